@@ -1,0 +1,14 @@
+/* base/clock.h: the time, in nanoseconds. */
+#pragma once
+
+#include <time.h>
+
+#include "base/macros.h"
+
+static inline uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now = {};
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+}

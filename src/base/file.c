@@ -1,0 +1,120 @@
+#include "base/file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+bool fd_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return false;
+		done += written;
+	}
+	return true;
+}
+
+ssize_t fd_read_all(int fd, void *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, (char *)bytes + done, size - done));
+
+		if (got < 0)
+			return -1;
+		if (!got)
+			break;
+		done += got;
+	}
+	return done;
+}
+
+struct perch_error *file_open_regular(const char *path, int *fd)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return error_os(errno, NULL, "cannot open '%s'", path);
+	if (!S_ISREG(status.st_mode))
+		return error_new(NULL, "'%s' is not a regular file", path);
+	/* The flags keep a FIFO or terminal that was swapped in just now harmless. */
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? error_os(errno, NULL, "cannot open '%s'", path) : NULL;
+}
+
+struct perch_error *file_read(const char *path, struct bytes *contents)
+{
+	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_os(errno, NULL, "cannot open '%s'", path);
+	for (;;) {
+		size_t step = MAX(contents->size, 4096);
+		ssize_t got = fd_read_all(fd, NEED(bytes_extend(contents, step)), step);
+
+		contents->size -= step - MAX(got, 0);
+		if (got < 0)
+			return error_os(errno, NULL, "cannot read '%s'", path);
+		if ((size_t)got < step)
+			return NULL;
+	}
+}
+
+PRINTF(2, 0)
+static struct perch_error *read_text(char **text, const char *path_format, va_list args)
+{
+	static const char bom[] = "\xef\xbb\xbf";
+	AUTO(bytes_release) struct bytes contents = {};
+	char path[PATH_MAX];
+
+	if (vsnprintf(path, sizeof(path), path_format, args) >= (int)sizeof(path))
+		return error_os(ENAMETOOLONG, NULL, "cannot open '%.80s...'", path);
+	TRY(file_read(path, &contents));
+	while (contents.size && isspace(contents.data[contents.size - 1]))
+		contents.size--;
+	bytes_put_u8(&contents, '\0');
+	TRY(bytes_check(&contents));
+	if (text_after((char *)contents.data, bom))
+		memmove(contents.data, contents.data + strlen(bom), contents.size - strlen(bom));
+	*text = (char *)TAKE(contents.data);
+	return NULL;
+}
+
+struct perch_error *file_read_text(char **text, const char *path_format, ...)
+{
+	va_list args;
+
+	va_start(args, path_format);
+	struct perch_error *error = read_text(text, path_format, args);
+	va_end(args);
+	return error;
+}
+
+int64_t file_read_number(int64_t otherwise, const char *path_format, ...)
+{
+	AUTO(memory_release) char *text = NULL;
+	int64_t value;
+	va_list args;
+
+	va_start(args, path_format);
+	error_free(read_text(&text, path_format, args));
+	va_end(args);
+	return text && text_to_i64(text, &value) ? value : otherwise;
+}
+
+const char *sysfs_root(void)
+{
+	const char *root = getenv("SYSFS_PATH");
+
+	return root && *root ? root : "/sys";
+}

@@ -1,0 +1,26 @@
+/* base/file.h: whole files and whole transfers. */
+#pragma once
+
+#include <dirent.h>
+
+#include "base/bytes.h"
+
+DEFINE_RELEASE(dir_release, DIR *, closedir)
+
+/* These retry after signals and short transfers, and leave errno set on failure. */
+bool fd_write_all(int fd, const void *bytes, size_t size);
+/* Gives fewer than @size bytes only at the end of the file; -1 on failure. */
+ssize_t fd_read_all(int fd, void *bytes, size_t size);
+
+/* Opens a path that came from a recording: anything but a regular file is refused unopened. */
+MUST_USE struct perch_error *file_open_regular(const char *path, int *fd);
+
+/* Appends the file to @contents. Works on /proc and /sys, whose files have no size. */
+MUST_USE struct perch_error *file_read(const char *path, struct bytes *contents);
+/* The file at a formatted path as a string to free(), less any BOM and trailing white space. */
+MUST_USE PRINTF(2, 3) struct perch_error *file_read_text(char **text, const char *path_format, ...);
+/* The number that such a file holds, or @otherwise if it is missing or holds something else. */
+PRINTF(2, 3) int64_t file_read_number(int64_t otherwise, const char *path_format, ...);
+
+/* Where sysfs is: $SYSFS_PATH, or /sys. */
+const char *sysfs_root(void);

@@ -1,0 +1,74 @@
+#include "base/id_list.h"
+
+#include <limits.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum {
+	LONGEST_RANGE = 1 << 16
+};
+
+static size_t first_not_below(const id_list *list, int id)
+{
+	size_t low = 0, high = list->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (list->items[middle] < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+ptrdiff_t id_list_find(const id_list *list, int id)
+{
+	size_t at = first_not_below(list, id);
+
+	return at < list->count && list->items[at] == id ? (ptrdiff_t)at : -1;
+}
+
+struct perch_error *id_list_add(id_list *list, int id)
+{
+	size_t at = first_not_below(list, id);
+
+	if (at < list->count && list->items[at] == id)
+		return NULL;
+	TRY(vec_reserve(list, list->count + 1));
+	memmove(list->items + at + 1, list->items + at, (list->count++ - at) * sizeof(id));
+	list->items[at] = id;
+	return NULL;
+}
+
+struct perch_error *id_list_parse(id_list *list, const char *text)
+{
+	AUTO(memory_release) char *copy = NEED(strdup(text));
+
+	for (char *rest = *copy ? copy : NULL, *range; (range = strsep(&rest, ","));) {
+		const char *first_text = text_trim(strsep(&range, "-"));
+		uint64_t first, last;
+
+		if (!text_to_u64(first_text, &first) ||
+		    !text_to_u64(range ? text_trim(range) : first_text, &last) || last > INT_MAX ||
+		    last < first)
+			return error_new("write it like 1,4-7", "'%s' is not a list of numbers",
+					 text);
+		if (last - first >= LONGEST_RANGE)
+			return error_new(NULL, "a range in '%s' is longer than the limit of %d",
+					 text, LONGEST_RANGE);
+		for (uint64_t id = first; id <= last; id++)
+			TRY(id_list_add(list, (int)id));
+	}
+	return NULL;
+}
+
+struct perch_error *id_list_add_cpus(id_list *list, const char *state)
+{
+	AUTO(memory_release) char *text = NULL;
+
+	TRY(file_read_text(&text, "%s/devices/system/cpu/%s", sysfs_root(), state));
+	return id_list_parse(list, text);
+}

@@ -1,0 +1,132 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+enum {
+	BUFFER_SIZE = 64 << 10
+};
+
+static void drain(struct output *out)
+{
+	if (out->fd == OUTPUT_TO_MEMORY)
+		return;
+	if (!out->os_code && !fd_write_all(out->fd, out->data, out->size))
+		out->os_code = errno;
+	out->size = 0;
+}
+
+bool output_make_room(struct output *out, size_t size)
+{
+	drain(out);
+	size_t wanted = MAX(out->size + size + 1, out->fd == OUTPUT_TO_MEMORY ? 0 : BUFFER_SIZE);
+	if (!out->os_code && wanted > out->capacity &&
+	    vec_grow(&out->data, &out->capacity, wanted, 1))
+		out->os_code = ENOMEM;
+	return !out->os_code;
+}
+
+struct perch_error *output_flush(struct output *out)
+{
+	drain(out);
+	if (out->os_code == ENOMEM)
+		return error_no_memory();
+	return out->os_code ? error_os(out->os_code, NULL, "cannot write the output") : NULL;
+}
+
+void output_release(struct output *out)
+{
+	free(out->data);
+	*out = output_to(out->fd);
+}
+
+void output_repeat(struct output *out, char c, ptrdiff_t count)
+{
+	char *room = count > 0 ? output_reserve(out, count) : NULL;
+
+	if (room) {
+		memset(room, c, count);
+		out->size += count;
+	}
+}
+
+static inline void put_number(struct output *out, uint64_t value, unsigned base, int width,
+			      char pad)
+{
+	char digits[20], *end = digits + sizeof(digits), *first = end;
+
+	do
+		*--first = "0123456789abcdef"[value % base];
+	while (value /= base);
+	output_repeat(out, pad, width - (end - first));
+	output_bytes(out, first, end - first);
+}
+
+void output_decimal(struct output *out, uint64_t value, int width, char pad)
+{
+	put_number(out, value, 10, width, pad);
+}
+
+void output_hex(struct output *out, uint64_t value, int width, char pad)
+{
+	put_number(out, value, 16, width, pad);
+}
+
+void output_printf(struct output *out, const char *format, ...)
+{
+	size_t size = 256;
+	va_list args;
+
+	for (char *room; (room = output_reserve(out, size));) {
+		va_start(args, format);
+		int length = vsnprintf(room, size, format, args);
+		va_end(args);
+		if (length < 0) {
+			out->os_code = errno;
+			return;
+		}
+		if ((size_t)length < size) {
+			out->size += length;
+			return;
+		}
+		size = (size_t)length + 1;
+	}
+}
+
+void output_name(struct output *out, const char *name, int width)
+{
+	ptrdiff_t length = strlen(name);
+
+	output_repeat(out, ' ', width - length);
+	char *room = output_reserve(out, length);
+	if (room) {
+		text_mask_controls(memcpy(room, name, length), length);
+		out->size += length;
+	}
+	output_repeat(out, ' ', -width - length);
+}
+
+void output_json_string(struct output *out, const char *text)
+{
+	output_char(out, '"');
+	for (const char *end = text + strlen(text); text < end;) {
+		size_t length = text_utf8_length(text, end - text);
+		uint8_t first = *text;
+
+		if (!length)
+			output_text(out, "\\ufffd");
+		else if (first == '"' || first == '\\')
+			output_printf(out, "\\%c", first);
+		else if (text_is_control(text, length))
+			output_printf(out, "\\u%04x", (uint8_t)text[length - 1]);
+		else
+			output_bytes(out, text, length);
+		text += MAX(length, 1);
+	}
+	output_char(out, '"');
+}

@@ -1,0 +1,76 @@
+/*
+ * base/output.h: buffered text, to a descriptor or to memory. No locale applies.
+ *
+ * Failure sticks and later writes are dropped: output_flush() reports it.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "base/error.h"
+
+enum {
+	OUTPUT_TO_MEMORY = -1
+};
+
+struct output {
+	int fd;	     /* not owned */
+	int os_code; /* of the first failure */
+	char *data;  /* the text not yet written; all of it, in memory. No NUL ends it. */
+	size_t size, capacity;
+};
+
+static inline struct output output_to(int fd)
+{
+	return (struct output){ .fd = fd };
+}
+
+/* A closed pipe gives an error whose os_code is EPIPE. */
+MUST_USE struct perch_error *output_flush(struct output *out);
+/* Does not flush. */
+void output_release(struct output *out);
+
+bool output_make_room(struct output *out, size_t size);
+
+/* Room for @size bytes, or NULL on failure. Add what was used to out->size. */
+static inline char *output_reserve(struct output *out, size_t size)
+{
+	if (unlikely(size >= out->capacity - out->size) && !output_make_room(out, size))
+		return NULL;
+	return out->data + out->size;
+}
+
+static inline void output_bytes(struct output *out, const void *bytes, size_t size)
+{
+	char *room = output_reserve(out, size);
+
+	if (likely(room && size)) {
+		memcpy(room, bytes, size);
+		out->size += size;
+	}
+}
+
+static inline void output_char(struct output *out, char c)
+{
+	output_bytes(out, &c, 1);
+}
+
+static inline void output_text(struct output *out, const char *text)
+{
+	output_bytes(out, text, strlen(text));
+}
+
+/* Nothing if @count is negative. */
+void output_repeat(struct output *out, char c, ptrdiff_t count);
+/* As %*llu and %*llx, with @pad (' ' or '0') on the left. */
+void output_decimal(struct output *out, uint64_t value, int width, char pad);
+void output_hex(struct output *out, uint64_t value, int width, char pad);
+PRINTF(2, 3) void output_printf(struct output *out, const char *format, ...);
+
+/*
+ * A name from a recording, as %*s would print it, except that each byte of a control character
+ * becomes '?', so that the name can neither drive a terminal nor break a line.
+ */
+void output_name(struct output *out, const char *name, int width);
+/* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
+void output_json_string(struct output *out, const char *text);
