@@ -1,0 +1,125 @@
+/* abi/record.h: every record's header, and the bodies of the kernel's records. */
+#pragma once
+
+#include "abi/sample.h"
+#include "base/build_id.h"
+
+enum {
+	RECORD_HEADER_SIZE = 8,
+	RECORD_MAX_SIZE = UINT16_MAX
+};
+
+struct record_mmap { /* MMAP and MMAP2 */
+	int32_t pid, tid;
+	uint64_t start, size, file_offset;
+	uint32_t major, minor; /* these four, or with MISC_MMAP_BUILD_ID the build id */
+	uint64_t inode, inode_generation;
+	struct build_id build_id;
+	uint32_t protection, flags;
+	const char *path;
+};
+
+struct record_comm {
+	int32_t pid, tid;
+	const char *name;
+};
+
+struct record_task { /* FORK and EXIT */
+	int32_t pid, parent_pid, tid, parent_tid;
+	uint64_t time;
+};
+
+struct record_lost { /* LOST and, with no id, LOST_SAMPLES */
+	uint64_t id, count;
+};
+
+struct record_throttle { /* THROTTLE and UNTHROTTLE */
+	uint64_t time, id, stream_id;
+};
+
+struct record_read {
+	int32_t pid, tid;
+	struct reading reading;
+};
+
+struct record_thread { /* ITRACE_START, and the other thread of a SWITCH_CPU_WIDE */
+	int32_t pid, tid;
+};
+
+struct record_aux {
+	uint64_t offset, size, flags;
+};
+
+struct record_namespaces {
+	int32_t pid, tid;
+	struct words links; /* a device and an inode for each namespace */
+};
+
+struct record_ksymbol {
+	uint64_t start;
+	uint32_t size;
+	uint16_t type, flags;
+	const char *name;
+};
+
+struct record_bpf_event {
+	uint16_t type, flags;
+	uint32_t id;
+	struct span tag;
+};
+
+struct record_cgroup {
+	uint64_t id;
+	const char *path;
+};
+
+struct record_text_poke {
+	uint64_t address;
+	uint16_t old_size, new_size;
+	struct span bytes;
+};
+
+struct record_deferred {
+	uint64_t cookie;
+	struct words callchain;
+};
+
+/* Strings and arrays point into the bytes that were parsed. */
+struct record {
+	uint32_t type;
+	uint16_t misc;
+	struct span bytes; /* all of it, header included; emitting does not need it */
+	union {
+		struct record_mmap mmap;
+		struct record_comm comm;
+		struct record_task task;
+		struct record_lost lost;
+		struct record_throttle throttle;
+		struct record_read read;
+		struct record_thread thread;
+		struct record_aux aux;
+		struct record_namespaces namespaces;
+		struct record_ksymbol ksymbol;
+		struct record_bpf_event bpf_event;
+		struct record_cgroup cgroup;
+		struct record_text_poke text_poke;
+		struct record_deferred deferred;
+		uint64_t aux_hardware_id;
+	};
+	struct span rest;     /* the body's unparsed end: padding, or all of a tool's record */
+	struct sample sample; /* a SAMPLE's body, or another kernel record's trailer */
+};
+
+static inline unsigned record_cpumode(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* @bytes is one whole record of the event @attr. False if it is too short for its type. */
+MUST_USE bool record_parse(struct span bytes, bool swap, const struct attr *attr,
+			   struct record *record);
+/* The exact inverse. A record that was made up, with no rest, is padded to 8 bytes. */
+void record_emit(struct bytes *out, const struct attr *attr, const struct record *record);
+
+/* "MMAP2", "FINISHED_ROUND"...; NULL for a type that we do not know. */
+const char *record_type_name(uint32_t type);

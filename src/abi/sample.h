@@ -1,0 +1,102 @@
+/*
+ * abi/sample.h: a sample, the sample_id trailer and a counter reading.
+ *
+ * Parsing allocates nothing: arrays point into the parsed bytes and keep their byte order. The
+ * reader hands out records in the host's order only, so its callers may index them directly.
+ */
+#pragma once
+
+#include "abi/attr.h"
+
+struct words {
+	const unaligned_u64 *items;
+	size_t count;
+	bool swapped; /* the items are in the other byte order */
+};
+
+/* What read(2) gives, and PERF_SAMPLE_READ. */
+struct reading {
+	uint64_t format; /* the attr's read_format */
+	uint64_t enabled_ns, running_ns;
+	size_t count;	     /* of values: 1 unless it is a group's */
+	struct words values; /* see reading_value() */
+};
+
+struct reading_value {
+	uint64_t value, id, lost; /* 0 where the format has none */
+};
+
+/* In bytes, for a group of @members. */
+size_t reading_size(uint64_t format, size_t members);
+void reading_parse(struct cursor *c, uint64_t format, struct reading *reading);
+void reading_emit(struct bytes *out, const struct reading *reading);
+struct reading_value reading_value(const struct reading *reading, size_t i);
+
+struct branch_stack {
+	uint64_t hardware_index;
+	bool has_hardware_index;
+	size_t count;
+	struct words entries; /* see branch_at() */
+	struct words counters;
+};
+
+struct branch {
+	uint64_t from, to;
+	bool mispredicted, predicted, in_transaction, aborted;
+	uint16_t cycles;
+	uint8_t type, speculation, new_type, privilege;
+	uint32_t reserved;
+};
+
+/* The newest is 0. */
+struct branch branch_at(const struct branch_stack *stack, size_t i);
+
+struct registers {
+	uint64_t abi;	      /* PERF_SAMPLE_REGS_ABI_NONE if there are none */
+	uint64_t mask;	      /* the attr's */
+	struct words values;  /* one for each bit of the mask */
+	struct words vectors; /* the SIMD block, counts included */
+};
+
+/* False if register @number was not sampled. */
+bool registers_get(const struct registers *registers, unsigned number, uint64_t *value);
+
+struct user_stack {
+	struct span copy; /* from the stack pointer up */
+	uint64_t used;	  /* how much of the copy the kernel filled */
+};
+
+/*
+ * Fields that the attr does not ask for are zero, except that pid, tid and cpu are -1 and the
+ * period is the attr's. IDENTIFIER and ID both fill id.
+ */
+struct sample {
+	uint64_t ip;
+	int32_t pid, tid;
+	uint64_t time, addr, id, stream_id;
+	int32_t cpu;
+	uint32_t cpu_reserved;
+	uint64_t period;
+	struct words callchain;
+	struct reading reading;
+	struct span raw; /* padding included; always in the recording's byte order */
+	struct branch_stack branches;
+	struct registers user_registers;
+	struct user_stack user_stack;
+	uint64_t weight; /* with WEIGHT_STRUCT: 32, 16 and 16 bits from the low end */
+	uint64_t data_src, transaction;
+	struct registers interrupt_registers;
+	uint64_t phys_addr, cgroup, data_page_size, code_page_size;
+	struct span aux;
+	struct span rest; /* bytes after the last field that we know */
+};
+
+/* The body of a SAMPLE record. Emitting is the exact inverse of parsing. Check c->overrun. */
+void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
+void sample_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
+size_t sample_size(const struct attr *attr, const struct sample *sample);
+
+/* The trailer of the kernel's other records: empty without sample_id_all. */
+void sample_id_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
+void sample_id_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
+size_t sample_id_size(const struct attr *attr);

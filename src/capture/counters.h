@@ -1,0 +1,42 @@
+/* capture/counters.h: events opened on a target, with what the kernel refuses dropped in steps. */
+#pragma once
+
+#include "base/notes.h"
+#include "capture/target.h"
+
+/* One descriptor. */
+struct counter {
+	int fd;
+	int cpu;     /* -1 for any */
+	int thread;  /* a position in the target's threads; -1 for all */
+	uint64_t id; /* as samples and group readings have it */
+};
+
+struct opened_event {
+	VEC(struct counter) counters; /* a member's are in the order of its leader's */
+	struct perch_error *refusal;  /* why it has none, with the remedy; NULL for a tool event */
+	bool is_unsupported;	      /* the refusal is that this machine lacks the event */
+	bool lost_kernel;	      /* it was narrowed to user space for want of privilege */
+};
+
+struct counters_options {
+	bool per_cpu;  /* a thread gets a counter on each CPU, as inherited rings need */
+	bool sampling; /* a refusal is an error, and a software clock stands in for absent cycles */
+	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */
+};
+
+/* A zeroed set is empty. */
+struct counters {
+	VEC(struct opened_event) events; /* in the list's order */
+};
+
+/*
+ * Opens each event's attr as it stands, with its filter and cgroup. The attrs, names and groups in
+ * @list are changed to what was really opened, and the threads of @target to those really there.
+ */
+MUST_USE struct perch_error *counters_open(struct counters *counters, struct event_list *list,
+					   struct target *target,
+					   const struct counters_options *options);
+MUST_USE struct perch_error *counters_enable(const struct counters *counters, bool enable);
+/* Slow for tracepoints, so print results first. */
+void counters_release(struct counters *counters);

@@ -1,0 +1,28 @@
+/* capture/workload.h: the command under measurement. */
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* A zeroed one has no process. */
+struct workload {
+	pid_t pid;
+	const char *program;
+	int channel; /* lets the child go, and brings back why its exec failed */
+	bool has_started, has_ended;
+	int wait_status;
+	struct rusage usage;
+};
+
+/* Forks a child that waits, so that counters can be opened on it before it runs @argv. */
+MUST_USE struct perch_error *workload_prepare(struct workload *workload, char *const *argv);
+/* Lets it exec, and returns once it has; the error says why it could not. */
+MUST_USE struct perch_error *workload_start(struct workload *workload);
+/* Collects its end, if it has come or @block is set. Gives has_ended. */
+bool workload_reap(struct workload *workload, bool block);
+/* As a shell would give it: 128 plus the signal, if one killed it. */
+int workload_exit_status(const struct workload *workload);
+/* Ends a child that is still there. */
+void workload_release(struct workload *workload);

@@ -1,0 +1,47 @@
+/* cli/command.h: what each command is, and what all of them share. */
+#pragma once
+
+#include "base/notes.h"
+#include "cli/options.h"
+
+enum {
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 129
+};
+
+/* One run of a command. */
+struct invocation {
+	const struct command *command;
+	char **whole_argv;  /* as main() got it */
+	char **argv;	    /* after the command's name; once they are parsed, the operands */
+	struct output out;  /* standard output, which main() flushes */
+	struct notes notes; /* to standard error */
+	int status;	    /* to exit with; after an error, STATUS_FAILURE if it is still 0 */
+};
+
+struct command {
+	const char *name;
+	const char *summary;  /* for the list of commands */
+	const char *usage;    /* what follows "perch NAME" */
+	const char *examples; /* lines that open the help */
+	const struct option *options;
+	bool takes_operands;
+	/* main() prints the error, unless it is a closed pipe. */
+	struct perch_error *(*run)(struct invocation *invocation);
+};
+
+void command_print_help(struct output *out, const struct command *command);
+/* Fills @args, which holds the defaults, from invocation->argv. Exits after --help. */
+MUST_USE struct perch_error *command_parse(struct invocation *invocation, void *args);
+/* Marks @error, if there is one, as the command line's fault, and gives it back. */
+MUST_USE struct perch_error *command_misused(struct invocation *invocation,
+					     struct perch_error *error);
+
+/* -q and -v. */
+struct verbosity_args {
+	bool quiet;
+	struct level verbose;
+};
+
+extern const struct option verbosity_options[];
+void command_set_verbosity(struct invocation *invocation, const struct verbosity_args *args);

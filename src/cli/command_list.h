@@ -1,0 +1,8 @@
+/* cli/command_list.h: the commands. Each is NAME_command, in cli/commands/NAME.c. */
+#pragma once
+
+/* clang-format off */
+#define COMMANDS(X) \
+	X(version) \
+
+/* clang-format on */

@@ -1,0 +1,43 @@
+/* cli/input.h: how every command that explains a recording opens and reads it. */
+#pragma once
+
+#include "cli/command.h"
+#include "profile/profile.h"
+
+struct input_args {
+	const char *path; /* NULL: standard input if it is a pipe, or else perf.data */
+	bool force;
+	struct verbosity_args verbosity;
+};
+
+struct naming_args {
+	const char *symfs, *kallsyms, *vmlinux;
+	bool no_demangle;
+};
+
+extern const struct option input_options[]; /* -i, -f, -q, -v */
+extern const struct option naming_options[];
+
+/* A zeroed one is closed. */
+struct input {
+	const char *path;
+	struct invocation *invocation;
+	struct reader *reader;
+	struct recording *recording;
+	struct symbols *symbols;
+	struct profile *profile;
+};
+
+/* Sets the verbosity, and opens the reader. */
+MUST_USE struct perch_error *input_open(struct input *input, struct invocation *invocation,
+					const struct input_args *args, bool in_file_order);
+/* Makes the symbols and the profile. */
+MUST_USE struct perch_error *input_start_profile(struct input *input,
+						 const struct naming_args *naming,
+						 struct profile_options options);
+/*
+ * Feeds every record through the profile, with a progress bar if it is long. Once the frames are
+ * named and the result is flushed, call profile_warn().
+ */
+MUST_USE struct perch_error *input_read(struct input *input, const struct profile_sink *sink);
+void input_release(struct input *input);

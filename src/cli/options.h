@@ -1,0 +1,71 @@
+/* cli/options.h: one table for each command gives its parser and its help. */
+#pragma once
+
+#include "base/output.h"
+#include "base/vec.h"
+
+/* A field's type picks how it is parsed: bool, uint64_t, int64_t, double, const char *, or: */
+struct toggle { /* a flag whose default depends on something else */
+	bool given, on;
+};
+struct level { /* counts repeats: -vv */
+	int count;
+};
+struct text_list { /* keeps repeats. The command vec_release()s it. */
+	VEC(const char *) texts;
+};
+
+enum option_kind {
+	OPTION_END,
+	OPTION_FLAG,
+	OPTION_TOGGLE,
+	OPTION_LEVEL,
+	OPTION_UNSIGNED,
+	OPTION_SIGNED,
+	OPTION_REAL,
+	OPTION_TEXT,
+	OPTION_TEXT_LIST,
+	OPTION_CALL,
+	OPTION_GROUP,
+	OPTION_REFUSED,
+};
+
+/* An option that needs no value is also taken as --no-NAME, or without its "no-", to undo it. */
+struct option {
+	char letter;	  /* or 0 */
+	const char *name; /* or NULL */
+	enum option_kind kind;
+	size_t offset;
+	/* @args is the struct of the table that holds the option. @value may be NULL. */
+	struct perch_error *(*call)(void *args, const char *value, bool negated);
+	const struct option *group;
+	const char *value_name; /* set if it takes a value */
+	const char *implied; /* makes the value optional, and then only -xVALUE or --name=VALUE */
+	bool takes_next; /* with implied: the next word is the value, unless it starts with '-' */
+	const char *help;
+};
+
+/* In a table, with ARGS defined as the struct that it fills. The table ends with {}. */
+/* clang-format off */
+#define FIELD(field) \
+	.offset = offsetof(ARGS, field), \
+	.kind = _Generic(((ARGS *)0)->field, \
+		bool: OPTION_FLAG, struct toggle: OPTION_TOGGLE, struct level: OPTION_LEVEL, \
+		uint64_t: OPTION_UNSIGNED, int64_t: OPTION_SIGNED, double: OPTION_REAL, \
+		const char *: OPTION_TEXT, struct text_list: OPTION_TEXT_LIST)
+/* clang-format on */
+#define CALL(function) .kind = OPTION_CALL, .call = (function)
+/* Takes in the options of @table, which fill the struct @field. The earlier of two letters wins. */
+#define GROUP(field, table) .kind = OPTION_GROUP, .offset = offsetof(ARGS, field), .group = (table)
+/* A flag of perf's that perch lacks: using it is an error that gives @instead. */
+#define REFUSED(instead) .kind = OPTION_REFUSED, .help = (instead)
+
+struct parsed_options {
+	char **operands; /* NULL-ended: from the first word that is no option, or after "--" */
+	bool wants_help;
+};
+
+/* @argv is NULL-ended, and starts after the command's name. */
+MUST_USE struct perch_error *options_parse(const struct option *table, void *args, char **argv,
+					   struct parsed_options *parsed);
+void options_print_help(struct output *out, const struct option *table);

@@ -1,0 +1,93 @@
+/* data/features.h: the sections of perf.data that describe the machine and the run. */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/bytes.h"
+
+enum feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID,
+	FEATURE_HOSTNAME,
+	FEATURE_OSRELEASE,
+	FEATURE_VERSION,
+	FEATURE_ARCH,
+	FEATURE_NRCPUS,
+	FEATURE_CPUDESC,
+	FEATURE_CPUID,
+	FEATURE_TOTAL_MEM,
+	FEATURE_CMDLINE,
+	FEATURE_EVENT_DESC,
+	FEATURE_CPU_TOPOLOGY,
+	FEATURE_NUMA_TOPOLOGY,
+	FEATURE_BRANCH_STACK,
+	FEATURE_PMU_MAPPINGS,
+	FEATURE_GROUP_DESC,
+	FEATURE_AUXTRACE,
+	FEATURE_STAT,
+	FEATURE_CACHE,
+	FEATURE_SAMPLE_TIME,
+	FEATURE_MEM_TOPOLOGY,
+	FEATURE_CLOCKID,
+	FEATURE_DIR_FORMAT,
+	FEATURE_BPF_PROG_INFO,
+	FEATURE_BPF_BTF,
+	FEATURE_COMPRESSED,
+	FEATURE_CPU_PMU_CAPS,
+	FEATURE_CLOCK_DATA,
+	FEATURE_HYBRID_TOPOLOGY,
+	FEATURE_PMU_CAPS,
+	FEATURE_CPU_DOMAIN_INFO,
+	FEATURE_E_MACHINE,
+	FEATURE_CLN_SIZE,
+	FEATURE_PERCH = 240, /* our own section; other tools' private ones start at 128 */
+	FEATURE_LIMIT = 256,
+};
+
+/* Each section as it is stored. A zeroed set is empty. */
+struct features {
+	struct feature_section {
+		bool present;
+		struct bytes bytes; /* its swap flag tells the byte order */
+	} sections[FEATURE_LIMIT];
+};
+
+static inline bool features_has(const struct features *features, enum feature feature)
+{
+	return features->sections[feature].present;
+}
+
+/* Over nothing if the section is absent. */
+static inline struct cursor features_cursor(const struct features *features, enum feature feature)
+{
+	const struct bytes *bytes = &features->sections[feature].bytes;
+
+	return cursor_over(bytes->data, bytes->size, bytes->swap);
+}
+
+/* Stores a copy, in place of any earlier section. */
+MUST_USE struct perch_error *features_set(struct features *features, enum feature feature,
+					  struct span bytes, bool swap);
+void features_release(struct features *features);
+
+/* A section that is one string, as HOSTNAME, OSRELEASE and ARCH are; NULL if absent. */
+const char *features_text(const struct features *features, enum feature feature);
+/* False if the recording does not say. */
+bool features_sample_times(const struct features *features, uint64_t *first, uint64_t *last);
+MUST_USE struct perch_error *features_set_sample_times(struct features *features, uint64_t first,
+						       uint64_t last);
+/* Describes this machine, and the NULL-ended command line @argv. */
+MUST_USE struct perch_error *features_describe_host(struct features *features, char *const *argv);
+MUST_USE struct perch_error *features_set_clock(struct features *features, int clock_id);
+
+/* An entry of the BUILD_ID section, which is also the whole of a HEADER_BUILD_ID record. */
+struct recorded_build_id {
+	int32_t pid; /* -1 for the host */
+	unsigned cpumode;
+	struct build_id id;
+	const char *path;
+};
+
+/* Reads the next entry; false at the end. */
+bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry);
+MUST_USE struct perch_error *features_add_build_id(struct features *features,
+						   const struct recorded_build_id *entry);

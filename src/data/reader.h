@@ -1,0 +1,38 @@
+/* data/reader.h: the records of a perf.data file or stream, in time order. Knows no symbols. */
+#pragma once
+
+#include "abi/record.h"
+#include "base/notes.h"
+#include "data/recording.h"
+
+struct reader;
+
+struct reader_options {
+	const char *path; /* "-" is standard input */
+	bool in_file_order;
+	const struct notes *notes; /* is warned, once each, of whatever could not be read */
+};
+
+/* One record, in the host's byte order and uncompressed. It lasts until the next is read. */
+struct item {
+	struct record record;
+	const struct recorded_event *event; /* NULL for a tool's record */
+	struct span payload;   /* what follows TRACING_DATA and AUXTRACE outside their size */
+	uint64_t offset;       /* in the file; for a compressed record, that of its container */
+	bool is_still_foreign; /* a body of unknown layout, from a foreign recording */
+};
+
+/*
+ * Reads the header or, of a stream, the leading records that stand for it. Those, and the
+ * COMPRESSED containers, are applied by the reader and handed out too, so that they can be counted.
+ */
+MUST_USE struct perch_error *reader_open(const struct reader_options *options,
+					 struct reader **reader);
+void reader_close(struct reader *reader);
+DEFINE_RELEASE(reader_release, struct reader *, reader_close)
+
+struct recording *reader_recording(struct reader *reader);
+/* Sets *@item to NULL at the end. A cut or unreadable tail is a warning and an end, no error. */
+MUST_USE struct perch_error *reader_next(struct reader *reader, const struct item **item);
+/* The share of the input that is done, from 0 to 1; negative for a pipe. */
+double reader_progress(const struct reader *reader);

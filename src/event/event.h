@@ -1,0 +1,58 @@
+/* event/event.h: events as the user names them, resolved to attrs. */
+#pragma once
+
+#include "abi/attr.h"
+#include "base/arena.h"
+#include "base/id_list.h"
+
+/* Measured by the command itself, with no counter. */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME
+};
+
+/* Terms in the event's own text that win over the command's flags. Zero means not given. */
+struct event_overrides {
+	uint64_t period, frequency, stack_size, max_stack;
+	const char *call_graph, *branch_type;
+	int8_t time, inherit, overwrite; /* 1 on, -1 off */
+};
+
+struct event {
+	const char *text; /* as it was given */
+	const char *name; /* as it is shown, modifiers included */
+	const char *pmu;  /* its name in sysfs */
+	struct attr attr; /* only what the text says: type, configs, exclusions, precision... */
+	enum tool_event tool;
+
+	size_t leader;		/* the position of its group's leader, which may be its own */
+	const char *group_name; /* on a leader, if it has one */
+	size_t first_match;	/* of the events that one text gave on several PMUs; or its own */
+
+	id_list cpus;	  /* the only CPUs that it counts on; empty for any */
+	bool is_cpu_wide; /* an uncore PMU's: it cannot follow a task */
+	double scale;
+	const char *unit; /* "" for none */
+	bool per_package, snapshot, per_core;
+
+	bool levels_given;			    /* :u, :k or :h */
+	bool most_precise, weak_group, sample_read; /* :P, :W and :S */
+	struct event_overrides overrides;
+	const char *filter;
+	const char *cgroup; /* set by the command */
+};
+
+/* A zeroed list is empty. A group's members follow its leader. */
+struct event_list {
+	VEC(struct event) events;
+	struct arena arena;
+	struct pmu_set *pmus; /* what has been read of sysfs and the vendor tables so far */
+};
+
+/* Appends the events of one -e argument. A syntax error's message points at the column. */
+MUST_USE struct perch_error *event_list_parse(struct event_list *list, const char *text);
+/* --filter: applies to the events that the last event_list_parse() added. */
+MUST_USE struct perch_error *event_list_set_filter(struct event_list *list, const char *filter);
+void event_list_release(struct event_list *list);

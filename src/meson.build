@@ -1,0 +1,27 @@
+library_sources = files(
+  'base/arena.c',
+  'base/bytes.c',
+  'base/error.c',
+  'base/file.c',
+  'base/hash.c',
+  'base/id_list.c',
+  'base/notes.c',
+  'base/output.c',
+  'base/text.c',
+  'base/vec.c',
+  'base/work.c',
+)
+
+command_sources = files(
+  'cli/command.c',
+  'cli/commands/version.c',
+  'cli/main.c',
+  'cli/options.c',
+  'cli/progress.c',
+)
+
+source_root = include_directories('.')
+libperch = static_library('perch', library_sources, dependencies: libraries,
+                          include_directories: source_root, implicit_include_directories: false)
+libperch_dep = declare_dependency(link_with: libperch, dependencies: libraries,
+                                  include_directories: source_root)

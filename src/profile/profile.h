@@ -1,0 +1,81 @@
+/* profile/profile.h: turns records, in time order, into samples with their thread and frames. */
+#pragma once
+
+#include "data/reader.h"
+#include "profile/frame.h"
+
+struct profile;
+
+/* A thread under one name: a rename makes another. It lasts as long as the profile. */
+struct task {
+	int32_t pid, tid;
+	const char *comm; /* ":TID" if unknown. Equal names are equal pointers. */
+	uint32_t number;  /* from 0, as they are met */
+};
+
+/* Lasts for the call that it is passed to. */
+struct profile_sample {
+	const struct item *item; /* the record: its sample has the time, CPU and all other fields */
+	const struct recorded_event *event; /* with :S, a record gives one sample for each member */
+	uint64_t period;		    /* with :S, the member's delta */
+	const struct task *task;
+	frame_id leaf; /* at the sampled ip */
+	/* The call chain, innermost first, with no context markers; empty if none was recorded. */
+	size_t depth;
+	const frame_id *frames;
+	const uint64_t *addresses;
+};
+
+struct profile_sink {
+	struct perch_error *(*sample)(void *context, const struct profile_sample *sample);
+	/* Each other record, once it has taken effect; may be NULL. @task is NULL if it has none.
+	 */
+	struct perch_error *(*record)(void *context, const struct item *item,
+				      const struct task *task);
+	void *context;
+};
+
+struct profile_options {
+	bool with_stacks;   /* otherwise every depth is 0, which is much faster */
+	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
+	size_t max_stack;   /* 0 for no limit */
+	const struct notes *notes;
+};
+
+/* @recording and @symbols must outlive the profile. */
+MUST_USE struct perch_error *profile_new(const struct profile_options *options,
+					 const struct recording *recording, struct symbols *symbols,
+					 struct profile **profile);
+void profile_free(struct profile *profile);
+DEFINE_RELEASE(profile_release, struct profile *, profile_free)
+
+MUST_USE struct perch_error *profile_feed(struct profile *profile, const struct item *item,
+					  const struct profile_sink *sink);
+/* After the last record: hands out the samples that still waited for their user frames. */
+MUST_USE struct perch_error *profile_finish(struct profile *profile,
+					    const struct profile_sink *sink);
+
+/* The frame at any other address of the sample's process: a branch's end, a data address. */
+MUST_USE struct perch_error *profile_frame_at(struct profile *profile,
+					      const struct profile_sample *sample, uint64_t address,
+					      frame_id *id);
+/* The thread's present task, or a nameless one. */
+MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
+					  const struct task **task);
+/* NULL if no CGROUP record gave it. */
+const char *profile_cgroup_path(const struct profile *profile, uint64_t id);
+
+size_t profile_frame_count(const struct profile *profile);
+/* It moves when frames are added. */
+const struct frame *profile_frame(const struct profile *profile, frame_id id);
+
+/* Looks one frame up now, for a view that prints as it goes. */
+MUST_USE struct perch_error *profile_name_frame(struct profile *profile, frame_id id,
+						enum frame_detail detail);
+/* Looks up every frame so far, objects in parallel. */
+MUST_USE struct perch_error *profile_name_frames(struct profile *profile, enum frame_detail detail);
+
+/* How many samples the kernel dropped. */
+uint64_t profile_lost_samples(const struct profile *profile);
+/* Warns of no samples, of lost or throttled ones, and of each object that could not be named. */
+void profile_warn(const struct profile *profile);

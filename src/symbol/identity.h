@@ -1,0 +1,10 @@
+/* symbol/identity.h: the build ids of what is on this machine. Size 0 means none, or unreadable. */
+#pragma once
+
+#include "base/build_id.h"
+
+struct build_id identity_of_file(const char *path);
+struct build_id identity_of_kernel(void);
+/* @name is as /proc/modules has it. */
+struct build_id identity_of_module(const char *name);
+struct build_id identity_of_vdso(void);

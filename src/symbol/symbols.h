@@ -1,0 +1,87 @@
+/*
+ * symbol/symbols.h: from a place in an object to its function, inline frames and line.
+ *
+ * Objects load on first use. Different objects may be used by different threads at once. Whatever
+ * is handed out lasts until symbols_free().
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/notes.h"
+
+struct symbols;
+
+struct symbols_options {
+	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
+	bool keep_mangled;
+	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
+	const struct notes *notes;
+};
+
+/* The kind also says what an offset into the object is. */
+enum object_kind {
+	OBJECT_FILE,	 /* an offset in the file */
+	OBJECT_VDSO,	 /* likewise */
+	OBJECT_KERNEL,	 /* an address, as it was recorded */
+	OBJECT_MODULE,	 /* likewise */
+	OBJECT_JIT,	 /* likewise: one process's anonymous code */
+	OBJECT_NAMELESS, /* [stack], [heap], a guest's kernel...: nothing to look up */
+};
+
+/* What tells one object from another. */
+struct object_key {
+	enum object_kind kind;
+	const char *path; /* as the mapping has it; "[kernel.kallsyms]" for the kernel */
+	struct build_id build_id;
+	uint64_t device, inode; /* 0 if unknown */
+	int32_t pid;		/* of OBJECT_JIT */
+	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
+	const char *anchor;
+	uint64_t anchor_address;
+};
+
+struct object {
+	struct object_key key;
+	const char *long_name, *short_name; /* as script and report show it */
+	uint32_t number;		    /* from 0, in the order of first mention */
+	struct object_state *state;
+};
+
+/* Each exists once, so equal symbols are equal pointers. */
+struct symbol {
+	const char *name;
+	uint64_t start, size; /* as offsets into the object */
+};
+
+struct source_place {
+	const char *function, *file; /* NULL if unknown */
+	uint32_t line;
+};
+
+/* The functions at one address, innermost first: all but the last were inlined. */
+struct source_places {
+	const struct source_place *items;
+	size_t count; /* 0 with no debug information */
+};
+
+MUST_USE struct perch_error *symbols_new(const struct symbols_options *options,
+					 struct symbols **symbols);
+void symbols_free(struct symbols *symbols);
+DEFINE_RELEASE(symbols_release, struct symbols *, symbols_free)
+
+/* Finds or adds the object, and reads no file. One thread at a time. */
+MUST_USE struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
+					    struct object **object);
+/* Starts to load its symbols on another thread: the kernel's take 60 ms. */
+MUST_USE struct perch_error *object_prefetch(struct object *object);
+/* Names a range of the kernel as a KSYMBOL record does: a BPF program, a trampoline. */
+MUST_USE struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol);
+
+/* *@symbol is NULL if there is none. A file that is missing or wrong is no error. */
+MUST_USE struct perch_error *object_symbol(struct object *object, uint64_t offset,
+					   const struct symbol **symbol);
+MUST_USE struct perch_error *object_source(struct object *object, uint64_t offset,
+					   struct source_places *places);
+/* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
+const char *object_why_nameless(const struct object *object);

@@ -1,0 +1,9 @@
+/* view/record_counts.h: --stats: how many records of each type a recording holds. */
+#pragma once
+
+#include "base/output.h"
+#include "data/reader.h"
+
+/* Reads the rest of @reader and prints the counts. With @dump, each record first, as -D does. */
+MUST_USE struct perch_error *record_counts_print(struct output *out, struct reader *reader,
+						 bool dump);

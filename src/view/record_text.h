@@ -1,0 +1,8 @@
+/* view/record_text.h: records as text, for script's --show flags and for -D. */
+#pragma once
+
+#include "base/output.h"
+#include "data/reader.h"
+
+/* "PERF_RECORD_COMM exec: ls:12/12" and the like, with its newline. */
+void record_text_print(struct output *out, const struct item *item);

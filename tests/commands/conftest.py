@@ -1,0 +1,90 @@
+"""Fixtures for tests of whole commands. Each test runs in a folder of its own."""
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import PERCH, PROGRAMS, SHARED, Tool
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def perch():
+    return Tool(PERCH)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of recordings and mock machines that are not part of the project."""
+    if not SHARED.is_dir():
+        pytest.skip(f"{SHARED} is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def perf_home(tmp_path_factory):
+    """Keeps perf's cache of binaries out of the user's home."""
+    return {"HOME": str(tmp_path_factory.mktemp("home"))}
+
+
+@pytest.fixture(scope="session")
+def old_perf(perf_home):
+    """The system's perf: 6.1 on Debian 12."""
+    path = shutil.which("perf")
+    if not path or subprocess.run([path, "--version"], capture_output=True).returncode:
+        pytest.skip("perf is not installed")
+    return Tool(path, perf_home)
+
+
+@pytest.fixture(scope="session")
+def new_perf(perf_home):
+    """perf 7.3, whose output is the reference."""
+    path = os.environ.get("PERCH_TEST_NEW_PERF")
+    if not path:
+        pytest.skip("PERCH_TEST_NEW_PERF does not name a perf 7.3")
+    return Tool(path, perf_home)
+
+
+@pytest.fixture(scope="session", params=["old_perf", "new_perf"])
+def each_perf(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """build("spin.c", "-O2") compiles a file of tests/programs, or any path, once, and gives the binary's path."""
+    built = {}
+
+    def compile_once(source, *flags, compiler="gcc"):
+        if not shutil.which(compiler):
+            pytest.skip(f"{compiler} is not installed")
+        key = (str(source), flags, compiler)
+        if key not in built:
+            binary = tmp_path_factory.mktemp("built") / Path(source).stem
+            subprocess.run([compiler, PROGRAMS / source, *flags, "-o", binary], check=True, cwd=binary.parent)
+            built[key] = binary
+        return built[key]
+
+    return compile_once
+
+
+@pytest.fixture(scope="session")
+def privileged():
+    """For tracepoints, kernel samples and CPU-wide counters."""
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture(scope="session")
+def unprivileged_perch(perch):
+    """perch with no capabilities, on a kernel that then keeps it to user space."""
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
+        pytest.skip("needs kernel.perf_event_paranoid = 2")
+    if os.geteuid() != 0:
+        return perch
+    return Tool(PERCH, prefix=["setpriv", "--bounding-set=-all", "--inh-caps=-all"])
