@@ -1,4 +1,5 @@
 library_sources = files(
+  'abi/attr_name.c',
   'base/arena.c',
   'base/bytes.c',
   'base/error.c',
