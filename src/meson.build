@@ -11,11 +11,14 @@ library_sources = files(
   'base/text.c',
   'base/vec.c',
   'base/work.c',
+  'profile/filter.c',
+  'profile/time_ranges.c',
 )
 
 command_sources = files(
   'cli/command.c',
   'cli/commands/version.c',
+  'cli/filter_options.c',
   'cli/main.c',
   'cli/options.c',
   'cli/progress.c',

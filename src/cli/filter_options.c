@@ -1,0 +1,28 @@
+#include "cli/filter_options.h"
+
+#define ARGS struct filter_args
+
+const struct option task_filter_options[] = {
+	{ 'c', "comms", FIELD(comms), .value_name = "NAME,...",
+	  .help = "keep the samples of threads with these names; file://PATH reads a list" },
+	{ 0, "pid", FIELD(pids), .value_name = "PID,...",
+	  .help = "keep the samples of these processes" },
+	{ 0, "tid", FIELD(tids), .value_name = "TID,...",
+	  .help = "keep the samples of these threads" },
+	{ 'C', "cpu", FIELD(cpus), .value_name = "CPU,...",
+	  .help = "keep the samples taken on these CPUs" },
+	{ 0, "time", FIELD(times), .value_name = "RANGE",
+	  .help = "keep the samples of START,END in seconds, or of a share: 10%/2, 0%-25%" },
+	{},
+};
+
+const struct option filter_options[] = {
+	{ .kind = OPTION_GROUP, .group = task_filter_options },
+	{ 'd', "dsos", FIELD(objects), .value_name = "NAME,...",
+	  .help = "keep the samples that hit these binaries" },
+	{ 'S', "symbols", FIELD(symbols), .value_name = "NAME,...",
+	  .help = "keep the samples that hit these functions or hexadecimal addresses" },
+	{ 0, "addr-range", FIELD(address_range), .value_name = "BYTES",
+	  .help = "let each address of --symbols stand for this many bytes" },
+	{},
+};
