@@ -11,6 +11,7 @@ library_sources = files(
   'base/text.c',
   'base/vec.c',
   'base/work.c',
+  'metric/builtin.c',
   'profile/filter.c',
   'profile/time_ranges.c',
 )

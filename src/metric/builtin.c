@@ -1,0 +1,48 @@
+/* The built-in metrics. stat shows each beside the first event of its expression. */
+#include "metric/builtin.h"
+
+#define CLOCK "(cpu-clock if #target_cpu else task-clock)"
+#define PER_SECOND(event) event " * 1e9 / " CLOCK
+
+const struct builtin_metric builtin_metrics[] = {
+	{ "CPUs_utilized", "Default", CLOCK " / (duration_time * 1e9)", "CPUs utilized",
+	  "CPU time over wall time" },
+	{ "cs_per_second", "Default", PER_SECOND("context-switches"), "/sec",
+	  "context switches in a second of CPU time" },
+	{ "migrations_per_second", "Default", PER_SECOND("cpu-migrations"), "/sec",
+	  "moves to another CPU in a second of CPU time" },
+	{ "page_faults_per_second", "Default", PER_SECOND("page-faults"), "/sec",
+	  "page faults in a second of CPU time" },
+	{ "cycles_frequency", "Default", "cycles / " CLOCK, "GHz",
+	  "cycles in a nanosecond of CPU time" },
+	{ "insn_per_cycle", "Default", "instructions / cycles", "insn per cycle",
+	  "instructions completed in a cycle" },
+	{ "branch_frequency", "Default", PER_SECOND("branches"), "/sec",
+	  "branches in a second of CPU time" },
+	{ "branch_miss_rate", "Default", "branch-misses / branches", "% of all branches",
+	  "the share of branches that were mispredicted" },
+	{ "frontend_cycles_idle", "Stalls", "stalled-cycles-frontend / cycles",
+	  "% frontend cycles idle", "the share of cycles with no instruction to issue" },
+	{ "backend_cycles_idle", "Stalls", "stalled-cycles-backend / cycles",
+	  "% backend cycles idle", "the share of cycles spent waiting to execute" },
+	{ "stalled_cycles_per_instruction", "Stalls",
+	  "1 / instructions * max(stalled-cycles-frontend, stalled-cycles-backend)",
+	  "stalled cycles per insn", "the larger stall count over instructions" },
+	{ "cache_miss_rate", "Caches", "cache-misses / cache-references", "% of all cache refs",
+	  "the share of cache references that missed" },
+	{ "l1d_miss_rate", "Caches", "L1-dcache-load-misses / L1-dcache-loads",
+	  "% of all L1-dcache accesses", "the share of loads that missed the first data cache" },
+	{ "llc_miss_rate", "Caches", "LLC-load-misses / LLC-loads", "% of all LL-cache accesses",
+	  "the share of the last cache's loads that missed it" },
+	{ "l1i_miss_rate", "Caches", "L1-icache-load-misses / L1-icache-loads",
+	  "% of all L1-icache accesses", "the share of fetches that missed the instruction cache" },
+	{ "dtlb_miss_rate", "Caches", "dTLB-load-misses / dTLB-loads",
+	  "% of all dTLB cache accesses", "the share of loads that missed the data TLB" },
+	{ "itlb_miss_rate", "Caches", "iTLB-load-misses / iTLB-loads",
+	  "% of all iTLB cache accesses", "the share of fetches that missed the instruction TLB" },
+	{ "l1_prefetch_miss_rate", "Caches", "L1-dcache-prefetch-misses / L1-dcache-prefetches",
+	  "% of all L1-dcache prefetches",
+	  "the share of prefetches that missed the first data cache" },
+};
+
+const size_t builtin_metric_count = COUNT_OF(builtin_metrics);

@@ -1,0 +1,56 @@
+/*
+ * metric/metric.h: metrics, chosen by name or written out, and their values for a set of totals.
+ *
+ *	TRY(metric_list_parse(&list, "insn_per_cycle,mine=faults / task-clock"));
+ *	TRY(metric_bind(metric, events, event_count, positions));	once for each metric
+ *	double value = metric_value(metric, positions, totals);		for each row
+ */
+#pragma once
+
+#include "abi/attr.h"
+#include "base/arena.h"
+#include "base/vec.h"
+
+struct metric {
+	const char *name;
+	const char *unit;	     /* "" for none; a share's starts with '%' */
+	const char *const *operands; /* the events that it needs, as -e takes them */
+	size_t operand_count;
+	bool is_builtin;
+	bool is_ungrouped; /* its table says that its events cannot be one group */
+	double scale;
+	const struct step *steps; /* see metric/expression.h */
+	size_t step_count;
+};
+
+/* A zeroed list is empty. */
+struct metric_list {
+	VEC(struct metric) metrics;
+	bool is_cpu_wide; /* for #target_cpu; set it before parsing */
+	struct arena arena;
+	struct metric_sources *sources; /* what has been read of the tables so far */
+};
+
+/* Appends one -M argument: names of metrics and groups, and NAME=EXPRESSION, between commas. */
+MUST_USE struct perch_error *metric_list_parse(struct metric_list *list, const char *text);
+void metric_list_release(struct metric_list *list);
+
+/* An event whose totals are at hand. */
+struct metric_event {
+	const char *name;	 /* as it is shown, modifiers included */
+	const struct attr *attr; /* NULL for duration_time, user_time and system_time */
+};
+
+/*
+ * Sets positions[i] to the event that is metric->operands[i], under any of its names. Operands with
+ * no modifiers of their own get events that agree in theirs. The error names what is missing.
+ */
+MUST_USE struct perch_error *metric_bind(const struct metric *metric,
+					 const struct metric_event *events, size_t event_count,
+					 size_t *positions);
+
+/*
+ * @totals has each event's raw count (nanoseconds for clocks and times), or NAN if it is unknown.
+ * The result is in metric->unit. It is NAN if it cannot be computed: then show nothing.
+ */
+double metric_value(const struct metric *metric, const size_t *positions, const double *totals);
