@@ -4,6 +4,7 @@
 #include "abi/attr.h"
 #include "base/arena.h"
 #include "base/id_list.h"
+#include "base/notes.h"
 
 /* Measured by the command itself, with no counter. */
 enum tool_event {
@@ -21,9 +22,11 @@ struct event_overrides {
 };
 
 struct event {
-	const char *text; /* as it was given */
-	const char *name; /* as it is shown, modifiers included */
-	const char *pmu;  /* its name in sysfs */
+	const char *text;	 /* as it was given */
+	const char *name;	 /* as it is shown, modifiers included */
+	const char *pmu;	 /* its name in sysfs */
+	const char *name_on_pmu; /* PMU/EVENT/: tells apart the events that one text gave */
+	const char *tracepoint;	 /* SYSTEM:NAME, if it was named so */
 	struct attr attr; /* only what the text says: type, configs, exclusions, precision... */
 	enum tool_event tool;
 
@@ -33,13 +36,14 @@ struct event {
 
 	id_list cpus;	  /* the only CPUs that it counts on; empty for any */
 	bool is_cpu_wide; /* an uncore PMU's: it cannot follow a task */
-	double scale;
+	double scale;	  /* from a count to its unit: 1e-6 and "msec" for the two clocks */
 	const char *unit; /* "" for none */
 	bool per_package, snapshot, per_core;
 
 	bool levels_given;			    /* :u, :k or :h */
 	bool most_precise, weak_group, sample_read; /* :P, :W and :S */
 	struct event_overrides overrides;
+	uint64_t default_period; /* its vendor's advice, for when nothing else sets a rate; or 0 */
 	const char *filter;
 	const char *cgroup; /* set by the command */
 };
@@ -48,10 +52,15 @@ struct event {
 struct event_list {
 	VEC(struct event) events;
 	struct arena arena;
-	struct pmu_set *pmus; /* what has been read of sysfs and the vendor tables so far */
+	struct pmu_set *pmus;	   /* what has been read of sysfs and the vendor tables so far */
+	const struct notes *notes; /* may be NULL */
+	size_t last_added;	   /* where the events of the last event_list_parse() start */
 };
 
-/* Appends the events of one -e argument. A syntax error's message points at the column. */
+/*
+ * Appends the events of one -e argument, or on failure none. The error's message points at the
+ * column, and its os_code is ENOENT if the text is sound but this machine has no such event.
+ */
 MUST_USE struct perch_error *event_list_parse(struct event_list *list, const char *text);
 /* --filter: applies to the events that the last event_list_parse() added. */
 MUST_USE struct perch_error *event_list_set_filter(struct event_list *list, const char *filter);
