@@ -4,11 +4,6 @@
 #include "abi/sample.h"
 #include "base/build_id.h"
 
-enum {
-	RECORD_HEADER_SIZE = 8,
-	RECORD_MAX_SIZE = UINT16_MAX
-};
-
 struct record_mmap { /* MMAP and MMAP2 */
 	int32_t pid, tid;
 	uint64_t start, size, file_offset;
@@ -17,6 +12,7 @@ struct record_mmap { /* MMAP and MMAP2 */
 	struct build_id build_id;
 	uint32_t protection, flags;
 	const char *path;
+	uint8_t build_id_field[24]; /* as it was parsed, for the sake of its spare bytes */
 };
 
 struct record_comm {
@@ -115,11 +111,19 @@ static inline unsigned record_cpumode(const struct record *record)
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* @bytes is one whole record of the event @attr. False if it is too short for its type. */
+/*
+ * @bytes is one whole record of the event @attr, which may be NULL for a tool's record. False if it
+ * is too short for its type. All of the body of an unknown type is its rest.
+ */
 MUST_USE bool record_parse(struct span bytes, bool swap, const struct attr *attr,
 			   struct record *record);
-/* The exact inverse. A record that was made up, with no rest, is padded to 8 bytes. */
+/*
+ * The exact inverse. A record with a NULL rest, as one that was made up has, is padded to 8 bytes.
+ * One that would pass RECORD_MAX_SIZE makes @out fail.
+ */
 void record_emit(struct bytes *out, const struct attr *attr, const struct record *record);
 
+/* True of the kernel's records that we know, but for SAMPLE. */
+bool record_type_has_trailer(uint32_t type);
 /* "MMAP2", "FINISHED_ROUND"...; NULL for a type that we do not know. */
 const char *record_type_name(uint32_t type);

@@ -8,18 +8,28 @@
 
 #include "abi/attr.h"
 
+enum {
+	RECORD_HEADER_SIZE = 8,
+	RECORD_MAX_SIZE = UINT16_MAX
+};
+
 struct words {
 	const unaligned_u64 *items;
 	size_t count;
 	bool swapped; /* the items are in the other byte order */
 };
 
+static inline uint64_t words_at(const struct words *words, size_t i)
+{
+	return words->swapped ? bswap_64(words->items[i]) : words->items[i];
+}
+
 /* What read(2) gives, and PERF_SAMPLE_READ. */
 struct reading {
 	uint64_t format; /* the attr's read_format */
 	uint64_t enabled_ns, running_ns;
 	size_t count;	     /* of values: 1 unless it is a group's */
-	struct words values; /* see reading_value() */
+	struct words values; /* see reading_value(); without GROUP, all of its words */
 };
 
 struct reading_value {
@@ -91,8 +101,13 @@ struct sample {
 	struct span rest; /* bytes after the last field that we know */
 };
 
+/* A sample with no fields. @attr may be NULL. */
+void sample_clear(const struct attr *attr, struct sample *sample);
+
 /* The body of a SAMPLE record. Emitting is the exact inverse of parsing. Check c->overrun. */
 void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
+/* Quicker, for a @sample that was last cleared or parsed with the same attr. */
+void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_size(const struct attr *attr, const struct sample *sample);
 
@@ -100,3 +115,10 @@ size_t sample_size(const struct attr *attr, const struct sample *sample);
 void sample_id_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_id_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_id_size(const struct attr *attr);
+
+/*
+ * Where the field of sample_type bit @wanted, which is PERIOD or an earlier one, lies; 0 if absent.
+ * In a SAMPLE it counts from the record's start, and in a trailer back from its end, so below 0.
+ */
+int sample_field_offset(const struct attr *attr, uint64_t wanted);
+int sample_id_field_offset(const struct attr *attr, uint64_t wanted);

@@ -1,0 +1,78 @@
+/*
+ * abi/wire.h: the kinds of field that the layout tables of samples and records are made of.
+ *
+ * Each kind has get_KIND(cursor, attr, &field) and put_KIND(bytes, attr, &field).
+ */
+#pragma once
+
+#include "abi/sample.h"
+
+#define WIRE_NUMBER(kind, type, bits) \
+	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
+				      type *field) \
+	{ \
+		*field = (type)cursor_u##bits(c); \
+	} \
+	static inline void put_##kind(struct bytes *out, const struct attr *attr UNUSED, \
+				      const type *field) \
+	{ \
+		bytes_put_u##bits(out, (uint##bits##_t)(*field)); \
+	} \
+	static inline size_t size_##kind(const struct attr *attr UNUSED, const type *field) \
+	{ \
+		return sizeof(*field); \
+	}
+WIRE_NUMBER(u16, uint16_t, 16)
+WIRE_NUMBER(u32, uint32_t, 32)
+WIRE_NUMBER(i32, int32_t, 32)
+WIRE_NUMBER(u64, uint64_t, 64)
+#undef WIRE_NUMBER
+
+/* @count entries of @width words each. */
+static inline struct words words_take(struct cursor *c, uint64_t count, size_t width)
+{
+	const void *items = cursor_take(c, count, width * sizeof(uint64_t));
+
+	return (struct words){ items, items ? count * width : 0, c->swap };
+}
+
+static inline void words_put(struct bytes *out, const struct words *words)
+{
+	if (words->swapped == out->swap) {
+		bytes_put(out, words->items, words->count * sizeof(uint64_t));
+		return;
+	}
+	for (size_t i = 0; i < words->count; i++)
+		bytes_put_u64(out, words_at(words, i));
+}
+
+static inline struct span span_take(struct cursor *c, uint64_t size)
+{
+	const void *data = cursor_take(c, size, 1);
+
+	return (struct span){ data, data ? size : 0 };
+}
+
+/* A count, then that many addresses. */
+static inline void get_chain(struct cursor *c, const struct attr *attr UNUSED, struct words *chain)
+{
+	*chain = words_take(c, cursor_u64(c), 1);
+}
+
+static inline void put_chain(struct bytes *out, const struct attr *attr UNUSED,
+			     const struct words *chain)
+{
+	bytes_put_u64(out, chain->count);
+	words_put(out, chain);
+}
+
+static inline void get_reading(struct cursor *c, const struct attr *attr, struct reading *reading)
+{
+	reading_parse(c, attr->read_format, reading);
+}
+
+static inline void put_reading(struct bytes *out, const struct attr *attr UNUSED,
+			       const struct reading *reading)
+{
+	reading_emit(out, reading);
+}

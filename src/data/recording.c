@@ -1,0 +1,51 @@
+/* data/recording.c: a recording's events, and the ids that lead to them. */
+#include "data/recording.h"
+
+#include "abi/attr_name.h"
+
+struct perch_error *recording_add_event(struct recording *recording, const struct attr *attr,
+					const char *name, struct recorded_event **added)
+{
+	struct arena *arena = &recording->arena;
+	struct recorded_event *event = NEED(arena_new(arena, struct recorded_event, 1));
+
+	event->attr = *attr;
+	if (attr->tail.size)
+		event->attr.tail.data = NEED(arena_copy(arena, attr->tail.data, attr->tail.size));
+	event->index = event->leader = recording->events.count;
+	event->name = NEED(name ? arena_strdup(arena, name) : attr_name(attr, arena));
+	event->scale = 1;
+	TRY(vec_push(&recording->events, event));
+	if (added)
+		*added = event;
+	return NULL;
+}
+
+struct perch_error *recording_add_id(struct recording *recording, struct recorded_event *event,
+				     uint64_t id)
+{
+	struct map_entry *entry = NEED(map_entry(&recording->event_of_id, id));
+
+	if (entry->pointer == event)
+		return NULL;
+	entry->pointer = event;
+	return vec_push(&event->ids, id);
+}
+
+struct recorded_event *recording_event_of_id(const struct recording *recording, uint64_t id)
+{
+	const struct map_entry *entry = map_find(&recording->event_of_id, id);
+
+	return entry ? entry->pointer : NULL;
+}
+
+void recording_release(struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		vec_release(&(*event)->ids);
+	vec_release(&recording->events);
+	features_release(&recording->features);
+	map_release(&recording->event_of_id);
+	arena_release(&recording->arena);
+	memset(recording, 0, sizeof(*recording));
+}
