@@ -16,27 +16,34 @@ struct opened_event {
 	VEC(struct counter) counters; /* a member's are in the order of its leader's */
 	struct perch_error *refusal;  /* why it has none, with the remedy; NULL for a tool event */
 	bool is_unsupported;	      /* the refusal is that this machine lacks the event */
+	bool is_member;		      /* it starts and stops with its leader */
 	bool lost_kernel;	      /* it was narrowed to user space for want of privilege */
 };
 
 struct counters_options {
 	bool per_cpu;  /* a thread gets a counter on each CPU, as inherited rings need */
 	bool sampling; /* a refusal is an error, and a software clock stands in for absent cycles */
+	bool default_event;	   /* the user named no event, so a stand-in needs no warning */
+	bool last_tracks_tasks;	   /* the last event goes on every CPU, and is never disabled */
 	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */
 };
 
 /* A zeroed set is empty. */
 struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
+	bool last_tracks_tasks;
+	uint64_t old_file_limit; /* to go back to on release; 0 if it was not raised */
 };
 
 /*
  * Opens each event's attr as it stands, with its filter and cgroup. The attrs, names and groups in
  * @list are changed to what was really opened, and the threads of @target to those really there.
+ * An event that is CPU-wide cannot wait for an exec: with enable_on_exec, it starts at once.
  */
 MUST_USE struct perch_error *counters_open(struct counters *counters, struct event_list *list,
 					   struct target *target,
 					   const struct counters_options *options);
 MUST_USE struct perch_error *counters_enable(const struct counters *counters, bool enable);
+MUST_USE struct perch_error *opened_event_enable(const struct opened_event *opened, bool enable);
 /* Slow for tracepoints, so print results first. */
 void counters_release(struct counters *counters);

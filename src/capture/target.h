@@ -21,6 +21,7 @@ struct target {
 	bool cpus_given;
 	id_list cpus; /* those asked for, or all that are online */
 	VEC(struct target_thread) threads;
+	id_list tids;	/* threads that are wanted by themselves */
 	id_list pids;	/* processes that are wanted whole */
 	pid_t workload; /* if the target is the command; otherwise 0 */
 };
@@ -28,6 +29,8 @@ struct target {
 /* @workload is the command's pid, or 0. With neither it nor options, the target is every CPU. */
 MUST_USE struct perch_error *target_resolve(const struct target_options *options, pid_t workload,
 					    struct target *target);
+/* Lists the threads of the wanted processes again. Sets *@has_new if one was not there before. */
+MUST_USE struct perch_error *target_rescan(struct target *target, bool *has_new);
 /* Whether any of its threads or processes still runs; true of CPUs. */
 bool target_is_alive(const struct target *target);
 void target_release(struct target *target);

@@ -8,6 +8,7 @@
 
 /* A zeroed one has no process. */
 struct workload {
+	bool output_to_stderr; /* set it beforehand if standard output carries a recording */
 	pid_t pid;
 	const char *program;
 	int channel; /* lets the child go, and brings back why its exec failed */
@@ -16,7 +17,10 @@ struct workload {
 	struct rusage usage;
 };
 
-/* Forks a child that waits, so that counters can be opened on it before it runs @argv. */
+/*
+ * Forks a child that waits, so that counters can be opened on it before it runs @argv. It will
+ * start with no signal blocked.
+ */
 MUST_USE struct perch_error *workload_prepare(struct workload *workload, char *const *argv);
 /* Lets it exec, and returns once it has; the error says why it could not. */
 MUST_USE struct perch_error *workload_start(struct workload *workload);

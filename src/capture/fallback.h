@@ -1,0 +1,23 @@
+/* capture/fallback.h: what to give up when the kernel refuses an event. */
+#pragma once
+
+#include "capture/counters.h"
+#include "capture/site.h"
+
+struct fallback {
+	struct event_list *list;
+	const struct target *target;
+	const struct counters_options *options;
+	uint32_t reported; /* a bit for each step that the user has been told of */
+};
+
+enum fallback_result {
+	FALLBACK_NONE_LEFT,
+	FALLBACK_CHANGED_EVENT,
+	FALLBACK_CHANGED_LIST, /* other events changed too, so they must be opened again */
+};
+
+/* Takes one step for event number @index, which failed at @site with @os_code. */
+MUST_USE struct perch_error *fallback_step(struct fallback *fallback, size_t index,
+					   const struct site *site, int os_code,
+					   enum fallback_result *result);

@@ -1,0 +1,84 @@
+/* capture/proc.c: what /proc says of running processes. */
+#include "capture/proc.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+static const char *status_field(const char *status, const char *label)
+{
+	const char *at = strstr(status, label);
+
+	return at ? at + strlen(label) : "";
+}
+
+static long status_number(const char *status, const char *label)
+{
+	return strtol(status_field(status, label), NULL, 10);
+}
+
+/* The kernel writes a newline as \n, and doubles a backslash. */
+static void unescape_name(const char *text, char *name, size_t size)
+{
+	for (size_t i = 0; i + 1 < size && *text && *text != '\n'; i++, text++) {
+		bool escaped = text[0] == '\\' && text[1];
+
+		text += escaped;
+		name[i] = escaped && *text == 'n' ? '\n' : *text;
+	}
+}
+
+bool proc_read_thread(pid_t tid, struct proc_thread *thread)
+{
+	AUTO(memory_release) char *status = NULL;
+
+	error_free(file_read_text(&status, "/proc/%d/status", tid));
+	if (!status)
+		return false;
+	char state = *status_field(status, "\nState:\t");
+
+	*thread = (struct proc_thread){
+		.pid = status_number(status, "\nTgid:"),
+		.parent_pid = status_number(status, "\nPPid:"),
+		.is_zombie = state == 'Z' || state == 'X',
+		.has_siblings = status_number(status, "\nThreads:") > 1,
+		.has_seccomp_filter = status_number(status, "\nSeccomp:") != 0,
+	};
+	unescape_name(status_field(status, "Name:\t"), thread->name, sizeof(thread->name));
+	return thread->pid > 0;
+}
+
+static struct perch_error *list_numbers(const char *path, id_list *ids)
+{
+	AUTO(dir_release) DIR *folder = opendir(path);
+	uint64_t id;
+
+	if (!folder && (errno == ENOENT || errno == ESRCH))
+		return NULL;
+	if (!folder)
+		return error_os(errno, NULL, "cannot list '%s'", path);
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (text_to_u64(entry->d_name, &id))
+			TRY(id_list_add(ids, (int)id));
+	return NULL;
+}
+
+struct perch_error *proc_list_threads(pid_t pid, id_list *tids)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return list_numbers(path, tids);
+}
+
+struct perch_error *proc_list_processes(id_list *pids)
+{
+	return list_numbers("/proc", pids);
+}
+
+int64_t proc_kernel_setting(const char *name, int64_t otherwise)
+{
+	return file_read_number(otherwise, "/proc/sys/kernel/%s", name);
+}

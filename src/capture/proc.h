@@ -1,0 +1,22 @@
+/* capture/proc.h: what /proc says of running processes. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/id_list.h"
+
+struct proc_thread {
+	pid_t pid, parent_pid;
+	char name[16];
+	bool is_zombie;
+	bool has_siblings; /* its process has other threads */
+	bool has_seccomp_filter;
+};
+
+/* False if there is no such thread. */
+bool proc_read_thread(pid_t tid, struct proc_thread *thread);
+/* Adds the threads of @pid: none if it has gone. */
+MUST_USE struct perch_error *proc_list_threads(pid_t pid, id_list *tids);
+MUST_USE struct perch_error *proc_list_processes(id_list *pids);
+/* The value of the sysctl kernel.@name, or @otherwise. */
+int64_t proc_kernel_setting(const char *name, int64_t otherwise);

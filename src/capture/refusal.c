@@ -1,0 +1,191 @@
+/* capture/refusal.c: why the kernel refused an event, and what to do about it. */
+#include "capture/refusal.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "capture/proc.h"
+
+NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *refusal,
+							  const char *remedy, const char *format,
+							  ...)
+{
+	char cause[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(cause, sizeof(cause), format, args);
+	va_end(args);
+	struct perch_error *error =
+		error_new(remedy, "cannot open %s: %s", refusal->event->name, cause);
+
+	if (error != &error_out_of_memory)
+		error->os_code = refusal->os_code;
+	return error;
+}
+
+static struct perch_error *needs_level(const struct refusal *refusal, const char *what, int level,
+				       int paranoid)
+{
+	char remedy[128];
+
+	snprintf(remedy, sizeof(remedy),
+		 "run as root, or with CAP_PERFMON, or 'sysctl kernel.perf_event_paranoid=%d'",
+		 level);
+	return because(refusal, remedy, "%s needs privileges, as kernel.perf_event_paranoid is %d",
+		       what, paranoid);
+}
+
+static const struct attr harmless = { .type = PERF_TYPE_SOFTWARE,
+				      .config = PERF_COUNT_SW_DUMMY,
+				      .disabled = 1,
+				      .exclude_kernel = 1 };
+
+static struct perch_error *explain_privilege(const struct refusal *refusal)
+{
+	const struct attr *attr = &refusal->event->attr;
+	const struct site self = { 0, -1, -1 }, *site = refusal->site;
+	int paranoid = (int)proc_kernel_setting("perf_event_paranoid", 2);
+	int blocked = site_call_is_blocked();
+	struct proc_thread us = {};
+
+	proc_read_thread(getpid(), &us);
+	if (blocked && us.has_seccomp_filter && !(blocked == EACCES && paranoid > 2))
+		return because(refusal,
+			       "in a container, add CAP_PERFMON or allow the call in its profile",
+			       "a seccomp filter blocks perf_event_open");
+	if (blocked == ENOSYS)
+		return because(refusal, "use a kernel built with CONFIG_PERF_EVENTS",
+			       "this kernel has no perf_event_open");
+	if (paranoid > 2 && site_try(&self, &harmless))
+		return needs_level(refusal, "any measurement", 2, paranoid);
+	if (site->tid > 0 && site_try(site, &harmless) && !site_try(&self, &harmless))
+		return because(refusal, "run as its user or as root",
+			       "thread %d is not ours to trace", site->tid);
+	if (site->tid < 0 && paranoid > 0 && site_try(site, &harmless))
+		return needs_level(refusal, "measuring whole CPUs", 0, paranoid);
+	if (attr->namespaces)
+		return because(refusal, "run as root", "--namespaces needs CAP_PERFMON");
+	if (paranoid > 1 && (attr->sample_type & PERF_SAMPLE_PHYS_ADDR))
+		return needs_level(refusal, "sampling physical addresses", 1, paranoid);
+	if (paranoid > -1 && attr->type == PERF_TYPE_TRACEPOINT &&
+	    (attr->sample_type & PERF_SAMPLE_RAW))
+		return needs_level(refusal, "sampling a tracepoint", -1, paranoid);
+	if (paranoid > 1 && !attr->exclude_kernel)
+		return needs_level(refusal, "measuring the kernel", 1, paranoid);
+	return because(refusal, "run as root, and look for a lockdown or SELinux denial in dmesg",
+		       "permission is denied, though not by kernel.perf_event_paranoid");
+}
+
+static struct perch_error *explain_group(const struct refusal *refusal)
+{
+	static const char split[] = "split the group, or add :W to let it fall apart";
+
+	if (refusal->os_code == E2BIG)
+		return because(refusal, split, "its group is too large for the kernel to read");
+	if (refusal->event->attr.pinned || refusal->event->attr.exclusive)
+		return because(refusal, "put the modifier on the leader",
+			       "only a group's leader can be pinned (:D) or exclusive (:e)");
+	return because(refusal, split,
+		       "its group is too large for the PMU's counters, or mixes PMUs or cgroups");
+}
+
+static bool has_core_pmu(const struct site *site)
+{
+	struct attr cycles = harmless;
+
+	cycles.type = PERF_TYPE_HARDWARE;
+	cycles.config = PERF_COUNT_HW_CPU_CYCLES;
+	return site_try(site, &cycles) != ENOENT;
+}
+
+static struct perch_error *explain_absence(const struct refusal *refusal)
+{
+	uint32_t type = refusal->event->attr.type;
+	bool is_core =
+		type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+
+	if (is_core && !has_core_pmu(refusal->site))
+		return because(refusal,
+			       "in a virtual machine, turn on PMU passthrough, or use a software "
+			       "event such as cpu-clock",
+			       "this machine has no hardware PMU");
+	return because(refusal, "'perch list' shows the events that it has",
+		       "this machine does not support the event");
+}
+
+/* Takes away one part of the request after another; NULL if it never opens. */
+static struct perch_error *explain_by_elimination(const struct refusal *refusal)
+{
+	struct attr attr = refusal->event->attr;
+	const struct site *site = refusal->site;
+
+	attr.precise_ip = 0;
+	if (refusal->event->attr.precise_ip && !site_try(site, &attr))
+		return because(refusal, "use :P for the highest that it has",
+			       "the PMU lacks that precision");
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+	attr.branch_sample_type = 0;
+	if (refusal->event->attr.branch_sample_type && !site_try(site, &attr))
+		return because(refusal,
+			       "-b, -j and --call-graph lbr need a hardware event on a CPU that "
+			       "records branches",
+			       "its PMU cannot sample such a branch stack");
+	attr.sample_type &=
+		~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
+	attr.sample_regs_user = attr.sample_regs_intr = attr.sample_stack_user = 0;
+	if (attr.sample_type != refusal->event->attr.sample_type && !site_try(site, &attr))
+		return because(refusal, "name fewer registers",
+			       "the kernel cannot sample those registers");
+	attr.write_backward = 0;
+	if (refusal->event->attr.write_backward && !site_try(site, &attr))
+		return because(refusal, NULL, "--overwrite needs Linux 4.7");
+	attr.sample_period = attr.sample_type = attr.freq = 0;
+	if (refusal->event->attr.sample_period && !site_try(site, &attr))
+		return because(refusal, "count it with 'perch stat', or try another period",
+			       "its PMU cannot sample it so");
+	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = attr.exclude_idle = 0;
+	attr.exclude_host = attr.exclude_guest = 0;
+	if (!site_try(site, &attr))
+		return because(refusal, "leave out the modifiers",
+			       "its PMU cannot tell privilege levels or guests apart");
+	if (site->tid >= 0 && !site_try(&(struct site){ -1, MAX(site->cpu, 0), -1 }, &attr))
+		return because(refusal, "add -a", "its PMU counts only whole CPUs");
+	return NULL;
+}
+
+struct perch_error *refusal_explain(struct refusal *refusal)
+{
+	const struct attr *attr = &refusal->event->attr;
+	int os_code = refusal->os_code;
+
+	if (os_code == EACCES || os_code == EPERM || os_code == ENOSYS)
+		return explain_privilege(refusal);
+	if (os_code == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
+		return because(refusal, "watch fewer addresses at once",
+			       "no hardware breakpoint slot is free");
+	if (refusal->is_member && !site_try(refusal->site, attr))
+		return explain_group(refusal);
+	if (os_code == EBUSY)
+		return because(refusal, "stop the other profiler",
+			       "something else has the PMU to itself");
+	if (os_code == EOVERFLOW)
+		return because(refusal, "raise kernel.perf_event_max_stack",
+			       "a call chain of %d frames is over the kernel's limit",
+			       attr->sample_max_stack);
+	if (os_code == ENOENT || os_code == ENXIO || os_code == ENODEV) {
+		refusal->is_unsupported = true;
+		return explain_absence(refusal);
+	}
+	if (os_code != EINVAL && os_code != EOPNOTSUPP && os_code != E2BIG)
+		return error_os(os_code, NULL, "cannot open %s", refusal->event->name);
+	refusal->is_unsupported = true;
+	TRY(explain_by_elimination(refusal));
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return because(refusal,
+			       "align the address to its length; x86 has no read-only kind",
+			       "the CPU cannot watch that address in that way");
+	return explain_absence(refusal);
+}
