@@ -67,10 +67,20 @@ static inline struct cursor features_cursor(const struct features *features, enu
 /* Stores a copy, in place of any earlier section. */
 MUST_USE struct perch_error *features_set(struct features *features, enum feature feature,
 					  struct span bytes, bool swap);
+/* The same, but takes @built over and leaves it empty. Fails if building it did. */
+MUST_USE struct perch_error *features_take(struct features *features, enum feature feature,
+					   struct bytes *built);
+void features_remove(struct features *features, enum feature feature);
 void features_release(struct features *features);
+
+/* A string inside a section: a length, then the text and its padding. "" after an overrun. */
+const char *feature_string_parse(struct cursor *c);
+void feature_string_emit(struct bytes *out, const char *text);
 
 /* A section that is one string, as HOSTNAME, OSRELEASE and ARCH are; NULL if absent. */
 const char *features_text(const struct features *features, enum feature feature);
+MUST_USE struct perch_error *features_set_text(struct features *features, enum feature feature,
+					       const char *text);
 /* False if the recording does not say. */
 bool features_sample_times(const struct features *features, uint64_t *first, uint64_t *last);
 MUST_USE struct perch_error *features_set_sample_times(struct features *features, uint64_t first,
@@ -89,5 +99,16 @@ struct recorded_build_id {
 
 /* Reads the next entry; false at the end. */
 bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry);
+void build_id_entry_emit(struct bytes *out, const struct recorded_build_id *entry);
 MUST_USE struct perch_error *features_add_build_id(struct features *features,
 						   const struct recorded_build_id *entry);
+
+/*
+ * A file's features follow its data, so a file that is unfinished or cut has none. perch also keeps
+ * those known at the start in the gap between the attrs and the data, where perf does not look.
+ */
+/* Gives, in @offsets, where in @out each section went. */
+void features_emit_early(struct bytes *out, const struct features *features,
+			 uint64_t offsets[FEATURE_LIMIT]);
+/* Adds the sections that @features lacks. A @gap that holds something else is passed over. */
+MUST_USE struct perch_error *features_load_early(struct features *features, struct cursor gap);

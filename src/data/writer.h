@@ -1,23 +1,24 @@
 /* data/writer.h: writes perf.data, as a file or a stream, that perf 6.1 and later read. */
 #pragma once
 
+#include "base/notes.h"
 #include "data/recording.h"
 
 struct writer;
 
+/* When the file takes its name. An older file of that name then becomes NAME.old. */
 enum writer_placement {
-	/* In place from writer_begin() on, so that a kill loses little. An older file becomes .old.
-	 */
-	WRITER_AS_IT_GROWS,
-	/* Appears at writer_finish(), or never. */
-	WRITER_WHEN_WHOLE,
+	WRITER_AS_IT_GROWS, /* at writer_begin(), so that a kill loses little */
+	WRITER_WHEN_WHOLE,  /* at writer_finish(), or never */
 };
 
 struct writer_options {
 	const char *path; /* "-", or anything that cannot seek, gets a stream */
 	enum writer_placement placement;
-	bool swap; /* the other byte order, which the caller's records must be in already */
-	int compression_level; /* zstd's; 0 for none */
+	bool swap; /* the other byte order, which records and features must be in already */
+	int compression_level;	/* zstd's; 0 for none */
+	bool features_as_given; /* otherwise writer_begin() calls event_features_store() */
+	const struct notes *notes;
 };
 
 /* Finds out whether the path can be written, and leaves what is there untouched. */
@@ -31,11 +32,17 @@ bool writer_is_stream(const struct writer *writer);
 MUST_USE struct perch_error *writer_begin(struct writer *writer, struct recording *recording);
 /* Buffers one or more whole records. */
 MUST_USE struct perch_error *writer_add(struct writer *writer, struct span records);
+/* A record with a payload outside its size, which perf cannot read from compressed data. */
+MUST_USE struct perch_error *writer_add_with_payload(struct writer *writer, struct span record,
+						     struct span payload);
 /* Adds FINISHED_ROUND, if anything came since the last. */
 MUST_USE struct perch_error *writer_end_round(struct writer *writer);
 /* After this, all that was added can be read back even if we are killed. */
 MUST_USE struct perch_error *writer_flush(struct writer *writer);
-/* Adds a file's features as they now are. After a failure, what was written stays readable. */
+/*
+ * Adds a file's features as they now are. After any call has failed, so do all later ones, and a
+ * file that has its name already is left ending at the last record that fitted.
+ */
 MUST_USE struct perch_error *writer_finish(struct writer *writer);
 
 struct writer_sizes {

@@ -1,0 +1,133 @@
+/* Opens a recording's output without touching what is there, and puts it in place later. */
+#include "data/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+enum {
+	PRIVATE_MODE = 0600
+};
+
+static char *joined(const char *first, const char *second, const char *third)
+{
+	char *text;
+
+	return asprintf(&text, "%s%s%s", first, second, third) < 0 ? NULL : text;
+}
+
+/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
+ */
+static struct perch_error *open_new_file(struct destination *destination)
+{
+	AUTO(memory_release) char *copy = NEED(strdup(destination->final_path));
+
+	if (access("/proc/self/fd", X_OK) == 0)
+		destination->fd =
+			open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
+	if (destination->fd >= 0)
+		return NULL;
+	AUTO(memory_release) char *name = NEED(joined(destination->final_path, ".XXXXXX", ""));
+
+	destination->fd = mkostemp(name, O_CLOEXEC);
+	if (destination->fd < 0)
+		return error_os(errno, "choose another place with -o", "cannot create %s",
+				destination->label);
+	destination->stand_in = TAKE(name);
+	return NULL;
+}
+
+static struct perch_error *open_path(struct destination *destination, const char *path,
+				     bool may_fill_in_place)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0) {
+		if (errno != ENOENT || !*path || text_ends_with(path, "/"))
+			return error_os(errno, NULL, "cannot create %s", destination->label);
+		destination->final_path = NEED(strdup(path));
+		return open_new_file(destination);
+	}
+	if (S_ISREG(status.st_mode) && (status.st_size || !may_fill_in_place)) {
+		destination->final_path = realpath(path, NULL); /* a link stays a link */
+		if (!destination->final_path)
+			return error_os(errno, NULL, "cannot replace %s", destination->label);
+		return open_new_file(destination);
+	}
+	destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (destination->fd < 0)
+		return error_os(errno, NULL, "cannot write to %s", destination->label);
+	if (S_ISREG(status.st_mode))
+		fchmod(destination->fd, PRIVATE_MODE); /* another's file stays as they made it */
+	return NULL;
+}
+
+struct perch_error *destination_open(struct destination *destination, const char *path,
+				     bool may_fill_in_place)
+{
+	*destination = (struct destination){ .fd = -1 };
+	if (text_equals(path, "-")) {
+		destination->label = NEED(strdup("standard output"));
+		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+		if (destination->fd < 0)
+			return error_os(errno, NULL, "cannot write to standard output");
+	} else {
+		destination->label = NEED(joined("'", path, "'"));
+		TRY(open_path(destination, path, may_fill_in_place));
+		destination->can_seek = lseek(destination->fd, 0, SEEK_CUR) >= 0;
+	}
+	if (isatty(destination->fd))
+		return error_new("redirect it, or name a file with -o",
+				 "%s is a terminal, and a recording is binary", destination->label);
+	return NULL;
+}
+
+static int give_name(const struct destination *destination)
+{
+	char self[32];
+
+	if (destination->stand_in)
+		return rename(destination->stand_in, destination->final_path);
+	snprintf(self, sizeof(self), "/proc/self/fd/%d", destination->fd);
+	unlink(destination->final_path); /* an empty file, or a link to nothing */
+	return linkat(AT_FDCWD, self, AT_FDCWD, destination->final_path, AT_SYMLINK_FOLLOW);
+}
+
+struct perch_error *destination_publish(struct destination *destination)
+{
+	const char *path = destination->final_path;
+	struct stat status;
+
+	if (!path)
+		return NULL;
+	AUTO(memory_release) char *old_path = NEED(joined(path, ".old", ""));
+	bool has_older = stat(path, &status) == 0 && status.st_size;
+
+	if (has_older && rename(path, old_path) < 0)
+		return error_os(errno, "move it away, or choose another name with -o",
+				"cannot keep the older %s as '%s'", destination->label, old_path);
+	if (give_name(destination) < 0) {
+		int cause = errno;
+
+		if (has_older)
+			rename(old_path, path);
+		return error_os(cause, NULL, "cannot create %s", destination->label);
+	}
+	free(TAKE(destination->stand_in));
+	free(TAKE(destination->final_path));
+	return NULL;
+}
+
+void destination_close(struct destination *destination)
+{
+	if (destination->stand_in)
+		unlink(destination->stand_in);
+	fd_release(&destination->fd);
+	free(TAKE(destination->label));
+	free(TAKE(destination->final_path));
+	free(TAKE(destination->stand_in));
+}

@@ -1,0 +1,23 @@
+/* data/destination.h: where a recording goes: a new file that takes its name later, or a device. */
+#pragma once
+
+#include "base/error.h"
+
+struct destination {
+	int fd;
+	bool can_seek;
+	char *label;	  /* for messages */
+	char *final_path; /* set until the file has it */
+	char *stand_in;	  /* its name meanwhile, if it needs one */
+};
+
+/*
+ * "-" is standard output. With @may_fill_in_place, an empty file is written as it is, since its
+ * maker may hold it open. Close @destination even after a failure.
+ */
+MUST_USE struct perch_error *destination_open(struct destination *destination, const char *path,
+					      bool may_fill_in_place);
+/* Gives the file its name; an older one that is not empty becomes NAME.old. */
+MUST_USE struct perch_error *destination_publish(struct destination *destination);
+/* A file that was not published is gone. */
+void destination_close(struct destination *destination);

@@ -1,0 +1,186 @@
+/* Lays out the headers, attrs and features of files and streams. */
+#include "data/framing.h"
+
+#include "abi/record.h"
+#include "data/event_features.h"
+
+#define MAGIC 0x32454c4946524550ULL /* "PERFILE2", when little-endian */
+
+enum {
+	WORD = sizeof(uint64_t),
+	FILE_HEADER_SIZE = 104,
+	STREAM_HEADER_SIZE = 16,
+	EXTENT_SIZE = 16,
+	/* An empty section of the first number that perf 6.1 does not know ends a stream's. */
+	END_OF_FEATURES = FEATURE_CPU_DOMAIN_INFO,
+};
+
+void framing_record_header(struct bytes *out, uint32_t type, size_t size)
+{
+	bytes_put_u32(out, type);
+	bytes_put_u16(out, 0);
+	bytes_put_u16(out, size);
+}
+
+static void put_extent(struct bytes *out, struct extent extent)
+{
+	bytes_put_u64(out, extent.offset);
+	bytes_put_u64(out, extent.size);
+}
+
+static void put_padded(struct bytes *out, const struct bytes *section)
+{
+	bytes_put(out, section->data, section->size);
+	bytes_put_zeros(out, -section->size % WORD);
+}
+
+static void put_attr(struct bytes *out, struct attr attr, uint32_t size)
+{
+	attr.size = size;
+	attr_emit(out, &attr);
+}
+
+static void put_ids(struct bytes *out, const struct recorded_event *event)
+{
+	vec_for_each(id, &event->ids)
+		bytes_put_u64(out, *id);
+}
+
+void framing_file_header(struct bytes *out, const struct file_plan *plan)
+{
+	bytes_put_u64(out, MAGIC);
+	bytes_put_u64(out, FILE_HEADER_SIZE);
+	bytes_put_u64(out, plan->attr_entry_size);
+	put_extent(out, plan->attrs);
+	put_extent(out, plan->data);
+	put_extent(out, (struct extent){}); /* event types, long unused */
+	for (int first = 0; first < FEATURE_LIMIT; first += 64) {
+		uint64_t present = 0;
+
+		for (int bit = 0; bit < 64; bit++)
+			present |= (uint64_t)(plan->features[first + bit].offset != 0) << bit;
+		bytes_put_u64(out, present);
+	}
+}
+
+static void put_events(struct bytes *out, const struct recording *recording, struct file_plan *plan)
+{
+	uint32_t attr_size = event_features_attr_size(recording);
+	struct extent ids = { out->size };
+
+	vec_for_each(event, &recording->events)
+		put_ids(out, *event);
+	plan->attr_entry_size = attr_size + EXTENT_SIZE;
+	plan->attrs = (struct extent){ out->size, recording->events.count * plan->attr_entry_size };
+	vec_for_each(event, &recording->events) {
+		ids = (struct extent){ ids.offset + ids.size, (*event)->ids.count * WORD };
+		put_attr(out, (*event)->attr, attr_size);
+		put_extent(out, ids);
+	}
+}
+
+void framing_file_start(struct bytes *out, const struct recording *recording,
+			bool with_early_features, struct file_plan *plan)
+{
+	uint64_t offsets[FEATURE_LIMIT] = {};
+
+	bytes_put_zeros(out, FILE_HEADER_SIZE);
+	put_events(out, recording, plan);
+	if (with_early_features)
+		features_emit_early(out, &recording->features, offsets);
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		plan->features[i] =
+			(struct extent){ offsets[i], recording->features.sections[i].bytes.size };
+	plan->data = (struct extent){ out->size, 0 };
+
+	out->size = 0;
+	framing_file_header(out, plan);
+	out->size = plan->data.offset;
+}
+
+void framing_feature_table(struct bytes *out, const struct file_plan *plan)
+{
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		if (plan->features[i].offset)
+			put_extent(out, plan->features[i]);
+}
+
+void framing_file_end(struct bytes *out, const struct features *features, struct file_plan *plan)
+{
+	uint64_t offset = plan->data.offset + plan->data.size;
+
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		offset += features_has(features, i) ? EXTENT_SIZE : 0;
+	for (int i = 0; i < FEATURE_LIMIT; i++) {
+		size_t size = features->sections[i].bytes.size;
+
+		plan->features[i] = (struct extent){ features_has(features, i) ? offset : 0, size };
+		offset += size;
+	}
+	framing_feature_table(out, plan);
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		bytes_put(out, features->sections[i].bytes.data, features->sections[i].bytes.size);
+}
+
+static struct perch_error *put_attr_record(struct bytes *out, const struct recorded_event *event,
+					   uint32_t attr_size)
+{
+	size_t size = RECORD_HEADER_SIZE + attr_size + event->ids.count * WORD;
+
+	if (size > RECORD_MAX_SIZE)
+		return error_new(
+			"write to a file instead",
+			"event '%s' has %zu counters, which is more than a stream can list",
+			event->name, event->ids.count);
+	framing_record_header(out, PERF_RECORD_HEADER_ATTR, size);
+	put_attr(out, event->attr, attr_size);
+	put_ids(out, event);
+	return NULL;
+}
+
+static void put_feature_record(struct bytes *out, int feature, const struct bytes *section,
+			       const struct notes *notes)
+{
+	size_t size = RECORD_HEADER_SIZE + WORD + ROUND_UP(section->size, WORD);
+
+	if (size > RECORD_MAX_SIZE) {
+		note(notes, NOTE_WARNING,
+		     "feature section %d is left out: a stream has no room for its %zu bytes; a "
+		     "file has",
+		     feature, section->size);
+		return;
+	}
+	framing_record_header(out, PERF_RECORD_HEADER_FEATURE, size);
+	bytes_put_u64(out, feature);
+	put_padded(out, section);
+}
+
+static void put_tracing_record(struct bytes *out, const struct bytes *section)
+{
+	framing_record_header(out, PERF_RECORD_HEADER_TRACING_DATA, RECORD_HEADER_SIZE + WORD);
+	bytes_put_u32(out, ROUND_UP(section->size, WORD));
+	bytes_put_u32(out, 0);
+	put_padded(out, section);
+}
+
+struct perch_error *framing_stream_start(struct bytes *out, const struct recording *recording,
+					 const struct notes *notes)
+{
+	const struct features *features = &recording->features;
+	struct cursor build_ids = features_cursor(features, FEATURE_BUILD_ID);
+	uint32_t attr_size = event_features_attr_size(recording);
+
+	bytes_put_u64(out, MAGIC);
+	bytes_put_u64(out, STREAM_HEADER_SIZE);
+	vec_for_each(event, &recording->events)
+		TRY(put_attr_record(out, *event, attr_size));
+	for (int i = FEATURE_BUILD_ID + 1; i < FEATURE_LIMIT; i++)
+		if (features_has(features, i))
+			put_feature_record(out, i, &features->sections[i].bytes, notes);
+	put_feature_record(out, END_OF_FEATURES, &(struct bytes){}, notes);
+	if (features_has(features, FEATURE_TRACING_DATA))
+		put_tracing_record(out, &features->sections[FEATURE_TRACING_DATA].bytes);
+	for (struct recorded_build_id entry; build_id_entry_parse(&build_ids, &entry);)
+		build_id_entry_emit(out, &entry);
+	return NULL;
+}

@@ -1,0 +1,179 @@
+/* The sections that describe this machine. What it does not tell is left out. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "data/host_topology.h"
+
+#define PMU_FOLDER "%s/bus/event_source/devices"
+
+enum {
+	CPUINFO_HEAD_SIZE = 1024, /* the first CPU's identity; reading on costs time for each CPU */
+	VALUE_SIZE = 128,
+};
+
+static struct perch_error *describe_system(struct features *features, char *const *argv)
+{
+	struct bytes section = {};
+	struct utsname names = {};
+	struct sysinfo system = {};
+	uint32_t count = 0;
+
+	uname(&names);
+	TRY(features_set_text(features, FEATURE_HOSTNAME, names.nodename));
+	TRY(features_set_text(features, FEATURE_OSRELEASE, names.release));
+	TRY(features_set_text(features, FEATURE_ARCH, names.machine));
+	TRY(features_set_text(features, FEATURE_VERSION, "perch-" PERCH_VERSION));
+
+	sysinfo(&system);
+	bytes_put_u64(&section, (uint64_t)system.totalram * system.mem_unit / 1024);
+	TRY(features_take(features, FEATURE_TOTAL_MEM, &section));
+
+	bytes_put_u32(&section, count);
+	for (; argv && argv[count]; count++)
+		feature_string_emit(&section, argv[count]);
+	bytes_set_u32(&section, 0, count);
+	return features_take(features, FEATURE_CMDLINE, &section);
+}
+
+/* The value on the line "KEY : VALUE", with each run of spaces made one; "" if there is none. */
+static const char *cpuinfo_value(const char *cpuinfo, const char *key, char value[VALUE_SIZE])
+{
+	size_t length = 0;
+
+	for (const char *line = cpuinfo; line && !length; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		const char *rest = text_after(line, key);
+
+		if (!rest || *(rest += strspn(rest, " \t")) != ':')
+			continue;
+		for (rest++; *rest && *rest != '\n' && length < VALUE_SIZE - 1; rest++)
+			if (*rest != ' ' || (length && value[length - 1] != ' '))
+				value[length++] = *rest;
+	}
+	value[length] = '\0';
+	return text_trim(value);
+}
+
+static struct perch_error *describe_cpu_id(struct features *features, const char *cpuinfo)
+{
+	char vendor[VALUE_SIZE], family[VALUE_SIZE], model[VALUE_SIZE], stepping[VALUE_SIZE];
+	AUTO(memory_release) char *arm_id = NULL;
+	char id[4 * VALUE_SIZE];
+
+	if (*cpuinfo_value(cpuinfo, "cpu family", family)) {
+		snprintf(id, sizeof(id), "%s,%s,%s,%s", cpuinfo_value(cpuinfo, "vendor_id", vendor),
+			 family, cpuinfo_value(cpuinfo, "model", model),
+			 cpuinfo_value(cpuinfo, "stepping", stepping));
+		return features_set_text(features, FEATURE_CPUID, id);
+	}
+	error_free(file_read_text(
+		&arm_id, "%s/devices/system/cpu/cpu0/regs/identification/midr_el1", sysfs_root()));
+	return arm_id ? features_set_text(features, FEATURE_CPUID, arm_id) : NULL;
+}
+
+static struct perch_error *describe_cpu(struct features *features)
+{
+	static const char *const model_keys[] = { "model name", "cpu model", "cpu", "uarch" };
+	AUTO(fd_release) int fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+	char cpuinfo[CPUINFO_HEAD_SIZE + 1] = "", model[VALUE_SIZE] = "";
+
+	if (fd >= 0)
+		fd_read_all(fd, cpuinfo, CPUINFO_HEAD_SIZE);
+	for (size_t i = 0; i < COUNT_OF(model_keys) && !*model; i++)
+		cpuinfo_value(cpuinfo, model_keys[i], model);
+	if (*model)
+		TRY(features_set_text(features, FEATURE_CPUDESC, model));
+	return describe_cpu_id(features, cpuinfo);
+}
+
+/* A count, then that many entries. */
+struct list {
+	struct bytes bytes;
+	uint32_t count;
+};
+
+static void list_release(struct list *list)
+{
+	bytes_release(&list->bytes);
+}
+
+/* Where to write one more entry. */
+static struct bytes *list_add(struct list *list)
+{
+	if (!list->count)
+		bytes_put_u32(&list->bytes, 0);
+	bytes_set_u32(&list->bytes, 0, ++list->count);
+	return &list->bytes;
+}
+
+static struct perch_error *list_store(struct list *list, struct features *features,
+				      enum feature feature)
+{
+	return list->count ? features_take(features, feature, &list->bytes) : NULL;
+}
+
+/* @part is a folder below that of the PMUs. */
+static DIR *open_pmu_folder(const char *part)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), PMU_FOLDER "/%s", sysfs_root(), part);
+	return opendir(path);
+}
+
+static struct perch_error *describe_core_capabilities(struct features *features)
+{
+	AUTO(dir_release) DIR *folder = open_pmu_folder("cpu/caps");
+	AUTO(list_release) struct list capabilities = {};
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+		AUTO(memory_release) char *value = NULL;
+
+		error_free(file_read_text(&value, PMU_FOLDER "/cpu/caps/%s", sysfs_root(),
+					  entry->d_name));
+		if (!value)
+			continue;
+		feature_string_emit(list_add(&capabilities), entry->d_name);
+		feature_string_emit(&capabilities.bytes, value);
+	}
+	return list_store(&capabilities, features, FEATURE_CPU_PMU_CAPS);
+}
+
+static struct perch_error *describe_pmus(struct features *features)
+{
+	AUTO(dir_release) DIR *folder = open_pmu_folder("");
+	AUTO(list_release) struct list types = {};
+	AUTO(list_release) struct list cores = {};
+
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
+		const char *name = entry->d_name;
+		int64_t type = file_read_number(-1, PMU_FOLDER "/%s/type", sysfs_root(), name);
+		AUTO(memory_release) char *cpus = NULL;
+
+		if (type < 0)
+			continue;
+		bytes_put_u32(list_add(&types), type);
+		feature_string_emit(&types.bytes, name);
+		error_free(file_read_text(&cpus, PMU_FOLDER "/%s/cpus", sysfs_root(), name));
+		if (!cpus)
+			continue;
+		feature_string_emit(list_add(&cores), name);
+		feature_string_emit(&cores.bytes, cpus);
+	}
+	if (cores.count > 1)
+		TRY(list_store(&cores, features, FEATURE_HYBRID_TOPOLOGY));
+	return list_store(&types, features, FEATURE_PMU_MAPPINGS);
+}
+
+struct perch_error *features_describe_host(struct features *features, char *const *argv)
+{
+	TRY(describe_system(features, argv));
+	TRY(describe_cpu(features));
+	TRY(host_topology_describe(features));
+	TRY(describe_core_capabilities(features));
+	return describe_pmus(features);
+}

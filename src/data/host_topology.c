@@ -1,0 +1,150 @@
+/* Reads the topology from sysfs: once for each socket, die and core, not for each CPU. */
+#include "data/host_topology.h"
+
+#include "base/file.h"
+#include "base/id_list.h"
+#include "base/text.h"
+
+#define TOPOLOGY_FILE "%s/devices/system/cpu/cpu%d/topology/%s"
+#define NODE_FOLDER "%s/devices/system/node"
+
+/* The sockets, the dies or the cores. */
+struct level {
+	const char *list_file, *id_file;
+	struct bytes lists; /* the CPUs of each, as strings */
+	uint32_t count;
+	VEC(struct place) of_cpu;
+};
+
+struct place {
+	bool is_known;
+	int32_t id;
+};
+
+static void level_release(struct level *level)
+{
+	bytes_release(&level->lists);
+	vec_release(&level->of_cpu);
+}
+
+static struct perch_error *level_add(struct level *level, int cpu)
+{
+	AUTO(memory_release) char *list = NULL;
+	AUTO(vec_release) id_list siblings = {};
+
+	error_free(file_read_text(&list, TOPOLOGY_FILE, sysfs_root(), cpu, level->list_file));
+	if (!list)
+		return NULL;
+	int32_t id = file_read_number(-1, TOPOLOGY_FILE, sysfs_root(), cpu, level->id_file);
+
+	error_free(id_list_parse(&siblings, list));
+	vec_for_each(sibling, &siblings)
+		if ((size_t)*sibling < level->of_cpu.count)
+			level->of_cpu.items[*sibling] = (struct place){ true, id };
+	feature_string_emit(&level->lists, list);
+	level->count++;
+	return bytes_check(&level->lists);
+}
+
+static struct perch_error *level_read(struct level *level, const id_list *online, size_t cpu_count)
+{
+	TRY(vec_resize(&level->of_cpu, cpu_count));
+	vec_for_each(cpu, online)
+		if (!level->of_cpu.items[*cpu].is_known)
+			TRY(level_add(level, *cpu));
+	return NULL;
+}
+
+static void put_lists(struct bytes *out, const struct level *level)
+{
+	bytes_put_u32(out, level->count);
+	bytes_put(out, level->lists.data, level->lists.size);
+}
+
+static void put_id(struct bytes *out, const struct level *level, size_t cpu)
+{
+	struct place place = level->of_cpu.items[cpu];
+
+	bytes_put_u32(out, place.is_known ? place.id : -1);
+}
+
+static struct perch_error *describe_cpus(struct features *features, const id_list *online,
+					 size_t cpu_count)
+{
+	AUTO(level_release) struct level sockets = { "core_siblings_list", "physical_package_id" };
+	AUTO(level_release) struct level cores = { "thread_siblings_list", "core_id" };
+	AUTO(level_release) struct level dies = { "die_cpus_list", "die_id" };
+	struct bytes section = {};
+
+	TRY(level_read(&sockets, online, cpu_count));
+	TRY(level_read(&cores, online, cpu_count));
+	TRY(level_read(&dies, online, cpu_count));
+	if (!sockets.count || !cores.count)
+		return NULL;
+	put_lists(&section, &sockets);
+	put_lists(&section, &cores);
+	for (size_t cpu = 0; cpu < cpu_count; cpu++) {
+		put_id(&section, &cores, cpu);
+		put_id(&section, &sockets, cpu);
+	}
+	if (dies.count) {
+		put_lists(&section, &dies);
+		for (size_t cpu = 0; cpu < cpu_count; cpu++)
+			put_id(&section, &dies, cpu);
+	}
+	return features_take(features, FEATURE_CPU_TOPOLOGY, &section);
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+	const char *found = text ? strstr(text, label) : NULL;
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+static struct perch_error *describe_nodes(struct features *features)
+{
+	AUTO(memory_release) char *online = NULL;
+	AUTO(vec_release) id_list nodes = {};
+	struct bytes section = {};
+
+	error_free(file_read_text(&online, NODE_FOLDER "/online", sysfs_root()));
+	error_free(id_list_parse(&nodes, online ?: ""));
+	if (!nodes.count)
+		return NULL;
+	bytes_put_u32(&section, nodes.count);
+	vec_for_each(node, &nodes) {
+		AUTO(memory_release) char *memory = NULL;
+		AUTO(memory_release) char *cpus = NULL;
+
+		error_free(file_read_text(&memory, NODE_FOLDER "/node%d/meminfo", sysfs_root(),
+					  *node));
+		error_free(
+			file_read_text(&cpus, NODE_FOLDER "/node%d/cpulist", sysfs_root(), *node));
+		bytes_put_u32(&section, *node);
+		bytes_put_u64(&section, number_after(memory, "MemTotal:"));
+		bytes_put_u64(&section, number_after(memory, "MemFree:"));
+		feature_string_emit(&section, cpus ?: "");
+	}
+	return features_take(features, FEATURE_NUMA_TOPOLOGY, &section);
+}
+
+struct perch_error *host_topology_describe(struct features *features)
+{
+	AUTO(vec_release) id_list online = {};
+	AUTO(vec_release) id_list present = {};
+	struct bytes section = {};
+
+	error_free(id_list_add_cpus(&online, "online"));
+	error_free(id_list_add_cpus(&present, "present"));
+	if (online.count)
+		TRY(id_list_add(&present, online.items[online.count - 1]));
+	size_t cpu_count = present.count ? present.items[present.count - 1] + 1
+					 : sysconf(_SC_NPROCESSORS_CONF);
+
+	bytes_put_u32(&section, cpu_count);
+	bytes_put_u32(&section, online.count ?: cpu_count);
+	TRY(features_take(features, FEATURE_NRCPUS, &section));
+	TRY(describe_cpus(features, &online, cpu_count));
+	return describe_nodes(features);
+}

@@ -1,0 +1,297 @@
+/* Buffers, compresses and writes records, in an order that leaves a readable file at every step. */
+#include "data/writer.h"
+
+#include <errno.h>
+#include <zstd.h>
+
+#include "abi/record.h"
+#include "base/file.h"
+#include "data/destination.h"
+#include "data/event_features.h"
+#include "data/framing.h"
+
+enum {
+	BUFFER_SIZE = 256 << 10,
+	/* perf needs some output from each COMPRESSED record, so each holds whole zstd blocks. */
+	COMPRESSED_PIECE = 63 << 10,
+	COMPRESSION_TYPE_ZSTD = 1,
+	DECOMPRESSION_BUFFER_SIZE = 128 << 10, /* what perf is told to allocate for one record */
+};
+
+_Static_assert(RECORD_HEADER_SIZE + ZSTD_COMPRESSBOUND(COMPRESSED_PIECE) <= RECORD_MAX_SIZE,
+	       "a piece that does not compress still fits a record");
+
+struct writer {
+	struct writer_options options;
+	struct destination destination;
+	struct recording *recording;
+	struct file_plan plan;
+	struct bytes pending; /* records not yet written */
+	struct bytes encoded; /* scratch */
+	ZSTD_CCtx *compressor;
+	struct writer_sizes sizes;
+	bool round_has_records;
+	int os_code; /* of the write that failed */
+};
+
+static struct perch_error *start_compressor(struct writer *writer)
+{
+	int level = writer->options.compression_level;
+
+	if (level < 1 || level > ZSTD_maxCLevel())
+		return error_new(NULL, "compression level %d is not between 1 and %d", level,
+				 ZSTD_maxCLevel());
+	writer->compressor = NEED(ZSTD_createCCtx());
+	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level);
+	return NULL;
+}
+
+struct perch_error *writer_open(const struct writer_options *options, struct writer **writer)
+{
+	AUTO(writer_release) struct writer *made = NEED(calloc(1, sizeof(*made)));
+
+	made->options = *options;
+	made->pending.swap = made->encoded.swap = options->swap;
+	TRY(destination_open(&made->destination, options->path,
+			     options->placement == WRITER_AS_IT_GROWS));
+	if (options->compression_level)
+		TRY(start_compressor(made));
+	*writer = TAKE(made);
+	return NULL;
+}
+
+void writer_close(struct writer *writer)
+{
+	if (!writer)
+		return;
+	destination_close(&writer->destination);
+	bytes_release(&writer->pending);
+	bytes_release(&writer->encoded);
+	ZSTD_freeCCtx(writer->compressor);
+	free(writer);
+}
+
+bool writer_is_stream(const struct writer *writer)
+{
+	return !writer->destination.can_seek;
+}
+
+struct writer_sizes writer_sizes(const struct writer *writer)
+{
+	return writer->sizes;
+}
+
+static struct perch_error *past_failure(const struct writer *writer)
+{
+	if (!writer->os_code)
+		return NULL;
+	return error_os(writer->os_code, NULL, "cannot write to %s", writer->destination.label);
+}
+
+static struct span span_of(const struct bytes *bytes)
+{
+	return (struct span){ bytes->data, bytes->size };
+}
+
+static bool write_at(const struct writer *writer, uint64_t offset, const struct bytes *bytes)
+{
+	return !bytes->failed && lseek(writer->destination.fd, offset, SEEK_SET) >= 0 &&
+	       fd_write_all(writer->destination.fd, bytes->data, bytes->size);
+}
+
+/* The header goes last, since it declares the file finished. */
+static bool write_ending(struct writer *writer, const struct file_plan *plan,
+			 const struct bytes *ending)
+{
+	AUTO(bytes_release) struct bytes header = { .swap = writer->options.swap };
+	uint64_t data_end = plan->data.offset + plan->data.size;
+
+	framing_file_header(&header, plan);
+	if (!write_at(writer, data_end, ending) || !write_at(writer, 0, &header))
+		return false;
+	writer->sizes.file = data_end + ending->size;
+	return true;
+}
+
+/* How many bytes of @records are whole records that end within @room. */
+static size_t whole_records_within(struct span records, bool swap, uint64_t room)
+{
+	struct cursor c = cursor_over(records.data, MIN(records.size, room), swap);
+
+	for (size_t whole = 0;; whole = c.pos - records.data) {
+		cursor_take(&c, 1, offsetof(struct perf_event_header, size));
+		cursor_take(&c, (uint64_t)cursor_u16(&c) - RECORD_HEADER_SIZE, 1);
+		if (c.overrun)
+			return whole;
+	}
+}
+
+/*
+ * The disk filled part of the way through @records. Their last ones make way for a table of the
+ * early features, so that perf reads the file too. Failing that, it is an unfinished one.
+ */
+static void salvage(struct writer *writer, struct span records)
+{
+	AUTO(bytes_release) struct bytes table = { .swap = writer->options.swap };
+	off_t reached = lseek(writer->destination.fd, 0, SEEK_CUR);
+	struct file_plan *plan = &writer->plan;
+
+	framing_feature_table(&table, plan);
+	int64_t room = reached - (int64_t)(writer->sizes.file + table.size);
+
+	plan->data.size = writer->sizes.file - plan->data.offset +
+			  whole_records_within(records, table.swap, MAX(room, 0));
+	if (!plan->data.size || !write_ending(writer, plan, &table))
+		writer->sizes.file = plan->data.offset + plan->data.size;
+	if (ftruncate(writer->destination.fd, writer->sizes.file) < 0)
+		return; /* the first failure is the one to report */
+}
+
+static struct perch_error *fail(struct writer *writer, struct span unwritten_records)
+{
+	writer->os_code = errno;
+	if (writer->options.placement == WRITER_AS_IT_GROWS && !writer_is_stream(writer))
+		salvage(writer, unwritten_records);
+	return past_failure(writer);
+}
+
+static struct perch_error *write_records(struct writer *writer, struct span records)
+{
+	if (!fd_write_all(writer->destination.fd, records.data, records.size))
+		return fail(writer, records);
+	writer->sizes.stored_records += records.size;
+	writer->sizes.file += records.size;
+	return NULL;
+}
+
+static struct perch_error *compress_piece(struct writer *writer, ZSTD_inBuffer piece)
+{
+	struct bytes *out = &writer->encoded;
+	size_t start = out->size;
+	uint8_t *record = NEED(bytes_extend(out, RECORD_MAX_SIZE));
+	ZSTD_outBuffer room = { record, RECORD_MAX_SIZE, RECORD_HEADER_SIZE };
+	size_t left = ZSTD_compressStream2(writer->compressor, &room, &piece, ZSTD_e_flush);
+
+	if (left)
+		return error_new(NULL, "cannot compress: %s", ZSTD_getErrorName(left));
+	out->size = start;
+	framing_record_header(out, PERF_RECORD_COMPRESSED, room.pos);
+	out->size = start + room.pos;
+	return NULL;
+}
+
+static struct perch_error *store_records(struct writer *writer, struct span records)
+{
+	if (!writer->compressor)
+		return write_records(writer, records);
+	writer->encoded.size = 0;
+	for (size_t done = 0; done < records.size; done += COMPRESSED_PIECE)
+		TRY(compress_piece(writer,
+				   (ZSTD_inBuffer){ records.data + done,
+						    MIN(records.size - done, COMPRESSED_PIECE) }));
+	return write_records(writer, span_of(&writer->encoded));
+}
+
+struct perch_error *writer_flush(struct writer *writer)
+{
+	struct span records = span_of(&writer->pending);
+
+	TRY(past_failure(writer));
+	TRY(bytes_check(&writer->pending));
+	writer->pending.size = 0;
+	return store_records(writer, records);
+}
+
+struct perch_error *writer_add(struct writer *writer, struct span records)
+{
+	TRY(past_failure(writer));
+	writer->sizes.records += records.size;
+	writer->round_has_records |= records.size > 0;
+	if (writer->pending.size + records.size > BUFFER_SIZE)
+		TRY(writer_flush(writer));
+	if (records.size > BUFFER_SIZE)
+		return store_records(writer, records);
+	bytes_put(&writer->pending, records.data, records.size);
+	return bytes_check(&writer->pending);
+}
+
+struct perch_error *writer_add_with_payload(struct writer *writer, struct span record,
+					    struct span payload)
+{
+	TRY(writer_flush(writer));
+	writer->sizes.records += record.size + payload.size;
+	writer->round_has_records = true;
+	TRY(write_records(writer, record));
+	return write_records(writer, payload);
+}
+
+static struct perch_error *add_round_mark(struct writer *writer)
+{
+	framing_record_header(&writer->pending, PERF_RECORD_FINISHED_ROUND, RECORD_HEADER_SIZE);
+	writer->sizes.records += RECORD_HEADER_SIZE;
+	writer->round_has_records = false;
+	return bytes_check(&writer->pending);
+}
+
+struct perch_error *writer_end_round(struct writer *writer)
+{
+	return writer->round_has_records ? add_round_mark(writer) : NULL;
+}
+
+static struct perch_error *describe_compression(struct writer *writer)
+{
+	struct features *features = &writer->recording->features;
+	struct bytes section = { .swap = writer->options.swap };
+	uint64_t stored = writer->sizes.stored_records;
+
+	features_remove(features, FEATURE_COMPRESSED);
+	if (!writer->compressor)
+		return NULL;
+	bytes_put_u32(&section, 0); /* the version */
+	bytes_put_u32(&section, COMPRESSION_TYPE_ZSTD);
+	bytes_put_u32(&section, writer->options.compression_level);
+	bytes_put_u32(&section, stored ? MAX((writer->sizes.records + stored / 2) / stored, 1) : 1);
+	bytes_put_u32(&section, DECOMPRESSION_BUFFER_SIZE);
+	return features_take(features, FEATURE_COMPRESSED, &section);
+}
+
+struct perch_error *writer_begin(struct writer *writer, struct recording *recording)
+{
+	AUTO(bytes_release) struct bytes start = { .swap = writer->options.swap };
+	bool grows_in_place = writer->options.placement == WRITER_AS_IT_GROWS;
+
+	writer->recording = recording;
+	if (!writer->options.features_as_given)
+		TRY(event_features_store(recording));
+	TRY(describe_compression(writer));
+	if (writer_is_stream(writer))
+		TRY(framing_stream_start(&start, recording, writer->options.notes));
+	else
+		framing_file_start(&start, recording, grows_in_place, &writer->plan);
+	TRY(bytes_check(&start));
+	if (!fd_write_all(writer->destination.fd, start.data, start.size)) {
+		writer->os_code = errno;
+		return past_failure(writer);
+	}
+	writer->sizes.file = start.size;
+	return grows_in_place ? destination_publish(&writer->destination) : NULL;
+}
+
+struct perch_error *writer_finish(struct writer *writer)
+{
+	AUTO(bytes_release) struct bytes ending = { .swap = writer->options.swap };
+	struct file_plan plan = writer->plan;
+
+	if (!writer->sizes.records) /* a data size of 0 means an unfinished file */
+		TRY(add_round_mark(writer));
+	TRY(writer_flush(writer));
+	if (writer_is_stream(writer))
+		return NULL;
+	TRY(describe_compression(writer));
+	plan.data.size = writer->sizes.file - plan.data.offset;
+	framing_file_end(&ending, &writer->recording->features, &plan);
+	TRY(bytes_check(&ending));
+	if (!write_ending(writer, &plan, &ending))
+		return fail(writer, (struct span){});
+	return destination_publish(&writer->destination);
+}
