@@ -35,7 +35,17 @@ library_sources = files(
   'data/tracing.c',
   'data/writer.c',
   'metric/builtin.c',
+  'profile/chain.c',
+  'profile/deferred.c',
+  'profile/deltas.c',
   'profile/filter.c',
+  'profile/frames.c',
+  'profile/health.c',
+  'profile/machine.c',
+  'profile/maps.c',
+  'profile/profile.c',
+  'profile/stacks.c',
+  'profile/threads.c',
   'profile/time_ranges.c',
 )
 

@@ -1,0 +1,125 @@
+#include "profile/frames.h"
+
+#include "abi/kernel.h"
+#include "base/work.h"
+
+struct perch_error *frames_intern(struct frames *frames, const struct frame *frame, frame_id *id)
+{
+	uint64_t hash =
+		hash_mix(hash_mix(frame->is_return, (uintptr_t)frame->object), frame->offset);
+	struct hash_search search = hash_search_start(&frames->index, hash);
+
+	while (hash_search_next(&search, id)) {
+		const struct frame *known = &frames->all.items[*id];
+
+		if (known->offset == frame->offset && known->object == frame->object &&
+		    known->is_return == frame->is_return && known->cpumode == frame->cpumode)
+			return NULL;
+	}
+	*id = frames->all.count;
+	TRY(vec_push(&frames->hits, 0));
+	TRY(vec_push(&frames->all, *frame));
+	return hash_index_add(&frames->index, hash, *id);
+}
+
+void frames_release(struct frames *frames)
+{
+	vec_release(&frames->all);
+	vec_release(&frames->hits);
+	hash_index_release(&frames->index);
+}
+
+/*
+ * A call that never returns can be its function's last instruction, and then the return address
+ * lies outside it. In the kernel, a chain also holds interrupted addresses, which can be a
+ * function's first, so there the symbol at the address is trusted.
+ */
+static struct perch_error *find_symbol(struct frame *frame)
+{
+	const struct symbol *before;
+
+	TRY(object_symbol(frame->object, frame->offset, &frame->symbol));
+	if (!frame->is_return || frame->cpumode != PERF_RECORD_MISC_USER || !frame->offset ||
+	    (frame->symbol && frame->symbol->start != frame->offset))
+		return NULL;
+	TRY(object_symbol(frame->object, frame->offset - 1, &before));
+	if (before)
+		frame->symbol = before;
+	return NULL;
+}
+
+static struct perch_error *find_source(struct frame *frame)
+{
+	bool follows_call = frame->is_return && frame->offset &&
+			    !(frame->symbol && frame->symbol->start == frame->offset);
+
+	return object_source(frame->object, frame->offset - follows_call, &frame->source);
+}
+
+static bool is_looked_up(const struct frame *frame, enum frame_detail detail)
+{
+	return detail == FRAME_SOURCE ? frame->is_located : frame->is_named;
+}
+
+struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
+{
+	if (is_looked_up(frame, detail))
+		return NULL;
+	if (!frame->is_named && frame->object)
+		TRY(find_symbol(frame));
+	frame->is_named = true;
+	if (detail == FRAME_SOURCE && frame->object)
+		TRY(find_source(frame));
+	frame->is_located = detail == FRAME_SOURCE;
+	return NULL;
+}
+
+/* The frames to look up, each object's together. */
+struct batch {
+	enum frame_detail detail;
+	VEC(struct frame *) frames;
+	VEC(size_t) starts; /* of each object's frames, and then the end */
+};
+
+static void batch_release(struct batch *batch)
+{
+	vec_release(&batch->frames);
+	vec_release(&batch->starts);
+}
+
+/* The kernel comes last, as its symbols are already loading. */
+static int compare_frames(const void *left, const void *right)
+{
+	const struct frame *a = *(struct frame *const *)left, *b = *(struct frame *const *)right;
+
+	return COMPARE(a->cpumode == PERF_RECORD_MISC_KERNEL, b->cpumode == PERF_RECORD_MISC_KERNEL)
+		       ?: COMPARE(a->object->number, b->object->number)
+		       ?: COMPARE(a->offset, b->offset);
+}
+
+static struct perch_error *look_up_object(void *context, size_t object)
+{
+	const struct batch *batch = context;
+
+	for (size_t i = batch->starts.items[object]; i < batch->starts.items[object + 1]; i++)
+		TRY(frame_look_up(batch->frames.items[i], batch->detail));
+	return NULL;
+}
+
+struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail)
+{
+	AUTO(batch_release) struct batch batch = { .detail = detail };
+
+	vec_for_each(frame, &frames->all) {
+		if (!frame->object)
+			TRY(frame_look_up(frame, detail));
+		else if (!is_looked_up(frame, detail))
+			TRY(vec_push(&batch.frames, frame));
+	}
+	vec_sort(&batch.frames, compare_frames);
+	for (size_t i = 0; i < batch.frames.count; i++)
+		if (!i || batch.frames.items[i]->object != batch.frames.items[i - 1]->object)
+			TRY(vec_push(&batch.starts, i));
+	TRY(vec_push(&batch.starts, batch.frames.count));
+	return work_for_each(batch.starts.count - 1, look_up_object, &batch);
+}

@@ -1,0 +1,19 @@
+/* profile/frames.h: one number for each distinct frame, and their names. Zeroed is empty. */
+#pragma once
+
+#include "base/hash.h"
+#include "profile/frame.h"
+
+struct frames {
+	VEC(struct frame) all;
+	VEC(uint64_t) hits; /* how often each was in a sample */
+	struct hash_index index;
+};
+
+/* Only the object, offset, cpumode and is_return of @frame tell it from another. */
+MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct frame *frame,
+					   frame_id *id);
+void frames_release(struct frames *frames);
+
+MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail);
+MUST_USE struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail);

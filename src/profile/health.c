@@ -1,0 +1,177 @@
+#include "profile/health.h"
+
+#include <inttypes.h>
+
+#include "profile/state.h"
+
+/* Below this share, cut stacks and unnamed frames are mentioned only with -v. */
+#define NOTABLE_PERCENT 1.0
+
+enum {
+	CAUSES_SHOWN = 4
+};
+
+static const char *const cut_texts[CUT_CAUSES] = {
+	[CUT_DEPTH_LIMIT] =
+		"they reached the kernel's depth limit; record with --call-graph dwarf, or raise "
+		"kernel.perf_event_max_stack",
+	[CUT_NEVER_SENT] =
+		"the kernel never sent their deferred user frames; record without 'defer'",
+	[CUT_NOT_UNWOUND] =
+		"their user frames are DWARF stacks, which are not shown; record with -g",
+};
+
+static struct perch_error *add_cause(struct health_finding *finding, struct health_cause cause)
+{
+	finding->count += cause.count;
+	return cause.count ? vec_push(&finding->causes, cause) : NULL;
+}
+
+static struct perch_error *examine_losses(const struct profile *profile,
+					  struct health_finding *lost)
+{
+	uint64_t count = profile_lost_samples(profile), in_hardware = profile->losses.in_hardware;
+
+	lost->out_of = profile->sample_count + count;
+	TRY(add_cause(
+		lost,
+		(struct health_cause){
+			.text = "a ring buffer overflowed; record with a larger -m or a lower -F",
+			.count = count - in_hardware }));
+	return add_cause(
+		lost, (struct health_cause){ .text = "the CPU dropped them; record with a lower -F",
+					     .count = in_hardware });
+}
+
+static struct perch_error *examine_cuts(const struct profile *profile, struct health_finding *cut)
+{
+	cut->out_of = profile->chain_count;
+	for (size_t i = CUT_NONE + 1; i < CUT_CAUSES; i++)
+		TRY(add_cause(cut,
+			      (struct health_cause){ NULL, cut_texts[i], profile->cut_counts[i] }));
+	return NULL;
+}
+
+static const char *why_unmapped(const struct frame *frame)
+{
+	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
+		return "the recording does not say where that part of the kernel was; record as "
+		       "root";
+	if (frame->cpumode != PERF_RECORD_MISC_USER)
+		return "they are in a hypervisor or a guest; record inside the guest";
+	if (frame->is_return)
+		return "they are in no mapping, as when code has no frame pointers; record with "
+		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
+	return "the recording has no mapping for their addresses";
+}
+
+static struct perch_error *examine_names(const struct frames *frames,
+					 struct health_finding *unnamed)
+{
+	AUTO(map_release)
+	struct map positions = {}; /* of each object's or text's cause, plus one */
+
+	for (size_t i = 0; i < frames->all.count; i++) {
+		const struct frame *frame = &frames->all.items[i];
+		struct object *object = frame->object;
+		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
+
+		unnamed->out_of += hits;
+		if (!hits || frame->symbol)
+			continue;
+		const char *text = object ? object_why_nameless(object) : why_unmapped(frame);
+		struct map_entry *position =
+			NEED(map_entry(&positions, object ? (uintptr_t)object : (uintptr_t)text));
+
+		if (!position->number) {
+			TRY(vec_push(
+				&unnamed->causes,
+				(struct health_cause){ object ? object->long_name : NULL, text }));
+			position->number = unnamed->causes.count;
+		}
+		unnamed->causes.items[position->number - 1].count += hits;
+		unnamed->count += hits;
+	}
+	return NULL;
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+	const struct health_cause *a = left, *b = right;
+
+	return COMPARE(b->count, a->count) ?: strcmp(a->subject ?: a->text, b->subject ?: b->text);
+}
+
+struct perch_error *health_examine(const struct profile *profile, struct health *health)
+{
+	health->samples = profile->sample_count;
+	health->throttles = profile->losses.throttles;
+	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
+	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
+	TRY(examine_names(&profile->machine.frames, &health->findings[AILMENT_UNNAMED]));
+	for (size_t i = 0; i < AILMENTS; i++)
+		vec_sort(&health->findings[i].causes, compare_causes);
+	return NULL;
+}
+
+void health_release(struct health *health)
+{
+	for (size_t i = 0; i < AILMENTS; i++)
+		vec_release(&health->findings[i].causes);
+}
+
+static void warn_of(const struct notes *notes, enum ailment ailment,
+		    const struct health_finding *finding)
+{
+	static const char *const phrases[AILMENTS] = {
+		[AILMENT_LOST] = "samples were lost",
+		[AILMENT_CUT] = "stacks are cut",
+		[AILMENT_UNNAMED] = "frames have no name",
+	};
+	bool shows_all = notes_want(notes, NOTE_DETAIL);
+	uint64_t left = finding->count;
+
+	for (size_t i = 0; i < finding->causes.count; i++) {
+		const struct health_cause *cause = &finding->causes.items[i];
+		bool is_notable = 100.0 * left / finding->out_of >= NOTABLE_PERCENT;
+
+		if (!shows_all && !is_notable && ailment != AILMENT_LOST)
+			return;
+		if (!shows_all && i == CAUSES_SHOWN) {
+			note(notes, NOTE_WARNING, "another %.1f%% of %s; -v gives each cause",
+			     100.0 * left / finding->out_of, phrases[ailment]);
+			return;
+		}
+		note(notes, NOTE_WARNING, "%" PRIu64 " of %" PRIu64 " %s (%.1f%%): %s%s%s",
+		     cause->count, finding->out_of, phrases[ailment],
+		     100.0 * cause->count / finding->out_of, cause->subject ?: "",
+		     cause->subject ? ": " : "", cause->text);
+		left -= cause->count;
+	}
+}
+
+void profile_warn(const struct profile *profile)
+{
+	const struct notes *notes = profile->options.notes;
+	AUTO(health_release) struct health health = {};
+	AUTO(error_release) struct perch_error *failure = health_examine(profile, &health);
+
+	if (failure) {
+		note(notes, NOTE_WARNING, "cannot check the profile: %s", failure->message);
+		return;
+	}
+	if (!health.samples)
+		note(notes, NOTE_WARNING, "the recording has no samples");
+	for (size_t i = 0; i < AILMENTS; i++)
+		warn_of(notes, i, &health.findings[i]);
+	if (health.throttles)
+		note(notes, NOTE_WARNING,
+		     "the kernel throttled sampling %" PRIu64
+		     " times, so busy moments are under-counted; record with a lower -F",
+		     health.throttles);
+	if (profile->deltas.unusable)
+		note(notes, NOTE_WARNING,
+		     "%" PRIu64 " counter values ran backwards or belong to no event, so some "
+		     "periods may be wrong; records were probably lost",
+		     profile->deltas.unusable);
+}

@@ -1,0 +1,31 @@
+/* profile/health.h: what is missing from a profile, why, and what to do about it. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum ailment {
+	AILMENT_LOST,	 /* of the samples that were taken */
+	AILMENT_CUT,	 /* of the call chains */
+	AILMENT_UNNAMED, /* of the frames that were looked up, each as often as it was sampled */
+	AILMENTS
+};
+
+struct health_cause {
+	const char *subject; /* the object that it is about, or NULL */
+	const char *text;    /* the cause, and after a semicolon the remedy */
+	uint64_t count;
+};
+
+struct health_finding {
+	uint64_t count, out_of;
+	VEC(struct health_cause) causes; /* the largest first */
+};
+
+/* A zeroed one is empty. */
+struct health {
+	uint64_t samples, throttles;
+	struct health_finding findings[AILMENTS];
+};
+
+MUST_USE struct perch_error *health_examine(const struct profile *profile, struct health *health);
+void health_release(struct health *health);

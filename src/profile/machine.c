@@ -1,0 +1,196 @@
+#include "profile/machine.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "base/text.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries)
+{
+	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);) {
+		if (entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		    entry.cpumode == PERF_RECORD_MISC_GUEST_USER)
+			continue;
+		/* The kernel's is filed under the path of its image, if the recorder found one. */
+		bool is_kernel = entry.cpumode == PERF_RECORD_MISC_KERNEL &&
+				 strstr(entry.path, "vmlinux") && !strstr(entry.path, ".ko");
+		const char *name = is_kernel ? KERNEL_NAME : entry.path;
+		const char *path = NEED(string_pool_intern(&machine->paths, name, SIZE_MAX));
+		void *id = NEED(arena_copy(&machine->paths.arena, &entry.id, sizeof(entry.id)));
+
+		NEED(map_entry(&machine->build_ids, (uintptr_t)path))->pointer = id;
+	}
+	return NULL;
+}
+
+static struct perch_error *identify(struct machine *machine, const struct record *record,
+				    struct object_key *key)
+{
+	const struct record_mmap *mmap = &record->mmap;
+
+	if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		key->build_id = mmap->build_id;
+	} else if (record->type == PERF_RECORD_MMAP2) {
+		key->device = makedev(mmap->major, mmap->minor);
+		key->inode = mmap->inode;
+	}
+	if (key->build_id.size)
+		return NULL;
+	const char *path = NEED(string_pool_intern(&machine->paths, key->path, SIZE_MAX));
+	const struct map_entry *listed = map_find(&machine->build_ids, (uintptr_t)path);
+
+	if (listed)
+		key->build_id = *(const struct build_id *)listed->pointer;
+	return NULL;
+}
+
+/* A size of 0, which a recorder that may not see the kernel's addresses writes, has no end. */
+static struct mapping range_of(uint64_t start, uint64_t size)
+{
+	bool is_endless = !size || size - 1 > UINT64_MAX - start;
+
+	return (struct mapping){ start, is_endless ? UINT64_MAX : start + size - 1 };
+}
+
+static struct perch_error *map_in_kernel(struct machine *machine, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	struct mapping mapping = range_of(mmap->start, mmap->size);
+	struct object_key key = { OBJECT_MODULE, mmap->path, .anchor_address = mmap->start };
+	const char *anchor = text_after(mmap->path, KERNEL_NAME);
+
+	if (anchor)
+		key = (struct object_key){ OBJECT_KERNEL, KERNEL_NAME, .anchor = anchor,
+					   .anchor_address = mmap->file_offset };
+	else if (!mmap->size)
+		return NULL;
+	else if (mmap->path[0] != '/' && mmap->path[0] != '[')
+		key.kind = OBJECT_NAMELESS;
+	TRY(identify(machine, record, &key));
+	TRY(symbols_object(machine->symbols, &key, &mapping.object));
+	machine->kernel_layout++;
+	if (!anchor)
+		return maps_insert(&machine->kernel_extras, &mapping);
+	machine->kernel = mapping;
+	return NULL;
+}
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[anon", "[stack", "[heap]",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_after(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static enum object_kind user_object_kind(const struct record *record)
+{
+	const char *path = record->mmap.path;
+	bool is_code = record->type == PERF_RECORD_MMAP2
+			       ? record->mmap.protection & PROT_EXEC
+			       : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+
+	if (has_no_file(path))
+		return is_code ? OBJECT_JIT : OBJECT_NAMELESS;
+	if (text_after(path, "[vdso"))
+		return OBJECT_VDSO;
+	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
+}
+
+static struct perch_error *map_in_process(struct machine *machine, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	struct mapping mapping = range_of(mmap->start, mmap->size);
+	struct object_key key = { user_object_kind(record), mmap->path };
+	struct thread *thread;
+
+	if (!mmap->size)
+		return NULL;
+	if (key.kind == OBJECT_JIT)
+		key.pid = mmap->pid;
+	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {
+		mapping.bias = (key.kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
+		TRY(identify(machine, record, &key));
+	}
+	TRY(symbols_object(machine->symbols, &key, &mapping.object));
+	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
+	return threads_map(&machine->threads, thread->process, &mapping);
+}
+
+struct perch_error *machine_map(struct machine *machine, const struct record *record)
+{
+	switch (record_cpumode(record)) {
+	case PERF_RECORD_MISC_KERNEL:
+		return map_in_kernel(machine, record);
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+	case PERF_RECORD_MISC_GUEST_USER:
+		return NULL;
+	default:
+		return map_in_process(machine, record);
+	}
+}
+
+struct perch_error *machine_ksymbol(struct machine *machine, const struct record_ksymbol *ksymbol)
+{
+	struct mapping mapping = range_of(ksymbol->start, ksymbol->size);
+	struct object_key key = { OBJECT_MODULE, ksymbol->name, .anchor_address = ksymbol->start };
+	struct symbol symbol = { ksymbol->name, ksymbol->start, ksymbol->size };
+
+	if (!ksymbol->size)
+		return NULL;
+	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
+		TRY(symbols_object(machine->symbols, &key, &mapping.object));
+		TRY(object_add_symbol(mapping.object, &symbol));
+	}
+	machine->kernel_layout++;
+	return maps_insert(&machine->kernel_extras, &mapping);
+}
+
+const struct mapping *machine_mapping(const struct machine *machine, const struct process *process,
+				      unsigned cpumode, uint64_t address)
+{
+	const struct mapping *kernel = &machine->kernel;
+
+	if (cpumode == PERF_RECORD_MISC_USER)
+		return maps_find(process->maps, address)
+			       ?: maps_find(process->maps_before_exec, address);
+	if (cpumode != PERF_RECORD_MISC_KERNEL)
+		return NULL;
+	if (!kernel->object || address < kernel->start || address > kernel->last)
+		kernel = NULL;
+	return maps_find(machine->kernel_extras, address) ?: kernel;
+}
+
+struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
+				       frame_id *id)
+{
+	const struct mapping *mapping =
+		machine_mapping(machine, place->process, place->cpumode, place->address);
+	struct frame frame = {
+		.object = mapping ? mapping->object : NULL,
+		.offset = place->address + (mapping ? mapping->bias : 0),
+		.cpumode = place->cpumode,
+		.is_return = place->is_return,
+	};
+
+	if (machine->prefetches_kernel && mapping == &machine->kernel) {
+		machine->prefetches_kernel = false;
+		TRY(object_prefetch(mapping->object));
+	}
+	return frames_intern(&machine->frames, &frame, id);
+}
+
+void machine_release(struct machine *machine)
+{
+	threads_release(&machine->threads);
+	frames_release(&machine->frames);
+	maps_release(&machine->kernel_extras);
+	string_pool_release(&machine->paths);
+	map_release(&machine->build_ids);
+}

@@ -1,0 +1,73 @@
+/* profile/machine.h: what is mapped where, in the kernel and in each process, as frames. */
+#pragma once
+
+#include "profile/frames.h"
+#include "profile/threads.h"
+
+enum {
+	FRAME_CACHE_BITS = 16
+};
+
+/* Zero all but the first two fields. */
+struct machine {
+	struct symbols *symbols;
+	bool prefetches_kernel;
+
+	struct threads threads;
+	struct frames frames;
+	struct mapping kernel;
+	struct maps
+		*kernel_extras; /* modules and BPF programs, which win over the kernel's range */
+	uint64_t kernel_layout;
+	struct string_pool paths;
+	struct map build_ids; /* by pooled path */
+	struct cached_frame {
+		uint64_t address, tag; /* no tag is 0 */
+		frame_id id;
+	} cache[1 << FRAME_CACHE_BITS];
+};
+
+void machine_release(struct machine *machine);
+
+/* Takes in the entries of a BUILD_ID section or record. */
+MUST_USE struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries);
+/* Applies an MMAP or MMAP2 record. */
+MUST_USE struct perch_error *machine_map(struct machine *machine, const struct record *record);
+MUST_USE struct perch_error *machine_ksymbol(struct machine *machine,
+					     const struct record_ksymbol *ksymbol);
+
+/* NULL if nothing is there. */
+const struct mapping *machine_mapping(const struct machine *machine, const struct process *process,
+				      unsigned cpumode, uint64_t address);
+
+/* An address in a sample. */
+struct place {
+	const struct process *process;
+	uint64_t address;
+	unsigned cpumode;
+	bool is_return;
+};
+
+MUST_USE struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
+						frame_id *id);
+
+/* This runs for every frame of every sample, and nearly always ends in the cache. */
+MUST_USE static inline struct perch_error *machine_frame(struct machine *machine,
+							 struct place place, frame_id *id)
+{
+	uint64_t layout = place.cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel_layout
+								   : place.process->layout;
+	uint64_t tag = layout << 5 | place.cpumode << 2 | place.is_return << 1 | 1;
+	uint64_t hash = hash_mix(place.address, tag << 40);
+	struct cached_frame *cached = &machine->cache[hash >> (64 - FRAME_CACHE_BITS)];
+
+	if (likely(cached->address == place.address && cached->tag == tag)) {
+		*id = cached->id;
+		return NULL;
+	}
+	struct place missed = place;
+
+	TRY(machine_find_frame(machine, &missed, id));
+	*cached = (struct cached_frame){ place.address, tag, *id };
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/*
+ * profile/maps.h: an address space. NULL is an empty one.
+ *
+ * A fork shares its parent's until either changes.
+ */
+#pragma once
+
+#include "symbol/symbols.h"
+
+struct mapping {
+	uint64_t start, last; /* both included */
+	uint64_t bias;	      /* added to an address, gives the offset into the object */
+	struct object *object;
+};
+
+struct maps;
+
+struct maps *maps_share(struct maps *maps);
+void maps_release(struct maps **maps);
+
+/* Replaces whatever it overlaps. With no object, it only unmaps. */
+MUST_USE struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping);
+/* NULL if nothing is there. It lasts until the next change. */
+const struct mapping *maps_find(const struct maps *maps, uint64_t address);

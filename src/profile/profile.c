@@ -1,0 +1,303 @@
+#include "profile/profile.h"
+
+#include "profile/state.h"
+
+struct perch_error *profile_new(const struct profile_options *options,
+				const struct recording *recording, struct symbols *symbols,
+				struct profile **made)
+{
+	AUTO(profile_release) struct profile *profile = NEED(calloc(1, sizeof(*profile)));
+
+	profile->options = *options;
+	profile->recording = recording;
+	profile->machine.symbols = symbols;
+	profile->machine.prefetches_kernel = !options->without_names;
+	TRY(machine_add_build_ids(&profile->machine,
+				  features_cursor(&recording->features, FEATURE_BUILD_ID)));
+	*made = TAKE(profile);
+	return NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	deltas_release(&profile->deltas);
+	deferred_release(&profile->deferred);
+	chain_release(&profile->chain);
+	map_release(&profile->cgroup_paths);
+	arena_release(&profile->arena);
+	machine_release(&profile->machine);
+	free(profile);
+}
+
+static struct perch_error *add_chain(struct profile *profile, struct profile_sample *sample,
+				     const struct process *process, const struct words *late_frames)
+{
+	struct chain *chain = &profile->chain;
+	size_t limit = profile->options.max_stack ?: SIZE_MAX;
+
+	TRY(chain_build(chain, &profile->machine, process, sample->item, late_frames));
+	sample->depth = MIN(chain->frames.count, limit);
+	sample->frames = chain->frames.items;
+	sample->addresses = chain->addresses.items;
+	profile->chain_count += chain->frames.count || chain->cut;
+	profile->cut_counts[chain->cut]++;
+	return NULL;
+}
+
+/* Gives the sink one sample for each of @deltas. @sample has its item and task. */
+static inline struct perch_error *deliver(struct profile *profile, struct profile_sample *sample,
+					  const struct process *process, const struct delta *deltas,
+					  size_t delta_count, const struct words *late_frames,
+					  const struct profile_sink *sink)
+{
+	const struct record *record = &sample->item->record;
+	struct place leaf = { process, record->sample.ip, record_cpumode(record) };
+
+	TRY(machine_frame(&profile->machine, leaf, &sample->leaf));
+	if (profile->options.with_stacks)
+		TRY(add_chain(profile, sample, process, late_frames));
+
+	uint64_t *hits = profile->machine.frames.hits.items;
+
+	for (size_t i = 0; i < sample->depth; i++)
+		hits[sample->frames[i]]++;
+	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
+		hits[sample->leaf]++;
+	for (size_t i = 0; i < delta_count; i++) {
+		sample->event = deltas[i].event;
+		sample->period = deltas[i].period;
+		TRY(sink->sample(sink->context, sample));
+	}
+	return NULL;
+}
+
+/* @late is the record that brings their user frames, or NULL if none will come. */
+static struct perch_error *stop_waiting(struct profile *profile, waiting_samples *waiting,
+					const struct record_deferred *late,
+					const struct profile_sink *sink)
+{
+	if (!waiting)
+		return NULL;
+	vec_for_each(held, waiting) {
+		struct profile_sample sample = { .item = &held->item, .task = held->task };
+		bool matches = late && late->cookie == held->cookie;
+		struct thread *thread;
+
+		TRY(threads_get(&profile->machine.threads, held->task->pid, held->task->tid,
+				&thread));
+		TRY(deliver(profile, &sample, thread->process, held->deltas, held->delta_count,
+			    matches ? &late->callchain : NULL, sink));
+	}
+	waiting_samples_clear(waiting);
+	return NULL;
+}
+
+static struct perch_error *feed_sample(struct profile *profile, const struct item *item,
+				       const struct profile_sink *sink)
+{
+	const struct sample *fields = &item->record.sample;
+	struct threads *threads = &profile->machine.threads;
+	struct delta own = { item->event, fields->period }, *deltas = &own;
+	size_t delta_count = 1;
+	struct thread *thread;
+
+	profile->sample_count++;
+	TRY(threads_get(threads, fields->pid, fields->tid, &thread));
+	if (unlikely(!thread->task))
+		TRY(threads_make_task(threads, thread));
+	if (unlikely(thread->process->maps_before_exec) &&
+	    record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
+		threads_end_exec(threads, thread->process);
+	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
+		TRY(deltas_take(&profile->deltas, profile->recording, item, thread));
+		deltas = profile->deltas.latest.items;
+		delta_count = profile->deltas.latest.count;
+		if (!delta_count)
+			return NULL;
+	}
+	if (profile->options.with_stacks && unlikely(chain_is_deferred(&fields->callchain))) {
+		waiting_samples *waiting = deferred_of(&profile->deferred, fields->tid);
+
+		if (waiting && waiting->count == DEFERRED_LIMIT)
+			TRY(stop_waiting(profile, waiting, NULL, sink));
+		return deferred_hold(&profile->deferred, item, thread->task, deltas, delta_count);
+	}
+	struct profile_sample sample = { .item = item, .task = thread->task };
+
+	return deliver(profile, &sample, thread->process, deltas, delta_count, NULL, sink);
+}
+
+static void count_lost_samples(struct losses *losses, const struct record *record)
+{
+	const unsigned filtered_by_bpf = 1U << 15;
+
+	if (record->misc & filtered_by_bpf)
+		return;
+	/* A recorder's summary belongs to no thread. */
+	if (record->sample.time && record->sample.tid > 0)
+		losses->in_hardware += record->lost.count;
+	else
+		losses->in_summary += record->lost.count;
+}
+
+static struct perch_error *add_cgroup(struct profile *profile, const struct record_cgroup *cgroup)
+{
+	char *path = NEED(arena_strdup(&profile->arena, cgroup->path));
+
+	NEED(map_entry(&profile->cgroup_paths, cgroup->id))->pointer = path;
+	return NULL;
+}
+
+static struct perch_error *apply(struct profile *profile, const struct item *item,
+				 const struct profile_sink *sink)
+{
+	const struct record *record = &item->record;
+	struct machine *machine = &profile->machine;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return machine_map(machine, record);
+	case PERF_RECORD_KSYMBOL:
+		return machine_ksymbol(machine, &record->ksymbol);
+	case PERF_RECORD_HEADER_BUILD_ID:
+		return machine_add_build_ids(machine,
+					     cursor_over(record->bytes.data, record->bytes.size,
+							 item->is_still_foreign));
+	case PERF_RECORD_COMM:
+		return threads_rename(&machine->threads, record);
+	case PERF_RECORD_FORK:
+		return threads_fork(&machine->threads, record);
+	case PERF_RECORD_EXIT:
+		TRY(stop_waiting(profile, deferred_of(&profile->deferred, record->task.tid), NULL,
+				 sink));
+		return threads_exit(&machine->threads, record);
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		return stop_waiting(profile, deferred_of(&profile->deferred, record->sample.tid),
+				    &record->deferred, sink);
+	case PERF_RECORD_CGROUP:
+		return add_cgroup(profile, &record->cgroup);
+	case PERF_RECORD_LOST:
+		profile->losses.in_rings += record->lost.count;
+		return NULL;
+	case PERF_RECORD_LOST_SAMPLES:
+		count_lost_samples(&profile->losses, record);
+		return NULL;
+	case PERF_RECORD_THROTTLE:
+		profile->losses.throttles++;
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+/* The thread that a record is about: most name it, and the others have it in their trailer. */
+static struct record_thread subject_of(const struct record *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return (struct record_thread){ record->mmap.pid, record->mmap.tid };
+	case PERF_RECORD_COMM:
+		return (struct record_thread){ record->comm.pid, record->comm.tid };
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return (struct record_thread){ record->task.pid, record->task.tid };
+	case PERF_RECORD_READ:
+		return (struct record_thread){ record->read.pid, record->read.tid };
+	case PERF_RECORD_NAMESPACES:
+		return (struct record_thread){ record->namespaces.pid, record->namespaces.tid };
+	default:
+		return (struct record_thread){ record->sample.pid, record->sample.tid };
+	}
+}
+
+struct perch_error *profile_feed(struct profile *profile, const struct item *item,
+				 const struct profile_sink *sink)
+{
+	const struct task *task = NULL;
+
+	if (likely(item->record.type == PERF_RECORD_SAMPLE))
+		return item->event ? feed_sample(profile, item, sink) : NULL;
+	TRY(apply(profile, item, sink));
+	if (!sink->record)
+		return NULL;
+
+	struct record_thread subject = subject_of(&item->record);
+
+	if (item->record.type < PERF_RECORD_TOOL_FIRST && subject.tid != -1)
+		TRY(profile_task(profile, subject.pid, subject.tid, &task));
+	return sink->record(sink->context, item, task);
+}
+
+struct perch_error *profile_finish(struct profile *profile, const struct profile_sink *sink)
+{
+	vec_for_each(entry, &profile->deferred.by_tid.entries)
+		TRY(stop_waiting(profile, entry->pointer, NULL, sink));
+	return NULL;
+}
+
+struct perch_error *profile_frame_at(struct profile *profile, const struct profile_sample *sample,
+				     uint64_t address, frame_id *id)
+{
+	struct machine *machine = &profile->machine;
+	struct thread *thread;
+
+	TRY(threads_get(&machine->threads, sample->task->pid, sample->task->tid, &thread));
+
+	/* Nothing says whose address it is, so the maps decide, or else its top bit. */
+	struct place place = { thread->process, address, PERF_RECORD_MISC_USER };
+	bool could_be_kernel = address >> 63 || machine->kernel.start;
+
+	if (could_be_kernel && !machine_mapping(machine, place.process, place.cpumode, address) &&
+	    (address >> 63 || machine_mapping(machine, NULL, PERF_RECORD_MISC_KERNEL, address)))
+		place.cpumode = PERF_RECORD_MISC_KERNEL;
+	return machine_frame(machine, place, id);
+}
+
+struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
+				 const struct task **task)
+{
+	struct thread *thread;
+
+	TRY(threads_get(&profile->machine.threads, pid, tid, &thread));
+	if (!thread->task)
+		TRY(threads_make_task(&profile->machine.threads, thread));
+	*task = thread->task;
+	return NULL;
+}
+
+const char *profile_cgroup_path(const struct profile *profile, uint64_t id)
+{
+	const struct map_entry *entry = map_find(&profile->cgroup_paths, id);
+
+	return entry ? entry->pointer : NULL;
+}
+
+size_t profile_frame_count(const struct profile *profile)
+{
+	return profile->machine.frames.all.count;
+}
+
+const struct frame *profile_frame(const struct profile *profile, frame_id id)
+{
+	return &profile->machine.frames.all.items[id];
+}
+
+struct perch_error *profile_name_frame(struct profile *profile, frame_id id,
+				       enum frame_detail detail)
+{
+	return frame_look_up(&profile->machine.frames.all.items[id], detail);
+}
+
+struct perch_error *profile_name_frames(struct profile *profile, enum frame_detail detail)
+{
+	return frames_look_up(&profile->machine.frames, detail);
+}
+
+uint64_t profile_lost_samples(const struct profile *profile)
+{
+	const struct losses *losses = &profile->losses;
+
+	return MAX(losses->in_rings, losses->in_summary) + losses->in_hardware;
+}

@@ -1,0 +1,44 @@
+#include "profile/stacks.h"
+
+/* Two independent chains of multiplications, two frames at a time in each. */
+static uint64_t hash_frames(const frame_id *frames, size_t depth)
+{
+	uint64_t even = depth, odd = 0, pairs[2];
+	size_t i = 0;
+
+	for (; i + 4 <= depth; i += 4) {
+		memcpy(pairs, frames + i, sizeof(pairs));
+		even = hash_mix(even, pairs[0]);
+		odd = hash_mix(odd, pairs[1]);
+	}
+	for (; i < depth; i++)
+		odd = hash_mix(odd, frames[i]);
+	return hash_mix(hash_mix(0, even), odd);
+}
+
+struct perch_error *stacks_intern(struct stacks *stacks, const frame_id *frames, size_t depth,
+				  stack_id *id)
+{
+	uint64_t hash = hash_frames(frames, depth);
+	struct hash_search search = hash_search_start(&stacks->index, hash);
+	size_t size = depth * sizeof(*frames);
+
+	while (hash_search_next(&search, id)) {
+		const struct stack *known = &stacks->all.items[*id];
+
+		if (known->depth == depth && (!depth || memcmp(known->frames, frames, size) == 0))
+			return NULL;
+	}
+	const frame_id *copy = depth ? NEED(arena_copy(&stacks->arena, frames, size)) : NULL;
+
+	*id = stacks->all.count;
+	TRY(vec_push(&stacks->all, (struct stack){ copy, depth }));
+	return hash_index_add(&stacks->index, hash, *id);
+}
+
+void stacks_release(struct stacks *stacks)
+{
+	vec_release(&stacks->all);
+	hash_index_release(&stacks->index);
+	arena_release(&stacks->arena);
+}

@@ -1,0 +1,25 @@
+/* profile/state.h: the inside of a profile, for this folder alone. */
+#pragma once
+
+#include "profile/chain.h"
+#include "profile/deferred.h"
+
+struct losses {
+	uint64_t in_rings;    /* as LOST records tell them */
+	uint64_t in_summary;  /* the same ones, as the recorder read them at the end */
+	uint64_t in_hardware; /* dropped before they reached a ring */
+	uint64_t throttles;
+};
+
+struct profile {
+	struct profile_options options;
+	const struct recording *recording;
+	struct deltas deltas;
+	struct deferred deferred;
+	struct chain chain;
+	struct map cgroup_paths;
+	struct arena arena;
+	uint64_t sample_count, chain_count, cut_counts[CUT_CAUSES];
+	struct losses losses;
+	struct machine machine;
+};

@@ -1,0 +1,73 @@
+/* profile/threads.h: the threads and processes that the records so far describe. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "base/hash.h"
+#include "profile/maps.h"
+#include "profile/profile.h"
+
+struct process {
+	int32_t pid;
+	struct maps *maps;
+	/* Inside execve(), a sample's user frames are still those of the old program. */
+	struct maps *maps_before_exec;
+	uint64_t layout; /* the same number means the same maps */
+	LIST_HEAD(, thread) live_threads;
+};
+
+struct thread {
+	int32_t tid;
+	struct process *process;
+	const char *comm;	 /* NULL if unknown */
+	const struct task *task; /* made when it is first asked for */
+	bool is_live;
+	LIST_ENTRY(thread) siblings;
+	struct map totals; /* from a counter's id to its last value in this thread */
+	uint64_t last_reading_time;
+};
+
+enum {
+	/* The kernel is still sampled after a process's EXIT, so its maps are kept for a while. */
+	RECENT_EXITS = 256
+};
+
+/* A zeroed table is empty. */
+struct threads {
+	struct map by_tid, processes;
+	struct thread *last_found;
+	struct process *recent_exits[RECENT_EXITS];
+	size_t exit_count;
+	uint64_t last_layout;
+	uint32_t task_count;
+	struct string_pool names;
+	struct arena arena;
+};
+
+void threads_release(struct threads *threads);
+
+MUST_USE struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_t tid,
+					     struct thread **thread);
+
+/* Finds the thread, or adds a nameless one. */
+MUST_USE static inline struct perch_error *threads_get(struct threads *threads, int32_t pid,
+						       int32_t tid, struct thread **thread)
+{
+	*thread = threads->last_found;
+	if (*thread && (*thread)->tid == tid && (*thread)->process->pid == pid)
+		return NULL;
+	return threads_look_up(threads, pid, tid, thread);
+}
+
+/* Sets thread->task. */
+MUST_USE struct perch_error *threads_make_task(struct threads *threads, struct thread *thread);
+
+MUST_USE struct perch_error *threads_fork(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_rename(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_exit(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_map(struct threads *threads, struct process *process,
+					 const struct mapping *mapping);
+/* The new program has been seen to run. */
+void threads_end_exec(struct threads *threads, struct process *process);
+/* @thread runs again after its EXIT. If it is a main thread, one that called exec has its tid. */
+void threads_revive(struct thread *thread);
