@@ -47,6 +47,9 @@ library_sources = files(
   'profile/stacks.c',
   'profile/threads.c',
   'profile/time_ranges.c',
+  'view/record_dump.c',
+  'view/record_text.c',
+  'view/sample_text.c',
 )
 
 command_sources = files(

@@ -6,3 +6,6 @@
 
 /* "PERF_RECORD_COMM exec: ls:12/12" and the like, with its newline. */
 void record_text_print(struct output *out, const struct item *item);
+/* The same with every detail, over several lines. */
+void record_text_dump(struct output *out, const struct item *item,
+		      const struct recording *recording);
