@@ -1,4 +1,5 @@
 unit_tests = [
+  'maps',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)

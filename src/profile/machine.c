@@ -167,21 +167,27 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 	return maps_find(machine->kernel_extras, address) ?: kernel;
 }
 
-struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-				       frame_id *id)
+struct frame machine_locate(const struct machine *machine, const struct place *place)
 {
 	const struct mapping *mapping =
 		machine_mapping(machine, place->process, place->cpumode, place->address);
-	struct frame frame = {
+
+	return (struct frame){
 		.object = mapping ? mapping->object : NULL,
 		.offset = place->address + (mapping ? mapping->bias : 0),
 		.cpumode = place->cpumode,
 		.is_return = place->is_return,
 	};
+}
 
-	if (machine->prefetches_kernel && mapping == &machine->kernel) {
+struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
+				       frame_id *id)
+{
+	struct frame frame = machine_locate(machine, place);
+
+	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
 		machine->prefetches_kernel = false;
-		TRY(object_prefetch(mapping->object));
+		TRY(object_prefetch(frame.object));
 	}
 	return frames_intern(&machine->frames, &frame, id);
 }

@@ -48,6 +48,7 @@ struct place {
 	bool is_return;
 };
 
+struct frame machine_locate(const struct machine *machine, const struct place *place);
 MUST_USE struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
 						frame_id *id);
 

@@ -237,22 +237,37 @@ struct perch_error *profile_finish(struct profile *profile, const struct profile
 	return NULL;
 }
 
+/* Nothing says whose address it is, so the maps decide, or else its top bit. */
+static struct perch_error *place_of(struct machine *machine, const struct task *task,
+				    uint64_t address, struct place *place)
+{
+	struct thread *thread;
+
+	TRY(threads_get(&machine->threads, task->pid, task->tid, &thread));
+	*place = (struct place){ thread->process, address, PERF_RECORD_MISC_USER };
+	if (!machine_mapping(machine, place->process, PERF_RECORD_MISC_USER, address) &&
+	    (address >> 63 || machine_mapping(machine, NULL, PERF_RECORD_MISC_KERNEL, address)))
+		place->cpumode = PERF_RECORD_MISC_KERNEL;
+	return NULL;
+}
+
 struct perch_error *profile_frame_at(struct profile *profile, const struct profile_sample *sample,
 				     uint64_t address, frame_id *id)
 {
-	struct machine *machine = &profile->machine;
-	struct thread *thread;
+	struct place place;
 
-	TRY(threads_get(&machine->threads, sample->task->pid, sample->task->tid, &thread));
+	TRY(place_of(&profile->machine, sample->task, address, &place));
+	return machine_frame(&profile->machine, place, id);
+}
 
-	/* Nothing says whose address it is, so the maps decide, or else its top bit. */
-	struct place place = { thread->process, address, PERF_RECORD_MISC_USER };
-	bool could_be_kernel = address >> 63 || machine->kernel.start;
+struct perch_error *profile_peek(struct profile *profile, const struct profile_sample *sample,
+				 uint64_t address, struct frame *named)
+{
+	struct place place;
 
-	if (could_be_kernel && !machine_mapping(machine, place.process, place.cpumode, address) &&
-	    (address >> 63 || machine_mapping(machine, NULL, PERF_RECORD_MISC_KERNEL, address)))
-		place.cpumode = PERF_RECORD_MISC_KERNEL;
-	return machine_frame(machine, place, id);
+	TRY(place_of(&profile->machine, sample->task, address, &place));
+	*named = machine_locate(&profile->machine, &place);
+	return frame_look_up(named, FRAME_SYMBOL);
 }
 
 struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,

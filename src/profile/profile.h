@@ -59,6 +59,10 @@ MUST_USE struct perch_error *profile_finish(struct profile *profile,
 MUST_USE struct perch_error *profile_frame_at(struct profile *profile,
 					      const struct profile_sample *sample, uint64_t address,
 					      frame_id *id);
+/* The same frame, named, for addresses that are too many to keep. */
+MUST_USE struct perch_error *profile_peek(struct profile *profile,
+					  const struct profile_sample *sample, uint64_t address,
+					  struct frame *named);
 /* The thread's present task, or a nameless one. */
 MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
 					  const struct task **task);

@@ -1,11 +1,12 @@
 """Fixtures for tests of whole commands. Each test runs in a folder of its own."""
+import fcntl
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import PERCH, PROGRAMS, SHARED, Tool
+from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool
 
 
 @pytest.fixture(autouse=True)
@@ -88,3 +89,25 @@ def unprivileged_perch(perch):
     if os.geteuid() != 0:
         return perch
     return Tool(PERCH, prefix=["setpriv", "--bounding-set=-all", "--inh-caps=-all"])
+
+
+@pytest.fixture(scope="session")
+def arm64_perch(shared):
+    """perch, cross-built for the emulated arm64 machine."""
+    if os.environ.get("PERCH_TEST_GUEST", "1") == "0":
+        pytest.skip("PERCH_TEST_GUEST is 0")
+    sysroot = subprocess.run([shared / "tools/arm64-guest", "--sysroot"], capture_output=True, text=True)
+    if sysroot.returncode:
+        pytest.skip(f"the arm64 machine cannot be set up: {sysroot.stderr}")
+    folder = ROOT / "build-arm64"
+    folder.mkdir(exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run([ROOT / "scripts/cross-arm64", sysroot.stdout.strip(), folder, "-Db_lto=false"], check=True)
+    return folder / "perch"
+
+
+@pytest.fixture
+def guest(shared, arm64_perch, tmp_path):
+    """An emulated arm64 machine with a hardware PMU and Linux 6.1."""
+    return Guest(shared / "tools/arm64-guest", arm64_perch, tmp_path)

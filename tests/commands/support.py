@@ -1,5 +1,6 @@
 """Where things are, and how tests run perch and perf."""
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -35,3 +36,31 @@ class Tool:
     def start(self, *args, env=None, **options):
         options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True, **options}
         return subprocess.Popen(self.command(*args), env=self.environment(env), **options)
+
+
+class Guest:
+    """guest("perch stat ./spin") boots the machine and runs the shell script there, as root, in /dir.
+
+    perch and perf 6.1 are on its PATH. What the script leaves in $OUT appears in guest.out.
+    """
+
+    def __init__(self, emulator, perch, folder):
+        self.emulator = Tool(emulator)
+        self.dir = folder / "guest"
+        self.out = folder / "guest-out"
+        self.dir.mkdir()
+        subprocess.run(["aarch64-linux-gnu-strip", "-o", self.dir / "perch", perch], check=True)
+
+    def build(self, source, *flags):
+        """Compiles a file of tests/programs, or any path, into /dir."""
+        binary = self.dir / Path(source).stem
+        subprocess.run(["aarch64-linux-gnu-gcc", PROGRAMS / source, *flags, "-o", binary], check=True)
+        return binary
+
+    def add(self, path):
+        shutil.copy(path, self.dir)
+
+    def __call__(self, script, status=0, smp=""):
+        """smp is "cores" or "threads" for four CPUs in two sockets."""
+        env = {"GUEST_SMP": smp, "GUEST_OUT": str(self.out), "GUEST_TIMEOUT": "900"}
+        return self.emulator(self.dir, "sh", "-ec", "PATH=/dir:$PATH\n" + script, status=status, env=env, timeout=1000)

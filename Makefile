@@ -1,0 +1,40 @@
+# A thin front for Meson. Only demo, test and bench install missing packages.
+BUILD ?= build
+MESON_OPTIONS ?=
+# Debian's pytest belongs to the system's Python, whatever comes first on PATH.
+PYTHON ?= /usr/bin/python3
+PYTEST_OPTIONS ?=
+
+.PHONY: all demo test check bench clean
+
+all: $(BUILD)/build.ninja
+	@ninja -C $(BUILD)
+
+$(BUILD)/build.ninja:
+	@command -v meson >/dev/null || { scripts/packages --list build; exit 1; }
+	meson setup $(MESON_OPTIONS) $(BUILD) || { scripts/packages --list build; exit 1; }
+
+demo:
+	@scripts/packages build
+	@$(MAKE) --no-print-directory all
+	$(CC) -O1 -g -fno-omit-frame-pointer examples/primes.c -o $(BUILD)/primes
+	$(BUILD)/perch record -g -o $(BUILD)/demo.data $(BUILD)/primes
+	$(BUILD)/perch report --stdio --no-children --percent-limit 1 -i $(BUILD)/demo.data
+
+test:
+	@scripts/packages build test
+	@$(MAKE) --no-print-directory check
+
+# The tests, with whatever is installed. cmocka may have come since the last set-up.
+check: all
+	@meson test -C $(BUILD) --list 2>/dev/null | grep -q . || meson setup --reconfigure $(BUILD)
+	meson test -C $(BUILD) --print-errorlogs
+	PERCH=$(BUILD)/perch $(PYTHON) -m pytest -n auto $(PYTEST_OPTIONS)
+
+bench:
+	@scripts/packages build bench
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) bench/compare.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
+
+clean:
+	rm -rf $(BUILD)

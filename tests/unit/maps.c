@@ -1,0 +1,73 @@
+/* An address space, against a plain array with one entry for each address. */
+#include "profile/maps.h"
+#include "unit.h"
+
+enum {
+	ADDRESSES = 200,
+	SPACES = 4
+};
+
+struct model {
+	struct maps *maps;
+	uint64_t bias[ADDRESSES]; /* 0 where nothing is mapped */
+};
+
+static void assert_agrees(const struct model *model)
+{
+	for (uint64_t address = 0; address < ADDRESSES; address++) {
+		const struct mapping *found = maps_find(model->maps, address);
+
+		assert_int_equal(found ? found->bias : 0, model->bias[address]);
+	}
+}
+
+TEST(later_mappings_replace_earlier_ones_and_leave_forks_alone)
+{
+	struct model spaces[SPACES] = {};
+	struct object object = {};
+	uint64_t seed = 1;
+
+	for (uint64_t step = 1; step < 3000; step++) {
+		struct model *space = &spaces[random_next(&seed) % SPACES];
+		const struct model *parent = &spaces[random_next(&seed) % SPACES];
+		uint64_t start = random_next(&seed) % ADDRESSES, size = random_next(&seed) % 30;
+		uint64_t action = random_next(&seed) % 8;
+		struct mapping mapping = { start, MIN(start + size, ADDRESSES - 1), step,
+					   action == 1 ? NULL : &object };
+
+		if (action == 0 && parent != space) {
+			maps_release(&space->maps);
+			*space = *parent;
+			maps_share(space->maps);
+			continue;
+		}
+		assert_ok(maps_insert(&space->maps, &mapping));
+		for (uint64_t address = start; address <= mapping.last; address++)
+			space->bias[address] = mapping.object ? step : 0;
+		for (size_t i = 0; i < SPACES; i++)
+			assert_agrees(&spaces[i]);
+	}
+	for (size_t i = 0; i < SPACES; i++)
+		maps_release(&spaces[i].maps);
+}
+
+TEST(a_mapping_may_reach_the_last_address)
+{
+	AUTO(maps_release) struct maps *maps = NULL;
+	struct object outer = {}, inner = {};
+
+	assert_ok(maps_insert(&maps, &(struct mapping){ 0, UINT64_MAX, 0, &outer }));
+	assert_ok(maps_insert(&maps, &(struct mapping){ 100, UINT64_MAX, 0, &inner }));
+	assert_ptr_equal(maps_find(maps, 99)->object, &outer);
+	assert_ptr_equal(maps_find(maps, UINT64_MAX)->object, &inner);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(later_mappings_replace_earlier_ones_and_leave_forks_alone),
+		cmocka_unit_test(a_mapping_may_reach_the_last_address),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
