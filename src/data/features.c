@@ -17,6 +17,14 @@ enum {
 
 static const char early_magic[8] = { 'P', 'E', 'R', 'C', 'H', 'P', 'R', 'E' };
 
+const char *feature_name(enum feature feature)
+{
+#define NAME(name) [FEATURE_##name] = #name,
+	static const char *const names[] = { FEATURES(NAME) };
+
+	return feature < COUNT_OF(names) ? names[feature] : NULL;
+}
+
 struct perch_error *features_take(struct features *features, enum feature feature,
 				  struct bytes *built)
 {

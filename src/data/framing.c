@@ -11,8 +11,6 @@ enum {
 	FILE_HEADER_SIZE = 104,
 	STREAM_HEADER_SIZE = 16,
 	EXTENT_SIZE = 16,
-	/* An empty section of the first number that perf 6.1 does not know ends a stream's. */
-	END_OF_FEATURES = FEATURE_CPU_DOMAIN_INFO,
 };
 
 void framing_record_header(struct bytes *out, uint32_t type, size_t size)
@@ -145,9 +143,8 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 
 	if (size > RECORD_MAX_SIZE) {
 		note(notes, NOTE_WARNING,
-		     "feature section %d is left out: a stream has no room for its %zu bytes; a "
-		     "file has",
-		     feature, section->size);
+		     "the %s section is left out: only a file has room for its %zu bytes",
+		     feature_name(feature) ?: "private", section->size);
 		return;
 	}
 	framing_record_header(out, PERF_RECORD_HEADER_FEATURE, size);
@@ -177,7 +174,6 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 	for (int i = FEATURE_BUILD_ID + 1; i < FEATURE_LIMIT; i++)
 		if (features_has(features, i))
 			put_feature_record(out, i, &features->sections[i].bytes, notes);
-	put_feature_record(out, END_OF_FEATURES, &(struct bytes){}, notes);
 	if (features_has(features, FEATURE_TRACING_DATA))
 		put_tracing_record(out, &features->sections[FEATURE_TRACING_DATA].bytes);
 	for (struct recorded_build_id entry; build_id_entry_parse(&build_ids, &entry);)

@@ -1,0 +1,110 @@
+/* Prints events, their attrs and their groups in the layout of perf's evlist. */
+#include "view/event_list.h"
+
+#include <event-parse.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "data/event_features.h"
+#include "data/tracing.h"
+
+DEFINE_RELEASE(formats_release, struct tep_handle *, tep_free)
+
+struct attr_printer {
+	struct output *out;
+	const struct recorded_event *event;
+	const char *separator, *equals;
+};
+
+static void print_field(void *context, const char *field, const char *value)
+{
+	struct attr_printer *printer = context;
+	const char *name = printer->event->name;
+
+	output_printf(printer->out, "%s%s%s%s", printer->separator, field, printer->equals, value);
+	printer->separator = ", ";
+	if (printer->event->attr.type == PERF_TYPE_TRACEPOINT && text_equals(field, "config")) {
+		output_text(printer->out, " (");
+		output_name(printer->out, name, 0);
+		output_char(printer->out, ')');
+	}
+}
+
+void event_list_print_attr(struct output *out, const struct recorded_event *event,
+			   const char *equals)
+{
+	attr_describe(&event->attr, print_field, &(struct attr_printer){ out, event, "", equals });
+}
+
+void event_list_print_group(struct output *out, const struct recording *recording, size_t leader)
+{
+	struct recorded_event *const *members = recording->events.items + leader;
+	size_t size = event_group_size(recording, leader);
+
+	if (members[0]->group_name && !text_equals(members[0]->group_name, UNNAMED_GROUP))
+		output_name(out, members[0]->group_name, 0);
+	for (size_t i = 0; i < size; i++) {
+		if (size > 1)
+			output_char(out, i ? ',' : '{');
+		output_name(out, members[i]->name, 0);
+	}
+	if (size > 1)
+		output_char(out, '}');
+}
+
+static void print_trace_fields(struct output *out, const struct attr *attr,
+			       struct tep_handle *formats)
+{
+	if (attr->type != PERF_TYPE_TRACEPOINT) {
+		output_text(out, "(not a tracepoint)");
+		return;
+	}
+	struct tep_event *format = formats ? tep_find_event(formats, attr->config) : NULL;
+	const char *separator = "trace_fields: ";
+
+	if (!format || !format->format.fields) {
+		output_text(out, format ? "(no trace field)" : "(its format was not recorded)");
+		return;
+	}
+	for (struct tep_format_field *field = format->format.fields; field; field = field->next) {
+		output_text(out, separator);
+		output_name(out, field->name, 0);
+		separator = ",";
+	}
+}
+
+static void print_event(struct output *out, const struct recorded_event *event,
+			const struct event_list_style *style, struct tep_handle *formats)
+{
+	output_name(out, event->name, 0);
+	if (style->with_attrs) {
+		output_text(out, ": ");
+		event_list_print_attr(out, event, ": ");
+	} else if (style->with_rate) {
+		output_printf(out, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period",
+			      event->attr.sample_period);
+	}
+	if (style->with_trace_fields) {
+		output_text(out, style->with_attrs || style->with_rate ? ", " : ": ");
+		print_trace_fields(out, &event->attr, formats);
+	}
+}
+
+struct perch_error *event_list_print(struct output *out, const struct recording *recording,
+				     const struct event_list_style *style)
+{
+	struct cursor tracing = features_cursor(&recording->features, FEATURE_TRACING_DATA);
+	AUTO(formats_release) struct tep_handle *formats = NULL;
+
+	if (style->with_trace_fields && cursor_left(&tracing))
+		TRY(tracing_load((struct span){ tracing.pos, cursor_left(&tracing) }, &formats));
+	for (size_t i = 0; i < recording->events.count;) {
+		if (style->as_groups)
+			event_list_print_group(out, recording, i);
+		else
+			print_event(out, recording->events.items[i], style, formats);
+		output_char(out, '\n');
+		i += style->as_groups ? event_group_size(recording, i) : 1;
+	}
+	return NULL;
+}
