@@ -133,7 +133,8 @@ static void print_clock_data(struct header_section *section)
 	if (localtime_r(&seconds, &local))
 		strftime(date, sizeof(date), "%F %T", &local);
 	header_line(section, "clockid: %s (%u)", name, id);
-	header_line(section, "reference time: %s.%06llu = ", date, wall_ns % NS_PER_SEC / NS_PER_US);
+	header_line(section, "reference time: %s.%06llu = ", date,
+		    wall_ns % NS_PER_SEC / NS_PER_US);
 	append_seconds(section, wall_ns);
 	header_append(section, " (TOD) = %llu.%09llu (%s)", clock_ns / NS_PER_SEC,
 		      clock_ns % NS_PER_SEC, name);
@@ -252,7 +253,8 @@ static const struct printer {
 	[FEATURE_CLOCK_DATA] = { print_clock_data },
 	[FEATURE_HYBRID_TOPOLOGY] = { header_print_hybrid_topology, .only_in_full = true },
 	[FEATURE_PMU_CAPS] = { header_print_pmu_capabilities },
-	[FEATURE_CPU_DOMAIN_INFO] = { print_mark, "contains scheduler domains, which are not shown" },
+	[FEATURE_CPU_DOMAIN_INFO] = { print_mark,
+				      "contains scheduler domains, which are not shown" },
 	[FEATURE_E_MACHINE] = { header_print_elf_machine },
 	[FEATURE_CLN_SIZE] = { print_cache_line },
 };
@@ -274,7 +276,8 @@ static struct perch_error *print_section(struct output *out, const struct record
 	if (!printer->print || !(cursor_left(&section.c) || is_mark(feature)))
 		return NULL;
 	if (printer->only_in_full && !in_full)
-		header_line(&section, "%s info available, use -I to display", feature_name(feature));
+		header_line(&section, "%s info available, use -I to display",
+			    feature_name(feature));
 	else
 		printer->print(&section);
 	if (section.c.overrun) {

@@ -66,8 +66,9 @@ void header_print_numa_topology(struct header_section *section)
 		uint32_t node = cursor_u32(c);
 		uint64_t total = cursor_u64(c), unused = cursor_u64(c);
 
-		header_line(section, "node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB",
-			    node, total, unused);
+		header_line(section,
+			    "node%u meminfo  : total = %" PRIu64 " kB, free = %" PRIu64 " kB", node,
+			    total, unused);
 		header_line(section, "node%u cpu list : %s", node, feature_string_parse(c));
 	}
 }
@@ -158,8 +159,8 @@ void header_print_pmu_types(struct header_section *section)
 	header_for_each(i, section) {
 		uint32_t type = cursor_u32(&section->c);
 
-		header_append(section, "%s %s = %u", i ? "," : "", feature_string_parse(&section->c),
-			      type);
+		header_append(section, "%s %s = %u", i ? "," : "",
+			      feature_string_parse(&section->c), type);
 		ending = "";
 	}
 	header_append(section, "%s", ending);
