@@ -2,9 +2,15 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/cursor.h"
 
 struct build_id identity_of_file(const char *path);
 struct build_id identity_of_kernel(void);
 /* @name is as /proc/modules has it. */
 struct build_id identity_of_module(const char *name);
 struct build_id identity_of_vdso(void);
+
+/* The one among ELF notes. */
+struct build_id identity_in_notes(struct span notes, bool swap);
+/* The vdso that this kernel gave us, as an ELF image; empty if there is none. */
+struct span identity_vdso_image(void);

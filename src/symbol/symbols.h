@@ -34,7 +34,8 @@ struct object_key {
 	enum object_kind kind;
 	const char *path; /* as the mapping has it; "[kernel.kallsyms]" for the kernel */
 	struct build_id build_id;
-	uint64_t device, inode; /* 0 if unknown */
+	uint64_t device, inode; /* 0 if unknown; the device as makedev() gives it */
+	uint32_t generation;	/* of the inode, whose number a rebuilt file may get again */
 	int32_t pid;		/* of OBJECT_JIT */
 	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
 	const char *anchor;
@@ -85,3 +86,5 @@ MUST_USE struct perch_error *object_source(struct object *object, uint64_t offse
 					   struct source_places *places);
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
 const char *object_why_nameless(const struct object *object);
+/* Likewise for object_source(); NULL unless one of its lookups gave no line. */
+const char *object_why_no_lines(const struct object *object);

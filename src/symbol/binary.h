@@ -1,0 +1,18 @@
+/*
+ * symbol/binary.h: the files behind an object, for an unwinder or a disassembler.
+ *
+ * Both calls are safe on any thread, read no symbols, and give NULL if no file is known to be the
+ * recorded one: object_why_nameless() then says why. The files last until symbols_free().
+ */
+#pragma once
+
+#include "symbol/elf_file.h"
+#include "symbol/symbols.h"
+
+/* The program, library, vdso, vmlinux or module that ran. */
+MUST_USE struct perch_error *object_binary(struct object *object, struct elf_file **file);
+/* The file that has its DWARF: a separate one, or else the binary itself. */
+MUST_USE struct perch_error *object_debug_file(struct object *object, struct elf_file **file);
+/* The address in those files of an offset into the object; *@found is false if it has none. */
+MUST_USE struct perch_error *object_address(struct object *object, uint64_t offset,
+					    uint64_t *address, bool *found);

@@ -1,0 +1,136 @@
+/* symbol/elf_symbols.c: picks the functions, data and labels out of an ELF symbol table. */
+#include "symbol/elf_symbols.h"
+
+#include "base/text.h"
+#include "symbol/lock.h"
+
+/* What a symbol needs of its section. */
+struct home {
+	bool is_loaded, takes_labels;
+	uint64_t base; /* is added to a symbol's value */
+	uint64_t end;
+};
+
+struct homes {
+	VEC(struct home) of;
+};
+
+/* The kernel puts a module's code first, section after section, and its start-up code apart. */
+static void place_in_module(struct home *home, const GElf_Shdr *header, const char *name,
+			    uint64_t *code_size)
+{
+	home->is_loaded &= header->sh_flags & SHF_EXECINSTR && !text_after(name, ".init");
+	if (!home->is_loaded)
+		return;
+	home->base = ROUND_UP(*code_size, MAX(header->sh_addralign, 1));
+	home->end = *code_size = home->base + header->sh_size;
+}
+
+static struct perch_error *read_homes(const struct elf_file *file, struct homes *homes)
+{
+	uint64_t code_size = 0;
+
+	TRY(vec_resize(&homes->of, 1));
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header = {};
+
+		gelf_getshdr(section, &header);
+		const char *name = elf_file_section_name(file, &header);
+		struct home home = {
+			.is_loaded = header.sh_flags & SHF_ALLOC,
+			.takes_labels = strstr(name, "text") || strstr(name, "data"),
+			.end = header.sh_addr + header.sh_size,
+		};
+		if (file->type == ET_REL)
+			place_in_module(&home, &header, name, &code_size);
+		TRY(vec_push(&homes->of, home));
+	}
+	return NULL;
+}
+
+static bool is_wanted(const GElf_Sym *symbol, const struct home *home)
+{
+	unsigned visibility = GELF_ST_VISIBILITY(symbol->st_other);
+
+	switch (GELF_ST_TYPE(symbol->st_info)) {
+	case STT_FUNC:
+	case STT_GNU_IFUNC:
+	case STT_OBJECT:
+		return home->is_loaded;
+	case STT_NOTYPE:
+		return home->is_loaded && home->takes_labels && visibility != STV_HIDDEN &&
+		       visibility != STV_INTERNAL;
+	default:
+		return false;
+	}
+}
+
+/* $x, $d and the like only tell code from data. */
+static bool is_mapping_symbol(const struct elf_file *file, const char *name)
+{
+	if (name[0] != '$' || !name[1] || !strchr("adtx", name[1]))
+		return false;
+	return file->machine == EM_RISCV ||
+	       ((file->machine == EM_ARM || file->machine == EM_AARCH64) &&
+		(!name[2] || name[2] == '.'));
+}
+
+static struct table_entry entry_of(const struct elf_file *file, const GElf_Sym *symbol,
+				   const struct home *home, const char *name)
+{
+	unsigned type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+	uint64_t start = home->base + symbol->st_value;
+
+	if (file->machine == EM_ARM && type == STT_FUNC)
+		start &= ~1ULL; /* that bit marks Thumb code */
+	uint64_t size = symbol->st_size ?: home->end - MIN(start, home->end);
+
+	return (struct table_entry){
+		.start = start,
+		.name = name,
+		.size = MIN(size, UINT32_MAX),
+		.rank = (type != STT_NOTYPE ? RANK_TYPED : 0) |
+			(binding != STB_WEAK ? RANK_NOT_WEAK : 0) |
+			(binding == STB_GLOBAL ? RANK_GLOBAL : 0),
+		.is_open_ended = !symbol->st_size,
+	};
+}
+
+static Elf_Scn *find_by_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	return NULL;
+}
+
+struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type,
+				    struct table *table)
+{
+	HOLD(&file->lock);
+	AUTO(vec_release) struct homes homes = {};
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(find_by_type(file, section_type, &header), NULL);
+	struct span names;
+	GElf_Sym symbol;
+
+	if (!data)
+		return NULL;
+	TRY(elf_file_contents(file, elf_getscn(file->elf, header.sh_link), &names));
+	while (names.size && names.data[names.size - 1])
+		names.size--;
+	TRY(read_homes(file, &homes));
+	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
+		if (!symbol.st_name || symbol.st_name >= names.size ||
+		    symbol.st_shndx >= MIN(homes.of.count, SHN_LORESERVE))
+			continue;
+		const struct home *home = &homes.of.items[symbol.st_shndx];
+		const char *name = (const char *)names.data + symbol.st_name;
+
+		/* Functions' names are left unread, which saves touching most of their pages. */
+		if (is_wanted(&symbol, home) &&
+		    (GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE || !is_mapping_symbol(file, name)))
+			TRY(vec_push(&table->entries, entry_of(file, &symbol, home, name)));
+	}
+	return NULL;
+}

@@ -1,0 +1,13 @@
+/* symbol/elf_symbols.h: the symbols that an ELF file lists or implies. Names point into the file.
+ */
+#pragma once
+
+#include "symbol/elf_file.h"
+#include "symbol/table.h"
+
+/* From SHT_SYMTAB or SHT_DYNSYM. A kernel module's code gets offsets from the module's start. */
+MUST_USE struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type,
+					     struct table *table);
+/* Adds the PLT's entries to the finished @table, and finishes it again. */
+MUST_USE struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *names,
+						 struct table *table);

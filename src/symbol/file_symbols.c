@@ -1,0 +1,66 @@
+/* symbol/file_symbols.c: gathers an object's symbols from the fullest of its ELF files. */
+#include "symbol/elf_symbols.h"
+#include "symbol/state.h"
+#include "symbol/unpack.h"
+
+/* MiniDebugInfo: a small ELF file, compressed, with the functions that .dynsym lacks. */
+static struct perch_error *open_mini(struct files *files)
+{
+	AUTO(bytes_release) struct bytes image = {};
+	struct elf_section packed;
+
+	TRY(elf_file_section(files->binary, ".gnu_debugdata", &packed));
+	TRY(unpack(PACKING_XZ, packed.bytes, 0, &image));
+	if (image.size)
+		error_free(elf_file_from_bytes(files->binary->path, &image, &files->mini));
+	return NULL;
+}
+
+static struct perch_error *find_full_table(struct object *object, struct elf_file **file)
+{
+	struct files *files = &object->state->files;
+
+	TRY(locate_binary(object));
+	*file = files->binary;
+	if (*file && elf_file_has_section(*file, ".symtab"))
+		return NULL;
+	TRY(locate_separate(object));
+	*file = files->separate;
+	if (*file && elf_file_has_section(*file, ".symtab"))
+		return NULL;
+	if (files->binary)
+		TRY(open_mini(files));
+	*file = files->mini;
+	return NULL;
+}
+
+struct perch_error *file_symbols_load(struct object *object)
+{
+	struct object_state *state = object->state;
+	struct table *table = &state->own_table;
+	struct elf_file *full;
+
+	TRY(find_full_table(object, &full));
+	struct elf_file *binary = state->files.binary;
+	if (!binary && !full) {
+		state->why_nameless = state->files.why_no_binary;
+		return NULL;
+	}
+	if (full)
+		TRY(elf_symbols_add(full, SHT_SYMTAB, table));
+	state->why_nameless =
+		table->entries.count
+			? "its symbol table does not cover those addresses"
+			: "it is stripped; install its debug symbols, or set DEBUGINFOD_URLS";
+	TRY(table_finish(table));
+	if (binary && (!full || full != state->files.separate))
+		TRY(elf_symbols_add(binary, SHT_DYNSYM, table));
+	TRY(table_finish(table));
+	if (binary && (object->key.kind == OBJECT_FILE))
+		TRY(elf_symbols_add_plt(binary, &state->arena, table));
+	if (object->key.kind == OBJECT_VDSO && !full)
+		state->why_nameless = "the kernel leaves the vdso's inner functions unnamed; "
+				      "install the kernel's debug symbols";
+	state->table = table;
+	return NULL;
+}

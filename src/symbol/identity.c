@@ -1,0 +1,85 @@
+/* symbol/identity.c: reads build ids from files, from sysfs and from our own vdso. */
+#include "symbol/identity.h"
+
+#include <limits.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "base/file.h"
+#include "symbol/elf_file.h"
+
+struct build_id identity_in_notes(struct span notes, bool swap)
+{
+	struct cursor c = cursor_over(notes.data, notes.size, swap);
+	struct build_id id = {};
+
+	while (cursor_left(&c) && !id.size) {
+		uint64_t name_size = cursor_u32(&c);
+		uint64_t size = cursor_u32(&c);
+		uint32_t type = cursor_u32(&c);
+		const void *name = cursor_take(&c, ROUND_UP(name_size, 4), 1);
+		const void *bytes = cursor_take(&c, size, 1);
+
+		if (!c.overrun && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
+			id.size = MIN(size, BUILD_ID_MAX);
+			memcpy(id.bytes, bytes, id.size);
+		}
+		cursor_take(&c, -size % 4, 1);
+	}
+	return id;
+}
+
+struct build_id identity_of_file(const char *path)
+{
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+
+	error_free(elf_file_open(path, &file));
+	return file ? file->build_id : (struct build_id){};
+}
+
+static struct build_id identity_in_note_file(const char *path)
+{
+	AUTO(bytes_release) struct bytes notes = {};
+
+	error_free(file_read(path, &notes));
+	return identity_in_notes((struct span){ notes.data, notes.size }, false);
+}
+
+struct build_id identity_of_kernel(void)
+{
+	return identity_in_note_file("/sys/kernel/notes");
+}
+
+struct build_id identity_of_module(const char *name)
+{
+	char path[PATH_MAX];
+
+	if (strchr(name, '/'))
+		return (struct build_id){};
+	snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", name);
+	return identity_in_note_file(path);
+}
+
+struct span identity_vdso_image(void)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number */
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return (struct span){};
+	/* The section headers come last. */
+	return (struct span){ (const uint8_t *)header,
+			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
+}
+
+struct build_id identity_of_vdso(void)
+{
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+	struct span image = identity_vdso_image();
+	struct bytes copy = {};
+
+	bytes_put(&copy, image.data, image.size);
+	error_free(elf_file_from_bytes("[vdso]", &copy, &file));
+	return file ? file->build_id : (struct build_id){};
+}

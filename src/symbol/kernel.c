@@ -1,0 +1,236 @@
+/* symbol/kernel.c: chooses where the kernel's and the modules' names come from, and relocates them.
+ */
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/elf_symbols.h"
+#include "symbol/identity.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+#define GIVE_KALLSYMS "give --kallsyms a copy of its /proc/kallsyms, or --vmlinux"
+
+static bool is_running_here(const struct object *kernel)
+{
+	const struct symbols *symbols = kernel->state->symbols;
+	struct build_id running = identity_of_kernel();
+
+	if (kernel->key.build_id.size && running.size)
+		return build_id_equals(&kernel->key.build_id, &running);
+	/* With no release either, as in an unfinished file, the anchor's address has to decide. */
+	return symbols->is_this_release || !symbols->options.kernel_release;
+}
+
+/* False if @table lacks the anchor. */
+static bool shift_by_anchor(const struct object *kernel, const struct table *table, uint64_t *shift)
+{
+	const struct object_key *key = &kernel->key;
+
+	*shift = 0;
+	if (!key->anchor || !*key->anchor || !key->anchor_address)
+		return true;
+	const struct table_entry *anchor = table_find_name(table, key->anchor);
+	if (anchor)
+		*shift = anchor->start - key->anchor_address;
+	return anchor;
+}
+
+static struct perch_error *explain(struct object *object, const char *path, const char *problem)
+{
+	struct object_state *state = object->state;
+
+	if (!state->why_nameless)
+		state->why_nameless = NEED(arena_printf(&state->arena, "%s %s", path, problem));
+	return NULL;
+}
+
+static struct perch_error *try_kallsyms(struct object *kernel, const char *path)
+{
+	struct object_state *state = kernel->state;
+	struct kallsyms *kallsyms = &state->kallsyms;
+
+	kallsyms_release(kallsyms);
+	struct perch_error *error = kallsyms_read(kallsyms, path, &state->symbols->is_closing);
+	if (error == error_no_memory())
+		return error;
+	AUTO(error_release) struct perch_error *unreadable = error;
+	if (unreadable) {
+		if (!state->why_nameless)
+			state->why_nameless = NEED(arena_strdup(&state->arena, error->message));
+		return NULL;
+	}
+	if (kallsyms->is_hidden)
+		return explain(kernel, path,
+			       "hides its addresses from this user; "
+			       "run as root, or lower kernel.kptr_restrict and "
+			       "kernel.perf_event_paranoid");
+	if (!kallsyms->table.entries.count)
+		return explain(kernel, path, "lists no symbols; " GIVE_KALLSYMS);
+	if (!shift_by_anchor(kernel, &kallsyms->table, &state->shift))
+		return explain(kernel, path,
+			       "lacks the symbol that says where the kernel was; " GIVE_KALLSYMS);
+	state->table = &kallsyms->table;
+	return NULL;
+}
+
+static struct perch_error *try_live_kallsyms(struct object *kernel)
+{
+	struct object_state *state = kernel->state;
+	bool is_unproven = !kernel->key.build_id.size && !state->symbols->options.kernel_release;
+
+	if (is_running_here(kernel)) {
+		TRY(try_kallsyms(kernel, LIVE_KALLSYMS));
+		if (is_unproven && state->shift)
+			state->table = NULL;
+	}
+	state->kallsyms_is_live = state->table;
+	return state->table
+		       ? NULL
+		       : explain(kernel, "the recording", "is of another kernel; " GIVE_KALLSYMS);
+}
+
+static struct perch_error *try_cached_kallsyms(struct object *kernel)
+{
+	const char *cache = kernel->state->symbols->perf_cache;
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (!cache || !kernel->key.build_id.size)
+		return NULL;
+	return try_kallsyms(
+		kernel, NEED(arena_printf(&kernel->state->arena, "%s/[kernel.kallsyms]/%s/kallsyms",
+					  cache, build_id_text(&kernel->key.build_id, id))));
+}
+
+static struct perch_error *try_vmlinux(struct object *kernel)
+{
+	struct object_state *state = kernel->state;
+	const char *earlier = state->why_nameless;
+
+	TRY(file_symbols_load(kernel));
+	if (state->table && !shift_by_anchor(kernel, state->table, &state->shift)) {
+		state->table = NULL;
+		state->why_nameless = "vmlinux is stripped; give --vmlinux one with symbols";
+	}
+	state->why_nameless = earlier ?: state->why_nameless;
+	return NULL;
+}
+
+struct perch_error *kernel_load(struct object *object)
+{
+	struct object_state *state = object->state;
+	const struct symbols_options *options = &state->symbols->options;
+
+	if (options->kallsyms) {
+		TRY(try_kallsyms(object, options->kallsyms));
+	} else if (options->vmlinux) {
+		TRY(try_vmlinux(object));
+	} else {
+		TRY(try_live_kallsyms(object));
+		if (!state->table)
+			TRY(try_cached_kallsyms(object));
+		if (!state->table)
+			TRY(try_vmlinux(object));
+	}
+	if (state->table)
+		state->why_nameless = "the kernel lists no symbol at those addresses";
+	return NULL;
+}
+
+/* Where the module is now, by /proc/modules; 0 if it is not loaded, or is another build. */
+static uint64_t live_start(const struct object *module)
+{
+	AUTO(memory_release)
+	char *name = strndup(module->short_name + 1, strcspn(module->short_name + 1, "]"));
+	AUTO(memory_release) char *text = NULL;
+
+	if (!name)
+		return 0;
+	struct build_id loaded = identity_of_module(name);
+	if (module->key.build_id.size && loaded.size &&
+	    !build_id_equals(&module->key.build_id, &loaded))
+		return 0;
+	error_free(file_read_text(&text, "/proc/modules"));
+	for (char *rest = text, *line; rest && (line = text_next_line(&rest));) {
+		const char *after = text_after(line, name), *address = strstr(line, " 0x");
+
+		if (after && *after == ' ' && address)
+			return strtoull(address, NULL, 16);
+	}
+	return 0;
+}
+
+static bool has_module(const struct table *table, const char *name)
+{
+	vec_for_each(entry, &table->entries)
+		if (text_equals(kallsyms_module_of(entry), name))
+			return true;
+	return false;
+}
+
+/* A copy of kallsyms does not say where modules start, so it must be from the recorded boot. */
+static struct perch_error *borrow_kallsyms(struct object *module, struct object *kernel)
+{
+	struct object_state *state = module->state;
+	const struct table *table = &kernel->state->kallsyms.table;
+
+	HOLD(&kernel->state->lock);
+	TRY(object_load(kernel));
+	if (kernel->state->table != table || !has_module(table, module->short_name))
+		return NULL;
+	if (kernel->state->kallsyms_is_live) {
+		uint64_t start = live_start(module);
+
+		if (!start)
+			return NULL;
+		state->shift = module->key.anchor_address ? start - module->key.anchor_address : 0;
+	} else if (kernel->state->shift) {
+		return NULL;
+	}
+	state->table = table;
+	state->why_nameless = "the kernel lists no symbol of this module at those addresses";
+	return NULL;
+}
+
+struct perch_error *module_load(struct object *object)
+{
+	struct object *kernel = object->state->symbols->kernel;
+
+	if (kernel)
+		TRY(borrow_kallsyms(object, kernel));
+	if (object->state->table)
+		return NULL;
+	object->state->shift = -object->key.anchor_address;
+	if (object->key.build_id.size || object->state->symbols->is_this_release ||
+	    object->state->symbols->options.symfs)
+		return file_symbols_load(object);
+	return explain(object, "the recording", "is of another kernel; " GIVE_KALLSYMS);
+}
+
+bool kernel_owns(const struct object *object, const struct table_entry *entry)
+{
+	if (object->state->table == &object->state->own_table)
+		return true;
+	const char *module = kallsyms_module_of(entry);
+
+	/* Modules and generated code do not move with the kernel. */
+	if (object->key.kind == OBJECT_KERNEL)
+		return !*module || !object->state->shift;
+	return text_equals(module, object->short_name);
+}
+
+struct perch_error *kernel_file_shift(struct object *object, uint64_t *shift, bool *found)
+{
+	struct object_state *state = object->state;
+	AUTO(table_release) struct table table = {};
+
+	*shift = -object->key.anchor_address;
+	*found = true;
+	if (object->key.kind == OBJECT_MODULE)
+		return NULL;
+	TRY(locate_separate(object));
+	if (located_layout(object))
+		TRY(elf_symbols_add(state->files.separate ?: state->files.binary, SHT_SYMTAB,
+				    &table));
+	*found = table.entries.count && shift_by_anchor(object, &table, shift);
+	return NULL;
+}

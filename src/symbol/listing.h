@@ -1,0 +1,61 @@
+/* symbol/listing.h: scanning text that lists symbols by address: kallsyms and perf-PID.map. */
+#pragma once
+
+#include <string.h>
+
+#include "base/bytes.h"
+
+struct listing {
+	char *next, *end;
+};
+
+/* @text must end with a NUL. It is cut into lines in place. */
+static inline struct listing listing_over(struct bytes *text)
+{
+	char *start = (char *)text->data;
+
+	return (struct listing){ start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
+				 start + text->size - 1 };
+}
+
+static inline bool listing_is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+static inline char *listing_skip_blanks(char *text)
+{
+	while (listing_is_blank(*text))
+		text++;
+	return text;
+}
+
+/* The next line, trimmed; NULL at the end. */
+static inline char *listing_line(struct listing *listing)
+{
+	char *line = listing->next;
+
+	if (line >= listing->end)
+		return NULL;
+	char *end = memchr(line, '\n', listing->end - line) ?: listing->end;
+	listing->next = end + 1;
+	while (end > line && listing_is_blank(end[-1]))
+		end--;
+	*end = '\0';
+	return listing_skip_blanks(line);
+}
+
+/* Takes a hexadecimal number and the blanks after it off *@text; false if either is missing. */
+static inline bool listing_number(char **text, uint64_t *number)
+{
+	char *start = *text, *end;
+	uint64_t value = 0;
+
+	if (start[0] == '0' && (start[1] | 0x20) == 'x')
+		start += 2;
+	for (end = start; (unsigned)(*end - '0') < 10 || (unsigned)((*end | 0x20) - 'a') < 6; end++)
+		value = value << 4 | ((*end & 0xf) + (*end >> 6) * 9);
+	*number = value;
+	*text = listing_skip_blanks(end);
+	return end > start && end - start <= 16 && *text > end;
+}

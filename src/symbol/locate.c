@@ -1,0 +1,293 @@
+/* symbol/locate.c: finds an object's binary and debug file, and proves that they are the right
+ * ones. */
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <zlib.h>
+
+#include "base/text.h"
+#include "symbol/identity.h"
+#include "symbol/state.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+#define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
+
+struct search {
+	struct object *object;
+	const char *root;	  /* --symfs, or "" */
+	struct build_id build_id; /* that the file must have */
+	char id[BUILD_ID_TEXT_SIZE];
+	bool wants_debug;
+	const uint32_t *checksum; /* from .gnu_debuglink: the proof when there is no build id */
+	struct elf_file *found;
+	const char *why_not; /* of the first candidate */
+};
+
+static struct search search_for(struct object *object, const struct build_id *id)
+{
+	struct search search = { object, object->state->symbols->options.symfs ?: "", *id };
+
+	build_id_text(id, search.id);
+	return search;
+}
+
+/* Overlay file systems show other numbers than the kernel records, and another device too. */
+static bool was_replaced(const struct object *object, const struct elf_file *file)
+{
+	const struct symbols *symbols = object->state->symbols;
+	const struct object_key *key = &object->key;
+
+	if (symbols->options.symfs || !symbols->is_this_host || !key->inode ||
+	    key->device != file->device)
+		return false;
+	return key->inode != file->inode ||
+	       (key->generation && file->generation && key->generation != file->generation);
+}
+
+static struct perch_error *verify(const struct search *search, struct elf_file *file)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (search->build_id.size && !build_id_equals(&search->build_id, &file->build_id))
+		return error_new(GIVE_SYMFS,
+				 "'%s' has changed since the recording (build id %s, was %s)",
+				 file->path,
+				 file->build_id.size ? build_id_text(&file->build_id, id) : "none",
+				 search->id);
+	if (search->wants_debug && !elf_file_has_section(file, ".symtab") &&
+	    !elf_file_has_section(file, ".debug_info"))
+		return error_new(NULL, "'%s' is stripped", file->path);
+	if (search->build_id.size)
+		return NULL;
+	if (search->checksum && crc32_z(0, file->image.data, file->image.size) != *search->checksum)
+		return error_new(NULL, "'%s' belongs to another build", file->path);
+	if (!search->wants_debug && was_replaced(search->object, file))
+		return error_new(GIVE_SYMFS, "'%s' was replaced since the recording", file->path);
+	return NULL;
+}
+
+/* Consumes @error, unless it is one that must end the command. */
+static struct perch_error *pass_over(struct search *search, struct perch_error *error)
+{
+	struct object_state *state = search->object->state;
+
+	if (error == error_no_memory())
+		return error;
+	AUTO(error_release) struct perch_error *owned = error;
+	note(state->symbols->options.notes, error->os_code == ENOENT ? NOTE_DEBUG : NOTE_DETAIL,
+	     "%s", error->message);
+	if (!search->why_not)
+		search->why_not = NEED(arena_printf(&state->arena, "%s%s", error->message,
+						    error->os_code ? "; " GIVE_SYMFS : ""));
+	return NULL;
+}
+
+PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const char *format, ...)
+{
+	const struct elf_file *binary = search->object->state->files.binary;
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+	char path[PATH_MAX + 1]; /* so that one which is cut is too long to open */
+	va_list args;
+
+	if (search->found)
+		return NULL;
+	va_start(args, format);
+	vsnprintf(path, sizeof(path), format, args);
+	va_end(args);
+	if (binary && text_equals(path, binary->path))
+		return NULL;
+
+	struct perch_error *error = elf_file_open(path, &file) ?: verify(search, file);
+	if (error)
+		return pass_over(search, error);
+	search->found = TAKE(file);
+	return NULL;
+}
+
+/* @cached_as is the file's name in perf's cache, which `perf archive` also fills. */
+static struct perch_error *try_build_id(struct search *search, const char *suffix,
+					const char *cached_as)
+{
+	const char *cache = search->object->state->symbols->perf_cache, *id = search->id;
+
+	if (!search->build_id.size)
+		return NULL;
+	TRY(try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s%s", search->root, id, id + 2,
+		     suffix));
+	if (*search->root) {
+		TRY(try_path(search, DEBUG_ROOT "/.build-id/%.2s/%s%s", id, id + 2, suffix));
+		TRY(try_path(search, "%s/.debug/.build-id/%.2s/%s/%s", search->root, id, id + 2,
+			     cached_as));
+	}
+	return cache ? try_path(search, "%s/.build-id/%.2s/%s/%s", cache, id, id + 2, cached_as)
+		     : NULL;
+}
+
+static struct perch_error *find_file(struct search *search)
+{
+	const char *path = search->object->key.path, *deleted = " (deleted)";
+
+	if (path[0] == '[')
+		search->why_not = "the recording does not say where its file is";
+	else
+		TRY(try_path(search, "%s%s", search->root, path));
+	/* It may have been put back. */
+	if (search->build_id.size && text_ends_with(path, deleted))
+		TRY(try_path(search, "%s%.*s", search->root, (int)(strlen(path) - strlen(deleted)),
+			     path));
+	if (search->build_id.size && *search->root)
+		TRY(try_path(search, "%s/%s", search->root, basename(path)));
+	return try_build_id(search, "", "elf");
+}
+
+static struct perch_error *find_vdso(struct search *search)
+{
+	AUTO(elf_file_release) struct elf_file *own = NULL;
+	struct span image = identity_vdso_image();
+	struct bytes copy = {};
+
+	bytes_put(&copy, image.data, image.size);
+	error_free(elf_file_from_bytes("[vdso]", &copy, &own));
+	if (own && search->build_id.size ? build_id_equals(&search->build_id, &own->build_id)
+					 : search->object->state->symbols->is_this_release &&
+						   text_equals(search->object->key.path, "[vdso]"))
+		search->found = TAKE(own);
+	search->why_not = "it is not the vdso of this machine's kernel; "
+			  "read the recording where it was made";
+	return try_build_id(search, "", "vdso");
+}
+
+static struct perch_error *find_vmlinux(struct search *search)
+{
+	static const char *const places[][2] = {
+		{ "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/boot/vmlinux-", "" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
+	};
+	const struct symbols_options *options = &search->object->state->symbols->options;
+
+	if (options->vmlinux)
+		return try_path(search, "%s", options->vmlinux);
+	search->why_not = "no vmlinux of the recorded kernel was found; give --vmlinux";
+	if (!search->build_id.size)
+		return NULL;
+	TRY(try_path(search, "vmlinux"));
+	for (size_t i = 0; options->kernel_release && i < COUNT_OF(places); i++)
+		TRY(try_path(search, "%s%s%s%s", search->root, places[i][0],
+			     options->kernel_release, places[i][1]));
+	return try_build_id(search, "", "elf");
+}
+
+struct perch_error *locate_binary(struct object *object)
+{
+	struct files *files = &object->state->files;
+
+	if (files->sought_binary)
+		return NULL;
+	files->sought_binary = true;
+
+	struct search search = search_for(object, &object->key.build_id);
+	switch (object->key.kind) {
+	case OBJECT_FILE:
+	case OBJECT_MODULE:
+		TRY(find_file(&search));
+		break;
+	case OBJECT_VDSO:
+		TRY(find_vdso(&search));
+		break;
+	case OBJECT_KERNEL:
+		TRY(find_vmlinux(&search));
+		break;
+	default:
+		search.why_not = "it is memory with no file behind it";
+	}
+	if (search.found && search.found->lacks_code) {
+		files->separate = search.found;
+		files->sought_separate = true;
+	} else {
+		files->binary = search.found;
+	}
+	files->why_no_binary = files->binary ? NULL : search.why_not;
+	return NULL;
+}
+
+static struct perch_error *follow_debuglink(struct search *search, struct elf_file *binary)
+{
+	struct elf_section link;
+
+	TRY(elf_file_section(binary, ".gnu_debuglink", &link));
+	struct cursor c = cursor_over(link.bytes.data, link.bytes.size, binary->swap);
+	const char *name = cursor_string(&c);
+	cursor_take(&c, -(strlen(name) + 1) % 4, 1);
+	uint32_t checksum = cursor_u32(&c);
+	if (c.overrun)
+		return NULL;
+
+	const char *path = search->object->key.path;
+	int folder = basename(binary->path) - binary->path;
+	struct search linked = *search;
+
+	linked.checksum = &checksum;
+	struct perch_error *error =
+		try_path(&linked, "%.*s%s", folder, binary->path, name)
+			?: try_path(&linked, "%.*s.debug/%s", folder, binary->path, name)
+			?: try_path(&linked, "%s" DEBUG_ROOT "%.*s%s", search->root,
+				    (int)(basename(path) - path), path, name);
+	search->found = linked.found;
+	return error;
+}
+
+/* Distributions keep /usr/lib/x's debug file under the name that it had as /lib/x, or the reverse.
+ */
+static struct perch_error *try_debug_root(struct search *search)
+{
+	const char *path = search->object->key.path;
+	const char *twin = text_after(path, "/usr/") ? path + strlen("/usr") : path;
+	const char *module_end = strstr(path, ".ko.");
+
+	TRY(try_path(search, "%s" DEBUG_ROOT "%s.debug", search->root, path));
+	TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, path));
+	if (twin != path)
+		TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, twin));
+	if (module_end)
+		TRY(try_path(search, "%s" DEBUG_ROOT "%.*s.ko", search->root,
+			     (int)(module_end - path), path));
+	return NULL;
+}
+
+struct perch_error *locate_separate(struct object *object)
+{
+	struct files *files = &object->state->files;
+
+	TRY(locate_binary(object));
+	if (files->sought_separate)
+		return NULL;
+	files->sought_separate = true;
+	if (files->binary && elf_file_has_section(files->binary, ".debug_info") &&
+	    elf_file_has_section(files->binary, ".symtab"))
+		return NULL;
+
+	struct search search = search_for(object, files->binary ? &files->binary->build_id
+								: &object->key.build_id);
+	search.wants_debug = true;
+	TRY(try_build_id(&search, ".debug", "debug"));
+	if (files->binary)
+		TRY(follow_debuglink(&search, files->binary));
+	if (search.build_id.size && object->key.path[0] == '/')
+		TRY(try_debug_root(&search));
+	files->separate = search.found;
+	return NULL;
+}
+
+struct elf_file *located_layout(const struct object *object)
+{
+	return object->state->files.binary ?: object->state->files.separate;
+}
+
+void files_release(struct files *files)
+{
+	elf_file_free(files->binary);
+	elf_file_free(files->separate);
+	elf_file_free(files->mini);
+}

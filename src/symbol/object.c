@@ -1,0 +1,194 @@
+/* symbol/object.c: one object's lookups, each of which loads what it needs on first use. */
+#include "symbol/demangle.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+static struct perch_error *load_symbols(void *context)
+{
+	struct object *object = context;
+
+	switch (object->key.kind) {
+	case OBJECT_KERNEL:
+		return kernel_load(object);
+	case OBJECT_MODULE:
+		return module_load(object);
+	default:
+		return file_symbols_load(object);
+	}
+}
+
+struct perch_error *object_load(struct object *object)
+{
+	if (object->state->is_loaded)
+		return job_wait(&object->state->prefetch);
+	object->state->is_loaded = true;
+	return load_symbols(object);
+}
+
+struct perch_error *object_prefetch(struct object *object)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+
+	if (state->is_loaded)
+		return NULL;
+	/* If no thread can start, the first lookup does the work. */
+	AUTO(error_release)
+	struct perch_error *no_thread = job_start(&state->prefetch, load_symbols, object);
+	state->is_loaded = !no_thread;
+	return NULL;
+}
+
+struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+	struct symbol *copy = NEED(arena_copy(&state->added_arena, symbol, sizeof(*symbol)));
+
+	copy->name = NEED(arena_strdup(&state->added_arena, symbol->name));
+	return vec_push(&state->added, copy);
+}
+
+static const struct symbol *find_added(const struct object_state *state, uint64_t offset)
+{
+	for (size_t i = state->added.count; i--;)
+		if (offset - state->added.items[i]->start < state->added.items[i]->size)
+			return state->added.items[i];
+	return NULL;
+}
+
+struct perch_error *object_shown_name(struct object *object, const char *name, const char **shown)
+{
+	AUTO(memory_release)
+	char *plain = object->state->symbols->options.keep_mangled ? NULL : demangle(name);
+
+	*shown = plain ? NEED(arena_strdup(&object->state->arena, plain)) : name;
+	return NULL;
+}
+
+/* @start is where @entry is, as an offset into the object. */
+static struct perch_error *symbol_of(struct object *object, const struct table_entry *entry,
+				     uint64_t start, const struct symbol **symbol)
+{
+	struct object_state *state = object->state;
+	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
+
+	if (!known->pointer) {
+		struct symbol made = { .start = start, .size = entry->size };
+
+		TRY(object_shown_name(object, entry->name, &made.name));
+		if (entry->is_stub)
+			made.name = NEED(arena_printf(&state->arena, "%s@plt", made.name));
+		known->pointer = NEED(arena_copy(&state->arena, &made, sizeof(made)));
+	}
+	*symbol = known->pointer;
+	return NULL;
+}
+
+static bool is_in_kernel(const struct object *object)
+{
+	return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+}
+
+struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
+				       const struct symbol **symbol)
+{
+	struct object_state *state = object->state;
+
+	*symbol = find_added(state, offset);
+	if (*symbol)
+		return NULL;
+	TRY(object_load(object));
+
+	uint64_t address = offset + state->shift;
+	if (!state->table || (!is_in_kernel(object) &&
+			      !elf_file_address_of(located_layout(object), offset, &address)))
+		return NULL;
+	const struct table_entry *entry = table_find(state->table, address);
+	if (!entry || (is_in_kernel(object) && !kernel_owns(object, entry)))
+		return NULL;
+	return symbol_of(object, entry, offset - (address - entry->start), symbol);
+}
+
+struct perch_error *object_symbol(struct object *object, uint64_t offset,
+				  const struct symbol **symbol)
+{
+	HOLD(&object->state->lock);
+
+	return object_find_symbol(object, offset, symbol);
+}
+
+struct perch_error *object_source(struct object *object UNUSED, uint64_t offset UNUSED,
+				  struct source_places *places)
+{
+	*places = (struct source_places){};
+	return NULL;
+}
+
+const char *object_why_nameless(const struct object *object)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+
+	error_free(job_wait(&state->prefetch));
+	return state->why_nameless ?: state->files.why_no_binary ?: "it has no symbols";
+}
+
+const char *object_why_no_lines(const struct object *object)
+{
+	HOLD(&object->state->lock);
+
+	return object->state->why_no_lines;
+}
+
+struct perch_error *object_binary(struct object *object, struct elf_file **file)
+{
+	HOLD(&object->state->lock);
+
+	TRY(job_wait(&object->state->prefetch));
+	TRY(locate_binary(object));
+	*file = object->state->files.binary;
+	return NULL;
+}
+
+struct perch_error *object_debug_file(struct object *object, struct elf_file **file)
+{
+	HOLD(&object->state->lock);
+
+	TRY(job_wait(&object->state->prefetch));
+	TRY(locate_separate(object));
+	*file = object->state->files.separate ?: object->state->files.binary;
+	return NULL;
+}
+
+struct perch_error *object_find_address(struct object *object, uint64_t offset, uint64_t *address,
+					bool *found)
+{
+	struct files *files = &object->state->files;
+
+	TRY(job_wait(&object->state->prefetch));
+	TRY(locate_binary(object));
+	if (!files->binary)
+		TRY(locate_separate(object));
+	*found = located_layout(object);
+	if (!*found)
+		return NULL;
+	if (!is_in_kernel(object)) {
+		*found = elf_file_address_of(located_layout(object), offset, address);
+		return NULL;
+	}
+	if (!files->sought_shift)
+		TRY(kernel_file_shift(object, &files->shift, &files->has_shift));
+	files->sought_shift = true;
+	*address = offset + files->shift;
+	*found = files->has_shift;
+	return NULL;
+}
+
+struct perch_error *object_address(struct object *object, uint64_t offset, uint64_t *address,
+				   bool *found)
+{
+	HOLD(&object->state->lock);
+
+	return object_find_address(object, offset, address, found);
+}

@@ -1,0 +1,220 @@
+/*
+ * symbol/plt.c: names the entries of the procedure linkage table.
+ *
+ * On x86-64 and arm64 an entry is named for the GOT slot that it jumps through, which holds for
+ * any linker's order and entry size. Elsewhere entries follow the order of their relocations.
+ */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "symbol/elf_symbols.h"
+#include "symbol/lock.h"
+
+struct plt {
+	struct elf_file *file;
+	const struct table *symbols;
+	struct arena *names;
+	struct map slots; /* a GOT slot's address to the name of what goes there, or NULL */
+	struct table stubs;
+};
+
+static void plt_release(struct plt *plt)
+{
+	map_release(&plt->slots);
+	table_release(&plt->stubs);
+}
+
+static bool read_relocation(Elf_Data *data, uint32_t type, int i, GElf_Rela *relocation)
+{
+	GElf_Rel plain;
+
+	if (type == SHT_RELA)
+		return gelf_getrela(data, i, relocation);
+	if (!gelf_getrel(data, i, &plain))
+		return false;
+	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
+	return true;
+}
+
+static const char *target_of(const struct plt *plt, Elf_Data *symbols, uint32_t names,
+			     const GElf_Rela *relocation)
+{
+	GElf_Sym symbol;
+
+	if (!GELF_R_SYM(relocation->r_info)) { /* an IFUNC, known only by its resolver */
+		const struct table_entry *resolver = table_find(plt->symbols, relocation->r_addend);
+
+		return resolver && resolver->start == (uint64_t)relocation->r_addend
+			       ? resolver->name
+			       : NULL;
+	}
+	if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol) || !symbol.st_name)
+		return NULL;
+	return elf_strptr(plt->file->elf, names, symbol.st_name);
+}
+
+/* With @only_got, passes over the many relocations that are of no use here. */
+static struct perch_error *read_slots(struct plt *plt, const char *section_name, bool only_got)
+{
+	GElf_Shdr header, symbols_header = {};
+	Elf_Data *data = elf_getdata(elf_file_find(plt->file, section_name, &header), NULL);
+	GElf_Rela relocation;
+
+	if (!data)
+		return NULL;
+	Elf_Scn *symbols = elf_getscn(plt->file->elf, header.sh_link);
+	gelf_getshdr(symbols, &symbols_header);
+	for (int i = 0; read_relocation(data, header.sh_type, i, &relocation); i++) {
+		uint32_t type = GELF_R_TYPE(relocation.r_info);
+
+		if (only_got && type != R_X86_64_GLOB_DAT && type != R_X86_64_IRELATIVE)
+			continue;
+		NEED(map_entry(&plt->slots, relocation.r_offset))->pointer = (void *)target_of(
+			plt, elf_getdata(symbols, NULL), symbols_header.sh_link, &relocation);
+	}
+	return NULL;
+}
+
+static struct perch_error *add_stub(struct plt *plt, uint64_t address, uint32_t size,
+				    const char *name)
+{
+	uint64_t offset = address;
+
+	if (!name) {
+		elf_file_offset_of(plt->file, address, &offset);
+		name = NEED(arena_printf(plt->names, "offset_%#" PRIx64, offset));
+	}
+	return vec_push(&plt->stubs.entries,
+			(struct table_entry){ address, name, size, UINT8_MAX, .is_stub = true });
+}
+
+/* Looks for `jmp *slot(%rip)`, which may follow endbr64, a prefix or a move of the index. */
+static const struct map_entry *x86_slot(const struct plt *plt, struct cursor entry,
+					uint64_t address)
+{
+	for (; cursor_left(&entry) >= 6; cursor_u8(&entry), address++) {
+		struct cursor jump = entry;
+
+		if (cursor_u16(&jump) != 0x25ff)
+			continue;
+		const struct map_entry *slot =
+			map_find(&plt->slots, address + 6 + (int32_t)cursor_u32(&jump));
+		if (slot)
+			return slot;
+	}
+	return NULL;
+}
+
+static struct perch_error *add_x86_stubs(struct plt *plt, const GElf_Shdr *header, struct cursor c)
+{
+	/* Static programs have short entries, and do not say so. */
+	bool is_short = header->sh_entsize == 8 || (!header->sh_entsize && cursor_left(&c) >= 8 &&
+						    memcmp(c.pos, "\xff\x25", 2) == 0 &&
+						    memcmp(c.pos + 6, "\x66\x90", 2) == 0);
+	uint32_t size = is_short ? 8 : 16;
+
+	for (uint64_t address = header->sh_addr; cursor_left(&c) >= size; address += size) {
+		const struct map_entry *slot = x86_slot(plt, cursor_split(&c, size), address);
+
+		if (slot)
+			TRY(add_stub(plt, address, size, slot->pointer));
+	}
+	return NULL;
+}
+
+/* An entry is [bti c;] adrp x16, page; ldr x17, [x16, offset]; and more, up to the next one. */
+static struct perch_error *add_arm64_stubs(struct plt *plt, const GElf_Shdr *header,
+					   struct cursor c)
+{
+	const uint32_t bti_c = 0xd503245f;
+	uint32_t before = 0, adrp = cursor_u32(&c);
+
+	for (uint64_t address = header->sh_addr; cursor_left(&c); address += 4) {
+		uint32_t load = cursor_u32(&c);
+
+		if ((adrp & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211) {
+			uint32_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+			uint64_t page = (address & ~0xfffULL) + (int64_t)(int32_t)(pages << 11) * 2;
+			const struct map_entry *slot =
+				map_find(&plt->slots, page + (load >> 10 & 0xfff) * 8ULL);
+			uint64_t start = before == bti_c ? address - 4 : address;
+
+			if (slot) {
+				TRY(add_stub(plt, start, header->sh_addr + header->sh_size - start,
+					     slot->pointer));
+				plt->stubs.entries.items[plt->stubs.entries.count - 1]
+					.is_open_ended = true;
+			}
+		}
+		before = adrp;
+		adrp = load;
+	}
+	return NULL;
+}
+
+static struct perch_error *add_stubs_in_order(struct plt *plt, const GElf_Shdr *header)
+{
+	static const struct {
+		uint16_t machine;
+		uint8_t header_size, entry_size;
+	} layouts[] = {
+		{ EM_386, 16, 16 }, { EM_ARM, 20, 12 }, { EM_S390, 32, 32 }, { EM_RISCV, 32, 16 }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+		uint64_t size = layouts[i].entry_size, all = size * plt->slots.entries.count;
+		uint64_t address = header->sh_addr + header->sh_size - all;
+
+		/* With any other size it is not the layout that we know. */
+		if (layouts[i].machine != plt->file->machine ||
+		    (header->sh_size != all && header->sh_size != all + layouts[i].header_size))
+			continue;
+		vec_for_each(slot, &plt->slots.entries) {
+			TRY(add_stub(plt, address, size, slot->pointer));
+			address += size;
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *add_section(struct plt *plt, const char *name)
+{
+	GElf_Shdr header;
+	struct span code;
+
+	TRY(elf_file_contents(plt->file, elf_file_find(plt->file, name, &header), &code));
+	if (!code.size)
+		return NULL;
+	/* What no entry covers is the way into the dynamic linker. */
+	if (text_equals(name, ".plt") && header.sh_flags & SHF_EXECINSTR)
+		TRY(vec_push(&plt->stubs.entries,
+			     (struct table_entry){ header.sh_addr, name, code.size,
+						   .is_open_ended = true }));
+
+	struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
+	if (plt->file->machine == EM_X86_64)
+		return add_x86_stubs(plt, &header, c);
+	if (plt->file->machine == EM_AARCH64)
+		return add_arm64_stubs(plt, &header, c);
+	if (text_equals(name, ".plt") || text_equals(name, ".plt.sec"))
+		return add_stubs_in_order(plt, &header);
+	return NULL;
+}
+
+struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *names,
+					struct table *table)
+{
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	HOLD(&file->lock);
+	AUTO(plt_release) struct plt plt = { file, table, names };
+
+	TRY(read_slots(&plt, ".rela.plt", false));
+	TRY(read_slots(&plt, ".rel.plt", false));
+	if (file->machine == EM_X86_64)
+		TRY(read_slots(&plt, ".rela.dyn", true));
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		TRY(add_section(&plt, sections[i]));
+	vec_for_each(stub, &plt.stubs.entries)
+		TRY(vec_push(&table->entries, *stub));
+	return table_finish(table);
+}

@@ -1,0 +1,79 @@
+/* symbol/state.h: what the parts of src/symbol share. Callers hold the object's lock. */
+#pragma once
+
+#include "base/work.h"
+#include "symbol/binary.h"
+#include "symbol/kallsyms.h"
+
+struct symbols {
+	struct symbols_options options;
+	bool is_this_release; /* recorded on a kernel of the release and machine that runs here */
+	bool is_this_host;
+	const char *perf_cache; /* perf's folder of binaries by build id, or NULL */
+	VEC(struct object *) objects;
+	struct hash_index index;
+	struct arena arena;
+	struct object *_Atomic kernel; /* whose kallsyms the modules use */
+	atomic_bool is_closing;
+};
+
+/* The files of an object. Each is looked for once. */
+struct files {
+	struct elf_file *binary;
+	struct elf_file *separate; /* its debug file */
+	struct elf_file *mini;	   /* the symbols in its .gnu_debugdata */
+	bool sought_binary, sought_separate;
+	const char *why_no_binary; /* cause and remedy */
+	bool sought_shift, has_shift;
+	uint64_t shift; /* as kernel_file_shift() gives it */
+};
+
+struct object_state {
+	struct symbols *symbols;
+	pthread_mutex_t lock;
+	struct job prefetch; /* runs without the lock, so wait for it before anything else */
+	struct arena arena;
+	struct files files;
+
+	bool is_loaded;
+	const struct table *table; /* NULL if there is none */
+	struct table own_table;
+	struct kallsyms kallsyms;
+	bool kallsyms_is_live;
+	uint64_t
+		shift; /* for the kernel and modules: an address in @table, less the recorded one */
+	struct map shown;	    /* a table entry's address to its struct symbol */
+	VEC(struct symbol *) added; /* by object_add_symbol() */
+	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
+	const char *why_nameless, *why_no_lines;
+};
+
+/* locate.c. What is not found stays NULL, which is no error. */
+MUST_USE struct perch_error *locate_binary(struct object *object);
+/* Looks for the binary too. */
+MUST_USE struct perch_error *locate_separate(struct object *object);
+/* The file whose segments say where an offset is, or NULL. */
+struct elf_file *located_layout(const struct object *object);
+void files_release(struct files *files);
+
+/* file_symbols.c: fills @own_table from the object's ELF files. */
+MUST_USE struct perch_error *file_symbols_load(struct object *object);
+
+/* kernel.c */
+MUST_USE struct perch_error *kernel_load(struct object *object);
+MUST_USE struct perch_error *module_load(struct object *object);
+/* Whether an entry of the object's table really belongs to it. */
+bool kernel_owns(const struct object *object, const struct table_entry *entry);
+/* The address in vmlinux or in a module's file, less the recorded one. */
+MUST_USE struct perch_error *kernel_file_shift(struct object *object, uint64_t *shift, bool *found);
+
+/* object.c */
+MUST_USE struct perch_error *object_load(struct object *object);
+/* Demangles, unless the options say not to. @name must last as long as the object. */
+MUST_USE struct perch_error *object_shown_name(struct object *object, const char *name,
+					       const char **shown);
+/* object_symbol() and object_address(), for a caller that has the lock. */
+MUST_USE struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
+						const struct symbol **symbol);
+MUST_USE struct perch_error *object_find_address(struct object *object, uint64_t offset,
+						 uint64_t *address, bool *found);

@@ -1,0 +1,170 @@
+/* symbol/symbols.c: the set of objects: one for each key, with the names that it is shown by. */
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "symbol/state.h"
+
+static struct perch_error *keep(struct symbols *symbols, const char **text)
+{
+	if (*text)
+		*text = NEED(arena_strdup(&symbols->arena, *text));
+	return NULL;
+}
+
+static void compare_with_this_machine(struct symbols *symbols)
+{
+	const struct symbols_options *options = &symbols->options;
+	struct utsname here;
+
+	if (uname(&here) < 0)
+		return;
+	symbols->is_this_release = options->kernel_release &&
+				   text_equals(options->kernel_release, here.release) &&
+				   text_equals(options->machine ?: here.machine, here.machine);
+	symbols->is_this_host = text_equals(options->hostname ?: here.nodename, here.nodename);
+}
+
+struct perch_error *symbols_new(const struct symbols_options *options, struct symbols **symbols)
+{
+	AUTO(symbols_release) struct symbols *made = NEED(calloc(1, sizeof(*made)));
+	struct symbols_options *own = &made->options;
+	const char **texts[] = { &own->symfs,	       &own->kallsyms, &own->vmlinux,
+				 &own->kernel_release, &own->machine,  &own->hostname };
+	const char *home = getenv("HOME");
+
+	*own = *options;
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		if (*texts[i] && !**texts[i])
+			*texts[i] = NULL;
+		TRY(keep(made, texts[i]));
+	}
+	compare_with_this_machine(made);
+	made->perf_cache = getenv("PERF_BUILDID_DIR");
+	if (!made->perf_cache && home)
+		made->perf_cache = NEED(arena_printf(&made->arena, "%s/.debug", home));
+	*symbols = TAKE(made);
+	return NULL;
+}
+
+static void state_release(struct object_state *state)
+{
+	vec_release(&state->added);
+	arena_release(&state->added_arena);
+	map_release(&state->shown);
+	kallsyms_release(&state->kallsyms);
+	table_release(&state->own_table);
+	files_release(&state->files);
+	arena_release(&state->arena);
+	pthread_mutex_destroy(&state->lock);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	if (!symbols)
+		return;
+	symbols->is_closing = true;
+	/* Modules go first, as their jobs wait for the kernel's. */
+	vec_for_each(object, &symbols->objects)
+		if ((*object)->key.kind == OBJECT_MODULE)
+			error_free(job_wait(&(*object)->state->prefetch));
+	vec_for_each(object, &symbols->objects) {
+		error_free(job_wait(&(*object)->state->prefetch));
+		state_release((*object)->state);
+	}
+	vec_release(&symbols->objects);
+	hash_index_release(&symbols->index);
+	arena_release(&symbols->arena);
+	free(symbols);
+}
+
+static uint64_t key_hash(const struct object_key *key)
+{
+	uint64_t hash = hash_bytes(key->path, strlen(key->path));
+
+	hash = hash_mix(hash, hash_bytes(key->build_id.bytes, BUILD_ID_MAX));
+	if (key->kind == OBJECT_JIT)
+		hash = hash_mix(hash, key->pid);
+	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
+}
+
+static bool key_equals(const struct object_key *a, const struct object_key *b)
+{
+	if (a->kind != b->kind || !text_equals(a->path, b->path) ||
+	    !build_id_equals(&a->build_id, &b->build_id) || a->anchor_address != b->anchor_address)
+		return false;
+	if (a->kind == OBJECT_JIT)
+		return a->pid == b->pid;
+	/* Maps that were read from /proc have no generation. */
+	return a->build_id.size ||
+	       (a->device == b->device && a->inode == b->inode &&
+		(a->generation == b->generation || !a->generation || !b->generation));
+}
+
+/* /lib/modules/6.1/snd-pcm.ko.xz is [snd_pcm]. */
+static char *module_name(struct arena *arena, const char *path)
+{
+	const char *file = basename(path), *end = strstr(file, ".ko") ?: strchr(file, '\0');
+
+	if (file[0] == '[')
+		return arena_strdup(arena, file);
+	char *name = arena_printf(arena, "[%.*s]", (int)(end - file), file);
+	for (char *dash = name; dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static struct perch_error *name_object(struct arena *arena, struct object *object)
+{
+	const struct object_key *key = &object->key;
+
+	object->long_name = key->path;
+	object->short_name = *basename(key->path) ? basename(key->path) : key->path;
+	if (key->kind == OBJECT_MODULE)
+		object->short_name = NEED(module_name(arena, key->path));
+	if (key->kind == OBJECT_JIT) {
+		object->long_name = NEED(arena_printf(arena, "/tmp/perf-%d.map", key->pid));
+		object->short_name = NEED(arena_printf(arena, "[JIT] tid %d", key->pid));
+	}
+	return NULL;
+}
+
+static struct perch_error *add_object(struct symbols *symbols, const struct object_key *key,
+				      struct object **object)
+{
+	struct object *made = NEED(arena_new(&symbols->arena, struct object, 1));
+
+	made->key = *key;
+	TRY(keep(symbols, &made->key.path));
+	TRY(keep(symbols, &made->key.anchor));
+	TRY(name_object(&symbols->arena, made));
+	made->number = symbols->objects.count;
+	made->state = NEED(arena_new(&symbols->arena, struct object_state, 1));
+	made->state->symbols = symbols;
+	pthread_mutex_init(&made->state->lock, NULL);
+	TRY(vec_push(&symbols->objects, made));
+	if (key->kind == OBJECT_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
+		symbols->kernel = made;
+	*object = made;
+	return NULL;
+}
+
+struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
+				   struct object **object)
+{
+	struct object_key whole = *key;
+
+	/* All of a process's anonymous code is one object, whatever its mappings are called. */
+	if (key->kind == OBJECT_JIT)
+		whole = (struct object_key){ OBJECT_JIT, "//anon", .pid = key->pid };
+
+	uint64_t hash = key_hash(&whole);
+	struct hash_search search = hash_search_start(&symbols->index, hash);
+
+	for (uint32_t i; hash_search_next(&search, &i);) {
+		*object = symbols->objects.items[i];
+		if (key_equals(&(*object)->key, &whole))
+			return NULL;
+	}
+	TRY(add_object(symbols, &whole, object));
+	return hash_index_add(&symbols->index, hash, (*object)->number);
+}

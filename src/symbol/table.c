@@ -1,0 +1,124 @@
+/* symbol/table.c: sorts symbols, ends the sizeless ones, and finds the one at an address. */
+#include "symbol/table.h"
+
+#include "base/text.h"
+#include "symbol/demangle.h"
+
+enum {
+	DIGIT_BITS = 11,
+	DIGIT_VALUES = 1 << DIGIT_BITS,
+	MOST_NESTED = 64, /* symbols inside another that a lookup passes over */
+	MOST_ALIASES = 4096
+};
+
+static void sort_by_digit(const struct table_entry *from, struct table_entry *to, size_t count,
+			  unsigned shift)
+{
+	uint32_t places[DIGIT_VALUES] = {};
+	uint32_t total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		places[(from[i].start >> shift) % DIGIT_VALUES]++;
+	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
+		total += places[digit];
+		places[digit] = total - places[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
+}
+
+/* A radix sort: several times faster than qsort(), and aliases keep their order. */
+static struct perch_error *sort(struct table *table)
+{
+	size_t count = table->entries.count;
+	uint64_t varying_bits = 0;
+	bool is_sorted = true;
+
+	for (size_t i = 1; i < count; i++) {
+		const struct table_entry *entry = &table->entries.items[i];
+
+		varying_bits |= entry->start ^ entry[-1].start;
+		is_sorted &= entry->start >= entry[-1].start;
+	}
+	if (is_sorted)
+		return NULL;
+
+	AUTO(memory_release) struct table_entry *spare = NEED(calloc(count, sizeof(*spare)));
+	table->entries.capacity = count;
+	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+		struct table_entry *unsorted = table->entries.items;
+
+		if (!((varying_bits >> shift) % DIGIT_VALUES))
+			continue;
+		sort_by_digit(unsorted, spare, count, shift);
+		table->entries.items = spare;
+		spare = unsorted;
+	}
+	return NULL;
+}
+
+struct perch_error *table_finish(struct table *table)
+{
+	TRY(sort(table));
+	/* Of sizeless aliases only the last is left with a size, so it wins, as it does in perf. */
+	for (size_t i = 0; i + 1 < table->entries.count; i++) {
+		struct table_entry *entry = &table->entries.items[i];
+
+		if (entry->is_open_ended)
+			entry->size = MIN(entry->size, entry[1].start - entry->start);
+	}
+	return NULL;
+}
+
+/* Positive if @a is the better name: fewer leading underscores, then longer, as they are shown. */
+static int compare_names(const char *a, const char *b)
+{
+	AUTO(memory_release) char *plain_a = demangle(a);
+	AUTO(memory_release) char *plain_b = demangle(b);
+
+	a = plain_a ?: a;
+	b = plain_b ?: b;
+	return COMPARE(strspn(b, "_"), strspn(a, "_")) ?: COMPARE(strlen(a), strlen(b));
+}
+
+static bool is_no_worse(const struct table_entry *a, const struct table_entry *b)
+{
+	return (COMPARE(a->rank, b->rank) ?: compare_names(a->name, b->name)) >= 0;
+}
+
+const struct table_entry *table_find(const struct table *table, uint64_t address)
+{
+	const struct table_entry *entries = table->entries.items, *best = NULL;
+	size_t after = 0;
+
+	for (size_t end = table->entries.count; after < end;) {
+		size_t middle = (after + end) / 2;
+
+		if (entries[middle].start <= address)
+			after = middle + 1;
+		else
+			end = middle;
+	}
+	for (size_t seen = 0; seen < after && seen < (best ? MOST_ALIASES : MOST_NESTED); seen++) {
+		const struct table_entry *entry = &entries[after - 1 - seen];
+
+		if (best && entry->start != best->start)
+			break;
+		if (address - entry->start < entry->size && (!best || is_no_worse(entry, best)))
+			best = entry;
+	}
+	return best;
+}
+
+const struct table_entry *table_find_name(const struct table *table, const char *name)
+{
+	vec_for_each(entry, &table->entries)
+		if (text_equals(entry->name, name))
+			return entry;
+	return NULL;
+}
+
+void table_release(struct table *table)
+{
+	vec_release(&table->entries);
+}

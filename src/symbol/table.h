@@ -1,0 +1,32 @@
+/* symbol/table.h: symbols sorted by address, and the choice among those that share one. */
+#pragma once
+
+#include "base/vec.h"
+
+/* Among aliases, the higher rank wins. */
+enum {
+	RANK_GLOBAL = 1,
+	RANK_NOT_WEAK = 2,
+	RANK_TYPED = 4
+};
+
+struct table_entry {
+	uint64_t start;
+	const char *name; /* as the file has it; someone else owns it */
+	uint32_t size;
+	uint8_t rank;
+	bool is_open_ended; /* it ends at the next symbol, if that comes before its size does */
+	bool is_stub;	    /* a PLT entry, which leads to @name */
+};
+
+/* A zeroed one is empty. Push the entries in the file's order, then call table_finish(). */
+struct table {
+	VEC(struct table_entry) entries;
+};
+
+MUST_USE struct perch_error *table_finish(struct table *table);
+/* The best of the innermost symbols that cover @address, or NULL. */
+const struct table_entry *table_find(const struct table *table, uint64_t address);
+/* The first that is called @name, or NULL. It looks at each in turn. */
+const struct table_entry *table_find_name(const struct table *table, const char *name);
+void table_release(struct table *table);

@@ -1,0 +1,20 @@
+/* symbol/unpack.h: decompressing sections and files. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum packing {
+	PACKING_NONE,
+	PACKING_DEFLATE, /* with zlib's or gzip's header */
+	PACKING_ZSTD,
+	PACKING_XZ
+};
+
+/* By the magic number of a whole file. */
+enum packing packing_of(struct span packed);
+/*
+ * Fills the empty @plain. @claimed_size is 0 if unknown, and is believed only as far as the data
+ * bears it out. Damaged data, or more than 4 GiB, leaves @plain empty and is no error.
+ */
+MUST_USE struct perch_error *unpack(enum packing packing, struct span packed, uint64_t claimed_size,
+				    struct bytes *plain);
