@@ -60,12 +60,19 @@ library_sources = files(
   'symbol/symbols.c',
   'symbol/table.c',
   'symbol/unpack.c',
+  'view/event_files.c',
   'view/event_list.c',
   'view/header.c',
   'view/header_machine.c',
+  'view/payload.c',
   'view/record_dump.c',
   'view/record_text.c',
   'view/sample_text.c',
+  'view/script.c',
+  'view/script_details.c',
+  'view/script_fields.c',
+  'view/script_frames.c',
+  'view/script_heading.c',
 )
 
 command_sources = files(

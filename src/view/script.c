@@ -1,0 +1,308 @@
+#include "view/script.h"
+
+#include "base/text.h"
+#include "view/event_files.h"
+#include "view/payload.h"
+#include "view/record_text.h"
+#include "view/sample_text.h"
+#include "view/script_details.h"
+
+/* All that is decided once for an event. */
+struct event_layout {
+	field_set fields;
+	bool has_stack, switches_on, switches_off;
+	struct frame_texts *frames;
+	struct event_file *file; /* or NULL */
+	struct output label;	 /* its name, lined up with the others */
+};
+
+struct script {
+	const struct script_options *options;
+	const struct recording *recording;
+	struct profile *profile;
+	struct output *out;
+	bool is_off;
+	VEC(struct event_layout) layouts;
+	VEC(struct frame_texts *) frame_layouts;
+	struct headings headings;
+	struct details details;
+	struct payloads *payloads;
+	struct event_files files;
+};
+
+/* Events that show their frames alike share their texts. */
+static struct perch_error *find_frame_texts(struct script *script, struct event_layout *layout)
+{
+	struct frame_texts wanted = { script->profile, &script->options->frames,
+				      layout->fields & FRAME_FIELDS, layout->has_stack };
+
+	vec_for_each(known, &script->frame_layouts) {
+		layout->frames = *known;
+		if ((*known)->fields == wanted.fields && (*known)->as_stack == wanted.as_stack)
+			return NULL;
+	}
+	TRY(vec_reserve(&script->frame_layouts, script->frame_layouts.count + 1));
+	layout->frames = NEED(malloc(sizeof(wanted)));
+	*layout->frames = wanted;
+	return vec_push(&script->frame_layouts, layout->frames);
+}
+
+/* "cycles" also stands for "cycles:P". */
+static bool is_called(const struct recorded_event *event, const char *name)
+{
+	const char *rest = name ? text_after(event->name, name) : NULL;
+
+	return rest && (!*rest || (*rest == ':' && event->attr.type != PERF_TYPE_TRACEPOINT));
+}
+
+static bool is_dummy(const struct recorded_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+static struct perch_error *lay_out(struct script *script, const struct recorded_event *event,
+				   struct event_layout *layout)
+{
+	const struct script_options *options = script->options;
+
+	layout->fields = fields_of_event(&options->fields, &event->attr, !options->without_stacks);
+	layout->has_stack = layout->fields & SHOW(IP) && !options->without_stacks &&
+			    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	layout->label = output_to(OUTPUT_TO_MEMORY);
+	layout->switches_on = is_called(event, options->switch_on);
+	layout->switches_off = is_called(event, options->switch_off);
+	if (options->file_prefix && !is_dummy(event))
+		TRY(event_files_get(&script->files, options->file_prefix, event->name,
+				    &layout->file));
+	return find_frame_texts(script, layout);
+}
+
+/* A stream may add events at any time. */
+static struct perch_error *lay_out_new_events(struct script *script)
+{
+	const struct recording *recording = script->recording;
+	size_t first = script->layouts.count;
+
+	TRY(vec_resize(&script->layouts, recording->events.count));
+	for (size_t i = first; i < recording->events.count; i++)
+		TRY(lay_out(script, recording->events.items[i], &script->layouts.items[i]));
+	return NULL;
+}
+
+static inline struct perch_error *layout_of(struct script *script,
+					    const struct recorded_event *event,
+					    struct event_layout **layout)
+{
+	if (unlikely(event->index >= script->layouts.count))
+		TRY(lay_out_new_events(script));
+	*layout = &script->layouts.items[event->index];
+	return NULL;
+}
+
+/* Not before the first sample, as a stream may name its events late. */
+static struct perch_error *make_label(const struct script *script,
+				      const struct recorded_event *event, struct output *label)
+{
+	size_t width = 0;
+
+	vec_for_each(other, &script->recording->events)
+		width = MAX(width, strlen((*other)->name));
+	output_name(label, event->name, (int)width);
+	output_text(label, ": ");
+	return output_flush(label);
+}
+
+static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
+					struct output *out, const struct profile_sample *sample)
+{
+	const struct record *record = &sample->item->record;
+	const struct sample *values = &record->sample;
+	const field_set fields = layout->fields;
+	struct heading heading = { fields,	layout->has_stack, sample->task->comm, values->pid,
+				   values->tid, values->cpu,	   values->time,       record };
+
+	TRY(heading_print(&script->headings, out, &heading));
+	if (fields & SHOW(PERIOD)) {
+		output_decimal(out, sample->period, 10, ' ');
+		output_char(out, ' ');
+	}
+	if (fields & SHOW(EVENT)) {
+		if (unlikely(!layout->label.size))
+			TRY(make_label(script, sample->event, &layout->label));
+		output_bytes(out, layout->label.data, layout->label.size);
+	}
+	if (fields & SHOW(TRACE))
+		TRY(payload_print(script->payloads, out, sample));
+	if (fields & DETAILS_BEFORE_FRAMES)
+		TRY(details_print_before_frames(&script->details, out, fields, sample));
+	if (fields & SHOW(IP))
+		TRY(frame_texts_print(layout->frames, out, sample));
+	if (fields & DETAILS_AFTER_FRAMES)
+		TRY(details_print_after_frames(&script->details, out, fields, sample));
+	output_char(out, '\n');
+	return unlikely(out->os_code) ? output_flush(out) : NULL;
+}
+
+/* Works the switch, and tells whether the sample is shown. */
+static bool passes_switch(struct script *script, const struct event_layout *layout)
+{
+	if (script->is_off ? layout->switches_on : layout->switches_off) {
+		script->is_off = !script->is_off;
+		return script->options->shows_switches;
+	}
+	return !script->is_off;
+}
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct script *script = context;
+	struct event_layout *layout;
+	bool admitted;
+
+	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
+	TRY(layout_of(script, sample->event, &layout));
+	if (!admitted || !passes_switch(script, layout) || !layout->fields)
+		return NULL;
+	if (layout->file)
+		layout->file->samples++;
+	return print_sample(script, layout, layout->file ? &layout->file->out : script->out,
+			    sample);
+}
+
+static bool is_shown(const struct shown_records *shown, uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return shown->task;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return shown->mmap;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return shown->context_switch;
+	case PERF_RECORD_KSYMBOL:
+	case PERF_RECORD_BPF_EVENT:
+		return shown->bpf;
+	case PERF_RECORD_NAMESPACES:
+		return shown->namespaces;
+	case PERF_RECORD_CGROUP:
+		return shown->cgroup;
+	case PERF_RECORD_LOST:
+		return shown->lost;
+	case PERF_RECORD_TEXT_POKE:
+		return shown->text_poke;
+	case PERF_RECORD_FINISHED_ROUND:
+		return shown->round;
+	default:
+		return false;
+	}
+}
+
+static struct perch_error *print_record_heading(struct script *script, const struct item *item,
+						const struct task *task)
+{
+	const struct record *record = &item->record;
+	const struct sample *trailer = &record->sample;
+	struct event_layout *layout;
+
+	TRY(layout_of(script, item->event, &layout));
+	struct heading heading = { layout->fields,
+				   layout->has_stack,
+				   task ? task->comm : ":-1",
+				   trailer->pid,
+				   trailer->tid,
+				   trailer->cpu,
+				   trailer->time,
+				   record };
+
+	if (!item->event->attr.sample_id_all) {
+		bool has_time =
+			record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+		heading.pid = task ? task->pid : -1;
+		heading.tid = task ? task->tid : -1;
+		heading.cpu = 0;
+		heading.time = has_time ? record->task.time : 0;
+	}
+	return heading_print(&script->headings, script->out, &heading);
+}
+
+/* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
+static struct perch_error *take_record(void *context, const struct item *item,
+				       const struct task *task)
+{
+	struct script *script = context;
+	const id_list *cpus = &script->options->filter->cpus;
+	int32_t cpu = item->event ? item->record.sample.cpu : -1;
+
+	if (!is_shown(&script->options->shown, item->record.type) ||
+	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
+		return NULL;
+	if (item->event)
+		TRY(print_record_heading(script, item, task));
+	record_text_print(script->out, item);
+	return script->out->os_code ? output_flush(script->out) : NULL;
+}
+
+struct profile_sink script_sink(struct script *script)
+{
+	return (struct profile_sink){ take_sample, take_record, script };
+}
+
+static struct perch_error *check_event_name(const struct recording *recording, const char *name)
+{
+	vec_for_each(event, &recording->events)
+		if (is_called(*event, name))
+			return NULL;
+	return name ? error_new("'perch evlist' lists them", "the recording has no event '%s'",
+				name)
+		    : NULL;
+}
+
+struct perch_error *script_new(const struct script_options *options,
+			       const struct recording *recording, struct profile *profile,
+			       struct output *out, struct script **made)
+{
+	AUTO(script_release) struct script *script = NEED(calloc(1, sizeof(*script)));
+
+	script->options = options;
+	script->recording = recording;
+	script->profile = profile;
+	script->out = out;
+	script->is_off = options->switch_on;
+	script->headings.options = options->heading;
+	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
+	TRY(field_choices_check(&options->fields, recording, options->notes));
+	TRY(check_event_name(recording, options->switch_on));
+	TRY(check_event_name(recording, options->switch_off));
+	if (field_choices_allow(&options->fields, SHOW(TOD)))
+		TRY(headings_use_wall_clock(&script->headings, &recording->features));
+	TRY(payloads_new(recording, profile, options->notes, &script->payloads));
+	*made = TAKE(script);
+	return NULL;
+}
+
+struct perch_error *script_finish(struct script *script)
+{
+	TRY(lay_out_new_events(script));
+	TRY(output_flush(script->out));
+	return event_files_finish(&script->files, script->options->notes);
+}
+
+void script_free(struct script *script)
+{
+	vec_for_each(layout, &script->layouts)
+		output_release(&layout->label);
+	vec_for_each(texts, &script->frame_layouts) {
+		frame_texts_release(*texts);
+		free(*texts);
+	}
+	vec_release(&script->layouts);
+	vec_release(&script->frame_layouts);
+	headings_release(&script->headings);
+	payloads_release(&script->payloads);
+	event_files_release(&script->files);
+	free(script);
+}
