@@ -26,8 +26,7 @@ struct item {
  * Reads the header or, of a stream, the leading records that stand for it. Those, and the
  * COMPRESSED containers, are applied by the reader and handed out too, so that they can be counted.
  */
-MUST_USE struct perch_error *reader_open(const struct reader_options *options,
-					 struct reader **reader);
+MUST_USE struct perch_error *reader_open(const struct reader_options *options, struct reader **out);
 void reader_close(struct reader *reader);
 DEFINE_RELEASE(reader_release, struct reader *, reader_close)
 

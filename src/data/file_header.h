@@ -1,0 +1,14 @@
+/* data/file_header.h: reading the start of a recording and, of a file, what its header points to.
+ */
+#pragma once
+
+#include "base/notes.h"
+#include "data/recording.h"
+#include "data/source.h"
+
+/*
+ * Fills in @recording, and selects the records in @source. Warns, and sets *@is_short, if the file
+ * is cut or was never finished.
+ */
+MUST_USE struct perch_error *file_header_read(struct source *source, const struct notes *notes,
+					      struct recording *recording, bool *is_short);

@@ -1,0 +1,150 @@
+/* data/header_records.c: events, names and features that come as records. */
+#include "data/header_records.h"
+
+#include <event-parse.h>
+
+#include "abi/attr_name.h"
+#include "abi/tool_record.h"
+#include "base/text.h"
+#include "data/event_features.h"
+#include "data/tracing.h"
+
+enum {
+	SIMPLEPERF_TRACING_DATA = 32777 /* a 32-bit size, then the data */
+};
+
+DEFINE_RELEASE(formats_release, struct tep_handle *, tep_free)
+
+static bool is_nameless_tracepoint(const struct recorded_event *event)
+{
+	AUTO(arena_release) struct arena scratch = {};
+
+	return event->attr.type == PERF_TYPE_TRACEPOINT &&
+	       text_equals(event->name, attr_name(&event->attr, &scratch) ?: "");
+}
+
+static struct perch_error *name_tracepoints(struct recording *recording)
+{
+	AUTO(formats_release) struct tep_handle *formats = NULL;
+	struct cursor data = features_cursor(&recording->features, FEATURE_TRACING_DATA);
+
+	vec_for_each(each, &recording->events) {
+		struct recorded_event *event = *each;
+		const struct tep_event *format;
+
+		if (!cursor_left(&data) || !is_nameless_tracepoint(event))
+			continue;
+		/* Damage is reported by whoever needs the formats for more than a name. */
+		if (!formats)
+			error_free(tracing_load((struct span){ data.pos, cursor_left(&data) },
+						&formats));
+		if (!formats)
+			break;
+		format = tep_find_event(formats, (int)event->attr.config);
+		if (format)
+			event->name = NEED(arena_printf(&recording->arena, "%s:%s", format->system,
+							format->name));
+	}
+	return NULL;
+}
+
+struct perch_error *header_name_events(struct recording *recording)
+{
+	TRY(event_features_load(recording));
+	return name_tracepoints(recording);
+}
+
+static struct perch_error *add_event(struct recording *recording, struct cursor *c)
+{
+	struct recorded_event *event;
+	struct attr attr;
+
+	attr_parse(c, &attr);
+	if (c->overrun)
+		return NULL;
+	TRY(recording_add_event(recording, &attr, NULL, &event));
+	while (cursor_left(c) >= sizeof(uint64_t))
+		TRY(recording_add_id(recording, event, cursor_u64(c)));
+	return NULL;
+}
+
+/* Old streams name events by their config, which only tells tracepoints apart. */
+static struct perch_error *name_by_config(struct recording *recording, struct cursor *c)
+{
+	uint64_t config = cursor_u64(c);
+
+	vec_for_each(event, &recording->events)
+		if (cursor_left(c) && (*event)->attr.config == config &&
+		    is_nameless_tracepoint(*event))
+			(*event)->name = NEED(arena_strndup(&recording->arena, (const char *)c->pos,
+							    cursor_left(c)));
+	return NULL;
+}
+
+static struct perch_error *update_event(struct recording *recording, struct cursor *c)
+{
+	uint64_t update = cursor_u64(c);
+	struct recorded_event *event = recording_event_of_id(recording, cursor_u64(c));
+	const char *text;
+
+	if (!event)
+		return NULL;
+	if (update == EVENT_UPDATE_SCALE && cursor_left(c) >= sizeof(event->scale))
+		memcpy(&event->scale, c->pos, sizeof(event->scale));
+	text = cursor_string(c);
+	if (update == EVENT_UPDATE_UNIT && *text)
+		event->unit = NEED(arena_strdup(&recording->arena, text));
+	if (update == EVENT_UPDATE_NAME && *text)
+		event->name = NEED(arena_strdup(&recording->arena, text));
+	return NULL;
+}
+
+static struct perch_error *set_feature(struct recording *recording, uint64_t feature,
+				       struct span bytes)
+{
+	/* Two features are mere flags. Any other empty one marks the end of perf's list. */
+	bool is_flag = feature == FEATURE_BRANCH_STACK || feature == FEATURE_STAT;
+
+	if (feature >= FEATURE_LIMIT || (!bytes.size && !is_flag))
+		return NULL;
+	return features_set(&recording->features, feature, bytes, recording->is_foreign);
+}
+
+static struct perch_error *add_build_id(struct recording *recording, struct span record)
+{
+	struct cursor c = cursor_over(record.data, record.size, false);
+	struct recorded_build_id entry;
+
+	return build_id_entry_parse(&c, &entry)
+		       ? features_add_build_id(&recording->features, &entry)
+		       : NULL;
+}
+
+struct perch_error *header_record_apply(struct recording *recording, const struct item *item)
+{
+	const struct record *record = &item->record;
+	struct cursor c = cursor_over(record->rest.data, record->rest.size, item->is_still_foreign);
+	uint64_t number;
+
+	switch (record->type) {
+	case PERF_RECORD_HEADER_ATTR:
+		return recording->is_stream ? add_event(recording, &c) : NULL;
+	case PERF_RECORD_HEADER_EVENT_TYPE:
+		return name_by_config(recording, &c);
+	case PERF_RECORD_EVENT_UPDATE:
+		return update_event(recording, &c);
+	case PERF_RECORD_HEADER_BUILD_ID:
+		return add_build_id(recording, record->bytes);
+	case PERF_RECORD_HEADER_TRACING_DATA:
+		return set_feature(recording, FEATURE_TRACING_DATA, item->payload);
+	case PERF_RECORD_HEADER_FEATURE:
+		number = cursor_u64(&c);
+		return set_feature(recording, number, (struct span){ c.pos, cursor_left(&c) });
+	case SIMPLEPERF_TRACING_DATA:
+		number = cursor_u32(&c);
+		return set_feature(recording, FEATURE_TRACING_DATA,
+				   (struct span){ c.pos, MIN(number, cursor_left(&c)) });
+	default:
+		return NULL;
+	}
+}

@@ -1,0 +1,35 @@
+/* data/locator.c: where each event's records have their id and time. */
+#include "data/locator.h"
+
+static struct field_place place_of(const struct attr *attr, uint64_t field)
+{
+	return (struct field_place){ sample_field_offset(attr, field),
+				     sample_id_field_offset(attr, field) };
+}
+
+static struct field_place place_of_id(const struct attr *attr)
+{
+	return place_of(attr, attr->sample_type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID);
+}
+
+struct perch_error *locator_update(struct locator *locator, const struct recording *recording)
+{
+	const struct attr *first = &recording->events.items[0]->attr;
+
+	locator->recording = recording;
+	locator->swap = recording->is_foreign;
+	locator->id = place_of_id(first);
+	locator->time = place_of(first, PERF_SAMPLE_TIME);
+	for (size_t i = locator->times.count; i < recording->events.count; i++) {
+		const struct attr *attr = &recording->events.items[i]->attr;
+		struct field_place time = place_of(attr, PERF_SAMPLE_TIME);
+
+		TRY(vec_push(&locator->times, time));
+		locator->times_differ |= time.in_sample != locator->time.in_sample ||
+					 time.in_trailer != locator->time.in_trailer;
+		locator->is_ambiguous |=
+			i && (!locator->id.in_sample ||
+			      place_of_id(attr).in_sample != locator->id.in_sample);
+	}
+	return NULL;
+}

@@ -1,0 +1,74 @@
+/* data/locator.h: a kernel record's event and time, found without parsing it. */
+#pragma once
+
+#include "data/feed.h"
+#include "data/recording.h"
+
+/* Where a field is in samples, and in trailers: see sample_field_offset(). */
+struct field_place {
+	int in_sample, in_trailer;
+};
+
+struct locator {
+	const struct recording *recording;
+	bool swap;
+	struct field_place id;	       /* the first event's */
+	struct field_place time;       /* the first event's */
+	VEC(struct field_place) times; /* each event's */
+	bool times_differ;
+	bool is_ambiguous; /* ids cannot tell the events' samples apart */
+};
+
+/* Call it after events were added. There must be at least one. */
+MUST_USE struct perch_error *locator_update(struct locator *locator,
+					    const struct recording *recording);
+
+/* 0 if the record does not have it. */
+static inline uint64_t locator_field(const struct locator *locator, struct field_place place,
+				     uint32_t type, struct span record)
+{
+	size_t at = type == PERF_RECORD_SAMPLE ? (size_t)place.in_sample
+					       : record.size + place.in_trailer;
+	struct cursor c;
+
+	if (at < RECORD_HEADER_SIZE || at > record.size)
+		return 0;
+	c = (struct cursor){ record.data + at, record.data + record.size, locator->swap };
+	return cursor_u64(&c);
+}
+
+/* NULL for a sample whose id no event has. Tools give the id 0 to what they make up. */
+static inline const struct recorded_event *locator_event(const struct locator *locator,
+							 uint32_t type, struct span record)
+{
+	const struct recording *recording = locator->recording;
+	const struct map_entry *entry;
+	uint64_t id;
+
+	if (recording->events.count == 1)
+		return recording->events.items[0];
+	id = locator_field(locator, locator->id, type, record);
+	entry = id ? map_find(&recording->event_of_id, id) : NULL;
+	if (entry)
+		return entry->pointer;
+	return id && type == PERF_RECORD_SAMPLE ? NULL : recording->events.items[0];
+}
+
+/* 0 if it has none, and so waits for nothing. */
+static inline uint64_t locator_time(const struct locator *locator, uint32_t type,
+				    struct span record)
+{
+	struct field_place place = locator->time;
+	uint64_t time;
+
+	if (type != PERF_RECORD_SAMPLE && !record_type_has_trailer(type))
+		return 0;
+	if (locator->times_differ) {
+		const struct recorded_event *event = locator_event(locator, type, record);
+
+		if (event)
+			place = locator->times.items[event->index];
+	}
+	time = locator_field(locator, place, type, record);
+	return time == UINT64_MAX ? 0 : time;
+}

@@ -1,0 +1,51 @@
+/*
+ * data/order.h: puts records in time order, by merging the sorted runs that they come in.
+ *
+ * A round is one pass of the recorder over all its buffers. Whatever happened before one pass ended
+ * is in the file by the end of the next, so there all up to that time can go:
+ *
+ *	round 1:  1 2 5 | 3 4		nothing goes
+ *	round 2:  8 9   | 4 6 7		1 2 3 4 4 5 go
+ *
+ * Records of equal time keep the order of the file.
+ */
+#pragma once
+
+#include "data/locator.h"
+#include "data/walk.h"
+
+enum {
+	/* With more than this (1 GiB) waiting, the oldest records go without waiting for a round.
+	 */
+	ORDER_MAX_BLOCKS = 4096
+};
+
+/* Records that lie side by side, in order. */
+struct run {
+	uint64_t time; /* of the first */
+	uint64_t number;
+	struct window records;
+};
+
+/* Set the first two, and zero the rest. */
+struct order {
+	const struct locator *locator;
+	struct block_pool *pool;
+
+	VEC(struct run) runs; /* a heap */
+	uint64_t runs_made;
+	uint64_t newest, newest_of_last_round;
+	uint64_t safe_until;
+	uint64_t last_given;
+	uint64_t late; /* how many records came after newer ones had gone */
+};
+
+/* Takes in the leading records of @window that have a time, and tells their @size. */
+MUST_USE struct perch_error *order_add(struct order *order, const struct window *window,
+				       size_t *size);
+void order_end_round(struct order *order);
+/* Nothing more will come, so all can go. */
+void order_end(struct order *order);
+/* The oldest record, if it can go. It lasts until a block is next taken from the pool. */
+bool order_next(struct order *order, struct raw_record *record);
+void order_release(struct order *order);

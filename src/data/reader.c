@@ -1,0 +1,331 @@
+/* data/reader.c: from stored records, through the queue, to parsed items. */
+#include "data/reader.h"
+
+#include <inttypes.h>
+
+#include "abi/tool_record.h"
+#include "data/file_header.h"
+#include "data/header_records.h"
+#include "data/order.h"
+
+enum {
+	MAX_LEADING_BYTES = 64 << 20,
+	FIRST_PRIVATE_TYPE = 32768, /* simpleperf's and hiperf's own records start here */
+};
+
+/* What the user is told of at the end. */
+struct tally {
+	uint64_t damaged, orphaned, unknown, ambiguous, trace_bytes;
+};
+
+struct reader {
+	struct item item;
+	const struct recorded_event *sample_event; /* if the item is a sample, its event */
+	struct order order;
+	struct locator locator;
+	struct walk walk;
+	struct source source;
+	struct block_pool pool;
+	struct bytes converted;
+	bool keeps_file_order, has_ended, has_warned;
+	const struct notes *notes;
+	struct tally tally;
+
+	/* The records that were applied when opening, until they are handed out. */
+	VEC(struct item) leading;
+	size_t leading_given;
+	struct arena leading_bytes;
+
+	struct recording recording;
+};
+
+static bool is_kernel_type(uint32_t type)
+{
+	return type == PERF_RECORD_SAMPLE || record_type_has_trailer(type);
+}
+
+/* Before a stream has events, other numbers are private: one tool used them for its header. */
+static bool has_usual_meaning(const struct reader *reader, uint32_t type)
+{
+	return reader->recording.events.count || type <= PERF_RECORD_FINISHED_ROUND ||
+	       type == PERF_RECORD_HEADER_FEATURE;
+}
+
+/* Gives the record in the host's order; nothing if it is damaged. */
+static struct perch_error *convert(struct reader *reader, uint32_t type, struct span *bytes)
+{
+	struct item *item = &reader->item;
+	struct bytes *out = &reader->converted;
+
+	out->size = 0;
+	if (is_kernel_type(type)) {
+		if (record_parse(*bytes, true, &item->event->attr, &item->record))
+			record_emit(out, &item->event->attr, &item->record);
+	} else if (has_usual_meaning(reader, type)) {
+		item->is_still_foreign = !tool_record_convert(*bytes, true, out);
+	} else {
+		record_convert_header(*bytes, true, out);
+		item->is_still_foreign = true;
+	}
+	*bytes = (struct span){ out->data, out->size };
+	return bytes_check(out);
+}
+
+static struct perch_error *apply(struct reader *reader, const struct item *item)
+{
+	uint32_t type = item->record.type;
+
+	if (type == PERF_RECORD_FINISHED_ROUND)
+		order_end_round(&reader->order);
+	if (type == PERF_RECORD_AUXTRACE)
+		reader->tally.trace_bytes += item->payload.size;
+	reader->tally.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
+	TRY(header_record_apply(&reader->recording, item));
+	if (reader->locator.times.count != reader->recording.events.count)
+		TRY(locator_update(&reader->locator, &reader->recording));
+	return NULL;
+}
+
+/* Fills in the item, and points *@parsed at it unless the record has to be left out. */
+static __attribute__((noinline)) struct perch_error *parse(struct reader *reader,
+							   const struct raw_record *raw,
+							   const struct item **parsed)
+{
+	struct item *item = &reader->item;
+	struct span bytes = raw->bytes;
+	uint32_t type = record_header_at(bytes.data, reader->walk.swap).type;
+	bool is_sample = type == PERF_RECORD_SAMPLE;
+
+	reader->sample_event = NULL;
+	item->event = NULL;
+	item->payload = raw->payload;
+	item->offset = raw->offset;
+	item->is_still_foreign = false;
+	if (type < PERF_RECORD_TOOL_FIRST) {
+		item->event = locator_event(&reader->locator, type, bytes);
+		reader->tally.orphaned += !item->event;
+		if (!item->event)
+			return NULL;
+	}
+	if (reader->walk.swap)
+		TRY(convert(reader, type, &bytes));
+	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record)) {
+		reader->tally.damaged++;
+		return NULL;
+	}
+	reader->tally.ambiguous += is_sample && reader->locator.is_ambiguous;
+	if (is_sample && !reader->walk.swap && !reader->locator.is_ambiguous)
+		reader->sample_event = item->event;
+	*parsed = item;
+	return is_kernel_type(type) ? NULL : apply(reader, item);
+}
+
+/* Most records are samples of the same event as the last, for which little of the item changes. */
+static inline bool parse_like_last(struct reader *reader, const struct raw_record *raw)
+{
+	const struct recorded_event *event = reader->sample_event;
+	struct perf_event_header header = record_header_at(raw->bytes.data, false);
+	struct record *record = &reader->item.record;
+	struct cursor c = { raw->bytes.data + RECORD_HEADER_SIZE,
+			    raw->bytes.data + raw->bytes.size };
+
+	if (!event || header.type != PERF_RECORD_SAMPLE ||
+	    locator_event(&reader->locator, PERF_RECORD_SAMPLE, raw->bytes) != event)
+		return false;
+	sample_parse_again(&c, &event->attr, &record->sample);
+	record->misc = header.misc;
+	record->bytes = raw->bytes;
+	record->rest.data = c.end;
+	reader->item.offset = raw->offset;
+	return !c.overrun;
+}
+
+static void warn_of_tally(const struct reader *reader)
+{
+	const struct tally *tally = &reader->tally;
+	const struct {
+		enum note_level level;
+		uint64_t count;
+		const char *what;
+	} warnings[] = {
+		{ NOTE_WARNING, tally->damaged,
+		  "records that are too short for their type, left out" },
+		{ NOTE_WARNING, tally->orphaned, "samples of no event that it lists, left out" },
+		{ NOTE_WARNING, tally->ambiguous,
+		  "samples that do not say which event they are of, and may count for the wrong "
+		  "one" },
+		{ NOTE_WARNING, tally->trace_bytes,
+		  "bytes of AUX trace (Intel PT, CoreSight, SPE), which are not decoded" },
+		{ NOTE_WARNING, reader->order.late,
+		  "records that were stored too late to be put in time order" },
+		{ NOTE_INFO, tally->unknown, "records of types that perch does not know" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(warnings); i++)
+		if (warnings[i].count)
+			note(reader->notes, warnings[i].level, "%s has %s: %" PRIu64,
+			     reader->source.name, warnings[i].what, warnings[i].count);
+}
+
+/* Queues records, or takes one that waits for nothing. */
+static __attribute__((noinline)) struct perch_error *advance(struct reader *reader,
+							     struct raw_record *raw)
+{
+	struct window window;
+	size_t queued = 0;
+
+	*raw = (struct raw_record){};
+	TRY(walk_look(&reader->walk, &window));
+	if (!window.pos) {
+		reader->has_ended = true;
+		order_end(&reader->order);
+		return NULL;
+	}
+	if (!reader->keeps_file_order)
+		TRY(order_add(&reader->order, &window, &queued));
+	if (!queued)
+		return walk_take(&reader->walk, &window, raw);
+	walk_skip(&reader->walk, queued);
+	return NULL;
+}
+
+struct perch_error *reader_next(struct reader *reader, const struct item **item)
+{
+	struct raw_record raw;
+
+	*item = NULL;
+	if (unlikely(reader->leading_given < reader->leading.count))
+		*item = &reader->leading.items[reader->leading_given++];
+	while (!*item) {
+		if (!order_next(&reader->order, &raw)) {
+			if (reader->has_ended)
+				break;
+			TRY(advance(reader, &raw));
+			if (!raw.bytes.size)
+				continue;
+		}
+		if (likely(parse_like_last(reader, &raw)))
+			*item = &reader->item;
+		else
+			TRY(parse(reader, &raw, item));
+	}
+	if (unlikely(!*item) && !reader->has_warned) {
+		reader->has_warned = true;
+		warn_of_tally(reader);
+	}
+	return NULL;
+}
+
+static struct perch_error *keep_span(struct arena *arena, struct span *span)
+{
+	if (span->size)
+		span->data = NEED(arena_copy(arena, span->data, span->size));
+	return NULL;
+}
+
+static struct perch_error *keep_leading(struct reader *reader, struct item item)
+{
+	TRY(keep_span(&reader->leading_bytes, &item.record.bytes));
+	TRY(keep_span(&reader->leading_bytes, &item.payload));
+	item.record.rest.data = item.record.bytes.data + RECORD_HEADER_SIZE;
+	return vec_push(&reader->leading, item);
+}
+
+/* Whether it may describe the recording, as against being part of what was recorded. */
+static bool may_lead(const struct reader *reader, uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_FINISHED_ROUND:
+	case PERF_RECORD_FINISHED_INIT:
+	case PERF_RECORD_AUXTRACE:
+	case PERF_RECORD_STAT:
+	case PERF_RECORD_STAT_ROUND:
+	case PERF_RECORD_COMPRESSED:
+	case PERF_RECORD_COMPRESSED2:
+		return !reader->recording.events.count;
+	default:
+		return type >= PERF_RECORD_TOOL_FIRST;
+	}
+}
+
+static struct perch_error *read_leading(struct reader *reader)
+{
+	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct item) <
+	       MAX_LEADING_BYTES) {
+		const struct item *item = NULL;
+		struct raw_record raw;
+		struct window window;
+
+		/* A stream with no event is an error, and needs no warning as well. */
+		reader->walk.notes = reader->recording.events.count ? reader->notes : NULL;
+		TRY(walk_look(&reader->walk, &window));
+		if (!window.pos ||
+		    !may_lead(reader, record_header_at(window.pos, reader->walk.swap).type))
+			break;
+		TRY(walk_take(&reader->walk, &window, &raw));
+		if (raw.bytes.size)
+			TRY(parse(reader, &raw, &item));
+		if (item)
+			TRY(keep_leading(reader, *item));
+	}
+	reader->walk.notes = reader->notes;
+	return NULL;
+}
+
+struct perch_error *reader_open(const struct reader_options *options, struct reader **out)
+{
+	AUTO(reader_release) struct reader *reader = NEED(calloc(1, sizeof(*reader)));
+	struct recording *recording = &reader->recording;
+	struct walk *walk = &reader->walk;
+
+	reader->notes = options->notes;
+	walk->source = &reader->source;
+	reader->order = (struct order){ &reader->locator, &reader->pool };
+	TRY(source_open(&reader->source, options->path, &reader->pool));
+	TRY(file_header_read(&reader->source, options->notes, recording, &walk->is_known_short));
+	walk->swap = recording->is_foreign;
+	TRY(read_leading(reader));
+	if (!recording->events.count)
+		return error_new(NULL, "%s has an unusable header: it describes no event",
+				 reader->source.name);
+	if (features_has(&recording->features, FEATURE_DIR_FORMAT))
+		note(options->notes, NOTE_WARNING,
+		     "%s is one file of a directory; the samples in the others are not read",
+		     reader->source.name);
+	TRY(locator_update(&reader->locator, recording));
+	TRY(header_name_events(recording));
+	/* If only samples have times, sorting would part them from the names and maps they need. */
+	reader->keeps_file_order = options->in_file_order || !reader->locator.time.in_trailer;
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	if (!reader)
+		return;
+	order_release(&reader->order);
+	walk_release(&reader->walk);
+	source_close(&reader->source);
+	block_pool_release(&reader->pool);
+	vec_release(&reader->locator.times);
+	bytes_release(&reader->converted);
+	vec_release(&reader->leading);
+	arena_release(&reader->leading_bytes);
+	recording_release(&reader->recording);
+	free(reader);
+}
+
+struct recording *reader_recording(struct reader *reader)
+{
+	return &reader->recording;
+}
+
+double reader_progress(const struct reader *reader)
+{
+	const struct source *source = &reader->source;
+
+	if (!source->is_file)
+		return -1;
+	return source->end ? (double)source->next / (double)source->end : 1;
+}

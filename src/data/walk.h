@@ -1,0 +1,47 @@
+/* data/walk.h: the records of a recording as they are stored, compressed ones unpacked. */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/notes.h"
+#include "data/source.h"
+
+/* A record as it was stored. */
+struct raw_record {
+	struct span bytes, payload;
+	uint64_t offset;
+};
+
+/* Bytes that start with a whole record. */
+struct window {
+	struct block *block;
+	const uint8_t *pos, *end;
+	uint64_t offset;
+	bool is_unpacked; /* then all its records have that offset, their container's */
+};
+
+/* Set the first four, and zero the rest. */
+struct walk {
+	struct source *source;
+	const struct notes *notes;
+	bool swap;
+	bool is_known_short; /* the user was told that the end is missing */
+
+	struct feed stored, unpacked, *current;
+	bool has_ended;
+	struct bytes payload;
+	/* All containers together are one zstd stream. */
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed;
+	bool may_unpack_more;
+	uint64_t container_offset;
+};
+
+/* Gives an empty window at the end, having warned if that came too soon. */
+MUST_USE struct perch_error *walk_look(struct walk *walk, struct window *window);
+/* Passes over whole records of the last window. They must be the kernel's. */
+void walk_skip(struct walk *walk, size_t size);
+/* Takes the first record of @window, until the next look. It is empty if its payload is cut. */
+MUST_USE struct perch_error *walk_take(struct walk *walk, const struct window *window,
+				       struct raw_record *record);
+void walk_release(struct walk *walk);
