@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "event/event.h"
+#include "event/pmu.h"
 
 /* In all three, a text that the table does not give is "". */
 
@@ -39,3 +39,12 @@ struct vendor_tables {
 /* Reads the tables on first use. They are empty if there are none, and last as long as @list. */
 MUST_USE struct perch_error *event_list_vendor_tables(struct event_list *list,
 						      const struct vendor_tables **tables);
+
+/* For the rest of this folder. */
+
+/* Sets set->tables. */
+MUST_USE struct perch_error *vendor_tables_load(struct pmu_set *set);
+void vendor_tables_free(struct vendor_tables *tables);
+/* Adds the PMUs of this machine that count @event. */
+MUST_USE struct perch_error *vendor_event_pmus(struct pmu_set *set,
+					       const struct vendor_event *event, pmu_list *pmus);

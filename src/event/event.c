@@ -1,0 +1,205 @@
+#include "event/event.h"
+
+#include "base/text.h"
+#include "event/modifiers.h"
+#include "event/resolve.h"
+
+enum {
+	MOST_EVENTS = 1 << 15,
+	MOST_MEMBERS = 4096,
+};
+
+/* One group as it was written. The kernel may need it as several. */
+struct written_group {
+	const char *text;
+	const struct group_syntax *syntax;
+	struct modifiers modifiers;
+	resolved_list members;
+	bool keeps_together;
+};
+
+static void written_group_release(struct written_group *group)
+{
+	resolved_list_release(&group->members);
+}
+
+/* The kernel cannot group the counters of two such PMUs. Software events go with any. */
+static const struct pmu *hardware_of(const struct resolved *member)
+{
+	const struct pmu *pmu = member->pmu;
+
+	return pmu && (pmu->is_core || pmu->is_cpu_wide) && pmu->type != PERF_TYPE_SOFTWARE ? pmu
+											    : NULL;
+}
+
+static bool same_text(const struct resolved *a, const struct resolved *b)
+{
+	return a->first_match == b->first_match;
+}
+
+/* The position of the member that leads @member: the first that can share a group with it. */
+static size_t leader_of(const struct written_group *group, const struct resolved *member)
+{
+	const struct resolved *members = group->members.items;
+	const struct pmu *own = hardware_of(member), *first_hardware = NULL;
+
+	if (member->event.tool || !group->syntax->has_braces)
+		return member - members;
+	vec_for_each(other, &group->members)
+		first_hardware = first_hardware ?: hardware_of(other);
+	vec_for_each(other, &group->members) {
+		bool fits = (hardware_of(other) ?: first_hardware) == (own ?: first_hardware);
+
+		if (!other->event.tool && (fits || group->keeps_together))
+			return other - members;
+	}
+	return member - members;
+}
+
+/* Splitting {cycles,instructions} by kind of core keeps its meaning; other splits do not. */
+static void warn_of_split(const struct event_list *list, const struct written_group *group,
+			  const size_t *leaders)
+{
+	const struct resolved *members = group->members.items, *first = NULL;
+
+	for (size_t i = 0; i < group->members.count; i++) {
+		bool has_company = false;
+
+		if (members[i].event.tool)
+			continue;
+		first = first ?: &members[i];
+		for (size_t j = 0; j < group->members.count && !has_company; j++)
+			has_company = leaders[j] == leaders[i] && same_text(&members[j], first);
+		if (!has_company)
+			note(list->notes, NOTE_WARNING,
+			     "'%s' is not grouped with '%s', as a group cannot span PMUs",
+			     members[i].event.name, first->event.name);
+	}
+}
+
+static struct perch_error *add_member(struct event_list *list, struct written_group *group,
+				      struct resolved *member, size_t leader)
+{
+	bool leads = leader == list->events.count;
+	struct modifiers modifiers =
+		leads ? group->modifiers : modifiers_for_member(group->modifiers);
+
+	if (list->events.count == MOST_EVENTS)
+		return error_new(NULL, "more events than the limit of %d", MOST_EVENTS);
+	TRY(modifiers_add(&modifiers, group->text, member->modifiers));
+	modifiers_apply(modifiers, &member->event);
+	member->event.leader = leader;
+	member->event.group_name = leads ? group->syntax->name.text : NULL;
+	TRY(vec_push(&list->events, member->event));
+	member->event.cpus = (id_list){};
+	return NULL;
+}
+
+static struct perch_error *add_members(struct event_list *list, struct written_group *group)
+{
+	struct resolved *members = group->members.items;
+	size_t count = group->members.count;
+	AUTO(memory_release) size_t *leaders = NEED(calloc(count, sizeof(*leaders)));
+	AUTO(memory_release) size_t *positions = NEED(calloc(count, sizeof(*positions)));
+
+	for (size_t i = 0; i < count; i++)
+		leaders[i] = leader_of(group, &members[i]);
+	for (size_t leader = 0; leader < count; leader++) {
+		for (size_t i = leader; leaders[leader] == leader && i < count; i++) {
+			if (leaders[i] != leader)
+				continue;
+			positions[i] = list->events.count;
+			TRY(add_member(list, group, &members[i], positions[leader]));
+		}
+	}
+	/* Regrouping may have changed which of one text's events comes first. */
+	for (size_t i = 0; i < count; i++) {
+		size_t first = positions[i];
+
+		for (size_t j = members[i].first_match;
+		     j < count && same_text(&members[j], &members[i]); j++)
+			first = MIN(first, positions[j]);
+		list->events.items[positions[i]].first_match = first;
+	}
+	if (group->syntax->has_braces)
+		warn_of_split(list, group, leaders);
+	return NULL;
+}
+
+static struct perch_error *add_group(struct event_list *list, const char *text,
+				     const struct syntax *syntax,
+				     const struct group_syntax *written)
+{
+	AUTO(written_group_release) struct written_group group = { text, written };
+
+	TRY(modifiers_add(&group.modifiers, text, written->modifiers));
+	group.keeps_together = modifiers_forbid_regrouping(group.modifiers);
+	for (size_t i = 0; i < written->count; i++) {
+		struct modifiers own = {};
+
+		TRY(resolve_event(list, text, &syntax->events.items[written->first + i],
+				  &group.members));
+		if (written->has_braces && group.members.count > MOST_MEMBERS)
+			return error_new(NULL, "a group has more events than the limit of %d",
+					 MOST_MEMBERS);
+		TRY(modifiers_add(&own, text,
+				  group.members.items[group.members.count - 1].modifiers));
+		group.keeps_together |= modifiers_forbid_regrouping(own);
+	}
+	return add_members(list, &group);
+}
+
+static struct perch_error *add_all(struct event_list *list, const char *text)
+{
+	AUTO(syntax_release) struct syntax syntax = {};
+
+	TRY(syntax_parse(text, &list->arena, &syntax));
+	vec_for_each(group, &syntax.groups)
+		TRY(add_group(list, text, &syntax, group));
+	return NULL;
+}
+
+static void drop_from(struct event_list *list, size_t first)
+{
+	while (list->events.count > first)
+		vec_release(&list->events.items[--list->events.count].cpus);
+}
+
+struct perch_error *event_list_parse(struct event_list *list, const char *text)
+{
+	size_t before = list->events.count;
+	struct perch_error *error = add_all(list, text);
+
+	if (error)
+		drop_from(list, before);
+	else
+		list->last_added = before;
+	return error;
+}
+
+struct perch_error *event_list_set_filter(struct event_list *list, const char *filter)
+{
+	static const char remedy[] = "put it after an -e that names only tracepoints";
+
+	if (list->last_added >= list->events.count)
+		return error_new(remedy, "--filter has no event to apply to");
+	for (size_t i = list->last_added; i < list->events.count; i++) {
+		struct event *event = &list->events.items[i];
+
+		if (event->attr.type != PERF_TYPE_TRACEPOINT)
+			return error_new(remedy, "--filter cannot apply to '%s'", event->name);
+		event->filter = NEED(event->filter ? arena_printf(&list->arena, "(%s) && (%s)",
+								  event->filter, filter)
+						   : arena_strdup(&list->arena, filter));
+	}
+	return NULL;
+}
+
+void event_list_release(struct event_list *list)
+{
+	drop_from(list, 0);
+	vec_release(&list->events);
+	arena_release(&list->arena);
+	pmu_set_free(TAKE(list->pmus));
+	list->last_added = 0;
+}

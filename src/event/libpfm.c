@@ -1,0 +1,173 @@
+#include "event/libpfm.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <perfmon/pfmlib.h>
+
+#include "event/names.h"
+
+/* Its header cannot be included beside the kernel's. */
+pfm_err_t pfm_get_perf_event_encoding(const char *name, int levels, struct perf_event_attr *attr,
+				      char **full_name, int *index);
+
+#define FUNCTIONS(X) \
+	X(initialize) \
+	X(get_pmu_info) \
+	X(get_event_next) \
+	X(get_event_info) \
+	X(get_event_attr_info) \
+	X(get_perf_event_encoding)
+
+enum {
+	MOST_MODELS = 4096 /* the installed library may know more than our header does */
+};
+
+struct libpfm {
+	bool is_installed;
+	VEC(pfm_pmu_info_t) models; /* of this machine's PMUs */
+#define DECLARE(name) __typeof__(pfm_##name) *name;
+	FUNCTIONS(DECLARE)
+};
+
+static bool bind_functions(struct libpfm *pfm)
+{
+	/* It has state of its own that others in this process may share, so it is never unloaded.
+	 */
+	void *library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_NODELETE);
+	bool complete = library;
+
+#define BIND(name) complete = complete && (pfm->name = dlsym(library, "pfm_" #name));
+	FUNCTIONS(BIND)
+	return complete;
+}
+
+static struct perch_error *load(struct pmu_set *set)
+{
+	if (set->libpfm)
+		return NULL;
+	struct libpfm *pfm = set->libpfm = NEED(calloc(1, sizeof(*pfm)));
+
+	pfm->is_installed = bind_functions(pfm);
+	if (!pfm->is_installed || pfm->initialize() != PFM_SUCCESS)
+		return NULL;
+	for (int i = 0; i < MOST_MODELS; i++) {
+		pfm_pmu_info_t model = { .size = sizeof(model) };
+
+		if (pfm->get_pmu_info(i, &model) == PFM_SUCCESS && model.is_present &&
+		    (model.type == PFM_PMU_TYPE_CORE || model.type == PFM_PMU_TYPE_UNCORE))
+			TRY(vec_push(&pfm->models, model));
+	}
+	return NULL;
+}
+
+bool libpfm_is_installed(const struct pmu_set *set)
+{
+	return set->libpfm && set->libpfm->is_installed;
+}
+
+void libpfm_free(struct libpfm *libpfm)
+{
+	if (libpfm)
+		vec_release(&libpfm->models);
+	free(libpfm);
+}
+
+/* The library gives only the PMU's number. *@found is NULL if sysfs has no such PMU. */
+static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t *model,
+				       uint32_t type, struct pmu **found)
+{
+	bool is_core = model->type == PFM_PMU_TYPE_CORE;
+
+	*found = NULL;
+	TRY(pmu_find_cores(set));
+	if (is_core && set->cores.count == 1) {
+		*found = set->cores.items[0];
+		return NULL;
+	}
+	TRY(pmu_find_all(set));
+	vec_for_each(pmu, is_core ? &set->cores : &set->all) {
+		TRY(pmu_load(set, *pmu));
+		if ((*pmu)->type == type && (*pmu)->is_core == is_core) {
+			*found = *pmu;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info_t *model,
+					 const char *name, definition_list *found)
+{
+	const char *qualified = NEED(arena_printf(&set->arena, "%s::%s", model->name, name));
+	union {
+		struct perf_event_attr attr;
+		char room_for_newer_fields[512];
+	} out = { .room_for_newer_fields = {} };
+
+	if (set->libpfm->get_perf_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, &out.attr, NULL,
+						 NULL) != PFM_SUCCESS)
+		return NULL;
+	/* A last part such as ".u" is a modifier to the library, and would be lost here. */
+	if (out.attr.exclude_user || out.attr.exclude_kernel)
+		return NULL;
+	struct definition definition = { .has_type = true,
+					 .type = out.attr.type,
+					 .config = out.attr.config };
+
+	TRY(pmu_of_type(set, model, definition.type, &definition.pmu));
+	if (!definition.pmu && model->type != PFM_PMU_TYPE_CORE)
+		return NULL;
+	vec_for_each(earlier, found)
+		if (earlier->pmu == definition.pmu)
+			return NULL;
+	definition.terms =
+		NEED(arena_printf(&set->arena, "config1=%#" PRIx64 ",config2=%#" PRIx64,
+				  (uint64_t)out.attr.config1, (uint64_t)out.attr.config2));
+	return vec_push(found, definition);
+}
+
+struct perch_error *libpfm_find(struct pmu_set *set, const char *name, definition_list *found)
+{
+	TRY(load(set));
+	vec_for_each(model, &set->libpfm->models)
+		TRY(find_on_model(set, model, name, found));
+	return NULL;
+}
+
+static struct perch_error *add_name(struct pmu_set *set, const pfm_pmu_info_t *model,
+				    const char *name, const char *description, libpfm_names *names)
+{
+	return vec_push(names, (struct libpfm_name){ NEED(name_in_case(&set->arena, name, tolower)),
+						     model->name, description ?: "" });
+}
+
+static struct perch_error *list_event(struct pmu_set *set, const pfm_pmu_info_t *model, int index,
+				      libpfm_names *names)
+{
+	pfm_event_info_t event = { .size = sizeof(event) };
+	size_t before = names->count;
+
+	if (set->libpfm->get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+		return NULL;
+	for (int i = 0; i < event.nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (set->libpfm->get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		    mask.type == PFM_ATTR_UMASK)
+			TRY(add_name(
+				set, model,
+				NEED(arena_printf(&set->arena, "%s.%s", event.name, mask.name)),
+				mask.desc, names));
+	}
+	return names->count > before ? NULL : add_name(set, model, event.name, event.desc, names);
+}
+
+struct perch_error *libpfm_list(struct pmu_set *set, libpfm_names *names)
+{
+	TRY(load(set));
+	vec_for_each(model, &set->libpfm->models)
+		for (int i = model->first_event; i >= 0; i = set->libpfm->get_event_next(i))
+			TRY(list_event(set, model, i, names));
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* event/lookup.h: from a name to its definitions, asking the cheapest source first. */
+#pragma once
+
+#include "event/definition.h"
+
+struct tool_name {
+	enum tool_event tool;
+	const char *name, *description;
+};
+
+/* Ends with a NULL name. */
+extern const struct tool_name tool_names[];
+
+/* Adds what @name means on each of @pmus that has it; with NULL, on any PMU. It may add none. */
+MUST_USE struct perch_error *lookup_name(struct pmu_set *set, const pmu_list *pmus,
+					 const char *name, definition_list *found);
+/* Whether it is a software or tool event's name, which needs no file to be read. */
+bool lookup_is_software(const char *name);

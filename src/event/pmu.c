@@ -1,0 +1,286 @@
+#include "event/pmu.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "event/libpfm.h"
+#include "event/names.h"
+#include "event/vendor_tables.h"
+
+#define DEVICES "%s/bus/event_source/devices"
+
+static const struct {
+	const char *name;
+	uint32_t type;
+} fixed_pmus[] = {
+	{ "software", PERF_TYPE_SOFTWARE },
+	{ "tracepoint", PERF_TYPE_TRACEPOINT },
+	{ "breakpoint", PERF_TYPE_BREAKPOINT },
+	{ "tool", PERF_TYPE_SOFTWARE },
+};
+
+struct perch_error *pmu_set_of(struct event_list *list, struct pmu_set **set)
+{
+	if (!list->pmus)
+		list->pmus = NEED(calloc(1, sizeof(*list->pmus)));
+	*set = list->pmus;
+	return NULL;
+}
+
+void pmu_set_free(struct pmu_set *set)
+{
+	if (!set)
+		return;
+	vec_for_each(pmu, &set->known) {
+		vec_release(&(*pmu)->formats);
+		vec_release(&(*pmu)->cpus);
+	}
+	vec_release(&set->known);
+	vec_release(&set->all);
+	vec_release(&set->cores);
+	vendor_tables_free(set->tables);
+	libpfm_free(set->libpfm);
+	arena_release(&set->arena);
+	free(set);
+}
+
+bool pmu_has_file(const struct pmu *pmu, const char *folder, const char *name, const char *suffix)
+{
+	char path[PATH_MAX];
+
+	return pmu->path && name[0] != '.' &&
+	       snprintf(path, sizeof(path), "%s/%s%s%s", pmu->path, folder, name, suffix) <
+		       (int)sizeof(path) &&
+	       access(path, F_OK) == 0;
+}
+
+struct perch_error *pmu_find(struct pmu_set *set, const char *name, struct pmu **pmu)
+{
+	struct pmu made = {};
+
+	*pmu = NULL;
+	vec_for_each(known, &set->known) {
+		if (text_equals((*known)->name, name)) {
+			*pmu = *known;
+			return NULL;
+		}
+	}
+	for (size_t i = 0; i < COUNT_OF(fixed_pmus); i++)
+		if (text_equals(fixed_pmus[i].name, name))
+			made = (struct pmu){ .is_loaded = true, .type = fixed_pmus[i].type };
+	if (!made.is_loaded) {
+		made.path = NEED(arena_printf(&set->arena, DEVICES "/%s", sysfs_root(), name));
+		if (!pmu_has_file(&made, "", "type", ""))
+			return NULL;
+	}
+	made.name = NEED(arena_strdup(&set->arena, name));
+	*pmu = NEED(arena_copy(&set->arena, &made, sizeof(made)));
+	return vec_push(&set->known, *pmu);
+}
+
+struct perch_error *pmu_find_all(struct pmu_set *set)
+{
+	AUTO(vec_release) name_list names = {};
+
+	if (set->has_all)
+		return NULL;
+	set->all.count = 0;
+	TRY(names_in_folder(&set->arena, &names, DEVICES, sysfs_root()));
+	names_sort(&names);
+	vec_for_each(name, &names) {
+		struct pmu *pmu;
+
+		TRY(pmu_find(set, *name, &pmu));
+		if (pmu)
+			TRY(vec_push(&set->all, pmu));
+	}
+	set->has_all = true;
+	return NULL;
+}
+
+static bool is_core(const struct pmu *pmu)
+{
+	return text_equals(pmu->name, "cpu") || text_equals(pmu->name, "cpum_cf") ||
+	       pmu_has_file(pmu, "", "cpus", "");
+}
+
+struct perch_error *pmu_find_cores(struct pmu_set *set)
+{
+	struct pmu *only;
+
+	if (set->has_cores)
+		return NULL;
+	set->cores.count = 0;
+	TRY(pmu_find(set, "cpu", &only));
+	if (only) {
+		TRY(vec_push(&set->cores, only));
+	} else {
+		TRY(pmu_find_all(set));
+		vec_for_each(pmu, &set->all)
+			if (is_core(*pmu))
+				TRY(vec_push(&set->cores, *pmu));
+	}
+	set->has_cores = true;
+	return NULL;
+}
+
+/* Nothing, or a number that may follow '_': decimal, or an address of three or more hex digits. */
+static bool is_instance_suffix(const char *suffix, bool follows_digit)
+{
+	if (!*suffix)
+		return true;
+	if (*suffix == '_')
+		suffix++;
+	else if (follows_digit)
+		return false;
+	size_t length = strlen(suffix);
+
+	return length && (strspn(suffix, "0123456789") == length ||
+			  (length >= 3 && strspn(suffix, "0123456789abcdef") == length));
+}
+
+/* In the vendors' tables a comma stands for a number: hisi_sccl,ddrc takes hisi_sccl1_ddrc0. */
+static bool matches_with_suffix(const char *pattern, const char *name)
+{
+	for (; *pattern; pattern++) {
+		if (*pattern == ',') {
+			name += strspn(name, "0123456789");
+			name += *name == '_';
+		} else if (*name++ != *pattern) {
+			return false;
+		}
+		if (!pattern[1])
+			return is_instance_suffix(name, isdigit((uint8_t)*pattern));
+	}
+	return false;
+}
+
+bool pmu_name_matches(const char *pattern, const char *name)
+{
+	const char *short_name = text_after(name, "uncore_") ?: name;
+
+	if (name_is_glob(pattern))
+		return fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, short_name, 0) == 0;
+	return matches_with_suffix(pattern, name) || matches_with_suffix(pattern, short_name);
+}
+
+static struct perch_error *find_by_second_name(struct pmu_set *set, const char *pattern,
+					       pmu_list *found)
+{
+	vec_for_each(pmu, &set->all) {
+		AUTO(memory_release) char *alias = NULL;
+
+		if (!pmu_has_file(*pmu, "", "alias", ""))
+			continue;
+		TRY(file_read_text(&alias, "%s/alias", (*pmu)->path));
+		if (pmu_name_matches(pattern, alias))
+			TRY(vec_push(found, *pmu));
+	}
+	return NULL;
+}
+
+struct perch_error *pmu_find_matching(struct pmu_set *set, const char *pattern, pmu_list *found)
+{
+	size_t before = found->count;
+	struct pmu *exact;
+
+	TRY(pmu_find(set, pattern, &exact));
+	if (exact)
+		return vec_push(found, exact);
+	TRY(pmu_find_all(set));
+	vec_for_each(pmu, &set->all)
+		if (pmu_name_matches(pattern, (*pmu)->name))
+			TRY(vec_push(found, *pmu));
+	return found->count > before ? NULL : find_by_second_name(set, pattern, found);
+}
+
+static struct perch_error *read_cpus(struct pmu *pmu, const char *file)
+{
+	AUTO(memory_release) char *text = NULL;
+
+	TRY(file_read_text(&text, "%s/%s", pmu->path, file));
+	struct perch_error *error = id_list_parse(&pmu->cpus, text);
+	return error ? error_wrap(error, "cannot use '%s/%s'", pmu->path, file) : NULL;
+}
+
+struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu)
+{
+	AUTO(memory_release) char *text = NULL;
+	uint64_t type;
+
+	if (pmu->is_loaded)
+		return NULL;
+	TRY(file_read_text(&text, "%s/type", pmu->path));
+	if (!text_to_u64(text, &type) || type > UINT32_MAX)
+		return error_new(NULL, "'%s/type' does not hold a PMU's number", pmu->path);
+	pmu->type = type;
+	pmu->is_core = is_core(pmu);
+	pmu->is_cpu_wide = !pmu->is_core && pmu_has_file(pmu, "", "cpumask", "");
+	if (pmu->is_cpu_wide)
+		TRY(read_cpus(pmu, "cpumask"));
+	if (pmu->is_core) {
+		TRY(pmu_find_cores(set));
+		if (set->cores.count > 1 && pmu_has_file(pmu, "", "cpus", ""))
+			TRY(read_cpus(pmu, "cpus"));
+	}
+	pmu->is_loaded = true;
+	return NULL;
+}
+
+/* "config", or "config1" to "config4". */
+static bool config_from_name(const char *name, unsigned *config)
+{
+	const char *number = text_after(name, "config");
+
+	if (!number || (*number && (*number < '1' || *number > '4' || number[1])))
+		return false;
+	*config = *number ? *number - '0' : 0;
+	return true;
+}
+
+/* "config1:0-7,32-35" */
+static bool parse_format(char *text, struct pmu_format *format)
+{
+	AUTO(vec_release) id_list bits = {};
+
+	if (!config_from_name(strsep(&text, ":"), &format->config) || !text)
+		return false;
+	AUTO(error_release) struct perch_error *error = id_list_parse(&bits, text);
+	if (error || !bits.count || bits.items[bits.count - 1] >= 64)
+		return false;
+	vec_for_each(bit, &bits)
+		format->mask |= 1ULL << *bit;
+	return true;
+}
+
+struct perch_error *pmu_format(struct pmu_set *set, struct pmu *pmu, const char *term,
+			       struct pmu_format *format)
+{
+	AUTO(memory_release) char *text = NULL;
+
+	vec_for_each(known, &pmu->formats) {
+		if (strcasecmp(known->name, term) == 0) {
+			*format = *known;
+			return NULL;
+		}
+	}
+	*format = (struct pmu_format){ NEED(name_in_case(&set->arena, term, tolower)) };
+	if (config_from_name(format->name, &format->config)) {
+		format->mask = UINT64_MAX;
+		return NULL;
+	}
+	const char *file = pmu_has_file(pmu, "format/", format->name, "") ? format->name
+			   : pmu_has_file(pmu, "format/", term, "")	  ? term
+									  : NULL;
+	if (!file)
+		return NULL;
+	TRY(file_read_text(&text, "%s/format/%s", pmu->path, file));
+	if (!parse_format(text, format))
+		return error_new(NULL, "'%s/format/%s' does not hold bits like config:0-7",
+				 pmu->path, file);
+	return vec_push(&pmu->formats, *format);
+}

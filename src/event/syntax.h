@@ -1,0 +1,55 @@
+/* event/syntax.h: the text of -e cut into its parts. Knows nothing of what they name. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vec.h"
+
+/* A part of the text. */
+struct word {
+	const char *text; /* NULL if it is absent */
+	size_t at;	  /* where it starts */
+};
+
+/* NAME[=VALUE] */
+struct term {
+	struct word name, value;
+};
+
+struct terms {
+	struct term *items;
+	size_t count;
+};
+
+/*
+ * NAME[:SUFFIX][/TERMS/][:]MODIFIERS, where only this machine can tell whether a lone suffix is a
+ * tracepoint or modifiers; or mem:ADDRESS[/LENGTH][:ACCESS], followed likewise.
+ */
+struct event_syntax {
+	const char *text;
+	struct word name, suffix, modifiers;
+	struct word address, length, access;
+	struct word term_text; /* all that is between the slashes */
+	struct terms terms;
+};
+
+/* [NAME]{EVENT,...}[:MODIFIERS], or an event on its own. */
+struct group_syntax {
+	struct word name, modifiers;
+	size_t first, count; /* in the events */
+	bool has_braces;
+};
+
+struct syntax {
+	VEC(struct event_syntax) events;
+	VEC(struct group_syntax) groups;
+};
+
+/* The words are in @arena. */
+MUST_USE struct perch_error *syntax_parse(const char *text, struct arena *arena,
+					  struct syntax *syntax);
+MUST_USE struct perch_error *syntax_parse_terms(const char *text, struct arena *arena,
+						struct terms *terms);
+void syntax_release(struct syntax *syntax);
+
+/* Adds to @error, if there is one, the column of @at and a picture of it in @text. */
+MUST_USE struct perch_error *syntax_point(struct perch_error *error, const char *text, size_t at);

@@ -1,0 +1,18 @@
+/* event/vendor_entry.h: what one object of a vendor's JSON table means. */
+#pragma once
+
+#include <jansson.h>
+
+#include "event/vendor_tables.h"
+
+struct entry_context {
+	struct arena *arena;
+	struct vendor_tables *tables;
+	const char *topic;
+	const char *core_pmu; /* the one kind of core that the table is for, or "" */
+};
+
+/* Keys are matched in any case. NULL if it is absent. */
+json_t *vendor_entry_field(json_t *entry, const char *key);
+/* Adds the event or the metric that @entry is, if it is either. */
+MUST_USE struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *entry);
