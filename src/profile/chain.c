@@ -1,27 +1,41 @@
 #include "profile/chain.h"
 
 #include "profile/deferred.h"
+#include "profile/user_stack.h"
 
 enum {
-	KERNEL_DEFAULT_MAX_STACK = 127
+	KERNEL_DEFAULT_MAX_STACK = 127,
+	UNWOUND_MAX_STACK = UINT16_MAX
 };
 
-static unsigned cpumode_of_context(uint64_t marker)
+/* An unwound chain ends with as many of these as its enum cut_cause. Other tools pass over them. */
+#define CUT_MARKER PERF_CONTEXT_HV
+
+static const struct {
+	uint64_t marker;
+	unsigned cpumode;
+} contexts[] = {
+	{ PERF_CONTEXT_USER, PERF_RECORD_MISC_USER },
+	{ PERF_CONTEXT_KERNEL, PERF_RECORD_MISC_KERNEL },
+	{ PERF_CONTEXT_HV, PERF_RECORD_MISC_HYPERVISOR },
+	{ PERF_CONTEXT_GUEST_KERNEL, PERF_RECORD_MISC_GUEST_KERNEL },
+	{ PERF_CONTEXT_GUEST_USER, PERF_RECORD_MISC_GUEST_USER },
+};
+
+static unsigned cpumode_of_marker(uint64_t marker)
 {
-	switch (marker) {
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	case PERF_CONTEXT_HV:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	case PERF_CONTEXT_GUEST_KERNEL:
-		return PERF_RECORD_MISC_GUEST_KERNEL;
-	case PERF_CONTEXT_GUEST_USER:
-		return PERF_RECORD_MISC_GUEST_USER;
-	default:
-		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	}
+	for (size_t i = 0; i < COUNT_OF(contexts); i++)
+		if (contexts[i].marker == marker)
+			return contexts[i].cpumode;
+	return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+}
+
+static uint64_t marker_of_cpumode(unsigned cpumode)
+{
+	for (size_t i = 0; i < COUNT_OF(contexts); i++)
+		if (contexts[i].cpumode == cpumode)
+			return contexts[i].marker;
+	return PERF_CONTEXT_GUEST;
 }
 
 static struct perch_error *make_room(struct chain *chain, size_t more)
@@ -42,7 +56,7 @@ static struct perch_error *add_words(struct chain *chain, struct machine *machin
 	for (size_t i = 0; i < count; i++) {
 		place.address = words[i];
 		if (unlikely(place.address >= PERF_CONTEXT_MAX)) {
-			place.cpumode = cpumode_of_context(place.address);
+			place.cpumode = cpumode_of_marker(place.address);
 			place.is_return = false;
 			continue;
 		}
@@ -75,43 +89,123 @@ static size_t words_before_user(const struct words *words)
 	return count;
 }
 
-struct perch_error *chain_build(struct chain *chain, struct machine *machine,
+/* The user addresses of an unwound chain already lie within their calls. */
+static struct perch_error *add_unwound(struct chain *chain, struct machine *machine,
+				       struct place user, const unaligned_u64 *words, size_t count)
+{
+	size_t markers = 0;
+
+	while (markers < count && words[count - 1 - markers] == CUT_MARKER)
+		markers++;
+	chain->cut = markers < CUT_CAUSES ? markers : CUT_NO_INFORMATION;
+	for (size_t i = 0; i < count - markers; i++)
+		TRY(add_words(chain, machine, user, &words[i], 1));
+	return NULL;
+}
+
+/* The marker and the user addresses of a chain that the kernel found by frame pointers. */
+static struct perch_error *add_followed(struct chain *chain, struct unwinder *unwinder,
+					struct place user, const struct sample *sample,
+					const unaligned_u64 *words, size_t count)
+{
+	uint64_t caller;
+
+	if (!sample->user_registers.abi || count < 2 || words[1] >= PERF_CONTEXT_MAX)
+		return add_words(chain, unwinder->machine, user, words, count);
+	TRY(add_words(chain, unwinder->machine, user, words, 2));
+	TRY(unwinder_leaf_caller(unwinder, chain->frames.items[chain->frames.count - 1], sample,
+				 &caller));
+	if (caller && (count == 2 || caller != words[2]))
+		TRY(add_words(chain, unwinder->machine, user, &(uint64_t){ caller - 1 }, 1));
+	user.is_return = true;
+	return add_words(chain, unwinder->machine, user, words + 2, count - 2);
+}
+
+static size_t count_addresses(const struct words *words)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < words->count; i++)
+		count += words->items[i] < PERF_CONTEXT_MAX;
+	return count;
+}
+
+static enum cut_cause check_depth(const struct attr *attr, const struct words *words)
+{
+	size_t limit = attr->sample_max_stack ?: KERNEL_DEFAULT_MAX_STACK;
+
+	return words->count >= limit && count_addresses(words) == limit ? CUT_DEPTH_LIMIT
+									: CUT_NONE;
+}
+
+struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 				const struct process *process, const struct item *item,
 				const struct words *late_frames)
 {
 	const struct sample *sample = &item->record.sample;
 	const struct attr *attr = &item->event->attr;
 	const struct words *words = &sample->callchain;
+	struct machine *machine = unwinder->machine;
 	struct place start = { process, .cpumode = record_cpumode(&item->record) };
 	struct place user = { process, .cpumode = PERF_RECORD_MISC_USER };
-	size_t limit = attr->sample_max_stack ?: KERNEL_DEFAULT_MAX_STACK;
 
 	chain->frames.count = chain->addresses.count = 0;
-	chain->cut = CUT_NONE;
 	if (chain_is_deferred(words)) {
+		chain->cut = late_frames ? check_depth(attr, late_frames) : CUT_NEVER_SENT;
 		TRY(add_words(chain, machine, start, words->items, words->count - 2));
-		if (!late_frames)
-			chain->cut = CUT_NEVER_SENT;
-		else if (late_frames->count == limit)
-			chain->cut = CUT_DEPTH_LIMIT;
 		return late_frames ? add_words(chain, machine, user, late_frames->items,
 					       late_frames->count)
 				   : NULL;
 	}
-	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count) {
-		TRY(add_words(chain, machine, start, words->items, words_before_user(words)));
+
+	size_t inner = words_before_user(words), outer = words->count - inner;
+
+	chain->cut = CUT_NONE;
+	TRY(add_words(chain, machine, start, words->items, inner));
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
 		return add_branches(chain, machine, user, &sample->branches);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi && outer < 2)
+		return unwinder_walk(unwinder, process, sample, chain);
+	chain->cut = check_depth(attr, words);
+	if (!outer)
+		return NULL;
+	if (attr->sample_max_stack == UNWOUND_MAX_STACK)
+		return add_unwound(chain, machine, user, words->items + inner, outer);
+	return add_followed(chain, unwinder, user, sample, words->items + inner, outer);
+}
+
+struct perch_error *chain_store(struct chain *chain, const struct frames *frames)
+{
+	int cpumode = -1;
+
+	chain->words.count = 0;
+	for (size_t i = 0; i < chain->frames.count; i++) {
+		const struct frame *frame = &frames->all.items[chain->frames.items[i]];
+
+		if (frame->cpumode != cpumode)
+			TRY(vec_push(&chain->words, marker_of_cpumode(frame->cpumode)));
+		cpumode = frame->cpumode;
+		TRY(vec_push(&chain->words, chain->addresses.items[i]));
 	}
-	TRY(add_words(chain, machine, start, words->items, words->count));
-	if (sample->user_stack.used)
-		chain->cut = CUT_NOT_UNWOUND;
-	else if (chain->frames.count == limit)
-		chain->cut = CUT_DEPTH_LIMIT;
+	if (chain->cut && cpumode != PERF_RECORD_MISC_USER)
+		TRY(vec_push(&chain->words, PERF_CONTEXT_USER));
+	for (size_t i = 0; i < chain->cut; i++)
+		TRY(vec_push(&chain->words, CUT_MARKER));
 	return NULL;
+}
+
+void profile_mark_unwound(struct attr *attr)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
+	attr->sample_stack_user = 0;
+	attr->exclude_callchain_user = false;
+	attr->sample_max_stack = UNWOUND_MAX_STACK;
 }
 
 void chain_release(struct chain *chain)
 {
 	vec_release(&chain->frames);
 	vec_release(&chain->addresses);
+	vec_release(&chain->words);
 }

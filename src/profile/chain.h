@@ -1,26 +1,24 @@
-/* profile/chain.h: a sample's call chain as frames, from whatever the kernel recorded of it. */
+/* profile/chain.h: a sample's call chain as frames, from whatever was recorded of it. */
 #pragma once
 
+#include "abi/arch.h"
+#include "profile/cuts.h"
 #include "profile/machine.h"
 
-/* Why a chain does not reach its thread's root. */
-enum cut_cause {
-	CUT_NONE,
-	CUT_DEPTH_LIMIT,
-	CUT_NEVER_SENT, /* deferred user frames */
-	CUT_NOT_UNWOUND,
-	CUT_CAUSES
-};
+struct unwinder;
 
 /* Reused from sample to sample. A zeroed one is empty. */
 struct chain {
 	VEC(frame_id) frames; /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
+	VEC(uint64_t) words; /* see chain_store() */
 };
 
 /* @late_frames are the user frames of a deferred chain, or NULL. */
-MUST_USE struct perch_error *chain_build(struct chain *chain, struct machine *machine,
+MUST_USE struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 					 const struct process *process, const struct item *item,
 					 const struct words *late_frames);
+/* Sets chain->words to what an event marked by profile_mark_unwound() stores for the chain. */
+MUST_USE struct perch_error *chain_store(struct chain *chain, const struct frames *frames);
 void chain_release(struct chain *chain);

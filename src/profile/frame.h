@@ -13,6 +13,7 @@ struct frame {
 	struct source_places source; /* once it is located */
 	uint8_t cpumode;	     /* PERF_RECORD_MISC_KERNEL, _USER... */
 	bool is_return; /* a caller's address, so its line is that of the byte before */
+	bool marks_cut; /* no code, but the root of a chain that stops short: its symbol says why */
 	bool is_named, is_located;
 };
 

@@ -3,6 +3,13 @@
 #include "abi/kernel.h"
 #include "base/work.h"
 
+struct perch_error *frames_add(struct frames *frames, const struct frame *frame, frame_id *id)
+{
+	*id = frames->all.count;
+	TRY(vec_push(&frames->hits, 0));
+	return vec_push(&frames->all, *frame);
+}
+
 struct perch_error *frames_intern(struct frames *frames, const struct frame *frame, frame_id *id)
 {
 	uint64_t hash =
@@ -16,9 +23,7 @@ struct perch_error *frames_intern(struct frames *frames, const struct frame *fra
 		    known->is_return == frame->is_return && known->cpumode == frame->cpumode)
 			return NULL;
 	}
-	*id = frames->all.count;
-	TRY(vec_push(&frames->hits, 0));
-	TRY(vec_push(&frames->all, *frame));
+	TRY(frames_add(frames, frame, id));
 	return hash_index_add(&frames->index, hash, *id);
 }
 

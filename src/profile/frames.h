@@ -13,6 +13,9 @@ struct frames {
 /* Only the object, offset, cpumode and is_return of @frame tell it from another. */
 MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct frame *frame,
 					   frame_id *id);
+/* Adds one that no search will find. */
+MUST_USE struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
+					frame_id *id);
 void frames_release(struct frames *frames);
 
 MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail);

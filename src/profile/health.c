@@ -11,16 +11,6 @@ enum {
 	CAUSES_SHOWN = 4
 };
 
-static const char *const cut_texts[CUT_CAUSES] = {
-	[CUT_DEPTH_LIMIT] =
-		"they reached the kernel's depth limit; record with --call-graph dwarf, or raise "
-		"kernel.perf_event_max_stack",
-	[CUT_NEVER_SENT] =
-		"the kernel never sent their deferred user frames; record without 'defer'",
-	[CUT_NOT_UNWOUND] =
-		"their user frames are DWARF stacks, which are not shown; record with -g",
-};
-
 static struct perch_error *add_cause(struct health_finding *finding, struct health_cause cause)
 {
 	finding->count += cause.count;
@@ -43,12 +33,17 @@ static struct perch_error *examine_losses(const struct profile *profile,
 					     .count = in_hardware });
 }
 
-static struct perch_error *examine_cuts(const struct profile *profile, struct health_finding *cut)
+static struct perch_error *examine_cuts(const struct profile *profile,
+					struct health_finding *finding)
 {
-	cut->out_of = profile->chain_count;
-	for (size_t i = CUT_NONE + 1; i < CUT_CAUSES; i++)
-		TRY(add_cause(cut,
-			      (struct health_cause){ NULL, cut_texts[i], profile->cut_counts[i] }));
+	finding->out_of = profile->chain_count;
+	vec_for_each(entry, &profile->cuts.all.entries) {
+		const struct cut *cut = entry->pointer;
+		const char *subject = cut->object ? cut->object->long_name : NULL;
+
+		TRY(add_cause(finding,
+			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
+	}
 	return NULL;
 }
 

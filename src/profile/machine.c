@@ -35,6 +35,7 @@ static struct perch_error *identify(struct machine *machine, const struct record
 	} else if (record->type == PERF_RECORD_MMAP2) {
 		key->device = makedev(mmap->major, mmap->minor);
 		key->inode = mmap->inode;
+		key->generation = mmap->inode_generation;
 	}
 	if (key->build_id.size)
 		return NULL;
@@ -112,6 +113,8 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 
 	if (!mmap->size)
 		return NULL;
+	if (!(mapping.last >> 63))
+		machine->highest_user_address = MAX(machine->highest_user_address, mapping.last);
 	if (key.kind == OBJECT_JIT)
 		key.pid = mmap->pid;
 	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {

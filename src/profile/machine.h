@@ -18,7 +18,7 @@ struct machine {
 	struct mapping kernel;
 	struct maps
 		*kernel_extras; /* modules and BPF programs, which win over the kernel's range */
-	uint64_t kernel_layout;
+	uint64_t kernel_layout, highest_user_address;
 	struct string_pool paths;
 	struct map build_ids; /* by pooled path */
 	struct cached_frame {

@@ -7,11 +7,14 @@ struct perch_error *profile_new(const struct profile_options *options,
 				struct profile **made)
 {
 	AUTO(profile_release) struct profile *profile = NEED(calloc(1, sizeof(*profile)));
+	const char *machine_name = features_text(&recording->features, FEATURE_ARCH);
 
 	profile->options = *options;
 	profile->recording = recording;
 	profile->machine.symbols = symbols;
 	profile->machine.prefetches_kernel = !options->without_names;
+	profile->unwinder.machine = &profile->machine;
+	profile->unwinder.arch = machine_name ? arch_from_name(machine_name) : arch_of_host();
 	TRY(machine_add_build_ids(&profile->machine,
 				  features_cursor(&recording->features, FEATURE_BUILD_ID)));
 	*made = TAKE(profile);
@@ -22,11 +25,35 @@ void profile_free(struct profile *profile)
 {
 	deltas_release(&profile->deltas);
 	deferred_release(&profile->deferred);
+	unwinder_release(&profile->unwinder);
 	chain_release(&profile->chain);
+	cuts_release(&profile->cuts);
 	map_release(&profile->cgroup_paths);
 	arena_release(&profile->arena);
 	machine_release(&profile->machine);
 	free(profile);
+}
+
+/* Builds profile->chain. If it is cut, *@mark is the frame that says why. */
+static struct perch_error *build_chain(struct profile *profile, const struct process *process,
+				       const struct item *item, const struct words *late_frames,
+				       frame_id *mark)
+{
+	struct frames *frames = &profile->machine.frames;
+	struct chain *chain = &profile->chain;
+
+	TRY(chain_build(chain, &profile->unwinder, process, item, late_frames));
+	vec_for_each(id, &chain->frames)
+		frames->hits.items[*id]++;
+	profile->chain_count += chain->frames.count || chain->cut;
+	if (likely(!chain->cut))
+		return NULL;
+
+	size_t depth = chain->frames.count;
+	struct object *last =
+		depth ? frames->all.items[chain->frames.items[depth - 1]].object : NULL;
+
+	return cuts_count(&profile->cuts, frames, chain->cut, last, mark);
 }
 
 static struct perch_error *add_chain(struct profile *profile, struct profile_sample *sample,
@@ -34,13 +61,20 @@ static struct perch_error *add_chain(struct profile *profile, struct profile_sam
 {
 	struct chain *chain = &profile->chain;
 	size_t limit = profile->options.max_stack ?: SIZE_MAX;
+	frame_id mark = 0;
 
-	TRY(chain_build(chain, &profile->machine, process, sample->item, late_frames));
+	TRY(build_chain(profile, process, sample->item, late_frames, &mark));
+	if (unlikely(chain->cut) && !chain->frames.count) {
+		TRY(vec_push(&chain->frames, sample->leaf));
+		TRY(vec_push(&chain->addresses, sample->item->record.sample.ip));
+	}
+	if (unlikely(chain->cut) && profile->options.marks_cuts) {
+		TRY(vec_push(&chain->frames, mark));
+		TRY(vec_push(&chain->addresses, 0));
+	}
 	sample->depth = MIN(chain->frames.count, limit);
 	sample->frames = chain->frames.items;
 	sample->addresses = chain->addresses.items;
-	profile->chain_count += chain->frames.count || chain->cut;
-	profile->cut_counts[chain->cut]++;
 	return NULL;
 }
 
@@ -56,13 +90,8 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 	TRY(machine_frame(&profile->machine, leaf, &sample->leaf));
 	if (profile->options.with_stacks)
 		TRY(add_chain(profile, sample, process, late_frames));
-
-	uint64_t *hits = profile->machine.frames.hits.items;
-
-	for (size_t i = 0; i < sample->depth; i++)
-		hits[sample->frames[i]]++;
 	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
-		hits[sample->leaf]++;
+		profile->machine.frames.hits.items[sample->leaf]++;
 	for (size_t i = 0; i < delta_count; i++) {
 		sample->event = deltas[i].event;
 		sample->period = deltas[i].period;
@@ -92,22 +121,44 @@ static struct perch_error *stop_waiting(struct profile *profile, waiting_samples
 	return NULL;
 }
 
+static inline struct perch_error *meet_sample(struct profile *profile, const struct record *record,
+					      struct thread **thread)
+{
+	struct threads *threads = &profile->machine.threads;
+
+	profile->sample_count++;
+	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
+	if (unlikely((*thread)->process->maps_before_exec) &&
+	    record_cpumode(record) == PERF_RECORD_MISC_USER)
+		threads_end_exec(threads, (*thread)->process);
+	return NULL;
+}
+
+struct perch_error *profile_unwind(struct profile *profile, const struct item *item,
+				   struct words *callchain)
+{
+	struct chain *chain = &profile->chain;
+	struct thread *thread;
+	frame_id mark;
+
+	TRY(meet_sample(profile, &item->record, &thread));
+	TRY(build_chain(profile, thread->process, item, NULL, &mark));
+	TRY(chain_store(chain, &profile->machine.frames));
+	*callchain = (struct words){ chain->words.items, chain->words.count };
+	return NULL;
+}
+
 static struct perch_error *feed_sample(struct profile *profile, const struct item *item,
 				       const struct profile_sink *sink)
 {
 	const struct sample *fields = &item->record.sample;
-	struct threads *threads = &profile->machine.threads;
 	struct delta own = { item->event, fields->period }, *deltas = &own;
 	size_t delta_count = 1;
 	struct thread *thread;
 
-	profile->sample_count++;
-	TRY(threads_get(threads, fields->pid, fields->tid, &thread));
+	TRY(meet_sample(profile, &item->record, &thread));
 	if (unlikely(!thread->task))
-		TRY(threads_make_task(threads, thread));
-	if (unlikely(thread->process->maps_before_exec) &&
-	    record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
-		threads_end_exec(threads, thread->process);
+		TRY(threads_make_task(&profile->machine.threads, thread));
 	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
 		TRY(deltas_take(&profile->deltas, profile->recording, item, thread));
 		deltas = profile->deltas.latest.items;

@@ -38,6 +38,7 @@ struct profile_sink {
 struct profile_options {
 	bool with_stacks;   /* otherwise every depth is 0, which is much faster */
 	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
+	bool marks_cuts;    /* a chain that stops short gets the root frame "[cut: CAUSE]" */
 	size_t max_stack;   /* 0 for no limit */
 	const struct notes *notes;
 };
@@ -54,6 +55,15 @@ MUST_USE struct perch_error *profile_feed(struct profile *profile, const struct 
 /* After the last record: hands out the samples that still waited for their user frames. */
 MUST_USE struct perch_error *profile_finish(struct profile *profile,
 					    const struct profile_sink *sink);
+
+/*
+ * In place of profile_feed(), for a sample with a copy of the stack: gives the call chain to store
+ * instead, which lasts until the next sample.
+ */
+MUST_USE struct perch_error *profile_unwind(struct profile *profile, const struct item *item,
+					    struct words *callchain);
+/* Makes @attr describe samples that have such chains, and no copy. */
+void profile_mark_unwound(struct attr *attr);
 
 /* The frame at any other address of the sample's process: a branch's end, a data address. */
 MUST_USE struct perch_error *profile_frame_at(struct profile *profile,

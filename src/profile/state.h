@@ -1,8 +1,8 @@
 /* profile/state.h: the inside of a profile, for this folder alone. */
 #pragma once
 
-#include "profile/chain.h"
 #include "profile/deferred.h"
+#include "profile/user_stack.h"
 
 struct losses {
 	uint64_t in_rings;    /* as LOST records tell them */
@@ -16,10 +16,12 @@ struct profile {
 	const struct recording *recording;
 	struct deltas deltas;
 	struct deferred deferred;
+	struct unwinder unwinder;
 	struct chain chain;
+	struct cuts cuts;
 	struct map cgroup_paths;
 	struct arena arena;
-	uint64_t sample_count, chain_count, cut_counts[CUT_CAUSES];
+	uint64_t sample_count, chain_count;
 	struct losses losses;
 	struct machine machine;
 };

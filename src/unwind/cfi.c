@@ -1,0 +1,228 @@
+#include "unwind/cfi.h"
+
+#include <dwarf.h>
+
+#include "unwind/leb128.h"
+
+enum {
+	POINTER_FORMAT_MASK = 0x0f,
+	POINTER_BASE_MASK = 0x70,
+	HEADER_VERSION = 1,
+	HEADER_ROW_SIZE = 8,
+};
+
+static uint64_t read_pointer_value(struct cursor *c, uint8_t encoding)
+{
+	switch (encoding & POINTER_FORMAT_MASK) {
+	case DW_EH_PE_absptr:
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return cursor_u64(c);
+	case DW_EH_PE_udata4:
+		return cursor_u32(c);
+	case DW_EH_PE_sdata4:
+		return (int32_t)cursor_u32(c);
+	case DW_EH_PE_udata2:
+		return cursor_u16(c);
+	case DW_EH_PE_sdata2:
+		return (int16_t)cursor_u16(c);
+	case DW_EH_PE_uleb128:
+		return cursor_uleb(c);
+	case DW_EH_PE_sleb128:
+		return cursor_sleb(c);
+	default:
+		cursor_fail(c);
+		return 0;
+	}
+}
+
+uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_section *section)
+{
+	uint64_t here = section->address + (c->pos - section->bytes.data);
+	uint64_t value = read_pointer_value(c, encoding);
+
+	switch (encoding & POINTER_BASE_MASK) {
+	case DW_EH_PE_absptr:
+		return value;
+	case DW_EH_PE_pcrel:
+		return here + value;
+	case DW_EH_PE_datarel:
+		return section->address + value;
+	default:
+		cursor_fail(c);
+		return 0;
+	}
+}
+
+/* What CIEs and FDEs begin with. */
+struct piece {
+	struct cursor body;
+	bool is_cie;
+	uint64_t cie_offset, next_offset;
+};
+
+static bool read_piece(const struct cfi_table *table, uint64_t offset, struct piece *piece)
+{
+	const uint8_t *base = table->frames.bytes.data;
+	struct cursor c = cfi_cursor(table->frames.bytes);
+
+	cursor_take(&c, offset, 1);
+	uint64_t length = cursor_u32(&c);
+	bool is_wide = length == UINT32_MAX;
+
+	piece->body = cursor_split(&c, is_wide ? cursor_u64(&c) : length);
+	if (c.overrun)
+		return false;
+	piece->next_offset = c.pos - base;
+
+	uint64_t id_offset = piece->next_offset - cursor_left(&piece->body);
+	bool has_wide_id = is_wide && table->is_debug_frame;
+	uint64_t id = has_wide_id ? cursor_u64(&piece->body) : cursor_u32(&piece->body);
+
+	piece->is_cie = table->is_debug_frame ? id == (has_wide_id ? UINT64_MAX : UINT32_MAX) : !id;
+	piece->cie_offset = table->is_debug_frame ? id : id_offset - id;
+	return true;
+}
+
+static void read_augmentation(struct cursor *c, const char *letters, struct cfi_entry *entry)
+{
+	struct cursor data = cursor_split(c, cursor_uleb(c));
+
+	for (; *letters; letters++) {
+		if (*letters == 'R')
+			entry->pointer_encoding = cursor_u8(&data);
+		else if (*letters == 'S')
+			entry->is_signal_frame = true;
+		else if (*letters == 'L')
+			cursor_u8(&data);
+		else if (*letters == 'P')
+			read_pointer_value(&data, cursor_u8(&data));
+	}
+	c->overrun |= data.overrun;
+}
+
+static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry)
+{
+	struct piece cie;
+
+	if (!read_piece(table, offset, &cie) || !cie.is_cie)
+		return false;
+	struct cursor *c = &cie.body;
+	uint8_t version = cursor_u8(c);
+	const char *augmentation = cursor_string(c);
+
+	if (version >= 4)
+		cursor_take(c, 2, 1); /* the sizes of an address and a segment */
+	*entry = (struct cfi_entry){ .has_augmentation_data = *augmentation == 'z' };
+	entry->code_alignment = cursor_uleb(c);
+	entry->data_alignment = cursor_sleb(c);
+	entry->return_column = version == 1 ? cursor_u8(c) : cursor_uleb(c);
+	if (entry->has_augmentation_data)
+		read_augmentation(c, augmentation + 1, entry);
+	else if (strcmp(augmentation, "S") == 0)
+		entry->is_signal_frame = true;
+	else if (*augmentation)
+		return false;
+	entry->initial_instructions = (struct span){ c->pos, cursor_left(c) };
+	return !c->overrun;
+}
+
+static bool read_fde(const struct cfi_table *table, struct piece *fde, struct cfi_entry *entry)
+{
+	struct cursor *c = &fde->body;
+
+	if (fde->is_cie || c->overrun || !read_cie(table, fde->cie_offset, entry))
+		return false;
+	entry->start = cfi_pointer(c, entry->pointer_encoding, &table->frames);
+	entry->size = read_pointer_value(c, entry->pointer_encoding);
+	if (entry->has_augmentation_data)
+		cursor_take(c, cursor_uleb(c), 1);
+	entry->instructions = (struct span){ c->pos, cursor_left(c) };
+	return !c->overrun;
+}
+
+/* Gives the address of .eh_frame, and the rows if they are pairs of 32-bit offsets, as linkers
+ * write. */
+static uint64_t read_header(const struct cfi_section *header, struct span *rows)
+{
+	struct cursor c = cfi_cursor(header->bytes);
+	uint8_t version = cursor_u8(&c), target_encoding = cursor_u8(&c);
+	uint8_t count_encoding = cursor_u8(&c), row_encoding = cursor_u8(&c);
+
+	if (version != HEADER_VERSION)
+		return 0;
+	uint64_t target = cfi_pointer(&c, target_encoding, header);
+
+	if (c.overrun)
+		return 0;
+	uint64_t count = cfi_pointer(&c, count_encoding, header);
+	const uint8_t *first = cursor_take(&c, count, HEADER_ROW_SIZE);
+
+	if (!c.overrun && row_encoding == (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		*rows = (struct span){ first, count * HEADER_ROW_SIZE };
+	return target;
+}
+
+uint64_t cfi_header_target(const struct cfi_section *header)
+{
+	return read_header(header, &(struct span){});
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct cfi_start *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(a->entry_offset, b->entry_offset);
+}
+
+struct perch_error *cfi_table_index(struct cfi_table *table)
+{
+	struct piece piece;
+
+	read_header(&table->header, &table->header_rows);
+	if (table->header_rows.size)
+		return NULL;
+	for (uint64_t offset = 0; read_piece(table, offset, &piece); offset = piece.next_offset) {
+		struct cfi_entry entry;
+
+		/* A linker leaves the entries of discarded functions at address 0. */
+		if (read_fde(table, &piece, &entry) && entry.start && entry.size)
+			TRY(vec_push(&table->starts, (struct cfi_start){ entry.start, offset }));
+	}
+	vec_sort(&table->starts, compare_starts);
+	return NULL;
+}
+
+void cfi_table_release(struct cfi_table *table)
+{
+	vec_release(&table->starts);
+}
+
+static struct cfi_start start_at(const struct cfi_table *table, size_t i)
+{
+	if (!table->header_rows.size)
+		return table->starts.items[i];
+	struct cursor c = cfi_cursor(
+		(struct span){ table->header_rows.data + i * HEADER_ROW_SIZE, HEADER_ROW_SIZE });
+	uint64_t address = table->header.address + (int32_t)cursor_u32(&c);
+	uint64_t entry = table->header.address + (int32_t)cursor_u32(&c);
+
+	return (struct cfi_start){ address, entry - table->frames.address };
+}
+
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
+{
+	size_t low = 0, high = table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
+	struct piece piece;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (start_at(table, middle).address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && read_piece(table, start_at(table, low - 1).entry_offset, &piece) &&
+	       read_fde(table, &piece, entry) && address - entry->start < entry->size;
+}

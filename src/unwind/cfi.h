@@ -1,0 +1,48 @@
+/* unwind/cfi.h: finds the entry for an address in .eh_frame or .debug_frame (64-bit,
+ * little-endian). */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/vec.h"
+
+struct cfi_section {
+	struct span bytes;
+	uint64_t address;
+};
+
+/* Fill in the first three fields, and call cfi_table_index(). */
+struct cfi_table {
+	struct cfi_section frames;
+	struct cfi_section header; /* .eh_frame_hdr; may be empty */
+	bool is_debug_frame;
+
+	struct span header_rows; /* if the header has a table that can be searched in place */
+	VEC(struct cfi_start) starts;
+};
+
+struct cfi_start {
+	uint64_t address, entry_offset;
+};
+
+/* An FDE, together with its CIE. */
+struct cfi_entry {
+	uint64_t start, size;
+	uint64_t code_alignment, data_alignment, return_column;
+	uint8_t pointer_encoding;
+	bool is_signal_frame, has_augmentation_data;
+	struct span initial_instructions, instructions;
+};
+
+MUST_USE struct perch_error *cfi_table_index(struct cfi_table *table);
+void cfi_table_release(struct cfi_table *table);
+bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
+
+/* Reads a DW_EH_PE pointer that lies in @section. */
+uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_section *section);
+/* The address of the .eh_frame that a header describes, or 0. */
+uint64_t cfi_header_target(const struct cfi_section *header);
+
+static inline struct cursor cfi_cursor(struct span bytes)
+{
+	return cursor_over(bytes.data, bytes.size, HOST_IS_BIG_ENDIAN);
+}

@@ -1,0 +1,57 @@
+/* unwind/state.h: a thread's registers in one frame, and the copy of its stack. */
+#pragma once
+
+#include <endian.h>
+
+#include "unwind/row.h"
+
+/* An architecture's DWARF register numbers. */
+struct unwind_arch {
+	uint16_t elf_machine;
+	uint8_t sp, fp, pc;
+	uint8_t return_column; /* the link register, if there is one, or else pc */
+};
+
+extern const struct unwind_arch unwind_x86_64, unwind_arm64;
+
+struct unwind_state {
+	const struct unwind_arch *arch;
+	struct span stack;
+	uint64_t stack_start;  /* the address that the copy begins at */
+	uint64_t address_mask; /* takes the signature off a return address */
+	uint64_t known;	       /* a bit for each register */
+	bool is_sp_exact;      /* on arm64, a frame pointer gives only a lower bound */
+	bool left_the_copy;    /* a read failed, at: */
+	uint64_t missed_address;
+	uint64_t registers[ROW_COLUMNS];
+};
+
+static inline bool unwind_get(const struct unwind_state *state, uint64_t column, uint64_t *value)
+{
+	if (column >= ROW_COLUMNS || !(state->known >> column & 1))
+		return false;
+	*value = state->registers[column];
+	return true;
+}
+
+static inline void unwind_set(struct unwind_state *state, unsigned column, uint64_t value)
+{
+	state->registers[column] = value;
+	state->known |= 1ULL << column;
+}
+
+/* @size is at most 8. */
+static inline bool unwind_read(struct unwind_state *state, uint64_t address, size_t size,
+			       uint64_t *value)
+{
+	uint64_t at = address - state->stack_start, little = 0;
+
+	if (unlikely(at > state->stack.size || size > state->stack.size - at)) {
+		state->left_the_copy = true;
+		state->missed_address = address;
+		return false;
+	}
+	memcpy(&little, state->stack.data + at, size);
+	*value = le64toh(little);
+	return true;
+}

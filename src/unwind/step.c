@@ -1,0 +1,172 @@
+#include "unwind/step.h"
+
+#include <elf.h>
+
+#include "unwind/expression.h"
+
+enum {
+	WORD = 8
+};
+
+const struct unwind_arch unwind_x86_64 = { EM_X86_64, .sp = 7, .fp = 6, .pc = 16,
+					   .return_column = 16 };
+const struct unwind_arch unwind_arm64 = { EM_AARCH64, .sp = 31, .fp = 29, .pc = 32,
+					  .return_column = 30 };
+
+static bool has_link_register(const struct unwind_arch *arch)
+{
+	return arch->return_column != arch->pc;
+}
+
+static bool is_small(uint64_t offset)
+{
+	return (int64_t)offset == (int32_t)offset;
+}
+
+static bool is_plain(const struct recovery *recovery)
+{
+	return recovery->kind == RECOVER_SAME || (recovery->kind == RECOVER_AT_OFFSET &&
+						  recovery->offset && is_small(recovery->offset));
+}
+
+struct rule rule_from_row(const struct unwind_arch *arch, const struct row *row)
+{
+	const struct recovery *cfa = &row->cfa, *fp = &row->columns[arch->fp];
+	const struct recovery *address = &row->columns[row->return_column];
+
+	if (address->kind == RECOVER_UNDEFINED)
+		return (struct rule){ RULE_ROOT };
+	if (row->is_signal_frame)
+		return (struct rule){ RULE_SIGNAL_ROW };
+	if (cfa->kind != RECOVER_REGISTER || (cfa->column != arch->sp && cfa->column != arch->fp) ||
+	    !is_small(cfa->offset) || !is_plain(fp) || !is_plain(address) ||
+	    row->return_column != arch->return_column ||
+	    row->columns[arch->sp].kind != RECOVER_SAME)
+		return (struct rule){ RULE_ROW };
+	return (struct rule){ cfa->column == arch->sp ? RULE_FROM_SP : RULE_FROM_FP, cfa->offset,
+			      fp->offset, address->offset };
+}
+
+static enum step arrive(struct unwind_state *state, uint64_t sp, uint64_t address)
+{
+	unwind_set(state, state->arch->sp, sp);
+	unwind_set(state, state->arch->pc, address & state->address_mask);
+	return address ? STEP_DONE : STEP_ROOT;
+}
+
+/* In an epilogue, a register that has been popped is still said to be in its slot. */
+static bool was_popped(const struct unwind_state *state, uint64_t slot)
+{
+	return slot < state->registers[state->arch->sp];
+}
+
+/* Where sp is only a bound, the frame pointer still marks the slot that its old value is in. */
+static bool find_cfa(const struct unwind_state *state, const struct rule *rule, uint64_t *cfa)
+{
+	bool uses_sp = rule->kind == RULE_FROM_SP && state->is_sp_exact;
+	bool uses_slot = rule->kind == RULE_FROM_SP && !state->is_sp_exact;
+
+	if (!unwind_get(state, uses_sp ? state->arch->sp : state->arch->fp, cfa))
+		return false;
+	*cfa += uses_slot ? -(int64_t)rule->fp_offset : rule->cfa_offset;
+	return !uses_slot || rule->fp_offset;
+}
+
+enum step step_by_rule(struct unwind_state *state, const struct rule *rule)
+{
+	const struct unwind_arch *arch = state->arch;
+	uint64_t cfa, address, fp;
+
+	if (!find_cfa(state, rule, &cfa) || cfa < state->registers[arch->sp])
+		return STEP_FAILED;
+	if (rule->return_offset && !was_popped(state, cfa + rule->return_offset)) {
+		if (!unwind_read(state, cfa + rule->return_offset, WORD, &address))
+			return STEP_FAILED;
+	} else if (!has_link_register(arch) || !unwind_get(state, arch->return_column, &address)) {
+		return STEP_FAILED;
+	}
+	state->known &= 1ULL << arch->fp;
+	if (rule->fp_offset && !was_popped(state, cfa + rule->fp_offset)) {
+		if (!unwind_read(state, cfa + rule->fp_offset, WORD, &fp))
+			return STEP_FAILED;
+		unwind_set(state, arch->fp, fp);
+	}
+	state->is_sp_exact = true;
+	return arrive(state, cfa, address);
+}
+
+enum step step_by_frame_pointer(struct unwind_state *state)
+{
+	const struct unwind_arch *arch = state->arch;
+	uint64_t fp, caller_fp, address;
+
+	if (!unwind_get(state, arch->fp, &fp) || fp % WORD || fp < state->registers[arch->sp] ||
+	    !unwind_read(state, fp, WORD, &caller_fp) ||
+	    !unwind_read(state, fp + WORD, WORD, &address) || !address)
+		return STEP_FAILED;
+	state->known = 0;
+	unwind_set(state, arch->fp, caller_fp);
+	state->is_sp_exact = !has_link_register(arch);
+	return arrive(state, fp + 2 * WORD, address);
+}
+
+static bool recover(struct unwind_state *state, const struct recovery *how, unsigned column,
+		    const uint64_t *cfa, uint64_t *value)
+{
+	uint64_t slot = (cfa ? *cfa : 0) + how->offset;
+
+	switch (how->kind) {
+	case RECOVER_REGISTER:
+		if (!unwind_get(state, how->column, value))
+			return false;
+		*value += how->offset;
+		return true;
+	case RECOVER_IS_OFFSET:
+		*value = slot;
+		return true;
+	case RECOVER_IS_EXPRESSION:
+		return expression_evaluate(how->expression, state, cfa, value);
+	case RECOVER_AT_EXPRESSION:
+		if (!expression_evaluate(how->expression, state, cfa, &slot))
+			return false;
+		break;
+	case RECOVER_AT_OFFSET:
+		break;
+	default:
+		return how->kind == RECOVER_SAME && unwind_get(state, column, value);
+	}
+	if (was_popped(state, slot) && column != state->arch->pc)
+		return unwind_get(state, column, value);
+	return unwind_read(state, slot, WORD, value);
+}
+
+enum step step_by_row(struct unwind_state *state, const struct row *row)
+{
+	const struct unwind_arch *arch = state->arch;
+	const struct recovery *return_rule = &row->columns[row->return_column];
+	uint64_t cfa, address, value;
+
+	if (return_rule->kind == RECOVER_UNDEFINED)
+		return STEP_ROOT;
+	if ((return_rule->kind == RECOVER_SAME && row->return_column == arch->pc) ||
+	    !recover(state, &row->cfa, 0, NULL, &cfa) ||
+	    !recover(state, return_rule, row->return_column, &cfa, &address))
+		return STEP_FAILED;
+
+	struct unwind_state caller = *state;
+
+	caller.known = 0;
+	caller.is_sp_exact = true;
+	for (unsigned column = 0; column < ROW_COLUMNS; column++)
+		if (recover(state, &row->columns[column], column, &cfa, &value))
+			unwind_set(&caller, column, value);
+	/* A call overwrites the link register; an interruption does not. */
+	if (!row->is_signal_frame)
+		caller.known &= ~(1ULL << arch->return_column);
+	if (row->columns[arch->sp].kind != RECOVER_SAME && !unwind_get(&caller, arch->sp, &cfa))
+		return STEP_FAILED;
+	if (cfa == state->registers[arch->sp] && address == state->registers[arch->pc])
+		return STEP_FAILED;
+	*state = caller;
+	return arrive(state, cfa, address);
+}

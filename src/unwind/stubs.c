@@ -1,0 +1,74 @@
+#include "unwind/stubs.h"
+
+enum {
+	WORD = 8
+};
+
+static void start_row(const struct unwind_arch *arch, uint64_t frame_size, struct row *row)
+{
+	*row = (struct row){ .cfa = { RECOVER_REGISTER, arch->sp, frame_size },
+			     .return_column = arch->return_column };
+}
+
+/* Before the first call of a function, its entry pushes an index, and the header another word. */
+static uint64_t words_pushed_on_x86_64(uint64_t offset)
+{
+	const uint64_t entry_size = 16, after_entry_push = 11, after_header_push = 6;
+
+	if (offset < entry_size)
+		return 1 + (offset >= after_header_push);
+	return offset % entry_size >= after_entry_push;
+}
+
+void stub_plt_row(const struct unwind_arch *arch, bool is_lazy, uint64_t offset, struct row *row)
+{
+	if (arch == &unwind_x86_64) {
+		start_row(arch, WORD * (1 + (is_lazy ? words_pushed_on_x86_64(offset) : 0)), row);
+		row->columns[arch->pc] = (struct recovery){ RECOVER_AT_OFFSET, .offset = -WORD };
+		return;
+	}
+	const uint64_t header_size = 32; /* its first instruction pushes a pair */
+
+	start_row(arch, is_lazy && offset && offset < header_size ? 2 * WORD : 0, row);
+}
+
+bool stub_is_signal_return(const struct unwind_arch *arch, struct span code, uint64_t offset)
+{
+	/* mov $15, %rax; syscall, and mov x8, #139; svc #0 */
+	static const uint8_t x86_64[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+	static const uint8_t arm64[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
+	struct span call = arch == &unwind_x86_64 ? (struct span){ x86_64, sizeof(x86_64) }
+						  : (struct span){ arm64, sizeof(arm64) };
+
+	if (offset >= code.size)
+		return false;
+	uint64_t from = offset - MIN(offset, call.size),
+		 to = MIN(offset + 1 + call.size, code.size);
+
+	return memmem(code.data + from, to - from, call.data, call.size);
+}
+
+/* Where the kernel's signal frame, at the stack pointer, holds each register. */
+static uint64_t saved_at(const struct unwind_arch *arch, unsigned column)
+{
+	/* struct sigcontext has r8 to r15, and then these. */
+	static const uint8_t x86_64_slots[] = { 13, 12, 14, 11, 9, 8, 10, 15 };
+	const uint64_t x86_64_context = 40, arm64_context = 312;
+
+	if (arch != &unwind_x86_64)
+		return arm64_context + WORD * column;
+	if (column < COUNT_OF(x86_64_slots))
+		return x86_64_context + WORD * x86_64_slots[column];
+	return x86_64_context +
+	       WORD * (column == arch->pc ? column : column - COUNT_OF(x86_64_slots));
+}
+
+void stub_signal_row(const struct unwind_arch *arch, struct row *row)
+{
+	start_row(arch, 0, row);
+	row->is_signal_frame = true;
+	row->return_column = arch->pc;
+	for (unsigned column = 0; column <= arch->pc; column++)
+		row->columns[column] =
+			(struct recovery){ RECOVER_AT_OFFSET, .offset = saved_at(arch, column) };
+}
