@@ -113,6 +113,7 @@ command_sources = files(
   'cli/command.c',
   'cli/commands/version.c',
   'cli/filter_options.c',
+  'cli/input.c',
   'cli/main.c',
   'cli/options.c',
   'cli/progress.c',

@@ -1,0 +1,128 @@
+#include "cli/input.h"
+
+#include <sys/stat.h>
+
+#include "cli/progress.h"
+
+enum {
+	RECORDS_PER_PROGRESS_UPDATE = 4096
+};
+
+#define ARGS struct input_args
+const struct option input_options[] = {
+	{ 'i', "input", FIELD(path), .value_name = "FILE",
+	  .help = "read FILE, or standard input for '-' (default perf.data)" },
+	{ 'f', "force", FIELD(force), .help = "read a file that belongs to another user" },
+	{ GROUP(verbosity, verbosity_options) },
+	{},
+};
+#undef ARGS
+
+#define ARGS struct naming_args
+static struct perch_error *set_demangling(void *args, const char *value UNUSED, bool negated)
+{
+	((ARGS *)args)->no_demangle = negated;
+	return NULL;
+}
+
+const struct option naming_options[] = {
+	{ 0, "symfs", FIELD(symfs), .value_name = "DIR",
+	  .help = "look for binaries and debug files under DIR" },
+	{ 0, "kallsyms", FIELD(kallsyms), .value_name = "FILE",
+	  .help = "name the kernel's functions from this copy of /proc/kallsyms" },
+	{ 'k', "vmlinux", FIELD(vmlinux), .value_name = "FILE",
+	  .help = "name the kernel's functions from this image" },
+	{ 0, "demangle", CALL(set_demangling),
+	  .help = "show C++, Rust and D names as in the source (default)" },
+	{},
+};
+
+static const char *default_path(void)
+{
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
+/* A recording names files to open, so one that another user could have planted is not trusted. */
+static struct perch_error *check_owner(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) == 0 && status.st_uid && status.st_uid != geteuid())
+		return error_new("give --force to read it all the same",
+				 "'%s' belongs to neither you nor root", path);
+	return NULL;
+}
+
+struct perch_error *input_open(struct input *input, struct invocation *invocation,
+			       const struct input_args *args, bool in_file_order)
+{
+	command_set_verbosity(invocation, &args->verbosity);
+	input->invocation = invocation;
+	input->path = args->path && *args->path ? args->path : default_path();
+	if (!args->force)
+		TRY(check_owner(input->path));
+
+	struct reader_options options = {
+		.path = input->path,
+		.in_file_order = in_file_order,
+		.notes = &invocation->notes,
+	};
+
+	TRY(reader_open(&options, &input->reader));
+	input->recording = reader_recording(input->reader);
+	return NULL;
+}
+
+struct perch_error *input_start_profile(struct input *input, const struct naming_args *naming,
+					struct profile_options options)
+{
+	const struct features *features = &input->recording->features;
+	struct symbols_options symbols = {
+		.symfs = naming->symfs,
+		.kallsyms = naming->kallsyms,
+		.vmlinux = naming->vmlinux,
+		.keep_mangled = naming->no_demangle,
+		.kernel_release = features_text(features, FEATURE_OSRELEASE),
+		.machine = features_text(features, FEATURE_ARCH),
+		.hostname = features_text(features, FEATURE_HOSTNAME),
+		.notes = &input->invocation->notes,
+	};
+
+	options.notes = symbols.notes;
+	TRY(symbols_new(&symbols, &input->symbols));
+	return profile_new(&options, input->recording, input->symbols, &input->profile);
+}
+
+static struct perch_error *feed_all(struct input *input, const struct profile_sink *sink)
+{
+	struct progress progress = progress_start("reading");
+
+	for (size_t count = 1;; count++) {
+		const struct item *item;
+
+		TRY(reader_next(input->reader, &item));
+		if (!item)
+			return profile_finish(input->profile, sink);
+		TRY(profile_feed(input->profile, item, sink));
+		if (count % RECORDS_PER_PROGRESS_UPDATE == 0 && !input->prints_to_terminal)
+			progress_update(&progress, reader_progress(input->reader));
+	}
+}
+
+struct perch_error *input_read(struct input *input, const struct profile_sink *sink)
+{
+	struct perch_error *error = feed_all(input, sink);
+
+	progress_clear();
+	return error;
+}
+
+void input_release(struct input *input)
+{
+	profile_release(&input->profile);
+	symbols_release(&input->symbols);
+	reader_release(&input->reader);
+	*input = (struct input){};
+}
