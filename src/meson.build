@@ -94,6 +94,7 @@ library_sources = files(
   'unwind/step.c',
   'unwind/stubs.c',
   'unwind/tables.c',
+  'view/event_catalog.c',
   'view/event_files.c',
   'view/event_list.c',
   'view/header.c',
@@ -111,6 +112,7 @@ library_sources = files(
 
 command_sources = files(
   'cli/command.c',
+  'cli/commands/list.c',
   'cli/commands/version.c',
   'cli/filter_options.c',
   'cli/input.c',

@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+	X(list) \
 	X(version) \
 
 /* clang-format on */

@@ -133,6 +133,16 @@ struct perch_error *unknown_pmu(struct pmu_set *set, const char *name)
 {
 	struct nearest nearest = { name };
 
+	TRY(pmu_find_cores(set));
+	if (text_equals(name, "cpu") && !set->cores.count)
+		return report(
+			set, "PMU", &nearest,
+			"the kernel has no hardware counters here, as in many virtual machines");
+	TRY(pmu_find_all(set));
+	if (text_equals(name, "cpu")) { /* whose PMU has another name */
+		vec_for_each(core, &set->cores)
+			offer(&nearest, name, (*core)->name);
+	}
 	TRY(offer_events(set, NULL, &nearest));
 	vec_for_each(pmu, &set->all)
 		offer(&nearest, text_after((*pmu)->name, "uncore_") ?: (*pmu)->name, (*pmu)->name);
