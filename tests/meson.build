@@ -1,5 +1,6 @@
 unit_tests = [
   'maps',
+  'unwind',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)
