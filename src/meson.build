@@ -100,6 +100,7 @@ library_sources = files(
   'view/header.c',
   'view/header_machine.c',
   'view/payload.c',
+  'view/record_counts.c',
   'view/record_dump.c',
   'view/record_text.c',
   'view/sample_text.c',

@@ -1,6 +1,8 @@
 /* abi/record.c: parsing and emitting of records, from one table for each type. */
 #include "abi/record.h"
 
+#include <sys/mman.h>
+
 #include "abi/wire.h"
 
 /* X(kind, member), in wire order. */
@@ -11,14 +13,13 @@
 	X(u64, mmap.size) \
 	X(u64, mmap.file_offset)
 #define MMAP_BODY(X) MAPPING(X) X(text, mmap.path)
-#define MMAP2_END(X) X(u32, mmap.protection) X(u32, mmap.flags) X(text, mmap.path)
-#define MMAP2_BODY(X) \
-	MAPPING(X) \
+#define FILE_IDENTITY(X) \
 	X(u32, mmap.major) \
 	X(u32, mmap.minor) \
 	X(u64, mmap.inode) \
-	X(u64, mmap.inode_generation) \
-	MMAP2_END(X)
+	X(u64, mmap.inode_generation)
+#define MMAP2_END(X) X(protection, mmap) X(text, mmap.path)
+#define MMAP2_BODY(X) MAPPING(X) FILE_IDENTITY(X) MMAP2_END(X)
 #define MMAP2_BUILD_ID_BODY(X) MAPPING(X) X(build_id, mmap) MMAP2_END(X)
 #define COMM_BODY(X) X(i32, comm.pid) X(i32, comm.tid) X(text, comm.name)
 #define TASK_BODY(X) \
@@ -117,6 +118,28 @@ static void put_build_id(struct bytes *out, const struct attr *attr UNUSED,
 	memcpy(field + BUILD_ID_AT, mmap->build_id.bytes, mmap->build_id.size);
 }
 
+/* The first kernels with MMAP2, RHEL 7's among them, go straight on to the path. */
+static void get_protection(struct cursor *c, const struct attr *attr UNUSED,
+			   struct record_mmap *mmap)
+{
+	struct cursor ahead = *c;
+
+	mmap->lacks_protection = cursor_u32(&ahead) > UINT8_MAX;
+	if (mmap->lacks_protection)
+		return;
+	mmap->protection = cursor_u32(c);
+	mmap->flags = cursor_u32(c);
+}
+
+static void put_protection(struct bytes *out, const struct attr *attr UNUSED,
+			   const struct record_mmap *mmap)
+{
+	if (mmap->lacks_protection)
+		return;
+	bytes_put_u32(out, mmap->protection);
+	bytes_put_u32(out, mmap->flags);
+}
+
 static void get_pairs(struct cursor *c, const struct attr *attr UNUSED, struct words *pairs)
 {
 	*pairs = words_take(c, cursor_u64(c), 2);
@@ -173,6 +196,9 @@ static void get_body(struct cursor *c, const struct attr *attr, struct record *r
 	} else {
 		KERNEL_RECORDS(GET_BODY)
 	}
+	if (record->type == PERF_RECORD_MMAP2 && record->mmap.lacks_protection)
+		record->mmap.protection =
+			PROT_READ | (record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
 }
 
 static void put_body(struct bytes *out, const struct attr *attr, const struct record *record)

@@ -11,6 +11,7 @@ struct record_mmap { /* MMAP and MMAP2 */
 	uint64_t inode, inode_generation;
 	struct build_id build_id;
 	uint32_t protection, flags;
+	bool lacks_protection; /* an old MMAP2: the protection is then guessed from misc */
 	const char *path;
 	uint8_t build_id_field[24]; /* as it was parsed, for the sake of its spare bytes */
 };

@@ -3,8 +3,7 @@
 
 #include <inttypes.h>
 
-#define LOST_WITH_FEATURES \
-	"the events' names, build ids, tracepoint formats and the machine's description"
+#include "data/framing.h"
 
 enum {
 	MAGIC_SIZE = 8,
@@ -13,26 +12,23 @@ enum {
 	FILE_HEADER_SIZE = 104,
 	SECTION_SIZE = 16,
 	FEATURE_WORDS = FEATURE_LIMIT / 64,
-};
-
-struct section {
-	uint64_t offset, size;
+	MAX_EARLY_FEATURES = 64 << 20,
 };
 
 struct header {
 	struct source *source;
 	struct recording *recording;
 	uint64_t size, event_size;
-	struct section events, data;
+	struct extent events, data;
 	uint64_t feature_bits[FEATURE_WORDS];
 	uint64_t budget; /* sections do not overlap, so together they fit in the file */
 };
 
-static struct section get_section(struct cursor *c)
+static struct extent get_section(struct cursor *c)
 {
 	uint64_t offset = cursor_u64(c);
 
-	return (struct section){ offset, cursor_u64(c) };
+	return (struct extent){ offset, cursor_u64(c) };
 }
 
 static struct cursor over(const struct header *header, const struct bytes *bytes)
@@ -40,7 +36,7 @@ static struct cursor over(const struct header *header, const struct bytes *bytes
 	return cursor_over(bytes->data, bytes->size, header->recording->is_foreign);
 }
 
-static bool is_in_file(const struct header *header, struct section section)
+static bool is_in_file(const struct header *header, struct extent section)
 {
 	uint64_t size = header->source->size;
 
@@ -48,7 +44,7 @@ static bool is_in_file(const struct header *header, struct section section)
 }
 
 /* Leaves @bytes empty unless it can be read whole. */
-static struct perch_error *read_section(struct header *header, struct section section,
+static struct perch_error *read_section(struct header *header, struct extent section,
 					struct bytes *bytes)
 {
 	bytes->size = 0;
@@ -138,7 +134,7 @@ static struct perch_error *read_event(struct header *header, struct cursor *c)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
 	struct cursor fields = cursor_split(c, header->event_size - SECTION_SIZE), ids;
-	struct section section = get_section(c);
+	struct extent section = get_section(c);
 	struct recorded_event *event;
 	struct attr attr;
 
@@ -177,7 +173,7 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 			FEATURE_LIMIT * SECTION_SIZE, &table));
 	c = over(header, &table);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
-		struct section section;
+		struct extent section;
 
 		if (!has_feature(header, feature))
 			continue;
@@ -197,7 +193,7 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 static struct perch_error *check_finished(struct header *header, bool *is_finished)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
-	struct section first;
+	struct extent first;
 	struct cursor c;
 
 	TRY(source_read(header->source, header->data.offset, SECTION_SIZE, &bytes));
@@ -208,39 +204,58 @@ static struct perch_error *check_finished(struct header *header, bool *is_finish
 	return NULL;
 }
 
+/* perch keeps a copy of some between the events and the records. */
+static struct perch_error *recover_features(struct header *header, const char **still_lost)
+{
+	AUTO(bytes_release) struct bytes gap = {};
+	struct features *features = &header->recording->features;
+	uint64_t start = header->events.offset + header->events.size;
+
+	if (start < header->data.offset)
+		TRY(source_read(header->source, start,
+				MIN(header->data.offset - start, MAX_EARLY_FEATURES), &gap));
+	TRY(features_load_early(features, over(header, &gap)));
+	*still_lost = features_has(features, FEATURE_EVENT_DESC)
+			      ? "build ids and other facts that are written last"
+			      : "event names, build ids, tracepoint formats and the machine's "
+				"description";
+	return NULL;
+}
+
 static struct perch_error *find_records(struct header *header, const struct notes *notes,
 					bool *is_short)
 {
 	struct source *source = header->source;
-	struct section *data = &header->data;
+	struct extent *data = &header->data;
 	uint64_t there = source->size - MIN(data->offset, source->size);
+	const char *lost_facts = NULL;
 	unsigned listed = 0, lost = 0;
 	bool is_finished;
 
 	TRY(check_finished(header, &is_finished));
 	*is_short = !is_finished || data->size > there;
+	if (!*is_short)
+		TRY(read_features(header, &listed, &lost));
+	if (*is_short || lost)
+		TRY(recover_features(header, &lost_facts));
 	if (!is_finished)
 		note(notes, NOTE_WARNING,
 		     "%s is unfinished: its recorder was killed or is still running. Every whole "
-		     "record is read, but it has no feature sections (" LOST_WITH_FEATURES ")",
-		     source->name);
+		     "record is read, but the feature sections at its end are missing (%s)",
+		     source->name, lost_facts);
 	else if (*is_short)
 		note(notes, NOTE_WARNING,
 		     "%s is cut short: %" PRIu64 " of its %" PRIu64 " bytes of records are there. "
-		     "Every whole record is read, but its feature sections are lost "
-		     "(" LOST_WITH_FEATURES ")",
-		     source->name, there, data->size);
-	if (*is_short)
-		data->size = there;
-	else
-		TRY(read_features(header, &listed, &lost));
-	if (lost)
+		     "Every whole record is read, but the feature sections at its end are lost "
+		     "(%s)",
+		     source->name, there, data->size, lost_facts);
+	else if (lost)
 		note(notes, NOTE_WARNING,
 		     "%s is cut short or damaged after its records. All of them are read, but %u "
 		     "of "
-		     "its %u feature sections are lost (they hold " LOST_WITH_FEATURES ")",
+		     "its %u feature sections are lost",
 		     source->name, lost, listed);
-	data->offset = MIN(data->offset, source->size);
+	*data = (struct extent){ MIN(data->offset, source->size), *is_short ? there : data->size };
 	header->recording->data_offset = data->offset;
 	header->recording->data_size = data->size;
 	return source_select(source, data->offset, data->offset + data->size);

@@ -28,6 +28,7 @@ struct reader {
 	struct block_pool pool;
 	struct bytes converted;
 	bool keeps_file_order, has_ended, has_warned;
+	const char *path;
 	const struct notes *notes;
 	struct tally tally;
 
@@ -278,6 +279,7 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	struct recording *recording = &reader->recording;
 	struct walk *walk = &reader->walk;
 
+	reader->path = NEED(arena_strdup(&recording->arena, options->path));
 	reader->notes = options->notes;
 	walk->source = &reader->source;
 	reader->order = (struct order){ &reader->locator, &reader->pool };
@@ -319,6 +321,11 @@ void reader_close(struct reader *reader)
 struct recording *reader_recording(struct reader *reader)
 {
 	return &reader->recording;
+}
+
+const char *reader_path(const struct reader *reader)
+{
+	return reader->path;
 }
 
 double reader_progress(const struct reader *reader)

@@ -30,7 +30,9 @@ MUST_USE struct perch_error *reader_open(const struct reader_options *options, s
 void reader_close(struct reader *reader);
 DEFINE_RELEASE(reader_release, struct reader *, reader_close)
 
+/* It has at least one event. */
 struct recording *reader_recording(struct reader *reader);
+const char *reader_path(const struct reader *reader);
 /* Sets *@item to NULL at the end. A cut or unreadable tail is a warning and an end, no error. */
 MUST_USE struct perch_error *reader_next(struct reader *reader, const struct item **item);
 /* The share of the input that is done, from 0 to 1; negative for a pipe. */
