@@ -4,6 +4,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	X(list) \
+	X(record) \
 	X(version) \
 
 /* clang-format on */

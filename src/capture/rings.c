@@ -1,0 +1,320 @@
+/* capture/rings.c: the buffers through which the kernel hands over its records. */
+#include "capture/rings.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "abi/sample.h"
+#include "base/hash.h"
+
+enum {
+	DEFAULT_SIZE = 512 << 10, /* what any user may lock for each CPU */
+	TRACKING_SIZE = 256 << 10,
+	STACKS_IN_A_RING = 512,		 /* an eighth of a second at the default rate */
+	DEFAULT_TOTAL_LIMIT = 256 << 20, /* for machines with many CPUs */
+	LARGEST_SIZE = 1 << 30,
+	LARGEST_BATCH = 256 << 10, /* room goes back to the kernel after each */
+};
+
+static size_t page_size(void)
+{
+	return sysconf(_SC_PAGESIZE);
+}
+
+static enum ring_kind kind_for(const struct counters *counters, const struct event_list *list,
+			       size_t index)
+{
+	const struct attr *attr = &list->events.items[index].attr;
+	bool tracks = counters->last_tracks_tasks && index + 1 == list->events.count;
+
+	if (attr->write_backward)
+		return RING_OVERWRITTEN;
+	/* Records that have no time keep their order only within one ring. */
+	return tracks && (attr->sample_type & PERF_SAMPLE_TIME) ? RING_TRACKING : RING_SAMPLES;
+}
+
+static struct perch_error *assign_counters(struct rings *rings, const struct counters *counters,
+					   const struct event_list *list)
+{
+	AUTO(map_release) struct map ring_of_place = {};
+
+	for (size_t i = 0; i < counters->events.count; i++) {
+		enum ring_kind kind = kind_for(counters, list, i);
+
+		vec_for_each(counter, &counters->events.items[i].counters) {
+			uint32_t place = counter->cpu >= 0 ? counter->cpu : ~counter->thread;
+			struct map_entry *entry =
+				NEED(map_entry(&ring_of_place, (uint64_t)kind << 32 | place));
+
+			if (!entry->number) {
+				TRY(vec_push(&rings->all, (struct ring){ .kind = kind }));
+				entry->number = rings->all.count;
+			}
+			struct ring *ring = &rings->all.items[entry->number - 1];
+
+			ring->follows_threads |= counter->thread >= 0;
+			TRY(vec_push(&ring->writers, counter->fd));
+		}
+	}
+	return NULL;
+}
+
+static uint64_t largest_stack_copy(const struct event_list *list)
+{
+	uint64_t largest = 0;
+
+	vec_for_each(event, &list->events)
+		largest = MAX(largest, event->attr.sample_stack_user);
+	return largest;
+}
+
+static uint64_t default_size(const struct rings *rings, const struct event_list *list)
+{
+	uint64_t size = DEFAULT_SIZE, count = 0;
+
+	vec_for_each(ring, &rings->all)
+		count += ring->kind != RING_TRACKING;
+	while (size < STACKS_IN_A_RING * largest_stack_copy(list) &&
+	       2 * size * count <= DEFAULT_TOTAL_LIMIT)
+		size *= 2;
+	return size;
+}
+
+static void unmap_all(struct rings *rings)
+{
+	vec_for_each(ring, &rings->all)
+		if (ring->header)
+			munmap(TAKE(ring->header), page_size() + ring->size);
+}
+
+/* Gives 0, or the errno. */
+static int map_all(struct rings *rings, size_t size, size_t tracking_size)
+{
+	vec_for_each(ring, &rings->all) {
+		/* The kernel overwrites a ring whose reader cannot write its position. */
+		int protection = PROT_READ | (ring->kind == RING_OVERWRITTEN ? 0 : PROT_WRITE);
+
+		ring->size = MAX(ring->kind == RING_TRACKING ? tracking_size : size, page_size());
+		void *mapped = mmap(NULL, page_size() + ring->size, protection, MAP_SHARED,
+				    ring->writers.items[0], 0);
+
+		if (mapped == MAP_FAILED) {
+			int os_code = errno;
+
+			unmap_all(rings);
+			return os_code;
+		}
+		ring->header = mapped;
+		ring->data = (uint8_t *)mapped + page_size();
+	}
+	return 0;
+}
+
+static const char locked_memory_remedy[] = "raise 'ulimit -l' or kernel.perf_event_mlock_kb";
+
+/* Halves *@size until the rings fit in what we may lock. */
+static struct perch_error *map_largest(struct rings *rings, uint64_t *size, int *obstacle)
+{
+	size_t tracking_size = TRACKING_SIZE;
+
+	for (int os_code; (os_code = map_all(rings, *size, tracking_size));) {
+		if ((os_code != EPERM && os_code != ENOMEM) || *size <= page_size())
+			return error_os(os_code, os_code == EPERM ? locked_memory_remedy : NULL,
+					"cannot map the kernel's buffers");
+		*obstacle = os_code;
+		*size /= 2;
+		tracking_size = MIN(tracking_size, *size / 2);
+	}
+	return NULL;
+}
+
+struct perch_error *rings_open(struct rings *rings, const struct counters *counters,
+			       const struct event_list *list, uint64_t size,
+			       const struct notes *notes)
+{
+	uint64_t wanted = page_size(), stack_copy = largest_stack_copy(list);
+	int obstacle = 0;
+
+	TRY(assign_counters(rings, counters, list));
+	while (wanted < MIN(size ?: default_size(rings, list), LARGEST_SIZE))
+		wanted *= 2;
+	uint64_t got = wanted;
+
+	TRY(map_largest(rings, &got, &obstacle));
+	if (got < wanted || size > LARGEST_SIZE)
+		note(notes, size ? NOTE_WARNING : NOTE_DETAIL,
+		     "each buffer has %llu KiB, the most that is allowed, not %llu KiB%s%s",
+		     (unsigned long long)got >> 10, (unsigned long long)MAX(wanted, size) >> 10,
+		     obstacle == EPERM ? "; for more, " : "",
+		     obstacle == EPERM ? locked_memory_remedy : "");
+	if (got < 2 * stack_copy)
+		return error_new("raise -m, or lower the size in --call-graph dwarf,SIZE",
+				 "a buffer of %llu KiB is too small for stack copies of %llu bytes",
+				 (unsigned long long)got >> 10, (unsigned long long)stack_copy);
+	vec_for_each(ring, &rings->all)
+		for (size_t i = 1; i < ring->writers.count; i++)
+			if (ioctl(ring->writers.items[i], PERF_EVENT_IOC_SET_OUTPUT,
+				  ring->writers.items[0]) < 0)
+				return error_os(errno, NULL,
+						"cannot make two events share a buffer");
+	return NULL;
+}
+
+void rings_release(struct rings *rings)
+{
+	unmap_all(rings);
+	vec_for_each(ring, &rings->all)
+		vec_release(&ring->writers);
+	vec_release(&rings->all);
+	vec_release(&rings->polled);
+	bytes_release(&rings->scratch);
+}
+
+/* A ring wakes all of its writers, so it is enough to poll one that still has a thread. */
+struct perch_error *rings_wait(struct rings *rings, struct pollfd *others, size_t other_count,
+			       int timeout_ms)
+{
+	rings->polled.count = 0;
+	for (size_t i = 0; i < other_count; i++)
+		TRY(vec_push(&rings->polled, (struct pollfd){ others[i].fd, others[i].events }));
+	vec_for_each(ring, &rings->all) {
+		int fd = ring->ended < ring->writers.count ? ring->writers.items[ring->ended] : -1;
+
+		TRY(vec_push(&rings->polled,
+			     (struct pollfd){ fd, ring->kind == RING_OVERWRITTEN ? 0 : POLLIN }));
+	}
+	if (poll(rings->polled.items, rings->polled.count, timeout_ms) < 0 && errno != EINTR)
+		return error_os(errno, NULL, "cannot wait for samples");
+	const struct pollfd *polled = rings->polled.items;
+
+	for (size_t i = 0; i < other_count; i++)
+		others[i].revents = polled++->revents;
+	vec_for_each(ring, &rings->all)
+		ring->ended += (polled++->revents & (POLLHUP | POLLERR)) != 0;
+	return NULL;
+}
+
+bool rings_have_ended(const struct rings *rings)
+{
+	bool any = false;
+
+	vec_for_each(ring, &rings->all) {
+		if (ring->follows_threads && ring->ended < ring->writers.count)
+			return false;
+		any |= ring->follows_threads;
+	}
+	return any;
+}
+
+bool rings_have_kind(const struct rings *rings, enum ring_kind kind)
+{
+	vec_for_each(ring, &rings->all)
+		if (ring->kind == kind)
+			return true;
+	return false;
+}
+
+static size_t offset_of(const struct ring *ring, uint64_t position)
+{
+	return position & (ring->size - 1);
+}
+
+/* Records are aligned to 8 bytes, so the ring's end never cuts a header. */
+static size_t record_size_at(const struct ring *ring, uint64_t position)
+{
+	return ((const struct perf_event_header *)(ring->data + offset_of(ring, position)))->size;
+}
+
+static void copy_out(const struct ring *ring, uint64_t position, size_t size, uint8_t *to)
+{
+	size_t before_end = MIN(size, ring->size - offset_of(ring, position));
+
+	memcpy(to, ring->data + offset_of(ring, position), before_end);
+	memcpy(to + before_end, ring->data, size - before_end);
+}
+
+/* The size of the next run of whole records that the ring's end does not cut. */
+static size_t next_batch(const struct ring *ring, uint64_t head)
+{
+	size_t room = MIN(head - ring->done, ring->size - offset_of(ring, ring->done)), batch = 0;
+
+	for (room = MIN(room, LARGEST_BATCH); batch < room;) {
+		size_t size = record_size_at(ring, ring->done + batch);
+
+		if (!size || size > room - batch)
+			break;
+		batch += size;
+	}
+	return batch;
+}
+
+static struct perch_error *drain_forward(struct ring *ring, struct bytes *scratch,
+					 const struct ring_reader *reader)
+{
+	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+
+	while (ring->done != head) {
+		struct span records = { ring->data + offset_of(ring, ring->done),
+					next_batch(ring, head) };
+
+		if (!records.size) {
+			records.size = record_size_at(ring, ring->done);
+			if (records.size < RECORD_HEADER_SIZE || records.size > head - ring->done)
+				return error_new(NULL,
+						 "the kernel's buffer holds a damaged record");
+			scratch->size = 0;
+			copy_out(ring, ring->done, records.size,
+				 NEED(bytes_extend(scratch, records.size)));
+			records.data = scratch->data;
+		}
+		TRY(reader->take(reader->context, ring->kind, records));
+		ring->done += records.size;
+		__atomic_store_n(&ring->header->data_tail, ring->done, __ATOMIC_RELEASE);
+	}
+	return NULL;
+}
+
+/* The head counts down, so the newest record is at it. The oldest may be partly overwritten. */
+static struct span copy_newest(struct ring *ring, uint8_t *room)
+{
+	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+	size_t fresh = MIN(ring->done - head, ring->size), copied = 0;
+
+	while (copied < fresh) {
+		size_t size = record_size_at(ring, head + copied);
+
+		if (size < RECORD_HEADER_SIZE || size > fresh - copied)
+			break;
+		copy_out(ring, head + copied, size, room + ring->size - copied - size);
+		copied += size;
+	}
+	ring->done = head;
+	return (struct span){ room + ring->size - copied, copied };
+}
+
+static struct perch_error *drain_backward(struct ring *ring, struct bytes *scratch,
+					  const struct ring_reader *reader)
+{
+	scratch->size = 0;
+	uint8_t *room = NEED(bytes_extend(scratch, ring->size));
+
+	if (ioctl(ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 1) < 0)
+		return error_os(errno, NULL, "cannot pause the kernel's buffer");
+	struct span records = copy_newest(ring, room);
+
+	if (ioctl(ring->writers.items[0], PERF_EVENT_IOC_PAUSE_OUTPUT, 0) < 0)
+		return error_os(errno, NULL, "cannot resume the kernel's buffer");
+	return reader->take(reader->context, ring->kind, records);
+}
+
+struct perch_error *rings_drain(struct rings *rings, enum ring_kind kind,
+				const struct ring_reader *reader)
+{
+	__auto_type drain = kind == RING_OVERWRITTEN ? drain_backward : drain_forward;
+
+	vec_for_each(ring, &rings->all)
+		if (ring->kind == kind)
+			TRY(drain(ring, &rings->scratch, reader));
+	return NULL;
+}

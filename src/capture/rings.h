@@ -1,0 +1,55 @@
+/* capture/rings.h: the buffers through which the kernel hands over its records. */
+#pragma once
+
+#include <poll.h>
+
+#include "capture/counters.h"
+
+enum ring_kind {
+	RING_TRACKING, /* tasks and maps */
+	RING_SAMPLES,
+	RING_OVERWRITTEN, /* keeps only the newest records, and is never waited for */
+};
+
+struct ring {
+	enum ring_kind kind;
+	bool follows_threads;
+	VEC(int) writers; /* the descriptors of its counters; the first is the mapped one */
+	size_t ended;	  /* how many of those, from the first, have no thread left */
+	struct perf_event_mmap_page *header;
+	const uint8_t *data;
+	size_t size;
+	uint64_t done; /* the position up to which it has been read */
+};
+
+/* A zeroed set is empty. */
+struct rings {
+	VEC(struct ring) all;
+	VEC(struct pollfd) polled;
+	struct bytes scratch;
+};
+
+/* Gets whole records, which last until it returns. */
+struct ring_reader {
+	struct perch_error *(*take)(void *context, enum ring_kind kind, struct span records);
+	void *context;
+};
+
+/*
+ * Gives every counter a ring: one of each kind for each CPU or, failing that, thread. Those for
+ * samples get @size bytes, or for 0 a size that suits the events, or else the most that is allowed.
+ */
+MUST_USE struct perch_error *rings_open(struct rings *rings, const struct counters *counters,
+					const struct event_list *list, uint64_t size,
+					const struct notes *notes);
+void rings_release(struct rings *rings);
+
+/* Sleeps until a ring wants draining, one of @others is ready or @timeout_ms have passed. */
+MUST_USE struct perch_error *rings_wait(struct rings *rings, struct pollfd *others,
+					size_t other_count, int timeout_ms);
+/* Whether they follow threads, and rings_wait() has seen the last of those and their heirs end. */
+bool rings_have_ended(const struct rings *rings);
+bool rings_have_kind(const struct rings *rings, enum ring_kind kind);
+/* Hands over what is new in the rings of @kind, each one's oldest first. */
+MUST_USE struct perch_error *rings_drain(struct rings *rings, enum ring_kind kind,
+					 const struct ring_reader *reader);

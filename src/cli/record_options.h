@@ -1,0 +1,25 @@
+/* cli/record_options.h: the options that say what to sample, for each command that records. */
+#pragma once
+
+#include "cli/command.h"
+#include "record/recorder.h"
+
+/* Zeroed gives the defaults. */
+struct record_args {
+	struct event_list events;
+	struct recorder_options recorder;
+};
+
+extern const struct option record_options[];
+
+/* Before parsing, so that -e can give notes. */
+void record_args_begin(struct record_args *args, struct invocation *invocation);
+/* After parsing: takes the operands as the command to run, and checks the whole. */
+MUST_USE struct perch_error *record_args_complete(struct record_args *args,
+						  struct invocation *invocation);
+void record_args_release(struct record_args *args);
+
+/* A number with B, K, M or G. False if it has none of those, or is 0. */
+bool record_parse_size(const char *text, uint64_t *bytes);
+/* A number with s, m, h or d. Likewise. */
+bool record_parse_duration(const char *text, uint64_t *ns);

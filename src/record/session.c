@@ -1,0 +1,275 @@
+/* record/session.c: sampling in progress, from the events' names to records in a sink. */
+#include "record/session.h"
+
+#include <inttypes.h>
+
+#include "capture/proc.h"
+#include "event/tracing_data.h"
+#include "record/snapshot.h"
+
+enum {
+	PROCESSES_BETWEEN_DRAINS = 32
+};
+
+static size_t tracker_index(const struct session *session)
+{
+	return session->list->events.count - 1;
+}
+
+static struct perch_error *add_ids(struct session *session, struct recorded_event *recorded,
+				   size_t index)
+{
+	vec_for_each(counter, &session->counters.events.items[index].counters)
+		TRY(recording_add_id(&session->recording, recorded, counter->id));
+	return NULL;
+}
+
+/* The tracker's records pass as the first event's: listed, it would be an empty profile to pick. */
+static struct perch_error *list_events(struct session *session)
+{
+	struct recording *recording = &session->recording;
+	const struct event *events = session->list->events.items;
+	struct recorded_event *recorded;
+
+	for (size_t i = 0; i < tracker_index(session); i++) {
+		TRY(recording_add_event(recording, &events[i].attr, events[i].name, &recorded));
+		recorded->leader = events[i].leader;
+		recorded->group_name = events[i].group_name;
+		TRY(add_ids(session, recorded, i));
+	}
+	recorded = recording->events.items[0];
+	sampling_merge_tracker(&recorded->attr, &events[tracker_index(session)].attr);
+	return add_ids(session, recorded, tracker_index(session));
+}
+
+static struct perch_error *add_features(struct session *session)
+{
+	struct features *features = &session->recording.features;
+	const struct attr *first = &session->list->events.items[0].attr;
+	AUTO(bytes_release) struct bytes formats = {};
+
+	TRY(tracing_data_collect(session->list, &formats));
+	if (formats.size)
+		TRY(features_take(features, FEATURE_TRACING_DATA, &formats));
+	if (session->options.sampling.branch_filter)
+		TRY(features_set(features, FEATURE_BRANCH_STACK, (struct span){}, false));
+	return first->use_clockid ? features_set_clock(features, first->clockid) : NULL;
+}
+
+struct perch_error *session_open(struct session *session, struct event_list *list,
+				 const struct session_options *options)
+{
+	struct counters_options opening = { .sampling = true,
+					    .default_event = !list->events.count,
+					    .last_tracks_tasks = true,
+					    .notes = options->notes };
+
+	session->options = *options;
+	session->list = list;
+	if (opening.default_event)
+		TRY(event_list_parse(list, "cycles:P"));
+	session->workload.output_to_stderr = options->command_output_to_stderr;
+	if (options->command)
+		TRY(workload_prepare(&session->workload, options->command));
+	TRY(target_resolve(&options->target, session->workload.pid, &session->target));
+	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
+	opening.per_cpu = sampling_is_per_cpu(&options->sampling, &session->target);
+	TRY(counters_open(&session->counters, list, &session->target, &opening));
+	TRY(rings_open(&session->rings, &session->counters, list, options->buffer_size,
+		       options->notes));
+	TRY(list_events(session));
+	TRY(add_features(session));
+	if (session->target.workload)
+		return NULL;
+	/* From now on, so that nothing falls between /proc and the kernel's own records. */
+	return opened_event_enable(&session->counters.events.items[tracker_index(session)], true);
+}
+
+void session_release(struct session *session)
+{
+	workload_release(&session->workload);
+	rings_release(&session->rings);
+	counters_release(&session->counters);
+	target_release(&session->target);
+	recording_release(&session->recording);
+	tally_release(&session->tally);
+}
+
+struct delivery {
+	struct session *session;
+	const struct sink *sink;
+};
+
+static struct perch_error *deliver(void *context, enum ring_kind kind, struct span records)
+{
+	const struct delivery *delivery = context;
+	struct session *session = delivery->session;
+
+	TRY(tally_records(&session->tally, &session->recording, kind, records));
+	return delivery->sink->add(delivery->sink->context, records);
+}
+
+static struct perch_error *drain(struct session *session, enum ring_kind kind,
+				 const struct sink *sink)
+{
+	struct delivery delivery = { session, sink };
+
+	return rings_drain(&session->rings, kind, &(struct ring_reader){ deliver, &delivery });
+}
+
+struct perch_error *session_drain(struct session *session, const struct sink *sink)
+{
+	TRY(drain(session, RING_TRACKING, sink));
+	return drain(session, RING_SAMPLES, sink);
+}
+
+struct perch_error *session_settle(struct session *session, const struct sink *sink)
+{
+	AUTO(bytes_release) struct bytes counts = {};
+
+	TRY(rings_wait(&session->rings, NULL, 0, 0));
+	TRY(session_drain(session, sink));
+	TRY(drain(session, RING_OVERWRITTEN, sink));
+	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
+			   rings_have_ended(&session->rings), &counts));
+	return sink->add(sink->context, (struct span){ counts.data, counts.size });
+}
+
+static struct perch_error *list_processes(const struct session *session, id_list *pids)
+{
+	if (session->target.is_cpu_wide)
+		return proc_list_processes(pids);
+	vec_for_each(thread, &session->target.threads)
+		TRY(id_list_add(pids, thread->pid));
+	vec_for_each(entry, &session->tally.threads_of_pid.entries)
+		if (entry->number)
+			TRY(id_list_add(pids, (int)entry->key));
+	return NULL;
+}
+
+static struct perch_error *append(void *bytes, struct span records)
+{
+	bytes_put(bytes, records.data, records.size);
+	return bytes_check(bytes);
+}
+
+static struct perch_error *describe_processes(struct session *session, struct snapshot *snapshot)
+{
+	const struct target *target = &session->target;
+	const id_list *tids = target->tids.count && !target->pids.count ? &target->tids : NULL;
+	AUTO(bytes_release) struct bytes news = {};
+	AUTO(vec_release) id_list pids = {};
+
+	if (target->workload && !session->workload.has_started)
+		return snapshot_add(snapshot,
+				    (struct record){ .type = PERF_RECORD_COMM,
+						     .comm = { target->workload, target->workload,
+							       "perch-exec" } });
+	TRY(list_processes(session, &pids));
+	for (size_t i = 0; i < pids.count; i++) {
+		TRY(snapshot_process(snapshot, pids.items[i], tids));
+		/* A large machine takes long enough for the rings to fill meanwhile. */
+		if (!session->has_described && (i + 1) % PROCESSES_BETWEEN_DRAINS == 0)
+			TRY(drain(session, RING_TRACKING,
+				  &(struct sink){ .add = append, .context = &news }));
+	}
+	return append(&snapshot->records, (struct span){ news.data, news.size });
+}
+
+static bool samples_kernel(const struct session *session)
+{
+	vec_for_each(event, &session->list->events)
+		if (!event->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+struct perch_error *session_describe(struct session *session, struct bytes *records)
+{
+	const struct session_options *options = &session->options;
+	const struct notes *notes = session->has_described ? NULL : options->notes;
+	AUTO(snapshot_release)
+	struct snapshot snapshot = {
+		.attr = &session->recording.events.items[0]->attr,
+		.without_maps = options->omit.maps,
+	};
+	bool is_hidden;
+
+	TRY(snapshot_kernel(&snapshot, &is_hidden));
+	if (is_hidden && samples_kernel(session))
+		note(notes, NOTE_WARNING,
+		     "kernel functions will have no names, as their addresses are hidden; to get "
+		     "them, run as root or 'sysctl kernel.kptr_restrict=0'");
+	if (snapshot.attr->cgroup && !options->omit.cgroups)
+		TRY(snapshot_cgroups(&snapshot));
+	if (!options->omit.tasks)
+		TRY(describe_processes(session, &snapshot));
+	if (snapshot.unreadable_processes)
+		note(notes, NOTE_WARNING,
+		     "the functions of %zu processes will have no names, as their maps cannot be "
+		     "read; to get them, run as root",
+		     snapshot.unreadable_processes);
+	session->has_described = true;
+	return append(records, (struct span){ snapshot.records.data, snapshot.records.size });
+}
+
+struct perch_error *session_start(struct session *session)
+{
+	if (!session->target.workload && !session->options.sampling.starts_later)
+		TRY(counters_enable(&session->counters, true));
+	return session->workload.pid ? workload_start(&session->workload) : NULL;
+}
+
+bool session_has_rounds(const struct session *session)
+{
+	return !rings_have_kind(&session->rings, RING_OVERWRITTEN);
+}
+
+bool session_has_ended(struct session *session)
+{
+	return workload_reap(&session->workload, false) ||
+	       (!session->target.workload && rings_have_ended(&session->rings));
+}
+
+/* Only a fallback leaves the tracker following new threads that an event does not. */
+static const struct event *event_left_behind(const struct session *session)
+{
+	const struct event *events = session->list->events.items;
+
+	vec_for_each(event, &session->list->events)
+		if (events[tracker_index(session)].attr.inherit && !event->attr.inherit &&
+		    event->sample_read && events[event->leader].overrides.inherit >= 0)
+			return event;
+	return NULL;
+}
+
+void session_report_gaps(const struct session *session, uint64_t samples)
+{
+	const struct notes *notes = session->options.notes;
+	const struct event *left_behind = event_left_behind(session);
+	struct losses losses = tally_losses(&session->tally);
+	const char *at_least = losses.is_exact ? "" : "at least ";
+
+	if (losses.samples)
+		note(notes, NOTE_WARNING,
+		     "lost %s%" PRIu64 " samples (%.2f%%), as the buffers were full; raise -m, or "
+		     "sample less often",
+		     at_least, losses.samples, 100.0 * losses.samples / (losses.samples + samples));
+	if (losses.task_records)
+		note(notes, NOTE_WARNING,
+		     "lost %s%" PRIu64 " records of threads and maps, so some samples may be "
+		     "misnamed; raise -m, or try --realtime",
+		     at_least, losses.task_records);
+	if (losses.throttlings)
+		note(notes, NOTE_WARNING,
+		     "the kernel throttled sampling %" PRIu64
+		     " times, and took no samples meanwhile; "
+		     "sample less often, or raise kernel.perf_event_max_sample_rate",
+		     losses.throttlings);
+	if (left_behind && session->tally.new_threads)
+		note(notes, NOTE_WARNING,
+		     "%" PRIu64
+		     " threads or processes started during the recording, and %s did not "
+		     "measure them",
+		     session->tally.new_threads, left_behind->name);
+}

@@ -1,0 +1,37 @@
+/* record/tally.h: what a session learns from its own records: losses, and who is there. */
+#pragma once
+
+#include "capture/rings.h"
+#include "record/sink.h"
+
+struct losses {
+	uint64_t samples;
+	uint64_t task_records; /* of tasks and maps: samples may then be misnamed */
+	bool is_exact;	       /* before Linux 6.0 the kernel does not tell of the last ones */
+	uint64_t throttlings;
+};
+
+/* A zeroed one is empty. */
+struct tally {
+	struct losses announced;   /* by LOST and THROTTLE records */
+	uint64_t dropped_by_pmu;   /* by the kernel's LOST_SAMPLES records */
+	uint64_t new_threads;	   /* and processes */
+	struct map threads_of_pid; /* of processes that started while we looked: how many live */
+	struct map counted_of_id;  /* the sum of each counter's READ records */
+	struct map lost_of_id;	   /* how many of its losses have been put in records */
+	struct losses counted;	   /* by the counters themselves */
+};
+
+void tally_release(struct tally *tally);
+MUST_USE struct perch_error *tally_records(struct tally *tally, const struct recording *recording,
+					   enum ring_kind kind, struct span records);
+
+/*
+ * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. With
+ * @all_threads_ended, it adds READ records for the threads that the kernel gives none for.
+ */
+MUST_USE struct perch_error *tally_counters(struct tally *tally, const struct counters *counters,
+					    const struct event_list *list,
+					    const struct target *target, bool all_threads_ended,
+					    struct bytes *out);
+struct losses tally_losses(const struct tally *tally);
