@@ -5,6 +5,7 @@
 #define COMMANDS(X) \
 	X(list) \
 	X(record) \
+	X(script) \
 	X(version) \
 
 /* clang-format on */
