@@ -3,6 +3,9 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+	X(buildid_list) \
+	X(evlist) \
+	X(inject) \
 	X(list) \
 	X(record) \
 	X(script) \

@@ -47,6 +47,13 @@ struct perch_error *features_set(struct features *features, enum feature feature
 	return features_take(features, feature, &copy);
 }
 
+struct perch_error *features_copy(struct features *to, const struct features *from,
+				  enum feature feature)
+{
+	return features_set(to, feature, features_span(from, feature),
+			    from->sections[feature].bytes.swap);
+}
+
 void features_remove(struct features *features, enum feature feature)
 {
 	bytes_release(&features->sections[feature].bytes);

@@ -75,12 +75,27 @@ static inline struct cursor features_cursor(const struct features *features, enu
 	return cursor_over(bytes->data, bytes->size, bytes->swap);
 }
 
+static inline struct span features_span(const struct features *features, enum feature feature)
+{
+	const struct bytes *bytes = &features->sections[feature].bytes;
+
+	return (struct span){ bytes->data, bytes->size };
+}
+
+/* Whether the section says all that it has to by being there. */
+static inline bool feature_is_mark(enum feature feature)
+{
+	return feature == FEATURE_BRANCH_STACK || feature == FEATURE_STAT;
+}
+
 /* Stores a copy, in place of any earlier section. */
 MUST_USE struct perch_error *features_set(struct features *features, enum feature feature,
 					  struct span bytes, bool swap);
 /* The same, but takes @built over and leaves it empty. Fails if building it did. */
 MUST_USE struct perch_error *features_take(struct features *features, enum feature feature,
 					   struct bytes *built);
+MUST_USE struct perch_error *features_copy(struct features *to, const struct features *from,
+					   enum feature feature);
 void features_remove(struct features *features, enum feature feature);
 void features_release(struct features *features);
 

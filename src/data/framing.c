@@ -172,7 +172,8 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 	vec_for_each(event, &recording->events)
 		TRY(put_attr_record(out, *event, attr_size));
 	for (int i = FEATURE_BUILD_ID + 1; i < FEATURE_LIMIT; i++)
-		if (features_has(features, i))
+		if (features_span(features, i).size ||
+		    (features_has(features, i) && feature_is_mark(i)))
 			put_feature_record(out, i, &features->sections[i].bytes, notes);
 	if (features_has(features, FEATURE_TRACING_DATA))
 		put_tracing_record(out, &features->sections[FEATURE_TRACING_DATA].bytes);

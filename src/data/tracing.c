@@ -5,8 +5,6 @@
 
 static const char magic[] = "\x17\x08\x44tracing";
 
-DEFINE_RELEASE(formats_release, struct tep_handle *, tep_free)
-
 struct walk {
 	struct cursor c;
 	struct bytes *copy;	    /* or NULL */
@@ -129,7 +127,7 @@ static struct perch_error *walk_all(struct walk *walk)
 
 struct perch_error *tracing_load(struct span tracing_data, struct tep_handle **formats)
 {
-	AUTO(formats_release) struct tep_handle *loaded = NEED(tep_alloc());
+	AUTO(tracing_release) struct tep_handle *loaded = NEED(tep_alloc());
 
 	tep_set_flag(loaded, TEP_NSEC_OUTPUT);
 	TRY(walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
@@ -143,4 +141,10 @@ struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
 	TRY(walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
 				     .copy = out }));
 	return bytes_check(out);
+}
+
+void tracing_release(struct tep_handle **formats)
+{
+	if (*formats)
+		tep_free(TAKE(*formats));
 }

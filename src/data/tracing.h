@@ -9,3 +9,5 @@ struct tep_handle;
 MUST_USE struct perch_error *tracing_load(struct span tracing_data, struct tep_handle **formats);
 /* Appends @tracing_data, whatever its own byte order, in that of @out. */
 MUST_USE struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out);
+/* For AUTO. */
+void tracing_release(struct tep_handle **formats);

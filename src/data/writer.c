@@ -215,7 +215,7 @@ struct perch_error *writer_add(struct writer *writer, struct span records)
 	return bytes_check(&writer->pending);
 }
 
-struct perch_error *writer_add_with_payload(struct writer *writer, struct span record,
+struct perch_error *writer_add_uncompressed(struct writer *writer, struct span record,
 					    struct span payload)
 {
 	TRY(writer_flush(writer));

@@ -32,8 +32,8 @@ bool writer_is_stream(const struct writer *writer);
 MUST_USE struct perch_error *writer_begin(struct writer *writer, struct recording *recording);
 /* Buffers one or more whole records. */
 MUST_USE struct perch_error *writer_add(struct writer *writer, struct span records);
-/* A record with a payload outside its size, which perf cannot read from compressed data. */
-MUST_USE struct perch_error *writer_add_with_payload(struct writer *writer, struct span record,
+/* For a record that must be seen without decompressing, as one with a @payload must. */
+MUST_USE struct perch_error *writer_add_uncompressed(struct writer *writer, struct span record,
 						     struct span payload);
 /* Adds FINISHED_ROUND, if anything came since the last. */
 MUST_USE struct perch_error *writer_end_round(struct writer *writer);

@@ -8,8 +8,6 @@
 #include "data/event_features.h"
 #include "data/tracing.h"
 
-DEFINE_RELEASE(formats_release, struct tep_handle *, tep_free)
-
 struct attr_printer {
 	struct output *out;
 	const struct recorded_event *event;
@@ -93,11 +91,11 @@ static void print_event(struct output *out, const struct recorded_event *event,
 struct perch_error *event_list_print(struct output *out, const struct recording *recording,
 				     const struct event_list_style *style)
 {
-	struct cursor tracing = features_cursor(&recording->features, FEATURE_TRACING_DATA);
-	AUTO(formats_release) struct tep_handle *formats = NULL;
+	struct span tracing = features_span(&recording->features, FEATURE_TRACING_DATA);
+	AUTO(tracing_release) struct tep_handle *formats = NULL;
 
-	if (style->with_trace_fields && cursor_left(&tracing))
-		TRY(tracing_load((struct span){ tracing.pos, cursor_left(&tracing) }, &formats));
+	if (style->with_trace_fields && tracing.size)
+		TRY(tracing_load(tracing, &formats));
 	for (size_t i = 0; i < recording->events.count;) {
 		if (style->as_groups)
 			event_list_print_group(out, recording, i);

@@ -259,12 +259,6 @@ static const struct printer {
 	[FEATURE_CLN_SIZE] = { print_cache_line },
 };
 
-static bool is_mark(enum feature feature)
-{
-	return feature == FEATURE_BRANCH_STACK || feature == FEATURE_AUXTRACE ||
-	       feature == FEATURE_STAT;
-}
-
 static struct perch_error *print_section(struct output *out, const struct recording *recording,
 					 enum feature feature, bool in_full)
 {
@@ -273,7 +267,7 @@ static struct perch_error *print_section(struct output *out, const struct record
 					  features_cursor(&recording->features, feature),
 					  output_to(OUTPUT_TO_MEMORY) };
 
-	if (!printer->print || !(cursor_left(&section.c) || is_mark(feature)))
+	if (!printer->print || !(cursor_left(&section.c) || feature_is_mark(feature)))
 		return NULL;
 	if (printer->only_in_full && !in_full)
 		header_line(&section, "%s info available, use -I to display",

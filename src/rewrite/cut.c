@@ -1,0 +1,128 @@
+/* The step that keeps only some samples. Maps and names all stay, since children inherit them. */
+#include "profile/deferred.h"
+#include "rewrite/totals.h"
+
+struct cut {
+	struct filter filter;
+	struct totals totals;
+	struct map awaited_cookies; /* by tid: of the last sample kept that lacks its user frames */
+	uint64_t kept;
+};
+
+static bool cuts_moments(const struct filter_args *args)
+{
+	return args->times || args->cpus;
+}
+
+static bool is_wanted(const struct rewrite_options *options)
+{
+	const struct filter_args *args = &options->cut;
+
+	return cuts_moments(args) || args->comms || args->pids || args->tids;
+}
+
+static struct perch_error *start(struct step *step)
+{
+	struct cut *cut = step->state;
+
+	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
+	return filter_init(&cut->filter, &step->options->cut, step->input);
+}
+
+static struct perch_error *admit_thread(struct cut *cut, int32_t pid, int32_t tid, bool *admitted)
+{
+	struct thread *thread;
+
+	TRY(threads_get(&cut->totals.threads, pid, tid, &thread));
+	if (!thread->task)
+		TRY(threads_make_task(&cut->totals.threads, thread));
+	*admitted = filter_admits_task(&cut->filter, thread->task);
+	return NULL;
+}
+
+static struct perch_error *admit(struct cut *cut, const struct sample *sample, bool *admitted)
+{
+	*admitted = filter_admits_moment(&cut->filter, sample);
+	return *admitted ? admit_thread(cut, sample->pid, sample->tid, admitted) : NULL;
+}
+
+static struct perch_error *keep_sample(struct step *step, const struct item *item,
+				       struct thread *thread)
+{
+	const struct sample *sample = &item->record.sample;
+	const struct attr *attr = &item->event->attr;
+	struct cut *cut = step->state;
+
+	cut->kept++;
+	if (chain_is_deferred(&sample->callchain))
+		NEED(map_entry(&cut->awaited_cookies, (uint32_t)sample->tid))->number =
+			sample->callchain.items[sample->callchain.count - 1];
+	if (!totals_apply_to(attr))
+		return step_pass(step, item);
+	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+	struct item restated = *item;
+
+	TRY(totals_restate(&cut->totals, step->input, &restated, is_per_thread ? thread : NULL));
+	return step_pass_changed(step, &restated);
+}
+
+static bool is_awaited(const struct cut *cut, const struct record *record)
+{
+	const struct map_entry *entry =
+		map_find(&cut->awaited_cookies, (uint32_t)record->sample.tid);
+
+	return entry && entry->number == record->deferred.cookie;
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	const struct record *record = &item->record;
+	struct cut *cut = step->state;
+	struct thread *thread = NULL;
+	bool admitted = true;
+
+	TRY(totals_follow(&cut->totals, step->input, item, &thread));
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		TRY(admit(cut, &record->sample, &admitted));
+		return admitted && item->event ? keep_sample(step, item, thread) : NULL;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		TRY(admit(cut, &record->sample, &admitted));
+		break;
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		admitted = is_awaited(cut, record);
+		break;
+	case PERF_RECORD_READ: /* a total of the thread's whole life */
+		TRY(admit_thread(cut, record->read.pid, record->read.tid, &admitted));
+		admitted &= !cuts_moments(&step->options->cut);
+		break;
+	case PERF_RECORD_AUXTRACE:
+	case PERF_RECORD_STAT:
+		return error_new(NULL, "cannot cut a recording that has %s records, only samples",
+				 record_type_name(record->type));
+	default:
+		break;
+	}
+	return admitted ? step_pass(step, item) : NULL;
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	const struct cut *cut = step->state;
+
+	if (!cut->kept)
+		note(step->options->notes, NOTE_WARNING, "no sample is left after the cut");
+	return NULL;
+}
+
+static void release(struct step *step)
+{
+	struct cut *cut = step->state;
+
+	filter_release(&cut->filter);
+	totals_release(&cut->totals);
+	map_release(&cut->awaited_cookies);
+}
+
+const struct step_type cut_step = { is_wanted, sizeof(struct cut), start, feed, finish, release };

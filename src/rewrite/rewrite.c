@@ -1,0 +1,136 @@
+/* Builds the chain of steps that the options ask for, and runs it. */
+#include "rewrite/rewrite.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "rewrite/step.h"
+
+static const struct step_type *const chain[] = {
+	&sched_stat_step, &cut_step, &build_ids_step, &compat_step, &join_step, &output_step,
+};
+
+struct rewrite {
+	struct recording output;
+	struct step steps[COUNT_OF(chain)];
+	size_t step_count;
+};
+
+struct perch_error *step_pass_changed(struct step *step, struct item *item)
+{
+	step->scratch.size = 0;
+	record_emit(&step->scratch, &item->event->attr, &item->record);
+	TRY(bytes_check(&step->scratch));
+	item->record.bytes = (struct span){ step->scratch.data, step->scratch.size };
+	return step_pass(step, item);
+}
+
+bool rewrite_needs_time_order(const struct rewrite_options *options)
+{
+	for (size_t i = 0; i < COUNT_OF(chain); i++)
+		if (chain[i]->is_wanted && chain[i]->is_wanted(options))
+			return true;
+	return false;
+}
+
+static bool find_file(const char *path, int standard_fd, struct stat *status)
+{
+	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0 &&
+	       S_ISREG(status->st_mode);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static struct perch_error *protect_input(const struct rewrite_options *options)
+{
+	static const char remedy[] = "choose another name with -o";
+	struct stat input, output;
+	char old_path[PATH_MAX + sizeof(".old")], path[PATH_MAX];
+
+	if (!find_file(options->input_path, STDIN_FILENO, &input) ||
+	    !find_file(options->output_path, STDOUT_FILENO, &output))
+		return NULL;
+	if (is_same_file(&input, &output))
+		return error_new(remedy, "the output '%s' is the same file as the input",
+				 options->output_path);
+	if (!output.st_size || !realpath(options->output_path, path))
+		return NULL;
+	snprintf(old_path, sizeof(old_path), "%s.old", path);
+	if (lstat(old_path, &output) == 0 && is_same_file(&input, &output))
+		return error_new(remedy, "keeping the older '%s' as .old would overwrite the input",
+				 options->output_path);
+	return NULL;
+}
+
+static struct perch_error *copy_recording(struct recording *copy, const struct recording *original)
+{
+	copy->is_stream = original->is_stream;
+	vec_for_each(each, &original->events) {
+		const struct recorded_event *event = *each;
+		struct recorded_event *added;
+
+		TRY(recording_add_event(copy, &event->attr, event->name, &added));
+		added->leader = event->leader;
+		added->group_name = event->group_name;
+		vec_for_each(id, &event->ids)
+			TRY(recording_add_id(copy, added, *id));
+	}
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		if (features_has(&original->features, i))
+			TRY(features_copy(&copy->features, &original->features, i));
+	return NULL;
+}
+
+struct perch_error *rewrite_new(const struct rewrite_options *options,
+				const struct recording *input, struct rewrite **made)
+{
+	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
+
+	TRY(protect_input(options));
+	TRY(copy_recording(&rewrite->output, input));
+	for (size_t i = 0; i < COUNT_OF(chain); i++) {
+		struct step *step = &rewrite->steps[rewrite->step_count];
+
+		if (chain[i]->is_wanted && !chain[i]->is_wanted(options))
+			continue;
+		*step = (struct step){ chain[i], step + 1, options, input, &rewrite->output };
+		step->state = NEED(calloc(1, chain[i]->state_size));
+		rewrite->step_count++;
+		if (step->type->start)
+			TRY(step->type->start(step));
+	}
+	*made = TAKE(rewrite);
+	return NULL;
+}
+
+void rewrite_free(struct rewrite *rewrite)
+{
+	for (size_t i = 0; i < rewrite->step_count; i++) {
+		struct step *step = &rewrite->steps[i];
+
+		if (step->type->release)
+			step->type->release(step);
+		bytes_release(&step->scratch);
+		free(step->state);
+	}
+	recording_release(&rewrite->output);
+	free(rewrite);
+}
+
+struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct item *item)
+{
+	return rewrite->steps[0].type->feed(&rewrite->steps[0], item);
+}
+
+struct perch_error *rewrite_finish(struct rewrite *rewrite)
+{
+	for (size_t i = 0; i < rewrite->step_count; i++)
+		if (rewrite->steps[i].type->finish)
+			TRY(rewrite->steps[i].type->finish(&rewrite->steps[i]));
+	return NULL;
+}
