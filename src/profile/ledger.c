@@ -1,0 +1,246 @@
+#include "profile/ledger.h"
+
+enum verdict {
+	VERDICT_UNKNOWN,
+	VERDICT_ADMITTED,
+	VERDICT_FILTERED, /* counts towards the total only */
+	VERDICT_DROPPED
+};
+
+struct task_memo {
+	const struct recorded_event *event; /* of the task's last sample */
+	uint32_t context;		    /* likewise */
+	uint8_t verdict;
+};
+
+/* Makes items[@index] exist. */
+#define COVER(vec, index) \
+	(likely((index) < (vec)->count) ? NULL : vec_resize(vec, (size_t)(index) + 1))
+
+struct perch_error *ledger_init(struct ledger *ledger, const struct ledger_options *options,
+				struct key_scope *scope)
+{
+	*ledger = (struct ledger){ *options, scope, .first_time = UINT64_MAX };
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct key *key = options->keys.keys[i];
+
+		ledger->options.by_thread |= key->basis == KEY_OF_THREAD;
+		if (key->read)
+			TRY(vec_push(&ledger->readers, key));
+	}
+	return vec_resize(&ledger->numbers, ledger->readers.count);
+}
+
+static struct perch_error *judge_frame(struct ledger *ledger, const struct profile_sample *sample,
+				       enum verdict *verdict)
+{
+	const struct filter *filter = ledger->options.filter;
+	struct profile *profile = ledger->scope->profile;
+
+	TRY(COVER(&ledger->frame_verdicts, sample->leaf));
+	*verdict = ledger->frame_verdicts.items[sample->leaf];
+	if (*verdict)
+		return NULL;
+	if (ledger->options.without_nameless || filter_needs_symbols(filter))
+		TRY(profile_name_frame(profile, sample->leaf, FRAME_SYMBOL));
+	const struct frame *frame = profile_frame(profile, sample->leaf);
+
+	if (ledger->options.without_nameless && !frame->symbol)
+		*verdict = VERDICT_DROPPED;
+	else if (filter && !filter_admits_frame(filter, frame, sample->item->record.sample.ip))
+		*verdict = VERDICT_FILTERED;
+	else
+		*verdict = VERDICT_ADMITTED;
+	/* A frame has another address in each process. */
+	if (!filter || !filter->addresses.count)
+		ledger->frame_verdicts.items[sample->leaf] = *verdict;
+	return NULL;
+}
+
+static struct perch_error *judge(struct ledger *ledger, const struct profile_sample *sample,
+				 struct task_memo *memo, enum verdict *verdict)
+{
+	const struct filter *filter = ledger->options.filter;
+
+	*verdict = VERDICT_DROPPED;
+	if (filter && !filter_admits_moment(filter, &sample->item->record.sample))
+		return NULL;
+	if (!memo->verdict)
+		memo->verdict = !filter || filter_admits_task(filter, sample->task)
+					? VERDICT_ADMITTED
+					: VERDICT_FILTERED;
+	TRY(judge_frame(ledger, sample, verdict));
+	*verdict = MAX(*verdict, memo->verdict);
+	return NULL;
+}
+
+static const void *task_identity(const struct ledger *ledger, const struct task *task)
+{
+	return ledger->options.by_thread ? (const void *)task : task->comm;
+}
+
+static struct perch_error *find_context(struct ledger *ledger, const struct key_sample *from,
+					uint32_t *id)
+{
+	const struct profile_sample *sample = from->sample;
+	const void *task = task_identity(ledger, sample->task);
+	uint64_t hash = hash_mix(hash_mix(0, sample->event->index), (uintptr_t)task);
+	uint64_t *numbers = ledger->numbers.items;
+	size_t size = ledger->readers.count * sizeof(*numbers);
+
+	for (size_t i = 0; i < ledger->readers.count; i++) {
+		TRY(ledger->readers.items[i]->read(ledger->scope, from, &numbers[i]));
+		hash = hash_mix(hash, numbers[i]);
+	}
+	struct hash_search search = hash_search_start(&ledger->context_index, hash);
+	while (hash_search_next(&search, id)) {
+		const struct ledger_context *known = &ledger->contexts.items[*id];
+
+		if (known->event == sample->event && task_identity(ledger, known->task) == task &&
+		    (!size || memcmp(known->numbers, numbers, size) == 0))
+			return NULL;
+	}
+	struct ledger_context context = { sample->event, sample->task,
+					  NEED(arena_copy(&ledger->arena, numbers, size)) };
+
+	*id = ledger->contexts.count;
+	TRY(vec_push(&ledger->contexts, context));
+	return hash_index_add(&ledger->context_index, hash, *id);
+}
+
+static bool same_cell(const struct ledger_cell *a, const struct ledger_cell *b)
+{
+	return a->context == b->context && a->leaf == b->leaf && a->stack == b->stack;
+}
+
+static struct perch_error *add_to_later_cell(struct ledger *ledger, const struct ledger_cell *cell)
+{
+	uint64_t hash =
+		hash_mix(hash_mix(0, (uint64_t)cell->context << 32 | cell->leaf), cell->stack);
+	struct hash_search search = hash_search_start(&ledger->cell_index, hash);
+
+	for (uint32_t i; hash_search_next(&search, &i);) {
+		struct ledger_cell *known = &ledger->cells.items[i];
+
+		if (same_cell(known, cell)) {
+			known->period += cell->period;
+			known->samples++;
+			return NULL;
+		}
+	}
+	TRY(vec_push(&ledger->cells, *cell));
+	return hash_index_add(&ledger->cell_index, hash, ledger->cells.count - 1);
+}
+
+/* Most places have one cell, which is found by the place's number with no hashing. */
+static inline struct perch_error *add_to_cell(struct ledger *ledger, const struct ledger_cell *cell)
+{
+	uint32_t place = ledger->options.with_stacks ? cell->stack : cell->leaf;
+
+	TRY(COVER(&ledger->first_cells, place));
+	uint32_t *first = &ledger->first_cells.items[place]; /* plus one */
+
+	if (unlikely(!*first)) {
+		TRY(vec_push(&ledger->cells, *cell));
+		*first = ledger->cells.count;
+		return NULL;
+	}
+	struct ledger_cell *known = &ledger->cells.items[*first - 1];
+
+	if (!same_cell(known, cell))
+		return add_to_later_cell(ledger, cell);
+	known->period += cell->period;
+	known->samples++;
+	return NULL;
+}
+
+static struct perch_error *add_branches(struct ledger *ledger, const struct profile_sample *sample,
+					struct ledger_cell *cell)
+{
+	const struct branch_stack *branches = &sample->item->record.sample.branches;
+
+	cell->period = 1;
+	for (size_t i = 0; i < branches->count; i++) {
+		struct branch branch = branch_at(branches, i);
+
+		TRY(find_context(ledger, &(struct key_sample){ sample, &branch }, &cell->context));
+		TRY(add_to_cell(ledger, cell));
+	}
+	return NULL;
+}
+
+static inline struct perch_error *add_to_total(struct ledger *ledger,
+					       const struct profile_sample *sample, uint64_t period)
+{
+	const struct sample *fields = &sample->item->record.sample;
+
+	TRY(COVER(&ledger->totals, sample->event->index));
+	struct ledger_total *total = &ledger->totals.items[sample->event->index];
+
+	total->period += ledger->options.by_branch ? fields->branches.count : period;
+	total->samples++;
+	ledger->first_time = MIN(ledger->first_time, fields->time);
+	ledger->last_time = MAX(ledger->last_time, fields->time);
+	return NULL;
+}
+
+struct perch_error *ledger_add(void *context, const struct profile_sample *sample)
+{
+	struct ledger *ledger = context;
+	uint64_t period = ledger->options.by_weight ? sample_weight(sample) ?: 1 : sample->period;
+	enum verdict verdict = VERDICT_ADMITTED;
+
+	TRY(COVER(&ledger->tasks, sample->task->number));
+	struct task_memo *memo = &ledger->tasks.items[sample->task->number];
+
+	if (ledger->options.filter || ledger->options.without_nameless)
+		TRY(judge(ledger, sample, memo, &verdict));
+	if (verdict != VERDICT_DROPPED)
+		TRY(add_to_total(ledger, sample, period));
+	if (verdict != VERDICT_ADMITTED)
+		return NULL;
+	struct ledger_cell cell = { .leaf = sample->leaf, .period = period, .samples = 1 };
+
+	if (ledger->options.with_stacks)
+		TRY(stacks_intern(&ledger->stacks, sample->frames, sample->depth, &cell.stack));
+	if (ledger->options.by_branch)
+		return add_branches(ledger, sample, &cell);
+	if (unlikely(memo->event != sample->event || ledger->readers.count)) {
+		TRY(find_context(ledger, &(struct key_sample){ sample }, &memo->context));
+		memo->event = sample->event;
+	}
+	cell.context = memo->context;
+	return add_to_cell(ledger, &cell);
+}
+
+struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event)
+{
+	if (event->index < ledger->totals.count)
+		return ledger->totals.items[event->index];
+	return (struct ledger_total){};
+}
+
+uint64_t ledger_number(const struct ledger *ledger, const struct ledger_context *context,
+		       const struct key *key)
+{
+	for (size_t i = 0; i < ledger->readers.count; i++)
+		if (ledger->readers.items[i] == key)
+			return context->numbers[i];
+	return 0;
+}
+
+void ledger_release(struct ledger *ledger)
+{
+	vec_release(&ledger->contexts);
+	vec_release(&ledger->cells);
+	stacks_release(&ledger->stacks);
+	vec_release(&ledger->totals);
+	vec_release(&ledger->readers);
+	vec_release(&ledger->numbers);
+	vec_release(&ledger->tasks);
+	vec_release(&ledger->frame_verdicts);
+	vec_release(&ledger->first_cells);
+	hash_index_release(&ledger->context_index);
+	hash_index_release(&ledger->cell_index);
+	arena_release(&ledger->arena);
+}

@@ -1,0 +1,70 @@
+/*
+ * profile/ledger.h: the totals of a profile's samples, keyed by small integers.
+ *
+ * This is all that a view does for each sample. Names come later, once for each distinct thing.
+ */
+#pragma once
+
+#include "profile/filter.h"
+#include "profile/keys.h"
+
+/* What samples have in common apart from their place. */
+struct ledger_context {
+	const struct recorded_event *event;
+	const struct task *task; /* unless by_thread, only the first that had this name */
+	const uint64_t *numbers; /* see ledger_number() */
+};
+
+struct ledger_cell {
+	uint32_t context;
+	frame_id leaf;
+	stack_id stack; /* 0 without stacks */
+	uint64_t period, samples;
+};
+
+/* All of an event's samples in the chosen times and CPUs, those that names filter out included. */
+struct ledger_total {
+	uint64_t period, samples;
+};
+
+struct ledger_options {
+	struct key_list keys;	     /* rows can be made for these, and for any key of a site */
+	const struct filter *filter; /* or NULL */
+	bool by_thread;		     /* even if no key needs it */
+	bool with_stacks;
+	bool by_branch;	       /* each branch of a sample counts as 1, in place of its period */
+	bool by_weight;	       /* each sample counts as its weight, or else as 1 */
+	bool without_nameless; /* drops the samples that hit no symbol */
+};
+
+struct ledger {
+	struct ledger_options options;
+	struct key_scope *scope;
+	VEC(struct ledger_context) contexts;
+	VEC(struct ledger_cell) cells;
+	struct stacks stacks;
+	VEC(struct ledger_total) totals; /* see ledger_total() */
+	uint64_t first_time, last_time;
+
+	/* The rest finds contexts and cells. */
+	VEC(const struct key *) readers;
+	VEC(uint64_t) numbers;
+	VEC(struct task_memo) tasks;
+	VEC(uint8_t) frame_verdicts;
+	VEC(uint32_t) first_cells;
+	struct hash_index context_index, cell_index;
+	struct arena arena;
+};
+
+/* @scope, the keys and the filter must outlive the ledger. Release it even after a failure. */
+MUST_USE struct perch_error *ledger_init(struct ledger *ledger,
+					 const struct ledger_options *options,
+					 struct key_scope *scope);
+/* A profile_sink's sample(), with the ledger as its context. */
+MUST_USE struct perch_error *ledger_add(void *ledger, const struct profile_sample *sample);
+void ledger_release(struct ledger *ledger);
+
+struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event);
+/* What @key read from the samples of @context; 0 if it is not one of the ledger's keys. */
+uint64_t ledger_number(const struct ledger *ledger, const struct ledger_context *context,
+		       const struct key *key);

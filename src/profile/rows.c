@@ -1,0 +1,320 @@
+#include "profile/rows.h"
+
+/*
+ * A row is a head and a spot: the values of the keys that are the same all along a stack, and the
+ * values of those that look at a site. Each is a list of value numbers, interned as stacks are.
+ * Numbers in the builder's arrays are kept plus one, so that zero means "not yet".
+ */
+enum {
+	LEFT_OUT = UINT32_MAX
+};
+
+struct row_state {
+	uint32_t head;
+	uint32_t last_visit; /* so that a function that recurses counts once */
+	uint32_t paths_filled;
+};
+
+struct builder {
+	struct rows *rows;
+	struct key_scope *scope;
+	struct stacks heads, spots;
+	uint32_t *member_of_event, *head_of_context, *spot_of_site, *first_row_of_spot;
+	uint8_t *parent_match_of_site;
+	uint32_t *numbers; /* room for one list */
+	struct map later_rows;
+	VEC(struct row_state) states;
+	uint32_t visit;
+	bool fills_paths; /* the second walk over the cells */
+	struct arena arena;
+};
+
+static void builder_release(struct builder *builder)
+{
+	stacks_release(&builder->heads);
+	stacks_release(&builder->spots);
+	map_release(&builder->later_rows);
+	vec_release(&builder->states);
+	arena_release(&builder->arena);
+}
+
+static const struct site *find_parent(struct builder *builder, const struct site_path *path)
+{
+	const struct rows *rows = builder->rows;
+
+	for (uint32_t i = 0; i < path->depth; i++) {
+		site_id id = path->sites[rows->options.callers_first ? path->depth - 1 - i : i];
+		const struct site *site = &rows->sites->all.items[id];
+		uint8_t *match = &builder->parent_match_of_site[id];
+
+		if (!*match)
+			*match = 1 + site_matches(site, rows->options.parent);
+		if (*match - 1)
+			return site;
+	}
+	return NULL;
+}
+
+static struct perch_error *find_head(struct builder *builder, const struct ledger_context *context,
+				     const struct site *parent, uint32_t *head)
+{
+	const struct rows *rows = builder->rows;
+	size_t count = 0;
+
+	for (size_t i = 0; i < rows->options.keys.count; i++) {
+		const struct key *key = rows->options.keys.keys[i];
+		struct key_subject subject = { context->task,
+					       ledger_number(rows->ledger, context, key), parent };
+		const struct key_value *value;
+
+		if (key->basis == KEY_OF_SITE)
+			continue;
+		if (key->basis == KEY_OF_FRAME)
+			subject.site = &rows->sites->all.items[subject.number];
+		TRY(key_value_of(builder->scope, key, &subject, &value));
+		builder->numbers[count++] = value->number;
+	}
+	return stacks_intern(&builder->heads, builder->numbers, count, head);
+}
+
+static struct perch_error *head_of_cell(struct builder *builder, const struct ledger_cell *cell,
+					const struct site_path *path, uint32_t *head)
+{
+	const struct rows *rows = builder->rows;
+	const struct ledger_context *context = &rows->ledger->contexts.items[cell->context];
+	uint32_t *known = &builder->head_of_context[cell->context];
+
+	if (rows->options.parent) {
+		const struct site *parent = find_parent(builder, path);
+
+		*head = LEFT_OUT;
+		if (!parent && rows->options.only_with_parent)
+			return NULL;
+		return find_head(builder, context, parent, head);
+	}
+	if (!*known) {
+		TRY(find_head(builder, context, NULL, head));
+		*known = *head + 1;
+	}
+	*head = *known - 1;
+	return NULL;
+}
+
+static struct perch_error *find_spot(struct builder *builder, site_id id)
+{
+	const struct rows_options *options = &builder->rows->options;
+	struct key_subject subject = { .site = &builder->rows->sites->all.items[id] };
+	size_t count = 0;
+	uint32_t spot;
+
+	builder->spot_of_site[id] = LEFT_OUT;
+	if (options->function_part &&
+	    !strstr(site_function(subject.site) ?: "", options->function_part))
+		return NULL;
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct key_value *value;
+
+		if (options->keys.keys[i]->basis != KEY_OF_SITE)
+			continue;
+		TRY(key_value_of(builder->scope, options->keys.keys[i], &subject, &value));
+		builder->numbers[count++] = value->number;
+	}
+	TRY(stacks_intern(&builder->spots, builder->numbers, count, &spot));
+	builder->spot_of_site[id] = spot + 1;
+	return NULL;
+}
+
+static struct perch_error *add_row(struct builder *builder, uint32_t head, uint32_t spot)
+{
+	struct rows *rows = builder->rows;
+	const struct key_list *keys = &rows->options.keys;
+	const uint32_t *of_head = builder->heads.all.items[head].frames;
+	const uint32_t *of_spot = builder->spots.all.items[spot].frames;
+	struct row row = {
+		NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
+		NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
+	};
+
+	for (size_t i = 0; i < keys->count; i++) {
+		uint32_t number = keys->keys[i]->basis == KEY_OF_SITE ? *of_spot++ : *of_head++;
+
+		row.values[i] = builder->scope->values.items[number];
+	}
+	TRY(vec_push(&builder->states, (struct row_state){ head }));
+	return vec_push(&rows->all, row);
+}
+
+static struct perch_error *find_later_row(struct builder *builder, uint32_t head, uint32_t spot,
+					  uint32_t *row)
+{
+	uint64_t key = (uint64_t)head << 32 | spot;
+	struct map_entry *entry = map_find(&builder->later_rows, key);
+
+	if (!entry) {
+		entry = NEED(map_entry(&builder->later_rows, key));
+		entry->number = builder->states.count;
+		TRY(add_row(builder, head, spot));
+	}
+	*row = entry->number;
+	return NULL;
+}
+
+/* Most spots have one row, which is found with no hashing. */
+static inline struct perch_error *find_row(struct builder *builder, uint32_t head, site_id site,
+					   uint32_t *row)
+{
+	if (unlikely(!builder->spot_of_site[site]))
+		TRY(find_spot(builder, site));
+	*row = LEFT_OUT;
+	if (builder->spot_of_site[site] == LEFT_OUT)
+		return NULL;
+	uint32_t spot = builder->spot_of_site[site] - 1;
+	uint32_t *first = &builder->first_row_of_spot[spot];
+
+	if (unlikely(!*first)) {
+		TRY(add_row(builder, head, spot));
+		*first = builder->states.count;
+	}
+	*row = *first - 1;
+	if (builder->states.items[*row].head == head)
+		return NULL;
+	return find_later_row(builder, head, spot, row);
+}
+
+static void add_self(struct row_totals *totals, const struct ledger_cell *cell, unsigned cpumode)
+{
+	static const enum measure measure_of_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = MEASURE_KERNEL,
+		[PERF_RECORD_MISC_USER] = MEASURE_USER,
+		[PERF_RECORD_MISC_GUEST_KERNEL] = MEASURE_GUEST_KERNEL,
+		[PERF_RECORD_MISC_GUEST_USER] = MEASURE_GUEST_USER,
+	};
+	enum measure by_mode = measure_of_mode[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
+
+	totals->of[MEASURE_SELF] += cell->period;
+	totals->of[MEASURE_SAMPLES] += cell->samples;
+	if (by_mode != MEASURE_SELF)
+		totals->of[by_mode] += cell->period;
+}
+
+/* One cell on its way to its rows. */
+struct share {
+	const struct ledger_cell *cell;
+	uint32_t member, depth;
+};
+
+/* @skipped steps of the path, in the tree's order, come before the row's. */
+static inline void give(struct builder *builder, const struct share *share, uint32_t number,
+			uint32_t skipped)
+{
+	struct rows *rows = builder->rows;
+	struct row_state *state = &builder->states.items[number];
+
+	if (state->last_visit == builder->visit)
+		return;
+	state->last_visit = builder->visit;
+	struct row *row = &rows->all.items[number];
+
+	if (builder->fills_paths) {
+		if (row->paths)
+			row->paths[state->paths_filled++] =
+				(struct row_path){ share->cell - rows->ledger->cells.items,
+						   skipped };
+		return;
+	}
+	row->totals[share->member].of[MEASURE_CHILDREN] += share->cell->period;
+	if (rows->options.with_paths && !share->member) {
+		row->path_count++;
+		row->depth = MAX(row->depth, share->depth - skipped);
+	}
+}
+
+static struct perch_error *walk_cell(struct builder *builder, const struct ledger_cell *cell,
+				     uint32_t member)
+{
+	struct rows *rows = builder->rows;
+	struct site_path path = {};
+	uint32_t head, row;
+
+	if (rows->ledger->options.with_stacks)
+		path = rows->sites->paths.items[cell->stack];
+	TRY(head_of_cell(builder, cell, &path, &head));
+	if (head == LEFT_OUT)
+		return NULL;
+	struct share share = { cell, member, path.depth };
+
+	builder->visit++;
+	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : cell->leaf, &row));
+	if (row != LEFT_OUT)
+		give(builder, &share, row, 0);
+	if (row != LEFT_OUT && !builder->fills_paths) {
+		unsigned cpumode = rows->sites->all.items[cell->leaf].frame->cpumode;
+
+		add_self(&rows->all.items[row].totals[member], cell, cpumode);
+		add_self(&rows->sums[member], cell, cpumode);
+	}
+	for (uint32_t i = 0; rows->options.with_children && i < path.depth; i++) {
+		TRY(find_row(builder, head,
+			     path.sites[rows->options.callers_first ? path.depth - 1 - i : i],
+			     &row));
+		if (row != LEFT_OUT)
+			give(builder, &share, row, i);
+	}
+	return NULL;
+}
+
+static struct perch_error *walk_cells(struct builder *builder)
+{
+	const struct rows_options *options = &builder->rows->options;
+	const struct ledger *ledger = builder->rows->ledger;
+
+	vec_for_each(cell, &ledger->cells) {
+		const struct recorded_event *event = ledger->contexts.items[cell->context].event;
+		uint32_t member = builder->member_of_event[event->index];
+
+		if (!member || (builder->fills_paths && member > 1))
+			continue;
+		if (!options->admits || options->admits(options->context, cell))
+			TRY(walk_cell(builder, cell, member - 1));
+	}
+	return NULL;
+}
+
+static struct perch_error *collect_paths(struct builder *builder)
+{
+	struct rows *rows = builder->rows;
+
+	vec_for_each(row, &rows->all)
+		if (row->totals[0].of[MEASURE_CHILDREN] >= rows->options.least_for_paths)
+			row->paths =
+				NEED(arena_new(&rows->arena, struct row_path, row->path_count));
+	builder->fills_paths = true;
+	return walk_cells(builder);
+}
+
+struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
+			       const struct ledger *ledger, const struct sites *sites)
+{
+	AUTO(builder_release) struct builder builder = { rows, ledger->scope };
+	struct arena *scratch = &builder.arena;
+
+	*rows = (struct rows){ *options, ledger, sites };
+	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
+	builder.member_of_event =
+		NEED(arena_new(scratch, uint32_t, ledger->scope->recording->events.count));
+	builder.head_of_context = NEED(arena_new(scratch, uint32_t, ledger->contexts.count));
+	builder.spot_of_site = NEED(arena_new(scratch, uint32_t, sites->all.count));
+	builder.first_row_of_spot = NEED(arena_new(scratch, uint32_t, sites->all.count));
+	builder.parent_match_of_site = NEED(arena_new(scratch, uint8_t, sites->all.count));
+	builder.numbers = NEED(arena_new(scratch, uint32_t, options->keys.count));
+	for (size_t i = 0; i < options->event_count; i++)
+		builder.member_of_event[options->events[i]->index] = i + 1;
+	TRY(walk_cells(&builder));
+	return options->with_paths ? collect_paths(&builder) : NULL;
+}
+
+void rows_release(struct rows *rows)
+{
+	vec_release(&rows->all);
+	arena_release(&rows->arena);
+}

@@ -1,0 +1,32 @@
+#include "view/percent.h"
+
+#include <math.h>
+
+static const char *colour_of(double percent)
+{
+	return percent >= 5 ? "\033[31m" : percent > 0.5 ? "\033[32m" : NULL;
+}
+
+size_t percent_print(struct output *out, double percent, int width, bool in_colour)
+{
+	const char *colour = in_colour ? colour_of(percent) : NULL;
+	double hundredths = percent * 100, nearest = floor(hundredths + 0.5);
+	int length = 4;
+
+	for (double limit = 1000; nearest >= limit; limit *= 10)
+		length++;
+	if (colour)
+		output_text(out, colour);
+	/* Near a half, the product's own rounding could tip it the wrong way. */
+	if (nearest > 1e9 || fabs(hundredths - nearest) > 0.499) {
+		output_printf(out, "%*.2f", width, percent);
+	} else {
+		output_decimal(out, (uint64_t)nearest / 100, width - 3, ' ');
+		output_char(out, '.');
+		output_decimal(out, (uint64_t)nearest % 100, 2, '0');
+	}
+	output_char(out, '%');
+	if (colour)
+		output_text(out, "\033[m");
+	return MAX(length, width) + 1;
+}

@@ -1,0 +1,12 @@
+/* view/percent.h: shares, as the tables and trees show them. */
+#pragma once
+
+#include "base/output.h"
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* As "%*.2f%%" does, but quickly. Gives the number of columns used. */
+size_t percent_print(struct output *out, double percent, int width, bool in_colour);

@@ -1,0 +1,98 @@
+#include "view/text_keys.h"
+
+#include "view/payload.h"
+#include "view/sample_text.h"
+
+/* One lasting copy of what was printed to @text; NULL when memory runs out. */
+static const char *keep(struct key_scope *scope, struct output *text)
+{
+	output_char(text, '\0');
+	return text->os_code ? NULL : string_pool_intern(&scope->names, text->data, text->size);
+}
+
+union payload_number {
+	uint64_t number;
+	const char *text;
+};
+
+static struct perch_error *read_payload(struct key_scope *scope, const struct key_sample *from,
+					uint64_t *number)
+{
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+	union payload_number payload = {};
+
+	if (from->sample->event->attr.type == PERF_TYPE_TRACEPOINT)
+		TRY(payload_print(scope->options.context, &text, from->sample));
+	else
+		output_text(&text, "N/A");
+	payload.text = NEED(keep(scope, &text));
+	*number = payload.number;
+	return NULL;
+}
+
+static struct perch_error *identify_payload(UNUSED struct key_scope *scope,
+					    const struct key_subject *subject,
+					    struct key_identity *identity)
+{
+	identity->name = (union payload_number){ subject->number }.text;
+	return NULL;
+}
+
+KEY_READER(read_data_page, sample->data_page_size)
+KEY_READER(read_code_page, sample->code_page_size)
+KEY_READER(read_source, sample->data_src)
+
+static const char *describe_page(struct key_scope *scope, UNUSED const struct key_subject *subject,
+				 const struct key_identity *identity)
+{
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+
+	page_size_print(&text, identity->number);
+	return keep(scope, &text);
+}
+
+/* The words after @label in the text of a data source. */
+static struct perch_error *identify_part(struct key_scope *scope, uint64_t source,
+					 const char *label, struct key_identity *identity)
+{
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+
+	data_source_print(&text, source);
+	const char *whole = NEED(keep(scope, &text)), *part = strstr(whole, label);
+
+	part = part ? part + strlen(label) : "N/A";
+	identity->name = NEED(string_pool_intern(&scope->names, part, strcspn(part, "|")));
+	return NULL;
+}
+
+#define PART(name, label) \
+	static struct perch_error *name(struct key_scope *scope, \
+					const struct key_subject *subject, \
+					struct key_identity *identity) \
+	{ \
+		return identify_part(scope, subject->number, label, identity); \
+	}
+PART(identify_operation, "|OP ")
+PART(identify_level, "|LVL ")
+PART(identify_snoop, "|SNP ")
+PART(identify_tlb, "|TLB ")
+PART(identify_lock, "|LCK ")
+PART(identify_block, "|BLK ")
+
+#define SOURCE KEY_OF_NUMBER, PERF_SAMPLE_DATA_SRC, read_source
+
+const struct key text_keys[] = {
+	{ "trace", "Trace output", KEY_OF_NUMBER, PERF_SAMPLE_RAW, read_payload, identify_payload,
+	  .is_ragged = true },
+	{ "data_page_size", "Data Page Size", KEY_OF_NUMBER, PERF_SAMPLE_DATA_PAGE_SIZE,
+	  read_data_page, .describe = describe_page },
+	{ "code_page_size", "Code Page Size", KEY_OF_NUMBER, PERF_SAMPLE_CODE_PAGE_SIZE,
+	  read_code_page, .describe = describe_page },
+	{ "op", "Memory operation", SOURCE, identify_operation },
+	{ "mem", "Memory access", SOURCE, identify_level, .least_width = 39 },
+	{ "snoop", "Snoop", SOURCE, identify_snoop, .least_width = 12 },
+	{ "tlb", "TLB access", SOURCE, identify_tlb, .least_width = 22 },
+	{ "locked", "Locked", SOURCE, identify_lock },
+	{ "blocked", "Blocked", SOURCE, identify_block, .least_width = 10 },
+	{},
+};
