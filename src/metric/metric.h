@@ -7,17 +7,16 @@
  */
 #pragma once
 
-#include "abi/attr.h"
-#include "base/arena.h"
-#include "base/vec.h"
+#include "event/event.h"
 
 struct metric {
-	const char *name;
+	const char *name, *expression;
 	const char *unit;	     /* "" for none; a share's starts with '%' */
 	const char *const *operands; /* the events that it needs, as -e takes them */
 	size_t operand_count;
 	bool is_builtin;
-	bool is_ungrouped; /* its table says that its events cannot be one group */
+	bool is_from_group; /* it was not asked for by its own name */
+	bool is_ungrouped;  /* its table says that its events cannot be one group */
 	double scale;
 	const struct step *steps; /* see metric/expression.h */
 	size_t step_count;
@@ -33,13 +32,23 @@ struct metric_list {
 
 /* Appends one -M argument: names of metrics and groups, and NAME=EXPRESSION, between commas. */
 MUST_USE struct perch_error *metric_list_parse(struct metric_list *list, const char *text);
+MUST_USE struct perch_error *metric_list_add_builtins(struct metric_list *list);
+/* The events that an operand of the list's gives on this machine. They last until the next call. */
+MUST_USE struct perch_error *metric_list_probe(struct metric_list *list, const char *name,
+					       const struct event **events, size_t *count);
 void metric_list_release(struct metric_list *list);
 
 /* An event whose totals are at hand. */
 struct metric_event {
 	const char *name;	 /* as it is shown, modifiers included */
 	const struct attr *attr; /* NULL for duration_time, user_time and system_time */
+	const char *text;	 /* as it was given, or NULL */
+	const char *cgroup;	 /* or NULL */
+	size_t group;		 /* the same for the members of a group */
 };
+
+/* Whether two events may be plain operands of one metric. */
+bool metric_events_agree(const struct metric_event *a, const struct metric_event *b);
 
 /*
  * Sets positions[i] to the event that is metric->operands[i], under any of its names. Operands with
@@ -48,6 +57,13 @@ struct metric_event {
 MUST_USE struct perch_error *metric_bind(const struct metric *metric,
 					 const struct metric_event *events, size_t event_count,
 					 size_t *positions);
+
+typedef VEC(size_t) position_list;
+
+/* Appends such positions once for each event that is its first operand and has all the others. */
+MUST_USE struct perch_error *metric_bind_each(const struct metric *metric,
+					      const struct metric_event *events, size_t event_count,
+					      position_list *positions);
 
 /*
  * @totals has each event's raw count (nanoseconds for clocks and times), or NAN if it is unknown.

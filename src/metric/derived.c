@@ -1,0 +1,230 @@
+/* Finds the metrics that a tally's series give. */
+#include "metric/derived.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+struct planner {
+	struct derived_set *set;
+	const struct tally *tally;
+	struct metric_event *events; /* each series, and then the wall time */
+	size_t count;		     /* of series */
+	bool *is_taken;		     /* whether a metric is beside the series already */
+};
+
+static struct metric_event describe(const struct series *series)
+{
+	const struct event *event = series->event;
+
+	return (struct metric_event){ series->name, event->tool ? NULL : &event->attr, event->text,
+				      event->cgroup, event->leader };
+}
+
+/* The first operand that the kernel would not count, or NULL. */
+static const struct series *find_refused(const struct planner *p, const struct metric *metric,
+					 const size_t *positions)
+{
+	for (size_t i = 0; i < metric->operand_count; i++) {
+		const struct series *series = &p->tally->series.items[positions[i]];
+
+		if (positions[i] < p->count &&
+		    (series->state == EVENT_UNSUPPORTED || series->state == EVENT_REFUSED))
+			return series;
+	}
+	return NULL;
+}
+
+static struct perch_error *add(struct planner *p, const struct metric *metric,
+			       const size_t *positions)
+{
+	struct derived derived = { metric };
+
+	if (metric->operand_count) {
+		derived.positions = NEED(arena_copy(&p->set->arena, positions,
+						    metric->operand_count * sizeof(*positions)));
+		derived.beside = positions[0] < p->count ? positions[0] : 0;
+	}
+	return vec_push(&p->set->all, derived);
+}
+
+static size_t count_in_first_group(const struct planner *p, const struct metric *metric,
+				   const size_t *positions)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < metric->operand_count; i++)
+		count += p->events[positions[i]].group == p->events[positions[0]].group;
+	return count;
+}
+
+/* Of the bindings that agree in cgroup and modifiers, the best is the one most in one group. */
+static bool is_outdone(const struct planner *p, const struct metric *metric,
+		       const position_list *found, const size_t *binding)
+{
+	size_t own = count_in_first_group(p, metric, binding);
+
+	for (size_t at = 0; at < found->count; at += metric->operand_count) {
+		const size_t *other = found->items + at;
+		size_t score = count_in_first_group(p, metric, other);
+
+		if (other[0] < p->count && (score > own || (score == own && other > binding)) &&
+		    metric_events_agree(&p->events[other[0]], &p->events[binding[0]]))
+			return true;
+	}
+	return binding[0] == p->count && found->count > metric->operand_count;
+}
+
+static struct perch_error *add_chosen(struct planner *p, const struct metric *metric,
+				      const struct notes *notes)
+{
+	AUTO(vec_release) position_list found = {};
+
+	if (!metric->operand_count)
+		return add(p, metric, NULL);
+	TRY(metric_bind_each(metric, p->events, p->count + 1, &found));
+	if (!found.count) {
+		TRY(vec_resize(&found, metric->operand_count));
+		AUTO(error_release)
+		struct perch_error *why = metric_bind(metric, p->events, p->count + 1, found.items);
+
+		if (why && !metric->is_from_group)
+			return TAKE(why);
+		note(notes, NOTE_WARNING, "%s", why ? why->message : metric->name);
+		return NULL;
+	}
+	for (size_t at = 0; at < found.count; at += metric->operand_count) {
+		const struct series *refused = find_refused(p, metric, found.items + at);
+
+		if (is_outdone(p, metric, &found, found.items + at))
+			continue;
+		if (refused)
+			note(notes, NOTE_WARNING, "metric '%s' is left out: %s cannot be counted",
+			     metric->name, refused->name);
+		else
+			TRY(add(p, metric, found.items + at));
+	}
+	return NULL;
+}
+
+static struct perch_error *add_builtin(struct planner *p, const struct metric *metric)
+{
+	AUTO(vec_release) position_list found = {};
+
+	TRY(metric_bind_each(metric, p->events, p->count + 1, &found));
+	for (size_t at = 0; at < found.count; at += metric->operand_count)
+		if (!p->is_taken[found.items[at]] && !find_refused(p, metric, found.items + at))
+			TRY(add(p, metric, found.items + at));
+	return NULL;
+}
+
+static bool is_clock(const struct series *series)
+{
+	const struct attr *attr = &series->event->attr;
+
+	return !series->event->tool && attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static void mark_taken(struct planner *p)
+{
+	vec_for_each(derived, &p->set->all)
+		p->is_taken[derived->beside] = true;
+}
+
+/* Any other plain count gets its rate, if a clock goes with it. */
+static struct perch_error *add_rates(struct planner *p, const struct metric *rate)
+{
+	const struct series *series = p->tally->series.items;
+
+	for (size_t clock = 0; clock < p->count; clock++) {
+		for (size_t i = 0; is_clock(&series[clock]) && i < p->count; i++) {
+			const struct event *event = series[i].event;
+			size_t positions[] = { i, clock };
+
+			if (p->is_taken[i] || is_clock(&series[i]) || event->tool ||
+			    event->snapshot || event->scale != 1 ||
+			    find_refused(p, rate, positions) ||
+			    !metric_events_agree(&p->events[i], &p->events[clock]))
+				continue;
+			TRY(add(p, rate, positions));
+			p->is_taken[i] = true;
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *add_builtins(struct planner *p)
+{
+	struct metric_list *builtins = &p->set->builtins;
+
+	TRY(metric_list_add_builtins(builtins));
+	TRY(metric_list_parse(builtins, "rate=dummy * 1e9 / task-clock"));
+	struct metric *rate = &builtins->metrics.items[builtins->metrics.count - 1];
+
+	rate->unit = "/sec";
+	rate->is_builtin = true;
+	mark_taken(p);
+	for (const struct metric *metric = builtins->metrics.items; metric < rate; metric++)
+		TRY(add_builtin(p, metric));
+	mark_taken(p);
+	return add_rates(p, rate);
+}
+
+static int compare_derived(const void *left, const void *right)
+{
+	const struct derived *a = left, *b = right;
+
+	/* Those beside one series are from one list, and keep its order. */
+	return COMPARE(a->beside, b->beside) ?: COMPARE(a->metric, b->metric);
+}
+
+struct perch_error *derived_plan(struct derived_set *set, const struct tally *tally,
+				 const struct metric_list *chosen, bool with_builtins,
+				 const struct notes *notes)
+{
+	struct planner p = { set, tally, .count = tally->series.count };
+
+	if (!p.count)
+		return NULL;
+	set->totals = NEED(arena_new(&set->arena, double, p.count + 1));
+	p.is_taken = NEED(arena_new(&set->arena, bool, p.count));
+	p.events = NEED(arena_new(&set->arena, struct metric_event, p.count + 1));
+	for (size_t i = 0; i < p.count; i++)
+		p.events[i] = describe(&tally->series.items[i]);
+	p.events[p.count] = (struct metric_event){ "duration_time", .group = SIZE_MAX };
+	vec_for_each(metric, &chosen->metrics)
+		TRY(add_chosen(&p, metric, notes));
+	if (with_builtins)
+		TRY(add_builtins(&p));
+	vec_sort(&set->all, compare_derived);
+	return NULL;
+}
+
+static double total_of(const struct tally *tally, const struct bucket *bucket, size_t series)
+{
+	if (series == tally->series.count)
+		return tally->measured_ns;
+	const struct cell *cell = tally_cell(tally, bucket, series);
+
+	if (tally->series.items[series].event->tool == TOOL_DURATION_TIME)
+		return tally->measured_ns; /* it is shown once, but is the same everywhere */
+	return cell && cell_is_counted(cell) ? cell->value : NAN;
+}
+
+double derived_value(const struct derived_set *set, const struct derived *derived,
+		     const struct tally *tally, const struct bucket *bucket)
+{
+	for (size_t i = 0; i < derived->metric->operand_count; i++)
+		set->totals[derived->positions[i]] = total_of(tally, bucket, derived->positions[i]);
+	return metric_value(derived->metric, derived->positions, set->totals);
+}
+
+void derived_release(struct derived_set *set)
+{
+	vec_release(&set->all);
+	metric_list_release(&set->builtins);
+	arena_release(&set->arena);
+	*set = (struct derived_set){};
+}

@@ -1,0 +1,66 @@
+/* metric/expression.h: perf's expression language, compiled to steps that each use earlier ones. */
+#pragma once
+
+#include "base/vec.h"
+
+enum {
+	EXPRESSION_MAX_DEPTH = 100,   /* brackets, conditions and metrics inside each other */
+	EXPRESSION_MAX_STEPS = 10000, /* with the metrics that it names written out, once each */
+};
+
+enum operation {
+	STEP_NUMBER,
+	STEP_EVENT,
+	STEP_ADD,
+	STEP_SUBTRACT,
+	STEP_MULTIPLY,
+	STEP_DIVIDE,
+	STEP_REMAINDER,
+	STEP_LESS,
+	STEP_GREATER,
+	STEP_AND,
+	STEP_OR,
+	STEP_XOR,
+	STEP_MIN,
+	STEP_MAX,
+	STEP_RATIO,
+	STEP_CHOOSE, /* inputs[1] if inputs[0] else inputs[2] */
+};
+
+struct step {
+	enum operation operation;
+	uint32_t inputs[3]; /* positions of earlier steps */
+	double number;	    /* of an event: what its total is multiplied by */
+	const char *event;
+	uint32_t operand; /* the event's position among the metric's */
+};
+
+/* What an expression asks about the machine. */
+enum question {
+	ASK_LITERAL, /* #NAME */
+	ASK_HAS_EVENT,
+	ASK_SOURCE_COUNT,
+	ASK_CPUID_MATCHES,
+};
+
+/* One expression being compiled. Names are given unescaped, with '/' in place of '@'. */
+struct compilation {
+	VEC(struct step) steps;
+	unsigned depth;
+	/* Both may call the functions below. */
+	struct perch_error *(*resolve)(struct compilation *c, const char *name, uint32_t *step);
+	struct perch_error *(*answer)(struct compilation *c, enum question question,
+				      const char *name, double *value);
+};
+
+/* Adds @text's steps, and gives the one that has its value. What is constant is worked out now. */
+MUST_USE struct perch_error *expression_compile(struct compilation *c, const char *text,
+						uint32_t *result);
+MUST_USE struct perch_error *expression_add(struct compilation *c, struct step step,
+					    uint32_t *position);
+/* Drops the steps that @result does not need, which leaves it last. */
+MUST_USE struct perch_error *expression_prune(struct compilation *c, uint32_t result);
+
+/* An event's total is totals[positions[its operand]]. NAN spreads, and dividing by 0 gives it. */
+double expression_evaluate(const struct step *steps, size_t count, const size_t *positions,
+			   const double *totals);

@@ -1,0 +1,283 @@
+/* Sums readings into buckets. */
+#include "metric/tally.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+struct route {
+	struct cell *cell; /* NULL if another meter of its package stands for it */
+	bool is_follower;  /* in a split cell, but not of its first event */
+	struct count previous;
+};
+
+static bool is_merged(const struct tally *tally, const struct event *first,
+		      const struct event *event)
+{
+	if (first == event || !text_equals(first->cgroup ?: "", event->cgroup ?: "") ||
+	    first->scale != event->scale)
+		return false;
+	return text_equals(first->name, event->name)
+		       ? !tally->options.no_merge
+		       : tally->options.hybrid_merge && !event->is_cpu_wide;
+}
+
+static struct perch_error *add_event(struct tally *tally, const struct readings *readings,
+				     size_t index)
+{
+	const struct event *events = readings->list->events.items, *event = &events[index];
+	const struct event *first = &events[MIN(event->first_match, index)];
+	struct series added = { event, event->name, readings->states.items[index] };
+
+	if (first != event) {
+		size_t position = tally->series_of_event.items[event->first_match];
+		struct series *series = &tally->series.items[position];
+
+		if (is_merged(tally, first, event)) {
+			if (!text_equals(first->name, event->name))
+				series->name = first->text;
+			series->state = MAX(series->state, added.state);
+			return vec_push(&tally->series_of_event, position);
+		}
+		if (text_equals(first->name, event->name)) {
+			series->name = first->name_on_pmu ?: first->name;
+			added.name = event->name_on_pmu ?: event->name;
+		}
+	}
+	TRY(vec_push(&tally->series_of_event, tally->series.count));
+	return vec_push(&tally->series, added);
+}
+
+static struct perch_error *find_bucket(struct tally *tally, const struct place *place,
+				       struct bucket **bucket)
+{
+	size_t low = 0, high = tally->buckets.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		int order = place_compare(&(*bucket = tally->buckets.items[middle])->place, place);
+
+		if (!order)
+			return NULL;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if ((tally->buckets.count + 1) * tally->series.count > TALLY_MAX_CELLS)
+		return error_new("ask for fewer events or wider buckets",
+				 "there are more counts to show than the limit of %d",
+				 TALLY_MAX_CELLS);
+	*bucket = NEED(arena_alloc(&tally->arena, 1,
+				   sizeof(**bucket) + tally->series.count * sizeof(struct cell)));
+	(*bucket)->place = *place;
+	TRY(vec_reserve(&tally->buckets, tally->buckets.count + 1));
+	struct bucket **slot = tally->buckets.items + low;
+
+	memmove(slot + 1, slot, (tally->buckets.count++ - low) * sizeof(*slot));
+	*slot = *bucket;
+	return NULL;
+}
+
+static struct perch_error *bucket_in_mode(struct tally *tally, const struct readings *readings,
+					  const struct meter *meter, struct mode mode,
+					  struct bucket **bucket)
+{
+	struct place place;
+
+	TRY(place_of_meter(readings, meter, mode, &place));
+	return find_bucket(tally, &place, bucket);
+}
+
+static struct perch_error *bucket_of_meter(struct tally *tally, const struct readings *readings,
+					   const struct meter *meter, struct bucket **bucket)
+{
+	struct mode mode = tally->options.mode;
+	struct bucket *cpu;
+
+	if (mode.scope != SCOPE_CPU || !readings->list->events.items[meter->event].per_core)
+		return bucket_in_mode(tally, readings, meter, mode, bucket);
+	TRY(bucket_in_mode(tally, readings, meter, (struct mode){ SCOPE_CORE }, bucket));
+	if (tally->options.core_for_threads) {
+		TRY(bucket_in_mode(tally, readings, meter, mode, &cpu));
+		cpu->core = *bucket;
+	}
+	return NULL;
+}
+
+/* Every CPU of a package reads the same per-package counter. */
+static struct perch_error *is_repeat(struct map *seen, const struct readings *readings,
+				     const struct meter *meter, bool *repeats)
+{
+	struct place die;
+
+	*repeats = false;
+	if (!readings->list->events.items[meter->event].per_package || meter->cpu < 0)
+		return NULL;
+	TRY(place_of_meter(readings, meter, (struct mode){ SCOPE_DIE }, &die));
+	uint64_t key = (uint64_t)meter->event << 40 ^ (uint64_t)(uint32_t)die.ids[0] << 12 ^
+		       (uint32_t)die.ids[1];
+
+	*repeats = NEED(map_entry(seen, key))->number++;
+	return NULL;
+}
+
+static struct perch_error *route_meter(struct tally *tally, const struct readings *readings,
+				       const struct meter *meter, struct route *route)
+{
+	const struct event *event = &readings->list->events.items[meter->event];
+	size_t position = tally->series_of_event.items[meter->event];
+	struct series *series = &tally->series.items[position];
+	struct bucket *bucket;
+
+	TRY(bucket_of_meter(tally, readings, meter, &bucket));
+	series->has_meters = true;
+	route->cell = &bucket->cells[position];
+	route->is_follower = event != series->event && meter->cpu < 0 && event->cpus.count;
+	route->cell->is_split |= route->is_follower;
+	return NULL;
+}
+
+struct perch_error *tally_begin(struct tally *tally, const struct readings *readings)
+{
+	AUTO(map_release) struct map packages = {};
+	struct bucket *global;
+
+	for (size_t i = tally->series_of_event.count; i < readings->list->events.count; i++)
+		TRY(add_event(tally, readings, i));
+	if (tally->options.mode.scope == SCOPE_GLOBAL)
+		TRY(find_bucket(tally, &(struct place){ SCOPE_GLOBAL }, &global));
+	tally->previous_measured_ns = 0;
+	tally->routes.count = 0;
+	TRY(vec_resize(&tally->routes, readings->meters.count));
+	for (size_t i = 0; i < readings->meters.count; i++) {
+		const struct meter *meter = &readings->meters.items[i];
+		bool repeats;
+
+		TRY(is_repeat(&packages, readings, meter, &repeats));
+		if (!repeats)
+			TRY(route_meter(tally, readings, meter, &tally->routes.items[i]));
+	}
+	return NULL;
+}
+
+static double scaled(const struct tally *tally, double value, double enabled, double running)
+{
+	bool was_multiplexed = running > 0 && running < enabled;
+
+	return was_multiplexed && !tally->options.no_scale ? round(value * enabled / running)
+							   : value;
+}
+
+static void add_meter(const struct tally *tally, const struct event *event,
+		      const struct meter *meter, const struct route *route, struct count since)
+{
+	const struct count *now = &meter->total;
+	struct cell *cell = route->cell;
+
+	cell->meter_count++;
+	if (event->snapshot)
+		since.value = 0;
+	if (meter->is_unknown || now->value < since.value || now->enabled_ns < since.enabled_ns ||
+	    now->running_ns < since.running_ns) {
+		cell->is_void = true;
+		return;
+	}
+	double value = now->value - since.value, enabled = now->enabled_ns - since.enabled_ns,
+	       running = now->running_ns - since.running_ns;
+
+	if (running)
+		cell->value += cell->is_split ? value : scaled(tally, value, enabled, running);
+	else if (enabled && !cell->is_split && tally->options.mode.scope != SCOPE_GLOBAL)
+		cell->is_void = true; /* it waited for a counter all along */
+	cell->enabled_ns += route->is_follower ? 0 : enabled;
+	cell->running_ns += running;
+}
+
+#define for_each_cell(cell, tally) \
+	vec_for_each(bucket_, &(tally)->buckets) \
+		for (struct cell *cell = (*bucket_)->cells; \
+		     cell < (*bucket_)->cells + (tally)->series.count; cell++)
+
+static void sum(struct tally *tally, const struct readings *readings, bool from_start)
+{
+	for_each_cell(cell, tally) *cell =
+		(struct cell){ .is_split = cell->is_split, .runs = cell->runs };
+	for (size_t i = 0; i < tally->routes.count; i++) {
+		const struct meter *meter = &readings->meters.items[i];
+		struct route *route = &tally->routes.items[i];
+
+		if (route->cell)
+			add_meter(tally, &readings->list->events.items[meter->event], meter, route,
+				  from_start ? (struct count){} : route->previous);
+		route->previous = meter->total;
+	}
+	for_each_cell(cell, tally)
+	{
+		enum event_state state = tally->series.items[cell - (*bucket_)->cells].state;
+
+		if (cell->is_split)
+			cell->value =
+				scaled(tally, cell->value, cell->enabled_ns, cell->running_ns);
+		if (state != EVENT_COUNTING && (state != EVENT_BLIND || !cell->value))
+			cell->is_void = true;
+	}
+}
+
+void tally_interval(struct tally *tally, const struct readings *readings)
+{
+	sum(tally, readings, false);
+	tally->measured_ns = (double)readings->measured_ns - (double)tally->previous_measured_ns;
+	tally->previous_measured_ns = readings->measured_ns;
+}
+
+static void average(struct cell *cell, size_t run_count)
+{
+	struct statistic *value = &cell->runs.value;
+
+	/* A task that never ran counted 0. A counter that never got its turn says nothing. */
+	if (cell->meter_count && !cell->is_void && (cell->running_ns || !cell->enabled_ns))
+		statistic_add(value, cell->value);
+	cell->runs.enabled_ns += cell->enabled_ns;
+	cell->runs.running_ns += cell->running_ns;
+	cell->value = value->mean;
+	cell->spread = value->mean ? statistic_error(value) / value->mean : 0;
+	cell->enabled_ns = cell->runs.enabled_ns / (double)run_count;
+	cell->running_ns = cell->runs.running_ns / (double)run_count;
+	cell->is_void = !value->count;
+}
+
+void tally_end(struct tally *tally, const struct readings *readings)
+{
+	sum(tally, readings, true);
+	statistic_add(&tally->runs.elapsed, readings->elapsed_ns);
+	statistic_add(&tally->runs.measured, readings->measured_ns);
+	tally->measured_ns = tally->runs.measured.mean;
+	for_each_cell(cell, tally) average(cell, tally->runs.elapsed.count);
+}
+
+const struct cell *tally_cell(const struct tally *tally, const struct bucket *bucket, size_t series)
+{
+	const struct series *shown = &tally->series.items[series];
+	const struct cell *cell = &bucket->cells[series];
+	bool is_side_bucket = bucket->place.scope != tally->options.mode.scope;
+
+	if (is_side_bucket && tally->options.core_for_threads)
+		return NULL;
+	if (bucket->core && shown->event->per_core)
+		cell = &bucket->core->cells[series];
+	if (cell->meter_count || cell->runs.value.count)
+		return cell;
+	return shown->has_meters || is_side_bucket ? NULL : cell;
+}
+
+void tally_release(struct tally *tally)
+{
+	vec_release(&tally->series);
+	vec_release(&tally->buckets);
+	vec_release(&tally->series_of_event);
+	vec_release(&tally->routes);
+	arena_release(&tally->arena);
+	*tally = (struct tally){ tally->options };
+}

@@ -1,0 +1,82 @@
+/*
+ * metric/tally.h: the one path from readings to buckets.
+ *
+ * Each meter's change is scaled for the time that it was multiplexed out, and then added to the
+ * cell of its series in its bucket. Whatever is printed, metrics too, comes from the cells alone.
+ */
+#pragma once
+
+#include "metric/place.h"
+#include "metric/statistic.h"
+
+enum {
+	TALLY_MAX_CELLS = 1 << 22
+};
+
+struct tally_options {
+	struct mode mode;
+	bool no_scale;
+	bool no_merge;	       /* keeps apart what one name counts on several PMUs */
+	bool hybrid_merge;     /* joins what it counts on each kind of core */
+	bool core_for_threads; /* shows a percore event's sum on each CPU of the core */
+};
+
+/* What one line shows: an event, or those that one name gave on several PMUs. */
+struct series {
+	const struct event *event; /* the first of them */
+	const char *name;
+	enum event_state state;
+	bool has_meters;
+};
+
+struct cell {
+	double value;  /* in the counter's own unit */
+	double spread; /* after several runs: the standard error of that mean, as a share of it */
+	double enabled_ns, running_ns;
+	size_t meter_count;
+	bool is_void;  /* part of it is unknown */
+	bool is_split; /* its meters took turns, on a task that moved between kinds of core */
+	struct {
+		struct statistic value;
+		double enabled_ns, running_ns; /* in all */
+	} runs;
+};
+
+static inline bool cell_is_counted(const struct cell *cell)
+{
+	return cell->running_ns > 0 && !cell->is_void;
+}
+
+struct bucket {
+	struct place place;
+	const struct bucket *core; /* with core_for_threads: where its percore events are */
+	struct cell cells[];	   /* one for each series */
+};
+
+/* A zeroed one is empty: set the options first. */
+struct tally {
+	struct tally_options options;
+	VEC(struct series) series;
+	VEC(struct bucket *) buckets; /* sorted by place */
+	double measured_ns;	      /* the wall time that the cells cover */
+	struct {
+		struct statistic elapsed, measured;
+	} runs;
+
+	VEC(size_t) series_of_event;
+	VEC(struct route) routes; /* of each meter */
+	uint64_t previous_measured_ns;
+	struct arena arena;
+};
+
+/* Starts a run: finds each meter's cell. Every run has the same events, which outlive the tally. */
+MUST_USE struct perch_error *tally_begin(struct tally *tally, const struct readings *readings);
+/* Sets the cells to what was counted since the last interval. */
+void tally_interval(struct tally *tally, const struct readings *readings);
+/* Ends the run, and sets the cells to the means of all the runs so far. */
+void tally_end(struct tally *tally, const struct readings *readings);
+void tally_release(struct tally *tally);
+
+/* The cell to show for a series in a bucket; NULL if that has no part in it. */
+const struct cell *tally_cell(const struct tally *tally, const struct bucket *bucket,
+			      size_t series);

@@ -1,0 +1,48 @@
+/* metric/topology.h: where each CPU is in the machine. */
+#pragma once
+
+#include "base/id_list.h"
+
+/* What CPUs can be grouped by. */
+enum scope {
+	SCOPE_GLOBAL,
+	SCOPE_CPU,
+	SCOPE_CORE,
+	SCOPE_CACHE,
+	SCOPE_CLUSTER,
+	SCOPE_DIE,
+	SCOPE_SOCKET,
+	SCOPE_NODE,
+	SCOPE_THREAD,
+	SCOPE_COUNT
+};
+
+enum {
+	TOPOLOGY_UNKNOWN = INT32_MIN, /* the kernel itself gives -1 for some ids */
+	TOPOLOGY_MAX_CPUS = 1 << 16,
+	CACHE_LEVEL_LIMIT = 8,
+};
+
+struct cpu_place {
+	int socket, die, cluster, core, node;
+	int caches[CACHE_LEVEL_LIMIT]; /* by level: the first CPU of those that share it */
+};
+
+/* A zeroed one knows nothing. */
+struct topology {
+	VEC(struct cpu_place) cpus; /* by number */
+};
+
+/* Adds the CPU, with everything unknown, unless it is there. */
+MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu,
+					  struct cpu_place **place);
+/* Never NULL. */
+const struct cpu_place *topology_find(const struct topology *topology, int cpu);
+/* Reads from sysfs what @scope needs to know of the online CPUs. */
+MUST_USE struct perch_error *topology_read(struct topology *topology, enum scope scope);
+/* These say that the CPUs in the list @cpus are on a node, or share a cache. */
+MUST_USE struct perch_error *topology_set_node(struct topology *topology, int node,
+					       const char *cpus);
+MUST_USE struct perch_error *topology_set_cache(struct topology *topology, int64_t level,
+						const char *cpus);
+void topology_release(struct topology *topology);
