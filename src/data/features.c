@@ -140,6 +140,55 @@ struct perch_error *features_set_clock(struct features *features, int clock_id)
 	return features_take(features, FEATURE_CLOCK_DATA, &section);
 }
 
+bool features_clock(const struct features *features, struct clock_reference *reference)
+{
+	struct cursor c = features_cursor(features, FEATURE_CLOCK_DATA);
+	uint32_t version = cursor_u32(&c);
+
+	reference->clock_id = cursor_u32(&c);
+	reference->wall_ns = cursor_u64(&c);
+	reference->clock_ns = cursor_u64(&c);
+	return !c.overrun && version == CLOCK_DATA_VERSION;
+}
+
+static struct cursor take_strings(struct cursor *c)
+{
+	struct cursor start = *c;
+
+	for (uint32_t left = cursor_u32(c); left && !c->overrun; left--)
+		feature_string_parse(c);
+	return start;
+}
+
+bool features_cpu_topology(const struct features *features, struct cpu_topology *topology)
+{
+	struct cursor counts = features_cursor(features, FEATURE_NRCPUS);
+	struct cursor c = features_cursor(features, FEATURE_CPU_TOPOLOGY);
+	uint64_t cpu_count = cursor_u32(&counts);
+
+	*topology = (struct cpu_topology){ .sockets = take_strings(&c) };
+	topology->cores = take_strings(&c);
+	if (cursor_left(&c) >= sizeof(uint64_t)) /* less is a stream's padding */
+		topology->places = cursor_split(&c, cpu_count * 2 * sizeof(uint32_t));
+	if (cursor_left(&c) >= sizeof(uint64_t) && cpu_count) {
+		topology->dies = take_strings(&c);
+		topology->die_ids = cursor_split(&c, cpu_count * sizeof(uint32_t));
+	}
+	return !c.overrun;
+}
+
+int32_t features_socket_of_cpu(const struct features *features, int32_t cpu)
+{
+	struct cpu_topology topology;
+
+	if (cpu < 0 || !features_cpu_topology(features, &topology))
+		return -1;
+	cursor_take(&topology.places, 2ULL * cpu + 1, sizeof(uint32_t));
+	int32_t socket = cursor_u32(&topology.places);
+
+	return topology.places.overrun ? -1 : socket;
+}
+
 bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry)
 {
 	if (!cursor_left(c))

@@ -115,6 +115,27 @@ MUST_USE struct perch_error *features_set_sample_times(struct features *features
 MUST_USE struct perch_error *features_describe_host(struct features *features, char *const *argv);
 MUST_USE struct perch_error *features_set_clock(struct features *features, int clock_id);
 
+/* One moment, by the samples' clock and by the time of day. */
+struct clock_reference {
+	uint32_t clock_id;
+	uint64_t wall_ns, clock_ns;
+};
+
+/* False if the recording does not say. */
+bool features_clock(const struct features *features, struct clock_reference *reference);
+
+/* The parts of CPU_TOPOLOGY; older recordings lack the later ones. */
+struct cpu_topology {
+	struct cursor sockets, cores, dies; /* each a count, then that many lists of CPUs */
+	struct cursor places;		    /* for each CPU, its core's and its socket's id */
+	struct cursor die_ids;
+};
+
+/* False if it is absent or damaged. */
+bool features_cpu_topology(const struct features *features, struct cpu_topology *topology);
+/* -1 if the recording does not say. */
+int32_t features_socket_of_cpu(const struct features *features, int32_t cpu);
+
 /* An entry of the BUILD_ID section, which is also the whole of a HEADER_BUILD_ID record. */
 struct recorded_build_id {
 	int32_t pid; /* -1 for the host */

@@ -120,24 +120,22 @@ static void print_clock_data(struct header_section *section)
 					     [CLOCK_MONOTONIC_RAW] = "monotonic_raw",
 					     [CLOCK_BOOTTIME] = "boottime",
 					     [CLOCK_TAI] = "tai" };
-	struct cursor *c = &section->c;
-	uint32_t version = cursor_u32(c), id = cursor_u32(c);
-	uint64_t wall_ns = cursor_u64(c), clock_ns = cursor_u64(c);
-	const char *name = id < COUNT_OF(names) && names[id] ? names[id] : "unknown";
-	time_t seconds = wall_ns / NS_PER_SEC;
+	struct clock_reference at;
 	struct tm local;
 	char date[64] = "";
 
-	if (version != 1)
-		cursor_fail(c);
-	if (localtime_r(&seconds, &local))
+	if (!features_clock(&section->recording->features, &at))
+		cursor_fail(&section->c);
+	const char *name = (at.clock_id < COUNT_OF(names) ? names[at.clock_id] : NULL) ?: "unknown";
+
+	if (localtime_r(&(time_t){ at.wall_ns / NS_PER_SEC }, &local))
 		strftime(date, sizeof(date), "%F %T", &local);
-	header_line(section, "clockid: %s (%u)", name, id);
+	header_line(section, "clockid: %s (%u)", name, at.clock_id);
 	header_line(section, "reference time: %s.%06llu = ", date,
-		    wall_ns % NS_PER_SEC / NS_PER_US);
-	append_seconds(section, wall_ns);
-	header_append(section, " (TOD) = %llu.%09llu (%s)", clock_ns / NS_PER_SEC,
-		      clock_ns % NS_PER_SEC, name);
+		    at.wall_ns % NS_PER_SEC / NS_PER_US);
+	append_seconds(section, at.wall_ns);
+	header_append(section, " (TOD) = %llu.%09llu (%s)", at.clock_ns / NS_PER_SEC,
+		      at.clock_ns % NS_PER_SEC, name);
 }
 
 static void print_compression(struct header_section *section)

@@ -16,45 +16,30 @@ void header_print_memory(struct header_section *section)
 	header_line(section, "total memory : %" PRIu64 " kB", cursor_u64(&section->c));
 }
 
-static struct cursor take_strings(struct header_section *section)
-{
-	struct cursor start = section->c;
-
-	header_for_each(i, section)
-		feature_string_parse(&section->c);
-	return start;
-}
-
 static void print_siblings(struct header_section *section, const char *label, struct cursor lists)
 {
 	for (uint32_t left = cursor_u32(&lists); left && !lists.overrun; left--)
 		header_line(section, "sibling %-7s : %s", label, feature_string_parse(&lists));
 }
 
-/* The section grew twice: first each CPU's core and socket, then the dies. */
 void header_print_cpu_topology(struct header_section *section)
 {
-	struct cursor counts = features_cursor(&section->recording->features, FEATURE_NRCPUS);
-	struct cursor *c = &section->c, ids = {}, dies = {}, die_ids = {};
-	struct cursor sockets = take_strings(section), cores = take_strings(section);
-	uint64_t cpu_count = cursor_u32(&counts);
+	struct cpu_topology topology;
+	struct cursor *places = &topology.places;
 
-	if (cursor_left(c) >= sizeof(uint64_t)) /* less is a stream's padding */
-		ids = cursor_split(c, cpu_count * 2 * sizeof(uint32_t));
-	if (cursor_left(c) >= sizeof(uint64_t) && cursor_left(&ids)) {
-		dies = take_strings(section);
-		die_ids = cursor_split(c, cpu_count * sizeof(uint32_t));
-	}
-	print_siblings(section, "sockets", sockets);
-	print_siblings(section, "dies", dies);
-	print_siblings(section, "threads", cores);
-	if (!cursor_left(&ids))
+	if (!features_cpu_topology(&section->recording->features, &topology))
+		cursor_fail(&section->c);
+	print_siblings(section, "sockets", topology.sockets);
+	print_siblings(section, "dies", topology.dies);
+	print_siblings(section, "threads", topology.cores);
+	if (!cursor_left(places))
 		header_line(section, "Core ID and Socket ID information is not available");
-	for (uint32_t cpu = 0; cursor_left(&ids); cpu++) {
-		header_line(section, "CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(&ids));
-		if (cursor_left(&die_ids))
-			header_append(section, "Die ID %d, ", (int32_t)cursor_u32(&die_ids));
-		header_append(section, "Socket ID %d", (int32_t)cursor_u32(&ids));
+	for (uint32_t cpu = 0; cursor_left(places); cpu++) {
+		header_line(section, "CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(places));
+		if (cursor_left(&topology.die_ids))
+			header_append(section, "Die ID %d, ",
+				      (int32_t)cursor_u32(&topology.die_ids));
+		header_append(section, "Socket ID %d", (int32_t)cursor_u32(places));
 	}
 }
 

@@ -5,14 +5,12 @@
 struct perch_error *headings_use_wall_clock(struct headings *headings,
 					    const struct features *features)
 {
-	struct cursor c = features_cursor(features, FEATURE_CLOCK_DATA);
+	struct clock_reference reference;
 
-	cursor_take(&c, 2, sizeof(uint32_t));
-	headings->wall_clock_offset = cursor_u64(&c);
-	headings->wall_clock_offset -= cursor_u64(&c);
-	if (c.overrun)
+	if (!features_clock(features, &reference))
 		return error_new("record with -k monotonic",
 				 "this recording does not tell the time of day");
+	headings->wall_clock_offset = reference.wall_ns - reference.clock_ns;
 	tzset();
 	return NULL;
 }
