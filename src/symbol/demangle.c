@@ -40,6 +40,6 @@ char *demangle(const char *name)
 		return dlang_demangle(name, DMGL_NO_OPTS);
 	/* Rust's older scheme is a subset of C++'s. */
 	if (text_after(name, "_Z"))
-		return rust_demangle(name, DMGL_NO_OPTS) ?: cplus_demangle_v3(name, DMGL_NO_OPTS);
+		return rust_demangle(name, DMGL_NO_OPTS) ?: cplus_demangle_v3(name, DMGL_PARAMS);
 	return NULL;
 }

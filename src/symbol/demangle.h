@@ -1,5 +1,5 @@
 /* symbol/demangle.h: symbols' names as their languages spell them. */
 #pragma once
 
-/* C++ with no parameters, Rust with no hash, D and OCaml. To free(); NULL if it is not mangled. */
+/* C++, Rust with no hash, D and OCaml. To free(); NULL if it is not mangled. */
 char *demangle(const char *name);

@@ -123,6 +123,20 @@ static struct perch_error *try_build_id(struct search *search, const char *suffi
 		     : NULL;
 }
 
+/* The kernel's files are left out: they run to gigabytes, and kallsyms has the names. */
+static struct perch_error *try_debuginfod(struct search *search, bool wants_debug)
+{
+	const struct object *object = search->object;
+	struct symbols *symbols = object->state->symbols;
+	struct debuginfod_request request = { &search->build_id, wants_debug, object->long_name,
+					      symbols->options.notes };
+
+	if (search->found || symbols->options.offline || object->key.kind != OBJECT_FILE)
+		return NULL;
+	AUTO(memory_release) char *path = debuginfod_fetch(&symbols->debuginfod, &request);
+	return path ? try_path(search, "%s", path) : NULL;
+}
+
 static struct perch_error *find_file(struct search *search)
 {
 	const char *path = search->object->key.path, *deleted = " (deleted)";
@@ -137,7 +151,8 @@ static struct perch_error *find_file(struct search *search)
 			     path));
 	if (search->build_id.size && *search->root)
 		TRY(try_path(search, "%s/%s", search->root, basename(path)));
-	return try_build_id(search, "", "elf");
+	TRY(try_build_id(search, "", "elf"));
+	return try_debuginfod(search, false);
 }
 
 static struct perch_error *find_vdso(struct search *search)
@@ -276,6 +291,7 @@ struct perch_error *locate_separate(struct object *object)
 		TRY(follow_debuglink(&search, files->binary));
 	if (search.build_id.size && object->key.path[0] == '/')
 		TRY(try_debug_root(&search));
+	TRY(try_debuginfod(&search, true));
 	files->separate = search.found;
 	return NULL;
 }
@@ -285,8 +301,44 @@ struct elf_file *located_layout(const struct object *object)
 	return object->state->files.binary ?: object->state->files.separate;
 }
 
+struct elf_file *located_dwarf(const struct object *object)
+{
+	const struct files *files = &object->state->files;
+
+	if (files->binary && elf_file_has_section(files->binary, ".debug_info"))
+		return files->binary;
+	return files->separate ?: files->binary;
+}
+
+struct perch_error *locate_shared(struct object *object, struct elf_file *file, const char **name)
+{
+	struct elf_section link;
+	struct build_id id = {};
+
+	TRY(elf_file_section(file, ".gnu_debugaltlink", &link));
+	struct cursor c = cursor_over(link.bytes.data, link.bytes.size, false);
+	*name = link.bytes.size ? cursor_string(&c) : NULL;
+	id.size = MIN(cursor_left(&c), BUILD_ID_MAX);
+	if (!id.size)
+		return NULL;
+	memcpy(id.bytes, c.pos, id.size);
+
+	/* A relative name starts from the file itself, not from its link under .build-id. */
+	AUTO(memory_release) char *real = realpath(file->path, NULL);
+	struct search search = search_for(object, &id);
+	if (**name == '/')
+		TRY(try_path(&search, "%s%s", search.root, *name));
+	else if (real)
+		TRY(try_path(&search, "%.*s%s", (int)(basename(real) - real), real, *name));
+	TRY(try_build_id(&search, ".debug", "debug"));
+	TRY(try_debuginfod(&search, true));
+	object->state->files.shared = search.found;
+	return NULL;
+}
+
 void files_release(struct files *files)
 {
+	elf_file_free(files->shared);
 	elf_file_free(files->binary);
 	elf_file_free(files->separate);
 	elf_file_free(files->mini);

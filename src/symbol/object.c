@@ -118,11 +118,13 @@ struct perch_error *object_symbol(struct object *object, uint64_t offset,
 	return object_find_symbol(object, offset, symbol);
 }
 
-struct perch_error *object_source(struct object *object UNUSED, uint64_t offset UNUSED,
+struct perch_error *object_source(struct object *object, uint64_t offset,
 				  struct source_places *places)
 {
+	HOLD(&object->state->lock);
+
 	*places = (struct source_places){};
-	return NULL;
+	return source_find(object, offset, places);
 }
 
 const char *object_why_nameless(const struct object *object)
@@ -157,7 +159,7 @@ struct perch_error *object_debug_file(struct object *object, struct elf_file **f
 
 	TRY(job_wait(&object->state->prefetch));
 	TRY(locate_separate(object));
-	*file = object->state->files.separate ?: object->state->files.binary;
+	*file = located_dwarf(object);
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/work.h"
 #include "symbol/binary.h"
+#include "symbol/debuginfod.h"
 #include "symbol/kallsyms.h"
 
 struct symbols {
@@ -15,6 +16,7 @@ struct symbols {
 	struct arena arena;
 	struct object *_Atomic kernel; /* whose kallsyms the modules use */
 	atomic_bool is_closing;
+	struct debuginfod debuginfod;
 };
 
 /* The files of an object. Each is looked for once. */
@@ -22,6 +24,7 @@ struct files {
 	struct elf_file *binary;
 	struct elf_file *separate; /* its debug file */
 	struct elf_file *mini;	   /* the symbols in its .gnu_debugdata */
+	struct elf_file *shared;   /* the DWARF that dwz moved out */
 	bool sought_binary, sought_separate;
 	const char *why_no_binary; /* cause and remedy */
 	bool sought_shift, has_shift;
@@ -45,6 +48,7 @@ struct object_state {
 	struct map shown;	    /* a table entry's address to its struct symbol */
 	VEC(struct symbol *) added; /* by object_add_symbol() */
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
+	struct source *source;
 	const char *why_nameless, *why_no_lines;
 };
 
@@ -54,10 +58,20 @@ MUST_USE struct perch_error *locate_binary(struct object *object);
 MUST_USE struct perch_error *locate_separate(struct object *object);
 /* The file whose segments say where an offset is, or NULL. */
 struct elf_file *located_layout(const struct object *object);
+/* The file that has the DWARF, if any does. */
+struct elf_file *located_dwarf(const struct object *object);
+/* *@name is what @file calls its shared file, or NULL if it has none. */
+MUST_USE struct perch_error *locate_shared(struct object *object, struct elf_file *file,
+					   const char **name);
 void files_release(struct files *files);
 
 /* file_symbols.c: fills @own_table from the object's ELF files. */
 MUST_USE struct perch_error *file_symbols_load(struct object *object);
+
+/* source.c */
+MUST_USE struct perch_error *source_find(struct object *object, uint64_t offset,
+					 struct source_places *places);
+void source_free(struct source *source);
 
 /* kernel.c */
 MUST_USE struct perch_error *kernel_load(struct object *object);

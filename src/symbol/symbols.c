@@ -33,6 +33,7 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 	const char *home = getenv("HOME");
 
 	*own = *options;
+	pthread_mutex_init(&made->debuginfod.lock, NULL);
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (*texts[i] && !**texts[i])
 			*texts[i] = NULL;
@@ -48,6 +49,7 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 
 static void state_release(struct object_state *state)
 {
+	source_free(state->source);
 	vec_release(&state->added);
 	arena_release(&state->added_arena);
 	map_release(&state->shown);
@@ -71,6 +73,7 @@ void symbols_free(struct symbols *symbols)
 		error_free(job_wait(&(*object)->state->prefetch));
 		state_release((*object)->state);
 	}
+	debuginfod_release(&symbols->debuginfod);
 	vec_release(&symbols->objects);
 	hash_index_release(&symbols->index);
 	arena_release(&symbols->arena);

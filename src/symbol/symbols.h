@@ -15,6 +15,7 @@ struct symbols;
 struct symbols_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	bool keep_mangled;
+	bool offline; /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
 	const struct notes *notes;
 };

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "unwind/leb128.h"
+#include "base/leb128.h"
 
 enum {
 	REMEMBERED_ROWS = 8, /* compilers nest one deep */

@@ -1,4 +1,4 @@
-/* unwind/leb128.h: DWARF's numbers of variable length. Bits past the 64th are dropped. */
+/* base/leb128.h: DWARF's numbers of variable length. Bits past the 64th are dropped. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,0 +1,100 @@
+/* symbol/debuginfod.c: calls libdebuginfod through dlopen(). */
+#include "symbol/debuginfod.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+
+#include "symbol/lock.h"
+
+#define LIBRARY "libdebuginfod.so.1"
+#define FUNCTION(debuginfod, name) ((__typeof__(&name))dlsym((debuginfod)->library, #name))
+
+struct download {
+	struct debuginfod *debuginfod;
+	const struct debuginfod_request *request;
+	bool was_announced;
+};
+
+/* Also called while it waits for an answer, or tidies its cache: there is no URL then. */
+static int announce(debuginfod_client *client, long done UNUSED, long total UNUSED)
+{
+	__auto_type data_of = (__typeof__(&debuginfod_get_user_data))dlsym(
+		RTLD_DEFAULT, "debuginfod_get_user_data");
+	struct download *download = data_of(client);
+	const char *url = FUNCTION(download->debuginfod, debuginfod_get_url)(client);
+
+	if (url && !download->was_announced)
+		note(download->request->notes, NOTE_INFO, "downloading %s for %s", url,
+		     download->request->subject);
+	download->was_announced |= url != NULL;
+	return 0;
+}
+
+static void start(struct debuginfod *debuginfod, const struct notes *notes)
+{
+	debuginfod->has_started = true;
+	/* It and libcurl leave handlers behind, so it is never unloaded. */
+	debuginfod->library = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE);
+	if (!debuginfod->library) {
+		note(notes, NOTE_INFO,
+		     "DEBUGINFOD_URLS is not used, as " LIBRARY " is not installed");
+		return;
+	}
+	debuginfod->client = FUNCTION(debuginfod, debuginfod_begin)();
+	if (debuginfod->client)
+		FUNCTION(debuginfod, debuginfod_set_progressfn)(debuginfod->client, announce);
+}
+
+static void stop(struct debuginfod *debuginfod)
+{
+	if (debuginfod->client)
+		FUNCTION(debuginfod, debuginfod_end)(TAKE(debuginfod->client));
+}
+
+static bool means_unreachable(int os_code)
+{
+	return os_code == ECONNREFUSED || os_code == EHOSTUNREACH || os_code == ETIME;
+}
+
+char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
+	struct download download = { debuginfod, request };
+	char *path = NULL, reason[128];
+
+	if (!urls[strspn(urls, " ")] || !request->id->size)
+		return NULL;
+	HOLD(&debuginfod->lock);
+	if (!debuginfod->has_started)
+		start(debuginfod, request->notes);
+	if (!debuginfod->client)
+		return NULL;
+
+	__auto_type find = request->wants_debug ? FUNCTION(debuginfod, debuginfod_find_debuginfo)
+						: FUNCTION(debuginfod, debuginfod_find_executable);
+	FUNCTION(debuginfod, debuginfod_set_user_data)(debuginfod->client, &download);
+	int fd = find(debuginfod->client, request->id->bytes, request->id->size, &path);
+	if (fd >= 0) {
+		close(fd);
+		return path;
+	}
+	/* Otherwise each object would wait out the same timeout. */
+	if (means_unreachable(-fd)) {
+		note(request->notes, NOTE_INFO, "cannot reach the servers in DEBUGINFOD_URLS: %s",
+		     strerror_r(-fd, reason, sizeof(reason)));
+		stop(debuginfod);
+	} else {
+		note(request->notes, NOTE_DETAIL, "debuginfod has nothing for %s: %s",
+		     request->subject, strerror_r(-fd, reason, sizeof(reason)));
+	}
+	return NULL;
+}
+
+void debuginfod_release(struct debuginfod *debuginfod)
+{
+	stop(debuginfod);
+	if (debuginfod->library)
+		dlclose(debuginfod->library);
+	pthread_mutex_destroy(&debuginfod->lock);
+}

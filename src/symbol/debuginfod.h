@@ -1,0 +1,27 @@
+/* symbol/debuginfod.h: fetching files by build id from the servers in $DEBUGINFOD_URLS. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/build_id.h"
+#include "base/notes.h"
+
+/* Zero all but @lock. It loads libdebuginfod, which is slow to start, on first use. */
+struct debuginfod {
+	pthread_mutex_t lock;
+	bool has_started;
+	void *library;
+	struct debuginfod_client *client;
+};
+
+struct debuginfod_request {
+	const struct build_id *id;
+	bool wants_debug;    /* otherwise the binary */
+	const char *subject; /* for notes */
+	const struct notes *notes;
+};
+
+/* The path of the file in the client's cache, to free(); NULL if it is not to be had. Any thread.
+ */
+char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request);
+void debuginfod_release(struct debuginfod *debuginfod);

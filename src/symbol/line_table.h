@@ -1,0 +1,54 @@
+/*
+ * symbol/line_table.h: one unit's DWARF line program, run into a table.
+ *
+ * libdw has this too, but is several times slower, and mixes the lines of functions that the linker
+ * dropped, which start at address 0, with those of a small program's real code.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "symbol/ranges.h"
+
+/* What all of a file's line programs share. */
+struct line_sections {
+	struct span programs, strings, line_strings; /* .debug_line, .debug_str, .debug_line_str */
+	struct span shared_strings;		     /* .debug_str of dwz's common file */
+	bool swap;
+	uint64_t code_start; /* code below this address was dropped */
+};
+
+struct line_row {
+	uint64_t address;
+	uint32_t file, line;
+};
+
+struct line_file {
+	const char *name;
+	uint64_t folder;
+	const char *path; /* once it was asked for */
+};
+
+struct line_sequence {
+	size_t first, end; /* rows */
+};
+
+/* A zeroed one is empty. */
+struct line_table {
+	const char *unit_folder;
+	VEC(struct line_file) folders, files;
+	VEC(struct line_row) rows;
+	VEC(struct line_sequence) sequences;
+	struct ranges ranges; /* of the sequences */
+};
+
+/* Damage ends the table early. @unit_folder is the unit's DW_AT_comp_dir, or NULL. */
+MUST_USE struct perch_error *line_table_read(struct line_table *table,
+					     const struct line_sections *sections, uint64_t offset,
+					     const char *unit_folder);
+/* NULL if no row covers @address. */
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+/* *@path is NULL if there is no such file. */
+MUST_USE struct perch_error *line_table_path(struct line_table *table, uint64_t file,
+					     struct arena *arena, const char **path);
+void line_table_release(struct line_table *table);

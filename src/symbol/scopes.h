@@ -1,0 +1,42 @@
+/* symbol/scopes.h: one unit's functions and the calls inlined in them, indexed as they are hit. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbol/ranges.h"
+
+/* A function, or one inlined call. */
+struct scope {
+	Dwarf_Die die;
+	uint32_t distance; /* back to the scope that it was inlined in; 0 for a function */
+	bool is_named;
+	const char *name; /* for the caller to fill in */
+};
+
+struct function {
+	Dwarf_Die die;
+	VEC(struct scope) scopes; /* itself first, and each before those inside it */
+	struct ranges ranges;	  /* of the inlined ones */
+};
+
+/* Zero all but the first two fields. */
+struct scopes {
+	Dwarf_Die unit;
+	uint64_t code_start; /* code below this address was dropped by the linker */
+
+	enum {
+		SOUGHT_NOTHING,
+		SOUGHT_OUTER,
+		SOUGHT_NESTED
+	} sought;
+	VEC(struct function) functions;
+	struct ranges ranges;
+};
+
+/* The innermost scope at @address, or NULL. */
+MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
+					 struct scope **scope);
+/* Adds each of @die's ranges that is not below @code_start. */
+MUST_USE struct perch_error *scopes_add_ranges(struct ranges *ranges, Dwarf_Die *die,
+					       uint64_t code_start, size_t item);
+void scopes_release(struct scopes *scopes);
