@@ -179,6 +179,7 @@ command_sources = files(
   'cli/commands/inject.c',
   'cli/commands/list.c',
   'cli/commands/record.c',
+  'cli/commands/report.c',
   'cli/commands/script.c',
   'cli/commands/version.c',
   'cli/filter_options.c',
@@ -187,6 +188,7 @@ command_sources = files(
   'cli/options.c',
   'cli/progress.c',
   'cli/record_options.c',
+  'cli/report_options.c',
 )
 
 source_root = include_directories('.')

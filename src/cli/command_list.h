@@ -8,6 +8,7 @@
 	X(inject) \
 	X(list) \
 	X(record) \
+	X(report) \
 	X(script) \
 	X(version) \
 

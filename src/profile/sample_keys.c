@@ -94,6 +94,15 @@ KEY_READER(read_abort, from->branch->aborted ? 'A' : '.')
 KEY_READER(read_in_transaction, from->branch->in_transaction ? 'T' : '.')
 KEY_READER(read_cycles, from->branch->cycles)
 
+static struct perch_error *identify_socket(struct key_scope *scope,
+					   const struct key_subject *subject,
+					   struct key_identity *identity)
+{
+	identity->number =
+		features_socket_of_cpu(&scope->recording->features, (int32_t)subject->number);
+	return NULL;
+}
+
 #define DESCRIBER(name, ...) \
 	static const char *name(struct key_scope *scope, UNUSED const struct key_subject *subject, \
 				const struct key_identity *identity) \
@@ -131,10 +140,12 @@ const struct key sample_keys[] = {
 	{ "comm_nodigit", "CommandNoDigit", KEY_OF_COMM, .identify = identify_comm_family },
 	{ "cpu", "CPU", NUMBER(PERF_SAMPLE_CPU, read_cpu), .describe = describe_cpu,
 	  .aligns_right = true },
+	{ "socket", "Socket", NUMBER(PERF_SAMPLE_CPU, read_cpu), identify_socket, describe_cpu,
+	  .aligns_right = true },
 	{ "time", "Time", NUMBER(PERF_SAMPLE_TIME, read_time), .describe = describe_time,
 	  .least_width = 12, .is_ragged = true },
-	{ "cgroup", "Cgroup", NUMBER(PERF_SAMPLE_CGROUP, read_cgroup),
-	  .describe = describe_cgroup },
+	{ "cgroup", "Cgroup", NUMBER(PERF_SAMPLE_CGROUP, read_cgroup), .describe = describe_cgroup,
+	  .is_ragged = true },
 	{ "addr", "Address", NUMBER(PERF_SAMPLE_ADDR, read_address), .describe = describe_address,
 	  .least_width = 18 },
 	{ "phys_daddr", "Data Physical Address",

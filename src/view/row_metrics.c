@@ -32,7 +32,8 @@ struct perch_error *row_metrics_bind(struct row_metrics *metrics, const struct m
 	metrics->events = events;
 	metrics->event_count = event_count;
 	for (size_t i = 0; i < event_count; i++)
-		offered[i] = (struct metric_event){ events[i]->name, &events[i]->attr };
+		offered[i] = (struct metric_event){ events[i]->name, &events[i]->attr,
+						    .group = events[i]->leader };
 	offered[event_count].name = "duration_time";
 	vec_for_each(metric, &list->metrics)
 		TRY(bind_one(metrics, metric, offered));

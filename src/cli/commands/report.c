@@ -1,0 +1,165 @@
+/* perch report */
+#include "base/text.h"
+#include "cli/report_options.h"
+#include "view/header.h"
+#include "view/record_counts.h"
+#include "view/thread_counts.h"
+
+struct args {
+	struct input_args input;
+	struct naming_args naming;
+	struct report_args report;
+	bool as_text, header, header_only, full_header, stats, dump, in_file_order;
+	bool thread_counts, counts_as_list;
+};
+
+#define ARGS struct args
+
+static struct perch_error *set_pretty(void *args, const char *value, UNUSED bool negated)
+{
+	((ARGS *)args)->counts_as_list = text_equals(value, "raw");
+	if (text_equals(value, "raw") || text_equals(value, "normal"))
+		return NULL;
+	return error_new(NULL, "--pretty is normal or raw, not '%s'", value);
+}
+
+#define FOR_ANNOTATE REFUSED("it belongs to annotation: see 'perch annotate'")
+#define BUILT_IN REFUSED("perch does this itself, and needs no other tool")
+
+static const struct option options[] = {
+	{ GROUP(input, input_options) },
+	{ 0, "stdio", FIELD(as_text), .help = "print text, even on a terminal" },
+	{ GROUP(report, report_options) },
+	{ 'T', "threads", FIELD(thread_counts),
+	  .help = "also list each thread's counts, from 'record -s'" },
+	{ 0, "pretty", CALL(set_pretty), .value_name = "STYLE",
+	  .help = "-T's counts as a table (normal, the default) or one to a line (raw)" },
+	{ 0, "header", FIELD(header), .help = "first describe the machine and the run" },
+	{ 0, "header-only", FIELD(header_only), .help = "print that description alone" },
+	{ 'I', "show-info", FIELD(full_header), .help = "put the topology in that description" },
+	{ 0, "stats", FIELD(stats), .help = "only count the records of each type" },
+	{ 'D', "dump-raw-trace", FIELD(dump), .help = "only print every record, bytes and fields" },
+	{ 0, "disable-order", FIELD(in_file_order), .help = "take records in the file's order" },
+	{ GROUP(naming, naming_options) },
+	{ 0, "tui", REFUSED("use --stdio") },
+	{ 0, "tasks", REFUSED("use 'perch script --show-task-events'") },
+	{ 0, "mmaps", REFUSED("use 'perch script --show-mmap-events'") },
+	{ 0, "samples", REFUSED("'perch script' prints single samples") },
+	{ 0, "latency", REFUSED("'--sort time,pid' shows who ran when") },
+	{ 0, "parallelism", REFUSED("'--sort time,pid' shows who ran when") },
+	{ 0, "branch-history", REFUSED("-b counts the branches") },
+	{ 0, "total-cycles", REFUSED("'-b --sort symbol_from,symbol_to,cycles' shows the cycles") },
+	{ 0, "stitch-lbr", REFUSED("record with --call-graph dwarf for whole stacks") },
+	{ 0, "itrace", REFUSED("perch does not decode hardware traces; perf does") },
+	{ 0, "show-ref-call-graph", REFUSED("--group shows events side by side, with one graph") },
+	{ 0, "switch-on", REFUSED("choose samples with --time") },
+	{ 0, "switch-off", REFUSED("choose samples with --time") },
+	{ 0, "show-on-off-events", REFUSED("choose samples with --time") },
+	{ 0, "raw-trace", REFUSED("-D shows the bytes of each payload") },
+	{ 0, "demangle-kernel", REFUSED("pipe the output through c++filt") },
+	{ 'm', "modules", REFUSED("modules are named without it") },
+	{ 0, "ignore-vmlinux", REFUSED("give --kallsyms to choose where names come from") },
+	{ 0, "addr2line", BUILT_IN },
+	{ 0, "addr2line-style", BUILT_IN },
+	{ 0, "unwind-style", BUILT_IN },
+	{ 0, "objdump", BUILT_IN },
+	{ 0, "disassembler-style", FOR_ANNOTATE },
+	{ 0, "asm-raw", FOR_ANNOTATE },
+	{ 0, "source", FOR_ANNOTATE },
+	{ 0, "percent-type", FOR_ANNOTATE },
+	{ 0, "prefix", FOR_ANNOTATE },
+	{ 0, "prefix-strip", FOR_ANNOTATE },
+	{},
+};
+
+/* In the order in which they are made. */
+struct run {
+	struct args args;
+	struct input input;
+	struct report report;
+	struct thread_counts thread_counts;
+};
+
+static void run_release(struct run *run)
+{
+	thread_counts_release(&run->thread_counts);
+	report_release(&run->report);
+	input_release(&run->input);
+	report_args_release(&run->args.report);
+}
+
+static struct perch_error *take_sample(void *run, const struct profile_sample *sample)
+{
+	return ledger_add(&((struct run *)run)->report.ledger, sample);
+}
+
+static struct perch_error *take_record(void *context, const struct item *item,
+				       UNUSED const struct task *task)
+{
+	struct run *run = context;
+
+	return thread_counts_add(&run->thread_counts, run->input.recording, item);
+}
+
+static struct perch_error *print_header(struct run *run, struct output *out)
+{
+	return header_print(out, run->input.recording, run->input.path, run->args.full_header);
+}
+
+static struct perch_error *print_report(struct run *run, struct invocation *invocation)
+{
+	struct args *args = &run->args;
+	struct profile_sink sink = { take_sample, args->thread_counts ? take_record : NULL, run };
+	struct output *out = &invocation->out;
+
+	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
+	TRY(input_read(&run->input, &sink));
+	TRY(report_name(&run->report));
+	args->report.style.has_header = args->header;
+	if (args->header)
+		TRY(print_header(run, out));
+	TRY(report_print(out, &run->report, &args->report.style));
+	if (run->thread_counts.threads.entries.count)
+		thread_counts_print(out, &run->thread_counts, run->input.recording,
+				    args->counts_as_list);
+	TRY(output_flush(out));
+	if (args->thread_counts && !run->thread_counts.threads.entries.count)
+		note(&invocation->notes, NOTE_WARNING,
+		     "this recording holds no counts of threads; record with -s");
+	profile_warn(run->input.profile);
+	return NULL;
+}
+
+static struct perch_error *run_report(struct invocation *invocation)
+{
+	AUTO(run_release) struct run run = { .args.report = REPORT_ARGS_DEFAULTS };
+	struct args *args = &run.args;
+
+	TRY(command_parse(invocation, args));
+	if (invocation->argv[0] && invocation->argv[1])
+		return command_misused(invocation,
+				       error_new("name the recording with -i",
+						 "'%s' is one word too many", invocation->argv[1]));
+	if (invocation->argv[0])
+		args->report.report.function_part = invocation->argv[0];
+	TRY(input_open(&run.input, invocation, &args->input, args->in_file_order));
+	if (args->header_only)
+		return print_header(&run, &invocation->out);
+	if (!args->stats && !args->dump)
+		return print_report(&run, invocation);
+	if (args->header)
+		TRY(print_header(&run, &invocation->out));
+	return record_counts_print(&invocation->out, run.input.reader, args->dump);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "show where a recording's time went",
+	.usage = "[OPTION...] [TEXT]",
+	.examples = "perch report --no-children -g none\n"
+		    "perch report --sort pid,sym --percent-limit 1\n"
+		    "perch report --sort sym -M insn_per_cycle\n",
+	.options = options,
+	.takes_operands = true,
+	.run = run_report,
+};

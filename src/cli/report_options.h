@@ -1,0 +1,39 @@
+/* cli/report_options.h: the options that shape a report, for each command that shows one. */
+#pragma once
+
+#include "cli/filter_options.h"
+#include "cli/input.h"
+#include "view/report_text.h"
+
+/* Start from REPORT_ARGS_DEFAULTS. */
+struct report_args {
+	struct report_options report;
+	struct report_style style;
+	struct filter_args filter;
+	struct toggle children, branches, group;
+	struct text_list metrics;
+	bool skips_empty, names_graph, names_colour;
+	uint64_t max_stack, sort_event;
+	int64_t socket;
+
+	/* What report_open() makes of them. */
+	VEC(size_t) widths;
+	struct filter chosen_samples;
+	struct metric_list chosen_metrics;
+};
+
+#define REPORT_ARGS_DEFAULTS \
+	{ \
+		.report = { .with_inlines = true, .keys.time_quantum_ns = 100 * NS_PER_MS }, \
+		.skips_empty = true, .socket = -1 \
+	}
+
+extern const struct option report_options[];
+
+/*
+ * Plans @report for the open @input, and starts it and the input's profile. @args must outlive it.
+ * Afterwards args->style is complete.
+ */
+MUST_USE struct perch_error *report_open(struct report *report, struct report_args *args,
+					 struct input *input, const struct naming_args *naming);
+void report_args_release(struct report_args *args);
