@@ -1,11 +1,14 @@
 unit_tests = [
+  'layouts',
   'maps',
+  'reader',
   'unwind',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : unit_tests
   test(name, executable(name, 'unit' / name + '.c', dependencies: [libperch_dep, cmocka],
+                        c_args: '-DPROJECT_ROOT="@0@"'.format(meson.project_source_root()),
                         build_by_default: false, override_options: ['werror=false']),
        timeout: 300)
 endforeach

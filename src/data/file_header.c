@@ -222,28 +222,27 @@ static struct perch_error *recover_features(struct header *header, const char **
 	return NULL;
 }
 
-static struct perch_error *find_records(struct header *header, const struct notes *notes,
-					bool *is_short)
+static struct perch_error *find_records(struct header *header, const struct notes *notes)
 {
 	struct source *source = header->source;
 	struct extent *data = &header->data;
 	uint64_t there = source->size - MIN(data->offset, source->size);
 	const char *lost_facts = NULL;
 	unsigned listed = 0, lost = 0;
-	bool is_finished;
+	bool is_finished, is_short;
 
 	TRY(check_finished(header, &is_finished));
-	*is_short = !is_finished || data->size > there;
-	if (!*is_short)
+	is_short = !is_finished || data->size > there;
+	if (!is_short)
 		TRY(read_features(header, &listed, &lost));
-	if (*is_short || lost)
+	if (is_short || lost)
 		TRY(recover_features(header, &lost_facts));
 	if (!is_finished)
 		note(notes, NOTE_WARNING,
 		     "%s is unfinished: its recorder was killed or is still running. Every whole "
 		     "record is read, but the feature sections at its end are missing (%s)",
 		     source->name, lost_facts);
-	else if (*is_short)
+	else if (is_short)
 		note(notes, NOTE_WARNING,
 		     "%s is cut short: %" PRIu64 " of its %" PRIu64 " bytes of records are there. "
 		     "Every whole record is read, but the feature sections at its end are lost "
@@ -255,14 +254,15 @@ static struct perch_error *find_records(struct header *header, const struct note
 		     "of "
 		     "its %u feature sections are lost",
 		     source->name, lost, listed);
-	*data = (struct extent){ MIN(data->offset, source->size), *is_short ? there : data->size };
+	*data = (struct extent){ MIN(data->offset, source->size), is_short ? there : data->size };
+	header->recording->is_incomplete = is_short || lost;
 	header->recording->data_offset = data->offset;
 	header->recording->data_size = data->size;
 	return source_select(source, data->offset, data->offset + data->size);
 }
 
 struct perch_error *file_header_read(struct source *source, const struct notes *notes,
-				     struct recording *recording, bool *is_short)
+				     struct recording *recording)
 {
 	AUTO(bytes_release) struct bytes start = {};
 	struct header header = { source, recording };
@@ -279,5 +279,5 @@ struct perch_error *file_header_read(struct source *source, const struct notes *
 	header.budget = source->size;
 	TRY(read_fields(&header));
 	TRY(read_events(&header));
-	return find_records(&header, notes, is_short);
+	return find_records(&header, notes);
 }

@@ -6,9 +6,6 @@
 #include "data/recording.h"
 #include "data/source.h"
 
-/*
- * Fills in @recording, and selects the records in @source. Warns, and sets *@is_short, if the file
- * is cut or was never finished.
- */
+/* Fills in @recording, and selects the records in @source. Warns of a file that is incomplete. */
 MUST_USE struct perch_error *file_header_read(struct source *source, const struct notes *notes,
-					      struct recording *recording, bool *is_short);
+					      struct recording *recording);

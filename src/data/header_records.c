@@ -13,8 +13,6 @@ enum {
 	SIMPLEPERF_TRACING_DATA = 32777 /* a 32-bit size, then the data */
 };
 
-DEFINE_RELEASE(formats_release, struct tep_handle *, tep_free)
-
 static bool is_nameless_tracepoint(const struct recorded_event *event)
 {
 	AUTO(arena_release) struct arena scratch = {};
@@ -25,7 +23,7 @@ static bool is_nameless_tracepoint(const struct recorded_event *event)
 
 static struct perch_error *name_tracepoints(struct recording *recording)
 {
-	AUTO(formats_release) struct tep_handle *formats = NULL;
+	AUTO(tracing_release) struct tep_handle *formats = NULL;
 	struct cursor data = features_cursor(&recording->features, FEATURE_TRACING_DATA);
 
 	vec_for_each(each, &recording->events) {

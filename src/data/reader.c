@@ -284,7 +284,8 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	walk->source = &reader->source;
 	reader->order = (struct order){ &reader->locator, &reader->pool };
 	TRY(source_open(&reader->source, options->path, &reader->pool));
-	TRY(file_header_read(&reader->source, options->notes, recording, &walk->is_known_short));
+	TRY(file_header_read(&reader->source, options->notes, recording));
+	walk->is_known_short = recording->is_incomplete;
 	walk->swap = recording->is_foreign;
 	TRY(read_leading(reader));
 	if (!recording->events.count)
