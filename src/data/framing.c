@@ -26,12 +26,6 @@ static void put_extent(struct bytes *out, struct extent extent)
 	bytes_put_u64(out, extent.size);
 }
 
-static void put_padded(struct bytes *out, const struct bytes *section)
-{
-	bytes_put(out, section->data, section->size);
-	bytes_put_zeros(out, -section->size % WORD);
-}
-
 static void put_attr(struct bytes *out, struct attr attr, uint32_t size)
 {
 	attr.size = size;
@@ -139,7 +133,9 @@ static struct perch_error *put_attr_record(struct bytes *out, const struct recor
 static void put_feature_record(struct bytes *out, int feature, const struct bytes *section,
 			       const struct notes *notes)
 {
-	size_t size = RECORD_HEADER_SIZE + WORD + ROUND_UP(section->size, WORD);
+	/* perf would take padding for more topology, so the next feature makes up for that one. */
+	size_t padding = feature == FEATURE_CPU_TOPOLOGY ? 0 : -(out->size + section->size) % WORD;
+	size_t size = RECORD_HEADER_SIZE + WORD + section->size + padding;
 
 	if (size > RECORD_MAX_SIZE) {
 		note(notes, NOTE_WARNING,
@@ -149,7 +145,8 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 	}
 	framing_record_header(out, PERF_RECORD_HEADER_FEATURE, size);
 	bytes_put_u64(out, feature);
-	put_padded(out, section);
+	bytes_put(out, section->data, section->size);
+	bytes_put_zeros(out, padding);
 }
 
 static void put_tracing_record(struct bytes *out, const struct bytes *section)
@@ -157,7 +154,8 @@ static void put_tracing_record(struct bytes *out, const struct bytes *section)
 	framing_record_header(out, PERF_RECORD_HEADER_TRACING_DATA, RECORD_HEADER_SIZE + WORD);
 	bytes_put_u32(out, ROUND_UP(section->size, WORD));
 	bytes_put_u32(out, 0);
-	put_padded(out, section);
+	bytes_put(out, section->data, section->size);
+	bytes_put_zeros(out, -section->size % WORD);
 }
 
 struct perch_error *framing_stream_start(struct bytes *out, const struct recording *recording,

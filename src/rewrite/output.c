@@ -9,7 +9,7 @@ struct output_state {
 	struct writer *writer;
 	bool swap, changes_order;
 	bool copies_bytes; /* no field of the kernel's records can have changed */
-	bool is_past_start;
+	bool has_seen_attr, is_past_start;
 	bool had_feature[FEATURE_LIMIT]; /* the input, when it was opened */
 	struct payload_order payloads;
 	struct map listed_build_ids; /* by a hash of the path and the id */
@@ -169,6 +169,14 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 		return error_new(NULL, "cannot rewrite a stream that adds events as it goes");
 	if (likely(type == PERF_RECORD_SAMPLE) || record_type_has_trailer(type))
 		return write_kernel_record(step, item);
+	state->has_seen_attr |= type == PERF_RECORD_HEADER_ATTR || !step->input->is_stream;
+	/* One tool gave these numbers to its own header. After the attrs, they would be misread. */
+	if (!state->has_seen_attr && type > PERF_RECORD_FINISHED_ROUND &&
+	    type < PERF_RECORD_HEADER_FEATURE) {
+		note(step->options->notes, NOTE_WARNING,
+		     "a private record of type %u, before the stream's events, is left out", type);
+		return NULL;
+	}
 	switch (type) {
 	case PERF_RECORD_HEADER_ATTR:
 	case PERF_RECORD_HEADER_FEATURE:

@@ -10,28 +10,53 @@
 
 struct attr_printer {
 	struct output *out;
+	const struct recording *recording;
 	const struct recorded_event *event;
 	const char *separator, *equals;
 };
 
+/* As the recorded machine numbered them; NULL for the kernel's fixed types. */
+static const char *pmu_name(const struct recording *recording, uint32_t type)
+{
+	struct cursor c = features_cursor(&recording->features, FEATURE_PMU_MAPPINGS);
+
+	if (type < PERF_TYPE_MAX && type != PERF_TYPE_RAW)
+		return NULL;
+	for (uint32_t left = cursor_u32(&c); left && !c.overrun; left--) {
+		uint32_t listed = cursor_u32(&c);
+		const char *name = feature_string_parse(&c);
+
+		if (listed == type)
+			return name;
+	}
+	return NULL;
+}
+
 static void print_field(void *context, const char *field, const char *value)
 {
 	struct attr_printer *printer = context;
-	const char *name = printer->event->name;
+	const struct attr *attr = &printer->event->attr;
+	const char *meaning = NULL;
 
-	output_printf(printer->out, "%s%s%s%s", printer->separator, field, printer->equals, value);
+	if (text_equals(field, "type"))
+		meaning = pmu_name(printer->recording, attr->type);
+	if (text_equals(field, "config") && attr->type == PERF_TYPE_TRACEPOINT)
+		meaning = printer->event->name;
+	output_printf(printer->out, "%s%s%s", printer->separator, field, printer->equals);
+	output_bytes(printer->out, value, meaning ? strcspn(value, " ") : strlen(value));
 	printer->separator = ", ";
-	if (printer->event->attr.type == PERF_TYPE_TRACEPOINT && text_equals(field, "config")) {
+	if (meaning) {
 		output_text(printer->out, " (");
-		output_name(printer->out, name, 0);
+		output_name(printer->out, meaning, 0);
 		output_char(printer->out, ')');
 	}
 }
 
-void event_list_print_attr(struct output *out, const struct recorded_event *event,
-			   const char *equals)
+void event_list_print_attr(struct output *out, const struct recording *recording,
+			   const struct recorded_event *event, const char *equals)
 {
-	attr_describe(&event->attr, print_field, &(struct attr_printer){ out, event, "", equals });
+	attr_describe(&event->attr, print_field,
+		      &(struct attr_printer){ out, recording, event, "", equals });
 }
 
 void event_list_print_group(struct output *out, const struct recording *recording, size_t leader)
@@ -71,13 +96,14 @@ static void print_trace_fields(struct output *out, const struct attr *attr,
 	}
 }
 
-static void print_event(struct output *out, const struct recorded_event *event,
-			const struct event_list_style *style, struct tep_handle *formats)
+static void print_event(struct output *out, const struct recording *recording,
+			const struct recorded_event *event, const struct event_list_style *style,
+			struct tep_handle *formats)
 {
 	output_name(out, event->name, 0);
 	if (style->with_attrs) {
 		output_text(out, ": ");
-		event_list_print_attr(out, event, ": ");
+		event_list_print_attr(out, recording, event, ": ");
 	} else if (style->with_rate) {
 		output_printf(out, ": sample_%s=%" PRIu64, event->attr.freq ? "freq" : "period",
 			      event->attr.sample_period);
@@ -100,7 +126,7 @@ struct perch_error *event_list_print(struct output *out, const struct recording 
 		if (style->as_groups)
 			event_list_print_group(out, recording, i);
 		else
-			print_event(out, recording->events.items[i], style, formats);
+			print_event(out, recording, recording->events.items[i], style, formats);
 		output_char(out, '\n');
 		i += style->as_groups ? event_group_size(recording, i) : 1;
 	}

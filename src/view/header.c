@@ -76,7 +76,7 @@ static void print_events(struct header_section *section)
 			header_append(section, "%s %" PRIu64, i ? "," : ", id = {",
 				      event->ids.items[i]);
 		header_append(section, "%s, ", event->ids.count ? " }" : "");
-		event_list_print_attr(&section->text, event, " = ");
+		event_list_print_attr(&section->text, section->recording, event, " = ");
 	}
 }
 
