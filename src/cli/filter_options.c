@@ -1,5 +1,9 @@
 #include "cli/filter_options.h"
 
+#include <sys/stat.h>
+
+#include "base/text.h"
+
 #define ARGS struct filter_args
 
 const struct option task_filter_options[] = {
@@ -26,3 +30,30 @@ const struct option filter_options[] = {
 	  .help = "let each address of --symbols stand for this many bytes" },
 	{},
 };
+
+struct perch_error *filter_find_times(const struct filter_args *args, struct input *input)
+{
+	struct features *features = &input->recording->features;
+	struct reader_options options = { .path = input->path, .in_file_order = true };
+	AUTO(reader_release) struct reader *reader = NULL;
+	uint64_t first, last;
+	struct stat status;
+
+	if (!args->times || !strchr(args->times, '%') ||
+	    (features_sample_times(features, &first, &last) && last) ||
+	    text_equals(input->path, "-") || stat(input->path, &status) < 0 ||
+	    !S_ISREG(status.st_mode))
+		return NULL;
+	TRY(reader_open(&options, &reader));
+	first = UINT64_MAX;
+	last = 0;
+	for (const struct item *item;;) {
+		TRY(reader_next(reader, &item));
+		if (!item)
+			return features_set_sample_times(features, MIN(first, last), last);
+		if (item->record.type == PERF_RECORD_SAMPLE) {
+			first = MIN(first, item->record.sample.time);
+			last = MAX(last, item->record.sample.time);
+		}
+	}
+}

@@ -171,6 +171,9 @@ struct perch_error *filter_sample(const struct filter *filter, struct profile *p
 	*admitted = false;
 	if (!filter_admits_moment(filter, fields) || !filter_admits_task(filter, sample->task))
 		return NULL;
+	*admitted = !filter_needs_symbols(filter) && !filter->objects.names.strings.count;
+	if (*admitted)
+		return NULL;
 	if (filter_needs_symbols(filter))
 		TRY(profile_name_frame(profile, sample->leaf, FRAME_SYMBOL));
 	*admitted = filter_admits_frame(filter, profile_frame(profile, sample->leaf), fields->ip);

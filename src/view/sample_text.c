@@ -144,24 +144,43 @@ static void print_level(struct output *out, const struct data_source *source)
 	output_text(out, first_flag(source->levels >> 1, NAMES(" hit", " miss"), " "));
 }
 
-void data_source_print(struct output *out, uint64_t data_src)
+void data_source_part_print(struct output *out, uint64_t data_src, enum data_source_part part)
 {
 	struct data_source source = split(data_src);
 
-	output_text(out, "|OP ");
-	output_text(out, first_flag(source.operation,
-				    NAMES("N/A", "LOAD", "STORE", "PFETCH", "EXEC"), "No"));
-	output_text(out, "|LVL ");
-	print_level(out, &source);
-	output_text(out, "|SNP ");
-	print_flags_or_none(out, source.snoop >> 1,
-			    NAMES("None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or ");
-	output_text(out, "|TLB ");
-	print_flags_or_none(out, source.tlb >> 3, NAMES("L1", "L2", "Walker", "Fault"), " or ");
-	print_flags(out, source.tlb >> 1, NAMES(" hit", " miss"), "");
-	output_text(out, "|LCK ");
-	output_text(out, first_flag(source.lock, NAMES("N/A", "Yes"), "No"));
-	output_text(out, "|BLK  ");
-	print_flags_or_none(out, source.blocked & 1 ? 0 : source.blocked >> 1,
-			    NAMES("Data", "Addr"), " ");
+	switch (part) {
+	case DATA_OPERATION:
+		output_text(out, first_flag(source.operation,
+					    NAMES("N/A", "LOAD", "STORE", "PFETCH", "EXEC"), "No"));
+		break;
+	case DATA_LEVEL:
+		print_level(out, &source);
+		break;
+	case DATA_SNOOP:
+		print_flags_or_none(out, source.snoop >> 1,
+				    NAMES("None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or ");
+		break;
+	case DATA_TLB:
+		print_flags_or_none(out, source.tlb >> 3, NAMES("L1", "L2", "Walker", "Fault"),
+				    " or ");
+		print_flags(out, source.tlb >> 1, NAMES(" hit", " miss"), "");
+		break;
+	case DATA_LOCK:
+		output_text(out, first_flag(source.lock, NAMES("N/A", "Yes"), "No"));
+		break;
+	default:
+		print_flags_or_none(out, source.blocked & 1 ? 0 : source.blocked >> 1,
+				    NAMES("Data", "Addr"), " ");
+	}
+}
+
+void data_source_print(struct output *out, uint64_t data_src)
+{
+	static const char *const labels[DATA_SOURCE_PART_COUNT] = { "|OP ",  "|LVL ", "|SNP ",
+								    "|TLB ", "|LCK ", "|BLK  " };
+
+	for (size_t part = 0; part < COUNT_OF(labels); part++) {
+		output_text(out, labels[part]);
+		data_source_part_print(out, data_src, part);
+	}
 }

@@ -38,8 +38,10 @@ static const char *object_text(const struct object *object, const struct frame_o
 		return "[unknown]";
 	if (object->key.kind == OBJECT_KERNEL && options->kernel_path)
 		return options->kernel_path;
-	if (object->key.kind == OBJECT_MODULE && options->module_paths)
-		return object->key.path;
+	/* perf knows a module by its file only if the recording lists that file's build id. */
+	if (object->key.kind == OBJECT_MODULE && !options->module_paths &&
+	    !object->key.build_id.size)
+		return object->short_name;
 	return object->long_name;
 }
 

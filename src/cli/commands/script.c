@@ -160,6 +160,7 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	AUTO(script_release) struct script *script = NULL;
 	struct script_options view = args->view;
 
+	TRY(filter_find_times(&args->filter, input));
 	TRY(filter_init(&filter, &args->filter, input->recording));
 	if (args->last_symbols)
 		TRY(name_list_parse(&last_symbols, args->last_symbols));
