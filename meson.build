@@ -7,7 +7,14 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
                       '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
                       language: 'c')
 
+# These are loaded on first use, so only their headers are needed.
+capstone = dependency('capstone', include_type: 'system')
+ncurses = dependency('ncursesw', include_type: 'system')
+add_project_arguments('-DPERCH_CAPSTONE_MAJOR="@0@"'.format(capstone.version().split('.')[0]), language: 'c')
+
 libraries = [
+  capstone.partial_dependency(compile_args: true),
+  ncurses.partial_dependency(compile_args: true),
   dependency('threads'),
   dependency('jansson'),
   dependency('libdw'),

@@ -14,6 +14,7 @@ library_sources = files(
   'base/hash.c',
   'base/id_list.c',
   'base/notes.c',
+  'base/optional.c',
   'base/output.c',
   'base/text.c',
   'base/vec.c',
@@ -175,7 +176,9 @@ library_sources = files(
 command_sources = files(
   'cli/command.c',
   'cli/commands/buildid_list.c',
+  'cli/commands/completion.c',
   'cli/commands/evlist.c',
+  'cli/commands/help.c',
   'cli/commands/inject.c',
   'cli/commands/list.c',
   'cli/commands/record.c',
@@ -183,11 +186,14 @@ command_sources = files(
   'cli/commands/script.c',
   'cli/commands/version.c',
   'cli/filter_options.c',
+  'cli/help.c',
   'cli/input.c',
   'cli/main.c',
   'cli/options.c',
+  'cli/pager.c',
   'cli/progress.c',
   'cli/record_options.c',
+  'cli/registry.c',
   'cli/report_options.c',
 )
 

@@ -1,12 +1,19 @@
 #include "cli/command.h"
 
-void command_print_help(struct output *out, const struct command *command)
+#include "cli/help.h"
+
+bool command_may_colour(const struct invocation *invocation)
 {
-	output_printf(out, "perch %s: %s\n\n", command->name, command->summary);
-	if (command->examples)
-		output_printf(out, "%s\n", command->examples);
-	output_printf(out, "usage: perch %s %s\n\n", command->name, command->usage);
-	options_print_help(out, command->options);
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return (invocation->pager.pid || isatty(STDOUT_FILENO)) && !(refusal && *refusal) &&
+	       terminal && strcmp(terminal, "dumb") != 0;
+}
+
+struct perch_error *command_page(struct invocation *invocation)
+{
+	return !invocation->no_pager && isatty(STDOUT_FILENO) ? pager_start(&invocation->pager)
+							      : NULL;
 }
 
 struct perch_error *command_misused(struct invocation *invocation, struct perch_error *error)
@@ -24,8 +31,10 @@ struct perch_error *command_parse(struct invocation *invocation, void *args)
 	TRY(command_misused(invocation,
 			    options_parse(command->options, args, invocation->argv, &parsed)));
 	if (parsed.wants_help) {
-		command_print_help(&invocation->out, command);
+		TRY(command_page(invocation));
+		TRY(help_print(&invocation->out, command));
 		TRY(output_flush(&invocation->out));
+		pager_finish(&invocation->pager);
 		exit(0);
 	}
 	invocation->argv = parsed.operands;

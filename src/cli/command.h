@@ -3,6 +3,7 @@
 
 #include "base/notes.h"
 #include "cli/options.h"
+#include "cli/pager.h"
 
 enum {
 	STATUS_FAILURE = 1,
@@ -17,6 +18,8 @@ struct invocation {
 	struct output out;  /* standard output, which main() flushes */
 	struct notes notes; /* to standard error */
 	int status;	    /* to exit with; after an error, STATUS_FAILURE if it is still 0 */
+	bool no_pager;
+	struct pager pager;
 };
 
 struct command {
@@ -30,7 +33,13 @@ struct command {
 	struct perch_error *(*run)(struct invocation *invocation);
 };
 
-void command_print_help(struct output *out, const struct command *command);
+/*
+ * On a terminal, sends standard output through the pager from now on, and holds back standard error
+ * until the user leaves it. Call it after any slow work, so that the progress bar shows.
+ */
+MUST_USE struct perch_error *command_page(struct invocation *invocation);
+/* Whether standard output is read on a terminal whose user wants colour. */
+bool command_may_colour(const struct invocation *invocation);
 /* Fills @args, which holds the defaults, from invocation->argv. Exits after --help. */
 MUST_USE struct perch_error *command_parse(struct invocation *invocation, void *args);
 /* Marks @error, if there is one, as the command line's fault, and gives it back. */

@@ -4,7 +4,9 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	X(buildid_list) \
+	X(completion) \
 	X(evlist) \
+	X(help) \
 	X(inject) \
 	X(list) \
 	X(record) \

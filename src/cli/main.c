@@ -3,15 +3,9 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "base/text.h"
-#include "cli/command.h"
-#include "cli/command_list.h"
+#include "cli/help.h"
 #include "cli/progress.h"
-
-#define DECLARE(name) extern const struct command name##_command;
-COMMANDS(DECLARE)
-#define ADDRESS(name) &name##_command,
-static const struct command *const commands[] = { COMMANDS(ADDRESS) };
+#include "cli/registry.h"
 
 /* Messages quote names from recordings, which must not reach a terminal as control codes. */
 static void print_message(const char *prefix, const char *text)
@@ -39,54 +33,55 @@ static void show_note(void *context UNUSED, enum note_level level, const char *t
 		      text);
 }
 
-static void print_commands(struct output *out)
-{
-	output_text(out, "usage: perch COMMAND [OPTIONS]\n\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		output_printf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
-	output_text(out, "\n'perch help COMMAND' gives its examples and options.\n");
-}
+struct main_args {
+	bool no_pager, paginate, list_commands;
+	struct level version;
+};
 
-static struct perch_error *find_command(const char *name, const struct command **command)
-{
-	struct suggestion near = { .typed = name };
-
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		*command = commands[i];
-		if (text_equals(name, commands[i]->name))
-			return NULL;
-		suggestion_offer(&near, commands[i]->name);
-	}
-	if (near.best)
-		return error_new(NULL, "unknown command '%s'; did you mean '%s'?", name, near.best);
-	return error_new("'perch help' lists the commands", "unknown command '%s'", name);
-}
-
-static struct perch_error *run_help(struct invocation *invocation, const char *topic)
-{
-	if (!topic) {
-		print_commands(&invocation->out);
-		return NULL;
-	}
-	TRY(find_command(topic, &invocation->command));
-	command_print_help(&invocation->out, invocation->command);
-	return NULL;
-}
+#define ARGS struct main_args
+static const struct option main_options[] = {
+	{ 0, "no-pager", FIELD(no_pager) },
+	{ 'p', "paginate", FIELD(paginate) },
+	{ 0, "list-cmds", FIELD(list_commands) },
+	{ 'v', "version", FIELD(version) },
+	{ 0, "buildid-dir", REFUSED("there is no cache: a recording carries its names") },
+	{ 0, "debug", REFUSED("give -v or -vv after the command") },
+	{ 0, "debug-file", REFUSED("redirect standard error") },
+	{ 0, "debugfs-dir", REFUSED("tracefs is found where it is mounted") },
+	{ 0, "exec-path", REFUSED("perch is one program") },
+	{ 0, "html-path", REFUSED("use 'perch help'") },
+	{ 0, "list-opts", REFUSED("use 'perch completion'") },
+	{},
+};
 
 static struct perch_error *run(struct invocation *invocation)
 {
-	const char *name = invocation->whole_argv[0] ? invocation->whole_argv[1] : NULL;
+	static char *const asked[][3] = { { "help" },
+					  { "version" },
+					  { "version", "--build-options" } };
+	char **words = invocation->whole_argv + !!invocation->whole_argv[0];
+	struct main_args args = {};
+	struct parsed_options parsed;
 
-	if (!name) {
-		invocation->status = STATUS_FAILURE;
-		return run_help(invocation, NULL);
+	TRY(command_misused(invocation, options_parse(main_options, &args, words, &parsed)));
+	invocation->no_pager = args.no_pager;
+	if (args.list_commands) {
+		for (const struct command *const *command = registry_commands; *command; command++)
+			output_printf(&invocation->out, "%s%c", (*command)->name,
+				      command[1] ? ' ' : '\n');
+		return NULL;
 	}
-	invocation->argv = invocation->whole_argv + 2;
-	if (text_equals(name, "help") || text_equals(name, "--help") || text_equals(name, "-h"))
-		return run_help(invocation, invocation->argv[0]);
-	if (text_equals(name, "--version") || text_equals(name, "-v"))
-		name = "version";
-	TRY(find_command(name, &invocation->command));
+	if (args.paginate)
+		TRY(command_page(invocation));
+	words = parsed.operands;
+	if (!*words && !parsed.wants_help && !args.version.count)
+		invocation->status = STATUS_FAILURE;
+	if (!*words || args.version.count)
+		words = (char **)asked[MIN(args.version.count, 2)];
+	invocation->argv = words + 1;
+	TRY(registry_find(*words, &invocation->command));
+	if (parsed.wants_help && words == parsed.operands)
+		return help_print(&invocation->out, invocation->command);
 	return invocation->command->run(invocation);
 }
 
@@ -116,6 +111,7 @@ int main(int argc UNUSED, char **argv)
 	const struct perch_error *error = failure ?: write_failure;
 
 	output_release(&invocation.out);
+	pager_finish(&invocation.pager);
 	if (!error || error->os_code == EPIPE)
 		return invocation.status;
 	print_message("perch: ", error->message);

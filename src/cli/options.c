@@ -241,59 +241,23 @@ struct perch_error *options_parse(const struct option *table, void *args, char *
 	return NULL;
 }
 
-enum {
-	HELP_COLUMN = 32,
-	HELP_WIDTH = 100
-};
-
-static void print_wrapped(struct output *out, const char *text)
-{
-	while (strlen(text) > HELP_WIDTH - HELP_COLUMN) {
-		const char *space = memrchr(text, ' ', HELP_WIDTH - HELP_COLUMN);
-
-		if (!space)
-			break;
-		output_printf(out, "%.*s\n%*s", (int)(space - text), text, HELP_COLUMN, "");
-		text = space + 1;
-	}
-	output_printf(out, "%s\n", text);
-}
-
-static void print_option(struct output *out, const struct option *option, bool owns_letter)
-{
-	char letter[8] = "    ", value[HELP_WIDTH] = "", spelling[2 * HELP_WIDTH];
-
-	if (owns_letter)
-		snprintf(letter, sizeof(letter), "-%c%s", option->letter, option->name ? ", " : "");
-	if (option->value_name)
-		snprintf(value, sizeof(value), option->implied ? "[=%s]" : " %s",
-			 option->value_name);
-	int width = snprintf(spelling, sizeof(spelling), "  %s%s%s%s", letter,
-			     option->name ? "--" : "", option->name ?: "", value);
-
-	if (width < HELP_COLUMN)
-		output_printf(out, "%-*s", HELP_COLUMN, spelling);
-	else
-		output_printf(out, "%s\n%*s", spelling, HELP_COLUMN, "");
-	print_wrapped(out, option->help);
-}
-
-static void print_table(struct output *out, const struct option *table, bool letter_taken[256])
+struct perch_error *options_list(const struct option *table, option_list *list)
 {
 	for (const struct option *option = table; option->kind != OPTION_END; option++) {
-		uint8_t letter = option->letter;
+		struct option listed = *option;
 
-		if (option->kind == OPTION_GROUP)
-			print_table(out, option->group, letter_taken);
-		else if (option->kind != OPTION_REFUSED)
-			print_option(out, option, letter && !letter_taken[letter]);
-		letter_taken[letter] = true;
+		if (option->kind == OPTION_GROUP) {
+			TRY(options_list(option->group, list));
+			continue;
+		}
+		vec_for_each(earlier, list) {
+			if (earlier->letter == listed.letter)
+				listed.letter = 0;
+			if (earlier->name && listed.name && text_equals(earlier->name, listed.name))
+				listed.name = NULL;
+		}
+		if (listed.letter || listed.name)
+			TRY(vec_push(list, listed));
 	}
-}
-
-void options_print_help(struct output *out, const struct option *table)
-{
-	bool letter_taken[256] = {};
-
-	print_table(out, table, letter_taken);
+	return NULL;
 }

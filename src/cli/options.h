@@ -68,4 +68,8 @@ struct parsed_options {
 /* @argv is NULL-ended, and starts after the command's name. */
 MUST_USE struct perch_error *options_parse(const struct option *table, void *args, char **argv,
 					   struct parsed_options *parsed);
-void options_print_help(struct output *out, const struct option *table);
+
+typedef VEC(struct option) option_list;
+
+/* Appends the options of @table and its groups, less the spellings that earlier ones have taken. */
+MUST_USE struct perch_error *options_list(const struct option *table, option_list *list);

@@ -1,0 +1,28 @@
+#include "base/optional.h"
+
+static const struct {
+	const char *file, *package;
+} libraries[] = {
+	[OPTIONAL_CAPSTONE] = { "libcapstone.so." PERCH_CAPSTONE_MAJOR,
+				"libcapstone" PERCH_CAPSTONE_MAJOR },
+	[OPTIONAL_DEBUGINFOD] = { "libdebuginfod.so.1", "libdebuginfod1" },
+	[OPTIONAL_LIBPFM] = { "libpfm.so.4", "libpfm4" },
+	[OPTIONAL_NCURSES] = { "libncursesw.so.6", "libncursesw6" },
+};
+
+#ifdef PERCH_STATIC
+#define WHY_MISSING "this static build lacks; use a build that is linked to"
+#else
+#define WHY_MISSING "is not installed; Debian's package is"
+
+void *optional_open(enum optional_library library)
+{
+	return dlopen(libraries[library].file, RTLD_NOW | RTLD_NODELETE);
+}
+#endif
+
+struct perch_error *optional_missing(enum optional_library library, const char *purpose)
+{
+	return error_new(NULL, "%s needs %s, which " WHY_MISSING " %s", purpose,
+			 libraries[library].file, libraries[library].package);
+}

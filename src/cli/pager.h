@@ -1,0 +1,18 @@
+/* cli/pager.h: standard output through $PERF_PAGER, $PAGER or less. A zeroed one is not running. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct pager {
+	pid_t pid;
+	/* Messages wait in a file until the pager ends, so that it does not draw over them. */
+	bool holds_messages;
+	int terminal; /* the real standard error, meanwhile */
+};
+
+/* Does nothing if the user asks for no pager. */
+MUST_USE struct perch_error *pager_start(struct pager *pager);
+/* Closes standard output, and waits until the user has read it. */
+void pager_finish(struct pager *pager);
