@@ -138,7 +138,7 @@ library_sources = files(
   'symbol/table.c',
   'symbol/unpack.c',
   'unwind/cfi.c',
-  'unwind/expression.c',
+  'unwind/evaluate.c',
   'unwind/row.c',
   'unwind/step.c',
   'unwind/stubs.c',

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "unwind/expression.h"
+#include "unwind/evaluate.h"
 
 enum {
 	WORD = 8
@@ -125,9 +125,9 @@ static bool recover(struct unwind_state *state, const struct recovery *how, unsi
 		*value = slot;
 		return true;
 	case RECOVER_IS_EXPRESSION:
-		return expression_evaluate(how->expression, state, cfa, value);
+		return unwind_evaluate(how->expression, state, cfa, value);
 	case RECOVER_AT_EXPRESSION:
-		if (!expression_evaluate(how->expression, state, cfa, &slot))
+		if (!unwind_evaluate(how->expression, state, cfa, &slot))
 			return false;
 		break;
 	case RECOVER_AT_OFFSET:

@@ -1,4 +1,4 @@
-#include "unwind/expression.h"
+#include "unwind/evaluate.h"
 
 #include <dwarf.h>
 
@@ -152,8 +152,8 @@ static void run_operation(struct evaluation *e, uint8_t opcode)
 		push(e, compute(e, opcode));
 }
 
-bool expression_evaluate(struct span expression, struct unwind_state *state, const uint64_t *first,
-			 uint64_t *result)
+bool unwind_evaluate(struct span expression, struct unwind_state *state, const uint64_t *first,
+		     uint64_t *result)
 {
 	struct evaluation e = { expression, cfi_cursor(expression), state };
 
