@@ -43,6 +43,13 @@ struct perch_error *job_start(struct job *job, struct perch_error *(*run)(void *
 	return NULL;
 }
 
+bool job_is_busy(struct job *job)
+{
+	if (job->running && pthread_tryjoin_np(job->thread, NULL) == 0)
+		job->running = false;
+	return job->running;
+}
+
 struct perch_error *job_wait(struct job *job)
 {
 	if (job->running)

@@ -19,6 +19,8 @@ struct job {
 
 MUST_USE struct perch_error *job_start(struct job *job, struct perch_error *(*run)(void *context),
 				       void *context);
+/* Whether job_wait() would have to wait. */
+bool job_is_busy(struct job *job);
 /* Gives run()'s result, once; NULL if the job never started or was already waited for. */
 MUST_USE struct perch_error *job_wait(struct job *job);
 
