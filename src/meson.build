@@ -41,6 +41,7 @@ library_sources = files(
   'data/host_topology.c',
   'data/locator.c',
   'data/order.c',
+  'data/parts.c',
   'data/reader.c',
   'data/recording.c',
   'data/source.c',

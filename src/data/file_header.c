@@ -7,10 +7,7 @@
 
 enum {
 	MAGIC_SIZE = 8,
-	STREAM_HEADER_SIZE = 16,
 	SHORTEST_FILE_HEADER = 72, /* before there were features */
-	FILE_HEADER_SIZE = 104,
-	SECTION_SIZE = 16,
 	FEATURE_WORDS = FEATURE_LIMIT / 64,
 	MAX_EARLY_FEATURES = 64 << 20,
 };
@@ -122,7 +119,7 @@ static struct perch_error *read_fields(struct header *header)
 		get_feature_bits(header, &c);
 	if (c.overrun)
 		return unusable(header, "it is cut short");
-	if (header->event_size < PERF_ATTR_SIZE_VER0 + SECTION_SIZE ||
+	if (header->event_size < PERF_ATTR_SIZE_VER0 + EXTENT_SIZE ||
 	    header->events.size < header->event_size)
 		return unusable(header, "it lists no events");
 	if (header->data.offset < SHORTEST_FILE_HEADER)
@@ -133,7 +130,7 @@ static struct perch_error *read_fields(struct header *header)
 static struct perch_error *read_event(struct header *header, struct cursor *c)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
-	struct cursor fields = cursor_split(c, header->event_size - SECTION_SIZE), ids;
+	struct cursor fields = cursor_split(c, header->event_size - EXTENT_SIZE), ids;
 	struct extent section = get_section(c);
 	struct recorded_event *event;
 	struct attr attr;
@@ -170,7 +167,7 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 	struct cursor c;
 
 	TRY(source_read(header->source, header->data.offset + header->data.size,
-			FEATURE_LIMIT * SECTION_SIZE, &table));
+			FEATURE_LIMIT * EXTENT_SIZE, &table));
 	c = over(header, &table);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
 		struct extent section;
@@ -196,7 +193,7 @@ static struct perch_error *check_finished(struct header *header, bool *is_finish
 	struct extent first;
 	struct cursor c;
 
-	TRY(source_read(header->source, header->data.offset, SECTION_SIZE, &bytes));
+	TRY(source_read(header->source, header->data.offset, EXTENT_SIZE, &bytes));
 	c = over(header, &bytes);
 	first = get_section(&c);
 	*is_finished = header->data.size ||
@@ -258,7 +255,8 @@ static struct perch_error *find_records(struct header *header, const struct note
 	header->recording->is_incomplete = is_short || lost;
 	header->recording->data_offset = data->offset;
 	header->recording->data_size = data->size;
-	return source_select(source, data->offset, data->offset + data->size);
+	source_select(source, data->offset, data->offset + data->size);
+	return NULL;
 }
 
 struct perch_error *file_header_read(struct source *source, const struct notes *notes,
@@ -271,8 +269,9 @@ struct perch_error *file_header_read(struct source *source, const struct notes *
 	TRY(identify(&header, &start));
 	if (header.size == STREAM_HEADER_SIZE) {
 		recording->is_stream = true;
-		return source_select(source, STREAM_HEADER_SIZE,
-				     source->is_file ? MAX(source->size, header.size) : UINT64_MAX);
+		source_select(source, STREAM_HEADER_SIZE,
+			      source->is_file ? MAX(source->size, header.size) : UINT64_MAX);
+		return NULL;
 	}
 	if (!source->is_file)
 		TRY(source_spool(source, (struct span){ start.data, start.size }));

@@ -8,9 +8,6 @@
 
 enum {
 	WORD = sizeof(uint64_t),
-	FILE_HEADER_SIZE = 104,
-	STREAM_HEADER_SIZE = 16,
-	EXTENT_SIZE = 16,
 };
 
 void framing_record_header(struct bytes *out, uint32_t type, size_t size)

@@ -4,6 +4,12 @@
 #include "base/notes.h"
 #include "data/recording.h"
 
+enum {
+	FILE_HEADER_SIZE = 104,
+	STREAM_HEADER_SIZE = 16,
+	EXTENT_SIZE = 16,
+};
+
 struct extent {
 	uint64_t offset, size;
 };

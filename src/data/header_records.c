@@ -46,9 +46,23 @@ static struct perch_error *name_tracepoints(struct recording *recording)
 	return NULL;
 }
 
+/* hiperf calls generic events "hw-cpu-cycles" and the like, which no other tool takes. */
+static struct perch_error *respell(struct recording *recording, struct recorded_event *event)
+{
+	const char *generic = text_after(event->name, "hw-") ?: text_after(event->name, "sw-");
+	struct attr named = {};
+
+	if (generic && attr_from_name(generic, &named) && named.type == event->attr.type &&
+	    named.config == event->attr.config)
+		event->name = NEED(attr_name(&event->attr, &recording->arena));
+	return NULL;
+}
+
 struct perch_error *header_name_events(struct recording *recording)
 {
 	TRY(event_features_load(recording));
+	vec_for_each(event, &recording->events)
+		TRY(respell(recording, *event));
 	return name_tracepoints(recording);
 }
 

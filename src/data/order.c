@@ -77,6 +77,7 @@ struct perch_error *order_add(struct order *order, const struct window *window, 
 		if (run.records.end == run.records.pos)
 			return NULL;
 		run.time = time_at(order->locator, run.records.pos);
+		order->last_added = newest;
 		order->newest = MAX(order->newest, newest);
 		TRY(push(order, run));
 		*size = run.records.end - window->pos;

@@ -34,7 +34,7 @@ struct order {
 
 	VEC(struct run) runs; /* a heap */
 	uint64_t runs_made;
-	uint64_t newest, newest_of_last_round;
+	uint64_t last_added, newest, newest_of_last_round; /* times */
 	uint64_t safe_until;
 	uint64_t last_given;
 	uint64_t late; /* how many records came after newer ones had gone */

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "abi/tool_record.h"
-#include "data/file_header.h"
 #include "data/header_records.h"
 #include "data/order.h"
+#include "data/parts.h"
 
 enum {
 	MAX_LEADING_BYTES = 64 << 20,
@@ -23,9 +23,7 @@ struct reader {
 	const struct recorded_event *sample_event; /* if the item is a sample, its event */
 	struct order order;
 	struct locator locator;
-	struct walk walk;
-	struct source source;
-	struct block_pool pool;
+	struct parts parts;
 	struct bytes converted;
 	bool keeps_file_order, has_ended, has_warned;
 	const char *path;
@@ -76,7 +74,8 @@ static struct perch_error *apply(struct reader *reader, const struct item *item)
 {
 	uint32_t type = item->record.type;
 
-	if (type == PERF_RECORD_FINISHED_ROUND)
+	/* A round of one file says nothing of the others. */
+	if (type == PERF_RECORD_FINISHED_ROUND && reader->parts.list.count == 1)
 		order_end_round(&reader->order);
 	if (type == PERF_RECORD_AUXTRACE)
 		reader->tally.trace_bytes += item->payload.size;
@@ -87,6 +86,13 @@ static struct perch_error *apply(struct reader *reader, const struct item *item)
 	return NULL;
 }
 
+/* As against converting or tallying too. */
+static bool needs_only_parsing(const struct reader *reader, const struct recorded_event *event)
+{
+	return !reader->recording.is_foreign && !reader->locator.is_ambiguous &&
+	       !(event->attr.sample_type & PERF_SAMPLE_AUX);
+}
+
 /* Fills in the item, and points *@parsed at it unless the record has to be left out. */
 static __attribute__((noinline)) struct perch_error *parse(struct reader *reader,
 							   const struct raw_record *raw,
@@ -94,7 +100,7 @@ static __attribute__((noinline)) struct perch_error *parse(struct reader *reader
 {
 	struct item *item = &reader->item;
 	struct span bytes = raw->bytes;
-	uint32_t type = record_header_at(bytes.data, reader->walk.swap).type;
+	uint32_t type = record_header_at(bytes.data, reader->recording.is_foreign).type;
 	bool is_sample = type == PERF_RECORD_SAMPLE;
 
 	reader->sample_event = NULL;
@@ -108,14 +114,15 @@ static __attribute__((noinline)) struct perch_error *parse(struct reader *reader
 		if (!item->event)
 			return NULL;
 	}
-	if (reader->walk.swap)
+	if (reader->recording.is_foreign)
 		TRY(convert(reader, type, &bytes));
 	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record)) {
 		reader->tally.damaged++;
 		return NULL;
 	}
 	reader->tally.ambiguous += is_sample && reader->locator.is_ambiguous;
-	if (is_sample && !reader->walk.swap && !reader->locator.is_ambiguous)
+	reader->tally.trace_bytes += item->record.sample.aux.size;
+	if (is_sample && needs_only_parsing(reader, item->event))
 		reader->sample_event = item->event;
 	*parsed = item;
 	return is_kernel_type(type) ? NULL : apply(reader, item);
@@ -141,52 +148,64 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	return !c.overrun;
 }
 
+static const char *name_of(const struct reader *reader)
+{
+	return reader->parts.list.items[0]->source.name;
+}
+
 static void warn_of_tally(const struct reader *reader)
 {
 	const struct tally *tally = &reader->tally;
 	const struct {
 		enum note_level level;
 		uint64_t count;
-		const char *what;
+		const char *unit, *what;
 	} warnings[] = {
-		{ NOTE_WARNING, tally->damaged,
-		  "records that are too short for their type, left out" },
-		{ NOTE_WARNING, tally->orphaned, "samples of no event that it lists, left out" },
-		{ NOTE_WARNING, tally->ambiguous,
-		  "samples that do not say which event they are of, and may count for the wrong "
-		  "one" },
-		{ NOTE_WARNING, tally->trace_bytes,
-		  "bytes of AUX trace (Intel PT, CoreSight, SPE), which are not decoded" },
-		{ NOTE_WARNING, reader->order.late,
-		  "records that were stored too late to be put in time order" },
-		{ NOTE_INFO, tally->unknown, "records of types that perch does not know" },
+		{ NOTE_WARNING, tally->damaged, "record",
+		  "is damaged: records that are too short for their type are left out" },
+		{ NOTE_WARNING, tally->orphaned, "sample",
+		  "has samples of events that it does not list; they are left out" },
+		{ NOTE_WARNING, tally->ambiguous, "sample",
+		  "does not say which event a sample is of; they may count for the wrong one" },
+		{ NOTE_WARNING, tally->trace_bytes, "byte",
+		  "holds an AUX trace (Intel PT, CoreSight, SPE), which is not decoded; only "
+		  "ordinary samples are shown" },
+		{ NOTE_WARNING, reader->order.late, "record",
+		  "has records that were stored too late to be put in time order" },
+		{ NOTE_INFO, tally->unknown, "record",
+		  "has records of types that perch does not know; they are not interpreted" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
 		if (warnings[i].count)
-			note(reader->notes, warnings[i].level, "%s has %s: %" PRIu64,
-			     reader->source.name, warnings[i].what, warnings[i].count);
+			note(reader->notes, warnings[i].level, "%s %s (%" PRIu64 " %s%s)",
+			     name_of(reader), warnings[i].what, warnings[i].count, warnings[i].unit,
+			     warnings[i].count == 1 ? "" : "s");
 }
 
 /* Queues records, or takes one that waits for nothing. */
 static __attribute__((noinline)) struct perch_error *advance(struct reader *reader,
 							     struct raw_record *raw)
 {
+	struct part *part = parts_next(&reader->parts);
 	struct window window;
 	size_t queued = 0;
 
 	*raw = (struct raw_record){};
-	TRY(walk_look(&reader->walk, &window));
-	if (!window.pos) {
+	if (!part) {
 		reader->has_ended = true;
 		order_end(&reader->order);
 		return NULL;
 	}
+	TRY(walk_look(&part->walk, &window));
+	if (!window.pos)
+		return NULL;
 	if (!reader->keeps_file_order)
 		TRY(order_add(&reader->order, &window, &queued));
 	if (!queued)
-		return walk_take(&reader->walk, &window, raw);
-	walk_skip(&reader->walk, queued);
+		return walk_take(&part->walk, &window, raw);
+	walk_skip(&part->walk, queued);
+	part->time_reached = reader->order.last_added;
 	return NULL;
 }
 
@@ -249,7 +268,7 @@ static bool may_lead(const struct reader *reader, uint32_t type)
 	}
 }
 
-static struct perch_error *read_leading(struct reader *reader)
+static struct perch_error *read_leading(struct reader *reader, struct walk *walk)
 {
 	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct item) <
 	       MAX_LEADING_BYTES) {
@@ -258,18 +277,19 @@ static struct perch_error *read_leading(struct reader *reader)
 		struct window window;
 
 		/* A stream with no event is an error, and needs no warning as well. */
-		reader->walk.notes = reader->recording.events.count ? reader->notes : NULL;
-		TRY(walk_look(&reader->walk, &window));
+		walk->notes = reader->recording.events.count ? reader->notes : NULL;
+		TRY(walk_look(walk, &window));
 		if (!window.pos ||
-		    !may_lead(reader, record_header_at(window.pos, reader->walk.swap).type))
+		    !may_lead(reader,
+			      record_header_at(window.pos, reader->recording.is_foreign).type))
 			break;
-		TRY(walk_take(&reader->walk, &window, &raw));
+		TRY(walk_take(walk, &window, &raw));
 		if (raw.bytes.size)
 			TRY(parse(reader, &raw, &item));
 		if (item)
 			TRY(keep_leading(reader, *item));
 	}
-	reader->walk.notes = reader->notes;
+	walk->notes = reader->notes;
 	return NULL;
 }
 
@@ -277,24 +297,15 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 {
 	AUTO(reader_release) struct reader *reader = NEED(calloc(1, sizeof(*reader)));
 	struct recording *recording = &reader->recording;
-	struct walk *walk = &reader->walk;
 
 	reader->path = NEED(arena_strdup(&recording->arena, options->path));
 	reader->notes = options->notes;
-	walk->source = &reader->source;
-	reader->order = (struct order){ &reader->locator, &reader->pool };
-	TRY(source_open(&reader->source, options->path, &reader->pool));
-	TRY(file_header_read(&reader->source, options->notes, recording));
-	walk->is_known_short = recording->is_incomplete;
-	walk->swap = recording->is_foreign;
-	TRY(read_leading(reader));
+	reader->order = (struct order){ &reader->locator, &reader->parts.pool };
+	TRY(parts_open(&reader->parts, options->path, options->notes, recording));
+	TRY(read_leading(reader, &reader->parts.list.items[0]->walk));
 	if (!recording->events.count)
 		return error_new(NULL, "%s has an unusable header: it describes no event",
-				 reader->source.name);
-	if (features_has(&recording->features, FEATURE_DIR_FORMAT))
-		note(options->notes, NOTE_WARNING,
-		     "%s is one file of a directory; the samples in the others are not read",
-		     reader->source.name);
+				 name_of(reader));
 	TRY(locator_update(&reader->locator, recording));
 	TRY(header_name_events(recording));
 	/* If only samples have times, sorting would part them from the names and maps they need. */
@@ -308,9 +319,7 @@ void reader_close(struct reader *reader)
 	if (!reader)
 		return;
 	order_release(&reader->order);
-	walk_release(&reader->walk);
-	source_close(&reader->source);
-	block_pool_release(&reader->pool);
+	parts_release(&reader->parts);
 	vec_release(&reader->locator.times);
 	bytes_release(&reader->converted);
 	vec_release(&reader->leading);
@@ -331,9 +340,5 @@ const char *reader_path(const struct reader *reader)
 
 double reader_progress(const struct reader *reader)
 {
-	const struct source *source = &reader->source;
-
-	if (!source->is_file)
-		return -1;
-	return source->end ? (double)source->next / (double)source->end : 1;
+	return parts_progress(&reader->parts);
 }

@@ -8,7 +8,7 @@
 struct reader;
 
 struct reader_options {
-	const char *path; /* "-" is standard input */
+	const char *path; /* a file, a directory that perf wrote, or "-" for standard input */
 	bool in_file_order;
 	const struct notes *notes; /* is warned, once each, of whatever could not be read */
 };

@@ -59,9 +59,6 @@ static struct perch_error *examine(struct source *source)
 
 	if (fstat(source->fd, &status) != 0)
 		return cannot_read(source, errno);
-	if (S_ISDIR(status.st_mode))
-		return error_new("perch reads single files, so record without --threads or --kcore",
-				 "%s is a directory", source->name);
 	if (isatty(source->fd))
 		return error_new("name a recording with -i, or pipe one in", "%s is a terminal",
 				 source->name);
@@ -164,10 +161,13 @@ static void stop_reading_ahead(struct source *source)
 	free(ahead);
 }
 
-static struct perch_error *start_reading_ahead(struct source *source)
+struct perch_error *source_read_ahead(struct source *source)
 {
-	struct read_ahead *ahead = source->ahead = NEED(calloc(1, sizeof(*ahead)));
+	struct read_ahead *ahead;
 
+	if (!source->is_file || source->end - source->next < WORTH_A_THREAD || work_cpu_count() < 2)
+		return NULL;
+	ahead = source->ahead = NEED(calloc(1, sizeof(*ahead)));
 	ahead->fd = source->fd;
 	sem_init(&ahead->asked, 0, 0);
 	sem_init(&ahead->served, 0, 0);
@@ -192,13 +192,10 @@ static struct perch_error *feed_from_ahead(struct source *source, struct feed *f
 	return NULL;
 }
 
-struct perch_error *source_select(struct source *source, uint64_t start, uint64_t end)
+void source_select(struct source *source, uint64_t start, uint64_t end)
 {
 	source->next = start;
 	source->end = end;
-	if (source->is_file && end - start >= WORTH_A_THREAD && work_cpu_count() > 1)
-		return start_reading_ahead(source);
-	return NULL;
 }
 
 struct perch_error *source_feed(struct source *source, struct feed *feed)

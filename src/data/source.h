@@ -30,6 +30,8 @@ MUST_USE struct perch_error *source_read(struct source *source, uint64_t offset,
 MUST_USE struct perch_error *source_spool(struct source *source, struct span start);
 
 /* Chooses what source_feed() gives. */
-MUST_USE struct perch_error *source_select(struct source *source, uint64_t start, uint64_t end);
+void source_select(struct source *source, uint64_t start, uint64_t end);
+/* Starts the second thread, if it is worth it. Call it before the first source_feed(). */
+MUST_USE struct perch_error *source_read_ahead(struct source *source);
 /* Adds bytes to @feed, waiting for some but not for many; none at the end. */
 MUST_USE struct perch_error *source_feed(struct source *source, struct feed *feed);

@@ -176,10 +176,8 @@ struct perch_error *walk_take(struct walk *walk, const struct window *window,
 
 void walk_release(struct walk *walk)
 {
-	if (walk->source) {
-		block_drop(walk->source->pool, walk->stored.block);
-		block_drop(walk->source->pool, walk->unpacked.block);
-	}
+	block_drop(walk->source->pool, walk->stored.block);
+	block_drop(walk->source->pool, walk->unpacked.block);
 	ZSTD_freeDStream(walk->zstd);
 	bytes_release(&walk->payload);
 }

@@ -38,7 +38,7 @@ def test_script_gives_the_totals_of_the_manifest(perch, shared, row):
 
 @each_file
 def test_report_accounts_for_every_period(perch, shared, row):
-    done = perch("report", "--stdio", "--no-group", "-i", shared / "corpus" / row["file"])
+    done = perch("report", "--stdio", "--no-group", "--no-branch-stack", "-i", shared / "corpus" / row["file"])
     totals = re.findall(r"^# Event count \(approx\.\): (\d+)", done.stdout, re.M)
     assert sum(map(int, totals)) == sum(manifest_totals(row)[1].values())
     assert not re.search("left out|damaged|too late", done.stderr)

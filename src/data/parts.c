@@ -1,0 +1,103 @@
+/* data/parts.c: opening a recording's file, or the files of its directory. */
+#include "data/parts.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "data/file_header.h"
+
+static struct perch_error *add_part(struct parts *parts, const char *path,
+				    const struct notes *notes, struct part **added)
+{
+	TRY(vec_reserve(&parts->list, parts->list.count + 1));
+	*added = NEED(calloc(1, sizeof(**added)));
+	parts->list.items[parts->list.count++] = *added;
+	(*added)->walk = (struct walk){ &(*added)->source, notes };
+	return source_open(&(*added)->source, path, &parts->pool);
+}
+
+static bool is_of_kind(const char *path, mode_t kind)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == kind;
+}
+
+static struct perch_error *add_threads_parts(struct parts *parts, const char *folder,
+					     const struct notes *notes, struct recording *recording)
+{
+	for (size_t i = 0;; i++) {
+		const char *path = NEED(arena_printf(&recording->arena, "%s/data.%zu", folder, i));
+		struct part *part;
+
+		if (!is_of_kind(path, S_IFREG))
+			break;
+		TRY(add_part(parts, path, notes, &part));
+		source_select(&part->source, 0, part->source.size);
+	}
+	/* What is read is one recording, and may be written as one file. */
+	recording->features.sections[FEATURE_DIR_FORMAT].present = false;
+	return NULL;
+}
+
+struct perch_error *parts_open(struct parts *parts, const char *path, const struct notes *notes,
+			       struct recording *recording)
+{
+	bool is_folder = !text_equals(path, "-") && is_of_kind(path, S_IFDIR);
+	const char *first_path =
+		is_folder ? NEED(arena_printf(&recording->arena, "%s/data", path)) : path;
+	struct part *first;
+
+	if (is_folder && !is_of_kind(first_path, S_IFREG))
+		return error_new("name a perf.data file",
+				 "'%s' is a directory, and holds no recording", path);
+	TRY(add_part(parts, first_path, notes, &first));
+	TRY(file_header_read(&first->source, notes, recording));
+	if (is_folder)
+		TRY(add_threads_parts(parts, path, notes, recording));
+	else if (features_has(&recording->features, FEATURE_DIR_FORMAT))
+		note(notes, NOTE_WARNING,
+		     "%s is one file of a recording, whose other files may hold the samples; name "
+		     "its directory instead",
+		     first->source.name);
+	vec_for_each(part, &parts->list) {
+		(*part)->walk.swap = recording->is_foreign;
+		(*part)->walk.is_known_short = recording->is_incomplete;
+	}
+	return parts->list.count == 1 ? source_read_ahead(&first->source) : NULL;
+}
+
+struct part *parts_next(const struct parts *parts)
+{
+	struct part *next = NULL;
+
+	vec_for_each(part, &parts->list)
+		if (!(*part)->walk.has_ended &&
+		    (!next || (*part)->time_reached < next->time_reached))
+			next = *part;
+	return next;
+}
+
+double parts_progress(const struct parts *parts)
+{
+	double done = 0, all = 0;
+
+	vec_for_each(part, &parts->list) {
+		if (!(*part)->source.is_file)
+			return -1;
+		done += (double)(*part)->source.next;
+		all += (double)(*part)->source.end;
+	}
+	return all > 0 ? done / all : 1;
+}
+
+void parts_release(struct parts *parts)
+{
+	vec_for_each(part, &parts->list) {
+		walk_release(&(*part)->walk);
+		source_close(&(*part)->source);
+		free(*part);
+	}
+	vec_release(&parts->list);
+	block_pool_release(&parts->pool);
+}

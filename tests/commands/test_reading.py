@@ -1,0 +1,188 @@
+"""Reading what perf wrote: files, pipes and directories; whole, compressed, cut, killed and damaged."""
+import os
+import random
+import signal
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+SPIN = "i=0; while [ $i -lt 40000 ]; do i=$((i+1)); done"
+WORKLOAD = ["sh", "-c", f"({SPIN}) & {SPIN}; wait"]
+RECORD = ["record", "-q", "-e", "cpu-clock:u", "-F", "5000", "-N", "--no-bpf-event"]
+FIELDS = ["script", "--ns", "-F", "comm,tid,time,period"]
+SAMPLE, ATTR, FINISHED_ROUND = 9, 64, 68
+
+
+def rows(done):
+    return [line.split() for line in done.stdout.splitlines()]
+
+
+def record_bytes(kind, body=b""):
+    return struct.pack("=IHH", kind, 0, 8 + len(body)) + body
+
+
+def stream_of(*records):
+    """A pipe's bytes, with one event whose samples have a tid and a time."""
+    attr = struct.pack("=IIQQQQQ", 1, 64, 0, 1000, 0b110, 0, 1 << 18).ljust(64, b"\0")
+    return struct.pack("=QQ", 0x32454c4946524550, 16) + record_bytes(ATTR, attr) + b"".join(records)
+
+
+def sample(when, padding=0):
+    return record_bytes(SAMPLE, struct.pack("=IIQ", 1, 1, when) + bytes(padding))
+
+
+def data_range(data):
+    offset, size = struct.unpack_from("=QQ", data, 40)
+    return offset, offset + size
+
+
+def whole_samples(data, at, end):
+    count = 0
+    while at + 8 <= end:
+        kind, _, size = struct.unpack_from("=IHH", data, at)
+        at += size
+        count += kind == SAMPLE and at <= end
+    return count
+
+
+def read(perch, data, status=0):
+    Path("given.data").write_bytes(data)
+    return perch(*FIELDS, "-i", "given.data", status=status)
+
+
+def complaints(done):
+    return [line for line in done.stderr.splitlines() if "given.data" in line]
+
+
+@pytest.fixture(scope="module")
+def finished(each_perf, tmp_path_factory):
+    path = tmp_path_factory.mktemp("finished") / "perf.data"
+    each_perf(*RECORD, "-o", path, *WORKLOAD)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("flags", [[], ["-z"], ["-z", "-m", "4"], ["--threads"], ["--threads", "-z"]], ids=" ".join)
+def test_files_and_directories_read_as_in_perf(perch, each_perf, flags):
+    if each_perf(*RECORD, *flags, "-o", "perf.data", *WORKLOAD, status=None).returncode:
+        pytest.skip(f"this perf cannot record with {flags}")
+    ours = rows(perch(*FIELDS))
+    assert len(ours) > 20
+    assert sorted(ours) == sorted(rows(each_perf(*FIELDS)))
+    assert ours == sorted(ours, key=lambda row: float(row[2].rstrip(":")))
+
+
+def test_a_stream_reads_as_in_perf_from_a_pipe_or_a_file(perch, each_perf):
+    stream = each_perf(*RECORD, "-o", "-", *WORKLOAD, binary=True).stdout
+    expected = sorted(rows(each_perf(*FIELDS, "-i", "-", input=stream, binary=True)))
+    piped = perch(*FIELDS, "-i", "-", input=stream, binary=True)
+    assert len(expected) > 20
+    assert sorted(rows(piped)) == expected
+    assert read(perch, stream).stdout.encode() == piped.stdout
+
+
+def test_a_file_can_come_through_a_pipe(perch, finished):
+    piped = perch(*FIELDS, "-i", "-", input=finished, binary=True)
+    assert len(rows(piped)) == whole_samples(finished, *data_range(finished))
+
+
+def test_a_cut_file_gives_every_whole_record_and_one_warning(perch, finished):
+    start, end = data_range(finished)
+    for size in [start, start + 1, end - 1, end, end + 20, len(finished) - 1,
+                 *random.Random(1).sample(range(start, end), 20)]:
+        done = read(perch, finished[:size])
+        assert len(rows(done)) == whole_samples(finished, start, min(size, end))
+        [warning] = complaints(done)
+        assert "cut short" in warning and "feature sections" in warning
+
+
+def test_a_file_cut_in_its_header_is_one_error(perch, finished):
+    attrs, attrs_size = struct.unpack_from("=QQ", finished, 24)
+    for size in [1, 8, 15, 16, 71, 103, 104, attrs + attrs_size - 1]:
+        done = read(perch, finished[:size], status=1)
+        assert "unusable header" in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_killed_recorder_leaves_every_whole_record(perch, each_perf):
+    path = Path("given.data")
+    recorder = each_perf.start(*RECORD, "-m", "1", "-o", path, "sh", "-c", "while :; do :; done",
+                               start_new_session=True, stderr=None)
+    try:
+        while recorder.poll() is None and (not path.exists() or path.stat().st_size < 20000):
+            time.sleep(0.02)
+    finally:
+        os.killpg(recorder.pid, signal.SIGKILL)
+        recorder.wait()
+    data = path.read_bytes()
+    done = perch(*FIELDS, "-i", path)
+    assert len(rows(done)) == whole_samples(data, data_range(data)[0], len(data)) > 0
+    [warning] = complaints(done)
+    assert "unfinished" in warning
+
+
+@pytest.mark.parametrize("data, cause", [(b"", "is empty"), (b"\x7fELF" + bytes(500), "not a perf.data"),
+                                         (b"text\r\n", "not a perf.data"), (stream_of()[:16], "no event"),
+                                         (stream_of()[:40], "no event"), (b"PERFILE2" + bytes(200), "unusable")],
+                         ids=lambda value: value if isinstance(value, str) else "")
+def test_what_is_no_recording_is_one_error(perch, data, cause):
+    done = read(perch, data, status=1)
+    assert cause in done.stderr and "given.data" in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("path, cause", [("absent.data", "No such file"), (".", "is a directory")])
+def test_a_wrong_path_is_one_error(perch, path, cause):
+    done = perch("script", "-i", path, status=1)
+    assert cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def times(perch, data):
+    Path("given.data").write_bytes(data)
+    done = perch("script", "--ns", "-F", "time", "-i", "given.data")
+    return [int(row[0].rstrip(":").replace(".", "")) for row in rows(done)], complaints(done)
+
+
+def test_unknown_records_are_passed_over_and_counted(perch):
+    found, [note] = times(perch, stream_of(sample(2), record_bytes(60, b"kernel"), record_bytes(999), sample(1)))
+    assert found == [1, 2] and "2 records" in note
+    assert "UNKNOWN events:          2 " in perch("report", "--stats", "-i", "given.data").stdout
+
+
+def test_a_record_too_short_for_its_type_is_left_out_with_a_warning(perch):
+    found, [warning] = times(perch, stream_of(sample(1), record_bytes(SAMPLE, bytes(8)), sample(2)))
+    assert found == [1, 2] and "left out" in warning
+
+
+@pytest.mark.parametrize("damage", [bytes(8), record_bytes(81, b"not zstd data"), record_bytes(83, b"\xff" * 16)],
+                         ids=["no size", "not zstd", "overlong"])
+def test_damage_ends_the_records_with_a_warning_that_says_where(perch, damage):
+    before = stream_of(sample(2), sample(1))
+    found, [warning] = times(perch, before + damage + sample(3))
+    assert found == [1, 2] and f"damaged at byte {len(before)}" in warning
+
+
+def test_changed_bytes_never_crash_the_reader(perch, finished):
+    choose = random.Random(2)
+    for _ in range(40):
+        data = bytearray(finished)
+        for _ in range(4):
+            data[choose.randrange(choose.choice([104, 600, len(data)]))] = choose.choice([0, 1, 0x80, 0xff])
+        Path("given.data").write_bytes(data)
+        assert perch("report", "--stats", "-i", "given.data", status=None).returncode in (0, 1)
+
+
+def test_memory_does_not_grow_with_a_pipe(perch):
+    def peak_kib():
+        return int(Path(f"/proc/{reader.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+
+    with perch.start("report", "--stats", "-i", "-", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                     text=False) as reader:
+        reader.stdin.write(stream_of())
+        for when in range(1, 501):
+            reader.stdin.write(sample(when, 4000) * 50 + record_bytes(FINISHED_ROUND))
+            if when == 20:
+                early = peak_kib()
+        late = peak_kib()
+        assert b"SAMPLE events:      25000" in reader.communicate()[0]
+    assert late - early < 10000  # of the 100 MB that went through
