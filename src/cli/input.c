@@ -61,6 +61,7 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 	command_set_verbosity(invocation, &args->verbosity);
 	input->invocation = invocation;
 	input->path = args->path && *args->path ? args->path : default_path();
+	input->is_forced = args->force;
 	if (!args->force)
 		TRY(check_owner(input->path));
 
@@ -84,6 +85,7 @@ struct perch_error *input_start_profile(struct input *input, const struct naming
 		.kallsyms = naming->kallsyms,
 		.vmlinux = naming->vmlinux,
 		.keep_mangled = naming->no_demangle,
+		.trusts_any_owner = input->is_forced,
 		.kernel_release = features_text(features, FEATURE_OSRELEASE),
 		.machine = features_text(features, FEATURE_ARCH),
 		.hostname = features_text(features, FEATURE_HOSTNAME),

@@ -26,6 +26,7 @@ struct input {
 	struct recording *recording;
 	struct symbols *symbols;
 	struct profile *profile;
+	bool is_forced;
 	bool prints_to_terminal; /* as it reads, so a progress bar would be in the way */
 };
 

@@ -45,7 +45,7 @@ static struct perch_error *find_symbol(struct frame *frame)
 
 	TRY(object_symbol(frame->object, frame->offset, &frame->symbol));
 	if (!frame->is_return || frame->cpumode != PERF_RECORD_MISC_USER || !frame->offset ||
-	    (frame->symbol && frame->symbol->start != frame->offset))
+	    (frame->symbol && (frame->symbol->start != frame->offset || frame->symbol->is_label)))
 		return NULL;
 	TRY(object_symbol(frame->object, frame->offset - 1, &before));
 	if (before)

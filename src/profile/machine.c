@@ -4,6 +4,8 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
+#include "symbol/jit.h"
+#include "symbol/jitdump.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -81,7 +83,8 @@ static struct perch_error *map_in_kernel(struct machine *machine, const struct r
 static bool has_no_file(const char *path)
 {
 	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[anon", "[stack", "[heap]",
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+		"[anon",  "[stack",    "[heap]",	 "/memfd:doublemapper",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
@@ -104,6 +107,19 @@ static enum object_kind user_object_kind(const struct record *record)
 	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
 }
 
+/* A JIT maps its jitdump only so that recordings learn of it. */
+static struct perch_error *add_jitdump(struct machine *machine, const struct record *record,
+				       const struct object_key *file)
+{
+	struct object_key key = { OBJECT_JIT, .pid = record->mmap.pid };
+	struct jitdump_sighting sighting = { file->path, file->device, file->inode,
+					     record->sample.time, machine->clock_is_monotonic };
+	struct object *code;
+
+	TRY(symbols_object(machine->symbols, &key, &code));
+	return object_add_jitdump(code, &sighting);
+}
+
 static struct perch_error *map_in_process(struct machine *machine, const struct record *record)
 {
 	const struct record_mmap *mmap = &record->mmap;
@@ -121,6 +137,8 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 		mapping.bias = (key.kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
 		TRY(identify(machine, record, &key));
 	}
+	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
+		TRY(add_jitdump(machine, record, &key));
 	TRY(symbols_object(machine->symbols, &key, &mapping.object));
 	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
 	return threads_map(&machine->threads, thread->process, &mapping);
@@ -170,24 +188,47 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 	return maps_find(machine->kernel_extras, address) ?: kernel;
 }
 
-struct frame machine_locate(const struct machine *machine, const struct place *place)
+struct perch_error *machine_locate(const struct machine *machine, const struct place *place,
+				   struct frame *frame, uint64_t *expiry)
 {
 	const struct mapping *mapping =
 		machine_mapping(machine, place->process, place->cpumode, place->address);
 
-	return (struct frame){
+	*frame = (struct frame){
 		.object = mapping ? mapping->object : NULL,
 		.offset = place->address + (mapping ? mapping->bias : 0),
 		.cpumode = place->cpumode,
 		.is_return = place->is_return,
 	};
+	*expiry = UINT64_MAX;
+	if (!mapping || mapping->object->key.kind != OBJECT_JIT)
+		return NULL;
+	/* It is the call, before the return address, that tells which code this is. */
+	frame->offset -= place->is_return;
+	TRY(object_jit_offset(frame->object, machine->time, &frame->offset, expiry));
+	frame->offset += place->is_return;
+	return NULL;
+}
+
+void machine_forget_fleeting(struct machine *machine)
+{
+	vec_for_each(slot, &machine->fleeting)
+		machine->cache[*slot].tag = 0;
+	machine->fleeting.count = 0;
 }
 
 struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-				       frame_id *id)
+				       uint32_t slot, frame_id *id)
 {
-	struct frame frame = machine_locate(machine, place);
+	struct frame frame;
+	uint64_t expiry;
 
+	TRY(machine_locate(machine, place, &frame, &expiry));
+	if (expiry != UINT64_MAX) {
+		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
+			machine->fleeting_expiry = expiry;
+		TRY(vec_push(&machine->fleeting, slot));
+	}
 	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
 		machine->prefetches_kernel = false;
 		TRY(object_prefetch(frame.object));
@@ -202,4 +243,5 @@ void machine_release(struct machine *machine)
 	maps_release(&machine->kernel_extras);
 	string_pool_release(&machine->paths);
 	map_release(&machine->build_ids);
+	vec_release(&machine->fleeting);
 }

@@ -21,6 +21,10 @@ struct machine {
 	uint64_t kernel_layout, highest_user_address;
 	struct string_pool paths;
 	struct map build_ids; /* by pooled path */
+	uint64_t time;	      /* of the sample at hand */
+	bool clock_is_monotonic;
+	VEC(uint32_t) fleeting; /* the cache's slots with generated code that may be replaced... */
+	uint64_t fleeting_expiry; /* ...and when the first of it is */
 	struct cached_frame {
 		uint64_t address, tag; /* no tag is 0 */
 		frame_id id;
@@ -48,9 +52,23 @@ struct place {
 	bool is_return;
 };
 
-struct frame machine_locate(const struct machine *machine, const struct place *place);
+void machine_forget_fleeting(struct machine *machine);
+
+/* Call it before asking for a sample's frames. */
+static inline void machine_set_time(struct machine *machine, uint64_t time)
+{
+	machine->time = time;
+	if (unlikely(machine->fleeting.count) && time >= machine->fleeting_expiry)
+		machine_forget_fleeting(machine);
+}
+
+/* The answer holds for samples before *@expiry. */
+MUST_USE struct perch_error *machine_locate(const struct machine *machine,
+					    const struct place *place, struct frame *frame,
+					    uint64_t *expiry);
+/* The caller is about to keep *@id in the cache's @slot. */
 MUST_USE struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-						frame_id *id);
+						uint32_t slot, frame_id *id);
 
 /* This runs for every frame of every sample, and nearly always ends in the cache. */
 MUST_USE static inline struct perch_error *machine_frame(struct machine *machine,
@@ -68,7 +86,7 @@ MUST_USE static inline struct perch_error *machine_frame(struct machine *machine
 	}
 	struct place missed = place;
 
-	TRY(machine_find_frame(machine, &missed, id));
+	TRY(machine_find_frame(machine, &missed, cached - machine->cache, id));
 	*cached = (struct cached_frame){ place.address, tag, *id };
 	return NULL;
 }

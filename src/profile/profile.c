@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include <time.h>
+
 #include "profile/state.h"
 
 struct perch_error *profile_new(const struct profile_options *options,
@@ -127,6 +129,7 @@ static inline struct perch_error *meet_sample(struct profile *profile, const str
 	struct threads *threads = &profile->machine.threads;
 
 	profile->sample_count++;
+	machine_set_time(&profile->machine, record->sample.time);
 	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
 	if (unlikely((*thread)->process->maps_before_exec) &&
 	    record_cpumode(record) == PERF_RECORD_MISC_USER)
@@ -208,6 +211,8 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
+		machine->clock_is_monotonic = item->event && item->event->attr.use_clockid &&
+					      item->event->attr.clockid == CLOCK_MONOTONIC;
 		return machine_map(machine, record);
 	case PERF_RECORD_KSYMBOL:
 		return machine_ksymbol(machine, &record->ksymbol);
@@ -315,9 +320,10 @@ struct perch_error *profile_peek(struct profile *profile, const struct profile_s
 				 uint64_t address, struct frame *named)
 {
 	struct place place;
+	uint64_t expiry;
 
 	TRY(place_of(&profile->machine, sample->task, address, &place));
-	*named = machine_locate(&profile->machine, &place);
+	TRY(machine_locate(&profile->machine, &place, named, &expiry));
 	return frame_look_up(named, FRAME_SYMBOL);
 }
 

@@ -1,17 +1,15 @@
-/* symbol/debuginfod.c: calls libdebuginfod through dlopen(). */
+/* symbol/debuginfod.c: calls libdebuginfod, which is loaded on first use. */
 #include "symbol/debuginfod.h"
 
-#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
 
+#include "base/optional.h"
 #include "symbol/lock.h"
 
-#define LIBRARY "libdebuginfod.so.1"
-#define FUNCTION(debuginfod, name) ((__typeof__(&name))dlsym((debuginfod)->library, #name))
+#define FUNCTION(name) OPTIONAL_FUNCTION(optional_open(OPTIONAL_DEBUGINFOD), name)
 
 struct download {
-	struct debuginfod *debuginfod;
 	const struct debuginfod_request *request;
 	bool was_announced;
 };
@@ -19,10 +17,8 @@ struct download {
 /* Also called while it waits for an answer, or tidies its cache: there is no URL then. */
 static int announce(debuginfod_client *client, long done UNUSED, long total UNUSED)
 {
-	__auto_type data_of = (__typeof__(&debuginfod_get_user_data))dlsym(
-		RTLD_DEFAULT, "debuginfod_get_user_data");
-	struct download *download = data_of(client);
-	const char *url = FUNCTION(download->debuginfod, debuginfod_get_url)(client);
+	struct download *download = FUNCTION(debuginfod_get_user_data)(client);
+	const char *url = FUNCTION(debuginfod_get_url)(client);
 
 	if (url && !download->was_announced)
 		note(download->request->notes, NOTE_INFO, "downloading %s for %s", url,
@@ -34,22 +30,23 @@ static int announce(debuginfod_client *client, long done UNUSED, long total UNUS
 static void start(struct debuginfod *debuginfod, const struct notes *notes)
 {
 	debuginfod->has_started = true;
-	/* It and libcurl leave handlers behind, so it is never unloaded. */
-	debuginfod->library = dlopen(LIBRARY, RTLD_LAZY | RTLD_GLOBAL | RTLD_NODELETE);
-	if (!debuginfod->library) {
-		note(notes, NOTE_INFO,
-		     "DEBUGINFOD_URLS is not used, as " LIBRARY " is not installed");
+	if (!optional_open(OPTIONAL_DEBUGINFOD)) {
+		AUTO(error_release)
+		struct perch_error *missing =
+			optional_missing(OPTIONAL_DEBUGINFOD, "DEBUGINFOD_URLS");
+
+		note(notes, NOTE_INFO, "%s", missing->message);
 		return;
 	}
-	debuginfod->client = FUNCTION(debuginfod, debuginfod_begin)();
+	debuginfod->client = FUNCTION(debuginfod_begin)();
 	if (debuginfod->client)
-		FUNCTION(debuginfod, debuginfod_set_progressfn)(debuginfod->client, announce);
+		FUNCTION(debuginfod_set_progressfn)(debuginfod->client, announce);
 }
 
 static void stop(struct debuginfod *debuginfod)
 {
 	if (debuginfod->client)
-		FUNCTION(debuginfod, debuginfod_end)(TAKE(debuginfod->client));
+		FUNCTION(debuginfod_end)(TAKE(debuginfod->client));
 }
 
 static bool means_unreachable(int os_code)
@@ -60,7 +57,7 @@ static bool means_unreachable(int os_code)
 char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
-	struct download download = { debuginfod, request };
+	struct download download = { request };
 	char *path = NULL, reason[128];
 
 	if (!urls[strspn(urls, " ")] || !request->id->size)
@@ -71,9 +68,9 @@ char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_re
 	if (!debuginfod->client)
 		return NULL;
 
-	__auto_type find = request->wants_debug ? FUNCTION(debuginfod, debuginfod_find_debuginfo)
-						: FUNCTION(debuginfod, debuginfod_find_executable);
-	FUNCTION(debuginfod, debuginfod_set_user_data)(debuginfod->client, &download);
+	__auto_type find = request->wants_debug ? FUNCTION(debuginfod_find_debuginfo)
+						: FUNCTION(debuginfod_find_executable);
+	FUNCTION(debuginfod_set_user_data)(debuginfod->client, &download);
 	int fd = find(debuginfod->client, request->id->bytes, request->id->size, &path);
 	if (fd >= 0) {
 		close(fd);
@@ -94,7 +91,5 @@ char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_re
 void debuginfod_release(struct debuginfod *debuginfod)
 {
 	stop(debuginfod);
-	if (debuginfod->library)
-		dlclose(debuginfod->library);
 	pthread_mutex_destroy(&debuginfod->lock);
 }

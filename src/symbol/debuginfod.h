@@ -10,7 +10,6 @@
 struct debuginfod {
 	pthread_mutex_t lock;
 	bool has_started;
-	void *library;
 	struct debuginfod_client *client;
 };
 

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -28,12 +29,63 @@ static char *demangle_ocaml(const char *name)
 	return plain;
 }
 
+/* Gives what follows the class's semicolon, or NULL. */
+static const char *put_java_class(FILE *out, const char *name)
+{
+	const char *end = strchr(name, ';');
+
+	for (; end && name < end; name++)
+		fputc(*name == '/' ? '.' : *name, out);
+	return end ? end + 1 : NULL;
+}
+
+/* Gives what follows the type, or NULL. */
+static const char *put_java_type(FILE *out, const char *type)
+{
+	static const char codes[] = "BCDFIJSZ";
+	static const char *const primitives[] = { "byte", "char", "double", "float",
+						  "int",  "long", "short",  "boolean" };
+	size_t dimensions = strspn(type, "[");
+	char code = type[dimensions];
+	const char *rest = type + dimensions + 1;
+
+	if (code == 'L')
+		rest = put_java_class(out, rest);
+	else if (code && strchr(codes, code))
+		fputs(primitives[strchr(codes, code) - codes], out);
+	else
+		return NULL;
+	while (dimensions--)
+		fputs("[]", out);
+	return rest;
+}
+
+/* Ljava/lang/String;charAt(I)C is java.lang.String.charAt(int). */
+static char *demangle_java(const char *name)
+{
+	AUTO(memory_release) char *plain = NULL;
+	size_t size;
+	FILE *out = open_memstream(&plain, &size);
+
+	if (!out)
+		return NULL;
+	const char *method = put_java_class(out, name + 1), *rest = strchr(method, '(');
+	if (rest)
+		fprintf(out, ".%.*s", (int)(++rest - method), method);
+	while (rest && *rest != ')' && (rest = put_java_type(out, rest)))
+		fputs(*rest == ')' ? "" : ", ", out);
+	fputc(')', out);
+	return fclose(out) == 0 && rest ? TAKE(plain) : NULL;
+}
+
 char *demangle(const char *name)
 {
 	const char *ocaml = text_after(name, "caml");
 
 	if (ocaml && isupper(*ocaml))
 		return demangle_ocaml(ocaml);
+	if (name[0] == 'L' && strchr(name, ';'))
+		return demangle_java(name);
 	if (text_after(name, "_R"))
 		return rust_demangle(name, DMGL_NO_OPTS);
 	if (text_after(name, "_D") && isdigit(name[2]))

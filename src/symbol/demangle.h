@@ -1,5 +1,5 @@
 /* symbol/demangle.h: symbols' names as their languages spell them. */
 #pragma once
 
-/* C++, Rust with no hash, D and OCaml. To free(); NULL if it is not mangled. */
+/* C++, Rust with no hash, D, OCaml and Java. To free(); NULL if it is not mangled. */
 char *demangle(const char *name);

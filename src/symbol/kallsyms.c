@@ -84,7 +84,7 @@ struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
 	bool has_zeros = false;
 
 	TRY(read_text(path, stop, &kallsyms->text));
-	struct listing listing = listing_over(&kallsyms->text);
+	struct listing listing = listing_over((char *)kallsyms->text.data, kallsyms->text.size - 1);
 	for (char *line; (line = listing_line(&listing));) {
 		uint64_t address;
 
@@ -96,7 +96,8 @@ struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
 		if (address && is_wanted(line[0], name))
 			TRY(vec_push(&kallsyms->table.entries,
 				     (struct table_entry){ address, split_off_module(name),
-							   UINT32_MAX, .is_open_ended = true }));
+							   UINT32_MAX, RANK_TYPED,
+							   .is_open_ended = true }));
 	}
 	kallsyms->is_hidden = has_zeros && !kallsyms->table.entries.count;
 	TRY(table_finish(&kallsyms->table));

@@ -3,19 +3,17 @@
 
 #include <string.h>
 
-#include "base/bytes.h"
+#include "base/macros.h"
 
 struct listing {
 	char *next, *end;
 };
 
-/* @text must end with a NUL. It is cut into lines in place. */
-static inline struct listing listing_over(struct bytes *text)
+/* A NUL must follow the @size bytes. They are cut into lines in place. */
+static inline struct listing listing_over(char *text, size_t size)
 {
-	char *start = (char *)text->data;
-
-	return (struct listing){ start + (strncmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
-				 start + text->size - 1 };
+	return (struct listing){ text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0),
+				 text + size };
 }
 
 static inline bool listing_is_blank(char c)

@@ -30,13 +30,20 @@ struct perch_error *object_prefetch(struct object *object)
 	struct object_state *state = object->state;
 	HOLD(&state->lock);
 
-	if (state->is_loaded)
+	if (state->is_loaded || state->jit)
 		return NULL;
 	/* If no thread can start, the first lookup does the work. */
 	AUTO(error_release)
 	struct perch_error *no_thread = job_start(&state->prefetch, load_symbols, object);
 	state->is_loaded = !no_thread;
 	return NULL;
+}
+
+bool object_is_loading(struct object *object)
+{
+	HOLD(&object->state->lock);
+
+	return job_is_busy(&object->state->prefetch);
 }
 
 struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol)
@@ -74,7 +81,9 @@ static struct perch_error *symbol_of(struct object *object, const struct table_e
 	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
 
 	if (!known->pointer) {
-		struct symbol made = { .start = start, .size = entry->size };
+		struct symbol made = { .start = start,
+				       .size = entry->size,
+				       .is_label = !(entry->rank & RANK_TYPED) };
 
 		TRY(object_shown_name(object, entry->name, &made.name));
 		if (entry->is_stub)
@@ -98,6 +107,8 @@ struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
 	*symbol = find_added(state, offset);
 	if (*symbol)
 		return NULL;
+	if (state->jit)
+		return jit_symbol(object, offset, symbol);
 	TRY(object_load(object));
 
 	uint64_t address = offset + state->shift;
@@ -124,6 +135,8 @@ struct perch_error *object_source(struct object *object, uint64_t offset,
 	HOLD(&object->state->lock);
 
 	*places = (struct source_places){};
+	if (object->state->jit)
+		return jit_source(object, offset, places);
 	return source_find(object, offset, places);
 }
 

@@ -49,6 +49,7 @@ struct object_state {
 	VEC(struct symbol *) added; /* by object_add_symbol() */
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
 	struct source *source;
+	struct jit *jit; /* of OBJECT_JIT */
 	const char *why_nameless, *why_no_lines;
 };
 
@@ -72,6 +73,14 @@ MUST_USE struct perch_error *file_symbols_load(struct object *object);
 MUST_USE struct perch_error *source_find(struct object *object, uint64_t offset,
 					 struct source_places *places);
 void source_free(struct source *source);
+
+/* jit.c */
+struct jit *jit_new(void);
+void jit_free(struct jit *jit);
+MUST_USE struct perch_error *jit_symbol(struct object *object, uint64_t offset,
+					const struct symbol **symbol);
+MUST_USE struct perch_error *jit_source(struct object *object, uint64_t offset,
+					struct source_places *places);
 
 /* kernel.c */
 MUST_USE struct perch_error *kernel_load(struct object *object);

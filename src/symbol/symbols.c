@@ -49,6 +49,7 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 
 static void state_release(struct object_state *state)
 {
+	jit_free(state->jit);
 	source_free(state->source);
 	vec_release(&state->added);
 	arena_release(&state->added_arena);
@@ -145,6 +146,8 @@ static struct perch_error *add_object(struct symbols *symbols, const struct obje
 	made->state->symbols = symbols;
 	pthread_mutex_init(&made->state->lock, NULL);
 	TRY(vec_push(&symbols->objects, made));
+	if (key->kind == OBJECT_JIT)
+		made->state->jit = NEED(jit_new());
 	if (key->kind == OBJECT_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
 		symbols->kernel = made;
 	*object = made;

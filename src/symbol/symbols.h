@@ -15,7 +15,8 @@ struct symbols;
 struct symbols_options {
 	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
 	bool keep_mangled;
-	bool offline; /* never ask debuginfod, which can take minutes */
+	bool trusts_any_owner; /* of perf-PID.map and jitdump files */
+	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
 	const struct notes *notes;
 };
@@ -26,7 +27,7 @@ enum object_kind {
 	OBJECT_VDSO,	 /* likewise */
 	OBJECT_KERNEL,	 /* an address, as it was recorded */
 	OBJECT_MODULE,	 /* likewise */
-	OBJECT_JIT,	 /* likewise: one process's anonymous code */
+	OBJECT_JIT,	 /* one process's anonymous code: see jit.h */
 	OBJECT_NAMELESS, /* [stack], [heap], a guest's kernel...: nothing to look up */
 };
 
@@ -54,6 +55,7 @@ struct object {
 struct symbol {
 	const char *name;
 	uint64_t start, size; /* as offsets into the object */
+	bool is_label;	      /* a place in assembly code, which the code before it may run into */
 };
 
 struct source_place {
@@ -77,6 +79,8 @@ MUST_USE struct perch_error *symbols_object(struct symbols *symbols, const struc
 					    struct object **object);
 /* Starts to load its symbols on another thread: the kernel's take 60 ms. */
 MUST_USE struct perch_error *object_prefetch(struct object *object);
+/* Whether a lookup would have to wait for object_prefetch(). */
+bool object_is_loading(struct object *object);
 /* Names a range of the kernel as a KSYMBOL record does: a BPF program, a trampoline. */
 MUST_USE struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol);
 

@@ -1,0 +1,242 @@
+/* symbol/jit.c: one process's generated code, from its jitdumps and its map file. */
+#include "symbol/jit.h"
+
+#include "base/text.h"
+#include "symbol/jit_log.h"
+#include "symbol/jit_map.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+/* Above any address of a process. */
+#define FIRST_OFFSET (1ULL << 60)
+/* How often a jitdump that may still grow is looked at. */
+#define FOLLOW_NS (20 * NS_PER_MS)
+/* How far apart the clocks may still be once they are lined up. */
+#define CLOCK_DOUBT_NS (50 * NS_PER_MS)
+
+struct dump {
+	struct jitdump_sighting sighting;
+	struct jit_log log;
+	uint64_t next_look; /* by the samples' clock */
+};
+
+struct jit {
+	struct jit_map map;
+	VEC(struct dump) dumps; /* more than one after an exec, or with two runtimes */
+	uint64_t next_offset;
+	bool has_warned;
+};
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	vec_for_each(dump, &jit->dumps)
+		jit_log_release(&dump->log);
+	vec_release(&jit->dumps);
+	jit_map_release(&jit->map);
+	free(jit);
+}
+
+struct jit *jit_new(void)
+{
+	struct jit *jit = calloc(1, sizeof(*jit));
+
+	if (jit)
+		jit->next_offset = FIRST_OFFSET;
+	return jit;
+}
+
+/* Under --symfs, or else in the process's own root, if it is not where the process saw it. */
+static struct perch_error *choose_path(struct object *object, const char *recorded,
+				       const char **path)
+{
+	struct arena *arena = &object->state->arena;
+	const char *symfs = object->state->symbols->options.symfs;
+	const char *other =
+		NEED(symfs ? arena_printf(arena, "%s%s", symfs, recorded)
+			   : arena_printf(arena, "/proc/%d/root%s", object->key.pid, recorded));
+	bool is_other = (symfs || access(recorded, F_OK) < 0) && access(other, F_OK) == 0;
+
+	*path = is_other ? other : recorded;
+	return NULL;
+}
+
+struct perch_error *object_add_jitdump(struct object *object,
+				       const struct jitdump_sighting *sighting)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+	struct dump dump = { *sighting, { { NULL, sighting->device, sighting->inode } } };
+
+	vec_for_each(known, &state->jit->dumps)
+		if (text_equals(known->sighting.path, sighting->path))
+			return NULL;
+	dump.sighting.path = NEED(arena_strdup(&state->arena, sighting->path));
+	TRY(choose_path(object, dump.sighting.path, &dump.log.file.path));
+	return vec_push(&state->jit->dumps, dump);
+}
+
+static bool has_same_clock(const struct dump *dump)
+{
+	return dump->sighting.clock_is_monotonic && !dump->log.header.has_cpu_timestamps;
+}
+
+/*
+ * The jitdump's clock less the samples'. Unless they are the same one, they are lined up at the
+ * dump's start, which both saw. V8 has the time of day in its header, so its first record stands
+ * in.
+ */
+static uint64_t clock_difference(const struct dump *dump)
+{
+	uint64_t opened = dump->log.header.time, first = dump->log.first_time;
+
+	if (has_same_clock(dump) || !dump->sighting.time || !first)
+		return 0;
+	return (opened && opened <= first && first - opened < 3600 * NS_PER_SEC ? opened : first) -
+	       dump->sighting.time;
+}
+
+static void check_doubt(struct object *object, const struct dump *dump, uint64_t time,
+			const struct jit_answer *answer)
+{
+	bool is_lined_up = dump->sighting.time && !dump->log.header.has_cpu_timestamps;
+	uint64_t doubt = is_lined_up ? CLOCK_DOUBT_NS : UINT64_MAX;
+	bool is_near = (answer->last_change && time - answer->last_change < doubt) ||
+		       (answer->is_replaced && answer->next_change - time < doubt);
+
+	if (has_same_clock(dump) || !is_near || object->state->jit->has_warned)
+		return;
+	object->state->jit->has_warned = true;
+	note(object->state->symbols->options.notes, NOTE_WARNING,
+	     "'%s' is on another clock than the samples, so code that was replaced may be "
+	     "misnamed; "
+	     "%s",
+	     dump->sighting.path,
+	     dump->log.header.has_cpu_timestamps ? "run without JITDUMP_USE_ARCH_TIMESTAMP"
+						 : "record with -k mono");
+}
+
+static struct perch_error *follow(struct object *object, struct dump *dump, uint64_t time)
+{
+	if (time < dump->next_look)
+		return NULL;
+	TRY(jit_log_read_more(&dump->log, object, &object->state->jit->next_offset));
+	dump->next_look = time + FOLLOW_NS;
+	if (dump->log.last_time > time + clock_difference(dump) + FOLLOW_NS)
+		dump->next_look = dump->log.last_time - clock_difference(dump);
+	return NULL;
+}
+
+struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint64_t *offset,
+				      uint64_t *expiry)
+{
+	struct jit *jit = object->state->jit;
+	HOLD(&object->state->lock);
+
+	*expiry = UINT64_MAX;
+	for (size_t i = jit->dumps.count; i--;) {
+		struct dump *dump = &jit->dumps.items[i];
+
+		TRY(follow(object, dump, time));
+		uint64_t dump_time = time + clock_difference(dump);
+		struct jit_answer answer = jit_log_find(&dump->log, *offset, dump_time);
+
+		*expiry = MIN(*expiry, dump->next_look);
+		if (!answer.range)
+			continue;
+		if (answer.next_change != UINT64_MAX)
+			*expiry = MIN(*expiry, time + (answer.next_change - dump_time));
+		check_doubt(object, dump, dump_time, &answer);
+		*offset += dump->log.stays.items[answer.range->item].piece->code.symbol.start -
+			   answer.range->start;
+		break;
+	}
+	return NULL;
+}
+
+static struct jit_piece *piece_at(const struct jit *jit, uint64_t offset,
+				  const struct jit_log **log)
+{
+	vec_for_each(dump, &jit->dumps) {
+		struct jit_piece *piece = jit_log_piece(&dump->log, offset);
+
+		*log = &dump->log;
+		if (piece)
+			return piece;
+	}
+	return NULL;
+}
+
+const struct jit_code *object_jit_code(struct object *object, uint64_t offset)
+{
+	HOLD(&object->state->lock);
+	const struct jit_log *log;
+	const struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
+
+	return piece ? &piece->code : NULL;
+}
+
+static struct perch_error *explain(struct object *object)
+{
+	struct object_state *state = object->state;
+	const struct jit_file *map = &state->jit->map.file;
+	const char *why = map->why_untrusted;
+
+	vec_for_each(dump, &state->jit->dumps) {
+		const struct jit_file *file = &dump->log.file;
+
+		why = why ?: file->why_untrusted;
+		if (!why && (!file->was_found || dump->log.is_damaged))
+			why = NEED(arena_printf(&state->arena, "the jitdump '%s' %s", file->path,
+						file->was_found
+							? "is damaged"
+							: "is gone; put it back, or give --symfs"));
+	}
+	if (!why && (map->was_found || state->jit->dumps.count))
+		why = "the runtime listed no code at those addresses";
+	state->why_nameless = why
+				      ?: "it is generated code with no map or jitdump; run node "
+					 "with --perf-prof, "
+					 "java with -XX:+UnlockDiagnosticVMOptions "
+					 "-XX:+DumpPerfMapAtExit, or python "
+					 "with -X perf";
+	return NULL;
+}
+
+struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
+{
+	struct object_state *state = object->state;
+	const struct jit_log *log;
+	struct jit_piece *piece = piece_at(state->jit, offset, &log);
+
+	if (!piece) {
+		TRY(jit_map_find(&state->jit->map, object, offset, symbol));
+		return *symbol || state->why_nameless ? NULL : explain(object);
+	}
+	*symbol = &piece->code.symbol;
+	if (piece->is_demangled)
+		return NULL;
+	piece->is_demangled = true;
+	return object_shown_name(object, piece->code.symbol.name, &piece->code.symbol.name);
+}
+
+struct perch_error *jit_source(struct object *object, uint64_t offset, struct source_places *places)
+{
+	struct object_state *state = object->state;
+	const struct jit_log *log;
+	const struct jit_piece *piece = piece_at(state->jit, offset, &log);
+	struct source_place place = {};
+
+	if (piece)
+		jit_log_line(log, piece, offset, &place);
+	if (place.file)
+		*places = (struct source_places){
+			NEED(arena_copy(&state->arena, &place, sizeof(place))), 1
+		};
+	else
+		state->why_no_lines = state->jit->dumps.count
+					      ? "the runtime logged no lines for that code"
+					      : "only a jitdump has lines for generated code";
+	return NULL;
+}

@@ -1,0 +1,41 @@
+/*
+ * symbol/jit.h: code that a process made as it ran, for objects of kind OBJECT_JIT.
+ *
+ * With only /tmp/perf-PID.map, an offset into such an object is an address. A jitdump also says
+ * when each piece of code was where, so each piece gets offsets of its own, which follow it as it
+ * moves.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "symbol/symbols.h"
+
+/* What the MMAP record of a jitdump says. */
+struct jitdump_sighting {
+	const char *path;
+	uint64_t device, inode; /* 0 if unknown */
+	uint64_t time;		/* by the samples' clock; 0 if it was mapped before the recording */
+	bool clock_is_monotonic;
+};
+
+MUST_USE struct perch_error *object_add_jitdump(struct object *object,
+						const struct jitdump_sighting *sighting);
+
+/*
+ * Turns *@offset from an address, sampled at @time, into an offset. The answer holds for samples
+ * before *@expiry. A jitdump that is still growing is followed.
+ */
+MUST_USE struct perch_error *object_jit_offset(struct object *object, uint64_t time,
+					       uint64_t *offset, uint64_t *expiry);
+
+/* One piece of code from a jitdump, for an unwinder or a disassembler. */
+struct jit_code {
+	struct symbol symbol;
+	uint64_t address; /* where it was first loaded */
+	struct span bytes;
+	/* Empty if it has none. They lie right after the code, from the next multiple of 8. */
+	struct span eh_frame, eh_frame_header;
+};
+
+/* NULL if @offset is in none. */
+const struct jit_code *object_jit_code(struct object *object, uint64_t offset);

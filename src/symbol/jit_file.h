@@ -1,0 +1,23 @@
+/* symbol/jit_file.h: reading a file that a profiled process writes, as it grows, if it can be
+ * trusted. */
+#pragma once
+
+#include "symbol/symbols.h"
+
+/* Zero all but the first three fields. */
+struct jit_file {
+	const char *path;
+	uint64_t device, inode; /* of the file that the process is known to have had, or 0 */
+
+	uint64_t seen_size;
+	uint64_t used_size; /* for the caller to advance past whole records */
+	bool was_found;
+	const char *why_untrusted; /* with the remedy */
+};
+
+/*
+ * If the file has grown, gives all after @file->used_size, with a NUL after it, in the object's
+ * arena. Otherwise *@size is 0.
+ */
+MUST_USE struct perch_error *jit_file_read_more(struct jit_file *file, struct object *object,
+						char **bytes, size_t *size);

@@ -1,0 +1,174 @@
+/* symbol/jit_log.c: replays a jitdump's records, and answers for an address at a time. */
+#include "symbol/jit_log.h"
+
+#include "symbol/state.h"
+
+enum {
+	GAP = 16 /* between pieces' offsets, so that one's end is not the next one's start */
+};
+
+static struct perch_error *add_stay(struct jit_log *log, struct jit_piece *piece,
+				    const struct jitdump_record *record)
+{
+	TRY(vec_push(&log->stays, (struct jit_stay){ piece, record->time }));
+	return ranges_add(&log->ranges, record->address, record->address + piece->code.symbol.size,
+			  log->stays.count - 1);
+}
+
+static void attach_waiting(struct jit_log *log, struct jit_piece *piece)
+{
+	struct map_entry *waiting = map_find(&log->lines, piece->code.address);
+	struct span tables = log->unwinding.bytes;
+	size_t header_size = log->unwinding.eh_frame_header_size;
+
+	if (waiting && waiting->pointer) {
+		const struct jitdump_record *lines = TAKE(waiting->pointer);
+
+		piece->lines = lines->bytes;
+		piece->line_count = lines->line_count;
+	}
+	if (tables.size > header_size) {
+		piece->code.eh_frame = (struct span){ tables.data, tables.size - header_size };
+		piece->code.eh_frame_header =
+			(struct span){ tables.data + piece->code.eh_frame.size, header_size };
+	}
+	log->unwinding = (struct jitdump_record){};
+}
+
+static struct perch_error *load(struct jit_log *log, const struct jitdump_record *record,
+				struct arena *arena, uint64_t *next_offset)
+{
+	struct jit_piece *piece = NEED(arena_new(arena, struct jit_piece, 1));
+
+	piece->code = (struct jit_code){ { record->name, *next_offset, record->size },
+					 record->address,
+					 record->bytes };
+	*next_offset += ROUND_UP(record->size, GAP) + GAP;
+	attach_waiting(log, piece);
+	TRY(vec_push(&log->pieces, piece));
+	NEED(map_entry(&log->by_index, record->index))->pointer = piece;
+	return add_stay(log, piece, record);
+}
+
+static struct perch_error *move(struct jit_log *log, const struct jitdump_record *record)
+{
+	const struct map_entry *known = map_find(&log->by_index, record->index);
+
+	return known ? add_stay(log, known->pointer, record) : NULL;
+}
+
+static struct perch_error *replay(struct jit_log *log, const struct jitdump_record *record,
+				  struct arena *arena, uint64_t *next_offset)
+{
+	void *copy;
+
+	log->first_time = log->first_time ?: record->time;
+	log->last_time = MAX(log->last_time, record->time);
+	switch (record->type) {
+	case JITDUMP_LOAD:
+		return load(log, record, arena, next_offset);
+	case JITDUMP_MOVE:
+		return move(log, record);
+	case JITDUMP_LINES:
+		copy = NEED(arena_copy(arena, record, sizeof(*record)));
+		NEED(map_entry(&log->lines, record->address))->pointer = copy;
+		return NULL;
+	case JITDUMP_UNWINDING:
+		log->unwinding = *record;
+		return NULL;
+	default:
+		return NULL;
+	}
+}
+
+struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
+				      uint64_t *next_offset)
+{
+	char *bytes;
+	size_t size;
+
+	TRY(jit_file_read_more(&log->file, object, &bytes, &size));
+	if (!size)
+		return NULL;
+
+	struct cursor c = cursor_over(bytes, size, log->header.swap);
+	log->is_damaged = !log->file.used_size && !jitdump_parse_header(&c, &log->header);
+	if (log->is_damaged)
+		return NULL;
+	for (struct jitdump_record record; jitdump_parse_record(&c, &record);)
+		TRY(replay(log, &record, &object->state->arena, next_offset));
+	log->file.used_size += size - cursor_left(&c);
+	ranges_sort(&log->ranges);
+	return NULL;
+}
+
+/*
+ * The last code to arrive before @time is the one. If none had, it is the first to arrive: code can
+ * run just before it is logged, and a JIT that is asked late logs what it made long before.
+ */
+struct jit_answer jit_log_find(const struct jit_log *log, uint64_t address, uint64_t time)
+{
+	const struct range *before = NULL, *after = NULL;
+	const struct jit_stay *stays = log->stays.items;
+	size_t earlier_count = 0;
+
+	for (const struct range *range = ranges_find(&log->ranges, address); range;
+	     range = ranges_find_next(&log->ranges, range, address)) {
+		bool has_arrived = stays[range->item].from <= time;
+
+		earlier_count += has_arrived;
+		if (has_arrived && (!before || range->item > before->item))
+			before = range;
+		else if (!has_arrived && (!after || range->item < after->item))
+			after = range;
+	}
+	return (struct jit_answer){
+		.range = before ?: after,
+		.last_change = earlier_count > 1 ? stays[before->item].from : 0,
+		.next_change = after ? stays[after->item].from : UINT64_MAX,
+		.is_replaced = before && after,
+	};
+}
+
+struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset)
+{
+	for (size_t first = 0, end = log->pieces.count; first < end;) {
+		size_t middle = (first + end) / 2;
+		const struct symbol *symbol = &log->pieces.items[middle]->code.symbol;
+
+		if (offset < symbol->start)
+			end = middle;
+		else if (offset - symbol->start >= symbol->size)
+			first = middle + 1;
+		else
+			return log->pieces.items[middle];
+	}
+	return NULL;
+}
+
+void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
+		  struct source_place *place)
+{
+	struct cursor c = cursor_over(piece->lines.data, piece->lines.size, log->header.swap);
+	uint64_t address = offset - piece->code.symbol.start + piece->code.address, best = 0;
+	struct jitdump_line line = {};
+
+	for (uint64_t i = 0; i < piece->line_count && jitdump_parse_line(&c, &line); i++) {
+		uint64_t start = line.address - log->header.line_bias;
+
+		if (start > address || start < best)
+			continue;
+		best = start;
+		place->file = line.file;
+		place->line = line.line;
+	}
+}
+
+void jit_log_release(struct jit_log *log)
+{
+	vec_release(&log->pieces);
+	map_release(&log->by_index);
+	vec_release(&log->stays);
+	vec_release(&log->ranges.all);
+	map_release(&log->lines);
+}

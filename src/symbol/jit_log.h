@@ -1,0 +1,54 @@
+/* symbol/jit_log.h: the history that a jitdump tells: which code was where, from when. */
+#pragma once
+
+#include "base/hash.h"
+#include "symbol/jit.h"
+#include "symbol/jit_file.h"
+#include "symbol/jitdump.h"
+#include "symbol/ranges.h"
+
+struct jit_piece {
+	struct jit_code code;
+	struct span lines;
+	uint64_t line_count;
+	bool is_demangled;
+};
+
+/* A piece at one address. */
+struct jit_stay {
+	struct jit_piece *piece;
+	uint64_t from; /* by the jitdump's clock */
+};
+
+/* A zeroed one is empty. */
+struct jit_log {
+	struct jit_file file;
+	struct jitdump_header header;
+	bool is_damaged;
+	uint64_t first_time, last_time;
+	VEC(struct jit_piece *) pieces; /* by offset */
+	struct map by_index;
+	VEC(struct jit_stay) stays; /* in the file's order */
+	struct ranges ranges;	    /* of the stays */
+	struct map lines;	    /* an address to the record that waits for its code */
+	struct jitdump_record unwinding;
+};
+
+/* Gives each new piece offsets from *@next_offset on. */
+MUST_USE struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
+					       uint64_t *next_offset);
+
+struct jit_answer {
+	const struct range *range; /* of the stay, or NULL */
+	uint64_t last_change;	   /* when it replaced other code; 0 if it did not */
+	uint64_t next_change;	   /* when to ask again; UINT64_MAX for never */
+	bool is_replaced;	   /* by other code, at @next_change */
+};
+
+struct jit_answer jit_log_find(const struct jit_log *log, uint64_t address, uint64_t time);
+/* NULL if none holds @offset. */
+struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset);
+/* Leaves @place alone if the piece has no line there. */
+void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
+		  struct source_place *place);
+void jit_log_release(struct jit_log *log);

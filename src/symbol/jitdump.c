@@ -1,0 +1,119 @@
+/* symbol/jitdump.c: parses a jitdump's header and records. */
+#include "symbol/jitdump.h"
+
+#include "base/text.h"
+
+#define MAGIC 0x4a695444U
+#define PADDING_OF_V8 0xdeadbeefU
+
+enum {
+	HEADER_SIZE = 40,
+	RECORD_HEADER_SIZE = 16,
+	FLAG_CPU_TIMESTAMPS = 1,
+	/* V8 counts the ELF header that `perf inject` will put before the code. */
+	LINE_BIAS_OF_V8 = 0x40
+};
+
+bool jitdump_is_path(const char *path)
+{
+	const char *pid = text_after(basename(path), "jit-");
+
+	return pid && strspn(pid, "0123456789") && text_ends_with(pid, ".dump");
+}
+
+bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header)
+{
+	uint32_t magic = cursor_u32(c);
+
+	header->swap = c->swap = magic == bswap_32(MAGIC);
+	cursor_u32(c); /* the version */
+	uint32_t size = cursor_u32(c);
+	header->machine = cursor_u32(c);
+	header->line_bias = cursor_u32(c) == PADDING_OF_V8 ? LINE_BIAS_OF_V8 : 0;
+	cursor_u32(c); /* the pid */
+	header->time = cursor_u64(c);
+	header->has_cpu_timestamps = cursor_u64(c) & FLAG_CPU_TIMESTAMPS;
+	cursor_take(c, (uint64_t)size - HEADER_SIZE, 1);
+	return !c->overrun && (magic == MAGIC || header->swap);
+}
+
+static struct span take_span(struct cursor *c, uint64_t size)
+{
+	struct cursor part = cursor_split(c, size);
+
+	return (struct span){ part.pos, cursor_left(&part) };
+}
+
+static void parse_code(struct cursor *c, struct jitdump_record *record)
+{
+	record->pid = cursor_u32(c);
+	record->tid = cursor_u32(c);
+	cursor_u64(c); /* the address again */
+	if (record->type == JITDUMP_MOVE)
+		record->old_address = cursor_u64(c);
+	record->address = cursor_u64(c);
+	record->size = cursor_u64(c);
+	record->index = cursor_u64(c);
+	if (record->type == JITDUMP_MOVE)
+		return;
+	record->name = cursor_string(c);
+	/* The code comes last, and some JITs leave it out. */
+	if (record->size <= cursor_left(c))
+		record->bytes = (struct span){ c->end - record->size, record->size };
+	c->overrun |= record->size > UINT32_MAX;
+}
+
+static void parse_body(struct cursor *c, struct jitdump_record *record)
+{
+	uint64_t size;
+
+	switch (record->type) {
+	case JITDUMP_LOAD:
+	case JITDUMP_MOVE:
+		parse_code(c, record);
+		break;
+	case JITDUMP_LINES:
+		record->address = cursor_u64(c);
+		record->line_count = cursor_u64(c);
+		record->bytes = take_span(c, cursor_left(c));
+		break;
+	case JITDUMP_UNWINDING:
+		size = cursor_u64(c);
+		record->eh_frame_header_size = cursor_u64(c);
+		cursor_u64(c); /* how much of it is mapped */
+		record->bytes = take_span(c, size);
+		c->overrun |= record->eh_frame_header_size > size;
+		break;
+	default:
+		break;
+	}
+}
+
+bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record)
+{
+	struct cursor rest = *c;
+
+	*record = (struct jitdump_record){ .type = cursor_u32(&rest) };
+	uint64_t size = cursor_u32(&rest);
+	record->time = cursor_u64(&rest);
+	struct cursor body = cursor_split(&rest, size - RECORD_HEADER_SIZE);
+	if (rest.overrun)
+		return false;
+	parse_body(&body, record);
+	if (body.overrun)
+		record->type = UINT32_MAX;
+	*c = rest;
+	return true;
+}
+
+bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line)
+{
+	line->address = cursor_u64(c);
+	line->line = cursor_u32(c);
+	cursor_u32(c); /* a discriminator or a column */
+
+	const char *file = cursor_string(c);
+	if (!text_equals(file, "\xff")) /* "as before" */
+		line->file = file;
+	return !c->overrun;
+}

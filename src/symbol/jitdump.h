@@ -1,0 +1,51 @@
+/* symbol/jitdump.h: the layout of a jit-PID.dump file, in which a JIT logs the code that it makes.
+ */
+#pragma once
+
+#include "base/cursor.h"
+
+struct jitdump_header {
+	bool swap;
+	bool has_cpu_timestamps; /* otherwise times are CLOCK_MONOTONIC's */
+	uint32_t machine;
+	uint64_t time;
+	uint64_t line_bias; /* is to be taken off the address of each line */
+};
+
+enum jitdump_type {
+	JITDUMP_LOAD,
+	JITDUMP_MOVE,
+	JITDUMP_LINES, /* of the next code that is loaded at its address */
+	JITDUMP_CLOSE,
+	JITDUMP_UNWINDING /* of the next code that is loaded */
+};
+
+/* Points into the file's bytes. */
+struct jitdump_record {
+	uint32_t type; /* one that is damaged gets a type that is not listed */
+	uint64_t time;
+	uint32_t pid, tid;	       /* LOAD, MOVE */
+	uint64_t address;	       /* LOAD, LINES; of a MOVE, the new one */
+	uint64_t old_address;	       /* MOVE */
+	uint64_t index;		       /* LOAD, MOVE: the JIT's number for the code */
+	const char *name;	       /* LOAD */
+	uint64_t size;		       /* LOAD, MOVE */
+	struct span bytes;	       /* the code; the lines; .eh_frame and then .eh_frame_hdr */
+	uint64_t line_count;	       /* LINES */
+	uint64_t eh_frame_header_size; /* UNWINDING */
+};
+
+struct jitdump_line {
+	uint64_t address;
+	uint32_t line;
+	const char *file;
+};
+
+/* Whether a mapping of @path announces a jitdump. */
+bool jitdump_is_path(const char *path);
+/* Sets @c's byte order. False if it is no jitdump. */
+bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header);
+/* False, leaving @c as it was, if no whole record is left. */
+bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record);
+/* @line must hold the one before, if there was one. */
+bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line);
