@@ -60,6 +60,7 @@ library_sources = files(
   'event/syntax.c',
   'event/sysfs_events.c',
   'event/terms.c',
+  'event/topdown.c',
   'event/tracepoint.c',
   'event/tracing_data.c',
   'event/unknown.c',

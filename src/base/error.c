@@ -58,6 +58,13 @@ struct perch_error *error_wrap(struct perch_error *cause, const char *format, ..
 	return error;
 }
 
+struct perch_error *error_with_code(int os_code, struct perch_error *error)
+{
+	if (error != &error_out_of_memory)
+		error->os_code = os_code;
+	return error;
+}
+
 void error_free(struct perch_error *error)
 {
 	if (!error || error == &error_out_of_memory)

@@ -22,6 +22,8 @@ NEW_ERROR PRINTF(3, 4) struct perch_error *error_os(int os_code, const char *rem
 /* "FORMAT: CAUSE". Consumes @cause. */
 NEW_ERROR PRINTF(2, 3) struct perch_error *error_wrap(struct perch_error *cause, const char *format,
 						      ...);
+/* Gives @error back with that os_code, which its message does not mention. */
+NEW_ERROR struct perch_error *error_with_code(int os_code, struct perch_error *error);
 void error_free(struct perch_error *error);
 DEFINE_RELEASE(error_release, struct perch_error *, error_free)
 

@@ -1,8 +1,9 @@
 #include "event/event.h"
 
-#include "base/text.h"
+#include <errno.h>
+
 #include "event/modifiers.h"
-#include "event/resolve.h"
+#include "event/topdown.h"
 
 enum {
 	MOST_EVENTS = 1 << 15,
@@ -34,7 +35,7 @@ static const struct pmu *hardware_of(const struct resolved *member)
 
 static bool same_text(const struct resolved *a, const struct resolved *b)
 {
-	return a->first_match == b->first_match;
+	return a->origin == b->origin;
 }
 
 /* The position of the member that leads @member: the first that can share a group with it. */
@@ -44,7 +45,7 @@ static size_t leader_of(const struct written_group *group, const struct resolved
 	const struct pmu *own = hardware_of(member), *first_hardware = NULL;
 
 	if (member->event.tool || !group->syntax->has_braces)
-		return member - members;
+		return (topdown_leader(&group->members, member) ?: member) - members;
 	vec_for_each(other, &group->members)
 		first_hardware = first_hardware ?: hardware_of(other);
 	vec_for_each(other, &group->members) {
@@ -62,12 +63,12 @@ static void warn_of_split(const struct event_list *list, const struct written_gr
 {
 	const struct resolved *members = group->members.items, *first = NULL;
 
-	for (size_t i = 0; i < group->members.count; i++) {
-		bool has_company = false;
+	vec_for_each(member, &group->members)
+		if (!member->event.tool && (!first || member->origin < first->origin))
+			first = member;
+	for (size_t i = 0; first && i < group->members.count; i++) {
+		bool has_company = members[i].event.tool;
 
-		if (members[i].event.tool)
-			continue;
-		first = first ?: &members[i];
 		for (size_t j = 0; j < group->members.count && !has_company; j++)
 			has_company = leaders[j] == leaders[i] && same_text(&members[j], first);
 		if (!has_company)
@@ -116,9 +117,9 @@ static struct perch_error *add_members(struct event_list *list, struct written_g
 	for (size_t i = 0; i < count; i++) {
 		size_t first = positions[i];
 
-		for (size_t j = members[i].first_match;
-		     j < count && same_text(&members[j], &members[i]); j++)
-			first = MIN(first, positions[j]);
+		for (size_t j = 0; j < count; j++)
+			if (same_text(&members[j], &members[i]))
+				first = MIN(first, positions[j]);
 		list->events.items[positions[i]].first_match = first;
 	}
 	if (group->syntax->has_braces)
@@ -139,14 +140,20 @@ static struct perch_error *add_group(struct event_list *list, const char *text,
 
 		TRY(resolve_event(list, text, &syntax->events.items[written->first + i],
 				  &group.members));
-		if (written->has_braces && group.members.count > MOST_MEMBERS)
+		if (written->count > 1 && group.members.count > MOST_MEMBERS)
 			return error_new(NULL, "a group has more events than the limit of %d",
 					 MOST_MEMBERS);
 		TRY(modifiers_add(&own, text,
 				  group.members.items[group.members.count - 1].modifiers));
 		group.keeps_together |= modifiers_forbid_regrouping(own);
 	}
+	TRY(topdown_arrange(list, &group.members));
 	return add_members(list, &group);
+}
+
+static bool is_loose_topdown(const struct syntax *syntax, const struct group_syntax *group)
+{
+	return !group->has_braces && topdown_may_be(&syntax->events.items[group->first]);
 }
 
 static struct perch_error *add_all(struct event_list *list, const char *text)
@@ -154,8 +161,17 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	AUTO(syntax_release) struct syntax syntax = {};
 
 	TRY(syntax_parse(text, &list->arena, &syntax));
-	vec_for_each(group, &syntax.groups)
-		TRY(add_group(list, text, &syntax, group));
+	for (size_t i = 0; i < syntax.groups.count; i++) {
+		struct group_syntax group = syntax.groups.items[i];
+
+		/* A run of them is taken together, so that one slots event can lead them all. */
+		while (is_loose_topdown(&syntax, &group) && i + 1 < syntax.groups.count &&
+		       is_loose_topdown(&syntax, &syntax.groups.items[i + 1])) {
+			group.count++;
+			i++;
+		}
+		TRY(add_group(list, text, &syntax, &group));
+	}
 	return NULL;
 }
 
@@ -175,6 +191,11 @@ struct perch_error *event_list_parse(struct event_list *list, const char *text)
 	else
 		list->last_added = before;
 	return error;
+}
+
+bool event_error_is_in_text(const struct perch_error *error)
+{
+	return error && (error->os_code == EINVAL || error->os_code == ENOENT);
 }
 
 struct perch_error *event_list_set_filter(struct event_list *list, const char *filter)

@@ -1,10 +1,10 @@
 #include "event/libpfm.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <perfmon/pfmlib.h>
 
+#include "base/optional.h"
 #include "event/names.h"
 
 /* Its header cannot be included beside the kernel's. */
@@ -32,12 +32,10 @@ struct libpfm {
 
 static bool bind_functions(struct libpfm *pfm)
 {
-	/* It has state of its own that others in this process may share, so it is never unloaded.
-	 */
-	void *library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_NODELETE);
+	void *library = optional_open(OPTIONAL_LIBPFM);
 	bool complete = library;
 
-#define BIND(name) complete = complete && (pfm->name = dlsym(library, "pfm_" #name));
+#define BIND(name) complete = complete && (pfm->name = OPTIONAL_FUNCTION(library, pfm_##name));
 	FUNCTIONS(BIND)
 	return complete;
 }

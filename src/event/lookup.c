@@ -121,7 +121,9 @@ static struct perch_error *find_raw(const struct query *query)
 	if (*end)
 		return NULL;
 	if (errno)
-		return error_new(NULL, "raw event '%s' has more than 64 bits", query->name);
+		return error_with_code(
+			EINVAL,
+			error_new(NULL, "raw event '%s' has more than 64 bits", query->name));
 	if (!query->pmus)
 		return offer_on_cores(query, PERF_TYPE_RAW, config);
 	vec_for_each(pmu, query->pmus)
@@ -202,9 +204,12 @@ static struct perch_error *find_in_tables(const struct query *query)
 	}
 	if (!match || query->found->count || query->pmus)
 		return NULL;
-	return error_os(ENOENT, "a virtual machine often has none",
-			"'%s' is in this CPU's tables, but cannot be counted without the %s PMU",
-			query->name, *match->pmu ? match->pmu : "core");
+	struct perch_error *error =
+		error_new("a virtual machine often has none",
+			  "'%s' is in this CPU's tables, but cannot be counted without the %s PMU",
+			  query->name, *match->pmu ? match->pmu : "core");
+
+	return error_with_code(ENOENT, error);
 }
 
 static struct perch_error *find_in_libpfm(const struct query *query)

@@ -174,10 +174,12 @@ static struct perch_error *find_by_second_name(struct pmu_set *set, const char *
 	vec_for_each(pmu, &set->all) {
 		AUTO(memory_release) char *alias = NULL;
 
-		if (!pmu_has_file(*pmu, "", "alias", ""))
-			continue;
-		TRY(file_read_text(&alias, "%s/alias", (*pmu)->path));
-		if (pmu_name_matches(pattern, alias))
+		if (!(*pmu)->second_name) {
+			if (pmu_has_file(*pmu, "", "alias", ""))
+				TRY(file_read_text(&alias, "%s/alias", (*pmu)->path));
+			(*pmu)->second_name = NEED(arena_strdup(&set->arena, alias ?: ""));
+		}
+		if (*(*pmu)->second_name && pmu_name_matches(pattern, (*pmu)->second_name))
 			TRY(vec_push(found, *pmu));
 	}
 	return NULL;

@@ -12,7 +12,8 @@ struct pmu_format {
 
 struct pmu {
 	const char *name;
-	const char *path; /* NULL for those that need no sysfs: software, tool... */
+	const char *path;	 /* NULL for those that need no sysfs: software, tool... */
+	const char *second_name; /* NULL until it is read; "" for none */
 	VEC(struct pmu_format) formats;
 
 	bool is_loaded; /* pmu_load() sets these: */

@@ -98,7 +98,9 @@ static struct perch_error *find_breakpoint(struct resolver *r)
 
 static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus, struct word name)
 {
-	return at(r, name, lookup_name(r->set, pmus, name.text, &r->definitions));
+	struct perch_error *error = lookup_name(r->set, pmus, name.text, &r->definitions);
+
+	return event_error_is_in_text(error) ? at(r, name, error) : error;
 }
 
 static struct perch_error *find_tracepoints(struct resolver *r, bool may_mount)
@@ -239,10 +241,10 @@ static struct perch_error *give_names(const struct resolver *r, const struct pmu
 static struct perch_error *add_event(const struct resolver *r, const struct definition *definition,
 				     size_t first, resolved_list *out)
 {
-	TRY(vec_push(out, (struct resolved){ .pmu = definition->pmu,
-					     .modifiers = r->modifiers,
-					     .first_match = definition->tracepoint ? out->count
-										   : first }));
+	TRY(vec_push(out,
+		     (struct resolved){ .pmu = definition->pmu,
+					.modifiers = r->modifiers,
+					.origin = definition->tracepoint ? out->count : first }));
 	struct event *event = &out->items[out->count - 1].event;
 
 	TRY(terms_encode(r->set, definition, r->terms, r->text, event));

@@ -9,7 +9,7 @@ struct resolved {
 	struct event event;
 	const struct pmu *pmu; /* may be NULL */
 	struct word modifiers;
-	size_t first_match; /* in the same list */
+	size_t origin; /* shared by the events of one text; lower for an earlier text */
 };
 
 typedef VEC(struct resolved) resolved_list;

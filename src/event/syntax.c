@@ -1,6 +1,7 @@
 #include "event/syntax.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #include "base/text.h"
 
@@ -30,9 +31,7 @@ struct perch_error *syntax_point(struct perch_error *error, const char *text, si
 	error = error_new(NULL, "bad event at column %zu: %s\n    %s%s%s\n    %*s^", at + 1,
 			  cause->message, lead, shown, text[start + length] ? "..." : "",
 			  (int)(strlen(lead) + at - start), "");
-	if (error != &error_out_of_memory)
-		error->os_code = cause->os_code;
-	return error;
+	return error_with_code(cause->os_code ?: EINVAL, error);
 }
 
 static char peek(struct scanner *s)
@@ -82,6 +81,7 @@ static struct perch_error *scan_name(struct scanner *s, const char *what, struct
 {
 	size_t length = 0;
 
+	*word = (struct word){ "", s->at };
 	if (what && !is_in_name(peek(s)))
 		return expected(s, what);
 	while (is_in_name(s->text[s->at + length]))

@@ -51,5 +51,6 @@ MUST_USE struct perch_error *syntax_parse_terms(const char *text, struct arena *
 						struct terms *terms);
 void syntax_release(struct syntax *syntax);
 
-/* Adds to @error, if there is one, the column of @at and a picture of it in @text. */
+/* Adds the column of @at and a picture of it in @text to @error, if any. No os_code becomes EINVAL.
+ */
 MUST_USE struct perch_error *syntax_point(struct perch_error *error, const char *text, size_t at);

@@ -51,11 +51,7 @@ static struct perch_error *report(struct pmu_set *set, const char *what,
 						     : ", ",
 					   nearest->names[i], is_last ? "?" : ""));
 	}
-	struct perch_error *error = error_new(remedy, "unknown %s '%s'", what, nearest->typed);
-
-	if (error != &error_out_of_memory)
-		error->os_code = ENOENT;
-	return error;
+	return error_with_code(ENOENT, error_new(remedy, "unknown %s '%s'", what, nearest->typed));
 }
 
 static bool is_on(const pmu_list *pmus, const struct catalog_entry *entry)

@@ -218,7 +218,7 @@ static struct perch_error *load_all(struct pmu_set *set, const char *root,
 	const char *id;
 
 	TRY(cpu_id_of(&set->arena, 0, &id));
-	if (!id || !text_after(id, "0x") || getenv("PERF_CPUID"))
+	if (!id || !text_after(id, "0x"))
 		return load_cpu(context, root, id);
 	TRY(pmu_find_cores(set));
 	if (set->cores.count <= 1)

@@ -80,7 +80,7 @@ static struct perch_error *read_operands(struct selection *s, char **operands,
 {
 	if (!*operands) {
 		s->kinds = CATALOG_EVERY_KIND;
-		s->has_metrics = true;
+		s->has_metrics = !s->args->names_only; /* shells complete -e from those */
 		s->listing.has_forms = !s->args->unit;
 	}
 	for (char **word = operands; *word; word++) {
@@ -143,7 +143,9 @@ static struct perch_error *select_events(struct selection *s, const struct notes
 
 	TRY(pmu_set_of(&s->list, &set));
 	if (kinds & CATALOG_TRACEPOINT) {
-		AUTO(error_release) struct perch_error *error = tracefs_find(set, true, notes);
+		AUTO(error_release)
+		struct perch_error *error = tracefs_find(
+			set, kinds == CATALOG_TRACEPOINT || !s->args->names_only, notes);
 
 		if (error && kinds == CATALOG_TRACEPOINT)
 			return TAKE(error);
@@ -222,21 +224,33 @@ static struct perch_error *write_listing(struct invocation *invocation, const ch
 
 	if (path && fd < 0)
 		return error_os(errno, NULL, "cannot write '%s'", path);
-	if (s->args->encode)
+	if (s->args->encode) {
 		listing_print_encodings(out, &s->list);
-	else
-		listing_print(out, &s->listing, style);
+		return output_flush(out);
+	}
+	if (!path && style->form == LISTING_TEXT)
+		TRY(command_page(invocation));
+	listing_print(out, &s->listing, style);
 	return output_flush(out);
+}
+
+static struct perch_error *check_encode(const struct list_args *args, char **operands)
+{
+	if (!*operands)
+		return error_new(NULL, "--encode needs an event");
+	if (args->json || args->names_only || args->unit)
+		return error_new(NULL, "--encode does not go with --json, --raw-dump or --unit");
+	return NULL;
 }
 
 static struct perch_error *parse_events(struct invocation *invocation, struct selection *s)
 {
-	if (!*invocation->argv)
-		return error_new(NULL, "--encode needs an event");
-	if (s->args->json || s->args->names_only || s->args->unit)
-		return error_new(NULL, "--encode does not go with --json, --raw-dump or --unit");
-	for (char **text = invocation->argv; *text; text++)
-		TRY(event_list_parse(&s->list, *text));
+	TRY(command_misused(invocation, check_encode(s->args, invocation->argv)));
+	for (char **text = invocation->argv; *text; text++) {
+		struct perch_error *error = event_list_parse(&s->list, *text);
+
+		TRY(event_error_is_in_text(error) ? command_misused(invocation, error) : error);
+	}
 	return NULL;
 }
 
@@ -256,7 +270,7 @@ static struct perch_error *run_list(struct invocation *invocation)
 	};
 
 	if (args.encode) {
-		TRY(command_misused(invocation, parse_events(invocation, &s)));
+		TRY(parse_events(invocation, &s));
 		return write_listing(invocation, args.output, &s, &style);
 	}
 	TRY(command_misused(invocation, read_operands(&s, invocation->argv, &style.metrics)));
