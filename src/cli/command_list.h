@@ -12,6 +12,7 @@
 	X(record) \
 	X(report) \
 	X(script) \
+	X(stat) \
 	X(version) \
 
 /* clang-format on */

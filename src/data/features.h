@@ -48,6 +48,7 @@ enum feature {
 #undef FEATURE_ENUMERATOR
 	FEATURE_FIRST_UNKNOWN,
 	FEATURE_PERCH = 240, /* our own section; other tools' private ones start at 128 */
+	FEATURE_PERCH_STAT,  /* ours too, in a file of counts; always little-endian */
 	FEATURE_LIMIT = 256,
 };
 

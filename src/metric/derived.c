@@ -1,4 +1,4 @@
-/* Finds the metrics that a tally's series give. */
+/* Finds the metrics that the series give. */
 #include "metric/derived.h"
 
 #include <math.h>
@@ -7,7 +7,7 @@
 
 struct planner {
 	struct derived_set *set;
-	const struct tally *tally;
+	const struct sums *sums;
 	struct metric_event *events; /* each series, and then the wall time */
 	size_t count;		     /* of series */
 	bool *is_taken;		     /* whether a metric is beside the series already */
@@ -26,7 +26,7 @@ static const struct series *find_refused(const struct planner *p, const struct m
 					 const size_t *positions)
 {
 	for (size_t i = 0; i < metric->operand_count; i++) {
-		const struct series *series = &p->tally->series.items[positions[i]];
+		const struct series *series = &p->sums->series.items[positions[i]];
 
 		if (positions[i] < p->count &&
 		    (series->state == EVENT_UNSUPPORTED || series->state == EVENT_REFUSED))
@@ -136,7 +136,7 @@ static void mark_taken(struct planner *p)
 /* Any other plain count gets its rate, if a clock goes with it. */
 static struct perch_error *add_rates(struct planner *p, const struct metric *rate)
 {
-	const struct series *series = p->tally->series.items;
+	const struct series *series = p->sums->series.items;
 
 	for (size_t clock = 0; clock < p->count; clock++) {
 		for (size_t i = 0; is_clock(&series[clock]) && i < p->count; i++) {
@@ -180,11 +180,11 @@ static int compare_derived(const void *left, const void *right)
 	return COMPARE(a->beside, b->beside) ?: COMPARE(a->metric, b->metric);
 }
 
-struct perch_error *derived_plan(struct derived_set *set, const struct tally *tally,
+struct perch_error *derived_plan(struct derived_set *set, const struct sums *sums,
 				 const struct metric_list *chosen, bool with_builtins,
 				 const struct notes *notes)
 {
-	struct planner p = { set, tally, .count = tally->series.count };
+	struct planner p = { set, sums, .count = sums->series.count };
 
 	if (!p.count)
 		return NULL;
@@ -192,7 +192,7 @@ struct perch_error *derived_plan(struct derived_set *set, const struct tally *ta
 	p.is_taken = NEED(arena_new(&set->arena, bool, p.count));
 	p.events = NEED(arena_new(&set->arena, struct metric_event, p.count + 1));
 	for (size_t i = 0; i < p.count; i++)
-		p.events[i] = describe(&tally->series.items[i]);
+		p.events[i] = describe(&sums->series.items[i]);
 	p.events[p.count] = (struct metric_event){ "duration_time", .group = SIZE_MAX };
 	vec_for_each(metric, &chosen->metrics)
 		TRY(add_chosen(&p, metric, notes));
@@ -202,22 +202,22 @@ struct perch_error *derived_plan(struct derived_set *set, const struct tally *ta
 	return NULL;
 }
 
-static double total_of(const struct tally *tally, const struct bucket *bucket, size_t series)
+static double total_of(const struct sums *sums, const struct bucket *bucket, size_t series)
 {
-	if (series == tally->series.count)
-		return tally->measured_ns;
-	const struct cell *cell = tally_cell(tally, bucket, series);
+	if (series == sums->series.count)
+		return sums->measured_ns;
+	const struct cell *cell = sums_cell(sums, bucket, series);
 
-	if (tally->series.items[series].event->tool == TOOL_DURATION_TIME)
-		return tally->measured_ns; /* it is shown once, but is the same everywhere */
+	if (sums->series.items[series].event->tool == TOOL_DURATION_TIME)
+		return sums->measured_ns; /* it is shown once, but is the same everywhere */
 	return cell && cell_is_counted(cell) ? cell->value : NAN;
 }
 
 double derived_value(const struct derived_set *set, const struct derived *derived,
-		     const struct tally *tally, const struct bucket *bucket)
+		     const struct sums *sums, const struct bucket *bucket)
 {
 	for (size_t i = 0; i < derived->metric->operand_count; i++)
-		set->totals[derived->positions[i]] = total_of(tally, bucket, derived->positions[i]);
+		set->totals[derived->positions[i]] = total_of(sums, bucket, derived->positions[i]);
 	return metric_value(derived->metric, derived->positions, set->totals);
 }
 

@@ -1,8 +1,8 @@
-/* metric/derived.h: which metrics a tally's series give, and their values in a bucket. */
+/* metric/derived.h: which metrics the series give, and their values in a bucket. */
 #pragma once
 
 #include "metric/metric.h"
-#include "metric/tally.h"
+#include "metric/sums.h"
 
 /* A metric, with the series that are its operands. */
 struct derived {
@@ -21,12 +21,12 @@ struct derived_set {
 
 /*
  * Binds each of @chosen and, with @with_builtins, each built-in metric whose operands are there.
- * A chosen one that cannot be had is a warning. @tally has begun.
+ * A chosen one that cannot be had is a warning. @sums have begun.
  */
-MUST_USE struct perch_error *derived_plan(struct derived_set *set, const struct tally *tally,
+MUST_USE struct perch_error *derived_plan(struct derived_set *set, const struct sums *sums,
 					  const struct metric_list *chosen, bool with_builtins,
 					  const struct notes *notes);
 /* From the cells of @bucket and the wall time, and nothing else. NAN if it cannot be computed. */
 double derived_value(const struct derived_set *set, const struct derived *derived,
-		     const struct tally *tally, const struct bucket *bucket);
+		     const struct sums *sums, const struct bucket *bucket);
 void derived_release(struct derived_set *set);

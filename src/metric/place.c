@@ -59,10 +59,10 @@ static struct perch_error *place_of_thread(const struct readings *readings,
 		return error_new("count with -p, -t or '-a --per-thread'",
 				 "%s counts whole CPUs, so it has no count for each thread",
 				 readings->list->events.items[meter->event].name);
-	const struct named_thread *thread = &readings->threads.items[meter->thread];
+	const struct thread_map_entry *thread = &readings->threads.items[meter->thread];
 
 	place->ids[0] = thread->tid;
-	memcpy(place->thread, thread->name, sizeof(place->thread));
+	memcpy(place->thread, thread->comm, sizeof(place->thread));
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* metric/readings.h: what every counter has counted so far, whether live or from a file. */
 #pragma once
 
+#include "abi/stat_records.h"
 #include "event/event.h"
 #include "metric/topology.h"
 
@@ -17,6 +18,7 @@ struct meter {
 	struct count total; /* since the run began */
 };
 
+/* Files hold these numbers. */
 enum event_state {
 	EVENT_COUNTING,
 	EVENT_UNSUPPORTED, /* this machine lacks it */
@@ -24,17 +26,12 @@ enum event_state {
 	EVENT_BLIND, /* it happens in the kernel, which it may not watch, so 0 means nothing */
 };
 
-struct named_thread {
-	int tid;
-	char name[17];
-};
-
 /* A zeroed set is empty. */
 struct readings {
 	const struct event_list *list;
 	VEC(enum event_state) states; /* of each event */
 	VEC(struct meter) meters;
-	VEC(struct named_thread) threads;
+	VEC(struct thread_map_entry) threads;
 	struct topology topology;
 	uint64_t elapsed_ns;
 	uint64_t measured_ns; /* the part of that in which the counters were on */

@@ -3,7 +3,7 @@
 
 #include "base/id_list.h"
 
-/* What CPUs can be grouped by. */
+/* What counts can be summed by. Files hold these numbers. */
 enum scope {
 	SCOPE_GLOBAL,
 	SCOPE_CPU,
@@ -23,6 +23,7 @@ enum {
 	CACHE_LEVEL_LIMIT = 8,
 };
 
+/* Files hold these, in this order. */
 struct cpu_place {
 	int socket, die, cluster, core, node;
 	int caches[CACHE_LEVEL_LIMIT]; /* by level: the first CPU of those that share it */

@@ -1,5 +1,5 @@
 /*
- * metric/tally.h: the one path from readings to buckets.
+ * metric/sums.h: the one path from readings to buckets.
  *
  * Each meter's change is scaled for the time that it was multiplexed out, and then added to the
  * cell of its series in its bucket. Whatever is printed, metrics too, comes from the cells alone.
@@ -10,10 +10,10 @@
 #include "metric/statistic.h"
 
 enum {
-	TALLY_MAX_CELLS = 1 << 22
+	SUMS_MAX_CELLS = 1 << 22
 };
 
-struct tally_options {
+struct sums_options {
 	struct mode mode;
 	bool no_scale;
 	bool no_merge;	       /* keeps apart what one name counts on several PMUs */
@@ -47,6 +47,14 @@ static inline bool cell_is_counted(const struct cell *cell)
 	return cell->running_ns > 0 && !cell->is_void;
 }
 
+/* Stops short of 100 if it was scaled at all, so that it never passes for a whole count. */
+static inline double cell_percent_running(const struct cell *cell)
+{
+	if (cell->running_ns >= cell->enabled_ns)
+		return 100;
+	return MIN(100 * cell->running_ns / cell->enabled_ns, 99.99);
+}
+
 struct bucket {
 	struct place place;
 	const struct bucket *core; /* with core_for_threads: where its percore events are */
@@ -54,8 +62,8 @@ struct bucket {
 };
 
 /* A zeroed one is empty: set the options first. */
-struct tally {
-	struct tally_options options;
+struct sums {
+	struct sums_options options;
 	VEC(struct series) series;
 	VEC(struct bucket *) buckets; /* sorted by place */
 	double measured_ns;	      /* the wall time that the cells cover */
@@ -69,14 +77,17 @@ struct tally {
 	struct arena arena;
 };
 
-/* Starts a run: finds each meter's cell. Every run has the same events, which outlive the tally. */
-MUST_USE struct perch_error *tally_begin(struct tally *tally, const struct readings *readings);
+/* Reads from sysfs as much of the topology as the mode and the events need. */
+MUST_USE struct perch_error *sums_read_topology(const struct sums *sums, struct readings *readings);
+/* Starts a run: finds each meter's cell. Every run has the same events, which outlive the sums. */
+MUST_USE struct perch_error *sums_begin(struct sums *sums, const struct readings *readings);
 /* Sets the cells to what was counted since the last interval. */
-void tally_interval(struct tally *tally, const struct readings *readings);
+void sums_interval(struct sums *sums, const struct readings *readings);
 /* Ends the run, and sets the cells to the means of all the runs so far. */
-void tally_end(struct tally *tally, const struct readings *readings);
-void tally_release(struct tally *tally);
+void sums_end(struct sums *sums, const struct readings *readings);
+void sums_release(struct sums *sums);
 
 /* The cell to show for a series in a bucket; NULL if that has no part in it. */
-const struct cell *tally_cell(const struct tally *tally, const struct bucket *bucket,
-			      size_t series);
+const struct cell *sums_cell(const struct sums *sums, const struct bucket *bucket, size_t series);
+/* False if the meter only repeats another of its package. */
+bool sums_uses_meter(const struct sums *sums, size_t meter);

@@ -1,0 +1,78 @@
+/* perch stat report */
+#include "cli/stat_display.h"
+#include "count/saved.h"
+
+static const struct command report_form = {
+	.name = "stat report",
+	.summary = "show the counts that 'stat record' saved",
+	.usage = "[OPTIONS]",
+	.examples = "  perch stat report --per-socket -i perf.data\n",
+	.options = stat_report_options,
+};
+
+/* What the command line says wins over how it was recorded. */
+static struct sums_options choose_options(const struct display_args *args,
+					  const struct saved_reader *saved)
+{
+	struct sums_options options = saved->options;
+
+	if (args->has_mode) {
+		options.mode = args->sums.mode;
+		options.no_merge = false;
+	}
+	if (args->scale.given)
+		options.no_scale = args->sums.no_scale;
+	options.no_merge |= args->sums.no_merge || options.mode.scope == SCOPE_CPU;
+	options.core_for_threads |= args->sums.core_for_threads;
+	return options;
+}
+
+static struct perch_error *describe_target(const struct recording *recording, struct output *text)
+{
+	struct cursor words = features_cursor(&recording->features, FEATURE_CMDLINE);
+	uint32_t count = cursor_u32(&words);
+
+	output_text(text, count ? "'" : "'pipe");
+	for (uint32_t i = 0; i < count && !words.overrun; i++)
+		output_printf(text, "%s%s", i ? " " : "", feature_string_parse(&words));
+	output_bytes(text, "'", sizeof("'"));
+	return output_flush(text);
+}
+
+static struct perch_error *show_rounds(struct stat_display *display, struct saved_reader *saved)
+{
+	AUTO(output_release) struct output target = output_to(OUTPUT_TO_MEMORY);
+
+	for (bool has_round = true; has_round && !saved->is_final;) {
+		TRY(stat_display_interval(display, &saved->readings));
+		TRY(saved_reader_next(saved, &has_round));
+	}
+	sums_end(&display->sums, &saved->readings);
+	TRY(describe_target(reader_recording(saved->reader), &target));
+	return stat_display_total(display, &(struct counts_run){ target.data });
+}
+
+struct perch_error *stat_report(struct invocation *invocation, struct stat_args *args)
+{
+	AUTO(input_release) struct input input = {};
+	AUTO(saved_reader_release) struct saved_reader saved = {};
+	AUTO(stat_display_release)
+	struct stat_display display = { &args->display, &invocation->notes };
+	bool has_round;
+
+	invocation->command = &report_form;
+	args->input.verbosity = args->verbosity;
+	TRY(command_parse(invocation, args));
+	TRY(command_misused(invocation, display_args_check(&args->display)));
+	TRY(input_open(&input, invocation, &args->input, true));
+	saved.reader = input.reader;
+	TRY(saved_reader_next(&saved, &has_round));
+	TRY(command_misused(invocation,
+			    stat_display_choose_metrics(
+				    &display, saved.readings.meters.count &&
+						      saved.readings.meters.items->thread < 0)));
+	TRY(stat_display_open(&display));
+	display.sums.options = choose_options(&args->display, &saved);
+	TRY(stat_display_begin(&display, &saved.readings, true));
+	return show_rounds(&display, &saved);
+}

@@ -1,0 +1,108 @@
+/* Takes stat's readings to its output. */
+#include "cli/stat_display.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <time.h>
+
+#include "base/text.h"
+
+struct perch_error *stat_display_choose_metrics(struct stat_display *display, bool is_cpu_wide)
+{
+	display->metrics.is_cpu_wide = is_cpu_wide;
+	vec_for_each(text, &display->args->metrics.texts)
+		TRY(metric_list_parse(&display->metrics, *text));
+	return NULL;
+}
+
+static struct perch_error *open_file(struct stat_display *display)
+{
+	const struct display_args *args = display->args;
+	int fd = open(args->path,
+		      O_WRONLY | O_CREAT | O_CLOEXEC | (args->append ? O_APPEND : O_TRUNC), 0666);
+	time_t now = time(NULL);
+	char date[32];
+
+	if (fd < 0)
+		return error_os(errno, NULL, "cannot write '%s'", args->path);
+	display->out = output_to(fd);
+	display->owns_fd = true;
+	if (args->style.format != COUNTS_JSON)
+		output_printf(&display->out, "# started on %s\n", ctime_r(&now, date));
+	return NULL;
+}
+
+struct perch_error *stat_display_open(struct stat_display *display)
+{
+	const struct display_args *args = display->args;
+	struct counts_view *view = &display->view;
+
+	display->sums.options = args->sums;
+	display->out = output_to(STDERR_FILENO);
+	*view = (struct counts_view){ &display->out, args->style, &display->sums,
+				      &display->derived };
+	if (display->is_silent)
+		return NULL;
+	if (args->style.format == COUNTS_TEXT)
+		view->style.locale = newlocale(LC_NUMERIC_MASK, "", NULL);
+	if (args->path && !text_equals(args->path, "-"))
+		return open_file(display);
+	if (args->log_fd < 0)
+		return NULL;
+	int flags = fcntl((int)MIN(args->log_fd, INT32_MAX), F_GETFL);
+
+	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+		return error_new(NULL, "the descriptor of --log-fd, %lld, is not open for writing",
+				 (long long)args->log_fd);
+	display->out = output_to((int)args->log_fd);
+	return NULL;
+}
+
+struct perch_error *stat_display_begin(struct stat_display *display,
+				       const struct readings *readings, bool with_builtins)
+{
+	bool only_metrics = display->args->style.metric_only;
+
+	TRY(sums_begin(&display->sums, readings));
+	if (display->sums.runs.elapsed.count || display->is_silent)
+		return NULL;
+	TRY(derived_plan(&display->derived, &display->sums, &display->metrics,
+			 with_builtins && !(only_metrics && display->metrics.metrics.count),
+			 display->notes));
+	if (only_metrics && !display->derived.all.count)
+		return error_new("choose some with -M, or count their operands",
+				 "--metric-only has no metric to show");
+	return NULL;
+}
+
+struct perch_error *stat_display_interval(struct stat_display *display,
+					  const struct readings *readings)
+{
+	sums_interval(&display->sums, readings);
+	return display->is_silent ? NULL
+				  : counts_print_interval(&display->view, readings->elapsed_ns);
+}
+
+struct perch_error *stat_display_total(struct stat_display *display, const struct counts_run *run)
+{
+	if (display->is_silent || (display->view.intervals_printed && !display->args->summary))
+		return NULL;
+	return counts_print_total(&display->view, run);
+}
+
+void stat_display_reset(struct stat_display *display)
+{
+	derived_release(&display->derived);
+	sums_release(&display->sums);
+}
+
+void stat_display_release(struct stat_display *display)
+{
+	stat_display_reset(display);
+	metric_list_release(&display->metrics);
+	if (display->view.style.locale)
+		freelocale(display->view.style.locale);
+	if (display->owns_fd)
+		close(display->out.fd);
+	output_release(&display->out);
+}

@@ -1,0 +1,38 @@
+/* cli/stat_display.h: from readings to the output, for live and saved counts alike. */
+#pragma once
+
+#include "cli/stat_options.h"
+
+/* Set the first three; the rest starts zeroed. */
+struct stat_display {
+	const struct display_args *args;
+	const struct notes *notes;
+	bool is_silent;
+
+	struct metric_list metrics;
+	struct sums sums;
+	struct derived_set derived;
+	struct output out;
+	struct counts_view view;
+	bool owns_fd;
+};
+
+/* Reads the -M arguments. */
+MUST_USE struct perch_error *stat_display_choose_metrics(struct stat_display *display,
+							 bool is_cpu_wide);
+MUST_USE struct perch_error *stat_display_open(struct stat_display *display);
+/* Before each run. */
+MUST_USE struct perch_error *stat_display_begin(struct stat_display *display,
+						const struct readings *readings,
+						bool with_builtins);
+MUST_USE struct perch_error *stat_display_interval(struct stat_display *display,
+						   const struct readings *readings);
+/* After sums_end(). Prints nothing after intervals, unless their summary is wanted. */
+MUST_USE struct perch_error *stat_display_total(struct stat_display *display,
+						const struct counts_run *run);
+/* Forgets the runs so far. */
+void stat_display_reset(struct stat_display *display);
+void stat_display_release(struct stat_display *display);
+
+/* stat report. @args has the options that came before that word. */
+MUST_USE struct perch_error *stat_report(struct invocation *invocation, struct stat_args *args);

@@ -1,0 +1,114 @@
+/* Runs the commands of a comparison. */
+#include "count/compare.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+static const char shell_characters[] = "|&;<>()$`\\\"'*?[]#~{}!\n";
+
+static bool is_program(const char *name, size_t length)
+{
+	char path[PATH_MAX];
+
+	if (memchr(name, '=', length))
+		return false;
+	if (memchr(name, '/', length))
+		return true;
+	for (const char *folder = getenv("PATH") ?: ""; *folder; folder += *folder == ':') {
+		int folder_length = (int)strcspn(folder, ":");
+
+		snprintf(path, sizeof(path), "%.*s/%.*s", folder_length, folder, (int)length, name);
+		if (access(path, X_OK) == 0)
+			return true;
+		folder += folder_length;
+	}
+	return false;
+}
+
+static bool needs_shell(const char *command)
+{
+	command += strspn(command, " \t");
+	return strpbrk(command, shell_characters) || !is_program(command, strcspn(command, " \t"));
+}
+
+static struct perch_error *make_argv(struct arena *arena, struct contender *contender,
+				     bool uses_shell)
+{
+	char *rest = NEED(arena_strdup(arena, contender->command));
+	char **argv = NEED(arena_new(arena, char *, strlen(rest) + 4));
+
+	contender->argv = argv;
+	if (uses_shell) {
+		memcpy(argv, (char *[]){ "/bin/sh", "-c", rest }, 3 * sizeof(*argv));
+		return NULL;
+	}
+	while ((*argv = strtok_r(rest, " \t", &rest)))
+		argv++;
+	return NULL;
+}
+
+/* A shell costs more than many commands do, so all get one or none does. */
+static struct perch_error *add_commands(struct comparison *comparison, char *const *commands,
+					struct sums_options options)
+{
+	bool uses_shell = false;
+
+	for (; *commands; commands++) {
+		if (!(*commands)[strspn(*commands, " \t\n")])
+			return error_new(NULL, "a command to compare is empty");
+		uses_shell |= needs_shell(*commands);
+		TRY(vec_push(&comparison->contenders,
+			     (struct contender){ *commands, .sums.options = options }));
+	}
+	vec_for_each(contender, &comparison->contenders)
+		TRY(make_argv(&comparison->arena, contender, uses_shell));
+	return NULL;
+}
+
+static struct perch_error *run_once(struct contender *contender, struct count_session *session,
+				    bool is_kept)
+{
+	const struct workload *workload = &session->workload;
+
+	session->options.command = contender->argv;
+	TRY(count_session_run(session, &(struct count_sink){}));
+	TRY(count_session_clean_up(session));
+	if (session->is_finished)
+		return error_new(NULL, "the comparison was interrupted");
+	if (session->status)
+		return error_new("add '|| true' if that is as it should be",
+				 "'%s' failed with status %d", contender->command, session->status);
+	if (!is_kept)
+		return NULL;
+	if (!contender->sums.series.count)
+		TRY(sums_read_topology(&contender->sums, &session->readings));
+	TRY(sums_begin(&contender->sums, &session->readings));
+	sums_end(&contender->sums, &session->readings);
+	statistic_add(&contender->memory_kb, workload->usage.ru_maxrss);
+	return NULL;
+}
+
+struct perch_error *comparison_run(struct comparison *comparison, char *const *commands,
+				   size_t rounds, struct count_session *session,
+				   struct sums_options options)
+{
+	TRY(add_commands(comparison, commands, options));
+	for (size_t round = 0; round <= rounds; round++)
+		vec_for_each(contender, &comparison->contenders)
+			TRY(run_once(contender, session, round > 0));
+	comparison->rounds = rounds;
+	return comparison_conclude(comparison);
+}
+
+void comparison_release(struct comparison *comparison)
+{
+	vec_for_each(contender, &comparison->contenders) {
+		sums_release(&contender->sums);
+		vec_release(&contender->measures);
+	}
+	vec_release(&comparison->contenders);
+	vec_release(&comparison->gates);
+	arena_release(&comparison->arena);
+}

@@ -1,0 +1,71 @@
+/* Reads the time that a CPU, a thread or a process has spent in user space and in the kernel. */
+#include "count/cpu_time.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+
+static struct cpu_time from_ticks(unsigned long long user, unsigned long long system)
+{
+	uint64_t tick_ns = NS_PER_SEC / sysconf(_SC_CLK_TCK);
+
+	return (struct cpu_time){ user * tick_ns, system * tick_ns, true };
+}
+
+struct cpu_time cpu_time_of_cpu(int cpu)
+{
+	AUTO(memory_release) char *text = NULL;
+	AUTO(error_release) struct perch_error *error = file_read_text(&text, "/proc/stat");
+	unsigned long long user, nice, system;
+	char label[32];
+	int length = snprintf(label, sizeof(label), "\ncpu%d ", cpu);
+	const char *line = error ? NULL : strstr(text, label);
+
+	if (!line || sscanf(line + length, "%llu %llu %llu", &user, &nice, &system) != 3)
+		return (struct cpu_time){};
+	return from_ticks(user + nice, system);
+}
+
+static struct cpu_time of_task(const char *folder, bool with_children)
+{
+	AUTO(memory_release) char *text = NULL;
+	AUTO(error_release) struct perch_error *error = file_read_text(&text, "%s/stat", folder);
+	const char *name_end = error ? NULL : strrchr(text, ')');
+	unsigned long long own[2], children[2];
+
+	if (!name_end ||
+	    sscanf(name_end, ") %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %llu %llu %llu %llu",
+		   &own[0], &own[1], &children[0], &children[1]) != 4)
+		return (struct cpu_time){};
+	return from_ticks(own[0] + with_children * children[0],
+			  own[1] + with_children * children[1]);
+}
+
+struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid)
+{
+	char folder[64];
+
+	snprintf(folder, sizeof(folder), "/proc/%d/task/%d", pid, tid);
+	return of_task(folder, false);
+}
+
+struct cpu_time cpu_time_of_process(pid_t pid)
+{
+	char folder[64];
+
+	snprintf(folder, sizeof(folder), "/proc/%d", pid);
+	return of_task(folder, true);
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SEC + time.tv_usec * NS_PER_US;
+}
+
+struct cpu_time cpu_time_of_workload(const struct workload *workload)
+{
+	if (!workload->has_ended)
+		return cpu_time_of_process(workload->pid);
+	return (struct cpu_time){ nanoseconds(workload->usage.ru_utime),
+				  nanoseconds(workload->usage.ru_stime), true };
+}

@@ -1,0 +1,96 @@
+/* Says why a count is missing. */
+#include "count/gaps.h"
+
+#include "base/output.h"
+#include "capture/proc.h"
+
+struct perch_error *gaps_explain_opening(const struct readings *readings, struct counters *counters,
+					 const struct notes *notes)
+{
+	struct opened_event *worst = NULL;
+	bool any_counts = false;
+
+	vec_for_each(opened, &counters->events) {
+		any_counts |= !opened->refusal;
+		if (opened->refusal &&
+		    (!worst || (worst->is_unsupported && !opened->is_unsupported)))
+			worst = opened;
+	}
+	if (worst && !any_counts)
+		return TAKE(worst->refusal);
+	for (size_t i = 0; i < counters->events.count; i++)
+		if (counters->events.items[i].refusal)
+			note(notes,
+			     readings->states.items[i] == EVENT_REFUSED ? NOTE_WARNING
+									: NOTE_DETAIL,
+			     "%s", counters->events.items[i].refusal->message);
+	return NULL;
+}
+
+/* What an event's meters have in common. */
+struct outcome {
+	bool has_count, is_unreadable, has_waited, has_run;
+};
+
+static struct outcome outcome_of(const struct meter **next, const struct readings *readings,
+				 size_t event)
+{
+	const struct meter *end = readings->meters.items + readings->meters.count;
+	struct outcome outcome = {};
+
+	for (; *next < end && (*next)->event == event; ++*next) {
+		outcome.has_count |= (*next)->total.value > 0;
+		outcome.is_unreadable |= (*next)->is_unknown;
+		outcome.has_waited |= (*next)->total.enabled_ns > 0;
+		outcome.has_run |= (*next)->total.running_ns > 0;
+	}
+	return outcome;
+}
+
+static void explain_event(const struct event_list *list, size_t i, struct outcome outcome,
+			  const struct notes *notes)
+{
+	const struct event *event = &list->events.items[i];
+	bool leads = i + 1 < list->events.count && event[1].leader == i;
+	bool never_ran = outcome.has_waited && !outcome.has_run && !event->cpus.count;
+
+	if (event->leader != i && !event->tool)
+		return;
+	if (outcome.is_unreadable && event->tool)
+		note(notes, NOTE_WARNING, "%s is unknown: the kernel forgets it when a task ends",
+		     event->name);
+	else if (outcome.is_unreadable)
+		note(notes, NOTE_WARNING, "%s could not be read: %s", event->name,
+		     event->attr.pinned
+			     ? "it is pinned and no counter was free for it; leave out :D"
+			     : "a child started while its group was being opened");
+	else if (never_ran && leads)
+		note(notes, NOTE_WARNING,
+		     "the group of %s was never scheduled: its events did not all get counters at "
+		     "once; split it or free a counter with 'sysctl kernel.nmi_watchdog=0'",
+		     event->name);
+	else if (never_ran)
+		note(notes, NOTE_WARNING,
+		     "%s never got a counter; count fewer events or for a longer time",
+		     event->name);
+}
+
+void gaps_explain_run(const struct readings *readings, const struct notes *notes)
+{
+	AUTO(output_release) struct output blind = output_to(OUTPUT_TO_MEMORY);
+	const struct meter *next = readings->meters.items;
+
+	for (size_t i = 0; next && i < readings->list->events.count; i++) {
+		struct outcome outcome = outcome_of(&next, readings, i);
+
+		explain_event(readings->list, i, outcome, notes);
+		if (readings->states.items[i] == EVENT_BLIND && !outcome.has_count)
+			output_printf(&blind, " %s", readings->list->events.items[i].text);
+	}
+	if (blind.size)
+		note(notes, NOTE_WARNING,
+		     "cannot count what happens in the kernel while kernel.perf_event_paranoid is "
+		     "%d:%.*s; run as root or 'sysctl kernel.perf_event_paranoid=1'",
+		     (int)proc_kernel_setting("perf_event_paranoid", 2), (int)blind.size,
+		     blind.data);
+}

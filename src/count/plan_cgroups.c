@@ -1,0 +1,99 @@
+/* --for-each-cgroup: repeats the events for each cgroup that is named or matched. */
+#include <fts.h>
+#include <regex.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "capture/target.h"
+#include "count/plan.h"
+
+typedef VEC(const char *) name_list;
+
+DEFINE_RELEASE(walk_release, FTS *, fts_close)
+
+static struct perch_error *add_name(struct arena *arena, name_list *names, const char *name)
+{
+	vec_for_each(known, names)
+		if (text_equals(*known, name))
+			return NULL;
+	return vec_push(names, NEED(arena_strdup(arena, name)));
+}
+
+static int compare_entries(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static struct perch_error *add_matches(struct arena *arena, name_list *names, char *root,
+				       const regex_t *pattern, bool *found)
+{
+	AUTO(walk_release)
+	FTS *walk = NEED(fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT,
+				  compare_entries));
+
+	for (FTSENT *entry; (entry = fts_read(walk));) {
+		const char *name = entry->fts_level ? entry->fts_path + strlen(root) + 1 : "/";
+
+		if (entry->fts_info == FTS_D && regexec(pattern, name, 0, NULL, 0) == 0) {
+			TRY(add_name(arena, names, name));
+			*found = true;
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *add_cgroups(struct arena *arena, name_list *names, char *root,
+				       const char *text)
+{
+	struct stat status;
+	bool found = false;
+	regex_t pattern;
+
+	if (*text && stat(NEED(arena_printf(arena, "%s/%s", root, text)), &status) == 0)
+		return add_name(arena, names, text);
+	if (strpbrk(text, "{}[]()|*+?^$")) {
+		if (regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB))
+			return error_new(NULL, "'%s' is neither a cgroup nor a regular expression",
+					 text);
+		struct perch_error *error = add_matches(arena, names, root, &pattern, &found);
+
+		regfree(&pattern);
+		TRY(error);
+	}
+	return found ? NULL : error_new(NULL, "no cgroup in %s matches '%s'", root, text);
+}
+
+static struct perch_error *add_copy(struct event_list *list, size_t original, size_t shift,
+				    const char *cgroup)
+{
+	struct event copy = list->events.items[original];
+
+	copy.leader += shift;
+	copy.first_match += shift;
+	copy.cgroup = cgroup;
+	copy.cpus = (id_list){};
+	TRY(vec_push(&list->events, copy));
+	vec_for_each(cpu, &list->events.items[original].cpus)
+		TRY(id_list_add(&list->events.items[original + shift].cpus, *cpu));
+	return NULL;
+}
+
+struct perch_error *plan_each_cgroup(struct event_list *list, const char *patterns)
+{
+	AUTO(vec_release) name_list names = {};
+	AUTO(memory_release) char *root = NULL;
+	size_t count = list->events.count;
+
+	TRY(target_cgroup_root(&root));
+	for (char *rest = NEED(arena_strdup(&list->arena, patterns)); rest;)
+		TRY(add_cgroups(&list->arena, &names, root, strsep(&rest, ",")));
+	vec_for_each(event, &list->events) {
+		if (event->cgroup)
+			return error_new("use one", "-G and --for-each-cgroup exclude each other");
+		event->cgroup = names.items[0];
+	}
+	for (size_t k = 1; k < names.count; k++)
+		for (size_t i = 0; i < count; i++)
+			TRY(add_copy(list, i, k * count, names.items[k]));
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/* count/saved.h: readings in a perf.data file, as `stat record` writes and `stat report` reads. */
+#pragma once
+
+#include "data/reader.h"
+#include "data/writer.h"
+#include "metric/sums.h"
+
+/* A zeroed one is closed. */
+struct saved_writer {
+	struct writer *writer;
+	struct recording recording;
+	struct bytes records;
+};
+
+MUST_USE struct perch_error *saved_writer_open(struct saved_writer *saved, const char *path,
+					       char *const *whole_argv, const struct notes *notes);
+/* Writes all but the counts. @sums have begun. Reads the rest of the topology into @readings. */
+MUST_USE struct perch_error *saved_writer_begin(struct saved_writer *saved,
+						struct readings *readings, const struct sums *sums,
+						uint64_t interval_ms);
+/* One interval's running totals, or the whole run's. */
+MUST_USE struct perch_error *saved_writer_add(struct saved_writer *saved,
+					      const struct readings *readings,
+					      const struct sums *sums, bool is_final);
+void saved_writer_release(struct saved_writer *saved);
+
+/* Set the reader; the rest starts zeroed, and is filled in by the first round. */
+struct saved_reader {
+	struct reader *reader;
+	struct event_list list;
+	struct readings readings;
+	struct sums_options options; /* as when it was recorded */
+	size_t round_count;
+	bool is_final; /* the last round was a whole run, and no interval */
+	struct map meter_of_site;
+	size_t clock_meters; /* those at the end that stand for duration_time, which had no STAT */
+};
+
+/* Brings the readings up to the end of the next round. Clears *@has_round at the end of the file.
+ */
+MUST_USE struct perch_error *saved_reader_next(struct saved_reader *saved, bool *has_round);
+void saved_reader_release(struct saved_reader *saved);

@@ -1,0 +1,297 @@
+/* Sums readings into buckets. */
+#include "metric/sums.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+struct route {
+	struct cell *cell; /* NULL if another meter of its package stands for it */
+	bool is_follower;  /* in a split cell, but not of its first event */
+	struct count previous;
+};
+
+static bool is_merged(const struct sums *sums, const struct event *first, const struct event *event)
+{
+	if (first == event || !text_equals(first->cgroup ?: "", event->cgroup ?: "") ||
+	    first->scale != event->scale)
+		return false;
+	return text_equals(first->name, event->name)
+		       ? !sums->options.no_merge
+		       : sums->options.hybrid_merge && !event->is_cpu_wide;
+}
+
+static struct perch_error *add_event(struct sums *sums, const struct readings *readings,
+				     size_t index)
+{
+	const struct event *events = readings->list->events.items, *event = &events[index];
+	const struct event *first = &events[MIN(event->first_match, index)];
+	struct series added = { event, event->name, readings->states.items[index] };
+
+	if (first != event) {
+		size_t position = sums->series_of_event.items[event->first_match];
+		struct series *series = &sums->series.items[position];
+
+		if (is_merged(sums, first, event)) {
+			if (!text_equals(first->name, event->name))
+				series->name = first->text;
+			series->state = MAX(series->state, added.state);
+			return vec_push(&sums->series_of_event, position);
+		}
+		if (text_equals(first->name, event->name)) {
+			series->name = first->name_on_pmu ?: first->name;
+			added.name = event->name_on_pmu ?: event->name;
+		}
+	}
+	TRY(vec_push(&sums->series_of_event, sums->series.count));
+	return vec_push(&sums->series, added);
+}
+
+static struct perch_error *find_bucket(struct sums *sums, const struct place *place,
+				       struct bucket **bucket)
+{
+	size_t low = 0, high = sums->buckets.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		int order = place_compare(&(*bucket = sums->buckets.items[middle])->place, place);
+
+		if (!order)
+			return NULL;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if ((sums->buckets.count + 1) * sums->series.count > SUMS_MAX_CELLS)
+		return error_new("ask for fewer events or wider buckets",
+				 "there are more counts to show than the limit of %d",
+				 SUMS_MAX_CELLS);
+	*bucket = NEED(arena_alloc(&sums->arena, 1,
+				   sizeof(**bucket) + sums->series.count * sizeof(struct cell)));
+	(*bucket)->place = *place;
+	TRY(vec_reserve(&sums->buckets, sums->buckets.count + 1));
+	struct bucket **slot = sums->buckets.items + low;
+
+	memmove(slot + 1, slot, (sums->buckets.count++ - low) * sizeof(*slot));
+	*slot = *bucket;
+	return NULL;
+}
+
+static struct perch_error *bucket_in_mode(struct sums *sums, const struct readings *readings,
+					  const struct meter *meter, struct mode mode,
+					  struct bucket **bucket)
+{
+	struct place place;
+
+	TRY(place_of_meter(readings, meter, mode, &place));
+	return find_bucket(sums, &place, bucket);
+}
+
+static struct perch_error *bucket_of_meter(struct sums *sums, const struct readings *readings,
+					   const struct meter *meter, struct bucket **bucket)
+{
+	struct mode mode = sums->options.mode;
+	struct bucket *cpu;
+
+	if (mode.scope != SCOPE_CPU || !readings->list->events.items[meter->event].per_core)
+		return bucket_in_mode(sums, readings, meter, mode, bucket);
+	TRY(bucket_in_mode(sums, readings, meter, (struct mode){ SCOPE_CORE }, bucket));
+	if (sums->options.core_for_threads) {
+		TRY(bucket_in_mode(sums, readings, meter, mode, &cpu));
+		cpu->core = *bucket;
+	}
+	return NULL;
+}
+
+/* Every CPU of a package reads the same per-package counter. */
+static struct perch_error *is_repeat(struct map *seen, const struct readings *readings,
+				     const struct meter *meter, bool *repeats)
+{
+	struct place die;
+
+	*repeats = false;
+	if (!readings->list->events.items[meter->event].per_package || meter->cpu < 0)
+		return NULL;
+	TRY(place_of_meter(readings, meter, (struct mode){ SCOPE_DIE }, &die));
+	uint64_t key = (uint64_t)meter->event << 40 ^ (uint64_t)(uint32_t)die.ids[0] << 12 ^
+		       (uint32_t)die.ids[1];
+
+	*repeats = NEED(map_entry(seen, key))->number++;
+	return NULL;
+}
+
+static struct perch_error *route_meter(struct sums *sums, const struct readings *readings,
+				       const struct meter *meter, struct route *route)
+{
+	const struct event *event = &readings->list->events.items[meter->event];
+	size_t position = sums->series_of_event.items[meter->event];
+	struct series *series = &sums->series.items[position];
+	struct bucket *bucket;
+
+	TRY(bucket_of_meter(sums, readings, meter, &bucket));
+	series->has_meters = true;
+	route->cell = &bucket->cells[position];
+	route->is_follower = event != series->event && meter->cpu < 0 && event->cpus.count;
+	route->cell->is_split |= route->is_follower;
+	return NULL;
+}
+
+struct perch_error *sums_read_topology(const struct sums *sums, struct readings *readings)
+{
+	enum scope scope = sums->options.mode.scope;
+
+	vec_for_each(event, &readings->list->events)
+		if (!scope_joins_cpus(scope) &&
+		    (event->per_package || (event->per_core && scope == SCOPE_CPU)))
+			scope = SCOPE_CORE;
+	return topology_read(&readings->topology, scope);
+}
+
+struct perch_error *sums_begin(struct sums *sums, const struct readings *readings)
+{
+	AUTO(map_release) struct map packages = {};
+	struct bucket *global;
+
+	for (size_t i = sums->series_of_event.count; i < readings->list->events.count; i++)
+		TRY(add_event(sums, readings, i));
+	if (sums->options.mode.scope == SCOPE_GLOBAL)
+		TRY(find_bucket(sums, &(struct place){ SCOPE_GLOBAL }, &global));
+	sums->previous_measured_ns = 0;
+	sums->routes.count = 0;
+	TRY(vec_resize(&sums->routes, readings->meters.count));
+	for (size_t i = 0; i < readings->meters.count; i++) {
+		const struct meter *meter = &readings->meters.items[i];
+		bool repeats;
+
+		TRY(is_repeat(&packages, readings, meter, &repeats));
+		if (!repeats)
+			TRY(route_meter(sums, readings, meter, &sums->routes.items[i]));
+	}
+	return NULL;
+}
+
+static double scaled(const struct sums *sums, double value, double enabled, double running)
+{
+	bool was_multiplexed = running > 0 && running < enabled;
+
+	return was_multiplexed && !sums->options.no_scale ? round(value * enabled / running)
+							  : value;
+}
+
+static void add_meter(const struct sums *sums, const struct event *event, const struct meter *meter,
+		      const struct route *route, struct count since)
+{
+	const struct count *now = &meter->total;
+	struct cell *cell = route->cell;
+
+	cell->meter_count++;
+	if (event->snapshot)
+		since.value = 0;
+	if (meter->is_unknown || now->value < since.value || now->enabled_ns < since.enabled_ns ||
+	    now->running_ns < since.running_ns) {
+		cell->is_void = true;
+		return;
+	}
+	double value = now->value - since.value, enabled = now->enabled_ns - since.enabled_ns,
+	       running = now->running_ns - since.running_ns;
+
+	if (running)
+		cell->value += cell->is_split ? value : scaled(sums, value, enabled, running);
+	else if (enabled && !cell->is_split && sums->options.mode.scope != SCOPE_GLOBAL)
+		cell->is_void = true; /* it waited for a counter all along */
+	cell->enabled_ns += route->is_follower ? 0 : enabled;
+	cell->running_ns += running;
+}
+
+#define for_each_cell(cell, sums) \
+	vec_for_each(bucket_, &(sums)->buckets) \
+		for (struct cell *cell = (*bucket_)->cells; \
+		     cell < (*bucket_)->cells + (sums)->series.count; cell++)
+
+static void sum(struct sums *sums, const struct readings *readings, bool from_start)
+{
+	for_each_cell(cell, sums) *cell =
+		(struct cell){ .is_split = cell->is_split, .runs = cell->runs };
+	for (size_t i = 0; i < sums->routes.count; i++) {
+		const struct meter *meter = &readings->meters.items[i];
+		struct route *route = &sums->routes.items[i];
+
+		if (route->cell)
+			add_meter(sums, &readings->list->events.items[meter->event], meter, route,
+				  from_start ? (struct count){} : route->previous);
+		route->previous = meter->total;
+	}
+	for_each_cell(cell, sums)
+	{
+		enum event_state state = sums->series.items[cell - (*bucket_)->cells].state;
+
+		if (cell->is_split)
+			cell->value = scaled(sums, cell->value, cell->enabled_ns, cell->running_ns);
+		if (state != EVENT_COUNTING && (state != EVENT_BLIND || !cell->value))
+			cell->is_void = true;
+	}
+}
+
+void sums_interval(struct sums *sums, const struct readings *readings)
+{
+	sum(sums, readings, false);
+	sums->measured_ns = (double)readings->measured_ns - (double)sums->previous_measured_ns;
+	sums->previous_measured_ns = readings->measured_ns;
+}
+
+static void average(struct cell *cell, size_t run_count)
+{
+	struct statistic *value = &cell->runs.value;
+
+	/* A task that never ran counted 0. A counter that never got its turn says nothing. */
+	if (cell->meter_count && !cell->is_void && (cell->running_ns || !cell->enabled_ns))
+		statistic_add(value, cell->value);
+	cell->runs.enabled_ns += cell->enabled_ns;
+	cell->runs.running_ns += cell->running_ns;
+	cell->value = value->mean;
+	cell->spread = value->mean ? statistic_error(value) / value->mean : 0;
+	cell->enabled_ns = cell->runs.enabled_ns / (double)run_count;
+	cell->running_ns = cell->runs.running_ns / (double)run_count;
+	cell->is_void = !value->count;
+}
+
+void sums_end(struct sums *sums, const struct readings *readings)
+{
+	sum(sums, readings, true);
+	statistic_add(&sums->runs.elapsed, readings->elapsed_ns);
+	statistic_add(&sums->runs.measured, readings->measured_ns);
+	sums->measured_ns = sums->runs.measured.mean;
+	for_each_cell(cell, sums) average(cell, sums->runs.elapsed.count);
+}
+
+const struct cell *sums_cell(const struct sums *sums, const struct bucket *bucket, size_t series)
+{
+	const struct series *shown = &sums->series.items[series];
+	const struct cell *cell = &bucket->cells[series];
+	bool is_side_bucket = bucket->place.scope != sums->options.mode.scope;
+
+	if (is_side_bucket && sums->options.core_for_threads)
+		return NULL;
+	if (bucket->core && shown->event->per_core)
+		cell = &bucket->core->cells[series];
+	if (cell->meter_count || cell->runs.value.count)
+		return cell;
+	return shown->has_meters || is_side_bucket ? NULL : cell;
+}
+
+bool sums_uses_meter(const struct sums *sums, size_t meter)
+{
+	return sums->routes.items[meter].cell;
+}
+
+void sums_release(struct sums *sums)
+{
+	vec_release(&sums->series);
+	vec_release(&sums->buckets);
+	vec_release(&sums->series_of_event);
+	vec_release(&sums->routes);
+	arena_release(&sums->arena);
+	*sums = (struct sums){ sums->options };
+}
