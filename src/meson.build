@@ -187,6 +187,7 @@ library_sources = files(
   'view/row_metrics.c',
   'view/sample_text.c',
   'view/script.c',
+  'view/script_backlog.c',
   'view/script_counts.c',
   'view/script_details.c',
   'view/script_fields.c',

@@ -5,6 +5,7 @@
 #include "view/payload.h"
 #include "view/record_text.h"
 #include "view/sample_text.h"
+#include "view/script_backlog.h"
 #include "view/script_details.h"
 
 /* All that is decided once for an event. */
@@ -20,7 +21,7 @@ struct script {
 	const struct script_options *options;
 	const struct recording *recording;
 	struct profile *profile;
-	struct output *out;
+	struct backlog backlog;
 	bool is_off;
 	VEC(struct event_layout) layouts;
 	VEC(struct frame_texts *) frame_layouts;
@@ -113,8 +114,9 @@ static struct perch_error *make_label(const struct script *script,
 }
 
 static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
-					struct output *out, const struct profile_sample *sample)
+					const struct profile_sample *sample)
 {
+	struct output *out = layout->file ? &layout->file->out : backlog_output(&script->backlog);
 	const struct record *record = &sample->item->record;
 	const struct sample *values = &record->sample;
 	const field_set fields = layout->fields;
@@ -135,8 +137,12 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 		TRY(payload_print(script->payloads, out, sample));
 	if (fields & DETAILS_BEFORE_FRAMES)
 		TRY(details_print_before_frames(&script->details, out, fields, sample));
+	if (layout->has_stack)
+		output_char(out, '\n');
 	if (fields & SHOW(IP))
-		TRY(frame_texts_print(layout->frames, out, sample));
+		TRY(script->backlog.awaited
+			    ? backlog_add_frames(&script->backlog, layout->frames, sample)
+			    : frame_texts_print(layout->frames, out, sample));
 	if (fields & DETAILS_AFTER_FRAMES)
 		TRY(details_print_after_frames(&script->details, out, fields, sample));
 	output_char(out, '\n');
@@ -165,8 +171,8 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 		return NULL;
 	if (layout->file)
 		layout->file->samples++;
-	return print_sample(script, layout, layout->file ? &layout->file->out : script->out,
-			    sample);
+	TRY(backlog_review(&script->backlog));
+	return print_sample(script, layout, sample);
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -226,7 +232,7 @@ static struct perch_error *print_record_heading(struct script *script, const str
 		heading.cpu = 0;
 		heading.time = has_time ? record->task.time : 0;
 	}
-	return heading_print(&script->headings, script->out, &heading);
+	return heading_print(&script->headings, backlog_output(&script->backlog), &heading);
 }
 
 /* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
@@ -240,10 +246,13 @@ static struct perch_error *take_record(void *context, const struct item *item,
 	if (!is_shown(&script->options->shown, item->record.type) ||
 	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
 		return NULL;
+	TRY(backlog_review(&script->backlog));
+	struct output *out = backlog_output(&script->backlog);
+
 	if (item->event)
 		TRY(print_record_heading(script, item, task));
-	record_text_print(script->out, item);
-	return script->out->os_code ? output_flush(script->out) : NULL;
+	record_text_print(out, item);
+	return out->os_code ? output_flush(out) : NULL;
 }
 
 struct profile_sink script_sink(struct script *script)
@@ -270,7 +279,7 @@ struct perch_error *script_new(const struct script_options *options,
 	script->options = options;
 	script->recording = recording;
 	script->profile = profile;
-	script->out = out;
+	script->backlog = backlog_start(profile, out, !options->is_live && !options->file_prefix);
 	script->is_off = options->switch_on;
 	script->headings.options = options->heading;
 	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
@@ -287,7 +296,8 @@ struct perch_error *script_new(const struct script_options *options,
 struct perch_error *script_finish(struct script *script)
 {
 	TRY(lay_out_new_events(script));
-	TRY(output_flush(script->out));
+	TRY(backlog_print(&script->backlog));
+	TRY(output_flush(script->backlog.out));
 	return event_files_finish(&script->files, script->options->notes);
 }
 
@@ -301,6 +311,7 @@ void script_free(struct script *script)
 	}
 	vec_release(&script->layouts);
 	vec_release(&script->frame_layouts);
+	backlog_release(&script->backlog);
 	headings_release(&script->headings);
 	payloads_release(&script->payloads);
 	event_files_release(&script->files);

@@ -18,6 +18,7 @@ struct script_options {
 	const char *switch_on, *switch_off; /* events whose samples start and stop the output */
 	bool shows_switches;
 	const char *file_prefix; /* if set, each event's samples go to a file of their own */
+	bool is_live;		 /* the input may stall, so nothing is held back */
 	const struct filter *filter;
 	const struct notes *notes;
 };

@@ -97,7 +97,7 @@ static struct perch_error *print_branch_end(const struct details *details, struc
 					    field_set fields, const struct profile_sample *sample,
 					    uint64_t address)
 {
-	struct frame frame = { .offset = address };
+	struct frame frame = {};
 	frame_id id;
 
 	if (fields & (SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF) | SHOW(DSO))) {
@@ -110,7 +110,10 @@ static struct perch_error *print_branch_end(const struct details *details, struc
 		frame_print_symbol(out, &frame, true);
 	} else {
 		output_text(out, "0x");
-		output_hex(out, fields & SHOW(BRSTACKOFF) ? frame.offset : address, 0, ' ');
+		output_hex(out,
+			   fields & SHOW(BRSTACKOFF) && frame_is_in_file(&frame) ? frame.offset
+										 : address,
+			   0, ' ');
 	}
 	frame_print_object(out, &frame, fields, details->frames);
 	return NULL;

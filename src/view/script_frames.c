@@ -5,7 +5,11 @@ enum {
 	/* A text up to this size is copied as one fixed block, which needs no call and no branch.
 	 */
 	BLOCK_SIZE = 96,
+	BLOCKS_AT_ONCE = 128,
 };
+
+/* A frame's code is its id. If its address changes, this and the address's halves come first. */
+#define NEW_ADDRESS UINT32_MAX
 
 struct frame_text {
 	uint64_t address; /* the one in the text: each process has its own */
@@ -48,19 +52,16 @@ static const char *object_text(const struct object *object, const struct frame_o
 void frame_print_object(struct output *out, const struct frame *frame, field_set fields,
 			const struct frame_options *options)
 {
-	const struct object *object = frame->object;
-
 	if (!(fields & SHOW(DSO)))
 		return;
 	output_text(out, " (");
-	output_name(out, object_text(object, options), 0);
-	if (fields & SHOW(DSOFF) && object &&
-	    (object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO))
+	output_name(out, object_text(frame->object, options), 0);
+	if (fields & SHOW(DSOFF) && frame_is_in_file(frame))
 		print_offset(out, frame->offset);
 	output_char(out, ')');
 }
 
-static void print_source_line(struct output *out, const struct frame *frame,
+static void print_source_line(struct output *out, const struct frame *frame, uint64_t address,
 			      const struct source_place *place, bool in_full)
 {
 	if (!frame->object)
@@ -74,7 +75,7 @@ static void print_source_line(struct output *out, const struct frame *frame,
 	}
 	output_name(out, frame->object->short_name, 0);
 	output_char(out, '[');
-	output_hex(out, frame->offset, 0, ' ');
+	output_hex(out, frame_is_in_file(frame) ? frame->offset : address, 0, ' ');
 	output_char(out, ']');
 }
 
@@ -101,7 +102,7 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 	if (!is_inlined)
 		frame_print_object(out, frame, texts->fields, texts->options);
 	if (texts->fields & SHOW(SRCLINE))
-		print_source_line(out, frame, place, texts->options->full_source_paths);
+		print_source_line(out, frame, address, place, texts->options->full_source_paths);
 	output_text(out, is_inlined ? " (inlined)\n" : texts->as_stack ? "\n" : "");
 	return name && name_list_has(&texts->options->last_symbols, name);
 }
@@ -157,22 +158,36 @@ static void change_address(struct frame_texts *texts, struct frame_text *text, u
 	text->address = address;
 }
 
-/* Copies as many frames as are ready and short, which soon is nearly all. Gives how many. */
-static size_t copy_ready(const struct frame_texts *texts, struct output *out, const frame_id *ids,
-			 const uint64_t *addresses, size_t count)
+/* Makes the text of frame @id show @address. */
+static struct perch_error *prepare(struct frame_texts *texts, frame_id id, uint64_t address)
+{
+	struct frame_text *text = &texts->of_frame.items[id];
+
+	if (!text->size)
+		return make_text(texts, id, address);
+	change_address(texts, text, address);
+	return NULL;
+}
+
+/*
+ * Copies frames while they are ready and short, which soon is nearly all of them. Gives how many.
+ * With no @addresses, each text's own address is right.
+ */
+static inline size_t copy_ready(const struct frame_texts *texts, struct output *out,
+				const frame_id *ids, const uint64_t *addresses, size_t count)
 {
 	const struct frame_text *all = texts->of_frame.items;
 	const char *store = texts->store.items;
-	char *end = output_reserve(out, count * BLOCK_SIZE);
+	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * BLOCK_SIZE);
 	size_t done = 0;
 
 	if (!end)
-		return count;
-	for (; done < count; done++) {
+		return 0;
+	for (; done < MIN(count, BLOCKS_AT_ONCE) && likely(ids[done] != NEW_ADDRESS); done++) {
 		struct frame_text text = all[ids[done]];
 
-		if (unlikely(text.address != addresses[done] || text.size - 1U >= BLOCK_SIZE ||
-			     text.ends_stack))
+		if (unlikely((addresses && text.address != addresses[done]) ||
+			     text.size - 1U >= BLOCK_SIZE || text.ends_stack))
 			break;
 		memcpy(end, store + text.start, BLOCK_SIZE);
 		end += text.size;
@@ -181,30 +196,91 @@ static size_t copy_ready(const struct frame_texts *texts, struct output *out, co
 	return done;
 }
 
+/* Gives whether the stack ends with it. */
+static bool copy_one(const struct frame_texts *texts, struct output *out, frame_id id)
+{
+	const struct frame_text *text = &texts->of_frame.items[id];
+
+	output_bytes(out, texts->store.items + text->start, text->size);
+	return text->ends_stack;
+}
+
+struct shown_frames {
+	const frame_id *ids;
+	const uint64_t *addresses;
+	size_t count;
+};
+
+static struct shown_frames frames_of(const struct frame_texts *texts,
+				     const struct profile_sample *sample)
+{
+	if (texts->as_stack)
+		return (struct shown_frames){ sample->frames, sample->addresses, sample->depth };
+	return (struct shown_frames){ &sample->leaf, &sample->item->record.sample.ip, 1 };
+}
+
 struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
 				      const struct profile_sample *sample)
 {
-	const frame_id *ids = texts->as_stack ? sample->frames : &sample->leaf;
-	const uint64_t *addresses =
-		texts->as_stack ? sample->addresses : &sample->item->record.sample.ip;
-	size_t count = texts->as_stack ? sample->depth : 1;
+	struct shown_frames frames = frames_of(texts, sample);
 
 	TRY(vec_resize(&texts->of_frame, profile_frame_count(texts->profile)));
-	if (texts->as_stack)
-		output_char(out, '\n');
+	for (size_t i = 0; i < frames.count; i++) {
+		i += copy_ready(texts, out, frames.ids + i, frames.addresses + i, frames.count - i);
+		if (i == frames.count)
+			break;
+		const struct frame_text *text = &texts->of_frame.items[frames.ids[i]];
+
+		if (!text->size || text->address != frames.addresses[i])
+			TRY(prepare(texts, frames.ids[i], frames.addresses[i]));
+		if (copy_one(texts, out, frames.ids[i]))
+			break;
+	}
+	return NULL;
+}
+
+struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
+				       const struct profile_sample *sample)
+{
+	struct shown_frames frames = frames_of(texts, sample);
+
+	TRY(vec_resize(&texts->of_frame, profile_frame_count(texts->profile)));
+	TRY(vec_reserve(codes, codes->count + 4 * frames.count));
+	for (size_t i = 0; i < frames.count; i++) {
+		frame_id id = frames.ids[i];
+		uint64_t address = frames.addresses[i];
+		struct frame_text *text = &texts->of_frame.items[id];
+
+		if (unlikely(!text->size) &&
+		    profile_frame(texts->profile, id)->cpumode != PERF_RECORD_MISC_KERNEL)
+			TRY(make_text(texts, id, address));
+		if (unlikely(!text->size || text->address != address)) {
+			text->address = address;
+			codes->items[codes->count++] = NEW_ADDRESS;
+			codes->items[codes->count++] = address >> 32;
+			codes->items[codes->count++] = address;
+		}
+		codes->items[codes->count++] = id;
+	}
+	return NULL;
+}
+
+struct perch_error *frame_texts_print_codes(struct frame_texts *texts, struct output *out,
+					    const uint32_t *codes, size_t count)
+{
+	bool has_ended = false;
+
 	for (size_t i = 0; i < count; i++) {
-		i += copy_ready(texts, out, ids + i, addresses + i, count - i);
+		if (!has_ended)
+			i += copy_ready(texts, out, codes + i, NULL, count - i);
 		if (i == count)
 			break;
-		struct frame_text *text = &texts->of_frame.items[ids[i]];
-
-		if (!text->size)
-			TRY(make_text(texts, ids[i], addresses[i]));
-		else if (text->address != addresses[i])
-			change_address(texts, text, addresses[i]);
-		output_bytes(out, texts->store.items + text->start, text->size);
-		if (text->ends_stack)
-			break;
+		if (codes[i] == NEW_ADDRESS) {
+			TRY(prepare(texts, codes[i + 3],
+				    (uint64_t)codes[i + 1] << 32 | codes[i + 2]));
+			i += 3;
+		}
+		has_ended = has_ended || copy_one(texts, out, codes[i]);
 	}
 	return NULL;
 }

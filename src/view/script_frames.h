@@ -11,6 +11,13 @@ struct frame_options {
 	struct name_list last_symbols; /* a stack ends at any of these */
 };
 
+/* Whether the frame's offset is one in a file. */
+static inline bool frame_is_in_file(const struct frame *frame)
+{
+	return frame->object &&
+	       (frame->object->key.kind == OBJECT_FILE || frame->object->key.kind == OBJECT_VDSO);
+}
+
 /* "name+0x10" or "[unknown]". @frame is named. */
 void frame_print_symbol(struct output *out, const struct frame *frame, bool with_offset);
 /* " (/bin/ls)", if @fields has DSO. */
@@ -31,4 +38,16 @@ struct frame_texts {
 
 MUST_USE struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
 					       const struct profile_sample *sample);
+
+/* A sample's frames in few bytes, to be printed later. */
+typedef VEC(uint32_t) frame_codes;
+
+/*
+ * Printing in two steps, of which the first leaves the kernel's symbols alone. Whatever was encoded
+ * must be printed, in order, before frame_texts_print() is used again.
+ */
+MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
+						const struct profile_sample *sample);
+MUST_USE struct perch_error *frame_texts_print_codes(struct frame_texts *texts, struct output *out,
+						     const uint32_t *codes, size_t count);
 void frame_texts_release(struct frame_texts *texts);

@@ -33,7 +33,7 @@ static struct perch_error *keep_default(void *args UNUSED, const char *value UNU
 }
 
 #define LIST_FIELD(id, name, ...) " " name
-#define NO_SCRIPTS REFUSED("pipe this command's output into your program")
+#define NO_SCRIPTS REFUSED("pipe the output of 'perch script' into your program")
 #define NO_TRACES REFUSED("perch decodes no hardware trace; -F +brstack shows sampled branches")
 #define NO_GUESTS REFUSED("record inside the guest")
 
@@ -165,12 +165,12 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	if (args->last_symbols)
 		TRY(name_list_parse(&last_symbols, args->last_symbols));
 	view.filter = &filter;
+	view.is_live = reader_progress(input->reader) < 0;
 	view.notes = &invocation->notes;
 	view.frames.last_symbols = last_symbols;
 	view.frames.kernel_path = view.frames.module_paths ? args->naming.vmlinux : NULL;
 	if (args->per_event_files)
 		view.file_prefix = text_equals(input->path, "-") ? "perf.data" : input->path;
-	input->prints_to_terminal = !args->per_event_files && isatty(invocation->out.fd);
 
 	TRY(input_start_profile(input, &args->naming, profile_needs(args, &filter)));
 	TRY(script_new(&view, input->recording, input->profile, &invocation->out, &script));
@@ -200,6 +200,9 @@ static struct perch_error *run_script(struct invocation *invocation)
 	TRY(command_parse(invocation, &args));
 	TRY(command_misused(invocation, check_args(&args, invocation->argv)));
 	TRY(input_open(&input, invocation, &args.input, args.dump_unsorted));
+	input.prints_to_terminal = !args.per_event_files && isatty(invocation->out.fd);
+	if (input.prints_to_terminal)
+		TRY(command_page(invocation));
 	if (args.header || args.header_only || args.full_header)
 		TRY(header_print(&invocation->out, input.recording, input.path, args.full_header));
 	if (args.header_only)
