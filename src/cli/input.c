@@ -79,19 +79,14 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 struct perch_error *input_start_profile(struct input *input, const struct naming_args *naming,
 					struct profile_options options)
 {
-	const struct features *features = &input->recording->features;
-	struct symbols_options symbols = {
-		.symfs = naming->symfs,
-		.kallsyms = naming->kallsyms,
-		.vmlinux = naming->vmlinux,
-		.keep_mangled = naming->no_demangle,
-		.trusts_any_owner = input->is_forced,
-		.kernel_release = features_text(features, FEATURE_OSRELEASE),
-		.machine = features_text(features, FEATURE_ARCH),
-		.hostname = features_text(features, FEATURE_HOSTNAME),
-		.notes = &input->invocation->notes,
-	};
+	struct symbols_options symbols =
+		profile_naming(input->recording, &input->invocation->notes);
 
+	symbols.symfs = naming->symfs;
+	symbols.kallsyms = naming->kallsyms;
+	symbols.vmlinux = naming->vmlinux;
+	symbols.keep_mangled = naming->no_demangle;
+	symbols.trusts_any_owner = input->is_forced;
 	options.notes = symbols.notes;
 	TRY(symbols_new(&symbols, &input->symbols));
 	return profile_new(&options, input->recording, input->symbols, &input->profile);

@@ -49,3 +49,22 @@ void recording_release(struct recording *recording)
 	arena_release(&recording->arena);
 	memset(recording, 0, sizeof(*recording));
 }
+
+struct perch_error *recording_copy(struct recording *copy, const struct recording *original)
+{
+	copy->is_stream = original->is_stream;
+	vec_for_each(each, &original->events) {
+		const struct recorded_event *event = *each;
+		struct recorded_event *added;
+
+		TRY(recording_add_event(copy, &event->attr, event->name, &added));
+		added->leader = event->leader;
+		added->group_name = event->group_name;
+		vec_for_each(id, &event->ids)
+			TRY(recording_add_id(copy, added, *id));
+	}
+	for (int i = 0; i < FEATURE_LIMIT; i++)
+		if (features_has(&original->features, i))
+			TRY(features_copy(&copy->features, &original->features, i));
+	return NULL;
+}

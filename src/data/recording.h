@@ -37,4 +37,7 @@ MUST_USE struct perch_error *recording_add_id(struct recording *recording,
 					      struct recorded_event *event, uint64_t id);
 /* NULL if no event has it. */
 struct recorded_event *recording_event_of_id(const struct recording *recording, uint64_t id);
+/* Fills the empty @copy, which borrows the names of groups. */
+MUST_USE struct perch_error *recording_copy(struct recording *copy,
+					    const struct recording *original);
 void recording_release(struct recording *recording);

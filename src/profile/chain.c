@@ -194,8 +194,18 @@ struct perch_error *chain_store(struct chain *chain, const struct frames *frames
 	return NULL;
 }
 
-void profile_mark_unwound(struct attr *attr)
+bool profile_can_unwind(const struct attr *attr)
 {
+	return attr->sample_type & PERF_SAMPLE_STACK_USER &&
+	       attr->sample_type & PERF_SAMPLE_REGS_USER;
+}
+
+void profile_mark_unwound(struct attr *attr, bool keeps_registers)
+{
+	if (!keeps_registers) {
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = 0;
+	}
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_STACK_USER;
 	attr->sample_stack_user = 0;

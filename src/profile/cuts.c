@@ -24,7 +24,8 @@ static const struct {
 			      "they go on in another stack, as from sigaltstack() or a coroutine; "
 			      "build with -fno-omit-frame-pointer and record with -g" },
 	[CUT_ARCHITECTURE] = { "unsupported architecture",
-			       "only x86-64 and arm64 stacks can be unwound; record with -g" },
+			       "only x86-64 and arm64 stacks can be unwound; record with -g, or "
+			       "with --raw-stacks for perf to read" },
 	[CUT_DEPTH_LIMIT] = { "kernel depth limit", "they reached the kernel's depth limit; record "
 						    "with --call-graph dwarf, "
 						    "or raise kernel.perf_event_max_stack" },

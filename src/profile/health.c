@@ -4,9 +4,6 @@
 
 #include "profile/state.h"
 
-/* Below this share, cut stacks and unnamed frames are mentioned only with -v. */
-#define NOTABLE_PERCENT 1.0
-
 enum {
 	CAUSES_SHOWN = 4
 };
@@ -115,6 +112,15 @@ void health_release(struct health *health)
 		vec_release(&health->findings[i].causes);
 }
 
+/* Every exec leaves a few stacks that nothing can explain, so a handful matters only in a tiny
+ * profile. */
+static bool is_notable(uint64_t count, uint64_t out_of)
+{
+	const uint64_t handful = 10;
+
+	return count >= handful ? count * 100 >= out_of : count * 4 >= out_of;
+}
+
 static void warn_of(const struct notes *notes, enum ailment ailment,
 		    const struct health_finding *finding)
 {
@@ -128,9 +134,8 @@ static void warn_of(const struct notes *notes, enum ailment ailment,
 
 	for (size_t i = 0; i < finding->causes.count; i++) {
 		const struct health_cause *cause = &finding->causes.items[i];
-		bool is_notable = 100.0 * left / finding->out_of >= NOTABLE_PERCENT;
 
-		if (!shows_all && !is_notable && ailment != AILMENT_LOST)
+		if (!shows_all && !is_notable(left, finding->out_of) && ailment != AILMENT_LOST)
 			return;
 		if (!shows_all && i == CAUSES_SHOWN) {
 			note(notes, NOTE_WARNING, "another %.1f%% of %s; -v gives each cause",
@@ -155,10 +160,12 @@ void profile_warn(const struct profile *profile)
 		note(notes, NOTE_WARNING, "cannot check the profile: %s", failure->message);
 		return;
 	}
+	for (size_t i = AILMENT_LOST + profile->options.is_live; i < AILMENTS; i++)
+		warn_of(notes, i, &health.findings[i]);
+	if (profile->options.is_live)
+		return;
 	if (!health.samples)
 		note(notes, NOTE_WARNING, "the recording has no samples");
-	for (size_t i = 0; i < AILMENTS; i++)
-		warn_of(notes, i, &health.findings[i]);
 	if (health.throttles)
 		note(notes, NOTE_WARNING,
 		     "the kernel throttled sampling %" PRIu64

@@ -140,12 +140,14 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
 		TRY(add_jitdump(machine, record, &key));
 	TRY(symbols_object(machine->symbols, &key, &mapping.object));
+	machine->last_mapped = mapping.object;
 	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
 	return threads_map(&machine->threads, thread->process, &mapping);
 }
 
 struct perch_error *machine_map(struct machine *machine, const struct record *record)
 {
+	machine->last_mapped = NULL;
 	switch (record_cpumode(record)) {
 	case PERF_RECORD_MISC_KERNEL:
 		return map_in_kernel(machine, record);

@@ -15,6 +15,7 @@ struct machine {
 
 	struct threads threads;
 	struct frames frames;
+	struct object *last_mapped;
 	struct mapping kernel;
 	struct maps
 		*kernel_extras; /* modules and BPF programs, which win over the kernel's range */

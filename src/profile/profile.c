@@ -4,6 +4,26 @@
 
 #include "profile/state.h"
 
+static struct perch_error *ignore_sample(void *context UNUSED,
+					 const struct profile_sample *sample UNUSED)
+{
+	return NULL;
+}
+
+const struct profile_sink profile_only_frames = { ignore_sample };
+
+struct symbols_options profile_naming(const struct recording *recording, const struct notes *notes)
+{
+	const struct features *features = &recording->features;
+
+	return (struct symbols_options){
+		.kernel_release = features_text(features, FEATURE_OSRELEASE),
+		.machine = features_text(features, FEATURE_ARCH),
+		.hostname = features_text(features, FEATURE_HOSTNAME),
+		.notes = notes,
+	};
+}
+
 struct perch_error *profile_new(const struct profile_options *options,
 				const struct recording *recording, struct symbols *symbols,
 				struct profile **made)
@@ -327,6 +347,11 @@ struct perch_error *profile_peek(struct profile *profile, const struct profile_s
 	return frame_look_up(named, FRAME_SYMBOL);
 }
 
+struct object *profile_last_mapped(const struct profile *profile)
+{
+	return profile->machine.last_mapped;
+}
+
 struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
 				 const struct task **task)
 {
@@ -365,6 +390,12 @@ struct perch_error *profile_name_frame(struct profile *profile, frame_id id,
 struct perch_error *profile_name_frames(struct profile *profile, enum frame_detail detail)
 {
 	return frames_look_up(&profile->machine.frames, detail);
+}
+
+struct perch_error *profile_store_names(struct profile *profile, enum frame_detail detail,
+					struct features *features UNUSED)
+{
+	return profile_name_frames(profile, detail); /* STORE */
 }
 
 uint64_t profile_lost_samples(const struct profile *profile)

@@ -1,6 +1,7 @@
 /* profile/profile.h: turns records, in time order, into samples with their thread and frames. */
 #pragma once
 
+#include "abi/arch.h"
 #include "data/reader.h"
 #include "profile/frame.h"
 
@@ -35,13 +36,20 @@ struct profile_sink {
 	void *context;
 };
 
+/* For a profile that is made only for its frames. */
+extern const struct profile_sink profile_only_frames;
+
 struct profile_options {
+	bool is_live;	    /* its session tells of lost samples */
 	bool with_stacks;   /* otherwise every depth is 0, which is much faster */
 	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
 	bool marks_cuts;    /* a chain that stops short gets the root frame "[cut: CAUSE]" */
 	size_t max_stack;   /* 0 for no limit */
 	const struct notes *notes;
 };
+
+/* What @recording says of where its names are to be found. */
+struct symbols_options profile_naming(const struct recording *recording, const struct notes *notes);
 
 /* @recording and @symbols must outlive the profile. */
 MUST_USE struct perch_error *profile_new(const struct profile_options *options,
@@ -63,7 +71,9 @@ MUST_USE struct perch_error *profile_finish(struct profile *profile,
 MUST_USE struct perch_error *profile_unwind(struct profile *profile, const struct item *item,
 					    struct words *callchain);
 /* Makes @attr describe samples that have such chains, and no copy. */
-void profile_mark_unwound(struct attr *attr);
+void profile_mark_unwound(struct attr *attr, bool keeps_registers);
+bool profile_can_unwind(const struct attr *attr);
+bool profile_unwinds_arch(enum arch arch);
 
 /* The frame at any other address of the sample's process: a branch's end, a data address. */
 MUST_USE struct perch_error *profile_frame_at(struct profile *profile,
@@ -73,6 +83,8 @@ MUST_USE struct perch_error *profile_frame_at(struct profile *profile,
 MUST_USE struct perch_error *profile_peek(struct profile *profile,
 					  const struct profile_sample *sample, uint64_t address,
 					  struct frame *named);
+/* The object of the last MMAP record, if that was a process's; otherwise NULL. */
+struct object *profile_last_mapped(const struct profile *profile);
 /* The thread's present task, or a nameless one. */
 MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
 					  const struct task **task);
@@ -88,6 +100,10 @@ MUST_USE struct perch_error *profile_name_frame(struct profile *profile, frame_i
 						enum frame_detail detail);
 /* Looks up every frame so far, objects in parallel. */
 MUST_USE struct perch_error *profile_name_frames(struct profile *profile, enum frame_detail detail);
+
+/* Looks up every frame, and puts the answers in the section that profile_naming() reads. */
+MUST_USE struct perch_error *profile_store_names(struct profile *profile, enum frame_detail detail,
+						 struct features *features);
 
 /* How many samples the kernel dropped. */
 uint64_t profile_lost_samples(const struct profile *profile);

@@ -7,14 +7,18 @@ enum {
 	LARGEST_STACK = 8 << 20,
 };
 
+bool profile_unwinds_arch(enum arch arch)
+{
+	return arch == ARCH_X86 || arch == ARCH_ARM64;
+}
+
 static const struct unwind_arch *arch_of(const struct unwinder *unwinder,
 					 const struct sample *sample)
 {
-	if (!(sample->user_registers.abi & PERF_SAMPLE_REGS_ABI_64))
+	if (!(sample->user_registers.abi & PERF_SAMPLE_REGS_ABI_64) ||
+	    !profile_unwinds_arch(unwinder->arch))
 		return NULL;
-	if (unwinder->arch == ARCH_X86)
-		return &unwind_x86_64;
-	return unwinder->arch == ARCH_ARM64 ? &unwind_arm64 : NULL;
+	return unwinder->arch == ARCH_X86 ? &unwind_x86_64 : &unwind_arm64;
 }
 
 /* An arm64 return address may be signed, in the bits that no user address needs. */

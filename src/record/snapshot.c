@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "capture/proc.h"
 #include "capture/target.h"
-#include "symbol/identity.h"
+#include "record/mapped_file.h"
 
 void snapshot_release(struct snapshot *snapshot)
 {
@@ -70,23 +70,6 @@ static struct perch_error *add_thread(struct snapshot *snapshot, int tid,
 	return snapshot->attr->namespaces ? add_namespaces(snapshot, pid, tid) : NULL;
 }
 
-struct build_id snapshot_identify(const struct record_mmap *map)
-{
-	char path[PATH_MAX + 64];
-	struct stat status;
-
-	snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid,
-		 map->start, map->start + map->size);
-	if (stat(path, &status) == 0 && status.st_ino == map->inode)
-		return identity_of_file(path);
-	snprintf(path, sizeof(path), "/proc/%d/root%s", map->tid, map->path);
-	if (stat(path, &status) == 0 && status.st_ino == map->inode)
-		return identity_of_file(path);
-	if (stat(map->path, &status) == 0 && status.st_ino == map->inode)
-		return identity_of_file(map->path);
-	return (struct build_id){};
-}
-
 static struct perch_error *set_build_id(struct snapshot *snapshot, struct record_mmap *map)
 {
 	uint64_t file = hash_mix(hash_bytes(map->path, strlen(map->path)), map->inode);
@@ -94,7 +77,7 @@ static struct perch_error *set_build_id(struct snapshot *snapshot, struct record
 		map_entry(&snapshot->id_of_file, hash_mix(file, makedev(map->major, map->minor))));
 
 	if (!entry->pointer) {
-		struct build_id id = snapshot_identify(map);
+		struct build_id id = mapped_file_identify(map);
 
 		entry->pointer = NEED(arena_copy(&snapshot->arena, &id, sizeof(id)));
 	}

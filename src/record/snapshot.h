@@ -24,6 +24,3 @@ MUST_USE struct perch_error *snapshot_process(struct snapshot *snapshot, int pid
 MUST_USE struct perch_error *snapshot_cgroups(struct snapshot *snapshot);
 /* The kernel and its modules. Sets *@is_hidden if their addresses are kept from us. */
 MUST_USE struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden);
-
-/* The build id of the file that @map's process has mapped, whatever its path now leads to. */
-struct build_id snapshot_identify(const struct record_mmap *map);

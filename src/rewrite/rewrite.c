@@ -9,7 +9,8 @@
 #include "rewrite/step.h"
 
 static const struct step_type *const chain[] = {
-	&sched_stat_step, &cut_step, &build_ids_step, &compat_step, &join_step, &output_step,
+	&sched_stat_step, &cut_step,  &build_ids_step, &digest_step,
+	&compat_step,	  &join_step, &output_step,
 };
 
 struct rewrite {
@@ -67,32 +68,13 @@ static struct perch_error *protect_input(const struct rewrite_options *options)
 	return NULL;
 }
 
-static struct perch_error *copy_recording(struct recording *copy, const struct recording *original)
-{
-	copy->is_stream = original->is_stream;
-	vec_for_each(each, &original->events) {
-		const struct recorded_event *event = *each;
-		struct recorded_event *added;
-
-		TRY(recording_add_event(copy, &event->attr, event->name, &added));
-		added->leader = event->leader;
-		added->group_name = event->group_name;
-		vec_for_each(id, &event->ids)
-			TRY(recording_add_id(copy, added, *id));
-	}
-	for (int i = 0; i < FEATURE_LIMIT; i++)
-		if (features_has(&original->features, i))
-			TRY(features_copy(&copy->features, &original->features, i));
-	return NULL;
-}
-
 struct perch_error *rewrite_new(const struct rewrite_options *options,
 				const struct recording *input, struct rewrite **made)
 {
 	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
 
 	TRY(protect_input(options));
-	TRY(copy_recording(&rewrite->output, input));
+	TRY(recording_copy(&rewrite->output, input));
 	for (size_t i = 0; i < COUNT_OF(chain); i++) {
 		struct step *step = &rewrite->steps[rewrite->step_count];
 

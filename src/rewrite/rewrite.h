@@ -20,6 +20,8 @@ struct rewrite_options {
 	bool for_old_readers;
 	bool merges_sched_stat;
 	bool adds_hit_build_ids, adds_all_build_ids;
+	bool unwinds, stores_names;
+	const char *symfs; /* for those two; or NULL */
 	struct filter_args cut;
 	const struct notes *notes;
 };

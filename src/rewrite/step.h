@@ -30,8 +30,8 @@ struct step_type {
 	void (*release)(struct step *step); /* even if start() failed or never ran */
 };
 
-extern const struct step_type sched_stat_step, cut_step, build_ids_step, compat_step, join_step,
-	output_step;
+extern const struct step_type sched_stat_step, cut_step, build_ids_step, digest_step, compat_step,
+	join_step, output_step;
 
 MUST_USE static inline struct perch_error *step_pass(struct step *step, const struct item *item)
 {

@@ -44,7 +44,6 @@ static struct perch_error *set_compression(void *args, const char *value, bool n
 #define NO_GUESTS "perch does not merge guests' recordings; use perf inject"
 #define NO_NAMES "inject looks up no names; give it to report or script"
 #define NO_MMAP_IDS "-b and --buildid-all add build ids, and leave the maps as they are"
-#define NO_UNWINDING "inject does not unwind stacks"
 
 static const struct option inject_options[] = {
 	{ 'i', "input", FIELD(input.path), .value_name = "FILE",
@@ -63,16 +62,21 @@ static const struct option inject_options[] = {
 	  .help = "add the build ids of all binaries that were mapped" },
 	{ 's', "sched-stat", FIELD(rewrite.merges_sched_stat),
 	  .help = "put each sched_stat delay on the stack where its thread was switched out" },
+	{ 0, "unwind", FIELD(rewrite.unwinds),
+	  .help = "turn copies of the stack into call chains, which are far smaller" },
+	{ 0, "convert-callchain", FIELD(rewrite.unwinds), .help = "the same as --unwind" },
+	{ 'j', "jit", FIELD(rewrite.stores_names),
+	  .help = "store the names of the functions that were hit, JIT code included" },
+	{ 0, "symfs", FIELD(rewrite.symfs), .value_name = "DIR",
+	  .help = "for those, look for binaries under DIR" },
 	{ GROUP(rewrite.cut, task_filter_options) },
 	{ 'f', "force", FIELD(input.force), .help = "read a file that belongs to another user" },
 	{ GROUP(input.verbosity, verbosity_options) },
-	{ 'j', "jit", REFUSED("inject does not merge jitdump files") },
 	{ 'B', "mmap2-buildids", REFUSED(NO_MMAP_IDS) },
 	{ 0, "mmap2-buildid-all", REFUSED(NO_MMAP_IDS) },
 	{ 0, "known-build-ids", REFUSED("run inject -b where the binaries are") },
 	{ 0, "aslr", REFUSED("perch does not move addresses; use perf inject") },
-	{ 0, "convert-callchain", REFUSED(NO_UNWINDING) },
-	{ 0, "unwind-style", REFUSED(NO_UNWINDING) },
+	{ 0, "unwind-style", REFUSED("perch has one unwinder, its own") },
 	{ 0, "itrace", REFUSED(NO_TRACES) },
 	{ 0, "strip", REFUSED(NO_TRACES) },
 	{ 0, "vm-time-correlation", REFUSED(NO_TRACES) },

@@ -6,11 +6,13 @@
 
 #include "base/text.h"
 #include "cli/record_options.h"
+#include "record/digest.h"
 #include "record/file_sink.h"
 
 struct args {
 	struct record_args record;
 	struct file_sink_options file;
+	struct digest_options digest;
 	uint64_t compression_level;
 	bool dry_run;
 	struct verbosity_args verbosity;
@@ -67,7 +69,11 @@ static const struct option options[] = {
 	{ 0, "timestamp-filename", FIELD(file.dated_names),
 	  .help = "add the date and time to the file's name" },
 	{ 'B', "no-buildid", FIELD(file.without_build_ids),
-	  .help = "leave the table of build ids out of the header" },
+	  .help = "store neither the table of build ids nor functions' names" },
+	{ 0, "raw-stacks", FIELD(digest.keeps_raw_stacks),
+	  .help = "with --call-graph dwarf, store registers and stack bytes, and unwind later" },
+	{ 0, "embed-lines", FIELD(digest.with_lines),
+	  .help = "store inline frames and source lines, as well as functions' names" },
 	{ 0, "dry-run", FIELD(dry_run), .help = "check the command line and stop" },
 	{ GROUP(verbosity, verbosity_options) },
 
@@ -139,11 +145,21 @@ static struct perch_error *record(struct args *args, struct invocation *invocati
 {
 	AUTO(file_sink_release) struct file_sink file = {};
 	AUTO(recorder_release) struct recorder recorder = {};
-	struct sink sink;
+	AUTO(digest_release) struct digest digest = {};
+	struct sink to_file, sink;
 
-	TRY(file_sink_open(&file, &args->file, &sink));
+	TRY(file_sink_open(&file, &args->file, &to_file));
+	args->digest.keeps_registers = args->record.recorder.session.sampling.user_registers;
+	args->digest.without_names = args->file.without_build_ids || writer_is_stream(file.writer);
+	args->digest.notes = &invocation->notes;
+	if (args->digest.with_lines && args->digest.without_names)
+		return command_misused(invocation,
+				       error_new("record to a file, without -B",
+						 "--embed-lines has nowhere to store them"));
+	digest_open(&digest, &args->digest, &to_file, &sink);
 	TRY(recorder_run(&recorder, &args->record.events, &args->record.recorder, &sink));
 	session_report_gaps(&recorder.session, file.samples);
+	digest_warn(&digest);
 	if (notes_want(&invocation->notes, NOTE_INFO))
 		print_summary(&file);
 	invocation->status = recorder.status;

@@ -1,0 +1,36 @@
+/*
+ * record/digest.h: a sink that makes a recording stand on its own, on the way to another sink.
+ *
+ * It turns copies of the stack into call chains, and stores the names of the functions that were
+ * hit.
+ */
+#pragma once
+
+#include "record/watch.h"
+
+struct digest_options {
+	bool keeps_raw_stacks;
+	bool keeps_registers; /* the user asked for them, and not only the unwinder */
+	bool without_names, with_lines;
+	const struct notes *notes;
+};
+
+/* A zeroed one is closed. */
+struct digest {
+	struct digest_options options;
+	struct sink next;
+	struct watch watch;
+	struct sink to_watch;
+	/* Then records reach the next sink from the watch's thread; otherwise at once, unchanged.
+	 */
+	bool unwinds;
+	struct recording unwound, *output;
+	struct bytes record;
+	size_t frames_named;
+};
+
+void digest_open(struct digest *digest, const struct digest_options *options,
+		 const struct sink *next, struct sink *sink);
+/* After the last part: warns of stacks that are cut and frames that have no name. */
+void digest_warn(const struct digest *digest);
+void digest_release(struct digest *digest);
