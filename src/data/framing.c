@@ -1,7 +1,7 @@
 /* Lays out the headers, attrs and features of files and streams. */
 #include "data/framing.h"
 
-#include "abi/record.h"
+#include "abi/tool_record.h"
 #include "data/event_features.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2", when little-endian */
@@ -146,6 +146,24 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 	bytes_put_zeros(out, padding);
 }
 
+/* Some of perf's commands take a stream's names from these records alone. */
+static void put_name_records(struct bytes *out, const struct recording *recording)
+{
+	vec_for_each(each, &recording->events) {
+		const struct recorded_event *event = *each;
+		size_t length = strlen(event->name), padded = ROUND_UP(length + 1, WORD);
+		size_t size = RECORD_HEADER_SIZE + 2 * WORD + padded;
+
+		if (!event->ids.count || size > RECORD_MAX_SIZE)
+			continue;
+		framing_record_header(out, PERF_RECORD_EVENT_UPDATE, size);
+		bytes_put_u64(out, EVENT_UPDATE_NAME);
+		bytes_put_u64(out, event->ids.items[0]);
+		bytes_put(out, event->name, length);
+		bytes_put_zeros(out, padded - length);
+	}
+}
+
 static void put_tracing_record(struct bytes *out, const struct bytes *section)
 {
 	framing_record_header(out, PERF_RECORD_HEADER_TRACING_DATA, RECORD_HEADER_SIZE + WORD);
@@ -170,6 +188,8 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 		if (features_span(features, i).size ||
 		    (features_has(features, i) && feature_is_mark(i)))
 			put_feature_record(out, i, &features->sections[i].bytes, notes);
+	if (features_has(features, FEATURE_EVENT_DESC) && !recording->is_stream)
+		put_name_records(out, recording); /* what was a stream brings its own */
 	if (features_has(features, FEATURE_TRACING_DATA))
 		put_tracing_record(out, &features->sections[FEATURE_TRACING_DATA].bytes);
 	for (struct recorded_build_id entry; build_id_entry_parse(&build_ids, &entry);)

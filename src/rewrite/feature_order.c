@@ -124,7 +124,9 @@ static struct perch_error *copy_section(struct copy *copy, enum feature feature)
 		copy->c.pos = copy->c.end;
 		return tracing_convert(whole, &copy->out);
 	}
-	if (feature == FEATURE_BUILD_ID)
+	if (feature >= FEATURE_PERCH) /* ours are little-endian in any recording */
+		copy_bytes(copy, whole.size);
+	else if (feature == FEATURE_BUILD_ID)
 		for (struct recorded_build_id entry; build_id_entry_parse(&copy->c, &entry);)
 			build_id_entry_emit(&copy->out, &entry);
 	else if (feature == FEATURE_EVENT_DESC)

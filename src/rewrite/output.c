@@ -57,8 +57,8 @@ static struct perch_error *start(struct step *step)
 	struct output_state *state = step->state;
 
 	if (features_has(&step->input->features, FEATURE_DIR_FORMAT))
-		return error_new("record without --threads",
-				 "cannot rewrite a recording that is a directory of files");
+		return error_new("name its directory with -i",
+				 "the input is only one file of a recording");
 	state->swap = options->byte_order == REWRITE_SAME_ORDER
 			      ? step->input->is_foreign
 			      : (options->byte_order == REWRITE_BIG_ENDIAN) != HOST_IS_BIG_ENDIAN;

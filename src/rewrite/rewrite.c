@@ -1,6 +1,7 @@
 /* Builds the chain of steps that the options ask for, and runs it. */
 #include "rewrite/rewrite.h"
 
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@ struct rewrite {
 	struct recording output;
 	struct step steps[COUNT_OF(chain)];
 	size_t step_count;
+	bool input_is_folder;
 };
 
 struct perch_error *step_pass_changed(struct step *step, struct item *item)
@@ -36,10 +38,9 @@ bool rewrite_needs_time_order(const struct rewrite_options *options)
 	return false;
 }
 
-static bool find_file(const char *path, int standard_fd, struct stat *status)
+static bool look_at(const char *path, int standard_fd, struct stat *status)
 {
-	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0 &&
-	       S_ISREG(status->st_mode);
+	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0;
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -47,24 +48,25 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static struct perch_error *protect_input(const struct rewrite_options *options)
+static struct perch_error *protect_input(const struct stat *input, const char *output_path)
 {
 	static const char remedy[] = "choose another name with -o";
-	struct stat input, output;
 	char old_path[PATH_MAX + sizeof(".old")], path[PATH_MAX];
+	struct stat output, other;
 
-	if (!find_file(options->input_path, STDIN_FILENO, &input) ||
-	    !find_file(options->output_path, STDOUT_FILENO, &output))
+	if (!look_at(output_path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode))
 		return NULL;
-	if (is_same_file(&input, &output))
+	if (is_same_file(input, &output))
 		return error_new(remedy, "the output '%s' is the same file as the input",
-				 options->output_path);
-	if (!output.st_size || !realpath(options->output_path, path))
+				 output_path);
+	if (!realpath(output_path, path))
 		return NULL;
 	snprintf(old_path, sizeof(old_path), "%s.old", path);
-	if (lstat(old_path, &output) == 0 && is_same_file(&input, &output))
+	if (output.st_size && lstat(old_path, &other) == 0 && is_same_file(input, &other))
 		return error_new(remedy, "keeping the older '%s' as .old would overwrite the input",
-				 options->output_path);
+				 output_path);
+	if (stat(dirname(path), &other) == 0 && is_same_file(input, &other))
+		return error_new(remedy, "the output '%s' is part of the input", output_path);
 	return NULL;
 }
 
@@ -72,8 +74,11 @@ struct perch_error *rewrite_new(const struct rewrite_options *options,
 				const struct recording *input, struct rewrite **made)
 {
 	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
+	struct stat status = {};
 
-	TRY(protect_input(options));
+	if (look_at(options->input_path, STDIN_FILENO, &status))
+		TRY(protect_input(&status, options->output_path));
+	rewrite->input_is_folder = S_ISDIR(status.st_mode);
 	TRY(recording_copy(&rewrite->output, input));
 	for (size_t i = 0; i < COUNT_OF(chain); i++) {
 		struct step *step = &rewrite->steps[rewrite->step_count];
@@ -106,6 +111,9 @@ void rewrite_free(struct rewrite *rewrite)
 
 struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct item *item)
 {
+	/* A round of one of the folder's files does not hold for their merger. */
+	if (rewrite->input_is_folder && item->record.type == PERF_RECORD_FINISHED_ROUND)
+		return NULL;
 	return rewrite->steps[0].type->feed(&rewrite->steps[0], item);
 }
 

@@ -32,6 +32,7 @@ static struct perch_error *run_evlist(struct invocation *invocation)
 			invocation,
 			error_new(NULL, "-g does not go with -v, -F or --trace-fields"));
 	TRY(input_open(&input, invocation, &args.input, true));
+	TRY(command_page(invocation));
 	return event_list_print(&invocation->out, input.recording, &args.style);
 }
 
