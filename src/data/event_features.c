@@ -19,7 +19,7 @@ static struct perch_error *load_names(struct recording *recording)
 
 		if (c.overrun)
 			break;
-		if (id_count)
+		if (cursor_left(&ids))
 			event = recording_event_of_id(recording, cursor_u64(&ids));
 		if (!event && count == recording->events.count)
 			event = recording->events.items[i];

@@ -50,7 +50,7 @@ static struct perch_error *level_read(struct level *level, const id_list *online
 {
 	TRY(vec_resize(&level->of_cpu, cpu_count));
 	vec_for_each(cpu, online)
-		if (!level->of_cpu.items[*cpu].is_known)
+		if ((size_t)*cpu < level->of_cpu.count && !level->of_cpu.items[*cpu].is_known)
 			TRY(level_add(level, *cpu));
 	return NULL;
 }

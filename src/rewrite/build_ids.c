@@ -14,6 +14,7 @@ struct build_ids {
 	size_t done;		  /* of binaries.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
+	time_t recorded_by; /* when the input was last written; 0 if it is still being made */
 	size_t failures;
 };
 
@@ -36,7 +37,10 @@ static struct perch_error *start(struct step *step)
 	struct cursor entries = features_cursor(features, FEATURE_BUILD_ID);
 	struct build_ids *state = step->state;
 	struct utsname host = {};
+	struct stat status;
 
+	if (stat(step->options->input_path, &status) == 0 && !S_ISFIFO(status.st_mode))
+		state->recorded_by = status.st_mtime;
 	uname(&host);
 	state->is_same_kernel = features_has(features, FEATURE_OSRELEASE) &&
 				agrees(features, FEATURE_OSRELEASE, host.release) &&
@@ -51,8 +55,11 @@ static struct perch_error *start(struct step *step)
 static struct build_id id_of_file(const struct build_ids *state, const struct object_key *key)
 {
 	struct stat status;
-	bool is_same = key->inode ? stat(key->path, &status) == 0 && status.st_ino == key->inode
-				  : state->is_same_host;
+
+	if (stat(key->path, &status) < 0 ||
+	    (state->recorded_by && status.st_mtime > state->recorded_by))
+		return (struct build_id){};
+	bool is_same = key->inode ? status.st_ino == key->inode : state->is_same_host;
 
 	return is_same ? identity_of_file(key->path) : (struct build_id){};
 }

@@ -243,9 +243,17 @@ def test_build_ids_are_added_for_this_machines_binaries_only(perch, old_perf, re
         assert want in tool("buildid-list", "-i", out).stdout.splitlines()
     assert "[vdso]" in old_perf("buildid-list", "-i", "all").stdout
 
-    os.replace(shutil.copy("/bin/ls", "another"), shell)
-    assert "got no build id" in perch("inject", "-b", "-i", path, "-o", "file").stderr
-    assert str(shell) not in old_perf("buildid-list", "-i", "file").stdout
+    def rebuild_in_place():
+        shutil.copy("/bin/ls", shell)
+        os.utime(shell, (0, path.stat().st_mtime + 10))
+
+    def replace_with_an_older_file():
+        os.replace(shutil.copy2("/bin/ls", "another"), shell)
+
+    for change in rebuild_in_place, replace_with_an_older_file:
+        change()
+        assert "got no build id" in perch("inject", "-b", "-i", path, "-o", "file").stderr
+        assert str(shell) not in old_perf("buildid-list", "-i", "file").stdout
 
 
 def test_a_cut_file_is_finished(perch, each_perf, plain):
