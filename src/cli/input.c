@@ -55,6 +55,12 @@ static struct perch_error *check_owner(const char *path)
 	return NULL;
 }
 
+/* What a live pipe has brought so far is shown at once. */
+static struct perch_error *flush_output(void *out)
+{
+	return output_flush(out);
+}
+
 struct perch_error *input_open(struct input *input, struct invocation *invocation,
 			       const struct input_args *args, bool in_file_order)
 {
@@ -69,6 +75,8 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 		.path = input->path,
 		.in_file_order = in_file_order,
 		.notes = &invocation->notes,
+		.before_wait = flush_output,
+		.context = &invocation->out,
 	};
 
 	TRY(reader_open(&options, &input->reader));

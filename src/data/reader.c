@@ -297,12 +297,16 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 {
 	AUTO(reader_release) struct reader *reader = NEED(calloc(1, sizeof(*reader)));
 	struct recording *recording = &reader->recording;
+	struct part *first;
 
 	reader->path = NEED(arena_strdup(&recording->arena, options->path));
 	reader->notes = options->notes;
 	reader->order = (struct order){ &reader->locator, &reader->parts.pool };
 	TRY(parts_open(&reader->parts, options->path, options->notes, recording));
-	TRY(read_leading(reader, &reader->parts.list.items[0]->walk));
+	first = reader->parts.list.items[0];
+	TRY(read_leading(reader, &first->walk));
+	first->source.before_wait = options->before_wait;
+	first->source.context = options->context;
 	if (!recording->events.count)
 		return error_new(NULL, "%s has an unusable header: it describes no event",
 				 name_of(reader));

@@ -11,6 +11,9 @@ struct reader_options {
 	const char *path; /* a file, a directory that perf wrote, or "-" for standard input */
 	bool in_file_order;
 	const struct notes *notes; /* is warned, once each, of whatever could not be read */
+	/* Called when reader_next() is about to wait for a pipe; may be NULL. */
+	struct perch_error *(*before_wait)(void *context);
+	void *context;
 };
 
 /* One record, in the host's byte order and uncompressed. It lasts until the next is read. */

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -205,6 +206,9 @@ struct perch_error *source_feed(struct source *source, struct feed *feed)
 
 	if (source->ahead)
 		return feed_from_ahead(source, feed);
+	if (source->before_wait && !source->is_file &&
+	    poll(&(struct pollfd){ source->fd, POLLIN }, 1, 0) == 0)
+		TRY(source->before_wait(source->context));
 	TRY(feed_make_room(feed, source->pool));
 	wanted = MIN(feed_room(feed), source->end - source->next);
 	got = source->is_file ? read_at(source->fd, feed->end, wanted, source->next)

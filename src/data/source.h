@@ -16,6 +16,8 @@ struct source {
 	uint64_t next, end; /* the offsets of the bytes that are still to be fed */
 	struct block_pool *pool;
 	struct read_ahead *ahead;
+	struct perch_error *(*before_wait)(void *context); /* for a pipe; may be NULL */
+	void *context;
 };
 
 /* Call source_close() even if this fails. */

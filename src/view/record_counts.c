@@ -53,9 +53,10 @@ static struct perch_error *count(struct counts *counts, const struct recording *
 
 	counts->total++;
 	counts->of_type[record_type_name(record->type) ? record->type : UNKNOWN_TYPE]++;
-	if (!item->event)
+	while (counts->of_event.count < recording->events.count)
+		TRY(vec_push(&counts->of_event, (struct event_counts){}));
+	if (!item->event || item->event->index >= counts->of_event.count)
 		return NULL;
-	TRY(vec_resize(&counts->of_event, recording->events.count));
 	of_event = &counts->of_event.items[item->event->index];
 	if (record->type == PERF_RECORD_LOST_SAMPLES)
 		of_event->lost_samples += record->lost.count;
