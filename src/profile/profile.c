@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "profile/state.h"
+#include "symbol/embedded.h"
 
 static struct perch_error *ignore_sample(void *context UNUSED,
 					 const struct profile_sample *sample UNUSED)
@@ -15,11 +16,13 @@ const struct profile_sink profile_only_frames = { ignore_sample };
 struct symbols_options profile_naming(const struct recording *recording, const struct notes *notes)
 {
 	const struct features *features = &recording->features;
+	struct cursor names = features_cursor(features, FEATURE_PERCH);
 
 	return (struct symbols_options){
 		.kernel_release = features_text(features, FEATURE_OSRELEASE),
 		.machine = features_text(features, FEATURE_ARCH),
 		.hostname = features_text(features, FEATURE_HOSTNAME),
+		.embedded = { names.pos, cursor_left(&names) },
 		.notes = notes,
 	};
 }
@@ -393,9 +396,13 @@ struct perch_error *profile_name_frames(struct profile *profile, enum frame_deta
 }
 
 struct perch_error *profile_store_names(struct profile *profile, enum frame_detail detail,
-					struct features *features UNUSED)
+					struct features *features)
 {
-	return profile_name_frames(profile, detail); /* STORE */
+	AUTO(bytes_release) struct bytes section = {};
+
+	TRY(profile_name_frames(profile, detail));
+	TRY(symbols_store(profile->machine.symbols, detail == FRAME_SOURCE, &section));
+	return features_take(features, FEATURE_PERCH, &section);
 }
 
 uint64_t profile_lost_samples(const struct profile *profile)

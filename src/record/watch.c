@@ -2,6 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "symbol/embedded.h"
+
 static struct perch_error *start_profile(struct watch *watch, const struct recording *recording)
 {
 	struct utsname here = {};
@@ -72,7 +74,7 @@ struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 	if (!object || (fd < 0 && object->number < watch->objects_met))
 		return NULL;
 	watch->objects_met = MAX(watch->objects_met, object->number + 1);
-	return NULL; /* ADOPT */
+	return object_adopt(object, fd, item->record.mmap.pid);
 }
 
 /* Most of a copy of the stack is empty. A spare word still shows that it was large enough. */

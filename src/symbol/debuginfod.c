@@ -1,11 +1,21 @@
 /* symbol/debuginfod.c: calls libdebuginfod, which is loaded on first use. */
 #include "symbol/debuginfod.h"
 
-#include <elfutils/debuginfod.h>
 #include <errno.h>
 
 #include "base/optional.h"
 #include "symbol/lock.h"
+
+/* Declared here, so that building needs no part of the library. */
+typedef struct debuginfod_client debuginfod_client;
+typedef int debuginfod_finder(debuginfod_client *, const unsigned char *id, int size, char **path);
+debuginfod_finder debuginfod_find_debuginfo, debuginfod_find_executable;
+debuginfod_client *debuginfod_begin(void);
+void debuginfod_end(debuginfod_client *);
+void debuginfod_set_progressfn(debuginfod_client *, int (*)(debuginfod_client *, long, long));
+void debuginfod_set_user_data(debuginfod_client *, void *);
+void *debuginfod_get_user_data(debuginfod_client *);
+const char *debuginfod_get_url(debuginfod_client *);
 
 #define FUNCTION(name) OPTIONAL_FUNCTION(optional_open(OPTIONAL_DEBUGINFOD), name)
 

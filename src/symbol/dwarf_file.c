@@ -6,8 +6,6 @@
  */
 #include "symbol/dwarf_file.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/lock.h"
@@ -65,8 +63,7 @@ struct perch_error *dwarf_file_open(struct dwarf_file *opened, struct elf_file *
 
 	/* libdw learns from the descriptor where to look for .dwo and .dwp files. */
 	error_free(file_open_regular(file->path, &fd));
-	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_dev == file->device &&
-	    status.st_ino == file->inode)
+	if (fd >= 0 && fstat(fd, &status) == 0 && elf_file_is(file, &status))
 		opened->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	else
 		TRY(open_copy(opened, file));

@@ -5,7 +5,7 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -122,44 +122,85 @@ struct perch_error *elf_file_from_bytes(const char *name, struct bytes *image,
 	return NULL;
 }
 
-static struct perch_error *map_image(struct elf_file *file)
+static struct perch_error *copy_image(struct elf_file *file, int fd, size_t size)
 {
-	AUTO(fd_release) int fd = -1;
-	struct stat status;
-	long generation = 0;
+	uint8_t *copy = NEED(malloc(size));
 
-	TRY(file_open_regular(file->path, &fd));
-	if (fstat(fd, &status) < 0 || !status.st_size)
-		return error_new(NULL, "'%s' is empty", file->path);
-	/* Writable, as libelf changes section headers in place. */
-	void *image = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_NORESERVE, fd, 0);
-	if (image == MAP_FAILED)
-		return error_os(errno, NULL, "cannot map '%s'", file->path);
-	file->image = (struct span){ image, status.st_size };
-	file->is_mapped = true;
-	file->device = status.st_dev;
-	file->inode = status.st_ino;
-	if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
-		memcpy(&file->generation, &generation, sizeof(file->generation));
+	file->image = (struct span){ copy, size };
+	if (pread(fd, copy, size, 0) != (ssize_t)size)
+		return error_new(NULL, "cannot read all of '%s'", file->path);
 	return NULL;
 }
 
-struct perch_error *elf_file_open(const char *path, struct elf_file **file)
+static struct perch_error *map_image(struct elf_file *file, int fd, size_t size)
+{
+	/* Writable, as libelf may change section headers in place. */
+	void *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+
+	if (image == MAP_FAILED)
+		return error_os(errno, NULL, "cannot map '%s'", file->path);
+	file->image = (struct span){ image, size };
+	file->is_mapped = true;
+	return NULL;
+}
+
+struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies, struct elf_file **file)
 {
 	AUTO(elf_file_release) struct elf_file *made = NULL;
+	struct stat status;
+	long generation = 0;
 
+	if (fstat(fd, &status) < 0 || !status.st_size)
+		return error_new(NULL, "'%s' is empty", path);
 	TRY(new_file(path, &made));
-	TRY(map_image(made));
+	TRY((copies ? copy_image : map_image)(made, fd, status.st_size));
 	if (packing_of(made->image) != PACKING_NONE) {
 		AUTO(bytes_release) struct bytes plain = {};
 
 		TRY(unpack(packing_of(made->image), made->image, 0, &plain));
 		return elf_file_from_bytes(path, &plain, file);
 	}
+	made->device = status.st_dev;
+	made->inode = status.st_ino;
+	made->modified = status.st_mtim;
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		memcpy(&made->generation, &generation, sizeof(made->generation));
 	TRY(read_headers(made));
 	*file = TAKE(made);
 	return NULL;
+}
+
+struct perch_error *elf_file_open(const char *path, struct elf_file **file)
+{
+	AUTO(fd_release) int fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	return elf_file_from_fd(path, fd, false, file);
+}
+
+uint32_t elf_file_checksum(const struct elf_file *file)
+{
+	return crc32_z(0, file->image.data, file->image.size);
+}
+
+static bool has_inode(const struct elf_file *file, const struct stat *status)
+{
+	return status->st_dev == file->device && status->st_ino == file->inode;
+}
+
+bool elf_file_is(const struct elf_file *file, const struct stat *status)
+{
+	return has_inode(file, status) && (size_t)status->st_size == file->image.size &&
+	       status->st_mtim.tv_sec == file->modified.tv_sec &&
+	       status->st_mtim.tv_nsec == file->modified.tv_nsec;
+}
+
+bool elf_file_was_overwritten(const struct elf_file *file)
+{
+	struct stat status;
+
+	return file->is_mapped && stat(file->path, &status) == 0 && has_inode(file, &status) &&
+	       !elf_file_is(file, &status);
 }
 
 void elf_file_free(struct elf_file *file)

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include "base/build_id.h"
 #include "base/bytes.h"
@@ -26,6 +27,8 @@ struct elf_file {
 	uint64_t device, inode; /* 0 if unknown */
 	uint32_t generation;	/* likewise */
 
+	struct timespec modified;
+
 	Elf *elf;
 	bool is_mapped;
 	pthread_mutex_t lock; /* libelf has none of its own */
@@ -39,6 +42,9 @@ struct elf_section {
 
 /* A file that is compressed as a whole, as kernel modules are, is unpacked. */
 MUST_USE struct perch_error *elf_file_open(const char *path, struct elf_file **file);
+/* With @copies, later changes to the file do not show. @fd stays the caller's. */
+MUST_USE struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies,
+					      struct elf_file **file);
 /* Takes over @image, even on failure. @name is for messages. */
 MUST_USE struct perch_error *elf_file_from_bytes(const char *name, struct bytes *image,
 						 struct elf_file **file);
@@ -49,6 +55,13 @@ DEFINE_RELEASE(elf_file_release, struct elf_file *, elf_file_free)
 MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char *name,
 					      struct elf_section *section);
 bool elf_file_has_section(struct elf_file *file, const char *name);
+
+/* CRC-32 of the whole file. */
+uint32_t elf_file_checksum(const struct elf_file *file);
+/* Whether the file was written over in place, so that touching its mapping may be fatal. */
+bool elf_file_was_overwritten(const struct elf_file *file);
+/* Whether @status is of this very file, unchanged. */
+bool elf_file_is(const struct elf_file *file, const struct stat *status);
 
 /* Between file offsets and link-time addresses; false outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -46,6 +46,9 @@ struct perch_error *file_symbols_load(struct object *object)
 		state->why_nameless = state->files.why_no_binary;
 		return NULL;
 	}
+	if (state->is_adopted && binary && !binary->build_id.size)
+		state->fingerprint =
+			(struct fingerprint){ binary->image.size, elf_file_checksum(binary) };
 	if (full)
 		TRY(elf_symbols_add(full, SHT_SYMTAB, table));
 	state->why_nameless =

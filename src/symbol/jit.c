@@ -1,6 +1,9 @@
 /* symbol/jit.c: one process's generated code, from its jitdumps and its map file. */
 #include "symbol/jit.h"
 
+#include <limits.h>
+
+#include "base/file.h"
 #include "base/text.h"
 #include "symbol/jit_log.h"
 #include "symbol/jit_map.h"
@@ -21,7 +24,9 @@ struct dump {
 };
 
 struct jit {
-	struct jit_map map;
+	struct jit_map stored_map, map;
+	VEC(struct cursor) stored_dumps;
+	struct map asked;	/* its keys are the addresses that were looked up */
 	VEC(struct dump) dumps; /* more than one after an exec, or with two runtimes */
 	uint64_t next_offset;
 	bool has_warned;
@@ -34,6 +39,9 @@ void jit_free(struct jit *jit)
 	vec_for_each(dump, &jit->dumps)
 		jit_log_release(&dump->log);
 	vec_release(&jit->dumps);
+	vec_release(&jit->stored_dumps);
+	map_release(&jit->asked);
+	jit_map_release(&jit->stored_map);
 	jit_map_release(&jit->map);
 	free(jit);
 }
@@ -47,18 +55,113 @@ struct jit *jit_new(void)
 	return jit;
 }
 
-/* Under --symfs, or else in the process's own root, if it is not where the process saw it. */
-static struct perch_error *choose_path(struct object *object, const char *recorded,
-				       const char **path)
+struct perch_error *jit_adopt(struct object *object)
 {
-	struct arena *arena = &object->state->arena;
-	const char *symfs = object->state->symbols->options.symfs;
-	const char *other =
-		NEED(symfs ? arena_printf(arena, "%s%s", symfs, recorded)
-			   : arena_printf(arena, "/proc/%d/root%s", object->key.pid, recorded));
-	bool is_other = (symfs || access(recorded, F_OK) < 0) && access(other, F_OK) == 0;
+	char folder[32];
+	struct stat process;
 
-	*path = is_other ? other : recorded;
+	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
+	if (stat(folder, &process) == 0)
+		object->state->process_owner = process.st_uid;
+	return jit_map_adopt(&object->state->jit->map, object);
+}
+
+static bool is_sighted_file(const struct jitdump_sighting *sighting, const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && (!sighting->inode || status.st_ino == sighting->inode);
+}
+
+/* It may be under --symfs, or in the root of a process that will soon be gone. */
+static struct perch_error *choose_path(struct object *object, struct dump *dump)
+{
+	struct symbols *symbols = object->state->symbols;
+	const char *recorded = dump->sighting.path, *other = NULL;
+	char path[PATH_MAX];
+
+	if (symbols->options.symfs) {
+		other = NEED(arena_printf(&object->state->arena, "%s%s", symbols->options.symfs,
+					  recorded));
+	} else if (!is_sighted_file(&dump->sighting, recorded)) {
+		snprintf(path, sizeof(path), "/proc/%d/root%s", object->key.pid, recorded);
+		if (is_sighted_file(&dump->sighting, path))
+			TRY(symbols_hold(symbols, path, &other));
+	}
+	dump->log.file.path = other && access(other, F_OK) == 0 ? other : recorded;
+	return NULL;
+}
+
+/* Whether the file is the one that @excerpt was made from, by its size and the time in its header.
+ */
+static bool is_original(const char *path, uint64_t size, struct cursor excerpt)
+{
+	AUTO(fd_release) int fd = -1;
+	struct jitdump_header theirs, ours;
+	struct stat status;
+	uint8_t start[256];
+
+	error_free(file_open_regular(path, &fd));
+	ssize_t got =
+		fd >= 0 && fstat(fd, &status) == 0 ? fd_read_all(fd, start, sizeof(start)) : 0;
+	struct cursor c = cursor_over(start, MAX(got, 0), false);
+
+	return jitdump_parse_header(&c, &theirs) && jitdump_parse_header(&excerpt, &ours) &&
+	       theirs.time == ours.time && (uint64_t)status.st_size >= size &&
+	       (status.st_uid == 0 || status.st_uid == geteuid());
+}
+
+/* The whole file also has the code, and the addresses that the recorder did not look up. */
+static void choose_stored(const struct jit *jit, struct dump *dump)
+{
+	vec_for_each(stored, &jit->stored_dumps) {
+		struct cursor c = *stored;
+		const char *path = cursor_string(&c);
+		uint64_t size = cursor_u64(&c);
+
+		if (text_equals(path, dump->sighting.path) &&
+		    !is_original(dump->log.file.path, size, c))
+			dump->log.file.stored = (struct span){ c.pos, cursor_left(&c) };
+	}
+}
+
+struct perch_error *jit_restore(struct object *object, enum stored_part part,
+				struct cursor contents)
+{
+	struct jit *jit = object->state->jit;
+
+	if (part == STORED_JITDUMP)
+		return vec_push(&jit->stored_dumps, contents);
+	jit->stored_map.file =
+		(struct jit_file){ object->long_name,
+				   .stored = { contents.pos, cursor_left(&contents) } };
+	return NULL;
+}
+
+struct perch_error *jit_store(struct object *object, struct bytes *parts)
+{
+	struct jit *jit = object->state->jit;
+
+	if (!jit->asked.entries.count)
+		return NULL;
+	vec_for_each(dump, &jit->dumps) {
+		TRY(jit_log_read_more(&dump->log, object, &jit->next_offset));
+		if (!dump->log.pieces.count)
+			continue;
+		size_t part = stored_begin(parts, STORED_JITDUMP);
+
+		stored_put_text(parts, dump->sighting.path);
+		bytes_put_u64(parts, dump->log.file.used_size);
+		TRY(jit_log_excerpt(&dump->log, &jit->asked, parts));
+		stored_end(parts, part);
+	}
+	size_t part = stored_begin(parts, STORED_JIT_MAP);
+
+	/* What the recording already had comes last, so that it still wins. */
+	TRY(jit_map_store(&jit->map, object, &jit->asked, parts));
+	if (jit->stored_map.file.stored.size)
+		TRY(jit_map_store(&jit->stored_map, object, &jit->asked, parts));
+	stored_end(parts, part);
 	return NULL;
 }
 
@@ -73,7 +176,8 @@ struct perch_error *object_add_jitdump(struct object *object,
 		if (text_equals(known->sighting.path, sighting->path))
 			return NULL;
 	dump.sighting.path = NEED(arena_strdup(&state->arena, sighting->path));
-	TRY(choose_path(object, dump.sighting.path, &dump.log.file.path));
+	TRY(choose_path(object, &dump));
+	choose_stored(state->jit, &dump);
 	return vec_push(&state->jit->dumps, dump);
 }
 
@@ -135,6 +239,7 @@ struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint
 	HOLD(&object->state->lock);
 
 	*expiry = UINT64_MAX;
+	NEED(map_entry(&jit->asked, *offset));
 	for (size_t i = jit->dumps.count; i--;) {
 		struct dump *dump = &jit->dumps.items[i];
 
@@ -193,7 +298,8 @@ static struct perch_error *explain(struct object *object)
 							? "is damaged"
 							: "is gone; put it back, or give --symfs"));
 	}
-	if (!why && (map->was_found || state->jit->dumps.count))
+	if (!why &&
+	    (map->was_found || state->jit->stored_map.file.was_found || state->jit->dumps.count))
 		why = "the runtime listed no code at those addresses";
 	state->why_nameless = why
 				      ?: "it is generated code with no map or jitdump; run node "
@@ -204,16 +310,28 @@ static struct perch_error *explain(struct object *object)
 	return NULL;
 }
 
+static struct perch_error *find_in_maps(struct object *object, uint64_t address,
+					const struct symbol **symbol)
+{
+	struct jit *jit = object->state->jit;
+
+	*symbol = NULL;
+	NEED(map_entry(&jit->asked, address));
+	if (jit->stored_map.file.stored.size)
+		TRY(jit_map_find(&jit->stored_map, object, address, symbol));
+	if (!*symbol)
+		TRY(jit_map_find(&jit->map, object, address, symbol));
+	return *symbol || object->state->why_nameless ? NULL : explain(object);
+}
+
 struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
 {
 	struct object_state *state = object->state;
 	const struct jit_log *log;
 	struct jit_piece *piece = piece_at(state->jit, offset, &log);
 
-	if (!piece) {
-		TRY(jit_map_find(&state->jit->map, object, offset, symbol));
-		return *symbol || state->why_nameless ? NULL : explain(object);
-	}
+	if (!piece)
+		return find_in_maps(object, offset, symbol);
 	*symbol = &piece->code.symbol;
 	if (piece->is_demangled)
 		return NULL;

@@ -18,6 +18,7 @@ struct jitdump_sighting {
 	bool clock_is_monotonic;
 };
 
+/* One thread at a time, as for symbols_object(). */
 MUST_USE struct perch_error *object_add_jitdump(struct object *object,
 						const struct jitdump_sighting *sighting);
 

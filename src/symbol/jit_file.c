@@ -11,7 +11,7 @@ static bool is_trusted_owner(const struct object *object, uid_t owner)
 	char folder[32];
 	struct stat process;
 
-	if (owner == 0 || owner == geteuid())
+	if (owner == 0 || owner == geteuid() || owner == object->state->process_owner)
 		return true;
 	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
 	return object->state->symbols->is_this_host && stat(folder, &process) == 0 &&
@@ -46,7 +46,12 @@ struct perch_error *jit_file_read_more(struct jit_file *file, struct object *obj
 	struct stat status;
 
 	*size = 0;
-	if (!file->path || file->why_untrusted ||
+	if (file->stored.size && !file->was_found) {
+		*bytes = NEED(arena_alloc(&object->state->arena, file->stored.size + 1, 1));
+		memcpy(*bytes, file->stored.data, *size = file->stored.size);
+		file->was_found = true;
+	}
+	if (file->stored.size || !file->path || file->why_untrusted ||
 	    (stat(file->path, &status) == 0 && file->was_found &&
 	     (uint64_t)status.st_size <= file->seen_size))
 		return NULL;

@@ -9,6 +9,7 @@ struct jit_file {
 	const char *path;
 	uint64_t device, inode; /* of the file that the process is known to have had, or 0 */
 
+	struct span stored; /* a copy from the recording, which is read in its place */
 	uint64_t seen_size;
 	uint64_t used_size; /* for the caller to advance past whole records */
 	bool was_found;

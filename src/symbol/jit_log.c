@@ -10,7 +10,7 @@ enum {
 static struct perch_error *add_stay(struct jit_log *log, struct jit_piece *piece,
 				    const struct jitdump_record *record)
 {
-	TRY(vec_push(&log->stays, (struct jit_stay){ piece, record->time }));
+	TRY(vec_push(&log->stays, (struct jit_stay){ piece, record->address, record->time }));
 	return ranges_add(&log->ranges, record->address, record->address + piece->code.symbol.size,
 			  log->stays.count - 1);
 }
@@ -44,6 +44,8 @@ static struct perch_error *load(struct jit_log *log, const struct jitdump_record
 					 record->address,
 					 record->bytes };
 	*next_offset += ROUND_UP(record->size, GAP) + GAP;
+	piece->index = record->index;
+	piece->logged_name = record->name;
 	attach_waiting(log, piece);
 	TRY(vec_push(&log->pieces, piece));
 	NEED(map_entry(&log->by_index, record->index))->pointer = piece;
@@ -162,6 +164,52 @@ void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint
 		place->file = line.file;
 		place->line = line.line;
 	}
+}
+
+static void put_stay(struct bytes *b, const struct jit_stay *stay, bool is_first)
+{
+	const struct jit_piece *piece = stay->piece;
+	struct jitdump_record record = {
+		.type = JITDUMP_LINES,
+		.time = stay->from,
+		.address = stay->address,
+		.index = piece->index,
+		.name = piece->logged_name,
+		.size = piece->code.symbol.size,
+		.bytes = piece->lines,
+		.line_count = piece->line_count,
+	};
+
+	if (is_first && piece->line_count)
+		jitdump_put_record(b, &record);
+	record.type = is_first ? JITDUMP_LOAD : JITDUMP_MOVE;
+	jitdump_put_record(b, &record);
+}
+
+struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map *addresses,
+				    struct bytes *b)
+{
+	AUTO(memory_release) bool *is_hit = NEED(calloc(log->stays.count + 1, sizeof(*is_hit)));
+	AUTO(map_release) struct map pieces = {}; /* those that were hit, to their stays so far */
+	bool swap = b->swap;
+
+	vec_for_each(address, &addresses->entries)
+		ranges_mark(&log->ranges, address->key, is_hit);
+	for (size_t i = 0; i < log->stays.count; i++)
+		if (is_hit[i])
+			NEED(map_entry(&pieces, (uintptr_t)log->stays.items[i].piece));
+	b->swap = log->header.swap;
+	jitdump_put_header(b, &log->header);
+	/* The first record's time lines the clocks up. */
+	jitdump_put_record(b, &(struct jitdump_record){ JITDUMP_CLOSE, log->first_time });
+	vec_for_each(stay, &log->stays) {
+		struct map_entry *piece = map_find(&pieces, (uintptr_t)stay->piece);
+
+		if (piece)
+			put_stay(b, stay, !piece->number++);
+	}
+	b->swap = swap;
+	return NULL;
 }
 
 void jit_log_release(struct jit_log *log)

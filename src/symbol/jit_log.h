@@ -11,12 +11,15 @@ struct jit_piece {
 	struct jit_code code;
 	struct span lines;
 	uint64_t line_count;
+	uint64_t index;		 /* the JIT's number for it */
+	const char *logged_name; /* the symbol's is this too, until it is demangled */
 	bool is_demangled;
 };
 
 /* A piece at one address. */
 struct jit_stay {
 	struct jit_piece *piece;
+	uint64_t address;
 	uint64_t from; /* by the jitdump's clock */
 };
 
@@ -51,4 +54,7 @@ struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset);
 /* Leaves @place alone if the piece has no line there. */
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
 		  struct source_place *place);
+/* Appends a jitdump of the pieces that were ever at a key of @addresses. */
+MUST_USE struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map *addresses,
+					     struct bytes *b);
 void jit_log_release(struct jit_log *log);

@@ -1,36 +1,58 @@
 /* symbol/jit_map.c: finds and parses a process's map of its generated code. */
 #include "symbol/jit_map.h"
 
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/listing.h"
 #include "symbol/state.h"
 
 /* A process in a container writes to its own /tmp, under the pid that it has there. */
-static struct perch_error *path_in_container(struct object *object, const char **path)
+static struct perch_error *find_name_inside(struct object *object, const char **name)
 {
 	AUTO(memory_release) char *status = NULL;
 
 	error_free(file_read_text(&status, "/proc/%d/status", object->key.pid));
 	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
-	if (!pids)
+	if (pids)
+		*strchrnul(pids + 1, '\n') = '\0';
+	*name = pids ? NEED(arena_printf(&object->state->arena, "perf-%s.map",
+					 strrchr(pids, '\t') + 1))
+		     : basename(object->long_name);
+	return NULL;
+}
+
+struct perch_error *jit_map_adopt(struct jit_map *map, struct object *object)
+{
+	const char *folder = "/tmp", *name;
+	struct stat ours, theirs;
+	char inside[64];
+
+	snprintf(inside, sizeof(inside), "/proc/%d/root/tmp", object->key.pid);
+	if (stat(inside, &theirs) < 0)
 		return NULL;
-	*strchrnul(pids + 1, '\n') = '\0';
-	*path = NEED(arena_printf(&object->state->arena, "/proc/%d/root/tmp/perf-%s.map",
-				  object->key.pid, strrchr(pids, '\t') + 1));
+	if (stat(folder, &ours) < 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+		TRY(symbols_hold(object->state->symbols, inside, &folder));
+	TRY(find_name_inside(object, &name));
+	if (folder)
+		map->file.path = NEED(arena_printf(&object->state->arena, "%s/%s", folder, name));
 	return NULL;
 }
 
 static struct perch_error *choose_path(struct object *object, const char **path)
 {
 	const struct symbols *symbols = object->state->symbols;
-	const char *other = NULL;
+	struct arena *arena = &object->state->arena;
+	const char *other = NULL, *name;
 
-	if (symbols->options.symfs)
-		other = NEED(arena_printf(&object->state->arena, "%s%s", symbols->options.symfs,
-					  object->long_name));
-	else if (symbols->is_this_host && access(object->long_name, F_OK) < 0)
-		TRY(path_in_container(object, &other));
+	if (symbols->options.symfs) {
+		other = NEED(
+			arena_printf(arena, "%s%s", symbols->options.symfs, object->long_name));
+	} else if (symbols->is_this_host && access(object->long_name, F_OK) < 0) {
+		TRY(find_name_inside(object, &name));
+		other = NEED(arena_printf(arena, "/proc/%d/root/tmp/%s", object->key.pid, name));
+	}
 	*path = other && access(other, F_OK) == 0 ? other : object->long_name;
 	return NULL;
 }
@@ -41,6 +63,8 @@ static struct perch_error *read_more(struct jit_map *map, struct object *object)
 	char *text;
 	size_t size;
 
+	if (!map->file.path)
+		TRY(choose_path(object, &map->file.path));
 	TRY(jit_file_read_more(&map->file, object, &text, &size));
 	if (!size)
 		return NULL;
@@ -68,9 +92,6 @@ struct perch_error *jit_map_find(struct jit_map *map, struct object *object, uin
 	bool is_ambiguous = false;
 	size_t last = 0;
 
-	if (!map->was_sought)
-		TRY(choose_path(object, &map->file.path));
-	map->was_sought = true;
 	if (!ranges_find(&map->ranges, address))
 		TRY(read_more(map, object));
 
@@ -89,8 +110,34 @@ struct perch_error *jit_map_find(struct jit_map *map, struct object *object, uin
 		note(object->state->symbols->options.notes, NOTE_WARNING,
 		     "%s gives some addresses several names and no times, so the last is shown; "
 		     "have the runtime write a jitdump (node --perf-prof)",
-		     map->file.path);
+		     object->long_name);
 	map->has_warned |= is_ambiguous;
+	return NULL;
+}
+
+struct perch_error *jit_map_store(struct jit_map *map, struct object *object,
+				  const struct map *addresses, struct bytes *b)
+{
+	TRY(read_more(map, object));
+	if (!map->symbols.count)
+		return NULL;
+
+	AUTO(memory_release) bool *is_hit = NEED(calloc(map->symbols.count, sizeof(*is_hit)));
+	vec_for_each(address, &addresses->entries)
+		ranges_mark(&map->ranges, address->key, is_hit);
+
+	for (size_t i = 0; i < map->symbols.count; i++) {
+		const struct symbol *symbol = map->symbols.items[i];
+		char numbers[40];
+
+		if (!is_hit[i])
+			continue;
+		bytes_put(
+			b, numbers,
+			sprintf(numbers, "%" PRIx64 " %" PRIx64 " ", symbol->start, symbol->size));
+		bytes_put(b, symbol->name, strlen(symbol->name));
+		bytes_put_u8(b, '\n');
+	}
 	return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* symbol/jitdump.c: parses a jitdump's header and records. */
+/* symbol/jitdump.c: parses and writes a jitdump's header and records. */
 #include "symbol/jitdump.h"
 
 #include "base/text.h"
@@ -116,4 +116,47 @@ bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line)
 	if (!text_equals(file, "\xff")) /* "as before" */
 		line->file = file;
 	return !c->overrun;
+}
+
+void jitdump_put_header(struct bytes *b, const struct jitdump_header *header)
+{
+	bytes_put_u32(b, MAGIC);
+	bytes_put_u32(b, 1);
+	bytes_put_u32(b, HEADER_SIZE);
+	bytes_put_u32(b, header->machine);
+	bytes_put_u32(b, header->line_bias ? PADDING_OF_V8 : 0);
+	bytes_put_u32(b, 0);
+	bytes_put_u64(b, header->time);
+	bytes_put_u64(b, header->has_cpu_timestamps ? FLAG_CPU_TIMESTAMPS : 0);
+}
+
+static void put_code(struct bytes *b, const struct jitdump_record *record)
+{
+	bytes_put_u32(b, record->pid);
+	bytes_put_u32(b, record->tid);
+	bytes_put_u64(b, record->address);
+	if (record->type == JITDUMP_MOVE)
+		bytes_put_u64(b, record->old_address);
+	bytes_put_u64(b, record->address);
+	bytes_put_u64(b, record->size);
+	bytes_put_u64(b, record->index);
+	if (record->type == JITDUMP_LOAD)
+		bytes_put(b, record->name, strlen(record->name) + 1);
+}
+
+void jitdump_put_record(struct bytes *b, const struct jitdump_record *record)
+{
+	size_t start = b->size;
+
+	bytes_put_u32(b, record->type);
+	bytes_put_u32(b, 0);
+	bytes_put_u64(b, record->time);
+	if (record->type == JITDUMP_LOAD || record->type == JITDUMP_MOVE)
+		put_code(b, record);
+	if (record->type == JITDUMP_LINES) {
+		bytes_put_u64(b, record->address);
+		bytes_put_u64(b, record->line_count);
+		bytes_put(b, record->bytes.data, record->bytes.size);
+	}
+	bytes_set_u32(b, start + sizeof(uint32_t), b->size - start);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/bytes.h"
 
 struct jitdump_header {
 	bool swap;
@@ -49,3 +49,7 @@ bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header);
 bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record);
 /* @line must hold the one before, if there was one. */
 bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line);
+
+/* The inverses. @b must have the header's byte order. A LOAD is written without its code. */
+void jitdump_put_header(struct bytes *b, const struct jitdump_header *header);
+void jitdump_put_record(struct bytes *b, const struct jitdump_record *record);

@@ -271,7 +271,7 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 static const char *join(struct arena *arena, const char *folder, const char *path)
 {
 	if (!folder || !*folder || *path == '/')
-		return path;
+		return arena_strdup(arena, path);
 	return arena_printf(arena, "%s/%s", folder, path);
 }
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <zlib.h>
 
 #include "base/text.h"
 #include "symbol/identity.h"
@@ -25,7 +24,9 @@ struct search {
 
 static struct search search_for(struct object *object, const struct build_id *id)
 {
-	struct search search = { object, object->state->symbols->options.symfs ?: "", *id };
+	const struct object_state *state = object->state;
+	struct search search = { object, state->symbols->options.symfs ?: state->files.root ?: "",
+				 *id };
 
 	build_id_text(id, search.id);
 	return search;
@@ -36,7 +37,11 @@ static bool was_replaced(const struct object *object, const struct elf_file *fil
 {
 	const struct symbols *symbols = object->state->symbols;
 	const struct object_key *key = &object->key;
+	const struct fingerprint *stored = &object->state->fingerprint;
 
+	if (stored->size)
+		return stored->size != file->image.size ||
+		       stored->checksum != elf_file_checksum(file);
 	if (symbols->options.symfs || !symbols->is_this_host || !key->inode ||
 	    key->device != file->device)
 		return false;
@@ -59,11 +64,18 @@ static struct perch_error *verify(const struct search *search, struct elf_file *
 		return error_new(NULL, "'%s' is stripped", file->path);
 	if (search->build_id.size)
 		return NULL;
-	if (search->checksum && crc32_z(0, file->image.data, file->image.size) != *search->checksum)
+	if (search->checksum && elf_file_checksum(file) != *search->checksum)
 		return error_new(NULL, "'%s' belongs to another build", file->path);
 	if (!search->wants_debug && was_replaced(search->object, file))
 		return error_new(GIVE_SYMFS, "'%s' was replaced since the recording", file->path);
 	return NULL;
+}
+
+struct perch_error *locate_verify(struct object *object, struct elf_file *file)
+{
+	struct search search = search_for(object, &object->key.build_id);
+
+	return verify(&search, file);
 }
 
 /* Consumes @error, unless it is one that must end the command. */

@@ -30,7 +30,7 @@ struct perch_error *object_prefetch(struct object *object)
 	struct object_state *state = object->state;
 	HOLD(&state->lock);
 
-	if (state->is_loaded || state->jit)
+	if (state->is_loaded || state->jit || state->stored.table.entries.count)
 		return NULL;
 	/* If no thread can start, the first lookup does the work. */
 	AUTO(error_release)
@@ -81,17 +81,32 @@ static struct perch_error *symbol_of(struct object *object, const struct table_e
 	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
 
 	if (!known->pointer) {
-		struct symbol made = { .start = start,
-				       .size = entry->size,
-				       .is_label = !(entry->rank & RANK_TYPED) };
+		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
+		const char *name = NEED(arena_strdup(&state->arena, entry->name));
 
-		TRY(object_shown_name(object, entry->name, &made.name));
+		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
+						    .is_stub = entry->is_stub };
+		TRY(object_shown_name(object, name, &name));
 		if (entry->is_stub)
-			made.name = NEED(arena_printf(&state->arena, "%s@plt", made.name));
-		known->pointer = NEED(arena_copy(&state->arena, &made, sizeof(made)));
+			name = NEED(arena_printf(&state->arena, "%s@plt", name));
+		made->symbol =
+			(struct symbol){ name, start, entry->size, !(entry->rank & RANK_TYPED) };
+		known->pointer = made;
 	}
-	*symbol = known->pointer;
+	*symbol = &((struct shown_symbol *)known->pointer)->symbol;
 	return NULL;
+}
+
+/* While recording, a program that has ended may be overwritten before its last samples are named.
+ */
+static bool was_overwritten(struct object_state *state)
+{
+	if (!state->is_adopted || !state->files.binary ||
+	    !elf_file_was_overwritten(state->files.binary))
+		return false;
+	state->why_nameless = state->why_no_lines =
+		"it was overwritten during the recording; remove it before copying another there";
+	return true;
 }
 
 static bool is_in_kernel(const struct object *object)
@@ -99,7 +114,7 @@ static bool is_in_kernel(const struct object *object)
 	return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
 }
 
-struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
+static struct perch_error *find_symbol(struct object *object, uint64_t offset,
 				       const struct symbol **symbol)
 {
 	struct object_state *state = object->state;
@@ -109,13 +124,18 @@ struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
 		return NULL;
 	if (state->jit)
 		return jit_symbol(object, offset, symbol);
+	const struct table_entry *entry = table_find(&state->stored.table, offset);
+	if (entry)
+		return symbol_of(object, entry, entry->start, symbol);
+	if (was_overwritten(state))
+		return NULL;
 	TRY(object_load(object));
 
 	uint64_t address = offset + state->shift;
 	if (!state->table || (!is_in_kernel(object) &&
 			      !elf_file_address_of(located_layout(object), offset, &address)))
 		return NULL;
-	const struct table_entry *entry = table_find(state->table, address);
+	entry = table_find(state->table, address);
 	if (!entry || (is_in_kernel(object) && !kernel_owns(object, entry)))
 		return NULL;
 	return symbol_of(object, entry, offset - (address - entry->start), symbol);
@@ -126,18 +146,26 @@ struct perch_error *object_symbol(struct object *object, uint64_t offset,
 {
 	HOLD(&object->state->lock);
 
-	return object_find_symbol(object, offset, symbol);
+	TRY(find_symbol(object, offset, symbol));
+	object->state->has_misses |= !*symbol;
+	return NULL;
 }
 
 struct perch_error *object_source(struct object *object, uint64_t offset,
 				  struct source_places *places)
 {
-	HOLD(&object->state->lock);
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
 
 	*places = (struct source_places){};
-	if (object->state->jit)
+	if (state->jit)
 		return jit_source(object, offset, places);
-	return source_find(object, offset, places);
+	TRY(job_wait(&state->prefetch));
+	TRY(stored_find_lines(object, offset, places));
+	if (places->count || was_overwritten(state))
+		return NULL;
+	TRY(source_find(object, offset, places));
+	return places->count ? vec_push(&state->answers, (struct answer){ offset, *places }) : NULL;
 }
 
 const char *object_why_nameless(const struct object *object)
@@ -146,6 +174,9 @@ const char *object_why_nameless(const struct object *object)
 	HOLD(&state->lock);
 
 	error_free(job_wait(&state->prefetch));
+	/* With no file to look in now, what the recorder found is the better reason. */
+	if (state->stored.why_nameless && !state->table)
+		return state->stored.why_nameless;
 	return state->why_nameless ?: state->files.why_no_binary ?: "it has no symbols";
 }
 

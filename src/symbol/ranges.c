@@ -45,3 +45,10 @@ const struct range *ranges_find_next(const struct ranges *ranges, const struct r
 {
 	return find_before(ranges, found - ranges->all.items, address);
 }
+
+void ranges_mark(const struct ranges *ranges, uint64_t address, bool *marks)
+{
+	for (const struct range *range = ranges_find(ranges, address); range;
+	     range = ranges_find_next(ranges, range, address))
+		marks[range->item] = true;
+}

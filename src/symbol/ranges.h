@@ -27,3 +27,5 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 /* The next that holds @address, in that order. */
 const struct range *ranges_find_next(const struct ranges *ranges, const struct range *found,
 				     uint64_t address);
+/* Sets @marks[item] for each range that holds @address. */
+void ranges_mark(const struct ranges *ranges, uint64_t address, bool *marks);

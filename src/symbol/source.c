@@ -209,7 +209,11 @@ static struct perch_error *name_scope(struct object *object, struct scope *scope
 				   ?: text_of(&scope->die, DW_AT_name);
 
 	scope->is_named = true;
-	return name ? object_shown_name(object, name, &scope->name) : NULL;
+	if (!name)
+		return NULL;
+	/* A copy, as the file may be overwritten before a recording stores the name. */
+	return object_shown_name(object, NEED(arena_strdup(&object->state->arena, name)),
+				 &scope->name);
 }
 
 /* Each scope is at the line from which the one inside it was called. */
@@ -249,7 +253,6 @@ struct perch_error *source_find(struct object *object, uint64_t offset,
 	uint64_t address;
 	bool has_address;
 
-	TRY(job_wait(&state->prefetch));
 	if (!state->source)
 		TRY(open_source(object));
 	struct source *source = state->source;

@@ -5,6 +5,7 @@
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
 #include "symbol/kallsyms.h"
+#include "symbol/stored.h"
 
 struct symbols {
 	struct symbols_options options;
@@ -17,6 +18,12 @@ struct symbols {
 	struct object *_Atomic kernel; /* whose kallsyms the modules use */
 	atomic_bool is_closing;
 	struct debuginfod debuginfod;
+	struct stored stored;
+
+	/* These and the arena are for one thread at a time. */
+	struct map roots; /* a mount namespace's inode to the path that holds its root */
+	VEC(int) held_fds;
+	uint64_t snapshot_bytes;
 };
 
 /* The files of an object. Each is looked for once. */
@@ -25,10 +32,21 @@ struct files {
 	struct elf_file *separate; /* its debug file */
 	struct elf_file *mini;	   /* the symbols in its .gnu_debugdata */
 	struct elf_file *shared;   /* the DWARF that dwz moved out */
+	const char *root;	   /* of another mount namespace, or NULL */
 	bool sought_binary, sought_separate;
 	const char *why_no_binary; /* cause and remedy */
 	bool sought_shift, has_shift;
 	uint64_t shift; /* as kernel_file_shift() gives it */
+};
+
+struct shown_symbol {
+	struct symbol symbol;
+	struct table_entry entry; /* by offset, with a name of its own */
+};
+
+struct answer {
+	uint64_t offset;
+	struct source_places places;
 };
 
 struct object_state {
@@ -45,16 +63,30 @@ struct object_state {
 	bool kallsyms_is_live;
 	uint64_t
 		shift; /* for the kernel and modules: an address in @table, less the recorded one */
-	struct map shown;	    /* a table entry's address to its struct symbol */
+	struct map shown;	    /* a table entry's address to its struct shown_symbol */
 	VEC(struct symbol *) added; /* by object_add_symbol() */
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
+	struct stored_names stored;
+	struct fingerprint fingerprint; /* as it was stored, or is to be */
+	bool is_adopted, has_misses;
+	VEC(struct answer) answers; /* of object_source() */
 	struct source *source;
-	struct jit *jit; /* of OBJECT_JIT */
+	struct jit *jit;     /* of OBJECT_JIT */
+	uid_t process_owner; /* likewise, if it was seen alive; otherwise 0 */
 	const char *why_nameless, *why_no_lines;
 };
 
+/* symbols.c */
+bool object_keys_share_inode(const struct object_key *a, const struct object_key *b);
+
+/* adopt.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
+MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
+					  const char **held);
+
 /* locate.c. What is not found stays NULL, which is no error. */
 MUST_USE struct perch_error *locate_binary(struct object *object);
+/* Gives the reason why @file is not the object's binary. */
+MUST_USE struct perch_error *locate_verify(struct object *object, struct elf_file *file);
 /* Looks for the binary too. */
 MUST_USE struct perch_error *locate_separate(struct object *object);
 /* The file whose segments say where an offset is, or NULL. */
@@ -77,6 +109,11 @@ void source_free(struct source *source);
 /* jit.c */
 struct jit *jit_new(void);
 void jit_free(struct jit *jit);
+MUST_USE struct perch_error *jit_adopt(struct object *object);
+/* Appends the parts of its files that cover the addresses asked for. */
+MUST_USE struct perch_error *jit_store(struct object *object, struct bytes *parts);
+MUST_USE struct perch_error *jit_restore(struct object *object, enum stored_part part,
+					 struct cursor contents);
 MUST_USE struct perch_error *jit_symbol(struct object *object, uint64_t offset,
 					const struct symbol **symbol);
 MUST_USE struct perch_error *jit_source(struct object *object, uint64_t offset,
@@ -95,8 +132,6 @@ MUST_USE struct perch_error *object_load(struct object *object);
 /* Demangles, unless the options say not to. @name must last as long as the object. */
 MUST_USE struct perch_error *object_shown_name(struct object *object, const char *name,
 					       const char **shown);
-/* object_symbol() and object_address(), for a caller that has the lock. */
-MUST_USE struct perch_error *object_find_symbol(struct object *object, uint64_t offset,
-						const struct symbol **symbol);
+/* object_address(), for a caller that has the lock. */
 MUST_USE struct perch_error *object_find_address(struct object *object, uint64_t offset,
 						 uint64_t *address, bool *found);

@@ -43,12 +43,16 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 	made->perf_cache = getenv("PERF_BUILDID_DIR");
 	if (!made->perf_cache && home)
 		made->perf_cache = NEED(arena_printf(&made->arena, "%s/.debug", home));
+	TRY(stored_read(&made->stored, options->embedded, options->notes));
 	*symbols = TAKE(made);
 	return NULL;
 }
 
 static void state_release(struct object_state *state)
 {
+	table_release(&state->stored.table);
+	map_release(&state->stored.lines);
+	vec_release(&state->answers);
 	jit_free(state->jit);
 	source_free(state->source);
 	vec_release(&state->added);
@@ -75,6 +79,11 @@ void symbols_free(struct symbols *symbols)
 		state_release((*object)->state);
 	}
 	debuginfod_release(&symbols->debuginfod);
+	stored_release(&symbols->stored);
+	map_release(&symbols->roots);
+	vec_for_each(fd, &symbols->held_fds)
+		fd_release(fd);
+	vec_release(&symbols->held_fds);
 	vec_release(&symbols->objects);
 	hash_index_release(&symbols->index);
 	arena_release(&symbols->arena);
@@ -91,6 +100,13 @@ static uint64_t key_hash(const struct object_key *key)
 	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
 }
 
+/* Maps that were read from /proc have no generation. */
+bool object_keys_share_inode(const struct object_key *a, const struct object_key *b)
+{
+	return a->device == b->device && a->inode == b->inode &&
+	       (a->generation == b->generation || !a->generation || !b->generation);
+}
+
 static bool key_equals(const struct object_key *a, const struct object_key *b)
 {
 	if (a->kind != b->kind || !text_equals(a->path, b->path) ||
@@ -98,10 +114,7 @@ static bool key_equals(const struct object_key *a, const struct object_key *b)
 		return false;
 	if (a->kind == OBJECT_JIT)
 		return a->pid == b->pid;
-	/* Maps that were read from /proc have no generation. */
-	return a->build_id.size ||
-	       (a->device == b->device && a->inode == b->inode &&
-		(a->generation == b->generation || !a->generation || !b->generation));
+	return a->build_id.size || object_keys_share_inode(a, b);
 }
 
 /* /lib/modules/6.1/snd-pcm.ko.xz is [snd_pcm]. */
@@ -151,7 +164,7 @@ static struct perch_error *add_object(struct symbols *symbols, const struct obje
 	if (key->kind == OBJECT_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
 		symbols->kernel = made;
 	*object = made;
-	return NULL;
+	return stored_attach(&symbols->stored, made);
 }
 
 struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
@@ -162,6 +175,7 @@ struct perch_error *symbols_object(struct symbols *symbols, const struct object_
 	/* All of a process's anonymous code is one object, whatever its mappings are called. */
 	if (key->kind == OBJECT_JIT)
 		whole = (struct object_key){ OBJECT_JIT, "//anon", .pid = key->pid };
+	stored_identify(&symbols->stored, &whole);
 
 	uint64_t hash = key_hash(&whole);
 	struct hash_search search = hash_search_start(&symbols->index, hash);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/build_id.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/notes.h"
 
@@ -18,10 +19,11 @@ struct symbols_options {
 	bool trusts_any_owner; /* of perf-PID.map and jitdump files */
 	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
+	struct span embedded; /* the recording's own names: see embedded.h */
 	const struct notes *notes;
 };
 
-/* The kind also says what an offset into the object is. */
+/* The kind also says what an offset into the object is. Recordings store these numbers. */
 enum object_kind {
 	OBJECT_FILE,	 /* an offset in the file */
 	OBJECT_VDSO,	 /* likewise */

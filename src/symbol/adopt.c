@@ -1,0 +1,107 @@
+/* symbol/adopt.c: takes hold of a running process's files before they can change or vanish. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "symbol/embedded.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+enum {
+	LARGEST_SNAPSHOT = 32 << 20,
+	ALL_SNAPSHOTS = 256 << 20
+};
+
+/* Another mount namespace's root stays within reach, through a descriptor, after its last exit. */
+static struct perch_error *hold_root(struct object *object, int32_t pid)
+{
+	struct symbols *symbols = object->state->symbols;
+	struct stat ours, theirs;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", pid);
+	if (stat(path, &theirs) < 0 || stat("/proc/self/ns/mnt", &ours) < 0 ||
+	    ours.st_ino == theirs.st_ino)
+		return NULL;
+
+	struct map_entry *root = NEED(map_entry(&symbols->roots, theirs.st_ino));
+	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	if (!root->pointer)
+		TRY(symbols_hold(symbols, path, (const char **)&root->pointer));
+	object->state->files.root = root->pointer;
+	return NULL;
+}
+
+/*
+ * Package managers and linkers replace a file, which a mapping survives, but `cp` writes over it.
+ * So the user's own programs are copied, as far as that is cheap.
+ */
+static bool deserves_snapshot(const struct object *object, uint64_t size)
+{
+	const char *path = object->key.path;
+	bool is_packaged = text_after(path, "/lib") || text_after(path, "/bin/") ||
+			   (text_after(path, "/usr/") && !text_after(path, "/usr/local/"));
+
+	return !is_packaged && size <= LARGEST_SNAPSHOT &&
+	       object->state->symbols->snapshot_bytes + size <= ALL_SNAPSHOTS;
+}
+
+static struct perch_error *adopt_file(struct object *object, int fd)
+{
+	struct object_state *state = object->state;
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	bool copies = deserves_snapshot(object, status.st_size);
+	const char *path = NEED(
+		arena_printf(&state->arena, "%s%s", state->files.root ?: "", object->key.path));
+	struct perch_error *error =
+		elf_file_from_fd(path, fd, copies, &file) ?: locate_verify(object, file);
+
+	if (error) {
+		error_free(error);
+		return error == error_no_memory() ? error : NULL;
+	}
+	state->symbols->snapshot_bytes += copies ? status.st_size : 0;
+	state->files.binary = TAKE(file);
+	state->files.sought_binary = true;
+	state->files.why_no_binary = NULL;
+	return NULL;
+}
+
+struct perch_error *object_adopt(struct object *object, int fd, int32_t pid)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+
+	if (state->is_adopted || (object->key.kind != OBJECT_FILE && !state->jit))
+		return NULL;
+	TRY(job_wait(&state->prefetch));
+	if (state->jit) {
+		state->is_adopted = true;
+		return jit_adopt(object);
+	}
+	TRY(hold_root(object, pid));
+	if (fd >= 0 && !located_layout(object)) {
+		TRY(adopt_file(object, fd));
+		/* An earlier search may have failed. */
+		state->is_loaded = state->files.sought_separate = false;
+	}
+	state->is_adopted = located_layout(object);
+	return NULL;
+}
+
+struct perch_error *symbols_hold(struct symbols *symbols, const char *path, const char **held)
+{
+	AUTO(fd_release) int fd = open(path, O_PATH | O_CLOEXEC);
+
+	*held = NULL;
+	if (fd < 0)
+		return NULL;
+	*held = NEED(arena_printf(&symbols->arena, "/proc/self/fd/%d", fd));
+	TRY(vec_push(&symbols->held_fds, fd));
+	fd_take(&fd);
+	return NULL;
+}

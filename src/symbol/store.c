@@ -1,0 +1,142 @@
+/* symbol/store.c: writes the names that were handed out as a section of the recording. */
+#include <zstd.h>
+
+#include "symbol/embedded.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+static void put_key(struct bytes *b, const struct object *object)
+{
+	const struct object_key *key = &object->key;
+	const struct elf_file *file = located_layout(object);
+	const struct build_id *id = file && !key->build_id.size ? &file->build_id : &key->build_id;
+
+	bytes_put_u8(b, key->kind);
+	stored_put_text(b, key->path);
+	bytes_put_u8(b, id->size);
+	bytes_put(b, id->bytes, id->size);
+	bytes_put_u64(b, key->device);
+	bytes_put_u64(b, key->inode);
+	bytes_put_u32(b, key->generation);
+	bytes_put_u32(b, key->pid);
+	bytes_put_u64(b, key->anchor_address);
+}
+
+static struct perch_error *put_symbols(struct bytes *b, const struct object_state *state)
+{
+	AUTO(table_release) struct table table = {};
+	uint64_t previous = 0;
+
+	vec_for_each(entry, &state->shown.entries) {
+		const struct shown_symbol *shown = entry->pointer;
+
+		if (shown)
+			TRY(vec_push(&table.entries, shown->entry));
+	}
+	TRY(table_finish(&table));
+
+	size_t part = stored_begin(b, STORED_SYMBOLS);
+	vec_for_each(entry, &table.entries) {
+		bytes_put_u64(b, entry->start - previous);
+		bytes_put_u32(b, entry->size);
+		bytes_put_u8(b, (entry->rank & STORED_RANK_BITS) | entry->is_stub * STORED_IS_STUB);
+		stored_put_text(b, entry->name);
+		previous = entry->start;
+	}
+	stored_end(b, part);
+	return NULL;
+}
+
+/* Those that came from the recording itself are carried over. */
+static void put_lines(struct bytes *b, const struct object_state *state, bool with_answers)
+{
+	size_t part = stored_begin(b, STORED_LINES);
+
+	vec_for_each(entry, &state->stored.lines.entries) {
+		const struct cursor *places = entry->pointer;
+
+		bytes_put_u64(b, entry->key);
+		bytes_put_u32(b, cursor_left(places));
+		bytes_put(b, places->pos, cursor_left(places));
+	}
+	for (size_t n = 0; with_answers && n < state->answers.count; n++) {
+		const struct answer *answer = &state->answers.items[n];
+
+		bytes_put_u64(b, answer->offset);
+		size_t size_at = b->size;
+
+		bytes_put_u32(b, 0);
+		for (size_t i = 0; i < answer->places.count; i++) {
+			stored_put_text(b, answer->places.items[i].function);
+			stored_put_text(b, answer->places.items[i].file);
+			bytes_put_u32(b, answer->places.items[i].line);
+		}
+		stored_end(b, size_at);
+	}
+	stored_end(b, part);
+}
+
+static void put_fingerprint(struct bytes *b, const struct object_state *state)
+{
+	size_t part = stored_begin(b, STORED_FINGERPRINT);
+
+	bytes_put_u64(b, state->fingerprint.size);
+	bytes_put_u32(b, state->fingerprint.checksum);
+	stored_end(b, part);
+}
+
+static struct perch_error *put_object(struct bytes *b, struct object *object, bool with_lines)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+
+	TRY(job_wait(&state->prefetch));
+	if (!state->shown.entries.count && !state->has_misses && !state->is_adopted && !state->jit)
+		return NULL;
+	put_key(b, object);
+	size_t size_at = b->size;
+
+	bytes_put_u32(b, 0);
+	if (state->jit)
+		TRY(jit_store(object, b));
+	if (state->shown.entries.count)
+		TRY(put_symbols(b, state));
+	if (state->has_misses && state->why_nameless) {
+		size_t part = stored_begin(b, STORED_WHY_NAMELESS);
+
+		stored_put_text(b, state->why_nameless);
+		stored_end(b, part);
+	}
+	if (state->fingerprint.size)
+		put_fingerprint(b, state);
+	if (with_lines || state->stored.lines.entries.count)
+		put_lines(b, state, with_lines);
+	stored_end(b, size_at);
+	return NULL;
+}
+
+DEFINE_RELEASE(compressor_release, ZSTD_CCtx *, ZSTD_freeCCtx)
+
+struct perch_error *symbols_store(struct symbols *symbols, bool with_lines, struct bytes *section)
+{
+	AUTO(bytes_release) struct bytes plain = { .swap = HOST_IS_BIG_ENDIAN };
+
+	vec_for_each(object, &symbols->objects)
+		TRY(put_object(&plain, *object, with_lines));
+	TRY(bytes_check(&plain));
+	if (plain.size > STORED_LARGEST)
+		return error_new(NULL, "the names take more than the 1 GiB that a recording holds");
+
+	AUTO(compressor_release) ZSTD_CCtx *compressor = NEED(ZSTD_createCCtx());
+	size_t room = ZSTD_compressBound(plain.size);
+	AUTO(memory_release) void *packed = NEED(malloc(room));
+
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, true);
+	size_t size = ZSTD_compress2(compressor, packed, room, plain.data, plain.size);
+	if (ZSTD_isError(size))
+		return error_no_memory();
+	uint32_t header[] = { htole32(STORED_VERSION), htole32(plain.size), htole32(size) };
+	bytes_put(section, header, sizeof(header));
+	bytes_put(section, packed, size);
+	return bytes_check(section);
+}

@@ -1,0 +1,90 @@
+/* symbol/stored.h: the names that a recording carries, as they are read back. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "symbol/symbols.h"
+#include "symbol/table.h"
+
+enum {
+	STORED_VERSION = 1,
+	STORED_LARGEST = 1 << 30 /* once it is decompressed */
+};
+
+/* An object's parts each have a tag and a size, so that a reader can pass over newer ones. */
+enum stored_part {
+	STORED_SYMBOLS = 1,
+	STORED_WHY_NAMELESS,
+	STORED_FINGERPRINT,
+	STORED_LINES,
+	STORED_JIT_MAP,
+	STORED_JITDUMP /* one for each */
+};
+
+/* A symbol's flags, above the bits of its rank. */
+enum {
+	STORED_RANK_BITS = 7,
+	STORED_IS_STUB = 8
+};
+
+struct stored_object {
+	struct object_key key; /* with the build id that its file turned out to have */
+	struct cursor parts;
+	uint32_t next; /* the next with a path of the same hash, plus one */
+};
+
+/* A zeroed one is empty. */
+struct stored {
+	struct bytes plain;
+	VEC(struct stored_object) objects;
+	struct map by_path; /* a hash to the first object's place, plus one */
+};
+
+/* What identifies a file that has no build id. */
+struct fingerprint {
+	uint64_t size; /* 0 if there is none */
+	uint32_t checksum;
+};
+
+/* One object's share. */
+struct stored_names {
+	struct table table; /* by offset into the object */
+	const char *why_nameless;
+	struct map lines; /* an offset to a cursor over its places */
+};
+
+/* A section that is damaged or too new gets a warning, and counts as empty. */
+MUST_USE struct perch_error *stored_read(struct stored *stored, struct span section,
+					 const struct notes *notes);
+/* Gives a key that has only an inode the build id that the recorder found, or none. */
+void stored_identify(const struct stored *stored, struct object_key *key);
+/* Gives a new object what was stored for it. */
+MUST_USE struct perch_error *stored_attach(const struct stored *stored, struct object *object);
+/* Leaves @places alone if none were stored for @offset. */
+MUST_USE struct perch_error *stored_find_lines(struct object *object, uint64_t offset,
+					       struct source_places *places);
+void stored_release(struct stored *stored);
+
+/* Numbers in the section are little-endian on any machine. */
+static inline struct cursor stored_cursor(const void *bytes, size_t size)
+{
+	return cursor_over(bytes, size, HOST_IS_BIG_ENDIAN);
+}
+
+static inline void stored_put_text(struct bytes *b, const char *text)
+{
+	bytes_put(b, text ?: "", strlen(text ?: "") + 1);
+}
+
+/* Gives where the part's size goes: pass that to stored_end(). */
+static inline size_t stored_begin(struct bytes *b, enum stored_part part)
+{
+	bytes_put_u8(b, part);
+	bytes_put_u32(b, 0);
+	return b->size - sizeof(uint32_t);
+}
+
+static inline void stored_end(struct bytes *b, size_t size_at)
+{
+	bytes_set_u32(b, size_at, b->size - size_at - sizeof(uint32_t));
+}
