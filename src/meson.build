@@ -186,6 +186,7 @@ library_sources = files(
   'view/graph_options.c',
   'view/header.c',
   'view/header_machine.c',
+  'view/health.c',
   'view/payload.c',
   'view/percent.c',
   'view/record_counts.c',

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "profile/state.h"
+#include "symbol/binary.h"
 
 enum {
 	CAUSES_SHOWN = 4
@@ -57,11 +58,26 @@ static const char *why_unmapped(const struct frame *frame)
 	return "the recording has no mapping for their addresses";
 }
 
+/* Adds to the cause of the same subject or, with none, the same text. @positions finds it. */
+static struct perch_error *merge_cause(struct health_finding *finding, struct map *positions,
+				       struct health_cause cause)
+{
+	struct map_entry *position =
+		NEED(map_entry(positions, (uintptr_t)(cause.subject ?: cause.text)));
+
+	if (!position->number) {
+		position->number = finding->causes.count + 1;
+		return add_cause(finding, cause);
+	}
+	finding->causes.items[position->number - 1].count += cause.count;
+	finding->count += cause.count;
+	return NULL;
+}
+
 static struct perch_error *examine_names(const struct frames *frames,
 					 struct health_finding *unnamed)
 {
-	AUTO(map_release)
-	struct map positions = {}; /* of each object's or text's cause, plus one */
+	AUTO(map_release) struct map positions = {};
 
 	for (size_t i = 0; i < frames->all.count; i++) {
 		const struct frame *frame = &frames->all.items[i];
@@ -69,20 +85,40 @@ static struct perch_error *examine_names(const struct frames *frames,
 		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
 
 		unnamed->out_of += hits;
-		if (!hits || frame->symbol)
-			continue;
-		const char *text = object ? object_why_nameless(object) : why_unmapped(frame);
-		struct map_entry *position =
-			NEED(map_entry(&positions, object ? (uintptr_t)object : (uintptr_t)text));
+		if (hits && !frame->symbol)
+			TRY(merge_cause(unnamed, &positions,
+					(struct health_cause){ object ? object->long_name : NULL,
+							       object ? object_why_nameless(object)
+								      : why_unmapped(frame),
+							       hits }));
+	}
+	return NULL;
+}
 
-		if (!position->number) {
-			TRY(vec_push(
-				&unnamed->causes,
-				(struct health_cause){ object ? object->long_name : NULL, text }));
-			position->number = unnamed->causes.count;
-		}
-		unnamed->causes.items[position->number - 1].count += hits;
-		unnamed->count += hits;
+static struct perch_error *examine_lines(const struct frames *frames,
+					 struct health_finding *unlocated)
+{
+	AUTO(map_release) struct map positions = {};
+
+	for (size_t i = 0; i < frames->all.count; i++) {
+		const struct frame *frame = &frames->all.items[i];
+		struct object *object = frame->object;
+		uint64_t hits = frames->hits.items[i];
+		struct elf_file *binary;
+
+		if (!hits || !frame->is_located || !frame->symbol || !object ||
+		    object->key.kind != OBJECT_FILE)
+			continue;
+		unlocated->out_of += hits;
+		if (frame->source.count)
+			continue;
+		TRY(object_binary(object, &binary));
+		TRY(merge_cause(
+			unlocated, &positions,
+			(struct health_cause){ object->long_name,
+					       object_why_no_lines(object)
+						       ?: "it has no debug information there",
+					       hits, binary }));
 	}
 	return NULL;
 }
@@ -101,6 +137,7 @@ struct perch_error *health_examine(const struct profile *profile, struct health 
 	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
 	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
 	TRY(examine_names(&profile->machine.frames, &health->findings[AILMENT_UNNAMED]));
+	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
 	for (size_t i = 0; i < AILMENTS; i++)
 		vec_sort(&health->findings[i].causes, compare_causes);
 	return NULL;
@@ -121,23 +158,29 @@ static bool is_notable(uint64_t count, uint64_t out_of)
 	return count >= handful ? count * 100 >= out_of : count * 4 >= out_of;
 }
 
-static void warn_of(const struct notes *notes, enum ailment ailment,
+static void warn_of(const struct profile_options *options, enum ailment ailment,
 		    const struct health_finding *finding)
 {
 	static const char *const phrases[AILMENTS] = {
 		[AILMENT_LOST] = "samples were lost",
 		[AILMENT_CUT] = "stacks are cut",
 		[AILMENT_UNNAMED] = "frames have no name",
+		[AILMENT_UNLOCATED] = "user frames lack their lines and inline frames",
 	};
-	bool shows_all = notes_want(notes, NOTE_DETAIL);
-	uint64_t left = finding->count;
+	const struct notes *notes = options->notes;
+	bool shows_all = notes_want(notes, NOTE_DETAIL),
+	     skips_ordinary = !shows_all && !options->shows_lines;
+	uint64_t left = 0;
+	size_t shown = 0;
 
-	for (size_t i = 0; i < finding->causes.count; i++) {
-		const struct health_cause *cause = &finding->causes.items[i];
-
+	vec_for_each(cause, &finding->causes)
+		left += skips_ordinary && cause->is_ordinary ? 0 : cause->count;
+	vec_for_each(cause, &finding->causes) {
+		if (skips_ordinary && cause->is_ordinary)
+			continue;
 		if (!shows_all && !is_notable(left, finding->out_of) && ailment != AILMENT_LOST)
 			return;
-		if (!shows_all && i == CAUSES_SHOWN) {
+		if (!shows_all && shown++ == CAUSES_SHOWN) {
 			note(notes, NOTE_WARNING, "another %.1f%% of %s; -v gives each cause",
 			     100.0 * left / finding->out_of, phrases[ailment]);
 			return;
@@ -161,7 +204,7 @@ void profile_warn(const struct profile *profile)
 		return;
 	}
 	for (size_t i = AILMENT_LOST + profile->options.is_live; i < AILMENTS; i++)
-		warn_of(notes, i, &health.findings[i]);
+		warn_of(&profile->options, i, &health.findings[i]);
 	if (profile->options.is_live)
 		return;
 	if (!health.samples)

@@ -4,9 +4,10 @@
 #include "profile/profile.h"
 
 enum ailment {
-	AILMENT_LOST,	 /* of the samples that were taken */
-	AILMENT_CUT,	 /* of the call chains */
-	AILMENT_UNNAMED, /* of the frames that were looked up, each as often as it was sampled */
+	AILMENT_LOST,	   /* of the samples that were taken */
+	AILMENT_CUT,	   /* of the call chains */
+	AILMENT_UNNAMED,   /* of the frames that were looked up, each as often as it was sampled */
+	AILMENT_UNLOCATED, /* likewise, of the named ones in files whose lines were looked up */
 	AILMENTS
 };
 
@@ -14,6 +15,7 @@ struct health_cause {
 	const char *subject; /* the object that it is about, or NULL */
 	const char *text;    /* the cause, and after a semicolon the remedy */
 	uint64_t count;
+	bool is_ordinary; /* the binary is at hand, and simply has no debug information */
 };
 
 struct health_finding {

@@ -44,6 +44,7 @@ struct profile_options {
 	bool with_stacks;   /* otherwise every depth is 0, which is much faster */
 	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
 	bool marks_cuts;    /* a chain that stops short gets the root frame "[cut: CAUSE]" */
+	bool shows_lines;   /* the user asked for them, so their lack is always worth a warning */
 	size_t max_stack;   /* 0 for no limit */
 	const struct notes *notes;
 };

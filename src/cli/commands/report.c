@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/report_options.h"
 #include "view/header.h"
+#include "view/health.h"
 #include "view/record_counts.h"
 #include "view/thread_counts.h"
 
@@ -10,7 +11,7 @@ struct args {
 	struct naming_args naming;
 	struct report_args report;
 	bool as_text, header, header_only, full_header, stats, dump, in_file_order;
-	bool thread_counts, counts_as_list;
+	bool thread_counts, counts_as_list, health, as_json;
 };
 
 #define ARGS struct args
@@ -37,6 +38,9 @@ static const struct option options[] = {
 	{ 0, "header", FIELD(header), .help = "first describe the machine and the run" },
 	{ 0, "header-only", FIELD(header_only), .help = "print that description alone" },
 	{ 'I', "show-info", FIELD(full_header), .help = "put the topology in that description" },
+	{ 0, "health", FIELD(health),
+	  .help = "only say what is lost, cut or unnamed, why, and what to do" },
+	{ 'j', "json", FIELD(as_json), .help = "with --health, say it in JSON" },
 	{ 0, "stats", FIELD(stats), .help = "only count the records of each type" },
 	{ 'D', "dump-raw-trace", FIELD(dump), .help = "only print every record, bytes and fields" },
 	{ 0, "disable-order", FIELD(in_file_order), .help = "take records in the file's order" },
@@ -130,6 +134,19 @@ static struct perch_error *print_report(struct run *run, struct invocation *invo
 	return NULL;
 }
 
+static struct perch_error *print_health(struct run *run, struct output *out)
+{
+	AUTO(health_release) struct health health = {};
+
+	TRY(input_start_profile(&run->input, &run->args.naming,
+				(struct profile_options){ .with_stacks = true }));
+	TRY(input_read(&run->input, &profile_only_frames));
+	TRY(profile_name_frames(run->input.profile, FRAME_SOURCE));
+	TRY(health_examine(run->input.profile, &health));
+	(run->args.as_json ? health_print_json : health_print)(out, &health);
+	return NULL;
+}
+
 static struct perch_error *run_report(struct invocation *invocation)
 {
 	AUTO(run_release) struct run run = { .args.report = REPORT_ARGS_DEFAULTS };
@@ -142,7 +159,13 @@ static struct perch_error *run_report(struct invocation *invocation)
 						 "'%s' is one word too many", invocation->argv[1]));
 	if (invocation->argv[0])
 		args->report.report.function_part = invocation->argv[0];
+	if (args->as_json && !args->health)
+		return command_misused(
+			invocation,
+			error_new("'perch export' gives a profile as JSON", "-j is for --health"));
 	TRY(input_open(&run.input, invocation, &args->input, args->in_file_order));
+	if (args->health)
+		return print_health(&run, &invocation->out);
 	if (args->header_only)
 		return print_header(&run, &invocation->out);
 	if (!args->stats && !args->dump)
