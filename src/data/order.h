@@ -17,7 +17,7 @@
 enum {
 	/* With more than this (1 GiB) waiting, the oldest records go without waiting for a round.
 	 */
-	ORDER_MAX_BLOCKS = 4096
+	ORDER_MAX_BLOCKS = (1 << 30) / sizeof(struct block)
 };
 
 /* Records that lie side by side, in order. */
