@@ -156,17 +156,11 @@ static struct perch_error *collect_libpfm(struct collector *c)
 	AUTO(vec_release) libpfm_names names = {};
 
 	TRY(libpfm_list(c->set, &names));
-	vec_for_each(name, &names) {
-		AUTO(vec_release) definition_list definitions = {};
-
-		TRY(libpfm_find(c->set, name->name, &definitions));
-		vec_for_each(definition, &definitions)
-			TRY(add_named(
-				c, (struct catalog_entry){
-					   CATALOG_LIBPFM, name->name,
-					   .pmu = definition->pmu ? definition->pmu->name : NULL,
-					   .topic = name->model, .summary = name->description }));
-	}
+	vec_for_each(name, &names)
+		TRY(add_named(c, (struct catalog_entry){ CATALOG_LIBPFM, name->name,
+							 .pmu = name->pmu ? name->pmu->name : NULL,
+							 .topic = name->model,
+							 .summary = name->description }));
 	return NULL;
 }
 

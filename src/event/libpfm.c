@@ -23,6 +23,16 @@ enum {
 	MOST_MODELS = 4096 /* the installed library may know more than our header does */
 };
 
+/* Intel's usual names for its fixed counters, which the library has for only some models. */
+static const struct {
+	const char *name, *in_library, *description;
+} fixed_counters[] = {
+	{ "inst_retired.any", "instruction_retired", "Instructions that completed" },
+	{ "cpu_clk_unhalted.thread", "unhalted_core_cycles", "Cycles in which the thread ran" },
+	{ "cpu_clk_unhalted.ref_tsc", "unhalted_reference_cycles",
+	  "Ticks of the TSC in which the core ran" },
+};
+
 struct libpfm {
 	bool is_installed;
 	VEC(pfm_pmu_info_t) models; /* of this machine's PMUs */
@@ -97,7 +107,12 @@ static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t
 static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info_t *model,
 					 const char *name, definition_list *found)
 {
-	const char *qualified = NEED(arena_printf(&set->arena, "%s::%s", model->name, name));
+	const char *in_library = name;
+
+	for (size_t i = 0; i < COUNT_OF(fixed_counters); i++)
+		if (strcasecmp(fixed_counters[i].name, name) == 0)
+			in_library = fixed_counters[i].in_library;
+	const char *qualified = NEED(arena_printf(&set->arena, "%s::%s", model->name, in_library));
 	union {
 		struct perf_event_attr attr;
 		char room_for_newer_fields[512];
@@ -136,8 +151,14 @@ struct perch_error *libpfm_find(struct pmu_set *set, const char *name, definitio
 static struct perch_error *add_name(struct pmu_set *set, const pfm_pmu_info_t *model,
 				    const char *name, const char *description, libpfm_names *names)
 {
-	return vec_push(names, (struct libpfm_name){ NEED(name_in_case(&set->arena, name, tolower)),
-						     model->name, description ?: "" });
+	AUTO(vec_release) definition_list found = {};
+
+	TRY(find_on_model(set, model, name, &found));
+	if (!found.count)
+		return NULL;
+	return vec_push(names,
+			(struct libpfm_name){ NEED(name_in_case(&set->arena, name, tolower)),
+					      model->name, description ?: "", found.items[0].pmu });
 }
 
 static struct perch_error *list_event(struct pmu_set *set, const pfm_pmu_info_t *model, int index,
@@ -164,8 +185,12 @@ static struct perch_error *list_event(struct pmu_set *set, const pfm_pmu_info_t 
 struct perch_error *libpfm_list(struct pmu_set *set, libpfm_names *names)
 {
 	TRY(load(set));
-	vec_for_each(model, &set->libpfm->models)
+	vec_for_each(model, &set->libpfm->models) {
+		for (size_t i = 0; i < COUNT_OF(fixed_counters); i++)
+			TRY(add_name(set, model, fixed_counters[i].name,
+				     fixed_counters[i].description, names));
 		for (int i = model->first_event; i >= 0; i = set->libpfm->get_event_next(i))
 			TRY(list_event(set, model, i, names));
+	}
 	return NULL;
 }

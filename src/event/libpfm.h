@@ -11,6 +11,7 @@ struct libpfm_name {
 	const char *name;  /* in lower case: EVENT, or EVENT.MASK */
 	const char *model; /* libpfm's own name for the PMU */
 	const char *description;
+	const struct pmu *pmu; /* NULL if the kernel has no PMU for the cores */
 };
 
 typedef VEC(struct libpfm_name) libpfm_names;

@@ -243,3 +243,38 @@ def test_perf_reads_the_formats_of_recorded_tracepoints(perch, each_perf, privil
     perch("record", "-o", "perf.data", "-e", events, "sh", "-c", "exit 7", status=7)
     text = each_perf("script", "-F", "trace").stdout
     assert re.search(r"filename=\S*/sh pid=", text) and "error_code: 0x00000007" in text and "comm=sh pid=" in text
+
+
+def counts(done):
+    """Each row of stat -x';' as (value, unit, name)."""
+    return [tuple(line.split(";")[:3]) for line in done.stderr.splitlines() if ";" in line]
+
+
+def test_a_filter_keeps_only_the_hits_that_match(perch, privileged):
+    done = perch("stat", "-x;", "-e", "syscalls:sys_enter_write", "--filter", "fd == 1", "--filter", "count > 2",
+                 "-e", "syscalls:sys_enter_writ[e]", "sh", "-c", "echo a; echo long; echo longer")
+    assert counts(done) == [("2", "", "syscalls:sys_enter_write"), ("3", "", "syscalls:sys_enter_write")]
+
+
+def test_scale_and_unit_files_take_the_events_own_case(perch):
+    machine = Machine().pmu("soft", 1, {"event": "config:0-7"},
+                            {"HALF": "event=2", "HALF.scale": "5e-1", "HALF.unit": "pairs"})
+    half, whole = counts(perch("stat", "-x;", "-e", "{half:u,page-faults:u}", "true", env=machine.env))
+    assert half[1:] == ("pairs", "half:u") and 2 * float(half[0]) == int(whole[0]) > 0
+
+
+def test_hybrid_events_are_named_after_their_pmu(perch, hybrid):
+    done = perch("stat", "-x;", "-e", "cs:u,both:u,cycles/period=9/", "true", env=hybrid.env)
+    assert [name for _, _, name in counts(done)] == [
+        "cs:u", "cpu_atom/both/u", "cpu_core/both/u", "cpu_atom/cycles,period=9/", "cpu_core/cycles,period=9/"]
+
+
+def test_a_real_pmus_names_encode_and_count(guest):
+    done = guest("perch list --encode INST_RETIRED cycles; perch list --raw-dump pmu\n"
+                 "perch stat -x';' -e '{inst_retired:u,instructions:u,r8:u}' perch version")
+    lines = (done.stdout + done.stderr).splitlines()
+    (_, pmu, _, *configs), generic = (line.split("\t") for line in lines if "\t" in line)
+    assert pmu.startswith("armv8") and configs == ["0x8", "0x0", "0x0"] and generic[1:4] == [pmu, "0", "0x0"]
+    assert any("cpu_cycles" in line.split() for line in lines)
+    values = [line.split(";")[0] for line in lines if ";" in line]
+    assert len(values) == 3 and len(set(values)) == 1 and int(values[0]) > 0

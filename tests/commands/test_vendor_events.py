@@ -172,6 +172,13 @@ def test_libpfm_knows_names_without_tables(perch, skylake):
     assert "inst_retired.any_p" in names and len(encode(perch, *names, env=skylake.env)) == len(names)
 
 
+@pytest.mark.parametrize("model", ["snb", "hsw", "skl", "icl"])
+def test_the_fixed_counters_have_their_usual_names_without_tables(perch, skylake, model):
+    names = "inst_retired.any,cpu_clk_unhalted.thread,cpu_clk_unhalted.ref_tsc"
+    assert [row[2] for row in encode(perch, names, env={**skylake.env, "LIBPFM_FORCE_PMU": model})] == [
+        0xc0, 0x3c, 0x300]
+
+
 def test_tables_win_over_libpfm(perch, skylake):
     skylake.intel_table([{"EventName": "L1D.REPLACEMENT", "EventCode": "0x77"}])
     assert [row[2] for row in encode(perch, "l1d.replacement,uops_issued.any", env=skylake.env)] == [0x77, 0x10e]
