@@ -1,5 +1,6 @@
 #include "view/script_heading.h"
 
+#include <stdio.h>
 #include <time.h>
 
 struct perch_error *headings_use_wall_clock(struct headings *headings,
@@ -20,11 +21,11 @@ static void print_thread(struct output *out, const struct heading *heading, bool
 	field_set ids = heading->fields & (SHOW(PID) | SHOW(TID));
 
 	if (heading->fields & SHOW(COMM)) {
-		char cut[8 + 1] = "";
+		char cut[8 + 1];
 
+		snprintf(cut, sizeof(cut), "%s", heading->comm);
 		if (narrow)
-			output_name(out, strncat(cut, heading->comm, sizeof(cut) - 1),
-				    sizeof(cut) - 1);
+			output_name(out, cut, 8);
 		else
 			output_name(out, heading->comm, heading->above_stack ? 0 : 16);
 		output_char(out, ' ');

@@ -148,6 +148,7 @@ static struct profile_options profile_needs(const struct script_args *args,
 			       field_choices_allow(fields, SHOW(IP)),
 		.without_names =
 			!field_choices_allow(fields, named) && !filter_needs_symbols(filter),
+		.shows_lines = field_choices_allow(fields, SHOW(SRCLINE)),
 		.max_stack = MIN(args->max_stack, SIZE_MAX),
 	};
 }
