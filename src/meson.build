@@ -231,6 +231,7 @@ command_sources = files(
   'cli/pager.c',
   'cli/progress.c',
   'cli/record_options.c',
+  'cli/record_run.c',
   'cli/registry.c',
   'cli/report_options.c',
   'cli/stat_display.c',

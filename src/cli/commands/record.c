@@ -1,18 +1,12 @@
 /* perch record */
-#include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "cli/record_options.h"
-#include "record/digest.h"
-#include "record/file_sink.h"
+#include "cli/record_run.h"
 
 struct args {
 	struct record_args record;
-	struct file_sink_options file;
-	struct digest_options digest;
+	struct record_run run;
 	uint64_t compression_level;
 	bool dry_run;
 	struct verbosity_args verbosity;
@@ -24,12 +18,12 @@ static struct perch_error *set_switch_output(void *context, const char *value, b
 	struct recorder_options *recorder = &args->record.recorder;
 	AUTO(memory_release) char *copy = negated ? NULL : NEED(strdup(value));
 
-	args->file.dated_names = !negated;
-	args->file.part_size = recorder->part_ns = recorder->part_on_signal = 0;
+	args->run.file.dated_names = !negated;
+	args->run.file.part_size = recorder->part_ns = recorder->part_on_signal = 0;
 	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
 		if (text_equals(word, "signal"))
 			recorder->part_on_signal = true;
-		else if (!record_parse_size(word, &args->file.part_size) &&
+		else if (!record_parse_size(word, &args->run.file.part_size) &&
 			 !record_parse_duration(word, &recorder->part_ns))
 			return error_new("write signal, a size such as 100M or a time such as 30s",
 					 "--switch-output cannot be '%s'", word);
@@ -39,7 +33,7 @@ static struct perch_error *set_switch_output(void *context, const char *value, b
 
 static struct perch_error *set_max_size(void *context, const char *value, bool negated UNUSED)
 {
-	uint64_t *size = &((struct args *)context)->file.total_size;
+	uint64_t *size = &((struct args *)context)->run.file.total_size;
 
 	if (record_parse_size(value, size) || text_to_u64(value, size))
 		return NULL;
@@ -56,7 +50,7 @@ static struct perch_error *change_nothing(void *args UNUSED, const char *value U
 #define NO_EFFECT(reason) CALL(change_nothing), .help = "changes nothing: " reason
 static const struct option options[] = {
 	{ GROUP(record, record_options) },
-	{ 'o', "output", FIELD(file.path), .value_name = "FILE",
+	{ 'o', "output", FIELD(run.file.path), .value_name = "FILE",
 	  .help = "write to FILE, or with - to standard output (default: perf.data)" },
 	{ 'z', "compression-level", FIELD(compression_level), .value_name = "LEVEL", .implied = "1",
 	  .help = "compress with zstd, at a level from 1 to 22" },
@@ -64,15 +58,15 @@ static const struct option options[] = {
 	  .help = "stop once this much is written, as in 100M" },
 	{ 0, "switch-output", CALL(set_switch_output), .value_name = "WHEN", .implied = "signal",
 	  .help = "begin a new file on SIGUSR2, at a size (100M) or after a time (30s)" },
-	{ 0, "switch-max-files", FIELD(file.most_parts), .value_name = "N",
+	{ 0, "switch-max-files", FIELD(run.file.most_parts), .value_name = "N",
 	  .help = "keep only the newest N of those files" },
-	{ 0, "timestamp-filename", FIELD(file.dated_names),
+	{ 0, "timestamp-filename", FIELD(run.file.dated_names),
 	  .help = "add the date and time to the file's name" },
-	{ 'B', "no-buildid", FIELD(file.without_build_ids),
+	{ 'B', "no-buildid", FIELD(run.file.without_build_ids),
 	  .help = "store neither the table of build ids nor functions' names" },
-	{ 0, "raw-stacks", FIELD(digest.keeps_raw_stacks),
+	{ 0, "raw-stacks", FIELD(run.digest.keeps_raw_stacks),
 	  .help = "with --call-graph dwarf, store registers and stack bytes, and unwind later" },
-	{ 0, "embed-lines", FIELD(digest.with_lines),
+	{ 0, "embed-lines", FIELD(run.digest.with_lines),
 	  .help = "store inline frames and source lines, as well as functions' names" },
 	{ 0, "dry-run", FIELD(dry_run), .help = "check the command line and stop" },
 	{ GROUP(verbosity, verbosity_options) },
@@ -105,9 +99,9 @@ static void args_release(struct args *args)
 	record_args_release(&args->record);
 }
 
-static struct perch_error *choose_output(struct args *args, struct invocation *invocation)
+static struct perch_error *choose_output(struct args *args)
 {
-	struct file_sink_options *file = &args->file;
+	struct file_sink_options *file = &args->run.file;
 	struct stat output;
 
 	if (!file->path) /* as in perf, so that `perch record ... | perch script` works */
@@ -117,74 +111,23 @@ static struct perch_error *choose_output(struct args *args, struct invocation *i
 	if (file->most_parts && !file->dated_names)
 		return error_new("add that", "--switch-max-files is for --switch-output");
 	file->compression_level = (int)MIN(args->compression_level, INT16_MAX);
-	file->argv = invocation->whole_argv;
-	file->notes = &invocation->notes;
 	args->record.recorder.session.command_output_to_stderr = text_equals(file->path, "-");
-	return NULL;
-}
-
-static void print_summary(const struct file_sink *file)
-{
-	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
-	const double megabyte = 1 << 20;
-
-	output_printf(&out, "[ perch record: Captured and wrote %.3f MB ",
-		      file->sizes.file / megabyte);
-	output_name(&out, file->options.path, 0);
-	output_printf(&out, "%s (%" PRIu64 " samples)",
-		      file->options.dated_names ? ".<timestamp>" : "", file->samples);
-	if (file->options.compression_level && file->sizes.stored_records)
-		output_printf(&out, ", compressed (original %.3f MB, ratio is %.3f)",
-			      file->sizes.records / megabyte,
-			      (double)file->sizes.records / file->sizes.stored_records);
-	output_text(&out, " ]\n");
-	error_free(output_flush(&out));
-}
-
-static struct perch_error *record(struct args *args, struct invocation *invocation, int *signal)
-{
-	AUTO(file_sink_release) struct file_sink file = {};
-	AUTO(recorder_release) struct recorder recorder = {};
-	AUTO(digest_release) struct digest digest = {};
-	struct sink to_file, sink;
-
-	TRY(file_sink_open(&file, &args->file, &to_file));
-	args->digest.keeps_registers = args->record.recorder.session.sampling.user_registers;
-	args->digest.without_names = args->file.without_build_ids || writer_is_stream(file.writer);
-	args->digest.notes = &invocation->notes;
-	if (args->digest.with_lines && args->digest.without_names)
-		return command_misused(invocation,
-				       error_new("record to a file, without -B",
-						 "--embed-lines has nowhere to store them"));
-	digest_open(&digest, &args->digest, &to_file, &sink);
-	TRY(recorder_run(&recorder, &args->record.events, &args->record.recorder, &sink));
-	session_report_gaps(&recorder.session, file.samples);
-	digest_warn(&digest);
-	if (notes_want(&invocation->notes, NOTE_INFO))
-		print_summary(&file);
-	invocation->status = recorder.status;
-	*signal = recorder.signal;
 	return NULL;
 }
 
 static struct perch_error *run_record(struct invocation *invocation)
 {
 	AUTO(args_release) struct args args = {};
-	int ending_signal = 0;
 
 	record_args_begin(&args.record, invocation);
 	TRY(command_parse(invocation, &args));
 	command_set_verbosity(invocation, &args.verbosity);
 	TRY(record_args_complete(&args.record, invocation));
-	TRY(command_misused(invocation, choose_output(&args, invocation)));
+	TRY(command_misused(invocation, choose_output(&args)));
 	if (args.dry_run)
 		return NULL;
-	TRY(record(&args, invocation, &ending_signal));
-	if (ending_signal) { /* a shell's loop stops, and wrappers see success, only on a real death
-			      */
-		signal(ending_signal, SIG_DFL);
-		raise(ending_signal);
-	}
+	TRY(record_run(&args.run, &args.record, invocation));
+	record_run_pass_on_signal(&args.run);
 	return NULL;
 }
 

@@ -1,0 +1,61 @@
+#include "cli/record_run.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static void print_summary(const struct file_sink *file)
+{
+	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
+	const double megabyte = 1 << 20;
+
+	output_printf(&out, "[ perch record: Captured and wrote %.3f MB ",
+		      file->sizes.file / megabyte);
+	output_name(&out, file->options.path, 0);
+	output_printf(&out, "%s (%" PRIu64 " samples)",
+		      file->options.dated_names ? ".<timestamp>" : "", file->samples);
+	if (file->options.compression_level && file->sizes.stored_records)
+		output_printf(&out, ", compressed (original %.3f MB, ratio is %.3f)",
+			      file->sizes.records / megabyte,
+			      (double)file->sizes.records / file->sizes.stored_records);
+	output_text(&out, " ]\n");
+	error_free(output_flush(&out));
+}
+
+struct perch_error *record_run(struct record_run *run, struct record_args *args,
+			       struct invocation *invocation)
+{
+	AUTO(file_sink_release) struct file_sink file = {};
+	AUTO(recorder_release) struct recorder recorder = {};
+	AUTO(digest_release) struct digest digest = {};
+	struct sink to_file, sink;
+
+	run->file.argv = invocation->whole_argv;
+	run->file.notes = &invocation->notes;
+	TRY(file_sink_open(&file, &run->file, &to_file));
+	run->digest.keeps_registers = args->recorder.session.sampling.user_registers;
+	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);
+	run->digest.notes = &invocation->notes;
+	if (run->digest.with_lines && run->digest.without_names)
+		return command_misused(invocation,
+				       error_new("record to a file, without -B",
+						 "--embed-lines has nowhere to store them"));
+	digest_open(&digest, &run->digest, &to_file, &sink);
+	TRY(recorder_run(&recorder, &args->events, &args->recorder, &sink));
+	session_report_gaps(&recorder.session, file.samples);
+	if (!run->is_read_at_once)
+		digest_warn(&digest);
+	if (!run->is_read_at_once && notes_want(&invocation->notes, NOTE_INFO))
+		print_summary(&file);
+	invocation->status = recorder.status;
+	run->signal = recorder.signal;
+	return NULL;
+}
+
+/* A shell's loop stops, and wrappers see success, only on a real death. */
+void record_run_pass_on_signal(const struct record_run *run)
+{
+	if (!run->signal)
+		return;
+	signal(run->signal, SIG_DFL);
+	raise(run->signal);
+}
