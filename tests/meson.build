@@ -2,6 +2,7 @@ unit_tests = [
   'event',
   'layouts',
   'maps',
+  'percent',
   'reader',
   'unwind',
 ]

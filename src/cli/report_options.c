@@ -143,6 +143,14 @@ const struct option report_options[] = {
 	{ GROUP(filter, filter_options) },
 	{ 0, "socket-filter", FIELD(socket), .value_name = "N",
 	  .help = "keep the samples taken on the CPUs of this socket" },
+	{ 0, "switch-on", FIELD(report.event_switch.on), .value_name = "EVENT",
+	  .help = "count nothing until a sample of EVENT" },
+	{ 0, "switch-off", FIELD(report.event_switch.off), .value_name = "EVENT",
+	  .help = "count nothing after a sample of EVENT, until --switch-on's next" },
+	{ 0, "show-on-off-events", FIELD(report.event_switch.passes_own),
+	  .help = "count the samples that work those switches, too" },
+	{ 0, "parallelism", FIELD(report.parallelisms), .value_name = "N,...",
+	  .help = "keep the samples taken while this many threads were running" },
 	{ 0, "symbol-filter", FIELD(report.function_part), .value_name = "TEXT",
 	  .help = "keep the rows whose function has TEXT in its name" },
 	{ 'U', "hide-unresolved", FIELD(report.without_nameless),
@@ -155,6 +163,10 @@ const struct option report_options[] = {
 	  .help = "count taken branches (the default if they were recorded)" },
 	{ 0, "mem-mode", FIELD(report.by_weight),
 	  .help = "weigh memory accesses by their latency, and sort by their source" },
+	{ 0, "latency", FIELD(report.columns.latency_first),
+	  .help = "sort by the share of wall-clock time, from 'record --switch-events'" },
+	{ 0, "raw-trace", FIELD(report.has_raw_fields),
+	  .help = "show a tracepoint's fields as they are, not as it prints them" },
 	{ 0, "group", FIELD(group), .help = "show events side by side (the default for a group)" },
 	{ 0, "group-sort-idx", FIELD(sort_event), .value_name = "N",
 	  .help = "sort by event N of those side by side, from 0" },
@@ -219,14 +231,13 @@ static struct perch_error *choose_samples(struct report_args *args,
 static void complete_style(struct report_args *args, const struct invocation *invocation)
 {
 	struct report_style *style = &args->style;
-	const char *no_colour = getenv("NO_COLOR");
 
 	style->widths = args->widths.items;
 	style->width_count = args->widths.count;
 	style->time_range = args->filter.times;
 	style->is_bare = !notes_want(&invocation->notes, NOTE_INFO);
 	if (!args->names_colour)
-		style->in_colour = isatty(invocation->out.fd) && !(no_colour && *no_colour);
+		style->in_colour = command_may_colour(invocation);
 }
 
 static struct perch_error *complete_options(struct report_args *args, const struct input *input)
@@ -260,6 +271,7 @@ struct perch_error *report_open(struct report *report, struct report_args *args,
 	struct invocation *invocation = input->invocation;
 
 	complete_style(args, invocation);
+	TRY(filter_find_times(&args->filter, input));
 	TRY(command_misused(invocation, complete_options(args, input)));
 	TRY(command_misused(invocation, report_plan(report, &args->report, input->recording)));
 	if (args->names_graph && !report->with_trees)

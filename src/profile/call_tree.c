@@ -8,7 +8,8 @@ struct call_path {
 };
 
 enum {
-	ENDED = UINT32_MAX
+	ENDED = UINT32_MAX,
+	LOOKAHEAD = 12 /* paths lie all over memory, so each is fetched this much before its turn */
 };
 
 struct perch_error *call_steps_build(struct call_steps *steps, enum step_detail detail,
@@ -49,6 +50,9 @@ struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *r
 	TRY(vec_reserve(&tree->paths, root.path_count));
 	TRY(vec_reserve(&tree->moved, root.path_count));
 	for (size_t i = 0; i < root.path_count; i++) {
+		if (i + LOOKAHEAD < root.path_count)
+			__builtin_prefetch(
+				&rows->ledger->cells.items[row->paths[i + LOOKAHEAD].cell]);
 		const struct ledger_cell *cell = &rows->ledger->cells.items[row->paths[i].cell];
 		const struct site_path *whole = &rows->sites->paths.items[cell->stack];
 		uint32_t start = row->paths[i].start, length = whole->depth - start;
@@ -66,23 +70,34 @@ struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *r
 	return vec_push(&tree->nodes, root);
 }
 
+static void find_steps(struct call_tree *tree, const struct call_node *node)
+{
+	struct call_path *paths = tree->paths.items + node->first_path;
+	const uint32_t *step_of_site = tree->steps->of_site.items;
+	uint32_t depth = node->depth, count = node->path_count;
+	ptrdiff_t next = tree->direction * (ptrdiff_t)depth;
+
+	for (uint32_t i = 0; i < count; i++) {
+		if (i + LOOKAHEAD < count && paths[i + LOOKAHEAD].length > depth)
+			__builtin_prefetch(paths[i + LOOKAHEAD].sites + next);
+		paths[i].step =
+			paths[i].length > depth ? step_of_site[paths[i].sites[next]] : ENDED;
+	}
+}
+
 /* Totals the node's paths by their next step. A group keeps its step's number in first_child. */
 static struct perch_error *find_groups(struct call_tree *tree, struct call_node *node)
 {
 	struct call_path *paths = tree->paths.items + node->first_path;
-	const uint32_t *step_of_site = tree->steps->of_site.items;
-	ptrdiff_t next = tree->direction * (ptrdiff_t)node->depth;
 
 	tree->groups.count = 0;
 	TRY(vec_reserve(&tree->groups, MIN(node->path_count, tree->steps->all.count)));
 	for (struct call_path *path = paths; path < paths + node->path_count; path++) {
-		if (path->length == node->depth) {
-			path->step = ENDED;
+		if (path->step == ENDED) {
 			node->own_period += path->period;
 			node->own_samples += path->samples;
 			continue;
 		}
-		path->step = step_of_site[path->sites[next]];
 		uint32_t *position = &tree->group_of_step.items[path->step]; /* plus one */
 
 		if (!*position) {
@@ -100,6 +115,16 @@ static struct perch_error *find_groups(struct call_tree *tree, struct call_node 
 	return NULL;
 }
 
+static void keep_only(struct call_path *paths, uint32_t count, uint32_t step)
+{
+	for (uint32_t i = 0, kept = 0; i < count; i++) {
+		struct call_path path = paths[i];
+
+		paths[kept] = path;
+		kept += path.step == step;
+	}
+}
+
 /* Gives each group that is kept a range of the node's paths, and moves its paths there. */
 static void split_paths(struct call_tree *tree, const struct call_node *node, uint64_t least)
 {
@@ -115,6 +140,12 @@ static void split_paths(struct call_tree *tree, const struct call_node *node, ui
 	}
 	if (!kept)
 		return;
+	vec_for_each(group, &tree->groups) {
+		if (group->period >= least && group->path_count == kept) {
+			keep_only(paths, node->path_count, group->first_child);
+			return;
+		}
+	}
 	for (struct call_path *path = paths; path < paths + node->path_count; path++) {
 		if (path->step == ENDED)
 			continue;
@@ -143,6 +174,7 @@ struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 		return NULL;
 	TRY(vec_reserve(&tree->nodes,
 			tree->nodes.count + MIN(node.path_count, tree->steps->all.count)));
+	find_steps(tree, &node);
 	TRY(find_groups(tree, &node));
 	double share =
 		(double)(node.period - node.own_period) * threshold->percent_of_siblings / 100;

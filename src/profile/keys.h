@@ -30,6 +30,8 @@ struct key_identity {
 struct key_sample {
 	const struct profile_sample *sample;
 	const struct branch *branch; /* NULL unless branches are counted */
+	uint64_t parallelism;
+	const struct key *key; /* that is reading */
 };
 
 struct key_scope;
@@ -46,6 +48,7 @@ struct key {
 	/* If NULL, the text is the name, or else the number. Gives NULL when memory runs out. */
 	const char *(*describe)(struct key_scope *scope, const struct key_subject *subject,
 				const struct key_identity *identity);
+	const struct recorded_event *only_event; /* that it applies to; NULL for all */
 	bool needs_symbols, needs_lines;
 	bool is_summed;	   /* a row shows the number times its samples */
 	bool aligns_right; /* in its column */
@@ -102,8 +105,12 @@ MUST_USE struct perch_error *key_value_of(struct key_scope *scope, const struct 
 int key_value_compare(const struct key_value *a, const struct key_value *b);
 void key_scope_release(struct key_scope *scope);
 
-/* With WEIGHT_STRUCT, the first of its three. */
-uint64_t sample_weight(const struct profile_sample *sample);
+enum {
+	WEIGHT_COUNT = 3
+};
+
+/* Only WEIGHT_STRUCT gives more than the first. */
+uint64_t sample_weight(const struct profile_sample *sample, size_t which);
 
 /* The keys of --sort, in tables that end with {}. */
 extern const struct key sample_keys[]; /* of the thread and of the sample's own fields */

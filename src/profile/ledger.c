@@ -28,6 +28,8 @@ struct perch_error *ledger_init(struct ledger *ledger, const struct ledger_optio
 		if (key->read)
 			TRY(vec_push(&ledger->readers, key));
 	}
+	ledger->samples_differ =
+		ledger->readers.count || options->with_parallelism || options->with_weights;
 	return vec_resize(&ledger->numbers, ledger->readers.count);
 }
 
@@ -74,22 +76,40 @@ static struct perch_error *judge(struct ledger *ledger, const struct profile_sam
 	return NULL;
 }
 
+static struct perch_error *judge_parallelism(struct ledger *ledger,
+					     const struct profile_sample *sample, uint64_t *level,
+					     enum verdict *verdict)
+{
+	const id_list *wanted = ledger->options.parallelisms;
+
+	TRY(parallelism_at(&ledger->parallelism, sample, level));
+	if (wanted && id_list_find(wanted, (int)*level) < 0)
+		*verdict = MAX(*verdict, VERDICT_FILTERED);
+	return NULL;
+}
+
 static const void *task_identity(const struct ledger *ledger, const struct task *task)
 {
 	return ledger->options.by_thread ? (const void *)task : task->comm;
 }
 
-static struct perch_error *find_context(struct ledger *ledger, const struct key_sample *from,
-					uint32_t *id)
+static struct perch_error *find_context(struct ledger *ledger, struct key_sample from, uint32_t *id)
 {
-	const struct profile_sample *sample = from->sample;
+	const struct profile_sample *sample = from.sample;
 	const void *task = task_identity(ledger, sample->task);
 	uint64_t hash = hash_mix(hash_mix(0, sample->event->index), (uintptr_t)task);
 	uint64_t *numbers = ledger->numbers.items;
 	size_t size = ledger->readers.count * sizeof(*numbers);
+	struct ledger_traits traits = { from.parallelism };
 
+	hash = hash_mix(hash, traits.parallelism);
+	for (size_t i = 0; ledger->options.with_weights && i < WEIGHT_COUNT; i++) {
+		traits.weights[i] = sample_weight(sample, i);
+		hash = hash_mix(hash, traits.weights[i]);
+	}
 	for (size_t i = 0; i < ledger->readers.count; i++) {
-		TRY(ledger->readers.items[i]->read(ledger->scope, from, &numbers[i]));
+		from.key = ledger->readers.items[i];
+		TRY(from.key->read(ledger->scope, &from, &numbers[i]));
 		hash = hash_mix(hash, numbers[i]);
 	}
 	struct hash_search search = hash_search_start(&ledger->context_index, hash);
@@ -97,10 +117,11 @@ static struct perch_error *find_context(struct ledger *ledger, const struct key_
 		const struct ledger_context *known = &ledger->contexts.items[*id];
 
 		if (known->event == sample->event && task_identity(ledger, known->task) == task &&
+		    memcmp(&known->traits, &traits, sizeof(traits)) == 0 &&
 		    (!size || memcmp(known->numbers, numbers, size) == 0))
 			return NULL;
 	}
-	struct ledger_context context = { sample->event, sample->task,
+	struct ledger_context context = { sample->event, sample->task, traits,
 					  NEED(arena_copy(&ledger->arena, numbers, size)) };
 
 	*id = ledger->contexts.count;
@@ -132,13 +153,15 @@ static struct perch_error *add_to_later_cell(struct ledger *ledger, const struct
 	return hash_index_add(&ledger->cell_index, hash, ledger->cells.count - 1);
 }
 
+static uint32_t place_of(const struct ledger *ledger, const struct ledger_cell *cell)
+{
+	return ledger->options.with_stacks ? cell->stack : cell->leaf;
+}
+
 /* Most places have one cell, which is found by the place's number with no hashing. */
 static inline struct perch_error *add_to_cell(struct ledger *ledger, const struct ledger_cell *cell)
 {
-	uint32_t place = ledger->options.with_stacks ? cell->stack : cell->leaf;
-
-	TRY(COVER(&ledger->first_cells, place));
-	uint32_t *first = &ledger->first_cells.items[place]; /* plus one */
+	uint32_t *first = &ledger->first_cells.items[place_of(ledger, cell)]; /* plus one */
 
 	if (unlikely(!*first)) {
 		TRY(vec_push(&ledger->cells, *cell));
@@ -154,63 +177,125 @@ static inline struct perch_error *add_to_cell(struct ledger *ledger, const struc
 	return NULL;
 }
 
+static struct perch_error *intern_waiting_stacks(struct ledger *ledger, size_t count)
+{
+	struct stack batch[STACKS_BATCH] = {};
+	stack_id ids[STACKS_BATCH];
+
+	for (size_t i = 0, used = 0; i < count; used += batch[i++].depth)
+		if (ledger->waiting[i].stack)
+			batch[i] = (struct stack){ ledger->waiting_frames.items + used,
+						   ledger->waiting[i].stack };
+	ledger->waiting_frames.count = 0;
+	TRY(stacks_intern_batch(&ledger->stacks, batch, count, ids));
+	for (size_t i = 0; i < count; i++)
+		ledger->waiting[i].stack = ids[i];
+	return NULL;
+}
+
+/* The recording streams through the cache, so cells are fetched for a whole batch at once. */
+struct perch_error *ledger_settle(struct ledger *ledger)
+{
+	size_t count = ledger->waiting_count;
+
+	ledger->waiting_count = 0;
+	if (ledger->options.with_stacks)
+		TRY(intern_waiting_stacks(ledger, count));
+	for (size_t i = 0; i < count; i++) {
+		uint32_t place = place_of(ledger, &ledger->waiting[i]);
+
+		TRY(COVER(&ledger->first_cells, place));
+		if (ledger->first_cells.items[place])
+			__builtin_prefetch(
+				&ledger->cells.items[ledger->first_cells.items[place] - 1]);
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(add_to_cell(ledger, &ledger->waiting[i]));
+	return NULL;
+}
+
+static inline struct perch_error *post(struct ledger *ledger, const struct profile_sample *sample,
+				       struct ledger_cell cell)
+{
+	if (ledger->options.with_stacks && sample->depth) {
+		size_t used = ledger->waiting_frames.count;
+
+		TRY(vec_reserve(&ledger->waiting_frames, used + sample->depth));
+		memcpy(ledger->waiting_frames.items + used, sample->frames,
+		       sample->depth * sizeof(frame_id));
+		ledger->waiting_frames.count += sample->depth;
+		cell.stack = sample->depth;
+	}
+	ledger->waiting[ledger->waiting_count++] = cell;
+	return unlikely(ledger->waiting_count == STACKS_BATCH) ? ledger_settle(ledger) : NULL;
+}
+
 static struct perch_error *add_branches(struct ledger *ledger, const struct profile_sample *sample,
-					struct ledger_cell *cell)
+					uint64_t parallelism, struct ledger_cell cell)
 {
 	const struct branch_stack *branches = &sample->item->record.sample.branches;
 
-	cell->period = 1;
+	cell.period = 1;
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch branch = branch_at(branches, i);
 
-		TRY(find_context(ledger, &(struct key_sample){ sample, &branch }, &cell->context));
-		TRY(add_to_cell(ledger, cell));
+		TRY(find_context(ledger, (struct key_sample){ sample, &branch, parallelism },
+				 &cell.context));
+		TRY(post(ledger, sample, cell));
 	}
 	return NULL;
 }
 
 static inline struct perch_error *add_to_total(struct ledger *ledger,
-					       const struct profile_sample *sample, uint64_t period)
+					       const struct profile_sample *sample, uint64_t period,
+					       uint64_t parallelism)
 {
 	const struct sample *fields = &sample->item->record.sample;
 
 	TRY(COVER(&ledger->totals, sample->event->index));
 	struct ledger_total *total = &ledger->totals.items[sample->event->index];
 
-	total->period += ledger->options.by_branch ? fields->branches.count : period;
+	if (ledger->options.by_branch)
+		period = fields->branches.count;
+	total->period += period;
+	total->latency += latency_of(period, parallelism);
+	ledger->sample_count++;
+	ledger->parallel_count += parallelism > 1;
 	total->samples++;
 	ledger->first_time = MIN(ledger->first_time, fields->time);
 	ledger->last_time = MAX(ledger->last_time, fields->time);
 	return NULL;
 }
 
-struct perch_error *ledger_add(void *context, const struct profile_sample *sample)
+struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample)
 {
-	struct ledger *ledger = context;
-	uint64_t period = ledger->options.by_weight ? sample_weight(sample) ?: 1 : sample->period;
+	uint64_t period =
+		ledger->options.by_weight ? sample_weight(sample, 0) ?: 1 : sample->period;
 	enum verdict verdict = VERDICT_ADMITTED;
+	uint64_t parallelism = 1;
 
 	TRY(COVER(&ledger->tasks, sample->task->number));
 	struct task_memo *memo = &ledger->tasks.items[sample->task->number];
 
 	if (ledger->options.filter || ledger->options.without_nameless)
 		TRY(judge(ledger, sample, memo, &verdict));
+	if (ledger->options.with_parallelism)
+		TRY(judge_parallelism(ledger, sample, &parallelism, &verdict));
 	if (verdict != VERDICT_DROPPED)
-		TRY(add_to_total(ledger, sample, period));
+		TRY(add_to_total(ledger, sample, period, parallelism));
 	if (verdict != VERDICT_ADMITTED)
 		return NULL;
 	struct ledger_cell cell = { .leaf = sample->leaf, .period = period, .samples = 1 };
 
-	if (ledger->options.with_stacks)
-		TRY(stacks_intern(&ledger->stacks, sample->frames, sample->depth, &cell.stack));
 	if (ledger->options.by_branch)
-		return add_branches(ledger, sample, &cell);
-	if (unlikely(memo->event != sample->event || ledger->readers.count)) {
-		TRY(find_context(ledger, &(struct key_sample){ sample }, &memo->context));
+		return add_branches(ledger, sample, parallelism, cell);
+	if (unlikely(memo->event != sample->event || ledger->samples_differ)) {
+		TRY(find_context(ledger, (struct key_sample){ sample, NULL, parallelism },
+				 &memo->context));
 		memo->event = sample->event;
 	}
 	cell.context = memo->context;
-	return add_to_cell(ledger, &cell);
+	return post(ledger, sample, cell);
 }
 
 struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event)
@@ -235,6 +320,8 @@ void ledger_release(struct ledger *ledger)
 	vec_release(&ledger->cells);
 	stacks_release(&ledger->stacks);
 	vec_release(&ledger->totals);
+	parallelism_release(&ledger->parallelism);
+	vec_release(&ledger->waiting_frames);
 	vec_release(&ledger->readers);
 	vec_release(&ledger->numbers);
 	vec_release(&ledger->tasks);

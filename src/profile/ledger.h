@@ -7,11 +7,18 @@
 
 #include "profile/filter.h"
 #include "profile/keys.h"
+#include "profile/parallelism.h"
+
+/* What some measures need to know of a sample. Unless they are asked for, it is 1 and zeros. */
+struct ledger_traits {
+	uint64_t parallelism, weights[WEIGHT_COUNT];
+};
 
 /* What samples have in common apart from their place. */
 struct ledger_context {
 	const struct recorded_event *event;
 	const struct task *task; /* unless by_thread, only the first that had this name */
+	struct ledger_traits traits;
 	const uint64_t *numbers; /* see ledger_number() */
 };
 
@@ -25,13 +32,15 @@ struct ledger_cell {
 /* All of an event's samples in the chosen times and CPUs, those that names filter out included. */
 struct ledger_total {
 	uint64_t period, samples;
+	uint64_t latency; /* each period, divided by the number of threads that were running */
 };
 
 struct ledger_options {
 	struct key_list keys;	     /* rows can be made for these, and for any key of a site */
 	const struct filter *filter; /* or NULL */
 	bool by_thread;		     /* even if no key needs it */
-	bool with_stacks;
+	bool with_stacks, with_parallelism, with_weights;
+	const id_list *parallelisms; /* keeps the samples at these levels; or NULL */
 	bool by_branch;	       /* each branch of a sample counts as 1, in place of its period */
 	bool by_weight;	       /* each sample counts as its weight, or else as 1 */
 	bool without_nameless; /* drops the samples that hit no symbol */
@@ -45,8 +54,14 @@ struct ledger {
 	struct stacks stacks;
 	VEC(struct ledger_total) totals; /* see ledger_total() */
 	uint64_t first_time, last_time;
+	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
+	struct parallelism parallelism;	       /* give it the records that are not samples */
 
 	/* The rest finds contexts and cells. */
+	struct ledger_cell waiting[STACKS_BATCH]; /* their stack is its depth, so far */
+	VEC(frame_id) waiting_frames;
+	size_t waiting_count;
+	bool samples_differ; /* in more than their task, event and place */
 	VEC(const struct key *) readers;
 	VEC(uint64_t) numbers;
 	VEC(struct task_memo) tasks;
@@ -60,8 +75,9 @@ struct ledger {
 MUST_USE struct perch_error *ledger_init(struct ledger *ledger,
 					 const struct ledger_options *options,
 					 struct key_scope *scope);
-/* A profile_sink's sample(), with the ledger as its context. */
-MUST_USE struct perch_error *ledger_add(void *ledger, const struct profile_sample *sample);
+MUST_USE struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample);
+/* Brings the cells up to date with the samples so far. */
+MUST_USE struct perch_error *ledger_settle(struct ledger *ledger);
 void ledger_release(struct ledger *ledger);
 
 struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event);

@@ -268,6 +268,8 @@ static const char *describe_step_line(struct key_scope *scope, const struct key_
 
 	if (!name)
 		return arena_printf(&scope->arena, "%#" PRIx64, site->frame->offset);
+	if (site->frame->marks_cut)
+		return name;
 	if (file)
 		return arena_printf(&scope->arena, "%s %s:%" PRIu32 "%s", name, file,
 				    site->place->line, inline_mark(site));

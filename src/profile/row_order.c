@@ -15,15 +15,24 @@ ptrdiff_t rows_key_position(const struct rows *rows, const struct key *key)
 	return -1;
 }
 
+/* Weights are shown as averages, and sort so. */
+static int compare_totals(const struct row_totals *a, const struct row_totals *b,
+			  enum measure measure)
+{
+	if (measure < MEASURE_WEIGHTS)
+		return COMPARE(b->of[measure], a->of[measure]);
+	return COMPARE(row_average(b, measure), row_average(a, measure));
+}
+
 static int compare_measure(const struct order *order, enum measure measure, const struct row *a,
 			   const struct row *b)
 {
 	const struct rows_options *options = &order->rows->options;
 	size_t first = order->first_event;
-	int result = COMPARE(b->totals[first].of[measure], a->totals[first].of[measure]);
+	int result = compare_totals(&a->totals[first], &b->totals[first], measure);
 
 	for (size_t i = 0; !result && i < options->event_count; i++)
-		result = COMPARE(b->totals[i].of[measure], a->totals[i].of[measure]);
+		result = compare_totals(&a->totals[i], &b->totals[i], measure);
 	if (result || measure != MEASURE_CHILDREN)
 		return result;
 	/* A caller comes before the function that has all of its time. */

@@ -100,6 +100,16 @@ static struct perch_error *head_of_cell(struct builder *builder, const struct le
 	return NULL;
 }
 
+/* The mark of a cut stack has a name, but no object or line. */
+static bool shows_functions(const struct key_list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->keys[i]->basis == KEY_OF_SITE && keys->keys[i]->needs_symbols &&
+		    !keys->keys[i]->needs_lines)
+			return true;
+	return false;
+}
+
 static struct perch_error *find_spot(struct builder *builder, site_id id)
 {
 	const struct rows_options *options = &builder->rows->options;
@@ -108,6 +118,8 @@ static struct perch_error *find_spot(struct builder *builder, site_id id)
 	uint32_t spot;
 
 	builder->spot_of_site[id] = LEFT_OUT;
+	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
+		return NULL;
 	if (options->function_part &&
 	    !strstr(site_function(subject.site) ?: "", options->function_part))
 		return NULL;
@@ -181,7 +193,15 @@ static inline struct perch_error *find_row(struct builder *builder, uint32_t hea
 	return find_later_row(builder, head, spot, row);
 }
 
-static void add_self(struct row_totals *totals, const struct ledger_cell *cell, unsigned cpumode)
+/* One cell on its way to its rows. */
+struct share {
+	const struct ledger_cell *cell;
+	const struct ledger_traits *traits;
+	uint64_t latency;
+	uint32_t member, depth;
+};
+
+static void add_self(struct row_totals *totals, const struct share *share, unsigned cpumode)
 {
 	static const enum measure measure_of_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
 		[PERF_RECORD_MISC_KERNEL] = MEASURE_KERNEL,
@@ -189,19 +209,17 @@ static void add_self(struct row_totals *totals, const struct ledger_cell *cell, 
 		[PERF_RECORD_MISC_GUEST_KERNEL] = MEASURE_GUEST_KERNEL,
 		[PERF_RECORD_MISC_GUEST_USER] = MEASURE_GUEST_USER,
 	};
+	const struct ledger_cell *cell = share->cell;
 	enum measure by_mode = measure_of_mode[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
 
 	totals->of[MEASURE_SELF] += cell->period;
 	totals->of[MEASURE_SAMPLES] += cell->samples;
+	totals->of[MEASURE_LATENCY] += share->latency;
+	for (size_t i = 0; i < WEIGHT_COUNT; i++)
+		totals->of[MEASURE_WEIGHTS + i] += share->traits->weights[i] * cell->samples;
 	if (by_mode != MEASURE_SELF)
 		totals->of[by_mode] += cell->period;
 }
-
-/* One cell on its way to its rows. */
-struct share {
-	const struct ledger_cell *cell;
-	uint32_t member, depth;
-};
 
 /* @skipped steps of the path, in the tree's order, come before the row's. */
 static inline void give(struct builder *builder, const struct share *share, uint32_t number,
@@ -223,6 +241,7 @@ static inline void give(struct builder *builder, const struct share *share, uint
 		return;
 	}
 	row->totals[share->member].of[MEASURE_CHILDREN] += share->cell->period;
+	row->totals[share->member].of[MEASURE_CHILDREN_LATENCY] += share->latency;
 	if (rows->options.with_paths && !share->member) {
 		row->path_count++;
 		row->depth = MAX(row->depth, share->depth - skipped);
@@ -241,7 +260,9 @@ static struct perch_error *walk_cell(struct builder *builder, const struct ledge
 	TRY(head_of_cell(builder, cell, &path, &head));
 	if (head == LEFT_OUT)
 		return NULL;
-	struct share share = { cell, member, path.depth };
+	const struct ledger_traits *traits = &rows->ledger->contexts.items[cell->context].traits;
+	struct share share = { cell, traits, latency_of(cell->period, traits->parallelism), member,
+			       path.depth };
 
 	builder->visit++;
 	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : cell->leaf, &row));
@@ -250,8 +271,8 @@ static struct perch_error *walk_cell(struct builder *builder, const struct ledge
 	if (row != LEFT_OUT && !builder->fills_paths) {
 		unsigned cpumode = rows->sites->all.items[cell->leaf].frame->cpumode;
 
-		add_self(&rows->all.items[row].totals[member], cell, cpumode);
-		add_self(&rows->sums[member], cell, cpumode);
+		add_self(&rows->all.items[row].totals[member], &share, cpumode);
+		add_self(&rows->sums[member], &share, cpumode);
 	}
 	for (uint32_t i = 0; rows->options.with_children && i < path.depth; i++) {
 		TRY(find_row(builder, head,

@@ -3,7 +3,7 @@
 
 #include "profile/ledger.h"
 
-/* Periods, but for the samples. */
+/* Periods, but for the samples and the weights. */
 enum measure {
 	MEASURE_SELF,
 	MEASURE_CHILDREN, /* of the samples that have it anywhere on their stack, each once */
@@ -12,12 +12,20 @@ enum measure {
 	MEASURE_USER,
 	MEASURE_GUEST_KERNEL,
 	MEASURE_GUEST_USER,
-	MEASURE_COUNT
+	MEASURE_LATENCY, /* see latency_of() */
+	MEASURE_CHILDREN_LATENCY,
+	MEASURE_WEIGHTS, /* the sum of each of the three */
+	MEASURE_COUNT = MEASURE_WEIGHTS + WEIGHT_COUNT
 };
 
 struct row_totals {
 	uint64_t of[MEASURE_COUNT];
 };
+
+static inline double row_average(const struct row_totals *totals, enum measure measure)
+{
+	return (double)totals->of[measure] / (double)MAX(totals->of[MEASURE_SAMPLES], 1);
+}
 
 /* One cell's part in a row's call tree: its path, from position @start on, in the tree's order. */
 struct row_path {

@@ -64,31 +64,24 @@ static const char *describe_thread(struct key_scope *scope, const struct key_sub
 	return error ? NULL : arena_printf(&scope->arena, "%*d:%s", ID_WIDTH, tid, last->comm);
 }
 
-static bool has_three_weights(const struct profile_sample *sample)
-{
-	return sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
-}
-
-uint64_t sample_weight(const struct profile_sample *sample)
+uint64_t sample_weight(const struct profile_sample *sample, size_t which)
 {
 	uint64_t weight = sample->item->record.sample.weight;
 
-	return has_three_weights(sample) ? (uint32_t)weight : weight;
+	if (!(sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT))
+		return which ? 0 : weight;
+	return which ? (uint16_t)(weight >> (16 + 16 * which)) : (uint32_t)weight;
 }
 
-static uint16_t later_weight(const struct profile_sample *sample, unsigned shift)
-{
-	return has_three_weights(sample) ? sample->item->record.sample.weight >> shift : 0;
-}
-
+KEY_READER(read_parallelism, from->parallelism)
 KEY_READER(read_cpu, sample->cpu)
 KEY_READER(read_time, sample->time - sample->time % MAX(scope->options.time_quantum_ns, 1))
 KEY_READER(read_address, sample->addr)
 KEY_READER(read_physical_address, sample->phys_addr)
 KEY_READER(read_cgroup, sample->cgroup)
-KEY_READER(read_weight, sample_weight(from->sample))
-KEY_READER(read_instruction_latency, later_weight(from->sample, 32))
-KEY_READER(read_retire_latency, later_weight(from->sample, 48))
+KEY_READER(read_weight, sample_weight(from->sample, 0))
+KEY_READER(read_instruction_latency, sample_weight(from->sample, 1))
+KEY_READER(read_retire_latency, sample_weight(from->sample, 2))
 KEY_READER(read_prediction, from->branch->mispredicted ? 'Y' : from->branch->predicted ? 'N' : 0)
 KEY_READER(read_abort, from->branch->aborted ? 'A' : '.')
 KEY_READER(read_in_transaction, from->branch->in_transaction ? 'T' : '.')
@@ -142,6 +135,7 @@ const struct key sample_keys[] = {
 	  .aligns_right = true },
 	{ "socket", "Socket", NUMBER(PERF_SAMPLE_CPU, read_cpu), identify_socket, describe_cpu,
 	  .aligns_right = true },
+	{ "parallelism", "Parallelism", NUMBER(0, read_parallelism), .aligns_right = true },
 	{ "time", "Time", NUMBER(PERF_SAMPLE_TIME, read_time), .describe = describe_time,
 	  .least_width = 12, .is_ragged = true },
 	{ "cgroup", "Cgroup", NUMBER(PERF_SAMPLE_CGROUP, read_cgroup), .describe = describe_cgroup,

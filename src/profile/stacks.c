@@ -16,10 +16,9 @@ static uint64_t hash_frames(const frame_id *frames, size_t depth)
 	return hash_mix(hash_mix(0, even), odd);
 }
 
-struct perch_error *stacks_intern(struct stacks *stacks, const frame_id *frames, size_t depth,
-				  stack_id *id)
+static struct perch_error *intern(struct stacks *stacks, const frame_id *frames, size_t depth,
+				  uint64_t hash, stack_id *id)
 {
-	uint64_t hash = hash_frames(frames, depth);
 	struct hash_search search = hash_search_start(&stacks->index, hash);
 	size_t size = depth * sizeof(*frames);
 
@@ -34,6 +33,44 @@ struct perch_error *stacks_intern(struct stacks *stacks, const frame_id *frames,
 	*id = stacks->all.count;
 	TRY(vec_push(&stacks->all, (struct stack){ copy, depth }));
 	return hash_index_add(&stacks->index, hash, *id);
+}
+
+struct perch_error *stacks_intern(struct stacks *stacks, const frame_id *frames, size_t depth,
+				  stack_id *id)
+{
+	return intern(stacks, frames, depth, hash_frames(frames, depth), id);
+}
+
+struct perch_error *stacks_intern_batch(struct stacks *stacks, const struct stack *batch,
+					size_t count, stack_id *ids)
+{
+	const struct stack *likely_matches[STACKS_BATCH];
+	uint64_t hashes[STACKS_BATCH];
+	size_t match_count = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_frames(batch[i].frames, batch[i].depth);
+		hash_index_prefetch(&stacks->index, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct hash_search search = hash_search_start(&stacks->index, hashes[i]);
+
+		if (hash_search_next(&search, &ids[i])) {
+			likely_matches[match_count] = &stacks->all.items[ids[i]];
+			__builtin_prefetch(likely_matches[match_count++]);
+		}
+	}
+	for (size_t i = 0; i < match_count; i++) {
+		const struct stack *match = likely_matches[i];
+
+		if (match->depth) {
+			__builtin_prefetch(match->frames);
+			__builtin_prefetch(match->frames + match->depth - 1);
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(intern(stacks, batch[i].frames, batch[i].depth, hashes[i], &ids[i]));
+	return NULL;
 }
 
 void stacks_release(struct stacks *stacks)

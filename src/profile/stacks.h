@@ -20,4 +20,12 @@ struct stacks {
 
 MUST_USE struct perch_error *stacks_intern(struct stacks *stacks, const frame_id *frames,
 					   size_t depth, stack_id *id);
+
+enum {
+	STACKS_BATCH = 64
+};
+
+/* The same for up to STACKS_BATCH at once, which is faster: their cache misses overlap. */
+MUST_USE struct perch_error *stacks_intern_batch(struct stacks *stacks, const struct stack *batch,
+						 size_t count, stack_id *ids);
 void stacks_release(struct stacks *stacks);

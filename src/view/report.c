@@ -34,7 +34,9 @@ static const char *default_sort(const struct report *report)
 	bool has_payloads = fields_of(report->recording) & PERF_SAMPLE_RAW &&
 			    features_has(&report->recording->features, FEATURE_TRACING_DATA);
 
-	return tracepoints && !others && has_payloads ? "trace" : "comm,dso,symbol";
+	if (!tracepoints || others || !has_payloads)
+		return "comm,dso,symbol";
+	return report->options.has_raw_fields ? "trace_fields" : "trace";
 }
 
 static struct perch_error *compile(regex_t *compiled, bool *is_compiled, const char *pattern)
@@ -84,13 +86,45 @@ static struct perch_error *plan_key(struct report *report, const struct key *key
 		     "these samples have nothing for the key '%s'; record with %s", key->name,
 		     how_to_record(key->needs_field));
 	report->needs_symbols |= key->needs_symbols;
-	report->needs_lines |= key->needs_lines;
+	report->shows_lines |= key->needs_lines;
 	report->with_stacks |= key->basis == KEY_OF_PARENT ||
 			       (key->basis == KEY_OF_SITE && report->columns.has_children);
 	if (key->basis == KEY_OF_PARENT)
 		TRY(compile(&report->parent, &report->has_parent,
 			    options->parent ?: default_parent));
 	return NULL;
+}
+
+static bool has_switches(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.context_switch)
+			return true;
+	return false;
+}
+
+static bool asks_for_latency(const struct report *report)
+{
+	return report->options.columns.latency_first || report->options.parallelisms ||
+	       report->columns.names_latency;
+}
+
+static struct perch_error *plan_columns(struct report *report)
+{
+	struct report_options *options = &report->options;
+	struct columns_options *columns = &options->columns;
+
+	report->field_keys = (struct field_keys){ report->recording, options->has_raw_fields };
+	columns->field_keys = &report->field_keys;
+	columns->with_parent |= options->parent || options->only_with_parent;
+	columns->with_latency = has_switches(report->recording) && !options->is_in_file_order;
+	if (!columns->default_sort)
+		columns->default_sort = default_sort(report);
+	TRY(columns_parse(&report->columns, columns));
+	if (asks_for_latency(report) && !columns->with_latency)
+		return error_new("record with --switch-events, and do not give --disable-order",
+				 "latency and parallelism need the context switches, in order");
+	return id_list_parse(&report->parallelisms, options->parallelisms ?: "");
 }
 
 struct perch_error *report_plan(struct report *report, const struct report_options *given,
@@ -105,10 +139,8 @@ struct perch_error *report_plan(struct report *report, const struct report_optio
 	if (options->by_weight && !(fields_of(recording) & PERF_SAMPLE_DATA_SRC))
 		return error_new("record with -d -W", "this recording holds no memory accesses");
 	options->columns.with_children &= has_stacks;
-	options->columns.with_parent |= options->parent || options->only_with_parent;
-	if (!options->columns.default_sort)
-		options->columns.default_sort = default_sort(report);
-	TRY(columns_parse(&report->columns, &options->columns));
+	TRY(event_switch_start(&options->event_switch, recording));
+	TRY(plan_columns(report));
 	if (!options->graph.order)
 		options->graph.order =
 			options->columns.with_children ? GRAPH_CALLERS_FIRST : GRAPH_CALLEES_FIRST;
@@ -122,8 +154,9 @@ struct perch_error *report_plan(struct report *report, const struct report_optio
 	report->with_stacks &= has_stacks;
 	report->needs_symbols |= report->with_trees || options->ignore_callees ||
 				 options->function_part || options->without_nameless;
-	report->needs_lines |=
-		(report->with_trees && step_keys[options->graph.detail].needs_lines) ||
+	report->shows_lines |= report->with_trees && step_keys[options->graph.detail].needs_lines;
+	report->needs_lines =
+		report->shows_lines ||
 		(report->with_stacks && report->needs_symbols && options->with_inlines);
 	return NULL;
 }
@@ -134,6 +167,8 @@ struct profile_options report_profile_options(const struct report *report)
 
 	return (struct profile_options){
 		.with_stacks = report->with_stacks,
+		.marks_cuts = true,
+		.shows_lines = report->shows_lines,
 		.without_names =
 			!report->needs_symbols && !(filter && filter_needs_symbols(filter)),
 	};
@@ -147,6 +182,9 @@ struct perch_error *report_start(struct report *report, struct profile *profile)
 		.filter = options->filter,
 		.by_thread = options->by_thread,
 		.with_stacks = report->with_stacks,
+		.with_parallelism = options->columns.with_latency,
+		.with_weights = report->columns.has_weights,
+		.parallelisms = options->parallelisms ? &report->parallelisms : NULL,
 		.by_branch = options->by_branch,
 		.by_weight = options->by_weight,
 		.without_nameless = options->without_nameless,
@@ -156,6 +194,30 @@ struct perch_error *report_start(struct report *report, struct profile *profile)
 	TRY(payloads_new(report->recording, profile, options->notes, &report->payloads));
 	report->scope.options.context = report->payloads;
 	return ledger_init(&report->ledger, &ledger, &report->scope);
+}
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct report *report = context;
+	struct event_switch *event_switch = &report->options.event_switch;
+
+	if ((event_switch->on || event_switch->off) &&
+	    !event_switch_passes(event_switch, sample->event))
+		return NULL;
+	return ledger_add(&report->ledger, sample);
+}
+
+static struct perch_error *take_record(void *report, const struct item *item,
+				       UNUSED const struct task *task)
+{
+	return parallelism_take_record(&((struct report *)report)->ledger.parallelism, item);
+}
+
+struct profile_sink report_sink(struct report *report)
+{
+	return (struct profile_sink){ take_sample,
+				      report->options.columns.with_latency ? take_record : NULL,
+				      report };
 }
 
 static bool has_metrics(const struct report *report)
@@ -175,6 +237,23 @@ static bool is_one_table(const struct report *report)
 		if ((*event)->leader != (*event)->index)
 			return has_metrics(report);
 	return has_metrics(report) || report->options.grouping == GROUPS_FORCED;
+}
+
+static struct perch_error *list_keys(struct report *report, struct report_table *table)
+{
+	const struct key **keys =
+		NEED(arena_new(&report->arena, const struct key *, report->columns.keys.count));
+
+	table->keys.keys = keys;
+	vec_for_each(key, &report->columns.keys) {
+		bool applies = !(*key)->only_event;
+
+		for (size_t i = 0; i < table->event_count; i++)
+			applies |= (*key)->only_event == table->events[i];
+		if (applies)
+			keys[table->keys.count++] = *key;
+	}
+	return NULL;
 }
 
 /* The members of a group follow their leader. */
@@ -199,6 +278,8 @@ static struct perch_error *list_tables(struct report *report)
 		*next++ = *event;
 		table->event_count++;
 	}
+	vec_for_each(each, &report->tables)
+		TRY(list_keys(report, each));
 	if (!has_metrics(report) || !table)
 		return NULL;
 	return row_metrics_bind(&report->metrics, report->options.metrics, table->events,
@@ -224,7 +305,12 @@ struct perch_error *report_name(struct report *report)
 	};
 
 	forget_names(report);
+	TRY(ledger_settle(&report->ledger));
 	TRY(list_tables(report));
+	/* With so little in parallel, it would only repeat the overhead. */
+	if (!asks_for_latency(report) &&
+	    report->ledger.parallel_count <= report->ledger.sample_count / 100)
+		columns_drop_latency(&report->columns);
 	if (report->needs_symbols)
 		TRY(profile_name_frames(profile,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
@@ -242,7 +328,7 @@ struct rows_options report_rows_options(const struct report *report,
 	uint64_t total = ledger_total(&report->ledger, table->events[0]).period;
 
 	return (struct rows_options){
-		.keys = columns_keys(&report->columns),
+		.keys = table->keys,
 		.events = table->events,
 		.event_count = table->event_count,
 		.with_children = report->columns.has_children,
@@ -273,9 +359,11 @@ struct ledger_total report_total(const struct report *report, const struct rows 
 
 	if (!report->options.is_relative)
 		return total;
-	return (struct ledger_total){ left->of[MEASURE_SELF], report->options.by_branch
-								      ? total.samples
-								      : left->of[MEASURE_SAMPLES] };
+	total.period = left->of[MEASURE_SELF];
+	total.latency = left->of[MEASURE_LATENCY];
+	if (!report->options.by_branch)
+		total.samples = left->of[MEASURE_SAMPLES];
+	return total;
 }
 
 void report_release(struct report *report)
@@ -285,6 +373,8 @@ void report_release(struct report *report)
 	key_scope_release(&report->scope);
 	payloads_release(&report->payloads);
 	columns_release(&report->columns);
+	field_keys_release(&report->field_keys);
+	vec_release(&report->parallelisms);
 	if (report->has_parent)
 		regfree(&report->parent);
 	if (report->has_ignore_callees)

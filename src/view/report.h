@@ -2,12 +2,13 @@
  * view/report.h: a report, apart from how it is shown.
  *
  *	report_plan()		decides what to ask of the profile
- *	report_start()		then feed it: ledger_add(&report.ledger, sample)
+ *	report_start()		then feed the profile, with report_sink()
  *	report_name()		once the samples are in; again if more come
  *	report_rows()		for each of report.tables
  */
 #pragma once
 
+#include "profile/event_switch.h"
 #include "view/call_graph.h"
 #include "view/columns.h"
 #include "view/payload.h"
@@ -28,6 +29,9 @@ struct report_options {
 	const struct metric_list *metrics;   /* or NULL */
 	const char *parent, *ignore_callees; /* regular expressions, or NULL */
 	const char *function_part;
+	const char *parallelisms; /* a list of levels, or NULL */
+	struct event_switch event_switch;
+	bool has_raw_fields, is_in_file_order;
 	bool only_with_parent, without_nameless, with_inlines;
 	bool by_branch, by_weight, by_thread;
 	bool is_relative; /* shares are of what the filters leave */
@@ -42,14 +46,17 @@ struct report_table {
 	const struct recorded_event *leader; /* of a recorded group, or NULL */
 	const struct recorded_event **events;
 	size_t event_count;
+	struct key_list keys; /* those that apply to its events */
 };
 
 /* A zeroed one is empty. */
 struct report {
 	struct report_options options;
 	const struct recording *recording;
+	struct field_keys field_keys;
 	struct columns columns;
-	bool with_trees, with_stacks, needs_symbols, needs_lines;
+	id_list parallelisms;
+	bool with_trees, with_stacks, needs_symbols, needs_lines, shows_lines;
 	regex_t parent, ignore_callees;
 	bool has_parent, has_ignore_callees;
 	struct payloads *payloads;
@@ -69,6 +76,7 @@ MUST_USE struct perch_error *report_plan(struct report *report,
 					 const struct recording *recording);
 struct profile_options report_profile_options(const struct report *report);
 MUST_USE struct perch_error *report_start(struct report *report, struct profile *profile);
+struct profile_sink report_sink(struct report *report);
 MUST_USE struct perch_error *report_name(struct report *report);
 void report_release(struct report *report);
 

@@ -57,13 +57,13 @@ static struct table_column key_column(const struct key *key, const struct rows *
 
 static size_t figure_width(const struct figure *figure)
 {
-	return figure->is_share ? SHARE_WIDTH : COUNT_WIDTH;
+	return figure->kind == FIGURE_SUM ? COUNT_WIDTH : SHARE_WIDTH;
 }
 
 static struct table_column figure_column(const struct table_layout *layout,
 					 const struct figure *figure)
 {
-	bool is_self = figure->is_share && figure->measure == MEASURE_SELF;
+	bool is_self = figure->kind == FIGURE_SHARE && figure->measure == MEASURE_SELF;
 	const char *heading =
 		is_self && layout->report->columns.has_children ? "Self" : figure->heading;
 
@@ -100,7 +100,8 @@ static struct perch_error *add_columns(struct table_layout *layout, const struct
 	for (size_t i = first_key; i < count; i++) {
 		if (shown[i].figure && !layout->level_count)
 			TRY(vec_push(&layout->columns, figure_column(layout, shown[i].figure)));
-		else if (shown[i].key && !(hides_fixed && table_fixed_value(report, shown[i].key)))
+		else if (shown[i].key && rows_key_position(rows, shown[i].key) >= 0 &&
+			 !(hides_fixed && table_fixed_value(report, shown[i].key)))
 			TRY(vec_push(&layout->columns, key_column(shown[i].key, rows)));
 	}
 	return NULL;
@@ -110,9 +111,9 @@ struct perch_error *table_layout_init(struct table_layout *layout, const struct 
 				      const struct report_style *style, const struct rows *rows)
 {
 	*layout = (struct table_layout){ report, style };
-	layout->level_count = style->is_hierarchy ? report->columns.keys.count : 0;
+	layout->level_count = style->is_hierarchy ? rows->options.keys.count : 0;
 	for (size_t i = 0; i < rows->options.event_count; i++)
-		TRY(vec_push(&layout->totals, report_total(report, rows, i).period));
+		TRY(vec_push(&layout->totals, report_total(report, rows, i)));
 	TRY(add_columns(layout, rows));
 	for (size_t i = 0; i < MIN(style->width_count, layout->columns.count); i++) {
 		struct table_column *column = &layout->columns.items[i];
@@ -197,7 +198,7 @@ void table_print_headings(struct output *out, const struct table_layout *layout)
 			output_text(out, is_level && column->position ? " / " : between(layout));
 		if (is_level)
 			output_text(out, heading + strspn(heading, " "));
-		else if (!column->key)
+		else if (!column->key || column->key->aligns_right)
 			output_name(out, heading, column->width);
 		else
 			output_repeat(out, ' ',
@@ -218,7 +219,33 @@ static size_t digits_of(uint64_t number)
 	return digits;
 }
 
-/* These three give the number of columns used. */
+/* These four give the number of columns used. */
+static size_t print_number(struct output *out, const struct table_layout *layout,
+			   const struct figure *figure, const struct row *row, size_t event)
+{
+	int width = layout->style->separator ? 1 : figure_width(figure) - 1;
+	const struct ledger_total *total = &layout->totals.items[event];
+	uint64_t value = row->totals[event].of[figure->measure];
+	char average[32];
+
+	switch (figure->kind) {
+	case FIGURE_SUM:
+		output_decimal(out, value, width, ' ');
+		return MAX((size_t)width, digits_of(value));
+	case FIGURE_AVERAGE:
+		snprintf(average, sizeof(average), "%*.1f", width,
+			 row_average(&row->totals[event], figure->measure));
+		output_text(out, average);
+		return strlen(average);
+	default:
+		return percent_print(out,
+				     percent_of(value, figure->kind == FIGURE_SHARE
+							       ? total->period
+							       : total->latency),
+				     width - 1, layout->style->in_colour);
+	}
+}
+
 static size_t print_figure(struct output *out, const struct table_layout *layout,
 			   const struct table_column *column, const struct row *row)
 {
@@ -228,17 +255,8 @@ static size_t print_figure(struct output *out, const struct table_layout *layout
 
 	output_repeat(out, ' ', used);
 	for (size_t i = 0; i < layout->totals.count; i++) {
-		uint64_t value = row->totals[i].of[figure->measure];
-		int width = each ? each - 1 : 0;
-
 		output_char(out, ' ');
-		if (figure->is_share) {
-			used += 1 + percent_print(out, percent_of(value, layout->totals.items[i]),
-						  width - 1, layout->style->in_colour);
-		} else {
-			output_decimal(out, value, width, ' ');
-			used += 1 + MAX((size_t)width, digits_of(value));
-		}
+		used += 1 + print_number(out, layout, figure, row, i);
 	}
 	return used;
 }
@@ -270,8 +288,9 @@ static size_t print_value(struct output *out, const struct table_layout *layout,
 		output_decimal(out, sum, 0, ' ');
 		return digits_of(sum);
 	}
-	size_t pad =
-		column->key->aligns_right ? column->width - MIN(column->width, value->length) : 0;
+	size_t pad = column->key->aligns_right && !layout->level_count
+			     ? column->width - MIN(column->width, value->length)
+			     : 0;
 
 	output_repeat(out, ' ', pad);
 	return pad +

@@ -41,8 +41,8 @@ static bool is_over_limit(const struct table_layout *layout, const struct row *r
 	size_t event = layout->report->options.sort_event;
 
 	event = event < layout->totals.count ? event : 0;
-	return percent_of(row->totals[event].of[MEASURE_CHILDREN], layout->totals.items[event]) >=
-	       layout->style->percent_limit;
+	return percent_of(row->totals[event].of[MEASURE_CHILDREN],
+			  layout->totals.items[event].period) >= layout->style->percent_limit;
 }
 
 static struct perch_error *add_level(struct body *body, size_t level, struct row_range range)
@@ -91,20 +91,18 @@ static struct perch_error *draw_batch(void *context, size_t i)
 	return output_flush(&batch->text);
 }
 
-static void start_batches(struct body *body)
+static void start_batches(struct body *body, const struct key_list *keys)
 {
 	const struct report *report = body->layout->report;
-	const struct columns *columns = &report->columns;
 
 	for (size_t i = 0; i < BATCHES_PER_ROUND; i++) {
 		body->batches[i].text = output_to(OUTPUT_TO_MEMORY);
 		body->batches[i].printer = (struct graph_printer){
 			.options = &report->options.graph,
-			.total = body->layout->totals.items[0],
+			.total = body->layout->totals.items[0].period,
 			.in_colour = body->layout->style->in_colour,
-			.omits_own_function = !report->options.columns.fields &&
-					      columns->keys.count &&
-					      text_equals(columns->keys.items[0]->name, "symbol"),
+			.omits_own_function = !report->options.columns.fields && keys->count &&
+					      text_equals(keys->keys[0]->name, "symbol"),
 			.tree.steps = &report->steps,
 		};
 	}
@@ -116,7 +114,7 @@ struct perch_error *table_print_body(struct output *out, const struct table_layo
 	AUTO(body_release) struct body body = { layout };
 
 	TRY(list_lines(&body, rows));
-	start_batches(&body);
+	start_batches(&body, &rows->options.keys);
 	for (size_t next = 0; next < body.lines.count && !out->os_code;) {
 		size_t count = 0;
 

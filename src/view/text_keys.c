@@ -10,32 +10,38 @@ static const char *keep(struct key_scope *scope, struct output *text)
 	return text->os_code ? NULL : string_pool_intern(&scope->names, text->data, text->size);
 }
 
-union payload_number {
+union text_number {
 	uint64_t number;
 	const char *text;
 };
+
+struct perch_error *text_key_number(struct key_scope *scope, struct output *text, uint64_t *number)
+{
+	union text_number kept = {};
+
+	kept.text = NEED(keep(scope, text));
+	*number = kept.number;
+	return NULL;
+}
+
+struct perch_error *text_key_identify(UNUSED struct key_scope *scope,
+				      const struct key_subject *subject,
+				      struct key_identity *identity)
+{
+	identity->name = (union text_number){ subject->number }.text;
+	return NULL;
+}
 
 static struct perch_error *read_payload(struct key_scope *scope, const struct key_sample *from,
 					uint64_t *number)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
-	union payload_number payload = {};
 
 	if (from->sample->event->attr.type == PERF_TYPE_TRACEPOINT)
 		TRY(payload_print(scope->options.context, &text, from->sample));
 	else
 		output_text(&text, "N/A");
-	payload.text = NEED(keep(scope, &text));
-	*number = payload.number;
-	return NULL;
-}
-
-static struct perch_error *identify_payload(UNUSED struct key_scope *scope,
-					    const struct key_subject *subject,
-					    struct key_identity *identity)
-{
-	identity->name = (union payload_number){ subject->number }.text;
-	return NULL;
+	return text_key_number(scope, &text, number);
 }
 
 KEY_READER(read_data_page, sample->data_page_size)
@@ -51,38 +57,34 @@ static const char *describe_page(struct key_scope *scope, UNUSED const struct ke
 	return keep(scope, &text);
 }
 
-/* The words after @label in the text of a data source. */
 static struct perch_error *identify_part(struct key_scope *scope, uint64_t source,
-					 const char *label, struct key_identity *identity)
+					 enum data_source_part part, struct key_identity *identity)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
-	data_source_print(&text, source);
-	const char *whole = NEED(keep(scope, &text)), *part = strstr(whole, label);
-
-	part = part ? part + strlen(label) : "N/A";
-	identity->name = NEED(string_pool_intern(&scope->names, part, strcspn(part, "|")));
+	data_source_part_print(&text, source, part);
+	identity->name = NEED(keep(scope, &text));
 	return NULL;
 }
 
-#define PART(name, label) \
+#define PART(name, part) \
 	static struct perch_error *name(struct key_scope *scope, \
 					const struct key_subject *subject, \
 					struct key_identity *identity) \
 	{ \
-		return identify_part(scope, subject->number, label, identity); \
+		return identify_part(scope, subject->number, part, identity); \
 	}
-PART(identify_operation, "|OP ")
-PART(identify_level, "|LVL ")
-PART(identify_snoop, "|SNP ")
-PART(identify_tlb, "|TLB ")
-PART(identify_lock, "|LCK ")
-PART(identify_block, "|BLK ")
+PART(identify_operation, DATA_OPERATION)
+PART(identify_level, DATA_LEVEL)
+PART(identify_snoop, DATA_SNOOP)
+PART(identify_tlb, DATA_TLB)
+PART(identify_lock, DATA_LOCK)
+PART(identify_block, DATA_BLOCKED)
 
 #define SOURCE KEY_OF_NUMBER, PERF_SAMPLE_DATA_SRC, read_source
 
 const struct key text_keys[] = {
-	{ "trace", "Trace output", KEY_OF_NUMBER, PERF_SAMPLE_RAW, read_payload, identify_payload,
+	{ "trace", "Trace output", KEY_OF_NUMBER, PERF_SAMPLE_RAW, read_payload, text_key_identify,
 	  .is_ragged = true },
 	{ "data_page_size", "Data Page Size", KEY_OF_NUMBER, PERF_SAMPLE_DATA_PAGE_SIZE,
 	  read_data_page, .describe = describe_page },

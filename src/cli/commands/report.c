@@ -10,7 +10,7 @@ struct args {
 	struct input_args input;
 	struct naming_args naming;
 	struct report_args report;
-	bool as_text, header, header_only, full_header, stats, dump, in_file_order;
+	bool as_text, header, header_only, full_header, stats, dump;
 	bool thread_counts, counts_as_list, health, as_json;
 };
 
@@ -43,23 +43,18 @@ static const struct option options[] = {
 	{ 'j', "json", FIELD(as_json), .help = "with --health, say it in JSON" },
 	{ 0, "stats", FIELD(stats), .help = "only count the records of each type" },
 	{ 'D', "dump-raw-trace", FIELD(dump), .help = "only print every record, bytes and fields" },
-	{ 0, "disable-order", FIELD(in_file_order), .help = "take records in the file's order" },
+	{ 0, "disable-order", FIELD(report.report.is_in_file_order),
+	  .help = "take records in the file's order" },
 	{ GROUP(naming, naming_options) },
 	{ 0, "tui", REFUSED("use --stdio") },
 	{ 0, "tasks", REFUSED("use 'perch script --show-task-events'") },
 	{ 0, "mmaps", REFUSED("use 'perch script --show-mmap-events'") },
 	{ 0, "samples", REFUSED("'perch script' prints single samples") },
-	{ 0, "latency", REFUSED("'--sort time,pid' shows who ran when") },
-	{ 0, "parallelism", REFUSED("'--sort time,pid' shows who ran when") },
 	{ 0, "branch-history", REFUSED("-b counts the branches") },
 	{ 0, "total-cycles", REFUSED("'-b --sort symbol_from,symbol_to,cycles' shows the cycles") },
 	{ 0, "stitch-lbr", REFUSED("record with --call-graph dwarf for whole stacks") },
 	{ 0, "itrace", REFUSED("perch does not decode hardware traces; perf does") },
 	{ 0, "show-ref-call-graph", REFUSED("--group shows events side by side, with one graph") },
-	{ 0, "switch-on", REFUSED("choose samples with --time") },
-	{ 0, "switch-off", REFUSED("choose samples with --time") },
-	{ 0, "show-on-off-events", REFUSED("choose samples with --time") },
-	{ 0, "raw-trace", REFUSED("-D shows the bytes of each payload") },
 	{ 0, "demangle-kernel", REFUSED("pipe the output through c++filt") },
 	{ 'm', "modules", REFUSED("modules are named without it") },
 	{ 0, "ignore-vmlinux", REFUSED("give --kallsyms to choose where names come from") },
@@ -81,6 +76,7 @@ struct run {
 	struct args args;
 	struct input input;
 	struct report report;
+	struct profile_sink sink; /* the report's */
 	struct thread_counts thread_counts;
 };
 
@@ -92,16 +88,20 @@ static void run_release(struct run *run)
 	report_args_release(&run->args.report);
 }
 
-static struct perch_error *take_sample(void *run, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
 {
-	return ledger_add(&((struct run *)run)->report.ledger, sample);
+	const struct run *run = context;
+
+	return run->sink.sample(run->sink.context, sample);
 }
 
 static struct perch_error *take_record(void *context, const struct item *item,
-				       UNUSED const struct task *task)
+				       const struct task *task)
 {
 	struct run *run = context;
 
+	if (run->sink.record)
+		TRY(run->sink.record(run->sink.context, item, task));
 	return thread_counts_add(&run->thread_counts, run->input.recording, item);
 }
 
@@ -113,12 +113,14 @@ static struct perch_error *print_header(struct run *run, struct output *out)
 static struct perch_error *print_report(struct run *run, struct invocation *invocation)
 {
 	struct args *args = &run->args;
-	struct profile_sink sink = { take_sample, args->thread_counts ? take_record : NULL, run };
+	struct profile_sink with_counts = { take_sample, take_record, run };
 	struct output *out = &invocation->out;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
-	TRY(input_read(&run->input, &sink));
+	run->sink = report_sink(&run->report);
+	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
 	TRY(report_name(&run->report));
+	TRY(command_page(invocation));
 	args->report.style.has_header = args->header;
 	if (args->header)
 		TRY(print_header(run, out));
@@ -163,16 +165,17 @@ static struct perch_error *run_report(struct invocation *invocation)
 		return command_misused(
 			invocation,
 			error_new("'perch export' gives a profile as JSON", "-j is for --health"));
-	TRY(input_open(&run.input, invocation, &args->input, args->in_file_order));
+	TRY(input_open(&run.input, invocation, &args->input, args->report.report.is_in_file_order));
 	if (args->health)
 		return print_health(&run, &invocation->out);
-	if (args->header_only)
-		return print_header(&run, &invocation->out);
-	if (!args->stats && !args->dump)
+	if (!args->header_only && !args->stats && !args->dump)
 		return print_report(&run, invocation);
-	if (args->header)
+	TRY(command_page(invocation));
+	if (args->header || args->header_only)
 		TRY(print_header(&run, &invocation->out));
-	return record_counts_print(&invocation->out, run.input.reader, args->dump);
+	return args->header_only
+		       ? NULL
+		       : record_counts_print(&invocation->out, run.input.reader, args->dump);
 }
 
 const struct command report_command = {

@@ -1,0 +1,24 @@
+/* profile/parallelism.h: how many threads are running, from the records of context switches. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* A zeroed one has seen nothing. */
+struct parallelism {
+	struct map states; /* by tid */
+	uint32_t running;
+};
+
+/* Passes over records of other types. */
+MUST_USE struct perch_error *parallelism_take_record(struct parallelism *parallelism,
+						     const struct item *item);
+/* Sets *@level, which is 1 or more. */
+MUST_USE struct perch_error *parallelism_at(struct parallelism *parallelism,
+					    const struct profile_sample *sample, uint64_t *level);
+void parallelism_release(struct parallelism *parallelism);
+
+/* The part of the wall-clock time that a period accounts for, in thousandths. */
+static inline uint64_t latency_of(uint64_t period, uint64_t level)
+{
+	return likely(level == 1) ? period * 1000 : period * 1000 / level;
+}
