@@ -30,6 +30,7 @@ library_sources = files(
   'capture/site.c',
   'capture/target.c',
   'capture/workload.c',
+  'count/bare_exec.c',
   'count/compare.c',
   'count/cpu_time.c',
   'count/gaps.c',

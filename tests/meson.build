@@ -2,8 +2,10 @@ unit_tests = [
   'event',
   'layouts',
   'maps',
+  'metric',
   'percent',
   'reader',
+  'sums',
   'unwind',
 ]
 

@@ -14,17 +14,18 @@ enum {
 	STATUS_SIGNAL_BASE = 128
 };
 
-static _Noreturn void wait_then_exec(int channel, char *const *argv, bool output_to_stderr)
+static _Noreturn void wait_then_exec(int channel, char *const *argv,
+				     const struct workload *workload)
 {
 	sigset_t none;
 	char go;
 
-	if (output_to_stderr)
+	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (fd_read_all(channel, &go, 1) == 1) {
-		execvp(argv[0], argv);
+		(workload->exec ?: execvp)(argv[0], argv);
 		int os_code = errno;
 
 		fd_write_all(channel, &os_code, sizeof(os_code));
@@ -48,7 +49,7 @@ struct perch_error *workload_prepare(struct workload *workload, char *const *arg
 		return error_os(errno, NULL, "cannot start '%s'", argv[0]);
 	if (pid == 0) {
 		close(ours);
-		wait_then_exec(theirs, argv, workload->output_to_stderr);
+		wait_then_exec(theirs, argv, workload);
 	}
 	*workload = (struct workload){ .output_to_stderr = workload->output_to_stderr,
 				       .pid = pid,

@@ -9,6 +9,7 @@
 /* A zeroed one has no process. */
 struct workload {
 	bool output_to_stderr; /* set it beforehand if standard output carries a recording */
+	int (*exec)(const char *program, char *const *argv); /* likewise; NULL for execvp() */
 	pid_t pid;
 	const char *program;
 	int channel; /* lets the child go, and brings back why its exec failed */

@@ -34,5 +34,5 @@ MUST_USE struct perch_error *stat_display_total(struct stat_display *display,
 void stat_display_reset(struct stat_display *display);
 void stat_display_release(struct stat_display *display);
 
-/* stat report. @args has the options that came before that word. */
-MUST_USE struct perch_error *stat_report(struct invocation *invocation, struct stat_args *args);
+/* stat report. Its arguments include that word, which may have options on both sides. */
+MUST_USE struct perch_error *stat_report(struct invocation *invocation);

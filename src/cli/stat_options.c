@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+const struct display_args display_defaults = { .style.big_numbers = true, .log_fd = -1 };
+
 #define ARGS struct display_args
 static struct perch_error *set_mode(ARGS *args, enum scope scope, bool negated)
 {
@@ -173,7 +175,7 @@ const struct option stat_options[] = {
 	{ 0, "affinity", FIELD(tuning), .help = "changes nothing: perch stays on its own CPU" },
 	{ 'q', "quiet", FIELD(verbosity.quiet), .help = "print no counts, as when recording them" },
 	{ 'v', "verbose", FIELD(verbosity.verbose),
-	  .help = "say why an event is unsupported; twice, show each attr" },
+	  .help = "show raw readings and why an event is unsupported; twice, each attr" },
 
 	{ 'T', "transaction", REFUSED("use -M transaction, with the vendor's tables") },
 	{ 0, "topdown", REFUSED("use -M TopdownL1, with the vendor's tables") },

@@ -33,6 +33,7 @@ struct stat_args {
 	struct input_args input;
 };
 
+extern const struct display_args display_defaults;
 extern const struct option stat_options[], stat_report_options[];
 
 /* Checks what the tables cannot, and settles the format. */

@@ -1,36 +1,19 @@
 /* Runs the commands of a comparison. */
 #include "count/compare.h"
 
-#include <limits.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "count/bare_exec.h"
 
 static const char shell_characters[] = "|&;<>()$`\\\"'*?[]#~{}!\n";
 
-static bool is_program(const char *name, size_t length)
-{
-	char path[PATH_MAX];
-
-	if (memchr(name, '=', length))
-		return false;
-	if (memchr(name, '/', length))
-		return true;
-	for (const char *folder = getenv("PATH") ?: ""; *folder; folder += *folder == ':') {
-		int folder_length = (int)strcspn(folder, ":");
-
-		snprintf(path, sizeof(path), "%.*s/%.*s", folder_length, folder, (int)length, name);
-		if (access(path, X_OK) == 0)
-			return true;
-		folder += folder_length;
-	}
-	return false;
-}
-
 static bool needs_shell(const char *command)
 {
+	char name[PATH_MAX], path[PATH_MAX];
+
 	command += strspn(command, " \t");
-	return strpbrk(command, shell_characters) || !is_program(command, strcspn(command, " \t"));
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(command, " \t"), command);
+	return strpbrk(command, shell_characters) || !program_find(name, path);
 }
 
 static struct perch_error *make_argv(struct arena *arena, struct contender *contender,
@@ -86,7 +69,8 @@ static struct perch_error *run_once(struct contender *contender, struct count_se
 		TRY(sums_read_topology(&contender->sums, &session->readings));
 	TRY(sums_begin(&contender->sums, &session->readings));
 	sums_end(&contender->sums, &session->readings);
-	statistic_add(&contender->memory_kb, workload->usage.ru_maxrss);
+	if (session->options.exec)
+		statistic_add(&contender->memory_kb, workload->usage.ru_maxrss);
 	return NULL;
 }
 
@@ -95,6 +79,7 @@ struct perch_error *comparison_run(struct comparison *comparison, char *const *c
 				   struct sums_options options)
 {
 	TRY(add_commands(comparison, commands, options));
+	session->options.exec = bare_exec_works() ? bare_exec : NULL;
 	for (size_t round = 0; round <= rounds; round++)
 		vec_for_each(contender, &comparison->contenders)
 			TRY(run_once(contender, session, round > 0));

@@ -23,8 +23,6 @@ struct contender {
 	char **argv;
 	struct sums sums;
 	struct statistic memory_kb;
-	bool is_too_small; /* for its peak memory to be told from that of the process that started
-			      it */
 	VEC(struct measure) measures; /* wall time, peak memory, then each series */
 };
 

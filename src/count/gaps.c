@@ -1,6 +1,8 @@
 /* Says why a count is missing. */
 #include "count/gaps.h"
 
+#include <inttypes.h>
+
 #include "base/output.h"
 #include "capture/proc.h"
 
@@ -87,6 +89,13 @@ void gaps_explain_run(const struct readings *readings, const struct notes *notes
 		if (readings->states.items[i] == EVENT_BLIND && !outcome.has_count)
 			output_printf(&blind, " %s", readings->list->events.items[i].text);
 	}
+	vec_for_each(meter, &readings->meters)
+		note(notes, NOTE_DETAIL,
+		     "%s on CPU %d, thread %d: %" PRIu64 ", enabled %" PRIu64
+		     " ns, running %" PRIu64 " ns",
+		     readings->list->events.items[meter->event].name, meter->cpu,
+		     meter->thread < 0 ? -1 : readings->threads.items[meter->thread].tid,
+		     meter->total.value, meter->total.enabled_ns, meter->total.running_ns);
 	if (blind.size)
 		note(notes, NOTE_WARNING,
 		     "cannot count what happens in the kernel while kernel.perf_event_paranoid is "

@@ -8,5 +8,5 @@
 MUST_USE struct perch_error *gaps_explain_opening(const struct readings *readings,
 						  struct counters *counters,
 						  const struct notes *notes);
-/* Once a run is over. */
+/* Once a run is over. Gives the raw readings too, as details. */
 void gaps_explain_run(const struct readings *readings, const struct notes *notes);

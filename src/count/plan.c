@@ -104,6 +104,10 @@ struct perch_error *plan_events(struct event_list *list, struct metric_list *met
 		TRY(keep_one_pmu(list, options->only_pmu));
 	if (options->cgroups)
 		TRY(plan_each_cgroup(list, options->cgroups));
+	vec_for_each(event, &list->events)
+		if (event->cgroup && event->tool && event->tool != TOOL_DURATION_TIME)
+			return error_new("count cpu-clock instead", "%s is not kept for a cgroup",
+					 event->name);
 	set_attrs(list, options);
 	return NULL;
 }

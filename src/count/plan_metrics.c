@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/output.h"
-#include "base/text.h"
 #include "count/plan.h"
+#include "metric/operand.h"
 
 typedef VEC(const char *) name_list;
 
@@ -63,12 +63,18 @@ static struct perch_error *sort_operands(struct metric_list *metrics, const stru
 	return NULL;
 }
 
-/* Whether the group of @leader, or any if that is SIZE_MAX, counts just what @name says. */
+/* A group's modifiers are not in its members' names. */
+static bool is_just(const struct event *event, const char *name)
+{
+	return !strcasecmp(event->name, name) && !event->filter && !event->cgroup &&
+	       (!event->levels_given || *operand_modifiers(name));
+}
+
+/* In the group of @leader or, if that is SIZE_MAX, anywhere. */
 static bool is_listed(const struct event_list *list, const char *name, size_t leader)
 {
 	vec_for_each(event, &list->events)
-		if ((leader == SIZE_MAX || event->leader == leader) && !event->filter &&
-		    !event->cgroup && !strcasecmp(event->name, name))
+		if ((leader == SIZE_MAX || event->leader == leader) && is_just(event, name))
 			return true;
 	return false;
 }
@@ -78,7 +84,7 @@ static bool is_listed_together(const struct event_list *list, const name_list *n
 	vec_for_each(event, &list->events) {
 		size_t found = 0;
 
-		if (strcasecmp(event->name, names->items[0]) != 0)
+		if (!is_just(event, names->items[0]))
 			continue;
 		while (found < names->count && is_listed(list, names->items[found], event->leader))
 			found++;

@@ -5,6 +5,10 @@
 #include "count/saved.h"
 #include "count/saved_details.h"
 
+enum {
+	MOST_EVENTS = 1 << 15
+};
+
 static const uint32_t perf_tool_type =
 	0xfffffffe; /* of duration_time and the like, in newer files */
 
@@ -45,6 +49,8 @@ static struct perch_error *describe_events(struct saved_reader *saved)
 	const struct recording *recording = reader_recording(saved->reader);
 	struct readings *readings = &saved->readings;
 
+	if (recording->events.count > MOST_EVENTS)
+		return error_new(NULL, "it has more events than the limit of %d", MOST_EVENTS);
 	readings->list = &saved->list;
 	vec_for_each(recorded, &recording->events)
 		TRY(add_event(saved, *recorded));

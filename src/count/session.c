@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 
 #include "capture/proc.h"
@@ -62,6 +63,9 @@ static struct perch_error *resolve_target(struct count_session *session)
 	bool has_new;
 
 	TRY(target_resolve(&options->target, session->workload.pid, target));
+	if (target->workload)
+		snprintf(target->threads.items[0].name, sizeof(target->threads.items[0].name), "%s",
+			 basename(options->command[0]));
 	if (!options->each_thread || !target->is_cpu_wide)
 		return NULL;
 	target->is_cpu_wide = false;
@@ -144,6 +148,7 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 	if (options->sync)
 		sync();
 	session->workload.output_to_stderr = options->output_to_stderr;
+	session->workload.exec = options->exec;
 	if (options->command)
 		TRY(workload_prepare(&session->workload, options->command));
 	TRY(resolve_target(session));

@@ -10,8 +10,9 @@ struct count_options {
 	struct target_options target;
 	bool each_thread;     /* readings are wanted for each thread; with all_cpus, of every one */
 	char *const *command; /* or NULL */
-	bool output_to_stderr;	/* the command's */
-	const char *pre, *post; /* for the shell, around each run */
+	bool output_to_stderr;				     /* the command's */
+	int (*exec)(const char *program, char *const *argv); /* as struct workload has it */
+	const char *pre, *post;				     /* for the shell, around each run */
 	bool sync;
 	int64_t delay_ms; /* negative: until the control says so */
 	uint64_t timeout_ms, interval_ms, interval_count;

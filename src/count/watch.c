@@ -38,16 +38,21 @@ static struct perch_error *switch_counters(struct count_session *session, bool o
 	return NULL;
 }
 
+static void set_start(struct watch *w, uint64_t start_ns)
+{
+	uint64_t interval_ms = w->session->options.interval_ms;
+
+	w->start_ns = start_ns;
+	w->next_interval_ns = interval_ms ? start_ns + interval_ms * NS_PER_MS : NEVER;
+}
+
 static struct perch_error *start(struct watch *w)
 {
 	struct count_session *session = w->session;
 	int64_t delay_ms = session->options.delay_ms;
 
 	w->is_delayed = delay_ms > 0;
-	w->start_ns = now() + (w->is_delayed ? delay_ms * NS_PER_MS : 0);
-	w->next_interval_ns = session->options.interval_ms
-				      ? w->start_ns + session->options.interval_ms * NS_PER_MS
-				      : NEVER;
+	set_start(w, now() + (w->is_delayed ? delay_ms * NS_PER_MS : 0));
 	if (!delay_ms)
 		meters_switch(&session->meters, true);
 	for (size_t i = 0; !delay_ms && i < session->counters.events.count; i++) {
@@ -122,7 +127,7 @@ static struct perch_error *obey(struct watch *w, enum control_command command)
 	note(w->session->options.notes, NOTE_DETAIL, "events %s",
 	     command == CONTROL_ENABLE ? "enabled" : "disabled");
 	if (w->is_delayed)
-		w->start_ns = now();
+		set_start(w, now());
 	w->is_delayed = false;
 	return NULL;
 }

@@ -111,3 +111,20 @@ def arm64_perch(shared):
 def guest(shared, arm64_perch, tmp_path):
     """An emulated arm64 machine with a hardware PMU and Linux 6.1."""
     return Guest(shared / "tools/arm64-guest", arm64_perch, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def counted(build):
+    """A program that does an exactly known amount of work."""
+    return build("counted.c", "-O1", "-no-pie", "-pthread")
+
+
+@pytest.fixture(scope="session")
+def getppid(perch, privileged):
+    """That system call's tracepoint. It is held open, as the kernel is slow to close a tracepoint's last use."""
+    name = "syscalls:sys_enter_getppid"
+    if perch("stat", "-e", name, "true", status=None).returncode:
+        pytest.skip(f"{name} cannot be counted")
+    holder = perch.start("stat", "-q", "-e", name, "cat", stdin=subprocess.PIPE)
+    yield name
+    holder.communicate()

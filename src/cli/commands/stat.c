@@ -93,14 +93,17 @@ static struct perch_error *run_once(struct counting *c)
 {
 	const struct count_sink sink = { c, begin_run, end_interval };
 	const struct readings *readings = &c->session.readings;
-	struct perch_error *error = count_session_run(&c->session, &sink);
+	bool has_intervals = c->args->session.interval_ms;
 
-	c->invocation->status = c->session.status ?: c->invocation->status;
-	TRY(error);
+	TRY(count_session_run(&c->session, &sink));
+	if (c->session.is_finished && c->display.sums.runs.elapsed.count && !has_intervals) {
+		note(&c->invocation->notes, NOTE_WARNING, "the interrupted run is left out");
+		return count_session_clean_up(&c->session);
+	}
 	sums_end(&c->display.sums, readings);
 	if (c->args->table)
 		TRY(vec_push(&c->runs_ns, readings->elapsed_ns));
-	if (c->saved.writer && !c->args->session.interval_ms)
+	if (c->saved.writer && !has_intervals)
 		TRY(saved_writer_add(&c->saved, readings, &c->display.sums, true));
 	if (c->saved.writer)
 		TRY(writer_finish(c->saved.writer));
@@ -114,6 +117,7 @@ static struct perch_error *count(struct counting *c)
 
 	do {
 		error = run_once(c);
+		c->invocation->status = c->session.status ?: c->invocation->status;
 		if (!repeat && !error) {
 			TRY(print_total(c));
 			stat_display_reset(&c->display);
@@ -191,31 +195,31 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 }
 
 /* After "--", such a word is the name of a program. */
-static bool accept_form(struct invocation *invocation, const char *word)
+static bool is_form(char **argv, const char *word)
 {
-	char **argv = invocation->argv;
-	bool found = *argv && text_equals(*argv, word) && !text_equals(argv[-1], "--");
-
-	invocation->argv += found;
-	return found;
+	return *argv && text_equals(*argv, word) && !text_equals(argv[-1], "--");
 }
 
 static struct perch_error *run_stat(struct invocation *invocation)
 {
 	AUTO(stat_args_release)
 	struct stat_args args = {
-		.display = { .style.big_numbers = true, .log_fd = -1 },
+		.display = display_defaults,
 		.events.notes = &invocation->notes,
 		.repeat = -1,
 	};
+	char **argv = invocation->argv;
 
 	TRY(command_parse(invocation, &args));
-	if (accept_form(invocation, "report"))
-		return stat_report(invocation, &args);
-	if (!accept_form(invocation, "record"))
+	if (is_form(invocation->argv, "report")) {
+		invocation->argv = argv;
+		return stat_report(invocation);
+	}
+	if (!is_form(invocation->argv, "record"))
 		return stat_live(invocation, &args, NULL);
 	const char *text_path = TAKE(args.display.path);
 
+	invocation->argv++;
 	TRY(command_parse(invocation, &args));
 	const char *recording = args.display.path ?: "";
 

@@ -52,27 +52,37 @@ static struct perch_error *show_rounds(struct stat_display *display, struct save
 	return stat_display_total(display, &(struct counts_run){ target.data });
 }
 
-struct perch_error *stat_report(struct invocation *invocation, struct stat_args *args)
+static struct perch_error *parse(struct invocation *invocation, struct stat_args *args)
 {
+	struct parsed_options before;
+
+	invocation->command = &report_form;
+	TRY(command_misused(invocation,
+			    options_parse(stat_report_options, args, invocation->argv, &before)));
+	invocation->argv = before.operands + (*before.operands != NULL);
+	TRY(command_parse(invocation, args));
+	return command_misused(invocation, display_args_check(&args->display));
+}
+
+struct perch_error *stat_report(struct invocation *invocation)
+{
+	AUTO(stat_args_release) struct stat_args args = { display_defaults };
 	AUTO(input_release) struct input input = {};
 	AUTO(saved_reader_release) struct saved_reader saved = {};
 	AUTO(stat_display_release)
-	struct stat_display display = { &args->display, &invocation->notes };
+	struct stat_display display = { &args.display, &invocation->notes };
+	const struct readings *readings = &saved.readings;
 	bool has_round;
 
-	invocation->command = &report_form;
-	args->input.verbosity = args->verbosity;
-	TRY(command_parse(invocation, args));
-	TRY(command_misused(invocation, display_args_check(&args->display)));
-	TRY(input_open(&input, invocation, &args->input, true));
+	TRY(parse(invocation, &args));
+	TRY(input_open(&input, invocation, &args.input, true));
 	saved.reader = input.reader;
 	TRY(saved_reader_next(&saved, &has_round));
-	TRY(command_misused(invocation,
-			    stat_display_choose_metrics(
-				    &display, saved.readings.meters.count &&
-						      saved.readings.meters.items->thread < 0)));
+	bool is_cpu_wide = readings->meters.count && readings->meters.items[0].thread < 0;
+
+	TRY(command_misused(invocation, stat_display_choose_metrics(&display, is_cpu_wide)));
 	TRY(stat_display_open(&display));
-	display.sums.options = choose_options(&args->display, &saved);
-	TRY(stat_display_begin(&display, &saved.readings, true));
+	display.sums.options = choose_options(&args.display, &saved);
+	TRY(stat_display_begin(&display, readings, true));
 	return show_rounds(&display, &saved);
 }

@@ -1,0 +1,68 @@
+"""stat on the emulated arm64 machine, which has a hardware PMU, sockets and NUMA nodes."""
+from collections import Counter
+
+import pytest
+from stat_support import rows_of, value, values
+
+LOOPS = 100_000_000
+INSTRUCTIONS = 2 * LOOPS + 4
+
+
+def run_all(guest, lines, smp=""):
+    """Boots once, and gives each line's output by its name."""
+    guest.build("known_instructions.S", "-nostdlib", "-static", f"-DLOOPS={LOOPS}")
+    guest("\n".join(f"{line} > $OUT/{name} 2>&1" for name, line in lines.items()), smp=smp)
+    return {name: (guest.out / name).read_text() for name in lines}
+
+
+def test_hardware_counts_are_exact_and_scale(guest):
+    twelve, seven = (",".join(["instructions:u"] * count) for count in (12, 7))
+    pinned = ",".join(["instructions:uD"] * 5)
+    out = run_all(guest, {
+        "exact": "perch stat -j -e instructions:u,cycles:u ./known_instructions",
+        "multiplexed": f"perch stat -j -e {twelve} ./known_instructions",
+        "unscaled": f"perch stat -j --no-scale -e {twelve} ./known_instructions",
+        "weak": f"perch stat -j -e '{{{seven}}}:W' ./known_instructions",
+        "large": f"perch stat -j -e '{{{seven}}}' true",
+        "starved": f"perch stat -j -e '{pinned},{{instructions:u,instructions:u}}' true",
+        "overpinned": f"perch stat -j -e '{pinned},{pinned}' true",
+        "metric": "perch stat -j --all-user -M 'insn_per_cycle,loops=(instructions - 4) / 2' ./known_instructions",
+        "threads": "perch stat -j -a --per-thread --hide-zero-events -e instructions:u ./known_instructions",
+    })
+    rows = {name: rows_of(text) for name, text in out.items()}
+    assert values(rows["exact"]) == [INSTRUCTIONS] * 2
+    assert (rows["exact"][0]["metric-value"], rows["exact"][0]["metric-unit"]) == ("1.000000", "insn per cycle")
+    assert values(rows["multiplexed"]) == pytest.approx([INSTRUCTIONS] * 12, rel=.01)
+    assert all(40 < row["pcnt-running"] < 60 for row in rows["multiplexed"] + rows["unscaled"])
+    assert sum(values(rows["unscaled"])) == pytest.approx(6 * INSTRUCTIONS, rel=.01)
+    assert values(rows["weak"]) == pytest.approx([INSTRUCTIONS] * 7, rel=.01)
+    assert value(rows["large"][6]) == "<not counted>" and "too large for the PMU" in out["large"]
+    assert values(rows["starved"])[5:] == ["<not counted>"] * 2 and "never scheduled" in out["starved"]
+    assert values(rows["overpinned"]).count("<not counted>") == 4 and "pinned" in out["overpinned"]
+    assert [float(row["metric-value"]) for row in rows["metric"] if "metric-value" in row] == [1, LOOPS]
+    assert INSTRUCTIONS <= max(values(rows["threads"])) < INSTRUCTIONS * 1.001
+
+
+@pytest.mark.parametrize("smp", ["cores", "threads"])
+def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
+    """Of the four CPUs, only the last runs the program."""
+    sizes = {"core": 1 if smp == "cores" else 2, "socket": 2, "node": 2}
+    count = "-j -a -e instructions:u,cycles:u,cpu-clock:u"
+    work = "taskset 8 ./known_instructions"
+    out = run_all(guest, {
+        "cpus": f"perch stat record -o counts.data -A {count} {work}",
+        **{mode: f"perch stat --per-{mode} {count} {work}" for mode in sizes},
+        **{f"saved-{mode}": f"perch stat report -j -i counts.data --per-{mode}" for mode in sizes},
+        **{f"perf-{mode}": f"perf stat -j report -i counts.data --per-{mode}" for mode in sizes},
+    }, smp)
+    of_cpu = values(row for row in rows_of(out["cpus"]) if row["event"] == "instructions:u")
+    for mode, size in sizes.items():
+        live, saved, perfs = ([row for row in rows_of(out[prefix + mode]) if row["event"] == "instructions:u"]
+                              for prefix in ("", "saved-", "perf-"))
+        assert [row[mode] for row in live] == [row[mode] for row in saved] == [row[mode] for row in perfs]
+        assert Counter(row["counters"] for row in live) == {size: 4 // size}
+        assert value(live[-1]) == pytest.approx(INSTRUCTIONS, rel=.05) and sum(values(live[:-1])) < INSTRUCTIONS / 20
+        assert float(live[-1]["metric-value"]) == pytest.approx(1, rel=.01)
+        assert values(saved) == values(perfs) == [sum(of_cpu[i:i + size]) for i in range(0, 4, size)]
+        busy = [float(row["metric-value"]) for row in rows_of(out[mode]) if row["event"] == "cpu-clock:u"]
+        assert busy == pytest.approx([size] * (4 // size), rel=.1)
