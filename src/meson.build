@@ -232,6 +232,7 @@ command_sources = files(
   'cli/input.c',
   'cli/main.c',
   'cli/options.c',
+  'cli/output_file.c',
   'cli/pager.c',
   'cli/progress.c',
   'cli/record_options.c',
