@@ -169,6 +169,7 @@ library_sources = files(
   'symbol/symbols.c',
   'symbol/table.c',
   'symbol/unpack.c',
+  'unwind/arm64_scan.c',
   'unwind/cfi.c',
   'unwind/evaluate.c',
   'unwind/row.c',

@@ -7,6 +7,7 @@ struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
 {
 	*id = frames->all.count;
 	TRY(vec_push(&frames->hits, 0));
+	TRY(vec_push(&frames->root_hits, 0));
 	return vec_push(&frames->all, *frame);
 }
 
@@ -31,6 +32,7 @@ void frames_release(struct frames *frames)
 {
 	vec_release(&frames->all);
 	vec_release(&frames->hits);
+	vec_release(&frames->root_hits);
 	hash_index_release(&frames->index);
 }
 

@@ -6,7 +6,8 @@
 
 struct frames {
 	VEC(struct frame) all;
-	VEC(uint64_t) hits; /* how often each was in a sample */
+	VEC(uint64_t) hits;	 /* how often each was in a sample */
+	VEC(uint64_t) root_hits; /* of those, as one of the last callers */
 	struct hash_index index;
 };
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "profile/state.h"
 #include "symbol/binary.h"
 
@@ -70,6 +71,7 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 		return add_cause(finding, cause);
 	}
 	finding->causes.items[position->number - 1].count += cause.count;
+	finding->causes.items[position->number - 1].ordinary += cause.ordinary;
 	finding->count += cause.count;
 	return NULL;
 }
@@ -85,12 +87,17 @@ static struct perch_error *examine_names(const struct frames *frames,
 		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
 
 		unnamed->out_of += hits;
-		if (hits && !frame->symbol)
-			TRY(merge_cause(unnamed, &positions,
-					(struct health_cause){ object ? object->long_name : NULL,
-							       object ? object_why_nameless(object)
-								      : why_unmapped(frame),
-							       hits }));
+		if (!hits || frame->symbol)
+			continue;
+		struct health_cause cause = { .text = why_unmapped(frame), .count = hits };
+
+		if (object)
+			cause = (struct health_cause){ object->long_name,
+						       object_why_nameless(object), hits };
+		/* A stripped C library leaves the start of every thread nameless. */
+		if (object && text_after(object->short_name, "libc.so"))
+			cause.ordinary = frames->root_hits.items[i];
+		TRY(merge_cause(unnamed, &positions, cause));
 	}
 	return NULL;
 }
@@ -118,7 +125,7 @@ static struct perch_error *examine_lines(const struct frames *frames,
 			(struct health_cause){ object->long_name,
 					       object_why_no_lines(object)
 						       ?: "it has no debug information there",
-					       hits, binary }));
+					       hits, binary ? hits : 0 }));
 	}
 	return NULL;
 }
@@ -168,15 +175,17 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 		[AILMENT_UNLOCATED] = "user frames lack their lines and inline frames",
 	};
 	const struct notes *notes = options->notes;
-	bool shows_all = notes_want(notes, NOTE_DETAIL),
-	     skips_ordinary = !shows_all && !options->shows_lines;
+	bool shows_all = notes_want(notes, NOTE_DETAIL);
+	bool skips_ordinary = !shows_all && !(ailment == AILMENT_UNLOCATED && options->shows_lines);
 	uint64_t left = 0;
 	size_t shown = 0;
 
 	vec_for_each(cause, &finding->causes)
-		left += skips_ordinary && cause->is_ordinary ? 0 : cause->count;
+		left += cause->count - (skips_ordinary ? cause->ordinary : 0);
 	vec_for_each(cause, &finding->causes) {
-		if (skips_ordinary && cause->is_ordinary)
+		uint64_t unusual = cause->count - (skips_ordinary ? cause->ordinary : 0);
+
+		if (unusual < cause->count && !is_notable(unusual, finding->out_of))
 			continue;
 		if (!shows_all && !is_notable(left, finding->out_of) && ailment != AILMENT_LOST)
 			return;
@@ -189,7 +198,7 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 		     cause->count, finding->out_of, phrases[ailment],
 		     100.0 * cause->count / finding->out_of, cause->subject ?: "",
 		     cause->subject ? ": " : "", cause->text);
-		left -= cause->count;
+		left -= unusual;
 	}
 }
 

@@ -15,7 +15,7 @@ struct health_cause {
 	const char *subject; /* the object that it is about, or NULL */
 	const char *text;    /* the cause, and after a semicolon the remedy */
 	uint64_t count;
-	bool is_ordinary; /* the binary is at hand, and simply has no debug information */
+	uint64_t ordinary; /* how many of those a healthy profile has too */
 };
 
 struct health_finding {

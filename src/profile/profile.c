@@ -3,6 +3,10 @@
 #include <time.h>
 
 #include "profile/state.h"
+
+enum {
+	ROOT_FRAMES = 3 /* as many as glibc puts above main() */
+};
 #include "symbol/embedded.h"
 
 static struct perch_error *ignore_sample(void *context UNUSED,
@@ -70,6 +74,9 @@ static struct perch_error *build_chain(struct profile *profile, const struct pro
 	TRY(chain_build(chain, &profile->unwinder, process, item, late_frames));
 	vec_for_each(id, &chain->frames)
 		frames->hits.items[*id]++;
+	for (size_t i = MAX(chain->frames.count, ROOT_FRAMES + 1) - ROOT_FRAMES;
+	     i < chain->frames.count; i++)
+		frames->root_hits.items[chain->frames.items[i]]++;
 	profile->chain_count += chain->frames.count || chain->cut;
 	if (likely(!chain->cut))
 		return NULL;

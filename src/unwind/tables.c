@@ -2,6 +2,7 @@
 
 #include "symbol/binary.h"
 #include "symbol/jit.h"
+#include "unwind/arm64_scan.h"
 #include "unwind/stubs.h"
 
 enum {
@@ -128,6 +129,8 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 		*rule = rule_from_row(arch, row);
 	else if (is_entry_code(tables->binary, address))
 		rule->kind = RULE_ROOT;
+	else if (arch == &unwind_arm64 && arm64_scan_row(tables->binary->image, offset, row))
+		*rule = rule_from_row(arch, row);
 	return NULL;
 }
 

@@ -1,0 +1,161 @@
+#include "unwind/arm64_scan.h"
+
+enum {
+	WORD = 8,
+	INSTRUCTION_SIZE = 4,
+	INSTRUCTION_LIMIT = 512, /* over all paths */
+	FP = 29,
+	LR = 30,
+	SP = 31,
+};
+
+/* What will have become of fp or lr. */
+struct fate {
+	bool is_saved; /* on the way, so that a later load brings back the present value */
+	bool is_loaded;
+	int64_t slot; /* from the present sp */
+};
+
+struct path {
+	uint64_t offset;
+	int64_t sp; /* less the present one */
+	struct fate fates[2];
+	bool lost_link; /* a call has overwritten it */
+};
+
+static int64_t signed_field(uint32_t instruction, unsigned low, unsigned width)
+{
+	return (int32_t)(instruction << (32 - low - width)) >> (32 - width);
+}
+
+static void transfer(struct path *path, unsigned number, bool is_load, int64_t slot)
+{
+	if (number != FP && number != LR)
+		return;
+	struct fate *fate = &path->fates[number - FP];
+
+	if (is_load && !fate->is_saved)
+		*fate = (struct fate){ .is_loaded = true, .slot = slot };
+	fate->is_saved |= !is_load && !fate->is_loaded;
+	if (is_load && number == LR)
+		path->lost_link = false;
+}
+
+/* Loads and stores of one or two 64-bit registers, at sp. Two bits give the kind of indexing. */
+static void follow_transfer(struct path *path, uint32_t instruction)
+{
+	const unsigned after = 1, before = 3;
+	bool is_pair = (instruction & 0xfe000000) == 0xa8000000 ||
+		       (instruction & 0xfe000000) == 0x6c000000;
+	bool is_indexed = (instruction & 0xfba00000) == 0xf8000000;
+	bool is_scaled = (instruction & 0xfb800000) == 0xf9000000;
+	bool is_load = instruction >> 22 & 1, is_vector = instruction >> 26 & 1;
+
+	if ((instruction >> 5 & 31) != SP || !(is_pair || is_indexed || is_scaled))
+		return;
+	unsigned indexing = is_scaled ? 0 : instruction >> (is_pair ? 23 : 10) & 3;
+	int64_t distance = is_pair	? signed_field(instruction, 15, 7) * WORD
+			   : is_indexed ? signed_field(instruction, 12, 9)
+					: (int64_t)(instruction >> 10 & 0xfff) * WORD;
+	int64_t slot = path->sp + (indexing == after ? 0 : distance);
+
+	if (!is_vector)
+		transfer(path, instruction & 31, is_load, slot);
+	if (!is_vector && is_pair)
+		transfer(path, instruction >> 10 & 31, is_load, slot + WORD);
+	if (indexing == after || indexing == before)
+		path->sp += distance;
+}
+
+/* False if sp becomes something other than itself plus a constant. */
+static bool follow_arithmetic(struct path *path, uint32_t instruction)
+{
+	bool by_constant = (instruction & 0xbf800000) == 0x91000000;
+	bool by_register = (instruction & 0xbfe00000) == 0x8b200000;
+	bool is_masking = (instruction & 0xff800000) == 0x92000000;
+
+	if ((instruction & 31) != SP || !(by_constant || by_register || is_masking))
+		return true;
+	int64_t amount = (instruction >> 10 & 0xfff) << (instruction >> 22 & 1 ? 12 : 0);
+
+	path->sp += instruction >> 30 & 1 ? -amount : amount;
+	return by_constant && (instruction >> 5 & 31) == SP;
+}
+
+/* The distance of a conditional branch in instructions, or 0. */
+static int64_t side_branch(uint32_t instruction)
+{
+	if ((instruction & 0xff000000) == 0x54000000 || (instruction & 0x7e000000) == 0x34000000)
+		return signed_field(instruction, 5, 19);
+	return (instruction & 0x7e000000) == 0x36000000 ? signed_field(instruction, 5, 14) : 0;
+}
+
+struct search {
+	struct span code;
+	uint64_t visited[INSTRUCTION_LIMIT];
+	size_t visit_count;
+};
+
+static bool visit(struct search *search, uint64_t offset, uint32_t *instruction)
+{
+	struct cursor c = cfi_cursor(search->code);
+
+	for (size_t i = 0; i < search->visit_count; i++)
+		if (search->visited[i] == offset)
+			return false;
+	if (search->visit_count == INSTRUCTION_LIMIT)
+		return false;
+	search->visited[search->visit_count++] = offset;
+	cursor_take(&c, offset, 1);
+	*instruction = cursor_u32(&c);
+	return !c.overrun;
+}
+
+static bool find_return(struct search *search, struct path *path)
+{
+	for (uint32_t instruction; visit(search, path->offset, &instruction);) {
+		bool is_return =
+			instruction == 0xd65f03c0 || (instruction & 0xfffffbff) == 0xd65f0bff;
+		bool is_jump = (instruction & 0xfc000000) == 0x14000000;
+		bool is_call = (instruction & 0xfc000000) == 0x94000000 ||
+			       (instruction & 0xfffffc1f) == 0xd63f0000;
+		bool is_dead_end = !instruction || (instruction & 0xfffffc1f) == 0xd61f0000 ||
+				   (instruction & 0xffe0001f) == 0xd4200000;
+		struct path other = *path;
+
+		if (is_return)
+			return !path->lost_link && path->sp >= 0;
+		if (is_dead_end || !follow_arithmetic(path, instruction))
+			return false;
+		follow_transfer(path, instruction);
+		/* After a call that never returns comes another function, which saves a lost link.
+		 */
+		if (path->lost_link && path->fates[1].is_saved != other.fates[1].is_saved)
+			return false;
+		path->lost_link |= is_call;
+		other.offset += side_branch(instruction) * INSTRUCTION_SIZE;
+		path->offset += (is_jump ? signed_field(instruction, 0, 26) : 1) * INSTRUCTION_SIZE;
+		if (!side_branch(instruction))
+			continue;
+		if (find_return(search, path))
+			return true;
+		*path = other;
+	}
+	return false;
+}
+
+bool arm64_scan_row(struct span code, uint64_t offset, struct row *row)
+{
+	struct search search = { code };
+	struct path path = { offset - offset % INSTRUCTION_SIZE };
+
+	if (!find_return(&search, &path))
+		return false;
+	*row = (struct row){ .cfa = { RECOVER_REGISTER, SP, path.sp }, .return_column = LR };
+	for (unsigned i = 0; i < COUNT_OF(path.fates); i++)
+		if (path.fates[i].is_loaded)
+			row->columns[FP + i] =
+				(struct recovery){ RECOVER_AT_OFFSET,
+						   .offset = path.fates[i].slot - path.sp };
+	return true;
+}
