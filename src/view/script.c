@@ -1,6 +1,5 @@
 #include "view/script.h"
 
-#include "base/text.h"
 #include "view/event_files.h"
 #include "view/payload.h"
 #include "view/record_text.h"
@@ -11,7 +10,7 @@
 /* All that is decided once for an event. */
 struct event_layout {
 	field_set fields;
-	bool has_stack, switches_on, switches_off;
+	bool has_stack;
 	struct frame_texts *frames;
 	struct event_file *file; /* or NULL */
 	struct output label;	 /* its name, lined up with the others */
@@ -22,7 +21,7 @@ struct script {
 	const struct recording *recording;
 	struct profile *profile;
 	struct backlog backlog;
-	bool is_off;
+	struct event_switch event_switch;
 	VEC(struct event_layout) layouts;
 	VEC(struct frame_texts *) frame_layouts;
 	struct headings headings;
@@ -48,14 +47,6 @@ static struct perch_error *find_frame_texts(struct script *script, struct event_
 	return vec_push(&script->frame_layouts, layout->frames);
 }
 
-/* "cycles" also stands for "cycles:P". */
-static bool is_called(const struct recorded_event *event, const char *name)
-{
-	const char *rest = name ? text_after(event->name, name) : NULL;
-
-	return rest && (!*rest || (*rest == ':' && event->attr.type != PERF_TYPE_TRACEPOINT));
-}
-
 static bool is_dummy(const struct recorded_event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
@@ -70,8 +61,6 @@ static struct perch_error *lay_out(struct script *script, const struct recorded_
 	layout->has_stack = layout->fields & SHOW(IP) && !options->without_stacks &&
 			    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	layout->label = output_to(OUTPUT_TO_MEMORY);
-	layout->switches_on = is_called(event, options->switch_on);
-	layout->switches_off = is_called(event, options->switch_off);
 	if (options->file_prefix && !is_dummy(event))
 		TRY(event_files_get(&script->files, options->file_prefix, event->name,
 				    &layout->file));
@@ -149,16 +138,6 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	return unlikely(out->os_code) ? output_flush(out) : NULL;
 }
 
-/* Works the switch, and tells whether the sample is shown. */
-static bool passes_switch(struct script *script, const struct event_layout *layout)
-{
-	if (script->is_off ? layout->switches_on : layout->switches_off) {
-		script->is_off = !script->is_off;
-		return script->options->shows_switches;
-	}
-	return !script->is_off;
-}
-
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
 {
 	struct script *script = context;
@@ -167,7 +146,8 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 
 	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
 	TRY(layout_of(script, sample->event, &layout));
-	if (!admitted || !passes_switch(script, layout) || !layout->fields)
+	if (!admitted || !event_switch_passes(&script->event_switch, sample->event) ||
+	    !layout->fields)
 		return NULL;
 	if (layout->file)
 		layout->file->samples++;
@@ -260,16 +240,6 @@ struct profile_sink script_sink(struct script *script)
 	return (struct profile_sink){ take_sample, take_record, script };
 }
 
-static struct perch_error *check_event_name(const struct recording *recording, const char *name)
-{
-	vec_for_each(event, &recording->events)
-		if (is_called(*event, name))
-			return NULL;
-	return name ? error_new("'perch evlist' lists them", "the recording has no event '%s'",
-				name)
-		    : NULL;
-}
-
 struct perch_error *script_new(const struct script_options *options,
 			       const struct recording *recording, struct profile *profile,
 			       struct output *out, struct script **made)
@@ -280,12 +250,11 @@ struct perch_error *script_new(const struct script_options *options,
 	script->recording = recording;
 	script->profile = profile;
 	script->backlog = backlog_start(profile, out, !options->is_live && !options->file_prefix);
-	script->is_off = options->switch_on;
+	script->event_switch = options->event_switch;
 	script->headings.options = options->heading;
 	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
-	TRY(check_event_name(recording, options->switch_on));
-	TRY(check_event_name(recording, options->switch_off));
+	TRY(event_switch_start(&script->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
 		TRY(headings_use_wall_clock(&script->headings, &recording->features));
 	TRY(payloads_new(recording, profile, options->notes, &script->payloads));

@@ -1,6 +1,7 @@
 /* view/script.h: a recording's samples as text, one after another. */
 #pragma once
 
+#include "profile/event_switch.h"
 #include "view/script_frames.h"
 #include "view/script_heading.h"
 
@@ -15,8 +16,7 @@ struct script_options {
 	struct frame_options frames;
 	struct shown_records shown;
 	bool without_stacks;
-	const char *switch_on, *switch_off; /* events whose samples start and stop the output */
-	bool shows_switches;
+	struct event_switch event_switch;
 	const char *file_prefix; /* if set, each event's samples go to a file of their own */
 	bool is_live;		 /* the input may stall, so nothing is held back */
 	const struct filter *filter;
