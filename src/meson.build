@@ -22,6 +22,7 @@ library_sources = files(
   'capture/control.c',
   'capture/counters.c',
   'capture/fallback.c',
+  'capture/places.c',
   'capture/proc.c',
   'capture/refusal.c',
   'capture/rings.c',

@@ -9,11 +9,12 @@
 
 #include "base/clock.h"
 #include "capture/fallback.h"
+#include "capture/places.h"
 #include "capture/proc.h"
 #include "capture/refusal.h"
 
 enum {
-	SPARE_FILES = 64, /* for whatever else the caller opens */
+	SPARE_FILES = 8, /* for whatever else the caller opens */
 	HIGHEST_PRECISION = 3,
 };
 static const uint64_t attach_patience_ns = 2 * NS_PER_SEC;
@@ -74,8 +75,10 @@ static struct perch_error *open_with_fallbacks(struct opener *opener, size_t ind
 		*fd = site_open(site, &event->attr, leader);
 		note(notes, NOTE_DEBUG, "perf_event_open: thread %d, CPU %d, leader %d: %s",
 		     site->tid, site->cpu, leader, *fd < 0 ? strerror(-*fd) : "opened");
-		if (*fd >= 0 && (rlim_t)*fd + SPARE_FILES == opener->files.rlim_cur)
-			raise_file_limit(opener);
+		if (*fd >= 0 && (rlim_t)*fd + SPARE_FILES >= opener->files.rlim_cur) {
+			close(*fd);
+			*fd = -EMFILE;
+		}
 		if (*fd >= 0 || *fd == -ESRCH)
 			return NULL;
 		if (*fd == -EMFILE && raise_file_limit(opener))
@@ -108,6 +111,9 @@ static void close_all(struct counters *counters)
 {
 	vec_for_each(opened, &counters->events)
 		close_event(opened);
+	vec_for_each(anchor, &counters->anchors)
+		close(*anchor);
+	vec_release(&counters->anchors);
 }
 
 static struct perch_error *keep_counter(struct opened_event *opened, const struct event *event,
@@ -169,64 +175,22 @@ static struct perch_error *open_member(struct opener *opener, size_t index, int 
 	return NULL;
 }
 
-static size_t group_end(const struct event_list *list, size_t leader)
-{
-	size_t end = leader + 1;
-
-	while (end < list->events.count && list->events.items[end].leader == leader)
-		end++;
-	return end;
-}
-
-static bool group_runs_on(const struct event_list *list, size_t leader, int cpu)
-{
-	for (size_t i = leader, end = group_end(list, leader); i < end; i++) {
-		const id_list *cpus = &list->events.items[i].cpus;
-
-		if (cpus->count && id_list_find(cpus, cpu) < 0)
-			return false;
-	}
-	return true;
-}
-
-static bool group_is_cpu_wide(const struct opener *opener, size_t leader)
-{
-	for (size_t i = leader, end = group_end(opener->list, leader); i < end; i++)
-		if (opener->list->events.items[i].is_cpu_wide)
-			return true;
-	return opener->target->is_cpu_wide;
-}
-
-static struct perch_error *choose_cpus(const struct opener *opener, size_t leader, id_list *cpus)
-{
-	const struct target *target = opener->target;
-
-	if (!opener->options->per_cpu && !target->cpus_given && !group_is_cpu_wide(opener, leader))
-		return id_list_add(cpus, -1);
-	if (opener->options->last_tracks_tasks && leader + 1 == opener->list->events.count)
-		return id_list_add_cpus(cpus, "online");
-	vec_for_each(cpu, &target->cpus)
-		if (group_runs_on(opener->list, leader, *cpu))
-			TRY(id_list_add(cpus, *cpu));
-	return NULL;
-}
-
 static struct perch_error *open_leader(struct opener *opener, size_t index, int cgroup)
 {
 	struct event *event = &opener->list->events.items[index];
-	bool is_cpu_wide = group_is_cpu_wide(opener, index);
-	int first = is_cpu_wide ? -1 : 0, end = is_cpu_wide ? 0 : opener->target->threads.count;
-	AUTO(vec_release) id_list cpus = {};
+	AUTO(places_release) struct places places = {};
 
-	TRY(choose_cpus(opener, index, &cpus));
-	if (!cpus.count)
+	TRY(places_of_group(opener->list, index, opener->target, opener->options, &places));
+	int end = places.is_cpu_wide ? 0 : (int)opener->target->threads.count;
+
+	if (!places.cpus.count)
 		opener->counters->events.items[index].refusal =
 			error_new("its PMU's cpumask or cpus file in sysfs lists those that do",
 				  "cannot open %s: none of the chosen CPUs counts it", event->name);
-	if (is_cpu_wide && event->attr.enable_on_exec)
+	if (places.is_cpu_wide && event->attr.enable_on_exec)
 		event->attr.enable_on_exec = event->attr.disabled = 0;
-	for (int thread = first; thread < end; thread++)
-		vec_for_each(cpu, &cpus)
+	for (int thread = places.is_cpu_wide ? -1 : 0; thread < end; thread++)
+		vec_for_each(cpu, &places.cpus)
 			TRY(open_counter(opener, index, (struct counter){ -1, *cpu, thread },
 					 cgroup));
 	return NULL;
@@ -242,8 +206,48 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	const char *path = NEED(arena_printf(&opener->list->arena, "%s/%s", root, name));
 
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return *fd < 0 ? error_os(errno, NULL, "cannot open the cgroup '%s' in %s", name, root)
-		       : NULL;
+	if (*fd < 0)
+		return error_os(errno, NULL, "cannot open the cgroup '%s' in %s", name, root);
+	if (site_try_harmless(&(struct site){ -1, opener->target->cpus.items[0], *fd }) == ENOENT)
+		return error_new("enabling any controller in its parent's cgroup.subtree_control "
+				 "brings that one in",
+				 "the cgroup '%s' lacks the perf_event controller", name);
+	return NULL;
+}
+
+/*
+ * The kernel swaps the counters of a thread and its heir when they are alike, and the heir then
+ * ends with no READ record. One idle counter that is not inherited keeps them unlike.
+ */
+static struct perch_error *open_anchors(struct opener *opener, size_t index)
+{
+	const struct opened_event *opened = &opener->counters->events.items[index];
+	struct attr attr = opener->list->events.items[index].attr;
+	int last_thread = -1;
+
+	attr.inherit = attr.enable_on_exec = 0;
+	attr.disabled = 1;
+	if (attr.type == PERF_TYPE_BREAKPOINT) { /* slots are few */
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_DUMMY;
+	}
+	vec_for_each(counter, &opened->counters) {
+		if (counter->thread == last_thread)
+			continue;
+		last_thread = counter->thread;
+		const struct site site = { opener->target->threads.items[last_thread].tid,
+					   counter->cpu, -1 };
+		AUTO(fd_release) int fd = site_open(&site, &attr, -1);
+
+		if (fd == -EMFILE && raise_file_limit(opener))
+			fd = site_open(&site, &attr, -1);
+		if (fd < 0 && fd != -ESRCH)
+			return error_os(-fd, NULL, "cannot keep the counts of threads apart");
+		if (fd >= 0)
+			TRY(vec_push(&opener->counters->anchors, fd));
+		fd_take(&fd);
+	}
+	return NULL;
 }
 
 static struct perch_error *open_event(struct opener *opener, size_t index)
@@ -258,8 +262,10 @@ static struct perch_error *open_event(struct opener *opener, size_t index)
 		TRY(open_cgroup(opener, event->cgroup, &cgroup));
 	show_attr(opener->options->notes, event);
 	opened->is_member = event->leader != index && !events[event->leader].tool;
-	return opened->is_member ? open_member(opener, index, cgroup)
-				 : open_leader(opener, index, cgroup);
+	if (opened->is_member)
+		return open_member(opener, index, cgroup);
+	TRY(open_leader(opener, index, cgroup));
+	return event->attr.inherit && event->attr.inherit_stat ? open_anchors(opener, index) : NULL;
 }
 
 static struct perch_error *open_all(struct opener *opener)
@@ -349,17 +355,12 @@ struct perch_error *counters_open(struct counters *counters, struct event_list *
 	TRY(vec_resize(&counters->events, list->events.count));
 	counters->last_tracks_tasks = options->last_tracks_tasks;
 	getrlimit(RLIMIT_NOFILE, &opener.files);
-	if (opener.files.rlim_cur < 2 * (rlim_t)SPARE_FILES)
-		raise_file_limit(&opener);
 	vec_for_each(event, &list->events)
 		if (event->most_precise)
 			event->attr.precise_ip = HIGHEST_PRECISION;
 	struct perch_error *error = attach(&opener) ?: forget_ended_threads(&opener);
 
 	vec_release(&opener.gone);
-	vec_for_each(opened, &counters->events)
-		if (!error && options->sampling)
-			error = TAKE(opened->refusal);
 	return error;
 }
 

@@ -22,7 +22,8 @@ struct opened_event {
 
 struct counters_options {
 	bool per_cpu;  /* a thread gets a counter on each CPU, as inherited rings need */
-	bool sampling; /* a refusal is an error, and a software clock stands in for absent cycles */
+	bool sampling; /* a software clock stands in for absent cycles, and more steps are warned of
+			*/
 	bool default_event;	   /* the user named no event, so a stand-in needs no warning */
 	bool last_tracks_tasks;	   /* the last event goes on every CPU, and is never disabled */
 	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */
@@ -31,6 +32,7 @@ struct counters_options {
 /* A zeroed set is empty. */
 struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
+	VEC(int) anchors;		 /* idle descriptors that inherit_stat needs */
 	bool last_tracks_tasks;
 	uint64_t old_file_limit; /* to go back to on release; 0 if it was not raised */
 };

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/text.h"
 #include "capture/proc.h"
 
 /* Each of these takes a feature out of an attr, and tells whether it was there. */
@@ -135,12 +136,10 @@ static bool drop_new_features(struct fallback *fallback, const struct event *eve
 static struct perch_error *add_user_modifier(struct event_list *list, struct event *event)
 {
 	const char *name = event->name;
-	bool has_colon = event->attr.type == PERF_TYPE_TRACEPOINT
-				 ? strchr(name, ':') != strrchr(name, ':')
-				 : strchr(name, ':') && event->attr.type != PERF_TYPE_BREAKPOINT;
+	bool needs_colon = !strpbrk(name, ":/") || event->attr.type == PERF_TYPE_BREAKPOINT ||
+			   (event->tracepoint && text_equals(name, event->tracepoint));
 
-	event->name = NEED(arena_printf(&list->arena, "%s%su", name,
-					has_colon || strchr(name, '/') ? "" : ":"));
+	event->name = NEED(arena_printf(&list->arena, "%s%su", name, needs_colon ? ":" : ""));
 	return NULL;
 }
 

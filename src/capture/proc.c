@@ -50,6 +50,18 @@ bool proc_read_thread(pid_t tid, struct proc_thread *thread)
 	return thread->pid > 0;
 }
 
+bool proc_is_exiting(pid_t tid)
+{
+	const unsigned exiting = 0x4; /* the kernel's PF_EXITING */
+	AUTO(memory_release) char *stat = NULL;
+	unsigned flags = exiting;
+
+	error_free(file_read_text(&stat, "/proc/%d/stat", tid));
+	if (stat && strrchr(stat, ')'))
+		sscanf(strrchr(stat, ')'), ") %*c %*d %*d %*d %*d %*d %u", &flags);
+	return flags & exiting;
+}
+
 static struct perch_error *list_numbers(const char *path, id_list *ids)
 {
 	AUTO(dir_release) DIR *folder = opendir(path);

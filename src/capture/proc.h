@@ -15,6 +15,8 @@ struct proc_thread {
 
 /* False if there is no such thread. */
 bool proc_read_thread(pid_t tid, struct proc_thread *thread);
+/* Also true if it has gone. */
+bool proc_is_exiting(pid_t tid);
 /* Adds the threads of @pid: none if it has gone. */
 MUST_USE struct perch_error *proc_list_threads(pid_t pid, id_list *tids);
 MUST_USE struct perch_error *proc_list_processes(id_list *pids);

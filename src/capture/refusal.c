@@ -38,11 +38,6 @@ static struct perch_error *needs_level(const struct refusal *refusal, const char
 		       what, paranoid);
 }
 
-static const struct attr harmless = { .type = PERF_TYPE_SOFTWARE,
-				      .config = PERF_COUNT_SW_DUMMY,
-				      .disabled = 1,
-				      .exclude_kernel = 1 };
-
 static struct perch_error *explain_privilege(const struct refusal *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
@@ -59,12 +54,12 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	if (blocked == ENOSYS)
 		return because(refusal, "use a kernel built with CONFIG_PERF_EVENTS",
 			       "this kernel has no perf_event_open");
-	if (paranoid > 2 && site_try(&self, &harmless))
+	if (paranoid > 2 && site_try_harmless(&self))
 		return needs_level(refusal, "any measurement", 2, paranoid);
-	if (site->tid > 0 && site_try(site, &harmless) && !site_try(&self, &harmless))
+	if (site->tid > 0 && site_try_harmless(site) && !site_try_harmless(&self))
 		return because(refusal, "run as its user or as root",
 			       "thread %d is not ours to trace", site->tid);
-	if (site->tid < 0 && paranoid > 0 && site_try(site, &harmless))
+	if (site->tid < 0 && paranoid > 0 && site_try_harmless(site))
 		return needs_level(refusal, "measuring whole CPUs", 0, paranoid);
 	if (attr->namespaces)
 		return because(refusal, "run as root", "--namespaces needs CAP_PERFMON");
@@ -94,10 +89,11 @@ static struct perch_error *explain_group(const struct refusal *refusal)
 
 static bool has_core_pmu(const struct site *site)
 {
-	struct attr cycles = harmless;
+	const struct attr cycles = { .type = PERF_TYPE_HARDWARE,
+				     .config = PERF_COUNT_HW_CPU_CYCLES,
+				     .disabled = 1,
+				     .exclude_kernel = 1 };
 
-	cycles.type = PERF_TYPE_HARDWARE;
-	cycles.config = PERF_COUNT_HW_CPU_CYCLES;
 	return site_try(site, &cycles) != ENOENT;
 }
 

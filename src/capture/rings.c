@@ -6,11 +6,14 @@
 #include <sys/mman.h>
 
 #include "abi/sample.h"
+#include "base/clock.h"
 #include "base/hash.h"
 
 enum {
 	DEFAULT_SIZE = 512 << 10, /* what any user may lock for each CPU */
 	TRACKING_SIZE = 256 << 10,
+	TRACKING_SHARE = 16, /* or this part of the size for samples, if that is more */
+	TRACKING_REST_MS = 5,
 	STACKS_IN_A_RING = 512,		 /* an eighth of a second at the default rate */
 	DEFAULT_TOTAL_LIMIT = 256 << 20, /* for machines with many CPUs */
 	LARGEST_SIZE = 1 << 30,
@@ -116,15 +119,17 @@ static const char locked_memory_remedy[] = "raise 'ulimit -l' or kernel.perf_eve
 /* Halves *@size until the rings fit in what we may lock. */
 static struct perch_error *map_largest(struct rings *rings, uint64_t *size, int *obstacle)
 {
-	size_t tracking_size = TRACKING_SIZE;
+	for (;; *size /= 2) {
+		size_t tracking_size = MAX(TRACKING_SIZE, *size / TRACKING_SHARE);
+		int os_code = map_all(rings, *size,
+				      *obstacle ? MIN(tracking_size, *size / 2) : tracking_size);
 
-	for (int os_code; (os_code = map_all(rings, *size, tracking_size));) {
+		if (!os_code)
+			break;
 		if ((os_code != EPERM && os_code != ENOMEM) || *size <= page_size())
 			return error_os(os_code, os_code == EPERM ? locked_memory_remedy : NULL,
 					"cannot map the kernel's buffers");
 		*obstacle = os_code;
-		*size /= 2;
-		tracking_size = MIN(tracking_size, *size / 2);
 	}
 	return NULL;
 }
@@ -172,26 +177,49 @@ void rings_release(struct rings *rings)
 }
 
 /* A ring wakes all of its writers, so it is enough to poll one that still has a thread. */
+static struct pollfd what_to_poll(const struct ring *ring, bool tracking_rests)
+{
+	bool wakes = ring->kind == RING_SAMPLES || (ring->kind == RING_TRACKING && !tracking_rests);
+
+	return (struct pollfd){ ring->ended < ring->writers.count ? ring->writers.items[ring->ended]
+								  : -1,
+				wakes ? POLLIN : 0 };
+}
+
+static void pass_ended_writers(struct ring *ring, struct pollfd polled)
+{
+	while (polled.revents & (POLLHUP | POLLERR)) {
+		ring->ended++;
+		polled = what_to_poll(ring, true);
+		poll(&polled, 1, 0);
+	}
+}
+
+/* Each record in a tracking ring wakes us, so after one has, those rings rest for a moment. */
 struct perch_error *rings_wait(struct rings *rings, struct pollfd *others, size_t other_count,
 			       int timeout_ms)
 {
+	bool tracking_rests = clock_ns(CLOCK_MONOTONIC) < rings->rest_end_ns;
+
 	rings->polled.count = 0;
 	for (size_t i = 0; i < other_count; i++)
 		TRY(vec_push(&rings->polled, (struct pollfd){ others[i].fd, others[i].events }));
-	vec_for_each(ring, &rings->all) {
-		int fd = ring->ended < ring->writers.count ? ring->writers.items[ring->ended] : -1;
-
-		TRY(vec_push(&rings->polled,
-			     (struct pollfd){ fd, ring->kind == RING_OVERWRITTEN ? 0 : POLLIN }));
-	}
+	vec_for_each(ring, &rings->all)
+		TRY(vec_push(&rings->polled, what_to_poll(ring, tracking_rests)));
+	if (tracking_rests && (timeout_ms < 0 || timeout_ms > TRACKING_REST_MS))
+		timeout_ms = TRACKING_REST_MS;
 	if (poll(rings->polled.items, rings->polled.count, timeout_ms) < 0 && errno != EINTR)
 		return error_os(errno, NULL, "cannot wait for samples");
 	const struct pollfd *polled = rings->polled.items;
 
 	for (size_t i = 0; i < other_count; i++)
 		others[i].revents = polled++->revents;
-	vec_for_each(ring, &rings->all)
-		ring->ended += (polled++->revents & (POLLHUP | POLLERR)) != 0;
+	vec_for_each(ring, &rings->all) {
+		if (ring->kind == RING_TRACKING && (polled->revents & POLLIN))
+			rings->rest_end_ns =
+				clock_ns(CLOCK_MONOTONIC) + TRACKING_REST_MS * NS_PER_MS;
+		pass_ended_writers(ring, *polled++);
+	}
 	return NULL;
 }
 

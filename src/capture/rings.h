@@ -27,6 +27,7 @@ struct rings {
 	VEC(struct ring) all;
 	VEC(struct pollfd) polled;
 	struct bytes scratch;
+	uint64_t rest_end_ns; /* until then, tracking rings do not end a wait */
 };
 
 /* Gets whole records, which last until it returns. */

@@ -280,6 +280,8 @@ static void add_ids(const struct plan *plan)
 	uint64_t bit = plan->list->events.count > 1 || first->sample_read ? PERF_SAMPLE_ID : 0;
 
 	vec_for_each(event, &plan->list->events)
+		event->attr.sample_type &= ~(uint64_t)(PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER);
+	vec_for_each(event, &plan->list->events)
 		if (plan->options->with_identifier ||
 		    event->attr.sample_type != first->attr.sample_type)
 			bit = PERF_SAMPLE_IDENTIFIER;
@@ -313,6 +315,8 @@ static struct perch_error *add_tracker(const struct plan *plan)
 		.enable_on_exec = plan->target->workload != 0,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
+		.watermark = 1, /* wake at once: a mapped file may soon be out of reach */
+		.wakeup_events = 1,
 		.task = 1,
 		.comm = 1,
 		.comm_exec = 1,
@@ -382,6 +386,14 @@ struct perch_error *sampling_configure(struct event_list *list, const struct tar
 	TRY(sampling_check(options));
 	vec_for_each(event, &list->events)
 		TRY(configure_event(&plan, event));
+	return NULL;
+}
+
+struct perch_error *sampling_add_tracker(struct event_list *list, const struct target *target,
+					 const struct sampling_options *options)
+{
+	const struct plan plan = { list, target, options };
+
 	add_ids(&plan);
 	return add_tracker(&plan);
 }

@@ -46,15 +46,20 @@ static inline bool sampling_is_per_cpu(const struct sampling_options *options,
 /* Refuses options that contradict each other. */
 MUST_USE struct perch_error *sampling_check(const struct sampling_options *options);
 
-/*
- * Completes each event's attr, and appends the tracker: an event that takes no samples and gives
- * the records of tasks and maps. Being apart, those go on while sampling is off, come from every
- * CPU, and are neither crowded out by samples nor counted among the lost ones.
- */
+/* Completes each event's attr, but for the field of its id. */
 MUST_USE struct perch_error *sampling_configure(struct event_list *list,
 						const struct target *target,
 						const struct sampling_options *options,
 						const struct notes *notes);
+
+/*
+ * Adds that field, which depends on the whole list, and appends the tracker: an event that takes no
+ * samples and gives the records of tasks and maps. Being apart, those go on while sampling is off,
+ * come from every CPU, and are neither crowded out by samples nor counted among the lost ones.
+ */
+MUST_USE struct perch_error *sampling_add_tracker(struct event_list *list,
+						  const struct target *target,
+						  const struct sampling_options *options);
 
 /* Makes @attr claim the records that @tracker gives, so that a recording need not list that. */
 void sampling_merge_tracker(struct attr *attr, const struct attr *tracker);

@@ -26,6 +26,14 @@ int site_try(const struct site *site, const struct attr *attr)
 	return fd < 0 ? -fd : 0;
 }
 
+int site_try_harmless(const struct site *site)
+{
+	return site_try(site, &(struct attr){ .type = PERF_TYPE_SOFTWARE,
+					      .config = PERF_COUNT_SW_CPU_CLOCK,
+					      .disabled = 1,
+					      .exclude_kernel = 1 });
+}
+
 int site_call_is_blocked(void)
 {
 	syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);

@@ -15,5 +15,7 @@ struct site {
 int site_open(const struct site *site, const struct attr *attr, int leader);
 /* Opens @attr by itself and closes it again. Gives 0, or the errno. */
 int site_try(const struct site *site, const struct attr *attr);
+/* Opens an event that any kernel has and any user may ask for, to test @site itself. Likewise. */
+int site_try_harmless(const struct site *site);
 /* The errno with which the system call fails before it looks at any attr, or 0. */
 int site_call_is_blocked(void);

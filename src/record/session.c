@@ -56,25 +56,81 @@ static struct perch_error *add_features(struct session *session)
 	return first->use_clockid ? features_set_clock(features, first->clockid) : NULL;
 }
 
+/* As in perf, what this machine lacks is no error while something else is left to sample. */
+static struct perch_error *check_refusals(struct session *session, size_t *unsupported)
+{
+	struct opened_event *opened = session->counters.events.items;
+
+	*unsupported = 0;
+	for (size_t i = 0; i <= tracker_index(session); i++) {
+		if (opened[i].refusal && (!opened[i].is_unsupported || i == tracker_index(session)))
+			return TAKE(opened[i].refusal);
+		*unsupported += opened[i].is_unsupported;
+	}
+	return *unsupported == tracker_index(session) ? TAKE(opened[0].refusal) : NULL;
+}
+
+/* The tracker goes too. A refused leader's members are refused with it. */
+static void remove_refused_events(struct session *session)
+{
+	struct event *events = session->list->events.items;
+	size_t kept = 0, leader = 0;
+
+	for (size_t i = 0; i < tracker_index(session); i++) {
+		const struct perch_error *refusal = session->counters.events.items[i].refusal;
+
+		if (refusal) {
+			note(session->options.notes, NOTE_WARNING, "%s is left out: %s",
+			     events[i].name, refusal->message);
+			vec_release(&events[i].cpus);
+			continue;
+		}
+		if (events[i].leader == i)
+			leader = kept;
+		events[kept] = events[i];
+		events[kept].first_match = kept;
+		events[kept++].leader = leader;
+	}
+	session->list->events.count = kept;
+}
+
+static struct perch_error *open_counters(struct session *session, bool default_event)
+{
+	const struct sampling_options *sampling = &session->options.sampling;
+	const struct counters_options opening = {
+		.per_cpu = sampling_is_per_cpu(sampling, &session->target),
+		.sampling = true,
+		.default_event = default_event,
+		.last_tracks_tasks = true,
+		.notes = session->options.notes,
+	};
+
+	for (size_t unsupported;;) {
+		TRY(sampling_add_tracker(session->list, &session->target, sampling));
+		TRY(counters_open(&session->counters, session->list, &session->target, &opening));
+		TRY(check_refusals(session, &unsupported));
+		if (!unsupported)
+			return NULL;
+		remove_refused_events(session);
+		counters_release(&session->counters);
+	}
+}
+
 struct perch_error *session_open(struct session *session, struct event_list *list,
 				 const struct session_options *options)
 {
-	struct counters_options opening = { .sampling = true,
-					    .default_event = !list->events.count,
-					    .last_tracks_tasks = true,
-					    .notes = options->notes };
+	bool default_event = !list->events.count;
 
 	session->options = *options;
 	session->list = list;
-	if (opening.default_event)
+	if (default_event)
 		TRY(event_list_parse(list, "cycles:P"));
 	session->workload.output_to_stderr = options->command_output_to_stderr;
 	if (options->command)
 		TRY(workload_prepare(&session->workload, options->command));
 	TRY(target_resolve(&options->target, session->workload.pid, &session->target));
 	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
-	opening.per_cpu = sampling_is_per_cpu(&options->sampling, &session->target);
-	TRY(counters_open(&session->counters, list, &session->target, &opening));
+	TRY(open_counters(session, default_event));
 	TRY(rings_open(&session->rings, &session->counters, list, options->buffer_size,
 		       options->notes));
 	TRY(list_events(session));
@@ -227,8 +283,22 @@ bool session_has_rounds(const struct session *session)
 
 bool session_has_ended(struct session *session)
 {
-	return workload_reap(&session->workload, false) ||
-	       (!session->target.workload && rings_have_ended(&session->rings));
+	const struct workload *workload = &session->workload;
+
+	if (workload_reap(&session->workload, false))
+		return true;
+	if (!rings_have_ended(&session->rings) || session->has_lost_command)
+		return false;
+	if (!session->target.workload)
+		return true;
+	session->has_lost_command = true;
+	if (!proc_is_exiting(workload->pid))
+		note(session->options.notes, NOTE_WARNING,
+		     "'%s' runs on, but the kernel has stopped sampling it, as it does with a "
+		     "setuid "
+		     "program; attach to it with -p as root, or use -a",
+		     workload->program);
+	return false;
 }
 
 /* Only a fallback leaves the tracker following new threads that an event does not. */

@@ -34,6 +34,7 @@ struct session {
 		recording; /* the events as they were opened, and the formats of their data */
 	struct tally tally;
 	bool has_described;
+	bool has_lost_command; /* its counters have ended */
 };
 
 /* @list gets the default event if it is empty, and must outlive the session. Takes no sample yet.

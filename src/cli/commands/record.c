@@ -109,7 +109,7 @@ static struct perch_error *choose_output(struct args *args)
 				     ? "-"
 				     : "perf.data";
 	if (file->most_parts && !file->dated_names)
-		return error_new("add that", "--switch-max-files is for --switch-output");
+		return error_new(NULL, "--switch-max-files needs --switch-output");
 	file->compression_level = (int)MIN(args->compression_level, INT16_MAX);
 	args->record.recorder.session.command_output_to_stderr = text_equals(file->path, "-");
 	return NULL;

@@ -1,0 +1,30 @@
+/* capture/places.c: on which CPUs a group of events has to be opened. */
+#include "capture/places.h"
+
+static bool all_count_on(const struct event *first, const struct event *end, int cpu)
+{
+	for (const struct event *event = first; event < end; event++)
+		if (event->cpus.count && id_list_find(&event->cpus, cpu) < 0)
+			return false;
+	return true;
+}
+
+struct perch_error *places_of_group(const struct event_list *list, size_t leader,
+				    const struct target *target,
+				    const struct counters_options *options, struct places *places)
+{
+	const struct event *first = &list->events.items[leader], *end = first + 1;
+	const struct event *list_end = list->events.items + list->events.count;
+
+	places->is_cpu_wide = target->is_cpu_wide || first->is_cpu_wide;
+	for (; end < list_end && end->leader == leader; end++)
+		places->is_cpu_wide |= end->is_cpu_wide;
+	if (!options->per_cpu && !target->cpus_given && !places->is_cpu_wide)
+		return id_list_add(&places->cpus, -1);
+	if (options->last_tracks_tasks && first + 1 == list_end)
+		return id_list_add_cpus(&places->cpus, "online");
+	vec_for_each(cpu, &target->cpus)
+		if (all_count_on(first, end, *cpu))
+			TRY(id_list_add(&places->cpus, *cpu));
+	return NULL;
+}

@@ -1,0 +1,76 @@
+"""What the tests of `perch record` share: reading samples back, and steering a recording."""
+import os
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+GETPPID = "syscalls:sys_enter_getppid"
+GETSID = "syscalls:sys_enter_getsid"
+TWO_CALLERS = ("two_callers.c", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-inline")
+KNOWN_CALLS = ("known_calls.c", "-O1", "-pthread")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+def wait_for_recording(path="r.data"):
+    """The file appears only once sampling has started."""
+    wait_until(Path(path).exists)
+
+
+def script_lines(tool, fields, *args, path="r.data"):
+    lines = tool("script", "-i", path, "-F", fields, *args).stdout.splitlines()
+    return [line.split() for line in lines if line.strip()]
+
+
+def sample_count(tool, path="r.data"):
+    return len(script_lines(tool, "event", path=path))
+
+
+def stacks_in(text):
+    """Counts each stack, innermost function first, in the output of `script -F ip,sym`."""
+    blocks = [block for block in text.split("\n\n") if block.strip()]
+    return Counter(tuple(line.split()[1] for line in block.strip().splitlines()) for block in blocks)
+
+
+def samples_under(stacks, *frames):
+    return sum(count for stack, count in stacks.items() if stack[:len(frames)] == frames)
+
+
+def reported_samples(stderr):
+    return int(re.search(r"\((\d+) samples\)", stderr)[1])
+
+
+def attrs_in(stderr):
+    """The attrs that -vv shows, in order: (event, {field: text})."""
+    blocks = re.findall(r"perf_event_attr of (.*):\n((?:(?:perch: )?  .*\n)*)", stderr)
+    field = re.compile(r"^(?:perch: )?  (\{.*\}|\S+) +(.*)$", re.M)
+    return [(name, {"rate" if "sample_period" in key else key: value for key, value in field.findall(body)})
+            for name, body in blocks]
+
+
+class Control:
+    """The sender's side of --control."""
+
+    option = "--control=fifo:ctl,ack"
+
+    def __init__(self):
+        os.mkfifo("ctl")
+        os.mkfifo("ack")
+
+    def send(self, command):
+        with open("ack", "rb", buffering=0) as ack:
+            Path("ctl").write_text(command)
+            assert ack.read(5) == b"ack\n\0"
+
+
+def serve(server, rounds):
+    """Has `known_calls serve` do that many rounds."""
+    server.stdin.write(f"{rounds}\n")
+    server.stdin.flush()
+    assert server.stdout.readline() == "done\n"
