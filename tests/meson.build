@@ -7,6 +7,7 @@ unit_tests = [
   'reader',
   'sums',
   'unwind',
+  'writer',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)

@@ -78,14 +78,28 @@ static void append_constant(struct text *text, const char *prefix, const char *l
 		append(text, " (%s%.*s)", prefix, length, list);
 }
 
+/* perf shows five of a sample's bits out of their order. */
+static unsigned bit_shown_at(const char *list, unsigned place)
+{
+	static const uint64_t moved[] = { PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_REGS_INTR,
+					  PERF_SAMPLE_DATA_SRC, PERF_SAMPLE_WEIGHT,
+					  PERF_SAMPLE_TRANSACTION };
+	unsigned i = place - __builtin_ctzll(PERF_SAMPLE_WEIGHT);
+
+	return list == sample_bits && i < COUNT_OF(moved) ? (unsigned)__builtin_ctzll(moved[i])
+							  : place;
+}
+
 static void append_bits(struct text *text, const char *list, uint64_t bits)
 {
-	for (unsigned bit = 0; bits >> bit; bit++) {
+	for (unsigned place = 0;; place++) {
+		unsigned bit = bit_shown_at(list, place);
 		const char *name = list, *bar = text->length ? "|" : "";
 		int length = find_name(&name, bit);
 
 		if (!length) {
-			append(text, "%s%#" PRIx64, bar, bits >> bit << bit);
+			if (bits >> bit)
+				append(text, "%s%#" PRIx64, bar, bits >> bit << bit);
 			break;
 		}
 		if (bits >> bit & 1)

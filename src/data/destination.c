@@ -27,8 +27,7 @@ static struct perch_error *open_new_file(struct destination *destination)
 	AUTO(memory_release) char *copy = NEED(strdup(destination->final_path));
 
 	if (access("/proc/self/fd", X_OK) == 0)
-		destination->fd =
-			open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, PRIVATE_MODE);
+		destination->fd = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, PRIVATE_MODE);
 	if (destination->fd >= 0)
 		return NULL;
 	AUTO(memory_release) char *name = NEED(joined(destination->final_path, ".XXXXXX", ""));
@@ -58,7 +57,8 @@ static struct perch_error *open_path(struct destination *destination, const char
 			return error_os(errno, NULL, "cannot replace %s", destination->label);
 		return open_new_file(destination);
 	}
-	destination->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	destination->fd =
+		open(path, (S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
 	if (destination->fd < 0)
 		return error_os(errno, NULL, "cannot write to %s", destination->label);
 	if (S_ISREG(status.st_mode))

@@ -10,7 +10,7 @@ static struct perch_error *load_names(struct recording *recording)
 	struct cursor c = features_cursor(&recording->features, FEATURE_EVENT_DESC);
 	uint32_t count = cursor_u32(&c), attr_size = cursor_u32(&c);
 
-	for (uint32_t i = 0; i < count; i++) {
+	for (uint32_t i = 0; i < count && c.pos; i++) {
 		cursor_take(&c, attr_size, 1);
 		uint64_t id_count = cursor_u32(&c);
 		const char *name = feature_string_parse(&c);

@@ -74,6 +74,7 @@ static struct perch_error *identify(struct header *header, const struct bytes *s
 		return unusable(header, "it is cut short");
 	if (is_first_version) /* its magic is the same in both orders, but the size is not */
 		is_big_endian = !start->data[MAGIC_SIZE];
+	header->recording->is_first_version = is_first_version;
 	header->recording->is_foreign = is_big_endian != HOST_IS_BIG_ENDIAN;
 	c = over(header, start);
 	cursor_take(&c, MAGIC_SIZE, 1);

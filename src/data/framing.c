@@ -4,7 +4,8 @@
 #include "abi/tool_record.h"
 #include "data/event_features.h"
 
-#define MAGIC 0x32454c4946524550ULL /* "PERFILE2", when little-endian */
+#define MAGIC 0x32454c4946524550ULL		 /* "PERFILE2", when little-endian */
+#define OWN_SECTION_UPDATE 0x5045524348000000ULL /* "PERCH", plus the feature's number */
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -146,6 +147,36 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 	bytes_put_zeros(out, padding);
 }
 
+static void put_own_section(struct bytes *out, int feature, struct span rest)
+{
+	const size_t fixed_size = RECORD_HEADER_SIZE + 2 * WORD;
+
+	while (rest.size) {
+		size_t piece = MIN(rest.size, (RECORD_MAX_SIZE - fixed_size) / WORD * WORD);
+
+		framing_record_header(out, PERF_RECORD_EVENT_UPDATE,
+				      fixed_size + ROUND_UP(piece, WORD));
+		bytes_put_u64(out, OWN_SECTION_UPDATE + feature);
+		bytes_put_u64(out, 0); /* as an id, the first event */
+		bytes_put(out, rest.data, piece);
+		bytes_put_zeros(out, -piece % WORD);
+		rest = (struct span){ rest.data + piece, rest.size - piece };
+	}
+}
+
+bool framing_own_section_parse(const struct record *record, enum feature *feature,
+			       struct span *piece)
+{
+	struct cursor c = cursor_over(record->rest.data, record->rest.size, false);
+	uint64_t number = cursor_u64(&c) - OWN_SECTION_UPDATE;
+
+	cursor_u64(&c);
+	*feature = number;
+	*piece = (struct span){ c.pos, cursor_left(&c) };
+	return record->type == PERF_RECORD_EVENT_UPDATE && !c.overrun && number >= FEATURE_PERCH &&
+	       number < FEATURE_LIMIT;
+}
+
 /* Some of perf's commands take a stream's names from these records alone. */
 static void put_name_records(struct bytes *out, const struct recording *recording)
 {
@@ -184,10 +215,12 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 	bytes_put_u64(out, STREAM_HEADER_SIZE);
 	vec_for_each(event, &recording->events)
 		TRY(put_attr_record(out, *event, attr_size));
-	for (int i = FEATURE_BUILD_ID + 1; i < FEATURE_LIMIT; i++)
+	for (int i = FEATURE_BUILD_ID + 1; i < FEATURE_PERCH; i++)
 		if (features_span(features, i).size ||
 		    (features_has(features, i) && feature_is_mark(i)))
 			put_feature_record(out, i, &features->sections[i].bytes, notes);
+	for (int i = FEATURE_PERCH; i < FEATURE_LIMIT; i++)
+		put_own_section(out, i, features_span(features, i));
 	if (features_has(features, FEATURE_EVENT_DESC) && !recording->is_stream)
 		put_name_records(out, recording); /* what was a stream brings its own */
 	if (features_has(features, FEATURE_TRACING_DATA))

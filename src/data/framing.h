@@ -1,6 +1,7 @@
 /* data/framing.h: the bytes that a writer puts around the records of a file or a stream. */
 #pragma once
 
+#include "abi/record.h"
 #include "base/notes.h"
 #include "data/recording.h"
 
@@ -36,3 +37,9 @@ void framing_feature_table(struct bytes *out, const struct file_plan *plan);
 MUST_USE struct perch_error *framing_stream_start(struct bytes *out,
 						  const struct recording *recording,
 						  const struct notes *notes);
+/*
+ * perf 6.1 stops at a FEATURE record that it does not know, but passes over an unknown kind of
+ * EVENT_UPDATE. So a stream has perch's own sections in those, in pieces. False for other records.
+ */
+bool framing_own_section_parse(const struct record *record, enum feature *feature,
+			       struct span *piece);

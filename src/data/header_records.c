@@ -7,6 +7,7 @@
 #include "abi/tool_record.h"
 #include "base/text.h"
 #include "data/event_features.h"
+#include "data/framing.h"
 #include "data/tracing.h"
 
 enum {
@@ -132,10 +133,19 @@ static struct perch_error *add_build_id(struct recording *recording, struct span
 		       : NULL;
 }
 
+static struct perch_error *add_piece(struct feature_section *section, struct span piece)
+{
+	section->present = true;
+	bytes_put(&section->bytes, piece.data, piece.size);
+	return bytes_check(&section->bytes);
+}
+
 struct perch_error *header_record_apply(struct recording *recording, const struct item *item)
 {
 	const struct record *record = &item->record;
 	struct cursor c = cursor_over(record->rest.data, record->rest.size, item->is_still_foreign);
+	enum feature feature;
+	struct span piece;
 	uint64_t number;
 
 	switch (record->type) {
@@ -144,6 +154,8 @@ struct perch_error *header_record_apply(struct recording *recording, const struc
 	case PERF_RECORD_HEADER_EVENT_TYPE:
 		return name_by_config(recording, &c);
 	case PERF_RECORD_EVENT_UPDATE:
+		if (framing_own_section_parse(record, &feature, &piece))
+			return add_piece(&recording->features.sections[feature], piece);
 		return update_event(recording, &c);
 	case PERF_RECORD_HEADER_BUILD_ID:
 		return add_build_id(recording, record->bytes);

@@ -13,7 +13,8 @@ struct level {
 	const char *list_file, *id_file;
 	struct bytes lists; /* the CPUs of each, as strings */
 	uint32_t count;
-	VEC(struct place) of_cpu;
+	struct place *of_cpu;
+	size_t cpu_count;
 };
 
 struct place {
@@ -24,7 +25,7 @@ struct place {
 static void level_release(struct level *level)
 {
 	bytes_release(&level->lists);
-	vec_release(&level->of_cpu);
+	free(level->of_cpu);
 }
 
 static struct perch_error *level_add(struct level *level, int cpu)
@@ -39,8 +40,8 @@ static struct perch_error *level_add(struct level *level, int cpu)
 
 	error_free(id_list_parse(&siblings, list));
 	vec_for_each(sibling, &siblings)
-		if ((size_t)*sibling < level->of_cpu.count)
-			level->of_cpu.items[*sibling] = (struct place){ true, id };
+		if ((size_t)*sibling < level->cpu_count)
+			level->of_cpu[*sibling] = (struct place){ true, id };
 	feature_string_emit(&level->lists, list);
 	level->count++;
 	return bytes_check(&level->lists);
@@ -48,9 +49,10 @@ static struct perch_error *level_add(struct level *level, int cpu)
 
 static struct perch_error *level_read(struct level *level, const id_list *online, size_t cpu_count)
 {
-	TRY(vec_resize(&level->of_cpu, cpu_count));
+	level->of_cpu = NEED(calloc(cpu_count, sizeof(*level->of_cpu)));
+	level->cpu_count = cpu_count;
 	vec_for_each(cpu, online)
-		if ((size_t)*cpu < level->of_cpu.count && !level->of_cpu.items[*cpu].is_known)
+		if (!level->of_cpu[*cpu].is_known)
 			TRY(level_add(level, *cpu));
 	return NULL;
 }
@@ -63,7 +65,7 @@ static void put_lists(struct bytes *out, const struct level *level)
 
 static void put_id(struct bytes *out, const struct level *level, size_t cpu)
 {
-	struct place place = level->of_cpu.items[cpu];
+	struct place place = level->of_cpu[cpu];
 
 	bytes_put_u32(out, place.is_known ? place.id : -1);
 }

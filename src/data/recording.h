@@ -23,6 +23,7 @@ struct recording {
 	struct features features;
 	bool is_stream;			 /* in the layout of a pipe */
 	bool is_foreign;		 /* written in the other byte order */
+	bool is_first_version;		 /* its magic is PERFFILE */
 	bool is_incomplete;		 /* a file that is unfinished or cut */
 	uint64_t data_offset, data_size; /* of a file */
 	struct map event_of_id;

@@ -30,6 +30,9 @@ struct writer {
 	struct bytes encoded; /* scratch */
 	ZSTD_CCtx *compressor;
 	struct writer_sizes sizes;
+	/* Two ends of writes. The earlier is far enough back for any table of features to follow.
+	 */
+	uint64_t earlier_end, later_end;
 	bool round_has_records;
 	int os_code; /* of the write that failed */
 };
@@ -127,40 +130,53 @@ static size_t whole_records_within(struct span records, bool swap, uint64_t room
 }
 
 /*
- * The disk filled part of the way through @records. Their last ones make way for a table of the
- * early features, so that perf reads the file too. Failing that, it is an unfinished one.
+ * The disk has filled with records up to @reached. The last ones make way for a table of the early
+ * features, so that perf reads the file too. Failing that, it is an unfinished one.
  */
-static void salvage(struct writer *writer, struct span records)
+static void salvage(struct writer *writer, uint64_t reached)
 {
 	AUTO(bytes_release) struct bytes table = { .swap = writer->options.swap };
-	off_t reached = lseek(writer->destination.fd, 0, SEEK_CUR);
+	AUTO(bytes_release) struct bytes tail = {};
 	struct file_plan *plan = &writer->plan;
+	int fd = writer->destination.fd;
+	size_t size = reached - writer->earlier_end;
+	int64_t room = lseek(fd, 0, SEEK_END) - writer->earlier_end;
 
 	framing_feature_table(&table, plan);
-	int64_t room = reached - (int64_t)(writer->sizes.file + table.size);
-
-	plan->data.size = writer->sizes.file - plan->data.offset +
-			  whole_records_within(records, table.swap, MAX(room, 0));
+	if (!bytes_extend(&tail, size) ||
+	    pread(fd, tail.data, size, writer->earlier_end) != (ssize_t)size)
+		return;
+	room -= table.size;
+	plan->data.size = writer->earlier_end - plan->data.offset +
+			  whole_records_within(span_of(&tail), table.swap, MAX(room, 0));
 	if (!plan->data.size || !write_ending(writer, plan, &table))
 		writer->sizes.file = plan->data.offset + plan->data.size;
-	if (ftruncate(writer->destination.fd, writer->sizes.file) < 0)
+	if (ftruncate(fd, writer->sizes.file) < 0)
 		return; /* the first failure is the one to report */
 }
 
-static struct perch_error *fail(struct writer *writer, struct span unwritten_records)
+static struct perch_error *fail(struct writer *writer, bool was_writing_records)
 {
 	writer->os_code = errno;
-	if (writer->options.placement == WRITER_AS_IT_GROWS && !writer_is_stream(writer))
-		salvage(writer, unwritten_records);
+	off_t reached = was_writing_records ? lseek(writer->destination.fd, 0, SEEK_CUR)
+					    : (off_t)writer->sizes.file;
+
+	if (writer->options.placement == WRITER_AS_IT_GROWS &&
+	    reached >= (off_t)writer->sizes.file && !writer_is_stream(writer))
+		salvage(writer, reached);
 	return past_failure(writer);
 }
 
 static struct perch_error *write_records(struct writer *writer, struct span records)
 {
 	if (!fd_write_all(writer->destination.fd, records.data, records.size))
-		return fail(writer, records);
+		return fail(writer, true);
 	writer->sizes.stored_records += records.size;
 	writer->sizes.file += records.size;
+	if (writer->sizes.file - writer->later_end >= FEATURE_LIMIT * EXTENT_SIZE) {
+		writer->earlier_end = writer->later_end;
+		writer->later_end = writer->sizes.file;
+	}
 	return NULL;
 }
 
@@ -273,7 +289,7 @@ struct perch_error *writer_begin(struct writer *writer, struct recording *record
 		writer->os_code = errno;
 		return past_failure(writer);
 	}
-	writer->sizes.file = start.size;
+	writer->sizes.file = writer->earlier_end = writer->later_end = start.size;
 	return grows_in_place ? destination_publish(&writer->destination) : NULL;
 }
 
@@ -292,6 +308,6 @@ struct perch_error *writer_finish(struct writer *writer)
 	framing_file_end(&ending, &writer->recording->features, &plan);
 	TRY(bytes_check(&ending));
 	if (!write_ending(writer, &plan, &ending))
-		return fail(writer, (struct span){});
+		return fail(writer, false);
 	return destination_publish(&writer->destination);
 }

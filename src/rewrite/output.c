@@ -1,5 +1,6 @@
 /* The last step: lays records out in the output's byte order, and keeps its features true. */
 #include "abi/tool_record.h"
+#include "data/framing.h"
 #include "data/writer.h"
 #include "rewrite/feature_order.h"
 #include "rewrite/payload_order.h"
@@ -42,7 +43,7 @@ static struct perch_error *prepare_features(struct step *step)
 	features_remove(features, FEATURE_AUXTRACE);
 	/* perf 6.1 stops at a feature that it does not know in a stream, and skips it in a file. */
 	if (writer_is_stream(state->writer) && step->options->for_old_readers)
-		for (int feature = FEATURE_FIRST_UNKNOWN; feature < FEATURE_LIMIT; feature++)
+		for (int feature = FEATURE_FIRST_UNKNOWN; feature < FEATURE_PERCH; feature++)
 			features_remove(features, feature);
 	/* perf finds the byte order of a file's list of features by this one. */
 	if (!writer_is_stream(state->writer) && (state->swap || state->changes_order) &&
@@ -183,6 +184,11 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		/* The writer has its own way to say these. */
 		return step->input->is_stream ? NULL : write_other_record(step, item);
+	case PERF_RECORD_EVENT_UPDATE:
+		if (framing_own_section_parse(&item->record, &(enum feature){ 0 },
+					      &(struct span){}))
+			return NULL;
+		return write_other_record(step, item);
 	case PERF_RECORD_COMPRESSED:
 	case PERF_RECORD_COMPRESSED2:
 		return NULL;

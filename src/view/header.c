@@ -295,7 +295,7 @@ static void print_frame(struct output *out, const struct recording *recording, c
 		stat(path, &status);
 	output_printf(out, "# ========\n# captured on    : %s",
 		      ctime_r(&status.st_mtime, date) ?: "\n");
-	output_text(out, "# header version : 1\n");
+	output_printf(out, "# header version : %d\n", !recording->is_first_version);
 	output_printf(out, "# data offset    : %" PRIu64 "\n", recording->data_offset);
 	output_printf(out, "# data size      : %" PRIu64 "\n", recording->data_size);
 	output_printf(out, "# feat offset    : %" PRIu64 "\n",

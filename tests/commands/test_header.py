@@ -12,8 +12,9 @@ NUMA_TOPOLOGY = 14
 @pytest.fixture(scope="module")
 def recording(new_perf, privileged, tmp_path_factory):
     path = tmp_path_factory.mktemp("header") / "perf.data"
-    new_perf("record", "-o", path, "-z", "-k", "mono", "--no-buildid-mmap", "-e", "{cpu-clock,page-faults}",
-             "-e", "sched:sched_process_exec", "-e", "pair{cs,minor-faults}", "ls", "-R", "/usr/include")
+    new_perf("record", "-o", path, "-z", "-k", "mono", "-d", "-I", "--no-buildid-mmap",
+             "-e", "{cpu-clock,page-faults}", "-e", "sched:sched_process_exec", "-e", "pair{cs,minor-faults}",
+             "ls", "-R", "/usr/include")
     return path
 
 
@@ -29,7 +30,8 @@ def test_the_header_is_perfs(perch, new_perf, recording, options):
 
 @pytest.mark.parametrize("name", ["corpus/lpd-arm64-zstd-6.5", "corpus/quipper-hybrid-5.15", "corpus/quipper-numa-3.3",
                                   "corpus/lnt-segments-dyn", "corpus/quipper-pipe-features-aligned-6.12",
-                                  "corpus/simpleperf-2events", "guest-recordings/s390x-group"])
+                                  "corpus/simpleperf-2events", "corpus/eclipse-attr72-3.3",
+                                  "guest-recordings/s390x-group"])
 def test_other_machines_headers_are_perfs(perch, new_perf, shared, name):
     def without_attrs(tool):  # perf names their PMUs and tracepoints after this machine's
         return [line.split(", type =")[0] for line in header(tool, shared / f"{name}.data", "-I")]

@@ -159,6 +159,20 @@ def test_compressed_files_and_streams_are_read_by_perf(perch, each_perf, plain):
     assert PerfFile("back").records == noisy.records
 
 
+def test_a_stream_carries_perchs_own_sections_past_perf(perch, each_perf, plain):
+    ours = PerfFile(plain)
+    ours.features[250] = os.urandom(200000)
+    for order in OTHER_ORDER, sys.byteorder:
+        stream = perch("inject", "-i", ours.write("ours"), "--byte-order", order, binary=True).stdout
+        Path("stream").write_bytes(perch("inject", input=stream, binary=True).stdout)
+        assert len(stream) == os.path.getsize("stream")
+        perch("inject", "-i", "stream", "-o", "back")
+        assert PerfFile("back").features[250] == ours.features[250]
+        assert len(lines(each_perf, "stream", "-G", fields="period")) == ours.types().count(SAMPLE)
+    report = each_perf("report", "-i", "stream", "--stdio", "-s", "comm", "-g", "none")
+    assert "cpu-clock" in report.stdout and "update" not in report.stderr.lower()
+
+
 def test_compat_lets_perf_6_1_read_a_newer_recording(perch, old_perf, new_perf, record):
     path = record(new_perf, "-N", "-z", "-e", "cpu-clock:u", "-g", *BUSY)
     perch("inject", "-i", path, "-o", "old", "--compat")
