@@ -4,8 +4,10 @@ MESON_OPTIONS ?=
 # Debian's pytest belongs to the system's Python, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 PYTEST_OPTIONS ?=
+PREFIX ?= /usr/local
+VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check bench clean
+.PHONY: all demo test check bench install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD)
@@ -36,5 +38,20 @@ bench:
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/compare.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
 
+install: all
+	meson configure $(BUILD) --prefix='$(PREFIX)'
+	DESTDIR='$(DESTDIR)' meson install -C $(BUILD) --quiet
+
+static:
+	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-static MESON_OPTIONS='-Dstatic=true -Ddebug=false $(MESON_OPTIONS)'
+	$(BUILD)-static/perch version --build-options
+
+deb: all
+	scripts/make-deb $(BUILD) $(VERSION)
+
+dist:
+	mkdir -p $(BUILD)
+	git archive --prefix=perch-$(VERSION)/ -o $(BUILD)/perch-$(VERSION).tar.gz HEAD
+
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-static

@@ -16,19 +16,32 @@ libraries = [
   capstone.partial_dependency(compile_args: true),
   ncurses.partial_dependency(compile_args: true),
   dependency('threads'),
-  dependency('jansson'),
-  dependency('libdw'),
-  dependency('libelf'),
-  dependency('liblzma'),
-  dependency('libtraceevent', include_type: 'system'),
-  dependency('libzstd'),
-  dependency('zlib'),
   cc.find_library('iberty'),
   cc.find_library('m'),
   cc.find_library('dl'),
 ]
+# Each pkg-config name, and the library's own.
+linked = {'jansson': 'jansson', 'libdw': 'dw', 'libelf': 'elf', 'liblzma': 'lzma',
+          'libtraceevent': 'traceevent', 'libzstd': 'zstd', 'zlib': 'z'}
+foreach package, name : linked
+  found = dependency(package, include_type: 'system')
+  # pkg-config would add the private libraries of parts that perch does not use.
+  libraries += not get_option('static') ? found : [found.partial_dependency(compile_args: true),
+                                                   cc.find_library(name, static: true)]
+endforeach
+if get_option('static')
+  add_project_arguments('-DPERCH_STATIC', language: 'c')
+  add_project_link_arguments('-static', language: 'c')
+  foreach name : ['capstone', 'ncursesw', 'tinfo', 'pfm']
+    libraries += cc.find_library(name, static: true)
+  endforeach
+endif
 
 subdir('src')
 subdir('tests')
 
 executable('perch', command_sources, dependencies: libperch_dep, install: true)
+meson.add_install_script('scripts/install-extras', meson.current_build_dir() / 'perch',
+                         get_option('bindir'), get_option('datadir'), get_option('libexecdir'))
+install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc/perch')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/perch')

@@ -62,9 +62,12 @@ struct perch_error *help_print(struct output *out, const struct command *command
 
 	TRY(options_list(command->options, &options));
 	output_printf(out, "perch %s: %s\n\n", command->name, command->summary);
-	if (command->examples)
-		output_printf(out, "%s\n", command->examples);
-	output_printf(out, "usage: perch %s %s\n\n", command->name, command->usage);
+	for (const char *line = command->examples, *end; (end = strchr(line, '\n'));
+	     line = end + 1) {
+		line += strspn(line, " ");
+		output_printf(out, "  %.*s\n", (int)(end - line), line);
+	}
+	output_printf(out, "\nusage: perch %s %s\n\n", command->name, command->usage);
 	vec_for_each(option, &options) {
 		struct spelling spelling = spell(option);
 		int indent = option->letter ? 2 : 6;
@@ -129,8 +132,7 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 	print_roff(out, "", command->summary, "\n");
 	print_roff(out, ".SH SYNOPSIS\n.B perch ", command->name, "\n");
 	print_roff(out, "", command->usage, "\n");
-	if (command->examples)
-		print_roff(out, ".SH EXAMPLES\n.nf\n", command->examples, ".fi\n");
+	print_roff(out, ".SH EXAMPLES\n.nf\n", command->examples, ".fi\n");
 	if (options.count)
 		output_text(out, ".SH OPTIONS\n");
 	vec_for_each(option, &options) {
