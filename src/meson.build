@@ -189,6 +189,14 @@ library_sources = files(
   'view/event_list.c',
   'view/field_keys.c',
   'view/fields.c',
+  'view/flame/boxes.c',
+  'view/flame/collect.c',
+  'view/flame/graph.c',
+  'view/flame/merge.c',
+  'view/flame/packing.c',
+  'view/flame/page.c',
+  'view/flame/place.c',
+  'view/flame/svg.c',
   'view/graph_options.c',
   'view/header.c',
   'view/header_machine.c',
@@ -220,6 +228,7 @@ command_sources = files(
   'cli/commands/buildid_list.c',
   'cli/commands/completion.c',
   'cli/commands/evlist.c',
+  'cli/commands/flame.c',
   'cli/commands/help.c',
   'cli/commands/inject.c',
   'cli/commands/list.c',
@@ -230,6 +239,7 @@ command_sources = files(
   'cli/commands/stat_report.c',
   'cli/commands/version.c',
   'cli/filter_options.c',
+  'cli/flame_options.c',
   'cli/help.c',
   'cli/input.c',
   'cli/main.c',
@@ -244,6 +254,9 @@ command_sources = files(
   'cli/stat_display.c',
   'cli/stat_options.c',
 )
+
+subdir('view/flame/page')
+library_sources += flame_page
 
 source_root = include_directories('.')
 libperch = static_library('perch', library_sources, dependencies: libraries,

@@ -6,6 +6,7 @@
 	X(buildid_list) \
 	X(completion) \
 	X(evlist) \
+	X(flame) \
 	X(help) \
 	X(inject) \
 	X(list) \

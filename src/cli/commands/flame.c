@@ -1,0 +1,231 @@
+/* perch flame */
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "base/text.h"
+#include "cli/flame_options.h"
+#include "cli/output_file.h"
+#include "cli/record_run.h"
+#include "view/flame/collect.h"
+#include "view/flame/page.h"
+#include "view/flame/svg.h"
+#include "view/health.h"
+
+struct drawing {
+	struct invocation *invocation;
+	struct flame_args args;
+	struct flame_graph graph;
+	struct record_run recording;
+	int scratch_fd; /* holds a recording that is not kept */
+	char scratch_path[32];
+	struct notes usual_notes;
+	pthread_mutex_t lock; /* of the warnings */
+	struct arena texts;
+	const char *subject; /* which of two recordings the notes are about, as a prefix */
+};
+
+static void drawing_release(struct drawing *drawing)
+{
+	drawing->invocation->notes = drawing->usual_notes;
+	flame_graph_release(&drawing->graph);
+	flame_args_release(&drawing->args);
+	fd_release(&drawing->scratch_fd);
+	arena_release(&drawing->texts);
+}
+
+/* The graph is looked at long after the terminal has gone, so it carries every warning. */
+static void show_and_keep(void *context, enum note_level level, const char *text)
+{
+	struct drawing *drawing = context;
+
+	pthread_mutex_lock(&drawing->lock);
+	const char *kept = arena_printf(&drawing->texts, "%s%s", drawing->subject, text);
+
+	drawing->usual_notes.show(drawing->usual_notes.context, level, kept ?: text);
+	if (kept && level == NOTE_WARNING)
+		error_free(vec_push(&drawing->graph.warnings, kept));
+	pthread_mutex_unlock(&drawing->lock);
+}
+
+static struct perch_error *record(struct drawing *drawing)
+{
+	const char *path = drawing->args.kept_recording;
+
+	if (!path) {
+		drawing->scratch_fd = memfd_create("perf.data", MFD_CLOEXEC);
+		if (drawing->scratch_fd < 0)
+			return error_os(errno, "name a file with --keep",
+					"cannot hold the recording");
+		snprintf(drawing->scratch_path, sizeof(drawing->scratch_path), "/proc/self/fd/%d",
+			 drawing->scratch_fd);
+		path = drawing->scratch_path;
+	}
+	drawing->args.input.path = drawing->recording.file.path = path;
+	drawing->recording.is_read_at_once = true;
+	return record_run(&drawing->recording, &drawing->args.record, drawing->invocation);
+}
+
+/* Moves @text, which is in memory, to the graph. */
+static struct perch_error *keep_text(struct drawing *drawing, struct output *text,
+				     const char **kept)
+{
+	output_char(text, '\0');
+	TRY(output_flush(text));
+	*kept = NEED(flame_text(&drawing->graph, text->data));
+	return NULL;
+}
+
+static struct perch_error *keep_command(struct drawing *drawing, const struct recording *recording)
+{
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+	struct cursor words = features_cursor(&recording->features, FEATURE_CMDLINE);
+
+	for (uint32_t i = 0, count = cursor_u32(&words); i < count && !words.overrun; i++) {
+		const char *word = feature_string_parse(&words);
+
+		output_printf(&text, "%s%s", i ? " " : "", i ? word : basename(word));
+	}
+	return keep_text(drawing, &text, &drawing->graph.command);
+}
+
+static struct perch_error *keep_health(struct drawing *drawing, const struct profile *profile)
+{
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+	AUTO(health_release) struct health health = {};
+
+	TRY(health_examine(profile, &health));
+	if (drawing->graph.is_comparison)
+		output_printf(&text, "%s%s\n", drawing->graph.health ?: "", drawing->subject);
+	health_print(&text, &health);
+	return keep_text(drawing, &text, &drawing->graph.health);
+}
+
+static struct perch_error *check_samples(struct drawing *drawing,
+					 const struct flame_collector *collector)
+{
+	const struct notes *notes = &drawing->invocation->notes;
+
+	if (drawing->graph.is_wall && !collector->has_off_cpu_event)
+		return error_new("record with --off-cpu, or use 'perch flame --wall COMMAND'",
+				 "%sthe recording holds no time off the CPU", drawing->subject);
+	if (drawing->graph.is_wall && collector->met_other_event && !collector->wall_event)
+		return error_new("record with --off-cpu -e cpu-clock",
+				 "%stime on the CPU was not sampled with a clock",
+				 drawing->subject);
+	if (!collector->sample_count)
+		return error_new(collector->filter ? "widen the choice of threads, CPUs or times"
+						   : "record for longer, or with a higher -F",
+				 "%sthere are no samples to draw", drawing->subject);
+	if (!collector->met_call_chain)
+		note(notes, NOTE_WARNING,
+		     "the recording has no call stacks, so the graph is flat; record with "
+		     "--call-graph dwarf");
+	return NULL;
+}
+
+static struct perch_error *collect(struct drawing *drawing, const char *path, bool is_base)
+{
+	const struct flame_args *args = &drawing->args;
+	const struct filter_args *chosen = &args->filter;
+	struct input_args input_args = args->input;
+	AUTO(input_release) struct input input = {};
+	AUTO(filter_release) struct filter filter = {};
+	AUTO(flame_collector_release)
+	struct flame_collector collector = { &drawing->graph, .with_inlines = !args->no_inlines,
+					     .is_base = is_base };
+
+	input_args.path = path;
+	drawing->subject = !args->base ? "" : is_base ? "before: " : "after: ";
+	TRY(input_open(&input, drawing->invocation, &input_args, false));
+	TRY(output_file_check(args->output, (const char *[]){ input.path, NULL }));
+	if (chosen->comms || chosen->pids || chosen->tids || chosen->cpus || chosen->times) {
+		TRY(filter_find_times(chosen, &input));
+		TRY(filter_init(&filter, chosen, input.recording));
+		collector.filter = &filter;
+	}
+	TRY(input_start_profile(
+		&input, &args->naming,
+		(struct profile_options){ .with_stacks = true, .marks_cuts = true }));
+	collector.profile = input.profile;
+	TRY(input_read(&input, &(struct profile_sink){ flame_collect, .context = &collector }));
+	TRY(flame_collector_finish(&collector, input.recording));
+	TRY(check_samples(drawing, &collector));
+	profile_warn(input.profile);
+	if (!is_base)
+		TRY(keep_command(drawing, input.recording));
+	return keep_health(drawing, input.profile);
+}
+
+static struct perch_error *draw(struct drawing *drawing)
+{
+	const struct notes *notes = &drawing->invocation->notes;
+	const struct flame_args *args = &drawing->args;
+	AUTO(output_file_release) struct output_file file = {};
+
+	drawing->subject = "";
+	TRY(flame_choose_event(&drawing->graph, args->event));
+	TRY(flame_choose_title(&drawing->graph));
+	TRY(output_file_open(&file, args->output));
+	TRY(args->is_svg ? flame_write_svg(&file.out, &drawing->graph)
+			 : flame_write_page(&file.out, &drawing->graph, args->page_limit, notes));
+	TRY(output_file_publish(&file));
+	if (args->is_svg && drawing->graph.events.count > 1 && !args->event)
+		note(notes, NOTE_INFO, "a picture has one event, here %s; --show chooses another",
+		     drawing->graph.events.items[drawing->graph.shown_event].name);
+	if (!text_equals(args->output, "-"))
+		note(notes, NOTE_INFO, "wrote %s (%zu samples)", args->output,
+		     drawing->graph.samples.count);
+	return NULL;
+}
+
+/* Whatever can fail does so before the command runs. */
+static struct perch_error *check_files(const struct flame_args *args)
+{
+	if (args->base && !text_equals(args->base, "-") && access(args->base, R_OK) < 0)
+		return error_os(errno, NULL, "cannot read the base '%s'", args->base);
+	if (args->base && args->kept_recording)
+		TRY(output_file_check(args->kept_recording, (const char *[]){ args->base, NULL }));
+	return output_file_check(args->output, (const char *[]){ args->base, NULL });
+}
+
+static struct perch_error *run_flame(struct invocation *invocation)
+{
+	AUTO(drawing_release)
+	struct drawing drawing = { invocation, .scratch_fd = -1, .subject = "",
+				   .usual_notes = invocation->notes,
+				   .lock = PTHREAD_MUTEX_INITIALIZER };
+	const struct flame_args *args = &drawing.args;
+
+	invocation->notes.show = show_and_keep;
+	invocation->notes.context = &drawing;
+	TRY(flame_args_parse(&drawing.args, invocation));
+	TRY(check_files(args));
+	drawing.graph.title = args->title;
+	drawing.graph.is_comparison = args->base;
+	drawing.graph.is_wall = args->is_wall;
+	drawing.graph.is_inverted = args->is_inverted;
+	TRY(flame_graph_init(&drawing.graph));
+	if (args->records)
+		TRY(record(&drawing));
+	TRY(collect(&drawing, args->input.path, false));
+	if (args->base)
+		TRY(collect(&drawing, args->base, true));
+	TRY(draw(&drawing));
+	record_run_pass_on_signal(&drawing.recording);
+	return NULL;
+}
+
+const struct command flame_command = {
+	.name = "flame",
+	.summary = "draw a flame graph of a command or a recording, as a page or a picture",
+	.usage = "[OPTIONS] [-i FILE | [--] COMMAND...]",
+	.examples = "  perch flame ./program                    record it, and write flame.html\n"
+		    "  perch flame -i perf.data -o flame.svg    a static picture of a recording\n"
+		    "  perch flame --diff old.data ./program    what has changed since then\n"
+		    "  perch flame --wall ./program             time spent blocked as well\n",
+	.options = flame_options,
+	.takes_operands = true,
+	.run = run_flame,
+};

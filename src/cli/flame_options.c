@@ -1,0 +1,135 @@
+#include "cli/flame_options.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+enum {
+	DEFAULT_PAGE_LIMIT = 9 << 20
+};
+
+#define ARGS struct flame_args
+
+static struct perch_error *set_page_limit(void *args, const char *value, bool negated UNUSED)
+{
+	if (record_parse_size(value, &((ARGS *)args)->page_limit))
+		return NULL;
+	return error_new(NULL, "--page-limit needs a size such as 20M, not '%s'", value);
+}
+
+const struct option flame_options[] = {
+	{ GROUP(input, input_options) },
+	{ 'o', "output", FIELD(output), .value_name = "FILE",
+	  .help = "write a page, or to NAME.svg a picture; - is standard output (default: "
+		  "flame.html)" },
+	{ 0, "format", FIELD(format), .value_name = "html|svg",
+	  .help = "which to write, whatever the file's name" },
+	{ 0, "diff", FIELD(base), .value_name = "BASE",
+	  .help = "colour each function by its change since the recording BASE" },
+	{ 0, "wall", FIELD(is_wall), .help = "draw time on the CPU and off it in one graph" },
+	{ 0, "inverted", FIELD(is_inverted),
+	  .help = "start from the sampled functions, with their callers below" },
+	{ 0, "show", FIELD(event), .value_name = "EVENT",
+	  .help = "the event to draw, or to open the page with (default: the first sampled)" },
+	{ 0, "title", FIELD(title), .value_name = "TEXT",
+	  .help = "the heading (default: the name of the busiest threads)" },
+	{ 0, "no-inline", FIELD(no_inlines),
+	  .help = "give inlined functions no boxes of their own" },
+	{ 0, "page-limit", CALL(set_page_limit), .value_name = "SIZE",
+	  .help = "merge the narrowest calls if the page would be larger (default: 9M)" },
+	{ 0, "keep", FIELD(kept_recording), .value_name = "FILE",
+	  .help = "when recording, also save the recording" },
+	{ 0, "comms", FIELD(filter.comms), .value_name = "NAME,...",
+	  .help = "draw only the threads with these names" },
+	{ 0, "time", FIELD(filter.times), .value_name = "RANGE",
+	  .help = "draw only START,END in seconds, or a share: 10%/2, 0%-25%" },
+	{ GROUP(record, record_options) },
+	{ GROUP(naming, naming_options) },
+	{},
+};
+
+static struct perch_error *choose_format(struct flame_args *args)
+{
+	const char *suffix = args->output ? strrchr(args->output, '.') : NULL;
+	const char *format = args->format ?: suffix ? suffix + 1 : "html";
+
+	args->is_svg = strcasecmp(format, "svg") == 0;
+	if (args->format && !args->is_svg && strcasecmp(format, "html") != 0)
+		return error_new("'perch export' writes other formats",
+				 "--format is html or svg, not '%s'", format);
+	if (args->is_svg && args->page_limit)
+		return error_new("leave it out", "--page-limit is for a page, not a picture");
+	args->page_limit = args->page_limit ?: DEFAULT_PAGE_LIMIT;
+	args->output = args->output ?: args->is_svg ? "flame.svg" : "flame.html";
+	return NULL;
+}
+
+/* With a recording to read, -p, -t and -C choose among its samples. */
+static struct perch_error *prepare_reading(struct flame_args *args, const void *untouched)
+{
+	struct target_options *target = &args->record.recorder.session.target;
+	const void *record = &args->record;
+
+	args->filter.pids = TAKE(target->pids);
+	args->filter.tids = TAKE(target->tids);
+	args->filter.cpus = TAKE(target->cpus);
+	if (args->record.events.events.count)
+		return error_new("give a command to record, or choose an event with --show",
+				 "-e is for recording");
+	if (args->kept_recording || memcmp(record, untouched, sizeof(args->record)) != 0)
+		return error_new(
+			"give a command to record and no -i, or leave it out",
+			"an option for recording was given, but a recording is being read");
+	return NULL;
+}
+
+static bool is_plain_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) < 0;
+}
+
+static struct perch_error *prepare_recording(struct flame_args *args, char *const *command)
+{
+	struct session_options *session = &args->record.recorder.session;
+	struct call_graph *graph = &session->sampling.call_graph;
+
+	if (args->input.path)
+		return error_new("leave one of them out",
+				 "-i reads a recording, and '%s' would make one", command[0]);
+	if (command[0] && !command[1] && strchr(command[0], '.') && is_plain_file(command[0]))
+		return error_new("name a recording with -i", "'%s' is not a program", command[0]);
+	if (args->kept_recording && text_equals(args->kept_recording, "-"))
+		return error_new("name a file", "--keep cannot write to standard output");
+	if (args->kept_recording && text_equals(args->kept_recording, args->output))
+		return error_new("give them different names", "--keep and -o are the same file");
+	if (!graph->method)
+		TRY(call_graph_parse("dwarf", graph));
+	session->command_output_to_stderr = text_equals(args->output, "-");
+	return NULL;
+}
+
+struct perch_error *flame_args_parse(struct flame_args *args, struct invocation *invocation)
+{
+	const struct target_options *target = &args->record.recorder.session.target;
+	char untouched[sizeof(args->record)];
+
+	record_args_begin(&args->record, invocation);
+	memcpy(untouched, &args->record, sizeof(untouched));
+	TRY(command_parse(invocation, args));
+	command_set_verbosity(invocation, &args->input.verbosity);
+	TRY(command_misused(invocation, choose_format(args)));
+	args->records = invocation->argv[0] ||
+			(!args->input.path &&
+			 (target->pids || target->tids || target->cpus || target->all_cpus));
+	if (!args->records)
+		return command_misused(invocation, prepare_reading(args, untouched));
+	TRY(command_misused(invocation, prepare_recording(args, invocation->argv)));
+	return record_args_complete(&args->record, invocation);
+}
+
+void flame_args_release(struct flame_args *args)
+{
+	record_args_release(&args->record);
+}

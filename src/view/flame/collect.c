@@ -1,0 +1,185 @@
+#include "view/flame/collect.h"
+
+#include "base/text.h"
+#include "view/flame/place.h"
+
+enum {
+	NOT_DRAWN = UINT32_MAX
+};
+
+struct flame_task_memo {
+	const struct recorded_event *event; /* of the task's last sample */
+	uint32_t series;		    /* likewise */
+	uint32_t thread;		    /* plus one */
+};
+
+static bool is_off_cpu(const struct recorded_event *event)
+{
+	return flame_same_event(event->name, "offcpu-time");
+}
+
+static bool is_clock(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* The events of one recording stay apart; those of a base join their namesakes. */
+static struct perch_error *add_event(struct flame_collector *collector,
+				     const struct recorded_event *recorded, uint32_t *id)
+{
+	struct flame_graph *graph = collector->graph;
+	struct flame_event event = { NEED(flame_text(graph, graph->is_wall ? "wall-clock time"
+									   : recorded->name)),
+				     is_clock(&recorded->attr) || is_off_cpu(recorded) };
+
+	*id = graph->events.count;
+	for (uint32_t i = graph->events.count; (graph->is_wall || collector->is_base) && i--;) {
+		const struct flame_event *known = &graph->events.items[i];
+
+		if (known->name == event.name) {
+			*id = i;
+			break;
+		}
+		if (flame_same_event(known->name, event.name) && !known->weights[1])
+			*id = i;
+	}
+	return *id == graph->events.count ? vec_push(&graph->events, event) : NULL;
+}
+
+static struct perch_error *event_of(struct flame_collector *collector,
+				    const struct recorded_event *recorded, uint32_t *id)
+{
+	const struct map_entry *known = map_find(&collector->events, recorded->index);
+
+	*id = known ? known->number : NOT_DRAWN;
+	if (known)
+		return NULL;
+	if (!collector->wall_event && is_clock(&recorded->attr))
+		collector->wall_event = recorded;
+	if (!collector->graph->is_wall || is_off_cpu(recorded) || recorded == collector->wall_event)
+		TRY(add_event(collector, recorded, id));
+	else
+		collector->met_other_event = true;
+	NEED(map_entry(&collector->events, recorded->index))->number = *id;
+	return NULL;
+}
+
+static struct perch_error *add_thread(struct flame_graph *graph, const struct task *task)
+{
+	struct flame_thread thread = { NEED(flame_text(graph, task->comm)) };
+
+	if (!graph->is_comparison) {
+		thread.pid = task->pid;
+		thread.tid = task->tid;
+	}
+	return vec_push(&graph->threads, thread);
+}
+
+static struct perch_error *find_series(struct flame_collector *collector,
+				       const struct profile_sample *sample,
+				       struct flame_task_memo *memo)
+{
+	struct flame_graph *graph = collector->graph;
+	uint64_t key = (uint64_t)sample->event->index << 32 | sample->task->number;
+	const struct map_entry *known = map_find(&collector->series, key);
+
+	memo->event = sample->event;
+	memo->series = known ? known->number : NOT_DRAWN;
+	if (known)
+		return NULL;
+	struct flame_series series = { .lasts = is_off_cpu(sample->event),
+				       .usual_weight = sample->period };
+
+	TRY(event_of(collector, sample->event, &series.event));
+	if (series.event == NOT_DRAWN)
+		return NULL;
+	if (!memo->thread) {
+		TRY(add_thread(graph, sample->task));
+		memo->thread = graph->threads.count;
+	}
+	series.thread = memo->thread - 1;
+	series.side = graph->is_comparison ? collector->is_base : series.lasts;
+	memo->series = graph->series.count;
+	NEED(map_entry(&collector->series, key))->number = memo->series;
+	return vec_push(&graph->series, series);
+}
+
+/* A chain that was kept to the kernel or to user space may not reach the sampled place. */
+static bool lacks_leaf(const struct profile *profile, const struct profile_sample *sample)
+{
+	return !sample->depth || (sample->frames[0] != sample->leaf &&
+				  profile_frame(profile, sample->frames[0])->cpumode !=
+					  profile_frame(profile, sample->leaf)->cpumode);
+}
+
+static struct perch_error *stack_of(struct flame_collector *collector,
+				    const struct profile_sample *sample, stack_id *stack)
+{
+	__auto_type frames = &collector->frames;
+
+	collector->met_call_chain |= sample->depth;
+	if (likely(!lacks_leaf(collector->profile, sample)))
+		return stacks_intern(&collector->stacks, sample->frames, sample->depth, stack);
+	frames->count = 0;
+	TRY(vec_push(frames, sample->leaf));
+	for (size_t i = 0; i < sample->depth; i++)
+		TRY(vec_push(frames, sample->frames[i]));
+	return stacks_intern(&collector->stacks, frames->items, frames->count, stack);
+}
+
+struct perch_error *flame_collect(void *context, const struct profile_sample *sample)
+{
+	struct flame_collector *collector = context;
+	struct flame_graph *graph = collector->graph;
+	struct flame_sample taken = { .time = sample->item->record.sample.time,
+				      .weight = sample->period };
+	bool admitted = true;
+
+	if (collector->filter)
+		TRY(filter_sample(collector->filter, collector->profile, sample, &admitted));
+	if (!admitted)
+		return NULL;
+	if (unlikely(sample->task->number >= collector->tasks.count))
+		TRY(vec_resize(&collector->tasks, sample->task->number + 1ULL));
+	struct flame_task_memo *memo = &collector->tasks.items[sample->task->number];
+
+	if (unlikely(memo->event != sample->event))
+		TRY(find_series(collector, sample, memo));
+	if (memo->series == NOT_DRAWN)
+		return NULL;
+	taken.series = memo->series;
+
+	const struct flame_series *series = &graph->series.items[taken.series];
+	struct flame_event *event = &graph->events.items[series->event];
+
+	event->weights[series->side] += taken.weight;
+	event->samples++;
+	collector->sample_count++;
+	TRY(stack_of(collector, sample, &taken.node));
+	return vec_push(&graph->samples, taken);
+}
+
+struct perch_error *flame_collector_finish(struct flame_collector *collector,
+					   const struct recording *recording)
+{
+	struct sites_options options = { .with_inlines = collector->with_inlines };
+	AUTO(sites_release) struct sites sites = {};
+	struct flame_graph *graph = collector->graph;
+
+	vec_for_each(event, &recording->events)
+		collector->has_off_cpu_event |= is_off_cpu(*event);
+	TRY(profile_name_frames(collector->profile,
+				collector->with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
+	TRY(sites_build(&sites, &options, collector->profile, &collector->stacks));
+	return flame_place_samples(graph, graph->samples.count - collector->sample_count, &sites);
+}
+
+void flame_collector_release(struct flame_collector *collector)
+{
+	stacks_release(&collector->stacks);
+	vec_release(&collector->tasks);
+	vec_release(&collector->frames);
+	map_release(&collector->series);
+	map_release(&collector->events);
+}

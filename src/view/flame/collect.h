@@ -1,0 +1,31 @@
+/* view/flame/collect.h: puts one profile's samples into a flame graph. */
+#pragma once
+
+#include "profile/filter.h"
+#include "profile/stacks.h"
+#include "view/flame/graph.h"
+
+/* Zero all but the first five. */
+struct flame_collector {
+	struct flame_graph *graph;
+	struct profile *profile;
+	const struct filter *filter; /* or NULL */
+	bool with_inlines;
+	bool is_base; /* of a comparison */
+	bool met_call_chain;
+	bool met_other_event;	/* than those that make up wall-clock time */
+	bool has_off_cpu_event; /* with samples or not; known once it is finished */
+	const struct recorded_event *wall_event; /* the one that stands for time on the CPU */
+	size_t sample_count;			 /* these are the graph's last */
+	struct stacks stacks;
+	VEC(struct flame_task_memo) tasks;
+	VEC(frame_id) frames;
+	struct map series, events;
+};
+
+/* A profile_sink's sample(), with the collector as its context. */
+MUST_USE struct perch_error *flame_collect(void *collector, const struct profile_sample *sample);
+/* After the last sample: names the frames, and gives each sample its node. */
+MUST_USE struct perch_error *flame_collector_finish(struct flame_collector *collector,
+						    const struct recording *recording);
+void flame_collector_release(struct flame_collector *collector);

@@ -1,0 +1,147 @@
+#include "view/flame/graph.h"
+
+#include "base/output.h"
+#include "base/text.h"
+
+struct perch_error *flame_tree_add(struct flame_tree *tree, struct flame_node node)
+{
+	TRY(vec_push(&tree->nodes, node));
+	if (tree->nodes.count == 1) /* the root is nobody's child */
+		return NULL;
+	return hash_index_add(&tree->index, flame_node_hash(node), tree->nodes.count - 1);
+}
+
+void flame_tree_release(struct flame_tree *tree)
+{
+	vec_release(&tree->nodes);
+	hash_index_release(&tree->index);
+}
+
+struct perch_error *flame_graph_init(struct flame_graph *graph)
+{
+	struct flame_node root = {};
+
+	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root.function));
+	return flame_tree_add(&graph->tree, root);
+}
+
+void flame_graph_release(struct flame_graph *graph)
+{
+	vec_release(&graph->warnings);
+	vec_release(&graph->functions);
+	vec_release(&graph->events);
+	vec_release(&graph->threads);
+	vec_release(&graph->series);
+	vec_release(&graph->samples);
+	flame_tree_release(&graph->tree);
+	hash_index_release(&graph->function_index);
+	string_pool_release(&graph->names);
+}
+
+const char *flame_text(struct flame_graph *graph, const char *text)
+{
+	return string_pool_intern(&graph->names, text ?: "", SIZE_MAX);
+}
+
+/* A rebuild may rename the binary, and may inline what was a call. */
+static enum flame_kind matched_kind(const struct flame_graph *graph, enum flame_kind kind)
+{
+	return graph->is_comparison && kind == FLAME_INLINED ? FLAME_USER : kind;
+}
+
+struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_function function,
+				      uint32_t *id)
+{
+	function.name = NEED(flame_text(graph, function.name));
+	function.object = NEED(flame_text(graph, function.object));
+	function.kind = matched_kind(graph, function.kind);
+
+	const char *object = graph->is_comparison ? NULL : function.object;
+	uint64_t hash =
+		hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)object);
+	struct hash_search search = hash_search_start(&graph->function_index, hash);
+
+	while (hash_search_next(&search, id)) {
+		const struct flame_function *known = &graph->functions.items[*id];
+
+		if (known->name == function.name && known->kind == function.kind &&
+		    (!object || known->object == object))
+			return NULL;
+	}
+	function.file = NEED(flame_text(graph, function.file));
+	*id = graph->functions.count;
+	TRY(vec_push(&graph->functions, function));
+	return hash_index_add(&graph->function_index, hash, *id);
+}
+
+static size_t length_without_modifiers(const char *name)
+{
+	const char *end = strrchr(name, ':') ?: strrchr(name, '/');
+
+	return end && !end[1 + strspn(end + 1, "ukhIGHpPSDWe")] ? (size_t)(end - name)
+								: strlen(name);
+}
+
+bool flame_same_event(const char *a, const char *b)
+{
+	size_t length = length_without_modifiers(a);
+
+	return length == length_without_modifiers(b) && memcmp(a, b, length) == 0;
+}
+
+static struct perch_error *refuse_event(const struct flame_graph *graph, const char *name)
+{
+	AUTO(output_release) struct output remedy = output_to(OUTPUT_TO_MEMORY);
+
+	vec_for_each(event, &graph->events) {
+		output_text(&remedy, event == graph->events.items ? "choose from " : ", ");
+		output_name(&remedy, event->name, 0);
+	}
+	output_char(&remedy, '\0');
+	TRY(output_flush(&remedy));
+	if (name)
+		return error_new(remedy.data, "there are no samples of '%s'", name);
+	return error_new("record both with the same -e",
+			 "the two recordings have samples of no event in common");
+}
+
+struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name)
+{
+	const struct flame_event *chosen = NULL;
+
+	vec_for_each(event, &graph->events) {
+		bool is_whole = !graph->is_comparison || (event->weights[0] && event->weights[1]);
+		bool fits = name ? flame_same_event(event->name, name) : is_whole;
+
+		if ((fits && !chosen) || (name && text_equals(event->name, name)))
+			chosen = event;
+	}
+	if (!chosen)
+		return refuse_event(graph, name);
+	graph->shown_event = chosen - graph->events.items;
+	return NULL;
+}
+
+struct perch_error *flame_choose_title(struct flame_graph *graph)
+{
+	AUTO(vec_release) VEC(uint64_t) by_series = {};
+	AUTO(map_release) struct map by_name = {};
+	uint64_t most = 0;
+
+	if (graph->title)
+		return NULL;
+	TRY(vec_resize(&by_series, graph->series.count));
+	vec_for_each(sample, &graph->samples)
+		by_series.items[sample->series]++;
+	for (size_t i = 0; i < by_series.count; i++) {
+		const char *name = graph->threads.items[graph->series.items[i].thread].name;
+		struct map_entry *entry = NEED(map_entry(&by_name, (uintptr_t)name));
+
+		entry->number += by_series.items[i];
+		if (entry->number > most) {
+			most = entry->number;
+			graph->title = name;
+		}
+	}
+	return NULL;
+}

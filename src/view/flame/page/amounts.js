@@ -1,0 +1,150 @@
+// Weights and counts of samples: adding, comparing and wording them.
+"use strict";
+/* exported Amount, Amounts, Scale, formatCount, formatTime */
+
+/** The other side is the base of a comparison, or else time off the CPU. */
+class Amount {
+	constructor() {
+		this.weight = 0;
+		this.samples = 0;
+		this.otherWeight = 0;
+		this.otherSamples = 0;
+	}
+
+	/** @param {Amounts} amounts @param {number} index */
+	add(amounts, index) {
+		const values = amounts.values, at = index * amounts.stride;
+		this.weight += values[at];
+		this.samples += values[at + 1];
+		if (amounts.stride > 2) {
+			this.otherWeight += values[at + 2];
+			this.otherSamples += values[at + 3];
+		}
+		return this;
+	}
+
+	get bothWeights() {
+		return this.weight + this.otherWeight;
+	}
+
+	get bothSamples() {
+		return this.samples + this.otherSamples;
+	}
+}
+
+/** One Amount for each node, function, thread or slice, in one array. */
+class Amounts {
+	/** @param {Profile} profile @param {number} count */
+	constructor(profile, count) {
+		this.stride = profile.hasSides ? 4 : 2;
+		this.values = new Float64Array(count * this.stride);
+	}
+
+	/** @param {number} index @param {number} side @param {number} weight @param {number} samples */
+	count(index, side, weight, samples) {
+		const at = index * this.stride + side * 2;
+		this.values[at] += weight;
+		this.values[at + 1] += samples;
+	}
+
+	/** @param {number} index @param {Amounts} from @param {number} fromIndex */
+	add(index, from, fromIndex) {
+		for (let stride = this.stride, i = 0; i < stride; i++)
+			this.values[index * stride + i] += from.values[fromIndex * stride + i];
+	}
+
+	/** @param {number} index */
+	isEmpty(index) {
+		const at = index * this.stride;
+		return !this.values[at] && !this.values[at + this.stride - 2];
+	}
+
+	/** @param {number} index */
+	at(index) {
+		return new Amount().add(this, index);
+	}
+}
+
+const formatCount = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0}).format;
+
+/** @param {number} ns */
+function formatTime(ns) {
+	const power = ns ? Math.max(0, Math.min(3, Math.floor(Math.log10(ns) / 3))) : 2;
+	const number = ns / 1000 ** power;
+	return `${Number(number.toFixed(number < 10 ? 3 : number < 100 ? 2 : 1))} ${["ns", "µs", "ms", "s"][power]}`;
+}
+
+/** What the amounts of one selection are measured in, and against. */
+class Scale {
+	/** @param {Profile} profile @param {Choices} choices @param {Amount} whole */
+	constructor(profile, choices, whole) {
+		this.whole = whole;
+		this.isTime = Boolean(profile.about.events[choices.event][1]);
+		this.isComparison = Boolean(profile.about.isComparison);
+		this.isWall = Boolean(profile.about.isWall) && !this.isComparison;
+		this.widths = choices.widths;
+		this.baseFactor = choices.asShares && whole.weight && whole.otherWeight ? whole.weight / whole.otherWeight : 1;
+	}
+
+	/** @param {Amount} amount */
+	before(amount) {
+		return amount.otherWeight * this.baseFactor;
+	}
+
+	/** @param {Amount} amount */
+	widthOf(amount) {
+		return (this.widths === "before" ? 0 : amount.weight) + (this.widths === "after" ? 0 : this.before(amount));
+	}
+
+	/**
+	 * From -1 for what vanished to 1 for what is new; 0 within three standard errors, taking the
+	 * counts of samples for Poisson. As change_of() in svg.c.
+	 * @param {Amount} amount
+	 */
+	changeOf(amount) {
+		const after = amount.weight, before = this.before(amount);
+		const variance = after ** 2 / (amount.samples || 1) + before ** 2 / (amount.otherSamples || 1);
+		return Math.abs(after - before) > 3 * Math.sqrt(variance) ? (after - before) / Math.max(after, before) : 0;
+	}
+
+	/** @param {Amount} amount */
+	trendOf(amount) {
+		return ["less", "same", "more"][Math.sign(this.changeOf(amount)) + 1];
+	}
+
+	/** @param {number} weight */
+	format(weight) {
+		return this.isTime ? formatTime(weight) : formatCount(weight);
+	}
+
+	/** @param {number} part */
+	percent(part, whole = this.whole.bothWeights) {
+		const percent = whole ? 100 * part / whole : 0;
+		return percent && percent < 0.005 ? "<0.01%" : `${percent.toFixed(2)}%`;
+	}
+
+	/** @param {Amount} amount */
+	difference(amount) {
+		const difference = amount.weight - this.before(amount);
+		return (difference < 0 ? "−" : "+") + this.format(Math.abs(difference));
+	}
+
+	/** @param {Amount} amount */
+	ratio(amount) {
+		if (!amount.weight || !amount.otherWeight)
+			return amount.weight ? "new" : amount.otherWeight ? "gone" : "";
+		const percent = 100 * (amount.weight / this.before(amount) - 1);
+		return `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(1)}%`;
+	}
+
+	/** @param {Amount} amount */
+	describe(amount) {
+		if (this.isComparison) {
+			return `${this.format(this.before(amount))} → ${this.format(amount.weight)} ` +
+				`(${this.ratio(amount) || "nothing"}${this.changeOf(amount) ? "" : ", within noise"})`;
+		}
+		const offCpu = this.isWall ? ` (${this.format(amount.otherWeight)} off CPU)` : "";
+		const samples = `${formatCount(amount.bothSamples)} sample${amount.bothSamples === 1 ? "" : "s"}`;
+		return `${this.format(amount.bothWeights)}${offCpu} · ${samples}`;
+	}
+}

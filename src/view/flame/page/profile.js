@@ -1,0 +1,126 @@
+// Reads the profile that page.c and packing.c put in the page.
+"use strict";
+/* exported KINDS, Profile */
+
+/** As enum flame_kind. */
+const KINDS = ["root", "thread", "user", "inlined", "kernel", "jit", "unknown", "cut", "merged"];
+
+/**
+ * @typedef {object} Description
+ * @property {string} title
+ * @property {string} command
+ * @property {string} health
+ * @property {string[]} warnings
+ * @property {number} isComparison
+ * @property {number} isWall
+ * @property {number} isInverted
+ * @property {number} shownEvent
+ * @property {number} mergedShare 0 if nothing is merged
+ * @property {number} nodeCount
+ * @property {number} cellCount
+ * @property {number} sliceCount
+ * @property {number} sliceWidth in nanoseconds
+ * @property {[name: string, object: string, file: string, kind: number][]} functions
+ * @property {[name: string, isTime: number][]} events
+ * @property {[name: string, pid: number, tid: number][]} threads
+ * @property {[event: number, thread: number, side: number, usualWeight: number][]} series
+ * @property {[event: number, fn: number, side: number, weight: number, samples: number][]} totals
+ *           of each function, from before any merging
+ */
+
+/** The numbers of packing.h. They may pass 32 bits, so there is no shifting. */
+class NumberReader {
+	/** @param {string} text */
+	constructor(text) {
+		this.bytes = new TextEncoder().encode(text);
+		this.position = 0;
+	}
+
+	next() {
+		for (let number = 0, scale = 1; ; scale *= 32) {
+			const digit = this.bytes[this.position++] - 63;
+			if (!(digit >= 32)) // also past the end
+				return number + digit * scale;
+			number += (digit - 32) * scale;
+		}
+	}
+}
+
+/** A tree of calls, in which a parent comes before its children, and the cells of its nodes. */
+class Profile {
+	/** @param {Description} about @param {string} packed */
+	constructor(about, packed) {
+		this.about = about;
+		this.functions = about.functions.map(([name, object, file, kind]) => ({name, object, file, kind: KINDS[kind]}));
+		this.series = about.series.map(([event, thread, side, usualWeight]) => ({event, thread, side, usualWeight}));
+		this.hasSides = this.series.some(series => series.side);
+		this.parentOf = new Int32Array(about.nodeCount);
+		this.functionOf = new Int32Array(about.nodeCount);
+		/** 0 for none, as the root is nobody's child. */
+		this.firstChild = new Int32Array(about.nodeCount);
+		this.nextSibling = new Int32Array(about.nodeCount);
+		this.cells = {
+			node: new Int32Array(about.cellCount),
+			series: new Int32Array(about.cellCount),
+			slice: new Uint16Array(about.cellCount),
+			samples: new Uint32Array(about.cellCount),
+			weight: new Float64Array(about.cellCount),
+		};
+		this.readNodes(new NumberReader(packed));
+		this.isOutermost = this.findOutermost();
+	}
+
+	/** @param {NumberReader} numbers */
+	readNodes(numbers) {
+		for (let node = 0, cell = 0; node < this.about.nodeCount; node++) {
+			const head = numbers.next(), parent = node - (head & 1 ? numbers.next() : 1);
+			this.functionOf[node] = head >>> 2;
+			this.parentOf[node] = parent;
+			if (node) {
+				this.nextSibling[node] = this.firstChild[parent];
+				this.firstChild[parent] = node;
+			}
+			for (let more = head & 2; more;)
+				more = this.readCell(numbers, node, cell++);
+		}
+	}
+
+	/**
+	 * Gives whether another follows.
+	 * @param {NumberReader} numbers @param {number} node @param {number} cell
+	 */
+	readCell(numbers, node, cell) {
+		const head = numbers.next(), count = head & 1 ? numbers.next() : 2, cells = this.cells;
+		const key = head >>> 2, series = key % this.series.length, samples = count >>> 1;
+		cells.node[cell] = node;
+		cells.series[cell] = series;
+		cells.slice[cell] = (key - series) / this.series.length;
+		cells.samples[cell] = samples;
+		cells.weight[cell] = count & 1 ? numbers.next() : samples * this.series[series].usualWeight;
+		return head & 2;
+	}
+
+	/** Marks the nodes with no caller of the same function, so that recursion counts once. */
+	findOutermost() {
+		const {parentOf, functionOf, firstChild, nextSibling} = this;
+		const marks = new Uint8Array(parentOf.length), open = new Int32Array(this.functions.length);
+		for (let node = firstChild[0]; node;) {
+			marks[node] = open[functionOf[node]]++ ? 0 : 1;
+			let next = firstChild[node];
+			for (; !next && node; node = parentOf[node]) {
+				open[functionOf[node]]--;
+				next = nextSibling[node];
+			}
+			node = next;
+		}
+		return marks;
+	}
+
+	/**
+	 * Whether it is code, and not the root or a thread's name.
+	 * @param {number} fn
+	 */
+	isCode(fn) {
+		return !["root", "thread"].includes(this.functions[fn].kind);
+	}
+}
