@@ -9,11 +9,12 @@ static const char shell_characters[] = "|&;<>()$`\\\"'*?[]#~{}!\n";
 
 static bool needs_shell(const char *command)
 {
-	char name[PATH_MAX], path[PATH_MAX];
+	char words[PATH_MAX], path[PATH_MAX], *rest;
 
-	command += strspn(command, " \t");
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(command, " \t"), command);
-	return strpbrk(command, shell_characters) || !program_find(name, path);
+	snprintf(words, sizeof(words), "%s", command);
+	const char *name = strtok_r(words, " \t", &rest);
+
+	return !name || strpbrk(command, shell_characters) || !program_find(name, path);
 }
 
 static struct perch_error *make_argv(struct arena *arena, struct contender *contender,

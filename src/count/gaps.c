@@ -31,7 +31,7 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 
 /* What an event's meters have in common. */
 struct outcome {
-	bool has_count, is_unreadable, has_waited, has_run;
+	bool has_meters, has_count, is_unreadable, has_waited, has_run;
 };
 
 static struct outcome outcome_of(const struct meter **next, const struct readings *readings,
@@ -41,6 +41,7 @@ static struct outcome outcome_of(const struct meter **next, const struct reading
 	struct outcome outcome = {};
 
 	for (; *next < end && (*next)->event == event; ++*next) {
+		outcome.has_meters = true;
 		outcome.has_count |= (*next)->total.value > 0;
 		outcome.is_unreadable |= (*next)->is_unknown;
 		outcome.has_waited |= (*next)->total.enabled_ns > 0;
@@ -50,22 +51,27 @@ static struct outcome outcome_of(const struct meter **next, const struct reading
 }
 
 static void explain_event(const struct event_list *list, size_t i, struct outcome outcome,
-			  const struct notes *notes)
+			  bool others_ran, const struct notes *notes)
 {
 	const struct event *event = &list->events.items[i];
 	bool leads = i + 1 < list->events.count && event[1].leader == i;
 	bool never_ran = outcome.has_waited && !outcome.has_run && !event->cpus.count;
+	/* Once its task has ended, a pinned event that failed reads as if it had never been on. */
+	bool was_put_off = others_ran && !outcome.has_run && !event->cgroup && !event->cpus.count &&
+			   outcome.has_meters;
 
 	if (event->leader != i && !event->tool)
 		return;
 	if (outcome.is_unreadable && event->tool)
 		note(notes, NOTE_WARNING, "%s is unknown: the kernel forgets it when a task ends",
 		     event->name);
+	else if (event->attr.pinned && (outcome.is_unreadable || was_put_off))
+		note(notes, NOTE_WARNING,
+		     "%s is pinned and no counter was free for it; leave out :D", event->name);
 	else if (outcome.is_unreadable)
-		note(notes, NOTE_WARNING, "%s could not be read: %s", event->name,
-		     event->attr.pinned
-			     ? "it is pinned and no counter was free for it; leave out :D"
-			     : "a child started while its group was being opened");
+		note(notes, NOTE_WARNING,
+		     "the group of %s cannot be read: a child started while it was being opened",
+		     event->name);
 	else if (never_ran && leads)
 		note(notes, NOTE_WARNING,
 		     "the group of %s was never scheduled: its events did not all get counters at "
@@ -81,11 +87,15 @@ void gaps_explain_run(const struct readings *readings, const struct notes *notes
 {
 	AUTO(output_release) struct output blind = output_to(OUTPUT_TO_MEMORY);
 	const struct meter *next = readings->meters.items;
+	bool any_ran = false;
 
+	vec_for_each(meter, &readings->meters)
+		any_ran |=
+			meter->total.running_ns && !readings->list->events.items[meter->event].tool;
 	for (size_t i = 0; next && i < readings->list->events.count; i++) {
 		struct outcome outcome = outcome_of(&next, readings, i);
 
-		explain_event(readings->list, i, outcome, notes);
+		explain_event(readings->list, i, outcome, any_ran, notes);
 		if (readings->states.items[i] == EVENT_BLIND && !outcome.has_count)
 			output_printf(&blind, " %s", readings->list->events.items[i].text);
 	}

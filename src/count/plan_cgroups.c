@@ -63,14 +63,12 @@ static struct perch_error *add_cgroups(struct arena *arena, name_list *names, ch
 	return found ? NULL : error_new(NULL, "no cgroup in %s matches '%s'", root, text);
 }
 
-static struct perch_error *add_copy(struct event_list *list, size_t original, size_t shift,
-				    const char *cgroup)
+static struct perch_error *add_copy(struct event_list *list, size_t original, size_t shift)
 {
 	struct event copy = list->events.items[original];
 
 	copy.leader += shift;
 	copy.first_match += shift;
-	copy.cgroup = cgroup;
 	copy.cpus = (id_list){};
 	TRY(vec_push(&list->events, copy));
 	vec_for_each(cpu, &list->events.items[original].cpus)
@@ -87,13 +85,15 @@ struct perch_error *plan_each_cgroup(struct event_list *list, const char *patter
 	TRY(target_cgroup_root(&root));
 	for (char *rest = NEED(arena_strdup(&list->arena, patterns)); rest;)
 		TRY(add_cgroups(&list->arena, &names, root, strsep(&rest, ",")));
-	vec_for_each(event, &list->events) {
+	vec_for_each(event, &list->events)
 		if (event->cgroup)
 			return error_new("use one", "-G and --for-each-cgroup exclude each other");
-		event->cgroup = names.items[0];
+	for (size_t k = 0; k < names.count; k++) {
+		for (size_t i = 0; i < count; i++) {
+			if (k)
+				TRY(add_copy(list, i, k * count));
+			list->events.items[k * count + i].cgroup = names.items[k];
+		}
 	}
-	for (size_t k = 1; k < names.count; k++)
-		for (size_t i = 0; i < count; i++)
-			TRY(add_copy(list, i, k * count, names.items[k]));
 	return NULL;
 }

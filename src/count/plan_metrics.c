@@ -11,7 +11,7 @@ typedef VEC(const char *) name_list;
 /* One metric's operands. */
 struct needs {
 	name_list core;	   /* these compete for the CPU's counters */
-	name_list topdown; /* these exist only in a group led by "slots" */
+	name_list topdown; /* these need a group that never falls apart */
 	name_list others;
 };
 
@@ -32,16 +32,6 @@ static bool is_core(const struct event *event)
 	       event->cpus.count;
 }
 
-static bool has_event(struct metric_list *metrics, const char *name)
-{
-	const struct event *events;
-	size_t count;
-	AUTO(error_release)
-	struct perch_error *error = metric_list_probe(metrics, name, &events, &count);
-
-	return !error;
-}
-
 static struct perch_error *sort_operands(struct metric_list *metrics, const struct metric *metric,
 					 struct needs *needs)
 {
@@ -55,7 +45,7 @@ static struct perch_error *sort_operands(struct metric_list *metrics, const stru
 		TRY(metric_list_probe(metrics, name, &events, &count));
 		if (!is_core(events))
 			TRY(vec_push(&needs->others, name));
-		else if (strstr(name, "topdown-") && has_event(metrics, "slots"))
+		else if (strstr(name, "topdown-"))
 			TRY(vec_push(&needs->topdown, name));
 		else
 			TRY(vec_push(&needs->core, name));
@@ -102,15 +92,15 @@ static struct perch_error *add_singly(struct event_list *list, const name_list *
 	return NULL;
 }
 
-static struct perch_error *add_group(struct event_list *list, const char *opening,
-				     const name_list *names, const char *closing, bool shares)
+static struct perch_error *add_group(struct event_list *list, const name_list *names,
+				     const char *closing, bool shares)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
 	if (!names->count || (shares && is_listed_together(list, names)))
 		return NULL;
 	vec_for_each(name, names)
-		output_printf(&text, "%s%s", name == names->items ? opening : ",", *name);
+		output_printf(&text, "%s%s", name == names->items ? "{" : ",", *name);
 	output_bytes(&text, closing, strlen(closing) + 1);
 	TRY(output_flush(&text));
 	return event_list_parse(list, text.data);
@@ -124,11 +114,11 @@ static struct perch_error *add_metric(struct event_list *list, struct metric_lis
 	bool shares = !options->metric_no_merge;
 
 	TRY(sort_operands(metrics, metric, &needs));
-	TRY(add_group(list, "{slots,", &needs.topdown, "}", shares));
+	TRY(add_group(list, &needs.topdown, "}", shares));
 	if (needs.core.count < 2 || options->metric_no_group || metric->is_ungrouped)
 		TRY(add_singly(list, &needs.core, shares));
 	else
-		TRY(add_group(list, "{", &needs.core, "}:W", shares));
+		TRY(add_group(list, &needs.core, "}:W", shares));
 	return add_singly(list, &needs.others, shares);
 }
 

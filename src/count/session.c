@@ -63,7 +63,7 @@ static struct perch_error *resolve_target(struct count_session *session)
 	bool has_new;
 
 	TRY(target_resolve(&options->target, session->workload.pid, target));
-	if (target->workload)
+	if (target->workload && options->command)
 		snprintf(target->threads.items[0].name, sizeof(target->threads.items[0].name), "%s",
 			 basename(options->command[0]));
 	if (!options->each_thread || !target->is_cpu_wide)
