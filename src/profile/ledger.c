@@ -43,7 +43,7 @@ static struct perch_error *judge_frame(struct ledger *ledger, const struct profi
 	*verdict = ledger->frame_verdicts.items[sample->leaf];
 	if (*verdict)
 		return NULL;
-	if (ledger->options.without_nameless || filter_needs_symbols(filter))
+	if (ledger->options.without_nameless || (filter && filter_needs_symbols(filter)))
 		TRY(profile_name_frame(profile, sample->leaf, FRAME_SYMBOL));
 	const struct frame *frame = profile_frame(profile, sample->leaf);
 

@@ -254,14 +254,16 @@ static struct perch_error *identify_step_line(struct key_scope *scope,
 {
 	struct key_identity function = {};
 
+	if (!shown_file(scope, subject->site))
+		return identify_step(scope, subject, identity);
 	TRY(identify_line(scope, subject, identity));
 	TRY(identify_step(scope, subject, &function));
 	identity->owner = function.name ?: function.owner;
 	return NULL;
 }
 
-static const char *describe_step_line(struct key_scope *scope, const struct key_subject *subject,
-				      UNUSED const struct key_identity *identity)
+static const char *describe_step_address(struct key_scope *scope, const struct key_subject *subject,
+					 UNUSED const struct key_identity *identity)
 {
 	const struct site *site = subject->site;
 	const char *name = site_function(site), *file = shown_file(scope, site);
@@ -277,11 +279,19 @@ static const char *describe_step_line(struct key_scope *scope, const struct key_
 			    inline_mark(site));
 }
 
+static const char *describe_step_line(struct key_scope *scope, const struct key_subject *subject,
+				      const struct key_identity *identity)
+{
+	if (shown_file(scope, subject->site))
+		return describe_step_address(scope, subject, identity);
+	return describe_step(scope, subject, identity);
+}
+
 const struct key step_keys[] = {
 	[STEP_FUNCTION] = { "function", NULL, KEY_OF_SITE, NAMED(identify_step, describe_step) },
 	[STEP_LINE] = { "srcline", NULL, KEY_OF_SITE, NAMED(identify_step_line, describe_step_line),
 			.needs_lines = true },
 	[STEP_ADDRESS] = { "address", NULL, KEY_OF_SITE,
-			   NAMED(identify_address, describe_step_line), .needs_lines = true },
+			   NAMED(identify_address, describe_step_address), .needs_lines = true },
 	{},
 };

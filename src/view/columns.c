@@ -176,15 +176,18 @@ static struct perch_error *list_fields(column_list *fields, const struct columns
 	bool overhead = mentions(options->sort, figures[OVERHEAD].name);
 	bool latency = mentions(options->sort, figures[LATENCY].name);
 
-	if (!replaces_default(options->fields)) {
+	if (replaces_default(options->fields))
+		TRY(add_named(fields, options->fields, options->field_keys));
+	else
 		TRY(add_shares(fields, options, overhead || !latency,
 			       options->with_latency && (latency || !overhead)));
-		TRY(add_figure(fields, options->with_modes, KERNEL));
-		TRY(add_figure(fields, options->with_modes, USER));
-		TRY(add_figure(fields, options->with_samples, SAMPLES));
-		TRY(add_figure(fields, options->with_period, PERIOD));
-	}
-	return options->fields ? add_named(fields, options->fields, options->field_keys) : NULL;
+	TRY(add_figure(fields, options->with_modes, KERNEL));
+	TRY(add_figure(fields, options->with_modes, USER));
+	TRY(add_figure(fields, options->with_samples, SAMPLES));
+	TRY(add_figure(fields, options->with_period, PERIOD));
+	if (options->fields && !replaces_default(options->fields))
+		TRY(add_named(fields, options->fields, options->field_keys));
+	return NULL;
 }
 
 static struct perch_error *list_criteria(column_list *criteria,

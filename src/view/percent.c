@@ -13,7 +13,8 @@ size_t percent_print(struct output *out, double percent, int width, bool in_colo
 	double hundredths = percent * 100, nearest = floor(hundredths + 0.5);
 	int length = 4;
 
-	for (double limit = 1000; nearest >= limit; limit *= 10)
+	for (uint64_t limit = 1000; limit < UINT64_MAX / 10 && nearest >= (double)limit;
+	     limit *= 10)
 		length++;
 	if (colour)
 		output_text(out, colour);

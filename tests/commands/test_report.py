@@ -221,3 +221,16 @@ def test_bad_requests_are_refused_in_one_line(perch, faults, args, message):
 def test_a_key_with_nothing_behind_it_is_warned_of(perch, faults):
     assert "--all-cgroups" in perch("report", "-i", faults, "-s", "cgroup").stderr
     assert "record with -s" in perch("report", "-i", faults, "-T").stderr
+
+
+def test_instructions_per_cycle_on_a_hardware_pmu(guest):
+    guest.build("fault_paths.c", *FRAME_POINTERS)
+    guest("""
+        perch record -a -g -e '{cycles,instructions}:S' -c 200000 -o /tmp/perf.data ./fault_paths
+        perch report -i /tmp/perf.data --no-children -g none -F period -s comm -M insn_per_cycle > $OUT/ours
+        perf report -i /tmp/perf.data --stdio --group --no-children -g none -F period -s comm > $OUT/theirs
+    """)
+    ours, theirs = ([line.split() for line in body((guest.out / name).read_text())] for name in ("ours", "theirs"))
+    [(cycles, instructions, ratio, _)] = [row for row in ours if row[-1] == "fault_paths"]
+    assert [cycles, instructions, "fault_paths"] in theirs
+    assert float(ratio.rstrip("*")) == pytest.approx(int(instructions) / int(cycles), abs=0.001)
