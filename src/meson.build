@@ -7,6 +7,7 @@ library_sources = files(
   'abi/record.c',
   'abi/sample.c',
   'abi/tool_record.c',
+  'annotate/hits.c',
   'base/arena.c',
   'base/bytes.c',
   'base/error.c',
