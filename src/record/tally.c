@@ -1,11 +1,27 @@
 /* record/tally.c: what a session learns from its own records: losses, and who is there. */
 #include "record/tally.h"
 
+enum {
+	FEW_PROCESSES = 256
+};
+
 void tally_release(struct tally *tally)
 {
 	map_release(&tally->threads_of_pid);
 	map_release(&tally->counted_of_id);
 	map_release(&tally->lost_of_id);
+}
+
+static struct perch_error *forget_ended(struct tally *tally)
+{
+	AUTO(map_release) struct map all = tally->threads_of_pid;
+
+	tally->threads_of_pid = (struct map){};
+	vec_for_each(entry, &all.entries)
+		if (entry->number)
+			NEED(map_entry(&tally->threads_of_pid, entry->key))->number = entry->number;
+	tally->prune_at = 2 * tally->threads_of_pid.entries.count + FEW_PROCESSES;
+	return NULL;
 }
 
 static struct perch_error *count_task(struct tally *tally, const struct record *record)
@@ -18,7 +34,7 @@ static struct perch_error *count_task(struct tally *tally, const struct record *
 		threads = NEED(map_entry(&tally->threads_of_pid, record->task.pid));
 	if (threads && (is_fork || threads->number))
 		threads->number += is_fork ? 1 : -1;
-	return NULL;
+	return tally->threads_of_pid.entries.count > tally->prune_at ? forget_ended(tally) : NULL;
 }
 
 static struct perch_error *count_reading(struct tally *tally, const struct reading *reading)

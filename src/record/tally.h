@@ -17,6 +17,7 @@ struct tally {
 	uint64_t dropped_by_pmu;   /* by the kernel's LOST_SAMPLES records */
 	uint64_t new_threads;	   /* and processes */
 	struct map threads_of_pid; /* of processes that started while we looked: how many live */
+	size_t prune_at;	   /* the size at which that map sheds those that have ended */
 	struct map counted_of_id;  /* the sum of each counter's READ records */
 	struct map lost_of_id;	   /* how many of its losses have been put in records */
 	struct losses counted;	   /* by the counters themselves */

@@ -1,0 +1,89 @@
+"""`perch record` where there is a hardware PMU, an older kernel, and a whole machine to sample."""
+import re
+
+from recorded import GETPPID, GETSID, KNOWN_CALLS, TWO_CALLERS, attrs_in, samples_under, stacks_in
+
+GROUP = f"-e '{{{GETPPID},{GETSID}}}:S' -c 10 --no-period"
+
+
+def run_steps(guest, steps, **options):
+    """Runs each step in one boot, and gives what it printed."""
+    guest.build(*TWO_CALLERS)
+    guest.build(*KNOWN_CALLS)
+    for name, script in steps.items():
+        (guest.dir / f"{name}.sh").write_text(script)
+    guest(f"for step in {' '.join(steps)}; do timeout -s KILL 10 sh $step.sh >$OUT/$step 2>&1 || "
+          "echo $step >>$OUT/failed; done", **options)
+    said = {path.name: path.read_text() for path in guest.out.iterdir()}
+    assert not {name: said[name][-2000:] for name in said.get("failed", "").split()}
+    return said
+
+
+def total(text, event):
+    return sum(int(period) for period in re.findall(rf"(\d+) +{event}:", text))
+
+
+def test_hardware_events_on_an_older_kernel(guest):
+    seven = ",".join(["instructions"] * 7)
+    said = run_steps(guest, {
+        "cycles": "perch record -q -g -c 100000 two_callers 40 && perf script -F ip,sym",
+        "events": "perf evlist -v",
+        "dwarf": "perch record -q -F 999 --call-graph dwarf two_callers 20 && perf script --no-inline -F ip,sym",
+        "kernel": "perch record -q -e cycles:k -c 100000 ls / >/dev/null && perf script -F ip,sym,dso",
+        "branches": "! perch record -b true",
+        "group": f"! perch record -e '{{{seven}}}' true",
+        "weak": f"perch record -e '{{{seven}}}:W' true",
+        "defer": "perch record -v --call-graph fp,defer true",
+        "inherit": f"perch record {GROUP} known_calls threads",
+        "alone": f"perch record -q --per-thread {GROUP} known_calls rounds 500 && perf script -F period,event",
+        "all": "two_callers 100000 & sleep 0.05; perch record -q -a sleep 0.1; kill $!; perf script -F comm,ip,sym",
+        "throttled": "sysctl -q kernel.perf_event_max_sample_rate=1000; perch record -c 10000 two_callers 20",
+    })
+    stacks = stacks_in(said["cycles"])
+    assert 270 < samples_under(stacks, "spin", "often", "main") < 330
+    assert 85 < samples_under(stacks, "spin", "seldom", "main") < 115
+    assert said["events"].startswith("cycles:P:") and "precise_ip: 3" in said["events"]
+    assert samples_under(stacks_in(said["dwarf"]), "spin", "often", "main") > 5
+    assert "[kernel.kallsyms]" in said["kernel"] and "[unknown]" not in said["kernel"]
+    assert "cannot sample such a branch stack" in said["branches"]
+    assert "group is too large" in said["group"]
+    assert "one by one" in said["weak"]
+    assert "refuses deferred call chains" in said["defer"]
+    for fact in ("Linux 6.12", "only the command's main thread", "-p", "-a", "4 threads or processes"):
+        assert fact in said["inherit"]
+    assert "6.12" not in said["alone"] and total(said["alone"], GETSID) == 500
+    assert len(re.findall(r"two_callers .* spin$", said["all"], re.M)) > 20
+    assert "throttled" in said["throttled"]
+
+
+def test_whole_cpus_and_cgroups(guest):
+    """No step keeps a second CPU busy: the emulator then takes very long over each call between CPUs."""
+    cgroup = "/sys/fs/cgroup"
+    said = run_steps(guest, {
+        "migrating": "taskset -c 0 perch record -q -C 3 two_callers 40 0 3 && perf script -F comm,cpu,ip,sym",
+        "bare": f"mount -t cgroup2 none {cgroup}; mkdir {cgroup}/inside; ! perch record -e cycles -G inside true",
+        "cgroup": f"echo +pids >{cgroup}/cgroup.subtree_control; "
+                  f"echo 'known_calls rounds 50; echo 0 >{cgroup}/inside/cgroup.procs' >moves; "
+                  f"echo 'exec known_calls rounds 7' >>moves; "
+                  f"perch record -q -e {GETSID} -G inside sh moves && perf script -F comm,event",
+        "values": f"perch record -q -a {GROUP} known_calls threads && perch script -F period,event",
+        "attached": f"mkfifo go; known_calls breed <go >bred & exec 3>go; sleep 0.01; kill -STOP $!; "
+                    f"perch record -vv {GROUP} -p $! true; ls /proc/$!/task | wc -l; kill -KILL $!",
+        **{f"attr{i}": f"perch record -vv -e '{events}' {target} true"
+           for i, (events, target) in enumerate((events, target) for events in ("cycles:S", "{cycles,instructions}:S")
+                                                for target in ("-a", "-C 1"))},
+    }, smp="cores")
+    moved = [line.split() for line in said["migrating"].splitlines()]
+    assert {line[1] for line in moved} == {"[003]"}
+    assert sum(line[0] == "two_callers" and line[-1] == "spin" for line in moved) > 20
+    assert "lacks the perf_event controller" in said["bare"]
+    assert said["cgroup"].split() == ["known_calls", GETSID + ":"] * 7
+    assert (total(said["values"], GETPPID), total(said["values"], GETSID)) == (10000, 30000)
+    assert "only the threads that exist now" in said["attached"]
+    assert len(set(re.findall(r"thread (\d+),.*opened", said["attached"]))) == int(said["attached"].split()[-1]) > 1
+    for i in range(4):
+        *events, _ = (attr for _, attr in attrs_in(said[f"attr{i}"]))
+        assert len(events) == 1 + i // 2 and "6.12" not in said[f"attr{i}"]
+        for attr in events:
+            assert attr["sample_type"] == "IP|TID|TIME|READ|ID|CPU|PERIOD" and "inherit" not in attr
+            assert attr["read_format"] == ("ID|GROUP|LOST" if i // 2 else "ID|LOST")
