@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "record/off_cpu_plan.h"
+
 static void print_summary(const struct file_sink *file)
 {
 	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
@@ -35,6 +37,12 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 	run->digest.keeps_registers = args->recorder.session.sampling.user_registers;
 	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);
 	run->digest.notes = &invocation->notes;
+	run->digest.keeps_switch_records = args->recorder.session.sampling.switch_records;
+	if (run->digest.times_waits && run->digest.keeps_raw_stacks)
+		return command_misused(invocation, error_new("leave out --raw-stacks",
+							     "--off-cpu unwinds as it goes"));
+	if (run->digest.times_waits)
+		TRY(command_misused(invocation, off_cpu_plan(&args->events, &args->recorder)));
 	if (run->digest.with_lines && run->digest.without_names)
 		return command_misused(invocation,
 				       error_new("record to a file, without -B",
@@ -42,8 +50,7 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 	digest_open(&digest, &run->digest, &to_file, &sink);
 	TRY(recorder_run(&recorder, &args->events, &args->recorder, &sink));
 	session_report_gaps(&recorder.session, file.samples);
-	if (!run->is_read_at_once)
-		digest_warn(&digest);
+	digest_warn(&digest, !run->is_read_at_once);
 	if (!run->is_read_at_once && notes_want(&invocation->notes, NOTE_INFO))
 		print_summary(&file);
 	invocation->status = recorder.status;

@@ -174,6 +174,19 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	return add_followed(chain, unwinder, user, sample, words->items + inner, outer);
 }
 
+struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame)
+{
+	size_t depth = chain->frames.count;
+
+	TRY(vec_push(&chain->frames, 0));
+	TRY(vec_push(&chain->addresses, 0));
+	memmove(chain->frames.items + 1, chain->frames.items, depth * sizeof(frame));
+	memmove(chain->addresses.items + 1, chain->addresses.items, depth * sizeof(uint64_t));
+	chain->frames.items[0] = frame;
+	chain->addresses.items[0] = 0;
+	return NULL;
+}
+
 struct perch_error *chain_store(struct chain *chain, const struct frames *frames)
 {
 	int cpumode = -1;
@@ -185,7 +198,9 @@ struct perch_error *chain_store(struct chain *chain, const struct frames *frames
 		if (frame->cpumode != cpumode)
 			TRY(vec_push(&chain->words, marker_of_cpumode(frame->cpumode)));
 		cpumode = frame->cpumode;
-		TRY(vec_push(&chain->words, chain->addresses.items[i]));
+		TRY(vec_push(&chain->words,
+			     chain->addresses.items[i] -
+				     (frame->is_return && cpumode == PERF_RECORD_MISC_USER)));
 	}
 	if (chain->cut && cpumode != PERF_RECORD_MISC_USER)
 		TRY(vec_push(&chain->words, PERF_CONTEXT_USER));

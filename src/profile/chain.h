@@ -19,6 +19,7 @@ struct chain {
 MUST_USE struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 					 const struct process *process, const struct item *item,
 					 const struct words *late_frames);
+MUST_USE struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame);
 /* Sets chain->words to what an event marked by profile_mark_unwound() stores for the chain. */
 MUST_USE struct perch_error *chain_store(struct chain *chain, const struct frames *frames);
 void chain_release(struct chain *chain);

@@ -110,6 +110,35 @@ static struct perch_error *add_chain(struct profile *profile, struct profile_sam
 	return NULL;
 }
 
+static bool is_runnable(const struct item *item)
+{
+	return item->record.misc & MISC_RUNNABLE && item->event->attr.type == PERF_TYPE_SOFTWARE &&
+	       strcmp(item->event->name, OFF_CPU_EVENT_NAME) == 0;
+}
+
+static struct perch_error *add_runnable_frame(struct profile *profile,
+					      struct profile_sample *sample)
+{
+	static const struct symbol symbol = { "[runnable]" };
+	struct frame frame = { .symbol = &symbol,
+			       .cpumode = PERF_RECORD_MISC_USER,
+			       .is_named = true,
+			       .is_located = true };
+	struct chain *chain = &profile->chain;
+
+	if (!profile->has_runnable_frame)
+		TRY(frames_add(&profile->machine.frames, &frame, &profile->runnable_frame));
+	profile->has_runnable_frame = true;
+	sample->leaf = profile->runnable_frame;
+	if (!profile->options.with_stacks)
+		return NULL;
+	TRY(chain_add_innermost(chain, sample->leaf));
+	sample->depth = MIN(chain->frames.count, profile->options.max_stack ?: SIZE_MAX);
+	sample->frames = chain->frames.items;
+	sample->addresses = chain->addresses.items;
+	return NULL;
+}
+
 /* Gives the sink one sample for each of @deltas. @sample has its item and task. */
 static inline struct perch_error *deliver(struct profile *profile, struct profile_sample *sample,
 					  const struct process *process, const struct delta *deltas,
@@ -122,6 +151,8 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 	TRY(machine_frame(&profile->machine, leaf, &sample->leaf));
 	if (profile->options.with_stacks)
 		TRY(add_chain(profile, sample, process, late_frames));
+	if (unlikely(is_runnable(sample->item)))
+		TRY(add_runnable_frame(profile, sample));
 	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
 		profile->machine.frames.hits.items[sample->leaf]++;
 	for (size_t i = 0; i < delta_count; i++) {
@@ -161,7 +192,7 @@ static inline struct perch_error *meet_sample(struct profile *profile, const str
 	profile->sample_count++;
 	machine_set_time(&profile->machine, record->sample.time);
 	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
-	if (unlikely((*thread)->process->maps_before_exec) &&
+	if (unlikely((*thread)->process->may_be_in_exec) &&
 	    record_cpumode(record) == PERF_RECORD_MISC_USER)
 		threads_end_exec(threads, (*thread)->process);
 	return NULL;

@@ -23,5 +23,7 @@ struct profile {
 	struct arena arena;
 	uint64_t sample_count, chain_count;
 	struct losses losses;
+	bool has_runnable_frame;
+	frame_id runnable_frame;
 	struct machine machine;
 };

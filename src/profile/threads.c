@@ -124,6 +124,7 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 	if (!(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		to->maps = maps_share(from->maps);
 		to->maps_before_exec = maps_share(from->maps_before_exec);
+		to->may_be_in_exec = from->may_be_in_exec;
 		to->layout = from->layout;
 	}
 	return NULL;
@@ -159,6 +160,7 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 		if (!thread->is_live)
 			threads_revive(thread);
 		maps_release(&process->maps_before_exec);
+		process->may_be_in_exec = true;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}
@@ -167,6 +169,7 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 
 void threads_end_exec(struct threads *threads, struct process *process)
 {
+	process->may_be_in_exec = false;
 	maps_release(&process->maps_before_exec);
 	process->layout = ++threads->last_layout;
 }

@@ -11,6 +11,7 @@ struct process {
 	int32_t pid;
 	struct maps *maps;
 	/* Inside execve(), a sample's user frames are still those of the old program. */
+	bool may_be_in_exec;
 	struct maps *maps_before_exec;
 	uint64_t layout; /* the same number means the same maps */
 	LIST_HEAD(, thread) live_threads;

@@ -170,6 +170,10 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 			chain->cut = CUT_ARCHITECTURE;
 			return NULL;
 		}
+		/* Inside execve(), the registers are those of a program whose stack is gone. */
+		if (process->may_be_in_exec && kernel_depth &&
+		    !maps_find(process->maps, walk.state.registers[walk.state.arch->pc]))
+			return NULL;
 		TRY(walk_up(unwinder, &walk, place, &sample->user_stack, chain));
 		if (!walk.row_failed || walk.tracks_all)
 			return NULL;

@@ -7,14 +7,19 @@ static struct perch_error *choose_output(struct digest *digest, struct recording
 		digest->unwinds |= profile_can_unwind(&(*event)->attr);
 	digest->unwinds &=
 		!digest->options.keeps_raw_stacks && profile_unwinds_arch(arch_of_host());
-	if (!digest->unwinds)
+	digest->rewrites = digest->unwinds || digest->options.times_waits;
+	if (!digest->rewrites)
 		return NULL;
-	digest->output = &digest->unwound;
+	digest->output = &digest->rewritten;
 	TRY(recording_copy(digest->output, recording));
 	vec_for_each(event, &digest->output->events)
-		if (profile_can_unwind(&(*event)->attr))
+		if (digest->unwinds && profile_can_unwind(&(*event)->attr))
 			profile_mark_unwound(&(*event)->attr, digest->options.keeps_registers);
-	return NULL;
+	digest->off_cpu = (struct off_cpu){ digest->watch.profile, &digest->next,
+					    digest->options.keeps_switch_records };
+	return digest->options.times_waits
+		       ? off_cpu_begin(&digest->off_cpu, recording, digest->output)
+		       : NULL;
 }
 
 static struct perch_error *begin_output(void *context, struct recording *recording)
@@ -43,12 +48,17 @@ static struct perch_error *add_unwound(struct digest *digest, const struct item 
 static struct perch_error *take(void *context, const struct item *item)
 {
 	struct digest *digest = context;
+	bool is_used_up = false;
 
+	if (digest->options.times_waits)
+		TRY(off_cpu_take(&digest->off_cpu, item, &is_used_up));
+	if (is_used_up)
+		return NULL;
 	if (digest->unwinds && item->record.type == PERF_RECORD_SAMPLE &&
 	    profile_can_unwind(&item->event->attr))
 		return add_unwound(digest, item);
 	TRY(watch_feed(&digest->watch, item, &profile_only_frames));
-	return digest->unwinds ? digest->next.add(digest->next.context, item->record.bytes) : NULL;
+	return digest->rewrites ? digest->next.add(digest->next.context, item->record.bytes) : NULL;
 }
 
 static enum frame_detail wanted_detail(const struct digest *digest)
@@ -75,7 +85,9 @@ static struct perch_error *pause_output(void *context, bool ends_round, enum sin
 {
 	struct digest *digest = context;
 
-	if (digest->unwinds)
+	if (digest->options.times_waits)
+		TRY(off_cpu_pause(&digest->off_cpu));
+	if (digest->rewrites)
 		TRY(digest->next.pause(digest->next.context, ends_round, wish));
 	return digest->options.without_names ? NULL : name_new_frames(digest);
 }
@@ -84,6 +96,8 @@ static struct perch_error *finish_output(void *context)
 {
 	struct digest *digest = context;
 
+	if (digest->options.times_waits)
+		TRY(off_cpu_settle(&digest->off_cpu));
 	TRY(profile_finish(digest->watch.profile, &profile_only_frames));
 
 	/* The samples are worth more than their names, which may yet be found on disk. */
@@ -112,14 +126,14 @@ static struct perch_error *add(void *context, struct span records)
 	struct digest *digest = context;
 
 	TRY(digest->to_watch.add(digest->to_watch.context, records));
-	return digest->unwinds ? NULL : digest->next.add(digest->next.context, records);
+	return digest->rewrites ? NULL : digest->next.add(digest->next.context, records);
 }
 
 static struct perch_error *pause_adding(void *context, bool ends_round, enum sink_wish *wish)
 {
 	struct digest *digest = context;
 
-	if (!digest->unwinds)
+	if (!digest->rewrites)
 		TRY(digest->next.pause(digest->next.context, ends_round, wish));
 	return digest->to_watch.pause(digest->to_watch.context, ends_round, wish);
 }
@@ -144,14 +158,18 @@ void digest_open(struct digest *digest, const struct digest_options *options,
 	*sink = (struct sink){ begin, add, pause_adding, finish, digest };
 }
 
-void digest_warn(const struct digest *digest)
+void digest_warn(const struct digest *digest, bool with_verdict)
 {
-	profile_warn(digest->watch.profile);
+	if (digest->options.times_waits)
+		off_cpu_warn(&digest->off_cpu, digest->options.notes);
+	if (with_verdict)
+		profile_warn(digest->watch.profile);
 }
 
 void digest_release(struct digest *digest)
 {
 	watch_release(&digest->watch);
-	recording_release(&digest->unwound);
+	off_cpu_release(&digest->off_cpu);
+	recording_release(&digest->rewritten);
 	bytes_release(&digest->record);
 }

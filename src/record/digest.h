@@ -1,17 +1,19 @@
 /*
  * record/digest.h: a sink that makes a recording stand on its own, on the way to another sink.
  *
- * It turns copies of the stack into call chains, and stores the names of the functions that were
- * hit.
+ * It turns copies of the stack into call chains and context switches into time off the CPU, and
+ * stores the names of the functions that were hit.
  */
 #pragma once
 
+#include "record/off_cpu.h"
 #include "record/watch.h"
 
 struct digest_options {
 	bool keeps_raw_stacks;
 	bool keeps_registers; /* the user asked for them, and not only the unwinder */
 	bool without_names, with_lines;
+	bool times_waits, keeps_switch_records; /* see off_cpu.h */
 	const struct notes *notes;
 };
 
@@ -23,14 +25,17 @@ struct digest {
 	struct sink to_watch;
 	/* Then records reach the next sink from the watch's thread; otherwise at once, unchanged.
 	 */
+	bool rewrites;
 	bool unwinds;
-	struct recording unwound, *output;
+	struct recording rewritten, *output;
+	struct off_cpu off_cpu;
 	struct bytes record;
 	size_t frames_named;
 };
 
 void digest_open(struct digest *digest, const struct digest_options *options,
 		 const struct sink *next, struct sink *sink);
-/* After the last part: warns of stacks that are cut and frames that have no name. */
-void digest_warn(const struct digest *digest);
+/* After the last part. The verdict is on cut stacks and nameless frames, which a reader sees too.
+ */
+void digest_warn(const struct digest *digest, bool with_verdict);
 void digest_release(struct digest *digest);

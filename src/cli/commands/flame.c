@@ -64,6 +64,7 @@ static struct perch_error *record(struct drawing *drawing)
 	}
 	drawing->args.input.path = drawing->recording.file.path = path;
 	drawing->recording.is_read_at_once = true;
+	drawing->recording.digest.times_waits = drawing->args.is_wall;
 	return record_run(&drawing->recording, &drawing->args.record, drawing->invocation);
 }
 

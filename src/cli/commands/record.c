@@ -64,6 +64,8 @@ static const struct option options[] = {
 	  .help = "add the date and time to the file's name" },
 	{ 'B', "no-buildid", FIELD(run.file.without_build_ids),
 	  .help = "store neither the table of build ids nor functions' names" },
+	{ 0, "off-cpu", FIELD(run.digest.times_waits),
+	  .help = "also record the time that threads spend blocked or waiting for a CPU" },
 	{ 0, "raw-stacks", FIELD(run.digest.keeps_raw_stacks),
 	  .help = "with --call-graph dwarf, store registers and stack bytes, and unwind later" },
 	{ 0, "embed-lines", FIELD(run.digest.with_lines),
@@ -85,6 +87,7 @@ static const struct option options[] = {
 
 	{ 0, "threads", REFUSED("perch writes one file; if samples are lost, raise -m"),
 	  .value_name = "HOW", .implied = "" },
+	{ 0, "off-cpu-thresh", REFUSED("--off-cpu stores every wait") },
 	{ 0, "kcore", REFUSED("save /proc/kallsyms, and give it to report with --kallsyms") },
 	{ 0, "vmlinux", REFUSED("recording needs no symbols"), .value_name = "FILE" },
 	{ 0, "debuginfod", REFUSED("recording needs no symbols"), .value_name = "URLS",

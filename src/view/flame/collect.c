@@ -15,7 +15,7 @@ struct flame_task_memo {
 
 static bool is_off_cpu(const struct recorded_event *event)
 {
-	return flame_same_event(event->name, "offcpu-time");
+	return flame_same_event(event->name, OFF_CPU_EVENT_NAME);
 }
 
 static bool is_clock(const struct attr *attr)

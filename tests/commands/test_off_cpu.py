@@ -1,0 +1,95 @@
+"""record --off-cpu, on threads whose waits are known."""
+import re
+import subprocess
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.threaded
+
+Sample = namedtuple("Sample", "tid period event stack")
+MS = 1_000_000
+
+
+def parse(text):
+    found = re.findall(r"^ *(\d+) +(\d+) +(\S+): *\n((?:\t.*\n)*)", text, re.M)
+    return [Sample(int(tid), int(period), event, re.findall(r"^\t *\w+ (\S+)", stack, re.M))
+            for tid, period, event, stack in found]
+
+
+def samples_of(tool):
+    return parse(tool("script", "-F", "tid,period,event,ip,sym", "-i", "perf.data").stdout)
+
+
+def waited(samples, function="", runnable=False):
+    return sum(sample.period for sample in samples
+               if sample.event == "offcpu-time" and (sample.stack[:1] == ["[runnable]"]) == runnable
+               and function in " ".join(sample.stack))
+
+
+def assert_lifetimes_add_up(samples, output):
+    for tid, _, lifetime in re.findall(r"^(\d+) (napper|spinner) (\d+)$", output, re.M):
+        total = sum(sample.period for sample in samples if sample.tid == int(tid))
+        assert total == pytest.approx(int(lifetime), rel=0.05, abs=25 * MS)
+    assert output.count("spinner") >= 2
+
+
+@pytest.mark.parametrize("flags", [[], ["-g"], ["-z"]])
+def test_each_wait_goes_to_the_stack_that_blocked(perch, privileged, build, flags):
+    done = perch("record", "--off-cpu", *flags, "-o", "perf.data", build("waits.c", "-O0", "-pthread"))
+    samples = samples_of(perch)
+    assert "approximate" not in done.stderr
+    assert_lifetimes_add_up(samples, done.stdout)
+    assert waited(samples, "spin", runnable=True) > 200 * MS and waited(samples, "spin") < 20 * MS
+    if "-g" not in flags:  # the C library has no frame pointers
+        assert 295 * MS < waited(samples, "long_nap") and 95 * MS < waited(samples, "short_naps")
+        assert waited(samples, "main") > 380 * MS
+
+
+def test_perf_reads_the_same_times(perch, each_perf, privileged):
+    perch("record", "--off-cpu", "-o", "perf.data", "sleep", ".3")
+    ours, theirs = (sum(sample.period for sample in samples_of(tool) if sample.event == "offcpu-time")
+                    for tool in (perch, each_perf))
+    assert ours == theirs and waited(samples_of(perch), "nanosleep") > 295 * MS
+
+
+def test_without_privileges_stacks_are_approximate_and_times_are_not(perch, unprivileged_perch, build):
+    done = unprivileged_perch("record", "--off-cpu", "-o", "perf.data", build("waits.c", "-O2", "-pthread"))
+    samples = samples_of(perch)
+    assert "approximate" in done.stderr
+    assert_lifetimes_add_up(samples, done.stdout)
+    assert waited(samples, "spin", runnable=True) > 200 * MS
+    unprivileged_perch("record", "--off-cpu", "-o", "perf.data", "sleep", "1")
+    assert waited(samples_of(perch), "nanosleep") > 995 * MS
+
+
+def test_a_thread_that_sleeps_throughout_is_counted(perch, privileged):
+    with subprocess.Popen(["sleep", "60"]) as sleeper:
+        while "nanosleep" not in Path(f"/proc/{sleeper.pid}/wchan").read_text():
+            time.sleep(0.01)
+        perch("record", "--off-cpu", "-o", "perf.data", "-p", sleeper.pid, "sleep", ".3")
+        sleeper.kill()
+    assert waited(samples_of(perch), "nanosleep") > 290 * MS
+
+
+def test_switch_records_are_stored_only_when_asked_for(perch):
+    for flags in ([], ["--switch-events"]):
+        perch("record", "--off-cpu", *flags, "-o", "perf.data", "sleep", ".01")
+        assert ("SWITCH" in perch("report", "--stats", "-i", "perf.data").stdout) == bool(flags)
+
+
+@pytest.mark.parametrize("flags", ["-D 10", "--overwrite", "--raw-stacks"])
+def test_what_would_give_wrong_times_is_refused(perch, flags):
+    assert "--off-cpu" in perch("record", "--off-cpu", *flags.split(), "-o", "perf.data", "true", status=129).stderr
+
+
+def test_system_wide_it_sees_every_wake_up(guest):
+    guest.build("waits.c", "-O2", "-pthread")
+    done = guest("perch record --off-cpu -a -F 1000 -o d.data ./waits\n"
+                 "perch script -F tid,period,event,ip,sym -i d.data")
+    samples = parse(done.stdout)
+    assert_lifetimes_add_up(samples, done.stdout)
+    assert 299 * MS < waited(samples, "long_nap") < 302 * MS
+    assert waited(samples, "long_nap", runnable=True) > 0
