@@ -5,7 +5,9 @@
 #define COMMANDS(X) \
 	X(buildid_list) \
 	X(completion) \
+	X(diff) \
 	X(evlist) \
+	X(export) \
 	X(flame) \
 	X(help) \
 	X(inject) \

@@ -37,6 +37,12 @@ struct filter_args {
 	uint64_t address_range; /* how many bytes an address among the symbols stands for */
 };
 
+static inline bool filter_args_choose(const struct filter_args *args)
+{
+	return args->comms || args->pids || args->tids || args->cpus || args->times ||
+	       args->objects || args->symbols;
+}
+
 struct filter {
 	struct name_list comms, objects, symbols;
 	id_list pids, tids, cpus;
