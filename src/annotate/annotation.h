@@ -2,6 +2,8 @@
 #pragma once
 
 #include "annotate/hits.h"
+#include "annotate/shape.h"
+#include "annotate/source_files.h"
 
 /* Keeps the disassembler and the source files from one function to the next. */
 struct annotator;
@@ -9,10 +11,9 @@ struct annotator;
 struct annotator_options {
 	bool without_source; /* no lines are looked up, and no source file is read */
 	bool intel_syntax;
-	const char *prefix;    /* goes before the paths of source files; or NULL */
-	uint64_t prefix_strip; /* how many folders to take off those paths first */
-	const char *symfs;     /* source files are sought there first; or NULL */
-	const char *machine;   /* of the recording, as uname(2) names it; or NULL */
+	struct source_roots roots;
+	bool shows_changed_source; /* that is newer than the binary; it gets a caveat either way */
+	const char *machine;	   /* of the recording, as uname(2) names it; or NULL */
 };
 
 enum annotation_kind {
@@ -20,18 +21,11 @@ enum annotation_kind {
 	ANNOTATION_INSTRUCTION
 };
 
-enum flow {
-	FLOW_ON,
-	FLOW_JUMP,
-	FLOW_CALL,
-	FLOW_RETURN
-};
-
 /* No text holds a control character or a tab, but names and paths may. */
 struct annotation_line {
 	enum annotation_kind kind;
 	const char *text;	     /* of source that is out of reach, "" */
-	struct source_places places; /* a source line is the first of them */
+	struct source_places places; /* a source line is the first; none heads code with no line */
 
 	/* Of an instruction: */
 	struct hit_count *counts; /* for each event; NULL if it has no samples */
@@ -57,6 +51,7 @@ struct annotation {
 	const struct symbol *symbol;
 	size_t event_count;
 	struct hit_count *counts; /* the function's: exactly the sum over its lines */
+	uint64_t address;	  /* of its start */
 	VEC(struct annotation_line) lines;
 	VEC(struct annotation_sum) sums; /* the hottest first; empty with no debug information */
 	/* Cause and remedy, or NULL. If it is set, the lines are just the sampled addresses. */
