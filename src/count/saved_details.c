@@ -82,7 +82,6 @@ static struct perch_error *take_text(struct cursor *c, struct arena *arena, cons
 static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 				    struct readings *readings, struct sums_options *options)
 {
-	struct cpu_place *place;
 	int ids[PLACE_IDS];
 
 	options->mode.scope = take_below(c, cursor_u8(c), SCOPE_COUNT);
@@ -105,7 +104,9 @@ static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 	for (uint32_t cpu = 0, count = cursor_u32(c); cpu < count && !c->overrun; cpu++) {
 		for (size_t i = 0; i < PLACE_IDS; i++)
 			ids[i] = (int)cursor_u32(c);
-		TRY(topology_add(&readings->topology, cpu, &place));
+		TRY(topology_add(&readings->topology, cpu));
+		struct cpu_place *place = &readings->topology.cpus.items[cpu];
+
 		memcpy(place, ids, sizeof(ids));
 	}
 	return c->overrun ? error_new(NULL, "its description of the events is damaged") : NULL;
@@ -114,7 +115,6 @@ static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 static struct perch_error *load_cpus(const struct features *features, struct topology *topology)
 {
 	struct cpu_topology stored;
-	struct cpu_place *place;
 
 	if (!features_cpu_topology(features, &stored))
 		return NULL;
@@ -122,7 +122,9 @@ static struct perch_error *load_cpus(const struct features *features, struct top
 		int die =
 			(int)cursor_u32(&stored.die_ids); /* 0 if the file is too old to have it */
 
-		TRY(topology_add(topology, cpu, &place));
+		TRY(topology_add(topology, cpu));
+		struct cpu_place *place = &topology->cpus.items[cpu];
+
 		place->core = (int)cursor_u32(&stored.places);
 		place->socket = (int)cursor_u32(&stored.places);
 		place->die = MAX(die, 0);

@@ -48,59 +48,64 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 	return vec_push(&sums->series, added);
 }
 
-static struct perch_error *find_bucket(struct sums *sums, const struct place *place,
-				       struct bucket **bucket)
+/* Where the bucket of @place is, or would be. */
+static size_t bucket_position(const struct sums *sums, const struct place *place)
 {
 	size_t low = 0, high = sums->buckets.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
-		int order = place_compare(&(*bucket = sums->buckets.items[middle])->place, place);
 
-		if (!order)
-			return NULL;
-		if (order < 0)
+		if (place_compare(&sums->buckets.items[middle]->place, place) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
+	return low;
+}
+
+static struct bucket *bucket_at(const struct sums *sums, const struct place *place)
+{
+	return sums->buckets.items[bucket_position(sums, place)];
+}
+
+static struct perch_error *add_bucket(struct sums *sums, const struct place *place)
+{
+	size_t at = bucket_position(sums, place);
+
+	if (at < sums->buckets.count && !place_compare(&sums->buckets.items[at]->place, place))
+		return NULL;
 	if ((sums->buckets.count + 1) * sums->series.count > SUMS_MAX_CELLS)
 		return error_new("ask for fewer events or wider buckets",
 				 "there are more counts to show than the limit of %d",
 				 SUMS_MAX_CELLS);
-	*bucket = NEED(arena_alloc(&sums->arena, 1,
-				   sizeof(**bucket) + sums->series.count * sizeof(struct cell)));
-	(*bucket)->place = *place;
-	TRY(vec_reserve(&sums->buckets, sums->buckets.count + 1));
-	struct bucket **slot = sums->buckets.items + low;
+	struct bucket *bucket = NEED(arena_alloc(
+		&sums->arena, 1, sizeof(*bucket) + sums->series.count * sizeof(struct cell)));
 
-	memmove(slot + 1, slot, (sums->buckets.count++ - low) * sizeof(*slot));
-	*slot = *bucket;
+	bucket->place = *place;
+	TRY(vec_reserve(&sums->buckets, sums->buckets.count + 1));
+	struct bucket **slot = sums->buckets.items + at;
+
+	memmove(slot + 1, slot, (sums->buckets.count++ - at) * sizeof(*slot));
+	*slot = bucket;
 	return NULL;
 }
 
-static struct perch_error *bucket_in_mode(struct sums *sums, const struct readings *readings,
-					  const struct meter *meter, struct mode mode,
-					  struct bucket **bucket)
-{
-	struct place place;
-
-	TRY(place_of_meter(readings, meter, mode, &place));
-	return find_bucket(sums, &place, bucket);
-}
-
-static struct perch_error *bucket_of_meter(struct sums *sums, const struct readings *readings,
-					   const struct meter *meter, struct bucket **bucket)
+/* Adds the meter's bucket, unless it is there, and gives its place. */
+static struct perch_error *place_meter(struct sums *sums, const struct readings *readings,
+				       const struct meter *meter, struct place *place)
 {
 	struct mode mode = sums->options.mode;
-	struct bucket *cpu;
+	bool by_core =
+		mode.scope == SCOPE_CPU && readings->list->events.items[meter->event].per_core;
+	struct place cpu;
 
-	if (mode.scope != SCOPE_CPU || !readings->list->events.items[meter->event].per_core)
-		return bucket_in_mode(sums, readings, meter, mode, bucket);
-	TRY(bucket_in_mode(sums, readings, meter, (struct mode){ SCOPE_CORE }, bucket));
-	if (sums->options.core_for_threads) {
-		TRY(bucket_in_mode(sums, readings, meter, mode, &cpu));
-		cpu->core = *bucket;
+	TRY(place_of_meter(readings, meter, by_core ? (struct mode){ SCOPE_CORE } : mode, place));
+	TRY(add_bucket(sums, place));
+	if (by_core && sums->options.core_for_threads) {
+		TRY(place_of_meter(readings, meter, mode, &cpu));
+		TRY(add_bucket(sums, &cpu));
+		bucket_at(sums, &cpu)->core = bucket_at(sums, place);
 	}
 	return NULL;
 }
@@ -128,11 +133,11 @@ static struct perch_error *route_meter(struct sums *sums, const struct readings 
 	const struct event *event = &readings->list->events.items[meter->event];
 	size_t position = sums->series_of_event.items[meter->event];
 	struct series *series = &sums->series.items[position];
-	struct bucket *bucket;
+	struct place place;
 
-	TRY(bucket_of_meter(sums, readings, meter, &bucket));
+	TRY(place_meter(sums, readings, meter, &place));
 	series->has_meters = true;
-	route->cell = &bucket->cells[position];
+	route->cell = &bucket_at(sums, &place)->cells[position];
 	route->is_follower = event != series->event && meter->cpu < 0 && event->cpus.count;
 	route->cell->is_split |= route->is_follower;
 	return NULL;
@@ -152,12 +157,10 @@ struct perch_error *sums_read_topology(const struct sums *sums, struct readings 
 struct perch_error *sums_begin(struct sums *sums, const struct readings *readings)
 {
 	AUTO(map_release) struct map packages = {};
-	struct bucket *global;
-
 	for (size_t i = sums->series_of_event.count; i < readings->list->events.count; i++)
 		TRY(add_event(sums, readings, i));
 	if (sums->options.mode.scope == SCOPE_GLOBAL)
-		TRY(find_bucket(sums, &(struct place){ SCOPE_GLOBAL }, &global));
+		TRY(add_bucket(sums, &(struct place){ SCOPE_GLOBAL }));
 	sums->previous_measured_ns = 0;
 	sums->routes.count = 0;
 	TRY(vec_resize(&sums->routes, readings->meters.count));

@@ -17,13 +17,12 @@ static const struct cpu_place unknown_place = {
 	.caches = { [0 ... CACHE_LEVEL_LIMIT - 1] = TOPOLOGY_UNKNOWN },
 };
 
-struct perch_error *topology_add(struct topology *topology, int cpu, struct cpu_place **place)
+struct perch_error *topology_add(struct topology *topology, int cpu)
 {
 	if (cpu < 0 || cpu >= TOPOLOGY_MAX_CPUS)
 		return error_new(NULL, "CPU %d is past the limit of %d", cpu, TOPOLOGY_MAX_CPUS);
 	while (topology->cpus.count <= (size_t)cpu)
 		TRY(vec_push(&topology->cpus, unknown_place));
-	*place = &topology->cpus.items[cpu];
 	return NULL;
 }
 
@@ -35,11 +34,12 @@ const struct cpu_place *topology_find(const struct topology *topology, int cpu)
 struct perch_error *topology_set_node(struct topology *topology, int node, const char *cpus)
 {
 	AUTO(vec_release) id_list members = {};
-	struct cpu_place *place;
 
 	TRY(id_list_parse(&members, cpus));
 	vec_for_each(cpu, &members) {
-		TRY(topology_add(topology, *cpu, &place));
+		TRY(topology_add(topology, *cpu));
+		struct cpu_place *place = &topology->cpus.items[*cpu];
+
 		place->node = node;
 	}
 	return NULL;
@@ -48,13 +48,14 @@ struct perch_error *topology_set_node(struct topology *topology, int node, const
 struct perch_error *topology_set_cache(struct topology *topology, int64_t level, const char *cpus)
 {
 	AUTO(vec_release) id_list members = {};
-	struct cpu_place *place;
 
 	if (level < 1 || level >= CACHE_LEVEL_LIMIT)
 		return NULL;
 	TRY(id_list_parse(&members, cpus));
 	vec_for_each(cpu, &members) {
-		TRY(topology_add(topology, *cpu, &place));
+		TRY(topology_add(topology, *cpu));
+		struct cpu_place *place = &topology->cpus.items[*cpu];
+
 		place->caches[level] = members.items[0];
 	}
 	return NULL;
@@ -107,13 +108,14 @@ static struct perch_error *read_nodes(struct topology *topology)
 struct perch_error *topology_read(struct topology *topology, enum scope scope)
 {
 	AUTO(vec_release) id_list online = {};
-	struct cpu_place *place;
 
 	if (scope == SCOPE_GLOBAL || scope == SCOPE_CPU || scope == SCOPE_THREAD)
 		return NULL;
 	TRY(id_list_add_cpus(&online, "online"));
 	vec_for_each(cpu, &online) {
-		TRY(topology_add(topology, *cpu, &place));
+		TRY(topology_add(topology, *cpu));
+		struct cpu_place *place = &topology->cpus.items[*cpu];
+
 		place->socket = read_id(*cpu, "physical_package_id", TOPOLOGY_UNKNOWN);
 		int die = read_id(*cpu, "die_id", 0);
 		place->die = MAX(die, 0);

@@ -35,8 +35,7 @@ struct topology {
 };
 
 /* Adds the CPU, with everything unknown, unless it is there. */
-MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu,
-					  struct cpu_place **place);
+MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu);
 /* Never NULL. */
 const struct cpu_place *topology_find(const struct topology *topology, int cpu);
 /* Reads from sysfs what @scope needs to know of the online CPUs. */

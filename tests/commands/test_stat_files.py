@@ -28,10 +28,9 @@ def test_a_report_repeats_the_live_counts(perch, privileged, flags):
 
 
 @pytest.mark.parametrize("writer", ["perch", "old_perf"])
-@pytest.mark.parametrize("flags", ["", "-a", "-a -I 10 --interval-count 3", "-a --per-core"])
+@pytest.mark.parametrize("flags", ["true", "-a true", "-a -I 10 --interval-count 3", "-a --per-core true"])
 def test_perch_and_perf_report_each_others_files_alike(request, perch, old_perf, privileged, writer, flags):
-    request.getfixturevalue(writer)("stat", "record", "-o", "counts.data", *EVENTS, *flags.split(), "sleep", ".05",
-                                    status=None)
+    request.getfixturevalue(writer)("stat", "record", "-o", "counts.data", *EVENTS, *flags.split())
     for mode in [[], *([each] for each in MODES if "-a" in flags)]:
         line = ["stat", "-x;", "report", "-i", "counts.data", *mode]
         assert counts(perch(*line).stderr) == counts(old_perf(*line).stderr) != []

@@ -41,9 +41,9 @@ static void make_machine(struct readings *readings, struct shape shape)
 	int dies = shape.sockets * shape.dies;
 
 	for (int cpu = 0; cpu < cpu_count(shape); cpu++) {
-		struct cpu_place *place;
+		assert_ok(topology_add(&readings->topology, cpu));
+		struct cpu_place *place = &readings->topology.cpus.items[cpu];
 
-		assert_ok(topology_add(&readings->topology, cpu, &place));
 		place->socket = cpu % shape.sockets;
 		place->die = cpu / shape.sockets % shape.dies;
 		place->cluster = cpu / dies % shape.clusters;
