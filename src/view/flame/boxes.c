@@ -38,7 +38,7 @@ static struct perch_error *invert(const struct flame_tree *tree, struct flame_tr
 	AUTO(vec_release) tallies upright = *own;
 
 	*own = (tallies){};
-	TRY(flame_tree_add(inverted, tree->nodes.items[0]));
+	TRY(vec_push(&inverted->nodes, tree->nodes.items[0]));
 	TRY(vec_resize(own, 1));
 	for (uint32_t leaf = 0; leaf < upright.count; leaf++) {
 		const struct flame_box *box = &upright.items[leaf].box;

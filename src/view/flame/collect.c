@@ -11,6 +11,7 @@ struct flame_task_memo {
 	const struct recorded_event *event; /* of the task's last sample */
 	uint32_t series;		    /* likewise */
 	uint32_t thread;		    /* plus one */
+	uint32_t name;			    /* the function that stands for it */
 };
 
 static bool is_off_cpu(const struct recorded_event *event)
@@ -41,7 +42,7 @@ static struct perch_error *add_event(struct flame_collector *collector,
 			*id = i;
 			break;
 		}
-		if (flame_same_event(known->name, event.name) && !known->weights[1])
+		if (flame_same_event(known->name, event.name) && !known->sides[1].periods)
 			*id = i;
 	}
 	return *id == graph->events.count ? vec_push(&graph->events, event) : NULL;
@@ -65,15 +66,20 @@ static struct perch_error *event_of(struct flame_collector *collector,
 	return NULL;
 }
 
-static struct perch_error *add_thread(struct flame_graph *graph, const struct task *task)
+/* Two builds may have different names, so a comparison's stacks all start from the same one. */
+static struct perch_error *add_thread(struct flame_graph *graph, const struct task *task,
+				      struct flame_task_memo *memo)
 {
-	struct flame_thread thread = { NEED(flame_text(graph, task->comm)) };
+	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid };
+	struct flame_function name = { task->comm, .kind = FLAME_THREAD };
 
-	if (!graph->is_comparison) {
-		thread.pid = task->pid;
-		thread.tid = task->tid;
+	if (graph->is_comparison) {
+		thread.pid = thread.tid = 0;
+		name.name = "threads of any name";
 	}
-	return vec_push(&graph->threads, thread);
+	TRY(vec_push(&graph->threads, thread));
+	memo->thread = graph->threads.count;
+	return flame_function_of(graph, name, &memo->name);
 }
 
 static struct perch_error *find_series(struct flame_collector *collector,
@@ -94,10 +100,8 @@ static struct perch_error *find_series(struct flame_collector *collector,
 	TRY(event_of(collector, sample->event, &series.event));
 	if (series.event == NOT_DRAWN)
 		return NULL;
-	if (!memo->thread) {
-		TRY(add_thread(graph, sample->task));
-		memo->thread = graph->threads.count;
-	}
+	if (!memo->thread)
+		TRY(add_thread(graph, sample->task, memo));
 	series.thread = memo->thread - 1;
 	series.side = graph->is_comparison ? collector->is_base : series.lasts;
 	memo->series = graph->series.count;
@@ -113,19 +117,20 @@ static bool lacks_leaf(const struct profile *profile, const struct profile_sampl
 					  profile_frame(profile, sample->leaf)->cpumode);
 }
 
-static struct perch_error *stack_of(struct flame_collector *collector,
-				    const struct profile_sample *sample, stack_id *stack)
+static struct perch_error *add_sample(struct flame_collector *collector, struct flame_sample taken,
+				      const struct profile_sample *sample, uint32_t name)
 {
-	__auto_type frames = &collector->frames;
+	bool adds_leaf = lacks_leaf(collector->profile, sample);
+	frame_id *frames;
 
 	collector->met_call_chain |= sample->depth;
-	if (likely(!lacks_leaf(collector->profile, sample)))
-		return stacks_intern(&collector->stacks, sample->frames, sample->depth, stack);
-	frames->count = 0;
-	TRY(vec_push(frames, sample->leaf));
-	for (size_t i = 0; i < sample->depth; i++)
-		TRY(vec_push(frames, sample->frames[i]));
-	return stacks_intern(&collector->stacks, frames->items, frames->count, stack);
+	TRY(flame_backlog_add(&collector->backlog, taken, sample->depth + adds_leaf + 1, &frames));
+	if (adds_leaf)
+		*frames++ = sample->leaf;
+	if (sample->depth)
+		memcpy(frames, sample->frames, sample->depth * sizeof(*frames));
+	frames[sample->depth] = name;
+	return NULL;
 }
 
 struct perch_error *flame_collect(void *context, const struct profile_sample *sample)
@@ -153,33 +158,25 @@ struct perch_error *flame_collect(void *context, const struct profile_sample *sa
 	const struct flame_series *series = &graph->series.items[taken.series];
 	struct flame_event *event = &graph->events.items[series->event];
 
-	event->weights[series->side] += taken.weight;
-	event->samples++;
+	period_sums_add(&event->sides[series->side], taken.weight);
 	collector->sample_count++;
-	TRY(stack_of(collector, sample, &taken.node));
-	return vec_push(&graph->samples, taken);
+	return add_sample(collector, taken, sample, memo->name);
 }
 
 struct perch_error *flame_collector_finish(struct flame_collector *collector,
 					   const struct recording *recording)
 {
-	struct sites_options options = { .with_inlines = collector->with_inlines };
-	AUTO(sites_release) struct sites sites = {};
-	struct flame_graph *graph = collector->graph;
-
 	vec_for_each(event, &recording->events)
 		collector->has_off_cpu_event |= is_off_cpu(*event);
-	TRY(profile_name_frames(collector->profile,
-				collector->with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
-	TRY(sites_build(&sites, &options, collector->profile, &collector->stacks));
-	return flame_place_samples(graph, graph->samples.count - collector->sample_count, &sites);
+	TRY(flame_backlog_finish(&collector->backlog));
+	return flame_place(collector->graph, &collector->backlog, collector->profile,
+			   collector->with_inlines);
 }
 
 void flame_collector_release(struct flame_collector *collector)
 {
-	stacks_release(&collector->stacks);
+	flame_backlog_release(&collector->backlog);
 	vec_release(&collector->tasks);
-	vec_release(&collector->frames);
 	map_release(&collector->series);
 	map_release(&collector->events);
 }

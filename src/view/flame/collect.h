@@ -2,8 +2,7 @@
 #pragma once
 
 #include "profile/filter.h"
-#include "profile/stacks.h"
-#include "view/flame/graph.h"
+#include "view/flame/backlog.h"
 
 /* Zero all but the first five. */
 struct flame_collector {
@@ -16,10 +15,9 @@ struct flame_collector {
 	bool met_other_event;	/* than those that make up wall-clock time */
 	bool has_off_cpu_event; /* with samples or not; known once it is finished */
 	const struct recorded_event *wall_event; /* the one that stands for time on the CPU */
-	size_t sample_count;			 /* these are the graph's last */
-	struct stacks stacks;
+	size_t sample_count;
+	struct flame_backlog backlog;
 	VEC(struct flame_task_memo) tasks;
-	VEC(frame_id) frames;
 	struct map series, events;
 };
 

@@ -2,13 +2,27 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "symbol/stem.h"
 
-struct perch_error *flame_tree_add(struct flame_tree *tree, struct flame_node node)
+static uint64_t hash_node(struct flame_node node)
 {
-	TRY(vec_push(&tree->nodes, node));
-	if (tree->nodes.count == 1) /* the root is nobody's child */
-		return NULL;
-	return hash_index_add(&tree->index, flame_node_hash(node), tree->nodes.count - 1);
+	return hash_mix(0, (uint64_t)node.parent << 32 | node.function);
+}
+
+struct perch_error *flame_tree_descend(struct flame_tree *tree, uint32_t *node, uint32_t function)
+{
+	struct flame_node wanted = { *node, function };
+
+	for (size_t id = tree->index.count; id < tree->nodes.count; id++)
+		TRY(hash_index_add(&tree->index, hash_node(tree->nodes.items[id]), id));
+	struct hash_search search = hash_search_start(&tree->index, hash_node(wanted));
+
+	while (hash_search_next(&search, node))
+		if (tree->nodes.items[*node].parent == wanted.parent &&
+		    tree->nodes.items[*node].function == function)
+			return NULL;
+	*node = tree->nodes.count;
+	return vec_push(&tree->nodes, wanted);
 }
 
 void flame_tree_release(struct flame_tree *tree)
@@ -22,7 +36,7 @@ struct perch_error *flame_graph_init(struct flame_graph *graph)
 	struct flame_node root = {};
 
 	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root.function));
-	return flame_tree_add(&graph->tree, root);
+	return vec_push(&graph->tree.nodes, root);
 }
 
 void flame_graph_release(struct flame_graph *graph)
@@ -52,7 +66,9 @@ static enum flame_kind matched_kind(const struct flame_graph *graph, enum flame_
 struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_function function,
 				      uint32_t *id)
 {
-	function.name = NEED(flame_text(graph, function.name));
+	size_t length = graph->is_comparison ? symbol_stem_length(function.name) : SIZE_MAX;
+
+	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
 	function.object = NEED(flame_text(graph, function.object));
 	function.kind = matched_kind(graph, function.kind);
 
@@ -110,7 +126,8 @@ struct perch_error *flame_choose_event(struct flame_graph *graph, const char *na
 	const struct flame_event *chosen = NULL;
 
 	vec_for_each(event, &graph->events) {
-		bool is_whole = !graph->is_comparison || (event->weights[0] && event->weights[1]);
+		bool is_whole = !graph->is_comparison ||
+				(event->sides[0].periods && event->sides[1].periods);
 		bool fits = name ? flame_same_event(event->name, name) : is_whole;
 
 		if ((fits && !chosen) || (name && text_equals(event->name, name)))

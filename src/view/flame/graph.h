@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "metric/noise.h"
 
 /* The page has these in the same order. */
 enum flame_kind {
@@ -33,13 +34,13 @@ struct flame_node {
 /* Node 0 is the root, and a parent comes before its children. */
 struct flame_tree {
 	VEC(struct flame_node) nodes;
-	struct hash_index index;
+	struct hash_index index; /* it catches up with the nodes when it is needed */
 };
 
 struct flame_event {
 	const char *name;
-	bool is_time;		      /* its weights are nanoseconds */
-	uint64_t weights[2], samples; /* by side; of both sides */
+	bool is_time; /* its weights are nanoseconds */
+	struct period_sums sides[2];
 };
 
 struct flame_thread {
@@ -60,6 +61,8 @@ struct flame_sample {
 	uint64_t time, weight;
 };
 
+typedef VEC(struct flame_sample) flame_samples;
+
 /* Zero all but the first five. */
 struct flame_graph {
 	const char *title;    /* NULL for the name of the busiest threads */
@@ -74,34 +77,16 @@ struct flame_graph {
 	VEC(struct flame_event) events;
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
-	VEC(struct flame_sample) samples;
+	flame_samples samples;
 	struct flame_tree tree;
 	struct hash_index function_index;
 	struct string_pool names;
 };
 
-MUST_USE struct perch_error *flame_tree_add(struct flame_tree *tree, struct flame_node node);
-void flame_tree_release(struct flame_tree *tree);
-
-static inline uint64_t flame_node_hash(struct flame_node node)
-{
-	return hash_mix(0, (uint64_t)node.parent << 32 | node.function);
-}
-
 /* Moves *@node to its child that is @function, which is added if it is new. */
-MUST_USE static inline struct perch_error *flame_tree_descend(struct flame_tree *tree,
-							      uint32_t *node, uint32_t function)
-{
-	struct flame_node wanted = { *node, function };
-	struct hash_search search = hash_search_start(&tree->index, flame_node_hash(wanted));
-
-	while (hash_search_next(&search, node))
-		if (tree->nodes.items[*node].parent == wanted.parent &&
-		    tree->nodes.items[*node].function == function)
-			return NULL;
-	*node = tree->nodes.count;
-	return flame_tree_add(tree, wanted);
-}
+MUST_USE struct perch_error *flame_tree_descend(struct flame_tree *tree, uint32_t *node,
+						uint32_t function);
+void flame_tree_release(struct flame_tree *tree);
 
 /* Adds the root. Release @graph even after a failure. */
 MUST_USE struct perch_error *flame_graph_init(struct flame_graph *graph);

@@ -44,7 +44,7 @@ struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_t
 {
 	for (uint32_t event = 0; event < graph->events.count; event++)
 		for (int side = 0; side < 2; side++)
-			if (graph->events.items[event].weights[side])
+			if (graph->events.items[event].sides[side].periods)
 				TRY(sum_side(graph, event, side, totals));
 	return NULL;
 }
@@ -77,9 +77,9 @@ static void weigh_nodes(struct merger *merger)
 
 	vec_for_each(sample, &graph->samples) {
 		const struct flame_series *series = &graph->series.items[sample->series];
-		uint64_t whole = graph->events.items[series->event].weights[series->side];
+		double whole = graph->events.items[series->event].sides[series->side].periods;
 
-		old[sample->node].share += whole ? (double)sample->weight / (double)whole : 0;
+		old[sample->node].share += whole ? (double)sample->weight / whole : 0;
 	}
 	for (size_t id = merger->old.count - 1; id; id--)
 		old[graph->tree.nodes.items[id].parent].share += old[id].share;
@@ -90,7 +90,7 @@ static struct perch_error *keep_wide_nodes(struct merger *merger, double share)
 	const struct flame_graph *graph = merger->graph;
 	struct old_node *old = merger->old.items;
 
-	TRY(flame_tree_add(&merger->tree, graph->tree.nodes.items[0]));
+	TRY(vec_push(&merger->tree.nodes, graph->tree.nodes.items[0]));
 	for (uint32_t id = 1; id < merger->old.count; id++) {
 		struct flame_node node = graph->tree.nodes.items[id];
 

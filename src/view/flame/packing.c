@@ -9,6 +9,8 @@ enum {
 		4, /* or the timeline would show the sampling, not the program */
 };
 
+static const size_t lookahead = 16; /* samples, for prefetching */
+
 struct cell {
 	uint32_t key, samples;
 	uint64_t weight;
@@ -102,8 +104,16 @@ static struct perch_error *sort_by_node(struct packer *packer)
 		total += count;
 	}
 	packer->cells = NEED(calloc(total + 1, sizeof(*packer->cells)));
-	vec_for_each(sample, &graph->samples)
+	for (size_t i = 0; i < graph->samples.count; i++) {
+		const struct flame_sample *sample = &graph->samples.items[i];
+
+		if (i + 2 * lookahead < graph->samples.count) {
+			__builtin_prefetch(&packer->ends.items[sample[2 * lookahead].node]);
+			__builtin_prefetch(
+				&packer->cells[packer->ends.items[sample[lookahead].node]], 1);
+		}
 		spread(packer, sample);
+	}
 	return NULL;
 }
 

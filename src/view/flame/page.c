@@ -58,7 +58,8 @@ static void put_function(struct output *json, const struct flame_function *funct
 static void put_event(struct output *json, const struct flame_event *event)
 {
 	put_text(json, "[", event->name);
-	output_printf(json, ",%d]", event->is_time);
+	output_printf(json, ",%d,%.17g,%.17g]", event->is_time, period_sums_grain(&event->sides[0]),
+		      period_sums_grain(&event->sides[1]));
 }
 
 static void put_thread(struct output *json, const struct flame_thread *thread)

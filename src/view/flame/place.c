@@ -1,27 +1,24 @@
 #include "view/flame/place.h"
 
 #include "abi/kernel.h"
-
-/* Where a stack ends under one thread name. */
-struct placement {
-	uint32_t thread_node, node;
-};
+#include "profile/sites.h"
+#include "view/flame/grow.h"
 
 struct placer {
 	struct flame_graph *graph;
-	const struct sites *sites;
-	VEC(uint32_t) functions;	    /* by site; 0 until it is needed */
-	VEC(uint32_t) thread_nodes;	    /* by series; likewise */
-	VEC(struct placement) first_places; /* by stack */
-	struct map later_places;	    /* by thread node and stack */
+	struct stacks lone_frames; /* so that the path of stack N is the sites of frame N */
+	struct sites sites;
+	struct flame_expansions expansions;
+	VEC(uint32_t) nodes; /* by stack */
 };
 
 static void placer_release(struct placer *placer)
 {
-	vec_release(&placer->functions);
-	vec_release(&placer->thread_nodes);
-	vec_release(&placer->first_places);
-	map_release(&placer->later_places);
+	stacks_release(&placer->lone_frames);
+	sites_release(&placer->sites);
+	vec_release(&placer->expansions.functions);
+	vec_release(&placer->expansions.starts);
+	vec_release(&placer->nodes);
 }
 
 static enum flame_kind kind_of(const struct site *site)
@@ -55,73 +52,59 @@ static struct perch_error *identify(struct flame_graph *graph, const struct site
 	return flame_function_of(graph, function, id);
 }
 
-static struct perch_error *add_path(struct placer *placer, stack_id stack, uint32_t *node)
+static struct perch_error *expand_frames(struct placer *placer)
 {
-	const struct site_path *path = &placer->sites->paths.items[stack];
-
-	for (uint32_t i = path->depth; i--;) {
-		uint32_t *function = &placer->functions.items[path->sites[i]];
-
-		if (unlikely(!*function))
-			TRY(identify(placer->graph, &placer->sites->all.items[path->sites[i]],
-				     function));
-		TRY(flame_tree_descend(&placer->graph->tree, node, *function));
-	}
-	return NULL;
-}
-
-static struct perch_error *add_thread(struct flame_graph *graph, uint32_t series, uint32_t *node)
-{
-	const char *name = graph->threads.items[graph->series.items[series].thread].name;
+	struct flame_expansions *expansions = &placer->expansions;
 	uint32_t function;
 
-	TRY(flame_function_of(graph, (struct flame_function){ name, .kind = FLAME_THREAD },
-			      &function));
-	return flame_tree_descend(&graph->tree, node, function);
-}
-
-static struct perch_error *place_again(struct placer *placer, stack_id stack, uint32_t *node)
-{
-	struct map_entry *known =
-		NEED(map_entry(&placer->later_places, (uint64_t)*node << 32 | stack));
-
-	if (!known->number) {
-		TRY(add_path(placer, stack, node));
-		known->number = *node;
+	TRY(vec_push(&expansions->functions, 0));
+	vec_for_each(path, &placer->sites.paths) {
+		TRY(vec_push(&expansions->starts, expansions->functions.count));
+		for (uint32_t i = path->depth; i--;) {
+			TRY(identify(placer->graph, &placer->sites.all.items[path->sites[i]],
+				     &function));
+			TRY(vec_push(&expansions->functions, function));
+		}
+		TRY(vec_push(&expansions->functions, 0));
 	}
-	*node = known->number;
 	return NULL;
 }
 
-static struct perch_error *place(struct placer *placer, struct flame_sample *sample)
+static struct perch_error *find_sites(struct placer *placer, struct profile *profile,
+				      bool with_inlines)
 {
-	stack_id stack = sample->node;
-	uint32_t *thread_node = &placer->thread_nodes.items[sample->series];
-	struct placement *first = &placer->first_places.items[stack];
+	stack_id stack;
 
-	if (unlikely(!*thread_node))
-		TRY(add_thread(placer->graph, sample->series, thread_node));
-	if (!first->thread_node) {
-		*first = (struct placement){ *thread_node, *thread_node };
-		TRY(add_path(placer, stack, &first->node));
-	}
-	if (first->thread_node == *thread_node) {
-		sample->node = first->node;
-		return NULL;
-	}
-	sample->node = *thread_node;
-	return place_again(placer, stack, &sample->node);
+	TRY(profile_name_frames(profile, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
+	for (frame_id frame = 0; frame < profile_frame_count(profile); frame++)
+		TRY(stacks_intern(&placer->lone_frames, &frame, 1, &stack));
+	return sites_build(&placer->sites, &(struct sites_options){ .with_inlines = with_inlines },
+			   profile, &placer->lone_frames);
 }
 
-struct perch_error *flame_place_samples(struct flame_graph *graph, size_t first,
-					const struct sites *sites)
+static struct perch_error *move_samples(const struct placer *placer, flame_samples *samples)
 {
-	AUTO(placer_release) struct placer placer = { graph, sites };
+	flame_samples *all = &placer->graph->samples;
 
-	TRY(vec_resize(&placer.functions, sites->all.count));
-	TRY(vec_resize(&placer.thread_nodes, graph->series.count));
-	TRY(vec_resize(&placer.first_places, sites->paths.count));
-	for (size_t i = first; i < graph->samples.count; i++)
-		TRY(place(&placer, &graph->samples.items[i]));
+	vec_for_each(sample, samples)
+		sample->node = placer->nodes.items[sample->node];
+	if (!all->items) {
+		*all = *samples;
+		*samples = (flame_samples){};
+	}
+	vec_for_each(sample, samples)
+		TRY(vec_push(all, *sample));
 	return NULL;
+}
+
+struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
+				struct profile *profile, bool with_inlines)
+{
+	AUTO(placer_release) struct placer placer = { graph };
+
+	TRY(find_sites(&placer, profile, with_inlines));
+	TRY(expand_frames(&placer));
+	TRY(vec_resize(&placer.nodes, backlog->stacks.all.count));
+	TRY(flame_grow(graph, &backlog->stacks, &placer.expansions, placer.nodes.items));
+	return move_samples(&placer, &backlog->samples);
 }

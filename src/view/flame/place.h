@@ -1,9 +1,12 @@
-/* view/flame/place.h: from stacks of frames to nodes of a flame graph's tree. */
+/* view/flame/place.h: from stacks of frames to a flame graph's tree of functions. */
 #pragma once
 
-#include "profile/sites.h"
-#include "view/flame/graph.h"
+#include "profile/profile.h"
+#include "view/flame/backlog.h"
 
-/* The graph's samples from @first on hold a stack_id in place of their node: this replaces it. */
-MUST_USE struct perch_error *flame_place_samples(struct flame_graph *graph, size_t first,
-						 const struct sites *sites);
+/*
+ * Names the profile's frames, and moves the samples of @backlog, which is finished, to @graph. The
+ * outermost frame of each of its stacks is no frame, but the function that is its thread's name.
+ */
+MUST_USE struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
+					 struct profile *profile, bool with_inlines);

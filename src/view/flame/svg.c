@@ -113,16 +113,23 @@ static void put_amounts(const struct picture *picture, const struct flame_box *b
 	}
 }
 
-/* From -1 for what vanished to 1 for what is new; 0 within noise. As changeOf() in amounts.js. */
-static double change_of(const struct flame_box *box)
+static struct sampled_count count_of(const struct picture *picture, const struct flame_box *box,
+				     bool side)
 {
-	double after = (double)box->weights[0], before = (double)box->weights[1], variance = 0;
+	const struct period_sums *sums = &picture->event->sides[side];
 
-	for (size_t side = 0; side < 2; side++)
-		if (box->samples[side])
-			variance += pow((double)box->weights[side], 2) / (double)box->samples[side];
-	return fabs(after - before) > 3 * sqrt(variance) ? (after - before) / MAX(after, before)
-							 : 0;
+	return (struct sampled_count){ (double)box->weights[side], sums->periods,
+				       period_sums_grain(sums) };
+}
+
+/* From -1 for what vanished to 1 for what is new; 0 within noise. */
+static double change_of(const struct picture *picture, const struct flame_box *box)
+{
+	struct sampled_count after = count_of(picture, box, 0), before = count_of(picture, box, 1);
+
+	if (noise_explains_count(before, after))
+		return 0;
+	return (after.part - before.part) / MAX(after.part, before.part);
 }
 
 static size_t paint_of(const struct picture *picture, const struct flame_box *box)
@@ -132,9 +139,9 @@ static size_t paint_of(const struct picture *picture, const struct flame_box *bo
 	if (kind == FLAME_CUT)
 		return kind;
 	if (picture->graph->is_comparison)
-		return change_of(box) > 0   ? PAINT_MORE
-		       : change_of(box) < 0 ? PAINT_LESS
-					    : PAINT_SAME;
+		return change_of(picture, box) > 0   ? PAINT_MORE
+		       : change_of(picture, box) < 0 ? PAINT_LESS
+						     : PAINT_SAME;
 	return box->weights[0] || kind <= FLAME_THREAD ? kind : PAINT_OFF_CPU;
 }
 
@@ -145,7 +152,7 @@ static void put_fill(struct picture *picture, size_t id, const struct flame_box 
 
 	picture->uses[id] = true;
 	if (box && (id == PAINT_MORE || id == PAINT_LESS)) {
-		paint.lightness += (int)(20 * (1 - fabs(change_of(box))));
+		paint.lightness += (int)(20 * (1 - fabs(change_of(picture, box))));
 	} else if (box && id != PAINT_SAME) {
 		uint64_t hash = hash_bytes(box->function->name, strlen(box->function->name));
 

@@ -1,6 +1,6 @@
 // Weights and counts of samples: adding, comparing and wording them.
 "use strict";
-/* exported Amount, Amounts, Scale, formatCount, formatTime */
+/* exported Amount, Amounts, Scale, counted, formatCount, formatTime */
 
 /** The other side is the base of a comparison, or else time off the CPU. */
 class Amount {
@@ -67,6 +67,11 @@ class Amounts {
 
 const formatCount = new Intl.NumberFormat("en-US", {maximumFractionDigits: 0}).format;
 
+/** @param {number} count @param {string} noun */
+function counted(count, noun) {
+	return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 /** @param {number} ns */
 function formatTime(ns) {
 	const power = ns ? Math.max(0, Math.min(3, Math.floor(Math.log10(ns) / 3))) : 2;
@@ -78,12 +83,16 @@ function formatTime(ns) {
 class Scale {
 	/** @param {Profile} profile @param {Choices} choices @param {Amount} whole */
 	constructor(profile, choices, whole) {
+		const [, isTime, grain, otherGrain] = profile.about.events[choices.event];
 		this.whole = whole;
-		this.isTime = Boolean(profile.about.events[choices.event][1]);
+		this.isTime = Boolean(isTime);
+		this.grain = grain;
+		this.otherGrain = otherGrain;
 		this.isComparison = Boolean(profile.about.isComparison);
 		this.isWall = Boolean(profile.about.isWall) && !this.isComparison;
 		this.widths = choices.widths;
-		this.baseFactor = choices.asShares && whole.weight && whole.otherWeight ? whole.weight / whole.otherWeight : 1;
+		this.asShares = choices.asShares && whole.weight > 0 && whole.otherWeight > 0;
+		this.baseFactor = this.asShares ? whole.weight / whole.otherWeight : 1;
 	}
 
 	/** @param {Amount} amount */
@@ -97,14 +106,15 @@ class Scale {
 	}
 
 	/**
-	 * From -1 for what vanished to 1 for what is new; 0 within three standard errors, taking the
-	 * counts of samples for Poisson. As change_of() in svg.c.
+	 * From -1 for what vanished to 1 for what is new; 0 within noise, by the tests of metric/noise.c.
 	 * @param {Amount} amount
 	 */
 	changeOf(amount) {
-		const after = amount.weight, before = this.before(amount);
-		const variance = after ** 2 / (amount.samples || 1) + before ** 2 / (amount.otherSamples || 1);
-		return Math.abs(after - before) > 3 * Math.sqrt(variance) ? (after - before) / Math.max(after, before) : 0;
+		const Z_95 = 1.96, after = amount.weight, before = this.before(amount), baseGrain = this.otherGrain * this.baseFactor;
+		const rest = this.asShares ? 1 - amount.bothWeights / this.whole.bothWeights : 1;
+		const noise = Z_95 * Math.sqrt((before * this.grain + after * baseGrain) * rest) + (this.grain + baseGrain) / 2;
+		const larger = Math.max(after, before);
+		return Math.abs(after - before) > noise + larger * Number.EPSILON ? (after - before) / larger : 0;
 	}
 
 	/** @param {Amount} amount */
@@ -140,11 +150,11 @@ class Scale {
 	/** @param {Amount} amount */
 	describe(amount) {
 		if (this.isComparison) {
-			return `${this.format(this.before(amount))} → ${this.format(amount.weight)} ` +
-				`(${this.ratio(amount) || "nothing"}${this.changeOf(amount) ? "" : ", within noise"})`;
+			const doubt = this.changeOf(amount) ? "" : ", within noise";
+			const change = amount.weight === this.before(amount) ? "no change" : this.ratio(amount) + doubt;
+			return `${this.format(this.before(amount))} → ${this.format(amount.weight)} (${change})`;
 		}
 		const offCpu = this.isWall ? ` (${this.format(amount.otherWeight)} off CPU)` : "";
-		const samples = `${formatCount(amount.bothSamples)} sample${amount.bothSamples === 1 ? "" : "s"}`;
-		return `${this.format(amount.bothWeights)}${offCpu} · ${samples}`;
+		return `${this.format(amount.bothWeights)}${offCpu} · ${counted(amount.bothSamples, "sample")}`;
 	}
 }

@@ -3,7 +3,9 @@
 /* exported Controls */
 
 /** @type {[id: string, choice: "isInverted" | "bySize" | "showsTable" | "asShares", key: string][]} */
-const SWITCHES = [["invert", "isInverted", "i"], ["by-size", "bySize", "s"], ["show-table", "showsTable", "t"], ["as-shares", "asShares", ""]];
+const SWITCHES = [
+	["invert", "isInverted", "i"], ["by-size", "bySize", "s"], ["show-table", "showsTable", "t"], ["as-shares", "asShares", ""],
+];
 
 class Controls {
 	/** @param {Page} page */
@@ -37,7 +39,7 @@ class Controls {
 	giveVerdict() {
 		const {warnings, health} = this.page.profile.about, count = warnings.length;
 		byId("verdict").classList.toggle("troubled", count > 0);
-		byId("verdict-label").textContent = count ? `${count} warning${count === 1 ? "" : "s"}` : "No warnings";
+		byId("verdict-label").textContent = count ? counted(count, "warning") : "No warnings";
 		byId("warnings").append(...warnings.map(warning => make("li", "", warning)));
 		byId("health").textContent = health;
 		byId("alert").hidden = !count;
@@ -72,8 +74,14 @@ class Controls {
 
 	undo() {
 		const {choices, zoomed} = this.page;
-		if (!this.closeMenus(null))
-			this.page.choose(zoomed.depth ? {zoom: []} : choices.focus ? {focus: 0, zoom: []} : choices.search ? {search: ""} : {range: null});
+		if (this.closeMenus(null))
+			return;
+		if (zoomed.depth)
+			this.page.choose({zoom: []});
+		else if (choices.focus)
+			this.page.choose({focus: 0, zoom: []});
+		else
+			this.page.choose(choices.search ? {search: ""} : {range: null});
 	}
 
 	/**
@@ -123,7 +131,7 @@ class Controls {
 		if (matches) {
 			const count = matches.functions.filter((isMatch, fn) => isMatch && !selected.totalByFunction.isEmpty(fn)).length;
 			const share = scale.isComparison ? scale.describe(matches.amount) : `${scale.percent(matches.amount.bothWeights)} matched`;
-			text = count ? `${profile.about.mergedShare ? "≥ " : ""}${share} in ${formatCount(count)} function${count === 1 ? "" : "s"}` : "No match";
+			text = count ? `${profile.about.mergedShare ? "≥ " : ""}${share} in ${counted(count, "function")}` : "No match";
 		}
 		if (inputById("search").value !== choices.search)
 			inputById("search").value = choices.search;
@@ -145,11 +153,12 @@ class Controls {
 
 	draw() {
 		const {choices, scale, zoomed, profile: {functions}, timeline} = this.page;
+		const relatives = choices.isInverted ? "Callers" : "Callees";
 		byId("summary").textContent = scale.describe(scale.whole);
 		for (const [id, choice] of SWITCHES)
 			byId(id).setAttribute("aria-pressed", String(choices[choice]));
 		this.drawChip("clear-range", choices.range ? timeline.describe(choices.range) : "");
-		this.drawChip("clear-focus", choices.focus ? `${choices.isInverted ? "Callers" : "Callees"} of ${functions[choices.focus].name}` : "");
+		this.drawChip("clear-focus", choices.focus ? `${relatives} of ${functions[choices.focus].name}` : "");
 		this.drawChip("clear-zoom", zoomed.depth ? `Zoom: ${functions[zoomed.fn].name}` : "");
 		this.drawMatches();
 		this.drawLegend();

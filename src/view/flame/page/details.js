@@ -23,7 +23,7 @@ function detailRow(scale, label, amount) {
 	] : [
 		make("td", "", scale.percent(amount.bothWeights)),
 		make("td", "", scale.format(amount.bothWeights)),
-		make("td", "faint", scale.isWall ? `${scale.format(amount.otherWeight)} off CPU` : `${formatCount(amount.bothSamples)} samples`),
+		make("td", "faint", scale.isWall ? `${scale.format(amount.otherWeight)} off CPU` : counted(amount.bothSamples, "sample")),
 	];
 	return make("tr", "", make("td", "", label), ...cells);
 }

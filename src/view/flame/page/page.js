@@ -43,7 +43,8 @@ class Page {
 		/** @type {Choices} */
 		this.choices = {
 			event: profile.about.shownEvent, hiddenThreads: new Set(), range: null,
-			isInverted: Boolean(profile.about.isInverted), bySize: false, mergesThreads: false, focus: 0, zoom: [],
+			isInverted: Boolean(profile.about.isInverted), mergesThreads: Boolean(profile.about.isComparison),
+			bySize: false, focus: 0, zoom: [],
 			search: "", widths: "both", asShares: false, showsTable: true, isDark: darkness.matches,
 		};
 		this.paints = this.takeTheme();
@@ -59,7 +60,8 @@ class Page {
 		this.threadMenu = new ThreadMenu(this);
 		this.controls = new Controls(this);
 		darkness.onchange = () => this.choose({isDark: darkness.matches});
-		this.choose({zoom: [], showsTable: true});
+		this.choose({showsTable: true});
+		// This also draws the graph for the first time.
 		new ResizeObserver(() => this.choose({zoom: this.choices.zoom})).observe(byId("scroller"), {box: "border-box"});
 	}
 

@@ -21,7 +21,7 @@ const KINDS = ["root", "thread", "user", "inlined", "kernel", "jit", "unknown", 
  * @property {number} sliceCount
  * @property {number} sliceWidth in nanoseconds
  * @property {[name: string, object: string, file: string, kind: number][]} functions
- * @property {[name: string, isTime: number][]} events
+ * @property {[name: string, isTime: number, grain: number, otherGrain: number][]} events
  * @property {[name: string, pid: number, tid: number][]} threads
  * @property {[event: number, thread: number, side: number, usualWeight: number][]} series
  * @property {[event: number, fn: number, side: number, weight: number, samples: number][]} totals

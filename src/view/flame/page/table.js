@@ -68,26 +68,32 @@ class FunctionTable {
 	/** @returns {Column[]} */
 	columns() {
 		const {scale, profile: {functions}} = this.page;
+		/** @param {Row} row */
+		const objectOf = row => functions[row.fn].object;
 		/** @type {Column[]} */
 		const names = [
 			{heading: "Function", className: "name", value: row => functions[row.fn].name, cell: row => this.nameCell(row)},
-			{heading: "Object", className: "object", value: row => functions[row.fn].object, cell: row => make("td", "object", functions[row.fn].object)},
+			{heading: "Object", className: "object", value: objectOf, cell: row => make("td", "object", objectOf(row))},
 		];
 		if (scale.isComparison)
 			return [...this.comparingColumns("Self", "self"), ...this.comparingColumns("Total", "total"), names[0]];
 		/** @type {Column} */
-		const last = scale.isWall ? this.weightColumn("Off CPU", row => row.total.otherWeight) :
-			{heading: "Self samples", value: row => row.self.bothSamples, cell: row => make("td", "faint", formatCount(row.self.bothSamples))};
+		const last = scale.isWall ? this.weightColumn("Off CPU", row => row.total.otherWeight) : {
+			heading: "Self samples",
+			value: row => row.self.bothSamples,
+			cell: row => make("td", "faint", formatCount(row.self.bothSamples)),
+		};
 		return [...this.plainColumns("Self", "self"), ...this.plainColumns("Total", "total"), last, ...names];
 	}
 
 	/** @param {Row} row */
 	nameCell(row) {
-		const {name, kind} = this.page.profile.functions[row.fn], cell = make("td", "name", make("bdi", "", name));
+		const {profile, paints, scale} = this.page, {name, kind} = profile.functions[row.fn];
+		const cell = make("td", "name", make("bdi", "", name));
 		if (kind === "inlined")
 			cell.append(make("span", "faint", " (inlined)"));
 		cell.title = name;
-		cell.style.setProperty("--swatch", this.page.paints.plain(this.page.scale.isComparison ? this.page.scale.trendOf(row.total) : kind));
+		cell.style.setProperty("--swatch", paints.plain(scale.isComparison ? scale.trendOf(row.total) : kind));
 		return cell;
 	}
 
@@ -118,11 +124,11 @@ class FunctionTable {
 		element.onmouseenter = element.onfocus = () => this.page.graph.outline(row.fn);
 		element.onclick = () => this.page.choose({focus: this.page.choices.focus === row.fn ? 0 : row.fn, zoom: []});
 		element.onkeydown = event => {
-			const next = event.key === "ArrowDown" ? element.nextElementSibling : event.key === "ArrowUp" ? element.previousElementSibling : null;
+			const next = event.key === "ArrowDown" ? element.nextElementSibling : element.previousElementSibling;
 			if (event.key === "Enter")
 				element.click();
-			else if (next instanceof HTMLElement)
-				next.focus();
+			else if (event.key === "ArrowDown" || event.key === "ArrowUp")
+				/** @type {HTMLElement} */ (next || element).focus();
 			else
 				return;
 			event.preventDefault();

@@ -55,7 +55,8 @@ class ThreadMenu {
 		tick.onchange = () => this.show([entry], tick.checked);
 		only.onclick = () => this.show([entry], true, new Set(this.page.profile.about.threads.keys()));
 		this.lines.push([entry, tick, weight]);
-		return make("div", "thread", make("label", "", tick, make("span", "name", entry.name), make("span", "faint", entry.ids)), weight, only);
+		const label = make("label", "", tick, make("span", "name", entry.name), make("span", "faint", entry.ids));
+		return make("div", "thread", label, weight, only);
 	}
 
 	/** The heaviest first. The order then holds while the menu is in use. */
@@ -63,10 +64,11 @@ class ThreadMenu {
 		if (!this.menu.open)
 			return;
 		const entries = this.filtered().sort((a, b) => this.weightOf(b) - this.weightOf(a));
+		const unlisted = entries.length - MOST_THREADS_LISTED;
 		this.lines = [];
 		byId("thread-list").replaceChildren(...entries.slice(0, MOST_THREADS_LISTED).map(entry => this.line(entry)));
-		if (entries.length > MOST_THREADS_LISTED)
-			byId("thread-list").append(make("div", "faint", `Type a name or id to find the other ${formatCount(entries.length - MOST_THREADS_LISTED)}.`));
+		if (unlisted > 0)
+			byId("thread-list").append(make("div", "faint", `Type a name or id to find the other ${formatCount(unlisted)}.`));
 		this.draw();
 	}
 
@@ -74,7 +76,7 @@ class ThreadMenu {
 		/** @param {ThreadEntry} entry */
 		const isShown = entry => !this.page.choices.hiddenThreads.has(entry.threads[0]);
 		const all = this.entries.length, shown = this.entries.filter(isShown).length;
-		byId("threads-label").textContent = `${shown === all ? "" : `${formatCount(shown)} of `}${formatCount(all)} thread${all === 1 ? "" : "s"}`;
+		byId("threads-label").textContent = (shown === all ? "" : `${formatCount(shown)} of `) + counted(all, "thread");
 		for (const [entry, tick, weight] of this.lines) {
 			tick.checked = isShown(entry);
 			weight.textContent = this.page.scale.format(this.weightOf(entry));

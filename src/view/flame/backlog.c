@@ -1,0 +1,77 @@
+#include "view/flame/backlog.h"
+
+enum {
+	FRAMES_IN_A_BATCH = 256 << 10
+};
+
+static struct perch_error *number_stacks(void *context)
+{
+	struct flame_backlog *backlog = context;
+	const flame_samples *samples = &backlog->handed_over.samples;
+	const frame_id *frames = backlog->handed_over.frames.items;
+
+	for (size_t first = 0; first < samples->count; first += STACKS_BATCH) {
+		size_t count = MIN(samples->count - first, STACKS_BATCH);
+		struct stack stacks[STACKS_BATCH];
+		stack_id ids[STACKS_BATCH];
+
+		for (size_t i = 0; i < count; frames += stacks[i++].depth)
+			stacks[i] = (struct stack){ frames, samples->items[first + i].node };
+		TRY(stacks_intern_batch(&backlog->stacks, stacks, count, ids));
+		for (size_t i = 0; i < count; i++) {
+			struct flame_sample sample = samples->items[first + i];
+
+			sample.node = ids[i];
+			TRY(vec_push(&backlog->samples, sample));
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *swap_batches(struct flame_backlog *backlog)
+{
+	TRY(job_wait(&backlog->job));
+	struct flame_batch done = backlog->handed_over;
+
+	done.samples.count = done.frames.count = 0;
+	backlog->handed_over = backlog->filling;
+	backlog->filling = done;
+	return NULL;
+}
+
+struct perch_error *flame_backlog_add(struct flame_backlog *backlog, struct flame_sample sample,
+				      size_t depth, frame_id **frames)
+{
+	struct flame_batch *batch = &backlog->filling;
+
+	if (unlikely(batch->frames.count >= FRAMES_IN_A_BATCH)) {
+		TRY(swap_batches(backlog));
+		TRY(job_start(&backlog->job, number_stacks, backlog));
+	}
+	TRY(vec_reserve(&batch->frames, batch->frames.count + depth));
+	*frames = batch->frames.items + batch->frames.count;
+	batch->frames.count += depth;
+	sample.node = depth;
+	return vec_push(&batch->samples, sample);
+}
+
+struct perch_error *flame_backlog_finish(struct flame_backlog *backlog)
+{
+	TRY(swap_batches(backlog));
+	return number_stacks(backlog);
+}
+
+static void batch_release(struct flame_batch *batch)
+{
+	vec_release(&batch->samples);
+	vec_release(&batch->frames);
+}
+
+void flame_backlog_release(struct flame_backlog *backlog)
+{
+	error_free(job_wait(&backlog->job));
+	batch_release(&backlog->filling);
+	batch_release(&backlog->handed_over);
+	vec_release(&backlog->samples);
+	stacks_release(&backlog->stacks);
+}

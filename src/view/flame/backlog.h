@@ -1,0 +1,30 @@
+/*
+ * view/flame/backlog.h: numbers the stacks of samples on another thread, while more are read.
+ *
+ * Until flame_backlog_finish(), that thread owns the samples and the stacks.
+ */
+#pragma once
+
+#include "base/work.h"
+#include "profile/stacks.h"
+#include "view/flame/graph.h"
+
+struct flame_batch {
+	flame_samples samples; /* with their depth in place of a node */
+	VEC(frame_id) frames;
+};
+
+/* A zeroed one is empty. */
+struct flame_backlog {
+	flame_samples samples; /* with a stack_id in place of a node */
+	struct stacks stacks;
+	struct flame_batch filling, handed_over;
+	struct job job;
+};
+
+/* Sets *@frames to room for the sample's @depth frames, which the caller fills. */
+MUST_USE struct perch_error *flame_backlog_add(struct flame_backlog *backlog,
+					       struct flame_sample sample, size_t depth,
+					       frame_id **frames);
+MUST_USE struct perch_error *flame_backlog_finish(struct flame_backlog *backlog);
+void flame_backlog_release(struct flame_backlog *backlog);
