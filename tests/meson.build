@@ -6,6 +6,7 @@ unit_tests = [
   'percent',
   'reader',
   'sums',
+  'symbol_search',
   'unwind',
   'writer',
 ]

@@ -27,7 +27,7 @@ static struct perch_error *set_demangling(void *args, const char *value UNUSED, 
 
 const struct option naming_options[] = {
 	{ 0, "symfs", FIELD(symfs), .value_name = "DIR",
-	  .help = "look for binaries and debug files under DIR" },
+	  .help = "look for binaries and debug files under DIR; with DIR,flat by base name" },
 	{ 0, "kallsyms", FIELD(kallsyms), .value_name = "FILE",
 	  .help = "name the kernel's functions from this copy of /proc/kallsyms" },
 	{ 'k', "vmlinux", FIELD(vmlinux), .value_name = "FILE",
@@ -89,7 +89,10 @@ struct perch_error *input_start_profile(struct input *input, const struct naming
 {
 	struct symbols_options symbols =
 		profile_naming(input->recording, &input->invocation->notes);
+	struct stat status;
 
+	if (stat(input->path, &status) == 0 && S_ISREG(status.st_mode))
+		symbols.ended_by = status.st_mtime;
 	symbols.symfs = naming->symfs;
 	symbols.kallsyms = naming->kallsyms;
 	symbols.vmlinux = naming->vmlinux;

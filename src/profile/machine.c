@@ -131,6 +131,9 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 		return NULL;
 	if (!(mapping.last >> 63))
 		machine->highest_user_address = MAX(machine->highest_user_address, mapping.last);
+	/* A 32-bit process has another vdso under the same name. */
+	if (key.kind == OBJECT_VDSO && machine->is_64_bit && mapping.last <= UINT32_MAX)
+		key.path = "[vdso32]";
 	if (key.kind == OBJECT_JIT)
 		key.pid = mmap->pid;
 	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {

@@ -8,10 +8,11 @@ enum {
 	FRAME_CACHE_BITS = 16
 };
 
-/* Zero all but the first two fields. */
+/* Zero all but the first three fields. */
 struct machine {
 	struct symbols *symbols;
 	bool prefetches_kernel;
+	bool is_64_bit;
 
 	struct threads threads;
 	struct frames frames;

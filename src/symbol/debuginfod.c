@@ -19,6 +19,13 @@ const char *debuginfod_get_url(debuginfod_client *);
 
 #define FUNCTION(name) OPTIONAL_FUNCTION(optional_open(OPTIONAL_DEBUGINFOD), name)
 
+/* Calls it, or gives @otherwise if the library is too old to have it. */
+#define CALL(name, otherwise, ...) \
+	({ \
+		__auto_type function_ = FUNCTION(name); \
+		function_ ? function_(__VA_ARGS__) : (otherwise); \
+	})
+
 struct download {
 	const struct debuginfod_request *request;
 	bool was_announced;
@@ -27,9 +34,11 @@ struct download {
 /* Also called while it waits for an answer, or tidies its cache: there is no URL then. */
 static int announce(debuginfod_client *client, long done UNUSED, long total UNUSED)
 {
-	struct download *download = FUNCTION(debuginfod_get_user_data)(client);
-	const char *url = FUNCTION(debuginfod_get_url)(client);
+	struct download *download = CALL(debuginfod_get_user_data, NULL, client);
+	const char *url = CALL(debuginfod_get_url, NULL, client);
 
+	if (!download)
+		return 0;
 	if (url && !download->was_announced)
 		note(download->request->notes, NOTE_INFO, "downloading %s for %s", url,
 		     download->request->subject);
@@ -48,15 +57,15 @@ static void start(struct debuginfod *debuginfod, const struct notes *notes)
 		note(notes, NOTE_INFO, "%s", missing->message);
 		return;
 	}
-	debuginfod->client = FUNCTION(debuginfod_begin)();
+	debuginfod->client = CALL(debuginfod_begin, NULL);
 	if (debuginfod->client)
-		FUNCTION(debuginfod_set_progressfn)(debuginfod->client, announce);
+		CALL(debuginfod_set_progressfn, (void)0, debuginfod->client, announce);
 }
 
 static void stop(struct debuginfod *debuginfod)
 {
 	if (debuginfod->client)
-		FUNCTION(debuginfod_end)(TAKE(debuginfod->client));
+		CALL(debuginfod_end, (void)0, TAKE(debuginfod->client));
 }
 
 static bool means_unreachable(int os_code)
@@ -80,8 +89,9 @@ char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_re
 
 	__auto_type find = request->wants_debug ? FUNCTION(debuginfod_find_debuginfo)
 						: FUNCTION(debuginfod_find_executable);
-	FUNCTION(debuginfod_set_user_data)(debuginfod->client, &download);
-	int fd = find(debuginfod->client, request->id->bytes, request->id->size, &path);
+	CALL(debuginfod_set_user_data, (void)0, debuginfod->client, &download);
+	int fd = find ? find(debuginfod->client, request->id->bytes, request->id->size, &path)
+		      : -ENOSYS;
 	if (fd >= 0) {
 		close(fd);
 		return path;

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/leb128.h"
 #include "base/text.h"
 #include "symbol/identity.h"
 #include "symbol/lock.h"
@@ -83,6 +84,7 @@ static void start_libelf(void)
 
 static struct perch_error *read_headers(struct elf_file *file)
 {
+	struct shared_link link;
 	GElf_Ehdr header;
 
 	pthread_once(&libelf_once, start_libelf);
@@ -96,6 +98,12 @@ static struct perch_error *read_headers(struct elf_file *file)
 	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
 	TRY(read_segments(file));
 	read_build_id(file);
+	if (file->build_id.size || file->segments.count)
+		return NULL;
+	/* DWARF 5's shared files have their id in no note. */
+	TRY(elf_file_shared_link(file, &link));
+	if (link.path && !*link.path)
+		file->build_id = link.id;
 	return NULL;
 }
 
@@ -176,6 +184,29 @@ struct perch_error *elf_file_open(const char *path, struct elf_file **file)
 
 	TRY(file_open_regular(path, &fd));
 	return elf_file_from_fd(path, fd, false, file);
+}
+
+/* GNU's section has a path and an id. DWARF 5's puts a version and a flag first, and sizes the id.
+ */
+struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link)
+{
+	struct elf_section gnu, standard;
+
+	*link = (struct shared_link){};
+	TRY(elf_file_section(file, ".gnu_debugaltlink", &gnu));
+	TRY(elf_file_section(file, ".debug_sup", &standard));
+	struct span bytes = gnu.bytes.size ? gnu.bytes : standard.bytes;
+	struct cursor c = cursor_over(bytes.data, bytes.size, file->swap);
+
+	if (!bytes.size)
+		return NULL;
+	cursor_take(&c, gnu.bytes.size ? 0 : 3, 1);
+	link->path = cursor_string(&c);
+	if (!gnu.bytes.size)
+		cursor_uleb(&c);
+	link->id.size = MIN(cursor_left(&c), BUILD_ID_MAX);
+	memcpy(link->id.bytes, c.pos, link->id.size);
+	return NULL;
 }
 
 uint32_t elf_file_checksum(const struct elf_file *file)

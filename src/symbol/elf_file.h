@@ -56,6 +56,14 @@ MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char 
 					      struct elf_section *section);
 bool elf_file_has_section(struct elf_file *file, const char *name);
 
+/* The file to which dwz moved some of a file's DWARF. */
+struct shared_link {
+	const char *path; /* NULL if there is none; "" in the shared file itself */
+	struct build_id id;
+};
+
+MUST_USE struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link);
+
 /* CRC-32 of the whole file. */
 uint32_t elf_file_checksum(const struct elf_file *file);
 /* Whether the file was written over in place, so that touching its mapping may be fatal. */

@@ -109,7 +109,7 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 {
 	HOLD(&file->lock);
 	AUTO(vec_release) struct homes homes = {};
-	GElf_Shdr header;
+	GElf_Shdr header = {};
 	Elf_Data *data = elf_getdata(find_by_type(file, section_type, &header), NULL);
 	struct span names;
 	GElf_Sym symbol;

@@ -98,7 +98,7 @@ static bool is_original(const char *path, uint64_t size, struct cursor excerpt)
 {
 	AUTO(fd_release) int fd = -1;
 	struct jitdump_header theirs, ours;
-	struct stat status;
+	struct stat status = {};
 	uint8_t start[256];
 
 	error_free(file_open_regular(path, &fd));
@@ -286,12 +286,12 @@ static struct perch_error *explain(struct object *object)
 {
 	struct object_state *state = object->state;
 	const struct jit_file *map = &state->jit->map.file;
-	const char *why = map->why_untrusted;
+	const char *why = map->why_refused;
 
 	vec_for_each(dump, &state->jit->dumps) {
 		const struct jit_file *file = &dump->log.file;
 
-		why = why ?: file->why_untrusted;
+		why = why ?: file->why_refused;
 		if (!why && (!file->was_found || dump->log.is_damaged))
 			why = NEED(arena_printf(&state->arena, "the jitdump '%s' %s", file->path,
 						file->was_found

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "symbol/state.h"
 
+#define LARGEST_FILE (4LL << 30)
+
 static bool is_trusted_owner(const struct object *object, uid_t owner)
 {
 	char folder[32];
@@ -32,7 +34,7 @@ static struct perch_error *check_owner(struct jit_file *file, struct object *obj
 	if (lstat(file->path, &link) == 0 && !is_trusted_owner(object, link.st_uid))
 		owner = link.st_uid;
 	if (!is_trusted_owner(object, owner))
-		file->why_untrusted = NEED(arena_printf(
+		file->why_refused = NEED(arena_printf(
 			&state->arena,
 			"'%s' belongs to user %u, not to you or root; give --force to trust it",
 			file->path, owner));
@@ -51,7 +53,7 @@ struct perch_error *jit_file_read_more(struct jit_file *file, struct object *obj
 		memcpy(*bytes, file->stored.data, *size = file->stored.size);
 		file->was_found = true;
 	}
-	if (file->stored.size || !file->path || file->why_untrusted ||
+	if (file->stored.size || !file->path || file->why_refused ||
 	    (stat(file->path, &status) == 0 && file->was_found &&
 	     (uint64_t)status.st_size <= file->seen_size))
 		return NULL;
@@ -61,7 +63,10 @@ struct perch_error *jit_file_read_more(struct jit_file *file, struct object *obj
 	if (!file->was_found)
 		TRY(check_owner(file, object, &status));
 	file->was_found = true;
-	if (file->why_untrusted || lseek(fd, file->used_size, SEEK_SET) < 0)
+	if (status.st_size > LARGEST_FILE && !file->why_refused)
+		file->why_refused = NEED(arena_printf(
+			&object->state->arena, "'%s' is over the limit of 4 GiB", file->path));
+	if (file->why_refused || lseek(fd, file->used_size, SEEK_SET) < 0)
 		return NULL;
 
 	size_t wanted = status.st_size - file->used_size;

@@ -13,7 +13,7 @@ struct jit_file {
 	uint64_t seen_size;
 	uint64_t used_size; /* for the caller to advance past whole records */
 	bool was_found;
-	const char *why_untrusted; /* with the remedy */
+	const char *why_refused; /* with the remedy */
 };
 
 /*

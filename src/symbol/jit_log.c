@@ -4,6 +4,7 @@
 #include "symbol/state.h"
 
 enum {
+	LARGEST_HEADER = 4096,
 	GAP = 16 /* between pieces' offsets, so that one's end is not the next one's start */
 };
 
@@ -89,6 +90,8 @@ struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object
 	char *bytes;
 	size_t size;
 
+	if (log->is_damaged && log->file.seen_size > LARGEST_HEADER)
+		return NULL;
 	TRY(jit_file_read_more(&log->file, object, &bytes, &size));
 	if (!size)
 		return NULL;

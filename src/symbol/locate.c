@@ -32,7 +32,7 @@ static struct search search_for(struct object *object, const struct build_id *id
 	return search;
 }
 
-/* Overlay file systems show other numbers than the kernel records, and another device too. */
+/* For a file with no recorded build id. */
 static bool was_replaced(const struct object *object, const struct elf_file *file)
 {
 	const struct symbols *symbols = object->state->symbols;
@@ -42,8 +42,12 @@ static bool was_replaced(const struct object *object, const struct elf_file *fil
 	if (stored->size)
 		return stored->size != file->image.size ||
 		       stored->checksum != elf_file_checksum(file);
-	if (symbols->options.symfs || !symbols->is_this_host || !key->inode ||
-	    key->device != file->device)
+	if (symbols->options.symfs || !symbols->is_this_host)
+		return false;
+	if (symbols->options.ended_by && file->modified.tv_sec > symbols->options.ended_by)
+		return true;
+	/* Overlay file systems show other numbers than the kernel records, and another device. */
+	if (!key->inode || key->device != file->device)
 		return false;
 	return key->inode != file->inode ||
 	       (key->generation && file->generation && key->generation != file->generation);
@@ -85,7 +89,7 @@ static struct perch_error *pass_over(struct search *search, struct perch_error *
 
 	if (error == error_no_memory())
 		return error;
-	AUTO(error_release) struct perch_error *owned = error;
+	AUTO(error_release) struct perch_error *owned UNUSED = error;
 	note(state->symbols->options.notes, error->os_code == ENOENT ? NOTE_DEBUG : NOTE_DETAIL,
 	     "%s", error->message);
 	if (!search->why_not)
@@ -155,14 +159,14 @@ static struct perch_error *find_file(struct search *search)
 
 	if (path[0] == '[')
 		search->why_not = "the recording does not say where its file is";
+	else if (search->object->state->symbols->symfs_is_flat)
+		TRY(try_path(search, "%s/%s", search->root, basename(path)));
 	else
 		TRY(try_path(search, "%s%s", search->root, path));
 	/* It may have been put back. */
 	if (search->build_id.size && text_ends_with(path, deleted))
 		TRY(try_path(search, "%s%.*s", search->root, (int)(strlen(path) - strlen(deleted)),
 			     path));
-	if (search->build_id.size && *search->root)
-		TRY(try_path(search, "%s/%s", search->root, basename(path)));
 	TRY(try_build_id(search, "", "elf"));
 	return try_debuginfod(search, false);
 }
@@ -179,8 +183,10 @@ static struct perch_error *find_vdso(struct search *search)
 					 : search->object->state->symbols->is_this_release &&
 						   text_equals(search->object->key.path, "[vdso]"))
 		search->found = TAKE(own);
-	search->why_not = "it is not the vdso of this machine's kernel; "
-			  "read the recording where it was made";
+	search->why_not = text_equals(search->object->key.path, "[vdso]")
+				  ? "it is not the vdso of this machine's kernel; "
+				    "read the recording where it was made"
+				  : "the vdso of a 32-bit process is only read from perf's cache";
 	return try_build_id(search, "", "vdso");
 }
 
@@ -275,6 +281,8 @@ static struct perch_error *try_debug_root(struct search *search)
 
 	TRY(try_path(search, "%s" DEBUG_ROOT "%s.debug", search->root, path));
 	TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, path));
+	if (search->object->state->symbols->symfs_is_flat)
+		TRY(try_path(search, "%s/%s.debug", search->root, basename(path)));
 	if (twin != path)
 		TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, twin));
 	if (module_end)
@@ -324,20 +332,16 @@ struct elf_file *located_dwarf(const struct object *object)
 
 struct perch_error *locate_shared(struct object *object, struct elf_file *file, const char **name)
 {
-	struct elf_section link;
-	struct build_id id = {};
+	struct shared_link link;
 
-	TRY(elf_file_section(file, ".gnu_debugaltlink", &link));
-	struct cursor c = cursor_over(link.bytes.data, link.bytes.size, false);
-	*name = link.bytes.size ? cursor_string(&c) : NULL;
-	id.size = MIN(cursor_left(&c), BUILD_ID_MAX);
-	if (!id.size)
+	TRY(elf_file_shared_link(file, &link));
+	*name = link.path;
+	if (!link.id.size)
 		return NULL;
-	memcpy(id.bytes, c.pos, id.size);
 
 	/* A relative name starts from the file itself, not from its link under .build-id. */
 	AUTO(memory_release) char *real = realpath(file->path, NULL);
-	struct search search = search_for(object, &id);
+	struct search search = search_for(object, &link.id);
 	if (**name == '/')
 		TRY(try_path(&search, "%s%s", search.root, *name));
 	else if (real)

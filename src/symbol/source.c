@@ -1,12 +1,17 @@
 /* symbol/source.c: from an address to its inline frames and lines, reading only the unit it is in.
  */
 #include <dwarf.h>
+#include <limits.h>
 
 #include "symbol/dwarf_file.h"
 #include "symbol/line_table.h"
 #include "symbol/lock.h"
 #include "symbol/scopes.h"
 #include "symbol/state.h"
+
+enum {
+	MOST_ORIGINS = 16
+};
 
 struct unit {
 	Dwarf_Die die;
@@ -157,7 +162,7 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
 }
 
 static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
@@ -167,22 +172,43 @@ static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
 }
 
+/* libdw opens these paths unseen, and would wait for ever at a FIFO. */
+static bool leads_to_special_file(const struct object *object, Dwarf_Die *unit, const char *name)
+{
+	const char *file = located_dwarf(object)->path, *built_in = text_of(unit, DW_AT_comp_dir);
+	int folder = basename(file) - file;
+	char paths[4][PATH_MAX];
+	struct stat status;
+
+	snprintf(paths[0], PATH_MAX, "%s", name);
+	snprintf(paths[1], PATH_MAX, "%.*s%s", folder, file, name);
+	snprintf(paths[2], PATH_MAX, "%s/%s", built_in ?: ".", name);
+	snprintf(paths[3], PATH_MAX, "%.*s%s/%s", folder, file, built_in ?: ".", name);
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		if (stat(paths[i], &status) == 0 && !S_ISREG(status.st_mode))
+			return true;
+	return false;
+}
+
 /* A skeleton keeps its lines, but its functions are in a .dwo or .dwp file. */
 static void find_split_unit(struct object *object, struct unit *unit)
 {
 	Dwarf_Die split = {};
 	uint8_t type = 0;
 
-	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
 	if (type != DW_UT_skeleton)
 		return;
+	const char *name =
+		text_of(&unit->die, DW_AT_dwo_name) ?: text_of(&unit->die, DW_AT_GNU_dwo_name) ?: "";
+
+	if (!leads_to_special_file(object, &unit->die, name))
+		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	if (split.addr)
 		unit->scopes.unit = split;
 	else
-		warn_once(object, "the split debug file",
-			 text_of(&unit->die, DW_AT_dwo_name)
-				 ?: text_of(&unit->die, DW_AT_GNU_dwo_name) ?: "",
-			 "put it beside the binary (a .dwp package needs elfutils 0.191)");
+		warn_once(object, "the split debug file", name,
+			  "put it beside the binary (a .dwp package needs elfutils 0.191)");
 }
 
 static struct perch_error *read_unit(struct object *object, struct unit *unit)
@@ -200,13 +226,40 @@ static struct perch_error *read_unit(struct object *object, struct unit *unit)
 	return NULL;
 }
 
+/* The entry that @die completes. Some libdw seek DWARF 5's shared entries in the wrong file. */
+static bool go_to_origin(const struct source *source, Dwarf_Die *die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Word offset;
+
+	if (!dwarf_attr(die, DW_AT_abstract_origin, &link) &&
+	    !dwarf_attr(die, DW_AT_specification, &link))
+		return false;
+	if (link.form != DW_FORM_ref_sup4 && link.form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(&link, die);
+	link.form = link.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+	return dwarf_formudata(&link, &offset) == 0 &&
+	       dwarf_offdie(source->shared.dwarf, offset, die);
+}
+
+static const char *function_name(const struct source *source, Dwarf_Die die)
+{
+	const char *plain = NULL, *mangled;
+	int hops = 0;
+
+	do {
+		mangled =
+			text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
+		plain = plain ?: text_of(&die, DW_AT_name);
+	} while (!mangled && hops++ < MOST_ORIGINS && go_to_origin(source, &die));
+	return mangled ?: plain;
+}
+
 static struct perch_error *name_scope(struct object *object, struct scope *scope)
 {
 	if (scope->is_named)
 		return NULL;
-	const char *name = text_of(&scope->die, DW_AT_linkage_name)
-				   ?: text_of(&scope->die, DW_AT_MIPS_linkage_name)
-				   ?: text_of(&scope->die, DW_AT_name);
+	const char *name = function_name(object->state->source, scope->die);
 
 	scope->is_named = true;
 	if (!name)

@@ -11,6 +11,7 @@ struct symbols {
 	struct symbols_options options;
 	bool is_this_release; /* recorded on a kernel of the release and machine that runs here */
 	bool is_this_host;
+	bool symfs_is_flat;	/* it holds files by their base names */
 	const char *perf_cache; /* perf's folder of binaries by build id, or NULL */
 	VEC(struct object *) objects;
 	struct hash_index index;

@@ -1,4 +1,5 @@
 /* symbol/symbols.c: the set of objects: one for each key, with the names that it is shown by. */
+#include <errno.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
@@ -24,6 +25,32 @@ static void compare_with_this_machine(struct symbols *symbols)
 	symbols->is_this_host = text_equals(options->hostname ?: here.nodename, here.nodename);
 }
 
+static struct perch_error *take_layout_off_symfs(struct symbols *symbols)
+{
+	const char *given = symbols->options.symfs;
+
+	symbols->symfs_is_flat = text_ends_with(given, ",flat");
+	if (symbols->symfs_is_flat || text_ends_with(given, ",hierarchy"))
+		symbols->options.symfs =
+			NEED(arena_strndup(&symbols->arena, given, strrchr(given, ',') - given));
+	return NULL;
+}
+
+/* A mistyped path would otherwise only show as missing names. */
+static struct perch_error *check_path(const char *option, const char *path, bool wants_folder)
+{
+	struct stat status;
+
+	if (!path)
+		return NULL;
+	if (stat(path, &status) < 0)
+		return error_os(errno, NULL, "cannot use %s '%s'", option, path);
+	if (S_ISDIR(status.st_mode) != wants_folder)
+		return error_new(wants_folder ? "give a folder" : "give a file",
+				 "cannot use %s '%s'", option, path);
+	return NULL;
+}
+
 struct perch_error *symbols_new(const struct symbols_options *options, struct symbols **symbols)
 {
 	AUTO(symbols_release) struct symbols *made = NEED(calloc(1, sizeof(*made)));
@@ -39,6 +66,11 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 			*texts[i] = NULL;
 		TRY(keep(made, texts[i]));
 	}
+	if (own->symfs)
+		TRY(take_layout_off_symfs(made));
+	TRY(check_path("--symfs", own->symfs, true));
+	TRY(check_path("--kallsyms", own->kallsyms, false));
+	TRY(check_path("--vmlinux", own->vmlinux, false));
 	compare_with_this_machine(made);
 	made->perf_cache = getenv("PERF_BUILDID_DIR");
 	if (!made->perf_cache && home)

@@ -14,11 +14,13 @@
 struct symbols;
 
 struct symbols_options {
-	const char *symfs, *kallsyms, *vmlinux; /* or NULL */
+	const char *symfs;		/* DIR, DIR,flat or DIR,hierarchy; or NULL */
+	const char *kallsyms, *vmlinux; /* or NULL */
 	bool keep_mangled;
 	bool trusts_any_owner; /* of perf-PID.map and jitdump files */
 	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
+	int64_t ended_by; /* a time of day, in seconds, by which the recording had ended; or 0 */
 	struct span embedded; /* the recording's own names: see embedded.h */
 	const struct notes *notes;
 };

@@ -1,0 +1,120 @@
+/* The searches of src/symbol against a look at every item, and its decompression. */
+#include <zlib.h>
+#include <zstd.h>
+
+#include "symbol/ranges.h"
+#include "symbol/table.h"
+#include "symbol/unpack.h"
+#include "unit.h"
+
+enum {
+	ITEMS = 200,
+	SPAN = 2000
+};
+
+TEST(ranges_that_hold_an_address_are_all_found)
+{
+	struct range added[ITEMS];
+	struct ranges ranges = {};
+	uint64_t seed = 1;
+
+	for (size_t i = 0; i < ITEMS; i++) {
+		added[i].start = random_next(&seed) % SPAN;
+		added[i].end = added[i].start + random_next(&seed) % (i % 50 ? 20 : 500);
+		assert_ok(ranges_add(&ranges, added[i].start, added[i].end, i));
+	}
+	ranges_sort(&ranges);
+	for (uint64_t address = 0; address < SPAN; address++) {
+		bool found[ITEMS] = {};
+
+		ranges_mark(&ranges, address, found);
+		for (size_t i = 0; i < ITEMS; i++)
+			assert_int_equal(found[i],
+					 added[i].start <= address && address < added[i].end);
+	}
+	vec_release(&ranges.all);
+}
+
+TEST(symbols_in_any_order_are_found_at_their_ends_and_not_beyond)
+{
+	uint64_t starts[ITEMS], seed = 2;
+	struct table table = {};
+
+	for (size_t i = 0; i < ITEMS; i++) {
+		starts[i] = random_next(&seed) >> (i % 24) & ~0xffULL;
+		assert_ok(vec_push(&table.entries, (struct table_entry){ starts[i], "f", i + 1 }));
+	}
+	assert_ok(table_finish(&table));
+	for (size_t i = 0; i < ITEMS; i++) {
+		const struct table_entry *last = table_find(&table, starts[i] + i);
+
+		assert_true(last && last->start == starts[i]);
+		assert_ptr_equal(table_find(&table, starts[i]), last);
+		assert_null(table_find(&table, starts[i] + i + 1));
+	}
+	table_release(&table);
+}
+
+TEST(the_innermost_symbol_wins_and_a_sizeless_one_ends_at_the_next)
+{
+	static const struct table_entry entries[] = {
+		{ 200, "sizeless", 1000, .is_open_ended = true },
+		{ 110, "inner", 10 },
+		{ 100, "outer", 50 },
+		{ 300, "next", 1 },
+	};
+	struct table table = {};
+
+	for (size_t i = 0; i < COUNT_OF(entries); i++)
+		assert_ok(vec_push(&table.entries, entries[i]));
+	assert_ok(table_finish(&table));
+	assert_string_equal(table_find(&table, 119)->name, "inner");
+	assert_string_equal(table_find(&table, 120)->name, "outer");
+	assert_string_equal(table_find(&table, 299)->name, "sizeless");
+	assert_null(table_find(&table, 301));
+	table_release(&table);
+}
+
+static size_t unpacked_size(enum packing packing, const uint8_t *packed, size_t size,
+			    uint64_t claimed)
+{
+	AUTO(bytes_release) struct bytes plain = {};
+
+	assert_ok(unpack(packing, (struct span){ packed, size }, claimed, &plain));
+	return plain.size;
+}
+
+TEST(a_claimed_size_is_believed_only_if_it_is_true)
+{
+	static const uint8_t zeros[100000];
+	uint8_t packed[2][1000];
+	uLongf deflated = sizeof(packed[0]);
+
+	assert_int_equal(compress(packed[0], &deflated, zeros, sizeof(zeros)), Z_OK);
+	size_t sizes[] = { deflated,
+			   ZSTD_compress(packed[1], sizeof(packed[1]), zeros, sizeof(zeros), 1) };
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		enum packing packing = i ? PACKING_ZSTD : PACKING_DEFLATE;
+		uint64_t whole = sizeof(zeros);
+
+		assert_int_equal(unpacked_size(packing, packed[i], sizes[i], 0), whole);
+		assert_int_equal(unpacked_size(packing, packed[i], sizes[i], whole), whole);
+		assert_int_equal(unpacked_size(packing, packed[i], sizes[i], whole - 1), 0);
+		assert_int_equal(unpacked_size(packing, packed[i], sizes[i], 1U << 31), 0);
+		for (size_t cut = 0; cut < sizes[i]; cut++)
+			assert_int_equal(unpacked_size(packing, packed[i], cut, whole), 0);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(ranges_that_hold_an_address_are_all_found),
+		cmocka_unit_test(symbols_in_any_order_are_found_at_their_ends_and_not_beyond),
+		cmocka_unit_test(the_innermost_symbol_wins_and_a_sizeless_one_ends_at_the_next),
+		cmocka_unit_test(a_claimed_size_is_believed_only_if_it_is_true),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
