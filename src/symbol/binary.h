@@ -2,7 +2,7 @@
  * symbol/binary.h: the files behind an object, for an unwinder or a disassembler.
  *
  * Both calls are safe on any thread, read no symbols, and give NULL if no file is known to be the
- * recorded one: object_why_nameless() then says why. The files last until symbols_free().
+ * recorded one: object_why_no_binary() then says why. The files last until symbols_free().
  */
 #pragma once
 
@@ -11,6 +11,8 @@
 
 /* The program, library, vdso, vmlinux or module that ran. */
 MUST_USE struct perch_error *object_binary(struct object *object, struct elf_file **file);
+/* The cause and the remedy, once object_binary() has given NULL. */
+const char *object_why_no_binary(const struct object *object);
 /* The file that has its DWARF: a separate one, or else the binary itself. */
 MUST_USE struct perch_error *object_debug_file(struct object *object, struct elf_file **file);
 /* The address in those files of an offset into the object; *@found is false if it has none. */

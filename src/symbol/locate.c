@@ -238,6 +238,7 @@ struct perch_error *locate_binary(struct object *object)
 	if (search.found && search.found->lacks_code) {
 		files->separate = search.found;
 		files->sought_separate = true;
+		search.why_not = "only its debug file was found; " GIVE_SYMFS;
 	} else {
 		files->binary = search.found;
 	}

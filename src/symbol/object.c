@@ -197,6 +197,13 @@ struct perch_error *object_binary(struct object *object, struct elf_file **file)
 	return NULL;
 }
 
+const char *object_why_no_binary(const struct object *object)
+{
+	HOLD(&object->state->lock);
+
+	return object->state->files.why_no_binary;
+}
+
 struct perch_error *object_debug_file(struct object *object, struct elf_file **file)
 {
 	HOLD(&object->state->lock);
