@@ -8,6 +8,7 @@ library_sources = files(
   'abi/sample.c',
   'abi/tool_record.c',
   'annotate/annotation.c',
+  'annotate/choice.c',
   'annotate/code.c',
   'annotate/disassembler.c',
   'annotate/hits.c',
@@ -192,6 +193,7 @@ library_sources = files(
   'unwind/step.c',
   'unwind/stubs.c',
   'unwind/tables.c',
+  'view/annotation_text.c',
   'view/build_id_list.c',
   'view/call_graph.c',
   'view/columns.c',
@@ -252,7 +254,9 @@ library_sources = files(
 )
 
 command_sources = files(
+  'cli/annotate_options.c',
   'cli/command.c',
+  'cli/commands/annotate.c',
   'cli/commands/buildid_list.c',
   'cli/commands/completion.c',
   'cli/commands/diff.c',

@@ -36,7 +36,7 @@ static struct perch_error *find_file_code(struct code *code)
 	if (has_address)
 		code->address = address;
 	if (!code->file) {
-		code->why_not = object_why_nameless(code->object);
+		code->why_not = object_why_no_binary(code->object);
 		return NULL;
 	}
 	code->arch = arch_of_file(code->file);

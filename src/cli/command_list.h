@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define COMMANDS(X) \
+	X(annotate) \
 	X(buildid_list) \
 	X(completion) \
 	X(diff) \

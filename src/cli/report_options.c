@@ -109,6 +109,17 @@ static struct perch_error *set_colour(void *context, const char *value, bool neg
 	return error_new(NULL, "--stdio-color is always, never or auto, not '%s'", when);
 }
 
+const struct option report_table_options[] = {
+	{ 0, "percent-limit", CALL(set_percent_limit), .value_name = "PERCENT",
+	  .help = "hide what is under this share of the recording" },
+	{ 0, "group", FIELD(group), .help = "show events side by side (the default for a group)" },
+	{ 0, "skip-empty", FIELD(skips_empty),
+	  .help = "leave out the events that have no samples (default)" },
+	{ 0, "stdio-color", CALL(set_colour), .value_name = "WHEN", .implied = "always",
+	  .takes_next = true, .help = "colour large shares: always, never or auto (default)" },
+	{},
+};
+
 const struct option report_options[] = {
 	{ 's', "sort", FIELD(report.columns.sort), .value_name = "KEY,...",
 	  .help = "one row for each comm, pid, tgid, dso, sym, cpu, srcline, time... "
@@ -157,8 +168,6 @@ const struct option report_options[] = {
 	  .help = "drop the samples and frames that have no name" },
 	{ 0, "percentage", CALL(set_percentage), .value_name = "BASE",
 	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
-	{ 0, "percent-limit", CALL(set_percent_limit), .value_name = "PERCENT",
-	  .help = "hide the rows and branches under this share" },
 	{ 'b', "branch-stack", FIELD(branches),
 	  .help = "count taken branches (the default if they were recorded)" },
 	{ 0, "mem-mode", FIELD(report.by_weight),
@@ -167,11 +176,9 @@ const struct option report_options[] = {
 	  .help = "sort by the share of wall-clock time, from 'record --switch-events'" },
 	{ 0, "raw-trace", FIELD(report.has_raw_fields),
 	  .help = "show a tracepoint's fields as they are, not as it prints them" },
-	{ 0, "group", FIELD(group), .help = "show events side by side (the default for a group)" },
+	{ .kind = OPTION_GROUP, .group = report_table_options },
 	{ 0, "group-sort-idx", FIELD(sort_event), .value_name = "N",
 	  .help = "sort by event N of those side by side, from 0" },
-	{ 0, "skip-empty", FIELD(skips_empty),
-	  .help = "leave out the events that have no samples (default)" },
 	{ 'H', "hierarchy", FIELD(style.is_hierarchy),
 	  .help = "nest the rows, one level for each key" },
 	{ 't', "field-separator", CALL(set_separator), .value_name = "TEXT",
@@ -183,8 +190,6 @@ const struct option report_options[] = {
 	{ 0, "ns", FIELD(report.keys.shows_nanoseconds), .help = "show times to the nanosecond" },
 	{ 0, "full-source-path", FIELD(report.keys.shows_source_paths),
 	  .help = "show source files with their folders" },
-	{ 0, "stdio-color", CALL(set_colour), .value_name = "WHEN", .implied = "always",
-	  .takes_next = true, .help = "colour large shares: always, never or auto (default)" },
 	{},
 };
 

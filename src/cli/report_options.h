@@ -29,6 +29,7 @@ struct report_args {
 	}
 
 extern const struct option report_options[];
+extern const struct option report_table_options[]; /* the few of those that annotation has too */
 
 /*
  * Plans @report for the open @input, and starts it and the input's profile. @args must outlive it.

@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-static const char *colour_of(double percent)
+const char *percent_colour(double percent)
 {
 	return percent >= 5 ? "\033[31m" : percent > 0.5 ? "\033[32m" : NULL;
 }
 
 size_t percent_print(struct output *out, double percent, int width, bool in_colour)
 {
-	const char *colour = in_colour ? colour_of(percent) : NULL;
+	const char *colour = in_colour ? percent_colour(percent) : NULL;
 	double hundredths = percent * 100, nearest = floor(hundredths + 0.5);
 	int length = 4;
 

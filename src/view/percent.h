@@ -10,3 +10,5 @@ static inline double percent_of(uint64_t part, uint64_t whole)
 
 /* As "%*.2f%%" does, but quickly. Gives the number of columns used. */
 size_t percent_print(struct output *out, double percent, int width, bool in_colour);
+/* The escape code that it gives a share, or NULL. */
+const char *percent_colour(double percent);

@@ -24,12 +24,11 @@ static void print_preamble(struct output *out, const struct report *report,
 		      profile_lost_samples(report->scope.profile));
 }
 
-static void print_events(struct output *out, const struct report_table *table)
+void report_print_events(struct output *out, const struct report_table *table)
 {
 	const char *group = table->leader ? table->leader->group_name : NULL;
 	bool is_group = table->leader && table->event_count > 1;
 
-	output_text(out, table->event_count > 1 ? "of events '" : "of event '");
 	if (is_group) {
 		output_name(out, group && !text_equals(group, UNNAMED_GROUP) ? group : "anon group",
 			    0);
@@ -39,7 +38,7 @@ static void print_events(struct output *out, const struct report_table *table)
 		output_text(out, i ? ", " : "");
 		output_name(out, table->events[i]->name, 0);
 	}
-	output_text(out, is_group ? " }'" : "'");
+	output_text(out, is_group ? " }" : "");
 }
 
 static void print_title(struct output *out, const struct report *report,
@@ -58,7 +57,9 @@ static void print_title(struct output *out, const struct report *report,
 	for (; sum.samples > 1000 && unit[1]; unit++)
 		sum.samples /= 1000;
 	output_printf(out, "# Samples: %" PRIu64 "%c ", sum.samples, *unit);
-	print_events(out, table);
+	output_text(out, table->event_count > 1 ? "of events '" : "of event '");
+	report_print_events(out, table);
+	output_char(out, '\'');
 	if (style->time_range) {
 		output_text(out, " (time slices: ");
 		output_name(out, style->time_range, 0);

@@ -18,3 +18,5 @@ struct report_style {
 /* After report_name(). */
 MUST_USE struct perch_error *report_print(struct output *out, const struct report *report,
 					  const struct report_style *style);
+/* "cycles", or "anon group { cycles, instructions }". */
+void report_print_events(struct output *out, const struct report_table *table);

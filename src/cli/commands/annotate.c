@@ -1,0 +1,209 @@
+/* perch annotate */
+#include "annotate/choice.h"
+#include "cli/annotate_options.h"
+#include "symbol/demangle.h"
+#include "view/percent.h"
+
+/* In the order in which they are made. */
+struct run {
+	struct annotate_args args;
+	char *demangled; /* the function's name, if it was typed mangled */
+	struct input input;
+	struct annotator *annotator;
+	struct report report;
+	VEC(struct hits) hits; /* for each of the report's tables */
+	enum fit fit;	       /* that a function needs to be chosen */
+	struct map explained;  /* the reasons for having no code that were given */
+	size_t chosen, with_code, with_caveats;
+};
+
+static void run_release(struct run *run)
+{
+	map_release(&run->explained);
+	vec_for_each(hits, &run->hits)
+		hits_release(hits);
+	vec_release(&run->hits);
+	report_release(&run->report);
+	annotator_release(&run->annotator);
+	input_release(&run->input);
+	free(run->demangled);
+	report_args_release(&run->args.report);
+}
+
+static struct perch_error *check_args(struct annotate_args *args, char **operands)
+{
+	if (operands[0] && (operands[1] || args->function))
+		return error_new("name one function, after the options",
+				 "'%s' is one word too many", operands[1] ?: operands[0]);
+	if (operands[0])
+		args->function = operands[0];
+	if (args->function && !*args->function)
+		return error_new("leave it out to see each function",
+				 "the function's name is empty");
+	if (args->style.shows_samples && args->style.shows_period)
+		return error_new("give one of them",
+				 "-n and --show-total-period use the same column");
+	if (args->annotator.roots.prefix_strip && !args->annotator.roots.prefix)
+		return error_new(NULL, "--prefix-strip needs --prefix");
+	if (args->style.with_summary && !args->with_source)
+		return error_new("give one of them",
+				 "-l needs the lines that --no-source leaves out");
+	return NULL;
+}
+
+static struct perch_error *start_annotator(struct run *run)
+{
+	struct annotate_args *args = &run->args;
+	struct annotator_options *options = &args->annotator;
+
+	options->without_source = !args->with_source;
+	options->roots.symfs = args->naming.symfs;
+	options->shows_changed_source = args->input.force || options->roots.prefix;
+	options->machine = profile_naming(run->input.recording, NULL).machine;
+	return annotator_new(options, &run->annotator);
+}
+
+static struct perch_error *read_hits(struct run *run)
+{
+	struct report_args *args = &run->args.report;
+
+	args->report.columns.sort = "dso,sym";
+	args->report.graph.style = GRAPH_NONE;
+	args->children = args->branches = (struct toggle){ .given = true };
+	TRY(report_open(&run->report, args, &run->input, &run->args.naming));
+	run->args.style.in_colour = args->style.in_colour;
+
+	struct profile_sink sink = report_sink(&run->report);
+
+	TRY(input_read(&run->input, &sink));
+	TRY(report_name(&run->report));
+	TRY(vec_resize(&run->hits, run->report.tables.count));
+	for (size_t i = 0; i < run->hits.count; i++) {
+		const struct report_table *table = &run->report.tables.items[i];
+		struct hits_options options = { table->events, table->event_count };
+
+		TRY(hits_collect(&run->hits.items[i], &options, &run->report.ledger));
+	}
+	return NULL;
+}
+
+static void find_fit(struct run *run)
+{
+	vec_for_each(hits, &run->hits) {
+		enum fit fit = choice_best_fit(run->args.function, hits);
+
+		run->fit = MAX(run->fit, fit);
+	}
+}
+
+/* The name may be right for --no-demangle, or for a function whose name only looks mangled. */
+static struct perch_error *choose_function(struct run *run)
+{
+	const char *typed = run->args.function, *meant = NULL;
+
+	find_fit(run);
+	if (!run->fit && (run->demangled = demangle(typed))) {
+		run->args.function = run->demangled;
+		find_fit(run);
+	}
+	if (run->fit)
+		return NULL;
+	profile_warn(run->input.profile);
+	vec_for_each(hits, &run->hits)
+		meant = meant ?: choice_suggest(typed, hits);
+	if (meant)
+		return error_new(NULL, "no sample is in a function '%s'; did you mean '%s'?", typed,
+				 meant);
+	return error_new("'perch report --no-children' lists those that have some, and an inlined "
+			 "function's are its caller's",
+			 "no sample is in a function '%s'", typed);
+}
+
+static bool is_chosen(const struct run *run, const struct hits *hits,
+		      const struct hit_function *function)
+{
+	double share = 0;
+
+	for (size_t i = 0; i < hits->event_count; i++)
+		share = MAX(share, percent_of(function->counts[i].period, hits->totals[i].period));
+	return share >= run->args.report.style.percent_limit &&
+	       (!run->args.function ||
+		choice_fit(run->args.function, function->symbol->name) == run->fit);
+}
+
+static struct perch_error *explain_no_code(struct run *run, const struct annotation *annotation)
+{
+	uint64_t key = hash_mix(annotation->object->number, (uintptr_t)annotation->why_no_code);
+
+	if (!NEED(map_entry(&run->explained, key))->number++)
+		note(&run->input.invocation->notes, NOTE_WARNING, "no instructions from %s: %s",
+		     annotation->object->short_name, annotation->why_no_code);
+	return NULL;
+}
+
+static struct perch_error *print_function(struct run *run, size_t table,
+					  const struct hit_function *function)
+{
+	AUTO(annotation_release) struct annotation annotation = {};
+	const struct hits *hits = &run->hits.items[table];
+	struct output *out = &run->input.invocation->out;
+
+	TRY(annotation_build(&annotation, run->annotator, hits, function->object,
+			     function->symbol));
+	run->chosen++;
+	run->with_code += !annotation.why_no_code;
+	if (annotation.why_no_code)
+		TRY(explain_no_code(run, &annotation));
+	if (annotation.why_no_code && run->args.skips_missing)
+		return NULL;
+	run->with_caveats += annotation.caveats.count > 0;
+	TRY(annotation_print(out, &annotation, hits, &run->report.tables.items[table],
+			     &run->args.style));
+	return output_flush(out);
+}
+
+static struct perch_error *print_functions(struct run *run, struct invocation *invocation)
+{
+	TRY(command_page(invocation));
+	for (size_t i = 0; i < run->hits.count; i++)
+		vec_for_each(function, &run->hits.items[i].functions)
+			if (is_chosen(run, &run->hits.items[i], function))
+				TRY(print_function(run, i, function));
+	if (run->with_caveats)
+		note(&invocation->notes, NOTE_WARNING,
+		     "%zu of %zu listings lack something; their lines that start with '!' say what",
+		     run->with_caveats, run->chosen);
+	if (!run->chosen && run->report.ledger.sample_count)
+		note(&invocation->notes, NOTE_WARNING,
+		     "no named function has samples that pass the filters and --percent-limit");
+	profile_warn(run->input.profile);
+	if (run->args.function && run->chosen && !run->with_code && !run->args.skips_missing)
+		invocation->status = STATUS_FAILURE;
+	return NULL;
+}
+
+static struct perch_error *run_annotate(struct invocation *invocation)
+{
+	AUTO(run_release) struct run run = { .args = ANNOTATE_ARGS_DEFAULTS };
+
+	TRY(command_parse(invocation, &run.args));
+	TRY(command_misused(invocation, check_args(&run.args, invocation->argv)));
+	TRY(input_open(&run.input, invocation, &run.args.input, false));
+	TRY(start_annotator(&run));
+	TRY(read_hits(&run));
+	if (run.args.function)
+		TRY(choose_function(&run));
+	return print_functions(&run, invocation);
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.summary = "show which lines and instructions of a function were sampled",
+	.usage = "[OPTION...] [FUNCTION]",
+	.examples = "perch annotate parse_line\n"
+		    "perch annotate --stdio -l --context 3 parse_line\n"
+		    "perch annotate --stdio --percent-limit 5 -M intel\n",
+	.options = annotate_options,
+	.takes_operands = true,
+	.run = run_annotate,
+};
