@@ -17,6 +17,7 @@
 	X(report) \
 	X(script) \
 	X(stat) \
+	X(top) \
 	X(version) \
 
 /* clang-format on */

@@ -245,17 +245,19 @@ static void complete_style(struct report_args *args, const struct invocation *in
 		style->in_colour = command_may_colour(invocation);
 }
 
-static struct perch_error *complete_options(struct report_args *args, const struct input *input)
+struct perch_error *report_args_complete(struct report_args *args, struct invocation *invocation,
+					 const struct recording *recording)
 {
 	struct report_options *options = &args->report;
 
-	options->notes = &input->invocation->notes;
+	complete_style(args, invocation);
+	options->notes = &invocation->notes;
 	options->keys.shows_object_paths = notes_want(options->notes, NOTE_DETAIL);
 	options->columns.with_children =
 		args->children.given ? args->children.on : !args->style.is_hierarchy;
 	options->by_branch = args->branches.given
 				     ? args->branches.on
-				     : !options->by_weight && holds_branches(input->recording);
+				     : !options->by_weight && holds_branches(recording);
 	if (args->group.given)
 		options->grouping = args->group.on ? GROUPS_FORCED : GROUPS_APART;
 	options->sort_event = args->sort_event;
@@ -267,7 +269,7 @@ static struct perch_error *complete_options(struct report_args *args, const stru
 	vec_for_each(text, &args->metrics.texts)
 		TRY(metric_list_parse(&args->chosen_metrics, *text));
 	options->metrics = &args->chosen_metrics;
-	return choose_samples(args, input->recording);
+	return choose_samples(args, recording);
 }
 
 struct perch_error *report_open(struct report *report, struct report_args *args,
@@ -275,9 +277,8 @@ struct perch_error *report_open(struct report *report, struct report_args *args,
 {
 	struct invocation *invocation = input->invocation;
 
-	complete_style(args, invocation);
 	TRY(filter_find_times(&args->filter, input));
-	TRY(command_misused(invocation, complete_options(args, input)));
+	TRY(command_misused(invocation, report_args_complete(args, invocation, input->recording)));
 	TRY(command_misused(invocation, report_plan(report, &args->report, input->recording)));
 	if (args->names_graph && !report->with_trees)
 		note(&invocation->notes, NOTE_WARNING, "there is no call graph to show; %s",

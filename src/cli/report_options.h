@@ -31,6 +31,10 @@ struct report_args {
 extern const struct option report_options[];
 extern const struct option report_table_options[]; /* the few of those that annotation has too */
 
+/* Derives the report's options and the style from what was given. report_open() calls it. */
+MUST_USE struct perch_error *report_args_complete(struct report_args *args,
+						  struct invocation *invocation,
+						  const struct recording *recording);
 /*
  * Plans @report for the open @input, and starts it and the input's profile. @args must outlive it.
  * Afterwards args->style is complete.

@@ -93,40 +93,47 @@ static const void *task_identity(const struct ledger *ledger, const struct task 
 	return ledger->options.by_thread ? (const void *)task : task->comm;
 }
 
-static struct perch_error *find_context(struct ledger *ledger, struct key_sample from, uint32_t *id)
+static struct perch_error *intern_context(struct ledger *ledger, struct ledger_context context,
+					  uint32_t *id)
 {
-	const struct profile_sample *sample = from.sample;
-	const void *task = task_identity(ledger, sample->task);
-	uint64_t hash = hash_mix(hash_mix(0, sample->event->index), (uintptr_t)task);
-	uint64_t *numbers = ledger->numbers.items;
-	size_t size = ledger->readers.count * sizeof(*numbers);
-	struct ledger_traits traits = { from.parallelism };
+	const void *task = task_identity(ledger, context.task);
+	uint64_t hash = hash_mix(hash_mix(0, context.event->index), (uintptr_t)task);
+	size_t size = ledger->readers.count * sizeof(*context.numbers);
 
-	hash = hash_mix(hash, traits.parallelism);
-	for (size_t i = 0; ledger->options.with_weights && i < WEIGHT_COUNT; i++) {
-		traits.weights[i] = sample_weight(sample, i);
-		hash = hash_mix(hash, traits.weights[i]);
-	}
-	for (size_t i = 0; i < ledger->readers.count; i++) {
-		from.key = ledger->readers.items[i];
-		TRY(from.key->read(ledger->scope, &from, &numbers[i]));
-		hash = hash_mix(hash, numbers[i]);
-	}
+	hash = hash_mix(hash, context.traits.parallelism);
+	for (size_t i = 0; ledger->options.with_weights && i < WEIGHT_COUNT; i++)
+		hash = hash_mix(hash, context.traits.weights[i]);
+	for (size_t i = 0; i < ledger->readers.count; i++)
+		hash = hash_mix(hash, context.numbers[i]);
 	struct hash_search search = hash_search_start(&ledger->context_index, hash);
 	while (hash_search_next(&search, id)) {
 		const struct ledger_context *known = &ledger->contexts.items[*id];
 
-		if (known->event == sample->event && task_identity(ledger, known->task) == task &&
-		    memcmp(&known->traits, &traits, sizeof(traits)) == 0 &&
-		    (!size || memcmp(known->numbers, numbers, size) == 0))
+		if (known->event == context.event && task_identity(ledger, known->task) == task &&
+		    memcmp(&known->traits, &context.traits, sizeof(context.traits)) == 0 &&
+		    (!size || memcmp(known->numbers, context.numbers, size) == 0))
 			return NULL;
 	}
-	struct ledger_context context = { sample->event, sample->task, traits,
-					  NEED(arena_copy(&ledger->arena, numbers, size)) };
-
+	context.numbers = NEED(arena_copy(&ledger->arena, context.numbers, size));
 	*id = ledger->contexts.count;
 	TRY(vec_push(&ledger->contexts, context));
 	return hash_index_add(&ledger->context_index, hash, *id);
+}
+
+static struct perch_error *find_context(struct ledger *ledger, struct key_sample from, uint32_t *id)
+{
+	const struct profile_sample *sample = from.sample;
+	struct ledger_context context = {
+		sample->event, sample->task, { from.parallelism }, ledger->numbers.items
+	};
+
+	for (size_t i = 0; ledger->options.with_weights && i < WEIGHT_COUNT; i++)
+		context.traits.weights[i] = sample_weight(sample, i);
+	for (size_t i = 0; i < ledger->readers.count; i++) {
+		from.key = ledger->readers.items[i];
+		TRY(from.key->read(ledger->scope, &from, &ledger->numbers.items[i]));
+	}
+	return intern_context(ledger, context, id);
 }
 
 static bool same_cell(const struct ledger_cell *a, const struct ledger_cell *b)
@@ -296,6 +303,66 @@ struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sampl
 	}
 	cell.context = memo->context;
 	return post(ledger, sample, cell);
+}
+
+static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)
+{
+	return out_of ? whole / out_of * part + whole % out_of * part / out_of : 0;
+}
+
+static struct perch_error *absorb_cell(struct ledger *ledger, const struct ledger *from,
+				       struct ledger_cell cell)
+{
+	TRY(intern_context(ledger, from->contexts.items[cell.context], &cell.context));
+	if (ledger->options.with_stacks) {
+		const struct stack *stack = &from->stacks.all.items[cell.stack];
+
+		TRY(stacks_intern(&ledger->stacks, stack->frames, stack->depth, &cell.stack));
+	}
+	TRY(COVER(&ledger->first_cells, place_of(ledger, &cell)));
+	return add_to_cell(ledger, &cell);
+}
+
+/* Most cells have a sample or two. Rounding each down would drop them all, so the rest carries. */
+struct perch_error *ledger_absorb(struct ledger *ledger, struct ledger *from, unsigned eighths)
+{
+	AUTO(vec_release) VEC(struct ledger_total) in_cells = {};
+	uint64_t carried = 0;
+
+	TRY(ledger_settle(from));
+	TRY(vec_resize(&ledger->totals, from->totals.count));
+	TRY(vec_resize(&in_cells, from->totals.count));
+	vec_for_each(cell, &from->cells) {
+		size_t event = from->contexts.items[cell->context].event->index;
+		struct ledger_cell kept = *cell;
+
+		carried += cell->samples * eighths;
+		kept.samples = carried / 8;
+		kept.period = part_of(cell->period, kept.samples, cell->samples);
+		carried %= 8;
+		in_cells.items[event].period += cell->period;
+		in_cells.items[event].samples += cell->samples;
+		ledger->totals.items[event].period += kept.period;
+		ledger->totals.items[event].samples += kept.samples;
+		if (kept.samples)
+			TRY(absorb_cell(ledger, from, kept));
+	}
+	for (size_t i = 0; i < from->totals.count; i++) {
+		const struct ledger_total *all = &from->totals.items[i];
+		struct ledger_total *total = &ledger->totals.items[i];
+		uint64_t filtered = all->samples - MIN(all->samples, in_cells.items[i].samples);
+
+		if (ledger->options.by_branch) { /* its cells count branches, not samples */
+			total->samples = part_of(all->samples, eighths, 8);
+			total->period +=
+				part_of(all->period - in_cells.items[i].period, eighths, 8);
+			continue;
+		}
+		total->samples += part_of(filtered, eighths, 8);
+		total->period += part_of(all->period - in_cells.items[i].period,
+					 part_of(filtered, eighths, 8), filtered);
+	}
+	return NULL;
 }
 
 struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event)

@@ -78,6 +78,13 @@ MUST_USE struct perch_error *ledger_init(struct ledger *ledger,
 MUST_USE struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample);
 /* Brings the cells up to date with the samples so far. */
 MUST_USE struct perch_error *ledger_settle(struct ledger *ledger);
+/*
+ * Fills an empty ledger from one with the same options, less all but @eighths of each eight
+ * samples. The cells, contexts and stacks that then have none are left behind, and so is
+ * parallelism.
+ */
+MUST_USE struct perch_error *ledger_absorb(struct ledger *ledger, struct ledger *from,
+					   unsigned eighths);
 void ledger_release(struct ledger *ledger);
 
 struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event);

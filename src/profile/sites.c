@@ -107,6 +107,13 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 	return NULL;
 }
 
+struct perch_error *sites_pin(struct sites *sites)
+{
+	vec_for_each(site, &sites->all)
+		site->frame = NEED(arena_copy(&sites->arena, site->frame, sizeof(*site->frame)));
+	return NULL;
+}
+
 void sites_release(struct sites *sites)
 {
 	vec_release(&sites->all);

@@ -37,6 +37,8 @@ struct sites {
 MUST_USE struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
 					 const struct profile *profile,
 					 const struct stacks *stacks);
+/* Gives each site a copy of its frame, so that they stay good while frames are added. */
+MUST_USE struct perch_error *sites_pin(struct sites *sites);
 void sites_release(struct sites *sites);
 
 /* The name of its function; NULL if it has none. */

@@ -9,14 +9,13 @@ static struct perch_error *start_profile(struct watch *watch, const struct recor
 	struct utsname here = {};
 
 	uname(&here);
-	struct symbols_options naming = {
-		.kernel_release = here.release,
-		.machine = here.machine,
-		.hostname = here.nodename,
-		.offline = true,
-		.notes = watch->options.notes,
-	};
+	struct symbols_options naming = watch->naming;
 
+	naming.kernel_release = here.release;
+	naming.machine = here.machine;
+	naming.hostname = here.nodename;
+	naming.offline = true;
+	naming.notes = watch->options.notes;
 	watch->recording = recording;
 	TRY(symbols_new(&naming, &watch->symbols));
 	TRY(profile_new(&watch->options, recording, watch->symbols, &watch->profile));

@@ -23,6 +23,7 @@ struct watcher {
 
 /* A zeroed one is closed. */
 struct watch {
+	struct symbols_options naming; /* where the user wants names from; set it after opening */
 	/* From the first begin() on. */
 	struct symbols *symbols;
 	struct profile *profile;

@@ -15,6 +15,11 @@ struct report_style {
 	bool in_colour;
 };
 
+/* Which rows a live report shows; 0 sets no limit. */
+struct row_limits {
+	uint64_t most_rows, least_samples;
+};
+
 /* After report_name(). */
 MUST_USE struct perch_error *report_print(struct output *out, const struct report *report,
 					  const struct report_style *style);

@@ -1,6 +1,6 @@
 /* perch report */
 #include "base/text.h"
-#include "cli/report_options.h"
+#include "cli/interface.h"
 #include "view/header.h"
 #include "view/health.h"
 #include "view/record_counts.h"
@@ -10,7 +10,8 @@ struct args {
 	struct input_args input;
 	struct naming_args naming;
 	struct report_args report;
-	bool as_text, header, header_only, full_header, stats, dump;
+	struct interface_args interface;
+	bool header, header_only, full_header, stats, dump;
 	bool thread_counts, counts_as_list, health, as_json;
 };
 
@@ -29,7 +30,7 @@ static struct perch_error *set_pretty(void *args, const char *value, UNUSED bool
 
 static const struct option options[] = {
 	{ GROUP(input, input_options) },
-	{ 0, "stdio", FIELD(as_text), .help = "print text, even on a terminal" },
+	{ GROUP(interface, interface_options) },
 	{ GROUP(report, report_options) },
 	{ 'T', "threads", FIELD(thread_counts),
 	  .help = "also list each thread's counts, from 'record -s'" },
@@ -46,7 +47,6 @@ static const struct option options[] = {
 	{ 0, "disable-order", FIELD(report.report.is_in_file_order),
 	  .help = "take records in the file's order" },
 	{ GROUP(naming, naming_options) },
-	{ 0, "tui", REFUSED("use --stdio") },
 	{ 0, "tasks", REFUSED("use 'perch script --show-task-events'") },
 	{ 0, "mmaps", REFUSED("use 'perch script --show-mmap-events'") },
 	{ 0, "samples", REFUSED("'perch script' prints single samples") },
@@ -74,6 +74,7 @@ static const struct option options[] = {
 /* In the order in which they are made. */
 struct run {
 	struct args args;
+	struct journal journal;
 	struct input input;
 	struct report report;
 	struct profile_sink sink; /* the report's */
@@ -85,6 +86,7 @@ static void run_release(struct run *run)
 	thread_counts_release(&run->thread_counts);
 	report_release(&run->report);
 	input_release(&run->input);
+	journal_release(&run->journal);
 	report_args_release(&run->args.report);
 }
 
@@ -110,16 +112,34 @@ static struct perch_error *print_header(struct run *run, struct output *out)
 	return header_print(out, run->input.recording, run->input.path, run->args.full_header);
 }
 
-static struct perch_error *print_report(struct run *run, struct invocation *invocation)
+static struct perch_error *browse(struct run *run, struct screen *screen)
+{
+	journal_begin_verdict(&run->journal);
+	profile_warn(run->input.profile);
+	journal_end_verdict(&run->journal);
+	return browser_run(
+		screen, &(struct browser_options){
+				&run->report, .path = run->input.path,
+				.style = run->args.report.style, .journal = &run->journal,
+				.annotating = { .roots.symfs = run->args.naming.symfs,
+						.shows_changed_source = run->args.input.force } });
+}
+
+static struct perch_error *show_report(struct run *run, struct invocation *invocation)
 {
 	struct args *args = &run->args;
 	struct profile_sink with_counts = { take_sample, take_record, run };
 	struct output *out = &invocation->out;
+	AUTO(screen_release) struct screen *screen = NULL;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
 	run->sink = report_sink(&run->report);
 	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
 	TRY(report_name(&run->report));
+	if (run->report.tables.count)
+		TRY(interface_open(&args->interface, invocation, &screen));
+	if (screen)
+		return browse(run, screen);
 	TRY(command_page(invocation));
 	args->report.style.has_header = args->header;
 	if (args->header)
@@ -165,11 +185,16 @@ static struct perch_error *run_report(struct invocation *invocation)
 		return command_misused(
 			invocation,
 			error_new("'perch export' gives a profile as JSON", "-j is for --health"));
+	args->interface.needs_text = args->thread_counts || args->header || args->header_only ||
+				     args->stats || args->dump || args->health;
+	TRY(interface_choose(&args->interface, invocation, &args->report));
+	if (args->interface.wants_browser)
+		journal_open(&run.journal, &invocation->notes);
 	TRY(input_open(&run.input, invocation, &args->input, args->report.report.is_in_file_order));
 	if (args->health)
 		return print_health(&run, &invocation->out);
 	if (!args->header_only && !args->stats && !args->dump)
-		return print_report(&run, invocation);
+		return show_report(&run, invocation);
 	TRY(command_page(invocation));
 	if (args->header || args->header_only)
 		TRY(print_header(&run, &invocation->out));

@@ -1,0 +1,236 @@
+#include "view/browser/branches.h"
+
+#include "base/text.h"
+#include "view/percent.h"
+
+/* One of a row's two trees, being listed. */
+struct walk {
+	struct outline *outline;
+	const struct graph_options *options;
+	struct table_line row;
+	outline_lines *out;
+	uint64_t total;
+	struct call_threshold threshold;
+	VEC(uint8_t) matches; /* by site: whether it is the row's, plus one */
+	VEC(struct row_path) paths;
+};
+
+static void walk_release(struct walk *walk)
+{
+	vec_release(&walk->matches);
+	vec_release(&walk->paths);
+}
+
+bool rows_have_site_key(const struct rows *rows, bool names_function)
+{
+	for (size_t i = 0; i < rows->options.keys.count; i++) {
+		const struct key *key = rows->options.keys.keys[i];
+
+		if (key->basis == KEY_OF_SITE &&
+		    (!names_function || text_equals(key->name, "symbol") ||
+		     text_equals(key->name, "symoff") || text_equals(key->name, "srcline")))
+			return true;
+	}
+	return false;
+}
+
+struct perch_error *row_has_site(struct table_line row, const struct site *site, bool *has)
+{
+	const struct key_list *keys = &row.rows->options.keys;
+
+	*has = true;
+	for (size_t i = 0; *has && i < keys->count; i++) {
+		const struct key_value *value;
+
+		if (keys->keys[i]->basis != KEY_OF_SITE)
+			continue;
+		TRY(key_value_of(row.rows->ledger->scope, keys->keys[i],
+				 &(struct key_subject){ .site = site }, &value));
+		*has = value == row.row->values[i];
+	}
+	return NULL;
+}
+
+enum fold branches_fold(const struct outline *outline, struct outline_line *line,
+			enum fold otherwise)
+{
+	const struct map_entry *chosen = map_find(&outline->folds, line->id);
+	enum fold fold = chosen ? (enum fold)chosen->number : otherwise;
+
+	line->fold = fold == FOLD_CLOSED ? '+' : '-';
+	return fold;
+}
+
+/* Leaves *@at at the depth if the row is nowhere on the path. */
+static struct perch_error *find_row_on_path(struct walk *walk, const struct site_path *path,
+					    bool downwards, uint32_t *at)
+{
+	for (*at = 0; *at < path->depth; ++*at) {
+		site_id id = path->sites[downwards ? path->depth - 1 - *at : *at];
+		uint8_t *match = &walk->matches.items[id];
+		bool has;
+
+		if (unlikely(!*match)) {
+			TRY(row_has_site(walk->row, &walk->row.rows->sites->all.items[id], &has));
+			*match = 1 + has;
+		}
+		if (*match - 1)
+			break;
+	}
+	return NULL;
+}
+
+/* Otherwise the tree has whole stacks. */
+static bool starts_at_row(const struct rows *rows, bool downwards)
+{
+	return rows_have_site_key(rows, false) && (!downwards || rows->options.with_children);
+}
+
+static struct perch_error *start_tree(struct walk *walk, bool downwards)
+{
+	struct rows rows = *walk->row.rows;
+	struct row row = *walk->row.row;
+	bool is_cut = starts_at_row(&rows, downwards), skips_own = rows_have_site_key(&rows, true);
+
+	TRY(vec_resize(&walk->paths, row.path_count));
+	for (size_t i = 0; i < row.path_count; i++) {
+		uint32_t cell = row.paths[i].cell, at = 0;
+		const struct site_path *path =
+			&rows.sites->paths.items[rows.ledger->cells.items[cell].stack];
+
+		if (is_cut) {
+			TRY(find_row_on_path(walk, path, downwards, &at));
+			at = at < path->depth ? at + skips_own : downwards ? at : 0;
+		}
+		walk->paths.items[i] = (struct row_path){ cell, at };
+	}
+	rows.options.callers_first = downwards;
+	row.paths = walk->paths.items;
+	walk->outline->tree.steps = &walk->outline->report->steps;
+	TRY(call_tree_start(&walk->outline->tree, &rows, &row));
+	return call_tree_open(&walk->outline->tree, 0, &walk->threshold);
+}
+
+static const struct call_node *node_at(const struct walk *walk, uint32_t number)
+{
+	return &walk->outline->tree.nodes.items[number];
+}
+
+static struct outline_line line_under(const struct outline_line *above, enum line_kind kind,
+				      const char *label)
+{
+	return (struct outline_line){ kind,
+				      hash_mix(above->id, hash_bytes(label, strlen(label))),
+				      above->depth + 1,
+				      ' ',
+				      .level = above->level,
+				      .position = above->position,
+				      .label = label };
+}
+
+static void set_figure(const struct walk *walk, struct outline_line *line,
+		       const struct call_node *parent, uint64_t period, uint64_t samples)
+{
+	line->period = period;
+	line->samples = samples;
+	line->percent = percent_of(period, walk->options->style == GRAPH_FRACTAL ? parent->period
+										 : walk->total);
+}
+
+static struct perch_error *list_children(struct walk *walk, uint32_t number,
+					 const struct outline_line *above, bool is_deep);
+
+/* A run of calls with no fork stays at one depth, so that deep stacks fit on the screen. */
+static struct perch_error *list_run(struct walk *walk, uint32_t number, struct outline_line line,
+				    bool is_deep)
+{
+	for (uint32_t depth = line.depth;;) {
+		const struct call_node *node = node_at(walk, number);
+
+		if (node->child_count != 1 ||
+		    node_at(walk, node->first_child)->path_count != node->path_count)
+			return list_children(walk, number, &line, is_deep);
+		number = node->first_child;
+		line = line_under(&line, LINE_CALL, node_at(walk, number)->step->text);
+		line.step = node_at(walk, number)->step;
+		line.depth = depth;
+		line.continues = true;
+		TRY(vec_push(walk->out, line));
+		TRY(call_tree_open(&walk->outline->tree, number, &walk->threshold));
+	}
+}
+
+static struct perch_error *list_child(struct walk *walk, uint32_t number,
+				      const struct outline_line *above, bool is_deep)
+{
+	TRY(call_tree_open(&walk->outline->tree, number, &walk->threshold));
+	const struct call_node *node = node_at(walk, number);
+	struct outline_line line = line_under(above, LINE_CALL, node->step->text);
+	bool is_large = node->period >= graph_threshold(walk->options, walk->total).period;
+	enum fold fold = FOLD_CLOSED;
+
+	line.step = node->step;
+	set_figure(walk, &line, node_at(walk, node->parent), node->period, node->samples);
+	if (node->own_samples < node->samples)
+		fold = branches_fold(walk->outline, &line,
+				     is_deep && is_large ? FOLD_DEEP : FOLD_CLOSED);
+	TRY(vec_push(walk->out, line));
+	return fold == FOLD_CLOSED ? NULL : list_run(walk, number, line, fold == FOLD_DEEP);
+}
+
+static struct perch_error *list_children(struct walk *walk, uint32_t number,
+					 const struct outline_line *above, bool is_deep)
+{
+	const struct call_node node = *node_at(walk, number);
+	uint64_t period = node.period - node.own_period, samples = node.samples - node.own_samples;
+	uint64_t count = MIN(node.child_count, walk->options->print_limit ?: UINT64_MAX);
+	struct outline_line rest = line_under(above, LINE_REST, "(smaller branches)");
+
+	for (uint32_t i = node.first_child; i < node.first_child + count; i++) {
+		period -= node_at(walk, i)->period;
+		samples -= node_at(walk, i)->samples;
+		TRY(list_child(walk, i, above, is_deep));
+	}
+	set_figure(walk, &rest, &node, period, samples);
+	return samples ? vec_push(walk->out, rest) : NULL;
+}
+
+/* The first tree that has anything in it starts open. */
+static struct perch_error *list_tree(struct walk *walk, const struct outline_line *row,
+				     bool downwards, enum fold *otherwise)
+{
+	static const char *const headings[2][2] = {
+		{ "stacks, from the sampled function", "stacks, from the root" },
+		{ "called by", "calls" },
+	};
+	struct outline_line line = line_under(
+		row, LINE_TREE, headings[starts_at_row(walk->row.rows, downwards)][downwards]);
+
+	TRY(start_tree(walk, downwards));
+	if (node_at(walk, 0)->own_samples == node_at(walk, 0)->samples)
+		return NULL;
+	enum fold fold = branches_fold(walk->outline, &line, *otherwise);
+	bool is_deep = fold == FOLD_DEEP;
+
+	*otherwise = FOLD_CLOSED;
+	TRY(vec_push(walk->out, line));
+	return fold == FOLD_CLOSED ? NULL : list_children(walk, 0, &line, is_deep);
+}
+
+struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,
+				  bool is_deep, outline_lines *out)
+{
+	AUTO(walk_release)
+	struct walk walk = { outline, &outline->report->options.graph, outline_row(outline, row),
+			     out, outline->layout.totals.items[0].period };
+	bool downwards = walk.options->order == GRAPH_CALLERS_FIRST;
+	enum fold otherwise = is_deep ? FOLD_DEEP : FOLD_OPEN;
+	uint64_t of_row = walk.row.row->totals[0].of[MEASURE_CHILDREN];
+
+	/* Unless the user sets it, it goes by the row, so that a small one has branches too. */
+	walk.threshold =
+		graph_threshold(walk.options, walk.options->has_threshold ? walk.total : of_row);
+	TRY(vec_resize(&walk.matches, outline->report->sites.all.count));
+	TRY(list_tree(&walk, row, downwards, &otherwise));
+	return list_tree(&walk, row, !downwards, &otherwise);
+}
