@@ -1,6 +1,11 @@
 /* data/order.c: finding the sorted runs, and a heap of them. */
 #include "data/order.h"
 
+enum {
+	/* Each record says where the next is, so the CPU cannot run ahead by itself. */
+	PREFETCH_DISTANCE = 1024
+};
+
 static inline bool is_before(const struct run *a, const struct run *b)
 {
 	return a->time < b->time || (a->time == b->time && a->number < b->number);
@@ -57,6 +62,7 @@ static uint64_t find_run(const struct locator *locator, struct run *run)
 	for (size_t size; (size = whole_record_size(pos, end - pos, locator->swap)); pos += size) {
 		uint64_t time = time_at(locator, pos);
 
+		__builtin_prefetch(pos + PREFETCH_DISTANCE);
 		if (time < newest)
 			break;
 		newest = time;
@@ -110,6 +116,8 @@ bool order_next(struct order *order, struct raw_record *record)
 	size = record_header_at(run->records.pos, order->locator->swap).size;
 	*record = (struct raw_record){ { run->records.pos, size }, .offset = run->records.offset };
 	run->records.pos += size;
+	record->following = run->records.end - run->records.pos;
+	__builtin_prefetch(run->records.pos + PREFETCH_DISTANCE);
 	run->records.offset += run->records.is_unpacked ? 0 : size;
 	if (likely(run->records.pos < run->records.end)) {
 		run->time = time_at(order->locator, run->records.pos);

@@ -140,11 +140,17 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	if (!event || header.type != PERF_RECORD_SAMPLE ||
 	    locator_event(&reader->locator, PERF_RECORD_SAMPLE, raw->bytes) != event)
 		return false;
+	size_t ip_offset =
+		RECORD_HEADER_SIZE +
+		(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0);
+
 	sample_parse_again(&c, &event->attr, &record->sample);
 	record->misc = header.misc;
 	record->bytes = raw->bytes;
 	record->rest.data = c.end;
 	reader->item.offset = raw->offset;
+	if (raw->following >= ip_offset + sizeof(uint64_t))
+		memcpy(&reader->item.likely_next_ip, c.end + ip_offset, sizeof(uint64_t));
 	return !c.overrun;
 }
 

@@ -20,9 +20,10 @@ struct reader_options {
 struct item {
 	struct record record;
 	const struct recorded_event *event; /* NULL for a tool's record */
-	struct span payload;   /* what follows TRACING_DATA and AUXTRACE outside their size */
-	uint64_t offset;       /* in the file; for a compressed record, that of its container */
-	bool is_still_foreign; /* a body of unknown layout, from a foreign recording */
+	struct span payload;	 /* what follows TRACING_DATA and AUXTRACE outside their size */
+	uint64_t offset;	 /* in the file; for a compressed record, that of its container */
+	uint64_t likely_next_ip; /* a guess, for prefetching */
+	bool is_still_foreign;	 /* a body of unknown layout, from a foreign recording */
 };
 
 /*

@@ -10,6 +10,7 @@
 struct raw_record {
 	struct span bytes, payload;
 	uint64_t offset;
+	size_t following; /* how many bytes of records that are soon to come lie right after it */
 };
 
 /* Bytes that start with a whole record. */

@@ -215,15 +215,27 @@ struct perch_error *machine_locate(const struct machine *machine, const struct p
 	return NULL;
 }
 
+/* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */
+void machine_renumber_layouts(struct machine *machine)
+{
+	struct threads *threads = &machine->threads;
+
+	memset(machine->cache, 0, sizeof(machine->cache));
+	machine->kernel_layout = threads->last_layout = 0;
+	vec_for_each(entry, &threads->processes.entries)
+		if (entry->pointer)
+			((struct process *)entry->pointer)->layout = ++threads->last_layout;
+}
+
 void machine_forget_fleeting(struct machine *machine)
 {
-	vec_for_each(slot, &machine->fleeting)
-		machine->cache[*slot].tag = 0;
+	vec_for_each(set, &machine->fleeting)
+		machine->cache[*set][0].tag = machine->cache[*set][1].tag = 0;
 	machine->fleeting.count = 0;
 }
 
 struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-				       uint32_t slot, frame_id *id)
+				       uint32_t set, frame_id *id)
 {
 	struct frame frame;
 	uint64_t expiry;
@@ -232,13 +244,17 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pla
 	if (expiry != UINT64_MAX) {
 		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
 			machine->fleeting_expiry = expiry;
-		TRY(vec_push(&machine->fleeting, slot));
+		TRY(vec_push(&machine->fleeting, set));
 	}
 	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
 		machine->prefetches_kernel = false;
 		TRY(object_prefetch(frame.object));
 	}
-	return frames_intern(&machine->frames, &frame, id);
+	TRY(frames_intern(&machine->frames, &frame, id));
+	machine->cache[set][1] = machine->cache[set][0];
+	machine->cache[set][0] =
+		(struct cached_frame){ place->address, machine_tag(machine, place), *id };
+	return NULL;
 }
 
 void machine_release(struct machine *machine)

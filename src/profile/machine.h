@@ -5,7 +5,8 @@
 #include "profile/threads.h"
 
 enum {
-	FRAME_CACHE_BITS = 16
+	FRAME_CACHE_BITS = 15,
+	TAG_FLAG_BITS = 5
 };
 
 /* Zero all but the first three fields. */
@@ -25,12 +26,14 @@ struct machine {
 	struct map build_ids; /* by pooled path */
 	uint64_t time;	      /* of the sample at hand */
 	bool clock_is_monotonic;
-	VEC(uint32_t) fleeting; /* the cache's slots with generated code that may be replaced... */
+	VEC(uint32_t) fleeting;	  /* the cache's sets with generated code that may be replaced... */
 	uint64_t fleeting_expiry; /* ...and when the first of it is */
+	/* Two entries share a set, the newer first. */
 	struct cached_frame {
-		uint64_t address, tag; /* no tag is 0 */
+		uint64_t address;
+		uint32_t tag; /* no tag is 0 */
 		frame_id id;
-	} cache[1 << FRAME_CACHE_BITS];
+	} cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(16)));
 };
 
 void machine_release(struct machine *machine);
@@ -54,12 +57,16 @@ struct place {
 	bool is_return;
 };
 
+void machine_renumber_layouts(struct machine *machine);
 void machine_forget_fleeting(struct machine *machine);
 
 /* Call it before asking for a sample's frames. */
 static inline void machine_set_time(struct machine *machine, uint64_t time)
 {
 	machine->time = time;
+	if (unlikely((machine->threads.last_layout | machine->kernel_layout) >>
+		     (31 - TAG_FLAG_BITS)))
+		machine_renumber_layouts(machine);
 	if (unlikely(machine->fleeting.count) && time >= machine->fleeting_expiry)
 		machine_forget_fleeting(machine);
 }
@@ -68,27 +75,42 @@ static inline void machine_set_time(struct machine *machine, uint64_t time)
 MUST_USE struct perch_error *machine_locate(const struct machine *machine,
 					    const struct place *place, struct frame *frame,
 					    uint64_t *expiry);
-/* The caller is about to keep *@id in the cache's @slot. */
+/* machine_frame(), less the cache, to whose @set it adds the answer. */
 MUST_USE struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-						uint32_t slot, frame_id *id);
+						uint32_t set, frame_id *id);
+
+static inline uint32_t machine_tag(const struct machine *machine, const struct place *place)
+{
+	uint64_t layout = place->cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel_layout
+								    : place->process->layout;
+
+	return layout << TAG_FLAG_BITS | place->cpumode << 2 | place->is_return << 1 | 1;
+}
+
+static inline uint32_t machine_set(uint64_t address, uint32_t tag)
+{
+	return hash_mix(address, (uint64_t)tag << 32) >> (64 - FRAME_CACHE_BITS);
+}
+
+static inline void machine_prefetch(const struct machine *machine, struct place place)
+{
+	__builtin_prefetch(
+		machine->cache[machine_set(place.address, machine_tag(machine, &place))]);
+}
 
 /* This runs for every frame of every sample, and nearly always ends in the cache. */
 MUST_USE static inline struct perch_error *machine_frame(struct machine *machine,
 							 struct place place, frame_id *id)
 {
-	uint64_t layout = place.cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel_layout
-								   : place.process->layout;
-	uint64_t tag = layout << 5 | place.cpumode << 2 | place.is_return << 1 | 1;
-	uint64_t hash = hash_mix(place.address, tag << 40);
-	struct cached_frame *cached = &machine->cache[hash >> (64 - FRAME_CACHE_BITS)];
+	uint32_t tag = machine_tag(machine, &place), set = machine_set(place.address, tag);
+	const struct cached_frame *cached = machine->cache[set];
 
+	cached += (cached->address != place.address) | (cached->tag != tag);
 	if (likely(cached->address == place.address && cached->tag == tag)) {
 		*id = cached->id;
 		return NULL;
 	}
 	struct place missed = place;
 
-	TRY(machine_find_frame(machine, &missed, cached - machine->cache, id));
-	*cached = (struct cached_frame){ place.address, tag, *id };
-	return NULL;
+	return machine_find_frame(machine, &missed, set, id);
 }

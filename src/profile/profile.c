@@ -149,6 +149,8 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 	const struct record *record = &sample->item->record;
 	struct place leaf = { process, record->sample.ip, record_cpumode(record) };
 
+	machine_prefetch(&profile->machine,
+			 (struct place){ process, sample->item->likely_next_ip, leaf.cpumode });
 	TRY(machine_frame(&profile->machine, leaf, &sample->leaf));
 	if (profile->options.with_stacks)
 		TRY(add_chain(profile, sample, process, late_frames));

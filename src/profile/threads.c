@@ -80,7 +80,7 @@ struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_
 	} else if (thread->process->pid != pid && pid != NO_ID) {
 		TRY(join_process(threads, thread, pid));
 	}
-	*found = threads->last_found = thread;
+	*found = threads->recent[(uint32_t)tid % RECENT_THREADS] = thread;
 	return NULL;
 }
 

@@ -30,13 +30,14 @@ struct thread {
 
 enum {
 	/* The kernel is still sampled after a process's EXIT, so its maps are kept for a while. */
-	RECENT_EXITS = 256
+	RECENT_EXITS = 256,
+	RECENT_THREADS = 64,
 };
 
 /* A zeroed table is empty. */
 struct threads {
 	struct map by_tid, processes;
-	struct thread *last_found;
+	struct thread *recent[RECENT_THREADS]; /* by the low bits of the tid */
 	struct process *recent_exits[RECENT_EXITS];
 	size_t exit_count;
 	uint64_t last_layout;
@@ -54,7 +55,7 @@ MUST_USE struct perch_error *threads_look_up(struct threads *threads, int32_t pi
 MUST_USE static inline struct perch_error *threads_get(struct threads *threads, int32_t pid,
 						       int32_t tid, struct thread **thread)
 {
-	*thread = threads->last_found;
+	*thread = threads->recent[(uint32_t)tid % RECENT_THREADS];
 	if (*thread && (*thread)->tid == tid && (*thread)->process->pid == pid)
 		return NULL;
 	return threads_look_up(threads, pid, tid, thread);
