@@ -1,4 +1,5 @@
 unit_tests = [
+  'comparing',
   'event',
   'layouts',
   'maps',

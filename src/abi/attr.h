@@ -100,3 +100,10 @@ uint32_t attr_needed_size(const struct attr *attr);
 void attr_describe(const struct attr *attr,
 		   void (*show)(void *context, const char *field, const char *value),
 		   void *context);
+
+/* Whether it counts nanoseconds on a CPU. */
+static inline bool attr_is_clock(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}

@@ -236,12 +236,6 @@ static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, c
 	return NULL;
 }
 
-static bool is_clock(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static struct perch_error *start_event(const struct definition *definition, const struct pmu *pmu,
 				       struct event *event)
 {
@@ -282,7 +276,7 @@ struct perch_error *terms_encode(struct pmu_set *set, const struct definition *d
 		TRY(syntax_point(
 			apply_users(set, pmu, definition->is_generic, &terms.items[i], event), text,
 			terms.items[i].name.at));
-	if (is_clock(&event->attr) && !pmu->path) {
+	if (attr_is_clock(&event->attr) && !pmu->path) {
 		event->scale = 1e-6;
 		event->unit = "msec";
 	}

@@ -198,6 +198,27 @@ static struct perch_error *match_side(diff_tables *tables, const struct diff_sid
 	return NULL;
 }
 
+/* Two builds are often kept under two names, and then no function of theirs would match. */
+static void warn_of_renaming(const struct diff_table *table, const struct diff_side *sides,
+			     size_t side, const struct notes *notes)
+{
+	uint64_t vanished = 0, appeared = 0;
+	bool names_binaries = false;
+
+	for (size_t i = 0; i < table->keys.count; i++)
+		names_binaries |= text_equals(table->keys.keys[i]->name, "dso");
+	vec_for_each(row, &table->rows) {
+		vanished += row->counts[side].samples ? 0 : row->counts[0].period;
+		appeared += row->counts[0].samples ? 0 : row->counts[side].period;
+	}
+	if (names_binaries && vanished > table->totals[0].count.period / 2 &&
+	    appeared > table->totals[side].count.period / 2)
+		note(notes, NOTE_WARNING,
+		     "most of '%s' and '%s' does not match; if a binary has another name, give -s "
+		     "sym",
+		     sides->path, sides[side].path);
+}
+
 static void table_release(struct diff_table *table)
 {
 	vec_release(&table->rows);
@@ -230,6 +251,8 @@ struct perch_error *diff_tables_build(diff_tables *tables, const struct diff_sid
 	}
 	for (size_t i = 1; i < side_count; i++)
 		TRY(match_side(tables, sides, i, notes));
+	for (size_t i = 1; tables->count && i < side_count; i++)
+		warn_of_renaming(tables->items, sides, i, notes);
 	vec_for_each(table, tables) {
 		if (compares_anything(table))
 			tables->items[kept++] = *table;

@@ -185,9 +185,8 @@ static struct perch_error *add_figure(struct layout *layout, bool is_wanted,
 
 	if (!is_wanted)
 		return NULL;
-	if (layout->table->side_count > 2) {
+	if (layout->table->side_count > 2)
 		column.heading = NEED(arena_printf(&layout->arena, "%s/%zu", kind->heading, side));
-	}
 	return add_column(layout, column);
 }
 

@@ -29,6 +29,7 @@ static void writer_release(struct writer *writer)
 {
 	export_functions_release(&writer->profile.functions);
 	map_release(&writer->profile.libraries);
+	vec_release(&writer->profile.frame_rows);
 	map_release(&writer->main_tracks);
 	map_release(&writer->tid_uses);
 	arena_release(&writer->arena);
@@ -47,7 +48,7 @@ static void print_member(struct output *out, const char *name, const char *text)
 static uint64_t interval_of(const struct export_samples *samples)
 {
 	vec_for_each(event, &samples->events)
-		if (event->is_time && !event->is_uneven && event->first_weight)
+		if (event->is_cpu_time && !event->is_uneven && event->first_weight)
 			return event->first_weight;
 	vec_for_each(event, &samples->events)
 		if (event->recorded->attr.freq && event->recorded->attr.sample_period)
@@ -73,7 +74,8 @@ static void print_meta(struct output *out, const struct firefox_profile *profile
 	print_member(out, "importedFrom", "perch " PERCH_VERSION);
 	print_member(out, "CPUName", features_text(features, FEATURE_CPUDESC));
 	print_member(out, "abi", features_text(features, FEATURE_ARCH));
-	output_text(out, "\"interval\":");
+	output_text(out, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
+			 "\"threadCPUDelta\":\"ns\"},\"interval\":");
 	firefox_print_milliseconds(out, profile->interval_ns);
 	output_text(out, ",\"startTime\":");
 	firefox_print_milliseconds(
@@ -168,6 +170,7 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 	struct writer writer = { .profile = { samples, .interval_ns = interval_of(samples) } };
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
+	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));
 	TRY(choose_main_tracks(&writer));
 	output_char(out, '{');
 	print_meta(out, &writer.profile);

@@ -11,7 +11,6 @@ enum {
 struct tables {
 	struct firefox_profile *profile;
 	struct map stacks;			/* by the caller's row and the frame's row */
-	struct map frames;			/* by site */
 	struct map functions;			/* by their number in the profile */
 	struct map symbols, resources, strings; /* by address */
 	struct map ends;			/* from a stack_id to its row, plus one */
@@ -20,9 +19,12 @@ struct tables {
 	VEC(struct symbol_row) symbol_rows;
 	VEC(struct resource_row) resource_rows;
 	VEC(uint32_t) sample_stacks;
+	struct site_path last_path;
+	VEC(uint32_t) last_rows; /* of its stacks, from the root */
 };
 
 struct frame_row {
+	site_id site;
 	uint32_t address, inline_depth, category, function, symbol, line;
 };
 
@@ -40,9 +42,8 @@ struct resource_row {
 
 static void tables_release(struct tables *tables)
 {
-	struct map *maps[] = { &tables->stacks,	 &tables->frames, &tables->functions,
-			       &tables->symbols, &tables->ends,	  &tables->resources,
-			       &tables->strings };
+	struct map *maps[] = { &tables->stacks, &tables->functions, &tables->symbols,
+			       &tables->ends,	&tables->resources, &tables->strings };
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_release(maps[i]);
@@ -51,6 +52,7 @@ static void tables_release(struct tables *tables)
 	vec_release(&tables->symbol_rows);
 	vec_release(&tables->resource_rows);
 	vec_release(&tables->sample_stacks);
+	vec_release(&tables->last_rows);
 }
 
 static inline struct perch_error *row_of(struct map *table, uint64_t key, uint32_t *row)
@@ -139,6 +141,7 @@ static struct perch_error *add_frame(struct tables *tables, site_id id)
 	const struct source_place *place = export_place(site);
 	const struct frame *frame = site->frame;
 	struct frame_row added = {
+		.site = id,
 		.address = has_address(frame) ? frame->offset - frame->is_return : NONE,
 		.category = category_of(frame),
 		.line = place && place->line ? place->line : NONE,
@@ -151,16 +154,36 @@ static struct perch_error *add_frame(struct tables *tables, site_id id)
 	return vec_push(&tables->frame_rows, added);
 }
 
+static inline struct perch_error *find_frame(struct tables *tables, site_id id, uint32_t *row)
+{
+	uint32_t *hint = &tables->profile->frame_rows.items[id];
+
+	if (unlikely(*hint >= tables->frame_rows.count ||
+		     tables->frame_rows.items[*hint].site != id)) {
+		*hint = tables->frame_rows.count;
+		TRY(add_frame(tables, id));
+	}
+	*row = *hint;
+	return NULL;
+}
+
+/* One sample's outer callers are mostly those of the sample before, whose rows are at hand. */
 static struct perch_error *add_stack(struct tables *tables, stack_id stack, uint32_t *row)
 {
 	const struct site_path *path = &tables->profile->samples->sites.paths.items[stack];
+	const struct site_path last = tables->last_path;
+	uint32_t shared = 0, frame;
 
-	*row = NONE;
-	for (uint32_t i = path->depth, frame; i--;) {
-		TRY(row_of(&tables->frames, path->sites[i], &frame));
-		if (unlikely(frame == tables->frame_rows.count))
-			TRY(add_frame(tables, path->sites[i]));
+	while (shared < MIN(path->depth, last.depth) &&
+	       path->sites[path->depth - 1 - shared] == last.sites[last.depth - 1 - shared])
+		shared++;
+	tables->last_path = *path;
+	tables->last_rows.count = shared;
+	*row = shared ? tables->last_rows.items[shared - 1] : NONE;
+	for (uint32_t i = path->depth - shared; i--;) {
+		TRY(find_frame(tables, path->sites[i], &frame));
 		TRY(row_of(&tables->stacks, (uint64_t)*row << 32 | frame, row));
+		TRY(vec_push(&tables->last_rows, *row));
 	}
 	return NULL;
 }
@@ -225,13 +248,17 @@ static void print_samples(struct output *out, const struct tables *tables,
 {
 	const struct firefox_profile *profile = tables->profile;
 	const struct export_event *event = &profile->samples->events.items[track->event];
-	bool in_ms =
-		event->is_time && (event->is_uneven || event->first_weight != profile->interval_ns);
+	bool is_one_interval = event->is_cpu_time && !event->is_uneven &&
+			       event->first_weight == profile->interval_ns;
+	bool in_ms = event->is_time && !is_one_interval;
 
 	TABLE("samples", &track->entries);
 	COLUMN("stack", &tables->sample_stacks, *row);
 	COLUMN_OF("time", &track->entries,
 		  firefox_print_milliseconds(out, time_of(profile, track, row)));
+	if (event->is_cpu_time)
+		COLUMN_OF("threadCPUDelta", &track->entries,
+			  output_decimal(out, row->weight, 0, ' '));
 	if (in_ms)
 		COLUMN_OF("weight", &track->entries, firefox_print_milliseconds(out, row->weight));
 	else if (event->is_uneven)

@@ -18,7 +18,8 @@ enum firefox_category {
 struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
-	struct map libraries; /* in order; each entry's pointer is an object */
+	struct map libraries;	  /* in order; each entry's pointer is an object */
+	VEC(uint32_t) frame_rows; /* by site: its row in the last thread that had it */
 	uint64_t interval_ns;
 };
 

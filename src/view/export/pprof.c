@@ -151,27 +151,60 @@ static bool is_file(const struct object *object)
 	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
 }
 
+static struct perch_error *find_mapping(struct encoder *encoder, const struct object *object,
+					uint64_t *id)
+{
+	struct map_entry *entry = NEED(map_entry(&encoder->mapping_numbers, object->number));
+
+	*id = entry - encoder->mapping_numbers.entries.items + 1;
+	if (*id <= encoder->mappings.count)
+		return NULL;
+	return vec_push(&encoder->mappings, (struct mapping){ object, UINT64_MAX });
+}
+
+static bool is_program(const struct object *object)
+{
+	return object && object->key.kind == OBJECT_FILE && !strstr(object->short_name, ".so");
+}
+
+/* pprof takes the first mapping for the program: here, the first that the main track was in. */
+static struct perch_error *put_program_first(struct encoder *encoder)
+{
+	const struct export_samples *samples = encoder->samples;
+	uint64_t id;
+
+	if (!samples->tracks.count)
+		return NULL;
+	vec_for_each(entry, &samples->tracks.items[export_main_track(samples)].entries) {
+		const struct stack *stack = &samples->stacks.all.items[entry->stack];
+
+		for (size_t i = stack->depth; i--;) {
+			const struct frame *frame =
+				profile_frame(samples->profile, stack->frames[i]);
+
+			if (is_program(frame->object))
+				return find_mapping(encoder, frame->object, &id);
+		}
+	}
+	return NULL;
+}
+
 static struct perch_error *put_address(struct encoder *encoder, const struct frame *frame)
 {
 	uint64_t address = frame->offset - (frame->is_return && frame->offset);
 
 	if (frame->object) {
-		struct map_entry *id =
-			NEED(map_entry(&encoder->mapping_numbers, frame->object->number));
+		uint64_t id;
 
-		if (!id->number) {
-			TRY(vec_push(&encoder->mappings,
-				     (struct mapping){ frame->object, UINT64_MAX }));
-			id->number = encoder->mappings.count;
-		}
-		struct mapping *mapping = &encoder->mappings.items[id->number - 1];
-		uint64_t base = is_file(frame->object) ? id->number << MAPPING_BITS : 0;
+		TRY(find_mapping(encoder, frame->object, &id));
+		struct mapping *mapping = &encoder->mappings.items[id - 1];
+		uint64_t base = is_file(frame->object) ? id << MAPPING_BITS : 0;
 
 		address += base;
 		mapping->start = base ?: MIN(mapping->start, address);
 		mapping->limit = MAX(mapping->limit, address + 1);
 		mapping->has_lines |= frame->source.count;
-		protobuf_number(&encoder->message, LOCATION_MAPPING, id->number);
+		protobuf_number(&encoder->message, LOCATION_MAPPING, id);
 	}
 	protobuf_number(&encoder->message, LOCATION_ADDRESS, address);
 	return NULL;
@@ -293,6 +326,7 @@ struct perch_error *export_pprof(struct output *out, const struct export_samples
 	TRY(put_string(&encoder, out, 0, "")); /* must be the table's first */
 	TRY(put_sample_types(&encoder));
 	put_times(&encoder);
+	TRY(put_program_first(&encoder));
 	TRY(put_locations(&encoder));
 	TRY(put_mappings(&encoder));
 	TRY(put_functions(&encoder));

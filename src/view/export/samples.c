@@ -135,13 +135,10 @@ struct profile_sink export_sink(struct export_samples *samples)
 	return (struct profile_sink){ .sample = take_sample, .context = samples };
 }
 
-static bool counts_time(const struct recorded_event *event)
+static void choose_unit(struct export_event *event)
 {
-	const struct attr *attr = &event->attr;
-
-	return event_is_called(event, "offcpu-time") ||
-	       (attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						     attr->config == PERF_COUNT_SW_TASK_CLOCK));
+	event->is_cpu_time = attr_is_clock(&event->recorded->attr);
+	event->is_time = event->is_cpu_time || event_is_called(event->recorded, OFF_CPU_EVENT_NAME);
 }
 
 /* Until now, events were at their place in the recording, with gaps. */
@@ -162,7 +159,8 @@ static struct perch_error *complete_events(struct export_samples *samples)
 		if (names.strings.count == known)
 			event->name = NEED(arena_printf(&samples->arena, "%s #%u", event->name,
 							event->recorded->index + 1));
-		event->is_time = !samples->options.weighs_samples && counts_time(event->recorded);
+		if (!samples->options.weighs_samples)
+			choose_unit(event);
 		samples->events.items[count++] = *event;
 	}
 	samples->events.count = count;

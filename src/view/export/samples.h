@@ -8,6 +8,7 @@ struct export_event {
 	const struct recorded_event *recorded;
 	const char *name; /* no other has it */
 	bool is_time;	  /* its weights are nanoseconds */
+	bool is_cpu_time; /* and they were spent on a CPU */
 	bool is_uneven;	  /* its samples differ in weight */
 	uint64_t first_weight, weight, samples;
 };
