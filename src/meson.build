@@ -241,6 +241,7 @@ library_sources = files(
   'view/flame/packing.c',
   'view/flame/page.c',
   'view/flame/place.c',
+  'view/flame/preload.c',
   'view/flame/svg.c',
   'view/graph_options.c',
   'view/header.c',

@@ -32,9 +32,9 @@ const struct option flame_options[] = {
 	{ 0, "show", FIELD(event), .value_name = "EVENT",
 	  .help = "the event to draw, or to open the page with (default: the first sampled)" },
 	{ 0, "title", FIELD(title), .value_name = "TEXT",
-	  .help = "the heading (default: the name of the busiest threads)" },
-	{ 0, "no-inline", FIELD(no_inlines),
-	  .help = "give inlined functions no boxes of their own" },
+	  .help = "the heading (default: the name of the command, or of the busiest threads)" },
+	{ 0, "inline", FIELD(inlines),
+	  .help = "give inlined functions boxes of their own (default, except with --diff)" },
 	{ 0, "page-limit", CALL(set_page_limit), .value_name = "SIZE",
 	  .help = "merge the narrowest calls if the page would be larger (default: 9M)" },
 	{ 0, "keep", FIELD(kept_recording), .value_name = "FILE",
@@ -104,6 +104,8 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 		return error_new("name a file", "--keep cannot write to standard output");
 	if (args->kept_recording && text_equals(args->kept_recording, args->output))
 		return error_new("give them different names", "--keep and -o are the same file");
+	if (!args->title && command[0])
+		args->title = basename(command[0]);
 	if (!graph->method)
 		TRY(call_graph_parse("dwarf", graph));
 	session->command_output_to_stderr = text_equals(args->output, "-");
@@ -120,6 +122,9 @@ struct perch_error *flame_args_parse(struct flame_args *args, struct invocation 
 	TRY(command_parse(invocation, args));
 	command_set_verbosity(invocation, &args->input.verbosity);
 	TRY(command_misused(invocation, choose_format(args)));
+	if (!args->inlines
+		     .given) /* a base's binary has often been rebuilt, so it would lack them */
+		args->inlines.on = !args->base;
 	args->records = invocation->argv[0] ||
 			(!args->input.path &&
 			 (target->pids || target->tids || target->cpus || target->all_cpus));

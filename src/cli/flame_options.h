@@ -10,7 +10,8 @@ struct flame_args {
 	struct filter_args filter;
 	struct record_args record;
 	const char *output, *format, *title, *event, *base, *kept_recording;
-	bool is_inverted, is_wall, no_inlines;
+	bool is_inverted, is_wall;
+	struct toggle inlines;
 	uint64_t page_limit;
 	bool is_svg, records; /* these follow from the rest */
 };

@@ -1,5 +1,6 @@
 """perch flame's command line and its picture, against a program that takes a known number of faults."""
 import os
+import re
 import resource
 import signal
 import sys
@@ -127,6 +128,14 @@ def test_a_comparison_matches_names_and_shows_what_vanished(perch, build):
     assert picture.amounts("main > omega > touch") == "0 before, 400 after"
     gone, new = (picture.boxes[picture.path(f"{name} > touch")] for name in ("alpha", "omega"))
     assert gone[0] == new[0] > 100 and gone[1].startswith("hsl(212,") and new[1].startswith("hsl(4,")
+
+
+def test_a_comparison_takes_either_clock_and_inlines_on_request(perch, build):
+    command = ("-g", build("deep.c", *FRAME_POINTERS), 1, 50)
+    perch("record", "-e", "cpu-clock:u", "-o", "old.data", *command)
+    assert not any("turn" in path for path in draw(perch, "--diff", "old.data", "-e", "task-clock", *command).paths)
+    amounts = draw(perch, "--diff", "old.data", "--inline", "-e", "task-clock", *command).amounts("bottom > turn")
+    assert re.fullmatch(r"[1-9][\d.]* ms before, [1-9][\d.]* ms after", amounts)
 
 
 def test_a_comparison_needs_an_event_in_common(perch, faults, program):

@@ -182,9 +182,22 @@ def test_a_comparison_shows_what_vanished(perch, show, build):
     record_two_builds(perch, build)
     page = show("--diff", "old.data", "-i", "new.data")
     assert page.column("Self before")["touch"] == page.column("Self after")["touch"] == 820
-    changes = {row["Function"]: row["Total %"] for row in page.rows("text")}
+    changes = {row["Function"]: row["Total ±%"] for row in page.rows("text")}
     assert (changes["alpha"], changes["omega"]) == ("gone", "new") and "beta.isra.0" not in changes
     (red, _, blue), (new_red, _, new_blue) = page.box("main > alpha")["colour"], page.box("main > omega")["colour"]
     assert blue > red and new_red > new_blue
     page.click("#widths [value=before]")
     assert not any("omega" in path for path in page.boxes())
+
+
+def test_wall_clock_time_is_both_events_and_a_threads_lifetime(perch, privileged, browser, show, build):
+    done = perch("flame", "--wall", "--keep", "perf.data", build("waits.c", "-O0", "-pthread"))
+    page = Page(browser, "flame.html")
+    periods = perch("script", "-G", "-F", "period").stdout.split()
+    assert page.box("all")["weight"] == sum(map(int, periods)) and page.text("#event") == "wall-clock time"
+    lifetime = int(re.search(r"napper (\d+)", done.stdout)[1])
+    assert page.box("all > napper")["weight"] == pytest.approx(lifetime, rel=0.05, abs=25e6)
+    (red, _, blue), off_cpu = page.box("run > long_nap")["colour"], page.column("Off CPU")
+    assert blue > red and off_cpu["long_nap"] > 295e6 and off_cpu["[runnable]"] > 200e6
+    assert page.column("Total")["spin"] - off_cpu["spin"] == pytest.approx(300e6, rel=0.25)
+    assert show().text("#event") in ("cpu-clockoffcpu-time", "offcpu-timecpu-clock")

@@ -134,7 +134,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	AUTO(input_release) struct input input = {};
 	AUTO(filter_release) struct filter filter = {};
 	AUTO(flame_collector_release)
-	struct flame_collector collector = { &drawing->graph, .with_inlines = !args->no_inlines,
+	struct flame_collector collector = { &drawing->graph, .with_inlines = args->inlines.on,
 					     .is_base = is_base };
 
 	input_args.path = path;
@@ -150,6 +150,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 		&input, &args->naming,
 		(struct profile_options){ .with_stacks = true, .marks_cuts = true }));
 	collector.profile = input.profile;
+	collector.may_preload = collector.with_inlines && !input.recording->is_stream;
 	TRY(input_read(&input, &(struct profile_sink){ flame_collect, .context = &collector }));
 	TRY(flame_collector_finish(&collector, input.recording));
 	TRY(check_samples(drawing, &collector));

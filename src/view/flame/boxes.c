@@ -3,6 +3,7 @@
 struct tally {
 	struct flame_box box;
 	uint32_t parent;
+	uint64_t rank;	     /* when inverted, its weight */
 	uint64_t next_start; /* for its next child */
 };
 
@@ -54,12 +55,12 @@ static struct perch_error *invert(const struct flame_tree *tree, struct flame_tr
 	return NULL;
 }
 
-/* Parents before their children, which are in the order of their names. */
+/* Parents before their children, which go by rank and then by name. */
 static int compare_tallies(const void *left, const void *right)
 {
 	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
 
-	return COMPARE(a->parent, b->parent)
+	return COMPARE(a->parent, b->parent) ?: COMPARE(b->rank, a->rank)
 		       ?: strcmp(a->box.function->name, b->box.function->name) ?: COMPARE(a, b);
 }
 
@@ -106,6 +107,7 @@ struct perch_error *flame_lay_out(struct flame_boxes *boxes, const struct flame_
 
 		tally->parent = tree->nodes.items[id].parent;
 		tally->box.function = &graph->functions.items[tree->nodes.items[id].function];
+		tally->rank = graph->is_inverted ? flame_box_weight(&tally->box) : 0;
 		if (id)
 			add_box(&all.items[tally->parent].box, &tally->box);
 	}

@@ -98,8 +98,17 @@ static size_t length_without_modifiers(const char *name)
 								: strlen(name);
 }
 
+/* The two clocks count the same, and which one is the default differs between recorders. */
+static const char *usual_name(const char *name)
+{
+	return text_after(name, "task-clock") || text_after(name, "cpu-clock") ? "cpu-clock" : name;
+}
+
 bool flame_same_event(const char *a, const char *b)
 {
+	a = usual_name(a);
+	b = usual_name(b);
+
 	size_t length = length_without_modifiers(a);
 
 	return length == length_without_modifiers(b) && memcmp(a, b, length) == 0;

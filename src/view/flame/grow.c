@@ -1,6 +1,12 @@
 /* A radix sort from the root outwards: one stack at a time would miss the cache at most steps. */
 #include "view/flame/grow.h"
 
+#include "base/work.h"
+
+enum {
+	CROWNS = 8 /* however many CPUs there are, so that the tree is always the same */
+};
+
 /* A stack on its way out from the root. */
 struct climber {
 	const frame_id *frames;
@@ -16,21 +22,42 @@ struct party {
 	size_t count;
 };
 
+struct arrival {
+	stack_id stack;
+	uint32_t node;
+};
+
+/* Of the trunk, or of one of the crowns that grow from it side by side. */
 struct grower {
-	struct flame_tree *tree;
 	const struct flame_expansions *expansions;
-	uint32_t *ends;
-	bool is_first; /* so no node can be there yet */
-	struct climber *climbers;
+	struct flame_tree *old_tree; /* to search and add to; NULL if every node will be new */
+	struct flame_tree new_nodes;
+	uint32_t first_new; /* their number, as if no other crown had any */
 	VEC(struct party) parties;
 	VEC(uint32_t) places; /* by function; all 0 between splits */
+	VEC(struct arrival) arrivals;
+	size_t load;
+};
+
+struct growers {
+	struct grower trunk, crowns[CROWNS];
+	struct climber *climbers;
 };
 
 static void grower_release(struct grower *grower)
 {
-	free(grower->climbers);
+	flame_tree_release(&grower->new_nodes);
 	vec_release(&grower->parties);
 	vec_release(&grower->places);
+	vec_release(&grower->arrivals);
+}
+
+static void growers_release(struct growers *growers)
+{
+	grower_release(&growers->trunk);
+	for (size_t i = 0; i < CROWNS; i++)
+		grower_release(&growers->crowns[i]);
+	free(growers->climbers);
 }
 
 static inline void advance(const struct flame_expansions *expansions, struct climber *climber)
@@ -44,10 +71,10 @@ static inline struct perch_error *descend(struct grower *grower, uint32_t *node,
 {
 	struct flame_node child = { *node, function };
 
-	if (!grower->is_first)
-		return flame_tree_descend(grower->tree, node, function);
-	*node = grower->tree->nodes.count;
-	return vec_push(&grower->tree->nodes, child);
+	if (grower->old_tree)
+		return flame_tree_descend(grower->old_tree, node, function);
+	*node = grower->first_new + grower->new_nodes.nodes.count;
+	return vec_push(&grower->new_nodes.nodes, child);
 }
 
 /* Makes a party for each function that the members of @party, who are at @node, go on to. */
@@ -95,32 +122,88 @@ static struct perch_error *climb(struct grower *grower, struct party party)
 			return split(grower, &party, party.node);
 	}
 	for (size_t i = 0; i < party.count; i++)
-		grower->ends[party.members[i].stack] = party.node;
+		TRY(vec_push(&grower->arrivals,
+			     (struct arrival){ party.members[i].stack, party.node }));
+	return NULL;
+}
+
+/* Hands each party of under @small climbers to the crown with the least to do. */
+static struct perch_error *grow_trunk(struct growers *growers, size_t small)
+{
+	struct grower *trunk = &growers->trunk;
+
+	while (trunk->parties.count) {
+		struct party party = trunk->parties.items[--trunk->parties.count];
+		struct grower *crown = growers->crowns;
+
+		if (party.count >= small) {
+			TRY(climb(trunk, party));
+			continue;
+		}
+		for (size_t i = 1; i < CROWNS; i++)
+			if (growers->crowns[i].load < crown->load)
+				crown = &growers->crowns[i];
+		crown->load += party.count;
+		TRY(vec_push(&crown->parties, party));
+	}
+	return NULL;
+}
+
+static struct perch_error *grow_crown(void *context, size_t i)
+{
+	struct growers *growers = context;
+	const struct grower *trunk = &growers->trunk;
+	struct grower *crown = &growers->crowns[i];
+
+	crown->expansions = trunk->expansions;
+	crown->first_new = trunk->first_new + trunk->new_nodes.nodes.count;
+	TRY(vec_resize(&crown->places, trunk->places.count));
+	while (crown->parties.count)
+		TRY(climb(crown, crown->parties.items[--crown->parties.count]));
+	return NULL;
+}
+
+static struct perch_error *graft(struct flame_tree *tree, const struct grower *grower,
+				 uint32_t *ends)
+{
+	uint32_t first = grower->first_new, shift = tree->nodes.count - first;
+
+	vec_for_each(node, &grower->new_nodes.nodes)
+		TRY(vec_push(&tree->nodes,
+			     (struct flame_node){ node->parent + (node->parent < first ? 0 : shift),
+						  node->function }));
+	vec_for_each(arrival, &grower->arrivals)
+		ends[arrival->stack] =
+			arrival->node + (grower->old_tree || arrival->node < first ? 0 : shift);
 	return NULL;
 }
 
 struct perch_error *flame_grow(struct flame_graph *graph, const struct stacks *stacks,
 			       const struct flame_expansions *expansions, uint32_t *ends)
 {
-	AUTO(grower_release)
-	struct grower grower = { &graph->tree, expansions,
-				 .is_first = graph->tree.nodes.count == 1 };
+	struct flame_tree *tree = &graph->tree;
+	AUTO(growers_release)
+	struct growers growers = { { expansions, tree->nodes.count > 1 ? tree : NULL,
+				     .first_new = 1 } };
+	struct grower *trunk = &growers.trunk;
 	size_t count = stacks->all.count;
 
 	if (!count)
 		return NULL;
-	grower.ends = ends;
-	grower.climbers = NEED(calloc(2 * count, sizeof(*grower.climbers)));
+	growers.climbers = NEED(calloc(2 * count, sizeof(*growers.climbers)));
 	for (stack_id id = 0; id < count; id++) {
 		const struct stack *stack = &stacks->all.items[id];
 
-		grower.climbers[id] = (struct climber){ stack->frames, stack->depth - 1, 0,
-							stack->frames[stack->depth - 1], id };
+		growers.climbers[id] = (struct climber){ stack->frames, stack->depth - 1, 0,
+							 stack->frames[stack->depth - 1], id };
 	}
-	TRY(vec_resize(&grower.places, graph->functions.count));
-	TRY(split(&grower, &(struct party){ 0, 0, grower.climbers, grower.climbers + count, count },
+	TRY(vec_resize(&trunk->places, graph->functions.count));
+	TRY(split(trunk, &(struct party){ 0, 0, growers.climbers, growers.climbers + count, count },
 		  0));
-	while (grower.parties.count)
-		TRY(climb(&grower, grower.parties.items[--grower.parties.count]));
+	TRY(grow_trunk(&growers, trunk->old_tree ? 0 : count / 4));
+	TRY(work_for_each(CROWNS, grow_crown, &growers));
+	TRY(graft(tree, trunk, ends));
+	for (size_t i = 0; i < CROWNS; i++)
+		TRY(graft(tree, &growers.crowns[i], ends));
 	return NULL;
 }

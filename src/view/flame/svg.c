@@ -16,7 +16,7 @@ enum { /* in pixels */
 	CHARACTER = 7, /* a little over what 11px of a monospace font takes */
 };
 
-static const double narrowest_box = 0.5;
+static const double narrowest_box = 1;
 
 enum { /* the paints after those of the kinds */
 	PAINT_OFF_CPU = FLAME_KINDS,
@@ -27,17 +27,25 @@ enum { /* the paints after those of the kinds */
 };
 
 /* As in page.css. */
+/* clang-format off */
 static const struct paint {
 	const char *legend;
 	int hue, saturation, lightness;
 } paints[PAINTS] = {
-	[FLAME_ROOT] = { NULL, 220, 10, 80 },	      [FLAME_THREAD] = { NULL, 220, 14, 74 },
-	[FLAME_USER] = { "user", 24, 92, 68 },	      [FLAME_INLINED] = { "inlined", 44, 88, 70 },
-	[FLAME_KERNEL] = { "kernel", 268, 62, 79 },   [FLAME_JIT] = { "JIT", 130, 45, 66 },
-	[FLAME_UNKNOWN] = { "no name", 30, 14, 72 },  [FLAME_CUT] = { "cut stack", 350, 90, 72 },
-	[PAINT_OFF_CPU] = { "off CPU", 205, 76, 71 }, [PAINT_MORE] = { "more", 4, 86, 66 },
-	[PAINT_LESS] = { "less", 212, 84, 66 },	      [PAINT_SAME] = { "within noise", 220, 8, 82 },
+	[FLAME_ROOT] = { NULL, 220, 10, 84 },
+	[FLAME_THREAD] = { NULL, 220, 14, 78 },
+	[FLAME_USER] = { "user", 20, 92, 70 },
+	[FLAME_INLINED] = { "inlined", 46, 88, 70 },
+	[FLAME_KERNEL] = { "kernel", 268, 62, 79 },
+	[FLAME_JIT] = { "JIT", 130, 45, 66 },
+	[FLAME_UNKNOWN] = { "no name", 30, 14, 72 },
+	[FLAME_CUT] = { "cut stack", 350, 90, 72 },
+	[PAINT_OFF_CPU] = { "off CPU", 205, 76, 71 },
+	[PAINT_MORE] = { "more", 4, 86, 66 },
+	[PAINT_LESS] = { "less", 212, 84, 66 },
+	[PAINT_SAME] = { "within noise", 220, 8, 86 },
 };
+/* clang-format on */
 
 struct picture {
 	struct output *out;
@@ -142,7 +150,7 @@ static size_t paint_of(const struct picture *picture, const struct flame_box *bo
 		return change_of(picture, box) > 0   ? PAINT_MORE
 		       : change_of(picture, box) < 0 ? PAINT_LESS
 						     : PAINT_SAME;
-	return box->weights[0] || kind <= FLAME_THREAD ? kind : PAINT_OFF_CPU;
+	return box->weights[0] ? kind : PAINT_OFF_CPU;
 }
 
 /* A name shifts its colour a little, so that neighbours differ. */
@@ -156,7 +164,7 @@ static void put_fill(struct picture *picture, size_t id, const struct flame_box 
 	} else if (box && id != PAINT_SAME) {
 		uint64_t hash = hash_bytes(box->function->name, strlen(box->function->name));
 
-		paint.hue += (int)(hash % 13) - 6;
+		paint.hue += (int)(hash % 7) - 3;
 		paint.lightness += (int)(hash / 13 % 9) - 4;
 	}
 	output_printf(picture->out, " fill=\"hsl(%d,%d%%,%d%%)\"", paint.hue, paint.saturation,
@@ -185,9 +193,10 @@ static void put_box(struct picture *picture, const struct flame_box *box)
 		output_printf(out, ", %.2f%%", 100 * share);
 	output_text(out, "</title></rect>");
 	if (!picture->graph->is_comparison && box->weights[0] && box->weights[1]) {
-		output_printf(out, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"3\"", x,
-			      y + ROW - 4,
-			      width * (double)box->weights[1] / (double)flame_box_weight(box));
+		output_printf(out,
+			      "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\" class=\"o\"",
+			      x, y, width * (double)box->weights[1] / (double)flame_box_weight(box),
+			      ROW - 1);
 		put_fill(picture, PAINT_OFF_CPU, NULL);
 		output_text(out, "/>");
 	}
@@ -229,18 +238,18 @@ static void put_legend(struct picture *picture, size_t y)
 			      paints[id].legend);
 		x += 28 + CHARACTER * strlen(paints[id].legend);
 	}
-	output_printf(
-		out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s%s</text>\n",
-		WIDTH - MARGIN, y,
-		picture->graph->is_comparison ? "A width is before plus after. " : "",
-		picture->boxes.omits_some
-			? "Boxes under half a pixel count in their parents, but are not drawn."
-			: "");
+	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s%s</text>\n",
+		      WIDTH - MARGIN, y,
+		      picture->graph->is_comparison ? "A width is before plus after. " : "",
+		      picture->boxes.omits_some
+			      ? "Boxes under a pixel count in their parents, but are not drawn."
+			      : "");
 }
 
 static const char style[] =
 	"<style>text{font:11px ui-monospace,Menlo,'DejaVu Sans Mono',monospace;fill:#1c1917;"
-	"pointer-events:none}.n{font:12px system-ui,sans-serif;fill:#59636e}"
+	"pointer-events:none}.o{pointer-events:none}"
+	".n{font:12px system-ui,sans-serif;fill:#59636e}"
 	"tspan{font-size:16px;font-weight:600;fill:#1f2328}#page{fill:#fff}"
 	"@media(prefers-color-scheme:dark){#page{fill:#14171c}.n{fill:#9aa4b0}tspan{fill:#e6eaef}}"
 	"</style>\n<rect id=\"page\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n";

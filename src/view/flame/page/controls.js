@@ -49,7 +49,10 @@ class Controls {
 	connectButtons() {
 		const page = this.page;
 		for (const [id, choice, key] of SWITCHES) {
-			byId(id).onclick = () => page.choose({[choice]: !page.choices[choice], ...(choice === "isInverted" && {zoom: []})});
+			byId(id).onclick = () => {
+				const isOn = !page.choices[choice];
+				page.choose(choice === "isInverted" ? {isInverted: isOn, bySize: isOn, zoom: []} : {[choice]: isOn});
+			};
 			this.buttonKeys[key] = id;
 		}
 		byId("event").onchange = () => page.choose({event: Number(inputById("event").value)});
@@ -154,7 +157,8 @@ class Controls {
 	draw() {
 		const {choices, scale, zoomed, profile: {functions}, timeline} = this.page;
 		const relatives = choices.isInverted ? "Callers" : "Callees";
-		byId("summary").textContent = scale.describe(scale.whole);
+		byId("summary").textContent = scale.asShares ? `${scale.format(scale.whole.weight)}, with the base scaled to match` :
+			scale.describe(scale.whole);
 		for (const [id, choice] of SWITCHES)
 			byId(id).setAttribute("aria-pressed", String(choices[choice]));
 		this.drawChip("clear-range", choices.range ? timeline.describe(choices.range) : "");

@@ -34,7 +34,7 @@ function detailTable(page, box) {
 	const table = make("table", "", detailRow(scale, "Total", box.amount));
 	if (self && isCode)
 		table.append(detailRow(scale, "Self", self));
-	if (isCode && !page.selected.totalByFunction.isEmpty(box.fn))
+	if (isCode && !page.selected.missesCallers && !page.selected.totalByFunction.isEmpty(box.fn))
 		table.append(detailRow(scale, "In all stacks", page.selected.totalByFunction.at(box.fn)));
 	if (page.zoomed.depth && box.depth > page.zoomed.depth && !scale.isComparison) {
 		const share = scale.percent(box.amount.bothWeights, page.zoomed.amount.bothWeights);

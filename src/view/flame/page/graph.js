@@ -9,6 +9,26 @@ const ROW_HEIGHT = 18, NARROWEST_BOX = 0.5, LABEL_PADDING = 4;
  * @typedef {{box: Box | null, x: number, width: number}} Placed
  */
 
+/**
+ * The telling part of a C++ or Rust name is its end, so parameters and outer scopes go first.
+ * @param {string} name @param {number} room in characters
+ */
+function shorten(name, room) {
+	if (name.length > room && name.includes("::") && !name.includes("operator")) {
+		let depth = 0, bare = "";
+		for (const character of name) {
+			depth += Number("<(".includes(character));
+			bare += depth ? "" : character;
+			depth -= Number(depth > 0 && ">)".includes(character));
+		}
+		const scopes = bare.split("::").filter(Boolean);
+		while (scopes.length > 1 && scopes.join("::").length > room)
+			scopes.shift();
+		name = scopes.join("::") || name;
+	}
+	return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+}
+
 class Graph {
 	/** @param {Page} page */
 	constructor(page) {
@@ -115,12 +135,14 @@ class Graph {
 		}
 		pen.globalAlpha = isFaded ? 0.4 : 1;
 		pen.fillStyle = !box ? paints.narrow : isMatch ? paints.plain("match") : paints.ofBox(box, scale);
-		pen.fillRect(x, y, width, height);
+		const isMixed = box && scale.isWall && !isMatch && box.amount.weight;
+		const offCpuWidth = isMixed ? width * box.amount.otherWeight / box.amount.bothWeights : 0;
+		pen.fillRect(x + offCpuWidth, y, width - offCpuWidth, height);
 		if (!box)
 			return;
-		if (scale.isWall && box.amount.otherWeight && (box.amount.weight || !profile.isCode(box.fn))) {
-			pen.fillStyle = paints.plain("offCpu", 0, -8);
-			pen.fillRect(x, y + height - 3, width * box.amount.otherWeight / box.amount.bothWeights, 3);
+		if (offCpuWidth) {
+			pen.fillStyle = paints.plain("offCpu");
+			pen.fillRect(x, y, offCpuWidth, height);
 		}
 		pen.globalAlpha = isFaded ? 0.75 : 1;
 		this.drawLabel(pen, profile.functions[box.fn].name, x, y, width - 1.5 * LABEL_PADDING, characterWidth);
@@ -141,7 +163,7 @@ class Graph {
 		if (fitting < Math.min(3, name.length))
 			return;
 		pen.fillStyle = this.page.paints.label;
-		pen.fillText(name.length > fitting ? `${name.slice(0, fitting - 1)}…` : name, x + LABEL_PADDING, y + ROW_HEIGHT - 5, room);
+		pen.fillText(shorten(name, fitting), x + LABEL_PADDING, y + ROW_HEIGHT - 5, room);
 	}
 
 	/** @param {MouseEvent} event */

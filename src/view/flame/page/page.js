@@ -44,7 +44,7 @@ class Page {
 		this.choices = {
 			event: profile.about.shownEvent, hiddenThreads: new Set(), range: null,
 			isInverted: Boolean(profile.about.isInverted), mergesThreads: Boolean(profile.about.isComparison),
-			bySize: false, focus: 0, zoom: [],
+			bySize: Boolean(profile.about.isInverted), focus: 0, zoom: [],
 			search: "", widths: "both", asShares: false, showsTable: true, isDark: darkness.matches,
 		};
 		this.paints = this.takeTheme();

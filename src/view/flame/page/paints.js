@@ -44,7 +44,7 @@ class Paints {
 		let hash = 0; // a name shifts its colour a little, so that neighbours differ
 		for (let i = 0; i < name.length && i < 64; i++)
 			hash = (hash * 31 + name.charCodeAt(i)) % 9973;
-		const isOffCpu = !box.amount.weight && kind !== "cut" && this.profile.isCode(box.fn);
-		return this.plain(isOffCpu ? "offCpu" : kind, hash % 13 - 6, hash % 9 - 4);
+		const isOffCpu = !box.amount.weight && kind !== "cut";
+		return this.plain(isOffCpu ? "offCpu" : kind, hash % 7 - 3, hash % 9 - 4);
 	}
 }

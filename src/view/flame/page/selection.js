@@ -8,7 +8,8 @@ class Selected {
 		const {nodeCount, sliceCount, threads} = profile.about;
 		this.profile = profile;
 		this.range = choices.range || [0, sliceCount - 1];
-		this.isWhole = !choices.range && !choices.hiddenThreads.size;
+		/** Whether the totals of functions may lack what is merged. */
+		this.missesCallers = Boolean(profile.about.mergedShare && (choices.range || choices.hiddenThreads.size));
 		this.event = choices.event;
 		/** For each series: 0 if it is of another event, 1 if its thread is hidden, 2 if it counts. */
 		this.standings = Uint8Array.from(profile.series, ({event, thread}) =>
@@ -24,7 +25,7 @@ class Selected {
 		this.totalByFunction = new Amounts(profile, profile.functions.length);
 		this.sumCells();
 		this.sumNodes();
-		if (this.isWhole && profile.about.mergedShare)
+		if (profile.about.mergedShare && !this.missesCallers)
 			this.takeUnmergedTotals();
 	}
 

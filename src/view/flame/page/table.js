@@ -27,6 +27,11 @@ class FunctionTable {
 		};
 	}
 
+	/** @param {"self" | "total"} part */
+	doubtOf(part) {
+		return part === "total" && this.page.selected.missesCallers ? "≥ " : "";
+	}
+
 	/** @param {string} heading @param {(row: Row) => number} value @returns {Column} */
 	weightColumn(heading, value, prefix = "") {
 		return {heading, value, cell: row => make("td", "", prefix + this.page.scale.format(value(row)))};
@@ -36,14 +41,14 @@ class FunctionTable {
 	comparingColumns(heading, part) {
 		const scale = this.page.scale;
 		return [
-			this.weightColumn(`${heading} before`, row => scale.before(row[part])),
-			this.weightColumn(`${heading} after`, row => row[part].weight),
+			this.weightColumn(`${heading} before`, row => scale.before(row[part]), this.doubtOf(part)),
+			this.weightColumn(`${heading} after`, row => row[part].weight, this.doubtOf(part)),
 			{
 				heading: `${heading} change`,
 				value: row => Math.abs(row[part].weight - scale.before(row[part])),
 				cell: row => make("td", scale.trendOf(row[part]), row[part].bothWeights ? scale.difference(row[part]) : ""),
 			}, {
-				heading: `${heading} %`,
+				heading: `${heading} ±%`,
 				value: row => Math.abs(scale.changeOf(row[part])),
 				cell: row => make("td", scale.trendOf(row[part]), scale.ratio(row[part])),
 			},
@@ -52,8 +57,7 @@ class FunctionTable {
 
 	/** @param {string} heading @param {"self" | "total"} part @returns {Column[]} */
 	plainColumns(heading, part) {
-		const {scale, selected, profile} = this.page;
-		const prefix = part === "total" && profile.about.mergedShare && !selected.isWhole ? "≥ " : "";
+		const scale = this.page.scale, prefix = this.doubtOf(part);
 		/** @param {Row} row */
 		const value = row => row[part].bothWeights;
 		/** @param {Row} row */
@@ -92,8 +96,9 @@ class FunctionTable {
 		const cell = make("td", "name", make("bdi", "", name));
 		if (kind === "inlined")
 			cell.append(make("span", "faint", " (inlined)"));
-		cell.title = name;
-		cell.style.setProperty("--swatch", paints.plain(scale.isComparison ? scale.trendOf(row.total) : kind));
+		cell.title = `${name}\nClick to focus on it`;
+		const paint = scale.isComparison ? scale.trendOf(row.total) : row.total.otherWeight > row.total.weight ? "offCpu" : kind;
+		cell.style.setProperty("--swatch", paints.plain(paint));
 		return cell;
 	}
 

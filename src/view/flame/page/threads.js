@@ -75,8 +75,11 @@ class ThreadMenu {
 	draw() {
 		/** @param {ThreadEntry} entry */
 		const isShown = entry => !this.page.choices.hiddenThreads.has(entry.threads[0]);
-		const all = this.entries.length, shown = this.entries.filter(isShown).length;
-		byId("threads-label").textContent = (shown === all ? "" : `${formatCount(shown)} of `) + counted(all, "thread");
+		/** @param {ThreadEntry[]} entries of which a renamed thread has several */
+		const count = entries => new Set(entries.map(({name, ids}) => ids || name)).size;
+		const all = count(this.entries), shown = count(this.entries.filter(isShown));
+		const part = this.page.choices.hiddenThreads.size ? `${formatCount(shown)} of ` : "";
+		byId("threads-label").textContent = part + counted(all, "thread");
 		for (const [entry, tick, weight] of this.lines) {
 			tick.checked = isShown(entry);
 			weight.textContent = this.page.scale.format(this.weightOf(entry));

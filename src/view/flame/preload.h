@@ -1,0 +1,22 @@
+/* view/flame/preload.h: opens objects' debug information on another thread, while records are read.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/work.h"
+#include "profile/profile.h"
+
+/* A zeroed one is idle. */
+struct flame_preload {
+	size_t frames_seen;
+	struct map objects_seen;
+	VEC(struct frame) wanted; /* one of each object; the job's while it runs */
+	struct job job;
+};
+
+/* Starts on the objects that @profile has met since the last call, unless that is still going on.
+ */
+MUST_USE struct perch_error *flame_preload_more(struct flame_preload *preload,
+						const struct profile *profile);
+/* Waits for the thread. */
+void flame_preload_release(struct flame_preload *preload);
