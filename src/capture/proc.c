@@ -45,6 +45,7 @@ bool proc_read_thread(pid_t tid, struct proc_thread *thread)
 		.is_zombie = state == 'Z' || state == 'X',
 		.has_siblings = status_number(status, "\nThreads:") > 1,
 		.has_seccomp_filter = status_number(status, "\nSeccomp:") != 0,
+		.capabilities = strtoull(status_field(status, "\nCapEff:"), NULL, 16),
 	};
 	unescape_name(status_field(status, "Name:\t"), thread->name, sizeof(thread->name));
 	return thread->pid > 0;

@@ -11,6 +11,7 @@ struct proc_thread {
 	bool is_zombie;
 	bool has_siblings; /* its process has other threads */
 	bool has_seccomp_filter;
+	uint64_t capabilities; /* the effective ones, a bit each */
 };
 
 /* False if there is no such thread. */

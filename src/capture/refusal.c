@@ -49,7 +49,8 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	proc_read_thread(getpid(), &us);
 	if (blocked && us.has_seccomp_filter && !(blocked == EACCES && paranoid > 2))
 		return because(refusal,
-			       "in a container, add CAP_PERFMON or allow the call in its profile",
+			       "in a container, add CAP_PERFMON ('docker run --cap-add PERFMON') "
+			       "or allow the call in its profile",
 			       "a seccomp filter blocks perf_event_open");
 	if (blocked == ENOSYS)
 		return because(refusal, "use a kernel built with CONFIG_PERF_EVENTS",

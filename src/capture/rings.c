@@ -2,6 +2,7 @@
 #include "capture/rings.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -114,20 +115,44 @@ static int map_all(struct rings *rings, size_t size, size_t tracking_size)
 	return 0;
 }
 
-static const char locked_memory_remedy[] = "raise 'ulimit -l' or kernel.perf_event_mlock_kb";
+static size_t tracking_size_for(uint64_t size)
+{
+	return MAX(TRACKING_SIZE, size / TRACKING_SHARE);
+}
+
+struct remedy {
+	char text[80];
+};
+
+/* The kernel's allowance is for each CPU, but any ring may draw on all of it. */
+static struct remedy locked_memory_remedy(const struct rings *rings, uint64_t size)
+{
+	uint64_t total = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	struct remedy remedy;
+
+	vec_for_each(ring, &rings->all)
+		total += page_size() +
+			 (ring->kind == RING_TRACKING ? tracking_size_for(size) : size);
+	snprintf(remedy.text, sizeof(remedy.text),
+		 "raise 'ulimit -l' or 'sysctl kernel.perf_event_mlock_kb=%llu'",
+		 (unsigned long long)ROUND_UP(total / cpus, page_size()) >> 10);
+	return remedy;
+}
 
 /* Halves *@size until the rings fit in what we may lock. */
 static struct perch_error *map_largest(struct rings *rings, uint64_t *size, int *obstacle)
 {
-	for (;; *size /= 2) {
-		size_t tracking_size = MAX(TRACKING_SIZE, *size / TRACKING_SHARE);
+	for (const uint64_t wanted = *size;; *size /= 2) {
+		size_t tracking_size = tracking_size_for(*size);
 		int os_code = map_all(rings, *size,
 				      *obstacle ? MIN(tracking_size, *size / 2) : tracking_size);
 
 		if (!os_code)
 			break;
 		if ((os_code != EPERM && os_code != ENOMEM) || *size <= page_size())
-			return error_os(os_code, os_code == EPERM ? locked_memory_remedy : NULL,
+			return error_os(os_code,
+					os_code == EPERM ? locked_memory_remedy(rings, wanted).text
+							 : NULL,
 					"cannot map the kernel's buffers");
 		*obstacle = os_code;
 	}
@@ -152,7 +177,7 @@ struct perch_error *rings_open(struct rings *rings, const struct counters *count
 		     "each buffer has %llu KiB, the most that is allowed, not %llu KiB%s%s",
 		     (unsigned long long)got >> 10, (unsigned long long)MAX(wanted, size) >> 10,
 		     obstacle == EPERM ? "; for more, " : "",
-		     obstacle == EPERM ? locked_memory_remedy : "");
+		     obstacle == EPERM ? locked_memory_remedy(rings, wanted).text : "");
 	if (got < 2 * stack_copy)
 		return error_new("raise -m, or lower the size in --call-graph dwarf,SIZE",
 				 "a buffer of %llu KiB is too small for stack copies of %llu bytes",

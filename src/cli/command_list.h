@@ -7,6 +7,7 @@
 	X(buildid_list) \
 	X(completion) \
 	X(diff) \
+	X(doctor) \
 	X(evlist) \
 	X(export) \
 	X(flame) \
@@ -17,6 +18,7 @@
 	X(report) \
 	X(script) \
 	X(stat) \
+	X(test) \
 	X(top) \
 	X(version) \
 

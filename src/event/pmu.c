@@ -244,8 +244,7 @@ static bool config_from_name(const char *name, unsigned *config)
 	return true;
 }
 
-/* "config1:0-7,32-35" */
-static bool parse_format(char *text, struct pmu_format *format)
+bool pmu_format_parse(char *text, struct pmu_format *format)
 {
 	AUTO(vec_release) id_list bits = {};
 
@@ -281,7 +280,7 @@ struct perch_error *pmu_format(struct pmu_set *set, struct pmu *pmu, const char 
 	if (!file)
 		return NULL;
 	TRY(file_read_text(&text, "%s/format/%s", pmu->path, file));
-	if (!parse_format(text, format))
+	if (!pmu_format_parse(text, format))
 		return error_new(NULL, "'%s/format/%s' does not hold bits like config:0-7",
 				 pmu->path, file);
 	return vec_push(&pmu->formats, *format);

@@ -32,7 +32,7 @@ static struct perch_error *try_place(struct pmu_set *set, const char *place)
 	return NULL;
 }
 
-static struct perch_error *try_mounted(struct pmu_set *set)
+static struct perch_error *try_mounted(struct pmu_set *set, bool through_debugfs)
 {
 	AUTO(mounts_release) FILE *mounts = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
@@ -41,14 +41,15 @@ static struct perch_error *try_mounted(struct pmu_set *set)
 	while (mounts && !set->tracefs && getmntent_r(mounts, &mount, line, sizeof(line))) {
 		if (text_equals(mount.mnt_type, "tracefs"))
 			TRY(try_place(set, mount.mnt_dir));
-		else if (text_equals(mount.mnt_type, "debugfs"))
+		else if (through_debugfs && text_equals(mount.mnt_type, "debugfs"))
 			error_free(try_place(
 				set, NEED(arena_printf(&set->arena, "%s/tracing", mount.mnt_dir))));
 	}
 	return NULL;
 }
 
-struct perch_error *tracefs_find(struct pmu_set *set, bool may_mount, const struct notes *notes)
+static struct perch_error *find(struct pmu_set *set, bool may_mount, bool through_debugfs,
+				const struct notes *notes)
 {
 	const char *chosen = getenv("TRACEFS_PATH");
 
@@ -63,7 +64,7 @@ struct perch_error *tracefs_find(struct pmu_set *set, bool may_mount, const stru
 	}
 	TRY(try_place(set, USUAL_PLACE));
 	if (!set->tracefs)
-		TRY(try_mounted(set));
+		TRY(try_mounted(set, through_debugfs));
 	if (set->tracefs)
 		return NULL;
 	if (may_mount &&
@@ -74,6 +75,16 @@ struct perch_error *tracefs_find(struct pmu_set *set, bool may_mount, const stru
 	}
 	return error_new("run 'sudo mount -t tracefs tracefs " USUAL_PLACE "'",
 			 "tracepoints need tracefs, which is not mounted");
+}
+
+struct perch_error *tracefs_find(struct pmu_set *set, bool may_mount, const struct notes *notes)
+{
+	return find(set, may_mount, true, notes);
+}
+
+struct perch_error *tracefs_find_mounted(struct pmu_set *set)
+{
+	return find(set, false, false, NULL);
 }
 
 const char *tracepoint_path(struct pmu_set *set, const char *tracepoint, const char *file)
