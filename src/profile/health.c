@@ -117,7 +117,8 @@ static struct perch_error *examine_lines(const struct frames *frames,
 		    object->key.kind != OBJECT_FILE)
 			continue;
 		unlocated->out_of += hits;
-		if (frame->source.count)
+		if (frame->source.count ||
+		    text_equals(frame->symbol->name, "_start")) /* never has any */
 			continue;
 		TRY(object_binary(object, &binary));
 		TRY(merge_cause(
