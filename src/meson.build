@@ -284,6 +284,7 @@ library_sources = files(
 
 command_sources = files(
   'cli/annotate_options.c',
+  'cli/code_options.c',
   'cli/command.c',
   'cli/commands/annotate.c',
   'cli/commands/buildid_list.c',

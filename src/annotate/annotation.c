@@ -73,6 +73,7 @@ void annotation_release(struct annotation *annotation)
 {
 	vec_release(&annotation->lines);
 	vec_release(&annotation->sums);
+	vec_release(&annotation->call_sums);
 	vec_release(&annotation->caveats);
 	arena_release(&annotation->arena);
 	*annotation = (struct annotation){};

@@ -45,6 +45,10 @@ struct annotation_sum {
 	struct hit_count *counts;
 };
 
+/* The hottest first. */
+typedef VEC(struct annotation_sum) annotation_sums;
+typedef VEC(struct annotation_line) annotation_lines;
+
 /* A zeroed one is empty. */
 struct annotation {
 	struct object *object;
@@ -52,8 +56,9 @@ struct annotation {
 	size_t event_count;
 	struct hit_count *counts; /* the function's: exactly the sum over its lines */
 	uint64_t address;	  /* of its start */
-	VEC(struct annotation_line) lines;
-	VEC(struct annotation_sum) sums; /* the hottest first; empty with no debug information */
+	annotation_lines lines;
+	annotation_sums sums;	   /* empty with no debug information */
+	annotation_sums call_sums; /* inlined code counts at its call; empty if none has samples */
 	/* Cause and remedy, or NULL. If it is set, the lines are just the sampled addresses. */
 	const char *why_no_code;
 	VEC(const char *) caveats; /* whatever else is missing or doubtful: show each */

@@ -66,3 +66,10 @@ const char *choice_suggest(const char *typed, const struct hits *hits)
 	}
 	return suggestion.best;
 }
+
+const char *choice_sure_part(const char *typed, enum fit fit)
+{
+	const char *colon = strrchr(typed, ':');
+
+	return fit == FIT_SHORT && colon ? colon + 1 : typed;
+}

@@ -15,3 +15,5 @@ enum fit choice_fit(const char *typed, const char *name);
 enum fit choice_best_fit(const char *typed, const struct hits *hits);
 /* The function that was probably meant, if none fits; or NULL. */
 const char *choice_suggest(const char *typed, const struct hits *hits);
+/* An end of @typed that every name which fits so well holds as it is. */
+const char *choice_sure_part(const char *typed, enum fit fit);

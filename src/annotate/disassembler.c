@@ -68,6 +68,16 @@ static struct perch_error *start(struct disassembler *d, struct engine *engine, 
 	return NULL;
 }
 
+/* In some AVX-512 instructions, capstone 4 takes the index register for a vector. */
+static bool has_false_index(const cs_insn *insn)
+{
+	const char *address = strpbrk(insn->op_str, "(["),
+		   *vector = address ? strstr(address, "mm") : NULL;
+
+	return vector && vector < address + strcspn(address, ")]") &&
+	       !strstr(insn->mnemonic, "gather") && !strstr(insn->mnemonic, "scatter");
+}
+
 struct perch_error *disassembler_read(struct disassembler *disassembler, enum arch arch,
 				      struct span code, uint64_t address,
 				      struct instruction *instruction)
@@ -84,7 +94,7 @@ struct perch_error *disassembler_read(struct disassembler *disassembler, enum ar
 	if (left &&
 	    disassembler->cs_disasm_iter(engine->handle, &code.data, &left, &address,
 					 engine->room) &&
-	    !left)
+	    !left && !has_false_index(engine->room))
 		*instruction =
 			(struct instruction){ shape, engine->room->mnemonic, engine->room->op_str };
 	return NULL;

@@ -176,6 +176,22 @@ static struct perch_error *list_addresses(struct sweep *sweep)
 	return NULL;
 }
 
+static struct perch_error *add_unknown_caveat(const struct sweep *sweep)
+{
+	const struct code *code = sweep->code;
+	char remedy[96] = "";
+
+	if (code->file)
+		snprintf(remedy, sizeof(remedy),
+			 "; try objdump -d --start-address=%#" PRIx64 " --stop-address=%#" PRIx64
+			 " ",
+			 code->address, code->address + code->bytes.size);
+	return annotation_add_caveat(
+		sweep->annotation,
+		"capstone cannot read %zu of these instructions, shown as bytes%s%s",
+		sweep->unknown_count, remedy, code->file ? code->file->path : "");
+}
+
 static struct perch_error *add_caveats(const struct sweep *sweep)
 {
 	struct annotation *annotation = sweep->annotation;
@@ -185,10 +201,7 @@ static struct perch_error *add_caveats(const struct sweep *sweep)
 		TRY(annotation_add_caveat(annotation, "this is the code of vmlinux, parts of which "
 						      "the kernel patches as it runs"));
 	if (sweep->unknown_count)
-		TRY(annotation_add_caveat(annotation,
-					  "capstone does not know %zu of these instructions, which "
-					  "are shown as bytes; objdump may know them",
-					  sweep->unknown_count));
+		TRY(add_unknown_caveat(sweep));
 	if (sweep->stray_bytes)
 		TRY(annotation_add_caveat(annotation,
 					  "no instruction starts with %zu of these bytes, so what "

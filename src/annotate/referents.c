@@ -5,6 +5,10 @@
 #include "symbol/demangle.h"
 #include "symbol/elf_symbols.h"
 
+enum {
+	LONGEST_REPEATED_NAME = 32 /* that each jump within its function shows */
+};
+
 /* A slot of the GOT gets either a symbol of another file, or an address in this one. */
 struct slot {
 	const char *name;
@@ -168,7 +172,9 @@ struct perch_error *referents_print(struct referents *referents, const struct co
 	if (names && is_in_got(names, address))
 		return print_slot(names, code, address, out, referent);
 	TRY(symbol_at(code, address, referent));
-	if (referent->symbol)
+	if (referent->symbol == code->symbol && strlen(code->symbol->name) > LONGEST_REPEATED_NAME)
+		output_printf(out, " <+0x%" PRIx64 ">", referent->offset);
+	else if (referent->symbol)
 		print_name(out, referent->symbol->name, referent->offset, "");
 	else if (names && !elf_file_offset_of(code->file, address, &offset))
 		return print_variable(names, code, address, out);

@@ -67,7 +67,8 @@ static struct perch_error *find_source(struct source_files *files, struct source
 	const char *moved = NEED(arena_printf(&files->arena, "%s/%s", root,
 					      without_folders(path, roots->prefix_strip)));
 
-	return read_source(file, roots->prefix || access(moved, F_OK) == 0 ? moved : path);
+	file->is_moved = access(moved, F_OK) == 0 || (roots->prefix && access(path, F_OK) < 0);
+	return read_source(file, file->is_moved ? moved : path);
 }
 
 struct perch_error *source_files_get(struct source_files *files, const char *path,

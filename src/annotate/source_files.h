@@ -9,13 +9,14 @@
 struct source_file {
 	const char *path;    /* where it was sought */
 	const char *why_not; /* NULL if it was read */
+	bool is_moved;	     /* it is under one of the roots, so its date says little */
 	struct timespec modified;
 	struct bytes text;
 	VEC(uint32_t) starts; /* of each line */
 };
 
 struct source_roots {
-	const char *prefix;    /* goes before each path; or NULL */
+	const char *prefix;    /* is tried before each path; or NULL */
 	uint64_t prefix_strip; /* how many folders to take off the path first */
 	const char *symfs;     /* with no prefix, is tried as one; or NULL */
 };

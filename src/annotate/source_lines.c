@@ -7,6 +7,7 @@ enum doubt {
 	DOUBT_OUT_OF_REACH,
 	DOUBT_TOO_SHORT,
 	DOUBT_NEWER,
+	DOUBT_NEWER_BUT_SHOWN,
 	DOUBTS
 };
 
@@ -15,14 +16,12 @@ struct weave {
 	struct annotator *annotator;
 	struct timespec built; /* zero if unknown */
 	struct map doubts;     /* by struct source_file */
-	struct hash_index sum_index;
-	typeof(((struct annotation *)0)->lines) instructions;
+	annotation_lines instructions;
 };
 
 static void weave_release(struct weave *weave)
 {
 	map_release(&weave->doubts);
-	hash_index_release(&weave->sum_index);
 	vec_release(&weave->instructions);
 }
 
@@ -45,18 +44,29 @@ static struct perch_error *find_build_time(struct weave *weave, const struct cod
 	return NULL;
 }
 
+static const struct source_place *if_known(const struct source_place *place)
+{
+	return place->file && place->line ? place : NULL;
+}
+
 /* NULL if it has no line. */
 static const struct source_place *place_of(const struct annotation_line *line)
 {
-	const struct source_place *place = line->places.items;
+	return line->places.count ? if_known(line->places.items) : NULL;
+}
 
-	return line->places.count && place->file && place->line ? place : NULL;
+/* Likewise, in the function that was not inlined. */
+static const struct source_place *outer_place_of(const struct annotation_line *line)
+{
+	return line->places.count ? if_known(&line->places.items[line->places.count - 1]) : NULL;
 }
 
 static struct perch_error *judge_file(struct weave *weave, const struct source_place *place)
 {
 	const struct source_file *file;
 
+	if (!place)
+		return NULL;
 	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
 	struct map_entry *doubt = NEED(map_entry(&weave->doubts, (uintptr_t)file));
 
@@ -65,7 +75,9 @@ static struct perch_error *judge_file(struct weave *weave, const struct source_p
 	else if (place->line > file->starts.count)
 		doubt->number = DOUBT_TOO_SHORT;
 	else if (!doubt->number && weave->built.tv_sec && is_later(file->modified, weave->built))
-		doubt->number = DOUBT_NEWER;
+		doubt->number = file->is_moved || weave->annotator->options.shows_changed_source
+					? DOUBT_NEWER_BUT_SHOWN
+					: DOUBT_NEWER;
 	return NULL;
 }
 
@@ -80,58 +92,67 @@ static struct perch_error *find_text(struct weave *weave, const struct source_pl
 	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
 	enum doubt doubt = NEED(map_entry(&weave->doubts, (uintptr_t)file))->number;
 
-	if (!doubt || (doubt == DOUBT_NEWER && weave->annotator->options.shows_changed_source))
+	if (!doubt || doubt == DOUBT_NEWER_BUT_SHOWN)
 		*text = NEED(source_file_line(file, place->line, &weave->annotation->arena));
 	return NULL;
 }
 
-static bool is_same_line(const struct source_place *a, const struct source_place *b)
+static int compare_places(const struct source_place *a, const struct source_place *b)
 {
 	if (!a || !b)
-		return a == b;
-	return a->line == b->line && text_equals(a->file ?: "", b->file ?: "");
+		return COMPARE(!a, !b);
+	return strcmp(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 
 /* A function that is inlined twice has the same lines, but other callers. */
 static bool is_same_place(const struct annotation_line *a, const struct annotation_line *b)
 {
-	if (!place_of(a) || !place_of(b))
-		return place_of(a) == place_of(b);
-	return (a->places.count > 1) == (b->places.count > 1) &&
-	       is_same_line(place_of(a), place_of(b)) &&
-	       is_same_line(&a->places.items[a->places.count - 1],
-			    &b->places.items[b->places.count - 1]);
+	return compare_places(place_of(a), place_of(b)) == 0 &&
+	       (!place_of(a) || compare_places(outer_place_of(a), outer_place_of(b)) == 0);
 }
 
-static struct perch_error *add_to_sum(struct weave *weave, const struct annotation_line *line)
+static struct perch_error *add_to_sum(struct weave *weave, annotation_sums *sums,
+				      struct hash_index *index, struct annotation_sum sum)
 {
-	struct annotation *annotation = weave->annotation;
-	struct annotation_sum sum = { place_of(line) };
+	size_t events = weave->annotation->event_count;
 	uint64_t hash = hash_mix(0, sum.place ? sum.place->line : 0);
-	struct hash_search search = hash_search_start(&weave->sum_index, hash);
+	struct hash_search search = hash_search_start(index, hash);
 
 	for (uint32_t i; hash_search_next(&search, &i);)
-		if (is_same_line(annotation->sums.items[i].place, sum.place)) {
-			hit_counts_add(annotation->sums.items[i].counts, line->counts,
-				       annotation->event_count);
+		if (compare_places(sums->items[i].place, sum.place) == 0) {
+			hit_counts_add(sums->items[i].counts, sum.counts, events);
 			return NULL;
 		}
 	TRY(find_text(weave, sum.place, &sum.text));
-	sum.counts = NEED(arena_copy(&annotation->arena, line->counts,
-				     annotation->event_count * sizeof(*line->counts)));
-	TRY(hash_index_add(&weave->sum_index, hash, annotation->sums.count));
-	return vec_push(&annotation->sums, sum);
+	sum.counts = NEED(
+		arena_copy(&weave->annotation->arena, sum.counts, events * sizeof(*sum.counts)));
+	TRY(hash_index_add(index, hash, sums->count));
+	return vec_push(sums, sum);
 }
 
-static int compare_sums(const void *left, const void *right, void *annotation)
+static int compare_sums(const void *left, const void *right, void *event_count)
 {
 	const struct annotation_sum *a = left, *b = right;
 
-	return hit_counts_compare(a->counts, b->counts,
-				  ((struct annotation *)annotation)->event_count)
-		       ?: !a->place || !b->place ? COMPARE(!a->place, !b->place)
-		       : strcmp(a->place->file, b->place->file)
-			       ?: COMPARE(a->place->line, b->place->line);
+	return hit_counts_compare(a->counts, b->counts, *(size_t *)event_count)
+		       ?: compare_places(a->place, b->place);
+}
+
+static struct perch_error *sum_lines(struct weave *weave, annotation_sums *sums, bool by_call)
+{
+	AUTO(hash_index_release) struct hash_index index = {};
+
+	vec_for_each(line, &weave->annotation->lines) {
+		struct annotation_sum sum = { by_call ? outer_place_of(line) : place_of(line),
+					      .counts = line->counts };
+
+		if (sum.counts)
+			TRY(add_to_sum(weave, sums, &index, sum));
+	}
+	if (sums->count)
+		qsort_r(sums->items, sums->count, sizeof(*sums->items), compare_sums,
+			&weave->annotation->event_count);
+	return NULL;
 }
 
 static struct perch_error *interleave(struct weave *weave)
@@ -140,7 +161,7 @@ static struct perch_error *interleave(struct weave *weave)
 	const struct annotation_line *before = &(struct annotation_line){};
 
 	weave->instructions = annotation->lines;
-	annotation->lines = (typeof(annotation->lines)){};
+	annotation->lines = (annotation_lines){};
 	vec_for_each(line, &weave->instructions) {
 		if (!is_same_place(before, line)) {
 			struct annotation_line source = { ANNOTATION_SOURCE, .offset = line->offset,
@@ -152,13 +173,8 @@ static struct perch_error *interleave(struct weave *weave)
 			TRY(vec_push(&annotation->lines, source));
 		}
 		TRY(vec_push(&annotation->lines, *line));
-		if (line->counts)
-			TRY(add_to_sum(weave, line));
 		before = line;
 	}
-	if (annotation->sums.count)
-		qsort_r(annotation->sums.items, annotation->sums.count,
-			sizeof(struct annotation_sum), compare_sums, annotation);
 	return NULL;
 }
 
@@ -185,32 +201,45 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 					     "'%s'%s has fewer lines than the file that was "
 					     "compiled, so it is not shown",
 					     first->path, others);
-	return annotation_add_caveat(annotation, "'%s'%s is newer than the binary, so %s",
-				     first->path, others,
-				     weave->annotator->options.shows_changed_source
-					     ? "its lines may not be those that were compiled"
-					     : "it is not shown; --force shows it");
+	return annotation_add_caveat(
+		annotation, "'%s'%s is newer than the binary, so %s", first->path, others,
+		doubt == DOUBT_NEWER_BUT_SHOWN ? "its lines may not be those that were compiled"
+					       : "it is not shown; --force shows it");
+}
+
+/* Code that nobody wrote lacks nothing. */
+static struct perch_error *explain_no_lines(struct annotation *annotation, const struct code *code)
+{
+	const char *name = code->symbol->name;
+
+	if (code->why_not || text_ends_with(name, "@plt") || text_equals(name, ".plt"))
+		return NULL;
+	return annotation_add_caveat(annotation, "there is no source: %s",
+				     object_why_no_lines(code->object)
+					     ?: "its code has no line numbers");
 }
 
 struct perch_error *annotation_add_source(struct annotation *annotation,
 					  struct annotator *annotator, const struct code *code)
 {
 	AUTO(weave_release) struct weave weave = { annotation, annotator };
+	bool has_inlined_samples = false;
 
 	TRY(find_build_time(&weave, code));
 	vec_for_each(line, &annotation->lines) {
 		TRY(object_source(code->object, code->symbol->start + line->offset, &line->places));
-		if (place_of(line))
-			TRY(judge_file(&weave, place_of(line)));
+		TRY(judge_file(&weave, place_of(line)));
+		if (line->counts && line->places.count > 1) {
+			has_inlined_samples = true;
+			TRY(judge_file(&weave, outer_place_of(line)));
+		}
 	}
-	if (!weave.doubts.entries.count) {
-		if (code->why_not || strstr(code->symbol->name, "@plt"))
-			return NULL;
-		return annotation_add_caveat(annotation, "there is no source: %s",
-					     object_why_no_lines(code->object)
-						     ?: "its code has no line numbers");
-	}
+	if (!weave.doubts.entries.count)
+		return explain_no_lines(annotation, code);
 	for (enum doubt doubt = DOUBT_OUT_OF_REACH; doubt < DOUBTS; doubt++)
 		TRY(add_caveat(&weave, doubt));
+	TRY(sum_lines(&weave, &annotation->sums, false));
+	if (has_inlined_samples)
+		TRY(sum_lines(&weave, &annotation->call_sums, true));
 	return interleave(&weave);
 }

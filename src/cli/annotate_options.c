@@ -4,14 +4,6 @@
 
 #define ARGS struct annotate_args
 
-static struct perch_error *set_syntax(void *args, const char *value, UNUSED bool negated)
-{
-	((ARGS *)args)->annotator.intel_syntax = text_equals(value, "intel");
-	if (text_equals(value, "intel") || text_equals(value, "att"))
-		return NULL;
-	return error_new(NULL, "--disassembler-style is att or intel, not '%s'", value);
-}
-
 static struct perch_error *set_percent_type(void *args, const char *value, UNUSED bool negated)
 {
 	struct annotation_style *style = &((ARGS *)args)->style;
@@ -42,7 +34,7 @@ const struct option annotate_options[] = {
 	{ GROUP(input, input_options) },
 	{ 's', "symbol", FIELD(function), .value_name = "FUNCTION",
 	  .help = "annotate this function (default: each that has samples)" },
-	{ 0, "stdio", FIELD(as_text), .help = "print text, even on a terminal" },
+	{ GROUP(interface, interface_options) },
 	{ 'l', "print-line", FIELD(style.with_summary),
 	  .help = "first list the lines of source that have samples, the hottest first" },
 	{ 0, "context", CALL(set_context), .value_name = "N",
@@ -57,15 +49,9 @@ const struct option annotate_options[] = {
 	{ GROUP(report, report_table_options) },
 	{ 0, "skip-missing", FIELD(skips_missing),
 	  .help = "leave out the functions whose code is out of reach" },
-	{ 0, "source", FIELD(with_source), .help = "show source among the instructions (default)" },
+	{ GROUP(annotator, code_options) },
 	{ 'P', "full-paths", FIELD(style.with_folders), .help = "show files with their folders" },
-	{ 0, "prefix", FIELD(annotator.roots.prefix), .value_name = "DIR",
-	  .help = "look for source files under DIR" },
-	{ 0, "prefix-strip", FIELD(annotator.roots.prefix_strip), .value_name = "N",
-	  .help = "with --prefix, first take N folders off their paths" },
 	{ 0, "asm-raw", FIELD(style.with_bytes), .help = "show each instruction's bytes" },
-	{ 'M', "disassembler-style", CALL(set_syntax), .value_name = "STYLE",
-	  .help = "x86's syntax: att (default) or intel" },
 	{ GROUP(report.filter, filter_options) },
 	{ GROUP(naming, naming_options) },
 	{ 0, "stdio2", REFUSED("use --stdio, with --context to fold what is cold") },

@@ -1,22 +1,19 @@
 /* cli/annotate_options.h: the options of 'perch annotate'. */
 #pragma once
 
-#include "cli/report_options.h"
+#include "cli/code_options.h"
+#include "cli/interface.h"
 #include "view/annotation_text.h"
 
 struct annotate_args {
 	struct input_args input;
 	struct naming_args naming;
 	struct report_args report;
+	struct interface_args interface;
 	struct annotator_options annotator;
 	struct annotation_style style;
 	const char *function;
-	bool with_source, skips_missing, as_text;
+	bool skips_missing;
 };
-
-#define ANNOTATE_ARGS_DEFAULTS \
-	{ \
-		.report = REPORT_ARGS_DEFAULTS, .with_source = true \
-	}
 
 extern const struct option annotate_options[];

@@ -106,9 +106,10 @@ static void print_file_and_line(struct output *out, const struct source_place *p
 /* The file of the function's own first line. */
 static const char *home_of(const struct annotation *annotation)
 {
-	struct source_places places = annotation->lines.items[0].places;
-
-	return places.count ? places.items[places.count - 1].file ?: "" : "";
+	vec_for_each(line, &annotation->lines)
+		if (line->places.count)
+			return line->places.items[line->places.count - 1].file ?: "";
+	return "";
 }
 
 void annotation_print_place(struct output *out, const struct annotation *annotation,
@@ -176,32 +177,45 @@ static int place_width(const struct source_place *place, bool with_folders)
 			place->line);
 }
 
-static void print_summary(const struct page *page)
+static void print_sums(const struct page *page, const annotation_sums *sums)
 {
-	const struct annotation *annotation = page->annotation;
 	struct output *out = page->out;
 	bool with_folders = page->style->with_folders;
 	int width = 0;
 
-	vec_for_each(sum, &annotation->sums)
+	vec_for_each(sum, sums)
 		if (sum->place)
 			width = MAX(width, place_width(sum->place, with_folders));
-	output_text(out, "Sorted summary for file ");
-	output_name(out, annotation->object->long_name, 0);
-	output_text(out, "\n----------------------------------------------\n\n");
-	vec_for_each(sum, &annotation->sums) {
+	vec_for_each(sum, sums) {
 		print_figures(page, sum->counts);
 		output_char(out, ' ');
-		if (!sum->place) {
-			output_text(out, "(no line)\n");
-			continue;
-		}
-		print_file_and_line(out, sum->place, with_folders);
-		if (*sum->text)
+		if (sum->place)
+			print_file_and_line(out, sum->place, with_folders);
+		else
+			output_text(out, "(no line)");
+		const char *text = *sum->text || !sum->place ? sum->text : sum->place->function ?: "";
+
+		if (sum->place && *text)
 			output_repeat(out, ' ', width + 3 - place_width(sum->place, with_folders));
-		output_printf(out, "%s\n", sum->text);
+		output_text(out, *text && !*sum->text ? "in " : "");
+		output_name(out, text, 0);
+		output_char(out, '\n');
 	}
 	output_char(out, '\n');
+}
+
+static void print_summary(const struct page *page)
+{
+	const struct annotation *annotation = page->annotation;
+
+	output_text(page->out, "Sorted summary for file ");
+	output_name(page->out, annotation->object->long_name, 0);
+	output_text(page->out, "\n----------------------------------------------\n\n");
+	print_sums(page, &annotation->sums);
+	if (!annotation->call_sums.count)
+		return;
+	output_text(page->out, "With inlined code counted at its call:\n\n");
+	print_sums(page, &annotation->call_sums);
 }
 
 static void print_title(struct page *page, const struct report_table *table)
@@ -255,7 +269,7 @@ static void print_heading(const struct page *page)
 			out, "%s%.2f%%", i ? ", " : "",
 			percent_of(annotation->counts[i].period, page->hits->totals[i].period));
 	output_text(out, " of the recording");
-	if (annotation->lines.count && *home_of(annotation)) {
+	if (*home_of(annotation)) {
 		output_text(out, ", from ");
 		output_name(out, home_of(annotation), 0);
 	}

@@ -1,4 +1,6 @@
 /* perch annotate */
+#include <inttypes.h>
+
 #include "annotate/choice.h"
 #include "cli/annotate_options.h"
 #include "symbol/demangle.h"
@@ -8,6 +10,7 @@
 struct run {
 	struct annotate_args args;
 	char *demangled; /* the function's name, if it was typed mangled */
+	struct journal journal;
 	struct input input;
 	struct annotator *annotator;
 	struct report report;
@@ -26,6 +29,7 @@ static void run_release(struct run *run)
 	report_release(&run->report);
 	annotator_release(&run->annotator);
 	input_release(&run->input);
+	journal_release(&run->journal);
 	free(run->demangled);
 	report_args_release(&run->args.report);
 }
@@ -43,24 +47,19 @@ static struct perch_error *check_args(struct annotate_args *args, char **operand
 	if (args->style.shows_samples && args->style.shows_period)
 		return error_new("give one of them",
 				 "-n and --show-total-period use the same column");
-	if (args->annotator.roots.prefix_strip && !args->annotator.roots.prefix)
-		return error_new(NULL, "--prefix-strip needs --prefix");
-	if (args->style.with_summary && !args->with_source)
+	if (args->style.with_summary && args->annotator.without_source)
 		return error_new("give one of them",
 				 "-l needs the lines that --no-source leaves out");
-	return NULL;
+	return code_options_complete(&args->annotator, &args->naming, args->input.force);
 }
 
-static struct perch_error *start_annotator(struct run *run)
+static bool needs_text(const struct annotate_args *args)
 {
-	struct annotate_args *args = &run->args;
-	struct annotator_options *options = &args->annotator;
+	const struct annotation_style *style = &args->style;
 
-	options->without_source = !args->with_source;
-	options->roots.symfs = args->naming.symfs;
-	options->shows_changed_source = args->input.force || options->roots.prefix;
-	options->machine = profile_naming(run->input.recording, NULL).machine;
-	return annotator_new(options, &run->annotator);
+	return style->with_summary || style->folds || style->with_bytes || style->with_folders ||
+	       style->shows_samples || style->shows_period || style->is_global ||
+	       style->counts_samples || args->skips_missing;
 }
 
 static struct perch_error *read_hits(struct run *run)
@@ -162,6 +161,26 @@ static struct perch_error *print_function(struct run *run, size_t table,
 	return output_flush(out);
 }
 
+static void warn_of_gaps(const struct run *run, const struct notes *notes)
+{
+	uint64_t nameless = 0;
+
+	vec_for_each(hits, &run->hits)
+		for (size_t i = 0; i < hits->event_count; i++)
+			nameless += hits->nameless[i].samples;
+	if (nameless && !run->args.function)
+		note(notes, NOTE_WARNING, "left out: %" PRIu64 " sample%s in no named function",
+		     nameless, nameless == 1 ? "" : "s");
+	if (run->with_caveats)
+		note(notes, NOTE_WARNING,
+		     "%zu of %zu listings have caveats: see their lines marked '!'",
+		     run->with_caveats, run->chosen);
+	if (!run->chosen && run->report.ledger.sample_count)
+		note(notes, NOTE_WARNING,
+		     "no named function has samples that pass the filters and --percent-limit");
+	profile_warn(run->input.profile);
+}
+
 static struct perch_error *print_functions(struct run *run, struct invocation *invocation)
 {
 	TRY(command_page(invocation));
@@ -169,31 +188,59 @@ static struct perch_error *print_functions(struct run *run, struct invocation *i
 		vec_for_each(function, &run->hits.items[i].functions)
 			if (is_chosen(run, &run->hits.items[i], function))
 				TRY(print_function(run, i, function));
-	if (run->with_caveats)
-		note(&invocation->notes, NOTE_WARNING,
-		     "%zu of %zu listings lack something; their lines that start with '!' say what",
-		     run->with_caveats, run->chosen);
-	if (!run->chosen && run->report.ledger.sample_count)
-		note(&invocation->notes, NOTE_WARNING,
-		     "no named function has samples that pass the filters and --percent-limit");
-	profile_warn(run->input.profile);
+	warn_of_gaps(run, &invocation->notes);
 	if (run->args.function && run->chosen && !run->with_code && !run->args.skips_missing)
 		invocation->status = STATUS_FAILURE;
 	return NULL;
 }
 
+/* Where several functions or events fit, the user picks from the table. */
+static struct perch_error *browse(struct run *run, struct screen *screen)
+{
+	struct browser_options options = { &run->report, .path = run->input.path,
+					   .style = run->args.report.style,
+					   .journal = &run->journal,
+					   .annotating = run->args.annotator };
+	const struct hit_function *only = NULL;
+	size_t count = 0;
+
+	vec_for_each(hits, &run->hits)
+		vec_for_each(function, &hits->functions)
+			if (is_chosen(run, hits, function) && !count++ && hits == run->hits.items)
+				only = function;
+	if (run->args.function && count == 1 && only) {
+		options.only_object = only->object;
+		options.only_symbol = only->symbol;
+	} else if (run->args.function) {
+		run->report.options.function_part = choice_sure_part(run->args.function, run->fit);
+	}
+	journal_begin_verdict(&run->journal);
+	profile_warn(run->input.profile);
+	journal_end_verdict(&run->journal);
+	return browser_run(screen, &options);
+}
+
 static struct perch_error *run_annotate(struct invocation *invocation)
 {
-	AUTO(run_release) struct run run = { .args = ANNOTATE_ARGS_DEFAULTS };
+	AUTO(run_release) struct run run = { .args.report = REPORT_ARGS_DEFAULTS };
+	AUTO(screen_release) struct screen *screen = NULL;
+	struct annotate_args *args = &run.args;
 
-	TRY(command_parse(invocation, &run.args));
-	TRY(command_misused(invocation, check_args(&run.args, invocation->argv)));
-	TRY(input_open(&run.input, invocation, &run.args.input, false));
-	TRY(start_annotator(&run));
+	TRY(command_parse(invocation, args));
+	TRY(command_misused(invocation, check_args(args, invocation->argv)));
+	args->interface.needs_text = needs_text(args);
+	TRY(interface_choose(&args->interface, invocation, &args->report));
+	if (args->interface.wants_browser)
+		journal_open(&run.journal, &invocation->notes);
+	TRY(input_open(&run.input, invocation, &args->input, false));
+	args->annotator.machine = features_text(&run.input.recording->features, FEATURE_ARCH);
+	TRY(annotator_new(&args->annotator, &run.annotator));
 	TRY(read_hits(&run));
-	if (run.args.function)
+	if (args->function)
 		TRY(choose_function(&run));
-	return print_functions(&run, invocation);
+	if (run.hits.count)
+		TRY(interface_open(&args->interface, invocation, &screen));
+	return screen ? browse(&run, screen) : print_functions(&run, invocation);
 }
 
 const struct command annotate_command = {

@@ -1,5 +1,6 @@
 /* perch report */
 #include "base/text.h"
+#include "cli/code_options.h"
 #include "cli/interface.h"
 #include "view/header.h"
 #include "view/health.h"
@@ -11,6 +12,7 @@ struct args {
 	struct naming_args naming;
 	struct report_args report;
 	struct interface_args interface;
+	struct annotator_options annotator;
 	bool header, header_only, full_header, stats, dump;
 	bool thread_counts, counts_as_list, health, as_json;
 };
@@ -47,6 +49,7 @@ static const struct option options[] = {
 	{ 0, "disable-order", FIELD(report.report.is_in_file_order),
 	  .help = "take records in the file's order" },
 	{ GROUP(naming, naming_options) },
+	{ GROUP(annotator, code_options) },
 	{ 0, "tasks", REFUSED("use 'perch script --show-task-events'") },
 	{ 0, "mmaps", REFUSED("use 'perch script --show-mmap-events'") },
 	{ 0, "samples", REFUSED("'perch script' prints single samples") },
@@ -62,12 +65,8 @@ static const struct option options[] = {
 	{ 0, "addr2line-style", BUILT_IN },
 	{ 0, "unwind-style", BUILT_IN },
 	{ 0, "objdump", BUILT_IN },
-	{ 0, "disassembler-style", FOR_ANNOTATE },
 	{ 0, "asm-raw", FOR_ANNOTATE },
-	{ 0, "source", FOR_ANNOTATE },
 	{ 0, "percent-type", FOR_ANNOTATE },
-	{ 0, "prefix", FOR_ANNOTATE },
-	{ 0, "prefix-strip", FOR_ANNOTATE },
 	{},
 };
 
@@ -117,12 +116,10 @@ static struct perch_error *browse(struct run *run, struct screen *screen)
 	journal_begin_verdict(&run->journal);
 	profile_warn(run->input.profile);
 	journal_end_verdict(&run->journal);
-	return browser_run(
-		screen, &(struct browser_options){
-				&run->report, .path = run->input.path,
-				.style = run->args.report.style, .journal = &run->journal,
-				.annotating = { .roots.symfs = run->args.naming.symfs,
-						.shows_changed_source = run->args.input.force } });
+	return browser_run(screen, &(struct browser_options){ &run->report, .path = run->input.path,
+							      .style = run->args.report.style,
+							      .journal = &run->journal,
+							      .annotating = run->args.annotator });
 }
 
 static struct perch_error *show_report(struct run *run, struct invocation *invocation)
@@ -185,6 +182,8 @@ static struct perch_error *run_report(struct invocation *invocation)
 		return command_misused(
 			invocation,
 			error_new("'perch export' gives a profile as JSON", "-j is for --health"));
+	TRY(command_misused(invocation, code_options_complete(&args->annotator, &args->naming,
+							      args->input.force)));
 	args->interface.needs_text = args->thread_counts || args->header || args->header_only ||
 				     args->stats || args->dump || args->health;
 	TRY(interface_choose(&args->interface, invocation, &args->report));
