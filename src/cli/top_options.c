@@ -152,6 +152,7 @@ const struct option top_options[] = {
 	{ 0, "show-on-off-events", REPORT(event_switch.passes_own),
 	  .help = "count the samples that work those switches, too" },
 	{ GROUP(naming, naming_options) },
+	{ GROUP(annotator, code_options) },
 	{ GROUP(verbosity, verbosity_options) },
 
 	{ 0, "no-bpf-event", NO_EFFECT("BPF programs are known by name only") },
@@ -171,12 +172,8 @@ const struct option top_options[] = {
 	{ 0, "ignore-vmlinux", REFUSED("give --kallsyms to choose where names come from") },
 	{ 0, "addr2line", BUILT_IN },
 	{ 0, "objdump", BUILT_IN },
-	{ 'M', "disassembler-style", FOR_ANNOTATE },
 	{ 0, "sym-annotate", FOR_ANNOTATE },
 	{ 0, "asm-raw", FOR_ANNOTATE },
-	{ 0, "source", FOR_ANNOTATE },
-	{ 0, "prefix", FOR_ANNOTATE },
-	{ 0, "prefix-strip", FOR_ANNOTATE },
 	{},
 };
 
@@ -199,6 +196,8 @@ struct perch_error *top_args_parse(struct top_args *args, struct invocation *inv
 	TRY(command_parse(invocation, args));
 	command_set_verbosity(invocation, &args->verbosity);
 	TRY(command_misused(invocation, check(args)));
+	TRY(command_misused(invocation,
+			    code_options_complete(&args->annotator, &args->naming, false)));
 	args->live.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
 	args->live.naming =
 		(struct symbols_options){ args->naming.symfs, args->naming.kallsyms,

@@ -1,6 +1,7 @@
 /* cli/top_options.h: the options of top: some of record's, some of report's, and its own. */
 #pragma once
 
+#include "cli/code_options.h"
 #include "cli/interface.h"
 #include "cli/record_options.h"
 #include "view/live.h"
@@ -10,6 +11,7 @@ struct top_args {
 	struct record_args record;
 	struct report_args report;
 	struct naming_args naming;
+	struct annotator_options annotator;
 	struct interface_args interface;
 	struct verbosity_args verbosity;
 	struct live_options live;

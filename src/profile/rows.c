@@ -331,7 +331,9 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	for (size_t i = 0; i < options->event_count; i++)
 		builder.member_of_event[options->events[i]->index] = i + 1;
 	TRY(walk_cells(&builder));
-	return options->with_paths ? collect_paths(&builder) : NULL;
+	if (!options->with_paths || options->least_for_paths == UINT64_MAX)
+		return NULL;
+	return collect_paths(&builder);
 }
 
 void rows_release(struct rows *rows)

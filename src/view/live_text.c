@@ -43,6 +43,7 @@ static struct perch_error *print_table(struct output *out, const struct report *
 		output_printf(out, "', event count (approx.): %" PRIu64 "\n",
 			      layout.totals.items[i].period);
 	}
+	report_print_fixed_values(out, report);
 	table_print_headings(out, &layout);
 	TRY(table_print_body(out, &layout, &rows));
 	output_char(out, '\n');

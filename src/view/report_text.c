@@ -6,11 +6,8 @@
 #include "data/event_features.h"
 #include "view/table_text.h"
 
-static void print_preamble(struct output *out, const struct report *report,
-			   const struct report_style *style)
+void report_print_fixed_values(struct output *out, const struct report *report)
 {
-	if (!style->has_header)
-		output_text(out, "# Add --header to see where and how this was recorded.\n#\n");
 	vec_for_each(key, &report->columns.keys) {
 		const char *value = table_fixed_value(report, *key);
 
@@ -20,6 +17,14 @@ static void print_preamble(struct output *out, const struct report *report,
 			output_char(out, '\n');
 		}
 	}
+}
+
+static void print_preamble(struct output *out, const struct report *report,
+			   const struct report_style *style)
+{
+	if (!style->has_header)
+		output_text(out, "# Add --header to see where and how this was recorded.\n#\n");
+	report_print_fixed_values(out, report);
 	output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 		      profile_lost_samples(report->scope.profile));
 }

@@ -20,6 +20,8 @@ struct row_limits {
 	uint64_t most_rows, least_samples;
 };
 
+/* A comment for each key that a filter leaves one value, and so no column. */
+void report_print_fixed_values(struct output *out, const struct report *report);
 /* After report_name(). */
 MUST_USE struct perch_error *report_print(struct output *out, const struct report *report,
 					  const struct report_style *style);

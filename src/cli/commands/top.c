@@ -65,6 +65,16 @@ static struct perch_error *print_until_stopped(struct top *top, struct output *o
 	return NULL;
 }
 
+/* So that a mistake shows before the screen is taken. */
+static struct perch_error *check_report(struct top *top, struct invocation *invocation)
+{
+	const struct recording *recording = &top->live.session.recording;
+	AUTO(report_release) struct report trial = {};
+
+	TRY(report_args_complete(&top->args.report, invocation, recording));
+	return report_plan(&trial, &top->args.report.report, recording);
+}
+
 static struct perch_error *run_top(struct invocation *invocation)
 {
 	AUTO(top_release) struct top top = { .args = TOP_ARGS_DEFAULTS };
@@ -76,7 +86,7 @@ static struct perch_error *run_top(struct invocation *invocation)
 	TRY(top_args_parse(args, invocation));
 	TRY(interface_choose(&args->interface, invocation, &args->report));
 	TRY(session_open(&top.live.session, &args->record.events, &args->record.recorder.session));
-	TRY(report_args_complete(&args->report, invocation, &top.live.session.recording));
+	TRY(command_misused(invocation, check_report(&top, invocation)));
 	TRY(interface_open(&args->interface, invocation, &top.screen));
 	if (top.screen)
 		journal_hold(&top.journal);
@@ -87,14 +97,9 @@ static struct perch_error *run_top(struct invocation *invocation)
 		return print_until_stopped(&top, &invocation->out,
 					   isatty(STDOUT_FILENO) && terminal &&
 						   strcmp(terminal, "dumb") != 0);
-	return browser_run(top.screen,
-			   &(struct browser_options){ top.live.report,
-						      &top.live,
-						      NULL,
-						      args->report.style,
-						      args->limits,
-						      &top.journal,
-						      { .roots.symfs = args->naming.symfs } });
+	return browser_run(top.screen, &(struct browser_options){ top.live.report, &top.live, NULL,
+								  args->report.style, args->limits,
+								  &top.journal, args->annotator });
 }
 
 const struct command top_command = {

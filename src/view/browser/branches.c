@@ -11,6 +11,8 @@ struct walk {
 	outline_lines *out;
 	uint64_t total;
 	struct call_threshold threshold;
+	bool downwards, skips_own;
+	bool starts_at_row;   /* otherwise the tree has whole stacks */
 	VEC(uint8_t) matches; /* by site: whether it is the row's, plus one */
 	VEC(struct row_path) paths;
 };
@@ -63,10 +65,10 @@ enum fold branches_fold(const struct outline *outline, struct outline_line *line
 
 /* Leaves *@at at the depth if the row is nowhere on the path. */
 static struct perch_error *find_row_on_path(struct walk *walk, const struct site_path *path,
-					    bool downwards, uint32_t *at)
+					    uint32_t *at)
 {
 	for (*at = 0; *at < path->depth; ++*at) {
-		site_id id = path->sites[downwards ? path->depth - 1 - *at : *at];
+		site_id id = path->sites[walk->downwards ? path->depth - 1 - *at : *at];
 		uint8_t *match = &walk->matches.items[id];
 		bool has;
 
@@ -80,31 +82,44 @@ static struct perch_error *find_row_on_path(struct walk *walk, const struct site
 	return NULL;
 }
 
-/* Otherwise the tree has whole stacks. */
-static bool starts_at_row(const struct rows *rows, bool downwards)
+/* Cuts the row's path @i down to what lies beyond the row. *@is_empty if nothing does. */
+static struct perch_error *find_path(struct walk *walk, size_t i, struct row_path *found,
+				     bool *is_empty)
 {
-	return rows_have_site_key(rows, false) && (!downwards || rows->options.with_children);
+	const struct rows *rows = walk->row.rows;
+	struct row_path known = walk->row.row->paths[i];
+	const struct site_path *path =
+		&rows->sites->paths.items[rows->ledger->cells.items[known.cell].stack];
+
+	*found = (struct row_path){ known.cell, walk->starts_at_row ? known.start : 0 };
+	/* The rows know where a caller is in their own direction. A sampled place has 0. */
+	if (walk->starts_at_row && (!known.start || walk->downwards != rows->options.callers_first))
+		TRY(find_row_on_path(walk, path, &found->start));
+	if (walk->starts_at_row && found->start < path->depth)
+		found->start += walk->skips_own;
+	else if (!walk->downwards)
+		found->start = 0;
+	*is_empty = found->start == path->depth;
+	return NULL;
 }
 
-static struct perch_error *start_tree(struct walk *walk, bool downwards)
+static struct perch_error *check_empty(struct walk *walk, bool *is_empty)
+{
+	*is_empty = true;
+	for (size_t i = 0; *is_empty && i < walk->row.row->path_count; i++)
+		TRY(find_path(walk, i, &(struct row_path){}, is_empty));
+	return NULL;
+}
+
+static struct perch_error *start_tree(struct walk *walk)
 {
 	struct rows rows = *walk->row.rows;
 	struct row row = *walk->row.row;
-	bool is_cut = starts_at_row(&rows, downwards), skips_own = rows_have_site_key(&rows, true);
 
 	TRY(vec_resize(&walk->paths, row.path_count));
-	for (size_t i = 0; i < row.path_count; i++) {
-		uint32_t cell = row.paths[i].cell, at = 0;
-		const struct site_path *path =
-			&rows.sites->paths.items[rows.ledger->cells.items[cell].stack];
-
-		if (is_cut) {
-			TRY(find_row_on_path(walk, path, downwards, &at));
-			at = at < path->depth ? at + skips_own : downwards ? at : 0;
-		}
-		walk->paths.items[i] = (struct row_path){ cell, at };
-	}
-	rows.options.callers_first = downwards;
+	for (size_t i = 0; i < row.path_count; i++)
+		TRY(find_path(walk, i, &walk->paths.items[i], &(bool){ false }));
+	rows.options.callers_first = walk->downwards;
 	row.paths = walk->paths.items;
 	walk->outline->tree.steps = &walk->outline->report->steps;
 	TRY(call_tree_start(&walk->outline->tree, &rows, &row));
@@ -203,18 +218,26 @@ static struct perch_error *list_tree(struct walk *walk, const struct outline_lin
 		{ "stacks, from the sampled function", "stacks, from the root" },
 		{ "called by", "calls" },
 	};
-	struct outline_line line = line_under(
-		row, LINE_TREE, headings[starts_at_row(walk->row.rows, downwards)][downwards]);
+	const struct rows *rows = walk->row.rows;
+	bool is_empty;
 
-	TRY(start_tree(walk, downwards));
-	if (node_at(walk, 0)->own_samples == node_at(walk, 0)->samples)
+	walk->downwards = downwards;
+	walk->skips_own = rows_have_site_key(rows, true);
+	walk->starts_at_row =
+		rows_have_site_key(rows, false) && (!downwards || rows->options.with_children);
+	TRY(check_empty(walk, &is_empty));
+	if (is_empty)
 		return NULL;
+	struct outline_line line =
+		line_under(row, LINE_TREE, headings[walk->starts_at_row][downwards]);
 	enum fold fold = branches_fold(walk->outline, &line, *otherwise);
-	bool is_deep = fold == FOLD_DEEP;
 
 	*otherwise = FOLD_CLOSED;
 	TRY(vec_push(walk->out, line));
-	return fold == FOLD_CLOSED ? NULL : list_children(walk, 0, &line, is_deep);
+	if (fold == FOLD_CLOSED)
+		return NULL;
+	TRY(start_tree(walk));
+	return list_children(walk, 0, &line, fold == FOLD_DEEP);
 }
 
 struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,

@@ -287,10 +287,7 @@ struct perch_error *code_screen_run(struct browser *browser, struct object *obje
 		browser_say(browser, "%s", failure->message);
 		return NULL;
 	}
-	browser_say(browser, "Disassembling %s...", symbol->name);
-	draw_footer(browser, "");
-	screen_show(browser->screen);
-	browser->message[0] = '\0';
+	show_busy(browser);
 	TRY(collect_hits(&session));
 	return show_function(&session, object, symbol);
 }

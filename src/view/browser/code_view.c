@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "view/annotation_text.h"
 #include "view/percent.h"
 
 enum {
@@ -101,14 +102,24 @@ static void draw_instruction(const struct code_view *view, struct pen *pen,
 	}
 }
 
-static void draw_source(struct pen *pen, const struct annotation_line *line)
+static void draw_source(const struct code_view *view, struct pen *pen,
+			const struct annotation_line *line)
 {
-	pen_blanks(pen, LOOK_PLAIN, 1);
-	draw_place(pen, LOOK_FAINT, line);
-	pen_blanks(pen, LOOK_PLAIN, 2);
-	pen_text(pen, LOOK_ACCENT, line->text + strspn(line->text, " "));
-	if (line->places.count > 1 && line->places.items->function)
-		pen_printf(pen, LOOK_FAINT, "  (inlined %s)", line->places.items->function);
+	struct output *place = &view->session->browser->cell;
+
+	if (!line->places.count) {
+		pen_text(pen, LOOK_FAINT, " (no line)");
+		return;
+	}
+	if (*line->text) {
+		pen_printf(pen, LOOK_FAINT, " %" PRIu32 "  ", line->places.items->line);
+		pen_text(pen, LOOK_ACCENT, line->text + strspn(line->text, " "));
+	}
+	place->size = 0;
+	annotation_print_place(place, &view->annotation, line, false);
+	output_char(place, '\0');
+	if (!place->os_code && *place->data)
+		pen_printf(pen, LOOK_FAINT, "%s%s", *line->text ? "  // " : " ", place->data);
 }
 
 static void draw_title(const struct code_view *view, struct pen pen)
@@ -188,7 +199,7 @@ void code_view_draw(struct code_view *view)
 		draw_figures(view, &pen, is_source ? NULL : line->counts);
 		pen_printf(&pen, LOOK_ACCENT, " %-*s", GUTTER_WIDTH, gutter_of(arrow, i));
 		if (is_source)
-			draw_source(&pen, line);
+			draw_source(view, &pen, line);
 		else
 			draw_instruction(view, &pen, line);
 		pen_finish(&pen, LOOK_PLAIN);

@@ -5,17 +5,29 @@ static bool applies(const struct browser *browser, const struct binding *binding
 	return !(binding->flags & (browser->options.live ? ONLY_SAVED : ONLY_LIVE));
 }
 
-struct perch_error *bindings_run(struct browser *browser, const struct binding *bindings,
-				 void *context, int key)
+static const struct binding *find_binding(const struct browser *browser,
+					  const struct binding *bindings, int key)
 {
-	if (key == PRESS_NOTHING || key == PRESS_QUIT)
-		return NULL;
 	for (const struct binding *binding = bindings; binding->label; binding++)
 		for (const int *known = binding->keys; *known; known++)
 			if (*known == key && applies(browser, binding))
-				return binding->run(context, key);
-	browser_say(browser, "That key does nothing here; ? lists the keys");
+				return binding;
 	return NULL;
+}
+
+struct perch_error *bindings_run(struct browser *browser, const struct binding *bindings,
+				 void *context, int key)
+{
+	const struct binding *binding = find_binding(browser, bindings, key);
+	const size_t many_cells = 200000;
+
+	if (!binding && key != PRESS_NOTHING && key != PRESS_QUIT)
+		browser_say(browser, "That key does nothing here; ? lists the keys");
+	if (!binding)
+		return NULL;
+	if (binding->flags & IS_SLOW && browser->outline.report->ledger.cells.count > many_cells)
+		show_busy(browser);
+	return binding->run(context, key);
 }
 
 struct perch_error *bindings_show(struct browser *browser, const struct binding *bindings)

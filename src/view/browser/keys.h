@@ -6,7 +6,8 @@
 enum {
 	IN_MENU = 1,
 	ONLY_LIVE = 2,
-	ONLY_SAVED = 4
+	ONLY_SAVED = 4,
+	IS_SLOW = 8 /* on a large profile */
 };
 
 /* One with no keys is only for the help. A table ends with {}. */

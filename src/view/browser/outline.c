@@ -21,8 +21,8 @@ static struct perch_error *build_rows(struct outline *outline)
 	forget_rows(outline);
 	report->options.is_relative = outline->is_relative;
 	report->options.sort_event = outline->sort_event;
-	options.with_paths &= outline->wants_paths;
-	options.least_for_paths = 0;
+	/* Their depth breaks ties, so the paths are measured even when none is collected. */
+	options.least_for_paths = outline->wants_paths ? 0 : UINT64_MAX;
 	TRY(zoom_rows(&outline->zoom, report, options, outline->style.is_hierarchy,
 		      &outline->rows));
 	TRY(table_layout_init(&outline->layout, report, &outline->style, &outline->rows));
@@ -216,7 +216,7 @@ static struct perch_error *relist_row(struct outline *outline, size_t line)
 static bool want_paths(struct outline *outline)
 {
 	outline->wants_paths = true;
-	return outline->report->with_trees && !outline->rows.options.with_paths;
+	return outline->report->with_trees && outline->rows.options.least_for_paths;
 }
 
 struct perch_error *outline_toggle(struct outline *outline, size_t line, bool is_deep)

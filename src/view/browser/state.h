@@ -47,6 +47,8 @@ void table_screen_print(struct browser *browser, struct output *out);
 
 /* The last two lines of a screen: the verdict, and the message or else "KEY what\tKEY what...". */
 void draw_footer(struct browser *browser, const char *hints);
+/* Says so at once, before slow work. */
+void show_busy(struct browser *browser);
 void verdict_print_warning(struct output *out, const char *text);
 /* Shows a page with @text, and then all the notes and the profile's health. */
 MUST_USE struct perch_error *verdict_show(struct browser *browser, struct output *text);

@@ -54,7 +54,7 @@ static void fit_names(struct grid *grid, int screen_width)
 		vec_for_each(column, &layout->columns)
 			needed += gap_before(column) +
 				  (is_last(layout, column)
-					   ? (int)MIN(column->width, (size_t)screen_width * 2 / 5)
+					   ? (int)MIN(column->width, (size_t)screen_width * 3 / 8)
 					   : width_of(grid, column));
 		if (needed <= screen_width)
 			break;
@@ -228,6 +228,14 @@ static bool draw_conditions(const struct outline *outline, struct pen pen)
 						   outline->rows.options.events[0])
 					      .period),
 			   outline->is_relative ? ", shown as 100%" : " of all");
+	vec_for_each(key, &outline->report->columns.keys) { /* these have no column */
+		const char *value = table_fixed_value(outline->report, *key);
+
+		if (value) {
+			draw_condition(&pen, &count, (*key)->name, " ");
+			pen_text(&pen, LOOK_STRONG, value);
+		}
+	}
 	if (*outline->search)
 		draw_condition(&pen, &count, "names with ", outline->search);
 	if (outline->style.percent_limit) {

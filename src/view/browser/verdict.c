@@ -49,6 +49,15 @@ void draw_footer(struct browser *browser, const char *hints)
 	pen_finish(&pen, LOOK_BAR);
 }
 
+void show_busy(struct browser *browser)
+{
+	struct pen pen = pen_at(browser->screen, -1);
+
+	pen_text(&pen, LOOK_BAR, " Working...");
+	pen_finish(&pen, LOOK_BAR);
+	screen_show(browser->screen);
+}
+
 static void print_paragraph(struct output *out, const char *label, const char *text)
 {
 	output_text(out, label);
