@@ -345,13 +345,21 @@ bool elf_file_has_section(struct elf_file *file, const char *name)
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
+	bool is_found = false;
+
+	/* .bss starts in the last page of its segment's mapping, beyond the segment's own bytes. */
 	vec_for_each(segment, &file->segments) {
-		if (segment->type == PT_LOAD && offset - segment->offset < segment->file_size) {
-			*address = offset - segment->offset + segment->address;
-			return true;
-		}
+		uint64_t within = offset - segment->offset;
+
+		if (segment->type != PT_LOAD ||
+		    within >= MAX(segment->file_size, segment->memory_size))
+			continue;
+		*address = segment->address + within;
+		is_found = true;
+		if (within < segment->file_size)
+			break;
 	}
-	return false;
+	return is_found;
 }
 
 static const struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)

@@ -276,3 +276,13 @@ def test_every_flag_of_perf_is_built_or_refused_by_name(perch, new_perf):
     assert len(flags) > 50
     for flag in filter(None, sum(flags, ())):
         assert "unknown option" not in perch("script", flag, status=None).stderr
+
+
+@pytest.mark.parametrize("layout", ["-pie", "-no-pie"])
+def test_a_fault_names_the_variable(perch, new_perf, build, layout):
+    perch("record", "-o", "perf.data", "-d", "-e", "page-faults:u", "-c", 1, build("touches_data.c", layout))
+    args = ["script", "-F", "addr,sym,symoff,dso"]
+    ours, theirs = ([line for line in tool(*args).stdout.splitlines() if "touches_data" in line]
+                    for tool in (perch, new_perf))
+    assert {"constant+0x80000", "filled+0x80000", "zeroed+0x5"} <= {line.split()[1] for line in ours}
+    assert ours == theirs
