@@ -110,7 +110,7 @@ static void choose_fields(const struct plan *plan, struct event *event)
 		{ options->with_address, PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC },
 		{ options->with_data_source, PERF_SAMPLE_DATA_SRC },
 		{ options->with_physical_address, PERF_SAMPLE_PHYS_ADDR },
-		{ options->with_weight, PERF_SAMPLE_WEIGHT_STRUCT },
+		{ options->with_weight || event->retire_latency, PERF_SAMPLE_WEIGHT_STRUCT },
 		{ options->with_transaction, PERF_SAMPLE_TRANSACTION },
 		{ options->with_data_page_size, PERF_SAMPLE_DATA_PAGE_SIZE },
 		{ options->with_code_page_size, PERF_SAMPLE_CODE_PAGE_SIZE },
@@ -253,6 +253,11 @@ static struct perch_error *configure_event(struct plan *plan, struct event *even
 
 	if (event->tool)
 		return error_new("'perch stat' shows it", "%s cannot be sampled", event->name);
+	if (event->retire_latency && !attr->precise_ip && !event->most_precise)
+		note(plan->notes, NOTE_WARNING,
+		     "the retire latencies of %s will be 0, as only precise hardware samples have "
+		     "them; add :p, on an Intel CPU with timed PEBS",
+		     event->name);
 	TRY(set_rate(plan, event));
 	choose_fields(plan, event);
 	TRY(set_branches(plan, event));

@@ -20,6 +20,12 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 	}
 	if (worst && !any_counts)
 		return TAKE(worst->refusal);
+	vec_for_each(event, &readings->list->events)
+		if (event->retire_latency)
+			note(notes, NOTE_WARNING,
+			     "%s has no value, as a retire latency (:R) comes only from samples; "
+			     "use 'perch record', then 'perch report -s local_retire_lat'",
+			     event->name);
 	for (size_t i = 0; i < counters->events.count; i++)
 		if (counters->events.items[i].refusal)
 			note(notes,

@@ -33,6 +33,8 @@ static bool happens_in_kernel(const struct event *event)
 
 static enum event_state state_of(const struct event *event, const struct opened_event *opened)
 {
+	if (event->retire_latency)
+		return EVENT_UNSUPPORTED;
 	if (opened->refusal)
 		return opened->is_unsupported ? EVENT_UNSUPPORTED : EVENT_REFUSED;
 	return opened->lost_kernel && happens_in_kernel(event) ? EVENT_BLIND : EVENT_COUNTING;
@@ -91,6 +93,8 @@ struct perch_error *meters_start(struct meters *meters, bool time_each_thread)
 		if (i == readings->states.count) /* only the first run sees it lose the kernel */
 			TRY(vec_push(&readings->states, state_of(event, opened)));
 		TRY(vec_push(&meters->first_of_event, readings->meters.count));
+		if (event->retire_latency)
+			continue;
 		if (event->tool)
 			TRY(add_tool_meters(meters, i, time_each_thread));
 		vec_for_each(counter, &opened->counters)
@@ -199,7 +203,7 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 	reading_parse(&c, first->attr.read_format,
 		      &reading); /* a failed pinned event gives nothing */
 	for (size_t i = leader; i < end; i++) {
-		if (site >= opened[i].counters.count)
+		if (site >= opened[i].counters.count || first[i - leader].retire_latency)
 			continue;
 		struct meter *meter =
 			&meters->readings->meters.items[meters->first_of_event.items[i] + site];

@@ -60,10 +60,26 @@ static struct perch_error *keep_one_pmu(struct event_list *list, const char *pmu
 	return NULL;
 }
 
+/* It has no count to take, but the rest of its group may. */
+static void make_placeholder(struct event *event)
+{
+	event->attr = (struct attr){ .type = PERF_TYPE_SOFTWARE,
+				     .config = PERF_COUNT_SW_DUMMY,
+				     .exclude_kernel = 1,
+				     .pinned = event->attr.pinned,
+				     .exclusive = event->attr.exclusive };
+	event->levels_given = true;
+	event->most_precise = false;
+	event->filter = NULL;
+	event->unit = "";
+}
+
 static void set_attr(struct event *event, bool is_grouped, const struct plan_options *options)
 {
 	struct attr *attr = &event->attr;
 
+	if (event->retire_latency)
+		make_placeholder(event);
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER;
 	attr->sample_period = attr->freq = 0;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

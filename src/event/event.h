@@ -42,6 +42,7 @@ struct event {
 
 	bool levels_given;			    /* :u, :k or :h */
 	bool most_precise, weak_group, sample_read; /* :P, :W and :S */
+	bool retire_latency; /* :R: what is wanted is a latency in its samples, and not its count */
 	struct event_overrides overrides;
 	uint64_t default_period; /* its vendor's advice, for when nothing else sets a rate; or 0 */
 	const char *filter;

@@ -24,13 +24,11 @@ bool modifiers_are_letters(const char *text)
 static struct perch_error *add_letter(struct modifiers *modifiers, char letter, bool is_repeat)
 {
 	if (!strchr(letters, letter))
-		return error_new("use u, k, h, I, G, H, p, P, S, D, W, e or X",
+		return error_new("use u, k, h, I, G, H, p, P, S, D, W, e, R or X",
 				 "unknown modifier '%c'", letter);
 	if (letter == 'b')
 		return error_new("leave it out for the same counts",
 				 "modifier 'b' counts through BPF, which perch does not use");
-	if (letter == 'R')
-		return error_new(NULL, "perch cannot measure retire latency (modifier 'R')");
 	if (letter == 'p' && ++modifiers->precision > MOST_PRECISION)
 		return error_new(NULL, "'ppp' is the most precision that can be asked for");
 	if (letter != 'p' && is_repeat)
@@ -76,4 +74,5 @@ void modifiers_apply(struct modifiers m, struct event *event)
 	event->most_precise = has(m, 'P');
 	event->sample_read = has(m, 'S');
 	event->weak_group = has(m, 'W');
+	event->retire_latency = has(m, 'R');
 }

@@ -85,6 +85,8 @@ static bool is_operand(const struct matching *m, size_t operand, size_t event)
 
 	if (m->events[event].text && !strcasecmp(m->events[event].text, wanted->name))
 		return true;
+	if (strchr(offered->modifiers, 'R') && !strchr(wanted->modifiers, 'R'))
+		return false; /* a latency is no count */
 	if (*wanted->modifiers && !text_equals(wanted->modifiers, offered->modifiers))
 		return false;
 	if (wanted->is_generic && offered->is_generic)
