@@ -10,7 +10,7 @@ VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 .PHONY: all demo test check bench install static deb dist clean
 
 all: $(BUILD)/build.ninja
-	@ninja -C $(BUILD)
+	@ninja -C $(BUILD) perch
 
 $(BUILD)/build.ninja:
 	@command -v meson >/dev/null || { scripts/packages --list build; exit 1; }
@@ -40,6 +40,7 @@ bench:
 
 install: all
 	meson configure $(BUILD) --prefix='$(PREFIX)'
+	ninja -C $(BUILD) libraries
 	DESTDIR='$(DESTDIR)' meson install -C $(BUILD) --quiet
 
 static:

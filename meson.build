@@ -40,7 +40,7 @@ endif
 subdir('src')
 subdir('tests')
 
-executable('perch', command_sources, dependencies: libperch_dep, install: true)
+executable('perch', command_sources, dependencies: core_dep, install: true)
 meson.add_install_script('scripts/install-extras', meson.current_build_dir() / 'perch',
                          get_option('bindir'), get_option('datadir'), get_option('libexecdir'))
 install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc/perch')

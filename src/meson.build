@@ -18,6 +18,13 @@ library_sources = files(
   'annotate/shape_x86_64.c',
   'annotate/source_files.c',
   'annotate/source_lines.c',
+  'api/caller.c',
+  'api/counters.c',
+  'api/error.c',
+  'api/fields.c',
+  'api/reader.c',
+  'api/sample.c',
+  'api/sampler.c',
   'base/arena.c',
   'base/bytes.c',
   'base/error.c',
@@ -33,6 +40,7 @@ library_sources = files(
   'capture/control.c',
   'capture/counters.c',
   'capture/fallback.c',
+  'capture/own_counter.c',
   'capture/places.c',
   'capture/proc.c',
   'capture/refusal.c',
@@ -160,6 +168,7 @@ library_sources = files(
   'rewrite/compat.c',
   'rewrite/cut.c',
   'rewrite/digest.c',
+  'rewrite/edit.c',
   'rewrite/feature_order.c',
   'rewrite/join.c',
   'rewrite/output.c',
@@ -327,8 +336,11 @@ command_sources = files(
 subdir('view/flame/page')
 library_sources += flame_page
 
-source_root = include_directories('.')
-libperch = static_library('perch', library_sources, dependencies: libraries,
-                          include_directories: source_root, implicit_include_directories: false)
-libperch_dep = declare_dependency(link_with: libperch, dependencies: libraries,
-                                  include_directories: source_root)
+source_root = include_directories('.', '../include')
+core = static_library('core', library_sources, dependencies: libraries,
+                      include_directories: source_root, implicit_include_directories: false)
+core_dep = declare_dependency(link_with: core, dependencies: libraries, include_directories: source_root)
+
+if not get_option('static')
+  subdir('api')
+endif

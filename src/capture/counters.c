@@ -35,6 +35,8 @@ static bool raise_file_limit(struct opener *opener)
 {
 	struct rlimit raised = opener->files;
 
+	if (opener->options->keeps_file_limit)
+		return false;
 	if (raised.rlim_cur >= raised.rlim_max)
 		raised.rlim_max = proc_kernel_setting("../fs/nr_open", 0);
 	raised.rlim_cur = raised.rlim_max;

@@ -26,6 +26,7 @@ struct counters_options {
 			*/
 	bool default_event;	   /* the user named no event, so a stand-in needs no warning */
 	bool last_tracks_tasks;	   /* the last event goes on every CPU, and is never disabled */
+	bool keeps_file_limit;	   /* the process is another's, so its limit is not raised */
 	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */
 };
 

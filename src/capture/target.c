@@ -87,7 +87,7 @@ struct perch_error *target_rescan(struct target *target, bool *has_new)
 		TRY(id_list_add(&known, thread->tid));
 	*has_new = false;
 	vec_for_each(tid, &present) {
-		if (id_list_find(&known, *tid) >= 0)
+		if (id_list_find(&known, *tid) >= 0 || *tid == target->spared_tid)
 			continue;
 		/* Even one that has ended by now counts: it may have started others. */
 		*has_new |= id_list_find(&target->tids, *tid) < 0;
@@ -101,7 +101,7 @@ struct perch_error *target_resolve(const struct target_options *options, pid_t w
 {
 	bool has_new;
 
-	*target = (struct target){};
+	*target = (struct target){ .spared_tid = options->spared_tid };
 	TRY(resolve_cpus(options->cpus, target));
 	if (options->pids)
 		TRY(resolve_pids(options->pids, target));

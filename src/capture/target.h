@@ -9,6 +9,7 @@
 struct target_options {
 	const char *pids, *tids, *cpus; /* lists, or NULL */
 	bool all_cpus;
+	pid_t spared_tid; /* a thread of those processes that is left out; or 0 */
 };
 
 struct target_thread {
@@ -24,6 +25,7 @@ struct target {
 	id_list tids;	/* threads that are wanted by themselves */
 	id_list pids;	/* processes that are wanted whole */
 	pid_t workload; /* if the target is the command; otherwise 0 */
+	pid_t spared_tid;
 };
 
 /* @workload is the command's pid, or 0. With neither it nor options, the target is every CPU. */

@@ -102,6 +102,7 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		.sampling = true,
 		.default_event = default_event,
 		.last_tracks_tasks = true,
+		.keeps_file_limit = session->options.keeps_file_limit,
 		.notes = session->options.notes,
 	};
 

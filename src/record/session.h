@@ -19,6 +19,7 @@ struct session_options {
 	struct omissions {    /* what session_describe() leaves out */
 		bool tasks, maps, cgroups;
 	} omit;
+	bool keeps_file_limit; /* see counters_options */
 	const struct notes *notes;
 };
 

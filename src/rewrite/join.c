@@ -18,7 +18,7 @@ struct join {
 
 static bool is_wanted(const struct rewrite_options *options)
 {
-	return options->for_old_readers;
+	return options->for_old_readers || options->editor.edit;
 }
 
 static struct perch_error *pass_joined(struct step *step, struct item *item, struct words late)

@@ -11,7 +11,7 @@
 
 static const struct step_type *const chain[] = {
 	&sched_stat_step, &cut_step,  &build_ids_step, &digest_step,
-	&compat_step,	  &join_step, &output_step,
+	&compat_step,	  &join_step, &edit_step,      &output_step,
 };
 
 struct rewrite {

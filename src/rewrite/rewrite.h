@@ -12,6 +12,13 @@ enum rewrite_order {
 	REWRITE_BIG_ENDIAN,
 };
 
+/* Sees every record, with deferred frames joined. It may change the fields of a sample, or drop it.
+ */
+struct rewrite_editor {
+	struct perch_error *(*edit)(void *context, struct item *item, bool *is_kept);
+	void *context;
+};
+
 /* Zero changes nothing. */
 struct rewrite_options {
 	const char *input_path, *output_path; /* "-" for the standard ones */
@@ -23,6 +30,7 @@ struct rewrite_options {
 	bool unwinds, stores_names;
 	const char *symfs; /* for those two; or NULL */
 	struct filter_args cut;
+	struct rewrite_editor editor;
 	const struct notes *notes;
 };
 

@@ -31,7 +31,7 @@ struct step_type {
 };
 
 extern const struct step_type sched_stat_step, cut_step, build_ids_step, digest_step, compat_step,
-	join_step, output_step;
+	join_step, edit_step, output_step;
 
 MUST_USE static inline struct perch_error *step_pass(struct step *step, const struct item *item)
 {

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from library_support import Library
 from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool
 
 
@@ -128,3 +129,9 @@ def getppid(perch, privileged):
     holder = perch.start("stat", "-q", "-e", name, "cat", stdin=subprocess.PIPE)
     yield name
     holder.communicate()
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """libperch, installed from the build under test."""
+    return Library(PERCH.parent, tmp_path_factory.mktemp("stage"))

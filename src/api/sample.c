@@ -1,0 +1,107 @@
+/* api/sample.c: hands a sample to the caller, and names its stack on request. */
+#include "api/sample.h"
+
+struct perch_error *public_sample_show(void *context, const struct profile_sample *found)
+{
+	struct perch_sample *sample = context;
+
+	sample->found = found;
+	sample->is_dropped = sample->has_stack = false;
+	return sample->callback(sample->context, sample);
+}
+
+void public_sample_release(struct perch_sample *sample)
+{
+	for (size_t i = 0; i < SAMPLE_DATA_FIELDS; i++)
+		bytes_release(&sample->new_data[i]);
+	vec_release(&sample->shown);
+	vec_release(&sample->stack);
+	arena_release(&sample->arena);
+}
+
+const char *perch_sample_event(const struct perch_sample *sample)
+{
+	return sample->found->event->name;
+}
+
+const char *perch_sample_thread_name(const struct perch_sample *sample)
+{
+	return sample->found->task->comm;
+}
+
+static struct perch_frame outermost_of(const struct frame *frame)
+{
+	bool is_kernel = frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+			 frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+
+	return (struct perch_frame){
+		.size = sizeof(struct perch_frame),
+		.function = frame->symbol ? frame->symbol->name : NULL,
+		.object = frame->object ? frame->object->long_name : NULL,
+		.offset = frame->offset,
+		.flags = frame->marks_cut ? PERCH_FRAME_CUT
+			 : is_kernel	  ? PERCH_FRAME_KERNEL
+					  : 0,
+	};
+}
+
+static struct perch_error *show_frame(struct perch_sample *sample, frame_id id,
+				      struct shown_frame *shown)
+{
+	TRY(profile_name_frame(sample->profile, id,
+			       sample->with_lines ? FRAME_SOURCE : FRAME_SYMBOL));
+	const struct frame *frame = profile_frame(sample->profile, id);
+	size_t count = MAX(frame->source.count, 1);
+	struct perch_frame *frames = NEED(arena_new(&sample->arena, struct perch_frame, count));
+
+	for (size_t i = 0; i < count; i++)
+		frames[i] = outermost_of(frame);
+	for (size_t i = 0; i < frame->source.count; i++) {
+		const struct source_place *place = &frame->source.items[i];
+
+		frames[i].file = place->file;
+		frames[i].line = place->line;
+		if (i + 1 < count) {
+			frames[i].function = place->function;
+			frames[i].flags |= PERCH_FRAME_INLINED;
+		}
+	}
+	*shown = (struct shown_frame){ frames, count };
+	return NULL;
+}
+
+static struct perch_error *add_frame(struct perch_sample *sample, frame_id id)
+{
+	if (id >= sample->shown.count)
+		TRY(vec_resize(&sample->shown, (size_t)id + 1));
+	struct shown_frame *shown = &sample->shown.items[id];
+
+	if (unlikely(!shown->first))
+		TRY(show_frame(sample, id, shown));
+	for (size_t i = 0; i < shown->count; i++)
+		TRY(vec_push(&sample->stack, &shown->first[i]));
+	return NULL;
+}
+
+static struct perch_error *build_stack(struct perch_sample *sample)
+{
+	const struct profile_sample *found = sample->found;
+
+	sample->stack.count = 0;
+	if (!found->depth && found->item->event->attr.sample_type & PERF_SAMPLE_IP)
+		return add_frame(sample, found->leaf);
+	for (size_t i = 0; i < found->depth; i++)
+		TRY(add_frame(sample, found->frames[i]));
+	return NULL;
+}
+
+struct perch_error *perch_sample_stack(struct perch_sample *sample,
+				       const struct perch_frame *const **frames, size_t *depth)
+{
+	if (!sample->has_stack)
+		TRY(build_stack(sample));
+	sample->has_stack = true;
+	*frames = sample->stack.items;
+	*depth = sample->stack.count;
+	return NULL;
+}

@@ -1,0 +1,40 @@
+/* api/sample.h: what stands behind a public sample. Each reader or sampler has one, and reuses it.
+ */
+#pragma once
+
+#include <perch/sample.h>
+
+#include "base/arena.h"
+#include "profile/profile.h"
+
+enum {
+	SAMPLE_DATA_FIELDS = PERCH_DATA_USER_STACK + 1
+};
+
+/* The public frames of one of the profile's: its inlined functions, and then itself. */
+struct shown_frame {
+	const struct perch_frame *first; /* NULL until it is asked for */
+	size_t count;
+};
+
+/* Set the first four, and zero the rest. */
+struct perch_sample {
+	perch_sample_fn *callback;
+	void *context;
+	struct profile *profile;
+	bool with_lines;
+
+	const struct profile_sample *found;
+	struct item *editable; /* within a rewrite: the record to be written */
+	bool is_dropped;
+	struct bytes new_data[SAMPLE_DATA_FIELDS];
+
+	VEC(struct shown_frame) shown; /* by frame_id */
+	VEC(const struct perch_frame *) stack;
+	bool has_stack;
+	struct arena arena;
+};
+
+/* For a profile_sink whose context is the sample: calls the callback. */
+MUST_USE struct perch_error *public_sample_show(void *sample, const struct profile_sample *found);
+void public_sample_release(struct perch_sample *sample);
