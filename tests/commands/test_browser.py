@@ -137,9 +137,15 @@ def test_a_hierarchy_opens_level_by_level(browse, terminal):
 
 def test_tab_switches_events(browse, terminal, record):
     path = record("-e", "page-faults/period=1/u", "-e", "minor-faults/period=10/u")
-    assert "samples of page-faults/period=1/u (1/2" in browse(path=path)
-    terminal.press("Tab", until=r"samples of minor-faults/period=10/u \(2/2")
-    terminal.press("BTab", until=r"\(1/2")
+    assert re.match(r" \[Tab 1/2\] \d+ samples of page-faults/period=1/u", browse(path=path))
+    terminal.press("Tab", until=r"\[Tab 2/2\] \d+ samples of minor-faults/period=10/u")
+    terminal.press("BTab", until="Tab 1/2")
+
+
+def test_a_wide_table_still_shows_its_functions(browse, terminal, record):
+    path = record("-g", "-e", "{page-faults/period=1/u,minor-faults/period=2/u}")
+    assert re.search(r"(?s) 700 +\d+  \[\.\] touch.*more columns", browse("-n", path=path))
+    terminal.press("Right", "Right", "Right", until=r"fault_paths +fault_paths +\[\.\] touch")
 
 
 def test_annotation_starts_at_the_hottest_line_and_follows_calls(browse, terminal):
@@ -206,6 +212,9 @@ def test_it_stops_and_comes_back(terminal, perch, paths):
     terminal.press("fg", "Enter", until=lambda screen: screen == before)
     assert terminal.is_taken()
     terminal.press("Down", "?", until="annotate this function")
+    terminal.press("C-z", until="(?s)Stopped.*Stopped")
+    terminal.press("kill %%; bg; while kill -0 %%; do sleep 0.1; jobs; done; echo gone", "Enter", until="^gone")
+    assert not terminal.is_taken()
 
 
 @pytest.mark.parametrize("env, in_colour", [("", True), ("NO_COLOR=1", False)])

@@ -103,12 +103,20 @@ ACTION(search)
 	return browser_update(browser, outline_list);
 }
 
+static const char *kernel_name(const struct sites *sites)
+{
+	vec_for_each(site, &sites->all)
+		if (site->frame->object && site->frame->object->key.kind == OBJECT_KERNEL)
+			return zoom_object_name(site->frame);
+	return "[kernel.kallsyms]";
+}
+
 ACTION(zoom_to_object)
 {
 	struct browser *browser = context;
 	const struct outline_line *line = browser_line(browser);
 	struct zoom *zoom = &browser->outline.zoom;
-	const char *name = key == 'k' ? "[kernel.kallsyms]" : NULL;
+	const char *name = key == 'k' ? kernel_name(&browser->outline.report->sites) : NULL;
 	const struct site *site = NULL;
 
 	if (!name && line)

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <term.h>
+#include <termios.h>
 
 #include "base/optional.h"
 
@@ -37,7 +38,7 @@ struct screen {
 	int width, height;
 	bool in_colour, is_over;
 	int signals, fatal_signal;
-	sigset_t old_mask, handled;
+	sigset_t old_mask, handled, blocked;
 };
 
 static const struct {
@@ -104,22 +105,26 @@ static bool handle(struct screen *screen, int number, void (*handler)(int), int 
 	return sigaction(number, &new, NULL) == 0;
 }
 
+static void set_handlers(const sigset_t *signals, void (*handler)(int))
+{
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(signals, number) == 1)
+			signal(number, handler);
+}
+
 /* The handlers of the awaited ones never run: they keep ncurses from installing its own. */
 static struct perch_error *take_signals(struct screen *screen)
 {
-	sigset_t blocked;
-
-	sigemptyset(&blocked);
 	for (size_t i = 0; i < COUNT_OF(awaited); i++)
 		if (handle(screen, awaited[i], do_nothing, 0))
-			sigaddset(&blocked, awaited[i]);
+			sigaddset(&screen->blocked, awaited[i]);
 	restore_terminal = screen->endwin;
 	for (size_t i = 0; i < COUNT_OF(crashes); i++)
 		handle(screen, crashes[i], restore_and_crash, SA_RESETHAND);
-	screen->signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC);
+	screen->signals = signalfd(-1, &screen->blocked, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (screen->signals < 0)
 		return error_os(errno, NULL, "cannot watch for signals");
-	pthread_sigmask(SIG_BLOCK, &blocked, &screen->old_mask);
+	pthread_sigmask(SIG_BLOCK, &screen->blocked, &screen->old_mask);
 	return NULL;
 }
 
@@ -175,9 +180,7 @@ void screen_close(struct screen *screen)
 		screen->endwin();
 		screen->delscreen(screen->terminal);
 	}
-	for (int number = 1; number < NSIG; number++)
-		if (sigismember(&screen->handled, number) == 1)
-			signal(number, SIG_DFL);
+	set_handlers(&screen->handled, SIG_DFL);
 	if (screen->signals >= 0)
 		pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
 	fd_release(&screen->signals);
@@ -215,19 +218,17 @@ void screen_show(struct screen *screen)
 	screen->wrefresh(screen->window);
 }
 
-/* Returns once the program is continued. The next drawing takes the terminal again. */
+/* Until it is in the foreground again, a signal may simply kill: there is nothing to restore. */
 static void suspend(struct screen *screen)
 {
-	sigset_t stop;
-
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
 	screen->endwin();
-	signal(SIGTSTP, SIG_DFL);
+	set_handlers(&screen->blocked, SIG_DFL);
+	pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
 	raise(SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-	signal(SIGTSTP, do_nothing);
+	tcdrain(STDOUT_FILENO); /* in the background, this stops it again */
+	pthread_sigmask(SIG_BLOCK, &screen->blocked, NULL);
+	set_handlers(&screen->blocked, do_nothing);
+	measure(screen);
 }
 
 static void heed_signals(struct screen *screen)

@@ -10,6 +10,7 @@ enum {
 	INDENT = 2,
 	FIGURE_WIDTH = 7,
 	NARROWEST_NAME = 8,
+	NARROWEST_LAST_NAME = 16,
 	COUNT_WIDTH = 12
 };
 
@@ -17,8 +18,9 @@ enum {
 struct grid {
 	struct browser *browser;
 	const struct table_layout *layout;
-	int widest_name;      /* of the keys' columns, but for the last */
-	uint32_t least_depth; /* lines are indented from this one */
+	int widest_name;	/* of the keys' columns, but for the last */
+	ptrdiff_t first_hidden; /* likewise, those from this column on are left out */
+	uint32_t least_depth;	/* lines are indented from this one */
 };
 
 static bool is_last(const struct table_layout *layout, const struct table_column *column)
@@ -41,24 +43,36 @@ static int gap_before(const struct table_column *column)
 	return column->key ? GAP : 1;
 }
 
-/* Cuts the other names until the last, which is mostly the function, has a fair part of the line.
- */
+static bool is_hidden(const struct grid *grid, const struct table_column *column)
+{
+	return column->key && !is_last(grid->layout, column) &&
+	       column - grid->layout->columns.items >= grid->first_hidden;
+}
+
+static bool leaves_room(const struct grid *grid, int screen_width, size_t for_last)
+{
+	int needed = FOLD_WIDTH;
+
+	vec_for_each(column, &grid->layout->columns)
+		if (is_last(grid->layout, column))
+			needed += gap_before(column) + (int)MIN(column->width, for_last);
+		else if (!is_hidden(grid, column))
+			needed += gap_before(column) + width_of(grid, column);
+	return needed <= screen_width;
+}
+
+/* Cuts, then hides, the other names until the last, which is mostly the function, can be read. */
 static void fit_names(struct grid *grid, int screen_width)
 {
-	const struct table_layout *layout = grid->layout;
-
-	for (grid->widest_name = MAX(screen_width / 2, NARROWEST_NAME);
-	     grid->widest_name > NARROWEST_NAME; grid->widest_name--) {
-		int needed = FOLD_WIDTH;
-
-		vec_for_each(column, &layout->columns)
-			needed += gap_before(column) +
-				  (is_last(layout, column)
-					   ? (int)MIN(column->width, (size_t)screen_width * 3 / 8)
-					   : width_of(grid, column));
-		if (needed <= screen_width)
-			break;
-	}
+	grid->widest_name = MAX(screen_width / 2, NARROWEST_NAME);
+	while (grid->widest_name > NARROWEST_NAME &&
+	       !leaves_room(grid, screen_width, screen_width * 3 / 8))
+		grid->widest_name--;
+	if (grid->layout->level_count)
+		return;
+	grid->first_hidden = (ptrdiff_t)grid->layout->columns.count;
+	while (grid->first_hidden && !leaves_room(grid, screen_width, NARROWEST_LAST_NAME))
+		grid->first_hidden--;
 }
 
 /* The report's own text for one column, so that the figures are those of --stdio. */
@@ -112,7 +126,8 @@ static void draw_row(const struct grid *grid, struct pen *pen, const struct outl
 	pen_blanks(pen, LOOK_PLAIN, (int)line->level * INDENT);
 	pen_printf(pen, LOOK_PLAIN, "%c", line->fold);
 	vec_for_each(column, &layout->columns) {
-		if (layout->level_count && column->key && column->position != line->level)
+		if (is_hidden(grid, column) ||
+		    (layout->level_count && column->key && column->position != line->level))
 			continue;
 		pen_blanks(pen, LOOK_PLAIN, gap_before(column));
 		if (!column->key)
@@ -159,6 +174,8 @@ static void draw_headings(const struct grid *grid, struct pen pen)
 {
 	pen_blanks(&pen, LOOK_STRONG, FOLD_WIDTH);
 	vec_for_each(column, &grid->layout->columns) {
+		if (is_hidden(grid, column))
+			continue;
 		if (grid->layout->level_count && column->key && column->position)
 			pen_text(&pen, LOOK_STRONG, " / ");
 		else
@@ -189,12 +206,12 @@ static void draw_title(const struct browser *browser, struct pen pen)
 	}
 	if (browser->options.live)
 		pen_printf(&pen, LOOK_BAR, " [%s]", state_of(browser->options.live));
+	if (outline->report->tables.count > 1)
+		pen_printf(&pen, LOOK_BAR, " [Tab %zu/%zu]", outline->table + 1,
+			   outline->report->tables.count);
 	pen_printf(&pen, LOOK_BAR, " %s samples of ", text_grouped(sum.samples, number));
 	for (size_t i = 0; i < options->event_count; i++)
 		pen_printf(&pen, LOOK_BAR, "%s%s", i ? ", " : "", options->events[i]->name);
-	if (outline->report->tables.count > 1)
-		pen_printf(&pen, LOOK_BAR, " (%zu/%zu, Tab)", outline->table + 1,
-			   outline->report->tables.count);
 	pen_printf(&pen, LOOK_BAR, "   %s %s",
 		   outline->report->options.by_weight ? "weight" : "count",
 		   text_grouped(sum.period, number));
@@ -266,9 +283,21 @@ static uint32_t least_depth(const struct browser *browser)
 	return line && line->depth > room ? ROUND_UP(line->depth - room, step) : 0;
 }
 
+#define HINTS \
+	"Enter open\ta annotate\t/ search\td object\tt thread\tm menu\tEsc back\tE open all\tC " \
+	"close all"
+
+static const char *hints_for(const struct grid *grid)
+{
+	vec_for_each(column, &grid->layout->columns)
+		if (is_hidden(grid, column))
+			return "? help\tq quit\tRight more columns\t" HINTS;
+	return "? help\tq quit\t" HINTS;
+}
+
 void table_screen_draw(struct browser *browser)
 {
-	struct grid grid = { browser, &browser->outline.layout, INT16_MAX };
+	struct grid grid = { browser, &browser->outline.layout, INT16_MAX, INT16_MAX };
 	const outline_lines *lines = &browser->outline.lines;
 	struct scroll *scroll = &browser->scroll;
 	struct pen pen = pen_at(browser->screen, 0);
@@ -293,13 +322,12 @@ void table_screen_draw(struct browser *browser)
 	}
 	if (!lines->count)
 		pen_printf(&pen, LOOK_FAINT, "   %s", why_empty(browser));
-	draw_footer(browser, "? help\tq quit\tEnter open\ta annotate\t/ search\td object\t"
-			     "t thread\tm menu\tEsc back\tE open all\tC close all");
+	draw_footer(browser, hints_for(&grid));
 }
 
 void table_screen_print(struct browser *browser, struct output *out)
 {
-	struct grid grid = { browser, &browser->outline.layout, INT16_MAX };
+	struct grid grid = { browser, &browser->outline.layout, INT16_MAX, INT16_MAX };
 	struct pen pen = { .text = out, .right = INT32_MAX };
 
 	draw_title(browser, pen);
