@@ -4,13 +4,11 @@
 struct gathering {
 	struct hits *hits;
 	struct profile *profile;
-	struct map functions; /* a symbol to its position, plus one */
-	struct map frames;    /* a frame to its counts */
+	struct map frames; /* a frame to its counts */
 };
 
 static void gathering_release(struct gathering *gathering)
 {
-	map_release(&gathering->functions);
 	map_release(&gathering->frames);
 }
 
@@ -31,7 +29,7 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 		hit_counts_add(hits->nameless, counts, hits->event_count);
 		return NULL;
 	}
-	struct map_entry *known = NEED(map_entry(&gathering->functions, (uintptr_t)frame->symbol));
+	struct map_entry *known = NEED(map_entry(&hits->positions, (uintptr_t)frame->symbol));
 
 	if (!known->number) {
 		struct hit_function fresh = { frame->object, frame->symbol,
@@ -107,15 +105,17 @@ struct perch_error *hits_collect(struct hits *hits, const struct hits_options *o
 	if (hits->functions.count)
 		qsort_r(hits->functions.items, hits->functions.count, sizeof(struct hit_function),
 			compare_functions, hits);
+	for (size_t i = 0; i < hits->functions.count; i++)
+		NEED(map_entry(&hits->positions, (uintptr_t)hits->functions.items[i].symbol))
+			->number = i + 1;
 	return NULL;
 }
 
 const struct hit_function *hits_find(const struct hits *hits, const struct symbol *symbol)
 {
-	vec_for_each(function, &hits->functions)
-		if (function->symbol == symbol)
-			return function;
-	return NULL;
+	const struct map_entry *known = map_find(&hits->positions, (uintptr_t)symbol);
+
+	return known ? &hits->functions.items[known->number - 1] : NULL;
 }
 
 void hits_release(struct hits *hits)
@@ -123,6 +123,7 @@ void hits_release(struct hits *hits)
 	vec_for_each(function, &hits->functions)
 		vec_release(&function->spots);
 	vec_release(&hits->functions);
+	map_release(&hits->positions);
 	arena_release(&hits->arena);
 	*hits = (struct hits){};
 }

@@ -34,6 +34,7 @@ struct hits {
 	VEC(struct hit_function) functions; /* the hottest first */
 	struct hit_count *totals;	    /* of the whole ledger, as 'report' has them */
 	struct hit_count *nameless;	    /* admitted, but in no function */
+	struct map positions; /* a symbol to its place among the functions, plus one */
 	struct arena arena;
 };
 

@@ -11,17 +11,22 @@ enum doubt {
 	DOUBTS
 };
 
+struct judged_file {
+	const struct source_file *file;
+	enum doubt doubt;
+};
+
 struct weave {
 	struct annotation *annotation;
 	struct annotator *annotator;
 	struct timespec built; /* zero if unknown */
-	struct map doubts;     /* by struct source_file */
+	struct map files;      /* a source_file to its judged_file */
 	annotation_lines instructions;
 };
 
 static void weave_release(struct weave *weave)
 {
-	map_release(&weave->doubts);
+	map_release(&weave->files);
 	vec_release(&weave->instructions);
 }
 
@@ -61,39 +66,52 @@ static const struct source_place *outer_place_of(const struct annotation_line *l
 	return line->places.count ? if_known(&line->places.items[line->places.count - 1]) : NULL;
 }
 
-static struct perch_error *judge_file(struct weave *weave, const struct source_place *place)
+static struct perch_error *find_file(struct weave *weave, const struct source_place *place,
+				     struct judged_file **judged)
 {
 	const struct source_file *file;
 
+	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
+	struct map_entry *known = NEED(map_entry(&weave->files, (uintptr_t)file));
+
+	if (!known->pointer)
+		known->pointer = NEED(arena_new(&weave->annotation->arena, struct judged_file, 1));
+	*judged = known->pointer;
+	(*judged)->file = file;
+	return NULL;
+}
+
+static struct perch_error *judge_file(struct weave *weave, const struct source_place *place)
+{
+	struct judged_file *judged;
+
 	if (!place)
 		return NULL;
-	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
-	struct map_entry *doubt = NEED(map_entry(&weave->doubts, (uintptr_t)file));
+	TRY(find_file(weave, place, &judged));
+	const struct source_file *file = judged->file;
+	bool is_wanted = file->is_moved || weave->annotator->options.shows_changed_source;
 
 	if (file->why_not)
-		doubt->number = DOUBT_OUT_OF_REACH;
+		judged->doubt = DOUBT_OUT_OF_REACH;
 	else if (place->line > file->starts.count)
-		doubt->number = DOUBT_TOO_SHORT;
-	else if (!doubt->number && weave->built.tv_sec && is_later(file->modified, weave->built))
-		doubt->number = file->is_moved || weave->annotator->options.shows_changed_source
-					? DOUBT_NEWER_BUT_SHOWN
-					: DOUBT_NEWER;
+		judged->doubt = DOUBT_TOO_SHORT;
+	else if (!judged->doubt && weave->built.tv_sec && is_later(file->modified, weave->built))
+		judged->doubt = is_wanted ? DOUBT_NEWER_BUT_SHOWN : DOUBT_NEWER;
 	return NULL;
 }
 
 static struct perch_error *find_text(struct weave *weave, const struct source_place *place,
 				     const char **text)
 {
-	const struct source_file *file;
+	struct judged_file *judged;
 
 	*text = "";
 	if (!place)
 		return NULL;
-	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
-	enum doubt doubt = NEED(map_entry(&weave->doubts, (uintptr_t)file))->number;
-
-	if (!doubt || doubt == DOUBT_NEWER_BUT_SHOWN)
-		*text = NEED(source_file_line(file, place->line, &weave->annotation->arena));
+	TRY(find_file(weave, place, &judged));
+	if (!judged->doubt || judged->doubt == DOUBT_NEWER_BUT_SHOWN)
+		*text = NEED(
+			source_file_line(judged->file, place->line, &weave->annotation->arena));
 	return NULL;
 }
 
@@ -185,9 +203,12 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 	size_t count = 0;
 	char others[48] = "";
 
-	vec_for_each(entry, &weave->doubts.entries)
-		if (entry->number == doubt && !count++)
-			first = (const struct source_file *)(uintptr_t)entry->key;
+	vec_for_each(entry, &weave->files.entries) {
+		const struct judged_file *judged = entry->pointer;
+
+		if (judged->doubt == doubt && !count++)
+			first = judged->file;
+	}
 	if (!first)
 		return NULL;
 	if (count > 1)
@@ -234,7 +255,7 @@ struct perch_error *annotation_add_source(struct annotation *annotation,
 			TRY(judge_file(&weave, outer_place_of(line)));
 		}
 	}
-	if (!weave.doubts.entries.count)
+	if (!weave.files.entries.count)
 		return explain_no_lines(annotation, code);
 	for (enum doubt doubt = DOUBT_OUT_OF_REACH; doubt < DOUBTS; doubt++)
 		TRY(add_caveat(&weave, doubt));

@@ -8,6 +8,7 @@ import pytest
 from annotate_support import annotate, listings_in, objdump
 from placed_samples import functions, run, sampled
 from support import PROGRAMS
+from terminal import Terminal
 
 SOURCE = (PROGRAMS / "annotated.c").read_text()
 
@@ -197,3 +198,12 @@ def test_a_function_may_be_named_in_short(perch, typed, chosen):
 def test_mistakes_are_explained(perch, recordings, args, status, said):
     done = perch("annotate", "-i", recordings / "one", *args, status=status)
     assert said in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("args, shown", [(["-M", "intel", "work"], r"(?s)samples: work in annotated.*\[r"),
+                                         ([], r"(?s)\[\.] work.*a annotate")])
+def test_a_terminal_gets_the_browser(perch, recordings, args, shown):
+    with Terminal() as terminal:
+        terminal.run(perch, "annotate", "-i", recordings / "one", *args, width=120, height=90)
+        terminal.wait(shown)
+        terminal.press("q", until="status 0, tty restored")

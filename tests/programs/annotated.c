@@ -2,6 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+long helper(long x);
+long work(long rounds);
+
 long total;
 
 static inline __attribute__((always_inline)) long mix(long x)
