@@ -19,7 +19,9 @@ static void add_box(struct flame_box *sum, const struct flame_box *box)
 
 static struct perch_error *tally_samples(const struct flame_graph *graph, tallies *own)
 {
-	TRY(vec_resize(own, graph->tree.nodes.count));
+	size_t count = graph->tree.nodes.count;
+
+	*own = (tallies){ NEED(calloc(count, sizeof(*own->items))), count, count };
 	vec_for_each(sample, &graph->samples) {
 		const struct flame_series *series = &graph->series.items[sample->series];
 		struct flame_box *box = &own->items[sample->node].box;

@@ -20,12 +20,6 @@ static bool is_off_cpu(const struct recorded_event *event)
 	return flame_same_event(event->name, OFF_CPU_EVENT_NAME);
 }
 
-static bool is_clock(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 /* The events of one recording stay apart; those of a base join their namesakes. */
 static struct perch_error *add_event(struct flame_collector *collector,
 				     const struct recorded_event *recorded, uint32_t *id)
@@ -33,7 +27,7 @@ static struct perch_error *add_event(struct flame_collector *collector,
 	struct flame_graph *graph = collector->graph;
 	struct flame_event event = { NEED(flame_text(graph, graph->is_wall ? "wall-clock time"
 									   : recorded->name)),
-				     is_clock(&recorded->attr) || is_off_cpu(recorded) };
+				     attr_is_clock(&recorded->attr) || is_off_cpu(recorded) };
 
 	*id = graph->events.count;
 	for (uint32_t i = graph->events.count; (graph->is_wall || collector->is_base) && i--;) {
@@ -57,7 +51,7 @@ static struct perch_error *event_of(struct flame_collector *collector,
 	*id = known ? known->number : NOT_DRAWN;
 	if (known)
 		return NULL;
-	if (!collector->wall_event && is_clock(&recorded->attr))
+	if (!collector->wall_event && attr_is_clock(&recorded->attr))
 		collector->wall_event = recorded;
 	if (!collector->graph->is_wall || is_off_cpu(recorded) || recorded == collector->wall_event)
 		TRY(add_event(collector, recorded, id));

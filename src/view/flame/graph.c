@@ -150,20 +150,20 @@ struct perch_error *flame_choose_event(struct flame_graph *graph, const char *na
 
 struct perch_error *flame_choose_title(struct flame_graph *graph)
 {
-	AUTO(vec_release) VEC(uint64_t) by_series = {};
+	AUTO(memory_release) uint64_t *by_series = NULL;
 	AUTO(map_release) struct map by_name = {};
 	uint64_t most = 0;
 
 	if (graph->title)
 		return NULL;
-	TRY(vec_resize(&by_series, graph->series.count));
+	by_series = NEED(calloc(graph->series.count, sizeof(*by_series)));
 	vec_for_each(sample, &graph->samples)
-		by_series.items[sample->series]++;
-	for (size_t i = 0; i < by_series.count; i++) {
+		by_series[sample->series]++;
+	for (size_t i = 0; i < graph->series.count; i++) {
 		const char *name = graph->threads.items[graph->series.items[i].thread].name;
 		struct map_entry *entry = NEED(map_entry(&by_name, (uintptr_t)name));
 
-		entry->number += by_series.items[i];
+		entry->number += by_series[i];
 		if (entry->number > most) {
 			most = entry->number;
 			graph->title = name;

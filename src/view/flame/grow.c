@@ -34,7 +34,7 @@ struct grower {
 	struct flame_tree new_nodes;
 	uint32_t first_new; /* their number, as if no other crown had any */
 	VEC(struct party) parties;
-	VEC(uint32_t) places; /* by function; all 0 between splits */
+	uint32_t *places; /* by function; all 0 between splits */
 	VEC(struct arrival) arrivals;
 	size_t load;
 };
@@ -42,13 +42,14 @@ struct grower {
 struct growers {
 	struct grower trunk, crowns[CROWNS];
 	struct climber *climbers;
+	size_t function_count;
 };
 
 static void grower_release(struct grower *grower)
 {
 	flame_tree_release(&grower->new_nodes);
 	vec_release(&grower->parties);
-	vec_release(&grower->places);
+	free(grower->places);
 	vec_release(&grower->arrivals);
 }
 
@@ -81,7 +82,7 @@ static inline struct perch_error *descend(struct grower *grower, uint32_t *node,
 static struct perch_error *split(struct grower *grower, const struct party *party, uint32_t node)
 {
 	size_t first = grower->parties.count, taken = 0;
-	uint32_t *places = grower->places.items;
+	uint32_t *places = grower->places;
 
 	for (size_t i = 0; i < party->count; i++)
 		if (!places[party->members[i].function]++)
@@ -109,14 +110,15 @@ static struct perch_error *climb(struct grower *grower, struct party party)
 {
 	const size_t ahead = 16;
 
-	for (uint32_t parting = 0; party.function; party.function = party.members->function) {
+	for (uint32_t parting = 0; party.function;) {
 		TRY(descend(grower, &party.node, party.function));
 		for (size_t i = 0; i < party.count; i++) {
 			if (i + ahead < party.count)
 				__builtin_prefetch(party.members[i + ahead].frames +
 						   party.members[i + ahead].frames_left);
 			advance(grower->expansions, &party.members[i]);
-			parting |= party.members[i].function ^ party.members->function;
+			party.function = party.members->function;
+			parting |= party.members[i].function ^ party.function;
 		}
 		if (parting)
 			return split(grower, &party, party.node);
@@ -157,7 +159,7 @@ static struct perch_error *grow_crown(void *context, size_t i)
 
 	crown->expansions = trunk->expansions;
 	crown->first_new = trunk->first_new + trunk->new_nodes.nodes.count;
-	TRY(vec_resize(&crown->places, trunk->places.count));
+	crown->places = NEED(calloc(growers->function_count, sizeof(*crown->places)));
 	while (crown->parties.count)
 		TRY(climb(crown, crown->parties.items[--crown->parties.count]));
 	return NULL;
@@ -197,7 +199,8 @@ struct perch_error *flame_grow(struct flame_graph *graph, const struct stacks *s
 		growers.climbers[id] = (struct climber){ stack->frames, stack->depth - 1, 0,
 							 stack->frames[stack->depth - 1], id };
 	}
-	TRY(vec_resize(&trunk->places, graph->functions.count));
+	growers.function_count = graph->functions.count;
+	trunk->places = NEED(calloc(growers.function_count, sizeof(*trunk->places)));
 	TRY(split(trunk, &(struct party){ 0, 0, growers.climbers, growers.climbers + count, count },
 		  0));
 	TRY(grow_trunk(&growers, trunk->old_tree ? 0 : count / 4));

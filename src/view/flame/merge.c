@@ -8,35 +8,35 @@ struct amount {
 static struct perch_error *sum_side(const struct flame_graph *graph, uint32_t event, bool side,
 				    flame_totals *totals)
 {
-	AUTO(vec_release) VEC(struct amount) by_node = {}, by_function = {};
+	size_t node_count = graph->tree.nodes.count, function_count = graph->functions.count;
+	AUTO(memory_release)
+	struct amount *by_node = NEED(calloc(node_count + function_count, sizeof(*by_node)));
+	struct amount *by_function = by_node + node_count;
 	const struct flame_node *nodes = graph->tree.nodes.items;
 
-	TRY(vec_resize(&by_node, graph->tree.nodes.count));
-	TRY(vec_resize(&by_function, graph->functions.count));
 	vec_for_each(sample, &graph->samples) {
 		const struct flame_series *series = &graph->series.items[sample->series];
 
 		if (series->event == event && series->side == side) {
-			by_node.items[sample->node].weight += sample->weight;
-			by_node.items[sample->node].samples++;
+			by_node[sample->node].weight += sample->weight;
+			by_node[sample->node].samples++;
 		}
 	}
-	for (uint32_t leaf = 1; leaf < by_node.count; leaf++) {
-		const struct amount *own = &by_node.items[leaf];
+	for (uint32_t leaf = 1; leaf < node_count; leaf++) {
+		const struct amount *own = &by_node[leaf];
 
 		for (uint32_t node = own->samples ? leaf : 0; node; node = nodes[node].parent) {
-			struct amount *sum = &by_function.items[nodes[node].function];
+			struct amount *sum = &by_function[nodes[node].function];
 
 			if (sum->last_node != leaf)
 				*sum = (struct amount){ sum->weight + own->weight,
 							sum->samples + own->samples, leaf };
 		}
 	}
-	vec_for_each(sum, &by_function)
+	for (const struct amount *sum = by_function; sum < by_function + function_count; sum++)
 		if (sum->samples)
-			TRY(vec_push(totals,
-				     (struct flame_total){ event, sum - by_function.items, side,
-							   sum->weight, sum->samples }));
+			TRY(vec_push(totals, (struct flame_total){ event, sum - by_function, side,
+								   sum->weight, sum->samples }));
 	return NULL;
 }
 
