@@ -5,6 +5,7 @@
 
 #include "abi/arch.h"
 #include "capture/proc.h"
+#include "event/pmu.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -245,6 +246,18 @@ static void follow_leader(struct attr *attr, const struct attr *leader)
 	attr->read_format = leader->read_format;
 }
 
+/* These write only to an AUX buffer, so a recording of them would look sound and be empty. */
+static bool is_hardware_trace(const struct event *event)
+{
+	static const char *const pmus[] = { "intel_pt", "intel_bts", "cs_etm",
+					    "arm_spe",	"hisi_ptt*", "vpa_dtl" };
+
+	for (size_t i = 0; event->pmu && i < COUNT_OF(pmus); i++)
+		if (pmu_name_matches(pmus[i], event->pmu))
+			return true;
+	return false;
+}
+
 static struct perch_error *configure_event(struct plan *plan, struct event *event)
 {
 	const struct event *leader = &plan->list->events.items[event->leader];
@@ -253,6 +266,10 @@ static struct perch_error *configure_event(struct plan *plan, struct event *even
 
 	if (event->tool)
 		return error_new("'perch stat' shows it", "%s cannot be sampled", event->name);
+	if (is_hardware_trace(event))
+		return error_new("sample cycles with -b for the branches before each sample",
+				 "%s gives a hardware trace, and recording one is not supported",
+				 event->name);
 	if (event->retire_latency && !attr->precise_ip && !event->most_precise)
 		note(plan->notes, NOTE_WARNING,
 		     "the retire latencies of %s will be 0, as only precise hardware samples have "
