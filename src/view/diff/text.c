@@ -152,13 +152,13 @@ static const struct column_kind value_columns[] = {
 	[DIFF_WEIGHTED] = { "Weighted diff", NUMBER_WIDTH, fill_value },
 };
 
-/* Uses @cell for a figure. One of a side that has nothing to compare is blank. */
+/* Fills @cell. A figure of a side that has nothing to compare is blank. */
 static const char *text_of(const struct layout *layout, const struct diff_column *column,
 			   const struct diff_row *row, struct cell *cell)
 {
+	*cell = (struct cell){ layout->style, layout->table, row, column->position };
 	if (column->key)
 		return row->texts[column->position];
-	*cell = (struct cell){ layout->style, layout->table, row, column->position };
 	if (!cell->side || (layout->table->totals[cell->side].has_event &&
 			    (before_of(cell).samples || after_of(cell).samples)))
 		column->kind->fill(cell);
