@@ -49,6 +49,7 @@ library_sources = files(
   'capture/sampling_words.c',
   'capture/site.c',
   'capture/target.c',
+  'capture/witness.c',
   'capture/workload.c',
   'check/doctor.c',
   'check/doctor_facts.c',

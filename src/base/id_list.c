@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-	LONGEST_RANGE = 1 << 16
+	MOST_IDS = 1 << 16
 };
 
 static size_t first_not_below(const id_list *list, int id)
@@ -43,7 +43,13 @@ struct perch_error *id_list_add(id_list *list, int id)
 	return NULL;
 }
 
-struct perch_error *id_list_parse(id_list *list, const char *text)
+static int compare_ids(const void *a, const void *b)
+{
+	return COMPARE(*(const int *)a, *(const int *)b);
+}
+
+/* In the order of the text, repeats and all. */
+static struct perch_error *expand(id_list *ids, const char *text)
 {
 	AUTO(memory_release) char *copy = NEED(strdup(text));
 
@@ -56,12 +62,23 @@ struct perch_error *id_list_parse(id_list *list, const char *text)
 		    last < first)
 			return error_new("write it like 1,4-7", "'%s' is not a list of numbers",
 					 text);
-		if (last - first >= LONGEST_RANGE)
-			return error_new(NULL, "a range in '%s' is longer than the limit of %d",
-					 text, LONGEST_RANGE);
+		if (ids->count + last - first >= MOST_IDS)
+			return error_new(NULL, "the list '%.60s' is longer than the limit of %d",
+					 text, MOST_IDS);
 		for (uint64_t id = first; id <= last; id++)
-			TRY(id_list_add(list, (int)id));
+			TRY(vec_push(ids, (int)id));
 	}
+	return NULL;
+}
+
+struct perch_error *id_list_parse(id_list *list, const char *text)
+{
+	AUTO(vec_release) id_list ids = {};
+
+	TRY(expand(&ids, text));
+	vec_sort(&ids, compare_ids); /* so that each goes at the end */
+	vec_for_each(id, &ids)
+		TRY(id_list_add(list, *id));
 	return NULL;
 }
 

@@ -12,6 +12,7 @@
 #include "capture/places.h"
 #include "capture/proc.h"
 #include "capture/refusal.h"
+#include "capture/witness.h"
 
 enum {
 	SPARE_FILES = 8, /* for whatever else the caller opens */
@@ -100,10 +101,16 @@ static struct perch_error *open_with_fallbacks(struct opener *opener, size_t ind
 	return NULL;
 }
 
+static void close_counter(struct counter *counter)
+{
+	close(counter->fd);
+	fd_release(&counter->witness);
+}
+
 static void close_event(struct opened_event *opened)
 {
 	vec_for_each(counter, &opened->counters)
-		close(counter->fd);
+		close_counter(counter);
 	vec_release(&opened->counters);
 	error_free(TAKE(opened->refusal));
 	opened->is_unsupported = false;
@@ -123,6 +130,7 @@ static struct perch_error *keep_counter(struct opened_event *opened, const struc
 {
 	AUTO(fd_release) int fd = counter.fd;
 
+	counter.witness = -1;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter.id) < 0)
 		return error_os(errno, NULL, "cannot get the id of %s", event->name);
 	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
@@ -186,9 +194,11 @@ static struct perch_error *open_leader(struct opener *opener, size_t index, int 
 	int end = places.is_cpu_wide ? 0 : (int)opener->target->threads.count;
 
 	if (!places.cpus.count)
-		opener->counters->events.items[index].refusal =
-			error_new("its PMU's cpumask or cpus file in sysfs lists those that do",
-				  "cannot open %s: none of the chosen CPUs counts it", event->name);
+		opener->counters->events.items[index].refusal = error_new(
+			event->cpus_given
+				? "its cpu= term must name one of them"
+				: "its PMU's cpumask or cpus file in sysfs lists those that do",
+			"cannot open %s: none of the chosen CPUs counts it", event->name);
 	if (places.is_cpu_wide && event->attr.enable_on_exec)
 		event->attr.enable_on_exec = event->attr.disabled = 0;
 	for (int thread = places.is_cpu_wide ? -1 : 0; thread < end; thread++)
@@ -252,6 +262,26 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 	return NULL;
 }
 
+static struct perch_error *open_witnesses(struct opener *opener, size_t index)
+{
+	const struct event *event = &opener->list->events.items[index];
+
+	vec_for_each(counter, &opener->counters->events.items[index].counters) {
+		if (counter->thread < 0)
+			continue;
+		const struct site site = { opener->target->threads.items[counter->thread].tid,
+					   counter->cpu, -1 };
+		int fd = witness_open(&site, &event->attr);
+
+		if (fd == -EMFILE && raise_file_limit(opener))
+			fd = witness_open(&site, &event->attr);
+		if (fd < 0 && fd != -ESRCH)
+			return error_os(-fd, "leave out :D", "cannot watch over %s", event->name);
+		counter->witness = MAX(fd, -1);
+	}
+	return NULL;
+}
+
 static struct perch_error *open_event(struct opener *opener, size_t index)
 {
 	const struct event *events = opener->list->events.items, *event = &events[index];
@@ -267,6 +297,8 @@ static struct perch_error *open_event(struct opener *opener, size_t index)
 	if (opened->is_member)
 		return open_member(opener, index, cgroup);
 	TRY(open_leader(opener, index, cgroup));
+	if (event->attr.pinned && !opener->options->sampling)
+		TRY(open_witnesses(opener, index));
 	return event->attr.inherit && event->attr.inherit_stat ? open_anchors(opener, index) : NULL;
 }
 
@@ -338,7 +370,7 @@ static struct perch_error *forget_ended_threads(struct opener *opener)
 		vec_for_each(counter, &opened->counters) {
 			if (counter->thread >= 0 &&
 			    (counter->thread = id_list_find(&left, counter->thread)) < 0)
-				close(counter->fd);
+				close_counter(counter);
 			else
 				opened->counters.items[kept++] = *counter;
 		}
@@ -378,10 +410,16 @@ struct perch_error *counters_enable(const struct counters *counters, bool enable
 
 struct perch_error *opened_event_enable(const struct opened_event *opened, bool enable)
 {
-	vec_for_each(counter, &opened->counters)
+	vec_for_each(counter, &opened->counters) {
+		/* A witness is never on while its counter is off. */
+		if (!enable && counter->witness >= 0)
+			ioctl(counter->witness, PERF_EVENT_IOC_DISABLE, 0);
 		if (ioctl(counter->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
 			return error_os(errno, NULL, "cannot %s an event",
 					enable ? "enable" : "disable");
+		if (enable && counter->witness >= 0)
+			ioctl(counter->witness, PERF_EVENT_IOC_ENABLE, 0);
+	}
 	return NULL;
 }
 

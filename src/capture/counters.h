@@ -10,6 +10,7 @@ struct counter {
 	int cpu;     /* -1 for any */
 	int thread;  /* a position in the target's threads; -1 for all */
 	uint64_t id; /* as samples and group readings have it */
+	int witness; /* see capture/witness.h; -1 if it has none */
 };
 
 struct opened_event {

@@ -9,6 +9,17 @@ static bool all_count_on(const struct event *first, const struct event *end, int
 	return true;
 }
 
+static struct perch_error *follow_anywhere(const struct event *first, const struct event *end,
+					   struct places *places)
+{
+	for (const struct event *event = first; event < end; event++)
+		if (event->cpus_given)
+			return error_new("add -a or -C, or leave out cpu=",
+					 "%s cannot both follow a task and keep to some CPUs",
+					 event->name);
+	return id_list_add(&places->cpus, -1);
+}
+
 struct perch_error *places_of_group(const struct event_list *list, size_t leader,
 				    const struct target *target,
 				    const struct counters_options *options, struct places *places)
@@ -20,7 +31,7 @@ struct perch_error *places_of_group(const struct event_list *list, size_t leader
 	for (; end < list_end && end->leader == leader; end++)
 		places->is_cpu_wide |= end->is_cpu_wide;
 	if (!options->per_cpu && !target->cpus_given && !places->is_cpu_wide)
-		return id_list_add(&places->cpus, -1);
+		return follow_anywhere(first, end, places);
 	if (options->last_tracks_tasks && first + 1 == list_end)
 		return id_list_add_cpus(&places->cpus, "online");
 	vec_for_each(cpu, &target->cpus)

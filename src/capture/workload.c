@@ -10,8 +10,7 @@
 #include "base/file.h"
 
 enum {
-	STATUS_NOT_RUN = 127,
-	STATUS_SIGNAL_BASE = 128
+	STATUS_NOT_RUN = 127
 };
 
 static _Noreturn void wait_then_exec(int channel, char *const *argv,
@@ -90,6 +89,14 @@ int workload_exit_status(const struct workload *workload)
 	int status = workload->wait_status;
 
 	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void workload_note_killer(const struct workload *workload, const struct notes *notes)
+{
+	int killer = WIFSIGNALED(workload->wait_status) ? WTERMSIG(workload->wait_status) : 0;
+
+	if (killer && killer != SIGINT && killer != SIGTERM)
+		note(notes, NOTE_INFO, "%s: %s", workload->program, strsignal(killer));
 }
 
 void workload_release(struct workload *workload)

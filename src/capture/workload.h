@@ -5,6 +5,11 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/notes.h"
+
+enum {
+	STATUS_SIGNAL_BASE = 128
+};
 
 /* A zeroed one has no process. */
 struct workload {
@@ -29,5 +34,7 @@ MUST_USE struct perch_error *workload_start(struct workload *workload);
 bool workload_reap(struct workload *workload, bool block);
 /* As a shell would give it: 128 plus the signal, if one killed it. */
 int workload_exit_status(const struct workload *workload);
+/* Tells of a signal that killed it, unless that is one with which people stop a run. */
+void workload_note_killer(const struct workload *workload, const struct notes *notes);
 /* Ends a child that is still there. */
 void workload_release(struct workload *workload);

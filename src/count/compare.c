@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "count/bare_exec.h"
+#include "count/gaps.h"
 
 static const char shell_characters[] = "|&;<>()$`\\\"'*?[]#~{}!\n";
 
@@ -84,6 +85,8 @@ struct perch_error *comparison_run(struct comparison *comparison, char *const *c
 	for (size_t round = 0; round <= rounds; round++)
 		vec_for_each(contender, &comparison->contenders)
 			TRY(run_once(contender, session, round > 0));
+	vec_for_each(contender, &comparison->contenders)
+		gaps_explain_means(&contender->sums, session->options.notes);
 	comparison->rounds = rounds;
 	return comparison_conclude(comparison);
 }

@@ -12,10 +12,9 @@ struct measure {
 	struct statistic runs; /* in the unit, once scaled; fewer than two if it was not counted */
 	double percent_running;
 
-	/* Against the first command. Percentages are NAN if its mean is 0. */
+	/* Against the first command. */
 	bool is_compared;
 	struct difference difference;
-	double change_percent, margin_percent;
 };
 
 struct contender {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/output.h"
+#include "base/text.h"
 #include "capture/proc.h"
 
 struct perch_error *gaps_explain_opening(const struct readings *readings, struct counters *counters,
@@ -26,18 +27,24 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 			     "%s has no value, as a retire latency (:R) comes only from samples; "
 			     "use 'perch record', then 'perch report -s local_retire_lat'",
 			     event->name);
-	for (size_t i = 0; i < counters->events.count; i++)
-		if (counters->events.items[i].refusal)
+	for (size_t i = 0; i < counters->events.count; i++) {
+		size_t first = readings->list->events.items[i].first_match;
+		const struct perch_error *own = counters->events.items[i].refusal;
+		const struct perch_error *said =
+			first < i ? counters->events.items[first].refusal : NULL;
+
+		if (own && !(said && text_equals(said->message, own->message)))
 			note(notes,
 			     readings->states.items[i] == EVENT_REFUSED ? NOTE_WARNING
 									: NOTE_DETAIL,
-			     "%s", counters->events.items[i].refusal->message);
+			     "%s", own->message);
+	}
 	return NULL;
 }
 
 /* What an event's meters have in common. */
 struct outcome {
-	bool has_meters, has_count, is_unreadable, has_waited, has_run;
+	bool has_count, is_unreadable, has_waited, has_run;
 };
 
 static struct outcome outcome_of(const struct meter **next, const struct readings *readings,
@@ -47,7 +54,6 @@ static struct outcome outcome_of(const struct meter **next, const struct reading
 	struct outcome outcome = {};
 
 	for (; *next < end && (*next)->event == event; ++*next) {
-		outcome.has_meters = true;
 		outcome.has_count |= (*next)->total.value > 0;
 		outcome.is_unreadable |= (*next)->is_unknown;
 		outcome.has_waited |= (*next)->total.enabled_ns > 0;
@@ -57,23 +63,22 @@ static struct outcome outcome_of(const struct meter **next, const struct reading
 }
 
 static void explain_event(const struct event_list *list, size_t i, struct outcome outcome,
-			  bool others_ran, const struct notes *notes)
+			  const struct notes *notes)
 {
 	const struct event *event = &list->events.items[i];
 	bool leads = i + 1 < list->events.count && event[1].leader == i;
 	bool never_ran = outcome.has_waited && !outcome.has_run && !event->cpus.count;
-	/* Once its task has ended, a pinned event that failed reads as if it had never been on. */
-	bool was_put_off = others_ran && !outcome.has_run && !event->cgroup && !event->cpus.count &&
-			   outcome.has_meters;
 
 	if (event->leader != i && !event->tool)
 		return;
 	if (outcome.is_unreadable && event->tool)
 		note(notes, NOTE_WARNING, "%s is unknown: the kernel forgets it when a task ends",
 		     event->name);
-	else if (event->attr.pinned && (outcome.is_unreadable || was_put_off))
+	else if (event->attr.pinned && outcome.is_unreadable)
 		note(notes, NOTE_WARNING,
-		     "%s is pinned and no counter was free for it; leave out :D", event->name);
+		     "%s is pinned and no counter was free for it, for some or all of the time; "
+		     "leave out :D",
+		     event->name);
 	else if (outcome.is_unreadable)
 		note(notes, NOTE_WARNING,
 		     "the group of %s cannot be read: a child started while it was being opened",
@@ -93,15 +98,11 @@ void gaps_explain_run(const struct readings *readings, const struct notes *notes
 {
 	AUTO(output_release) struct output blind = output_to(OUTPUT_TO_MEMORY);
 	const struct meter *next = readings->meters.items;
-	bool any_ran = false;
 
-	vec_for_each(meter, &readings->meters)
-		any_ran |=
-			meter->total.running_ns && !readings->list->events.items[meter->event].tool;
 	for (size_t i = 0; next && i < readings->list->events.count; i++) {
 		struct outcome outcome = outcome_of(&next, readings, i);
 
-		explain_event(readings->list, i, outcome, any_ran, notes);
+		explain_event(readings->list, i, outcome, notes);
 		if (readings->states.items[i] == EVENT_BLIND && !outcome.has_count)
 			output_printf(&blind, " %s", readings->list->events.items[i].text);
 	}
@@ -118,4 +119,20 @@ void gaps_explain_run(const struct readings *readings, const struct notes *notes
 		     "%d:%.*s; run as root or 'sysctl kernel.perf_event_paranoid=1'",
 		     (int)proc_kernel_setting("perf_event_paranoid", 2), (int)blind.size,
 		     blind.data);
+}
+
+void gaps_explain_means(const struct sums *sums, const struct notes *notes)
+{
+	for (size_t i = 0; i < sums->series.count; i++) {
+		size_t lost = 0;
+
+		vec_for_each(bucket, &sums->buckets)
+			if ((*bucket)->cells[i].runs.value.count)
+				lost = MAX(lost, (*bucket)->cells[i].runs.lost);
+		if (lost)
+			note(notes, NOTE_WARNING,
+			     "the mean of %s leaves out %zu of the runs, in which it was not "
+			     "counted",
+			     sums->series.items[i].name, lost);
+	}
 }

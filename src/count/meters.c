@@ -6,6 +6,7 @@
 #include "abi/sample.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/witness.h"
 #include "count/cpu_time.h"
 
 enum {
@@ -194,7 +195,9 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 
 	meters->buffer.size = 0;
 	void *buffer = NEED(bytes_extend(&meters->buffer, size));
-	ssize_t got = read_patiently(opened[leader].counters.items[site].fd, buffer, size);
+	const struct counter *counter = &opened[leader].counters.items[site];
+	uint64_t witness_ns = witness_read(counter->witness);
+	ssize_t got = read_patiently(counter->fd, buffer, size);
 
 	if (got < 0 && errno != ECHILD)
 		return error_os(errno, NULL, "cannot read %s", first->name);
@@ -210,7 +213,7 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 		uint64_t value;
 
 		meter->is_unknown =
-			c.overrun ||
+			c.overrun || witness_saw_more(witness_ns, reading.enabled_ns) ||
 			!find_value(&reading, opened[i].counters.items[site].id, &next, &value);
 		if (!meter->is_unknown)
 			meter->total =

@@ -6,8 +6,7 @@
 #include "base/text.h"
 #include "capture/target.h"
 #include "count/plan.h"
-
-typedef VEC(const char *) name_list;
+#include "event/names.h"
 
 DEFINE_RELEASE(walk_release, FTS *, fts_close)
 

@@ -4,9 +4,8 @@
 
 #include "base/output.h"
 #include "count/plan.h"
+#include "event/names.h"
 #include "metric/operand.h"
-
-typedef VEC(const char *) name_list;
 
 /* One metric's operands. */
 struct needs {

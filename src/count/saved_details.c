@@ -5,6 +5,7 @@ enum {
 	DETAILS_VERSION = 1,
 	TRAIT_SNAPSHOT = 1,
 	TRAIT_PER_CORE = 2,
+	MOST_MENTIONS = 16 * TOPOLOGY_MAX_CPUS, /* a CPU has one node and a few caches */
 	PLACE_IDS = sizeof(struct cpu_place) / sizeof(int),
 };
 
@@ -93,7 +94,7 @@ static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 
 		event->first_match = take_below(c, cursor_u32(c), i + 1);
 		readings->states.items[i] = take_below(c, cursor_u8(c), EVENT_BLIND + 1);
-		event->tool = take_below(c, cursor_u8(c), TOOL_SYSTEM_TIME + 1);
+		event->tool = take_below(c, cursor_u8(c), TOOL_COUNT);
 		uint16_t traits = cursor_u16(c);
 
 		event->snapshot = traits & TRAIT_SNAPSHOT;
@@ -132,6 +133,14 @@ static struct perch_error *load_cpus(const struct features *features, struct top
 	return NULL;
 }
 
+static struct perch_error *check_mentions(const struct topology *topology)
+{
+	if (topology->mentions <= MOST_MENTIONS)
+		return NULL;
+	return error_new(NULL, "its nodes and caches list more CPUs than the limit of %d",
+			 MOST_MENTIONS);
+}
+
 static struct perch_error *load_nodes(struct cursor c, struct topology *topology)
 {
 	for (uint32_t left = cursor_u32(&c); left && !c.overrun; left--) {
@@ -139,6 +148,7 @@ static struct perch_error *load_nodes(struct cursor c, struct topology *topology
 
 		cursor_take(&c, 2, sizeof(uint64_t)); /* its memory */
 		TRY(topology_set_node(topology, node, feature_string_parse(&c)));
+		TRY(check_mentions(topology));
 	}
 	return NULL;
 }
@@ -154,6 +164,7 @@ static struct perch_error *load_caches(struct cursor c, struct topology *topolog
 		feature_string_parse(&c);	      /* kind */
 		feature_string_parse(&c);	      /* size */
 		TRY(topology_set_cache(topology, level, feature_string_parse(&c)));
+		TRY(check_mentions(topology));
 	}
 	return NULL;
 }

@@ -12,12 +12,6 @@ enum {
 static const uint32_t perf_tool_type =
 	0xfffffffe; /* of duration_time and the like, in newer files */
 
-static const char *const tool_names[] = {
-	[TOOL_DURATION_TIME] = "duration_time",
-	[TOOL_USER_TIME] = "user_time",
-	[TOOL_SYSTEM_TIME] = "system_time",
-};
-
 static struct perch_error *add_event(struct saved_reader *saved,
 				     const struct recorded_event *recorded)
 {
@@ -32,12 +26,13 @@ static struct perch_error *add_event(struct saved_reader *saved,
 		.unit = recorded->unit ?: "",
 	};
 
-	for (enum tool_event tool = TOOL_DURATION_TIME; tool < COUNT_OF(tool_names); tool++) {
-		if (event.attr.type == perf_tool_type ? event.attr.config == tool
-						      : text_equals(event.name, tool_names[tool])) {
-			event.tool = tool;
-			event.text = event.name = tool_names[tool];
-		}
+	if (event.attr.type != perf_tool_type)
+		event.tool = tool_from_name(event.name);
+	else if (event.attr.config < TOOL_COUNT)
+		event.tool = event.attr.config;
+	if (event.tool) {
+		event.text = event.name = tool_names[event.tool].name;
+		event.unit = "ns";
 	}
 	TRY(vec_push(&saved->list.events, event));
 	return vec_push(&saved->readings.states, event.tool ? EVENT_REFUSED : EVENT_UNSUPPORTED);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "count/compare.h"
+#include "metric/operand.h"
 
 static const char wall_time[] = "wall-time", peak_memory[] = "peak-memory";
 
@@ -33,14 +34,9 @@ static struct perch_error *list_measures(struct contender *contender)
 
 static void compare_measure(const struct measure *first, struct measure *measure)
 {
-	double percent = first->runs.mean ? 100 / first->runs.mean : NAN;
-
 	measure->is_compared = first->runs.count > 1 && measure->runs.count > 1;
-	if (!measure->is_compared)
-		return;
-	measure->difference = statistic_compare(&first->runs, &measure->runs);
-	measure->change_percent = measure->difference.change * percent;
-	measure->margin_percent = measure->difference.margin * percent;
+	if (measure->is_compared)
+		measure->difference = statistic_compare(&first->runs, &measure->runs);
 }
 
 struct perch_error *comparison_conclude(struct comparison *comparison)
@@ -57,7 +53,8 @@ struct perch_error *comparison_conclude(struct comparison *comparison)
 
 static bool is_gated(const struct gate *gate, const char *name, const char *text)
 {
-	return !strcasecmp(gate->event, name) || !strcasecmp(gate->event, text);
+	return !strcasecmp(gate->event, name) || !strcasecmp(gate->event, text) ||
+	       operand_names(gate->event, text);
 }
 
 struct perch_error *comparison_add_gate(struct comparison *comparison, const char *text,
@@ -91,13 +88,14 @@ static struct perch_error *check(const struct gate *gate, const struct contender
 		return error_new(NULL, "cannot check --fail-above: %s was not counted",
 				 measure->name);
 	if (!measure->difference.is_significant || measure->difference.change < 0 ||
-	    measure->change_percent <= gate->percent)
+	    measure->difference.change_percent <= gate->percent)
 		return NULL;
-	if (isnan(measure->change_percent))
+	if (isnan(measure->difference.change_percent))
 		return error_new(NULL, "%s rose from 0 with '%s', which is above the limit of %g%%",
 				 measure->name, contender->command, gate->percent);
 	return error_new(NULL, "%s rose by %.2f%% with '%s', which is above the limit of %g%%",
-			 measure->name, measure->change_percent, contender->command, gate->percent);
+			 measure->name, measure->difference.change_percent, contender->command,
+			 gate->percent);
 }
 
 struct perch_error *comparison_check_gates(const struct comparison *comparison)

@@ -8,9 +8,6 @@
 
 #define NEVER UINT64_MAX
 
-enum {
-	STATUS_SIGNAL_BASE = 128
-};
 static const uint64_t liveness_period_ns = 20 * NS_PER_MS;
 static const uint64_t patience_ns = 2 * NS_PER_SEC; /* between SIGTERM and SIGKILL */
 
@@ -201,6 +198,7 @@ static struct perch_error *step(struct watch *w)
 	TRY(take_commands(w));
 	if (session->workload.pid && workload_reap(&session->workload, false)) {
 		session->status = workload_exit_status(&session->workload);
+		workload_note_killer(&session->workload, session->options.notes);
 		w->is_over = true;
 	}
 	w->is_over |= ends_with_its_tasks(session) && !target_is_alive(&session->target);
@@ -239,6 +237,9 @@ struct perch_error *count_session_watch(struct count_session *session,
 	if (w.is_delayed)
 		note(session->options.notes, NOTE_WARNING,
 		     "nothing was counted: the run ended before the delay did");
+	else if (session->options.delay_ms < 0 && !session->readings.measured_ns)
+		note(session->options.notes, NOTE_WARNING,
+		     "nothing was counted: -D -1 waits for 'enable' from --control, and none came");
 	if (session->options.interval_ms)
 		TRY(sink->interval(sink->context, &session->readings));
 	return end_workload(&w);

@@ -73,7 +73,8 @@ static struct perch_error *collect_generic(struct collector *c)
 		entry.terms = NEED(arena_printf(&c->set->arena, "config=%#" PRIx64, event->config));
 		TRY(vec_push(&c->entries, entry));
 	}
-	for (const struct tool_name *tool = tool_names; tool->name; tool++)
+	for (const struct tool_name *tool = &tool_names[TOOL_DURATION_TIME];
+	     tool < tool_names + TOOL_COUNT; tool++)
 		TRY(vec_push(&c->entries,
 			     (struct catalog_entry){ CATALOG_TOOL, tool->name, .pmu = "tool",
 						     .summary = tool->description }));

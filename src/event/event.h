@@ -11,8 +11,18 @@ enum tool_event {
 	TOOL_NONE,
 	TOOL_DURATION_TIME,
 	TOOL_USER_TIME,
-	TOOL_SYSTEM_TIME
+	TOOL_SYSTEM_TIME,
+	TOOL_COUNT
 };
+
+struct tool_name {
+	const char *name, *description;
+};
+
+/* By tool. */
+extern const struct tool_name tool_names[TOOL_COUNT];
+/* Ignores case. TOOL_NONE for any other name. */
+enum tool_event tool_from_name(const char *name);
 
 /* Terms in the event's own text that win over the command's flags. Zero means not given. */
 struct event_overrides {
@@ -35,6 +45,7 @@ struct event {
 	size_t first_match;	/* of the events that one text gave on several PMUs; or its own */
 
 	id_list cpus;	  /* the only CPUs that it counts on; empty for any */
+	bool cpus_given;  /* by its cpu= term */
 	bool is_cpu_wide; /* an uncore PMU's: it cannot follow a task */
 	double scale;	  /* from a count to its unit: 1e-6 and "msec" for the two clocks */
 	const char *unit; /* "" for none */

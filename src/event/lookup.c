@@ -9,11 +9,10 @@
 #include "event/sysfs_events.h"
 #include "event/vendor_tables.h"
 
-const struct tool_name tool_names[] = {
-	{ TOOL_DURATION_TIME, "duration_time", "Nanoseconds on the wall clock" },
-	{ TOOL_USER_TIME, "user_time", "Nanoseconds of CPU time in user space" },
-	{ TOOL_SYSTEM_TIME, "system_time", "Nanoseconds of CPU time in the kernel" },
-	{}
+const struct tool_name tool_names[TOOL_COUNT] = {
+	[TOOL_DURATION_TIME] = { "duration_time", "Nanoseconds on the wall clock" },
+	[TOOL_USER_TIME] = { "user_time", "Nanoseconds of CPU time in user space" },
+	[TOOL_SYSTEM_TIME] = { "system_time", "Nanoseconds of CPU time in the kernel" },
 };
 
 struct query {
@@ -38,11 +37,11 @@ static struct perch_error *offer(const struct query *query, struct definition de
 	return wants(query, definition.pmu) ? vec_push(query->found, definition) : NULL;
 }
 
-static enum tool_event tool_from_name(const char *name)
+enum tool_event tool_from_name(const char *name)
 {
-	for (const struct tool_name *tool = tool_names; tool->name; tool++)
-		if (strcasecmp(tool->name, name) == 0)
-			return tool->tool;
+	for (enum tool_event tool = TOOL_DURATION_TIME; tool < TOOL_COUNT; tool++)
+		if (strcasecmp(tool_names[tool].name, name) == 0)
+			return tool;
 	return TOOL_NONE;
 }
 

@@ -3,14 +3,6 @@
 
 #include "event/definition.h"
 
-struct tool_name {
-	enum tool_event tool;
-	const char *name, *description;
-};
-
-/* Ends with a NULL name. */
-extern const struct tool_name tool_names[];
-
 /* Adds what @name means on each of @pmus that has it; with NULL, on any PMU. It may add none. */
 MUST_USE struct perch_error *lookup_name(struct pmu_set *set, const pmu_list *pmus,
 					 const char *name, definition_list *found);

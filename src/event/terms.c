@@ -85,6 +85,7 @@ static struct perch_error *keep_to_cpus(const char *text, struct event *event)
 	size_t kept = 0;
 
 	TRY(id_list_parse(&asked, text));
+	event->cpus_given = true;
 	if (!event->cpus.count || event->is_cpu_wide) {
 		event->cpus.count = 0;
 		return id_list_parse(&event->cpus, text);

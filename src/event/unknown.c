@@ -142,11 +142,7 @@ struct perch_error *unknown_pmu(struct pmu_set *set, const char *name)
 	TRY(offer_events(set, NULL, &nearest));
 	vec_for_each(pmu, &set->all)
 		offer(&nearest, text_after((*pmu)->name, "uncore_") ?: (*pmu)->name, (*pmu)->name);
-	return report(
-		set, "PMU or event", &nearest,
-		text_equals(name, "cpu") && !set->cores.count
-			? "the kernel has no hardware counters here, as in many virtual machines"
-			: "'perch list pmu' shows the PMUs' events");
+	return report(set, "PMU or event", &nearest, "'perch list pmu' shows the PMUs' events");
 }
 
 struct perch_error *unknown_tracepoint(struct pmu_set *set, const char *system, const char *name)

@@ -43,7 +43,7 @@ static struct perch_error *find_metric(struct metric_compilation *c, const char 
 	const struct vendor_tables *tables;
 	struct attr attr = {};
 
-	if (!found && (attr_from_name(name, &attr) || operand_is_tool(name)))
+	if (!found && (attr_from_name(name, &attr) || tool_from_name(name)))
 		return NULL;
 	if (!found) {
 		TRY(event_list_vendor_tables(&sources->probes, &tables));
@@ -81,7 +81,7 @@ static struct perch_error *write_out(struct metric_compilation *c, const char *n
 static struct perch_error *resolve(struct compilation *base, const char *name, uint32_t *step)
 {
 	struct metric_compilation *c = (struct metric_compilation *)base;
-	struct step event = { STEP_EVENT, .number = operand_is_tool(name) ? 1e-9 : 1 };
+	struct step event = { STEP_EVENT, .number = tool_from_name(name) ? 1e-9 : 1 };
 	const char *expression = NULL;
 
 	if (strcasecmp(name, c->current) != 0) /* a metric may be named after its event */
@@ -143,7 +143,7 @@ static struct perch_error *answer(struct compilation *base, enum question questi
 /* Binding starts from the first operand, so plain events come first and the times last. */
 static int operand_rank(const char *name)
 {
-	return operand_is_tool(name) ? 2 : *operand_modifiers(name) != '\0';
+	return tool_from_name(name) ? 2 : *operand_modifiers(name) != '\0';
 }
 
 static struct perch_error *number_operands(struct metric_compilation *c, struct metric *metric)

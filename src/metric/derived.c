@@ -58,6 +58,13 @@ static size_t count_in_first_group(const struct planner *p, const struct metric 
 	return count;
 }
 
+static bool are_instances(const struct planner *p, size_t a, size_t b)
+{
+	const struct series *series = p->sums->series.items;
+
+	return MAX(a, b) < p->count && series[a].first_instance == series[b].first_instance;
+}
+
 /* Of the bindings that agree in cgroup and modifiers, the best is the one most in one group. */
 static bool is_outdone(const struct planner *p, const struct metric *metric,
 		       const position_list *found, const size_t *binding)
@@ -68,7 +75,8 @@ static bool is_outdone(const struct planner *p, const struct metric *metric,
 		const size_t *other = found->items + at;
 		size_t score = count_in_first_group(p, metric, other);
 
-		if (other[0] < p->count && (score > own || (score == own && other > binding)) &&
+		if (other[0] < p->count && !are_instances(p, other[0], binding[0]) &&
+		    (score > own || (score == own && other > binding)) &&
 		    metric_events_agree(&p->events[other[0]], &p->events[binding[0]]))
 			return true;
 	}
@@ -98,11 +106,12 @@ static struct perch_error *add_chosen(struct planner *p, const struct metric *me
 
 		if (is_outdone(p, metric, &found, found.items + at))
 			continue;
-		if (refused)
+		if (!refused)
+			TRY(add(p, metric, found.items + at));
+		else if (!at || !are_instances(p, found.items[at],
+					       found.items[at - metric->operand_count]))
 			note(notes, NOTE_WARNING, "metric '%s' is left out: %s cannot be counted",
 			     metric->name, refused->name);
-		else
-			TRY(add(p, metric, found.items + at));
 	}
 	return NULL;
 }
@@ -213,11 +222,41 @@ static double total_of(const struct sums *sums, const struct bucket *bucket, siz
 	return cell && cell_is_counted(cell) ? cell->value : NAN;
 }
 
+/* The first instance of @series that has a part in @bucket; or the last, if none has. */
+static size_t instance_in(const struct sums *sums, const struct bucket *bucket, size_t series)
+{
+	const struct series *all = sums->series.items;
+	size_t at = all[series].first_instance;
+
+	while (all[at].next_instance && !sums_cell(sums, bucket, at))
+		at = all[at].next_instance;
+	return at;
+}
+
+static double total_of_instances(const struct sums *sums, const struct bucket *bucket,
+				 size_t series)
+{
+	if (series == sums->series.count)
+		return total_of(sums, bucket, series);
+	size_t at = instance_in(sums, bucket, series);
+	double total = total_of(sums, bucket, at);
+
+	while ((at = sums->series.items[at].next_instance))
+		total += sums_cell(sums, bucket, at) ? total_of(sums, bucket, at) : 0;
+	return total;
+}
+
+/* A formula means all that a name counts, so it comes once however many PMUs are shown. */
 double derived_value(const struct derived_set *set, const struct derived *derived,
 		     const struct sums *sums, const struct bucket *bucket)
 {
+	bool is_formula = !derived->metric->is_builtin;
+
+	if (is_formula && instance_in(sums, bucket, derived->beside) != derived->beside)
+		return NAN;
 	for (size_t i = 0; i < derived->metric->operand_count; i++)
-		set->totals[derived->positions[i]] = total_of(sums, bucket, derived->positions[i]);
+		set->totals[derived->positions[i]] = (is_formula ? total_of_instances : total_of)(
+			sums, bucket, derived->positions[i]);
 	return metric_value(derived->metric, derived->positions, set->totals);
 }
 

@@ -25,12 +25,6 @@ struct matching {
 	struct identity *identities; /* the events', then the operands' */
 };
 
-bool operand_is_tool(const char *name)
-{
-	return !strcasecmp(name, "duration_time") || !strcasecmp(name, "user_time") ||
-	       !strcasecmp(name, "system_time");
-}
-
 const char *operand_modifiers(const char *name)
 {
 	const char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
@@ -41,10 +35,12 @@ const char *operand_modifiers(const char *name)
 	return start + (*start == '/');
 }
 
-/* The length of "cpu_core/" or the like at the start of @name, or 0. */
+/* The length of "cpu_core/" or the like at the start of @name, or 0. A file has only the name. */
 static size_t core_pmu_length(const char *name)
 {
-	const char *slash = text_after(name, "cpu") ? strchr(name, '/') : NULL;
+	bool is_core =
+		text_after(name, "cpu") || text_after(name, "armv") || text_after(name, "apple_");
+	const char *slash = is_core ? strchr(name, '/') : NULL;
 
 	return slash ? slash + 1 - name : 0;
 }
@@ -78,13 +74,8 @@ static struct identity identify(const char *name, const struct attr *attr)
 	return identity;
 }
 
-static bool is_operand(const struct matching *m, size_t operand, size_t event)
+static bool takes(const struct identity *wanted, const struct identity *offered)
 {
-	const struct identity *wanted = &m->identities[m->event_count + operand];
-	const struct identity *offered = &m->identities[event];
-
-	if (m->events[event].text && !strcasecmp(m->events[event].text, wanted->name))
-		return true;
 	if (strchr(offered->modifiers, 'R') && !strchr(wanted->modifiers, 'R'))
 		return false; /* a latency is no count */
 	if (*wanted->modifiers && !text_equals(wanted->modifiers, offered->modifiers))
@@ -93,6 +84,21 @@ static bool is_operand(const struct matching *m, size_t operand, size_t event)
 		return wanted->type == offered->type && wanted->config == offered->config;
 	return wanted->length == offered->length &&
 	       !strncasecmp(wanted->name, offered->name, wanted->length);
+}
+
+bool operand_names(const char *operand, const char *event)
+{
+	struct identity wanted = identify(operand, NULL), offered = identify(event, NULL);
+
+	return takes(&wanted, &offered);
+}
+
+static bool is_operand(const struct matching *m, size_t operand, size_t event)
+{
+	const struct identity *wanted = &m->identities[m->event_count + operand];
+
+	return (m->events[event].text && !strcasecmp(m->events[event].text, wanted->name)) ||
+	       takes(wanted, &m->identities[event]);
 }
 
 static bool agree_in_modifiers(const struct attr *a, const struct attr *b)

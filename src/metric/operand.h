@@ -3,7 +3,7 @@
 
 #include "base/macros.h"
 
-/* duration_time, user_time or system_time. */
-bool operand_is_tool(const char *name);
 /* Where the modifiers start, their colon included; the name's end if it has none. */
 const char *operand_modifiers(const char *name);
+/* Whether @operand means @event: by any of its aliases and, if it has no modifiers, with any. */
+bool operand_names(const char *operand, const char *event);

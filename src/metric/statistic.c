@@ -52,16 +52,29 @@ double student_t95(double freedom)
 	return t;
 }
 
+/* Welch's, for @after less @weight times @before. */
+static double margin_of(const struct statistic *before, const struct statistic *after,
+			double weight)
+{
+	double a = pow(weight * statistic_error(before), 2), b = pow(statistic_error(after), 2);
+
+	if (a + b <= 0)
+		return 0;
+	double freedom = pow(a + b, 2) /
+			 (a * a / (double)(before->count - 1) + b * b / (double)(after->count - 1));
+
+	return student_t95(freedom) * sqrt(a + b);
+}
+
 struct difference statistic_compare(const struct statistic *before, const struct statistic *after)
 {
-	double a = pow(statistic_error(before), 2), b = pow(statistic_error(after), 2);
-	struct difference difference = { after->mean - before->mean };
+	struct difference difference = { after->mean - before->mean, margin_of(before, after, 1),
+					 NAN, NAN };
 
-	if (a + b > 0) {
-		double freedom = pow(a + b, 2) / (a * a / (double)(before->count - 1) +
-						  b * b / (double)(after->count - 1));
-
-		difference.margin = student_t95(freedom) * sqrt(a + b);
+	if (before->mean) {
+		difference.change_percent = 100 * difference.change / before->mean;
+		difference.margin_percent =
+			100 * margin_of(before, after, after->mean / before->mean) / before->mean;
 	}
 	difference.is_significant = fabs(difference.change) > difference.margin;
 	return difference;

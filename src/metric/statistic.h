@@ -18,7 +18,9 @@ double statistic_error(const struct statistic *statistic);
 /* With 95% confidence, the true means differ by between change - margin and change + margin. */
 struct difference {
 	double change, margin;
-	bool is_significant; /* that interval leaves out 0 */
+	/* The same for the ratio of the means, by the delta method. NAN if the first is 0. */
+	double change_percent, margin_percent;
+	bool is_significant; /* the first interval leaves out 0 */
 };
 
 /* Welch's interval for @after less @before, which have two or more values each. */

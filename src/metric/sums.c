@@ -12,10 +12,15 @@ struct route {
 	struct count previous;
 };
 
+static bool is_alike(const struct event *first, const struct event *event)
+{
+	return text_equals(first->cgroup ?: "", event->cgroup ?: "") &&
+	       first->scale == event->scale;
+}
+
 static bool is_merged(const struct sums *sums, const struct event *first, const struct event *event)
 {
-	if (first == event || !text_equals(first->cgroup ?: "", event->cgroup ?: "") ||
-	    first->scale != event->scale)
+	if (!is_alike(first, event))
 		return false;
 	return text_equals(first->name, event->name)
 		       ? !sums->options.no_merge
@@ -27,7 +32,8 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 {
 	const struct event *events = readings->list->events.items, *event = &events[index];
 	const struct event *first = &events[MIN(event->first_match, index)];
-	struct series added = { event, event->name, readings->states.items[index] };
+	struct series added = { event, event->name, readings->states.items[index],
+				.first_instance = sums->series.count };
 
 	if (first != event) {
 		size_t position = sums->series_of_event.items[event->first_match];
@@ -42,6 +48,11 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 		if (text_equals(first->name, event->name)) {
 			series->name = first->name_on_pmu ?: first->name;
 			added.name = event->name_on_pmu ?: event->name;
+		}
+		if (text_equals(first->name, event->name) && is_alike(first, event)) {
+			added.first_instance = position;
+			added.next_instance = series->next_instance;
+			series->next_instance = sums->series.count;
 		}
 	}
 	TRY(vec_push(&sums->series_of_event, sums->series.count));
@@ -251,6 +262,8 @@ static void average(struct cell *cell, size_t run_count)
 	/* A task that never ran counted 0. A counter that never got its turn says nothing. */
 	if (cell->meter_count && !cell->is_void && (cell->running_ns || !cell->enabled_ns))
 		statistic_add(value, cell->value);
+	else if (cell->meter_count)
+		cell->runs.lost++;
 	cell->runs.enabled_ns += cell->enabled_ns;
 	cell->runs.running_ns += cell->running_ns;
 	cell->value = value->mean;

@@ -27,6 +27,8 @@ struct series {
 	const char *name;
 	enum event_state state;
 	bool has_meters;
+	/* A chain of the series that only no_merge keeps apart. 0 ends it. */
+	size_t first_instance, next_instance;
 };
 
 struct cell {
@@ -39,6 +41,7 @@ struct cell {
 	struct {
 		struct statistic value;
 		double enabled_ns, running_ns; /* in all */
+		size_t lost;		       /* how many had no count */
 	} runs;
 };
 

@@ -36,6 +36,7 @@ struct perch_error *topology_set_node(struct topology *topology, int node, const
 	AUTO(vec_release) id_list members = {};
 
 	TRY(id_list_parse(&members, cpus));
+	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
 		struct cpu_place *place = &topology->cpus.items[*cpu];
@@ -52,6 +53,7 @@ struct perch_error *topology_set_cache(struct topology *topology, int64_t level,
 	if (level < 1 || level >= CACHE_LEVEL_LIMIT)
 		return NULL;
 	TRY(id_list_parse(&members, cpus));
+	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
 		struct cpu_place *place = &topology->cpus.items[*cpu];

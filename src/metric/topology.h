@@ -32,6 +32,7 @@ struct cpu_place {
 /* A zeroed one knows nothing. */
 struct topology {
 	VEC(struct cpu_place) cpus; /* by number */
+	size_t mentions;	    /* of a CPU, in the lists of nodes and caches so far */
 };
 
 /* Adds the CPU, with everything unknown, unless it is there. */

@@ -184,9 +184,7 @@ static void note_command_end(struct recorder *recorder)
 	recorder->status = workload_exit_status(workload);
 	if (killer == SIGINT || killer == SIGTERM)
 		recorder->signal = recorder->signal ?: killer;
-	else if (killer)
-		note(recorder->session.options.notes, NOTE_INFO, "%s: %s", workload->program,
-		     strsignal(killer));
+	workload_note_killer(workload, recorder->session.options.notes);
 }
 
 struct perch_error *recorder_run(struct recorder *recorder, struct event_list *list,

@@ -18,12 +18,13 @@ static void print_change(struct output *out, const struct measure *measure)
 
 	if (!difference->is_significant)
 		output_text(out, "   no significant difference");
-	else if (isnan(measure->change_percent))
-		output_printf(out, "   %+.2f +- %.2f, from 0", difference->change * measure->scale,
-			      difference->margin * measure->scale);
-	else
-		output_printf(out, "   %+.2f%% +- %.2f%%", measure->change_percent,
-			      measure->margin_percent);
+	else if (fabs(difference->change_percent) > difference->margin_percent)
+		output_printf(out, "   %+.2f%% +- %.2f%%", difference->change_percent,
+			      difference->margin_percent);
+	else /* the first mean is 0, or too unsure to divide by */
+		output_printf(out, "   %+.2f +- %.2f%s%s", difference->change * measure->scale,
+			      difference->margin * measure->scale, *measure->unit ? " " : "",
+			      measure->unit);
 }
 
 static void print_measure(struct output *out, const struct measure *measure)
@@ -70,9 +71,9 @@ static void print_change_fields(struct fields *line, const struct measure *measu
 
 	field_bare(line, "change", "%.6f", difference->change * measure->scale);
 	field_bare(line, "margin", "%.6f", difference->margin * measure->scale);
-	if (!isnan(measure->change_percent)) {
-		field_bare(line, "change-percent", "%.6f", measure->change_percent);
-		field_bare(line, "margin-percent", "%.6f", measure->margin_percent);
+	if (!isnan(difference->change_percent)) {
+		field_bare(line, "change-percent", "%.6f", difference->change_percent);
+		field_bare(line, "margin-percent", "%.6f", difference->margin_percent);
 	}
 	field_bare(line, "significant", "%s", difference->is_significant ? "true" : "false");
 }

@@ -142,7 +142,9 @@ static const char *label_of(const struct printing *p, const struct derived *deri
 			    struct arena *arena)
 {
 	const struct metric *metric = derived->metric;
-	const char *event = p->sums->series.items[derived->beside].name;
+	const struct series *series = p->sums->series.items;
+	size_t own = metric->is_builtin ? derived->beside : series[derived->beside].first_instance;
+	const char *event = series[own].name;
 	struct metric_text text;
 	size_t twins = 0;
 
@@ -151,6 +153,8 @@ static const char *label_of(const struct printing *p, const struct derived *deri
 	describe_metric(metric, 0, &text);
 	vec_for_each(other, &p->view->metrics->all)
 		twins += other->metric == metric &&
+			 (metric->is_builtin ||
+			  series[other->beside].first_instance == other->beside) &&
 			 text_equals(cgroup_of(p, other), cgroup_of(p, derived));
 	return arena_printf(arena, twins > 1 ? "%s%s (%s)" : "%s%s", text.is_percentage ? "% " : "",
 			    text.unit, event);
@@ -190,7 +194,8 @@ static void print_metrics(const struct printing *p, struct columns *columns,
 
 		if (!cell || !text_equals(cgroup_of(p, derived), cgroup))
 			continue;
-		column->value = derived_value(set, derived, p->sums, bucket);
+		if (isnan(column->value))
+			column->value = derived_value(set, derived, p->sums, bucket);
 		row.meter_count = MAX(row.meter_count, cell->meter_count);
 		has_cell = true;
 		has_value |= !isnan(column->value) && column->value;

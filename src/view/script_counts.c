@@ -51,7 +51,8 @@ static struct perch_error *take_count(struct counts *counts, struct cursor *c)
 	count.event = recording_event_of_id(counts->recording, count.stat.id);
 	if (!c->overrun && count.event && count.stat.thread < counts->tids.count)
 		return vec_push(&counts->round, count);
-	counts->unreadable++;
+	/* Newer perfs give no id to the times that need no counter. */
+	counts->unreadable += c->overrun || count.stat.id;
 	return NULL;
 }
 

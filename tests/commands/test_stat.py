@@ -235,7 +235,21 @@ def test_a_weak_group_falls_apart(perch):
     assert values(rows)[1] > 0 and values(rows)[3] == "<not supported>"
 
 
-def test_the_file_limit_is_named(unprivileged_perch):
-    done = unprivileged_perch("stat", "-e", ",".join(["dummy:u"] * 100), "true", status=1,
+@pytest.mark.parametrize("event", ["dummy:u", "dummy"])
+def test_the_file_limit_is_named(unprivileged_perch, event):
+    done = unprivileged_perch("stat", "-e", ",".join([event] * 100), "true", status=1,
                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (50, 50)))
     assert "ulimit -n" in done.stderr
+
+
+def test_a_command_that_crashes_is_told_of(perch):
+    assert "sh: Killed" in perch("stat", "-e", "dummy", "sh", "-c", "kill -KILL $$", status=137).stderr
+
+
+def test_counters_that_were_never_enabled_are_explained(perch):
+    assert "-D -1 waits for 'enable'" in perch("stat", "-D", -1, "-e", "dummy", "true").stderr
+
+
+def test_a_pinned_event_that_keeps_its_counter_is_exact(perch, counted, getppid):
+    rows = stat(perch, "-r", 2, "-e", f"{getppid}:D,{getppid}", "sh", "-c", f"{counted} calls=30; {counted} calls=12")
+    assert value(rows[0]) == value(rows[1]) >= 42

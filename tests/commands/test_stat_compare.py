@@ -4,7 +4,7 @@ import resource
 from pathlib import Path
 
 import pytest
-from stat_support import stat
+from stat_support import rows_of, stat
 
 
 def compare(perch, *args, **options):
@@ -81,3 +81,24 @@ def test_a_command_gets_its_words_and_environment(perch):
 ])
 def test_what_cannot_be_compared_is_refused(perch, args, status, complaint):
     assert complaint in perch("stat", "--compare", *args, status=status).stderr
+
+
+def test_the_percentage_has_the_interval_of_a_ratio(perch, counted, getppid):
+    def run(before, after, *flags):
+        for name, calls in ("a", before), ("b", after):
+            Path(name).write_text("".join(f"{count}\n" for count in [0, *calls]))
+        commands = [f"read n < {name}; sed -i 1d {name}; exec {counted} calls=$n" for name in "ab"]
+        return perch("stat", "--compare", *flags, "-r", 3, "-e", getppid, *commands).stderr
+
+    first, fall = (row for row in rows_of(run([900, 1000, 1100], [20, 20, 20], "-j")) if row["event"] == getppid)
+    percent = 100 * fall["mean"] / first["mean"]
+    assert fall["change-percent"] == pytest.approx(percent - 100)
+    assert fall["margin-percent"] == pytest.approx(percent * 4.303 * 100 / first["mean"] / 3**.5, abs=.001)
+    assert "   +990.00 +- 22.36\n" in run([1, 10, 19], [1000, 1000, 1000])
+
+
+@pytest.mark.parametrize("gate, status", [("faults", 1), ("page-faults:u", 1), ("faults:k", 129)])
+def test_a_gate_takes_an_alias_and_needs_no_modifiers(perch, counted, gate, status):
+    done = perch("stat", "--compare", "-r", 3, "-e", "page-faults:u", "--fail-above", f"{gate}=50", counted,
+                 f"{counted} pages=2000", status=status)
+    assert ("above the limit" if status == 1 else "not measured") in done.stderr

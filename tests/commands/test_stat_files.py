@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 from mock_machine import Machine
+from perf_file import PerfFile
 from stat_support import report, rows_of, stat, value, values, write_counts
 
 EVENTS = ["-e", "task-clock,{page-faults,context-switches},software/config=999/"]
+NUMA_TOPOLOGY, PERCH_STAT = 14, 241
 MODES = ["-A", "--per-core", "--per-die", "--per-socket", "--per-node"]
 
 
@@ -98,3 +100,19 @@ def test_damage_never_crashes(perch):
         Path("damaged.data").write_bytes(damaged)
         done = perch("stat", "report", "-i", "damaged.data", status=None)
         assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize("nodes, cpus", [(20000, "32768-65535,0-32767"), (1, "0-65535," * 20000 + "0")],
+                         ids=["many lists", "one long list"])
+def test_endless_lists_of_cpus_are_refused(perch, nodes, cpus):
+    perch("stat", "record", "-o", "counts.data", "-e", "dummy", "true")
+    file = PerfFile("counts.data")
+    text = cpus.encode() + bytes(4 - len(cpus) % 4)
+    del file.features[PERCH_STAT]
+    file.features[NUMA_TOPOLOGY] = file.pack("I", nodes) + (file.pack("IQQI", 0, 0, 0, len(text)) + text) * nodes
+    assert "than the limit" in perch("stat", "report", "-i", file.write("damaged.data"), status=1).stderr
+
+
+def test_the_forms_may_be_shortened(perch):
+    live = stat(perch, "rec", "-o", "counts.data", "-e", "page-faults", "true")
+    assert stat(perch, "rep", "-i", "counts.data") == live

@@ -18,7 +18,11 @@ def run_all(guest, lines, smp=""):
 def test_hardware_counts_are_exact_and_scale(guest):
     twelve, seven = (",".join(["instructions:u"] * count) for count in (12, 7))
     pinned = ",".join(["instructions:uD"] * 5)
+    hog = f"perch stat -a -o /dev/null -e {pinned},instructions:uD ./known_instructions"
     out = run_all(guest, {
+        "put-off": f"perch stat -j -e instructions:uD sh -c '{hog}; true'",
+        "put-off-once": f"perch stat -j -r 3 -e instructions:uD sh -c '[ -e ran ] || {hog}; touch ran'",
+        "kept": "perch stat -j -I 30 --summary -e instructions:uD ./known_instructions",
         "exact": "perch stat -j -e instructions:u,cycles:u ./known_instructions",
         "multiplexed": f"perch stat -j -e {twelve} ./known_instructions",
         "unscaled": f"perch stat -j --no-scale -e {twelve} ./known_instructions",
@@ -39,6 +43,9 @@ def test_hardware_counts_are_exact_and_scale(guest):
     assert value(rows["large"][6]) == "<not counted>" and "too large for the PMU" in out["large"]
     assert values(rows["starved"])[5:] == ["<not counted>"] * 2 and "never scheduled" in out["starved"]
     assert values(rows["overpinned"]).count("<not counted>") == 4 and "pinned" in out["overpinned"]
+    assert values(rows["put-off"]) == ["<not counted>"] and "pinned" in out["put-off"]
+    assert "leaves out 1 of the runs" in out["put-off-once"]
+    assert sum(values(rows["kept"])[:-1]) == value(rows["kept"][-1]) == pytest.approx(INSTRUCTIONS, rel=.001)
     assert [float(row["metric-value"]) for row in rows["metric"] if "metric-value" in row] == [1, LOOPS]
     assert INSTRUCTIONS <= max(values(rows["threads"])) < INSTRUCTIONS * 1.001
 

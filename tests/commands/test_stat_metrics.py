@@ -135,3 +135,10 @@ def test_every_metric_of_the_vendors_compiles(perch, shared, name):
     names = [entry["MetricName"] for entry in entries if isinstance(entry, dict) and "MetricName" in entry]
     done = perch("stat", "-M", ",".join([*names, "the_last_one"]), "true", env=env, status=129)
     assert len(names) > 10 and "unknown metric 'the_last_one'" in done.stderr
+
+
+@pytest.mark.parametrize("big, little", [("cpu_core", "cpu_atom"), ("armv8_cortex_a72", "armv8_cortex_a53")])
+def test_operands_are_from_one_kind_of_core(perch, big, little):
+    path = write_totals({f"{big}/instructions/": 600, f"{little}/instructions/": 50,
+                         f"{big}/cycles/": 200, f"{little}/cycles/": 100})
+    assert [float(row["metric-value"]) for row in report(perch, path)[:2]] == [3, .5]

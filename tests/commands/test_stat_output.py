@@ -27,7 +27,7 @@ LAYOUTS = ["", "-r 2", "-a", "-C 0", "-a -A", "-a --per-core", "-a --per-cache",
 def test_the_layout_is_perfs(perch, new_perf, privileged, flags):
     line = ["stat", *flags.split(), "-e", "page-faults,dummy", "--log-fd", 1, "true"]
     theirs = new_perf(*line, status=None)
-    if theirs.returncode or not theirs.stdout:  # with -I, perf may miss a command that ends at once
+    if theirs.returncode or not theirs.stdout or "<not" in theirs.stdout:  # with -I, it may miss a short command
         pytest.skip(f"perf printed no counts: {theirs.stderr}")
     assert shape(perch(*line).stdout) == shape(theirs.stdout)
 

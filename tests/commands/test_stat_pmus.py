@@ -75,3 +75,34 @@ def test_a_percore_event_is_summed_by_core(perch, privileged, machine):
 
 def test_an_unknown_topology_is_an_error(perch, privileged, machine):
     assert "cluster of CPU 0" in perch("stat", "-a", "--per-cluster", "true", env=machine.env, status=1).stderr
+
+
+def test_a_metric_takes_every_instance_even_if_they_are_shown_apart(perch, privileged, machine):
+    for number, cpu in enumerate([0, 1, 0, 1, 1]):
+        machine.pmu(f"uncore_box_{number}", 1, SOFTWARE_FORMATS, {"ticks": "event=0"}, cpumask=cpu)
+    rows = stat(perch, "-a", "-A", "-M", "all=ticks", "true", env=machine.env)
+    for cpu in "01":
+        own = [row for row in rows if row["cpu"] == cpu]
+        assert [float(row["metric-value"]) for row in own if "metric-value" in row] == [sum(values(own))]
+    table = stat(perch, "-a", "-A", "--metric-only", "-M", "twos=2 * ticks / ticks", "true", env=machine.env)
+    assert table == [{"cpu": cpu, "twos": "2.000000"} for cpu in "01"]
+
+
+def test_the_instances_of_a_pmu_are_refused_in_one_warning(perch, privileged, machine):
+    for number in range(3):
+        machine.pmu(f"uncore_box_{number}", 1, SOFTWARE_FORMATS, {"ticks": "event=0"}, cpumask=0)
+    assert perch("stat", "-C", 1, "-e", "ticks,cs", "true", env=machine.env).stderr.count("cannot open ticks") == 1
+
+
+def test_a_cpu_term_is_obeyed_or_refused(perch, privileged, machine):
+    assert [row["cpu"] for row in stat(perch, "-a", "-A", "-e", "cs/cpu=1/", "true", env=machine.env)] == ["1"]
+    assert "add -a or -C" in perch("stat", "-e", "cs/cpu=1/", "true", status=1).stderr
+
+
+def test_a_report_keeps_packages_and_snapshots(perch, privileged, machine):
+    machine.pmu("box", 1, SOFTWARE_FORMATS,
+                {"once": "event=0", "once.per-pkg": "0", "level": "event=0", "level.snapshot": "1"})
+    live = stat(perch, "record", "-o", "perf.data", "-a", "--per-socket", "-I", 10, "--interval-count", 3,
+                "-e", "once,level", env=machine.env)
+    assert [row["counters"] for row in live] == [1, 2] * 3 and values(live)[5] > values(live)[3] > values(live)[1]
+    assert values(stat(perch, "report")) == values(live)

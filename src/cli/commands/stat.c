@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/stat_display.h"
 #include "count/cpu_time.h"
+#include "count/gaps.h"
 #include "count/saved.h"
 #include "view/comparison.h"
 
@@ -86,6 +87,7 @@ static struct perch_error *print_total(struct counting *c)
 	describe_target(&c->session.options, &target);
 	TRY(output_flush(&target));
 	run.target = target.data;
+	gaps_explain_means(&c->display.sums, &c->invocation->notes);
 	return stat_display_total(&c->display, &run);
 }
 
@@ -194,10 +196,11 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 	return args->compare ? compare(&c) : count(&c);
 }
 
-/* After "--", such a word is the name of a program. */
+/* As in perf, three letters of it will do. After "--", such a word is the name of a program. */
 static bool is_form(char **argv, const char *word)
 {
-	return *argv && text_equals(*argv, word) && !text_equals(argv[-1], "--");
+	return *argv && strlen(*argv) >= 3 && text_after(word, *argv) &&
+	       !text_equals(argv[-1], "--");
 }
 
 static struct perch_error *run_stat(struct invocation *invocation)

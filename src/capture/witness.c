@@ -1,0 +1,41 @@
+/* capture/witness.c: an idle event that times a pinned one. */
+#include "capture/witness.h"
+
+#include <unistd.h>
+
+enum {
+	/* Before Linux 6.2, software and hardware events have clocks that drift a little apart. */
+	SLACK_PERCENT = 2,
+	SLACK_NS = 20000,
+};
+
+int witness_open(const struct site *site, const struct attr *pinned)
+{
+	const struct attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+		.disabled = pinned->disabled,
+		.inherit = pinned->inherit,
+		.enable_on_exec = pinned->enable_on_exec,
+		.exclude_kernel = 1,
+	};
+
+	return site_open(site, &attr, -1);
+}
+
+uint64_t witness_read(int witness)
+{
+	struct {
+		uint64_t value, enabled_ns;
+	} reading;
+
+	if (witness < 0 || read(witness, &reading, sizeof(reading)) != sizeof(reading))
+		return 0;
+	return reading.enabled_ns;
+}
+
+bool witness_saw_more(uint64_t witness_ns, uint64_t enabled_ns)
+{
+	return witness_ns > enabled_ns + enabled_ns / 100 * SLACK_PERCENT + SLACK_NS;
+}
