@@ -256,11 +256,12 @@ void features_emit_early(struct bytes *out, const struct features *features,
 	}
 }
 
-struct perch_error *features_load_early(struct features *features, struct cursor gap)
+struct perch_error *features_load_early(struct features *features, struct cursor gap, bool *found)
 {
 	const void *magic = cursor_take(&gap, 1, sizeof(early_magic));
 
-	if (!magic || memcmp(magic, early_magic, sizeof(early_magic)) != 0)
+	*found = magic && memcmp(magic, early_magic, sizeof(early_magic)) == 0;
+	if (!*found)
 		return NULL;
 	for (;;) {
 		uint64_t feature = cursor_u64(&gap), size = cursor_u64(&gap);

@@ -159,4 +159,5 @@ MUST_USE struct perch_error *features_add_build_id(struct features *features,
 void features_emit_early(struct bytes *out, const struct features *features,
 			 uint64_t offsets[FEATURE_LIMIT]);
 /* Adds the sections that @features lacks. A @gap that holds something else is passed over. */
-MUST_USE struct perch_error *features_load_early(struct features *features, struct cursor gap);
+MUST_USE struct perch_error *features_load_early(struct features *features, struct cursor gap,
+						 bool *found);

@@ -19,6 +19,8 @@ struct header {
 	struct extent events, data;
 	uint64_t feature_bits[FEATURE_WORDS];
 	uint64_t budget; /* sections do not overlap, so together they fit in the file */
+	bool has_early_features;
+	bool lists_early_features; /* in its table, as a file does that a full disk closed off */
 };
 
 static struct extent get_section(struct cursor *c)
@@ -178,6 +180,8 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 		section = get_section(&c);
 		TRY(read_section(header, section, &bytes));
 		++*listed;
+		header->lists_early_features |=
+			section.size && section.offset < header->data.offset;
 		if (c.overrun || bytes.size != section.size)
 			++*lost;
 		else
@@ -212,7 +216,7 @@ static struct perch_error *recover_features(struct header *header, const char **
 	if (start < header->data.offset)
 		TRY(source_read(header->source, start,
 				MIN(header->data.offset - start, MAX_EARLY_FEATURES), &gap));
-	TRY(features_load_early(features, over(header, &gap)));
+	TRY(features_load_early(features, over(header, &gap), &header->has_early_features));
 	*still_lost = features_has(features, FEATURE_EVENT_DESC)
 			      ? "build ids and other facts that are written last"
 			      : "event names, build ids, tracepoint formats and the machine's "
@@ -233,7 +237,7 @@ static struct perch_error *find_records(struct header *header, const struct note
 	is_short = !is_finished || data->size > there;
 	if (!is_short)
 		TRY(read_features(header, &listed, &lost));
-	if (is_short || lost)
+	if (is_short || lost || header->lists_early_features)
 		TRY(recover_features(header, &lost_facts));
 	if (!is_finished)
 		note(notes, NOTE_WARNING,
@@ -248,10 +252,14 @@ static struct perch_error *find_records(struct header *header, const struct note
 		     source->name, there, data->size, lost_facts);
 	else if (lost)
 		note(notes, NOTE_WARNING,
-		     "%s is cut short or damaged after its records. All of them are read, but %u "
-		     "of "
-		     "its %u feature sections are lost",
+		     "%s is cut short or damaged after its records. All of them are read, but "
+		     "%u of its %u feature sections are lost",
 		     source->name, lost, listed);
+	else if (header->has_early_features)
+		note(notes, NOTE_WARNING,
+		     "%s ends early: its recorder could write no more, as on a full disk. Every "
+		     "record that fitted is read, but it lacks %s",
+		     source->name, lost_facts);
 	*data = (struct extent){ MIN(data->offset, source->size), is_short ? there : data->size };
 	header->recording->is_incomplete = is_short || lost;
 	header->recording->data_offset = data->offset;

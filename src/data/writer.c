@@ -34,7 +34,8 @@ struct writer {
 	 */
 	uint64_t earlier_end, later_end;
 	bool round_has_records;
-	int os_code; /* of the write that failed */
+	int os_code;	    /* of the write that failed */
+	bool keeps_records; /* after that failure */
 };
 
 static struct perch_error *start_compressor(struct writer *writer)
@@ -88,7 +89,9 @@ static struct perch_error *past_failure(const struct writer *writer)
 {
 	if (!writer->os_code)
 		return NULL;
-	return error_os(writer->os_code, NULL, "cannot write to %s", writer->destination.label);
+	return error_os(writer->os_code,
+			writer->keeps_records ? "the records that fitted can still be read" : NULL,
+			"cannot write to %s", writer->destination.label);
 }
 
 static struct span span_of(const struct bytes *bytes)
@@ -151,6 +154,7 @@ static void salvage(struct writer *writer, uint64_t reached)
 			  whole_records_within(span_of(&tail), table.swap, MAX(room, 0));
 	if (!plan->data.size || !write_ending(writer, plan, &table))
 		writer->sizes.file = plan->data.offset + plan->data.size;
+	writer->keeps_records = plan->data.size;
 	if (ftruncate(fd, writer->sizes.file) < 0)
 		return; /* the first failure is the one to report */
 }

@@ -70,10 +70,11 @@ static struct perch_error *add_words(struct chain *chain, struct machine *machin
 
 /* The hardware's record of calls that have not returned: each one's source is a caller. */
 static struct perch_error *add_branches(struct chain *chain, struct machine *machine,
-					struct place place, const struct branch_stack *calls)
+					struct place place, uint64_t leaf,
+					const struct branch_stack *calls)
 {
 	for (size_t i = 0; i <= calls->count; i++) {
-		uint64_t address = i ? branch_at(calls, i - 1).from : branch_at(calls, 0).to;
+		uint64_t address = i ? branch_at(calls, i - 1).from : leaf;
 
 		TRY(add_words(chain, machine, place, &address, 1));
 	}
@@ -87,6 +88,18 @@ static size_t words_before_user(const struct words *words)
 	while (count < words->count && words->items[count] != PERF_CONTEXT_USER)
 		count++;
 	return count;
+}
+
+/* Where the thread was in user space. The last call's target is a guess: it may have jumped on. */
+static uint64_t user_ip(const struct record *record)
+{
+	const struct words *words = &record->sample.callchain;
+	size_t first = words_before_user(words) + 1;
+
+	if (record_cpumode(record) == PERF_RECORD_MISC_USER && record->sample.ip)
+		return record->sample.ip;
+	return first < words->count ? words->items[first]
+				    : branch_at(&record->sample.branches, 0).to;
 }
 
 /* The user addresses of an unwound chain already lie within their calls. */
@@ -163,7 +176,8 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	chain->cut = CUT_NONE;
 	TRY(add_words(chain, machine, start, words->items, inner));
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
-		return add_branches(chain, machine, user, &sample->branches);
+		return add_branches(chain, machine, user, user_ip(&item->record),
+				    &sample->branches);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi && outer < 2)
 		return unwinder_walk(unwinder, process, sample, chain);
 	chain->cut = check_depth(attr, words);

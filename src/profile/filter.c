@@ -46,15 +46,44 @@ struct perch_error *name_list_parse(struct name_list *list, const char *text)
 	return NULL;
 }
 
+static bool has_text(const struct name_list *list, const char *text, size_t length)
+{
+	struct hash_search search = hash_search_start(&list->names.index, hash_bytes(text, length));
+
+	for (uint32_t i; hash_search_next(&search, &i);) {
+		const char *listed = list->names.strings.items[i];
+
+		if (strncmp(listed, text, length) == 0 && !listed[length])
+			return true;
+	}
+	return false;
+}
+
 bool name_list_has(const struct name_list *list, const char *name)
 {
-	struct hash_search search =
-		hash_search_start(&list->names.index, hash_bytes(name, strlen(name)));
+	return has_text(list, name, strlen(name));
+}
 
-	for (uint32_t i; hash_search_next(&search, &i);)
-		if (text_equals(list->names.strings.items[i], name))
-			return true;
-	return false;
+/* Where the last parentheses of a C++ name open; 0 if it has none. */
+static size_t length_before_parameters(const char *name)
+{
+	const char *at = strrchr(name, ')');
+
+	for (int depth = 0; at && at > name; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (!depth)
+			return at - name;
+	}
+	return 0;
+}
+
+bool name_list_has_function(const struct name_list *list, const char *name)
+{
+	size_t length = length_before_parameters(name);
+
+	/* In "Type::(anonymous namespace)::x" and Go's "pkg.(*T).x" they are no parameters. */
+	return name_list_has(list, name) ||
+	       (length && !strpbrk(strrchr(name, ')'), ":.") && has_text(list, name, length));
 }
 
 bool name_list_admits(const struct name_list *list, const char *name)
@@ -160,7 +189,7 @@ bool filter_admits_frame(const struct filter *filter, const struct frame *frame,
 	vec_for_each(start, &filter->addresses)
 		if (address && address - *start < filter->address_range)
 			return true;
-	return frame->symbol && name_list_has(&filter->symbols, frame->symbol->name);
+	return frame->symbol && name_list_has_function(&filter->symbols, frame->symbol->name);
 }
 
 struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,
@@ -178,4 +207,9 @@ struct perch_error *filter_sample(const struct filter *filter, struct profile *p
 		TRY(profile_name_frame(profile, sample->leaf, FRAME_SYMBOL));
 	*admitted = filter_admits_frame(filter, profile_frame(profile, sample->leaf), fields->ip);
 	return NULL;
+}
+
+void filter_warn_none_passed(const struct notes *notes)
+{
+	note(notes, NOTE_WARNING, "no sample passed the filters");
 }

@@ -12,6 +12,8 @@ struct name_list {
 /* Adds names separated by commas; "file://PATH" adds the file's lines. */
 MUST_USE struct perch_error *name_list_parse(struct name_list *list, const char *text);
 bool name_list_has(const struct name_list *list, const char *name);
+/* The same, but a C++ function may be listed without its parameters. */
+bool name_list_has_function(const struct name_list *list, const char *name);
 /* An empty list admits every name. */
 bool name_list_admits(const struct name_list *list, const char *name);
 void name_list_release(struct name_list *list);
@@ -70,3 +72,5 @@ static inline bool filter_needs_symbols(const struct filter *filter)
 /* The whole rule. Names the sample's leaf if it has to. */
 MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,
 					   const struct profile_sample *sample, bool *admitted);
+/* For a view that was given samples and shows none, so that a mistyped name is noticed. */
+void filter_warn_none_passed(const struct notes *notes);

@@ -222,8 +222,8 @@ void profile_warn(const struct profile *profile)
 	if (health.throttles)
 		note(notes, NOTE_WARNING,
 		     "the kernel throttled sampling %" PRIu64
-		     " times, so busy moments are under-counted; record with a lower -F",
-		     health.throttles);
+		     " time%s, so busy moments are under-counted; record with a lower -F",
+		     health.throttles, health.throttles == 1 ? "" : "s");
 	if (profile->deltas.unusable)
 		note(notes, NOTE_WARNING,
 		     "%" PRIu64 " counter values ran backwards or belong to no event, so some "

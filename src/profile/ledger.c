@@ -290,8 +290,10 @@ struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sampl
 		TRY(judge_parallelism(ledger, sample, &parallelism, &verdict));
 	if (verdict != VERDICT_DROPPED)
 		TRY(add_to_total(ledger, sample, period, parallelism));
-	if (verdict != VERDICT_ADMITTED)
+	if (verdict != VERDICT_ADMITTED) {
+		ledger->has_refused = true;
 		return NULL;
+	}
 	struct ledger_cell cell = { .leaf = sample->leaf, .period = period, .samples = 1 };
 
 	if (ledger->options.by_branch)

@@ -55,6 +55,7 @@ struct ledger {
 	VEC(struct ledger_total) totals; /* see ledger_total() */
 	uint64_t first_time, last_time;
 	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
+	bool has_refused;		       /* some sample */
 	struct parallelism parallelism;	       /* give it the records that are not samples */
 
 	/* The rest finds contexts and cells. */

@@ -133,7 +133,7 @@ static struct perch_error *switch_part(struct loop *loop)
 	AUTO(bytes_release) struct bytes description = {};
 
 	loop->wants_part = false;
-	TRY(session_settle(loop->session, loop->sink));
+	TRY(session_settle(loop->session, loop->sink, false));
 	TRY(session_describe(loop->session, &description));
 	TRY(loop->sink->finish(loop->sink->context));
 	return begin_part(loop, &description);
@@ -201,7 +201,7 @@ struct perch_error *recorder_run(struct recorder *recorder, struct event_list *l
 	while (!loop.wants_stop)
 		TRY(turn(&loop));
 	TRY(counters_enable(&session->counters, false));
-	TRY(session_settle(session, sink));
+	TRY(session_settle(session, sink, true));
 	TRY(sink->finish(sink->context));
 	if (session->workload.has_ended)
 		note_command_end(recorder);

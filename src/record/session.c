@@ -180,15 +180,17 @@ struct perch_error *session_drain(struct session *session, const struct sink *si
 	return drain(session, RING_SAMPLES, sink);
 }
 
-struct perch_error *session_settle(struct session *session, const struct sink *sink)
+struct perch_error *session_settle(struct session *session, const struct sink *sink, bool is_last)
 {
 	AUTO(bytes_release) struct bytes counts = {};
 
 	TRY(rings_wait(&session->rings, NULL, 0, 0));
+	enum tally_moment end = rings_have_ended(&session->rings) ? TALLY_ALL_ENDED : TALLY_STOPPED;
+
 	TRY(session_drain(session, sink));
 	TRY(drain(session, RING_OVERWRITTEN, sink));
 	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
-			   rings_have_ended(&session->rings), &counts));
+			   is_last ? end : TALLY_MIDWAY, &counts));
 	return sink->add(sink->context, (struct span){ counts.data, counts.size });
 }
 
@@ -296,8 +298,7 @@ bool session_has_ended(struct session *session)
 	if (!proc_is_exiting(workload->pid))
 		note(session->options.notes, NOTE_WARNING,
 		     "'%s' runs on, but the kernel has stopped sampling it, as it does with a "
-		     "setuid "
-		     "program; attach to it with -p as root, or use -a",
+		     "setuid program; attach to it with -p as root, or use -a",
 		     workload->program);
 	return false;
 }
@@ -334,9 +335,16 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 	if (losses.throttlings)
 		note(notes, NOTE_WARNING,
 		     "the kernel throttled sampling %" PRIu64
-		     " times, and took no samples meanwhile; "
+		     " time%s, and took no samples meanwhile; "
 		     "sample less often, or raise kernel.perf_event_max_sample_rate",
-		     losses.throttlings);
+		     losses.throttlings, losses.throttlings == 1 ? "" : "s");
+	if (session->tally.lacks_thread_counts)
+		note(notes, NOTE_WARNING,
+		     "-s has no counts for %s; 'perch report --sort pid --show-total-period' "
+		     "estimates them from the samples",
+		     rings_have_ended(&session->rings)
+			     ? "any thread, as this kernel does not report them when threads end"
+			     : "the first threads, nor for those that still run");
 	if (left_behind && session->tally.new_threads)
 		note(notes, NOTE_WARNING,
 		     "%" PRIu64

@@ -52,7 +52,8 @@ MUST_USE struct perch_error *session_start(struct session *session);
 /* Gives @sink's add() what the rings hold, but for overwritten ones. */
 MUST_USE struct perch_error *session_drain(struct session *session, const struct sink *sink);
 /* The same for every ring, and then the counts of what was lost. For the end of a part. */
-MUST_USE struct perch_error *session_settle(struct session *session, const struct sink *sink);
+MUST_USE struct perch_error *session_settle(struct session *session, const struct sink *sink,
+					    bool is_last);
 /* Whether a drain is a round: no record of the next but one can be older than any so far. */
 bool session_has_rounds(const struct session *session);
 /* Whether the command, or every thread of the target, has ended. */

@@ -107,8 +107,17 @@ static struct perch_error *add_lost_samples(struct tally *tally, const struct fi
 	return NULL;
 }
 
-/* The kernel writes a READ record only for an heir. What is left of the total is the thread's own.
- */
+/* A counter's total takes in its heirs, whose shares the kernel tells as they end, if at all. */
+static bool knows_heirs(const struct tally *tally, const struct attr *attr,
+			enum tally_moment moment)
+{
+	if (moment == TALLY_MIDWAY)
+		return false;
+	return !attr->inherit || !tally->new_threads ||
+	       (moment == TALLY_ALL_ENDED && tally->counted_of_id.entries.count);
+}
+
+/* The kernel writes a READ record only for an heir. The rest of the total is the thread's own. */
 static void add_own_count(const struct tally *tally, const struct final_count *count,
 			  struct bytes *out)
 {
@@ -128,7 +137,7 @@ static void add_own_count(const struct tally *tally, const struct final_count *c
 
 struct perch_error *tally_counters(struct tally *tally, const struct counters *counters,
 				   const struct event_list *list, const struct target *target,
-				   bool all_threads_ended, struct bytes *out)
+				   enum tally_moment moment, struct bytes *out)
 {
 	size_t size = reading_size(UINT64_MAX, list->events.count);
 	AUTO(memory_release) uint8_t *room = NEED(malloc(size));
@@ -151,8 +160,10 @@ struct perch_error *tally_counters(struct tally *tally, const struct counters *c
 				tally->counted.task_records += count.own.lost;
 			else if (count.own.lost)
 				TRY(add_lost_samples(tally, &count, out));
-			if (attr->inherit_stat && counter->thread >= 0 && !count.own.lost &&
-			    all_threads_ended)
+			if (!attr->inherit_stat || counter->thread < 0)
+				continue;
+			tally->lacks_thread_counts = !knows_heirs(tally, attr, moment);
+			if (!tally->lacks_thread_counts && !count.own.lost)
 				add_own_count(tally, &count, out);
 		}
 	}

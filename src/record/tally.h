@@ -21,6 +21,13 @@ struct tally {
 	struct map counted_of_id;  /* the sum of each counter's READ records */
 	struct map lost_of_id;	   /* how many of its losses have been put in records */
 	struct losses counted;	   /* by the counters themselves */
+	bool lacks_thread_counts;  /* some that -s asked for */
+};
+
+enum tally_moment {
+	TALLY_MIDWAY,
+	TALLY_STOPPED, /* for good, while some threads run on */
+	TALLY_ALL_ENDED,
 };
 
 void tally_release(struct tally *tally);
@@ -28,11 +35,12 @@ MUST_USE struct perch_error *tally_records(struct tally *tally, const struct rec
 					   enum ring_kind kind, struct span records);
 
 /*
- * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. With
- * @all_threads_ended, it adds READ records for the threads that the kernel gives none for.
+ * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. At the
+ * end, it adds READ records for the threads that the kernel gives none for, if their share is
+ * known.
  */
 MUST_USE struct perch_error *tally_counters(struct tally *tally, const struct counters *counters,
 					    const struct event_list *list,
-					    const struct target *target, bool all_threads_ended,
+					    const struct target *target, enum tally_moment moment,
 					    struct bytes *out);
 struct losses tally_losses(const struct tally *tally);

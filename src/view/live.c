@@ -199,7 +199,7 @@ static struct perch_error *tend_session(struct live *live, struct era *era)
 
 	set_locked(live, false);
 	if (live->has_ended)
-		TRY(session_settle(&live->session, &era->sink));
+		TRY(session_settle(&live->session, &era->sink, false));
 	if (live->has_ended || is_old)
 		TRY(era->sink.finish(era->sink.context));
 	return is_old && !live->has_ended ? begin_era(live) : NULL;

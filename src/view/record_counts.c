@@ -15,56 +15,49 @@ struct event_counts {
 };
 
 struct counts {
+	const struct profile *profile;
+	struct output *dump; /* NULL without -D */
 	uint64_t total, of_type[UNKNOWN_TYPE + 1];
 	VEC(struct event_counts) of_event;
-	struct map last_values; /* of each counter that samples read */
 };
 
 static void counts_release(struct counts *counts)
 {
 	vec_release(&counts->of_event);
-	map_release(&counts->last_values);
 }
 
-/* A sample that reads counters counts for each one that has moved. */
-static struct perch_error *count_members(struct counts *counts, const struct recording *recording,
-					 const struct item *item)
-{
-	const struct sample *sample = &item->record.sample;
-	uint64_t thread = hash_mix(0, item->event->attr.inherit ? sample->tid : 0);
-
-	for (size_t i = 0; i < sample->reading.count; i++) {
-		struct reading_value read = reading_value(&sample->reading, i);
-		const struct recorded_event *member = recording_event_of_id(recording, read.id);
-		struct map_entry *last = NEED(map_entry(&counts->last_values, thread ^ read.id));
-
-		if (read.value != last->number)
-			counts->of_event.items[(member ?: item->event)->index].samples++;
-		last->number = read.value;
-	}
-	return NULL;
-}
-
-static struct perch_error *count(struct counts *counts, const struct recording *recording,
-				 const struct item *item)
+static struct perch_error *count_record(struct counts *counts, const struct recording *recording,
+					const struct item *item)
 {
 	const struct record *record = &item->record;
-	struct event_counts *of_event;
 
 	counts->total++;
 	counts->of_type[record_type_name(record->type) ? record->type : UNKNOWN_TYPE]++;
 	while (counts->of_event.count < recording->events.count)
 		TRY(vec_push(&counts->of_event, (struct event_counts){}));
-	if (!item->event || item->event->index >= counts->of_event.count)
-		return NULL;
-	of_event = &counts->of_event.items[item->event->index];
-	if (record->type == PERF_RECORD_LOST_SAMPLES)
-		of_event->lost_samples += record->lost.count;
-	if (record->type != PERF_RECORD_SAMPLE)
-		return NULL;
-	if (record->sample.reading.count)
-		return count_members(counts, recording, item);
-	of_event->samples++;
+	if (record->type == PERF_RECORD_LOST_SAMPLES && item->event)
+		counts->of_event.items[item->event->index].lost_samples += record->lost.count;
+	return NULL;
+}
+
+static void dump_place(struct output *out, const struct task *task, const struct frame *leaf)
+{
+	output_text(out, " ... thread: ");
+	output_name(out, task->comm, 0);
+	output_printf(out, ":%d\n ...... dso: ", task->tid);
+	output_name(out, leaf->object ? leaf->object->long_name : "<not found>", 0);
+	output_char(out, '\n');
+}
+
+/* A record that reads counters comes here for each one that has moved. */
+static struct perch_error *count_sample(void *context, const struct profile_sample *sample)
+{
+	struct counts *counts = context;
+
+	counts->of_event.items[sample->event->index].samples++;
+	if (counts->dump)
+		dump_place(counts->dump, sample->task,
+			   profile_frame(counts->profile, sample->leaf));
 	return NULL;
 }
 
@@ -155,9 +148,11 @@ static void dump_item(struct output *out, struct reader *reader, const struct it
 	record_text_dump(out, item, recording);
 }
 
-struct perch_error *record_counts_print(struct output *out, struct reader *reader, bool dump)
+struct perch_error *record_counts_print(struct output *out, struct reader *reader,
+					struct profile *profile, bool dump)
 {
-	AUTO(counts_release) struct counts counts = {};
+	AUTO(counts_release) struct counts counts = { profile, dump ? out : NULL };
+	const struct profile_sink sink = { count_sample, .context = &counts };
 	const struct recording *recording = reader_recording(reader);
 
 	while (!out->os_code) {
@@ -166,9 +161,10 @@ struct perch_error *record_counts_print(struct output *out, struct reader *reade
 		TRY(reader_next(reader, &item));
 		if (!item)
 			break;
-		TRY(count(&counts, recording, item));
+		TRY(count_record(&counts, recording, item));
 		if (dump)
 			dump_item(out, reader, item);
+		TRY(profile_feed(profile, item, &sink));
 	}
 	print_counts(out, &counts, recording);
 	return NULL;

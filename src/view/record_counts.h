@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/output.h"
-#include "data/reader.h"
+#include "profile/profile.h"
 
-/* Reads the rest of @reader and prints the counts. With @dump, each record first, as -D does. */
+/*
+ * Reads the rest of @reader through @profile, which needs neither stacks nor names, and prints the
+ * counts. With @dump, each record first, as -D does.
+ */
 MUST_USE struct perch_error *record_counts_print(struct output *out, struct reader *reader,
-						 bool dump);
+						 struct profile *profile, bool dump);

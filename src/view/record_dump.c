@@ -49,6 +49,26 @@ static void dump_branches(struct output *out, const struct branch_stack *stack)
 	}
 }
 
+/* The innermost call's target, then where each call was made. */
+static void dump_calls(struct output *out, const struct branch_stack *calls)
+{
+	output_printf(out, "... branch callstack: nr:%zu\n", calls->count + 1);
+	for (size_t i = 0; calls->count && i <= calls->count; i++)
+		output_printf(out, "..... %2zu: %016" PRIx64 "\n", i,
+			      i ? branch_at(calls, i - 1).from : branch_at(calls, 0).to);
+}
+
+static void dump_user_stack(struct output *out, const struct record *record)
+{
+	const struct user_stack *stack = &record->sample.user_stack;
+
+	output_printf(out, "... ustack: size %" PRIu64, stack->used);
+	if (stack->copy.size) /* the offset is that of the size before the copy */
+		output_printf(out, ", offset 0x%zx",
+			      stack->copy.data - record->bytes.data - sizeof(uint64_t));
+	output_char(out, '\n');
+}
+
 static void dump_registers(struct output *out, const char *kind, const struct registers *registers,
 			   enum arch arch)
 {
@@ -119,12 +139,15 @@ static void dump_sample(struct output *out, const struct item *item, enum arch a
 		      sample->addr);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		dump_chain(out, &sample->callchain);
-	if (type & PERF_SAMPLE_BRANCH_STACK)
+	if (type & PERF_SAMPLE_BRANCH_STACK &&
+	    item->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		dump_calls(out, &sample->branches);
+	else if (type & PERF_SAMPLE_BRANCH_STACK)
 		dump_branches(out, &sample->branches);
 	dump_registers(out, "user", &sample->user_registers, arch);
 	dump_registers(out, "intr", &sample->interrupt_registers, arch);
 	if (type & PERF_SAMPLE_STACK_USER)
-		output_printf(out, "... ustack: size %" PRIu64 "\n", sample->user_stack.used);
+		dump_user_stack(out, &item->record);
 	dump_memory_access(out, sample, type);
 	if (type & PERF_SAMPLE_TRANSACTION)
 		output_printf(out, "... transaction: %" PRIx64 "\n", sample->transaction);
@@ -192,6 +215,30 @@ static void dump_tool_record(struct output *out, const struct item *item,
 	output_char(out, '\n');
 }
 
+static void dump_read(struct output *out, const struct item *item)
+{
+	const struct reading *reading = &item->record.read.reading;
+	struct reading_value first =
+		reading->count ? reading_value(reading, 0) : (struct reading_value){};
+
+	output_printf(out, "PERF_RECORD_READ: %d %d ", item->record.read.pid,
+		      item->record.read.tid);
+	output_name(out, item->event ? item->event->name : "unknown", 0);
+	output_printf(out, " %" PRIu64 "\n", first.value);
+	if (reading->format & PERF_FORMAT_GROUP) {
+		dump_reading(out, reading);
+		return;
+	}
+	if (reading->format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+		output_printf(out, "... time enabled : %" PRIu64 "\n", reading->enabled_ns);
+	if (reading->format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+		output_printf(out, "... time running : %" PRIu64 "\n", reading->running_ns);
+	if (reading->format & PERF_FORMAT_ID)
+		output_printf(out, "... id           : %" PRIu64 "\n", first.id);
+	if (reading->format & PERF_FORMAT_LOST)
+		output_printf(out, "... lost         : %" PRIu64 "\n", first.lost);
+}
+
 static bool dump_kernel_record(struct output *out, const struct item *item)
 {
 	const struct record *record = &item->record;
@@ -208,13 +255,7 @@ static bool dump_kernel_record(struct output *out, const struct item *item)
 			      record->sample.id, record->lost.count);
 		return true;
 	case PERF_RECORD_READ:
-		output_printf(out, "PERF_RECORD_READ: %d %d ", record->read.pid, record->read.tid);
-		output_name(out, item->event ? item->event->name : "unknown", 0);
-		output_printf(out, " %" PRIu64 "\n",
-			      record->read.reading.count
-				      ? reading_value(&record->read.reading, 0).value
-				      : 0);
-		dump_reading(out, &record->read.reading);
+		dump_read(out, item);
 		return true;
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		output_printf(out,

@@ -28,6 +28,7 @@ struct script {
 	struct details details;
 	struct payloads *payloads;
 	struct event_files files;
+	bool has_samples, has_admitted;
 };
 
 /* Events that show their frames alike share their texts. */
@@ -146,6 +147,8 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 
 	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
 	TRY(layout_of(script, sample->event, &layout));
+	script->has_samples = true;
+	script->has_admitted |= admitted;
 	if (!admitted || !event_switch_passes(&script->event_switch, sample->event) ||
 	    !layout->fields)
 		return NULL;
@@ -267,6 +270,8 @@ struct perch_error *script_finish(struct script *script)
 	TRY(lay_out_new_events(script));
 	TRY(backlog_print(&script->backlog));
 	TRY(output_flush(script->backlog.out));
+	if (script->has_samples && !script->has_admitted)
+		filter_warn_none_passed(script->options->notes);
 	return event_files_finish(&script->files, script->options->notes);
 }
 

@@ -104,7 +104,7 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 	if (texts->fields & SHOW(SRCLINE))
 		print_source_line(out, frame, address, place, texts->options->full_source_paths);
 	output_text(out, is_inlined ? " (inlined)\n" : texts->as_stack ? "\n" : "");
-	return name && name_list_has(&texts->options->last_symbols, name);
+	return name && name_list_has_function(&texts->options->last_symbols, name);
 }
 
 static struct perch_error *look_up(struct frame_texts *texts, frame_id id)

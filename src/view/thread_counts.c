@@ -3,6 +3,37 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static uint64_t thread_key(uint32_t pid, uint32_t tid)
+{
+	return (uint64_t)pid << 32 | tid;
+}
+
+struct perch_error *thread_counts_expect(struct thread_counts *counts, int32_t pid, int32_t tid)
+{
+	NEED(map_entry(&counts->sampled, thread_key(pid, tid)));
+	return NULL;
+}
+
+void thread_counts_warn(const struct thread_counts *counts, const struct recording *recording,
+			const struct notes *notes)
+{
+	bool were_asked_for = false;
+	size_t missing = 0;
+
+	vec_for_each(event, &recording->events)
+		were_asked_for |= (*event)->attr.inherit_stat;
+	vec_for_each(thread, &counts->sampled.entries)
+		missing += !map_find(&counts->threads, thread->key);
+	if (!counts->threads.entries.count)
+		note(notes, NOTE_WARNING, "this recording holds no counts of threads; %s",
+		     were_asked_for ? "its kernel reported none" : "record with -s");
+	else if (missing)
+		note(notes, NOTE_WARNING,
+		     "there are no counts for %zu of the %zu threads with samples; the kernel "
+		     "reports only those that start and end during the recording",
+		     missing, counts->sampled.entries.count);
+}
+
 struct perch_error *thread_counts_add(struct thread_counts *counts,
 				      const struct recording *recording, const struct item *item)
 {
@@ -10,8 +41,8 @@ struct perch_error *thread_counts_add(struct thread_counts *counts,
 
 	if (item->record.type != PERF_RECORD_READ || !item->event)
 		return NULL;
-	struct map_entry *thread = NEED(map_entry(
-		&counts->threads, (uint64_t)(uint32_t)read->pid << 32 | (uint32_t)read->tid));
+	struct map_entry *thread =
+		NEED(map_entry(&counts->threads, thread_key(read->pid, read->tid)));
 
 	if (!thread->pointer)
 		thread->pointer = NEED(calloc(1, sizeof(struct map)));
@@ -136,4 +167,5 @@ void thread_counts_release(struct thread_counts *counts)
 	}
 	map_release(&counts->threads);
 	map_release(&counts->events);
+	map_release(&counts->sampled);
 }

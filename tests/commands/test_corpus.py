@@ -88,3 +88,24 @@ def test_big_endian_recordings_match_their_true_text(perch, shared, name):
                  "--kallsyms", folder / "s390x/kallsyms").stdout
     true_text = (folder / f"s390x-{name}.script.txt").read_text()
     assert words_without_library_names(text) == words_without_library_names(true_text)
+
+
+@pytest.mark.parametrize("name", ["perfparser-dwarf-gcc-4.18", "perfparser-lbr-callstack-5.4",
+                                  "hotspot-leader-sampling-format-lost-6.6"])
+def test_dump_gives_each_samples_thread_binary_and_stack_as_perf_does(perch, new_perf, shared, name):
+    def lines(tool):
+        text = tool("report", "-D", "-i", shared / "corpus" / f"{name}.data").stdout
+        return re.findall(r"^(?: \.+ (?:thread|dso): .*|\.\.\. (?:ustack|branch callstack): .*)", text, re.M)
+
+    assert lines(perch) == lines(new_perf) != []
+
+
+def test_a_stack_of_hardware_calls_starts_where_the_thread_was(perch, new_perf, shared):
+    def stacks(tool):
+        text = tool("script", "-F", "ip", "-i", shared / "corpus/perfparser-lbr-callstack-5.4.data").stdout
+        return [[int(word, 16) for word in block.split()] for block in text.split("\n\n") if block.strip()]
+
+    ours, theirs = stacks(perch), stacks(new_perf)
+    assert [stack for stack in ours if stack[0] < 2**63] == [stack for stack in theirs if stack[0] < 2**63] != []
+    # Below the kernel's frames perf repeats the sampled address; the kernel's own chain has the user's.
+    assert [0xffffffff8e601284, 0x45a1d3, 0x401d47, 0x4015a0, 0x42089e, 0x401b68] in [stack[-6:] for stack in ours]

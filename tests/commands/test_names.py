@@ -86,6 +86,15 @@ def test_cxx_names_and_no_demangle(perch, build):
     assert names(perch, recording, "--no-demangle")[0] == ["_ZNK6shapes3BoxIlE5totalElPKc"]
 
 
+def test_a_cxx_function_is_chosen_with_or_without_its_parameters(perch, build):
+    binary = build("inlines.cc", "-O0", compiler="g++")
+    short = "shapes::Box<long>::total"
+    plain = short + "(long, char const*) const"
+    recording = sampled(binary, [functions(binary, "-C")[name][0] for name in (plain, "main")])
+    for wanted, expected in (plain, [plain]), (short, [plain]), ("shapes::Box<long>", []), (short + "(long)", []):
+        assert names(perch, recording, "-S", wanted)[0] == expected
+
+
 def test_names_of_other_languages(perch):
     spellings = {
         "_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",

@@ -172,7 +172,9 @@ def test_full_disk_ends_with_an_error_and_a_readable_file(perch, each_perf, priv
         pytest.skip("cannot mount a file system")
     record = shlex.join(perch.command("record", "-g", "-o", "small/r.data", program, 600000))
     script = f"mount -t tmpfs -o size=64k none small; {record}; status=$?; cp small/r.data .; exit $status"
-    assert "No space left" in Tool("unshare")("-m", "sh", "-c", script, status=1).stderr
+    stderr = Tool("unshare")("-m", "sh", "-c", script, status=1).stderr
+    assert "No space left" in stderr and "can still be read" in stderr
+    assert "ends early" in perch("report", "-i", "r.data").stderr
     assert samples_under(stacks(each_perf), "spin", "often") > 100
 
 

@@ -86,11 +86,39 @@ def test_weak_group_falls_apart(perch, old_perf, program):
     assert "weak group" in done.stderr and sample_count(old_perf) == 14
 
 
+def record_thread_counts(perch, *command):
+    stderr = perch(*RECORD, "-s", "-e", GETPPID, *command).stderr
+    if "this kernel does not report them" in stderr:
+        pytest.skip("this kernel reports no counts of threads")
+    return stderr
+
+
 def test_each_thread_has_its_count(perch, old_perf, program):
-    perch(*RECORD, "-s", "-c", 100, "-e", GETPPID, program, "threads")
-    rows = re.findall(r"^ *(\d+) +(\d+) +(\d+)$", old_perf("report", "-T", "-i", "r.data").stdout, re.M)
-    assert sorted(int(count) for pid, tid, count in rows if pid != tid) == [1000, 2000, 3000, 4000]
-    assert [count for pid, tid, count in rows if pid == tid] == ["0"]
+    record_thread_counts(perch, "-c", 100, program, "threads")
+    for tool in perch, old_perf:
+        rows = re.findall(r"^ *(\d+) +(\d+) +(\d+)$", tool("report", "-T", "-i", "r.data").stdout, re.M)
+        assert sorted(int(count) for pid, tid, count in rows if pid != tid) == [1000, 2000, 3000, 4000]
+        assert [count for pid, tid, count in rows if pid == tid] == ["0"]
+    dump = perch("report", "-D", "-i", "r.data").stdout
+    assert sum(map(int, re.findall(r"PERF_RECORD_READ: .* (\d+)\n\.\.\. time enabled : ", dump))) == 10000
+
+
+def test_a_thread_that_runs_on_has_its_count_too(perch, server):
+    control = Control()
+    with perch.start(*RECORD, "-s", "-c", 10, "-e", GETPPID, "-p", server.pid, control.option) as recording:
+        control.send("ping\n")
+        serve(server, 37)
+        control.send("stop\n")
+        assert "warning" not in recording.communicate()[1]
+    done = perch("report", "-T", "-i", "r.data")
+    assert done.stdout.split()[-3:] == [str(server.pid), str(server.pid), "37"] and not done.stderr
+
+
+def test_threads_without_counts_are_told_of(perch, program):
+    record_thread_counts(perch, "-c", 100, program, "threads")
+    script = f"{program} rounds 5; (sleep 9 >/dev/null 2>&1 &); exec {program} rounds 3"
+    assert "-s has no counts for the first" in record_thread_counts(perch, "sh", "-c", script)
+    assert "no counts for 1 of the 2 threads" in perch("report", "-T", "-i", "r.data").stderr
 
 
 def test_stored_and_lost_samples_add_up_to_the_true_count(perch, each_perf, program):

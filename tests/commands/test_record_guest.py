@@ -35,6 +35,7 @@ def test_hardware_events_on_an_older_kernel(guest):
         "weak": f"perch record -e '{{{seven}}}:W' true",
         "defer": "perch record -v --call-graph fp,defer true",
         "inherit": f"perch record {GROUP} known_calls threads",
+        "counts": f"perch record -s -c 100 -e {GETPPID} known_calls threads && perch report -T",
         "alone": f"perch record -q --per-thread {GROUP} known_calls rounds 500 && perf script -F period,event",
         "all": "two_callers 100000 & sleep 0.05; perch record -q -a sleep 0.1; kill $!; perf script -F comm,ip,sym",
         "throttled": "sysctl -q kernel.perf_event_max_sample_rate=1000; perch record -c 10000 two_callers 20",
@@ -51,6 +52,8 @@ def test_hardware_events_on_an_older_kernel(guest):
     assert "refuses deferred call chains" in said["defer"]
     for fact in ("Linux 6.12", "only the command's main thread", "-p", "-a", "4 threads or processes"):
         assert fact in said["inherit"]
+    assert "-s has no counts for any thread" in said["counts"] and "its kernel reported none" in said["counts"]
+    assert "TID" not in said["counts"], "the main thread is not given the counts of all"
     assert "6.12" not in said["alone"] and total(said["alone"], GETSID) == 500
     assert len(re.findall(r"two_callers .* spin$", said["all"], re.M)) > 20
     assert "throttled" in said["throttled"]

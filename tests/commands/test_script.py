@@ -115,6 +115,15 @@ def test_filters_keep_just_the_threads_named(perch, recording, tmp_path):
     assert calls_by_thread(perch, path, "-c", f"file://{names}") == {"child": ROUNDS, "second": ROUNDS}
 
 
+@pytest.mark.parametrize("command", ["script", "report"])
+def test_filters_that_leave_nothing_say_so(perch, recording, command):
+    def warns(*options):
+        return "no sample passed" in perch(command, "-i", recording("tracepoints"), *options).stderr
+
+    assert warns("--comms", "misspelt") and warns("--time", "0,0.000001")
+    assert not warns("--comms", "second") and not warns()
+
+
 def test_time_ranges_include_both_ends_to_the_nanosecond(perch, recording):
     def times(*options):
         text = perch("script", "-i", recording("stacks"), "--ns", "-F", "time", *options).stdout

@@ -91,8 +91,9 @@ static void run_release(struct run *run)
 
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
 {
-	const struct run *run = context;
+	struct run *run = context;
 
+	TRY(thread_counts_expect(&run->thread_counts, sample->task->pid, sample->task->tid));
 	return run->sink.sample(run->sink.context, sample);
 }
 
@@ -146,9 +147,10 @@ static struct perch_error *show_report(struct run *run, struct invocation *invoc
 		thread_counts_print(out, &run->thread_counts, run->input.recording,
 				    args->counts_as_list);
 	TRY(output_flush(out));
-	if (args->thread_counts && !run->thread_counts.threads.entries.count)
-		note(&invocation->notes, NOTE_WARNING,
-		     "this recording holds no counts of threads; record with -s");
+	if (run->report.ledger.has_refused && !run->report.ledger.cells.count)
+		filter_warn_none_passed(&invocation->notes);
+	if (args->thread_counts)
+		thread_counts_warn(&run->thread_counts, run->input.recording, &invocation->notes);
 	profile_warn(run->input.profile);
 	return NULL;
 }
@@ -197,9 +199,12 @@ static struct perch_error *run_report(struct invocation *invocation)
 	TRY(command_page(invocation));
 	if (args->header || args->header_only)
 		TRY(print_header(&run, &invocation->out));
-	return args->header_only
-		       ? NULL
-		       : record_counts_print(&invocation->out, run.input.reader, args->dump);
+	if (args->header_only)
+		return NULL;
+	TRY(input_start_profile(&run.input, &args->naming,
+				(struct profile_options){ .without_names = true }));
+	return record_counts_print(&invocation->out, run.input.reader, run.input.profile,
+				   args->dump);
 }
 
 const struct command report_command = {

@@ -208,8 +208,11 @@ static struct perch_error *run_script(struct invocation *invocation)
 		TRY(header_print(&invocation->out, input.recording, input.path, args.full_header));
 	if (args.header_only)
 		return NULL;
-	if (args.dump || args.dump_unsorted)
-		return record_counts_print(&invocation->out, input.reader, true);
+	if (args.dump || args.dump_unsorted) {
+		TRY(input_start_profile(&input, &args.naming,
+					(struct profile_options){ .without_names = true }));
+		return record_counts_print(&invocation->out, input.reader, input.profile, true);
+	}
 	if (holds_counts(input.recording))
 		return script_counts_print(&invocation->out, input.reader, &invocation->notes);
 	return print_samples(invocation, &input, &args);
