@@ -90,7 +90,7 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 				&(enum sink_wish){ SINK_GO_ON }));
 	}
 	TRY(counters_enable(&session->counters, false));
-	TRY(session_settle(session, sink));
+	TRY(session_settle(session, sink, true));
 	TRY(sink->finish(sink->context));
 	session_report_gaps(session, sampler->sample_count);
 	profile_warn(sampler->watch.profile);
