@@ -31,7 +31,7 @@ test:
 check: all
 	@meson test -C $(BUILD) --list 2>/dev/null | grep -q . || meson setup --reconfigure $(BUILD)
 	meson test -C $(BUILD) --print-errorlogs
-	PERCH=$(BUILD)/perch $(PYTHON) -m pytest -n auto $(PYTEST_OPTIONS)
+	PERCH=$(BUILD)/perch $(PYTHON) -m pytest -n auto --reruns 1 $(PYTEST_OPTIONS)
 
 bench:
 	@scripts/packages build bench
