@@ -42,7 +42,7 @@ struct perch_error *profile_new(const struct profile_options *options,
 	profile->recording = recording;
 	profile->machine.symbols = symbols;
 	profile->machine.is_64_bit = machine_name && strstr(machine_name, "64");
-	profile->machine.prefetches_kernel = !options->without_names;
+	profile->machine.prefetches_kernel = !options->without_names && !options->is_live;
 	profile->unwinder.machine = &profile->machine;
 	profile->unwinder.arch = machine_name ? arch_from_name(machine_name) : arch_of_host();
 	TRY(machine_add_build_ids(&profile->machine,
