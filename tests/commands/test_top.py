@@ -148,13 +148,13 @@ def test_the_whole_machine_on_a_hardware_pmu(guest):
     guest("""
         while :; do echo a 200; done | faults_to_order >/dev/null &
         watch() {
-            name=$1; shift
+            name=$1; shift; : >$OUT/$name
             perch top -d 1 "$@" >$OUT/$name &
             while [ "$(grep -c '^# Samples' $OUT/$name)" -lt 3 ]; do kill -0 $!; sleep 1; done
             kill $!
         }
         watch all -s comm,dso,sym -F 500
-        watch user -C 0-1 -K -g -e page-faults -c 10
+        watch user -C 0 -K -g -e page-faults -c 10
         kill $(pidof faults_to_order)
     """)
     everything, user = (guest.out / "all").read_text(), (guest.out / "user").read_text()
