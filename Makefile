@@ -40,8 +40,8 @@ bench:
 
 install: all
 	meson configure $(BUILD) --prefix='$(PREFIX)'
-	ninja -C $(BUILD) libraries
-	DESTDIR='$(DESTDIR)' meson install -C $(BUILD) --quiet
+	ninja -C $(BUILD) perch libraries
+	DESTDIR='$(DESTDIR)' meson install -C $(BUILD) --no-rebuild --quiet
 
 static:
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-static MESON_OPTIONS='-Dstatic=true -Ddebug=false $(MESON_OPTIONS)'

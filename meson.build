@@ -45,3 +45,4 @@ meson.add_install_script('scripts/install-extras', meson.current_build_dir() / '
                          get_option('bindir'), get_option('datadir'), get_option('libexecdir'))
 install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc/perch')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/perch')
+install_subdir('examples', install_dir: get_option('datadir') / 'doc/perch')

@@ -342,6 +342,8 @@ core = static_library('core', library_sources, dependencies: libraries,
                       include_directories: source_root, implicit_include_directories: false)
 core_dep = declare_dependency(link_with: core, dependencies: libraries, include_directories: source_root)
 
-if not get_option('static')
+if get_option('static')
+  alias_target('libraries', core) # so that make install need not know
+else
   subdir('api')
 endif

@@ -134,9 +134,11 @@ struct perch_error *perch_counters_begin(struct perch_counters *counters)
 {
 	bool is_own = is_counted_thread(counters);
 
-	for (struct slot *slot = counters->slots.items + counters->slots.count;
-	     slot-- != counters->slots.items;)
+	for (size_t i = counters->slots.count; i--;) {
+		struct slot *slot = &counters->slots.items[i];
+
 		TRY(read_slot(slot, is_own, &slot->start));
+	}
 	return NULL;
 }
 

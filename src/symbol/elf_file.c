@@ -75,9 +75,8 @@ static void read_build_id(struct elf_file *file)
 				slice(file, segment->offset, segment->file_size), file->swap);
 }
 
-static pthread_once_t libelf_once = PTHREAD_ONCE_INIT;
-
-static void start_libelf(void)
+/* libelf demands this once. The priority puts it before a program's own constructors. */
+__attribute__((constructor(101))) static void start_libelf(void)
 {
 	elf_version(EV_CURRENT);
 }
@@ -87,7 +86,6 @@ static struct perch_error *read_headers(struct elf_file *file)
 	struct shared_link link;
 	GElf_Ehdr header;
 
-	pthread_once(&libelf_once, start_libelf);
 	if (file->image.size >= SELFMAG && memcmp(file->image.data, ELFMAG, SELFMAG) == 0)
 		file->elf = elf_memory((char *)file->image.data, file->image.size);
 	if (!file->elf || !gelf_getehdr(file->elf, &header))

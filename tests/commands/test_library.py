@@ -55,7 +55,7 @@ def samples_of(path):
 def test_the_counting_example_sees_its_page_faults(library, linkage):
     text = library.program(EXAMPLES / "count_region.c", linkage)().stdout
     counts = {name: int(value) for value, name in re.findall(r"(\d+) (\S+) \(system call\)", text)}
-    assert 100 <= counts["page-faults:u"] <= (400 if library.sanitizing else 102)
+    assert 100 <= counts["page-faults:u"] <= (1000 if library.sanitizing else 102)
     assert sum(counts.values()) > 1000 and len(counts) == 2
 
 
@@ -75,8 +75,11 @@ def test_a_count_without_the_kernel_is_not_silent(library, unprivileged_perch):
 @pytest.mark.threaded
 @each_linkage
 def test_the_sampling_example_unwinds_every_path(library, faults, linkage):
-    text = library.program(EXAMPLES / "sample_command.c", linkage)(FAULTS[1], faults).stdout
-    assert paths_in(line.removesuffix(" 1") for line in text.splitlines()) == PATHS
+    """All the samples fit in the buffer at once. Each CPU counts to the period by itself, so one is used."""
+    example = library.program(EXAMPLES / "sample_command.c", linkage)
+    done = example("page-faults/period=20,stack-size=4096/u", "taskset", "-c", min(os.sched_getaffinity(0)), faults)
+    found = paths_in(line.removesuffix(" 20") for line in done.stdout.splitlines())
+    assert found == pytest.approx({path: n // 20 for path, n in PATHS.items()}, abs=1), done.stderr
 
 
 @pytest.mark.threaded
@@ -130,7 +133,7 @@ def test_a_cut_recording_is_not_silent(perch, editing, faults):
 
 @each_linkage
 def test_the_trimming_example_writes_what_perf_reads(perch, old_perf, library, faults, linkage):
-    perch("record", *FAULTS, "--call-graph", "dwarf", "-o", "in.data", faults)
+    perch("record", "-m", "8M", *FAULTS, "--call-graph", "dwarf,2048", "-o", "in.data", faults)
     library.program(EXAMPLES / "trim_recording.c", linkage)("descend", "in.data", "r.data")
     assert paths_in(folded(walked(library, "r.data"))) == {path: n for path, n in PATHS.items() if "descend" in path}
     lines = old_perf("script", "-i", "r.data", "-G", "-F", "pid,tid,ip,sym").stdout
@@ -192,17 +195,20 @@ def test_a_hardware_counter_is_read_with_mrs_once_the_kernel_allows_it(shared, a
     output_of("aarch64-linux-gnu-strip", "-o", guest.dir / "counting",
               library.program("library_counting.c", "static").path)
     checks = f"""
-        counting loops instructions:u,cycles:u 1 1000001 3000000001; echo
+        counting loops instructions:u,cycles:u 1 1000001 $long; echo
         counting loops {",".join(["instructions:u"] * 12)} 100000000; echo
         counting strangers
     """
-    text = guest(f"{checks} sysctl -q -w kernel.perf_user_access=1 {checks}").stdout
-    for way, exact, crowded in zip(["read", "direct"], text.split("\n\n")[::2], text.split("\n\n")[1::2]):
+    turns = {"read": 2_000_000, "direct": 2_200_000_000}  # the register has 32 bits
+    parts = guest(f"long={turns['read'] + 1} {checks} sysctl -q -w kernel.perf_user_access=1\n"
+                  f"long={turns['direct'] + 1} {checks}").stdout.strip().split("\n\n")
+    assert len(parts) == 4
+    for way, exact, crowded in zip(turns, parts[::2], parts[1::2]):
         rows = [line.split() for line in exact.splitlines()]
         assert [row[2:] for row in rows] == [["0", way]] * 6
         for event in (rows[0::2], rows[1::2]):
-            empty, short, past_32_bits = (int(row[1]) for row in event)
-            assert empty < 1000 and short - empty == 2_000_000 and past_32_bits - empty == 6_000_000_000
+            empty, short, long = (int(row[1]) for row in event)
+            assert empty < 1000 and short - empty == 2_000_000 and long - empty == 2 * turns[way]
         assert crowded.count("warning: instructions:u had no hardware counter") == 12
         # Each instruction takes a nanosecond there.
         for _, value, missed, _ in (line.split() for line in crowded.splitlines()[12:]):

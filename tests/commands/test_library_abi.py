@@ -67,8 +67,7 @@ def test_it_has_no_writable_globals(library):
     sections = r"(?:\.t?data(?!\.rel\.ro)|\.t?bss|\*COM\*)\S*"
     writable = set(re.findall(rf"^\w+ .{{6}}[O ] {sections}\t\w+ +(?:\.hidden )?(\w\S*)$", table, re.M))
     demangler = defined_in(output_of("gcc", "-print-file-name=libiberty.a").strip())
-    # The one that there is: a pthread_once_t for elf_version(), which libelf demands.
-    assert {name.split(".")[0] for name in writable - demangler} == {"libelf_once"}
+    assert set() < writable <= demangler  # libiberty's few show that the search works
 
 
 @pytest.mark.parametrize("compiler, language, standard", [("gcc", "c", "c99"), ("g++", "c++", "c++11"),

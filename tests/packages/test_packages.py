@@ -45,6 +45,12 @@ def test_the_debian_package_works_and_leaves_perf_alone(clone, tmp_path):
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert not (tmp_path / "root/usr/bin/perf").exists()
     assert_it_profiles(tmp_path / "root/usr/bin/perch", tmp_path)
+    libraries = next((tmp_path / "root").rglob("libperch.a")).parent
+    for linkage in ("-l:libperch.so", "-l:libperch.a"):
+        private = run("pkg-config", "--static", "--libs-only-l", libraries / "pkgconfig/libperch.pc").split()[1:]
+        run("gcc", "-Iinclude", "share/doc/perch/examples/count_region.c", f"-L{libraries}", f"-Wl,-rpath,{libraries}",
+            linkage, *private, "-o", tmp_path / "count", cwd=tmp_path / "root/usr")
+        assert "page-faults:u" in run(tmp_path / "count")
 
 
 def test_the_source_archive_gives_a_static_build(clone, tmp_path):

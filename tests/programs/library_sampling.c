@@ -17,7 +17,7 @@ static volatile long watched;
 /* Names that libperch has inside, and that a program must be free to use. */
 int note, map_entry, error_new, cplus_demangle, xmalloc;
 
-__attribute__((noinline)) static void *write_watched(void *times)
+__attribute__((noinline, no_sanitize("thread"))) static void *write_watched(void *times)
 {
 	for (long i = 0; i < (long)times; i++)
 		watched = i;
