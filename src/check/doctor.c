@@ -54,8 +54,9 @@ static struct perch_error *read_kernel_names(struct trial *trial UNUSED, struct 
 			restriction > 1 ? "run as root after 'sysctl kernel.kptr_restrict=1'"
 					: "run as root, or with CAP_SYSLOG, or 'sysctl "
 					  "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'",
-			"/proc/kallsyms hides its addresses, and kernel.kptr_restrict is %d",
-			restriction);
+			"/proc/kallsyms hides its addresses, as kernel.%s is %d",
+			restriction ? "kptr_restrict" : "perf_event_paranoid",
+			restriction ?: (int)proc_kernel_setting("perf_event_paranoid", 2));
 	if (kallsyms.table.entries.count)
 		return NULL;
 	return findings_conclude(findings, FINDING_FAILS,

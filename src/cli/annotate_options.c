@@ -44,6 +44,7 @@ const struct option annotate_options[] = {
 	{ 0, "show-total-period", FIELD(style.shows_period),
 	  .help = "sum periods, in place of shares" },
 	{ 0, "percent-type", CALL(set_percent_type), .value_name = "BASE",
+	  .choices = "local-period local-hits global-period global-hits",
 	  .help = "shares of the function or the recording, by period or by sample: local-period "
 		  "(default), local-hits, global-period or global-hits" },
 	{ GROUP(report, report_table_options) },

@@ -26,7 +26,7 @@ const struct option code_options[] = {
 	{ 0, "prefix-strip", FIELD(roots.prefix_strip), .value_name = "N",
 	  .help = "with --prefix, first take N folders off their paths" },
 	{ 'M', "disassembler-style", CALL(set_syntax), .value_name = "STYLE",
-	  .help = "x86's syntax: att (default) or intel" },
+	  .choices = "att intel", .help = "x86's syntax: att (default) or intel" },
 	{},
 };
 

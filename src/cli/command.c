@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/help.h"
+#include "cli/input.h"
 
 bool command_may_colour(const struct invocation *invocation)
 {
@@ -23,6 +24,33 @@ struct perch_error *command_misused(struct invocation *invocation, struct perch_
 	return error;
 }
 
+/* Reads on past each operand, and gathers the operands at the place of the first. */
+static struct perch_error *parse_remaining(const struct option *table, void *args,
+					   struct parsed_options *parsed)
+{
+	char **operands = parsed->operands, **end = operands;
+
+	if (!*operands)
+		return NULL;
+	while (*parsed->operands && !parsed->wants_help) {
+		*end++ = *parsed->operands++;
+		if (!parsed->met_dashes)
+			TRY(options_parse(table, args, parsed->operands, parsed));
+	}
+	*end = NULL;
+	parsed->operands = operands;
+	return NULL;
+}
+
+static struct perch_error *check_operands(const struct command *command, char **operands)
+{
+	if (!command->runs_operands)
+		TRY(input_check_operands(command->options, operands));
+	if (*operands && !command->takes_operands)
+		return error_new("--help shows the usage", "unexpected argument '%s'", *operands);
+	return NULL;
+}
+
 struct perch_error *command_parse(struct invocation *invocation, void *args)
 {
 	const struct command *command = invocation->command;
@@ -30,6 +58,8 @@ struct perch_error *command_parse(struct invocation *invocation, void *args)
 
 	TRY(command_misused(invocation,
 			    options_parse(command->options, args, invocation->argv, &parsed)));
+	if (!command->runs_operands)
+		TRY(command_misused(invocation, parse_remaining(command->options, args, &parsed)));
 	if (parsed.wants_help) {
 		TRY(command_page(invocation));
 		TRY(help_print(&invocation->out, command));
@@ -38,11 +68,7 @@ struct perch_error *command_parse(struct invocation *invocation, void *args)
 		exit(0);
 	}
 	invocation->argv = parsed.operands;
-	if (*parsed.operands && !command->takes_operands)
-		return command_misused(invocation,
-				       error_new("--help shows the usage",
-						 "unexpected argument '%s'", *parsed.operands));
-	return NULL;
+	return command_misused(invocation, check_operands(command, parsed.operands));
 }
 
 #define ARGS struct verbosity_args

@@ -28,7 +28,8 @@ struct command {
 	const char *usage;    /* what follows "perch NAME" */
 	const char *examples; /* lines that open the help */
 	const struct option *options;
-	bool takes_operands;
+	bool takes_operands; /* options may follow them, unless it runs them */
+	bool runs_operands;  /* they are another program's command line */
 	/* main() prints the error, unless it is a closed pipe. */
 	struct perch_error *(*run)(struct invocation *invocation);
 };

@@ -22,7 +22,7 @@ const struct option flame_options[] = {
 	{ 'o', "output", FIELD(output), .value_name = "FILE",
 	  .help = "write a page, or to NAME.svg a picture; - is standard output (default: "
 		  "flame.html)" },
-	{ 0, "format", FIELD(format), .value_name = "html|svg",
+	{ 0, "format", FIELD(format), .value_name = "html|svg", .choices = "html svg",
 	  .help = "which to write, whatever the file's name" },
 	{ 0, "diff", FIELD(base), .value_name = "BASE",
 	  .help = "colour each function by its change since the recording BASE" },
@@ -41,12 +41,27 @@ const struct option flame_options[] = {
 	  .help = "when recording, also save the recording" },
 	{ 0, "comms", FIELD(filter.comms), .value_name = "NAME,...",
 	  .help = "draw only the threads with these names" },
+	{ 0, "dsos", FIELD(filter.objects), .value_name = "NAME,...",
+	  .help = "draw only the samples that hit these binaries" },
+	{ 0, "symbols", FIELD(filter.symbols), .value_name = "NAME,...",
+	  .help = "draw only the samples that hit these functions" },
 	{ 0, "time", FIELD(filter.times), .value_name = "RANGE",
 	  .help = "draw only START,END in seconds, or a share: 10%/2, 0%-25%" },
 	{ GROUP(record, record_options) },
 	{ GROUP(naming, naming_options) },
 	{},
 };
+
+/* Suffixes under which no viewer would show a page. */
+static bool is_other_format(const char *suffix)
+{
+	static const char *const others[] = { "png", "jpg", "jpeg", "gif", "pdf", "json", "gz" };
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (strcasecmp(suffix, others[i]) == 0)
+			return true;
+	return false;
+}
 
 static struct perch_error *choose_format(struct flame_args *args)
 {
@@ -57,6 +72,9 @@ static struct perch_error *choose_format(struct flame_args *args)
 	if (args->format && !args->is_svg && strcasecmp(format, "html") != 0)
 		return error_new("'perch export' writes other formats",
 				 "--format is html or svg, not '%s'", format);
+	if (is_other_format(format))
+		return error_new("name it .html or .svg; 'perch export' writes other formats",
+				 "a flame graph cannot be written as %s", format);
 	if (args->is_svg && args->page_limit)
 		return error_new("leave it out", "--page-limit is for a page, not a picture");
 	args->page_limit = args->page_limit ?: DEFAULT_PAGE_LIMIT;

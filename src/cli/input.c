@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "cli/progress.h"
 
 enum {
@@ -52,6 +53,36 @@ static struct perch_error *check_owner(const char *path)
 	if (stat(path, &status) == 0 && status.st_uid && status.st_uid != geteuid())
 		return error_new("give --force to read it all the same",
 				 "'%s' belongs to neither you nor root", path);
+	return NULL;
+}
+
+/* A bare word may be a function's name, whatever file has that name too. */
+static bool names_recording(const char *word)
+{
+	AUTO(reader_release) struct reader *reader = NULL;
+	struct stat status;
+
+	if (!strpbrk(word, "./") || stat(word, &status) < 0 || !S_ISREG(status.st_mode))
+		return false;
+	AUTO(error_release)
+	struct perch_error *error = reader_open(&(struct reader_options){ .path = word }, &reader);
+
+	return !error;
+}
+
+struct perch_error *input_check_operands(const struct option *table, char **operands)
+{
+	AUTO(vec_release) option_list options = {};
+	bool has_input = false;
+
+	if (!*operands)
+		return NULL;
+	TRY(options_list(table, &options));
+	vec_for_each(option, &options)
+		has_input |= option->name && text_equals(option->name, "input");
+	for (; has_input && *operands; operands++)
+		if (names_recording(*operands))
+			return error_new("name it with -i", "'%s' is a recording", *operands);
 	return NULL;
 }
 

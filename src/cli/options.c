@@ -230,7 +230,8 @@ struct perch_error *options_parse(const struct option *table, void *args, char *
 	while (*argv && argv[0][0] == '-' && argv[0][1] && !parsed->wants_help) {
 		const char *word = *argv++;
 
-		if (text_equals(word, "--"))
+		parsed->met_dashes = text_equals(word, "--");
+		if (parsed->met_dashes)
 			break;
 		if (word[1] == '-')
 			TRY(parse_name(&all, word + 2, &argv));

@@ -40,6 +40,7 @@ struct option {
 	struct perch_error *(*call)(void *args, const char *value, bool negated);
 	const struct option *group;
 	const char *value_name; /* set if it takes a value */
+	const char *choices;	/* words that a shell may offer as the value, with spaces between */
 	const char *implied; /* makes the value optional, and then only -xVALUE or --name=VALUE */
 	bool takes_next; /* with implied: the next word is the value, unless it starts with '-' */
 	const char *help;
@@ -63,6 +64,7 @@ struct option {
 struct parsed_options {
 	char **operands; /* NULL-ended: from the first word that is no option, or after "--" */
 	bool wants_help;
+	bool met_dashes; /* "--", after which nothing is an option */
 };
 
 /* @argv is NULL-ended, and starts after the command's name. */

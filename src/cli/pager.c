@@ -13,7 +13,9 @@
 
 static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 {
-	char *argv[] = { "sh", "-c", (char *)command, NULL };
+	/* If the pager cannot be run, the shell says so and the text is shown without it. */
+	char script[] = "trap : INT; eval \"$1\"; case $? in 126 | 127) exec cat ;; esac";
+	char *argv[] = { "sh", "-c", script, "perch: pager", (char *)command, NULL };
 	posix_spawn_file_actions_t actions;
 
 	/* Leave if it fits on the screen, show colours, cut long lines, and keep the text after. */

@@ -223,7 +223,7 @@ const struct option record_options[] = {
 	{ 'i', "no-inherit", CALL(set_no_inherit),
 	  .help = "do not follow new threads and child processes" },
 	{ 0, "per-thread", SAMPLING(per_thread),
-	  .help = "use a buffer for each thread, not each CPU; implies -i" },
+	  .help = "use a buffer for each thread, not each CPU; implies --no-inherit" },
 	{ 'u', "uid", REFUSED("use -p \"$(pgrep -d, -u USER)\""), .value_name = "USER" },
 
 	{ 'F', "freq", CALL(set_frequency), .value_name = "HZ",
@@ -240,7 +240,7 @@ const struct option record_options[] = {
 
 	{ 'g', NULL, CALL(want_call_graph),
 	  .help = "record call stacks, by frame pointers unless --call-graph says otherwise" },
-	{ 0, "call-graph", CALL(set_call_graph), .value_name = "HOW",
+	{ 0, "call-graph", CALL(set_call_graph), .value_name = "HOW", .choices = "fp dwarf lbr",
 	  .help = "record call stacks by fp[,DEPTH][,defer], dwarf[,BYTES] or lbr" },
 	{ 0, "user-callchains", SAMPLING(user_frames_only),
 	  .help = "leave out the kernel's frames" },
@@ -264,6 +264,7 @@ const struct option record_options[] = {
 	{ 0, "transaction", SAMPLING(with_transaction), .help = "add why a transaction aborted" },
 	{ 'T', "timestamp", CALL(set_with_time), .help = "add the time (the default)" },
 	{ 'k', "clockid", CALL(set_clock), .value_name = "CLOCK",
+	  .choices = "mono raw real boot tai",
 	  .help = "take times from mono, raw, real, boot or tai" },
 	{ 'P', "period", CALL(set_with_period), .help = "add the period even if it is fixed" },
 	{ 'R', "raw-samples", SAMPLING(with_raw), .help = "add the raw data of every event" },

@@ -167,6 +167,7 @@ const struct option report_options[] = {
 	{ 'U', "hide-unresolved", FIELD(report.without_nameless),
 	  .help = "drop the samples and frames that have no name" },
 	{ 0, "percentage", CALL(set_percentage), .value_name = "BASE",
+	  .choices = "absolute relative",
 	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
 	{ 'b', "branch-stack", FIELD(branches),
 	  .help = "count taken branches (the default if they were recorded)" },

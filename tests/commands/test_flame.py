@@ -64,6 +64,13 @@ def test_threads_can_be_chosen(perch, faults):
         assert draw(perch, "-i", faults, "--inverted", *flags).weight("all > poke") == 120
 
 
+def test_functions_and_binaries_can_be_chosen(perch, faults, program):
+    counts = own_samples(perch, faults)
+    assert draw(perch, "-i", faults, "--symbols", "touch").weight("all") == counts["touch"]
+    hits = perch("script", "-i", faults, "--dsos", Path(program).name, "-F", "tid").stdout.split()
+    assert draw(perch, "-i", faults, "--dsos", Path(program).name).weight("all") == len(hits) < sum(counts.values())
+
+
 def test_events_can_be_chosen(perch, program):
     record_faults(perch, program, "perf.data", "-e", "minor-faults/period=10/u")
     assert "--show chooses another" in perch("flame", "-o", "first.SVG").stderr
@@ -151,6 +158,7 @@ def test_a_comparison_needs_an_event_in_common(perch, faults, program):
     (("--keep", "kept.data"), 129, "an option for recording"),
     (("-e", "page-faults"), 129, "--show"),
     (("--format", "png"), 129, "html or svg"),
+    (("-o", "graph.PNG", "touch", "ran"), 129, "cannot be written as PNG"),
     (("--page-limit", "lots"), 129, "a size such as"),
     (("-o", "perf.data"), 1, "would destroy the recording"),
     (("-o", "no/such/folder.html", "touch", "ran"), 1, "cannot write"),

@@ -102,6 +102,24 @@ def test_every_flag_of_perf_is_built_or_refused(perch, new_perf, command):
     assert spellings(flags) - spellings(ours) == set()
 
 
+def test_options_may_follow_operands_but_not_a_command(perch, build):
+    perch("record", "-e", "cpu-clock:u", "-o", "a.data", build("deep.c", "-O2"), 1, 50)
+    hottest = re.search(r"\[\.\] (\S+)", perch("report", "-i", "a.data", "--stdio").stdout)[1]
+    for command, operand, *flags in (("annotate", hottest, "-i", "a.data", "--skip-missing"),
+                                     ("report", hottest, "-i", "a.data", "--stdio"), ("list", "sw", "--json"),
+                                     ("help", "record", "--man"), ("test", "format-parser", "-j")):
+        assert perch(command, operand, *flags).stdout == perch(command, *flags, operand).stdout != ""
+    assert "cannot open recording '-q'" in perch("diff", "--", "a.data", "-q", status=1).stderr
+    assert perch("stat", "-e", "cpu-clock:u", "echo", "a", "-v").stdout == "a -v\n"
+
+
+def test_a_recording_is_not_taken_for_a_function(perch):
+    for name in ("perf.data", "other.data"):
+        perch("record", "-e", "cpu-clock:u", "-o", name, "true")
+    for command in ("report", "annotate", "export", "evlist"):
+        assert "'other.data' is a recording; name it with -i" in perch(command, "other.data", status=129).stderr
+
+
 def on_a_terminal(perch, *args, **env):
     ours, theirs = pty.openpty()
     child = perch.start(*args, stdout=theirs, stderr=theirs, env={"TERM": "xterm", **env})
@@ -128,6 +146,11 @@ def test_the_pager_and_colour_are_for_terminals_only(perch, build):
     assert not re.search(r"\x1b\[[\d;]*m", on_a_terminal(perch, "report", "--stdio", NO_COLOR="1", **pager))
 
 
+def test_a_missing_pager_loses_no_text(perch):
+    text = on_a_terminal(perch, "help", "record", PERF_PAGER="no-such-pager -R")
+    assert "no-such-pager" in text and "--call-graph" in text
+
+
 def test_warnings_wait_until_the_pager_has_ended(perch, build):
     perch("record", "-e", "cpu-clock:u", "--call-graph", "dwarf,64", "-o", "perf.data", build("deep.c", "-O2"), 9, 50)
     text = on_a_terminal(perch, "script", PERF_PAGER="cat >/dev/null; echo the pager ends")
@@ -142,6 +165,7 @@ def shell_env(perch):
 @pytest.mark.parametrize("line, piece, offered", [
     ("perch rec", "rec", "record"), ("perch record --call-g", "--call-g", "--call-graph"),
     ("perch stat -e page-f", "page-f", "page-faults"), ("perch stat -e cs,task-c", "cs,task-c", "cs,task-clock"),
+    ("perch export --format sp", "sp", "speedscope"), ("perch record --call-graph d", "d", "dwarf"),
 ])
 def test_bash_and_fish_complete_commands_flags_and_events(shell_env, line, piece, offered):
     script = (f"source <(perch completion bash); COMP_LINE='{line}' COMP_POINT={len(line)} COMP_WORDS=({line});"

@@ -37,8 +37,8 @@ static void run_release(struct run *run)
 static struct perch_error *check_args(struct annotate_args *args, char **operands)
 {
 	if (operands[0] && (operands[1] || args->function))
-		return error_new("name one function, after the options",
-				 "'%s' is one word too many", operands[1] ?: operands[0]);
+		return error_new("name one function", "'%s' is one word too many",
+				 operands[1] ?: operands[0]);
 	if (operands[0])
 		args->function = operands[0];
 	if (args->function && !*args->function)

@@ -48,7 +48,15 @@ static void print_bash_command(struct output *out, const struct command *command
 	vec_for_each(option, options)
 		if (needs_value(option) && value_kind(option) == VALUE_EVENT)
 			print_bash_spellings(out, option);
-	output_text(out, "'\n\t\t;;\n");
+	output_text(out, "'\n");
+	vec_for_each(option, options) {
+		if (!needs_value(option) || !option->choices)
+			continue;
+		output_text(out, "\t\t[[ '");
+		print_bash_spellings(out, option);
+		output_printf(out, " ' == *\" $option \"* ]] && choices='%s'\n", option->choices);
+	}
+	output_text(out, "\t\t;;\n");
 }
 
 static void print_zsh_command(struct output *out, const struct command *command,
@@ -67,13 +75,17 @@ static void print_zsh_command(struct output *out, const struct command *command,
 					      needs_value(option) ? "+" : "");
 			print_description(out, option->help);
 			output_char(out, ']');
-			if (needs_value(option))
+			if (needs_value(option) && option->choices)
+				output_printf(out, ":value:(%s)", option->choices);
+			else if (needs_value(option))
 				output_printf(out, ":value:%s", actions[value_kind(option)]);
 			output_char(out, '\'');
 		}
 	}
 	output_printf(out, " \\\n\t\t'%s' ;;\n",
-		      command->takes_operands ? "(-)*::command:_normal" : "*: :");
+		      command->runs_operands	? "(-)*::command:_normal"
+		      : command->takes_operands ? "*:file:_files"
+						: "*: :");
 }
 
 static void print_fish_command(struct output *out, const struct command *command,
@@ -92,8 +104,11 @@ static void print_fish_command(struct output *out, const struct command *command
 			output_printf(out, " -s %c", option->letter);
 		if (option->name)
 			output_printf(out, " -l %s", option->name);
-		output_printf(out, "%s -d '",
-			      needs_value(option) ? actions[value_kind(option)] : "");
+		if (needs_value(option) && option->choices)
+			output_printf(out, " -xa '%s'", option->choices);
+		else if (needs_value(option))
+			output_text(out, actions[value_kind(option)]);
+		output_text(out, " -d '");
 		print_description(out, option->help);
 		output_text(out, "'\n");
 	}
@@ -107,9 +122,11 @@ static const struct shell {
 } shells[] = {
 	{ "bash",
 	  "_perch() {\n"
-	  "\tlocal line=${COMP_LINE:0:COMP_POINT} options='' event_options=''\n"
+	  "\tlocal line=${COMP_LINE:0:COMP_POINT} options='' event_options='' choices=''\n"
 	  "\tlocal word=${line##* } piece=${2-}\n"
 	  "\tlocal before=${line% *}\n"
+	  "\tlocal option=${before##* }\n"
+	  "\t[[ $word == --*=* ]] && option=${word%%=*} word=${word#*=}\n"
 	  "\tlocal commands='",
 	  "'\n"
 	  "\tif ((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == help && $word != -* ]]; then\n"
@@ -118,12 +135,14 @@ static const struct shell {
 	  "\tfi\n"
 	  "\tcase ${COMP_WORDS[1]} in\n",
 	  "\tesac\n"
-	  "\tif [[ \"$event_options \" == *\" ${before##* } \"* ]]; then\n"
+	  "\tif [[ \"$event_options \" == *\" $option \"* ]]; then\n"
 	  "\t\t# Bash replaces only the piece after the last colon, and a list has commas.\n"
 	  "\t\tlocal event name=${word##*,}\n"
 	  "\t\tfor event in $(" LIST_EVENTS "); do\n"
 	  "\t\t\t[[ $event == \"$name\"* ]] && COMPREPLY+=(\"$piece${event#\"$name\"}\")\n"
 	  "\t\tdone\n"
+	  "\telif [[ $choices ]]; then\n"
+	  "\t\tmapfile -t COMPREPLY < <(compgen -W \"$choices\" -- \"$word\")\n"
 	  "\telif [[ $word == -* ]]; then\n"
 	  "\t\tmapfile -t COMPREPLY < <(compgen -W \"$options\" -- \"$word\")\n"
 	  "\tfi\n"

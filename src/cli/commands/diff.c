@@ -41,6 +41,7 @@ static struct perch_error *set_percentage(void *args, const char *value, UNUSED 
 
 static const struct option options[] = {
 	{ 'c', "compute", CALL(set_method), .value_name = "METHOD",
+	  .choices = "delta-abs delta ratio",
 	  .help = "compare and sort by delta-abs (default), delta, ratio or wdiff:W1,W2" },
 	{ 'b', "baseline-only", FIELD(style.rule.only_in_both),
 	  .help = "leave out the rows that appeared or vanished" },
@@ -55,6 +56,7 @@ static const struct option options[] = {
 	{ 't', "field-separator", CALL(set_separator), .value_name = "TEXT",
 	  .help = "put TEXT between the columns" },
 	{ 0, "percentage", CALL(set_percentage), .value_name = "BASE",
+	  .choices = "absolute relative",
 	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
 	{ 'C', "comms", FIELD(report.filter.comms), .value_name = "NAME,...",
 	  .help = "keep the samples of threads with these names" },
@@ -105,10 +107,8 @@ static struct perch_error *parse(struct run *run, struct invocation *invocation)
 	static const char *const usual[] = { "perf.data.old", "perf.data" };
 
 	TRY(command_parse(invocation, &run->args));
-	while (*invocation->argv) {
-		TRY(vec_push(&run->sides, (struct diff_side){ *invocation->argv++ }));
-		TRY(command_parse(invocation, &run->args));
-	}
+	for (char **path = invocation->argv; *path; path++)
+		TRY(vec_push(&run->sides, (struct diff_side){ *path }));
 	if (run->sides.count < COUNT_OF(usual)) {
 		const char *given = run->sides.count ? run->sides.items[0].path : NULL;
 

@@ -51,14 +51,15 @@ static struct perch_error *set_weight(void *args, const char *value, UNUSED bool
 }
 
 static const struct option options[] = {
-	{ 0, "format", CALL(set_format), .value_name = "FORMAT", .help = FORMAT_NAMES },
+	{ 0, "format", CALL(set_format), .value_name = "FORMAT",
+	  .choices = "folded pprof firefox speedscope", .help = FORMAT_NAMES },
 	{ 'o', "output", FIELD(output), .value_name = "FILE",
 	  .help = "write FILE, gzipped if it ends in .gz; '-' is standard output (default)" },
 	{ GROUP(input, input_options) },
 	{ 'e', "event", FIELD(export.event), .value_name = "EVENT",
 	  .help = "keep the samples of this event" },
 	{ GROUP(filter, filter_options) },
-	{ 0, "weight", CALL(set_weight), .value_name = "BY",
+	{ 0, "weight", CALL(set_weight), .value_name = "BY", .choices = "period samples",
 	  .help = "count each sample as its period (the default) or, with 'samples', as 1" },
 	{ 0, "inline", FIELD(export.with_inlines),
 	  .help = "give inlined functions frames of their own (default)" },

@@ -116,7 +116,7 @@ static struct perch_error *check_samples(struct drawing *drawing,
 				 "%stime on the CPU was not sampled with a clock",
 				 drawing->subject);
 	if (!collector->sample_count)
-		return error_new(collector->filter ? "widen the choice of threads, CPUs or times"
+		return error_new(collector->filter ? "widen or drop the filters"
 						   : "record for longer, or with a higher -F",
 				 "%sthere are no samples to draw", drawing->subject);
 	if (!collector->met_call_chain)
@@ -141,7 +141,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	drawing->subject = !args->base ? "" : is_base ? "before: " : "after: ";
 	TRY(input_open(&input, drawing->invocation, &input_args, false));
 	TRY(output_file_check(args->output, (const char *[]){ input.path, NULL }));
-	if (chosen->comms || chosen->pids || chosen->tids || chosen->cpus || chosen->times) {
+	if (filter_args_choose(chosen)) {
 		TRY(filter_find_times(chosen, &input));
 		TRY(filter_init(&filter, chosen, input.recording));
 		collector.filter = &filter;
@@ -229,5 +229,6 @@ const struct command flame_command = {
 		    "  perch flame --wall ./program             time spent blocked as well\n",
 	.options = flame_options,
 	.takes_operands = true,
+	.runs_operands = true,
 	.run = run_flame,
 };

@@ -51,7 +51,7 @@ static const struct option inject_options[] = {
 	{ 'o', "output", FIELD(rewrite.output_path), .value_name = "FILE",
 	  .help = "write FILE (default standard output, as a stream)" },
 	{ 0, "byte-order", CALL(set_byte_order), .value_name = "big|little",
-	  .help = "write in this byte order (default the input's)" },
+	  .choices = "big little", .help = "write in this byte order (default the input's)" },
 	{ 0, "compat", FIELD(rewrite.for_old_readers),
 	  .help = "write only what perf 6.1 and pprof's converter read" },
 	{ 'z', "compression-level", CALL(set_compression), .value_name = "LEVEL", .implied = "1",

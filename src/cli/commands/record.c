@@ -146,5 +146,6 @@ const struct command record_command = {
 		"  perch record -e page-faults -c 1 -d make   every page fault, with its address\n",
 	.options = options,
 	.takes_operands = true,
+	.runs_operands = true,
 	.run = run_record,
 };

@@ -176,7 +176,7 @@ static struct perch_error *run_report(struct invocation *invocation)
 	TRY(command_parse(invocation, args));
 	if (invocation->argv[0] && invocation->argv[1])
 		return command_misused(invocation,
-				       error_new("name the recording with -i",
+				       error_new("give one part of a function's name",
 						 "'%s' is one word too many", invocation->argv[1]));
 	if (invocation->argv[0])
 		args->report.report.function_part = invocation->argv[0];

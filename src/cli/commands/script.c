@@ -228,5 +228,6 @@ const struct command script_command = {
 		    "perch record -o - -g ./server | perch script\n",
 	.options = script_options,
 	.takes_operands = true,
+	.runs_operands = true,
 	.run = run_script,
 };

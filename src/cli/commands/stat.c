@@ -240,5 +240,6 @@ const struct command stat_command = {
 		    "  perch stat --compare --fail-above instructions=2 ./old ./new\n",
 	.options = stat_options,
 	.takes_operands = true,
+	.runs_operands = true,
 	.run = run_stat,
 };
