@@ -163,6 +163,7 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	struct place user = { process, .cpumode = PERF_RECORD_MISC_USER };
 
 	chain->frames.count = chain->addresses.count = 0;
+	chain->lacks_callers = false;
 	if (chain_is_deferred(words)) {
 		chain->cut = late_frames ? check_depth(attr, late_frames) : CUT_NEVER_SENT;
 		TRY(add_words(chain, machine, start, words->items, words->count - 2));
@@ -185,6 +186,7 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 		return NULL;
 	if (attr->sample_max_stack == UNWOUND_MAX_STACK)
 		return add_unwound(chain, machine, user, words->items + inner, outer);
+	chain->lacks_callers = outer == 2 && !chain->cut;
 	return add_followed(chain, unwinder, user, sample, words->items + inner, outer);
 }
 

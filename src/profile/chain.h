@@ -12,6 +12,7 @@ struct chain {
 	VEC(frame_id) frames; /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
+	bool lacks_callers;  /* frame pointers led nowhere from its first user frame */
 	VEC(uint64_t) words; /* see chain_store() */
 };
 

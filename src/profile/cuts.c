@@ -72,6 +72,9 @@ const char *cut_explanation(const struct cut *cut)
 {
 	if (causes[cut->cause].blames_object && !cut->object)
 		return "they lead to an address that the recording has no mapping for";
+	if (cut->object && cut->object->key.kind == OBJECT_JIT)
+		return "the generated code has no unwind information or frame pointers; run java "
+		       "with -XX:+PreserveFramePointer, or node with --perf-prof-unwinding-info";
 	return causes[cut->cause].explanation;
 }
 

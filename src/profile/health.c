@@ -7,7 +7,8 @@
 #include "symbol/binary.h"
 
 enum {
-	CAUSES_SHOWN = 4
+	CAUSES_SHOWN = 4,
+	HANDFUL = 10
 };
 
 static struct perch_error *add_cause(struct health_finding *finding, struct health_cause cause)
@@ -43,7 +44,15 @@ static struct perch_error *examine_cuts(const struct profile *profile,
 		TRY(add_cause(finding,
 			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
 	}
-	return NULL;
+	/* A program's entry point has no caller either, so it takes many to show a fault. */
+	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
+		return NULL;
+	return add_cause(finding,
+			 (struct health_cause){ .text = "they end at their first user frame, as "
+							"when code has no frame pointers; "
+							"record with --call-graph dwarf, or build "
+							"with -fno-omit-frame-pointer",
+						.count = profile->callerless_count });
 }
 
 static const char *why_unmapped(const struct frame *frame)
@@ -161,9 +170,7 @@ void health_release(struct health *health)
  * profile. */
 static bool is_notable(uint64_t count, uint64_t out_of)
 {
-	const uint64_t handful = 10;
-
-	return count >= handful ? count * 100 >= out_of : count * 4 >= out_of;
+	return count >= HANDFUL ? count * 100 >= out_of : count * 4 >= out_of;
 }
 
 static void warn_of(const struct profile_options *options, enum ailment ailment,

@@ -79,6 +79,7 @@ static struct perch_error *build_chain(struct profile *profile, const struct pro
 	     i < chain->frames.count; i++)
 		frames->root_hits.items[chain->frames.items[i]]++;
 	profile->chain_count += chain->frames.count || chain->cut;
+	profile->callerless_count += chain->lacks_callers;
 	if (likely(!chain->cut))
 		return NULL;
 

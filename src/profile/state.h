@@ -21,7 +21,7 @@ struct profile {
 	struct cuts cuts;
 	struct map cgroup_paths;
 	struct arena arena;
-	uint64_t sample_count, chain_count;
+	uint64_t sample_count, chain_count, callerless_count;
 	struct losses losses;
 	bool has_runnable_frame;
 	frame_id runnable_frame;

@@ -353,9 +353,10 @@ void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes)
 		     off_cpu->doubtful_count);
 	if (off_cpu->unseen_wakeups)
 		note(notes, NOTE_INFO,
-		     "%" PRIu64 " sleeps include any wait for a CPU after their wake-up, which was "
-				"not seen; as root, -a sees them all",
-		     off_cpu->unseen_wakeups);
+		     "%" PRIu64
+		     " wake-up%s not seen, so any wait for a CPU that followed counts as "
+		     "sleep; record with -a, as root, to see them all",
+		     off_cpu->unseen_wakeups, off_cpu->unseen_wakeups == 1 ? " was" : "s were");
 }
 
 void off_cpu_release(struct off_cpu *off_cpu)

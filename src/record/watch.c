@@ -70,8 +70,10 @@ struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 	AUTO(fd_release) int fd = mapped_files_take(&watch->files, &item->record.mmap);
 	struct object *object = profile_last_mapped(watch->profile);
 
-	if (!object || (fd < 0 && object->number < watch->objects_met))
+	if (!object)
 		return NULL;
+	if (fd < 0 && object->number < watch->objects_met)
+		return object_meet_again(object);
 	watch->objects_met = MAX(watch->objects_met, object->number + 1);
 	return object_adopt(object, fd, item->record.mmap.pid);
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "rewrite/binaries.h"
 #include "rewrite/step.h"
@@ -14,7 +15,8 @@ struct build_ids {
 	size_t done;		  /* of binaries.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
-	time_t recorded_by; /* when the input was last written; 0 if it is still being made */
+	struct timespec
+		recorded_by; /* when the input was last written; 0 if it is still being made */
 	size_t failures;
 };
 
@@ -40,7 +42,7 @@ static struct perch_error *start(struct step *step)
 	struct stat status;
 
 	if (stat(step->options->input_path, &status) == 0 && !S_ISFIFO(status.st_mode))
-		state->recorded_by = status.st_mtime;
+		state->recorded_by = status.st_mtim;
 	uname(&host);
 	state->is_same_kernel = features_has(features, FEATURE_OSRELEASE) &&
 				agrees(features, FEATURE_OSRELEASE, host.release) &&
@@ -57,7 +59,7 @@ static struct build_id id_of_file(const struct build_ids *state, const struct ob
 	struct stat status;
 
 	if (stat(key->path, &status) < 0 ||
-	    (state->recorded_by && status.st_mtime > state->recorded_by))
+	    (state->recorded_by.tv_sec && clock_is_later(status.st_mtim, state->recorded_by)))
 		return (struct build_id){};
 	bool is_same = key->inode ? status.st_ino == key->inode : state->is_same_host;
 

@@ -93,6 +93,30 @@ struct perch_error *object_adopt(struct object *object, int fd, int32_t pid)
 	return NULL;
 }
 
+struct perch_error *object_meet_again(struct object *object)
+{
+	struct object_state *state = object->state;
+	struct stat status;
+
+	if (object->key.kind != OBJECT_FILE || object->key.build_id.size)
+		return NULL;
+	HOLD(&state->lock);
+	TRY(job_wait(&state->prefetch));
+
+	const struct elf_file *file = state->files.binary;
+
+	if (!file || state->was_overwritten || stat(file->path, &status) < 0 ||
+	    status.st_dev != file->device || status.st_ino != file->inode ||
+	    elf_file_is(file, &status))
+		return NULL;
+	state->was_overwritten = true;
+	note(state->symbols->options.notes, NOTE_WARNING,
+	     "'%s' was overwritten while recording, and no build id tells its versions apart, so "
+	     "later runs may be misnamed; link it with --build-id, or remove it before copying",
+	     object->key.path);
+	return NULL;
+}
+
 struct perch_error *symbols_hold(struct symbols *symbols, const char *path, const char **held)
 {
 	AUTO(fd_release) int fd = open(path, O_PATH | O_CLOEXEC);

@@ -26,7 +26,7 @@ struct dump {
 struct jit {
 	struct jit_map stored_map, map;
 	VEC(struct cursor) stored_dumps;
-	struct map asked;	/* its keys are the addresses that were looked up */
+	struct map asked;	/* each address that was looked up, to when it first had no code */
 	VEC(struct dump) dumps; /* more than one after an exec, or with two runtimes */
 	uint64_t next_offset;
 	bool has_warned;
@@ -239,7 +239,8 @@ struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint
 	HOLD(&object->state->lock);
 
 	*expiry = UINT64_MAX;
-	NEED(map_entry(&jit->asked, *offset));
+	struct map_entry *asked = NEED(map_entry(&jit->asked, *offset));
+
 	for (size_t i = jit->dumps.count; i--;) {
 		struct dump *dump = &jit->dumps.items[i];
 
@@ -255,8 +256,9 @@ struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint
 		check_doubt(object, dump, dump_time, &answer);
 		*offset += dump->log.stays.items[answer.range->item].piece->code.symbol.start -
 			   answer.range->start;
-		break;
+		return NULL;
 	}
+	asked->number = asked->number ?: time;
 	return NULL;
 }
 
@@ -324,19 +326,53 @@ static struct perch_error *find_in_maps(struct object *object, uint64_t address,
 	return *symbol || object->state->why_nameless ? NULL : explain(object);
 }
 
-struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
+static struct perch_error *demangle_piece(struct object *object, struct jit_piece *piece)
 {
-	struct object_state *state = object->state;
-	const struct jit_log *log;
-	struct jit_piece *piece = piece_at(state->jit, offset, &log);
-
-	if (!piece)
-		return find_in_maps(object, offset, symbol);
-	*symbol = &piece->code.symbol;
 	if (piece->is_demangled)
 		return NULL;
 	piece->is_demangled = true;
 	return object_shown_name(object, piece->code.symbol.name, &piece->code.symbol.name);
+}
+
+/* A runtime buffers its jitdump, so a recorder can meet code before the file tells of it. */
+static struct perch_error *find_logged_late(struct object *object, uint64_t address,
+					    const struct symbol **symbol)
+{
+	struct jit *jit = object->state->jit;
+	const struct map_entry *asked = map_find(&jit->asked, address);
+
+	*symbol = NULL;
+	for (size_t i = jit->dumps.count; asked && asked->number && !*symbol && i--;) {
+		struct dump *dump = &jit->dumps.items[i];
+
+		TRY(jit_log_read_more(&dump->log, object, &jit->next_offset));
+		struct jit_answer answer =
+			jit_log_find(&dump->log, address, asked->number + clock_difference(dump));
+
+		if (!answer.range)
+			continue;
+		struct jit_piece *piece = dump->log.stays.items[answer.range->item].piece;
+		struct symbol *placed = NEED(arena_new(&object->state->arena, struct symbol, 1));
+
+		TRY(demangle_piece(object, piece));
+		*placed = piece->code.symbol;
+		placed->start = answer.range->start;
+		*symbol = placed;
+	}
+	return NULL;
+}
+
+struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
+{
+	const struct jit_log *log;
+	struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
+
+	if (piece) {
+		*symbol = &piece->code.symbol;
+		return demangle_piece(object, piece);
+	}
+	TRY(find_logged_late(object, offset, symbol));
+	return *symbol ? NULL : find_in_maps(object, offset, symbol);
 }
 
 struct perch_error *jit_source(struct object *object, uint64_t offset, struct source_places *places)

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "symbol/identity.h"
 #include "symbol/state.h"
@@ -44,7 +45,8 @@ static bool was_replaced(const struct object *object, const struct elf_file *fil
 		       stored->checksum != elf_file_checksum(file);
 	if (symbols->options.symfs || !symbols->is_this_host)
 		return false;
-	if (symbols->options.ended_by && file->modified.tv_sec > symbols->options.ended_by)
+	if (symbols->options.ended_by.tv_sec &&
+	    clock_is_later(file->modified, symbols->options.ended_by))
 		return true;
 	/* Overlay file systems show other numbers than the kernel records, and another device. */
 	if (!key->inode || key->device != file->device)

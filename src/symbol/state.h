@@ -69,7 +69,7 @@ struct object_state {
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
-	bool is_adopted, has_misses;
+	bool is_adopted, has_misses, was_overwritten;
 	VEC(struct answer) answers; /* of object_source() */
 	struct source *source;
 	struct jit *jit;     /* of OBJECT_JIT */

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "base/build_id.h"
 #include "base/cursor.h"
 #include "base/error.h"
@@ -20,8 +22,8 @@ struct symbols_options {
 	bool trusts_any_owner; /* of perf-PID.map and jitdump files */
 	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
-	int64_t ended_by; /* a time of day, in seconds, by which the recording had ended; or 0 */
-	struct span embedded; /* the recording's own names: see embedded.h */
+	struct timespec ended_by; /* a time of day by which the recording had ended; or 0 */
+	struct span embedded;	  /* the recording's own names: see embedded.h */
 	const struct notes *notes;
 };
 

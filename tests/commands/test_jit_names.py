@@ -160,7 +160,8 @@ def test_node(perch, flag):
     assert not list(Path().glob("jitted-*"))
     if flag == "--perf-prof":
         lines = [stack[0][1] for stack in places(perch, "perf.data")[0] if stack and "spin" in stack[0][0]]
-        assert sum(line in ("hot.js:3", "hot.js:4") for line in lines) > 0.8 * len(lines) > 0
+        # Node 20 may log the name of the file from freed memory.
+        assert sum(line.endswith((":3", ":4")) for line in lines) > 0.8 * len(lines) > 0
 
 
 def test_stacks_are_unwound_through_the_code_of_node(perch):
@@ -174,3 +175,9 @@ def test_java(perch):
     run("javac", "-d", ".", PROGRAMS / "Hot.java")
     record_runtime(perch, "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Hot")
     assert share_of(perch, r"Hot\.(spin|main)") > 0.5
+
+
+def test_record_names_code_that_is_logged_after_it_ran(perch, build):
+    done = perch("record", "-o", "perf.data", "-k", "mono", "-e", "cpu-clock:u", "-F", 1000, build("late_jit.c", "-O1"))
+    assert "no name" not in done.stderr
+    assert names(perch, "perf.data")[0].count("generated") > 100

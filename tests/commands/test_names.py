@@ -196,6 +196,15 @@ def test_without_a_build_id_the_inode_decides(perch, program):
     assert names(perch, recording, "--symfs", "/")[0] == ["leaf"]
 
 
+def test_without_a_build_id_a_change_within_the_second_is_seen(perch, program):
+    recording = at_leaf(program, identity=program.stat())
+    second = 1700000000 * 10**9
+    os.utime(recording, ns=(second, second + 1000))
+    os.utime(program, ns=(second, second + 2000))
+    found, errors = names(perch, recording)
+    assert found == ["[unknown]"] and "replaced" in errors
+
+
 @pytest.mark.parametrize("make, cause", [
     (os.mkfifo, "not a regular file"), (os.mkdir, "not a regular file"), (Path.touch, "empty"),
     (lambda path: path.write_text("#!/bin/sh\n"), "not an ELF file"),

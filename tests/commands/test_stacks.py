@@ -102,6 +102,12 @@ def test_a_cut_stack_is_marked_with_its_cause(perch, build, call_graph, flags, a
     assert remedy in "; ".join(map(str, health(perch)["cut_stacks"]["causes"][0].values()))
 
 
+def test_chains_of_code_without_frame_pointers_bring_a_warning(perch, build):
+    recorded = perch(*RECORD, "-g", build("deep.c", "-O2", "-fomit-frame-pointer"), 5, 100)
+    assert "build with -fno-omit-frame-pointer" in recorded.stderr
+    assert "frame pointers" not in perch(*RECORD, "-g", build("deep.c", "-O0"), 5, 100).stderr
+
+
 def test_a_missing_binary_is_not_guessed_at(perch, build, tmp_path):
     program = shutil.copy(build("deep.c", "-O2"), tmp_path)
     perch(*DWARF, "--raw-stacks", program, 3, 100)
