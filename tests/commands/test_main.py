@@ -109,6 +109,8 @@ def test_options_may_follow_operands_but_not_a_command(perch, build):
                                      ("report", hottest, "-i", "a.data", "--stdio"), ("list", "sw", "--json"),
                                      ("help", "record", "--man"), ("test", "format-parser", "-j")):
         assert perch(command, operand, *flags).stdout == perch(command, *flags, operand).stdout != ""
+    assert "no sampled function" not in perch("report", hottest, "-i", "a.data").stderr
+    assert "no sampled function has 'absent'" in perch("report", "absent", "-i", "a.data").stderr
     assert "cannot open recording '-q'" in perch("diff", "--", "a.data", "-q", status=1).stderr
     assert perch("stat", "-e", "cpu-clock:u", "echo", "a", "-v").stdout == "a -v\n"
 

@@ -123,6 +123,18 @@ static struct perch_error *browse(struct run *run, struct screen *screen)
 							      .annotating = run->args.annotator });
 }
 
+static void warn_of_unmatched_function(const struct report *report, const struct notes *notes)
+{
+	const char *part = report->options.function_part;
+
+	if (!part)
+		return;
+	vec_for_each(site, &report->sites.all)
+		if (strstr(site_function(site) ?: "", part))
+			return;
+	note(notes, NOTE_WARNING, "no sampled function has '%s' in its name", part);
+}
+
 static struct perch_error *show_report(struct run *run, struct invocation *invocation)
 {
 	struct args *args = &run->args;
@@ -134,6 +146,7 @@ static struct perch_error *show_report(struct run *run, struct invocation *invoc
 	run->sink = report_sink(&run->report);
 	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
 	TRY(report_name(&run->report));
+	warn_of_unmatched_function(&run->report, &invocation->notes);
 	if (run->report.tables.count)
 		TRY(interface_open(&args->interface, invocation, &screen));
 	if (screen)
