@@ -86,12 +86,6 @@ static const char *distinct_name(const struct event_list *list, size_t index)
 	return event->name;
 }
 
-static bool is_clock(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 static struct perch_error *add_slot(struct perch_counters *counters, size_t index)
 {
 	struct opened_event *opened = &counters->opened.events.items[index];
@@ -99,7 +93,7 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 
 	if (opened->refusal)
 		return TAKE(opened->refusal);
-	if (opened->lost_kernel && !is_clock(&event->attr))
+	if (opened->lost_kernel && !attr_is_clock(&event->attr))
 		note(&counters->warnings.notes, NOTE_WARNING,
 		     "%s leaves out what happens in the kernel, for want of privilege; ask for "
 		     "that "

@@ -177,7 +177,7 @@ struct perch_error *perch_sample_set_data(struct perch_sample *sample, enum perc
 	bytes_put(&copy, data, size);
 	bytes_put_zeros(&copy, padded_size(&changed, number, size) - size);
 	TRY(bytes_check(&copy));
-	point_at(&changed, number, (struct span){ copy.data, copy.size }, size);
+	point_at(&changed, number, bytes_span(&copy), size);
 	if (RECORD_HEADER_SIZE + sample_size(&item->event->attr, &changed) > RECORD_MAX_SIZE)
 		return does_not_fit(field, too_large);
 	item->record.sample = changed;

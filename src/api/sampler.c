@@ -82,7 +82,7 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 	struct pollfd stop = { sampler->stop_fd, POLLIN };
 
 	TRY(sink->begin(sink->context, &session->recording));
-	TRY(sink->add(sink->context, (struct span){ description->data, description->size }));
+	TRY(sink->add(sink->context, bytes_span(description)));
 	while (!stop.revents && !session_has_ended(session)) {
 		TRY(rings_wait(&session->rings, &stop, 1, TICK_MS));
 		TRY(session_drain(session, sink));

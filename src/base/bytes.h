@@ -21,6 +21,12 @@ void bytes_put(struct bytes *b, const void *data, size_t size);
 void bytes_put_zeros(struct bytes *b, size_t count);
 void bytes_release(struct bytes *b);
 
+/* Good until more is added. */
+static inline struct span bytes_span(const struct bytes *b)
+{
+	return (struct span){ b->data, b->size };
+}
+
 MUST_USE static inline struct perch_error *bytes_check(const struct bytes *b)
 {
 	return b->failed ? error_no_memory() : NULL;

@@ -34,8 +34,7 @@ static bool decide(int term, enum choice flag, bool otherwise)
 static bool is_hit_by_hit(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE && attr->config != PERF_COUNT_SW_CPU_CLOCK &&
-		attr->config != PERF_COUNT_SW_TASK_CLOCK);
+	       (attr->type == PERF_TYPE_SOFTWARE && !attr_is_clock(attr));
 }
 
 static struct perch_error *set_frequency(struct plan *plan, struct attr *attr, uint64_t wanted)

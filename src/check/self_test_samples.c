@@ -274,7 +274,7 @@ struct perch_error *check_tracepoint_format(struct findings *findings)
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
 	TRY(tracing_data_collect(&trial.list, &packed));
-	TRY(tracing_load((struct span){ packed.data, packed.size }, &formats));
+	TRY(tracing_load(bytes_span(&packed), &formats));
 	struct payload_check check = { tep_find_event(
 		formats, (int)trial.list.events.items[0].attr.config) };
 

@@ -202,12 +202,6 @@ static bool holds_branches(const struct recording *recording)
 	return false;
 }
 
-static bool filters_anything(const struct filter_args *filter)
-{
-	return filter->comms || filter->pids || filter->tids || filter->cpus || filter->times ||
-	       filter->objects || filter->symbols;
-}
-
 /* A socket stands for its CPUs. */
 static struct perch_error *choose_samples(struct report_args *args,
 					  const struct recording *recording)
@@ -229,7 +223,7 @@ static struct perch_error *choose_samples(struct report_args *args,
 		TRY(output_flush(&cpus));
 		filter.cpus = cpus.data;
 	}
-	if (filters_anything(&filter))
+	if (filter_args_choose(&filter))
 		args->report.filter = &args->chosen_samples;
 	return filter_init(&args->chosen_samples, &filter, recording);
 }

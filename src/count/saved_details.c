@@ -60,8 +60,7 @@ struct perch_error *saved_details_store(struct features *features, const struct 
 			bytes_put_u32(&out, ids[i]);
 	}
 	TRY(bytes_check(&out));
-	return features_set(features, FEATURE_PERCH_STAT, (struct span){ out.data, out.size },
-			    false);
+	return features_set(features, FEATURE_PERCH_STAT, bytes_span(&out), false);
 }
 
 /* A number that must be less than @limit. */

@@ -37,7 +37,7 @@ static struct perch_error *close_record(struct saved_writer *saved)
 				 "there are more threads or CPUs than perf.data can list");
 	bytes_set_u16(record, RECORD_HEADER_SIZE - sizeof(uint16_t), record->size);
 	TRY(bytes_check(record));
-	return writer_add(saved->writer, (struct span){ record->data, record->size });
+	return writer_add(saved->writer, bytes_span(record));
 }
 
 /* One id serves all of an event's counters, as each STAT names its CPU and thread. */

@@ -80,7 +80,7 @@ static inline struct span features_span(const struct features *features, enum fe
 {
 	const struct bytes *bytes = &features->sections[feature].bytes;
 
-	return (struct span){ bytes->data, bytes->size };
+	return bytes_span(bytes);
 }
 
 /* Whether the section says all that it has to by being there. */

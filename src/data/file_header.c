@@ -185,8 +185,8 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 		if (c.overrun || bytes.size != section.size)
 			++*lost;
 		else
-			TRY(features_set(&header->recording->features, feature,
-					 (struct span){ bytes.data, bytes.size }, c.swap));
+			TRY(features_set(&header->recording->features, feature, bytes_span(&bytes),
+					 c.swap));
 	}
 	return NULL;
 }
@@ -283,7 +283,7 @@ struct perch_error *file_header_read(struct source *source, const struct notes *
 		return NULL;
 	}
 	if (!source->is_file)
-		TRY(source_spool(source, (struct span){ start.data, start.size }));
+		TRY(source_spool(source, bytes_span(&start)));
 	header.budget = source->size;
 	TRY(read_fields(&header));
 	TRY(read_events(&header));

@@ -66,7 +66,7 @@ static struct perch_error *convert(struct reader *reader, uint32_t type, struct 
 		record_convert_header(*bytes, true, out);
 		item->is_still_foreign = true;
 	}
-	*bytes = (struct span){ out->data, out->size };
+	*bytes = bytes_span(out);
 	return bytes_check(out);
 }
 

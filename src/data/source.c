@@ -108,7 +108,7 @@ struct perch_error *source_spool(struct source *source, struct span start)
 	AUTO(fd_release) int copy = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	AUTO(bytes_release) struct bytes chunk = {};
 
-	for (struct span next = start; next.size; next = (struct span){ chunk.data, chunk.size }) {
+	for (struct span next = start; next.size; next = bytes_span(&chunk)) {
 		if (copy < 0 || !fd_write_all(copy, next.data, next.size))
 			return error_os(errno, "save it as a file first, or set TMPDIR",
 					"cannot keep a copy of %s in '%s'", source->name, folder);

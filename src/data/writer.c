@@ -94,11 +94,6 @@ static struct perch_error *past_failure(const struct writer *writer)
 			"cannot write to %s", writer->destination.label);
 }
 
-static struct span span_of(const struct bytes *bytes)
-{
-	return (struct span){ bytes->data, bytes->size };
-}
-
 static bool write_at(const struct writer *writer, uint64_t offset, const struct bytes *bytes)
 {
 	return !bytes->failed && lseek(writer->destination.fd, offset, SEEK_SET) >= 0 &&
@@ -151,7 +146,7 @@ static void salvage(struct writer *writer, uint64_t reached)
 		return;
 	room -= table.size;
 	plan->data.size = writer->earlier_end - plan->data.offset +
-			  whole_records_within(span_of(&tail), table.swap, MAX(room, 0));
+			  whole_records_within(bytes_span(&tail), table.swap, MAX(room, 0));
 	if (!plan->data.size || !write_ending(writer, plan, &table))
 		writer->sizes.file = plan->data.offset + plan->data.size;
 	writer->keeps_records = plan->data.size;
@@ -209,12 +204,12 @@ static struct perch_error *store_records(struct writer *writer, struct span reco
 		TRY(compress_piece(writer,
 				   (ZSTD_inBuffer){ records.data + done,
 						    MIN(records.size - done, COMPRESSED_PIECE) }));
-	return write_records(writer, span_of(&writer->encoded));
+	return write_records(writer, bytes_span(&writer->encoded));
 }
 
 struct perch_error *writer_flush(struct writer *writer)
 {
-	struct span records = span_of(&writer->pending);
+	struct span records = bytes_span(&writer->pending);
 
 	TRY(past_failure(writer));
 	TRY(bytes_check(&writer->pending));

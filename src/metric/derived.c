@@ -129,11 +129,7 @@ static struct perch_error *add_builtin(struct planner *p, const struct metric *m
 
 static bool is_clock(const struct series *series)
 {
-	const struct attr *attr = &series->event->attr;
-
-	return !series->event->tool && attr->type == PERF_TYPE_SOFTWARE &&
-	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-		attr->config == PERF_COUNT_SW_TASK_CLOCK);
+	return !series->event->tool && attr_is_clock(&series->event->attr);
 }
 
 static void mark_taken(struct planner *p)

@@ -41,8 +41,7 @@ static struct perch_error *add_unwound(struct digest *digest, const struct item 
 	record_emit(&digest->record, &digest->output->events.items[item->event->index]->attr,
 		    &record);
 	TRY(bytes_check(&digest->record));
-	return digest->next.add(digest->next.context,
-				(struct span){ digest->record.data, digest->record.size });
+	return digest->next.add(digest->next.context, bytes_span(&digest->record));
 }
 
 static struct perch_error *take(void *context, const struct item *item)

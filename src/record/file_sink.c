@@ -73,18 +73,13 @@ static struct perch_error *survey(struct file_sink *file, struct span records)
 	return NULL;
 }
 
-static struct span span_of(const struct bytes *bytes)
-{
-	return (struct span){ bytes->data, bytes->size };
-}
-
 static struct perch_error *add(void *context, struct span records)
 {
 	struct file_sink *file = context;
 
 	TRY(survey(file, records));
 	if (writer_is_stream(file->writer)) { /* it has no end to hold them */
-		TRY(writer_add(file->writer, span_of(&file->objects.entries)));
+		TRY(writer_add(file->writer, bytes_span(&file->objects.entries)));
 		file->objects.entries.size = 0;
 	}
 	return writer_add(file->writer, records);
@@ -159,7 +154,7 @@ static struct perch_error *finish(void *context)
 	struct features *features = &file->recording->features;
 
 	if (file->objects.entries.size)
-		TRY(features_set(features, FEATURE_BUILD_ID, span_of(&file->objects.entries),
+		TRY(features_set(features, FEATURE_BUILD_ID, bytes_span(&file->objects.entries),
 				 false));
 	if (file->part.last_time)
 		TRY(features_set_sample_times(features, file->part.first_time,

@@ -171,8 +171,7 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 	off_cpu->record.size = 0;
 	record_emit(&off_cpu->record, off_cpu->output, &record);
 	TRY(bytes_check(&off_cpu->record));
-	return off_cpu->next->add(off_cpu->next->context,
-				  (struct span){ off_cpu->record.data, off_cpu->record.size });
+	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
 }
 
 /* It is seen to run. Unless @is_switch, the record of its return was lost, or it never waited. */

@@ -125,7 +125,7 @@ static struct perch_error *begin_part(const struct loop *loop, const struct byte
 	const struct sink *sink = loop->sink;
 
 	TRY(sink->begin(sink->context, &loop->session->recording));
-	return sink->add(sink->context, (struct span){ description->data, description->size });
+	return sink->add(sink->context, bytes_span(description));
 }
 
 static struct perch_error *switch_part(struct loop *loop)

@@ -191,7 +191,7 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 	TRY(drain(session, RING_OVERWRITTEN, sink));
 	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
 			   is_last ? end : TALLY_MIDWAY, &counts));
-	return sink->add(sink->context, (struct span){ counts.data, counts.size });
+	return sink->add(sink->context, bytes_span(&counts));
 }
 
 static struct perch_error *list_processes(const struct session *session, id_list *pids)
@@ -232,7 +232,7 @@ static struct perch_error *describe_processes(struct session *session, struct sn
 			TRY(drain(session, RING_TRACKING,
 				  &(struct sink){ .add = append, .context = &news }));
 	}
-	return append(&snapshot->records, (struct span){ news.data, news.size });
+	return append(&snapshot->records, bytes_span(&news));
 }
 
 static bool samples_kernel(const struct session *session)
@@ -269,7 +269,7 @@ struct perch_error *session_describe(struct session *session, struct bytes *reco
 		     "read; to get them, run as root",
 		     snapshot.unreadable_processes);
 	session->has_described = true;
-	return append(records, (struct span){ snapshot.records.data, snapshot.records.size });
+	return append(records, bytes_span(&snapshot.records));
 }
 
 struct perch_error *session_start(struct session *session)

@@ -120,7 +120,7 @@ static struct perch_error *add(void *context, struct span records)
 	}
 	TRY(bytes_check(&watch->trimmed));
 	if (trims)
-		records = (struct span){ watch->trimmed.data, watch->trimmed.size };
+		records = bytes_span(&watch->trimmed);
 	return watch->to_relay.add(watch->to_relay.context, records);
 }
 

@@ -99,8 +99,7 @@ static struct perch_error *pass_entry(struct step *step, const struct recorded_b
 	step->scratch.size = 0;
 	build_id_entry_emit(&step->scratch, entry);
 	TRY(bytes_check(&step->scratch));
-	if (!record_parse((struct span){ step->scratch.data, step->scratch.size }, false, NULL,
-			  &item.record))
+	if (!record_parse(bytes_span(&step->scratch), false, NULL, &item.record))
 		return error_new(NULL, "cannot describe '%s'", entry->path);
 	return step_pass(step, &item);
 }

@@ -101,7 +101,7 @@ static struct perch_error *write_kernel_record(struct step *step, const struct i
 	step->scratch.size = 0;
 	record_emit(&step->scratch, attr, &copy.record);
 	TRY(bytes_check(&step->scratch));
-	return writer_add(state->writer, (struct span){ step->scratch.data, step->scratch.size });
+	return writer_add(state->writer, bytes_span(&step->scratch));
 }
 
 static struct perch_error *refuse_order(uint32_t type)
@@ -131,8 +131,7 @@ static struct perch_error *write_other_record(struct step *step, const struct it
 		return refuse_order(type);
 	TRY(bytes_check(out));
 
-	struct span bytes =
-		state->swap ? (struct span){ out->data, out->size } : item->record.bytes;
+	struct span bytes = state->swap ? bytes_span(out) : item->record.bytes;
 
 	state->is_past_start |= type == PERF_RECORD_FINISHED_ROUND || type == PERF_RECORD_STAT;
 	if (type != PERF_RECORD_AUXTRACE && !item->payload.size && state->is_past_start)

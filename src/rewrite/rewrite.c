@@ -26,7 +26,7 @@ struct perch_error *step_pass_changed(struct step *step, struct item *item)
 	step->scratch.size = 0;
 	record_emit(&step->scratch, &item->event->attr, &item->record);
 	TRY(bytes_check(&step->scratch));
-	item->record.bytes = (struct span){ step->scratch.data, step->scratch.size };
+	item->record.bytes = bytes_span(&step->scratch);
 	return step_pass(step, item);
 }
 

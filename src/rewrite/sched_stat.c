@@ -93,8 +93,8 @@ static struct perch_error *merge(struct step *step, const struct item *item)
 	struct sched_stat *state = step->state;
 	struct item merged = { .event = saved ? saved->event : NULL, .offset = item->offset };
 
-	if (!merged.event || !record_parse((struct span){ saved->record.data, saved->record.size },
-					   false, &merged.event->attr, &merged.record)) {
+	if (!merged.event ||
+	    !record_parse(bytes_span(&saved->record), false, &merged.event->attr, &merged.record)) {
 		state->unmatched++;
 		return NULL;
 	}

@@ -318,7 +318,7 @@ struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
 		TRY(unpack(packing, (struct span){ c.pos, cursor_left(&c) }, size, entry->pointer));
 	}
 	const struct bytes *plain = entry->pointer;
-	*contents = (struct span){ plain->data, plain->size };
+	*contents = bytes_span(plain);
 	return NULL;
 }
 

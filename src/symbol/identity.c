@@ -43,7 +43,7 @@ static struct build_id identity_in_note_file(const char *path)
 	AUTO(bytes_release) struct bytes notes = {};
 
 	error_free(file_read(path, &notes));
-	return identity_in_notes((struct span){ notes.data, notes.size }, false);
+	return identity_in_notes(bytes_span(&notes), false);
 }
 
 struct build_id identity_of_kernel(void)

@@ -182,7 +182,7 @@ struct perch_error *field_keys_find(struct field_keys *keys, const char *name)
 	if (!data->size)
 		return NULL;
 	if (!keys->formats)
-		TRY(tracing_load((struct span){ data->data, data->size }, &keys->formats));
+		TRY(tracing_load(bytes_span(data), &keys->formats));
 	if (asks_raw)
 		copy[strlen(copy) - strlen(raw_suffix)] = '\0';
 	char *dot = strrchr(copy, '.');

@@ -105,8 +105,7 @@ static struct perch_error *begin_era(struct live *live)
 	era->watch.naming = live->options.naming;
 	TRY(session_describe(&live->session, &description));
 	TRY(era->sink.begin(era->sink.context, &live->session.recording));
-	return era->sink.add(era->sink.context,
-			     (struct span){ description.data, description.size });
+	return era->sink.add(era->sink.context, bytes_span(&description));
 }
 
 static struct perch_error *drain_rings(void *context)

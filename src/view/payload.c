@@ -67,7 +67,7 @@ static struct perch_error *load_formats(struct payloads *payloads)
 	if (!data->size)
 		return NULL;
 	AUTO(error_release)
-	struct perch_error *error = tracing_load((struct span){ data->data, data->size }, &formats);
+	struct perch_error *error = tracing_load(bytes_span(data), &formats);
 	if (error) {
 		note(payloads->notes, NOTE_WARNING, "payloads are left out: %s", error->message);
 		payloads->has_warned_of_format = true;
