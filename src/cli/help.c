@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "cli/registry.h"
@@ -127,7 +128,10 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 		return NULL;
 	}
 	TRY(options_list(command->options, &options));
-	print_roff(out, ".TH PERCH\\-", command->name, " 1 \"\" \"perch " PERCH_VERSION "\"\n");
+	output_text(out, ".TH PERCH-");
+	for (const char *letter = command->name; *letter; letter++)
+		output_char(out, (char)toupper(*letter));
+	output_text(out, " 1 \"\" \"perch " PERCH_VERSION "\"\n");
 	print_roff(out, ".SH NAME\nperch\\-", command->name, " \\- ");
 	print_roff(out, "", command->summary, "\n");
 	print_roff(out, ".SH SYNOPSIS\n.B perch ", command->name, "\n");

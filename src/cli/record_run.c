@@ -23,6 +23,24 @@ static void print_summary(const struct file_sink *file)
 	error_free(output_flush(&out));
 }
 
+static struct perch_error *check_digest(const struct digest_options *digest,
+					const struct record_args *args)
+{
+	bool may_copy_stacks =
+		args->recorder.session.sampling.call_graph.method == CALL_GRAPH_DWARF;
+
+	vec_for_each(event, &args->events.events)
+		may_copy_stacks |= event->overrides.call_graph != NULL;
+	if (digest->keeps_raw_stacks && digest->times_waits)
+		return error_new("leave out --raw-stacks", "--off-cpu unwinds as it goes");
+	if (digest->keeps_raw_stacks && !may_copy_stacks)
+		return error_new("add that", "--raw-stacks is for --call-graph dwarf");
+	if (digest->with_lines && digest->without_names)
+		return error_new("record to a file, without -B",
+				 "--embed-lines has nowhere to store them");
+	return NULL;
+}
+
 struct perch_error *record_run(struct record_run *run, struct record_args *args,
 			       struct invocation *invocation)
 {
@@ -38,15 +56,9 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);
 	run->digest.notes = &invocation->notes;
 	run->digest.keeps_switch_records = args->recorder.session.sampling.switch_records;
-	if (run->digest.times_waits && run->digest.keeps_raw_stacks)
-		return command_misused(invocation, error_new("leave out --raw-stacks",
-							     "--off-cpu unwinds as it goes"));
+	TRY(command_misused(invocation, check_digest(&run->digest, args)));
 	if (run->digest.times_waits)
 		TRY(command_misused(invocation, off_cpu_plan(&args->events, &args->recorder)));
-	if (run->digest.with_lines && run->digest.without_names)
-		return command_misused(invocation,
-				       error_new("record to a file, without -B",
-						 "--embed-lines has nowhere to store them"));
 	digest_open(&digest, &run->digest, &to_file, &sink);
 	TRY(recorder_run(&recorder, &args->events, &args->recorder, &sink));
 	session_report_gaps(&recorder.session, file.samples);

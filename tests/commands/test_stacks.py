@@ -141,6 +141,10 @@ def test_inject_turns_raw_stacks_into_the_same_small_ones(perch, old_perf, build
     assert spinning(stacks_of(old_perf, path="small.data"))[0][-1] == "_start"
 
 
+def test_raw_stacks_need_stacks(perch):
+    assert "--call-graph dwarf" in perch(*RECORD, "--raw-stacks", "-g", "true", status=129).stderr
+
+
 def test_a_stream_carries_unwound_stacks(perch, build):
     stream = perch(*DWARF, "-o", "-", build("deep.c", "-O2"), 3, 100, binary=True).stdout
     assert len(stream) < 100_000
