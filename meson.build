@@ -12,7 +12,7 @@ capstone = dependency('capstone', include_type: 'system')
 ncurses = dependency('ncursesw', include_type: 'system')
 add_project_arguments('-DPERCH_CAPSTONE_MAJOR="@0@"'.format(capstone.version().split('.')[0]), language: 'c')
 
-libraries = [
+common = [
   capstone.partial_dependency(compile_args: true),
   ncurses.partial_dependency(compile_args: true),
   dependency('threads'),
@@ -23,24 +23,32 @@ libraries = [
 # Each pkg-config name, and the library's own.
 linked = {'jansson': 'jansson', 'libdw': 'dw', 'libelf': 'elf', 'liblzma': 'lzma',
           'libtraceevent': 'traceevent', 'libzstd': 'zstd', 'zlib': 'z'}
+headers = common
+libraries = common
+archives = common
 foreach package, name : linked
   found = dependency(package, include_type: 'system')
-  # pkg-config would add the private libraries of parts that perch does not use.
-  libraries += not get_option('static') ? found : [found.partial_dependency(compile_args: true),
-                                                   cc.find_library(name, static: true)]
+  # Not through pkg-config, which would add the private libraries of parts that perch does not use.
+  archive = cc.find_library(name, static: true, required: get_option('static'))
+  headers += found.partial_dependency(compile_args: true)
+  libraries += found
+  archives += archive.found() ? archive : found
 endforeach
 if get_option('static')
   add_project_arguments('-DPERCH_STATIC', language: 'c')
   add_project_link_arguments('-static', language: 'c')
   foreach name : ['capstone', 'ncursesw', 'tinfo', 'pfm']
-    libraries += cc.find_library(name, static: true)
+    archives += cc.find_library(name, static: true)
   endforeach
 endif
 
 subdir('src')
 subdir('tests')
 
-executable('perch', command_sources, dependencies: core_dep, install: true)
+# Loading eight shared libraries would be a third of the run time of `perch stat true`.
+links_archives = get_option('static') or not get_option('shared_dependencies')
+executable('perch', command_sources, link_with: core, include_directories: source_root,
+           dependencies: [headers, links_archives ? archives : libraries], install: true)
 meson.add_install_script('scripts/install-extras', meson.current_build_dir() / 'perch',
                          get_option('bindir'), get_option('datadir'), get_option('libexecdir'))
 install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc/perch')

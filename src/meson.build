@@ -338,7 +338,7 @@ subdir('view/flame/page')
 library_sources += flame_page
 
 source_root = include_directories('.', '../include')
-core = static_library('core', library_sources, dependencies: libraries,
+core = static_library('core', library_sources, dependencies: headers,
                       include_directories: source_root, implicit_include_directories: false)
 core_dep = declare_dependency(link_with: core, dependencies: libraries, include_directories: source_root)
 

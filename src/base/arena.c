@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 enum {
 	ALIGNMENT = 8,
 	SMALLEST_BLOCK = 1024,
-	LARGEST_BLOCK = 1 << 20
+	LARGEST_BLOCK = 128 << 10
 };
 
 struct arena_block {
@@ -21,6 +23,7 @@ static char *add_block(struct arena *arena, size_t size)
 
 	if (!block)
 		return NULL;
+	memory_populate(block, size);
 	block->older = arena->blocks;
 	arena->blocks = block;
 	arena->total_size += size;

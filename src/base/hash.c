@@ -1,5 +1,7 @@
 #include "base/hash.h"
 
+#include "base/memory.h"
+
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
 	const char *next = bytes;
@@ -31,6 +33,7 @@ static struct perch_error *grow(struct hash_index *index)
 	if (index->mask >= UINT32_MAX / 2)
 		return error_no_memory();
 	grown.slots = NEED(calloc((size_t)grown.mask + 1, sizeof(*grown.slots)));
+	memory_populate(grown.slots, ((size_t)grown.mask + 1) * sizeof(*grown.slots));
 	for (size_t i = 0; index->slots && i <= index->mask; i++)
 		if (index->slots[i].position)
 			place(&grown, index->slots[i]);
@@ -41,7 +44,7 @@ static struct perch_error *grow(struct hash_index *index)
 
 struct perch_error *hash_index_add(struct hash_index *index, uint64_t hash, size_t position)
 {
-	if (index->count >= index->mask / 2)
+	if (index->count >= index->mask / 4 * 3)
 		TRY(grow(index));
 	place(index, (struct hash_slot){ (uint32_t)hash, (uint32_t)position + 1 });
 	return NULL;

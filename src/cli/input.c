@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -95,6 +96,9 @@ static struct perch_error *flush_output(void *out)
 struct perch_error *input_open(struct input *input, struct invocation *invocation,
 			       const struct input_args *args, bool in_file_order)
 {
+	/* Fixed, so that large arrays grow without a copy, and go back to the system when freed. */
+	mallopt(M_MMAP_THRESHOLD, 160 << 10);
+	mallopt(M_TOP_PAD, 1 << 20);
 	command_set_verbosity(invocation, &args->verbosity);
 	input->invocation = invocation;
 	input->path = args->path && *args->path ? args->path : default_path();

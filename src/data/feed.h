@@ -24,7 +24,7 @@ struct block_pool {
 struct block *block_take(struct block_pool *pool);
 /* @block may be NULL. Its bytes stay as they are until the next block_take(). */
 void block_drop(struct block_pool *pool, struct block *block);
-/* Every block must have been dropped. */
+/* Frees the blocks that have been dropped. */
 void block_pool_release(struct block_pool *pool);
 
 /* The bytes that have come and are not yet used. */

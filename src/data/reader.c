@@ -238,6 +238,7 @@ struct perch_error *reader_next(struct reader *reader, const struct item **item)
 	if (unlikely(!*item) && !reader->has_warned) {
 		reader->has_warned = true;
 		warn_of_tally(reader);
+		block_pool_release(&reader->parts.pool);
 	}
 	return NULL;
 }

@@ -13,7 +13,7 @@
 #include "base/work.h"
 
 enum {
-	BLOCKS_AHEAD = 8,
+	BLOCKS_AHEAD = 6,
 	WORTH_A_THREAD = 16 * BLOCK_SIZE,
 };
 

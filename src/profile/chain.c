@@ -52,17 +52,19 @@ static struct perch_error *add_words(struct chain *chain, struct machine *machin
 	frame_id *frames = chain->frames.items;
 	uint64_t *addresses = chain->addresses.items;
 	size_t depth = chain->frames.count;
+	uint32_t tag = machine_tag(machine, place.process, place.cpumode) |
+		       (place.is_return ? TAG_RETURN : 0);
 
 	for (size_t i = 0; i < count; i++) {
-		place.address = words[i];
-		if (unlikely(place.address >= PERF_CONTEXT_MAX)) {
-			place.cpumode = cpumode_of_marker(place.address);
-			place.is_return = false;
+		uint64_t address = words[i];
+
+		if (unlikely(address >= PERF_CONTEXT_MAX)) {
+			tag = machine_tag(machine, place.process, cpumode_of_marker(address));
 			continue;
 		}
-		TRY(machine_frame(machine, place, &frames[depth]));
-		addresses[depth++] = place.address;
-		place.is_return = true;
+		TRY(machine_tagged_frame(machine, place.process, tag, address, &frames[depth]));
+		addresses[depth++] = address;
+		tag |= TAG_RETURN;
 	}
 	chain->frames.count = chain->addresses.count = depth;
 	return NULL;

@@ -28,6 +28,13 @@ struct perch_error *frames_intern(struct frames *frames, const struct frame *fra
 	return hash_index_add(&frames->index, hash, *id);
 }
 
+void frames_count_hits(struct frames *frames)
+{
+	for (size_t i = 0; i < frames->uncounted_count; i++)
+		frames->hits.items[frames->uncounted[i]]++;
+	frames->uncounted_count = 0;
+}
+
 void frames_release(struct frames *frames)
 {
 	vec_release(&frames->all);
@@ -117,6 +124,7 @@ struct perch_error *frames_look_up(struct frames *frames, enum frame_detail deta
 {
 	AUTO(batch_release) struct batch batch = { .detail = detail };
 
+	frames_count_hits(frames);
 	vec_for_each(frame, &frames->all) {
 		if (!frame->object)
 			TRY(frame_look_up(frame, detail));

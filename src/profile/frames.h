@@ -4,11 +4,17 @@
 #include "base/hash.h"
 #include "profile/frame.h"
 
+enum {
+	HITS_BATCH = 64
+};
+
 struct frames {
 	VEC(struct frame) all;
 	VEC(uint64_t) hits;	 /* how often each was in a sample */
 	VEC(uint64_t) root_hits; /* of those, as one of the last callers */
 	struct hash_index index;
+	frame_id uncounted[HITS_BATCH];
+	size_t uncounted_count;
 };
 
 /* Only the object, offset, cpumode and is_return of @frame tell it from another. */
@@ -17,6 +23,16 @@ MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct f
 /* Adds one that no search will find. */
 MUST_USE struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
 					frame_id *id);
+void frames_count_hits(struct frames *frames);
+
+/* It shows in hits after frames_count_hits(). In a batch, the cache misses overlap. */
+static inline void frames_hit(struct frames *frames, frame_id id)
+{
+	frames->uncounted[frames->uncounted_count++] = id;
+	if (unlikely(frames->uncounted_count == HITS_BATCH))
+		frames_count_hits(frames);
+}
+
 void frames_release(struct frames *frames);
 
 MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail);

@@ -383,6 +383,15 @@ uint64_t ledger_number(const struct ledger *ledger, const struct ledger_context 
 	return 0;
 }
 
+struct perch_error *ledger_close(struct ledger *ledger)
+{
+	TRY(ledger_settle(ledger));
+	hash_index_release(&ledger->stacks.index);
+	hash_index_release(&ledger->cell_index);
+	vec_release(&ledger->first_cells);
+	return NULL;
+}
+
 void ledger_release(struct ledger *ledger)
 {
 	vec_release(&ledger->contexts);

@@ -86,6 +86,8 @@ MUST_USE struct perch_error *ledger_settle(struct ledger *ledger);
  */
 MUST_USE struct perch_error *ledger_absorb(struct ledger *ledger, struct ledger *from,
 					   unsigned eighths);
+/* No more samples will come: settles, and frees what only finds cells and stacks. */
+MUST_USE struct perch_error *ledger_close(struct ledger *ledger);
 void ledger_release(struct ledger *ledger);
 
 struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event);

@@ -88,7 +88,7 @@ static bool has_no_file(const char *path)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (text_after(path, prefixes[i]))
+		if (path[0] && path[1] == prefixes[i][1] && text_after(path, prefixes[i]))
 			return true;
 	return !*path;
 }
@@ -230,17 +230,21 @@ void machine_renumber_layouts(struct machine *machine)
 void machine_forget_fleeting(struct machine *machine)
 {
 	vec_for_each(set, &machine->fleeting)
-		machine->cache[*set][0].tag = machine->cache[*set][1].tag = 0;
+		(*set)[0].tag = (*set)[1].tag = 0;
 	machine->fleeting.count = 0;
 }
 
-struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-				       uint32_t set, frame_id *id)
+struct perch_error *machine_find_frame(struct machine *machine, const struct process *process,
+				       uint32_t tag, uint64_t address, frame_id *id)
 {
+	struct place place = { process, address,
+			       tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
+			       tag & TAG_RETURN };
+	struct cached_frame *set = machine_set(machine, address, tag);
 	struct frame frame;
 	uint64_t expiry;
 
-	TRY(machine_locate(machine, place, &frame, &expiry));
+	TRY(machine_locate(machine, &place, &frame, &expiry));
 	if (expiry != UINT64_MAX) {
 		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
 			machine->fleeting_expiry = expiry;
@@ -251,9 +255,8 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pla
 		TRY(object_prefetch(frame.object));
 	}
 	TRY(frames_intern(&machine->frames, &frame, id));
-	machine->cache[set][1] = machine->cache[set][0];
-	machine->cache[set][0] =
-		(struct cached_frame){ place->address, machine_tag(machine, place), *id };
+	set[1] = set[0];
+	set[0] = (struct cached_frame){ address, tag, *id };
 	return NULL;
 }
 

@@ -6,6 +6,8 @@
 
 enum {
 	FRAME_CACHE_BITS = 15,
+	TAG_RETURN = 2,
+	TAG_CPUMODE_SHIFT = 2,
 	TAG_FLAG_BITS = 5
 };
 
@@ -26,7 +28,8 @@ struct machine {
 	struct map build_ids; /* by pooled path */
 	uint64_t time;	      /* of the sample at hand */
 	bool clock_is_monotonic;
-	VEC(uint32_t) fleeting;	  /* the cache's sets with generated code that may be replaced... */
+	VEC(struct cached_frame *)
+		fleeting;	  /* the cache's sets with generated code that may be replaced... */
 	uint64_t fleeting_expiry; /* ...and when the first of it is */
 	/* Two entries share a set, the newer first. */
 	struct cached_frame {
@@ -75,42 +78,47 @@ static inline void machine_set_time(struct machine *machine, uint64_t time)
 MUST_USE struct perch_error *machine_locate(const struct machine *machine,
 					    const struct place *place, struct frame *frame,
 					    uint64_t *expiry);
-/* machine_frame(), less the cache, to whose @set it adds the answer. */
-MUST_USE struct perch_error *machine_find_frame(struct machine *machine, const struct place *place,
-						uint32_t set, frame_id *id);
-
-static inline uint32_t machine_tag(const struct machine *machine, const struct place *place)
+/* All that decides an address's frame: the maps' layout, the cpumode, TAG_RETURN, and a set bit. */
+static inline uint32_t machine_tag(const struct machine *machine, const struct process *process,
+				   unsigned cpumode)
 {
-	uint64_t layout = place->cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel_layout
-								    : place->process->layout;
+	uint64_t layout =
+		cpumode == PERF_RECORD_MISC_KERNEL ? machine->kernel_layout : process->layout;
 
-	return layout << TAG_FLAG_BITS | place->cpumode << 2 | place->is_return << 1 | 1;
+	return layout << TAG_FLAG_BITS | cpumode << TAG_CPUMODE_SHIFT | 1;
 }
 
-static inline uint32_t machine_set(uint64_t address, uint32_t tag)
+static inline struct cached_frame *machine_set(struct machine *machine, uint64_t address,
+					       uint32_t tag)
 {
-	return hash_mix(address, (uint64_t)tag << 32) >> (64 - FRAME_CACHE_BITS);
+	return machine->cache[hash_mix(address, (uint64_t)tag << 32) >> (64 - FRAME_CACHE_BITS)];
 }
 
-static inline void machine_prefetch(const struct machine *machine, struct place place)
-{
-	__builtin_prefetch(
-		machine->cache[machine_set(place.address, machine_tag(machine, &place))]);
-}
+/* machine_tagged_frame() where the cache lacks the answer, which this adds. */
+MUST_USE struct perch_error *machine_find_frame(struct machine *machine,
+						const struct process *process, uint32_t tag,
+						uint64_t address, frame_id *id);
 
 /* This runs for every frame of every sample, and nearly always ends in the cache. */
+MUST_USE static inline struct perch_error *machine_tagged_frame(struct machine *machine,
+								const struct process *process,
+								uint32_t tag, uint64_t address,
+								frame_id *id)
+{
+	const struct cached_frame *cached = machine_set(machine, address, tag);
+
+	cached += (cached->address != address) | (cached->tag != tag);
+	if (unlikely(cached->address != address || cached->tag != tag))
+		return machine_find_frame(machine, process, tag, address, id);
+	*id = cached->id;
+	return NULL;
+}
+
 MUST_USE static inline struct perch_error *machine_frame(struct machine *machine,
 							 struct place place, frame_id *id)
 {
-	uint32_t tag = machine_tag(machine, &place), set = machine_set(place.address, tag);
-	const struct cached_frame *cached = machine->cache[set];
+	uint32_t tag = machine_tag(machine, place.process, place.cpumode);
 
-	cached += (cached->address != place.address) | (cached->tag != tag);
-	if (likely(cached->address == place.address && cached->tag == tag)) {
-		*id = cached->id;
-		return NULL;
-	}
-	struct place missed = place;
-
-	return machine_find_frame(machine, &missed, set, id);
+	return machine_tagged_frame(machine, place.process,
+				    tag | (place.is_return ? TAG_RETURN : 0), place.address, id);
 }

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/memory.h"
 #include "profile/state.h"
 
 enum {
@@ -38,6 +39,7 @@ struct perch_error *profile_new(const struct profile_options *options,
 	AUTO(profile_release) struct profile *profile = NEED(calloc(1, sizeof(*profile)));
 	const char *machine_name = features_text(&recording->features, FEATURE_ARCH);
 
+	memory_populate(profile->machine.cache, sizeof(profile->machine.cache));
 	profile->options = *options;
 	profile->recording = recording;
 	profile->machine.symbols = symbols;
@@ -148,17 +150,17 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 					  const struct profile_sink *sink)
 {
 	const struct record *record = &sample->item->record;
-	struct place leaf = { process, record->sample.ip, record_cpumode(record) };
+	uint32_t tag = machine_tag(&profile->machine, process, record_cpumode(record));
 
-	machine_prefetch(&profile->machine,
-			 (struct place){ process, sample->item->likely_next_ip, leaf.cpumode });
-	TRY(machine_frame(&profile->machine, leaf, &sample->leaf));
+	__builtin_prefetch(machine_set(&profile->machine, sample->item->likely_next_ip, tag));
+	TRY(machine_tagged_frame(&profile->machine, process, tag, record->sample.ip,
+				 &sample->leaf));
 	if (profile->options.with_stacks)
 		TRY(add_chain(profile, sample, process, late_frames));
 	if (unlikely(is_runnable(sample->item)))
 		TRY(add_runnable_frame(profile, sample));
 	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
-		profile->machine.frames.hits.items[sample->leaf]++;
+		frames_hit(&profile->machine.frames, sample->leaf);
 	for (size_t i = 0; i < delta_count; i++) {
 		sample->event = deltas[i].event;
 		sample->period = deltas[i].period;
@@ -355,6 +357,8 @@ struct perch_error *profile_finish(struct profile *profile, const struct profile
 {
 	vec_for_each(entry, &profile->deferred.by_tid.entries)
 		TRY(stop_waiting(profile, entry->pointer, NULL, sink));
+	frames_count_hits(&profile->machine.frames);
+	memory_discard(profile->machine.cache, sizeof(profile->machine.cache));
 	return NULL;
 }
 

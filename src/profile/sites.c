@@ -81,6 +81,7 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 	AUTO(builder_release) struct builder builder = { sites, options };
 	size_t frame_count = profile_frame_count(profile);
 
+	TRY(vec_reserve(&sites->all, frame_count));
 	for (frame_id id = 0; id < frame_count; id++) {
 		const struct frame *frame = profile_frame(profile, id);
 
@@ -95,6 +96,7 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 	for (size_t i = 0; options->ignore_callees && i < sites->all.count; i++)
 		TRY(vec_push(&builder.hides_callees,
 			     site_matches(&sites->all.items[i], options->ignore_callees)));
+	TRY(vec_reserve(&sites->paths, stacks->all.count));
 	vec_for_each(stack, &stacks->all) {
 		struct site_path path = { stack->frames, stack->depth };
 

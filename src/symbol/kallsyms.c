@@ -10,32 +10,9 @@
 
 enum {
 	PAGE = 4096,
-	READ_STEP = 128 << 10,
+	READ_STEP = 64 << 10,
 	LARGEST_TEXT = 1 << 30
 };
-
-static struct perch_error *read_text(const char *path, const atomic_bool *stop, struct bytes *text)
-{
-	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return error_os(errno, NULL, "cannot open '%s'", path);
-	for (ssize_t got = READ_STEP; got == READ_STEP && !*stop;) {
-		char *part = NEED(bytes_extend(text, READ_STEP));
-
-		got = fd_read_all(fd, part, READ_STEP);
-		if (got < 0)
-			return error_os(errno, NULL, "cannot read '%s'", path);
-		text->size -= READ_STEP - got;
-		if (memchr(part, 0, got) || text->size > LARGEST_TEXT)
-			return error_new(NULL, "'%s' is not a copy of /proc/kallsyms", path);
-		/* No code is at 0, so the addresses are hidden and the rest is of no use. */
-		if (memmem(part, MIN(got, PAGE), "0000000000000000 T _stext\n", 26))
-			break;
-	}
-	bytes_put_u8(text, 0);
-	return bytes_check(text);
-}
 
 static bool is_wanted(char type, const char *name)
 {
@@ -45,19 +22,17 @@ static bool is_wanted(char type, const char *name)
 	       name[0] != '$' && !(name[0] == '.' && name[1] == 'L');
 }
 
-/*
- * Leaves the module, or an empty string, right after the name's NUL. Room for that comes from
- * moving the name over the blank before it.
- */
-static char *split_off_module(char *name)
+/* Keeps the name with its module, or an empty string, right after its NUL. */
+static char *keep_name(struct arena *names, char *name)
 {
 	size_t length = strcspn(name, " \t");
 	const char *module = listing_skip_blanks(name + length);
-	char *moved = memmove(name - 1, name, length);
+	size_t module_size = strlen(module) + 1;
+	char *kept = arena_alloc(names, length + 1 + module_size, 1);
 
-	memmove(moved + length + 1, module, strlen(module) + 1);
-	moved[length] = '\0';
-	return moved;
+	if (kept)
+		memcpy((char *)mempcpy(kept, name, length) + 1, module, module_size);
+	return kept;
 }
 
 const char *kallsyms_module_of(const struct table_entry *entry)
@@ -78,13 +53,9 @@ static void end_before_gaps(struct table *table)
 	}
 }
 
-struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
-				  const atomic_bool *stop)
+static struct perch_error *add_lines(struct kallsyms *kallsyms, struct listing listing,
+				     bool *has_zeros)
 {
-	bool has_zeros = false;
-
-	TRY(read_text(path, stop, &kallsyms->text));
-	struct listing listing = listing_over((char *)kallsyms->text.data, kallsyms->text.size - 1);
 	for (char *line; (line = listing_line(&listing));) {
 		uint64_t address;
 
@@ -92,13 +63,57 @@ struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
 			continue;
 		char *name = listing_skip_blanks(line + 1);
 
-		has_zeros |= !address;
+		*has_zeros |= !address;
+		/* No code is at 0, so the addresses are hidden and the rest is of no use. */
+		kallsyms->is_hidden |= !address && text_equals(name, "_stext");
 		if (address && is_wanted(line[0], name))
 			TRY(vec_push(&kallsyms->table.entries,
-				     (struct table_entry){ address, split_off_module(name),
-							   UINT32_MAX, RANK_TYPED,
-							   .is_open_ended = true }));
+				     (struct table_entry){
+					     address, NEED(keep_name(&kallsyms->names, name)),
+					     UINT32_MAX, RANK_TYPED, .is_open_ended = true }));
 	}
+	return NULL;
+}
+
+/* A step at a time, as half of the text is not worth keeping. */
+static struct perch_error *add_file(struct kallsyms *kallsyms, const char *path,
+				    const atomic_bool *stop, bool *has_zeros)
+{
+	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int open_failure = errno;
+	AUTO(memory_release) char *text = NEED(malloc(READ_STEP + 1));
+
+	if (fd < 0)
+		return error_os(open_failure, NULL, "cannot open '%s'", path);
+	for (size_t size = 0, total = 0; !*stop && !kallsyms->is_hidden;) {
+		ssize_t got = fd_read_all(fd, text + size, READ_STEP - size);
+
+		if (got < 0)
+			return error_os(errno, NULL, "cannot read '%s'", path);
+		size += got;
+		total += got;
+
+		bool is_last = size < READ_STEP;
+		char *end = is_last ? text + size : memrchr(text, '\n', size);
+
+		if (!end || memchr(text, 0, size) || total > LARGEST_TEXT)
+			return error_new(NULL, "'%s' is not a copy of /proc/kallsyms", path);
+		*end = '\0';
+		TRY(add_lines(kallsyms, listing_over(text, end - text), has_zeros));
+		if (is_last)
+			break;
+		size -= end + 1 - text;
+		memmove(text, end + 1, size);
+	}
+	return NULL;
+}
+
+struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
+				  const atomic_bool *stop)
+{
+	bool has_zeros = false;
+
+	TRY(add_file(kallsyms, path, stop, &has_zeros));
 	kallsyms->is_hidden = has_zeros && !kallsyms->table.entries.count;
 	TRY(table_finish(&kallsyms->table));
 	end_before_gaps(&kallsyms->table);
@@ -107,7 +122,7 @@ struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
 
 void kallsyms_release(struct kallsyms *kallsyms)
 {
-	bytes_release(&kallsyms->text);
+	arena_release(&kallsyms->names);
 	table_release(&kallsyms->table);
 	kallsyms->is_hidden = false;
 }

@@ -3,12 +3,12 @@
 
 #include <stdatomic.h>
 
-#include "base/bytes.h"
+#include "base/arena.h"
 #include "symbol/table.h"
 
 /* A zeroed one is empty. */
 struct kallsyms {
-	struct bytes text;
+	struct arena names;
 	struct table table;
 	bool is_hidden; /* it has symbols, but all at address 0 */
 };

@@ -128,10 +128,12 @@ def test_names_cannot_break_columns_folded_stacks_or_a_terminal(perch, program, 
 
 
 @pytest.fixture(scope="module")
-def group(perch, record):
+def group(perch, program, record):
+    """On one CPU, as each CPU's last fault of a thread ends after the last sample there."""
     if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 12):
         pytest.skip("needs counter values in the samples of inherited events")
-    return record("-e", "{page-faults,minor-faults}:uS", "-c", "1")
+    return record("-e", "{page-faults,minor-faults}:uS", "-c", "1",
+                  command=["taskset", "-c", min(os.sched_getaffinity(0)), program])
 
 
 def test_a_group_is_side_by_side_unless_told_otherwise(perch, group):

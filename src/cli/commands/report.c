@@ -145,6 +145,7 @@ static struct perch_error *show_report(struct run *run, struct invocation *invoc
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
 	run->sink = report_sink(&run->report);
 	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
+	TRY(ledger_close(&run->report.ledger));
 	TRY(report_name(&run->report));
 	warn_of_unmatched_function(&run->report, &invocation->notes);
 	if (run->report.tables.count)
