@@ -48,7 +48,9 @@ subdir('tests')
 # Loading eight shared libraries would be a third of the run time of `perch stat true`.
 links_archives = get_option('static') or not get_option('shared_dependencies')
 executable('perch', command_sources, link_with: core, include_directories: source_root,
-           dependencies: [headers, links_archives ? archives : libraries], install: true)
+           dependencies: [headers, links_archives ? archives : libraries],
+           link_args: cc.get_supported_link_arguments('-Wl,--gc-sections', '-Wl,-z,pack-relative-relocs'),
+           install: true)
 meson.add_install_script('scripts/install-extras', meson.current_build_dir() / 'perch',
                          get_option('bindir'), get_option('datadir'), get_option('libexecdir'))
 install_data('README.md', 'LICENSE', install_dir: get_option('datadir') / 'doc/perch')

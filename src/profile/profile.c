@@ -6,6 +6,7 @@
 #include "profile/state.h"
 
 enum {
+	SAMPLES_PER_PRELOAD = 1024,
 	ROOT_FRAMES = 3 /* as many as glibc puts above main() */
 };
 #include "symbol/embedded.h"
@@ -41,6 +42,8 @@ struct perch_error *profile_new(const struct profile_options *options,
 
 	memory_populate(profile->machine.cache, sizeof(profile->machine.cache));
 	profile->options = *options;
+	/* A stream may tell of an object after its samples. */
+	profile->options.loads_lines_ahead &= !recording->is_stream && !options->is_live;
 	profile->recording = recording;
 	profile->machine.symbols = symbols;
 	profile->machine.is_64_bit = machine_name && strstr(machine_name, "64");
@@ -55,6 +58,7 @@ struct perch_error *profile_new(const struct profile_options *options,
 
 void profile_free(struct profile *profile)
 {
+	preload_release(&profile->preload);
 	deltas_release(&profile->deltas);
 	deferred_release(&profile->deferred);
 	unwinder_release(&profile->unwinder);
@@ -195,7 +199,9 @@ static inline struct perch_error *meet_sample(struct profile *profile, const str
 {
 	struct threads *threads = &profile->machine.threads;
 
-	profile->sample_count++;
+	if (++profile->sample_count % SAMPLES_PER_PRELOAD == 0 &&
+	    profile->options.loads_lines_ahead)
+		TRY(preload_more(&profile->preload, profile));
 	machine_set_time(&profile->machine, record->sample.time);
 	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
 	if (unlikely((*thread)->process->may_be_in_exec) &&
@@ -359,7 +365,7 @@ struct perch_error *profile_finish(struct profile *profile, const struct profile
 		TRY(stop_waiting(profile, entry->pointer, NULL, sink));
 	frames_count_hits(&profile->machine.frames);
 	memory_discard(profile->machine.cache, sizeof(profile->machine.cache));
-	return NULL;
+	return job_wait(&profile->preload.job);
 }
 
 /* Nothing says whose address it is, so the maps decide, or else its top bit. */

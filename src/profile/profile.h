@@ -50,7 +50,9 @@ struct profile_options {
 	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
 	bool marks_cuts;    /* a chain that stops short gets the root frame "[cut: CAUSE]" */
 	bool shows_lines;   /* the user asked for them, so their lack is always worth a warning */
-	size_t max_stack;   /* 0 for no limit */
+	bool loads_lines_ahead; /* frames will be located at the end, so open debug files meanwhile
+				 */
+	size_t max_stack;	/* 0 for no limit */
 	const struct notes *notes;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/deferred.h"
+#include "profile/preload.h"
 #include "profile/user_stack.h"
 
 struct losses {
@@ -22,6 +23,7 @@ struct profile {
 	struct map cgroup_paths;
 	struct arena arena;
 	uint64_t sample_count, chain_count, callerless_count;
+	struct preload preload;
 	struct losses losses;
 	bool has_runnable_frame;
 	frame_id runnable_frame;

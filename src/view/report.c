@@ -169,6 +169,7 @@ struct profile_options report_profile_options(const struct report *report)
 		.with_stacks = report->with_stacks,
 		.marks_cuts = true,
 		.shows_lines = report->shows_lines,
+		.loads_lines_ahead = report->needs_lines,
 		.without_names =
 			!report->needs_symbols && !(filter && filter_needs_symbols(filter)),
 	};

@@ -111,6 +111,8 @@ static struct perch_error *collect(struct run *run)
 	struct input *input = &run->input;
 	struct profile_options profile = { .with_stacks = true,
 					   .marks_cuts = true,
+					   .loads_lines_ahead = args->export.with_inlines ||
+								args->format->has_lines,
 					   .max_stack = args->max_stack };
 
 	TRY(check_event(run, false));

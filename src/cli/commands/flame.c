@@ -148,9 +148,10 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	}
 	TRY(input_start_profile(
 		&input, &args->naming,
-		(struct profile_options){ .with_stacks = true, .marks_cuts = true }));
+		(struct profile_options){ .with_stacks = true,
+					  .marks_cuts = true,
+					  .loads_lines_ahead = collector.with_inlines }));
 	collector.profile = input.profile;
-	collector.may_preload = collector.with_inlines && !input.recording->is_stream;
 	TRY(input_read(&input, &(struct profile_sink){ flame_collect, .context = &collector }));
 	TRY(flame_collector_finish(&collector, input.recording));
 	TRY(check_samples(drawing, &collector));

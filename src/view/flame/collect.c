@@ -4,8 +4,7 @@
 #include "view/flame/place.h"
 
 enum {
-	NOT_DRAWN = UINT32_MAX,
-	SAMPLES_PER_PRELOAD = 1 << 14
+	NOT_DRAWN = UINT32_MAX
 };
 
 struct flame_task_memo {
@@ -154,8 +153,7 @@ struct perch_error *flame_collect(void *context, const struct profile_sample *sa
 	struct flame_event *event = &graph->events.items[series->event];
 
 	period_sums_add(&event->sides[series->side], taken.weight);
-	if (++collector->sample_count % SAMPLES_PER_PRELOAD == 0 && collector->may_preload)
-		TRY(flame_preload_more(&collector->preload, collector->profile));
+	collector->sample_count++;
 	return add_sample(collector, taken, sample, memo->name);
 }
 
@@ -165,14 +163,12 @@ struct perch_error *flame_collector_finish(struct flame_collector *collector,
 	vec_for_each(event, &recording->events)
 		collector->has_off_cpu_event |= is_off_cpu(*event);
 	TRY(flame_backlog_finish(&collector->backlog));
-	TRY(job_wait(&collector->preload.job));
 	return flame_place(collector->graph, &collector->backlog, collector->profile,
 			   collector->with_inlines);
 }
 
 void flame_collector_release(struct flame_collector *collector)
 {
-	flame_preload_release(&collector->preload);
 	flame_backlog_release(&collector->backlog);
 	vec_release(&collector->tasks);
 	map_release(&collector->series);

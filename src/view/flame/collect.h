@@ -3,23 +3,20 @@
 
 #include "profile/filter.h"
 #include "view/flame/backlog.h"
-#include "view/flame/preload.h"
 
-/* Zero all but the first six. */
+/* Zero all but the first five. */
 struct flame_collector {
 	struct flame_graph *graph;
 	struct profile *profile;
 	const struct filter *filter; /* or NULL */
 	bool with_inlines;
-	bool may_preload; /* not from a stream, which may tell of an object after its samples */
-	bool is_base;	  /* of a comparison */
+	bool is_base; /* of a comparison */
 	bool met_call_chain;
 	bool met_other_event;	/* than those that make up wall-clock time */
 	bool has_off_cpu_event; /* with samples or not; known once it is finished */
 	const struct recorded_event *wall_event; /* the one that stands for time on the CPU */
 	size_t sample_count;
 	struct flame_backlog backlog;
-	struct flame_preload preload;
 	VEC(struct flame_task_memo) tasks;
 	struct map series, events;
 };

@@ -1,5 +1,4 @@
-/* view/flame/preload.h: opens objects' debug information on another thread, while records are read.
- */
+/* profile/preload.h: opens objects' debug information on another thread, as records are read. */
 #pragma once
 
 #include "base/hash.h"
@@ -7,7 +6,7 @@
 #include "profile/profile.h"
 
 /* A zeroed one is idle. */
-struct flame_preload {
+struct preload {
 	size_t frames_seen;
 	struct map objects_seen;
 	VEC(struct frame) wanted; /* one of each object; the job's while it runs */
@@ -16,7 +15,6 @@ struct flame_preload {
 
 /* Starts on the objects that @profile has met since the last call, unless that is still going on.
  */
-MUST_USE struct perch_error *flame_preload_more(struct flame_preload *preload,
-						const struct profile *profile);
+MUST_USE struct perch_error *preload_more(struct preload *preload, const struct profile *profile);
 /* Waits for the thread. */
-void flame_preload_release(struct flame_preload *preload);
+void preload_release(struct preload *preload);

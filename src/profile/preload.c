@@ -1,8 +1,8 @@
-#include "view/flame/preload.h"
+#include "profile/preload.h"
 
 static struct perch_error *look_up(void *context)
 {
-	const struct flame_preload *preload = context;
+	const struct preload *preload = context;
 	struct source_places unused;
 
 	vec_for_each(frame, &preload->wanted)
@@ -10,7 +10,7 @@ static struct perch_error *look_up(void *context)
 	return NULL;
 }
 
-struct perch_error *flame_preload_more(struct flame_preload *preload, const struct profile *profile)
+struct perch_error *preload_more(struct preload *preload, const struct profile *profile)
 {
 	if (job_is_busy(&preload->job))
 		return NULL;
@@ -28,7 +28,7 @@ struct perch_error *flame_preload_more(struct flame_preload *preload, const stru
 	return preload->wanted.count ? job_start(&preload->job, look_up, preload) : NULL;
 }
 
-void flame_preload_release(struct flame_preload *preload)
+void preload_release(struct preload *preload)
 {
 	error_free(job_wait(&preload->job));
 	map_release(&preload->objects_seen);
