@@ -105,7 +105,9 @@ void output_name(struct output *out, const char *name, int width)
 	output_repeat(out, ' ', width - length);
 	char *room = output_reserve(out, length);
 	if (room) {
-		text_mask_controls(memcpy(room, name, length), length);
+		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): no NUL ends the output */
+		memcpy(room, name, length);
+		text_mask_controls(room, length);
 		out->size += length;
 	}
 	output_repeat(out, ' ', -width - length);

@@ -20,6 +20,5 @@
 	X(stat) \
 	X(test) \
 	X(top) \
-	X(version) \
-
+	X(version)
 /* clang-format on */

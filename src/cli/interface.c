@@ -26,10 +26,10 @@ struct perch_error *interface_choose(struct interface_args *args, struct invocat
 	bool fits = !args->needs_text && browser_can_show(&report->report, &report->style);
 
 	if (args->asked == INTERFACE_BROWSER && !fits)
-		return command_misused(
-			invocation,
-			error_new("leave one out", "--tui does not go with an option for text, "
-						   "such as -t, -T, --header or -g folded"));
+		return command_misused(invocation,
+				       error_new("leave one out",
+						 "--tui does not go with an option for text, "
+						 "such as -t, -T, --header or -g folded"));
 	args->wants_browser = args->asked ? args->asked == INTERFACE_BROWSER
 					  : fits && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
 	report->report.by_thread |= args->wants_browser;

@@ -108,7 +108,7 @@ static struct perch_error *find_name(const bound_options *all, const char *typed
 	if (other)
 		return error_new("spell it out", "--%s could be --%s or --%s", typed,
 				 found->option->name, other->name);
-	return found->option ? NULL : unknown_name(all, typed);
+	return NULL;
 }
 
 static struct perch_error *store(const struct bound_option *bound, const char *value,
@@ -185,6 +185,8 @@ static struct perch_error *parse_name(const bound_options *all, const char *word
 	struct bound_option bound;
 
 	TRY(find_name(all, typed, &bound));
+	if (!bound.option)
+		return unknown_name(all, typed);
 	return apply(&bound, *equals ? equals + 1 : NULL, false, words);
 }
 

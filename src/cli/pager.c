@@ -33,7 +33,7 @@ static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 static void end_with_pager(int signal_number)
 {
 	close(STDOUT_FILENO);
-	while (wait(NULL) > 0 || errno == EINTR)
+	while (wait(NULL) > 0) /* handlers that signal() sets let it restart */
 		;
 	signal(signal_number, SIG_DFL);
 	raise(signal_number);

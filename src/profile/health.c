@@ -79,8 +79,10 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 		position->number = finding->causes.count + 1;
 		return add_cause(finding, cause);
 	}
-	finding->causes.items[position->number - 1].count += cause.count;
-	finding->causes.items[position->number - 1].ordinary += cause.ordinary;
+	struct health_cause *known = &finding->causes.items[position->number - 1];
+
+	known->count += cause.count; /* NOLINT(clang-analyzer-core.NullDereference): it was added */
+	known->ordinary += cause.ordinary;
 	finding->count += cause.count;
 	return NULL;
 }

@@ -332,6 +332,8 @@ struct perch_error *ledger_absorb(struct ledger *ledger, struct ledger *from, un
 	uint64_t carried = 0;
 
 	TRY(ledger_settle(from));
+	if (!from->totals.count)
+		return NULL;
 	TRY(vec_resize(&ledger->totals, from->totals.count));
 	TRY(vec_resize(&in_cells, from->totals.count));
 	vec_for_each(cell, &from->cells) {

@@ -29,7 +29,7 @@ struct machine {
 	uint64_t time;	      /* of the sample at hand */
 	bool clock_is_monotonic;
 	VEC(struct cached_frame *)
-		fleeting;	  /* the cache's sets with generated code that may be replaced... */
+	fleeting;		  /* the cache's sets with generated code that may be replaced... */
 	uint64_t fleeting_expiry; /* ...and when the first of it is */
 	/* Two entries share a set, the newer first. */
 	struct cached_frame {

@@ -42,8 +42,8 @@ struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid,
 
 	struct iovec here = { NEED(bytes_extend(&stack->copy, COPY_SIZE)), COPY_SIZE };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-	ssize_t size = process_vm_readv(tid, &here, 1,
-					&(struct iovec){ (void *)stack->sp, COPY_SIZE }, 1, 0);
+	struct iovec there = { (void *)stack->sp, COPY_SIZE };
+	ssize_t size = process_vm_readv(tid, &here, 1, &there, 1, 0);
 
 	stack->copy.size = MAX(size, 0);
 	if (read_registers(&after, pid, tid) != BLOCKED_THERE || after.pc != stack->pc ||

@@ -125,28 +125,11 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 	}
 	if (!found && !tables->has_sought_debug_frame)
 		TRY(load_debug_frame(tables, object));
-	if (found || row_find(&tables->debug_frame, address, row))
-		*rule = rule_from_row(arch, row);
-	else if (is_entry_code(tables->binary, address))
+	found = found || row_find(&tables->debug_frame, address, row);
+	if (!found && is_entry_code(tables->binary, address))
 		rule->kind = RULE_ROOT;
-	else if (arch == &unwind_arm64 && arm64_scan_row(tables->binary->image, offset, row))
-		*rule = rule_from_row(arch, row);
-	return NULL;
-}
-
-/* A jitdump may give each piece of code a small .eh_frame of its own. */
-static struct perch_error *find_jit_rule(const struct unwind_arch *arch, struct object *object,
-					 uint64_t offset, struct rule *rule, struct row *row)
-{
-	const struct jit_code *code = object_jit_code(object, offset);
-
-	if (!code || !code->eh_frame.size)
-		return NULL;
-	AUTO(cfi_table_release)
-	struct cfi_table table = { { code->eh_frame,
-				     code->symbol.start + ROUND_UP(code->symbol.size, 8) } };
-	TRY(cfi_table_index(&table));
-	if (row_find(&table, offset, row))
+	else if (found ||
+		 (arch == &unwind_arm64 && arm64_scan_row(tables->binary->image, offset, row)))
 		*rule = rule_from_row(arch, row);
 	return NULL;
 }

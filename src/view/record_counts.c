@@ -35,7 +35,8 @@ static struct perch_error *count_record(struct counts *counts, const struct reco
 	counts->of_type[record_type_name(record->type) ? record->type : UNKNOWN_TYPE]++;
 	while (counts->of_event.count < recording->events.count)
 		TRY(vec_push(&counts->of_event, (struct event_counts){}));
-	if (record->type == PERF_RECORD_LOST_SAMPLES && item->event)
+	if (record->type == PERF_RECORD_LOST_SAMPLES && item->event &&
+	    item->event->index < counts->of_event.count)
 		counts->of_event.items[item->event->index].lost_samples += record->lost.count;
 	return NULL;
 }

@@ -111,4 +111,5 @@ def places(perch, recording, *flags, **options):
     """Each sample's (function, FILE:LINE) pairs, innermost first, and standard error."""
     done = perch("script", "-i", recording, "--inline", "-F", "ip,sym,srcline", *flags, **options)
     frame = re.compile(r"^\s*\w+ (.*?)(?: \(inlined\))?\n  (\S+)", re.M)
-    return [frame.findall(text) for text in done.stdout.strip("\n").split("\n\n")], done.stderr
+    errors = re.sub(r".*they end at their first user frame.*\n", "", done.stderr)  # as placed samples all do
+    return [frame.findall(text) for text in done.stdout.strip("\n").split("\n\n")], errors

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from flame_support import Picture, own_samples, record_faults, record_hostile, record_two_builds
-from report_support import EVERY_FAULT, FRAME_POINTERS
+from report_support import EVERY_FAULT, FRAME_POINTERS, cells, report
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,8 @@ def test_boxes_have_the_known_counts_and_widths(perch, faults):
 
 def test_inverted_boxes_have_reports_counts(perch, faults):
     picture, counts = draw(perch, "-i", faults, "--inverted", "--no-inline"), own_samples(perch, faults)
-    counts.pop("_start", None)  # the loader has one too
+    names = [name[4:] for _, name in cells(report(perch, faults, "--no-children", "-g", "none", "-s", "sym"))]
+    counts = {name: count for name, count in counts.items() if names.count(name) == 1}  # the loader has namesakes
     assert {name: picture.weight(f"all > {name}") for name in counts} == counts
     assert picture.weight("all > touch > descend") == 140
 

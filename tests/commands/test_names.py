@@ -127,6 +127,7 @@ def test_debuglink_is_followed_only_to_the_same_build(perch, build, with_id, fol
     os.makedirs(folder, exist_ok=True)
     run("objcopy", "--only-keep-debug", program, f"{folder}/program.debug")
     run("objcopy", "--strip-all", f"--add-gnu-debuglink={folder}/program.debug", program)
+    os.utime(recording)  # with no build id, a binary that is newer than the recording is not trusted
     assert names(perch, recording) == (["leaf"], "")
     run("objcopy", "--only-keep-debug", build("inlines.c", "-O2", "-g", flag, "-DLEAF=other"),
         f"{folder}/program.debug")

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define UNUSED __attribute__((unused))
+
 #define EXPECT(condition) expect((condition), #condition, __LINE__)
 #define SUCCEEDS(call) expect_error((call), -1, NULL, __LINE__)
 #define FAILS(call, code, words) expect_error((call), (code), (words), __LINE__)

@@ -36,7 +36,7 @@ static uint64_t count_so_far(struct perch_counters *counters, size_t index)
 	return perch_counters_get(counters, index)->value;
 }
 
-static void regions(char **unused)
+static void regions(char **arguments UNUSED)
 {
 	struct perch_counters *counters = count_writes(NULL);
 
@@ -55,7 +55,7 @@ static void regions(char **unused)
 	perch_counters_close(NULL);
 }
 
-static void threads(char **unused)
+static void threads(char **arguments UNUSED)
 {
 	struct perch_counters_opts opts = { sizeof(opts), .flags = PERCH_COUNTERS_INHERIT };
 	struct perch_counters *own = count_writes(NULL), *all = count_writes(&opts);
@@ -69,7 +69,7 @@ static void threads(char **unused)
 	perch_counters_close(all);
 }
 
-static void options(char **unused)
+static void options(char **arguments UNUSED)
 {
 	struct {
 		struct perch_counters_opts known;
@@ -93,7 +93,7 @@ static void options(char **unused)
 	EXPECT(!counters);
 }
 
-static void file_limit(char **unused)
+static void file_limit(char **arguments UNUSED)
 {
 	struct perch_counters *counters;
 	struct rlimit files;
@@ -111,7 +111,7 @@ static void spin(long turns)
 #ifdef __aarch64__ /* two instructions a turn */
 	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
 #else
-	write_watched((void *)turns);
+	write_watched((void *)turns); /* NOLINT(performance-no-int-to-ptr) */
 #endif
 }
 
@@ -151,7 +151,7 @@ static void *end_elsewhere(void *counters)
 
 /* Another thread or process gets the counted thread's count, and not what its own registers hold.
  */
-static void strangers(char **unused)
+static void strangers(char **arguments UNUSED)
 {
 	struct perch_counters *counters;
 	pthread_t thread;

@@ -32,7 +32,7 @@ static void run(char **paths, perch_sample_fn *on_sample)
 	{ \
 		run(paths, name##_one); \
 	} \
-	static struct perch_error *name##_one(void *count, struct perch_sample *sample)
+	static struct perch_error *name##_one(void *count UNUSED, struct perch_sample *sample)
 
 FOR_EACH_SAMPLE(list)
 {
@@ -94,12 +94,12 @@ FOR_EACH_SAMPLE(scrub)
 	return perch_sample_set_data(sample, PERCH_DATA_USER_STACK, NULL, 0);
 }
 
-static struct perch_error *give_up(void *unused, struct perch_sample *sample)
+static struct perch_error *give_up(void *context UNUSED, struct perch_sample *sample UNUSED)
 {
 	return perch_error_new(ECANCELED, "100% enough");
 }
 
-static struct perch_error *go_on(void *unused, struct perch_sample *sample)
+static struct perch_error *go_on(void *context UNUSED, struct perch_sample *sample UNUSED)
 {
 	return NULL;
 }

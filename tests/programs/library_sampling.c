@@ -83,7 +83,7 @@ static int open_files(void)
 	return count;
 }
 
-static void own_process(char **unused)
+static void own_process(char **arguments UNUSED)
 {
 	struct perch_sampler_opts opts = { .call_graph = "fp", .flags = PERCH_WITH_LINES };
 	struct tally tally = {};
@@ -112,7 +112,7 @@ static void own_process(char **unused)
 	EXPECT(pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && sigisemptyset(&blocked));
 }
 
-static struct perch_error *write_too(void *context, struct perch_sample *sample)
+static struct perch_error *write_too(void *context, struct perch_sample *sample UNUSED)
 {
 	struct tally *tally = context;
 
@@ -120,7 +120,7 @@ static struct perch_error *write_too(void *context, struct perch_sample *sample)
 	return ++tally->samples == tally->fail_at ? perch_error_new(ECANCELED, "enough") : NULL;
 }
 
-static void callback_is_not_sampled(char **unused)
+static void callback_is_not_sampled(char **arguments UNUSED)
 {
 	struct tally tally = {};
 	struct perch_sampler *sampler =
@@ -139,14 +139,14 @@ static pid_t stopped_writer(long times)
 
 	if (child == 0) {
 		raise(SIGSTOP);
-		write_watched((void *)times);
+		write_watched((void *)times); /* NOLINT(performance-no-int-to-ptr) */
 		_exit(0);
 	}
 	EXPECT(waitpid(child, NULL, WUNTRACED) == child);
 	return child;
 }
 
-static void until_exit(char **unused)
+static void until_exit(char **arguments UNUSED)
 {
 	struct tally tally = {};
 	pid_t child = stopped_writer(123);
@@ -161,7 +161,7 @@ static void until_exit(char **unused)
 	FAILS(perch_sampler_start(child, NULL, add_up, NULL, &sampler), ESRCH, "cannot attach");
 }
 
-static void callback_fails(char **unused)
+static void callback_fails(char **arguments UNUSED)
 {
 	struct tally tally = { .fail_at = 5 };
 	struct perch_sampler *sampler =
@@ -176,7 +176,7 @@ static void callback_fails(char **unused)
 }
 
 /* In a child that stops its parent meanwhile, so that nothing drains the buffer. */
-static void overflow(char **unused)
+static void overflow(char **arguments UNUSED)
 {
 	struct tally tally = {};
 	struct perch_sampler *sampler =
@@ -196,7 +196,7 @@ static void overflow(char **unused)
 	perch_sampler_close(sampler);
 }
 
-static void refusals(char **unused)
+static void refusals(char **arguments UNUSED)
 {
 	struct perch_sampler_opts opts = { sizeof(opts), .events = "cpu-clock:u" };
 	struct perch_sampler *sampler = NULL;

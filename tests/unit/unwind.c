@@ -60,7 +60,7 @@ KEEP static void on_signal(int number)
 
 KEEP static void be_stepped(void)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
 		raise(SIGSTOP);
 		realign_and_grow(sink + 100);

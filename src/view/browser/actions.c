@@ -126,9 +126,10 @@ ACTION(zoom_to_object)
 		browser_say(browser, "This line is of no one object; sort by dso or sym");
 		return NULL;
 	}
-	TRY(zoom_set_object(zoom, zoom->object && (key == 'd' || text_equals(zoom->object, name))
-					  ? NULL
-					  : name));
+	TRY(zoom_set_object(zoom,
+			    zoom->object && (key == 'd' || !name || text_equals(zoom->object, name))
+				    ? NULL
+				    : name));
 	return browser_update(browser, outline_build);
 }
 

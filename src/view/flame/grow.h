@@ -7,7 +7,7 @@
 /* The functions that each frame stands for. */
 struct flame_expansions {
 	VEC(uint32_t)
-		functions;    /* outermost first; a 0 ends each frame's, and comes first of all */
+	functions;	      /* outermost first; a 0 ends each frame's, and comes first of all */
 	VEC(uint32_t) starts; /* by frame */
 };
 
