@@ -134,6 +134,23 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 	return NULL;
 }
 
+/* A jitdump may give each piece of code a small .eh_frame of its own. */
+static struct perch_error *find_jit_rule(const struct unwind_arch *arch, struct object *object,
+					 uint64_t offset, struct rule *rule, struct row *row)
+{
+	const struct jit_code *code = object_jit_code(object, offset);
+
+	if (!code || !code->eh_frame.size)
+		return NULL;
+	AUTO(cfi_table_release)
+	struct cfi_table table = { { code->eh_frame,
+				     code->symbol.start + ROUND_UP(code->symbol.size, 8) } };
+	TRY(cfi_table_index(&table));
+	if (row_find(&table, offset, row))
+		*rule = rule_from_row(arch, row);
+	return NULL;
+}
+
 struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct unwind_arch *arch,
 				       struct object *object, uint64_t offset, struct rule *rule,
 				       struct row *row)
