@@ -4,6 +4,7 @@ MESON_OPTIONS ?=
 # Debian's pytest belongs to the system's Python, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 PYTEST_OPTIONS ?=
+PYTEST = PERCH=$(BUILD)/perch $(PYTHON) -m pytest -o cache_dir=$(BUILD)/pytest-cache $(PYTEST_OPTIONS)
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
@@ -31,7 +32,7 @@ test:
 check: all
 	@meson test -C $(BUILD) --list 2>/dev/null | grep -q . || meson setup --reconfigure $(BUILD)
 	meson test -C $(BUILD) --print-errorlogs
-	PERCH=$(BUILD)/perch $(PYTHON) -m pytest -n auto --reruns 1 $(PYTEST_OPTIONS)
+	$(PYTEST) -n auto --cache-clear || { echo 'Trying the failed tests once more, on new recordings.'; $(PYTEST) --last-failed; }
 
 bench:
 	@scripts/packages build bench

@@ -17,7 +17,9 @@ def own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def perch():
-    return Tool(PERCH)
+    tool = Tool(PERCH)
+    tool("list", "--encode", "sched:sched_switch", status=None)  # as root it mounts tracefs, so no test is the first
+    return tool
 
 
 @pytest.fixture(scope="session")

@@ -193,7 +193,8 @@ def test_perchs_own_recording_reads_as_in_perf(perch, new_perf, program):
 
 
 def test_each_round_is_marked(perch, new_perf, recording):
-    args = ["script", "-i", recording("plain"), "--show-round-events"]
+    """With this flag perf stops sorting records, and may misname samples, so no names are compared."""
+    args = ["script", "-i", recording("plain"), "--show-round-events", "-F", "tid,time,ip"]
     ours = comparable(perch(*args).stdout)
     assert sorted(ours) == sorted(comparable(new_perf(*args).stdout))
     assert "PERF_RECORD_FINISHED_ROUND" in ours
