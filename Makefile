@@ -20,8 +20,8 @@ $(BUILD)/build.ninja:
 demo:
 	@scripts/packages build
 	@$(MAKE) --no-print-directory all
-	$(CC) -O1 -g -fno-omit-frame-pointer examples/primes.c -o $(BUILD)/primes
-	$(BUILD)/perch record -g -o $(BUILD)/demo.data $(BUILD)/primes
+	$(CC) -O1 -g examples/primes.c -o $(BUILD)/primes
+	$(BUILD)/perch record --call-graph dwarf -o $(BUILD)/demo.data $(BUILD)/primes
 	$(BUILD)/perch report --stdio --no-children --percent-limit 1 -i $(BUILD)/demo.data
 
 test:

@@ -42,7 +42,9 @@ def assert_known_graph(found):
 @pytest.mark.parametrize("how", ["-g", "-g -z", "-g --per-thread", "-g --no-buildid-mmap", "-g --no-timestamp",
                                  "-g -e page-faults/period=1000000/", "-F 999 --call-graph dwarf,4096"])
 def test_perf_finds_the_known_call_graph(perch, each_perf, program, how):
-    done = perch(*RECORD, *CLOCK, *how.split(), program, 200)
+    # With no times, nothing orders one CPU's records against another's.
+    launcher = ["taskset", "-c", min(os.sched_getaffinity(0))] if "--no-timestamp" in how else []
+    done = Tool(perch.path, prefix=map(str, launcher))(*RECORD, *CLOCK, *how.split(), program, 200)
     assert_known_graph(stacks(each_perf))
     assert sample_count(each_perf) == reported_samples(done.stderr)
 

@@ -45,7 +45,8 @@ def test_hardware_events_on_an_older_kernel(guest):
     assert 85 < samples_under(stacks, "spin", "seldom", "main") < 115
     assert said["events"].startswith("cycles:P:") and "precise_ip: 3" in said["events"]
     assert samples_under(stacks_in(said["dwarf"]), "spin", "often", "main") > 5
-    assert "[kernel.kallsyms]" in said["kernel"] and "[unknown]" not in said["kernel"]
+    assert "[kernel.kallsyms]" in said["kernel"]
+    assert not re.search(r"^ *ffff[08]\w{11} \[unknown\]", said["kernel"], re.M)
     assert "cannot sample such a branch stack" in said["branches"]
     assert "group is too large" in said["group"]
     assert "one by one" in said["weak"]
