@@ -21,9 +21,10 @@ def addresses_of(binary, pattern=r"leaf|work|main|total|Local"):
 
 
 def truth(binary, addresses):
-    text = run("llvm-symbolizer", "--obj", binary, "--basenames", "--no-demangle", "--output-style=GNU", "--addresses",
-               "--inlines", input="\n".join(map(hex, addresses)))
-    return [re.findall(r"(.*)\n(\S+).*\n", part) for part in re.split(r"^0x\w+\n", text, flags=re.M)[1:]]
+    """Not with --basenames, which leaves whole the absolute names that clang puts in DWARF 5."""
+    text = run("llvm-symbolizer", "--obj", binary, "--no-demangle", "--output-style=GNU", "--addresses", "--inlines",
+               input="\n".join(map(hex, addresses)))
+    return [re.findall(r"(.*)\n(?:.*/)?(\S+).*\n", part) for part in re.split(r"^0x\w+\n", text, flags=re.M)[1:]]
 
 
 def comparable(stacks):
