@@ -6,6 +6,10 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
                       '-DPERCH_VERSION="@0@"'.format(meson.project_version()),
                       '-Wno-missing-field-initializers', '-Wshadow', '-Wmissing-prototypes',
                       language: 'c')
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
 
 # These are loaded on first use, so only their headers are needed.
 capstone = dependency('capstone', include_type: 'system')

@@ -19,3 +19,17 @@ foreach name : unit_tests
                         build_by_default: false, override_options: ['werror=false']),
        timeout: 300)
 endforeach
+
+fuzz_targets = [
+]
+
+foreach name : fuzz_targets
+  source = 'fuzz/targets' / name + '.c'
+  settings = {'dependencies': core_dep, 'include_directories': 'fuzz', 'build_by_default': false}
+  if get_option('fuzz')
+    executable('fuzz-' + name, source, link_args: '-fsanitize=fuzzer', kwargs: settings)
+  else
+    test('replay-' + name, executable('replay-' + name, source, 'fuzz/replay.c', kwargs: settings),
+         args: meson.current_source_dir() / 'fuzz/findings' / name / '*', timeout: 300)
+  endif
+endforeach
