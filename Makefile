@@ -1,4 +1,4 @@
-# A thin front for Meson. Only demo, test and bench install missing packages.
+# A thin front for Meson. Only demo, test, fuzz and bench install missing packages.
 BUILD ?= build
 MESON_OPTIONS ?=
 # Debian's pytest belongs to the system's Python, whatever comes first on PATH.
@@ -8,7 +8,7 @@ PYTEST = PERCH=$(BUILD)/perch $(PYTHON) -m pytest -o cache_dir=$(BUILD)/pytest-c
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check bench install static deb dist clean
+.PHONY: all demo test check fuzz bench install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -34,6 +34,11 @@ check: all
 	meson test -C $(BUILD) --print-errorlogs
 	$(PYTEST) -n auto --cache-clear || { echo 'Trying the failed tests once more, on new recordings.'; $(PYTEST) --last-failed; }
 
+fuzz:
+	@scripts/packages build test fuzz
+	@$(MAKE) --no-print-directory all
+	DURATION=$(DURATION) scripts/fuzz $(BUILD) $(TARGETS)
+
 bench:
 	@scripts/packages build bench
 	@$(MAKE) --no-print-directory all
@@ -56,4 +61,4 @@ dist:
 	git archive --prefix=perch-$(VERSION)/ -o $(BUILD)/perch-$(VERSION).tar.gz HEAD
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-static
+	rm -rf $(BUILD) $(BUILD)-static $(BUILD)-fuzz
