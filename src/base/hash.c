@@ -70,6 +70,40 @@ struct map_entry *map_entry(struct map *map, uint64_t key)
 	return entry;
 }
 
+static uint32_t slot_of(const struct map *map, const struct map_entry *entry)
+{
+	uint32_t at = hash_mix(0, entry->key);
+
+	while (map->index.slots[at & map->index.mask].position != entry - map->entries.items + 1)
+		at++;
+	return at & map->index.mask;
+}
+
+/* A search ends at a free slot, so the slots after it are placed anew. */
+static void free_slot(struct hash_index *index, uint32_t at)
+{
+	index->slots[at].position = 0;
+	index->count--;
+	while (index->slots[++at & index->mask].position) {
+		struct hash_slot slot = index->slots[at & index->mask];
+
+		index->slots[at & index->mask].position = 0;
+		index->count--;
+		place(index, slot);
+	}
+}
+
+void map_remove(struct map *map, struct map_entry *entry)
+{
+	const struct map_entry *last = &map->entries.items[--map->entries.count];
+
+	free_slot(&map->index, slot_of(map, entry));
+	if (entry == last)
+		return;
+	map->index.slots[slot_of(map, last)].position = entry - map->entries.items + 1;
+	*entry = *last;
+}
+
 void map_release(struct map *map)
 {
 	vec_release(&map->entries);

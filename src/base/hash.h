@@ -69,7 +69,7 @@ MUST_USE struct perch_error *hash_index_add(struct hash_index *index, uint64_t h
 					    size_t position);
 void hash_index_release(struct hash_index *index);
 
-/* From a 64-bit key to a number or a pointer. Entries stay in the order they were added. */
+/* From a 64-bit key to a number or a pointer. Entries are in the order they were added. */
 struct map {
 	VEC(struct map_entry) entries;
 	struct hash_index index;
@@ -96,6 +96,8 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 
 /* Finds the entry, or adds it with a zero value. NULL when memory runs out. */
 struct map_entry *map_entry(struct map *map, uint64_t key);
+/* The last entry takes its place. */
+void map_remove(struct map *map, struct map_entry *entry);
 void map_release(struct map *map);
 
 /* One lasting copy of each distinct string, so that equal strings are equal pointers. */

@@ -41,12 +41,21 @@ void waiting_samples_clear(waiting_samples *waiting)
 	vec_release(waiting);
 }
 
+void deferred_forget(struct deferred *deferred, int32_t tid)
+{
+	struct map_entry *entry = map_find(&deferred->by_tid, (uint32_t)tid);
+
+	if (!entry)
+		return;
+	if (entry->pointer)
+		waiting_samples_clear(entry->pointer);
+	free(entry->pointer);
+	map_remove(&deferred->by_tid, entry);
+}
+
 void deferred_release(struct deferred *deferred)
 {
-	vec_for_each(entry, &deferred->by_tid.entries) {
-		if (entry->pointer)
-			waiting_samples_clear(entry->pointer);
-		free(entry->pointer);
-	}
+	while (deferred->by_tid.entries.count)
+		deferred_forget(deferred, (int32_t)deferred->by_tid.entries.items[0].key);
 	map_release(&deferred->by_tid);
 }

@@ -35,4 +35,5 @@ MUST_USE struct perch_error *deferred_hold(struct deferred *deferred, const stru
 /* The thread's, oldest first; NULL if it never had any. */
 waiting_samples *deferred_of(const struct deferred *deferred, int32_t tid);
 void waiting_samples_clear(waiting_samples *waiting);
+void deferred_forget(struct deferred *deferred, int32_t tid);
 void deferred_release(struct deferred *deferred);

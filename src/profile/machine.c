@@ -250,6 +250,9 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pro
 			machine->fleeting_expiry = expiry;
 		TRY(vec_push(&machine->fleeting, set));
 	}
+	if (machine->merges_unmapped &&
+	    (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
+		frame.offset = 0;
 	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
 		machine->prefetches_kernel = false;
 		TRY(object_prefetch(frame.object));

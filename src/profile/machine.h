@@ -11,10 +11,10 @@ enum {
 	TAG_FLAG_BITS = 5
 };
 
-/* Zero all but the first three fields. */
+/* Zero all but the fields before the gap. */
 struct machine {
 	struct symbols *symbols;
-	bool prefetches_kernel;
+	bool prefetches_kernel, merges_unmapped;
 	bool is_64_bit;
 
 	struct threads threads;

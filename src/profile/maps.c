@@ -1,95 +1,120 @@
+/*
+ * profile/maps.c: a treap of mappings whose nodes are shared between address spaces.
+ *
+ * A change copies only the nodes above it, so a fork of a process with many mappings is cheap.
+ */
 #include "profile/maps.h"
 
-#include <search.h>
+#include "base/hash.h"
 
+/* One mapping, and the tree of those around it. None overlap. */
 struct maps {
-	size_t users;
-	void *tree; /* of mappings that do not overlap */
+	struct mapping mapping;
+	struct maps *below, *above;
+	uint32_t users;
+	uint32_t rank; /* no lower than its children's; at random, which keeps the tree shallow */
 };
 
-/* Mappings that overlap are equal, so a search finds one that is in the way. */
-static int compare_mappings(const void *left, const void *right)
+static struct maps *new_node(const struct mapping *mapping)
 {
-	const struct mapping *a = left, *b = right;
+	struct maps *node = malloc(sizeof(*node));
 
-	return a->last < b->start ? -1 : a->start > b->last;
+	if (node)
+		*node = (struct maps){
+			*mapping,
+			.users = 1,
+			.rank = hash_mix(hash_mix(0, (uintptr_t)node), mapping->start),
+		};
+	return node;
 }
 
-static struct mapping *find_overlap(const struct maps *maps, const struct mapping *range)
+/* Afterwards, splitting and joining at @address touch no node that another space has. */
+static struct perch_error *unshare_path(struct maps **link, uint64_t address)
 {
-	struct mapping **node = tfind(range, &maps->tree, compare_mappings);
-
-	return node ? *node : NULL;
-}
-
-static bool add(struct maps *maps, const struct mapping *mapping)
-{
-	struct mapping *copy = malloc(sizeof(*copy));
-
-	if (!copy)
-		return false;
-	*copy = *mapping;
-	if (tsearch(copy, &maps->tree, compare_mappings))
-		return true;
-	free(copy);
-	return false;
-}
-
-struct copying {
-	struct maps *to;
-	bool failed;
-};
-
-static void copy_node(const void *node, VISIT visit, void *context)
-{
-	struct copying *copying = context;
-
-	if (visit == leaf || visit == postorder)
-		copying->failed |= !add(copying->to, *(const struct mapping *const *)node);
-}
-
-static struct perch_error *unshare_maps(struct maps **maps)
-{
-	if (*maps && (*maps)->users == 1)
-		return NULL;
-	struct copying copying = { .to = NEED(calloc(1, sizeof(struct maps))) };
-
-	copying.to->users = 1;
-	if (*maps)
-		twalk_r((*maps)->tree, copy_node, &copying);
-	maps_release(maps);
-	*maps = copying.to;
-	return copying.failed ? error_no_memory() : NULL;
-}
-
-/* Takes @hole out of @old, which it overlaps. */
-static struct perch_error *punch(struct maps *maps, struct mapping *old, const struct mapping *hole)
-{
-	struct mapping above = *old;
-
-	if (old->start < hole->start) {
-		old->last = hole->start - 1;
-	} else {
-		tdelete(old, &maps->tree, compare_mappings);
-		free(old);
+	for (struct maps *node; (node = *link);
+	     link = node->mapping.start < address ? &node->above : &node->below) {
+		if (node->users == 1)
+			continue;
+		*link = NEED(malloc(sizeof(*node)));
+		**link = (struct maps){ node->mapping, maps_share(node->below),
+					maps_share(node->above), 1, node->rank };
+		node->users--;
+		node = *link;
 	}
-	if (above.last <= hole->last)
-		return NULL;
-	above.start = hole->last + 1;
-	return add(maps, &above) ? NULL : error_no_memory();
+	return NULL;
+}
+
+/* Takes out those that start at or after @address. */
+static struct maps *split(struct maps **lower, uint64_t address)
+{
+	struct maps *taken, **upper = &taken;
+
+	for (struct maps *node = *lower; node;) {
+		if (node->mapping.start < address) {
+			*lower = node;
+			node = *(lower = &node->above);
+		} else {
+			*upper = node;
+			node = *(upper = &node->below);
+		}
+	}
+	*lower = *upper = NULL;
+	return taken;
+}
+
+static struct maps *join(struct maps *lower, struct maps *upper)
+{
+	struct maps *root, **link = &root;
+
+	while (lower && upper) {
+		if (lower->rank > upper->rank) {
+			*link = lower;
+			lower = *(link = &lower->above);
+		} else {
+			*link = upper;
+			upper = *(link = &upper->below);
+		}
+	}
+	*link = lower ?: upper;
+	return root;
+}
+
+static void end_before(struct maps *maps, uint64_t address)
+{
+	while (maps && maps->above)
+		maps = maps->above;
+	if (maps)
+		maps->mapping.last = MIN(maps->mapping.last, address - 1);
 }
 
 struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping)
 {
-	TRY(unshare_maps(maps));
-	for (struct mapping *old; (old = find_overlap(*maps, mapping));)
-		TRY(punch(*maps, old, mapping));
-	return !mapping->object || add(*maps, mapping) ? NULL : error_no_memory();
+	const struct mapping *top = maps_find(*maps, mapping->last);
+	AUTO(maps_release) struct maps *added = mapping->object ? NEED(new_node(mapping)) : NULL;
+	AUTO(maps_release) struct maps *rest_of_top = NULL, *covered = NULL;
+	bool has_end = mapping->last != UINT64_MAX;
+
+	if (top && top->last > mapping->last) {
+		rest_of_top = NEED(new_node(top));
+		rest_of_top->mapping.start = mapping->last + 1;
+	}
+	TRY(unshare_path(maps, mapping->start));
+	if (has_end)
+		TRY(unshare_path(maps, mapping->last + 1));
+
+	struct maps *upper = has_end ? split(maps, mapping->last + 1) : NULL;
+
+	covered = split(maps, mapping->start);
+	end_before(*maps, mapping->start);
+	*maps = join(join(*maps, TAKE(added)), join(TAKE(rest_of_top), upper));
+	return NULL;
 }
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 {
-	return maps ? find_overlap(maps, &(struct mapping){ address, address }) : NULL;
+	while (maps && (address < maps->mapping.start || address > maps->mapping.last))
+		maps = address < maps->mapping.start ? maps->below : maps->above;
+	return maps ? &maps->mapping : NULL;
 }
 
 struct maps *maps_share(struct maps *maps)
@@ -101,10 +126,11 @@ struct maps *maps_share(struct maps *maps)
 
 void maps_release(struct maps **maps)
 {
-	struct maps *released = TAKE(*maps);
+	struct maps *node = TAKE(*maps);
 
-	if (released && --released->users == 0) {
-		tdestroy(released->tree, free);
-		free(released);
-	}
+	if (!node || --node->users)
+		return;
+	maps_release(&node->below);
+	maps_release(&node->above);
+	free(node);
 }

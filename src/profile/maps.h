@@ -1,7 +1,7 @@
 /*
  * profile/maps.h: an address space. NULL is an empty one.
  *
- * A fork shares its parent's until either changes.
+ * A fork shares its parent's mappings, except those that either changes.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ struct maps;
 struct maps *maps_share(struct maps *maps);
 void maps_release(struct maps **maps);
 
-/* Replaces whatever it overlaps. With no object, it only unmaps. */
+/* Replaces whatever it overlaps. With no object, it only unmaps. A failure changes nothing. */
 MUST_USE struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping);
 /* NULL if nothing is there. It lasts until the next change. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);

@@ -4,20 +4,14 @@
 
 #include "base/memory.h"
 #include "profile/state.h"
+#include "symbol/embedded.h"
 
 enum {
 	SAMPLES_PER_PRELOAD = 1024,
 	ROOT_FRAMES = 3 /* as many as glibc puts above main() */
 };
-#include "symbol/embedded.h"
 
-static struct perch_error *ignore_sample(void *context UNUSED,
-					 const struct profile_sample *sample UNUSED)
-{
-	return NULL;
-}
-
-const struct profile_sink profile_only_frames = { ignore_sample };
+const struct profile_sink profile_only_frames = {};
 
 struct symbols_options profile_naming(const struct recording *recording, const struct notes *notes)
 {
@@ -48,6 +42,7 @@ struct perch_error *profile_new(const struct profile_options *options,
 	profile->machine.symbols = symbols;
 	profile->machine.is_64_bit = machine_name && strstr(machine_name, "64");
 	profile->machine.prefetches_kernel = !options->without_names && !options->is_live;
+	profile->machine.merges_unmapped = options->merges_unmapped;
 	profile->unwinder.machine = &profile->machine;
 	profile->unwinder.arch = machine_name ? arch_from_name(machine_name) : arch_of_host();
 	TRY(machine_add_build_ids(&profile->machine,
@@ -165,7 +160,7 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 		TRY(add_runnable_frame(profile, sample));
 	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
 		frames_hit(&profile->machine.frames, sample->leaf);
-	for (size_t i = 0; i < delta_count; i++) {
+	for (size_t i = 0; sink->sample && i < delta_count; i++) {
 		sample->event = deltas[i].event;
 		sample->period = deltas[i].period;
 		TRY(sink->sample(sink->context, sample));
@@ -185,8 +180,8 @@ static struct perch_error *stop_waiting(struct profile *profile, waiting_samples
 		bool matches = late && late->cookie == held->cookie;
 		struct thread *thread;
 
-		TRY(threads_get(&profile->machine.threads, held->task->pid, held->task->tid,
-				&thread));
+		TRY(threads_get(&profile->machine.threads, held->item.record.sample.pid,
+				held->item.record.sample.tid, &thread));
 		TRY(deliver(profile, &sample, thread->process, held->deltas, held->delta_count,
 			    matches ? &late->callchain : NULL, sink));
 	}
@@ -233,7 +228,7 @@ static struct perch_error *feed_sample(struct profile *profile, const struct ite
 	struct thread *thread;
 
 	TRY(meet_sample(profile, &item->record, &thread));
-	if (unlikely(!thread->task))
+	if (unlikely(!thread->task) && sink->sample)
 		TRY(threads_make_task(&profile->machine.threads, thread));
 	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
 		TRY(deltas_take(&profile->deltas, profile->recording, item, thread));
@@ -300,6 +295,7 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 	case PERF_RECORD_EXIT:
 		TRY(stop_waiting(profile, deferred_of(&profile->deferred, record->task.tid), NULL,
 				 sink));
+		deferred_forget(&profile->deferred, record->task.tid);
 		return threads_exit(&machine->threads, record);
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		return stop_waiting(profile, deferred_of(&profile->deferred, record->sample.tid),
@@ -424,6 +420,11 @@ const char *profile_cgroup_path(const struct profile *profile, uint64_t id)
 	const struct map_entry *entry = map_find(&profile->cgroup_paths, id);
 
 	return entry ? entry->pointer : NULL;
+}
+
+size_t profile_task_count(const struct profile *profile)
+{
+	return profile->machine.threads.task_count;
 }
 
 size_t profile_frame_count(const struct profile *profile)

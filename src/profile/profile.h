@@ -41,15 +41,16 @@ struct profile_sink {
 	void *context;
 };
 
-/* For a profile that is made only for its frames. */
+/* For a profile that is made only for its frames. It makes no tasks. */
 extern const struct profile_sink profile_only_frames;
 
 struct profile_options {
-	bool is_live;	    /* its session tells of lost samples */
-	bool with_stacks;   /* otherwise every depth is 0, which is much faster */
-	bool without_names; /* no frame will be named, so no symbols are loaded ahead */
-	bool marks_cuts;    /* a chain that stops short gets the root frame "[cut: CAUSE]" */
-	bool shows_lines;   /* the user asked for them, so their lack is always worth a warning */
+	bool is_live;	      /* its session tells of lost samples */
+	bool with_stacks;     /* otherwise every depth is 0, which is much faster */
+	bool without_names;   /* no frame will be named, so no symbols are loaded ahead */
+	bool merges_unmapped; /* one frame stands for all addresses that are in no code */
+	bool marks_cuts;      /* a chain that stops short gets the root frame "[cut: CAUSE]" */
+	bool shows_lines;     /* the user asked for them, so their lack is always worth a warning */
 	bool loads_lines_ahead; /* frames will be located at the end, so open debug files meanwhile
 				 */
 	size_t max_stack;	/* 0 for no limit */
@@ -99,6 +100,7 @@ MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, 
 /* NULL if no CGROUP record gave it. */
 const char *profile_cgroup_path(const struct profile *profile, uint64_t id);
 
+size_t profile_task_count(const struct profile *profile);
 size_t profile_frame_count(const struct profile *profile);
 /* It moves when frames are added. */
 const struct frame *profile_frame(const struct profile *profile, frame_id id);

@@ -29,14 +29,75 @@ static struct perch_error *get_process(struct threads *threads, int32_t pid,
 {
 	struct map_entry *entry = NEED(map_entry(&threads->processes, (uint32_t)pid));
 
-	if (!entry->pointer) {
-		struct process *added = NEED(arena_new(&threads->arena, struct process, 1));
-
-		added->pid = pid;
-		entry->pointer = added;
-	}
-	*process = entry->pointer;
+	*process = entry->pointer = entry->pointer ?: NEED(calloc(1, sizeof(**process)));
+	(*process)->pid = pid;
 	return NULL;
+}
+
+static void leave_process(struct threads *threads, struct thread *thread)
+{
+	set_live(thread, false);
+	struct process *process = TAKE(thread->process);
+
+	if (!process || --process->thread_count)
+		return;
+	map_remove(&threads->processes, map_find(&threads->processes, (uint32_t)process->pid));
+	drop_maps(process);
+	free(process);
+}
+
+static void forget(struct threads *threads, struct map_entry *entry)
+{
+	struct thread *thread = entry->pointer;
+
+	map_remove(&threads->by_tid, entry);
+	if (!thread)
+		return;
+	threads->recent[(uint32_t)thread->tid % RECENT_THREADS] = NULL;
+	leave_process(threads, thread);
+	map_release(&thread->totals);
+	free(thread);
+}
+
+static uint64_t key_of(int32_t pid, int32_t tid)
+{
+	return tid == NO_ID ? 1ULL << 32 | (uint32_t)pid : (uint32_t)tid;
+}
+
+/* The one that exited @age exits ago, unless it has run again since. */
+static struct map_entry *exited(const struct threads *threads, uint64_t age)
+{
+	uint64_t number = threads->exit_count - age;
+	struct map_entry *entry =
+		map_find(&threads->by_tid, threads->recent_exits[number % RECENT_EXITS]);
+	const struct thread *thread = entry && threads->exit_count > age ? entry->pointer : NULL;
+
+	return thread && !thread->is_live && thread->exit_number == number ? entry : NULL;
+}
+
+/* Counts an exit, if there is such a thread, and lets go of what earlier ones left. */
+static void retire(struct threads *threads, uint64_t key)
+{
+	struct map_entry *entry = map_find(&threads->by_tid, key);
+	struct thread *thread = entry ? entry->pointer : NULL;
+
+	if (!thread)
+		return;
+	thread->exit_number = ++threads->exit_count;
+	if ((entry = exited(threads, EXITS_WITH_MAPS))) {
+		thread = entry->pointer;
+		if (thread->tid == thread->process->pid &&
+		    LIST_EMPTY(&thread->process->live_threads))
+			drop_maps(thread->process);
+	}
+	if ((entry = exited(threads, RECENT_EXITS))) {
+		thread = entry->pointer;
+		/* A main thread comes back if another calls exec. */
+		if (thread->tid != thread->process->pid ||
+		    LIST_EMPTY(&thread->process->live_threads))
+			forget(threads, entry);
+	}
+	threads->recent_exits[threads->exit_count % RECENT_EXITS] = key;
 }
 
 static struct perch_error *set_comm(struct threads *threads, struct thread *thread,
@@ -52,9 +113,13 @@ static struct perch_error *set_comm(struct threads *threads, struct thread *thre
 
 static struct perch_error *join_process(struct threads *threads, struct thread *thread, int32_t pid)
 {
-	set_live(thread, false);
-	TRY(get_process(threads, pid, &thread->process));
-	set_live(thread, true);
+	struct process *process;
+
+	TRY(get_process(threads, pid, &process));
+	process->thread_count++;
+	leave_process(threads, thread);
+	thread->process = process;
+	set_live(thread, thread->tid != NO_ID);
 	thread->task = NULL;
 	return NULL;
 }
@@ -62,21 +127,17 @@ static struct perch_error *join_process(struct threads *threads, struct thread *
 struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_t tid,
 				    struct thread **found)
 {
-	uint64_t key = tid == NO_ID ? 1ULL << 32 | (uint32_t)pid : (uint32_t)tid;
-	struct map_entry *entry = map_find(&threads->by_tid, key);
-
-	if (!entry)
-		entry = NEED(map_entry(&threads->by_tid, key));
+	struct map_entry *entry = NEED(map_entry(&threads->by_tid, key_of(pid, tid)));
 	struct thread *thread = entry->pointer;
 
 	if (!thread) {
-		thread = NEED(arena_new(&threads->arena, struct thread, 1));
-		thread->tid = tid;
+		AUTO(memory_release) struct thread *added = NEED(calloc(1, sizeof(*added)));
+
+		added->tid = tid;
 		if (tid == IDLE_TID)
-			TRY(set_comm(threads, thread, "swapper"));
-		TRY(join_process(threads, thread, pid));
-		set_live(thread, tid != NO_ID);
-		entry->pointer = thread;
+			TRY(set_comm(threads, added, "swapper"));
+		TRY(join_process(threads, added, pid));
+		entry->pointer = thread = TAKE(added);
 	} else if (thread->process->pid != pid && pid != NO_ID) {
 		TRY(join_process(threads, thread, pid));
 	}
@@ -86,7 +147,7 @@ struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_
 
 struct perch_error *threads_make_task(struct threads *threads, struct thread *thread)
 {
-	struct task *task = NEED(arena_new(&threads->arena, struct task, 1));
+	struct task *task = NEED(arena_new(&threads->tasks, struct task, 1));
 	char stand_in[16];
 
 	snprintf(stand_in, sizeof(stand_in), ":%d", thread->tid);
@@ -181,14 +242,15 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 	TRY(threads_get(threads, record->task.pid, record->task.tid, &thread));
 	set_live(thread, false);
 	map_release(&thread->totals);
-	if (!LIST_EMPTY(&thread->process->live_threads))
-		return NULL;
 
-	struct process **oldest = &threads->recent_exits[threads->exit_count++ % RECENT_EXITS];
+	int32_t pid = thread->process->pid, tid = thread->tid;
+	bool ends_process = LIST_EMPTY(&thread->process->live_threads);
 
-	if (*oldest && *oldest != thread->process && LIST_EMPTY(&(*oldest)->live_threads))
-		drop_maps(*oldest);
-	*oldest = thread->process;
+	retire(threads, key_of(pid, tid));
+	if (ends_process && tid != pid)
+		retire(threads, key_of(pid, pid));
+	if (ends_process && pid != NO_ID)
+		retire(threads, key_of(pid, NO_ID));
 	return NULL;
 }
 
@@ -201,14 +263,10 @@ struct perch_error *threads_map(struct threads *threads, struct process *process
 
 void threads_release(struct threads *threads)
 {
-	vec_for_each(entry, &threads->by_tid.entries)
-		if (entry->pointer)
-			map_release(&((struct thread *)entry->pointer)->totals);
-	vec_for_each(entry, &threads->processes.entries)
-		if (entry->pointer)
-			drop_maps(entry->pointer);
+	while (threads->by_tid.entries.count)
+		forget(threads, &threads->by_tid.entries.items[threads->by_tid.entries.count - 1]);
 	map_release(&threads->by_tid);
 	map_release(&threads->processes);
 	string_pool_release(&threads->names);
-	arena_release(&threads->arena);
+	arena_release(&threads->tasks);
 }

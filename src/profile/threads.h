@@ -1,4 +1,4 @@
-/* profile/threads.h: the threads and processes that the records so far describe. */
+/* profile/threads.h: the threads and processes that are alive, or lately were. */
 #pragma once
 
 #include <sys/queue.h>
@@ -15,6 +15,7 @@ struct process {
 	struct maps *maps_before_exec;
 	uint64_t layout; /* the same number means the same maps */
 	LIST_HEAD(, thread) live_threads;
+	size_t thread_count; /* live or not */
 };
 
 struct thread {
@@ -23,14 +24,16 @@ struct thread {
 	const char *comm;	 /* NULL if unknown */
 	const struct task *task; /* made when it is first asked for */
 	bool is_live;
+	uint64_t exit_number; /* its place among the recent exits */
 	LIST_ENTRY(thread) siblings;
 	struct map totals; /* from a counter's id to its last value in this thread */
 	uint64_t last_reading_time;
 };
 
 enum {
-	/* The kernel is still sampled after a process's EXIT, so its maps are kept for a while. */
-	RECENT_EXITS = 256,
+	/* The kernel is still sampled after an EXIT. Maps and names last for this many more. */
+	EXITS_WITH_MAPS = 256,
+	RECENT_EXITS = 4096,
 	RECENT_THREADS = 64,
 };
 
@@ -38,12 +41,12 @@ enum {
 struct threads {
 	struct map by_tid, processes;
 	struct thread *recent[RECENT_THREADS]; /* by the low bits of the tid */
-	struct process *recent_exits[RECENT_EXITS];
-	size_t exit_count;
+	uint64_t recent_exits[RECENT_EXITS];   /* keys of by_tid */
+	uint64_t exit_count;
 	uint64_t last_layout;
 	uint32_t task_count;
 	struct string_pool names;
-	struct arena arena;
+	struct arena tasks;
 };
 
 void threads_release(struct threads *threads);
@@ -51,7 +54,7 @@ void threads_release(struct threads *threads);
 MUST_USE struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_t tid,
 					     struct thread **thread);
 
-/* Finds the thread, or adds a nameless one. */
+/* Finds the thread, or adds a nameless one. It lasts until the next threads_exit(). */
 MUST_USE static inline struct perch_error *threads_get(struct threads *threads, int32_t pid,
 						       int32_t tid, struct thread **thread)
 {

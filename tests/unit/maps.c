@@ -1,5 +1,6 @@
-/* An address space, against a plain array with one entry for each address. */
+/* An address space and a hash map, each against a plain array. */
 #include "profile/maps.h"
+#include "base/hash.h"
 #include "unit.h"
 
 enum {
@@ -62,11 +63,31 @@ TEST(a_mapping_may_reach_the_last_address)
 	assert_ptr_equal(maps_find(maps, UINT64_MAX)->object, &inner);
 }
 
+TEST(a_map_agrees_with_an_array_as_keys_come_and_go)
+{
+	AUTO(map_release) struct map map = {};
+	uint64_t values[ADDRESSES] = {}, seed = 2;
+
+	for (uint64_t step = 1; step < 5000; step++) {
+		uint64_t key = random_next(&seed) % ADDRESSES;
+		struct map_entry *entry = map_entry(&map, key);
+
+		entry->number = values[key] = random_next(&seed) % 3 ? step : 0;
+		if (!values[key])
+			map_remove(&map, entry);
+		for (key = 0; key < ADDRESSES; key++) {
+			entry = map_find(&map, key);
+			assert_int_equal(entry ? entry->number : -1ULL, values[key] ?: -1ULL);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(later_mappings_replace_earlier_ones_and_leave_forks_alone),
 		cmocka_unit_test(a_mapping_may_reach_the_last_address),
+		cmocka_unit_test(a_map_agrees_with_an_array_as_keys_come_and_go),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
