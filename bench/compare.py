@@ -57,9 +57,7 @@ def run(command: list[str], counts_lines: bool = False) -> Run:
 
 
 def prepare(arguments: list[str]) -> None:
-    if not Path("workload").exists():
-        Path("workload.c").write_text(workload.source())
-        run("gcc -O2 -g -fno-omit-frame-pointer -pthread workload.c -o workload".split())
+    workload.build()
     for name in set(arguments) & set(RECORDINGS):
         if not Path(name).exists():
             run([*"perf record -e cpu-clock -o unfinished.data".split(), *RECORDINGS[name]])

@@ -1,5 +1,7 @@
-"""Writes a C program with many functions and deep, varied stacks, for the benchmark to record."""
+"""Builds a C program with many functions and deep, varied stacks, for the benchmark to record."""
 import random
+import subprocess
+from pathlib import Path
 
 LAYERS = 14
 FUNCTIONS_PER_LAYER = 150
@@ -46,3 +48,12 @@ def source() -> str:
               for layer in reversed(range(LAYERS)) for number in range(FUNCTIONS_PER_LAYER)]
     lines.append("static uint64_t (*const roots[])(uint64_t) = { " + ", ".join(f"f0_{n}" for n in range(16)) + " };")
     return "\n".join(lines) + MAIN
+
+
+def build() -> Path:
+    """In the current folder, unless it is there."""
+    binary = Path("workload")
+    if not binary.exists():
+        Path("workload.c").write_text(source())
+        subprocess.run("gcc -O2 -g -fno-omit-frame-pointer -pthread workload.c -o workload".split(), check=True)
+    return binary
