@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/message.h"
+
 const struct perch_error error_out_of_memory = { ENOMEM, "out of memory" };
 
 PRINTF(4, 0)
@@ -21,6 +23,7 @@ static struct perch_error *compose(int os_code, const char *cause, const char *r
 	free(action);
 	if (length < 0)
 		return error_no_memory();
+	message_mask(message);
 	*error = (struct perch_error){ os_code, message };
 	return TAKE(error);
 }
@@ -71,4 +74,12 @@ void error_free(struct perch_error *error)
 		return;
 	free((char *)error->message);
 	free(error);
+}
+
+struct perch_error *error_pass_over(struct perch_error *error)
+{
+	if (error && error->os_code == ENOMEM)
+		return error;
+	error_free(error);
+	return NULL;
 }

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/message.h"
+
 void note(const struct notes *notes, enum note_level level, const char *format, ...)
 {
 	char text[4096]; /* on the stack, so that a warning gets out even with no memory left */
@@ -13,5 +15,6 @@ void note(const struct notes *notes, enum note_level level, const char *format, 
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
+	message_mask(text);
 	notes->show(notes->context, level, text);
 }

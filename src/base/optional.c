@@ -1,5 +1,8 @@
 #include "base/optional.h"
 
+#include <errno.h>
+#include <string.h>
+
 static const struct {
 	const char *file, *package;
 } libraries[] = {
@@ -23,6 +26,11 @@ void *optional_open(enum optional_library library)
 
 struct perch_error *optional_missing(enum optional_library library, const char *purpose)
 {
-	return error_new(NULL, "%s needs %s, which " WHY_MISSING " %s", purpose,
-			 libraries[library].file, libraries[library].package);
+	const char *file = libraries[library].file, *cause = dlerror();
+
+	if (cause && !strstr(cause, strerror(ENOENT)))
+		return error_new(NULL, "%s needs %s, which cannot be loaded: %s", purpose, file,
+				 cause);
+	return error_with_code(ENOENT, error_new(NULL, "%s needs %s, which " WHY_MISSING " %s",
+						 purpose, file, libraries[library].package));
 }

@@ -7,22 +7,11 @@
 #include "cli/progress.h"
 #include "cli/registry.h"
 
-/* Messages quote names from recordings, which must not reach a terminal as control codes. */
+/* It allocates nothing, so it works with no memory left. */
 static void print_message(const char *prefix, const char *text)
 {
-	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
-	AUTO(memory_release) char *lines = strdup(text);
-	char *rest = lines;
-
 	progress_clear();
-	output_text(&out, prefix);
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		output_name(&out, line, 0);
-		output_char(&out, '\n');
-	}
-	AUTO(error_release) struct perch_error *failure = output_flush(&out);
-	if (!lines || (failure && failure->os_code == ENOMEM))
-		fputs("perch: out of memory\n", stderr);
+	fprintf(stderr, "%s%s\n", prefix, text);
 }
 
 static void show_note(void *context UNUSED, enum note_level level, const char *text)
