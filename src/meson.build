@@ -277,6 +277,7 @@ library_sources = files(
   'view/record_text.c',
   'view/report.c',
   'view/report_text.c',
+  'view/rescue.c',
   'view/row_metrics.c',
   'view/sample_text.c',
   'view/script.c',

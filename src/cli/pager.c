@@ -10,11 +10,17 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "view/rescue.h"
 
 static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 {
-	/* If the pager cannot be run, the shell says so and the text is shown without it. */
-	char script[] = "trap : INT; eval \"$1\"; case $? in 126 | 127) exec cat ;; esac";
+	/*
+	 * The shell outlasts the pager, whatever signal the job gets. If the pager cannot be run,
+	 * it says so and the text is shown without it.
+	 */
+	char script[] = "trap : HUP INT QUIT TERM; eval \"$1\"; status=$?; case $status in "
+			"0 | 130) ;; 126 | 127) exec cat ;; "
+			"*) echo \"$0 ended with status $status\" >&2 ;; esac";
 	char *argv[] = { "sh", "-c", script, "perch: pager", (char *)command, NULL };
 	posix_spawn_file_actions_t actions;
 
@@ -29,14 +35,24 @@ static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 		       : NULL;
 }
 
-/* Ctrl-C belongs to the pager. Ending before it would leave two programs on the terminal. */
-static void end_with_pager(int signal_number)
+/* A signal handler has no other way to it. */
+static struct pager *running;
+
+/* Ending before the pager would leave two programs on the terminal. */
+static void end_with_pager(void)
 {
+	const struct pager *pager = running;
+	char text[4096];
+
 	close(STDOUT_FILENO);
-	while (wait(NULL) > 0) /* handlers that signal() sets let it restart */
+	while (waitpid(pager->pid, NULL, 0) < 0 && errno == EINTR)
 		;
-	signal(signal_number, SIG_DFL);
-	raise(signal_number);
+	if (!pager->holds_messages)
+		return;
+	for (ssize_t at = 0, size; (size = pread(STDERR_FILENO, text, sizeof(text), at)) > 0;
+	     at += size)
+		fd_write_all(pager->terminal, text, size);
+	dup2(pager->terminal, STDERR_FILENO);
 }
 
 struct perch_error *pager_start(struct pager *pager)
@@ -53,10 +69,11 @@ struct perch_error *pager_start(struct pager *pager)
 	AUTO(fd_release) int from = ends[0];
 	AUTO(fd_release) int to = ends[1];
 
+	progress_clear();
 	TRY(spawn(command, from, &pager->pid));
 	dup2(to, STDOUT_FILENO);
-	signal(SIGINT, end_with_pager);
-	progress_clear();
+	running = pager;
+	rescue_set(end_with_pager);
 
 	AUTO(fd_release)
 	int held = isatty(STDERR_FILENO) ? memfd_create("messages", MFD_CLOEXEC) : -1;
@@ -66,21 +83,18 @@ struct perch_error *pager_start(struct pager *pager)
 	return NULL;
 }
 
+bool pager_was_left(const struct pager *pager, const struct perch_error *error)
+{
+	return pager->pid && error->os_code == EPIPE;
+}
+
 void pager_finish(struct pager *pager)
 {
-	char text[4096];
-
 	if (!pager->pid)
 		return;
-	signal(SIGINT, SIG_IGN);
-	close(STDOUT_FILENO);
-	while (waitpid(pager->pid, NULL, 0) < 0 && errno == EINTR)
-		;
-	if (!pager->holds_messages)
-		return;
-	lseek(STDERR_FILENO, 0, SEEK_SET);
-	for (ssize_t size; (size = read(STDERR_FILENO, text, sizeof(text))) > 0;)
-		fd_write_all(pager->terminal, text, size);
-	dup2(pager->terminal, STDERR_FILENO);
-	fd_release(&pager->terminal);
+	signal(SIGINT, SIG_IGN); /* Ctrl-C belongs to the pager */
+	end_with_pager();
+	rescue_set(NULL);
+	if (pager->holds_messages)
+		fd_release(&pager->terminal);
 }

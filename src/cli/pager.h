@@ -14,5 +14,7 @@ struct pager {
 
 /* Does nothing if the user asks for no pager. */
 MUST_USE struct perch_error *pager_start(struct pager *pager);
+/* Whether @error only means that the user left it before the end, having read some. */
+bool pager_was_left(const struct pager *pager, const struct perch_error *error);
 /* Closes standard output, and waits until the user has read it. */
 void pager_finish(struct pager *pager);

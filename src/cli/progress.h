@@ -12,5 +12,5 @@ struct progress {
 struct progress progress_start(const char *label);
 /* @share is from 0 to 1, or negative if unknown. Reads the clock, so not for every record. */
 void progress_update(struct progress *progress, double share);
-/* Wipes any bar off the screen. From any thread. */
+/* Wipes any bar off the screen. From any thread or signal handler. */
 void progress_clear(void);

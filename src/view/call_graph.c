@@ -70,54 +70,70 @@ static void start_branch(struct graph_printer *printer, bool is_last, uint64_t p
 	output_text(printer->out, "--");
 }
 
-static struct perch_error *print_branches(struct graph_printer *printer, uint32_t parent,
-					  uint64_t whole);
+/* In a fractal, shares are of @whole, and a last branch stands for what is left of it. */
+struct graph_fork {
+	uint32_t node, printed;
+	uint64_t whole, period_left, samples_left;
+	size_t margin;
+};
 
-/* Prints the steps that follow @number without a fork, then the branches of the last. */
-static struct perch_error *print_below(struct graph_printer *printer, uint32_t number)
+static struct perch_error *enter_fork(struct graph_printer *printer, uint32_t number, bool with_own)
 {
+	const struct call_node *node = node_at(printer, number);
+	uint64_t whole = node->period - (with_own ? 0 : node->own_period);
+	uint64_t samples = node->samples - (whole < node->period ? node->own_samples : 0);
+
+	return vec_push(&printer->forks, (struct graph_fork){ number, 0, whole, whole, samples,
+							      printer->margin.size });
+}
+
+/* Prints the fork's next branch and the steps that follow it, down to the next fork. */
+static struct perch_error *print_branch(struct graph_printer *printer, struct graph_fork *fork)
+{
+	const struct call_node *node = node_at(printer, fork->node);
+	uint32_t number = node->first_child + fork->printed++;
+	const struct call_node *child = node_at(printer, number);
+	bool is_fractal = printer->options->style == GRAPH_FRACTAL;
+
+	fork->period_left -= child->period;
+	fork->samples_left -= child->samples;
+	bool is_last = fork->printed == node->child_count && !(is_fractal && fork->period_left);
+
+	print_margin(printer, continued);
+	output_char(printer->out, '\n');
+	start_branch(printer, is_last, child->period, child->samples,
+		     is_fractal ? fork->whole : printer->total);
+	print_step(printer, number);
+	output_text(&printer->margin, is_last ? finished : continued);
 	for (uint32_t next;; number = next) {
 		TRY(find_successor(printer, number, &next));
 		if (!next)
-			break;
+			return enter_fork(printer, number, false);
 		print_margin(printer, "");
 		print_step(printer, next);
 	}
-	const struct call_node *last = node_at(printer, number);
-
-	return print_branches(printer, number, last->period - last->own_period);
 }
 
-/* In a fractal, shares are of @whole, and a last branch stands for what is left of it. */
-static struct perch_error *print_branches(struct graph_printer *printer, uint32_t parent,
-					  uint64_t whole)
+static struct perch_error *print_branches(struct graph_printer *printer, uint32_t first_fork)
 {
-	const struct call_node node = *node_at(printer, parent);
-	bool is_fractal = printer->options->style == GRAPH_FRACTAL;
-	uint64_t period_left = whole, samples_left = node.samples;
-	size_t margin = printer->margin.size;
+	printer->forks.count = 0;
+	TRY(enter_fork(printer, first_fork, true));
+	while (printer->forks.count && !printer->out->os_code) {
+		struct graph_fork *fork = &printer->forks.items[printer->forks.count - 1];
 
-	if (whole < node.period)
-		samples_left -= node.own_samples;
-	for (uint32_t i = 0; i < node.child_count && !is_limit(printer, i); i++) {
-		const struct call_node *child = node_at(printer, node.first_child + i);
-
-		period_left -= child->period;
-		samples_left -= child->samples;
-		bool is_last = i + 1 == node.child_count && !(is_fractal && period_left);
-
-		print_margin(printer, continued);
-		output_char(printer->out, '\n');
-		start_branch(printer, is_last, child->period, child->samples,
-			     is_fractal ? whole : printer->total);
-		print_step(printer, node.first_child + i);
-		output_text(&printer->margin, is_last ? finished : continued);
-		TRY(print_below(printer, node.first_child + i));
-		printer->margin.size = margin;
-	}
-	if (is_fractal && period_left && period_left != whole) {
-		start_branch(printer, true, period_left, samples_left, whole);
-		output_text(printer->out, "[...]\n");
+		printer->margin.size = fork->margin;
+		if (fork->printed < node_at(printer, fork->node)->child_count &&
+		    !is_limit(printer, fork->printed)) {
+			TRY(print_branch(printer, fork));
+			continue;
+		}
+		if (printer->options->style == GRAPH_FRACTAL && fork->period_left &&
+		    fork->period_left != fork->whole) {
+			start_branch(printer, true, fork->period_left, fork->samples_left,
+				     fork->whole);
+			output_text(printer->out, "[...]\n");
+		}
+		printer->forks.count--;
 	}
 	return NULL;
 }
@@ -155,7 +171,7 @@ static struct perch_error *print_tree(struct graph_printer *printer, const struc
 	printer->margin.size = 0;
 	output_repeat(&printer->margin, ' ', TREE_INDENT);
 	TRY(print_trunk(printer, row, &fork, &printed));
-	TRY(print_branches(printer, fork, node_at(printer, fork)->period));
+	TRY(print_branches(printer, fork));
 	if (printed || node_at(printer, fork)->child_count)
 		output_char(printer->out, '\n');
 	return output_flush(&printer->margin);
@@ -246,6 +262,7 @@ void graph_printer_release(struct graph_printer *printer)
 {
 	call_tree_release(&printer->tree);
 	output_release(&printer->margin);
+	vec_release(&printer->forks);
 	vec_release(&printer->ends);
 	vec_release(&printer->chain);
 }

@@ -50,6 +50,7 @@ struct graph_printer {
 	struct call_threshold threshold;
 	struct output *out;
 	struct output margin;
+	VEC(struct graph_fork) forks; /* from the trunk to the branch being printed */
 	VEC(uint32_t) ends, chain;
 };
 

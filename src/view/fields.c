@@ -28,7 +28,8 @@ static void print_csv(const struct fields *line, const char *text)
 	output_name(&masked, text, 0);
 	line->out->os_code = line->out->os_code ?: masked.os_code;
 	bool is_quoted =
-		masked.size && memmem(masked.data, masked.size, line->separator, separator_size);
+		masked.size && (*masked.data == '"' ||
+				memmem(masked.data, masked.size, line->separator, separator_size));
 
 	output_repeat(line->out, '"', is_quoted);
 	for (size_t i = 0; i < masked.size; i++)

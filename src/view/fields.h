@@ -9,7 +9,7 @@ struct fields {
 	size_t count;
 };
 
-/* In CSV, a field is quoted only if it holds the separator. */
+/* In CSV, a field is quoted only if it holds the separator, or starts with a quote. */
 void field_text(struct fields *line, const char *key, const char *text);
 /* Not quoted in JSON. */
 PRINTF(3, 4) void field_bare(struct fields *line, const char *key, const char *format, ...);

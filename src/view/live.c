@@ -8,13 +8,14 @@
 enum {
 	ROUND_MS = 80,
 	LONGEST_REST_MS = 250,
-	/* An era ends once it has met this many threads that are gone, or this many frames. */
-	ERA_EXITS = 20000,
+	/* An era ends once it has met this many of any one. */
+	ERA_TASKS = 100000,
+	ERA_OBJECTS = 20000,
 	ERA_FRAMES = 500000
 };
 
 /*
- * A profile keeps every thread, object and frame that it has met. So that memory stays steady, one
+ * A profile keeps every task, object and frame that it has met. So that memory stays steady, one
  * that has grown large gives way to a new one, which starts from /proc again.
  */
 struct era {
@@ -23,7 +24,6 @@ struct era {
 	struct sink sink;
 	struct report report;
 	struct ledger gathered; /* the report's ledger is a copy, which holds still */
-	uint64_t exits;
 };
 
 static void era_free(struct era *era)
@@ -57,7 +57,6 @@ static struct perch_error *take_record(void *context, const struct item *item)
 	struct era *era = context;
 
 	pthread_mutex_lock(&era->live->lock);
-	era->exits += item->record.type == PERF_RECORD_EXIT;
 	struct perch_error *error =
 		watch_feed(&era->watch, item, &(struct profile_sink){ take_sample, NULL, era });
 
@@ -193,8 +192,9 @@ void live_resume(struct live *live)
 static struct perch_error *tend_session(struct live *live, struct era *era)
 {
 	set_locked(live, true);
-	bool is_old =
-		era->exits >= ERA_EXITS || profile_frame_count(era->watch.profile) >= ERA_FRAMES;
+	bool is_old = profile_task_count(era->watch.profile) >= ERA_TASKS ||
+		      era->watch.objects_met >= ERA_OBJECTS ||
+		      profile_frame_count(era->watch.profile) >= ERA_FRAMES;
 
 	set_locked(live, false);
 	if (live->has_ended)

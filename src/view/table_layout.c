@@ -130,6 +130,23 @@ void table_layout_release(struct table_layout *layout)
 	vec_release(&layout->totals);
 }
 
+bool table_row_is_large(const struct table_layout *layout, const struct row *row)
+{
+	size_t event = layout->report->options.sort_event;
+
+	event = event < layout->totals.count ? event : 0;
+	return percent_of(row->totals[event].of[MEASURE_CHILDREN],
+			  layout->totals.items[event].period) >= layout->style->percent_limit;
+}
+
+static void hide_separator(char *text, size_t length, const char *separator)
+{
+	size_t size = text_utf8_length(separator, strlen(separator)) ?: 1;
+
+	for (char *at = text; (at = memmem(at, text + length - at, separator, size));)
+		memset(at, '.', size);
+}
+
 /* Cut to at most @width bytes, between characters. Gives the length. */
 static size_t print_cut(struct output *out, const char *text, size_t length, size_t width,
 			const char *separator)
@@ -142,9 +159,8 @@ static size_t print_cut(struct output *out, const char *text, size_t length, siz
 	if (!room)
 		return 0;
 	text_mask_controls(memcpy(room, text, length), length);
-	for (size_t i = 0; separator && i < length; i++)
-		if (room[i] == *separator)
-			room[i] = '.';
+	if (separator)
+		hide_separator(room, length, separator);
 	out->size += length;
 	return length;
 }
@@ -197,7 +213,7 @@ void table_print_headings(struct output *out, const struct table_layout *layout)
 		if (column != layout->columns.items)
 			output_text(out, is_level && column->position ? " / " : between(layout));
 		if (is_level)
-			output_text(out, heading + strspn(heading, " "));
+			output_name(out, heading + strspn(heading, " "), 0);
 		else if (!column->key || column->key->aligns_right)
 			output_name(out, heading, column->width);
 		else

@@ -38,6 +38,9 @@ MUST_USE struct perch_error *table_layout_init(struct table_layout *layout,
 					       const struct rows *rows);
 void table_layout_release(struct table_layout *layout);
 
+/* Whether it reaches the style's percent_limit. */
+bool table_row_is_large(const struct table_layout *layout, const struct row *row);
+
 void table_print_headings(struct output *out, const struct table_layout *layout);
 /* From any thread. */
 void table_print_line(struct output *out, const struct table_layout *layout,

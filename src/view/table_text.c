@@ -3,14 +3,14 @@
 #include "base/text.h"
 #include "base/work.h"
 #include "profile/hierarchy.h"
-#include "view/percent.h"
 
-/* Lines are drawn in batches, a round of them at once, and each round is written before the next.
- */
+/* Lines are drawn in batches, a round at once, and each round is written before the next. */
 enum {
 	BATCHES_PER_ROUND = 16,
 	BATCH_COST = 1 << 14, /* in paths */
-	LINE_COST = 4
+	LINE_COST = 4,
+	ROUND_SIZE = 8 << 20, /* a guess at the bytes that wait in memory */
+	STEP_SIZE = 32
 };
 
 struct batch {
@@ -36,15 +36,6 @@ static void body_release(struct body *body)
 	hierarchy_release(&body->hierarchy);
 }
 
-static bool is_over_limit(const struct table_layout *layout, const struct row *row)
-{
-	size_t event = layout->report->options.sort_event;
-
-	event = event < layout->totals.count ? event : 0;
-	return percent_of(row->totals[event].of[MEASURE_CHILDREN],
-			  layout->totals.items[event].period) >= layout->style->percent_limit;
-}
-
 static struct perch_error *add_level(struct body *body, size_t level, struct row_range range)
 {
 	const struct hierarchy_level *here = &body->hierarchy.levels.items[level];
@@ -52,7 +43,7 @@ static struct perch_error *add_level(struct body *body, size_t level, struct row
 	for (size_t i = range.first; i < range.first + range.count; i++) {
 		const struct row *row = &here->rows->all.items[here->order[i]];
 
-		if (!is_over_limit(body->layout, row))
+		if (!table_row_is_large(body->layout, row))
 			continue;
 		TRY(vec_push(&body->lines, (struct table_line){ here->rows, row }));
 		if (here->children)
@@ -73,8 +64,18 @@ static struct perch_error *list_lines(struct body *body, const struct rows *rows
 			(struct row_range){ 0, body->hierarchy.levels.items->rows->all.count });
 	}
 	vec_for_each(row, &rows->all)
-		if (is_over_limit(body->layout, row))
+		if (table_row_is_large(body->layout, row))
 			TRY(vec_push(&body->lines, (struct table_line){ rows, row }));
+	return NULL;
+}
+
+static struct perch_error *draw_lines(struct output *out, const struct table_layout *layout,
+				      struct batch *batch)
+{
+	for (const struct table_line *line = batch->first; line < batch->end; line++) {
+		table_print_line(out, layout, line);
+		TRY(graph_print(&batch->printer, out, line->rows, line->row));
+	}
 	return NULL;
 }
 
@@ -84,11 +85,43 @@ static struct perch_error *draw_batch(void *context, size_t i)
 	struct batch *batch = &body->batches[i];
 
 	batch->text.size = 0;
-	for (const struct table_line *line = batch->first; line < batch->end; line++) {
-		table_print_line(&batch->text, body->layout, line);
-		TRY(graph_print(&batch->printer, &batch->text, line->rows, line->row));
-	}
+	TRY(draw_lines(&batch->text, body->layout, batch));
 	return output_flush(&batch->text);
+}
+
+/* A graph has a line for each step of its longest path, and each fork widens its margin. */
+static uint64_t guess_size(const struct table_layout *layout, const struct row *row)
+{
+	uint64_t depth = row->paths ? row->depth : 0;
+	uint64_t size = depth * (1 + MIN(depth, row->path_count)) * STEP_SIZE;
+
+	vec_for_each(column, &layout->columns)
+		size += column->width;
+	return size;
+}
+
+/* Shares out the lines from *@next on, and gives the number of batches. A huge line is alone. */
+static size_t plan_round(struct body *body, size_t *next)
+{
+	uint64_t size = 0, cost = BATCH_COST;
+	size_t count = 0;
+
+	for (; *next < body->lines.count; ++*next) {
+		const struct table_line *line = &body->lines.items[*next];
+
+		size += guess_size(body->layout, line->row);
+		if ((count && size > ROUND_SIZE) ||
+		    (count == BATCHES_PER_ROUND && cost >= BATCH_COST))
+			break;
+		if (cost >= BATCH_COST) {
+			body->batches[count++].first = line;
+			cost = 0;
+		}
+		body->batches[count - 1].end = line + 1;
+		cost += LINE_COST +
+			(line->row->paths ? line->row->path_count + line->row->depth : 0);
+	}
+	return count;
 }
 
 static void start_batches(struct body *body, const struct key_list *keys)
@@ -116,17 +149,11 @@ struct perch_error *table_print_body(struct output *out, const struct table_layo
 	TRY(list_lines(&body, rows));
 	start_batches(&body, &rows->options.keys);
 	for (size_t next = 0; next < body.lines.count && !out->os_code;) {
-		size_t count = 0;
+		size_t count = plan_round(&body, &next);
 
-		for (; count < BATCHES_PER_ROUND && next < body.lines.count; count++) {
-			body.batches[count].first = &body.lines.items[next];
-			for (size_t cost = 0; cost < BATCH_COST && next < body.lines.count;
-			     next++) {
-				const struct row *row = body.lines.items[next].row;
-
-				cost += LINE_COST + (row->paths ? row->path_count : 0);
-			}
-			body.batches[count].end = body.lines.items + next;
+		if (count == 1) {
+			TRY(draw_lines(out, layout, body.batches));
+			continue;
 		}
 		TRY(work_for_each(count, draw_batch, &body));
 		for (size_t i = 0; i < count; i++)

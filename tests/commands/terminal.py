@@ -87,8 +87,8 @@ class Subject:
         self("t 1")
 
     def __call__(self, *orders):
-        for order in orders:
-            self.process.stdin.write((order if isinstance(order, bytes) else order.encode()) + b"\n")
+        self.process.stdin.write(b"".join(os.fsencode(order) + b"\n" for order in orders))
+        for _ in orders:
             assert self.process.stdout.readline() == b"\n"
 
     def end(self):

@@ -135,11 +135,24 @@ static void warn_of_unmatched_function(const struct report *report, const struct
 	note(notes, NOTE_WARNING, "no sampled function has '%s' in its name", part);
 }
 
+static struct perch_error *print_report(struct run *run, struct output *out)
+{
+	struct args *args = &run->args;
+
+	args->report.style.has_header = args->header;
+	if (args->header)
+		TRY(print_header(run, out));
+	TRY(report_print(out, &run->report, &args->report.style));
+	if (run->thread_counts.threads.entries.count)
+		thread_counts_print(out, &run->thread_counts, run->input.recording,
+				    args->counts_as_list);
+	return output_flush(out);
+}
+
 static struct perch_error *show_report(struct run *run, struct invocation *invocation)
 {
 	struct args *args = &run->args;
 	struct profile_sink with_counts = { take_sample, take_record, run };
-	struct output *out = &invocation->out;
 	AUTO(screen_release) struct screen *screen = NULL;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
@@ -153,20 +166,16 @@ static struct perch_error *show_report(struct run *run, struct invocation *invoc
 	if (screen)
 		return browse(run, screen);
 	TRY(command_page(invocation));
-	args->report.style.has_header = args->header;
-	if (args->header)
-		TRY(print_header(run, out));
-	TRY(report_print(out, &run->report, &args->report.style));
-	if (run->thread_counts.threads.entries.count)
-		thread_counts_print(out, &run->thread_counts, run->input.recording,
-				    args->counts_as_list);
-	TRY(output_flush(out));
+	struct perch_error *error = print_report(run, &invocation->out);
+
+	if (error && !pager_was_left(&invocation->pager, error))
+		return error;
 	if (run->report.ledger.has_refused && !run->report.ledger.cells.count)
 		filter_warn_none_passed(&invocation->notes);
 	if (args->thread_counts)
 		thread_counts_warn(&run->thread_counts, run->input.recording, &invocation->notes);
 	profile_warn(run->input.profile);
-	return NULL;
+	return error;
 }
 
 static struct perch_error *print_health(struct run *run, struct output *out)

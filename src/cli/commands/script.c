@@ -176,11 +176,11 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	TRY(input_start_profile(input, &args->naming, profile_needs(args, &filter)));
 	TRY(script_new(&view, input->recording, input->profile, &invocation->out, &script));
 	struct profile_sink sink = script_sink(script);
+	struct perch_error *error = input_read(input, &sink) ?: script_finish(script);
 
-	TRY(input_read(input, &sink));
-	TRY(script_finish(script));
-	profile_warn(input->profile);
-	return NULL;
+	if (!error || pager_was_left(&invocation->pager, error))
+		profile_warn(input->profile);
+	return error;
 }
 
 /* Not by the feature STAT, which a stream of `stat record` lacks. */

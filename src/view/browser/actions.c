@@ -50,7 +50,13 @@ static struct perch_error *close_all(struct outline *outline)
 
 ACTION(fold_all)
 {
-	return browser_update(context, key == 'E' ? open_all : close_all);
+	struct browser *browser = context;
+
+	TRY(browser_update(browser, key == 'E' ? open_all : close_all));
+	if (browser->outline.left_some_closed)
+		browser_say(browser, "Rows past the limit of %d lines stay closed; e opens one",
+			    MOST_OPENED_LINES);
+	return NULL;
 }
 
 ACTION(annotate)

@@ -3,6 +3,14 @@
 #include "base/text.h"
 #include "view/percent.h"
 
+/* A node whose children are being listed. */
+struct open_fork {
+	uint32_t node, listed;
+	bool is_deep;
+	struct outline_line line;
+	uint64_t period_left, samples_left;
+};
+
 /* One of a row's two trees, being listed. */
 struct walk {
 	struct outline *outline;
@@ -12,14 +20,14 @@ struct walk {
 	uint64_t total;
 	struct call_threshold threshold;
 	bool downwards, skips_own;
-	bool starts_at_row;   /* otherwise the tree has whole stacks */
-	VEC(uint8_t) matches; /* by site: whether it is the row's, plus one */
+	bool starts_at_row; /* otherwise the tree has whole stacks */
 	VEC(struct row_path) paths;
+	VEC(struct open_fork) forks; /* from the heading to the line being listed */
 };
 
 static void walk_release(struct walk *walk)
 {
-	vec_release(&walk->matches);
+	vec_release(&walk->forks);
 	vec_release(&walk->paths);
 }
 
@@ -69,14 +77,14 @@ static struct perch_error *find_row_on_path(struct walk *walk, const struct site
 {
 	for (*at = 0; *at < path->depth; ++*at) {
 		site_id id = path->sites[walk->downwards ? path->depth - 1 - *at : *at];
-		uint8_t *match = &walk->matches.items[id];
+		uint64_t *mark = &walk->outline->site_marks.items[id];
 		bool has;
 
-		if (unlikely(!*match)) {
+		if (unlikely(*mark / 2 != walk->outline->walks)) {
 			TRY(row_has_site(walk->row, &walk->row.rows->sites->all.items[id], &has));
-			*match = 1 + has;
+			*mark = walk->outline->walks * 2 + has;
 		}
-		if (*match - 1)
+		if (*mark % 2)
 			break;
 	}
 	return NULL;
@@ -152,8 +160,15 @@ static void set_figure(const struct walk *walk, struct outline_line *line,
 										 : walk->total);
 }
 
-static struct perch_error *list_children(struct walk *walk, uint32_t number,
-					 const struct outline_line *above, bool is_deep);
+static struct perch_error *enter_fork(struct walk *walk, uint32_t number,
+				      const struct outline_line *line, bool is_deep)
+{
+	const struct call_node *node = node_at(walk, number);
+
+	return vec_push(&walk->forks, (struct open_fork){ number, 0, is_deep, *line,
+							  node->period - node->own_period,
+							  node->samples - node->own_samples });
+}
 
 /* A run of calls with no fork stays at one depth, so that deep stacks fit on the screen. */
 static struct perch_error *list_run(struct walk *walk, uint32_t number, struct outline_line line,
@@ -164,7 +179,7 @@ static struct perch_error *list_run(struct walk *walk, uint32_t number, struct o
 
 		if (node->child_count != 1 ||
 		    node_at(walk, node->first_child)->path_count != node->path_count)
-			return list_children(walk, number, &line, is_deep);
+			return enter_fork(walk, number, &line, is_deep);
 		number = node->first_child;
 		line = line_under(&line, LINE_CALL, node_at(walk, number)->step->text);
 		line.step = node_at(walk, number)->step;
@@ -175,39 +190,48 @@ static struct perch_error *list_run(struct walk *walk, uint32_t number, struct o
 	}
 }
 
-static struct perch_error *list_child(struct walk *walk, uint32_t number,
-				      const struct outline_line *above, bool is_deep)
+static struct perch_error *list_next_child(struct walk *walk, struct open_fork *fork)
 {
+	uint32_t number = node_at(walk, fork->node)->first_child + fork->listed++;
+
 	TRY(call_tree_open(&walk->outline->tree, number, &walk->threshold));
 	const struct call_node *node = node_at(walk, number);
-	struct outline_line line = line_under(above, LINE_CALL, node->step->text);
+	struct outline_line line = line_under(&fork->line, LINE_CALL, node->step->text);
 	bool is_large = node->period >= graph_threshold(walk->options, walk->total).period;
 	enum fold fold = FOLD_CLOSED;
 
+	fork->period_left -= node->period;
+	fork->samples_left -= node->samples;
 	line.step = node->step;
 	set_figure(walk, &line, node_at(walk, node->parent), node->period, node->samples);
 	if (node->own_samples < node->samples)
 		fold = branches_fold(walk->outline, &line,
-				     is_deep && is_large ? FOLD_DEEP : FOLD_CLOSED);
+				     fork->is_deep && is_large ? FOLD_DEEP : FOLD_CLOSED);
 	TRY(vec_push(walk->out, line));
 	return fold == FOLD_CLOSED ? NULL : list_run(walk, number, line, fold == FOLD_DEEP);
 }
 
-static struct perch_error *list_children(struct walk *walk, uint32_t number,
-					 const struct outline_line *above, bool is_deep)
+static struct perch_error *list_branches(struct walk *walk, const struct outline_line *heading,
+					 bool is_deep)
 {
-	const struct call_node node = *node_at(walk, number);
-	uint64_t period = node.period - node.own_period, samples = node.samples - node.own_samples;
-	uint64_t count = MIN(node.child_count, walk->options->print_limit ?: UINT64_MAX);
-	struct outline_line rest = line_under(above, LINE_REST, "(smaller branches)");
+	TRY(enter_fork(walk, 0, heading, is_deep));
+	while (walk->forks.count) {
+		struct open_fork *fork = &walk->forks.items[walk->forks.count - 1];
+		const struct call_node *node = node_at(walk, fork->node);
 
-	for (uint32_t i = node.first_child; i < node.first_child + count; i++) {
-		period -= node_at(walk, i)->period;
-		samples -= node_at(walk, i)->samples;
-		TRY(list_child(walk, i, above, is_deep));
+		if (fork->listed <
+		    MIN(node->child_count, walk->options->print_limit ?: UINT64_MAX)) {
+			TRY(list_next_child(walk, fork));
+			continue;
+		}
+		struct outline_line rest = line_under(&fork->line, LINE_REST, "(smaller branches)");
+
+		set_figure(walk, &rest, node, fork->period_left, fork->samples_left);
+		if (fork->samples_left)
+			TRY(vec_push(walk->out, rest));
+		walk->forks.count--;
 	}
-	set_figure(walk, &rest, &node, period, samples);
-	return samples ? vec_push(walk->out, rest) : NULL;
+	return NULL;
 }
 
 /* The first tree that has anything in it starts open. */
@@ -237,7 +261,7 @@ static struct perch_error *list_tree(struct walk *walk, const struct outline_lin
 	if (fold == FOLD_CLOSED)
 		return NULL;
 	TRY(start_tree(walk));
-	return list_children(walk, 0, &line, fold == FOLD_DEEP);
+	return list_branches(walk, &line, fold == FOLD_DEEP);
 }
 
 struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,
@@ -253,7 +277,8 @@ struct perch_error *branches_list(struct outline *outline, const struct outline_
 	/* Unless the user sets it, it goes by the row, so that a small one has branches too. */
 	walk.threshold =
 		graph_threshold(walk.options, walk.options->has_threshold ? walk.total : of_row);
-	TRY(vec_resize(&walk.matches, outline->report->sites.all.count));
+	TRY(vec_resize(&outline->site_marks, outline->report->sites.all.count));
+	outline->walks++;
 	TRY(list_tree(&walk, row, downwards, &otherwise));
 	return list_tree(&walk, row, !downwards, &otherwise);
 }

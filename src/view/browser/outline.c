@@ -2,7 +2,6 @@
 
 #include "view/browser/branches.h"
 #include "view/browser/pen.h"
-#include "view/percent.h"
 
 static void forget_rows(struct outline *outline)
 {
@@ -44,6 +43,7 @@ void outline_release(struct outline *outline)
 	vec_release(&outline->lines);
 	map_release(&outline->folds);
 	call_tree_release(&outline->tree);
+	vec_release(&outline->site_marks);
 	zoom_release(&outline->zoom);
 }
 
@@ -101,20 +101,11 @@ static bool row_matches(const struct outline *outline, uint32_t level, uint32_t 
 	return false;
 }
 
-static double share_of(const struct outline *outline, const struct row *row)
-{
-	size_t event = outline->sort_event;
-
-	event = event < outline->layout.totals.count ? event : 0;
-	return percent_of(row->totals[event].of[MEASURE_CHILDREN],
-			  outline->layout.totals.items[event].period);
-}
-
 static bool is_listed(const struct outline *outline, uint32_t level, uint32_t position)
 {
 	const struct row *row = row_at(outline, level, position).row;
 
-	return share_of(outline, row) >= outline->style.percent_limit &&
+	return table_row_is_large(&outline->layout, row) &&
 	       row->totals[0].of[MEASURE_SAMPLES] >= outline->least_samples &&
 	       (!*outline->search || row_matches(outline, level, position));
 }
@@ -129,15 +120,20 @@ static uint64_t id_of(struct table_line line)
 	return id;
 }
 
-static enum fold usual_fold(const struct outline *outline, const struct outline_line *line)
+static enum fold usual_fold(struct outline *outline, const struct outline_line *line, size_t listed)
 {
 	uint64_t period = outline_row(outline, line).row->totals[0].of[MEASURE_CHILDREN];
 	struct call_threshold large = graph_threshold(&outline->report->options.graph,
 						      outline->layout.totals.items[0].period);
 
-	if (!has_level_below(outline, line->level))
-		return line->is_in_deep_fold && period >= large.period ? FOLD_DEEP : FOLD_CLOSED;
-	return line->is_in_deep_fold ? FOLD_DEEP : *outline->search ? FOLD_OPEN : FOLD_CLOSED;
+	if (has_level_below(outline, line->level))
+		return line->is_in_deep_fold ? FOLD_DEEP
+		       : *outline->search    ? FOLD_OPEN
+					     : FOLD_CLOSED;
+	if (!line->is_in_deep_fold || period < large.period)
+		return FOLD_CLOSED;
+	outline->left_some_closed |= listed >= MOST_OPENED_LINES;
+	return listed < MOST_OPENED_LINES ? FOLD_DEEP : FOLD_CLOSED;
 }
 
 static struct perch_error *list_rows(struct outline *outline, uint32_t level,
@@ -153,7 +149,7 @@ static struct perch_error *list_row(struct outline *outline, uint32_t level, uin
 	enum fold fold = FOLD_CLOSED;
 
 	if (has_rows || (outline->report->with_trees && row.row->totals[0].of[MEASURE_CHILDREN]))
-		fold = branches_fold(outline, &line, usual_fold(outline, &line));
+		fold = branches_fold(outline, &line, usual_fold(outline, &line, out->count));
 	TRY(vec_push(out, line));
 	if (fold == FOLD_CLOSED)
 		return NULL;
@@ -235,6 +231,7 @@ struct perch_error *outline_set_all(struct outline *outline, bool is_open)
 {
 	map_release(&outline->folds);
 	outline->is_all_open = is_open;
+	outline->left_some_closed = false;
 	outline->wants_paths = false;
 	return is_open && want_paths(outline) ? outline_build(outline) : outline_list(outline);
 }

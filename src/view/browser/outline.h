@@ -33,7 +33,8 @@ struct outline_line {
 typedef VEC(struct outline_line) outline_lines;
 
 enum {
-	SEARCH_SIZE = 256
+	SEARCH_SIZE = 256,
+	MOST_OPENED_LINES = 1000000 /* past it, opening everything leaves the other rows closed */
 };
 
 /* Set the choices, zero the rest. It must not move. */
@@ -54,8 +55,11 @@ struct outline {
 	struct hierarchy hierarchy;
 	outline_lines lines;
 	struct map folds; /* those that the user has set, by line id */
-	bool is_all_open, wants_paths;
+	bool is_all_open, wants_paths, left_some_closed;
 	struct call_tree tree;
+	VEC(uint64_t)
+		site_marks; /* the last walk to meet it, times two, plus whether it was its row's */
+	uint64_t walks;
 };
 
 MUST_USE struct perch_error *outline_build(struct outline *outline);

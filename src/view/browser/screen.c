@@ -9,16 +9,20 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
-#include <term.h>
 #include <termios.h>
 
+#include "base/file.h"
 #include "base/optional.h"
+#include "view/rescue.h"
+
+/* Last, as it makes macros of ordinary names. */
+#include <term.h>
 
 /* clang-format off */
 #define CURSES_FUNCTIONS(X) \
-	X(setupterm) X(tigetstr) X(set_curterm) X(del_curterm) X(newterm) X(delscreen) X(endwin) \
-	X(newwin) X(wresize) X(resize_term) X(cbreak) X(noecho) X(keypad) X(nodelay) X(curs_set) \
-	X(set_escdelay) X(typeahead) X(has_colors) X(start_color) X(use_default_colors) \
+	X(setupterm) X(tigetstr) X(tputs) X(set_curterm) X(del_curterm) X(newterm) X(delscreen) \
+	X(endwin) X(newwin) X(wresize) X(resize_term) X(cbreak) X(noecho) X(keypad) X(nodelay) \
+	X(curs_set) X(set_escdelay) X(typeahead) X(has_colors) X(start_color) X(use_default_colors) \
 	X(init_pair) X(werase) X(wattr_set) X(mvwaddnwstr) X(clearok) X(wrefresh) X(wget_wch)
 /* clang-format on */
 
@@ -27,8 +31,7 @@ enum {
 	CONTROL_L = '\f'
 };
 
-static const int awaited[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH };
-static const int crashes[] = { SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL };
+static const int awaited[] = { SIGINT, SIGTSTP, SIGCONT, SIGWINCH };
 
 struct screen {
 #define MEMBER(name) __typeof__(name) *name;
@@ -37,8 +40,8 @@ struct screen {
 	WINDOW *window;
 	int width, height;
 	bool in_colour, is_over;
-	int signals, fatal_signal;
-	sigset_t old_mask, handled, blocked;
+	int signals;
+	sigset_t old_mask, blocked;
 };
 
 static const struct {
@@ -55,8 +58,38 @@ static const struct {
 	[LOOK_CHOSEN] = { A_REVERSE, A_REVERSE },
 };
 
-/* A signal handler has no other way to it. */
-static __typeof__(endwin) *restore_terminal;
+/* What undoes the browser's changes, for a signal handler, in which endwin() is not safe. */
+static struct {
+	struct termios settings;
+	char codes[256];
+	size_t size;
+} before;
+
+static int keep_code(int byte)
+{
+	if (before.size < sizeof(before.codes))
+		before.codes[before.size++] = (char)byte;
+	return byte;
+}
+
+static void remember_terminal(const struct screen *screen)
+{
+	static const char *const capabilities[] = { "sgr0", "op", "cnorm", "rmkx", "rmcup" };
+
+	tcdrain(STDOUT_FILENO); /* in the background it stops here, as the settings are the shell's
+				 */
+	tcgetattr(STDOUT_FILENO, &before.settings);
+	before.size = 0;
+	for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+		screen->tputs(screen->tigetstr(capabilities[i]) ?: "", 1, keep_code);
+}
+
+static void restore_terminal(void)
+{
+	fd_write_all(STDOUT_FILENO, before.codes, before.size);
+	if (!terminal_has_other_job(STDOUT_FILENO))
+		tcsetattr(STDOUT_FILENO, TCSANOW, &before.settings);
+}
 
 static struct perch_error *load_curses(struct screen *screen)
 {
@@ -77,6 +110,7 @@ static struct perch_error *check_terminal(const struct screen *screen)
 		return error_new(NULL, "the browser needs a terminal on standard input and output");
 	if (screen->setupterm(NULL, STDOUT_FILENO, &status) == OK) {
 		is_usable = screen->tigetstr("cup");
+		remember_terminal(screen);
 		screen->del_curterm(screen->set_curterm(NULL));
 	}
 	return is_usable ? NULL
@@ -88,23 +122,6 @@ static void do_nothing(int signal_number UNUSED)
 {
 }
 
-static void restore_and_crash(int signal_number)
-{
-	restore_terminal();
-	raise(signal_number);
-}
-
-/* A signal that is ignored or handled already is left so. */
-static bool handle(struct screen *screen, int number, void (*handler)(int), int flags)
-{
-	struct sigaction old, new = { .sa_handler = handler, .sa_flags = flags };
-
-	if (sigaction(number, NULL, &old) < 0 || old.sa_handler != SIG_DFL)
-		return false;
-	sigaddset(&screen->handled, number);
-	return sigaction(number, &new, NULL) == 0;
-}
-
 static void set_handlers(const sigset_t *signals, void (*handler)(int))
 {
 	for (int number = 1; number < NSIG; number++)
@@ -112,15 +129,15 @@ static void set_handlers(const sigset_t *signals, void (*handler)(int))
 			signal(number, handler);
 }
 
-/* The handlers of the awaited ones never run: they keep ncurses from installing its own. */
+/* Their handlers never run: they keep ncurses from installing its own. */
 static struct perch_error *take_signals(struct screen *screen)
 {
+	struct sigaction old;
+
 	for (size_t i = 0; i < COUNT_OF(awaited); i++)
-		if (handle(screen, awaited[i], do_nothing, 0))
+		if (sigaction(awaited[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
 			sigaddset(&screen->blocked, awaited[i]);
-	restore_terminal = screen->endwin;
-	for (size_t i = 0; i < COUNT_OF(crashes); i++)
-		handle(screen, crashes[i], restore_and_crash, SA_RESETHAND);
+	set_handlers(&screen->blocked, do_nothing);
 	screen->signals = signalfd(-1, &screen->blocked, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (screen->signals < 0)
 		return error_os(errno, NULL, "cannot watch for signals");
@@ -157,6 +174,7 @@ struct perch_error *screen_open(bool in_colour, struct screen **opened)
 	TRY(load_curses(screen));
 	TRY(check_terminal(screen));
 	TRY(take_signals(screen));
+	rescue_set(restore_terminal);
 	setlocale(LC_CTYPE, "");
 	screen->terminal = NEED(screen->newterm(NULL, stdout, stdin));
 	screen->window = NEED(screen->newwin(0, 0, 0, 0));
@@ -180,12 +198,11 @@ void screen_close(struct screen *screen)
 		screen->endwin();
 		screen->delscreen(screen->terminal);
 	}
-	set_handlers(&screen->handled, SIG_DFL);
+	rescue_set(NULL);
+	set_handlers(&screen->blocked, SIG_DFL);
 	if (screen->signals >= 0)
 		pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
 	fd_release(&screen->signals);
-	if (screen->fatal_signal)
-		raise(screen->fatal_signal);
 	free(screen);
 }
 
@@ -222,13 +239,14 @@ void screen_show(struct screen *screen)
 static void suspend(struct screen *screen)
 {
 	screen->endwin();
+	rescue_set(NULL);
 	set_handlers(&screen->blocked, SIG_DFL);
 	pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
 	raise(SIGTSTP);
 	tcdrain(STDOUT_FILENO); /* in the background, this stops it again */
 	pthread_sigmask(SIG_BLOCK, &screen->blocked, NULL);
 	set_handlers(&screen->blocked, do_nothing);
-	measure(screen);
+	rescue_set(restore_terminal);
 }
 
 static void heed_signals(struct screen *screen)
@@ -236,14 +254,12 @@ static void heed_signals(struct screen *screen)
 	for (struct signalfd_siginfo caught; read(screen->signals, &caught, sizeof(caught)) > 0;) {
 		int number = (int)caught.ssi_signo;
 
-		if (number == SIGTSTP) {
+		if (number == SIGTSTP)
 			suspend(screen);
-		} else if (number == SIGWINCH || number == SIGCONT) {
-			measure(screen);
-		} else {
-			screen->is_over = true;
-			screen->fatal_signal = number == SIGINT ? 0 : number;
-		}
+		if (number == SIGCONT) /* after SIGSTOP: the next refresh takes the terminal back */
+			screen->endwin();
+		screen->is_over |= number == SIGINT;
+		measure(screen);
 	}
 }
 

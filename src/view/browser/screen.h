@@ -37,7 +37,7 @@ enum {
 	PRESS_END,
 	PRESS_BACK_TAB,
 	PRESS_HELP,
-	PRESS_QUIT /* a signal or a hang-up; every later wait gives it too */
+	PRESS_QUIT /* Ctrl-C or a hang-up; every later wait gives it too */
 };
 
 /*
@@ -45,7 +45,6 @@ enum {
  * program. No other thread may take those. Sets the locale's character set.
  */
 MUST_USE struct perch_error *screen_open(bool in_colour, struct screen **screen);
-/* A SIGTERM, SIGHUP or SIGQUIT that came meanwhile takes effect once the terminal is restored. */
 void screen_close(struct screen *screen);
 DEFINE_RELEASE(screen_release, struct screen *, screen_close)
 

@@ -1,0 +1,13 @@
+/* view/rescue.h: puts the terminal right when a signal, a crash or a library's exit() ends perch.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/*
+ * From now on such an end first calls @repair, which takes the place of the last and may be NULL.
+ * It must be safe in a signal handler. A signal that is ignored or handled already is left so.
+ */
+void rescue_set(void (*repair)(void));
+/* Whether perch is in the background of the terminal on @fd, and so must leave it alone. */
+bool terminal_has_other_job(int fd);
