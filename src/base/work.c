@@ -29,10 +29,14 @@ static void *job_main(void *argument)
 struct perch_error *job_start(struct job *job, struct perch_error *(*run)(void *context),
 			      void *context)
 {
+	/* Blocked, one of these would end the process without its handler. */
+	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS };
 	sigset_t all, before;
 
 	*job = (struct job){ .run = run, .context = context };
 	sigfillset(&all);
+	for (size_t i = 0; i < COUNT_OF(faults); i++)
+		sigdelset(&all, faults[i]);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	int os_code = pthread_create(&job->thread, NULL, job_main, job);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
