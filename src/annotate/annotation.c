@@ -54,7 +54,7 @@ struct perch_error *annotation_build(struct annotation *annotation, struct annot
 	const char *machine = annotator->options.machine;
 	struct code code;
 
-	*annotation = (struct annotation){ object, symbol, hits->event_count };
+	*annotation = (struct annotation){ object, symbol, hits->event_count, .home = "" };
 	annotation->counts =
 		NEED(arena_new(&annotation->arena, struct hit_count, hits->event_count));
 	if (samples)

@@ -56,6 +56,7 @@ struct annotation {
 	size_t event_count;
 	struct hit_count *counts; /* the function's: exactly the sum over its lines */
 	uint64_t address;	  /* of its start */
+	const char *home;	  /* the file of its own first line, or "" */
 	annotation_lines lines;
 	annotation_sums sums;	   /* empty with no debug information */
 	annotation_sums call_sums; /* inlined code counts at its call; empty if none has samples */

@@ -2,9 +2,9 @@
 
 #include "symbol/jit.h"
 
-enum {
-	LARGEST_FUNCTION = 4 << 20
-};
+#define LARGEST_FUNCTION_MIB 4
+#define SPELLED(number) #number
+#define TOO_LARGE(limit) "it is larger than " SPELLED(limit) " MiB"
 
 static void find_jit_code(struct code *code)
 {
@@ -69,7 +69,7 @@ struct perch_error *code_find(struct code *code, struct object *object, const st
 		return NULL;
 	if (code->arch != ARCH_X86 && code->arch != ARCH_ARM64)
 		code->why_not = "only x86-64 and arm64 code is disassembled";
-	else if (code->bytes.size > LARGEST_FUNCTION)
-		code->why_not = "it is larger than 4 MiB";
+	else if (code->bytes.size > LARGEST_FUNCTION_MIB << 20)
+		code->why_not = TOO_LARGE(LARGEST_FUNCTION_MIB);
 	return NULL;
 }

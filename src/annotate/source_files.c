@@ -1,5 +1,6 @@
 #include "annotate/source_files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -8,7 +9,7 @@
 #include "base/text.h"
 
 enum {
-	LARGEST_SOURCE = 64 << 20,
+	LARGEST_SOURCE_MIB = 64,
 	LONGEST_LINE = 400
 };
 
@@ -36,8 +37,8 @@ static struct perch_error *read_source(struct source_file *file, const char *pat
 	TRY(file_open_regular(path, &fd));
 	if (fstat(fd, &status) < 0)
 		return error_os(errno, NULL, "cannot read '%s'", path);
-	if (status.st_size > LARGEST_SOURCE)
-		return error_new(NULL, "'%s' is larger than 64 MiB", path);
+	if (status.st_size > LARGEST_SOURCE_MIB << 20)
+		return error_new(NULL, "'%s' is larger than %d MiB", path, LARGEST_SOURCE_MIB);
 	file->modified = status.st_mtim;
 	if (!status.st_size)
 		return NULL;
@@ -85,7 +86,7 @@ struct perch_error *source_files_get(struct source_files *files, const char *pat
 	*file = known->pointer = fresh;
 	struct perch_error *error = find_source(files, fresh, path);
 
-	if (!error || error == error_no_memory())
+	if (!error || error->os_code == ENOMEM)
 		return error;
 	AUTO(error_release) struct perch_error *reason = error;
 	fresh->why_not = NEED(arena_strdup(&files->arena, reason->message));
@@ -116,7 +117,7 @@ const char *source_file_line(const struct source_file *file, uint32_t number, st
 	size_t end = number < file->starts.count ? file->starts.items[number] : file->text.size;
 	char line[LONGEST_LINE + 8];
 
-	while (at < end && (text[at] == ' ' || text[at] == '\t'))
+	for (size_t stop = MIN(end, at + LONGEST_LINE); at < stop && isblank((uint8_t)text[at]);)
 		at++;
 	while (at < end && used < LONGEST_LINE) {
 		size_t length = text_utf8_length(text + at, end - at);

@@ -1,5 +1,6 @@
 /* annotate/source_lines.c: puts source among the instructions, unless it is not what was built. */
 #include "annotate/annotator.h"
+#include "base/clock.h"
 #include "base/text.h"
 
 enum doubt {
@@ -30,11 +31,6 @@ static void weave_release(struct weave *weave)
 	vec_release(&weave->instructions);
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return (COMPARE(a.tv_sec, b.tv_sec) ?: COMPARE(a.tv_nsec, b.tv_nsec)) > 0;
-}
-
 /* Stripping and copying make files younger, so the older of the two is nearer to the build. */
 static struct perch_error *find_build_time(struct weave *weave, const struct code *code)
 {
@@ -44,7 +40,7 @@ static struct perch_error *find_build_time(struct weave *weave, const struct cod
 		TRY(object_debug_file(code->object, &debug));
 	if (debug)
 		weave->built = debug->modified;
-	if (code->file && is_later(weave->built, code->file->modified))
+	if (code->file && clock_is_later(weave->built, code->file->modified))
 		weave->built = code->file->modified;
 	return NULL;
 }
@@ -95,7 +91,8 @@ static struct perch_error *judge_file(struct weave *weave, const struct source_p
 		judged->doubt = DOUBT_OUT_OF_REACH;
 	else if (place->line > file->starts.count)
 		judged->doubt = DOUBT_TOO_SHORT;
-	else if (!judged->doubt && weave->built.tv_sec && is_later(file->modified, weave->built))
+	else if (!judged->doubt && weave->built.tv_sec &&
+		 clock_is_later(file->modified, weave->built))
 		judged->doubt = is_wanted ? DOUBT_NEWER_BUT_SHOWN : DOUBT_NEWER;
 	return NULL;
 }
@@ -250,6 +247,8 @@ struct perch_error *annotation_add_source(struct annotation *annotation,
 	vec_for_each(line, &annotation->lines) {
 		TRY(object_source(code->object, code->symbol->start + line->offset, &line->places));
 		TRY(judge_file(&weave, place_of(line)));
+		if (line->places.count && !*annotation->home)
+			annotation->home = line->places.items[line->places.count - 1].file ?: "";
 		if (line->counts && line->places.count > 1) {
 			has_inlined_samples = true;
 			TRY(judge_file(&weave, outer_place_of(line)));

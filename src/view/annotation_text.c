@@ -103,15 +103,6 @@ static void print_file_and_line(struct output *out, const struct source_place *p
 	output_printf(out, ":%" PRIu32, place->line);
 }
 
-/* The file of the function's own first line. */
-static const char *home_of(const struct annotation *annotation)
-{
-	vec_for_each(line, &annotation->lines)
-		if (line->places.count)
-			return line->places.items[line->places.count - 1].file ?: "";
-	return "";
-}
-
 void annotation_print_place(struct output *out, const struct annotation *annotation,
 			    const struct annotation_line *line, bool with_folders)
 {
@@ -120,7 +111,7 @@ void annotation_print_place(struct output *out, const struct annotation *annotat
 
 	if (!count)
 		return;
-	bool names_file = !*line->text || !text_equals(place->file, home_of(annotation));
+	bool names_file = !*line->text || !text_equals(place->file, annotation->home);
 
 	if (names_file)
 		print_file_and_line(out, place, with_folders);
@@ -269,9 +260,9 @@ static void print_heading(const struct page *page)
 			out, "%s%.2f%%", i ? ", " : "",
 			percent_of(annotation->counts[i].period, page->hits->totals[i].period));
 	output_text(out, " of the recording");
-	if (*home_of(annotation)) {
+	if (*annotation->home) {
 		output_text(out, ", from ");
-		output_name(out, home_of(annotation), 0);
+		output_name(out, annotation->home, 0);
 	}
 	end_line(page, NULL);
 	if (annotation->why_no_code)

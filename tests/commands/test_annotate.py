@@ -159,10 +159,17 @@ def test_source_that_moved_is_found_by_prefix(perch, own_source):
     assert shows_source(listing) and not listing.caveats
 
 
-def test_source_must_be_a_regular_file(perch, own_source):
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: os.symlink("/dev/zero", path)])
+@pytest.mark.parametrize("flags", [[], ["--prefix", "/"]])
+def test_source_must_be_a_regular_file(perch, own_source, make, flags):
     os.remove("src/annotated.c")
-    os.mkfifo("src/annotated.c")
-    assert "not a regular file" in annotate(perch, own_source)[0].caveats
+    make("src/annotated.c")
+    assert "not a regular file" in annotate(perch, own_source, *flags)[0].caveats
+
+
+def test_source_past_the_limit_is_not_read(perch, own_source):
+    os.truncate("src/annotated.c", (64 << 20) + 1)
+    assert "larger than 64 MiB" in annotate(perch, own_source)[0].caveats
 
 
 def test_source_reads_the_same_however_it_was_saved(perch, own_source):
@@ -176,6 +183,24 @@ def test_source_cannot_drive_the_terminal(perch, own_source):
     text = perch("annotate", "-i", own_source, "-l", binary=True).stdout.decode()
     assert "?[2J ? ? ? \xe9 xxx" in text and "x ..." in text and max(map(len, text.splitlines())) < 500
     assert "\x1b" not in text and "\x1b[" in perch("annotate", "-i", own_source, "--stdio-color").stdout
+
+
+@pytest.mark.parametrize("flags", [["-l", "-P"], ["-l", "--prefix", "nowhere"], ["--no-source", "-v"]])
+def test_names_and_paths_cannot_drive_the_terminal(perch, flags):
+    """Each name of the program is given an escape and a newline, in its symbols and in its debug information."""
+    folder = Path("folder\x1b[2J\nforged")
+    folder.mkdir()
+    run("gcc", "-O2", "-g", "-o", folder / "program", shutil.copy2(PROGRAMS / "annotated.c", folder))
+    addresses, image = instructions_of(folder / "program"), (folder / "program").read_bytes()
+    for name in (b"work", b"helper", b"total", b"mix", b"puts"):
+        image = image.replace(name + b"\0", name[:-2] + b"\x1b\n\0")
+    (folder / "program").write_bytes(image)
+    if "--prefix" in flags:
+        (folder / "annotated.c").unlink()
+    done = perch("annotate", "-i", sampled(folder / "program", addresses), *flags)
+    assert "<wo??>:" in done.stdout and "<help??>" in done.stdout and "<tot??>" in done.stdout
+    assert ("in m??, inlined" in done.stdout and "folder?[2J?forged" in done.stdout) == ("-l" in flags)
+    assert not re.search(r"\x1b|^forged", done.stdout + done.stderr, re.M)
 
 
 @pytest.mark.parametrize("typed, chosen", [
