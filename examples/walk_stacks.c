@@ -1,5 +1,4 @@
-/* Prints each sample of a recording with its stack, inlined functions and lines: walk_stacks FILE
- */
+/* Prints each sample with its stack, inlined functions and lines: walk_stacks FILE */
 #include <inttypes.h>
 #include <perch/reader.h>
 #include <stdio.h>

@@ -21,7 +21,7 @@ const char *perch_error_message(const struct perch_error *error);
 int perch_error_code(const struct perch_error *error);
 /* @error may be NULL. */
 void perch_error_free(struct perch_error *error);
-/* For a callback to return. Copies @message, and never gives NULL. */
+/* For a callback to return. Copies @message, less control characters. Never NULL. */
 PERCH_MUST_USE struct perch_error *perch_error_new(int code, const char *message);
 
 /*

@@ -55,8 +55,8 @@ enum perch_field {
 	PERCH_FIELD_CPU = 4,
 	PERCH_FIELD_PERIOD = 5, /* how many events the sample stands for */
 	PERCH_FIELD_ADDRESS = 6,
-	PERCH_FIELD_WEIGHT = 7,
-	PERCH_FIELD_DATA_SOURCE = 8
+	PERCH_FIELD_WEIGHT = 7,	    /* where a sample has three, the first */
+	PERCH_FIELD_DATA_SOURCE = 8 /* a union perf_mem_data_src */
 };
 
 enum perch_data {

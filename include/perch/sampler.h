@@ -25,7 +25,7 @@ struct perch_sampler_opts { /* zero means the default */
 
 /*
  * Samples every thread of process @pid, or for 0 of this one, and all that they start from now on.
- * @on_sample runs on a thread of the library, which blocks every signal and is not sampled: one
+ * @on_sample runs on a thread of the library, which takes no signals and is not sampled: one
  * call at a time, in time order. @opts may be NULL. On success only, sets *@sampler.
  */
 PERCH_MUST_USE struct perch_error *perch_sampler_start(pid_t pid,

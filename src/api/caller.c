@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 
 enum {
 	LARGEST_OPTIONS = 4096
@@ -49,6 +50,15 @@ struct perch_error *caller_options(void *ours, size_t size, const void *given, u
 struct perch_error *caller_must_give(bool is_there, const char *what)
 {
 	return is_there ? NULL : error_with_code(EINVAL, error_new(NULL, "no %s was given", what));
+}
+
+struct perch_error *caller_events(struct event_list *list, const char *text)
+{
+	locale_t theirs = uselocale(NEED(newlocale(LC_ALL_MASK, "C", NULL)));
+	struct perch_error *error = event_list_parse(list, text);
+
+	freelocale(uselocale(theirs));
+	return error;
 }
 
 static void hold(void *context, enum note_level level UNUSED, const char *text)

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/notes.h"
+#include "event/event.h"
 
 /*
  * Fills @ours, of @size bytes, from a caller's options, which may be NULL, older or newer. Flags
@@ -15,6 +16,9 @@ MUST_USE struct perch_error *caller_options(void *ours, size_t size, const void 
 					    uint64_t known_flags);
 /* An error with the code EINVAL, unless @is_there. */
 MUST_USE struct perch_error *caller_must_give(bool is_there, const char *what);
+
+/* event_list_parse(), whatever the caller's locale. */
+MUST_USE struct perch_error *caller_events(struct event_list *list, const char *text);
 
 /* Holds warnings from any thread until a call returns. It must not move once it is open. */
 struct warnings {

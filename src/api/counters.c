@@ -22,9 +22,7 @@ struct perch_counters {
 	struct counters opened;
 	VEC(struct slot) slots;
 	pthread_t counted_thread;
-	/* A page that a fork wipes, as the child loses the counters' pages. NULL if none are
-	 * mapped. */
-	bool *has_pages;
+	bool *has_pages; /* in a page that a fork wipes, as the child loses the counters' pages */
 };
 
 static bool has_pages(const struct perch_counters *counters)
@@ -96,8 +94,7 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 	if (opened->lost_kernel && !attr_is_clock(&event->attr))
 		note(&counters->warnings.notes, NOTE_WARNING,
 		     "%s leaves out what happens in the kernel, for want of privilege; ask for "
-		     "that "
-		     "with :u, or run as root, or 'sysctl kernel.perf_event_paranoid=1'",
+		     "that with :u, or run as root, or 'sysctl kernel.perf_event_paranoid=1'",
 		     event->name);
 	struct slot slot = { { opened->counters.items[0].fd },
 			     .count = { sizeof(slot.count),
@@ -188,7 +185,7 @@ static struct perch_error *open_events(struct perch_counters *counters, const ch
 						  .notes = &counters->warnings.notes };
 
 	counters->list.notes = opening.notes;
-	TRY(event_list_parse(&counters->list, events));
+	TRY(caller_events(&counters->list, events));
 	TRY(configure(&counters->list, inherit));
 	TRY(vec_push(&counters->target.threads, (struct target_thread){ getpid(), gettid() }));
 	TRY(counters_open(&counters->opened, &counters->list, &counters->target, &opening));

@@ -46,6 +46,13 @@ static bool is_recorded(const struct perch_sample *sample, const struct field *f
 	return item_of(sample)->event->attr.sample_type & field->bit;
 }
 
+/* Other latencies may lie above the weight itself. */
+static bool shares_its_word(const struct perch_sample *sample, enum perch_field number)
+{
+	return number == PERCH_FIELD_WEIGHT &&
+	       item_of(sample)->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+}
+
 bool perch_sample_get(const struct perch_sample *sample, enum perch_field number, uint64_t *value)
 {
 	const struct field *field = FIELD_IN(numbers, number);
@@ -63,6 +70,8 @@ bool perch_sample_get(const struct perch_sample *sample, enum perch_field number
 	*value = !is_known			   ? 0
 		 : field->size == sizeof(uint32_t) ? *(const uint32_t *)member
 						   : *(const uint64_t *)member;
+	if (shares_its_word(sample, number))
+		*value &= UINT32_MAX;
 	return is_known;
 }
 
@@ -128,12 +137,15 @@ struct perch_error *perch_sample_set(struct perch_sample *sample, enum perch_fie
 		return error_with_code(
 			ENODATA,
 			error_new(NULL, "cannot set %s: with :S, counters give it", field->name));
+	if (value > UINT32_MAX &&
+	    (field->size == sizeof(uint32_t) || shares_its_word(sample, number)))
+		return does_not_fit(field, "it has 32 bits");
+	if (shares_its_word(sample, number))
+		value |= *(uint64_t *)member & ~(uint64_t)UINT32_MAX;
 	if (field->size == sizeof(uint64_t))
 		*(uint64_t *)member = value;
-	else if (value <= UINT32_MAX)
-		*(uint32_t *)member = value;
 	else
-		return does_not_fit(field, "it has 32 bits");
+		*(uint32_t *)member = value;
 	return NULL;
 }
 

@@ -1,5 +1,4 @@
-/* api/sample.h: what stands behind a public sample. Each reader or sampler has one, and reuses it.
- */
+/* api/sample.h: what stands behind a public sample. Each reader or sampler reuses one. */
 #pragma once
 
 #include <perch/sample.h>

@@ -109,8 +109,8 @@ static struct perch_error *deliver(struct perch_sampler *sampler, const struct b
 	watch_open(&sampler->watch, &profiling, &watcher, &sink);
 	struct perch_error *error = deliver_until_end(sampler, &sink, description);
 
-	relay_release(
-		&sampler->watch.relay); /* after an error, the callback may still be running */
+	/* After an error, the callback may still be running. */
+	relay_release(&sampler->watch.relay);
 	return error;
 }
 
@@ -154,7 +154,7 @@ static struct perch_error *configure(struct perch_sampler *sampler, pid_t pid,
 	sampler->list.notes = options->notes;
 	if (given->call_graph)
 		TRY(call_graph_parse(given->call_graph, &options->sampling.call_graph));
-	return given->events ? event_list_parse(&sampler->list, given->events) : NULL;
+	return given->events ? caller_events(&sampler->list, given->events) : NULL;
 }
 
 static struct perch_error *open_eventfd(int *fd)

@@ -1,11 +1,13 @@
 """Programs built against the installed libperch get the known answers."""
 import os
 import re
+import struct
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from library_support import EXAMPLES, Library, output_of
+from mock_machine import Machine
 from perf_file import DEFERRED, SAMPLE, PerfFile
 from recorded import script_lines
 from support import PROGRAMS, Tool
@@ -62,6 +64,15 @@ def test_the_counting_example_sees_its_page_faults(library, linkage):
 @pytest.mark.parametrize("check", ["regions", "threads", "options", "file_limit"])
 def test_counting(library, check):
     assert library.program("library_counting.c")(check).stderr == ""
+
+
+def test_the_callers_locale_changes_nothing_and_is_kept(library, tmp_path):
+    if not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("locales is not installed")
+    output_of("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "commas")
+    machine = Machine().pmu("soft", 1, events={"halves": "event=2", "halves.scale": "0.5"})
+    env = {**machine.env, "LOCPATH": str(tmp_path), "LC_ALL": "commas", "ASAN_OPTIONS": "detect_leaks=0"}
+    assert library.program("library_counting.c")("abroad", "soft/halves/u", env=env).stdout == "0,5\n"
 
 
 def test_a_count_without_the_kernel_is_not_silent(library, unprivileged_perch):
@@ -157,6 +168,16 @@ def test_changed_fields_reach_perf(perch, old_perf, each_perf, editing, framed_f
     assert script_lines(old_perf, "cpu") == [["[077]"]] * count  # 7.3 shows no CPU that the machine lacked
     chains = each_perf("script", "-i", "r.data", "--no-inline", "-F", "ip,sym").stdout
     assert len(re.findall(r"\n\s+\w+ touch\n\s+\w+ alpha\n\n", chains)) == 400
+
+
+def test_a_weight_is_the_first_of_three(perch, editing, faults):
+    perch("record", *FAULTS, "-W", "-o", "r.data", faults)
+    file = PerfFile("r.data")
+    file.records = [record[:-8] + struct.pack("=IHH", 100, 7, 9) if record[0] == SAMPLE else record
+                    for record in file.records]
+    file.write("in.data")
+    editing("weigh", "in.data", "out.data")
+    assert {struct.unpack("=IHH", record[-8:]) for record in samples_of("out.data")} == {(50, 7, 9)}
 
 
 def test_data_can_be_replaced(old_perf, editing, faults):

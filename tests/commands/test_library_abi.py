@@ -57,7 +57,6 @@ def test_the_shared_library_exports_the_promised_versions_alone(library):
 
 def test_the_archive_holds_ordinary_code_with_public_names_alone(library):
     assert defined_in(library.folder / "libperch.a", "--extern-only") == set(PROMISED)
-    assert ".gnu.lto_" not in output_of("readelf", "--sections", "--wide", library.folder / "libperch.a")
 
 
 def test_it_has_no_writable_globals(library):

@@ -2,6 +2,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include <locale.h>
 #include <perch/counters.h>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -192,12 +193,23 @@ static void cost(char **arguments)
 	perch_counters_close(counters);
 }
 
+static void abroad(char **events)
+{
+	struct perch_counters *counters;
+
+	EXPECT(setlocale(LC_ALL, "") != NULL);
+	SUCCEEDS(perch_counters_open(*events, NULL, &counters));
+	perch_counters_close(counters);
+	printf("%.1f\n", 0.5);
+}
+
 int main(int argc, char **argv)
 {
 	CHECK(regions);
 	CHECK(threads);
 	CHECK(options);
 	CHECK(file_limit);
+	CHECK(abroad);
 	CHECK(loops);
 	CHECK(strangers);
 	CHECK(cost);

@@ -59,6 +59,12 @@ FOR_EACH_SAMPLE(same)
 	return NULL;
 }
 
+FOR_EACH_SAMPLE(weigh)
+{
+	FAILS(perch_sample_set(sample, PERCH_FIELD_WEIGHT, 1ULL << 32), ERANGE, "32 bits");
+	return perch_sample_set(sample, PERCH_FIELD_WEIGHT, field(sample, PERCH_FIELD_WEIGHT) / 2);
+}
+
 FOR_EACH_SAMPLE(halve)
 {
 	return ++*(long *)count % 2 ? NULL : perch_sample_drop(sample);
@@ -136,6 +142,7 @@ int main(int argc, char **argv)
 {
 	CHECK(list);
 	CHECK(same);
+	CHECK(weigh);
 	CHECK(halve);
 	CHECK(change);
 	CHECK(scrub);
