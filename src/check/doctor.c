@@ -42,12 +42,9 @@ static struct perch_error *read_kernel_names(struct trial *trial UNUSED, struct 
 {
 	AUTO(kallsyms_release) struct kallsyms kallsyms = {};
 	const atomic_bool stop = false;
-	AUTO(error_release)
-	struct perch_error *error = kallsyms_read(&kallsyms, "/proc/kallsyms", &stop);
 	int restriction = (int)proc_kernel_setting("kptr_restrict", 0);
 
-	if (error)
-		return findings_quote(findings, FINDING_FAILS, error->message);
+	TRY(kallsyms_read(&kallsyms, "/proc/kallsyms", &stop));
 	if (kallsyms.is_hidden)
 		return findings_conclude(
 			findings, FINDING_FAILS,
@@ -134,11 +131,9 @@ static struct perch_error *try_ability(const struct ability *ability, struct fin
 	if (trial.obstacle)
 		return findings_quote(findings, FINDING_FAILS, trial.obstacle);
 	TRY(findings_conclude(findings, FINDING_WORKS, NULL, "%s", ability->gives));
-	AUTO(error_release)
-	struct perch_error *error =
-		ability->look_closer ? ability->look_closer(&trial, findings) : NULL;
-
-	return error ? findings_quote(findings, FINDING_FAILS, error->message) : NULL;
+	return ability->look_closer
+		       ? findings_blame(findings, ability->look_closer(&trial, findings))
+		       : NULL;
 }
 
 struct perch_error *doctor_try(struct findings *findings)

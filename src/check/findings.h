@@ -35,5 +35,8 @@ MUST_USE PRINTF(4, 5) struct perch_error *findings_conclude(struct findings *fin
 /* From the message of an error or a note: "CAUSE; REMEDY". */
 MUST_USE struct perch_error *findings_quote(struct findings *findings, enum finding_status status,
 					    const char *message);
+/* Consumes @error, if there is one, as a failure. A lack of memory is no verdict, and comes back.
+ */
+MUST_USE struct perch_error *findings_blame(struct findings *findings, struct perch_error *error);
 size_t findings_count(const struct findings *findings, enum finding_status status);
 void findings_release(struct findings *findings);

@@ -49,7 +49,5 @@ struct perch_error *self_test_run(const struct self_test *test, struct findings 
 
 	TRY(findings_begin(findings, test->name));
 	TRY(job_start(&job, run_on_one_cpu, &run));
-	AUTO(error_release) struct perch_error *failure = job_wait(&job);
-
-	return failure ? findings_quote(findings, FINDING_FAILS, failure->message) : NULL;
+	return findings_blame(findings, job_wait(&job));
 }

@@ -38,6 +38,8 @@ static struct perch_error *survey_run(struct survey *survey)
 			AUTO(error_release)
 			struct perch_error *fault = survey->examine(set, *pmu, *file);
 
+			if (fault == error_no_memory())
+				return fault;
 			if (fault && !survey->faults++)
 				survey->first_fault = TAKE(fault);
 		}

@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "cli/progress.h"
 #include "cli/registry.h"
+#include "view/rescue.h"
 
 /* It allocates nothing, so it works with no memory left. */
 static void print_message(const char *prefix, const char *text)
@@ -93,6 +94,7 @@ int main(int argc UNUSED, char **argv)
 		.notes = { .verbosity = NOTE_INFO, .show = show_note },
 	};
 
+	rescue_from_lack_of_memory();
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
 	AUTO(error_release) struct perch_error *failure = run(&invocation);

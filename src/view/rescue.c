@@ -1,9 +1,10 @@
 #include "view/rescue.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "base/macros.h"
+#include "base/file.h"
 
 static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
 			     SIGUSR1, SIGSEGV, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGSYS };
@@ -19,9 +20,15 @@ static void repair_once(void)
 		repair();
 }
 
+/* libtraceevent, libdw, ncurses and capstone use some allocations unchecked, and offer no hook. */
 static void repair_and_die(int number)
 {
+	static const char excuse[] = "perch: crashed just after running out of memory\n";
+	bool lacked_memory = number == SIGSEGV && errno == ENOMEM;
+
 	repair_once();
+	if (lacked_memory && fd_write_all(STDERR_FILENO, excuse, strlen(excuse)))
+		_exit(EXIT_FAILURE);
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -37,21 +44,32 @@ static void prepare(void)
 	atexit(repair_once);
 }
 
-void rescue_set(void (*repair)(void))
+static void intercept(int number)
 {
 	struct sigaction old, new = { .sa_handler = repair_and_die, .sa_flags = SA_ONSTACK };
+
+	sigemptyset(&new.sa_mask);
+	for (size_t i = 0; i < COUNT_OF(fatal); i++)
+		sigaddset(&new.sa_mask, fatal[i]);
+	if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+		sigaction(number, &new, NULL);
+}
+
+void rescue_from_lack_of_memory(void)
+{
+	intercept(SIGSEGV);
+}
+
+void rescue_set(void (*repair)(void))
+{
 	static bool is_prepared;
 
 	pending_repair = repair;
 	if (!is_prepared)
 		prepare();
 	is_prepared = true;
-	sigemptyset(&new.sa_mask);
 	for (size_t i = 0; i < COUNT_OF(fatal); i++)
-		sigaddset(&new.sa_mask, fatal[i]);
-	for (size_t i = 0; i < COUNT_OF(fatal); i++)
-		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &new, NULL);
+		intercept(fatal[i]);
 }
 
 bool terminal_has_other_job(int fd)

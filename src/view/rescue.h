@@ -9,5 +9,7 @@
  * It must be safe in a signal handler. A signal that is ignored or handled already is left so.
  */
 void rescue_set(void (*repair)(void));
+/* From now on, a crash that follows a failed allocation ends with a message and status 1. */
+void rescue_from_lack_of_memory(void);
 /* Whether perch is in the background of the terminal on @fd, and so must leave it alone. */
 bool terminal_has_other_job(int fd);
