@@ -103,7 +103,7 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 	input->invocation = invocation;
 	input->path = args->path && *args->path ? args->path : default_path();
 	input->is_forced = args->force;
-	if (!args->force)
+	if (!args->force && !text_equals(input->path, "-"))
 		TRY(check_owner(input->path));
 
 	struct reader_options options = {

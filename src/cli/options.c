@@ -26,11 +26,6 @@ static struct perch_error *bind_table(bound_options *all, const struct option *t
 	return NULL;
 }
 
-static bool needs_value(const struct option *option)
-{
-	return option->value_name && !option->implied;
-}
-
 static const struct bound_option *find_letter(const bound_options *all, char letter)
 {
 	vec_for_each(bound, all)
@@ -56,7 +51,7 @@ static enum match match_option(const struct option *option, const char *typed, b
 {
 	enum match plain = match_word(option->name, typed), opposite = MATCH_NONE;
 
-	if (option->name && !needs_value(option)) {
+	if (option->name && !option_needs_value(option)) {
 		const char *positive = text_after(option->name, "no-");
 
 		if (positive)
@@ -76,7 +71,7 @@ static struct perch_error *unknown_name(const bound_options *all, const char *ty
 	vec_for_each(bound, all) {
 		if (bound->option->name)
 			suggestion_offer(&plain, bound->option->name);
-		if (bound->option->name && positive && !needs_value(bound->option))
+		if (bound->option->name && positive && !option_needs_value(bound->option))
 			suggestion_offer(&opposite, bound->option->name);
 	}
 	if (!plain.best && !opposite.best)
@@ -171,9 +166,10 @@ static struct perch_error *apply(const struct bound_option *bound, const char *a
 			return error_new(NULL, "%s takes no value", spelling);
 		return store(bound, NULL, spelling);
 	}
-	if (!value && next && (needs_value(option) || (option->takes_next && next[0] != '-')))
+	if (!value && next &&
+	    (option_needs_value(option) || (option->takes_next && next[0] != '-')))
 		value = *(*words)++;
-	if (!value && needs_value(option))
+	if (!value && option_needs_value(option))
 		return error_new(NULL, "%s needs a value: %s", spelling, option->value_name);
 	return store(bound, value ?: option->implied, spelling);
 }

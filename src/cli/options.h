@@ -46,6 +46,11 @@ struct option {
 	const char *help;
 };
 
+static inline bool option_needs_value(const struct option *option)
+{
+	return option->value_name && !option->implied;
+}
+
 /* In a table, with ARGS defined as the struct that it fills. The table ends with {}. */
 /* clang-format off */
 #define FIELD(field) \

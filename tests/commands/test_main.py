@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+from placed_samples import Placed
 from support import ROOT, Tool
 
 # Those whose every flag in perf is built or refused.
@@ -35,6 +36,25 @@ def test_a_value_may_be_spelled_in_many_ways(perch, spelling):
 
 def test_options_end_at_the_first_operand(perch):
     assert perch("stat", "-e", "page-faults", "echo", "-x", "--help").stdout == "-x --help\n"
+
+
+def test_no_command_lets_an_error_drive_the_terminal_or_pass_for_two(perch, commands):
+    for command in commands:
+        said = perch(command, "--x\x1b[2J\x9b\x07\nperch: forged", status=129).stderr
+        assert "--x?[2J????perch: forged" in said and said.count("\n") == 1
+
+
+@pytest.mark.parametrize("line", ["report", "script", "annotate", "flame -o -", "export --format folded -o -"])
+def test_nor_a_warning(perch, line):
+    recording = Placed().map("/absent\x1b[2J\nperch: forged", 4096, 4096).sample(4096).write()
+    said = perch(*line.split(), "-i", recording, "-v").stderr
+    assert re.search(r"warning: .*absent\?\[2J\?perch: forged", said)
+    assert not re.search(r"\x1b|^perch: forged", said, re.M)
+
+
+@pytest.mark.parametrize("line", ["help stat record", "help --refused stat", "completion bash zsh"])
+def test_no_word_is_ignored(perch, line):
+    assert perch(*line.split(), status=129).stdout == ""
 
 
 def test_a_failed_write_is_an_error(perch):

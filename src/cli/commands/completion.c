@@ -10,11 +10,6 @@ enum value_kind {
 	VALUE_EVENT
 };
 
-static bool needs_value(const struct option *option)
-{
-	return option->value_name && !option->implied;
-}
-
 static enum value_kind value_kind(const struct option *option)
 {
 	if (text_after(option->value_name, "EVENT") && !strchr(option->value_name, '='))
@@ -46,11 +41,11 @@ static void print_bash_command(struct output *out, const struct command *command
 		print_bash_spellings(out, option);
 	output_text(out, "'\n\t\tevent_options='");
 	vec_for_each(option, options)
-		if (needs_value(option) && value_kind(option) == VALUE_EVENT)
+		if (option_needs_value(option) && value_kind(option) == VALUE_EVENT)
 			print_bash_spellings(out, option);
 	output_text(out, "'\n");
 	vec_for_each(option, options) {
-		if (!needs_value(option) || !option->choices)
+		if (!option_needs_value(option) || !option->choices)
 			continue;
 		output_text(out, "\t\t[[ '");
 		print_bash_spellings(out, option);
@@ -69,15 +64,15 @@ static void print_zsh_command(struct output *out, const struct command *command,
 		for (int is_long = !option->letter; is_long <= !!option->name; is_long++) {
 			if (is_long)
 				output_printf(out, " \\\n\t\t'*--%s%s[", option->name,
-					      needs_value(option) ? "=" : "");
+					      option_needs_value(option) ? "=" : "");
 			else
 				output_printf(out, " \\\n\t\t'*-%c%s[", option->letter,
-					      needs_value(option) ? "+" : "");
+					      option_needs_value(option) ? "+" : "");
 			print_description(out, option->help);
 			output_char(out, ']');
-			if (needs_value(option) && option->choices)
+			if (option_needs_value(option) && option->choices)
 				output_printf(out, ":value:(%s)", option->choices);
-			else if (needs_value(option))
+			else if (option_needs_value(option))
 				output_printf(out, ":value:%s", actions[value_kind(option)]);
 			output_char(out, '\'');
 		}
@@ -104,9 +99,9 @@ static void print_fish_command(struct output *out, const struct command *command
 			output_printf(out, " -s %c", option->letter);
 		if (option->name)
 			output_printf(out, " -l %s", option->name);
-		if (needs_value(option) && option->choices)
+		if (option_needs_value(option) && option->choices)
 			output_printf(out, " -xa '%s'", option->choices);
-		else if (needs_value(option))
+		else if (option_needs_value(option))
 			output_text(out, actions[value_kind(option)]);
 		output_text(out, " -d '");
 		print_description(out, option->help);
@@ -191,11 +186,10 @@ static struct perch_error *print_script(struct output *out, const struct shell *
 static struct perch_error *run_completion(struct invocation *invocation)
 {
 	TRY(command_parse(invocation, NULL));
-	for (size_t i = 0; invocation->argv[0] && i < COUNT_OF(shells); i++)
+	for (size_t i = 0; invocation->argv[0] && !invocation->argv[1] && i < COUNT_OF(shells); i++)
 		if (text_equals(invocation->argv[0], shells[i].name))
 			return print_script(&invocation->out, &shells[i]);
-	return command_misused(invocation, error_new("give bash, zsh or fish",
-						     "no shell that perch knows is named"));
+	return command_misused(invocation, error_new(NULL, "name one shell: bash, zsh or fish"));
 }
 
 static const struct option completion_options[] = { {} };
@@ -204,7 +198,7 @@ const struct command completion_command = {
 	.name = "completion",
 	.summary = "print a shell's completion script",
 	.usage = "bash|zsh|fish",
-	.examples = "  source <(perch completion bash)\n",
+	.examples = "source <(perch completion bash)\n",
 	.options = completion_options,
 	.takes_operands = true,
 	.run = run_completion,

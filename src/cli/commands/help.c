@@ -20,6 +20,10 @@ static struct perch_error *run_help(struct invocation *invocation)
 	const struct command *topic = NULL;
 
 	TRY(command_parse(invocation, &args));
+	if (invocation->argv[0] && (invocation->argv[1] || args.refused))
+		return command_misused(
+			invocation, error_new("--help shows the usage", "unexpected argument '%s'",
+					      invocation->argv[1] ?: invocation->argv[0]));
 	if (invocation->argv[0])
 		TRY(registry_find(invocation->argv[0], &topic));
 	TRY(command_page(invocation));
@@ -37,8 +41,8 @@ const struct command help_command = {
 	.name = "help",
 	.summary = "show a command's examples and options",
 	.usage = "[OPTIONS] [COMMAND]",
-	.examples = "  perch help record\n"
-		    "  perch help --man record | man -l -\n",
+	.examples = "perch help record\n"
+		    "perch help --man record | man -l -\n",
 	.options = help_options,
 	.takes_operands = true,
 	.run = run_help,

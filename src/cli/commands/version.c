@@ -63,7 +63,7 @@ const struct command version_command = {
 	.name = "version",
 	.summary = "print the version",
 	.usage = "[--build-options]",
-	.examples = "  perch version --build-options\n",
+	.examples = "perch version --build-options\n",
 	.options = version_options,
 	.run = run_version,
 };
