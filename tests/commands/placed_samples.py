@@ -82,6 +82,13 @@ class Placed:
                                           base + address))
         return self
 
+    def stack(self, *addresses):
+        """One sample in user space, innermost frame first."""
+        self.time += 1
+        self.add(9, USER, struct.pack(f"=QiiQQq{len(addresses)}Q", addresses[0], self.pid, self.pid, self.time,
+                                      len(addresses) + 1, -512, *addresses))
+        return self
+
     def write(self, path="placed.data"):
         flags = 1 << 18 | 1 << 23 | self.monotonic << 25  # sample_id_all, mmap2, use_clockid
         attr = struct.pack("=IIQQQQQ44xi32x16x", 1, 128, 0, 1, 0x27, 0, flags, int(self.monotonic))

@@ -31,7 +31,8 @@ class Terminal:
     def tmux(self, *args, check=True):
         env = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "TMUX")}
         return subprocess.run(["tmux", "-u", "-f", "/dev/null", "-L", self.socket, *map(str, args)], check=check,
-                              env={**env, "LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh"},
+                              env={**env, "LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": "", "SHELL": "/bin/sh",
+                                   "ASAN_OPTIONS": env.get("ASAN_OPTIONS", "") + ":handle_segv=0:handle_sigbus=0"},
                               capture_output=True, encoding="utf-8").stdout
 
     def start(self, script, width=80, height=24):
@@ -40,7 +41,7 @@ class Terminal:
     def run(self, tool, *args, env="", **size):
         """Afterwards the screen shows "status N", and whether the terminal's settings are as they were."""
         command = f"sh -c 'echo $$ >pid; exec \"$@\"' - env {env} {shlex.join(tool.command(*args))}"
-        self.start(f"trap : INT; ulimit -c 0; before=$(stty -g); {command}; status=$?; "
+        self.start(f"trap : INT QUIT; ulimit -c 0; before=$(stty -g); {command}; status=$?; "
                    "[ $(stty -g) = $before ] && tty=restored; echo status $status, tty $tty; read line", **size)
 
     def pid(self):

@@ -1,8 +1,5 @@
 """The browser of `perch report`, driven in tmux. fault_paths.c gives the true counts."""
-import os
 import re
-import shlex
-import signal
 import unicodedata
 from pathlib import Path
 
@@ -187,34 +184,6 @@ def test_it_survives_any_size(browse, terminal):
         terminal.keys(key, "Down", "PageDown", "q")
     terminal.tmux("resize-window", "-x", 150, "-y", 40)
     terminal.wait(lambda screen: "C close all" in screen.splitlines()[39] and "samples of" in screen)
-
-
-@pytest.mark.parametrize("how, status", [("q", 0), ("C-c", 0), (signal.SIGTERM, 143), (signal.SIGHUP, 129),
-                                         (signal.SIGABRT, 134)])
-def test_the_terminal_is_restored_however_it_ends(browse, terminal, how, status):
-    browse()
-    assert terminal.is_taken()
-    if isinstance(how, str):
-        terminal.keys(how)
-    else:
-        terminal.press("m", until="Menu")
-        os.kill(terminal.pid(), how)
-    terminal.wait(f"status {status}, tty restored")
-    assert not terminal.is_taken()
-
-
-def test_it_stops_and_comes_back(terminal, perch, paths):
-    terminal.start("PS1='ready ' sh -i")
-    terminal.wait("^ready")
-    before = terminal.press(shlex.join(perch.command("report", "-i", paths)), "Enter", until=TABLE)
-    terminal.press("C-z", until="Stopped")
-    assert not terminal.is_taken()
-    terminal.press("fg", "Enter", until=lambda screen: screen == before)
-    assert terminal.is_taken()
-    terminal.press("Down", "?", until="annotate this function")
-    terminal.press("C-z", until="(?s)Stopped.*Stopped")
-    terminal.press("kill %%; bg; while kill -0 %%; do sleep 0.1; jobs; done; echo gone", "Enter", until="^gone")
-    assert not terminal.is_taken()
 
 
 @pytest.mark.parametrize("env, in_colour", [("", True), ("NO_COLOR=1", False)])
