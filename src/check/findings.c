@@ -1,6 +1,7 @@
 /* check/findings.c: what came of trying something on this machine. */
 #include "check/findings.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,7 +40,7 @@ struct perch_error *findings_quote(struct findings *findings, enum finding_statu
 
 struct perch_error *findings_blame(struct findings *findings, struct perch_error *error)
 {
-	if (!error || error == error_no_memory())
+	if (!error || error->os_code == ENOMEM)
 		return error;
 	AUTO(error_release) struct perch_error *failure = error;
 

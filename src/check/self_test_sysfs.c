@@ -1,5 +1,6 @@
 /* check/self_test_sysfs.c: the formats and the events of the PMUs in sysfs. */
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -38,8 +39,8 @@ static struct perch_error *survey_run(struct survey *survey)
 			AUTO(error_release)
 			struct perch_error *fault = survey->examine(set, *pmu, *file);
 
-			if (fault == error_no_memory())
-				return fault;
+			if (fault && fault->os_code == ENOMEM)
+				return TAKE(fault);
 			if (fault && !survey->faults++)
 				survey->first_fault = TAKE(fault);
 		}

@@ -96,7 +96,7 @@ struct perch_error *trial_open(struct trial *trial, const struct trial_plan *pla
 {
 	AUTO(error_release) struct perch_error *error = open_events(trial, plan);
 
-	if (error == error_no_memory())
+	if (error && error->os_code == ENOMEM)
 		return TAKE(error);
 	return error ? set_obstacle(trial, error->message) : NULL;
 }

@@ -20,11 +20,11 @@ static void repair_once(void)
 		repair();
 }
 
-/* libtraceevent, libdw, ncurses and capstone use some allocations unchecked, and offer no hook. */
+/* libdw, ncurses and capstone use some allocations unchecked. */
 static void repair_and_die(int number)
 {
 	static const char excuse[] = "perch: crashed just after running out of memory\n";
-	bool lacked_memory = number == SIGSEGV && errno == ENOMEM;
+	bool lacked_memory = (number == SIGSEGV || number == SIGABRT) && errno == ENOMEM;
 
 	repair_once();
 	if (lacked_memory && fd_write_all(STDERR_FILENO, excuse, strlen(excuse)))
@@ -58,6 +58,7 @@ static void intercept(int number)
 void rescue_from_lack_of_memory(void)
 {
 	intercept(SIGSEGV);
+	intercept(SIGABRT);
 }
 
 void rescue_set(void (*repair)(void))
