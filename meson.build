@@ -26,7 +26,7 @@ common = [
 ]
 # Each pkg-config name, and the library's own.
 linked = {'jansson': 'jansson', 'libdw': 'dw', 'libelf': 'elf', 'liblzma': 'lzma',
-          'libtraceevent': 'traceevent', 'libzstd': 'zstd', 'zlib': 'z'}
+          'libzstd': 'zstd', 'zlib': 'z'}
 headers = common
 libraries = common
 archives = common
@@ -49,7 +49,7 @@ endif
 subdir('src')
 subdir('tests')
 
-# Loading eight shared libraries would be a third of the run time of `perch stat true`.
+# Loading the shared libraries would be a third of the run time of `perch stat true`.
 links_archives = get_option('static') or not get_option('shared_dependencies')
 executable('perch', command_sources, link_with: core, include_directories: source_root,
            dependencies: [headers, links_archives ? archives : libraries],

@@ -89,6 +89,7 @@ library_sources = files(
   'data/reader.c',
   'data/recording.c',
   'data/source.c',
+  'data/trace_format.c',
   'data/tracing.c',
   'data/walk.c',
   'data/writer.c',
@@ -291,6 +292,10 @@ library_sources = files(
   'view/table_text.c',
   'view/text_keys.c',
   'view/thread_counts.c',
+  'view/trace/byte_text.c',
+  'view/trace/evaluate.c',
+  'view/trace/parse.c',
+  'view/trace/print_format.c',
 )
 
 command_sources = files(

@@ -52,7 +52,7 @@ void attr_parse(struct cursor *c, struct attr *attr)
 	struct cursor fields = cursor_over(known, sizeof(known), c->swap);
 
 	*attr = (struct attr){};
-	if (!bytes || size < PERF_ATTR_SIZE_VER0) {
+	if (!bytes || size < PERF_ATTR_SIZE_VER0 || size > ATTR_MAX_SIZE) {
 		cursor_fail(c);
 		return;
 	}

@@ -75,8 +75,9 @@
 	X(config4, 64)
 
 enum {
-	ATTR_SIZE_PORTABLE = 128
-}; /* the most that perf 6.1 reads */
+	ATTR_SIZE_PORTABLE = 128, /* the most that perf 6.1 reads */
+	ATTR_MAX_SIZE = 4096,	  /* the kernel takes no more than a page */
+};
 
 struct attr {
 #define ATTR_FIELD(name, bits) uint##bits##_t name;

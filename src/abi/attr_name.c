@@ -1,3 +1,4 @@
+/* abi/attr_name.c: generic and cache events, from their names and back. */
 #include "abi/attr_name.h"
 
 #include <inttypes.h>
@@ -191,7 +192,7 @@ static const char *name_without_modifiers(const struct attr *attr, struct arena 
 				    attr->bp_type & HW_BREAKPOINT_W ? "w" : "",
 				    attr->bp_type & HW_BREAKPOINT_X ? "x" : "");
 	case PERF_TYPE_TRACEPOINT:
-		return "unknown tracepoint";
+		return UNKNOWN_TRACEPOINT;
 	default:
 		return arena_printf(arena, "unknown event PMU=%" PRIu32 " config=%" PRIx64,
 				    attr->type, attr->config);

@@ -4,6 +4,8 @@
 #include "abi/attr.h"
 #include "base/arena.h"
 
+#define UNKNOWN_TRACEPOINT "unknown tracepoint"
+
 /* A hardware or software event. */
 struct generic_event {
 	uint32_t type;

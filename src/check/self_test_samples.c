@@ -1,5 +1,4 @@
 /* check/self_test_samples.c: the kernel's samples against work of a known size. */
-#include <event-parse.h>
 #include <inttypes.h>
 #include <sched.h>
 
@@ -243,7 +242,7 @@ struct perch_error *check_sample_round_trip(struct findings *findings)
 }
 
 struct payload_check {
-	struct tep_event *format;
+	const struct trace_format *format;
 	uint64_t samples;
 };
 
@@ -251,12 +250,10 @@ static struct perch_error *inspect_payload(void *context, const struct attr *att
 					   const struct record *record)
 {
 	struct payload_check *check = context;
-	struct tep_format_field *field = tep_find_common_field(check->format, "common_type");
-	struct span payload = record->sample.raw;
-	unsigned long long type;
+	const struct trace_field *field = trace_format_field(check->format, "common_type");
+	uint64_t type;
 
-	if (!field || (size_t)field->offset + field->size > payload.size ||
-	    tep_read_number_field(field, payload.data, &type) < 0 || type != attr->config)
+	if (!trace_field_number(field, record->sample.raw, &type) || type != attr->config)
 		return error_new(NULL, "a payload does not hold its tracepoint's number");
 	check->samples++;
 	return NULL;
@@ -266,7 +263,7 @@ struct perch_error *check_tracepoint_format(struct findings *findings)
 {
 	AUTO(trial_release) struct trial trial = {};
 	AUTO(bytes_release) struct bytes packed = {};
-	AUTO(tracing_release) struct tep_handle *formats = NULL;
+	AUTO(tracing_release) struct tracing tracing = {};
 	const char *reason;
 
 	TRY(open_sampling(&trial, (struct trial_plan){ GETPPID_TRACEPOINT, .needs_tracefs = true },
@@ -274,9 +271,9 @@ struct perch_error *check_tracepoint_format(struct findings *findings)
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
 	TRY(tracing_data_collect(&trial.list, &packed));
-	TRY(tracing_load(bytes_span(&packed), &formats));
-	struct payload_check check = { tep_find_event(
-		formats, (int)trial.list.events.items[0].attr.config) };
+	TRY(tracing_load(&tracing, bytes_span(&packed)));
+	struct payload_check check = { tracing_find(&tracing,
+						    trial.list.events.items[0].attr.config) };
 
 	if (!check.format)
 		return error_new(NULL, "the format of " GETPPID_TRACEPOINT " cannot be parsed");

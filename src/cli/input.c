@@ -124,10 +124,7 @@ struct perch_error *input_start_profile(struct input *input, const struct naming
 {
 	struct symbols_options symbols =
 		profile_naming(input->recording, &input->invocation->notes);
-	struct stat status;
 
-	if (stat(input->path, &status) == 0 && S_ISREG(status.st_mode))
-		symbols.ended_by = status.st_mtim;
 	symbols.symfs = naming->symfs;
 	symbols.kallsyms = naming->kallsyms;
 	symbols.vmlinux = naming->vmlinux;

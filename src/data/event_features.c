@@ -24,7 +24,7 @@ static struct perch_error *load_names(struct recording *recording)
 		if (!event && count == recording->events.count)
 			event = recording->events.items[i];
 		if (event && *name)
-			event->name = NEED(arena_strdup(&recording->arena, name));
+			TRY(recording_name_event(recording, event, name));
 	}
 	return NULL;
 }

@@ -7,6 +7,8 @@
 
 enum {
 	MAGIC_SIZE = 8,
+	EVENTS_EXTENT_AT = 24,
+	DATA_EXTENT_AT = 40,
 	SHORTEST_FILE_HEADER = 72, /* before there were features */
 	FEATURE_WORDS = FEATURE_LIMIT / 64,
 	MAX_EARLY_FEATURES = 64 << 20,
@@ -18,8 +20,10 @@ struct header {
 	uint64_t size, event_size;
 	struct extent events, data;
 	uint64_t feature_bits[FEATURE_WORDS];
-	uint64_t budget; /* sections do not overlap, so together they fit in the file */
-	bool has_early_features;
+	uint64_t budget; /* sections overlap neither each other nor the records */
+	unsigned listed_features, lost_features;
+	uint64_t first_lost_at; /* its place in the table */
+	bool is_finished, has_early_features;
 	bool lists_early_features; /* in its table, as a file does that a full disk closed off */
 };
 
@@ -42,6 +46,11 @@ static bool is_in_file(const struct header *header, struct extent section)
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
+static uint64_t after_data_offset(const struct header *header)
+{
+	return header->source->size - MIN(header->data.offset, header->source->size);
+}
+
 /* Leaves @bytes empty unless it can be read whole. */
 static struct perch_error *read_section(struct header *header, struct extent section,
 					struct bytes *bytes)
@@ -53,9 +62,10 @@ static struct perch_error *read_section(struct header *header, struct extent sec
 	return source_read(header->source, section.offset, section.size, bytes);
 }
 
-static struct perch_error *unusable(const struct header *header, const char *why)
+static struct perch_error *unusable(const struct header *header, uint64_t offset, const char *why)
 {
-	return error_new(NULL, "%s has an unusable header: %s", header->source->name, why);
+	return error_new(NULL, "%s has an unusable header at byte %" PRIu64 ": %s",
+			 header->source->name, offset, why);
 }
 
 static struct perch_error *identify(struct header *header, const struct bytes *start)
@@ -73,7 +83,7 @@ static struct perch_error *identify(struct header *header, const struct bytes *s
 		return error_new("make one with 'perch record'", "%s is not a perf.data recording",
 				 name);
 	if (start->size < STREAM_HEADER_SIZE)
-		return unusable(header, "it is cut short");
+		return unusable(header, start->size, "it is cut short");
 	if (is_first_version) /* its magic is the same in both orders, but the size is not */
 		is_big_endian = !start->data[MAGIC_SIZE];
 	header->recording->is_first_version = is_first_version;
@@ -110,7 +120,7 @@ static struct perch_error *read_fields(struct header *header)
 	struct cursor c;
 
 	if (header->size < SHORTEST_FILE_HEADER)
-		return unusable(header, "its size is impossible");
+		return unusable(header, MAGIC_SIZE, "its size is impossible");
 	TRY(source_read(header->source, 0, FILE_HEADER_SIZE, &bytes));
 	c = over(header, &bytes);
 	cursor_take(&c, STREAM_HEADER_SIZE, 1);
@@ -121,56 +131,59 @@ static struct perch_error *read_fields(struct header *header)
 	if (header->size >= FILE_HEADER_SIZE)
 		get_feature_bits(header, &c);
 	if (c.overrun)
-		return unusable(header, "it is cut short");
+		return unusable(header, bytes.size, "it is cut short");
 	if (header->event_size < PERF_ATTR_SIZE_VER0 + EXTENT_SIZE ||
-	    header->events.size < header->event_size)
-		return unusable(header, "it lists no events");
+	    header->event_size > ATTR_MAX_SIZE + EXTENT_SIZE)
+		return unusable(header, STREAM_HEADER_SIZE, "the size of its events is impossible");
+	if (header->events.size < header->event_size)
+		return unusable(header, EVENTS_EXTENT_AT, "it lists no events");
 	if (header->data.offset < SHORTEST_FILE_HEADER)
-		return unusable(header, "it does not say where the records are");
+		return unusable(header, DATA_EXTENT_AT, "it does not say where the records are");
 	return NULL;
 }
 
-static struct perch_error *read_event(struct header *header, struct cursor *c)
+static struct perch_error *read_event(struct header *header, uint64_t offset)
 {
-	AUTO(bytes_release) struct bytes bytes = {};
-	struct cursor fields = cursor_split(c, header->event_size - EXTENT_SIZE), ids;
-	struct extent section = get_section(c);
+	AUTO(bytes_release) struct bytes entry = {};
+	AUTO(bytes_release) struct bytes ids = {};
 	struct recorded_event *event;
 	struct attr attr;
 
+	TRY(read_section(header, (struct extent){ offset, header->event_size }, &entry));
+	struct cursor c = over(header, &entry);
+	struct cursor fields = cursor_split(&c, header->event_size - EXTENT_SIZE);
+	struct extent section = get_section(&c);
+
 	attr_parse(&fields, &attr);
-	if (fields.overrun)
-		return unusable(header, "an event's size is impossible");
-	TRY(read_section(header, section, &bytes));
-	if (bytes.size != section.size)
-		return unusable(header, "an event's ids are cut off");
+	if (fields.overrun || c.overrun)
+		return unusable(header, offset, "an event is cut off, or its size is impossible");
+	TRY(read_section(header, section, &ids));
+	if (ids.size != section.size)
+		return unusable(header, offset, "an event's ids are not in the file");
 	TRY(recording_add_event(header->recording, &attr, NULL, &event));
-	for (ids = over(header, &bytes); cursor_left(&ids) >= sizeof(uint64_t);)
-		TRY(recording_add_id(header->recording, event, cursor_u64(&ids)));
+	for (c = over(header, &ids); cursor_left(&c) >= sizeof(uint64_t);)
+		TRY(recording_add_id(header->recording, event, cursor_u64(&c)));
 	return NULL;
 }
 
 static struct perch_error *read_events(struct header *header)
 {
-	AUTO(bytes_release) struct bytes bytes = {};
-
-	TRY(read_section(header, header->events, &bytes));
-	if (bytes.size != header->events.size)
-		return unusable(header, "its list of events is cut off");
-	for (struct cursor c = over(header, &bytes); cursor_left(&c) >= header->event_size;)
-		TRY(read_event(header, &c));
+	if (!is_in_file(header, header->events))
+		return unusable(header, EVENTS_EXTENT_AT, "its list of events is not in the file");
+	for (uint64_t i = 0; i < header->events.size / header->event_size; i++)
+		TRY(read_event(header, header->events.offset + i * header->event_size));
 	return NULL;
 }
 
 /* Their table follows the records. */
-static struct perch_error *read_features(struct header *header, unsigned *listed, unsigned *lost)
+static struct perch_error *read_features(struct header *header)
 {
 	AUTO(bytes_release) struct bytes table = {};
 	AUTO(bytes_release) struct bytes bytes = {};
+	uint64_t offset = header->data.offset + header->data.size;
 	struct cursor c;
 
-	TRY(source_read(header->source, header->data.offset + header->data.size,
-			FEATURE_LIMIT * EXTENT_SIZE, &table));
+	TRY(source_read(header->source, offset, FEATURE_LIMIT * EXTENT_SIZE, &table));
 	c = over(header, &table);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
 		struct extent section;
@@ -179,20 +192,20 @@ static struct perch_error *read_features(struct header *header, unsigned *listed
 			continue;
 		section = get_section(&c);
 		TRY(read_section(header, section, &bytes));
-		++*listed;
 		header->lists_early_features |=
 			section.size && section.offset < header->data.offset;
-		if (c.overrun || bytes.size != section.size)
-			++*lost;
-		else
-			TRY(features_set(&header->recording->features, feature, bytes_span(&bytes),
-					 c.swap));
+		bytes.swap = c.swap;
+		if (!c.overrun && bytes.size == section.size)
+			TRY(features_take(&header->recording->features, feature, &bytes));
+		else if (!header->lost_features++)
+			header->first_lost_at = offset + header->listed_features * EXTENT_SIZE;
+		header->listed_features++;
 	}
 	return NULL;
 }
 
 /* The size of the records is written last. If it is truly 0, the features' table comes at once. */
-static struct perch_error *check_finished(struct header *header, bool *is_finished)
+static struct perch_error *check_finished(struct header *header)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
 	struct extent first;
@@ -201,8 +214,8 @@ static struct perch_error *check_finished(struct header *header, bool *is_finish
 	TRY(source_read(header->source, header->data.offset, EXTENT_SIZE, &bytes));
 	c = over(header, &bytes);
 	first = get_section(&c);
-	*is_finished = header->data.size ||
-		       (first.offset > header->data.offset && is_in_file(header, first));
+	header->is_finished = header->data.size ||
+			      (first.offset > header->data.offset && is_in_file(header, first));
 	return NULL;
 }
 
@@ -228,16 +241,13 @@ static struct perch_error *find_records(struct header *header, const struct note
 {
 	struct source *source = header->source;
 	struct extent *data = &header->data;
-	uint64_t there = source->size - MIN(data->offset, source->size);
+	uint64_t there = after_data_offset(header);
 	const char *lost_facts = NULL;
-	unsigned listed = 0, lost = 0;
-	bool is_finished, is_short;
+	bool is_finished = header->is_finished, is_short = !is_finished || data->size > there;
 
-	TRY(check_finished(header, &is_finished));
-	is_short = !is_finished || data->size > there;
 	if (!is_short)
-		TRY(read_features(header, &listed, &lost));
-	if (is_short || lost || header->lists_early_features)
+		TRY(read_features(header));
+	if (is_short || header->lost_features || header->lists_early_features)
 		TRY(recover_features(header, &lost_facts));
 	if (!is_finished)
 		note(notes, NOTE_WARNING,
@@ -246,22 +256,26 @@ static struct perch_error *find_records(struct header *header, const struct note
 		     source->name, lost_facts);
 	else if (is_short)
 		note(notes, NOTE_WARNING,
-		     "%s is cut short: %" PRIu64 " of its %" PRIu64 " bytes of records are there. "
-		     "Every whole record is read, but the feature sections at its end are lost "
-		     "(%s)",
-		     source->name, there, data->size, lost_facts);
-	else if (lost)
+		     "%s is cut short at byte %" PRIu64 ": %" PRIu64 " of its %" PRIu64
+		     " bytes of records are there. Every whole record is read, but the feature "
+		     "sections at its end are lost (%s)",
+		     source->name, source->size, there, data->size, lost_facts);
+	else if (header->lost_features)
 		note(notes, NOTE_WARNING,
-		     "%s is cut short or damaged after its records. All of them are read, but "
-		     "%u of its %u feature sections are lost",
-		     source->name, lost, listed);
+		     "%s is cut short or damaged after its records (see byte %" PRIu64
+		     "). All of them are read, but %u of its %u feature sections are lost",
+		     source->name, header->first_lost_at, header->lost_features,
+		     header->listed_features);
 	else if (header->has_early_features)
 		note(notes, NOTE_WARNING,
 		     "%s ends early: its recorder could write no more, as on a full disk. Every "
 		     "record that fitted is read, but it lacks %s",
 		     source->name, lost_facts);
 	*data = (struct extent){ MIN(data->offset, source->size), is_short ? there : data->size };
-	header->recording->is_incomplete = is_short || lost;
+	if (!is_finished || header->has_early_features)
+		recording_worsen(header->recording, RECORDING_UNFINISHED);
+	if (is_finished && (is_short || header->lost_features))
+		recording_worsen(header->recording, RECORDING_CUT);
 	header->recording->data_offset = data->offset;
 	header->recording->data_size = data->size;
 	source_select(source, data->offset, data->offset + data->size);
@@ -276,6 +290,7 @@ struct perch_error *file_header_read(struct source *source, const struct notes *
 
 	TRY(source_read(source, 0, STREAM_HEADER_SIZE, &start));
 	TRY(identify(&header, &start));
+	recording->modified = source->modified;
 	if (header.size == STREAM_HEADER_SIZE) {
 		recording->is_stream = true;
 		source_select(source, STREAM_HEADER_SIZE,
@@ -284,8 +299,10 @@ struct perch_error *file_header_read(struct source *source, const struct notes *
 	}
 	if (!source->is_file)
 		TRY(source_spool(source, bytes_span(&start)));
-	header.budget = source->size;
 	TRY(read_fields(&header));
+	TRY(check_finished(&header));
+	header.budget = source->size - MIN(header.is_finished ? header.data.size : UINT64_MAX,
+					   after_data_offset(&header));
 	TRY(read_events(&header));
 	return find_records(&header, notes);
 }

@@ -1,8 +1,6 @@
 /* data/header_records.c: events, names and features that come as records. */
 #include "data/header_records.h"
 
-#include <event-parse.h>
-
 #include "abi/attr_name.h"
 #include "abi/tool_record.h"
 #include "base/text.h"
@@ -11,38 +9,35 @@
 #include "data/tracing.h"
 
 enum {
-	SIMPLEPERF_TRACING_DATA = 32777 /* a 32-bit size, then the data */
+	SIMPLEPERF_TRACING_DATA = 32777, /* a 32-bit size, then the data */
+	OLD_NAME_SIZE = 64,
 };
-
-static bool is_nameless_tracepoint(const struct recorded_event *event)
-{
-	AUTO(arena_release) struct arena scratch = {};
-
-	return event->attr.type == PERF_TYPE_TRACEPOINT &&
-	       text_equals(event->name, attr_name(&event->attr, &scratch) ?: "");
-}
 
 static struct perch_error *name_tracepoints(struct recording *recording)
 {
-	AUTO(tracing_release) struct tep_handle *formats = NULL;
-	struct cursor data = features_cursor(&recording->features, FEATURE_TRACING_DATA);
+	AUTO(tracing_release) struct tracing tracing = {};
+	struct span data = features_span(&recording->features, FEATURE_TRACING_DATA);
 
 	vec_for_each(each, &recording->events) {
 		struct recorded_event *event = *each;
-		const struct tep_event *format;
+		const struct map_entry *old =
+			map_find(&recording->name_of_config, event->attr.config);
 
-		if (!cursor_left(&data) || !is_nameless_tracepoint(event))
+		if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+		    !text_equals(event->name, UNKNOWN_TRACEPOINT))
 			continue;
+		if (old && old->pointer) {
+			event->name = old->pointer;
+			continue;
+		}
 		/* Damage is reported by whoever needs the formats for more than a name. */
-		if (!formats)
-			error_free(tracing_load((struct span){ data.pos, cursor_left(&data) },
-						&formats));
-		if (!formats)
-			break;
-		format = tep_find_event(formats, (int)event->attr.config);
+		TRY(error_pass_over(tracing_load(&tracing, data)));
+		const struct trace_format *format = tracing_find(&tracing, event->attr.config);
+
 		if (format)
-			event->name = NEED(arena_printf(&recording->arena, "%s:%s", format->system,
-							format->name));
+			TRY(recording_name_event(recording, event,
+						 NEED(arena_printf(&tracing.arena, "%s:%s",
+								   format->system, format->name))));
 	}
 	return NULL;
 }
@@ -74,7 +69,7 @@ static struct perch_error *add_event(struct recording *recording, struct cursor 
 
 	attr_parse(c, &attr);
 	if (c->overrun)
-		return NULL;
+		return error_new(NULL, "an event's size is impossible");
 	TRY(recording_add_event(recording, &attr, NULL, &event));
 	while (cursor_left(c) >= sizeof(uint64_t))
 		TRY(recording_add_id(recording, event, cursor_u64(c)));
@@ -82,15 +77,13 @@ static struct perch_error *add_event(struct recording *recording, struct cursor 
 }
 
 /* Old streams name events by their config, which only tells tracepoints apart. */
-static struct perch_error *name_by_config(struct recording *recording, struct cursor *c)
+static struct perch_error *name_config(struct recording *recording, struct cursor *c)
 {
-	uint64_t config = cursor_u64(c);
+	struct map_entry *entry = NEED(map_entry(&recording->name_of_config, cursor_u64(c)));
 
-	vec_for_each(event, &recording->events)
-		if (cursor_left(c) && (*event)->attr.config == config &&
-		    is_nameless_tracepoint(*event))
-			(*event)->name = NEED(arena_strndup(&recording->arena, (const char *)c->pos,
-							    cursor_left(c)));
+	if (cursor_left(c) && !entry->pointer)
+		entry->pointer = NEED(arena_strndup(&recording->arena, (const char *)c->pos,
+						    MIN(cursor_left(c), OLD_NAME_SIZE)));
 	return NULL;
 }
 
@@ -108,17 +101,16 @@ static struct perch_error *update_event(struct recording *recording, struct curs
 	if (update == EVENT_UPDATE_UNIT && *text)
 		event->unit = NEED(arena_strdup(&recording->arena, text));
 	if (update == EVENT_UPDATE_NAME && *text)
-		event->name = NEED(arena_strdup(&recording->arena, text));
+		TRY(recording_name_event(recording, event, text));
 	return NULL;
 }
 
 static struct perch_error *set_feature(struct recording *recording, uint64_t feature,
 				       struct span bytes)
 {
-	/* Two features are mere flags. Any other empty one marks the end of perf's list. */
-	bool is_flag = feature == FEATURE_BRANCH_STACK || feature == FEATURE_STAT;
-
-	if (feature >= FEATURE_LIMIT || (!bytes.size && !is_flag))
+	/* An empty one that is no mark ends perf's list. The first stays, as it may be in use. */
+	if (feature >= FEATURE_LIMIT || (!bytes.size && !feature_is_mark(feature)) ||
+	    features_has(&recording->features, feature))
 		return NULL;
 	return features_set(&recording->features, feature, bytes, recording->is_foreign);
 }
@@ -152,7 +144,7 @@ struct perch_error *header_record_apply(struct recording *recording, const struc
 	case PERF_RECORD_HEADER_ATTR:
 		return recording->is_stream ? add_event(recording, &c) : NULL;
 	case PERF_RECORD_HEADER_EVENT_TYPE:
-		return name_by_config(recording, &c);
+		return name_config(recording, &c);
 	case PERF_RECORD_EVENT_UPDATE:
 		if (framing_own_section_parse(record, &feature, &piece))
 			return add_piece(&recording->features.sections[feature], piece);

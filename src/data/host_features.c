@@ -1,4 +1,5 @@
 /* The sections that describe this machine. What it does not tell is left out. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
@@ -70,8 +71,8 @@ static struct perch_error *describe_cpu_id(struct features *features, const char
 			 cpuinfo_value(cpuinfo, "stepping", stepping));
 		return features_set_text(features, FEATURE_CPUID, id);
 	}
-	error_free(file_read_text(
-		&arm_id, "%s/devices/system/cpu/cpu0/regs/identification/midr_el1", sysfs_root()));
+	TRY(error_pass_over(file_read_text(
+		&arm_id, "%s/devices/system/cpu/cpu0/regs/identification/midr_el1", sysfs_root())));
 	return arm_id ? features_set_text(features, FEATURE_CPUID, arm_id) : NULL;
 }
 
@@ -117,24 +118,26 @@ static struct perch_error *list_store(struct list *list, struct features *featur
 }
 
 /* @part is a folder below that of the PMUs. */
-static DIR *open_pmu_folder(const char *part)
+static struct perch_error *open_pmu_folder(const char *part, DIR **folder)
 {
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), PMU_FOLDER "/%s", sysfs_root(), part);
-	return opendir(path);
+	*folder = opendir(path);
+	return !*folder && errno == ENOMEM ? error_no_memory() : NULL;
 }
 
 static struct perch_error *describe_core_capabilities(struct features *features)
 {
-	AUTO(dir_release) DIR *folder = open_pmu_folder("cpu/caps");
+	AUTO(dir_release) DIR *folder = NULL;
 	AUTO(list_release) struct list capabilities = {};
 
+	TRY(open_pmu_folder("cpu/caps", &folder));
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		AUTO(memory_release) char *value = NULL;
 
-		error_free(file_read_text(&value, PMU_FOLDER "/cpu/caps/%s", sysfs_root(),
-					  entry->d_name));
+		TRY(error_pass_over(file_read_text(&value, PMU_FOLDER "/cpu/caps/%s", sysfs_root(),
+						   entry->d_name)));
 		if (!value)
 			continue;
 		feature_string_emit(list_add(&capabilities), entry->d_name);
@@ -145,10 +148,11 @@ static struct perch_error *describe_core_capabilities(struct features *features)
 
 static struct perch_error *describe_pmus(struct features *features)
 {
-	AUTO(dir_release) DIR *folder = open_pmu_folder("");
+	AUTO(dir_release) DIR *folder = NULL;
 	AUTO(list_release) struct list types = {};
 	AUTO(list_release) struct list cores = {};
 
+	TRY(open_pmu_folder("", &folder));
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		const char *name = entry->d_name;
 		int64_t type = file_read_number(-1, PMU_FOLDER "/%s/type", sysfs_root(), name);
@@ -158,7 +162,8 @@ static struct perch_error *describe_pmus(struct features *features)
 			continue;
 		bytes_put_u32(list_add(&types), type);
 		feature_string_emit(&types.bytes, name);
-		error_free(file_read_text(&cpus, PMU_FOLDER "/%s/cpus", sysfs_root(), name));
+		TRY(error_pass_over(
+			file_read_text(&cpus, PMU_FOLDER "/%s/cpus", sysfs_root(), name)));
 		if (!cpus)
 			continue;
 		feature_string_emit(list_add(&cores), name);

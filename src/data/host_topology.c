@@ -33,12 +33,13 @@ static struct perch_error *level_add(struct level *level, int cpu)
 	AUTO(memory_release) char *list = NULL;
 	AUTO(vec_release) id_list siblings = {};
 
-	error_free(file_read_text(&list, TOPOLOGY_FILE, sysfs_root(), cpu, level->list_file));
+	TRY(error_pass_over(
+		file_read_text(&list, TOPOLOGY_FILE, sysfs_root(), cpu, level->list_file)));
 	if (!list)
 		return NULL;
 	int32_t id = file_read_number(-1, TOPOLOGY_FILE, sysfs_root(), cpu, level->id_file);
 
-	error_free(id_list_parse(&siblings, list));
+	TRY(error_pass_over(id_list_parse(&siblings, list)));
 	vec_for_each(sibling, &siblings)
 		if ((size_t)*sibling < level->cpu_count)
 			level->of_cpu[*sibling] = (struct place){ true, id };
@@ -108,10 +109,10 @@ static struct perch_error *describe_nodes(struct features *features)
 {
 	AUTO(memory_release) char *online = NULL;
 	AUTO(vec_release) id_list nodes = {};
-	struct bytes section = {};
+	AUTO(bytes_release) struct bytes section = {};
 
-	error_free(file_read_text(&online, NODE_FOLDER "/online", sysfs_root()));
-	error_free(id_list_parse(&nodes, online ?: ""));
+	TRY(error_pass_over(file_read_text(&online, NODE_FOLDER "/online", sysfs_root())));
+	TRY(error_pass_over(id_list_parse(&nodes, online ?: "")));
 	if (!nodes.count)
 		return NULL;
 	bytes_put_u32(&section, nodes.count);
@@ -119,10 +120,10 @@ static struct perch_error *describe_nodes(struct features *features)
 		AUTO(memory_release) char *memory = NULL;
 		AUTO(memory_release) char *cpus = NULL;
 
-		error_free(file_read_text(&memory, NODE_FOLDER "/node%d/meminfo", sysfs_root(),
-					  *node));
-		error_free(
-			file_read_text(&cpus, NODE_FOLDER "/node%d/cpulist", sysfs_root(), *node));
+		TRY(error_pass_over(file_read_text(&memory, NODE_FOLDER "/node%d/meminfo",
+						   sysfs_root(), *node)));
+		TRY(error_pass_over(
+			file_read_text(&cpus, NODE_FOLDER "/node%d/cpulist", sysfs_root(), *node)));
 		bytes_put_u32(&section, *node);
 		bytes_put_u64(&section, number_after(memory, "MemTotal:"));
 		bytes_put_u64(&section, number_after(memory, "MemFree:"));
@@ -137,8 +138,8 @@ struct perch_error *host_topology_describe(struct features *features)
 	AUTO(vec_release) id_list present = {};
 	struct bytes section = {};
 
-	error_free(id_list_add_cpus(&online, "online"));
-	error_free(id_list_add_cpus(&present, "present"));
+	TRY(error_pass_over(id_list_add_cpus(&online, "online")));
+	TRY(error_pass_over(id_list_add_cpus(&present, "present")));
 	if (online.count)
 		TRY(id_list_add(&present, online.items[online.count - 1]));
 	size_t cpu_count = present.count ? present.items[present.count - 1] + 1

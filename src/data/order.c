@@ -107,7 +107,8 @@ bool order_next(struct order *order, struct raw_record *record)
 	size_t size;
 
 	if (!order->runs.count ||
-	    (run->time > order->safe_until && order->pool->in_use <= ORDER_MAX_BLOCKS))
+	    (run->time > order->safe_until && order->pool->in_use <= ORDER_MAX_BLOCKS &&
+	     order->runs.count <= ORDER_MAX_RUNS))
 		return false;
 	if (unlikely(run->time < order->last_given))
 		order->late++;

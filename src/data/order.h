@@ -15,9 +15,9 @@
 #include "data/walk.h"
 
 enum {
-	/* With more than this (1 GiB) waiting, the oldest records go without waiting for a round.
-	 */
-	ORDER_MAX_BLOCKS = (1 << 30) / sizeof(struct block)
+	/* With more than either waiting, the oldest records go without waiting for a round. */
+	ORDER_MAX_BLOCKS = (1 << 30) / sizeof(struct block),
+	ORDER_MAX_RUNS = 1000000,
 };
 
 /* Records that lie side by side, in order. */

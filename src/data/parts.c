@@ -1,18 +1,22 @@
 /* data/parts.c: opening a recording's file, or the files of its directory. */
 #include "data/parts.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
+#include "base/id_list.h"
 #include "base/text.h"
 #include "data/file_header.h"
 
 static struct perch_error *add_part(struct parts *parts, const char *path,
-				    const struct notes *notes, struct part **added)
+				    const struct notes *notes, struct recording *recording,
+				    struct part **added)
 {
 	TRY(vec_reserve(&parts->list, parts->list.count + 1));
 	*added = NEED(calloc(1, sizeof(**added)));
 	parts->list.items[parts->list.count++] = *added;
-	(*added)->walk = (struct walk){ &(*added)->source, notes };
+	(*added)->walk = (struct walk){ &(*added)->source, notes, recording };
 	return source_open(&(*added)->source, path, &parts->pool);
 }
 
@@ -26,17 +30,34 @@ static bool is_of_kind(const char *path, mode_t kind)
 static struct perch_error *add_threads_parts(struct parts *parts, const char *folder,
 					     const struct notes *notes, struct recording *recording)
 {
-	for (size_t i = 0;; i++) {
-		const char *path = NEED(arena_printf(&recording->arena, "%s/data.%zu", folder, i));
+	AUTO(dir_release) DIR *listing = opendir(folder);
+	AUTO(vec_release) id_list numbers = {};
+	uint64_t number;
+
+	if (!listing)
+		return error_os(errno, NULL, "cannot list '%s'", folder);
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (text_to_u64(text_after(entry->d_name, "data.") ?: "", &number) &&
+		    number <= INT_MAX)
+			TRY(id_list_add(&numbers, (int)number));
+	vec_for_each(each, &numbers) {
+		const char *path =
+			NEED(arena_printf(&recording->arena, "%s/data.%d", folder, *each));
 		struct part *part;
 
 		if (!is_of_kind(path, S_IFREG))
-			break;
-		TRY(add_part(parts, path, notes, &part));
+			continue;
+		TRY(add_part(parts, path, notes, recording, &part));
 		source_select(&part->source, 0, part->source.size);
 	}
+	if (numbers.count && parts->list.count != numbers.items[numbers.count - 1] + 2U) {
+		note(notes, NOTE_WARNING,
+		     "'%s' lacks some of the files from data.0 to data.%d, and their samples",
+		     folder, numbers.items[numbers.count - 1]);
+		recording_worsen(recording, RECORDING_DAMAGED);
+	}
 	/* What is read is one recording, and may be written as one file. */
-	recording->features.sections[FEATURE_DIR_FORMAT].present = false;
+	features_remove(&recording->features, FEATURE_DIR_FORMAT);
 	return NULL;
 }
 
@@ -51,8 +72,9 @@ struct perch_error *parts_open(struct parts *parts, const char *path, const stru
 	if (is_folder && !is_of_kind(first_path, S_IFREG))
 		return error_new("name a perf.data file",
 				 "'%s' is a directory, and holds no recording", path);
-	TRY(add_part(parts, first_path, notes, &first));
+	TRY(add_part(parts, first_path, notes, recording, &first));
 	TRY(file_header_read(&first->source, notes, recording));
+	first->walk.is_known_short = recording->state != RECORDING_WHOLE;
 	if (is_folder)
 		TRY(add_threads_parts(parts, path, notes, recording));
 	else if (features_has(&recording->features, FEATURE_DIR_FORMAT))
@@ -60,10 +82,6 @@ struct perch_error *parts_open(struct parts *parts, const char *path, const stru
 		     "%s is one file of a recording, whose other files may hold the samples; name "
 		     "its directory instead",
 		     first->source.name);
-	vec_for_each(part, &parts->list) {
-		(*part)->walk.swap = recording->is_foreign;
-		(*part)->walk.is_known_short = recording->is_incomplete;
-	}
 	return parts->list.count == 1 ? source_read_ahead(&first->source) : NULL;
 }
 

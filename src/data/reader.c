@@ -15,7 +15,10 @@ enum {
 
 /* What the user is told of at the end. */
 struct tally {
-	uint64_t damaged, orphaned, unknown, ambiguous, trace_bytes;
+	struct left_out {
+		uint64_t count, first_offset;
+	} damaged, orphaned;
+	uint64_t unknown, ambiguous, trace_bytes;
 };
 
 struct reader {
@@ -70,6 +73,19 @@ static struct perch_error *convert(struct reader *reader, uint32_t type, struct 
 	return bytes_check(out);
 }
 
+static const char *name_of(const struct reader *reader)
+{
+	return reader->parts.list.items[0]->source.name;
+}
+
+static struct perch_error *leave_out(struct reader *reader, struct left_out *kind)
+{
+	if (!kind->count++)
+		kind->first_offset = reader->item.offset;
+	recording_worsen(&reader->recording, RECORDING_DAMAGED);
+	return NULL;
+}
+
 static struct perch_error *apply(struct reader *reader, const struct item *item)
 {
 	uint32_t type = item->record.type;
@@ -80,7 +96,11 @@ static struct perch_error *apply(struct reader *reader, const struct item *item)
 	if (type == PERF_RECORD_AUXTRACE)
 		reader->tally.trace_bytes += item->payload.size;
 	reader->tally.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
-	TRY(header_record_apply(&reader->recording, item));
+	struct perch_error *error = header_record_apply(&reader->recording, item);
+
+	if (error)
+		return error_wrap(error, "cannot read %s at byte %" PRIu64, name_of(reader),
+				  item->offset);
 	if (reader->locator.times.count != reader->recording.events.count)
 		TRY(locator_update(&reader->locator, &reader->recording));
 	return NULL;
@@ -110,16 +130,13 @@ static __attribute__((noinline)) struct perch_error *parse(struct reader *reader
 	item->is_still_foreign = false;
 	if (type < PERF_RECORD_TOOL_FIRST) {
 		item->event = locator_event(&reader->locator, type, bytes);
-		reader->tally.orphaned += !item->event;
 		if (!item->event)
-			return NULL;
+			return leave_out(reader, &reader->tally.orphaned);
 	}
 	if (reader->recording.is_foreign)
 		TRY(convert(reader, type, &bytes));
-	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record)) {
-		reader->tally.damaged++;
-		return NULL;
-	}
+	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record))
+		return leave_out(reader, &reader->tally.damaged);
 	reader->tally.ambiguous += is_sample && reader->locator.is_ambiguous;
 	reader->tally.trace_bytes += item->record.sample.aux.size;
 	if (is_sample && needs_only_parsing(reader, item->event))
@@ -154,9 +171,12 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	return !c.overrun;
 }
 
-static const char *name_of(const struct reader *reader)
+static void warn_of_left_out(const struct reader *reader, struct left_out kind, const char *what)
 {
-	return reader->parts.list.items[0]->source.name;
+	if (kind.count)
+		note(reader->notes, NOTE_WARNING,
+		     "%s is damaged at byte %" PRIu64 ": %s are left out (%" PRIu64 " in all)",
+		     name_of(reader), kind.first_offset, what, kind.count);
 }
 
 static void warn_of_tally(const struct reader *reader)
@@ -167,10 +187,6 @@ static void warn_of_tally(const struct reader *reader)
 		uint64_t count;
 		const char *unit, *what;
 	} warnings[] = {
-		{ NOTE_WARNING, tally->damaged, "record",
-		  "is damaged: records that are too short for their type are left out" },
-		{ NOTE_WARNING, tally->orphaned, "sample",
-		  "has samples of events that it does not list; they are left out" },
 		{ NOTE_WARNING, tally->ambiguous, "sample",
 		  "does not say which event a sample is of; they may count for the wrong one" },
 		{ NOTE_WARNING, tally->trace_bytes, "byte",
@@ -182,6 +198,8 @@ static void warn_of_tally(const struct reader *reader)
 		  "has records of types that perch does not know; they are not interpreted" },
 	};
 
+	warn_of_left_out(reader, tally->damaged, "records that are too short for their type");
+	warn_of_left_out(reader, tally->orphaned, "samples of events that it does not list");
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
 		if (warnings[i].count)
 			note(reader->notes, warnings[i].level, "%s %s (%" PRIu64 " %s%s)",
@@ -315,8 +333,10 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	first->source.before_wait = options->before_wait;
 	first->source.context = options->context;
 	if (!recording->events.count)
-		return error_new(NULL, "%s has an unusable header: it describes no event",
-				 name_of(reader));
+		return error_new(
+			NULL,
+			"%s has an unusable header: it describes no event before byte %" PRIu64,
+			name_of(reader), walk_offset(&first->walk));
 	TRY(locator_update(&reader->locator, recording));
 	TRY(header_name_events(recording));
 	/* If only samples have times, sorting would part them from the names and maps they need. */

@@ -3,17 +3,30 @@
 
 #include "abi/attr_name.h"
 
+struct perch_error *recording_name_event(struct recording *recording, struct recorded_event *event,
+					 const char *name)
+{
+	if (strlen(name) > RECORDING_MAX_EVENT_NAME)
+		return error_new(NULL, "the name of event '%.40s...' passes the limit of %d bytes",
+				 name, RECORDING_MAX_EVENT_NAME);
+	event->name = NEED(arena_strdup(&recording->arena, name));
+	return NULL;
+}
+
 struct perch_error *recording_add_event(struct recording *recording, const struct attr *attr,
 					const char *name, struct recorded_event **added)
 {
 	struct arena *arena = &recording->arena;
 	struct recorded_event *event = NEED(arena_new(arena, struct recorded_event, 1));
 
+	if (recording->events.count == RECORDING_MAX_EVENTS)
+		return error_new(NULL, "the recording passes the limit of %d events",
+				 RECORDING_MAX_EVENTS);
 	event->attr = *attr;
 	if (attr->tail.size)
 		event->attr.tail.data = NEED(arena_copy(arena, attr->tail.data, attr->tail.size));
 	event->index = event->leader = recording->events.count;
-	event->name = NEED(name ? arena_strdup(arena, name) : attr_name(attr, arena));
+	TRY(recording_name_event(recording, event, name ?: NEED(attr_name(attr, arena))));
 	event->scale = 1;
 	TRY(vec_push(&recording->events, event));
 	if (added)
@@ -46,6 +59,7 @@ void recording_release(struct recording *recording)
 	vec_release(&recording->events);
 	features_release(&recording->features);
 	map_release(&recording->event_of_id);
+	map_release(&recording->name_of_config);
 	arena_release(&recording->arena);
 	memset(recording, 0, sizeof(*recording));
 }

@@ -1,9 +1,24 @@
 /* data/recording.h: what a recording holds besides its records: events and features. */
 #pragma once
 
+#include <time.h>
+
 #include "abi/attr.h"
 #include "base/hash.h"
 #include "data/features.h"
+
+enum {
+	RECORDING_MAX_EVENTS = 32768,
+	RECORDING_MAX_EVENT_NAME = 4096,
+};
+
+/* Each is worse than the one before. */
+enum recording_state {
+	RECORDING_WHOLE,
+	RECORDING_UNFINISHED, /* its recorder was killed, is still running, or filled the disk */
+	RECORDING_CUT,
+	RECORDING_DAMAGED,
+};
 
 /* Never moves once it is added. */
 struct recorded_event {
@@ -24,16 +39,26 @@ struct recording {
 	bool is_stream;			 /* in the layout of a pipe */
 	bool is_foreign;		 /* written in the other byte order */
 	bool is_first_version;		 /* its magic is PERFFILE */
-	bool is_incomplete;		 /* a file that is unfinished or cut */
+	enum recording_state state;	 /* final once the last record has been read */
 	uint64_t data_offset, data_size; /* of a file */
+	struct timespec modified;	 /* of a file; 0 for a pipe */
 	struct map event_of_id;
+	struct map name_of_config; /* of tracepoints, in old streams */
 	struct arena arena;
 };
+
+static inline void recording_worsen(struct recording *recording, enum recording_state state)
+{
+	recording->state = MAX(recording->state, state);
+}
 
 /* Copies @attr and @name, which may be NULL. */
 MUST_USE struct perch_error *recording_add_event(struct recording *recording,
 						 const struct attr *attr, const char *name,
 						 struct recorded_event **added);
+/* Copies @name. */
+MUST_USE struct perch_error *recording_name_event(struct recording *recording,
+						  struct recorded_event *event, const char *name);
 MUST_USE struct perch_error *recording_add_id(struct recording *recording,
 					      struct recorded_event *event, uint64_t id);
 /* NULL if no event has it. */

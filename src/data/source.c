@@ -65,6 +65,8 @@ static struct perch_error *examine(struct source *source)
 				 source->name);
 	source->is_file = S_ISREG(status.st_mode);
 	source->size = status.st_size;
+	if (source->is_file)
+		source->modified = status.st_mtim;
 	return NULL;
 }
 

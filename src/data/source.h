@@ -6,14 +6,17 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "data/feed.h"
 
 struct source {
 	const char *name; /* for messages: the path in quotes, or "standard input" */
 	int fd;
-	bool is_file;	    /* otherwise it can only be read from front to back */
-	uint64_t size;	    /* of a file */
-	uint64_t next, end; /* the offsets of the bytes that are still to be fed */
+	bool is_file;		  /* otherwise it can only be read from front to back */
+	uint64_t size;		  /* of a file */
+	struct timespec modified; /* of a file */
+	uint64_t next, end;	  /* the offsets of the bytes that are still to be fed */
 	struct block_pool *pool;
 	struct read_ahead *ahead;
 	struct perch_error *(*before_wait)(void *context); /* for a pipe; may be NULL */

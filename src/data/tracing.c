@@ -1,14 +1,19 @@
 /* One walk over TRACING_DATA, which either loads its formats or copies it in a byte order. */
 #include "data/tracing.h"
 
-#include <event-parse.h>
+#include "base/text.h"
+
+enum {
+	MAX_FORMAT_SIZE = 128 << 10
+};
 
 static const char magic[] = "\x17\x08\x44tracing";
 
 struct walk {
 	struct cursor c;
-	struct bytes *copy;	    /* or NULL */
-	struct tep_handle *formats; /* or NULL */
+	struct bytes *copy;	 /* or NULL */
+	struct tracing *tracing; /* or NULL */
+	struct trace_machine machine;
 };
 
 static struct span walk_bytes(struct walk *walk, uint64_t size)
@@ -49,57 +54,82 @@ static struct span walk_file(struct walk *walk)
 	return walk_bytes(walk, size);
 }
 
-static void walk_machine(struct walk *walk)
+static struct perch_error *parse_format(struct walk *walk, struct span text,
+					struct trace_format *format)
+{
+	if (text.size > MAX_FORMAT_SIZE)
+		return error_new(NULL, "a tracepoint's format passes the limit of %d bytes",
+				 MAX_FORMAT_SIZE);
+	format->machine = walk->machine;
+	return trace_format_parse(format, text, &walk->tracing->arena);
+}
+
+static struct perch_error *walk_machine(struct walk *walk)
 {
 	bool is_big_endian = cursor_u8(&walk->c);
 	uint8_t long_size = cursor_u8(&walk->c);
+	struct trace_format page = {};
 
 	walk->c.swap = is_big_endian != HOST_IS_BIG_ENDIAN;
 	if (walk->copy) {
 		bytes_put_u8(walk->copy, walk->copy->swap != HOST_IS_BIG_ENDIAN);
 		bytes_put_u8(walk->copy, long_size);
 	}
-	uint32_t page_size = walk_u32(walk);
-
+	walk_u32(walk); /* the size of a page */
 	walk_string(walk);
 	struct span page_header = walk_file(walk);
+
 	walk_string(walk);
 	walk_file(walk);
-	if (!walk->formats)
-		return;
-	tep_set_file_bigendian(walk->formats, is_big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_local_bigendian(walk->formats,
-				HOST_IS_BIG_ENDIAN ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_page_size(walk->formats, page_size);
+	if (walk->tracing)
+		TRY(parse_format(walk, page_header, &page));
 	/* The stated size is the recorder's, which may be a 32-bit program on a 64-bit kernel. */
-	if (page_header.size && !tep_parse_header_page(walk->formats, (char *)page_header.data,
-						       page_header.size, long_size))
-		long_size = tep_get_header_page_size(walk->formats);
-	tep_set_long_size(walk->formats, long_size == 4 ? 4 : 8);
+	const struct trace_field *commit = trace_format_field(&page, "commit");
+
+	walk->machine = (struct trace_machine){ walk->c.swap,
+						(commit ? commit->size : long_size) == 4 ? 4 : 8 };
+	return NULL;
 }
 
-/* A format that libtraceevent cannot parse is left out, for its users to report. */
-static void walk_system(struct walk *walk, const char *system)
+/* What is no format is left out, for its users to report. */
+static struct perch_error *add_format(struct walk *walk, const char *system, struct span text)
 {
+	struct tracing *tracing = walk->tracing;
+	struct trace_format *format = NEED(arena_new(&tracing->arena, struct trace_format, 1));
+
+	format->system = system;
+	TRY(parse_format(walk, text, format));
+	if (format->name)
+		NEED(map_entry(&tracing->formats, format->id))->pointer = format;
+	return NULL;
+}
+
+static struct perch_error *walk_system(struct walk *walk, const char *system)
+{
+	if (walk->tracing)
+		system = NEED(arena_strdup(&walk->tracing->arena, system));
 	for (uint32_t left = walk_u32(walk); left && !walk->c.overrun; left--) {
-		struct span format = walk_file(walk);
+		struct span text = walk_file(walk);
 
-		if (walk->formats && format.size)
-			tep_parse_event(walk->formats, (const char *)format.data, format.size,
-					system);
+		if (walk->tracing && text.size)
+			TRY(add_format(walk, system, text));
 	}
+	return NULL;
 }
 
-/* The kernel's constant strings, to which some payloads point. */
-static struct perch_error *walk_strings(struct walk *walk)
+/* The kernel's constant strings, to which some payloads point: 0xADDRESS : "TEXT" on each line. */
+static struct perch_error *add_strings(struct tracing *tracing, struct span lines)
 {
-	struct span strings = walk_bytes(walk, walk_u32(walk));
+	char *rest = NEED(arena_strndup(&tracing->arena, (const char *)lines.data, lines.size));
 
-	if (walk->formats && strings.size) {
-		AUTO(memory_release)
-		char *text = NEED(strndup((const char *)strings.data, strings.size));
+	for (char *line; (line = text_next_line(&rest));) {
+		uint64_t address = strtoull(line, NULL, 16);
+		char *text = strchr(line, '"'), *end = strrchr(line, '"');
 
-		tep_parse_printk_formats(walk->formats, text);
+		if (text == end)
+			continue;
+		end[text_ends_with(text, "\\n\"") ? -2 : 0] = '\0';
+		NEED(map_entry(&tracing->strings, address))->pointer = text + 1;
 	}
 	return NULL;
 }
@@ -109,15 +139,18 @@ static struct perch_error *walk_all(struct walk *walk)
 	struct span start = walk_bytes(walk, strlen(magic));
 
 	if (!start.size || memcmp(start.data, magic, start.size) != 0)
-		return error_new(NULL, "the recording's tracepoint formats are missing or damaged");
+		return error_new(NULL, "the recording's tracepoint formats are damaged");
 	bool has_task_names = strverscmp(walk_string(walk), "0.6") >= 0;
 
-	walk_machine(walk);
-	walk_system(walk, "ftrace");
+	TRY(walk_machine(walk));
+	TRY(walk_system(walk, "ftrace"));
 	for (uint32_t left = walk_u32(walk); left && !walk->c.overrun; left--)
-		walk_system(walk, walk_string(walk));
+		TRY(walk_system(walk, walk_string(walk)));
 	walk_bytes(walk, walk_u32(walk)); /* kallsyms, in very old recordings */
-	TRY(walk_strings(walk));
+	struct span strings = walk_bytes(walk, walk_u32(walk));
+
+	if (walk->tracing && strings.size)
+		TRY(add_strings(walk->tracing, strings));
 	if (has_task_names && cursor_left(&walk->c))
 		walk_file(walk);
 	if (walk->c.overrun)
@@ -125,15 +158,13 @@ static struct perch_error *walk_all(struct walk *walk)
 	return NULL;
 }
 
-struct perch_error *tracing_load(struct span tracing_data, struct tep_handle **formats)
+struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_data)
 {
-	AUTO(tracing_release) struct tep_handle *loaded = NEED(tep_alloc());
-
-	tep_set_flag(loaded, TEP_NSEC_OUTPUT);
-	TRY(walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
-				     .formats = loaded }));
-	*formats = TAKE(loaded);
-	return NULL;
+	if (tracing->is_loaded || !tracing_data.size)
+		return NULL;
+	tracing->is_loaded = true;
+	return walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
+					.tracing = tracing });
 }
 
 struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
@@ -143,8 +174,26 @@ struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
 	return bytes_check(out);
 }
 
-void tracing_release(struct tep_handle **formats)
+static const void *find(const struct map *map, uint64_t key)
 {
-	if (*formats)
-		tep_free(TAKE(*formats));
+	const struct map_entry *entry = map_find(map, key);
+
+	return entry ? entry->pointer : NULL;
+}
+
+const struct trace_format *tracing_find(const struct tracing *tracing, uint64_t id)
+{
+	return find(&tracing->formats, id);
+}
+
+const char *tracing_string(const struct tracing *tracing, uint64_t address)
+{
+	return find(&tracing->strings, address);
+}
+
+void tracing_release(struct tracing *tracing)
+{
+	map_release(&tracing->formats);
+	map_release(&tracing->strings);
+	arena_release(&tracing->arena);
 }

@@ -2,12 +2,23 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/hash.h"
+#include "data/trace_format.h"
 
-struct tep_handle;
+/* A zeroed one is empty. */
+struct tracing {
+	bool is_loaded;
+	struct map formats; /* by id */
+	struct map strings; /* the kernel's constant ones, by address */
+	struct arena arena;
+};
 
-/* Loads @tracing_data into a libtraceevent handle, which knows its byte order: tep_free() it. */
-MUST_USE struct perch_error *tracing_load(struct span tracing_data, struct tep_handle **formats);
+/* Does nothing the second time, or if @tracing_data is empty. Keeps what came before any damage. */
+MUST_USE struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_data);
+void tracing_release(struct tracing *tracing);
 /* Appends @tracing_data, whatever its own byte order, in that of @out. */
 MUST_USE struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out);
-/* For AUTO. */
-void tracing_release(struct tep_handle **formats);
+
+/* These give NULL if there is none. A tracepoint's id is its attr's config. */
+const struct trace_format *tracing_find(const struct tracing *tracing, uint64_t id);
+const char *tracing_string(const struct tracing *tracing, uint64_t address);

@@ -1,30 +1,50 @@
 /* data/walk.c: splitting bytes into records, unpacking containers, and telling why they end. */
 #include "data/walk.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
+#include <zstd_errors.h>
 
 #include "abi/tool_record.h"
 
-static uint64_t stored_offset(const struct walk *walk)
-{
-	return walk->source->next - feed_size(&walk->stored);
-}
+/* Samples with long, equal copies of a stack pack to a few thousandths. */
+enum {
+	MAX_COMPRESSION_RATIO = 10000,
+	UNPACKED_AT_ANY_RATIO = 64 << 20,
+	MAX_WINDOW_LOG = 27, /* that of zstd's highest level */
+};
 
 static void end_at_damage(struct walk *walk, uint64_t offset, const char *what)
 {
 	note(walk->notes, NOTE_WARNING,
 	     "%s is damaged at byte %" PRIu64 " (%s); only the records before it are read",
 	     walk->source->name, offset, what);
+	recording_worsen(walk->recording, RECORDING_DAMAGED);
 	walk->has_ended = true;
+}
+
+static bool has_shrunk(const struct source *source)
+{
+	struct stat status;
+
+	return source->is_file && fstat(source->fd, &status) == 0 &&
+	       (uint64_t)status.st_size < source->size;
 }
 
 static void end_too_soon(struct walk *walk, uint64_t offset)
 {
-	if (!walk->is_known_short)
+	const struct source *source = walk->source;
+	bool is_news = has_shrunk(source);
+
+	if (is_news || !walk->is_known_short) {
 		note(walk->notes, NOTE_WARNING,
-		     "%s is cut short: there is no whole record from byte %" PRIu64
+		     "%s %s: there is no whole record from byte %" PRIu64
 		     " on; all before it are read",
-		     walk->source->name, offset);
+		     source->name, is_news ? "was cut short while it was read" : "is cut short",
+		     offset);
+		recording_worsen(walk->recording, RECORDING_CUT);
+	}
 	walk->has_ended = true;
 }
 
@@ -37,7 +57,7 @@ static struct perch_error *fetch(struct walk *walk)
 	if (source->next != before)
 		return NULL;
 	if (feed_size(&walk->stored) || (source->is_file && source->next < source->end))
-		end_too_soon(walk, stored_offset(walk));
+		end_too_soon(walk, walk_offset(walk));
 	else if (feed_size(&walk->unpacked))
 		end_too_soon(walk, walk->container_offset);
 	walk->has_ended = true;
@@ -52,11 +72,19 @@ static struct perch_error *unpack(struct walk *walk)
 	TRY(feed_make_room(&walk->unpacked, walk->source->pool));
 	room = (ZSTD_outBuffer){ walk->unpacked.end, feed_room(&walk->unpacked) };
 	result = ZSTD_decompressStream(walk->zstd, &room, &walk->packed);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return error_no_memory();
 	if (ZSTD_isError(result)) {
 		end_at_damage(walk, walk->container_offset,
 			      "its compressed data cannot be unpacked");
 		return NULL;
 	}
+	walk->unpacked_size += room.pos;
+	if (walk->unpacked_size > UNPACKED_AT_ANY_RATIO + walk->packed_size * MAX_COMPRESSION_RATIO)
+		return error_new("if you trust it, 'perf inject' can unpack it",
+				 "%s passes the limit on compression at byte %" PRIu64
+				 ": it unpacks to more than %d times its size",
+				 walk->source->name, walk->container_offset, MAX_COMPRESSION_RATIO);
 	walk->unpacked.end += room.pos;
 	walk->may_unpack_more = walk->packed.pos < walk->packed.size || room.pos == room.size;
 	return NULL;
@@ -69,7 +97,7 @@ static bool has_record(struct walk *walk, struct feed *feed, uint64_t offset, st
 
 	if (walk->has_ended || feed_size(feed) < RECORD_HEADER_SIZE)
 		return false;
-	size = record_header_at(feed->pos, walk->swap).size;
+	size = record_header_at(feed->pos, walk->recording->is_foreign).size;
 	if (size < RECORD_HEADER_SIZE)
 		end_at_damage(walk, offset, "a record is smaller than its header");
 	if (walk->has_ended || size > feed_size(feed))
@@ -87,7 +115,7 @@ struct perch_error *walk_look(struct walk *walk, struct window *window)
 			return NULL;
 		if (walk->may_unpack_more && !walk->has_ended)
 			TRY(unpack(walk));
-		else if (has_record(walk, &walk->stored, stored_offset(walk), window))
+		else if (has_record(walk, &walk->stored, walk_offset(walk), window))
 			return NULL;
 		else if (!walk->has_ended)
 			TRY(fetch(walk));
@@ -105,7 +133,8 @@ void walk_skip(struct walk *walk, size_t size)
 static struct perch_error *open_container(struct walk *walk, uint32_t type,
 					  const struct raw_record *record)
 {
-	struct cursor c = cursor_over(record->bytes.data, record->bytes.size, walk->swap);
+	struct cursor c =
+		cursor_over(record->bytes.data, record->bytes.size, walk->recording->is_foreign);
 	size_t size;
 	const void *packed;
 
@@ -116,11 +145,21 @@ static struct perch_error *open_container(struct walk *walk, uint32_t type,
 		end_at_damage(walk, record->offset, "compressed data overruns its record");
 		return NULL;
 	}
-	if (!walk->zstd)
+	if (!walk->zstd) {
 		walk->zstd = NEED(ZSTD_createDStream());
+		ZSTD_DCtx_setParameter(walk->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+	}
+	walk->packed_size += size;
 	walk->packed = (ZSTD_inBuffer){ packed, size };
 	walk->may_unpack_more = size > 0;
 	walk->container_offset = record->offset;
+	return NULL;
+}
+
+static struct perch_error *end_in_payload(struct walk *walk, struct raw_record *record)
+{
+	end_too_soon(walk, record->offset);
+	*record = (struct raw_record){};
 	return NULL;
 }
 
@@ -129,22 +168,25 @@ static struct perch_error *take_payload(struct walk *walk, uint64_t size, struct
 {
 	struct bytes *copy = &walk->payload;
 
+	if (size > walk->source->end - walk_offset(walk))
+		return end_in_payload(walk, record);
 	copy->size = 0;
 	bytes_put(copy, record->bytes.data, record->bytes.size);
 	for (uint64_t left = size; left;) {
 		size_t part = MIN(left, feed_size(&walk->stored));
 
 		bytes_put(copy, walk->stored.pos, part);
-		TRY(bytes_check(copy));
+		if (copy->failed)
+			return error_os(ENOMEM, NULL,
+					"cannot hold the %" PRIu64
+					" bytes that %s announces at byte %" PRIu64,
+					size, walk->source->name, record->offset);
 		walk->stored.pos += part;
 		left -= part;
 		if (left)
 			TRY(source_feed(walk->source, &walk->stored));
-		if (left && !feed_size(&walk->stored)) {
-			end_too_soon(walk, record->offset);
-			*record = (struct raw_record){};
-			return NULL;
-		}
+		if (left && !feed_size(&walk->stored))
+			return end_in_payload(walk, record);
 	}
 	record->bytes.data = copy->data;
 	record->payload = (struct span){ copy->data + record->bytes.size, size };
@@ -154,7 +196,8 @@ static struct perch_error *take_payload(struct walk *walk, uint64_t size, struct
 struct perch_error *walk_take(struct walk *walk, const struct window *window,
 			      struct raw_record *record)
 {
-	struct perf_event_header header = record_header_at(window->pos, walk->swap);
+	struct perf_event_header header =
+		record_header_at(window->pos, walk->recording->is_foreign);
 	bool is_container =
 		header.type == PERF_RECORD_COMPRESSED || header.type == PERF_RECORD_COMPRESSED2;
 	uint64_t payload_size;
@@ -163,7 +206,7 @@ struct perch_error *walk_take(struct walk *walk, const struct window *window,
 	walk_skip(walk, header.size);
 	if (header.type < PERF_RECORD_TOOL_FIRST)
 		return NULL;
-	payload_size = tool_record_payload_size(record->bytes, walk->swap);
+	payload_size = tool_record_payload_size(record->bytes, walk->recording->is_foreign);
 	if (window->is_unpacked && (is_container || payload_size)) {
 		end_at_damage(walk, window->offset, "a record is compressed that never should be");
 		*record = (struct raw_record){};

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "base/notes.h"
+#include "data/recording.h"
 #include "data/source.h"
 
 /* A record as it was stored. */
@@ -25,8 +26,8 @@ struct window {
 struct walk {
 	struct source *source;
 	const struct notes *notes;
-	bool swap;
-	bool is_known_short; /* the user was told that the end is missing */
+	struct recording *recording; /* whose byte order it takes, and whose state it worsens */
+	bool is_known_short;	     /* the user was told that the end is missing */
 
 	struct feed stored, unpacked, *current;
 	bool has_ended;
@@ -36,7 +37,14 @@ struct walk {
 	ZSTD_inBuffer packed;
 	bool may_unpack_more;
 	uint64_t container_offset;
+	uint64_t packed_size, unpacked_size; /* so far */
 };
+
+/* Of the next stored record. */
+static inline uint64_t walk_offset(const struct walk *walk)
+{
+	return walk->source->next - feed_size(&walk->stored);
+}
 
 /* Gives an empty window at the end, having warned if that came too soon. */
 MUST_USE struct perch_error *walk_look(struct walk *walk, struct window *window);

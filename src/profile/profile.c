@@ -23,6 +23,7 @@ struct symbols_options profile_naming(const struct recording *recording, const s
 		.machine = features_text(features, FEATURE_ARCH),
 		.hostname = features_text(features, FEATURE_HOSTNAME),
 		.embedded = { names.pos, cursor_left(&names) },
+		.ended_by = recording->modified,
 		.notes = notes,
 	};
 }

@@ -1,6 +1,5 @@
 #include "record/off_cpu.h"
 
-#include <event-parse.h>
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -45,15 +44,13 @@ static uint64_t now(const struct off_cpu *off_cpu)
 static struct perch_error *find_woken_tid(struct off_cpu *off_cpu,
 					  const struct recording *recording)
 {
-	struct cursor data = features_cursor(&recording->features, FEATURE_TRACING_DATA);
-	struct tep_handle *formats;
+	AUTO(tracing_release) struct tracing tracing = {};
 
-	TRY(tracing_load((struct span){ data.pos, cursor_left(&data) }, &formats));
-	struct tep_event *format = tep_find_event(formats, off_cpu->wakeups->attr.config);
-	const struct tep_format_field *field = format ? tep_find_field(format, "pid") : NULL;
+	TRY(tracing_load(&tracing, features_span(&recording->features, FEATURE_TRACING_DATA)));
+	const struct trace_field *field =
+		trace_format_field(tracing_find(&tracing, off_cpu->wakeups->attr.config), "pid");
 
-	off_cpu->woken_tid_offset = field ? (size_t)field->offset : SIZE_MAX;
-	tep_free(formats);
+	off_cpu->woken_tid_offset = field ? field->offset : SIZE_MAX;
 	return NULL;
 }
 

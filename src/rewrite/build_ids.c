@@ -15,8 +15,7 @@ struct build_ids {
 	size_t done;		  /* of binaries.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
-	struct timespec
-		recorded_by; /* when the input was last written; 0 if it is still being made */
+	struct timespec recorded_by; /* 0 if it is still being made */
 	size_t failures;
 };
 
@@ -39,10 +38,8 @@ static struct perch_error *start(struct step *step)
 	struct cursor entries = features_cursor(features, FEATURE_BUILD_ID);
 	struct build_ids *state = step->state;
 	struct utsname host = {};
-	struct stat status;
 
-	if (stat(step->options->input_path, &status) == 0 && !S_ISFIFO(status.st_mode))
-		state->recorded_by = status.st_mtim;
+	state->recorded_by = step->input->modified;
 	uname(&host);
 	state->is_same_kernel = features_has(features, FEATURE_OSRELEASE) &&
 				agrees(features, FEATURE_OSRELEASE, host.release) &&

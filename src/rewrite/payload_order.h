@@ -2,11 +2,11 @@
 #pragma once
 
 #include "data/reader.h"
+#include "data/tracing.h"
 
 /* A zeroed one is ready. */
 struct payload_order {
-	struct tep_handle *formats;
-	struct map plans; /* by the event's index */
+	struct tracing tracing;
 	struct bytes raw;
 };
 

@@ -1,6 +1,7 @@
 /* Builds the chain of steps that the options ask for, and runs it. */
 #include "rewrite/rewrite.h"
 
+#include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -25,6 +26,10 @@ struct perch_error *step_pass_changed(struct step *step, struct item *item)
 {
 	step->scratch.size = 0;
 	record_emit(&step->scratch, &item->event->attr, &item->record);
+	if (step->scratch.size > RECORD_MAX_SIZE)
+		return error_new(NULL,
+				 "the record at byte %" PRIu64 " would pass the limit of %d bytes",
+				 item->offset, RECORD_MAX_SIZE);
 	TRY(bytes_check(&step->scratch));
 	item->record.bytes = bytes_span(&step->scratch);
 	return step_pass(step, item);

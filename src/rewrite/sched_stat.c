@@ -1,5 +1,4 @@
 /* The step that puts the time a thread was off the CPU on the stack at which it left. */
-#include <event-parse.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -12,7 +11,7 @@
 #define REMEDY "record with -g -e sched:sched_stat_sleep," SWITCH_EVENT "," EXIT_EVENT
 
 struct sched_stat {
-	struct tep_handle *formats;
+	struct tracing tracing;
 	struct map last_switches; /* by tid */
 	uint64_t merged, unmatched;
 };
@@ -46,8 +45,12 @@ static struct perch_error *start(struct step *step)
 	TRY(need_event(step->input, SWITCH_EVENT, fields));
 	TRY(need_event(step->input, STAT_EVENTS, fields | PERF_SAMPLE_RAW));
 	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
-	return tracing_load(features_span(&step->input->features, FEATURE_TRACING_DATA),
-			    &state->formats);
+	TRY(tracing_load(&state->tracing,
+			 features_span(&step->input->features, FEATURE_TRACING_DATA)));
+	if (!state->tracing.is_loaded)
+		return error_new(NULL,
+				 "--sched-stat needs the tracepoints' formats, which are missing");
+	return NULL;
 }
 
 static struct saved_switch *saved_switch_of(const struct sched_stat *state, uint32_t tid)
@@ -74,17 +77,12 @@ static struct perch_error *save_switch(struct sched_stat *state, const struct it
 static struct saved_switch *subject_of(const struct step *step, const struct item *item)
 {
 	const struct sched_stat *state = step->state;
-	struct tep_event *format = tep_find_event(state->formats, item->event->attr.config);
-	struct tep_format_field *field = format ? tep_find_field(format, "pid") : NULL;
-	struct span raw = item->record.sample.raw;
-	struct cursor c = cursor_over(raw.data, raw.size, step->input->is_foreign);
+	const struct trace_format *format = tracing_find(&state->tracing, item->event->attr.config);
+	uint64_t tid;
 
-	if (!field)
-		return NULL;
-	cursor_take(&c, field->offset, 1);
-	uint32_t tid = cursor_u32(&c);
-
-	return c.overrun ? NULL : saved_switch_of(state, tid);
+	return trace_field_number(trace_format_field(format, "pid"), item->record.sample.raw, &tid)
+		       ? saved_switch_of(state, tid)
+		       : NULL;
 }
 
 static struct perch_error *merge(struct step *step, const struct item *item)
@@ -148,7 +146,7 @@ static void release(struct step *step)
 		free(entry->pointer);
 	}
 	map_release(&state->last_switches);
-	tracing_release(&state->formats);
+	tracing_release(&state->tracing);
 }
 
 const struct step_type sched_stat_step = {

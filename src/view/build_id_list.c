@@ -118,7 +118,7 @@ struct perch_error *build_id_list_print_kernel(struct output *out)
 	TRY(file_read_text(&kallsyms, "/proc/kallsyms"));
 	print_range(out, identity_of_kernel(), address_of(kallsyms, " _text\n"),
 		    address_of(kallsyms, " _etext\n"), "kernel.kallsyms");
-	error_free(file_read_text(&modules, "/proc/modules"));
+	TRY(error_pass_over(file_read_text(&modules, "/proc/modules")));
 	for (char *rest = modules, *line; rest && (line = text_next_line(&rest));) {
 		const char *name = strsep(&line, " "), *address = line ? strstr(line, " 0x") : NULL;
 		uint64_t start = address ? strtoull(address, NULL, 16) : 0;

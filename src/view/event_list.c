@@ -1,7 +1,6 @@
 /* Prints events, their attrs and their groups in the layout of perf's evlist. */
 #include "view/event_list.h"
 
-#include <event-parse.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -76,29 +75,28 @@ void event_list_print_group(struct output *out, const struct recording *recordin
 }
 
 static void print_trace_fields(struct output *out, const struct attr *attr,
-			       struct tep_handle *formats)
+			       const struct tracing *tracing)
 {
 	if (attr->type != PERF_TYPE_TRACEPOINT) {
 		output_text(out, "(not a tracepoint)");
 		return;
 	}
-	struct tep_event *format = formats ? tep_find_event(formats, attr->config) : NULL;
-	const char *separator = "trace_fields: ";
+	const struct trace_format *format = tracing_find(tracing, attr->config);
+	size_t shown = 0;
 
-	if (!format || !format->format.fields) {
+	for (size_t i = 0; format && i < format->fields.count; i++) {
+		if (format->fields.items[i].is_common)
+			continue;
+		output_text(out, shown++ ? "," : "trace_fields: ");
+		output_name(out, format->fields.items[i].name, 0);
+	}
+	if (!shown)
 		output_text(out, format ? "(no trace field)" : "(its format was not recorded)");
-		return;
-	}
-	for (struct tep_format_field *field = format->format.fields; field; field = field->next) {
-		output_text(out, separator);
-		output_name(out, field->name, 0);
-		separator = ",";
-	}
 }
 
 static void print_event(struct output *out, const struct recording *recording,
 			const struct recorded_event *event, const struct event_list_style *style,
-			struct tep_handle *formats)
+			const struct tracing *tracing)
 {
 	output_name(out, event->name, 0);
 	if (style->with_attrs) {
@@ -110,23 +108,23 @@ static void print_event(struct output *out, const struct recording *recording,
 	}
 	if (style->with_trace_fields) {
 		output_text(out, style->with_attrs || style->with_rate ? ", " : ": ");
-		print_trace_fields(out, &event->attr, formats);
+		print_trace_fields(out, &event->attr, tracing);
 	}
 }
 
 struct perch_error *event_list_print(struct output *out, const struct recording *recording,
 				     const struct event_list_style *style)
 {
-	struct span tracing = features_span(&recording->features, FEATURE_TRACING_DATA);
-	AUTO(tracing_release) struct tep_handle *formats = NULL;
+	AUTO(tracing_release) struct tracing tracing = {};
 
-	if (style->with_trace_fields && tracing.size)
-		TRY(tracing_load(tracing, &formats));
+	if (style->with_trace_fields)
+		TRY(tracing_load(&tracing,
+				 features_span(&recording->features, FEATURE_TRACING_DATA)));
 	for (size_t i = 0; i < recording->events.count;) {
 		if (style->as_groups)
 			event_list_print_group(out, recording, i);
 		else
-			print_event(out, recording, recording->events.items[i], style, formats);
+			print_event(out, recording, recording->events.items[i], style, &tracing);
 		output_char(out, '\n');
 		i += style->as_groups ? event_group_size(recording, i) : 1;
 	}

@@ -1,79 +1,35 @@
 #include "view/field_keys.h"
 
-#include <event-parse.h>
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "data/tracing.h"
 #include "view/payload.h"
 #include "view/text_keys.h"
+#include "view/trace/byte_text.h"
 
 struct field_key {
 	struct key key; /* first, so that read() can find the rest */
-	const struct tep_format_field *field;
+	const struct trace_field *field;
 	bool is_raw;
 };
 
-static uint64_t read_number(struct cursor *c, size_t size, bool is_signed)
+static void print_raw(struct output *out, const struct trace_field *field, struct span payload)
 {
-	uint64_t value = size == 1   ? cursor_u8(c)
-			 : size == 2 ? cursor_u16(c)
-			 : size == 4 ? cursor_u32(c)
-				     : cursor_u64(c);
-	uint64_t sign = is_signed ? 1ULL << (size * 8 - 1) : 0;
-
-	return (value ^ sign) - sign;
-}
-
-static struct cursor part_of(struct span payload, bool swap, uint64_t offset, uint64_t size)
-{
-	struct cursor whole = cursor_over(payload.data, payload.size, swap);
-
-	cursor_take(&whole, offset, 1);
-	return cursor_split(&whole, size);
-}
-
-/* Empty if the payload does not hold them. */
-static struct cursor bytes_of(const struct tep_format_field *field, struct span payload)
-{
-	bool swap = tep_is_file_bigendian(field->event->tep) != HOST_IS_BIG_ENDIAN;
-	uint64_t offset = (unsigned)field->offset, size = (unsigned)field->size;
-	struct cursor bytes = part_of(payload, swap, offset, size);
-
-	if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-		return bytes;
-	uint32_t location = cursor_u32(&bytes);
-	uint64_t base = field->flags & TEP_FIELD_IS_RELATIVE ? offset + size : 0;
-
-	return part_of(payload, swap, base + (location & UINT16_MAX), location >> 16);
-}
-
-static bool is_number(const struct tep_format_field *field)
-{
-	return !(field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) &&
-	       (field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8);
-}
-
-static void print_raw(struct output *out, const struct tep_format_field *field, struct span payload)
-{
-	struct cursor bytes = bytes_of(field, payload);
-	bool is_signed = field->flags & TEP_FIELD_IS_SIGNED;
+	struct cursor bytes = trace_field_bytes(field, payload);
+	uint64_t value;
 
 	if (!cursor_left(&bytes))
 		return;
-	if (is_number(field)) {
-		uint64_t value = read_number(&bytes, field->size, is_signed);
-
-		if (field->flags & TEP_FIELD_IS_POINTER)
-			output_printf(out, "0x%" PRIx64, value);
-		else
-			output_printf(out, is_signed ? "%" PRId64 : "%" PRIu64, value);
-	} else if (field->flags & TEP_FIELD_IS_STRING) {
+	if (trace_field_number(field, payload, &value))
+		output_printf(out,
+			      field->is_pointer	      ? "0x%" PRIx64
+			      : field->type.is_signed ? "%" PRId64
+						      : "%" PRIu64,
+			      value);
+	else if (field->is_text)
 		output_bytes(out, bytes.pos, strnlen((const char *)bytes.pos, cursor_left(&bytes)));
-	} else {
-		while (cursor_left(&bytes))
-			output_hex(out, cursor_u8(&bytes), 2, '0');
-	}
+	else
+		byte_text_hex(out, bytes, "");
 }
 
 /* The word after "NAME=" in a tracepoint's own text, or NULL. */
@@ -100,7 +56,7 @@ static struct perch_error *read_field(struct key_scope *scope, const struct key_
 
 	if (sample->event != key->key.only_event || sample->event != sample->item->event)
 		return text_key_number(scope, &text, number);
-	if (!key->is_raw && is_number(key->field)) {
+	if (!key->is_raw && trace_field_is_number(key->field)) {
 		TRY(payload_print(scope->options.context, &whole, sample));
 		output_char(&whole, '\0');
 		TRY(output_flush(&whole));
@@ -114,15 +70,15 @@ static struct perch_error *read_field(struct key_scope *scope, const struct key_
 }
 
 /* Room for any value, as perf leaves. */
-static uint8_t width_of(const struct tep_format_field *field)
+static uint8_t width_of(const struct trace_field *field)
 {
-	if (is_number(field))
+	if (trace_field_is_number(field))
 		return 2 * field->size + 2;
-	return field->flags & TEP_FIELD_IS_DYNAMIC ? 0 : MIN((unsigned)field->size, UINT8_MAX);
+	return field->is_dynamic ? 0 : MIN(field->size, UINT8_MAX);
 }
 
 static struct perch_error *add_field(struct field_keys *keys, const struct recorded_event *event,
-				     const struct tep_format_field *field, bool is_raw)
+				     const struct trace_field *field, bool is_raw)
 {
 	vec_for_each(known, &keys->all)
 		if ((*known)->key.only_event == event && (*known)->field == field &&
@@ -145,17 +101,12 @@ static struct perch_error *find_in_event(struct field_keys *keys,
 					 const struct recorded_event *event, const char *name,
 					 bool is_raw)
 {
-	const struct tep_event *format = tep_find_event(keys->formats, (int)event->attr.config);
+	const struct trace_format *format = tracing_find(&keys->tracing, event->attr.config);
 
 	if (!format)
 		return NULL;
-	for (const struct tep_format_field *field = format->format.fields; field;
-	     field = field->next)
-		if (text_equals(name, "*") || text_equals(name, field->name))
-			TRY(add_field(keys, event, field, is_raw));
-	for (const struct tep_format_field *field = format->format.common_fields; field;
-	     field = field->next)
-		if (text_equals(name, field->name))
+	vec_for_each(field, &format->fields)
+		if (text_equals(name, field->name) || (text_equals(name, "*") && !field->is_common))
 			TRY(add_field(keys, event, field, is_raw));
 	return NULL;
 }
@@ -173,16 +124,13 @@ static bool is_meant(const struct recorded_event *event, const char *text)
 struct perch_error *field_keys_find(struct field_keys *keys, const char *name)
 {
 	static const char raw_suffix[] = "/raw";
-	const struct bytes *data = &keys->recording->features.sections[FEATURE_TRACING_DATA].bytes;
 	AUTO(memory_release)
 	char *copy = NEED(strdup(text_equals(name, "trace_fields") ? "*" : name));
 	bool asks_raw = text_ends_with(copy, raw_suffix);
 
 	keys->found.count = 0;
-	if (!data->size)
-		return NULL;
-	if (!keys->formats)
-		TRY(tracing_load(bytes_span(data), &keys->formats));
+	TRY(tracing_load(&keys->tracing,
+			 features_span(&keys->recording->features, FEATURE_TRACING_DATA)));
 	if (asks_raw)
 		copy[strlen(copy) - strlen(raw_suffix)] = '\0';
 	char *dot = strrchr(copy, '.');
@@ -198,7 +146,7 @@ struct perch_error *field_keys_find(struct field_keys *keys, const char *name)
 
 void field_keys_release(struct field_keys *keys)
 {
-	tracing_release(&keys->formats);
+	tracing_release(&keys->tracing);
 	vec_release(&keys->all);
 	vec_release(&keys->found);
 	arena_release(&keys->arena);

@@ -1,13 +1,14 @@
 /* view/field_keys.h: the fields of tracepoints, as sort keys. */
 #pragma once
 
+#include "data/tracing.h"
 #include "profile/keys.h"
 
 /* Zero all but the first two. The formats are read when they are first needed. */
 struct field_keys {
 	const struct recording *recording;
 	bool are_raw; /* numbers, even where the tracepoint prints words */
-	struct tep_handle *formats;
+	struct tracing tracing;
 	VEC(struct field_key *) all;
 	VEC(const struct key *) found;
 	struct arena arena;

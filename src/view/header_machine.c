@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "view/header_section.h"
+#include "view/trace/byte_text.h"
 
 void header_print_cpu_counts(struct header_section *section)
 {
@@ -67,27 +68,6 @@ void header_print_hybrid_topology(struct header_section *section)
 	}
 }
 
-/* "0-23,32" for the bits that are set in @words. */
-static void print_bit_ranges(struct header_section *section, struct cursor words)
-{
-	const char *separator = "";
-	uint64_t word = 0, start = 0, end = cursor_left(&words) * 8;
-	bool in_range = false;
-
-	for (uint64_t bit = 0; bit <= end; bit++) {
-		word = bit % 64 ? word >> 1 : cursor_u64(&words);
-		if ((word & 1) == in_range)
-			continue;
-		in_range = !in_range;
-		if (in_range) {
-			header_append(section, "%s%" PRIu64, separator, start = bit);
-			separator = ",";
-		} else if (bit - 1 > start) {
-			header_append(section, "-%" PRIu64, bit - 1);
-		}
-	}
-}
-
 static void print_memory_node(struct header_section *section, uint64_t block_size)
 {
 	struct cursor *c = &section->c;
@@ -103,7 +83,7 @@ static void print_memory_node(struct header_section *section, uint64_t block_siz
 	for (; size / 1024 > 1 && unit[1]; unit++)
 		size /= 1024;
 	header_line(section, " %3" PRIu64 " [%" PRIu64 "%c]: ", node, size, *unit);
-	print_bit_ranges(section, blocks);
+	byte_text_bit_list(&section->text, blocks, sizeof(uint64_t));
 }
 
 void header_print_memory_topology(struct header_section *section)

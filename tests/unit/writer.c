@@ -59,7 +59,7 @@ static uint64_t count_samples(const char *path)
 	const struct item *item;
 
 	assert_ok(reader_open(&(struct reader_options){ .path = path }, &reader));
-	assert_false(reader_recording(reader)->is_incomplete);
+	assert_true(reader_recording(reader)->state <= RECORDING_UNFINISHED);
 	for (uint64_t count = 0;; count++) {
 		assert_ok(reader_next(reader, &item));
 		if (!item)

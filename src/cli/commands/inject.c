@@ -1,5 +1,4 @@
 /* perch inject */
-#include <signal.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -117,7 +116,6 @@ static struct perch_error *run_inject(struct invocation *invocation)
 	if (args.rewrite.for_old_readers && args.rewrite.compression_level)
 		return command_misused(
 			invocation, error_new("leave out -z", "--compat writes uncompressed data"));
-	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is an error like a full disk */
 	TRY(input_open(&input, invocation, &args.input, !rewrite_needs_time_order(&args.rewrite)));
 	args.rewrite.input_path = input.path;
 

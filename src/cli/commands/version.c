@@ -32,7 +32,7 @@ static void print_features(struct output *out)
 		{ "libcapstone", optional_open(OPTIONAL_CAPSTONE), "annotate" },
 		{ "libelf", true, "symbols" },
 		{ "libpfm4", optional_open(OPTIONAL_LIBPFM), "vendor event names" },
-		{ "libtraceevent", true, "tracepoint payloads" },
+		{ "libtraceevent", true, "tracepoint payloads, by perch's own code" },
 		{ "lzma", true, "MiniDebugInfo and compressed modules" },
 		{ "ncurses", optional_open(OPTIONAL_NCURSES), "the terminal browser" },
 		{ "zlib", true, "compressed debug sections and exports" },
