@@ -1,5 +1,6 @@
 /* perch flame */
 #include <errno.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -23,6 +24,7 @@ struct drawing {
 	struct notes usual_notes;
 	pthread_mutex_t lock; /* of the warnings */
 	struct arena texts;
+	struct perch_error *lost_warning; /* why one could not be kept */
 	const char *subject; /* which of two recordings the notes are about, as a prefix */
 };
 
@@ -33,6 +35,13 @@ static void drawing_release(struct drawing *drawing)
 	flame_args_release(&drawing->args);
 	fd_release(&drawing->scratch_fd);
 	arena_release(&drawing->texts);
+	error_release(&drawing->lost_warning);
+}
+
+static struct perch_error *keep_warning(struct drawing *drawing, const char *text)
+{
+	return vec_push(&drawing->graph.warnings,
+			NEED(arena_printf(&drawing->texts, "%s%s", drawing->subject, text)));
 }
 
 /* The graph is looked at long after the terminal has gone, so it carries every warning. */
@@ -41,11 +50,10 @@ static void show_and_keep(void *context, enum note_level level, const char *text
 	struct drawing *drawing = context;
 
 	pthread_mutex_lock(&drawing->lock);
-	const char *kept = arena_printf(&drawing->texts, "%s%s", drawing->subject, text);
-
-	drawing->usual_notes.show(drawing->usual_notes.context, level, kept ?: text);
-	if (kept && level == NOTE_WARNING)
-		error_free(vec_push(&drawing->graph.warnings, kept));
+	drawing->usual_notes.verbosity = drawing->invocation->notes.verbosity;
+	note(&drawing->usual_notes, level, "%s%s", drawing->subject, text);
+	if (level == NOTE_WARNING && !drawing->lost_warning)
+		drawing->lost_warning = keep_warning(drawing, text);
 	pthread_mutex_unlock(&drawing->lock);
 }
 
@@ -135,7 +143,8 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	AUTO(filter_release) struct filter filter = {};
 	AUTO(flame_collector_release)
 	struct flame_collector collector = { &drawing->graph, .with_inlines = args->inlines.on,
-					     .is_base = is_base };
+					     .is_base = is_base,
+					     .backlog.is_summed = drawing->graph.is_summed };
 
 	input_args.path = path;
 	drawing->subject = !args->base ? "" : is_base ? "before: " : "after: ";
@@ -168,6 +177,7 @@ static struct perch_error *draw(struct drawing *drawing)
 	AUTO(output_file_release) struct output_file file = {};
 
 	drawing->subject = "";
+	TRY(TAKE(drawing->lost_warning));
 	TRY(flame_choose_event(&drawing->graph, args->event));
 	TRY(flame_choose_title(&drawing->graph));
 	TRY(output_file_open(&file, args->output));
@@ -178,8 +188,8 @@ static struct perch_error *draw(struct drawing *drawing)
 		note(notes, NOTE_INFO, "a picture has one event, here %s; --show chooses another",
 		     drawing->graph.events.items[drawing->graph.shown_event].name);
 	if (!text_equals(args->output, "-"))
-		note(notes, NOTE_INFO, "wrote %s (%zu samples)", args->output,
-		     drawing->graph.samples.count);
+		note(notes, NOTE_INFO, "wrote %s (%" PRIu64 " samples)", args->output,
+		     drawing->graph.sample_count);
 	return NULL;
 }
 
@@ -207,6 +217,7 @@ static struct perch_error *run_flame(struct invocation *invocation)
 	TRY(check_files(args));
 	drawing.graph.title = args->title;
 	drawing.graph.is_comparison = args->base;
+	drawing.graph.is_summed = args->base || args->is_svg;
 	drawing.graph.is_wall = args->is_wall;
 	drawing.graph.is_inverted = args->is_inverted;
 	TRY(flame_graph_init(&drawing.graph));

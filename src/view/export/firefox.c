@@ -30,6 +30,7 @@ static void writer_release(struct writer *writer)
 	export_functions_release(&writer->profile.functions);
 	map_release(&writer->profile.libraries);
 	vec_release(&writer->profile.frame_rows);
+	vec_release(&writer->profile.ends);
 	map_release(&writer->main_tracks);
 	map_release(&writer->tid_uses);
 	arena_release(&writer->arena);
@@ -171,6 +172,7 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));
+	TRY(vec_resize(&writer.profile.ends, samples->sites.paths.count));
 	TRY(choose_main_tracks(&writer));
 	output_char(out, '{');
 	print_meta(out, &writer.profile);

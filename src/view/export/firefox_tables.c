@@ -1,6 +1,7 @@
 #include "view/export/firefox_tables.h"
 
 #include "abi/kernel.h"
+#include "view/trie.h"
 
 enum {
 	NONE = UINT32_MAX,
@@ -10,17 +11,16 @@ enum {
 /* The rows of each table, in order, keyed by what they stand for. */
 struct tables {
 	struct firefox_profile *profile;
-	struct map stacks;			/* by the caller's row and the frame's row */
-	struct map functions;			/* by their number in the profile */
+	struct trie stacks;   /* of sites; each row is the node of the next number */
+	struct map functions; /* by their number in the profile */
 	struct map symbols, resources, strings; /* by address */
-	struct map ends;			/* from a stack_id to its row, plus one */
 	VEC(struct frame_row) frame_rows;
 	VEC(struct function_row) function_rows;
 	VEC(struct symbol_row) symbol_rows;
 	VEC(struct resource_row) resource_rows;
 	VEC(uint32_t) sample_stacks;
 	struct site_path last_path;
-	VEC(uint32_t) last_rows; /* of its stacks, from the root */
+	VEC(uint32_t) last_nodes; /* along it, from the root */
 };
 
 struct frame_row {
@@ -42,17 +42,18 @@ struct resource_row {
 
 static void tables_release(struct tables *tables)
 {
-	struct map *maps[] = { &tables->stacks, &tables->functions, &tables->symbols,
-			       &tables->ends,	&tables->resources, &tables->strings };
+	struct map *maps[] = { &tables->functions, &tables->symbols, &tables->resources,
+			       &tables->strings };
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_release(maps[i]);
+	trie_release(&tables->stacks);
 	vec_release(&tables->frame_rows);
 	vec_release(&tables->function_rows);
 	vec_release(&tables->symbol_rows);
 	vec_release(&tables->resource_rows);
 	vec_release(&tables->sample_stacks);
-	vec_release(&tables->last_rows);
+	vec_release(&tables->last_nodes);
 }
 
 static inline struct perch_error *row_of(struct map *table, uint64_t key, uint32_t *row)
@@ -154,52 +155,54 @@ static struct perch_error *add_frame(struct tables *tables, site_id id)
 	return vec_push(&tables->frame_rows, added);
 }
 
-static inline struct perch_error *find_frame(struct tables *tables, site_id id, uint32_t *row)
+static struct perch_error *add_frames(struct tables *tables)
 {
-	uint32_t *hint = &tables->profile->frame_rows.items[id];
+	for (size_t node = 1; node < tables->stacks.nodes.count; node++) {
+		site_id id = tables->stacks.nodes.items[node].label;
+		uint32_t *row = &tables->profile->frame_rows.items[id];
 
-	if (unlikely(*hint >= tables->frame_rows.count ||
-		     tables->frame_rows.items[*hint].site != id)) {
-		*hint = tables->frame_rows.count;
+		if (*row < tables->frame_rows.count && tables->frame_rows.items[*row].site == id)
+			continue;
+		*row = tables->frame_rows.count;
 		TRY(add_frame(tables, id));
 	}
-	*row = *hint;
 	return NULL;
 }
 
-/* One sample's outer callers are mostly those of the sample before, whose rows are at hand. */
-static struct perch_error *add_stack(struct tables *tables, stack_id stack, uint32_t *row)
+/* One sample's outer callers are mostly those of the sample before, whose nodes are at hand. */
+static struct perch_error *add_stack(struct tables *tables, stack_id stack, uint32_t *end)
 {
-	const struct site_path *path = &tables->profile->samples->sites.paths.items[stack];
+	const struct site_path path = tables->profile->samples->sites.paths.items[stack];
 	const struct site_path last = tables->last_path;
-	uint32_t shared = 0, frame;
+	uint32_t level = 0;
 
-	while (shared < MIN(path->depth, last.depth) &&
-	       path->sites[path->depth - 1 - shared] == last.sites[last.depth - 1 - shared])
-		shared++;
-	tables->last_path = *path;
-	tables->last_rows.count = shared;
-	*row = shared ? tables->last_rows.items[shared - 1] : NONE;
-	for (uint32_t i = path->depth - shared; i--;) {
-		TRY(find_frame(tables, path->sites[i], &frame));
-		TRY(row_of(&tables->stacks, (uint64_t)*row << 32 | frame, row));
-		TRY(vec_push(&tables->last_rows, *row));
+	while (level < MIN(path.depth, last.depth) &&
+	       path.sites[path.depth - 1 - level] == last.sites[last.depth - 1 - level])
+		level++;
+	tables->last_path = path;
+	TRY(vec_reserve(&tables->last_nodes, path.depth));
+	uint32_t *nodes = tables->last_nodes.items, node = level ? nodes[level - 1] : 0;
+
+	for (; level < path.depth; level++) {
+		TRY(trie_descend(&tables->stacks, &node, path.sites[path.depth - 1 - level]));
+		nodes[level] = node;
 	}
+	*end = node;
 	return NULL;
 }
 
 static struct perch_error *add_samples(struct tables *tables, const struct export_track *track)
 {
+	TRY(trie_init(&tables->stacks));
 	vec_for_each(entry, &track->entries) {
-		struct map_entry *end = NEED(map_entry(&tables->ends, entry->stack));
-		uint32_t row = end->number - 1;
+		struct firefox_end *end = &tables->profile->ends.items[entry->stack];
 
-		if (!end->number)
-			TRY(add_stack(tables, entry->stack, &row));
-		end->number = row + 1ULL;
-		TRY(vec_push(&tables->sample_stacks, row));
+		if (end->track != track)
+			TRY(add_stack(tables, entry->stack, &end->node));
+		end->track = track;
+		TRY(vec_push(&tables->sample_stacks, end->node - 1));
 	}
-	return NULL;
+	return add_frames(tables);
 }
 
 void firefox_print_milliseconds(struct output *out, uint64_t ns)
@@ -270,9 +273,12 @@ static void print_samples(struct output *out, const struct tables *tables,
 
 static void print_stacks(struct output *out, const struct tables *tables)
 {
-	TABLE("stackTable", &tables->stacks.entries);
-	COLUMN("prefix", &tables->stacks.entries, row->key >> 32);
-	COLUMN("frame", &tables->stacks.entries, (uint32_t)row->key);
+	VEC(struct trie_node) rows = { tables->stacks.nodes.items + 1,
+				       tables->stacks.nodes.count - 1 };
+
+	TABLE("stackTable", &rows);
+	COLUMN("prefix", &rows, row->parent ? row->parent - 1 : NONE);
+	COLUMN("frame", &rows, tables->profile->frame_rows.items[row->label]);
 	output_text(out, "},");
 }
 

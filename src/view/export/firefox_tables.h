@@ -14,12 +14,18 @@ enum firefox_category {
 	FIREFOX_CATEGORIES
 };
 
+struct firefox_end {
+	const struct export_track *track;
+	uint32_t node;
+};
+
 /* What all threads share. */
 struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
-	struct map libraries;	  /* in order; each entry's pointer is an object */
-	VEC(uint32_t) frame_rows; /* by site: its row in the last thread that had it */
+	struct map libraries;	      /* in order; each entry's pointer is an object */
+	VEC(uint32_t) frame_rows;     /* by site: its row in the last thread that had it */
+	VEC(struct firefox_end) ends; /* by stack: likewise */
 	uint64_t interval_ns;
 };
 

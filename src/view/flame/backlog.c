@@ -4,6 +4,20 @@ enum {
 	FRAMES_IN_A_BATCH = 256 << 10
 };
 
+static struct perch_error *sum_sample(struct flame_backlog *backlog, struct flame_sample sample)
+{
+	size_t position =
+		NEED(map_entry(&backlog->sums, (uint64_t)sample.series << 32 | sample.node)) -
+		backlog->sums.entries.items;
+
+	if (position == backlog->samples.count)
+		TRY(vec_push(&backlog->samples,
+			     (struct flame_sample){ sample.node, sample.series }));
+	backlog->samples.items[position].weight += sample.weight;
+	backlog->samples.items[position].count++;
+	return NULL;
+}
+
 static struct perch_error *number_stacks(void *context)
 {
 	struct flame_backlog *backlog = context;
@@ -13,16 +27,17 @@ static struct perch_error *number_stacks(void *context)
 	for (size_t first = 0; first < samples->count; first += STACKS_BATCH) {
 		size_t count = MIN(samples->count - first, STACKS_BATCH);
 		struct stack stacks[STACKS_BATCH];
-		stack_id ids[STACKS_BATCH];
+		uint32_t ids[STACKS_BATCH];
 
 		for (size_t i = 0; i < count; frames += stacks[i++].depth)
 			stacks[i] = (struct stack){ frames, samples->items[first + i].node };
-		TRY(stacks_intern_batch(&backlog->stacks, stacks, count, ids));
+		TRY(flame_chains_add(&backlog->chains, stacks, count, ids));
 		for (size_t i = 0; i < count; i++) {
 			struct flame_sample sample = samples->items[first + i];
 
 			sample.node = ids[i];
-			TRY(vec_push(&backlog->samples, sample));
+			TRY(backlog->is_summed ? sum_sample(backlog, sample)
+					       : vec_push(&backlog->samples, sample));
 		}
 	}
 	return NULL;
@@ -73,5 +88,6 @@ void flame_backlog_release(struct flame_backlog *backlog)
 	batch_release(&backlog->filling);
 	batch_release(&backlog->handed_over);
 	vec_release(&backlog->samples);
-	stacks_release(&backlog->stacks);
+	map_release(&backlog->sums);
+	flame_chains_release(&backlog->chains);
 }

@@ -1,12 +1,12 @@
 /*
  * view/flame/backlog.h: numbers the stacks of samples on another thread, while more are read.
  *
- * Until flame_backlog_finish(), that thread owns the samples and the stacks.
+ * Until flame_backlog_finish(), that thread owns the samples and the chains.
  */
 #pragma once
 
 #include "base/work.h"
-#include "profile/stacks.h"
+#include "view/flame/chains.h"
 #include "view/flame/graph.h"
 
 struct flame_batch {
@@ -14,10 +14,12 @@ struct flame_batch {
 	VEC(frame_id) frames;
 };
 
-/* A zeroed one is empty. */
+/* Zero all but the first. */
 struct flame_backlog {
-	flame_samples samples; /* with a stack_id in place of a node */
-	struct stacks stacks;
+	bool is_summed;	       /* as the graph is */
+	flame_samples samples; /* with a link in place of a node */
+	struct map sums;       /* the positions of the samples, by series and link */
+	struct flame_chains chains;
 	struct flame_batch filling, handed_over;
 	struct job job;
 };

@@ -28,31 +28,51 @@ static struct perch_error *tally_samples(const struct flame_graph *graph, tallie
 
 		if (series->event == graph->shown_event) {
 			box->weights[series->side] += sample->weight;
-			box->samples[series->side]++;
+			box->samples[series->side] += flame_count(graph, sample);
 		}
 	}
 	return NULL;
 }
 
-/* Makes @inverted, and moves the tallies to its nodes. */
-static struct perch_error *invert(const struct flame_tree *tree, struct flame_tree *inverted,
-				  tallies *own)
+/* The samples of one upright node, on their way to the root. */
+struct climber {
+	uint32_t origin, next, inverted;
+};
+
+/*
+ * Makes @inverted a row at a time, and replaces @own with its nodes' totals. It stops at boxes that
+ * are too narrow to draw: the whole tree would have a node for nearly every frame of every stack.
+ */
+static struct perch_error *invert(const struct trie *tree, struct trie *inverted, tallies *own,
+				  double least_share)
 {
 	AUTO(vec_release) tallies upright = *own;
+	AUTO(vec_release) VEC(struct climber) climbers = {};
 
 	*own = (tallies){};
-	TRY(vec_push(&inverted->nodes, tree->nodes.items[0]));
+	TRY(trie_init(inverted));
 	TRY(vec_resize(own, 1));
-	for (uint32_t leaf = 0; leaf < upright.count; leaf++) {
-		const struct flame_box *box = &upright.items[leaf].box;
-		uint32_t end = 0;
+	for (uint32_t id = 1; id < upright.count; id++) {
+		add_box(&own->items[0].box, &upright.items[id].box);
+		if (flame_box_weight(&upright.items[id].box))
+			TRY(vec_push(&climbers, (struct climber){ id, id }));
+	}
+	double least = least_share * (double)flame_box_weight(&own->items[0].box);
 
-		if (!flame_box_weight(box))
-			continue;
-		for (uint32_t node = leaf; node; node = tree->nodes.items[node].parent)
-			TRY(flame_tree_descend(inverted, &end, tree->nodes.items[node].function));
-		TRY(vec_resize(own, inverted->nodes.count));
-		add_box(&own->items[end].box, box);
+	for (size_t kept = 0; climbers.count; climbers.count = kept, kept = 0) {
+		vec_for_each(climber, &climbers) {
+			const struct trie_node *node = &tree->nodes.items[climber->next];
+
+			TRY(trie_descend(inverted, &climber->inverted, node->label));
+			TRY(vec_resize(own, inverted->nodes.count));
+			add_box(&own->items[climber->inverted].box,
+				&upright.items[climber->origin].box);
+			climber->next = node->parent;
+		}
+		vec_for_each(climber, &climbers)
+			if (climber->next &&
+			    (double)flame_box_weight(&own->items[climber->inverted].box) >= least)
+				climbers.items[kept++] = *climber;
 	}
 	return NULL;
 }
@@ -97,20 +117,20 @@ static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, doub
 struct perch_error *flame_lay_out(struct flame_boxes *boxes, const struct flame_graph *graph,
 				  double least_share)
 {
-	AUTO(flame_tree_release) struct flame_tree inverted = {};
+	AUTO(trie_release) struct trie inverted = {};
 	AUTO(vec_release) tallies all = {};
-	const struct flame_tree *tree = graph->is_inverted ? &inverted : &graph->tree;
+	const struct trie *tree = graph->is_inverted ? &inverted : &graph->tree;
 
 	TRY(tally_samples(graph, &all));
 	if (graph->is_inverted)
-		TRY(invert(&graph->tree, &inverted, &all));
+		TRY(invert(&graph->tree, &inverted, &all, least_share));
 	for (size_t id = all.count; id--;) {
 		struct tally *tally = &all.items[id];
 
 		tally->parent = tree->nodes.items[id].parent;
-		tally->box.function = &graph->functions.items[tree->nodes.items[id].function];
+		tally->box.function = &graph->functions.items[tree->nodes.items[id].label];
 		tally->rank = graph->is_inverted ? flame_box_weight(&tally->box) : 0;
-		if (id)
+		if (id && !graph->is_inverted)
 			add_box(&all.items[tally->parent].box, &tally->box);
 	}
 	return arrange(boxes, &all, least_share);

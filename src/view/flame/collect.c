@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "view/flame/place.h"
+#include "view/weight_limit.h"
 
 enum {
 	NOT_DRAWN = UINT32_MAX
@@ -61,19 +62,25 @@ static struct perch_error *event_of(struct flame_collector *collector,
 }
 
 /* Two builds may have different names, so a comparison's stacks all start from the same one. */
-static struct perch_error *add_thread(struct flame_graph *graph, const struct task *task,
+static struct perch_error *add_thread(struct flame_collector *collector, const struct task *task,
 				      struct flame_task_memo *memo)
 {
+	struct flame_graph *graph = collector->graph;
 	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid };
 	struct flame_function name = { task->comm, .kind = FLAME_THREAD };
 
-	if (graph->is_comparison) {
-		thread.pid = thread.tid = 0;
+	if (graph->is_comparison)
 		name.name = "threads of any name";
+	TRY(flame_function_of(graph, name, &memo->name));
+	memo->thread = graph->threads.count + 1;
+	if (graph->is_summed) {
+		struct map_entry *namesake =
+			NEED(map_entry(&collector->threads, (uintptr_t)thread.name));
+
+		memo->thread = namesake->number = namesake->number ?: memo->thread;
+		thread.pid = thread.tid = 0;
 	}
-	TRY(vec_push(&graph->threads, thread));
-	memo->thread = graph->threads.count;
-	return flame_function_of(graph, name, &memo->name);
+	return memo->thread > graph->threads.count ? vec_push(&graph->threads, thread) : NULL;
 }
 
 static struct perch_error *find_series(struct flame_collector *collector,
@@ -81,26 +88,28 @@ static struct perch_error *find_series(struct flame_collector *collector,
 				       struct flame_task_memo *memo)
 {
 	struct flame_graph *graph = collector->graph;
-	uint64_t key = (uint64_t)sample->event->index << 32 | sample->task->number;
-	const struct map_entry *known = map_find(&collector->series, key);
+	struct flame_series series = { .usual_weight = sample->period };
 
 	memo->event = sample->event;
-	memo->series = known ? known->number : NOT_DRAWN;
-	if (known)
-		return NULL;
-	struct flame_series series = { .lasts = is_off_cpu(sample->event),
-				       .usual_weight = sample->period };
-
+	memo->series = NOT_DRAWN;
 	TRY(event_of(collector, sample->event, &series.event));
 	if (series.event == NOT_DRAWN)
 		return NULL;
 	if (!memo->thread)
-		TRY(add_thread(graph, sample->task, memo));
+		TRY(add_thread(collector, sample->task, memo));
 	series.thread = memo->thread - 1;
-	series.side = graph->is_comparison ? collector->is_base : series.lasts;
-	memo->series = graph->series.count;
-	NEED(map_entry(&collector->series, key))->number = memo->series;
-	return vec_push(&graph->series, series);
+
+	struct map_entry *known = NEED(map_entry(
+		&collector->series, (uint64_t)sample->event->index << 32 | series.thread));
+
+	if (!known->number) {
+		series.lasts = is_off_cpu(sample->event);
+		series.side = graph->is_comparison ? collector->is_base : series.lasts;
+		TRY(vec_push(&graph->series, series));
+		known->number = graph->series.count;
+	}
+	memo->series = known->number - 1;
+	return NULL;
 }
 
 /* A chain that was kept to the kernel or to user space may not reach the sampled place. */
@@ -149,11 +158,15 @@ struct perch_error *flame_collect(void *context, const struct profile_sample *sa
 		return NULL;
 	taken.series = memo->series;
 
-	const struct flame_series *series = &graph->series.items[taken.series];
+	struct flame_series *series = &graph->series.items[taken.series];
 	struct flame_event *event = &graph->events.items[series->event];
 
 	period_sums_add(&event->sides[series->side], taken.weight);
+	TRY(weight_check(event->sides[series->side].periods, event->name));
 	collector->sample_count++;
+	series->sample_count++;
+	graph->first_time = MIN(graph->first_time, flame_start_of(graph, &taken));
+	graph->last_time = MAX(graph->last_time, taken.time);
 	return add_sample(collector, taken, sample, memo->name);
 }
 
@@ -162,6 +175,7 @@ struct perch_error *flame_collector_finish(struct flame_collector *collector,
 {
 	vec_for_each(event, &recording->events)
 		collector->has_off_cpu_event |= is_off_cpu(*event);
+	collector->graph->sample_count += collector->sample_count;
 	TRY(flame_backlog_finish(&collector->backlog));
 	return flame_place(collector->graph, &collector->backlog, collector->profile,
 			   collector->with_inlines);
@@ -171,6 +185,7 @@ void flame_collector_release(struct flame_collector *collector)
 {
 	flame_backlog_release(&collector->backlog);
 	vec_release(&collector->tasks);
+	map_release(&collector->threads);
 	map_release(&collector->series);
 	map_release(&collector->events);
 }

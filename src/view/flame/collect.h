@@ -4,7 +4,7 @@
 #include "profile/filter.h"
 #include "view/flame/backlog.h"
 
-/* Zero all but the first five. */
+/* Zero all but the first five, and the backlog's is_summed. */
 struct flame_collector {
 	struct flame_graph *graph;
 	struct profile *profile;
@@ -19,6 +19,7 @@ struct flame_collector {
 	struct flame_backlog backlog;
 	VEC(struct flame_task_memo) tasks;
 	struct map series, events;
+	struct map threads; /* of a summed graph, by name */
 };
 
 /* A profile_sink's sample(), with the collector as its context. */

@@ -4,39 +4,13 @@
 #include "base/text.h"
 #include "symbol/stem.h"
 
-static uint64_t hash_node(struct flame_node node)
-{
-	return hash_mix(0, (uint64_t)node.parent << 32 | node.function);
-}
-
-struct perch_error *flame_tree_descend(struct flame_tree *tree, uint32_t *node, uint32_t function)
-{
-	struct flame_node wanted = { *node, function };
-
-	for (size_t id = tree->index.count; id < tree->nodes.count; id++)
-		TRY(hash_index_add(&tree->index, hash_node(tree->nodes.items[id]), id));
-	struct hash_search search = hash_search_start(&tree->index, hash_node(wanted));
-
-	while (hash_search_next(&search, node))
-		if (tree->nodes.items[*node].parent == wanted.parent &&
-		    tree->nodes.items[*node].function == function)
-			return NULL;
-	*node = tree->nodes.count;
-	return vec_push(&tree->nodes, wanted);
-}
-
-void flame_tree_release(struct flame_tree *tree)
-{
-	vec_release(&tree->nodes);
-	hash_index_release(&tree->index);
-}
-
 struct perch_error *flame_graph_init(struct flame_graph *graph)
 {
-	struct flame_node root = {};
+	uint32_t root;
 
-	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root.function));
-	return vec_push(&graph->tree.nodes, root);
+	graph->first_time = UINT64_MAX;
+	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root));
+	return trie_init(&graph->tree);
 }
 
 void flame_graph_release(struct flame_graph *graph)
@@ -47,7 +21,7 @@ void flame_graph_release(struct flame_graph *graph)
 	vec_release(&graph->threads);
 	vec_release(&graph->series);
 	vec_release(&graph->samples);
-	flame_tree_release(&graph->tree);
+	trie_release(&graph->tree);
 	hash_index_release(&graph->function_index);
 	string_pool_release(&graph->names);
 }
@@ -150,20 +124,16 @@ struct perch_error *flame_choose_event(struct flame_graph *graph, const char *na
 
 struct perch_error *flame_choose_title(struct flame_graph *graph)
 {
-	AUTO(memory_release) uint64_t *by_series = NULL;
 	AUTO(map_release) struct map by_name = {};
 	uint64_t most = 0;
 
 	if (graph->title)
 		return NULL;
-	by_series = NEED(calloc(graph->series.count, sizeof(*by_series)));
-	vec_for_each(sample, &graph->samples)
-		by_series[sample->series]++;
-	for (size_t i = 0; i < graph->series.count; i++) {
-		const char *name = graph->threads.items[graph->series.items[i].thread].name;
+	vec_for_each(series, &graph->series) {
+		const char *name = graph->threads.items[series->thread].name;
 		struct map_entry *entry = NEED(map_entry(&by_name, (uintptr_t)name));
 
-		entry->number += by_series[i];
+		entry->number += series->sample_count;
 		if (entry->number > most) {
 			most = entry->number;
 			graph->title = name;

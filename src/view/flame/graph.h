@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "base/hash.h"
 #include "metric/noise.h"
+#include "view/trie.h"
 
 /* The page has these in the same order. */
 enum flame_kind {
@@ -27,16 +27,6 @@ struct flame_function {
 	enum flame_kind kind;
 };
 
-struct flame_node {
-	uint32_t parent, function;
-};
-
-/* Node 0 is the root, and a parent comes before its children. */
-struct flame_tree {
-	VEC(struct flame_node) nodes;
-	struct hash_index index; /* it catches up with the nodes when it is needed */
-};
-
 struct flame_event {
 	const char *name;
 	bool is_time; /* its weights are nanoseconds */
@@ -45,7 +35,7 @@ struct flame_event {
 
 struct flame_thread {
 	const char *name;
-	int32_t pid, tid; /* 0 in a comparison, which knows threads by name alone */
+	int32_t pid, tid; /* 0 in a summed graph */
 };
 
 /* The samples of one event in one thread. */
@@ -54,19 +44,26 @@ struct flame_series {
 	bool side;	       /* set for the base of a comparison, or else for time off the CPU */
 	bool lasts;	       /* each sample stands for the nanoseconds that end at its time */
 	uint64_t usual_weight; /* that of its first sample */
+	uint64_t sample_count;
 };
 
+/* In a summed graph, all of a series' samples that have one stack. */
 struct flame_sample {
 	uint32_t node, series;
-	uint64_t time, weight;
+	uint64_t weight;
+	union {
+		uint64_t time;
+		uint64_t count; /* if summed */
+	};
 };
 
 typedef VEC(struct flame_sample) flame_samples;
 
-/* Zero all but the first five. */
+/* Zero all but the first six. */
 struct flame_graph {
 	const char *title;    /* NULL for the name of the busiest threads */
-	bool is_comparison;   /* functions match by name alone, and times mean nothing */
+	bool is_comparison;   /* functions match by name alone */
+	bool is_summed;	      /* it has no times, and knows threads by name alone */
 	bool is_wall;	      /* time on and off the CPU make up one event */
 	bool is_inverted;     /* at first */
 	uint32_t shown_event; /* likewise */
@@ -78,15 +75,25 @@ struct flame_graph {
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
 	flame_samples samples;
-	struct flame_tree tree;
+	uint64_t sample_count, first_time, last_time;
+	struct trie tree; /* its labels are functions, and function 0 is the root's */
 	struct hash_index function_index;
 	struct string_pool names;
 };
 
-/* Moves *@node to its child that is @function, which is added if it is new. */
-MUST_USE struct perch_error *flame_tree_descend(struct flame_tree *tree, uint32_t *node,
-						uint32_t function);
-void flame_tree_release(struct flame_tree *tree);
+static inline uint64_t flame_count(const struct flame_graph *graph,
+				   const struct flame_sample *sample)
+{
+	return graph->is_summed ? sample->count : 1;
+}
+
+static inline uint64_t flame_start_of(const struct flame_graph *graph,
+				      const struct flame_sample *sample)
+{
+	bool lasts = graph->series.items[sample->series].lasts;
+
+	return sample->time - (lasts ? MIN(sample->weight, sample->time) : 0);
+}
 
 /* Adds the root. Release @graph even after a failure. */
 MUST_USE struct perch_error *flame_graph_init(struct flame_graph *graph);

@@ -1,51 +1,88 @@
 #include "view/flame/merge.h"
 
+#define NONE SIZE_MAX
+
 struct amount {
 	uint64_t weight, samples;
 	uint32_t last_node; /* of a function: so that recursion counts once */
 };
 
-static struct perch_error *sum_side(const struct flame_graph *graph, uint32_t event, bool side,
-				    flame_totals *totals)
+struct summer {
+	const struct flame_graph *graph;
+	VEC(struct amount) by_node, by_function; /* all zero between sides */
+	VEC(size_t) lasts, earlier;		 /* lists of samples, by event and side */
+};
+
+static void summer_release(struct summer *summer)
 {
-	size_t node_count = graph->tree.nodes.count, function_count = graph->functions.count;
-	AUTO(memory_release)
-	struct amount *by_node = NEED(calloc(node_count + function_count, sizeof(*by_node)));
-	struct amount *by_function = by_node + node_count;
-	const struct flame_node *nodes = graph->tree.nodes.items;
+	vec_release(&summer->by_node);
+	vec_release(&summer->by_function);
+	vec_release(&summer->lasts);
+	vec_release(&summer->earlier);
+}
 
-	vec_for_each(sample, &graph->samples) {
-		const struct flame_series *series = &graph->series.items[sample->series];
+/* Moves what @leaf has to the functions above it. One that is new is listed as @total. */
+static struct perch_error *credit_callers(struct summer *summer, uint32_t leaf,
+					  struct flame_total total, flame_totals *totals)
+{
+	const struct trie_node *nodes = summer->graph->tree.nodes.items;
+	struct amount own = summer->by_node.items[leaf];
 
-		if (series->event == event && series->side == side) {
-			by_node[sample->node].weight += sample->weight;
-			by_node[sample->node].samples++;
-		}
+	summer->by_node.items[leaf] = (struct amount){};
+	for (uint32_t node = own.samples ? leaf : 0; node; node = nodes[node].parent) {
+		struct amount *sum = &summer->by_function.items[nodes[node].label];
+
+		total.function = nodes[node].label;
+		if (!sum->samples)
+			TRY(vec_push(totals, total));
+		if (sum->last_node != leaf)
+			*sum = (struct amount){ sum->weight + own.weight,
+						sum->samples + own.samples, leaf };
 	}
-	for (uint32_t leaf = 1; leaf < node_count; leaf++) {
-		const struct amount *own = &by_node[leaf];
+	return NULL;
+}
 
-		for (uint32_t node = own->samples ? leaf : 0; node; node = nodes[node].parent) {
-			struct amount *sum = &by_function[nodes[node].function];
+static struct perch_error *sum_side(struct summer *summer, size_t list, flame_totals *totals)
+{
+	const struct flame_sample *samples = summer->graph->samples.items;
+	size_t first = totals->count;
 
-			if (sum->last_node != leaf)
-				*sum = (struct amount){ sum->weight + own->weight,
-							sum->samples + own->samples, leaf };
-		}
+	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i]) {
+		struct amount *own = &summer->by_node.items[samples[i].node];
+
+		own->weight += samples[i].weight;
+		own->samples += flame_count(summer->graph, &samples[i]);
 	}
-	for (const struct amount *sum = by_function; sum < by_function + function_count; sum++)
-		if (sum->samples)
-			TRY(vec_push(totals, (struct flame_total){ event, sum - by_function, side,
-								   sum->weight, sum->samples }));
+	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i])
+		TRY(credit_callers(summer, samples[i].node,
+				   (struct flame_total){ list / 2, .side = list % 2 }, totals));
+	for (size_t i = first; i < totals->count; i++) {
+		struct amount *sum = &summer->by_function.items[totals->items[i].function];
+
+		totals->items[i].weight = sum->weight;
+		totals->items[i].samples = sum->samples;
+		*sum = (struct amount){};
+	}
 	return NULL;
 }
 
 struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_totals *totals)
 {
-	for (uint32_t event = 0; event < graph->events.count; event++)
-		for (int side = 0; side < 2; side++)
-			if (graph->events.items[event].sides[side].periods)
-				TRY(sum_side(graph, event, side, totals));
+	AUTO(summer_release) struct summer summer = { graph };
+
+	TRY(vec_resize(&summer.by_node, graph->tree.nodes.count));
+	TRY(vec_resize(&summer.by_function, graph->functions.count));
+	while (summer.lasts.count < 2 * graph->events.count)
+		TRY(vec_push(&summer.lasts, NONE));
+	vec_for_each(sample, &graph->samples) {
+		const struct flame_series *series = &graph->series.items[sample->series];
+		size_t *last = &summer.lasts.items[2ULL * series->event + series->side];
+
+		TRY(vec_push(&summer.earlier, *last));
+		*last = sample - graph->samples.items;
+	}
+	for (size_t list = 0; list < summer.lasts.count; list++)
+		TRY(sum_side(&summer, list, totals));
 	return NULL;
 }
 
@@ -59,14 +96,14 @@ struct old_node {
 
 struct merger {
 	struct flame_graph *graph;
-	struct flame_tree tree;
+	struct trie tree;
 	VEC(struct old_node) old;
 	uint32_t merged; /* the function */
 };
 
 static void merger_release(struct merger *merger)
 {
-	flame_tree_release(&merger->tree);
+	trie_release(&merger->tree);
 	vec_release(&merger->old);
 }
 
@@ -90,37 +127,37 @@ static struct perch_error *keep_wide_nodes(struct merger *merger, double share)
 	const struct flame_graph *graph = merger->graph;
 	struct old_node *old = merger->old.items;
 
-	TRY(vec_push(&merger->tree.nodes, graph->tree.nodes.items[0]));
+	TRY(trie_init(&merger->tree));
 	for (uint32_t id = 1; id < merger->old.count; id++) {
-		struct flame_node node = graph->tree.nodes.items[id];
+		struct trie_node node = graph->tree.nodes.items[id];
 
 		old[id].anchor = old[node.parent].anchor;
 		old[id].is_kept = old[id].share >= share || !node.parent ||
-				  graph->functions.items[node.function].kind == FLAME_CUT;
+				  graph->functions.items[node.label].kind == FLAME_CUT;
 		if (old[id].is_kept)
-			TRY(flame_tree_descend(&merger->tree, &old[id].anchor, node.function));
+			TRY(trie_descend(&merger->tree, &old[id].anchor, node.label));
 	}
 	return NULL;
 }
 
 static struct perch_error *find_leaf(struct merger *merger, uint32_t id)
 {
-	struct flame_node node = merger->graph->tree.nodes.items[id];
+	struct trie_node node = merger->graph->tree.nodes.items[id];
 	struct old_node *old = &merger->old.items[id];
 
 	old->leaf = old->anchor;
 	if (old->is_kept)
 		return NULL;
 	if (!merger->old.items[node.parent].is_kept &&
-	    merger->tree.nodes.items[old->leaf].function != merger->merged)
-		TRY(flame_tree_descend(&merger->tree, &old->leaf, merger->merged));
-	return flame_tree_descend(&merger->tree, &old->leaf, node.function);
+	    merger->tree.nodes.items[old->leaf].label != merger->merged)
+		TRY(trie_descend(&merger->tree, &old->leaf, merger->merged));
+	return trie_descend(&merger->tree, &old->leaf, node.label);
 }
 
 struct perch_error *flame_merge(struct flame_graph *graph, double share)
 {
 	AUTO(merger_release) struct merger merger = { graph };
-	struct flame_tree old_tree = graph->tree;
+	struct trie old_tree = graph->tree;
 
 	TRY(flame_function_of(graph, (struct flame_function){ "[merged]", .kind = FLAME_MERGED },
 			      &merger.merged));

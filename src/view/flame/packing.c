@@ -1,15 +1,17 @@
 #include "view/flame/packing.h"
 
+#include "base/memory.h"
+#include "base/work.h"
+
 enum {
 	DIGIT_BITS = 5,
 	MORE_DIGITS = 1 << DIGIT_BITS,
 	LONGEST_NUMBER = 13,
-	MOST_KEYS = 1 << 24,
-	FEWEST_SAMPLES_IN_A_SLICE =
-		4, /* or the timeline would show the sampling, not the program */
+	MOST_KEYS = 1 << 22,
+	/* With fewer, the timeline would show the sampling, not the program. */
+	FEWEST_SAMPLES_IN_A_SLICE = 4,
+	PICKED_AT_ONCE = 256,
 };
-
-static const size_t lookahead = 16; /* samples, for prefetching */
 
 struct cell {
 	uint32_t key, samples;
@@ -19,40 +21,34 @@ struct cell {
 struct packer {
 	const struct flame_graph *graph;
 	struct flame_packing *packing;
-	VEC(size_t) ends;	 /* of each node's cells */
-	struct cell *cells;	 /* by node */
-	VEC(uint32_t) positions; /* by key: where among its node's cells it was last seen */
+	size_t *ends;	    /* of each node's cells; their starts, until they are filled */
+	struct cell *cells; /* by node */
+	/* The nodes that one thread packs. Its text does not depend on where the others' start. */
+	struct part {
+		uint32_t first, end;
+		size_t first_cell, end_cell, kept_cells;
+	} parts[FLAME_MOST_PARTS];
 };
 
 static void packer_release(struct packer *packer)
 {
-	vec_release(&packer->ends);
-	vec_release(&packer->positions);
+	free(packer->ends);
 	free(packer->cells);
 }
 
-static uint64_t start_of(const struct flame_graph *graph, const struct flame_sample *sample)
-{
-	bool lasts = graph->series.items[sample->series].lasts;
-
-	return sample->time - (lasts ? MIN(sample->weight, sample->time) : 0);
-}
-
-/* The width is 1, 2 or 5 times a power of ten. */
+/* The width is 1, 2 or 5 times a power of ten. Samples that last span at most MOST_KEYS slices. */
 static struct flame_slices choose_slices(const struct flame_graph *graph, uint64_t most)
 {
-	uint64_t first = UINT64_MAX, last = 0, width = 1;
+	uint64_t first = graph->first_time, last = graph->last_time, width = 1, least_width = 0;
 
-	vec_for_each(sample, &graph->samples) {
-		first = MIN(first, start_of(graph, sample));
-		last = MAX(last, sample->time);
-	}
 	if (!graph->is_wall)
 		most = MIN(most, graph->samples.count / FEWEST_SAMPLES_IN_A_SLICE);
 	most = MIN(most, MOST_KEYS / graph->series.count);
-	if (most <= 1 || graph->is_comparison || last == first)
-		return (struct flame_slices){ first, UINT64_MAX, 1 };
-	for (size_t step = 0; (last - first) / width >= most; step++)
+	if (most <= 1 || graph->is_summed)
+		return (struct flame_slices){ 0, UINT64_MAX, 1 };
+	vec_for_each(event, &graph->events)
+		least_width += (uint64_t)(event->sides[1].periods / MOST_KEYS);
+	for (size_t step = 0; (last - first) / width >= most || width < least_width; step++)
 		width = step % 3 == 1 ? width / 2 * 5 : width * 2;
 	return (struct flame_slices){ first, width, (last - first) / width + 1 };
 }
@@ -66,9 +62,9 @@ static uint32_t slice_at(const struct flame_slices *slices, uint64_t time)
 static void spread(struct packer *packer, const struct flame_sample *sample)
 {
 	const struct flame_slices *slices = &packer->packing->slices;
-	uint64_t from = start_of(packer->graph, sample), left = sample->weight;
+	uint64_t from = flame_start_of(packer->graph, sample), left = sample->weight;
 	uint32_t last = slice_at(slices, sample->time), series_count = packer->graph->series.count;
-	size_t *end = &packer->ends.items[sample->node];
+	size_t *end = &packer->ends[sample->node];
 
 	for (uint32_t slice = from == sample->time ? last : slice_at(slices, from); slice < last;
 	     slice++) {
@@ -82,48 +78,79 @@ static void spread(struct packer *packer, const struct flame_sample *sample)
 	packer->cells[(*end)++] = (struct cell){ last * series_count + sample->series, 1, left };
 }
 
-static struct perch_error *sort_by_node(struct packer *packer)
+/* Finds where each node's cells start, and gives how many there are. */
+static size_t count_cells(struct packer *packer)
 {
 	const struct flame_graph *graph = packer->graph;
 	const struct flame_slices *slices = &packer->packing->slices;
-	size_t total = 0;
+	size_t total = 0, *ends = packer->ends;
 
-	TRY(vec_resize(&packer->ends, graph->tree.nodes.count));
 	vec_for_each(sample, &graph->samples) {
-		uint64_t from = start_of(graph, sample);
+		uint64_t from = flame_start_of(graph, sample);
 
-		packer->ends.items[sample->node] +=
-			from == sample->time
-				? 1
-				: 1 + slice_at(slices, sample->time) - slice_at(slices, from);
+		ends[sample->node] += from == sample->time ? 1
+							   : 1 + slice_at(slices, sample->time) -
+								     slice_at(slices, from);
 	}
-	vec_for_each(end, &packer->ends) { /* it starts as the start */
-		size_t count = *end;
+	for (size_t id = 0; id < graph->tree.nodes.count; id++) {
+		size_t count = ends[id];
 
-		*end = total;
+		ends[id] = total;
 		total += count;
 	}
-	packer->cells = NEED(calloc(total + 1, sizeof(*packer->cells)));
-	for (size_t i = 0; i < graph->samples.count; i++) {
-		const struct flame_sample *sample = &graph->samples.items[i];
-
-		if (i + 2 * lookahead < graph->samples.count) {
-			__builtin_prefetch(&packer->ends.items[sample[2 * lookahead].node]);
-			__builtin_prefetch(
-				&packer->cells[packer->ends.items[sample[lookahead].node]], 1);
-		}
-		spread(packer, sample);
-	}
-	return NULL;
+	return total;
 }
 
-/* Gives how many are left. */
-static size_t merge_cells(struct packer *packer, struct cell *cells, size_t count)
+/* So that each has about as many nodes and cells, taken together. */
+static void divide(struct packer *packer, size_t part_count, size_t cell_count)
+{
+	size_t node_count = packer->graph->tree.nodes.count, id = 0;
+
+	for (size_t i = 0; i < part_count; i++) {
+		struct part *part = &packer->parts[i];
+
+		*part = (struct part){ id, .first_cell = i ? part[-1].end_cell : 0 };
+		while (id < node_count &&
+		       (id + packer->ends[id]) * part_count < (i + 1) * (node_count + cell_count))
+			id++;
+		part->end = id;
+		part->end_cell = id < node_count ? packer->ends[id] : cell_count;
+	}
+}
+
+/* Samples are picked with no branch, and in batches, so that their cache misses overlap. */
+static void fill_cells(struct packer *packer, const struct part *part)
+{
+	const flame_samples *samples = &packer->graph->samples;
+	const struct flame_sample *next = samples->items, *end = next + samples->count;
+	uint32_t first = part->first, node_count = part->end - first;
+
+	memory_populate(packer->cells + part->first_cell,
+			(part->end_cell - part->first_cell) * sizeof(struct cell));
+	while (next < end) {
+		const struct flame_sample *picked[PICKED_AT_ONCE];
+		size_t count = 0;
+
+		for (; next < end && count < PICKED_AT_ONCE; next++) {
+			picked[count] = next;
+			count += next->node - first < node_count;
+		}
+		for (size_t i = 0; i < count; i++)
+			__builtin_prefetch(&packer->cells[packer->ends[picked[i]->node]], 1);
+		for (size_t i = 0; i < count; i++)
+			spread(packer, picked[i]);
+	}
+}
+
+/* Gives how many are left. @positions has, by key, where among a node's cells it was last seen. */
+static size_t merge_cells(uint32_t *positions, struct cell *cells, size_t count)
 {
 	size_t kept = 0;
 
+	if (count <= 1)
+		return count;
 	for (size_t i = 0; i < count; i++) {
-		uint32_t *position = &packer->positions.items[cells[i].key];
+		uint32_t *position = &positions[cells[i].key];
 
 		if (*position < kept && cells[*position].key == cells[i].key) {
 			cells[*position].samples += cells[i].samples;
@@ -148,13 +175,13 @@ static inline void put_number(struct output *out, uint64_t number)
 	out->size = next - out->data;
 }
 
-static void put_cell(struct packer *packer, const struct cell *cell, bool has_next)
+static void put_cell(struct output *out, const struct flame_graph *graph, const struct cell *cell,
+		     bool has_next)
 {
-	const struct flame_graph *graph = packer->graph;
-	struct output *out = &packer->packing->text;
 	uint64_t usual =
 		graph->series.items[cell->key % (uint32_t)graph->series.count].usual_weight;
-	bool has_weight = cell->weight != cell->samples * usual;
+	bool has_weight =
+		__builtin_mul_overflow(usual, cell->samples, &usual) || cell->weight != usual;
 	bool has_count = has_weight || cell->samples != 1;
 
 	put_number(out, cell->key * 4ULL + has_next * 2ULL + has_count);
@@ -164,38 +191,65 @@ static void put_cell(struct packer *packer, const struct cell *cell, bool has_ne
 		put_number(out, cell->weight);
 }
 
-static void put_node(struct packer *packer, uint32_t id)
+static void put_node(struct output *out, const struct flame_graph *graph, uint32_t id,
+		     const struct cell *cells, size_t count)
 {
-	const struct flame_node *node = &packer->graph->tree.nodes.items[id];
-	struct output *out = &packer->packing->text;
-	size_t start = id ? packer->ends.items[id - 1] : 0;
-	size_t count = merge_cells(packer, packer->cells + start, packer->ends.items[id] - start);
+	const struct trie_node *node = &graph->tree.nodes.items[id];
 	uint32_t distance = id - node->parent;
 
-	put_number(out, node->function * 4ULL + (count ? 2 : 0) + (distance != 1));
+	put_number(out, node->label * 4ULL + (count ? 2 : 0) + (distance != 1));
 	if (distance != 1)
 		put_number(out, distance);
 	for (size_t i = 0; i < count; i++)
-		put_cell(packer, &packer->cells[start + i], i + 1 < count);
-	packer->packing->cell_count += count;
+		put_cell(out, graph, &cells[i], i + 1 < count);
+}
+
+static struct perch_error *pack_part(void *context, size_t i)
+{
+	struct packer *packer = context;
+	struct part part = packer->parts[i];
+	size_t key_count = packer->packing->slices.count * packer->graph->series.count;
+	AUTO(memory_release) uint32_t *positions = NEED(calloc(key_count, sizeof(*positions)));
+	struct output text = output_to(OUTPUT_TO_MEMORY); /* not in a line with another thread's */
+
+	fill_cells(packer, &part);
+	for (size_t id = part.first, start = part.first_cell; id < part.end;
+	     start = packer->ends[id++]) {
+		size_t count =
+			merge_cells(positions, packer->cells + start, packer->ends[id] - start);
+
+		put_node(&text, packer->graph, id, packer->cells + start, count);
+		part.kept_cells += count;
+	}
+	packer->parts[i] = part;
+	packer->packing->texts[i] = text;
+	return output_flush(&text);
 }
 
 struct perch_error *flame_pack(struct flame_packing *packing, const struct flame_graph *graph,
 			       uint32_t most_slices)
 {
 	AUTO(packer_release) struct packer packer = { graph, packing };
+	size_t part_count = MIN(work_cpu_count(), FLAME_MOST_PARTS);
 
 	flame_packing_release(packing);
-	*packing = (struct flame_packing){ choose_slices(graph, most_slices), 0,
-					   output_to(OUTPUT_TO_MEMORY) };
-	TRY(vec_resize(&packer.positions, packing->slices.count * graph->series.count));
-	TRY(sort_by_node(&packer));
-	for (uint32_t id = 0; id < graph->tree.nodes.count; id++)
-		put_node(&packer, id);
-	return output_flush(&packing->text);
+	*packing = (struct flame_packing){ choose_slices(graph, most_slices) };
+	packer.ends = NEED(calloc(graph->tree.nodes.count, sizeof(*packer.ends)));
+	memory_populate(packer.ends, graph->tree.nodes.count * sizeof(*packer.ends));
+	size_t cell_count = count_cells(&packer);
+
+	packer.cells = NEED(calloc(cell_count + 1, sizeof(*packer.cells)));
+	divide(&packer, part_count, cell_count);
+	TRY(work_for_each(part_count, pack_part, &packer));
+	for (size_t i = 0; i < part_count; i++) {
+		packing->cell_count += packer.parts[i].kept_cells;
+		packing->text_size += packing->texts[i].size;
+	}
+	return NULL;
 }
 
 void flame_packing_release(struct flame_packing *packing)
 {
-	output_release(&packing->text);
+	for (size_t i = 0; i < FLAME_MOST_PARTS; i++)
+		output_release(&packing->texts[i]);
 }

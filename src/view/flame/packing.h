@@ -17,6 +17,10 @@
 #include "base/output.h"
 #include "view/flame/graph.h"
 
+enum {
+	FLAME_MOST_PARTS = 4
+};
+
 /* The recording's time, cut into equal parts. */
 struct flame_slices {
 	uint64_t start, width;
@@ -25,8 +29,8 @@ struct flame_slices {
 
 struct flame_packing {
 	struct flame_slices slices;
-	size_t cell_count;
-	struct output text; /* in memory */
+	size_t cell_count, text_size;
+	struct output texts[FLAME_MOST_PARTS]; /* in memory; one follows another */
 };
 
 /* Replaces what @packing held. @most_slices is 1 or more. */

@@ -120,7 +120,7 @@ static const char json_start[] = "<script id=\"description\" type=\"application/
 static size_t size_of(const struct page *page)
 {
 	size_t size = strlen(flame_page_head) + strlen(json_start) + strlen(text_start) +
-		      strlen(text_end) + strlen(flame_page_tail) + page->packing.text.size;
+		      strlen(text_end) + strlen(flame_page_tail) + page->packing.text_size;
 
 	for (size_t i = 0; i < page->json.size; i++)
 		size += page->json.data[i] == '<' ? strlen("\\u003c") : 1;
@@ -159,7 +159,8 @@ struct perch_error *flame_write_page(struct output *out, struct flame_graph *gra
 	output_text(out, json_start);
 	put_inert_json(out, &page.json);
 	output_text(out, text_start);
-	output_bytes(out, page.packing.text.data, page.packing.text.size);
+	for (size_t i = 0; i < FLAME_MOST_PARTS; i++)
+		output_bytes(out, page.packing.texts[i].data, page.packing.texts[i].size);
 	output_text(out, text_end);
 	output_text(out, flame_page_tail);
 	return NULL;

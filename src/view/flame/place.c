@@ -2,22 +2,22 @@
 
 #include "abi/kernel.h"
 #include "profile/sites.h"
-#include "view/flame/grow.h"
 
 struct placer {
 	struct flame_graph *graph;
 	struct stacks lone_frames; /* so that the path of stack N is the sites of frame N */
 	struct sites sites;
-	struct flame_expansions expansions;
-	VEC(uint32_t) nodes; /* by stack */
+	VEC(uint32_t) functions; /* of each frame in turn, outermost first */
+	VEC(uint32_t) starts;	 /* of each frame's functions, and then the end */
+	VEC(uint32_t) nodes;	 /* by link */
 };
 
 static void placer_release(struct placer *placer)
 {
 	stacks_release(&placer->lone_frames);
 	sites_release(&placer->sites);
-	vec_release(&placer->expansions.functions);
-	vec_release(&placer->expansions.starts);
+	vec_release(&placer->functions);
+	vec_release(&placer->starts);
 	vec_release(&placer->nodes);
 }
 
@@ -54,18 +54,45 @@ static struct perch_error *identify(struct flame_graph *graph, const struct site
 
 static struct perch_error *expand_frames(struct placer *placer)
 {
-	struct flame_expansions *expansions = &placer->expansions;
 	uint32_t function;
 
-	TRY(vec_push(&expansions->functions, 0));
 	vec_for_each(path, &placer->sites.paths) {
-		TRY(vec_push(&expansions->starts, expansions->functions.count));
+		TRY(vec_push(&placer->starts, placer->functions.count));
 		for (uint32_t i = path->depth; i--;) {
 			TRY(identify(placer->graph, &placer->sites.all.items[path->sites[i]],
 				     &function));
-			TRY(vec_push(&expansions->functions, function));
+			TRY(vec_push(&placer->functions, function));
 		}
-		TRY(vec_push(&expansions->functions, 0));
+	}
+	return vec_push(&placer->starts, placer->functions.count);
+}
+
+static struct perch_error *grow_tree(struct placer *placer, const struct flame_chains *chains)
+{
+	const size_t ahead = 8;
+	struct trie *tree = &placer->graph->tree;
+	const uint32_t *starts = placer->starts.items;
+
+	TRY(vec_resize(&placer->nodes, chains->links.count));
+	for (size_t id = 1; id < chains->links.count; id++) {
+		const struct flame_link *link = &chains->links.items[id];
+		uint32_t *node = &placer->nodes.items[id];
+
+		if (id + 2 * ahead < chains->links.count && link[ahead].caller) {
+			uint32_t parent = placer->nodes.items[link[ahead].caller];
+			uint32_t function = placer->functions.items[starts[link[ahead].frame]];
+
+			__builtin_prefetch(&placer->nodes.items[link[2 * ahead].caller]);
+			__builtin_prefetch(&tree->nodes.items[parent]);
+			hash_index_prefetch(&tree->index, trie_hash(parent, function));
+		}
+		if (!link->caller) {
+			TRY(trie_descend(tree, node, link->frame));
+			continue;
+		}
+		*node = placer->nodes.items[link->caller];
+		for (size_t i = starts[link->frame]; i < starts[link->frame + 1]; i++)
+			TRY(trie_descend(tree, node, placer->functions.items[i]));
 	}
 	return NULL;
 }
@@ -102,9 +129,10 @@ struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog 
 {
 	AUTO(placer_release) struct placer placer = { graph };
 
+	hash_index_release(&backlog->chains.index);
 	TRY(find_sites(&placer, profile, with_inlines));
 	TRY(expand_frames(&placer));
-	TRY(vec_resize(&placer.nodes, backlog->stacks.all.count));
-	TRY(flame_grow(graph, &backlog->stacks, &placer.expansions, placer.nodes.items));
+	TRY(grow_tree(&placer, &backlog->chains));
+	flame_chains_release(&backlog->chains);
 	return move_samples(&placer, &backlog->samples);
 }

@@ -6,7 +6,7 @@
 
 /*
  * Names the profile's frames, and moves the samples of @backlog, which is finished, to @graph. The
- * outermost frame of each of its stacks is no frame, but the function that is its thread's name.
+ * outermost frame of each of its chains is no frame, but the function that is its thread's name.
  */
 MUST_USE struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
 					 struct profile *profile, bool with_inlines);
