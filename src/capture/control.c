@@ -105,8 +105,11 @@ static enum control_command command_named(const char *name)
 
 struct perch_error *control_next(struct control *control, enum control_command *command)
 {
+	bool more = control_fd(control) >= 0;
+
 	*command = CONTROL_NONE;
-	for (bool more = control_fd(control) >= 0; more;) {
+	/* Input that never ends must not keep the caller from its other work. */
+	for (size_t taken = 0; more && taken < PIPE_BUF; taken++) {
 		char byte = '\0', copy[sizeof(control->line)] = "";
 
 		more = read_byte(control, &byte);

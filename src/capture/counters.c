@@ -15,7 +15,6 @@
 #include "capture/witness.h"
 
 enum {
-	SPARE_FILES = 8, /* for whatever else the caller opens */
 	HIGHEST_PRECISION = 3,
 };
 static const uint64_t attach_patience_ns = 2 * NS_PER_SEC;
@@ -49,6 +48,19 @@ static bool raise_file_limit(struct opener *opener)
 		opener->counters->old_file_limit = opener->files.rlim_cur;
 	opener->files = raised;
 	return true;
+}
+
+static struct perch_error *too_few_files(const struct opener *opener)
+{
+	const struct target *target = opener->target;
+	bool per_cpu = opener->options->per_cpu || target->cpus_given || target->is_cpu_wide;
+	size_t places = (per_cpu ? target->cpus.count : 1) * MAX(target->threads.count, 1);
+
+	return error_new(
+		"raise it with 'ulimit -n', or measure fewer events or threads",
+		"the events take %zu files, one for each CPU and thread, which is too many "
+		"for the limit of %llu open files",
+		places * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
 }
 
 static void show_field(void *notes, const char *field, const char *value)
@@ -87,10 +99,9 @@ static struct perch_error *open_with_fallbacks(struct opener *opener, size_t ind
 		if (*fd == -EMFILE && raise_file_limit(opener))
 			continue;
 		if (*fd == -EMFILE)
-			return error_new("raise it with 'ulimit -n', or ask for fewer events",
-					 "cannot open %s: each event needs a file for each CPU and "
-					 "thread, and the limit on open files is %llu",
-					 event->name, (unsigned long long)opener->files.rlim_cur);
+			return too_few_files(opener);
+		if (*fd == -ENOMEM || *fd == -ENFILE) /* no fault of the event's */
+			return error_os(-*fd, NULL, "cannot open %s", event->name);
 		TRY(fallback_step(&opener->fallback, index, site, -*fd, &result));
 		opener->counters->events.items[index].lost_kernel |=
 			had_kernel && event->attr.exclude_kernel;
@@ -157,10 +168,11 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	TRY(open_with_fallbacks(opener, index, &site, place.fd, &place.fd));
 	if (place.fd >= 0)
 		return keep_counter(opened, event, place);
-	if (place.fd == -ESRCH)
-		return id_list_add(&opener->gone, place.thread);
 	if (opener->must_restart)
 		return NULL;
+	/* A thread that ends in the middle of the fallbacks makes them all seem to fail. */
+	if (place.fd == -ESRCH || site_try_harmless(&site) == ESRCH)
+		return id_list_add(&opener->gone, place.thread);
 	struct refusal refusal = { event, &site, -place.fd, opened->is_member };
 
 	close_event(opened);
@@ -343,8 +355,7 @@ static struct perch_error *attach(struct opener *opener)
 			target->threads.count = attached;
 			note(opener->options->notes, NOTE_WARNING,
 			     "threads kept starting while perch attached, and some of those may "
-			     "not "
-			     "be measured; start the program under perch, or use -a");
+			     "not be measured; start the program under perch, or use -a");
 			return NULL;
 		}
 		close_all(opener->counters); /* this can be slow, so look again after it */

@@ -4,6 +4,10 @@
 #include "base/notes.h"
 #include "capture/target.h"
 
+enum {
+	SPARE_FILES = 8 /* stay free under the limit, for what is open only a moment */
+};
+
 /* One descriptor. */
 struct counter {
 	int fd;
@@ -22,10 +26,9 @@ struct opened_event {
 };
 
 struct counters_options {
-	bool per_cpu;  /* a thread gets a counter on each CPU, as inherited rings need */
-	bool sampling; /* a software clock stands in for absent cycles, and more steps are warned of
-			*/
-	bool default_event;	   /* the user named no event, so a stand-in needs no warning */
+	bool per_cpu;	    /* a thread gets a counter on each CPU, as inherited rings need */
+	bool sampling;	    /* a clock stands in for absent cycles, and more steps are warned of */
+	bool default_event; /* the user named no event, so a stand-in needs no warning */
 	bool last_tracks_tasks;	   /* the last event goes on every CPU, and is never disabled */
 	bool keeps_file_limit;	   /* the process is another's, so its limit is not raised */
 	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */

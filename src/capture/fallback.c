@@ -77,8 +77,7 @@ static bool opens_without(uint32_t dropped, struct attr attr, const struct site 
 	return !os_code || os_code == EACCES || os_code == ENOENT;
 }
 
-/* Drops features until the attr opens, then puts back each that was not to blame. 0 if none help.
- */
+/* Drops features until the attr opens, then puts back each that is blameless. 0 if none help. */
 static uint32_t features_to_drop(const struct attr *attr, const struct site *site)
 {
 	uint32_t dropped = 0;
@@ -170,8 +169,7 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 	if (!(fallback->reported & REPORTED_USER_ONLY))
 		note(options->notes, options->sampling ? NOTE_WARNING : NOTE_DETAIL,
 		     "kernel %s are left out, as kernel.perf_event_paranoid is %d; to get them, "
-		     "run "
-		     "as root or 'sysctl kernel.perf_event_paranoid=1'",
+		     "run as root or 'sysctl kernel.perf_event_paranoid=1'",
 		     !options->sampling ? "counts"
 		     : loses_frames	? "frames and samples"
 					: "samples",

@@ -30,13 +30,24 @@ static void unescape_name(const char *text, char *name, size_t size)
 	}
 }
 
-bool proc_read_thread(pid_t tid, struct proc_thread *thread)
+struct perch_error *proc_unless_absent(struct perch_error *error)
+{
+	int os_code = error ? error->os_code : 0;
+
+	if (os_code != ENOENT && os_code != ESRCH && os_code != EACCES && os_code != EPERM)
+		return error;
+	error_free(error);
+	return NULL;
+}
+
+struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread)
 {
 	AUTO(memory_release) char *status = NULL;
 
-	error_free(file_read_text(&status, "/proc/%d/status", tid));
+	*thread = (struct proc_thread){};
+	TRY(proc_unless_absent(file_read_text(&status, "/proc/%d/status", tid)));
 	if (!status)
-		return false;
+		return NULL;
 	char state = *status_field(status, "\nState:\t");
 
 	*thread = (struct proc_thread){
@@ -48,7 +59,7 @@ bool proc_read_thread(pid_t tid, struct proc_thread *thread)
 		.capabilities = strtoull(status_field(status, "\nCapEff:"), NULL, 16),
 	};
 	unescape_name(status_field(status, "Name:\t"), thread->name, sizeof(thread->name));
-	return thread->pid > 0;
+	return NULL;
 }
 
 bool proc_is_exiting(pid_t tid)
@@ -68,10 +79,8 @@ static struct perch_error *list_numbers(const char *path, id_list *ids)
 	AUTO(dir_release) DIR *folder = opendir(path);
 	uint64_t id;
 
-	if (!folder && (errno == ENOENT || errno == ESRCH))
-		return NULL;
 	if (!folder)
-		return error_os(errno, NULL, "cannot list '%s'", path);
+		return proc_unless_absent(error_os(errno, NULL, "cannot list '%s'", path));
 	for (const struct dirent *entry; (entry = readdir(folder));)
 		if (text_to_u64(entry->d_name, &id))
 			TRY(id_list_add(ids, (int)id));

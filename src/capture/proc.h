@@ -14,8 +14,10 @@ struct proc_thread {
 	uint64_t capabilities; /* the effective ones, a bit each */
 };
 
-/* False if there is no such thread. */
-bool proc_read_thread(pid_t tid, struct proc_thread *thread);
+/* Passes over an error that says only that a file of the kernel's has gone or is hidden. */
+MUST_USE struct perch_error *proc_unless_absent(struct perch_error *error);
+/* Leaves all of @thread zero if there is no such thread. */
+MUST_USE struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread);
 /* Also true if it has gone. */
 bool proc_is_exiting(pid_t tid);
 /* Adds the threads of @pid: none if it has gone. */

@@ -18,12 +18,8 @@ NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *
 	va_start(args, format);
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	struct perch_error *error =
-		error_new(remedy, "cannot open %s: %s", refusal->event->name, cause);
-
-	if (error != &error_out_of_memory)
-		error->os_code = refusal->os_code;
-	return error;
+	return error_with_code(refusal->os_code, error_new(remedy, "cannot open %s: %s",
+							   refusal->event->name, cause));
 }
 
 static struct perch_error *needs_level(const struct refusal *refusal, const char *what, int level,
@@ -44,9 +40,9 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	const struct site self = { 0, -1, -1 }, *site = refusal->site;
 	int paranoid = (int)proc_kernel_setting("perf_event_paranoid", 2);
 	int blocked = site_call_is_blocked();
-	struct proc_thread us = {};
+	struct proc_thread us;
 
-	proc_read_thread(getpid(), &us);
+	TRY(proc_read_thread(getpid(), &us));
 	if (blocked && us.has_seccomp_filter && !(blocked == EACCES && paranoid > 2))
 		return because(refusal,
 			       "in a container, add CAP_PERFMON ('docker run --cap-add PERFMON') "
@@ -172,6 +168,8 @@ struct perch_error *refusal_explain(struct refusal *refusal)
 		return because(refusal, "raise kernel.perf_event_max_stack",
 			       "a call chain of %d frames is over the kernel's limit",
 			       attr->sample_max_stack);
+	if (os_code == ENODEV && site_try_harmless(refusal->site) == ENODEV)
+		return because(refusal, "try again", "CPU %d has gone offline", refusal->site->cpu);
 	if (os_code == ENOENT || os_code == ENXIO || os_code == ENODEV) {
 		refusal->is_unsupported = true;
 		return explain_absence(refusal);

@@ -23,7 +23,7 @@ enum {
 
 static size_t page_size(void)
 {
-	return sysconf(_SC_PAGESIZE);
+	return getpagesize();
 }
 
 static enum ring_kind kind_for(const struct counters *counters, const struct event_list *list,
@@ -179,7 +179,9 @@ struct perch_error *rings_open(struct rings *rings, const struct counters *count
 		     obstacle == EPERM ? "; for more, " : "",
 		     obstacle == EPERM ? locked_memory_remedy(rings, wanted).text : "");
 	if (got < 2 * stack_copy)
-		return error_new("raise -m, or lower the size in --call-graph dwarf,SIZE",
+		return error_new(obstacle == EPERM
+					 ? locked_memory_remedy(rings, wanted).text
+					 : "raise -m, or lower the size in --call-graph dwarf,SIZE",
 				 "a buffer of %llu KiB is too small for stack copies of %llu bytes",
 				 (unsigned long long)got >> 10, (unsigned long long)stack_copy);
 	vec_for_each(ring, &rings->all)

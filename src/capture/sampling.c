@@ -354,8 +354,8 @@ static struct perch_error *add_tracker(const struct plan *plan)
 	add_frequent_records(plan, &attr);
 	vec_for_each(event, &list->events) {
 		attr.inherit |= event->attr.inherit;
-		attr.mmap_data |=
-			event->attr.sample_stack_user != 0; /* perf's unwinder needs them */
+		if (event->attr.sample_stack_user) /* perf's unwinder needs them */
+			attr.mmap_data = 1;
 	}
 	return vec_push(&list->events, (struct event){ .text = "dummy:u",
 						       .name = "dummy:u",

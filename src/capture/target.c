@@ -38,7 +38,8 @@ static struct perch_error *resolve_pids(const char *text, struct target *target)
 
 	TRY(parse_ids(&given, text, "processes"));
 	vec_for_each(pid, &given) {
-		if (!proc_read_thread(*pid, &thread))
+		TRY(proc_read_thread(*pid, &thread));
+		if (!thread.pid)
 			return error_os(ESRCH, NULL, "cannot attach to process %d", *pid);
 		TRY(id_list_add(&target->pids, thread.pid));
 	}
@@ -50,9 +51,11 @@ static struct perch_error *resolve_tids(const char *text, struct target *target)
 	struct proc_thread thread;
 
 	TRY(parse_ids(&target->tids, text, "threads"));
-	vec_for_each(tid, &target->tids)
-		if (!proc_read_thread(*tid, &thread))
+	vec_for_each(tid, &target->tids) {
+		TRY(proc_read_thread(*tid, &thread));
+		if (!thread.pid)
 			return error_os(ESRCH, NULL, "cannot attach to thread %d", *tid);
+	}
 	return NULL;
 }
 
@@ -61,7 +64,8 @@ static struct perch_error *add_thread(struct target *target, pid_t tid)
 	struct target_thread added = { .tid = tid };
 	struct proc_thread thread;
 
-	if (!proc_read_thread(tid, &thread))
+	TRY(proc_read_thread(tid, &thread));
+	if (!thread.pid)
 		return NULL;
 	added.pid = thread.pid;
 	memcpy(added.name, thread.name, sizeof(added.name));
@@ -119,18 +123,26 @@ struct perch_error *target_resolve(const struct target_options *options, pid_t w
 	return vec_push(&target->threads, (struct target_thread){ workload, workload });
 }
 
-bool target_is_alive(const struct target *target)
+/* One that cannot be looked up just now is not taken to have ended. */
+static bool may_be_alive(pid_t tid, bool with_siblings)
 {
 	struct proc_thread thread;
+	AUTO(error_release) struct perch_error *doubt = proc_read_thread(tid, &thread);
 
+	return doubt ||
+	       (thread.pid && (!thread.is_zombie || (with_siblings && thread.has_siblings)));
+}
+
+bool target_is_alive(const struct target *target)
+{
 	vec_for_each(pid, &target->pids)
-		if (proc_read_thread(*pid, &thread) && (!thread.is_zombie || thread.has_siblings))
+		if (may_be_alive(*pid, true))
 			return true;
 	vec_for_each(tid, &target->tids)
-		if (proc_read_thread(*tid, &thread) && !thread.is_zombie)
+		if (may_be_alive(*tid, false))
 			return true;
-	if (target->workload && proc_read_thread(target->workload, &thread))
-		return !thread.is_zombie || thread.has_siblings;
+	if (target->workload)
+		return may_be_alive(target->workload, true);
 	return target->is_cpu_wide;
 }
 

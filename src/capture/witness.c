@@ -1,12 +1,13 @@
 /* capture/witness.c: an idle event that times a pinned one. */
 #include "capture/witness.h"
 
-#include <unistd.h>
+#include <sys/utsname.h>
 
 enum {
-	/* Before Linux 6.2, software and hardware events have clocks that drift a little apart. */
-	SLACK_PERCENT = 2,
 	SLACK_NS = 20000,
+	SLACK_ONE_IN = 10000,
+	/* Before Linux 6.2, software and hardware events have clocks that drift a little apart. */
+	OLD_SLACK_ONE_IN = 50,
 };
 
 int witness_open(const struct site *site, const struct attr *pinned)
@@ -37,5 +38,10 @@ uint64_t witness_read(int witness)
 
 bool witness_saw_more(uint64_t witness_ns, uint64_t enabled_ns)
 {
-	return witness_ns > enabled_ns + enabled_ns / 100 * SLACK_PERCENT + SLACK_NS;
+	struct utsname here = {};
+
+	uname(&here);
+	uint64_t one_in = strverscmp(here.release, "6.2") < 0 ? OLD_SLACK_ONE_IN : SLACK_ONE_IN;
+
+	return witness_ns > enabled_ns + enabled_ns / one_in + SLACK_NS;
 }

@@ -97,7 +97,7 @@ static void describe_capabilities(struct output *out)
 		       CAPABILITY(CAP_SYSLOG) };
 	struct proc_thread us = {};
 
-	proc_read_thread(getpid(), &us);
+	error_free(proc_read_thread(getpid(), &us));
 	for (int has = 1; has >= 0; has--) {
 		const char *opening = has ? "has " : out->size ? "; lacks " : "lacks ";
 
@@ -114,7 +114,7 @@ static void describe_seccomp(struct output *out)
 {
 	struct proc_thread us = {};
 
-	proc_read_thread(getpid(), &us);
+	error_free(proc_read_thread(getpid(), &us));
 	output_text(out, !us.has_seccomp_filter	  ? "no filter"
 			 : site_call_is_blocked() ? "a filter, and perf_event_open is blocked"
 						  : "a filter that lets perf_event_open through");

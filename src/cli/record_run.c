@@ -1,3 +1,4 @@
+/* cli/record_run.c: joins a recorder to its sinks, and sums up. */
 #include "cli/record_run.h"
 
 #include <inttypes.h>

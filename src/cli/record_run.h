@@ -9,8 +9,7 @@
 struct record_run {
 	struct file_sink_options file;
 	struct digest_options digest;
-	bool is_read_at_once; /* whoever reads it gives the verdict, and its size is of no interest
-			       */
+	bool is_read_at_once; /* its reader gives the verdict, and its size is of no interest */
 	int signal;	      /* that ended the recording; or 0 */
 };
 

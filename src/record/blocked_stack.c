@@ -1,3 +1,4 @@
+/* record/blocked_stack.c: registers from /proc, and the stack by process_vm_readv(2). */
 #include "record/blocked_stack.h"
 
 #include <sys/uio.h>

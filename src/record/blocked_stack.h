@@ -1,5 +1,4 @@
-/* record/blocked_stack.h: the user stack of a sleeping thread, read from outside it through /proc.
- */
+/* record/blocked_stack.h: the user stack of a sleeping thread, read from outside it. */
 #pragma once
 
 #include "abi/sample.h"

@@ -1,3 +1,4 @@
+/* record/digest.c: what is done to records on the watch's thread, and what goes past it. */
 #include "record/digest.h"
 
 static struct perch_error *choose_output(struct digest *digest, struct recording *recording)
@@ -148,6 +149,7 @@ void digest_open(struct digest *digest, const struct digest_options *options,
 		 const struct sink *next, struct sink *sink)
 {
 	struct profile_options profile = { .with_stacks = true,
+					   .merges_unmapped = true,
 					   .without_names = options->without_names,
 					   .notes = options->notes };
 	struct watcher watcher = { begin_output, take, pause_output, finish_output, digest };

@@ -23,8 +23,7 @@ struct digest {
 	struct sink next;
 	struct watch watch;
 	struct sink to_watch;
-	/* Then records reach the next sink from the watch's thread; otherwise at once, unchanged.
-	 */
+	/* If so, records reach the next sink from the watch's thread; if not, at once. */
 	bool rewrites;
 	bool unwinds;
 	struct recording rewritten, *output;
@@ -35,7 +34,6 @@ struct digest {
 
 void digest_open(struct digest *digest, const struct digest_options *options,
 		 const struct sink *next, struct sink *sink);
-/* After the last part. The verdict is on cut stacks and nameless frames, which a reader sees too.
- */
+/* After the last part. The verdict, which a reader gives too, is on cut and nameless stacks. */
 void digest_warn(const struct digest *digest, bool with_verdict);
 void digest_release(struct digest *digest);

@@ -29,6 +29,7 @@ static struct perch_error *begin(void *context, struct recording *recording)
 	if (!file->writer)
 		TRY(open_writer(file));
 	file->recording = recording;
+	TRY(locator_update(&file->locator, recording));
 	file->part = (struct part_contents){};
 	features_remove(&recording->features, FEATURE_SAMPLE_TIME);
 	return writer_begin(file->writer, recording);
@@ -39,16 +40,10 @@ static void note_time(struct file_sink *file, const struct live_record *sample)
 	struct part_contents *part = &file->part;
 	struct record record;
 
-	if (!live_record_parse(file->recording, sample, &record) || !record.sample.time)
+	if (!live_record_parse(&file->locator, sample, &record) || !record.sample.time)
 		return;
 	part->first_time = MIN(part->first_time ?: UINT64_MAX, record.sample.time);
 	part->last_time = MAX(part->last_time, record.sample.time);
-}
-
-static bool maps_code(const struct perf_event_header *header)
-{
-	return (header->type == PERF_RECORD_MMAP2 || header->type == PERF_RECORD_MMAP) &&
-	       !(header->misc & PERF_RECORD_MISC_MMAP_DATA);
 }
 
 /* One ring's records are in time order, so of their samples only the outer two are parsed. */
@@ -63,8 +58,9 @@ static struct perch_error *survey(struct file_sink *file, struct span records)
 				note_time(file, &live);
 			last_sample = live;
 			file->part.samples++;
-		} else if (maps_code(&live.header) && !file->options.without_build_ids &&
-			   live_record_parse(file->recording, &live, &record)) {
+		} else if (record_maps_code(live.header.type, live.header.misc) &&
+			   !file->options.without_build_ids &&
+			   live_record_parse(&file->locator, &live, &record)) {
 			TRY(objects_add(&file->objects, &record));
 		}
 	}
@@ -138,9 +134,11 @@ static struct perch_error *put_part_aside(struct file_sink *file)
 		return error_os(errno, NULL, "cannot rename '%s' to '%s'", file->options.path,
 				name);
 	note(file->options.notes, NOTE_INFO, "wrote %s", name);
+	if (!file->options.most_parts)
+		return NULL;
 	TRY(vec_reserve(names, names->count + 1));
 	names->items[names->count++] = TAKE(name);
-	if (file->options.most_parts && names->count > file->options.most_parts) {
+	if (names->count > file->options.most_parts) {
 		unlink(names->items[0]);
 		free(names->items[0]);
 		memmove(names->items, names->items + 1, --names->count * sizeof(*names->items));
@@ -190,6 +188,7 @@ void file_sink_release(struct file_sink *file)
 {
 	writer_close(file->writer);
 	objects_release(&file->objects);
+	vec_release(&file->locator.times);
 	vec_for_each(name, &file->part_names)
 		free(*name);
 	vec_release(&file->part_names);

@@ -21,12 +21,13 @@ struct file_sink {
 	struct file_sink_options options;
 	struct writer *writer;
 	struct recording *recording;
+	struct locator locator;
 	struct objects objects;
 	uint64_t flushed_ns;
 	struct part_contents {
 		uint64_t samples, first_time, last_time;
 	} part;
-	VEC(char *) part_names;	   /* those that are kept, with dated_names */
+	VEC(char *) part_names;	   /* those that are kept, with most_parts */
 	struct writer_sizes sizes; /* of the finished parts */
 	uint64_t samples;
 };

@@ -1,17 +1,22 @@
+/* record/mapped_file.c: tries each path that may lead to a mapped file, and holds it open. */
 #include "record/mapped_file.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "base/file.h"
+#include "capture/counters.h"
 #include "symbol/identity.h"
 
 /* What a set has for a file, unless that is a descriptor plus HELD. */
 enum {
 	NOT_FOUND,
 	TAKEN,
+	PUT_OFF, /* until it is taken, as descriptors are short */
 	HELD
 };
 
@@ -58,12 +63,14 @@ struct build_id mapped_file_identify(const struct record_mmap *map)
 	return find_path(map, &path) ? identity_of_file(path.text) : (struct build_id){};
 }
 
-static uint64_t key_of(const struct record_mmap *map)
+uint64_t mapped_file_key(const struct record_mmap *map)
 {
-	uint64_t key = hash_mix(hash_bytes(map->path, strlen(map->path)), map->inode);
+	const uint64_t parts[] = { hash_bytes(map->path, strlen(map->path)),
+				   hash_bytes(&map->build_id, sizeof(map->build_id)),
+				   makedev(map->major, map->minor), map->inode,
+				   map->inode_generation };
 
-	return hash_mix(hash_mix(key, map->inode_generation),
-			hash_bytes(&map->build_id, sizeof(map->build_id)));
+	return hash_bytes(parts, sizeof(parts));
 }
 
 static bool set_state(struct mapped_files *files, uint64_t key, uint64_t state)
@@ -87,18 +94,34 @@ static uint64_t get_state(struct mapped_files *files, uint64_t key)
 	return state;
 }
 
+/* -1 if it is no file, or out of reach. */
+static int open_mapped(const struct record_mmap *map)
+{
+	struct mapped_path path;
+	int fd = -1;
+
+	if (map->path[0] == '/' && (map->inode || map->build_id.size) && find_path(map, &path))
+		error_free(file_open_regular(path.text, &fd));
+	return fd;
+}
+
+static bool leaves_spare_files(int fd)
+{
+	struct rlimit files;
+
+	return getrlimit(RLIMIT_NOFILE, &files) == 0 && (rlim_t)fd + SPARE_FILES < files.rlim_cur;
+}
+
 struct perch_error *mapped_files_hold(struct mapped_files *files, const struct record_mmap *map)
 {
-	AUTO(fd_release) int fd = -1;
-	struct mapped_path path;
+	uint64_t key = mapped_file_key(map);
+	AUTO(fd_release) int fd = get_state(files, key) == NOT_FOUND ? open_mapped(map) : -1;
 
-	if (map->path[0] != '/' || !(map->inode || map->build_id.size) ||
-	    get_state(files, key_of(map)) != NOT_FOUND || !find_path(map, &path))
+	if (fd < 0)
 		return NULL;
-
-	AUTO(error_release) struct perch_error *refusal = file_open_regular(path.text, &fd);
-
-	if (!set_state(files, key_of(map), refusal ? TAKEN : HELD + (uint64_t)fd))
+	if (!leaves_spare_files(fd))
+		return set_state(files, key, PUT_OFF) ? NULL : error_no_memory();
+	if (!set_state(files, key, HELD + (uint64_t)fd))
 		return error_no_memory();
 	fd_take(&fd);
 	return NULL;
@@ -106,9 +129,11 @@ struct perch_error *mapped_files_hold(struct mapped_files *files, const struct r
 
 int mapped_files_take(struct mapped_files *files, const struct record_mmap *map)
 {
-	uint64_t state = get_state(files, key_of(map));
+	uint64_t key = mapped_file_key(map), state = get_state(files, key);
 
-	return state >= HELD && set_state(files, key_of(map), TAKEN) ? (int)(state - HELD) : -1;
+	if (state < PUT_OFF || !set_state(files, key, TAKEN))
+		return -1;
+	return state == PUT_OFF ? open_mapped(map) : (int)(state - HELD);
 }
 
 void mapped_files_release(struct mapped_files *files)

@@ -6,6 +6,8 @@
 #include "abi/record.h"
 #include "base/hash.h"
 
+/* A hash of all that a record says of which file it is. */
+uint64_t mapped_file_key(const struct record_mmap *map);
 /* Of size 0 if it has none, or no path leads to it any more. */
 struct build_id mapped_file_identify(const struct record_mmap *map);
 

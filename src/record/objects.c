@@ -29,9 +29,7 @@ static struct build_id identify(const struct record *record)
 struct perch_error *objects_add(struct objects *objects, const struct record *record)
 {
 	const struct record_mmap *map = &record->mmap;
-	uint64_t version = hash_mix(hash_bytes(&map->build_id, sizeof(map->build_id)), map->inode);
-	struct map_entry *seen = NEED(map_entry(
-		&objects->seen, hash_mix(hash_bytes(map->path, strlen(map->path)), version)));
+	struct map_entry *seen = NEED(map_entry(&objects->seen, mapped_file_key(map)));
 
 	if (seen->number++)
 		return NULL;

@@ -6,8 +6,7 @@
 /* A zeroed set is empty. */
 struct objects {
 	struct map seen;
-	struct bytes
-		entries; /* a BUILD_ID section, which is also a run of HEADER_BUILD_ID records */
+	struct bytes entries; /* a BUILD_ID section, or a run of HEADER_BUILD_ID records */
 };
 
 /* Takes an MMAP or MMAP2 record. A new object adds an entry, if it has a build id. */

@@ -1,6 +1,9 @@
+/* record/off_cpu.c: follows each thread's state from record to record, and stores its waits. */
 #include "record/off_cpu.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -26,7 +29,8 @@ struct waiter {
 		EXITED
 	} state;
 	uint64_t since;
-	bool is_presumed; /* no record has shown yet that this thread is followed, and waits */
+	uint64_t gone_time; /* by which it had been reaped; or 0 */
+	bool is_presumed;   /* no record has shown yet that this thread is followed, and waits */
 	bool has_exact_stack;
 	struct whereabouts at_switch, last_running, last_sleeping;
 	bool wants_look;
@@ -96,6 +100,13 @@ static void forget_stacks(struct waiter *waiter)
 	vec_release(&waiter->last_sleeping.chain);
 	bytes_release(&waiter->looked.copy);
 	*waiter = (struct waiter){ waiter->pid, waiter->tid, .state = waiter->state };
+}
+
+static void waiter_free(struct waiter *waiter)
+{
+	if (waiter)
+		forget_stacks(waiter);
+	free(waiter);
 }
 
 static struct perch_error *locate(struct off_cpu *off_cpu, const struct item *item,
@@ -289,6 +300,16 @@ static struct perch_error *look_at(struct off_cpu *off_cpu, struct waiter *waite
 	return NULL;
 }
 
+/* A thread still runs for a while after its EXIT record, and with -a its switches are seen. */
+static bool has_no_more_records(const struct off_cpu *off_cpu, struct waiter *waiter)
+{
+	if (waiter->state != EXITED)
+		return false;
+	if (!waiter->gone_time && kill(waiter->tid, 0) < 0 && errno == ESRCH)
+		waiter->gone_time = now(off_cpu);
+	return waiter->gone_time && waiter->gone_time < off_cpu->latest_time;
+}
+
 struct perch_error *off_cpu_pause(struct off_cpu *off_cpu)
 {
 	uint64_t time = clock_ns(CLOCK_MONOTONIC);
@@ -296,9 +317,15 @@ struct perch_error *off_cpu_pause(struct off_cpu *off_cpu)
 	if (time - off_cpu->last_look_time < look_interval_ns)
 		return NULL;
 	off_cpu->last_look_time = time;
-	vec_for_each(entry, &off_cpu->threads.entries) {
+	for (size_t i = off_cpu->threads.entries.count; i--;) {
+		struct map_entry *entry = &off_cpu->threads.entries.items[i];
 		struct waiter *waiter = entry->pointer;
 
+		if (has_no_more_records(off_cpu, waiter)) {
+			waiter_free(waiter);
+			map_remove(&off_cpu->threads, entry);
+			continue;
+		}
 		if (waiter->look_time && waiter->look_time <= off_cpu->latest_time)
 			TRY(use_look(off_cpu, waiter));
 		if (waiter->state == SLEEPING && waiter->wants_look && !waiter->look_time)
@@ -317,11 +344,11 @@ struct perch_error *off_cpu_settle(struct off_cpu *off_cpu)
 	vec_for_each(entry, &off_cpu->threads.entries) {
 		struct waiter *waiter = entry->pointer;
 
-		if (waiter && waiter->state == SLEEPING && waiter->wants_look && !waiter->look_time)
+		if (waiter->state == SLEEPING && waiter->wants_look && !waiter->look_time)
 			TRY(look_at(off_cpu, waiter));
-		if (waiter && waiter->look_time)
+		if (waiter->look_time)
 			TRY(use_look(off_cpu, waiter));
-		if (waiter && !waiter->is_presumed)
+		if (!waiter->is_presumed)
 			TRY(store(off_cpu, waiter, end));
 	}
 	return NULL;
@@ -336,8 +363,7 @@ void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes)
 	if (off_cpu->approximate_ns * 100 > off_cpu->total_ns)
 		note(notes, NOTE_WARNING,
 		     "the stacks of %.0f%% of the off-CPU time are approximate, taken from a look "
-		     "at the "
-		     "sleeping thread or from its last sample; %s",
+		     "at the sleeping thread or from its last sample; %s",
 		     100.0 * off_cpu->approximate_ns / off_cpu->total_ns, why);
 	if (off_cpu->stackless_ns * 100 > off_cpu->total_ns)
 		note(notes, NOTE_WARNING, "%.0f%% of the off-CPU time has no stack; %s",
@@ -357,11 +383,8 @@ void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes)
 
 void off_cpu_release(struct off_cpu *off_cpu)
 {
-	vec_for_each(entry, &off_cpu->threads.entries) {
-		if (entry->pointer)
-			forget_stacks(entry->pointer);
-		free(entry->pointer);
-	}
+	vec_for_each(entry, &off_cpu->threads.entries)
+		waiter_free(entry->pointer);
 	map_release(&off_cpu->threads);
 	bytes_release(&off_cpu->record);
 }

@@ -1,5 +1,7 @@
+/* record/off_cpu_plan.c: the events and options that --off-cpu adds. */
 #include "record/off_cpu_plan.h"
 
+#include <errno.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -7,8 +9,7 @@
 
 #include "record/off_cpu.h"
 
-/* The tracepoint names threads as the first pid namespace does, and its payload takes privileges.
- */
+/* The tracepoint's payload takes privileges, and has the tids of the first pid namespace. */
 static bool can_see_wakeups(void)
 {
 	const ino_t first_pid_namespace = 0xeffffffc;
@@ -68,6 +69,8 @@ struct perch_error *off_cpu_plan(struct event_list *list, struct recorder_option
 					   "/period=1,call-graph=no,name='" WAKEUP_EVENT_NAME "'/")
 			: NULL;
 
+	if (absent && absent->os_code == ENOMEM)
+		return TAKE(absent);
 	if (absent)
 		note(session->notes, NOTE_DETAIL, "wake-ups are not seen: %s", absent->message);
 	return NULL;

@@ -1,3 +1,4 @@
+/* record/ordered.c: copies live records into the blocks that a file's are ordered in. */
 #include "record/ordered.h"
 
 #include "record/sink.h"
@@ -13,7 +14,7 @@ static struct perch_error *give(struct ordered *ordered, struct span bytes)
 	struct live_record live = { record_header_at(bytes.data, false), bytes };
 	struct item item = {};
 
-	item.event = live_record_parse(ordered->locator.recording, &live, &item.record);
+	item.event = live_record_parse(&ordered->locator, &live, &item.record);
 	if (!item.event)
 		return error_new(NULL, "cannot make sense of a record of type %u from the kernel",
 				 live.header.type);

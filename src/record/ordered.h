@@ -1,5 +1,4 @@
-/* record/ordered.h: a live session's records, parsed and in time order, as a reader gives a file's.
- */
+/* record/ordered.h: a live session's records, parsed and in time order, like a file's. */
 #pragma once
 
 #include "data/order.h"

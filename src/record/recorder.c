@@ -145,7 +145,9 @@ static struct perch_error *start(struct loop *loop)
 						       INT16_MAX) };
 	AUTO(bytes_release) struct bytes description = {};
 
-	if (priority.sched_priority && sched_setscheduler(0, SCHED_FIFO, &priority) < 0)
+	/* A thread that unwinds must not keep this one from the rings, so it inherits nothing. */
+	if (priority.sched_priority &&
+	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) < 0)
 		return error_os(errno, "it takes root and a number from 1 to 99",
 				"cannot take the real-time priority %d", priority.sched_priority);
 	TRY(session_describe(loop->session, &description));

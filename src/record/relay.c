@@ -1,3 +1,4 @@
+/* record/relay.c: a queue of a sink's calls, and the thread that makes them. */
 #include "record/relay.h"
 
 /* In the queue, a call is one word. That of add() is the size of the records that follow it. */

@@ -16,6 +16,11 @@ static size_t tracker_index(const struct session *session)
 	return session->list->events.count - 1;
 }
 
+static const struct event *tracker(const struct session *session)
+{
+	return &session->list->events.items[tracker_index(session)];
+}
+
 static struct perch_error *add_ids(struct session *session, struct recorded_event *recorded,
 				   size_t index)
 {
@@ -38,7 +43,7 @@ static struct perch_error *list_events(struct session *session)
 		TRY(add_ids(session, recorded, i));
 	}
 	recorded = recording->events.items[0];
-	sampling_merge_tracker(&recorded->attr, &events[tracker_index(session)].attr);
+	sampling_merge_tracker(&recorded->attr, &tracker(session)->attr);
 	return add_ids(session, recorded, tracker_index(session));
 }
 
@@ -106,6 +111,7 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		.notes = session->options.notes,
 	};
 
+	TRY(hotplug_start(&session->hotplug, &session->target, opening.per_cpu));
 	for (size_t unsupported;;) {
 		TRY(sampling_add_tracker(session->list, &session->target, sampling));
 		TRY(counters_open(&session->counters, session->list, &session->target, &opening));
@@ -136,6 +142,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 		       options->notes));
 	TRY(list_events(session));
 	TRY(add_features(session));
+	TRY(tally_open(&session->tally, &session->recording, tracker(session)->attr.inherit));
 	if (session->target.workload)
 		return NULL;
 	/* From now on, so that nothing falls between /proc and the kernel's own records. */
@@ -150,6 +157,7 @@ void session_release(struct session *session)
 	target_release(&session->target);
 	recording_release(&session->recording);
 	tally_release(&session->tally);
+	hotplug_release(&session->hotplug);
 }
 
 struct delivery {
@@ -162,7 +170,7 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	const struct delivery *delivery = context;
 	struct session *session = delivery->session;
 
-	TRY(tally_records(&session->tally, &session->recording, kind, records));
+	TRY(tally_records(&session->tally, kind, &records));
 	return delivery->sink->add(delivery->sink->context, records);
 }
 
@@ -176,6 +184,7 @@ static struct perch_error *drain(struct session *session, enum ring_kind kind,
 
 struct perch_error *session_drain(struct session *session, const struct sink *sink)
 {
+	TRY(hotplug_check(&session->hotplug, false, session->options.notes));
 	TRY(drain(session, RING_TRACKING, sink));
 	return drain(session, RING_SAMPLES, sink);
 }
@@ -189,6 +198,7 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 
 	TRY(session_drain(session, sink));
 	TRY(drain(session, RING_OVERWRITTEN, sink));
+	TRY(hotplug_check(&session->hotplug, true, session->options.notes));
 	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
 			   is_last ? end : TALLY_MIDWAY, &counts));
 	return sink->add(sink->context, bytes_span(&counts));
@@ -200,10 +210,7 @@ static struct perch_error *list_processes(const struct session *session, id_list
 		return proc_list_processes(pids);
 	vec_for_each(thread, &session->target.threads)
 		TRY(id_list_add(pids, thread->pid));
-	vec_for_each(entry, &session->tally.threads_of_pid.entries)
-		if (entry->number)
-			TRY(id_list_add(pids, (int)entry->key));
-	return NULL;
+	return tally_list_children(&session->tally, pids);
 }
 
 static struct perch_error *append(void *bytes, struct span records)
@@ -309,8 +316,8 @@ static const struct event *event_left_behind(const struct session *session)
 	const struct event *events = session->list->events.items;
 
 	vec_for_each(event, &session->list->events)
-		if (events[tracker_index(session)].attr.inherit && !event->attr.inherit &&
-		    event->sample_read && events[event->leader].overrides.inherit >= 0)
+		if (tracker(session)->attr.inherit && !event->attr.inherit && event->sample_read &&
+		    events[event->leader].overrides.inherit >= 0)
 			return event;
 	return NULL;
 }
@@ -335,9 +342,14 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 	if (losses.throttlings)
 		note(notes, NOTE_WARNING,
 		     "the kernel throttled sampling %" PRIu64
-		     " time%s, and took no samples meanwhile; "
-		     "sample less often, or raise kernel.perf_event_max_sample_rate",
+		     " time%s, and took no samples meanwhile; sample less often, or raise "
+		     "kernel.perf_event_max_sample_rate",
 		     losses.throttlings, losses.throttlings == 1 ? "" : "s");
+	if (session->tally.evicted)
+		note(notes, NOTE_WARNING,
+		     "%s is pinned and found no free counter, so it took no samples from then on; "
+		     "leave out :D, or pin fewer events",
+		     session->tally.evicted);
 	if (session->tally.lacks_thread_counts)
 		note(notes, NOTE_WARNING,
 		     "-s has no counts for %s; 'perch report --sort pid --show-total-period' "

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "capture/hotplug.h"
 #include "capture/sampling.h"
 #include "capture/workload.h"
 #include "record/tally.h"
@@ -31,15 +32,14 @@ struct session {
 	struct target target;
 	struct counters counters;
 	struct rings rings;
-	struct recording
-		recording; /* the events as they were opened, and the formats of their data */
+	struct recording recording; /* the events as they were opened, and their formats */
+	struct hotplug hotplug;
 	struct tally tally;
 	bool has_described;
 	bool has_lost_command; /* its counters have ended */
 };
 
-/* @list gets the default event if it is empty, and must outlive the session. Takes no sample yet.
- */
+/* Takes no sample yet. An empty @list gets the default event; it must outlive the session. */
 MUST_USE struct perch_error *session_open(struct session *session, struct event_list *list,
 					  const struct session_options *options);
 /* Kills a command that is still there. */

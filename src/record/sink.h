@@ -1,8 +1,7 @@
 /* record/sink.h: where the records of a live session go, and how to walk them there. */
 #pragma once
 
-#include "abi/record.h"
-#include "data/recording.h"
+#include "data/locator.h"
 
 /* What a sink would like to happen next. */
 enum sink_wish {
@@ -37,7 +36,7 @@ static inline bool live_record_next(struct span *records, struct live_record *re
 {
 	if (records->size < sizeof(record->header))
 		return false;
-	memcpy(&record->header, records->data, sizeof(record->header));
+	record->header = record_header_at(records->data, false);
 	record->bytes = (struct span){ records->data, record->header.size };
 	*records = (struct span){ records->data + record->bytes.size,
 				  records->size - record->bytes.size };
@@ -45,6 +44,17 @@ static inline bool live_record_next(struct span *records, struct live_record *re
 }
 
 /* Gives the record's event, or NULL if it cannot be parsed. */
-const struct recorded_event *live_record_parse(const struct recording *recording,
-					       const struct live_record *live,
-					       struct record *record);
+static inline const struct recorded_event *live_record_parse(const struct locator *locator,
+							     const struct live_record *live,
+							     struct record *record)
+{
+	const struct recorded_event *event = locator_event(locator, live->header.type, live->bytes);
+
+	return event && record_parse(live->bytes, false, &event->attr, record) ? event : NULL;
+}
+
+static inline bool record_maps_code(uint32_t type, uint16_t misc)
+{
+	return (type == PERF_RECORD_MMAP2 || type == PERF_RECORD_MMAP) &&
+	       !(misc & PERF_RECORD_MISC_MMAP_DATA);
+}

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -72,9 +71,7 @@ static struct perch_error *add_thread(struct snapshot *snapshot, int tid,
 
 static struct perch_error *set_build_id(struct snapshot *snapshot, struct record_mmap *map)
 {
-	uint64_t file = hash_mix(hash_bytes(map->path, strlen(map->path)), map->inode);
-	struct map_entry *entry = NEED(
-		map_entry(&snapshot->id_of_file, hash_mix(file, makedev(map->major, map->minor))));
+	struct map_entry *entry = NEED(map_entry(&snapshot->id_of_file, mapped_file_key(map)));
 
 	if (!entry->pointer) {
 		struct build_id id = mapped_file_identify(map);
@@ -110,13 +107,12 @@ static bool parse_map(const char *line, struct record_mmap *map)
 static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live_tid)
 {
 	AUTO(memory_release) char *maps = NULL;
-	AUTO(error_release)
 	struct perch_error *error = file_read_text(&maps, "/proc/%d/maps", live_tid);
 
 	if (error) {
 		snapshot->unreadable_processes +=
 			error->os_code == EACCES || error->os_code == EPERM;
-		return error->os_code == ENOMEM ? TAKE(error) : NULL;
+		return proc_unless_absent(error);
 	}
 	for (char *rest = maps, *line; (line = text_next_line(&rest));) {
 		struct record record = { .type = PERF_RECORD_MMAP2,
@@ -143,7 +139,8 @@ struct perch_error *snapshot_process(struct snapshot *snapshot, int pid, const i
 	AUTO(vec_release) id_list present = {};
 	struct proc_thread thread;
 
-	if (!proc_read_thread(pid, &thread))
+	TRY(proc_read_thread(pid, &thread));
+	if (!thread.pid)
 		return NULL;
 	int live_tid = thread.is_zombie ? 0 : pid;
 
@@ -151,11 +148,14 @@ struct perch_error *snapshot_process(struct snapshot *snapshot, int pid, const i
 	if (thread.has_siblings)
 		TRY(proc_list_threads(pid, &present));
 	vec_for_each(tid, &present) {
-		if (*tid == pid || (tids && id_list_find(tids, *tid) < 0) ||
-		    !proc_read_thread(*tid, &thread))
+		if (*tid == pid || (tids && id_list_find(tids, *tid) < 0))
+			continue;
+		TRY(proc_read_thread(*tid, &thread));
+		if (!thread.pid)
 			continue;
 		TRY(add_thread(snapshot, *tid, &thread));
-		live_tid = live_tid ?: *tid;
+		if (!live_tid && !thread.is_zombie)
+			live_tid = *tid;
 	}
 	return live_tid && !snapshot->without_maps ? add_maps(snapshot, pid, live_tid) : NULL;
 }
@@ -168,7 +168,7 @@ static struct perch_error *add_cgroup_tree(struct snapshot *snapshot, const char
 	struct stat status;
 
 	if (!folder || fstat(dirfd(folder), &status) < 0)
-		return NULL;
+		return proc_unless_absent(error_os(errno, NULL, "cannot list '%s'", path));
 	const char *name = path[root_length] ? path + root_length : "/";
 
 	TRY(snapshot_add(snapshot, (struct record){ .type = PERF_RECORD_CGROUP,

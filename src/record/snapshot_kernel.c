@@ -1,15 +1,16 @@
 /* record/snapshot_kernel.c: records for where the kernel and its modules lie. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/proc.h"
 #include "record/snapshot.h"
 #include "symbol/identity.h"
 
 enum {
-	/* Its true end is at the end of kallsyms, which takes far longer to reach than a short run.
-	 */
+	/* Its true end is last in kallsyms, which takes longer to read than a short run. */
 	ASSUMED_KERNEL_SIZE = 128 << 20,
 	LINES_BETWEEN_ANCHORS = 32,
 };
@@ -17,18 +18,20 @@ enum {
 DEFINE_RELEASE(stream_release, FILE *, fclose)
 
 /* _text or, where the kernel does not list that, _stext. Both are near the start of the list. */
-static void find_anchor(struct record_mmap *kernel)
+static struct perch_error *find_anchor(struct record_mmap *kernel)
 {
 	AUTO(stream_release) FILE *symbols = fopen("/proc/kallsyms", "re");
 	size_t lines_left = SIZE_MAX;
 	char line[256];
 
 	kernel->path = "[kernel.kallsyms]_text";
-	while (symbols && lines_left-- && fgets(line, sizeof(line), symbols)) {
+	if (!symbols)
+		return proc_unless_absent(error_os(errno, NULL, "cannot open '/proc/kallsyms'"));
+	while (lines_left-- && fgets(line, sizeof(line), symbols)) {
 		if (text_ends_with(line, " _text\n")) {
 			kernel->start = strtoull(line, NULL, 16);
 			kernel->path = "[kernel.kallsyms]_text";
-			return;
+			break;
 		}
 		if (text_ends_with(line, " _stext\n")) {
 			kernel->start = strtoull(line, NULL, 16);
@@ -36,6 +39,7 @@ static void find_anchor(struct record_mmap *kernel)
 			lines_left = LINES_BETWEEN_ANCHORS;
 		}
 	}
+	return NULL;
 }
 
 struct module {
@@ -50,7 +54,7 @@ static struct perch_error *read_modules(modules *found)
 	AUTO(memory_release) char *text = NULL;
 	struct module module;
 
-	error_free(file_read_text(&text, "/proc/modules"));
+	TRY(proc_unless_absent(file_read_text(&text, "/proc/modules")));
 	for (char *rest = text, *line; text && (line = text_next_line(&rest));)
 		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.name, &module.size,
 			   &module.start) == 3 &&
@@ -79,7 +83,7 @@ struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden)
 	struct record_mmap kernel = { .build_id = identity_of_kernel() };
 	AUTO(vec_release) modules loaded = {};
 
-	find_anchor(&kernel);
+	TRY(find_anchor(&kernel));
 	*is_hidden = !kernel.start;
 	kernel.file_offset = kernel.start;
 	kernel.size = *is_hidden ? 0 : ASSUMED_KERNEL_SIZE;

@@ -1,40 +1,44 @@
 /* record/tally.c: what a session learns from its own records: losses, and who is there. */
 #include "record/tally.h"
 
-enum {
-	FEW_PROCESSES = 256
-};
+struct perch_error *tally_open(struct tally *tally, const struct recording *recording,
+			       bool follows_children)
+{
+	tally->follows_children = follows_children;
+	return locator_update(&tally->locator, recording);
+}
 
 void tally_release(struct tally *tally)
 {
+	vec_release(&tally->locator.times);
 	map_release(&tally->threads_of_pid);
 	map_release(&tally->counted_of_id);
 	map_release(&tally->lost_of_id);
+	bytes_release(&tally->edited);
 }
 
-static struct perch_error *forget_ended(struct tally *tally)
-{
-	AUTO(map_release) struct map all = tally->threads_of_pid;
-
-	tally->threads_of_pid = (struct map){};
-	vec_for_each(entry, &all.entries)
-		if (entry->number)
-			NEED(map_entry(&tally->threads_of_pid, entry->key))->number = entry->number;
-	tally->prune_at = 2 * tally->threads_of_pid.entries.count + FEW_PROCESSES;
-	return NULL;
-}
-
+/* An EXIT may come before its FORK, from another CPU's ring, so a sum may be negative. */
 static struct perch_error *count_task(struct tally *tally, const struct record *record)
 {
-	struct map_entry *threads = map_find(&tally->threads_of_pid, record->task.pid);
 	bool is_fork = record->type == PERF_RECORD_FORK;
 
 	tally->new_threads += is_fork;
-	if (is_fork && record->task.pid == record->task.tid && !threads)
-		threads = NEED(map_entry(&tally->threads_of_pid, record->task.pid));
-	if (threads && (is_fork || threads->number))
-		threads->number += is_fork ? 1 : -1;
-	return tally->threads_of_pid.entries.count > tally->prune_at ? forget_ended(tally) : NULL;
+	if (!tally->follows_children)
+		return NULL;
+	struct map_entry *threads = NEED(map_entry(&tally->threads_of_pid, record->task.pid));
+
+	threads->number += is_fork ? 1 : -1;
+	if (!threads->number)
+		map_remove(&tally->threads_of_pid, threads);
+	return NULL;
+}
+
+struct perch_error *tally_list_children(const struct tally *tally, id_list *pids)
+{
+	vec_for_each(entry, &tally->threads_of_pid.entries)
+		if ((int64_t)entry->number > 0)
+			TRY(id_list_add(pids, (int)entry->key));
+	return NULL;
 }
 
 static struct perch_error *count_reading(struct tally *tally, const struct reading *reading)
@@ -45,16 +49,48 @@ static struct perch_error *count_reading(struct tally *tally, const struct readi
 	return NULL;
 }
 
-struct perch_error *tally_records(struct tally *tally, const struct recording *recording,
-				  enum ring_kind kind, struct span records)
+/* The kernel announces a loss only with its next record, which may be in the next part. */
+static struct perch_error *omit_told_losses(struct tally *tally, struct span *records)
+{
+	uint64_t told = tally->counted.samples - tally->announced.samples;
+	struct record record;
+
+	tally->edited.size = 0;
+	for (struct live_record live; live_record_next(records, &live);) {
+		const struct recorded_event *event =
+			live.header.type == PERF_RECORD_LOST
+				? live_record_parse(&tally->locator, &live, &record)
+				: NULL;
+
+		if (!event) {
+			bytes_put(&tally->edited, live.bytes.data, live.bytes.size);
+			continue;
+		}
+		uint64_t repeated = MIN(record.lost.count, told);
+
+		told -= repeated;
+		tally->announced.samples += repeated;
+		record.lost.count -= repeated;
+		if (record.lost.count)
+			record_emit(&tally->edited, &event->attr, &record);
+	}
+	*records = bytes_span(&tally->edited);
+	return bytes_check(&tally->edited);
+}
+
+struct perch_error *tally_records(struct tally *tally, enum ring_kind kind, struct span *records)
 {
 	struct record record;
 
-	for (struct live_record live; live_record_next(&records, &live);) {
+	if (kind != RING_TRACKING && tally->counted.samples > tally->announced.samples)
+		TRY(omit_told_losses(tally, records));
+	struct span rest = *records;
+
+	for (struct live_record live; live_record_next(&rest, &live);) {
 		uint32_t type = live.header.type;
 
 		if (likely(type == PERF_RECORD_SAMPLE) || type == PERF_RECORD_MMAP2 ||
-		    !live_record_parse(recording, &live, &record))
+		    !live_record_parse(&tally->locator, &live, &record))
 			continue;
 		if (type == PERF_RECORD_LOST && kind == RING_TRACKING)
 			tally->announced.task_records += record.lost.count;
@@ -80,8 +116,8 @@ struct final_count {
 	struct reading_value own;
 };
 
-/* Leaves a zero count for a counter that cannot be read, as a pinned one that never ran. */
-static void read_counter(const struct counter *counter, struct span room, struct final_count *count)
+/* False, with a zero count, for a pinned counter that has been put off the PMU. */
+static bool read_counter(const struct counter *counter, struct span room, struct final_count *count)
 {
 	ssize_t size = read(counter->fd, (void *)room.data, room.size);
 	struct cursor c = cursor_over(room.data, MAX(size, 0), false);
@@ -90,6 +126,7 @@ static void read_counter(const struct counter *counter, struct span room, struct
 	for (size_t i = 0; !c.overrun && i < count->reading.count; i++)
 		if (reading_value(&count->reading, i).id == counter->id)
 			count->own = reading_value(&count->reading, i);
+	return size != 0;
 }
 
 static struct perch_error *add_lost_samples(struct tally *tally, const struct final_count *count,
@@ -155,7 +192,8 @@ struct perch_error *tally_counters(struct tally *tally, const struct counters *c
 				count.trailer.pid = target->threads.items[counter->thread].pid;
 				count.trailer.tid = target->threads.items[counter->thread].tid;
 			}
-			read_counter(counter, (struct span){ room, size }, &count);
+			if (!read_counter(counter, (struct span){ room, size }, &count))
+				tally->evicted = list->events.items[i].name;
 			if (i + 1 == counters->events.count)
 				tally->counted.task_records += count.own.lost;
 			else if (count.own.lost)

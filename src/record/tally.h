@@ -11,17 +11,20 @@ struct losses {
 	uint64_t throttlings;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed one is closed. */
 struct tally {
+	struct locator locator;
+	bool follows_children;
 	struct losses announced;   /* by LOST and THROTTLE records */
 	uint64_t dropped_by_pmu;   /* by the kernel's LOST_SAMPLES records */
 	uint64_t new_threads;	   /* and processes */
-	struct map threads_of_pid; /* of processes that started while we looked: how many live */
-	size_t prune_at;	   /* the size at which that map sheds those that have ended */
+	struct map threads_of_pid; /* FORK records less EXIT records, where that is not 0 */
 	struct map counted_of_id;  /* the sum of each counter's READ records */
 	struct map lost_of_id;	   /* how many of its losses have been put in records */
 	struct losses counted;	   /* by the counters themselves */
 	bool lacks_thread_counts;  /* some that -s asked for */
+	const char *evicted; /* the name of a pinned event that found no free counter; or NULL */
+	struct bytes edited;
 };
 
 enum tally_moment {
@@ -30,9 +33,14 @@ enum tally_moment {
 	TALLY_ALL_ENDED,
 };
 
+MUST_USE struct perch_error *tally_open(struct tally *tally, const struct recording *recording,
+					bool follows_children);
 void tally_release(struct tally *tally);
-MUST_USE struct perch_error *tally_records(struct tally *tally, const struct recording *recording,
-					   enum ring_kind kind, struct span records);
+/* May point @records at a copy, less the losses that tally_counters() has told of already. */
+MUST_USE struct perch_error *tally_records(struct tally *tally, enum ring_kind kind,
+					   struct span *records);
+/* Adds the processes that have started and not ended. */
+MUST_USE struct perch_error *tally_list_children(const struct tally *tally, id_list *pids);
 
 /*
  * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. At the

@@ -1,3 +1,4 @@
+/* record/watch.c: the two sides of the relay: opening files, and keeping the profile. */
 #include "record/watch.h"
 
 #include <sys/utsname.h>
@@ -55,9 +56,8 @@ static struct perch_error *finish_behind(void *context)
 
 static bool maps_user_code(uint32_t type, uint16_t misc)
 {
-	return (type == PERF_RECORD_MMAP2 || type == PERF_RECORD_MMAP) &&
-	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER &&
-	       !(misc & PERF_RECORD_MISC_MMAP_DATA);
+	return record_maps_code(type, misc) &&
+	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 }
 
 struct perch_error *watch_feed(struct watch *watch, const struct item *item,
@@ -110,7 +110,7 @@ static struct perch_error *add(void *context, struct span records)
 		struct record record;
 
 		if (is_map || is_trimmed)
-			event = live_record_parse(watch->recording, &live, &record);
+			event = live_record_parse(&watch->ordered.locator, &live, &record);
 		if (event && is_map)
 			TRY(mapped_files_hold(&watch->files, &record.mmap));
 		if (event && is_trimmed)

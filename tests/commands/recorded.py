@@ -1,6 +1,7 @@
 """What the tests of `perch record` share: reading samples back, and steering a recording."""
 import os
 import re
+import subprocess
 import time
 from collections import Counter
 from pathlib import Path
@@ -9,6 +10,8 @@ GETPPID = "syscalls:sys_enter_getppid"
 GETSID = "syscalls:sys_enter_getsid"
 TWO_CALLERS = ("two_callers.c", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-inline")
 KNOWN_CALLS = ("known_calls.c", "-O1", "-pthread")
+CROWD = ("crowd.c", "-O1", "-pthread", "-static")
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
 def wait_until(condition):
@@ -21,6 +24,11 @@ def wait_until(condition):
 def wait_for_recording(path="r.data"):
     """The file appears only once sampling has started."""
     wait_until(Path(path).exists)
+
+
+def parts():
+    """Those that --switch-output has finished."""
+    return sorted(Path().glob("r.data.[0-9]*"))
 
 
 def script_lines(tool, fields, *args, path="r.data"):
@@ -70,7 +78,7 @@ class Control:
 
 
 def serve(server, rounds):
-    """Has `known_calls serve` do that many rounds."""
+    """Has `known_calls serve` or `crowd forks` do that many rounds."""
     server.stdin.write(f"{rounds}\n")
     server.stdin.flush()
     assert server.stdout.readline() == "done\n"

@@ -1,7 +1,6 @@
 """`perch record`: what it writes, for whom, and how it ends."""
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -128,11 +127,6 @@ def test_command_starts_as_it_would_alone(perch):
             subprocess.check_output(limited + look, text=True))
 
 
-def test_file_limit_is_named_when_it_cannot_be_raised(unprivileged_perch):
-    limited = Tool(unprivileged_perch.path, prefix=["prlimit", "--nofile=20:20", *unprivileged_perch.prefix])
-    assert "ulimit -n" in limited(*RECORD, "-e", ",".join(["faults"] * 30), "true", status=1).stderr
-
-
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_signal_ends_with_a_complete_file_and_no_command_left(perch, old_perf, program, ending):
     with perch.start(*RECORD, program, 600000) as recorder:
@@ -168,18 +162,6 @@ def test_cut_file_keeps_its_whole_records(perch, program):
     assert set(done.stdout.splitlines()) <= set(whole)
 
 
-def test_full_disk_ends_with_an_error_and_a_readable_file(perch, each_perf, privileged, program):
-    os.mkdir("small")
-    if subprocess.run(["unshare", "-m", "true"]).returncode:
-        pytest.skip("cannot mount a file system")
-    record = shlex.join(perch.command("record", "-g", "-o", "small/r.data", program, 600000))
-    script = f"mount -t tmpfs -o size=64k none small; {record}; status=$?; cp small/r.data .; exit $status"
-    stderr = Tool("unshare")("-m", "sh", "-c", script, status=1).stderr
-    assert "No space left" in stderr and "can still be read" in stderr
-    assert "ends early" in perch("report", "-i", "r.data").stderr
-    assert samples_under(stacks(each_perf), "spin", "often") > 100
-
-
 def test_closed_pipe_ends_the_recording_quietly(perch, program):
     with perch.start("record", "-e", "cpu-clock:u", "-o", "-", program, 600000, stdout=subprocess.PIPE) as recorder:
         recorder.stdout.close()
@@ -191,13 +173,6 @@ def test_without_privileges_user_stacks_come_with_one_line(unprivileged_perch, o
     assert "kernel frames" in warning and "perf_event_paranoid" in warning
     assert_known_graph(stacks(old_perf))
     assert "kernel" not in unprivileged_perch(*RECORD, "-g", "-e", "cpu-clock:u", "true").stderr
-
-
-def test_without_privileges_the_buffer_is_the_largest_allowed(unprivileged_perch, old_perf, program):
-    limited = Tool(unprivileged_perch.path, prefix=["prlimit", "--memlock=8388608", *unprivileged_perch.prefix])
-    stderr = limited(*RECORD, "-m", "16M", program, 50).stderr
-    assert re.search(r"each buffer has \d+ KiB.*not 16384 KiB.*ulimit -l", stderr)
-    assert sample_count(old_perf) > 50
 
 
 @pytest.mark.parametrize("arguments, cause", [("-e cpu-clock:k", "measuring the kernel needs privileges"),

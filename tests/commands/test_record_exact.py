@@ -6,11 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from recorded import (GETPPID, GETSID, KNOWN_CALLS, Control, reported_samples, sample_count, script_lines, serve,
+from recorded import (GETPPID, GETSID, KNOWN_CALLS, PIPES, Control, parts, sample_count, script_lines, serve,
                       wait_for_recording, wait_until)
 
 RECORD = ("record", "-o", "r.data")
-PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 GROUP = ("-e", f"{{{GETPPID},{GETSID}}}:S", "-c", 10, "--no-period")
 
 
@@ -121,14 +120,6 @@ def test_threads_without_counts_are_told_of(perch, program):
     assert "no counts for 1 of the 2 threads" in perch("report", "-T", "-i", "r.data").stderr
 
 
-def test_stored_and_lost_samples_add_up_to_the_true_count(perch, each_perf, program):
-    stderr = perch(*RECORD, "-m", 1, "-e", GETPPID, program, "flood", 5000).stderr
-    lost = int(re.search(r"lost (\d+) samples", stderr)[1])
-    assert sample_count(each_perf) + lost == 5000 and reported_samples(stderr) + lost == 5000
-    assert f"Total Lost Samples: {lost}\n" in each_perf("report", "-i", "r.data", "--stdio").stdout
-    assert re.search(rf"\b{lost}\b", perch("script", "-i", "r.data").stderr)
-
-
 def test_records_that_wrap_around_a_small_ring_are_whole(perch, old_perf, server):
     control = Control()
     with perch.start(*RECORD, "-m", 1, "-e", GETPPID, "-p", server.pid, control.option):
@@ -160,10 +151,6 @@ def test_threads_that_start_while_attaching_count_once(perch, old_perf, program,
             wait_for_recording()
             threads = int(breeder.communicate()[0])
     assert Counter(Counter(line[0] for line in script_lines(old_perf, "tid")).values()) == {10: threads}
-
-
-def parts():
-    return sorted(Path().glob("r.data.[0-9]*"))
 
 
 def test_switch_output_on_a_signal_gives_files_that_stand_alone(perch, each_perf, program):

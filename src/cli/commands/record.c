@@ -1,4 +1,4 @@
-/* perch record */
+/* perch record: the options for the file, beside those of cli/record_options.c. */
 #include <sys/stat.h>
 
 #include "base/text.h"

@@ -1,0 +1,21 @@
+/* capture/hotplug.h: warns of the gaps that CPUs leave in a measurement when they come and go. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/notes.h"
+#include "capture/target.h"
+
+/* A zeroed one watches nothing. */
+struct hotplug {
+	struct map life_of_cpu; /* those with events of their own, until they go offline */
+	id_list known;		/* each CPU that has been online; empty if new ones do not matter */
+	uint64_t next_check_ns;
+};
+
+/* Before the events are opened. @per_cpu is as in counters_options. */
+MUST_USE struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *target,
+					   bool per_cpu);
+/* Warns once of each change. Call it often: unless @is_last, most calls do nothing. */
+MUST_USE struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last,
+					   const struct notes *notes);
+void hotplug_release(struct hotplug *hotplug);
