@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "view/rescue.h"
+#include "view/terminal.h"
 
 enum {
 	FIRST_DRAW_MS = 300,
@@ -18,7 +18,7 @@ static atomic_bool is_on_screen;
 
 struct progress progress_start(const char *label)
 {
-	if (!isatty(STDERR_FILENO) || text_equals(getenv("TERM") ?: "dumb", "dumb"))
+	if (!isatty(STDERR_FILENO) || terminal_is_dumb())
 		return (struct progress){};
 	return (struct progress){ label, clock_ns(CLOCK_MONOTONIC) + FIRST_DRAW_MS * NS_PER_MS };
 }

@@ -151,6 +151,8 @@ static int compare_causes(const void *left, const void *right)
 
 struct perch_error *health_examine(const struct profile *profile, struct health *health)
 {
+	health->is_live = profile->options.is_live;
+	health->recording = profile->recording->state;
 	health->samples = profile->sample_count;
 	health->throttles = profile->losses.throttles;
 	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));

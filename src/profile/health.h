@@ -25,6 +25,8 @@ struct health_finding {
 
 /* A zeroed one is empty. */
 struct health {
+	bool is_live; /* then there is no recording */
+	enum recording_state recording;
 	uint64_t samples, throttles;
 	struct health_finding findings[AILMENTS];
 };

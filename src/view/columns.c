@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "view/refusal.h"
 #include "view/text_keys.h"
 
 enum {
@@ -45,19 +46,17 @@ static const struct {
 	{ "local_p_stage_cyc", "local_retire_lat" },
 };
 
-/* perf's keys that perch lacks. Each list of names begins and ends with a space. */
-static const struct {
-	const char *names, *instead;
-} refusals[] = {
-	{ " type typeoff typecln ", "'--sort symbol_daddr' names the data that has a symbol" },
-	{ " dcacheline ", "'--sort addr' gives the data's addresses" },
-	{ " cgroup_id ", "use '--sort cgroup'" },
-	{ " dso_size ", "'perch script --show-mmap-events' shows the size of each mapping" },
-	{ " cache memory dtlb ", "use '--sort mem' or '--sort tlb'" },
-	{ " ipc_null ipc_lbr ", "'-M insn_per_cycle' gives each row's instructions per cycle" },
-	{ " callchain_branch_predicted callchain_branch_abort callchain_branch_cycles ",
+static const struct refusal refusals[] = {
+	{ "type typeoff typecln", "'--sort symbol_daddr' names the data that has a symbol" },
+	{ "dcacheline", "'--sort addr' gives the data's addresses" },
+	{ "cgroup_id", "use '--sort cgroup'" },
+	{ "dso_size", "'perch script --show-mmap-events' shows the size of each mapping" },
+	{ "cache memory dtlb", "use '--sort mem' or '--sort tlb'" },
+	{ "ipc_null ipc_lbr", "'-M insn_per_cycle' gives each row's instructions per cycle" },
+	{ "callchain_branch_predicted callchain_branch_abort callchain_branch_cycles",
 	  "use '-b --sort mispredict,abort,cycles'" },
-	{ " transaction simd ", "'perch report -D' shows every field of a sample" },
+	{ "transaction simd", "'perch report -D' shows every field of a sample" },
+	{},
 };
 
 /* The first that starts with @length bytes of @name, in any case. */
@@ -71,15 +70,6 @@ static struct column find_column(const char *name, size_t length)
 		if (strncasecmp(figures[i].name, name, length) == 0)
 			return (struct column){ .figure = &figures[i] };
 	return (struct column){};
-}
-
-static const char *refusal_of(const char *name)
-{
-	for (size_t i = 0; i < COUNT_OF(refusals); i++)
-		for (const char *at = refusals[i].names; at[1]; at = strchr(at + 1, ' '))
-			if (text_after(at + 1, name) && at[1 + strlen(name)] == ' ')
-				return refusals[i].instead;
-	return NULL;
 }
 
 static struct perch_error *unknown_key(const char *name)
@@ -129,8 +119,10 @@ static struct perch_error *add_one(column_list *list, const char *name, struct f
 		if (fields->found.count)
 			return NULL;
 	}
-	if (refusal_of(name))
-		return error_new(refusal_of(name), "the key '%s' is not supported", name);
+	const char *instead = refusal_find(refusals, name);
+
+	if (instead)
+		return error_new(instead, "the key '%s' is not supported", name);
 	column = find_column(name, strlen(name));
 	return column.key || column.figure ? add_once(list, column) : unknown_key(name);
 }

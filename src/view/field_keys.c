@@ -7,6 +7,10 @@
 #include "view/text_keys.h"
 #include "view/trace/byte_text.h"
 
+enum {
+	MOST_FIELD_KEYS = 16384
+};
+
 struct field_key {
 	struct key key; /* first, so that read() can find the rest */
 	const struct trace_field *field;
@@ -84,6 +88,10 @@ static struct perch_error *add_field(struct field_keys *keys, const struct recor
 		if ((*known)->key.only_event == event && (*known)->field == field &&
 		    (*known)->is_raw == is_raw)
 			return vec_push(&keys->found, &(*known)->key);
+	if (keys->all.count == MOST_FIELD_KEYS)
+		return error_new("sort by trace, or name the fields",
+				 "the tracepoints' fields pass the limit of %d keys",
+				 MOST_FIELD_KEYS);
 	struct field_key *added = NEED(arena_new(&keys->arena, struct field_key, 1));
 
 	*added = (struct field_key){

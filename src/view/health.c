@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "view/percent.h"
+
 static const struct {
 	const char *key, *title;
 } ailments[AILMENTS] = {
@@ -11,10 +13,15 @@ static const struct {
 	[AILMENT_UNLOCATED] = { "frames_without_lines", "User frames with no line" },
 };
 
-static double percent(uint64_t count, uint64_t out_of)
-{
-	return out_of ? 100.0 * count / out_of : 0;
-}
+static const struct {
+	const char *word, *meaning;
+} states[] = {
+	[RECORDING_WHOLE] = { "whole", "" },
+	[RECORDING_UNFINISHED] = { "unfinished", ": its recorder was killed, filled the disk or is "
+						 "still running" },
+	[RECORDING_CUT] = { "cut", ": its end is missing" },
+	[RECORDING_DAMAGED] = { "damaged", ": some of it cannot be read" },
+};
 
 /* A cause's text is "CAUSE; REMEDY", or the cause alone. */
 static int cause_length(const struct health_cause *cause)
@@ -31,6 +38,9 @@ static const char *remedy_of(const struct health_cause *cause)
 
 void health_print(struct output *out, const struct health *health)
 {
+	if (!health->is_live)
+		output_printf(out, "%-26s%s%s\n", "Recording", states[health->recording].word,
+			      states[health->recording].meaning);
 	output_printf(out, "%-26s%" PRIu64 "\n%-26s%" PRIu64 "\n", "Samples", health->samples,
 		      "Times throttled", health->throttles);
 	for (size_t i = 0; i < AILMENTS; i++) {
@@ -38,9 +48,10 @@ void health_print(struct output *out, const struct health *health)
 
 		output_printf(out, "%-26s%" PRIu64 " of %" PRIu64 " (%.2f%%)\n", ailments[i].title,
 			      finding->count, finding->out_of,
-			      percent(finding->count, finding->out_of));
+			      percent_of(finding->count, finding->out_of));
 		vec_for_each(cause, &finding->causes) {
-			output_printf(out, "  %6.2f%%  ", percent(cause->count, finding->out_of));
+			output_printf(out, "  %6.2f%%  ",
+				      percent_of(cause->count, finding->out_of));
 			if (cause->subject) {
 				output_name(out, cause->subject, 0);
 				output_text(out, ": ");
@@ -62,7 +73,8 @@ static void print_member(struct output *out, const char *key, const char *text)
 
 void health_print_json(struct output *out, const struct health *health)
 {
-	output_printf(out, "{\n  \"samples\": %" PRIu64 ",\n  \"throttles\": %" PRIu64,
+	output_printf(out, "{\n  \"recording\": \"%s\",", states[health->recording].word);
+	output_printf(out, "\n  \"samples\": %" PRIu64 ",\n  \"throttles\": %" PRIu64,
 		      health->samples, health->throttles);
 	for (size_t i = 0; i < AILMENTS; i++) {
 		const struct health_finding *finding = &health->findings[i];
@@ -71,15 +83,19 @@ void health_print_json(struct output *out, const struct health *health)
 			      ",\n  \"%s\": {\"count\": %" PRIu64 ", \"of\": %" PRIu64
 			      ", \"percent\": %.3f, \"causes\": [",
 			      ailments[i].key, finding->count, finding->out_of,
-			      percent(finding->count, finding->out_of));
+			      percent_of(finding->count, finding->out_of));
 		vec_for_each(cause, &finding->causes) {
 			AUTO(memory_release)
 			char *reason = strndup(cause->text, cause_length(cause));
 
+			if (!reason) {
+				out->os_code = error_out_of_memory.os_code;
+				return;
+			}
 			output_printf(out, "%s\n    {\"count\": %" PRIu64,
 				      cause == finding->causes.items ? "" : ",", cause->count);
 			print_member(out, "object", cause->subject);
-			print_member(out, "cause", reason ?: cause->text);
+			print_member(out, "cause", reason);
 			print_member(out, "remedy", remedy_of(cause));
 			output_char(out, '}');
 		}

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_ENTRIES = 500 /* apart from the verdict */
+	MOST_ENTRIES = 500 /* apart from the verdict; warnings may take twice as many */
 };
 
 static void pass_on(const struct journal *journal, enum note_level level, const char *text)
@@ -22,8 +22,10 @@ static void keep(struct journal *journal, enum note_level level, const char *tex
 			return;
 	if (entry.was_shown)
 		pass_on(journal, level, text);
-	if (!is_verdict && journal->entries.count >= MOST_ENTRIES * (level ? 1 : 2))
+	if (!is_verdict && journal->entries.count >= MOST_ENTRIES * (level ? 1 : 2)) {
+		journal->dropped += !entry.was_shown;
 		return;
+	}
 	entry.text = strdup(text);
 	if (entry.text && !vec_push(&journal->entries, entry))
 		return;
@@ -60,6 +62,10 @@ void journal_release(struct journal *journal)
 		journal->notes->show = journal->original.show;
 		journal->notes->context = journal->original.context;
 	}
+	if (journal->dropped)
+		note(journal->notes, NOTE_WARNING,
+		     "%zu more messages came than the browser keeps; --stdio shows them all",
+		     journal->dropped);
 }
 
 void journal_hold(struct journal *journal)

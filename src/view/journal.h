@@ -18,6 +18,7 @@ struct journal {
 	pthread_mutex_t lock;
 	/* Under the lock: */
 	VEC(struct journal_entry) entries;
+	size_t dropped;
 	bool is_holding, is_judging;
 	pthread_t judge;
 };

@@ -9,7 +9,7 @@ enum {
 	ROUND_MS = 80,
 	LONGEST_REST_MS = 250,
 	/* An era ends once it has met this many of any one. */
-	ERA_TASKS = 100000,
+	ERA_TASKS = 50000,
 	ERA_OBJECTS = 20000,
 	ERA_FRAMES = 500000
 };
@@ -40,12 +40,10 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 {
 	struct era *era = context;
 	const struct live_options *options = &era->live->options;
-	struct event_switch *event_switch = &era->report.options.event_switch;
 	unsigned mode = record_cpumode(&sample->item->record);
 
 	era->live->samples++;
-	if (((event_switch->on || event_switch->off) &&
-	     !event_switch_passes(event_switch, sample->event)) ||
+	if (!event_switch_passes(&era->report.options.event_switch, sample->event) ||
 	    (options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
 	    (options->hides_user && mode == PERF_RECORD_MISC_USER))
 		return NULL;
@@ -96,6 +94,7 @@ static struct perch_error *begin_era(struct live *live)
 	TRY(report_plan(&era->report, live->options.report, &live->session.recording));
 	struct profile_options options = report_profile_options(&era->report);
 
+	options.merges_unmapped = true; /* each process has its own, without end */
 	options.max_stack = live->options.max_stack;
 	options.notes = live->session.options.notes;
 	watch_open(&era->watch, &options,

@@ -4,7 +4,9 @@
 
 const char *percent_colour(double percent)
 {
-	return percent >= 5 ? "\033[31m" : percent > 0.5 ? "\033[32m" : NULL;
+	static const char *const colours[] = { NULL, "\033[32m", "\033[31m" };
+
+	return colours[percent_heat(percent)];
 }
 
 size_t percent_print(struct output *out, double percent, int width, bool in_colour)

@@ -72,10 +72,3 @@ void rescue_set(void (*repair)(void))
 	for (size_t i = 0; i < COUNT_OF(fatal); i++)
 		intercept(fatal[i]);
 }
-
-bool terminal_has_other_job(int fd)
-{
-	pid_t foreground = tcgetpgrp(fd);
-
-	return foreground > 0 && foreground != getpgrp();
-}

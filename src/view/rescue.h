@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /*
  * From now on such an end first calls @repair, which takes the place of the last and may be NULL.
  * It must be safe in a signal handler. A signal that is ignored or handled already is left so.
@@ -11,5 +9,3 @@
 void rescue_set(void (*repair)(void));
 /* From now on, a crash that follows a failed allocation ends with a message and status 1. */
 void rescue_from_lack_of_memory(void);
-/* Whether perch is in the background of the terminal on @fd, and so must leave it alone. */
-bool terminal_has_other_job(int fd);

@@ -1,6 +1,7 @@
 #include "view/script_fields.h"
 
 #include "base/text.h"
+#include "view/refusal.h"
 
 static const struct field {
 	const char *name;
@@ -13,15 +14,14 @@ static const struct field {
 
 static const char *const kind_names[KIND_COUNT] = { "hw", "sw", "trace", "raw", "break", "synth" };
 
-static const struct {
-	const char *names, *instead; /* each name has a comma on both sides */
-} unsupported_fields[] = {
-	{ ",flags,synth,callindent,ipc,machine_pid,vcpu,",
+static const struct refusal refusals[] = {
+	{ "flags synth callindent ipc machine_pid vcpu",
 	  "it describes a decoded hardware trace, so leave it out" },
-	{ ",insn,insnlen,disasm,", "-F +dsoff gives the offset to disassemble" },
-	{ ",brstackinsn,brstackinsnlen,brstackdisasm,brcntr,", "use brstack or brstacksym" },
-	{ ",srccode,", "use srcline" },
-	{ ",metric,", "use 'perch report -M'" },
+	{ "insn insnlen disasm", "-F +dsoff gives the offset to disassemble" },
+	{ "brstackinsn brstackinsnlen brstackdisasm brcntr", "use brstack or brstacksym" },
+	{ "srccode", "use srcline" },
+	{ "metric", "use 'perch report -M'" },
+	{},
 };
 
 #define HEADING (SHOW(COMM) | SHOW(TID) | SHOW(CPU) | SHOW(TIME) | SHOW(EVENT))
@@ -29,18 +29,6 @@ static const struct {
 #define MEMORY_ACCESS \
 	(SHOW(ADDR) | SHOW(DATA_SRC) | SHOW(WEIGHT) | SHOW(INS_LAT) | SHOW(RETIRE_LAT) | \
 	 SHOW(PHYS_ADDR) | SHOW(DATA_PAGE_SIZE) | SHOW(CODE_PAGE_SIZE))
-
-/* NULL unless @name is a field of perf's that we lack. */
-static const char *alternative_to(const char *name)
-{
-	size_t length = strlen(name);
-
-	for (size_t i = 0; length && i < COUNT_OF(unsupported_fields); i++)
-		for (const char *at = unsupported_fields[i].names; (at = strstr(at + 1, name));)
-			if (at[-1] == ',' && at[length] == ',')
-				return unsupported_fields[i].instead;
-	return NULL;
-}
 
 static struct perch_error *add_field(field_set *set, const char *name)
 {
@@ -53,8 +41,10 @@ static struct perch_error *add_field(field_set *set, const char *name)
 		}
 		suggestion_offer(&near, fields[i].name);
 	}
-	if (alternative_to(name))
-		return error_new(alternative_to(name), "the field '%s' is not supported", name);
+	const char *instead = refusal_find(refusals, name);
+
+	if (instead)
+		return error_new(instead, "the field '%s' is not supported", name);
 	if (near.best)
 		return error_new(NULL, "unknown field '%s'; did you mean '%s'?", name, near.best);
 	return error_new("--help lists the fields", "unknown field '%s'", name);
@@ -73,7 +63,7 @@ static struct perch_error *parse_list(char *list, struct field_choice *change)
 
 		has_sign |= is_signed;
 		has_bare_name |= !is_signed;
-		if (*word != '-' || !alternative_to(word + 1))
+		if (*word != '-' || !refusal_find(refusals, word + 1))
 			TRY(add_field(&field, word + is_signed));
 		change->added = *word == '-' ? change->added & ~field : change->added | field;
 		change->removed = *word == '-' ? change->removed | field : change->removed & ~field;

@@ -1,5 +1,7 @@
 """Stacks of thousands of frames and tables of 100,000 rows, as text and in the browser."""
+import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -73,3 +75,16 @@ def test_opening_everything_stops_at_a_limit(perch):
         terminal.wait(TABLE)
         terminal.press("E", until="limit of 1000000 lines")
         terminal.press("End", "e", "Down", until="- call")
+
+
+@pytest.mark.parametrize("order, step", [("callee", 1), ("caller", -1)])
+def test_long_runs_fork_and_end_where_their_stacks_do(perch, order, step):
+    chance, recording, counts = random.Random(1), placed(), Counter()
+    for _ in range(200):
+        stack = list(range(1, chance.choice([150, 151, 400, 700])))
+        for _ in range(chance.randrange(3)):
+            stack[chance.randrange(len(stack))] = 1000 + chance.randrange(2)
+        recording.stack(*(BASE + offset for offset in stack[::step]))
+        counts[";".join(map(hex, stack))] += 1
+    text = perch("report", "-i", recording.write(), "--sort", "comm", "--no-children", "-g", f"folded,0,count,{order}")
+    assert {path: int(count) for count, path in re.findall(r"^(\d+) (.*)", text.stdout, re.M)} == counts

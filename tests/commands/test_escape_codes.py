@@ -137,7 +137,7 @@ FIELDS = "comm,pid,tid,cpu,misc,tod,time,period,event,trace,addr,data_src,weight
 SHOWN = " ".join(f"--show-{kind}-events" for kind in "task mmap switch lost namespace cgroup bpf text-poke".split())
 KEYS = {"comm": "comm", "comm_nodigit": "", "pid": "comm", "tgid": "comm", "dso": "binary missing module",
         "sym": "function inlined kernel ksymbol", "symoff": "function", "srcline": "source", "srcfile": "source",
-        "parent -p function": "function", "cgroup": "cgroup", "trace": "payload kernel",
+        "parent -p function": "function", "cgroup": "cgroup", "trace": "format constant payload kernel",
         "trace_fields": "payload", "dso_daddr": "data", "symbol_daddr,symbol_iaddr": "function",
         "dso_from,dso_to -b": "binary", "symbol_from,symbol_to -b": "function", "addr_from,addr_to -b": "function",
         "srcline_from,srcline_to -b": "source"}

@@ -1,11 +1,15 @@
 """perch report against ground truth: a program that takes a known number of faults along known paths."""
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from perf_file import PerfFile
+from placed_samples import Placed
 from report_support import EVERY_FAULT, FRAME_POINTERS, IN_TOUCH, body, cells, line_of, report
 
 COUNTS = ("--no-children", "-g", "none", "-F", "sample")
@@ -236,3 +240,14 @@ def test_instructions_per_cycle_on_a_hardware_pmu(guest):
     [(cycles, instructions, ratio, _)] = [row for row in ours if row[-1] == "fault_paths"]
     assert [cycles, instructions, "fault_paths"] in theirs
     assert float(ratio.rstrip("*")) == pytest.approx(int(instructions) / int(cycles), abs=0.001)
+
+
+@pytest.mark.parametrize("state, spoil", [
+    ("whole", lambda raw, at: raw), ("unfinished", lambda raw, at: raw[:48] + bytes(8) + raw[56:at + 560]),
+    ("cut", lambda raw, at: raw[:at + 100]), ("damaged", lambda raw, at: raw[:at + 6] + bytes(2) + raw[at + 8:])])
+def test_health_tells_whether_the_recording_is_whole(perch, state, spoil):
+    file = PerfFile(Placed().sample(*range(20)).write("perf.data"))
+    Path("perf.data").write_bytes(spoil(file.raw, file.data_at + sum(map(len, file.records[:11]))))
+    health = json.loads(perch("report", "--health", "-j").stdout)
+    assert health["recording"] == state and health["samples"] >= 10
+    assert re.match(f"Recording +{state}", perch("report", "--health").stdout)

@@ -100,11 +100,11 @@ def test_filters_and_keys(watch, subject, options, expected):
 def test_no_sample_or_name_is_lost_when_the_profile_is_renewed(watch, subject):
     _, tables = watch(*EVERY_FAULT, "-z", "-E", "20")
     seen = []
-    for _ in range(30):
-        subject(*["n one", "a 1", "n two", "a 1"] * 1800)  # each rename makes a task, and 100,000 end an era
+    for _ in range(15):
+        subject(*["n one", "a 1", "n two", "a 1"] * 1800)  # each rename makes a task, and 50,000 end an era
         seen.append(next(tables))
     subject.end()
-    assert sum(map(touches, [*seen, *tables])) == 108000
+    assert sum(map(touches, [*seen, *tables])) == 54000
 
 
 def test_the_browser_follows_the_samples(perch, subject):

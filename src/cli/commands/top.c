@@ -4,6 +4,7 @@
 
 #include "cli/top_options.h"
 #include "view/live_text.h"
+#include "view/terminal.h"
 
 enum {
 	LINES_AROUND_A_TABLE = 7
@@ -80,7 +81,6 @@ static struct perch_error *run_top(struct invocation *invocation)
 	AUTO(top_release) struct top top = { .args = TOP_ARGS_DEFAULTS };
 	struct top_args *args = &top.args;
 	struct live_options *options = &args->live;
-	const char *terminal = getenv("TERM");
 
 	journal_open(&top.journal, &invocation->notes);
 	TRY(top_args_parse(args, invocation));
@@ -95,8 +95,7 @@ static struct perch_error *run_top(struct invocation *invocation)
 	TRY(live_start(&top.live, options));
 	if (!top.screen)
 		return print_until_stopped(&top, &invocation->out,
-					   isatty(STDOUT_FILENO) && terminal &&
-						   strcmp(terminal, "dumb") != 0);
+					   isatty(STDOUT_FILENO) && !terminal_is_dumb());
 	return browser_run(top.screen, &(struct browser_options){ top.live.report, &top.live, NULL,
 								  args->report.style, args->limits,
 								  &top.journal, args->annotator });

@@ -115,7 +115,9 @@ ACTION(follow)
 
 	if (is_instruction && line->target_line >= 0) {
 		jump_to(view, view->annotation.lines.items + line->target_line);
-	} else if (is_instruction && line->target && session->depth < DEEPEST_CALL) {
+	} else if (is_instruction && line->target && session->depth == DEEPEST_CALL) {
+		browser_say(session->browser, "The limit is %d calls; q goes back", DEEPEST_CALL);
+	} else if (is_instruction && line->target) {
 		size_t place = line - view->annotation.lines.items;
 
 		session->depth++;

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "view/percent.h"
+
 struct glyph {
 	wchar_t character;
 	int cells;
@@ -126,7 +128,9 @@ size_t text_fitting(const char *text, int width)
 
 enum look look_of_share(double percent)
 {
-	return percent >= 5 ? LOOK_HOT : percent > 0.5 ? LOOK_WARM : LOOK_PLAIN;
+	static const enum look looks[] = { LOOK_PLAIN, LOOK_WARM, LOOK_HOT };
+
+	return looks[percent_heat(percent)];
 }
 
 const char *text_grouped(uint64_t number, char buffer[GROUPED_SIZE])

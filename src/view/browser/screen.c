@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/optional.h"
 #include "view/rescue.h"
+#include "view/terminal.h"
 
 /* Last, as it makes macros of ordinary names. */
 #include <term.h>
