@@ -21,6 +21,8 @@ foreach name : unit_tests
 endforeach
 
 fuzz_targets = [
+  'event',
+  'metric',
 ]
 
 foreach name : fuzz_targets

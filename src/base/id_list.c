@@ -48,38 +48,58 @@ static int compare_ids(const void *a, const void *b)
 	return COMPARE(*(const int *)a, *(const int *)b);
 }
 
-/* In the order of the text, repeats and all. */
+/* Appends the numbers in the order of the text, repeats and all. */
 static struct perch_error *expand(id_list *ids, const char *text)
 {
 	AUTO(memory_release) char *copy = NEED(strdup(text));
+	uint64_t room = MOST_IDS;
 
 	for (char *rest = *copy ? copy : NULL, *range; (range = strsep(&rest, ","));) {
 		const char *first_text = text_trim(strsep(&range, "-"));
 		uint64_t first, last;
 
 		if (!text_to_u64(first_text, &first) ||
-		    !text_to_u64(range ? text_trim(range) : first_text, &last) || last > INT_MAX ||
-		    last < first)
-			return error_new("write it like 1,4-7", "'%s' is not a list of numbers",
+		    !text_to_u64(range ? text_trim(range) : first_text, &last) || last < first)
+			return error_new("write it like 1,4-7", "'%.60s' is not a list of numbers",
 					 text);
-		if (ids->count + last - first >= MOST_IDS)
+		if (last - first >= room)
 			return error_new(NULL, "the list '%.60s' is longer than the limit of %d",
 					 text, MOST_IDS);
+		if (last > INT_MAX)
+			return error_new(NULL, "the list '%.60s' has a number past the limit of %d",
+					 text, INT_MAX);
+		room -= last - first + 1;
 		for (uint64_t id = first; id <= last; id++)
 			TRY(vec_push(ids, (int)id));
 	}
 	return NULL;
 }
 
+static void put_in_order(id_list *list)
+{
+	size_t kept = 1;
+
+	while (kept < list->count && list->items[kept - 1] < list->items[kept])
+		kept++;
+	if (kept >= list->count)
+		return;
+	vec_sort(list, compare_ids);
+	kept = 0;
+	vec_for_each(id, list)
+		if (!kept || list->items[kept - 1] != *id)
+			list->items[kept++] = *id;
+	list->count = kept;
+}
+
 struct perch_error *id_list_parse(id_list *list, const char *text)
 {
-	AUTO(vec_release) id_list ids = {};
+	size_t before = list->count;
+	struct perch_error *error = expand(list, text);
 
-	TRY(expand(&ids, text));
-	vec_sort(&ids, compare_ids); /* so that each goes at the end */
-	vec_for_each(id, &ids)
-		TRY(id_list_add(list, *id));
-	return NULL;
+	if (error)
+		list->count = before;
+	put_in_order(list);
+	return error;
 }
 
 struct perch_error *id_list_add_cpus(id_list *list, const char *state)
@@ -87,5 +107,5 @@ struct perch_error *id_list_add_cpus(id_list *list, const char *state)
 	AUTO(memory_release) char *text = NULL;
 
 	TRY(file_read_text(&text, "%s/devices/system/cpu/%s", sysfs_root(), state));
-	return id_list_parse(list, text);
+	return id_list_parse(list, text_trim(text));
 }

@@ -15,6 +15,16 @@ struct perch_error *stat_display_choose_metrics(struct stat_display *display, bo
 	return NULL;
 }
 
+struct perch_error *stat_display_flush(struct stat_display *display)
+{
+	struct perch_error *error = output_flush(&display->out);
+
+	if (!error || !display->owns_fd || error->os_code == ENOMEM)
+		return error;
+	error_free(error);
+	return error_os(display->out.os_code, NULL, "cannot write '%s'", display->args->path);
+}
+
 static struct perch_error *open_file(struct stat_display *display)
 {
 	const struct display_args *args = display->args;
@@ -29,7 +39,7 @@ static struct perch_error *open_file(struct stat_display *display)
 	display->owns_fd = true;
 	if (args->style.format != COUNTS_JSON)
 		output_printf(&display->out, "# started on %s\n", ctime_r(&now, date));
-	return NULL;
+	return stat_display_flush(display); /* a disk that is full already costs no run */
 }
 
 struct perch_error *stat_display_open(struct stat_display *display)
@@ -79,15 +89,17 @@ struct perch_error *stat_display_interval(struct stat_display *display,
 					  const struct readings *readings)
 {
 	sums_interval(&display->sums, readings);
-	return display->is_silent ? NULL
-				  : counts_print_interval(&display->view, readings->elapsed_ns);
+	if (!display->is_silent)
+		TRY(counts_print_interval(&display->view, readings->elapsed_ns));
+	return stat_display_flush(display);
 }
 
 struct perch_error *stat_display_total(struct stat_display *display, const struct counts_run *run)
 {
 	if (display->is_silent || (display->view.intervals_printed && !display->args->summary))
 		return NULL;
-	return counts_print_total(&display->view, run);
+	TRY(counts_print_total(&display->view, run));
+	return stat_display_flush(display);
 }
 
 void stat_display_reset(struct stat_display *display)

@@ -30,6 +30,8 @@ MUST_USE struct perch_error *stat_display_interval(struct stat_display *display,
 /* After sums_end(). Prints nothing after intervals, unless their summary is wanted. */
 MUST_USE struct perch_error *stat_display_total(struct stat_display *display,
 						const struct counts_run *run);
+/* For what was printed to display->out directly. */
+MUST_USE struct perch_error *stat_display_flush(struct stat_display *display);
 /* Forgets the runs so far. */
 void stat_display_reset(struct stat_display *display);
 void stat_display_release(struct stat_display *display);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 static struct cpu_time from_ticks(unsigned long long user, unsigned long long system)
 {
@@ -12,18 +13,22 @@ static struct cpu_time from_ticks(unsigned long long user, unsigned long long sy
 	return (struct cpu_time){ user * tick_ns, system * tick_ns, true };
 }
 
-struct cpu_time cpu_time_of_cpu(int cpu)
+struct perch_error *cpu_time_of_cpus(cpu_time_list *times)
 {
 	AUTO(memory_release) char *text = NULL;
-	AUTO(error_release) struct perch_error *error = file_read_text(&text, "/proc/stat");
-	unsigned long long user, nice, system;
-	char label[32];
-	int length = snprintf(label, sizeof(label), "\ncpu%d ", cpu);
-	const char *line = error ? NULL : strstr(text, label);
 
-	if (!line || sscanf(line + length, "%llu %llu %llu", &user, &nice, &system) != 3)
-		return (struct cpu_time){};
-	return from_ticks(user + nice, system);
+	TRY(error_pass_over(file_read_text(&text, "/proc/stat")));
+	for (char *rest = text, *line; (line = text_next_line(&rest));) {
+		unsigned long long user, nice, system;
+		uint16_t cpu;
+
+		if (text_after(line, "cpu ") || /* the sum of them all */
+		    sscanf(line, "cpu%hu %llu %llu %llu", &cpu, &user, &nice, &system) != 4)
+			continue;
+		TRY(vec_resize(times, MAX(times->count, cpu + 1U)));
+		times->items[cpu] = from_ticks(user + nice, system);
+	}
+	return NULL;
 }
 
 static struct cpu_time of_task(const char *folder, bool with_children)

@@ -1,6 +1,7 @@
 /* count/cpu_time.h: user_time and system_time, in nanoseconds, as /proc and wait4(2) give them. */
 #pragma once
 
+#include "base/vec.h"
 #include "capture/workload.h"
 
 struct cpu_time {
@@ -8,7 +9,10 @@ struct cpu_time {
 	bool is_known;
 };
 
-struct cpu_time cpu_time_of_cpu(int cpu);
+typedef VEC(struct cpu_time) cpu_time_list;
+
+/* Fills an empty list, by the CPUs' numbers. */
+MUST_USE struct perch_error *cpu_time_of_cpus(cpu_time_list *times);
 struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid);
 /* These take in the children that it has waited for. */
 struct cpu_time cpu_time_of_process(pid_t pid);

@@ -72,7 +72,8 @@ static void explain_event(const struct event_list *list, size_t i, struct outcom
 	if (event->leader != i && !event->tool)
 		return;
 	if (outcome.is_unreadable && event->tool)
-		note(notes, NOTE_WARNING, "%s is unknown: the kernel forgets it when a task ends",
+		note(notes, NOTE_WARNING,
+		     "%s is unknown: the kernel forgets it when a task ends or a CPU goes offline",
 		     event->name);
 	else if (event->attr.pinned && outcome.is_unreadable)
 		note(notes, NOTE_WARNING,

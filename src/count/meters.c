@@ -105,12 +105,14 @@ struct perch_error *meters_start(struct meters *meters, bool time_each_thread)
 	return NULL;
 }
 
-static struct cpu_time time_of(const struct meters *meters, const struct time_mark *mark)
+static struct cpu_time time_of(const struct meters *meters, const struct time_mark *mark,
+			       const cpu_time_list *cpus)
 {
 	const struct meter *meter = &meters->readings->meters.items[mark->meter];
 
 	if (meter->thread < 0)
-		return cpu_time_of_cpu(meter->cpu);
+		return (size_t)meter->cpu < cpus->count ? cpus->items[meter->cpu]
+							: (struct cpu_time){};
 	if (meters->target->workload)
 		return cpu_time_of_workload(meters->workload);
 	const struct target_thread *thread = &meters->target->threads.items[meter->thread];
@@ -120,17 +122,21 @@ static struct cpu_time time_of(const struct meters *meters, const struct time_ma
 }
 
 /* Adds what has passed since the last call, if the counters were on. */
-static void settle_times(struct meters *meters)
+static struct perch_error *settle_times(struct meters *meters)
 {
 	struct readings *readings = meters->readings;
 	const struct event *events = readings->list->events.items;
+	AUTO(vec_release) cpu_time_list cpus = {};
+
+	if (meters->marks.count && meters->target->is_cpu_wide)
+		TRY(cpu_time_of_cpus(&cpus));
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	readings->measured_ns += meters->is_on ? now_ns - meters->settled_ns : 0;
 	meters->settled_ns = now_ns;
 	vec_for_each(mark, &meters->marks) {
 		struct meter *meter = &readings->meters.items[mark->meter];
-		struct cpu_time time = time_of(meters, mark);
+		struct cpu_time time = time_of(meters, mark, &cpus);
 		uint64_t ns =
 			events[meter->event].tool == TOOL_USER_TIME ? time.user_ns : time.system_ns;
 
@@ -138,12 +144,14 @@ static void settle_times(struct meters *meters)
 		meter->total.value += meters->is_on && ns > mark->last_ns ? ns - mark->last_ns : 0;
 		mark->last_ns = MAX(ns, mark->last_ns);
 	}
+	return NULL;
 }
 
-void meters_switch(struct meters *meters, bool on)
+struct perch_error *meters_switch(struct meters *meters, bool on)
 {
-	settle_times(meters);
+	TRY(settle_times(meters));
 	meters->is_on = on;
+	return NULL;
 }
 
 static void read_tool(struct meters *meters, size_t event)
@@ -227,7 +235,7 @@ struct perch_error *meters_read(struct meters *meters)
 	const struct event_list *list = meters->readings->list;
 	const struct opened_event *opened = meters->counters->events.items;
 
-	settle_times(meters);
+	TRY(settle_times(meters));
 	for (size_t i = 0; i < list->events.count; i++) {
 		size_t end = i + 1;
 

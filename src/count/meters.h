@@ -22,7 +22,7 @@ struct meters {
 /* Fills in the readings' states, threads and meters, all at zero. Their list is set already. */
 MUST_USE struct perch_error *meters_start(struct meters *meters, bool time_each_thread);
 /* Tells that the counters are about to go on, or have gone off. */
-void meters_switch(struct meters *meters, bool on);
+MUST_USE struct perch_error *meters_switch(struct meters *meters, bool on);
 /* One read(2) for each group on each CPU or thread. */
 MUST_USE struct perch_error *meters_read(struct meters *meters);
 /* Leaves the readings. */

@@ -20,28 +20,23 @@ static bool is_on_pmu(const struct event *event, const char *pmu)
 	return text_equals(event->pmu ?: "", pmu) || (kind && text_equals(kind, pmu));
 }
 
-/* Whether the event is one of several that its name gave, another of which is on @pmu. */
-static bool is_passed_over(const struct event_list *list, const struct event *event,
-			   const char *pmu)
-{
-	vec_for_each(other, &list->events)
-		if (other->first_match == event->first_match && is_on_pmu(other, pmu))
-			return !is_on_pmu(event, pmu);
-	return false;
-}
-
 static struct perch_error *keep_one_pmu(struct event_list *list, const char *pmu)
 {
 	size_t count = list->events.count, kept = 0;
 	AUTO(memory_release) size_t *moved_to = NEED(calloc(count + 1, sizeof(*moved_to)));
+	/* By first match: whether one of the events that a name gave is on the PMU. */
+	AUTO(memory_release) bool *has_choice = NEED(calloc(count + 1, sizeof(*has_choice)));
 	struct event *events = list->events.items;
 	bool is_known = false;
 
+	vec_for_each(event, &list->events)
+		if (is_on_pmu(event, pmu))
+			is_known = has_choice[event->first_match] = true;
 	for (size_t i = 0; i < count; i++) {
-		bool is_dropped = is_passed_over(list, &events[i], pmu) ||
-				  (events[i].leader < i && moved_to[events[i].leader] == SIZE_MAX);
+		bool is_dropped =
+			(has_choice[events[i].first_match] && !is_on_pmu(&events[i], pmu)) ||
+			(events[i].leader < i && moved_to[events[i].leader] == SIZE_MAX);
 
-		is_known |= is_on_pmu(&events[i], pmu);
 		moved_to[i] = is_dropped ? SIZE_MAX : kept++;
 	}
 	if (!is_known)

@@ -87,6 +87,10 @@ struct perch_error *plan_each_cgroup(struct event_list *list, const char *patter
 	vec_for_each(event, &list->events)
 		if (event->cgroup)
 			return error_new("use one", "-G and --for-each-cgroup exclude each other");
+	if (names.count * count > MOST_LISTED_EVENTS)
+		return error_new("name fewer cgroups or events",
+				 "%zu events in each of %zu cgroups are more than the limit of %d",
+				 count, names.count, MOST_LISTED_EVENTS);
 	for (size_t k = 0; k < names.count; k++) {
 		for (size_t i = 0; i < count; i++) {
 			if (k)

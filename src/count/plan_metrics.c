@@ -44,7 +44,7 @@ static struct perch_error *sort_operands(struct metric_list *metrics, const stru
 		TRY(metric_list_probe(metrics, name, &events, &count));
 		if (!is_core(events))
 			TRY(vec_push(&needs->others, name));
-		else if (strstr(name, "topdown-"))
+		else if (strcasestr(name, "topdown-"))
 			TRY(vec_push(&needs->topdown, name));
 		else
 			TRY(vec_push(&needs->core, name));

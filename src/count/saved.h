@@ -24,16 +24,24 @@ MUST_USE struct perch_error *saved_writer_add(struct saved_writer *saved,
 					      const struct sums *sums, bool is_final);
 void saved_writer_release(struct saved_writer *saved);
 
-/* Set the reader; the rest starts zeroed, and is filled in by the first round. */
+struct saved_count {
+	struct count total;
+	bool is_in_round;
+};
+
+/* Set the first two; the rest starts zeroed, and is filled in by the first round. */
 struct saved_reader {
 	struct reader *reader;
+	const struct notes *notes;
 	struct event_list list;
 	struct readings readings;
 	struct sums_options options; /* as when it was recorded */
 	size_t round_count;
 	bool is_final; /* the last round was a whole run, and no interval */
 	struct map meter_of_site;
-	size_t clock_meters; /* those at the end that stand for duration_time, which had no STAT */
+	/* Of each meter, but those at the end that stand for a duration_time with no STAT. */
+	VEC(struct saved_count) latest;
+	bool is_in_round, has_gap;
 };
 
 /* Brings the readings up to the end of the next round. Clears *@has_round at the end of the file.

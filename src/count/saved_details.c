@@ -79,16 +79,45 @@ static struct perch_error *take_text(struct cursor *c, struct arena *arena, cons
 	return NULL;
 }
 
-static struct perch_error *load_own(struct cursor *c, struct event_list *list,
+/* A feature section, and where in it the entry that is being read starts. */
+struct section {
+	enum feature feature;
+	struct cursor c;
+	size_t size, entry_at;
+};
+
+static struct section section_of(const struct features *features, enum feature feature)
+{
+	struct cursor c = features_cursor(features, feature);
+
+	return (struct section){ feature, c, cursor_left(&c) };
+}
+
+static bool start_entry(struct section *s)
+{
+	if (!s->c.overrun)
+		s->entry_at = s->size - cursor_left(&s->c);
+	return !s->c.overrun;
+}
+
+static struct perch_error *point_at(const struct section *s, struct perch_error *error)
+{
+	return error ? error_wrap(error, "at byte %zu of feature section %d", s->entry_at,
+				  s->feature)
+		     : NULL;
+}
+
+static struct perch_error *load_own(struct section *s, struct event_list *list,
 				    struct readings *readings, struct sums_options *options)
 {
+	struct cursor *c = &s->c;
 	int ids[PLACE_IDS];
 
 	options->mode.scope = take_below(c, cursor_u8(c), SCOPE_COUNT);
 	options->mode.cache_level = take_below(c, cursor_u8(c), CACHE_LEVEL_LIMIT);
 	options->no_merge = cursor_u8(c);
 	options->core_for_threads = cursor_u8(c);
-	for (size_t i = 0; i < list->events.count; i++) {
+	for (size_t i = 0; i < list->events.count && start_entry(s); i++) {
 		struct event *event = &list->events.items[i];
 
 		event->first_match = take_below(c, cursor_u32(c), i + 1);
@@ -101,7 +130,8 @@ static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 		TRY(take_text(c, &list->arena, &event->cgroup));
 		TRY(take_text(c, &list->arena, &event->name_on_pmu));
 	}
-	for (uint32_t cpu = 0, count = cursor_u32(c); cpu < count && !c->overrun; cpu++) {
+	start_entry(s);
+	for (uint32_t cpu = 0, count = cursor_u32(c); cpu < count && start_entry(s); cpu++) {
 		for (size_t i = 0; i < PLACE_IDS; i++)
 			ids[i] = (int)cursor_u32(c);
 		TRY(topology_add(&readings->topology, cpu));
@@ -109,7 +139,7 @@ static struct perch_error *load_own(struct cursor *c, struct event_list *list,
 
 		memcpy(place, ids, sizeof(ids));
 	}
-	return c->overrun ? error_new(NULL, "its description of the events is damaged") : NULL;
+	return c->overrun ? error_new(NULL, "the description of the counts is damaged") : NULL;
 }
 
 static struct perch_error *load_cpus(const struct features *features, struct topology *topology)
@@ -140,29 +170,33 @@ static struct perch_error *check_mentions(const struct topology *topology)
 			 MOST_MENTIONS);
 }
 
-static struct perch_error *load_nodes(struct cursor c, struct topology *topology)
+static struct perch_error *load_nodes(struct section *s, struct topology *topology)
 {
-	for (uint32_t left = cursor_u32(&c); left && !c.overrun; left--) {
-		int node = (int)cursor_u32(&c);
+	struct cursor *c = &s->c;
 
-		cursor_take(&c, 2, sizeof(uint64_t)); /* its memory */
-		TRY(topology_set_node(topology, node, feature_string_parse(&c)));
+	for (uint32_t left = cursor_u32(c); left && start_entry(s); left--) {
+		int node = (int)cursor_u32(c);
+
+		cursor_take(c, 2, sizeof(uint64_t)); /* its memory */
+		TRY(topology_set_node(topology, node, feature_string_parse(c)));
 		TRY(check_mentions(topology));
 	}
 	return NULL;
 }
 
-static struct perch_error *load_caches(struct cursor c, struct topology *topology)
+static struct perch_error *load_caches(struct section *s, struct topology *topology)
 {
-	if (cursor_u32(&c) != 1) /* the version */
-		return NULL;
-	for (uint32_t left = cursor_u32(&c); left && !c.overrun; left--) {
-		uint32_t level = cursor_u32(&c);
+	struct cursor *c = &s->c;
 
-		cursor_take(&c, 3, sizeof(uint32_t)); /* line size, sets and ways */
-		feature_string_parse(&c);	      /* kind */
-		feature_string_parse(&c);	      /* size */
-		TRY(topology_set_cache(topology, level, feature_string_parse(&c)));
+	if (cursor_u32(c) != 1) /* the version */
+		return NULL;
+	for (uint32_t left = cursor_u32(c); left && start_entry(s); left--) {
+		uint32_t level = cursor_u32(c);
+
+		cursor_take(c, 3, sizeof(uint32_t)); /* line size, sets and ways */
+		feature_string_parse(c);	     /* kind */
+		feature_string_parse(c);	     /* size */
+		TRY(topology_set_cache(topology, level, feature_string_parse(c)));
 		TRY(check_mentions(topology));
 	}
 	return NULL;
@@ -171,12 +205,14 @@ static struct perch_error *load_caches(struct cursor c, struct topology *topolog
 struct perch_error *saved_details_load(const struct features *features, struct event_list *list,
 				       struct readings *readings, struct sums_options *options)
 {
-	struct cursor own = features_cursor(features, FEATURE_PERCH_STAT);
+	struct section own = section_of(features, FEATURE_PERCH_STAT);
+	struct section nodes = section_of(features, FEATURE_NUMA_TOPOLOGY);
+	struct section caches = section_of(features, FEATURE_CACHE);
 
-	own.swap = HOST_IS_BIG_ENDIAN;
-	if (cursor_u32(&own) == DETAILS_VERSION)
-		return load_own(&own, list, readings, options);
+	own.c.swap = HOST_IS_BIG_ENDIAN;
+	if (cursor_u32(&own.c) == DETAILS_VERSION)
+		return point_at(&own, load_own(&own, list, readings, options));
 	TRY(load_cpus(features, &readings->topology));
-	TRY(load_nodes(features_cursor(features, FEATURE_NUMA_TOPOLOGY), &readings->topology));
-	return load_caches(features_cursor(features, FEATURE_CACHE), &readings->topology);
+	TRY(point_at(&nodes, load_nodes(&nodes, &readings->topology)));
+	return point_at(&caches, load_caches(&caches, &readings->topology));
 }

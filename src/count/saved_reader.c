@@ -1,13 +1,10 @@
 /* Reads the readings of a file that `stat record` wrote, perch's or perf's. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
 #include "count/saved.h"
 #include "count/saved_details.h"
-
-enum {
-	MOST_EVENTS = 1 << 15
-};
 
 static const uint32_t perf_tool_type =
 	0xfffffffe; /* of duration_time and the like, in newer files */
@@ -44,8 +41,9 @@ static struct perch_error *describe_events(struct saved_reader *saved)
 	const struct recording *recording = reader_recording(saved->reader);
 	struct readings *readings = &saved->readings;
 
-	if (recording->events.count > MOST_EVENTS)
-		return error_new(NULL, "it has more events than the limit of %d", MOST_EVENTS);
+	if (recording->events.count > MOST_LISTED_EVENTS)
+		return error_new(NULL, "it has more events than the limit of %d",
+				 MOST_LISTED_EVENTS);
 	readings->list = &saved->list;
 	vec_for_each(recorded, &recording->events)
 		TRY(add_event(saved, *recorded));
@@ -60,7 +58,6 @@ static struct perch_error *describe_events(struct saved_reader *saved)
 		clock.event = i;
 		TRY(vec_push(&readings->meters, clock));
 		readings->states.items[i] = EVENT_COUNTING;
-		saved->clock_meters++;
 	}
 	return saved_details_load(&recording->features, &saved->list, readings, &saved->options);
 }
@@ -118,33 +115,49 @@ static struct perch_error *take_count(struct saved_reader *saved, struct cursor 
 
 	if (!site->number && saved->round_count)
 		return error_new(NULL, "a counter of '%s' is not in the first round", event->name);
+	if (!site->number && readings->meters.count == SUMS_MAX_CELLS)
+		return error_new(NULL, "it has more counters than the limit of %d", SUMS_MAX_CELLS);
 	if (!site->number) {
 		TRY(vec_push(&readings->meters, (struct meter){ event->index, stat.cpu, thread }));
+		TRY(vec_resize(&saved->latest, readings->meters.count));
 		site->number = readings->meters.count;
 	}
-	readings->meters.items[site->number - 1].total =
-		(struct count){ stat.value, stat.enabled_ns, stat.running_ns };
+	saved->latest.items[site->number - 1] =
+		(struct saved_count){ { stat.value, stat.enabled_ns, stat.running_ns }, true };
+	saved->is_in_round = true;
 	return NULL;
 }
 
-static struct perch_error *end_round(struct saved_reader *saved, struct cursor *c)
+/* The readings change only now, so that a round that is cut short is in no total. */
+static struct perch_error *end_round(struct saved_reader *saved, struct record_stat_round round)
 {
 	struct readings *readings = &saved->readings;
-	struct record_stat_round round;
+	const struct saved_count clock = { { round.elapsed_ns, round.elapsed_ns, round.elapsed_ns },
+					   true };
 
-	record_stat_round_parse(c, &round);
 	if (!saved->round_count++)
 		TRY(describe_events(saved));
 	saved->is_final = round.is_final;
+	saved->is_in_round = false;
 	readings->elapsed_ns = readings->measured_ns = round.elapsed_ns;
-	for (size_t i = readings->meters.count - saved->clock_meters; i < readings->meters.count;
-	     i++)
-		readings->meters.items[i].total =
-			(struct count){ round.elapsed_ns, round.elapsed_ns, round.elapsed_ns };
+	for (size_t i = 0; i < readings->meters.count; i++) {
+		struct saved_count count = i < saved->latest.count ? saved->latest.items[i] : clock;
+
+		readings->meters.items[i].total = count.total;
+		readings->meters.items[i].is_unknown = !count.is_in_round;
+		if (!count.is_in_round && !saved->has_gap)
+			note(saved->notes, NOTE_WARNING,
+			     "round %zu of the file lacks a count of %s", saved->round_count,
+			     saved->list.events.items[readings->meters.items[i].event].name);
+		saved->has_gap |= !count.is_in_round;
+	}
+	vec_for_each(count, &saved->latest)
+		count->is_in_round = false;
 	return NULL;
 }
 
-static struct perch_error *take_record(struct saved_reader *saved, const struct record *record)
+static struct perch_error *take_record(struct saved_reader *saved, const struct record *record,
+				       struct record_stat_round *round)
 {
 	struct cursor c = cursor_over(record->rest.data, record->rest.size, false);
 
@@ -155,7 +168,7 @@ static struct perch_error *take_record(struct saved_reader *saved, const struct 
 	else if (record->type == PERF_RECORD_STAT)
 		TRY(take_count(saved, &c));
 	else if (record->type == PERF_RECORD_STAT_ROUND)
-		TRY(end_round(saved, &c));
+		record_stat_round_parse(&c, round);
 	else if (record->type == PERF_RECORD_SAMPLE)
 		return error_new("'perch report' shows those", "it holds samples, not counts");
 	return c.overrun
@@ -167,15 +180,21 @@ struct perch_error *saved_reader_next(struct saved_reader *saved, bool *has_roun
 {
 	const char *path = reader_path(saved->reader);
 	const struct item *item;
+	struct record_stat_round round = {};
+	struct perch_error *error;
 
 	do {
 		TRY(reader_next(saved->reader, &item));
-		struct perch_error *error = item ? take_record(saved, &item->record) : NULL;
-
-		if (error)
-			return error_wrap(error, "cannot report '%s'", path);
+		if (item && (error = take_record(saved, &item->record, &round)))
+			return error_wrap(error, "cannot report '%s', at byte %" PRIu64, path,
+					  item->offset);
 	} while (item && item->record.type != PERF_RECORD_STAT_ROUND);
 	*has_round = item;
+	if (item && (error = end_round(saved, round)))
+		return error_wrap(error, "cannot report '%s'", path);
+	if (saved->is_in_round && saved->round_count)
+		note(saved->notes, NOTE_WARNING, "'%s' ends within an interval, which is left out",
+		     path);
 	return saved->round_count ? NULL
 				  : error_new("'perch stat record' makes such a file",
 					      "'%s' holds no whole set of counts", path);
@@ -186,4 +205,5 @@ void saved_reader_release(struct saved_reader *saved)
 	event_list_release(&saved->list);
 	readings_release(&saved->readings);
 	map_release(&saved->meter_of_site);
+	vec_release(&saved->latest);
 }

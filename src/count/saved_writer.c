@@ -72,15 +72,14 @@ static struct perch_error *write_update(struct saved_writer *saved, size_t event
 	return close_record(saved);
 }
 
-/* The CPUs of one event, or for SIZE_MAX those of all that are not tied to CPUs of their own. */
+/* The CPUs of the meters from @first up to @end. */
 static struct perch_error *make_cpu_map(struct bytes *out, const struct readings *readings,
-					size_t event)
+					size_t first, size_t end)
 {
 	AUTO(vec_release) id_list cpus = {};
 
-	vec_for_each(meter, &readings->meters)
-		if (event == SIZE_MAX ? !readings->threads.count : meter->event == event)
-			TRY(id_list_add(&cpus, meter->cpu));
+	for (size_t i = first; i < end; i++)
+		TRY(id_list_add(&cpus, readings->meters.items[i].cpu));
 	if (!cpus.count)
 		TRY(id_list_add(&cpus, -1));
 	bytes_put_u16(out, CPU_MAP_LIST);
@@ -91,7 +90,7 @@ static struct perch_error *make_cpu_map(struct bytes *out, const struct readings
 }
 
 static struct perch_error *write_event(struct saved_writer *saved, const struct readings *readings,
-				       size_t i)
+				       size_t i, size_t first_meter, size_t end_meter)
 {
 	const struct event *event = &readings->list->events.items[i];
 	AUTO(bytes_release) struct bytes cpus = {};
@@ -107,7 +106,7 @@ static struct perch_error *write_event(struct saved_writer *saved, const struct 
 				 sizeof(event->scale)));
 	if (!event->cpus.count && !readings->list->events.items[event->leader].cpus.count)
 		return NULL;
-	TRY(make_cpu_map(&cpus, readings, i));
+	TRY(make_cpu_map(&cpus, readings, first_meter, end_meter));
 	return write_update(saved, i, EVENT_UPDATE_CPUS, cpus.data, cpus.size);
 }
 
@@ -151,15 +150,19 @@ struct perch_error *saved_writer_begin(struct saved_writer *saved, struct readin
 		return error_new("leave out -n", "there is no event to record");
 	/* What cannot be read stays unknown, which is an error for the report that needs it. */
 	for (size_t i = 0; i < COUNT_OF(scopes) && !readings->threads.count; i++)
-		error_free(topology_read(&readings->topology, scopes[i]));
+		TRY(error_pass_over(topology_read(&readings->topology, scopes[i])));
 	TRY(saved_details_store(&saved->recording.features, readings, &sums->options));
 	vec_for_each(event, &readings->list->events)
 		TRY(add_event(&saved->recording, event));
 	TRY(writer_begin(saved->writer, &saved->recording));
-	for (size_t i = 0; i < readings->list->events.count; i++)
-		TRY(write_event(saved, readings, i));
+	for (size_t i = 0, first = 0, end = 0; i < readings->list->events.count; i++, first = end) {
+		while (end < readings->meters.count && readings->meters.items[end].event == i)
+			end++;
+		TRY(write_event(saved, readings, i, first, end));
+	}
 	TRY(write_threads(saved, readings));
-	TRY(make_cpu_map(open_record(saved, PERF_RECORD_CPU_MAP), readings, SIZE_MAX));
+	TRY(make_cpu_map(open_record(saved, PERF_RECORD_CPU_MAP), readings, 0,
+			 readings->threads.count ? 0 : readings->meters.count));
 	TRY(close_record(saved));
 	return write_settings(saved, &sums->options, interval_ms);
 }

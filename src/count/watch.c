@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "base/clock.h"
+#include "capture/hotplug.h"
 #include "count/session.h"
 
 #define NEVER UINT64_MAX
@@ -18,7 +19,13 @@ struct watch {
 	bool is_delayed;
 	uint64_t next_interval_ns, intervals_done;
 	bool is_over;
+	struct hotplug hotplug;
 };
+
+static void watch_release(struct watch *w)
+{
+	hotplug_release(&w->hotplug);
+}
 
 static uint64_t now(void)
 {
@@ -28,11 +35,9 @@ static uint64_t now(void)
 static struct perch_error *switch_counters(struct count_session *session, bool on)
 {
 	if (on)
-		meters_switch(&session->meters, true);
+		TRY(meters_switch(&session->meters, true));
 	TRY(counters_enable(&session->counters, on));
-	if (!on)
-		meters_switch(&session->meters, false);
-	return NULL;
+	return on ? NULL : meters_switch(&session->meters, false);
 }
 
 static void set_start(struct watch *w, uint64_t start_ns)
@@ -48,10 +53,11 @@ static struct perch_error *start(struct watch *w)
 	struct count_session *session = w->session;
 	int64_t delay_ms = session->options.delay_ms;
 
+	TRY(hotplug_start(&w->hotplug, &session->target, false));
 	w->is_delayed = delay_ms > 0;
 	set_start(w, now() + (w->is_delayed ? delay_ms * NS_PER_MS : 0));
 	if (!delay_ms)
-		meters_switch(&session->meters, true);
+		TRY(meters_switch(&session->meters, true));
 	for (size_t i = 0; !delay_ms && i < session->counters.events.count; i++) {
 		const struct attr *attr = &session->list->events.items[i].attr;
 
@@ -155,7 +161,8 @@ static struct perch_error *take_readings(struct watch *w)
 	uint64_t now_ns = now();
 
 	w->session->readings.elapsed_ns = now_ns > w->start_ns ? now_ns - w->start_ns : 0;
-	return meters_read(&w->session->meters);
+	TRY(meters_read(&w->session->meters));
+	return hotplug_check(&w->hotplug, true, w->session->options.notes);
 }
 
 /* Deadlines are multiples of the interval, so lateness does not add up. */
@@ -211,9 +218,10 @@ static struct perch_error *end_workload(struct watch *w)
 	struct workload *workload = &w->session->workload;
 	uint64_t deadline = now() + patience_ns;
 
-	if (!workload->pid || workload->has_ended)
+	if (!workload->has_started || workload->has_ended)
 		return NULL;
 	kill(workload->pid, SIGTERM);
+	kill(workload->pid, SIGCONT); /* if it is stopped, it cannot obey */
 	while (!workload_reap(workload, false) && now() < deadline) {
 		TRY(sleep_until(w->session, -1, deadline));
 		take_signals(w);
@@ -224,23 +232,32 @@ static struct perch_error *end_workload(struct watch *w)
 	return NULL;
 }
 
-struct perch_error *count_session_watch(struct count_session *session,
-					const struct count_sink *sink)
+static struct perch_error *count_to_the_end(struct watch *w)
 {
-	struct watch w = { session, sink };
+	struct count_session *session = w->session;
 
-	TRY(start(&w));
-	while (!w.is_over)
-		TRY(step(&w));
+	TRY(start(w));
+	while (!w->is_over)
+		TRY(step(w));
 	TRY(switch_counters(session, false));
-	TRY(take_readings(&w));
-	if (w.is_delayed)
+	TRY(take_readings(w));
+	if (w->is_delayed)
 		note(session->options.notes, NOTE_WARNING,
 		     "nothing was counted: the run ended before the delay did");
 	else if (session->options.delay_ms < 0 && !session->readings.measured_ns)
 		note(session->options.notes, NOTE_WARNING,
 		     "nothing was counted: -D -1 waits for 'enable' from --control, and none came");
-	if (session->options.interval_ms)
-		TRY(sink->interval(sink->context, &session->readings));
-	return end_workload(&w);
+	return session->options.interval_ms
+		       ? w->sink->interval(w->sink->context, &session->readings)
+		       : NULL;
+}
+
+struct perch_error *count_session_watch(struct count_session *session,
+					const struct count_sink *sink)
+{
+	AUTO(watch_release) struct watch w = { session, sink };
+	AUTO(error_release) struct perch_error *error = count_to_the_end(&w);
+	AUTO(error_release) struct perch_error *ending = end_workload(&w);
+
+	return error ? TAKE(error) : TAKE(ending);
 }

@@ -1,6 +1,7 @@
 #include "event/catalog.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 
 #include "abi/attr_name.h"
@@ -111,6 +112,8 @@ static struct perch_error *add_sysfs(struct collector *c, struct pmu *pmu, const
 	AUTO(error_release)
 	struct perch_error *error = sysfs_event_read(c->set, pmu, file, &definition);
 
+	if (error && error->os_code == ENOMEM)
+		return TAKE(error);
 	if (error) { /* one bad file must not hide the other events */
 		entry.summary = NEED(arena_printf(arena, "Unusable: %s", error->message));
 		return add_named(c, entry);

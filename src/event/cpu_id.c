@@ -1,6 +1,7 @@
 #include "event/cpu_id.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <regex.h>
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>
@@ -43,9 +44,9 @@ struct perch_error *cpu_id_of(struct arena *arena, int cpu, const char **id)
 
 	*id = NULL;
 	if (!chosen || !*chosen) {
-		error_free(file_read_text(
+		TRY(error_pass_over(file_read_text(
 			&midr, "%s/devices/system/cpu/cpu%d/regs/identification/midr_el1",
-			sysfs_root(), cpu));
+			sysfs_root(), cpu)));
 		if (!midr)
 			return x86_id(arena, id);
 		chosen = midr;
@@ -77,6 +78,31 @@ static size_t length_without_stepping(const char *id)
 	return dashes == 3 ? (size_t)(strrchr(id, '-') - id) : strlen(id);
 }
 
+/*
+ * regcomp() copies whatever is repeated, and regexec() backtracks for references, so a few bytes
+ * could take them hours. With neither, and no repeat of a repeat or group, they are quick.
+ */
+static struct perch_error *check_pattern(const char *pattern)
+{
+	size_t length = strlen(pattern);
+
+	for (const char *c = pattern; *c && length <= LONGEST_PATTERN; c++) {
+		bool repeats_more = c[1] && ((strchr("*+?}", *c) && strchr("*+?{", c[1])) ||
+					     (*c == ')' && strchr("*+{", c[1])));
+
+		if (repeats_more ||
+		    (*c == '\\' && (isalnum((uint8_t)c[1]) || strchr("<>`'", c[1]))))
+			return error_new("repeat only characters and [sets], and escape no letter",
+					 "the pattern '%s' cannot have '%.2s'", pattern, c);
+		if (isdigit((uint8_t)c[1]) && (*c == '{' || *c == ','))
+			length += MIN(strtoul(c + 1, NULL, 10), LONGEST_PATTERN);
+	}
+	if (length > LONGEST_PATTERN)
+		return error_new(NULL, "a pattern and its repeats are longer than the limit of %d",
+				 LONGEST_PATTERN);
+	return NULL;
+}
+
 struct perch_error *cpu_id_matches(struct arena *arena, const char *pattern, const char *id,
 				   bool *matches)
 {
@@ -89,16 +115,21 @@ struct perch_error *cpu_id_matches(struct arena *arena, const char *pattern, con
 		*matches = parse_midr(id, &cpu_midr) && midr_matches(row_midr, cpu_midr);
 		return NULL;
 	}
-	if (strlen(pattern) > LONGEST_PATTERN)
-		return error_new(NULL, "a pattern is longer than the limit of %d bytes",
-				 LONGEST_PATTERN);
+	TRY(check_pattern(pattern));
 	/* Lower case keeps [[:XDIGIT:]] the name of a class. */
-	if (regcomp(&regex, NEED(name_in_case(arena, pattern, tolower)), REG_EXTENDED | REG_ICASE))
-		return error_new(NULL, "'%s' is not a regular expression", pattern);
+	int failure = regcomp(&regex, NEED(name_in_case(arena, pattern, tolower)),
+			      REG_EXTENDED | REG_ICASE);
+
+	if (failure)
+		return failure == REG_ESPACE
+			       ? error_no_memory()
+			       : error_new(NULL, "'%s' is not a regular expression", pattern);
+	errno = 0; /* for want of memory, regexec() says that there is no match */
 	*matches = regexec(&regex, id, 1, &match, 0) == 0 && match.rm_so == 0 &&
 		   (!id[match.rm_eo] || (size_t)match.rm_eo == length_without_stepping(id));
+	failure = errno;
 	regfree(&regex);
-	return NULL;
+	return failure == ENOMEM ? error_no_memory() : NULL;
 }
 
 /* Cuts the next field off *@row, less spaces and quotes; NULL at the end. */

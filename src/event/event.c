@@ -6,8 +6,7 @@
 #include "event/topdown.h"
 
 enum {
-	MOST_EVENTS = 1 << 15,
-	MOST_MEMBERS = 4096,
+	MOST_MEMBERS = 4096
 };
 
 /* One group as it was written. The kernel may need it as several. */
@@ -17,6 +16,12 @@ struct written_group {
 	struct modifiers modifiers;
 	resolved_list members;
 	bool keeps_together;
+};
+
+/* Where a member of a written group goes. */
+struct seat {
+	size_t leader, next; /* among the members; 0 ends the chain of those that one leads */
+	bool has_first_text; /* on a leader: it or a follower is of the group's first text */
 };
 
 static void written_group_release(struct written_group *group)
@@ -33,49 +38,55 @@ static const struct pmu *hardware_of(const struct resolved *member)
 											    : NULL;
 }
 
-static bool same_text(const struct resolved *a, const struct resolved *b)
-{
-	return a->origin == b->origin;
-}
-
 /* The position of the member that leads @member: the first that can share a group with it. */
-static size_t leader_of(const struct written_group *group, const struct resolved *member)
+static size_t leader_of(const struct written_group *group, const struct resolved *member,
+			const struct pmu *first_hardware)
 {
 	const struct resolved *members = group->members.items;
-	const struct pmu *own = hardware_of(member), *first_hardware = NULL;
+	const struct pmu *own = hardware_of(member) ?: first_hardware;
 
 	if (member->event.tool || !group->syntax->has_braces)
 		return (topdown_leader(&group->members, member) ?: member) - members;
 	vec_for_each(other, &group->members)
-		first_hardware = first_hardware ?: hardware_of(other);
-	vec_for_each(other, &group->members) {
-		bool fits = (hardware_of(other) ?: first_hardware) == (own ?: first_hardware);
-
-		if (!other->event.tool && (fits || group->keeps_together))
+		if (!other->event.tool &&
+		    (group->keeps_together || (hardware_of(other) ?: first_hardware) == own))
 			return other - members;
-	}
 	return member - members;
+}
+
+static void find_leaders(const struct written_group *group, struct seat *seats)
+{
+	const struct pmu *first_hardware = NULL;
+
+	vec_for_each(member, &group->members)
+		first_hardware = first_hardware ?: hardware_of(member);
+	for (size_t i = group->members.count; i--;) {
+		size_t leader = leader_of(group, &group->members.items[i], first_hardware);
+
+		seats[i].leader = leader;
+		if (leader != i) {
+			seats[i].next = seats[leader].next;
+			seats[leader].next = i;
+		}
+	}
 }
 
 /* Splitting {cycles,instructions} by kind of core keeps its meaning; other splits do not. */
 static void warn_of_split(const struct event_list *list, const struct written_group *group,
-			  const size_t *leaders)
+			  struct seat *seats)
 {
 	const struct resolved *members = group->members.items, *first = NULL;
 
 	vec_for_each(member, &group->members)
 		if (!member->event.tool && (!first || member->origin < first->origin))
 			first = member;
-	for (size_t i = 0; first && i < group->members.count; i++) {
-		bool has_company = members[i].event.tool;
-
-		for (size_t j = 0; j < group->members.count && !has_company; j++)
-			has_company = leaders[j] == leaders[i] && same_text(&members[j], first);
-		if (!has_company)
+	for (size_t i = 0; first && i < group->members.count; i++)
+		seats[seats[i].leader].has_first_text |= members[i].origin == first->origin;
+	for (size_t i = 0; first && i < group->members.count; i++)
+		if (!members[i].event.tool && !seats[seats[i].leader].has_first_text)
 			note(list->notes, NOTE_WARNING,
 			     "'%s' is not grouped with '%s', as a group cannot span PMUs",
 			     members[i].event.name, first->event.name);
-	}
 }
 
 static struct perch_error *add_member(struct event_list *list, struct written_group *group,
@@ -85,8 +96,6 @@ static struct perch_error *add_member(struct event_list *list, struct written_gr
 	struct modifiers modifiers =
 		leads ? group->modifiers : modifiers_for_member(group->modifiers);
 
-	if (list->events.count == MOST_EVENTS)
-		return error_new(NULL, "more events than the limit of %d", MOST_EVENTS);
 	TRY(modifiers_add(&modifiers, group->text, member->modifiers));
 	modifiers_apply(modifiers, &member->event);
 	member->event.leader = leader;
@@ -100,30 +109,26 @@ static struct perch_error *add_members(struct event_list *list, struct written_g
 {
 	struct resolved *members = group->members.items;
 	size_t count = group->members.count;
-	AUTO(memory_release) size_t *leaders = NEED(calloc(count, sizeof(*leaders)));
-	AUTO(memory_release) size_t *positions = NEED(calloc(count, sizeof(*positions)));
+	AUTO(memory_release) struct seat *seats = NEED(calloc(count, sizeof(*seats)));
+	/* By origin, plus one: regrouping may change which of one text's events comes first. */
+	AUTO(memory_release) size_t *firsts = NEED(calloc(count, sizeof(*firsts)));
 
-	for (size_t i = 0; i < count; i++)
-		leaders[i] = leader_of(group, &members[i]);
+	find_leaders(group, seats);
 	for (size_t leader = 0; leader < count; leader++) {
-		for (size_t i = leader; leaders[leader] == leader && i < count; i++) {
-			if (leaders[i] != leader)
-				continue;
-			positions[i] = list->events.count;
-			TRY(add_member(list, group, &members[i], positions[leader]));
-		}
-	}
-	/* Regrouping may have changed which of one text's events comes first. */
-	for (size_t i = 0; i < count; i++) {
-		size_t first = positions[i];
+		size_t start = list->events.count, i = leader;
 
-		for (size_t j = 0; j < count; j++)
-			if (same_text(&members[j], &members[i]))
-				first = MIN(first, positions[j]);
-		list->events.items[positions[i]].first_match = first;
+		if (seats[leader].leader != leader)
+			continue;
+		do {
+			size_t *first = &firsts[members[i].origin];
+
+			*first = *first ?: list->events.count + 1;
+			members[i].event.first_match = *first - 1;
+			TRY(add_member(list, group, &members[i], start));
+		} while ((i = seats[i].next));
 	}
 	if (group->syntax->has_braces)
-		warn_of_split(list, group, leaders);
+		warn_of_split(list, group, seats);
 	return NULL;
 }
 
@@ -140,7 +145,8 @@ static struct perch_error *add_group(struct event_list *list, const char *text,
 
 		TRY(resolve_event(list, text, &syntax->events.items[written->first + i],
 				  &group.members));
-		if (written->count > 1 && group.members.count > MOST_MEMBERS)
+		if ((written->has_braces || written->count > 1) &&
+		    group.members.count > MOST_MEMBERS)
 			return error_new(NULL, "a group has more events than the limit of %d",
 					 MOST_MEMBERS);
 		TRY(modifiers_add(&own, text,
@@ -148,6 +154,8 @@ static struct perch_error *add_group(struct event_list *list, const char *text,
 		group.keeps_together |= modifiers_forbid_regrouping(own);
 	}
 	TRY(topdown_arrange(list, &group.members));
+	if (list->events.count + group.members.count > MOST_LISTED_EVENTS)
+		return error_new(NULL, "more events than the limit of %d", MOST_LISTED_EVENTS);
 	return add_members(list, &group);
 }
 
@@ -175,9 +183,9 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	return NULL;
 }
 
-static void drop_from(struct event_list *list, size_t first)
+void event_list_truncate(struct event_list *list, size_t count)
 {
-	while (list->events.count > first)
+	while (list->events.count > count)
 		vec_release(&list->events.items[--list->events.count].cpus);
 }
 
@@ -187,7 +195,7 @@ struct perch_error *event_list_parse(struct event_list *list, const char *text)
 	struct perch_error *error = add_all(list, text);
 
 	if (error)
-		drop_from(list, before);
+		event_list_truncate(list, before);
 	else
 		list->last_added = before;
 	return error;
@@ -218,7 +226,7 @@ struct perch_error *event_list_set_filter(struct event_list *list, const char *f
 
 void event_list_release(struct event_list *list)
 {
-	drop_from(list, 0);
+	event_list_truncate(list, 0);
 	vec_release(&list->events);
 	arena_release(&list->arena);
 	pmu_set_free(TAKE(list->pmus));

@@ -6,6 +6,10 @@
 #include "base/id_list.h"
 #include "base/notes.h"
 
+enum {
+	MOST_LISTED_EVENTS = 1 << 15
+};
+
 /* Measured by the command itself, with no counter. */
 enum tool_event {
 	TOOL_NONE,
@@ -78,4 +82,6 @@ MUST_USE struct perch_error *event_list_parse(struct event_list *list, const cha
 bool event_error_is_in_text(const struct perch_error *error);
 /* --filter: applies to the events that the last event_list_parse() added. */
 MUST_USE struct perch_error *event_list_set_filter(struct event_list *list, const char *filter);
+/* Drops the events from position @count on. */
+void event_list_truncate(struct event_list *list, size_t count);
 void event_list_release(struct event_list *list);

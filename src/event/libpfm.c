@@ -1,8 +1,10 @@
 #include "event/libpfm.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <perfmon/pfmlib.h>
+#include <pthread.h>
 
 #include "base/optional.h"
 #include "event/names.h"
@@ -40,6 +42,16 @@ struct libpfm {
 	FUNCTIONS(DECLARE)
 };
 
+/* Any failure of the library's means that it has no such thing, unless memory ran out. */
+#define SUCCEEDS(call) \
+	({ \
+		errno = 0; \
+		pfm_err_t status_ = (call); \
+		if (status_ == PFM_ERR_NOMEM || (status_ != PFM_SUCCESS && errno == ENOMEM)) \
+			return error_no_memory(); \
+		status_ == PFM_SUCCESS; \
+	})
+
 static bool bind_functions(struct libpfm *pfm)
 {
 	void *library = optional_open(OPTIONAL_LIBPFM);
@@ -50,6 +62,18 @@ static bool bind_functions(struct libpfm *pfm)
 	return complete;
 }
 
+/* The library sets up its own globals, which two threads must not do at once. */
+static pfm_err_t initialize(const struct libpfm *pfm)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	pfm_err_t status = pfm->initialize();
+
+	pthread_mutex_unlock(&lock);
+	return status;
+}
+
 static struct perch_error *load(struct pmu_set *set)
 {
 	if (set->libpfm)
@@ -57,7 +81,13 @@ static struct perch_error *load(struct pmu_set *set)
 	struct libpfm *pfm = set->libpfm = NEED(calloc(1, sizeof(*pfm)));
 
 	pfm->is_installed = bind_functions(pfm);
-	if (!pfm->is_installed || pfm->initialize() != PFM_SUCCESS)
+	if (!pfm->is_installed) {
+		AUTO(error_release)
+		struct perch_error *why = optional_missing(OPTIONAL_LIBPFM, "a vendor's name");
+
+		return why->os_code == ENOENT ? NULL : TAKE(why);
+	}
+	if (!SUCCEEDS(initialize(pfm)))
 		return NULL;
 	for (int i = 0; i < MOST_MODELS; i++) {
 		pfm_pmu_info_t model = { .size = sizeof(model) };
@@ -118,11 +148,11 @@ static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info
 		char room_for_newer_fields[512];
 	} out = { .room_for_newer_fields = {} };
 
-	if (set->libpfm->get_perf_event_encoding(qualified, PFM_PLM0 | PFM_PLM3, &out.attr, NULL,
-						 NULL) != PFM_SUCCESS)
+	if (!SUCCEEDS(set->libpfm->get_perf_event_encoding(qualified, PFM_PLM0 | PFM_PLM3,
+							   &out.attr, NULL, NULL)))
 		return NULL;
 	/* A last part such as ".u" is a modifier to the library, and would be lost here. */
-	if (out.attr.exclude_user || out.attr.exclude_kernel)
+	if (out.attr.exclude_user || out.attr.exclude_kernel || out.attr.exclude_host)
 		return NULL;
 	struct definition definition = { .has_type = true,
 					 .type = out.attr.type,
@@ -167,12 +197,12 @@ static struct perch_error *list_event(struct pmu_set *set, const pfm_pmu_info_t 
 	pfm_event_info_t event = { .size = sizeof(event) };
 	size_t before = names->count;
 
-	if (set->libpfm->get_event_info(index, PFM_OS_NONE, &event) != PFM_SUCCESS)
+	if (!SUCCEEDS(set->libpfm->get_event_info(index, PFM_OS_NONE, &event)))
 		return NULL;
 	for (int i = 0; i < event.nattrs; i++) {
 		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
 
-		if (set->libpfm->get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+		if (SUCCEEDS(set->libpfm->get_event_attr_info(index, i, PFM_OS_NONE, &mask)) &&
 		    mask.type == PFM_ATTR_UMASK)
 			TRY(add_name(
 				set, model,

@@ -58,6 +58,16 @@ bool pmu_has_file(const struct pmu *pmu, const char *folder, const char *name, c
 	       access(path, F_OK) == 0;
 }
 
+struct perch_error *pmu_read_file(struct pmu_set *set, const struct pmu *pmu, const char *folder,
+				  const char *name, const char *suffix, char **text)
+{
+	AUTO(memory_release) char *whole = NULL;
+
+	TRY(file_read_text(&whole, "%s/%s%s%s", pmu->path, folder, name, suffix));
+	*text = NEED(arena_strdup(&set->arena, text_trim(whole)));
+	return NULL;
+}
+
 struct perch_error *pmu_find(struct pmu_set *set, const char *name, struct pmu **pmu)
 {
 	struct pmu made = {};
@@ -172,13 +182,11 @@ static struct perch_error *find_by_second_name(struct pmu_set *set, const char *
 					       pmu_list *found)
 {
 	vec_for_each(pmu, &set->all) {
-		AUTO(memory_release) char *alias = NULL;
+		char *alias = "";
 
-		if (!(*pmu)->second_name) {
-			if (pmu_has_file(*pmu, "", "alias", ""))
-				TRY(file_read_text(&alias, "%s/alias", (*pmu)->path));
-			(*pmu)->second_name = NEED(arena_strdup(&set->arena, alias ?: ""));
-		}
+		if (!(*pmu)->second_name && pmu_has_file(*pmu, "", "alias", ""))
+			TRY(pmu_read_file(set, *pmu, "", "alias", "", &alias));
+		(*pmu)->second_name = (*pmu)->second_name ?: alias;
 		if (*(*pmu)->second_name && pmu_name_matches(pattern, (*pmu)->second_name))
 			TRY(vec_push(found, *pmu));
 	}
@@ -200,34 +208,34 @@ struct perch_error *pmu_find_matching(struct pmu_set *set, const char *pattern, 
 	return found->count > before ? NULL : find_by_second_name(set, pattern, found);
 }
 
-static struct perch_error *read_cpus(struct pmu *pmu, const char *file)
+static struct perch_error *read_cpus(struct pmu_set *set, struct pmu *pmu, const char *file)
 {
-	AUTO(memory_release) char *text = NULL;
+	char *text;
 
-	TRY(file_read_text(&text, "%s/%s", pmu->path, file));
+	TRY(pmu_read_file(set, pmu, "", file, "", &text));
 	struct perch_error *error = id_list_parse(&pmu->cpus, text);
 	return error ? error_wrap(error, "cannot use '%s/%s'", pmu->path, file) : NULL;
 }
 
 struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu)
 {
-	AUTO(memory_release) char *text = NULL;
+	char *text;
 	uint64_t type;
 
 	if (pmu->is_loaded)
 		return NULL;
-	TRY(file_read_text(&text, "%s/type", pmu->path));
+	TRY(pmu_read_file(set, pmu, "", "type", "", &text));
 	if (!text_to_u64(text, &type) || type > UINT32_MAX)
 		return error_new(NULL, "'%s/type' does not hold a PMU's number", pmu->path);
 	pmu->type = type;
 	pmu->is_core = is_core(pmu);
 	pmu->is_cpu_wide = !pmu->is_core && pmu_has_file(pmu, "", "cpumask", "");
 	if (pmu->is_cpu_wide)
-		TRY(read_cpus(pmu, "cpumask"));
+		TRY(read_cpus(set, pmu, "cpumask"));
 	if (pmu->is_core) {
 		TRY(pmu_find_cores(set));
 		if (set->cores.count > 1 && pmu_has_file(pmu, "", "cpus", ""))
-			TRY(read_cpus(pmu, "cpus"));
+			TRY(read_cpus(set, pmu, "cpus"));
 	}
 	pmu->is_loaded = true;
 	return NULL;
@@ -236,9 +244,11 @@ struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu)
 /* "config", or "config1" to "config4". */
 static bool config_from_name(const char *name, unsigned *config)
 {
-	const char *number = text_after(name, "config");
+	if (strncasecmp(name, "config", strlen("config")) != 0)
+		return false;
+	const char *number = name + strlen("config");
 
-	if (!number || (*number && (*number < '1' || *number > '4' || number[1])))
+	if (*number && (*number < '1' || *number > '4' || number[1]))
 		return false;
 	*config = *number ? *number - '0' : 0;
 	return true;
@@ -246,22 +256,25 @@ static bool config_from_name(const char *name, unsigned *config)
 
 bool pmu_format_parse(char *text, struct pmu_format *format)
 {
-	AUTO(vec_release) id_list bits = {};
-
 	if (!config_from_name(strsep(&text, ":"), &format->config) || !text)
 		return false;
-	AUTO(error_release) struct perch_error *error = id_list_parse(&bits, text);
-	if (error || !bits.count || bits.items[bits.count - 1] >= 64)
-		return false;
-	vec_for_each(bit, &bits)
-		format->mask |= 1ULL << *bit;
+	for (char *range; (range = strsep(&text, ","));) {
+		const char *low_text = text_trim(strsep(&range, "-"));
+		uint64_t low, high;
+
+		if (!text_to_u64(low_text, &low) ||
+		    !text_to_u64(range ? text_trim(range) : low_text, &high) || low > high ||
+		    high >= 64)
+			return false;
+		format->mask |= UINT64_MAX >> (63 - high + low) << low;
+	}
 	return true;
 }
 
 struct perch_error *pmu_format(struct pmu_set *set, struct pmu *pmu, const char *term,
 			       struct pmu_format *format)
 {
-	AUTO(memory_release) char *text = NULL;
+	char *text;
 
 	vec_for_each(known, &pmu->formats) {
 		if (strcasecmp(known->name, term) == 0) {
@@ -279,7 +292,7 @@ struct perch_error *pmu_format(struct pmu_set *set, struct pmu *pmu, const char 
 									  : NULL;
 	if (!file)
 		return NULL;
-	TRY(file_read_text(&text, "%s/format/%s", pmu->path, file));
+	TRY(pmu_read_file(set, pmu, "format/", file, "", &text));
 	if (!pmu_format_parse(text, format))
 		return error_new(NULL, "'%s/format/%s' does not hold bits like config:0-7",
 				 pmu->path, file);

@@ -53,6 +53,10 @@ bool pmu_name_matches(const char *pattern, const char *name);
 MUST_USE struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu);
 /* Whether the PMU has the file FOLDERNAMESUFFIX. It opens nothing. */
 bool pmu_has_file(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
+/* The text of that file, trimmed. It lasts as long as @set. */
+MUST_USE struct perch_error *pmu_read_file(struct pmu_set *set, const struct pmu *pmu,
+					   const char *folder, const char *name, const char *suffix,
+					   char **text);
 /* Sets config and mask from "config1:0-7,32-35", which it cuts up. False if it is not like that. */
 bool pmu_format_parse(char *text, struct pmu_format *format);
 /* The mask is 0 if the PMU has no such term. */

@@ -1,6 +1,7 @@
 #include "event/resolve.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <linux/hw_breakpoint.h>
 
 #include "base/text.h"
@@ -121,7 +122,7 @@ static struct perch_error *find_suffixed(struct resolver *r)
 
 	if (!looks_like_modifiers && !lookup_is_software(syntax->name.text))
 		no_tracefs = find_tracepoints(r, true);
-	if (r->definitions.count)
+	if (r->definitions.count || (no_tracefs && no_tracefs->os_code == ENOMEM))
 		return TAKE(no_tracefs);
 	if (may_be_modifiers)
 		TRY(find_named(r, NULL, syntax->name));
@@ -130,7 +131,7 @@ static struct perch_error *find_suffixed(struct resolver *r)
 		return NULL;
 	}
 	if (looks_like_modifiers) {
-		error_free(find_tracepoints(r, false));
+		TRY(error_pass_over(find_tracepoints(r, false)));
 		return r->definitions.count ? NULL
 					    : at(r, syntax->name,
 						 unknown_event(r->set, NULL, syntax->name.text));

@@ -19,7 +19,7 @@ struct scanner {
 
 struct perch_error *syntax_point(struct perch_error *error, const char *text, size_t at)
 {
-	if (!error || error == &error_out_of_memory)
+	if (!error || error->os_code == ENOMEM)
 		return error;
 	AUTO(error_release) struct perch_error *cause = error;
 	size_t start = at > 2 * SHOWN_AROUND_ERROR ? at - SHOWN_AROUND_ERROR : 0;

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/file.h"
 #include "base/text.h"
 
 #define SCALE ".scale"
@@ -60,12 +59,12 @@ struct perch_error *sysfs_event_search(struct pmu_set *set, const struct pmu *pm
 static struct perch_error *read_part(struct pmu_set *set, const struct pmu *pmu, const char *file,
 				     const char *suffix, const char **kept)
 {
-	AUTO(memory_release) char *text = NULL;
+	char *text;
 
 	if (*suffix && !pmu_has_file(pmu, "events/", file, suffix))
 		return NULL;
-	TRY(file_read_text(&text, "%s/events/%s%s", pmu->path, file, suffix));
-	*kept = NEED(arena_strdup(&set->arena, text));
+	TRY(pmu_read_file(set, pmu, "events/", file, suffix, &text));
+	*kept = text;
 	return NULL;
 }
 

@@ -220,7 +220,9 @@ static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, c
 	struct perch_error *error = syntax_parse_terms(text, &set->arena, &terms);
 
 	if (error)
-		return error_new(NULL, "that is not a list of terms");
+		return event_error_is_in_text(error)
+			       ? error_new(NULL, "that is not a list of terms")
+			       : TAKE(error);
 	for (size_t i = 0; i < terms.count; i++) {
 		const struct term *term = &terms.items[i];
 		const char *name = term->name.text;
@@ -228,7 +230,7 @@ static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, c
 		if (term->value.text && text_equals(term->value.text, "?")) {
 			if (!has_term(users, name))
 				return error_new(NULL, "add %s=VALUE between the slashes", name);
-		} else if (text_equals(name, "period")) {
+		} else if (strcasecmp(name, "period") == 0) {
 			TRY(number_of(term, INT64_MAX, &event->default_period));
 		} else {
 			TRY(apply_format(set, pmu, term, false, &event->attr));

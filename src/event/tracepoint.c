@@ -42,8 +42,9 @@ static struct perch_error *try_mounted(struct pmu_set *set, bool through_debugfs
 		if (text_equals(mount.mnt_type, "tracefs"))
 			TRY(try_place(set, mount.mnt_dir));
 		else if (through_debugfs && text_equals(mount.mnt_type, "debugfs"))
-			error_free(try_place(
-				set, NEED(arena_printf(&set->arena, "%s/tracing", mount.mnt_dir))));
+			TRY(error_pass_over(try_place(
+				set,
+				NEED(arena_printf(&set->arena, "%s/tracing", mount.mnt_dir)))));
 	}
 	return NULL;
 }
@@ -138,7 +139,7 @@ static struct perch_error *define(struct pmu_set *set, const char *tracepoint,
 		return no_access(EACCES, path);
 	}
 	TRY(error);
-	if (!text_to_u64(id, &definition.config))
+	if (!text_to_u64(text_trim(id), &definition.config))
 		return error_new(NULL, "'%s' does not hold a number", path);
 	TRY(pmu_find(set, "tracepoint", &definition.pmu));
 	return vec_push(found, definition);

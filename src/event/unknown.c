@@ -96,9 +96,10 @@ static struct perch_error *offer_tracepoints(struct pmu_set *set, bool with_syst
 {
 	AUTO(vec_release) name_list names = {};
 
-	error_free(tracefs_find(set, false, NULL));
+	TRY(error_pass_over(tracefs_find(set, false, NULL)));
 	if (set->tracefs)
-		error_free(tracepoint_names(set, "*", with_system ? "*" : nearest->typed, &names));
+		TRY(error_pass_over(
+			tracepoint_names(set, "*", with_system ? "*" : nearest->typed, &names)));
 	vec_for_each(name, &names)
 		offer(nearest, with_system ? *name : strchr(*name, ':') + 1, *name);
 	return NULL;

@@ -75,7 +75,7 @@ json_t *vendor_entry_field(json_t *entry, const char *key)
 
 /* Reads fields, and keeps the first failure. */
 struct entry {
-	json_t *object;
+	json_t *object, *standard;
 	struct arena *arena;
 	struct perch_error *error;
 };
@@ -90,8 +90,13 @@ static const char *keep(struct entry *entry, const char *text)
 /* Tables write most numbers as strings, but not all. */
 static const char *text_of(struct entry *entry, const char *key)
 {
-	json_t *value = vendor_entry_field(entry->object, key);
+	json_t *value =
+		vendor_entry_field(entry->object, key) ?: vendor_entry_field(entry->standard, key);
 
+	if (json_is_real(value))
+		return keep(entry, arena_printf(entry->arena, "%.17g", json_real_value(value)));
+	if ((json_is_array(value) || json_is_object(value)) && !entry->error)
+		entry->error = error_new(NULL, "its %s is neither a text nor a number", key);
 	if (json_is_integer(value))
 		return keep(entry, arena_printf(entry->arena, "%" JSON_INTEGER_FORMAT,
 						json_integer_value(value)));
@@ -237,15 +242,16 @@ static struct perch_error *add_metric(const struct entry_context *context, struc
 	};
 
 	TRY(entry->error);
-	return *metric.name ? vec_push(&context->tables->metrics, metric) : NULL;
+	return vec_push(&context->tables->metrics, metric);
 }
 
-struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *object)
+struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *object,
+				     json_t *standard)
 {
-	struct entry entry = { object, context->arena };
+	struct entry entry = { object, standard, context->arena };
 	const char *name = text_of(&entry, "EventName");
 
 	if (*name)
 		TRY(add_event(context, &entry, name));
-	return vendor_entry_field(object, "MetricName") ? add_metric(context, &entry) : entry.error;
+	return *text_of(&entry, "MetricName") ? add_metric(context, &entry) : entry.error;
 }

@@ -14,5 +14,6 @@ struct entry_context {
 
 /* Keys are matched in any case. NULL if it is absent. */
 json_t *vendor_entry_field(json_t *entry, const char *key);
-/* Adds the event or the metric that @entry is, if it is either. */
-MUST_USE struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *entry);
+/* Adds the event or metric that @entry is, if any. @standard, or NULL, has the fields it lacks. */
+MUST_USE struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *entry,
+					      json_t *standard);

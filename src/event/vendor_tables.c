@@ -1,6 +1,7 @@
 #include "event/vendor_tables.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -29,18 +30,28 @@ static void loader_release(struct loader *loader)
 
 typedef struct perch_error *table_visitor(struct loader *loader, json_t *table);
 
-static struct perch_error *read_table(struct loader *loader, const char *path, table_visitor *visit)
+static struct perch_error *check_size(const char *path)
 {
-	AUTO(memory_release) char *text = NULL;
 	struct stat status;
-	json_error_t failure;
 
 	if (stat(path, &status) == 0 &&
 	    (!S_ISREG(status.st_mode) || status.st_size > LARGEST_TABLE_MIB << 20))
 		return error_new(NULL, "table '%s' is not a file within the limit of %d MiB", path,
 				 LARGEST_TABLE_MIB);
+	return NULL;
+}
+
+static struct perch_error *read_table(struct loader *loader, const char *path, table_visitor *visit)
+{
+	AUTO(memory_release) char *text = NULL;
+	json_error_t failure;
+
+	TRY(check_size(path));
 	TRY(file_read_text(&text, "%s", path));
+	errno = 0; /* for want of memory, jansson may even drop a character and succeed */
 	AUTO(json_release) json_t *table = json_loads(text, 0, &failure);
+	if (errno == ENOMEM)
+		return error_no_memory();
 	if (!table)
 		return error_new(NULL, "'%s' is not JSON at line %d, column %d: %s", path,
 				 failure.line, failure.column, failure.text);
@@ -89,7 +100,7 @@ static struct perch_error *keep_standard(struct loader *loader, json_t *table)
 }
 
 /* An entry may stand for one of the architecture's, and give only the fields that differ. */
-static struct perch_error *complete_from_standard(struct loader *loader, json_t *entry)
+static struct perch_error *find_standard(struct loader *loader, json_t *entry, json_t **standard)
 {
 	const char *name = json_string_value(vendor_entry_field(entry, "ArchStdEvent"));
 
@@ -102,12 +113,12 @@ static struct perch_error *complete_from_standard(struct loader *loader, json_t 
 		TRY(read_folder(loader, loader->architecture, keep_standard));
 		loader->context.topic = topic;
 	}
-	json_t *standard = json_object_get(
-		loader->standard, NEED(name_in_case(loader->context.arena, name, tolower)));
-	if (!standard)
+	*standard = json_object_get(loader->standard,
+				    NEED(name_in_case(loader->context.arena, name, tolower)));
+	if (!*standard)
 		return error_new(NULL, "no table in '%s' has its ArchStdEvent '%s'",
 				 loader->architecture, name);
-	return json_object_update_missing(entry, standard) < 0 ? error_no_memory() : NULL;
+	return NULL;
 }
 
 static struct perch_error *add_groups(const struct entry_context *context, json_t *table)
@@ -134,28 +145,34 @@ static struct perch_error *add_table(struct loader *loader, json_t *table)
 	if (json_is_object(table))
 		return add_groups(&loader->context, table);
 	for (size_t i = 0; i < json_array_size(table); i++) {
-		json_t *entry = json_array_get(table, i);
+		json_t *entry = json_array_get(table, i), *standard = NULL;
 
 		if (!json_is_object(entry))
 			return error_new(NULL, "entry %zu is not an object", i + 1);
-		TRY(complete_from_standard(loader, entry));
-		TRY(vendor_entry_add(&loader->context, entry));
+		TRY(find_standard(loader, entry, &standard));
+		TRY(vendor_entry_add(&loader->context, entry, standard));
 	}
 	return NULL;
 }
 
-/* Finds @root/@name, or @root/@name in lower case; otherwise *@path is NULL. */
+/* Finds @name, which may have several parts, under @root in any case; else *@path is NULL. */
 static struct perch_error *find_path(struct arena *arena, const char *root, const char *name,
 				     const char **path)
 {
-	const char *spellings[] = { name, NEED(name_in_case(arena, name, tolower)) };
+	*path = NEED(arena_printf(arena, "%s/%s", root, name));
+	if (access(*path, F_OK) == 0)
+		return NULL;
+	*path = root;
+	for (char *rest = NEED(arena_strdup(arena, name)), *part;
+	     *path && (part = strsep(&rest, "/"));) {
+		AUTO(vec_release) name_list files = {};
+		const char *folder = TAKE(*path);
 
-	for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-		*path = NEED(arena_printf(arena, "%s/%s", root, spellings[i]));
-		if (access(*path, F_OK) == 0)
-			return NULL;
+		TRY(error_pass_over(names_in_folder(arena, &files, "%s", folder)));
+		vec_for_each(file, &files)
+			if (strcasecmp(*file, part) == 0)
+				*path = NEED(arena_printf(arena, "%s/%s", folder, *file));
 	}
-	*path = NULL;
 	return NULL;
 }
 
@@ -178,6 +195,7 @@ static struct perch_error *find_folder(struct loader *loader, const char *root, 
 		if (!mapfile)
 			continue;
 		has_mapfile = true;
+		TRY(check_size(mapfile));
 		TRY(cpu_id_folder(arena, mapfile, id, &name));
 		if (!name)
 			continue;
@@ -218,7 +236,7 @@ static struct perch_error *load_all(struct pmu_set *set, const char *root,
 	const char *id;
 
 	TRY(cpu_id_of(&set->arena, 0, &id));
-	if (!id || !text_after(id, "0x"))
+	if (!id || strncasecmp(id, "0x", 2) != 0)
 		return load_cpu(context, root, id);
 	TRY(pmu_find_cores(set));
 	if (set->cores.count <= 1)

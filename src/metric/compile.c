@@ -9,9 +9,15 @@
 #include "base/text.h"
 #include "event/cpu_id.h"
 #include "metric/builtin.h"
-#include "metric/expression.h"
 #include "metric/literal.h"
 #include "metric/operand.h"
+
+enum {
+	MOST_METRICS = 2048,
+	MOST_STEPS_IN_ALL = 1000000,
+	MOST_OPERANDS = 1024,
+	MOST_ANSWERS = 1024,
+};
 
 struct metric_compilation {
 	struct compilation base;
@@ -89,7 +95,7 @@ static struct perch_error *resolve(struct compilation *base, const char *name, u
 	if (expression)
 		return write_out(c, name, expression, step);
 	event.event =
-		text_equals(name, "TSC") ? "msr/tsc/" : NEED(arena_strdup(&c->list->arena, name));
+		!strcasecmp(name, "TSC") ? "msr/tsc/" : NEED(arena_strdup(&c->list->arena, name));
 	return expression_add(base, event, step);
 }
 
@@ -97,11 +103,11 @@ struct perch_error *metric_list_probe(struct metric_list *list, const char *name
 				      const struct event **events, size_t *count)
 {
 	struct event_list *probes = &list->sources->probes;
-	size_t first = probes->events.count;
 
+	event_list_truncate(probes, 0);
 	TRY(event_list_parse(probes, name));
-	*events = probes->events.items + first;
-	*count = probes->events.count - first;
+	*events = probes->events.items;
+	*count = probes->events.count;
 	return NULL;
 }
 
@@ -117,10 +123,9 @@ static struct perch_error *count_sources(struct metric_list *list, const char *n
 	return NULL;
 }
 
-static struct perch_error *answer(struct compilation *base, enum question question,
-				  const char *name, double *value)
+static struct perch_error *find_out(struct metric_list *list, enum question question,
+				    const char *name, double *value)
 {
-	struct metric_list *list = ((struct metric_compilation *)base)->list;
 	size_t count;
 
 	if (question == ASK_LITERAL)
@@ -140,6 +145,26 @@ static struct perch_error *answer(struct compilation *base, enum question questi
 	return NULL;
 }
 
+/* An answer may take reading every CPU's files or every event's, so each is found out once. */
+static struct perch_error *answer(struct compilation *base, enum question question,
+				  const char *name, double *value)
+{
+	struct metric_list *list = ((struct metric_compilation *)base)->list;
+	__auto_type answers = &list->sources->answers;
+
+	vec_for_each(known, answers) {
+		*value = known->value;
+		if (known->question == question && text_equals(known->name, name))
+			return NULL;
+	}
+	if (answers->count == MOST_ANSWERS)
+		return error_new(NULL, "more questions about the machine than the limit of %d",
+				 MOST_ANSWERS);
+	TRY(find_out(list, question, name, value));
+	name = NEED(arena_strdup(&list->arena, name));
+	return vec_push(answers, (struct known_answer){ question, name, *value });
+}
+
 /* Binding starts from the first operand, so plain events come first and the times last. */
 static int operand_rank(const char *name)
 {
@@ -157,6 +182,9 @@ static struct perch_error *number_operands(struct metric_compilation *c, struct 
 			while (step->operand < metric->operand_count &&
 			       strcasecmp(names[step->operand], step->event) != 0)
 				step->operand++;
+			if (step->operand == MOST_OPERANDS)
+				return error_new(NULL, "it has more events than the limit of %d",
+						 MOST_OPERANDS);
 			if (step->operand == metric->operand_count)
 				names[metric->operand_count++] = step->event;
 		}
@@ -169,7 +197,16 @@ static struct perch_error *compile_steps(struct metric_compilation *c, struct me
 {
 	uint32_t result;
 
+	if (MAX(strlen(metric->name), strlen(metric->unit)) > EXPRESSION_MAX_NAME)
+		return error_new(NULL, "its name or unit is longer than the limit of %d bytes",
+				 EXPRESSION_MAX_NAME);
+	if (c->list->metrics.count == MOST_METRICS)
+		return error_new(NULL, "there are more metrics than the limit of %d", MOST_METRICS);
 	TRY(write_out(c, metric->name, c->definition->expression, &result));
+	if ((c->list->sources->step_count += c->base.steps.count) > MOST_STEPS_IN_ALL)
+		return error_new(NULL,
+				 "the metrics have more terms and operators than the limit of %d",
+				 MOST_STEPS_IN_ALL);
 	TRY(expression_prune(&c->base, result));
 	TRY(number_operands(c, metric));
 	metric->step_count = c->base.steps.count;
@@ -188,7 +225,7 @@ struct perch_error *metric_compile(struct metric_list *list, const struct vendor
 		.name = definition->name,
 		.expression = definition->expression,
 		.is_builtin = is_builtin,
-		.is_ungrouped = text_equals(definition->constraint, "NO_GROUP_EVENTS"),
+		.is_ungrouped = !strcasecmp(definition->constraint, "NO_GROUP_EVENTS"),
 	};
 	char *unit;
 
@@ -201,6 +238,6 @@ struct perch_error *metric_compile(struct metric_list *list, const struct vendor
 	vec_release(&c.base.steps);
 	map_release(&c.written_out);
 	if (error)
-		return error_wrap(error, "cannot use metric '%s'", metric.name);
+		return error_wrap(error, "cannot use metric '%.100s'", metric.name);
 	return vec_push(&list->metrics, metric);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/text.h"
+#include "base/hash.h"
 
 struct planner {
 	struct derived_set *set;
@@ -21,17 +21,20 @@ static struct metric_event describe(const struct series *series)
 				      event->cgroup, event->leader };
 }
 
+static bool is_refused(const struct series *series)
+{
+	return series->state == EVENT_UNSUPPORTED || series->state == EVENT_REFUSED;
+}
+
 /* The first operand that the kernel would not count, or NULL. */
 static const struct series *find_refused(const struct planner *p, const struct metric *metric,
 					 const size_t *positions)
 {
-	for (size_t i = 0; i < metric->operand_count; i++) {
-		const struct series *series = &p->sums->series.items[positions[i]];
+	const struct series *series = p->sums->series.items;
 
-		if (positions[i] < p->count &&
-		    (series->state == EVENT_UNSUPPORTED || series->state == EVENT_REFUSED))
-			return series;
-	}
+	for (size_t i = 0; i < metric->operand_count; i++)
+		if (positions[i] < p->count && is_refused(&series[positions[i]]))
+			return &series[positions[i]];
 	return NULL;
 }
 
@@ -65,28 +68,35 @@ static bool are_instances(const struct planner *p, size_t a, size_t b)
 	return MAX(a, b) < p->count && series[a].first_instance == series[b].first_instance;
 }
 
-/* Of the bindings that agree in cgroup and modifiers, the best is the one most in one group. */
-static bool is_outdone(const struct planner *p, const struct metric *metric,
-		       const position_list *found, const size_t *binding)
+static uint64_t kind_of(const struct planner *p, const size_t *binding)
 {
-	size_t own = count_in_first_group(p, metric, binding);
+	const struct metric_event *first = &p->events[binding[0]];
 
+	return hash_mix(hash_mix(1, metric_event_setting(first)), metric_event_core(first));
+}
+
+/* Of the bindings of one kind, the best is the one most in one group, and then the last. */
+static struct perch_error *find_best(const struct planner *p, const struct metric *metric,
+				     const position_list *found, struct map *best)
+{
 	for (size_t at = 0; at < found->count; at += metric->operand_count) {
-		const size_t *other = found->items + at;
-		size_t score = count_in_first_group(p, metric, other);
+		size_t *binding = found->items + at;
+		struct map_entry *kind = NEED(map_entry(best, kind_of(p, binding)));
 
-		if (other[0] < p->count && !are_instances(p, other[0], binding[0]) &&
-		    (score > own || (score == own && other > binding)) &&
-		    metric_events_agree(&p->events[other[0]], &p->events[binding[0]]))
-			return true;
+		/* The wall time, which comes last, only stands in for a duration_time. */
+		if (!kind->pointer || (binding[0] < p->count &&
+				       count_in_first_group(p, metric, binding) >=
+					       count_in_first_group(p, metric, kind->pointer)))
+			kind->pointer = binding;
 	}
-	return binding[0] == p->count && found->count > metric->operand_count;
+	return NULL;
 }
 
 static struct perch_error *add_chosen(struct planner *p, const struct metric *metric,
 				      const struct notes *notes)
 {
 	AUTO(vec_release) position_list found = {};
+	AUTO(map_release) struct map best = {};
 
 	if (!metric->operand_count)
 		return add(p, metric, NULL);
@@ -101,10 +111,12 @@ static struct perch_error *add_chosen(struct planner *p, const struct metric *me
 		note(notes, NOTE_WARNING, "%s", why ? why->message : metric->name);
 		return NULL;
 	}
+	TRY(find_best(p, metric, &found, &best));
 	for (size_t at = 0; at < found.count; at += metric->operand_count) {
 		const struct series *refused = find_refused(p, metric, found.items + at);
+		const size_t *winner = map_find(&best, kind_of(p, found.items + at))->pointer;
 
-		if (is_outdone(p, metric, &found, found.items + at))
+		if (winner != found.items + at && !are_instances(p, winner[0], found.items[at]))
 			continue;
 		if (!refused)
 			TRY(add(p, metric, found.items + at));
@@ -138,24 +150,23 @@ static void mark_taken(struct planner *p)
 		p->is_taken[derived->beside] = true;
 }
 
-/* Any other plain count gets its rate, if a clock goes with it. */
+/* Any other plain count gets its rate, by the first clock that goes with it. */
 static struct perch_error *add_rates(struct planner *p, const struct metric *rate)
 {
 	const struct series *series = p->sums->series.items;
+	AUTO(map_release) struct map clocks = {};
 
-	for (size_t clock = 0; clock < p->count; clock++) {
-		for (size_t i = 0; is_clock(&series[clock]) && i < p->count; i++) {
-			const struct event *event = series[i].event;
-			size_t positions[] = { i, clock };
+	for (size_t i = p->count; i--;)
+		if (is_clock(&series[i]) && !is_refused(&series[i]))
+			NEED(map_entry(&clocks, metric_event_setting(&p->events[i])))->number = i;
+	for (size_t i = 0; i < p->count; i++) {
+		const struct event *event = series[i].event;
+		const struct map_entry *clock =
+			map_find(&clocks, metric_event_setting(&p->events[i]));
 
-			if (p->is_taken[i] || is_clock(&series[i]) || event->tool ||
-			    event->snapshot || event->scale != 1 ||
-			    find_refused(p, rate, positions) ||
-			    !metric_events_agree(&p->events[i], &p->events[clock]))
-				continue;
-			TRY(add(p, rate, positions));
-			p->is_taken[i] = true;
-		}
+		if (clock && !p->is_taken[i] && !is_clock(&series[i]) && !event->tool &&
+		    !event->snapshot && event->scale == 1 && !is_refused(&series[i]))
+			TRY(add(p, rate, (size_t[]){ i, clock->number }));
 	}
 	return NULL;
 }

@@ -2,12 +2,12 @@
 #include "metric/expression.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "abi/attr_name.h"
-#include "base/text.h"
 
 enum {
-	NAME_MAX_SIZE = 512,
+	NAME_MAX_SIZE = EXPRESSION_MAX_NAME + 1,
 	GENERIC_NAME_MAX_SIZE = 48,
 };
 
@@ -77,12 +77,23 @@ static bool is_name_character(char c)
 
 static bool accept_word(struct parser *p, const char *word)
 {
-	const char *rest = peek(p) ? text_after(p->at, word) : NULL;
+	size_t length = strlen(word);
 
-	if (!rest || is_name_character(*rest))
+	if (!peek(p) || strncasecmp(p->at, word, length) != 0 || is_name_character(p->at[length]))
 		return false;
-	p->at = rest;
+	p->at += length;
 	return true;
+}
+
+/* Takes its name and the bracket. With no bracket, the name may be a metric's. */
+static const struct function *accept_function(struct parser *p)
+{
+	const char *start = p->at;
+
+	for (size_t i = 0; i < COUNT_OF(functions); i++, p->at = start)
+		if (accept_word(p, functions[i].name) && accept(p, '('))
+			return &functions[i];
+	return NULL;
 }
 
 /* The length of the longest generic event name that starts @text: its hyphens are no minus signs.
@@ -111,9 +122,9 @@ static struct perch_error *parse_name(struct parser *p, char name[NAME_MAX_SIZE]
 	for (p->at += length; is_name_character(*p->at); p->at++) {
 		bool is_escaped = *p->at == '\\' && p->at[1];
 
-		if (length == NAME_MAX_SIZE - 1)
+		if (length == EXPRESSION_MAX_NAME)
 			return error_new(NULL, "a name is longer than the limit of %d bytes",
-					 NAME_MAX_SIZE - 1);
+					 EXPRESSION_MAX_NAME);
 		p->at += is_escaped;
 		name[length++] = *p->at == '@' && !is_escaped ? '/' : *p->at;
 	}
@@ -157,7 +168,6 @@ static struct perch_error *parse_call(struct parser *p, const struct function *f
 {
 	struct step step = { function->operation };
 
-	TRY(expect(p, '('));
 	if (function->operation == STEP_NUMBER) {
 		TRY(parse_question(p, function->question, result));
 	} else {
@@ -182,9 +192,10 @@ static struct perch_error *parse_atom(struct parser *p, uint32_t *result)
 		return parse_question(p, ASK_LITERAL, result);
 	if (accept_number(p, &value))
 		return add_number(p, value, result);
-	for (size_t i = 0; i < COUNT_OF(functions); i++)
-		if (accept_word(p, functions[i].name))
-			return parse_call(p, &functions[i], result);
+	const struct function *function = accept_function(p);
+
+	if (function)
+		return parse_call(p, function, result);
 	TRY(parse_name(p, name));
 	return p->compilation->resolve(p->compilation, name, result);
 }

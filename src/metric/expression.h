@@ -6,6 +6,7 @@
 enum {
 	EXPRESSION_MAX_DEPTH = 100,   /* brackets, conditions and metrics inside each other */
 	EXPRESSION_MAX_STEPS = 10000, /* with the metrics that it names written out, once each */
+	EXPRESSION_MAX_NAME = 511,    /* bytes; also of a metric's own name, and of its unit */
 };
 
 enum operation {

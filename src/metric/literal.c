@@ -10,7 +10,8 @@
 #endif
 
 #include "base/file.h"
-#include "metric/topology.h"
+#include "base/hash.h"
+#include "metric/place.h"
 
 static struct perch_error *count_cpus(const char *state, double *value)
 {
@@ -21,27 +22,19 @@ static struct perch_error *count_cpus(const char *state, double *value)
 	return NULL;
 }
 
-static bool are_together(const struct cpu_place *a, const struct cpu_place *b, enum scope scope)
-{
-	if (scope == SCOPE_CORE && (a->core != b->core || a->cluster != b->cluster))
-		return false;
-	return a->socket == b->socket && (scope == SCOPE_SOCKET || a->die == b->die);
-}
-
 static struct perch_error *count_places(enum scope scope, double *value)
 {
 	AUTO(topology_release) struct topology topology = {};
-	size_t count = 0;
+	AUTO(map_release) struct map places = {};
 
 	TRY(topology_read(&topology, scope));
-	vec_for_each(place, &topology.cpus) {
-		const struct cpu_place *first = topology.cpus.items;
+	vec_for_each(cpu, &topology.cpus) {
+		struct place place = place_of_cpu(cpu, 0, (struct mode){ scope });
 
-		while (!are_together(first, place, scope))
-			first++;
-		count += first == place && place->socket != TOPOLOGY_UNKNOWN;
+		if (cpu->socket != TOPOLOGY_UNKNOWN)
+			NEED(map_entry(&places, hash_bytes(place.ids, sizeof(place.ids))));
 	}
-	*value = count ? (double)count : NAN;
+	*value = places.entries.count ? (double)places.entries.count : NAN;
 	return NULL;
 }
 

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "metric/builtin.h"
 #include "metric/compile.h"
-#include "metric/expression.h"
 
 static struct perch_error *start_sources(struct metric_list *list)
 {
@@ -154,6 +153,7 @@ void metric_list_release(struct metric_list *list)
 	if (list->sources) {
 		event_list_release(&list->sources->probes);
 		vec_release(&list->sources->own);
+		vec_release(&list->sources->answers);
 	}
 	vec_release(&list->metrics);
 	arena_release(&list->arena);

@@ -47,8 +47,10 @@ struct metric_event {
 	size_t group;		 /* the same for the members of a group */
 };
 
-/* Whether two events may be plain operands of one metric. */
-bool metric_events_agree(const struct metric_event *a, const struct metric_event *b);
+/* A hash of its cgroup and modifiers, in which a metric's plain operands agree. 0 for a time. */
+uint64_t metric_event_setting(const struct metric_event *event);
+/* A hash of the kind of core that its name keeps it to; 0 for none. */
+uint64_t metric_event_core(const struct metric_event *event);
 
 /*
  * Sets positions[i] to the event that is metric->operands[i], under any of its names. Operands with

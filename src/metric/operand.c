@@ -4,17 +4,19 @@
 #include <strings.h>
 
 #include "abi/attr_name.h"
+#include "base/hash.h"
 #include "base/text.h"
+#include "event/modifiers.h"
 #include "metric/metric.h"
 
-#define NO_EVENT SIZE_MAX
+#define ANY_CORE UINT64_MAX
 
 /* What an operand or an event counts, whatever it is called. */
 struct identity {
 	const char *name;
 	size_t length; /* without the modifiers */
 	const char *modifiers;
-	bool is_generic;
+	bool is_generic, is_time;
 	uint32_t type, config;
 };
 
@@ -23,14 +25,21 @@ struct matching {
 	const struct metric_event *events;
 	size_t event_count;
 	struct identity *identities; /* the events', then the operands' */
+	struct map partners;	     /* from partner_key() to an event's position */
 };
+
+static void matching_release(struct matching *m)
+{
+	free(m->identities);
+	map_release(&m->partners);
+}
 
 const char *operand_modifiers(const char *name)
 {
 	const char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
 	const char *start = slash && (!colon || colon < slash) ? slash : colon;
 
-	if (!start || start[1 + strspn(start + 1, "ukhIGHpPSDWebRX")])
+	if (!start || !modifiers_are_letters(start + 1))
 		return name + strlen(name);
 	return start + (*start == '/');
 }
@@ -40,9 +49,9 @@ static size_t core_pmu_length(const char *name)
 {
 	bool is_core =
 		text_after(name, "cpu") || text_after(name, "armv") || text_after(name, "apple_");
-	const char *slash = is_core ? strchr(name, '/') : NULL;
+	size_t length = is_core ? strcspn(name, "/-") : 0; /* cpu-clock/.../ names no PMU */
 
-	return slash ? slash + 1 - name : 0;
+	return length && name[length] == '/' ? length + 1 : 0;
 }
 
 static bool is_generic_type(uint32_t type)
@@ -64,6 +73,7 @@ static struct identity identify(const char *name, const struct attr *attr)
 			memcpy(plain, name + skipped, identity.length - skipped - (skipped > 0));
 		attr = attr_from_name(plain, &named) ? &named : NULL;
 	}
+	identity.is_time = tool_from_name(name);
 	if (attr) {
 		identity.is_generic = true;
 		identity.type = attr->type;
@@ -101,81 +111,113 @@ static bool is_operand(const struct matching *m, size_t operand, size_t event)
 	       takes(wanted, &m->identities[event]);
 }
 
-static bool agree_in_modifiers(const struct attr *a, const struct attr *b)
+static uint64_t cgroup_hash(const struct metric_event *event)
 {
-	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
-	       a->exclude_hv == b->exclude_hv && a->exclude_idle == b->exclude_idle &&
-	       a->exclude_host == b->exclude_host && a->exclude_guest == b->exclude_guest;
+	return hash_bytes(event->cgroup ?: "", strlen(event->cgroup ?: ""));
 }
 
-static bool agree_in_place(const struct metric_event *a, const struct metric_event *b)
+uint64_t metric_event_setting(const struct metric_event *event)
 {
-	size_t pmu_length = core_pmu_length(a->name);
+	const struct attr *a = event->attr;
 
-	if (pmu_length && core_pmu_length(b->name) && strncmp(a->name, b->name, pmu_length) != 0)
-		return false;
-	return text_equals(a->cgroup ?: "", b->cgroup ?: "");
+	if (!a)
+		return 0;
+	const bool flags[] = { a->exclude_user, a->exclude_kernel, a->exclude_hv,
+			       a->exclude_idle, a->exclude_host,   a->exclude_guest };
+
+	return hash_mix(hash_mix(1, cgroup_hash(event)), hash_bytes(flags, sizeof(flags)));
 }
 
-bool metric_events_agree(const struct metric_event *a, const struct metric_event *b)
+uint64_t metric_event_core(const struct metric_event *event)
 {
-	return !a->attr || !b->attr ||
-	       (agree_in_place(a, b) && agree_in_modifiers(a->attr, b->attr));
+	size_t length = core_pmu_length(event->name);
+
+	return length ? hash_bytes(event->name, length) : 0;
 }
 
-static bool goes_with(const struct matching *m, size_t operand, size_t event, size_t first)
+/* It is the same for a first operand's event as for each that may go with it as @operand. */
+static uint64_t partner_key(const struct matching *m, size_t operand, size_t event, bool in_group,
+			    uint64_t core)
 {
-	const struct metric_event *a = &m->events[first], *b = &m->events[event];
+	const struct identity *wanted = &m->identities[m->event_count + operand];
+	const struct metric_event *own = &m->events[event];
+	const uint64_t parts[] = {
+		operand,
+		in_group,
+		in_group ? own->group : 0,
+		core,
+		wanted->is_time	     ? 0
+		: *wanted->modifiers ? cgroup_hash(own)
+				     : metric_event_setting(own),
+	};
 
-	if (*m->identities[m->event_count + operand].modifiers)
-		return agree_in_place(a, b);
-	return metric_events_agree(a, b);
+	return hash_bytes(parts, sizeof(parts));
+}
+
+/* In a group the first event that fits is taken, and otherwise the last. */
+static struct perch_error *offer_partner(struct matching *m, size_t operand, size_t event,
+					 uint64_t core)
+{
+	uint64_t in_group = partner_key(m, operand, event, true, core);
+
+	if (!map_find(&m->partners, in_group))
+		NEED(map_entry(&m->partners, in_group))->number = event;
+	NEED(map_entry(&m->partners, partner_key(m, operand, event, false, core)))->number = event;
+	return NULL;
+}
+
+static struct perch_error *start_matching(struct matching *m)
+{
+	const struct metric *metric = m->metric;
+
+	m->identities =
+		NEED(calloc(m->event_count + metric->operand_count + 1, sizeof(*m->identities)));
+	for (size_t i = 0; i < metric->operand_count; i++)
+		m->identities[m->event_count + i] = identify(metric->operands[i], NULL);
+	for (size_t i = 0; i < m->event_count; i++) {
+		m->identities[i] = identify(m->events[i].name, m->events[i].attr);
+		for (size_t operand = 1; operand < metric->operand_count; operand++) {
+			if (!is_operand(m, operand, i))
+				continue;
+			TRY(offer_partner(m, operand, i, ANY_CORE));
+			TRY(offer_partner(m, operand, i, metric_event_core(&m->events[i])));
+		}
+	}
+	return NULL;
+}
+
+static const struct map_entry *find_partner(const struct matching *m, size_t operand, size_t first,
+					    bool in_group)
+{
+	uint64_t core = metric_event_core(&m->events[first]) ?: ANY_CORE;
+
+	return map_find(&m->partners, partner_key(m, operand, first, in_group, core))
+		       ?: map_find(&m->partners, partner_key(m, operand, first, in_group, 0));
 }
 
 /* Members of one group count at the same times, so the group of @first is tried first. */
-static size_t find_partner(const struct matching *m, size_t operand, size_t first)
-{
-	size_t found = NO_EVENT;
-
-	for (size_t i = 0; i < m->event_count; i++) {
-		if (!is_operand(m, operand, i) || !goes_with(m, operand, i, first))
-			continue;
-		if (m->events[i].group == m->events[first].group)
-			return i;
-		found = i;
-	}
-	return found;
-}
-
 static bool bind_from(const struct matching *m, size_t first, size_t *positions)
 {
 	if (!is_operand(m, 0, first))
 		return false;
 	positions[0] = first;
-	for (size_t i = 1; i < m->metric->operand_count; i++)
-		if ((positions[i] = find_partner(m, i, first)) == NO_EVENT)
+	for (size_t i = 1; i < m->metric->operand_count; i++) {
+		const struct map_entry *partner =
+			find_partner(m, i, first, true) ?: find_partner(m, i, first, false);
+
+		if (!partner)
 			return false;
+		positions[i] = partner->number;
+	}
 	return true;
-}
-
-static struct identity *identify_all(const struct matching *m)
-{
-	struct identity *all = calloc(m->event_count + m->metric->operand_count + 1, sizeof(*all));
-
-	for (size_t i = 0; all && i < m->event_count; i++)
-		all[i] = identify(m->events[i].name, m->events[i].attr);
-	for (size_t i = 0; all && i < m->metric->operand_count; i++)
-		all[m->event_count + i] = identify(m->metric->operands[i], NULL);
-	return all;
 }
 
 struct perch_error *metric_bind_each(const struct metric *metric, const struct metric_event *events,
 				     size_t event_count, position_list *positions)
 {
-	struct matching m = { metric, events, event_count };
-	AUTO(memory_release) struct identity *identities = NEED(identify_all(&m));
+	AUTO(matching_release) struct matching m = { metric, events, event_count };
 
-	m.identities = identities;
+	TRY(start_matching(&m));
 	for (size_t i = 0; i < event_count && metric->operand_count; i++) {
 		TRY(vec_reserve(positions, positions->count + metric->operand_count));
 		if (bind_from(&m, i, positions->items + positions->count))
@@ -203,12 +245,11 @@ static struct perch_error *explain_failure(const struct matching *m)
 struct perch_error *metric_bind(const struct metric *metric, const struct metric_event *events,
 				size_t event_count, size_t *positions)
 {
-	struct matching m = { metric, events, event_count };
-	AUTO(memory_release) struct identity *identities = NEED(identify_all(&m));
+	AUTO(matching_release) struct matching m = { metric, events, event_count };
 
-	m.identities = identities;
 	if (!metric->operand_count)
 		return NULL;
+	TRY(start_matching(&m));
 	for (size_t i = 0; i < event_count; i++)
 		if (bind_from(&m, i, positions))
 			return NULL;

@@ -28,7 +28,7 @@ static int last_cache_level(const struct cpu_place *cpu)
 	return level;
 }
 
-static struct place place_of_cpu(const struct cpu_place *cpu, int number, struct mode mode)
+struct place place_of_cpu(const struct cpu_place *cpu, int number, struct mode mode)
 {
 	int level = mode.cache_level ?: last_cache_level(cpu);
 

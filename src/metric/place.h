@@ -19,6 +19,8 @@ enum {
 	PLACE_LABEL_SIZE = 64
 };
 
+/* An id that is not known is TOPOLOGY_UNKNOWN. */
+struct place place_of_cpu(const struct cpu_place *cpu, int number, struct mode mode);
 /* Fails if the meter, or what is known of the machine, does not tell. */
 MUST_USE struct perch_error *place_of_meter(const struct readings *readings,
 					    const struct meter *meter, struct mode mode,

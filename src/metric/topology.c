@@ -1,6 +1,7 @@
 /* Reads the machine's topology from sysfs. */
 #include "metric/topology.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -77,6 +78,12 @@ static struct perch_error *read_caches(struct topology *topology, int cpu)
 
 		if (!level)
 			return NULL;
+		int first = level > 0 && level < CACHE_LEVEL_LIMIT
+				    ? topology_find(topology, cpu)->caches[level]
+				    : TOPOLOGY_UNKNOWN;
+
+		if (first != TOPOLOGY_UNKNOWN && first < cpu)
+			continue; /* that CPU has listed all who share it */
 		TRY(file_read_text(&cpus, CPU_FOLDER "/cache/index%d/shared_cpu_list", sysfs_root(),
 				   cpu, index));
 		TRY(topology_set_cache(topology, level, cpus));
@@ -89,6 +96,8 @@ static struct perch_error *read_nodes(struct topology *topology)
 
 	snprintf(path, sizeof(path), NODE_FOLDER, sysfs_root());
 	AUTO(dir_release) DIR *folder = opendir(path);
+	if (!folder && errno != ENOENT)
+		return error_os(errno, NULL, "cannot list '%s'", path);
 	if (!folder) { /* a kernel without NUMA */
 		vec_for_each(place, &topology->cpus)
 			place->node = 0;

@@ -2,11 +2,13 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "view/counts_row.h"
 
 enum {
-	INTERVALS_PER_HEADING = 25
+	INTERVALS_PER_HEADING = 25,
+	WIDEST_UNIT = 32,
 };
 
 struct printing {
@@ -117,11 +119,19 @@ static void print_cells(const struct printing *p)
 			print_cell(p, *bucket, series);
 }
 
+struct entry {
+	size_t column;
+	size_t next; /* in its cgroup; 0 for none */
+};
+
 /* The table of --metric-only. The same metric in each cgroup shares a column. */
 struct columns {
 	VEC(struct metric_column) all;
-	VEC(size_t) of_derived;
-	VEC(const char *) cgroups;
+	VEC(struct entry) of_derived;
+	VEC(size_t) firsts;  /* each cgroup's first entry */
+	struct map lasts;    /* from a cgroup to its last */
+	struct map by_label; /* to the column plus one */
+	struct map twins;    /* how often a metric is in a cgroup */
 	struct arena arena;
 };
 
@@ -129,7 +139,10 @@ static void columns_release(struct columns *columns)
 {
 	vec_release(&columns->all);
 	vec_release(&columns->of_derived);
-	vec_release(&columns->cgroups);
+	map_release(&columns->by_label);
+	map_release(&columns->twins);
+	vec_release(&columns->firsts);
+	map_release(&columns->lasts);
 	arena_release(&columns->arena);
 }
 
@@ -138,68 +151,85 @@ static const char *cgroup_of(const struct printing *p, const struct derived *der
 	return p->sums->series.items[derived->beside].event->cgroup ?: "";
 }
 
-static const char *label_of(const struct printing *p, const struct derived *derived,
-			    struct arena *arena)
+static uint64_t hash_of(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
+
+static struct map_entry *twins_of(const struct printing *p, struct columns *columns,
+				  const struct derived *derived)
+{
+	return map_entry(&columns->twins, hash_mix(hash_mix(0, (uintptr_t)derived->metric),
+						   hash_of(cgroup_of(p, derived))));
+}
+
+static struct perch_error *find_label(const struct printing *p, struct columns *columns,
+				      const struct derived *derived, const char **label)
 {
 	const struct metric *metric = derived->metric;
 	const struct series *series = p->sums->series.items;
 	size_t own = metric->is_builtin ? derived->beside : series[derived->beside].first_instance;
-	const char *event = series[own].name;
+	bool has_twins = NEED(twins_of(p, columns, derived))->number > 1;
 	struct metric_text text;
-	size_t twins = 0;
 
-	if (metric->is_builtin && *metric->unit == '/')
-		return arena_printf(arena, "%s%s", event, metric->unit);
 	describe_metric(metric, 0, &text);
-	vec_for_each(other, &p->view->metrics->all)
-		twins += other->metric == metric &&
-			 (metric->is_builtin ||
-			  series[other->beside].first_instance == other->beside) &&
-			 text_equals(cgroup_of(p, other), cgroup_of(p, derived));
-	return arena_printf(arena, twins > 1 ? "%s%s (%s)" : "%s%s", text.is_percentage ? "% " : "",
-			    text.unit, event);
+	*label =
+		NEED(metric->is_builtin && *metric->unit == '/'
+			     ? arena_printf(&columns->arena, "%s%s", series[own].name, metric->unit)
+			     : arena_printf(&columns->arena, has_twins ? "%s%s (%s)" : "%s%s",
+					    text.is_percentage ? "% " : "", text.unit,
+					    series[own].name));
+	return NULL;
 }
 
 static struct perch_error *add_column(const struct printing *p, struct columns *columns,
 				      const struct derived *derived)
 {
-	const char *label = NEED(label_of(p, derived, &columns->arena));
-	size_t column = 0, cgroup = 0;
+	size_t position = columns->of_derived.count;
+	uint64_t cgroup = hash_of(cgroup_of(p, derived));
+	const char *label;
 
-	while (column < columns->all.count && !text_equals(columns->all.items[column].label, label))
-		column++;
-	if (column == columns->all.count)
+	TRY(find_label(p, columns, derived, &label));
+	struct map_entry *column = NEED(map_entry(&columns->by_label, hash_of(label)));
+	const struct map_entry *last = map_find(&columns->lasts, cgroup);
+
+	if (!column->number) {
 		TRY(vec_push(&columns->all, (struct metric_column){ label }));
-	while (cgroup < columns->cgroups.count &&
-	       !text_equals(columns->cgroups.items[cgroup], cgroup_of(p, derived)))
-		cgroup++;
-	if (cgroup == columns->cgroups.count)
-		TRY(vec_push(&columns->cgroups, cgroup_of(p, derived)));
-	return vec_push(&columns->of_derived, column);
+		column->number = columns->all.count;
+	}
+	if (last)
+		columns->of_derived.items[last->number].next = position;
+	else
+		TRY(vec_push(&columns->firsts, position));
+	NEED(map_entry(&columns->lasts, cgroup))->number = position;
+	return vec_push(&columns->of_derived, (struct entry){ column->number - 1 });
 }
 
+/* The line of the cgroup whose first entry is at @position. */
 static void print_metrics(const struct printing *p, struct columns *columns,
-			  const struct bucket *bucket, const char *cgroup)
+			  const struct bucket *bucket, size_t position)
 {
 	const struct derived_set *set = p->view->metrics;
-	struct counts_row row = { &bucket->place, .cgroup = cgroup };
+	struct counts_row row = { &bucket->place,
+				  .cgroup = cgroup_of(p, &set->all.items[position]) };
 	bool has_cell = false, has_value = false;
 
 	vec_for_each(column, &columns->all)
 		column->value = NAN;
-	for (size_t i = 0; i < set->all.count; i++) {
-		const struct derived *derived = &set->all.items[i];
+	do {
+		const struct derived *derived = &set->all.items[position];
 		const struct cell *cell = sums_cell(p->sums, bucket, derived->beside);
-		struct metric_column *column = &columns->all.items[columns->of_derived.items[i]];
+		struct metric_column *column =
+			&columns->all.items[columns->of_derived.items[position].column];
 
-		if (!cell || !text_equals(cgroup_of(p, derived), cgroup))
+		if (!cell)
 			continue;
 		if (isnan(column->value))
 			column->value = derived_value(set, derived, p->sums, bucket);
 		row.meter_count = MAX(row.meter_count, cell->meter_count);
 		has_cell = true;
 		has_value |= !isnan(column->value) && column->value;
-	}
+	} while ((position = columns->of_derived.items[position].next));
 	if (p->view->style.hide_zero ? has_value : has_cell)
 		p->printer->metrics(&p->page, &row, columns->all.items, columns->all.count);
 }
@@ -209,12 +239,16 @@ static struct perch_error *print_metric_table(const struct printing *p)
 	AUTO(columns_release) struct columns columns = {};
 
 	vec_for_each(derived, &p->view->metrics->all)
+		NEED(twins_of(p, &columns, derived))->number +=
+			derived->metric->is_builtin ||
+			p->sums->series.items[derived->beside].first_instance == derived->beside;
+	vec_for_each(derived, &p->view->metrics->all)
 		TRY(add_column(p, &columns, derived));
 	if (p->wants_heading && columns.all.count)
 		p->printer->heading(&p->page, columns.all.items, columns.all.count);
 	vec_for_each(bucket, &p->sums->buckets)
-		vec_for_each(cgroup, &columns.cgroups)
-			print_metrics(p, &columns, *bucket, *cgroup);
+		vec_for_each(first, &columns.firsts)
+			print_metrics(p, &columns, *bucket, *first);
 	return NULL;
 }
 
@@ -230,7 +264,8 @@ static struct printing start_printing(const struct counts_view *view)
 
 	vec_for_each(series, &view->sums->series) {
 		p.page.has_cgroups |= series->event->cgroup != NULL;
-		p.page.unit_width = MAX(p.page.unit_width, (int)strlen(series->event->unit));
+		p.page.unit_width =
+			MAX(p.page.unit_width, (int)strnlen(series->event->unit, WIDEST_UNIT));
 	}
 	return p;
 }
@@ -251,7 +286,7 @@ static struct perch_error *print_page(const struct printing *p, const struct cou
 	if (is_text && run)
 		counts_text_times(&p->page, run, &p->sums->runs.elapsed);
 	uselocale(old_locale);
-	return error ?: output_flush(p->page.out);
+	return error;
 }
 
 struct perch_error *counts_print_interval(struct counts_view *view, uint64_t time_ns)

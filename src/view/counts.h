@@ -38,8 +38,8 @@ struct counts_view {
 	size_t intervals_printed;
 };
 
-/* After sums_interval(). */
+/* Neither flushes the output. After sums_interval(): */
 MUST_USE struct perch_error *counts_print_interval(struct counts_view *view, uint64_t time_ns);
-/* After sums_end(). */
+/* After sums_end(): */
 MUST_USE struct perch_error *counts_print_total(struct counts_view *view,
 						const struct counts_run *run);

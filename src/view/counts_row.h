@@ -1,6 +1,7 @@
 /* view/counts_row.h: one line of counts, between view/counts.c and the printer of each format. */
 #pragma once
 
+#include "metric/expression.h"
 #include "view/counts.h"
 
 /* What is the same for all the lines of one printing. */
@@ -18,7 +19,7 @@ struct counts_page {
 struct metric_text {
 	double value; /* NAN if there is none */
 	bool is_percentage;
-	char unit[256];
+	char unit[2 * (size_t)EXPRESSION_MAX_NAME + sizeof("  ")];
 };
 
 struct counts_row {

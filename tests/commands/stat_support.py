@@ -51,7 +51,7 @@ def write_counts(events, *rounds, path="counts.data", threads=((-1, ""),)):
     One round is a whole run, and more are intervals.
     """
     attrs, names = zip(*(event_records(i + 1, name) for i, name in enumerate(events)))
-    data = b"PERFILE2" + struct.pack("=Q", 16) + b"".join(attrs + names)
+    data = bytearray(b"PERFILE2" + struct.pack("=Q", 16) + b"".join(attrs + names))
     data += record(73, struct.pack("=Q", len(threads)) +
                    b"".join(struct.pack("=q16s", tid, name.encode()) for tid, name in threads))
     for time, counts in rounds:

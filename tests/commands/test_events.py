@@ -125,11 +125,19 @@ def test_a_split_that_changes_a_group_is_reported(perch, machine):
     ("cpu/evnt=1/", 5, "did you mean 'event'?"), ("cpu/uper/", 5, "did you mean 'upper'?"),
     ("wid/event=1/", 1, "did you mean 'wide'"), ("reads.scale", 1, "unknown event"), ("iTLB-stores", 1, "unknown"),
     ("../event=1/", 1, "unknown PMU"), ("x" * 2000, 1, "limit of 1024"),
+    ("cs/cpu=0-4000000000/", 4, "limit of 65536"), ("cs/cpu=4000000000/", 4, "limit of 2147483647"),
     ("cpu/" + "edge," * 64 + "edge/", 325, "limit of 64")], ids=lambda value: str(value)[:24])
 def test_an_error_names_its_cause_and_column(perch, machine, text, column, cause):
     message, picture, caret = refusal(perch, text, machine.env).splitlines()
     assert f"column {column}:" in message and cause in message
     assert picture[caret.index("^"):][:10] == text[column - 1:][:10]
+
+
+def test_the_number_of_events_has_limits(perch, tracefs):
+    assert len(encode(perch, "{" + "cs," * 4095 + "cs}")) == 4096
+    assert "limit of 4096" in refusal(perch, "{" + "cs," * 4096 + "cs}", status=1)
+    assert len(encode(perch, "cs," * 32767 + "cs")) == 32768
+    assert "limit of 32768" in refusal(perch, "cs," * 32766 + "net:*", tracefs, status=1)
 
 
 def test_a_term_left_open_by_sysfs_must_be_given(perch, machine):

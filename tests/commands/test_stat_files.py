@@ -1,12 +1,17 @@
 """stat record and stat report, with each other and with perf."""
+import csv
 import os
 import random
+import re
+import resource
+import struct
+import sys
 from pathlib import Path
 
 import pytest
 from mock_machine import Machine
 from perf_file import PerfFile
-from stat_support import report, rows_of, stat, value, values, write_counts
+from stat_support import record, report, rows_of, stat, value, values, write_counts
 
 EVENTS = ["-e", "task-clock,{page-faults,context-switches},software/config=999/"]
 NUMA_TOPOLOGY, PERCH_STAT = 14, 241
@@ -90,7 +95,88 @@ def test_a_cut_stream_gives_its_whole_intervals(perch):
     assert values(rows_of(done.stderr)) == [1, 3] and "warning" in done.stderr
 
 
-def test_damage_never_crashes(perch):
+def test_half_an_interval_is_in_no_total(perch):
+    path = Path(write_counts(["cycles", "branches"], *((i, [(0, 0, i, i, i), (1, 0, i, i, i)]) for i in (1, 2, 3))))
+    path.write_bytes(path.read_bytes()[:-24 - 48])  # the last round's end, and one count
+    done = perch("stat", "report", "-j", "--summary", "-i", path)
+    assert values(rows_of(done.stderr))[-2:] == [2, 2] and "ends within an interval" in done.stderr
+
+
+def test_a_count_that_a_round_lacks_is_unknown(perch):
+    path = write_counts(["cycles"], (1, [(0, 0, 5, 1, 1), (0, 1, 5, 1, 1)]), (2, [(0, 0, 9, 2, 2)]))
+    done = perch("stat", "report", "-j", "--summary", "-i", path)
+    assert values(rows_of(done.stderr)) == [10, "<not counted>", "<not counted>"] and "round 2" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def in_2_gb(perch):
+    """As ulimit -v 2000000, which a sanitizer cannot run under."""
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (2000000 << 10,) * 2)
+
+    return {} if perch("--version", preexec_fn=limit, status=None).returncode else {"preexec_fn": limit}
+
+
+@pytest.mark.parametrize("kind, body, cause", [
+    (73, b"\xff" * 8, "THREAD_MAP"), (75, b"\xff" * 8, "STAT_CONFIG"), (76, b"\1", "STAT"), (77, b"\1", "STAT_ROUND"),
+    (76, b"\x09".ljust(40, b"\0"), "unknown event"), (76, b"\1".ljust(8, b"\0") + b"\x7f" * 32, "unknown event")],
+    ids=["threads", "settings", "count", "round", "id", "cpu"])
+def test_a_damaged_record_is_named_with_its_offset(perch, in_2_gb, kind, body, cause):
+    path = Path(write_counts(["cycles"], threads=() if kind == 73 else ((-1, ""),)))
+    start = path.read_bytes()
+    path.write_bytes(start + record(kind, body))
+    messages = perch("stat", "report", "-i", path, status=1, **in_2_gb).stderr
+    assert cause in messages and f"at byte {len(start)}" in messages
+
+
+def test_a_damaged_section_is_named_with_its_offset(perch, in_2_gb):
+    perch("stat", "record", "-o", "counts.data", "-e", "dummy", "true")
+    file = PerfFile("counts.data")
+    start = file.features[PERCH_STAT][:-4]
+    file.features[PERCH_STAT] = start + b"\xff" * 4  # the number of CPUs
+    messages = perch("stat", "report", "-i", file.write("damaged.data"), status=1, **in_2_gb).stderr
+    assert f"at byte {len(start) + 4} of feature section 241" in messages
+
+
+@pytest.mark.parametrize("flags", [[], ["--metric-only", "-M", "x=instructions / cycles"]], ids=["counts", "metric"])
+def test_as_many_events_as_the_limit_find_their_partners(perch, in_2_gb, flags):
+    names = ["task-clock", "cycles", "instructions", "branch-misses"] * 8192
+    path = write_counts(names, (9, [(i, 0, 10 ** (i % 4), 1, 1) for i in range(len(names))]))
+    rows = report(perch, path, *flags, **in_2_gb)
+    if flags:
+        assert rows == [{"x": "10.000000"}]
+    else:
+        assert [row["metric-value"] for row in rows] == ["0.111111", "10.000000", "10.000000", "1000.000000"] * 8192
+
+
+def test_more_counts_than_the_limit_are_refused(perch, in_2_gb):
+    path = write_counts(["cycles"] * 4096, (1, [(0, cpu, 1, 1, 1) for cpu in range(1025)]))
+    assert "limit of 4194304" in perch("stat", "report", "-A", "-i", path, status=1, **in_2_gb).stderr
+    assert "limit of" in perch("stat", "report", "-i", write_counts(["cycles"] * 32769, (1, [])), status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["\x1b[2J\x9b\n\r\a", '"open', 'a","b', "\\"], ids=["codes", "quote", "comma", "back"])
+def test_saved_names_stay_text(perch, name):
+    """In the event's name and unit, and the thread's name."""
+    path = Path(write_counts(["task-clock", name], *((i, [(0, -1, i, i, i), (1, -1, i, i, i)]) for i in (1, 2)),
+                             threads=[(7, name)]))
+    end = record(77, bytes(8) + (3).to_bytes(8, sys.byteorder))
+    unit = record(78, struct.pack("=QQ", 0, 2) + name.encode() + b"\0")
+    whole = path.read_bytes()
+    at = whole.index(record(73, struct.pack("=Qq16s", 1, 7, name.encode())))
+    path.write_bytes(whole[:at] + unit + whole[at:] + end)
+    for flags in [], ["--metric-only"], ["-x,"], ["-x,", "--metric-only"], ["-j"], ["-j", "--metric-only"]:
+        messages = perch("stat", "report", "-i", path, "--per-thread", "--summary", *flags, binary=True).stderr.decode()
+        assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", messages)
+    row = report(perch, path, "--per-thread")[1]
+    assert (row["thread"], row["event"], row["unit"]) == (f"{name}-7", name, name)
+    perch("stat", "report", "-i", path, "--per-thread", "-x,", "--log-fd", 1, stdout=open("counts.csv", "w"))
+    lines = list(csv.reader(open("counts.csv", newline="")))
+    shown = re.sub("[\0-\x1f]", "?", name).replace("\x9b", "??")
+    assert [len(line) for line in lines] == [9] * 6 and lines[1][1:5] == [f"{shown}-7", "1", shown, shown]
+
+
+def test_damage_never_crashes(perch, in_2_gb):
     perch("stat", "record", "-q", "-o", "counts.data", "-I", 5, *EVENTS, "sleep", ".01")
     whole, chance = Path("counts.data").read_bytes(), random.Random(1)
     for _ in range(60):
@@ -98,7 +184,7 @@ def test_damage_never_crashes(perch):
         for _ in range(12):
             damaged[chance.randrange(104, len(damaged))] = chance.choice([0, 1, 127, 255])
         Path("damaged.data").write_bytes(damaged)
-        done = perch("stat", "report", "-i", "damaged.data", status=None)
+        done = perch("stat", "report", "-i", "damaged.data", status=None, **in_2_gb)
         assert done.returncode in (0, 1) and "Sanitizer" not in done.stderr, done.stderr
 
 

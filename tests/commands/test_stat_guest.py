@@ -50,18 +50,38 @@ def test_hardware_counts_are_exact_and_scale(guest):
     assert INSTRUCTIONS <= max(values(rows["threads"])) < INSTRUCTIONS * 1.001
 
 
+def check_unplugged(out):
+    """CPU 2 went offline a third of the way through, and came back."""
+    assert all(text.count("CPU 2 went offline") == 1 for name, text in out.items() if "unplugged" in name)
+    rows = rows_of(out["unplugged"])
+    clocks, instructions = values(rows[:4]), values(rows[4:])
+    assert 250 <= clocks[2] < clocks[3] - 400 and min(instructions) > 0
+    for event in "cpu-clock", "instructions":
+        own = values(row for row in rows_of(out["unplugged-intervals"]) if (row["cpu"], row["event"]) == ("2", event))
+        assert own[0] > 0 and own[-3:] == ["<not counted>"] * 3
+        *intervals, total = values(row for row in rows_of(out["unplugged-sum"]) if row["event"] == event)
+        assert sum(intervals) == pytest.approx(total)
+
+
 @pytest.mark.parametrize("smp", ["cores", "threads"])
 def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
     """Of the four CPUs, only the last runs the program."""
     sizes = {"core": 1 if smp == "cores" else 2, "socket": 2, "node": 2}
     count = "-j -a -e instructions:u,cycles:u,cpu-clock:u"
     work = "taskset 8 ./known_instructions"
+    online = "/sys/devices/system/cpu/cpu2/online"
+    unplug = ("-e '{cpu-clock,instructions}' "
+              f"sh -c 'sleep .25; echo 0 > {online}; sleep .1; echo 1 > {online}; sleep .4'")
     out = run_all(guest, {
         "cpus": f"perch stat record -o counts.data -A {count} {work}",
         **{mode: f"perch stat --per-{mode} {count} {work}" for mode in sizes},
         **{f"saved-{mode}": f"perch stat report -j -i counts.data --per-{mode}" for mode in sizes},
         **{f"perf-{mode}": f"perf stat -j report -i counts.data --per-{mode}" for mode in sizes},
+        "unplugged": f"perch stat -j -a -A {unplug}",
+        "unplugged-intervals": f"perch stat -j -a -A -I 100 {unplug}",
+        "unplugged-sum": f"perch stat -j -a -I 100 --summary {unplug}",
     }, smp)
+    check_unplugged(out)
     of_cpu = values(row for row in rows_of(out["cpus"]) if row["event"] == "instructions:u")
     for mode, size in sizes.items():
         live, saved, perfs = ([row for row in rows_of(out[prefix + mode]) if row["event"] == "instructions:u"]

@@ -1,10 +1,14 @@
 """The vendors' event names, from JSON tables and from libpfm4."""
+import csv
 import ctypes.util
 import json
+import os
 import platform
+import re
 
 import pytest
 from mock_machine import Machine, encode, refusal
+from stat_support import stat
 
 
 @pytest.fixture
@@ -121,22 +125,92 @@ def test_each_kind_of_arm_core_has_its_tables_and_the_standard_events(perch):
     assert [event["BriefDescription"] for event in listed] == ["big", "little"]
 
 
-@pytest.mark.parametrize("save", [
-    lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text, str.upper, str.lower,
-    lambda text: "\n\n" + text.replace("\n", "\n \n"), str.rstrip, lambda text: text.replace(",", " , ")],
-    ids=["crlf", "bom", "upper", "lower", "blank-lines", "no-last-newline", "spaces"])
-def test_tables_read_the_same_however_they_were_saved(perch, machine, save):
-    table = machine.intel_table([{"EventName": "A.B", "EventCode": "0xb7", "UMask": "0x1", "MSRIndex": "0x1a6",
-                                  "MSRValue": "0xf"}])
-    for path in (table, machine.mapfile("x86", ("GenuineIntel-6-F[[:xdigit:]]", "madeup"))):
-        path.write_bytes(save(path.read_text()).encode())
-    assert encode(perch, "a.b", env=machine.env) == [("cpu", 4, 0x1b7, 0xf, 0)]
+SAVED = {"crlf": lambda text: text.replace("\n", "\r\n"), "bom": lambda text: "\ufeff" + text, "upper": str.upper,
+         "lower": str.lower, "blank-lines": lambda text: "\n\n" + text.replace("\n", "\n \n"),
+         "no-last-newline": str.rstrip, "spaces": lambda text: text.replace(",", " , ")}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_tables_and_sysfs_read_the_same_however_they_were_saved(perch, machine, way):
+    machine.pmu("uncore_box", 9, {"bits": "config1:0-3,8-11"}, {"own": "bits=0xab,period=5", "own.scale": "2.5e-1"},
+                cpumask="0,2-3", alias="7")
+    machine.intel_table([
+        {"EventName": "A.B", "EventCode": "0xb7", "UMask": "0x1", "MSRIndex": "0x1a6", "MSRValue": "0xf"},
+        {"ArchStdEvent": "Shared", "UMask": "0x2"},
+        {"MetricName": "Two", "MetricGroup": "Some;All", "MetricExpr": "min(2, 3) if #num_cpus > 1 else 0"},
+        {"MetricName": "Eight", "MetricGroup": "All", "MetricExpr": "Two * #num_cpus_online", "ScaleUnit": "1e2%"}])
+    machine.mapfile("x86", ("GenuineIntel-6-F[[:xdigit:]]", "madeup"))
+    for path in machine.root.rglob("*"):
+        if path.is_file():
+            path.write_bytes(SAVED[way](path.read_text()).encode())
+    machine.table("x86/standard.json", [{"EventName": "SHARED", "EventCode": "0x11", "UMask": "0xff"}])
+    assert encode(perch, "a.b,shared,own,7/own/", env=machine.env) == [
+        ("cpu", 4, 0x1b7, 0xf, 0), ("cpu", 4, 0x211, 0, 0), *[("uncore_box", 9, 0, 0xa0b, 0)] * 2]
+    row, = stat(perch, "--metric-only", "-M", "all", "true", env=machine.env)
+    assert {name.lower(): float(text) for name, text in row.items()} == {"two": 2, "%  eight": 800}
+
+
+def test_the_files_of_tables_may_be_in_any_case(perch, machine):
+    table = machine.intel_table([{"EventName": "a", "EventCode": 5.0}])
+    table.rename(table.with_name("PIPELINE.JSON")).parent.rename(table.parent.with_name("MadeUp"))
+    (table.parents[1] / "mapfile.csv").rename(table.parents[1] / "MAPFILE.CSV")
+    assert encode(perch, "a", env=machine.env) == [("cpu", 4, 5, 0, 0)]
+
+
+@pytest.mark.parametrize("pattern, cause", [
+    ("a" * 257, "limit of 256"), ("a{32767}", "limit of 256"), ("a{0,99}b{,99}c{99}", "limit of 256"),
+    ("(((a{9}){9}){9}){9}", "cannot have '){'"), ("a" + "+" * 200, "cannot have '++'"),
+    ("(.*)(.*)(.*)\\1\\2\\3", "cannot have '\\1'"), ("a[", "not a regular")], ids=lambda text: text[:12])
+def test_a_pattern_that_could_take_for_ever_is_refused(perch, machine, pattern, cause):
+    machine.intel_table([])
+    mapfile = machine.mapfile("x86", (f'"{pattern}"', "madeup"))
+    message = refusal(perch, "a.b", machine.env, status=1)
+    assert mapfile.name in message and cause in message
+
+
+@pytest.mark.parametrize("pattern, cpu", [
+    ("0x004[bcd][[:xdigit:]]{4}", "0x004c0100"), (r"^IBM.(85|86).*3\.6.[[:xdigit:]]+$", "IBM-85-703-3.6-2f"),
+    ("GenuineIntel-6-55(-[0-4])?", "GenuineIntel-6-55-4")])
+def test_the_patterns_of_other_architectures_are_within_the_limits(perch, machine, pattern, cpu):
+    machine.intel_table([{"EventName": "a", "EventCode": 5}])
+    machine.mapfile("x86", (pattern, "madeup"))
+    assert encode(perch, "a", env={**machine.env, "PERF_CPUID": cpu}) == [("cpu", 4, 5, 0, 0)]
+
+
+@pytest.mark.parametrize("name", ["mapfile.csv", "madeup/pipeline.json"])
+def test_a_table_that_is_too_large_or_no_file_is_refused(perch, machine, name):
+    path = machine.intel_table([]).parents[1] / name
+    os.truncate(path, (32 << 20) + 1)
+    assert "limit of 32 MiB" in refusal(perch, "a.b", machine.env, status=1)
+    path.unlink()
+    os.mkfifo(path)
+    assert "not a file" in refusal(perch, "a.b", machine.env, status=1)
+
+
+def test_a_tables_names_stay_text_in_counts_and_errors(perch, machine):
+    odd = '"\x1b[2J,\n\x9b'
+    machine.intel_table([{"MetricName": odd, "MetricGroup": "all", "MetricExpr": "7", "ScaleUnit": f"1{odd}"},
+                         {"MetricName": f"{odd}bad", "MetricGroup": "bad", "MetricExpr": f"1 {odd}"},
+                         {"EventName": f"abcdefgh{odd}"}])
+
+    def shown(*args, status=0):
+        text = perch("stat", *args, "true", env=machine.env, status=status, binary=True).stderr.decode()
+        assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", text)
+        return text
+
+    assert "did you mean" in shown("-e", "abcdefgh", status=129) and "expected" in shown("-M", "bad", status=129)
+    assert '"?[2J,???' in shown("-M", "all") and '"?[2J,???' in shown("-M", "all", "--metric-only")
+    assert json.loads(shown("-j", "-M", "all"))["metric-unit"] == f"{odd}  {odd}"
+    assert json.loads(shown("-j", "-M", "all", "--metric-only")) == {f"{odd}  {odd}": "7.000000"}
+    row, = csv.reader(shown("-x,", "-M", "all").splitlines())
+    assert row[5:] == ["7.000", '"?[2J,???  "?[2J,???']
 
 
 @pytest.mark.parametrize("text, cause", [
     ('[{"EventName": ', "not JSON at line 1"), ("[1]", "entry 1 is not an object"), ("[" * 100000, "not JSON"),
     ('[{"EventName": "a.b", "UMask": "lots"}]', "its UMask, 'lots', is not a number"),
-    ('[{"ArchStdEvent": "GONE"}]', "ArchStdEvent 'GONE'")], ids=["cut", "number", "deep", "mask", "standard"])
+    ('[{"EventName": "a.b", "EventCode": [1]}]', "its EventCode is neither"),
+    ('[{"ArchStdEvent": "GONE"}]', "ArchStdEvent 'GONE'")], ids=["cut", "number", "deep", "mask", "list", "standard"])
 def test_a_damaged_table_is_named(perch, machine, text, cause):
     table = machine.intel_table([])
     table.write_text(text)

@@ -47,6 +47,7 @@ TEST(expressions_have_their_known_values)
 		{ "x=cpu@a\\,cmask\\=1@ + sched:sched_switch", 18 },
 		{ "x=cycles / duration_time", 6 },
 		{ "x=min(cycles, faults) + max(cycles, faults)", 15 },
+		{ "Max=2,x=MAX (max, 1) IF cycles ELSE 0", 2 },
 		{ "x=d_ratio(cycles, 0) + d_ratio(cycles, faults)", 4 },
 		{ "x=faults < cycles & cycles > 20 | 0", 0 },
 		{ "x=1 | 1 & 0", 1 },
@@ -93,6 +94,48 @@ TEST(the_limits_are_where_they_are_said_to_be)
 	assert_true(compiles("-", "", 100000));
 	assert_true(compiles("", "+1", EXPRESSION_MAX_STEPS / 2 - 1));
 	assert_false(compiles("", "+1", EXPRESSION_MAX_STEPS / 2));
+}
+
+/* Whether @first, then @item written out for each number below @count, are within the limits. */
+PRINTF(2, 0) static bool list_compiles(const char *first, const char *item, int count)
+{
+	AUTO(metric_list_release) struct metric_list list = {};
+	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
+
+	output_text(&text, first);
+	for (int i = 0; i < count; i++)
+		output_printf(&text, item, i, i - 1, i - 1);
+	output_char(&text, '\0');
+	AUTO(error_release) struct perch_error *error = metric_list_parse(&list, text.data);
+
+	assert_true(!error || strstr(error->message, "limit"));
+	return !error;
+}
+
+TEST(lists_of_metrics_have_limits)
+{
+	assert_true(list_compiles("x=1", ",m%d=1", 2047));
+	assert_false(list_compiles("x=1", ",m%d=1", 2048));
+	assert_true(list_compiles("x=1", "+e%d", 1024));
+	assert_false(list_compiles("x=1", "+e%d", 1025));
+	assert_true(list_compiles("x=1", "+has_event(r%d)", 1024));
+	assert_false(list_compiles("x=1", "+has_event(r%d)", 1025));
+	assert_true(list_compiles("", "x%0510d=1", 1));
+	assert_false(list_compiles("", "x%0511d=1", 1));
+	assert_false(list_compiles("x=", "x%0511d", 1));
+	assert_false(list_compiles("x=1", ",m%d=m%d * m%d", EXPRESSION_MAX_DEPTH + 2));
+}
+
+TEST(a_large_metric_cannot_be_written_out_without_end)
+{
+	AUTO(output_release) struct output large = output_to(OUTPUT_TO_MEMORY);
+
+	output_text(&large, "large=cs");
+	for (int i = 1; i < EXPRESSION_MAX_STEPS / 2; i++)
+		output_text(&large, "+1");
+	output_char(&large, '\0');
+	assert_true(list_compiles(large.data, ",m%d=large", 99));
+	assert_false(list_compiles(large.data, ",m%d=large", 100));
 }
 
 TEST(a_metric_that_is_named_twice_is_written_out_once)
@@ -148,6 +191,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(expressions_have_their_known_values),
 		cmocka_unit_test(the_limits_are_where_they_are_said_to_be),
+		cmocka_unit_test(lists_of_metrics_have_limits),
+		cmocka_unit_test(a_large_metric_cannot_be_written_out_without_end),
 		cmocka_unit_test(a_metric_that_is_named_twice_is_written_out_once),
 		cmocka_unit_test(students_t_matches_the_printed_tables),
 		cmocka_unit_test(the_interval_covers_the_true_change_19_times_in_20),

@@ -147,7 +147,7 @@ static struct perch_error *select_events(struct selection *s, const struct notes
 		struct perch_error *error = tracefs_find(
 			set, kinds == CATALOG_TRACEPOINT || !s->args->names_only, notes);
 
-		if (error && kinds == CATALOG_TRACEPOINT)
+		if (error && (kinds == CATALOG_TRACEPOINT || error->os_code == ENOMEM))
 			return TAKE(error);
 		if (error)
 			note(notes, NOTE_WARNING, "%s", error->message);

@@ -146,7 +146,7 @@ static struct perch_error *compare(struct counting *c)
 	if (!c->display.is_silent)
 		(args->display.json ? comparison_print_json
 				    : comparison_print_text)(&c->display.out, &comparison);
-	TRY(output_flush(&c->display.out));
+	TRY(stat_display_flush(&c->display));
 	return comparison_check_gates(&comparison);
 }
 

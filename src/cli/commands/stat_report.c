@@ -68,7 +68,7 @@ struct perch_error *stat_report(struct invocation *invocation)
 {
 	AUTO(stat_args_release) struct stat_args args = { display_defaults };
 	AUTO(input_release) struct input input = {};
-	AUTO(saved_reader_release) struct saved_reader saved = {};
+	AUTO(saved_reader_release) struct saved_reader saved = { .notes = &invocation->notes };
 	AUTO(stat_display_release)
 	struct stat_display display = { &args.display, &invocation->notes };
 	const struct readings *readings = &saved.readings;
