@@ -2,40 +2,38 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
 
+static bool is_standard_output(const char *path)
+{
+	return text_equals(path, "-") || text_equals(path, "/dev/stdout");
+}
+
+/* Only the reader of standard output may leave early without a word. */
 static struct perch_error *refuse(const char *path, int os_code)
 {
-	return error_os(os_code, "choose another place with -o", "cannot write '%s'", path);
+	if (os_code == ENOMEM)
+		return error_no_memory();
+	if (is_standard_output(path))
+		return error_os(os_code, NULL, "cannot write to standard output");
+	return error_with_code(
+		0, error_os(os_code, "choose another place with -o", "cannot write '%s'", path));
 }
 
-static mode_t usual_mode(void)
+/* A link stays a link, and the file keeps its mode. */
+static int open_replacement(struct output_file *file, const struct stat *older)
 {
-	mode_t mask = umask(0);
+	AUTO(memory_release) char *real_path = realpath(file->path, NULL);
+	mode_t mode = older->st_mode & 0777;
+	int fd = real_path && access(real_path, W_OK) == 0
+			 ? draft_open(&file->draft, real_path, mode)
+			 : -1;
 
-	umask(mask);
-	return 0666 & ~mask;
-}
-
-/* @older is what is there now, or NULL. */
-static struct perch_error *open_stand_in(struct output_file *file, const struct stat *older)
-{
-	AUTO(memory_release) char *name = NULL;
-
-	file->final_path = older ? realpath(file->path, NULL) : strdup(file->path); /* links stay */
-	if (!file->final_path || (older && access(file->path, W_OK) < 0))
-		return refuse(file->path, errno);
-	name = NEED(malloc(strlen(file->final_path) + sizeof(".XXXXXX")));
-	sprintf(name, "%s.XXXXXX", file->final_path);
-	file->out.fd = mkostemp(name, O_CLOEXEC);
-	if (file->out.fd < 0)
-		return refuse(file->path, errno);
-	file->stand_in = TAKE(name);
-	fchmod(file->out.fd, older ? older->st_mode & 0777 : usual_mode());
-	return NULL;
+	if (fd >= 0)
+		fchmod(fd, mode);
+	return fd;
 }
 
 struct perch_error *output_file_open(struct output_file *file, const char *path)
@@ -43,14 +41,13 @@ struct perch_error *output_file_open(struct output_file *file, const char *path)
 	struct stat older;
 
 	*file = (struct output_file){ output_to(-1), path };
-	if (text_equals(path, "-") || text_equals(path, "/dev/stdout"))
+	if (is_standard_output(path))
 		file->out.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	else if (stat(path, &older) < 0)
-		return errno == ENOENT && *path ? open_stand_in(file, NULL) : refuse(path, errno);
-	else if (S_ISREG(older.st_mode))
-		return open_stand_in(file, &older);
-	else
-		file->out.fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else if (stat(path, &older) == 0)
+		file->out.fd = S_ISREG(older.st_mode) ? open_replacement(file, &older)
+						      : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	else if (errno == ENOENT && *path)
+		file->out.fd = draft_open(&file->draft, path, 0666);
 	return file->out.fd < 0 ? refuse(path, errno) : NULL;
 }
 
@@ -60,10 +57,9 @@ struct perch_error *output_file_publish(struct output_file *file)
 
 	if (failure)
 		return refuse(file->path, file->out.os_code);
-	if (close(fd_take(&file->out.fd)) < 0 ||
-	    (file->stand_in && rename(file->stand_in, file->final_path) < 0))
+	if (file->draft.path ? !draft_publish(&file->draft, file->out.fd)
+			     : close(fd_take(&file->out.fd)) < 0)
 		return refuse(file->path, errno);
-	free(TAKE(file->stand_in));
 	return NULL;
 }
 
@@ -71,23 +67,25 @@ void output_file_release(struct output_file *file)
 {
 	if (!file->path)
 		return;
-	if (file->stand_in)
-		unlink(file->stand_in);
+	draft_release(&file->draft);
 	fd_release(&file->out.fd);
 	output_release(&file->out);
-	free(file->stand_in);
-	free(file->final_path);
 	*file = (struct output_file){};
+}
+
+static bool find_status(const char *path, int standard_fd, struct stat *status)
+{
+	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0;
 }
 
 struct perch_error *output_file_check(const char *path, const char *const *inputs)
 {
 	AUTO(output_file_release) struct output_file trial = {};
 	struct stat output, input;
-	bool exists = stat(path, &output) == 0;
+	bool exists = find_status(path, STDOUT_FILENO, &output);
 
-	for (; exists && *inputs; inputs++)
-		if (stat(*inputs, &input) == 0 && input.st_dev == output.st_dev &&
+	for (; exists && S_ISREG(output.st_mode) && *inputs; inputs++)
+		if (find_status(*inputs, STDIN_FILENO, &input) && input.st_dev == output.st_dev &&
 		    input.st_ino == output.st_ino)
 			return error_new("choose another name with -o",
 					 "writing '%s' would destroy the recording", path);

@@ -1,13 +1,14 @@
 /* cli/output_file.h: a result for -o, which appears whole or not at all. */
 #pragma once
 
+#include "base/draft.h"
 #include "base/output.h"
 
 /* A zeroed one is closed. */
 struct output_file {
 	struct output out;
 	const char *path;
-	char *final_path, *stand_in; /* NULL for a device or a pipe, which is written as it is */
+	struct draft draft; /* zeroed for a device or a pipe, which is written as it is */
 };
 
 /* "-" is standard output. @path must outlive @file. Release it even after a failure. */

@@ -1,4 +1,5 @@
-/* view/weight_limit.h: the most that one event's periods may add up to in a graph or an export. */
+/* view/weight_limit.h: the most that one event's periods may add up to in a graph, export or diff.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -10,8 +11,7 @@ MUST_USE static inline struct perch_error *weight_check(double total, const char
 {
 	if (likely(total <= LARGEST_WEIGHT))
 		return NULL;
-	return error_new("the recording is damaged; 'perch script -F time,period' shows where, and "
-			 "--time can leave that out",
+	return error_new("the recording is damaged; 'perch script -F time,period' shows where",
 			 "the periods of '%s' add up to more than the limit of %g", event_name,
 			 LARGEST_WEIGHT);
 }

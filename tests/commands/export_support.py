@@ -112,3 +112,13 @@ def read_pprof(data, profile_class):
         entries.append(Entry(text[profile.sample_type[at + 1].type], labels.get("comm"), labels.get("tid", 0), names,
                              places, sample.value[at], sample.value[at + 1]))
     return entries
+
+
+def read_export(perch, request, form, path, *flags, has_events=False):
+    """For pprof, the test's module has the fixture profile_message."""
+    data = perch("export", "--format", form, "-i", path, *flags, binary=True).stdout
+    if form == "pprof":
+        return read_pprof(data, request.getfixturevalue("profile_message"))
+    if form == "speedscope":
+        return read_speedscope(data)
+    return (read_folded if form == "folded" else read_firefox)(data, has_events)

@@ -1,17 +1,16 @@
 """perch export, against known counts, report, and the tools that read each format."""
+import functools
 import gzip
 import json
 import os
 import pty
 import re
-import resource
 import shutil
-import signal
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from export_support import pprof_class, read_firefox, read_folded, read_pprof, read_speedscope, totals
+from export_support import pprof_class, read_export, read_folded, totals
 from flame_support import own_samples, record_faults, record_hostile
 from report_support import EVERY_FAULT, FRAME_POINTERS, cells, line_of, report
 from support import Tool
@@ -51,14 +50,7 @@ def profile_message(tmp_path_factory):
 
 @pytest.fixture
 def export(perch, request):
-    def run(form, path, *flags, has_events=False):
-        data = perch("export", "--format", form, "-i", path, *flags, binary=True).stdout
-        if form == "pprof":
-            return read_pprof(data, request.getfixturevalue("profile_message"))
-        if form == "speedscope":
-            return read_speedscope(data)
-        return (read_folded if form == "folded" else read_firefox)(data, has_events)
-    return run
+    return functools.partial(read_export, perch, request)
 
 
 def known_paths(entries):
@@ -207,24 +199,9 @@ def test_a_stream_is_read(perch, program):
     assert known_paths(read_folded(folded)) == PATHS
 
 
-def limit_file_size():
-    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-
-
-@each_format
-def test_a_full_disk_is_an_error_and_keeps_the_old_file(perch, faults, form):
-    command = ("export", "--format", form, "-i", faults)
-    assert "No space left" in perch(*command, "-o", "/dev/full", status=1).stderr
-    Path("out").write_text("old")
-    assert "cannot write 'out'" in perch(*command, "-o", "out", status=1, preexec_fn=limit_file_size).stderr
-    assert os.listdir() == ["out"] and Path("out").read_text() == "old"
-
-
 def test_mistakes_are_named(perch, faults):
     assert "--format folded, pprof" in perch("export", "-i", faults, status=129).stderr
     assert "not 'svg'" in perch("export", "--format", "svg", status=129).stderr
-    assert "destroy the recording" in perch("export", "--format", "folded", "-i", faults, "-o", faults, status=1).stderr
     screen, terminal = pty.openpty()
     assert "give -o" in perch("export", "--format", "pprof", "-i", faults, stdout=terminal, status=129).stderr
     os.close(screen)

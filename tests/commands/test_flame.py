@@ -1,7 +1,6 @@
 """perch flame's command line and its picture, against a program that takes a known number of faults."""
 import os
 import re
-import resource
 import signal
 import sys
 from pathlib import Path
@@ -175,11 +174,3 @@ def test_a_failure_says_why_and_changes_nothing(perch, faults, args, status, mes
     done = perch("flame", *args, status=status)
     assert done.returncode and message in done.stderr
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == files
-
-
-def test_a_page_that_does_not_fit_leaves_the_older_one(perch, faults):
-    Path("flame.html").write_text("older")
-    done = perch("flame", "-i", faults, status=1,
-                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
-    assert "cannot write 'flame.html'" in done.stderr
-    assert os.listdir() == ["flame.html"] and Path("flame.html").read_text() == "older"

@@ -3,8 +3,10 @@ import re
 from pathlib import Path
 
 import pytest
-from flame_support import Page, own_samples, record_faults, record_hostile, record_two_builds, start_chromium
+from flame_support import (Page, Picture, own_samples, record_faults, record_hostile, record_two_builds,
+                           start_chromium)
 from report_support import FRAME_POINTERS, cells, report
+from shaped_samples import NAMES, Shaped
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="needs 'scripts/packages browser'")
 Keys = webdriver.Keys
@@ -201,3 +203,53 @@ def test_wall_clock_time_is_both_events_and_a_threads_lifetime(perch, privileged
     assert blue > red and off_cpu["long_nap"] > 295e6 and off_cpu["[runnable]"] > 200e6
     assert page.column("Total")["spin"] - off_cpu["spin"] == pytest.approx(300e6, rel=0.25)
     assert show().text("#event") in ("cpu-clockoffcpu-time", "offcpu-timecpu-clock")
+
+
+@pytest.mark.parametrize("periods", [(100, 100), (100, 130)])
+def test_the_page_the_picture_and_diff_agree_on_noise(perch, show, build, periods):
+    """The counts lie on both sides of the threshold, for amounts and for shares."""
+    sides = {"old.data": [100] * 6, "new.data": [round(count * 100 / periods[1]) for count in (
+        (129, 130, 74, 73, 133, 260) if periods[1] == 100 else (131, 134, 72, 70, 100, 260))]}
+    for (path, counts), period in zip(sides.items(), periods):
+        shaped = Shaped(build("fault_paths.c", *FRAME_POINTERS))
+        for name, count in zip(NAMES, counts):
+            for _ in range(count):
+                shaped.stack(name, period=period)
+        shaped.write(path)
+    lines = perch("diff", "-q", "-s", "sym", "-t", ",", "old.data", "new.data").stdout.splitlines()
+    marks = {line.split("[.] ")[1].strip(): line.split(",")[4].strip() for line in lines}
+    page, picture = show("--diff", "old.data", "-i", "new.data"), Picture(
+        perch("flame", "--format", "svg", "-o", "-", "--diff", "old.data", "-i", "new.data").stdout)
+    grey = {name for name in NAMES if picture.boxes[picture.path(name)][1].startswith("hsl(220,")}
+    assert grey == {name for name in NAMES if marks[name] in ("~", "~count")}
+    for mark in ("~count", "~share"):
+        same = {row["Function"] for row in page.rows() if row["Self ±%"] == "0"}
+        assert same == {name for name in NAMES if marks[name] in ("~", mark)} and 0 < len(same) < 5
+        page.click("#as-shares")
+
+
+def test_deep_stacks_and_many_threads_can_be_explored(show, build):
+    shaped = Shaped(build("fault_paths.c", *FRAME_POINTERS))
+    for i in range(10000):
+        shaped.stack("work", "beta", tid=shaped.thread(f"pool{i}"))
+    page = show("--no-inline", "-i", shaped.stack("main", *["descend"] * 8000, "touch", period=30000).write())
+    assert page.column("Total") == {"main": 30000, "descend": 30000, "touch": 30000, "work": 10000, "beta": 10000}
+    page.browser.execute_script("document.getElementById('scroller').scrollTop = 0")
+    page.settle()
+    graph = page.find("#graph")
+    page.actions().move_to_element_with_offset(graph, -200, 27 - graph.size["height"] // 2).click().perform()
+    assert page.text("#clear-zoom") == "Zoom: touch"
+    page.press("i")
+    page.click("#threads-label")
+    page.find("#thread-filter").send_keys("pool9999")
+    page.click_text("only")
+    assert page.text("#threads-label") == "1 of 10,001 threads" and page.column("Self") == {"beta": 1}
+
+
+def test_a_range_splits_waits_however_far_apart(show, build):
+    shaped = Shaped(build("fault_paths.c", *FRAME_POINTERS))
+    shaped.stack("main", "alpha", period=2**62, time=2**64 - 2).stack("main", "beta", period=2**61, time=2**61 + 9)
+    page = show("--wall", "-i", shaped.write(event="offcpu-time"))
+    assert page.box("main > alpha")["share"] == pytest.approx(2 / 3)
+    page.find("#timeline").send_keys(Keys.RIGHT)
+    assert page.box("main > beta")["share"] == pytest.approx(1)

@@ -2,14 +2,13 @@
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/output_file.h"
-#include "view/export/formats.h"
 #include "view/export/gzip.h"
 
 #define FORMAT_NAMES "folded, pprof, firefox or speedscope"
 
 static const struct format {
 	const char *name;
-	struct perch_error *(*write)(struct output *out, const struct export_samples *samples);
+	export_writer *write;
 	bool has_order, has_lines, is_gzipped;
 	bool stacks_events; /* each is a root of the one graph */
 } formats[] = {
@@ -135,13 +134,11 @@ static struct perch_error *write_export(const struct run *run)
 {
 	const struct args *args = &run->args;
 	bool is_gzipped = args->format->is_gzipped || text_ends_with(args->output, ".gz");
-	AUTO(output_release) struct output plain = output_to(OUTPUT_TO_MEMORY);
 	AUTO(output_file_release) struct output_file file = {};
 
 	TRY(output_file_open(&file, args->output));
-	TRY(args->format->write(is_gzipped ? &plain : &file.out, &run->samples));
-	if (is_gzipped)
-		TRY(export_gzip(&file.out, &plain));
+	TRY(is_gzipped ? export_gzipped(&file.out, args->format->write, &run->samples)
+		       : args->format->write(&file.out, &run->samples));
 	return output_file_publish(&file);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbol/stem.h"
+#include "view/weight_limit.h"
 
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
 {
@@ -9,7 +10,10 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 
 	if (unlikely(sample->event->index >= side->periods.count))
 		TRY(vec_resize(&side->periods, sample->event->index + 1ULL));
-	period_sums_add(&side->periods.items[sample->event->index], sample->period);
+	struct period_sums *sums = &side->periods.items[sample->event->index];
+
+	period_sums_add(sums, sample->period);
+	TRY(weight_check(sums->periods, sample->event->name));
 	return side->sink.sample(side->sink.context, sample);
 }
 

@@ -4,13 +4,10 @@
 #include "base/output.h"
 #include "view/export/samples.h"
 
-MUST_USE struct perch_error *export_folded(struct output *out,
-					   const struct export_samples *samples);
-/* Not yet compressed. */
-MUST_USE struct perch_error *export_pprof(struct output *out, const struct export_samples *samples);
+typedef MUST_USE struct perch_error *export_writer(struct output *out,
+						   const struct export_samples *samples);
 
+export_writer export_folded;
+export_writer export_pprof; /* not yet compressed */
 /* These two need the order of the samples. */
-MUST_USE struct perch_error *export_firefox(struct output *out,
-					    const struct export_samples *samples);
-MUST_USE struct perch_error *export_speedscope(struct output *out,
-					       const struct export_samples *samples);
+export_writer export_firefox, export_speedscope;

@@ -1,7 +1,7 @@
-/* view/export/gzip.h: compresses a finished export. */
+/* view/export/gzip.h: compresses an export on another thread, as it is written. */
 #pragma once
 
-#include "base/output.h"
+#include "view/export/formats.h"
 
-/* Writes what @plain, which is in memory, holds to @out as a gzip file. */
-MUST_USE struct perch_error *export_gzip(struct output *out, struct output *plain);
+MUST_USE struct perch_error *export_gzipped(struct output *out, export_writer *write,
+					    const struct export_samples *samples);

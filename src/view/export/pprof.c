@@ -143,7 +143,8 @@ static void put_times(struct encoder *encoder)
 	if (samples->first_time && features_clock(&samples->recording->features, &clock))
 		protobuf_number(encoder->out, PROFILE_TIME,
 				clock.wall_ns + samples->first_time - clock.clock_ns);
-	protobuf_number(encoder->out, PROFILE_DURATION, samples->last_time - samples->first_time);
+	protobuf_number(encoder->out, PROFILE_DURATION,
+			MIN(samples->last_time - samples->first_time, INT64_MAX));
 }
 
 static bool is_file(const struct object *object)

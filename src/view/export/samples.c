@@ -3,6 +3,7 @@
 #include "abi/kernel.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "view/weight_limit.h"
 
 enum {
 	NOT_EXPORTED = UINT32_MAX
@@ -94,11 +95,12 @@ static struct perch_error *add_entry(struct export_samples *samples, uint32_t tr
 	return NULL;
 }
 
-static void add_to_totals(struct export_samples *samples, struct export_track *track,
-			  const struct export_entry *entry)
+static struct perch_error *add_to_totals(struct export_samples *samples, struct export_track *track,
+					 const struct export_entry *entry)
 {
 	struct export_event *event = &samples->events.items[track->event];
 
+	TRY(weight_check((double)event->weight + (double)entry->weight, event->recorded->name));
 	if (!event->samples)
 		event->first_weight = entry->weight;
 	event->is_uneven |= entry->weight != event->first_weight;
@@ -106,9 +108,10 @@ static void add_to_totals(struct export_samples *samples, struct export_track *t
 	event->samples++;
 	track->weight += entry->weight;
 	track->samples++;
-	if (!samples->last_time || entry->time < samples->first_time)
+	if (entry->time && (!samples->first_time || entry->time < samples->first_time))
 		samples->first_time = entry->time;
 	samples->last_time = MAX(samples->last_time, entry->time);
+	return NULL;
 }
 
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
@@ -126,7 +129,7 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 	if (track == NOT_EXPORTED)
 		return NULL;
 	TRY(find_stack(samples, sample, &entry.stack));
-	add_to_totals(samples, &samples->tracks.items[track], &entry);
+	TRY(add_to_totals(samples, &samples->tracks.items[track], &entry));
 	return add_entry(samples, track, &entry);
 }
 

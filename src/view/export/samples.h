@@ -42,7 +42,7 @@ struct export_samples {
 	VEC(struct export_event) events; /* those that have samples, in the recording's order */
 	VEC(struct export_track) tracks; /* by event, then as they were met */
 	struct sites sites;
-	uint64_t first_time, last_time;
+	uint64_t first_time, last_time; /* of the samples that have one */
 
 	/* The rest finds tracks and entries. */
 	struct stacks stacks;

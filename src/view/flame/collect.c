@@ -37,7 +37,7 @@ static struct perch_error *add_event(struct flame_collector *collector,
 			*id = i;
 			break;
 		}
-		if (flame_same_event(known->name, event.name) && !known->sides[1].periods)
+		if (flame_same_event(known->name, event.name) && !known->has_side[1])
 			*id = i;
 	}
 	return *id == graph->events.count ? vec_push(&graph->events, event) : NULL;
@@ -105,6 +105,7 @@ static struct perch_error *find_series(struct flame_collector *collector,
 	if (!known->number) {
 		series.lasts = is_off_cpu(sample->event);
 		series.side = graph->is_comparison ? collector->is_base : series.lasts;
+		graph->events.items[series.event].has_side[series.side] = true;
 		TRY(vec_push(&graph->series, series));
 		known->number = graph->series.count;
 	}

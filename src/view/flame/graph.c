@@ -109,8 +109,7 @@ struct perch_error *flame_choose_event(struct flame_graph *graph, const char *na
 	const struct flame_event *chosen = NULL;
 
 	vec_for_each(event, &graph->events) {
-		bool is_whole = !graph->is_comparison ||
-				(event->sides[0].periods && event->sides[1].periods);
+		bool is_whole = !graph->is_comparison || (event->has_side[0] && event->has_side[1]);
 		bool fits = name ? flame_same_event(event->name, name) : is_whole;
 
 		if ((fits && !chosen) || (name && text_equals(event->name, name)))

@@ -8,7 +8,6 @@
 #include "metric/noise.h"
 #include "view/trie.h"
 
-/* The page has these in the same order. */
 enum flame_kind {
 	FLAME_ROOT,
 	FLAME_THREAD,
@@ -31,6 +30,7 @@ struct flame_event {
 	const char *name;
 	bool is_time; /* its weights are nanoseconds */
 	struct period_sums sides[2];
+	bool has_side[2];
 };
 
 struct flame_thread {

@@ -4,6 +4,7 @@
 
 #include "view/flame/merge.h"
 #include "view/flame/packing.h"
+#include "view/flame/paints.h"
 
 enum {
 	MOST_SLICES = 400
@@ -49,10 +50,26 @@ static void put_text(struct output *json, const char *before, const char *text)
 
 static void put_function(struct output *json, const struct flame_function *function)
 {
+	struct flame_colour shade = flame_shade_of(function);
+
 	put_text(json, "[", function->name);
 	put_text(json, ",", function->object);
 	put_text(json, ",", function->file);
-	output_printf(json, ",%d]", function->kind);
+	output_printf(json, ",%d,%d,%d]", function->kind, shade.hue, shade.lightness);
+}
+
+static void put_paints(struct output *json)
+{
+	output_printf(json, ",\n\"palestChange\":%g,\"paints\":[", FLAME_PALEST_CHANGE);
+	for (const struct flame_paint *paint = flame_paints; paint < flame_paints + PAINTS;
+	     paint++) {
+		put_text(json, paint == flame_paints ? "[" : ",[", paint->name);
+		put_text(json, ",", paint->legend);
+		output_printf(json, ",[%d,%d,%d],[%d,%d,%d]]", paint->light.hue,
+			      paint->light.saturation, paint->light.lightness, paint->dark.hue,
+			      paint->dark.saturation, paint->dark.lightness);
+	}
+	output_char(json, ']');
 }
 
 static void put_event(struct output *json, const struct flame_event *event)
@@ -85,6 +102,7 @@ static struct perch_error *describe(struct page *page)
 		      graph->is_comparison, graph->is_wall, graph->is_inverted, graph->shown_event,
 		      page->step->share, graph->tree.nodes.count, page->packing.cell_count,
 		      page->packing.slices.count, page->packing.slices.width);
+	put_paints(json);
 	PUT_LIST(json, "warnings", &graph->warnings, put_text(json, "", *item));
 	PUT_LIST(json, "functions", &graph->functions, put_function(json, item));
 	PUT_LIST(json, "events", &graph->events, put_event(json, item));

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "view/flame/boxes.h"
+#include "view/flame/paints.h"
 
 enum { /* in pixels */
 	WIDTH = 1200,
@@ -17,35 +18,6 @@ enum { /* in pixels */
 };
 
 static const double narrowest_box = 1;
-
-enum { /* the paints after those of the kinds */
-	PAINT_OFF_CPU = FLAME_KINDS,
-	PAINT_MORE,
-	PAINT_LESS,
-	PAINT_SAME,
-	PAINTS
-};
-
-/* As in page.css. */
-/* clang-format off */
-static const struct paint {
-	const char *legend;
-	int hue, saturation, lightness;
-} paints[PAINTS] = {
-	[FLAME_ROOT] = { NULL, 220, 10, 84 },
-	[FLAME_THREAD] = { NULL, 220, 14, 78 },
-	[FLAME_USER] = { "user", 20, 92, 70 },
-	[FLAME_INLINED] = { "inlined", 46, 88, 70 },
-	[FLAME_KERNEL] = { "kernel", 268, 62, 79 },
-	[FLAME_JIT] = { "JIT", 130, 45, 66 },
-	[FLAME_UNKNOWN] = { "no name", 30, 14, 72 },
-	[FLAME_CUT] = { "cut stack", 350, 90, 72 },
-	[PAINT_OFF_CPU] = { "off CPU", 205, 76, 71 },
-	[PAINT_MORE] = { "more", 4, 86, 66 },
-	[PAINT_LESS] = { "less", 212, 84, 66 },
-	[PAINT_SAME] = { "within noise", 220, 8, 86 },
-};
-/* clang-format on */
 
 struct picture {
 	struct output *out;
@@ -153,19 +125,21 @@ static size_t paint_of(const struct picture *picture, const struct flame_box *bo
 	return box->weights[0] ? kind : PAINT_OFF_CPU;
 }
 
-/* A name shifts its colour a little, so that neighbours differ. */
 static void put_fill(struct picture *picture, size_t id, const struct flame_box *box)
 {
-	struct paint paint = paints[id];
+	struct flame_colour paint = flame_paints[id].light;
 
 	picture->uses[id] = true;
 	if (box && (id == PAINT_MORE || id == PAINT_LESS)) {
-		paint.lightness += (int)(20 * (1 - fabs(change_of(picture, box))));
+		paint.lightness +=
+			(int)(FLAME_PALEST_CHANGE *
+			      (flame_paints[PAINT_SAME].light.lightness - paint.lightness) *
+			      (1 - fabs(change_of(picture, box))));
 	} else if (box && id != PAINT_SAME) {
-		uint64_t hash = hash_bytes(box->function->name, strlen(box->function->name));
+		struct flame_colour shade = flame_shade_of(box->function);
 
-		paint.hue += (int)(hash % 7) - 3;
-		paint.lightness += (int)(hash / 13 % 9) - 4;
+		paint.hue += shade.hue;
+		paint.lightness += shade.lightness;
 	}
 	output_printf(picture->out, " fill=\"hsl(%d,%d%%,%d%%)\"", paint.hue, paint.saturation,
 		      paint.lightness);
@@ -229,14 +203,14 @@ static void put_legend(struct picture *picture, size_t y)
 	size_t x = MARGIN;
 
 	for (size_t id = 0; id < PAINTS; id++) {
-		if (!picture->uses[id] || !paints[id].legend)
+		if (!picture->uses[id] || !flame_paints[id].legend)
 			continue;
 		output_printf(out, "<rect x=\"%zu\" y=\"%zu\" width=\"10\" height=\"10\"", x,
 			      y - 9);
 		put_fill(picture, id, NULL);
 		output_printf(out, "/><text class=\"n\" x=\"%zu\" y=\"%zu\">%s</text>\n", x + 14, y,
-			      paints[id].legend);
-		x += 28 + CHARACTER * strlen(paints[id].legend);
+			      flame_paints[id].legend);
+		x += 28 + CHARACTER * strlen(flame_paints[id].legend);
 	}
 	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s%s</text>\n",
 		      WIDTH - MARGIN, y,

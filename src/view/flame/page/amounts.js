@@ -106,7 +106,8 @@ class Scale {
 	}
 
 	/**
-	 * From -1 for what vanished to 1 for what is new; 0 within noise, by the tests of metric/noise.c.
+	 * From -1 for what vanished to 1 for what is new; 0 within noise. It follows the user's choices, so it cannot come
+	 * from metric/noise.c, but a test holds the two together.
 	 * @param {Amount} amount
 	 */
 	changeOf(amount) {

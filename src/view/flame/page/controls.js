@@ -146,11 +146,12 @@ class Controls {
 		const {profile, scale, paints} = this.page, present = new Set(profile.functions.map(fn => fn.kind));
 		if (profile.hasSides)
 			present.add("offCpu");
-		const names = scale.isComparison ? ["more", "less", "same"] : Object.keys(LEGENDS).filter(name => present.has(name));
+		const names = scale.isComparison ? ["more", "less", "same"] :
+			Object.keys(paints.legends).filter(name => paints.legends[name] && present.has(name));
 		byId("legend").replaceChildren(...names.flatMap(name => {
 			const swatch = make("i", "");
 			swatch.style.background = paints.plain(name);
-			return [swatch, LEGENDS[name]];
+			return [swatch, paints.legends[name]];
 		}));
 	}
 

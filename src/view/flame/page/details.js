@@ -47,7 +47,7 @@ function detailTable(page, box) {
 function showTooltip(page, box, pointer) {
 	const LONGEST_NAME = 600, GAP = 14;
 	const {name, object, file, kind} = page.profile.functions[box.fn], tooltip = byId("tooltip");
-	const origin = [kind === "thread" ? "threads of this name" : LEGENDS[kind], object, file].filter(Boolean);
+	const origin = [kind === "thread" ? "threads of this name" : page.paints.legends[kind], object, file].filter(Boolean);
 	tooltip.replaceChildren(
 		make("b", "", name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name),
 		make("div", "faint", origin.join(" · ")),

@@ -53,7 +53,8 @@ class Graph {
 		const pixelsPerWeight = width / scale.widthOf(zoomed.amount);
 		this.rows = [];
 		for (let box = /** @type {Box | null} */ (zoomed); box && scale.widthOf(box.amount); box = box.parent)
-			this.rows.unshift([{box, x: 0, width}]);
+			this.rows.push([{box, x: 0, width}]);
+		this.rows.reverse();
 		for (let row = this.rows[zoomed.depth] || []; row.length;) {
 			/** @type {Placed[]} */
 			const next = [];
@@ -101,6 +102,12 @@ class Graph {
 		return top - Math.round(this.scroller.scrollTop);
 	}
 
+	/** @param {number} y */
+	depthAt(y) {
+		const rowsDown = Math.floor((y - this.topOf(0)) / ROW_HEIGHT);
+		return this.page.choices.isInverted ? rowsDown : -rowsDown;
+	}
+
 	/** Puts the zoomed box near the edge that the graph grows from. */
 	scrollToZoom() {
 		const CALLERS_SHOWN = 3, skipped = Math.max(0, this.page.zoomed.depth - CALLERS_SHOWN) * ROW_HEIGHT;
@@ -111,11 +118,11 @@ class Graph {
 	draw() {
 		const pen = penFor(this.canvas), height = this.canvas.clientHeight;
 		const characterWidth = pen.measureText("m").width;
-		this.rows.forEach((row, depth) => {
+		const edges = [this.depthAt(0), this.depthAt(height)];
+		for (let depth = Math.min(...edges); depth <= Math.max(...edges); depth++) {
 			const y = this.topOf(depth);
-			if (y > -ROW_HEIGHT && y < height)
-				row.forEach(placed => this.drawBox(pen, placed, y, characterWidth));
-		});
+			(this.rows[depth] || []).forEach(placed => this.drawBox(pen, placed, y, characterWidth));
+		}
 		if (!this.rows.length) {
 			pen.fillStyle = this.page.paints.faint;
 			pen.textAlign = "center";
@@ -168,7 +175,7 @@ class Graph {
 
 	/** @param {MouseEvent} event */
 	boxAt({offsetX, offsetY}) {
-		const row = this.rows.find((_, depth) => offsetY >= this.topOf(depth) && offsetY < this.topOf(depth) + ROW_HEIGHT);
+		const row = this.rows[this.depthAt(offsetY)];
 		const placed = row && row.find(({x, width}) => offsetX >= x && offsetX < x + width);
 		return placed ? placed.box : null;
 	}

@@ -67,7 +67,7 @@ class Page {
 
 	takeTheme() {
 		document.documentElement.classList.toggle("dark", this.choices.isDark);
-		return new Paints(this.profile);
+		return new Paints(this.profile, this.choices.isDark);
 	}
 
 	/**

@@ -1,24 +1,16 @@
-// The colours of boxes, from the paints of page.css.
+// The colours of boxes, from paints.c, and of the rest of a canvas, from page.css.
 "use strict";
-/* exported LEGENDS, Paints */
-
-/** @type {Record<string, string>} */
-const LEGENDS = {
-	user: "user", inlined: "inlined", kernel: "kernel", jit: "JIT", unknown: "no name", cut: "cut stack",
-	merged: "merged", offCpu: "off CPU", more: "more", less: "less", same: "within noise",
-};
+/* exported Paints */
 
 /** Good until the theme changes. */
 class Paints {
-	/** @param {Profile} profile */
-	constructor(profile) {
+	/** @param {Profile} profile @param {boolean} isDark */
+	constructor(profile, isDark) {
 		const style = getComputedStyle(document.documentElement);
 		/** @param {string} name */
 		const read = name => style.getPropertyValue(`--${name}`).trim();
-		/** @type {Record<string, number[]>} */
-		this.paints = {};
-		for (const name of [...KINDS, ...Object.keys(LEGENDS), "match"])
-			this.paints[name] = read(`paint-${name}`).split(" ").map(Number);
+		this.paints = Object.fromEntries(profile.about.paints.map(([name, , light, dark]) => [name, isDark ? dark : light]));
+		this.legends = Object.fromEntries(profile.about.paints.map(([name, legend]) => [name, legend]));
 		this.text = read("text");
 		this.faint = read("faint");
 		this.line = read("line");
@@ -36,15 +28,13 @@ class Paints {
 
 	/** @param {Box} box @param {Scale} scale */
 	ofBox(box, scale) {
-		const {name, kind} = this.profile.functions[box.fn];
+		const {kind, hueShift, lightnessShift} = this.profile.functions[box.fn];
 		if (scale.isComparison && kind !== "cut") {
 			const trend = scale.trendOf(box.amount), towardsSame = this.paints.same[2] - this.paints[trend][2];
-			return this.plain(trend, 0, 0.85 * towardsSame * (1 - Math.abs(scale.changeOf(box.amount))));
+			const paleness = this.profile.about.palestChange * (1 - Math.abs(scale.changeOf(box.amount)));
+			return this.plain(trend, 0, paleness * towardsSame);
 		}
-		let hash = 0; // a name shifts its colour a little, so that neighbours differ
-		for (let i = 0; i < name.length && i < 64; i++)
-			hash = (hash * 31 + name.charCodeAt(i)) % 9973;
 		const isOffCpu = !box.amount.weight && kind !== "cut";
-		return this.plain(isOffCpu ? "offCpu" : kind, hash % 7 - 3, hash % 9 - 4);
+		return this.plain(isOffCpu ? "offCpu" : kind, hueShift, lightnessShift);
 	}
 }

@@ -1,9 +1,6 @@
 // Reads the profile that page.c and packing.c put in the page.
 "use strict";
-/* exported KINDS, Profile */
-
-/** As enum flame_kind. */
-const KINDS = ["root", "thread", "user", "inlined", "kernel", "jit", "unknown", "cut", "merged"];
+/* exported Profile */
 
 /**
  * @typedef {object} Description
@@ -20,7 +17,9 @@ const KINDS = ["root", "thread", "user", "inlined", "kernel", "jit", "unknown", 
  * @property {number} cellCount
  * @property {number} sliceCount
  * @property {number} sliceWidth in nanoseconds
- * @property {[name: string, object: string, file: string, kind: number][]} functions
+ * @property {number} palestChange
+ * @property {[name: string, legend: string, light: number[], dark: number[]][]} paints hue, saturation and lightness
+ * @property {[name: string, object: string, file: string, paint: number, hue: number, lightness: number][]} functions
  * @property {[name: string, isTime: number, grain: number, otherGrain: number][]} events
  * @property {[name: string, pid: number, tid: number][]} threads
  * @property {[event: number, thread: number, side: number, usualWeight: number][]} series
@@ -51,7 +50,8 @@ class Profile {
 	/** @param {Description} about @param {string} packed */
 	constructor(about, packed) {
 		this.about = about;
-		this.functions = about.functions.map(([name, object, file, kind]) => ({name, object, file, kind: KINDS[kind]}));
+		this.functions = about.functions.map(([name, object, file, paint, hueShift, lightnessShift]) =>
+			({name, object, file, kind: about.paints[paint][0], hueShift, lightnessShift}));
 		this.series = about.series.map(([event, thread, side, usualWeight]) => ({event, thread, side, usualWeight}));
 		this.hasSides = this.series.some(series => series.side);
 		this.parentOf = new Int32Array(about.nodeCount);
