@@ -9,6 +9,7 @@ import pytest
 from library_support import EXAMPLES, Library, output_of
 from mock_machine import Machine
 from perf_file import DEFERRED, SAMPLE, PerfFile
+from placed_samples import functions, sampled
 from recorded import script_lines
 from support import PROGRAMS, Tool
 
@@ -131,6 +132,15 @@ def test_fields_are_those_that_perf_reads(perch, new_perf, editing, faults, even
         "script", "-i", "r.data", "--ns", "-F", "comm,pid,tid,time,period,event,ip").stdout.splitlines()]
     assert len(expected) > 10
     assert editing("list", "r.data").stdout.splitlines() == [re.sub(r"\.(\d{9}):", r"\1", line) for line in expected]
+
+
+def test_a_binary_that_changed_after_the_recording_gives_no_names(library, faults):
+    recording = sampled(faults, [functions(faults)["alpha"][0]], identity=faults.stat())
+    walk = library.program(EXAMPLES / "walk_stacks.c")
+    assert "alpha" in walk(recording).stdout
+    os.utime(recording, (1, 1))
+    done = walk(recording)
+    assert "alpha" not in done.stdout and "replaced" in done.stderr
 
 
 def test_a_cut_recording_is_not_silent(perch, editing, faults):
