@@ -8,7 +8,8 @@ from typing import BinaryIO
 BASE = 0x7f0000000000
 COMM, EXIT, FORK, SAMPLE, MMAP2, FINISHED_ROUND = 3, 4, 7, 9, 10, 68
 USER, EXEC, CONTEXT_USER = 2, 1 << 13, 2**64 - 512
-HEADER_SIZE, SAMPLES_PER_ROUND = 104, 2000
+HEADER_SIZE, ROUND_SIZE = 104, 256 << 10
+LEVELS = 13
 # cpu-clock, a period of 1000, with IP, TID, TIME and CALLCHAIN, sample_id_all and mmap2, and no ids.
 ATTR = struct.pack("=IIQQQQQ96x", 1, 128, 0, 1000, 0x27, 0, 1 << 18 | 1 << 23)
 
@@ -20,13 +21,13 @@ def code_offsets(binary: Path, count: int) -> list[int]:
     return random.Random(1).sample(range(offset, offset + size), min(count, size))
 
 
-def chains(offsets: list[int], count: int, depth: int = 14) -> list[bytes]:
-    """Distinct call chains that share their callers, as a program's do: the nth spells n in base 4."""
+def chains(offsets: list[int], count: int, depth: int = LEVELS + 1) -> list[bytes]:
+    """Distinct call chains that share their callers: the nth spells n in base 4. Deep ones recurse."""
     chance = random.Random(2)
-    callers = [[BASE + chance.choice(offsets) for _ in range(64)] for _ in range(depth - 1)]
+    callers = [[BASE + chance.choice(offsets) for _ in range(64)] for _ in range(LEVELS)]
     layout = struct.Struct(f"={depth + 2}Q")
     return [layout.pack(depth + 1, CONTEXT_USER, BASE + offsets[n % len(offsets)],
-                        *[level[n >> 2 * i & 63] for i, level in enumerate(callers)]) for n in range(count)]
+                        *[callers[i % LEVELS][n >> 2 * i & 63] for i in range(depth - 1)]) for n in range(count)]
 
 
 def padded(text: str) -> bytes:
@@ -37,7 +38,7 @@ class Recording:
     def __init__(self, file: BinaryIO, binary: Path) -> None:
         self.file, self.binary, self.time = file, binary.resolve(), 10**9
         self.size = self.binary.stat().st_size
-        self.sample_count = 0
+        self.in_round = 0
         file.write(bytes(HEADER_SIZE) + ATTR)
 
     def add(self, kind: int, misc: int, body: bytes, pid: int, tid: int) -> None:
@@ -58,10 +59,11 @@ class Recording:
 
     def sample(self, pid: int, tid: int, chain: bytes) -> None:
         self.time += 1000
-        self.sample_count += 1
+        self.in_round += len(chain)
         self.file.write(struct.pack("=IHH8siiQ", SAMPLE, USER, 32 + len(chain), chain[16:24], pid, tid, self.time)
                         + chain)
-        if self.sample_count % SAMPLES_PER_ROUND == 0:
+        if self.in_round >= ROUND_SIZE:
+            self.in_round = 0
             self.file.write(struct.pack("=IHH", FINISHED_ROUND, 0, 8))
 
     def finish(self) -> None:

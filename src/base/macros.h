@@ -60,3 +60,6 @@ static inline int fd_take(int *fd)
 	*fd = -1;
 	return taken;
 }
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))

@@ -6,87 +6,108 @@ enum {
 	PREFETCH_DISTANCE = 1024
 };
 
-static inline bool is_before(const struct run *a, const struct run *b)
+/* Records that lie side by side, in order. */
+struct run {
+	uint64_t number;
+	struct window records;
+};
+
+static inline bool is_before(struct run_head a, struct run_head b)
 {
-	return a->time < b->time || (a->time == b->time && a->number < b->number);
+	return a.time < b.time || (unlikely(a.time == b.time) && a.run->number < b.run->number);
 }
 
-static void exchange(struct run *a, struct run *b)
+static struct perch_error *push(struct order *order, uint64_t time, struct window records)
 {
-	struct run first = *a;
+	size_t at = order->heap.count;
 
-	*a = *b;
-	*b = first;
-}
+	TRY(vec_reserve(&order->heap, at + 1));
+	struct run_head *heap = order->heap.items, head = { time, NEED(malloc(sizeof(*head.run))) };
 
-static struct perch_error *push(struct order *order, struct run run)
-{
-	struct run *runs;
-
-	run.number = order->runs_made++;
-	TRY(vec_push(&order->runs, run));
-	run.records.block->users++;
-	runs = order->runs.items;
-	for (size_t i = order->runs.count - 1; i && is_before(&runs[i], &runs[(i - 1) / 2]);
-	     i = (i - 1) / 2)
-		exchange(&runs[i], &runs[(i - 1) / 2]);
+	*head.run = (struct run){ order->runs_made++, records };
+	records.block->users++;
+	for (order->heap.count++; at && is_before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = head;
 	return NULL;
 }
 
-static inline void sink_first(struct order *order)
+static inline void replace_first(struct run_head *heap, size_t count, struct run_head head)
 {
-	struct run *runs = order->runs.items;
-	size_t count = order->runs.count;
+	size_t at = 0;
 
-	for (size_t i = 0, child; (child = 2 * i + 1) < count; i = child) {
-		child += child + 1 < count && is_before(&runs[child + 1], &runs[child]);
-		if (!is_before(&runs[child], &runs[i]))
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && is_before(heap[child + 1], heap[child]);
+		if (!is_before(heap[child], head))
 			break;
-		exchange(&runs[i], &runs[child]);
+		heap[at] = heap[child];
 	}
+	heap[at] = head;
 }
 
-static inline uint64_t time_at(const struct locator *locator, const uint8_t *record)
+static void free_run(struct order *order, struct run *run)
 {
-	struct perf_event_header header = record_header_at(record, locator->swap);
-
-	return locator_time(locator, header.type, (struct span){ record, header.size });
+	block_drop(order->pool, run->records.block);
+	free(run);
 }
 
-/* Cuts @run, which starts as all that is left of a window, down to its sorted start. */
-static uint64_t find_run(const struct locator *locator, struct run *run)
+/* With @is_plain, the compiler may leave out all that only foreign or mixed recordings need. */
+static ALWAYS_INLINE uint64_t time_at(const struct locator *locator, bool is_plain,
+				      const uint8_t *record)
 {
-	const uint8_t *pos = run->records.pos, *end = run->records.end;
+	struct perf_event_header header = record_header_at(record, !is_plain && locator->swap);
+	struct span bytes = { record, header.size };
+
+	if (is_plain && likely(header.type == PERF_RECORD_SAMPLE))
+		return locator_time(&(struct locator){ .time = locator->time }, PERF_RECORD_SAMPLE,
+				    bytes);
+	return locator_time(locator, header.type, bytes);
+}
+
+static bool has_plain_times(const struct locator *locator)
+{
+	return !locator->swap && !locator->times_differ;
+}
+
+/* Cuts @records down to their sorted start, and gives its last time. */
+static ALWAYS_INLINE uint64_t find_run(const struct locator *locator, bool is_plain,
+				       struct window *records)
+{
+	const uint8_t *pos = records->pos, *end = records->end;
+	bool swap = !is_plain && locator->swap;
 	uint64_t newest = 1;
 
-	for (size_t size; (size = whole_record_size(pos, end - pos, locator->swap)); pos += size) {
-		uint64_t time = time_at(locator, pos);
+	for (size_t size; (size = whole_record_size(pos, end - pos, swap)); pos += size) {
+		uint64_t time = time_at(locator, is_plain, pos);
 
 		__builtin_prefetch(pos + PREFETCH_DISTANCE);
 		if (time < newest)
 			break;
 		newest = time;
 	}
-	run->records.end = pos;
+	records->end = pos;
 	return newest;
 }
 
-struct perch_error *order_add(struct order *order, const struct window *window, size_t *size)
+__attribute__((flatten)) struct perch_error *order_add(struct order *order,
+						       const struct window *window, size_t *size)
 {
-	for (*size = 0;;) {
-		struct run run = { .records = *window };
-		uint64_t newest;
+	const struct locator *locator = order->locator;
 
-		run.records.pos += *size;
-		run.records.offset += window->is_unpacked ? 0 : *size;
-		newest = find_run(order->locator, &run);
-		if (run.records.end == run.records.pos)
+	for (*size = 0;;) {
+		struct window records = *window;
+
+		records.pos += *size;
+		records.offset += window->is_unpacked ? 0 : *size;
+		uint64_t newest = has_plain_times(locator) ? find_run(locator, true, &records)
+							   : find_run(locator, false, &records);
+
+		if (records.end == records.pos)
 			return NULL;
-		run.time = time_at(order->locator, run.records.pos);
 		order->last_added = newest;
 		order->newest = MAX(order->newest, newest);
-		TRY(push(order, run));
-		*size = run.records.end - window->pos;
+		TRY(push(order, time_at(locator, false, records.pos), records));
+		*size = records.end - window->pos;
 	}
 }
 
@@ -101,38 +122,57 @@ void order_end(struct order *order)
 	order->safe_until = order->newest_of_last_round = order->newest = UINT64_MAX;
 }
 
-bool order_next(struct order *order, struct raw_record *record)
+static ALWAYS_INLINE size_t merge(struct order *order, bool is_plain)
 {
-	struct run *run = order->runs.items;
-	size_t size;
+	const struct locator locator = *order->locator;
+	struct run_head *heap = order->heap.items;
+	uint64_t last_given = order->last_given;
+	size_t given = 0, count = order->heap.count;
 
-	if (!order->runs.count ||
-	    (run->time > order->safe_until && order->pool->in_use <= ORDER_MAX_BLOCKS &&
-	     order->runs.count <= ORDER_MAX_RUNS))
-		return false;
-	if (unlikely(run->time < order->last_given))
-		order->late++;
-	else
-		order->last_given = run->time;
-	size = record_header_at(run->records.pos, order->locator->swap).size;
-	*record = (struct raw_record){ { run->records.pos, size }, .offset = run->records.offset };
-	run->records.pos += size;
-	record->following = run->records.end - run->records.pos;
-	__builtin_prefetch(run->records.pos + PREFETCH_DISTANCE);
-	run->records.offset += run->records.is_unpacked ? 0 : size;
-	if (likely(run->records.pos < run->records.end)) {
-		run->time = time_at(order->locator, run->records.pos);
-	} else {
-		block_drop(order->pool, run->records.block);
-		*run = order->runs.items[--order->runs.count];
+	for (; given < ORDER_BATCH && count; given++) {
+		struct run_head head = heap[0];
+		struct window *records = &head.run->records;
+		const uint8_t *start = records->pos;
+
+		if (head.time > order->safe_until && order->pool->in_use <= ORDER_MAX_BLOCKS &&
+		    count <= ORDER_MAX_RUNS)
+			break;
+		if (unlikely(head.time < last_given))
+			order->late++;
+		else
+			last_given = head.time;
+		size_t size = record_header_at(start, !is_plain && locator.swap).size;
+		size_t following = records->end - start - size;
+
+		order->batch[given] =
+			(struct ordered_record){ start, records->offset, size, following };
+		__builtin_prefetch(start + PREFETCH_DISTANCE);
+		records->pos = start + size;
+		records->offset += records->is_unpacked ? 0 : size;
+		if (likely(following)) {
+			head.time = time_at(&locator, is_plain, start + size);
+		} else {
+			free_run(order, head.run);
+			head = heap[--count];
+		}
+		replace_first(heap, count, head);
 	}
-	sink_first(order);
-	return true;
+	order->heap.count = count;
+	order->last_given = last_given;
+	return given;
+}
+
+__attribute__((flatten)) bool order_merge(struct order *order)
+{
+	order->batch_given = 0;
+	order->batch_size =
+		has_plain_times(order->locator) ? merge(order, true) : merge(order, false);
+	return order->batch_size;
 }
 
 void order_release(struct order *order)
 {
-	vec_for_each(run, &order->runs)
-		block_drop(order->pool, run->records.block);
-	vec_release(&order->runs);
+	vec_for_each(head, &order->heap)
+		free_run(order, head->run);
+	vec_release(&order->heap);
 }

@@ -15,16 +15,15 @@
 #include "data/walk.h"
 
 enum {
+	ORDER_BATCH = 64,
 	/* With more than either waiting, the oldest records go without waiting for a round. */
 	ORDER_MAX_BLOCKS = (1 << 30) / sizeof(struct block),
 	ORDER_MAX_RUNS = 1000000,
 };
 
-/* Records that lie side by side, in order. */
-struct run {
-	uint64_t time; /* of the first */
-	uint64_t number;
-	struct window records;
+struct run_head {
+	uint64_t time; /* of its first record */
+	struct run *run;
 };
 
 /* Set the first two, and zero the rest. */
@@ -32,12 +31,18 @@ struct order {
 	const struct locator *locator;
 	struct block_pool *pool;
 
-	VEC(struct run) runs; /* a heap */
+	VEC(struct run_head) heap;
 	uint64_t runs_made;
 	uint64_t last_added, newest, newest_of_last_round; /* times */
 	uint64_t safe_until;
 	uint64_t last_given;
 	uint64_t late; /* how many records came after newer ones had gone */
+	size_t batch_size, batch_given;
+	struct ordered_record {
+		const uint8_t *start;
+		uint64_t offset;
+		uint32_t size, following;
+	} batch[ORDER_BATCH];
 };
 
 /* Takes in the leading records of @window that have a time, and tells their @size. */
@@ -46,6 +51,20 @@ MUST_USE struct perch_error *order_add(struct order *order, const struct window 
 void order_end_round(struct order *order);
 /* Nothing more will come, so all can go. */
 void order_end(struct order *order);
-/* The oldest record, if it can go. It lasts until a block is next taken from the pool. */
-bool order_next(struct order *order, struct raw_record *record);
 void order_release(struct order *order);
+
+/* Refills the batch; false if no record can go. */
+bool order_merge(struct order *order);
+
+/* The oldest record, if it can go. Take no block from the pool until this has given false. */
+static inline bool order_next(struct order *order, struct raw_record *record)
+{
+	if (unlikely(order->batch_given == order->batch_size) && !order_merge(order))
+		return false;
+	const struct ordered_record *next = &order->batch[order->batch_given++];
+
+	*record = (struct raw_record){ { next->start, next->size },
+				       .offset = next->offset,
+				       .following = next->following };
+	return true;
+}

@@ -9,6 +9,7 @@ struct call_path {
 
 enum {
 	ENDED = UINT32_MAX,
+	LONG_RUN = 32,
 	LOOKAHEAD = 12 /* paths lie all over memory, so each is fetched this much before its turn */
 };
 
@@ -165,6 +166,46 @@ static int compare_nodes(const void *a_node, const void *b_node)
 	return COMPARE(b->period, a->period) ?: key_value_compare(a->step, b->step);
 }
 
+/*
+ * How many steps past @node's own all its paths share. It looks no further ahead than the node is
+ * deep, so that a fork close by wastes little.
+ */
+static uint32_t count_shared(const struct call_tree *tree, const struct call_node *node)
+{
+	const struct call_path *paths = tree->paths.items + node->first_path;
+	uint32_t count = node->depth;
+
+	for (uint32_t i = 0; count && i < node->path_count; i++) {
+		count = MIN(count, paths[i].length - node->depth);
+		for (; count; count /= 2) {
+			ptrdiff_t lowest = tree->direction > 0
+						   ? node->depth
+						   : 1 - (ptrdiff_t)(node->depth + count);
+
+			if (!memcmp(paths[i].sites + lowest, paths->sites + lowest,
+				    count * sizeof(site_id)))
+				break;
+		}
+	}
+	return count;
+}
+
+/* A long run with no fork is opened without a look at each path for each step. */
+static struct perch_error *open_run(struct call_tree *tree, uint32_t number)
+{
+	struct call_node child = tree->nodes.items[number], *node = &tree->nodes.items[number];
+	site_id site = tree->paths.items[child.first_path].sites[tree->direction * child.depth];
+
+	child.step = tree->steps->all.items[tree->steps->of_site.items[site]];
+	child.parent = number;
+	child.depth++;
+	child.shared_steps--;
+	node->is_open = true;
+	node->first_child = tree->nodes.count;
+	node->child_count = 1;
+	return vec_push(&tree->nodes, child);
+}
+
 struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 				   const struct call_threshold *threshold)
 {
@@ -172,6 +213,11 @@ struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 
 	if (node.is_open)
 		return NULL;
+	if (!node.shared_steps && node.depth >= LONG_RUN)
+		node.shared_steps = tree->nodes.items[number].shared_steps =
+			count_shared(tree, &node);
+	if (node.shared_steps)
+		return open_run(tree, number);
 	TRY(vec_reserve(&tree->nodes,
 			tree->nodes.count + MIN(node.path_count, tree->steps->all.count)));
 	find_steps(tree, &node);

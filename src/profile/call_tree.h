@@ -23,6 +23,7 @@ struct call_node {
 	uint64_t period, samples;
 	uint32_t parent, depth;
 	uint32_t first_path, path_count;
+	uint32_t shared_steps; /* that all its paths are known to take next */
 	/* Once it is open: */
 	uint64_t own_period, own_samples;  /* of the paths that end here */
 	uint32_t first_child, child_count; /* heaviest first */

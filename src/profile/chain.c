@@ -52,8 +52,7 @@ static struct perch_error *add_words(struct chain *chain, struct machine *machin
 	frame_id *frames = chain->frames.items;
 	uint64_t *addresses = chain->addresses.items;
 	size_t depth = chain->frames.count;
-	uint32_t tag = machine_tag(machine, place.process, place.cpumode) |
-		       (place.is_return ? TAG_RETURN : 0);
+	uint32_t tag = machine_place_tag(machine, place);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = words[i];
@@ -62,7 +61,7 @@ static struct perch_error *add_words(struct chain *chain, struct machine *machin
 			tag = machine_tag(machine, place.process, cpumode_of_marker(address));
 			continue;
 		}
-		TRY(machine_tagged_frame(machine, place.process, tag, address, &frames[depth]));
+		TRY(machine_caller_frame(machine, place.process, tag, address, &frames[depth]));
 		addresses[depth++] = address;
 		tag |= TAG_RETURN;
 	}

@@ -30,8 +30,10 @@ struct perch_error *frames_intern(struct frames *frames, const struct frame *fra
 
 void frames_count_hits(struct frames *frames)
 {
-	for (size_t i = 0; i < frames->uncounted_count; i++)
-		frames->hits.items[frames->uncounted[i]]++;
+	uint64_t *hits = frames->hits.items;
+
+	for (size_t i = 0, count = frames->uncounted_count; i < count; i++)
+		hits[frames->uncounted[i]]++;
 	frames->uncounted_count = 0;
 }
 

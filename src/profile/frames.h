@@ -5,7 +5,7 @@
 #include "profile/frame.h"
 
 enum {
-	HITS_BATCH = 64
+	HITS_BATCH = 1024
 };
 
 struct frames {
@@ -31,6 +31,20 @@ static inline void frames_hit(struct frames *frames, frame_id id)
 	frames->uncounted[frames->uncounted_count++] = id;
 	if (unlikely(frames->uncounted_count == HITS_BATCH))
 		frames_count_hits(frames);
+}
+
+static inline void frames_hit_all(struct frames *frames, const frame_id *ids, size_t count)
+{
+	while (count) {
+		size_t taken = MIN(count, HITS_BATCH - frames->uncounted_count);
+
+		memcpy(frames->uncounted + frames->uncounted_count, ids, taken * sizeof(*ids));
+		frames->uncounted_count += taken;
+		ids += taken;
+		count -= taken;
+		if (frames->uncounted_count == HITS_BATCH)
+			frames_count_hits(frames);
+	}
 }
 
 void frames_release(struct frames *frames);

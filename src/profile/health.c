@@ -235,6 +235,10 @@ void profile_warn(const struct profile *profile)
 		     "the kernel throttled sampling %" PRIu64
 		     " time%s, so busy moments are under-counted; record with a lower -F",
 		     health.throttles, health.throttles == 1 ? "" : "s");
+	if (profile->periods_overflow)
+		note(notes, NOTE_WARNING,
+		     "the periods add up to more than 2^64, so totals and shares may be wrong; the "
+		     "recording is probably damaged");
 	if (profile->deltas.unusable)
 		note(notes, NOTE_WARNING,
 		     "%" PRIu64 " counter values ran backwards or belong to no event, so some "

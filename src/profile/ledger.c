@@ -30,6 +30,8 @@ struct perch_error *ledger_init(struct ledger *ledger, const struct ledger_optio
 	}
 	ledger->samples_differ =
 		ledger->readers.count || options->with_parallelism || options->with_weights;
+	ledger->is_plain = !ledger->samples_differ && !options->filter &&
+			   !options->without_nameless && !options->by_branch && !options->by_weight;
 	return vec_resize(&ledger->numbers, ledger->readers.count);
 }
 
@@ -141,6 +143,21 @@ static bool same_cell(const struct ledger_cell *a, const struct ledger_cell *b)
 	return a->context == b->context && a->leaf == b->leaf && a->stack == b->stack;
 }
 
+static struct perch_error *add_cell(struct ledger *ledger, struct ledger_cell cell)
+{
+	struct ledger_total *total =
+		&ledger->totals.items[ledger->contexts.items[cell.context].event->index];
+
+	cell.next = 0;
+	TRY(vec_push(&ledger->cells, cell));
+	if (total->last_cell)
+		ledger->cells.items[total->last_cell - 1].next = ledger->cells.count;
+	else
+		total->first_cell = ledger->cells.count;
+	total->last_cell = ledger->cells.count;
+	return NULL;
+}
+
 static struct perch_error *add_to_later_cell(struct ledger *ledger, const struct ledger_cell *cell)
 {
 	uint64_t hash =
@@ -156,7 +173,7 @@ static struct perch_error *add_to_later_cell(struct ledger *ledger, const struct
 			return NULL;
 		}
 	}
-	TRY(vec_push(&ledger->cells, *cell));
+	TRY(add_cell(ledger, *cell));
 	return hash_index_add(&ledger->cell_index, hash, ledger->cells.count - 1);
 }
 
@@ -171,7 +188,7 @@ static inline struct perch_error *add_to_cell(struct ledger *ledger, const struc
 	uint32_t *first = &ledger->first_cells.items[place_of(ledger, cell)]; /* plus one */
 
 	if (unlikely(!*first)) {
-		TRY(vec_push(&ledger->cells, *cell));
+		TRY(add_cell(ledger, *cell));
 		*first = ledger->cells.count;
 		return NULL;
 	}
@@ -221,16 +238,24 @@ struct perch_error *ledger_settle(struct ledger *ledger)
 	return NULL;
 }
 
-static inline struct perch_error *post(struct ledger *ledger, const struct profile_sample *sample,
-				       struct ledger_cell cell)
+static NEVER_INLINE struct perch_error *post_stack(struct ledger *ledger,
+						   const struct profile_sample *sample)
 {
-	if (ledger->options.with_stacks && sample->depth) {
-		size_t used = ledger->waiting_frames.count;
+	size_t used = ledger->waiting_frames.count;
 
-		TRY(vec_reserve(&ledger->waiting_frames, used + sample->depth));
-		memcpy(ledger->waiting_frames.items + used, sample->frames,
-		       sample->depth * sizeof(frame_id));
-		ledger->waiting_frames.count += sample->depth;
+	TRY(vec_reserve(&ledger->waiting_frames, used + sample->depth));
+	memcpy(ledger->waiting_frames.items + used, sample->frames,
+	       sample->depth * sizeof(frame_id));
+	ledger->waiting_frames.count += sample->depth;
+	return NULL;
+}
+
+static ALWAYS_INLINE struct perch_error *post(struct ledger *ledger,
+					      const struct profile_sample *sample,
+					      struct ledger_cell cell)
+{
+	if (sample->depth && ledger->options.with_stacks) {
+		TRY(post_stack(ledger, sample));
 		cell.stack = sample->depth;
 	}
 	ledger->waiting[ledger->waiting_count++] = cell;
@@ -253,28 +278,23 @@ static struct perch_error *add_branches(struct ledger *ledger, const struct prof
 	return NULL;
 }
 
-static inline struct perch_error *add_to_total(struct ledger *ledger,
-					       const struct profile_sample *sample, uint64_t period,
-					       uint64_t parallelism)
+static inline void add_to_total(struct ledger *ledger, const struct profile_sample *sample,
+				uint64_t period, uint64_t parallelism)
 {
-	const struct sample *fields = &sample->item->record.sample;
-
-	TRY(COVER(&ledger->totals, sample->event->index));
 	struct ledger_total *total = &ledger->totals.items[sample->event->index];
+	uint64_t time = sample->item->record.sample.time;
 
-	if (ledger->options.by_branch)
-		period = fields->branches.count;
 	total->period += period;
 	total->latency += latency_of(period, parallelism);
+	total->samples++;
 	ledger->sample_count++;
 	ledger->parallel_count += parallelism > 1;
-	total->samples++;
-	ledger->first_time = MIN(ledger->first_time, fields->time);
-	ledger->last_time = MAX(ledger->last_time, fields->time);
-	return NULL;
+	ledger->first_time = MIN(ledger->first_time, time);
+	ledger->last_time = MAX(ledger->last_time, time);
 }
 
-struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample)
+static NEVER_INLINE struct perch_error *add_any(struct ledger *ledger,
+						const struct profile_sample *sample)
 {
 	uint64_t period =
 		ledger->options.by_weight ? sample_weight(sample, 0) ?: 1 : sample->period;
@@ -288,8 +308,12 @@ struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sampl
 		TRY(judge(ledger, sample, memo, &verdict));
 	if (ledger->options.with_parallelism)
 		TRY(judge_parallelism(ledger, sample, &parallelism, &verdict));
-	if (verdict != VERDICT_DROPPED)
-		TRY(add_to_total(ledger, sample, period, parallelism));
+	if (ledger->options.by_branch)
+		period = sample->item->record.sample.branches.count;
+	if (verdict != VERDICT_DROPPED) {
+		TRY(COVER(&ledger->totals, sample->event->index));
+		add_to_total(ledger, sample, period, parallelism);
+	}
 	if (verdict != VERDICT_ADMITTED) {
 		ledger->has_refused = true;
 		return NULL;
@@ -305,6 +329,20 @@ struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sampl
 	}
 	cell.context = memo->context;
 	return post(ledger, sample, cell);
+}
+
+/* Most often nothing is filtered, and the task's last sample had the same context. */
+struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample)
+{
+	uint32_t task = sample->task->number;
+
+	if (unlikely(!ledger->is_plain || task >= ledger->tasks.count ||
+		     ledger->tasks.items[task].event != sample->event))
+		return add_any(ledger, sample);
+	add_to_total(ledger, sample, sample->period, 1);
+	return post(ledger, sample,
+		    (struct ledger_cell){ ledger->tasks.items[task].context, sample->leaf,
+					  .period = sample->period, .samples = 1 });
 }
 
 static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)

@@ -26,6 +26,7 @@ struct ledger_cell {
 	uint32_t context;
 	frame_id leaf;
 	stack_id stack; /* 0 without stacks */
+	uint32_t next;	/* the event's next cell, plus one; or 0 */
 	uint64_t period, samples;
 };
 
@@ -33,6 +34,7 @@ struct ledger_cell {
 struct ledger_total {
 	uint64_t period, samples;
 	uint64_t latency; /* each period, divided by the number of threads that were running */
+	uint32_t first_cell, last_cell; /* each plus one */
 };
 
 struct ledger_options {
@@ -63,6 +65,7 @@ struct ledger {
 	VEC(frame_id) waiting_frames;
 	size_t waiting_count;
 	bool samples_differ; /* in more than their task, event and place */
+	bool is_plain;	     /* nor is any filtered, or weighed by anything but its period */
 	VEC(const struct key *) readers;
 	VEC(uint64_t) numbers;
 	VEC(struct task_memo) tasks;

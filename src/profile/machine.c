@@ -246,6 +246,8 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pro
 
 	TRY(machine_locate(machine, &place, &frame, &expiry));
 	if (expiry != UINT64_MAX) {
+		if (machine->fleeting.count == COUNT_OF(machine->cache))
+			machine_forget_fleeting(machine);
 		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
 			machine->fleeting_expiry = expiry;
 		TRY(vec_push(&machine->fleeting, set));

@@ -28,9 +28,10 @@ struct machine {
 	struct map build_ids; /* by pooled path */
 	uint64_t time;	      /* of the sample at hand */
 	bool clock_is_monotonic;
-	VEC(struct cached_frame *)
-	fleeting;		  /* the cache's sets with generated code that may be replaced... */
-	uint64_t fleeting_expiry; /* ...and when the first of it is */
+	/* The cache's sets with generated code that may be replaced, and when the first of it is.
+	 */
+	VEC(struct cached_frame *) fleeting;
+	uint64_t fleeting_expiry;
 	/* Two entries share a set, the newer first. */
 	struct cached_frame {
 		uint64_t address;
@@ -114,11 +115,35 @@ MUST_USE static inline struct perch_error *machine_tagged_frame(struct machine *
 	return NULL;
 }
 
+/* The same for addresses that are few and come often: each moves to the front of its set. */
+MUST_USE static inline struct perch_error *machine_caller_frame(struct machine *machine,
+								const struct process *process,
+								uint32_t tag, uint64_t address,
+								frame_id *id)
+{
+	struct cached_frame *set = machine_set(machine, address, tag);
+
+	if (unlikely(set->address != address || set->tag != tag)) {
+		struct cached_frame second = set[1];
+
+		if (second.address != address || second.tag != tag)
+			return machine_find_frame(machine, process, tag, address, id);
+		set[1] = set[0];
+		set[0] = second;
+	}
+	*id = set->id;
+	return NULL;
+}
+
+static inline uint32_t machine_place_tag(const struct machine *machine, struct place place)
+{
+	return machine_tag(machine, place.process, place.cpumode) |
+	       (place.is_return ? TAG_RETURN : 0);
+}
+
 MUST_USE static inline struct perch_error *machine_frame(struct machine *machine,
 							 struct place place, frame_id *id)
 {
-	uint32_t tag = machine_tag(machine, place.process, place.cpumode);
-
-	return machine_tagged_frame(machine, place.process,
-				    tag | (place.is_return ? TAG_RETURN : 0), place.address, id);
+	return machine_tagged_frame(machine, place.process, machine_place_tag(machine, place),
+				    place.address, id);
 }

@@ -75,8 +75,7 @@ static struct perch_error *build_chain(struct profile *profile, const struct pro
 	struct chain *chain = &profile->chain;
 
 	TRY(chain_build(chain, &profile->unwinder, process, item, late_frames));
-	vec_for_each(id, &chain->frames)
-		frames->hits.items[*id]++;
+	frames_hit_all(frames, chain->frames.items, chain->frames.count);
 	for (size_t i = MAX(chain->frames.count, ROOT_FRAMES + 1) - ROOT_FRAMES;
 	     i < chain->frames.count; i++)
 		frames->root_hits.items[chain->frames.items[i]]++;
@@ -120,8 +119,8 @@ static bool is_runnable(const struct item *item)
 	       strcmp(item->event->name, OFF_CPU_EVENT_NAME) == 0;
 }
 
-static struct perch_error *add_runnable_frame(struct profile *profile,
-					      struct profile_sample *sample)
+static NEVER_INLINE struct perch_error *add_runnable_frame(struct profile *profile,
+							   struct profile_sample *sample)
 {
 	static const struct symbol symbol = { "[runnable]" };
 	struct frame frame = { .symbol = &symbol,
@@ -144,10 +143,12 @@ static struct perch_error *add_runnable_frame(struct profile *profile,
 }
 
 /* Gives the sink one sample for each of @deltas. @sample has its item and task. */
-static inline struct perch_error *deliver(struct profile *profile, struct profile_sample *sample,
-					  const struct process *process, const struct delta *deltas,
-					  size_t delta_count, const struct words *late_frames,
-					  const struct profile_sink *sink)
+static ALWAYS_INLINE struct perch_error *deliver(struct profile *profile,
+						 struct profile_sample *sample,
+						 const struct process *process,
+						 const struct delta *deltas, size_t delta_count,
+						 const struct words *late_frames,
+						 const struct profile_sink *sink)
 {
 	const struct record *record = &sample->item->record;
 	uint32_t tag = machine_tag(&profile->machine, process, record_cpumode(record));
@@ -164,6 +165,9 @@ static inline struct perch_error *deliver(struct profile *profile, struct profil
 	for (size_t i = 0; sink->sample && i < delta_count; i++) {
 		sample->event = deltas[i].event;
 		sample->period = deltas[i].period;
+		if (unlikely(__builtin_add_overflow(profile->period_sum, sample->period,
+						    &profile->period_sum)))
+			profile->periods_overflow = true;
 		TRY(sink->sample(sink->context, sample));
 	}
 	return NULL;
@@ -190,14 +194,15 @@ static struct perch_error *stop_waiting(struct profile *profile, waiting_samples
 	return NULL;
 }
 
-static inline struct perch_error *meet_sample(struct profile *profile, const struct record *record,
-					      struct thread **thread)
+static ALWAYS_INLINE struct perch_error *meet_sample(struct profile *profile,
+						     const struct record *record,
+						     struct thread **thread)
 {
 	struct threads *threads = &profile->machine.threads;
 
 	if (++profile->sample_count % SAMPLES_PER_PRELOAD == 0 &&
 	    profile->options.loads_lines_ahead)
-		TRY(preload_more(&profile->preload, profile));
+		TRY(preload_more(&profile->preload, &profile->machine.frames));
 	machine_set_time(&profile->machine, record->sample.time);
 	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
 	if (unlikely((*thread)->process->may_be_in_exec) &&
@@ -220,17 +225,21 @@ struct perch_error *profile_unwind(struct profile *profile, const struct item *i
 	return NULL;
 }
 
-static struct perch_error *feed_sample(struct profile *profile, const struct item *item,
-				       const struct profile_sink *sink)
+static bool must_wait(const struct profile *profile, const struct item *item)
+{
+	return profile->options.with_stacks && chain_is_deferred(&item->record.sample.callchain);
+}
+
+/* One that has counter values, or must wait for its user frames. */
+static NEVER_INLINE struct perch_error *feed_unusual_sample(struct profile *profile,
+							    const struct item *item,
+							    struct thread *thread,
+							    const struct profile_sink *sink)
 {
 	const struct sample *fields = &item->record.sample;
 	struct delta own = { item->event, fields->period }, *deltas = &own;
 	size_t delta_count = 1;
-	struct thread *thread;
 
-	TRY(meet_sample(profile, &item->record, &thread));
-	if (unlikely(!thread->task) && sink->sample)
-		TRY(threads_make_task(&profile->machine.threads, thread));
 	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
 		TRY(deltas_take(&profile->deltas, profile->recording, item, thread));
 		deltas = profile->deltas.latest.items;
@@ -238,7 +247,7 @@ static struct perch_error *feed_sample(struct profile *profile, const struct ite
 		if (!delta_count)
 			return NULL;
 	}
-	if (profile->options.with_stacks && unlikely(chain_is_deferred(&fields->callchain))) {
+	if (must_wait(profile, item)) {
 		waiting_samples *waiting = deferred_of(&profile->deferred, fields->tid);
 
 		if (waiting && waiting->count == DEFERRED_LIMIT)
@@ -248,6 +257,23 @@ static struct perch_error *feed_sample(struct profile *profile, const struct ite
 	struct profile_sample sample = { .item = item, .task = thread->task };
 
 	return deliver(profile, &sample, thread->process, deltas, delta_count, NULL, sink);
+}
+
+static struct perch_error *feed_sample(struct profile *profile, const struct item *item,
+				       const struct profile_sink *sink)
+{
+	struct thread *thread;
+
+	TRY(meet_sample(profile, &item->record, &thread));
+	if (unlikely(!thread->task) && sink->sample)
+		TRY(threads_make_task(&profile->machine.threads, thread));
+	if (unlikely(item->event->attr.sample_type & PERF_SAMPLE_READ || must_wait(profile, item)))
+		return feed_unusual_sample(profile, item, thread, sink);
+
+	struct profile_sample sample = { .item = item, .task = thread->task };
+	struct delta own = { item->event, item->record.sample.period };
+
+	return deliver(profile, &sample, thread->process, &own, 1, NULL, sink);
 }
 
 static void count_lost_samples(struct losses *losses, const struct record *record)
@@ -338,13 +364,11 @@ static struct record_thread subject_of(const struct record *record)
 	}
 }
 
-struct perch_error *profile_feed(struct profile *profile, const struct item *item,
-				 const struct profile_sink *sink)
+static NEVER_INLINE struct perch_error *feed_other(struct profile *profile, const struct item *item,
+						   const struct profile_sink *sink)
 {
 	const struct task *task = NULL;
 
-	if (likely(item->record.type == PERF_RECORD_SAMPLE))
-		return item->event ? feed_sample(profile, item, sink) : NULL;
 	TRY(apply(profile, item, sink));
 	if (!sink->record)
 		return NULL;
@@ -356,13 +380,21 @@ struct perch_error *profile_feed(struct profile *profile, const struct item *ite
 	return sink->record(sink->context, item, task);
 }
 
+struct perch_error *profile_feed(struct profile *profile, const struct item *item,
+				 const struct profile_sink *sink)
+{
+	if (unlikely(item->record.type != PERF_RECORD_SAMPLE))
+		return feed_other(profile, item, sink);
+	return item->event ? feed_sample(profile, item, sink) : NULL;
+}
+
 struct perch_error *profile_finish(struct profile *profile, const struct profile_sink *sink)
 {
 	vec_for_each(entry, &profile->deferred.by_tid.entries)
 		TRY(stop_waiting(profile, entry->pointer, NULL, sink));
 	frames_count_hits(&profile->machine.frames);
 	memory_discard(profile->machine.cache, sizeof(profile->machine.cache));
-	return job_wait(&profile->preload.job);
+	return preload_finish(&profile->preload, &profile->machine.frames);
 }
 
 /* Nothing says whose address it is, so the maps decide, or else its top bit. */
@@ -414,6 +446,11 @@ struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t t
 		TRY(threads_make_task(&profile->machine.threads, thread));
 	*task = thread->task;
 	return NULL;
+}
+
+const char *profile_last_name(const struct profile *profile, int32_t tid)
+{
+	return threads_last_name(&profile->machine.threads, tid);
 }
 
 const char *profile_cgroup_path(const struct profile *profile, uint64_t id)

@@ -97,6 +97,8 @@ struct object *profile_last_mapped(const struct profile *profile);
 /* The thread's present task, or a nameless one. */
 MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
 					  const struct task **task);
+/* The last name of the thread that a task's tid or pid gives; NULL if it had none. */
+const char *profile_last_name(const struct profile *profile, int32_t tid);
 /* NULL if no CGROUP record gave it. */
 const char *profile_cgroup_path(const struct profile *profile, uint64_t id);
 

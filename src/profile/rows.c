@@ -19,14 +19,13 @@ struct builder {
 	struct rows *rows;
 	struct key_scope *scope;
 	struct stacks heads, spots;
-	uint32_t *member_of_event, *head_of_context, *spot_of_site, *first_row_of_spot;
+	uint32_t *head_of_context, *spot_of_site, *first_row_of_spot;
 	uint8_t *parent_match_of_site;
 	uint32_t *numbers; /* room for one list */
 	struct map later_rows;
 	VEC(struct row_state) states;
 	uint32_t visit;
 	bool fills_paths; /* the second walk over the cells */
-	struct arena arena;
 };
 
 static void builder_release(struct builder *builder)
@@ -35,7 +34,11 @@ static void builder_release(struct builder *builder)
 	stacks_release(&builder->spots);
 	map_release(&builder->later_rows);
 	vec_release(&builder->states);
-	arena_release(&builder->arena);
+	free(builder->head_of_context);
+	free(builder->spot_of_site);
+	free(builder->first_row_of_spot);
+	free(builder->parent_match_of_site);
+	free(builder->numbers);
 }
 
 static const struct site *find_parent(struct builder *builder, const struct site_path *path)
@@ -289,14 +292,16 @@ static struct perch_error *walk_cells(struct builder *builder)
 	const struct rows_options *options = &builder->rows->options;
 	const struct ledger *ledger = builder->rows->ledger;
 
-	vec_for_each(cell, &ledger->cells) {
-		const struct recorded_event *event = ledger->contexts.items[cell->context].event;
-		uint32_t member = builder->member_of_event[event->index];
+	for (size_t member = 0; member < (builder->fills_paths ? 1 : options->event_count);
+	     member++) {
+		for (uint32_t next = ledger_total(ledger, options->events[member]).first_cell;
+		     next;) {
+			const struct ledger_cell *cell = &ledger->cells.items[next - 1];
 
-		if (!member || (builder->fills_paths && member > 1))
-			continue;
-		if (!options->admits || options->admits(options->context, cell))
-			TRY(walk_cell(builder, cell, member - 1));
+			next = cell->next;
+			if (!options->admits || options->admits(options->context, cell))
+				TRY(walk_cell(builder, cell, member));
+		}
 	}
 	return NULL;
 }
@@ -317,19 +322,15 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 			       const struct ledger *ledger, const struct sites *sites)
 {
 	AUTO(builder_release) struct builder builder = { rows, ledger->scope };
-	struct arena *scratch = &builder.arena;
 
 	*rows = (struct rows){ *options, ledger, sites };
 	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
-	builder.member_of_event =
-		NEED(arena_new(scratch, uint32_t, ledger->scope->recording->events.count));
-	builder.head_of_context = NEED(arena_new(scratch, uint32_t, ledger->contexts.count));
-	builder.spot_of_site = NEED(arena_new(scratch, uint32_t, sites->all.count));
-	builder.first_row_of_spot = NEED(arena_new(scratch, uint32_t, sites->all.count));
-	builder.parent_match_of_site = NEED(arena_new(scratch, uint8_t, sites->all.count));
-	builder.numbers = NEED(arena_new(scratch, uint32_t, options->keys.count));
-	for (size_t i = 0; i < options->event_count; i++)
-		builder.member_of_event[options->events[i]->index] = i + 1;
+	/* calloc() costs only the pages that are used, and one event of many uses few. */
+	builder.head_of_context = NEED(calloc(ledger->contexts.count + 1, sizeof(uint32_t)));
+	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
+	builder.first_row_of_spot = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
+	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
+	builder.numbers = NEED(calloc(options->keys.count + 1, sizeof(uint32_t)));
 	TRY(walk_cells(&builder));
 	if (!options->with_paths || options->least_for_paths == UINT64_MAX)
 		return NULL;

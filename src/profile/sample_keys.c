@@ -53,15 +53,15 @@ static struct perch_error *identify_process(UNUSED struct key_scope *scope,
 }
 
 /* Under the last name that it had. */
-static const char *describe_thread(struct key_scope *scope, const struct key_subject *subject,
+static const char *describe_thread(struct key_scope *scope,
+				   UNUSED const struct key_subject *subject,
 				   const struct key_identity *identity)
 {
 	int32_t tid = (int32_t)identity->number;
-	const struct task *last;
-	AUTO(error_release)
-	struct perch_error *error = profile_task(scope->profile, subject->task->pid, tid, &last);
+	const char *name = profile_last_name(scope->profile, tid);
 
-	return error ? NULL : arena_printf(&scope->arena, "%*d:%s", ID_WIDTH, tid, last->comm);
+	return name ? arena_printf(&scope->arena, "%*d:%s", ID_WIDTH, tid, name)
+		    : arena_printf(&scope->arena, "%*d::%d", ID_WIDTH, tid, tid);
 }
 
 uint64_t sample_weight(const struct profile_sample *sample, size_t which)

@@ -3,6 +3,7 @@
 
 #include "profile/deferred.h"
 #include "profile/preload.h"
+#include "profile/profile.h"
 #include "profile/user_stack.h"
 
 struct losses {
@@ -23,6 +24,8 @@ struct profile {
 	struct map cgroup_paths;
 	struct arena arena;
 	uint64_t sample_count, chain_count, callerless_count;
+	uint64_t period_sum; /* of all events, so no total can overflow unless this does */
+	bool periods_overflow;
 	struct preload preload;
 	struct losses losses;
 	bool has_runnable_frame;

@@ -53,6 +53,8 @@ static void forget(struct threads *threads, struct map_entry *entry)
 	map_remove(&threads->by_tid, entry);
 	if (!thread)
 		return;
+	if ((entry = map_find(&threads->last_names, (uint32_t)thread->tid)))
+		entry->pointer = (void *)thread->comm;
 	threads->recent[(uint32_t)thread->tid % RECENT_THREADS] = NULL;
 	leave_process(threads, thread);
 	map_release(&thread->totals);
@@ -150,6 +152,8 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 	struct task *task = NEED(arena_new(&threads->tasks, struct task, 1));
 	char stand_in[16];
 
+	NEED(map_entry(&threads->last_names, (uint32_t)thread->tid));
+	NEED(map_entry(&threads->last_names, (uint32_t)thread->process->pid));
 	snprintf(stand_in, sizeof(stand_in), ":%d", thread->tid);
 	*task = (struct task){
 		.pid = thread->process->pid,
@@ -160,6 +164,16 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 	};
 	thread->task = task;
 	return NULL;
+}
+
+const char *threads_last_name(const struct threads *threads, int32_t tid)
+{
+	const struct map_entry *entry = map_find(&threads->by_tid, (uint32_t)tid);
+
+	if (entry && entry->pointer)
+		return ((const struct thread *)entry->pointer)->comm;
+	entry = map_find(&threads->last_names, (uint32_t)tid);
+	return entry ? entry->pointer : NULL;
 }
 
 struct perch_error *threads_fork(struct threads *threads, const struct record *record)
@@ -257,6 +271,12 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 struct perch_error *threads_map(struct threads *threads, struct process *process,
 				const struct mapping *mapping)
 {
+	const struct mapping *known = maps_find(process->maps, mapping->start);
+
+	/* A heap is told of each time that it grows back, and a new layout empties the cache. */
+	if (known && known->object == mapping->object && known->bias == mapping->bias &&
+	    known->last >= mapping->last)
+		return NULL;
 	process->layout = ++threads->last_layout;
 	return maps_insert(&process->maps, mapping);
 }
@@ -267,6 +287,7 @@ void threads_release(struct threads *threads)
 		forget(threads, &threads->by_tid.entries.items[threads->by_tid.entries.count - 1]);
 	map_release(&threads->by_tid);
 	map_release(&threads->processes);
+	map_release(&threads->last_names);
 	string_pool_release(&threads->names);
 	arena_release(&threads->tasks);
 }

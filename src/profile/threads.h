@@ -45,6 +45,7 @@ struct threads {
 	uint64_t exit_count;
 	uint64_t last_layout;
 	uint32_t task_count;
+	struct map last_names; /* by tid, of forgotten threads that a task's tid or pid names */
 	struct string_pool names;
 	struct arena tasks;
 };
@@ -64,6 +65,8 @@ MUST_USE static inline struct perch_error *threads_get(struct threads *threads, 
 	return threads_look_up(threads, pid, tid, thread);
 }
 
+/* The last name of the thread @tid, which a task's tid or pid gave; NULL if it had none. */
+const char *threads_last_name(const struct threads *threads, int32_t tid);
 /* Sets thread->task. */
 MUST_USE struct perch_error *threads_make_task(struct threads *threads, struct thread *thread);
 

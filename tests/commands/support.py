@@ -8,6 +8,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
 SHARED = Path(os.environ.get("PERCH_TEST_SHARED", ROOT.parent / "shared"))
+# Such a build holds on to freed memory, and cannot run within a limit on it.
+SANITIZED = PERCH.exists() and b"san_" in PERCH.read_bytes()
 
 
 class Tool:
