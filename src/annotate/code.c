@@ -40,14 +40,12 @@ static struct perch_error *find_file_code(struct code *code)
 		return NULL;
 	}
 	code->arch = arch_of_file(code->file);
-	if (elf_file_was_overwritten(code->file)) {
-		code->why_not = "its file was overwritten just now; run this again";
-		return NULL;
-	}
 	if (has_address)
-		code->bytes = elf_file_bytes_at(code->file, address);
-	code->bytes.size = MIN(code->bytes.size, code->symbol->size);
-	if (!code->bytes.size)
+		code->bytes = elf_file_bytes_at(code->file, address,
+						MIN(code->symbol->size, LARGEST_FUNCTION + 1));
+	if (!code->bytes.size && code->file->image->is_lost)
+		code->why_not = "its file was overwritten just now; run this again";
+	else if (!code->bytes.size)
 		code->why_not = code->object->key.kind == OBJECT_KERNEL
 					? "vmlinux does not have it: either the kernel made it as "
 					  "it ran, or vmlinux is stripped"

@@ -122,8 +122,8 @@ static struct perch_error *print_slot(const struct file_names *names, const stru
 				      struct referent *referent)
 {
 	const struct map_entry *relocated = map_find(&names->slots, address);
-	struct cursor contents =
-		cursor_into(code->file, elf_file_bytes_at(code->file, address), 0, 1);
+	struct cursor contents = cursor_into(
+		code->file, elf_file_bytes_at(code->file, address, sizeof(uint64_t)), 0, 1);
 	struct slot slot = relocated ? *(struct slot *)relocated->pointer
 				     : (struct slot){ "", cursor_u64(&contents) };
 

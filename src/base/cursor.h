@@ -37,6 +37,11 @@ static inline size_t cursor_left(const struct cursor *c)
 	return (size_t)(c->end - c->pos);
 }
 
+static inline struct span cursor_rest(const struct cursor *c)
+{
+	return (struct span){ c->pos, cursor_left(c) };
+}
+
 static inline void cursor_fail(struct cursor *c)
 {
 	c->overrun = true;

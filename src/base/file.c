@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -39,16 +40,29 @@ ssize_t fd_read_all(int fd, void *bytes, size_t size)
 	return done;
 }
 
+bool fd_is_spare(int fd)
+{
+	struct rlimit most;
+
+	return fd >= 0 && getrlimit(RLIMIT_NOFILE, &most) == 0 && (rlim_t)fd < most.rlim_cur / 2;
+}
+
 struct perch_error *file_open_regular(const char *path, int *fd)
 {
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	AUTO(fd_release) int place = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
+	char same[32];
 
-	if (stat(path, &status) < 0)
+	if (place < 0 || fstat(place, &status) < 0)
 		return error_os(errno, NULL, "cannot open '%s'", path);
 	if (!S_ISREG(status.st_mode))
 		return error_new(NULL, "'%s' is not a regular file", path);
-	/* The flags keep a FIFO or terminal that was swapped in just now harmless. */
-	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	/* Not by its path, where a device may be by now: merely opening some has effects. */
+	snprintf(same, sizeof(same), "/proc/self/fd/%d", place);
+	*fd = open(same, flags);
+	if (*fd < 0 && errno == ENOENT) /* /proc is not mounted */
+		*fd = open(path, flags);
 	return *fd < 0 ? error_os(errno, NULL, "cannot open '%s'", path) : NULL;
 }
 

@@ -12,6 +12,9 @@ bool fd_write_all(int fd, const void *bytes, size_t size);
 /* Gives fewer than @size bytes only at the end of the file; -1 on failure. */
 ssize_t fd_read_all(int fd, void *bytes, size_t size);
 
+/* Whether @fd is open and may be kept for good, as half of RLIMIT_NOFILE is still free. */
+bool fd_is_spare(int fd);
+
 /* Opens a path that came from a recording: anything but a regular file is refused unopened. */
 MUST_USE struct perch_error *file_open_regular(const char *path, int *fd);
 

@@ -44,7 +44,7 @@ static struct perch_error *read_kernel_names(struct trial *trial UNUSED, struct 
 	const atomic_bool stop = false;
 	int restriction = (int)proc_kernel_setting("kptr_restrict", 0);
 
-	TRY(kallsyms_read(&kallsyms, "/proc/kallsyms", &stop));
+	TRY(kallsyms_read(&kallsyms, "/proc/kallsyms", false, &stop));
 	if (kallsyms.is_hidden)
 		return findings_conclude(
 			findings, FINDING_FAILS,

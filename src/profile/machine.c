@@ -124,7 +124,8 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 {
 	const struct record_mmap *mmap = &record->mmap;
 	struct mapping mapping = range_of(mmap->start, mmap->size);
-	struct object_key key = { user_object_kind(record), mmap->path };
+	struct object_key key = { user_object_kind(record), mmap->path,
+				  .first_mapped = record->sample.time };
 	struct thread *thread;
 
 	if (!mmap->size)

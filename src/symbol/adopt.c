@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "symbol/embedded.h"
 #include "symbol/lock.h"
@@ -17,6 +18,7 @@ static struct perch_error *hold_root(struct object *object, int32_t pid)
 {
 	struct symbols *symbols = object->state->symbols;
 	struct stat ours, theirs;
+	struct statx folder = {};
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", pid);
@@ -24,8 +26,16 @@ static struct perch_error *hold_root(struct object *object, int32_t pid)
 	    ours.st_ino == theirs.st_ino)
 		return NULL;
 
-	struct map_entry *root = NEED(map_entry(&symbols->roots, theirs.st_ino));
 	snprintf(path, sizeof(path), "/proc/%d/root", pid);
+	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &folder) < 0)
+		return NULL;
+
+	/* A namespace's number is used again once it has gone, but not that of a mount that we
+	 * hold. */
+	uint64_t key = hash_mix(hash_mix(theirs.st_ino, folder.stx_mnt_id),
+				hash_mix(folder.stx_dev_minor, folder.stx_ino));
+	struct map_entry *root = NEED(map_entry(&symbols->roots, key));
+
 	if (!root->pointer)
 		TRY(symbols_hold(symbols, path, (const char **)&root->pointer));
 	object->state->files.root = root->pointer;
@@ -33,8 +43,8 @@ static struct perch_error *hold_root(struct object *object, int32_t pid)
 }
 
 /*
- * Package managers and linkers replace a file, which a mapping survives, but `cp` writes over it.
- * So the user's own programs are copied, as far as that is cheap.
+ * Package managers and linkers replace a file, which a descriptor survives, but `cp` writes over
+ * it. So the user's own programs are copied, as far as that is cheap.
  */
 static bool deserves_snapshot(const struct object *object, uint64_t size)
 {
@@ -65,6 +75,8 @@ static struct perch_error *adopt_file(struct object *object, int fd)
 		return error == error_no_memory() ? error : NULL;
 	}
 	state->symbols->snapshot_bytes += copies ? status.st_size : 0;
+	state->owner = status.st_uid;
+	file->image->notes = state->symbols->options.notes;
 	state->files.binary = TAKE(file);
 	state->files.sought_binary = true;
 	state->files.why_no_binary = NULL;
@@ -105,16 +117,21 @@ struct perch_error *object_meet_again(struct object *object)
 
 	const struct elf_file *file = state->files.binary;
 
-	if (!file || state->was_overwritten || stat(file->path, &status) < 0 ||
-	    status.st_dev != file->device || status.st_ino != file->inode ||
-	    elf_file_is(file, &status))
-		return NULL;
-	state->was_overwritten = true;
-	note(state->symbols->options.notes, NOTE_WARNING,
-	     "'%s' was overwritten while recording, and no build id tells its versions apart, so "
-	     "later runs may be misnamed; link it with --build-id, or remove it before copying",
-	     object->key.path);
+	if (file && stat(file->path, &status) == 0 && image_has_inode(file->image, &status) &&
+	    !image_is_current(file->image, &status))
+		object_warn_of_overwriting(object);
 	return NULL;
+}
+
+void object_warn_of_overwriting(struct object *object)
+{
+	if (!object->state->was_overwritten)
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "'%s' was overwritten while recording, and no build id tells its versions "
+		     "apart, so later runs may be misnamed; link it with --build-id, or remove it "
+		     "before copying",
+		     object->key.path);
+	object->state->was_overwritten = true;
 }
 
 struct perch_error *symbols_hold(struct symbols *symbols, const char *path, const char **held)
@@ -122,7 +139,7 @@ struct perch_error *symbols_hold(struct symbols *symbols, const char *path, cons
 	AUTO(fd_release) int fd = open(path, O_PATH | O_CLOEXEC);
 
 	*held = NULL;
-	if (fd < 0)
+	if (!fd_is_spare(fd))
 		return NULL;
 	*held = NEED(arena_printf(&symbols->arena, "/proc/self/fd/%d", fd));
 	TRY(vec_push(&symbols->held_fds, fd));

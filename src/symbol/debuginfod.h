@@ -20,7 +20,6 @@ struct debuginfod_request {
 	const struct notes *notes;
 };
 
-/* The path of the file in the client's cache, to free(); NULL if it is not to be had. Any thread.
- */
+/* Its path in the client's cache, to free(); NULL if it is not to be had. Any thread. */
 char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request);
 void debuginfod_release(struct debuginfod *debuginfod);

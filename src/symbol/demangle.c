@@ -1,11 +1,20 @@
-/* symbol/demangle.c: chooses the demangler by a name's prefix. */
+/* symbol/demangle.c: chooses the demangler by a name's prefix, and keeps it within bounds. */
 #include "symbol/demangle.h"
 
 #include <ctype.h>
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdio.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
+#include "symbol/limits.h"
+
+/* A part of a name may stand for earlier ones, so a short name can stand for terabytes. */
+enum {
+	LONGEST_NESTING_NAME = DEMANGLE_RECURSION_LIMIT / 2, /* as libiberty has it for C++ */
+	MOST_STEPS = 1 << 20
+};
 
 /* camlList__map_123 is List.map_123, and $2b is a plus sign. */
 static char *demangle_ocaml(const char *name)
@@ -78,20 +87,134 @@ static char *demangle_java(const char *name)
 	return fclose(out) == 0 && rest ? TAKE(plain) : NULL;
 }
 
+struct growing_name {
+	struct bytes *text;
+	jmp_buf too_long;
+};
+
+static void append(const char *piece, size_t size, void *context)
+{
+	struct growing_name *name = context;
+	bool is_ascii = true;
+
+	bytes_put(name->text, piece, size);
+	if (name->text->size <= LONGEST_NAME && !name->text->failed)
+		return;
+	for (size_t i = 0; i < size; i++)
+		is_ascii &= isascii(piece[i]);
+	/* These demanglers hold no memory, but for Rust's while it hands over other letters. */
+	if (is_ascii || name->text->size > MOST_STEPS)
+		longjmp(name->too_long, 1);
+}
+
+typedef int demangler(const char *name, int options, demangle_callbackref put, void *context);
+
+static bool run_into(struct bytes *text, demangler *run, const char *name, int options)
+{
+	struct growing_name growing = { text };
+
+	if (setjmp(growing.too_long))
+		return false;
+	return run(name, options, append, &growing);
+}
+
+static char *run_demangler(demangler *run, const char *name, int options)
+{
+	AUTO(bytes_release) struct bytes text = {};
+
+	if (!run_into(&text, run, name, options) || text.size > LONGEST_NAME)
+		return NULL;
+	bytes_put_u8(&text, '\0');
+	return text.failed ? NULL : (char *)TAKE(text.data);
+}
+
+/* Which kinds have children varies with libiberty, but those are all in the @pool. */
+static void count_steps(const struct demangle_component *part, struct span pool, size_t *steps)
+{
+	if ((uintptr_t)part - (uintptr_t)pool.data >= pool.size || ++*steps > MOST_STEPS)
+		return;
+	const struct demangle_component *left = part->u.s_binary.left;
+	size_t before = *steps;
+
+	if (part->type == DEMANGLE_COMPONENT_CHARACTER || part->type == DEMANGLE_COMPONENT_CTOR ||
+	    part->type == DEMANGLE_COMPONENT_DTOR ||
+	    part->type == DEMANGLE_COMPONENT_EXTENDED_OPERATOR)
+		return;
+	count_steps(left, pool, steps);
+	if (part->type == DEMANGLE_COMPONENT_LAMBDA || part->type == DEMANGLE_COMPONENT_DEFAULT_ARG)
+		return;
+	if (*steps > before || part->type == DEMANGLE_COMPONENT_FUNCTION_TYPE ||
+	    part->type == DEMANGLE_COMPONENT_ARRAY_TYPE)
+		count_steps(part->u.s_binary.right, pool, steps);
+}
+
+/* To expand a pack, libiberty searches a whole tree, and meanwhile gives us no chance to stop it.
+ */
+static bool has_vast_pack(const char *name)
+{
+	AUTO(memory_release) void *pool = NULL;
+	size_t steps = 0;
+
+	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
+		return false;
+	const struct demangle_component *root =
+		cplus_demangle_v3_components(name, DMGL_PARAMS, &pool);
+
+	if (root)
+		count_steps(root, (struct span){ pool, 2 * strlen(name) * sizeof(*root) }, &steps);
+	return steps > MOST_STEPS;
+}
+
+static char *demangle_cxx(const char *name)
+{
+	if (strlen(name) > LONGEST_NESTING_NAME || has_vast_pack(name))
+		return NULL;
+	return run_demangler(cplus_demangle_v3_callback, name, DMGL_PARAMS);
+}
+
+/*
+ * D's demangler cannot be stopped, and exits if memory runs out. Q and a number in base 26 repeat
+ * what starts that far back, which is at most all from there on, unless it is a mere identifier.
+ */
+static char *demangle_d(const char *name)
+{
+	size_t length = strlen(name), steps_before[LONGEST_NESTING_NAME + 1] = {};
+
+	for (size_t i = 0; i < length; i++) {
+		size_t steps = 1, back = 0;
+
+		if (i == LONGEST_NESTING_NAME || steps_before[i] > MOST_STEPS)
+			return NULL;
+		for (const char *digit = name + i + 1;
+		     name[i] == 'Q' && isalpha(*digit) && back <= i; digit++) {
+			back = back * 26 + (tolower(*digit) - 'a');
+			if (islower(*digit))
+				break;
+		}
+		if (back && back <= i && !isdigit(name[i - back]))
+			steps += steps_before[i] - steps_before[i - back];
+		steps_before[i + 1] = steps_before[i] + steps;
+	}
+	return dlang_demangle(name, DMGL_NO_OPTS);
+}
+
 char *demangle(const char *name)
 {
 	const char *ocaml = text_after(name, "caml");
 
+	if (strnlen(name, LONGEST_NAME) == LONGEST_NAME)
+		return NULL;
 	if (ocaml && isupper(*ocaml))
 		return demangle_ocaml(ocaml);
 	if (name[0] == 'L' && strchr(name, ';'))
 		return demangle_java(name);
 	if (text_after(name, "_R"))
-		return rust_demangle(name, DMGL_NO_OPTS);
+		return run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS);
 	if (text_after(name, "_D") && isdigit(name[2]))
-		return dlang_demangle(name, DMGL_NO_OPTS);
+		return demangle_d(name);
 	/* Rust's older scheme is a subset of C++'s. */
 	if (text_after(name, "_Z"))
-		return rust_demangle(name, DMGL_NO_OPTS) ?: cplus_demangle_v3(name, DMGL_PARAMS);
+		return run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS)
+			       ?: demangle_cxx(name);
 	return NULL;
 }

@@ -1,29 +1,22 @@
-/* symbol/elf_file.c: maps an ELF file, and finds its sections, segments and build id. */
+/* symbol/elf_file.c: opens an ELF file, and finds its sections, segments and build id. */
 #include "symbol/elf_file.h"
 
-#include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <zlib.h>
 
 #include "base/file.h"
 #include "base/leb128.h"
 #include "base/text.h"
 #include "symbol/identity.h"
+#include "symbol/limits.h"
 #include "symbol/lock.h"
 #include "symbol/unpack.h"
 
 enum {
-	COMPRESSED_WITH_ZSTD = 2 /* older <elf.h> lacks the name */
+	COMPRESSED_WITH_ZSTD = 2, /* older <elf.h> lacks the name */
+	MOST_SEGMENTS = 4096,
+	NOTES_SEARCHED = 16 << 10 /* of each section or segment */
 };
-
-static struct span slice(const struct elf_file *file, uint64_t offset, uint64_t size)
-{
-	if (offset > file->image.size || size > file->image.size - offset)
-		return (struct span){};
-	return (struct span){ file->image.data + offset, size };
-}
 
 /*
  * A debug file keeps its segments' addresses but not their offsets. Linkers put each segment at
@@ -49,6 +42,9 @@ static struct perch_error *read_segments(struct elf_file *file)
 	GElf_Phdr p;
 
 	for (int i = 0; gelf_getphdr(file->elf, i, &p); i++) {
+		if (i == MOST_SEGMENTS)
+			return error_new(NULL, "'%s' has more segments than the limit of %d",
+					 file->path, MOST_SEGMENTS);
 		TRY(vec_push(&file->segments,
 			     (struct elf_segment){ p.p_type, p.p_flags, p.p_offset, p.p_vaddr,
 						   p.p_filesz, p.p_memsz }));
@@ -61,18 +57,24 @@ static struct perch_error *read_segments(struct elf_file *file)
 	return NULL;
 }
 
+static void search_notes(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	if (!file->build_id.size)
+		file->build_id = identity_in_notes(
+			image_fetch_from(file->image, offset, MIN(size, NOTES_SEARCHED)),
+			file->swap);
+}
+
 static void read_build_id(struct elf_file *file)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *s = NULL; !file->build_id.size && (s = elf_nextscn(file->elf, s));)
 		if (gelf_getshdr(s, &header) && header.sh_type == SHT_NOTE)
-			file->build_id = identity_in_notes(
-				slice(file, header.sh_offset, header.sh_size), file->swap);
+			search_notes(file, header.sh_offset, header.sh_size);
 	vec_for_each(segment, &file->segments)
-		if (!file->build_id.size && segment->type == PT_NOTE)
-			file->build_id = identity_in_notes(
-				slice(file, segment->offset, segment->file_size), file->swap);
+		if (segment->type == PT_NOTE)
+			search_notes(file, segment->offset, segment->file_size);
 }
 
 /* libelf demands this once. The priority puts it before a program's own constructors. */
@@ -81,21 +83,48 @@ __attribute__((constructor(101))) static void start_libelf(void)
 	elf_version(EV_CURRENT);
 }
 
+/* libelf reads the section headers as it starts, so they must be in memory by then. */
+static Elf *open_headers(struct image *image, GElf_Ehdr *header)
+{
+	struct span start = image_fetch_from(image, 0, sizeof(*header));
+	Elf *first = start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0
+			     ? elf_memory((char *)start.data, start.size)
+			     : NULL;
+	bool is_elf = gelf_getehdr(first, header);
+
+	elf_end(first);
+	if (!is_elf)
+		return NULL;
+	/* A count that does not fit the header is in the first section's. Those come last. */
+	if (header->e_shoff)
+		image_fetch_from(image, header->e_shoff,
+				 header->e_shnum * sizeof(GElf_Shdr) ?: LARGEST_CONTENTS);
+	image_fetch_from(image, header->e_phoff, header->e_phnum * sizeof(GElf_Phdr));
+	return elf_memory((char *)image->bytes.data, image->bytes.size);
+}
+
 static struct perch_error *read_headers(struct elf_file *file)
 {
 	struct shared_link link;
+	struct span names = {};
 	GElf_Ehdr header;
+	size_t names_index;
 
-	if (file->image.size >= SELFMAG && memcmp(file->image.data, ELFMAG, SELFMAG) == 0)
-		file->elf = elf_memory((char *)file->image.data, file->image.size);
-	if (!file->elf || !gelf_getehdr(file->elf, &header))
+	file->elf = open_headers(file->image, &header);
+	if (!file->elf)
 		return error_new(NULL, "'%s' is not an ELF file", file->path);
+	file->entry = header.e_entry;
 	file->machine = header.e_machine;
 	file->type = header.e_type;
 	file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
+	if (elf_getshdrstrndx(file->elf, &names_index) == 0)
+		TRY(elf_file_contents(file, elf_getscn(file->elf, names_index), &names));
+	file->section_names = names;
 	TRY(read_segments(file));
 	read_build_id(file);
+	if (file->image->is_lost)
+		return error_new(NULL, "'%s' changed as it was opened", file->path);
 	if (file->build_id.size || file->segments.count)
 		return NULL;
 	/* DWARF 5's shared files have their id in no note. */
@@ -105,74 +134,54 @@ static struct perch_error *read_headers(struct elf_file *file)
 	return NULL;
 }
 
-static struct perch_error *new_file(const char *path, struct elf_file **file)
+/* Takes over *@image on success, and maybe on failure. */
+static struct perch_error *from_image(struct image **image, struct elf_file **file)
 {
-	*file = NEED(calloc(1, sizeof(**file)));
-	pthread_mutex_init(&(*file)->lock, NULL);
-	(*file)->path = NEED(strdup(path));
-	return NULL;
-}
+	AUTO(elf_file_release) struct elf_file *made = NEED(calloc(1, sizeof(*made)));
 
-struct perch_error *elf_file_from_bytes(const char *name, struct bytes *image,
-					struct elf_file **file)
-{
-	AUTO(bytes_release) struct bytes owned = *image;
-	AUTO(elf_file_release) struct elf_file *made = NULL;
-
-	*image = (struct bytes){};
-	TRY(bytes_check(&owned));
-	TRY(new_file(name, &made));
-	made->image = (struct span){ TAKE(owned.data), owned.size };
+	pthread_mutex_init(&made->lock, NULL);
+	made->image = TAKE(*image);
+	made->path = made->image->path;
+	made->modified = made->image->status.st_mtim;
 	TRY(read_headers(made));
 	*file = TAKE(made);
 	return NULL;
 }
 
-static struct perch_error *copy_image(struct elf_file *file, int fd, size_t size)
+struct perch_error *elf_file_from_bytes(const char *name, struct bytes *bytes,
+					struct elf_file **file)
 {
-	uint8_t *copy = NEED(malloc(size));
+	AUTO(image_release) struct image *image = NULL;
 
-	file->image = (struct span){ copy, size };
-	if (pread(fd, copy, size, 0) != (ssize_t)size)
-		return error_new(NULL, "cannot read all of '%s'", file->path);
-	return NULL;
+	TRY(image_from_bytes(name, bytes, &image));
+	return from_image(&image, file);
 }
 
-static struct perch_error *map_image(struct elf_file *file, int fd, size_t size)
+static struct perch_error *open_packed(struct image *packed, enum packing packing,
+				       struct elf_file **file)
 {
-	/* Writable, as libelf may change section headers in place. */
-	void *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+	AUTO(bytes_release) struct bytes plain = {};
 
-	if (image == MAP_FAILED)
-		return error_os(errno, NULL, "cannot map '%s'", file->path);
-	file->image = (struct span){ image, size };
-	file->is_mapped = true;
-	return NULL;
+	TRY(unpack(packing, image_fetch_from(packed, 0, LARGEST_CONTENTS), 0, &plain));
+	if (!plain.size)
+		return error_new(NULL,
+				 "'%s' is damaged, or unpacks to more than " LARGEST_CONTENTS_TEXT,
+				 packed->path);
+	return elf_file_from_bytes(packed->path, &plain, file);
 }
 
 struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies, struct elf_file **file)
 {
-	AUTO(elf_file_release) struct elf_file *made = NULL;
-	struct stat status;
+	AUTO(image_release) struct image *image = NULL;
 	long generation = 0;
 
-	if (fstat(fd, &status) < 0 || !status.st_size)
-		return error_new(NULL, "'%s' is empty", path);
-	TRY(new_file(path, &made));
-	TRY((copies ? copy_image : map_image)(made, fd, status.st_size));
-	if (packing_of(made->image) != PACKING_NONE) {
-		AUTO(bytes_release) struct bytes plain = {};
-
-		TRY(unpack(packing_of(made->image), made->image, 0, &plain));
-		return elf_file_from_bytes(path, &plain, file);
-	}
-	made->device = status.st_dev;
-	made->inode = status.st_ino;
-	made->modified = status.st_mtim;
+	TRY(image_from_fd(path, fd, copies, &image));
+	enum packing packing = packing_of(image_fetch_from(image, 0, EI_NIDENT));
+	if (packing != PACKING_NONE)
+		return open_packed(image, packing, file);
+	TRY(from_image(&image, file));
 	if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
-		memcpy(&made->generation, &generation, sizeof(made->generation));
-	TRY(read_headers(made));
-	*file = TAKE(made);
+		memcpy(&(*file)->generation, &generation, sizeof((*file)->generation));
 	return NULL;
 }
 
@@ -207,31 +216,6 @@ struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_li
 	return NULL;
 }
 
-uint32_t elf_file_checksum(const struct elf_file *file)
-{
-	return crc32_z(0, file->image.data, file->image.size);
-}
-
-static bool has_inode(const struct elf_file *file, const struct stat *status)
-{
-	return status->st_dev == file->device && status->st_ino == file->inode;
-}
-
-bool elf_file_is(const struct elf_file *file, const struct stat *status)
-{
-	return has_inode(file, status) && (size_t)status->st_size == file->image.size &&
-	       status->st_mtim.tv_sec == file->modified.tv_sec &&
-	       status->st_mtim.tv_nsec == file->modified.tv_nsec;
-}
-
-bool elf_file_was_overwritten(const struct elf_file *file)
-{
-	struct stat status;
-
-	return file->is_mapped && stat(file->path, &status) == 0 && has_inode(file, &status) &&
-	       !elf_file_is(file, &status);
-}
-
 void elf_file_free(struct elf_file *file)
 {
 	if (!file)
@@ -244,22 +228,14 @@ void elf_file_free(struct elf_file *file)
 	}
 	map_release(&file->unpacked);
 	vec_release(&file->segments);
-	if (file->is_mapped)
-		munmap((void *)file->image.data, file->image.size);
-	else
-		free((void *)file->image.data);
+	image_free(file->image);
 	pthread_mutex_destroy(&file->lock);
-	free(file->path);
 	free(file);
 }
 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
-	size_t names;
-
-	if (elf_getshdrstrndx(file->elf, &names) < 0)
-		return "";
-	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+	return elf_text_at(file->section_names, header->sh_name) ?: "";
 }
 
 Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr *header)
@@ -295,31 +271,79 @@ static enum packing read_packing(const struct elf_file *file, const GElf_Shdr *h
 	return type == COMPRESSED_WITH_ZSTD ? PACKING_ZSTD : PACKING_DEFLATE;
 }
 
-struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
-				      struct span *contents)
+static struct perch_error *unpack_section(struct elf_file *file, const GElf_Shdr *header,
+					  struct span packed, struct bytes *plain)
+{
+	AUTO(memory_release) void *copy = NEED(malloc(packed.size));
+	struct cursor c = cursor_over(copy, packed.size, file->swap);
+	uint64_t size;
+
+	if (!image_copy(file->image, packed, copy))
+		return NULL;
+	enum packing packing = read_packing(file, header, &c, &size);
+
+	if (!size)
+		return NULL;
+	TRY(unpack(packing, cursor_rest(&c), size, plain));
+	if (!plain->size)
+		note(file->image->notes, NOTE_WARNING, "section %.40s of '%s' is left out: it %s",
+		     elf_file_section_name(file, header), file->path,
+		     size < LARGEST_CONTENTS ? "is damaged"
+					     : "unpacks past the limit of " LARGEST_CONTENTS_TEXT);
+	return NULL;
+}
+
+static struct perch_error *place_contents(struct elf_file *file, Elf_Scn *section,
+					  struct span *contents)
 {
 	GElf_Shdr header;
 
 	*contents = (struct span){};
 	if (!section || !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
 		return NULL;
-	*contents = slice(file, header.sh_offset, header.sh_size);
-	if (!(header.sh_flags & SHF_COMPRESSED) &&
-	    !text_after(elf_file_section_name(file, &header), ".zdebug"))
+	struct span stored = image_place(file->image, header.sh_offset, header.sh_size);
+
+	if (!stored.size || (!(header.sh_flags & SHF_COMPRESSED) &&
+			     !text_after(elf_file_section_name(file, &header), ".zdebug"))) {
+		*contents = stored;
 		return NULL;
+	}
 
 	struct map_entry *entry = NEED(map_entry(&file->unpacked, elf_ndxscn(section)));
 	if (!entry->pointer) {
-		struct cursor c = cursor_over(contents->data, contents->size, file->swap);
-		uint64_t size;
-		enum packing packing = read_packing(file, &header, &c, &size);
-
 		entry->pointer = NEED(calloc(1, sizeof(struct bytes)));
-		TRY(unpack(packing, (struct span){ c.pos, cursor_left(&c) }, size, entry->pointer));
+		TRY(unpack_section(file, &header, stored, entry->pointer));
 	}
-	const struct bytes *plain = entry->pointer;
-	*contents = bytes_span(plain);
+	*contents = bytes_span(entry->pointer);
 	return NULL;
+}
+
+struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
+				      struct span *contents)
+{
+	TRY(place_contents(file, section, contents));
+	*contents = image_fetch(file->image, *contents);
+	return NULL;
+}
+
+Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) ||
+	    !image_fetch(file->image, image_place(file->image, header.sh_offset, header.sh_size))
+		     .size)
+		return NULL;
+	return elf_getdata(section, NULL);
+}
+
+struct perch_error *elf_file_place_section(struct elf_file *file, const char *name,
+					   struct span *bytes)
+{
+	HOLD(&file->lock);
+	GElf_Shdr header;
+
+	return place_contents(file, elf_file_find(file, name, &header), bytes);
 }
 
 struct perch_error *elf_file_section(struct elf_file *file, const char *name,
@@ -377,14 +401,15 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t 
 	return segment;
 }
 
-struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size)
 {
 	const struct elf_segment *segment = segment_at(file, address);
 
 	if (!segment || file->lacks_code)
 		return (struct span){};
 	uint64_t skipped = address - segment->address;
-	return slice(file, segment->offset + skipped, segment->file_size - skipped);
+	return image_fetch_from(file->image, segment->offset + skipped,
+				MIN(size, segment->file_size - skipped));
 }
 
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <gelf.h>
-#include <pthread.h>
-#include <sys/stat.h>
 
 #include "base/build_id.h"
-#include "base/bytes.h"
 #include "base/hash.h"
+#include "symbol/image.h"
+
+/* Only the first has entries that are bound lazily. */
+#define PLT_SECTIONS ".plt", ".plt.sec", ".plt.got", ".iplt"
 
 struct elf_segment {
 	uint32_t type, flags; /* PT_LOAD..., PF_X... */
@@ -16,21 +17,20 @@ struct elf_segment {
 
 /* The fields, and the calls that take it const, are safe on any thread. */
 struct elf_file {
-	char *path;
-	struct span image;
+	const char *path;
+	struct image *image;
 	struct build_id build_id;
 	uint16_t machine, type; /* EM_X86_64..., ET_DYN... */
 	bool is_64_bit;
 	bool lacks_code; /* it is a separate debug file */
 	bool swap;	 /* its numbers are in the other byte order */
 	VEC(struct elf_segment) segments;
-	uint64_t device, inode; /* 0 if unknown */
-	uint32_t generation;	/* likewise */
-
+	uint64_t entry;
+	uint32_t generation; /* of its inode; 0 if unknown */
 	struct timespec modified;
 
 	Elf *elf;
-	bool is_mapped;
+	struct span section_names;
 	pthread_mutex_t lock; /* libelf has none of its own */
 	struct map unpacked;  /* section index to struct bytes */
 };
@@ -42,7 +42,7 @@ struct elf_section {
 
 /* A file that is compressed as a whole, as kernel modules are, is unpacked. */
 MUST_USE struct perch_error *elf_file_open(const char *path, struct elf_file **file);
-/* With @copies, later changes to the file do not show. @fd stays the caller's. */
+/* With @copies, all of it is read now. @fd stays the caller's. */
 MUST_USE struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies,
 					      struct elf_file **file);
 /* Takes over @image, even on failure. @name is for messages. */
@@ -54,6 +54,9 @@ DEFINE_RELEASE(elf_file_release, struct elf_file *, elf_file_free)
 /* Decompressed if need be, and lasting as long as @file. Safe on any thread. */
 MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char *name,
 					      struct elf_section *section);
+/* Likewise, but the caller is to fetch from @file->image what it reads. */
+MUST_USE struct perch_error *elf_file_place_section(struct elf_file *file, const char *name,
+						    struct span *bytes);
 bool elf_file_has_section(struct elf_file *file, const char *name);
 
 /* The file to which dwz moved some of a file's DWARF. */
@@ -64,18 +67,11 @@ struct shared_link {
 
 MUST_USE struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link);
 
-/* CRC-32 of the whole file. */
-uint32_t elf_file_checksum(const struct elf_file *file);
-/* Whether the file was written over in place, so that touching its mapping may be fatal. */
-bool elf_file_was_overwritten(const struct elf_file *file);
-/* Whether @status is of this very file, unchanged. */
-bool elf_file_is(const struct elf_file *file, const struct stat *status);
-
 /* Between file offsets and link-time addresses; false outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
-/* The file's bytes from @address to the end of its segment; empty if there are none. */
-struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+/* Up to @size of the file's bytes from @address, within its segment; empty if there are none. */
+struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size);
 /* The first of @type, or NULL. */
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 
@@ -87,3 +83,11 @@ Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr 
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 MUST_USE struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
 					       struct span *contents);
+/* For a table of symbols or relocations; NULL if it cannot be read. */
+Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section);
+
+/* The text at @offset in a section's contents, or NULL. Some NUL follows any section. */
+static inline const char *elf_text_at(struct span texts, uint64_t offset)
+{
+	return offset < texts.size ? (const char *)texts.data + offset : NULL;
+}

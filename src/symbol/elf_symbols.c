@@ -110,24 +110,22 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 	HOLD(&file->lock);
 	AUTO(vec_release) struct homes homes = {};
 	GElf_Shdr header = {};
-	Elf_Data *data = elf_getdata(find_by_type(file, section_type, &header), NULL);
+	Elf_Data *data = elf_file_table(file, find_by_type(file, section_type, &header));
 	struct span names;
 	GElf_Sym symbol;
 
 	if (!data)
 		return NULL;
 	TRY(elf_file_contents(file, elf_getscn(file->elf, header.sh_link), &names));
-	while (names.size && names.data[names.size - 1])
-		names.size--;
 	TRY(read_homes(file, &homes));
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-		if (!symbol.st_name || symbol.st_name >= names.size ||
+		const char *name = elf_text_at(names, symbol.st_name);
+
+		if (!symbol.st_name || !name ||
 		    symbol.st_shndx >= MIN(homes.of.count, SHN_LORESERVE))
 			continue;
 		const struct home *home = &homes.of.items[symbol.st_shndx];
-		const char *name = (const char *)names.data + symbol.st_name;
 
-		/* Functions' names are left unread, which saves touching most of their pages. */
 		if (is_wanted(&symbol, home) &&
 		    (GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE || !is_mapping_symbol(file, name)))
 			TRY(vec_push(&table->entries, entry_of(file, &symbol, home, name)));

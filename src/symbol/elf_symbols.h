@@ -1,5 +1,4 @@
-/* symbol/elf_symbols.h: the symbols that an ELF file lists or implies. Names point into the file.
- */
+/* symbol/elf_symbols.h: the symbols that an ELF file lists or implies. Names point into it. */
 #pragma once
 
 #include "symbol/elf_file.h"

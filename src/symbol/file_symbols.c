@@ -1,5 +1,6 @@
 /* symbol/file_symbols.c: gathers an object's symbols from the fullest of its ELF files. */
 #include "symbol/elf_symbols.h"
+#include "symbol/limits.h"
 #include "symbol/state.h"
 #include "symbol/unpack.h"
 
@@ -11,8 +12,17 @@ static struct perch_error *open_mini(struct files *files)
 
 	TRY(elf_file_section(files->binary, ".gnu_debugdata", &packed));
 	TRY(unpack(PACKING_XZ, packed.bytes, 0, &image));
-	if (image.size)
-		error_free(elf_file_from_bytes(files->binary->path, &image, &files->mini));
+	if (!packed.bytes.size)
+		return NULL;
+
+	struct perch_error *error = elf_file_from_bytes(files->binary->path, &image, &files->mini);
+
+	if (!error || error == error_no_memory())
+		return error;
+	error_free(error);
+	note(files->binary->image->notes, NOTE_WARNING,
+	     "the MiniDebugInfo of '%s' is damaged, or unpacks to more than " LARGEST_CONTENTS_TEXT,
+	     files->binary->path);
 	return NULL;
 }
 
@@ -47,8 +57,8 @@ struct perch_error *file_symbols_load(struct object *object)
 		return NULL;
 	}
 	if (state->is_adopted && binary && !binary->build_id.size)
-		state->fingerprint =
-			(struct fingerprint){ binary->image.size, elf_file_checksum(binary) };
+		state->fingerprint = (struct fingerprint){ binary->image->bytes.size,
+							   image_checksum(binary->image) };
 	if (full)
 		TRY(elf_symbols_add(full, SHT_SYMTAB, table));
 	state->why_nameless =

@@ -61,25 +61,23 @@ struct build_id identity_of_module(const char *name)
 	return identity_in_note_file(path);
 }
 
-struct span identity_vdso_image(void)
+struct perch_error *identity_open_vdso(struct elf_file **file)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes it as a number */
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	struct bytes copy = {};
 
 	if (!header)
-		return (struct span){};
+		return NULL;
 	/* The section headers come last. */
-	return (struct span){ (const uint8_t *)header,
-			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
+	bytes_put(&copy, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+	return elf_file_from_bytes("[vdso]", &copy, file);
 }
 
 struct build_id identity_of_vdso(void)
 {
 	AUTO(elf_file_release) struct elf_file *file = NULL;
-	struct span image = identity_vdso_image();
-	struct bytes copy = {};
 
-	bytes_put(&copy, image.data, image.size);
-	error_free(elf_file_from_bytes("[vdso]", &copy, &file));
+	error_free(identity_open_vdso(&file));
 	return file ? file->build_id : (struct build_id){};
 }

@@ -3,6 +3,9 @@
 
 #include "base/build_id.h"
 #include "base/cursor.h"
+#include "base/error.h"
+
+struct elf_file;
 
 struct build_id identity_of_file(const char *path);
 struct build_id identity_of_kernel(void);
@@ -12,5 +15,5 @@ struct build_id identity_of_vdso(void);
 
 /* The one among ELF notes. */
 struct build_id identity_in_notes(struct span notes, bool swap);
-/* The vdso that this kernel gave us, as an ELF image; empty if there is none. */
-struct span identity_vdso_image(void);
+/* The vdso that this kernel gave us. Leaves *@file alone if there is none. */
+MUST_USE struct perch_error *identity_open_vdso(struct elf_file **file);

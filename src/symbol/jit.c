@@ -62,7 +62,7 @@ struct perch_error *jit_adopt(struct object *object)
 
 	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
 	if (stat(folder, &process) == 0)
-		object->state->process_owner = process.st_uid;
+		object->state->owner = process.st_uid;
 	return jit_map_adopt(&object->state->jit->map, object);
 }
 
@@ -92,8 +92,7 @@ static struct perch_error *choose_path(struct object *object, struct dump *dump)
 	return NULL;
 }
 
-/* Whether the file is the one that @excerpt was made from, by its size and the time in its header.
- */
+/* Whether the file is the one that @excerpt was made from, by its size and its header. */
 static bool is_original(const char *path, uint64_t size, struct cursor excerpt)
 {
 	AUTO(fd_release) int fd = -1;
@@ -121,7 +120,7 @@ static void choose_stored(const struct jit *jit, struct dump *dump)
 
 		if (text_equals(path, dump->sighting.path) &&
 		    !is_original(dump->log.file.path, size, c))
-			dump->log.file.stored = (struct span){ c.pos, cursor_left(&c) };
+			dump->log.file.stored = cursor_rest(&c);
 	}
 }
 
@@ -133,8 +132,7 @@ struct perch_error *jit_restore(struct object *object, enum stored_part part,
 	if (part == STORED_JITDUMP)
 		return vec_push(&jit->stored_dumps, contents);
 	jit->stored_map.file =
-		(struct jit_file){ object->long_name,
-				   .stored = { contents.pos, cursor_left(&contents) } };
+		(struct jit_file){ object->long_name, .stored = cursor_rest(&contents) };
 	return NULL;
 }
 
@@ -214,8 +212,7 @@ static void check_doubt(struct object *object, const struct dump *dump, uint64_t
 	object->state->jit->has_warned = true;
 	note(object->state->symbols->options.notes, NOTE_WARNING,
 	     "'%s' is on another clock than the samples, so code that was replaced may be "
-	     "misnamed; "
-	     "%s",
+	     "misnamed; %s",
 	     dump->sighting.path,
 	     dump->log.header.has_cpu_timestamps ? "run without JITDUMP_USE_ARCH_TIMESTAMP"
 						 : "record with -k mono");
@@ -294,21 +291,24 @@ static struct perch_error *explain(struct object *object)
 		const struct jit_file *file = &dump->log.file;
 
 		why = why ?: file->why_refused;
-		if (!why && (!file->was_found || dump->log.is_damaged))
+		if (!why && !file->used_size)
 			why = NEED(arena_printf(&state->arena, "the jitdump '%s' %s", file->path,
 						file->was_found
 							? "is damaged"
 							: "is gone; put it back, or give --symfs"));
 	}
+	if (!why && map->used_size && !state->jit->map.symbols.count)
+		why = NEED(arena_printf(&state->arena,
+					"'%s' has no line of the form START SIZE NAME, in UTF-8",
+					map->path));
 	if (!why &&
 	    (map->was_found || state->jit->stored_map.file.was_found || state->jit->dumps.count))
 		why = "the runtime listed no code at those addresses";
-	state->why_nameless = why
-				      ?: "it is generated code with no map or jitdump; run node "
-					 "with --perf-prof, "
-					 "java with -XX:+UnlockDiagnosticVMOptions "
-					 "-XX:+DumpPerfMapAtExit, or python "
-					 "with -X perf";
+	if (!why)
+		why = "it is generated code with no map or jitdump; run node with --perf-prof, "
+		      "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
+		      "or python with -X perf";
+	state->why_nameless = why;
 	return NULL;
 }
 
@@ -384,6 +384,8 @@ struct perch_error *jit_source(struct object *object, uint64_t offset, struct so
 
 	if (piece)
 		jit_log_line(log, piece, offset, &place);
+	if (place.file)
+		TRY(object_cut_name(object, &place.file));
 	if (place.file)
 		*places = (struct source_places){
 			NEED(arena_copy(&state->arena, &place, sizeof(place))), 1

@@ -1,5 +1,4 @@
-/* symbol/jit_file.h: reading a file that a profiled process writes, as it grows, if it can be
- * trusted. */
+/* symbol/jit_file.h: reading a file that a profiled process writes, as it grows. */
 #pragma once
 
 #include "symbol/symbols.h"
@@ -10,10 +9,11 @@ struct jit_file {
 	uint64_t device, inode; /* of the file that the process is known to have had, or 0 */
 
 	struct span stored; /* a copy from the recording, which is read in its place */
-	uint64_t seen_size;
-	uint64_t used_size; /* for the caller to advance past whole records */
+	uint64_t seen_inode, seen_size;
+	uint64_t awaited_size; /* below which the caller can use no more */
+	uint64_t used_size;    /* for the caller to advance past whole records */
 	bool was_found;
-	const char *why_refused; /* with the remedy */
+	const char *why_refused; /* with the remedy; no more of it is read */
 };
 
 /*
@@ -22,3 +22,6 @@ struct jit_file {
  */
 MUST_USE struct perch_error *jit_file_read_more(struct jit_file *file, struct object *object,
 						char **bytes, size_t *size);
+/* Stops reading it, and keeps @reason as @file->why_refused, with a warning if some was used. */
+MUST_USE struct perch_error *jit_file_refuse(struct jit_file *file, struct object *object,
+					     struct perch_error *reason);

@@ -1,6 +1,8 @@
 /* symbol/jit_log.c: replays a jitdump's records, and answers for an address at a time. */
 #include "symbol/jit_log.h"
 
+#include <inttypes.h>
+
 #include "symbol/state.h"
 
 enum {
@@ -84,25 +86,47 @@ static struct perch_error *replay(struct jit_log *log, const struct jitdump_reco
 	}
 }
 
+static void mention_damage(struct jit_log *log, const struct object *object, uint64_t offset)
+{
+	if (!log->has_warned)
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "the jitdump '%s' is damaged at byte %" PRIu64
+		     ", so later code may be unnamed or misnamed",
+		     log->file.path, offset);
+	log->has_warned = true;
+}
+
 struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
 				      uint64_t *next_offset)
 {
+	struct jit_file *file = &log->file;
+	struct jitdump_record record;
 	char *bytes;
 	size_t size;
 
-	if (log->is_damaged && log->file.seen_size > LARGEST_HEADER)
-		return NULL;
-	TRY(jit_file_read_more(&log->file, object, &bytes, &size));
+	TRY(jit_file_read_more(file, object, &bytes, &size));
 	if (!size)
 		return NULL;
 
 	struct cursor c = cursor_over(bytes, size, log->header.swap);
-	log->is_damaged = !log->file.used_size && !jitdump_parse_header(&c, &log->header);
-	if (log->is_damaged)
-		return NULL;
-	for (struct jitdump_record record; jitdump_parse_record(&c, &record);)
-		TRY(replay(log, &record, &object->state->arena, next_offset));
-	log->file.used_size += size - cursor_left(&c);
+	uint64_t end = file->used_size + size;
+
+	if (!file->used_size && !jitdump_parse_header(&c, &log->header)) {
+		if (c.overrun && size < LARGEST_HEADER)
+			return NULL;
+		return jit_file_refuse(file, object,
+				       error_new(NULL, "the jitdump '%s' is damaged", file->path));
+	}
+	for (bool is_whole = true; is_whole;) {
+		file->used_size = end - cursor_left(&c);
+		is_whole = jitdump_parse_record(&c, &record);
+		if (record.type == JITDUMP_DAMAGED)
+			mention_damage(log, object, file->used_size);
+		else if (is_whole)
+			TRY(replay(log, &record, &object->state->arena, next_offset));
+	}
+	file->awaited_size =
+		record.type == JITDUMP_DAMAGED ? UINT64_MAX : file->used_size + record.length;
 	ranges_sort(&log->ranges);
 	return NULL;
 }

@@ -27,7 +27,7 @@ struct jit_stay {
 struct jit_log {
 	struct jit_file file;
 	struct jitdump_header header;
-	bool is_damaged;
+	bool has_warned; /* of a damaged record */
 	uint64_t first_time, last_time;
 	VEC(struct jit_piece *) pieces; /* by offset */
 	struct map by_index;

@@ -77,6 +77,7 @@ static struct perch_error *read_more(struct jit_map *map, struct object *object)
 		if (!listing_number(&line, &symbol.start) || !listing_number(&line, &symbol.size))
 			continue;
 		symbol.name = line;
+		TRY(object_cut_name(object, &symbol.name));
 		TRY(vec_push(&map->symbols,
 			     NEED(arena_copy(&object->state->arena, &symbol, sizeof(symbol)))));
 		TRY(ranges_add(&map->ranges, symbol.start, symbol.start + symbol.size,

@@ -41,16 +41,13 @@ static struct span take_span(struct cursor *c, uint64_t size)
 {
 	struct cursor part = cursor_split(c, size);
 
-	return (struct span){ part.pos, cursor_left(&part) };
+	return cursor_rest(&part);
 }
 
 static void parse_code(struct cursor *c, struct jitdump_record *record)
 {
-	record->pid = cursor_u32(c);
-	record->tid = cursor_u32(c);
-	cursor_u64(c); /* the address again */
-	if (record->type == JITDUMP_MOVE)
-		record->old_address = cursor_u64(c);
+	/* The pid and tid, the address again, and where it has moved from. */
+	cursor_take(c, record->type == JITDUMP_MOVE ? 3 : 2, sizeof(uint64_t));
 	record->address = cursor_u64(c);
 	record->size = cursor_u64(c);
 	record->index = cursor_u64(c);
@@ -93,15 +90,17 @@ bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record)
 {
 	struct cursor rest = *c;
 
-	*record = (struct jitdump_record){ .type = cursor_u32(&rest) };
-	uint64_t size = cursor_u32(&rest);
+	*record = (struct jitdump_record){ .type = (int32_t)cursor_u32(&rest) };
+	record->length = cursor_u32(&rest);
 	record->time = cursor_u64(&rest);
-	struct cursor body = cursor_split(&rest, size - RECORD_HEADER_SIZE);
+	if (!rest.overrun && record->length < RECORD_HEADER_SIZE)
+		record->type = JITDUMP_DAMAGED;
+	struct cursor body = cursor_split(&rest, (uint64_t)record->length - RECORD_HEADER_SIZE);
 	if (rest.overrun)
 		return false;
 	parse_body(&body, record);
 	if (body.overrun)
-		record->type = UINT32_MAX;
+		record->type = JITDUMP_DAMAGED;
 	*c = rest;
 	return true;
 }
@@ -132,11 +131,10 @@ void jitdump_put_header(struct bytes *b, const struct jitdump_header *header)
 
 static void put_code(struct bytes *b, const struct jitdump_record *record)
 {
-	bytes_put_u32(b, record->pid);
-	bytes_put_u32(b, record->tid);
+	bytes_put_u64(b, 0); /* the pid and tid */
 	bytes_put_u64(b, record->address);
 	if (record->type == JITDUMP_MOVE)
-		bytes_put_u64(b, record->old_address);
+		bytes_put_u64(b, 0); /* where it was */
 	bytes_put_u64(b, record->address);
 	bytes_put_u64(b, record->size);
 	bytes_put_u64(b, record->index);

@@ -1,5 +1,4 @@
-/* symbol/jitdump.h: the layout of a jit-PID.dump file, in which a JIT logs the code that it makes.
- */
+/* symbol/jitdump.h: the layout of jit-PID.dump, in which a JIT logs the code that it makes. */
 #pragma once
 
 #include "base/bytes.h"
@@ -17,16 +16,16 @@ enum jitdump_type {
 	JITDUMP_MOVE,
 	JITDUMP_LINES, /* of the next code that is loaded at its address */
 	JITDUMP_CLOSE,
-	JITDUMP_UNWINDING /* of the next code that is loaded */
+	JITDUMP_UNWINDING, /* of the next code that is loaded */
+	JITDUMP_DAMAGED = -1
 };
 
 /* Points into the file's bytes. */
 struct jitdump_record {
-	uint32_t type; /* one that is damaged gets a type that is not listed */
+	int32_t type;
 	uint64_t time;
-	uint32_t pid, tid;	       /* LOAD, MOVE */
+	uint32_t length;	       /* in the file, even if not all of it is there */
 	uint64_t address;	       /* LOAD, LINES; of a MOVE, the new one */
-	uint64_t old_address;	       /* MOVE */
 	uint64_t index;		       /* LOAD, MOVE: the JIT's number for the code */
 	const char *name;	       /* LOAD */
 	uint64_t size;		       /* LOAD, MOVE */

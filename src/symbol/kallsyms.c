@@ -76,15 +76,11 @@ static struct perch_error *add_lines(struct kallsyms *kallsyms, struct listing l
 }
 
 /* A step at a time, as half of the text is not worth keeping. */
-static struct perch_error *add_file(struct kallsyms *kallsyms, const char *path,
+static struct perch_error *add_file(struct kallsyms *kallsyms, int fd, const char *path,
 				    const atomic_bool *stop, bool *has_zeros)
 {
-	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	int open_failure = errno;
 	AUTO(memory_release) char *text = NEED(malloc(READ_STEP + 1));
 
-	if (fd < 0)
-		return error_os(open_failure, NULL, "cannot open '%s'", path);
 	for (size_t size = 0, total = 0; !*stop && !kallsyms->is_hidden;) {
 		ssize_t got = fd_read_all(fd, text + size, READ_STEP - size);
 
@@ -97,7 +93,10 @@ static struct perch_error *add_file(struct kallsyms *kallsyms, const char *path,
 		char *end = is_last ? text + size : memrchr(text, '\n', size);
 
 		if (!end || memchr(text, 0, size) || total > LARGEST_TEXT)
-			return error_new(NULL, "'%s' is not a copy of /proc/kallsyms", path);
+			return error_new(NULL,
+					 "'%s' is not a copy of /proc/kallsyms: text in UTF-8, of "
+					 "at most %d MiB, with lines under %d KiB",
+					 path, LARGEST_TEXT >> 20, READ_STEP >> 10);
 		*end = '\0';
 		TRY(add_lines(kallsyms, listing_over(text, end - text), has_zeros));
 		if (is_last)
@@ -108,12 +107,17 @@ static struct perch_error *add_file(struct kallsyms *kallsyms, const char *path,
 	return NULL;
 }
 
-struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
+struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path, bool may_be_pipe,
 				  const atomic_bool *stop)
 {
+	AUTO(fd_release) int fd = -1;
 	bool has_zeros = false;
 
-	TRY(add_file(kallsyms, path, stop, &has_zeros));
+	if (!may_be_pipe)
+		TRY(file_open_regular(path, &fd));
+	else if ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0)
+		return error_os(errno, NULL, "cannot open '%s'", path);
+	TRY(add_file(kallsyms, fd, path, stop, &has_zeros));
 	kallsyms->is_hidden = has_zeros && !kallsyms->table.entries.count;
 	TRY(table_finish(&kallsyms->table));
 	end_before_gaps(&kallsyms->table);

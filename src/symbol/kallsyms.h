@@ -15,7 +15,7 @@ struct kallsyms {
 
 /* Gives up early, with what it has, once *@stop is set. */
 MUST_USE struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path,
-					   const atomic_bool *stop);
+					   bool may_be_pipe, const atomic_bool *stop);
 /* "[ext4]", or "" for the kernel proper. */
 const char *kallsyms_module_of(const struct table_entry *entry);
 void kallsyms_release(struct kallsyms *kallsyms);

@@ -1,5 +1,4 @@
-/* symbol/kernel.c: chooses where the kernel's and the modules' names come from, and relocates them.
- */
+/* symbol/kernel.c: chooses the source of the kernel's and modules' names, and relocates them. */
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/elf_symbols.h"
@@ -50,7 +49,9 @@ static struct perch_error *try_kallsyms(struct object *kernel, const char *path)
 	struct kallsyms *kallsyms = &state->kallsyms;
 
 	kallsyms_release(kallsyms);
-	struct perch_error *error = kallsyms_read(kallsyms, path, &state->symbols->is_closing);
+	struct perch_error *error =
+		kallsyms_read(kallsyms, path, path == state->symbols->options.kallsyms,
+			      &state->symbols->is_closing);
 	if (error == error_no_memory())
 		return error;
 	AUTO(error_release) struct perch_error *unreadable = error;

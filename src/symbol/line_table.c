@@ -2,11 +2,11 @@
 #include "symbol/line_table.h"
 
 #include <dwarf.h>
+#include <limits.h>
 
 #include "base/leb128.h"
 
 struct program {
-	const struct line_sections *sections;
 	struct line_table *table;
 	bool has_long_offsets;
 	uint16_t version;
@@ -23,12 +23,10 @@ static uint64_t read_offset(const struct program *p, struct cursor *c)
 	return p->has_long_offsets ? cursor_u64(c) : cursor_u32(c);
 }
 
-static const char *string_at(struct span strings, uint64_t offset)
+static const char *string_at(const struct dwarf_file *file, enum debug_section which,
+			     uint64_t offset)
 {
-	struct cursor c = cursor_over(strings.data, strings.size, false);
-
-	cursor_take(&c, offset, 1);
-	return cursor_string(&c);
+	return (file ? elf_text_at(file->sections[which], offset) : NULL) ?: "";
 }
 
 /* A value is either *@text or the result. */
@@ -40,14 +38,14 @@ static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t f
 		*text = cursor_string(c);
 		return 0;
 	case DW_FORM_line_strp:
-		*text = string_at(p->sections->line_strings, read_offset(p, c));
+		*text = string_at(p->table->home, DEBUG_LINE_STR, read_offset(p, c));
 		return 0;
 	case DW_FORM_strp:
-		*text = string_at(p->sections->strings, read_offset(p, c));
+		*text = string_at(p->table->home, DEBUG_STR, read_offset(p, c));
 		return 0;
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
-		*text = string_at(p->sections->shared_strings, read_offset(p, c));
+		*text = string_at(p->table->home->shared, DEBUG_STR, read_offset(p, c));
 		return 0;
 	case DW_FORM_udata:
 		return cursor_uleb(c);
@@ -123,10 +121,15 @@ static struct perch_error *read_old_paths(struct line_table *table, struct curso
 /* Leaves @c over the opcodes, which is nothing if the header is damaged. */
 static struct perch_error *read_header(struct program *p, struct cursor *c)
 {
+	struct image *image = p->table->home->file->image;
+
+	image_fetch(image, (struct span){ c->pos, sizeof(uint32_t) + sizeof(uint64_t) });
 	uint64_t size = cursor_u32(c);
 
 	p->has_long_offsets = size == UINT32_MAX;
 	*c = cursor_split(c, p->has_long_offsets ? cursor_u64(c) : size);
+	if (!image_fetch(image, cursor_rest(c)).size)
+		cursor_fail(c);
 	p->version = cursor_u16(c);
 	if (p->version >= 5)
 		cursor_u16(c); /* the sizes of addresses and segments */
@@ -172,7 +175,7 @@ static struct perch_error *end_sequence(struct program *p)
 	if (sequence.first == sequence.end)
 		return NULL;
 	uint64_t start = table->rows.items[sequence.first].address;
-	if (start < p->sections->code_start) {
+	if (start < table->code_start) {
 		table->rows.count = sequence.first;
 		return NULL;
 	}
@@ -234,15 +237,11 @@ static inline struct perch_error *run_opcode(struct program *p, struct cursor *c
 	return NULL;
 }
 
-struct perch_error *line_table_read(struct line_table *table, const struct line_sections *sections,
-				    uint64_t offset, const char *unit_folder)
+struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
 {
-	struct cursor c =
-		cursor_over(sections->programs.data, sections->programs.size, sections->swap);
-	struct program program = { sections, table, .row = { .file = 1, .line = 1 } };
+	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
+	struct program program = { table, .row = { .file = 1, .line = 1 } };
 
-	table->unit_folder = unit_folder;
-	cursor_take(&c, offset, 1);
 	TRY(read_header(&program, &c));
 	while (cursor_left(&c))
 		TRY(run_opcode(&program, &c));
@@ -271,24 +270,28 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 static const char *join(struct arena *arena, const char *folder, const char *path)
 {
 	if (!folder || !*folder || *path == '/')
-		return arena_strdup(arena, path);
-	return arena_printf(arena, "%s/%s", folder, path);
+		return arena_strndup(arena, path, PATH_MAX);
+	return arena_printf(arena, "%.*s/%.*s", PATH_MAX, folder, PATH_MAX, path);
 }
 
 struct perch_error *line_table_path(struct line_table *table, uint64_t file, struct arena *arena,
 				    const char **path)
 {
 	*path = NULL;
-	if (file >= table->files.count || !*table->files.items[file].name)
+	if (file >= table->files.count)
 		return NULL;
 
 	struct line_file *entry = &table->files.items[file];
 	if (!entry->path) {
+		const char *name = dwarf_file_fetch_text(table->home, entry->name);
 		const char *folder = entry->folder < table->folders.count
 					     ? table->folders.items[entry->folder].name
 					     : "";
 
-		entry->path = NEED(join(arena, folder, entry->name));
+		folder = dwarf_file_fetch_text(table->home, folder);
+		if (!name || !*name || !folder)
+			return NULL;
+		entry->path = NEED(join(arena, folder, name));
 		/* DWARF 5 repeats the unit's folder as number 0. */
 		if (entry->folder || !*folder)
 			entry->path = NEED(join(arena, table->unit_folder, entry->path));

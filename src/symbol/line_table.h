@@ -7,16 +7,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/cursor.h"
+#include "symbol/dwarf_file.h"
 #include "symbol/ranges.h"
-
-/* What all of a file's line programs share. */
-struct line_sections {
-	struct span programs, strings, line_strings; /* .debug_line, .debug_str, .debug_line_str */
-	struct span shared_strings;		     /* .debug_str of dwz's common file */
-	bool swap;
-	uint64_t code_start; /* code below this address was dropped */
-};
 
 struct line_row {
 	uint64_t address;
@@ -24,7 +16,7 @@ struct line_row {
 };
 
 struct line_file {
-	const char *name;
+	const char *name; /* to be fetched */
 	uint64_t folder;
 	const char *path; /* once it was asked for */
 };
@@ -33,19 +25,20 @@ struct line_sequence {
 	size_t first, end; /* rows */
 };
 
-/* A zeroed one is empty. */
+/* Zero all but the first three fields. */
 struct line_table {
-	const char *unit_folder;
+	const struct dwarf_file *home;
+	const char *unit_folder; /* DW_AT_comp_dir, or NULL */
+	uint64_t code_start;	 /* code below this address was dropped */
+
 	VEC(struct line_file) folders, files;
 	VEC(struct line_row) rows;
 	VEC(struct line_sequence) sequences;
 	struct ranges ranges; /* of the sequences */
 };
 
-/* Damage ends the table early. @unit_folder is the unit's DW_AT_comp_dir, or NULL. */
-MUST_USE struct perch_error *line_table_read(struct line_table *table,
-					     const struct line_sections *sections, uint64_t offset,
-					     const char *unit_folder);
+/* Damage ends the table early. */
+MUST_USE struct perch_error *line_table_read(struct line_table *table, uint64_t offset);
 /* NULL if no row covers @address. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
 /* *@path is NULL if there is no such file. */

@@ -1,10 +1,10 @@
-/* symbol/locate.c: finds an object's binary and debug file, and proves that they are the right
- * ones. */
+/* symbol/locate.c: finds an object's binary and debug files, and proves them to be its own. */
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "symbol/identity.h"
 #include "symbol/state.h"
@@ -18,6 +18,7 @@ struct search {
 	struct build_id build_id; /* that the file must have */
 	char id[BUILD_ID_TEXT_SIZE];
 	bool wants_debug;
+	bool takes_any;		  /* the caller proves it */
 	const uint32_t *checksum; /* from .gnu_debuglink: the proof when there is no build id */
 	struct elf_file *found;
 	const char *why_not; /* of the first candidate */
@@ -41,18 +42,42 @@ static bool was_replaced(const struct object *object, const struct elf_file *fil
 	const struct fingerprint *stored = &object->state->fingerprint;
 
 	if (stored->size)
-		return stored->size != file->image.size ||
-		       stored->checksum != elf_file_checksum(file);
+		return stored->size != file->image->bytes.size ||
+		       stored->checksum != image_checksum(file->image);
 	if (symbols->options.symfs || !symbols->is_this_host)
 		return false;
 	if (symbols->options.ended_by.tv_sec &&
 	    clock_is_later(file->modified, symbols->options.ended_by))
 		return true;
 	/* Overlay file systems show other numbers than the kernel records, and another device. */
-	if (!key->inode || key->device != file->device)
+	if (!key->inode || key->device != file->image->status.st_dev)
 		return false;
-	return key->inode != file->inode ||
+	return key->inode != file->image->status.st_ino ||
 	       (key->generation && file->generation && key->generation != file->generation);
+}
+
+/*
+ * A pipe does not say when its recording ended, and a file may be overwritten during one. The
+ * samples' clock only roughly gives the time of day, and only for this boot, so this proves
+ * nothing.
+ */
+static bool seems_newer_than_its_run(const struct object *object, const struct elf_file *file)
+{
+	const uint64_t drift = 5000; /* the clocks may part by one in this many */
+	const struct symbols *symbols = object->state->symbols;
+	uint64_t mapped = object->key.first_mapped, uptime = clock_ns(CLOCK_MONOTONIC_RAW);
+
+	if (object->key.build_id.size || object->state->fingerprint.size || mapped < NS_PER_SEC ||
+	    symbols->options.symfs || !symbols->is_this_host || !object->key.inode ||
+	    object->key.inode != file->image->status.st_ino)
+		return false;
+	/* perf 6.1 leaves the ids out of a stream, so most files come here: spare those false
+	 * alarms. */
+	uint64_t when = clock_ns(CLOCK_REALTIME) - uptime + mapped +
+			(file->build_id.size ? mapped / drift : 0);
+
+	return clock_is_later(file->modified,
+			      (struct timespec){ when / NS_PER_SEC, when % NS_PER_SEC });
 }
 
 static struct perch_error *verify(const struct search *search, struct elf_file *file)
@@ -68,9 +93,9 @@ static struct perch_error *verify(const struct search *search, struct elf_file *
 	if (search->wants_debug && !elf_file_has_section(file, ".symtab") &&
 	    !elf_file_has_section(file, ".debug_info"))
 		return error_new(NULL, "'%s' is stripped", file->path);
-	if (search->build_id.size)
+	if (search->build_id.size || search->takes_any)
 		return NULL;
-	if (search->checksum && elf_file_checksum(file) != *search->checksum)
+	if (search->checksum && image_checksum(file->image) != *search->checksum)
 		return error_new(NULL, "'%s' belongs to another build", file->path);
 	if (!search->wants_debug && was_replaced(search->object, file))
 		return error_new(GIVE_SYMFS, "'%s' was replaced since the recording", file->path);
@@ -100,6 +125,18 @@ static struct perch_error *pass_over(struct search *search, struct perch_error *
 	return NULL;
 }
 
+static struct perch_error *open_trusted(const struct object *object, const char *path,
+					struct elf_file **file)
+{
+	AUTO(fd_release) int fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	TRY(trust_elf_file(object, path, fd));
+	TRY(elf_file_from_fd(path, fd, false, file));
+	(*file)->image->notes = object->state->symbols->options.notes;
+	return NULL;
+}
+
 PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const char *format, ...)
 {
 	const struct elf_file *binary = search->object->state->files.binary;
@@ -115,7 +152,8 @@ PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const ch
 	if (binary && text_equals(path, binary->path))
 		return NULL;
 
-	struct perch_error *error = elf_file_open(path, &file) ?: verify(search, file);
+	struct perch_error *error =
+		open_trusted(search->object, path, &file) ?: verify(search, file);
 	if (error)
 		return pass_over(search, error);
 	search->found = TAKE(file);
@@ -176,11 +214,8 @@ static struct perch_error *find_file(struct search *search)
 static struct perch_error *find_vdso(struct search *search)
 {
 	AUTO(elf_file_release) struct elf_file *own = NULL;
-	struct span image = identity_vdso_image();
-	struct bytes copy = {};
 
-	bytes_put(&copy, image.data, image.size);
-	error_free(elf_file_from_bytes("[vdso]", &copy, &own));
+	TRY(identity_open_vdso(&own));
 	if (own && search->build_id.size ? build_id_equals(&search->build_id, &own->build_id)
 					 : search->object->state->symbols->is_this_release &&
 						   text_equals(search->object->key.path, "[vdso]"))
@@ -245,6 +280,11 @@ struct perch_error *locate_binary(struct object *object)
 		files->binary = search.found;
 	}
 	files->why_no_binary = files->binary ? NULL : search.why_not;
+	if (files->binary && seems_newer_than_its_run(object, files->binary))
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "'%s' seems to have been overwritten since it ran, and the recording has no "
+		     "build id for it, so it may be misnamed; link it with --build-id",
+		     files->binary->path);
 	return NULL;
 }
 
@@ -333,6 +373,46 @@ struct elf_file *located_dwarf(const struct object *object)
 	return files->separate ?: files->binary;
 }
 
+/* A relative name starts from the file itself, not from its link under .build-id. */
+static struct perch_error *try_from(struct search *search, const struct elf_file *file,
+				    const char *folder, const char *name)
+{
+	AUTO(memory_release) char *real = realpath(file->path, NULL);
+	const char *from = real ?: file->path, *slash = *folder ? "/" : "";
+
+	if (*(*folder ? folder : name) != '/')
+		return try_path(search, "%.*s%s%s%s", (int)(basename(from) - from), from, folder,
+				slash, name);
+	TRY(try_path(search, "%s%s%s%s", search->root, folder, slash, name));
+	return *search->root ? try_path(search, "%s%s%s", folder, slash, name) : NULL;
+}
+
+struct perch_error *locate_split(struct object *object, const char *folder, const char *name,
+				 struct elf_file **file)
+{
+	struct search search = search_for(object, &(struct build_id){});
+
+	search.takes_any = true;
+	TRY(try_from(&search, located_dwarf(object), folder, name));
+	*file = search.found;
+	return NULL;
+}
+
+struct perch_error *locate_package(struct object *object)
+{
+	struct files *files = &object->state->files;
+	struct search search = search_for(object, &(struct build_id){});
+
+	if (files->sought_package)
+		return NULL;
+	files->sought_package = search.takes_any = true;
+	TRY(try_path(&search, "%s.dwp", located_layout(object)->path));
+	if (files->separate)
+		TRY(try_path(&search, "%s.dwp", files->separate->path));
+	files->package = search.found;
+	return NULL;
+}
+
 struct perch_error *locate_shared(struct object *object, struct elf_file *file, const char **name)
 {
 	struct shared_link link;
@@ -342,13 +422,9 @@ struct perch_error *locate_shared(struct object *object, struct elf_file *file, 
 	if (!link.id.size)
 		return NULL;
 
-	/* A relative name starts from the file itself, not from its link under .build-id. */
-	AUTO(memory_release) char *real = realpath(file->path, NULL);
 	struct search search = search_for(object, &link.id);
-	if (**name == '/')
-		TRY(try_path(&search, "%s%s", search.root, *name));
-	else if (real)
-		TRY(try_path(&search, "%.*s%s", (int)(basename(real) - real), real, *name));
+
+	TRY(try_from(&search, file, "", *name));
 	TRY(try_build_id(&search, ".debug", "debug"));
 	TRY(try_debuginfod(&search, true));
 	object->state->files.shared = search.found;
@@ -357,6 +433,7 @@ struct perch_error *locate_shared(struct object *object, struct elf_file *file, 
 
 void files_release(struct files *files)
 {
+	elf_file_free(files->package);
 	elf_file_free(files->shared);
 	elf_file_free(files->binary);
 	elf_file_free(files->separate);

@@ -1,5 +1,6 @@
 /* symbol/object.c: one object's lookups, each of which loads what it needs on first use. */
 #include "symbol/demangle.h"
+#include "symbol/limits.h"
 #include "symbol/lock.h"
 #include "symbol/state.h"
 
@@ -64,8 +65,24 @@ static const struct symbol *find_added(const struct object_state *state, uint64_
 	return NULL;
 }
 
+struct perch_error *object_cut_name(struct object *object, const char **name)
+{
+	struct object_state *state = object->state;
+
+	if (strnlen(*name, LONGEST_NAME + 1) <= LONGEST_NAME)
+		return NULL;
+	if (!state->has_cut_name)
+		note(state->symbols->options.notes, NOTE_WARNING,
+		     "names in %s are cut at the limit of %d bytes", object->long_name,
+		     LONGEST_NAME);
+	state->has_cut_name = true;
+	*name = NEED(arena_strndup(&state->arena, *name, LONGEST_NAME));
+	return NULL;
+}
+
 struct perch_error *object_shown_name(struct object *object, const char *name, const char **shown)
 {
+	TRY(object_cut_name(object, &name));
 	AUTO(memory_release)
 	char *plain = object->state->symbols->options.keep_mangled ? NULL : demangle(name);
 
@@ -82,8 +99,9 @@ static struct perch_error *symbol_of(struct object *object, const struct table_e
 
 	if (!known->pointer) {
 		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
-		const char *name = NEED(arena_strdup(&state->arena, entry->name));
+		const char *name = entry->name;
 
+		TRY(object_cut_name(object, &name));
 		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
 						    .is_stub = entry->is_stub };
 		TRY(object_shown_name(object, name, &name));
@@ -97,16 +115,15 @@ static struct perch_error *symbol_of(struct object *object, const struct table_e
 	return NULL;
 }
 
-/* While recording, a program that has ended may be overwritten before its last samples are named.
- */
-static bool was_overwritten(struct object_state *state)
+/* Whatever else was found lacking in such a file may be untrue. */
+static void blame_any_change(const struct object_state *state, const char **why)
 {
-	if (!state->is_adopted || !state->files.binary ||
-	    !elf_file_was_overwritten(state->files.binary))
-		return false;
-	state->why_nameless = state->why_no_lines =
-		"it was overwritten during the recording; remove it before copying another there";
-	return true;
+	const struct elf_file *files[] = { state->files.binary, state->files.separate };
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (files[i] && files[i]->image->is_lost)
+			*why = "its file changed while it was in use; "
+			       "remove it before copying another there";
 }
 
 static bool is_in_kernel(const struct object *object)
@@ -127,8 +144,6 @@ static struct perch_error *find_symbol(struct object *object, uint64_t offset,
 	const struct table_entry *entry = table_find(&state->stored.table, offset);
 	if (entry)
 		return symbol_of(object, entry, entry->start, symbol);
-	if (was_overwritten(state))
-		return NULL;
 	TRY(object_load(object));
 
 	uint64_t address = offset + state->shift;
@@ -148,6 +163,8 @@ struct perch_error *object_symbol(struct object *object, uint64_t offset,
 
 	TRY(find_symbol(object, offset, symbol));
 	object->state->has_misses |= !*symbol;
+	if (!*symbol)
+		blame_any_change(object->state, &object->state->why_nameless);
 	return NULL;
 }
 
@@ -162,9 +179,11 @@ struct perch_error *object_source(struct object *object, uint64_t offset,
 		return jit_source(object, offset, places);
 	TRY(job_wait(&state->prefetch));
 	TRY(stored_find_lines(object, offset, places));
-	if (places->count || was_overwritten(state))
+	if (places->count)
 		return NULL;
 	TRY(source_find(object, offset, places));
+	if (!places->count)
+		blame_any_change(state, &state->why_no_lines);
 	return places->count ? vec_push(&state->answers, (struct answer){ offset, *places }) : NULL;
 }
 

@@ -36,7 +36,7 @@ static bool read_relocation(Elf_Data *data, uint32_t type, int i, GElf_Rela *rel
 	return true;
 }
 
-static const char *target_of(const struct plt *plt, Elf_Data *symbols, uint32_t names,
+static const char *target_of(const struct plt *plt, Elf_Data *symbols, struct span names,
 			     const GElf_Rela *relocation)
 {
 	GElf_Sym symbol;
@@ -50,27 +50,32 @@ static const char *target_of(const struct plt *plt, Elf_Data *symbols, uint32_t 
 	}
 	if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol) || !symbol.st_name)
 		return NULL;
-	return elf_strptr(plt->file->elf, names, symbol.st_name);
+	return elf_text_at(names, symbol.st_name);
 }
 
 /* With @only_got, passes over the many relocations that are of no use here. */
 static struct perch_error *read_slots(struct plt *plt, const char *section_name, bool only_got)
 {
 	GElf_Shdr header, symbols_header = {};
-	Elf_Data *data = elf_getdata(elf_file_find(plt->file, section_name, &header), NULL);
+	Elf_Data *data = elf_file_table(plt->file, elf_file_find(plt->file, section_name, &header));
+	struct span names;
 	GElf_Rela relocation;
 
 	if (!data)
 		return NULL;
-	Elf_Scn *symbols = elf_getscn(plt->file->elf, header.sh_link);
-	gelf_getshdr(symbols, &symbols_header);
+	Elf_Scn *section = elf_getscn(plt->file->elf, header.sh_link);
+	Elf_Data *symbols = elf_file_table(plt->file, section);
+
+	gelf_getshdr(section, &symbols_header);
+	TRY(elf_file_contents(plt->file, elf_getscn(plt->file->elf, symbols_header.sh_link),
+			      &names));
 	for (int i = 0; read_relocation(data, header.sh_type, i, &relocation); i++) {
 		uint32_t type = GELF_R_TYPE(relocation.r_info);
 
 		if (only_got && type != R_X86_64_GLOB_DAT && type != R_X86_64_IRELATIVE)
 			continue;
-		NEED(map_entry(&plt->slots, relocation.r_offset))->pointer = (void *)target_of(
-			plt, elf_getdata(symbols, NULL), symbols_header.sh_link, &relocation);
+		NEED(map_entry(&plt->slots, relocation.r_offset))->pointer =
+			(void *)target_of(plt, symbols, names, &relocation);
 	}
 	return NULL;
 }
@@ -204,7 +209,7 @@ static struct perch_error *add_section(struct plt *plt, const char *name)
 struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *names,
 					struct table *table)
 {
-	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	static const char *const sections[] = { PLT_SECTIONS };
 	HOLD(&file->lock);
 	AUTO(plt_release) struct plt plt = { file, table, names };
 

@@ -5,13 +5,14 @@
 
 struct range {
 	uint64_t start, end;
-	uint64_t reach; /* the furthest end of this range and those before it */
+	size_t outer; /* the nearest before it that ends later, plus one; or 0 */
 	size_t item;
 };
 
 /* A zeroed one is empty. */
 struct ranges {
 	VEC(struct range) all;
+	size_t sorted_count;
 };
 
 MUST_USE static inline struct perch_error *ranges_add(struct ranges *ranges, uint64_t start,

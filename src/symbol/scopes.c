@@ -3,22 +3,40 @@
 
 #include <dwarf.h>
 
-enum {
-	DEEPEST_TREE = 512
-};
+#include "symbol/limits.h"
+
+static bool goes_forward(struct scopes *scopes, const Dwarf_Die *die, unsigned depth)
+{
+	if ((uintptr_t)die->addr <= (uintptr_t)scopes->last_entry)
+		return false;
+	scopes->last_entry = die->addr;
+	scopes->met_limit |= depth >= DEEPEST_TREE;
+	return depth < DEEPEST_TREE;
+}
 
 #define for_each_child(child, parent) \
-	for (int more_ = dwarf_child(parent, &child); !more_; \
-	     more_ = dwarf_siblingof(&child, &child))
+	for (int end_ = dwarf_child(parent, &child); !end_ && goes_forward(scopes, &child, depth); \
+	     end_ = dwarf_siblingof(&child, &child))
 
-struct perch_error *scopes_add_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t code_start,
+struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die, struct ranges *ranges,
 				      size_t item)
 {
+	struct split_ranges list = {};
 	Dwarf_Addr base, start, end;
+	Dwarf_Attribute attribute;
+	ptrdiff_t next = 0;
 
-	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (start >= code_start)
+	if (scopes->split && dwarf_attr(die, DW_AT_ranges, &attribute))
+		list = split_ranges_of(scopes->split, &attribute);
+	while (list.unit ? split_ranges_next(&list, &start, &end)
+			 : (next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+		if (++scopes->range_count > MOST_RANGES) {
+			scopes->met_limit = true;
+			break;
+		}
+		if (start >= scopes->code_start)
 			TRY(ranges_add(ranges, start, end, item));
+	}
 	return NULL;
 }
 
@@ -28,7 +46,7 @@ static struct perch_error *add_function(struct scopes *scopes, Dwarf_Die *die)
 
 	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
 		return NULL;
-	TRY(scopes_add_ranges(&scopes->ranges, die, scopes->code_start, scopes->functions.count));
+	TRY(scopes_add_ranges(scopes, die, &scopes->ranges, scopes->functions.count));
 	if (scopes->ranges.all.count == before)
 		return NULL;
 	return vec_push(&scopes->functions, (struct function){ *die });
@@ -44,8 +62,6 @@ static struct perch_error *find_functions(struct scopes *scopes, Dwarf_Die *pare
 	bool seeks_nested = scopes->sought == SOUGHT_NESTED;
 	Dwarf_Die die;
 
-	if (depth > DEEPEST_TREE)
-		return NULL;
 	for_each_child(die, parent) {
 		int tag = dwarf_tag(&die);
 
@@ -59,24 +75,22 @@ static struct perch_error *find_functions(struct scopes *scopes, Dwarf_Die *pare
 	return NULL;
 }
 
-static struct perch_error *find_calls(struct function *function, Dwarf_Die *parent, size_t caller,
-				      unsigned depth)
+static struct perch_error *find_calls(struct scopes *scopes, struct function *function,
+				      Dwarf_Die *parent, size_t caller, unsigned depth)
 {
 	Dwarf_Die die;
 
-	if (depth > DEEPEST_TREE)
-		return NULL;
 	for_each_child(die, parent) {
 		int tag = dwarf_tag(&die);
 		size_t place = function->scopes.count;
 
 		if (tag == DW_TAG_inlined_subroutine) {
 			TRY(vec_push(&function->scopes, (struct scope){ die, place - caller }));
-			TRY(scopes_add_ranges(&function->ranges, &die, 0, place));
-			TRY(find_calls(function, &die, place, depth + 1));
+			TRY(scopes_add_ranges(scopes, &die, &function->ranges, place));
+			TRY(find_calls(scopes, function, &die, place, depth + 1));
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 			   tag == DW_TAG_catch_block) {
-			TRY(find_calls(function, &die, caller, depth + 1));
+			TRY(find_calls(scopes, function, &die, caller, depth + 1));
 		}
 	}
 	return NULL;
@@ -91,6 +105,7 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 		if (scopes->sought == SOUGHT_NESTED)
 			return NULL;
 		scopes->sought++;
+		scopes->last_entry = NULL;
 		TRY(find_functions(scopes, &scopes->unit, false, 0));
 		ranges_sort(&scopes->ranges);
 	}
@@ -98,7 +113,8 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 	struct function *function = &scopes->functions.items[range->item];
 	if (!function->scopes.count) {
 		TRY(vec_push(&function->scopes, (struct scope){ function->die }));
-		TRY(find_calls(function, &function->die, 0, 0));
+		scopes->last_entry = NULL;
+		TRY(find_calls(scopes, function, &function->die, 0, 0));
 		ranges_sort(&function->ranges);
 	}
 

@@ -1,9 +1,12 @@
 /* symbol/scopes.h: one unit's functions and the calls inlined in them, indexed as they are hit. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "symbol/ranges.h"
+#include "symbol/split_unit.h"
+
+enum {
+	DEEPEST_TREE = 512
+};
 
 /* A function, or one inlined call. */
 struct scope {
@@ -19,11 +22,15 @@ struct function {
 	struct ranges ranges;	  /* of the inlined ones */
 };
 
-/* Zero all but the first two fields. */
+/* Zero all but the first three fields. */
 struct scopes {
 	Dwarf_Die unit;
-	uint64_t code_start; /* code below this address was dropped by the linker */
+	uint64_t code_start;		/* code below this address was dropped by the linker */
+	const struct split_unit *split; /* that it is in, or NULL */
 
+	const void *last_entry; /* of a walk, which damage could otherwise lead back */
+	size_t range_count;
+	bool met_limit; /* DEEPEST_TREE or MOST_RANGES */
 	enum {
 		SOUGHT_NOTHING,
 		SOUGHT_OUTER,
@@ -36,7 +43,7 @@ struct scopes {
 /* The innermost scope at @address, or NULL. */
 MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
 					 struct scope **scope);
-/* Adds each of @die's ranges that is not below @code_start. */
-MUST_USE struct perch_error *scopes_add_ranges(struct ranges *ranges, Dwarf_Die *die,
-					       uint64_t code_start, size_t item);
+/* Adds each of @die's ranges that is not below @scopes->code_start. */
+MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die,
+					       struct ranges *ranges, size_t item);
 void scopes_release(struct scopes *scopes);

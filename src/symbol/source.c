@@ -1,9 +1,7 @@
-/* symbol/source.c: from an address to its inline frames and lines, reading only the unit it is in.
- */
+/* symbol/source.c: an address's inline frames and lines, from only the unit that it is in. */
 #include <dwarf.h>
-#include <limits.h>
 
-#include "symbol/dwarf_file.h"
+#include "symbol/limits.h"
 #include "symbol/line_table.h"
 #include "symbol/lock.h"
 #include "symbol/scopes.h"
@@ -18,13 +16,15 @@ struct unit {
 	bool is_read;
 	struct line_table lines;
 	struct scopes scopes;
+	struct elf_file *split_file; /* unless it is the package */
+	struct split_unit *split;
 };
 
 struct source {
 	struct dwarf_file file, shared;
-	struct line_sections sections;
+	uint64_t code_start;
 	bool lacks_shared; /* so the names of functions are out of reach */
-	bool has_warned;
+	bool has_warned, has_met_limit;
 	VEC(struct unit) units;
 	struct ranges ranges; /* of the units */
 };
@@ -36,6 +36,9 @@ void source_free(struct source *source)
 	vec_for_each(unit, &source->units) {
 		line_table_release(&unit->lines);
 		scopes_release(&unit->scopes);
+		if (unit->split)
+			dwarf_file_release(&unit->split->file);
+		elf_file_free(unit->split_file);
 	}
 	vec_release(&source->units);
 	vec_release(&source->ranges.all);
@@ -57,14 +60,22 @@ static uint64_t first_code_address(struct elf_file *file)
 	return first;
 }
 
-static struct perch_error *section_bytes(struct elf_file *file, const char *name,
-					 struct span *bytes)
+static struct perch_error *open_dwarf(struct dwarf_file *opened, struct elf_file *file)
 {
-	struct elf_section section;
+	TRY(dwarf_file_find_sections(opened, file, ""));
+	return dwarf_file_start(opened);
+}
 
-	TRY(elf_file_section(file, name, &section));
-	*bytes = section.bytes;
-	return NULL;
+static void mention_limit(struct object *object, const struct scopes *scopes)
+{
+	struct object_state *state = object->state;
+
+	if (!scopes->met_limit || state->source->has_met_limit)
+		return;
+	state->source->has_met_limit = true;
+	note(state->symbols->options.notes, NOTE_WARNING,
+	     "%s lacks inline frames where its DWARF passes the limit of %d levels or %d ranges",
+	     object->long_name, DEEPEST_TREE, MOST_RANGES);
 }
 
 static void warn_once(struct object *object, const char *what, const char *name, const char *remedy)
@@ -87,11 +98,10 @@ static struct perch_error *attach_shared(struct object *object, struct elf_file 
 
 	TRY(locate_shared(object, file, &wanted));
 	struct elf_file *shared = object->state->files.shared;
-	if (shared) {
-		TRY(dwarf_file_open(&source->shared, shared));
-		TRY(section_bytes(shared, ".debug_str", &source->sections.shared_strings));
-	}
+	if (shared)
+		TRY(open_dwarf(&source->shared, shared));
 	source->lacks_shared = wanted && !source->shared.dwarf;
+	source->file.shared = shared ? &source->shared : NULL;
 	if (source->shared.dwarf)
 		dwarf_setalt(source->file.dwarf, source->shared.dwarf);
 	if (source->lacks_shared)
@@ -101,8 +111,10 @@ static struct perch_error *attach_shared(struct object *object, struct elf_file 
 }
 
 /* .debug_aranges would be quicker, but clang leaves it out. */
-static struct perch_error *index_units(struct source *source)
+static struct perch_error *index_units(struct object *object)
 {
+	struct source *source = object->state->source;
+	struct scopes all = { .code_start = source->code_start };
 	Dwarf_Die die;
 	uint8_t type;
 
@@ -110,14 +122,15 @@ static struct perch_error *index_units(struct source *source)
 	     !dwarf_get_units(source->file.dwarf, unit, &unit, NULL, &type, &die, NULL);) {
 		size_t before = source->ranges.all.count;
 
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
+		/* Before DWARF 5, libdw takes a skeleton that has children for a split unit. */
+		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
-		TRY(scopes_add_ranges(&source->ranges, &die, source->sections.code_start,
-				      source->units.count));
+		TRY(scopes_add_ranges(&all, &die, &source->ranges, source->units.count));
 		if (source->ranges.all.count > before)
 			TRY(vec_push(&source->units, (struct unit){ die }));
 	}
 	ranges_sort(&source->ranges);
+	mention_limit(object, &all);
 	return NULL;
 }
 
@@ -143,91 +156,86 @@ static struct perch_error *open_source(struct object *object)
 	TRY(locate_separate(object));
 	struct elf_file *file = located_dwarf(object);
 	if (file && file->type != ET_REL && elf_file_has_section(file, ".debug_info"))
-		TRY(dwarf_file_open(&source->file, file));
+		TRY(open_dwarf(&source->file, file));
 	if (source->file.dwarf) {
-		source->sections.swap = file->swap;
-		source->sections.code_start = first_code_address(file);
-		TRY(section_bytes(file, ".debug_line", &source->sections.programs));
-		TRY(section_bytes(file, ".debug_str", &source->sections.strings));
-		TRY(section_bytes(file, ".debug_line_str", &source->sections.line_strings));
+		source->code_start = first_code_address(file);
 		TRY(attach_shared(object, file));
-		TRY(index_units(source));
+		TRY(index_units(object));
 	}
 	if (!source->units.count)
 		state->why_no_lines = why_no_dwarf(object, file);
 	return NULL;
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
+static struct perch_error *try_split_file(struct object *object, struct unit *unit,
+					  const char *folder, const char *name)
 {
-	Dwarf_Attribute attribute;
+	AUTO(elf_file_release) struct elf_file *file = NULL;
 
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
-static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
-}
-
-/* libdw opens these paths unseen, and would wait for ever at a FIFO. */
-static bool leads_to_special_file(const struct object *object, Dwarf_Die *unit, const char *name)
-{
-	const char *file = located_dwarf(object)->path, *built_in = text_of(unit, DW_AT_comp_dir);
-	int folder = basename(file) - file;
-	char paths[4][PATH_MAX];
-	struct stat status;
-
-	snprintf(paths[0], PATH_MAX, "%s", name);
-	snprintf(paths[1], PATH_MAX, "%.*s%s", folder, file, name);
-	snprintf(paths[2], PATH_MAX, "%s/%s", built_in ?: ".", name);
-	snprintf(paths[3], PATH_MAX, "%.*s%s/%s", folder, file, built_in ?: ".", name);
-	for (size_t i = 0; i < COUNT_OF(paths); i++)
-		if (stat(paths[i], &status) == 0 && !S_ISREG(status.st_mode))
-			return true;
-	return false;
+	if (unit->split->file.dwarf)
+		return NULL;
+	TRY(locate_split(object, folder, name, &file));
+	if (file)
+		TRY(split_unit_open(unit->split, file, &object->state->source->file, &unit->die));
+	if (unit->split->file.dwarf)
+		unit->split_file = TAKE(file);
+	return NULL;
 }
 
 /* A skeleton keeps its lines, but its functions are in a .dwo or .dwp file. */
-static void find_split_unit(struct object *object, struct unit *unit)
+static struct perch_error *find_split_unit(struct object *object, struct unit *unit)
 {
-	Dwarf_Die split = {};
-	uint8_t type = 0;
+	struct object_state *state = object->state;
+	const struct dwarf_file *home = &state->source->file;
+	const char *name = dwarf_file_text(home, &unit->die, DW_AT_dwo_name)
+				   ?: dwarf_file_text(home, &unit->die, DW_AT_GNU_dwo_name);
 
-	dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
-	if (type != DW_UT_skeleton)
-		return;
-	const char *name =
-		text_of(&unit->die, DW_AT_dwo_name) ?: text_of(&unit->die, DW_AT_GNU_dwo_name) ?: "";
-
-	if (!leads_to_special_file(object, &unit->die, name))
-		dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (split.addr)
-		unit->scopes.unit = split;
+	if (!name)
+		return NULL;
+	TRY(object_cut_name(object, &name));
+	unit->split = NEED(arena_new(&state->arena, struct split_unit, 1));
+	TRY(locate_package(object));
+	if (state->files.package)
+		TRY(split_unit_open(unit->split, state->files.package, home, &unit->die));
+	TRY(try_split_file(object, unit, "", name));
+	if (*name != '/' && unit->lines.unit_folder)
+		TRY(try_split_file(object, unit, unit->lines.unit_folder, name));
+	if (strchr(name, '/'))
+		TRY(try_split_file(object, unit, "", basename(name)));
+	if (unit->split->file.dwarf)
+		unit->scopes =
+			(struct scopes){ unit->split->root, unit->scopes.code_start, unit->split };
 	else
 		warn_once(object, "the split debug file", name,
-			  "put it beside the binary (a .dwp package needs elfutils 0.191)");
+			  "put it, or a .dwp package, beside the binary");
+	return NULL;
+}
+
+/* The file that has the unit's functions. */
+static const struct dwarf_file *entries_of(const struct source *source, const struct unit *unit)
+{
+	return unit->scopes.split ? &unit->split->file : &source->file;
 }
 
 static struct perch_error *read_unit(struct object *object, struct unit *unit)
 {
 	struct source *source = object->state->source;
+	const struct dwarf_file *home = &source->file;
 	Dwarf_Word offset;
 
 	unit->is_read = true;
-	unit->scopes = (struct scopes){ unit->die, source->sections.code_start };
-	if (number_of(&unit->die, DW_AT_stmt_list, &offset))
-		TRY(line_table_read(&unit->lines, &source->sections, offset,
-				    source->lacks_shared ? NULL
-							 : text_of(&unit->die, DW_AT_comp_dir)));
-	find_split_unit(object, unit);
+	unit->scopes = (struct scopes){ unit->die, source->code_start };
+	unit->lines = (struct line_table){ home, dwarf_file_text(home, &unit->die, DW_AT_comp_dir),
+					   source->code_start };
+	if (dwarf_file_number(&unit->die, DW_AT_stmt_list, &offset))
+		TRY(line_table_read(&unit->lines, offset));
+	TRY(find_split_unit(object, unit));
+	dwarf_file_fetch_unit(entries_of(source, unit), &unit->scopes.unit);
 	return NULL;
 }
 
 /* The entry that @die completes. Some libdw seek DWARF 5's shared entries in the wrong file. */
-static bool go_to_origin(const struct source *source, Dwarf_Die *die)
+static bool go_to_origin(const struct dwarf_file *file, Dwarf_Die *die)
 {
 	Dwarf_Attribute link;
 	Dwarf_Word offset;
@@ -238,35 +246,33 @@ static bool go_to_origin(const struct source *source, Dwarf_Die *die)
 	if (link.form != DW_FORM_ref_sup4 && link.form != DW_FORM_ref_sup8)
 		return dwarf_formref_die(&link, die);
 	link.form = link.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
-	return dwarf_formudata(&link, &offset) == 0 &&
-	       dwarf_offdie(source->shared.dwarf, offset, die);
+	return file->shared && dwarf_formudata(&link, &offset) == 0 &&
+	       dwarf_offdie(file->shared->dwarf, offset, die);
 }
 
-static const char *function_name(const struct source *source, Dwarf_Die die)
+static const char *function_name(const struct dwarf_file *file, Dwarf_Die die)
 {
 	const char *plain = NULL, *mangled;
 	int hops = 0;
 
 	do {
-		mangled =
-			text_of(&die, DW_AT_linkage_name) ?: text_of(&die, DW_AT_MIPS_linkage_name);
-		plain = plain ?: text_of(&die, DW_AT_name);
-	} while (!mangled && hops++ < MOST_ORIGINS && go_to_origin(source, &die));
+		dwarf_file_fetch_entry(file, &die);
+		mangled = dwarf_file_text(file, &die, DW_AT_linkage_name)
+				  ?: dwarf_file_text(file, &die, DW_AT_MIPS_linkage_name);
+		plain = plain ?: dwarf_file_text(file, &die, DW_AT_name);
+	} while (!mangled && hops++ < MOST_ORIGINS && go_to_origin(file, &die));
 	return mangled ?: plain;
 }
 
-static struct perch_error *name_scope(struct object *object, struct scope *scope)
+static struct perch_error *name_scope(struct object *object, const struct unit *unit,
+				      struct scope *scope)
 {
 	if (scope->is_named)
 		return NULL;
-	const char *name = function_name(object->state->source, scope->die);
+	const char *name = function_name(entries_of(object->state->source, unit), scope->die);
 
 	scope->is_named = true;
-	if (!name)
-		return NULL;
-	/* A copy, as the file may be overwritten before a recording stores the name. */
-	return object_shown_name(object, NEED(arena_strdup(&object->state->arena, name)),
-				 &scope->name);
+	return name ? object_shown_name(object, name, &scope->name) : NULL;
 }
 
 /* Each scope is at the line from which the one inside it was called. */
@@ -287,11 +293,11 @@ static struct perch_error *list_places(struct object *object, struct unit *unit,
 		items[i].line = line;
 		if (!scope)
 			break;
-		TRY(name_scope(object, scope));
+		TRY(name_scope(object, unit, scope));
 		items[i].function = scope->name;
-		if (!number_of(&scope->die, DW_AT_call_file, &file))
+		if (!dwarf_file_number(&scope->die, DW_AT_call_file, &file))
 			file = UINT64_MAX;
-		if (!number_of(&scope->die, DW_AT_call_line, &line))
+		if (!dwarf_file_number(&scope->die, DW_AT_call_line, &line))
 			line = 0;
 		scope -= scope->distance;
 	}
@@ -322,6 +328,7 @@ struct perch_error *source_find(struct object *object, uint64_t offset,
 			TRY(read_unit(object, unit));
 		if (!source->lacks_shared)
 			TRY(scopes_find(&unit->scopes, address, &scope));
+		mention_limit(object, &unit->scopes);
 		const struct line_row *row = line_table_find(&unit->lines, address);
 		if (row || scope)
 			return list_places(object, unit, scope, row, places);

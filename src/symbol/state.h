@@ -4,6 +4,7 @@
 #include "base/work.h"
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
+#include "symbol/jit_file.h"
 #include "symbol/kallsyms.h"
 #include "symbol/stored.h"
 
@@ -22,7 +23,7 @@ struct symbols {
 	struct stored stored;
 
 	/* These and the arena are for one thread at a time. */
-	struct map roots; /* a mount namespace's inode to the path that holds its root */
+	struct map roots; /* a hash of a container's root to the path that holds it */
 	VEC(int) held_fds;
 	uint64_t snapshot_bytes;
 };
@@ -33,8 +34,9 @@ struct files {
 	struct elf_file *separate; /* its debug file */
 	struct elf_file *mini;	   /* the symbols in its .gnu_debugdata */
 	struct elf_file *shared;   /* the DWARF that dwz moved out */
+	struct elf_file *package;  /* of split DWARF */
 	const char *root;	   /* of another mount namespace, or NULL */
-	bool sought_binary, sought_separate;
+	bool sought_binary, sought_separate, sought_package;
 	const char *why_no_binary; /* cause and remedy */
 	bool sought_shift, has_shift;
 	uint64_t shift; /* as kernel_file_shift() gives it */
@@ -69,11 +71,11 @@ struct object_state {
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
-	bool is_adopted, has_misses, was_overwritten;
+	bool is_adopted, has_misses, was_overwritten, has_cut_name;
 	VEC(struct answer) answers; /* of object_source() */
 	struct source *source;
-	struct jit *jit;     /* of OBJECT_JIT */
-	uid_t process_owner; /* likewise, if it was seen alive; otherwise 0 */
+	struct jit *jit; /* of OBJECT_JIT */
+	uid_t owner;	 /* of the process, or of the file that it ran, as the recorder saw; or 0 */
 	const char *why_nameless, *why_no_lines;
 };
 
@@ -83,6 +85,9 @@ bool object_keys_share_inode(const struct object_key *a, const struct object_key
 /* adopt.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);
+
+/* Says that its names may be of an earlier build, once. */
+void object_warn_of_overwriting(struct object *object);
 
 /* locate.c. What is not found stays NULL, which is no error. */
 MUST_USE struct perch_error *locate_binary(struct object *object);
@@ -97,7 +102,18 @@ struct elf_file *located_dwarf(const struct object *object);
 /* *@name is what @file calls its shared file, or NULL if it has none. */
 MUST_USE struct perch_error *locate_shared(struct object *object, struct elf_file *file,
 					   const char **name);
+/* The .dwp beside the binary or its debug file, as files.package. */
+MUST_USE struct perch_error *locate_package(struct object *object);
+/* Opens what is at @folder/@name for the caller to own. A relative path starts beside the DWARF. */
+MUST_USE struct perch_error *locate_split(struct object *object, const char *folder,
+					  const char *name, struct elf_file **file);
 void files_release(struct files *files);
+
+/* trust.c: each gives the reason not to read the open file, if there is one. */
+MUST_USE struct perch_error *trust_elf_file(const struct object *object, const char *path, int fd);
+MUST_USE struct perch_error *trust_jit_file(const struct object *object,
+					    const struct jit_file *file, int fd,
+					    const struct stat *status);
 
 /* file_symbols.c: fills @own_table from the object's ELF files. */
 MUST_USE struct perch_error *file_symbols_load(struct object *object);
@@ -130,7 +146,9 @@ MUST_USE struct perch_error *kernel_file_shift(struct object *object, uint64_t *
 
 /* object.c */
 MUST_USE struct perch_error *object_load(struct object *object);
-/* Demangles, unless the options say not to. @name must last as long as the object. */
+/* Replaces a name that is over the limit with its start, and says so. */
+MUST_USE struct perch_error *object_cut_name(struct object *object, const char **name);
+/* Cuts it, and demangles unless the options say not to. @name must last as long as the object. */
 MUST_USE struct perch_error *object_shown_name(struct object *object, const char *name,
 					       const char **shown);
 /* object_address(), for a caller that has the lock. */

@@ -1,3 +1,4 @@
+/* symbol/stem.c: recognises the suffixes that compilers give to copies of a function. */
 #include "symbol/stem.h"
 
 #include "base/text.h"

@@ -109,6 +109,14 @@ static struct perch_error *put_object(struct bytes *b, struct object *object, bo
 	}
 	if (state->fingerprint.size)
 		put_fingerprint(b, state);
+	if (state->was_overwritten)
+		stored_end(b, stored_begin(b, STORED_OVERWRITTEN));
+	if (state->owner) {
+		size_t part = stored_begin(b, STORED_OWNER);
+
+		bytes_put_u32(b, state->owner);
+		stored_end(b, part);
+	}
 	if (with_lines || state->stored.lines.entries.count)
 		put_lines(b, state, with_lines);
 	stored_end(b, size_at);

@@ -60,8 +60,7 @@ struct perch_error *stored_read(struct stored *stored, struct span section,
 	if (!section.size)
 		return NULL;
 	if (is_whole && plain_size) {
-		TRY(unpack(PACKING_ZSTD, (struct span){ packed.pos, cursor_left(&packed) },
-			   plain_size, &stored->plain));
+		TRY(unpack(PACKING_ZSTD, cursor_rest(&packed), plain_size, &stored->plain));
 		is_whole = stored->plain.size;
 	}
 	if (is_whole)
@@ -183,6 +182,12 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 	case STORED_FINGERPRINT:
 		object->state->fingerprint.size = cursor_u64(&c);
 		object->state->fingerprint.checksum = cursor_u32(&c);
+		return NULL;
+	case STORED_OVERWRITTEN:
+		object_warn_of_overwriting(object);
+		return NULL;
+	case STORED_OWNER:
+		object->state->owner = cursor_u32(&c);
 		return NULL;
 	case STORED_LINES:
 		return index_lines(&c, object->state);

@@ -18,7 +18,9 @@ enum stored_part {
 	STORED_FINGERPRINT,
 	STORED_LINES,
 	STORED_JIT_MAP,
-	STORED_JITDUMP /* one for each */
+	STORED_JITDUMP, /* one for each */
+	STORED_OVERWRITTEN,
+	STORED_OWNER
 };
 
 /* A symbol's flags, above the bits of its rank. */

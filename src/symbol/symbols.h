@@ -19,7 +19,7 @@ struct symbols_options {
 	const char *symfs;		/* DIR, DIR,flat or DIR,hierarchy; or NULL */
 	const char *kallsyms, *vmlinux; /* or NULL */
 	bool keep_mangled;
-	bool trusts_any_owner; /* of perf-PID.map and jitdump files */
+	bool trusts_any_owner; /* of a JIT's files, and of binaries in /tmp */
 	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
 	struct timespec ended_by; /* a time of day by which the recording had ended; or 0 */
@@ -48,6 +48,7 @@ struct object_key {
 	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
 	const char *anchor;
 	uint64_t anchor_address;
+	uint64_t first_mapped; /* by the samples' clock; 0 if unknown. It tells nothing apart */
 };
 
 struct object {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "symbol/demangle.h"
+#include "symbol/limits.h"
 
 enum {
 	DIGIT_BITS = 11,
@@ -78,7 +79,8 @@ static int compare_names(const char *a, const char *b)
 
 	a = plain_a ?: a;
 	b = plain_b ?: b;
-	return COMPARE(strspn(b, "_"), strspn(a, "_")) ?: COMPARE(strlen(a), strlen(b));
+	return COMPARE(strspn(b, "_"), strspn(a, "_"))
+		       ?: COMPARE(strnlen(a, LONGEST_NAME), strnlen(b, LONGEST_NAME));
 }
 
 static bool is_no_worse(const struct table_entry *a, const struct table_entry *b)

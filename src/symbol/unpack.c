@@ -6,7 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#define LARGEST_PLAIN UINT32_MAX
+#include "symbol/limits.h"
 
 enum {
 	USUAL_RATIO = 16,
@@ -107,10 +107,10 @@ struct perch_error *unpack(enum packing packing, struct span packed, uint64_t cl
 			   struct bytes *plain)
 {
 	AUTO(decoder_release) struct decoder decoder = { .packing = packing };
-	uint64_t limit = claimed_size ? claimed_size + 1 : LARGEST_PLAIN;
+	uint64_t limit = claimed_size ? claimed_size + 1 : LARGEST_CONTENTS - 1;
 	enum progress progress = MORE;
 
-	if (!packed.size || packed.size > LARGEST_PLAIN || claimed_size >= LARGEST_PLAIN)
+	if (!packed.size || MAX(packed.size, claimed_size) >= LARGEST_CONTENTS - 1)
 		return NULL;
 	NEED(decoder_start(&decoder, packed));
 	while (progress == MORE && plain->size < limit) {
@@ -121,5 +121,7 @@ struct perch_error *unpack(enum packing packing, struct span packed, uint64_t cl
 	}
 	if (progress != DONE || (claimed_size && plain->size != claimed_size))
 		bytes_release(plain);
+	*(char *)NEED(bytes_extend(plain, 1)) = '\0';
+	plain->size--;
 	return NULL;
 }

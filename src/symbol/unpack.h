@@ -13,8 +13,8 @@ enum packing {
 /* By the magic number of a whole file. */
 enum packing packing_of(struct span packed);
 /*
- * Fills the empty @plain. @claimed_size is 0 if unknown, and is believed only as far as the data
- * bears it out. Damaged data, or more than 4 GiB, leaves @plain empty and is no error.
+ * Fills the empty @plain, and puts a NUL after it. @claimed_size is 0 if unknown, and is believed
+ * only as far as the data bears it out. Damage or LARGEST_CONTENTS leaves @plain empty: no error.
  */
 MUST_USE struct perch_error *unpack(enum packing packing, struct span packed, uint64_t claimed_size,
 				    struct bytes *plain);

@@ -1,3 +1,4 @@
+/* unwind/arm64_scan.c: follows arm64 instructions to a return. */
 #include "unwind/arm64_scan.h"
 
 enum {
@@ -91,22 +92,22 @@ static int64_t side_branch(uint32_t instruction)
 }
 
 struct search {
-	struct span code;
+	struct image *code;
 	uint64_t visited[INSTRUCTION_LIMIT];
 	size_t visit_count;
 };
 
 static bool visit(struct search *search, uint64_t offset, uint32_t *instruction)
 {
-	struct cursor c = cfi_cursor(search->code);
-
 	for (size_t i = 0; i < search->visit_count; i++)
 		if (search->visited[i] == offset)
 			return false;
 	if (search->visit_count == INSTRUCTION_LIMIT)
 		return false;
 	search->visited[search->visit_count++] = offset;
-	cursor_take(&c, offset, 1);
+
+	struct cursor c = cfi_cursor(image_fetch_from(search->code, offset, INSTRUCTION_SIZE));
+
 	*instruction = cursor_u32(&c);
 	return !c.overrun;
 }
@@ -144,7 +145,7 @@ static bool find_return(struct search *search, struct path *path)
 	return false;
 }
 
-bool arm64_scan_row(struct span code, uint64_t offset, struct row *row)
+bool arm64_scan_row(struct image *code, uint64_t offset, struct row *row)
 {
 	struct search search = { code };
 	struct path path = { offset - offset % INSTRUCTION_SIZE };

@@ -5,7 +5,8 @@
  */
 #pragma once
 
+#include "symbol/image.h"
 #include "unwind/state.h"
 
 /* False if no path from byte @offset of @code can be followed to its end. */
-bool arm64_scan_row(struct span code, uint64_t offset, struct row *row);
+bool arm64_scan_row(struct image *code, uint64_t offset, struct row *row);

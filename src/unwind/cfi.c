@@ -1,3 +1,4 @@
+/* unwind/cfi.c: parses CIEs, FDEs and .eh_frame_hdr. */
 #include "unwind/cfi.h"
 
 #include <dwarf.h>
@@ -6,9 +7,9 @@
 
 enum {
 	POINTER_FORMAT_MASK = 0x0f,
-	POINTER_BASE_MASK = 0x70,
 	HEADER_VERSION = 1,
 	HEADER_ROW_SIZE = 8,
+	LARGEST_CIE = 1024, /* it is read again for each FDE */
 };
 
 static uint64_t read_pointer_value(struct cursor *c, uint8_t encoding)
@@ -41,7 +42,7 @@ uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_sectio
 	uint64_t here = section->address + (c->pos - section->bytes.data);
 	uint64_t value = read_pointer_value(c, encoding);
 
-	switch (encoding & POINTER_BASE_MASK) {
+	switch (encoding & ~POINTER_FORMAT_MASK) {
 	case DW_EH_PE_absptr:
 		return value;
 	case DW_EH_PE_pcrel:
@@ -97,6 +98,8 @@ static void read_augmentation(struct cursor *c, const char *letters, struct cfi_
 			cursor_u8(&data);
 		else if (*letters == 'P')
 			read_pointer_value(&data, cursor_u8(&data));
+		else if (*letters != 'B' && *letters != 'G') /* arm64's, which have no data */
+			data.overrun |= strchr(letters, 'R') != NULL; /* its place is unknown */
 	}
 	c->overrun |= data.overrun;
 }
@@ -105,14 +108,17 @@ static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_
 {
 	struct piece cie;
 
-	if (!read_piece(table, offset, &cie) || !cie.is_cie)
+	if (!read_piece(table, offset, &cie) || !cie.is_cie || cursor_left(&cie.body) > LARGEST_CIE)
 		return false;
 	struct cursor *c = &cie.body;
 	uint8_t version = cursor_u8(c);
 	const char *augmentation = cursor_string(c);
 
-	if (version >= 4)
-		cursor_take(c, 2, 1); /* the sizes of an address and a segment */
+	if (version != 1 && version != 3 && version != 4)
+		return false;
+	/* The sizes of an address and of a segment selector. */
+	if (version == 4 && (cursor_u8(c) != sizeof(uint64_t) || cursor_u8(c)))
+		return false;
 	*entry = (struct cfi_entry){ .has_augmentation_data = *augmentation == 'z' };
 	entry->code_alignment = cursor_uleb(c);
 	entry->data_alignment = cursor_sleb(c);
@@ -123,7 +129,7 @@ static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_
 		entry->is_signal_frame = true;
 	else if (*augmentation)
 		return false;
-	entry->initial_instructions = (struct span){ c->pos, cursor_left(c) };
+	entry->initial_instructions = cursor_rest(c);
 	return !c->overrun;
 }
 
@@ -137,12 +143,11 @@ static bool read_fde(const struct cfi_table *table, struct piece *fde, struct cf
 	entry->size = read_pointer_value(c, entry->pointer_encoding);
 	if (entry->has_augmentation_data)
 		cursor_take(c, cursor_uleb(c), 1);
-	entry->instructions = (struct span){ c->pos, cursor_left(c) };
+	entry->instructions = cursor_rest(c);
 	return !c->overrun;
 }
 
-/* Gives the address of .eh_frame, and the rows if they are pairs of 32-bit offsets, as linkers
- * write. */
+/* Gives the address of .eh_frame, and the rows if they are the usual pairs of 32-bit offsets. */
 static uint64_t read_header(const struct cfi_section *header, struct span *rows)
 {
 	struct cursor c = cfi_cursor(header->bytes);

@@ -1,5 +1,4 @@
-/* unwind/cfi.h: finds the entry for an address in .eh_frame or .debug_frame (64-bit,
- * little-endian). */
+/* unwind/cfi.h: finds an address's entry in a 64-bit little-endian .eh_frame or .debug_frame. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,3 +1,4 @@
+/* unwind/evaluate.c: the stack machine of DWARF expressions. */
 #include "unwind/evaluate.h"
 
 #include <dwarf.h>

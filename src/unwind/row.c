@@ -1,3 +1,4 @@
+/* unwind/row.c: runs an entry's instructions up to an address. */
 #include "unwind/row.h"
 
 #include <dwarf.h>
@@ -7,6 +8,7 @@
 enum {
 	REMEMBERED_ROWS = 8, /* compilers nest one deep */
 	PACKED_OPERAND_MASK = 0x3f,
+	NEGATE_RA_STATE_WITH_PC = 0x2c, /* of arm64; older <dwarf.h> lacks it */
 };
 
 struct interpreter {
@@ -44,7 +46,7 @@ static struct recovery read_expression(struct cursor *c, enum recovery_kind kind
 {
 	struct cursor block = cursor_split(c, cursor_uleb(c));
 
-	return (struct recovery){ kind, .expression = { block.pos, cursor_left(&block) } };
+	return (struct recovery){ kind, .expression = cursor_rest(&block) };
 }
 
 static uint32_t read_column(struct cursor *c)
@@ -108,6 +110,7 @@ static bool run_instruction(struct interpreter *in, uint8_t opcode, struct curso
 
 	switch (opcode) {
 	case DW_CFA_nop:
+	case NEGATE_RA_STATE_WITH_PC:
 	case DW_CFA_AARCH64_negate_ra_state: /* every return address loses its signature anyway */
 		return true;
 	case DW_CFA_GNU_args_size:

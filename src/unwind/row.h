@@ -4,8 +4,7 @@
 #include "unwind/cfi.h"
 
 enum {
-	/* DWARF's numbers: x86-64 ends with the return address at 16; arm64 has sp at 31, pc at 32.
-	 */
+	/* As DWARF counts: x86-64's last is the return address, 16; arm64 has sp 31, pc 32. */
 	ROW_COLUMNS = 33
 };
 
@@ -27,8 +26,7 @@ struct recovery {
 };
 
 struct row {
-	struct recovery
-		cfa; /* the caller's stack pointer: RECOVER_REGISTER or RECOVER_IS_EXPRESSION */
+	struct recovery cfa; /* the caller's sp: RECOVER_REGISTER or RECOVER_IS_EXPRESSION */
 	struct recovery columns[ROW_COLUMNS];
 	uint32_t return_column;
 	bool is_signal_frame; /* the "return address" is where the thread was interrupted */

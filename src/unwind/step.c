@@ -1,3 +1,4 @@
+/* unwind/step.c: applies a rule, a row or the frame pointer. */
 #include "unwind/step.h"
 
 #include <elf.h>

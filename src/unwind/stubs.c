@@ -1,3 +1,4 @@
+/* unwind/stubs.c: rows for PLT entries and signal trampolines. */
 #include "unwind/stubs.h"
 
 enum {
@@ -32,7 +33,7 @@ void stub_plt_row(const struct unwind_arch *arch, bool is_lazy, uint64_t offset,
 	start_row(arch, is_lazy && offset && offset < header_size ? 2 * WORD : 0, row);
 }
 
-bool stub_is_signal_return(const struct unwind_arch *arch, struct span code, uint64_t offset)
+bool stub_is_signal_return(const struct unwind_arch *arch, struct image *code, uint64_t offset)
 {
 	/* mov $15, %rax; syscall, and mov x8, #139; svc #0 */
 	static const uint8_t x86_64[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
@@ -40,12 +41,10 @@ bool stub_is_signal_return(const struct unwind_arch *arch, struct span code, uin
 	struct span call = arch == &unwind_x86_64 ? (struct span){ x86_64, sizeof(x86_64) }
 						  : (struct span){ arm64, sizeof(arm64) };
 
-	if (offset >= code.size)
-		return false;
-	uint64_t from = offset - MIN(offset, call.size),
-		 to = MIN(offset + 1 + call.size, code.size);
+	uint64_t before = MIN(offset, call.size);
+	struct span near = image_fetch_from(code, offset - before, before + 1 + call.size);
 
-	return memmem(code.data + from, to - from, call.data, call.size);
+	return near.size && memmem(near.data, near.size, call.data, call.size);
 }
 
 /* Where the kernel's signal frame, at the stack pointer, holds each register. */

@@ -1,3 +1,4 @@
+/* unwind/tables.c: chooses where an address's rule comes from. */
 #include "unwind/tables.h"
 
 #include "symbol/binary.h"
@@ -10,12 +11,12 @@ enum {
 	SYSCALL_SIZE = 2,      /* on x86-64 */
 };
 
-static const char *const plt_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+static const char *const plt_names[] = { PLT_SECTIONS };
 
 struct object_tables {
 	struct elf_file *binary; /* NULL if it is out of reach, or for another architecture */
 	struct cfi_table eh_frame, debug_frame;
-	bool has_sought_debug_frame;
+	bool has_sought_debug_frame, has_lost_debug_file;
 	struct elf_section plts[COUNT_OF(plt_names)];
 };
 
@@ -26,12 +27,13 @@ static struct perch_error *load_eh_frame(struct elf_file *binary, struct cfi_tab
 	struct elf_section section;
 
 	if (header)
-		table->header = (struct cfi_section){ elf_file_bytes_at(binary, header->address),
+		table->header = (struct cfi_section){ elf_file_bytes_at(binary, header->address,
+									header->file_size),
 						      header->address };
 	TRY(elf_file_section(binary, ".eh_frame", &section));
 	if (!section.bytes.size && header) {
 		section.address = cfi_header_target(&table->header);
-		section.bytes = elf_file_bytes_at(binary, section.address);
+		section.bytes = elf_file_bytes_at(binary, section.address, UINT64_MAX);
 	}
 	table->frames = (struct cfi_section){ section.bytes, section.address };
 	return cfi_table_index(table);
@@ -48,6 +50,7 @@ static struct perch_error *load_debug_frame(struct object_tables *tables, struct
 		TRY(object_debug_file(object, &debug_file));
 	if (debug_file)
 		TRY(elf_file_section(debug_file, ".debug_frame", &section));
+	tables->has_lost_debug_file = debug_file && debug_file->image->is_lost;
 	tables->debug_frame = (struct cfi_table){ { section.bytes }, .is_debug_frame = true };
 	return cfi_table_index(&tables->debug_frame);
 }
@@ -83,19 +86,14 @@ static bool find_plt_row(const struct object_tables *tables, const struct unwind
 
 static bool is_entry_code(const struct elf_file *binary, uint64_t address)
 {
-	struct cursor header = cfi_cursor(binary->image);
-
-	cursor_take(&header, offsetof(Elf64_Ehdr, e_entry), 1);
-	uint64_t entry = cursor_u64(&header);
-
-	return entry && address - entry < ENTRY_CODE_SIZE;
+	return binary->entry && address - binary->entry < ENTRY_CODE_SIZE;
 }
 
 /* glibc ends clone()'s entry just before the system call, as the child must not use it. */
 static bool find_clone_row(const struct object_tables *tables, const struct unwind_arch *arch,
 			   uint64_t address, struct row *row)
 {
-	struct span code = elf_file_bytes_at(tables->binary, address - SYSCALL_SIZE);
+	struct span code = elf_file_bytes_at(tables->binary, address - SYSCALL_SIZE, SYSCALL_SIZE);
 
 	return arch == &unwind_x86_64 && code.size >= SYSCALL_SIZE &&
 	       memcmp(code.data, "\x0f\x05", SYSCALL_SIZE) == 0 &&
@@ -126,7 +124,9 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 	if (!found && !tables->has_sought_debug_frame)
 		TRY(load_debug_frame(tables, object));
 	found = found || row_find(&tables->debug_frame, address, row);
-	if (!found && is_entry_code(tables->binary, address))
+	if (!found && (tables->binary->image->is_lost || tables->has_lost_debug_file))
+		rule->kind = RULE_NONE;
+	else if (!found && is_entry_code(tables->binary, address))
 		rule->kind = RULE_ROOT;
 	else if (found ||
 		 (arch == &unwind_arm64 && arm64_scan_row(tables->binary->image, offset, row)))

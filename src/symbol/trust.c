@@ -1,0 +1,115 @@
+/* symbol/trust.c: whether a file that anyone could have planted comes from someone we trust. */
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/state.h"
+
+/* A pid or an inode's number that was given out later is somebody else's. */
+static bool is_after_the_recording(const struct object *object, time_t seconds)
+{
+	time_t end = object->state->symbols->options.ended_by.tv_sec;
+
+	return end && seconds > end;
+}
+
+static bool owns_live_process(const struct object *object, uid_t user)
+{
+	const int fields_to_start = 20; /* after the command's name */
+	AUTO(memory_release) char *text = NULL;
+	struct stat process;
+	char folder[32];
+
+	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
+	if (!object->state->symbols->is_this_host || stat(folder, &process) < 0 ||
+	    process.st_uid != user)
+		return false;
+	error_free(file_read_text(&text, "%s/stat", folder));
+
+	const char *field = text ? strrchr(text, ')') : NULL;
+	for (int i = 0; field && i < fields_to_start; i++)
+		field = strchr(field + 1, ' ');
+	uint64_t boot = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
+	uint64_t tick = NS_PER_SEC / sysconf(_SC_CLK_TCK);
+
+	return field && !is_after_the_recording(object, (boot + strtoull(field, NULL, 10) * tick) /
+								NS_PER_SEC);
+}
+
+static bool is_own_or_root(uid_t user)
+{
+	return user == 0 || user == geteuid();
+}
+
+static bool is_trusted_user(const struct object *object, uid_t user)
+{
+	const struct object_state *state = object->state;
+
+	return is_own_or_root(user) || user == state->owner ||
+	       (state->files.binary && user == state->files.binary->image->status.st_uid) ||
+	       (state->jit && owns_live_process(object, user));
+}
+
+static bool is_mapped_file(const struct object *object, int fd, uint64_t device, uint64_t inode)
+{
+	struct statx status;
+
+	return statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) == 0 &&
+	       status.stx_ino == inode &&
+	       makedev(status.stx_dev_major, status.stx_dev_minor) == device &&
+	       !(status.stx_mask & STATX_BTIME &&
+		 is_after_the_recording(object, status.stx_btime.tv_sec));
+}
+
+static struct perch_error *refusal(const char *path, const char *what, uid_t user)
+{
+	return error_new("give --force to trust it", "'%s' %s user %u, not to you or root", path,
+			 what, user);
+}
+
+struct perch_error *trust_jit_file(const struct object *object, const struct jit_file *file, int fd,
+				   const struct stat *status)
+{
+	struct stat entry;
+
+	if (object->state->symbols->options.trusts_any_owner ||
+	    is_mapped_file(object, fd, file->device, file->inode))
+		return NULL;
+	if (!is_trusted_user(object, status->st_uid))
+		return refusal(file->path, "belongs to", status->st_uid);
+	/* Not even the process's owner may lead us, by a link that is or was there, to a secret. */
+	if (lstat(file->path, &entry) < 0)
+		return error_new(NULL, "'%s' vanished as it was opened", file->path);
+	if ((entry.st_dev != status->st_dev || entry.st_ino != status->st_ino) &&
+	    !(S_ISLNK(entry.st_mode) &&
+	      (is_own_or_root(entry.st_uid) || entry.st_uid == status->st_uid)))
+		return refusal(file->path, "is reached by a link that belongs to", entry.st_uid);
+	return NULL;
+}
+
+static bool is_in_public_folder(const char *path)
+{
+	return path && (text_after(path, "/tmp/") || text_after(path, "/var/tmp/") ||
+			text_after(path, "/dev/shm/"));
+}
+
+struct perch_error *trust_elf_file(const struct object *object, const char *path, int fd)
+{
+	const struct symbols_options *options = &object->state->symbols->options;
+	const char *chosen = object->key.kind == OBJECT_KERNEL ? options->vmlinux : NULL;
+	struct stat status = {};
+
+	chosen = chosen ?: options->symfs;
+	if (options->trusts_any_owner || (chosen && text_after(path, chosen)) ||
+	    (fstat(fd, &status) == 0 && is_trusted_user(object, status.st_uid)) ||
+	    is_mapped_file(object, fd, object->key.device, object->key.inode))
+		return NULL;
+
+	AUTO(memory_release) char *real = realpath(path, NULL);
+
+	return is_in_public_folder(path) || is_in_public_folder(real)
+		       ? refusal(path, "belongs to", status.st_uid)
+		       : NULL;
+}

@@ -1,0 +1,30 @@
+/* An ELF file's call frame information, through to a step up the stack. */
+#include "elf_input.h"
+#include "fuzz.h"
+#include "stepping.h"
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return mutate_section(data, size, room, seed, seed % 8 ? "_frame" : ".text");
+}
+
+static void step(struct object *object, uint64_t offset, void *tables)
+{
+	struct elf_file *file;
+
+	must(object_binary(object, &file));
+	step_from(tables, file && file->machine == EM_AARCH64 ? &unwind_arm64 : &unwind_x86_64,
+		  object, offset);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(named_file_release) struct named_file file = named_file_of(data, size);
+	AUTO(symbols_release)
+	struct symbols *symbols = offline_symbols((struct symbols_options){});
+	AUTO(unwind_tables_release) struct unwind_tables tables = {};
+
+	visit_code(object_of(symbols, (struct object_key){ OBJECT_FILE, file.path }), 48, step,
+		   &tables);
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* An ELF file's symbols, PLT, compressed sections, lines and inline frames. */
+#include "elf_input.h"
+#include "fuzz.h"
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	return mutate_section(data, size, room, seed, seed % 2 ? "debug" : "");
+}
+
+static void name(struct object *object, uint64_t offset, void *context UNUSED)
+{
+	look_up(object, offset);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(named_file_release) struct named_file file = named_file_of(data, size);
+	AUTO(symbols_release)
+	struct symbols *symbols = offline_symbols((struct symbols_options){});
+
+	visit_code(object_of(symbols, (struct object_key){ OBJECT_FILE, file.path }), 32, name,
+		   NULL);
+	return 0;
+}

@@ -1,0 +1,53 @@
+/* A jitdump that grows: its names, lines and unwinding, and its excerpt in a recording. */
+#include "symbol/jitdump.h"
+#include "fuzz.h"
+#include "stepping.h"
+#include "symbol/jit.h"
+
+enum {
+	MOST_QUESTIONS = 40
+};
+
+static void ask(struct symbols *symbols, const char *path, const uint8_t *data, size_t size)
+{
+	struct object *object =
+		object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
+	struct jitdump_sighting sighting = { path, .time = 1, .clock_is_monotonic = size % 2 };
+	AUTO(unwind_tables_release) struct unwind_tables tables = {};
+	struct cursor c = cursor_over(data, size, false);
+	struct jitdump_header header;
+	struct jitdump_record record;
+
+	must(object_add_jitdump(object, &sighting));
+	jitdump_parse_header(&c, &header);
+	for (int i = 0; i < MOST_QUESTIONS; i++) {
+		bool is_last = !jitdump_parse_record(&c, &record);
+		uint64_t offset = record.address + record.size / 2, expiry;
+
+		must(object_jit_offset(object, record.time, &offset, &expiry));
+		look_up(object, offset);
+		step_from(&tables, i % 4 ? &unwind_x86_64 : &unwind_arm64, object, offset);
+		if (is_last)
+			break;
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(named_file_release) struct named_file file = named_file_of(data, size / 2);
+	AUTO(symbols_release) struct symbols *live = offline_symbols((struct symbols_options){});
+	AUTO(bytes_release) struct bytes section = {};
+
+	ask(live, file.path, data, size);
+	fd_write_all(file.fd, data + size / 2, size - size / 2);
+	ask(live, file.path, data, size);
+	must(symbols_store(live, true, &section));
+	named_file_release(&file);
+
+	AUTO(symbols_release)
+	struct symbols *saved =
+		offline_symbols((struct symbols_options){ .embedded = bytes_span(&section) });
+
+	ask(saved, file.path, data, size);
+	return 0;
+}

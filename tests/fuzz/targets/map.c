@@ -1,0 +1,49 @@
+/* Text that lists symbols, read as perf-PID.map and as kallsyms, and its words as mangled names. */
+#include "fuzz.h"
+#include "named_file.h"
+#include "symbol/demangle.h"
+#include "symbol/jit_map.h"
+#include "symbol/listing.h"
+#include "symbol/stem.h"
+
+enum {
+	MOST_QUESTIONS = 40
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	AUTO(named_file_release) struct named_file file = named_file_of(data, size);
+	AUTO(symbols_release)
+	struct symbols *symbols = offline_symbols((struct symbols_options){
+		.kallsyms = file.path, .vmlinux = file.path, .kernel_release = "none" });
+	struct object *kernel = object_of(
+		symbols, (struct object_key){ OBJECT_KERNEL, "[kernel.kallsyms]", .anchor = "_text",
+					      .anchor_address = size % 2 * 4096 });
+	struct object *module = object_of(symbols, (struct object_key){ OBJECT_MODULE, "[ext4]" });
+	struct object *jit = object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
+	AUTO(jit_map_release) struct jit_map map = { { file.path } };
+	AUTO(map_release) struct map asked = {};
+	AUTO(bytes_release) struct bytes text = {};
+
+	bytes_put(&text, data, size);
+	bytes_put_u8(&text, '\0');
+
+	struct listing listing = listing_over((char *)text.data, size);
+	char *line;
+
+	for (int i = 0; i < MOST_QUESTIONS && (line = listing_line(&listing)); i++) {
+		const struct symbol *symbol;
+		uint64_t address;
+
+		listing_number(&line, &address);
+		look_up(kernel, address + 1);
+		look_up(module, address);
+		map_entry(&asked, address);
+		must(jit_map_find(&map, jit, address, &symbol));
+		if (symbol && symbol_stem_length(symbol->name) > strlen(symbol->name))
+			abort();
+		free(demangle(symbol ? symbol->name : line));
+	}
+	must(jit_map_store(&map, jit, &asked, &text));
+	return 0;
+}
