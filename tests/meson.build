@@ -21,7 +21,11 @@ foreach name : unit_tests
 endforeach
 
 fuzz_targets = [
+  'cfi',
+  'elf',
   'event',
+  'jitdump',
+  'map',
   'metric',
 ]
 

@@ -41,8 +41,9 @@ static struct perch_error *find_file_code(struct code *code)
 	}
 	code->arch = arch_of_file(code->file);
 	if (has_address)
-		code->bytes = elf_file_bytes_at(code->file, address,
-						MIN(code->symbol->size, LARGEST_FUNCTION + 1));
+		code->bytes = elf_file_bytes_at(
+			code->file, address,
+			MIN(code->symbol->size, (LARGEST_FUNCTION_MIB << 20) + 1));
 	if (!code->bytes.size && code->file->image->is_lost)
 		code->why_not = "its file was overwritten just now; run this again";
 	else if (!code->bytes.size)

@@ -18,7 +18,7 @@ static inline struct listing listing_over(char *text, size_t size)
 
 static inline bool listing_is_blank(char c)
 {
-	return c == ' ' || c == '\t' || c == '\r';
+	return c == ' ' || c == '\t';
 }
 
 static inline char *listing_skip_blanks(char *text)
@@ -35,7 +35,7 @@ static inline char *listing_line(struct listing *listing)
 
 	if (line >= listing->end)
 		return NULL;
-	char *end = memchr(line, '\n', listing->end - line) ?: listing->end;
+	char *end = line + strcspn(line, "\r\n");
 	listing->next = end + 1;
 	while (end > line && listing_is_blank(end[-1]))
 		end--;

@@ -138,3 +138,4 @@ def test_a_program_with_no_build_id_that_is_overwritten_and_run_again_brings_a_w
     done = perch("record", "-o", "perf.data", "-e", "cpu-clock:u", "sh", "-c",
                  f"./program 1 1000; cp {new} program; ./program 1 10")
     assert "was overwritten while recording" in done.stderr
+    assert "was overwritten while recording" in perch("report", "-i", "perf.data", "--stdio").stderr

@@ -52,6 +52,7 @@ def with_map(text):
 @pytest.mark.parametrize("text", [
     f"{CODE:x} 1a first one\n{CODE + 32:x} 10 second\n",
     f"\ufeff{CODE:X} 1A first one\r\n\r\n  {CODE + 32:X}\t10  second",
+    f"{CODE:x} 1a first one\r{CODE + 32:x} 10 second\r",
     f"0x{CODE + 32:016x} 0x0010 second\nnot a line\n0x{CODE:016x} 0x001a first one\n",
 ])
 def test_a_map_however_it_was_saved(perch, text):

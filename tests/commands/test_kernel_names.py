@@ -23,7 +23,7 @@ def kernel(start=TEXT, identity=None, release="0.1-elsewhere", anchor="_text"):
 
 @pytest.mark.parametrize("save", [
     str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n"),
-    lambda text: text.replace("ffffffff", "FFFFFFFF").strip(),
+    lambda text: text.replace("ffffffff", "FFFFFFFF").strip(), lambda text: text.replace("\n", "\r"),
 ])
 def test_a_copy_of_kallsyms_however_it_was_saved(perch, save):
     Path("kallsyms").write_bytes(save(LISTING).encode())

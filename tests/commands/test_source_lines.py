@@ -111,13 +111,16 @@ def test_split_dwarf(perch, compiler, version):
     assert all(len(stack) == 1 and stack[0][1].startswith("inlines.c:") for stack in found)
 
 
-def test_a_package_of_split_dwarf_is_read_or_mentioned(perch):
-    run("gcc", "-O2", "-gdwarf-4", "-gsplit-dwarf", "-c", PROGRAMS / "inlines.c")
-    run("gcc", "inlines.o", "-o", "program")
-    run("llvm-dwp", "inlines.dwo", "-o", "program.dwp")
+@pytest.mark.parametrize("compiler, version", [("gcc", 4), ("clang", 4), ("clang", 5)])
+def test_a_package_of_split_dwarf(perch, compiler, version):
+    Path("first.c").write_text("int first(int a) { return a + 1; }\n")
+    flags = [compiler, "-O2", f"-gdwarf-{version}", "first.c", PROGRAMS / "inlines.c"]
+    run(*flags, "-o", "whole")
+    run(*flags, "-gsplit-dwarf", "-c")
+    run(compiler, "first.o", "inlines.o", "-o", "program")
+    run("llvm-dwp", "first.dwo", "inlines.dwo", "-o", "program.dwp")
     os.remove("inlines.dwo")
-    found, errors = places(perch, sampled("program", addresses_of("program", "^leaf$")))
-    assert (max(map(len, found)) == 3) != (".dwp" in errors)
+    assert check(perch, "program", "whole") == ""
 
 
 @pytest.mark.parametrize("link", [("-r",), ("-M", "{}/common"), ("-r", "-5")])

@@ -22,6 +22,8 @@ TEST(ranges_that_hold_an_address_are_all_found)
 		added[i].start = random_next(&seed) % SPAN;
 		added[i].end = added[i].start + random_next(&seed) % (i % 50 ? 20 : 500);
 		assert_ok(ranges_add(&ranges, added[i].start, added[i].end, i));
+		if (i % 70 == 0) /* as when a list grows */
+			ranges_sort(&ranges);
 	}
 	ranges_sort(&ranges);
 	for (uint64_t address = 0; address < SPAN; address++) {
