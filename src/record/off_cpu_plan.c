@@ -1,27 +1,27 @@
 /* record/off_cpu_plan.c: the events and options that --off-cpu adds. */
 #include "record/off_cpu_plan.h"
 
-#include <errno.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <time.h>
 
+#include "capture/proc.h"
 #include "record/off_cpu.h"
 
 /* The tracepoint's payload takes privileges, and has the tids of the first pid namespace. */
-static bool can_see_wakeups(void)
+static struct perch_error *add_wakeups(struct event_list *list)
 {
 	const ino_t first_pid_namespace = 0xeffffffc;
-	const unsigned cap_perfmon = 38;
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3];
+	const uint64_t cap_perfmon = 38;
+	struct proc_thread us;
 	struct stat status;
 
-	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == first_pid_namespace &&
-	       syscall(SYS_capget, &header, held) == 0 &&
-	       (held[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN) ||
-		held[CAP_TO_INDEX(cap_perfmon)].effective & CAP_TO_MASK(cap_perfmon));
+	TRY(proc_read_thread(getpid(), &us));
+	if (!(us.capabilities & (1ULL << CAP_SYS_ADMIN | 1ULL << cap_perfmon)) ||
+	    stat("/proc/self/ns/pid", &status) < 0 || status.st_ino != first_pid_namespace)
+		return NULL;
+	return event_list_parse(list, WAKEUP_EVENT_NAME
+				"/period=1,call-graph=no,name='" WAKEUP_EVENT_NAME "'/");
 }
 
 /* Each of these hides the moment at which a thread runs again. */
@@ -62,16 +62,9 @@ struct perch_error *off_cpu_plan(struct event_list *list, struct recorder_option
 		TRY(event_list_parse(list, "cpu-clock"));
 	TRY(event_list_parse(list, "context-switches/period=1,name=" OFF_CPU_EVENT_NAME "/"));
 
-	AUTO(error_release)
-	struct perch_error *absent =
-		can_see_wakeups()
-			? event_list_parse(list, WAKEUP_EVENT_NAME
-					   "/period=1,call-graph=no,name='" WAKEUP_EVENT_NAME "'/")
-			: NULL;
+	struct perch_error *absent = add_wakeups(list);
 
-	if (absent && absent->os_code == ENOMEM)
-		return TAKE(absent);
 	if (absent)
 		note(session->notes, NOTE_DETAIL, "wake-ups are not seen: %s", absent->message);
-	return NULL;
+	return error_pass_over(absent);
 }

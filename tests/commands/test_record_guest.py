@@ -38,6 +38,7 @@ def test_hardware_events_on_an_older_kernel(guest):
         "counts": f"perch record -s -c 100 -e {GETPPID} known_calls threads && perch report -T",
         "alone": f"perch record -q --per-thread {GROUP} known_calls rounds 500 && perf script -F period,event",
         "all": "two_callers 100000 & sleep 0.05; perch record -q -a sleep 0.1; kill $!; perf script -F comm,ip,sym",
+        "pinned": f"perch record -a -c 10000000 -e {','.join(['instructions:D'] * 8)} true",
         "throttled": "sysctl -q kernel.perf_event_max_sample_rate=1000; perch record -c 10000 two_callers 20",
     })
     stacks = stacks_in(said["cycles"])
@@ -57,12 +58,16 @@ def test_hardware_events_on_an_older_kernel(guest):
     assert "TID" not in said["counts"], "the main thread is not given the counts of all"
     assert "6.12" not in said["alone"] and total(said["alone"], GETSID) == 500
     assert len(re.findall(r"two_callers .* spin$", said["all"], re.M)) > 20
+    assert "is pinned and found no free counter" in said["pinned"]
     assert "throttled" in said["throttled"]
 
 
 def test_whole_cpus_and_cgroups(guest):
     """No step keeps a second CPU busy: the emulator then takes very long over each call between CPUs."""
     cgroup = "/sys/fs/cgroup"
+    off, on = (f"echo {state} >/sys/devices/system/cpu/cpu2/online" for state in (0, 1))
+    there = "taskset -c 2 known_calls rounds"
+    plug = f"sh -c '{there} 5; {off}; known_calls rounds 30; {on}; {there} 200' && perf script -F event"
     said = run_steps(guest, {
         "migrating": "taskset -c 0 perch record -q -C 3 two_callers 40 0 3 && perf script -F comm,cpu,ip,sym",
         "bare": f"mount -t cgroup2 none {cgroup}; mkdir {cgroup}/inside; ! perch record -e cycles -G inside true",
@@ -71,6 +76,10 @@ def test_whole_cpus_and_cgroups(guest):
                   f"echo 'exec known_calls rounds 7' >>moves; "
                   f"perch record -q -e {GETSID} -G inside sh moves && perf script -F comm,event",
         "values": f"perch record -q -a {GROUP} known_calls threads && perch script -F period,event",
+        "plug": f"perch record -e {GETSID} {plug}",
+        "plug_all": f"perch record -a -e {GETSID} {plug}",
+        "plug_other": f"perch record -C 0-1 -e {GETSID} {plug}",
+        "plug_late": f"{off}; perch record -e {GETSID} sh -c 'known_calls rounds 30; {on}; {there} 200'",
         "attached": f"mkfifo go; known_calls breed <go >bred & exec 3>go; sleep 0.01; kill -STOP $!; "
                     f"perch record -vv {GROUP} -p $! true; ls /proc/$!/task | wc -l; kill -KILL $!",
         **{f"attr{i}": f"perch record -vv -e '{events}' {target} true"
@@ -83,6 +92,9 @@ def test_whole_cpus_and_cgroups(guest):
     assert "lacks the perf_event controller" in said["bare"]
     assert said["cgroup"].split() == ["known_calls", GETSID + ":"] * 7
     assert (total(said["values"], GETPPID), total(said["values"], GETSID)) == (10000, 30000)
+    assert said["plug"].count(GETSID) == 235 and "warning" not in said["plug"] + said["plug_other"]
+    assert said["plug_all"].count(GETSID) == 35 and said["plug_all"].count("CPU 2 went offline") == 1
+    assert "(30 samples)" in said["plug_late"] and said["plug_late"].count("CPU 2 came online") == 1
     assert "only the threads that exist now" in said["attached"]
     assert len(set(re.findall(r"thread (\d+),.*opened", said["attached"]))) == int(said["attached"].split()[-1]) > 1
     for i in range(4):
