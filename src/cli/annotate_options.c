@@ -28,7 +28,6 @@ static struct perch_error *set_context(void *args, const char *value, UNUSED boo
 }
 
 #define NO_TYPES REFUSED("perch does not work out the types of data; perf does")
-#define BUILT_IN REFUSED("perch does this itself, and needs no other tool")
 
 const struct option annotate_options[] = {
 	{ GROUP(input, input_options) },

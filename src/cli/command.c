@@ -2,13 +2,14 @@
 
 #include "cli/help.h"
 #include "cli/input.h"
+#include "view/terminal.h"
 
 bool command_may_colour(const struct invocation *invocation)
 {
-	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	const char *refusal = getenv("NO_COLOR");
 
 	return (invocation->pager.pid || isatty(STDOUT_FILENO)) && !(refusal && *refusal) &&
-	       terminal && strcmp(terminal, "dumb") != 0;
+	       !terminal_is_dumb();
 }
 
 struct perch_error *command_page(struct invocation *invocation)

@@ -143,7 +143,7 @@ static struct perch_error *store(const struct bound_option *bound, const char *v
 	case OPTION_TEXT_LIST:
 		return vec_push(&((struct text_list *)field)->texts, value);
 	default:
-		return option->call(bound->args, value, bound->negated);
+		return option->call ? option->call(bound->args, value, bound->negated) : NULL;
 	}
 }
 

@@ -65,6 +65,9 @@ static inline bool option_needs_value(const struct option *option)
 #define GROUP(field, table) .kind = OPTION_GROUP, .offset = offsetof(ARGS, field), .group = (table)
 /* A flag of perf's that perch lacks: using it is an error that gives @instead. */
 #define REFUSED(instead) .kind = OPTION_REFUSED, .help = (instead)
+#define BUILT_IN REFUSED("perch does this itself, and needs no other tool")
+/* A flag of perf's that is accepted, as it only tunes what perch does not have. */
+#define NO_EFFECT(reason) CALL(NULL), .help = "changes nothing: " reason
 
 struct parsed_options {
 	char **operands; /* NULL-ended: from the first word that is no option, or after "--" */

@@ -59,18 +59,10 @@ static struct perch_error *set_call_graph(void *context, const char *value, bool
 	return graph_options_parse(&args->report.report.graph, value + length);
 }
 
-static struct perch_error *change_nothing(void *args UNUSED, const char *value UNUSED,
-					  bool negated UNUSED)
-{
-	return NULL;
-}
-
-#define NO_EFFECT(reason) CALL(change_nothing), .help = "changes nothing: " reason
 #define TARGET(field) FIELD(record.recorder.session.target.field)
 #define SAMPLING(field) FIELD(record.recorder.session.sampling.field)
 #define REPORT(field) FIELD(report.report.field)
 #define FOR_ANNOTATE REFUSED("press a in the browser, or see 'perch annotate'")
-#define BUILT_IN REFUSED("perch does this itself, and needs no other tool")
 
 const struct option top_options[] = {
 	{ 'p', "pid", TARGET(pids), .value_name = "PIDS", .help = "watch these processes" },

@@ -40,14 +40,7 @@ static struct perch_error *set_max_size(void *context, const char *value, bool n
 	return error_new(NULL, "--max-size needs a size such as 100M, not '%s'", value);
 }
 
-static struct perch_error *change_nothing(void *args UNUSED, const char *value UNUSED,
-					  bool negated UNUSED)
-{
-	return NULL;
-}
-
 #define ARGS struct args
-#define NO_EFFECT(reason) CALL(change_nothing), .help = "changes nothing: " reason
 static const struct option options[] = {
 	{ GROUP(record, record_options) },
 	{ 'o', "output", FIELD(run.file.path), .value_name = "FILE",

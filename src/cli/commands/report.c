@@ -28,7 +28,6 @@ static struct perch_error *set_pretty(void *args, const char *value, UNUSED bool
 }
 
 #define FOR_ANNOTATE REFUSED("it belongs to annotation: see 'perch annotate'")
-#define BUILT_IN REFUSED("perch does this itself, and needs no other tool")
 
 static const struct option options[] = {
 	{ GROUP(input, input_options) },
