@@ -51,7 +51,7 @@ subdir('tests')
 
 # Loading the shared libraries would be a third of the run time of `perch stat true`.
 links_archives = get_option('static') or not get_option('shared_dependencies')
-executable('perch', command_sources, link_with: core, include_directories: source_root,
+executable('perch', link_whole: commands, link_with: core,
            dependencies: [headers, links_archives ? archives : libraries],
            link_args: cc.get_supported_link_arguments('-Wl,--gc-sections', '-Wl,-z,pack-relative-relocs'),
            install: true)

@@ -351,6 +351,8 @@ library_sources += flame_page
 source_root = include_directories('.', '../include')
 core = static_library('core', library_sources, dependencies: headers,
                       include_directories: source_root, implicit_include_directories: false)
+commands = static_library('commands', command_sources, dependencies: headers,
+                          include_directories: source_root, implicit_include_directories: false)
 core_dep = declare_dependency(link_with: core, dependencies: libraries, include_directories: source_root)
 
 if get_option('static')

@@ -24,14 +24,18 @@ fuzz_targets = [
   'cfi',
   'elf',
   'event',
+  'file',
   'jitdump',
   'map',
   'metric',
+  'pipe',
+  'tracepoint',
 ]
 
 foreach name : fuzz_targets
   source = 'fuzz/targets' / name + '.c'
-  settings = {'dependencies': core_dep, 'include_directories': 'fuzz', 'build_by_default': false}
+  settings = {'dependencies': core_dep, 'link_with': commands,
+              'include_directories': 'fuzz', 'build_by_default': false}
   if get_option('fuzz')
     executable('fuzz-' + name, source, link_args: '-fsanitize=fuzzer', kwargs: settings)
   else

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -93,12 +94,23 @@ static struct perch_error *flush_output(void *out)
 	return output_flush(out);
 }
 
-struct perch_error *input_open(struct input *input, struct invocation *invocation,
-			       const struct input_args *args, bool in_file_order)
+static void tune_malloc(void)
 {
+	struct rlimit space;
+
 	/* Fixed, so that large arrays grow without a copy, and go back to the system when freed. */
 	mallopt(M_MMAP_THRESHOLD, 160 << 10);
 	mallopt(M_TOP_PAD, 1 << 20);
+	/* Each arena reserves 64 MiB of addresses, so one for each thread would use up ulimit -v.
+	 */
+	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 2);
+}
+
+struct perch_error *input_open(struct input *input, struct invocation *invocation,
+			       const struct input_args *args, bool in_file_order)
+{
+	tune_malloc();
 	command_set_verbosity(invocation, &args->verbosity);
 	input->invocation = invocation;
 	input->path = args->path && *args->path ? args->path : default_path();

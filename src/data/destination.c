@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -20,23 +19,12 @@ static char *joined(const char *first, const char *second, const char *third)
 	return asprintf(&text, "%s%s%s", first, second, third) < 0 ? NULL : text;
 }
 
-/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
- */
-static struct perch_error *open_new_file(struct destination *destination)
+static struct perch_error *open_new_file(struct destination *destination, const char *path)
 {
-	AUTO(memory_release) char *copy = NEED(strdup(destination->final_path));
-
-	if (access("/proc/self/fd", X_OK) == 0)
-		destination->fd = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, PRIVATE_MODE);
-	if (destination->fd >= 0)
-		return NULL;
-	AUTO(memory_release) char *name = NEED(joined(destination->final_path, ".XXXXXX", ""));
-
-	destination->fd = mkostemp(name, O_CLOEXEC);
+	destination->fd = draft_open(&destination->draft, path, PRIVATE_MODE);
 	if (destination->fd < 0)
 		return error_os(errno, "choose another place with -o", "cannot create %s",
 				destination->label);
-	destination->stand_in = TAKE(name);
 	return NULL;
 }
 
@@ -48,14 +36,14 @@ static struct perch_error *open_path(struct destination *destination, const char
 	if (stat(path, &status) < 0) {
 		if (errno != ENOENT || !*path || text_ends_with(path, "/"))
 			return error_os(errno, NULL, "cannot create %s", destination->label);
-		destination->final_path = NEED(strdup(path));
-		return open_new_file(destination);
+		return open_new_file(destination, path);
 	}
 	if (S_ISREG(status.st_mode) && (status.st_size || !may_fill_in_place)) {
-		destination->final_path = realpath(path, NULL); /* a link stays a link */
-		if (!destination->final_path)
+		AUTO(memory_release) char *target = realpath(path, NULL); /* a link stays a link */
+
+		if (!target)
 			return error_os(errno, NULL, "cannot replace %s", destination->label);
-		return open_new_file(destination);
+		return open_new_file(destination, target);
 	}
 	destination->fd =
 		open(path, (S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
@@ -86,20 +74,9 @@ struct perch_error *destination_open(struct destination *destination, const char
 	return NULL;
 }
 
-static int give_name(const struct destination *destination)
-{
-	char self[32];
-
-	if (destination->stand_in)
-		return rename(destination->stand_in, destination->final_path);
-	snprintf(self, sizeof(self), "/proc/self/fd/%d", destination->fd);
-	unlink(destination->final_path); /* an empty file, or a link to nothing */
-	return linkat(AT_FDCWD, self, AT_FDCWD, destination->final_path, AT_SYMLINK_FOLLOW);
-}
-
 struct perch_error *destination_publish(struct destination *destination)
 {
-	const char *path = destination->final_path;
+	const char *path = destination->draft.path;
 	struct stat status;
 
 	if (!path)
@@ -110,24 +87,20 @@ struct perch_error *destination_publish(struct destination *destination)
 	if (has_older && rename(path, old_path) < 0)
 		return error_os(errno, "move it away, or choose another name with -o",
 				"cannot keep the older %s as '%s'", destination->label, old_path);
-	if (give_name(destination) < 0) {
+	if (!draft_publish(&destination->draft, destination->fd)) {
 		int cause = errno;
 
 		if (has_older)
 			rename(old_path, path);
 		return error_os(cause, NULL, "cannot create %s", destination->label);
 	}
-	free(TAKE(destination->stand_in));
-	free(TAKE(destination->final_path));
+	draft_release(&destination->draft);
 	return NULL;
 }
 
 void destination_close(struct destination *destination)
 {
-	if (destination->stand_in)
-		unlink(destination->stand_in);
+	draft_release(&destination->draft);
 	fd_release(&destination->fd);
 	free(TAKE(destination->label));
-	free(TAKE(destination->final_path));
-	free(TAKE(destination->stand_in));
 }

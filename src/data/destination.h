@@ -1,14 +1,13 @@
 /* data/destination.h: where a recording goes: a new file that takes its name later, or a device. */
 #pragma once
 
-#include "base/error.h"
+#include "base/draft.h"
 
 struct destination {
 	int fd;
 	bool can_seek;
-	char *label;	  /* for messages */
-	char *final_path; /* set until the file has it */
-	char *stand_in;	  /* its name meanwhile, if it needs one */
+	char *label;	    /* for messages */
+	struct draft draft; /* until a new file has its name */
 };
 
 /*

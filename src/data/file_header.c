@@ -134,7 +134,8 @@ static struct perch_error *read_fields(struct header *header)
 		return unusable(header, bytes.size, "it is cut short");
 	if (header->event_size < PERF_ATTR_SIZE_VER0 + EXTENT_SIZE ||
 	    header->event_size > ATTR_MAX_SIZE + EXTENT_SIZE)
-		return unusable(header, STREAM_HEADER_SIZE, "the size of its events is impossible");
+		return unusable(header, STREAM_HEADER_SIZE,
+				"an event's size is not between 64 and 4096 bytes");
 	if (header->events.size < header->event_size)
 		return unusable(header, EVENTS_EXTENT_AT, "it lists no events");
 	if (header->data.offset < SHORTEST_FILE_HEADER)

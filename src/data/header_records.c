@@ -69,7 +69,10 @@ static struct perch_error *add_event(struct recording *recording, struct cursor 
 
 	attr_parse(c, &attr);
 	if (c->overrun)
-		return error_new(NULL, "an event's size is impossible");
+		return error_new(
+			NULL,
+			"an event's size is not between %d and %d bytes, or passes its record",
+			PERF_ATTR_SIZE_VER0, ATTR_MAX_SIZE);
 	TRY(recording_add_event(recording, &attr, NULL, &event));
 	while (cursor_left(c) >= sizeof(uint64_t))
 		TRY(recording_add_id(recording, event, cursor_u64(c)));

@@ -2,6 +2,7 @@
 #include "data/writer.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <zstd.h>
 
 #include "abi/record.h"
@@ -33,7 +34,8 @@ struct writer {
 	/* Two ends of writes. The earlier is far enough back for any table of features to follow.
 	 */
 	uint64_t earlier_end, later_end;
-	bool round_has_records;
+	uint64_t size_before; /* of a file that a stream is added to */
+	bool round_has_records, is_in_stream;
 	int os_code;	    /* of the write that failed */
 	bool keeps_records; /* after that failure */
 };
@@ -68,6 +70,9 @@ void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
+	/* The start of a record tells the reader of an abandoned stream that it is not whole. */
+	if (writer->is_in_stream && !writer->os_code)
+		fd_write_all(writer->destination.fd, &(uint32_t){ 0 }, sizeof(uint32_t));
 	destination_close(&writer->destination);
 	bytes_release(&writer->pending);
 	bytes_release(&writer->encoded);
@@ -154,14 +159,38 @@ static void salvage(struct writer *writer, uint64_t reached)
 		return; /* the first failure is the one to report */
 }
 
-static struct perch_error *fail(struct writer *writer, bool was_writing_records)
+static uint64_t size_on_disk(const struct writer *writer)
+{
+	struct stat status;
+
+	return fstat(writer->destination.fd, &status) == 0 ? status.st_size : 0;
+}
+
+/* A saved stream must not end in its header or between records, where it would pass for whole. */
+static void spoil_end(const struct writer *writer, struct span records)
+{
+	uint64_t size = size_on_disk(writer);
+	uint64_t fitted = size - writer->size_before - writer->sizes.file;
+
+	if (writer->is_in_stream &&
+	    whole_records_within(records, writer->options.swap, fitted) != fitted)
+		return;
+	if (ftruncate(writer->destination.fd,
+		      writer->is_in_stream ? size - 1 : writer->size_before) < 0)
+		return; /* it is no file */
+}
+
+/* @records is what was being written, or empty for anything else. */
+static struct perch_error *fail(struct writer *writer, struct span records)
 {
 	writer->os_code = errno;
-	off_t reached = was_writing_records ? lseek(writer->destination.fd, 0, SEEK_CUR)
-					    : (off_t)writer->sizes.file;
+	off_t reached = records.size ? lseek(writer->destination.fd, 0, SEEK_CUR)
+				     : (off_t)writer->sizes.file;
 
-	if (writer->options.placement == WRITER_AS_IT_GROWS &&
-	    reached >= (off_t)writer->sizes.file && !writer_is_stream(writer))
+	if (writer_is_stream(writer))
+		spoil_end(writer, records);
+	else if (writer->options.placement == WRITER_AS_IT_GROWS && writer->sizes.file &&
+		 reached >= (off_t)writer->sizes.file)
 		salvage(writer, reached);
 	return past_failure(writer);
 }
@@ -169,7 +198,7 @@ static struct perch_error *fail(struct writer *writer, bool was_writing_records)
 static struct perch_error *write_records(struct writer *writer, struct span records)
 {
 	if (!fd_write_all(writer->destination.fd, records.data, records.size))
-		return fail(writer, true);
+		return fail(writer, records);
 	writer->sizes.stored_records += records.size;
 	writer->sizes.file += records.size;
 	if (writer->sizes.file - writer->later_end >= FEATURE_LIMIT * EXTENT_SIZE) {
@@ -284,10 +313,10 @@ struct perch_error *writer_begin(struct writer *writer, struct recording *record
 	else
 		framing_file_start(&start, recording, grows_in_place, &writer->plan);
 	TRY(bytes_check(&start));
-	if (!fd_write_all(writer->destination.fd, start.data, start.size)) {
-		writer->os_code = errno;
-		return past_failure(writer);
-	}
+	writer->size_before = size_on_disk(writer);
+	if (!fd_write_all(writer->destination.fd, start.data, start.size))
+		return fail(writer, (struct span){});
+	writer->is_in_stream = writer_is_stream(writer);
 	writer->sizes.file = writer->earlier_end = writer->later_end = start.size;
 	return grows_in_place ? destination_publish(&writer->destination) : NULL;
 }
@@ -300,6 +329,7 @@ struct perch_error *writer_finish(struct writer *writer)
 	if (!writer->sizes.records) /* a data size of 0 means an unfinished file */
 		TRY(add_round_mark(writer));
 	TRY(writer_flush(writer));
+	writer->is_in_stream = false;
 	if (writer_is_stream(writer))
 		return NULL;
 	TRY(describe_compression(writer));
@@ -307,6 +337,6 @@ struct perch_error *writer_finish(struct writer *writer)
 	framing_file_end(&ending, &writer->recording->features, &plan);
 	TRY(bytes_check(&ending));
 	if (!write_ending(writer, &plan, &ending))
-		return fail(writer, false);
+		return fail(writer, (struct span){});
 	return destination_publish(&writer->destination);
 }

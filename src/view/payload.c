@@ -115,7 +115,8 @@ static void print_field(struct output *out, const struct trace_field *field, str
 
 	output_printf(out, " %s=", field->name);
 	if (!trace_field_number(field, payload, &value)) {
-		bool is_text = field->is_text && is_printable(bytes);
+		bool is_text = field->is_text && !strstr(field->type_name, "u8") &&
+			       !strstr(field->type_name, "unsigned") && is_printable(bytes);
 
 		output_text(out, is_text ? "" : "ARRAY[");
 		if (is_text)

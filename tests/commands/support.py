@@ -1,5 +1,6 @@
 """Where things are, and how tests run perch and perf."""
 import os
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,12 @@ PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
 SHARED = Path(os.environ.get("PERCH_TEST_SHARED", ROOT.parent / "shared"))
 # Such a build holds on to freed memory, and cannot run within a limit on it.
 SANITIZED = PERCH.exists() and b"san_" in PERCH.read_bytes()
+
+
+def within_address_space():
+    """For preexec_fn: `ulimit -v 2000000`, unless a sanitizer needs more."""
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (2000000 << 10,) * 2)
 
 
 class Tool:

@@ -151,7 +151,7 @@ def test_unknown_records_are_passed_over_and_counted(perch):
 
 def test_a_record_too_short_for_its_type_is_left_out_with_a_warning(perch):
     found, [warning] = times(perch, stream_of(sample(1), record_bytes(SAMPLE, bytes(8)), sample(2)))
-    assert found == [1, 2] and "left out" in warning
+    assert found == [1, 2] and "left out" in warning and f"at byte {len(stream_of(sample(1)))}" in warning
 
 
 @pytest.mark.parametrize("damage", [bytes(8), record_bytes(81, b"not zstd data"), record_bytes(83, b"\xff" * 16)],
@@ -160,16 +160,6 @@ def test_damage_ends_the_records_with_a_warning_that_says_where(perch, damage):
     before = stream_of(sample(2), sample(1))
     found, [warning] = times(perch, before + damage + sample(3))
     assert found == [1, 2] and f"damaged at byte {len(before)}" in warning
-
-
-def test_changed_bytes_never_crash_the_reader(perch, finished):
-    choose = random.Random(2)
-    for _ in range(40):
-        data = bytearray(finished)
-        for _ in range(4):
-            data[choose.randrange(choose.choice([104, 600, len(data)]))] = choose.choice([0, 1, 0x80, 0xff])
-        Path("given.data").write_bytes(data)
-        assert perch("report", "--stats", "-i", "given.data", status=None).returncode in (0, 1)
 
 
 def test_memory_does_not_grow_with_a_pipe(perch):
@@ -186,3 +176,26 @@ def test_memory_does_not_grow_with_a_pipe(perch):
         late = peak_kib()
         assert b"SAMPLE events:      25000" in reader.communicate()[0]
     assert late - early < 10000  # of the 100 MB that went through
+
+
+@pytest.mark.parametrize("count", [60000, 400000], ids=["small", "read ahead"])
+def test_a_file_that_is_truncated_while_it_is_read(perch, count):
+    start = stream_of()
+    rounds = (b"".join(map(sample, range(first, first + 100))) + record_bytes(FINISHED_ROUND)
+              for first in range(1, count, 100))
+    data = start + b"".join(rounds)
+    Path("given.data").write_bytes(data)
+    with perch.start("script", "--ns", "-F", "time", "-i", "given.data", stdout=subprocess.PIPE) as reader:
+        first = reader.stdout.readline()  # now it waits for us, early in the file
+        os.truncate("given.data", len(data) - 100000)
+        found, warning = [first, *reader.stdout], reader.stderr.read()
+    assert reader.returncode == 0 and "'given.data' was cut short while it was read" in warning
+    assert len(found) == whole_samples(data, len(start), len(data) - 100000)
+
+
+def test_a_directory_that_lacks_a_file(perch):
+    os.mkdir("given.data")
+    for name, data in ("data", stream_of()), ("data.0", sample(1)), ("data.2", sample(2)):
+        Path("given.data", name).write_bytes(data)
+    done = perch("script", "-F", "time", "-i", "given.data")
+    assert len(rows(done)) == 2 and "lacks some of the files from data.0 to data.2" in done.stderr

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, Tool
+from traced import PAYLOAD
 
 LARGEST = 64 << 10
 OPTIONS = {"-e": "event", "--event": "event", "--encode": "event", "-M": "metric", "--metrics": "metric"}
@@ -36,6 +37,8 @@ def keep_by_kind(data):
     if isinstance(data, bytes) and len(data) <= LARGEST:
         for target in targets_of(data):
             keep(target, data)
+        for text in re.findall(rb"name: .*?print fmt: [^\n]*", data, re.S):
+            keep("tracepoint", text + b"\0" + bytes(8) + PAYLOAD)
 
 
 def keep_files(folder):
@@ -51,7 +54,8 @@ def pytest_configure():
         for option, value in zip(args, args[1:]):
             if option in OPTIONS:
                 keep(OPTIONS[option], os.fsencode(str(value)))
-        keep_files(".")  # now, since a test may write the same name again
+        if Path.cwd() != ROOT:
+            keep_files(".")  # now, since a test may write the same name again
         done = run(tool, *args, **options)
         keep_by_kind(options.get("input"))
         keep_by_kind(done.stdout)
