@@ -10,6 +10,7 @@
 enum {
 	DEFAULT_FREQUENCY = 4000,
 	STACKS_PER_WAKEUP = 32, /* they fill a ring fast, so do not wait until half of it is full */
+	MOST_THREADS_TO_WAKE = 256,
 	ARM64_LINK_REGISTER = 30,
 	TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
@@ -28,6 +29,12 @@ struct plan {
 static bool decide(int term, enum choice flag, bool otherwise)
 {
 	return term ? term > 0 : flag ? flag == CHOICE_ON : otherwise;
+}
+
+/* To wake us the kernel visits each counter that shares the ring, and the target pays for that. */
+static bool wakes_cheaply(const struct plan *plan)
+{
+	return plan->options->per_thread || plan->target->threads.count <= MOST_THREADS_TO_WAKE;
 }
 
 /* The kernel takes these one by one, where a PMU would count down to an overflow. */
@@ -177,7 +184,7 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = graph.stack_size ?: CALL_GRAPH_DEFAULT_STACK_SIZE;
 		attr->exclude_callchain_user = 1;
-		attr->wakeup_events = STACKS_PER_WAKEUP;
+		attr->wakeup_events = wakes_cheaply(plan) ? STACKS_PER_WAKEUP : 0;
 	} else if (attr->branch_sample_type) {
 		return error_new("leave one out", "lbr call graphs cannot be had with -b or -j");
 	} else {
@@ -337,7 +344,7 @@ static struct perch_error *add_tracker(const struct plan *plan)
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
 		.watermark = 1, /* wake at once: a mapped file may soon be out of reach */
-		.wakeup_events = 1,
+		.wakeup_events = wakes_cheaply(plan),
 		.task = 1,
 		.comm = 1,
 		.comm_exec = 1,

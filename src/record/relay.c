@@ -5,6 +5,10 @@
 #define CALL_PAUSE UINT64_MAX
 #define CALL_END_ROUND (UINT64_MAX - 1)
 
+enum {
+	KEPT_CAPACITY = 8 << 20 /* a queue that a stall made larger is given back */
+};
+
 static struct perch_error *replay(const struct sink *slow, const struct bytes *calls,
 				  enum sink_wish *wish)
 {
@@ -37,6 +41,8 @@ static struct perch_error *work(void *context)
 	for (enum sink_wish wish = SINK_GO_ON;; wish = SINK_GO_ON) {
 		error = replay(&relay->slow, &calls, &wish);
 		calls.size = 0;
+		if (calls.capacity > KEPT_CAPACITY)
+			bytes_release(&calls);
 		pthread_mutex_lock(&relay->lock);
 		relay->wish = MAX(relay->wish, wish);
 		relay->has_failed = error;

@@ -40,7 +40,9 @@ def test_each_of_many_threads_is_sampled(perch, old_perf, build, getppid):
         pytest.skip("needs 10000 open files")
     with subprocess.Popen([build(*CROWD), "threads", str(threads)], **PIPES) as load:
         load.stdout.readline()
-        assert "write to a file" in perch("record", "-o", "-", "-p", load.pid, "true", status=1).stderr
+        said = perch("record", "-vv", "--call-graph", "dwarf", "-o", "-", "-p", load.pid, "true", status=1).stderr
+        assert "write to a file" in said[-200:]
+        assert "wakeup_events" not in said, "each wake-up would cost the target a visit to every counter"
         with perch.start("record", "-o", "r.data", "-e", GETPPID, "-p", load.pid) as recorder:
             wait_for_recording()
             load.stdin.close()
