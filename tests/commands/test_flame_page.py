@@ -246,6 +246,16 @@ def test_deep_stacks_and_many_threads_can_be_explored(show, build):
     assert page.text("#threads-label") == "1 of 10,001 threads" and page.column("Self") == {"beta": 1}
 
 
+def test_millions_of_boxes_are_not_all_made_and_a_zoom_finds_the_rest(show, build):
+    shaped = Shaped(build("fault_paths.c", *FRAME_POINTERS))
+    for i in range(1000):
+        shaped.stack("main", *["descend"] * 2000, *(NAMES[i >> 2 * digit & 3] for digit in range(5)))
+    page = show("--no-inline", "--inverted", "-i", shaped.write())
+    assert page.browser.execute_script("return page.graph.rows.flat().length") < 200000
+    page.press(*[Keys.DOWN] * 4, Keys.ENTER)
+    assert page.browser.execute_script("return page.graph.rows.length") == len(["all", "placed", "main"]) + 2005
+
+
 def test_a_range_splits_waits_however_far_apart(show, build):
     shaped = Shaped(build("fault_paths.c", *FRAME_POINTERS))
     shaped.stack("main", "alpha", period=2**62, time=2**64 - 2).stack("main", "beta", period=2**61, time=2**61 + 9)

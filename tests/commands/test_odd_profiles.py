@@ -4,14 +4,13 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from export_support import pprof_class, read_export, totals
 from flame_support import Picture, rebuilt
 from report_support import FRAME_POINTERS, cells
 from shaped_samples import Shaped
-from support import Tool
+from support import SANITIZED, Tool
 
 FORMATS = ["folded", "pprof", "firefox", "speedscope"]
 COMMANDS = [("export", "--format", form, "-i") for form in FORMATS]
@@ -55,8 +54,8 @@ def described(page):
 
 
 def peak_memory(perch, *words):
-    """In MiB. A shell starts it, as a child of this process would start with our peak."""
-    if b"__asan_init" in Path(perch.path).read_bytes() or b"__tsan_init" in Path(perch.path).read_bytes():
+    """In MiB. Another program starts it, as a child of this process would start with our peak."""
+    if SANITIZED:
         pytest.skip("a sanitizer has memory of its own")
     if not shutil.which("time"):
         pytest.skip("GNU time is not installed")
@@ -159,6 +158,14 @@ def test_stacks_thousands_of_frames_deep_keep_their_counts(perch, export, progra
     for flags in ((), ("--inverted",)):
         picture = perch("flame", "--format", "svg", "-o", "-", "--no-inline", "-i", "shaped.data", *flags).stdout
         assert picture.count("<title>descend: 16000,") == 10 and picture.count("<title>descend: 23990,") == 7987
+
+
+@pytest.mark.parametrize("flags", [(), ("--inverted",)])
+def test_a_picture_of_too_many_boxes_keeps_the_widest_and_says_so(perch, program, flags):
+    Shaped(program).random_stacks(400, 1000).stack("work", *["descend"] * 2000, period=100).write()
+    picture = perch("flame", "--format", "svg", "-o", "-", "--no-inline", "-i", "shaped.data", *flags).stdout
+    assert "Boxes under 4 pixels count in their parents" in picture and picture.count("<rect") < 100000
+    assert "<title>all: 500," in picture and picture.count("<title>descend: 100,") > 1990
 
 
 def test_ten_thousand_threads_keep_their_counts(perch, export, program):

@@ -1,9 +1,5 @@
 #include "view/flame/backlog.h"
 
-enum {
-	FRAMES_IN_A_BATCH = 256 << 10
-};
-
 static struct perch_error *sum_sample(struct flame_backlog *backlog, struct flame_sample sample)
 {
 	size_t position =
@@ -54,20 +50,10 @@ static struct perch_error *swap_batches(struct flame_backlog *backlog)
 	return NULL;
 }
 
-struct perch_error *flame_backlog_add(struct flame_backlog *backlog, struct flame_sample sample,
-				      size_t depth, frame_id **frames)
+struct perch_error *flame_backlog_hand_over(struct flame_backlog *backlog)
 {
-	struct flame_batch *batch = &backlog->filling;
-
-	if (unlikely(batch->frames.count >= FRAMES_IN_A_BATCH)) {
-		TRY(swap_batches(backlog));
-		TRY(job_start(&backlog->job, number_stacks, backlog));
-	}
-	TRY(vec_reserve(&batch->frames, batch->frames.count + depth));
-	*frames = batch->frames.items + batch->frames.count;
-	batch->frames.count += depth;
-	sample.node = depth;
-	return vec_push(&batch->samples, sample);
+	TRY(swap_batches(backlog));
+	return job_start(&backlog->job, number_stacks, backlog);
 }
 
 struct perch_error *flame_backlog_finish(struct flame_backlog *backlog)

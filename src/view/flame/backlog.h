@@ -9,6 +9,10 @@
 #include "view/flame/chains.h"
 #include "view/flame/graph.h"
 
+enum {
+	FLAME_FRAMES_IN_A_BATCH = 256 << 10
+};
+
 struct flame_batch {
 	flame_samples samples; /* with their depth in place of a node */
 	VEC(frame_id) frames;
@@ -24,9 +28,23 @@ struct flame_backlog {
 	struct job job;
 };
 
+MUST_USE struct perch_error *flame_backlog_hand_over(struct flame_backlog *backlog);
+
 /* Sets *@frames to room for the sample's @depth frames, which the caller fills. */
-MUST_USE struct perch_error *flame_backlog_add(struct flame_backlog *backlog,
-					       struct flame_sample sample, size_t depth,
-					       frame_id **frames);
+MUST_USE static inline struct perch_error *flame_backlog_add(struct flame_backlog *backlog,
+							     struct flame_sample sample,
+							     size_t depth, frame_id **frames)
+{
+	struct flame_batch *batch = &backlog->filling;
+
+	if (unlikely(batch->frames.count >= FLAME_FRAMES_IN_A_BATCH))
+		TRY(flame_backlog_hand_over(backlog));
+	TRY(vec_reserve(&batch->frames, batch->frames.count + depth));
+	*frames = batch->frames.items + batch->frames.count;
+	batch->frames.count += depth;
+	sample.node = depth;
+	return vec_push(&batch->samples, sample);
+}
+
 MUST_USE struct perch_error *flame_backlog_finish(struct flame_backlog *backlog);
 void flame_backlog_release(struct flame_backlog *backlog);

@@ -41,7 +41,8 @@ struct climber {
 
 /*
  * Makes @inverted a row at a time, and replaces @own with its nodes' totals. It stops at boxes that
- * are too narrow to draw: the whole tree would have a node for nearly every frame of every stack.
+ * are too narrow or too many to draw: the whole tree would have a node for nearly every frame of
+ * every stack.
  */
 static struct perch_error *invert(const struct trie *tree, struct trie *inverted, tallies *own,
 				  double least_share)
@@ -59,7 +60,9 @@ static struct perch_error *invert(const struct trie *tree, struct trie *inverted
 	}
 	double least = least_share * (double)flame_box_weight(&own->items[0].box);
 
-	for (size_t kept = 0; climbers.count; climbers.count = kept, kept = 0) {
+	for (size_t wide = 0; climbers.count && wide < FLAME_MOST_BOXES;) {
+		size_t kept = 0, id = own->count;
+
 		vec_for_each(climber, &climbers) {
 			const struct trie_node *node = &tree->nodes.items[climber->next];
 
@@ -73,6 +76,9 @@ static struct perch_error *invert(const struct trie *tree, struct trie *inverted
 			if (climber->next &&
 			    (double)flame_box_weight(&own->items[climber->inverted].box) >= least)
 				climbers.items[kept++] = *climber;
+		climbers.count = kept;
+		for (; id < own->count; id++)
+			wide += (double)flame_box_weight(&own->items[id].box) >= least;
 	}
 	return NULL;
 }
@@ -86,6 +92,7 @@ static int compare_tallies(const void *left, const void *right)
 		       ?: strcmp(a->box.function->name, b->box.function->name) ?: COMPARE(a, b);
 }
 
+/* Makes no rows if there are too many boxes. */
 static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, double least_share)
 {
 	AUTO(vec_release) VEC(void *) wide = {};
@@ -99,6 +106,8 @@ static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, doub
 		else if (weight)
 			boxes->omits_some = true;
 	}
+	if (wide.count >= FLAME_MOST_BOXES)
+		return NULL;
 	vec_sort(&wide, compare_tallies);
 	boxes->rows = 1;
 	TRY(vec_push(&boxes->all, all->items[0].box));
@@ -114,8 +123,8 @@ static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, doub
 	return NULL;
 }
 
-struct perch_error *flame_lay_out(struct flame_boxes *boxes, const struct flame_graph *graph,
-				  double least_share)
+static struct perch_error *try_layout(struct flame_boxes *boxes, const struct flame_graph *graph,
+				      double least_share)
 {
 	AUTO(trie_release) struct trie inverted = {};
 	AUTO(vec_release) tallies all = {};
@@ -134,4 +143,14 @@ struct perch_error *flame_lay_out(struct flame_boxes *boxes, const struct flame_
 			add_box(&all.items[tally->parent].box, &tally->box);
 	}
 	return arrange(boxes, &all, least_share);
+}
+
+struct perch_error *flame_lay_out(struct flame_boxes *boxes, const struct flame_graph *graph,
+				  double least_share)
+{
+	for (boxes->coarseness = 1;; boxes->coarseness *= 2) {
+		TRY(try_layout(boxes, graph, least_share * boxes->coarseness));
+		if (boxes->rows)
+			return NULL;
+	}
 }

@@ -14,7 +14,7 @@ enum {
 static const struct step {
 	double share;
 	uint32_t slices;
-} steps[] = { { 0, MOST_SLICES }, { 1e-5, MOST_SLICES }, { 1e-4, 100 }, { 1e-3, 40 } };
+} steps[] = { { 0, MOST_SLICES }, { 1e-5, MOST_SLICES }, { 1e-4, 100 }, { 1e-3, 40 }, { 1e-3, 8 } };
 
 struct page {
 	struct flame_graph *graph;
@@ -148,7 +148,7 @@ static size_t size_of(const struct page *page)
 static struct perch_error *fit(struct page *page, uint64_t size_limit)
 {
 	for (page->step = steps;; page->step++) {
-		if (page->step->share)
+		if (page->step != steps && page->step->share != page->step[-1].share)
 			TRY(flame_merge(page->graph, page->step->share));
 		TRY(flame_pack(&page->packing, page->graph, page->step->slices));
 		TRY(describe(page));

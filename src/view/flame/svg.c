@@ -17,8 +17,6 @@ enum { /* in pixels */
 	CHARACTER = 7, /* a little over what 11px of a monospace font takes */
 };
 
-static const double narrowest_box = 1;
-
 struct picture {
 	struct output *out;
 	const struct flame_graph *graph;
@@ -212,12 +210,14 @@ static void put_legend(struct picture *picture, size_t y)
 			      flame_paints[id].legend);
 		x += 28 + CHARACTER * strlen(flame_paints[id].legend);
 	}
-	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s%s</text>\n",
+	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s",
 		      WIDTH - MARGIN, y,
-		      picture->graph->is_comparison ? "A width is before plus after. " : "",
-		      picture->boxes.omits_some
-			      ? "Boxes under a pixel count in their parents, but are not drawn."
-			      : "");
+		      picture->graph->is_comparison ? "A width is before plus after. " : "");
+	if (picture->boxes.omits_some)
+		output_printf(out,
+			      "Boxes under %u pixel%s count in their parents, but are not drawn.",
+			      picture->boxes.coarseness, picture->boxes.coarseness > 1 ? "s" : "");
+	output_text(out, "</text>\n");
 }
 
 static const char style[] =
@@ -233,7 +233,7 @@ struct perch_error *flame_write_svg(struct output *out, const struct flame_graph
 	AUTO(picture_release)
 	struct picture picture = { out, graph, &graph->events.items[graph->shown_event] };
 
-	TRY(flame_lay_out(&picture.boxes, graph, narrowest_box / INNER_WIDTH));
+	TRY(flame_lay_out(&picture.boxes, graph, 1.0 / INNER_WIDTH));
 	picture.whole = (double)(flame_box_weight(picture.boxes.all.items) ?: 1);
 
 	size_t y = TOP + (picture.boxes.rows + 1ULL) * ROW + PADDING;

@@ -3,6 +3,8 @@
 /* exported Graph */
 
 const ROW_HEIGHT = 18, NARROWEST_BOX = 0.5, LABEL_PADDING = 4;
+/** After each this many boxes, the rows that follow draw only those twice as wide. */
+const BOXES_IN_BUDGET = 50000;
 
 /**
  * With no box, it is a run of those too narrow to draw, which a gap would pass off as their parent's own time.
@@ -55,12 +57,13 @@ class Graph {
 		for (let box = /** @type {Box | null} */ (zoomed); box && scale.widthOf(box.amount); box = box.parent)
 			this.rows.push([{box, x: 0, width}]);
 		this.rows.reverse();
-		for (let row = this.rows[zoomed.depth] || []; row.length;) {
+		for (let row = this.rows[zoomed.depth] || [], count = 0; row.length; count += row.length) {
+			const narrowest = NARROWEST_BOX * 2 ** Math.floor(count / BOXES_IN_BUDGET);
 			/** @type {Placed[]} */
 			const next = [];
 			for (const {box, x} of row) {
 				if (box)
-					this.placeAll(boxes.childrenOf(box), x, pixelsPerWeight, next);
+					this.placeAll(boxes.childrenOf(box), x, pixelsPerWeight, narrowest, next);
 			}
 			if (next.length)
 				this.rows.push(next);
@@ -75,13 +78,13 @@ class Graph {
 		}
 	}
 
-	/** @param {Box[]} siblings @param {number} x @param {number} pixelsPerWeight @param {Placed[]} row */
-	placeAll(siblings, x, pixelsPerWeight, row) {
+	/** @param {Box[]} siblings @param {number} x @param {number} pixelsPerWeight @param {number} narrowest @param {Placed[]} row */
+	placeAll(siblings, x, pixelsPerWeight, narrowest, row) {
 		/** @type {Placed | null} */
 		let narrowRun = null;
 		for (const box of siblings) {
 			const width = this.page.scale.widthOf(box.amount) * pixelsPerWeight;
-			if (width >= NARROWEST_BOX) {
+			if (width >= narrowest) {
 				narrowRun = null;
 				row.push({box, x, width});
 			} else if (narrowRun) {
