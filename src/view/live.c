@@ -1,6 +1,7 @@
 #include "view/live.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
@@ -34,6 +35,7 @@ static void era_free(struct era *era)
 	ledger_release(&era->gathered);
 	report_release(&era->report);
 	free(era);
+	malloc_trim(0); /* the next era's threads may not reuse what this one's held */
 }
 
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)

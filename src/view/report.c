@@ -242,18 +242,20 @@ static bool is_one_table(const struct report *report)
 
 static struct perch_error *list_keys(struct report *report, struct report_table *table)
 {
-	const struct key **keys =
-		NEED(arena_new(&report->arena, const struct key *, report->columns.keys.count));
+	AUTO(vec_release) VEC(const struct key *) keys = {};
 
-	table->keys.keys = keys;
+	TRY(vec_reserve(&keys, 1));
 	vec_for_each(key, &report->columns.keys) {
 		bool applies = !(*key)->only_event;
 
 		for (size_t i = 0; i < table->event_count; i++)
 			applies |= (*key)->only_event == table->events[i];
 		if (applies)
-			keys[table->keys.count++] = *key;
+			TRY(vec_push(&keys, *key));
 	}
+	table->keys.keys =
+		NEED(arena_copy(&report->arena, keys.items, keys.count * sizeof(void *)));
+	table->keys.count = keys.count;
 	return NULL;
 }
 

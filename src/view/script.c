@@ -28,6 +28,7 @@ struct script {
 	struct details details;
 	struct payloads *payloads;
 	struct event_files files;
+	size_t name_width, names_measured;
 	bool has_samples, has_admitted;
 };
 
@@ -91,14 +92,17 @@ static inline struct perch_error *layout_of(struct script *script,
 }
 
 /* Not before the first sample, as a stream may name its events late. */
-static struct perch_error *make_label(const struct script *script,
-				      const struct recorded_event *event, struct output *label)
+static struct perch_error *make_label(struct script *script, const struct recorded_event *event,
+				      struct output *label)
 {
-	size_t width = 0;
+	const struct recording *recording = script->recording;
 
-	vec_for_each(other, &script->recording->events)
-		width = MAX(width, strlen((*other)->name));
-	output_name(label, event->name, (int)width);
+	while (script->names_measured < recording->events.count) {
+		size_t length = strlen(recording->events.items[script->names_measured++]->name);
+
+		script->name_width = MAX(script->name_width, length);
+	}
+	output_name(label, event->name, (int)script->name_width);
 	output_text(label, ": ");
 	return output_flush(label);
 }

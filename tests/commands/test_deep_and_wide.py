@@ -9,6 +9,7 @@ from placed_samples import BASE, Placed
 from report_support import ROW
 from support import PERCH, Tool
 from terminal import Terminal
+from traced import format_of, traced
 
 TABLE = r"\? help  q quit"
 DEPTH, ROWS = 2000, 100000
@@ -88,3 +89,13 @@ def test_long_runs_fork_and_end_where_their_stacks_do(perch, order, step):
         counts[";".join(map(hex, stack))] += 1
     text = perch("report", "-i", recording.write(), "--sort", "comm", "--no-children", "-g", f"folded,0,count,{order}")
     assert {path: int(count) for count, path in re.findall(r"^(\d+) (.*)", text.stdout, re.M)} == counts
+
+
+@pytest.mark.parametrize("events, fields, option, limit", [(17, 1000, "--raw-trace", "limit of 16384 keys"),
+                                                           (4097, 1, "-Mone=1", "at most 4096 events")])
+def test_too_many_columns_are_refused(perch, events, fields, option, limit):
+    declared = [(f"int f{i}", 8, 4, 1) for i in range(fields)]
+    formats = {number: format_of(number, declared, '""') for number in range(1, events + 1)}
+    Path("perf.data").write_bytes(traced(formats, [(1, bytes(4))]))
+    done = perch("report", option, status=None)
+    assert done.returncode > 0 and limit in done.stderr

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from placed_samples import BASE, Placed
 from report_support import EVERY_FAULT, FRAME_POINTERS
-from support import PERCH
+from support import SANITIZED
 from terminal import PATIENCE, Subject, Terminal
 
 TABLE = r"\? help  q quit"
@@ -99,7 +99,7 @@ def test_a_crash_on_another_thread(terminal, perch, subject):
 
 
 def test_running_out_of_memory(terminal, perch):
-    if b"san_" in PERCH.read_bytes():
+    if SANITIZED:
         pytest.skip("a sanitizer cannot run within a limit on memory")
     placed = Placed().map("/missing", BASE, 1 << 20).stack(*range(BASE, BASE + 1000))
     terminal.run(perch, "report", "-i", placed.write())

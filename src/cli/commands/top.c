@@ -1,4 +1,5 @@
 /* perch top */
+#include <malloc.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 
@@ -82,6 +83,8 @@ static struct perch_error *run_top(struct invocation *invocation)
 	struct top_args *args = &top.args;
 	struct live_options *options = &args->live;
 
+	/* Fixed, so that the large arrays of a burst go back to the system when they are freed. */
+	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	journal_open(&top.journal, &invocation->notes);
 	TRY(top_args_parse(args, invocation));
 	TRY(interface_choose(&args->interface, invocation, &args->report));
