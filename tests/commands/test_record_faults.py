@@ -117,12 +117,12 @@ def test_disk_that_fills_at_any_point_leaves_a_file_that_opens(perch, calls, how
     for room in range(0, whole - 1000, whole // 25):
         Path("r.data").write_text("earlier")
         assert "File too large" in under(perch, "prlimit", f"--fsize={room}")(*arguments, status=1).stderr
+        assert set(os.listdir()) <= {"r.data", "r.data.old"}
         check_remains(perch, 300)
 
 
 def check_remains(perch, rounds):
     """The earlier file is kept, and a new one has the first of the true samples and admits to any gap."""
-    assert set(os.listdir()) <= {"r.data", "r.data.old", "trace"}
     if not Path("r.data").exists() or Path("r.data").read_bytes() != b"earlier":
         assert Path("r.data.old").read_bytes() == b"earlier"
         os.unlink("r.data.old")
