@@ -44,7 +44,7 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 
 /* What an event's meters have in common. */
 struct outcome {
-	bool has_count, is_unreadable, has_waited, has_run;
+	bool has_count, is_unreadable, was_dropped, has_waited, has_run;
 };
 
 static struct outcome outcome_of(const struct meter **next, const struct readings *readings,
@@ -56,6 +56,7 @@ static struct outcome outcome_of(const struct meter **next, const struct reading
 	for (; *next < end && (*next)->event == event; ++*next) {
 		outcome.has_count |= (*next)->total.value > 0;
 		outcome.is_unreadable |= (*next)->is_unknown;
+		outcome.was_dropped |= (*next)->is_dropped;
 		outcome.has_waited |= (*next)->total.enabled_ns > 0;
 		outcome.has_run |= (*next)->total.running_ns > 0;
 	}
@@ -69,6 +70,12 @@ static void explain_event(const struct event_list *list, size_t i, struct outcom
 	bool leads = i + 1 < list->events.count && event[1].leader == i;
 	bool never_ran = outcome.has_waited && !outcome.has_run && !event->cpus.count;
 
+	if (outcome.was_dropped)
+		note(notes, NOTE_WARNING,
+		     "%s has no total: when a CPU goes offline, the kernel drops what the members "
+		     "of "
+		     "a group counted there; leave it out of the group",
+		     event->name);
 	if (event->leader != i && !event->tool)
 		return;
 	if (outcome.is_unreadable && event->tool)

@@ -218,11 +218,14 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 			continue;
 		struct meter *meter =
 			&meters->readings->meters.items[meters->first_of_event.items[i] + site];
-		uint64_t value;
+		uint64_t value = 0;
+		bool is_found =
+			!c.overrun &&
+			find_value(&reading, opened[i].counters.items[site].id, &next, &value);
 
-		meter->is_unknown =
-			c.overrun || witness_saw_more(witness_ns, reading.enabled_ns) ||
-			!find_value(&reading, opened[i].counters.items[site].id, &next, &value);
+		meter->is_dropped = !c.overrun && !is_found && meter->cpu >= 0;
+		meter->is_unknown = !is_found || (meter->is_unknown && first->attr.pinned) ||
+				    witness_saw_more(witness_ns, reading.enabled_ns);
 		if (!meter->is_unknown)
 			meter->total =
 				(struct count){ value, reading.enabled_ns, reading.running_ns };

@@ -126,6 +126,8 @@ static struct perch_error *obey(struct watch *w, enum control_command command)
 		w->is_over = w->session->is_finished = true;
 	if (command != CONTROL_ENABLE && command != CONTROL_DISABLE)
 		return NULL;
+	if (command == CONTROL_ENABLE) /* which makes the kernel forget a pinned event's failure */
+		TRY(meters_read(&w->session->meters));
 	TRY(switch_counters(w->session, command == CONTROL_ENABLE));
 	note(w->session->options.notes, NOTE_DETAIL, "events %s",
 	     command == CONTROL_ENABLE ? "enabled" : "disabled");

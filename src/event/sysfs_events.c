@@ -79,10 +79,12 @@ struct perch_error *sysfs_event_read(struct pmu_set *set, struct pmu *pmu, const
 		.snapshot = pmu_has_file(pmu, "events/", file, SNAPSHOT),
 	};
 	TRY(read_part(set, pmu, file, "", &definition->terms));
+	if (!*definition->terms)
+		return error_new(NULL, "'%s/events/%s' holds no terms", pmu->path, file);
 	TRY(read_part(set, pmu, file, UNIT, &definition->unit));
 	TRY(read_part(set, pmu, file, SCALE, &scale));
-	if (scale && !text_to_double(scale, &definition->scale))
-		return error_new(NULL, "'%s/events/%s" SCALE "' does not hold a number", pmu->path,
-				 file);
+	if (scale && (!text_to_double(scale, &definition->scale) || definition->scale <= 0))
+		return error_new(NULL, "'%s/events/%s" SCALE "' does not hold a number above 0",
+				 pmu->path, file);
 	return NULL;
 }

@@ -15,6 +15,7 @@ struct meter {
 	int cpu;	    /* -1 for any */
 	int thread;	    /* a position in the threads; -1 for all */
 	bool is_unknown;    /* it could not be read */
+	bool is_dropped;    /* that is for good: its CPU went offline, and its group fell apart */
 	struct count total; /* since the run began */
 };
 

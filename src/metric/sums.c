@@ -9,6 +9,7 @@
 struct route {
 	struct cell *cell; /* NULL if another meter of its package stands for it */
 	bool is_follower;  /* in a split cell, but not of its first event */
+	bool was_dropped;  /* in an earlier interval, so it has counted nothing since */
 	struct count previous;
 };
 
@@ -232,10 +233,11 @@ static void sum(struct sums *sums, const struct readings *readings, bool from_st
 		const struct meter *meter = &readings->meters.items[i];
 		struct route *route = &sums->routes.items[i];
 
-		if (route->cell)
+		if (route->cell && (from_start || !route->was_dropped))
 			add_meter(sums, &readings->list->events.items[meter->event], meter, route,
 				  from_start ? (struct count){} : route->previous);
 		route->previous = meter->total;
+		route->was_dropped = meter->is_dropped;
 	}
 	for_each_cell(cell, sums)
 	{

@@ -145,7 +145,8 @@ def test_a_term_left_open_by_sysfs_must_be_given(perch, machine):
 
 
 @pytest.mark.parametrize("file, text", [("type", "four"), ("format/event", "config:64"), ("format/event", "bits"),
-                                        ("events/reads.scale", "much"), ("cpumask", "0-x")])
+                                        ("events/reads.scale", "much"), ("events/reads.scale", "0"),
+                                        ("events/reads", ""), ("cpumask", "0-x")])
 def test_a_damaged_sysfs_file_is_named(perch, machine, file, text):
     path = machine.write(f"sys/bus/event_source/devices/uncore_imc_0/{file}", text)
     assert str(path) in refusal(perch, "uncore_imc_0/reads/", machine.env, status=1)

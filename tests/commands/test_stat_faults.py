@@ -3,6 +3,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -100,12 +101,13 @@ def test_a_disk_that_fills_under_a_recording_keeps_the_whole_intervals(perch):
 
 
 def test_a_stopped_command_is_woken_to_be_ended(perch):
-    script = "trap 'touch ended; exit' TERM; echo stop >&$0; kill -STOP $$; while :; do sleep .05; done"
-    reader, writer = os.pipe()
-    run_alone(perch, "--control", f"fd:{reader}", "bash", "-c", script, writer, pass_fds=[reader, writer])
-    os.close(reader)
-    os.close(writer)
-    assert Path("ended").exists()
+    script = "trap 'echo asked; exit' TERM; echo $$; kill -STOP $$"
+    process = perch.start("stat", "sh", "-c", script, stdout=subprocess.PIPE)
+    status = Path(f"/proc/{int(process.stdout.readline())}/status")
+    while "(stopped)" not in status.read_text():
+        time.sleep(.01)
+    process.terminate()
+    assert process.communicate(timeout=90)[0] == "asked\n"
 
 
 @pytest.mark.parametrize("flags", [[], ["-I", 10]], ids=["whole", "intervals"])

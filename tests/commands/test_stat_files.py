@@ -12,6 +12,7 @@ import pytest
 from mock_machine import Machine
 from perf_file import PerfFile
 from stat_support import record, report, rows_of, stat, value, values, write_counts
+from support import SANITIZED
 
 EVENTS = ["-e", "task-clock,{page-faults,context-switches},software/config=999/"]
 NUMA_TOPOLOGY, PERCH_STAT = 14, 241
@@ -108,13 +109,10 @@ def test_a_count_that_a_round_lacks_is_unknown(perch):
     assert values(rows_of(done.stderr)) == [10, "<not counted>", "<not counted>"] and "round 2" in done.stderr
 
 
-@pytest.fixture(scope="module")
-def in_2_gb(perch):
+@pytest.fixture
+def in_2_gb():
     """As ulimit -v 2000000, which a sanitizer cannot run under."""
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (2000000 << 10,) * 2)
-
-    return {} if perch("--version", preexec_fn=limit, status=None).returncode else {"preexec_fn": limit}
+    return {} if SANITIZED else {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (2000000 << 10,) * 2)}
 
 
 @pytest.mark.parametrize("kind, body, cause", [

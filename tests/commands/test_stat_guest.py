@@ -51,16 +51,21 @@ def test_hardware_counts_are_exact_and_scale(guest):
 
 
 def check_unplugged(out):
-    """CPU 2 went offline a third of the way through, and came back."""
+    """CPU 2 went offline a third of the way through, and came back. cycles was in cpu-clock's group."""
+    def counts(name, event, cpu=None):
+        return values(row for row in rows_of(out[name]) if row["event"] == event and cpu in (None, row.get("cpu")))
+
     assert all(text.count("CPU 2 went offline") == 1 for name, text in out.items() if "unplugged" in name)
-    rows = rows_of(out["unplugged"])
-    clocks, instructions = values(rows[:4]), values(rows[4:])
-    assert 250 <= clocks[2] < clocks[3] - 400 and min(instructions) > 0
+    clocks = counts("unplugged", "cpu-clock")
+    assert 250 <= clocks[2] < clocks[3] - 400 and min(counts("unplugged", "instructions")) > 0
+    assert counts("unplugged", "cycles", "2") == ["<not counted>"] and "cycles has no total" in out["unplugged"]
     for event in "cpu-clock", "instructions":
-        own = values(row for row in rows_of(out["unplugged-intervals"]) if (row["cpu"], row["event"]) == ("2", event))
+        own = counts("unplugged-intervals", event, "2")
         assert own[0] > 0 and own[-3:] == ["<not counted>"] * 3
-        *intervals, total = values(row for row in rows_of(out["unplugged-sum"]) if row["event"] == event)
+        *intervals, total = counts("unplugged-sum", event)
         assert sum(intervals) == pytest.approx(total)
+    *intervals, total = counts("unplugged-sum", "cycles")
+    assert intervals.count("<not counted>") == 1 and intervals[-1] > 0 and total == "<not counted>"
 
 
 @pytest.mark.parametrize("smp", ["cores", "threads"])
@@ -70,7 +75,7 @@ def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
     count = "-j -a -e instructions:u,cycles:u,cpu-clock:u"
     work = "taskset 8 ./known_instructions"
     online = "/sys/devices/system/cpu/cpu2/online"
-    unplug = ("-e '{cpu-clock,instructions}' "
+    unplug = ("-e '{cpu-clock,cycles},instructions' "
               f"sh -c 'sleep .25; echo 0 > {online}; sleep .1; echo 1 > {online}; sleep .4'")
     out = run_all(guest, {
         "cpus": f"perch stat record -o counts.data -A {count} {work}",
@@ -80,8 +85,13 @@ def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
         "unplugged": f"perch stat -j -a -A {unplug}",
         "unplugged-intervals": f"perch stat -j -a -A -I 100 {unplug}",
         "unplugged-sum": f"perch stat -j -a -I 100 --summary {unplug}",
+        "revived": f"mkfifo hog own; perch stat -q -C 0 --control fifo:hog -e {','.join(['instructions:uD'] * 6)} "
+                   "perch stat -j -C 0 --control fifo:own -e instructions:uD "
+                   "sh -c 'echo disable > hog; sleep .1; echo enable > own; sleep .1'",
     }, smp)
     check_unplugged(out)
+    # It was first enabled while others held every counter, and again once they were free.
+    assert values(rows_of(out["revived"])) == ["<not counted>"] and "pinned" in out["revived"]
     of_cpu = values(row for row in rows_of(out["cpus"]) if row["event"] == "instructions:u")
     for mode, size in sizes.items():
         live, saved, perfs = ([row for row in rows_of(out[prefix + mode]) if row["event"] == "instructions:u"]
