@@ -1,4 +1,4 @@
-# A thin front for Meson. Only demo, test, fuzz and bench install missing packages.
+# A thin front for Meson. A plain make, check and install never install a package.
 BUILD ?= build
 MESON_OPTIONS ?=
 # Debian's pytest belongs to the system's Python, whatever comes first on PATH.
@@ -8,7 +8,7 @@ PYTEST = PERCH=$(BUILD)/perch $(PYTHON) -m pytest -o cache_dir=$(BUILD)/pytest-c
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check fuzz bench install static deb dist clean
+.PHONY: all demo test check coverage fuzz bench scale install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -34,6 +34,13 @@ check: all
 	meson test -C $(BUILD) --print-errorlogs
 	$(PYTEST) -n auto --cache-clear || { echo 'Trying the failed tests once more, on new recordings.'; $(PYTEST) --last-failed; }
 
+# Counters are files too, so tests that limit files or memory may fail here.
+coverage:
+	@scripts/packages build test coverage
+	-@PERCH_TEST_GUEST=0 $(MAKE) --no-print-directory check BUILD=$(BUILD)-coverage \
+		MESON_OPTIONS='-Db_coverage=true -Db_lto=false -Doptimization=0'
+	scripts/coverage $(BUILD)-coverage
+
 fuzz:
 	@scripts/packages build test fuzz
 	@$(MAKE) --no-print-directory all
@@ -43,6 +50,9 @@ bench:
 	@scripts/packages build bench
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/compare.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
+
+scale: all
+	$(PYTHON) bench/scale.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
 
 install: all
 	meson configure $(BUILD) --prefix='$(PREFIX)'
@@ -61,4 +71,4 @@ dist:
 	git archive --prefix=perch-$(VERSION)/ -o $(BUILD)/perch-$(VERSION).tar.gz HEAD
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-static $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-static $(BUILD)-fuzz $(BUILD)-coverage
