@@ -15,6 +15,7 @@ enum {
 	MIDR_VARIANT = 0xf << 20,
 	MIDR_REVISION = 0xf,
 	LONGEST_PATTERN = 256,
+	MOST_ANCHORS = 8,
 };
 
 static struct perch_error *x86_id(UNUSED struct arena *arena, UNUSED const char **id)
@@ -79,12 +80,12 @@ static size_t length_without_stepping(const char *id)
 }
 
 /*
- * regcomp() copies whatever is repeated, and regexec() backtracks for references, so a few bytes
- * could take them hours. With neither, and no repeat of a repeat or group, they are quick.
+ * regcomp() copies whatever is repeated or follows an anchor, and regexec() backtracks for
+ * references, so a few bytes could take them hours.
  */
 static struct perch_error *check_pattern(const char *pattern)
 {
-	size_t length = strlen(pattern);
+	size_t length = strlen(pattern), anchors = 0;
 
 	for (const char *c = pattern; *c && length <= LONGEST_PATTERN; c++) {
 		bool repeats_more = c[1] && ((strchr("*+?}", *c) && strchr("*+?{", c[1])) ||
@@ -94,9 +95,13 @@ static struct perch_error *check_pattern(const char *pattern)
 		    (*c == '\\' && (isalnum((uint8_t)c[1]) || strchr("<>`'", c[1]))))
 			return error_new("repeat only characters and [sets], and escape no letter",
 					 "the pattern '%s' cannot have '%.2s'", pattern, c);
+		anchors += *c == '$' || (*c == '^' && (c == pattern || c[-1] != '['));
 		if (isdigit((uint8_t)c[1]) && (*c == '{' || *c == ','))
 			length += MIN(strtoul(c + 1, NULL, 10), LONGEST_PATTERN);
 	}
+	if (anchors > MOST_ANCHORS)
+		return error_new(NULL, "a pattern has more of ^ and $ than the limit of %d",
+				 MOST_ANCHORS);
 	if (length > LONGEST_PATTERN)
 		return error_new(NULL, "a pattern and its repeats are longer than the limit of %d",
 				 LONGEST_PATTERN);

@@ -159,6 +159,7 @@ def test_the_files_of_tables_may_be_in_any_case(perch, machine):
 
 @pytest.mark.parametrize("pattern, cause", [
     ("a" * 257, "limit of 256"), ("a{32767}", "limit of 256"), ("a{0,99}b{,99}c{99}", "limit of 256"),
+    ("(^|$)" * 50, "limit of 8"),
     ("(((a{9}){9}){9}){9}", "cannot have '){'"), ("a" + "+" * 200, "cannot have '++'"),
     ("(.*)(.*)(.*)\\1\\2\\3", "cannot have '\\1'"), ("a[", "not a regular")], ids=lambda text: text[:12])
 def test_a_pattern_that_could_take_for_ever_is_refused(perch, machine, pattern, cause):
