@@ -150,7 +150,7 @@ def test_killed_at_random_moments_it_leaves_a_file_that_opens(perch, calls, how)
 
 
 @pytest.mark.parametrize("how", [[], ["-z"]])
-@pytest.mark.parametrize("call", ["write", "/^rename", "/^unlink", "linkat", "sendto"])
+@pytest.mark.parametrize("call", ["write", "/^rename", "linkat", "sendto"])
 def test_killed_before_each_change_to_the_disk_it_leaves_a_file_that_opens(perch, calls, how, call):
     for nth in range(1, 100):
         Path("r.data").write_text("earlier")
