@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from perf_file import COMPRESSED, SAMPLE, PerfFile
-from traced import EXAMPLES, example_stream, record
+from traced import EXAMPLES, example_stream, format_of, record, sized, traced
 
 OTHER_ORDER = {"little": "big", "big": "little"}[sys.byteorder]
 KSYMBOL, TRACING_DATA, NAMES = 17, 1, 240
@@ -61,6 +61,20 @@ def every_field():
     return words(0x32454c4946524550, 16) + b"".join(record(64, attr) for attr in attrs) + b"".join(records)
 
 
+def sleeps():
+    formats = {number: format_of(number, [("pid_t pid", 8, 4, 1)], '"%d", REC->pid').replace(f"t{number}", name, 1)
+               for number, name in enumerate(["sched_switch", "sched_stat_sleep", "sched_process_exit"], 1)}
+    return traced(formats, [(number, struct.pack("=i", 1)) for number in formats], system=b"sched")
+
+
+def rare_sections():
+    """Of BPF programs and their types, capabilities, a hybrid CPU and the ELF machine."""
+    one, text = struct.pack("=I", 1), sized("=I", b"cpu\0")
+    program = bytes(104) + one + bytes(124)  # it has one function
+    return {25: one + struct.pack("=IIQ", len(program), 8, 0) + program + words(KERNEL_CODE), 26: one * 2 + text,
+            28: one + text * 2, 30: one + text * 2, 31: one * 2 + text * 3, 33: one * 2, 34: one}
+
+
 def thin(path, keeps_sections=False):
     file = PerfFile(path)
     kinds = file.types()
@@ -87,7 +101,7 @@ def make_all(perch, perf, program, folder):
         thin(folder / name, keeps_sections=name == "sections")
     perch("stat", "record", "-o", folder / "counts", "-e", "task-clock:u,page-faults:u", *run)
     thin(folder / "counts")
-    for name, stream in ("fields", every_field()), ("traced", example_stream(EXAMPLES[::6])):
+    for name, stream in ("fields", every_field()), ("traced", example_stream(EXAMPLES[4::6])), ("sleeps", sleeps()):
         perch("inject", "-o", folder / name, input=stream, binary=True)
     packed = PerfFile(folder / "fields")
     frame = zstd_frame(b"".join(packed.records))
@@ -96,8 +110,14 @@ def make_all(perch, perf, program, folder):
 
     for name in "fields", "traced", "sections":
         perch("inject", "-i", folder / name, "-o", folder / f"{name}-swapped", "--byte-order", OTHER_ORDER)
+    rare = PerfFile(folder / "fields")
+    rare.features.update(rare_sections())
+    rare.write(folder / "fields")
     perch("inject", "-i", folder / "chains", "-o", folder / "compressed", "-z")
     for path in [path for path in folder.iterdir() if not path.suffix]:
         path.with_suffix(".stream").write_bytes(perch("inject", "-i", path, binary=True).stdout)
     packed.write(folder / "packed")
+    perch("record", "-o", folder / "cut", "-e", "page-faults:u", "-c", 12, *run)
+    cut = PerfFile(folder / "cut")  # what is left of its sections is their early copy
+    (folder / "cut").write_bytes(cut.raw[:cut.data_at + sum(map(len, cut.records)) - 4])
     return sorted(folder.iterdir())

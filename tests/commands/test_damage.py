@@ -24,10 +24,11 @@ def recordings(perch, old_perf, build, tmp_path_factory):
     return make_all(perch, old_perf, program, tmp_path_factory.mktemp("small"))
 
 
-def test_the_undamaged_recordings_are_whole(perch, recordings):
+def test_the_recordings_are_sound_before_the_damage(perch, recordings):
     for path in recordings:
         done = perch("report", "--stats", "-i", path)
-        assert re.search("(SAMPLE|STAT) events", done.stdout) and done.stderr == "", path
+        assert re.search("(SAMPLE|STAT) events", done.stdout), path
+        assert "cut short" in done.stderr if path.name == "cut" else done.stderr == "", path
 
 
 def damaged(data, choose):
@@ -41,7 +42,7 @@ def damaged(data, choose):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_damage_ends_in_a_result_or_an_error(perch, recordings, command):
     choose = random.Random(command)
-    for path in recordings * 2:
+    for path in recordings:
         Path("given.data").write_bytes(damaged(path.read_bytes(), choose))
         done = perch(*command.split(), "-i", "given.data", status=None, preexec_fn=within_address_space)
         assert done.returncode == 0 or done.returncode in (1, 129) and done.stderr.startswith("perch: "), path

@@ -22,13 +22,15 @@ enum {
 static const char *const command_lines[] = {
 	"report --stdio --header -I -T -i -",
 	"report --stdio --no-children --no-branch-stack --group -g callee"
-	" -s pid,symoff,srcline,cpu,socket,time,cgroup,mem,symbol_daddr -i -",
-	"report --stdio -s trace,trace_fields -i -",
+	" -s pid,comm_nodigit,symoff,srcline,parent,cpu,socket,time,cgroup,mem,symbol_daddr,weight "
+	"-i -",
+	"report --stdio -H -s trace,trace_fields -i -",
 	"report --health -i -",
 	"report -D -i -",
 	"script" SHOW_ALL " -i -",
 	"stat report -i - --log-fd 1",
 	"inject -i - -o - --byte-order big",
+	"inject -i - -o - --sched-stat -z",
 	"inject -o /dev/null --compat --unwind -j -b --time 0, -i -",
 };
 
