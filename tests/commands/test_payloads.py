@@ -40,6 +40,9 @@ def test_the_limit_on_nesting(perch, nested):
 
 def test_the_limits_on_a_format_and_its_text(perch):
     assert "limit of 131072 bytes" in payloads(perch, example_stream([(f'"{"x" * 140000}"', None)]))[1]
+    busy = '"' + "%.0s" * 100 + '"' + ", __print_hex(REC->all, 5000)" * 100
+    found, _ = payloads(perch, traced({1: format_of(1, [("u8 all[]", 8, 0, 0)], busy)}, [(1, bytes(5000))]))
+    assert found[0].startswith("[FAILED TO PARSE] all=ARRAY[00")
     wide = format_of(1, [("u16 all[]", 8, 0, 0)] * 100, "")
     assert "limit of 256 KiB" in payloads(perch, traced({1: wide}, [(1, bytes(60000))]))[1]
 

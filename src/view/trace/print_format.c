@@ -111,7 +111,16 @@ struct printing {
 	struct output *out;
 	struct term_scope scope;
 	uint8_t long_size;
+	size_t unseen_work; /* bytes read or cut off, which count towards the limit on text */
 };
+
+static struct cursor bytes_for(struct printing *printing, const struct term *term)
+{
+	struct cursor bytes = term_bytes(&printing->scope, term);
+
+	printing->unseen_work += cursor_left(&bytes);
+	return bytes;
+}
 
 static void print_flags(struct printing *printing, const struct term *term)
 {
@@ -149,7 +158,7 @@ static void print_symbolic(struct printing *printing, const struct term *term)
 static void print_array(struct printing *printing, const struct term *term)
 {
 	struct term_scope *scope = &printing->scope;
-	struct cursor bytes = term_bytes(scope, term->operands[0]);
+	struct cursor bytes = bytes_for(printing, term->operands[0]);
 	uint64_t count = term_number(scope, term->operands[1]);
 
 	if (term->kind != TERM_ARRAY) {
@@ -172,7 +181,7 @@ static void print_string(struct printing *printing, const struct term *term)
 {
 	if (term->kind == TERM_FIELD &&
 	    !(trace_field_is_number(term->field) && term->field->size == printing->long_size)) {
-		struct cursor c = term_bytes(&printing->scope, term);
+		struct cursor c = bytes_for(printing, term);
 
 		if (cursor_left(&c))
 			output_bytes(printing->out, c.pos,
@@ -209,8 +218,7 @@ static void print_text(struct printing *printing, const struct term *term)
 	case TERM_BIT_MASK:
 	case TERM_BIT_LIST:
 		(term->kind == TERM_BIT_MASK ? byte_text_bit_mask : byte_text_bit_list)(
-			printing->out, term_bytes(&printing->scope, term->operands[0]),
-			printing->long_size);
+			printing->out, bytes_for(printing, term->operands[0]), printing->long_size);
 		break;
 	default:
 		print_string(printing, term);
@@ -240,8 +248,8 @@ static void print_address(struct printing *printing, const struct piece *piece)
 static void print_pointed_to(struct printing *printing, const struct piece *piece, int width)
 {
 	const struct term *term = piece->argument;
-	struct cursor bytes = term_bytes(&printing->scope,
-					 term->kind >= TERM_BIT_MASK ? term->operands[0] : term);
+	struct cursor bytes =
+		bytes_for(printing, term->kind >= TERM_BIT_MASK ? term->operands[0] : term);
 	bool has_width = piece->width.argument || piece->width.stated >= 0;
 
 	byte_text_print(printing->out, &bytes, piece->extension, has_width ? abs(width) : 1,
@@ -270,10 +278,14 @@ static void print_number(struct printing *printing, const struct piece *piece, i
 }
 
 /* Cuts or pads the text from @start on. A negative width pads on the right. */
-static void fit(struct output *out, size_t start, int width, int precision)
+static void fit(struct printing *printing, size_t start, int width, int precision)
 {
-	if (precision >= 0)
-		out->size = MIN(out->size, start + precision);
+	struct output *out = printing->out;
+
+	if (precision >= 0 && out->size > start + precision) {
+		printing->unseen_work += out->size - start - precision;
+		out->size = start + precision;
+	}
 	size_t length = out->size - start;
 	ptrdiff_t padding = abs(width) - (ptrdiff_t)length;
 
@@ -305,17 +317,17 @@ static void print_conversion(struct printing *printing, const struct piece *piec
 		output_char(out, '%');
 	} else if (piece->conversion == 's') {
 		print_text(printing, piece->argument);
-		fit(out, start, width, precision);
+		fit(printing, start, width, precision);
 	} else if (piece->conversion == 'c') {
 		output_char(out, (char)term_number(&printing->scope, piece->argument));
-		fit(out, start, width, -1);
+		fit(printing, start, width, -1);
 	} else if (piece->conversion != 'p') {
 		print_number(printing, piece, width, precision);
 	} else if (byte_text_knows(piece->extension)) {
 		print_pointed_to(printing, piece, width);
 	} else {
 		print_address(printing, piece);
-		fit(out, start, width, -1);
+		fit(printing, start, width, -1);
 	}
 }
 
@@ -331,7 +343,8 @@ bool print_format_apply(struct trace_printer *printer, const struct print_format
 		output_bytes(printing.out, piece->plain.data, piece->plain.size);
 		if (piece->conversion)
 			print_conversion(&printing, piece);
-		if (printing.scope.has_failed || printer->text.size > TRACE_MAX_TEXT_SIZE)
+		if (printing.scope.has_failed ||
+		    printer->text.size + printing.unseen_work > TRACE_MAX_TEXT_SIZE)
 			return false;
 	}
 	return print->pieces;
