@@ -109,12 +109,14 @@ static void print_name(struct output *out, const char *name, uint64_t distance, 
 	output_printf(out, "%s>", suffix);
 }
 
-static void print_mangled(struct output *out, const char *name, uint64_t distance,
-			  const char *suffix)
+static struct perch_error *print_mangled(struct output *out, const char *name, uint64_t distance,
+					 const char *suffix)
 {
-	AUTO(memory_release) char *plain = demangle(name);
+	AUTO(memory_release) char *plain = NULL;
 
+	TRY(demangle_or_fail(name, &plain));
 	print_name(out, plain ?: name, distance, suffix);
+	return NULL;
 }
 
 static struct perch_error *print_slot(const struct file_names *names, const struct code *code,
@@ -129,7 +131,7 @@ static struct perch_error *print_slot(const struct file_names *names, const stru
 
 	referent->is_through_got = true;
 	if (*slot.name) {
-		print_mangled(out, slot.name, 0, "@got");
+		TRY(print_mangled(out, slot.name, 0, "@got"));
 	} else if (slot.address) {
 		TRY(symbol_at(code, slot.address, referent));
 		if (referent->symbol)
@@ -154,9 +156,7 @@ static struct perch_error *print_variable(struct file_names *names, const struct
 	}
 	const struct table_entry *entry = table_find(&names->variables, address);
 
-	if (entry)
-		print_mangled(out, entry->name, address - entry->start, "");
-	return NULL;
+	return entry ? print_mangled(out, entry->name, address - entry->start, "") : NULL;
 }
 
 struct perch_error *referents_print(struct referents *referents, const struct code *code,

@@ -84,14 +84,18 @@ struct perch_error *file_read(const char *path, struct bytes *contents)
 	}
 }
 
-PRINTF(2, 0)
-static struct perch_error *read_text(char **text, const char *path_format, va_list args)
+static const char bom[] = "\xef\xbb\xbf";
+
+struct perch_error *file_read_text(char **text, const char *path_format, ...)
 {
-	static const char bom[] = "\xef\xbb\xbf";
 	AUTO(bytes_release) struct bytes contents = {};
 	char path[PATH_MAX];
+	va_list args;
 
-	if (vsnprintf(path, sizeof(path), path_format, args) >= (int)sizeof(path))
+	va_start(args, path_format);
+	int length = vsnprintf(path, sizeof(path), path_format, args);
+	va_end(args);
+	if (length >= (int)sizeof(path))
 		return error_os(ENAMETOOLONG, NULL, "cannot open '%.80s...'", path);
 	TRY(file_read(path, &contents));
 	while (contents.size && isspace(contents.data[contents.size - 1]))
@@ -104,26 +108,23 @@ static struct perch_error *read_text(char **text, const char *path_format, va_li
 	return NULL;
 }
 
-struct perch_error *file_read_text(char **text, const char *path_format, ...)
-{
-	va_list args;
-
-	va_start(args, path_format);
-	struct perch_error *error = read_text(text, path_format, args);
-	va_end(args);
-	return error;
-}
-
+/* It cannot report a failure, so it allocates nothing. */
 int64_t file_read_number(int64_t otherwise, const char *path_format, ...)
 {
-	AUTO(memory_release) char *text = NULL;
+	char path[PATH_MAX + 1], text[256] = ""; /* a path that is cut is too long to open */
 	int64_t value;
 	va_list args;
 
 	va_start(args, path_format);
-	error_free(read_text(&text, path_format, args));
+	vsnprintf(path, sizeof(path), path_format, args);
 	va_end(args);
-	return text && text_to_i64(text, &value) ? value : otherwise;
+	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || fd_read_all(fd, text, sizeof(text) - 1) < 0)
+		return otherwise;
+	return text_to_i64(text_trim(text + (text_after(text, bom) ? strlen(bom) : 0)), &value)
+		       ? value
+		       : otherwise;
 }
 
 const char *sysfs_root(void)

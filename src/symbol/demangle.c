@@ -2,6 +2,7 @@
 #include "symbol/demangle.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -202,6 +203,7 @@ char *demangle(const char *name)
 {
 	const char *ocaml = text_after(name, "caml");
 
+	errno = 0;
 	if (strnlen(name, LONGEST_NAME) == LONGEST_NAME)
 		return NULL;
 	if (ocaml && isupper(*ocaml))
@@ -215,6 +217,13 @@ char *demangle(const char *name)
 	/* Rust's older scheme is a subset of C++'s. */
 	if (text_after(name, "_Z"))
 		return run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS)
-			       ?: demangle_cxx(name);
+			       ?: errno == ENOMEM ? NULL
+						  : demangle_cxx(name);
 	return NULL;
+}
+
+struct perch_error *demangle_or_fail(const char *name, char **plain)
+{
+	*plain = demangle(name);
+	return !*plain && errno == ENOMEM ? error_no_memory() : NULL;
 }

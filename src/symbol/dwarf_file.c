@@ -6,6 +6,8 @@
  */
 #include "symbol/dwarf_file.h"
 
+#include <errno.h>
+
 enum {
 	NAME_SIZE = 24,
 	LARGEST_ENTRY = 6 << 10 /* a root may hold paths and a command line */
@@ -119,7 +121,10 @@ struct perch_error *dwarf_file_start(struct dwarf_file *opened)
 			views[n]->d_size = bytes->size;
 		}
 	}
+	errno = 0;
 	opened->dwarf = dwarf_begin_elf(opened->elf, DWARF_C_READ, NULL);
+	if (!opened->dwarf && errno == ENOMEM)
+		return error_no_memory();
 	if (opened->dwarf && opened->sections[DEBUG_INFO].size)
 		fetch_roots(opened);
 	return NULL;

@@ -1,6 +1,7 @@
 /* symbol/elf_file.c: opens an ELF file, and finds its sections, segments and build id. */
 #include "symbol/elf_file.h"
 
+#include <errno.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
@@ -110,7 +111,10 @@ static struct perch_error *read_headers(struct elf_file *file)
 	GElf_Ehdr header;
 	size_t names_index;
 
+	errno = 0;
 	file->elf = open_headers(file->image, &header);
+	if (!file->elf && errno == ENOMEM)
+		return error_no_memory();
 	if (!file->elf)
 		return error_new(NULL, "'%s' is not an ELF file", file->path);
 	file->entry = header.e_entry;

@@ -83,9 +83,10 @@ struct perch_error *object_cut_name(struct object *object, const char **name)
 struct perch_error *object_shown_name(struct object *object, const char *name, const char **shown)
 {
 	TRY(object_cut_name(object, &name));
-	AUTO(memory_release)
-	char *plain = object->state->symbols->options.keep_mangled ? NULL : demangle(name);
+	AUTO(memory_release) char *plain = NULL;
 
+	if (!object->state->symbols->options.keep_mangled)
+		TRY(demangle_or_fail(name, &plain));
 	*shown = plain ? NEED(arena_strdup(&object->state->arena, plain)) : name;
 	return NULL;
 }

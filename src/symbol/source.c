@@ -1,5 +1,6 @@
 /* symbol/source.c: an address's inline frames and lines, from only the unit that it is in. */
 #include <dwarf.h>
+#include <errno.h>
 
 #include "symbol/limits.h"
 #include "symbol/line_table.h"
@@ -118,10 +119,12 @@ static struct perch_error *index_units(struct object *object)
 	Dwarf_Die die;
 	uint8_t type;
 
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(source->file.dwarf, unit, &unit, NULL, &type, &die, NULL);) {
+	for (Dwarf_CU *unit = NULL;;) {
 		size_t before = source->ranges.all.count;
 
+		errno = 0;
+		if (dwarf_get_units(source->file.dwarf, unit, &unit, NULL, &type, &die, NULL))
+			break;
 		/* Before DWARF 5, libdw takes a skeleton that has children for a split unit. */
 		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
@@ -129,6 +132,8 @@ static struct perch_error *index_units(struct object *object)
 		if (source->ranges.all.count > before)
 			TRY(vec_push(&source->units, (struct unit){ die }));
 	}
+	if (errno == ENOMEM)
+		return error_no_memory();
 	ranges_sort(&source->ranges);
 	mention_limit(object, &all);
 	return NULL;

@@ -2,6 +2,7 @@
 #include "symbol/unpack.h"
 
 #define ZLIB_CONST
+#include <errno.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -115,8 +116,12 @@ struct perch_error *unpack(enum packing packing, struct span packed, uint64_t cl
 	NEED(decoder_start(&decoder, packed));
 	while (progress == MORE && plain->size < limit) {
 		size_t room = MIN(MAX(plain->size, packed.size * USUAL_RATIO), limit - plain->size);
+		uint8_t *out = NEED(bytes_extend(plain, room));
 
-		progress = decoder_fill(&decoder, NEED(bytes_extend(plain, room)), &room);
+		errno = 0;
+		progress = decoder_fill(&decoder, out, &room);
+		if (progress == DAMAGED && errno == ENOMEM)
+			return error_no_memory();
 		plain->size -= room;
 	}
 	if (progress != DONE || (claimed_size && plain->size != claimed_size))

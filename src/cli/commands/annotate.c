@@ -101,7 +101,9 @@ static struct perch_error *choose_function(struct run *run)
 	const char *typed = run->args.function, *meant = NULL;
 
 	find_fit(run);
-	if (!run->fit && (run->demangled = demangle(typed))) {
+	if (!run->fit)
+		TRY(demangle_or_fail(typed, &run->demangled));
+	if (run->demangled) {
 		run->args.function = run->demangled;
 		find_fit(run);
 	}
