@@ -200,6 +200,7 @@ library_sources = files(
   'symbol/locate.c',
   'symbol/object.c',
   'symbol/plt.c',
+  'symbol/range_list.c',
   'symbol/ranges.c',
   'symbol/scopes.c',
   'symbol/source.c',

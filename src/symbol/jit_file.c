@@ -21,13 +21,15 @@ struct perch_error *jit_file_refuse(struct jit_file *file, struct object *object
 	return NULL;
 }
 
-static struct perch_error *check(const struct jit_file *file, const struct object *object, int fd,
+static struct perch_error *check(struct jit_file *file, const struct object *object, int fd,
 				 const struct stat *status)
 {
 	TRY(trust_jit_file(object, file, fd, status));
-	if (file->used_size &&
-	    (status->st_ino != file->seen_inode || (uint64_t)status->st_size < file->seen_size))
-		return error_new(NULL, "'%s' was cut or replaced while in use", file->path);
+	if (status->st_ino != file->seen_inode || (uint64_t)status->st_size < file->seen_size) {
+		if (file->used_size && !file->may_start_over)
+			return error_new(NULL, "'%s' was cut or replaced while in use", file->path);
+		file->used_size = 0;
+	}
 	if ((uint64_t)status->st_size > LARGEST_CONTENTS)
 		return error_new(NULL, "'%s' is over the limit of " LARGEST_CONTENTS_TEXT,
 				 file->path);

@@ -8,7 +8,8 @@ struct jit_file {
 	const char *path;
 	uint64_t device, inode; /* of the file that the process is known to have had, or 0 */
 
-	struct span stored; /* a copy from the recording, which is read in its place */
+	bool may_start_over; /* if it is cut or replaced; otherwise that ends the reading */
+	struct span stored;  /* a copy from the recording, which is read in its place */
 	uint64_t seen_inode, seen_size;
 	uint64_t awaited_size; /* below which the caller can use no more */
 	uint64_t used_size;    /* for the caller to advance past whole records */

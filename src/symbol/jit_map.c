@@ -65,6 +65,7 @@ static struct perch_error *read_more(struct jit_map *map, struct object *object)
 
 	if (!map->file.path)
 		TRY(choose_path(object, &map->file.path));
+	map->file.may_start_over = true; /* Java writes its map anew each time */
 	TRY(jit_file_read_more(&map->file, object, &text, &size));
 	if (!size)
 		return NULL;

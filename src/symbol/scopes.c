@@ -21,15 +21,9 @@ static bool goes_forward(struct scopes *scopes, const Dwarf_Die *die, unsigned d
 struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die, struct ranges *ranges,
 				      size_t item)
 {
-	struct split_ranges list = {};
-	Dwarf_Addr base, start, end;
-	Dwarf_Attribute attribute;
-	ptrdiff_t next = 0;
+	struct range_list list = range_list_of(&scopes->lists, die);
 
-	if (scopes->split && dwarf_attr(die, DW_AT_ranges, &attribute))
-		list = split_ranges_of(scopes->split, &attribute);
-	while (list.unit ? split_ranges_next(&list, &start, &end)
-			 : (next = dwarf_ranges(die, next, &base, &start, &end)) > 0) {
+	for (uint64_t start, end; range_list_next(&list, &start, &end);) {
 		if (++scopes->range_count > MOST_RANGES) {
 			scopes->met_limit = true;
 			break;

@@ -1,8 +1,8 @@
 /* symbol/scopes.h: one unit's functions and the calls inlined in them, indexed as they are hit. */
 #pragma once
 
+#include "symbol/range_list.h"
 #include "symbol/ranges.h"
-#include "symbol/split_unit.h"
 
 enum {
 	DEEPEST_TREE = 512
@@ -25,8 +25,8 @@ struct function {
 /* Zero all but the first three fields. */
 struct scopes {
 	Dwarf_Die unit;
-	uint64_t code_start;		/* code below this address was dropped by the linker */
-	const struct split_unit *split; /* that it is in, or NULL */
+	uint64_t code_start; /* code below this address was dropped by the linker */
+	struct range_unit lists;
 
 	const void *last_entry; /* of a walk, which damage could otherwise lead back */
 	size_t range_count;

@@ -6,6 +6,7 @@
 #include "symbol/line_table.h"
 #include "symbol/lock.h"
 #include "symbol/scopes.h"
+#include "symbol/split_unit.h"
 #include "symbol/state.h"
 
 enum {
@@ -128,6 +129,7 @@ static struct perch_error *index_units(struct object *object)
 		/* Before DWARF 5, libdw takes a skeleton that has children for a split unit. */
 		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_split_compile)
 			continue;
+		all.lists = range_unit_of(&source->file, &die);
 		TRY(scopes_add_ranges(&all, &die, &source->ranges, source->units.count));
 		if (source->ranges.all.count > before)
 			TRY(vec_push(&source->units, (struct unit){ die }));
@@ -207,19 +209,17 @@ static struct perch_error *find_split_unit(struct object *object, struct unit *u
 		TRY(try_split_file(object, unit, unit->lines.unit_folder, name));
 	if (strchr(name, '/'))
 		TRY(try_split_file(object, unit, "", basename(name)));
-	if (unit->split->file.dwarf)
-		unit->scopes =
-			(struct scopes){ unit->split->root, unit->scopes.code_start, unit->split };
-	else
+	if (!unit->split->file.dwarf) {
 		warn_once(object, "the split debug file", name,
 			  "put it, or a .dwp package, beside the binary");
-	return NULL;
-}
+		return NULL;
+	}
+	Dwarf_Addr base = unit->scopes.lists.base;
 
-/* The file that has the unit's functions. */
-static const struct dwarf_file *entries_of(const struct source *source, const struct unit *unit)
-{
-	return unit->scopes.split ? &unit->split->file : &source->file;
+	unit->scopes.unit = unit->split->root;
+	unit->scopes.lists = range_unit_of(&unit->split->file, &unit->split->root);
+	unit->scopes.lists.base = base;
+	return NULL;
 }
 
 static struct perch_error *read_unit(struct object *object, struct unit *unit)
@@ -229,13 +229,14 @@ static struct perch_error *read_unit(struct object *object, struct unit *unit)
 	Dwarf_Word offset;
 
 	unit->is_read = true;
-	unit->scopes = (struct scopes){ unit->die, source->code_start };
+	unit->scopes =
+		(struct scopes){ unit->die, source->code_start, range_unit_of(home, &unit->die) };
 	unit->lines = (struct line_table){ home, dwarf_file_text(home, &unit->die, DW_AT_comp_dir),
 					   source->code_start };
 	if (dwarf_file_number(&unit->die, DW_AT_stmt_list, &offset))
 		TRY(line_table_read(&unit->lines, offset));
 	TRY(find_split_unit(object, unit));
-	dwarf_file_fetch_unit(entries_of(source, unit), &unit->scopes.unit);
+	dwarf_file_fetch_unit(unit->scopes.lists.file, &unit->scopes.unit);
 	return NULL;
 }
 
@@ -274,7 +275,7 @@ static struct perch_error *name_scope(struct object *object, const struct unit *
 {
 	if (scope->is_named)
 		return NULL;
-	const char *name = function_name(entries_of(object->state->source, unit), scope->die);
+	const char *name = function_name(unit->scopes.lists.file, scope->die);
 
 	scope->is_named = true;
 	return name ? object_shown_name(object, name, &scope->name) : NULL;

@@ -1,9 +1,7 @@
-/* symbol/split_unit.c: joins a split unit to its skeleton, and reads its lists of ranges. */
+/* symbol/split_unit.c: joins a split unit to its skeleton. */
 #include "symbol/split_unit.h"
 
 #include <dwarf.h>
-
-#include "base/leb128.h"
 
 static uint32_t index_word(struct cursor c, uint64_t position)
 {
@@ -78,8 +76,7 @@ static bool find_root(struct split_unit *split, uint64_t wanted)
 
 	for (Dwarf_CU *unit = NULL;
 	     !dwarf_get_units(split->file.dwarf, unit, &unit, NULL, NULL, NULL, NULL);)
-		if (!dwarf_cu_info(unit, &split->version, &type, &split->root, NULL, &id,
-				   &split->address_size, &split->offset_size) &&
+		if (!dwarf_cu_info(unit, NULL, &type, &split->root, NULL, &id, NULL, NULL) &&
 		    type == DW_UT_split_compile && id == wanted)
 			return true;
 	return false;
@@ -93,7 +90,6 @@ struct perch_error *split_unit_open(struct split_unit *split, struct elf_file *f
 	uint64_t id = 0;
 
 	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
-	dwarf_lowpc(skeleton, &split->base);
 	TRY(elf_file_section(file, ".debug_cu_index", &index));
 	TRY(dwarf_file_find_sections(&split->file, file, ".dwo"));
 	sections[DEBUG_ADDR] =
@@ -105,86 +101,4 @@ struct perch_error *split_unit_open(struct split_unit *split, struct elf_file *f
 	if (!split->file.dwarf || !find_root(split, id))
 		dwarf_file_release(&split->file);
 	return NULL;
-}
-
-static uint64_t read_sized(struct cursor *c, uint8_t size)
-{
-	return size == sizeof(uint64_t) ? cursor_u64(c) : cursor_u32(c);
-}
-
-struct split_ranges split_ranges_of(const struct split_unit *split, Dwarf_Attribute *attribute)
-{
-	const struct dwarf_file *file = &split->file;
-	struct cursor value = dwarf_file_cursor(file, DEBUG_INFO,
-						attribute->valp - file->sections[DEBUG_INFO].data);
-	uint64_t offset;
-
-	if (attribute->form == DW_FORM_rnglistx) {
-		uint64_t header_size = split->offset_size == sizeof(uint64_t) ? 20 : 12;
-		struct cursor offsets = dwarf_file_cursor(file, DEBUG_RNGLISTS, header_size);
-
-		cursor_take(&offsets, cursor_uleb(&value), split->offset_size);
-		offset = header_size + read_sized(&offsets, split->offset_size);
-	} else {
-		offset = read_sized(&value, split->offset_size);
-	}
-	return (struct split_ranges){
-		split,
-		dwarf_file_cursor(file, split->version >= 5 ? DEBUG_RNGLISTS : DEBUG_RANGES,
-				  offset),
-		split->base
-	};
-}
-
-static uint64_t read_address(struct split_ranges *ranges, bool is_index)
-{
-	const struct split_unit *split = ranges->unit;
-	struct cursor table = dwarf_file_cursor(&split->file, DEBUG_ADDR, 0);
-
-	if (is_index)
-		cursor_take(&table, cursor_uleb(&ranges->list), split->address_size);
-	return read_sized(is_index ? &table : &ranges->list, split->address_size);
-}
-
-static bool next_pair(struct split_ranges *ranges, uint64_t *start, uint64_t *end)
-{
-	uint64_t sets_base = ranges->unit->address_size == 8 ? UINT64_MAX : UINT32_MAX, first;
-
-	while ((first = read_address(ranges, false)) == sets_base)
-		ranges->base = read_address(ranges, false);
-	uint64_t second = read_address(ranges, false);
-
-	*start = ranges->base + first;
-	*end = ranges->base + second;
-	return first || second;
-}
-
-bool split_ranges_next(struct split_ranges *ranges, uint64_t *start, uint64_t *end)
-{
-	struct cursor *c = &ranges->list;
-	uint8_t kind;
-
-	if (ranges->unit->version < 5)
-		return next_pair(ranges, start, end) && !c->overrun;
-	while ((kind = cursor_u8(c)) == DW_RLE_base_address || kind == DW_RLE_base_addressx)
-		ranges->base = read_address(ranges, kind == DW_RLE_base_addressx);
-	switch (kind) {
-	case DW_RLE_offset_pair:
-		*start = ranges->base + cursor_uleb(c);
-		*end = ranges->base + cursor_uleb(c);
-		break;
-	case DW_RLE_start_end:
-	case DW_RLE_startx_endx:
-		*start = read_address(ranges, kind == DW_RLE_startx_endx);
-		*end = read_address(ranges, kind == DW_RLE_startx_endx);
-		break;
-	case DW_RLE_start_length:
-	case DW_RLE_startx_length:
-		*start = read_address(ranges, kind == DW_RLE_startx_length);
-		*end = *start + cursor_uleb(c);
-		break;
-	default:
-		return false;
-	}
-	return !c->overrun;
 }

@@ -36,6 +36,12 @@ class Dump:
         return self.add(2, time, self.pack("2Q", address, len(rows)) + b"".join(
             self.pack("Q2I", at, line, 0) + file + b"\0" for at, line, file in rows))
 
+    def unwinding(self, time, size):
+        """For the next code, of that size: a frame pointer is pushed and set."""
+        cie = self.pack("2I", 20, 0) + b"\1zR\0\1\x78\x10\1\x1b\x0c\7\x08\x90\1\0\0"
+        fde = self.pack("2I2i", 24, 28, -size - 32, size) + b"\0\x41\x0e\x10\x86\2\x43\x0d\6\0\0\0"
+        return self.add(4, time, self.pack("3Q", len(cie + fde), 0, 0) + cie + fde)
+
     def recording(self, time=1, **how):
         path = Path(f"jit-{PID}.dump").resolve()
         path.write_bytes(self.bytes)
@@ -65,6 +71,13 @@ def test_a_map_that_reuses_addresses_gives_the_last_name_and_a_warning(perch):
     recording = with_map(f"{CODE + 8:x} 8 old\n{CODE:x} 20 new\n").sample(CODE + 9).write()
     found, errors = names(perch, recording, "--symfs", "root")
     assert found == ["new"] and "several names" in errors
+
+
+def test_the_names_of_a_map_are_not_demangled(perch):
+    listed = ["_ZNSt6vectorIiSaIiEE12emplace_backIJiEEERiDpOT_", "_RINvCs1a_3one3twoTRhQyEEB2_", "camlList__map_12",
+              "_D3std5stdio__T7writelnTAyaZQnFNfQjZv", "Lx/A;run([ILx/B;)V", "_ZN1a1b17h0123456789abcdefE"]
+    placed = with_map("".join(f"{CODE + i:x} 1 {name}\n" for i, name in enumerate(listed)))
+    assert names(perch, placed.sample(*range(CODE, CODE + len(listed))).write(), "--symfs", "root")[0] == listed
 
 
 def test_no_map_gives_the_remedy(perch):
@@ -118,7 +131,7 @@ def test_another_clock_is_lined_up_and_close_calls_are_mentioned(perch):
 
 def test_lines_and_java_names(perch):
     dump = Dump().lines(2, CODE, (CODE, 7, b"/src/A.java"), (CODE + 8, 9, b"\xff"))
-    dump.load(3, CODE, 32, "Lcom/x/A;run(I[[Ljava/lang/String;)V")
+    dump.unwinding(3, 32).load(3, CODE, 32, "Lcom/x/A;run(I[[Ljava/lang/String;)V")
     name = "com.x.A.run(int, java.lang.String[][])"
     assert places(perch, dump.recording().sample(CODE + 7, CODE + 8, time=9).write())[0] == [
         [(name, "A.java:7")], [(name, "A.java:9")]]

@@ -106,6 +106,14 @@ def test_a_jitdump_that_is_cut_while_in_use_brings_a_warning(perch):
     assert text.count("kept") == 2 and "was cut or replaced" in errors
 
 
+def test_a_map_that_is_written_anew_while_in_use_is_read_again(perch):
+    script = Feeding(perch, with_map(f"{CODE:x} 8 a_long_first_name\n").sample(CODE), "--symfs", "root")
+    script.show("first")
+    with_map(f"{CODE + 8:x} 8 second\n")
+    script.placed.sample(CODE + 8)
+    assert "second" in script.finish()[0]
+
+
 def test_a_map_that_changes_hands_while_in_use_is_checked_again(perch, privileged):
     script = Feeding(perch, with_map(f"{CODE:x} 8 kept\n").sample(CODE), "--symfs", "root")
     script.show("kept")
@@ -148,7 +156,8 @@ class Watched:
 @pytest.mark.parametrize("fifo", ["program.debug", "common", "program.dwp", "program-inlines.dwo",
                                   "cache/.build-id/ab/cdef01/debug"])
 def test_a_fifo_in_the_place_of_a_debug_file_is_not_opened(perch, fifo):
-    run("g++", "-O2", "-g", "-Wl,--build-id=0xabcdef01", *["-gsplit-dwarf"] * (".dw" in fifo),
+    run("g++" if fifo == "common" else "gcc", "-O2", "-g", "-Wl,--build-id=0xabcdef01",
+        *["-gsplit-dwarf"] * (".dw" in fifo),
         PROGRAMS / ("inlines.cc" if fifo == "common" else "inlines.c"), "-o", "program")
     recording = sampled("program", [functions("program")["main"][0]])
     if fifo == "common":

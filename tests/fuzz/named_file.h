@@ -55,7 +55,7 @@ static inline struct object *object_of(struct symbols *symbols, struct object_ke
 /* Reads each text to its end, for a sanitizer to see. */
 static inline const struct symbol *look_up(struct object *object, uint64_t offset)
 {
-	static volatile size_t length;
+	volatile size_t length UNUSED = 0;
 	const struct symbol *symbol;
 	struct source_places places;
 
