@@ -1,6 +1,7 @@
 /* symbol/identity.c: reads build ids from files, from sysfs and from our own vdso. */
 #include "symbol/identity.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -38,12 +39,15 @@ struct build_id identity_of_file(const char *path)
 	return file ? file->build_id : (struct build_id){};
 }
 
+/* It allocates nothing, as a lack of memory would pass for a lack of an id, which waives a check.
+ */
 static struct build_id identity_in_note_file(const char *path)
 {
-	AUTO(bytes_release) struct bytes notes = {};
+	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint8_t notes[16 << 10];
+	ssize_t size = fd < 0 ? 0 : fd_read_all(fd, notes, sizeof(notes));
 
-	error_free(file_read(path, &notes));
-	return identity_in_notes(bytes_span(&notes), false);
+	return identity_in_notes((struct span){ notes, MAX(size, 0) }, false);
 }
 
 struct build_id identity_of_kernel(void)

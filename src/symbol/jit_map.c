@@ -12,8 +12,11 @@
 static struct perch_error *find_name_inside(struct object *object, const char **name)
 {
 	AUTO(memory_release) char *status = NULL;
+	struct perch_error *gone = file_read_text(&status, "/proc/%d/status", object->key.pid);
 
-	error_free(file_read_text(&status, "/proc/%d/status", object->key.pid));
+	if (gone == error_no_memory())
+		return gone;
+	error_free(gone);
 	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
 	if (pids)
 		*strchrnul(pids + 1, '\n') = '\0';

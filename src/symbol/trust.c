@@ -1,4 +1,5 @@
 /* symbol/trust.c: whether a file that anyone could have planted comes from someone we trust. */
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
@@ -109,6 +110,8 @@ struct perch_error *trust_elf_file(const struct object *object, const char *path
 
 	AUTO(memory_release) char *real = realpath(path, NULL);
 
+	if (!real && errno == ENOMEM)
+		return error_no_memory();
 	return is_in_public_folder(path) || is_in_public_folder(real)
 		       ? refusal(path, "belongs to", status.st_uid)
 		       : NULL;

@@ -1,5 +1,6 @@
 """Binaries and JIT files that change while in use, were planted, are no files, or pass a limit."""
 import os
+import re
 import resource
 import shutil
 import struct
@@ -93,8 +94,10 @@ def test_a_program_that_is_cut_after_it_ran_does_not_end_record(perch, build):
     shutil.copy(build(*LARGE), "program")
     os.truncate("program", 40 << 20)  # too large for record to copy
     done = perch("record", "-o", "perf.data", "-e", "cpu-clock:u", "--call-graph", "dwarf", "--embed-lines",
-                 "sh", "-c", "./program 30000000; : >program")
-    assert "program' changed" in done.stderr or "leaf" in perch("report", "-i", "perf.data", "--stdio").stdout
+                 "sh", "-c", "./program 200000000; : >program")
+    # It may be cut before record opens it, while record reads it, or afterwards.
+    assert (re.search("program' (is empty|changed)", done.stderr)
+            or "leaf" in perch("report", "-i", "perf.data", "--stdio").stdout)
 
 
 def test_a_jitdump_that_is_cut_while_in_use_brings_a_warning(perch):
