@@ -108,3 +108,9 @@ static inline bool attr_is_clock(const struct attr *attr)
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
+
+/* Whether it counts nothing, and is there for its other records. */
+static inline bool attr_is_dummy(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+}

@@ -239,9 +239,8 @@ void sample_clear(const struct attr *attr, struct sample *sample)
 }
 
 /* Inlined so that bits which are known to be clear in @type cost nothing. */
-static inline __attribute__((always_inline)) void get_fields(struct cursor *c,
-							     const struct attr *attr, uint64_t type,
-							     struct sample *sample)
+static ALWAYS_INLINE void get_fields(struct cursor *c, const struct attr *attr, uint64_t type,
+				     struct sample *sample)
 {
 	SAMPLE_FIELDS(GET)
 	sample->rest = span_take(c, cursor_left(c));
@@ -267,8 +266,8 @@ static void retry_without_index(struct cursor *c, struct cursor start, const str
 	}
 }
 
-static __attribute__((noinline)) void get_any_fields(struct cursor *c, const struct attr *attr,
-						     struct sample *sample)
+static NEVER_INLINE void get_any_fields(struct cursor *c, const struct attr *attr,
+					struct sample *sample)
 {
 	struct cursor start = *c;
 

@@ -24,12 +24,15 @@ bool fd_write_all(int fd, const void *bytes, size_t size)
 	return true;
 }
 
-ssize_t fd_read_all(int fd, void *bytes, size_t size)
+ssize_t fd_read_at(int fd, void *bytes, size_t size, off_t offset)
 {
 	size_t done = 0;
 
 	while (done < size) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(fd, (char *)bytes + done, size - done));
+		char *to = (char *)bytes + done;
+		ssize_t got =
+			TEMP_FAILURE_RETRY(offset < 0 ? read(fd, to, size - done)
+						      : pread(fd, to, size - done, offset + done));
 
 		if (got < 0)
 			return -1;
@@ -38,6 +41,11 @@ ssize_t fd_read_all(int fd, void *bytes, size_t size)
 		done += got;
 	}
 	return done;
+}
+
+ssize_t fd_read_all(int fd, void *bytes, size_t size)
+{
+	return fd_read_at(fd, bytes, size, -1);
 }
 
 bool fd_is_spare(int fd)

@@ -11,6 +11,8 @@ DEFINE_RELEASE(dir_release, DIR *, closedir)
 bool fd_write_all(int fd, const void *bytes, size_t size);
 /* Gives fewer than @size bytes only at the end of the file; -1 on failure. */
 ssize_t fd_read_all(int fd, void *bytes, size_t size);
+/* The same from @offset, or if that is negative from the file's position. */
+ssize_t fd_read_at(int fd, void *bytes, size_t size, off_t offset);
 
 /* Whether @fd is open and may be kept for good, as half of RLIMIT_NOFILE is still free. */
 bool fd_is_spare(int fd);

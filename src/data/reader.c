@@ -114,9 +114,8 @@ static bool needs_only_parsing(const struct reader *reader, const struct recorde
 }
 
 /* Fills in the item, and points *@parsed at it unless the record has to be left out. */
-static __attribute__((noinline)) struct perch_error *parse(struct reader *reader,
-							   const struct raw_record *raw,
-							   const struct item **parsed)
+static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw,
+					      const struct item **parsed)
 {
 	struct item *item = &reader->item;
 	struct span bytes = raw->bytes;
@@ -208,8 +207,7 @@ static void warn_of_tally(const struct reader *reader)
 }
 
 /* Queues records, or takes one that waits for nothing. */
-static __attribute__((noinline)) struct perch_error *advance(struct reader *reader,
-							     struct raw_record *raw)
+static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct raw_record *raw)
 {
 	struct part *part = parts_next(&reader->parts);
 	struct window window;

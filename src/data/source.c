@@ -37,23 +37,6 @@ static struct perch_error *cannot_read(const struct source *source, int os_code)
 	return error_os(os_code, NULL, "cannot read %s", source->name);
 }
 
-static ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
-{
-	size_t done = 0;
-
-	while (done < size) {
-		ssize_t got = TEMP_FAILURE_RETRY(
-			pread(fd, (uint8_t *)bytes + done, size - done, offset + done));
-
-		if (got < 0)
-			return -1;
-		if (!got)
-			break;
-		done += got;
-	}
-	return done;
-}
-
 static struct perch_error *examine(struct source *source)
 {
 	struct stat status;
@@ -96,8 +79,7 @@ struct perch_error *source_read(struct source *source, uint64_t offset, uint64_t
 	if (source->is_file)
 		size = offset < source->size ? MIN(size, source->size - offset) : 0;
 	room = NEED(bytes_extend(bytes, size));
-	got = source->is_file ? read_at(source->fd, room, size, offset)
-			      : fd_read_all(source->fd, room, size);
+	got = fd_read_at(source->fd, room, size, source->is_file ? (off_t)offset : -1);
 	if (got < 0)
 		return cannot_read(source, errno);
 	bytes->size -= size - got;
@@ -133,7 +115,7 @@ static struct perch_error *serve(void *context)
 		if (ahead->must_stop)
 			return NULL;
 		request->size =
-			read_at(ahead->fd, request->block->data, request->size, request->offset);
+			fd_read_at(ahead->fd, request->block->data, request->size, request->offset);
 		request->os_code = errno;
 		sem_post(&ahead->served);
 	}
@@ -213,7 +195,7 @@ struct perch_error *source_feed(struct source *source, struct feed *feed)
 		TRY(source->before_wait(source->context));
 	TRY(feed_make_room(feed, source->pool));
 	wanted = MIN(feed_room(feed), source->end - source->next);
-	got = source->is_file ? read_at(source->fd, feed->end, wanted, source->next)
+	got = source->is_file ? fd_read_at(source->fd, feed->end, wanted, source->next)
 			      : TEMP_FAILURE_RETRY(read(source->fd, feed->end, wanted));
 	if (got < 0)
 		return cannot_read(source, errno);

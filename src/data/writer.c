@@ -147,7 +147,7 @@ static void salvage(struct writer *writer, uint64_t reached)
 
 	framing_feature_table(&table, plan);
 	if (!bytes_extend(&tail, size) ||
-	    pread(fd, tail.data, size, writer->earlier_end) != (ssize_t)size)
+	    fd_read_at(fd, tail.data, size, writer->earlier_end) != (ssize_t)size)
 		return;
 	room -= table.size;
 	plan->data.size = writer->earlier_end - plan->data.offset +

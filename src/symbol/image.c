@@ -32,10 +32,8 @@ static bool read_unchanged(const struct image *image, int fd, uint8_t *to, size_
 {
 	struct stat status;
 
-	for (ssize_t got; size; to += got, size -= got, from += got)
-		if ((got = TEMP_FAILURE_RETRY(pread(fd, to, size, from))) <= 0)
-			return false;
-	return fstat(fd, &status) == 0 && image_is_current(image, &status);
+	return fd_read_at(fd, to, size, from) == (ssize_t)size && fstat(fd, &status) == 0 &&
+	       image_is_current(image, &status);
 }
 
 static bool read_part(struct image *image, uint8_t *to, size_t size, off_t from)

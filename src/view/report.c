@@ -11,11 +11,6 @@ static uint64_t fields_of(const struct recording *recording)
 	return fields;
 }
 
-static bool is_dummy(const struct recorded_event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
-}
-
 static const char *default_sort(const struct report *report)
 {
 	size_t tracepoints = 0, others = 0;
@@ -29,7 +24,7 @@ static const char *default_sort(const struct report *report)
 		if ((*event)->attr.type == PERF_TYPE_TRACEPOINT)
 			tracepoints++;
 		else
-			others += !is_dummy(*event);
+			others += !attr_is_dummy(&(*event)->attr);
 	}
 	bool has_payloads = fields_of(report->recording) & PERF_SAMPLE_RAW &&
 			    features_has(&report->recording->features, FEATURE_TRACING_DATA);
@@ -229,7 +224,7 @@ static bool has_metrics(const struct report *report)
 static bool is_shown(const struct report *report, const struct recorded_event *event)
 {
 	return ledger_total(&report->ledger, event).samples || report->options.keeps_empty_events ||
-	       (has_metrics(report) && !is_dummy(event));
+	       (has_metrics(report) && !attr_is_dummy(&event->attr));
 }
 
 static bool is_one_table(const struct report *report)

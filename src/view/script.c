@@ -49,11 +49,6 @@ static struct perch_error *find_frame_texts(struct script *script, struct event_
 	return vec_push(&script->frame_layouts, layout->frames);
 }
 
-static bool is_dummy(const struct recorded_event *event)
-{
-	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
-}
-
 static struct perch_error *lay_out(struct script *script, const struct recorded_event *event,
 				   struct event_layout *layout)
 {
@@ -63,7 +58,7 @@ static struct perch_error *lay_out(struct script *script, const struct recorded_
 	layout->has_stack = layout->fields & SHOW(IP) && !options->without_stacks &&
 			    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	layout->label = output_to(OUTPUT_TO_MEMORY);
-	if (options->file_prefix && !is_dummy(event))
+	if (options->file_prefix && !attr_is_dummy(&event->attr))
 		TRY(event_files_get(&script->files, options->file_prefix, event->name,
 				    &layout->file));
 	return find_frame_texts(script, layout);

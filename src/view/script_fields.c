@@ -148,11 +148,6 @@ bool field_choices_allow(const struct field_choices *choices, field_set wanted)
 	return false;
 }
 
-static bool is_software(const struct attr *attr, uint64_t config)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
-
 static bool records(const struct attr *attr, size_t field)
 {
 	return !fields[field].carriers || attr->sample_type & fields[field].carriers;
@@ -169,7 +164,7 @@ field_set fields_of_event(const struct field_choices *choices, const struct attr
 			set &= ~((field_set)1 << i);
 	if (attr->type != PERF_TYPE_TRACEPOINT)
 		set &= ~SHOW(TRACE);
-	if (!is_software(attr, PERF_COUNT_SW_BPF_OUTPUT))
+	if (attr->type != PERF_TYPE_SOFTWARE || attr->config != PERF_COUNT_SW_BPF_OUTPUT)
 		set &= ~SHOW(BPF_OUTPUT);
 	return set;
 }
@@ -186,8 +181,7 @@ static struct perch_error *check_recorded(const struct field_choices *choices, s
 	vec_for_each(event, &recording->events) {
 		const struct attr *attr = &(*event)->attr;
 
-		if (!(choices->of_kind[kind_of(attr)].added & bit) ||
-		    is_software(attr, PERF_COUNT_SW_DUMMY))
+		if (!(choices->of_kind[kind_of(attr)].added & bit) || attr_is_dummy(attr))
 			continue;
 		any_has_it |= records(attr, field);
 		lacking = lacking || records(attr, field) ? lacking : *event;
