@@ -58,7 +58,7 @@ struct outline {
 	bool is_all_open, wants_paths, left_some_closed;
 	struct call_tree tree;
 	VEC(uint64_t)
-		site_marks; /* the last walk to meet it, times two, plus whether it was its row's */
+	site_marks; /* the last walk to meet it, times two, plus whether it was its row's */
 	uint64_t walks;
 };
 
