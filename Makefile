@@ -8,7 +8,7 @@ PYTEST = PERCH=$(BUILD)/perch $(PYTHON) -m pytest -o cache_dir=$(BUILD)/pytest-c
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check coverage fuzz bench scale install static deb dist clean
+.PHONY: all demo test check coverage fuzz bench scale live install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -53,6 +53,9 @@ bench:
 
 scale: all
 	$(PYTHON) bench/scale.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
+
+live: all
+	$(PYTHON) bench/live.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
 
 install: all
 	meson configure $(BUILD) --prefix='$(PREFIX)'

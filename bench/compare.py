@@ -80,14 +80,20 @@ def measure(row: str, perch: str) -> str:
     return f"{row:18}{cells}{seconds[0] / seconds[1]:8.1f}x{doubt}"
 
 
-def main() -> None:
-    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(ROWS):
-        sys.exit(f"{__doc__}\nThe rows are: {' '.join(ROWS)}")
+def parse_arguments(usage: str, rows: list[str]) -> tuple[str, list[str]]:
+    """Enters FOLDER, and gives PERCH and the rows to measure."""
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(rows):
+        sys.exit(f"{usage}\nThe rows are: {' '.join(rows)}")
     perch = os.path.abspath(sys.argv[1])
     os.makedirs(sys.argv[2], exist_ok=True)
     os.chdir(sys.argv[2])
+    return perch, sys.argv[3:] or rows
+
+
+def main() -> None:
+    perch, rows = parse_arguments(__doc__, list(ROWS))
     print(f"{'':18}{'perf':>23}{'perch':>23}{'ratio':>9}")
-    for row in sys.argv[3:] or ROWS:
+    for row in rows:
         print(measure(row, perch), flush=True)
 
 

@@ -5,15 +5,13 @@ usage: scale.py PERCH FOLDER [ROW...]
 
 The recordings are made once, in FOLDER, as ROW-SIZE.data, and take 3 GB.
 """
-import os
 import random
 import struct
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import workload
-from compare import FLAT, run
+from compare import FLAT, parse_arguments, run
 from synthetic import BASE, CONTEXT_USER, EXIT, FORK, Recording, chains, code_offsets
 
 PID = 5000000
@@ -78,6 +76,12 @@ def mappings(recording: Recording, offsets: list[int], count: int) -> None:
         recording.task(EXIT, PID + n, PID + n, PID)
 
 
+def functions(recording: Recording, offsets: list[int], count: int) -> None:
+    """A library has that many, and each offset is sampled once."""
+    for chain in chains(offsets, len(offsets)):
+        recording.sample(PID, PID, chain)
+
+
 ROWS = {
     "samples": (samples, 1000000),
     "stacks": (stacks, STACKS),
@@ -85,17 +89,20 @@ ROWS = {
     "processes": (processes, 12000),
     "threads": (threads, 1000),
     "mappings": (mappings, 6000),
+    "functions": (functions, 40000),
 }
 
 
 def make(row: str, size: int) -> Path:
     path, unfinished = Path(f"{row}-{size}.data"), Path("unfinished.data")
     if not path.exists():
-        binary = workload.build()
+        binary, addresses = workload.build(), ADDRESSES
+        if row == "functions":
+            binary, addresses = workload.build_library(size), size // 2
         with unfinished.open("wb") as file:
             recording = Recording(file, binary)
             recording.execute(PID)
-            ROWS[row][0](recording, code_offsets(binary, ADDRESSES), size)
+            ROWS[row][0](recording, code_offsets(binary, addresses), size)
             recording.finish()
         unfinished.rename(path)
     return path
@@ -111,13 +118,9 @@ def measure(perch: str, row: str, size: int) -> str:
 
 
 def main() -> None:
-    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(ROWS):
-        sys.exit(f"{__doc__}\nThe rows are: {' '.join(ROWS)}")
-    perch = os.path.abspath(sys.argv[1])
-    os.makedirs(sys.argv[2], exist_ok=True)
-    os.chdir(sys.argv[2])
+    perch, rows = parse_arguments(__doc__, list(ROWS))
     print(" " * 28 + "".join(f"{name:>20}" for name in COMMANDS))
-    for row in sys.argv[3:] or ROWS:
+    for row in rows:
         for factor in 1, 10:
             print(measure(perch, row, ROWS[row][1] * factor), flush=True)
 

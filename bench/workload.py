@@ -1,4 +1,4 @@
-"""Builds a C program with many functions and deep, varied stacks, for the benchmark to record."""
+"""Builds what the benchmarks sample: a C program with deep, varied stacks, and a large library."""
 import random
 import subprocess
 from pathlib import Path
@@ -48,6 +48,15 @@ def source() -> str:
               for layer in reversed(range(LAYERS)) for number in range(FUNCTIONS_PER_LAYER)]
     lines.append("static uint64_t (*const roots[])(uint64_t) = { " + ", ".join(f"f0_{n}" for n in range(16)) + " };")
     return "\n".join(lines) + MAIN
+
+
+def build_library(functions: int) -> Path:
+    """Of 256 bytes each, with C++ names. 400,000 are about the size of libLLVM."""
+    library = Path(f"library-{functions}.so")
+    names = (f"_ZN4some7library9F{n:08}EPKcm" for n in range(functions))
+    text = "".join(f".type {name}, %function\n{name}: .skip 256\n.size {name}, 256\n" for name in names)
+    subprocess.run([*"gcc -shared -nostdlib -x assembler - -o".split(), library], input=text, text=True, check=True)
+    return library
 
 
 def build() -> Path:
