@@ -35,6 +35,7 @@ library_sources = files(
   'base/notes.c',
   'base/optional.c',
   'base/output.c',
+  'base/path.c',
   'base/text.c',
   'base/vec.c',
   'base/work.c',

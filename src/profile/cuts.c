@@ -19,7 +19,8 @@ static const struct {
 			    .blames_object = true },
 	[CUT_NOT_COPIED] = { "stack not copied",
 			     "the kernel could not copy the stack, as during an exec, an exit or a "
-			     "page fault on the stack itself" },
+			     "page fault on the stack itself, or the code keeps its caller below "
+			     "the stack pointer" },
 	[CUT_OTHER_STACK] = { "on another stack",
 			      "they go on in another stack, as from sigaltstack() or a coroutine; "
 			      "build with -fno-omit-frame-pointer and record with -g" },
@@ -74,7 +75,8 @@ const char *cut_explanation(const struct cut *cut)
 		return "they lead to an address that the recording has no mapping for";
 	if (cut->object && cut->object->key.kind == OBJECT_JIT)
 		return "the generated code has no unwind information or frame pointers; run java "
-		       "with -XX:+PreserveFramePointer, or node with --perf-prof-unwinding-info";
+		       "with -XX:+PreserveFramePointer, or node with --perf-prof-unwinding-info, "
+		       "or for python's -X perf_jit record with --raw-stacks";
 	return causes[cut->cause].explanation;
 }
 

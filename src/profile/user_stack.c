@@ -5,6 +5,8 @@ enum {
 	DEPTH_LIMIT = 7000,
 	/* A read this far above the stack pointer is taken to be in some other stack. */
 	LARGEST_STACK = 8 << 20,
+	/* x86-64 code may use this much below the stack pointer, where the copy starts. */
+	RED_ZONE = 128,
 };
 
 bool profile_unwinds_arch(enum arch arch)
@@ -107,7 +109,8 @@ static enum cut_cause why_stopped(const struct unwind_state *state, const struct
 		return CUT_COPY_TOO_SMALL;
 	if (rule->kind == RULE_FRAME_POINTER)
 		return CUT_NO_INFORMATION;
-	return is_near ? CUT_NOT_COPIED : CUT_OTHER_STACK;
+	return is_near || state->stack_start - state->missed_address <= RED_ZONE ? CUT_NOT_COPIED
+										 : CUT_OTHER_STACK;
 }
 
 /* One attempt. Tracking every register is slow, and needed only where a row failed without. */

@@ -21,16 +21,23 @@ enum {
 
 /*
  * A debug file keeps its segments' addresses but not their offsets. Linkers put each segment at
- * the first offset that suits its alignment, so those can be worked out again.
+ * the first offset that suits its alignment, but before one that starts a page, some copy a gap in
+ * the addresses to the file.
  */
-static void restore_offsets(struct elf_file *file, uint64_t alignment)
+static void restore_offsets(struct elf_file *file)
 {
+	const struct elf_segment *first = elf_file_segment(file, PT_LOAD);
 	uint64_t end = 0;
 
 	vec_for_each(segment, &file->segments) {
 		if (segment->type != PT_LOAD)
 			continue;
-		segment->offset = end + (segment->address - end) % alignment;
+		uint64_t packed = end + (segment->address - end) % segment->alignment;
+
+		segment->offset = segment->address % segment->alignment
+					  ? packed
+					  : segment->address - first->address;
+		file->has_guessed_offsets |= segment->flags & PF_X && segment->offset != packed;
 		segment->file_size = segment->memory_size;
 		end = segment->offset + segment->memory_size;
 	}
@@ -38,7 +45,6 @@ static void restore_offsets(struct elf_file *file, uint64_t alignment)
 
 static struct perch_error *read_segments(struct elf_file *file)
 {
-	uint64_t alignment = 1;
 	GElf_Shdr text;
 	GElf_Phdr p;
 
@@ -48,13 +54,11 @@ static struct perch_error *read_segments(struct elf_file *file)
 					 file->path, MOST_SEGMENTS);
 		TRY(vec_push(&file->segments,
 			     (struct elf_segment){ p.p_type, p.p_flags, p.p_offset, p.p_vaddr,
-						   p.p_filesz, p.p_memsz }));
-		if (p.p_type == PT_LOAD && p.p_flags & PF_X)
-			alignment = MAX(p.p_align, 1);
+						   p.p_filesz, p.p_memsz, MAX(p.p_align, 1) }));
 	}
 	file->lacks_code = elf_file_find(file, ".text", &text) && text.sh_type == SHT_NOBITS;
 	if (file->lacks_code)
-		restore_offsets(file, alignment);
+		restore_offsets(file);
 	return NULL;
 }
 
@@ -117,6 +121,8 @@ static struct perch_error *read_headers(struct elf_file *file)
 		return error_no_memory();
 	if (!file->elf)
 		return error_new(NULL, "'%s' is not an ELF file", file->path);
+	file->is_cut_short = header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize >
+			     file->image->bytes.size;
 	file->entry = header.e_entry;
 	file->machine = header.e_machine;
 	file->type = header.e_type;
@@ -244,7 +250,12 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 
 Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr *header)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+	size_t count = 0;
+
+	elf_getshdrnum(file->elf, &count);
+	for (size_t i = count; i > 1; i--) {
+		Elf_Scn *section = elf_getscn(file->elf, i - 1);
+
 		if (!gelf_getshdr(section, header))
 			continue;
 		const char *found = elf_file_section_name(file, header);

@@ -7,12 +7,11 @@
 #include "base/hash.h"
 #include "symbol/image.h"
 
-/* Only the first has entries that are bound lazily. */
 #define PLT_SECTIONS ".plt", ".plt.sec", ".plt.got", ".iplt"
 
 struct elf_segment {
 	uint32_t type, flags; /* PT_LOAD..., PF_X... */
-	uint64_t offset, address, file_size, memory_size;
+	uint64_t offset, address, file_size, memory_size, alignment;
 };
 
 /* The fields, and the calls that take it const, are safe on any thread. */
@@ -22,8 +21,10 @@ struct elf_file {
 	struct build_id build_id;
 	uint16_t machine, type; /* EM_X86_64..., ET_DYN... */
 	bool is_64_bit;
-	bool lacks_code; /* it is a separate debug file */
-	bool swap;	 /* its numbers are in the other byte order */
+	bool lacks_code;	  /* it is a separate debug file */
+	bool is_cut_short;	  /* it ends before its section headers */
+	bool has_guessed_offsets; /* it lacks code, whose place in the binary is in doubt */
+	bool swap;		  /* its numbers are in the other byte order */
 	VEC(struct elf_segment) segments;
 	uint64_t entry;
 	uint32_t generation; /* of its inode; 0 if unknown */
@@ -77,7 +78,7 @@ const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t
 
 /* The rest is for src/symbol, which holds @file->lock around it and around any use of libelf. */
 
-/* NULL if there is none. */
+/* The last of that name, as a .dwo from gcc has type units in the others; or NULL. */
 Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* "" if it has none. */
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);

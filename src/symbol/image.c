@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "symbol/limits.h"
 #include "symbol/lock.h"
 
@@ -17,7 +18,7 @@ enum {
 
 bool image_has_inode(const struct image *image, const struct stat *status)
 {
-	return status->st_dev == image->status.st_dev && status->st_ino == image->status.st_ino;
+	return is_same_file(status, &image->status);
 }
 
 bool image_is_current(const struct image *image, const struct stat *status)

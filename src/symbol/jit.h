@@ -34,8 +34,8 @@ struct jit_code {
 	struct symbol symbol;
 	uint64_t address; /* where it was first loaded */
 	struct span bytes;
-	/* Empty if it has none. They lie right after the code, from the next multiple of 8. */
-	struct span eh_frame, eh_frame_header;
+	/* Empty if it has none. It lies right after the code, from the next multiple of 8. */
+	struct span eh_frame;
 };
 
 /* NULL if @offset is in none. */

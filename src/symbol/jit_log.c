@@ -30,11 +30,8 @@ static void attach_waiting(struct jit_log *log, struct jit_piece *piece)
 		piece->lines = lines->bytes;
 		piece->line_count = lines->line_count;
 	}
-	if (tables.size > header_size) {
+	if (tables.size > header_size)
 		piece->code.eh_frame = (struct span){ tables.data, tables.size - header_size };
-		piece->code.eh_frame_header =
-			(struct span){ tables.data + piece->code.eh_frame.size, header_size };
-	}
 	log->unwinding = (struct jitdump_record){};
 }
 
@@ -180,10 +177,11 @@ void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint
 {
 	struct cursor c = cursor_over(piece->lines.data, piece->lines.size, log->header.swap);
 	uint64_t address = offset - piece->code.symbol.start + piece->code.address, best = 0;
+	uint64_t bias = jitdump_line_bias(&log->header, c, piece->code.address);
 	struct jitdump_line line = {};
 
 	for (uint64_t i = 0; i < piece->line_count && jitdump_parse_line(&c, &line); i++) {
-		uint64_t start = line.address - log->header.line_bias;
+		uint64_t start = line.address - bias;
 
 		if (start > address || start < best)
 			continue;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "symbol/listing.h"
 #include "symbol/state.h"
@@ -35,7 +36,7 @@ struct perch_error *jit_map_adopt(struct jit_map *map, struct object *object)
 	snprintf(inside, sizeof(inside), "/proc/%d/root/tmp", object->key.pid);
 	if (stat(inside, &theirs) < 0)
 		return NULL;
-	if (stat(folder, &ours) < 0 || ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino)
+	if (stat(folder, &ours) < 0 || !is_same_file(&ours, &theirs))
 		TRY(symbols_hold(object->state->symbols, inside, &folder));
 	TRY(find_name_inside(object, &name));
 	if (folder)

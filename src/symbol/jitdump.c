@@ -10,8 +10,7 @@ enum {
 	HEADER_SIZE = 40,
 	RECORD_HEADER_SIZE = 16,
 	FLAG_CPU_TIMESTAMPS = 1,
-	/* V8 counts the ELF header that `perf inject` will put before the code. */
-	LINE_BIAS_OF_V8 = 0x40
+	ELF_HEADER_SIZE = 0x40
 };
 
 bool jitdump_is_path(const char *path)
@@ -29,7 +28,7 @@ bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header)
 	cursor_u32(c); /* the version */
 	uint32_t size = cursor_u32(c);
 	header->machine = cursor_u32(c);
-	header->line_bias = cursor_u32(c) == PADDING_OF_V8 ? LINE_BIAS_OF_V8 : 0;
+	header->is_from_v8 = cursor_u32(c) == PADDING_OF_V8;
 	cursor_u32(c); /* the pid */
 	header->time = cursor_u64(c);
 	header->has_cpu_timestamps = cursor_u64(c) & FLAG_CPU_TIMESTAMPS;
@@ -117,13 +116,25 @@ bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line)
 	return !c->overrun;
 }
 
+/*
+ * V8 and LLVM count the ELF header that `perf inject` will put before the code. Only V8 signs its
+ * files, but LLVM always has a line for the first instruction.
+ */
+uint64_t jitdump_line_bias(const struct jitdump_header *header, struct cursor lines,
+			   uint64_t code_address)
+{
+	bool is_biased = header->is_from_v8 || cursor_u64(&lines) == code_address + ELF_HEADER_SIZE;
+
+	return is_biased ? ELF_HEADER_SIZE : 0;
+}
+
 void jitdump_put_header(struct bytes *b, const struct jitdump_header *header)
 {
 	bytes_put_u32(b, MAGIC);
 	bytes_put_u32(b, 1);
 	bytes_put_u32(b, HEADER_SIZE);
 	bytes_put_u32(b, header->machine);
-	bytes_put_u32(b, header->line_bias ? PADDING_OF_V8 : 0);
+	bytes_put_u32(b, header->is_from_v8 ? PADDING_OF_V8 : 0);
 	bytes_put_u32(b, 0);
 	bytes_put_u64(b, header->time);
 	bytes_put_u64(b, header->has_cpu_timestamps ? FLAG_CPU_TIMESTAMPS : 0);

@@ -8,7 +8,7 @@ struct jitdump_header {
 	bool has_cpu_timestamps; /* otherwise times are CLOCK_MONOTONIC's */
 	uint32_t machine;
 	uint64_t time;
-	uint64_t line_bias; /* is to be taken off the address of each line */
+	bool is_from_v8;
 };
 
 enum jitdump_type {
@@ -24,12 +24,13 @@ enum jitdump_type {
 struct jitdump_record {
 	int32_t type;
 	uint64_t time;
-	uint32_t length;	       /* in the file, even if not all of it is there */
-	uint64_t address;	       /* LOAD, LINES; of a MOVE, the new one */
-	uint64_t index;		       /* LOAD, MOVE: the JIT's number for the code */
-	const char *name;	       /* LOAD */
-	uint64_t size;		       /* LOAD, MOVE */
-	struct span bytes;	       /* the code; the lines; .eh_frame and then .eh_frame_hdr */
+	uint32_t length;  /* in the file, even if not all of it is there */
+	uint64_t address; /* LOAD, LINES; of a MOVE, the new one */
+	uint64_t index;	  /* LOAD, MOVE: the JIT's number for the code */
+	const char *name; /* LOAD */
+	uint64_t size;	  /* LOAD, MOVE */
+	/* The code; the lines; .eh_frame, then its header (the specification swaps the two). */
+	struct span bytes;
 	uint64_t line_count;	       /* LINES */
 	uint64_t eh_frame_header_size; /* UNWINDING */
 };
@@ -48,6 +49,9 @@ bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header);
 bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record);
 /* @line must hold the one before, if there was one. */
 bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line);
+/* What to take off the address of each of @lines. */
+uint64_t jitdump_line_bias(const struct jitdump_header *header, struct cursor lines,
+			   uint64_t code_address);
 
 /* The inverses. @b must have the header's byte order. A LOAD is written without its code. */
 void jitdump_put_header(struct bytes *b, const struct jitdump_header *header);

@@ -47,9 +47,13 @@ static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t f
 	case DW_FORM_GNU_strp_alt:
 		*text = string_at(p->table->home->shared, DEBUG_STR, read_offset(p, c));
 		return 0;
+	case DW_FORM_sec_offset:
+		return read_offset(p, c);
 	case DW_FORM_udata:
-		return cursor_uleb(c);
+	case DW_FORM_sdata:
+		return cursor_leb128(c, form == DW_FORM_sdata);
 	case DW_FORM_data1:
+	case DW_FORM_flag:
 		return cursor_u8(c);
 	case DW_FORM_data2:
 		return cursor_u16(c);

@@ -10,7 +10,6 @@
 #include "symbol/state.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-#define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
 
 struct search {
 	struct object *object;

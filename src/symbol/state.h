@@ -8,6 +8,8 @@
 #include "symbol/kallsyms.h"
 #include "symbol/stored.h"
 
+#define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
+
 struct symbols {
 	struct symbols_options options;
 	bool is_this_release; /* recorded on a kernel of the release and machine that runs here */

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "symbol/state.h"
 
@@ -83,7 +84,7 @@ struct perch_error *trust_jit_file(const struct object *object, const struct jit
 	/* Not even the process's owner may lead us, by a link that is or was there, to a secret. */
 	if (lstat(file->path, &entry) < 0)
 		return error_new(NULL, "'%s' vanished as it was opened", file->path);
-	if ((entry.st_dev != status->st_dev || entry.st_ino != status->st_ino) &&
+	if (!is_same_file(&entry, status) &&
 	    !(S_ISLNK(entry.st_mode) &&
 	      (is_own_or_root(entry.st_uid) || entry.st_uid == status->st_uid)))
 		return refusal(file->path, "is reached by a link that belongs to", entry.st_uid);

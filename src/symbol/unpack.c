@@ -48,7 +48,7 @@ static bool decoder_start(struct decoder *d, struct span packed)
 		return inflateInit2(&d->deflate, ANY_DEFLATE_HEADER) == Z_OK;
 	case PACKING_XZ:
 		d->xz = (lzma_stream){ .next_in = packed.data, .avail_in = packed.size };
-		return lzma_stream_decoder(&d->xz, XZ_MEMORY_LIMIT, 0) == LZMA_OK;
+		return lzma_stream_decoder(&d->xz, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) == LZMA_OK;
 	default:
 		d->zstd_input = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
 		d->zstd = ZSTD_createDCtx();
@@ -90,11 +90,16 @@ static enum progress decoder_fill(struct decoder *d, uint8_t *out, size_t *room)
 		d->deflate.avail_out = *room;
 		status = inflate(&d->deflate, Z_NO_FLUSH);
 		*room = d->deflate.avail_out;
+		if (status == Z_STREAM_END &&
+		    packing_of((struct span){ d->deflate.next_in, d->deflate.avail_in }) ==
+			    d->packing)
+			return inflateReset(&d->deflate) == Z_OK ? MORE
+								 : DAMAGED; /* gzip's next member */
 		return status == Z_STREAM_END ? DONE : status == Z_OK && !*room ? MORE : DAMAGED;
 	case PACKING_XZ:
 		d->xz.next_out = out;
 		d->xz.avail_out = *room;
-		status = lzma_code(&d->xz, LZMA_RUN);
+		status = lzma_code(&d->xz, LZMA_FINISH);
 		*room = d->xz.avail_out;
 		if (status == LZMA_STREAM_END)
 			return DONE;

@@ -8,7 +8,9 @@
 enum {
 	REMEMBERED_ROWS = 8, /* compilers nest one deep */
 	PACKED_OPERAND_MASK = 0x3f,
-	NEGATE_RA_STATE_WITH_PC = 0x2c, /* of arm64; older <dwarf.h> lacks it */
+	/* Of arm64; older <dwarf.h> lacks them. */
+	SET_RA_STATE = 0x2b,
+	NEGATE_RA_STATE_WITH_PC = 0x2c,
 };
 
 struct interpreter {
@@ -112,6 +114,10 @@ static bool run_instruction(struct interpreter *in, uint8_t opcode, struct curso
 	case DW_CFA_nop:
 	case NEGATE_RA_STATE_WITH_PC:
 	case DW_CFA_AARCH64_negate_ra_state: /* every return address loses its signature anyway */
+		return true;
+	case SET_RA_STATE:
+		cursor_uleb(c);
+		cursor_sleb(c);
 		return true;
 	case DW_CFA_GNU_args_size:
 		cursor_uleb(c);

@@ -21,16 +21,30 @@ static uint64_t words_pushed_on_x86_64(uint64_t offset)
 	return offset % entry_size >= after_entry_push;
 }
 
-void stub_plt_row(const struct unwind_arch *arch, bool is_lazy, uint64_t offset, struct row *row)
+/* The bytes of a header up to the end of its push, which may follow a landing pad; or 0. */
+static uint64_t header_push_end(const struct unwind_arch *arch, struct span plt)
 {
+	/* push DISPLACEMENT(%rip), and stp x16, x30, [sp, #-16]! */
+	bool is_x86 = arch == &unwind_x86_64;
+	const uint8_t *push = is_x86 ? memmem(plt.data, MIN(plt.size, 2), "\xff\x35", 2)
+				     : memmem(plt.data, MIN(plt.size, 8), "\xf0\x7b\xbf\xa9", 4);
+
+	return push ? push - (const uint8_t *)plt.data + (is_x86 ? 6 : 4) : 0;
+}
+
+void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset, struct row *row)
+{
+	uint64_t push_end = header_push_end(arch, plt);
+	bool is_lazy = push_end; /* a static program's has no header */
+
 	if (arch == &unwind_x86_64) {
 		start_row(arch, WORD * (1 + (is_lazy ? words_pushed_on_x86_64(offset) : 0)), row);
 		row->columns[arch->pc] = (struct recovery){ RECOVER_AT_OFFSET, .offset = -WORD };
 		return;
 	}
-	const uint64_t header_size = 32; /* its first instruction pushes a pair */
+	const uint64_t header_size = 32;
 
-	start_row(arch, is_lazy && offset && offset < header_size ? 2 * WORD : 0, row);
+	start_row(arch, is_lazy && offset >= push_end && offset < header_size ? 2 * WORD : 0, row);
 }
 
 bool stub_is_signal_return(const struct unwind_arch *arch, struct image *code, uint64_t offset)

@@ -4,8 +4,9 @@
 #include "symbol/image.h"
 #include "unwind/state.h"
 
-/* @offset is from the start of the section, which with @is_lazy is .plt itself. */
-void stub_plt_row(const struct unwind_arch *arch, bool is_lazy, uint64_t offset, struct row *row);
+/* @offset is in @plt, the contents of a section. */
+void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset,
+		  struct row *row);
 
 /* Whether byte @offset of @code is in the call of rt_sigreturn, or is the byte before it. */
 bool stub_is_signal_return(const struct unwind_arch *arch, struct image *code, uint64_t offset);

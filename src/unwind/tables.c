@@ -77,7 +77,7 @@ static bool find_plt_row(const struct object_tables *tables, const struct unwind
 		uint64_t within = address - tables->plts[i].address;
 
 		if (within < tables->plts[i].bytes.size) {
-			stub_plt_row(arch, i == 0, within, row);
+			stub_plt_row(arch, tables->plts[i].bytes, within, row);
 			return true;
 		}
 	}

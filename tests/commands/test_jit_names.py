@@ -137,6 +137,12 @@ def test_lines_and_java_names(perch):
         [(name, "A.java:7")], [(name, "A.java:9")]]
 
 
+def test_lines_that_count_an_elf_header_as_those_of_llvm_do(perch):
+    dump = Dump().lines(2, CODE, (CODE + 64, 7, b"a.c"), (CODE + 72, 9, b"a.c")).load(3, CODE, 128, "f")
+    assert places(perch, dump.recording().sample(CODE + 7, CODE + 8, time=9).write())[0] == [
+        [("f", "a.c:7")], [("f", "a.c:9")]]
+
+
 def test_a_dump_that_is_cut_or_damaged(perch):
     whole = Dump().lines(2, CODE, (CODE, 7, b"a.js")).load(3, CODE, 8, "kept", 1).load(4, CODE + 8, 8, "last", 2)
     recording, chance = whole.recording().sample(CODE, CODE + 8, time=9).write(), random.Random(4)

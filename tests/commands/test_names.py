@@ -4,6 +4,7 @@ import platform
 import random
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -134,16 +135,42 @@ def test_debuglink_is_followed_only_to_the_same_build(perch, build, with_id, fol
     assert names(perch, recording)[0] == ["[unknown]"]
 
 
-@pytest.mark.parametrize("linker", ["bfd", "lld"])
-def test_a_debug_file_alone_is_enough(perch, build, linker):
-    binary = linked(build, linker)
-    recording, identity = at_leaf(binary, path="/gone/program"), build_id(binary)
-    found, errors = names(perch, recording)
-    assert found == ["[unknown]"] and "No such file" in errors and "--symfs" in errors
+def install_debug_file(binary):
+    identity = build_id(binary)
     debug = Path(f"root/usr/lib/debug/.build-id/{identity[:2]}/{identity[2:]}.debug")
     debug.parent.mkdir(parents=True)
     run("objcopy", "--only-keep-debug", binary, debug)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize("flag", ["-pie", "-no-pie", "-Wl,-z,max-page-size=0x200000"])
+def test_a_debug_file_alone_is_enough(perch, build, linker, flag):
+    binary = linked(build, linker, flag)
+    recording = at_leaf(binary, path="/gone/program")
+    found, errors = names(perch, recording)
+    assert found == ["[unknown]"] and "No such file" in errors and "--symfs" in errors
+    install_debug_file(binary)
     assert names(perch, recording, "--symfs", "root", fields="ip,sym,symoff") == (["leaf+0x0"], "")
+
+
+def test_a_debug_file_alone_with_a_gap_before_its_code_brings_a_warning(perch, build):
+    binary = linked(build, "bfd", "-Wl,-Ttext=0x100000")
+    install_debug_file(binary)
+    assert "may be misnamed" in names(perch, at_leaf(binary, path="/gone/program"), "--symfs", "root")[1]
+
+
+@pytest.mark.parametrize("packer", ["gzip", "xz", "zstd"])
+def test_a_file_that_was_packed_in_parts(perch, program, packer):
+    recording, contents = at_leaf(program), program.read_bytes()
+    program.write_bytes(b"".join(subprocess.check_output(packer, input=part)
+                                 for part in (contents[:5000], contents[5000:])))
+    assert names(perch, recording) == (["leaf"], "")
+
+
+def test_a_binary_that_is_cut_is_not_called_stripped(perch, program):
+    recording = at_leaf(program)
+    os.truncate(program, program.stat().st_size - 100)
+    assert "the file is cut short" in names(perch, recording)[1]
 
 
 def test_symfs_and_the_cache_of_perf(perch, program):

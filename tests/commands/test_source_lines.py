@@ -111,6 +111,13 @@ def test_split_dwarf(perch, compiler, version):
     assert all(len(stack) == 1 and stack[0][1].startswith("inlines.c:") for stack in found)
 
 
+def test_split_dwarf_with_type_units(perch):
+    flags = ["g++", "-O2", "-g", PROGRAMS / "inlines.cc"]
+    run(*flags, "-o", "whole")
+    run(*flags, "-gsplit-dwarf", "-fdebug-types-section", "-o", "program")
+    assert check(perch, "program", "whole") == ""
+
+
 @pytest.mark.parametrize("compiler, version", [("gcc", 4), ("clang", 4), ("clang", 5)])
 def test_a_package_of_split_dwarf(perch, compiler, version):
     Path("first.c").write_text("int first(int a) { return a + 1; }\n")

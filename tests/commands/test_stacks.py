@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 
 import pytest
+from placed_samples import sections
 
 pytestmark = pytest.mark.threaded
 
@@ -84,6 +85,15 @@ def test_the_vdso_and_the_plt_are_unwound(perch, build):
     assert "([vdso])" in perch("script", "-i", "perf.data").stdout
     stacks = [stack for stack in stacks_of(perch) if "clock_gettime" in stack[0] or stack[0] == "[unknown]"]
     assert len(stacks) > 100 and sum("bottom" not in stack or "main" not in stack for stack in stacks) <= 1
+
+
+def test_each_entry_of_a_static_plt_is_unwound(perch, build):
+    program = build("calls_address.c", "-O2", "-static")
+    plt = sections(program)[".plt"][0]
+    for entry in map(hex, (plt, plt + 16)):
+        perch("record", "-e", f"mem:{entry}:x", "--call-graph", "dwarf", "-o", "perf.data", program, entry)
+        stacks = stacks_of(perch)
+        assert "main" in [stack[1] for stack in stacks] and {stack[-1] for stack in stacks} == {"_start"}
 
 
 @pytest.mark.parametrize("call_graph, flags, arguments, mark, remedy", [

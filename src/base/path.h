@@ -1,0 +1,22 @@
+/* base/path.h: the paths that stand for a descriptor of this process. */
+#pragma once
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+/* N for /dev/fd/N and its like, and @standard_fd for "-"; otherwise -1. */
+int path_descriptor(const char *path, int standard_fd);
+/* stat() that takes those too. */
+bool path_status(const char *path, int standard_fd, struct stat *status);
+
+static inline bool path_is_standard_output(const char *path)
+{
+	return path_descriptor(path, STDOUT_FILENO) == STDOUT_FILENO;
+}
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
