@@ -77,6 +77,7 @@
 enum {
 	ATTR_SIZE_PORTABLE = 128, /* the most that perf 6.1 reads */
 	ATTR_MAX_SIZE = 4096,	  /* the kernel takes no more than a page */
+	ATTR_HIGHEST_PRECISION = 3,
 };
 
 struct attr {

@@ -43,6 +43,18 @@
 	X(CPU, u32, cpu_reserved) \
 	X(IDENTIFIER, u64, id)
 
+#define OR_BIT(bit, kind, name) | PERF_SAMPLE_##bit
+
+uint64_t sample_known_fields(void)
+{
+	return 0 SAMPLE_FIELDS(OR_BIT);
+}
+
+uint64_t sample_trailer_fields(void)
+{
+	return 0 TRAILER_FIELDS(OR_BIT);
+}
+
 /* X(member, width): the third word of a branch entry. */
 #define BRANCH_FLAGS(X) \
 	X(mispredicted, 1) \

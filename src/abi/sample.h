@@ -110,11 +110,15 @@ void sample_parse(struct cursor *c, const struct attr *attr, struct sample *samp
 void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_size(const struct attr *attr, const struct sample *sample);
+/* The bits of sample_type that these understand. */
+uint64_t sample_known_fields(void);
 
 /* The trailer of the kernel's other records: empty without sample_id_all. */
 void sample_id_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_id_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_id_size(const struct attr *attr);
+/* The bits of sample_type that it can hold. */
+uint64_t sample_trailer_fields(void);
 
 /*
  * Where the field of sample_type bit @wanted, which is PERIOD or an earlier one, lies; 0 if absent.

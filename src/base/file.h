@@ -2,10 +2,13 @@
 #pragma once
 
 #include <dirent.h>
+#include <mntent.h>
+#include <stdio.h>
 
 #include "base/bytes.h"
 
 DEFINE_RELEASE(dir_release, DIR *, closedir)
+DEFINE_RELEASE(mounts_release, FILE *, endmntent)
 
 /* These retry after signals and short transfers, and leave errno set on failure. */
 bool fd_write_all(int fd, const void *bytes, size_t size);
@@ -29,3 +32,5 @@ PRINTF(2, 3) int64_t file_read_number(int64_t otherwise, const char *path_format
 
 /* Where sysfs is: $SYSFS_PATH, or /sys. */
 const char *sysfs_root(void);
+/* A format that takes it. */
+#define SYSFS_PMUS "%s/bus/event_source/devices"

@@ -14,9 +14,6 @@
 #include "capture/refusal.h"
 #include "capture/witness.h"
 
-enum {
-	HIGHEST_PRECISION = 3,
-};
 static const uint64_t attach_patience_ns = 2 * NS_PER_SEC;
 
 struct opener {
@@ -402,7 +399,7 @@ struct perch_error *counters_open(struct counters *counters, struct event_list *
 	getrlimit(RLIMIT_NOFILE, &opener.files);
 	vec_for_each(event, &list->events)
 		if (event->most_precise)
-			event->attr.precise_ip = HIGHEST_PRECISION;
+			event->attr.precise_ip = ATTR_HIGHEST_PRECISION;
 	struct perch_error *error = attach(&opener) ?: forget_ended_threads(&opener);
 
 	vec_release(&opener.gone);

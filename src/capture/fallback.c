@@ -2,6 +2,7 @@
 #include "capture/fallback.h"
 
 #include <errno.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "capture/proc.h"
@@ -34,7 +35,11 @@ DROP_FLAG(ksymbol)
 DROP_FLAG(namespaces)
 DROP_FLAG(sample_max_stack)
 DROP_FLAG(context_switch)
-DROP(clock, attr->use_clockid, attr->use_clockid = 0, attr->clockid = 0)
+/* Any kernel refuses the other clocks for events that come by NMI. */
+DROP(clock,
+     attr->use_clockid &&
+	     (attr->clockid == CLOCK_MONOTONIC || attr->clockid == CLOCK_MONOTONIC_RAW),
+     attr->use_clockid = 0, attr->clockid = 0)
 DROP(mmap2, attr->mmap2 || attr->comm_exec, attr->mmap2 = attr->comm_exec = 0)
 
 /* The newest first. All events lose a feature together, as their records must agree. */
@@ -158,9 +163,11 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 	narrow.exclude_callchain_kernel |= loses_frames;
 	int os_code = site_try(site, &narrow);
 
-	/* If that is refused too, the privilege is what to complain of. */
+	/* A PMU of sysfs may refuse any exclusion, and then the privilege is what to complain of.
+	 */
 	*changed = !os_code || os_code == ENOENT || os_code == ESRCH || os_code == ENOSPC ||
-		   (os_code == EOPNOTSUPP && event->attr.type == PERF_TYPE_HARDWARE);
+		   ((os_code == EOPNOTSUPP || os_code == EINVAL) &&
+		    (narrow.type < PERF_TYPE_MAX || features_to_drop(&narrow, site)));
 	if (!*changed)
 		return NULL;
 	event->attr = narrow;
@@ -176,6 +183,21 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 		     (int)proc_kernel_setting("perf_event_paranoid", 2));
 	fallback->reported |= REPORTED_USER_ONLY;
 	return add_user_modifier(fallback->list, event);
+}
+
+/* Apple's PMU cannot count in guests, and must be told not to. */
+static bool leave_out_guests(const struct fallback *fallback, struct event *event,
+			     const struct site *site)
+{
+	struct attr narrow = event->attr;
+
+	narrow.exclude_guest = 1;
+	if (event->attr.exclude_guest || event->attr.exclude_host || site_try(site, &narrow))
+		return false;
+	event->attr = narrow;
+	note(fallback->options->notes, NOTE_DETAIL, "%s: the PMU cannot count in guests",
+	     event->name);
+	return true;
 }
 
 static bool is_cycles(const struct attr *attr)
@@ -236,7 +258,7 @@ static bool is_in_weak_group(const struct event_list *list, size_t index)
 	size_t leader = events[index].leader;
 
 	return (events[index].weak_group || events[leader].weak_group) &&
-	       leader + 1 < list->events.count && events[leader + 1].leader == leader;
+	       event_list_has_members(list, leader);
 }
 
 struct perch_error *fallback_step(struct fallback *fallback, size_t index, const struct site *site,
@@ -250,7 +272,7 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index, const
 	*result = FALLBACK_CHANGED_EVENT;
 	if (os_code == EACCES || os_code == EPERM)
 		TRY(keep_to_user_space(fallback, event, site, &changed));
-	if (changed)
+	if (changed || (os_code == EOPNOTSUPP && leave_out_guests(fallback, event, site)))
 		return NULL;
 	if (is_invalid && site_try(site, &event->attr) &&
 	    drop_new_features(fallback, event, site)) {

@@ -27,9 +27,10 @@ struct perch_error *places_of_group(const struct event_list *list, size_t leader
 	const struct event *first = &list->events.items[leader], *end = first + 1;
 	const struct event *list_end = list->events.items + list->events.count;
 
-	places->is_cpu_wide = target->is_cpu_wide || first->is_cpu_wide;
-	for (; end < list_end && end->leader == leader; end++)
-		places->is_cpu_wide |= end->is_cpu_wide;
+	while (end < list_end && end->leader == leader)
+		end++;
+	places->is_cpu_wide = target->is_cpu_wide || first->is_cpu_wide ||
+			      event_list_group_is_cpu_wide(list, leader);
 	if (!options->per_cpu && !target->cpus_given && !places->is_cpu_wide)
 		return follow_anywhere(first, end, places);
 	if (options->last_tracks_tasks && first + 1 == list_end)

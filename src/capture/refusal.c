@@ -132,6 +132,10 @@ static struct perch_error *explain_by_elimination(const struct refusal *refusal)
 	if (attr.sample_type != refusal->event->attr.sample_type && !site_try(site, &attr))
 		return because(refusal, "name fewer registers",
 			       "the kernel cannot sample those registers");
+	attr.use_clockid = attr.clockid = 0;
+	if (refusal->event->attr.use_clockid && !site_try(site, &attr))
+		return because(refusal, "use -k monotonic or -k monotonic_raw",
+			       "the kernel cannot time its samples by that clock");
 	attr.write_backward = 0;
 	if (refusal->event->attr.write_backward && !site_try(site, &attr))
 		return because(refusal, NULL, "--overwrite needs Linux 4.7");
@@ -149,11 +153,26 @@ static struct perch_error *explain_by_elimination(const struct refusal *refusal)
 	return NULL;
 }
 
+/* Sampling irq_work_exit would itself raise it, so the kernel lets nobody do that. */
+static bool may_only_be_counted(const struct refusal *refusal)
+{
+	struct attr counting = refusal->event->attr;
+
+	counting.sample_period = counting.freq = 0;
+	return refusal->os_code == EPERM && counting.type == PERF_TYPE_TRACEPOINT &&
+	       refusal->event->attr.sample_period && !site_try(refusal->site, &counting);
+}
+
 struct perch_error *refusal_explain(struct refusal *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
 	int os_code = refusal->os_code;
 
+	if (may_only_be_counted(refusal)) {
+		refusal->is_unsupported = true;
+		return because(refusal, "count it with 'perch stat'",
+			       "the kernel does not let it be sampled");
+	}
 	if (os_code == EACCES || os_code == EPERM || os_code == ENOSYS)
 		return explain_privilege(refusal);
 	if (os_code == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "abi/arch.h"
+#include "abi/sample.h"
 #include "capture/proc.h"
 #include "event/pmu.h"
 
@@ -12,8 +13,7 @@ enum {
 	STACKS_PER_WAKEUP = 32, /* they fill a ring fast, so do not wait until half of it is full */
 	MOST_THREADS_TO_WAKE = 256,
 	ARM64_LINK_REGISTER = 30,
-	TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
+	SHORTEST_CLOCK_PERIOD = 10000, /* the kernel waits that long, but credits what was asked */
 	BOTH_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 };
 
@@ -79,6 +79,12 @@ static struct perch_error *set_rate(struct plan *plan, struct event *event)
 	if (period > INT64_MAX)
 		return error_new(NULL, "a period of %" PRIu64 " is over the limit of 2^63 - 1",
 				 period);
+	if (period && period < SHORTEST_CLOCK_PERIOD && attr_is_clock(attr)) {
+		note(plan->notes, NOTE_WARNING,
+		     "sampling %s every %d ns, not %" PRIu64 ": the kernel's timer goes no faster",
+		     event->name, SHORTEST_CLOCK_PERIOD, period);
+		period = SHORTEST_CLOCK_PERIOD;
+	}
 	attr->freq = 0;
 	attr->sample_period = options->no_samples ? 0 : period;
 	if (period || options->no_samples)
@@ -197,13 +203,6 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 	return NULL;
 }
 
-static bool is_in_group(const struct event_list *list, const struct event *event)
-{
-	size_t second = event->leader + 1;
-
-	return second < list->events.count && list->events.items[second].leader == event->leader;
-}
-
 static void set_read_format(const struct plan *plan, struct event *event)
 {
 	struct attr *attr = &event->attr;
@@ -212,7 +211,7 @@ static void set_read_format(const struct plan *plan, struct event *event)
 	attr->inherit_stat = plan->options->thread_counts;
 	if (plan->options->thread_counts || plan->options->with_running_time)
 		attr->read_format |= BOTH_TIMES;
-	if (event->sample_read && is_in_group(plan->list, event))
+	if (event->sample_read && event_list_has_members(plan->list, event->leader))
 		attr->read_format |= PERF_FORMAT_GROUP;
 }
 
@@ -337,8 +336,8 @@ static struct perch_error *add_tracker(const struct plan *plan)
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_period = 1,
-		.sample_type = list->events.items[0].attr.sample_type & TRAILER_FIELDS,
-		.read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST,
+		.sample_type = list->events.items[0].attr.sample_type & sample_trailer_fields(),
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_ID | PERF_FORMAT_LOST,
 		.disabled = 1,
 		.enable_on_exec = plan->target->workload != 0,
 		.exclude_kernel = 1,

@@ -2,9 +2,9 @@
 #include "capture/target.h"
 
 #include <errno.h>
-#include <mntent.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "capture/proc.h"
 
@@ -174,8 +174,6 @@ struct perch_error *target_assign_cgroups(struct event_list *list, const char *n
 				 names);
 	return NULL;
 }
-
-DEFINE_RELEASE(mounts_release, FILE *, endmntent)
 
 struct perch_error *target_cgroup_root(char **path)
 {

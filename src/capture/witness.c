@@ -40,6 +40,8 @@ bool witness_saw_more(uint64_t witness_ns, uint64_t enabled_ns)
 {
 	struct utsname here = {};
 
+	if (witness_ns <= enabled_ns)
+		return false;
 	uname(&here);
 	uint64_t one_in = strverscmp(here.release, "6.2") < 0 ? OLD_SLACK_ONE_IN : SLACK_ONE_IN;
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 enum {
@@ -118,7 +119,7 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 				 "-i reads a recording, and '%s' would make one", command[0]);
 	if (command[0] && !command[1] && strchr(command[0], '.') && is_plain_file(command[0]))
 		return error_new("name a recording with -i", "'%s' is not a program", command[0]);
-	if (args->kept_recording && text_equals(args->kept_recording, "-"))
+	if (args->kept_recording && path_is_standard_output(args->kept_recording))
 		return error_new("name a file", "--keep cannot write to standard output");
 	if (args->kept_recording && text_equals(args->kept_recording, args->output))
 		return error_new("give them different names", "--keep and -o are the same file");
@@ -126,7 +127,7 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 		args->title = basename(command[0]);
 	if (!graph->method)
 		TRY(call_graph_parse("dwarf", graph));
-	session->command_output_to_stderr = text_equals(args->output, "-");
+	session->command_output_to_stderr = path_is_standard_output(args->output);
 	return NULL;
 }
 

@@ -2,21 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 
-#include "base/text.h"
-
-static bool is_standard_output(const char *path)
-{
-	return text_equals(path, "-") || text_equals(path, "/dev/stdout");
-}
+#include "base/path.h"
 
 /* Only the reader of standard output may leave early without a word. */
 static struct perch_error *refuse(const char *path, int os_code)
 {
 	if (os_code == ENOMEM)
 		return error_no_memory();
-	if (is_standard_output(path))
+	if (path_is_standard_output(path))
 		return error_os(os_code, NULL, "cannot write to standard output");
 	return error_with_code(
 		0, error_os(os_code, "choose another place with -o", "cannot write '%s'", path));
@@ -38,11 +32,12 @@ static int open_replacement(struct output_file *file, const struct stat *older)
 
 struct perch_error *output_file_open(struct output_file *file, const char *path)
 {
+	int own_fd = path_descriptor(path, STDOUT_FILENO);
 	struct stat older;
 
 	*file = (struct output_file){ output_to(-1), path };
-	if (is_standard_output(path))
-		file->out.fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (own_fd >= 0)
+		file->out.fd = fcntl(own_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	else if (stat(path, &older) == 0)
 		file->out.fd = S_ISREG(older.st_mode) ? open_replacement(file, &older)
 						      : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
@@ -73,20 +68,14 @@ void output_file_release(struct output_file *file)
 	*file = (struct output_file){};
 }
 
-static bool find_status(const char *path, int standard_fd, struct stat *status)
-{
-	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0;
-}
-
 struct perch_error *output_file_check(const char *path, const char *const *inputs)
 {
 	AUTO(output_file_release) struct output_file trial = {};
 	struct stat output, input;
-	bool exists = find_status(path, STDOUT_FILENO, &output);
+	bool exists = path_status(path, STDOUT_FILENO, &output);
 
 	for (; exists && S_ISREG(output.st_mode) && *inputs; inputs++)
-		if (find_status(*inputs, STDIN_FILENO, &input) && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
+		if (path_status(*inputs, STDIN_FILENO, &input) && is_same_file(&input, &output))
 			return error_new("choose another name with -o",
 					 "writing '%s' would destroy the recording", path);
 	/* A pipe's reader would take the trial for the end. */

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -62,15 +63,10 @@ struct cpu_time cpu_time_of_process(pid_t pid)
 	return of_task(folder, true);
 }
 
-static uint64_t nanoseconds(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SEC + time.tv_usec * NS_PER_US;
-}
-
 struct cpu_time cpu_time_of_workload(const struct workload *workload)
 {
 	if (!workload->has_ended)
 		return cpu_time_of_process(workload->pid);
-	return (struct cpu_time){ nanoseconds(workload->usage.ru_utime),
-				  nanoseconds(workload->usage.ru_stime), true };
+	return (struct cpu_time){ clock_timeval_ns(workload->usage.ru_utime),
+				  clock_timeval_ns(workload->usage.ru_stime), true };
 }

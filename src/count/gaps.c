@@ -67,7 +67,6 @@ static void explain_event(const struct event_list *list, size_t i, struct outcom
 			  const struct notes *notes)
 {
 	const struct event *event = &list->events.items[i];
-	bool leads = i + 1 < list->events.count && event[1].leader == i;
 	bool never_ran = outcome.has_waited && !outcome.has_run && !event->cpus.count;
 
 	if (outcome.was_dropped)
@@ -91,7 +90,7 @@ static void explain_event(const struct event_list *list, size_t i, struct outcom
 		note(notes, NOTE_WARNING,
 		     "the group of %s cannot be read: a child started while it was being opened",
 		     event->name);
-	else if (never_ran && leads)
+	else if (never_ran && event_list_has_members(list, i))
 		note(notes, NOTE_WARNING,
 		     "the group of %s was never scheduled: its events did not all get counters at "
 		     "once; split it or free a counter with 'sysctl kernel.nmi_watchdog=0'",

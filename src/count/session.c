@@ -73,15 +73,6 @@ static struct perch_error *resolve_target(struct count_session *session)
 	return target_rescan(target, &has_new);
 }
 
-static bool group_is_cpu_wide(const struct event_list *list, size_t leader)
-{
-	for (size_t i = leader; i < list->events.count && list->events.items[i].leader == leader;
-	     i++)
-		if (list->events.items[i].is_cpu_wide)
-			return true;
-	return false;
-}
-
 static void set_start_bits(struct count_session *session)
 {
 	struct event *events = session->list->events.items;
@@ -92,7 +83,7 @@ static void set_start_bits(struct count_session *session)
 
 		attr->disabled = events[i].leader == i || events[events[i].leader].tool;
 		attr->enable_on_exec = attr->disabled && starts_at_exec && !events[i].is_cpu_wide &&
-				       !group_is_cpu_wide(session->list, i);
+				       !event_list_group_is_cpu_wide(session->list, i);
 	}
 }
 
@@ -127,6 +118,21 @@ static struct perch_error *keep_tracepoints(struct count_session *session)
 	return NULL;
 }
 
+/* How long the counters that follow the command's children were on; or 0. */
+static uint64_t inherited_time(const struct readings *readings)
+{
+	uint64_t longest_ns = 0;
+
+	vec_for_each(meter, &readings->meters) {
+		const struct event *event = &readings->list->events.items[meter->event];
+
+		if (event->attr.inherit && !event->attr.pinned && !event->tool &&
+		    meter->thread >= 0)
+			longest_ns = MAX(longest_ns, meter->total.enabled_ns);
+	}
+	return longest_ns;
+}
+
 static void end_run(struct count_session *session)
 {
 	workload_release(&session->workload);
@@ -156,8 +162,12 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 	if (sink->begin)
 		TRY(sink->begin(sink->context, &session->readings));
 	TRY(count_session_watch(session, sink));
-	if (!session->run_count++)
-		gaps_explain_run(&session->readings, options->notes);
+	if (session->run_count++)
+		return NULL;
+	gaps_explain_run(&session->readings, options->notes);
+	if (count_session_follows_command(options) && !options->delay_ms && !options->control)
+		workload_note_escape(&session->workload, inherited_time(&session->readings),
+				     options->notes);
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 enum {
@@ -54,18 +55,27 @@ static struct perch_error *open_path(struct destination *destination, const char
 	return NULL;
 }
 
+static bool is_empty_file(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
+}
+
 struct perch_error *destination_open(struct destination *destination, const char *path,
 				     bool may_fill_in_place)
 {
+	int own_fd = path_descriptor(path, STDOUT_FILENO);
+	bool is_dash = text_equals(path, "-");
+
 	*destination = (struct destination){ .fd = -1 };
-	if (text_equals(path, "-")) {
-		destination->label = NEED(strdup("standard output"));
-		destination->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	destination->label = NEED(is_dash ? strdup("standard output") : joined("'", path, "'"));
+	if (is_dash || (own_fd >= 0 && !is_empty_file(own_fd))) {
+		destination->fd = fcntl(own_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 		if (destination->fd < 0)
-			return error_os(errno, NULL, "cannot write to standard output");
+			return error_os(errno, NULL, "cannot write to %s", destination->label);
 	} else {
-		destination->label = NEED(joined("'", path, "'"));
-		TRY(open_path(destination, path, may_fill_in_place));
+		TRY(open_path(destination, path, may_fill_in_place || own_fd >= 0));
 		destination->can_seek = lseek(destination->fd, 0, SEEK_CUR) >= 0;
 	}
 	if (isatty(destination->fd))

@@ -11,8 +11,9 @@ struct destination {
 };
 
 /*
- * "-" is standard output. With @may_fill_in_place, an empty file is written as it is, since its
- * maker may hold it open. Close @destination even after a failure.
+ * "-" is standard output, and what is behind /dev/fd/N is never replaced. With @may_fill_in_place,
+ * an empty file is written as it is, since its maker may hold it open. Close @destination even
+ * after a failure.
  */
 MUST_USE struct perch_error *destination_open(struct destination *destination, const char *path,
 					      bool may_fill_in_place);

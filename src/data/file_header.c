@@ -263,10 +263,11 @@ static struct perch_error *find_records(struct header *header, const struct note
 		     source->name, source->size, there, data->size, lost_facts);
 	else if (header->lost_features)
 		note(notes, NOTE_WARNING,
-		     "%s is cut short or damaged after its records (see byte %" PRIu64
-		     "). All of them are read, but %u of its %u feature sections are lost",
-		     source->name, header->first_lost_at, header->lost_features,
-		     header->listed_features);
+		     "%s is cut short or damaged (see byte %" PRIu64 "). Its records are read to "
+		     "byte %" PRIu64 ", where its header ends them, but %u of its %u feature "
+		     "sections are lost",
+		     source->name, header->first_lost_at, data->offset + data->size,
+		     header->lost_features, header->listed_features);
 	else if (header->has_early_features)
 		note(notes, NOTE_WARNING,
 		     "%s ends early: its recorder could write no more, as on a full disk. Every "

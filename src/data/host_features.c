@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "data/host_topology.h"
 
-#define PMU_FOLDER "%s/bus/event_source/devices"
-
 enum {
 	CPUINFO_HEAD_SIZE = 1024, /* the first CPU's identity; reading on costs time for each CPU */
 	VALUE_SIZE = 128,
@@ -122,7 +120,7 @@ static struct perch_error *open_pmu_folder(const char *part, DIR **folder)
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), PMU_FOLDER "/%s", sysfs_root(), part);
+	snprintf(path, sizeof(path), SYSFS_PMUS "/%s", sysfs_root(), part);
 	*folder = opendir(path);
 	return !*folder && errno == ENOMEM ? error_no_memory() : NULL;
 }
@@ -136,7 +134,7 @@ static struct perch_error *describe_core_capabilities(struct features *features)
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		AUTO(memory_release) char *value = NULL;
 
-		TRY(error_pass_over(file_read_text(&value, PMU_FOLDER "/cpu/caps/%s", sysfs_root(),
+		TRY(error_pass_over(file_read_text(&value, SYSFS_PMUS "/cpu/caps/%s", sysfs_root(),
 						   entry->d_name)));
 		if (!value)
 			continue;
@@ -155,7 +153,7 @@ static struct perch_error *describe_pmus(struct features *features)
 	TRY(open_pmu_folder("", &folder));
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		const char *name = entry->d_name;
-		int64_t type = file_read_number(-1, PMU_FOLDER "/%s/type", sysfs_root(), name);
+		int64_t type = file_read_number(-1, SYSFS_PMUS "/%s/type", sysfs_root(), name);
 		AUTO(memory_release) char *cpus = NULL;
 
 		if (type < 0)
@@ -163,7 +161,7 @@ static struct perch_error *describe_pmus(struct features *features)
 		bytes_put_u32(list_add(&types), type);
 		feature_string_emit(&types.bytes, name);
 		TRY(error_pass_over(
-			file_read_text(&cpus, PMU_FOLDER "/%s/cpus", sysfs_root(), name)));
+			file_read_text(&cpus, SYSFS_PMUS "/%s/cpus", sysfs_root(), name)));
 		if (!cpus)
 			continue;
 		feature_string_emit(list_add(&cores), name);

@@ -17,7 +17,7 @@ enum {
 struct tally {
 	struct left_out {
 		uint64_t count, first_offset;
-	} damaged, orphaned;
+	} damaged, orphaned, swallowed;
 	uint64_t unknown, ambiguous, trace_bytes;
 };
 
@@ -113,6 +113,15 @@ static bool needs_only_parsing(const struct reader *reader, const struct recorde
 	       !(event->attr.sample_type & PERF_SAMPLE_AUX);
 }
 
+/* A size that is too large hides the next records, and the walk goes on as if nothing were amiss.
+ */
+static bool has_swallowed_records(const struct reader *reader, const struct item *item)
+{
+	return item->record.sample.rest.size >= RECORD_HEADER_SIZE &&
+	       !reader->locator.is_ambiguous &&
+	       !(item->event->attr.sample_type & ~sample_known_fields());
+}
+
 /* Fills in the item, and points *@parsed at it unless the record has to be left out. */
 static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw,
 					      const struct item **parsed)
@@ -136,6 +145,8 @@ static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struc
 		TRY(convert(reader, type, &bytes));
 	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record))
 		return leave_out(reader, &reader->tally.damaged);
+	if (is_sample && has_swallowed_records(reader, item))
+		TRY(leave_out(reader, &reader->tally.swallowed));
 	reader->tally.ambiguous += is_sample && reader->locator.is_ambiguous;
 	reader->tally.trace_bytes += item->record.sample.aux.size;
 	if (is_sample && needs_only_parsing(reader, item->event))
@@ -167,7 +178,7 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	reader->item.offset = raw->offset;
 	if (raw->following >= ip_offset + sizeof(uint64_t))
 		memcpy(&reader->item.likely_next_ip, c.end + ip_offset, sizeof(uint64_t));
-	return !c.overrun;
+	return !c.overrun && !record->sample.rest.size;
 }
 
 static void warn_of_left_out(const struct reader *reader, struct left_out kind, const char *what)
@@ -198,6 +209,8 @@ static void warn_of_tally(const struct reader *reader)
 	};
 
 	warn_of_left_out(reader, tally->damaged, "records that are too short for their type");
+	warn_of_left_out(reader, tally->swallowed,
+			 "the ends of samples that are too long for their event");
 	warn_of_left_out(reader, tally->orphaned, "samples of events that it does not list");
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
 		if (warnings[i].count)

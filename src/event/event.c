@@ -183,6 +183,15 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	return NULL;
 }
 
+bool event_list_group_is_cpu_wide(const struct event_list *list, size_t leader)
+{
+	for (size_t i = leader; i < list->events.count && list->events.items[i].leader == leader;
+	     i++)
+		if (list->events.items[i].is_cpu_wide)
+			return true;
+	return false;
+}
+
 void event_list_truncate(struct event_list *list, size_t count)
 {
 	while (list->events.count > count)

@@ -82,6 +82,13 @@ MUST_USE struct perch_error *event_list_parse(struct event_list *list, const cha
 bool event_error_is_in_text(const struct perch_error *error);
 /* --filter: applies to the events that the last event_list_parse() added. */
 MUST_USE struct perch_error *event_list_set_filter(struct event_list *list, const char *filter);
+static inline bool event_list_has_members(const struct event_list *list, size_t leader)
+{
+	return leader + 1 < list->events.count && list->events.items[leader + 1].leader == leader;
+}
+
+/* Whether any event of the group of @leader counts only whole CPUs. */
+bool event_list_group_is_cpu_wide(const struct event_list *list, size_t leader);
 /* Drops the events from position @count on. */
 void event_list_truncate(struct event_list *list, size_t count);
 void event_list_release(struct event_list *list);

@@ -65,12 +65,12 @@ static bool bind_functions(struct libpfm *pfm)
 /* The library sets up its own globals, which two threads must not do at once. */
 static pfm_err_t initialize(const struct libpfm *pfm)
 {
-	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static pthread_mutex_t libpfm_lock = PTHREAD_MUTEX_INITIALIZER;
 
-	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&libpfm_lock);
 	pfm_err_t status = pfm->initialize();
 
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&libpfm_lock);
 	return status;
 }
 

@@ -2,10 +2,6 @@
 
 static const char letters[] = "ukhIGHpPSDWeXbR";
 
-enum {
-	MOST_PRECISION = 3
-};
-
 static unsigned bit_of(char letter)
 {
 	return 1U << (strchr(letters, letter) - letters);
@@ -29,7 +25,7 @@ static struct perch_error *add_letter(struct modifiers *modifiers, char letter, 
 	if (letter == 'b')
 		return error_new("leave it out for the same counts",
 				 "modifier 'b' counts through BPF, which perch does not use");
-	if (letter == 'p' && ++modifiers->precision > MOST_PRECISION)
+	if (letter == 'p' && ++modifiers->precision > ATTR_HIGHEST_PRECISION)
 		return error_new(NULL, "'ppp' is the most precision that can be asked for");
 	if (letter != 'p' && is_repeat)
 		return error_new(NULL, "modifier '%c' is repeated", letter);

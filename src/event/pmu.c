@@ -11,8 +11,6 @@
 #include "event/names.h"
 #include "event/vendor_tables.h"
 
-#define DEVICES "%s/bus/event_source/devices"
-
 static const struct {
 	const char *name;
 	uint32_t type;
@@ -83,7 +81,7 @@ struct perch_error *pmu_find(struct pmu_set *set, const char *name, struct pmu *
 		if (text_equals(fixed_pmus[i].name, name))
 			made = (struct pmu){ .is_loaded = true, .type = fixed_pmus[i].type };
 	if (!made.is_loaded) {
-		made.path = NEED(arena_printf(&set->arena, DEVICES "/%s", sysfs_root(), name));
+		made.path = NEED(arena_printf(&set->arena, SYSFS_PMUS "/%s", sysfs_root(), name));
 		if (!pmu_has_file(&made, "", "type", ""))
 			return NULL;
 	}
@@ -99,7 +97,7 @@ struct perch_error *pmu_find_all(struct pmu_set *set)
 	if (set->has_all)
 		return NULL;
 	set->all.count = 0;
-	TRY(names_in_folder(&set->arena, &names, DEVICES, sysfs_root()));
+	TRY(names_in_folder(&set->arena, &names, SYSFS_PMUS, sysfs_root()));
 	names_sort(&names);
 	vec_for_each(name, &names) {
 		struct pmu *pmu;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <sys/mount.h>
 
@@ -10,8 +9,6 @@
 #include "base/text.h"
 
 #define USUAL_PLACE "/sys/kernel/tracing"
-
-DEFINE_RELEASE(mounts_release, FILE *, endmntent)
 
 static struct perch_error *no_access(int os_code, const char *path)
 {

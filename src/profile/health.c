@@ -23,11 +23,10 @@ static struct perch_error *examine_losses(const struct profile *profile,
 	uint64_t count = profile_lost_samples(profile), in_hardware = profile->losses.in_hardware;
 
 	lost->out_of = profile->sample_count + count;
-	TRY(add_cause(
-		lost,
-		(struct health_cause){
-			.text = "a ring buffer overflowed; record with a larger -m or a lower -F",
-			.count = count - in_hardware }));
+	TRY(add_cause(lost, (struct health_cause){
+				    .text = "a ring buffer overflowed, or the kernel fell behind; "
+					    "record with a larger -m or a lower -F",
+				    .count = count - in_hardware }));
 	return add_cause(
 		lost, (struct health_cause){ .text = "the CPU dropped them; record with a lower -F",
 					     .count = in_hardware });

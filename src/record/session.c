@@ -302,7 +302,8 @@ bool session_has_ended(struct session *session)
 	if (!session->target.workload)
 		return true;
 	session->has_lost_command = true;
-	if (!proc_is_exiting(workload->pid))
+	session->has_warned_of_command = !proc_is_exiting(workload->pid);
+	if (session->has_warned_of_command)
 		note(session->options.notes, NOTE_WARNING,
 		     "'%s' runs on, but the kernel has stopped sampling it, as it does with a "
 		     "setuid program; attach to it with -p as root, or use -a",
@@ -331,8 +332,8 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 
 	if (losses.samples)
 		note(notes, NOTE_WARNING,
-		     "lost %s%" PRIu64 " samples (%.2f%%), as the buffers were full; raise -m, or "
-		     "sample less often",
+		     "lost %s%" PRIu64 " samples (%.2f%%), as the buffers were full or the "
+		     "kernel fell behind; raise -m, or sample less often",
 		     at_least, losses.samples, 100.0 * losses.samples / (losses.samples + samples));
 	if (losses.task_records)
 		note(notes, NOTE_WARNING,
@@ -345,6 +346,9 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 		     " time%s, and took no samples meanwhile; sample less often, or raise "
 		     "kernel.perf_event_max_sample_rate",
 		     losses.throttlings, losses.throttlings == 1 ? "" : "s");
+	if (session->target.workload && tracker(session)->attr.inherit &&
+	    !session->has_warned_of_command)
+		workload_note_escape(&session->workload, session->tally.tracked_ns, notes);
 	if (session->tally.evicted)
 		note(notes, NOTE_WARNING,
 		     "%s is pinned and found no free counter, so it took no samples from then on; "

@@ -37,6 +37,7 @@ struct session {
 	struct tally tally;
 	bool has_described;
 	bool has_lost_command; /* its counters have ended */
+	bool has_warned_of_command;
 };
 
 /* Takes no sample yet. An empty @list gets the default event; it must outlive the session. */

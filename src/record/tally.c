@@ -194,10 +194,13 @@ struct perch_error *tally_counters(struct tally *tally, const struct counters *c
 			}
 			if (!read_counter(counter, (struct span){ room, size }, &count))
 				tally->evicted = list->events.items[i].name;
-			if (i + 1 == counters->events.count)
+			if (i + 1 == counters->events.count) {
 				tally->counted.task_records += count.own.lost;
-			else if (count.own.lost)
+				tally->tracked_ns =
+					MAX(tally->tracked_ns, count.reading.enabled_ns);
+			} else if (count.own.lost) {
 				TRY(add_lost_samples(tally, &count, out));
+			}
 			if (!attr->inherit_stat || counter->thread < 0)
 				continue;
 			tally->lacks_thread_counts = !knows_heirs(tally, attr, moment);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
+#include "base/path.h"
 #include "rewrite/step.h"
 
 static const struct step_type *const chain[] = {
@@ -43,23 +43,13 @@ bool rewrite_needs_time_order(const struct rewrite_options *options)
 	return false;
 }
 
-static bool look_at(const char *path, int standard_fd, struct stat *status)
-{
-	return (text_equals(path, "-") ? fstat(standard_fd, status) : stat(path, status)) == 0;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static struct perch_error *protect_input(const struct stat *input, const char *output_path)
 {
 	static const char remedy[] = "choose another name with -o";
 	char old_path[PATH_MAX + sizeof(".old")], path[PATH_MAX];
 	struct stat output, other;
 
-	if (!look_at(output_path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode))
+	if (!path_status(output_path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode))
 		return NULL;
 	if (is_same_file(input, &output))
 		return error_new(remedy, "the output '%s' is the same file as the input",
@@ -81,7 +71,7 @@ struct perch_error *rewrite_new(const struct rewrite_options *options,
 	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
 	struct stat status = {};
 
-	if (look_at(options->input_path, STDIN_FILENO, &status))
+	if (path_status(options->input_path, STDIN_FILENO, &status))
 		TRY(protect_input(&status, options->output_path));
 	rewrite->input_is_folder = S_ISDIR(status.st_mode);
 	TRY(recording_copy(&rewrite->output, input));

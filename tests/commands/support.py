@@ -11,6 +11,12 @@ PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
 SHARED = Path(os.environ.get("PERCH_TEST_SHARED", ROOT.parent / "shared"))
 # Such a build holds on to freed memory, and cannot run within a limit on it.
 SANITIZED = PERCH.exists() and b"san_" in PERCH.read_bytes()
+SHIM = ("-shared", "-fPIC")
+
+
+def preloading(shim, **env):
+    return {"LD_PRELOAD": str(shim), "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+            **env}
 
 
 def within_address_space():

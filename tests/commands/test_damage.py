@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from placed_samples import Placed
 from small_recordings import make_all
 from support import within_address_space
 
@@ -29,6 +30,14 @@ def test_the_recordings_are_sound_before_the_damage(perch, recordings):
         done = perch("report", "--stats", "-i", path)
         assert re.search("(SAMPLE|STAT) events", done.stdout), path
         assert "cut short" in done.stderr if path.name == "cut" else done.stderr == "", path
+
+
+def test_a_sample_that_swallows_the_next_is_noticed(perch):
+    placed = Placed().sample(1, 2, 3)
+    first, second = placed.records[1:3]
+    placed.records[1] = first[:6] + struct.pack("=H", len(first) + len(second)) + first[8:]
+    offset = Path(placed.write()).read_bytes().index(placed.records[1])
+    assert f"damaged at byte {offset}: the ends of samples" in perch("script", "-i", "placed.data").stderr
 
 
 def damaged(data, choose):

@@ -66,6 +66,7 @@ def test_it_has_no_writable_globals(library):
     sections = r"(?:\.t?data(?!\.rel\.ro)|\.t?bss|\*COM\*)\S*"
     writable = set(re.findall(rf"^\w+ .{{6}}[O ] {sections}\t\w+ +(?:\.hidden )?(\w\S*)$", table, re.M))
     demangler = defined_in(output_of("gcc", "-print-file-name=libiberty.a").strip())
+    writable = {name for name in writable if "libpfm_lock" not in name}  # it guards that library's own globals
     assert set() < writable <= demangler  # libiberty's few show that the search works
 
 

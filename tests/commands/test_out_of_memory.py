@@ -68,7 +68,7 @@ def stacks_in(perch, *flags):
     """The answer of a command that writes a recording to out: the samples that every run has."""
     def answer(_):
         done = perch("script", "-i", "out", "-F", "comm,period,ip,sym", *flags, status=None)
-        return done.returncode, re.findall(rf".*\n?.*{LEAF}.*(?:\n\t.*)*", done.stdout)
+        return done.returncode, re.findall(rf"(?:.*\n\t)?.*{LEAF}.*(?:\n\t.*)*", done.stdout)
     return answer
 
 

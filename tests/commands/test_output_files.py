@@ -137,6 +137,15 @@ def test_a_link_and_a_mode_are_kept(perch, words, name):
     assert Path("n" * 255).stat().st_mode & 0o777 == 0o640 and len(files()) == 3
 
 
+@pytest.mark.parametrize("words", [("export", "--format", "folded"), ("inject",)])
+@pytest.mark.parametrize("pattern", ["/dev/fd/{}", "/proc/self/fd/{}"])
+def test_a_descriptor_is_written_to_and_not_replaced(perch, recording, words, pattern):
+    Path("log").write_text("older")
+    with open("log", "a") as log:
+        perch(*words, "-i", recording, "-o", pattern.format(log.fileno()), pass_fds=[log.fileno()])
+    assert files() == {"log": b"older" + perch(*words, "-i", recording, "-o", "-", binary=True).stdout}
+
+
 @each_command
 def test_a_folder_is_refused(perch, words, name):
     os.mkdir(name)

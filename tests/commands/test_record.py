@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from recorded import (GETPPID, KNOWN_CALLS, TWO_CALLERS, reported_samples, sample_count, samples_under, script_lines,
                       stacks_in, wait_for_recording, wait_until)
-from support import Tool
+from support import SHIM, Tool, preloading
 
 RECORD = ("record", "-o", "r.data")
 CLOCK = ("-e", "cpu-clock")
@@ -85,15 +85,63 @@ def test_event_that_the_machine_lacks_is_left_out_with_a_warning(perch, each_per
     assert ["cpu-clock:u:", "spin"] in [[line[0], line[-1]] for line in script_lines(each_perf, "event,ip,sym")]
 
 
-def test_setuid_command_is_not_passed_over_in_silence(perch, privileged, program):
+@pytest.fixture
+def setuid(privileged, program):
     shutil.copy(program, "setuid")
     os.chown("setuid", 65534, -1)
     os.chmod("setuid", 0o4755)
     if os.statvfs(".").f_flag & os.ST_NOSUID or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
         pytest.skip("setuid has no effect here")
-    with perch.start(*RECORD, "./setuid", 600000) as recorder:
+    return "./setuid"
+
+
+def test_setuid_command_is_not_passed_over_in_silence(perch, setuid):
+    with perch.start(*RECORD, setuid, 600000) as recorder:
         assert "stopped sampling" in recorder.stderr.readline()
         recorder.terminate()
+
+
+@pytest.mark.parametrize("command", [RECORD, ("stat",)])
+def test_nor_is_a_setuid_child(perch, setuid, program, command):
+    assert "setuid or unreadable" in perch(*command, "sh", "-c", f"{setuid} 300; true").stderr
+    assert "warning" not in perch(*command, "sh", "-c", f"{program} 300; true").stderr
+
+
+def test_a_period_that_the_timer_cannot_keep_is_raised(perch, each_perf, program):
+    assert "every 10000 ns, not 1000" in perch(*RECORD, *CLOCK, "-c", 1000, program, 5).stderr
+    assert {line[0] for line in script_lines(each_perf, "period")} == {"10000"}
+
+
+def test_a_clock_that_the_kernel_refuses_is_not_swapped_for_another(perch):
+    assert "-k monotonic" in perch(*RECORD, "-k", "realtime", "-e", "mem:0x1000:w", "true", status=1).stderr
+
+
+def test_a_bad_breakpoint_is_not_blamed_on_privileges(unprivileged_perch):
+    assert "align the address" in unprivileged_perch(*RECORD, "-e", "mem:0x404041/4:w", "true", status=1).stderr
+
+
+def test_a_tracepoint_that_may_only_be_counted_is_left_out(perch, privileged):
+    name = "irq_vectors:irq_work_exit"
+    if perch("stat", "-e", name, "true", status=None).returncode:
+        pytest.skip(f"{name} cannot be counted")
+    assert "does not let it be sampled" in perch(*RECORD, "-e", f"{name},cs", "true").stderr
+
+
+def test_a_pmu_that_cannot_count_in_guests_is_told_not_to(perch, build, each_perf):
+    perch(*RECORD, "-e", "faults", "true", env=preloading(build("fussy_kernel.c", *SHIM), REFUSE="guests"))
+    assert "exclude_guest: 1" in each_perf("evlist", "-v", "-i", "r.data").stdout.splitlines()[0]
+
+
+def test_an_old_kernel_and_no_privileges_at_once(unprivileged_perch, build):
+    env = preloading(build("fussy_kernel.c", *SHIM), REFUSE="inherited-reads")
+    assert "6.12" in unprivileged_perch(*RECORD, "-e", "{cpu-clock,faults}:S", "true", env=env).stderr
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"])
+def test_the_output_of_the_command_stays_out_of_a_stream(perch, name):
+    done = perch("record", "-e", "faults", "-c", 1, "-o", name, "echo", "spoken", binary=True)
+    assert b"spoken\n" in done.stderr and b"spoken\n" not in done.stdout
+    assert perch("script", "-i", "-", input=done.stdout, binary=True).stderr == b""
 
 
 def test_file_is_private_and_the_old_one_is_kept_until_recording_starts(perch):

@@ -89,7 +89,7 @@ def test_command_line_gives_attr(perch, privileged, case):
 
 
 @pytest.mark.parametrize("arguments", [
-    "-e cpu-clock -g", "-e cpu-clock,faults -c 100 -s", f"-e {GETSID} -e cs", "-e cs -d -W --phys-data -k raw",
+    "-e cpu-clock -g", "-e cpu-clock,faults -c 100000 -s", f"-e {GETSID} -e cs", "-e cs -d -W --phys-data -k raw",
     "-e {cpu-clock,faults}:S --running-time", "-e {cpu-clock:u,faults}", "-e cs --call-graph fp,defer",
     "-e cs -I --user-regs --all-cgroups --call-graph fp,20 --namespaces --switch-events", "-e cs --overwrite -i",
 ])

@@ -7,6 +7,7 @@ from collections import defaultdict
 import pytest
 from mock_machine import Machine
 from stat_support import report, stat, value
+from support import SHIM, preloading
 
 CPUS = 512
 EVENTS = ["-e", "cycles,instructions"]
@@ -29,8 +30,7 @@ def list_of(cpus):
 
 @pytest.fixture(scope="module")
 def mock_counters(build):
-    return {"LD_PRELOAD": str(build("mock_counters.c", "-shared", "-fPIC")),
-            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+    return preloading(build("mock_counters.c", *SHIM))
 
 
 @pytest.fixture(scope="module")

@@ -28,8 +28,17 @@ static __attribute__((noinline)) void in_between(void)
 	getppid();
 }
 
+/* Where the stack starts is random, and a fault on it must not come among the others. */
+static __attribute__((noinline)) void touch_stack(void)
+{
+	volatile char room[256];
+
+	room[0] = room[sizeof(room) - 1] = 1;
+}
+
 int main(void)
 {
+	touch_stack();
 	touch_all(1, 2);
 	in_between();
 	_exit(0);

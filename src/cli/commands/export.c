@@ -1,4 +1,5 @@
 /* perch export */
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/output_file.h"
@@ -87,7 +88,8 @@ static struct perch_error *check_args(const struct args *args)
 {
 	if (!args->format)
 		return error_new("give --format " FORMAT_NAMES, "no format was chosen");
-	if (args->format->is_gzipped && text_equals(args->output, "-") && isatty(STDOUT_FILENO))
+	if (args->format->is_gzipped && path_is_standard_output(args->output) &&
+	    isatty(STDOUT_FILENO))
 		return error_new("give -o FILE", "%s is not text, and this is a terminal",
 				 args->format->name);
 	return NULL;

@@ -1,6 +1,7 @@
 /* perch record: the options for the file, beside those of cli/record_options.c. */
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/record_run.h"
 
@@ -107,7 +108,8 @@ static struct perch_error *choose_output(struct args *args)
 	if (file->most_parts && !file->dated_names)
 		return error_new(NULL, "--switch-max-files needs --switch-output");
 	file->compression_level = (int)MIN(args->compression_level, INT16_MAX);
-	args->record.recorder.session.command_output_to_stderr = text_equals(file->path, "-");
+	args->record.recorder.session.command_output_to_stderr =
+		path_is_standard_output(file->path);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* perch stat, with --compare and stat record */
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/stat_display.h"
 #include "count/cpu_time.h"
@@ -160,8 +161,8 @@ static struct perch_error *start_recording(struct counting *c, const char *path)
 	if (!*path)
 		path = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) ? "-"
 										      : "perf.data";
-	c->session.options.output_to_stderr = text_equals(path, "-");
-	c->display.is_silent |= text_equals(path, "-");
+	c->session.options.output_to_stderr = path_is_standard_output(path);
+	c->display.is_silent |= path_is_standard_output(path);
 	return saved_writer_open(&c->saved, path, c->invocation->whole_argv, &c->invocation->notes);
 }
 
