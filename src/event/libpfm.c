@@ -125,8 +125,8 @@ static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t
 	}
 	TRY(pmu_find_all(set));
 	vec_for_each(pmu, is_core ? &set->cores : &set->all) {
-		TRY(pmu_load(set, *pmu));
-		if ((*pmu)->type == type && (*pmu)->is_core == is_core) {
+		TRY(error_pass_over(pmu_load(set, *pmu))); /* it fails those who name it */
+		if ((*pmu)->is_loaded && (*pmu)->type == type && (*pmu)->is_core == is_core) {
 			*found = *pmu;
 			break;
 		}

@@ -150,7 +150,8 @@ def test_a_term_left_open_by_sysfs_must_be_given(perch, machine):
 def test_a_damaged_sysfs_file_is_named(perch, machine, file, text):
     path = machine.write(f"sys/bus/event_source/devices/uncore_imc_0/{file}", text)
     assert str(path) in refusal(perch, "uncore_imc_0/reads/", machine.env, status=1)
-    assert "mem-loads" in perch("list", "pmu", env=machine.env).stdout
+    for vendor in {}, {"LIBPFM_FORCE_PMU": "skx_unc_imc0"}:  # whose events may be on any uncore PMU
+        assert "mem-loads" in perch("list", "pmu", env={**machine.env, **vendor}).stdout
 
 
 def opened(perch, env, event):
