@@ -111,8 +111,8 @@ static struct cpu_time time_of(const struct meters *meters, const struct time_ma
 	const struct meter *meter = &meters->readings->meters.items[mark->meter];
 
 	if (meter->thread < 0)
-		return (size_t)meter->cpu < cpus->count ? cpus->items[meter->cpu]
-							: (struct cpu_time){};
+		return cpus->items && (size_t)meter->cpu < cpus->count ? cpus->items[meter->cpu]
+								       : (struct cpu_time){};
 	if (meters->target->workload)
 		return cpu_time_of_workload(meters->workload);
 	const struct target_thread *thread = &meters->target->threads.items[meter->thread];

@@ -171,8 +171,9 @@ static struct perch_error *read_events(struct header *header)
 {
 	if (!is_in_file(header, header->events))
 		return unusable(header, EVENTS_EXTENT_AT, "its list of events is not in the file");
-	for (uint64_t i = 0; i < header->events.size / header->event_size; i++)
-		TRY(read_event(header, header->events.offset + i * header->event_size));
+	for (uint64_t at = 0; at + header->event_size <= header->events.size;
+	     at += header->event_size)
+		TRY(read_event(header, header->events.offset + at));
 	return NULL;
 }
 

@@ -72,6 +72,7 @@ struct perch_error *recording_copy(struct recording *copy, const struct recordin
 		struct recorded_event *added;
 
 		TRY(recording_add_event(copy, &event->attr, event->name, &added));
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an error is never NULL */
 		added->leader = event->leader;
 		added->group_name = event->group_name;
 		vec_for_each(id, &event->ids)

@@ -143,6 +143,7 @@ static struct perch_error *add_row(struct builder *builder, uint32_t head, uint3
 {
 	struct rows *rows = builder->rows;
 	const struct key_list *keys = &rows->options.keys;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): both have been interned */
 	const uint32_t *of_head = builder->heads.all.items[head].frames;
 	const uint32_t *of_spot = builder->spots.all.items[spot].frames;
 	struct row row = {
@@ -191,6 +192,7 @@ static inline struct perch_error *find_row(struct builder *builder, uint32_t hea
 		*first = builder->states.count;
 	}
 	*row = *first - 1;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the row has been added */
 	if (builder->states.items[*row].head == head)
 		return NULL;
 	return find_later_row(builder, head, spot, row);

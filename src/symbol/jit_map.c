@@ -13,11 +13,8 @@
 static struct perch_error *find_name_inside(struct object *object, const char **name)
 {
 	AUTO(memory_release) char *status = NULL;
-	struct perch_error *gone = file_read_text(&status, "/proc/%d/status", object->key.pid);
 
-	if (gone == error_no_memory())
-		return gone;
-	error_free(gone);
+	TRY(error_pass_over(file_read_text(&status, "/proc/%d/status", object->key.pid)));
 	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
 	if (pids)
 		*strchrnul(pids + 1, '\n') = '\0';

@@ -133,6 +133,7 @@ void *mmap64(void *address, size_t size, int protection, int flags, int fd, off6
 {
 	if (flags & MAP_ANONYMOUS && FAILS())
 		return MAP_FAILED;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	return (void *)syscall(SYS_mmap, address, size, protection, flags, fd, offset);
 }
 

@@ -26,19 +26,19 @@ static int refusal(const struct perf_event_attr *attr)
 		       : 0;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	void *args[6];
 	va_list list;
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < 6; i++)
 		args[i] = va_arg(list, void *);
 	va_end(list);
-	if (number == SYS_perf_event_open && refusal(args[0])) {
+	if (sysno == SYS_perf_event_open && refusal(args[0])) {
 		errno = refusal(args[0]);
 		return -1;
 	}
-	return real(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	return real(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
 }

@@ -21,19 +21,19 @@ static int open_counter(const struct perf_event_attr *attr, int thread, int cpu)
 	return fd < 0 || pwrite(fd, reading, sizeof(reading), 0) < 0 ? -1 : fd;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	void *args[6];
 	va_list list;
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < 6; i++)
 		args[i] = va_arg(list, void *);
 	va_end(list);
-	if (number == SYS_perf_event_open)
+	if (sysno == SYS_perf_event_open)
 		return open_counter(args[0], (int)(long)args[1], (int)(long)args[2]);
-	return real(number, args[0], args[1], args[2], args[3], args[4], args[5]);
+	return real(sysno, args[0], args[1], args[2], args[3], args[4], args[5]);
 }
 
 int ioctl(int fd, unsigned long request, ...)

@@ -78,6 +78,7 @@ struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_t
 		const struct flame_series *series = &graph->series.items[sample->series];
 		size_t *last = &summer.lasts.items[2ULL * series->event + series->side];
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a sample has an event */
 		TRY(vec_push(&summer.earlier, *last));
 		*last = sample - graph->samples.items;
 	}

@@ -21,13 +21,12 @@ enum {
 
 static const char *const command_lines[] = {
 	"report --stdio --header -I -T -i -",
-	"report --stdio --no-children --no-branch-stack --group -g callee"
-	" -s pid,comm_nodigit,symoff,srcline,parent,cpu,socket,time,cgroup,mem,symbol_daddr,weight "
-	"-i -",
+	("report --stdio --no-children --no-branch-stack --group -g callee -i - -s "
+	 "pid,comm_nodigit,symoff,srcline,parent,cpu,socket,time,cgroup,mem,symbol_daddr,weight"),
 	"report --stdio -H -s trace,trace_fields -i -",
 	"report --health -i -",
 	"report -D -i -",
-	"script" SHOW_ALL " -i -",
+	("script -i -" SHOW_ALL),
 	"stat report -i - --log-fd 1",
 	"inject -i - -o - --byte-order big",
 	"inject -i - -o - --sched-stat -z",
@@ -37,19 +36,19 @@ static const char *const command_lines[] = {
 static bool is_sealed;
 
 /* In place of libc's, so that a recording cannot have this machine's kernel and binaries read. */
-int open(const char *path, int flags, ...)
+int open(const char *file, int oflag, ...)
 {
-	if (!is_sealed || text_equals(path, "/dev/null") || (flags & O_TMPFILE) == O_TMPFILE)
-		return openat(AT_FDCWD, path, flags, 0600);
+	if (!is_sealed || text_equals(file, "/dev/null") || (oflag & O_TMPFILE) == O_TMPFILE)
+		return openat(AT_FDCWD, file, oflag, 0600);
 	errno = ENOENT;
 	return -1;
 }
 
 /* With one CPU no threads start, so a run is quick and repeats exactly. */
-int sched_getaffinity(pid_t pid UNUSED, size_t size, cpu_set_t *allowed)
+int sched_getaffinity(pid_t pid UNUSED, size_t size, cpu_set_t *set)
 {
-	CPU_ZERO_S(size, allowed);
-	CPU_SET_S(0, size, allowed);
+	CPU_ZERO_S(size, set);
+	CPU_SET_S(0, size, set);
 	return 0;
 }
 
