@@ -58,6 +58,16 @@ static struct perch_error *choose_path(struct object *object, const char **path)
 	return NULL;
 }
 
+static void pass_over_line(struct jit_map *map, const struct object *object, size_t offset)
+{
+	if (!map->has_warned_of_line)
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "the line at byte %zu of '%s' is not \"START SIZE NAME\" in hexadecimal; "
+		     "such lines name no code",
+		     offset, map->file.path);
+	map->has_warned_of_line = true;
+}
+
 static struct perch_error *read_more(struct jit_map *map, struct object *object)
 {
 	struct symbol symbol;
@@ -72,13 +82,19 @@ static struct perch_error *read_more(struct jit_map *map, struct object *object)
 		return NULL;
 	/* A last line with no end is used, and read again if the file grows. */
 	const char *last_end = memrchr(text, '\n', size);
+	size_t offset = map->file.used_size;
 	map->file.used_size += last_end ? last_end + 1 - text : 0;
 
 	struct listing listing = listing_over(text, size);
 	for (char *line; (line = listing_line(&listing));) {
-		if (!listing_number(&line, &symbol.start) || !listing_number(&line, &symbol.size))
+		char *rest = line;
+
+		if (!listing_number(&rest, &symbol.start) || !listing_number(&rest, &symbol.size)) {
+			if (*line && last_end && line < last_end)
+				pass_over_line(map, object, offset + (line - text));
 			continue;
-		symbol.name = line;
+		}
+		symbol.name = rest;
 		TRY(object_cut_name(object, &symbol.name));
 		TRY(vec_push(&map->symbols,
 			     NEED(arena_copy(&object->state->arena, &symbol, sizeof(symbol)))));
@@ -109,12 +125,12 @@ struct perch_error *jit_map_find(struct jit_map *map, struct object *object, uin
 			last = range->item;
 		}
 	}
-	if (is_ambiguous && !map->has_warned)
+	if (is_ambiguous && !map->has_warned_of_overlap)
 		note(object->state->symbols->options.notes, NOTE_WARNING,
 		     "%s gives some addresses several names and no times, so the last is shown; "
 		     "have the runtime write a jitdump (node --perf-prof)",
 		     object->long_name);
-	map->has_warned |= is_ambiguous;
+	map->has_warned_of_overlap |= is_ambiguous;
 	return NULL;
 }
 

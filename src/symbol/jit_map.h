@@ -9,7 +9,7 @@
 /* A zeroed one is empty. */
 struct jit_map {
 	struct jit_file file;
-	bool has_warned;
+	bool has_warned_of_overlap, has_warned_of_line;
 	VEC(struct symbol *) symbols; /* in the file's order */
 	struct ranges ranges;
 };

@@ -67,6 +67,14 @@ def test_a_map_however_it_was_saved(perch, text):
         "first one+0x19", "[unknown]", "second+0x0"]
 
 
+@pytest.mark.parametrize("rest, is_mentioned", [("garbage\nmore\n", True), ("\r\n \n", False), ("12ab", False)])
+def test_a_bad_line_of_a_map_is_mentioned_unless_it_is_still_being_written(perch, rest, is_mentioned):
+    good = f"{CODE:x} 8 good\n"
+    found, errors = names(perch, with_map(good + rest).sample(CODE, CODE + 9).write(), "--symfs", "root")
+    assert found == ["good", "[unknown]"]
+    assert errors.count("the line at byte") == errors.count(f"the line at byte {len(good)} ") == is_mentioned
+
+
 def test_a_map_that_reuses_addresses_gives_the_last_name_and_a_warning(perch):
     recording = with_map(f"{CODE + 8:x} 8 old\n{CODE:x} 20 new\n").sample(CODE + 9).write()
     found, errors = names(perch, recording, "--symfs", "root")
