@@ -2,12 +2,20 @@
 import fcntl
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from library_support import Library
 from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool
+
+
+def pytest_configure():
+    """A shell's background job and nohup ignore these signals, and so would every program that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in signal.SIGQUIT, signal.SIGHUP:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
