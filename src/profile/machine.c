@@ -93,15 +93,18 @@ static bool has_no_file(const char *path)
 	return !*path;
 }
 
+static bool maps_code(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP2 ? record->mmap.protection & PROT_EXEC
+						 : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
 static enum object_kind user_object_kind(const struct record *record)
 {
 	const char *path = record->mmap.path;
-	bool is_code = record->type == PERF_RECORD_MMAP2
-			       ? record->mmap.protection & PROT_EXEC
-			       : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 
 	if (has_no_file(path))
-		return is_code ? OBJECT_JIT : OBJECT_NAMELESS;
+		return maps_code(record) ? OBJECT_JIT : OBJECT_NAMELESS;
 	if (text_after(path, "[vdso"))
 		return OBJECT_VDSO;
 	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
@@ -130,6 +133,7 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 
 	if (!mmap->size)
 		return NULL;
+	mapping.is_data = !maps_code(record);
 	if (!(mapping.last >> 63))
 		machine->highest_user_address = MAX(machine->highest_user_address, mapping.last);
 	/* A 32-bit process has another vdso under the same name. */

@@ -11,6 +11,7 @@ struct mapping {
 	uint64_t start, last; /* both included */
 	uint64_t bias;	      /* added to an address, gives the offset into the object */
 	struct object *object;
+	bool is_data; /* nothing can run there */
 };
 
 struct maps;

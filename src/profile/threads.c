@@ -275,7 +275,7 @@ struct perch_error *threads_map(struct threads *threads, struct process *process
 
 	/* A heap is told of each time that it grows back, and a new layout empties the cache. */
 	if (known && known->object == mapping->object && known->bias == mapping->bias &&
-	    known->last >= mapping->last)
+	    known->is_data == mapping->is_data && known->last >= mapping->last)
 		return NULL;
 	process->layout = ++threads->last_layout;
 	return maps_insert(&process->maps, mapping);

@@ -113,6 +113,14 @@ static enum cut_cause why_stopped(const struct unwind_state *state, const struct
 										 : CUT_OTHER_STACK;
 }
 
+static bool is_in_code(const struct machine *machine, const struct place *place)
+{
+	const struct mapping *mapping =
+		machine_mapping(machine, place->process, place->cpumode, place->address);
+
+	return mapping && !mapping->is_data;
+}
+
 /* One attempt. Tracking every register is slow, and needed only where a row failed without. */
 struct walk {
 	struct unwind_state state;
@@ -128,19 +136,19 @@ static struct perch_error *walk_up(struct unwinder *unwinder, struct walk *walk,
 
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
 		uint64_t pc = state->registers[state->arch->pc];
-		bool was_guessed = rule.kind == RULE_FRAME_POINTER;
 		frame_id id;
 
 		place.address = pc - (rule.kind != RULE_SIGNAL_ROW);
+		/* The frame pointer is a guess: the register may have held anything. */
+		if (rule.kind == RULE_FRAME_POINTER && !is_in_code(unwinder->machine, &place)) {
+			chain->cut = CUT_NO_INFORMATION;
+			return NULL;
+		}
 		TRY(machine_frame(unwinder->machine, place, &id));
 		if (id >= unwinder->rules.count ||
 		    needs_row(&unwinder->rules.items[id], walk->tracks_all))
 			TRY(look_up(unwinder, state->arch, id, &row));
 		rule = unwinder->rules.items[id];
-		if (was_guessed && !unwinder->machine->frames.all.items[id].object) {
-			chain->cut = CUT_NO_INFORMATION;
-			return NULL;
-		}
 		if (rule.kind == RULE_SIGNAL_ROW) { /* nothing called it */
 			place.address = pc;
 			TRY(machine_frame(unwinder->machine, place, &id));

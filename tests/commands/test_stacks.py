@@ -1,6 +1,7 @@
 """DWARF stacks are whole, or say that they are not."""
 import itertools
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -110,6 +111,14 @@ def test_a_cut_stack_is_marked_with_its_cause(perch, build, call_graph, flags, a
     script = perch("script", "-i", "perf.data")
     assert "[cut" not in script.stdout and remedy in script.stderr
     assert remedy in "; ".join(map(str, health(perch)["cut_stacks"]["causes"][0].values()))
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_a_frame_pointer_that_leads_into_data_makes_no_frame(perch, build):
+    perch(*DWARF, build("false_frame.c", "-O2", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"))
+    in_main = [stack for stack in stacks_of(perch) if stack[0] == "main"]
+    assert len(in_main) >= 20 and all(stack == ["main"] for stack in in_main)
+    assert roots(perch)["[cut: no unwind information in false_frame]"] > 0.8
 
 
 def test_chains_of_code_without_frame_pointers_bring_a_warning(perch, build):
