@@ -24,8 +24,12 @@ static void repair_once(void)
 static void repair_and_die(int number)
 {
 	static const char excuse[] = "perch: crashed just after running out of memory\n";
+	static atomic_flag is_dying = ATOMIC_FLAG_INIT;
 	bool lacked_memory = (number == SIGSEGV || number == SIGABRT) && errno == ENOMEM;
 
+	/* Threads can crash together. The first needs time for the repair. */
+	if (atomic_flag_test_and_set(&is_dying))
+		sleep(1);
 	repair_once();
 	if (lacked_memory && fd_write_all(STDERR_FILENO, excuse, strlen(excuse)))
 		_exit(EXIT_FAILURE);
