@@ -34,6 +34,15 @@ static struct perch_error *needs_level(const struct refusal *refusal, const char
 		       what, paranoid);
 }
 
+/* Only CAP_PERFMON may ask for namespaces. In a user namespace, /proc claims it in vain. */
+static bool is_exempt_from_paranoia(const struct site *self)
+{
+	return !site_try(self, &(struct attr){ .type = PERF_TYPE_SOFTWARE,
+					       .config = PERF_COUNT_SW_CPU_CLOCK,
+					       .disabled = 1,
+					       .namespaces = 1 });
+}
+
 static struct perch_error *explain_privilege(const struct refusal *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
@@ -56,6 +65,9 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	if (site->tid > 0 && site_try_harmless(site) && !site_try_harmless(&self))
 		return because(refusal, "run as its user or as root",
 			       "thread %d is not ours to trace", site->tid);
+	if (is_exempt_from_paranoia(&self))
+		return because(refusal, "look for a lockdown or SELinux denial in dmesg",
+			       "the kernel denies it even to a privileged user");
 	if (site->tid < 0 && paranoid > 0 && site_try_harmless(site))
 		return needs_level(refusal, "measuring whole CPUs", 0, paranoid);
 	if (attr->namespaces)

@@ -5,6 +5,7 @@
 
 #include "abi/arch.h"
 #include "abi/sample.h"
+#include "base/text.h"
 #include "capture/proc.h"
 #include "event/pmu.h"
 
@@ -158,6 +159,12 @@ static void sample_user_registers(struct attr *attr, uint64_t mask)
 	attr->sample_regs_user |= mask;
 }
 
+/* The kernel refuses to read user memory there, as its fault handler is traced too. */
+static bool traces_kernel_functions(const struct event *event)
+{
+	return event->tracepoint && text_equals(event->tracepoint, "ftrace:function");
+}
+
 static struct perch_error *set_call_graph(const struct plan *plan, struct event *event)
 {
 	const struct event_overrides *terms = &event->overrides;
@@ -173,12 +180,17 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 		if (!terms->call_graph && !graph.method)
 			graph.method = CALL_GRAPH_FRAME_POINTERS;
 	}
+	attr->exclude_callchain_user = traces_kernel_functions(event);
 	if (!graph.method)
 		return NULL;
+	if (attr->exclude_callchain_user && !plan->options->kernel_frames_only)
+		note(plan->notes, NOTE_WARNING,
+		     "the call chains of %s have no user frames, as the kernel gives it none",
+		     event->name);
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = graph.depth;
 	attr->exclude_callchain_kernel = plan->options->user_frames_only;
-	attr->exclude_callchain_user = plan->options->kernel_frames_only;
+	attr->exclude_callchain_user |= plan->options->kernel_frames_only;
 	if (attr->exclude_callchain_user)
 		return NULL;
 	if (graph.method == CALL_GRAPH_FRAME_POINTERS) {

@@ -132,6 +132,12 @@ def test_a_pmu_that_cannot_count_in_guests_is_told_not_to(perch, build, each_per
     assert "exclude_guest: 1" in each_perf("evlist", "-v", "-i", "r.data").stdout.splitlines()[0]
 
 
+def test_a_privileged_user_is_not_told_to_get_privileges(perch, privileged, build):
+    env = preloading(build("fussy_kernel.c", *SHIM), REFUSE="faults")
+    said = perch(*RECORD, "-e", "faults", "true", env=env, status=1).stderr
+    assert "even to a privileged user" in said and "paranoid" not in said and "root" not in said
+
+
 def test_an_old_kernel_and_no_privileges_at_once(unprivileged_perch, build):
     env = preloading(build("fussy_kernel.c", *SHIM), REFUSE="inherited-reads")
     assert "6.12" in unprivileged_perch(*RECORD, "-e", "{cpu-clock,faults}:S", "true", env=env).stderr

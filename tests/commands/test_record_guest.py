@@ -30,6 +30,8 @@ def test_hardware_events_on_an_older_kernel(guest):
         "events": "perf evlist -v",
         "dwarf": "perch record -q -F 999 --call-graph dwarf two_callers 20 && perf script --no-inline -F ip,sym",
         "kernel": "perch record -q -e cycles:k -c 100000 ls / >/dev/null && perf script -F ip,sym,dso",
+        "functions": "perch record --call-graph dwarf -e ftrace:function --filter 'ip == __arm64_sys_getppid' "
+                     "known_calls rounds 50 && perf script -F event",
         "branches": "! perch record -b true",
         "group": f"! perch record -e '{{{seven}}}' true",
         "weak": f"perch record -e '{{{seven}}}:W' true",
@@ -48,6 +50,7 @@ def test_hardware_events_on_an_older_kernel(guest):
     assert samples_under(stacks_in(said["dwarf"]), "spin", "often", "main") > 5
     assert "[kernel.kallsyms]" in said["kernel"]
     assert not re.search(r"^ *ffff[08]\w{11} \[unknown\]", said["kernel"], re.M)
+    assert "no user frames" in said["functions"] and len(re.findall("^ftrace:function:", said["functions"], re.M)) == 50
     assert "cannot sample such a branch stack" in said["branches"]
     assert "group is too large" in said["group"]
     assert "one by one" in said["weak"]

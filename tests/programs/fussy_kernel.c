@@ -1,6 +1,6 @@
 /*
  * Preloaded, it refuses what $REFUSE names: "guests", as Apple's PMU does an event that would count
- * in them, or "inherited-reads", as Linux did before 6.12.
+ * in them, "faults", as a security module might, or "inherited-reads", as Linux did before 6.12.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,6 +16,8 @@ static int refusal(const struct perf_event_attr *attr)
 {
 	const char *refused = getenv("REFUSE") ?: "";
 
+	if (strcmp(refused, "faults") == 0)
+		return attr->config == PERF_COUNT_SW_PAGE_FAULTS ? EPERM : 0;
 	if (strcmp(refused, "guests") == 0)
 		return attr->config == PERF_COUNT_SW_PAGE_FAULTS && !attr->exclude_guest
 			       ? EOPNOTSUPP
@@ -36,7 +38,7 @@ long syscall(long sysno, ...)
 	for (int i = 0; i < 6; i++)
 		args[i] = va_arg(list, void *);
 	va_end(list);
-	if (sysno == SYS_perf_event_open && refusal(args[0])) {
+	if (sysno == SYS_perf_event_open && args[0] && refusal(args[0])) {
 		errno = refusal(args[0]);
 		return -1;
 	}
