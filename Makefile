@@ -34,7 +34,7 @@ check: all
 	meson test -C $(BUILD) --print-errorlogs
 	$(PYTEST) -n auto --cache-clear || { echo 'Trying the failed tests once more, on new recordings.'; $(PYTEST) --last-failed; }
 
-# Counters are files too, so tests that limit files or memory may fail here.
+# The counters are globals, allocate and write files, so tests that watch those fail here.
 coverage:
 	@scripts/packages build test coverage
 	-@PERCH_TEST_GUEST=0 $(MAKE) --no-print-directory check BUILD=$(BUILD)-coverage \

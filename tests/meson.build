@@ -1,5 +1,7 @@
 unit_tests = [
+  'arm64_scan',
   'comparing',
+  'dwarf_expressions',
   'event',
   'layouts',
   'maps',
