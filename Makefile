@@ -5,10 +5,12 @@ MESON_OPTIONS ?=
 PYTHON ?= /usr/bin/python3
 PYTEST_OPTIONS ?=
 PYTEST = PERCH=$(BUILD)/perch $(PYTHON) -m pytest -o cache_dir=$(BUILD)/pytest-cache $(PYTEST_OPTIONS)
+KERNELS ?= 5.10 6.1 6.12 newest
+GUEST_TESTS ?= guest
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check coverage fuzz bench scale live install static deb dist clean
+.PHONY: all demo test check kernels coverage fuzz bench scale live install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -32,7 +34,11 @@ test:
 check: all
 	@meson test -C $(BUILD) --list 2>/dev/null | grep -q . || meson setup --reconfigure $(BUILD)
 	meson test -C $(BUILD) --print-errorlogs
-	$(PYTEST) -n auto --cache-clear || { echo 'Trying the failed tests once more, on new recordings.'; $(PYTEST) --last-failed; }
+	$(PYTEST) -n auto
+
+# The tests that boot the emulated arm64 machine, on each of its kernels.
+kernels: all
+	GUEST_KERNEL='$(KERNELS)' $(PYTEST) -n auto -m '$(GUEST_TESTS)'
 
 # The counters are globals, allocate and write files, so tests that watch those fail here.
 coverage:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from library_support import Library
-from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool
+from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool, lacks
 
 
 def pytest_configure():
@@ -16,6 +16,13 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for number in signal.SIGQUIT, signal.SIGHUP:
         signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "guest" in item.fixturenames:
+            item.add_marker("guest")
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +41,7 @@ def perch():
 def shared():
     """The folder of recordings and mock machines that are not part of the project."""
     if not SHARED.is_dir():
-        pytest.skip(f"{SHARED} is absent")
+        lacks(f"{SHARED} is absent")
     return SHARED
 
 
@@ -49,7 +56,7 @@ def old_perf(perf_home):
     """The system's perf: 6.1 on Debian 12."""
     path = shutil.which("perf")
     if not path or subprocess.run([path, "--version"], capture_output=True).returncode:
-        pytest.skip("perf is not installed")
+        lacks("perf is not installed")
     return Tool(path, perf_home)
 
 
@@ -58,7 +65,7 @@ def new_perf(perf_home):
     """perf 7.3, whose output is the reference."""
     path = os.environ.get("PERCH_TEST_NEW_PERF")
     if not path:
-        pytest.skip("PERCH_TEST_NEW_PERF does not name a perf 7.3")
+        lacks("PERCH_TEST_NEW_PERF does not name a perf 7.3")
     return Tool(path, perf_home)
 
 
@@ -109,7 +116,7 @@ def arm64_perch(shared):
         pytest.skip("PERCH_TEST_GUEST is 0")
     sysroot = subprocess.run([shared / "tools/arm64-guest", "--sysroot"], capture_output=True, text=True)
     if sysroot.returncode:
-        pytest.skip(f"the arm64 machine cannot be set up: {sysroot.stderr}")
+        lacks(f"the arm64 machine cannot be set up: {sysroot.stderr}")
     folder = ROOT / "build-arm64"
     folder.mkdir(exist_ok=True)
     with open(folder / "lock", "w") as lock:
@@ -118,10 +125,10 @@ def arm64_perch(shared):
     return folder / "perch"
 
 
-@pytest.fixture
-def guest(shared, arm64_perch, tmp_path):
-    """An emulated arm64 machine with a hardware PMU and Linux 6.1."""
-    return Guest(shared / "tools/arm64-guest", arm64_perch, tmp_path)
+@pytest.fixture(params=os.environ.get("GUEST_KERNEL", "6.1").split())
+def guest(request, shared, arm64_perch, tmp_path):
+    """An emulated arm64 machine with a hardware PMU, once for each kernel in GUEST_KERNEL."""
+    return Guest(shared / "tools/arm64-guest", request.param, arm64_perch, tmp_path)
 
 
 @pytest.fixture(scope="session")

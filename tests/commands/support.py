@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/programs"
 PERCH = Path(os.environ.get("PERCH", ROOT / "build/perch")).resolve()
@@ -12,6 +14,13 @@ SHARED = Path(os.environ.get("PERCH_TEST_SHARED", ROOT.parent / "shared"))
 # Such a build holds on to freed memory, and cannot run within a limit on it.
 SANITIZED = PERCH.exists() and b"san_" in PERCH.read_bytes()
 SHIM = ("-shared", "-fPIC")
+
+
+def lacks(reason):
+    """Ends a test that has no perf, browser or guest: a skip, but a failure in CI, which provides them."""
+    if os.environ.get("PERCH_TEST_STRICT") == "1":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def preloading(shim, **env):
@@ -59,12 +68,17 @@ class Guest:
     perch and perf 6.1 are on its PATH. What the script leaves in $OUT appears in guest.out.
     """
 
-    def __init__(self, emulator, perch, folder):
-        self.emulator = Tool(emulator)
+    def __init__(self, emulator, kernel, perch, folder):
+        self.emulator = Tool(emulator, {"GUEST_KERNEL": kernel})
+        self.kernel = kernel
         self.dir = folder / "guest"
         self.out = folder / "guest-out"
         self.dir.mkdir()
         subprocess.run(["aarch64-linux-gnu-strip", "-o", self.dir / "perch", perch], check=True)
+
+    def is_at_least(self, *version):
+        """is_at_least(6, 12): whether its Linux is."""
+        return self.kernel == "newest" or tuple(map(int, self.kernel.split("."))) >= version
 
     def build(self, source, *flags):
         """Compiles a file of tests/programs, or any path, into /dir."""

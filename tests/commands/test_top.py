@@ -7,6 +7,8 @@ import pytest
 from report_support import EVERY_FAULT, FRAME_POINTERS
 from terminal import Subject, Terminal
 
+pytestmark = pytest.mark.threaded
+
 TOUCHES = r"^ +[\d.]+% +(\d+) .*\[\.\] touch"
 
 
