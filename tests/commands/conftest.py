@@ -114,7 +114,7 @@ def arm64_perch(shared):
     """perch, cross-built for the emulated arm64 machine."""
     if os.environ.get("PERCH_TEST_GUEST", "1") == "0":
         pytest.skip("PERCH_TEST_GUEST is 0")
-    sysroot = subprocess.run([shared / "tools/arm64-guest", "--sysroot"], capture_output=True, text=True)
+    sysroot = Tool(shared / "tools/arm64-guest", {"GUEST_KERNEL": ""})("--sysroot", status=None, timeout=None)
     if sysroot.returncode:
         lacks(f"the arm64 machine cannot be set up: {sysroot.stderr}")
     folder = ROOT / "build-arm64"
