@@ -100,6 +100,7 @@ library_sources = files(
   'event/cpu_id.c',
   'event/event.c',
   'event/libpfm.c',
+  'event/load_latency.c',
   'event/lookup.c',
   'event/modifiers.c',
   'event/names.c',

@@ -163,9 +163,12 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 	narrow.exclude_callchain_kernel |= loses_frames;
 	int os_code = site_try(site, &narrow);
 
-	/* A PMU of sysfs may refuse any exclusion, and then the privilege is what to complain of.
+	/*
+	 * A PMU of sysfs may refuse any exclusion, and then the privilege is what to complain of.
+	 * ENODATA is for mem-loads, which is tried here without its group.
 	 */
 	*changed = !os_code || os_code == ENOENT || os_code == ESRCH || os_code == ENOSPC ||
+		   os_code == ENODATA ||
 		   ((os_code == EOPNOTSUPP || os_code == EINVAL) &&
 		    (narrow.type < PERF_TYPE_MAX || features_to_drop(&narrow, site)));
 	if (!*changed)
@@ -279,8 +282,9 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index, const
 		*result = FALLBACK_CHANGED_LIST;
 		return NULL;
 	}
-	if (event->most_precise && event->attr.precise_ip && !is_absent) {
-		event->attr.precise_ip--;
+	if (event->most_precise && event->attr.precise_ip) {
+		/* AMD hands precise events to IBS, to which all but cycles and uops are absent. */
+		event->attr.precise_ip = is_absent ? 0 : event->attr.precise_ip - 1;
 		note(fallback->options->notes, NOTE_DETAIL, "%s: lowering the precision to %d",
 		     event->name, event->attr.precise_ip);
 		return NULL;

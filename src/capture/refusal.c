@@ -121,16 +121,26 @@ static struct perch_error *explain_absence(const struct refusal *refusal)
 		       "this machine does not support the event");
 }
 
+/* NULL unless the event opens without its precision. */
+static struct perch_error *explain_precision(const struct refusal *refusal)
+{
+	struct attr attr = refusal->event->attr;
+
+	attr.precise_ip = 0;
+	if (!refusal->event->attr.precise_ip || site_try(refusal->site, &attr))
+		return NULL;
+	return because(refusal, "use :P for the highest that it has",
+		       "the PMU lacks that precision");
+}
+
 /* Takes away one part of the request after another; NULL if it never opens. */
 static struct perch_error *explain_by_elimination(const struct refusal *refusal)
 {
 	struct attr attr = refusal->event->attr;
 	const struct site *site = refusal->site;
 
+	TRY(explain_precision(refusal));
 	attr.precise_ip = 0;
-	if (refusal->event->attr.precise_ip && !site_try(site, &attr))
-		return because(refusal, "use :P for the highest that it has",
-			       "the PMU lacks that precision");
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = 0;
 	if (refusal->event->attr.branch_sample_type && !site_try(site, &attr))
@@ -203,7 +213,7 @@ struct perch_error *refusal_explain(struct refusal *refusal)
 		return because(refusal, "try again", "CPU %d has gone offline", refusal->site->cpu);
 	if (os_code == ENOENT || os_code == ENXIO || os_code == ENODEV) {
 		refusal->is_unsupported = true;
-		return explain_absence(refusal);
+		return explain_precision(refusal) ?: explain_absence(refusal);
 	}
 	if (os_code != EINVAL && os_code != EOPNOTSUPP && os_code != E2BIG)
 		return error_os(os_code, NULL, "cannot open %s", refusal->event->name);

@@ -7,7 +7,9 @@
 #include "abi/sample.h"
 #include "base/text.h"
 #include "capture/proc.h"
+#include "event/load_latency.h"
 #include "event/pmu.h"
+#include "event/topdown.h"
 
 enum {
 	DEFAULT_FREQUENCY = 4000,
@@ -252,15 +254,44 @@ static void set_levels(const struct plan *plan, struct event *event)
 	event->attr.exclude_user = plan->options->kernel_only;
 }
 
-/* A member of a group whose leader has :S takes no samples: its values come in the leader's. */
-static void follow_leader(struct attr *attr, const struct attr *leader)
+/* It only counts. If @sampler has :S, its values come in that one's samples. */
+static void follow_sampler(struct event *event, const struct attr *sampler)
 {
+	struct attr *attr = &event->attr;
+
 	attr->freq = attr->write_backward = 0;
 	attr->sample_period = attr->branch_sample_type = 0;
-	attr->sample_type |= leader->sample_type;
+	attr->precise_ip = 0; /* x86 refuses precision to an event with no period */
+	event->most_precise = false;
+	attr->sample_type |= sampler->sample_type;
 	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
-	attr->sample_regs_user |= leader->sample_regs_user;
-	attr->read_format = leader->read_format;
+	attr->sample_regs_user |= sampler->sample_regs_user;
+	attr->read_format = sampler->read_format;
+}
+
+/* A group's sampler is its first event that can take samples, which need not be the leader. */
+static struct perch_error *configure_group(const struct event_list *list, size_t leader)
+{
+	struct event *first = &list->events.items[leader], *end = first, *sampler = first;
+
+	while (end < list->events.items + list->events.count && end->leader == leader)
+		end++;
+	while (sampler < end && sampler->only_counts)
+		sampler++;
+	if (sampler == end)
+		return error_new("read it in the samples of another event, as in "
+				 "'{cycles,topdown-retiring}:S', or count it with 'perch stat'",
+				 "%s cannot be sampled", end[-1].name);
+	for (struct event *event = first; event < end; event++) {
+		/* Slots and mem-loads-aux may go unread: they are there for the others' sake. */
+		if (event->only_counts && !sampler->sample_read && topdown_is_metric(&event->attr))
+			return error_new("add :S to its group, to read it in the other's samples",
+					 "%s cannot be sampled beside %s", event->name,
+					 sampler->name);
+		if (event != sampler && (event->only_counts || sampler->sample_read))
+			follow_sampler(event, &sampler->attr);
+	}
+	return NULL;
 }
 
 /* These write only to an AUX buffer, so a recording of them would look sound and be empty. */
@@ -306,8 +337,6 @@ static struct perch_error *configure_event(struct plan *plan, struct event *even
 	if (event == leader) {
 		attr->disabled = 1;
 		attr->enable_on_exec = plan->target->workload && !options->starts_later;
-	} else if (leader->sample_read) {
-		follow_leader(attr, &leader->attr);
 	}
 	return NULL;
 }
@@ -423,8 +452,13 @@ struct perch_error *sampling_configure(struct event_list *list, const struct tar
 	struct plan plan = { list, target, options, notes };
 
 	TRY(sampling_check(options));
+	if (options->with_address || options->with_data_source)
+		TRY(load_latency_add_companions(list));
 	vec_for_each(event, &list->events)
 		TRY(configure_event(&plan, event));
+	for (size_t i = 0; i < list->events.count; i++)
+		if (list->events.items[i].leader == i)
+			TRY(configure_group(list, i));
 	return NULL;
 }
 

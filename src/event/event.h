@@ -57,6 +57,7 @@ struct event {
 
 	bool levels_given;			    /* :u, :k or :h */
 	bool most_precise, weak_group, sample_read; /* :P, :W and :S */
+	bool only_counts;    /* it takes no samples, as a top-down event and its slots cannot */
 	bool retire_latency; /* :R: what is wanted is a latency in its samples, and not its count */
 	struct event_overrides overrides;
 	uint64_t default_period; /* its vendor's advice, for when nothing else sets a rate; or 0 */

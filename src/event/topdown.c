@@ -11,6 +11,11 @@ bool topdown_may_be(const struct event_syntax *syntax)
 	return strcasestr(syntax->text, "topdown") || strcasestr(syntax->text, "slots");
 }
 
+bool topdown_is_metric(const struct attr *attr)
+{
+	return (attr->config & METRIC_MASK) == METRIC;
+}
+
 static bool is_on_core(const struct resolved *member)
 {
 	return member->pmu && member->pmu->is_core && member->event.attr.type == member->pmu->type;
@@ -18,7 +23,7 @@ static bool is_on_core(const struct resolved *member)
 
 static bool needs_slots(const struct resolved *member)
 {
-	return is_on_core(member) && (member->event.attr.config & METRIC_MASK) == METRIC &&
+	return is_on_core(member) && topdown_is_metric(&member->event.attr) &&
 	       pmu_has_file(member->pmu, "events/", "slots", "");
 }
 
@@ -65,6 +70,7 @@ struct perch_error *topdown_arrange(struct event_list *list, resolved_list *memb
 					 members->items[i].event.name);
 		struct resolved slots = *found;
 
+		slots.event.only_counts = members->items[i].event.only_counts = true;
 		memmove(members->items + 1, members->items,
 			(found - members->items) * sizeof(slots));
 		members->items[0] = slots;

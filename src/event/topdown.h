@@ -5,6 +5,8 @@
 
 /* Whether the text suggests one of them, or slots. */
 bool topdown_may_be(const struct event_syntax *syntax);
+/* Whether an Intel core's @attr is one of them. */
+bool topdown_is_metric(const struct attr *attr);
 /* The slots event among @members that @member needs as its leader; NULL if it needs none. */
 const struct resolved *topdown_leader(const resolved_list *members, const struct resolved *member);
 /* Puts slots first in @members if any of them needs it, and adds it if it is not there. */
