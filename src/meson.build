@@ -265,6 +265,7 @@ library_sources = files(
   'view/flame/boxes.c',
   'view/flame/chains.c',
   'view/flame/collect.c',
+  'view/flame/compare.c',
   'view/flame/graph.c',
   'view/flame/merge.c',
   'view/flame/packing.c',

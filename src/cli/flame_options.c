@@ -27,13 +27,16 @@ const struct option flame_options[] = {
 	  .help = "which to write, whatever the file's name" },
 	{ 0, "diff", FIELD(base), .value_name = "BASE",
 	  .help = "colour each function by its change since the recording BASE" },
+	{ 0, "shares", FIELD(shares),
+	  .help = "with --diff, colour by change in share, not in amount (default: if the runs "
+		  "differ in length)" },
 	{ 0, "wall", FIELD(is_wall), .help = "draw time on the CPU and off it in one graph" },
 	{ 0, "inverted", FIELD(is_inverted),
 	  .help = "start from the sampled functions, with their callers below" },
 	{ 0, "show", FIELD(event), .value_name = "EVENT",
 	  .help = "the event to draw, or to open the page with (default: the first sampled)" },
 	{ 0, "title", FIELD(title), .value_name = "TEXT",
-	  .help = "the heading (default: the name of the command, or of the busiest threads)" },
+	  .help = "the heading (default: the name of the command, or of the busiest process)" },
 	{ 0, "inline", FIELD(inlines),
 	  .help = "give inlined functions boxes of their own (default, except with --diff)" },
 	{ 0, "page-limit", CALL(set_page_limit), .value_name = "SIZE",
@@ -113,6 +116,7 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 {
 	struct session_options *session = &args->record.recorder.session;
 	struct call_graph *graph = &session->sampling.call_graph;
+	const struct target_options *target = &session->target;
 
 	if (args->input.path)
 		return error_new("leave one of them out",
@@ -123,7 +127,8 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 		return error_new("name a file", "--keep cannot write to standard output");
 	if (args->kept_recording && text_equals(args->kept_recording, args->output))
 		return error_new("give them different names", "--keep and -o are the same file");
-	if (!args->title && command[0])
+	if (!args->title && command[0] && !target->pids && !target->tids && !target->cpus &&
+	    !target->all_cpus)
 		args->title = basename(command[0]);
 	if (!graph->method)
 		TRY(call_graph_parse("dwarf", graph));
@@ -141,6 +146,9 @@ struct perch_error *flame_args_parse(struct flame_args *args, struct invocation 
 	TRY(command_parse(invocation, args));
 	command_set_verbosity(invocation, &args->input.verbosity);
 	TRY(command_misused(invocation, choose_format(args)));
+	if (args->shares.given && !args->base)
+		return command_misused(invocation, error_new("name a base with --diff",
+							     "--shares is for a comparison"));
 	if (!args->inlines
 		     .given) /* a base's binary has often been rebuilt, so it would lack them */
 		args->inlines.on = !args->base;

@@ -11,7 +11,7 @@ struct flame_args {
 	struct record_args record;
 	const char *output, *format, *title, *event, *base, *kept_recording;
 	bool is_inverted, is_wall;
-	struct toggle inlines;
+	struct toggle inlines, shares;
 	uint64_t page_limit;
 	bool is_svg, records; /* these follow from the rest */
 };

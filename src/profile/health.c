@@ -32,6 +32,27 @@ static struct perch_error *examine_losses(const struct profile *profile,
 					     .count = in_hardware });
 }
 
+const char *health_explain_mark(const struct profile *profile, frame_id mark)
+{
+	vec_for_each(entry, &profile->cuts.all.entries) {
+		const struct cut *cut = entry->pointer;
+
+		if (cut->frame == mark)
+			return cut_explanation(cut);
+	}
+	return NULL;
+}
+
+const char *health_explain_callerless(const struct profile *profile)
+{
+	/* A program's entry point has no caller either, so it takes many to show a fault. */
+	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
+		return NULL;
+	return "they end at their first user frame, as when code has no frame pointers; record "
+	       "with "
+	       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
+}
+
 static struct perch_error *examine_cuts(const struct profile *profile,
 					struct health_finding *finding)
 {
@@ -43,15 +64,10 @@ static struct perch_error *examine_cuts(const struct profile *profile,
 		TRY(add_cause(finding,
 			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
 	}
-	/* A program's entry point has no caller either, so it takes many to show a fault. */
-	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
-		return NULL;
-	return add_cause(finding,
-			 (struct health_cause){ .text = "they end at their first user frame, as "
-							"when code has no frame pointers; "
-							"record with --call-graph dwarf, or build "
-							"with -fno-omit-frame-pointer",
-						.count = profile->callerless_count });
+	struct health_cause callerless = { .text = health_explain_callerless(profile),
+					   .count = profile->callerless_count };
+
+	return callerless.text ? add_cause(finding, callerless) : NULL;
 }
 
 static const char *why_unmapped(const struct frame *frame)

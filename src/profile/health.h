@@ -33,3 +33,8 @@ struct health {
 
 MUST_USE struct perch_error *health_examine(const struct profile *profile, struct health *health);
 void health_release(struct health *health);
+
+/* The cause and remedy for the chains whose root is @mark, a "[cut: CAUSE]" frame. */
+const char *health_explain_mark(const struct profile *profile, frame_id mark);
+/* The same for samples that lack callers; NULL if they are too few to count as cut. */
+const char *health_explain_callerless(const struct profile *profile);

@@ -108,6 +108,7 @@ static struct perch_error *add_chain(struct profile *profile, struct profile_sam
 		TRY(vec_push(&chain->addresses, 0));
 	}
 	sample->depth = MIN(chain->frames.count, limit);
+	sample->lacks_callers = chain->lacks_callers;
 	sample->frames = chain->frames.items;
 	sample->addresses = chain->addresses.items;
 	return NULL;

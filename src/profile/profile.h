@@ -30,6 +30,7 @@ struct profile_sample {
 	size_t depth;
 	const frame_id *frames;
 	const uint64_t *addresses;
+	bool lacks_callers; /* frame pointers led nowhere from its first user frame */
 };
 
 struct profile_sink {

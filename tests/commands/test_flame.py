@@ -2,12 +2,14 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from flame_support import Picture, own_samples, record_faults, record_hostile, record_two_builds
 from report_support import EVERY_FAULT, FRAME_POINTERS, cells, report
+from shaped_samples import NAMES, Shaped
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +112,33 @@ def test_cut_stacks_have_a_root_of_their_own_and_a_warning(perch, build):
     assert any("stacks are cut" in note for note in picture.notes)
 
 
+@pytest.mark.parametrize("callerless, marked", [(42, 42), (19, 0)])
+def test_stacks_that_the_warning_counts_as_cut_are_marked(perch, program, callerless, marked):
+    shaped = Shaped(program)
+    for i in range(100):
+        shaped.stack(*["main", "alpha"][i < callerless:])
+    picture = draw(perch, "-i", shaped.write())
+    counted = sum(int(count) for count in re.findall(r"(\d+) of 100 stacks are cut", " ".join(picture.notes)))
+    assert counted == sum(picture.weight(path) for path in picture.paths if re.search(r"\[cut: .*]$", path)) == marked
+    assert not marked or picture.notes[-1].endswith("build with -fno-omit-frame-pointer")
+
+
+def test_the_title_is_the_process_and_not_a_thread_or_the_timing_command(perch, program):
+    shaped = Shaped(program)
+    shaped.stack("main", "alpha").random_stacks(9, 2, tid=shaped.thread("worker"))
+    assert draw(perch, "-i", shaped.write()).notes[0].startswith("placed\u2003")
+    # It faults for as long as it lives, and says when it has its name.
+    script = "import mmap\nprint(flush=True)\nwhile True: mmap.mmap(-1, 1).write(b'x')"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as target:
+        try:
+            target.stdout.readline()
+            wait = 'n() { cut -d" " -f10 /proc/$0/stat; }; end=$(($(n) + 100)); while [ $(n) -lt $end ]; do :; done'
+            picture = draw(perch, *EVERY_FAULT, "-g", "-p", target.pid, "sh", "-c", wait, target.pid)
+        finally:
+            target.kill()
+    assert picture.notes[0].startswith(Path(sys.executable).name + "\u2003")
+
+
 def test_a_recording_without_stacks_is_flat_and_says_so(perch, program):
     perch("record", *EVERY_FAULT, "-o", "perf.data", program)
     picture = draw(perch)
@@ -137,6 +166,38 @@ def test_a_comparison_matches_names_and_shows_what_vanished(perch, build):
     assert gone[0] == new[0] > 100 and gone[1].startswith("hsl(212,") and new[1].startswith("hsl(4,")
 
 
+@pytest.mark.parametrize("after, flags, hues", [
+    ((300, 300, 300, 300, 500), (), (220, 220, 220, 220, 4)),
+    ((300, 300, 300, 300, 500), ("--no-shares",), (4, 4, 4, 4, 4)),
+    ((50, 50, 50, 50, 20), (), (220, 220, 220, 220, 212)),
+    ((100, 100, 100, 100, 900), (), (220, 220, 220, 220, 4)),
+    ((100, 100, 100, 100, 900), ("--shares",), (212, 212, 212, 212, 4)),
+], ids=["longer", "longer-by-amount", "shorter", "regression", "regression-by-share"])
+def test_only_what_changed_has_a_colour_whatever_the_runs_lengths(perch, program, after, flags, hues):
+    for path, counts in ("old.data", [100] * 5), ("new.data", after):
+        shaped = Shaped(program)
+        for name, count in zip(NAMES, counts):
+            for _ in range(count):
+                shaped.stack("main", name, period=1000)
+        shaped.write(path)
+    picture = draw(perch, "--diff", "old.data", "-i", "new.data", *flags)
+    assert tuple(int(re.search(r"\d+", picture.boxes[picture.path(name)][1])[0]) for name in NAMES[:5]) == hues
+
+
+@pytest.mark.parametrize("base, other", [("user.data", "both.data"), ("both.data", "user.data")])
+def test_a_comparison_leaves_out_the_kernel_if_one_side_could_not_see_it(perch, privileged, base, other):
+    """read() takes a fault in the kernel for each page of its buffer."""
+    command = ("-c", "1", "-m", "512", "-g", "dd", "if=/dev/zero", "of=/dev/null", "bs=512K", "count=1")
+    perch("record", "-o", "user.data", "-e", "page-faults:u", *command)
+    perch("record", "-o", "both.data", "-e", "page-faults", *command)
+    picture, counts = draw(perch, "--diff", base, "-i", other), {}
+    for path in base, other:
+        addresses = perch("script", "-i", path, "-G", "-F", "ip").stdout.split()
+        counts[path] = sum(int(address, 16) < 2**63 for address in addresses)
+    assert picture.amounts("all") == f"{counts[base]} before, {counts[other]} after"
+    assert any("only one recording sampled the kernel" in note for note in picture.notes)
+
+
 def test_a_comparison_takes_either_clock_and_inlines_on_request(perch, build):
     command = ("-g", build("deep.c", *FRAME_POINTERS), 1, 50)
     perch("record", "-e", "cpu-clock:u", "-o", "old.data", *command)
@@ -156,6 +217,7 @@ def test_a_comparison_needs_an_event_in_common(perch, faults, program):
     (("perf.data",), 129, "name a recording with -i"),
     (("-F", "99"), 129, "an option for recording"),
     (("--keep", "kept.data"), 129, "an option for recording"),
+    (("--shares",), 129, "for a comparison"),
     (("-e", "page-faults"), 129, "--show"),
     (("--format", "png"), 129, "html or svg"),
     (("-o", "graph.PNG", "touch", "ran"), 129, "cannot be written as PNG"),

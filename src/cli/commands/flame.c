@@ -10,6 +10,7 @@
 #include "cli/output_file.h"
 #include "cli/record_run.h"
 #include "view/flame/collect.h"
+#include "view/flame/compare.h"
 #include "view/flame/page.h"
 #include "view/flame/svg.h"
 #include "view/health.h"
@@ -177,9 +178,14 @@ static struct perch_error *draw(struct drawing *drawing)
 	AUTO(output_file_release) struct output_file file = {};
 
 	drawing->subject = "";
+	if (args->base)
+		flame_keep_common_modes(&drawing->graph, notes);
 	TRY(TAKE(drawing->lost_warning));
 	TRY(flame_choose_event(&drawing->graph, args->event));
 	TRY(flame_choose_title(&drawing->graph));
+	drawing->graph.compares_shares = args->shares.on;
+	if (args->base && !args->shares.given)
+		TRY(flame_choose_measure(&drawing->graph));
 	TRY(output_file_open(&file, args->output));
 	TRY(args->is_svg ? flame_write_svg(&file.out, &drawing->graph)
 			 : flame_write_page(&file.out, &drawing->graph, args->page_limit, notes));

@@ -66,7 +66,10 @@ static struct perch_error *add_thread(struct flame_collector *collector, const s
 				      struct flame_task_memo *memo)
 {
 	struct flame_graph *graph = collector->graph;
-	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid };
+	const char *process =
+		task->pid == task->tid ? NULL : profile_last_name(collector->profile, task->pid);
+	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid,
+				       NEED(flame_text(graph, process ?: task->comm)) };
 	struct flame_function name = { task->comm, .kind = FLAME_THREAD };
 
 	if (graph->is_comparison)
@@ -103,9 +106,15 @@ static struct perch_error *find_series(struct flame_collector *collector,
 		&collector->series, (uint64_t)sample->event->index << 32 | series.thread));
 
 	if (!known->number) {
+		struct flame_event *event = &graph->events.items[series.event];
+
 		series.lasts = is_off_cpu(sample->event);
 		series.side = graph->is_comparison ? collector->is_base : series.lasts;
-		graph->events.items[series.event].has_side[series.side] = true;
+		event->has_side[series.side] = true;
+		if (!series.lasts) {
+			event->excludes_kernel[series.side] = sample->event->attr.exclude_kernel;
+			event->excludes_user[series.side] = sample->event->attr.exclude_user;
+		}
 		TRY(vec_push(&graph->series, series));
 		known->number = graph->series.count;
 	}
@@ -133,7 +142,7 @@ static struct perch_error *add_sample(struct flame_collector *collector, struct 
 		*frames++ = sample->leaf;
 	if (sample->depth)
 		memcpy(frames, sample->frames, sample->depth * sizeof(*frames));
-	frames[sample->depth] = name;
+	frames[sample->depth] = name | (sample->lacks_callers ? FLAME_LACKS_CALLERS : 0);
 	return NULL;
 }
 

@@ -58,7 +58,7 @@ struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_fu
 		    (!object || known->object == object))
 			return NULL;
 	}
-	function.file = NEED(flame_text(graph, function.file));
+	function.detail = NEED(flame_text(graph, function.detail));
 	*id = graph->functions.count;
 	TRY(vec_push(&graph->functions, function));
 	return hash_index_add(&graph->function_index, hash, *id);
@@ -121,19 +121,23 @@ struct perch_error *flame_choose_event(struct flame_graph *graph, const char *na
 	return NULL;
 }
 
+/* Time off the CPU, and the base of a comparison, count only if there is nothing else. */
 struct perch_error *flame_choose_title(struct flame_graph *graph)
 {
 	AUTO(map_release) struct map by_name = {};
+	bool side = !graph->events.items[graph->shown_event].has_side[0];
 	uint64_t most = 0;
 
 	if (graph->title)
 		return NULL;
 	vec_for_each(series, &graph->series) {
-		const char *name = graph->threads.items[series->thread].name;
+		if (series->event != graph->shown_event || series->side != side)
+			continue;
+		const char *name = graph->threads.items[series->thread].process;
 		struct map_entry *entry = NEED(map_entry(&by_name, (uintptr_t)name));
 
 		entry->number += series->sample_count;
-		if (entry->number > most) {
+		if (entry->number >= most) {
 			most = entry->number;
 			graph->title = name;
 		}

@@ -22,7 +22,8 @@ enum flame_kind {
 };
 
 struct flame_function {
-	const char *name, *object, *file; /* the last two may be "" */
+	const char *name, *object; /* the object may be "" */
+	const char *detail; /* its source file, or the cause and remedy of a cut; may be "" */
 	enum flame_kind kind;
 };
 
@@ -30,12 +31,13 @@ struct flame_event {
 	const char *name;
 	bool is_time; /* its weights are nanoseconds */
 	struct period_sums sides[2];
-	bool has_side[2];
+	bool has_side[2], excludes_kernel[2], excludes_user[2];
 };
 
 struct flame_thread {
 	const char *name;
-	int32_t pid, tid; /* 0 in a summed graph */
+	int32_t pid, tid;    /* 0 in a summed graph */
+	const char *process; /* the name of its main thread */
 };
 
 /* The samples of one event in one thread. */
@@ -61,12 +63,13 @@ typedef VEC(struct flame_sample) flame_samples;
 
 /* Zero all but the first six. */
 struct flame_graph {
-	const char *title;    /* NULL for the name of the busiest threads */
+	const char *title;    /* NULL for the name of the busiest processes */
 	bool is_comparison;   /* functions match by name alone */
 	bool is_summed;	      /* it has no times, and knows threads by name alone */
 	bool is_wall;	      /* time on and off the CPU make up one event */
 	bool is_inverted;     /* at first */
 	uint32_t shown_event; /* likewise */
+	bool compares_shares; /* likewise: a change is one of share, not of amount */
 	const char *command;  /* that made the recording; or NULL */
 	const char *health;   /* as `report --health` gives it */
 	VEC(const char *) warnings;
@@ -107,7 +110,7 @@ MUST_USE struct perch_error *flame_function_of(struct flame_graph *graph,
 
 /* Of all that was collected: the event called @name, or for NULL the first. */
 MUST_USE struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name);
-/* Gives the graph a title, if it has none. */
+/* Once the event is chosen: gives the graph a title, if it has none. */
 MUST_USE struct perch_error *flame_choose_title(struct flame_graph *graph);
 /* Whether they differ at most in modifiers. */
 bool flame_same_event(const char *a, const char *b);

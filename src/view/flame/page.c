@@ -54,7 +54,7 @@ static void put_function(struct output *json, const struct flame_function *funct
 
 	put_text(json, "[", function->name);
 	put_text(json, ",", function->object);
-	put_text(json, ",", function->file);
+	put_text(json, ",", function->detail);
 	output_printf(json, ",%d,%d,%d]", function->kind, shade.hue, shade.lightness);
 }
 
@@ -98,10 +98,11 @@ static struct perch_error *describe(struct page *page)
 	output_printf(json,
 		      ",\"isComparison\":%d,\"isWall\":%d,\"isInverted\":%d,\"shownEvent\":%u,"
 		      "\"mergedShare\":%g,\"nodeCount\":%zu,\"cellCount\":%zu,\"sliceCount\":%u,"
-		      "\"sliceWidth\":%" PRIu64,
+		      "\"comparesShares\":%d,\"sliceWidth\":%" PRIu64,
 		      graph->is_comparison, graph->is_wall, graph->is_inverted, graph->shown_event,
 		      page->step->share, graph->tree.nodes.count, page->packing.cell_count,
-		      page->packing.slices.count, page->packing.slices.width);
+		      page->packing.slices.count, graph->compares_shares,
+		      page->packing.slices.width);
 	put_paints(json);
 	PUT_LIST(json, "warnings", &graph->warnings, put_text(json, "", *item));
 	PUT_LIST(json, "functions", &graph->functions, put_function(json, item));

@@ -1,10 +1,13 @@
 #include "view/flame/place.h"
 
 #include "abi/kernel.h"
+#include "profile/health.h"
 #include "profile/sites.h"
 
 struct placer {
 	struct flame_graph *graph;
+	const struct profile *profile;
+	uint32_t callerless_mark;  /* a function; 0 if such chains do not count as cut */
 	struct stacks lone_frames; /* so that the path of stack N is the sites of frame N */
 	struct sites sites;
 	VEC(uint32_t) functions; /* of each frame in turn, outermost first */
@@ -38,13 +41,16 @@ static enum flame_kind kind_of(const struct site *site)
 }
 
 /* The places of an object that have no name make up one function. */
-static struct perch_error *identify(struct flame_graph *graph, const struct site *site,
-				    uint32_t *id)
+static struct perch_error *identify(const struct placer *placer, const struct site *site,
+				    frame_id frame, uint32_t *id)
 {
+	struct flame_graph *graph = placer->graph;
 	const struct object *object = site->frame->object;
 	struct flame_function function = { site_function(site), object ? object->short_name : NULL,
 					   site->place ? site->place->file : NULL, kind_of(site) };
 
+	if (function.kind == FLAME_CUT)
+		function.detail = health_explain_mark(placer->profile, frame);
 	if (!function.name)
 		function.name = object ? NEED(arena_printf(&graph->names.arena, "[unknown in %s]",
 							   object->short_name))
@@ -59,8 +65,8 @@ static struct perch_error *expand_frames(struct placer *placer)
 	vec_for_each(path, &placer->sites.paths) {
 		TRY(vec_push(&placer->starts, placer->functions.count));
 		for (uint32_t i = path->depth; i--;) {
-			TRY(identify(placer->graph, &placer->sites.all.items[path->sites[i]],
-				     &function));
+			TRY(identify(placer, &placer->sites.all.items[path->sites[i]],
+				     path - placer->sites.paths.items, &function));
 			TRY(vec_push(&placer->functions, function));
 		}
 	}
@@ -87,7 +93,9 @@ static struct perch_error *grow_tree(struct placer *placer, const struct flame_c
 			hash_index_prefetch(&tree->index, trie_hash(parent, function));
 		}
 		if (!link->caller) {
-			TRY(trie_descend(tree, node, link->frame));
+			TRY(trie_descend(tree, node, link->frame & ~FLAME_LACKS_CALLERS));
+			if (link->frame & FLAME_LACKS_CALLERS && placer->callerless_mark)
+				TRY(trie_descend(tree, node, placer->callerless_mark));
 			continue;
 		}
 		*node = placer->nodes.items[link->caller];
@@ -127,8 +135,13 @@ static struct perch_error *move_samples(const struct placer *placer, flame_sampl
 struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
 				struct profile *profile, bool with_inlines)
 {
-	AUTO(placer_release) struct placer placer = { graph };
+	AUTO(placer_release) struct placer placer = { graph, profile };
+	struct flame_function mark = { "[cut: no frame pointers]",
+				       .detail = health_explain_callerless(profile),
+				       .kind = FLAME_CUT };
 
+	if (mark.detail)
+		TRY(flame_function_of(graph, mark, &placer.callerless_mark));
 	hash_index_release(&backlog->chains.index);
 	TRY(find_sites(&placer, profile, with_inlines));
 	TRY(expand_frames(&placer));

@@ -17,6 +17,10 @@ enum { /* in pixels */
 	CHARACTER = 7, /* a little over what 11px of a monospace font takes */
 };
 
+enum {
+	LONGEST_NOTE = 180 /* characters that fit in a line */
+};
+
 struct picture {
 	struct output *out;
 	const struct flame_graph *graph;
@@ -104,9 +108,12 @@ static struct sampled_count count_of(const struct picture *picture, const struct
 static double change_of(const struct picture *picture, const struct flame_box *box)
 {
 	struct sampled_count after = count_of(picture, box, 0), before = count_of(picture, box, 1);
+	bool as_shares = picture->graph->compares_shares && before.whole && after.whole;
 
-	if (noise_explains_count(before, after))
+	if (as_shares ? noise_explains_share(before, after) : noise_explains_count(before, after))
 		return 0;
+	if (as_shares)
+		before.part *= after.whole / before.whole;
 	return (after.part - before.part) / MAX(after.part, before.part);
 }
 
@@ -210,9 +217,11 @@ static void put_legend(struct picture *picture, size_t y)
 			      flame_paints[id].legend);
 		x += 28 + CHARACTER * strlen(flame_paints[id].legend);
 	}
-	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">%s",
-		      WIDTH - MARGIN, y,
-		      picture->graph->is_comparison ? "A width is before plus after. " : "");
+	output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\" text-anchor=\"end\">",
+		      WIDTH - MARGIN, y);
+	if (picture->graph->is_comparison)
+		output_printf(out, "A colour is the change in %s, a width before plus after. ",
+			      picture->graph->compares_shares ? "share" : "amount");
 	if (picture->boxes.omits_some)
 		output_printf(out,
 			      "Boxes under %u pixel%s count in their parents, but are not drawn.",
@@ -248,9 +257,12 @@ struct perch_error *flame_write_svg(struct output *out, const struct flame_graph
 		put_box(&picture, box);
 	put_legend(&picture, y);
 	vec_for_each(warning, &graph->warnings) {
-		output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\">Warning: ", MARGIN,
-			      y += ROW);
-		put_text(out, *warning, 180);
+		output_printf(out, "<text class=\"n\" x=\"%d\" y=\"%zu\"", MARGIN, y += ROW);
+		if (strlen(*warning) > LONGEST_NOTE) /* its remedy comes last, so it is not cut */
+			output_printf(out, " textLength=\"%d\" lengthAdjust=\"spacingAndGlyphs\"",
+				      INNER_WIDTH);
+		output_text(out, ">Warning: ");
+		put_text(out, *warning, SIZE_MAX);
 		output_text(out, "</text>\n");
 	}
 	output_text(out, "</svg>\n");
