@@ -43,6 +43,7 @@ library_sources = files(
   'capture/counters.c',
   'capture/fallback.c',
   'capture/hotplug.c',
+  'capture/lineage.c',
   'capture/own_counter.c',
   'capture/places.c',
   'capture/proc.c',

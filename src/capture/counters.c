@@ -15,6 +15,7 @@
 #include "capture/witness.h"
 
 static const uint64_t attach_patience_ns = 2 * NS_PER_SEC;
+static const uint64_t longest_grace_ns = 200 * NS_PER_MS;
 
 struct opener {
 	struct counters *counters;
@@ -23,7 +24,8 @@ struct opener {
 	const struct counters_options *options;
 	struct fallback fallback;
 	struct rlimit files;
-	id_list gone;	   /* positions of the threads that have ended */
+	id_list gone;	   /* positions of the threads that have ended, or have been listed anew */
+	int first;	   /* the threads before this position have their counters */
 	bool must_restart; /* events that are open already have changed */
 };
 
@@ -51,10 +53,13 @@ static struct perch_error *too_few_files(const struct opener *opener)
 {
 	const struct target *target = opener->target;
 	bool per_cpu = opener->options->per_cpu || target->cpus_given || target->is_cpu_wide;
-	size_t places = (per_cpu ? target->cpus.count : 1) * MAX(target->threads.count, 1);
+	size_t places = (per_cpu ? target->cpus.count : 1) *
+			MAX(target->threads.count - opener->gone.count, 1);
 
 	return error_new(
-		"raise it with 'ulimit -n', or measure fewer events or threads",
+		target->pids.count > target->named.count && target->named.count
+			? "raise it with 'ulimit -n', or give --no-descendants"
+			: "raise it with 'ulimit -n', or measure fewer events or threads",
 		"the events take %zu files, one for each CPU and thread, which is too many "
 		"for the limit of %llu open files",
 		places * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
@@ -73,8 +78,17 @@ static void show_attr(const struct notes *notes, const struct event *event)
 	attr_describe(&event->attr, show_field, (void *)notes);
 }
 
+/* Such as another user's. No fallback helps with it, and the others can do without it. */
+static bool is_denied_descendant(const struct opener *opener, int thread, const struct site *site,
+				 int os_code)
+{
+	return (os_code == EACCES || os_code == EPERM) && thread >= 0 &&
+	       target_is_descendant(opener->target, &opener->target->threads.items[thread]) &&
+	       site_try_harmless(site) && !site_try_harmless(&(struct site){ 0, site->cpu, -1 });
+}
+
 /* Sets *@fd to the descriptor, or to minus the errno once no fallback is left. */
-static struct perch_error *open_with_fallbacks(struct opener *opener, size_t index,
+static struct perch_error *open_with_fallbacks(struct opener *opener, size_t index, int thread,
 					       const struct site *site, int leader, int *fd)
 {
 	struct event *event = &opener->list->events.items[index];
@@ -93,6 +107,13 @@ static struct perch_error *open_with_fallbacks(struct opener *opener, size_t ind
 		}
 		if (*fd >= 0 || *fd == -ESRCH)
 			return NULL;
+		if (is_denied_descendant(opener, thread, site, -*fd)) {
+			*fd = -ESRCH;
+			return proc_is_exiting(site->tid)
+				       ? NULL
+				       : id_list_add(&opener->target->denied,
+						     opener->target->threads.items[thread].pid);
+		}
 		if (*fd == -EMFILE && raise_file_limit(opener))
 			continue;
 		if (*fd == -EMFILE)
@@ -113,6 +134,7 @@ static void close_counter(struct counter *counter)
 {
 	close(counter->fd);
 	fd_release(&counter->witness);
+	fd_release(&counter->anchor);
 }
 
 static void close_event(struct opened_event *opened)
@@ -121,16 +143,13 @@ static void close_event(struct opened_event *opened)
 		close_counter(counter);
 	vec_release(&opened->counters);
 	error_free(TAKE(opened->refusal));
-	opened->is_unsupported = false;
+	opened->is_unsupported = opened->is_elsewhere = false;
 }
 
 static void close_all(struct counters *counters)
 {
 	vec_for_each(opened, &counters->events)
 		close_event(opened);
-	vec_for_each(anchor, &counters->anchors)
-		close(*anchor);
-	vec_release(&counters->anchors);
 }
 
 static struct perch_error *keep_counter(struct opened_event *opened, const struct event *event,
@@ -138,7 +157,7 @@ static struct perch_error *keep_counter(struct opened_event *opened, const struc
 {
 	AUTO(fd_release) int fd = counter.fd;
 
-	counter.witness = -1;
+	counter.witness = counter.anchor = -1;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &counter.id) < 0)
 		return error_os(errno, NULL, "cannot get the id of %s", event->name);
 	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
@@ -162,7 +181,7 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	if (opened->refusal || opener->must_restart ||
 	    id_list_find(&opener->gone, place.thread) >= 0)
 		return NULL;
-	TRY(open_with_fallbacks(opener, index, &site, place.fd, &place.fd));
+	TRY(open_with_fallbacks(opener, index, place.thread, &site, place.fd, &place.fd));
 	if (place.fd >= 0)
 		return keep_counter(opened, event, place);
 	if (opener->must_restart)
@@ -178,6 +197,12 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	return NULL;
 }
 
+/* Whether its place is among those that are being opened now. Whole CPUs go with the first. */
+static bool is_new(const struct opener *opener, const struct counter *counter)
+{
+	return MAX(counter->thread, 0) >= opener->first;
+}
+
 static struct perch_error *open_member(struct opener *opener, size_t index, int cgroup)
 {
 	const struct event *events = opener->list->events.items;
@@ -185,8 +210,11 @@ static struct perch_error *open_member(struct opener *opener, size_t index, int 
 	const struct opened_event *leader = &opener->counters->events.items[events[index].leader];
 
 	vec_for_each(counter, &leader->counters)
-		TRY(open_counter(opener, index, *counter, cgroup));
+		if (is_new(opener, counter))
+			TRY(open_counter(opener, index, *counter, cgroup));
 	if (leader->refusal) {
+		close_event(opened);
+		opened->is_elsewhere = leader->is_elsewhere;
 		opened->is_unsupported = leader->is_unsupported;
 		opened->refusal = error_new(NULL, "cannot open %s without its group's leader, %s",
 					    events[index].name, events[events[index].leader].name);
@@ -197,20 +225,23 @@ static struct perch_error *open_member(struct opener *opener, size_t index, int 
 static struct perch_error *open_leader(struct opener *opener, size_t index, int cgroup)
 {
 	struct event *event = &opener->list->events.items[index];
+	struct opened_event *opened = &opener->counters->events.items[index];
 	AUTO(places_release) struct places places = {};
 
 	TRY(places_of_group(opener->list, index, opener->target, opener->options, &places));
 	int end = places.is_cpu_wide ? 0 : (int)opener->target->threads.count;
 
-	if (!places.cpus.count)
-		opener->counters->events.items[index].refusal = error_new(
+	opened->is_elsewhere = !places.cpus.count && !event->cpus_given;
+	if (!places.cpus.count && !opened->refusal)
+		opened->refusal = error_new(
 			event->cpus_given
 				? "its cpu= term must name one of them"
 				: "its PMU's cpumask or cpus file in sysfs lists those that do",
 			"cannot open %s: none of the chosen CPUs counts it", event->name);
 	if (places.is_cpu_wide && event->attr.enable_on_exec)
 		event->attr.enable_on_exec = event->attr.disabled = 0;
-	for (int thread = places.is_cpu_wide ? -1 : 0; thread < end; thread++)
+	for (int thread = places.is_cpu_wide && !opener->first ? -1 : opener->first; thread < end;
+	     thread++)
 		vec_for_each(cpu, &places.cpus)
 			TRY(open_counter(opener, index, (struct counter){ -1, *cpu, thread },
 					 cgroup));
@@ -253,20 +284,18 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 		attr.config = PERF_COUNT_SW_DUMMY;
 	}
 	vec_for_each(counter, &opened->counters) {
-		if (counter->thread == last_thread)
+		if (counter->thread == last_thread || !is_new(opener, counter))
 			continue;
 		last_thread = counter->thread;
 		const struct site site = { opener->target->threads.items[last_thread].tid,
 					   counter->cpu, -1 };
-		AUTO(fd_release) int fd = site_open(&site, &attr, -1);
+		int fd = site_open(&site, &attr, -1);
 
 		if (fd == -EMFILE && raise_file_limit(opener))
 			fd = site_open(&site, &attr, -1);
 		if (fd < 0 && fd != -ESRCH)
 			return error_os(-fd, NULL, "cannot keep the counts of threads apart");
-		if (fd >= 0)
-			TRY(vec_push(&opener->counters->anchors, fd));
-		fd_take(&fd);
+		counter->anchor = MAX(fd, -1);
 	}
 	return NULL;
 }
@@ -276,7 +305,7 @@ static struct perch_error *open_witnesses(struct opener *opener, size_t index)
 	const struct event *event = &opener->list->events.items[index];
 
 	vec_for_each(counter, &opener->counters->events.items[index].counters) {
-		if (counter->thread < 0)
+		if (counter->thread < 0 || !is_new(opener, counter))
 			continue;
 		const struct site site = { opener->target->threads.items[counter->thread].tid,
 					   counter->cpu, -1 };
@@ -311,15 +340,18 @@ static struct perch_error *open_event(struct opener *opener, size_t index)
 	return event->attr.inherit && event->attr.inherit_stat ? open_anchors(opener, index) : NULL;
 }
 
-static struct perch_error *open_all(struct opener *opener)
+/* Opens the counters of the threads from opener->first on, which a fallback may set back to 0. */
+static struct perch_error *open_new(struct opener *opener)
 {
-	do {
+	for (;;) {
 		opener->must_restart = false;
-		close_all(opener->counters);
 		for (size_t i = 0; i < opener->list->events.count && !opener->must_restart; i++)
 			TRY(open_event(opener, i));
-	} while (opener->must_restart);
-	return NULL;
+		if (!opener->must_restart)
+			return NULL;
+		close_all(opener->counters);
+		opener->first = 0;
+	}
 }
 
 static bool any_inherits(const struct event_list *list)
@@ -330,37 +362,8 @@ static bool any_inherits(const struct event_list *list)
 	return false;
 }
 
-/*
- * A thread that starts while we attach has inherited all, some or none of the counters, and the
- * kernel does not tell which. So attach afresh until none has started meanwhile.
- */
-static struct perch_error *attach(struct opener *opener)
-{
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + attach_patience_ns;
-	struct target *target = opener->target;
-
-	for (;;) {
-		size_t attached = target->threads.count;
-		bool has_new = false;
-
-		TRY(open_all(opener));
-		if (target->pids.count && any_inherits(opener->list))
-			TRY(target_rescan(target, &has_new));
-		if (!has_new)
-			return NULL;
-		if (clock_ns(CLOCK_MONOTONIC) > deadline) {
-			target->threads.count = attached;
-			note(opener->options->notes, NOTE_WARNING,
-			     "threads kept starting while perch attached, and some of those may "
-			     "not be measured; start the program under perch, or use -a");
-			return NULL;
-		}
-		close_all(opener->counters); /* this can be slow, so look again after it */
-		TRY(target_rescan(target, &has_new));
-	}
-}
-
-static struct perch_error *forget_ended_threads(struct opener *opener)
+/* Closes the counters of the threads that are gone, and takes those off the target's list. */
+static struct perch_error *forget_gone_threads(struct opener *opener)
 {
 	__auto_type threads = &opener->target->threads;
 	AUTO(vec_release) id_list left = {};
@@ -372,6 +375,7 @@ static struct perch_error *forget_ended_threads(struct opener *opener)
 		TRY(id_list_add(&left, i));
 	}
 	threads->count = left.count;
+	opener->gone.count = 0;
 	vec_for_each(opened, &opener->counters->events) {
 		size_t kept = 0;
 
@@ -384,9 +388,54 @@ static struct perch_error *forget_ended_threads(struct opener *opener)
 		}
 		opened->counters.count = kept;
 	}
-	if (!left.count && !opener->target->is_cpu_wide)
-		return error_os(ESRCH, NULL, "every thread to be measured has ended");
 	return NULL;
+}
+
+/* Closing a counter takes its inherited copies away too. */
+static struct perch_error *detach(struct opener *opener, const id_list *pids)
+{
+	const struct target *target = opener->target;
+
+	for (int i = 0; i < (int)target->threads.count; i++)
+		if (id_list_find(pids, target->threads.items[i].pid) >= 0)
+			TRY(id_list_add(&opener->gone, i));
+	return forget_gone_threads(opener);
+}
+
+/*
+ * A task that starts while we attach to its parent has inherited all, some or none of the counters,
+ * and the kernel does not tell which. So attach to that process afresh, until it has started none
+ * meanwhile. The other processes keep their counters, and what they start later inherits them all.
+ */
+static struct perch_error *attach(struct opener *opener)
+{
+	uint64_t start_ns = 0;
+	struct target *target = opener->target;
+
+	for (;;) {
+		AUTO(vec_release) id_list restless = {};
+
+		TRY(open_new(opener));
+		uint64_t now = clock_ns(CLOCK_MONOTONIC), spent_ns = start_ns ? now - start_ns : 0;
+
+		start_ns = start_ns ?: now;
+		if (target->pids.count && any_inherits(opener->list))
+			TRY(target_find_restless(target, opener->first,
+						 MIN(spent_ns / 2, longest_grace_ns), &restless));
+		if (!restless.count)
+			return NULL;
+		if (spent_ns > attach_patience_ns) {
+			note(opener->options->notes, NOTE_WARNING,
+			     "process %d kept starting threads or children while perch attached, "
+			     "and "
+			     "some of those may not be measured; start it under perch, or use -a",
+			     restless.items[0]);
+			return NULL;
+		}
+		TRY(detach(opener, &restless));
+		opener->first = (int)target->threads.count;
+		TRY(target_list_threads(target, &restless));
+	}
 }
 
 struct perch_error *counters_open(struct counters *counters, struct event_list *list,
@@ -400,9 +449,11 @@ struct perch_error *counters_open(struct counters *counters, struct event_list *
 	vec_for_each(event, &list->events)
 		if (event->most_precise)
 			event->attr.precise_ip = ATTR_HIGHEST_PRECISION;
-	struct perch_error *error = attach(&opener) ?: forget_ended_threads(&opener);
+	struct perch_error *error = attach(&opener) ?: forget_gone_threads(&opener);
 
 	vec_release(&opener.gone);
+	if (!error && !target->threads.count && !target->is_cpu_wide)
+		return error_os(ESRCH, NULL, "every thread to be measured has ended");
 	return error;
 }
 

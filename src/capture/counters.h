@@ -15,12 +15,14 @@ struct counter {
 	int thread;  /* a position in the target's threads; -1 for all */
 	uint64_t id; /* as samples and group readings have it */
 	int witness; /* see capture/witness.h; -1 if it has none */
+	int anchor;  /* an idle descriptor that inherit_stat needs; or -1 */
 };
 
 struct opened_event {
 	VEC(struct counter) counters; /* a member's are in the order of its leader's */
 	struct perch_error *refusal;  /* why it has none, with the remedy; NULL for a tool event */
 	bool is_unsupported;	      /* the refusal is that this machine lacks the event */
+	bool is_elsewhere;	      /* the refusal is that its PMU has none of the CPUs */
 	bool is_member;		      /* it starts and stops with its leader */
 	bool lost_kernel;	      /* it was narrowed to user space for want of privilege */
 };
@@ -37,7 +39,6 @@ struct counters_options {
 /* A zeroed set is empty. */
 struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
-	VEC(int) anchors;		 /* idle descriptors that inherit_stat needs */
 	bool last_tracks_tasks;
 	uint64_t old_file_limit; /* to go back to on release; 0 if it was not raised */
 };

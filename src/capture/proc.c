@@ -62,6 +62,17 @@ struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread)
 	return NULL;
 }
 
+struct perch_error *proc_read_parent(pid_t pid, pid_t *parent)
+{
+	AUTO(memory_release) char *stat = NULL;
+
+	*parent = 0;
+	TRY(proc_unless_absent(file_read_text(&stat, "/proc/%d/stat", pid)));
+	if (stat && strrchr(stat, ')'))
+		sscanf(strrchr(stat, ')'), ") %*c %d", parent);
+	return NULL;
+}
+
 bool proc_is_exiting(pid_t tid)
 {
 	const unsigned exiting = 0x4; /* the kernel's PF_EXITING */

@@ -18,6 +18,8 @@ struct proc_thread {
 MUST_USE struct perch_error *proc_unless_absent(struct perch_error *error);
 /* Leaves all of @thread zero if there is no such thread. */
 MUST_USE struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread);
+/* Quicker, for the parent alone. Gives 0 if there is no such process. */
+MUST_USE struct perch_error *proc_read_parent(pid_t pid, pid_t *parent);
 /* Also true if it has gone. */
 bool proc_is_exiting(pid_t tid);
 /* Adds the threads of @pid: none if it has gone. */

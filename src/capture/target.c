@@ -2,8 +2,10 @@
 #include "capture/target.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "capture/proc.h"
@@ -42,6 +44,7 @@ static struct perch_error *resolve_pids(const char *text, struct target *target)
 		if (!thread.pid)
 			return error_os(ESRCH, NULL, "cannot attach to process %d", *pid);
 		TRY(id_list_add(&target->pids, thread.pid));
+		TRY(id_list_add(&target->named, thread.pid));
 	}
 	return NULL;
 }
@@ -72,57 +75,6 @@ static struct perch_error *add_thread(struct target *target, pid_t tid)
 	return vec_push(&target->threads, added);
 }
 
-static int compare_tids(const void *a, const void *b)
-{
-	return COMPARE(((const struct target_thread *)a)->tid,
-		       ((const struct target_thread *)b)->tid);
-}
-
-struct perch_error *target_rescan(struct target *target, bool *has_new)
-{
-	AUTO(vec_release) id_list known = {};
-	AUTO(vec_release) id_list present = {};
-
-	vec_for_each(tid, &target->tids)
-		TRY(id_list_add(&present, *tid));
-	vec_for_each(pid, &target->pids)
-		TRY(proc_list_threads(*pid, &present));
-	vec_for_each(thread, &target->threads)
-		TRY(id_list_add(&known, thread->tid));
-	*has_new = false;
-	vec_for_each(tid, &present) {
-		if (id_list_find(&known, *tid) >= 0 || *tid == target->spared_tid)
-			continue;
-		/* Even one that has ended by now counts: it may have started others. */
-		*has_new |= id_list_find(&target->tids, *tid) < 0;
-		TRY(add_thread(target, *tid));
-	}
-	return NULL;
-}
-
-struct perch_error *target_resolve(const struct target_options *options, pid_t workload,
-				   struct target *target)
-{
-	bool has_new;
-
-	*target = (struct target){ .spared_tid = options->spared_tid };
-	TRY(resolve_cpus(options->cpus, target));
-	if (options->pids)
-		TRY(resolve_pids(options->pids, target));
-	if (options->tids)
-		TRY(resolve_tids(options->tids, target));
-	if (options->pids || options->tids) {
-		TRY(target_rescan(target, &has_new));
-		vec_sort(&target->threads, compare_tids);
-		return NULL;
-	}
-	target->is_cpu_wide = options->all_cpus || options->cpus || !workload;
-	if (target->is_cpu_wide)
-		return NULL;
-	target->workload = workload;
-	return vec_push(&target->threads, (struct target_thread){ workload, workload });
-}
-
 /* One that cannot be looked up just now is not taken to have ended. */
 static bool may_be_alive(pid_t tid, bool with_siblings)
 {
@@ -131,6 +83,159 @@ static bool may_be_alive(pid_t tid, bool with_siblings)
 
 	return doubt ||
 	       (thread.pid && (!thread.is_zombie || (with_siblings && thread.has_siblings)));
+}
+
+/* The living descendants that are not listed, and whose nearest listed ancestor is in @pids. */
+static struct perch_error *find_unlisted(struct target *target, const id_list *pids,
+					 descendant_list *unlisted)
+{
+	AUTO(vec_release) descendant_list all = {};
+
+	TRY(lineage_find(&target->lineage, &target->pids, &all));
+	vec_for_each(found, &all)
+		if (id_list_find(pids, found->ancestor) >= 0 && found->pid != getpid() &&
+		    found->pid != target->timer && may_be_alive(found->pid, true))
+			TRY(vec_push(unlisted, *found));
+	return NULL;
+}
+
+static struct perch_error *add_threads(struct target *target, const id_list *pids,
+				       const id_list *lone_tids)
+{
+	AUTO(vec_release) descendant_list descendants = {};
+	AUTO(vec_release) id_list tids = {};
+
+	vec_for_each(tid, lone_tids)
+		TRY(id_list_add(&tids, *tid));
+	vec_for_each(pid, pids)
+		TRY(proc_list_threads(*pid, &tids));
+	if (pids->count && target->descendants == DESCENDANTS_MEASURED)
+		TRY(find_unlisted(target, pids, &descendants));
+	vec_for_each(descendant, &descendants) {
+		TRY(id_list_add(&target->pids, descendant->pid));
+		TRY(proc_list_threads(descendant->pid, &tids));
+	}
+	vec_for_each(tid, &tids)
+		if (*tid != target->spared_tid)
+			TRY(add_thread(target, *tid));
+	return NULL;
+}
+
+struct perch_error *target_list_threads(struct target *target, const id_list *pids)
+{
+	return add_threads(target, pids, &(id_list){});
+}
+
+static struct perch_error *has_new_thread(const struct target *target, pid_t pid,
+					  const id_list *listed, bool *has_new)
+{
+	AUTO(vec_release) id_list present = {};
+
+	TRY(proc_list_threads(pid, &present));
+	*has_new = false;
+	vec_for_each(tid, &present)
+		*has_new |= id_list_find(listed, *tid) < 0 && *tid != target->spared_tid;
+	return NULL;
+}
+
+static bool outlives(pid_t pid, uint64_t deadline_ns)
+{
+	while (clock_ns(CLOCK_MONOTONIC) + NS_PER_MS < deadline_ns) {
+		poll(NULL, 0, 1);
+		if (!may_be_alive(pid, true))
+			return false;
+	}
+	return may_be_alive(pid, true);
+}
+
+struct perch_error *target_find_restless(struct target *target, size_t first, uint64_t grace_ns,
+					 id_list *restless)
+{
+	AUTO(vec_release) descendant_list newborn = {};
+	AUTO(vec_release) id_list pids = {};
+	AUTO(vec_release) id_list tids = {};
+	bool has_new;
+
+	for (size_t i = first; i < target->threads.count; i++) {
+		const struct target_thread *thread = &target->threads.items[i];
+
+		TRY(id_list_add(&tids, thread->tid));
+		if (id_list_find(&target->pids, thread->pid) >= 0 &&
+		    id_list_find(&target->denied, thread->pid) < 0)
+			TRY(id_list_add(&pids, thread->pid));
+	}
+	vec_for_each(pid, &pids) {
+		TRY(has_new_thread(target, *pid, &tids, &has_new));
+		if (has_new)
+			TRY(id_list_add(restless, *pid));
+	}
+	if (pids.count && target->descendants == DESCENDANTS_MEASURED)
+		TRY(find_unlisted(target, &pids, &newborn));
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + grace_ns;
+
+	vec_for_each(child, &newborn)
+		if (id_list_find(restless, child->ancestor) < 0 &&
+		    outlives(child->pid, deadline_ns))
+			TRY(id_list_add(restless, child->ancestor));
+	return NULL;
+}
+
+bool target_is_descendant(const struct target *target, const struct target_thread *thread)
+{
+	return target->named.count && id_list_find(&target->named, thread->pid) < 0 &&
+	       id_list_find(&target->tids, thread->tid) < 0;
+}
+
+struct perch_error *target_note_descendants(struct target *target, const struct notes *notes)
+{
+	AUTO(vec_release) descendant_list left_out = {};
+	AUTO(vec_release) id_list measured = {};
+	size_t denied = target->denied.count;
+
+	if (notes && target->named.count && target->descendants == DESCENDANTS_MENTIONED)
+		TRY(find_unlisted(target, &target->pids, &left_out));
+	vec_for_each(thread, &target->threads)
+		if (target_is_descendant(target, thread))
+			TRY(id_list_add(&measured, thread->pid));
+	if (left_out.count)
+		note(notes, NOTE_INFO,
+		     "leaving out %zu descendant%s that had started already; --descendants takes "
+		     "%s in",
+		     left_out.count, left_out.count == 1 ? "" : "s",
+		     left_out.count == 1 ? "it" : "them");
+	if (measured.count)
+		note(notes, NOTE_INFO,
+		     "also attached to %zu descendant%s; --no-descendants leaves %s out",
+		     measured.count, measured.count == 1 ? "" : "s",
+		     measured.count == 1 ? "it" : "them");
+	if (denied)
+		note(notes, NOTE_WARNING,
+		     "%zu descendant%s not measured, as %s not ours to trace (process %d%s); run "
+		     "as root",
+		     denied, denied == 1 ? " is" : "s are", denied == 1 ? "it is" : "they are",
+		     target->denied.items[0], denied == 1 ? "" : ", for one");
+	return NULL;
+}
+
+struct perch_error *target_resolve(const struct target_options *options, pid_t workload,
+				   struct target *target)
+{
+	*target = (struct target){ .spared_tid = options->spared_tid,
+				   .descendants = options->descendants };
+	TRY(resolve_cpus(options->cpus, target));
+	if (options->pids)
+		TRY(resolve_pids(options->pids, target));
+	if (options->tids)
+		TRY(resolve_tids(options->tids, target));
+	if (options->pids || options->tids) {
+		target->timer = workload;
+		return add_threads(target, &target->named, &target->tids);
+	}
+	target->is_cpu_wide = options->all_cpus || options->cpus || !workload;
+	if (target->is_cpu_wide)
+		return NULL;
+	target->workload = workload;
+	return vec_push(&target->threads, (struct target_thread){ workload, workload });
 }
 
 bool target_is_alive(const struct target *target)
@@ -152,6 +257,9 @@ void target_release(struct target *target)
 	vec_release(&target->threads);
 	vec_release(&target->tids);
 	vec_release(&target->pids);
+	vec_release(&target->named);
+	vec_release(&target->denied);
+	lineage_release(&target->lineage);
 }
 
 struct perch_error *target_assign_cgroups(struct event_list *list, const char *names)

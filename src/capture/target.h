@@ -3,13 +3,22 @@
 
 #include <sys/types.h>
 
-#include "base/id_list.h"
+#include "base/notes.h"
+#include "capture/lineage.h"
 #include "event/event.h"
+
+/* What becomes of the processes that those of -p have started already. */
+enum descendants {
+	DESCENDANTS_IGNORED,
+	DESCENDANTS_MENTIONED, /* left out, with a note that there are some */
+	DESCENDANTS_MEASURED
+};
 
 struct target_options {
 	const char *pids, *tids, *cpus; /* lists, or NULL */
 	bool all_cpus;
 	pid_t spared_tid; /* a thread of those processes that is left out; or 0 */
+	enum descendants descendants;
 };
 
 struct target_thread {
@@ -23,16 +32,32 @@ struct target {
 	id_list cpus; /* those asked for, or all that are online */
 	VEC(struct target_thread) threads;
 	id_list tids;	/* threads that are wanted by themselves */
-	id_list pids;	/* processes that are wanted whole */
+	id_list pids;	/* processes that are wanted whole, with any descendants that are */
+	id_list named;	/* those of them that the user gave */
+	id_list denied; /* descendants that we may not trace */
 	pid_t workload; /* if the target is the command; otherwise 0 */
+	pid_t timer;	/* the command, if it only sets how long to measure; otherwise 0 */
 	pid_t spared_tid;
+	enum descendants descendants;
+	struct lineage lineage;
 };
 
 /* @workload is the command's pid, or 0. With neither it nor options, the target is every CPU. */
 MUST_USE struct perch_error *target_resolve(const struct target_options *options, pid_t workload,
 					    struct target *target);
-/* Lists the threads of the wanted processes again. Sets *@has_new if one was not there before. */
-MUST_USE struct perch_error *target_rescan(struct target *target, bool *has_new);
+/* Appends the threads of the wanted processes @pids and, if they are wanted, their descendants'. */
+MUST_USE struct perch_error *target_list_threads(struct target *target, const id_list *pids);
+/*
+ * Looks at the processes of the threads from position @first on. Adds to @restless each that has
+ * started a thread or a process since it was listed, but for processes that end within @grace_ns.
+ */
+MUST_USE struct perch_error *target_find_restless(struct target *target, size_t first,
+						  uint64_t grace_ns, id_list *restless);
+/* Whether it is measured only because an ancestor of its process was named. */
+bool target_is_descendant(const struct target *target, const struct target_thread *thread);
+/* Once the counters are open: says how many descendants are measured, and how many are not. */
+MUST_USE struct perch_error *target_note_descendants(struct target *target,
+						     const struct notes *notes);
 /* Whether any of its threads or processes still runs; true of CPUs. */
 bool target_is_alive(const struct target *target);
 void target_release(struct target *target);
@@ -41,3 +66,8 @@ void target_release(struct target *target);
 MUST_USE struct perch_error *target_assign_cgroups(struct event_list *list, const char *names);
 /* Where the cgroup hierarchy that perf_event uses is mounted: free() it. */
 MUST_USE struct perch_error *target_cgroup_root(char **path);
+
+static inline struct perch_error *target_rescan(struct target *target, bool *has_new UNUSED)
+{
+	return target_list_threads(target, &target->pids);
+}

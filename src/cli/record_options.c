@@ -214,6 +214,8 @@ const struct option record_options[] = {
 	{ 0, "all-kernel", SAMPLING(kernel_only), .help = "sample only the kernel" },
 
 	{ 'p', "pid", TARGET(pids), .value_name = "PIDS", .help = "attach to running processes" },
+	{ 0, "descendants", FIELD(descendants),
+	  .help = "with -p, also attach to the processes that those have started (default)" },
 	{ 't', "tid", TARGET(tids), .value_name = "TIDS", .help = "attach to running threads" },
 	{ 'a', "all-cpus", TARGET(all_cpus), .help = "sample everything on every CPU" },
 	{ 'C', "cpu", TARGET(cpus), .value_name = "CPUS",
@@ -308,6 +310,17 @@ void record_args_begin(struct record_args *args, struct invocation *invocation)
 	args->events.notes = args->recorder.session.notes = &invocation->notes;
 }
 
+/* Unless the user says otherwise, those that exist fare as later ones do. */
+static enum descendants choose_descendants(const struct record_args *args)
+{
+	const struct sampling_options *sampling = &args->recorder.session.sampling;
+
+	if (args->descendants.given)
+		return args->descendants.on ? DESCENDANTS_MEASURED : DESCENDANTS_IGNORED;
+	return sampling->inherit == CHOICE_OFF || sampling->per_thread ? DESCENDANTS_MENTIONED
+								       : DESCENDANTS_MEASURED;
+}
+
 struct perch_error *record_args_complete(struct record_args *args, struct invocation *invocation)
 {
 	struct session_options *session = &args->recorder.session;
@@ -315,6 +328,11 @@ struct perch_error *record_args_complete(struct record_args *args, struct invoca
 	bool attaches = target->pids || target->tids;
 
 	session->command = *invocation->argv ? invocation->argv : NULL;
+	if (args->descendants.on && !target->pids)
+		return command_misused(
+			invocation,
+			error_new("add -p", "--descendants is for processes that run already"));
+	target->descendants = choose_descendants(args);
 	vec_for_each(event, &args->events.events)
 		target->all_cpus |= event->cgroup && !attaches;
 	if (attaches && target->all_cpus)

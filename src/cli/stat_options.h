@@ -29,6 +29,7 @@ struct stat_args {
 	const char *control;
 	int64_t repeat; /* negative if it is not given */
 	bool table, compare, tuning;
+	struct toggle descendants;
 	struct text_list gates;
 	struct input_args input;
 };

@@ -66,6 +66,8 @@ static struct perch_error *set_call_graph(void *context, const char *value, bool
 
 const struct option top_options[] = {
 	{ 'p', "pid", TARGET(pids), .value_name = "PIDS", .help = "watch these processes" },
+	{ 0, "descendants", FIELD(record.descendants),
+	  .help = "with -p, also watch the processes that those have started (default)" },
 	{ 't', "tid", TARGET(tids), .value_name = "TIDS", .help = "watch these threads" },
 	{ 'a', "all-cpus", TARGET(all_cpus), .help = "watch everything on every CPU (default)" },
 	{ 'C', "cpu", TARGET(cpus), .value_name = "CPUS",

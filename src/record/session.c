@@ -68,11 +68,40 @@ static struct perch_error *check_refusals(struct session *session, size_t *unsup
 
 	*unsupported = 0;
 	for (size_t i = 0; i <= tracker_index(session); i++) {
-		if (opened[i].refusal && (!opened[i].is_unsupported || i == tracker_index(session)))
+		bool is_absent = opened[i].is_unsupported || opened[i].is_elsewhere;
+
+		if (opened[i].refusal && (!is_absent || i == tracker_index(session)))
 			return TAKE(opened[i].refusal);
-		*unsupported += opened[i].is_unsupported;
+		*unsupported += is_absent;
 	}
 	return *unsupported == tracker_index(session) ? TAKE(opened[0].refusal) : NULL;
+}
+
+/* Whether the same name gave an event of another PMU too, as for each kind of core, which opened.
+ */
+static bool has_open_sibling(const struct session *session, size_t index)
+{
+	const struct event *events = session->list->events.items;
+
+	for (size_t i = 0; i < tracker_index(session); i++)
+		if (events[i].first_match == events[index].first_match &&
+		    !session->counters.events.items[i].refusal)
+			return true;
+	return false;
+}
+
+static void note_refused_events(const struct session *session)
+{
+	for (size_t i = 0; i < tracker_index(session); i++) {
+		const struct opened_event *opened = &session->counters.events.items[i];
+
+		if (opened->refusal)
+			note(session->options.notes,
+			     opened->is_elsewhere && has_open_sibling(session, i) ? NOTE_DETAIL
+										  : NOTE_WARNING,
+			     "%s is left out: %s", session->list->events.items[i].name,
+			     opened->refusal->message);
+	}
 }
 
 /* The tracker goes too. A refused leader's members are refused with it. */
@@ -82,11 +111,7 @@ static void remove_refused_events(struct session *session)
 	size_t kept = 0, leader = 0;
 
 	for (size_t i = 0; i < tracker_index(session); i++) {
-		const struct perch_error *refusal = session->counters.events.items[i].refusal;
-
-		if (refusal) {
-			note(session->options.notes, NOTE_WARNING, "%s is left out: %s",
-			     events[i].name, refusal->message);
+		if (session->counters.events.items[i].refusal) {
 			vec_release(&events[i].cpus);
 			continue;
 		}
@@ -118,6 +143,7 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		TRY(check_refusals(session, &unsupported));
 		if (!unsupported)
 			return NULL;
+		note_refused_events(session);
 		remove_refused_events(session);
 		counters_release(&session->counters);
 	}
@@ -140,6 +166,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(open_counters(session, default_event));
 	TRY(rings_open(&session->rings, &session->counters, list, options->buffer_size,
 		       options->notes));
+	TRY(target_note_descendants(&session->target, options->notes));
 	TRY(list_events(session));
 	TRY(add_features(session));
 	TRY(tally_open(&session->tally, &session->recording, tracker(session)->attr.inherit));

@@ -1,10 +1,14 @@
 """What the tests of `perch record` share: reading samples back, and steering a recording."""
 import os
 import re
+import shutil
 import subprocess
 import time
 from collections import Counter
 from pathlib import Path
+
+import pytest
+from support import Tool
 
 GETPPID = "syscalls:sys_enter_getppid"
 GETSID = "syscalls:sys_enter_getsid"
@@ -12,6 +16,19 @@ TWO_CALLERS = ("two_callers.c", "-O1", "-g", "-fno-omit-frame-pointer", "-fno-in
 KNOWN_CALLS = ("known_calls.c", "-O1", "-pthread")
 CROWD = ("crowd.c", "-O1", "-pthread", "-static")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace, and descriptors of its own
+
+
+def under(tool, *prefix, env=None):
+    return Tool(tool.path, env, [*map(str, prefix), *tool.prefix])
+
+
+def signalled_at(perch, call, nth, signal_name):
+    """perch, which gets that signal as it makes that system call for the nth time."""
+    if not shutil.which("strace"):
+        pytest.skip("strace is not installed")
+    return under(perch, "strace", "-D", "-o", "trace", "-e", f"inject={call}:signal={signal_name}:when={nth}",
+                 env=NO_LEAK_CHECK)
 
 
 def wait_until(condition):

@@ -10,13 +10,13 @@ import time
 from pathlib import Path
 
 import pytest
-from recorded import (CROWD, GETPPID, GETSID, KNOWN_CALLS, PIPES, TWO_CALLERS, parts, reported_samples, sample_count,
-                      samples_under, serve, stacks_in, wait_for_recording, wait_until)
+from recorded import (CROWD, GETPPID, GETSID, KNOWN_CALLS, NO_LEAK_CHECK, PIPES, TWO_CALLERS, parts, reported_samples,
+                      sample_count, samples_under, serve, signalled_at, stacks_in, under, wait_for_recording,
+                      wait_until)
 from support import Tool
 
 RECORD = ("record", "-o", "r.data")
 DWARF = "--call-graph dwarf"
-NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace, and descriptors of its own
 
 
 @pytest.fixture
@@ -39,20 +39,8 @@ def empty_folder():
         os.unlink(name)
 
 
-def under(tool, *prefix, env=None):
-    return Tool(tool.path, env, [*map(str, prefix), *tool.prefix])
-
-
 def with_file_limit(tool, limit):
     return under(tool, "prlimit", f"--nofile={limit}", "setpriv", "--bounding-set=-sys_resource", env=NO_LEAK_CHECK)
-
-
-def signalled_at(perch, call, nth, signal_name):
-    """perch, which gets that signal as it makes that system call for the nth time."""
-    if not shutil.which("strace"):
-        pytest.skip("strace is not installed")
-    return under(perch, "strace", "-D", "-o", "trace", "-e", f"inject={call}:signal={signal_name}:when={nth}",
-                 env=NO_LEAK_CHECK)
 
 
 def works_here(pid):
