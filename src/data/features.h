@@ -49,6 +49,7 @@ enum feature {
 	FEATURE_FIRST_UNKNOWN,
 	FEATURE_PERCH = 240, /* our own section; other tools' private ones start at 128 */
 	FEATURE_PERCH_STAT,  /* ours too, in a file of counts; always little-endian */
+	FEATURE_PERCH_CLOCK,
 	FEATURE_LIMIT = 256,
 };
 

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "data/clock_reference.h"
 #include "profile/state.h"
 #include "symbol/embedded.h"
 
@@ -17,8 +18,7 @@ struct symbols_options profile_naming(const struct recording *recording, const s
 {
 	const struct features *features = &recording->features;
 	struct cursor names = features_cursor(features, FEATURE_PERCH);
-
-	return (struct symbols_options){
+	struct symbols_options naming = {
 		.kernel_release = features_text(features, FEATURE_OSRELEASE),
 		.machine = features_text(features, FEATURE_ARCH),
 		.hostname = features_text(features, FEATURE_HOSTNAME),
@@ -26,6 +26,9 @@ struct symbols_options profile_naming(const struct recording *recording, const s
 		.ended_by = recording->modified,
 		.notes = notes,
 	};
+
+	features_any_clock(features, &naming.clock.sample_ns, &naming.clock.wall_ns);
+	return naming;
 }
 
 struct perch_error *profile_new(const struct profile_options *options,

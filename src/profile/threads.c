@@ -21,7 +21,6 @@ static void drop_maps(struct process *process)
 {
 	maps_release(&process->maps);
 	maps_release(&process->maps_before_exec);
-	maps_release(&process->recovered_maps);
 	process->layout = 0;
 }
 
@@ -200,7 +199,6 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 	if (!(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		to->maps = maps_share(from->maps);
 		to->maps_before_exec = maps_share(from->maps_before_exec);
-		to->recovered_maps = maps_share(from->recovered_maps);
 		to->may_be_in_exec = from->may_be_in_exec;
 		to->layout = from->layout;
 	}
@@ -226,26 +224,6 @@ void threads_revive(struct thread *thread)
 	set_live(thread, true);
 }
 
-bool threads_is_in_gap(const struct threads *threads, const struct record *record)
-{
-	return record->sample.time && record->sample.time < threads->gap_end;
-}
-
-void threads_begin_gap(struct threads *threads, uint64_t end)
-{
-	threads->gap_end = MAX(threads->gap_end, end);
-	vec_for_each(entry, &threads->by_tid.entries) {
-		struct thread *thread = entry->pointer;
-
-		if (!thread || thread->tid == IDLE_TID)
-			continue;
-		drop_maps(thread->process);
-		thread->process->may_be_in_exec = false;
-		thread->comm = NULL;
-		thread->task = NULL;
-	}
-}
-
 struct perch_error *threads_rename(struct threads *threads, const struct record *record)
 {
 	struct thread *thread;
@@ -257,19 +235,17 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 		if (!thread->is_live)
 			threads_revive(thread);
 		maps_release(&process->maps_before_exec);
-		process->may_be_in_exec = !threads_is_in_gap(threads, record);
+		process->may_be_in_exec = true;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}
-	return threads_is_in_gap(threads, record) ? NULL
-						  : set_comm(threads, thread, record->comm.name);
+	return set_comm(threads, thread, record->comm.name);
 }
 
 void threads_end_exec(struct threads *threads, struct process *process)
 {
 	process->may_be_in_exec = false;
 	maps_release(&process->maps_before_exec);
-	maps_release(&process->recovered_maps);
 	process->layout = ++threads->last_layout;
 }
 
@@ -290,13 +266,6 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 	if (ends_process && pid != NO_ID)
 		retire(threads, key_of(pid, NO_ID));
 	return NULL;
-}
-
-struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
-					const struct mapping *mapping)
-{
-	process->layout = ++threads->last_layout;
-	return maps_insert(&process->recovered_maps, mapping);
 }
 
 struct perch_error *threads_map(struct threads *threads, struct process *process,

@@ -13,8 +13,7 @@ struct process {
 	/* Inside execve(), a sample's user frames are still those of the old program. */
 	bool may_be_in_exec;
 	struct maps *maps_before_exec;
-	struct maps *recovered_maps; /* as /proc had them after a gap */
-	uint64_t layout;	     /* the same number means the same maps */
+	uint64_t layout; /* the same number means the same maps */
 	LIST_HEAD(, thread) live_threads;
 	size_t thread_count; /* live or not */
 };
@@ -45,7 +44,6 @@ struct threads {
 	uint64_t recent_exits[RECENT_EXITS];   /* keys of by_tid */
 	uint64_t exit_count;
 	uint64_t last_layout;
-	uint64_t gap_end; /* a time before which records of threads and maps were lost; or 0 */
 	uint32_t task_count;
 	struct map last_names; /* by tid, of forgotten threads that a task's tid or pid names */
 	struct string_pool names;
@@ -77,13 +75,6 @@ MUST_USE struct perch_error *threads_rename(struct threads *threads, const struc
 MUST_USE struct perch_error *threads_exit(struct threads *threads, const struct record *record);
 MUST_USE struct perch_error *threads_map(struct threads *threads, struct process *process,
 					 const struct mapping *mapping);
-/* The same for a MISC_RECOVERED record, which only counts where nothing else is mapped. */
-MUST_USE struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
-						 const struct mapping *mapping);
-/* Forgets every map and name, as lost records may have replaced any, and takes none until @end. */
-void threads_begin_gap(struct threads *threads, uint64_t end);
-/* If so, what it tells may be overtaken by a record that was lost from another CPU's ring. */
-bool threads_is_in_gap(const struct threads *threads, const struct record *record);
 /* The new program has been seen to run. */
 void threads_end_exec(struct threads *threads, struct process *process);
 /* @thread runs again after its EXIT. If it is a main thread, one that called exec has its tid. */

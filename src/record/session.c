@@ -3,7 +3,9 @@
 
 #include <inttypes.h>
 
+#include "capture/clock_probe.h"
 #include "capture/proc.h"
+#include "data/clock_reference.h"
 #include "event/tracing_data.h"
 #include "record/snapshot.h"
 
@@ -50,7 +52,6 @@ static struct perch_error *list_events(struct session *session)
 static struct perch_error *add_features(struct session *session)
 {
 	struct features *features = &session->recording.features;
-	const struct attr *first = &session->list->events.items[0].attr;
 	AUTO(bytes_release) struct bytes formats = {};
 
 	TRY(tracing_data_collect(session->list, &formats));
@@ -58,7 +59,21 @@ static struct perch_error *add_features(struct session *session)
 		TRY(features_take(features, FEATURE_TRACING_DATA, &formats));
 	if (session->options.sampling.branch_filter)
 		TRY(features_set(features, FEATURE_BRANCH_STACK, (struct span){}, false));
-	return first->use_clockid ? features_set_clock(features, first->clockid) : NULL;
+	return NULL;
+}
+
+/* Before the rings are made, as they may take all the memory that this user can lock. */
+static struct perch_error *add_clock(struct session *session)
+{
+	struct features *features = &session->recording.features;
+	const struct attr *first = &session->list->events.items[0].attr;
+	uint64_t sample_ns, wall_ns;
+
+	if (first->use_clockid)
+		return features_set_clock(features, first->clockid);
+	return clock_probe(&sample_ns, &wall_ns)
+		       ? features_set_default_clock(features, sample_ns, wall_ns)
+		       : NULL;
 }
 
 /* As in perf, what this machine lacks is no error while something else is left to sample. */
@@ -164,6 +179,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(target_resolve(&options->target, session->workload.pid, &session->target));
 	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
 	TRY(open_counters(session, default_event));
+	TRY(add_clock(session));
 	TRY(rings_open(&session->rings, &session->counters, list, options->buffer_size,
 		       options->notes));
 	TRY(target_note_descendants(&session->target, options->notes));

@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 
+#include "data/clock_reference.h"
 #include "symbol/embedded.h"
 
 static struct perch_error *start_profile(struct watch *watch, const struct recording *recording)
@@ -17,6 +18,7 @@ static struct perch_error *start_profile(struct watch *watch, const struct recor
 	naming.hostname = here.nodename;
 	naming.offline = true;
 	naming.notes = watch->options.notes;
+	features_any_clock(&recording->features, &naming.clock.sample_ns, &naming.clock.wall_ns);
 	watch->recording = recording;
 	TRY(symbols_new(&naming, &watch->symbols));
 	TRY(profile_new(&watch->options, recording, watch->symbols, &watch->profile));

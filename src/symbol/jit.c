@@ -1,36 +1,13 @@
-/* symbol/jit.c: one process's generated code, from its jitdumps and its map file. */
+/* symbol/jit.c: one program's generated code: from its jitdumps, and otherwise from its map. */
 #include "symbol/jit.h"
 
-#include <limits.h>
-
-#include "base/file.h"
-#include "base/text.h"
-#include "symbol/jit_log.h"
-#include "symbol/jit_map.h"
+#include "base/search.h"
+#include "symbol/jit_state.h"
 #include "symbol/lock.h"
-#include "symbol/state.h"
 
 /* Above any address of a process. */
 #define FIRST_OFFSET (1ULL << 60)
-/* How often a jitdump that may still grow is looked at. */
-#define FOLLOW_NS (20 * NS_PER_MS)
-/* How far apart the clocks may still be once they are lined up. */
-#define CLOCK_DOUBT_NS (50 * NS_PER_MS)
-
-struct dump {
-	struct jitdump_sighting sighting;
-	struct jit_log log;
-	uint64_t next_look; /* by the samples' clock */
-};
-
-struct jit {
-	struct jit_map stored_map, map;
-	VEC(struct cursor) stored_dumps;
-	struct map asked;	/* each address that was looked up, to when it first had no code */
-	VEC(struct dump) dumps; /* more than one after an exec, or with two runtimes */
-	uint64_t next_offset;
-	bool has_warned;
-};
+#define IF_IT_IS_A_COPY "if it is a copy of the right one, give --symfs /"
 
 void jit_free(struct jit *jit)
 {
@@ -40,6 +17,8 @@ void jit_free(struct jit *jit)
 		jit_log_release(&dump->log);
 	vec_release(&jit->dumps);
 	vec_release(&jit->stored_dumps);
+	vec_release(&jit->stored_lives);
+	vec_release(&jit->placed);
 	map_release(&jit->asked);
 	jit_map_release(&jit->stored_map);
 	jit_map_release(&jit->map);
@@ -50,8 +29,10 @@ struct jit *jit_new(void)
 {
 	struct jit *jit = calloc(1, sizeof(*jit));
 
-	if (jit)
-		jit->next_offset = FIRST_OFFSET;
+	if (!jit)
+		return NULL;
+	jit->next_offset = FIRST_OFFSET;
+	jit->map.life = jit->stored_map.life = &jit->life;
 	return jit;
 }
 
@@ -63,169 +44,90 @@ struct perch_error *jit_adopt(struct object *object)
 	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
 	if (stat(folder, &process) == 0)
 		object->state->owner = process.st_uid;
+	object->state->jit->is_live = true;
 	return jit_map_adopt(&object->state->jit->map, object);
 }
 
-static bool is_sighted_file(const struct jitdump_sighting *sighting, const char *path)
+void object_begin_jit(struct object *object, uint64_t time)
 {
-	struct stat status;
+	HOLD(&object->state->lock);
 
-	return stat(path, &status) == 0 && (!sighting->inode || status.st_ino == sighting->inode);
+	object->state->jit->life.started = time;
 }
 
-/* It may be under --symfs, or in the root of a process that will soon be gone. */
-static struct perch_error *choose_path(struct object *object, struct dump *dump)
-{
-	struct symbols *symbols = object->state->symbols;
-	const char *recorded = dump->sighting.path, *other = NULL;
-	char path[PATH_MAX];
-
-	if (symbols->options.symfs) {
-		other = NEED(arena_printf(&object->state->arena, "%s%s", symbols->options.symfs,
-					  recorded));
-	} else if (!is_sighted_file(&dump->sighting, recorded)) {
-		snprintf(path, sizeof(path), "/proc/%d/root%s", object->key.pid, recorded);
-		if (is_sighted_file(&dump->sighting, path))
-			TRY(symbols_hold(symbols, path, &other));
-	}
-	dump->log.file.path = other && access(other, F_OK) == 0 ? other : recorded;
-	return NULL;
-}
-
-/* Whether the file is the one that @excerpt was made from, by its size and its header. */
-static bool is_original(const char *path, uint64_t size, struct cursor excerpt)
-{
-	AUTO(fd_release) int fd = -1;
-	struct jitdump_header theirs, ours;
-	struct stat status = {};
-	uint8_t start[256];
-
-	error_free(file_open_regular(path, &fd));
-	ssize_t got =
-		fd >= 0 && fstat(fd, &status) == 0 ? fd_read_all(fd, start, sizeof(start)) : 0;
-	struct cursor c = cursor_over(start, MAX(got, 0), false);
-
-	return jitdump_parse_header(&c, &theirs) && jitdump_parse_header(&excerpt, &ours) &&
-	       theirs.time == ours.time && (uint64_t)status.st_size >= size &&
-	       (status.st_uid == 0 || status.st_uid == geteuid());
-}
-
-/* The whole file also has the code, and the addresses that the recorder did not look up. */
-static void choose_stored(const struct jit *jit, struct dump *dump)
-{
-	vec_for_each(stored, &jit->stored_dumps) {
-		struct cursor c = *stored;
-		const char *path = cursor_string(&c);
-		uint64_t size = cursor_u64(&c);
-
-		if (text_equals(path, dump->sighting.path) &&
-		    !is_original(dump->log.file.path, size, c))
-			dump->log.file.stored = cursor_rest(&c);
-	}
-}
-
-struct perch_error *jit_restore(struct object *object, enum stored_part part,
-				struct cursor contents)
+void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
 {
 	struct jit *jit = object->state->jit;
+	HOLD(&object->state->lock);
 
-	if (part == STORED_JITDUMP)
-		return vec_push(&jit->stored_dumps, contents);
-	jit->stored_map.file =
-		(struct jit_file){ object->long_name, .stored = cursor_rest(&contents) };
-	return NULL;
-}
-
-struct perch_error *jit_store(struct object *object, struct bytes *parts)
-{
-	struct jit *jit = object->state->jit;
-
-	if (!jit->asked.entries.count)
-		return NULL;
-	vec_for_each(dump, &jit->dumps) {
-		TRY(jit_log_read_more(&dump->log, object, &jit->next_offset));
-		if (!dump->log.pieces.count)
-			continue;
-		size_t part = stored_begin(parts, STORED_JITDUMP);
-
-		stored_put_text(parts, dump->sighting.path);
-		bytes_put_u64(parts, dump->log.file.used_size);
-		TRY(jit_log_excerpt(&dump->log, &jit->asked, parts));
-		stored_end(parts, part);
-	}
-	size_t part = stored_begin(parts, STORED_JIT_MAP);
-
-	/* What the recording already had comes last, so that it still wins. */
-	TRY(jit_map_store(&jit->map, object, &jit->asked, parts));
-	if (jit->stored_map.file.stored.size)
-		TRY(jit_map_store(&jit->stored_map, object, &jit->asked, parts));
-	stored_end(parts, part);
-	return NULL;
-}
-
-struct perch_error *object_add_jitdump(struct object *object,
-				       const struct jitdump_sighting *sighting)
-{
-	struct object_state *state = object->state;
-	HOLD(&state->lock);
-	struct dump dump = { *sighting, { { NULL, sighting->device, sighting->inode } } };
-
-	vec_for_each(known, &state->jit->dumps)
-		if (text_equals(known->sighting.path, sighting->path))
-			return NULL;
-	dump.sighting.path = NEED(arena_strdup(&state->arena, sighting->path));
-	TRY(choose_path(object, &dump));
-	choose_stored(state->jit, &dump);
-	return vec_push(&state->jit->dumps, dump);
-}
-
-static bool has_same_clock(const struct dump *dump)
-{
-	return dump->sighting.clock_is_monotonic && !dump->log.header.has_cpu_timestamps;
-}
-
-/*
- * The jitdump's clock less the samples'. Unless they are the same one, they are lined up at the
- * dump's start, which both saw. V8 has the time of day in its header, so its first record stands
- * in.
- */
-static uint64_t clock_difference(const struct dump *dump)
-{
-	uint64_t opened = dump->log.header.time, first = dump->log.first_time;
-
-	if (has_same_clock(dump) || !dump->sighting.time || !first)
-		return 0;
-	return (opened && opened <= first && first - opened < 3600 * NS_PER_SEC ? opened : first) -
-	       dump->sighting.time;
-}
-
-static void check_doubt(struct object *object, const struct dump *dump, uint64_t time,
-			const struct jit_answer *answer)
-{
-	bool is_lined_up = dump->sighting.time && !dump->log.header.has_cpu_timestamps;
-	uint64_t doubt = is_lined_up ? CLOCK_DOUBT_NS : UINT64_MAX;
-	bool is_near = (answer->last_change && time - answer->last_change < doubt) ||
-		       (answer->is_replaced && answer->next_change - time < doubt);
-
-	if (has_same_clock(dump) || !is_near || object->state->jit->has_warned)
+	if (jit->life.is_replaced)
 		return;
-	object->state->jit->has_warned = true;
-	note(object->state->symbols->options.notes, NOTE_WARNING,
-	     "'%s' is on another clock than the samples, so code that was replaced may be "
-	     "misnamed; %s",
-	     dump->sighting.path,
-	     dump->log.header.has_cpu_timestamps ? "run without JITDUMP_USE_ARCH_TIMESTAMP"
-						 : "record with -k mono");
+	jit->life.ended = time;
+	jit->life.is_replaced = is_replaced;
+
+	/* A command that prints as it reads learns this too late. */
+	bool has_misnamed = jit->lines_used > jit_map_own_lines(&jit->map);
+
+	vec_for_each(dump, &jit->dumps)
+		has_misnamed |= jit->has_used_dump && jit_dump_is_foreign(jit, dump);
+	if (has_misnamed)
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "do not trust the names so far of the generated code of process %d: their "
+		     "file "
+		     "was written after that program ended; 'perch inject --jit' leaves them out",
+		     object->key.pid);
+	jit->lines_used = jit->has_used_dump = 0;
 }
 
-static struct perch_error *follow(struct object *object, struct dump *dump, uint64_t time)
+/* At the first sample, whose time tells which of the stored programs with this pid it is. */
+static struct perch_error *prepare(struct object *object, uint64_t time)
 {
-	if (time < dump->next_look)
+	struct jit *jit = object->state->jit;
+
+	if (jit->is_prepared)
 		return NULL;
-	TRY(jit_log_read_more(&dump->log, object, &object->state->jit->next_offset));
-	dump->next_look = time + FOLLOW_NS;
-	if (dump->log.last_time > time + clock_difference(dump) + FOLLOW_NS)
-		dump->next_look = dump->log.last_time - clock_difference(dump);
+	jit->is_prepared = true;
+	jit_choose_stored(jit, time);
+	jit_life_complete(&jit->life, object, time);
+
+	struct jit_map *map = jit->stored.map.size ? &jit->stored_map : &jit->map;
+
+	TRY(jit_map_read_more(map, object));
+	if (jit->is_live || history_has_overlap(&map->history))
+		jit->timed_map = map;
+	return NULL;
+}
+
+static struct perch_error *place_line(struct object *object, struct jit_line *line)
+{
+	struct jit *jit = object->state->jit;
+	struct placed_line placed = { line->symbol, line->number };
+
+	/* No code is this large, and the offsets must not run out. */
+	if (line->own_offset || line->symbol.size > UINT32_MAX)
+		return NULL;
+	placed.symbol.start = line->own_offset =
+		jit_take_offsets(&jit->next_offset, line->symbol.size);
+	return vec_push(&jit->placed,
+			NEED(arena_copy(&object->state->arena, &placed, sizeof(placed))));
+}
+
+static struct perch_error *offset_by_map(struct object *object, uint64_t time, uint64_t *offset,
+					 uint64_t *expiry)
+{
+	struct jit *jit = object->state->jit;
+	struct jit_map_answer answer;
+
+	if (jit->is_live && time >= jit->next_map_look) {
+		TRY(jit_map_read_more(&jit->map, object));
+		jit->next_map_look = time + JIT_FOLLOW_NS;
+	}
+	TRY(jit_map_find(jit->timed_map, *offset, time, &answer));
+	*expiry = MIN(MIN(*expiry, answer.expiry), jit->is_live ? jit->next_map_look : UINT64_MAX);
+	if (answer.line)
+		TRY(place_line(object, answer.line));
+	if (answer.line && answer.line->own_offset)
+		*offset += answer.line->own_offset - answer.line->symbol.start;
 	return NULL;
 }
 
@@ -234,165 +136,125 @@ struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint
 {
 	struct jit *jit = object->state->jit;
 	HOLD(&object->state->lock);
+	uint64_t address = *offset;
 
 	*expiry = UINT64_MAX;
-	struct map_entry *asked = NEED(map_entry(&jit->asked, *offset));
+	TRY(prepare(object, time));
+	struct map_entry *asked = NEED(map_entry(&jit->asked, address));
 
-	for (size_t i = jit->dumps.count; i--;) {
-		struct dump *dump = &jit->dumps.items[i];
-
-		TRY(follow(object, dump, time));
-		uint64_t dump_time = time + clock_difference(dump);
-		struct jit_answer answer = jit_log_find(&dump->log, *offset, dump_time);
-
-		*expiry = MIN(*expiry, dump->next_look);
-		if (!answer.range)
-			continue;
-		if (answer.next_change != UINT64_MAX)
-			*expiry = MIN(*expiry, time + (answer.next_change - dump_time));
-		check_doubt(object, dump, dump_time, &answer);
-		*offset += dump->log.stays.items[answer.range->item].piece->code.symbol.start -
-			   answer.range->start;
+	TRY(jit_dumps_offset(object, time, offset, expiry));
+	if (*offset != address)
 		return NULL;
-	}
 	asked->number = asked->number ?: time;
-	return NULL;
+	return jit->timed_map ? offset_by_map(object, time, offset, expiry) : NULL;
 }
 
-static struct jit_piece *piece_at(const struct jit *jit, uint64_t offset,
-				  const struct jit_log **log)
+static struct perch_error *explain_dumps(struct object *object, const char **why)
 {
-	vec_for_each(dump, &jit->dumps) {
-		struct jit_piece *piece = jit_log_piece(&dump->log, offset);
+	const struct jit *jit = object->state->jit;
 
-		*log = &dump->log;
-		if (piece)
-			return piece;
+	vec_for_each(dump, &jit->dumps) {
+		const struct jit_file *file = &dump->log.file;
+		const char *fault = NULL;
+
+		if (jit_dump_is_foreign(jit, dump))
+			fault = "was written over by a later program with that pid";
+		else if (!file->used_size)
+			fault = file->was_found ? "is damaged"
+						: "is gone; put it back, or give --symfs";
+		*why = *why ?: file->why_refused;
+		if (!*why && fault)
+			*why = NEED(arena_printf(&object->state->arena, "the jitdump '%s' %s",
+						 file->path, fault));
 	}
 	return NULL;
 }
 
-const struct jit_code *object_jit_code(struct object *object, uint64_t offset)
+static const char *fault_of_map(const struct jit_map *map)
 {
-	HOLD(&object->state->lock);
-	const struct jit_log *log;
-	const struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
-
-	return piece ? &piece->code : NULL;
+	if (jit_map_own_lines(map) < map->lines.count)
+		return map->life->is_replaced
+			       ? "was written by the next program with that pid"
+			       : "was written after the process had exited; " IF_IT_IS_A_COPY;
+	if (map->lines.count || !map->file.used_size)
+		return NULL;
+	return map->was_stale ? "is older than the process; " IF_IT_IS_A_COPY
+			      : "has no line of the form START SIZE NAME, in UTF-8";
 }
 
-static struct perch_error *explain(struct object *object)
+static struct perch_error *explain(struct object *object, bool is_ambiguous)
 {
 	struct object_state *state = object->state;
-	const struct jit_file *map = &state->jit->map.file;
-	const char *why = map->why_refused;
+	const struct jit *jit = state->jit;
+	const char *why = jit->map.file.why_refused, *fault = fault_of_map(&jit->map);
 
-	vec_for_each(dump, &state->jit->dumps) {
-		const struct jit_file *file = &dump->log.file;
-
-		why = why ?: file->why_refused;
-		if (!why && !file->used_size)
-			why = NEED(arena_printf(&state->arena, "the jitdump '%s' %s", file->path,
-						file->was_found
-							? "is damaged"
-							: "is gone; put it back, or give --symfs"));
-	}
-	if (!why && map->used_size && !state->jit->map.symbols.count)
-		why = NEED(arena_printf(&state->arena,
-					"'%s' has no line of the form START SIZE NAME, in UTF-8",
-					map->path));
-	if (!why &&
-	    (map->was_found || state->jit->stored_map.file.was_found || state->jit->dumps.count))
+	if (is_ambiguous)
+		why = "the map gives those addresses several names, and does not say when each "
+		      "held; have the runtime write a jitdump (node --perf-prof)";
+	TRY(explain_dumps(object, &why));
+	if (!why && fault)
+		why = NEED(arena_printf(&state->arena, "'%s' %s", jit->map.file.path, fault));
+	if (!why && (jit->map.file.was_found || jit->stored.map.size || jit->dumps.count))
 		why = "the runtime listed no code at those addresses";
-	if (!why)
-		why = "it is generated code with no map or jitdump; run node with --perf-prof, "
-		      "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
-		      "or python with -X perf";
-	state->why_nameless = why;
+	state->why_nameless =
+		why
+			?: "it is generated code with no map or jitdump; run node with "
+			   "--perf-prof, "
+			   "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
+			   "or python with -X perf";
 	return NULL;
 }
 
-static struct perch_error *find_in_maps(struct object *object, uint64_t address,
-					const struct symbol **symbol)
+static void use_line(struct jit *jit, const struct jit_map *map, size_t number)
 {
-	struct jit *jit = object->state->jit;
-
-	*symbol = NULL;
-	NEED(map_entry(&jit->asked, address));
-	if (jit->stored_map.file.stored.size)
-		TRY(jit_map_find(&jit->stored_map, object, address, symbol));
-	if (!*symbol)
-		TRY(jit_map_find(&jit->map, object, address, symbol));
-	return *symbol || object->state->why_nameless ? NULL : explain(object);
+	if (map == &jit->map)
+		jit->lines_used = MAX(jit->lines_used, number + 1);
 }
 
-static struct perch_error *demangle_piece(struct object *object, struct jit_piece *piece)
+static const struct symbol *find_placed(struct jit *jit, uint64_t offset)
 {
-	if (piece->is_demangled)
+	size_t count = vec_count_leading(at, &jit->placed, (*at)->symbol.start <= offset);
+	const struct placed_line *placed = count ? jit->placed.items[count - 1] : NULL;
+
+	if (!placed || offset - placed->symbol.start >= placed->symbol.size ||
+	    placed->number >= jit_map_own_lines(jit->timed_map))
 		return NULL;
-	piece->is_demangled = true;
-	return object_shown_name(object, piece->code.symbol.name, &piece->code.symbol.name);
+	use_line(jit, jit->timed_map, placed->number);
+	return &placed->symbol;
 }
 
-/* A runtime buffers its jitdump, so a recorder can meet code before the file tells of it. */
-static struct perch_error *find_logged_late(struct object *object, uint64_t address,
-					    const struct symbol **symbol)
+/* For an address whose code was not known at the time of its samples, or never changed. */
+static struct perch_error *find_in_maps(struct object *object, uint64_t address,
+					struct jit_map_answer *answer)
 {
 	struct jit *jit = object->state->jit;
-	const struct map_entry *asked = map_find(&jit->asked, address);
 
-	*symbol = NULL;
-	for (size_t i = jit->dumps.count; asked && asked->number && !*symbol && i--;) {
-		struct dump *dump = &jit->dumps.items[i];
-
-		TRY(jit_log_read_more(&dump->log, object, &jit->next_offset));
-		struct jit_answer answer =
-			jit_log_find(&dump->log, address, asked->number + clock_difference(dump));
-
-		if (!answer.range)
-			continue;
-		struct jit_piece *piece = dump->log.stays.items[answer.range->item].piece;
-		struct symbol *placed = NEED(arena_new(&object->state->arena, struct symbol, 1));
-
-		TRY(demangle_piece(object, piece));
-		*placed = piece->code.symbol;
-		placed->start = answer.range->start;
-		*symbol = placed;
+	NEED(map_entry(&jit->asked, address));
+	TRY(jit_map_find(&jit->stored_map, address, JIT_MAP_ANY_TIME, answer));
+	if (answer->line || answer->is_ambiguous)
+		return NULL;
+	TRY(jit_map_find(&jit->map, address, JIT_MAP_ANY_TIME, answer));
+	if (!answer->line && !answer->is_ambiguous) {
+		TRY(jit_map_read_more(&jit->map, object));
+		TRY(jit_map_find(&jit->map, address, JIT_MAP_ANY_TIME, answer));
 	}
+	if (answer->line)
+		use_line(jit, &jit->map, answer->line->number);
 	return NULL;
 }
 
 struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
 {
-	const struct jit_log *log;
-	struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
+	struct jit *jit = object->state->jit;
+	struct jit_map_answer answer = {};
 
-	if (piece) {
-		*symbol = &piece->code.symbol;
-		return demangle_piece(object, piece);
-	}
-	TRY(find_logged_late(object, offset, symbol));
-	return *symbol ? NULL : find_in_maps(object, offset, symbol);
-}
-
-struct perch_error *jit_source(struct object *object, uint64_t offset, struct source_places *places)
-{
-	struct object_state *state = object->state;
-	const struct jit_log *log;
-	const struct jit_piece *piece = piece_at(state->jit, offset, &log);
-	struct source_place place = {};
-
-	if (piece)
-		jit_log_line(log, piece, offset, &place);
-	if (place.file)
-		TRY(object_cut_name(object, &place.file));
-	if (place.file)
-		*places = (struct source_places){
-			NEED(arena_copy(&state->arena, &place, sizeof(place))), 1
-		};
-	else
-		state->why_no_lines = state->jit->dumps.count
-					      ? "the runtime logged no lines for that code"
-					      : "only a jitdump has lines for generated code";
-	return NULL;
+	TRY(prepare(object, 0));
+	TRY(jit_dumps_symbol(object, offset, symbol));
+	jit->has_used_dump |= *symbol != NULL;
+	*symbol = *symbol ?: find_placed(jit, offset);
+	if (*symbol)
+		return NULL;
+	TRY(find_in_maps(object, offset, &answer));
+	*symbol = answer.line ? &answer.line->symbol : NULL;
+	return *symbol || object->state->why_nameless ? NULL : explain(object, answer.is_ambiguous);
 }

@@ -1,9 +1,8 @@
 /*
  * symbol/jit.h: code that a process made as it ran, for objects of kind OBJECT_JIT.
  *
- * With only /tmp/perf-PID.map, an offset into such an object is an address. A jitdump also says
- * when each piece of code was where, so each piece gets offsets of its own, which follow it as it
- * moves.
+ * An offset into such an object is an address, unless the code there may change: then each piece
+ * of code gets offsets of its own, which follow it as it moves.
  */
 #pragma once
 
@@ -18,6 +17,10 @@ struct jitdump_sighting {
 	bool clock_is_monotonic;
 };
 
+/* The program began at @time, by a fork or an exec; 0 if that is unknown. */
+void object_begin_jit(struct object *object, uint64_t time);
+/* It had ended by @time, when it exited or, if @is_replaced, the next JIT with its pid began. */
+void object_end_jit(struct object *object, uint64_t time, bool is_replaced);
 /* One thread at a time, as for symbols_object(). */
 MUST_USE struct perch_error *object_add_jitdump(struct object *object,
 						const struct jitdump_sighting *sighting);

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbol/limits.h"
 #include "symbol/state.h"
@@ -21,11 +22,21 @@ struct perch_error *jit_file_refuse(struct jit_file *file, struct object *object
 	return NULL;
 }
 
+static uint64_t tail_hash(int fd, uint64_t size)
+{
+	char tail[1024];
+	size_t wanted = MIN(size, sizeof(tail));
+	ssize_t got = pread(fd, tail, wanted, size - wanted);
+
+	return hash_bytes(tail, MAX(got, 0));
+}
+
 static struct perch_error *check(struct jit_file *file, const struct object *object, int fd,
 				 const struct stat *status)
 {
 	TRY(trust_jit_file(object, file, fd, status));
-	if (status->st_ino != file->seen_inode || (uint64_t)status->st_size < file->seen_size) {
+	if (status->st_ino != file->seen_inode || (uint64_t)status->st_size < file->seen_size ||
+	    tail_hash(fd, file->seen_size) != file->seen_tail) {
 		if (file->used_size && !file->may_start_over)
 			return error_new(NULL, "'%s' was cut or replaced while in use", file->path);
 		file->used_size = 0;
@@ -41,7 +52,8 @@ static bool has_nothing_new(const struct jit_file *file, const struct stat *stat
 	uint64_t size = status->st_size;
 
 	return file->was_found && status->st_ino == file->seen_inode && size >= file->seen_size &&
-	       (size == file->seen_size || size < file->awaited_size);
+	       (size < file->awaited_size ||
+		(size == file->seen_size && !clock_is_later(status->st_mtim, file->seen_change)));
 }
 
 struct perch_error *jit_file_read_more(struct jit_file *file, struct object *object, char **bytes,
@@ -55,6 +67,7 @@ struct perch_error *jit_file_read_more(struct jit_file *file, struct object *obj
 		*bytes = NEED(arena_alloc(&object->state->arena, file->stored.size + 1, 1));
 		memcpy(*bytes, file->stored.data, *size = file->stored.size);
 		file->was_found = true;
+		file->written = TIME_UNKNOWN;
 	}
 	if (file->stored.size || !file->path || file->why_refused ||
 	    stat(file->path, &status) < 0 || has_nothing_new(file, &status))
@@ -76,5 +89,8 @@ struct perch_error *jit_file_read_more(struct jit_file *file, struct object *obj
 	*size = MAX(got, 0);
 	file->seen_inode = status.st_ino;
 	file->seen_size = status.st_size;
+	file->seen_tail = tail_hash(fd, status.st_size);
+	file->seen_change = status.st_mtim;
+	file->written = sample_clock_at(object->state->symbols, status.st_mtim);
 	return NULL;
 }

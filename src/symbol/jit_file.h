@@ -1,7 +1,7 @@
 /* symbol/jit_file.h: reading a file that a profiled process writes, as it grows. */
 #pragma once
 
-#include "symbol/symbols.h"
+#include "symbol/sample_clock.h"
 
 /* Zero all but the first three fields. */
 struct jit_file {
@@ -11,8 +11,11 @@ struct jit_file {
 	bool may_start_over; /* if it is cut or replaced; otherwise that ends the reading */
 	struct span stored;  /* a copy from the recording, which is read in its place */
 	uint64_t seen_inode, seen_size;
-	uint64_t awaited_size; /* below which the caller can use no more */
-	uint64_t used_size;    /* for the caller to advance past whole records */
+	uint64_t seen_tail; /* a hash of the last bytes seen: it may be written anew, and longer */
+	struct timespec seen_change;
+	struct time_bounds written; /* when the last of what was read was */
+	uint64_t awaited_size;	    /* below which the caller can use no more */
+	uint64_t used_size;	    /* for the caller to advance past whole records */
 	bool was_found;
 	const char *why_refused; /* with the remedy; no more of it is read */
 };

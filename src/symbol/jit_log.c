@@ -3,19 +3,21 @@
 
 #include <inttypes.h>
 
+#include "base/search.h"
 #include "symbol/state.h"
 
 enum {
-	LARGEST_HEADER = 4096,
-	GAP = 16 /* between pieces' offsets, so that one's end is not the next one's start */
+	LARGEST_HEADER = 4096
 };
 
 static struct perch_error *add_stay(struct jit_log *log, struct jit_piece *piece,
 				    const struct jitdump_record *record)
 {
-	TRY(vec_push(&log->stays, (struct jit_stay){ piece, record->address, record->time }));
-	return ranges_add(&log->ranges, record->address, record->address + piece->code.symbol.size,
-			  log->stays.count - 1);
+	uint64_t previous = log->stays.count ? log->stays.items[log->stays.count - 1].from : 0;
+
+	TRY(vec_push(&log->stays,
+		     (struct jit_stay){ piece, record->address, MAX(record->time, previous) }));
+	return history_add(&log->history, record->address, piece->code.symbol.size);
 }
 
 static void attach_waiting(struct jit_log *log, struct jit_piece *piece)
@@ -40,10 +42,11 @@ static struct perch_error *load(struct jit_log *log, const struct jitdump_record
 {
 	struct jit_piece *piece = NEED(arena_new(arena, struct jit_piece, 1));
 
-	piece->code = (struct jit_code){ { record->name, *next_offset, record->size },
-					 record->address,
-					 record->bytes };
-	*next_offset += ROUND_UP(record->size, GAP) + GAP;
+	piece->code =
+		(struct jit_code){ { record->name, jit_take_offsets(next_offset, record->size),
+				     record->size },
+				   record->address,
+				   record->bytes };
 	piece->index = record->index;
 	piece->logged_name = record->name;
 	attach_waiting(log, piece);
@@ -124,7 +127,6 @@ struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object
 	}
 	file->awaited_size =
 		record.type == JITDUMP_DAMAGED ? UINT64_MAX : file->used_size + record.length;
-	ranges_sort(&log->ranges);
 	return NULL;
 }
 
@@ -132,44 +134,35 @@ struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object
  * The last code to arrive before @time is the one. If none had, it is the first to arrive: code can
  * run just before it is logged, and a JIT that is asked late logs what it made long before.
  */
-struct jit_answer jit_log_find(const struct jit_log *log, uint64_t address, uint64_t time)
+struct perch_error *jit_log_find(struct jit_log *log, uint64_t address, uint64_t time,
+				 struct jit_answer *answer)
 {
-	const struct range *before = NULL, *after = NULL;
 	const struct jit_stay *stays = log->stays.items;
-	size_t earlier_count = 0;
+	struct neighbours near, earlier = { HISTORY_NONE };
 
-	for (const struct range *range = ranges_find(&log->ranges, address); range;
-	     range = ranges_find_next(&log->ranges, range, address)) {
-		bool has_arrived = stays[range->item].from <= time;
+	TRY(history_find(&log->history, address,
+			 vec_count_leading(stay, &log->stays, stay->from <= time), &near));
+	bool has_before = near.before != HISTORY_NONE, has_after = near.after != HISTORY_NONE;
 
-		earlier_count += has_arrived;
-		if (has_arrived && (!before || range->item > before->item))
-			before = range;
-		else if (!has_arrived && (!after || range->item < after->item))
-			after = range;
-	}
-	return (struct jit_answer){
-		.range = before ?: after,
-		.last_change = earlier_count > 1 ? stays[before->item].from : 0,
-		.next_change = after ? stays[after->item].from : UINT64_MAX,
-		.is_replaced = before && after,
+	if (has_before)
+		TRY(history_find(&log->history, address, near.before, &earlier));
+	*answer = (struct jit_answer){
+		.stay = has_before  ? &stays[near.before]
+			: has_after ? &stays[near.after]
+				    : NULL,
+		.last_change = earlier.before != HISTORY_NONE ? stays[near.before].from : 0,
+		.next_change = has_after ? stays[near.after].from : UINT64_MAX,
+		.is_replaced = has_before && has_after,
 	};
+	return NULL;
 }
 
 struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset)
 {
-	for (size_t first = 0, end = log->pieces.count; first < end;) {
-		size_t middle = (first + end) / 2;
-		const struct symbol *symbol = &log->pieces.items[middle]->code.symbol;
+	size_t count = vec_count_leading(at, &log->pieces, (*at)->code.symbol.start <= offset);
+	struct jit_piece *piece = count ? log->pieces.items[count - 1] : NULL;
 
-		if (offset < symbol->start)
-			end = middle;
-		else if (offset - symbol->start >= symbol->size)
-			first = middle + 1;
-		else
-			return log->pieces.items[middle];
-	}
-	return NULL;
+	return piece && offset - piece->code.symbol.start < piece->code.symbol.size ? piece : NULL;
 }
 
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
@@ -214,12 +207,11 @@ static void put_stay(struct bytes *b, const struct jit_stay *stay, bool is_first
 struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map *addresses,
 				    struct bytes *b)
 {
-	AUTO(memory_release) bool *is_hit = NEED(calloc(log->stays.count + 1, sizeof(*is_hit)));
+	AUTO(memory_release) bool *is_hit = NULL;
 	AUTO(map_release) struct map pieces = {}; /* those that were hit, to their stays so far */
 	bool swap = b->swap;
 
-	vec_for_each(address, &addresses->entries)
-		ranges_mark(&log->ranges, address->key, is_hit);
+	TRY(history_hits(&log->history, addresses, &is_hit));
 	for (size_t i = 0; i < log->stays.count; i++)
 		if (is_hit[i])
 			NEED(map_entry(&pieces, (uintptr_t)log->stays.items[i].piece));
@@ -242,6 +234,6 @@ void jit_log_release(struct jit_log *log)
 	vec_release(&log->pieces);
 	map_release(&log->by_index);
 	vec_release(&log->stays);
-	vec_release(&log->ranges.all);
+	history_release(&log->history);
 	map_release(&log->lines);
 }

@@ -1,11 +1,10 @@
 /* symbol/jit_log.h: the history that a jitdump tells: which code was where, from when. */
 #pragma once
 
-#include "base/hash.h"
+#include "symbol/history.h"
 #include "symbol/jit.h"
 #include "symbol/jit_file.h"
 #include "symbol/jitdump.h"
-#include "symbol/ranges.h"
 
 struct jit_piece {
 	struct jit_code code;
@@ -20,7 +19,7 @@ struct jit_piece {
 struct jit_stay {
 	struct jit_piece *piece;
 	uint64_t address;
-	uint64_t from; /* by the jitdump's clock */
+	uint64_t from; /* by the jitdump's clock; never before that of the previous stay */
 };
 
 /* A zeroed one is empty. */
@@ -32,23 +31,33 @@ struct jit_log {
 	VEC(struct jit_piece *) pieces; /* by offset */
 	struct map by_index;
 	VEC(struct jit_stay) stays; /* in the file's order */
-	struct ranges ranges;	    /* of the stays */
+	struct history history;	    /* of the stays */
 	struct map lines;	    /* an address to the record that waits for its code */
 	struct jitdump_record unwinding;
 };
+
+/* Gives a piece of code its first offset. A gap keeps its end from being the next one's start. */
+static inline uint64_t jit_take_offsets(uint64_t *next_offset, uint64_t size)
+{
+	const uint64_t gap = 16, first = *next_offset;
+
+	*next_offset += ROUND_UP(size, gap) + gap;
+	return first;
+}
 
 /* Gives each new piece offsets from *@next_offset on. */
 MUST_USE struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
 					       uint64_t *next_offset);
 
 struct jit_answer {
-	const struct range *range; /* of the stay, or NULL */
-	uint64_t last_change;	   /* when it replaced other code; 0 if it did not */
-	uint64_t next_change;	   /* when to ask again; UINT64_MAX for never */
-	bool is_replaced;	   /* by other code, at @next_change */
+	const struct jit_stay *stay; /* or NULL */
+	uint64_t last_change;	     /* when it replaced other code; 0 if it did not */
+	uint64_t next_change;	     /* when to ask again; UINT64_MAX for never */
+	bool is_replaced;	     /* by other code, at @next_change */
 };
 
-struct jit_answer jit_log_find(const struct jit_log *log, uint64_t address, uint64_t time);
+MUST_USE struct perch_error *jit_log_find(struct jit_log *log, uint64_t address, uint64_t time,
+					  struct jit_answer *answer);
 /* NULL if none holds @offset. */
 struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset);
 /* Leaves @place alone if the piece has no line there. */

@@ -5,9 +5,14 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "symbol/listing.h"
 #include "symbol/state.h"
+
+enum {
+	MOST_REPEATS = 64 /* of one name at one address, before a lookup gives up on agreement */
+};
 
 /* A process in a container writes to its own /tmp, under the pid that it has there. */
 static struct perch_error *find_name_inside(struct object *object, const char **name)
@@ -68,89 +73,178 @@ static void pass_over_line(struct jit_map *map, const struct object *object, siz
 	map->has_warned_of_line = true;
 }
 
-static struct perch_error *read_more(struct jit_map *map, struct object *object)
+/* Searches by time need the batches in order, whatever the clock or a recording says. */
+static struct perch_error *begin_batch(struct jit_map *map, int64_t after,
+				       struct time_bounds last_write)
 {
-	struct symbol symbol;
+	if (map->batches.count) {
+		const struct jit_batch *last = &map->batches.items[map->batches.count - 1];
+
+		after = MAX(after, last->after);
+		last_write.earliest = MAX(last_write.earliest, last->last_write.earliest);
+		last_write.latest = MAX(last_write.latest, last->last_write.latest);
+	}
+	return vec_push(&map->batches, (struct jit_batch){ map->lines.count, after, last_write });
+}
+
+static struct perch_error *add_line(struct jit_map *map, struct object *object,
+				    struct symbol symbol)
+{
+	TRY(object_cut_name(object, &symbol.name));
+	struct symbol *unended =
+		map->ends_in_mid_line ? &map->lines.items[map->lines.count - 1]->symbol : NULL;
+
+	if (unended && unended->start == symbol.start && text_after(symbol.name, unended->name)) {
+		unended->name = symbol.name;
+		return NULL;
+	}
+	if (!map->batches.count)
+		TRY(begin_batch(map, INT64_MIN, TIME_UNKNOWN));
+	struct jit_line line = { symbol, map->lines.count };
+
+	TRY(vec_push(&map->lines, NEED(arena_copy(&object->state->arena, &line, sizeof(line)))));
+	return history_add(&map->history, symbol.start, symbol.size);
+}
+
+/* A last line with no end is used, and read again if the file grows. */
+static struct perch_error *parse(struct jit_map *map, struct object *object, char *text,
+				 size_t size)
+{
+	const char *last_end = memrchr(text, '\n', size) ?: memrchr(text, '\r', size);
+	struct listing listing = listing_over(text, size);
+	size_t offset = map->file.used_size;
+
+	map->file.used_size += last_end ? last_end + 1 - text : 0;
+	for (char *line; (line = listing_line(&listing));) {
+		bool is_whole = last_end && line <= last_end;
+		struct symbol symbol = {};
+		char *rest = line;
+		int64_t after, by;
+
+		if (listing_number(&rest, &symbol.start) && listing_number(&rest, &symbol.size)) {
+			symbol.name = rest;
+			TRY(add_line(map, object, symbol));
+			map->ends_in_mid_line = !is_whole;
+		} else if (map->file.stored.size && *line == '@') {
+			after = strtoll(line + 1, &rest, 10);
+			by = strtoll(rest, NULL, 10);
+			TRY(begin_batch(map, after, (struct time_bounds){ INT64_MIN, by }));
+		} else if (*line && is_whole) {
+			pass_over_line(map, object, offset + (line - text));
+		}
+	}
+	return NULL;
+}
+
+struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object)
+{
+	struct jit_file *file = &map->file;
+	int64_t after = map->last_look ?: INT64_MIN;
+	uint64_t used_size = file->used_size;
+	struct timespec now;
 	char *text;
 	size_t size;
 
-	if (!map->file.path)
-		TRY(choose_path(object, &map->file.path));
-	map->file.may_start_over = true; /* Java writes its map anew each time */
-	TRY(jit_file_read_more(&map->file, object, &text, &size));
+	if (!file->path)
+		TRY(choose_path(object, &file->path));
+	clock_gettime(CLOCK_REALTIME, &now);
+	map->last_look = sample_clock_at(object->state->symbols, now).earliest;
+	file->may_start_over = true;
+	TRY(jit_file_read_more(file, object, &text, &size));
 	if (!size)
 		return NULL;
-	/* A last line with no end is used, and read again if the file grows. */
-	const char *last_end = memrchr(text, '\n', size);
-	size_t offset = map->file.used_size;
-	map->file.used_size += last_end ? last_end + 1 - text : 0;
-
-	struct listing listing = listing_over(text, size);
-	for (char *line; (line = listing_line(&listing));) {
-		char *rest = line;
-
-		if (!listing_number(&rest, &symbol.start) || !listing_number(&rest, &symbol.size)) {
-			if (*line && last_end && line < last_end)
-				pass_over_line(map, object, offset + (line - text));
-			continue;
-		}
-		symbol.name = rest;
-		TRY(object_cut_name(object, &symbol.name));
-		TRY(vec_push(&map->symbols,
-			     NEED(arena_copy(&object->state->arena, &symbol, sizeof(symbol)))));
-		TRY(ranges_add(&map->ranges, symbol.start, symbol.start + symbol.size,
-			       map->symbols.count - 1));
-	}
-	ranges_sort(&map->ranges);
-	return NULL;
-}
-
-struct perch_error *jit_map_find(struct jit_map *map, struct object *object, uint64_t address,
-				 const struct symbol **symbol)
-{
-	bool is_ambiguous = false;
-	size_t last = 0;
-
-	if (!ranges_find(&map->ranges, address))
-		TRY(read_more(map, object));
-
-	*symbol = NULL;
-	for (const struct range *range = ranges_find(&map->ranges, address); range;
-	     range = ranges_find_next(&map->ranges, range, address)) {
-		const struct symbol *found = map->symbols.items[range->item];
-
-		is_ambiguous |= *symbol && !text_equals(found->name, (*symbol)->name);
-		if (!*symbol || range->item > last) {
-			*symbol = found;
-			last = range->item;
-		}
-	}
-	if (is_ambiguous && !map->has_warned_of_overlap)
-		note(object->state->symbols->options.notes, NOTE_WARNING,
-		     "%s gives some addresses several names and no times, so the last is shown; "
-		     "have the runtime write a jitdump (node --perf-prof)",
-		     object->long_name);
-	map->has_warned_of_overlap |= is_ambiguous;
-	return NULL;
-}
-
-struct perch_error *jit_map_store(struct jit_map *map, struct object *object,
-				  const struct map *addresses, struct bytes *b)
-{
-	TRY(read_more(map, object));
-	if (!map->symbols.count)
+	if (jit_life_started_after(map->life, file->written)) {
+		map->was_stale = true;
+		file->used_size += size; /* a runtime may append to it */
 		return NULL;
+	}
+	/* Java writes its map anew each time, and so tells of all that it made since the last. */
+	if (file->used_size < used_size && map->batches.count)
+		after = map->batches.items[map->batches.count - 1].last_write.earliest;
+	if (!file->stored.size)
+		TRY(begin_batch(map, after, file->written));
+	return parse(map, object, text, size);
+}
 
-	AUTO(memory_release) bool *is_hit = NEED(calloc(map->symbols.count, sizeof(*is_hit)));
-	vec_for_each(address, &addresses->entries)
-		ranges_mark(&map->ranges, address->key, is_hit);
+static size_t lines_in(const struct jit_map *map, size_t batch_count)
+{
+	return batch_count < map->batches.count ? map->batches.items[batch_count].first
+						: map->lines.count;
+}
 
-	for (size_t i = 0; i < map->symbols.count; i++) {
-		const struct symbol *symbol = map->symbols.items[i];
-		char numbers[40];
+size_t jit_map_own_lines(const struct jit_map *map)
+{
+	return lines_in(map,
+			vec_count_leading(batch, &map->batches,
+					  !jit_life_ended_before(map->life, batch->last_write)));
+}
 
+static size_t batch_of(const struct jit_map *map, size_t line)
+{
+	return vec_count_leading(batch, &map->batches, batch->first <= line) - 1;
+}
+
+/*
+ * The code is that of the last line that was surely there at @time, or of any that may have been.
+ * If there is neither, it is in the first batch to cover @address, as code can be listed late.
+ */
+struct perch_error *jit_map_find(struct jit_map *map, uint64_t address, uint64_t time,
+				 struct jit_map_answer *answer)
+{
+	int64_t now = MIN(time, INT64_MAX - 1);
+	size_t sure = time ? vec_count_leading(at, &map->batches, at->last_write.latest <= now) : 0;
+	size_t maybe = vec_count_leading(at, &map->batches, !time || at->after < now);
+	size_t own_lines = jit_map_own_lines(map), repeats = 0;
+	struct neighbours near;
+
+	*answer = (struct jit_map_answer){ .expiry = UINT64_MAX };
+	TRY(history_find(&map->history, address, MIN(lines_in(map, sure), own_lines), &near));
+	if (near.before != HISTORY_NONE)
+		answer->line = map->lines.items[near.before];
+	if (near.after >= own_lines)
+		return NULL;
+	size_t next = batch_of(map, near.after);
+	const struct jit_batch *batch = &map->batches.items[next];
+	int64_t change = next < maybe ? batch->last_write.latest : batch->after;
+
+	if (maybe < map->batches.count)
+		change = MIN(change, map->batches.items[maybe].after);
+	answer->expiry = change == INT64_MAX ? UINT64_MAX : (uint64_t)MAX(change, now + 1);
+	if (!answer->line)
+		maybe = MAX(maybe, next + 1);
+	while (near.after < MIN(lines_in(map, maybe), own_lines)) {
+		struct jit_line *line = map->lines.items[near.after];
+
+		answer->is_ambiguous = ++repeats > MOST_REPEATS ||
+				       (answer->line &&
+					!text_equals(answer->line->symbol.name, line->symbol.name));
+		answer->line = answer->is_ambiguous ? NULL : line;
+		if (!answer->line)
+			break;
+		TRY(history_find(&map->history, address, near.after + 1, &near));
+	}
+	return NULL;
+}
+
+struct perch_error *jit_map_store(const struct jit_map *map, const struct map *addresses,
+				  struct bytes *b)
+{
+	AUTO(memory_release) bool *is_hit = NULL;
+	const struct jit_batch *last = NULL;
+	char numbers[64];
+
+	TRY(history_hits(&map->history, addresses, &is_hit));
+	for (size_t i = 0, count = jit_map_own_lines(map); i < count; i++) {
 		if (!is_hit[i])
 			continue;
+		const struct symbol *symbol = &map->lines.items[i]->symbol;
+		const struct jit_batch *batch = &map->batches.items[batch_of(map, i)];
+
+		if (batch != last)
+			bytes_put(b, numbers,
+				  sprintf(numbers, "@ %" PRId64 " %" PRId64 "\n", batch->after,
+					  batch->last_write.latest));
+		last = batch;
 		bytes_put(
 			b, numbers,
 			sprintf(numbers, "%" PRIx64 " %" PRIx64 " ", symbol->start, symbol->size));
@@ -162,6 +256,7 @@ struct perch_error *jit_map_store(struct jit_map *map, struct object *object,
 
 void jit_map_release(struct jit_map *map)
 {
-	vec_release(&map->symbols);
-	vec_release(&map->ranges.all);
+	vec_release(&map->lines);
+	vec_release(&map->batches);
+	history_release(&map->history);
 }

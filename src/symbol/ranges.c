@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/search.h"
+
 static int compare_ranges(const void *left, const void *right)
 {
 	const struct range *a = left, *b = right;
@@ -28,53 +30,47 @@ static size_t sort_new(struct ranges *ranges)
 	return old;
 }
 
-/* Of the first @count, the last that ends after @address, plus one; or 0. */
-static size_t last_beyond(const struct ranges *ranges, size_t count, uint64_t address)
+/* How many ranges the block that ends with the @count-th has. */
+static size_t block_size(size_t count)
 {
-	while (count && ranges->all.items[count - 1].end <= address)
-		count = ranges->all.items[count - 1].outer;
-	return count;
+	return count & -count;
 }
 
 void ranges_sort(struct ranges *ranges)
 {
 	if (ranges->sorted_count == ranges->all.count)
 		return;
-	for (size_t i = sort_new(ranges); i < ranges->all.count; i++)
-		ranges->all.items[i].outer = last_beyond(ranges, i, ranges->all.items[i].end);
+	for (size_t i = sort_new(ranges); i < ranges->all.count; i++) {
+		struct range *range = &ranges->all.items[i];
+
+		range->reach = range->end;
+		for (size_t back = 1; back < block_size(i + 1); back *= 2)
+			range->reach = MAX(range->reach, (range - back)->reach);
+	}
 	ranges->sorted_count = ranges->all.count;
 }
 
-static const struct range *find_before(const struct ranges *ranges, size_t after, uint64_t address)
+/* Of the first @count, the last that ends after @address. */
+static const struct range *find_before(const struct ranges *ranges, size_t count, uint64_t address)
 {
-	after = last_beyond(ranges, after, address);
-	return after ? &ranges->all.items[after - 1] : NULL;
+	while (count) {
+		const struct range *range = &ranges->all.items[count - 1];
+
+		if (range->end > address)
+			return range;
+		count -= range->reach > address ? 1 : block_size(count);
+	}
+	return NULL;
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 {
-	size_t after = 0;
-
-	for (size_t end = ranges->all.count; after < end;) {
-		size_t middle = (after + end) / 2;
-
-		if (ranges->all.items[middle].start <= address)
-			after = middle + 1;
-		else
-			end = middle;
-	}
-	return find_before(ranges, after, address);
+	return find_before(ranges, vec_count_leading(range, &ranges->all, range->start <= address),
+			   address);
 }
 
 const struct range *ranges_find_next(const struct ranges *ranges, const struct range *found,
 				     uint64_t address)
 {
 	return find_before(ranges, found - ranges->all.items, address);
-}
-
-void ranges_mark(const struct ranges *ranges, uint64_t address, bool *marks)
-{
-	for (const struct range *range = ranges_find(ranges, address); range;
-	     range = ranges_find_next(ranges, range, address))
-		marks[range->item] = true;
 }

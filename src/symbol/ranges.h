@@ -5,7 +5,7 @@
 
 struct range {
 	uint64_t start, end;
-	size_t outer; /* the nearest before it that ends later, plus one; or 0 */
+	uint64_t reach; /* the latest end in its block of a Fenwick tree over the sorted ranges */
 	size_t item;
 };
 
@@ -28,5 +28,3 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 /* The next that holds @address, in that order. */
 const struct range *ranges_find_next(const struct ranges *ranges, const struct range *found,
 				     uint64_t address);
-/* Sets @marks[item] for each range that holds @address. */
-void ranges_mark(const struct ranges *ranges, uint64_t address, bool *marks);

@@ -23,7 +23,10 @@ struct symbols_options {
 	bool offline;	       /* never ask debuginfod, which can take minutes */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
 	struct timespec ended_by; /* a time of day by which the recording had ended; or 0 */
-	struct span embedded;	  /* the recording's own names: see embedded.h */
+	struct {
+		uint64_t sample_ns, wall_ns;
+	} clock;	      /* one moment, by the samples' clock and by the time of day; or 0 */
+	struct span embedded; /* the recording's own names: see embedded.h */
 	const struct notes *notes;
 };
 

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbol/jit_life.h"
 #include "symbol/state.h"
 
 /* A pid or an inode's number that was given out later is somebody else's. */
@@ -19,25 +19,11 @@ static bool is_after_the_recording(const struct object *object, time_t seconds)
 
 static bool owns_live_process(const struct object *object, uid_t user)
 {
-	const int fields_to_start = 20; /* after the command's name */
-	AUTO(memory_release) char *text = NULL;
-	struct stat process;
-	char folder[32];
+	struct timespec started;
+	uid_t owner;
 
-	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
-	if (!object->state->symbols->is_this_host || stat(folder, &process) < 0 ||
-	    process.st_uid != user)
-		return false;
-	error_free(file_read_text(&text, "%s/stat", folder));
-
-	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int i = 0; field && i < fields_to_start; i++)
-		field = strchr(field + 1, ' ');
-	uint64_t boot = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME);
-	uint64_t tick = NS_PER_SEC / sysconf(_SC_CLK_TCK);
-
-	return field && !is_after_the_recording(object, (boot + strtoull(field, NULL, 10) * tick) /
-								NS_PER_SEC);
+	return jit_life_of_pid(object, &started, &owner) && owner == user &&
+	       !is_after_the_recording(object, started.tv_sec);
 }
 
 static bool is_own_or_root(uid_t user)

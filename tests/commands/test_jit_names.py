@@ -75,10 +75,11 @@ def test_a_bad_line_of_a_map_is_mentioned_unless_it_is_still_being_written(perch
     assert errors.count("the line at byte") == errors.count(f"the line at byte {len(good)} ") == is_mentioned
 
 
-def test_a_map_that_reuses_addresses_gives_the_last_name_and_a_warning(perch):
-    recording = with_map(f"{CODE + 8:x} 8 old\n{CODE:x} 20 new\n").sample(CODE + 9).write()
-    found, errors = names(perch, recording, "--symfs", "root")
-    assert found == ["new"] and "several names" in errors
+def test_a_map_that_reuses_addresses_names_those_on_which_its_lines_agree(perch):
+    lines = f"{CODE + 8:x} 8 old\n{CODE:x} 20 new\n{CODE + 16:x} 4 new\n"
+    recording = with_map(lines).sample(CODE + 9, CODE + 1, CODE + 17).write()
+    found, errors = names(perch, recording, "--symfs", "root", fields="ip,sym,symoff")
+    assert found == ["[unknown]", "new+0x1", "new+0x1"] and "several names" in errors
 
 
 def test_the_names_of_a_map_are_not_demangled(perch):

@@ -2,7 +2,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "symbol/ranges.h"
+#include "symbol/history.h"
 #include "symbol/table.h"
 #include "symbol/unpack.h"
 #include "unit.h"
@@ -29,12 +29,42 @@ TEST(ranges_that_hold_an_address_are_all_found)
 	for (uint64_t address = 0; address < SPAN; address++) {
 		bool found[ITEMS] = {};
 
-		ranges_mark(&ranges, address, found);
+		for (const struct range *range = ranges_find(&ranges, address); range;
+		     range = ranges_find_next(&ranges, range, address))
+			found[range->item] = true;
 		for (size_t i = 0; i < ITEMS; i++)
 			assert_int_equal(found[i],
 					 added[i].start <= address && address < added[i].end);
 	}
 	vec_release(&ranges.all);
+}
+
+/* Some addresses are in a few of the ranges, and some in hundreds. */
+TEST(a_history_gives_the_nearest_ranges_in_order)
+{
+	struct history history = {};
+	uint64_t seed = 3;
+
+	for (size_t count = 1; count <= 1500; count++) {
+		uint64_t start = random_next(&seed) % (count % 300 < 100 ? 50 : SPAN);
+		uint64_t address = random_next(&seed) % (count % 2 ? 70 : SPAN);
+		struct neighbours found, expected = { HISTORY_NONE, HISTORY_NONE };
+		size_t point = random_next(&seed) % (count + 1);
+
+		assert_ok(history_add(&history, start, random_next(&seed) % 30));
+		for (size_t i = 0; i < count; i++) {
+			if (address - history.in_order.items[i].start >=
+			    history.in_order.items[i].size)
+				continue;
+			if (i < point)
+				expected.before = i;
+			else
+				expected.after = MIN(expected.after, i);
+		}
+		assert_ok(history_find(&history, address, point, &found));
+		assert_memory_equal(&found, &expected, sizeof(found));
+	}
+	history_release(&history);
 }
 
 TEST(symbols_in_any_order_are_found_at_their_ends_and_not_beyond)
@@ -113,6 +143,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranges_that_hold_an_address_are_all_found),
+		cmocka_unit_test(a_history_gives_the_nearest_ranges_in_order),
 		cmocka_unit_test(symbols_in_any_order_are_found_at_their_ends_and_not_beyond),
 		cmocka_unit_test(the_innermost_symbol_wins_and_a_sizeless_one_ends_at_the_next),
 		cmocka_unit_test(a_claimed_size_is_believed_only_if_it_is_true),

@@ -1,0 +1,33 @@
+/* capture/clock_probe.c: maps the ring of an event that records maps, and so gets a record. */
+#include "capture/clock_probe.h"
+
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "capture/site.h"
+
+bool clock_probe(uint64_t *sample_ns, uint64_t *wall_ns)
+{
+	const struct attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_TIME,
+		.exclude_kernel = 1,
+		.mmap_data = 1,
+		.sample_id_all = 1,
+	};
+	AUTO(fd_release) int fd = site_open(&(struct site){ 0, -1, -1 }, &attr, -1);
+	size_t size = 2 * getpagesize();
+	struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+
+	*wall_ns = clock_ns(CLOCK_REALTIME);
+	if (ring == MAP_FAILED)
+		return false;
+	bool has_record = ring->data_head >= sizeof(*sample_ns) && ring->data_head <= size / 2;
+
+	if (has_record) /* which ends with its time */
+		*sample_ns = ((const uint64_t *)((char *)ring + size / 2 + ring->data_head))[-1];
+	munmap(ring, size);
+	return has_record;
+}

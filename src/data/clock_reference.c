@@ -1,0 +1,22 @@
+/* data/clock_reference.c: perch's section 242. */
+#include "data/clock_reference.h"
+
+struct perch_error *features_set_default_clock(struct features *features, uint64_t sample_ns,
+					       uint64_t wall_ns)
+{
+	uint64_t section[] = { htole64(wall_ns), htole64(sample_ns) };
+
+	return features_set(features, FEATURE_PERCH_CLOCK,
+			    (struct span){ (const uint8_t *)section, sizeof(section) }, false);
+}
+
+void features_any_clock(const struct features *features, uint64_t *sample_ns, uint64_t *wall_ns)
+{
+	struct span own = features_span(features, FEATURE_PERCH_CLOCK);
+	struct cursor c = cursor_over(own.data, own.size, HOST_IS_BIG_ENDIAN);
+	struct clock_reference named;
+	bool is_named = features_clock(features, &named);
+
+	*wall_ns = is_named ? named.wall_ns : cursor_u64(&c);
+	*sample_ns = is_named ? named.clock_ns : cursor_u64(&c);
+}

@@ -1,0 +1,18 @@
+/* symbol/sample_clock.h: when a file was written, by the clock that stamped the samples. */
+#pragma once
+
+#include "symbol/symbols.h"
+
+/* Nanoseconds by the samples' clock, which are negative before that clock started. */
+struct time_bounds {
+	int64_t earliest, latest;
+};
+
+#define TIME_UNKNOWN ((struct time_bounds){ INT64_MIN, INT64_MAX })
+
+/*
+ * @time is a time of day on this machine, or a file's timestamp. The bounds are milliseconds apart
+ * if the recording has a clock reference, seconds if it only seems to be of this boot, and
+ * otherwise TIME_UNKNOWN, as they are under --symfs, where files are copies.
+ */
+struct time_bounds sample_clock_at(const struct symbols *symbols, struct timespec time);
