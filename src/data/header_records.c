@@ -13,6 +13,9 @@ enum {
 	OLD_NAME_SIZE = 64,
 };
 
+/* Keys and values, each ended by a NUL. */
+static const enum feature simpleperf_meta_info = 129;
+
 static struct perch_error *name_tracepoints(struct recording *recording)
 {
 	AUTO(tracing_release) struct tracing tracing = {};
@@ -54,12 +57,55 @@ static struct perch_error *respell(struct recording *recording, struct recorded_
 	return NULL;
 }
 
+/* Gives the events of @type that have no name the one that simpleperf lists for that config. */
+static struct perch_error *name_as_listed(struct recording *recording, const char *name,
+					  uint64_t type, uint64_t config)
+{
+	/* As cs-etm is, whose config holds only options. */
+	bool is_whole_pmu = type >= PERF_TYPE_MAX && !config && !strchr(name, '/');
+
+	vec_for_each(each, &recording->events) {
+		struct recorded_event *event = *each;
+
+		if (event->attr.type != type || !text_after(event->name, "unknown "))
+			continue;
+		if (event->attr.config == config || is_whole_pmu)
+			TRY(recording_name_event(recording, event,
+						 NEED(arena_printf(&recording->arena, "%s%s", name,
+								   strchrnul(event->name, ':')))));
+	}
+	return NULL;
+}
+
+/* simpleperf writes no EVENT_DESC, but a line of NAME,TYPE,CONFIG for each event. */
+static struct perch_error *name_simpleperf_events(struct recording *recording)
+{
+	struct cursor c = features_cursor(&recording->features, simpleperf_meta_info);
+	size_t left = RECORDING_MAX_EVENTS;
+	uint64_t type, config;
+
+	while (cursor_left(&c) && !c.overrun && !text_equals(cursor_string(&c), "event_type_info"))
+		cursor_string(&c);
+	if (!cursor_left(&c))
+		return NULL;
+	AUTO(memory_release) char *list = NEED(strdup(cursor_string(&c)));
+
+	for (char *rest = list, *line; left-- && (line = text_next_line(&rest));) {
+		const char *name = strsep(&line, ","), *type_text = strsep(&line, ",");
+
+		if (*name && line && text_to_u64(type_text, &type) && text_to_u64(line, &config))
+			TRY(name_as_listed(recording, name, type, config));
+	}
+	return NULL;
+}
+
 struct perch_error *header_name_events(struct recording *recording)
 {
 	TRY(event_features_load(recording));
 	vec_for_each(event, &recording->events)
 		TRY(respell(recording, *event));
-	return name_tracepoints(recording);
+	TRY(name_tracepoints(recording));
+	return name_simpleperf_events(recording);
 }
 
 static struct perch_error *add_event(struct recording *recording, struct cursor *c)
