@@ -1,4 +1,4 @@
-/* base/path.h: the paths that stand for a descriptor of this process. */
+/* base/path.h: which file or descriptor a path stands for. */
 #pragma once
 
 #include <sys/stat.h>
@@ -10,6 +10,13 @@
 int path_descriptor(const char *path, int standard_fd);
 /* stat() that takes those too. */
 bool path_status(const char *path, int standard_fd, struct stat *status);
+/*
+ * The path, to free(), at which a file written to @path would be: it follows symbolic links, also
+ * to a file that does not exist. NULL, with errno set, on failure.
+ */
+char *path_follow(const char *path);
+/* PATH.old, to free(); NULL when memory runs out. */
+char *path_old(const char *path);
 
 static inline bool path_is_standard_output(const char *path)
 {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
+#include "data/output_claim.h"
 
 enum {
 	RECORDS_PER_PROGRESS_UPDATE = 4096
@@ -56,6 +57,15 @@ static struct perch_error *check_owner(const char *path)
 		return error_new("give --force to read it all the same",
 				 "'%s' belongs to neither you nor root", path);
 	return NULL;
+}
+
+/* As after `perch script >>perf.data`. */
+static struct perch_error *check_standard_output(const char *input)
+{
+	AUTO(output_claim_release) struct output_claim *claim = NULL;
+
+	return output_claim_take("-", OUTPUT_APPENDS, &(struct output_inputs){ .paths = { input } },
+				 &claim);
 }
 
 /* A bare word may be a function's name, whatever file has that name too. */
@@ -117,6 +127,7 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 	input->is_forced = args->force;
 	if (!args->force && !text_equals(input->path, "-"))
 		TRY(check_owner(input->path));
+	TRY(check_standard_output(input->path));
 
 	struct reader_options options = {
 		.path = input->path,

@@ -1,5 +1,6 @@
 /* Finds the command, runs it, and turns its error into a message and a status. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -86,6 +87,20 @@ static void survive(int signal_number)
 		signal(signal_number, SIG_IGN);
 }
 
+/*
+ * A file that got the number of a closed standard descriptor would also get our messages. What
+ * stands in here can be neither read nor written, and a command does not inherit it.
+ */
+static void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	fd_release(&fd);
+}
+
 int main(int argc UNUSED, char **argv)
 {
 	struct invocation invocation = {
@@ -94,6 +109,7 @@ int main(int argc UNUSED, char **argv)
 		.notes = { .verbosity = NOTE_INFO, .show = show_note },
 	};
 
+	reserve_standard_descriptors();
 	rescue_from_lack_of_memory();
 	survive(SIGPIPE);
 	survive(SIGXFSZ);

@@ -45,6 +45,7 @@ static struct perch_error *check_digest(const struct digest_options *digest,
 struct perch_error *record_run(struct record_run *run, struct record_args *args,
 			       struct invocation *invocation)
 {
+	AUTO(output_claim_release) struct output_claim *claim = NULL;
 	AUTO(file_sink_release) struct file_sink file = {};
 	AUTO(recorder_release) struct recorder recorder = {};
 	AUTO(digest_release) struct digest digest = {};
@@ -52,6 +53,8 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 
 	run->file.argv = invocation->whole_argv;
 	run->file.notes = &invocation->notes;
+	run->inputs.command = invocation->argv;
+	TRY(output_claim_take(run->file.path, OUTPUT_RECORDING, &run->inputs, &claim));
 	TRY(file_sink_open(&file, &run->file, &to_file));
 	run->digest.keeps_registers = args->recorder.session.sampling.user_registers;
 	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/record_options.h"
+#include "data/output_claim.h"
 #include "record/digest.h"
 #include "record/file_sink.h"
 
@@ -9,6 +10,7 @@
 struct record_run {
 	struct file_sink_options file;
 	struct digest_options digest;
+	struct output_inputs inputs; /* besides the command */
 	bool is_read_at_once; /* its reader gives the verdict, and its size is of no interest */
 	int signal;	      /* that ended the recording; or 0 */
 };

@@ -3,8 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <time.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 struct perch_error *stat_display_choose_metrics(struct stat_display *display, bool is_cpu_wide)
@@ -25,13 +27,20 @@ struct perch_error *stat_display_flush(struct stat_display *display)
 	return error_os(display->out.os_code, NULL, "cannot write '%s'", display->args->path);
 }
 
-static struct perch_error *open_file(struct stat_display *display)
+/* It is written in place, so that intervals can be followed as they come. */
+static struct perch_error *open_file(struct stat_display *display,
+				     const struct output_inputs *inputs)
 {
 	const struct display_args *args = display->args;
-	int fd = open(args->path,
-		      O_WRONLY | O_CREAT | O_CLOEXEC | (args->append ? O_APPEND : O_TRUNC), 0666);
+	int own_fd = path_descriptor(args->path, STDOUT_FILENO);
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | (args->append ? O_APPEND : O_TRUNC);
 	time_t now = time(NULL);
 	char date[32];
+
+	TRY(output_claim_take(args->path, args->append ? OUTPUT_APPENDS : OUTPUT_REPLACES, inputs,
+			      &display->claim));
+	/* Opening /dev/stdout anew would empty a log that the shell appends to. */
+	int fd = own_fd >= 0 ? fcntl(own_fd, F_DUPFD_CLOEXEC, 0) : open(args->path, flags, 0666);
 
 	if (fd < 0)
 		return error_os(errno, NULL, "cannot write '%s'", args->path);
@@ -42,7 +51,8 @@ static struct perch_error *open_file(struct stat_display *display)
 	return stat_display_flush(display); /* a disk that is full already costs no run */
 }
 
-struct perch_error *stat_display_open(struct stat_display *display)
+struct perch_error *stat_display_open(struct stat_display *display,
+				      const struct output_inputs *inputs)
 {
 	const struct display_args *args = display->args;
 	struct counts_view *view = &display->view;
@@ -56,7 +66,7 @@ struct perch_error *stat_display_open(struct stat_display *display)
 	if (args->style.format == COUNTS_TEXT)
 		view->style.locale = newlocale(LC_NUMERIC_MASK, "", NULL);
 	if (args->path && !text_equals(args->path, "-"))
-		return open_file(display);
+		return open_file(display, inputs);
 	if (args->log_fd < 0)
 		return NULL;
 	int flags = fcntl((int)MIN(args->log_fd, INT32_MAX), F_GETFL);
@@ -64,8 +74,11 @@ struct perch_error *stat_display_open(struct stat_display *display)
 	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
 		return error_new(NULL, "the descriptor of --log-fd, %lld, is not open for writing",
 				 (long long)args->log_fd);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/fd/%d", (int)args->log_fd);
 	display->out = output_to((int)args->log_fd);
-	return NULL;
+	return output_claim_take(path, OUTPUT_APPENDS, inputs, &display->claim);
 }
 
 struct perch_error *stat_display_begin(struct stat_display *display,
@@ -117,4 +130,5 @@ void stat_display_release(struct stat_display *display)
 	if (display->owns_fd)
 		close(display->out.fd);
 	output_release(&display->out);
+	output_claim_release(&display->claim);
 }

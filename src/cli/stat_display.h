@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/stat_options.h"
+#include "data/output_claim.h"
 
 /* Set the first three; the rest starts zeroed. */
 struct stat_display {
@@ -14,13 +15,15 @@ struct stat_display {
 	struct derived_set derived;
 	struct output out;
 	struct counts_view view;
+	struct output_claim *claim;
 	bool owns_fd;
 };
 
 /* Reads the -M arguments. */
 MUST_USE struct perch_error *stat_display_choose_metrics(struct stat_display *display,
 							 bool is_cpu_wide);
-MUST_USE struct perch_error *stat_display_open(struct stat_display *display);
+MUST_USE struct perch_error *stat_display_open(struct stat_display *display,
+					       const struct output_inputs *inputs);
 /* Before each run. */
 MUST_USE struct perch_error *stat_display_begin(struct stat_display *display,
 						const struct readings *readings,

@@ -13,16 +13,12 @@ enum {
 	PRIVATE_MODE = 0600
 };
 
-static char *joined(const char *first, const char *second, const char *third)
-{
-	char *text;
-
-	return asprintf(&text, "%s%s%s", first, second, third) < 0 ? NULL : text;
-}
-
+/* A link stays a link. */
 static struct perch_error *open_new_file(struct destination *destination, const char *path)
 {
-	destination->fd = draft_open(&destination->draft, path, PRIVATE_MODE);
+	AUTO(memory_release) char *target = path_follow(path);
+
+	destination->fd = target ? draft_open(&destination->draft, target, PRIVATE_MODE) : -1;
 	if (destination->fd < 0)
 		return error_os(errno, "choose another place with -o", "cannot create %s",
 				destination->label);
@@ -39,13 +35,8 @@ static struct perch_error *open_path(struct destination *destination, const char
 			return error_os(errno, NULL, "cannot create %s", destination->label);
 		return open_new_file(destination, path);
 	}
-	if (S_ISREG(status.st_mode) && (status.st_size || !may_fill_in_place)) {
-		AUTO(memory_release) char *target = realpath(path, NULL); /* a link stays a link */
-
-		if (!target)
-			return error_os(errno, NULL, "cannot replace %s", destination->label);
-		return open_new_file(destination, target);
-	}
+	if (S_ISREG(status.st_mode) && (status.st_size || !may_fill_in_place))
+		return open_new_file(destination, path);
 	destination->fd =
 		open(path, (S_ISREG(status.st_mode) ? O_RDWR : O_WRONLY) | O_CLOEXEC | O_NOCTTY);
 	if (destination->fd < 0)
@@ -67,9 +58,12 @@ struct perch_error *destination_open(struct destination *destination, const char
 {
 	int own_fd = path_descriptor(path, STDOUT_FILENO);
 	bool is_dash = text_equals(path, "-");
+	char *label;
 
 	*destination = (struct destination){ .fd = -1 };
-	destination->label = NEED(is_dash ? strdup("standard output") : joined("'", path, "'"));
+	if (asprintf(&label, is_dash ? "standard output" : "'%s'", path) < 0)
+		return error_no_memory();
+	destination->label = label;
 	if (is_dash || (own_fd >= 0 && !is_empty_file(own_fd))) {
 		destination->fd = fcntl(own_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 		if (destination->fd < 0)
@@ -91,7 +85,7 @@ struct perch_error *destination_publish(struct destination *destination)
 
 	if (!path)
 		return NULL;
-	AUTO(memory_release) char *old_path = NEED(joined(path, ".old", ""));
+	AUTO(memory_release) char *old_path = NEED(path_old(path));
 	bool has_older = stat(path, &status) == 0 && status.st_size;
 
 	if (has_older && rename(path, old_path) < 0)
@@ -105,6 +99,25 @@ struct perch_error *destination_publish(struct destination *destination)
 		return error_os(cause, NULL, "cannot create %s", destination->label);
 	}
 	draft_release(&destination->draft);
+	return NULL;
+}
+
+struct perch_error *destination_check_name(const struct destination *destination, const char *path,
+					   const struct notes *notes)
+{
+	struct stat ours, named;
+
+	if (path_descriptor(path, STDOUT_FILENO) >= 0 || fstat(destination->fd, &ours) < 0 ||
+	    (stat(path, &named) == 0 && is_same_file(&ours, &named)))
+		return NULL;
+	if (!ours.st_nlink)
+		return error_new(
+			"record again, to a name that nothing else uses",
+			"%s was deleted or replaced while it was written, so the recording is lost",
+			destination->label);
+	note(notes, NOTE_WARNING,
+	     "%s was renamed while it was written, so that name is no longer this recording's",
+	     destination->label);
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/draft.h"
+#include "base/notes.h"
 
 struct destination {
 	int fd;
@@ -19,5 +20,8 @@ MUST_USE struct perch_error *destination_open(struct destination *destination, c
 					      bool may_fill_in_place);
 /* Gives the file its name; an older one that is not empty becomes NAME.old. */
 MUST_USE struct perch_error *destination_publish(struct destination *destination);
+/* At the end, tells if another program has taken @path from a file that had it. */
+MUST_USE struct perch_error *destination_check_name(const struct destination *destination,
+						    const char *path, const struct notes *notes);
 /* A file that was not published is gone. */
 void destination_close(struct destination *destination);

@@ -21,7 +21,10 @@ struct writer_options {
 	const struct notes *notes;
 };
 
-/* Finds out whether the path can be written, and leaves what is there untouched. */
+/*
+ * Finds out whether the path can be written, and leaves what is there untouched. The caller holds
+ * an output_claim on it.
+ */
 MUST_USE struct perch_error *writer_open(const struct writer_options *options,
 					 struct writer **writer);
 void writer_close(struct writer *writer);
@@ -40,8 +43,9 @@ MUST_USE struct perch_error *writer_end_round(struct writer *writer);
 /* After this, all that was added can be read back even if we are killed. */
 MUST_USE struct perch_error *writer_flush(struct writer *writer);
 /*
- * Adds a file's features as they now are. After any call has failed, so do all later ones, and a
- * file that has its name already is left ending at the last record that fitted.
+ * Adds a file's features as they now are, or a stream's end mark. After any call has failed, so do
+ * all later ones, and a file that has its name already is left ending at the last record that
+ * fitted.
  */
 MUST_USE struct perch_error *writer_finish(struct writer *writer);
 

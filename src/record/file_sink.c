@@ -118,7 +118,7 @@ static struct perch_error *find_dated_name(const char *path, char **name)
 			*name = NULL;
 			return error_no_memory();
 		}
-		if (access(*name, F_OK) < 0)
+		if (lstat(*name, &(struct stat){}) < 0)
 			return NULL;
 		free(*name);
 	}

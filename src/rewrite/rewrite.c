@@ -2,12 +2,10 @@
 #include "rewrite/rewrite.h"
 
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "data/output_claim.h"
 #include "rewrite/step.h"
 
 static const struct step_type *const chain[] = {
@@ -16,6 +14,7 @@ static const struct step_type *const chain[] = {
 };
 
 struct rewrite {
+	struct output_claim *claim;
 	struct recording output;
 	struct step steps[COUNT_OF(chain)];
 	size_t step_count;
@@ -43,37 +42,16 @@ bool rewrite_needs_time_order(const struct rewrite_options *options)
 	return false;
 }
 
-static struct perch_error *protect_input(const struct stat *input, const char *output_path)
-{
-	static const char remedy[] = "choose another name with -o";
-	char old_path[PATH_MAX + sizeof(".old")], path[PATH_MAX];
-	struct stat output, other;
-
-	if (!path_status(output_path, STDOUT_FILENO, &output) || !S_ISREG(output.st_mode))
-		return NULL;
-	if (is_same_file(input, &output))
-		return error_new(remedy, "the output '%s' is the same file as the input",
-				 output_path);
-	if (!realpath(output_path, path))
-		return NULL;
-	snprintf(old_path, sizeof(old_path), "%s.old", path);
-	if (output.st_size && lstat(old_path, &other) == 0 && is_same_file(input, &other))
-		return error_new(remedy, "keeping the older '%s' as .old would overwrite the input",
-				 output_path);
-	if (stat(dirname(path), &other) == 0 && is_same_file(input, &other))
-		return error_new(remedy, "the output '%s' is part of the input", output_path);
-	return NULL;
-}
-
 struct perch_error *rewrite_new(const struct rewrite_options *options,
 				const struct recording *input, struct rewrite **made)
 {
 	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
-	struct stat status = {};
+	const struct output_inputs inputs = { .paths = { options->input_path } };
+	struct stat status;
 
-	if (path_status(options->input_path, STDIN_FILENO, &status))
-		TRY(protect_input(&status, options->output_path));
-	rewrite->input_is_folder = S_ISDIR(status.st_mode);
+	TRY(output_claim_take(options->output_path, OUTPUT_RECORDING, &inputs, &rewrite->claim));
+	rewrite->input_is_folder =
+		path_status(options->input_path, STDIN_FILENO, &status) && S_ISDIR(status.st_mode);
 	TRY(recording_copy(&rewrite->output, input));
 	for (size_t i = 0; i < COUNT_OF(chain); i++) {
 		struct step *step = &rewrite->steps[rewrite->step_count];
@@ -101,6 +79,7 @@ void rewrite_free(struct rewrite *rewrite)
 		free(step->state);
 	}
 	recording_release(&rewrite->output);
+	output_claim_release(&rewrite->claim);
 	free(rewrite);
 }
 

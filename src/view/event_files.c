@@ -1,7 +1,5 @@
 #include "view/event_files.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -32,23 +30,23 @@ struct perch_error *event_files_get(struct event_files *files, const char *prefi
 			return NULL;
 	}
 	TRY(vec_reserve(&files->all, files->all.count + 1));
-	/* As private as the recording. */
-	AUTO(fd_release) int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return error_os(errno, NULL, "cannot create '%s'", path);
 	*file = NEED(malloc(sizeof(**file)));
-	**file = (struct event_file){ TAKE(path), output_to(fd_take(&fd)) };
+	**file = (struct event_file){ .path = TAKE(path) };
 	files->all.items[files->all.count++] = *file;
+	struct output_file *output = &(*file)->output;
+
+	TRY(output_file_claim(output, (*file)->path,
+			      &(struct output_inputs){ .paths = { prefix } }));
+	output_claim_drop(
+		TAKE(output->claim)); /* with hundreds of events, descriptors would run out */
+	TRY(output_file_open(output, 0600)); /* as private as the recording */
 	return NULL;
 }
 
 struct perch_error *event_files_finish(struct event_files *files, const struct notes *notes)
 {
 	vec_for_each(file, &files->all) {
-		struct perch_error *error = output_flush(&(*file)->out);
-
-		if (error)
-			return error_wrap(error, "'%s'", (*file)->path);
+		TRY(output_file_publish(&(*file)->output));
 		note(notes, NOTE_INFO, "wrote %s (%" PRIu64 " samples)", (*file)->path,
 		     (*file)->samples);
 	}
@@ -58,8 +56,7 @@ struct perch_error *event_files_finish(struct event_files *files, const struct n
 void event_files_release(struct event_files *files)
 {
 	vec_for_each(file, &files->all) {
-		fd_release(&(*file)->out.fd);
-		output_release(&(*file)->out);
+		output_file_release(&(*file)->output);
 		free((*file)->path);
 		free(*file);
 	}

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "base/notes.h"
-#include "base/output.h"
 #include "base/vec.h"
+#include "view/output_file.h"
 
 struct event_file {
 	char *path;
-	struct output out;
+	union {
+		struct output_file output;
+		struct output out; /* its first member */
+	};
 	uint64_t samples;
 };
 
@@ -16,10 +19,10 @@ struct event_files {
 	VEC(struct event_file *) all;
 };
 
-/* Creates PREFIX.EVENT.dump, unless an event of that name already did. */
+/* Opens PREFIX.EVENT.dump, unless an event of that name already did. */
 MUST_USE struct perch_error *event_files_get(struct event_files *files, const char *prefix,
 					     const char *event, struct event_file **file);
-/* Flushes them, and tells of each. */
+/* Gives them their names, and tells of each. */
 MUST_USE struct perch_error *event_files_finish(struct event_files *files,
 						const struct notes *notes);
 void event_files_release(struct event_files *files);

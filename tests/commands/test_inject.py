@@ -283,7 +283,7 @@ def test_a_directory_becomes_one_file(perch, old_perf):
     old_perf("record", "-N", "--threads", "-o", "folder", "-e", "cpu-clock:u", *BUSY)
     perch("inject", "-i", "folder", "-o", "out")
     assert sorted(lines(old_perf, "out", "--ns")) == sorted(lines(old_perf, "folder", "--ns")) != []
-    assert "part of the input" in perch("inject", "-i", "folder", "-o", "folder/data", status=1).stderr
+    assert "same file as the input" in perch("inject", "-i", "folder", "-o", "folder/data", status=1).stderr
 
 
 def test_the_input_is_never_overwritten(perch, plain):

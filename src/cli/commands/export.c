@@ -2,8 +2,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
-#include "cli/output_file.h"
 #include "view/export/gzip.h"
+#include "view/output_file.h"
 
 #define FORMAT_NAMES "folded, pprof, firefox or speedscope"
 
@@ -73,6 +73,7 @@ static const struct option options[] = {
 struct run {
 	struct args args;
 	struct input input;
+	struct output_file file;
 	struct filter filter;
 	struct export_samples samples;
 };
@@ -81,6 +82,7 @@ static void run_release(struct run *run)
 {
 	export_samples_release(&run->samples);
 	filter_release(&run->filter);
+	output_file_release(&run->file);
 	input_release(&run->input);
 }
 
@@ -132,16 +134,16 @@ static struct perch_error *collect(struct run *run)
 	return export_finish(&run->samples);
 }
 
-static struct perch_error *write_export(const struct run *run)
+static struct perch_error *write_export(struct run *run)
 {
 	const struct args *args = &run->args;
 	bool is_gzipped = args->format->is_gzipped || text_ends_with(args->output, ".gz");
-	AUTO(output_file_release) struct output_file file = {};
+	struct output_file *file = &run->file;
 
-	TRY(output_file_open(&file, args->output));
-	TRY(is_gzipped ? export_gzipped(&file.out, args->format->write, &run->samples)
-		       : args->format->write(&file.out, &run->samples));
-	return output_file_publish(&file);
+	TRY(output_file_open(file, 0666));
+	TRY(is_gzipped ? export_gzipped(&file->out, args->format->write, &run->samples)
+		       : args->format->write(&file->out, &run->samples));
+	return output_file_publish(file);
 }
 
 static void warn(const struct run *run, const struct notes *notes)
@@ -166,7 +168,9 @@ static struct perch_error *run_export(struct invocation *invocation)
 	TRY(command_parse(invocation, &run.args));
 	TRY(command_misused(invocation, check_args(&run.args)));
 	TRY(input_open(&run.input, invocation, &run.args.input, false));
-	TRY(output_file_check(run.args.output, (const char *[]){ run.input.path, NULL }));
+	TRY(output_file_claim(
+		&run.file, run.args.output,
+		&(struct output_inputs){ .paths = { run.input.path, run.args.naming.kallsyms } }));
 	TRY(collect(&run));
 	TRY(write_export(&run));
 	warn(&run, &invocation->notes);

@@ -7,18 +7,19 @@
 
 #include "base/text.h"
 #include "cli/flame_options.h"
-#include "cli/output_file.h"
 #include "cli/record_run.h"
 #include "view/flame/collect.h"
 #include "view/flame/compare.h"
 #include "view/flame/page.h"
 #include "view/flame/svg.h"
 #include "view/health.h"
+#include "view/output_file.h"
 
 struct drawing {
 	struct invocation *invocation;
 	struct flame_args args;
 	struct flame_graph graph;
+	struct output_file file;
 	struct record_run recording;
 	int scratch_fd; /* holds a recording that is not kept */
 	char scratch_path[32];
@@ -33,6 +34,7 @@ static void drawing_release(struct drawing *drawing)
 {
 	drawing->invocation->notes = drawing->usual_notes;
 	flame_graph_release(&drawing->graph);
+	output_file_release(&drawing->file);
 	flame_args_release(&drawing->args);
 	fd_release(&drawing->scratch_fd);
 	arena_release(&drawing->texts);
@@ -150,7 +152,6 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	input_args.path = path;
 	drawing->subject = !args->base ? "" : is_base ? "before: " : "after: ";
 	TRY(input_open(&input, drawing->invocation, &input_args, false));
-	TRY(output_file_check(args->output, (const char *[]){ input.path, NULL }));
 	if (filter_args_choose(chosen)) {
 		TRY(filter_find_times(chosen, &input));
 		TRY(filter_init(&filter, chosen, input.recording));
@@ -175,7 +176,7 @@ static struct perch_error *draw(struct drawing *drawing)
 {
 	const struct notes *notes = &drawing->invocation->notes;
 	const struct flame_args *args = &drawing->args;
-	AUTO(output_file_release) struct output_file file = {};
+	struct output_file *file = &drawing->file;
 
 	drawing->subject = "";
 	if (args->base)
@@ -186,10 +187,10 @@ static struct perch_error *draw(struct drawing *drawing)
 	drawing->graph.compares_shares = args->shares.on;
 	if (args->base && !args->shares.given)
 		TRY(flame_choose_measure(&drawing->graph));
-	TRY(output_file_open(&file, args->output));
-	TRY(args->is_svg ? flame_write_svg(&file.out, &drawing->graph)
-			 : flame_write_page(&file.out, &drawing->graph, args->page_limit, notes));
-	TRY(output_file_publish(&file));
+	TRY(output_file_open(file, 0666));
+	TRY(args->is_svg ? flame_write_svg(&file->out, &drawing->graph)
+			 : flame_write_page(&file->out, &drawing->graph, args->page_limit, notes));
+	TRY(output_file_publish(file));
 	if (args->is_svg && drawing->graph.events.count > 1 && !args->event)
 		note(notes, NOTE_INFO, "a picture has one event, here %s; --show chooses another",
 		     drawing->graph.events.items[drawing->graph.shown_event].name);
@@ -200,13 +201,18 @@ static struct perch_error *draw(struct drawing *drawing)
 }
 
 /* Whatever can fail does so before the command runs. */
-static struct perch_error *check_files(const struct flame_args *args)
+static struct perch_error *check_files(struct drawing *drawing)
 {
+	const struct flame_args *args = &drawing->args;
+	const struct output_inputs inputs = {
+		.paths = { args->input.path, args->base, args->naming.kallsyms },
+		.command = drawing->invocation->argv,
+	};
+
 	if (args->base && !text_equals(args->base, "-") && access(args->base, R_OK) < 0)
 		return error_os(errno, NULL, "cannot read the base '%s'", args->base);
-	if (args->base && args->kept_recording)
-		TRY(output_file_check(args->kept_recording, (const char *[]){ args->base, NULL }));
-	return output_file_check(args->output, (const char *[]){ args->base, NULL });
+	drawing->recording.inputs = inputs;
+	return output_file_claim(&drawing->file, args->output, &inputs);
 }
 
 static struct perch_error *run_flame(struct invocation *invocation)
@@ -220,7 +226,7 @@ static struct perch_error *run_flame(struct invocation *invocation)
 	invocation->notes.show = show_and_keep;
 	invocation->notes.context = &drawing;
 	TRY(flame_args_parse(&drawing.args, invocation));
-	TRY(check_files(args));
+	TRY(check_files(&drawing));
 	drawing.graph.title = args->title;
 	drawing.graph.is_comparison = args->base;
 	drawing.graph.is_summed = args->base || args->is_svg;

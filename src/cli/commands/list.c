@@ -1,6 +1,5 @@
 /* perch list */
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 
 #include "base/text.h"
@@ -8,6 +7,7 @@
 #include "event/tracepoint.h"
 #include "metric/builtin.h"
 #include "view/event_catalog.h"
+#include "view/output_file.h"
 
 struct list_args {
 	bool encode, json, names_only, summaries, long_descriptions, details, deprecated;
@@ -214,24 +214,20 @@ static struct perch_error *select_metrics(struct selection *s)
 	return NULL;
 }
 
-static struct perch_error *write_listing(struct invocation *invocation, const char *path,
+static struct perch_error *write_listing(struct invocation *invocation, struct output_file *file,
 					 struct selection *s, const struct listing_style *style)
 {
-	AUTO(fd_release)
-	int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
-	AUTO(output_release) struct output file = output_to(fd);
-	struct output *out = path ? &file : &invocation->out;
+	struct output *out = file->path ? &file->out : &invocation->out;
 
-	if (path && fd < 0)
-		return error_os(errno, NULL, "cannot write '%s'", path);
-	if (s->args->encode) {
-		listing_print_encodings(out, &s->list);
-		return output_flush(out);
-	}
-	if (!path && style->form == LISTING_TEXT)
+	if (file->path)
+		TRY(output_file_open(file, 0666));
+	else if (!s->args->encode && style->form == LISTING_TEXT)
 		TRY(command_page(invocation));
-	listing_print(out, &s->listing, style);
-	return output_flush(out);
+	if (s->args->encode)
+		listing_print_encodings(out, &s->list);
+	else
+		listing_print(out, &s->listing, style);
+	return file->path ? output_file_publish(file) : output_flush(out);
 }
 
 static struct perch_error *check_encode(const struct list_args *args, char **operands)
@@ -258,8 +254,11 @@ static struct perch_error *run_list(struct invocation *invocation)
 {
 	struct list_args args = { .summaries = true };
 	AUTO(selection_release) struct selection s = { &args, { .notes = &invocation->notes } };
+	AUTO(output_file_release) struct output_file file = {};
 
 	TRY(command_parse(invocation, &args));
+	if (args.output)
+		TRY(output_file_claim(&file, args.output, &(struct output_inputs){}));
 	struct listing_style style = {
 		args.json	  ? LISTING_JSON
 		: args.names_only ? LISTING_NAMES
@@ -271,14 +270,14 @@ static struct perch_error *run_list(struct invocation *invocation)
 
 	if (args.encode) {
 		TRY(parse_events(invocation, &s));
-		return write_listing(invocation, args.output, &s, &style);
+		return write_listing(invocation, &file, &s, &style);
 	}
 	TRY(command_misused(invocation, read_operands(&s, invocation->argv, &style.metrics)));
 	TRY(select_events(&s, &invocation->notes));
 	TRY(select_metrics(&s));
 	if (!s.listing.events.count && !s.listing.metrics.count && !s.uncountable)
 		note(&invocation->notes, NOTE_INFO, "no event or metric matches");
-	return write_listing(invocation, args.output, &s, &style);
+	return write_listing(invocation, &file, &s, &style);
 }
 
 const struct command list_command = {

@@ -20,12 +20,14 @@ struct counting {
 	struct stat_display display;
 	struct count_session session;
 	struct saved_writer saved;
+	struct output_claim *claim; /* of that recording */
 	VEC(uint64_t) runs_ns;
 };
 
 static void counting_release(struct counting *c)
 {
 	saved_writer_release(&c->saved);
+	output_claim_release(&c->claim);
 	stat_display_release(&c->display);
 	count_session_release(&c->session);
 	control_release(&c->session.options.control);
@@ -151,7 +153,8 @@ static struct perch_error *compare(struct counting *c)
 	return comparison_check_gates(&comparison);
 }
 
-static struct perch_error *start_recording(struct counting *c, const char *path)
+static struct perch_error *start_recording(struct counting *c, const char *path,
+					   const struct output_inputs *inputs)
 {
 	struct stat output;
 
@@ -163,6 +166,7 @@ static struct perch_error *start_recording(struct counting *c, const char *path)
 										      : "perf.data";
 	c->session.options.output_to_stderr = path_is_standard_output(path);
 	c->display.is_silent |= path_is_standard_output(path);
+	TRY(output_claim_take(path, OUTPUT_RECORDING, inputs, &c->claim));
 	return saved_writer_open(&c->saved, path, c->invocation->whole_argv, &c->invocation->notes);
 }
 
@@ -171,6 +175,7 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 				     const char *recording)
 {
 	const struct notes *notes = &invocation->notes;
+	const struct output_inputs inputs = { .command = invocation->argv };
 	AUTO(counting_release)
 	struct counting c = {
 		invocation,
@@ -192,8 +197,8 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 	if (args->control)
 		TRY(control_open(args->control, &c.session.options.control));
 	if (recording)
-		TRY(start_recording(&c, recording));
-	TRY(stat_display_open(&c.display));
+		TRY(start_recording(&c, recording, &inputs));
+	TRY(stat_display_open(&c.display, &inputs));
 	return args->compare ? compare(&c) : count(&c);
 }
 

@@ -81,7 +81,7 @@ struct perch_error *stat_report(struct invocation *invocation)
 	bool is_cpu_wide = readings->meters.count && readings->meters.items[0].thread < 0;
 
 	TRY(command_misused(invocation, stat_display_choose_metrics(&display, is_cpu_wide)));
-	TRY(stat_display_open(&display));
+	TRY(stat_display_open(&display, &(struct output_inputs){ .paths = { input.path } }));
 	display.sums.options = choose_options(&args.display, &saved);
 	TRY(stat_display_begin(&display, readings, true));
 	return show_rounds(&display, &saved);

@@ -1,4 +1,4 @@
-#include "cli/output_file.h"
+#include "view/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,34 +16,48 @@ static struct perch_error *refuse(const char *path, int os_code)
 		0, error_os(os_code, "choose another place with -o", "cannot write '%s'", path));
 }
 
-/* A link stays a link, and the file keeps its mode. */
-static int open_replacement(struct output_file *file, const struct stat *older)
+/* A link stays a link, and an older file keeps its mode. */
+static int open_draft(struct output_file *file, const struct stat *older, mode_t mode)
 {
-	AUTO(memory_release) char *real_path = realpath(file->path, NULL);
-	mode_t mode = older->st_mode & 0777;
-	int fd = real_path && access(real_path, W_OK) == 0
-			 ? draft_open(&file->draft, real_path, mode)
-			 : -1;
+	AUTO(memory_release) char *real_path = path_follow(file->path);
 
-	if (fd >= 0)
-		fchmod(fd, mode);
+	if (!real_path || (older && access(real_path, W_OK) < 0))
+		return -1;
+	int fd = draft_open(&file->draft, real_path, older ? older->st_mode & 0777 : mode);
+
+	if (fd >= 0 && older)
+		fchmod(fd, older->st_mode & 0777);
 	return fd;
 }
 
-struct perch_error *output_file_open(struct output_file *file, const char *path)
+struct perch_error *output_file_open(struct output_file *file, mode_t mode)
 {
+	const char *path = file->path;
 	int own_fd = path_descriptor(path, STDOUT_FILENO);
 	struct stat older;
 
-	*file = (struct output_file){ output_to(-1), path };
 	if (own_fd >= 0)
 		file->out.fd = fcntl(own_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	else if (stat(path, &older) == 0)
-		file->out.fd = S_ISREG(older.st_mode) ? open_replacement(file, &older)
+		file->out.fd = S_ISREG(older.st_mode) ? open_draft(file, &older, mode)
 						      : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	else if (errno == ENOENT && *path)
-		file->out.fd = draft_open(&file->draft, path, 0666);
+		file->out.fd = open_draft(file, NULL, mode);
 	return file->out.fd < 0 ? refuse(path, errno) : NULL;
+}
+
+struct perch_error *output_file_claim(struct output_file *file, const char *path,
+				      const struct output_inputs *inputs)
+{
+	AUTO(output_file_release) struct output_file trial = { .out.fd = -1, .path = path };
+	struct stat status;
+
+	*file = trial;
+	TRY(output_claim_take(path, OUTPUT_REPLACES, inputs, &file->claim));
+	/* A pipe's reader would take the trial for the end. */
+	if (path_status(path, STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode))
+		return NULL;
+	return output_file_open(&trial, 0600);
 }
 
 struct perch_error *output_file_publish(struct output_file *file)
@@ -65,19 +79,6 @@ void output_file_release(struct output_file *file)
 	draft_release(&file->draft);
 	fd_release(&file->out.fd);
 	output_release(&file->out);
+	output_claim_release(&file->claim);
 	*file = (struct output_file){};
-}
-
-struct perch_error *output_file_check(const char *path, const char *const *inputs)
-{
-	AUTO(output_file_release) struct output_file trial = {};
-	struct stat output, input;
-	bool exists = path_status(path, STDOUT_FILENO, &output);
-
-	for (; exists && S_ISREG(output.st_mode) && *inputs; inputs++)
-		if (path_status(*inputs, STDIN_FILENO, &input) && is_same_file(&input, &output))
-			return error_new("choose another name with -o",
-					 "writing '%s' would destroy the recording", path);
-	/* A pipe's reader would take the trial for the end. */
-	return exists && S_ISFIFO(output.st_mode) ? NULL : output_file_open(&trial, path);
 }

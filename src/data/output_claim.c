@@ -1,0 +1,267 @@
+/* Compares an output with what must not be lost, and locks its name and its file. */
+#include "data/output_claim.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum {
+	LOCK_TRIES = 3
+};
+
+/* Past any file's data, as SMB makes a lock block writes to the bytes that it covers. */
+static const off_t first_lock_byte = (off_t)1 << 62;
+static const char remedy[] = "choose another name for the output";
+
+/* Closing these drops the locks, so a writer that is killed leaves none behind. */
+struct output_claim {
+	int folder; /* has locks for names in it, which need not exist yet */
+	int file;   /* the one that is there, which may have other names */
+};
+
+struct request {
+	const char *path;
+	enum output_kind kind;
+	const struct output_inputs *inputs;
+	bool is_descriptor;
+};
+
+/*
+ * Each @slot is two bytes: one for a sole writer, one for writers that append. A folder can take
+ * only read locks, which never conflict, so we set ours and then ask about others. Two that do so
+ * at once each see the other, hence the tries. A file system without locks gives true.
+ */
+static bool lock(int fd, uint64_t slot, bool is_shared)
+{
+	off_t start = first_lock_byte + 2 * (off_t)(slot >> 4);
+
+	for (int i = 0; i < LOCK_TRIES; i++) {
+		struct flock ours = { .l_type = F_RDLCK, .l_start = start + is_shared, .l_len = 1 };
+		struct flock theirs = { .l_type = F_WRLCK,
+					.l_start = start,
+					.l_len = 2 - is_shared };
+
+		if (fcntl(fd, F_OFD_SETLK, &ours) < 0 || fcntl(fd, F_OFD_GETLK, &theirs) < 0 ||
+		    theirs.l_type == F_UNLCK || theirs.l_start < first_lock_byte)
+			return true;
+		ours.l_type = F_UNLCK;
+		fcntl(fd, F_OFD_SETLK, &ours);
+	}
+	return false;
+}
+
+static struct perch_error *refuse_sharing(const char *path)
+{
+	return error_new(remedy, "'%s' is already being written, by this or another perch", path);
+}
+
+static struct perch_error *lock_name(struct output_claim *claim, const struct request *request,
+				     const char *real_path)
+{
+	const char *name = basename(real_path);
+
+	if (claim->folder < 0) {
+		AUTO(memory_release) char *folder = NEED(strndup(real_path, name - real_path));
+
+		claim->folder = open(*folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	return lock(claim->folder, hash_bytes(name, strlen(name)), request->kind == OUTPUT_APPENDS)
+		       ? NULL
+		       : refuse_sharing(real_path);
+}
+
+static bool is_in_folder(const char *folder, const struct stat *file)
+{
+	AUTO(dir_release) DIR *listing = opendir(folder);
+	struct stat other;
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));)
+		if (fstatat(dirfd(listing), entry->d_name, &other, 0) == 0 &&
+		    is_same_file(file, &other))
+			return true;
+	return false;
+}
+
+static bool names_file(const char *path, const struct stat *file)
+{
+	struct stat other;
+
+	return path_status(path, STDIN_FILENO, &other) && is_same_file(file, &other);
+}
+
+/* The name by which the run reads @file; or NULL. */
+static const char *find_input(const struct request *request, const struct stat *file)
+{
+	const struct output_inputs *inputs = request->inputs;
+
+	for (size_t i = 0; i < COUNT_OF(inputs->paths); i++)
+		if (inputs->paths[i] &&
+		    (names_file(inputs->paths[i], file) || is_in_folder(inputs->paths[i], file)))
+			return inputs->paths[i];
+	for (char *const *word = inputs->command; word && *word; word++) {
+		const char *value = strchr(*word, '=');
+
+		/* As in `-o test make test`, a bare word may be no file: it counts if data is at
+		 * stake. */
+		if ((request->kind == OUTPUT_REPLACES || strpbrk(*word, "./")) &&
+		    (names_file(*word, file) || (value && names_file(value + 1, file))))
+			return *word;
+	}
+	return names_file("/dev/stdin", file) ? "/dev/stdin" : NULL;
+}
+
+enum contents {
+	HOLDS_OTHER,
+	HOLDS_PROGRAM,
+	HOLDS_RECORDING,
+};
+
+static enum contents contents_of(int fd)
+{
+	char start[sizeof("PERFILE2")] = "";
+
+	fd_read_at(fd, start, sizeof(start) - 1, 0);
+	if (text_equals(start, "PERFILE2") || text_equals(start, "2ELIFREP") ||
+	    text_equals(start, "PERFFILE"))
+		return HOLDS_RECORDING;
+	return text_after(start, "\177ELF") || text_after(start, "#!") ? HOLDS_PROGRAM
+								       : HOLDS_OTHER;
+}
+
+/* @name is the output's or its .old's, and is open as @fd unless it cannot be read. */
+static struct perch_error *protect(const struct request *request, const char *name, int fd,
+				   const struct stat *file)
+{
+	static const char *const nouns[] = { "file", "program", "recording" };
+	enum contents contents = contents_of(fd);
+	const char *input = find_input(request, file);
+	bool makes_way = request->kind == OUTPUT_RECORDING && !request->is_descriptor;
+
+	if (input)
+		return error_new(remedy,
+				 "writing '%s' would destroy the %s '%s', the same file as the "
+				 "input '%s'",
+				 request->path, nouns[contents], name, input);
+	if (contents == HOLDS_PROGRAM || (contents == HOLDS_RECORDING && !makes_way))
+		return error_new("choose another name for the output, or remove that first",
+				 "writing '%s' would destroy the %s '%s'", request->path,
+				 nouns[contents], name);
+	return NULL;
+}
+
+/* What perch or its command prints there would land in the middle of the output. */
+static struct perch_error *check_redirections(const struct request *request,
+					      const struct stat *file)
+{
+	bool appends = request->kind == OUTPUT_APPENDS;
+	struct stat other;
+
+	if (request->is_descriptor && request->kind != OUTPUT_RECORDING)
+		return NULL;
+	for (int fd = request->is_descriptor ? STDERR_FILENO : STDOUT_FILENO; fd <= STDERR_FILENO;
+	     fd++)
+		if (fstat(fd, &other) == 0 && is_same_file(file, &other) &&
+		    !(appends && fcntl(fd, F_GETFL) & O_APPEND))
+			return error_new("redirect that elsewhere",
+					 "the output '%s' is the same file as standard %s",
+					 request->path, fd == STDOUT_FILENO ? "output" : "error");
+	return NULL;
+}
+
+/* Gives -1 if it cannot be read, or is no regular file, which is not opened. */
+static struct perch_error *open_existing(const char *path, int *fd)
+{
+	*fd = -1;
+	return error_pass_over(file_open_regular(path, fd));
+}
+
+static struct perch_error *claim_file(struct output_claim *claim, const struct request *request,
+				      const char *path, const struct stat *file)
+{
+	bool is_shared = request->kind == OUTPUT_APPENDS ||
+			 (request->is_descriptor && request->kind != OUTPUT_RECORDING);
+
+	TRY(open_existing(path, &claim->file));
+	if (!lock(claim->file, 0, is_shared))
+		return refuse_sharing(request->path);
+	if (file->st_size)
+		TRY(protect(request, request->path, claim->file, file));
+	return check_redirections(request, file);
+}
+
+static struct perch_error *claim_old_name(struct output_claim *claim, const struct request *request,
+					  const char *real_path)
+{
+	AUTO(memory_release) char *path = NEED(path_old(real_path));
+	AUTO(fd_release) int fd = -1;
+	struct stat file;
+
+	TRY(lock_name(claim, request, path));
+	if (stat(path, &file) < 0)
+		return NULL;
+	if (S_ISDIR(file.st_mode))
+		return error_os(EISDIR, "move it away, or choose another name for the output",
+				"cannot keep the older '%s' as '%s'", request->path, path);
+	TRY(open_existing(path, &fd));
+	TRY(protect(request, path, fd, &file));
+	return check_redirections(request, &file);
+}
+
+static struct perch_error *claim_path(struct output_claim *claim, const struct request *request)
+{
+	AUTO(memory_release) char *path = path_follow(request->path);
+	bool is_recording = request->kind == OUTPUT_RECORDING;
+	struct stat file;
+
+	if (!path) /* whoever opens it tells why it cannot be written */
+		return errno == ENOMEM ? error_no_memory() : NULL;
+	/* Writers may share /dev/null, and a FIFO unless it carries a stream. */
+	if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+		return is_recording && S_ISFIFO(file.st_mode) ? lock_name(claim, request, path)
+							      : NULL;
+	TRY(lock_name(claim, request, path));
+	if (stat(path, &file) < 0) /* again: until the lock, another could have made it */
+		return NULL;
+	TRY(claim_file(claim, request, path, &file));
+	return is_recording && file.st_size ? claim_old_name(claim, request, path) : NULL;
+}
+
+static struct perch_error *claim_descriptor(struct output_claim *claim,
+					    const struct request *request, int fd)
+{
+	struct stat file;
+	char path[32];
+
+	if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode))
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return claim_file(claim, request, path, &file);
+}
+
+struct perch_error *output_claim_take(const char *path, enum output_kind kind,
+				      const struct output_inputs *inputs,
+				      struct output_claim **claim)
+{
+	AUTO(output_claim_release) struct output_claim *made = NEED(malloc(sizeof(*made)));
+	int fd = path_descriptor(path, STDOUT_FILENO);
+	const struct request request = { .path = fd == STDOUT_FILENO ? "/dev/stdout" : path,
+					 .kind = kind,
+					 .inputs = inputs,
+					 .is_descriptor = fd >= 0 };
+
+	*made = (struct output_claim){ .folder = -1, .file = -1 };
+	TRY(fd >= 0 ? claim_descriptor(made, &request, fd) : claim_path(made, &request));
+	*claim = TAKE(made);
+	return NULL;
+}
+
+void output_claim_drop(struct output_claim *claim)
+{
+	fd_release(&claim->folder);
+	fd_release(&claim->file);
+	free(claim);
+}

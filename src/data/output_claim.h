@@ -1,0 +1,34 @@
+/*
+ * data/output_claim.h: the one rule for every file that perch writes, checked before any work.
+ *
+ * An output may not take the place of an input, a program or a recording, and has one writer.
+ * A recording may replace another, which is kept as NAME.old; the rule then holds for that name
+ * too.
+ */
+#pragma once
+
+#include "base/error.h"
+
+enum output_kind {
+	OUTPUT_REPLACES,
+	OUTPUT_APPENDS, /* may share its file with others of this kind */
+	OUTPUT_RECORDING,
+};
+
+/* What a run reads, besides standard input. Any of them may be NULL. */
+struct output_inputs {
+	const char *paths[4]; /* a folder stands for the files in it */
+	char *const *command; /* that it runs; any word may name a file */
+};
+
+struct output_claim;
+
+/*
+ * Applies the rule to @path, where "-" is standard output, and keeps other writers away until
+ * @claim is dropped. Changes nothing on disk, and does not tell whether @path can be written.
+ */
+MUST_USE struct perch_error *output_claim_take(const char *path, enum output_kind kind,
+					       const struct output_inputs *inputs,
+					       struct output_claim **claim);
+void output_claim_drop(struct output_claim *claim);
+DEFINE_RELEASE(output_claim_release, struct output_claim *, output_claim_drop)
