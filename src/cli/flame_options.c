@@ -37,6 +37,8 @@ const struct option flame_options[] = {
 	  .help = "the event to draw, or to open the page with (default: the first sampled)" },
 	{ 0, "title", FIELD(title), .value_name = "TEXT",
 	  .help = "the heading (default: the name of the command, or of the busiest process)" },
+	{ 0, "with-arguments", FIELD(with_arguments),
+	  .help = "show the whole command line in the page, and not just the program's name" },
 	{ 0, "inline", FIELD(inlines),
 	  .help = "give inlined functions boxes of their own (default, except with --diff)" },
 	{ 0, "page-limit", CALL(set_page_limit), .value_name = "SIZE",
@@ -81,6 +83,9 @@ static struct perch_error *choose_format(struct flame_args *args)
 				 "a flame graph cannot be written as %s", format);
 	if (args->is_svg && args->page_limit)
 		return error_new("leave it out", "--page-limit is for a page, not a picture");
+	if (args->is_svg && args->with_arguments)
+		return error_new("put them in --title",
+				 "--with-arguments is for a page, not a picture");
 	args->page_limit = args->page_limit ?: DEFAULT_PAGE_LIMIT;
 	args->output = args->output ?: args->is_svg ? "flame.svg" : "flame.html";
 	return NULL;

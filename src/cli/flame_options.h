@@ -10,7 +10,7 @@ struct flame_args {
 	struct filter_args filter;
 	struct record_args record;
 	const char *output, *format, *title, *event, *base, *kept_recording;
-	bool is_inverted, is_wall;
+	bool is_inverted, is_wall, with_arguments;
 	struct toggle inlines, shares;
 	uint64_t page_limit;
 	bool is_svg, records; /* these follow from the rest */

@@ -89,11 +89,14 @@ static struct perch_error *keep_text(struct drawing *drawing, struct output *tex
 	return NULL;
 }
 
+/* A page is passed around, and arguments may hold passwords. */
 static struct perch_error *keep_command(struct drawing *drawing, const struct recording *recording)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 	struct cursor words = features_cursor(&recording->features, FEATURE_CMDLINE);
 
+	if (!drawing->args.with_arguments)
+		return NULL;
 	for (uint32_t i = 0, count = cursor_u32(&words); i < count && !words.overrun; i++) {
 		const char *word = feature_string_parse(&words);
 
