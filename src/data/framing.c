@@ -6,16 +6,23 @@
 
 #define MAGIC 0x32454c4946524550ULL		 /* "PERFILE2", when little-endian */
 #define OWN_SECTION_UPDATE 0x5045524348000000ULL /* "PERCH", plus the feature's number */
+#define END_MARK_UPDATE (OWN_SECTION_UPDATE + FEATURE_LIMIT)
 
 enum {
 	WORD = sizeof(uint64_t),
+	MISC_PROMISES_END = 1 << 8, /* on an ATTR record, whose flags other tools ignore */
 };
+
+static void put_header(struct bytes *out, uint32_t type, uint16_t misc, size_t size)
+{
+	bytes_put_u32(out, type);
+	bytes_put_u16(out, misc);
+	bytes_put_u16(out, size);
+}
 
 void framing_record_header(struct bytes *out, uint32_t type, size_t size)
 {
-	bytes_put_u32(out, type);
-	bytes_put_u16(out, 0);
-	bytes_put_u16(out, size);
+	put_header(out, type, 0, size);
 }
 
 static void put_extent(struct bytes *out, struct extent extent)
@@ -122,7 +129,7 @@ static struct perch_error *put_attr_record(struct bytes *out, const struct recor
 			"write to a file instead",
 			"event '%s' has %zu counters, which is more than a stream can list",
 			event->name, event->ids.count);
-	framing_record_header(out, PERF_RECORD_HEADER_ATTR, size);
+	put_header(out, PERF_RECORD_HEADER_ATTR, MISC_PROMISES_END, size);
 	put_attr(out, event->attr, attr_size);
 	put_ids(out, event);
 	return NULL;
@@ -228,4 +235,23 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 	for (struct recorded_build_id entry; build_id_entry_parse(&build_ids, &entry);)
 		build_id_entry_emit(out, &entry);
 	return NULL;
+}
+
+void framing_stream_end(struct bytes *out)
+{
+	framing_record_header(out, PERF_RECORD_EVENT_UPDATE, RECORD_HEADER_SIZE + 2 * WORD);
+	bytes_put_u64(out, END_MARK_UPDATE);
+	bytes_put_u64(out, 0); /* as an id, the first event */
+}
+
+bool framing_promises_end(const struct record *record)
+{
+	return record->type == PERF_RECORD_HEADER_ATTR && record->misc == MISC_PROMISES_END;
+}
+
+bool framing_is_end(const struct record *record)
+{
+	struct cursor c = cursor_over(record->rest.data, record->rest.size, false);
+
+	return record->type == PERF_RECORD_EVENT_UPDATE && cursor_u64(&c) == END_MARK_UPDATE;
 }

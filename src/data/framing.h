@@ -43,3 +43,11 @@ MUST_USE struct perch_error *framing_stream_start(struct bytes *out,
  */
 bool framing_own_section_parse(const struct record *record, enum feature *feature,
 			       struct span *piece);
+
+/*
+ * A stream that is cut between two records looks like one that ended. So its start promises an end
+ * mark, which only a writer that finishes adds. Other tools' streams promise none.
+ */
+void framing_stream_end(struct bytes *out);
+bool framing_promises_end(const struct record *record);
+bool framing_is_end(const struct record *record);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "abi/tool_record.h"
+#include "data/framing.h"
 #include "data/header_records.h"
 #include "data/order.h"
 #include "data/parts.h"
@@ -29,6 +30,7 @@ struct reader {
 	struct parts parts;
 	struct bytes converted;
 	bool keeps_file_order, has_ended, has_warned;
+	bool awaits_end_mark;
 	const char *path;
 	const struct notes *notes;
 	struct tally tally;
@@ -95,6 +97,10 @@ static struct perch_error *apply(struct reader *reader, const struct item *item)
 		order_end_round(&reader->order);
 	if (type == PERF_RECORD_AUXTRACE)
 		reader->tally.trace_bytes += item->payload.size;
+	if (reader->recording.is_stream && framing_promises_end(&item->record))
+		reader->awaits_end_mark = true;
+	if (framing_is_end(&item->record))
+		reader->awaits_end_mark = false;
 	reader->tally.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
 	struct perch_error *error = header_record_apply(&reader->recording, item);
 
@@ -219,6 +225,20 @@ static void warn_of_tally(const struct reader *reader)
 			     warnings[i].count == 1 ? "" : "s");
 }
 
+static void check_end_mark(struct reader *reader)
+{
+	const struct walk *walk = &reader->parts.list.items[0]->walk;
+
+	/* A walk that stopped early has said why. */
+	if (!reader->awaits_end_mark || walk->has_stopped_early)
+		return;
+	note(reader->notes, NOTE_WARNING,
+	     "%s is unfinished: the stream stops at byte %" PRIu64 " without its end mark, so its "
+	     "writer was killed, failed or is still running. All records before that are read",
+	     name_of(reader), walk_offset(walk));
+	recording_worsen(&reader->recording, RECORDING_UNFINISHED);
+}
+
 /* Queues records, or takes one that waits for nothing. */
 static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct raw_record *raw)
 {
@@ -266,6 +286,7 @@ struct perch_error *reader_next(struct reader *reader, const struct item **item)
 	}
 	if (unlikely(!*item) && !reader->has_warned) {
 		reader->has_warned = true;
+		check_end_mark(reader);
 		warn_of_tally(reader);
 		block_pool_release(&reader->parts.pool);
 	}

@@ -21,7 +21,7 @@ static void end_at_damage(struct walk *walk, uint64_t offset, const char *what)
 	     "%s is damaged at byte %" PRIu64 " (%s); only the records before it are read",
 	     walk->source->name, offset, what);
 	recording_worsen(walk->recording, RECORDING_DAMAGED);
-	walk->has_ended = true;
+	walk->has_ended = walk->has_stopped_early = true;
 }
 
 static bool has_shrunk(const struct source *source)
@@ -45,7 +45,7 @@ static void end_too_soon(struct walk *walk, uint64_t offset)
 		     offset);
 		recording_worsen(walk->recording, RECORDING_CUT);
 	}
-	walk->has_ended = true;
+	walk->has_ended = walk->has_stopped_early = true;
 }
 
 static struct perch_error *fetch(struct walk *walk)

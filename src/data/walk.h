@@ -30,7 +30,7 @@ struct walk {
 	bool is_known_short;	     /* the user was told that the end is missing */
 
 	struct feed stored, unpacked, *current;
-	bool has_ended;
+	bool has_ended, has_stopped_early;
 	struct bytes payload;
 	/* All containers together are one zstd stream. */
 	ZSTD_DStream *zstd;

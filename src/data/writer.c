@@ -2,7 +2,6 @@
 #include "data/writer.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <zstd.h>
 
 #include "abi/record.h"
@@ -34,8 +33,7 @@ struct writer {
 	/* Two ends of writes. The earlier is far enough back for any table of features to follow.
 	 */
 	uint64_t earlier_end, later_end;
-	uint64_t size_before; /* of a file that a stream is added to */
-	bool round_has_records, is_in_stream;
+	bool round_has_records;
 	int os_code;	    /* of the write that failed */
 	bool keeps_records; /* after that failure */
 };
@@ -70,9 +68,6 @@ void writer_close(struct writer *writer)
 {
 	if (!writer)
 		return;
-	/* The start of a record tells the reader of an abandoned stream that it is not whole. */
-	if (writer->is_in_stream && !writer->os_code)
-		fd_write_all(writer->destination.fd, &(uint32_t){ 0 }, sizeof(uint32_t));
 	destination_close(&writer->destination);
 	bytes_release(&writer->pending);
 	bytes_release(&writer->encoded);
@@ -159,27 +154,6 @@ static void salvage(struct writer *writer, uint64_t reached)
 		return; /* the first failure is the one to report */
 }
 
-static uint64_t size_on_disk(const struct writer *writer)
-{
-	struct stat status;
-
-	return fstat(writer->destination.fd, &status) == 0 ? status.st_size : 0;
-}
-
-/* A saved stream must not end in its header or between records, where it would pass for whole. */
-static void spoil_end(const struct writer *writer, struct span records)
-{
-	uint64_t size = size_on_disk(writer);
-	uint64_t fitted = size - writer->size_before - writer->sizes.file;
-
-	if (writer->is_in_stream &&
-	    whole_records_within(records, writer->options.swap, fitted) != fitted)
-		return;
-	if (ftruncate(writer->destination.fd,
-		      writer->is_in_stream ? size - 1 : writer->size_before) < 0)
-		return; /* it is no file */
-}
-
 /* @records is what was being written, or empty for anything else. */
 static struct perch_error *fail(struct writer *writer, struct span records)
 {
@@ -187,10 +161,8 @@ static struct perch_error *fail(struct writer *writer, struct span records)
 	off_t reached = records.size ? lseek(writer->destination.fd, 0, SEEK_CUR)
 				     : (off_t)writer->sizes.file;
 
-	if (writer_is_stream(writer))
-		spoil_end(writer, records);
-	else if (writer->options.placement == WRITER_AS_IT_GROWS && writer->sizes.file &&
-		 reached >= (off_t)writer->sizes.file)
+	if (!writer_is_stream(writer) && writer->options.placement == WRITER_AS_IT_GROWS &&
+	    writer->sizes.file && reached >= (off_t)writer->sizes.file)
 		salvage(writer, reached);
 	return past_failure(writer);
 }
@@ -313,10 +285,8 @@ struct perch_error *writer_begin(struct writer *writer, struct recording *record
 	else
 		framing_file_start(&start, recording, grows_in_place, &writer->plan);
 	TRY(bytes_check(&start));
-	writer->size_before = size_on_disk(writer);
 	if (!fd_write_all(writer->destination.fd, start.data, start.size))
 		return fail(writer, (struct span){});
-	writer->is_in_stream = writer_is_stream(writer);
 	writer->sizes.file = writer->earlier_end = writer->later_end = start.size;
 	return grows_in_place ? destination_publish(&writer->destination) : NULL;
 }
@@ -329,14 +299,19 @@ struct perch_error *writer_finish(struct writer *writer)
 	if (!writer->sizes.records) /* a data size of 0 means an unfinished file */
 		TRY(add_round_mark(writer));
 	TRY(writer_flush(writer));
-	writer->is_in_stream = false;
-	if (writer_is_stream(writer))
-		return NULL;
+	if (writer_is_stream(writer)) {
+		framing_stream_end(&ending);
+		TRY(bytes_check(&ending));
+		return write_records(writer, bytes_span(&ending));
+	}
 	TRY(describe_compression(writer));
 	plan.data.size = writer->sizes.file - plan.data.offset;
 	framing_file_end(&ending, &writer->recording->features, &plan);
 	TRY(bytes_check(&ending));
 	if (!write_ending(writer, &plan, &ending))
 		return fail(writer, (struct span){});
-	return destination_publish(&writer->destination);
+	if (writer->options.placement == WRITER_WHEN_WHOLE)
+		return destination_publish(&writer->destination);
+	return destination_check_name(&writer->destination, writer->options.path,
+				      writer->options.notes);
 }

@@ -184,7 +184,8 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 		/* The writer has its own way to say these. */
 		return step->input->is_stream ? NULL : write_other_record(step, item);
 	case PERF_RECORD_EVENT_UPDATE:
-		if (framing_own_section_parse(&item->record, &(enum feature){ 0 },
+		if (framing_is_end(&item->record) ||
+		    framing_own_section_parse(&item->record, &(enum feature){ 0 },
 					      &(struct span){}))
 			return NULL;
 		return write_other_record(step, item);
@@ -241,6 +242,10 @@ static struct perch_error *finish(struct step *step)
 					   !features_has(features, FEATURE_SAMPLE_TIME));
 
 	TRY(add_late_features(step));
+	/* With no end mark, the next reader in a pipeline learns that the recording stops short. */
+	if (writer_is_stream(state->writer) &&
+	    (step->input->state == RECORDING_UNFINISHED || step->input->state == RECORDING_CUT))
+		return writer_flush(state->writer);
 	TRY(index_trace(step));
 	if (times_are_stale && state->last_time)
 		TRY(features_set_sample_times(features, state->first_time, state->last_time));

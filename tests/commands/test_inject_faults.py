@@ -1,5 +1,6 @@
 """inject when the disk fills or its work fails: what was there stays, and no part passes for the whole."""
 import os
+import re
 import resource
 import shlex
 import subprocess
@@ -36,7 +37,7 @@ def test_a_full_disk_leaves_everything_as_it_was(perch, given, name, source):
 def test_a_stream_to_a_full_disk(perch, given):
     error = on_small_disk(shlex.join(perch.command("inject", "-i", given)) + " >small/new")
     assert "cannot write to standard output: No space left" in error
-    assert "cut short" in perch("script", "-i", "left/new").stderr
+    assert re.search("cut short|unfinished", perch("script", "-i", "left/new").stderr)
 
 
 @pytest.mark.parametrize("options", [[], ["-z"]])
@@ -57,11 +58,11 @@ def test_wherever_the_room_ends(perch, options):
         with open("stream", "wb") as output:
             inject(room, stdout=output)
         done = perch("script", "-i", "stream", status=None)
-        assert done.returncode or "cut short" in done.stderr, room
+        assert done.returncode or re.search("cut short|unfinished", done.stderr), room
 
 
 def test_the_reader_of_a_pipe_learns_that_inject_failed(perch):
     placed = Placed().sample(*range(1, 8000))
     placed.add(50, 0, b"no known layout.")
     done = perch("inject", "-i", placed.write(), "--byte-order", "big", binary=True, status=1)
-    assert b"cut short" in perch("script", input=done.stdout, binary=True).stderr
+    assert b"unfinished" in perch("script", input=done.stdout, binary=True).stderr
