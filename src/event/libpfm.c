@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "base/optional.h"
+#include "event/libpfm_errata.h"
 #include "event/names.h"
 
 /* Its header cannot be included beside the kernel's. */
@@ -134,6 +135,14 @@ static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t
 	return NULL;
 }
 
+static struct perch_error *add_once(definition_list *found, struct definition definition)
+{
+	vec_for_each(earlier, found)
+		if (earlier->pmu == definition.pmu)
+			return NULL;
+	return vec_push(found, definition);
+}
+
 static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info_t *model,
 					 const char *name, definition_list *found)
 {
@@ -154,20 +163,31 @@ static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info
 	/* A last part such as ".u" is a modifier to the library, and would be lost here. */
 	if (out.attr.exclude_user || out.attr.exclude_kernel || out.attr.exclude_host)
 		return NULL;
-	struct definition definition = { .has_type = true,
-					 .type = out.attr.type,
-					 .config = out.attr.config };
+	uint64_t config = out.attr.config, config1 = out.attr.config1;
+
+	if (!libpfm_correct(model->name, name, &config, &config1))
+		return NULL;
+	struct definition definition = {
+		.has_type = true,
+		.type = out.attr.type,
+		.config = config,
+		.terms = NEED(arena_printf(&set->arena, "config1=%#" PRIx64 ",config2=%#" PRIx64,
+					   config1, (uint64_t)out.attr.config2)),
+	};
 
 	TRY(pmu_of_type(set, model, definition.type, &definition.pmu));
 	if (!definition.pmu && model->type != PFM_PMU_TYPE_CORE)
 		return NULL;
-	vec_for_each(earlier, found)
-		if (earlier->pmu == definition.pmu)
-			return NULL;
-	definition.terms =
-		NEED(arena_printf(&set->arena, "config1=%#" PRIx64 ",config2=%#" PRIx64,
-				  (uint64_t)out.attr.config1, (uint64_t)out.attr.config2));
-	return vec_push(found, definition);
+	if (model->pmu != PFM_PMU_INTEL_X86_ARCH || set->cores.count < 2)
+		return add_once(found, definition);
+	/* Every kind of core has Intel's architectural events. The library knows of one kind. */
+	vec_for_each(core, &set->cores) {
+		TRY(pmu_load(set, *core));
+		definition.pmu = *core;
+		definition.type = (*core)->type;
+		TRY(add_once(found, definition));
+	}
+	return NULL;
 }
 
 struct perch_error *libpfm_find(struct pmu_set *set, const char *name, definition_list *found)
