@@ -179,6 +179,7 @@ static struct perch_error *add_builtins(struct planner *p)
 	TRY(metric_list_parse(builtins, "rate=dummy * 1e9 / task-clock"));
 	struct metric *rate = &builtins->metrics.items[builtins->metrics.count - 1];
 
+	rate->name = "";
 	rate->unit = "/sec";
 	rate->is_builtin = true;
 	mark_taken(p);

@@ -19,23 +19,12 @@ struct printing {
 	bool wants_heading;
 };
 
+/* As in perf, a metric's unit and name share one field. */
 static void describe_metric(const struct metric *metric, double value, struct metric_text *text)
 {
-	static const char *const prefixes[] = { "", "K", "M", "G" };
-	const char *unit = metric->unit;
-	size_t prefix = 0;
-
-	*text = (struct metric_text){ value };
-	if (!metric->is_builtin) {
-		snprintf(text->unit, sizeof(text->unit), "%s%s%s", unit, *unit ? "  " : "",
-			 metric->name);
-		return;
-	}
-	for (; *unit == '/' && text->value > 1000 && prefix < COUNT_OF(prefixes) - 1; prefix++)
-		text->value /= 1000;
-	text->is_percentage = *unit == '%';
-	snprintf(text->unit, sizeof(text->unit), "%s%s", prefixes[prefix],
-		 text_after(unit, "% ") ?: unit);
+	text->value = value;
+	snprintf(text->unit, sizeof(text->unit), "%s%s%s", metric->unit,
+		 *metric->unit && *metric->name ? "  " : "", metric->name);
 }
 
 static struct counts_row make_row(const struct bucket *bucket, const struct series *series,
@@ -173,12 +162,10 @@ static struct perch_error *find_label(const struct printing *p, struct columns *
 	struct metric_text text;
 
 	describe_metric(metric, 0, &text);
-	*label =
-		NEED(metric->is_builtin && *metric->unit == '/'
-			     ? arena_printf(&columns->arena, "%s%s", series[own].name, metric->unit)
-			     : arena_printf(&columns->arena, has_twins ? "%s%s (%s)" : "%s%s",
-					    text.is_percentage ? "% " : "", text.unit,
-					    series[own].name));
+	*label = NEED(*metric->name
+			      ? arena_printf(&columns->arena, has_twins ? "%s (%s)" : "%s",
+					     text.unit, series[own].name)
+			      : arena_printf(&columns->arena, "%s%s", series[own].name, text.unit));
 	return NULL;
 }
 

@@ -18,7 +18,6 @@ struct counts_page {
 /* A metric, ready to print. */
 struct metric_text {
 	double value; /* NAN if there is none */
-	bool is_percentage;
 	char unit[2 * (size_t)EXPRESSION_MAX_NAME + sizeof("  ")];
 };
 

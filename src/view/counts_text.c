@@ -58,6 +58,11 @@ static void print_count(const struct counts_page *page, const struct counts_row 
 	}
 }
 
+static int decimals_that_fit(double value)
+{
+	return value < 1e4 ? 3 : value < 1e6 ? 1 : 0;
+}
+
 static void print_row(const struct counts_page *page, const struct counts_row *row)
 {
 	struct output *out = page->out;
@@ -74,8 +79,8 @@ static void print_row(const struct counts_page *page, const struct counts_row *r
 	if (isnan(metric->value)) {
 		output_repeat(out, ' ', METRIC_WIDTH);
 	} else {
-		output_printf(out, " # %8.3f%s ", metric->value, metric->is_percentage ? "%" : "");
-		output_name(out, metric->unit, -(metric_width - metric->is_percentage));
+		output_printf(out, " # %8.*f ", decimals_that_fit(metric->value), metric->value);
+		output_name(out, metric->unit, -metric_width);
 	}
 	if (row->series && page->has_spread && row->cell->spread && !row->absence)
 		output_printf(out, "  ( +-%6.2f%% )", 100 * row->cell->spread);

@@ -3,6 +3,8 @@ import json
 import struct
 from pathlib import Path
 
+IPC = "instructions  insn_per_cycle"
+
 
 def rows_of(text):
     return [json.loads(line) for line in text.splitlines() if line.startswith("{")]

@@ -18,7 +18,7 @@ def test_the_tutorial_finds_and_fixes_the_slowdown(request, user, tmp_path):
     count, sample, _, locate, compare, diff = (
         subprocess.run([*perch.prefix, "sh", "-ec", block], env=env, text=True, check=True, stdin=subprocess.DEVNULL,
                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout for block in blocks)
-    assert "CPUs utilized" in count
+    assert "CPUs_utilized" in count
     assert re.search(r"strlen.*\n *capitalise.*\n *main", sample)
     assert "headlines.c:23" in locate and "i < strlen(line)" in locate
     assert re.search(r"task-clock.* -[6-9]\d\.\d+%", compare)

@@ -144,7 +144,8 @@ def test_as_many_events_as_the_limit_find_their_partners(perch, in_2_gb, flags):
     if flags:
         assert rows == [{"x": "10.000000"}]
     else:
-        assert [row["metric-value"] for row in rows] == ["0.111111", "10.000000", "10.000000", "1000.000000"] * 8192
+        assert [row["metric-value"] for row in rows] == ["0.111111", "10.000000", "10.000000",
+                                                         "1000000000000.000000"] * 8192
 
 
 def test_more_counts_than_the_limit_are_refused(perch, in_2_gb):

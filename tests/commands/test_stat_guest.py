@@ -2,7 +2,7 @@
 from collections import Counter
 
 import pytest
-from stat_support import rows_of, value, values
+from stat_support import IPC, rows_of, value, values
 
 LOOPS = 100_000_000
 INSTRUCTIONS = 2 * LOOPS + 4
@@ -35,7 +35,7 @@ def test_hardware_counts_are_exact_and_scale(guest):
     })
     rows = {name: rows_of(text) for name, text in out.items()}
     assert values(rows["exact"]) == [INSTRUCTIONS] * 2
-    assert (rows["exact"][0]["metric-value"], rows["exact"][0]["metric-unit"]) == ("1.000000", "insn per cycle")
+    assert (rows["exact"][0]["metric-value"], rows["exact"][0]["metric-unit"]) == ("1.000000", IPC)
     assert values(rows["multiplexed"]) == pytest.approx([INSTRUCTIONS] * 12, rel=.01)
     assert all(40 < row["pcnt-running"] < 60 for row in rows["multiplexed"] + rows["unscaled"])
     assert sum(values(rows["unscaled"])) == pytest.approx(6 * INSTRUCTIONS, rel=.01)

@@ -5,15 +5,38 @@ from pathlib import Path
 
 import pytest
 from mock_machine import Machine
-from stat_support import metrics, report, stat, value, values, write_counts, write_totals
+from stat_support import IPC, metrics, report, stat, value, values, write_counts, write_totals
 
 
 def test_built_in_metrics_have_their_known_values(perch):
     path = write_totals({"task-clock": 5 * 10**8, "cycles": 10**9, "instructions": 25 * 10**8, "branches": 10**7,
                          "branch-misses": 125000, "page-faults": 2000, "context-switches": 7}, seconds=2)
-    assert metrics(report(perch, path)) == {"CPUs utilized": .25, "GHz": 2, "insn per cycle": 2.5, "M/sec": 20,
-                                            "of all branches": 1.25, "K/sec": 4, "/sec": 14}
-    assert "#    1.250% of all branches" in perch("stat", "report", "-i", path).stderr
+    assert metrics(report(perch, path)) == {
+        "CPUs  CPUs_utilized": .25, "GHz  cycles_frequency": 2, IPC: 2.5, "M/sec  branch_frequency": 20,
+        "%  branch_miss_rate": 1.25, "faults/sec  page_faults_per_second": 4000, "cs/sec  cs_per_second": 14}
+    assert "#    1.250 %  branch_miss_rate" in perch("stat", "report", "-i", path).stderr
+
+
+def test_built_in_metrics_have_perfs_names_and_units(perch, new_perf):
+    def units(tool):
+        listed = json.loads(tool("list", "-j", "metric", env={"PERCH_EVENTS_DIR": ""}).stdout)
+        return {metric["MetricName"]: re.sub(r"^[\d.]+(e-\d)?", "", metric.get("ScaleUnit", ""))
+                for metric in listed if "MetricName" in metric}
+
+    ours = units(perch)
+    del ours["cache_miss_rate"]
+    assert len(ours) == 17 and ours.items() <= units(new_perf).items()
+
+
+@pytest.mark.parametrize("count", [7, 7 * 10**3, 7 * 10**6, 7 * 10**9])
+def test_a_unit_does_not_change_with_the_value(perch, count):
+    path = write_totals({"task-clock": 10**9, "page-faults": count, "branches": count, "bus-cycles": count})
+    expected = {"CPUs  CPUs_utilized": 1, "faults/sec  page_faults_per_second": count,
+                "M/sec  branch_frequency": count / 10**6, "/sec": count}
+    assert metrics(report(perch, path)) == expected
+    lines = perch("stat", "report", "-x,", "-i", path).stderr.splitlines()
+    assert {line.split(",")[6]: float(line.split(",")[5]) for line in lines} == pytest.approx(expected, abs=.001)
+    assert list(report(perch, path, "--metric-only")[0]) == [*list(expected)[:3], "bus-cycles/sec"]
 
 
 def test_operands_agree_in_their_modifiers(perch):
@@ -26,14 +49,14 @@ def test_operands_agree_in_their_modifiers(perch):
 def test_a_metric_that_cannot_be_computed_is_absent(perch, cycles):
     path = write_counts(["instructions", "cycles"], (9, [(0, 0, 5, 9, 9), (1, 0, *cycles)]))
     for style in [], ["-x,"], ["-j"]:
-        assert not re.search("nan|inf|per cycle", perch("stat", "report", "-i", path, *style).stderr)
+        assert not re.search("nan|inf|per_cycle", perch("stat", "report", "-i", path, *style).stderr)
 
 
 def test_each_bucket_has_its_own_metric(perch):
     path = write_counts(["instructions", "cycles"], (9, [(0, 0, 9, 9, 9), (1, 0, 3, 9, 9), (0, 1, 1, 9, 9),
                                                          (1, 1, 2, 9, 9)]))
     assert [row["metric-value"] for row in report(perch, path, "-A")[:2]] == ["3.000000", "0.500000"]
-    assert metrics(report(perch, path)) == {"insn per cycle": 2}
+    assert metrics(report(perch, path)) == {IPC: 2}
 
 
 def test_each_reading_is_scaled_before_the_sum_and_marked(perch):
@@ -79,7 +102,7 @@ def test_the_core_events_of_a_metric_are_grouped(perch):
 def test_a_built_in_metric_can_be_named(perch):
     rows = stat(perch, "-M", "cpus_utilized", "true")
     clock, duration = values(rows)
-    assert metrics(rows) == {"CPUs utilized": pytest.approx(clock * 1e6 / duration, abs=1e-5)}
+    assert metrics(rows) == {"CPUs  CPUs_utilized": pytest.approx(clock * 1e6 / duration, abs=1e-5)}
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from stat_support import report, rows_of, stat, write_counts, write_totals
+from stat_support import IPC, report, rows_of, stat, write_counts, write_totals
 
 
 def shape(text):
@@ -35,7 +35,7 @@ def test_the_layout_is_perfs(perch, new_perf, privileged, flags):
 def test_the_default_events_and_their_metrics_are_the_old_perfs(perch, old_perf, privileged):
     def events(tool, *flags):
         lines = [line.split(",") for line in tool("stat", "-x,", *flags, "true").stderr.splitlines()]
-        return [(line[1], line[2], line[6].lstrip("KMG")) for line in lines if line[2] and "stalled" not in line[2]]
+        return [(line[1], line[2], bool(line[5])) for line in lines if line[2] and "stalled" not in line[2]]
 
     if not old_perf("--version").stdout.startswith("perf version 6.1."):
         pytest.skip("the system's perf is not 6.1")
@@ -45,7 +45,7 @@ def test_the_default_events_and_their_metrics_are_the_old_perfs(perch, old_perf,
 
 def test_the_default_set_has_a_number_for_cpus_utilized(perch):
     text = perch("stat", "true").stderr
-    assert re.search(r"msec task-clock\S* +# +\d\.\d{3} CPUs utilized", text) and "nan" not in text
+    assert re.search(r"msec task-clock\S* +# +\d\.\d{3} CPUs  CPUs_utilized", text) and "nan" not in text
 
 
 def test_a_field_is_quoted_only_when_it_holds_the_separator(perch, privileged):
@@ -74,23 +74,24 @@ def test_only_text_follows_the_locale(perch, tmp_path):
     line = ["stat", "report", "-i", write_totals({"instructions": 1234567, "cycles": 1000000})]
     for style in "-x,", "-j":
         assert perch(*line, style, env=german).stderr == perch(*line, style).stderr
-    assert re.search(r" 1\.234\.567 .* 1,235 insn per cycle", perch(*line, env=german).stderr)
+    assert re.search(rf" 1\.234\.567 .* 1,235 {IPC}", perch(*line, env=german).stderr)
     assert " 1234567 " in perch(*line, "--no-big-num", env=german).stderr
 
 
 def test_a_further_metric_keeps_its_columns(perch):
     path = write_totals({"instructions": 8, "cycles": 4, "stalled-cycles-frontend": 2, "stalled-cycles-backend": 1})
     lines = perch("stat", "report", "-x,", "-i", path).stderr.splitlines()
-    assert lines[:2] == ["8,,instructions,1000000000,100.00,2.000,insn per cycle", ",,,,,0.250,stalled cycles per insn"]
+    assert lines[:2] == [f"8,,instructions,1000000000,100.00,2.000,{IPC}",
+                         ",,,,,0.250,stalled_cycles_per_instruction"]
 
 
 def test_metric_only_is_a_table(perch):
     path = write_counts(["instructions", "cycles"], (9, [(0, 0, 6, 1, 1), (1, 0, 3, 1, 1), (0, 1, 5, 1, 1),
                                                          (1, 1, 0, 1, 1)]))
     line = ["stat", "report", "-i", path, "-A", "--metric-only"]
-    assert perch(*line, "-x,").stderr == "cpu,insn per cycle,\nCPU0,2.000,\nCPU1,,\n"
-    assert rows_of(perch(*line, "-j").stderr) == [{"cpu": "0", "insn per cycle": "2.000000"}, {"cpu": "1"}]
-    assert re.search(r"cpu +insn per cycle \nCPU0 +2\.000 \nCPU1 +\n", perch(*line).stderr)
+    assert perch(*line, "-x,").stderr == f"cpu,{IPC},\nCPU0,2.000,\nCPU1,,\n"
+    assert rows_of(perch(*line, "-j").stderr) == [{"cpu": "0", IPC: "2.000000"}, {"cpu": "1"}]
+    assert re.search(rf"cpu +{IPC} \nCPU0 +2\.000 \nCPU1 +\n", perch(*line).stderr)
     assert "no metric" in perch("stat", "--metric-only", "-e", "dummy", "true", status=1).stderr
 
 
