@@ -36,8 +36,11 @@ bool workload_reap(struct workload *workload, bool block);
 int workload_exit_status(const struct workload *workload);
 /* Tells of a signal that killed it, unless that is one with which people stop a run. */
 void workload_note_killer(const struct workload *workload, const struct notes *notes);
-/* Warns if it has ended, and its counters were on for much less than its CPU time. 0 is unknown. */
-void workload_note_escape(const struct workload *workload, uint64_t enabled_ns,
+/*
+ * Whether it has ended, and its counters were on for much less than its CPU time; then it warns.
+ * An @enabled_ns of 0 is unknown.
+ */
+bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns,
 			  const struct notes *notes);
 /* Ends a child that is still there. */
 void workload_release(struct workload *workload);

@@ -163,7 +163,8 @@ const struct option stat_options[] = {
 	{ 0, "compare", FIELD(compare),
 	  .help = "run each argument as a command, in turn, and show how they differ" },
 	{ 0, "fail-above", FIELD(gates), .value_name = "EVENT=PERCENT",
-	  .help = "with --compare, fail if EVENT, wall-time or peak-memory rises by more" },
+	  .help = "with --compare, pass only if EVENT, wall-time or peak-memory surely rises "
+		  "no more; exit with 2 if the runs cannot tell" },
 
 	{ GROUP(display, display_options) },
 	{ 0, "metric-no-group", FIELD(plan.metric_no_group),

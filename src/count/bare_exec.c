@@ -20,7 +20,7 @@ static const char peak_control[] = "/proc/self/clear_refs";
 
 /* All of it, and all that it points to, is on the stack. */
 struct last_steps {
-	long (*call)(long number, ...);
+	long (*libc_syscall)(long number, ...);
 	struct range {
 		unsigned long start, end;
 	} ranges[MOST_RANGES];
@@ -53,22 +53,42 @@ bool bare_exec_works(void)
 	return access(peak_control, W_OK) == 0;
 }
 
-/* The heap and the libraries' data are gone after the first call, so only the kernel can be called.
- */
+/* Goes round syscall() where it can: a preloaded library may wrap that, and would need its data. */
+static inline __attribute__((always_inline, no_sanitize("address", "thread", "undefined"),
+			     no_profile_instrument_function)) void
+call_kernel(const struct last_steps *steps UNUSED, long number, long a, long b, long c)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c)
+			 : "rcx", "r11", "memory");
+#elif defined(__aarch64__)
+	register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
+			 x2 __asm__("x2") = c;
+
+	__asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+#else
+	steps->libc_syscall(number, a, b, c);
+#endif
+}
+#define CALL_KERNEL(number, a, b, c) call_kernel(steps, number, (long)(a), (long)(b), (long)(c))
+
+/* The heap and the libraries' data are gone after the first call, so it calls only the kernel. */
 __attribute__((no_sanitize("address", "thread", "undefined"), no_profile_instrument_function,
 	       noinline)) static _Noreturn void
 take_last_steps(const struct last_steps *steps)
 {
 	for (size_t i = 0; i < steps->range_count; i++)
-		steps->call(SYS_madvise, steps->ranges[i].start,
-			    steps->ranges[i].end - steps->ranges[i].start, (long)MADV_DONTNEED);
-	steps->call(SYS_write, (long)steps->peak_fd, &steps->forget_peak, 1L);
-	steps->call(SYS_execve, steps->path, steps->argv, steps->environment);
+		CALL_KERNEL(SYS_madvise, steps->ranges[i].start,
+			    steps->ranges[i].end - steps->ranges[i].start, MADV_DONTNEED);
+	CALL_KERNEL(SYS_write, steps->peak_fd, &steps->forget_peak, 1);
+	CALL_KERNEL(SYS_execve, steps->path, steps->argv, steps->environment);
 	steps->argv[-1] = (char *)steps->shell; /* a script with no #! line */
 	steps->argv[0] = (char *)steps->path;
-	steps->call(SYS_execve, steps->shell, steps->argv - 1, steps->environment);
+	CALL_KERNEL(SYS_execve, steps->shell, steps->argv - 1, steps->environment);
 	for (;;)
-		steps->call(SYS_exit_group, (long)STATUS_NOT_RUN);
+		CALL_KERNEL(SYS_exit_group, STATUS_NOT_RUN, 0, 0);
 }
 
 static bool list_ranges(struct last_steps *steps)

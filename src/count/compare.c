@@ -3,8 +3,12 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "count/bare_exec.h"
 #include "count/gaps.h"
+
+/* After this long, a gate that cannot tell does not double the runs again. */
+static const uint64_t gate_patience_ns = 300 * NS_PER_SEC;
 
 static const char shell_characters[] = "|&;<>()$`\\\"'*?[]#~{}!\n";
 
@@ -67,6 +71,7 @@ static struct perch_error *run_once(struct contender *contender, struct count_se
 				 "'%s' failed with status %d", contender->command, session->status);
 	if (!is_kept)
 		return NULL;
+	contender->has_escaped |= session->has_escaped;
 	if (!contender->sums.series.count)
 		TRY(sums_read_topology(&contender->sums, &session->readings));
 	TRY(sums_begin(&contender->sums, &session->readings));
@@ -76,19 +81,42 @@ static struct perch_error *run_once(struct contender *contender, struct count_se
 	return NULL;
 }
 
+static struct perch_error *run_until(struct comparison *comparison, size_t rounds,
+				     struct count_session *session)
+{
+	for (; comparison->rounds < rounds; comparison->rounds++)
+		vec_for_each(contender, &comparison->contenders)
+			TRY(run_once(contender, session, true));
+	return comparison_conclude(comparison);
+}
+
 struct perch_error *comparison_run(struct comparison *comparison, char *const *commands,
 				   size_t rounds, struct count_session *session,
 				   struct sums_options options)
 {
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + gate_patience_ns;
+	bool adds_runs = !rounds && comparison->gates.count;
+
+	/* Which kind of core ran a command is the scheduler's choice, and no cost of the command.
+	 */
+	options.hybrid_merge |= !options.no_merge;
 	TRY(add_commands(comparison, commands, options));
+	comparison->confidence = adds_runs ? GATE_CONFIDENCE_OF_LOOK : USUAL_CONFIDENCE;
 	session->options.exec = bare_exec_works() ? bare_exec : NULL;
-	for (size_t round = 0; round <= rounds; round++)
-		vec_for_each(contender, &comparison->contenders)
-			TRY(run_once(contender, session, round > 0));
+	session->options.command_count = comparison->contenders.count;
+	vec_for_each(contender, &comparison->contenders)
+		TRY(run_once(contender, session, false));
+	TRY(run_until(comparison, rounds ?: GATE_FIRST_RUNS, session));
+	while (adds_runs && comparison->verdict == VERDICT_INCONCLUSIVE &&
+	       comparison->rounds < GATE_MOST_RUNS && clock_ns(CLOCK_MONOTONIC) < deadline) {
+		note(session->options.notes, NOTE_INFO,
+		     "%zu runs cannot tell whether --fail-above holds; running as many again",
+		     comparison->rounds);
+		TRY(run_until(comparison, 2 * comparison->rounds, session));
+	}
 	vec_for_each(contender, &comparison->contenders)
 		gaps_explain_means(&contender->sums, session->options.notes);
-	comparison->rounds = rounds;
-	return comparison_conclude(comparison);
+	return NULL;
 }
 
 void comparison_release(struct comparison *comparison)
@@ -98,6 +126,8 @@ void comparison_release(struct comparison *comparison)
 		vec_release(&contender->measures);
 	}
 	vec_release(&comparison->contenders);
+	vec_for_each(gate, &comparison->gates)
+		vec_release(&gate->events);
 	vec_release(&comparison->gates);
 	arena_release(&comparison->arena);
 }

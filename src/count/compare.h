@@ -2,11 +2,12 @@
 #pragma once
 
 #include "count/session.h"
+#include "metric/gate.h"
 #include "metric/sums.h"
 
 /* One thing measured of one command. */
 struct measure {
-	const char *name, *text, *unit, *cgroup; /* the name as shown, and as given */
+	const char *name, *unit, *cgroup;
 	double scale;
 	bool is_unsupported;
 	struct statistic runs; /* in the unit, once scaled; fewer than two if it was not counted */
@@ -15,6 +16,7 @@ struct measure {
 	/* Against the first command. */
 	bool is_compared;
 	struct difference difference;
+	struct judgement judgement; /* VERDICT_NONE unless a gate names it */
 };
 
 struct contender {
@@ -22,34 +24,40 @@ struct contender {
 	char **argv;
 	struct sums sums;
 	struct statistic memory_kb;
+	bool has_escaped;	      /* much of its work was done out of the counters' sight */
 	VEC(struct measure) measures; /* wall time, peak memory, then each series */
 };
 
 /* --fail-above. */
 struct gate {
-	const char *event;
 	double percent;
+	bool has_wall_time, has_peak_memory;
+	VEC(size_t) events; /* the positions in the list of those that it names */
 };
 
 /* A zeroed one is empty. */
 struct comparison {
 	VEC(struct contender) contenders;
 	VEC(struct gate) gates;
-	size_t rounds; /* that were finished */
+	size_t rounds;	      /* that were finished */
+	double confidence;    /* of every interval */
+	enum verdict verdict; /* of all the gates */
 	struct arena arena;
 };
 
 /* @text is EVENT=PERCENT, for an event of @list, wall-time or peak-memory. */
 MUST_USE struct perch_error *comparison_add_gate(struct comparison *comparison, const char *text,
 						 const struct event_list *list);
-/* Runs the NULL-ended @commands once each to warm up, then @rounds times. One that fails ends it.
+/*
+ * Runs the NULL-ended @commands once each to warm up, then @rounds times. With 0 rounds, it goes
+ * on until the gates can tell or their budget is spent. A command that fails ends it.
  */
 MUST_USE struct perch_error *comparison_run(struct comparison *comparison, char *const *commands,
 					    size_t rounds, struct count_session *session,
 					    struct sums_options options);
-/* Fails if a gated measure rose significantly and by more than its limit, or is unknown. */
+/* NULL if the gates pass, or there are none; else the reason for their verdict. */
 MUST_USE struct perch_error *comparison_check_gates(const struct comparison *comparison);
 void comparison_release(struct comparison *comparison);
 
-/* For comparison_run(): fills in the measures. */
+/* For comparison_run(): sets the measures and the verdict from the runs so far. */
 MUST_USE struct perch_error *comparison_conclude(struct comparison *comparison);

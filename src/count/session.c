@@ -162,12 +162,14 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 	if (sink->begin)
 		TRY(sink->begin(sink->context, &session->readings));
 	TRY(count_session_watch(session, sink));
-	if (session->run_count++)
-		return NULL;
-	gaps_explain_run(&session->readings, options->notes);
-	if (count_session_follows_command(options) && !options->delay_ms && !options->control)
+	if (!session->run_count)
+		gaps_explain_run(&session->readings, options->notes);
+	bool is_new_command = session->run_count++ < MAX(options->command_count, 1);
+
+	session->has_escaped =
+		count_session_follows_command(options) && !options->delay_ms && !options->control &&
 		workload_note_escape(&session->workload, inherited_time(&session->readings),
-				     options->notes);
+				     is_new_command ? options->notes : NULL);
 	return NULL;
 }
 

@@ -13,6 +13,7 @@ struct count_options {
 	bool output_to_stderr;				     /* the command's */
 	int (*exec)(const char *program, char *const *argv); /* as struct workload has it */
 	const char *pre, *post;				     /* for the shell, around each run */
+	size_t command_count; /* of those that take turns, if there are several */
 	bool sync;
 	int64_t delay_ms; /* negative: until the control says so */
 	uint64_t timeout_ms, interval_ms, interval_count;
@@ -38,6 +39,7 @@ struct count_session {
 	struct target target;
 	struct workload workload;
 	int status;	  /* as a shell would give it */
+	bool has_escaped; /* see workload_note_escape() */
 	bool is_finished; /* a signal or the control asked for no more runs */
 
 	size_t run_count;

@@ -3,6 +3,8 @@
 
 #include "base/macros.h"
 
+#define USUAL_CONFIDENCE 0.95
+
 /* A zeroed one is empty. */
 struct statistic {
 	size_t count;
@@ -15,7 +17,7 @@ void statistic_add(struct statistic *statistic, double value);
 double statistic_deviation(const struct statistic *statistic);
 double statistic_error(const struct statistic *statistic);
 
-/* With 95% confidence, the true means differ by between change - margin and change + margin. */
+/* The true means differ by between change - margin and change + margin. */
 struct difference {
 	double change, margin;
 	/* The same for the ratio of the means, by the delta method. NAN if the first is 0. */
@@ -23,7 +25,16 @@ struct difference {
 	bool is_significant; /* the first interval leaves out 0 */
 };
 
-/* Welch's interval for @after less @before, which have two or more values each. */
-struct difference statistic_compare(const struct statistic *before, const struct statistic *after);
-/* The t for which Student's distribution has 95% between -t and t. @freedom is 1 or more. */
-double student_t95(double freedom);
+/* Half the width of an interval, and how many standard errors that is. */
+struct welch {
+	double margin, t;
+};
+
+/* Welch's interval for @after less @weight times @before, which have two or more values each. */
+struct welch statistic_welch(const struct statistic *before, const struct statistic *after,
+			     double weight, double confidence);
+/* That interval for a weight of 1, also as a percentage. */
+struct difference statistic_compare(const struct statistic *before, const struct statistic *after,
+				    double confidence);
+/* The t for which Student's distribution has @confidence, 95% or more, between -t and t. */
+double student_t(double freedom, double confidence);

@@ -5,6 +5,12 @@
 
 #include "view/fields.h"
 
+static const char *const verdict_names[] = {
+	[VERDICT_PASS] = "pass",
+	[VERDICT_INCONCLUSIVE] = "inconclusive",
+	[VERDICT_FAIL] = "fail",
+};
+
 static const char *absence_of(const struct measure *measure)
 {
 	if (measure->runs.count > 1)
@@ -49,18 +55,31 @@ static void print_measure(struct output *out, const struct measure *measure)
 	output_char(out, '\n');
 }
 
+static void print_judgement(struct output *out, const struct measure *measure)
+{
+	const struct judgement *judgement = &measure->judgement;
+
+	if (judgement->verdict && measure->is_compared)
+		output_printf(
+			out, "     limit %+g%%: %s, as the change is between %+.2f%% and %+.2f%%\n",
+			judgement->limit_percent, verdict_names[judgement->verdict],
+			judgement->low_percent, judgement->high_percent);
+}
+
 void comparison_print_text(struct output *out, const struct comparison *comparison)
 {
 	output_printf(out,
 		      "\n Mean +- standard deviation of %zu runs, and the change from the first "
-		      "command +- its 95%% interval:\n",
-		      comparison->rounds);
+		      "command +- its %.0f%% interval:\n",
+		      comparison->rounds, 100 * comparison->confidence);
 	vec_for_each(contender, &comparison->contenders) {
 		output_text(out, "\n '");
 		output_name(out, contender->command, 0);
 		output_text(out, "'\n");
-		vec_for_each(measure, &contender->measures)
+		vec_for_each(measure, &contender->measures) {
 			print_measure(out, measure);
+			print_judgement(out, measure);
+		}
 	}
 	output_char(out, '\n');
 }
@@ -78,7 +97,18 @@ static void print_change_fields(struct fields *line, const struct measure *measu
 	field_bare(line, "significant", "%s", difference->is_significant ? "true" : "false");
 }
 
-static void print_object(struct output *out, const char *command, const struct measure *measure)
+static void print_judgement_fields(struct fields *line, const struct judgement *judgement)
+{
+	field_bare(line, "limit-percent", "%.6f", judgement->limit_percent);
+	if (isfinite(judgement->low_percent))
+		field_bare(line, "low-percent", "%.6f", judgement->low_percent);
+	if (isfinite(judgement->high_percent))
+		field_bare(line, "high-percent", "%.6f", judgement->high_percent);
+	field_text(line, "verdict", verdict_names[judgement->verdict]);
+}
+
+static void print_object(struct output *out, const char *command, const struct measure *measure,
+			 double confidence)
 {
 	struct fields line = { out };
 
@@ -96,8 +126,12 @@ static void print_object(struct output *out, const char *command, const struct m
 			   statistic_deviation(&measure->runs) * measure->scale);
 		field_bare(&line, "pcnt-running", "%.2f", measure->percent_running);
 	}
-	if (measure->is_compared)
+	if (measure->is_compared) {
 		print_change_fields(&line, measure);
+		field_bare(&line, "confidence", "%.2f", confidence);
+	}
+	if (measure->judgement.verdict)
+		print_judgement_fields(&line, &measure->judgement);
 	fields_end(&line);
 }
 
@@ -105,5 +139,5 @@ void comparison_print_json(struct output *out, const struct comparison *comparis
 {
 	vec_for_each(contender, &comparison->contenders)
 		vec_for_each(measure, &contender->measures)
-			print_object(out, contender->command, measure);
+			print_object(out, contender->command, measure, comparison->confidence);
 }

@@ -39,28 +39,10 @@ def test_the_interval_is_welchs(perch, counted, getppid):
     assert second["margin"] == pytest.approx(4.303 * 10 / 3**.5, abs=.01)
 
 
-@pytest.mark.parametrize("before, after, limit, status", [
-    (100, 110, "9.9", 1), (100, 110, "10%", 0), (100, 50, "0", 0), (100, 100, "0", 0), (0, 1, "1000", 1),
-])
-def test_the_gate_fails_on_a_rise_above_its_limit(perch, counted, getppid, before, after, limit, status):
-    done = perch("stat", "--compare", "-r", 2, "-e", getppid, "--fail-above", f"{getppid}={limit}",
-                 f"{counted} calls={before}", f"{counted} calls={after}", status=status)
-    assert "wall-time" in done.stderr and ("above the limit" in done.stderr) == bool(status)
-
-
-def test_a_gate_on_what_was_not_counted_fails(perch):
-    done = perch("stat", "--compare", "-r", 2, "-e", "dummy,software/config=999,name=absent/", "--fail-above",
-                 "absent=5",
-                 "true", "true", status=1)
-    assert "absent was not counted" in done.stderr
-
-
 def test_peak_memory_is_the_commands_own(perch, build):
     program = build("counted.c", "-O1", "-static", "-pthread")
     small, large = (rows["peak-memory"] for rows in compare(perch, "-n", "-r", 3, program, f"{program} pages=5000"))
     assert small["mean"] < 1024 and large["change"] == pytest.approx(5000 * resource.getpagesize() / 1024, rel=.05)
-    perch("stat", "--compare", "-n", "-r", 3, "--fail-above", "peak-memory=50", program, f"{program} pages=5000",
-          status=1)
 
 
 def test_a_command_gets_its_words_and_environment(perch):
@@ -95,10 +77,3 @@ def test_the_percentage_has_the_interval_of_a_ratio(perch, counted, getppid):
     assert fall["change-percent"] == pytest.approx(percent - 100)
     assert fall["margin-percent"] == pytest.approx(percent * 4.303 * 100 / first["mean"] / 3**.5, abs=.001)
     assert "   +990.00 +- 22.36\n" in run([1, 10, 19], [1000, 1000, 1000])
-
-
-@pytest.mark.parametrize("gate, status", [("faults", 1), ("page-faults:u", 1), ("faults:k", 129)])
-def test_a_gate_takes_an_alias_and_needs_no_modifiers(perch, counted, gate, status):
-    done = perch("stat", "--compare", "-r", 3, "-e", "page-faults:u", "--fail-above", f"{gate}=50", counted,
-                 f"{counted} pages=2000", status=status)
-    assert ("above the limit" if status == 1 else "not measured") in done.stderr

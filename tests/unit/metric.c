@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "metric/expression.h"
+#include "metric/gate.h"
 #include "metric/metric.h"
 #include "metric/statistic.h"
 #include "unit.h"
@@ -155,7 +156,9 @@ TEST(students_t_matches_the_printed_tables)
 					   { 10, 2.228 }, { 30, 2.042 }, { 1e6, 1.960 } };
 
 	for (size_t i = 0; i < COUNT_OF(table); i++)
-		assert_true(fabs(student_t95(table[i][0]) - table[i][1]) < 0.0006);
+		assert_true(fabs(student_t(table[i][0], 0.95) - table[i][1]) < 0.0006);
+	assert_true(fabs(student_t(9, 0.99) - 3.250) < 0.0006);
+	assert_true(fabs(student_t(2, 0.99) - 9.925) < 0.0006);
 }
 
 static double random_normal(uint64_t *seed)
@@ -179,11 +182,45 @@ TEST(the_interval_covers_the_true_change_19_times_in_20)
 			statistic_add(&before, 1e9 + random_normal(&seed));
 			statistic_add(&after, 1e9 + 3 + 8 * random_normal(&seed));
 		}
-		struct difference found = statistic_compare(&before, &after);
+		struct difference found = statistic_compare(&before, &after, USUAL_CONFIDENCE);
 
 		covered += fabs(found.change - 3) <= found.margin;
 	}
 	assert_in_range(covered, 1870, 1930);
+}
+
+/* Runs of 100 and of 100 + @change, with a deviation of 10, until a gate at 5% can tell. */
+static enum verdict gate_with_every_look(uint64_t *seed, double change)
+{
+	struct statistic before = {}, after = {};
+	struct judgement found = { VERDICT_INCONCLUSIVE };
+
+	for (size_t runs = GATE_FIRST_RUNS;
+	     found.verdict == VERDICT_INCONCLUSIVE && runs <= GATE_MOST_RUNS; runs *= 2) {
+		while (before.count < runs) {
+			statistic_add(&before, 100 + 10 * random_normal(seed));
+			statistic_add(&after, 100 + change + 10 * random_normal(seed));
+		}
+		found = gate_judge(&before, &after, 5, GATE_CONFIDENCE_OF_LOOK);
+		assert_int_equal(found.verdict == VERDICT_PASS, found.high_percent <= 5);
+		assert_int_equal(found.verdict == VERDICT_FAIL, found.low_percent > 5);
+	}
+	return found.verdict;
+}
+
+TEST(a_gate_errs_at_most_one_time_in_forty_each_way_however_often_it_looks)
+{
+	int at_limit[VERDICT_FAIL + 1] = {}, unchanged[VERDICT_FAIL + 1] = {};
+	uint64_t seed = 1;
+
+	for (int trial = 0; trial < 4000; trial++)
+		at_limit[gate_with_every_look(&seed, 5)]++;
+	/* The seed is fixed, so the counts are too. */
+	assert_in_range(at_limit[VERDICT_PASS], 50, 100);
+	assert_in_range(at_limit[VERDICT_FAIL], 50, 100);
+	for (int trial = 0; trial < 200; trial++)
+		unchanged[gate_with_every_look(&seed, 0)]++;
+	assert_true(unchanged[VERDICT_PASS] > 180 && !unchanged[VERDICT_FAIL]);
 }
 
 int main(void)
@@ -196,6 +233,8 @@ int main(void)
 		cmocka_unit_test(a_metric_that_is_named_twice_is_written_out_once),
 		cmocka_unit_test(students_t_matches_the_printed_tables),
 		cmocka_unit_test(the_interval_covers_the_true_change_19_times_in_20),
+		cmocka_unit_test(
+			a_gate_errs_at_most_one_time_in_forty_each_way_however_often_it_looks),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,33 @@
+/* metric/gate.h: the one rule by which a change passes a limit, fails it, or cannot be told. */
+#pragma once
+
+#include "metric/statistic.h"
+
+/*
+ * A gate that adds runs judges after 10, 20, 40, 80 and 160. Each look is one more chance to err,
+ * so the looks share the risk of a single one equally (Bonferroni).
+ */
+enum {
+	GATE_FIRST_RUNS = 10,
+	GATE_LOOKS = 5,
+	GATE_MOST_RUNS = GATE_FIRST_RUNS << (GATE_LOOKS - 1),
+};
+#define GATE_CONFIDENCE_OF_LOOK (1 - (1 - USUAL_CONFIDENCE) / GATE_LOOKS)
+
+/* Of several, the highest is the verdict of all. */
+enum verdict {
+	VERDICT_NONE,
+	VERDICT_PASS,	      /* all of the interval is at or below the limit */
+	VERDICT_INCONCLUSIVE, /* the limit is inside it */
+	VERDICT_FAIL,	      /* all of it is above */
+};
+
+struct judgement {
+	enum verdict verdict;
+	double limit_percent;
+	double low_percent, high_percent; /* the interval of the change; INFINITY for no bound */
+};
+
+/* @before and @after have two or more values each, none of them negative. */
+struct judgement gate_judge(const struct statistic *before, const struct statistic *after,
+			    double limit_percent, double confidence);
