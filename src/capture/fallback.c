@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "capture/proc.h"
+#include "event/arm_generic.h"
 
 /* Each of these takes a feature out of an attr, and tells whether it was there. */
 #define DROP(name, is_there, ...) \
@@ -275,6 +276,8 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index, const
 	*result = FALLBACK_CHANGED_EVENT;
 	if (os_code == EACCES || os_code == EPERM)
 		TRY(keep_to_user_space(fallback, event, site, &changed));
+	else if (is_absent || is_invalid)
+		TRY(arm_generic_to_raw(fallback->list, event, &changed));
 	if (changed || (os_code == EOPNOTSUPP && leave_out_guests(fallback, event, site)))
 		return NULL;
 	if (is_invalid && site_try(site, &event->attr) &&

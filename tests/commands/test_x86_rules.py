@@ -1,4 +1,4 @@
-"""Events that x86's drivers take only in certain ways, on a mock of those drivers."""
+"""Events that the kernel's drivers take only in certain ways, on a mock of those drivers."""
 import os
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from mock_machine import Machine
 from recorded import attrs_in, script_lines
-from stat_support import stat, values
+from stat_support import IPC, stat, values
 from support import SHIM, preloading
 
 PAGES = 300
@@ -115,3 +115,19 @@ def test_other_cpus_get_no_companion(perch, cpu):
     done = perch("record", "-vv", "-o", "r.data", "-d", "-e", "mem-loads", "true",
                  env=cpu("amd", {"mem-loads": "event=0xcd,umask=1"}))
     assert "aux" not in done.stderr
+
+
+def test_generic_events_work_on_each_kind_of_arm_core_with_an_old_kernel(perch, build, counted):
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 and 1")
+    both = {"cpu_cycles": "event=0x11", "inst_retired": "event=0x08"}
+    machine = Machine().pmu("armv8_big", 4, events={**both, "br_retired": "event=0x21"}, cpus=0)
+    machine.pmu("armv8_little", 10, events=both, cpus=1).write("sys/devices/system/cpu/online", "0-1")
+    env = preloading(build("mock_x86.c", *SHIM), MOCK_CPU="old-hybrid", **machine.env)
+    work = [counted, "cpu=0", f"pages={PAGES}", "cpu=1", f"pages={PAGES}"]
+    rows = stat(perch, "--no-scale", "-e", "cycles,instructions,branches", *work, env=env)
+    assert min(values(rows)[:5]) >= PAGES and values(rows)[5] == "<not supported>"
+    assert [row.get("metric-unit") for row in rows[2:4]] == [IPC] * 2
+    attrs = record(perch, env, *work)
+    assert sorted((attr["type"].split()[0], attr["config"].split()[0]) for attr in attrs.values()) == [
+        ("10", "0x11"), ("4", "0x11")]

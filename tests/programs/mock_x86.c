@@ -5,6 +5,7 @@
  *	amd		arch/x86/events/amd/ibs.c: only cycles and uops can be precise
  *	intel		arch/x86/events/intel/core.c: the rules for topdown-* and mem-loads
  *	hybrid		cpu_core, of type 4, counts only on CPU 0; cpu_atom only on CPU 1
+ *	old-hybrid	the same, but no generic event can name a kind, as on Arm before Linux 6.6
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -71,7 +72,7 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
 	faults.attr.type = PERF_TYPE_SOFTWARE;
 	faults.attr.config = PERF_COUNT_SW_PAGE_FAULTS;
 	faults.attr.precise_ip = 0;
-	if (strcmp(model, "hybrid") == 0)
+	if (strstr(model, "hybrid") && cpu < 0)
 		cpu = attr->type == ATOM_TYPE || attr->config >> 32 == ATOM_TYPE;
 	/* The kernel checks privileges before it asks the driver. */
 	long fd = real(SYS_perf_event_open, &faults, args[1], (long)cpu, args[3], args[4]);
@@ -82,6 +83,9 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
 			      ? amd_refusal(attr)
 			      : intel_refusal(attr, leader < 0 ? (struct group){} : groups[leader]);
 
+	if (strcmp(model, "old-hybrid") == 0 && attr->type == PERF_TYPE_HARDWARE &&
+	    attr->config >> 32)
+		refusal = ENOENT;
 	if (refusal) {
 		close((int)fd);
 		errno = refusal;
