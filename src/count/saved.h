@@ -10,6 +10,10 @@ struct saved_writer {
 	struct writer *writer;
 	struct recording recording;
 	struct bytes records;
+	bool can_pause;	    /* the counters may be off for some of the time; set it before adding */
+	struct notes notes; /* passes notes on, and keeps the warnings for the file */
+	const struct notes *shown_to;
+	struct bytes warnings; /* not yet written; each ends with a NUL */
 };
 
 MUST_USE struct perch_error *saved_writer_open(struct saved_writer *saved, const char *path,
@@ -22,6 +26,7 @@ MUST_USE struct perch_error *saved_writer_begin(struct saved_writer *saved,
 MUST_USE struct perch_error *saved_writer_add(struct saved_writer *saved,
 					      const struct readings *readings,
 					      const struct sums *sums, bool is_final);
+MUST_USE struct perch_error *saved_writer_finish(struct saved_writer *saved);
 void saved_writer_release(struct saved_writer *saved);
 
 struct saved_count {
@@ -41,7 +46,8 @@ struct saved_reader {
 	struct map meter_of_site;
 	/* Of each meter, but those at the end that stand for a duration_time with no STAT. */
 	VEC(struct saved_count) latest;
-	bool is_in_round, has_gap;
+	uint64_t measured_ns; /* of the round that is being read, if it has_measured_time */
+	bool is_in_round, has_gap, has_measured_time;
 };
 
 /* Brings the readings up to the end of the next round. Clears *@has_round at the end of the file.

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "abi/tool_record.h"
 #include "base/text.h"
 #include "count/saved.h"
 #include "count/saved_details.h"
@@ -128,6 +129,20 @@ static struct perch_error *take_count(struct saved_reader *saved, struct cursor 
 	return NULL;
 }
 
+static void take_update(struct saved_reader *saved, struct cursor *c)
+{
+	uint64_t kind = cursor_u64(c);
+
+	cursor_u64(c); /* the event */
+	if (kind == EVENT_UPDATE_WARNING)
+		note(saved->notes, NOTE_WARNING, "while it was recorded: %s", cursor_string(c));
+	if (kind == EVENT_UPDATE_MEASURED) {
+		c->swap = HOST_IS_BIG_ENDIAN;
+		saved->measured_ns = cursor_u64(c);
+		saved->has_measured_time = true;
+	}
+}
+
 /* The readings change only now, so that a round that is cut short is in no total. */
 static struct perch_error *end_round(struct saved_reader *saved, struct record_stat_round round)
 {
@@ -139,7 +154,8 @@ static struct perch_error *end_round(struct saved_reader *saved, struct record_s
 		TRY(describe_events(saved));
 	saved->is_final = round.is_final;
 	saved->is_in_round = false;
-	readings->elapsed_ns = readings->measured_ns = round.elapsed_ns;
+	readings->elapsed_ns = round.elapsed_ns;
+	readings->measured_ns = saved->has_measured_time ? saved->measured_ns : round.elapsed_ns;
 	for (size_t i = 0; i < readings->meters.count; i++) {
 		struct saved_count count = i < saved->latest.count ? saved->latest.items[i] : clock;
 
@@ -169,6 +185,8 @@ static struct perch_error *take_record(struct saved_reader *saved, const struct 
 		TRY(take_count(saved, &c));
 	else if (record->type == PERF_RECORD_STAT_ROUND)
 		record_stat_round_parse(&c, round);
+	else if (record->type == PERF_RECORD_EVENT_UPDATE)
+		take_update(saved, &c);
 	else if (record->type == PERF_RECORD_SAMPLE)
 		return error_new("'perch report' shows those", "it holds samples, not counts");
 	return c.overrun

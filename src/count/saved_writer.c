@@ -1,4 +1,6 @@
 /* Writes readings as perf 6.1 does, which every later perf reads too. */
+#include <endian.h>
+
 #include "abi/stat_records.h"
 #include "abi/tool_record.h"
 #include "count/saved.h"
@@ -9,11 +11,22 @@ enum {
 	CPU_MAP_LIST = 0
 };
 
+static void keep_warning(void *context, enum note_level level, const char *text)
+{
+	struct saved_writer *saved = context;
+
+	if (level == NOTE_WARNING)
+		bytes_put(&saved->warnings, text, strlen(text) + 1);
+	note(saved->shown_to, level, "%s", text);
+}
+
 struct perch_error *saved_writer_open(struct saved_writer *saved, const char *path,
 				      char *const *whole_argv, const struct notes *notes)
 {
 	const struct writer_options options = { path, WRITER_AS_IT_GROWS, .notes = notes };
 
+	saved->notes = (struct notes){ notes->verbosity, keep_warning, saved };
+	saved->shown_to = notes;
 	TRY(writer_open(&options, &saved->writer));
 	TRY(features_describe_host(&saved->recording.features, whole_argv));
 	return features_set(&saved->recording.features, FEATURE_STAT, (struct span){}, false);
@@ -167,11 +180,29 @@ struct perch_error *saved_writer_begin(struct saved_writer *saved, struct readin
 	return write_settings(saved, &sums->options, interval_ms);
 }
 
+static struct perch_error *write_warnings(struct saved_writer *saved)
+{
+	TRY(bytes_check(&saved->warnings));
+	for (size_t at = 0, size; at < saved->warnings.size; at += size) {
+		const char *text = (const char *)saved->warnings.data + at;
+
+		size = strlen(text) + 1;
+		TRY(write_update(saved, 0, EVENT_UPDATE_WARNING, text, size));
+	}
+	saved->warnings.size = 0;
+	return NULL;
+}
+
 struct perch_error *saved_writer_add(struct saved_writer *saved, const struct readings *readings,
 				     const struct sums *sums, bool is_final)
 {
 	const struct record_stat_round round = { is_final, readings->elapsed_ns };
+	const uint64_t measured_ns = htole64(readings->measured_ns);
 
+	TRY(write_warnings(saved));
+	if (saved->can_pause)
+		TRY(write_update(saved, 0, EVENT_UPDATE_MEASURED, &measured_ns,
+				 sizeof(measured_ns)));
 	for (size_t i = 0; i < readings->meters.count; i++) {
 		const struct meter *meter = &readings->meters.items[i];
 		struct count total = meter->total;
@@ -191,10 +222,17 @@ struct perch_error *saved_writer_add(struct saved_writer *saved, const struct re
 	return writer_flush(saved->writer);
 }
 
+struct perch_error *saved_writer_finish(struct saved_writer *saved)
+{
+	TRY(write_warnings(saved));
+	return writer_finish(saved->writer);
+}
+
 void saved_writer_release(struct saved_writer *saved)
 {
 	writer_release(&saved->writer);
 	recording_release(&saved->recording);
 	bytes_release(&saved->records);
+	bytes_release(&saved->warnings);
 	*saved = (struct saved_writer){};
 }

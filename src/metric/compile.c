@@ -128,6 +128,11 @@ static struct perch_error *find_out(struct metric_list *list, enum question ques
 {
 	size_t count;
 
+	if (list->is_foreign && (question != ASK_LITERAL || strcasecmp(name, "target_cpu") != 0))
+		return error_new("write the answer into the expression, or report on that machine",
+				 "it asks this machine about '%s', but the file is from one with "
+				 "other CPUs",
+				 name);
 	if (question == ASK_LITERAL)
 		return literal_value(name, list->is_cpu_wide, value);
 	if (question == ASK_CPUID_MATCHES) {

@@ -26,6 +26,7 @@ struct metric {
 struct metric_list {
 	VEC(struct metric) metrics;
 	bool is_cpu_wide; /* for #target_cpu; set it before parsing */
+	bool is_foreign;  /* likewise: the counts are from a machine unlike this one */
 	struct arena arena;
 	struct metric_sources *sources; /* what has been read of the tables so far */
 };

@@ -10,7 +10,7 @@
 #include "view/comparison.h"
 
 enum {
-	COMPARISON_ROUNDS = 10
+	STATUS_INCONCLUSIVE = 2
 };
 
 struct counting {
@@ -111,7 +111,7 @@ static struct perch_error *run_once(struct counting *c)
 	if (c->saved.writer && !has_intervals)
 		TRY(saved_writer_add(&c->saved, readings, &c->display.sums, true));
 	if (c->saved.writer)
-		TRY(writer_finish(c->saved.writer));
+		TRY(saved_writer_finish(&c->saved));
 	return count_session_clean_up(&c->session);
 }
 
@@ -143,13 +143,14 @@ static struct perch_error *compare(struct counting *c)
 	vec_for_each(gate, &args->gates.texts)
 		TRY(command_misused(c->invocation,
 				    comparison_add_gate(&comparison, *gate, &args->events)));
-	TRY(comparison_run(&comparison, args->session.command,
-			   args->repeat < 0 ? COMPARISON_ROUNDS : args->repeat, &c->session,
+	TRY(comparison_run(&comparison, args->session.command, MAX(args->repeat, 0), &c->session,
 			   args->display.sums));
 	if (!c->display.is_silent)
 		(args->display.json ? comparison_print_json
 				    : comparison_print_text)(&c->display.out, &comparison);
 	TRY(stat_display_flush(&c->display));
+	if (comparison.verdict == VERDICT_INCONCLUSIVE)
+		c->invocation->status = STATUS_INCONCLUSIVE;
 	return comparison_check_gates(&comparison);
 }
 
@@ -167,6 +168,8 @@ static struct perch_error *start_recording(struct counting *c, const char *path,
 	c->session.options.output_to_stderr = path_is_standard_output(path);
 	c->display.is_silent |= path_is_standard_output(path);
 	TRY(output_claim_take(path, OUTPUT_RECORDING, inputs, &c->claim));
+	c->saved.can_pause = c->args->control;
+	c->session.options.notes = &c->saved.notes;
 	return saved_writer_open(&c->saved, path, c->invocation->whole_argv, &c->invocation->notes);
 }
 

@@ -1,6 +1,7 @@
 /* perch stat report */
 #include "cli/stat_display.h"
 #include "count/saved.h"
+#include "data/same_host.h"
 
 static const struct command report_form = {
 	.name = "stat report",
@@ -80,6 +81,9 @@ struct perch_error *stat_report(struct invocation *invocation)
 	TRY(saved_reader_next(&saved, &has_round));
 	bool is_cpu_wide = readings->meters.count && readings->meters.items[0].thread < 0;
 
+	if (args.display.metrics.texts.count)
+		TRY(host_differs(&reader_recording(saved.reader)->features,
+				 &display.metrics.is_foreign));
 	TRY(command_misused(invocation, stat_display_choose_metrics(&display, is_cpu_wide)));
 	TRY(stat_display_open(&display, &(struct output_inputs){ .paths = { input.path } }));
 	display.sums.options = choose_options(&args.display, &saved);
