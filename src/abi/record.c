@@ -102,8 +102,7 @@ static void get_build_id(struct cursor *c, const struct attr *attr UNUSED, struc
 	if (!field)
 		return;
 	memcpy(mmap->build_id_field, field, sizeof(mmap->build_id_field));
-	mmap->build_id.size = MIN(field[0], BUILD_ID_MAX);
-	memcpy(mmap->build_id.bytes, field + BUILD_ID_AT, mmap->build_id.size);
+	mmap->build_id = build_id_of(field + BUILD_ID_AT, MIN(field[0], BUILD_ID_FIELD));
 }
 
 static void put_build_id(struct bytes *out, const struct attr *attr UNUSED,
@@ -114,8 +113,8 @@ static void put_build_id(struct bytes *out, const struct attr *attr UNUSED,
 	if (!field)
 		return;
 	memcpy(field, mmap->build_id_field, sizeof(mmap->build_id_field));
-	field[0] = mmap->build_id.size;
-	memcpy(field + BUILD_ID_AT, mmap->build_id.bytes, mmap->build_id.size);
+	field[0] = MIN(mmap->build_id.size, BUILD_ID_FIELD);
+	memcpy(field + BUILD_ID_AT, mmap->build_id.bytes, field[0]);
 }
 
 /* The first kernels with MMAP2, RHEL 7's among them, go straight on to the path. */
@@ -178,6 +177,26 @@ static bool has_build_id(const struct record *record)
 	return record->type == PERF_RECORD_MMAP2 && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
 }
 
+/* It goes in the spare bytes beside a build id, or above the 32 bits of an inode's generation. */
+void record_set_stamp(struct record *record, uint32_t stamp)
+{
+	struct record_mmap *mmap = &record->mmap;
+
+	record->misc |= MISC_STAMPED;
+	mmap->stamp = stamp;
+	mmap->inode_generation = (uint64_t)stamp << 32 | (uint32_t)mmap->inode_generation;
+	for (size_t i = 1; i < BUILD_ID_AT; i++, stamp >>= 8)
+		mmap->build_id_field[i] = stamp;
+}
+
+static uint32_t get_stamp(const struct record *record)
+{
+	const uint8_t *field = record->mmap.build_id_field;
+
+	return has_build_id(record) ? field[1] | field[2] << 8 | (uint32_t)field[3] << 16
+				    : record->mmap.inode_generation >> 32;
+}
+
 #define GET(kind, member) get_##kind(c, attr, &record->member);
 #define PUT(kind, member) put_##kind(out, attr, &record->member);
 #define GET_BODY(name, BODY) \
@@ -196,6 +215,8 @@ static void get_body(struct cursor *c, const struct attr *attr, struct record *r
 	} else {
 		KERNEL_RECORDS(GET_BODY)
 	}
+	if (record->type == PERF_RECORD_MMAP2 && record->misc & MISC_STAMPED)
+		record->mmap.stamp = get_stamp(record);
 	if (record->type == PERF_RECORD_MMAP2 && record->mmap.lacks_protection)
 		record->mmap.protection =
 			PROT_READ | (record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
@@ -222,7 +243,6 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 	struct cursor c = cursor_over(bytes.data, bytes.size, swap), body;
 	size_t trailer_size;
 
-	memset(record, 0, offsetof(struct record, sample));
 	record->type = cursor_u32(&c);
 	record->misc = cursor_u16(&c);
 	record->bytes = bytes;
@@ -230,9 +250,10 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 	attr = attr ? attr : &no_attr;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		sample_parse(&c, attr, &record->sample);
-		record->rest.data = c.pos;
+		record->rest = (struct span){ c.pos };
 		return !c.overrun;
 	}
+	memset(&record->mmap, 0, offsetof(struct record, rest) - offsetof(struct record, mmap));
 	if (!record_type_has_trailer(record->type))
 		attr = &no_attr;
 	trailer_size = sample_id_size(attr);

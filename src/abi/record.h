@@ -4,6 +4,13 @@
 #include "abi/sample.h"
 #include "base/build_id.h"
 
+/* perch's own bits of a header's misc, which the kernel leaves clear and perf ignores. */
+enum {
+	MISC_STAMPED = 1 << 9,	  /* MMAP2: its spare bytes hold its file's stamp */
+	MISC_RECOVERED = 1 << 10, /* MMAP2: read from /proc after a gap; other maps win over it */
+	MISC_MAP_GAP = 1 << 11 /* LOST: of threads and maps, from its time until that in its id */
+};
+
 struct record_mmap { /* MMAP and MMAP2 */
 	int32_t pid, tid;
 	uint64_t start, size, file_offset;
@@ -12,6 +19,7 @@ struct record_mmap { /* MMAP and MMAP2 */
 	struct build_id build_id;
 	uint32_t protection, flags;
 	bool lacks_protection; /* an old MMAP2: the protection is then guessed from misc */
+	uint32_t stamp;	       /* see identity_stamp(); 0 without MISC_STAMPED */
 	const char *path;
 	uint8_t build_id_field[24]; /* as it was parsed, for the sake of its spare bytes */
 };
@@ -123,6 +131,9 @@ MUST_USE bool record_parse(struct span bytes, bool swap, const struct attr *attr
  * One that would pass RECORD_MAX_SIZE makes @out fail.
  */
 void record_emit(struct bytes *out, const struct attr *attr, const struct record *record);
+
+/* Puts @stamp, of 24 bits, in an MMAP2 record that has its build id or inode already. */
+void record_set_stamp(struct record *record, uint32_t stamp);
 
 /* True of the kernel's records that we know, but for SAMPLE. */
 bool record_type_has_trailer(uint32_t type);

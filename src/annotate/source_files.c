@@ -40,12 +40,14 @@ static struct perch_error *read_source(struct source_file *file, const char *pat
 	if (status.st_size > LARGEST_SOURCE_MIB << 20)
 		return error_new(NULL, "'%s' is larger than %d MiB", path, LARGEST_SOURCE_MIB);
 	file->modified = status.st_mtim;
+	file->placed = status.st_ctim;
 	if (!status.st_size)
 		return NULL;
 	ssize_t size =
 		fd_read_all(fd, NEED(bytes_extend(&file->text, status.st_size)), status.st_size);
 
 	file->text.size = MAX(size, 0);
+	file->md5 = md5_of(bytes_span(&file->text));
 	return size < 0 ? error_os(errno, NULL, "cannot read '%s'", path) : index_lines(file);
 }
 

@@ -5,12 +5,14 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "base/md5.h"
 
 struct source_file {
 	const char *path;    /* where it was sought */
 	const char *why_not; /* NULL if it was read */
 	bool is_moved;	     /* it is under one of the roots, so its date says little */
-	struct timespec modified;
+	struct timespec modified, placed; /* its mtime and ctime */
+	struct md5 md5;
 	struct bytes text;
 	VEC(uint32_t) starts; /* of each line */
 };

@@ -1,13 +1,16 @@
 /* annotate/source_lines.c: puts source among the instructions, unless it is not what was built. */
 #include "annotate/annotator.h"
-#include "base/clock.h"
+#include "annotate/source_check.h"
 #include "base/text.h"
 
 enum doubt {
 	DOUBT_NONE,
 	DOUBT_OUT_OF_REACH,
 	DOUBT_TOO_SHORT,
+	DOUBT_DIFFERS,
+	DOUBT_SHIFTED,
 	DOUBT_NEWER,
+	DOUBT_SHIFTED_BUT_SHOWN,
 	DOUBT_NEWER_BUT_SHOWN,
 	DOUBTS
 };
@@ -15,13 +18,15 @@ enum doubt {
 struct judged_file {
 	const struct source_file *file;
 	enum doubt doubt;
+	bool is_checked;
 };
 
 struct weave {
 	struct annotation *annotation;
 	struct annotator *annotator;
-	struct timespec built; /* zero if unknown */
-	struct map files;      /* a source_file to its judged_file */
+	const struct code *code;
+	struct elf_file *debug; /* or NULL */
+	struct map files;	/* a source_file to its judged_file */
 	annotation_lines instructions;
 };
 
@@ -29,20 +34,6 @@ static void weave_release(struct weave *weave)
 {
 	map_release(&weave->files);
 	vec_release(&weave->instructions);
-}
-
-/* Stripping and copying make files younger, so the older of the two is nearer to the build. */
-static struct perch_error *find_build_time(struct weave *weave, const struct code *code)
-{
-	struct elf_file *debug = NULL;
-
-	if (code->object->key.kind != OBJECT_JIT)
-		TRY(object_debug_file(code->object, &debug));
-	if (debug)
-		weave->built = debug->modified;
-	if (code->file && clock_is_later(weave->built, code->file->modified))
-		weave->built = code->file->modified;
-	return NULL;
 }
 
 static const struct source_place *if_known(const struct source_place *place)
@@ -77,23 +68,45 @@ static struct perch_error *find_file(struct weave *weave, const struct source_pl
 	return NULL;
 }
 
-static struct perch_error *judge_file(struct weave *weave, const struct source_place *place)
+static enum doubt doubt_of(const struct weave *weave, const struct source_file *file,
+			   const struct source_proof *proof)
 {
+	bool is_forced = weave->annotator->options.shows_changed_source;
+
+	switch (source_check(file, proof, weave->code->file, weave->debug)) {
+	case SOURCE_DIFFERS:
+		return DOUBT_DIFFERS;
+	case SOURCE_SHIFTED:
+		return is_forced ? DOUBT_SHIFTED_BUT_SHOWN : DOUBT_SHIFTED;
+	case SOURCE_NEWER:
+		return is_forced || file->is_moved ? DOUBT_NEWER_BUT_SHOWN : DOUBT_NEWER;
+	default:
+		return DOUBT_NONE;
+	}
+}
+
+static struct perch_error *judge_file(struct weave *weave, const struct annotation_line *line,
+				      const struct source_place *place)
+{
+	const struct code *code = weave->code;
 	struct judged_file *judged;
+	struct source_proof proof;
 
 	if (!place)
 		return NULL;
 	TRY(find_file(weave, place, &judged));
 	const struct source_file *file = judged->file;
-	bool is_wanted = file->is_moved || weave->annotator->options.shows_changed_source;
 
-	if (file->why_not)
+	if (file->why_not) {
 		judged->doubt = DOUBT_OUT_OF_REACH;
-	else if (place->line > file->starts.count)
+	} else if (place->line > file->starts.count) {
 		judged->doubt = DOUBT_TOO_SHORT;
-	else if (!judged->doubt && weave->built.tv_sec &&
-		 clock_is_later(file->modified, weave->built))
-		judged->doubt = is_wanted ? DOUBT_NEWER_BUT_SHOWN : DOUBT_NEWER;
+	} else if (!judged->is_checked) {
+		TRY(object_source_proof(code->object, code->symbol->start + line->offset,
+					place->file, &proof));
+		judged->doubt = doubt_of(weave, file, &proof);
+	}
+	judged->is_checked = true;
 	return NULL;
 }
 
@@ -106,7 +119,7 @@ static struct perch_error *find_text(struct weave *weave, const struct source_pl
 	if (!place)
 		return NULL;
 	TRY(find_file(weave, place, &judged));
-	if (!judged->doubt || judged->doubt == DOUBT_NEWER_BUT_SHOWN)
+	if (!judged->doubt || judged->doubt >= DOUBT_SHIFTED_BUT_SHOWN)
 		*text = NEED(
 			source_file_line(judged->file, place->line, &weave->annotation->arena));
 	return NULL;
@@ -195,6 +208,19 @@ static struct perch_error *interleave(struct weave *weave)
 
 static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 {
+	static const char *const reasons[DOUBTS] = {
+		[DOUBT_TOO_SHORT] =
+			"has fewer lines than the file that was compiled, so it is not shown",
+		[DOUBT_DIFFERS] = "does not have the checksum of the file that was compiled, so it "
+				  "is not shown",
+		[DOUBT_SHIFTED] = "has a function on another line than when it was compiled, so it "
+				  "is not shown; --force shows it",
+		[DOUBT_NEWER] = "is newer than the binary, so it is not shown; --force shows it",
+		[DOUBT_SHIFTED_BUT_SHOWN] = "has a function on another line, so its lines are not "
+					    "those that were compiled",
+		[DOUBT_NEWER_BUT_SHOWN] = "is newer than the binary, so its lines may not be those "
+					  "that were compiled",
+	};
 	struct annotation *annotation = weave->annotation;
 	const struct source_file *first = NULL;
 	size_t count = 0;
@@ -214,15 +240,7 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 		return annotation_add_caveat(annotation,
 					     "%s%s; --prefix says where the source files are",
 					     first->why_not, others);
-	if (doubt == DOUBT_TOO_SHORT)
-		return annotation_add_caveat(annotation,
-					     "'%s'%s has fewer lines than the file that was "
-					     "compiled, so it is not shown",
-					     first->path, others);
-	return annotation_add_caveat(
-		annotation, "'%s'%s is newer than the binary, so %s", first->path, others,
-		doubt == DOUBT_NEWER_BUT_SHOWN ? "its lines may not be those that were compiled"
-					       : "it is not shown; --force shows it");
+	return annotation_add_caveat(annotation, "'%s'%s %s", first->path, others, reasons[doubt]);
 }
 
 /* Code that nobody wrote lacks nothing. */
@@ -240,18 +258,19 @@ static struct perch_error *explain_no_lines(struct annotation *annotation, const
 struct perch_error *annotation_add_source(struct annotation *annotation,
 					  struct annotator *annotator, const struct code *code)
 {
-	AUTO(weave_release) struct weave weave = { annotation, annotator };
+	AUTO(weave_release) struct weave weave = { annotation, annotator, code };
 	bool has_inlined_samples = false;
 
-	TRY(find_build_time(&weave, code));
+	if (code->object->key.kind != OBJECT_JIT)
+		TRY(object_debug_file(code->object, &weave.debug));
 	vec_for_each(line, &annotation->lines) {
 		TRY(object_source(code->object, code->symbol->start + line->offset, &line->places));
-		TRY(judge_file(&weave, place_of(line)));
+		TRY(judge_file(&weave, line, place_of(line)));
 		if (line->places.count && !*annotation->home)
 			annotation->home = line->places.items[line->places.count - 1].file ?: "";
 		if (line->counts && line->places.count > 1) {
 			has_inlined_samples = true;
-			TRY(judge_file(&weave, outer_place_of(line)));
+			TRY(judge_file(&weave, line, outer_place_of(line)));
 		}
 	}
 	if (!weave.files.entries.count)

@@ -7,20 +7,34 @@
 #include "base/macros.h"
 
 enum {
-	BUILD_ID_MAX = 20,
+	BUILD_ID_MAX = 64,   /* as for debuginfod; a file with a longer one counts as having none */
+	BUILD_ID_FIELD = 20, /* the room that perf.data has, so perf cuts a longer one */
 	BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX + 1
 };
 
-/* perf.data has room for 20 bytes, so a longer one is cut. Bytes past @size are zero. */
+/* Bytes past @size are zero. */
 struct build_id {
 	uint8_t size; /* 0 if there is none */
 	uint8_t bytes[BUILD_ID_MAX];
 };
 
-/* Old recordings pad a short id with zeros and give no size, so sizes are not compared. */
+static inline struct build_id build_id_of(const void *bytes, size_t size)
+{
+	struct build_id id = { size <= BUILD_ID_MAX ? size : 0 };
+
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+/*
+ * Old recordings pad a short id with zeros and give no size, so sizes are not compared. An id that
+ * fills the field may have been cut, and equals any that starts with it.
+ */
 static inline bool build_id_equals(const struct build_id *a, const struct build_id *b)
 {
-	return memcmp(a->bytes, b->bytes, BUILD_ID_MAX) == 0;
+	bool may_be_cut = a->size == BUILD_ID_FIELD || b->size == BUILD_ID_FIELD;
+
+	return memcmp(a->bytes, b->bytes, may_be_cut ? BUILD_ID_FIELD : BUILD_ID_MAX) == 0;
 }
 
 static inline char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])

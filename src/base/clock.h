@@ -6,12 +6,17 @@
 
 #include "base/macros.h"
 
+static inline uint64_t clock_timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_SEC + time.tv_nsec;
+}
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now = {};
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+	return clock_timespec_ns(now);
 }
 
 static inline bool clock_is_later(struct timespec a, struct timespec b)

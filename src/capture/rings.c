@@ -2,6 +2,7 @@
 #include "capture/rings.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -17,6 +18,7 @@ enum {
 	TRACKING_REST_MS = 5,
 	STACKS_IN_A_RING = 512,		 /* an eighth of a second at the default rate */
 	DEFAULT_TOTAL_LIMIT = 256 << 20, /* for machines with many CPUs */
+	LARGEST_TRACKING_RECORD = PATH_MAX + 256,
 	LARGEST_SIZE = 1 << 30,
 	LARGEST_BATCH = 256 << 10, /* room goes back to the kernel after each */
 };
@@ -304,10 +306,19 @@ static size_t next_batch(const struct ring *ring, uint64_t head)
 	return batch;
 }
 
+/* The kernel tells of a loss only with the next record that fits, and there may never be one. */
+static bool is_nearly_full(const struct ring *ring, uint64_t tail)
+{
+	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+
+	return head - tail + MIN(LARGEST_TRACKING_RECORD, ring->size / 8) > ring->size;
+}
+
 static struct perch_error *drain_forward(struct ring *ring, struct bytes *scratch,
 					 const struct ring_reader *reader)
 {
 	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
+	bool was_full = false;
 
 	while (ring->done != head) {
 		struct span records = { ring->data + offset_of(ring, ring->done),
@@ -326,7 +337,10 @@ static struct perch_error *drain_forward(struct ring *ring, struct bytes *scratc
 		TRY(reader->take(reader->context, ring->kind, records));
 		ring->done += records.size;
 		__atomic_store_n(&ring->header->data_tail, ring->done, __ATOMIC_RELEASE);
+		was_full |= is_nearly_full(ring, ring->done - records.size);
 	}
+	if (ring->kind == RING_TRACKING && reader->end_tracking)
+		reader->end_tracking(reader->context, was_full);
 	return NULL;
 }
 

@@ -34,6 +34,8 @@ struct rings {
 struct ring_reader {
 	struct perch_error *(*take)(void *context, enum ring_kind kind, struct span records);
 	void *context;
+	/* After each tracking ring's records; or NULL. If it @was_full, later ones may be lost. */
+	void (*end_tracking)(void *context, bool was_full);
 };
 
 /*

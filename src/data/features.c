@@ -12,7 +12,7 @@ enum {
 	CLOCK_DATA_VERSION = 1,
 	BUILD_ID_ENTRY_FIXED_SIZE = 36,	   /* a record's header, the pid, the id and its size */
 	BUILD_ID_ENTRY_HAS_SIZE = 1 << 15, /* in misc */
-	BUILD_ID_ENTRY_RESERVED = 3,
+	BUILD_ID_ENTRY_RESERVED = 2,
 };
 
 static const char early_magic[8] = { 'P', 'E', 'R', 'C', 'H', 'P', 'R', 'E' };
@@ -198,8 +198,8 @@ bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry)
 
 	*entry = (struct recorded_build_id){ .pid = cursor_u32(c),
 					     .cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK };
-	const uint8_t *id = cursor_take(c, BUILD_ID_MAX, 1);
-	uint8_t id_size = cursor_u8(c);
+	const uint8_t *id = cursor_take(c, BUILD_ID_FIELD, 1);
+	uint8_t id_size = cursor_u8(c), more_size = cursor_u8(c);
 
 	cursor_take(c, BUILD_ID_ENTRY_RESERVED, 1);
 	struct cursor path = cursor_split(c, (uint64_t)size - BUILD_ID_ENTRY_FIXED_SIZE);
@@ -208,25 +208,37 @@ bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry)
 		cursor_fail(c);
 		return false;
 	}
-	entry->id.size = misc & BUILD_ID_ENTRY_HAS_SIZE ? MIN(id_size, BUILD_ID_MAX) : BUILD_ID_MAX;
-	memcpy(entry->id.bytes, id, entry->id.size);
+	bool has_size = misc & BUILD_ID_ENTRY_HAS_SIZE;
+
+	entry->id = build_id_of(id, has_size ? MIN(id_size, BUILD_ID_FIELD) : BUILD_ID_FIELD);
+	if (has_size && id_size == BUILD_ID_FIELD &&
+	    more_size <= MIN(cursor_left(&path), BUILD_ID_MAX - BUILD_ID_FIELD)) {
+		memcpy(entry->id.bytes + BUILD_ID_FIELD, path.pos, more_size);
+		entry->id.size += more_size;
+	}
 	return true;
 }
 
+/* The end of an id that overflows its field goes after the path, where perf does not look. */
 void build_id_entry_emit(struct bytes *out, const struct recorded_build_id *entry)
 {
 	size_t length = strnlen(entry->path, PATH_MAX - 1);
-	size_t size = ROUND_UP(BUILD_ID_ENTRY_FIXED_SIZE + length + 1, sizeof(uint64_t));
+	size_t id_size = MIN(entry->id.size, BUILD_ID_FIELD), more_size = entry->id.size - id_size;
+	size_t used = BUILD_ID_ENTRY_FIXED_SIZE + length + 1 + more_size;
+	size_t size = ROUND_UP(used, sizeof(uint64_t));
 
 	bytes_put_u32(out, PERF_RECORD_HEADER_BUILD_ID);
 	bytes_put_u16(out, entry->cpumode | BUILD_ID_ENTRY_HAS_SIZE);
 	bytes_put_u16(out, size);
 	bytes_put_u32(out, entry->pid);
-	bytes_put(out, entry->id.bytes, BUILD_ID_MAX);
-	bytes_put_u8(out, entry->id.size);
+	bytes_put(out, entry->id.bytes, BUILD_ID_FIELD);
+	bytes_put_u8(out, id_size);
+	bytes_put_u8(out, more_size);
 	bytes_put_zeros(out, BUILD_ID_ENTRY_RESERVED);
 	bytes_put(out, entry->path, length);
-	bytes_put_zeros(out, size - BUILD_ID_ENTRY_FIXED_SIZE - length);
+	bytes_put_u8(out, '\0');
+	bytes_put(out, entry->id.bytes + BUILD_ID_FIELD, more_size);
+	bytes_put_zeros(out, size - used);
 }
 
 struct perch_error *features_add_build_id(struct features *features,

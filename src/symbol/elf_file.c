@@ -221,8 +221,7 @@ struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_li
 	link->path = cursor_string(&c);
 	if (!gnu.bytes.size)
 		cursor_uleb(&c);
-	link->id.size = MIN(cursor_left(&c), BUILD_ID_MAX);
-	memcpy(link->id.bytes, c.pos, link->id.size);
+	link->id = build_id_of(c.pos, cursor_left(&c));
 	return NULL;
 }
 

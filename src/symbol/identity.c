@@ -5,7 +5,9 @@
 #include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <zlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "symbol/elf_file.h"
 
@@ -22,10 +24,8 @@ struct build_id identity_in_notes(struct span notes, bool swap)
 		const void *bytes = cursor_take(&c, size, 1);
 
 		if (!c.overrun && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(name, ELF_NOTE_GNU, name_size) == 0) {
-			id.size = MIN(size, BUILD_ID_MAX);
-			memcpy(id.bytes, bytes, id.size);
-		}
+		    memcmp(name, ELF_NOTE_GNU, name_size) == 0)
+			id = build_id_of(bytes, size);
 		cursor_take(&c, -size % 4, 1);
 	}
 	return id;
@@ -37,6 +37,27 @@ struct build_id identity_of_file(const char *path)
 
 	error_free(elf_file_open(path, &file));
 	return file ? file->build_id : (struct build_id){};
+}
+
+uint32_t identity_stamp(const struct elf_file *file)
+{
+	const size_t blocks = 8, size = file->image->bytes.size;
+	uint8_t block[4096];
+	size_t length = MIN(size, sizeof(block));
+	uint32_t sum = size;
+
+	/* They are evenly spread, so code that moves shows, and so do the symbols at the end. */
+	for (size_t i = 0; i < blocks; i++) {
+		struct span part =
+			image_place(file->image, (size - length) * i / (blocks - 1), length);
+
+		if (!image_copy(file->image, part, block))
+			return STAMP_UNKNOWN;
+		sum = crc32_z(sum, block, length);
+	}
+	if (!file->build_id.size)
+		sum = hash_mix(sum, clock_timespec_ns(file->modified));
+	return MAX(sum >> 8, STAMP_UNKNOWN + 1);
 }
 
 /* It allocates nothing, as a lack of memory would pass for a lack of an id, which waives a check.

@@ -13,6 +13,16 @@ struct build_id identity_of_kernel(void);
 struct build_id identity_of_module(const char *name);
 struct build_id identity_of_vdso(void);
 
+enum {
+	STAMP_UNKNOWN = 1 /* the file had changed again before the recorder could look */
+};
+
+/*
+ * 24 bits that tell apart the files which one build id, or one inode, stood for. They come from a
+ * few blocks of the contents and, with no build id, from the time of the last write. Never 0.
+ */
+uint32_t identity_stamp(const struct elf_file *file);
+
 /* The one among ELF notes. */
 struct build_id identity_in_notes(struct span notes, bool swap);
 /* The vdso that this kernel gave us. Leaves *@file alone if there is none. */

@@ -62,7 +62,7 @@ static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t f
 	case DW_FORM_data8:
 		return cursor_u64(c);
 	case DW_FORM_data16:
-		cursor_take(c, 16, 1);
+		*text = cursor_take(c, 16, 1) ?: "";
 		return 0;
 	case DW_FORM_block:
 		cursor_take(c, cursor_uleb(c), 1);
@@ -88,9 +88,14 @@ static struct perch_error *read_described_paths(struct program *p, struct cursor
 		for (int i = 0; i < column_count; i++) {
 			const char *text = "";
 			uint64_t meaning = cursor_uleb(&columns);
-			uint64_t number = read_value(p, c, cursor_uleb(&columns), &text);
+			uint64_t form = cursor_uleb(&columns),
+				 number = read_value(p, c, form, &text);
 
-			if (meaning == DW_LNCT_path)
+			if (form == DW_FORM_data16)
+				file.md5 = meaning == DW_LNCT_MD5 && !c->overrun
+						   ? (const uint8_t *)text
+						   : file.md5;
+			else if (meaning == DW_LNCT_path)
 				file.name = text;
 			else if (meaning == DW_LNCT_directory_index)
 				file.folder = number;

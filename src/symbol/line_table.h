@@ -18,7 +18,8 @@ struct line_row {
 struct line_file {
 	const char *name; /* to be fetched */
 	uint64_t folder;
-	const char *path; /* once it was asked for */
+	const uint8_t *md5; /* or NULL */
+	const char *path;   /* once it was asked for */
 };
 
 struct line_sequence {

@@ -2,10 +2,12 @@
 #include <dwarf.h>
 #include <errno.h>
 
+#include "base/text.h"
 #include "symbol/limits.h"
 #include "symbol/line_table.h"
 #include "symbol/lock.h"
 #include "symbol/scopes.h"
+#include "symbol/source_proof.h"
 #include "symbol/split_unit.h"
 #include "symbol/state.h"
 
@@ -311,8 +313,14 @@ static struct perch_error *list_places(struct object *object, struct unit *unit,
 	return NULL;
 }
 
-struct perch_error *source_find(struct object *object, uint64_t offset,
-				struct source_places *places)
+/* What covers an address. Its unit is NULL if nothing does. */
+struct spot {
+	struct unit *unit;
+	struct scope *scope;
+	const struct line_row *row;
+};
+
+static struct perch_error *find_spot(struct object *object, uint64_t offset, struct spot *spot)
 {
 	struct object_state *state = object->state;
 	uint64_t address;
@@ -328,18 +336,83 @@ struct perch_error *source_find(struct object *object, uint64_t offset,
 	const struct range *range = has_address ? ranges_find(&source->ranges, address) : NULL;
 	for (; range; range = ranges_find_next(&source->ranges, range, address)) {
 		struct unit *unit = &source->units.items[range->item];
-		struct scope *scope = NULL;
 
 		if (!unit->is_read)
 			TRY(read_unit(object, unit));
 		if (!source->lacks_shared)
-			TRY(scopes_find(&unit->scopes, address, &scope));
+			TRY(scopes_find(&unit->scopes, address, &spot->scope));
 		mention_limit(object, &unit->scopes);
-		const struct line_row *row = line_table_find(&unit->lines, address);
-		if (row || scope)
-			return list_places(object, unit, scope, row, places);
+		spot->row = line_table_find(&unit->lines, address);
+		if (spot->row || spot->scope) {
+			spot->unit = unit;
+			return NULL;
+		}
 	}
 	state->why_no_lines = "its debug information does not cover those addresses; "
 			      "build all of it with -g";
+	return NULL;
+}
+
+struct perch_error *source_find(struct object *object, uint64_t offset,
+				struct source_places *places)
+{
+	struct spot spot = {};
+
+	TRY(find_spot(object, offset, &spot));
+	return spot.unit ? list_places(object, spot.unit, spot.scope, spot.row, places) : NULL;
+}
+
+/* An entry of another unit numbers its files in another table, so the search ends there. */
+static struct perch_error *find_definition(struct object *object, struct unit *unit, Dwarf_Die die,
+					   const char *path, struct source_proof *proof)
+{
+	const struct dwarf_file *home = unit->scopes.lists.file;
+	Dwarf_Word file = UINT64_MAX, line = 0;
+	const char *name = NULL, *defined_in;
+
+	for (int hops = 0; hops < MOST_ORIGINS && die.cu == unit->die.cu; hops++) {
+		Dwarf_Word number;
+
+		if (file == UINT64_MAX && dwarf_file_number(&die, DW_AT_decl_file, &number))
+			file = number;
+		if (!line && dwarf_file_number(&die, DW_AT_decl_line, &number))
+			line = number;
+		name = name ?: dwarf_file_text(home, &die, DW_AT_name);
+		if (!go_to_origin(home, &die))
+			break;
+	}
+	TRY(line_table_path(&unit->lines, file, &object->state->arena, &defined_in));
+	if (name && defined_in && text_equals(defined_in, path)) {
+		proof->function = name;
+		proof->function_line = line;
+	}
+	return NULL;
+}
+
+struct perch_error *object_source_proof(struct object *object, uint64_t offset, const char *path,
+					struct source_proof *proof)
+{
+	static const struct md5 none; /* assemblers fill in zeros where they were given none */
+	struct object_state *state = object->state;
+	struct spot spot = {};
+	HOLD(&state->lock);
+
+	*proof = (struct source_proof){ .ran_by = state->symbols->options.ended_by };
+	if (state->jit)
+		return NULL;
+	TRY(job_wait(&state->prefetch));
+	TRY(find_spot(object, offset, &spot));
+	for (size_t i = 0; spot.unit && i < spot.unit->lines.files.count && !proof->md5; i++) {
+		const uint8_t *md5 = spot.unit->lines.files.items[i].md5;
+		const char *listed = NULL;
+
+		if (md5 && memcmp(md5, &none, sizeof(none)) != 0)
+			TRY(line_table_path(&spot.unit->lines, i, &state->arena, &listed));
+		if (listed && text_equals(listed, path))
+			proof->md5 = md5;
+	}
+	for (const struct scope *scope = spot.scope; scope && !proof->function;
+	     scope = scope->distance ? scope - scope->distance : NULL)
+		TRY(find_definition(object, spot.unit, scope->die, path, proof));
 	return NULL;
 }

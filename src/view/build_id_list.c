@@ -15,7 +15,7 @@ static void print_id(struct output *out, const struct build_id *id)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 
-	output_printf(out, "%-*s ", 2 * BUILD_ID_MAX, build_id_text(id, text));
+	output_printf(out, "%-*s ", 2 * BUILD_ID_FIELD, build_id_text(id, text));
 }
 
 static int compare_rows(const void *left, const void *right)

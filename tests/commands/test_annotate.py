@@ -50,8 +50,10 @@ def shows_source(listing):
 
 
 def rewrite_source(content):
+    """As if it had been compiled so."""
     Path("src/annotated.c").write_bytes(content)
     os.utime("src/annotated.c", (1, 1))
+    os.utime("program")
 
 
 def test_totals_equal_reports(perch, recordings):

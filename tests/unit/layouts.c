@@ -399,7 +399,7 @@ static void write_body(struct wire *w, const struct attr *attr, const char *body
 		else if (*body == 'r')
 			write_reading(w, attr->read_format);
 		else if (*body == 'i') /* a build id, after its size */
-			bytes_put_u8(&w->bytes, below(w, BUILD_ID_MAX + 1));
+			bytes_put_u8(&w->bytes, below(w, BUILD_ID_FIELD + 1));
 		noise(w, *body == 'i' ? 23 : *body == 'b' ? 8 : *body == '1');
 	}
 }

@@ -1,0 +1,16 @@
+/* symbol/source_proof.h: what an object knows of a source file as it was compiled. */
+#pragma once
+
+#include "base/md5.h"
+#include "symbol/symbols.h"
+
+struct source_proof {
+	const uint8_t *md5;   /* of its text; NULL unless the compiler gave one */
+	const char *function; /* one that it defines, as the source spells it; or NULL */
+	uint32_t function_line;
+	struct timespec ran_by; /* a time of day by which the code existed; or 0 */
+};
+
+/* @path is the file of one of the places that object_source() gives for @offset. */
+MUST_USE struct perch_error *object_source_proof(struct object *object, uint64_t offset,
+						 const char *path, struct source_proof *proof);
