@@ -12,6 +12,7 @@ unit_tests = [
   'symbol_search',
   'unwind',
   'writer',
+  'x86_scan',
 ]
 
 cmocka = dependency('cmocka', required: false, disabler: true)

@@ -180,8 +180,10 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
 		return add_branches(chain, machine, user, user_ip(&item->record),
 				    &sample->branches);
-	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi && outer < 2)
-		return unwinder_walk(unwinder, process, sample, chain);
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
+	    (outer < 2 || attr->precise_ip))
+		return unwinder_walk(unwinder, process, item,
+				     outer < 2 ? 0 : words->items[inner + 1], chain);
 	chain->cut = check_depth(attr, words);
 	if (!outer)
 		return NULL;
@@ -191,16 +193,21 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	return add_followed(chain, unwinder, user, sample, words->items + inner, outer);
 }
 
-struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame)
+struct perch_error *chain_splice(struct chain *chain, size_t at, size_t replaced, frame_id frame,
+				 uint64_t address)
 {
-	size_t depth = chain->frames.count;
+	size_t rest = chain->frames.count - at - replaced;
 
-	TRY(vec_push(&chain->frames, 0));
-	TRY(vec_push(&chain->addresses, 0));
-	memmove(chain->frames.items + 1, chain->frames.items, depth * sizeof(frame));
-	memmove(chain->addresses.items + 1, chain->addresses.items, depth * sizeof(uint64_t));
-	chain->frames.items[0] = frame;
-	chain->addresses.items[0] = 0;
+	if (replaced != 1) {
+		TRY(make_room(chain, 1));
+		memmove(chain->frames.items + at + 1, chain->frames.items + at + replaced,
+			rest * sizeof(frame));
+		memmove(chain->addresses.items + at + 1, chain->addresses.items + at + replaced,
+			rest * sizeof(address));
+		chain->frames.count = chain->addresses.count = at + 1 + rest;
+	}
+	chain->frames.items[at] = frame;
+	chain->addresses.items[at] = address;
 	return NULL;
 }
 

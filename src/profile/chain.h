@@ -20,7 +20,14 @@ struct chain {
 MUST_USE struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 					 const struct process *process, const struct item *item,
 					 const struct words *late_frames);
-MUST_USE struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame);
+/* Puts @frame in place of the @replaced frames from index @at. */
+MUST_USE struct perch_error *chain_splice(struct chain *chain, size_t at, size_t replaced,
+					  frame_id frame, uint64_t address);
 /* Sets chain->words to what an event marked by profile_mark_unwound() stores for the chain. */
 MUST_USE struct perch_error *chain_store(struct chain *chain, const struct frames *frames);
 void chain_release(struct chain *chain);
+
+MUST_USE static inline struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame)
+{
+	return chain_splice(chain, 0, 0, frame, 0);
+}

@@ -22,8 +22,8 @@ static const struct {
 			     "page fault on the stack itself, or the code keeps its caller below "
 			     "the stack pointer" },
 	[CUT_OTHER_STACK] = { "on another stack",
-			      "they go on in another stack, as from sigaltstack() or a coroutine; "
-			      "build with -fno-omit-frame-pointer and record with -g" },
+			      "they go on in another stack, as from sigaltstack(), a coroutine or "
+			      "Go's runtime; record with -g, which follows frame pointers there" },
 	[CUT_ARCHITECTURE] = { "unsupported architecture",
 			       "only x86-64 and arm64 stacks can be unwound; record with -g, or "
 			       "with --raw-stacks for perf to read" },
@@ -32,6 +32,9 @@ static const struct {
 						    "or raise kernel.perf_event_max_stack" },
 	[CUT_NEVER_SENT] = { "user frames never sent", "the kernel never sent their deferred user "
 						       "frames; record without 'defer'" },
+	[CUT_SKID] = { "stack taken late",
+		       "a precise event's stack is taken after the thread has moved "
+		       "on; record one that is not precise, as with -e cycles" },
 };
 
 static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, struct cut *cut)
@@ -75,8 +78,7 @@ const char *cut_explanation(const struct cut *cut)
 		return "they lead to an address that the recording has no mapping for";
 	if (cut->object && cut->object->key.kind == OBJECT_JIT)
 		return "the generated code has no unwind information or frame pointers; run java "
-		       "with -XX:+PreserveFramePointer, or node with --perf-prof-unwinding-info, "
-		       "or for python's -X perf_jit record with --raw-stacks";
+		       "with -XX:+PreserveFramePointer, or node with --perf-prof";
 	return causes[cut->cause].explanation;
 }
 

@@ -14,6 +14,7 @@ enum cut_cause {
 	CUT_ARCHITECTURE,
 	CUT_DEPTH_LIMIT,
 	CUT_NEVER_SENT, /* deferred user frames */
+	CUT_SKID,
 	CUT_CAUSES
 };
 

@@ -4,7 +4,6 @@
 enum {
 	WORD = 8,
 	INSTRUCTION_SIZE = 4,
-	INSTRUCTION_LIMIT = 512, /* over all paths */
 	FP = 29,
 	LR = 30,
 	SP = 31,
@@ -91,63 +90,73 @@ static int64_t side_branch(uint32_t instruction)
 	return (instruction & 0x7e000000) == 0x36000000 ? signed_field(instruction, 5, 14) : 0;
 }
 
-struct search {
-	struct image *code;
-	uint64_t visited[INSTRUCTION_LIMIT];
-	size_t visit_count;
-};
-
-static bool visit(struct search *search, uint64_t offset, uint32_t *instruction)
+uint32_t arm64_instruction_at(const struct code *code, uint64_t offset)
 {
-	for (size_t i = 0; i < search->visit_count; i++)
-		if (search->visited[i] == offset)
-			return false;
-	if (search->visit_count == INSTRUCTION_LIMIT)
-		return false;
-	search->visited[search->visit_count++] = offset;
+	struct cursor c = cfi_cursor(code_at(code, offset, INSTRUCTION_SIZE));
 
-	struct cursor c = cfi_cursor(image_fetch_from(search->code, offset, INSTRUCTION_SIZE));
-
-	*instruction = cursor_u32(&c);
-	return !c.overrun;
+	return offset % INSTRUCTION_SIZE ? 0 : cursor_u32(&c);
 }
+
+struct control arm64_control(uint32_t instruction)
+{
+	/* br, blr and ret, with or without a signature */
+	static const enum flow by_register[] = { FLOW_JUMP, FLOW_CALL, FLOW_RETURN, FLOW_TRAP };
+	struct control control = { .size = INSTRUCTION_SIZE };
+
+	if ((instruction & 0x7c000000) == 0x14000000) {
+		control.flow = instruction >> 31 ? FLOW_CALL : FLOW_JUMP;
+		control.distance = signed_field(instruction, 0, 26) * INSTRUCTION_SIZE;
+	} else if (side_branch(instruction)) {
+		control.flow = FLOW_BRANCH;
+		control.distance = side_branch(instruction) * INSTRUCTION_SIZE;
+	} else if ((instruction & 0xfe9f0000) == 0xd61f0000) {
+		control.flow = by_register[instruction >> 21 & 3];
+		control.is_indirect = true;
+	} else if (!(instruction >> 16) || (instruction & 0xffe0001f) == 0xd4200000) {
+		control.flow = FLOW_TRAP;
+	}
+	return control;
+}
+
+struct search {
+	const struct code *code;
+	struct visits visits;
+};
 
 static bool find_return(struct search *search, struct path *path)
 {
-	for (uint32_t instruction; visit(search, path->offset, &instruction);) {
-		bool is_return =
-			instruction == 0xd65f03c0 || (instruction & 0xfffffbff) == 0xd65f0bff;
-		bool is_jump = (instruction & 0xfc000000) == 0x14000000;
-		bool is_call = (instruction & 0xfc000000) == 0x94000000 ||
-			       (instruction & 0xfffffc1f) == 0xd63f0000;
-		bool is_dead_end = !instruction || (instruction & 0xfffffc1f) == 0xd61f0000 ||
-				   (instruction & 0xffe0001f) == 0xd4200000;
+	for (;;) {
+		uint32_t instruction = arm64_instruction_at(search->code, path->offset);
+		struct control control = arm64_control(instruction);
 		struct path other = *path;
 
-		if (is_return)
+		if (!visits_add(&search->visits, path->offset, control.flow))
+			return false;
+		if (control.flow == FLOW_RETURN)
 			return !path->lost_link && path->sp >= 0;
-		if (is_dead_end || !follow_arithmetic(path, instruction))
+		if (control.flow == FLOW_TRAP ||
+		    (control.flow == FLOW_JUMP && control.is_indirect) ||
+		    !follow_arithmetic(path, instruction))
 			return false;
 		follow_transfer(path, instruction);
 		/* After a call that never returns comes another function, which saves a lost link.
 		 */
 		if (path->lost_link && path->fates[1].is_saved != other.fates[1].is_saved)
 			return false;
-		path->lost_link |= is_call;
-		other.offset += side_branch(instruction) * INSTRUCTION_SIZE;
-		path->offset += (is_jump ? signed_field(instruction, 0, 26) : 1) * INSTRUCTION_SIZE;
-		if (!side_branch(instruction))
+		path->lost_link |= control.flow == FLOW_CALL;
+		other.offset += control.distance;
+		path->offset += control.flow == FLOW_JUMP ? control.distance : INSTRUCTION_SIZE;
+		if (control.flow != FLOW_BRANCH)
 			continue;
 		if (find_return(search, path))
 			return true;
 		*path = other;
 	}
-	return false;
 }
 
-bool arm64_scan_row(struct image *code, uint64_t offset, struct row *row)
+bool arm64_scan_row(const struct code *code, uint64_t offset, struct row *row)
 {
-	struct search search = { code };
+	struct search search = { .code = code };
 	struct path path = { offset - offset % INSTRUCTION_SIZE };
 
 	if (!find_return(&search, &path))

@@ -5,8 +5,12 @@
  */
 #pragma once
 
-#include "symbol/image.h"
+#include "unwind/code.h"
 #include "unwind/state.h"
 
 /* False if no path from byte @offset of @code can be followed to its end. */
-bool arm64_scan_row(struct image *code, uint64_t offset, struct row *row);
+bool arm64_scan_row(const struct code *code, uint64_t offset, struct row *row);
+
+/* 0, which is undefined, outside @code. */
+uint32_t arm64_instruction_at(const struct code *code, uint64_t offset);
+struct control arm64_control(uint32_t instruction);

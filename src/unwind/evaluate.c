@@ -46,7 +46,13 @@ static uint64_t offset_register(struct evaluation *e, uint64_t column)
 {
 	uint64_t value = 0;
 
-	require(e, unwind_get(e->state, column, &value));
+	if (column == ARM64_VG && e->state->arch == &unwind_arm64) {
+		e->state->needs_vector_words = true;
+		value = e->state->vector_words;
+		require(e, value);
+	} else {
+		require(e, unwind_get(e->state, column, &value));
+	}
 	return value + cursor_sleb(&e->code);
 }
 

@@ -14,6 +14,10 @@ struct unwind_arch {
 
 extern const struct unwind_arch unwind_x86_64, unwind_arm64;
 
+enum {
+	ARM64_VG = 46 /* to DWARF, and to the kernel */
+};
+
 struct unwind_state {
 	const struct unwind_arch *arch;
 	struct span stack;
@@ -23,6 +27,8 @@ struct unwind_state {
 	bool is_sp_exact;      /* on arm64, a frame pointer gives only a lower bound */
 	bool left_the_copy;    /* a read failed, at: */
 	uint64_t missed_address;
+	uint8_t vector_words; /* arm64's VG, the size of an SVE vector; 0 if it is unknown */
+	bool needs_vector_words;
 	uint64_t registers[ROW_COLUMNS];
 };
 

@@ -44,8 +44,10 @@ struct rule rule_from_row(const struct unwind_arch *arch, const struct row *row)
 	    row->return_column != arch->return_column ||
 	    row->columns[arch->sp].kind != RECOVER_SAME)
 		return (struct rule){ RULE_ROW };
-	return (struct rule){ cfa->column == arch->sp ? RULE_FROM_SP : RULE_FROM_FP, cfa->offset,
-			      fp->offset, address->offset };
+	return (struct rule){ .kind = cfa->column == arch->sp ? RULE_FROM_SP : RULE_FROM_FP,
+			      .cfa_offset = cfa->offset,
+			      .fp_offset = fp->offset,
+			      .return_offset = address->offset };
 }
 
 static enum step arrive(struct unwind_state *state, uint64_t sp, uint64_t address)
@@ -109,6 +111,12 @@ enum step step_by_frame_pointer(struct unwind_state *state)
 	unwind_set(state, arch->fp, caller_fp);
 	state->is_sp_exact = !has_link_register(arch);
 	return arrive(state, fp + 2 * WORD, address);
+}
+
+enum step step_to(struct unwind_state *state, uint64_t sp, uint64_t address)
+{
+	state->known &= 1ULL << state->arch->fp;
+	return arrive(state, sp, address);
 }
 
 static bool recover(struct unwind_state *state, const struct recovery *how, unsigned column,

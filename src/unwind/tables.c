@@ -1,10 +1,12 @@
 /* unwind/tables.c: chooses where an address's rule comes from. */
 #include "unwind/tables.h"
 
-#include "symbol/binary.h"
 #include "symbol/jit.h"
 #include "unwind/arm64_scan.h"
+#include "unwind/calls.h"
+#include "unwind/runtimes.h"
 #include "unwind/stubs.h"
+#include "unwind/x86_scan.h"
 
 enum {
 	ENTRY_CODE_SIZE = 128, /* of a loader's _start, which often has no entry of its own */
@@ -12,13 +14,6 @@ enum {
 };
 
 static const char *const plt_names[] = { PLT_SECTIONS };
-
-struct object_tables {
-	struct elf_file *binary; /* NULL if it is out of reach, or for another architecture */
-	struct cfi_table eh_frame, debug_frame;
-	bool has_sought_debug_frame, has_lost_debug_file;
-	struct elf_section plts[COUNT_OF(plt_names)];
-};
 
 /* Segments, unlike sections, survive any stripping. */
 static struct perch_error *load_eh_frame(struct elf_file *binary, struct cfi_table *table)
@@ -65,6 +60,8 @@ static struct perch_error *load(struct object_tables *tables, const struct unwin
 	    binary->swap != HOST_IS_BIG_ENDIAN)
 		return NULL;
 	tables->binary = binary;
+	tables->code = code_of_image(binary->image);
+	tables->is_go = elf_file_has_section(binary, ".go.buildinfo");
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++)
 		TRY(elf_file_section(binary, plt_names[i], &tables->plts[i]));
 	return load_eh_frame(binary, &tables->eh_frame);
@@ -84,9 +81,12 @@ static bool find_plt_row(const struct object_tables *tables, const struct unwind
 	return false;
 }
 
-static bool is_entry_code(const struct elf_file *binary, uint64_t address)
+static bool is_entry_code(const struct object_tables *tables, uint64_t address)
 {
-	return binary->entry && address - binary->entry < ENTRY_CODE_SIZE;
+	uint64_t entry = tables->binary->entry;
+
+	return entry && address - entry < ENTRY_CODE_SIZE &&
+	       !cfi_find(&tables->eh_frame, entry, &(struct cfi_entry){});
 }
 
 /* glibc ends clone()'s entry just before the system call, as the child must not use it. */
@@ -100,11 +100,21 @@ static bool find_clone_row(const struct object_tables *tables, const struct unwi
 	       row_find(&tables->eh_frame, address - SYSCALL_SIZE - 1, row);
 }
 
+/* For code that no table covers. A caller's @offset is the last byte of its call. */
+static void guess_rule(const struct unwind_arch *arch, const struct code *code, uint64_t offset,
+		       bool is_caller, struct rule *rule, struct row *row)
+{
+	if (arch == &unwind_arm64 ? arm64_scan_row(code, offset, row)
+				  : x86_scan_row(code, offset + is_caller, is_caller, row))
+		*rule = rule_from_row(arch, row);
+	rule->trust = TRUST_GUESS;
+}
+
 static struct perch_error *find_rule(struct object_tables *tables, const struct unwind_arch *arch,
-				     struct object *object, uint64_t offset, struct rule *rule,
+				     const struct code_place *place, struct rule *rule,
 				     struct row *row)
 {
-	uint64_t address;
+	uint64_t address, offset = place->offset;
 
 	if (!elf_file_address_of(tables->binary, offset, &address))
 		return NULL;
@@ -112,53 +122,56 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 		     find_plt_row(tables, arch, address, row);
 
 	/* Some arm64 kernels describe their trampoline as if it had been called. */
-	if ((!found || object->key.kind == OBJECT_VDSO) &&
+	if ((!found || place->object->key.kind == OBJECT_VDSO) &&
 	    stub_is_signal_return(arch, tables->binary->image, offset)) {
 		stub_signal_row(arch, row);
 		found = true;
 	}
 	if (!found && find_clone_row(tables, arch, address, row)) {
-		rule->kind = RULE_CLONE_ROW;
+		*rule = (struct rule){ RULE_CLONE_ROW };
 		return NULL;
 	}
 	if (!found && !tables->has_sought_debug_frame)
-		TRY(load_debug_frame(tables, object));
-	found = found || row_find(&tables->debug_frame, address, row);
-	if (!found && (tables->binary->image->is_lost || tables->has_lost_debug_file))
-		rule->kind = RULE_NONE;
-	else if (!found && is_entry_code(tables->binary, address))
-		rule->kind = RULE_ROOT;
-	else if (found ||
-		 (arch == &unwind_arm64 && arm64_scan_row(tables->binary->image, offset, row)))
+		TRY(load_debug_frame(tables, place->object));
+	if (found || row_find(&tables->debug_frame, address, row))
 		*rule = rule_from_row(arch, row);
+	else if (tables->binary->image->is_lost || tables->has_lost_debug_file)
+		*rule = (struct rule){ RULE_NONE };
+	else if (place->is_caller && call_starts_thread(arch, &tables->code, offset + 1))
+		*rule = (struct rule){ RULE_ROOT };
+	else
+		guess_rule(arch, &tables->code, offset, place->is_caller, rule, row);
+	if (rule->trust == TRUST_GUESS && is_entry_code(tables, address))
+		rule->trust = TRUST_STARTS;
 	return NULL;
 }
 
-/* A jitdump may give each piece of code a small .eh_frame of its own. */
-static struct perch_error *find_jit_rule(const struct unwind_arch *arch, struct object *object,
-					 uint64_t offset, struct rule *rule, struct row *row)
+/* A jitdump has each piece of code, and may give it a small .eh_frame of its own. */
+static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
+					 const struct code_place *place, struct rule *rule,
+					 struct row *row)
 {
-	const struct jit_code *code = object_jit_code(object, offset);
+	const struct jit_code *code = object_jit_code(place->object, place->offset);
 
-	if (!code || !code->eh_frame.size)
+	if (!code)
 		return NULL;
 	AUTO(cfi_table_release)
 	struct cfi_table table = { { code->eh_frame,
 				     code->symbol.start + ROUND_UP(code->symbol.size, 8) } };
 	TRY(cfi_table_index(&table));
-	if (row_find(&table, offset, row))
+	if (row_find(&table, place->offset, row))
 		*rule = rule_from_row(arch, row);
+	else
+		guess_rule(arch, &(struct code){ code->bytes }, place->offset - code->symbol.start,
+			   place->is_caller, rule, row);
 	return NULL;
 }
 
-struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct unwind_arch *arch,
-				       struct object *object, uint64_t offset, struct rule *rule,
-				       struct row *row)
+struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct unwind_arch *arch,
+				     struct object *object, struct object_tables **tables)
 {
-	*rule = (struct rule){ RULE_FRAME_POINTER };
-	if (object->key.kind == OBJECT_JIT)
-		return find_jit_rule(arch, object, offset, rule, row);
-	if (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO)
+	*tables = NULL;
+	if (!object || (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO))
 		return NULL;
 
 	struct map_entry *entry = NEED(map_entry(&all->by_object, object->number));
@@ -167,11 +180,33 @@ struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct u
 		entry->pointer = NEED(calloc(1, sizeof(struct object_tables)));
 		TRY(load(entry->pointer, arch, object));
 	}
-	struct object_tables *tables = entry->pointer;
+	if (((struct object_tables *)entry->pointer)->binary)
+		*tables = entry->pointer;
+	return NULL;
+}
 
-	if (tables->binary)
-		return find_rule(tables, arch, object, offset, rule, row);
-	rule->kind = RULE_NONE;
+struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct unwind_arch *arch,
+				       const struct code_place *place, struct rule *rule,
+				       struct row *row)
+{
+	enum object_kind kind = place->object->key.kind;
+	const struct symbol *function = NULL;
+	struct object_tables *tables;
+
+	*rule = (struct rule){ RULE_FRAME_POINTER, TRUST_GUESS };
+	if (kind == OBJECT_JIT)
+		return find_jit_rule(arch, place, rule, row);
+	TRY(unwind_tables_of(all, arch, place->object, &tables));
+	if (!tables) {
+		if (kind == OBJECT_FILE || kind == OBJECT_VDSO)
+			*rule = (struct rule){ RULE_NONE };
+		return NULL;
+	}
+	TRY(find_rule(tables, arch, place, rule, row));
+	if (tables->is_go)
+		TRY(object_symbol(place->object, place->offset, &function));
+	if (function && rule->kind != RULE_SIGNAL_ROW)
+		runtime_amend_go(function->name, place->is_caller, rule);
 	return NULL;
 }
 

@@ -2,16 +2,36 @@
 #pragma once
 
 #include "base/hash.h"
-#include "symbol/symbols.h"
+#include "symbol/binary.h"
+#include "unwind/code.h"
 #include "unwind/step.h"
 
 struct unwind_tables {
 	struct map by_object;
 };
 
-/* The rule for the code at @offset. @row is set too, for the kinds from RULE_FROM_SP on. */
+struct object_tables {
+	struct elf_file *binary; /* NULL if it is out of reach, or for another architecture */
+	struct code code;	 /* all of the binary, by offset */
+	struct cfi_table eh_frame, debug_frame;
+	bool has_sought_debug_frame, has_lost_debug_file;
+	bool is_go;
+	struct elf_section plts[COUNT_OF(((const char *[]){ PLT_SECTIONS }))];
+};
+
+struct code_place {
+	struct object *object;
+	uint64_t offset;
+	bool is_caller; /* then it is the last byte of a call, and else an instruction's first */
+};
+
+/* *@tables is NULL unless @object is a binary within reach. */
+MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all,
+					      const struct unwind_arch *arch, struct object *object,
+					      struct object_tables **tables);
+/* The rule for @place, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
 MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all,
 						const struct unwind_arch *arch,
-						struct object *object, uint64_t offset,
-						struct rule *rule, struct row *row);
+						const struct code_place *place, struct rule *rule,
+						struct row *row);
 void unwind_tables_release(struct unwind_tables *all);

@@ -1,7 +1,6 @@
 """DWARF stacks are whole, or say that they are not."""
 import itertools
 import json
-import platform
 import re
 import shutil
 import subprocess
@@ -48,6 +47,7 @@ def roots(perch):
     ("gcc", "-O2"), ("gcc", "-O0"), ("gcc", "-Os -no-pie"), ("gcc", "-O2 -flto"), ("gcc", "-O2 -static"),
     ("gcc", "-O2 -fuse-ld=gold"), ("gcc", "-O2 -Wl,--no-eh-frame-hdr"), ("gcc", "-O2 -Wl,-z,noseparate-code"),
     ("gcc", "-O2 -g -fno-asynchronous-unwind-tables"), ("gcc", "-O2 -g -gz -fno-asynchronous-unwind-tables"),
+    ("gcc", "-O0 -fno-asynchronous-unwind-tables"), ("gcc", "-O2 -fno-asynchronous-unwind-tables"),
     ("clang", "-O2"), ("clang", "-O2 -fuse-ld=lld"), ("clang", "-O2 -fuse-ld=lld -no-pie -Wl,-z,now"),
     ("clang", "-O2 -g -gdwarf-5 -fno-asynchronous-unwind-tables -fno-unwind-tables"),
 ])
@@ -56,12 +56,6 @@ def test_stacks_are_whole_without_frame_pointers(perch, build, compiler, flags):
     for stack in spinning(stacks_of(perch)):
         assert stack[:8] == ["bottom", *["descend"] * 6, "main"]
         assert stack[-1] == "_start"
-
-
-def test_frame_pointers_stand_in_for_missing_tables(perch, build):
-    perch(*DWARF, build("deep.c", "-O0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"), 5, 100)
-    whole = [stack for stack in spinning(stacks_of(perch)) if stack[:8] == ["bottom", *["descend"] * 6, "main"]]
-    assert len(whole) >= 20 and {stack[-1] for stack in whole} == {"_start"}
 
 
 @pytest.mark.parametrize("frame, depth", [(1024, 20), (16, 200)])
@@ -101,8 +95,6 @@ def test_each_entry_of_a_static_plt_is_unwound(perch, build):
     ("dwarf,4096", "-O2 -DFRAME=1024", "20 100", "[cut: copy too small]", "dwarf,65528"),
     ("fp", "-O0", "200 100", "[cut: kernel depth limit]", "--call-graph dwarf"),
     ("dwarf", "-O2", "1 100 altstack", "[cut: on another stack]", "sigaltstack"),
-    ("dwarf", "-O2 -fno-asynchronous-unwind-tables -fno-unwind-tables", "0 100",
-     "[cut: no unwind information in deep]", "-fasynchronous-unwind-tables"),
 ])
 def test_a_cut_stack_is_marked_with_its_cause(perch, build, call_graph, flags, arguments, mark, remedy):
     recorded = perch(*RECORD, "--call-graph", call_graph, build("deep.c", *flags.split()), *arguments.split())
@@ -111,14 +103,6 @@ def test_a_cut_stack_is_marked_with_its_cause(perch, build, call_graph, flags, a
     script = perch("script", "-i", "perf.data")
     assert "[cut" not in script.stdout and remedy in script.stderr
     assert remedy in "; ".join(map(str, health(perch)["cut_stacks"]["causes"][0].values()))
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
-def test_a_frame_pointer_that_leads_into_data_makes_no_frame(perch, build):
-    perch(*DWARF, build("false_frame.c", "-O2", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"))
-    in_main = [stack for stack in stacks_of(perch) if stack[0] == "main"]
-    assert len(in_main) >= 20 and all(stack == ["main"] for stack in in_main)
-    assert roots(perch)["[cut: no unwind information in false_frame]"] > 0.8
 
 
 def test_chains_of_code_without_frame_pointers_bring_a_warning(perch, build):

@@ -22,7 +22,8 @@ static inline void step_from(struct unwind_tables *tables, const struct unwind_a
 
 	struct unwind_state by_rule = state;
 
-	must(unwind_tables_find(tables, arch, object, offset, &rule, &row));
+	must(unwind_tables_find(tables, arch, &(struct code_place){ object, offset, offset % 2 },
+				&rule, &row));
 	if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP)
 		step_by_rule(&by_rule, &rule);
 	if (rule.kind >= RULE_FROM_SP)

@@ -1,0 +1,18 @@
+/* profile/guess.h: a step up a stack where no table vouches for one. Each guess is checked. */
+#pragma once
+
+#include "profile/unwinder.h"
+
+struct guess {
+	struct unwinder *unwinder;
+	const struct process *process;
+	struct unwind_state *state;
+	frame_id frame;		/* that the state is in */
+	const frame_id *callee; /* NULL if the thread was interrupted in that frame */
+	bool has_late_stack;	/* it was copied some instructions after the thread was there */
+};
+
+/* Each takes the step only if its result stands up. */
+MUST_USE struct perch_error *guess_accept(const struct guess *guess,
+					  const struct unwind_state *caller, enum step *step);
+MUST_USE struct perch_error *guess_caller(const struct guess *guess, enum step *step);

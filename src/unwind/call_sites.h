@@ -1,0 +1,24 @@
+/* unwind/call_sites.h: what a binary's calls say of who can have called whom. */
+#pragma once
+
+#include "unwind/tables.h"
+
+struct call_site {
+	enum call_kind kind;
+	uint64_t target; /* of a direct call, as an offset */
+};
+
+/* The call that would return to @offset. With no @tables, it is CALL_UNSEEN. */
+struct call_site call_site_before(const struct object_tables *tables,
+				  const struct unwind_arch *arch, uint64_t offset);
+/*
+ * False if the function at @target can come to @callee only by a further call. @callee is an
+ * offset, or UINT64_MAX for code in another object.
+ */
+bool call_can_lead_to(const struct object_tables *tables, const struct unwind_arch *arch,
+		      uint64_t target, uint64_t callee);
+/* Whether the function at @target has call frame information that covers @offset. */
+bool call_enters(const struct object_tables *tables, uint64_t target, uint64_t offset);
+/* Whether @caller has a direct call of @callee. Both are functions of the binary. */
+bool call_is_in(const struct object_tables *tables, const struct unwind_arch *arch,
+		const struct symbol *caller, const struct symbol *callee);

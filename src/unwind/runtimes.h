@@ -1,0 +1,9 @@
+/* unwind/runtimes.h: functions of language runtimes that treat the stack as no table tells. */
+#pragma once
+
+#include "unwind/step.h"
+
+/* Amends the rule for a place in the function @name of a Go program. */
+void runtime_amend_go(const char *name, bool is_caller, struct rule *rule);
+/* Whether the function @name is one that CPython's perf trampolines call. */
+bool runtime_is_python_evaluator(const char *name);

@@ -1,0 +1,214 @@
+/* unwind/x86_scan.c: follows x86-64 instructions to a return. */
+#include "unwind/x86_scan.h"
+
+#include "unwind/x86_decode.h"
+
+enum {
+	WORD = 8
+};
+
+/* An address, from the present value of rsp or rbp. */
+struct value {
+	enum {
+		UNKNOWN,
+		FROM_SP,
+		FROM_FP
+	} base;
+	int64_t offset;
+};
+
+struct path {
+	uint64_t offset;
+	struct value sp, fp;
+	struct value fp_slot;	 /* that rbp is loaded from */
+	bool saves_fp;		 /* on the way, so that the load brings back the present value */
+	struct value sp_at_call; /* at the last one */
+};
+
+struct search {
+	const struct code *code;
+	struct visits visits;
+	struct path last_resort; /* of the doubtful ones, that which undoes the largest frame */
+};
+
+static struct value value_of(const struct path *path, unsigned number, int64_t more)
+{
+	struct value value = number == X86_RSP	 ? path->sp
+			     : number == X86_RBP ? path->fp
+						 : (struct value){};
+
+	value.offset += more;
+	return value;
+}
+
+static void assign(struct path *path, unsigned number, struct value value)
+{
+	if (number == X86_RSP)
+		path->sp = value;
+	if (number == X86_RBP)
+		path->fp = value;
+}
+
+static void store(struct path *path, unsigned number)
+{
+	path->saves_fp |= number == X86_RBP && path->fp.base == FROM_FP && !path->fp.offset &&
+			  !path->fp_slot.base;
+}
+
+static void load(struct path *path, unsigned number, struct value slot)
+{
+	if (number == X86_RBP && !path->saves_fp)
+		path->fp_slot = slot;
+	assign(path, number, (struct value){});
+}
+
+static void pop(struct path *path, unsigned number)
+{
+	path->sp.offset += WORD;
+	load(path, number, value_of(path, X86_RSP, -WORD));
+}
+
+static void follow_immediate(struct path *path, const struct x86_instruction *in)
+{
+	const unsigned add = 0, subtract = 5, compare = 7, operation = in->reg & 7;
+
+	if (in->is_wide && (operation == add || operation == subtract))
+		assign(path, in->rm,
+		       value_of(path, in->rm, operation == add ? in->immediate : -in->immediate));
+	else if (operation != compare)
+		assign(path, in->rm, (struct value){});
+}
+
+/* What an instruction does to rsp and rbp. */
+static void follow(struct path *path, const struct x86_instruction *in)
+{
+	/* clang-format off */
+	switch (in->opcode) {
+	case 0x50 ... 0x57: /* push */
+		store(path, in->reg);
+		path->sp.offset -= WORD;
+		break;
+	case 0x68: case 0x6a: case 0x9c:
+		path->sp.offset -= WORD;
+		break;
+	case 0xff:
+		path->sp.offset -= (in->reg & 7) == 6 ? WORD : 0;
+		break;
+	case 0x58 ... 0x5f:
+		pop(path, in->reg);
+		break;
+	case 0x8f: case 0x9d:
+		pop(path, in->rm);
+		break;
+	case 0xc9: /* leave */
+		path->sp = path->fp;
+		pop(path, X86_RBP);
+		break;
+	case 0x81: case 0x83:
+		follow_immediate(path, in);
+		break;
+	case 0x89: /* mov from reg */
+		if (in->base == X86_RSP)
+			store(path, in->reg);
+		assign(path, in->rm, value_of(path, in->reg, 0));
+		break;
+	case 0x8b: /* mov to reg */
+		if (in->rm == X86_NO_REGISTER)
+			load(path, in->reg, value_of(path, in->base, in->displacement));
+		else
+			assign(path, in->reg, value_of(path, in->rm, 0));
+		break;
+	case 0x8d: /* lea */
+		assign(path, in->reg, value_of(path, in->base, in->displacement));
+		break;
+	case 0x87: /* xchg */
+		assign(path, in->reg, (struct value){});
+		assign(path, in->rm, (struct value){});
+		break;
+	case 0x01: case 0x09: case 0x21: case 0x29: case 0x31: case 0xc7: /* arithmetic on rm */
+		assign(path, in->rm, (struct value){});
+		break;
+	case 0x03: case 0x0b: case 0x23: case 0x2b: case 0x33: case 0x91 ... 0x97: case 0xb8 ... 0xbf:
+		assign(path, in->reg, (struct value){});
+		break;
+	default:
+		break;
+	}
+	/* clang-format on */
+}
+
+static bool can_return(const struct path *path)
+{
+	return path->sp.base && path->sp.offset >= 0 &&
+	       (!path->fp_slot.base || path->fp_slot.base == path->sp.base);
+}
+
+/*
+ * A jump through a register is a tail call, unless it is a switch. And after a call that never
+ * returns comes another function, whose return finds the stack as that call left it.
+ */
+static bool is_doubtful(const struct path *path, const struct x86_instruction *end)
+{
+	return (end->control.is_indirect && !end->is_rip_relative) ||
+	       (path->sp.base == path->sp_at_call.base &&
+		path->sp.offset <= path->sp_at_call.offset);
+}
+
+static bool find_return(struct search *search, struct path *path)
+{
+	for (;;) {
+		struct x86_instruction in =
+			x86_decode(code_at(search->code, path->offset, X86_LONGEST));
+		enum flow flow = in.control.flow;
+		bool leaves = flow == FLOW_RETURN || (flow == FLOW_JUMP && in.control.is_indirect);
+
+		if (!visits_add(&search->visits, path->offset, flow))
+			return false;
+		if (leaves && can_return(path) && !is_doubtful(path, &in))
+			return true;
+		if (leaves && can_return(path) && path->sp.offset >= search->last_resort.sp.offset)
+			search->last_resort = *path;
+		if (leaves || flow == FLOW_TRAP)
+			return false;
+		if (flow == FLOW_CALL)
+			path->sp_at_call = path->sp;
+		follow(path, &in);
+
+		struct path other = *path;
+
+		other.offset += in.control.distance;
+		path->offset += flow == FLOW_JUMP ? in.control.distance : in.control.size;
+		if (flow != FLOW_BRANCH)
+			continue;
+		if (find_return(search, path))
+			return true;
+		*path = other;
+	}
+}
+
+bool x86_scan_row(const struct code *code, uint64_t offset, bool follows_call, struct row *row)
+{
+	const struct unwind_arch *arch = &unwind_x86_64;
+	struct search search = { .code = code };
+	struct path path = { .offset = offset,
+			     .sp = { FROM_SP },
+			     .fp = { FROM_FP },
+			     .sp_at_call = { follows_call ? FROM_SP : UNKNOWN } };
+
+	if (!find_return(&search, &path))
+		path = search.last_resort;
+	if (!path.sp.base)
+		return false;
+
+	int64_t cfa = path.sp.offset + WORD;
+
+	*row = (struct row){
+		.cfa = { RECOVER_REGISTER, path.sp.base == FROM_SP ? arch->sp : arch->fp, cfa },
+		.return_column = arch->pc,
+	};
+	row->columns[arch->pc] = (struct recovery){ RECOVER_AT_OFFSET, .offset = -WORD };
+	if (path.fp_slot.base)
+		row->columns[arch->fp] =
+			(struct recovery){ RECOVER_AT_OFFSET, .offset = path.fp_slot.offset - cfa };
+	return true;
+}
