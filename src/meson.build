@@ -152,6 +152,7 @@ library_sources = files(
   'profile/keys.c',
   'profile/ledger.c',
   'profile/machine.c',
+  'profile/machine_jit.c',
   'profile/maps.c',
   'profile/parallelism.c',
   'profile/place_keys.c',

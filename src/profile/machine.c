@@ -111,15 +111,14 @@ static enum object_kind user_object_kind(const struct record *record)
 }
 
 /* A JIT maps its jitdump only so that recordings learn of it. */
-static struct perch_error *add_jitdump(struct machine *machine, const struct record *record,
+static struct perch_error *add_jitdump(struct machine *machine, const struct process *process,
 				       const struct object_key *file)
 {
-	struct object_key key = { OBJECT_JIT, .pid = record->mmap.pid };
 	struct jitdump_sighting sighting = { file->path, file->device, file->inode,
-					     record->sample.time, machine->clock_is_monotonic };
+					     file->first_mapped, machine->jit_clock };
 	struct object *code;
 
-	TRY(symbols_object(machine->symbols, &key, &code));
+	TRY(machine_jit_object(machine, process, &code));
 	return object_add_jitdump(code, &sighting);
 }
 
@@ -139,17 +138,16 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 	/* A 32-bit process has another vdso under the same name. */
 	if (key.kind == OBJECT_VDSO && machine->is_64_bit && mapping.last <= UINT32_MAX)
 		key.path = "[vdso32]";
-	if (key.kind == OBJECT_JIT)
-		key.pid = mmap->pid;
 	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {
 		mapping.bias = (key.kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
 		TRY(identify(machine, record, &key));
 	}
-	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
-		TRY(add_jitdump(machine, record, &key));
-	TRY(symbols_object(machine->symbols, &key, &mapping.object));
-	machine->last_mapped = mapping.object;
 	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
+	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
+		TRY(add_jitdump(machine, thread->process, &key));
+	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
+				   : symbols_object(machine->symbols, &key, &mapping.object));
+	machine->last_mapped = mapping.object;
 	return threads_map(&machine->threads, thread->process, &mapping);
 }
 
@@ -277,5 +275,6 @@ void machine_release(struct machine *machine)
 	maps_release(&machine->kernel_extras);
 	string_pool_release(&machine->paths);
 	map_release(&machine->build_ids);
+	map_release(&machine->jits);
 	vec_release(&machine->fleeting);
 }

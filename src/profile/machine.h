@@ -3,6 +3,7 @@
 
 #include "profile/frames.h"
 #include "profile/threads.h"
+#include "symbol/jit.h"
 
 enum {
 	FRAME_CACHE_BITS = 15,
@@ -26,8 +27,9 @@ struct machine {
 	uint64_t kernel_layout, highest_user_address;
 	struct string_pool paths;
 	struct map build_ids; /* by pooled path */
+	struct map jits;      /* by pid, the generated code of the last program that had any */
 	uint64_t time;	      /* of the sample at hand */
-	bool clock_is_monotonic;
+	struct jit_clock jit_clock;
 	/* The cache's sets with generated code that may be replaced, and when the first of it is.
 	 */
 	VEC(struct cached_frame *) fleeting;
@@ -46,6 +48,12 @@ void machine_release(struct machine *machine);
 MUST_USE struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries);
 /* Applies an MMAP or MMAP2 record. */
 MUST_USE struct perch_error *machine_map(struct machine *machine, const struct record *record);
+/* Finds or adds the object of the code that its present program generates. */
+MUST_USE struct perch_error *machine_jit_object(struct machine *machine,
+						const struct process *process,
+						struct object **object);
+/* Applies an EXIT record. */
+MUST_USE struct perch_error *machine_exit(struct machine *machine, const struct record *record);
 MUST_USE struct perch_error *machine_ksymbol(struct machine *machine,
 					     const struct record_ksymbol *ksymbol);
 

@@ -47,6 +47,8 @@ struct perch_error *profile_new(const struct profile_options *options,
 	profile->machine.is_64_bit = machine_name && strstr(machine_name, "64");
 	profile->machine.prefetches_kernel = !options->without_names && !options->is_live;
 	profile->machine.merges_unmapped = options->merges_unmapped;
+	features_monotonic_clock(&recording->features, &profile->machine.jit_clock.sample_ns,
+				 &profile->machine.jit_clock.monotonic_ns);
 	profile->unwinder.machine = &profile->machine;
 	profile->unwinder.arch = machine_name ? arch_from_name(machine_name) : arch_of_host();
 	TRY(machine_add_build_ids(&profile->machine,
@@ -310,8 +312,8 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		machine->clock_is_monotonic = item->event && item->event->attr.use_clockid &&
-					      item->event->attr.clockid == CLOCK_MONOTONIC;
+		machine->jit_clock.is_monotonic = item->event && item->event->attr.use_clockid &&
+						  item->event->attr.clockid == CLOCK_MONOTONIC;
 		return machine_map(machine, record);
 	case PERF_RECORD_KSYMBOL:
 		return machine_ksymbol(machine, &record->ksymbol);
@@ -327,7 +329,7 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 		TRY(stop_waiting(profile, deferred_of(&profile->deferred, record->task.tid), NULL,
 				 sink));
 		deferred_forget(&profile->deferred, record->task.tid);
-		return threads_exit(&machine->threads, record);
+		return machine_exit(machine, record);
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		return stop_waiting(profile, deferred_of(&profile->deferred, record->sample.tid),
 				    &record->deferred, sink);

@@ -201,6 +201,7 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 		to->maps_before_exec = maps_share(from->maps_before_exec);
 		to->may_be_in_exec = from->may_be_in_exec;
 		to->layout = from->layout;
+		to->started = fork->time;
 	}
 	return NULL;
 }
@@ -236,6 +237,7 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 			threads_revive(thread);
 		maps_release(&process->maps_before_exec);
 		process->may_be_in_exec = true;
+		process->started = record->sample.time;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}

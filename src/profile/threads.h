@@ -13,7 +13,8 @@ struct process {
 	/* Inside execve(), a sample's user frames are still those of the old program. */
 	bool may_be_in_exec;
 	struct maps *maps_before_exec;
-	uint64_t layout; /* the same number means the same maps */
+	uint64_t layout;  /* the same number means the same maps */
+	uint64_t started; /* when its program did, by a fork or an exec; 0 if unknown */
 	LIST_HEAD(, thread) live_threads;
 	size_t thread_count; /* live or not */
 };

@@ -60,7 +60,7 @@ void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
 	struct jit *jit = object->state->jit;
 	HOLD(&object->state->lock);
 
-	if (jit->life.is_replaced)
+	if (jit->life.is_replaced || (jit->life.ended && !is_replaced))
 		return;
 	jit->life.ended = time;
 	jit->life.is_replaced = is_replaced;
@@ -191,6 +191,11 @@ static struct perch_error *explain(struct object *object, bool is_ambiguous)
 	if (is_ambiguous)
 		why = "the map gives those addresses several names, and does not say when each "
 		      "held; have the runtime write a jitdump (node --perf-prof)";
+	if (!why && jit->close_call)
+		why = NEED(arena_printf(&state->arena,
+					"its code was replaced at about the time of the sample, "
+					"and the jitdump has another clock; %s",
+					jit->close_call));
 	TRY(explain_dumps(object, &why));
 	if (!why && fault)
 		why = NEED(arena_printf(&state->arena, "'%s' %s", jit->map.file.path, fault));

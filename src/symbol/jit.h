@@ -9,12 +9,18 @@
 #include "base/cursor.h"
 #include "symbol/symbols.h"
 
+/* How the samples' clock relates to CLOCK_MONOTONIC, which is that of most jitdumps. */
+struct jit_clock {
+	bool is_monotonic;
+	uint64_t sample_ns, monotonic_ns; /* otherwise one moment by both; or 0 */
+};
+
 /* What the MMAP record of a jitdump says. */
 struct jitdump_sighting {
 	const char *path;
 	uint64_t device, inode; /* 0 if unknown */
 	uint64_t time;		/* by the samples' clock; 0 if it was mapped before the recording */
-	bool clock_is_monotonic;
+	struct jit_clock clock;
 };
 
 /* The program began at @time, by a fork or an exec; 0 if that is unknown. */

@@ -5,8 +5,10 @@
 #include "symbol/jit_state.h"
 #include "symbol/lock.h"
 
-/* How far apart the clocks may still be once they are lined up. */
-#define CLOCK_DOUBT_NS (50 * NS_PER_MS)
+/* How far apart the clocks may still be once they are lined up at a dump's start; or by a
+ * reference. */
+#define LINED_UP_DOUBT_NS (50 * NS_PER_MS)
+#define REFERENCE_DOUBT_NS (200 * NS_PER_US)
 
 static bool is_sighted_file(const struct jitdump_sighting *sighting, const char *path)
 {
@@ -50,43 +52,64 @@ struct perch_error *object_add_jitdump(struct object *object,
 	return vec_push(&state->jit->dumps, dump);
 }
 
-static bool has_same_clock(const struct jit_dump *dump)
-{
-	return dump->sighting.clock_is_monotonic && !dump->log.header.has_cpu_timestamps;
-}
+struct clock_match {
+	uint64_t difference; /* the jitdump's clock less the samples' */
+	uint64_t doubt;
+};
 
 /*
- * The jitdump's clock less the samples'. Unless they are the same one, they are lined up at the
- * dump's start, which both saw. V8 has the time of day in its header, so its first record stands
- * in.
+ * With nothing better, the clocks are lined up at the dump's start, which both saw. V8 has the time
+ * of day in its header, so its first record stands in.
  */
-static uint64_t clock_difference(const struct jit_dump *dump)
+static struct clock_match match_clocks(const struct jit_dump *dump, uint64_t time)
 {
+	const struct jit_clock *clock = &dump->sighting.clock;
 	uint64_t opened = dump->log.header.time, first = dump->log.first_time;
+	bool is_monotonic = !dump->log.header.has_cpu_timestamps;
 
-	if (has_same_clock(dump) || !dump->sighting.time || !first)
-		return 0;
-	return (opened && opened <= first && first - opened < 3600 * NS_PER_SEC ? opened : first) -
-	       dump->sighting.time;
+	if (is_monotonic && clock->is_monotonic)
+		return (struct clock_match){};
+	if (is_monotonic && clock->monotonic_ns)
+		return (struct clock_match){ clock->monotonic_ns - clock->sample_ns,
+					     REFERENCE_DOUBT_NS +
+						     (time - MIN(time, clock->sample_ns)) /
+							     SAMPLE_CLOCK_DRIFT_ONE_IN };
+	if (!dump->sighting.time || !first)
+		return (struct clock_match){ 0, INT64_MAX };
+	bool has_own_start = opened && opened <= first && first - opened < 3600 * NS_PER_SEC;
+
+	return (struct clock_match){ (has_own_start ? opened : first) - dump->sighting.time,
+				     is_monotonic ? LINED_UP_DOUBT_NS : INT64_MAX };
 }
 
-static void check_doubt(struct object *object, const struct jit_dump *dump, uint64_t time,
-			const struct jit_answer *answer)
+/* *@stay is NULL if the dump has no code there, or replaced it too near to @time to tell. */
+static struct perch_error *find_stay(struct jit *jit, struct jit_dump *dump, uint64_t address,
+				     uint64_t time, const struct jit_stay **stay, uint64_t *expiry)
 {
-	bool is_lined_up = dump->sighting.time && !dump->log.header.has_cpu_timestamps;
-	uint64_t doubt = is_lined_up ? CLOCK_DOUBT_NS : UINT64_MAX;
-	bool is_near = (answer->last_change && time - answer->last_change < doubt) ||
-		       (answer->is_replaced && answer->next_change - time < doubt);
+	struct clock_match match = match_clocks(dump, time);
+	uint64_t dump_time = time + match.difference;
+	struct jit_answer answer = {};
 
-	if (has_same_clock(dump) || !is_near || object->state->jit->has_warned_of_clock)
-		return;
-	object->state->jit->has_warned_of_clock = true;
-	note(object->state->symbols->options.notes, NOTE_WARNING,
-	     "'%s' is on another clock than the samples, so code that was replaced may be "
-	     "misnamed; %s",
-	     dump->sighting.path,
-	     dump->log.header.has_cpu_timestamps ? "run without JITDUMP_USE_ARCH_TIMESTAMP"
-						 : "record with -k mono");
+	if (!jit_dump_is_foreign(jit, dump))
+		TRY(jit_log_find(&dump->log, address, dump_time, &answer));
+	*stay = answer.stay;
+	if (!*stay)
+		return NULL;
+	uint64_t since = answer.last_change ? dump_time - answer.last_change : UINT64_MAX;
+	uint64_t until =
+		answer.next_change == UINT64_MAX ? UINT64_MAX : answer.next_change - dump_time;
+
+	if (since < match.doubt || (answer.is_replaced && until < match.doubt)) {
+		jit->close_call = dump->log.header.has_cpu_timestamps
+					  ? "run without JITDUMP_USE_ARCH_TIMESTAMP"
+					  : "record with -k mono";
+		*stay = NULL;
+		until = 0;
+	}
+	if (until != UINT64_MAX)
+		*expiry = MIN(*expiry,
+			      time + until - MIN(until, answer.is_replaced ? match.doubt : 0));
+	return NULL;
 }
 
 struct perch_error *jit_dump_read_more(struct object *object, struct jit_dump *dump)
@@ -114,8 +137,10 @@ static struct perch_error *follow(struct object *object, struct jit_dump *dump, 
 		return NULL;
 	TRY(jit_dump_read_more(object, dump));
 	dump->next_look = time + JIT_FOLLOW_NS;
-	if (dump->log.last_time > time + clock_difference(dump) + JIT_FOLLOW_NS)
-		dump->next_look = dump->log.last_time - clock_difference(dump);
+	uint64_t difference = match_clocks(dump, time).difference;
+
+	if (dump->log.last_time > time + difference + JIT_FOLLOW_NS)
+		dump->next_look = dump->log.last_time - difference;
 	return NULL;
 }
 
@@ -123,24 +148,17 @@ struct perch_error *jit_dumps_offset(struct object *object, uint64_t time, uint6
 				     uint64_t *expiry)
 {
 	struct jit *jit = object->state->jit;
-	struct jit_answer answer = {};
+	const struct jit_stay *stay = NULL;
 
-	for (size_t i = jit->dumps.count; i-- && !answer.stay;) {
+	for (size_t i = jit->dumps.count; i-- && !stay;) {
 		struct jit_dump *dump = &jit->dumps.items[i];
 
 		TRY(follow(object, dump, time));
-		uint64_t dump_time = time + clock_difference(dump);
-
 		*expiry = MIN(*expiry, dump->next_look);
-		if (!jit_dump_is_foreign(jit, dump))
-			TRY(jit_log_find(&dump->log, *offset, dump_time, &answer));
-		if (!answer.stay)
-			continue;
-		if (answer.next_change != UINT64_MAX)
-			*expiry = MIN(*expiry, time + (answer.next_change - dump_time));
-		check_doubt(object, dump, dump_time, &answer);
-		*offset += answer.stay->piece->code.symbol.start - answer.stay->address;
+		TRY(find_stay(jit, dump, *offset, time, &stay, expiry));
 	}
+	if (stay)
+		*offset += stay->piece->code.symbol.start - stay->address;
 	return NULL;
 }
 
@@ -184,19 +202,19 @@ static struct perch_error *find_logged_late(struct object *object, uint64_t addr
 	*symbol = NULL;
 	for (size_t i = jit->dumps.count; asked && asked->number && !*symbol && i--;) {
 		struct jit_dump *dump = &jit->dumps.items[i];
-		struct jit_answer answer;
+		const struct jit_stay *stay;
+		uint64_t expiry = UINT64_MAX;
 
 		TRY(jit_dump_read_more(object, dump));
-		TRY(jit_log_find(&dump->log, address, asked->number + clock_difference(dump),
-				 &answer));
-		if (!answer.stay || jit_dump_is_foreign(jit, dump))
+		TRY(find_stay(jit, dump, address, asked->number, &stay, &expiry));
+		if (!stay)
 			continue;
-		struct jit_piece *piece = answer.stay->piece;
+		struct jit_piece *piece = stay->piece;
 		struct symbol *placed = NEED(arena_new(&object->state->arena, struct symbol, 1));
 
 		TRY(demangle_piece(object, piece));
 		*placed = piece->code.symbol;
-		placed->start = answer.stay->address;
+		placed->start = stay->address;
 		*symbol = placed;
 	}
 	return NULL;

@@ -45,7 +45,9 @@ struct jit {
 	uint64_t next_map_look;
 	size_t lines_used; /* of @map: the highest number that has given a name, plus one */
 	bool has_used_dump;
-	bool is_prepared, is_live, has_warned_of_clock;
+	bool is_prepared, is_live;
+	const char *close_call; /* the remedy, once a sample came too near to a replacement of its
+				   code */
 };
 
 /* jit_dumps.c */

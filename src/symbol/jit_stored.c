@@ -40,7 +40,8 @@ void jit_choose_stored_dump(const struct jit *jit, struct jit_dump *dump)
 void jit_choose_stored(struct jit *jit, uint64_t time)
 {
 	vec_for_each(stored, &jit->stored_lives)
-		if (stored == jit->stored_lives.items || stored->life.started <= time)
+		if ((!time || stored->life.started <= time) &&
+		    stored->life.started >= jit->stored.life.started)
 			jit->stored = *stored;
 	jit->life.started = jit->life.started ?: jit->stored.life.started;
 	if (jit->stored.life.ended && !jit->life.is_replaced) {

@@ -4,10 +4,6 @@
 #include "base/clock.h"
 #include "symbol/state.h"
 
-enum {
-	DRIFT_ONE_IN = 2000, /* the most that NTP slews the time of day */
-};
-
 /* Times from here on, over a century, could overflow the sums below. */
 #define TOO_LATE_NS (1ULL << 62)
 /* A file's timestamp is that of the last timer tick. */
@@ -17,7 +13,7 @@ enum {
 
 static struct time_bounds widen(int64_t earliest, int64_t latest, int64_t distance, int64_t doubt)
 {
-	doubt += llabs(distance) / DRIFT_ONE_IN;
+	doubt += llabs(distance) / SAMPLE_CLOCK_DRIFT_ONE_IN;
 	return (struct time_bounds){ earliest - doubt, latest + doubt };
 }
 

@@ -3,6 +3,9 @@
 
 #include "symbol/symbols.h"
 
+/* NTP slews the other clocks by at most this much. */
+#define SAMPLE_CLOCK_DRIFT_ONE_IN 2000
+
 /* Nanoseconds by the samples' clock, which are negative before that clock started. */
 struct time_bounds {
 	int64_t earliest, latest;

@@ -145,7 +145,7 @@ static bool key_equals(const struct object_key *a, const struct object_key *b)
 	    !build_id_equals(&a->build_id, &b->build_id) || a->anchor_address != b->anchor_address)
 		return false;
 	if (a->kind == OBJECT_JIT)
-		return a->pid == b->pid;
+		return a->pid == b->pid && a->generation == b->generation;
 	return a->build_id.size || object_keys_share_inode(a, b);
 }
 
@@ -204,9 +204,10 @@ struct perch_error *symbols_object(struct symbols *symbols, const struct object_
 {
 	struct object_key whole = *key;
 
-	/* All of a process's anonymous code is one object, whatever its mappings are called. */
+	/* All of a program's anonymous code is one object, whatever its mappings are called. */
 	if (key->kind == OBJECT_JIT)
-		whole = (struct object_key){ OBJECT_JIT, "//anon", .pid = key->pid };
+		whole = (struct object_key){ OBJECT_JIT, "//anon", .generation = key->generation,
+					     .pid = key->pid };
 	stored_identify(&symbols->stored, &whole);
 
 	uint64_t hash = key_hash(&whole);

@@ -130,12 +130,16 @@ def test_a_random_history_with_and_without_the_dump(perch):
     assert "is gone" in names(perch, "placed.data")[1]
 
 
-def test_another_clock_is_lined_up_and_close_calls_are_mentioned(perch):
+def test_another_clock_is_lined_up_and_close_calls_get_no_name(perch):
     ahead = 9000 * MS
     dump = Dump(time=ahead + MS).load(ahead + 2 * MS, CODE, 8, "old", 1).load(ahead + 500 * MS, CODE, 8, "new", 2)
     placed = dump.recording(time=MS, monotonic=False).sample(CODE, time=250 * MS).sample(CODE, time=750 * MS)
     assert names(perch, placed.write()) == (["old", "new"], "")
-    assert "-k mono" in names(perch, dump.recording(time=MS, monotonic=False).sample(CODE, time=499 * MS).write())[1]
+    placed = dump.recording(time=MS, monotonic=False)
+    for time in 440, 499, 501, 560:
+        placed.sample(CODE, time=time * MS)
+    found, errors = names(perch, placed.write())
+    assert found == ["old", "[unknown]", "[unknown]", "new"] and "-k mono" in errors
 
 
 def test_lines_and_java_names(perch):
