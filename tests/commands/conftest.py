@@ -110,18 +110,24 @@ def unprivileged_perch(perch):
 
 
 @pytest.fixture(scope="session")
-def arm64_perch(shared):
-    """perch, cross-built for the emulated arm64 machine."""
+def arm64_sysroot(shared):
+    """The headers and libraries of the emulated arm64 machine."""
     if os.environ.get("PERCH_TEST_GUEST", "1") == "0":
         pytest.skip("PERCH_TEST_GUEST is 0")
     sysroot = Tool(shared / "tools/arm64-guest", {"GUEST_KERNEL": ""})("--sysroot", status=None, timeout=None)
     if sysroot.returncode:
         lacks(f"the arm64 machine cannot be set up: {sysroot.stderr}")
+    return sysroot.stdout.strip()
+
+
+@pytest.fixture(scope="session")
+def arm64_perch(arm64_sysroot):
+    """perch, cross-built for that machine."""
     folder = ROOT / "build-arm64"
     folder.mkdir(exist_ok=True)
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        subprocess.run([ROOT / "scripts/cross-arm64", sysroot.stdout.strip(), folder, "-Db_lto=false"], check=True)
+        subprocess.run([ROOT / "scripts/cross-arm64", arm64_sysroot, folder, "-Db_lto=false"], check=True)
     return folder / "perch"
 
 

@@ -159,16 +159,18 @@ def test_a_fault_in_sysfs_fails_by_name(perch, files, failing, culprit):
     assert "\x1b" not in perch("test", *OPENS_NOTHING, env=env, status=1).stdout
 
 
-def test_a_hardware_pmu_on_an_older_kernel(guest):
+@pytest.mark.every_kernel
+def test_a_hardware_pmu_on_other_kernels(guest):
     guest("""perch doctor -j >$OUT/doctor; perch test -j >$OUT/checks
              sysctl -q kernel.kptr_restrict=2; perch doctor -j >$OUT/restricted
              sysctl -q kernel.perf_event_paranoid=3; echo 'user:x:1000:1000::/:/bin/sh' >>/etc/passwd
              su user -c '/dir/perch doctor -j' >$OUT/paranoid""")
     found = {path.name: by_name(path.read_text()) for path in guest.out.iterdir()}
     assert {"hardware-counts", "hardware-samples", "whole-cpus", "kernel-names"} <= named(found["doctor"], "yes")
-    assert {"branch-stacks", "inherited-read"} <= named(found["doctor"], "no")
+    assert "branch-stacks" in named(found["doctor"], "no")
+    assert "inherited-read" in named(found["doctor"], "yes" if guest.is_at_least(6, 12) else "no")
     assert {"count-instructions", "group-read", "sample-round-trip"} | OPENS_NOTHING <= named(found["checks"], "pass")
-    assert found["checks"]["inherited-read"]["status"] == "skip"
-    assert "6.12" in found["checks"]["inherited-read"]["detail"]
+    assert found["checks"]["inherited-read"]["status"] == ("pass" if guest.is_at_least(6, 12) else "skip")
+    assert guest.is_at_least(6, 12) or "6.12" in found["checks"]["inherited-read"]["detail"]
     assert "kernel.kptr_restrict=1" in found["restricted"]["kernel-names"]["fix"]
     assert "kernel.perf_event_paranoid=2" in found["paranoid"]["counting"]["fix"]

@@ -123,6 +123,7 @@ def test_a_damaged_or_newer_section_gets_a_warning(perch, build):
         assert places(perch, file.write("changed.data"))[0]
 
 
+@pytest.mark.every_kernel
 def test_an_old_kernel_on_another_machine(perch, guest):
     guest.build("inlines.c", "-O2", "-g")
     guest("perch record -g -o $OUT/perf.data sh -c './inlines 30000000; dd if=/dev/zero of=/dev/null count=20000'")

@@ -220,9 +220,10 @@ def test_a_failed_rewrite_leaves_no_file(perch, editing, faults):
     assert os.listdir() == ["in.data"]
 
 
-def test_a_hardware_counter_is_read_with_mrs_once_the_kernel_allows_it(shared, arm64_perch, guest, tmp_path):
-    sysroot = output_of(shared / "tools/arm64-guest", "--sysroot").strip()
-    library = Library(arm64_perch.parent, tmp_path / "stage", ("aarch64-linux-gnu-gcc", f"--sysroot={sysroot}"))
+def test_a_hardware_counter_is_read_with_mrs_once_the_kernel_allows_it(arm64_sysroot, arm64_perch, guest, tmp_path):
+    if not guest.is_at_least(5, 17):
+        pytest.skip("before Linux 5.17, arm64 lets no program read a counter itself")
+    library = Library(arm64_perch.parent, tmp_path / "stage", ("aarch64-linux-gnu-gcc", f"--sysroot={arm64_sysroot}"))
     output_of("aarch64-linux-gnu-strip", "-o", guest.dir / "counting",
               library.program("library_counting.c", "static").path)
     checks = f"""

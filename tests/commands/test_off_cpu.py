@@ -85,6 +85,7 @@ def test_what_would_give_wrong_times_is_refused(perch, flags):
     assert "--off-cpu" in perch("record", "--off-cpu", *flags.split(), "-o", "perf.data", "true", status=129).stderr
 
 
+@pytest.mark.every_kernel
 def test_system_wide_it_sees_every_wake_up(guest):
     guest.build("waits.c", "-O2", "-pthread")
     done = guest("perch record --off-cpu -a -F 1000 -o d.data ./waits\n"

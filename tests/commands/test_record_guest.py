@@ -1,6 +1,7 @@
-"""`perch record` where there is a hardware PMU, an older kernel, and a whole machine to sample."""
+"""`perch record` where there is a hardware PMU, another kernel, and a whole machine to sample."""
 import re
 
+import pytest
 from recorded import GETPPID, GETSID, KNOWN_CALLS, TWO_CALLERS, attrs_in, samples_under, stacks_in
 
 GROUP = f"-e '{{{GETPPID},{GETSID}}}:S' -c 10 --no-period"
@@ -23,7 +24,8 @@ def total(text, event):
     return sum(int(period) for period in re.findall(rf"(\d+) +{event}:", text))
 
 
-def test_hardware_events_on_an_older_kernel(guest):
+@pytest.mark.every_kernel
+def test_hardware_events_on_other_kernels(guest):
     seven = ",".join(["instructions"] * 7)
     said = run_steps(guest, {
         "cycles": "perch record -q -g -c 100000 two_callers 40 && perf script -F ip,sym",
@@ -36,7 +38,7 @@ def test_hardware_events_on_an_older_kernel(guest):
         "group": f"! perch record -e '{{{seven}}}' true",
         "weak": f"perch record -e '{{{seven}}}:W' true",
         "defer": "perch record -v --call-graph fp,defer true",
-        "inherit": f"perch record {GROUP} known_calls threads",
+        "inherit": f"perch record {GROUP} known_calls threads && perch script -F period,event",
         "counts": f"perch record -s -c 100 -e {GETPPID} known_calls threads && perch report -T",
         "alone": f"perch record -q --per-thread {GROUP} known_calls rounds 500 && perf script -F period,event",
         "all": "two_callers 100000 & sleep 0.05; perch record -q -a sleep 0.1; kill $!; perf script -F comm,ip,sym",
@@ -54,11 +56,17 @@ def test_hardware_events_on_an_older_kernel(guest):
     assert "cannot sample such a branch stack" in said["branches"]
     assert "group is too large" in said["group"]
     assert "one by one" in said["weak"]
-    assert "refuses deferred call chains" in said["defer"]
-    for fact in ("Linux 6.12", "only the command's main thread", "-p", "-a", "4 threads or processes"):
-        assert fact in said["inherit"]
-    assert "-s has no counts for any thread" in said["counts"] and "its kernel reported none" in said["counts"]
-    assert "TID" not in said["counts"], "the main thread is not given the counts of all"
+    assert ("refuses deferred call chains" in said["defer"]) != guest.is_at_least(6, 19)
+    if guest.is_at_least(6, 12):
+        assert (total(said["inherit"], GETPPID), total(said["inherit"], GETSID)) == (10000, 30000)
+    else:
+        for fact in ("Linux 6.12", "only the command's main thread", "-p", "-a", "4 threads or processes"):
+            assert fact in said["inherit"]
+    if guest.kernel == "5.10" or guest.is_at_least(6, 19):
+        assert sorted(map(int, re.findall(r"^ +\d+ +\d+ +(\d+)$", said["counts"], re.M))) == [0, 1000, 2000, 3000, 4000]
+    else:
+        assert "-s has no counts for any thread" in said["counts"] and "its kernel reported none" in said["counts"]
+        assert "TID" not in said["counts"], "the main thread is not given the counts of all"
     assert "6.12" not in said["alone"] and total(said["alone"], GETSID) == 500
     assert len(re.findall(r"two_callers .* spin$", said["all"], re.M)) > 20
     assert "is pinned and found no free counter" in said["pinned"]
@@ -98,11 +106,12 @@ def test_whole_cpus_and_cgroups(guest):
     assert said["plug"].count(GETSID) == 235 and "warning" not in said["plug"] + said["plug_other"]
     assert said["plug_all"].count(GETSID) == 35 and said["plug_all"].count("CPU 2 went offline") == 1
     assert "(30 samples)" in said["plug_late"] and said["plug_late"].count("CPU 2 came online") == 1
-    assert "only the threads that exist now" in said["attached"]
+    assert ("only the threads that exist now" in said["attached"]) != guest.is_at_least(6, 12)
     assert len(set(re.findall(r"thread (\d+),.*opened", said["attached"]))) == int(said["attached"].split()[-1]) > 1
     for i in range(4):
-        *events, _ = (attr for _, attr in attrs_in(said[f"attr{i}"]))
+        # An old kernel refuses the first tries, so only the last of each event counts.
+        *events, _ = dict(attrs_in(said[f"attr{i}"])).values()
         assert len(events) == 1 + i // 2 and "6.12" not in said[f"attr{i}"]
         for attr in events:
             assert attr["sample_type"] == "IP|TID|TIME|READ|ID|CPU|PERIOD" and "inherit" not in attr
-            assert attr["read_format"] == ("ID|GROUP|LOST" if i // 2 else "ID|LOST")
+            assert attr["read_format"] == "|".join(["ID"] + ["GROUP"] * (i // 2) + ["LOST"] * guest.is_at_least(6, 0))

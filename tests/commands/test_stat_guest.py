@@ -96,7 +96,9 @@ def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
     for mode, size in sizes.items():
         live, saved, perfs = ([row for row in rows_of(out[prefix + mode]) if row["event"] == "instructions:u"]
                               for prefix in ("", "saved-", "perf-"))
-        assert [row[mode] for row in live] == [row[mode] for row in saved] == [row[mode] for row in perfs]
+        assert [row[mode] for row in live] == [row[mode] for row in saved]
+        # Linux 5.10 gives -1 for the die here, which perf 6.1 prints.
+        assert [row[mode] for row in live] == [row[mode].replace("D-1", "D0") for row in perfs]
         assert Counter(row["counters"] for row in live) == {size: 4 // size}
         assert value(live[-1]) == pytest.approx(INSTRUCTIONS, rel=.05) and sum(values(live[:-1])) < INSTRUCTIONS / 20
         assert float(live[-1]["metric-value"]) == pytest.approx(1, rel=.01)

@@ -151,8 +151,8 @@ def test_the_whole_machine_on_a_hardware_pmu(guest):
         while :; do echo a 200; done | faults_to_order >/dev/null &
         watch() {
             name=$1; shift; : >$OUT/$name
-            perch top -d 1 "$@" >$OUT/$name &
-            while [ "$(grep -c '^# Samples' $OUT/$name)" -lt 3 ]; do kill -0 $!; sleep 1; done
+            perch top -d 0.1 "$@" >$OUT/$name &
+            while [ "$(grep -c '^# Samples' $OUT/$name)" -lt 3 ]; do kill -0 $!; sleep 0.1; done
             kill $!
         }
         watch all -s comm,dso,sym -F 500
