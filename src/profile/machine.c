@@ -4,10 +4,13 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
+#include "symbol/copied_text.h"
 #include "symbol/jit.h"
 #include "symbol/jitdump.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+/* Modules and generated code lie within a branch's reach of the kernel. */
+#define KERNEL_REACH (2ULL << 30)
 
 struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries)
 {
@@ -99,11 +102,24 @@ static bool maps_code(const struct record *record)
 						 : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
 }
 
+/* A memfd, or a file that was removed once it was open, to be used as memory. */
+static bool may_be_scratch_file(const struct record *record)
+{
+	return text_ends_with(record->mmap.path, " (deleted)") && !record->mmap.build_id.size;
+}
+
+/* A JIT may share such a file between a writable and an executable map. Loaders share nothing. */
+static bool is_dual_mapped(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP2 && record->mmap.flags & MAP_SHARED &&
+	       maps_code(record) && may_be_scratch_file(record);
+}
+
 static enum object_kind user_object_kind(const struct record *record)
 {
 	const char *path = record->mmap.path;
 
-	if (has_no_file(path))
+	if (has_no_file(path) || is_dual_mapped(record))
 		return maps_code(record) ? OBJECT_JIT : OBJECT_NAMELESS;
 	if (text_after(path, "[vdso"))
 		return OBJECT_VDSO;
@@ -120,6 +136,52 @@ static struct perch_error *add_jitdump(struct machine *machine, const struct pro
 
 	TRY(machine_jit_object(machine, process, &code));
 	return object_add_jitdump(code, &sighting);
+}
+
+static bool has_code(const struct process *process)
+{
+	const struct mapping *mapping = maps_next(process->maps, 0);
+
+	while (mapping && mapping->is_data && mapping->last != UINT64_MAX)
+		mapping = maps_next(process->maps, mapping->last + 1);
+	return mapping && !mapping->is_data;
+}
+
+/* A loader maps a whole file as its first segment. What is left above the data is to be the bss. */
+static bool is_left_over(const struct process *process, const struct mapping *code)
+{
+	const struct mapping *first = maps_find(process->maps, -code->bias);
+
+	return first && !first->is_data && first->start != code->start;
+}
+
+/* Maps memory with no binary behind it, but keeps a binary's mapping where it holds a copy. */
+static struct perch_error *map_around_copies(struct machine *machine, struct process *process,
+					     struct mapping rest)
+{
+	const struct mapping *next = maps_next(process->maps, rest.start);
+
+	while (next && next->start <= rest.last) {
+		struct mapping old = *next, before = rest;
+		uint64_t start = MAX(old.start, rest.start);
+		struct text_copy copy = { process->pid, start, MIN(old.last, rest.last) - start + 1,
+					  start + old.bias };
+		bool is_copied = false;
+
+		if (!old.is_data && old.object->key.kind == OBJECT_FILE &&
+		    !text_equals(old.object->key.path, rest.object->key.path) &&
+		    !(rest.is_data && is_left_over(process, &old)))
+			TRY(object_is_copied(old.object, &copy, &is_copied));
+		before.last = start - 1;
+		if (is_copied && start > rest.start)
+			TRY(threads_map(&machine->threads, process, &before));
+		if (old.last >= rest.last)
+			return is_copied ? NULL : threads_map(&machine->threads, process, &rest);
+		if (is_copied)
+			rest.start = old.last + 1;
+		next = maps_next(process->maps, old.last + 1);
+	}
+	return threads_map(&machine->threads, process, &rest);
 }
 
 static struct perch_error *map_in_process(struct machine *machine, const struct record *record)
@@ -148,6 +210,12 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
 				   : symbols_object(machine->symbols, &key, &mapping.object));
 	machine->last_mapped = mapping.object;
+	/* execve() maps the program first. */
+	if (key.kind == OBJECT_FILE && !mapping.is_data && !strstr(key.path, ".so") &&
+	    !has_code(thread->process))
+		object_mark_program(mapping.object);
+	if (has_no_file(mmap->path) || may_be_scratch_file(record))
+		return map_around_copies(machine, thread->process, mapping);
 	return threads_map(&machine->threads, thread->process, &mapping);
 }
 
@@ -191,7 +259,12 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 			       ?: maps_find(process->maps_before_exec, address);
 	if (cpumode != PERF_RECORD_MISC_KERNEL)
 		return NULL;
-	if (!kernel->object || address < kernel->start || address > kernel->last)
+	/* Only kallsyms tells of older trampolines, and of modules that were loaded later. */
+	bool is_near = kernel->start &&
+		       address - (kernel->start - KERNEL_REACH) < 2 * KERNEL_REACH &&
+		       (address ^ kernel->start) >> 63 == 0;
+
+	if (!kernel->object || (!is_near && (address < kernel->start || address > kernel->last)))
 		kernel = NULL;
 	return maps_find(machine->kernel_extras, address) ?: kernel;
 }

@@ -117,6 +117,16 @@ const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 	return maps ? &maps->mapping : NULL;
 }
 
+const struct mapping *maps_next(const struct maps *maps, uint64_t address)
+{
+	const struct mapping *next = NULL;
+
+	for (; maps; maps = address <= maps->mapping.last ? maps->below : maps->above)
+		if (address <= maps->mapping.last)
+			next = &maps->mapping;
+	return next;
+}
+
 struct maps *maps_share(struct maps *maps)
 {
 	if (maps)

@@ -23,3 +23,5 @@ void maps_release(struct maps **maps);
 MUST_USE struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping);
 /* NULL if nothing is there. It lasts until the next change. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+/* Likewise the one at @address, or else the first above it. */
+const struct mapping *maps_next(const struct maps *maps, uint64_t address);

@@ -94,8 +94,7 @@ static uint64_t get_state(struct mapped_files *files, uint64_t key)
 	return state;
 }
 
-/* -1 if it is no file, or out of reach. */
-static int open_mapped(const struct record_mmap *map)
+int mapped_file_open(const struct record_mmap *map)
 {
 	struct mapped_path path;
 	int fd = -1;
@@ -115,7 +114,7 @@ static bool leaves_spare_files(int fd)
 struct perch_error *mapped_files_hold(struct mapped_files *files, const struct record_mmap *map)
 {
 	uint64_t key = mapped_file_key(map);
-	AUTO(fd_release) int fd = get_state(files, key) == NOT_FOUND ? open_mapped(map) : -1;
+	AUTO(fd_release) int fd = get_state(files, key) == NOT_FOUND ? mapped_file_open(map) : -1;
 
 	if (fd < 0)
 		return NULL;
@@ -133,7 +132,7 @@ int mapped_files_take(struct mapped_files *files, const struct record_mmap *map)
 
 	if (state < PUT_OFF || !set_state(files, key, TAKEN))
 		return -1;
-	return state == PUT_OFF ? open_mapped(map) : (int)(state - HELD);
+	return state == PUT_OFF ? mapped_file_open(map) : (int)(state - HELD);
 }
 
 void mapped_files_release(struct mapped_files *files)

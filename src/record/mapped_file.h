@@ -10,6 +10,8 @@
 uint64_t mapped_file_key(const struct record_mmap *map);
 /* Of size 0 if it has none, or no path leads to it any more. */
 struct build_id mapped_file_identify(const struct record_mmap *map);
+/* -1 if it is no file, or out of reach. */
+int mapped_file_open(const struct record_mmap *map);
 
 /* Files that one thread opens in time, for another to use later. A zeroed set is empty. */
 struct mapped_files {

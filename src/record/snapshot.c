@@ -103,6 +103,29 @@ static bool parse_map(const char *line, struct record_mmap *map)
 	return strlen(map->path) < PATH_MAX;
 }
 
+static struct perch_error *add_map(struct snapshot *snapshot, struct record_mmap map)
+{
+	struct record record = { .type = PERF_RECORD_MMAP2,
+				 .misc = PERF_RECORD_MISC_USER,
+				 .mmap = map };
+	bool is_code = map.protection & PROT_EXEC;
+
+	if (!is_code && !(snapshot->attr->mmap_data && map.protection))
+		return NULL;
+	if (!is_code)
+		record.misc |= PERF_RECORD_MISC_MMAP_DATA;
+	else if (snapshot->attr->build_id && map.inode)
+		TRY(set_build_id(snapshot, &record.mmap));
+	return snapshot_add(snapshot, record);
+}
+
+/* Of a file's code, which a loader has moved to huge pages. */
+static bool may_be_copy(const struct record_mmap *map)
+{
+	return map->protection & PROT_EXEC &&
+	       (text_equals(map->path, "//anon") || text_ends_with(map->path, " (deleted)"));
+}
+
 /* Through a thread that lives, since a main thread that has ended shows no maps. */
 static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live_tid)
 {
@@ -114,22 +137,30 @@ static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live
 			error->os_code == EACCES || error->os_code == EPERM;
 		return proc_unless_absent(error);
 	}
+	struct record_mmap file = {}, memory = {}; /* the last of each that may still be paired */
+
 	for (char *rest = maps, *line; (line = text_next_line(&rest));) {
-		struct record record = { .type = PERF_RECORD_MMAP2,
-					 .misc = PERF_RECORD_MISC_USER,
-					 .mmap = { pid, live_tid } };
+		struct record_mmap map = { pid, live_tid };
 
-		if (!parse_map(line, &record.mmap))
+		if (!parse_map(line, &map))
 			continue;
-		bool is_code = record.mmap.protection & PROT_EXEC;
+		TRY(add_map(snapshot, map));
+		if (may_be_copy(&map) && !(map.inode && map.inode == file.inode)) {
+			bool is_copy = file.inode && snapshot_restore_file(&map, &file);
 
-		if (!is_code && !(snapshot->attr->mmap_data && record.mmap.protection))
-			continue;
-		if (!is_code)
-			record.misc |= PERF_RECORD_MISC_MMAP_DATA;
-		else if (snapshot->attr->build_id && record.mmap.inode)
-			TRY(set_build_id(snapshot, &record.mmap));
-		TRY(snapshot_add(snapshot, record));
+			if (is_copy) {
+				TRY(add_map(snapshot, map));
+			} else {
+				memory = map;
+				file.inode = 0;
+			}
+		} else if (map.inode) {
+			if (memory.size && memory.inode != map.inode &&
+			    snapshot_restore_file(&memory, &map))
+				TRY(add_map(snapshot, memory));
+			memory.size = 0;
+			file = map;
+		}
 	}
 	return NULL;
 }

@@ -22,5 +22,12 @@ MUST_USE struct perch_error *snapshot_add(struct snapshot *snapshot, struct reco
 MUST_USE struct perch_error *snapshot_process(struct snapshot *snapshot, int pid,
 					      const id_list *tids);
 MUST_USE struct perch_error *snapshot_cgroups(struct snapshot *snapshot);
-/* The kernel and its modules. Sets *@is_hidden if their addresses are kept from us. */
+/* The kernel, its modules and BPF programs. Sets *@is_hidden if their addresses are kept from us.
+ */
 MUST_USE struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden);
+/* The BPF programs that are loaded. Adds nothing without CAP_SYS_ADMIN. */
+MUST_USE struct perch_error *snapshot_bpf(struct snapshot *snapshot);
+
+/* If @map holds a copy of the code of @neighbour's file, where that belongs, makes it a map of it.
+ */
+bool snapshot_restore_file(struct record_mmap *map, const struct record_mmap *neighbour);

@@ -99,5 +99,5 @@ struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden)
 
 		TRY(add_map(snapshot, map, &loaded));
 	}
-	return NULL;
+	return snapshot->attr->exclude_kernel ? NULL : snapshot_bpf(snapshot);
 }

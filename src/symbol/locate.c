@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "symbol/identity.h"
 #include "symbol/state.h"
+#include "symbol/vdso32.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -213,16 +214,20 @@ static struct perch_error *find_file(struct search *search)
 static struct perch_error *find_vdso(struct search *search)
 {
 	AUTO(elf_file_release) struct elf_file *own = NULL;
+	bool is_32_bit = text_equals(search->object->key.path, "[vdso32]");
+	bool is_this_release = search->object->state->symbols->is_this_release;
 
-	TRY(identity_open_vdso(&own));
-	if (own && search->build_id.size ? build_id_equals(&search->build_id, &own->build_id)
-					 : search->object->state->symbols->is_this_release &&
-						   text_equals(search->object->key.path, "[vdso]"))
+	if (!is_32_bit)
+		TRY(identity_open_vdso(&own));
+	else if (is_this_release || search->build_id.size)
+		TRY(vdso32_open(&own));
+	if (own && (search->build_id.size ? build_id_equals(&search->build_id, &own->build_id)
+					  : is_this_release))
 		search->found = TAKE(own);
-	search->why_not = text_equals(search->object->key.path, "[vdso]")
-				  ? "it is not the vdso of this machine's kernel; "
-				    "read the recording where it was made"
-				  : "the vdso of a 32-bit process is only read from perf's cache";
+	search->why_not = is_32_bit && is_this_release
+				  ? "the vdso of a 32-bit process cannot be had on this machine"
+				  : "it is not the vdso of this machine's kernel; "
+				    "read the recording where it was made";
 	return try_build_id(search, "", "vdso");
 }
 

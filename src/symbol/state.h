@@ -74,6 +74,8 @@ struct object_state {
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
 	bool is_adopted, has_misses, was_overwritten, has_cut_name;
+	bool is_program;
+	struct map copies;	    /* a process and an address in it to an enum copy_verdict */
 	VEC(struct answer) answers; /* of object_source() */
 	struct source *source;
 	struct jit *jit; /* of OBJECT_JIT */

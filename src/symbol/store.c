@@ -117,6 +117,13 @@ static struct perch_error *put_object(struct bytes *b, struct object *object, bo
 		bytes_put_u32(b, state->owner);
 		stored_end(b, part);
 	}
+	vec_for_each(copy, &state->copies.entries) {
+		size_t part = stored_begin(b, STORED_COPY);
+
+		bytes_put_u64(b, copy->key);
+		bytes_put_u8(b, copy->number);
+		stored_end(b, part);
+	}
 	if (with_lines || state->stored.lines.entries.count)
 		put_lines(b, state, with_lines);
 	stored_end(b, size_at);

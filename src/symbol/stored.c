@@ -169,6 +169,14 @@ struct perch_error *stored_find_lines(struct object *object, uint64_t offset,
 	return NULL;
 }
 
+static struct perch_error *read_copy(struct cursor *c, struct object_state *state)
+{
+	struct map_entry *copy = NEED(map_entry(&state->copies, cursor_u64(c)));
+
+	copy->number = cursor_u8(c);
+	return NULL;
+}
+
 static struct perch_error *read_part(struct object *object, enum stored_part part, struct cursor c)
 {
 	struct stored_names *names = &object->state->stored;
@@ -189,6 +197,8 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 	case STORED_OWNER:
 		object->state->owner = cursor_u32(&c);
 		return NULL;
+	case STORED_COPY:
+		return read_copy(&c, object->state);
 	case STORED_LINES:
 		return index_lines(&c, object->state);
 	case STORED_JIT_MAP:

@@ -20,7 +20,8 @@ enum stored_part {
 	STORED_JIT_MAP,
 	STORED_JITDUMP, /* one for each */
 	STORED_OVERWRITTEN,
-	STORED_OWNER
+	STORED_OWNER,
+	STORED_COPY /* one for each */
 };
 
 /* A symbol's flags, above the bits of its rank. */

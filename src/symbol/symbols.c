@@ -85,6 +85,7 @@ static void state_release(struct object_state *state)
 	table_release(&state->stored.table);
 	map_release(&state->stored.lines);
 	vec_release(&state->answers);
+	map_release(&state->copies);
 	jit_free(state->jit);
 	source_free(state->source);
 	vec_release(&state->added);

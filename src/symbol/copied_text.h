@@ -1,0 +1,32 @@
+/*
+ * symbol/copied_text.h: tells a copy of a file's code from generated code.
+ *
+ * Huge-page loaders put anonymous memory in the place of a file's code, with the same bytes. But
+ * the kernel reports no munmap(), so a JIT that gets an unloaded library's addresses looks alike.
+ */
+#pragma once
+
+#include "symbol/elf_file.h"
+#include "symbol/symbols.h"
+
+/* Memory of a process that may hold a file's bytes from @offset on. */
+struct text_copy {
+	int32_t pid;
+	uint64_t address, size, offset;
+};
+
+/* Recordings store these numbers. */
+enum copy_verdict {
+	COPY_UNKNOWN, /* the process has gone, may not be read, or has yet to fill the memory */
+	COPY_SAME,
+	COPY_DIFFERENT
+};
+
+/* Compares the start of a live process's memory with the file. */
+enum copy_verdict text_copy_compare(const struct text_copy *copy, const struct elf_file *file);
+
+/* Says that a process was started from the object. Unlike a library, a program is not unloaded. */
+void object_mark_program(struct object *object);
+/* Whether memory that replaced the object's code is a copy. A recorder looks, and stores that. */
+MUST_USE struct perch_error *object_is_copied(struct object *object, const struct text_copy *copy,
+					      bool *is_copied);
