@@ -56,7 +56,7 @@ def test_this_kernels_formats_give_perfs_text(perch, each_perf, privileged):
     formats, samples = {}, []
     for path in (path for name in COMMON_SYSTEMS for path in Path("/sys/kernel/tracing/events", name).glob("*/format")):
         text = path.read_text()
-        if re.search(r"%\*p|\{ *\(* *[A-Z]|\(REC->\w+ < REC|migratetype|%-?\d+s", text.split("print fmt")[1]):
+        if re.search(r"%\*p|\{ *\(* *[A-Z]|\(REC->\w+ < REC|migratetype|mmap_base|%-?\d+s", text.split("print fmt")[1]):
             continue  # libtraceevent errs on bitmaps, unexplained names, some comparisons and widths
         number = int(re.search(r"ID: (\d+)", text)[1])
         fields = [(words, int(at), int(size))

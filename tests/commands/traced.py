@@ -60,6 +60,8 @@ EXAMPLES = [
      "B|C|0xf0"),
     ('"%s %s", __print_symbolic(REC->n, { -2, "ENOENT" }, { -1, (void *)0 }), __print_symbolic(REC->zero, { X, "x" })',
      "ENOENT 0x0"),
+    ('"%p %s %d %d", (char *)vmemmap_base + REC->n, REC->zero == NAME ? "a" : "b", REC->zero ? NAME : 7, REC->n',
+     "? ? 7 -2"),
     ('"%s", __print_symbolic(1, { HI_SOFTIRQ, "HI" }, { TIMER_SOFTIRQ, "TIMER" })', "TIMER"),
     ('"%s,%s,%s", __print_hex(REC->bytes, 2), __print_hex_str(REC->bytes, 3), __print_array(REC->bytes, 2, sizeof(u8))',
      "00 01,000102,0 1"),

@@ -111,6 +111,7 @@ static uint64_t bits_of(struct term_scope *scope, const struct term *term)
 
 	switch (term->kind) {
 	case TERM_NUMBER:
+		scope->has_guessed |= term->is_guessed;
 		return term->number;
 	case TERM_FIELD: /* the address of an array is not known, but is not 0 */
 		if (term->field->is_array)

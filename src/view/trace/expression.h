@@ -85,6 +85,7 @@ const struct term *term_parse(struct term_parser *parser);
 struct term_scope {
 	struct span payload;
 	bool has_failed;
+	bool has_guessed; /* the value rests on such a term, so it is not to be shown */
 };
 
 /* The type in which C calculates with both. */

@@ -329,6 +329,11 @@ static void print_conversion(struct printing *printing, const struct piece *piec
 		print_address(printing, piece);
 		fit(printing, start, width, -1);
 	}
+	if (printing->scope.has_guessed) {
+		printing->scope.has_guessed = false;
+		fit(printing, start, 0, 0);
+		output_char(out, '?');
+	}
 }
 
 bool print_format_apply(struct trace_printer *printer, const struct print_format *print,
