@@ -29,13 +29,15 @@ struct waiter {
 		EXITED
 	} state;
 	uint64_t since;
-	uint64_t gone_time; /* by which it had been reaped; or 0 */
-	bool is_presumed;   /* no record has shown yet that this thread is followed, and waits */
+	uint64_t sleep_time; /* at which this sleep began; since moves on as its parts are stored */
+	uint64_t gone_time;  /* by which it had been reaped; or 0 */
+	bool is_presumed;    /* no record has shown yet that this thread is followed, and waits */
 	bool has_exact_stack;
 	struct whereabouts at_switch, last_running, last_sleeping;
 	bool wants_look;
 	uint64_t look_time; /* of a stack that is newer than the records so far; or 0 */
 	struct blocked_stack looked;
+	uint64_t sleeping_seen_time, sleeping_length; /* of the sleep that gave last_sleeping */
 };
 
 static uint64_t now(const struct off_cpu *off_cpu)
@@ -133,17 +135,29 @@ static struct perch_error *use_look(struct off_cpu *off_cpu, struct waiter *wait
 	blocked_stack_lend(&waiter->looked, &item.record.sample);
 	TRY(locate(off_cpu, &item, &waiter->last_sleeping));
 	bytes_release(&waiter->looked.copy);
-	waiter->look_time = 0;
+	waiter->sleeping_seen_time = waiter->look_time;
+	waiter->look_time = waiter->sleeping_length = 0;
 	return NULL;
 }
 
-static const struct whereabouts *best_stack(const struct waiter *waiter)
+/*
+ * Looks are samples of the sleeps. Each stands for the sleep that it met and, until the next look,
+ * for those of a like length: the turns of a loop. Any other sleep gets no stack.
+ */
+static const struct whereabouts *best_stack(struct waiter *waiter, uint64_t time)
 {
+	static const struct whereabouts nowhere;
+	uint64_t length = time - waiter->sleep_time;
+
 	if (waiter->has_exact_stack)
 		return &waiter->at_switch;
-	if (waiter->state == SLEEPING && waiter->last_sleeping.ip)
-		return &waiter->last_sleeping;
-	return waiter->last_running.ip ? &waiter->last_running : &waiter->last_sleeping;
+	if (waiter->state != SLEEPING)
+		return &waiter->last_running;
+	if (waiter->sleeping_seen_time >= waiter->sleep_time)
+		waiter->sleeping_length = length;
+	if (length > 2 * waiter->sleeping_length || waiter->sleeping_length > 2 * length)
+		return &nowhere;
+	return &waiter->last_sleeping;
 }
 
 /* Stores the wait up to @time as one sample. */
@@ -155,7 +169,7 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 	if (waiter->look_time && waiter->look_time <= time)
 		TRY(use_look(off_cpu, waiter));
 
-	const struct whereabouts *where = best_stack(waiter);
+	const struct whereabouts *where = best_stack(waiter, time);
 	struct record record = { PERF_RECORD_SAMPLE, where->cpumode ?: PERF_RECORD_MISC_USER };
 
 	record.misc |= waiter->state == RUNNABLE ? MISC_RUNNABLE : 0;
@@ -209,7 +223,7 @@ static struct perch_error *take_switch(struct off_cpu *off_cpu, struct waiter *w
 	if (!is_out || waiter->state == EXITED)
 		return NULL;
 	waiter->state = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RUNNABLE : SLEEPING;
-	waiter->since = record->sample.time;
+	waiter->since = waiter->sleep_time = record->sample.time;
 	waiter->cpu = record->sample.cpu;
 	waiter->wants_look = !waiter->has_exact_stack;
 	return NULL;
@@ -251,7 +265,7 @@ static void take_fork(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t t
 		return;
 	forget_stacks(waiter);
 	waiter->state = time ? RUNNABLE : SLEEPING;
-	waiter->since = time ?: off_cpu->start_time;
+	waiter->since = waiter->sleep_time = time ?: off_cpu->start_time;
 	waiter->is_presumed = true;
 	waiter->wants_look = !time;
 }
@@ -362,8 +376,8 @@ void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes)
 
 	if (off_cpu->approximate_ns * 100 > off_cpu->total_ns)
 		note(notes, NOTE_WARNING,
-		     "the stacks of %.0f%% of the off-CPU time are approximate, taken from a look "
-		     "at the sleeping thread or from its last sample; %s",
+		     "the stacks of %.0f%% of the off-CPU time are approximate, as they are "
+		     "sampled, not taken at each switch; %s",
 		     100.0 * off_cpu->approximate_ns / off_cpu->total_ns, why);
 	if (off_cpu->stackless_ns * 100 > off_cpu->total_ns)
 		note(notes, NOTE_WARNING, "%.0f%% of the off-CPU time has no stack; %s",
