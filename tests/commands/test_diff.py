@@ -44,7 +44,8 @@ def table(tool, *args):
     text = tool("diff", "-t", "|", *args).stdout
     headings = [word.strip("# ") for word in next(line for line in text.splitlines() if "|" in line).split("|")]
     rows = [dict(zip(headings, (cell.strip() for cell in line.split("|")), strict=True)) for line in body(text)]
-    return {row[headings[-1]].removeprefix("[.] "): row for row in rows}
+    last_key = [word for word in headings if not word.startswith(("Change", "Noise"))][-1]
+    return {row[last_key].removeprefix("[.] "): row for row in rows}
 
 
 def columns(rows, *headings):

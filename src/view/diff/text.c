@@ -9,7 +9,8 @@
 enum {
 	CELL_SIZE = 128, /* the longest is a formula of four 64-bit numbers */
 	NUMBER_WIDTH = 14,
-	FORMULA_WIDTH = 70
+	FORMULA_WIDTH = 70,
+	WIDEST_LAST_KEY = 60 /* a longer name pushes only its own row's figures out */
 };
 
 /* One side's part of a row. */
@@ -217,9 +218,21 @@ static struct perch_error *add_figures(struct layout *layout)
 		TRY(add_figure(layout, true, &value_columns[style->rule.method], side));
 		TRY(add_figure(layout, style->with_formula, &formula_column, side));
 		TRY(add_figure(layout, style->with_periods, &period_column, side));
-		TRY(add_figure(layout, style->with_changes, &change_column, side));
-		TRY(add_figure(layout, style->with_changes, &growth_column, side));
-		TRY(add_figure(layout, style->with_changes, &noise_column, side));
+	}
+	return NULL;
+}
+
+/* They come last, so that perf's columns are where its parsers look. */
+static struct perch_error *add_changes(struct layout *layout)
+{
+	struct diff_column *last = &layout->columns.items[layout->columns.count - 1];
+
+	if (!layout->style->separator)
+		last->width = MIN(last->width, WIDEST_LAST_KEY);
+	for (size_t side = 1; side < layout->table->side_count; side++) {
+		TRY(add_figure(layout, true, &change_column, side));
+		TRY(add_figure(layout, true, &growth_column, side));
+		TRY(add_figure(layout, true, &noise_column, side));
 	}
 	return NULL;
 }
@@ -328,7 +341,7 @@ static void print_row(struct output *out, const struct layout *layout, const str
 		output_repeat(out, ' ', padding);
 		if (!separator || column != layout->columns.items)
 			output_text(out, separator ?: "  ");
-		padding = column->width - length;
+		padding = column->width - MIN(length, column->width);
 		if (aligns_right(column) && (column->key || !separator)) {
 			output_repeat(out, ' ', padding);
 			padding = 0;
@@ -353,6 +366,8 @@ struct perch_error *diff_print(struct output *out, const struct diff_table *tabl
 
 	TRY(add_figures(&layout));
 	TRY(add_keys(&layout, &sides->report));
+	if (style->with_changes)
+		TRY(add_changes(&layout));
 	if (!style->is_bare) {
 		print_title(out, &layout, sides);
 		print_headings(out, &layout);
