@@ -156,6 +156,15 @@ bool attr_from_name(const char *name, struct attr *attr)
 	return cache_from_name(name, attr);
 }
 
+size_t core_pmu_length(const char *name)
+{
+	bool is_core =
+		text_after(name, "cpu") || text_after(name, "armv") || text_after(name, "apple_");
+	size_t length = is_core ? strcspn(name, "/-") : 0; /* cpu-clock/.../ names no PMU */
+
+	return length && name[length] == '/' ? length + 1 : 0;
+}
+
 static const char *cache_name(uint64_t config, struct arena *arena)
 {
 	struct cache_config c = split_cache_config(config);

@@ -40,7 +40,8 @@ struct perch_error *filter_find_times(const struct filter_args *args, struct inp
 	struct stat status;
 
 	if (!args->times || !strchr(args->times, '%') ||
-	    (features_sample_times(features, &first, &last) && last) ||
+	    (features_sample_times(features, &first, &last) && last &&
+	     !recording_has_waits(input->recording)) ||
 	    text_equals(input->path, "-") || stat(input->path, &status) < 0 ||
 	    !S_ISREG(status.st_mode))
 		return NULL;
@@ -51,9 +52,13 @@ struct perch_error *filter_find_times(const struct filter_args *args, struct inp
 		TRY(reader_next(reader, &item));
 		if (!item)
 			return features_set_sample_times(features, MIN(first, last), last);
-		if (item->record.type == PERF_RECORD_SAMPLE) {
-			first = MIN(first, item->record.sample.time);
-			last = MAX(last, item->record.sample.time);
-		}
+		const struct sample *sample = &item->record.sample;
+		bool is_wait = item->event && item->event->is_wait;
+
+		if (item->record.type != PERF_RECORD_SAMPLE || (is_wait && wait_is_undated(sample)))
+			continue;
+		first = MIN(first,
+			    is_wait ? wait_start(sample->time, sample->period) : sample->time);
+		last = MAX(last, sample->time);
 	}
 }

@@ -34,7 +34,7 @@ const struct option flame_options[] = {
 	{ 0, "inverted", FIELD(is_inverted),
 	  .help = "start from the sampled functions, with their callers below" },
 	{ 0, "show", FIELD(event), .value_name = "EVENT",
-	  .help = "the event to draw, or to open the page with (default: the first sampled)" },
+	  .help = "the event to draw, or to open the page with (default: the main one)" },
 	{ 0, "title", FIELD(title), .value_name = "TEXT",
 	  .help = "the heading (default: the name of the command, or of the busiest process)" },
 	{ 0, "with-arguments", FIELD(with_arguments),
@@ -151,6 +151,7 @@ struct perch_error *flame_args_parse(struct flame_args *args, struct invocation 
 	TRY(command_parse(invocation, args));
 	command_set_verbosity(invocation, &args->input.verbosity);
 	TRY(command_misused(invocation, choose_format(args)));
+	naming_take_event(&args->naming, args->event);
 	if (args->shares.given && !args->base)
 		return command_misused(invocation, error_new("name a base with --diff",
 							     "--shares is for a comparison"));

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/progress.h"
+#include "data/core_kinds.h"
 #include "data/output_claim.h"
 
 enum {
@@ -29,6 +30,12 @@ static struct perch_error *set_demangling(void *args, const char *value UNUSED, 
 	return NULL;
 }
 
+static struct perch_error *set_merging(void *args, const char *value UNUSED, bool negated)
+{
+	((ARGS *)args)->kinds_apart = negated;
+	return NULL;
+}
+
 const struct option naming_options[] = {
 	{ 0, "symfs", FIELD(symfs), .value_name = "DIR",
 	  .help = "look for binaries and debug files under DIR; with DIR,flat by base name" },
@@ -38,6 +45,8 @@ const struct option naming_options[] = {
 	  .help = "name the kernel's functions from this image" },
 	{ 0, "demangle", CALL(set_demangling),
 	  .help = "show C++, Rust and D names as in the source (default)" },
+	{ 0, "hybrid-merge", CALL(set_merging),
+	  .help = "show an event's kinds of core as one event (default, except in script)" },
 	{},
 };
 
@@ -153,7 +162,9 @@ struct perch_error *input_start_profile(struct input *input, const struct naming
 	symbols.vmlinux = naming->vmlinux;
 	symbols.keep_mangled = naming->no_demangle;
 	symbols.trusts_any_owner = input->is_forced;
-	options.notes = symbols.notes;
+	input->shown.notes = options.notes = symbols.notes;
+	if (!naming->kinds_apart)
+		TRY(core_kinds_join(input->recording));
 	TRY(symbols_new(&symbols, &input->symbols));
 	return profile_new(&options, input->recording, input->symbols, &input->profile);
 }
@@ -176,7 +187,8 @@ static struct perch_error *feed_all(struct input *input, const struct profile_si
 
 struct perch_error *input_read(struct input *input, const struct profile_sink *sink)
 {
-	struct perch_error *error = feed_all(input, sink);
+	struct profile_sink shown = as_shown_sink(&input->shown, input->recording, sink);
+	struct perch_error *error = feed_all(input, &shown);
 
 	progress_clear();
 	return error;

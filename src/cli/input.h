@@ -1,8 +1,10 @@
 /* cli/input.h: how every command that explains a recording opens and reads it. */
 #pragma once
 
+#include "abi/attr_name.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "profile/profile.h"
+#include "profile/as_shown.h"
 
 struct input_args {
 	const char *path; /* NULL: standard input if it is a pipe, or else perf.data */
@@ -13,6 +15,7 @@ struct input_args {
 struct naming_args {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool no_demangle;
+	bool kinds_apart; /* of core, on a hybrid CPU */
 };
 
 extern const struct option input_options[]; /* -i, -f, -q, -v */
@@ -26,6 +29,7 @@ struct input {
 	struct recording *recording;
 	struct symbols *symbols;
 	struct profile *profile;
+	struct as_shown shown; /* set its times and quantum before input_read() */
 	bool is_forced;
 	bool prints_to_terminal; /* as it reads, so a progress bar would be in the way */
 };
@@ -35,6 +39,13 @@ MUST_USE struct perch_error *input_check_operands(const struct option *table, ch
 /* Sets the verbosity, and opens the reader. */
 MUST_USE struct perch_error *input_open(struct input *input, struct invocation *invocation,
 					const struct input_args *args, bool in_file_order);
+
+/* An event that is named with its kind of core asks for the kinds apart. @name may be NULL. */
+static inline void naming_take_event(struct naming_args *naming, const char *name)
+{
+	naming->kinds_apart |= name && core_pmu_length(name) && !text_after(name, "cpu/");
+}
+
 /* Makes the symbols and the profile. */
 MUST_USE struct perch_error *input_start_profile(struct input *input,
 						 const struct naming_args *naming,

@@ -134,7 +134,7 @@ const struct option report_options[] = {
 	  .help = "add a column that sums periods" },
 	{ 0, "show-cpu-utilization", FIELD(report.columns.with_modes),
 	  .help = "add columns for the kernel's and the user's part" },
-	{ 'M', "metrics", FIELD(metrics), .value_name = "METRIC,...",
+	{ 0, "metrics", FIELD(metrics), .value_name = "METRIC,...",
 	  .help = "add a column for each metric: one of stat's, or NAME=EXPRESSION" },
 	{ 'g', "call-graph", CALL(set_graph), .value_name = "WORD,...", .implied = "",
 	  .takes_next = true,
@@ -267,6 +267,15 @@ struct perch_error *report_args_complete(struct report_args *args, struct invoca
 	return choose_samples(args, recording);
 }
 
+void report_args_name_events(const struct report_args *args, struct naming_args *naming)
+{
+	naming_take_event(naming, args->report.event_switch.on);
+	naming_take_event(naming, args->report.event_switch.off);
+	vec_for_each(metric, &args->chosen_metrics.metrics)
+		for (size_t i = 0; i < metric->operand_count; i++)
+			naming_take_event(naming, metric->operands[i]);
+}
+
 struct perch_error *report_open(struct report *report, struct report_args *args,
 				struct input *input, const struct naming_args *naming)
 {
@@ -279,10 +288,14 @@ struct perch_error *report_open(struct report *report, struct report_args *args,
 		note(&invocation->notes, NOTE_WARNING, "there is no call graph to show; %s",
 		     args->report.by_branch ? "add --no-branch-stack" : "record with -g");
 	struct profile_options options = report_profile_options(report);
+	struct naming_args own_naming = *naming;
 
 	options.max_stack = args->max_stack;
-	TRY(input_start_profile(input, naming, options));
-	return report_start(report, input->profile);
+	report_args_name_events(args, &own_naming);
+	input->shown.times = &args->chosen_samples.times;
+	input->shown.quantum = report_time_quantum(report);
+	TRY(input_start_profile(input, &own_naming, options));
+	return command_misused(invocation, report_start(report, input->profile));
 }
 
 void report_args_release(struct report_args *args)

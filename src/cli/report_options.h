@@ -35,6 +35,8 @@ extern const struct option report_table_options[]; /* the few of those that anno
 MUST_USE struct perch_error *report_args_complete(struct report_args *args,
 						  struct invocation *invocation,
 						  const struct recording *recording);
+/* After that: passes each event that the options name to naming_take_event(). */
+void report_args_name_events(const struct report_args *args, struct naming_args *naming);
 /*
  * Plans @report for the open @input, and starts it and the input's profile. @args must outlive it.
  * Afterwards args->style is complete.

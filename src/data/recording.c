@@ -2,6 +2,7 @@
 #include "data/recording.h"
 
 #include "abi/attr_name.h"
+#include "base/text.h"
 
 struct perch_error *recording_name_event(struct recording *recording, struct recorded_event *event,
 					 const char *name)
@@ -10,7 +11,17 @@ struct perch_error *recording_name_event(struct recording *recording, struct rec
 		return error_new(NULL, "the name of event '%.40s...' passes the limit of %d bytes",
 				 name, RECORDING_MAX_EVENT_NAME);
 	event->name = NEED(arena_strdup(&recording->arena, name));
+	event->is_wait =
+		text_equals(name, OFF_CPU_EVENT_NAME) || text_after(name, OFF_CPU_EVENT_NAME ":");
 	return NULL;
+}
+
+bool recording_has_waits(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->is_wait)
+			return true;
+	return false;
 }
 
 struct perch_error *recording_add_event(struct recording *recording, const struct attr *attr,

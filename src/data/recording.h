@@ -7,6 +7,8 @@
 #include "base/hash.h"
 #include "data/features.h"
 
+#define OFF_CPU_EVENT_NAME "offcpu-time"
+
 enum {
 	RECORDING_MAX_EVENTS = 32768,
 	RECORDING_MAX_EVENT_NAME = 4096,
@@ -30,6 +32,8 @@ struct recorded_event {
 	const char *unit;	/* or NULL */
 	double scale;
 	VEC(uint64_t) ids;
+	bool is_wait; /* its periods are nanoseconds off the CPU, which end at the sample's time */
+	const struct recorded_event *joined; /* see core_kinds.h; or NULL */
 };
 
 /* A zeroed one is empty. A stream adds to it as it is read. */
@@ -51,6 +55,8 @@ static inline void recording_worsen(struct recording *recording, enum recording_
 {
 	recording->state = MAX(recording->state, state);
 }
+
+bool recording_has_waits(const struct recording *recording);
 
 /* Copies @attr and @name, which may be NULL. */
 MUST_USE struct perch_error *recording_add_event(struct recording *recording,

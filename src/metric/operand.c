@@ -44,16 +44,6 @@ const char *operand_modifiers(const char *name)
 	return start + (*start == '/');
 }
 
-/* The length of "cpu_core/" or the like at the start of @name, or 0. A file has only the name. */
-static size_t core_pmu_length(const char *name)
-{
-	bool is_core =
-		text_after(name, "cpu") || text_after(name, "armv") || text_after(name, "apple_");
-	size_t length = is_core ? strcspn(name, "/-") : 0; /* cpu-clock/.../ names no PMU */
-
-	return length && name[length] == '/' ? length + 1 : 0;
-}
-
 static bool is_generic_type(uint32_t type)
 {
 	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_SOFTWARE ||

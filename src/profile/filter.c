@@ -192,6 +192,12 @@ bool filter_admits_frame(const struct filter *filter, const struct frame *frame,
 	return frame->symbol && name_list_has_function(&filter->symbols, frame->symbol->name);
 }
 
+bool filter_goes_by_names(const struct filter *filter)
+{
+	return filter->pids.count || filter->tids.count || filter->comms.names.strings.count ||
+	       filter->objects.names.strings.count || filter_needs_symbols(filter);
+}
+
 struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,
 				  const struct profile_sample *sample, bool *admitted)
 {

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/id_list.h"
 #include "profile/profile.h"
+#include "profile/time_ranges.h"
 
 struct name_list {
 	struct string_pool names;
@@ -17,20 +18,6 @@ bool name_list_has_function(const struct name_list *list, const char *name);
 /* An empty list admits every name. */
 bool name_list_admits(const struct name_list *list, const char *name);
 void name_list_release(struct name_list *list);
-
-struct time_range {
-	uint64_t first, last; /* both included */
-};
-
-struct time_ranges {
-	VEC(struct time_range) ranges;
-};
-
-/* --time: "START,END" in seconds, several of those, or shares of the recording ("10%/2"). */
-MUST_USE struct perch_error *time_ranges_parse(struct time_ranges *times, const char *text,
-					       const struct features *features);
-bool time_ranges_admit(const struct time_ranges *times, uint64_t time);
-void time_ranges_release(struct time_ranges *times);
 
 /* As the user wrote them; NULL admits everything. */
 struct filter_args {
@@ -68,6 +55,8 @@ static inline bool filter_needs_symbols(const struct filter *filter)
 {
 	return filter->symbols.names.strings.count;
 }
+
+bool filter_goes_by_names(const struct filter *filter); /* of tasks or of frames */
 
 /* The whole rule. Names the sample's leaf if it has to. */
 MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,

@@ -101,6 +101,9 @@ struct key_list {
 MUST_USE struct perch_error *key_value_of(struct key_scope *scope, const struct key *key,
 					  const struct key_subject *subject,
 					  const struct key_value **value);
+/* The value of the row for the time in which nothing ran. */
+MUST_USE struct perch_error *key_value_of_idle(struct key_scope *scope, const struct key *key,
+					       const struct key_value **value);
 /* A total order on the values of one key. */
 int key_value_compare(const struct key_value *a, const struct key_value *b);
 void key_scope_release(struct key_scope *scope);
@@ -115,6 +118,7 @@ uint64_t sample_weight(const struct profile_sample *sample, size_t which);
 /* The keys of --sort, in tables that end with {}. */
 extern const struct key sample_keys[]; /* of the thread and of the sample's own fields */
 extern const struct key place_keys[];  /* of places in the code, and of the ends of branches */
+extern const struct key *const key_of_time;
 
 /* What tells the steps of a call tree apart. */
 enum step_detail {

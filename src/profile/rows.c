@@ -176,15 +176,9 @@ static struct perch_error *find_later_row(struct builder *builder, uint32_t head
 }
 
 /* Most spots have one row, which is found with no hashing. */
-static inline struct perch_error *find_row(struct builder *builder, uint32_t head, site_id site,
-					   uint32_t *row)
+static inline struct perch_error *find_row_of_spot(struct builder *builder, uint32_t head,
+						   uint32_t spot, uint32_t *row)
 {
-	if (unlikely(!builder->spot_of_site[site]))
-		TRY(find_spot(builder, site));
-	*row = LEFT_OUT;
-	if (builder->spot_of_site[site] == LEFT_OUT)
-		return NULL;
-	uint32_t spot = builder->spot_of_site[site] - 1;
 	uint32_t *first = &builder->first_row_of_spot[spot];
 
 	if (unlikely(!*first)) {
@@ -196,6 +190,17 @@ static inline struct perch_error *find_row(struct builder *builder, uint32_t hea
 	if (builder->states.items[*row].head == head)
 		return NULL;
 	return find_later_row(builder, head, spot, row);
+}
+
+static inline struct perch_error *find_row(struct builder *builder, uint32_t head, site_id site,
+					   uint32_t *row)
+{
+	if (unlikely(!builder->spot_of_site[site]))
+		TRY(find_spot(builder, site));
+	*row = LEFT_OUT;
+	if (builder->spot_of_site[site] == LEFT_OUT)
+		return NULL;
+	return find_row_of_spot(builder, head, builder->spot_of_site[site] - 1, row);
 }
 
 /* One cell on its way to its rows. */
@@ -308,6 +313,49 @@ static struct perch_error *walk_cells(struct builder *builder)
 	return NULL;
 }
 
+/* The idle row's spot, or else its head. */
+static struct perch_error *find_idle_half(struct builder *builder, bool is_spot, uint64_t time,
+					  uint32_t *half)
+{
+	const struct rows_options *options = &builder->rows->options;
+	size_t count = 0;
+
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct key *key = options->keys.keys[i];
+		const struct key_value *value;
+
+		if ((key->basis == KEY_OF_SITE) != is_spot)
+			continue;
+		TRY(key == key_of_time && options->is_idle_by_time
+			    ? key_value_of(builder->scope, key,
+					   &(struct key_subject){ .number = time }, &value)
+			    : key_value_of_idle(builder->scope, key, &value));
+		builder->numbers[count++] = value->number;
+	}
+	return stacks_intern(is_spot ? &builder->spots : &builder->heads, builder->numbers, count,
+			     half);
+}
+
+static struct perch_error *add_idle(struct builder *builder, const struct idle_part *part)
+{
+	struct rows *rows = builder->rows;
+	uint32_t head, spot, row;
+
+	TRY(find_idle_half(builder, false, part->time, &head));
+	TRY(find_idle_half(builder, true, part->time, &spot));
+	TRY(find_row_of_spot(builder, head, spot, &row));
+	for (size_t i = 0; i < rows->options.event_count; i++) {
+		uint64_t latency =
+			idle_latency(rows->options.idle, part->length,
+				     ledger_total(rows->ledger, rows->options.events[i]).latency);
+
+		rows->all.items[row].totals[i].of[MEASURE_LATENCY] += latency;
+		rows->all.items[row].totals[i].of[MEASURE_CHILDREN_LATENCY] += latency;
+		rows->sums[i].of[MEASURE_LATENCY] += latency;
+	}
+	return NULL;
+}
+
 static struct perch_error *collect_paths(struct builder *builder)
 {
 	struct rows *rows = builder->rows;
@@ -334,6 +382,9 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
 	builder.numbers = NEED(calloc(options->keys.count + 1, sizeof(uint32_t)));
 	TRY(walk_cells(&builder));
+	if (options->idle && !options->admits)
+		vec_for_each(part, &options->idle->parts)
+			TRY(add_idle(&builder, part));
 	if (!options->with_paths || options->least_for_paths == UINT64_MAX)
 		return NULL;
 	return collect_paths(&builder);

@@ -1,6 +1,7 @@
 /* profile/rows.h: a ledger's totals for each combination of the values of some keys. */
 #pragma once
 
+#include "profile/idle.h"
 #include "profile/ledger.h"
 
 /* Periods, but for the samples and the weights. */
@@ -51,6 +52,9 @@ struct rows_options {
 	const regex_t *parent;
 	bool only_with_parent;
 	const char *function_part; /* only rows whose function's name holds this; or NULL */
+	const struct idle
+		*idle; /* gets rows, which have only latency, unless there is admits(); or NULL */
+	bool is_idle_by_time; /* and not one row */
 	/* Only the cells that this admits; or NULL. */
 	bool (*admits)(void *context, const struct ledger_cell *cell);
 	void *context;

@@ -5,7 +5,8 @@
 #include "profile/keys.h"
 
 enum {
-	ID_WIDTH = 7
+	ID_WIDTH = 7,
+	TIME_KEY = 7 /* its place in the table */
 };
 
 static struct perch_error *identify_comm(UNUSED struct key_scope *scope,
@@ -136,8 +137,8 @@ const struct key sample_keys[] = {
 	{ "socket", "Socket", NUMBER(PERF_SAMPLE_CPU, read_cpu), identify_socket, describe_cpu,
 	  .aligns_right = true },
 	{ "parallelism", "Parallelism", NUMBER(0, read_parallelism), .aligns_right = true },
-	{ "time", "Time", NUMBER(PERF_SAMPLE_TIME, read_time), .describe = describe_time,
-	  .least_width = 12, .is_ragged = true },
+	[TIME_KEY] = { "time", "Time", NUMBER(PERF_SAMPLE_TIME, read_time),
+		       .describe = describe_time, .least_width = 12, .is_ragged = true },
 	{ "cgroup", "Cgroup", NUMBER(PERF_SAMPLE_CGROUP, read_cgroup), .describe = describe_cgroup,
 	  .is_ragged = true },
 	{ "addr", "Address", NUMBER(PERF_SAMPLE_ADDR, read_address), .describe = describe_address,
@@ -158,3 +159,5 @@ const struct key sample_keys[] = {
 	{ "cycles", "Basic Block Cycles", BRANCH(read_cycles), .describe = describe_cycles },
 	{},
 };
+
+const struct key *const key_of_time = &sample_keys[TIME_KEY];

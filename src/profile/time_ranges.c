@@ -1,10 +1,13 @@
-/* The grammar of --time. */
-#include "profile/filter.h"
+#include "profile/time_ranges.h"
 
 #include <ctype.h>
 #include <math.h>
 
 #include "base/text.h"
+
+enum {
+	MOST_PARTS = 1 << 20
+};
 
 /* Exact, as a double cannot hold days of nanoseconds. Empty text leaves *@time alone. */
 static bool parse_seconds(const char *text, uint64_t *time)
@@ -39,7 +42,7 @@ static bool parse_interval(char *text, struct time_range *range)
 	if (!parse_seconds(strsep(&text, ","), &range->first) ||
 	    !parse_seconds(text ?: "", &range->last))
 		return false;
-	range->last = range->last ?: UINT64_MAX;
+	range->end = range->last = range->last ?: UINT64_MAX;
 	return range->first <= range->last;
 }
 
@@ -75,11 +78,39 @@ static bool parse_share(char *text, struct time_range whole, struct time_range *
 	range->first = whole.first +
 		       (from < 1 ? (uint64_t)round(from * length) : whole.last - whole.first);
 	range->last = whole.last;
+	range->end = UINT64_MAX;
 	if (to < 1 - rounding) { /* so that neighbours share no sample */
-		range->last = whole.first + (uint64_t)round(to * length);
+		range->end = range->last = whole.first + (uint64_t)round(to * length);
 		range->last -= range->last > range->first;
 	}
+	/* A wait may start before the first sample. */
+	range->first = from ? range->first : 0;
 	return true;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct time_range *a = left, *b = right;
+
+	return COMPARE(a->first, b->first);
+}
+
+/* So that no part of a wait counts twice, and none is parted where two ranges meet. */
+static void join_ranges(struct time_ranges *times)
+{
+	struct time_range *kept = NULL;
+
+	vec_sort(&times->ranges, compare_ranges);
+	vec_for_each(range, &times->ranges) {
+		if (kept && range->first <= kept->end) {
+			kept->last = MAX(kept->last, range->last);
+			kept->end = MAX(kept->end, range->end);
+			continue;
+		}
+		kept = kept ? kept + 1 : times->ranges.items;
+		*kept = *range;
+	}
+	times->ranges.count = kept ? kept - times->ranges.items + 1 : 0;
 }
 
 struct perch_error *time_ranges_parse(struct time_ranges *times, const char *text,
@@ -101,6 +132,7 @@ struct perch_error *time_ranges_parse(struct time_ranges *times, const char *tex
 					 "'%s' is not a range of time", text);
 		TRY(vec_push(&times->ranges, range));
 	}
+	join_ranges(times);
 	return NULL;
 }
 
@@ -110,6 +142,55 @@ bool time_ranges_admit(const struct time_ranges *times, uint64_t time)
 		if (time >= range->first && time <= range->last)
 			return true;
 	return !times->ranges.count;
+}
+
+struct perch_error *time_parts_check(const struct time_parts *parts)
+{
+	struct time_parts uncut = { parts->times, 0, parts->start, parts->end };
+
+	for (uint64_t time, length; parts->quantum && time_parts_next(&uncut, &time, &length);)
+		if (length / parts->quantum > MOST_PARTS)
+			return error_new("raise --time-quantum, or narrow --time",
+					 "a wait would be spread over more than %d rows",
+					 MOST_PARTS);
+	return NULL;
+}
+
+/* The first that ends after @time, or NULL. */
+static const struct time_range *range_after(const struct time_ranges *times, uint64_t time)
+{
+	size_t low = 0, high = times->ranges.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (times->ranges.items[middle].end > time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low < times->ranges.count ? &times->ranges.items[low] : NULL;
+}
+
+bool time_parts_next(struct time_parts *parts, uint64_t *time, uint64_t *length)
+{
+	static const struct time_range always = { 0, UINT64_MAX, UINT64_MAX };
+
+	for (*length = 0; !*length;) {
+		const struct time_range *range =
+			parts->times ? range_after(parts->times, parts->start) : &always;
+
+		if (!range || MAX(parts->start, range->first) >= parts->end)
+			return false;
+		uint64_t start = MAX(parts->start, range->first);
+		uint64_t room =
+			parts->quantum ? parts->quantum - start % parts->quantum : UINT64_MAX;
+
+		*length = MIN(MAX(MIN(parts->end, range->end), start) - start, room);
+		*time = MIN(start + MIN(*length, room - 1), range->last);
+		parts->start = start + *length;
+	}
+	return true;
 }
 
 void time_ranges_release(struct time_ranges *times)

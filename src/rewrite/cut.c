@@ -1,12 +1,16 @@
 /* The step that keeps only some samples. Maps and names all stay, since children inherit them. */
 #include "profile/deferred.h"
+#include "profile/waits.h"
 #include "rewrite/totals.h"
 
 struct cut {
 	struct filter filter;
 	struct totals totals;
 	struct map awaited_cookies; /* by tid: of the last sample kept that lacks its user frames */
-	uint64_t kept;
+	uint64_t kept, undated;
+	uint64_t first_range_end; /* if the recording has waits to cut */
+	bool may_go_back; /* a wait that is cut gets an earlier time, which no round may have passed
+			   */
 };
 
 static bool cuts_moments(const struct filter_args *args)
@@ -26,7 +30,11 @@ static struct perch_error *start(struct step *step)
 	struct cut *cut = step->state;
 
 	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
-	return filter_init(&cut->filter, &step->options->cut, step->input);
+	TRY(filter_init(&cut->filter, &step->options->cut, step->input));
+	cut->first_range_end = cut->filter.times.ranges.count && recording_has_waits(step->input)
+				       ? cut->filter.times.ranges.items[0].last
+				       : UINT64_MAX;
+	return NULL;
 }
 
 static struct perch_error *admit_thread(struct cut *cut, int32_t pid, int32_t tid, bool *admitted)
@@ -66,6 +74,28 @@ static struct perch_error *keep_sample(struct step *step, const struct item *ite
 	return step_pass_changed(step, &restated);
 }
 
+/* Keeps each part of the wait that is in the chosen times. */
+static struct perch_error *keep_wait(struct step *step, const struct item *item)
+{
+	const struct sample *wait = &item->record.sample;
+	struct cut *cut = step->state;
+	struct time_parts parts = { &cut->filter.times, 0, wait_start(wait->time, wait->period),
+				    wait->time };
+	struct item part = *item;
+	struct sample *fields = &part.record.sample;
+
+	cut->undated += wait_is_undated(wait);
+	while (!wait_is_undated(wait) && time_parts_next(&parts, &fields->time, &fields->period)) {
+		bool admitted;
+
+		TRY(admit(cut, fields, &admitted));
+		cut->kept += admitted;
+		if (admitted)
+			TRY(step_pass_changed(step, &part));
+	}
+	return NULL;
+}
+
 static bool is_awaited(const struct cut *cut, const struct record *record)
 {
 	const struct map_entry *entry =
@@ -82,13 +112,19 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	bool admitted = true;
 
 	TRY(totals_follow(&cut->totals, step->input, item, &thread));
+	cut->may_go_back |= item->event && record->sample.time > cut->first_range_end;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
+		if (item->event && item->event->is_wait && cut->filter.times.ranges.count)
+			return keep_wait(step, item);
 		TRY(admit(cut, &record->sample, &admitted));
 		return admitted && item->event ? keep_sample(step, item, thread) : NULL;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		TRY(admit(cut, &record->sample, &admitted));
+		break;
+	case PERF_RECORD_FINISHED_ROUND:
+		admitted = !cut->may_go_back;
 		break;
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		admitted = is_awaited(cut, record);
@@ -111,6 +147,8 @@ static struct perch_error *finish(struct step *step)
 {
 	const struct cut *cut = step->state;
 
+	if (cut->undated)
+		wait_warn_of_undated(step->options->notes);
 	if (!cut->kept)
 		note(step->options->notes, NOTE_WARNING, "no sample is left after the cut");
 	return NULL;

@@ -239,6 +239,14 @@ void columns_drop_latency(struct columns *columns)
 	columns->shown.count = kept;
 }
 
+bool columns_show_latency(const struct columns *columns)
+{
+	vec_for_each(column, &columns->shown)
+		if (column->figure && column->figure->kind == FIGURE_LATENCY_SHARE)
+			return true;
+	return false;
+}
+
 void columns_release(struct columns *columns)
 {
 	vec_release(&columns->shown);

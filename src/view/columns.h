@@ -44,6 +44,7 @@ struct columns {
 MUST_USE struct perch_error *columns_parse(struct columns *columns,
 					   const struct columns_options *options);
 void columns_drop_latency(struct columns *columns);
+bool columns_show_latency(const struct columns *columns);
 void columns_release(struct columns *columns);
 
 static inline struct key_list columns_keys(const struct columns *columns)

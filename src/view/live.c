@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "data/core_kinds.h"
 
 enum {
 	ROUND_MS = 80,
@@ -38,18 +39,27 @@ static void era_free(struct era *era)
 	malloc_trim(0); /* the next era's threads may not reuse what this one's held */
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *count_sample(void *context, const struct profile_sample *sample)
 {
 	struct era *era = context;
 	const struct live_options *options = &era->live->options;
 	unsigned mode = record_cpumode(&sample->item->record);
 
-	era->live->samples++;
-	if (!event_switch_passes(&era->report.options.event_switch, sample->event) ||
-	    (options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
+	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
 	    (options->hides_user && mode == PERF_RECORD_MISC_USER))
 		return NULL;
 	return ledger_add(&era->gathered, sample);
+}
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct era *era = context;
+	struct profile_sample joined = *sample;
+
+	era->live->samples++;
+	joined.event = event_as_shown(sample->event);
+	return event_switch_feed(&era->report.event_switch, &joined,
+				 &(struct profile_sink){ count_sample, .context = era });
 }
 
 static struct perch_error *take_record(void *context, const struct item *item)

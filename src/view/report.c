@@ -1,5 +1,8 @@
 #include "view/report.h"
 
+#include "data/core_kinds.h"
+#include "profile/event_choice.h"
+
 static const char default_parent[] = "^sys_|^do_page_fault";
 
 static uint64_t fields_of(const struct recording *recording)
@@ -134,7 +137,6 @@ struct perch_error *report_plan(struct report *report, const struct report_optio
 	if (options->by_weight && !(fields_of(recording) & PERF_SAMPLE_DATA_SRC))
 		return error_new("record with -d -W", "this recording holds no memory accesses");
 	options->columns.with_children &= has_stacks;
-	TRY(event_switch_start(&options->event_switch, recording));
 	TRY(plan_columns(report));
 	if (!options->graph.order)
 		options->graph.order =
@@ -170,6 +172,14 @@ struct profile_options report_profile_options(const struct report *report)
 	};
 }
 
+uint64_t report_time_quantum(const struct report *report)
+{
+	vec_for_each(key, &report->columns.keys)
+		if (*key == key_of_time)
+			return report->options.keys.time_quantum_ns;
+	return 0;
+}
+
 struct perch_error *report_start(struct report *report, struct profile *profile)
 {
 	const struct report_options *options = &report->options;
@@ -186,21 +196,23 @@ struct perch_error *report_start(struct report *report, struct profile *profile)
 		.without_nameless = options->without_nameless,
 	};
 
+	TRY(event_switch_start(&report->event_switch, &options->event_switch, report->recording));
+	report->event_switch.keeps_times |= options->columns.with_latency;
 	report->scope = (struct key_scope){ options->keys, profile, report->recording };
 	TRY(payloads_new(report->recording, profile, options->notes, &report->payloads));
 	report->scope.options.context = report->payloads;
 	return ledger_init(&report->ledger, &ledger, &report->scope);
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *report, const struct profile_sample *sample)
 {
-	struct report *report = context;
-	struct event_switch *event_switch = &report->options.event_switch;
+	return ledger_add(&((struct report *)report)->ledger, sample);
+}
 
-	if ((event_switch->on || event_switch->off) &&
-	    !event_switch_passes(event_switch, sample->event))
-		return NULL;
-	return ledger_add(&report->ledger, sample);
+static struct perch_error *switch_sample(void *report, const struct profile_sample *sample)
+{
+	return event_switch_feed(&((struct report *)report)->event_switch, sample,
+				 &(struct profile_sink){ take_sample, .context = report });
 }
 
 static struct perch_error *take_record(void *report, const struct item *item,
@@ -211,7 +223,8 @@ static struct perch_error *take_record(void *report, const struct item *item,
 
 struct profile_sink report_sink(struct report *report)
 {
-	return (struct profile_sink){ take_sample,
+	return (struct profile_sink){ event_switch_is_set(&report->event_switch) ? switch_sample
+										 : take_sample,
 				      report->options.columns.with_latency ? take_record : NULL,
 				      report };
 }
@@ -254,6 +267,14 @@ static struct perch_error *list_keys(struct report *report, struct report_table 
 	return NULL;
 }
 
+static const struct recorded_event *leader_of(const struct recording *recording,
+					      const struct recorded_event *event)
+{
+	return event->leader < recording->events.count
+		       ? event_as_shown(recording->events.items[event->leader])
+		       : NULL;
+}
+
 /* The members of a group follow their leader. */
 static struct perch_error *list_tables(struct report *report)
 {
@@ -263,17 +284,18 @@ static struct perch_error *list_tables(struct report *report)
 	bool is_one = is_one_table(report), is_apart = report->options.grouping == GROUPS_APART;
 	struct report_table *table = NULL;
 
-	vec_for_each(event, &recording->events) {
-		if (!is_shown(report, *event))
+	vec_for_each(recorded, &recording->events) {
+		const struct recorded_event *event = event_as_shown(*recorded);
+		const struct recorded_event *leader = leader_of(recording, event);
+
+		if (event_is_later_kind(*recorded) || !is_shown(report, event))
 			continue;
-		if (!table ||
-		    (!is_one && (is_apart || table->events[0]->leader != (*event)->leader))) {
+		if (!table || (!is_one && (is_apart || table->leader != leader))) {
 			TRY(vec_push(&report->tables, (struct report_table){ .events = next }));
 			table = &report->tables.items[report->tables.count - 1];
-			if (!is_one && !is_apart && (*event)->leader < recording->events.count)
-				table->leader = recording->events.items[(*event)->leader];
+			table->leader = is_one || is_apart ? NULL : leader;
 		}
-		*next++ = *event;
+		*next++ = event;
 		table->event_count++;
 	}
 	vec_for_each(each, &report->tables)
@@ -286,11 +308,30 @@ static struct perch_error *list_tables(struct report *report)
 
 static void forget_names(struct report *report)
 {
+	vec_release(&report->idle.parts);
+	report->idle = (struct idle){};
 	sites_release(&report->sites);
 	call_steps_release(&report->steps);
 	vec_release(&report->tables);
 	row_metrics_release(&report->metrics);
 	arena_release(&report->arena);
+}
+
+static struct perch_error *settle_latency(struct report *report)
+{
+	const struct filter *filter = report->options.filter;
+	const struct event_switch *event_switch = &report->event_switch;
+
+	/* With so little in parallel, it would only repeat the overhead. */
+	if (!asks_for_latency(report) &&
+	    report->ledger.parallel_count <= report->ledger.sample_count / 100)
+		columns_drop_latency(&report->columns);
+	if (!columns_show_latency(&report->columns))
+		return NULL;
+	return idle_measure(&report->idle, &report->ledger.parallelism,
+			    filter && filter->times.ranges.count ? &filter->times : NULL,
+			    event_switch_is_set(event_switch) ? &event_switch->when_on : NULL,
+			    report_time_quantum(report));
 }
 
 struct perch_error *report_name(struct report *report)
@@ -305,10 +346,7 @@ struct perch_error *report_name(struct report *report)
 	forget_names(report);
 	TRY(ledger_settle(&report->ledger));
 	TRY(list_tables(report));
-	/* With so little in parallel, it would only repeat the overhead. */
-	if (!asks_for_latency(report) &&
-	    report->ledger.parallel_count <= report->ledger.sample_count / 100)
-		columns_drop_latency(&report->columns);
+	TRY(settle_latency(report));
 	if (report->needs_symbols)
 		TRY(profile_name_frames(profile,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
@@ -317,6 +355,32 @@ struct perch_error *report_name(struct report *report)
 		return NULL;
 	return call_steps_build(&report->steps, report->options.graph.detail, &report->scope,
 				&report->sites);
+}
+
+static struct event_candidate table_candidate(const void *context, size_t position)
+{
+	const struct report *report = context;
+	const struct report_table *table = &report->tables.items[position];
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < table->event_count; i++)
+		samples = MAX(samples, ledger_total(&report->ledger, table->events[i]).samples);
+	return (struct event_candidate){ position, samples };
+}
+
+size_t report_main_table(const struct report *report)
+{
+	return event_choose_main(report, report->tables.count, table_candidate);
+}
+
+/* Idle time has no thread, place or level, so whatever chooses by those hides its row. */
+static bool shows_idle(const struct report *report, const struct report_table *table)
+{
+	const struct report_options *options = &report->options;
+
+	return !(options->filter && filter_goes_by_names(options->filter)) &&
+	       !options->function_part && !options->only_with_parent && !options->parallelisms &&
+	       ledger_total(&report->ledger, table->events[0]).latency;
 }
 
 struct rows_options report_rows_options(const struct report *report,
@@ -337,6 +401,8 @@ struct rows_options report_rows_options(const struct report *report,
 		.parent = report->has_parent ? &report->parent : NULL,
 		.only_with_parent = options->only_with_parent,
 		.function_part = options->function_part,
+		.idle = shows_idle(report, table) ? &report->idle : NULL,
+		.is_idle_by_time = table->keys.count > 1,
 	};
 }
 
@@ -355,6 +421,7 @@ struct ledger_total report_total(const struct report *report, const struct rows 
 	struct ledger_total total = ledger_total(&report->ledger, rows->options.events[position]);
 	const struct row_totals *left = &rows->sums[position];
 
+	total.latency += idle_latency(&report->idle, report->idle.length, total.latency);
 	if (!report->options.is_relative)
 		return total;
 	total.period = left->of[MEASURE_SELF];
@@ -368,6 +435,7 @@ void report_release(struct report *report)
 {
 	forget_names(report);
 	ledger_release(&report->ledger);
+	event_switch_release(&report->event_switch);
 	key_scope_release(&report->scope);
 	payloads_release(&report->payloads);
 	columns_release(&report->columns);

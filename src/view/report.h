@@ -30,7 +30,7 @@ struct report_options {
 	const char *parent, *ignore_callees; /* regular expressions, or NULL */
 	const char *function_part;
 	const char *parallelisms; /* a list of levels, or NULL */
-	struct event_switch event_switch;
+	struct event_switch_options event_switch;
 	bool has_raw_fields, is_in_file_order;
 	bool only_with_parent, without_nameless, with_inlines;
 	bool by_branch, by_weight, by_thread;
@@ -61,9 +61,11 @@ struct report {
 	bool has_parent, has_ignore_callees;
 	struct payloads *payloads;
 	struct key_scope scope;
+	struct event_switch event_switch;
 	struct ledger ledger;
 
 	/* Set by report_name(). */
+	struct idle idle; /* empty unless latency is shown */
 	struct sites sites;
 	struct call_steps steps;
 	VEC(struct report_table) tables;
@@ -75,11 +77,15 @@ MUST_USE struct perch_error *report_plan(struct report *report,
 					 const struct report_options *options,
 					 const struct recording *recording);
 struct profile_options report_profile_options(const struct report *report);
+/* The length of a row's time; 0 unless rows are by time. */
+uint64_t report_time_quantum(const struct report *report);
 MUST_USE struct perch_error *report_start(struct report *report, struct profile *profile);
 struct profile_sink report_sink(struct report *report);
 MUST_USE struct perch_error *report_name(struct report *report);
 void report_release(struct report *report);
 
+/* The position of the table to open on. */
+size_t report_main_table(const struct report *report);
 /* What report_rows() would build, for a view to change: fewer keys, another admits(). */
 struct rows_options report_rows_options(const struct report *report,
 					const struct report_table *table);

@@ -1,5 +1,6 @@
 #include "view/script.h"
 
+#include "data/core_kinds.h"
 #include "view/event_files.h"
 #include "view/payload.h"
 #include "view/record_text.h"
@@ -72,7 +73,8 @@ static struct perch_error *lay_out_new_events(struct script *script)
 
 	TRY(vec_resize(&script->layouts, recording->events.count));
 	for (size_t i = first; i < recording->events.count; i++)
-		TRY(lay_out(script, recording->events.items[i], &script->layouts.items[i]));
+		TRY(lay_out(script, event_as_shown(recording->events.items[i]),
+			    &script->layouts.items[i]));
 	return NULL;
 }
 
@@ -93,9 +95,10 @@ static struct perch_error *make_label(struct script *script, const struct record
 	const struct recording *recording = script->recording;
 
 	while (script->names_measured < recording->events.count) {
-		size_t length = strlen(recording->events.items[script->names_measured++]->name);
+		const struct recorded_event *other =
+			event_as_shown(recording->events.items[script->names_measured++]);
 
-		script->name_width = MAX(script->name_width, length);
+		script->name_width = MAX(script->name_width, strlen(other->name));
 	}
 	output_name(label, event->name, (int)script->name_width);
 	output_text(label, ": ");
@@ -138,23 +141,34 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	return unlikely(out->os_code) ? output_flush(out) : NULL;
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *show_sample(void *context, const struct profile_sample *sample)
 {
 	struct script *script = context;
 	struct event_layout *layout;
-	bool admitted;
 
-	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
 	TRY(layout_of(script, sample->event, &layout));
-	script->has_samples = true;
-	script->has_admitted |= admitted;
-	if (!admitted || !event_switch_passes(&script->event_switch, sample->event) ||
-	    !layout->fields)
+	if (!layout->fields)
 		return NULL;
 	if (layout->file)
 		layout->file->samples++;
 	TRY(backlog_review(&script->backlog));
 	return print_sample(script, layout, sample);
+}
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct script *script = context;
+	bool admitted;
+
+	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
+	script->has_samples = true;
+	script->has_admitted |= admitted;
+	if (!admitted)
+		return NULL;
+	if (likely(!event_switch_is_set(&script->event_switch)))
+		return show_sample(script, sample);
+	return event_switch_feed(&script->event_switch, sample,
+				 &(struct profile_sink){ show_sample, .context = script });
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -252,11 +266,10 @@ struct perch_error *script_new(const struct script_options *options,
 	script->recording = recording;
 	script->profile = profile;
 	script->backlog = backlog_start(profile, out, !options->is_live && !options->file_prefix);
-	script->event_switch = options->event_switch;
 	script->headings.options = options->heading;
 	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
-	TRY(event_switch_start(&script->event_switch, recording));
+	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
 		TRY(headings_use_wall_clock(&script->headings, &recording->features));
 	TRY(payloads_new(recording, profile, options->notes, &script->payloads));
@@ -282,6 +295,7 @@ void script_free(struct script *script)
 		frame_texts_release(*texts);
 		free(*texts);
 	}
+	event_switch_release(&script->event_switch);
 	vec_release(&script->layouts);
 	vec_release(&script->frame_layouts);
 	backlog_release(&script->backlog);

@@ -16,7 +16,7 @@ struct script_options {
 	struct frame_options frames;
 	struct shown_records shown;
 	bool without_stacks;
-	struct event_switch event_switch;
+	struct event_switch_options event_switch;
 	const char *file_prefix; /* if set, each event's samples go to a file of their own */
 	bool is_live;		 /* the input may stall, so nothing is held back */
 	const struct filter *filter;

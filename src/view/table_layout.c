@@ -135,8 +135,13 @@ bool table_row_is_large(const struct table_layout *layout, const struct row *row
 	size_t event = layout->report->options.sort_event;
 
 	event = event < layout->totals.count ? event : 0;
-	return percent_of(row->totals[event].of[MEASURE_CHILDREN],
-			  layout->totals.items[event].period) >= layout->style->percent_limit;
+	const struct ledger_total *total = &layout->totals.items[event];
+	const uint64_t *of = row->totals[event].of;
+	double limit = layout->style->percent_limit;
+
+	return percent_of(of[MEASURE_CHILDREN], total->period) >= limit ||
+	       (columns_show_latency(&layout->report->columns) &&
+		percent_of(of[MEASURE_CHILDREN_LATENCY], total->latency) >= limit);
 }
 
 static void hide_separator(char *text, size_t length, const char *separator)

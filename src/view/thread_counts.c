@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "data/core_kinds.h"
+
 static uint64_t thread_key(uint32_t pid, uint32_t tid)
 {
 	return (uint64_t)pid << 32 | tid;
@@ -54,6 +56,7 @@ struct perch_error *thread_counts_add(struct thread_counts *counts,
 		/* Each member has a record of its own, which repeats the rest of its group. */
 		if (read->reading.count > 1 && event != item->event)
 			continue;
+		event = event_as_shown(event);
 		NEED(map_entry(&counts->events, event->index));
 		NEED(map_entry(thread->pointer, event->index))->number += value.value;
 	}
@@ -100,7 +103,8 @@ static struct widths measure(const struct thread_counts *counts, const struct re
 		widths.tid = MAX(widths.tid, snprintf(NULL, 0, "%d", tid_of(thread)));
 	}
 	vec_for_each(met, &counts->events.entries) {
-		const struct recorded_event *event = recording->events.items[met->key];
+		const struct recorded_event *event =
+			event_as_shown(recording->events.items[met->key]);
 		int count = count_width(counts, event);
 
 		widths.name = MAX(widths.name, (int)strlen(event->name));
@@ -124,7 +128,8 @@ static void print_list(struct output *out, const struct thread_counts *counts,
 		vec_for_each(met, &counts->events.entries) {
 			print_thread(out, thread, widths);
 			output_text(out, "  ");
-			output_name(out, recording->events.items[met->key]->name, widths->name);
+			output_name(out, event_as_shown(recording->events.items[met->key])->name,
+				    widths->name);
 			output_printf(out, "  %*" PRIx64 "  %*" PRIu64 "\n", widths->index,
 				      met->key, widths->count, count_of(thread, met->key));
 		}
@@ -142,7 +147,8 @@ void thread_counts_print(struct output *out, struct thread_counts *counts,
 		return;
 	}
 	vec_for_each(met, &counts->events.entries) {
-		const struct recorded_event *event = recording->events.items[met->key];
+		const struct recorded_event *event =
+			event_as_shown(recording->events.items[met->key]);
 		size_t count = count_width(counts, event);
 
 		met->number = MAX(count, strlen(event->name));

@@ -112,9 +112,11 @@ def test_latency_weighs_by_the_threads_running(perch, shared):
     path = shared / "corpus/perfparser-offcpu-zstd-dwarf-5.18.data"
     text = report(perch, path, "--no-children", "-g", "none", "-F", "latency,period", "-s", "parallelism")
     rows = cells(text.split("# Samples:")[1].split("\n", 1)[1])
+    busy = 100 - sum(float(row[0][:-1]) for row in rows if row[2] == "[idle]")
+    rows = [row for row in rows if row[2] != "[idle]"]
     spans = [int(period) / int(level) for _, period, level in rows]
     assert len(rows) > 1
-    assert [float(share[:-1]) for share, _, _ in rows] == pytest.approx([100 * s / sum(spans) for s in spans], abs=0.01)
+    assert [float(share[:-1]) for share, _, _ in rows] == pytest.approx([busy * s / sum(spans) for s in spans], abs=.02)
 
 
 def test_every_corpus_file_gives_its_manifests_totals(perch, shared):

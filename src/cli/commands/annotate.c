@@ -208,7 +208,8 @@ static struct perch_error *browse(struct run *run, struct screen *screen)
 
 	vec_for_each(hits, &run->hits)
 		vec_for_each(function, &hits->functions)
-			if (is_chosen(run, hits, function) && !count++ && hits == run->hits.items)
+			if (is_chosen(run, hits, function) && !count++ &&
+			    hits == &run->hits.items[report_main_table(&run->report)])
 				only = function;
 	if (run->args.function && count == 1 && only) {
 		options.only_object = only->object;

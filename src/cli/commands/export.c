@@ -118,11 +118,13 @@ static struct perch_error *collect(struct run *run)
 								args->format->has_lines,
 					   .max_stack = args->max_stack };
 
-	TRY(check_event(run, false));
 	TRY(filter_find_times(&args->filter, input));
 	TRY(command_misused(input->invocation,
 			    filter_init(&run->filter, &args->filter, input->recording)));
+	input->shown.times = &run->filter.times;
+	naming_take_event(&args->naming, args->export.event);
 	TRY(input_start_profile(input, &args->naming, profile));
+	TRY(check_event(run, false));
 	args->export.filter = filter_args_choose(&args->filter) ? &run->filter : NULL;
 	args->export.keeps_order = args->format->has_order;
 	args->export.with_lines = args->format->has_lines;
@@ -152,7 +154,7 @@ static void warn(const struct run *run, const struct notes *notes)
 
 	if (!samples->events.count && (samples->options.filter || samples->options.event))
 		note(notes, NOTE_WARNING, "no sample passed the filters, so the export is empty");
-	if (samples->events.count > 1 && run->args.format->stacks_events)
+	if (!export_events_add_up(samples) && run->args.format->stacks_events)
 		note(notes, NOTE_WARNING,
 		     "each of the %zu events is a root frame, and their counts do not add up; "
 		     "choose one with -e",

@@ -159,6 +159,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 		TRY(filter_find_times(chosen, &input));
 		TRY(filter_init(&filter, chosen, input.recording));
 		collector.filter = &filter;
+		input.shown.times = &filter.times;
 	}
 	TRY(input_start_profile(
 		&input, &args->naming,

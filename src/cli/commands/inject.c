@@ -118,6 +118,7 @@ static struct perch_error *run_inject(struct invocation *invocation)
 			invocation, error_new("leave out -z", "--compat writes uncompressed data"));
 	TRY(input_open(&input, invocation, &args.input, !rewrite_needs_time_order(&args.rewrite)));
 	args.rewrite.input_path = input.path;
+	TRY(filter_find_times(&args.rewrite.cut, &input));
 
 	struct perch_error *error = rewrite_all(&input, &args.rewrite);
 

@@ -27,11 +27,25 @@ static struct perch_error *set_pretty(void *args, const char *value, UNUSED bool
 	return error_new(NULL, "--pretty is normal or raw, not '%s'", value);
 }
 
+/* perf's -M is the disassembler's style, and no metric has the name of one. */
+static struct perch_error *set_style_or_metrics(void *context, const char *value,
+						UNUSED bool negated)
+{
+	ARGS *args = context;
+
+	if (!text_equals(value, "att") && !text_equals(value, "intel"))
+		return vec_push(&args->report.metrics.texts, value);
+	args->annotator.intel_syntax = text_equals(value, "intel");
+	return NULL;
+}
+
 #define FOR_ANNOTATE REFUSED("it belongs to annotation: see 'perch annotate'")
 
 static const struct option options[] = {
 	{ GROUP(input, input_options) },
 	{ GROUP(interface, interface_options) },
+	{ 'M', NULL, CALL(set_style_or_metrics), .value_name = "WORD",
+	  .help = "with att or intel, --disassembler-style; otherwise --metrics" },
 	{ GROUP(report, report_options) },
 	{ 'T', "threads", FIELD(thread_counts),
 	  .help = "also list each thread's counts, from 'record -s'" },

@@ -166,6 +166,9 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	if (args->last_symbols)
 		TRY(name_list_parse(&last_symbols, args->last_symbols));
 	view.filter = &filter;
+	input->shown.times = &filter.times;
+	naming_take_event(&args->naming, view.event_switch.on);
+	naming_take_event(&args->naming, view.event_switch.off);
 	view.is_live = reader_progress(input->reader) < 0;
 	view.notes = &invocation->notes;
 	view.frames.last_symbols = last_symbols;
@@ -195,7 +198,7 @@ static bool holds_counts(const struct recording *recording)
 
 static struct perch_error *run_script(struct invocation *invocation)
 {
-	struct script_args args = { .max_stack = UINT64_MAX };
+	struct script_args args = { .max_stack = UINT64_MAX, .naming.kinds_apart = true };
 	AUTO(input_release) struct input input = {};
 
 	TRY(command_parse(invocation, &args));

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "cli/top_options.h"
+#include "data/core_kinds.h"
 #include "view/live_text.h"
 #include "view/terminal.h"
 
@@ -70,11 +71,15 @@ static struct perch_error *print_until_stopped(struct top *top, struct output *o
 /* So that a mistake shows before the screen is taken. */
 static struct perch_error *check_report(struct top *top, struct invocation *invocation)
 {
-	const struct recording *recording = &top->live.session.recording;
+	struct recording *recording = &top->live.session.recording;
 	AUTO(report_release) struct report trial = {};
 
 	TRY(report_args_complete(&top->args.report, invocation, recording));
-	return report_plan(&trial, &top->args.report.report, recording);
+	report_args_name_events(&top->args.report, &top->args.naming);
+	if (!top->args.naming.kinds_apart)
+		TRY(core_kinds_join(recording));
+	TRY(report_plan(&trial, &top->args.report.report, recording));
+	return event_switch_start(&trial.event_switch, &trial.options.event_switch, recording);
 }
 
 static struct perch_error *run_top(struct invocation *invocation)

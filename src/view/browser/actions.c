@@ -211,6 +211,7 @@ ACTION(switch_event)
 
 	if (count == 1)
 		browser_say(browser, "There is no other event");
+	browser->has_settled_on_event = true;
 	outline->table = (outline->table + (key == PRESS_TAB ? 1 : count - 1)) % count;
 	return browser_update(browser, outline_build);
 }

@@ -101,6 +101,9 @@ struct perch_error *browser_tick(struct browser *browser, bool needs_names, bool
 	if (!*has_refreshed)
 		return NULL;
 	browser->outline.report = live->report;
+	if (!browser->has_settled_on_event)
+		browser->outline.table = report_main_table(live->report);
+	browser->has_settled_on_event |= live->report->ledger.cells.count > 0;
 	return browser_update(browser, outline_build);
 }
 
@@ -110,7 +113,8 @@ struct perch_error *browser_run(struct screen *screen, const struct browser_opti
 	struct browser browser = {
 		screen,
 		*options,
-		{ options->report, .style = options->style, .most_rows = options->limits.most_rows,
+		{ options->report, report_main_table(options->report), .style = options->style,
+		  .most_rows = options->limits.most_rows,
 		  .least_samples = options->limits.least_samples,
 		  .is_relative = options->report->options.is_relative,
 		  .sort_event = options->report->options.sort_event },

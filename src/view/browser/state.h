@@ -13,8 +13,9 @@ struct browser {
 	struct outline outline;
 	struct scroll scroll;
 	bool hides_headings, is_done;
-	char message[512];  /* in place of the hints, until the next key */
-	struct output cell; /* room for one figure */
+	bool has_settled_on_event; /* a live one chooses again until samples come, or Tab */
+	char message[512];	   /* in place of the hints, until the next key */
+	struct output cell;	   /* room for one figure */
 };
 
 /* browser.c */

@@ -115,6 +115,7 @@ static struct perch_error *add_side(struct diff_table *table, size_t number,
 	if (!same_keys(table->keys, from->keys))
 		return error_new("sort by fields that both have", "'%s' has other fields in '%s'",
 				 table->event_name, side->path);
+	options.idle = NULL;
 	TRY(rows_build(&rows, &options, &side->report.ledger, &side->report.sites));
 	struct ledger_total total = report_total(&side->report, &rows, 0);
 
@@ -136,7 +137,10 @@ static bool same_name(const struct recorded_event *a, const struct recorded_even
 /* The numbers of tracepoints and of other PMUs change from boot to boot. */
 static bool same_counter(const struct recorded_event *a, const struct recorded_event *b)
 {
-	return a->attr.type == b->attr.type && a->attr.config == b->attr.config &&
+	/* The top half is a hybrid CPU's PMU, which the joined kinds of core do not have. */
+	uint64_t mask = a->attr.config >> 32 && b->attr.config >> 32 ? UINT64_MAX : UINT32_MAX;
+
+	return a->attr.type == b->attr.type && !((a->attr.config ^ b->attr.config) & mask) &&
 	       (a->attr.type == PERF_TYPE_HARDWARE || a->attr.type == PERF_TYPE_SOFTWARE ||
 		a->attr.type == PERF_TYPE_HW_CACHE);
 }

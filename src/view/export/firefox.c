@@ -102,7 +102,9 @@ static struct perch_error *choose_main_tracks(struct writer *writer)
 			NEED(map_entry(&writer->main_tracks, (uint32_t)track->task->pid));
 		const struct export_track *chosen = entry->pointer;
 
-		if (!chosen || (chosen->event == track->event && chosen->weight < track->weight))
+		if (!chosen || (chosen->event == track->event
+					? chosen->weight < track->weight
+					: track->event == writer->profile.samples->main_event))
 			entry->pointer = track;
 	}
 	return NULL;

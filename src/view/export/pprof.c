@@ -130,9 +130,11 @@ static struct perch_error *put_sample_types(struct encoder *encoder)
 		TRY(put_value_type(encoder, PROFILE_SAMPLE_TYPE, name, false));
 		TRY(put_value_type(encoder, PROFILE_SAMPLE_TYPE, event->name, event->is_time));
 	}
-	TRY(put_value_type(encoder, PROFILE_PERIOD_TYPE, first->name, first->is_time));
-	protobuf_number(encoder->out, PROFILE_PERIOD, first->weight / first->samples);
-	return put_string(encoder, encoder->out, PROFILE_DEFAULT_SAMPLE_TYPE, first->name);
+	const struct export_event *shown = first + encoder->samples->main_event;
+
+	TRY(put_value_type(encoder, PROFILE_PERIOD_TYPE, shown->name, shown->is_time));
+	protobuf_number(encoder->out, PROFILE_PERIOD, shown->weight / shown->samples);
+	return put_string(encoder, encoder->out, PROFILE_DEFAULT_SAMPLE_TYPE, shown->name);
 }
 
 static void put_times(struct encoder *encoder)

@@ -2,31 +2,25 @@
 
 #include "abi/kernel.h"
 #include "base/output.h"
-#include "base/text.h"
+#include "data/core_kinds.h"
+#include "profile/event_choice.h"
 #include "view/weight_limit.h"
 
 enum {
 	NOT_EXPORTED = UINT32_MAX
 };
 
-/* "cycles" is also "cycles:u", but "sched" is not "sched:sched_switch". */
-static bool event_is_called(const struct recorded_event *event, const char *name)
-{
-	const char *rest = text_after(event->name, name);
-
-	return rest && (!*rest || (*rest == ':' && (event->attr.type != PERF_TYPE_TRACEPOINT ||
-						    strchr(name, ':'))));
-}
-
 struct perch_error *export_check_event(const struct recording *recording, const char *name)
 {
 	AUTO(output_release) struct output known = output_to(OUTPUT_TO_MEMORY);
 
 	vec_for_each(event, &recording->events) {
-		if (event_is_called(*event, name))
+		if (event_is_called(event_as_shown(*event), name))
 			return NULL;
+		if (event_is_later_kind(*event))
+			continue;
 		output_text(&known, known.size ? ", " : "it has ");
-		output_name(&known, (*event)->name, 0);
+		output_name(&known, event_as_shown(*event)->name, 0);
 	}
 	output_char(&known, '\0');
 	TRY(output_flush(&known));
@@ -141,7 +135,7 @@ struct profile_sink export_sink(struct export_samples *samples)
 static void choose_unit(struct export_event *event)
 {
 	event->is_cpu_time = attr_is_clock(&event->recorded->attr);
-	event->is_time = event->is_cpu_time || event_is_called(event->recorded, OFF_CPU_EVENT_NAME);
+	event->is_time = event->is_cpu_time || event->recorded->is_wait;
 }
 
 /* Until now, events were at their place in the recording, with gaps. */
@@ -197,12 +191,20 @@ static void order_entries(struct export_track *track)
 	}
 }
 
+static struct event_candidate candidate(const void *events, size_t position)
+{
+	return (struct event_candidate){ position,
+					 ((const struct export_event *)events)[position].samples };
+}
+
 struct perch_error *export_finish(struct export_samples *samples)
 {
 	const struct export_options *options = &samples->options;
 	bool needs_source = options->with_inlines || options->with_lines;
 
 	TRY(complete_events(samples));
+	samples->main_event =
+		event_choose_main(samples->events.items, samples->events.count, candidate);
 	vec_sort(&samples->tracks, compare_tracks);
 	for (size_t i = 0; options->keeps_order && i < samples->tracks.count; i++)
 		order_entries(&samples->tracks.items[i]);
@@ -212,13 +214,23 @@ struct perch_error *export_finish(struct export_samples *samples)
 			   samples->profile, &samples->stacks);
 }
 
+bool export_events_add_up(const struct export_samples *samples)
+{
+	const struct export_event *events = samples->events.items;
+
+	return samples->events.count < 2 ||
+	       (samples->events.count == 2 && events[0].is_time && events[1].is_time &&
+		events[0].is_cpu_time != events[1].is_cpu_time);
+}
+
 size_t export_main_track(const struct export_samples *samples)
 {
 	const struct export_track *tracks = samples->tracks.items;
 	size_t heaviest = 0;
 
-	for (size_t i = 0; i < samples->tracks.count && !tracks[i].event; i++)
-		if (tracks[i].weight > tracks[heaviest].weight)
+	for (size_t i = 0; i < samples->tracks.count && tracks[i].event <= samples->main_event; i++)
+		if (tracks[i].event > tracks[heaviest].event ||
+		    tracks[i].weight > tracks[heaviest].weight)
 			heaviest = i;
 	return heaviest;
 }

@@ -41,6 +41,7 @@ struct export_samples {
 	const struct recording *recording;
 	VEC(struct export_event) events; /* those that have samples, in the recording's order */
 	VEC(struct export_track) tracks; /* by event, then as they were met */
+	uint32_t main_event;		 /* the one that a viewer opens on */
 	struct sites sites;
 	uint64_t first_time, last_time; /* of the samples that have one */
 
@@ -59,5 +60,7 @@ void export_samples_release(struct export_samples *samples);
 /* Fails if @name, which may leave out modifiers, is none of @recording's events. */
 MUST_USE struct perch_error *export_check_event(const struct recording *recording,
 						const char *name);
-/* The heaviest track of the first event; there must be one. */
+/* Whether they are one event, or time on the CPU and off it. */
+bool export_events_add_up(const struct export_samples *samples);
+/* The heaviest track of the main event; there must be one. */
 size_t export_main_track(const struct export_samples *samples);

@@ -15,19 +15,15 @@ struct flame_task_memo {
 	uint32_t name;			    /* the function that stands for it */
 };
 
-static bool is_off_cpu(const struct recorded_event *event)
-{
-	return flame_same_event(event->name, OFF_CPU_EVENT_NAME);
-}
-
 /* The events of one recording stay apart; those of a base join their namesakes. */
 static struct perch_error *add_event(struct flame_collector *collector,
 				     const struct recorded_event *recorded, uint32_t *id)
 {
 	struct flame_graph *graph = collector->graph;
-	struct flame_event event = { NEED(flame_text(graph, graph->is_wall ? "wall-clock time"
-									   : recorded->name)),
-				     attr_is_clock(&recorded->attr) || is_off_cpu(recorded) };
+	struct flame_event event = {
+		NEED(flame_text(graph, graph->is_wall ? "wall-clock time" : recorded->name)),
+		attr_is_clock(&recorded->attr) || recorded->is_wait, recorded->index
+	};
 
 	*id = graph->events.count;
 	for (uint32_t i = graph->events.count; (graph->is_wall || collector->is_base) && i--;) {
@@ -53,7 +49,7 @@ static struct perch_error *event_of(struct flame_collector *collector,
 		return NULL;
 	if (!collector->wall_event && attr_is_clock(&recorded->attr))
 		collector->wall_event = recorded;
-	if (!collector->graph->is_wall || is_off_cpu(recorded) || recorded == collector->wall_event)
+	if (!collector->graph->is_wall || recorded->is_wait || recorded == collector->wall_event)
 		TRY(add_event(collector, recorded, id));
 	else
 		collector->met_other_event = true;
@@ -108,7 +104,7 @@ static struct perch_error *find_series(struct flame_collector *collector,
 	if (!known->number) {
 		struct flame_event *event = &graph->events.items[series.event];
 
-		series.lasts = is_off_cpu(sample->event);
+		series.lasts = sample->event->is_wait;
 		series.side = graph->is_comparison ? collector->is_base : series.lasts;
 		event->has_side[series.side] = true;
 		if (!series.lasts) {
@@ -183,8 +179,7 @@ struct perch_error *flame_collect(void *context, const struct profile_sample *sa
 struct perch_error *flame_collector_finish(struct flame_collector *collector,
 					   const struct recording *recording)
 {
-	vec_for_each(event, &recording->events)
-		collector->has_off_cpu_event |= is_off_cpu(*event);
+	collector->has_off_cpu_event = recording_has_waits(recording);
 	collector->graph->sample_count += collector->sample_count;
 	TRY(flame_backlog_finish(&collector->backlog));
 	return flame_place(collector->graph, &collector->backlog, collector->profile,

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "profile/event_choice.h"
 #include "symbol/stem.h"
 
 struct perch_error *flame_graph_init(struct flame_graph *graph)
@@ -104,17 +105,40 @@ static struct perch_error *refuse_event(const struct flame_graph *graph, const c
 			 "the two recordings have samples of no event in common");
 }
 
+static bool is_whole(const struct flame_graph *graph, const struct flame_event *event)
+{
+	return !graph->is_comparison || (event->has_side[0] && event->has_side[1]);
+}
+
+static struct event_candidate candidate(const void *candidates, size_t position)
+{
+	return ((const struct event_candidate *)candidates)[position];
+}
+
+static struct perch_error *choose_main_event(struct flame_graph *graph)
+{
+	AUTO(vec_release) VEC(struct event_candidate) all = {};
+
+	vec_for_each(event, &graph->events)
+		TRY(vec_push(&all, (struct event_candidate){ event->place }));
+	vec_for_each(series, &graph->series)
+		if (is_whole(graph, &graph->events.items[series->event]))
+			all.items[series->event].samples += series->sample_count;
+	graph->shown_event = event_choose_main(all.items, all.count, candidate);
+	return all.count && all.items[graph->shown_event].samples ? NULL
+								  : refuse_event(graph, NULL);
+}
+
 struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name)
 {
 	const struct flame_event *chosen = NULL;
 
-	vec_for_each(event, &graph->events) {
-		bool is_whole = !graph->is_comparison || (event->has_side[0] && event->has_side[1]);
-		bool fits = name ? flame_same_event(event->name, name) : is_whole;
-
-		if ((fits && !chosen) || (name && text_equals(event->name, name)))
+	if (!name)
+		return choose_main_event(graph);
+	vec_for_each(event, &graph->events)
+		if ((!chosen && flame_same_event(event->name, name)) ||
+		    text_equals(event->name, name))
 			chosen = event;
-	}
 	if (!chosen)
 		return refuse_event(graph, name);
 	graph->shown_event = chosen - graph->events.items;

@@ -30,6 +30,7 @@ struct flame_function {
 struct flame_event {
 	const char *name;
 	bool is_time; /* its weights are nanoseconds */
+	size_t place; /* in the recording's list */
 	struct period_sums sides[2];
 	bool has_side[2], excludes_kernel[2], excludes_user[2];
 };
@@ -108,7 +109,7 @@ const char *flame_text(struct flame_graph *graph, const char *text);
 MUST_USE struct perch_error *flame_function_of(struct flame_graph *graph,
 					       struct flame_function function, uint32_t *id);
 
-/* Of all that was collected: the event called @name, or for NULL the first. */
+/* Of all that was collected: the event called @name, or for NULL the main one. */
 MUST_USE struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name);
 /* Once the event is chosen: gives the graph a title, if it has none. */
 MUST_USE struct perch_error *flame_choose_title(struct flame_graph *graph);
