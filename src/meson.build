@@ -227,6 +227,7 @@ library_sources = files(
   'symbol/locate.c',
   'symbol/object.c',
   'symbol/plt.c',
+  'symbol/proof.c',
   'symbol/range_list.c',
   'symbol/ranges.c',
   'symbol/sample_clock.c',

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "symbol/copied_text.h"
+#include "symbol/identity.h"
 #include "symbol/jit.h"
 #include "symbol/jitdump.h"
 
@@ -42,11 +43,13 @@ static struct perch_error *identify(struct machine *machine, const struct record
 		key->inode = mmap->inode;
 		key->generation = mmap->inode_generation;
 	}
-	if (key->build_id.size)
+	key->stamp = mmap->stamp;
+	if (key->build_id.size || key->stamp == STAMP_UNKNOWN)
 		return NULL;
 	const char *path = NEED(string_pool_intern(&machine->paths, key->path, SIZE_MAX));
 	const struct map_entry *listed = map_find(&machine->build_ids, (uintptr_t)path);
 
+	key->id_is_listed = listed;
 	if (listed)
 		key->build_id = *(const struct build_id *)listed->pointer;
 	return NULL;
@@ -126,6 +129,26 @@ static enum object_kind user_object_kind(const struct record *record)
 	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
 }
 
+static struct object_key user_key_of(const struct record *record)
+{
+	return (struct object_key){ .kind = user_object_kind(record),
+				    .path = record->mmap.path,
+				    .first_mapped = record->sample.time,
+				    .code_offset = record->mmap.file_offset,
+				    .code_size = maps_code(record) ? record->mmap.size : 0 };
+}
+
+struct perch_error *machine_file_of(struct machine *machine, const struct record *record,
+				    struct object **object)
+{
+	struct object_key key = user_key_of(record);
+
+	if (key.kind != OBJECT_FILE)
+		return NULL;
+	TRY(identify(machine, record, &key));
+	return symbols_object(machine->symbols, &key, object);
+}
+
 /* A JIT maps its jitdump only so that recordings learn of it. */
 static struct perch_error *add_jitdump(struct machine *machine, const struct process *process,
 				       const struct object_key *file)
@@ -188,8 +211,7 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 {
 	const struct record_mmap *mmap = &record->mmap;
 	struct mapping mapping = range_of(mmap->start, mmap->size);
-	struct object_key key = { user_object_kind(record), mmap->path,
-				  .first_mapped = record->sample.time };
+	struct object_key key = user_key_of(record);
 	struct thread *thread;
 
 	if (!mmap->size)

@@ -54,6 +54,9 @@ MUST_USE struct perch_error *machine_jit_object(struct machine *machine,
 						struct object **object);
 /* Applies an EXIT record. */
 MUST_USE struct perch_error *machine_exit(struct machine *machine, const struct record *record);
+/* See profile_file_of(). */
+MUST_USE struct perch_error *machine_file_of(struct machine *machine, const struct record *record,
+					     struct object **object);
 MUST_USE struct perch_error *machine_ksymbol(struct machine *machine,
 					     const struct record_ksymbol *ksymbol);
 

@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "capture/counters.h"
+#include "symbol/elf_file.h"
 #include "symbol/identity.h"
 
 /* What a set has for a file, unless that is a descriptor plus HELD. */
@@ -23,6 +24,15 @@ enum {
 struct mapped_path {
 	char text[PATH_MAX + 64];
 };
+
+static struct file_identity identify(const char *path)
+{
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+
+	error_free(elf_file_open(path, &file));
+	return file ? (struct file_identity){ file->build_id, identity_stamp(file) }
+		    : (struct file_identity){};
+}
 
 PRINTF(3, 4)
 static bool try_path(const struct record_mmap *map, struct mapped_path *path, const char *format,
@@ -42,13 +52,12 @@ static bool try_path(const struct record_mmap *map, struct mapped_path *path, co
 	return build_id_equals(&found, &map->build_id);
 }
 
-/* An inode number proves less than a build id, so then the paths through /proc come first. */
+/* Another file may have taken the path, with the same id or inode number, so /proc comes first. */
 static bool find_path(const struct record_mmap *map, struct mapped_path *path)
 {
 	uint64_t end = map->start + map->size;
 
-	return (map->build_id.size && try_path(map, path, "%s", map->path)) ||
-	       try_path(map, path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start,
+	return try_path(map, path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start,
 			end) ||
 	       try_path(map, path, "/proc/%d/root%s", map->tid, map->path) ||
 	       try_path(map, path, "/proc/%d/root%s", map->pid, map->path) ||
@@ -56,19 +65,22 @@ static bool find_path(const struct record_mmap *map, struct mapped_path *path)
 	       try_path(map, path, "%s", map->path);
 }
 
-struct build_id mapped_file_identify(const struct record_mmap *map)
+struct file_identity mapped_file_identify(const struct record_mmap *map)
 {
 	struct mapped_path path;
+	struct file_identity none = {}, found = find_path(map, &path) ? identify(path.text) : none;
 
-	return find_path(map, &path) ? identity_of_file(path.text) : (struct build_id){};
+	return !map->stamp || map->stamp == found.stamp ? found : none;
 }
 
 uint64_t mapped_file_key(const struct record_mmap *map)
 {
 	const uint64_t parts[] = { hash_bytes(map->path, strlen(map->path)),
 				   hash_bytes(&map->build_id, sizeof(map->build_id)),
-				   makedev(map->major, map->minor), map->inode,
-				   map->inode_generation };
+				   makedev(map->major, map->minor),
+				   map->inode,
+				   map->inode_generation,
+				   map->stamp };
 
 	return hash_bytes(parts, sizeof(parts));
 }

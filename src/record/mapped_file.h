@@ -8,8 +8,14 @@
 
 /* A hash of all that a record says of which file it is. */
 uint64_t mapped_file_key(const struct record_mmap *map);
-/* Of size 0 if it has none, or no path leads to it any more. */
-struct build_id mapped_file_identify(const struct record_mmap *map);
+
+struct file_identity {
+	struct build_id build_id;
+	uint32_t stamp;
+};
+
+/* Zero if it is no binary, or no path leads to it any more. */
+struct file_identity mapped_file_identify(const struct record_mmap *map);
 /* -1 if it is no file, or out of reach. */
 int mapped_file_open(const struct record_mmap *map);
 

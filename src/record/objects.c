@@ -23,7 +23,7 @@ static struct build_id identify(const struct record *record)
 		return identity_of_module(module);
 	if (text_equals(map->path, "[vdso]") && map->start > UINT32_MAX) /* a 32-bit one differs */
 		return identity_of_vdso();
-	return map->inode ? mapped_file_identify(map) : (struct build_id){};
+	return map->inode ? mapped_file_identify(map).build_id : (struct build_id){};
 }
 
 struct perch_error *objects_add(struct objects *objects, const struct record *record)

@@ -69,16 +69,23 @@ static struct perch_error *add_thread(struct snapshot *snapshot, int tid,
 	return snapshot->attr->namespaces ? add_namespaces(snapshot, pid, tid) : NULL;
 }
 
-static struct perch_error *set_build_id(struct snapshot *snapshot, struct record_mmap *map)
+static struct perch_error *identify(struct snapshot *snapshot, struct record *record)
 {
+	struct record_mmap *map = &record->mmap;
 	struct map_entry *entry = NEED(map_entry(&snapshot->id_of_file, mapped_file_key(map)));
 
 	if (!entry->pointer) {
-		struct build_id id = mapped_file_identify(map);
+		struct file_identity found = mapped_file_identify(map);
 
-		entry->pointer = NEED(arena_copy(&snapshot->arena, &id, sizeof(id)));
+		entry->pointer = NEED(arena_copy(&snapshot->arena, &found, sizeof(found)));
 	}
-	map->build_id = *(struct build_id *)entry->pointer;
+	const struct file_identity *identity = entry->pointer;
+
+	/* As the kernel does, it gives the inode in place of an id that does not fit. */
+	if (snapshot->attr->build_id && identity->build_id.size <= BUILD_ID_FIELD)
+		map->build_id = identity->build_id;
+	if (identity->stamp && snapshot->attr->mmap2)
+		record_set_stamp(record, identity->stamp);
 	return NULL;
 }
 
@@ -114,8 +121,8 @@ static struct perch_error *add_map(struct snapshot *snapshot, struct record_mmap
 		return NULL;
 	if (!is_code)
 		record.misc |= PERF_RECORD_MISC_MMAP_DATA;
-	else if (snapshot->attr->build_id && map.inode)
-		TRY(set_build_id(snapshot, &record.mmap));
+	else if (map.inode)
+		TRY(identify(snapshot, &record));
 	return snapshot_add(snapshot, record);
 }
 

@@ -75,7 +75,7 @@ struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 	if (!object)
 		return NULL;
 	if (fd < 0 && object->number < watch->objects_met)
-		return object_meet_again(object);
+		return NULL;
 	watch->objects_met = MAX(watch->objects_met, object->number + 1);
 	return object_adopt(object, fd, item->record.mmap.pid);
 }

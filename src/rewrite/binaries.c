@@ -5,9 +5,11 @@ struct perch_error *binaries_open(struct binaries *binaries, const struct record
 				  bool counts_mappings)
 {
 	struct profile_options options = { .with_stacks = true, .without_names = true };
+	struct symbols_options naming = profile_naming(recording, NULL);
 
 	binaries->counts_mappings = counts_mappings;
-	TRY(symbols_new(&(struct symbols_options){}, &binaries->symbols));
+	naming.embedded = (struct span){};
+	TRY(symbols_new(&naming, &binaries->symbols));
 	return profile_new(&options, recording, binaries->symbols, &binaries->profile);
 }
 
@@ -42,7 +44,7 @@ static struct perch_error *hit_mapping(struct binaries *binaries, const struct i
 static struct perch_error *collect(struct binaries *binaries)
 {
 	while (binaries->frames_seen < profile_frame_count(binaries->profile)) {
-		const struct object *object =
+		struct object *object =
 			profile_frame(binaries->profile, binaries->frames_seen++)->object;
 
 		if (!object || object->key.kind == OBJECT_JIT ||

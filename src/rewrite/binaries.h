@@ -9,7 +9,7 @@ struct binaries {
 	bool counts_mappings; /* being mapped as code is as good as a hit */
 	size_t frames_seen;
 	struct map found_numbers;
-	VEC(const struct object *) found; /* in the order of their first hit */
+	VEC(struct object *) found; /* in the order of their first hit */
 };
 
 MUST_USE struct perch_error *binaries_open(struct binaries *binaries,

@@ -1,13 +1,12 @@
 /* The step that adds build ids, taking them from this machine only if it is the one recorded. */
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "rewrite/binaries.h"
 #include "rewrite/step.h"
+#include "symbol/binary.h"
 #include "symbol/identity.h"
 
 struct build_ids {
@@ -15,7 +14,6 @@ struct build_ids {
 	size_t done;		  /* of binaries.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
-	struct timespec recorded_by; /* 0 if it is still being made */
 	size_t failures;
 };
 
@@ -39,7 +37,6 @@ static struct perch_error *start(struct step *step)
 	struct build_ids *state = step->state;
 	struct utsname host = {};
 
-	state->recorded_by = step->input->modified;
 	uname(&host);
 	state->is_same_kernel = features_has(features, FEATURE_OSRELEASE) &&
 				agrees(features, FEATURE_OSRELEASE, host.release) &&
@@ -51,16 +48,17 @@ static struct perch_error *start(struct step *step)
 	return binaries_open(&state->binaries, step->input, step->options->adds_all_build_ids);
 }
 
-static struct build_id id_of_file(const struct build_ids *state, const struct object_key *key)
+/* Another host's files are judged by their inode alone. */
+static struct perch_error *id_of_file(const struct build_ids *state, struct object *object,
+				      struct build_id *id)
 {
-	struct stat status;
+	struct elf_file *file;
 
-	if (stat(key->path, &status) < 0 ||
-	    (state->recorded_by.tv_sec && clock_is_later(status.st_mtim, state->recorded_by)))
-		return (struct build_id){};
-	bool is_same = key->inode ? status.st_ino == key->inode : state->is_same_host;
-
-	return is_same ? identity_of_file(key->path) : (struct build_id){};
+	TRY(object_binary(object, &file));
+	if (file && (object->key.inode ? file->image->status.st_ino == object->key.inode
+				       : state->is_same_host))
+		*id = file->build_id;
+	return NULL;
 }
 
 /* Its path is "[NAME]", or that of NAME.ko with '-' for '_'. */
@@ -80,9 +78,7 @@ static struct build_id id_of(const struct build_ids *state, const struct object_
 {
 	if (key->build_id.size)
 		return key->build_id;
-	if (key->kind == OBJECT_FILE)
-		return id_of_file(state, key);
-	if (!state->is_same_kernel)
+	if (key->kind == OBJECT_FILE || !state->is_same_kernel)
 		return (struct build_id){};
 	if (key->kind == OBJECT_MODULE)
 		return id_of_module(key->path);
@@ -101,8 +97,9 @@ static struct perch_error *pass_entry(struct step *step, const struct recorded_b
 	return step_pass(step, &item);
 }
 
-static struct perch_error *add(struct step *step, const struct object_key *key)
+static struct perch_error *add(struct step *step, struct object *object)
 {
+	const struct object_key *key = &object->key;
 	bool is_kernel = key->kind == OBJECT_KERNEL || key->kind == OBJECT_MODULE;
 	struct build_ids *state = step->state;
 	size_t path_count = state->paths.strings.count;
@@ -116,6 +113,8 @@ static struct perch_error *add(struct step *step, const struct object_key *key)
 						     : PERF_RECORD_MISC_USER,
 					   id_of(state, key), key->path };
 
+	if (key->kind == OBJECT_FILE && !entry.id.size)
+		TRY(id_of_file(state, object, &entry.id));
 	note(step->options->notes, NOTE_DETAIL, "%s: %s", key->path,
 	     entry.id.size ? build_id_text(&entry.id, text) : "no build id");
 	state->failures += !entry.id.size;
@@ -128,7 +127,7 @@ static struct perch_error *add_new(struct step *step, const struct item *item)
 
 	TRY(binaries_feed(&state->binaries, item));
 	while (state->done < state->binaries.found.count)
-		TRY(add(step, &state->binaries.found.items[state->done++]->key));
+		TRY(add(step, state->binaries.found.items[state->done++]));
 	return NULL;
 }
 

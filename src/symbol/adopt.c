@@ -105,35 +105,6 @@ struct perch_error *object_adopt(struct object *object, int fd, int32_t pid)
 	return NULL;
 }
 
-struct perch_error *object_meet_again(struct object *object)
-{
-	struct object_state *state = object->state;
-	struct stat status;
-
-	if (object->key.kind != OBJECT_FILE || object->key.build_id.size)
-		return NULL;
-	HOLD(&state->lock);
-	TRY(job_wait(&state->prefetch));
-
-	const struct elf_file *file = state->files.binary;
-
-	if (file && stat(file->path, &status) == 0 && image_has_inode(file->image, &status) &&
-	    !image_is_current(file->image, &status))
-		object_warn_of_overwriting(object);
-	return NULL;
-}
-
-void object_warn_of_overwriting(struct object *object)
-{
-	if (!object->state->was_overwritten)
-		note(object->state->symbols->options.notes, NOTE_WARNING,
-		     "'%s' was overwritten while recording, and no build id tells its versions "
-		     "apart, so later runs may be misnamed; link it with --build-id, or remove it "
-		     "before copying",
-		     object->key.path);
-	object->state->was_overwritten = true;
-}
-
 struct perch_error *symbols_hold(struct symbols *symbols, const char *path, const char **held)
 {
 	AUTO(fd_release) int fd = open(path, O_PATH | O_CLOEXEC);

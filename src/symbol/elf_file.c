@@ -43,6 +43,38 @@ static void restore_offsets(struct elf_file *file)
 	}
 }
 
+bool elf_file_place_code(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	static const uint64_t page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
+	struct elf_segment *code = NULL;
+
+	if (!file->has_guessed_offsets)
+		return true;
+	vec_for_each(segment, &file->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		if (segment->flags & PF_X && code)
+			return false;
+		if (segment->flags & PF_X)
+			code = segment;
+		else if (segment->offset) /* still a guess */
+			segment->file_size = segment->memory_size = 0;
+	}
+	/* Only a mapping of all of it is known to start in its first page. */
+	for (size_t i = 0; code && i < COUNT_OF(page_sizes); i++) {
+		uint64_t slack = code->address % page_sizes[i];
+
+		if (size &&
+		    ROUND_UP(size, page_sizes[i]) ==
+			    ROUND_UP(slack + code->memory_size, page_sizes[i]) &&
+		    (!i || size % page_sizes[i] == 0)) {
+			code->offset = offset + slack;
+			return true;
+		}
+	}
+	return false;
+}
+
 static struct perch_error *read_segments(struct elf_file *file)
 {
 	GElf_Shdr text;

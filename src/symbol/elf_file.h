@@ -68,6 +68,8 @@ struct shared_link {
 
 MUST_USE struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link);
 
+/* Settles guessed offsets by a mapping of the code, of @size from @offset. False if it cannot. */
+bool elf_file_place_code(struct elf_file *file, uint64_t offset, uint64_t size);
 /* Between file offsets and link-time addresses; false outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -15,9 +15,6 @@
  * symbols_object().
  */
 MUST_USE struct perch_error *object_adopt(struct object *object, int fd, int32_t pid);
-/* Says that it is mapped once more. Warns if that may be another build, which its key cannot show.
- */
-MUST_USE struct perch_error *object_meet_again(struct object *object);
 /*
  * Appends every symbol handed out so far, and with @with_lines every answer of object_source().
  * No lookup may be under way.

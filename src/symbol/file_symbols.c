@@ -56,14 +56,8 @@ struct perch_error *file_symbols_load(struct object *object)
 		state->why_nameless = state->files.why_no_binary;
 		return NULL;
 	}
-	if (!binary && full->has_guessed_offsets)
-		note(state->symbols->options.notes, NOTE_WARNING,
-		     "only the debug file of '%s' was found, which leaves the place of its code in "
-		     "doubt, so it may be misnamed; " GIVE_SYMFS,
-		     object->key.path);
-	if (state->is_adopted && binary && !binary->build_id.size)
-		state->fingerprint = (struct fingerprint){ binary->image->bytes.size,
-							   image_checksum(binary->image) };
+	if (state->is_adopted && binary)
+		TRY(proof_take(object));
 	if (full)
 		TRY(elf_symbols_add(full, SHT_SYMTAB, table));
 	state->why_nameless =

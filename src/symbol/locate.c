@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdarg.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/identity.h"
@@ -18,7 +17,7 @@ struct search {
 	struct build_id build_id; /* that the file must have */
 	char id[BUILD_ID_TEXT_SIZE];
 	bool wants_debug;
-	bool takes_any;		  /* the caller proves it */
+	bool takes_any;		  /* that has the id, if any: the caller proves the rest */
 	const uint32_t *checksum; /* from .gnu_debuglink: the proof when there is no build id */
 	struct elf_file *found;
 	const char *why_not; /* of the first candidate */
@@ -34,52 +33,6 @@ static struct search search_for(struct object *object, const struct build_id *id
 	return search;
 }
 
-/* For a file with no recorded build id. */
-static bool was_replaced(const struct object *object, const struct elf_file *file)
-{
-	const struct symbols *symbols = object->state->symbols;
-	const struct object_key *key = &object->key;
-	const struct fingerprint *stored = &object->state->fingerprint;
-
-	if (stored->size)
-		return stored->size != file->image->bytes.size ||
-		       stored->checksum != image_checksum(file->image);
-	if (symbols->options.symfs || !symbols->is_this_host)
-		return false;
-	if (symbols->options.ended_by.tv_sec &&
-	    clock_is_later(file->modified, symbols->options.ended_by))
-		return true;
-	/* Overlay file systems show other numbers than the kernel records, and another device. */
-	if (!key->inode || key->device != file->image->status.st_dev)
-		return false;
-	return key->inode != file->image->status.st_ino ||
-	       (key->generation && file->generation && key->generation != file->generation);
-}
-
-/*
- * A pipe does not say when its recording ended, and a file may be overwritten during one. The
- * samples' clock only roughly gives the time of day, and only for this boot, so this proves
- * nothing.
- */
-static bool seems_newer_than_its_run(const struct object *object, const struct elf_file *file)
-{
-	const uint64_t drift = 5000; /* the clocks may part by one in this many */
-	const struct symbols *symbols = object->state->symbols;
-	uint64_t mapped = object->key.first_mapped, uptime = clock_ns(CLOCK_MONOTONIC_RAW);
-
-	if (object->key.build_id.size || object->state->fingerprint.size || mapped < NS_PER_SEC ||
-	    symbols->options.symfs || !symbols->is_this_host || !object->key.inode ||
-	    object->key.inode != file->image->status.st_ino)
-		return false;
-	/* perf 6.1 leaves the ids out of a stream, so most files come here: spare those false
-	 * alarms. */
-	uint64_t when = clock_ns(CLOCK_REALTIME) - uptime + mapped +
-			(file->build_id.size ? mapped / drift : 0);
-
-	return clock_is_later(file->modified,
-			      (struct timespec){ when / NS_PER_SEC, when % NS_PER_SEC });
-}
-
 static struct perch_error *verify(const struct search *search, struct elf_file *file)
 {
 	char id[BUILD_ID_TEXT_SIZE];
@@ -93,19 +46,18 @@ static struct perch_error *verify(const struct search *search, struct elf_file *
 	if (search->wants_debug && !elf_file_has_section(file, ".symtab") &&
 	    !elf_file_has_section(file, ".debug_info"))
 		return error_new(NULL, "'%s' is stripped", file->path);
-	if (search->build_id.size || search->takes_any)
-		return NULL;
-	if (search->checksum && image_checksum(file->image) != *search->checksum)
+	if (!search->build_id.size && search->checksum &&
+	    image_checksum(file->image) != *search->checksum)
 		return error_new(NULL, "'%s' belongs to another build", file->path);
-	if (!search->wants_debug && was_replaced(search->object, file))
-		return error_new(GIVE_SYMFS, "'%s' was replaced since the recording", file->path);
-	return NULL;
+	return search->wants_debug || search->takes_any ? NULL : proof_check(search->object, file);
 }
 
 struct perch_error *locate_verify(struct object *object, struct elf_file *file)
 {
 	struct search search = search_for(object, &object->key.build_id);
 
+	if (object->key.stamp && object->key.stamp != identity_stamp(file))
+		return error_new(NULL, "'%s' has changed since it was mapped", file->path);
 	return verify(&search, file);
 }
 
@@ -160,7 +112,7 @@ PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const ch
 	return NULL;
 }
 
-/* @cached_as is the file's name in perf's cache, which `perf archive` also fills. */
+/* @cached_as is the file's name in perf's cache, which `perf archive` also fills. It cuts ids. */
 static struct perch_error *try_build_id(struct search *search, const char *suffix,
 					const char *cached_as)
 {
@@ -172,10 +124,10 @@ static struct perch_error *try_build_id(struct search *search, const char *suffi
 		     suffix));
 	if (*search->root) {
 		TRY(try_path(search, DEBUG_ROOT "/.build-id/%.2s/%s%s", id, id + 2, suffix));
-		TRY(try_path(search, "%s/.debug/.build-id/%.2s/%s/%s", search->root, id, id + 2,
+		TRY(try_path(search, "%s/.debug/.build-id/%.2s/%.38s/%s", search->root, id, id + 2,
 			     cached_as));
 	}
-	return cache ? try_path(search, "%s/.build-id/%.2s/%s/%s", cache, id, id + 2, cached_as)
+	return cache ? try_path(search, "%s/.build-id/%.2s/%.38s/%s", cache, id, id + 2, cached_as)
 		     : NULL;
 }
 
@@ -253,6 +205,19 @@ static struct perch_error *find_vmlinux(struct search *search)
 	return try_build_id(search, "", "elf");
 }
 
+/* With no binary, only the recording can say where in the file the code was. */
+static void place_code(struct object *object)
+{
+	struct files *files = &object->state->files;
+
+	if (files->binary || !files->separate || object->key.kind != OBJECT_FILE ||
+	    elf_file_place_code(files->separate, object->key.code_offset, object->key.code_size))
+		return;
+	elf_file_free(TAKE(files->separate));
+	files->why_no_binary = "only its debug file was found, which does not say where in the "
+			       "binary its code is; " GIVE_SYMFS;
+}
+
 struct perch_error *locate_binary(struct object *object)
 {
 	struct files *files = &object->state->files;
@@ -260,6 +225,7 @@ struct perch_error *locate_binary(struct object *object)
 	if (files->sought_binary)
 		return NULL;
 	files->sought_binary = true;
+	proof_judge_id(object);
 
 	struct search search = search_for(object, &object->key.build_id);
 	switch (object->key.kind) {
@@ -284,11 +250,7 @@ struct perch_error *locate_binary(struct object *object)
 		files->binary = search.found;
 	}
 	files->why_no_binary = files->binary ? NULL : search.why_not;
-	if (files->binary && seems_newer_than_its_run(object, files->binary))
-		note(object->state->symbols->options.notes, NOTE_WARNING,
-		     "'%s' seems to have been overwritten since it ran, and the recording has no "
-		     "build id for it, so it may be misnamed; link it with --build-id",
-		     files->binary->path);
+	place_code(object);
 	return NULL;
 }
 
@@ -350,8 +312,11 @@ struct perch_error *locate_separate(struct object *object)
 	    elf_file_has_section(files->binary, ".symtab"))
 		return NULL;
 
-	struct search search = search_for(object, files->binary ? &files->binary->build_id
-								: &object->key.build_id);
+	const struct build_id *id =
+		files->binary ? &files->binary->build_id : &object->key.build_id;
+	struct search search =
+		search_for(object, object->state->id_is_doubtful ? &(struct build_id){} : id);
+
 	search.wants_debug = true;
 	TRY(try_build_id(&search, ".debug", "debug"));
 	if (files->binary)
@@ -360,6 +325,7 @@ struct perch_error *locate_separate(struct object *object)
 		TRY(try_debug_root(&search));
 	TRY(try_debuginfod(&search, true));
 	files->separate = search.found;
+	place_code(object);
 	return NULL;
 }
 
@@ -428,6 +394,7 @@ struct perch_error *locate_shared(struct object *object, struct elf_file *file, 
 
 	struct search search = search_for(object, &link.id);
 
+	search.takes_any = true;
 	TRY(try_from(&search, file, "", *name));
 	TRY(try_build_id(&search, ".debug", "debug"));
 	TRY(try_debuginfod(&search, true));

@@ -21,6 +21,7 @@ struct symbols {
 	struct arena arena;
 	struct object *_Atomic kernel; /* whose kallsyms the modules use */
 	atomic_bool is_closing;
+	_Atomic uint64_t latest_time; /* by the samples' clock */
 	struct debuginfod debuginfod;
 	struct stored stored;
 
@@ -73,6 +74,8 @@ struct object_state {
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
+	struct fingerprint code;	/* likewise, with a build id: the checksum is of .text */
+	atomic_bool id_is_doubtful;	/* its build id stands for another file too */
 	bool is_adopted, has_misses, was_overwritten, has_cut_name;
 	bool is_program;
 	struct map copies;	    /* a process and an address in it to an enum copy_verdict */
@@ -85,13 +88,19 @@ struct object_state {
 
 /* symbols.c */
 bool object_keys_share_inode(const struct object_key *a, const struct object_key *b);
+/* Whether they have one build id, and other contents. */
+bool object_keys_share_only_id(const struct object_key *a, const struct object_key *b);
 
 /* adopt.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);
 
-/* Says that its names may be of an earlier build, once. */
-void object_warn_of_overwriting(struct object *object);
+/* proof.c. Gives the reason why @file, which has any recorded build id, is not the one that ran. */
+MUST_USE struct perch_error *proof_check(const struct object *object, struct elf_file *file);
+/* Sets @id_is_doubtful if the recorded build id may not be that of what ran. */
+void proof_judge_id(struct object *object);
+/* Takes from an adopted binary what lets a reader know it again. */
+MUST_USE struct perch_error *proof_take(struct object *object);
 
 /* locate.c. What is not found stays NULL, which is no error. */
 MUST_USE struct perch_error *locate_binary(struct object *object);

@@ -85,6 +85,18 @@ static void put_fingerprint(struct bytes *b, const struct object_state *state)
 	stored_end(b, part);
 }
 
+static void put_stamp(struct bytes *b, const struct object *object)
+{
+	size_t part = stored_begin(b, STORED_STAMP);
+
+	bytes_put_u32(b, object->key.stamp);
+	if (object->state->code.size) {
+		bytes_put_u64(b, object->state->code.size);
+		bytes_put_u32(b, object->state->code.checksum);
+	}
+	stored_end(b, part);
+}
+
 static struct perch_error *put_object(struct bytes *b, struct object *object, bool with_lines)
 {
 	struct object_state *state = object->state;
@@ -97,6 +109,8 @@ static struct perch_error *put_object(struct bytes *b, struct object *object, bo
 	size_t size_at = b->size;
 
 	bytes_put_u32(b, 0);
+	if (object->key.stamp)
+		put_stamp(b, object);
 	if (state->jit)
 		TRY(jit_store(object, b));
 	if (state->shown.entries.count)

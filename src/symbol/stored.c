@@ -17,15 +17,21 @@ static void read_key(struct cursor *c, struct object_key *key)
 	uint8_t id_size = cursor_u8(c);
 	const void *id = cursor_take(c, id_size, 1);
 
-	if (id) {
-		key->build_id.size = MIN(id_size, BUILD_ID_MAX);
-		memcpy(key->build_id.bytes, id, key->build_id.size);
-	}
+	if (id)
+		key->build_id = build_id_of(id, id_size);
 	key->device = cursor_u64(c);
 	key->inode = cursor_u64(c);
 	key->generation = cursor_u32(c);
 	key->pid = (int32_t)cursor_u32(c);
 	key->anchor_address = cursor_u64(c);
+}
+
+static uint32_t read_stamp(struct cursor parts)
+{
+	bool has_stamp = cursor_u8(&parts) == STORED_STAMP;
+
+	cursor_u32(&parts);
+	return has_stamp ? cursor_u32(&parts) : 0;
 }
 
 static struct perch_error *index_objects(struct stored *stored, bool *is_whole)
@@ -39,6 +45,7 @@ static struct perch_error *index_objects(struct stored *stored, bool *is_whole)
 		object.parts = cursor_split(&c, cursor_u32(&c));
 		if (c.overrun)
 			break;
+		object.key.stamp = read_stamp(object.parts);
 		struct map_entry *first = NEED(map_entry(
 			&stored->by_path, hash_mix(path_hash(object.key.path), object.key.pid)));
 		object.next = first->number;
@@ -97,12 +104,17 @@ void stored_identify(const struct stored *stored, struct object_key *key)
 	if (key->kind != OBJECT_FILE || !key->inode)
 		return;
 	for (const struct stored_object *object = NULL; (object = next_alike(stored, object, key));)
-		if (object_keys_share_inode(&object->key, key))
+		if (object_keys_share_inode(&object->key, key) &&
+		    (object->key.stamp == key->stamp || !key->stamp)) {
 			key->build_id = object->key.build_id;
+			key->id_is_listed = false;
+		}
 }
 
 static bool is_same_file(const struct object_key *stored, const struct object_key *key)
 {
+	if (stored->stamp != key->stamp)
+		return false;
 	if (stored->build_id.size && key->build_id.size)
 		return build_id_equals(&stored->build_id, &key->build_id);
 	return key->kind != OBJECT_FILE || object_keys_share_inode(stored, key);
@@ -192,7 +204,17 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 		object->state->fingerprint.checksum = cursor_u32(&c);
 		return NULL;
 	case STORED_OVERWRITTEN:
-		object_warn_of_overwriting(object);
+		object->state->was_overwritten = true;
+		note(object->state->symbols->options.notes, NOTE_WARNING,
+		     "'%s' was overwritten while recording, and the recorder kept its first names, "
+		     "so "
+		     "later runs may be misnamed; record it again",
+		     object->key.path);
+		return NULL;
+	case STORED_STAMP:
+		cursor_u32(&c);
+		object->state->code.size = cursor_u64(&c);
+		object->state->code.checksum = cursor_u32(&c);
 		return NULL;
 	case STORED_OWNER:
 		object->state->owner = cursor_u32(&c);
@@ -215,6 +237,8 @@ struct perch_error *stored_attach(const struct stored *stored, struct object *ob
 	     (match = next_alike(stored, match, &object->key));) {
 		struct cursor parts = match->parts;
 
+		object->state->id_is_doubtful |=
+			object_keys_share_only_id(&match->key, &object->key);
 		while (is_same_file(&match->key, &object->key) && cursor_left(&parts)) {
 			enum stored_part part = cursor_u8(&parts);
 

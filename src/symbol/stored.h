@@ -18,10 +18,11 @@ enum stored_part {
 	STORED_FINGERPRINT,
 	STORED_LINES,
 	STORED_JIT_MAP,
-	STORED_JITDUMP, /* one for each */
-	STORED_OVERWRITTEN,
+	STORED_JITDUMP,	    /* one for each */
+	STORED_OVERWRITTEN, /* from 0.1.0, which kept the first names */
 	STORED_OWNER,
-	STORED_COPY /* one for each */
+	STORED_COPY, /* one for each */
+	STORED_STAMP /* comes first, as it is part of the key */
 };
 
 /* A symbol's flags, above the bits of its rank. */

@@ -127,7 +127,7 @@ static uint64_t key_hash(const struct object_key *key)
 {
 	uint64_t hash = hash_bytes(key->path, strlen(key->path));
 
-	hash = hash_mix(hash, hash_bytes(key->build_id.bytes, BUILD_ID_MAX));
+	hash = hash_mix(hash, hash_bytes(key->build_id.bytes, BUILD_ID_FIELD));
 	if (key->kind == OBJECT_JIT)
 		hash = hash_mix(hash, key->pid);
 	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
@@ -140,6 +140,13 @@ bool object_keys_share_inode(const struct object_key *a, const struct object_key
 	       (a->generation == b->generation || !a->generation || !b->generation);
 }
 
+bool object_keys_share_only_id(const struct object_key *a, const struct object_key *b)
+{
+	return a->stamp && b->stamp && a->stamp != b->stamp && a->build_id.size &&
+	       build_id_equals(&a->build_id, &b->build_id);
+}
+
+/* But for their stamps. */
 static bool key_equals(const struct object_key *a, const struct object_key *b)
 {
 	if (a->kind != b->kind || !text_equals(a->path, b->path) ||
@@ -147,6 +154,9 @@ static bool key_equals(const struct object_key *a, const struct object_key *b)
 		return false;
 	if (a->kind == OBJECT_JIT)
 		return a->pid == b->pid && a->generation == b->generation;
+	/* A list gives all the files that were ever at a path one id. */
+	if (a->id_is_listed && b->id_is_listed && a->device == b->device)
+		return a->inode == b->inode;
 	return a->build_id.size || object_keys_share_inode(a, b);
 }
 
@@ -200,6 +210,12 @@ static struct perch_error *add_object(struct symbols *symbols, const struct obje
 	return stored_attach(&symbols->stored, made);
 }
 
+void symbols_note_time(struct symbols *symbols, uint64_t time)
+{
+	if (time > symbols->latest_time && time != UINT64_MAX)
+		symbols->latest_time = time;
+}
+
 struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
 				   struct object **object)
 {
@@ -213,12 +229,25 @@ struct perch_error *symbols_object(struct symbols *symbols, const struct object_
 
 	uint64_t hash = key_hash(&whole);
 	struct hash_search search = hash_search_start(&symbols->index, hash);
+	struct object *newest = NULL;
+	bool shares_id = false;
 
 	for (uint32_t i; hash_search_next(&search, &i);) {
 		*object = symbols->objects.items[i];
-		if (key_equals(&(*object)->key, &whole))
+		if (!key_equals(&(*object)->key, &whole))
+			continue;
+		if ((*object)->key.stamp == whole.stamp && whole.stamp)
 			return NULL;
+		if (!newest || newest->number < i)
+			newest = *object;
+		if (object_keys_share_only_id(&(*object)->key, &whole))
+			shares_id = (*object)->state->id_is_doubtful = true;
 	}
+	/* Only maps of code have a stamp. */
+	*object = newest;
+	if (newest && !whole.stamp)
+		return NULL;
 	TRY(add_object(symbols, &whole, object));
+	(*object)->state->id_is_doubtful |= shares_id;
 	return hash_index_add(&symbols->index, hash, (*object)->number);
 }

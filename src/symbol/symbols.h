@@ -48,10 +48,14 @@ struct object_key {
 	uint64_t device, inode; /* 0 if unknown; the device as makedev() gives it */
 	uint32_t generation;	/* of the inode, whose number a rebuilt file may get again */
 	int32_t pid;		/* of OBJECT_JIT */
+	uint32_t stamp;		/* of its contents, by identity_stamp(); 0 if unknown */
+	bool id_is_listed;	/* its build id was found by its path, in the recording's list */
 	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
 	const char *anchor;
 	uint64_t anchor_address;
-	uint64_t first_mapped; /* by the samples' clock; 0 if unknown. It tells nothing apart */
+	/* Of its first mapping, or 0. They tell nothing apart. */
+	uint64_t first_mapped;		 /* by the samples' clock */
+	uint64_t code_offset, code_size; /* the part of the file, if it was mapped as code */
 };
 
 struct object {
@@ -84,6 +88,8 @@ MUST_USE struct perch_error *symbols_new(const struct symbols_options *options,
 void symbols_free(struct symbols *symbols);
 DEFINE_RELEASE(symbols_release, struct symbols *, symbols_free)
 
+/* Says that the recording goes on to @time at least, which helps to date what was mapped before. */
+void symbols_note_time(struct symbols *symbols, uint64_t time);
 /* Finds or adds the object, and reads no file. One thread at a time. */
 MUST_USE struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
 					    struct object **object);

@@ -65,6 +65,11 @@ class Placed:
                  + padded(path))
         return self
 
+    def list_id(self, path, identity):
+        """Gives a path's build id, as perf 6.1 does in place of one in each map."""
+        body = struct.pack("=i20sB3x", -1, bytes.fromhex(identity), len(identity) // 2) + padded(path) + bytes(4)
+        self.records.append(struct.pack("=IHH", 67, USER | 1 << 15, 8 + len(body)) + body)
+
     def load(self, binary, path=None, identity=None, base=BASE):
         """Maps its code as a loader would, so that its address A is at base + A."""
         for offset, address, size in re.findall(r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", run("readelf", "-lW", binary)):

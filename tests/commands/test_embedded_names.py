@@ -131,12 +131,3 @@ def test_an_old_kernel_on_another_machine(perch, guest):
     assert "leaf (/dir/inlines)" in found
     in_kernel = [name for name in found if "[kernel" in name]
     assert in_kernel and not any("[unknown]" in name for name in in_kernel)
-
-
-def test_a_program_with_no_build_id_that_is_overwritten_and_run_again_brings_a_warning(perch, build):
-    old, new = (build("deep.c", level, "-Wl,--build-id=none") for level in ("-O2", "-O0"))
-    shutil.copy(old, "program")
-    done = perch("record", "-o", "perf.data", "-e", "cpu-clock:u", "sh", "-c",
-                 f"./program 1 1000; cp {new} program; ./program 1 10")
-    assert "was overwritten while recording" in done.stderr
-    assert "was overwritten while recording" in perch("report", "-i", "perf.data", "--stdio").stderr

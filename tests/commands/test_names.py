@@ -153,10 +153,13 @@ def test_a_debug_file_alone_is_enough(perch, build, linker, flag):
     assert names(perch, recording, "--symfs", "root", fields="ip,sym,symoff") == (["leaf+0x0"], "")
 
 
-def test_a_debug_file_alone_with_a_gap_before_its_code_brings_a_warning(perch, build):
-    binary = linked(build, "bfd", "-Wl,-Ttext=0x100000")
+@pytest.mark.parametrize("linker, flag", [("bfd", "-Wl,-Ttext=0x100000"), ("lld", "-Wl,-Ttext=0x100000"),
+                                          ("bfd", "-Wl,-Ttext=0x100230")])
+def test_a_debug_file_alone_with_a_gap_before_its_code_is_right_or_unused(perch, build, linker, flag):
+    binary = linked(build, linker, flag)
     install_debug_file(binary)
-    assert "may be misnamed" in names(perch, at_leaf(binary, path="/gone/program"), "--symfs", "root")[1]
+    found, errors = names(perch, at_leaf(binary, path="/gone/program"), "--symfs", "root", fields="ip,sym,symoff")
+    assert found == ["leaf+0x0"] or (found == ["[unknown]"] and "where in the binary" in errors and "230" not in flag)
 
 
 @pytest.mark.parametrize("packer", ["gzip", "xz", "zstd"])

@@ -220,10 +220,10 @@ def test_a_program_with_no_build_id_that_is_newer_than_a_stream(perch, build):
     os.utime("program", (time.time() - 60,) * 2)
     stream = perch("record", "-o", "-", "-e", "cpu-clock:u", "./program", 50000000, binary=True).stdout
     Path("saved").write_bytes(stream)
-    assert b"overwritten" not in perch("report", "-i", "-", "--stdio", input=stream, binary=True).stderr
+    assert b"was replaced" not in perch("report", "-i", "-", "--stdio", input=stream, binary=True).stderr
     shutil.copy(build("inlines.c", "-O2", "-Wl,--build-id=none", "-DLEAF=other"), "program")
     os.utime("program", (time.time() + 5,) * 2)
-    assert b"have been overwritten" in perch("report", "-i", "-", "--stdio", input=stream, binary=True).stderr
+    assert b"was replaced" in perch("report", "-i", "-", "--stdio", input=stream, binary=True).stderr
     with open("saved") as saved:
         done = perch("report", "-i", "-", "--stdio", stdin=saved)
     assert "was replaced" in done.stderr and " other" not in done.stdout
