@@ -11,6 +11,16 @@ if get_option('fuzz')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
+recent_glibc = '''#include <malloc.h>
+                  #include <sys/stat.h>
+                  #include <unistd.h>
+                  void *used[] = { gettid, mallopt, &((struct statx *)0)->stx_mnt_id };'''
+if not cc.compiles(recent_glibc, args: '-D_GNU_SOURCE', name: 'a recent glibc')
+  add_project_arguments('-include', meson.current_source_dir() / 'src/base/libc_gaps.h', language: 'c')
+  # musl takes the size of a thread's stack from here, and otherwise gives it 128 KiB.
+  add_project_link_arguments('-Wl,-z,stack-size=8388608', language: 'c')
+endif
+
 # These are loaded on first use, so only their headers are needed.
 capstone = dependency('capstone', include_type: 'system')
 ncurses = dependency('ncursesw', include_type: 'system')
@@ -51,9 +61,11 @@ subdir('tests')
 
 # Loading the shared libraries would be a third of the run time of `perch stat true`.
 links_archives = get_option('static') or not get_option('shared_dependencies')
+# A loader that does not know packed relocations leaves them undone, and the program crashes.
+packing = cc.has_header_symbol('elf.h', 'DT_RELR') ? ['-Wl,-z,pack-relative-relocs'] : []
 executable('perch', link_whole: commands, link_with: core,
            dependencies: [headers, links_archives ? archives : libraries],
-           link_args: cc.get_supported_link_arguments('-Wl,--gc-sections', '-Wl,-z,pack-relative-relocs'),
+           link_args: cc.get_supported_link_arguments('-Wl,--gc-sections', packing),
            install: true)
 meson.add_install_script('scripts/install-extras', meson.current_build_dir() / 'perch',
                          get_option('bindir'), get_option('datadir'), get_option('libexecdir'))

@@ -4,12 +4,27 @@
 #include <linux/perf_event.h>
 
 /* The header has these as enumerators, which cannot be tested for but can be shadowed. */
+#define PERF_COUNT_SW_CGROUP_SWITCHES 11
+#define PERF_SAMPLE_DATA_PAGE_SIZE (1 << 22)
+#define PERF_SAMPLE_CODE_PAGE_SIZE (1 << 23)
+#define PERF_SAMPLE_WEIGHT_STRUCT (1 << 24)
 #define PERF_FORMAT_LOST (1U << 4)
 #define PERF_SAMPLE_BRANCH_PRIV_SAVE (1U << 18)
 #define PERF_SAMPLE_BRANCH_COUNTERS (1U << 19)
 #define PERF_RECORD_AUX_OUTPUT_HW_ID 21
 #define PERF_RECORD_CALLCHAIN_DEFERRED 22
 #define PERF_CONTEXT_USER_DEFERRED ((__u64)-640)
+
+#ifndef PERF_PMU_TYPE_SHIFT
+#define PERF_PMU_TYPE_SHIFT 32
+#define PERF_HW_EVENT_MASK 0xffffffff
+#endif
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
+#ifndef PERF_SAMPLE_WEIGHT_TYPE
+#define PERF_SAMPLE_WEIGHT_TYPE (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
+#endif
 
 /* Records that tools make up. They have no sample_id trailer. */
 enum {

@@ -1,5 +1,6 @@
 /* --for-each-cgroup: repeats the events for each cgroup that is named or matched. */
-#include <fts.h>
+#include <dirent.h>
+#include <errno.h>
 #include <regex.h>
 #include <sys/stat.h>
 
@@ -7,8 +8,6 @@
 #include "capture/target.h"
 #include "count/plan.h"
 #include "event/names.h"
-
-DEFINE_RELEASE(walk_release, FTS *, fts_close)
 
 static struct perch_error *add_name(struct arena *arena, name_list *names, const char *name)
 {
@@ -18,27 +17,37 @@ static struct perch_error *add_name(struct arena *arena, name_list *names, const
 	return vec_push(names, NEED(arena_strdup(arena, name)));
 }
 
-static int compare_entries(const FTSENT **a, const FTSENT **b)
+static int is_cgroup(const struct dirent *entry)
 {
-	return strcmp((*a)->fts_name, (*b)->fts_name);
+	return entry->d_type == DT_DIR && !text_equals(entry->d_name, ".") &&
+	       !text_equals(entry->d_name, "..");
 }
 
-static struct perch_error *add_matches(struct arena *arena, name_list *names, char *root,
-				       const regex_t *pattern, bool *found)
+/* Tries the cgroup at @path, and then those below it, in the order of their names. */
+static struct perch_error *add_matches(struct arena *arena, name_list *names, const char *root,
+				       const char *path, const regex_t *pattern, bool *found)
 {
-	AUTO(walk_release)
-	FTS *walk = NEED(fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT,
-				  compare_entries));
+	const char *name = path == root ? "/" : path + strlen(root) + 1;
+	AUTO(memory_release) struct dirent **children = NULL;
+	struct perch_error *error = NULL;
 
-	for (FTSENT *entry; (entry = fts_read(walk));) {
-		const char *name = entry->fts_level ? entry->fts_path + strlen(root) + 1 : "/";
-
-		if (entry->fts_info == FTS_D && regexec(pattern, name, 0, NULL, 0) == 0) {
-			TRY(add_name(arena, names, name));
-			*found = true;
-		}
+	if (regexec(pattern, name, 0, NULL, 0) == 0) {
+		TRY(add_name(arena, names, name));
+		*found = true;
 	}
-	return NULL;
+	int count = scandir(path, &children, is_cgroup, alphasort);
+
+	if (count < 0 && errno == ENOMEM)
+		return error_no_memory();
+	for (int i = 0; i < count; i++) {
+		const char *child = arena_printf(arena, "%s/%s", path, children[i]->d_name);
+
+		free(children[i]);
+		if (!error)
+			error = child ? add_matches(arena, names, root, child, pattern, found)
+				      : error_no_memory();
+	}
+	return error;
 }
 
 static struct perch_error *add_cgroups(struct arena *arena, name_list *names, char *root,
@@ -54,7 +63,7 @@ static struct perch_error *add_cgroups(struct arena *arena, name_list *names, ch
 		if (regcomp(&pattern, text, REG_EXTENDED | REG_NOSUB))
 			return error_new(NULL, "'%s' is neither a cgroup nor a regular expression",
 					 text);
-		struct perch_error *error = add_matches(arena, names, root, &pattern, &found);
+		struct perch_error *error = add_matches(arena, names, root, root, &pattern, &found);
 
 		regfree(&pattern);
 		TRY(error);

@@ -28,7 +28,7 @@ struct perch_error *machine_exit(struct machine *machine, const struct record *r
 	if (!last || !last->pointer || exit->tid != exit->pid)
 		return NULL;
 	TRY(threads_get(&machine->threads, exit->pid, exit->tid, &thread));
-	if (LIST_EMPTY(&thread->process->live_threads))
+	if (!thread->process->live_threads)
 		object_end_jit(last->pointer, exit->time, false);
 	return NULL;
 }

@@ -11,10 +11,17 @@ static void set_live(struct thread *thread, bool is_live)
 	if (thread->is_live == is_live)
 		return;
 	thread->is_live = is_live;
-	if (is_live)
-		LIST_INSERT_HEAD(&thread->process->live_threads, thread, siblings);
-	else
-		LIST_REMOVE(thread, siblings);
+	if (is_live) {
+		thread->live_link = &thread->process->live_threads;
+		thread->next_live = *thread->live_link;
+		*thread->live_link = thread;
+		if (thread->next_live)
+			thread->next_live->live_link = &thread->next_live;
+	} else {
+		*thread->live_link = thread->next_live;
+		if (thread->next_live)
+			thread->next_live->live_link = thread->live_link;
+	}
 }
 
 static void drop_maps(struct process *process)
@@ -88,15 +95,13 @@ static void retire(struct threads *threads, uint64_t key)
 	thread->exit_number = ++threads->exit_count;
 	if ((entry = exited(threads, EXITS_WITH_MAPS))) {
 		thread = entry->pointer;
-		if (thread->tid == thread->process->pid &&
-		    LIST_EMPTY(&thread->process->live_threads))
+		if (thread->tid == thread->process->pid && !thread->process->live_threads)
 			drop_maps(thread->process);
 	}
 	if ((entry = exited(threads, RECENT_EXITS))) {
 		thread = entry->pointer;
 		/* A main thread comes back if another calls exec. */
-		if (thread->tid != thread->process->pid ||
-		    LIST_EMPTY(&thread->process->live_threads))
+		if (thread->tid != thread->process->pid || !thread->process->live_threads)
 			forget(threads, entry);
 	}
 	threads->recent_exits[threads->exit_count % RECENT_EXITS] = key;
@@ -213,7 +218,7 @@ void threads_revive(struct thread *thread)
 	/* An exec ends every other thread first; more than one is left only if records were lost.
 	 */
 	if (thread->tid == thread->process->pid)
-		LIST_FOREACH(other, &thread->process->live_threads, siblings)
+		for (other = thread->process->live_threads; other; other = other->next_live)
 			if (!caller || other->last_reading_time > caller->last_reading_time)
 				caller = other;
 	if (caller) {
@@ -260,7 +265,7 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 	map_release(&thread->totals);
 
 	int32_t pid = thread->process->pid, tid = thread->tid;
-	bool ends_process = LIST_EMPTY(&thread->process->live_threads);
+	bool ends_process = !thread->process->live_threads;
 
 	retire(threads, key_of(pid, tid));
 	if (ends_process && tid != pid)

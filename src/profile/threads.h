@@ -1,8 +1,6 @@
 /* profile/threads.h: the threads and processes that are alive, or lately were. */
 #pragma once
 
-#include <sys/queue.h>
-
 #include "base/hash.h"
 #include "profile/maps.h"
 #include "profile/profile.h"
@@ -13,10 +11,10 @@ struct process {
 	/* Inside execve(), a sample's user frames are still those of the old program. */
 	bool may_be_in_exec;
 	struct maps *maps_before_exec;
-	uint64_t layout;  /* the same number means the same maps */
-	uint64_t started; /* when its program did, by a fork or an exec; 0 if unknown */
-	LIST_HEAD(, thread) live_threads;
-	size_t thread_count; /* live or not */
+	uint64_t layout;	     /* the same number means the same maps */
+	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
+	struct thread *live_threads; /* the first of a list */
+	size_t thread_count;	     /* live or not */
 };
 
 struct thread {
@@ -25,8 +23,8 @@ struct thread {
 	const char *comm;	 /* NULL if unknown */
 	const struct task *task; /* made when it is first asked for */
 	bool is_live;
-	uint64_t exit_number; /* its place among the recent exits */
-	LIST_ENTRY(thread) siblings;
+	uint64_t exit_number;		       /* its place among the recent exits */
+	struct thread *next_live, **live_link; /* in that list: the next, and what points to this */
 	struct map totals; /* from a counter's id to its last value in this thread */
 	uint64_t last_reading_time;
 };

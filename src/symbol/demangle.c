@@ -3,9 +3,14 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdio.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora, RHEL and Alpine put it */
+#endif
 
 #include "base/bytes.h"
 #include "base/text.h"
