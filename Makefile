@@ -10,7 +10,7 @@ GUEST_TESTS ?= guest
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check kernels coverage fuzz bench scale live install static deb dist clean
+.PHONY: all demo test check kernels portable coverage fuzz bench scale live install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -39,6 +39,11 @@ check: all
 # The tests that boot the emulated arm64 machine, on each of its kernels.
 kernels: all
 	GUEST_KERNEL='$(KERNELS)' $(PYTEST) -n auto -m '$(GUEST_TESTS)'
+
+# Builds against musl and an older glibc, and tries each.
+portable:
+	@scripts/packages build test portable
+	scripts/portable $(BUILD)-portable $(SYSTEMS)
 
 # The counters are globals, allocate and write files, so tests that watch those fail here.
 coverage:
@@ -80,4 +85,4 @@ dist:
 	git archive --prefix=perch-$(VERSION)/ -o $(BUILD)/perch-$(VERSION).tar.gz HEAD
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-static $(BUILD)-fuzz $(BUILD)-coverage
+	rm -rf $(BUILD) $(BUILD)-static $(BUILD)-fuzz $(BUILD)-coverage $(BUILD)-portable
