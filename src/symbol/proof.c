@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "symbol/identity.h"
 #include "symbol/sample_clock.h"
 #include "symbol/state.h"
@@ -84,7 +85,12 @@ static struct perch_error *is_other_build(const struct object *object, struct el
 	const struct object_state *state = object->state;
 	struct fingerprint code;
 
-	*is_other = state->id_is_doubtful;
+	/* With no checksum, a file that took its place and is not stripped passes only by its
+	 * stamp. */
+	*is_other = state->id_is_doubtful ||
+		    (object->key.stamp && !state->code.size && !file->lacks_code &&
+		     !state->symbols->options.symfs && text_equals(file->path, object->key.path) &&
+		     elf_file_has_section(file, ".symtab"));
 	if (file->lacks_code || (!*is_other && !state->code.size))
 		return NULL;
 	if (object->key.stamp == identity_stamp(file)) {
