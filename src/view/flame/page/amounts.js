@@ -79,6 +79,11 @@ function formatTime(ns) {
 	return `${Number(number.toFixed(number < 10 ? 3 : number < 100 ? 2 : 1))} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
+/** @param {number} number @param {(size: number) => string} format */
+function signed(number, format) {
+	return (number < 0 ? "−" : "+") + format(Math.abs(number));
+}
+
 /** What the amounts of one selection are measured in, and against. */
 class Scale {
 	/** @param {Profile} profile @param {Choices} choices @param {Amount} whole */
@@ -91,18 +96,23 @@ class Scale {
 		this.isComparison = Boolean(profile.about.isComparison);
 		this.isWall = Boolean(profile.about.isWall) && !this.isComparison;
 		this.widths = choices.widths;
-		this.asShares = choices.asShares && whole.weight > 0 && whole.otherWeight > 0;
-		this.baseFactor = this.asShares ? whole.weight / whole.otherWeight : 1;
+		this.asShares = this.isComparison && choices.asShares;
+		this.measure = this.asShares ? "share" : this.isTime ? "time" : "count";
+		this.hasBothSides = whole.weight > 0 && whole.otherWeight > 0;
 	}
 
-	/** @param {Amount} amount */
-	before(amount) {
-		return amount.otherWeight * this.baseFactor;
+	/**
+	 * What makes the base's total that of the other side, if shares are compared.
+	 * @param {boolean} asShares
+	 */
+	baseFactor(asShares) {
+		return asShares && this.hasBothSides ? this.whole.weight / this.whole.otherWeight : 1;
 	}
 
 	/** @param {Amount} amount */
 	widthOf(amount) {
-		return (this.widths === "before" ? 0 : amount.weight) + (this.widths === "after" ? 0 : this.before(amount));
+		const before = amount.otherWeight * this.baseFactor(this.asShares);
+		return (this.widths === "before" ? 0 : amount.weight) + (this.widths === "after" ? 0 : before);
 	}
 
 	/**
@@ -110,17 +120,18 @@ class Scale {
 	 * from metric/noise.c, but a test holds the two together.
 	 * @param {Amount} amount
 	 */
-	changeOf(amount) {
-		const Z_95 = 1.96, after = amount.weight, before = this.before(amount), baseGrain = this.otherGrain * this.baseFactor;
-		const rest = this.asShares ? 1 - amount.bothWeights / this.whole.bothWeights : 1;
+	changeOf(amount, asShares = this.asShares) {
+		const Z_95 = 1.96, factor = this.baseFactor(asShares);
+		const after = amount.weight, before = amount.otherWeight * factor, baseGrain = this.otherGrain * factor;
+		const rest = asShares && this.hasBothSides ? 1 - amount.bothWeights / this.whole.bothWeights : 1;
 		const noise = Z_95 * Math.sqrt((before * this.grain + after * baseGrain) * rest) + (this.grain + baseGrain) / 2;
 		const larger = Math.max(after, before);
 		return Math.abs(after - before) > noise + larger * Number.EPSILON ? (after - before) / larger : 0;
 	}
 
 	/** @param {Amount} amount */
-	trendOf(amount) {
-		return ["less", "same", "more"][Math.sign(this.changeOf(amount)) + 1];
+	trendOf(amount, asShares = this.asShares) {
+		return ["less", "same", "more"][Math.sign(this.changeOf(amount, asShares)) + 1];
 	}
 
 	/** @param {number} weight */
@@ -136,26 +147,59 @@ class Scale {
 
 	/** @param {Amount} amount */
 	difference(amount) {
-		const difference = amount.weight - this.before(amount);
-		return (difference < 0 ? "−" : "+") + this.format(Math.abs(difference));
+		return signed(amount.weight - amount.otherWeight, size => this.format(size));
 	}
 
 	/** @param {Amount} amount */
 	ratio(amount) {
 		if (!amount.weight || !amount.otherWeight)
 			return amount.weight ? "new" : amount.otherWeight ? "gone" : "";
-		const percent = 100 * (amount.weight / this.before(amount) - 1);
-		return `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(1)}%`;
+		return signed(100 * (amount.weight / amount.otherWeight - 1), size => `${size.toFixed(1)}%`);
+	}
+
+	/** @param {Amount} amount */
+	shares(amount) {
+		return `${this.percent(amount.otherWeight, this.whole.otherWeight)} → ${this.percent(amount.weight, this.whole.weight)}`;
+	}
+
+	/**
+	 * In percentage points.
+	 * @param {Amount} amount
+	 */
+	shareChange(amount) {
+		return 100 * (amount.weight / (this.whole.weight || 1) - amount.otherWeight / (this.whole.otherWeight || 1));
+	}
+
+	/** @param {Amount} amount */
+	shareDifference(amount) {
+		return signed(this.shareChange(amount), size => `${size.toFixed(2)} pt`);
+	}
+
+	/**
+	 * What an amount is made of.
+	 * @param {Amount} amount
+	 */
+	partsOf(amount) {
+		return this.isWall ? [`${this.format(amount.weight)} on CPU`, `${this.format(amount.otherWeight)} off CPU`] :
+			[counted(amount.bothSamples, "sample")];
 	}
 
 	/** @param {Amount} amount */
 	describe(amount) {
-		if (this.isComparison) {
-			const doubt = this.changeOf(amount) ? "" : ", within noise";
-			const change = amount.weight === this.before(amount) ? "no change" : this.ratio(amount) + doubt;
-			return `${this.format(this.before(amount))} → ${this.format(amount.weight)} (${change})`;
-		}
-		const offCpu = this.isWall ? ` (${this.format(amount.otherWeight)} off CPU)` : "";
-		return `${this.format(amount.bothWeights)}${offCpu} · ${counted(amount.bothSamples, "sample")}`;
+		if (!this.isComparison)
+			return [this.format(amount.bothWeights), ...this.partsOf(amount)].join(" · ");
+		const doubt = this.changeOf(amount, false) ? "" : ", within noise";
+		const change = amount.weight === amount.otherWeight ? "no change" : this.ratio(amount) + doubt;
+		return `${this.format(amount.otherWeight)} → ${this.format(amount.weight)} (${change})`;
+	}
+
+	/**
+	 * Short enough for two to fit in a line.
+	 * @param {Amount} amount
+	 */
+	summarize(amount) {
+		if (this.isComparison)
+			return `${this.format(amount.otherWeight)} → ${this.format(amount.weight)} (${this.shares(amount)})`;
+		return `${this.percent(amount.bothWeights)} (${this.isWall ? this.partsOf(amount).join(", ") : this.format(amount.bothWeights)})`;
 	}
 }

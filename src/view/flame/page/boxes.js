@@ -25,6 +25,17 @@ class Box {
 			path.push(box.fn);
 		return path.reverse();
 	}
+
+	/**
+	 * Whether its function is also on the way here from that depth.
+	 * @param {number} depth
+	 */
+	recursAfter(depth) {
+		let box = this.parent;
+		while (box && box.depth >= depth && box.fn !== this.fn)
+			box = box.parent;
+		return Boolean(box && box.depth >= depth);
+	}
 }
 
 class BoxTree {
@@ -34,7 +45,9 @@ class BoxTree {
 		this.selected = selected;
 		this.scale = scale;
 		this.choices = choices;
-		this.carried = choices.isInverted && !choices.focus ? selected.self : selected.total;
+		/** The function whose nested calls count as calls of the root; 0 for none. */
+		this.folded = choices.isInverted ? 0 : choices.focus;
+		this.carried = this.folded ? this.sumUpToFocus() : choices.isInverted && !choices.focus ? selected.self : selected.total;
 		/** @type {(Box | null)[]} By function: the child so far of the box that is being opened. */
 		this.siblings = this.profile.functions.map(() => null);
 		this.root = new Box(choices.focus, null);
@@ -54,10 +67,21 @@ class BoxTree {
 			this.root.nodes.push(node);
 	}
 
+	/** Each node's total, less what is under further calls of the focus. So a sample belongs to the innermost call. */
+	sumUpToFocus() {
+		const {functionOf, parentOf} = this.profile, sums = new Amounts(this.profile, parentOf.length);
+		sums.values.set(this.selected.self.values);
+		for (let node = parentOf.length - 1; node; node--) {
+			if (functionOf[node] !== this.folded)
+				sums.add(parentOf[node], sums, node);
+		}
+		return sums;
+	}
+
 	gatherFocus() {
 		const {functionOf, isOutermost} = this.profile, root = this.root;
 		for (let node = 1; node < functionOf.length; node++) {
-			if (functionOf[node] === root.fn && isOutermost[node]) {
+			if (functionOf[node] === root.fn && (this.folded || isOutermost[node])) {
 				root.nodes.push(node);
 				root.amount.add(this.carried, node);
 			}
@@ -67,9 +91,9 @@ class BoxTree {
 
 	/** @param {Box} parent @param {Box[]} children @param {number} node @param {number} origin */
 	addToChild(parent, children, node, origin) {
-		if (this.carried.isEmpty(origin))
-			return;
 		const fn = this.profile.functionOf[node];
+		if (fn === this.folded || this.carried.isEmpty(origin))
+			return;
 		let child = this.siblings[fn];
 		if (!child)
 			children.push(child = this.siblings[fn] = new Box(fn, parent));
@@ -121,11 +145,64 @@ class BoxTree {
 	}
 
 	/**
-	 * What none of its callees has; null when inverted.
+	 * What none of its callees has; null for a box of callers.
 	 * @param {Box} box
 	 */
 	selfOf(box) {
-		return this.choices.isInverted ? null : box.nodes.reduce((sum, node) => sum.add(this.selected.self, node), new Amount());
+		if (this.choices.isInverted)
+			return box.depth ? null : this.selected.selfByFunction.at(box.fn);
+		return box.nodes.reduce((sum, node) => sum.add(this.selected.self, node), new Amount());
+	}
+
+	/** @param {number} origin a node, or 0 for none */
+	widthFrom(origin) {
+		return origin ? this.scale.widthOf(this.carried.at(origin)) : 0;
+	}
+
+	/** By node: the heaviest origin of an amount that the node's box carries; 0 if it has no box. */
+	findOrigins() {
+		const {parentOf, functionOf, isOutermost} = this.profile, {isInverted, focus} = this.choices;
+		const origins = new Int32Array(parentOf.length);
+		for (let node = 1; !isInverted && node < origins.length; node++)
+			origins[node] = !focus || functionOf[node] === focus || origins[parentOf[node]] ? node : 0;
+		for (let node = origins.length - 1; isInverted && node; node--) {
+			if ((!focus || (functionOf[node] === focus && isOutermost[node])) && this.widthFrom(node) > this.widthFrom(origins[node]))
+				origins[node] = node;
+			if (this.widthFrom(origins[node]) > this.widthFrom(origins[parentOf[node]]))
+				origins[parentOf[node]] = origins[node];
+		}
+		return origins;
+	}
+
+	/** @param {number} node @param {number} origin */
+	boxOf(node, origin) {
+		const {parentOf, functionOf} = this.profile, {isInverted, focus, mergesThreads} = this.choices, path = [];
+		if (isInverted) {
+			for (let at = origin; at !== parentOf[node]; at = parentOf[at])
+				path.push(functionOf[at]);
+			return this.follow(path.slice(focus ? 1 : 0));
+		}
+		for (let at = node; functionOf[at] !== focus; at = parentOf[at])
+			path.push(functionOf[at]);
+		return this.follow(path.reverse().slice(mergesThreads && !focus ? 1 : 0));
+	}
+
+	/**
+	 * For each wanted function, the heaviest first: a way to make the box of its heaviest call, however narrow that is.
+	 * @param {(fn: number) => boolean} isWanted
+	 */
+	heaviestOfEach(isWanted) {
+		const {parentOf, functionOf} = this.profile, origins = this.findOrigins();
+		/** @type {Map<number, number>} */
+		const nodes = new Map();
+		/** @param {number} node */
+		const widthAt = node => node && this.widthFrom(origins[node]);
+		for (let node = 1; node < origins.length; node++) {
+			const fn = functionOf[node], hasBox = parentOf[node] || !this.choices.mergesThreads;
+			if (hasBox && isWanted(fn) && widthAt(node) > widthAt(nodes.get(fn) || 0))
+				nodes.set(fn, node);
+		}
+		return [...nodes.values()].sort((a, b) => widthAt(b) - widthAt(a)).map(node => () => this.boxOf(node, origins[node]));
 	}
 
 	/**

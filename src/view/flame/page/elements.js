@@ -1,6 +1,6 @@
 // Finding and making elements. Text only ever goes in as text, since names come from a recording.
 "use strict";
-/* exported byId, inputById, make, penFor */
+/* exported byId, inputById, make, clipped, singleClick, penFor */
 
 /** @param {string} id */
 function byId(id) {
@@ -22,6 +22,22 @@ function make(tag, className, ...children) {
 		element.className = className;
 	element.append(...children);
 	return element;
+}
+
+/** @param {string} text @param {number} room in characters */
+function clipped(text, room) {
+	return text.length > room ? `${text.slice(0, room - 1)}…` : text;
+}
+
+/**
+ * For what moves when it is clicked: the second half of a double click would hit something else.
+ * @param {(event: MouseEvent) => void} handler
+ */
+function singleClick(handler) {
+	return (/** @type {MouseEvent} */ event) => {
+		if (event.detail < 2)
+			handler(event);
+	};
 }
 
 /**

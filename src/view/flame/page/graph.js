@@ -1,8 +1,8 @@
-// Draws the boxes, and follows the pointer and the keyboard's cursor over them.
+// Lays the boxes out in rows, and draws them.
 "use strict";
 /* exported Graph */
 
-const ROW_HEIGHT = 18, NARROWEST_BOX = 0.5, LABEL_PADDING = 4;
+const NARROWEST_BOX = 0.5, LABEL_PADDING = 4;
 /** After each this many boxes, the rows that follow draw only those twice as wide. */
 const BOXES_IN_BUDGET = 50000;
 
@@ -28,7 +28,7 @@ function shorten(name, room) {
 			scopes.shift();
 		name = scopes.join("::") || name;
 	}
-	return name.length > room ? `${name.slice(0, room - 1)}…` : name;
+	return clipped(name, room);
 }
 
 class Graph {
@@ -36,22 +36,37 @@ class Graph {
 	constructor(page) {
 		this.page = page;
 		this.canvas = byId("graph");
-		this.scroller = byId("scroller");
+		this.viewport = new Viewport(page, this);
 		/** @type {Placed[][]} By depth, from the left. */
 		this.rows = [];
-		/** @type {Box | null} */
-		this.cursor = null;
-		/** The function whose every box is outlined; 0 for none. */
-		this.outlined = 0;
-		this.isRetrying = false;
-		this.canvas.onmousemove = event => this.hover(event);
-		this.canvas.onmouseleave = () => this.point(null);
-		this.canvas.onclick = event => this.click(event);
-		this.scroller.onscroll = () => this.draw();
+		this.width = 0;
+		this.viewport.scroller.onscroll = () => {
+			if (this.viewport.takeScroll())
+				page.cursor.drift();
+		};
+		new ResizeObserver(() => {
+			if (this.width === this.canvas.clientWidth)
+				this.viewport.fit();
+			else
+				this.layOut();
+			if (this.viewport.isUnmoved)
+				this.viewport.open();
+			page.timeline.draw();
+			page.cursor.drift();
+		}).observe(this.viewport.scroller, {box: "border-box"});
 	}
 
 	layOut() {
-		const {zoomed, boxes, scale} = this.page, width = this.canvas.clientWidth;
+		this.placeRows();
+		this.viewport.fit();
+		if (this.width !== this.canvas.clientWidth) { // a scroll bar came or went
+			this.placeRows();
+			this.viewport.fit();
+		}
+	}
+
+	placeRows() {
+		const {zoomed, boxes, scale} = this.page, width = this.width = this.canvas.clientWidth;
 		const pixelsPerWeight = width / scale.widthOf(zoomed.amount);
 		this.rows = [];
 		for (let box = /** @type {Box | null} */ (zoomed); box && scale.widthOf(box.amount); box = box.parent)
@@ -68,13 +83,6 @@ class Graph {
 			if (next.length)
 				this.rows.push(next);
 			row = next;
-		}
-		byId("extent").style.height = `${(this.rows.length + 1) * ROW_HEIGHT}px`;
-		this.canvas.style.height = `${this.scroller.clientHeight}px`;
-		if (width !== this.canvas.clientWidth && !this.isRetrying) { // a scroll bar came or went
-			this.isRetrying = true;
-			this.layOut();
-			this.isRetrying = false;
 		}
 	}
 
@@ -96,36 +104,16 @@ class Graph {
 		}
 	}
 
-	/**
-	 * From the top of the canvas.
-	 * @param {number} depth
-	 */
-	topOf(depth) {
-		const top = this.page.choices.isInverted ? depth * ROW_HEIGHT : this.scroller.scrollHeight - (depth + 1) * ROW_HEIGHT;
-		return top - Math.round(this.scroller.scrollTop);
-	}
-
-	/** @param {number} y */
-	depthAt(y) {
-		const rowsDown = Math.floor((y - this.topOf(0)) / ROW_HEIGHT);
-		return this.page.choices.isInverted ? rowsDown : -rowsDown;
-	}
-
-	/** Puts the zoomed box near the edge that the graph grows from. */
-	scrollToZoom() {
-		const CALLERS_SHOWN = 3, skipped = Math.max(0, this.page.zoomed.depth - CALLERS_SHOWN) * ROW_HEIGHT;
-		const room = this.scroller.scrollHeight - this.scroller.clientHeight;
-		this.scroller.scrollTop = this.page.choices.isInverted ? skipped : room - skipped;
-	}
-
 	draw() {
 		const pen = penFor(this.canvas), height = this.canvas.clientHeight;
 		const characterWidth = pen.measureText("m").width;
-		const edges = [this.depthAt(0), this.depthAt(height)];
+		const edges = [this.viewport.depthAt(0), this.viewport.depthAt(height)];
 		for (let depth = Math.min(...edges); depth <= Math.max(...edges); depth++) {
-			const y = this.topOf(depth);
+			const y = this.viewport.topOf(depth);
 			(this.rows[depth] || []).forEach(placed => this.drawBox(pen, placed, y, characterWidth));
 		}
+		this.drawCursor(pen);
+		byId("rows-in-sight").textContent = this.viewport.describe();
 		if (!this.rows.length) {
 			pen.fillStyle = this.page.paints.faint;
 			pen.textAlign = "center";
@@ -135,7 +123,7 @@ class Graph {
 
 	/** @param {CanvasRenderingContext2D} pen @param {Placed} placed @param {number} y @param {number} characterWidth */
 	drawBox(pen, {box, x, width}, y, characterWidth) {
-		const {paints, scale, matches, zoomed, profile} = this.page, height = ROW_HEIGHT - 1;
+		const {paints, scale, matches, zoomed, profile, cursor} = this.page, height = ROW_HEIGHT - 1;
 		const isMatch = box && matches && matches.functions[box.fn];
 		const isFaded = !isMatch && box && (matches || box.depth < zoomed.depth);
 		if (width >= 3) { // whole pixels make a sharp gap
@@ -156,12 +144,26 @@ class Graph {
 		}
 		pen.globalAlpha = isFaded ? 0.75 : 1;
 		this.drawLabel(pen, profile.functions[box.fn].name, x, y, width - 1.5 * LABEL_PADDING, characterWidth);
-		if (box === this.cursor || (this.outlined && box.fn === this.outlined)) {
+		if (cursor.fn && box.fn === cursor.fn) {
 			pen.globalAlpha = 1;
 			pen.strokeStyle = paints.text;
-			pen.lineWidth = box === this.cursor ? 2 : 1;
-			pen.strokeRect(x + pen.lineWidth / 2, y + pen.lineWidth / 2, Math.max(0, width - pen.lineWidth), height - pen.lineWidth);
+			pen.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
 		}
+	}
+
+	/**
+	 * A ring outside the box, so that it shows around the narrowest too.
+	 * @param {CanvasRenderingContext2D} pen
+	 */
+	drawCursor(pen) {
+		const box = this.page.cursor.box, placed = box && this.placeOf(box);
+		if (!box || !placed)
+			return;
+		const left = Math.max(1, Math.round(placed.x) - 1), right = Math.min(this.width - 1, Math.round(placed.x + placed.width));
+		pen.globalAlpha = 1;
+		pen.strokeStyle = this.page.paints.text;
+		pen.lineWidth = 2;
+		pen.strokeRect(left, this.viewport.topOf(box.depth), right - left, ROW_HEIGHT - 1);
 	}
 
 	/**
@@ -178,63 +180,24 @@ class Graph {
 
 	/** @param {MouseEvent} event */
 	boxAt({offsetX, offsetY}) {
-		const row = this.rows[this.depthAt(offsetY)];
+		const row = this.rows[this.viewport.depthAt(offsetY)];
 		const placed = row && row.find(({x, width}) => offsetX >= x && offsetX < x + width);
 		return placed ? placed.box : null;
 	}
 
-	/** @param {Box | null} box */
-	point(box) {
-		hideTooltip();
-		if (box === this.cursor)
-			return;
-		this.cursor = box;
-		showStatus(this.page, box);
-		this.outline(box ? box.fn : 0);
+	/**
+	 * From the left.
+	 * @param {number} depth
+	 */
+	boxesAt(depth) {
+		return (this.rows[depth] || []).flatMap(placed => placed.box || []);
 	}
 
-	/** @param {number} fn */
-	outline(fn) {
-		this.outlined = fn;
-		this.draw();
-	}
-
-	/** @param {MouseEvent} event */
-	hover(event) {
-		const box = this.boxAt(event);
-		this.point(box);
-		this.canvas.style.cursor = box ? "pointer" : "";
-		if (box)
-			showTooltip(this.page, box, event);
-	}
-
-	/** @param {MouseEvent} event */
-	click(event) {
-		const box = this.boxAt(event);
-		if (box)
-			this.page.choose(event.altKey ? {focus: box.fn, zoom: []} : {zoom: box.path()});
-	}
-
-	/** @param {Box} from @param {string} key an arrow */
-	neighbourOf(from, key) {
-		/** @param {number} depth */
-		const boxesAt = depth => (this.rows[depth] || []).flatMap(placed => placed.box || []);
-		if (key === "ArrowLeft" || key === "ArrowRight") {
-			const row = boxesAt(from.depth);
-			return row[row.indexOf(from) + (key === "ArrowLeft" ? -1 : 1)];
-		}
-		if ((key === "ArrowUp") === this.page.choices.isInverted)
-			return from.parent;
-		const scale = this.page.scale, children = boxesAt(from.depth + 1).filter(box => box.parent === from);
-		return children.sort((a, b) => scale.widthOf(b.amount) - scale.widthOf(a.amount))[0];
-	}
-
-	/** @param {string} key an arrow */
-	move(key) {
-		const box = this.cursor ? this.neighbourOf(this.cursor, key) || this.cursor : this.page.zoomed;
-		const top = this.topOf(box.depth);
-		this.scroller.scrollTop += Math.min(top, 0) + Math.max(top + ROW_HEIGHT - this.scroller.clientHeight, 0);
-		this.canvas.focus({preventScroll: true});
-		this.point(box);
+	/**
+	 * Undefined if it is not drawn.
+	 * @param {Box} box
+	 */
+	placeOf(box) {
+		return (this.rows[box.depth] || []).find(placed => placed.box === box);
 	}
 }

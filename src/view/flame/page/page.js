@@ -16,37 +16,34 @@
  * @property {string} widths of a comparison: "both", "before" or "after"
  * @property {boolean} asShares
  * @property {boolean} showsTable
+ * @property {string} sortedBy a heading of the table; "" for the usual one
+ * @property {boolean} isReversed
  * @property {boolean} isDark
+ *
+ * @typedef {"isInverted" | "bySize" | "mergesThreads" | "asShares" | "showsTable" | "isReversed" | "isDark"} Switch
  */
 
 const SELECTING = ["event", "hiddenThreads", "range"];
 const SCALING = [...SELECTING, "widths", "asShares"];
 const ARRANGING = [...SCALING, "isInverted", "bySize", "mergesThreads", "focus"];
 
-/**
- * Null if it is empty or is no regular expression.
- * @param {string} text
- */
-function patternOf(text) {
-	try {
-		return text ? new RegExp(text, /[A-Z]/.test(text.replace(/\\./g, "")) ? "" : "i") : null;
-	} catch (error) {
-		return null;
-	}
+/** @param {unknown} choice */
+function textOfChoice(choice) {
+	return String(choice instanceof Set ? [...choice] : choice);
 }
 
 class Page {
 	/** @param {Profile} profile */
 	constructor(profile) {
-		const darkness = matchMedia("(prefers-color-scheme: dark)");
+		const darkness = matchMedia("(prefers-color-scheme: dark)"), about = profile.about;
 		this.profile = profile;
-		/** @type {Choices} */
-		this.choices = {
-			event: profile.about.shownEvent, hiddenThreads: new Set(), range: null,
-			isInverted: Boolean(profile.about.isInverted), mergesThreads: Boolean(profile.about.isComparison),
-			bySize: Boolean(profile.about.isInverted), focus: 0, zoom: [],
-			search: "", widths: "both", asShares: false, showsTable: true, isDark: darkness.matches,
-		};
+		this.address = new Address(profile, {
+			event: about.shownEvent, hiddenThreads: new Set(), range: null, focus: 0, zoom: [], search: "",
+			isInverted: Boolean(about.isInverted), bySize: Boolean(about.isInverted), mergesThreads: Boolean(about.isComparison),
+			widths: "both", asShares: Boolean(about.comparesShares),
+			showsTable: true, sortedBy: "", isReversed: false, isDark: darkness.matches,
+		});
+		this.choices = this.address.read();
 		this.paints = this.takeTheme();
 		this.selected = new Selected(profile, this.choices);
 		this.scale = new Scale(profile, this.choices, this.selected.total.at(0));
@@ -55,14 +52,21 @@ class Page {
 		/** @type {Matches | null} */
 		this.matches = null;
 		this.graph = new Graph(this);
+		this.cursor = new Cursor(this);
+		this.status = new Status(this);
+		this.search = new Search(this);
 		this.timeline = new Timeline(this);
 		this.table = new FunctionTable(this);
 		this.threadMenu = new ThreadMenu(this);
+		this.verdict = new Verdict(this);
 		this.controls = new Controls(this);
-		darkness.onchange = () => this.choose({isDark: darkness.matches});
-		this.choose({showsTable: true});
-		// This also draws the graph for the first time.
-		new ResizeObserver(() => this.choose({zoom: this.choices.zoom})).observe(byId("scroller"), {box: "border-box"});
+		this.keys = new Keys(this);
+		this.update(["search", "zoom"], "");
+		window.onpopstate = () => this.take(this.address.read(), "");
+		darkness.onchange = () => {
+			this.address.defaults.isDark = darkness.matches;
+			this.take({isDark: this.address.read().isDark}, "");
+		};
 	}
 
 	takeTheme() {
@@ -71,46 +75,55 @@ class Page {
 	}
 
 	/**
-	 * Redoes only what depends on the changes.
+	 * Each call is a step in the history, but successive ones that name the same kind of step are one.
 	 * @param {Partial<Choices>} changes
 	 */
-	choose(changes) {
+	choose(changes, step = "") {
+		this.address.unknown = [];
+		this.take(changes, step);
+		this.address.write(this.choices, step);
+	}
+
+	/** @param {Partial<Choices>} changes @param {string} step */
+	take(changes, step) {
+		const names = /** @type {(keyof Choices)[]} */ (Object.keys(changes))
+			.filter(name => textOfChoice(changes[name]) !== textOfChoice(this.choices[name]));
+		this.choices = {...this.choices, ...changes};
+		this.update(names, step);
+	}
+
+	/**
+	 * Redoes only what depends on the choices that changed.
+	 * @param {string[]} changes @param {string} step
+	 */
+	update(changes, step) {
 		/** @param {string[]} names */
-		const changed = (...names) => names.some(name => name in changes);
-		const choices = this.choices = {...this.choices, ...changes};
+		const changed = (...names) => names.some(name => changes.includes(name)), choices = this.choices;
 		if (changed("isDark"))
 			this.paints = this.takeTheme();
 		if (changed(...SELECTING))
 			this.selected = new Selected(this.profile, choices);
 		if (changed(...SCALING))
 			this.scale = new Scale(this.profile, choices, this.selected.total.at(0));
-		if (changed(...ARRANGING)) {
+		if (changed(...ARRANGING))
 			this.boxes = new BoxTree(this.selected, this.scale, choices);
-			this.graph.cursor = null;
-			this.graph.outlined = 0;
-		}
-		if (changed(...SELECTING, "search")) {
-			const pattern = patternOf(choices.search);
-			this.matches = pattern && new Matches(this.selected, pattern);
-		}
+		if (changed(...SELECTING, "search"))
+			this.matches = choices.search.trim() ? new Matches(this.selected, choices.search.trim()) : null;
+		if (changed(...ARRANGING, "zoom", "search") && step !== "match")
+			this.search.startOver();
 		this.zoomed = this.boxes.follow(choices.zoom);
-		if (changed(...SCALING, "search", "showsTable", "isDark"))
+		if (changed(...SCALING, "search", "showsTable", "sortedBy", "isReversed", "isDark"))
 			this.table.draw();
-		this.draw(changed(...ARRANGING, "zoom"));
-	}
-
-	/** @param {boolean} hasMoved */
-	draw(hasMoved) {
-		hideTooltip();
-		this.controls.draw();
-		this.threadMenu.draw();
-		this.timeline.draw();
-		if (hasMoved) {
+		this.table.markFocus();
+		for (const part of [this.controls, this.verdict, this.search, this.threadMenu, this.timeline])
+			part.draw();
+		if (changed(...ARRANGING, "zoom"))
 			this.graph.layOut();
-			this.graph.scrollToZoom();
-		}
-		this.graph.draw();
-		showStatus(this, this.graph.cursor);
+		if (changed(...SELECTING, "isInverted", "mergesThreads", "focus", "zoom"))
+			this.graph.viewport.open();
+		if (changed("search"))
+			this.search.bringIntoSight();
+		this.cursor.recover();
 	}
 }
 

@@ -11,6 +11,7 @@
  * @property {number} isComparison
  * @property {number} isWall
  * @property {number} isInverted
+ * @property {number} comparesShares
  * @property {number} shownEvent
  * @property {number} mergedShare 0 if nothing is merged
  * @property {number} nodeCount
@@ -19,7 +20,7 @@
  * @property {number} sliceWidth in nanoseconds
  * @property {number} palestChange
  * @property {[name: string, legend: string, light: number[], dark: number[]][]} paints hue, saturation and lightness
- * @property {[name: string, object: string, file: string, paint: number, hue: number, lightness: number][]} functions
+ * @property {[name: string, object: string, detail: string, paint: number, hue: number, lightness: number][]} functions
  * @property {[name: string, isTime: number, grain: number, otherGrain: number][]} events
  * @property {[name: string, pid: number, tid: number][]} threads
  * @property {[event: number, thread: number, side: number, usualWeight: number][]} series
@@ -50,8 +51,9 @@ class Profile {
 	/** @param {Description} about @param {string} packed */
 	constructor(about, packed) {
 		this.about = about;
-		this.functions = about.functions.map(([name, object, file, paint, hueShift, lightnessShift]) =>
-			({name, object, file, kind: about.paints[paint][0], hueShift, lightnessShift}));
+		this.functions = about.functions.map(([name, object, detail, paint, hueShift, lightnessShift]) =>
+			({name, object, detail, kind: about.paints[paint][0], hueShift, lightnessShift}));
+		this.threads = about.threads.map(([name, pid, tid]) => ({name, ids: !tid ? "" : pid === tid ? `${pid}` : `${pid}/${tid}`}));
 		this.series = about.series.map(([event, thread, side, usualWeight]) => ({event, thread, side, usualWeight}));
 		this.hasSides = this.series.some(series => series.side);
 		this.parentOf = new Int32Array(about.nodeCount);

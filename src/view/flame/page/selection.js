@@ -66,11 +66,13 @@ class Selected {
 
 /** The samples that have a matching function anywhere in their stack. */
 class Matches {
-	/** @param {Selected} selected @param {RegExp} pattern */
-	constructor(selected, pattern) {
+	/** @param {Selected} selected @param {string} text */
+	constructor(selected, text) {
 		const profile = selected.profile, {parentOf, functionOf} = profile;
 		const covered = new Uint8Array(parentOf.length);
-		this.functions = Uint8Array.from(profile.functions, ({name}, fn) => fn && pattern.test(name) ? 1 : 0);
+		this.isPattern = false;
+		this.isInvalid = false;
+		this.functions = this.findFunctions(profile, text);
 		this.amount = new Amount();
 		this.bySlice = new Amounts(profile, profile.about.sliceCount);
 		for (let node = 1; node < covered.length; node++) {
@@ -82,6 +84,26 @@ class Matches {
 		for (let i = 0; i < node.length; i++) {
 			if (covered[node[i]] && selected.standings[series[i]] === 2)
 				this.bySlice.count(slice[i], selected.sides[series[i]], weight[i], samples[i]);
+		}
+	}
+
+	/**
+	 * The text as it is, since names are full of ( [ * and +; as a regular expression only if no name holds it.
+	 * @param {Profile} profile @param {string} text
+	 */
+	findFunctions(profile, text) {
+		/** @param {string} source */
+		const test = source => {
+			const pattern = new RegExp(source, /[A-Z]/.test(source.replace(/\\./g, "")) ? "" : "i");
+			return Uint8Array.from(profile.functions, ({name}, fn) => fn && pattern.test(name) ? 1 : 0);
+		};
+		const literal = test(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+		this.isPattern = !literal.includes(1);
+		try {
+			return this.isPattern ? test(text) : literal;
+		} catch (error) {
+			this.isInvalid = true;
+			return literal;
 		}
 	}
 }

@@ -14,15 +14,20 @@ class Timeline {
 		this.drag = null;
 		this.canvas.hidden = this.count < 2;
 		this.canvas.onpointerdown = event => {
+			if (event.button)
+				return;
 			this.canvas.setPointerCapture(event.pointerId);
 			this.drag = {from: this.sliceAt(event), to: this.sliceAt(event), hasMoved: false};
 		};
 		this.canvas.onpointermove = event => this.follow(event);
 		this.canvas.onpointerup = () => {
+			if (!this.drag)
+				return;
 			const range = this.dragged();
 			this.drag = null;
 			page.choose({range});
 		};
+		this.canvas.onpointerleave = () => page.status.draw();
 		this.canvas.onpointercancel = () => {
 			this.drag = null;
 			this.draw();
@@ -63,7 +68,7 @@ class Timeline {
 		const range = this.dragged() || [slice, slice], sum = new Amount();
 		for (let i = range[0]; i <= range[1]; i++)
 			sum.add(selected.bySlice, i);
-		byId("status").replaceChildren(make("b", "", this.describe(range)), ` ${scale.describe(sum)}`);
+		this.page.status.show(this.describe(range), ` ${scale.describe(sum)}`);
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -81,7 +86,7 @@ class Timeline {
 			last += shift;
 		}
 		event.preventDefault();
-		this.page.choose({range: [first, last]});
+		this.page.choose({range: [first, last]}, "range");
 	}
 
 	draw() {
