@@ -30,6 +30,7 @@ struct machine {
 	struct map jits;      /* by pid, the generated code of the last program that had any */
 	uint64_t time;	      /* of the sample at hand */
 	struct jit_clock jit_clock;
+	bool marks_gaps; /* its recorder tells when it lost maps, as one that stamps them does */
 	/* The cache's sets with generated code that may be replaced, and when the first of it is.
 	 */
 	VEC(struct cached_frame *) fleeting;

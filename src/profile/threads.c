@@ -4,6 +4,7 @@ enum {
 	IDLE_TID = 0,
 	NO_ID = -1, /* not recorded, or of a thread that has been reaped */
 	COMM_LIMIT = 4096,
+	FLOOD_OF_MAPS = 1024, /* in a second; a program's start-up makes fewer */
 };
 
 static void set_live(struct thread *thread, bool is_live)
@@ -28,6 +29,7 @@ static void drop_maps(struct process *process)
 {
 	maps_release(&process->maps);
 	maps_release(&process->maps_before_exec);
+	maps_release(&process->recovered_maps);
 	process->layout = 0;
 }
 
@@ -204,6 +206,7 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 	if (!(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		to->maps = maps_share(from->maps);
 		to->maps_before_exec = maps_share(from->maps_before_exec);
+		to->recovered_maps = maps_share(from->recovered_maps);
 		to->may_be_in_exec = from->may_be_in_exec;
 		to->layout = from->layout;
 		to->started = fork->time;
@@ -230,6 +233,50 @@ void threads_revive(struct thread *thread)
 	set_live(thread, true);
 }
 
+bool threads_is_in_gap(const struct threads *threads, const struct record *record)
+{
+	return record->sample.time && record->sample.time < threads->gap_end;
+}
+
+void threads_begin_gap(struct threads *threads, uint64_t end)
+{
+	threads->gap_end = MAX(threads->gap_end, end);
+	vec_for_each(entry, &threads->by_tid.entries) {
+		struct thread *thread = entry->pointer;
+
+		if (!thread || thread->tid == IDLE_TID)
+			continue;
+		drop_maps(thread->process);
+		thread->process->may_be_in_exec = false;
+		thread->comm = NULL;
+		thread->task = NULL;
+	}
+}
+
+struct perch_error *threads_count_map(struct threads *threads, struct process *process,
+				      uint64_t time)
+{
+	if (time - process->burst_start > NS_PER_SEC) {
+		process->burst_start = time;
+		process->burst_size = 0;
+	}
+	if (++process->burst_size >= FLOOD_OF_MAPS)
+		NEED(map_entry(&threads->flooders, (uint32_t)process->pid));
+	return NULL;
+}
+
+void threads_forget_floods(struct threads *threads)
+{
+	vec_for_each(flooder, &threads->flooders.entries) {
+		const struct map_entry *entry = map_find(&threads->processes, flooder->key);
+
+		if (entry && entry->pointer)
+			drop_maps(entry->pointer);
+		threads->gap_end = MAX(threads->gap_end, 1);
+	}
+	map_release(&threads->flooders);
+}
+
 struct perch_error *threads_rename(struct threads *threads, const struct record *record)
 {
 	struct thread *thread;
@@ -241,18 +288,20 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 		if (!thread->is_live)
 			threads_revive(thread);
 		maps_release(&process->maps_before_exec);
-		process->may_be_in_exec = true;
+		process->may_be_in_exec = !threads_is_in_gap(threads, record);
 		process->started = record->sample.time;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}
-	return set_comm(threads, thread, record->comm.name);
+	return threads_is_in_gap(threads, record) ? NULL
+						  : set_comm(threads, thread, record->comm.name);
 }
 
 void threads_end_exec(struct threads *threads, struct process *process)
 {
 	process->may_be_in_exec = false;
 	maps_release(&process->maps_before_exec);
+	maps_release(&process->recovered_maps);
 	process->layout = ++threads->last_layout;
 }
 
@@ -275,6 +324,13 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 	return NULL;
 }
 
+struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
+					const struct mapping *mapping)
+{
+	process->layout = ++threads->last_layout;
+	return maps_insert(&process->recovered_maps, mapping);
+}
+
 struct perch_error *threads_map(struct threads *threads, struct process *process,
 				const struct mapping *mapping)
 {
@@ -295,6 +351,7 @@ void threads_release(struct threads *threads)
 	map_release(&threads->by_tid);
 	map_release(&threads->processes);
 	map_release(&threads->last_names);
+	map_release(&threads->flooders);
 	string_pool_release(&threads->names);
 	arena_release(&threads->tasks);
 }

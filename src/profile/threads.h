@@ -11,10 +11,13 @@ struct process {
 	/* Inside execve(), a sample's user frames are still those of the old program. */
 	bool may_be_in_exec;
 	struct maps *maps_before_exec;
+	struct maps *recovered_maps; /* as /proc had them after a gap */
 	uint64_t layout;	     /* the same number means the same maps */
 	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
 	struct thread *live_threads; /* the first of a list */
 	size_t thread_count;	     /* live or not */
+	uint64_t burst_start;	     /* the time of the first of @burst_size maps in a second */
+	uint32_t burst_size;
 };
 
 struct thread {
@@ -43,6 +46,8 @@ struct threads {
 	uint64_t recent_exits[RECENT_EXITS];   /* keys of by_tid */
 	uint64_t exit_count;
 	uint64_t last_layout;
+	uint64_t gap_end;    /* a time before which records of threads and maps were lost; or 0 */
+	struct map flooders; /* the pids that have had a large burst of maps since the last loss */
 	uint32_t task_count;
 	struct map last_names; /* by tid, of forgotten threads that a task's tid or pid names */
 	struct string_pool names;
@@ -74,6 +79,17 @@ MUST_USE struct perch_error *threads_rename(struct threads *threads, const struc
 MUST_USE struct perch_error *threads_exit(struct threads *threads, const struct record *record);
 MUST_USE struct perch_error *threads_map(struct threads *threads, struct process *process,
 					 const struct mapping *mapping);
+/* The same for a MISC_RECOVERED record, which only counts where nothing else is mapped. */
+MUST_USE struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
+						 const struct mapping *mapping);
+/* Forgets every map and name, as lost records may have replaced any, and takes none until @end. */
+void threads_begin_gap(struct threads *threads, uint64_t end);
+/* For a recorder that marks no gaps: counts a map of code, and acts on a loss of any records. */
+MUST_USE struct perch_error *threads_count_map(struct threads *threads, struct process *process,
+					       uint64_t time);
+void threads_forget_floods(struct threads *threads);
+/* If so, what it tells may be overtaken by a record that was lost from another CPU's ring. */
+bool threads_is_in_gap(const struct threads *threads, const struct record *record);
 /* The new program has been seen to run. */
 void threads_end_exec(struct threads *threads, struct process *process);
 /* @thread runs again after its EXIT. If it is a main thread, one that called exec has its tid. */
