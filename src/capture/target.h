@@ -66,8 +66,3 @@ void target_release(struct target *target);
 MUST_USE struct perch_error *target_assign_cgroups(struct event_list *list, const char *names);
 /* Where the cgroup hierarchy that perf_event uses is mounted: free() it. */
 MUST_USE struct perch_error *target_cgroup_root(char **path);
-
-static inline struct perch_error *target_rescan(struct target *target, bool *has_new UNUSED)
-{
-	return target_list_threads(target, &target->pids);
-}

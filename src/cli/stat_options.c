@@ -130,6 +130,8 @@ const struct option stat_options[] = {
 
 	{ 'p', "pid", FIELD(session.target.pids), .value_name = "LIST",
 	  .help = "count these processes" },
+	{ 0, "descendants", FIELD(descendants),
+	  .help = "with -p, also count the processes that those have started already" },
 	{ 't', "tid", FIELD(session.target.tids), .value_name = "LIST",
 	  .help = "count these threads" },
 	{ 'a', "all-cpus", FIELD(session.target.all_cpus),
@@ -243,6 +245,12 @@ static struct perch_error *check_target(struct stat_args *args, const struct not
 		target->all_cpus = true;
 	bool has_cpus = target->all_cpus || target->cpus;
 
+	if (args->descendants.on && !target->pids)
+		return error_new("add -p", "--descendants is for processes that run already");
+	if (target->pids)
+		target->descendants = !args->descendants.given ? DESCENDANTS_MENTIONED
+				      : args->descendants.on   ? DESCENDANTS_MEASURED
+							       : DESCENDANTS_IGNORED;
 	if (has_cpus && sums->no_merge && sums->mode.scope == SCOPE_GLOBAL)
 		sums->mode.scope = SCOPE_CPU;
 	args->session.each_thread = sums->mode.scope == SCOPE_THREAD;

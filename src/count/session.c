@@ -60,7 +60,6 @@ static struct perch_error *resolve_target(struct count_session *session)
 {
 	const struct count_options *options = &session->options;
 	struct target *target = &session->target;
-	bool has_new;
 
 	TRY(target_resolve(&options->target, session->workload.pid, target));
 	if (target->workload && options->command)
@@ -70,7 +69,7 @@ static struct perch_error *resolve_target(struct count_session *session)
 		return NULL;
 	target->is_cpu_wide = false;
 	TRY(proc_list_processes(&target->pids));
-	return target_rescan(target, &has_new);
+	return target_list_threads(target, &target->pids);
 }
 
 static void set_start_bits(struct count_session *session)
@@ -95,6 +94,7 @@ static struct perch_error *open_counters(struct count_session *session)
 
 	set_start_bits(session);
 	TRY(counters_open(&session->counters, session->list, &session->target, &options));
+	TRY(target_note_descendants(&session->target, options.notes));
 	session->readings.list = session->list;
 	session->meters = (struct meters){ &session->counters, &session->target, &session->workload,
 					   &session->readings };

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from recorded import PIPES, script_lines, signalled_at, wait_for_recording, wait_until
+from recorded import PIPES, Control, script_lines, signalled_at, wait_for_recording, wait_until
 
 
 class Family:
@@ -96,7 +96,7 @@ def test_children_that_come_and_go_hide_none_that_stay(perch, getppid, family):
     assert_each_once(perch, 5)
 
 
-@pytest.mark.parametrize("command", ["record -o r.data", "flame"])
+@pytest.mark.parametrize("command", ["record -o r.data", "flame", "stat --descendants"])
 def test_perch_and_its_timing_command_are_no_descendants(perch, family, command):
     words = shlex.join(perch.command(*command.split(), "-p", family.pid, "true"))
     family(f"run exec {words} >said 2>&1 </dev/null")
@@ -120,6 +120,18 @@ def test_one_that_may_not_be_traced_is_named_and_the_rest_are_sampled(unprivileg
     assert [str(secret)] not in script_lines(unprivileged_perch, "pid")
 
 
-@pytest.mark.parametrize("command", ["record", "flame"])
+@pytest.mark.parametrize("how, count, said", [("", 1, "leaving out 4 descendants"), ("--no-descendants", 1, None),
+                                              ("--descendants", 5, "attached to 4 descendants")])
+def test_stat_counts_them_only_when_asked(perch, getppid, family, how, count, said):
+    control = Control()
+    with perch.start("stat", "-x,", "-e", getppid, control.option, *how.split(), "-p", family.pid) as counter:
+        control.send("ping")
+        family.end()
+        stderr = counter.stderr.read()
+    assert said in stderr if said else "descendant" not in stderr
+    assert re.search(rf"^{count},,{getppid}", stderr, re.M)
+
+
+@pytest.mark.parametrize("command", ["record", "stat", "flame"])
 def test_the_flag_needs_processes(perch, command):
     assert "add -p" in perch(command, "--descendants", "true", status=129).stderr
