@@ -89,7 +89,7 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 		TRY(sink->pause(sink->context, session_has_rounds(session),
 				&(enum sink_wish){ SINK_GO_ON }));
 	}
-	TRY(counters_enable(&session->counters, false));
+	TRY(session_enable(session, false));
 	TRY(session_settle(session, sink, true));
 	TRY(sink->finish(sink->context));
 	session_report_gaps(session, sampler->sample_count);

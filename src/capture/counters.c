@@ -58,8 +58,8 @@ static struct perch_error *too_few_files(const struct opener *opener)
 
 	return error_new(
 		target->pids.count > target->named.count && target->named.count
-			? "raise it with 'ulimit -n', or give --no-descendants"
-			: "raise it with 'ulimit -n', or measure fewer events or threads",
+			? "raise it with 'ulimit -n' as root, or give --no-descendants"
+			: "raise it with 'ulimit -n' as root, or measure fewer events or threads",
 		"the events take %zu files, one for each CPU and thread, which is too many "
 		"for the limit of %llu open files",
 		places * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
@@ -253,7 +253,8 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	AUTO(memory_release) char *root = NULL;
 
 	if (!opener->target->is_cpu_wide)
-		return error_new("add -a or -C", "a cgroup is measured on whole CPUs");
+		return error_new(opener->target->workload ? "add -a or -C" : "leave out -p and -t",
+				 "a cgroup is measured on whole CPUs");
 	TRY(target_cgroup_root(&root));
 	const char *path = NEED(arena_printf(&opener->list->arena, "%s/%s", root, name));
 
@@ -488,6 +489,7 @@ void counters_release(struct counters *counters)
 
 	close_all(counters);
 	vec_release(&counters->events);
+	map_release(&counters->listed_of_id);
 	if (counters->old_file_limit && getrlimit(RLIMIT_NOFILE, &files) == 0) {
 		files.rlim_cur = counters->old_file_limit; /* for the next workload */
 		setrlimit(RLIMIT_NOFILE, &files);

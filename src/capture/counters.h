@@ -11,11 +11,12 @@ enum {
 /* One descriptor. */
 struct counter {
 	int fd;
-	int cpu;     /* -1 for any */
-	int thread;  /* a position in the target's threads; -1 for all */
-	uint64_t id; /* as samples and group readings have it */
-	int witness; /* see capture/witness.h; -1 if it has none */
-	int anchor;  /* an idle descriptor that inherit_stat needs; or -1 */
+	int cpu;	    /* -1 for any */
+	int thread;	    /* a position in the target's threads; -1 for all */
+	uint64_t id;	    /* as samples and group readings have it */
+	uint64_t listed_id; /* the one that a recording knows it by, if that is another; or 0 */
+	int witness;	    /* see capture/witness.h; -1 if it has none */
+	int anchor;	    /* an idle descriptor that inherit_stat needs; or -1 */
 };
 
 struct opened_event {
@@ -39,6 +40,7 @@ struct counters_options {
 /* A zeroed set is empty. */
 struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
+	struct map listed_of_id;	 /* for the counters that have a listed_id */
 	bool last_tracks_tasks;
 	uint64_t old_file_limit; /* to go back to on release; 0 if it was not raised */
 };

@@ -1,12 +1,14 @@
 /* capture/hotplug.c: tells from sysfs which CPUs have come, and which have been away. */
 #include "capture/hotplug.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/site.h"
 
 static const uint64_t check_interval_ns = 200 * NS_PER_MS;
 
@@ -18,6 +20,44 @@ static uint64_t life_of(int cpu)
 
 	snprintf(path, sizeof(path), "%s/devices/system/cpu/cpu%d/topology", sysfs_root(), cpu);
 	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+static int try_cycles(int cpu)
+{
+	return site_try(&(struct site){ .tid = 0, .cpu = cpu, .cgroup = -1 },
+			&(struct attr){ .type = PERF_TYPE_HARDWARE,
+					.config = PERF_COUNT_HW_CPU_CYCLES,
+					.disabled = 1,
+					.exclude_kernel = 1 });
+}
+
+/* The kernel takes a thread's counter for a CPU that is offline, if it knows that CPU's PMU. */
+struct perch_error *hotplug_add_spare_cpus(struct target *target, const struct event_list *list)
+{
+	AUTO(vec_release) id_list present = {};
+	AUTO(memory_release) char *smt = NULL;
+
+	if (target->is_cpu_wide || target->cpus_given || !target->cpus.count)
+		return NULL;
+	vec_for_each(event, &list->events)
+		if (event->cpus.count)
+			return NULL;
+	TRY(error_pass_over(id_list_add_cpus(&present, "present")));
+	if (present.count <= target->cpus.count)
+		return NULL;
+	/* With SMT off, half of the CPUs stay offline, and their rings would halve the others'. */
+	TRY(error_pass_over(
+		file_read_text(&smt, "%s/devices/system/cpu/smt/control", sysfs_root())));
+	if (smt && strstr(smt, "off"))
+		return NULL;
+	int as_online = try_cycles(target->cpus.items[0]);
+
+	vec_for_each(cpu, &present)
+		if (id_list_find(&target->cpus, *cpu) < 0 &&
+		    !site_try_harmless(&(struct site){ .tid = 0, .cpu = *cpu, .cgroup = -1 }) &&
+		    try_cycles(*cpu) == as_online)
+			TRY(id_list_add(&target->cpus, *cpu));
+	return NULL;
 }
 
 struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *target,
@@ -33,6 +73,29 @@ struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *
 	return NULL;
 }
 
+/* For a CPU that has no events, as it @happened. */
+static struct perch_error *resume(struct hotplug *hotplug, int cpu, const char *happened,
+				  const struct notes *notes)
+{
+	uint64_t life = life_of(cpu);
+	AUTO(error_release)
+	struct perch_error *failure =
+		hotplug->resume ? hotplug->resume(hotplug->context, cpu) : NULL;
+
+	if (failure && failure->os_code == ENOMEM)
+		return TAKE(failure);
+	if (failure || !hotplug->resume) {
+		note(notes, NOTE_WARNING,
+		     "CPU %d %s, and is not measured from then on%s%s; start again to include it",
+		     cpu, happened, failure ? ": " : "", failure ? failure->message : "");
+		return NULL;
+	}
+	note(notes, NOTE_WARNING,
+	     "CPU %d %s; it is sampled from now on, but its first moments were not", cpu, happened);
+	NEED(map_entry(&hotplug->life_of_cpu, cpu))->number = life;
+	return NULL;
+}
+
 struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last, const struct notes *notes)
 {
 	AUTO(vec_release) id_list online = {};
@@ -42,14 +105,13 @@ struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last, const s
 		return NULL;
 	hotplug->next_check_ns = now + check_interval_ns;
 	vec_for_each(cpu, &hotplug->life_of_cpu.entries) {
-		if (!cpu->number || cpu->number == life_of((int)cpu->key))
+		uint64_t life = cpu->number ? life_of((int)cpu->key) : 0;
+
+		if (life == cpu->number || (!life && hotplug->resume))
 			continue;
 		cpu->number = 0;
-		note(notes, NOTE_WARNING,
-		     "CPU %d went offline, and is not measured from then on, even if it comes "
-		     "back; "
-		     "start again to include it",
-		     (int)cpu->key);
+		TRY(resume(hotplug, (int)cpu->key,
+			   life ? "went offline and came back" : "went offline", notes));
 	}
 	if (hotplug->known.count)
 		TRY(error_pass_over(id_list_add_cpus(&online, "online")));
@@ -57,10 +119,7 @@ struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last, const s
 		if (id_list_find(&hotplug->known, *cpu) >= 0)
 			continue;
 		TRY(id_list_add(&hotplug->known, *cpu));
-		note(notes, NOTE_WARNING,
-		     "CPU %d came online, and what runs there is not measured; start again to "
-		     "include it",
-		     *cpu);
+		TRY(resume(hotplug, *cpu, "came online", notes));
 	}
 	return NULL;
 }

@@ -34,7 +34,7 @@ struct perch_error *places_of_group(const struct event_list *list, size_t leader
 	if (!options->per_cpu && !target->cpus_given && !places->is_cpu_wide)
 		return follow_anywhere(first, end, places);
 	if (options->last_tracks_tasks && first + 1 == list_end)
-		return id_list_add_cpus(&places->cpus, "online");
+		TRY(id_list_add_cpus(&places->cpus, "online"));
 	vec_for_each(cpu, &target->cpus)
 		if (all_count_on(first, end, *cpu))
 			TRY(id_list_add(&places->cpus, *cpu));

@@ -53,6 +53,7 @@ struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread)
 	*thread = (struct proc_thread){
 		.pid = status_number(status, "\nTgid:"),
 		.parent_pid = status_number(status, "\nPPid:"),
+		.uid = status_number(status, "\nUid:"),
 		.is_zombie = state == 'Z' || state == 'X',
 		.has_siblings = status_number(status, "\nThreads:") > 1,
 		.has_seccomp_filter = status_number(status, "\nSeccomp:") != 0,

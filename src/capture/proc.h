@@ -7,6 +7,7 @@
 
 struct proc_thread {
 	pid_t pid, parent_pid;
+	uid_t uid; /* the real one */
 	char name[16];
 	bool is_zombie;
 	bool has_siblings; /* its process has other threads */

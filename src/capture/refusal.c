@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
 
 NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *refusal,
@@ -25,11 +26,10 @@ NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *
 static struct perch_error *needs_level(const struct refusal *refusal, const char *what, int level,
 				       int paranoid)
 {
-	char remedy[128];
+	char remedy[160];
 
-	snprintf(remedy, sizeof(remedy),
-		 "run as root, or with CAP_PERFMON, or 'sysctl kernel.perf_event_paranoid=%d'",
-		 level);
+	snprintf(remedy, sizeof(remedy), "%s%s, or 'sysctl kernel.perf_event_paranoid=%d'",
+		 PRIVILEGE_REMEDY("PERFMON"), geteuid() ? ", or with CAP_PERFMON" : "", level);
 	return because(refusal, remedy, "%s needs privileges, as kernel.perf_event_paranoid is %d",
 		       what, paranoid);
 }
@@ -41,6 +41,19 @@ static bool is_exempt_from_paranoia(const struct site *self)
 					       .config = PERF_COUNT_SW_CPU_CLOCK,
 					       .disabled = 1,
 					       .namespaces = 1 });
+}
+
+/* A user's own process is closed to them too, once it is not dumpable or has more capabilities. */
+static struct perch_error *explain_stranger(const struct refusal *refusal)
+{
+	struct proc_thread thread;
+	char remedy[160];
+
+	TRY(proc_read_thread(refusal->site->tid, &thread));
+	snprintf(remedy, sizeof(remedy), "%s%s", PRIVILEGE_REMEDY("PERFMON"),
+		 thread.uid == getuid() ? "" : ", or as its user");
+	return because(refusal, remedy, "thread %d is not ours to trace%s", refusal->site->tid,
+		       thread.uid == getuid() ? ", as it has privileges or is not dumpable" : "");
 }
 
 static struct perch_error *explain_privilege(const struct refusal *refusal)
@@ -63,15 +76,15 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	if (paranoid > 2 && site_try_harmless(&self))
 		return needs_level(refusal, "any measurement", 2, paranoid);
 	if (site->tid > 0 && site_try_harmless(site) && !site_try_harmless(&self))
-		return because(refusal, "run as its user or as root",
-			       "thread %d is not ours to trace", site->tid);
+		return explain_stranger(refusal);
 	if (is_exempt_from_paranoia(&self))
 		return because(refusal, "look for a lockdown or SELinux denial in dmesg",
 			       "the kernel denies it even to a privileged user");
 	if (site->tid < 0 && paranoid > 0 && site_try_harmless(site))
 		return needs_level(refusal, "measuring whole CPUs", 0, paranoid);
 	if (attr->namespaces)
-		return because(refusal, "run as root", "--namespaces needs CAP_PERFMON");
+		return because(refusal, PRIVILEGE_REMEDY("PERFMON"),
+			       "--namespaces needs CAP_PERFMON");
 	if (paranoid > 1 && (attr->sample_type & PERF_SAMPLE_PHYS_ADDR))
 		return needs_level(refusal, "sampling physical addresses", 1, paranoid);
 	if (paranoid > -1 && attr->type == PERF_TYPE_TRACEPOINT &&
@@ -79,7 +92,7 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 		return needs_level(refusal, "sampling a tracepoint", -1, paranoid);
 	if (paranoid > 1 && !attr->exclude_kernel)
 		return needs_level(refusal, "measuring the kernel", 1, paranoid);
-	return because(refusal, "run as root, and look for a lockdown or SELinux denial in dmesg",
+	return because(refusal, PRIVILEGE_REMEDY("PERFMON"),
 		       "permission is denied, though not by kernel.perf_event_paranoid");
 }
 

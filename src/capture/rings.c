@@ -14,10 +14,12 @@
 enum {
 	DEFAULT_SIZE = 512 << 10, /* what any user may lock for each CPU */
 	TRACKING_SIZE = 256 << 10,
-	TRACKING_SHARE = 16, /* or this part of the size for samples, if that is more */
+	SMALL_TRACKING_SIZE = 128 << 10, /* if that leaves room for twice the samples */
+	TRACKING_SHARE = 16,		 /* or this part of the size for samples, if that is more */
 	TRACKING_REST_MS = 5,
 	STACKS_IN_A_RING = 512,		 /* an eighth of a second at the default rate */
-	DEFAULT_TOTAL_LIMIT = 256 << 20, /* for machines with many CPUs */
+	DEFAULT_TOTAL_LIMIT = 256 << 20, /* for machines with many CPUs, */
+	LEAST_STACKS_IN_A_RING = 128,	 /* unless that leaves a ring fewer than these */
 	LARGEST_TRACKING_RECORD = PATH_MAX + 256,
 	LARGEST_SIZE = 1 << 30,
 	LARGEST_BATCH = 256 << 10, /* room goes back to the kernel after each */
@@ -54,7 +56,8 @@ static struct perch_error *assign_counters(struct rings *rings, const struct cou
 				NEED(map_entry(&ring_of_place, (uint64_t)kind << 32 | place));
 
 			if (!entry->number) {
-				TRY(vec_push(&rings->all, (struct ring){ .kind = kind }));
+				TRY(vec_push(&rings->all,
+					     (struct ring){ .kind = kind, .cpu = counter->cpu }));
 				entry->number = rings->all.count;
 			}
 			struct ring *ring = &rings->all.items[entry->number - 1];
@@ -82,7 +85,8 @@ static uint64_t default_size(const struct rings *rings, const struct event_list 
 	vec_for_each(ring, &rings->all)
 		count += ring->kind != RING_TRACKING;
 	while (size < STACKS_IN_A_RING * largest_stack_copy(list) &&
-	       2 * size * count <= DEFAULT_TOTAL_LIMIT)
+	       (2 * size * count <= DEFAULT_TOTAL_LIMIT ||
+		size < LEAST_STACKS_IN_A_RING * largest_stack_copy(list)))
 		size *= 2;
 	return size;
 }
@@ -95,26 +99,40 @@ static void unmap_all(struct rings *rings)
 }
 
 /* Gives 0, or the errno. */
+static int map_ring(struct ring *ring, size_t size)
+{
+	/* The kernel overwrites a ring whose reader cannot write its position. */
+	int protection = PROT_READ | (ring->kind == RING_OVERWRITTEN ? 0 : PROT_WRITE);
+
+	ring->size = MAX(size, page_size());
+	void *mapped = mmap(NULL, page_size() + ring->size, protection, MAP_SHARED,
+			    ring->writers.items[0], 0);
+
+	if (mapped == MAP_FAILED)
+		return errno;
+	ring->header = mapped;
+	ring->data = (uint8_t *)mapped + page_size();
+	return 0;
+}
+
 static int map_all(struct rings *rings, size_t size, size_t tracking_size)
 {
 	vec_for_each(ring, &rings->all) {
-		/* The kernel overwrites a ring whose reader cannot write its position. */
-		int protection = PROT_READ | (ring->kind == RING_OVERWRITTEN ? 0 : PROT_WRITE);
+		int os_code = map_ring(ring, ring->kind == RING_TRACKING ? tracking_size : size);
 
-		ring->size = MAX(ring->kind == RING_TRACKING ? tracking_size : size, page_size());
-		void *mapped = mmap(NULL, page_size() + ring->size, protection, MAP_SHARED,
-				    ring->writers.items[0], 0);
-
-		if (mapped == MAP_FAILED) {
-			int os_code = errno;
-
+		if (os_code) {
 			unmap_all(rings);
 			return os_code;
 		}
-		ring->header = mapped;
-		ring->data = (uint8_t *)mapped + page_size();
 	}
 	return 0;
+}
+
+static struct perch_error *share(const struct ring *ring, int writer)
+{
+	return ioctl(writer, PERF_EVENT_IOC_SET_OUTPUT, ring->writers.items[0]) < 0
+		       ? error_os(errno, NULL, "cannot make two events share a buffer")
+		       : NULL;
 }
 
 static size_t tracking_size_for(uint64_t size)
@@ -122,15 +140,16 @@ static size_t tracking_size_for(uint64_t size)
 	return MAX(TRACKING_SIZE, size / TRACKING_SHARE);
 }
 
-struct remedy {
-	char text[80];
-};
+uint64_t rings_size_for_more_tracking(const struct rings *rings)
+{
+	return 2 * tracking_size_for(rings->size) * TRACKING_SHARE;
+}
 
 /* The kernel's allowance is for each CPU, but any ring may draw on all of it. */
-static struct remedy locked_memory_remedy(const struct rings *rings, uint64_t size)
+static struct ring_remedy locked_memory_remedy(const struct rings *rings, uint64_t size)
 {
 	uint64_t total = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	struct remedy remedy;
+	struct ring_remedy remedy;
 
 	vec_for_each(ring, &rings->all)
 		total += page_size() +
@@ -146,9 +165,13 @@ static struct perch_error *map_largest(struct rings *rings, uint64_t *size, int 
 {
 	for (const uint64_t wanted = *size;; *size /= 2) {
 		size_t tracking_size = tracking_size_for(*size);
-		int os_code = map_all(rings, *size,
-				      *obstacle ? MIN(tracking_size, *size / 2) : tracking_size);
 
+		if (*obstacle)
+			tracking_size = MIN(tracking_size, *size / 2);
+		int os_code = map_all(rings, *size, tracking_size);
+
+		if (os_code == EPERM && tracking_size == TRACKING_SIZE)
+			os_code = map_all(rings, *size, SMALL_TRACKING_SIZE);
 		if (!os_code)
 			break;
 		if ((os_code != EPERM && os_code != ENOMEM) || *size <= page_size())
@@ -174,24 +197,47 @@ struct perch_error *rings_open(struct rings *rings, const struct counters *count
 	uint64_t got = wanted;
 
 	TRY(map_largest(rings, &got, &obstacle));
+	rings->size = got;
+	rings->is_limited = got < wanted;
+	rings->remedy = obstacle == EPERM    ? locked_memory_remedy(rings, wanted)
+			: obstacle == ENOMEM ? (struct ring_remedy){ "free some memory" }
+					     : (struct ring_remedy){ "raise -m" };
 	if (got < wanted || size > LARGEST_SIZE)
 		note(notes, size ? NOTE_WARNING : NOTE_DETAIL,
 		     "each buffer has %llu KiB, the most that is allowed, not %llu KiB%s%s",
 		     (unsigned long long)got >> 10, (unsigned long long)MAX(wanted, size) >> 10,
-		     obstacle == EPERM ? "; for more, " : "",
-		     obstacle == EPERM ? locked_memory_remedy(rings, wanted).text : "");
+		     obstacle ? "; for more, " : "", obstacle ? rings->remedy.text : "");
 	if (got < 2 * stack_copy)
-		return error_new(obstacle == EPERM
-					 ? locked_memory_remedy(rings, wanted).text
+		return error_new(obstacle
+					 ? rings->remedy.text
 					 : "raise -m, or lower the size in --call-graph dwarf,SIZE",
 				 "a buffer of %llu KiB is too small for stack copies of %llu bytes",
 				 (unsigned long long)got >> 10, (unsigned long long)stack_copy);
 	vec_for_each(ring, &rings->all)
 		for (size_t i = 1; i < ring->writers.count; i++)
-			if (ioctl(ring->writers.items[i], PERF_EVENT_IOC_SET_OUTPUT,
-				  ring->writers.items[0]) < 0)
-				return error_os(errno, NULL,
-						"cannot make two events share a buffer");
+			TRY(share(ring, ring->writers.items[i]));
+	return NULL;
+}
+
+struct perch_error *rings_add(struct rings *rings, const struct counters *counters,
+			      const struct event_list *list, size_t index,
+			      const struct counter *counter)
+{
+	struct ring added = { .kind = kind_for(counters, list, index), .cpu = counter->cpu };
+
+	vec_for_each(ring, &rings->all)
+		if (ring->kind == added.kind && ring->cpu == added.cpu)
+			return share(ring, counter->fd) ?: vec_push(&ring->writers, counter->fd);
+	TRY(vec_reserve(&rings->all, rings->all.count + 1));
+	TRY(vec_push(&added.writers, counter->fd));
+	int os_code = map_ring(&added, added.kind == RING_TRACKING ? tracking_size_for(rings->size)
+								   : rings->size);
+
+	if (os_code) {
+		vec_release(&added.writers);
+		return error_os(os_code, NULL, "cannot map the kernel's buffers");
+	}
+	rings->all.items[rings->all.count++] = added;
 	return NULL;
 }
 
@@ -311,12 +357,16 @@ static bool is_nearly_full(const struct ring *ring, uint64_t tail)
 {
 	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
 
-	return head - tail + MIN(LARGEST_TRACKING_RECORD, ring->size / 8) > ring->size;
+	size_t largest = ring->kind == RING_TRACKING ? MIN(LARGEST_TRACKING_RECORD, ring->size / 8)
+						     : MIN(RECORD_MAX_SIZE, ring->size / 2);
+
+	return head - tail + largest > ring->size;
 }
 
-static struct perch_error *drain_forward(struct ring *ring, struct bytes *scratch,
+static struct perch_error *drain_forward(struct rings *rings, struct ring *ring,
 					 const struct ring_reader *reader)
 {
+	struct bytes *scratch = &rings->scratch;
 	uint64_t head = __atomic_load_n(&ring->header->data_head, __ATOMIC_ACQUIRE);
 	bool was_full = false;
 
@@ -339,6 +389,7 @@ static struct perch_error *drain_forward(struct ring *ring, struct bytes *scratc
 		__atomic_store_n(&ring->header->data_tail, ring->done, __ATOMIC_RELEASE);
 		was_full |= is_nearly_full(ring, ring->done - records.size);
 	}
+	rings->has_been_full |= was_full && ring->kind == RING_SAMPLES;
 	if (ring->kind == RING_TRACKING && reader->end_tracking)
 		reader->end_tracking(reader->context, was_full);
 	return NULL;
@@ -362,9 +413,11 @@ static struct span copy_newest(struct ring *ring, uint8_t *room)
 	return (struct span){ room + ring->size - copied, copied };
 }
 
-static struct perch_error *drain_backward(struct ring *ring, struct bytes *scratch,
+static struct perch_error *drain_backward(struct rings *rings, struct ring *ring,
 					  const struct ring_reader *reader)
 {
+	struct bytes *scratch = &rings->scratch;
+
 	scratch->size = 0;
 	uint8_t *room = NEED(bytes_extend(scratch, ring->size));
 
@@ -384,6 +437,6 @@ struct perch_error *rings_drain(struct rings *rings, enum ring_kind kind,
 
 	vec_for_each(ring, &rings->all)
 		if (ring->kind == kind)
-			TRY(drain(ring, &rings->scratch, reader));
+			TRY(drain(rings, ring, reader));
 	return NULL;
 }

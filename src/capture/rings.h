@@ -13,6 +13,7 @@ enum ring_kind {
 
 struct ring {
 	enum ring_kind kind;
+	int cpu; /* -1 for a thread's */
 	bool follows_threads;
 	VEC(int) writers; /* the descriptors of its counters; the first is the mapped one */
 	size_t ended;	  /* how many of those, from the first, have no thread left */
@@ -22,9 +23,17 @@ struct ring {
 	uint64_t done; /* the position up to which it has been read */
 };
 
+struct ring_remedy {
+	char text[96];
+};
+
 /* A zeroed set is empty. */
 struct rings {
 	VEC(struct ring) all;
+	size_t size;		   /* of each ring for samples */
+	bool is_limited;	   /* they are smaller than was wanted, as no more can be had */
+	bool has_been_full;	   /* one of them has, or nearly */
+	struct ring_remedy remedy; /* how to get larger ones */
 	VEC(struct pollfd) polled;
 	struct bytes scratch;
 	uint64_t rest_end_ns; /* until then, tracking rings do not end a wait */
@@ -45,6 +54,12 @@ struct ring_reader {
 MUST_USE struct perch_error *rings_open(struct rings *rings, const struct counters *counters,
 					const struct event_list *list, uint64_t size,
 					const struct notes *notes);
+/* For one more @counter of the event at @index, on a whole CPU, which may have no ring yet. */
+MUST_USE struct perch_error *rings_add(struct rings *rings, const struct counters *counters,
+				       const struct event_list *list, size_t index,
+				       const struct counter *counter);
+/* The size that rings for samples must be given, for the tracking rings to be twice as large. */
+uint64_t rings_size_for_more_tracking(const struct rings *rings);
 void rings_release(struct rings *rings);
 
 /* Sleeps until a ring wants draining, one of @others is ready or @timeout_ms have passed. */

@@ -378,7 +378,7 @@ static struct perch_error *add_tracker(const struct plan *plan)
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_period = 1,
 		.sample_type = list->events.items[0].attr.sample_type & sample_trailer_fields(),
-		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_ID | PERF_FORMAT_LOST,
+		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | PERF_FORMAT_LOST,
 		.disabled = 1,
 		.enable_on_exec = plan->target->workload != 0,
 		.exclude_kernel = 1,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
 
 static struct perch_error *parse_ids(id_list *ids, const char *text, const char *what)
@@ -210,10 +211,10 @@ struct perch_error *target_note_descendants(struct target *target, const struct 
 		     measured.count == 1 ? "it" : "them");
 	if (denied)
 		note(notes, NOTE_WARNING,
-		     "%zu descendant%s not measured, as %s not ours to trace (process %d%s); run "
-		     "as root",
+		     "%zu descendant%s not measured, as %s not ours to trace (process %d%s); %s",
 		     denied, denied == 1 ? " is" : "s are", denied == 1 ? "it is" : "they are",
-		     target->denied.items[0], denied == 1 ? "" : ", for one");
+		     target->denied.items[0], denied == 1 ? "" : ", for one",
+		     PRIVILEGE_REMEDY("PERFMON"));
 	return NULL;
 }
 

@@ -104,16 +104,21 @@ void workload_note_killer(const struct workload *workload, const struct notes *n
 bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns,
 			  const struct notes *notes)
 {
-	const uint64_t slack_ns = 20 * NS_PER_MS;
+	const uint64_t slack_ns = 20 * NS_PER_MS, exit_ns = NS_PER_MS;
 	uint64_t used_ns = clock_timeval_ns(workload->usage.ru_utime) +
 			   clock_timeval_ns(workload->usage.ru_stime);
 
 	if (!workload->has_ended || !enabled_ns || 2 * enabled_ns + slack_ns >= used_ns)
 		return false;
+	/* Each exit is a voluntary switch too. */
+	bool may_be_exits = used_ns - enabled_ns < workload->usage.ru_nvcsw * exit_ns;
+
 	note(notes, NOTE_WARNING,
-	     "only %.0f%% of the CPU time of '%s' was measured: the kernel lets go of a "
-	     "process that runs a setuid or unreadable program; use -a as root",
-	     100.0 * enabled_ns / used_ns, workload->program);
+	     "only %.0f%% of the CPU time of '%s' was measured: %s; use -a as root",
+	     100.0 * enabled_ns / used_ns, workload->program,
+	     may_be_exits
+		     ? "counters are off for part of each exit and context switch"
+		     : "the kernel lets go of a process that runs a setuid or unreadable program");
 	return true;
 }
 

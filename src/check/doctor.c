@@ -2,6 +2,7 @@
 #include "check/doctor.h"
 
 #include "base/text.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
 #include "check/known_work.h"
 #include "check/trial.h"
@@ -35,7 +36,7 @@ static struct perch_error *measure_rings(struct trial *trial, struct findings *f
 	if (trial->smaller_ring)
 		return findings_quote(findings, FINDING_LIMITED, trial->smaller_ring);
 	return findings_conclude(findings, FINDING_WORKS, NULL, "%zu KiB for each CPU",
-				 trial->rings.all.items[0].size >> 10);
+				 trial->rings.size >> 10);
 }
 
 static struct perch_error *read_kernel_names(struct trial *trial UNUSED, struct findings *findings)
@@ -47,10 +48,7 @@ static struct perch_error *read_kernel_names(struct trial *trial UNUSED, struct 
 	TRY(kallsyms_read(&kallsyms, "/proc/kallsyms", false, &stop));
 	if (kallsyms.is_hidden)
 		return findings_conclude(
-			findings, FINDING_FAILS,
-			restriction > 1 ? "run as root after 'sysctl kernel.kptr_restrict=1'"
-					: "run as root, or with CAP_SYSLOG, or 'sysctl "
-					  "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'",
+			findings, FINDING_FAILS, privilege_kallsyms_remedy(),
 			"/proc/kallsyms hides its addresses, as kernel.%s is %d",
 			restriction ? "kptr_restrict" : "perf_event_paranoid",
 			restriction ?: (int)proc_kernel_setting("perf_event_paranoid", 2));

@@ -5,9 +5,8 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#include "base/file.h"
 #include "base/output.h"
-#include "base/text.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
 #include "capture/site.h"
 #include "check/doctor.h"
@@ -66,19 +65,10 @@ static void describe_paranoia(struct output *out)
 				   : "everything");
 }
 
-/* Only the first user namespace maps every id. */
-static bool is_in_user_namespace(void)
-{
-	AUTO(memory_release) char *map = NULL;
-
-	error_free(file_read_text(&map, "/proc/self/uid_map"));
-	return map && !text_ends_with(map, " 4294967295");
-}
-
 static void describe_user(struct output *out)
 {
 	output_printf(out, "uid %u%s", geteuid(),
-		      is_in_user_namespace()
+		      privilege_is_in_user_namespace()
 			      ? " in a user namespace, whose capabilities do not count here"
 			      : "");
 }

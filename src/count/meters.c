@@ -6,8 +6,8 @@
 #include "abi/sample.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/cpu_time.h"
 #include "capture/witness.h"
-#include "count/cpu_time.h"
 
 enum {
 	READ_ATTEMPTS = 50,
@@ -117,7 +117,7 @@ static struct cpu_time time_of(const struct meters *meters, const struct time_ma
 		return cpu_time_of_workload(meters->workload);
 	const struct target_thread *thread = &meters->target->threads.items[meter->thread];
 
-	return mark->is_whole_process ? cpu_time_of_process(thread->pid)
+	return mark->is_whole_process ? cpu_time_of_process(thread->pid, true)
 				      : cpu_time_of_thread(thread->pid, thread->tid);
 }
 

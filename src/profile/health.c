@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "profile/placeholder.h"
 #include "profile/state.h"
 #include "symbol/binary.h"
 
@@ -102,6 +103,24 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 	return NULL;
 }
 
+static struct perch_error *examine_placeholders(const struct profile *profile,
+						struct health_finding *unsampled)
+{
+	const struct frames *frames = &profile->machine.frames;
+	AUTO(map_release) struct map positions = {};
+
+	unsampled->out_of = profile->sample_count;
+	for (size_t i = 0; i < frames->all.count; i++) {
+		struct health_cause cause = { .text = placeholder_explanation(
+						      &frames->all.items[i]),
+					      .count = frames->hits.items[i] };
+
+		if (cause.text && cause.count)
+			TRY(merge_cause(unsampled, &positions, cause));
+	}
+	return NULL;
+}
+
 static struct perch_error *examine_names(const struct frames *frames,
 					 struct health_finding *unnamed)
 {
@@ -171,6 +190,7 @@ struct perch_error *health_examine(const struct profile *profile, struct health 
 	health->samples = profile->sample_count;
 	health->throttles = profile->losses.throttles;
 	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
+	TRY(examine_placeholders(profile, &health->findings[AILMENT_UNSAMPLED]));
 	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
 	TRY(examine_names(&profile->machine.frames, &health->findings[AILMENT_UNNAMED]));
 	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
@@ -197,6 +217,7 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 {
 	static const char *const phrases[AILMENTS] = {
 		[AILMENT_LOST] = "samples were lost",
+		[AILMENT_UNSAMPLED] = "samples stand for CPU time that went unsampled",
 		[AILMENT_CUT] = "stacks are cut",
 		[AILMENT_UNNAMED] = "frames have no name",
 		[AILMENT_UNLOCATED] = "user frames lack their lines and inline frames",

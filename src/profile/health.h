@@ -5,6 +5,7 @@
 
 enum ailment {
 	AILMENT_LOST,	   /* of the samples that were taken */
+	AILMENT_UNSAMPLED, /* placeholders, of the samples that are there */
 	AILMENT_CUT,	   /* of the call chains */
 	AILMENT_UNNAMED,   /* of the frames that were looked up, each as often as it was sampled */
 	AILMENT_UNLOCATED, /* likewise, of the named ones in files whose lines were looked up */

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
+#include "profile/placeholder.h"
 #include "symbol/copied_text.h"
 #include "symbol/identity.h"
 #include "symbol/jit.h"
@@ -350,8 +351,10 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pro
 			machine->fleeting_expiry = expiry;
 		TRY(vec_push(&machine->fleeting, set));
 	}
-	if (machine->merges_unmapped &&
-	    (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
+	if (process && process->pid == PLACEHOLDER_PID)
+		placeholder_name(&frame);
+	else if (machine->merges_unmapped &&
+		 (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
 		frame.offset = 0;
 	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
 		machine->prefetches_kernel = false;

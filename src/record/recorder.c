@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "capture/control.h"
+#include "capture/privilege.h"
 
 enum {
 	TICK_MS = 80,		   /* the longest that a record stays in a ring */
@@ -75,7 +76,7 @@ static void heed_signals(struct loop *loop)
 
 static struct perch_error *enable(const struct loop *loop, bool on)
 {
-	TRY(counters_enable(&loop->session->counters, on));
+	TRY(session_enable(loop->session, on));
 	note(loop->options->session.notes, NOTE_INFO, "events %s", on ? "enabled" : "disabled");
 	return NULL;
 }
@@ -148,7 +149,9 @@ static struct perch_error *start(struct loop *loop)
 	/* A thread that unwinds must not keep this one from the rings, so it inherits nothing. */
 	if (priority.sched_priority &&
 	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &priority) < 0)
-		return error_os(errno, "it takes root and a number from 1 to 99",
+		return error_os(errno,
+				errno == EPERM ? PRIVILEGE_REMEDY("SYS_NICE")
+					       : "give a number from 1 to 99",
 				"cannot take the real-time priority %d", priority.sched_priority);
 	TRY(session_describe(loop->session, &description));
 	TRY(session_start(loop->session));
@@ -202,7 +205,7 @@ struct perch_error *recorder_run(struct recorder *recorder, struct event_list *l
 	TRY(start(&loop));
 	while (!loop.wants_stop)
 		TRY(turn(&loop));
-	TRY(counters_enable(&session->counters, false));
+	TRY(session_enable(session, false));
 	TRY(session_settle(session, sink, true));
 	TRY(sink->finish(sink->context));
 	if (session->workload.has_ended)

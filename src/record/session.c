@@ -2,9 +2,13 @@
 #include "record/session.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "capture/clock_probe.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
+#include "capture/replug.h"
+#include "capture/ring_fit.h"
 #include "data/clock_reference.h"
 #include "event/tracing_data.h"
 #include "record/snapshot.h"
@@ -139,6 +143,14 @@ static void remove_refused_events(struct session *session)
 	session->list->events.count = kept;
 }
 
+static struct perch_error *resume_cpu(void *context, int cpu)
+{
+	struct session *session = context;
+
+	return replug_cpu(&session->counters, &session->rings, session->list, cpu,
+			  session->coverage.is_on);
+}
+
 static struct perch_error *open_counters(struct session *session, bool default_event)
 {
 	const struct sampling_options *sampling = &session->options.sampling;
@@ -151,6 +163,11 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		.notes = session->options.notes,
 	};
 
+	if (session->target.is_cpu_wide)
+		session->hotplug.resume = resume_cpu;
+	else if (opening.per_cpu)
+		TRY(hotplug_add_spare_cpus(&session->target, session->list));
+	session->hotplug.context = session;
 	TRY(hotplug_start(&session->hotplug, &session->target, opening.per_cpu));
 	for (size_t unsupported;;) {
 		TRY(sampling_add_tracker(session->list, &session->target, sampling));
@@ -162,6 +179,24 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		remove_refused_events(session);
 		counters_release(&session->counters);
 	}
+}
+
+/* How large the rings may be shows only once there are counters to map. */
+static struct perch_error *open_rings(struct session *session, bool default_event)
+{
+	const struct session_options *options = &session->options;
+	struct rings *rings = &session->rings;
+
+	TRY(rings_open(rings, &session->counters, session->list, options->buffer_size,
+		       options->notes));
+	if (!rings->is_limited ||
+	    !ring_fit_events(session->list, rings, &options->sampling, options->notes))
+		return NULL;
+	rings_release(rings);
+	counters_release(&session->counters);
+	vec_release(&session->list->events.items[--session->list->events.count].cpus);
+	TRY(open_counters(session, default_event));
+	return rings_open(rings, &session->counters, session->list, options->buffer_size, NULL);
 }
 
 struct perch_error *session_open(struct session *session, struct event_list *list,
@@ -180,12 +215,12 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
 	TRY(open_counters(session, default_event));
 	TRY(add_clock(session));
-	TRY(rings_open(&session->rings, &session->counters, list, options->buffer_size,
-		       options->notes));
+	TRY(open_rings(session, default_event));
 	TRY(target_note_descendants(&session->target, options->notes));
 	TRY(list_events(session));
 	TRY(add_features(session));
 	TRY(tally_open(&session->tally, &session->recording, tracker(session)->attr.inherit));
+	TRY(coverage_open(session));
 	if (session->target.workload)
 		return NULL;
 	/* From now on, so that nothing falls between /proc and the kernel's own records. */
@@ -195,12 +230,15 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 void session_release(struct session *session)
 {
 	workload_release(&session->workload);
+	coverage_release(&session->coverage);
+	escapes_release(&session->escapes);
 	rings_release(&session->rings);
 	counters_release(&session->counters);
 	target_release(&session->target);
 	recording_release(&session->recording);
 	tally_release(&session->tally);
 	hotplug_release(&session->hotplug);
+	bytes_release(&session->relabelled);
 }
 
 struct delivery {
@@ -208,12 +246,41 @@ struct delivery {
 	const struct sink *sink;
 };
 
+/* See capture/replug.h. */
+static struct perch_error *relabel(struct session *session, struct span *records)
+{
+	const struct locator *locator = &session->tally.locator;
+	struct bytes *out = &session->relabelled;
+
+	out->size = 0;
+	for (struct live_record live; live_record_next(records, &live);) {
+		const struct map_entry *listed =
+			map_find(&session->counters.listed_of_id,
+				 locator_field(locator, locator->id, live.header.type, live.bytes));
+		uint8_t *copy = memcpy(NEED(bytes_extend(out, live.bytes.size)), live.bytes.data,
+				       live.bytes.size);
+
+		if (listed)
+			memcpy(live.header.type == PERF_RECORD_SAMPLE
+				       ? copy + locator->id.in_sample
+				       : copy + live.bytes.size + locator->id.in_trailer,
+			       &listed->number, sizeof(listed->number));
+	}
+	*records = bytes_span(out);
+	return NULL;
+}
+
 static struct perch_error *deliver(void *context, enum ring_kind kind, struct span records)
 {
 	const struct delivery *delivery = context;
 	struct session *session = delivery->session;
 
+	if (unlikely(session->counters.listed_of_id.entries.count))
+		TRY(relabel(session, &records));
 	TRY(tally_records(&session->tally, kind, &records));
+	if (kind == RING_TRACKING && !session->target.is_cpu_wide)
+		TRY(escapes_see(&session->escapes, &session->tally.locator, records));
+	coverage_see(&session->coverage, &session->tally.locator, records);
 	return delivery->sink->add(delivery->sink->context, records);
 }
 
@@ -225,11 +292,19 @@ static struct perch_error *drain(struct session *session, enum ring_kind kind,
 	return rings_drain(&session->rings, kind, &(struct ring_reader){ deliver, &delivery });
 }
 
+static struct perch_error *drain_forward(struct session *session, const struct sink *sink)
+{
+	TRY(drain(session, RING_TRACKING, sink));
+	escapes_end_drain(&session->escapes);
+	return drain(session, RING_SAMPLES, sink);
+}
+
 struct perch_error *session_drain(struct session *session, const struct sink *sink)
 {
 	TRY(hotplug_check(&session->hotplug, false, session->options.notes));
-	TRY(drain(session, RING_TRACKING, sink));
-	return drain(session, RING_SAMPLES, sink);
+	TRY(coverage_read(session, false));
+	TRY(drain_forward(session, sink));
+	return coverage_fill(session, sink);
 }
 
 struct perch_error *session_settle(struct session *session, const struct sink *sink, bool is_last)
@@ -239,11 +314,14 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 	TRY(rings_wait(&session->rings, NULL, 0, 0));
 	enum tally_moment end = rings_have_ended(&session->rings) ? TALLY_ALL_ENDED : TALLY_STOPPED;
 
-	TRY(session_drain(session, sink));
+	TRY(coverage_read(session, true));
+	TRY(drain_forward(session, sink));
+	TRY(drain_forward(session, sink)); /* for the exits of the first */
 	TRY(drain(session, RING_OVERWRITTEN, sink));
 	TRY(hotplug_check(&session->hotplug, true, session->options.notes));
 	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
 			   is_last ? end : TALLY_MIDWAY, &counts));
+	TRY(coverage_fill(session, sink));
 	return sink->add(sink->context, bytes_span(&counts));
 }
 
@@ -308,7 +386,8 @@ struct perch_error *session_describe(struct session *session, struct bytes *reco
 	if (is_hidden && samples_kernel(session))
 		note(notes, NOTE_WARNING,
 		     "kernel functions will have no names, as their addresses are hidden; to get "
-		     "them, run as root or 'sysctl kernel.kptr_restrict=0'");
+		     "them, %s",
+		     privilege_kallsyms_remedy());
 	if (snapshot.attr->cgroup && !options->omit.cgroups)
 		TRY(snapshot_cgroups(&snapshot));
 	if (!options->omit.tasks)
@@ -316,16 +395,24 @@ struct perch_error *session_describe(struct session *session, struct bytes *reco
 	if (snapshot.unreadable_processes)
 		note(notes, NOTE_WARNING,
 		     "the functions of %zu processes will have no names, as their maps cannot be "
-		     "read; to get them, run as root",
-		     snapshot.unreadable_processes);
+		     "read; to get them, %s",
+		     snapshot.unreadable_processes, PRIVILEGE_REMEDY("SYS_PTRACE"));
 	session->has_described = true;
 	return append(records, bytes_span(&snapshot.records));
+}
+
+struct perch_error *session_enable(struct session *session, bool on)
+{
+	if (on && session->coverage.boost.period_ns)
+		return NULL;
+	TRY(coverage_switch(session, on));
+	return counters_enable(&session->counters, on);
 }
 
 struct perch_error *session_start(struct session *session)
 {
 	if (!session->target.workload && !session->options.sampling.starts_later)
-		TRY(counters_enable(&session->counters, true));
+		TRY(session_enable(session, true));
 	return session->workload.pid ? workload_start(&session->workload) : NULL;
 }
 
@@ -371,27 +458,37 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 	const struct notes *notes = session->options.notes;
 	const struct event *left_behind = event_left_behind(session);
 	struct losses losses = tally_losses(&session->tally);
+	const struct rings *rings = &session->rings;
+	struct ring_remedy for_tasks = rings->remedy;
 	const char *at_least = losses.is_exact ? "" : "at least ";
 
 	if (losses.samples)
 		note(notes, NOTE_WARNING,
-		     "lost %s%" PRIu64 " samples (%.2f%%), as the buffers were full or the "
-		     "kernel fell behind; raise -m, or sample less often",
-		     at_least, losses.samples, 100.0 * losses.samples / (losses.samples + samples));
+		     "lost %s%" PRIu64 " samples (%.2f%%), as %s; %s%ssample less often", at_least,
+		     losses.samples, 100.0 * losses.samples / (losses.samples + samples),
+		     rings->has_been_full ? "the buffers were full"
+					  : "the kernel or the CPU fell behind",
+		     rings->has_been_full ? rings->remedy.text : "",
+		     rings->has_been_full ? ", or " : "");
+	if (!rings->is_limited) /* their rings grow only with a large -m */
+		snprintf(for_tasks.text, sizeof(for_tasks.text), "give -m %" PRIu64 "M",
+			 rings_size_for_more_tracking(rings) >> 20);
 	if (losses.task_records)
 		note(notes, NOTE_WARNING,
 		     "lost %s%" PRIu64 " records of threads and maps, so some samples may be "
-		     "misnamed; raise -m, or try --realtime",
-		     at_least, losses.task_records);
+		     "misnamed; %s",
+		     at_least, losses.task_records, for_tasks.text);
 	if (losses.throttlings)
 		note(notes, NOTE_WARNING,
 		     "the kernel throttled sampling %" PRIu64
 		     " time%s, and took no samples meanwhile; sample less often, or raise "
 		     "kernel.perf_event_max_sample_rate",
 		     losses.throttlings, losses.throttlings == 1 ? "" : "s");
-	if (session->target.workload && tracker(session)->attr.inherit &&
-	    !session->has_warned_of_command)
-		workload_note_escape(&session->workload, session->tally.tracked_ns, notes);
+	if (session->escapes.count > session->has_warned_of_command && !losses.task_records)
+		note(notes, NOTE_WARNING,
+		     "the kernel stopped sampling %" PRIu64
+		     " process%s that ran a setuid or unreadable program; use -a as root",
+		     session->escapes.count, session->escapes.count == 1 ? "" : "es");
 	if (session->tally.evicted)
 		note(notes, NOTE_WARNING,
 		     "%s is pinned and found no free counter, so it took no samples from then on; "

@@ -9,6 +9,8 @@
 #include "capture/hotplug.h"
 #include "capture/sampling.h"
 #include "capture/workload.h"
+#include "record/coverage.h"
+#include "record/escapes.h"
 #include "record/tally.h"
 
 struct session_options {
@@ -35,6 +37,9 @@ struct session {
 	struct recording recording; /* the events as they were opened, and their formats */
 	struct hotplug hotplug;
 	struct tally tally;
+	struct escapes escapes;
+	struct coverage coverage;
+	struct bytes relabelled; /* records with the ids that the recording lists */
 	bool has_described;
 	bool has_lost_command; /* its counters have ended */
 	bool has_warned_of_command;
@@ -48,8 +53,10 @@ void session_release(struct session *session);
 
 /* Appends the records that tell of the kernel, the threads and the maps as they are now. */
 MUST_USE struct perch_error *session_describe(struct session *session, struct bytes *records);
-/* Starts the command, and sampling unless that starts_later: counters_enable() then does it. */
+/* Starts the command, and sampling unless that starts_later: session_enable() then does it. */
 MUST_USE struct perch_error *session_start(struct session *session);
+/* Turns sampling on or off. Not while another thread drains. */
+MUST_USE struct perch_error *session_enable(struct session *session, bool on);
 /* Gives @sink's add() what the rings hold, but for overwritten ones. */
 MUST_USE struct perch_error *session_drain(struct session *session, const struct sink *sink);
 /* The same for every ring, and then the counts of what was lost. For the end of a part. */

@@ -186,7 +186,8 @@ struct perch_error *tally_counters(struct tally *tally, const struct counters *c
 
 		vec_for_each(counter, &counters->events.items[i].counters) {
 			struct final_count count = { attr,
-						     { .id = counter->id, .cpu = counter->cpu } };
+						     { .id = counter->listed_id ?: counter->id,
+						       .cpu = counter->cpu } };
 
 			if (counter->thread >= 0) {
 				count.trailer.pid = target->threads.items[counter->thread].pid;
@@ -196,8 +197,6 @@ struct perch_error *tally_counters(struct tally *tally, const struct counters *c
 				tally->evicted = list->events.items[i].name;
 			if (i + 1 == counters->events.count) {
 				tally->counted.task_records += count.own.lost;
-				tally->tracked_ns =
-					MAX(tally->tracked_ns, count.reading.enabled_ns);
 			} else if (count.own.lost) {
 				TRY(add_lost_samples(tally, &count, out));
 			}
@@ -215,7 +214,9 @@ struct losses tally_losses(const struct tally *tally)
 {
 	struct losses losses = tally->counted.is_exact ? tally->counted : tally->announced;
 
-	losses.samples += tally->dropped_by_pmu;
+	/* Counters are read only at the end of a part, and a boost's not at all. */
+	losses.samples = MAX(losses.samples, tally->announced.samples) + tally->dropped_by_pmu;
+	losses.task_records = MAX(losses.task_records, tally->announced.task_records);
 	losses.throttlings = tally->announced.throttlings;
 	return losses;
 }

@@ -22,7 +22,6 @@ struct tally {
 	struct map counted_of_id;  /* the sum of each counter's READ records */
 	struct map lost_of_id;	   /* how many of its losses have been put in records */
 	struct losses counted;	   /* by the counters themselves */
-	uint64_t tracked_ns;	   /* how long the tracker was on, in all its threads */
 	bool lacks_thread_counts;  /* some that -s asked for */
 	const char *evicted; /* the name of a pinned event that found no free counter; or NULL */
 	struct bytes edited;

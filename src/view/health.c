@@ -8,6 +8,7 @@ static const struct {
 	const char *key, *title;
 } ailments[AILMENTS] = {
 	[AILMENT_LOST] = { "lost_samples", "Samples lost" },
+	[AILMENT_UNSAMPLED] = { "unsampled", "Unsampled time" },
 	[AILMENT_CUT] = { "cut_stacks", "Stacks cut" },
 	[AILMENT_UNNAMED] = { "unnamed_frames", "Frames with no name" },
 	[AILMENT_UNLOCATED] = { "frames_without_lines", "User frames with no line" },

@@ -289,6 +289,12 @@ struct perch_error *live_tick(struct live *live, bool may_refresh, bool *has_ref
 
 struct perch_error *live_pause(struct live *live, bool is_paused)
 {
+	bool was_draining = live->is_draining;
+
 	live->is_paused = is_paused;
-	return counters_enable(&live->session.counters, !is_paused);
+	set_locked(live, false); /* the drain may be waiting for the watch */
+	TRY(stop_draining(live));
+	set_locked(live, true);
+	TRY(session_enable(&live->session, !is_paused));
+	return was_draining ? start_draining(live) : NULL;
 }

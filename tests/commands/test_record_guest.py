@@ -44,6 +44,7 @@ def test_hardware_events_on_other_kernels(guest):
         "all": "two_callers 100000 & sleep 0.05; perch record -q -a sleep 0.1; kill $!; perf script -F comm,ip,sym",
         "pinned": f"perch record -a -c 10000000 -e {','.join(['instructions:D'] * 8)} true",
         "throttled": "sysctl -q kernel.perf_event_max_sample_rate=1000; perch record -c 10000 two_callers 20",
+        "remainder": "perch record -e task-clock -c 100000 two_callers 400 && perch report -s sym",
     })
     stacks = stacks_in(said["cycles"])
     assert 270 < samples_under(stacks, "spin", "often", "main") < 330
@@ -71,6 +72,7 @@ def test_hardware_events_on_other_kernels(guest):
     assert len(re.findall(r"two_callers .* spin$", said["all"], re.M)) > 20
     assert "is pinned and found no free counter" in said["pinned"]
     assert "throttled" in said["throttled"]
+    assert float(re.search(r"([\d.]+)% +\[\.\] \[unsampled\]", said["remainder"])[1]) > 50, "1 kHz of 10 is allowed"
 
 
 def test_whole_cpus_and_cgroups(guest):
@@ -79,6 +81,9 @@ def test_whole_cpus_and_cgroups(guest):
     off, on = (f"echo {state} >/sys/devices/system/cpu/cpu2/online" for state in (0, 1))
     there = "taskset -c 2 known_calls rounds"
     plug = f"sh -c '{there} 5; {off}; known_calls rounds 30; {on}; {there} 200' && perf script -F event"
+    noticed = "until grep -q CPU said; do sleep 0.01; done"
+    both = f"-e {GETSID},{GETPPID}"
+    shown = "2>said; cat said; perf script -F event"
     said = run_steps(guest, {
         "migrating": "taskset -c 0 perch record -q -C 3 two_callers 40 0 3 && perf script -F comm,cpu,ip,sym",
         "bare": f"mount -t cgroup2 none {cgroup}; mkdir {cgroup}/inside; ! perch record -e cycles -G inside true",
@@ -88,7 +93,8 @@ def test_whole_cpus_and_cgroups(guest):
                   f"perch record -q -e {GETSID} -G inside sh moves && perf script -F comm,event",
         "values": f"perch record -q -a {GROUP} known_calls threads && perch script -F period,event",
         "plug": f"perch record -e {GETSID} {plug}",
-        "plug_all": f"perch record -a -e {GETSID} {plug}",
+        "plug_all": f"perch record -a {both} sh -c '{there} 5; {off}; {on}; {noticed}; {there} 200' {shown}",
+        "plug_new": f"{off}; perch record -a {both} sh -c '{on}; {noticed}; {there} 200' {shown}",
         "plug_other": f"perch record -C 0-1 -e {GETSID} {plug}",
         "plug_late": f"{off}; perch record -e {GETSID} sh -c 'known_calls rounds 30; {on}; {there} 200'",
         "attached": f"mkfifo go; known_calls breed <go >bred & exec 3>go; sleep 0.01; kill -STOP $!; "
@@ -104,8 +110,10 @@ def test_whole_cpus_and_cgroups(guest):
     assert said["cgroup"].split() == ["known_calls", GETSID + ":"] * 7
     assert (total(said["values"], GETPPID), total(said["values"], GETSID)) == (10000, 30000)
     assert said["plug"].count(GETSID) == 235 and "warning" not in said["plug"] + said["plug_other"]
-    assert said["plug_all"].count(GETSID) == 35 and said["plug_all"].count("CPU 2 went offline") == 1
-    assert "(30 samples)" in said["plug_late"] and said["plug_late"].count("CPU 2 came online") == 1
+    assert said["plug_all"].count(GETSID) == 205
+    assert said["plug_all"].count("CPU 2 went offline") == 1
+    assert said["plug_new"].count(GETSID) == 200 and said["plug_new"].count("CPU 2 came online") == 1
+    assert "(230 samples)" in said["plug_late"] and "warning" not in said["plug_late"]
     assert ("only the threads that exist now" in said["attached"]) != guest.is_at_least(6, 12)
     assert len(set(re.findall(r"thread (\d+),.*opened", said["attached"]))) == int(said["attached"].split()[-1]) > 1
     for i in range(4):

@@ -3,8 +3,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "capture/cpu_time.h"
 #include "cli/stat_display.h"
-#include "count/cpu_time.h"
 #include "count/gaps.h"
 #include "count/saved.h"
 #include "view/comparison.h"

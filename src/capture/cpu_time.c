@@ -1,5 +1,5 @@
 /* Reads the time that a CPU, a thread or a process has spent in user space and in the kernel. */
-#include "count/cpu_time.h"
+#include "capture/cpu_time.h"
 
 #include <stdio.h>
 
@@ -55,18 +55,18 @@ struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid)
 	return of_task(folder, false);
 }
 
-struct cpu_time cpu_time_of_process(pid_t pid)
+struct cpu_time cpu_time_of_process(pid_t pid, bool with_children)
 {
 	char folder[64];
 
 	snprintf(folder, sizeof(folder), "/proc/%d", pid);
-	return of_task(folder, true);
+	return of_task(folder, with_children);
 }
 
 struct cpu_time cpu_time_of_workload(const struct workload *workload)
 {
 	if (!workload->has_ended)
-		return cpu_time_of_process(workload->pid);
+		return cpu_time_of_process(workload->pid, true);
 	return (struct cpu_time){ clock_timeval_ns(workload->usage.ru_utime),
 				  clock_timeval_ns(workload->usage.ru_stime), true };
 }

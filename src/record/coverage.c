@@ -1,0 +1,473 @@
+/* record/coverage.c: finds the CPU time that samples do not cover, and makes up for it. */
+#include "record/coverage.h"
+
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "capture/proc.h"
+#include "record/session.h"
+
+enum {
+	GAP_ONE_IN = 10,	 /* a gap matters from a tenth of the time on, */
+	LEAST_GAP_NS = 20000000, /* and from this much */
+	LEAST_GAP_PERIODS = 4,
+	EXIT_NS = 250000, /* about the most of a small task's start and exit that its events miss */
+	READING_INTERVAL_NS = 100000000,
+	READING_COST_ONE_IN = 50, /* with many counters, they are read less often */
+	BOOST_RING_NS = 20000000, /* a ring must hold this much of the faster clock's stacks */
+	MOST_PLACEHOLDERS = 10000,
+};
+
+static const struct attr *attr_of(const struct session *session, size_t index)
+{
+	return &session->list->events.items[index].attr;
+}
+
+static const struct attr *tracker_attr(const struct session *session)
+{
+	return attr_of(session, session->list->events.count - 1);
+}
+
+static bool is_cycles(const struct attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+/* Whether the periods of its samples should add up to all the time that the tracker sees. */
+static bool measures_cpu_time(const struct session *session, const struct event *event)
+{
+	const struct attr *attr = &event->attr;
+
+	if (!attr->sample_period || attr->write_backward || event->cgroup || attr->exclude_idle ||
+	    (attr->sample_type & PERF_SAMPLE_READ) ||
+	    attr->inherit != tracker_attr(session)->inherit)
+		return false;
+	if (attr_is_clock(attr))
+		return !event->cpus.count;
+	return is_cycles(attr) && (!attr->freq || (attr->sample_type & PERF_SAMPLE_PERIOD));
+}
+
+/* Only the default rate is ours to change. The recording could not list the faster clock's ids. */
+static bool may_boost(const struct session *session)
+{
+	const struct sampling_options *options = &session->options.sampling;
+	const struct event *event = &session->list->events.items[0];
+	const struct attr *attr = &event->attr;
+
+	return session->coverage.accounts.items[0].is_kept && attr_is_clock(attr) &&
+	       attr->inherit && !options->frequency && !event->overrides.frequency && attr->freq &&
+	       (attr->sample_type & PERF_SAMPLE_PERIOD) &&
+	       !(attr->sample_type & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)) &&
+	       !attr->context_switch && !attr->defer_output && !attr->inherit_stat &&
+	       !session->target.tids.count && !session->target.spared_tid &&
+	       session->rings.size >= (uint64_t)attr->sample_stack_user *
+					      (BOOST_RING_NS / BOOST_SHORTEST_PERIOD_NS);
+}
+
+struct perch_error *coverage_open(struct session *session)
+{
+	struct coverage *coverage = &session->coverage;
+
+	for (size_t i = 0; i + 1 < session->list->events.count; i++)
+		TRY(vec_push(&coverage->accounts,
+			     (struct account){ .is_kept = measures_cpu_time(
+						       session, &session->list->events.items[i]),
+					       .period_offset = sample_field_offset(
+						       attr_of(session, i), PERF_SAMPLE_PERIOD) }));
+	coverage->may_boost = may_boost(session);
+	coverage->is_on = session->target.workload && !session->options.sampling.starts_later;
+	return NULL;
+}
+
+void coverage_release(struct coverage *coverage)
+{
+	boost_release(&coverage->boost);
+	vec_release(&coverage->accounts);
+	vec_release(&coverage->last_charged);
+}
+
+void coverage_see(struct coverage *coverage, const struct locator *locator, struct span records)
+{
+	struct record record;
+
+	for (struct live_record live; live_record_next(&records, &live);) {
+		uint32_t type = live.header.type;
+		const struct recorded_event *event;
+
+		if (type == PERF_RECORD_SAMPLE &&
+		    (event = locator_event(locator, type, live.bytes))) {
+			struct account *account = &coverage->accounts.items[event->index];
+			struct field_place period = { .in_sample = account->period_offset };
+
+			account->covered += locator_field(locator, period, type, live.bytes)
+						    ?: event->attr.sample_period;
+		} else if (type == PERF_RECORD_EXIT || type == PERF_RECORD_THROTTLE) {
+			coverage->exits += type == PERF_RECORD_EXIT;
+			if (live_record_parse(locator, &live, &record) &&
+			    record.sample.time >= coverage->latest.time)
+				coverage->latest.cpu = record.sample.cpu;
+		}
+		coverage->latest.time =
+			MAX(coverage->latest.time, locator_time(locator, type, live.bytes));
+	}
+}
+
+static struct mishaps mishaps_so_far(const struct session *session)
+{
+	struct losses losses = tally_losses(&session->tally);
+
+	/* On whole CPUs, a period that one task leaves unfinished goes on in the next. */
+	return (struct mishaps){ .exits = session->target.is_cpu_wide ? 0 : session->coverage.exits,
+				 .throttlings = losses.throttlings,
+				 .lost_samples = losses.samples };
+}
+
+static struct mishaps mishaps_since(const struct session *session,
+				    const struct reading_point *point)
+{
+	struct mishaps now = mishaps_so_far(session);
+
+	return (struct mishaps){ .exits = now.exits - point->mishaps.exits,
+				 .throttlings = now.throttlings - point->mishaps.throttlings,
+				 .lost_samples = now.lost_samples - point->mishaps.lost_samples };
+}
+
+/* What the scheduler charges is of use only if the events follow the same tasks everywhere. */
+static bool can_use_charges(const struct session *session)
+{
+	const struct target *target = &session->target;
+
+	return tracker_attr(session)->inherit && !target->cpus_given && !target->tids.count &&
+	       id_list_find(&target->pids, getpid()) < 0 &&
+	       !(target->workload && session->coverage.has_been_off);
+}
+
+/* Adds to *@total how far a reading has moved since *@last, if the events were on meanwhile. */
+static void advance(const struct coverage *coverage, uint64_t *total, uint64_t *last, uint64_t now)
+{
+	if (now < *last)
+		return;
+	*total += coverage->is_on ? now - *last : 0;
+	*last = now;
+}
+
+/* A child's time reaches its parent all at once, with what it used before we attached. */
+static struct perch_error *read_charges(struct session *session)
+{
+	struct coverage *coverage = &session->coverage;
+	const struct target *target = &session->target;
+
+	TRY(vec_resize(&coverage->last_charged, target->workload ? 1 : target->pids.count));
+	for (size_t i = 0; i < coverage->last_charged.count; i++) {
+		struct cpu_time *last = &coverage->last_charged.items[i];
+		struct cpu_time now = target->workload
+					      ? cpu_time_of_workload(&session->workload)
+					      : cpu_time_of_process(target->pids.items[i], false);
+
+		advance(coverage, &coverage->charged.user_ns, &last->user_ns, now.user_ns);
+		advance(coverage, &coverage->charged.system_ns, &last->system_ns, now.system_ns);
+	}
+	return NULL;
+}
+
+/* The sum of an event's counts, and of its times on the target's CPUs. */
+static struct perch_error *read_event(const struct session *session, size_t index, uint64_t *count,
+				      uint64_t *running_ns)
+{
+	size_t size = reading_size(UINT64_MAX, 1);
+	AUTO(memory_release) uint8_t *room = NEED(malloc(size));
+
+	*count = *running_ns = 0;
+	vec_for_each(counter, &session->counters.events.items[index].counters) {
+		if (counter->cpu >= 0 && id_list_find(&session->target.cpus, counter->cpu) < 0)
+			continue;
+		ssize_t got = read(counter->fd, room, size);
+		struct cursor c = cursor_over(room, MAX(got, 0), false);
+		struct reading reading;
+
+		reading_parse(&c, attr_of(session, index)->read_format, &reading);
+		*count += c.overrun ? 0 : reading_value(&reading, 0).value;
+		*running_ns += c.overrun ? 0 : reading.running_ns;
+	}
+	return NULL;
+}
+
+static struct perch_error *read_all(struct session *session)
+{
+	struct coverage *coverage = &session->coverage;
+	uint64_t count, running_ns;
+	bool is_needed = false;
+
+	for (size_t i = 0; i < coverage->accounts.count; i++) {
+		struct account *account = &coverage->accounts.items[i];
+
+		is_needed |= account->is_kept;
+		if (!account->is_kept || attr_is_clock(attr_of(session, i)))
+			continue;
+		TRY(read_event(session, i, &count, &running_ns));
+		advance(coverage, &account->count, &account->last_count, count);
+	}
+	if (!is_needed)
+		return NULL;
+	TRY(read_event(session, coverage->accounts.count, &count, &running_ns));
+	advance(coverage, &coverage->tracked_ns, &coverage->last_tracked_ns, running_ns);
+	return can_use_charges(session) ? read_charges(session) : NULL;
+}
+
+/* Each task that ends leaves at most a period unsampled on each CPU, and few run on more than two.
+ */
+static uint64_t most_lost_to_exits(uint64_t exits, uint64_t period_ns)
+{
+	return exits * (2 * period_ns + EXIT_NS);
+}
+
+static uint64_t period_in_ns(const struct session *session, size_t index)
+{
+	const struct attr *attr = attr_of(session, index);
+	const struct coverage *coverage = &session->coverage;
+
+	if (attr->freq)
+		return NS_PER_SEC / MAX(attr->sample_period, 1);
+	if (attr_is_clock(attr) || !coverage->accounts.items[index].count)
+		return attr->sample_period;
+	return (uint64_t)((double)attr->sample_period * coverage->tracked_ns /
+			  coverage->accounts.items[index].count);
+}
+
+static bool has_cause_to_read(const struct session *session)
+{
+	const struct coverage *coverage = &session->coverage;
+	struct mishaps fresh = mishaps_since(session, &coverage->last_reading);
+
+	for (size_t i = 0; i < coverage->accounts.count; i++)
+		if (coverage->accounts.items[i].is_kept &&
+		    (coverage->boost.period_ns || fresh.throttlings ||
+		     most_lost_to_exits(fresh.exits, period_in_ns(session, i)) >= LEAST_GAP_NS))
+			return true;
+	return false;
+}
+
+struct perch_error *coverage_read(struct session *session, bool is_final)
+{
+	struct coverage *coverage = &session->coverage;
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (!coverage->is_on ||
+	    (!is_final && (start_ns < coverage->next_reading_ns || !has_cause_to_read(session))))
+		return NULL;
+	uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	TRY(read_all(session));
+	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+	coverage->next_reading_ns =
+		start_ns + MAX(READING_INTERVAL_NS, cost_ns * READING_COST_ONE_IN);
+	coverage->has_reading = true;
+	coverage->is_final |= is_final;
+	return NULL;
+}
+
+struct perch_error *coverage_switch(struct session *session, bool on)
+{
+	struct coverage *coverage = &session->coverage;
+
+	if (on == coverage->is_on)
+		return NULL;
+	coverage->has_been_off |= on;
+	TRY(on ? read_all(session) : coverage_read(session, true));
+	coverage->is_on = on;
+	boost_release(&coverage->boost);
+	return NULL;
+}
+
+/* The scheduler also charges the time that no event is on for. */
+static uint64_t all_time_ns(const struct coverage *coverage)
+{
+	return MAX(coverage->tracked_ns, coverage->charged.user_ns + coverage->charged.system_ns);
+}
+
+/* What the periods should add up to. A clock runs on in a mode that it takes no samples in. */
+static uint64_t used_so_far(const struct session *session, size_t index)
+{
+	const struct coverage *coverage = &session->coverage;
+	const struct attr *attr = attr_of(session, index);
+	uint64_t count = coverage->accounts.items[index].count;
+
+	if (attr_is_clock(attr))
+		return attr->exclude_kernel ? coverage->charged.user_ns
+		       : attr->exclude_user ? coverage->charged.system_ns
+					    : all_time_ns(coverage);
+	if (attr->exclude_kernel || !coverage->tracked_ns)
+		return count;
+	return (uint64_t)((double)count * all_time_ns(coverage) / coverage->tracked_ns);
+}
+
+/* Every batch introduces its process, so that each part of a recording stands alone. */
+static void introduce_placeholders(struct bytes *out, const struct attr *attr)
+{
+	record_emit(
+		out, attr,
+		&(struct record){ .type = PERF_RECORD_COMM,
+				  .comm = { PLACEHOLDER_PID, PLACEHOLDER_PID, PLACEHOLDER_NAME } });
+	record_emit(out, attr,
+		    &(struct record){ .type = attr->mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
+				      .misc = PERF_RECORD_MISC_USER,
+				      .mmap = { .pid = PLACEHOLDER_PID,
+						.tid = PLACEHOLDER_PID,
+						.start = PLACEHOLDER_ADDRESS,
+						.size = PLACEHOLDER_ADDRESS,
+						.protection = PROT_READ | PROT_EXEC,
+						.flags = MAP_PRIVATE,
+						.path = PLACEHOLDER_NAME } });
+}
+
+/* As many as there would have been samples, so that counts of samples are right too. */
+static struct perch_error *add_placeholders(struct session *session, size_t index, uint64_t gap,
+					    uint64_t period, enum unsampled_cause cause,
+					    const struct sink *sink)
+{
+	struct coverage *coverage = &session->coverage;
+	const struct attr *attr = &session->recording.events.items[index]->attr;
+	const unaligned_u64 address = PLACEHOLDER_ADDRESS + cause;
+	struct record record = { .type = PERF_RECORD_SAMPLE, .misc = PERF_RECORD_MISC_USER };
+	AUTO(bytes_release) struct bytes records = {};
+
+	if (coverage->accounts.items[index].period_offset)
+		period = MAX(period, gap / MOST_PLACEHOLDERS);
+	sample_clear(attr, &record.sample);
+	record.sample.ip = address;
+	record.sample.callchain = (struct words){ .items = &address, .count = 1 };
+	record.sample.pid = record.sample.tid = PLACEHOLDER_PID;
+	record.sample.time = coverage->latest.time;
+	record.sample.cpu = coverage->latest.cpu;
+	record.sample.id = record.sample.stream_id =
+		session->counters.events.items[index].counters.items[0].id;
+	record.sample.period = period;
+	record.sample.raw =
+		(struct span){ (const uint8_t *)"\0\0\0", 4 }; /* as the kernel pads it */
+	for (uint64_t left = gap / period; left;) {
+		records.size = 0;
+		introduce_placeholders(&records, &session->recording.events.items[0]->attr);
+		for (size_t i = 0; left && i < MOST_PLACEHOLDERS; i++, left--)
+			record_emit(&records, attr, &record);
+		TRY(bytes_check(&records));
+		TRY(sink->add(sink->context, bytes_span(&records)));
+	}
+	coverage->has_placeholders = true;
+	return NULL;
+}
+
+/*
+ * A gap needs a cause. With none it is time that a hypervisor took, or noise in the scheduler's
+ * split between user space and the kernel. Narrows *@gap_ns to what the cause can explain.
+ */
+static enum unsampled_cause find_cause(const struct session *session, const struct mishaps *mishaps,
+				       uint64_t period_ns, uint64_t *gap_ns)
+{
+	const struct coverage *coverage = &session->coverage;
+	uint64_t by_exits = most_lost_to_exits(mishaps->exits, period_ns);
+
+	if (mishaps->throttlings && *gap_ns > by_exits)
+		return UNSAMPLED_THROTTLED;
+	*gap_ns = MIN(*gap_ns, by_exits + all_time_ns(coverage) - coverage->tracked_ns);
+	if (*gap_ns <= 2 * by_exits)
+		return UNSAMPLED_SHORT_TASKS;
+	return session->escapes.count ? UNSAMPLED_LET_GO : UNSAMPLED_UNCOUNTED;
+}
+
+static struct perch_error *close_window(struct session *session, size_t index,
+					const struct mishaps *mishaps, const struct sink *sink)
+{
+	struct coverage *coverage = &session->coverage;
+	struct account *account = &coverage->accounts.items[index];
+	const struct attr *attr = attr_of(session, index);
+	uint64_t used = used_so_far(session, index), period_ns = period_in_ns(session, index);
+	uint64_t whole = used - (coverage->is_final ? 0 : MIN(used, account->used_before_window));
+	double per_ns = attr_is_clock(attr) ? 1 : (double)used / MAX(all_time_ns(coverage), 1);
+	uint64_t period = attr->freq ? (uint64_t)(per_ns * period_ns) : attr->sample_period;
+
+	account->used_before_window = used;
+	account->covered += mishaps->lost_samples * period; /* those are reported as lost */
+	if (used <= account->covered || !period)
+		return NULL;
+	uint64_t gap_ns = (uint64_t)((used - account->covered) / per_ns);
+	enum unsampled_cause cause = find_cause(session, mishaps, period_ns, &gap_ns);
+	uint64_t gap = (uint64_t)(gap_ns * per_ns);
+
+	if ((gap >= whole / GAP_ONE_IN && gap_ns >= LEAST_GAP_NS &&
+	     gap >= LEAST_GAP_PERIODS * period) ||
+	    (coverage->is_final && coverage->has_placeholders))
+		TRY(add_placeholders(session, index, gap, coverage->boost.period_ns ?: period,
+				     cause, sink));
+	account->covered = used;
+	return NULL;
+}
+
+/* The processes that the events follow now. The pid of one that has ended may be another's. */
+static struct perch_error *list_followed_threads(const struct session *session, id_list *tids)
+{
+	AUTO(map_release) struct map threads_of_pid = {};
+
+	vec_for_each(thread, &session->target.threads)
+		NEED(map_entry(&threads_of_pid, thread->pid))->number++;
+	vec_for_each(change, &session->tally.threads_of_pid.entries)
+		NEED(map_entry(&threads_of_pid, change->key))->number += change->number;
+	vec_for_each(process, &threads_of_pid.entries)
+		if ((int64_t)process->number > 0)
+			TRY(proc_list_threads((pid_t)process->key, tids));
+	return NULL;
+}
+
+static struct perch_error *tend_boost(struct session *session)
+{
+	struct coverage *coverage = &session->coverage;
+	const struct opened_event *usual = &session->counters.events.items[0];
+	uint64_t exits = mishaps_since(session, &coverage->last_reading).exits;
+	uint64_t ran_ns = coverage->tracked_ns - coverage->last_reading.tracked_ns;
+	struct losses losses = tally_losses(&session->tally);
+	AUTO(vec_release) id_list tids = {};
+
+	if (ran_ns >= 2 * exits * period_in_ns(session, 0) || losses.samples ||
+	    losses.task_records || losses.throttlings)
+		return boost_end(&coverage->boost, usual);
+	if (!coverage->boost.period_ns)
+		note(session->options.notes, NOTE_DETAIL,
+		     "sampling faster, as tasks run for only %llu us on average",
+		     (unsigned long long)(ran_ns / exits / 1000));
+	TRY(list_followed_threads(session, &tids));
+	return boost_renew(&coverage->boost, usual, attr_of(session, 0), &tids);
+}
+
+/* Long enough for a tenth of it to be a gap that matters. */
+static uint64_t shortest_window_ns(const struct session *session)
+{
+	uint64_t gap_ns = LEAST_GAP_NS;
+
+	for (size_t i = 0; i < session->coverage.accounts.count; i++)
+		if (session->coverage.accounts.items[i].is_kept)
+			gap_ns = MAX(gap_ns, LEAST_GAP_PERIODS * period_in_ns(session, i));
+	return GAP_ONE_IN * gap_ns;
+}
+
+struct perch_error *coverage_fill(struct session *session, const struct sink *sink)
+{
+	struct coverage *coverage = &session->coverage;
+
+	if (!coverage->has_reading)
+		return NULL;
+	struct reading_point now = { coverage->tracked_ns, mishaps_so_far(session) };
+	struct mishaps mishaps = mishaps_since(session, &coverage->window_start);
+
+	if (coverage->is_final ||
+	    now.tracked_ns - coverage->window_start.tracked_ns >= shortest_window_ns(session)) {
+		for (size_t i = 0; i < coverage->accounts.count; i++)
+			if (coverage->accounts.items[i].is_kept)
+				TRY(close_window(session, i, &mishaps, sink));
+		coverage->window_start = now;
+	}
+	if (coverage->may_boost && coverage->is_on)
+		TRY(tend_boost(session));
+	coverage->last_reading = now;
+	coverage->has_reading = coverage->is_final = false;
+	return NULL;
+}

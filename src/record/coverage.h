@@ -1,0 +1,63 @@
+/*
+ * record/coverage.h: holds the periods of a session's samples against the CPU time that was used.
+ *
+ * Where the samples cover much less, placeholders (profile/placeholder.h) make up the rest. While
+ * tasks are shorter than the period of the default clock, a faster one (capture/boost.h) takes
+ * over.
+ */
+#pragma once
+
+#include "capture/boost.h"
+#include "capture/cpu_time.h"
+#include "profile/placeholder.h"
+#include "record/sink.h"
+
+struct session;
+
+/* For one event, in its own units: nanoseconds or cycles. Totals are of the time that it was on. */
+struct account {
+	bool is_kept;	   /* false for an event that does not measure CPU time */
+	int period_offset; /* in a sample; 0 if the period is fixed */
+	uint64_t count, last_count;
+	uint64_t covered; /* by samples and placeholders, or too little to matter */
+	uint64_t used_before_window;
+};
+
+/* Things that keep time from being sampled. */
+struct mishaps {
+	uint64_t exits, throttlings, lost_samples;
+};
+
+/* A zeroed one does nothing. */
+struct coverage {
+	VEC(struct account) accounts; /* in the events' order */
+	bool is_on, has_been_off, has_placeholders;
+	bool may_boost;
+	struct boost boost;
+
+	uint64_t tracked_ns, last_tracked_ns; /* how long the tracker has run */
+	struct cpu_time charged;	      /* what the scheduler has charged to the target */
+	cpu_time_list last_charged;	      /* for each of its processes */
+	uint64_t exits;
+	struct sample latest; /* the time and CPU of the last exit or throttling */
+
+	struct reading_point {
+		uint64_t tracked_ns;
+		struct mishaps mishaps;
+	} last_reading, window_start;
+	uint64_t next_reading_ns;
+	bool has_reading, is_final; /* one that coverage_fill() has yet to act on */
+};
+
+/* Once the counters and the rings are open. */
+MUST_USE struct perch_error *coverage_open(struct session *session);
+void coverage_release(struct coverage *coverage);
+/* Just before the events are enabled or disabled. */
+MUST_USE struct perch_error *coverage_switch(struct session *session, bool on);
+
+/* Before a drain: reads the time used, if there is cause to or @is_final ends a part. */
+MUST_USE struct perch_error *coverage_read(struct session *session, bool is_final);
+/* For all the records of the drain. */
+void coverage_see(struct coverage *coverage, const struct locator *locator, struct span records);
+/* After it: gives @sink any placeholders. */
+MUST_USE struct perch_error *coverage_fill(struct session *session, const struct sink *sink);
