@@ -284,6 +284,7 @@ library_sources = files(
   'view/counts.c',
   'view/counts_fields.c',
   'view/counts_text.c',
+  'view/diff/binaries.c',
   'view/diff/changes.c',
   'view/diff/pairs.c',
   'view/diff/text.c',

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "data/same_host.h"
 
 enum {
 	WIDEST_COLUMN = 4096,
@@ -261,6 +262,8 @@ struct perch_error *report_args_complete(struct report_args *args, struct invoca
 		options->graph.threshold = args->style.percent_limit;
 		options->graph.has_threshold = true;
 	}
+	if (args->metrics.texts.count)
+		TRY(host_differs(&recording->features, &args->chosen_metrics.is_foreign));
 	vec_for_each(text, &args->metrics.texts)
 		TRY(metric_list_parse(&args->chosen_metrics, *text));
 	options->metrics = &args->chosen_metrics;

@@ -12,9 +12,8 @@ struct perch_error *host_differs(const struct features *features, bool *differs)
 	struct cursor theirs = features_cursor(features, FEATURE_NRCPUS);
 	struct cursor ours = features_cursor(&here, FEATURE_NRCPUS);
 
-	/* The two numbers of CPUs are those present and those online. */
-	*differs = (their_id && our_id && !text_equals(their_id, our_id)) ||
-		   (cursor_left(&theirs) && (cursor_u32(&theirs) != cursor_u32(&ours) ||
-					     cursor_u32(&theirs) != cursor_u32(&ours)));
+	*differs = their_id && our_id && !text_equals(their_id, our_id);
+	while (cursor_left(&theirs) >= sizeof(uint32_t)) /* the CPUs present, then those online */
+		*differs |= cursor_u32(&theirs) != cursor_u32(&ours);
 	return NULL;
 }

@@ -110,11 +110,33 @@ def test_functions_match_across_a_rebuild(perch, build, record, before):
     assert [rows[name]["Change"] for name in NAMES[:3]] == ["-50", "+30", "-200"]
 
 
-def test_programs_with_other_names_get_advice(perch, program, record, before):
-    other = record(500, 300, 200, 0, binary=shutil.copy(program, Path("renamed").absolute()))
-    assert "-s sym" in perch("diff", before, other).stderr
-    assert perch("diff", "-s", "sym", before, other).stderr == ""
-    assert table(perch, "-s", "sym", before, other)["first"]["Change"] == "+0"
+@pytest.mark.parametrize("flags", [[], ["-v"]], ids=["names", "paths"])
+def test_a_program_matches_its_build_of_another_name(perch, program, record, before, flags):
+    other = record(500, 350, 200, 0, binary=shutil.copy(program, Path("renamed").absolute()))
+    rows = table(perch, *flags, before, other)
+    assert [rows[name]["Change"] for name in NAMES[:3]] == ["+0", "+50", "+0"]
+    assert re.search("renamed' of .* is compared with", perch("diff", *flags, before, other).stderr)
+
+
+def test_programs_with_other_functions_stay_apart(perch, counted, record, before):
+    other = record("pages=300", binary=counted)
+    assert "is compared with" not in perch("diff", before, other).stderr
+    assert table(perch, before, other)["first"]["Change %"] == "gone"
+
+
+def test_code_with_no_name_matches_by_offset_only_in_one_build(perch, build, record):
+    def stripped(level, *counts):
+        Path(level).mkdir(exist_ok=True)
+        binary = shutil.copy(build("chosen_faults.c", f"-{level}", "-s"), Path(level).absolute())
+        return record(*counts, binary=binary)
+
+    def changes(*paths):
+        rows = table(perch, "-d", "chosen_faults", *paths)
+        return {name: int(row["Change"]) for name, row in rows.items() if abs(int(row["Change"])) > 20}
+
+    base = stripped("O0", 500, 300, 0, 0)
+    assert sorted(changes(base, stripped("O0", 400, 500, 0, 0)).values()) == [-100, 200]
+    assert changes(base, stripped("Og", 400, 500, 0, 0)) == {"[unknown]": pytest.approx(100, abs=20)}
 
 
 def test_events_pair_by_name_and_none_is_dropped_in_silence(perch, record, before):

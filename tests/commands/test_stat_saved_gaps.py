@@ -34,7 +34,7 @@ def test_a_report_has_the_time_for_which_the_counters_were_on(perch):
     assert values(live)[0] > 0 and report(perch, "c.data") == live
 
 
-@pytest.mark.parametrize("command", [["stat", "record"]])
+@pytest.mark.parametrize("command", [["stat", "record"], ["record"]], ids=["stat", "record"])
 @pytest.mark.parametrize("fact", ["#num_cpus_online", "has_event(cs)"])
 def test_a_metric_takes_no_facts_from_another_machine(perch, command, fact):
     perch(*command, "-o", "here.data", "-e", "page-faults", "true")

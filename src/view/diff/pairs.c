@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbol/stem.h"
+#include "view/diff/binaries.h"
 #include "view/weight_limit.h"
 
 static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
@@ -76,17 +77,36 @@ static struct perch_error *find_row(struct diff_table *table, const char **stems
 	return hash_index_add(&table->index, hash, table->rows.count - 1);
 }
 
-static struct perch_error *add_row(struct diff_table *table, size_t side, const struct row *from,
-				   const char **stems)
+/* What stands for @value in every recording, if its own text does not; else NULL. */
+static const char *common_text(const struct lineages *lineages, const struct key_value *value)
+{
+	const struct site *site = value->first.site;
+	const struct lineage *lineage = site ? lineage_of(lineages, site->frame->object) : NULL;
+
+	if (lineage && text_equals(value->key->name, "dso"))
+		return text_equals(value->text, lineage->name) ? NULL : lineage->name;
+	if (lineage && lineage->is_rebuilt && !site_function(site) &&
+	    text_equals(value->key->name, "symbol"))
+		return site->frame->cpumode == PERF_RECORD_MISC_KERNEL ? "[k] [unknown]"
+								       : "[.] [unknown]";
+	return NULL;
+}
+
+static struct perch_error *add_row(struct diff_table *table, const struct lineages *lineages,
+				   size_t side, const struct row *from, const char **stems)
 {
 	struct diff_row *row;
 
-	for (size_t i = 0; i < table->keys.count; i++)
-		stems[i] = NEED(string_pool_intern(&table->texts, from->values[i]->text,
-						   stem_length(from->values[i])));
+	for (size_t i = 0; i < table->keys.count; i++) {
+		const struct key_value *value = from->values[i];
+		const char *common = common_text(lineages, value);
+
+		stems[i] = NEED(string_pool_intern(&table->texts, common ?: value->text,
+						   common ? SIZE_MAX : stem_length(value)));
+	}
 	TRY(find_row(table, stems, &row));
 	for (size_t i = 0; i < table->keys.count; i++) {
-		const char *text = from->values[i]->text;
+		const char *text = common_text(lineages, from->values[i]) ?: from->values[i]->text;
 
 		row->texts[i] =
 			!row->texts[i] || text_equals(row->texts[i], text) ? text : stems[i];
@@ -104,8 +124,9 @@ static bool same_keys(struct key_list a, struct key_list b)
 	return a.count == b.count;
 }
 
-static struct perch_error *add_side(struct diff_table *table, size_t number,
-				    const struct diff_side *side, const struct report_table *from)
+static struct perch_error *add_side(struct diff_table *table, const struct lineages *lineages,
+				    size_t number, const struct diff_side *side,
+				    const struct report_table *from)
 {
 	struct rows_options options = report_rows_options(&side->report, from);
 	const char **stems = NEED(arena_new(&table->arena, const char *, table->keys.count));
@@ -125,7 +146,7 @@ static struct perch_error *add_side(struct diff_table *table, size_t number,
 		event < side->periods.count ? period_sums_grain(&side->periods.items[event]) : 0,
 	};
 	vec_for_each(row, &rows.all)
-		TRY(add_row(table, number, row, stems));
+		TRY(add_row(table, lineages, number, row, stems));
 	return NULL;
 }
 
@@ -174,8 +195,9 @@ static void warn_of_lone(const struct notes *notes, const struct diff_side *side
 		     table->events[0]->name, side->path, lacking->path);
 }
 
-static struct perch_error *match_side(diff_tables *tables, const struct diff_side *sides,
-				      size_t number, const struct notes *notes)
+static struct perch_error *match_side(diff_tables *tables, const struct lineages *lineages,
+				      const struct diff_side *sides, size_t number,
+				      const struct notes *notes)
 {
 	const struct diff_side *side = &sides[number];
 	const struct report *base = &sides->report, *other = &side->report;
@@ -198,33 +220,12 @@ static struct perch_error *match_side(diff_tables *tables, const struct diff_sid
 			note(notes, NOTE_WARNING,
 			     "'%s' is compared with '%s' of '%s'; they may not count the same",
 			     name, partners[i]->events[0]->name, side->path);
-		TRY(add_side(&tables->items[i], number, side, partners[i]));
+		TRY(add_side(&tables->items[i], lineages, number, side, partners[i]));
 	}
 	for (size_t k = 0; k < other->tables.count; k++)
 		if (!is_taken[k])
 			warn_of_lone(notes, side, &other->tables.items[k], sides);
 	return NULL;
-}
-
-/* Two builds are often kept under two names, and then no function of theirs would match. */
-static void warn_of_renaming(const struct diff_table *table, const struct diff_side *sides,
-			     size_t side, const struct notes *notes)
-{
-	uint64_t vanished = 0, appeared = 0;
-	bool names_binaries = false;
-
-	for (size_t i = 0; i < table->keys.count; i++)
-		names_binaries |= text_equals(table->keys.keys[i]->name, "dso");
-	vec_for_each(row, &table->rows) {
-		vanished += row->counts[side].samples ? 0 : row->counts[0].period;
-		appeared += row->counts[0].samples ? 0 : row->counts[side].period;
-	}
-	if (names_binaries && vanished > table->totals[0].count.period / 2 &&
-	    appeared > table->totals[side].count.period / 2)
-		note(notes, NOTE_WARNING,
-		     "most of '%s' and '%s' does not match; if a binary has another name, give -s "
-		     "sym",
-		     sides->path, sides[side].path);
 }
 
 static void table_release(struct diff_table *table)
@@ -247,20 +248,20 @@ static bool compares_anything(const struct diff_table *table)
 struct perch_error *diff_tables_build(diff_tables *tables, const struct diff_side *sides,
 				      size_t side_count, const struct notes *notes)
 {
+	AUTO(lineages_release) struct lineages lineages = {};
 	size_t kept = 0;
 
+	TRY(lineages_find(&lineages, sides, side_count, notes));
 	vec_for_each(from, &sides->report.tables) {
 		TRY(vec_push(tables,
 			     (struct diff_table){ from->events[0]->name, from->keys, side_count }));
 		struct diff_table *table = &tables->items[tables->count - 1];
 
 		table->totals = NEED(arena_new(&table->arena, struct diff_total, side_count));
-		TRY(add_side(table, 0, sides, from));
+		TRY(add_side(table, &lineages, 0, sides, from));
 	}
 	for (size_t i = 1; i < side_count; i++)
-		TRY(match_side(tables, sides, i, notes));
-	for (size_t i = 1; tables->count && i < side_count; i++)
-		warn_of_renaming(tables->items, sides, i, notes);
+		TRY(match_side(tables, &lineages, sides, i, notes));
 	vec_for_each(table, tables) {
 		if (compares_anything(table))
 			tables->items[kept++] = *table;
