@@ -7,10 +7,7 @@
 
 struct event_file {
 	char *path;
-	union {
-		struct output_file output;
-		struct output out; /* its first member */
-	};
+	struct output_file output;
 	uint64_t samples;
 };
 

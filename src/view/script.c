@@ -108,7 +108,8 @@ static struct perch_error *make_label(struct script *script, const struct record
 static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
 					const struct profile_sample *sample)
 {
-	struct output *out = layout->file ? &layout->file->out : backlog_output(&script->backlog);
+	struct output *out =
+		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
 	const struct record *record = &sample->item->record;
 	const struct sample *values = &record->sample;
 	const field_set fields = layout->fields;
