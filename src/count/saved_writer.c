@@ -23,7 +23,11 @@ static void keep_warning(void *context, enum note_level level, const char *text)
 struct perch_error *saved_writer_open(struct saved_writer *saved, const char *path,
 				      char *const *whole_argv, const struct notes *notes)
 {
-	const struct writer_options options = { path, WRITER_AS_IT_GROWS, .notes = notes };
+	/* A command that cannot be run must not push an older recording out. */
+	const struct writer_options options = { .path = path,
+						.placement = WRITER_AS_IT_GROWS,
+						.waits_for_name = true,
+						.notes = notes };
 
 	saved->notes = (struct notes){ notes->verbosity, keep_warning, saved };
 	saved->shown_to = notes;
@@ -219,7 +223,8 @@ struct perch_error *saved_writer_add(struct saved_writer *saved, const struct re
 	}
 	record_stat_round_emit(open_record(saved, PERF_RECORD_STAT_ROUND), &round);
 	TRY(close_record(saved));
-	return writer_flush(saved->writer);
+	TRY(writer_flush(saved->writer));
+	return writer_take_name(saved->writer);
 }
 
 struct perch_error *saved_writer_finish(struct saved_writer *saved)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -93,6 +94,26 @@ static bool names_file(const char *path, const struct stat *file)
 	return path_status(path, STDIN_FILENO, &other) && is_same_file(file, &other);
 }
 
+/* As in `-o test make test`, a bare word may be no file. It counts only if data is at stake. */
+static bool word_names_file(const struct request *request, const char *word,
+			    const struct stat *file)
+{
+	bool is_at_stake = request->kind == OUTPUT_REPLACES;
+	const char *separators = is_at_stake ? "=,<>|&;()'\" \t\n" : "=";
+	char piece[PATH_MAX];
+
+	if ((is_at_stake || strpbrk(word, "./")) && names_file(word, file))
+		return true;
+	/* --input=FILE, or a line for the shell. */
+	for (size_t length; *word; word += length + !!word[length]) {
+		length = strcspn(word, separators);
+		snprintf(piece, sizeof(piece), "%.*s", (int)length, word);
+		if (strpbrk(piece, "./") && names_file(piece, file))
+			return true;
+	}
+	return false;
+}
+
 /* The name by which the run reads @file; or NULL. */
 static const char *find_input(const struct request *request, const struct stat *file)
 {
@@ -102,15 +123,9 @@ static const char *find_input(const struct request *request, const struct stat *
 		if (inputs->paths[i] &&
 		    (names_file(inputs->paths[i], file) || is_in_folder(inputs->paths[i], file)))
 			return inputs->paths[i];
-	for (char *const *word = inputs->command; word && *word; word++) {
-		const char *value = strchr(*word, '=');
-
-		/* As in `-o test make test`, a bare word may be no file: it counts if data is at
-		 * stake. */
-		if ((request->kind == OUTPUT_REPLACES || strpbrk(*word, "./")) &&
-		    (names_file(*word, file) || (value && names_file(value + 1, file))))
+	for (char *const *word = inputs->command; word && *word; word++)
+		if (word_names_file(request, *word, file))
 			return *word;
-	}
 	return names_file("/dev/stdin", file) ? "/dev/stdin" : NULL;
 }
 

@@ -288,7 +288,12 @@ struct perch_error *writer_begin(struct writer *writer, struct recording *record
 	if (!fd_write_all(writer->destination.fd, start.data, start.size))
 		return fail(writer, (struct span){});
 	writer->sizes.file = writer->earlier_end = writer->later_end = start.size;
-	return grows_in_place ? destination_publish(&writer->destination) : NULL;
+	return grows_in_place && !writer->options.waits_for_name ? writer_take_name(writer) : NULL;
+}
+
+struct perch_error *writer_take_name(struct writer *writer)
+{
+	return destination_publish(&writer->destination);
 }
 
 struct perch_error *writer_finish(struct writer *writer)
@@ -310,8 +315,7 @@ struct perch_error *writer_finish(struct writer *writer)
 	TRY(bytes_check(&ending));
 	if (!write_ending(writer, &plan, &ending))
 		return fail(writer, (struct span){});
-	if (writer->options.placement == WRITER_WHEN_WHOLE)
-		return destination_publish(&writer->destination);
+	TRY(writer_take_name(writer));
 	return destination_check_name(&writer->destination, writer->options.path,
 				      writer->options.notes);
 }

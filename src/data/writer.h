@@ -18,6 +18,7 @@ struct writer_options {
 	bool swap; /* the other byte order, which records and features must be in already */
 	int compression_level;	/* zstd's; 0 for none */
 	bool features_as_given; /* otherwise writer_begin() calls event_features_store() */
+	bool waits_for_name;	/* it grows, but has its name only from writer_take_name() on */
 	const struct notes *notes;
 };
 
@@ -33,6 +34,8 @@ DEFINE_RELEASE(writer_release, struct writer *, writer_close)
 bool writer_is_stream(const struct writer *writer);
 /* Writes the events and, to a stream, the features. @recording must outlive the writer. */
 MUST_USE struct perch_error *writer_begin(struct writer *writer, struct recording *recording);
+/* For waits_for_name. It does nothing the second time, and writer_finish() implies it. */
+MUST_USE struct perch_error *writer_take_name(struct writer *writer);
 /* Buffers one or more whole records. */
 MUST_USE struct perch_error *writer_add(struct writer *writer, struct span records);
 /* For a record that must be seen without decompressing, as one with a @payload must. */

@@ -102,6 +102,21 @@ def test_no_output_replaces_what_the_command_reads(perch, writer):
         assert "/dev/stdin" in refusal(perch, *writing(writer, "hard"), stdin=source)
 
 
+@pytest.mark.parametrize("command", [("sh", "-c", "sort <work.py|wc"), ("--compare", "cat work.py", "true")])
+def test_a_line_for_the_shell_names_inputs_too(perch, command):
+    Path("work.py").write_text("precious")
+    assert "same file as the input" in refusal(perch, *writing("stat", "work.py", command))
+
+
+@pytest.mark.parametrize("writer", sorted(set(RUNNERS) & set(RECORDINGS)))
+def test_a_command_that_cannot_be_run_pushes_no_recording_out(perch, writer):
+    for name in "out", "out.old":
+        shutil.copy("in.data", name)
+    before = files()
+    assert "cannot run" in perch(*writing(writer, "out", ("./typo",)), status=None).stderr
+    assert files() == before
+
+
 def test_a_bare_word_counts_as_an_input_only_where_the_file_would_be_lost(perch):
     Path("test").write_text("precious")
     assert "input 'test'" in refusal(perch, *writing("stat", "test", ("cat", "test")))
