@@ -1,6 +1,9 @@
 #include "annotate/choice.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
+#include "symbol/folded.h"
 #include "symbol/stem.h"
 
 enum {
@@ -27,7 +30,7 @@ static void strip_brackets(const char *name, char bare[BARE_SIZE])
 	bare[used] = '\0';
 }
 
-enum fit choice_fit(const char *typed, const char *name)
+static enum fit fit_of_function(const char *typed, const char *name)
 {
 	size_t length = strlen(typed);
 	char bare[BARE_SIZE];
@@ -41,6 +44,23 @@ enum fit choice_fit(const char *typed, const char *name)
 	size_t before = strlen(bare) - length;
 
 	return !before || strchr(": .", bare[before - 1]) ? FIT_SHORT : FIT_NONE;
+}
+
+enum fit choice_fit(const char *typed, const char *name)
+{
+	if (!is_folded_name(name) || text_equals(typed, name))
+		return fit_of_function(typed, name);
+	enum fit best = FIT_NONE;
+	char function[BARE_SIZE];
+	size_t length;
+
+	for (const char *start = name; (length = folded_next(&name)); start = name) {
+		snprintf(function, sizeof(function), "%.*s", (int)length, start);
+		enum fit fit = fit_of_function(typed, function);
+
+		best = MAX(best, fit);
+	}
+	return best;
 }
 
 enum fit choice_best_fit(const char *typed, const struct hits *hits)

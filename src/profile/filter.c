@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "symbol/folded.h"
 
 static struct perch_error *add_lines(struct name_list *list, const char *path)
 {
@@ -65,9 +66,9 @@ bool name_list_has(const struct name_list *list, const char *name)
 }
 
 /* Where the last parentheses of a C++ name open; 0 if it has none. */
-static size_t length_before_parameters(const char *name)
+static size_t length_before_parameters(const char *name, size_t length)
 {
-	const char *at = strrchr(name, ')');
+	const char *at = memrchr(name, ')', length);
 
 	for (int depth = 0; at && at > name; at--) {
 		depth += (*at == ')') - (*at == '(');
@@ -77,9 +78,25 @@ static size_t length_before_parameters(const char *name)
 	return 0;
 }
 
+static bool has_one_of(const struct name_list *list, const char *folded)
+{
+	size_t length;
+
+	for (const char *start = folded; (length = folded_next(&folded)); start = folded) {
+		size_t short_length = length_before_parameters(start, length);
+
+		if (has_text(list, start, length) ||
+		    (short_length && has_text(list, start, short_length)))
+			return true;
+	}
+	return false;
+}
+
 bool name_list_has_function(const struct name_list *list, const char *name)
 {
-	size_t length = length_before_parameters(name);
+	if (is_folded_name(name))
+		return name_list_has(list, name) || has_one_of(list, name);
+	size_t length = length_before_parameters(name, strlen(name));
 
 	/* In "Type::(anonymous namespace)::x" and Go's "pkg.(*T).x" they are no parameters. */
 	return name_list_has(list, name) ||

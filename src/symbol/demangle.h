@@ -3,6 +3,12 @@
 
 #include "base/error.h"
 
+/* Whether it starts as the names of C++ and Rust do. */
+static inline bool is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 /* C++, Rust with no hash, D, OCaml and Java. To free(); NULL if it is not mangled, or past a limit.
  */
 char *demangle(const char *name);

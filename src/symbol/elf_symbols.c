@@ -2,6 +2,7 @@
 #include "symbol/elf_symbols.h"
 
 #include "base/text.h"
+#include "symbol/demangle.h"
 #include "symbol/lock.h"
 
 /* What a symbol needs of its section. */
@@ -96,6 +97,35 @@ static struct table_entry entry_of(const struct elf_file *file, const GElf_Sym *
 	};
 }
 
+/* gold, lld and mold can fold identical functions, and each leaves its mark. GNU ld cannot. */
+static struct perch_error *check_linker(struct elf_file *file, bool *can_fold)
+{
+	GElf_Shdr header;
+	struct span comment;
+
+	TRY(elf_file_contents(file, elf_file_find(file, ".comment", &header), &comment));
+	*can_fold = elf_file_find(file, ".note.gnu.gold-version", &header) ||
+		    (comment.size && (memmem(comment.data, comment.size, "LLD", 3) ||
+				      memmem(comment.data, comment.size, "mold", 4)));
+	return NULL;
+}
+
+/*
+ * Nothing in a symbol tells a folded function from an alias. But only C makes much use of aliases,
+ * which are then weak or have reserved names, and compilers fold only its static functions.
+ */
+static enum folding folding_of(const GElf_Sym *symbol, const char *name, bool is_static,
+			       bool linker_can_fold)
+{
+	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size)
+		return NEVER_FOLDED;
+	if (is_mangled(name) || is_static)
+		return MAY_BE_FOLDED;
+	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK || text_after(name, "__"))
+		return NEVER_FOLDED;
+	return linker_can_fold ? MAY_BE_FOLDED : FOLDED_WITH_STATIC;
+}
+
 static Elf_Scn *find_by_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
@@ -113,22 +143,33 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 	Elf_Data *data = elf_file_table(file, find_by_type(file, section_type, &header));
 	struct span names;
 	GElf_Sym symbol;
+	bool linker_can_fold, in_source_file = false;
 
 	if (!data)
 		return NULL;
 	TRY(elf_file_contents(file, elf_getscn(file->elf, header.sh_link), &names));
 	TRY(read_homes(file, &homes));
+	TRY(check_linker(file, &linker_can_fold));
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_text_at(names, symbol.st_name);
 
+		/* GNU ld puts the symbols that it made local after a file with no name. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			in_source_file = name && *name;
 		if (!symbol.st_name || !name ||
 		    symbol.st_shndx >= MIN(homes.of.count, SHN_LORESERVE))
 			continue;
 		const struct home *home = &homes.of.items[symbol.st_shndx];
 
-		if (is_wanted(&symbol, home) &&
-		    (GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE || !is_mapping_symbol(file, name)))
-			TRY(vec_push(&table->entries, entry_of(file, &symbol, home, name)));
+		if (!is_wanted(&symbol, home) ||
+		    (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && is_mapping_symbol(file, name)))
+			continue;
+		struct table_entry entry = entry_of(file, &symbol, home, name);
+		bool is_static = in_source_file && GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+				 GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+
+		entry.folding = folding_of(&symbol, name, is_static, linker_can_fold);
+		TRY(vec_push(&table->entries, entry));
 	}
 	return NULL;
 }

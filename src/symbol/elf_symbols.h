@@ -10,3 +10,7 @@ MUST_USE struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t sec
 /* Adds the PLT's entries to the finished @table, and finishes it again. */
 MUST_USE struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *names,
 						 struct table *table);
+/* Names the functions that a stripped vdso's symbols jump to. @table is finished, before and after.
+ */
+MUST_USE struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file,
+							 struct table *table);

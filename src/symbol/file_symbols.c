@@ -71,9 +71,11 @@ struct perch_error *file_symbols_load(struct object *object)
 	TRY(table_finish(table));
 	if (binary && (object->key.kind == OBJECT_FILE))
 		TRY(elf_symbols_add_plt(binary, &state->arena, table));
-	if (object->key.kind == OBJECT_VDSO && !full)
+	if (object->key.kind == OBJECT_VDSO && !full) {
+		TRY(elf_symbols_add_vdso_bodies(binary, table));
 		state->why_nameless = "the kernel leaves the vdso's inner functions unnamed; "
 				      "install the kernel's debug symbols";
+	}
 	state->table = table;
 	return NULL;
 }

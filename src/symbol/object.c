@@ -1,5 +1,6 @@
 /* symbol/object.c: one object's lookups, each of which loads what it needs on first use. */
 #include "symbol/demangle.h"
+#include "symbol/folded.h"
 #include "symbol/limits.h"
 #include "symbol/lock.h"
 #include "symbol/state.h"
@@ -86,14 +87,15 @@ struct perch_error *object_shown_name(struct object *object, const char *name, c
 	AUTO(memory_release) char *plain = NULL;
 
 	if (!object->state->symbols->options.keep_mangled)
-		TRY(demangle_or_fail(name, &plain));
+		TRY((is_folded_name(name) ? folded_demangle : demangle_or_fail)(name, &plain));
 	*shown = plain ? NEED(arena_strdup(&object->state->arena, plain)) : name;
 	return NULL;
 }
 
-/* @start is where @entry is, as an offset into the object. */
-static struct perch_error *symbol_of(struct object *object, const struct table_entry *entry,
-				     uint64_t start, const struct symbol **symbol)
+/* @start is where @entry of @table is, as an offset into the object. */
+static struct perch_error *symbol_of(struct object *object, const struct table *table,
+				     const struct table_entry *entry, uint64_t start,
+				     const struct symbol **symbol)
 {
 	struct object_state *state = object->state;
 	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
@@ -102,6 +104,8 @@ static struct perch_error *symbol_of(struct object *object, const struct table_e
 		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
 		const char *name = entry->name;
 
+		if (object->key.kind == OBJECT_FILE)
+			TRY(folded_name(table, entry, &state->arena, &name));
 		TRY(object_cut_name(object, &name));
 		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
 						    .is_stub = entry->is_stub };
@@ -144,7 +148,7 @@ static struct perch_error *find_symbol(struct object *object, uint64_t offset,
 		return jit_symbol(object, offset, symbol);
 	const struct table_entry *entry = table_find(&state->stored.table, offset);
 	if (entry)
-		return symbol_of(object, entry, entry->start, symbol);
+		return symbol_of(object, &state->stored.table, entry, entry->start, symbol);
 	TRY(object_load(object));
 
 	uint64_t address = offset + state->shift;
@@ -154,7 +158,7 @@ static struct perch_error *find_symbol(struct object *object, uint64_t offset,
 	entry = table_find(state->table, address);
 	if (!entry || (is_in_kernel(object) && !kernel_owns(object, entry)))
 		return NULL;
-	return symbol_of(object, entry, offset - (address - entry->start), symbol);
+	return symbol_of(object, state->table, entry, offset - (address - entry->start), symbol);
 }
 
 struct perch_error *object_symbol(struct object *object, uint64_t offset,
@@ -169,16 +173,36 @@ struct perch_error *object_symbol(struct object *object, uint64_t offset,
 	return NULL;
 }
 
+/* The lines and inlined calls of folded code are those of any one of its functions. */
+static struct perch_error *check_folding(struct object *object, uint64_t offset, bool *is_folded)
+{
+	const struct symbol *symbol = NULL;
+
+	if (object->key.kind == OBJECT_FILE)
+		TRY(find_symbol(object, offset, &symbol));
+	*is_folded = symbol && is_folded_name(symbol->name);
+	if (*is_folded && !object->state->why_no_lines)
+		object->state->why_no_lines =
+			"identical functions were folded into one, which has no lines of its own; "
+			"build with -fno-ipa-icf, and link without --icf";
+	return NULL;
+}
+
 struct perch_error *object_source(struct object *object, uint64_t offset,
 				  struct source_places *places)
 {
 	struct object_state *state = object->state;
 	HOLD(&state->lock);
 
+	bool is_folded;
+
 	*places = (struct source_places){};
 	if (state->jit)
 		return jit_source(object, offset, places);
 	TRY(job_wait(&state->prefetch));
+	TRY(check_folding(object, offset, &is_folded));
+	if (is_folded)
+		return NULL;
 	TRY(stored_find_lines(object, offset, places));
 	if (places->count)
 		return NULL;

@@ -1,7 +1,7 @@
 /*
  * symbol/plt.c: names the entries of the procedure linkage table.
  *
- * On x86-64 and arm64 an entry is named for the GOT slot that it jumps through, which holds for
+ * On x86 and arm64 an entry is named for the GOT slot that it jumps through, which holds for
  * any linker's order and entry size. Elsewhere entries follow the order of their relocations.
  */
 #include <inttypes.h>
@@ -16,6 +16,7 @@ struct plt {
 	struct arena *names;
 	struct map slots; /* a GOT slot's address to the name of what goes there, or NULL */
 	struct table stubs;
+	uint64_t got; /* what %ebx holds in i386 code */
 };
 
 static void plt_release(struct plt *plt)
@@ -36,17 +37,39 @@ static bool read_relocation(Elf_Data *data, uint32_t type, int i, GElf_Rela *rel
 	return true;
 }
 
+/* On i386 it is in the slot itself. */
+static uint64_t resolver_address(const struct plt *plt, const GElf_Rela *relocation)
+{
+	if (plt->file->machine != EM_386)
+		return relocation->r_addend;
+	struct span slot = elf_file_bytes_at(plt->file, relocation->r_offset, sizeof(uint32_t));
+	struct cursor c = cursor_over(slot.data, slot.size, plt->file->swap);
+
+	return cursor_u32(&c);
+}
+
+static bool fills_got(const struct elf_file *file, uint32_t type)
+{
+	switch (file->machine) {
+	case EM_X86_64:
+		return type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE;
+	case EM_386:
+		return type == R_386_GLOB_DAT || type == R_386_IRELATIVE;
+	default:
+		return file->machine == EM_AARCH64 && type == R_AARCH64_IRELATIVE;
+	}
+}
+
 static const char *target_of(const struct plt *plt, Elf_Data *symbols, struct span names,
 			     const GElf_Rela *relocation)
 {
 	GElf_Sym symbol;
 
 	if (!GELF_R_SYM(relocation->r_info)) { /* an IFUNC, known only by its resolver */
-		const struct table_entry *resolver = table_find(plt->symbols, relocation->r_addend);
+		uint64_t address = resolver_address(plt, relocation);
+		const struct table_entry *resolver = table_find(plt->symbols, address);
 
-		return resolver && resolver->start == (uint64_t)relocation->r_addend
-			       ? resolver->name
-			       : NULL;
+		return resolver && resolver->start == address ? resolver->name : NULL;
 	}
 	if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol) || !symbol.st_name)
 		return NULL;
@@ -70,9 +93,7 @@ static struct perch_error *read_slots(struct plt *plt, const char *section_name,
 	TRY(elf_file_contents(plt->file, elf_getscn(plt->file->elf, symbols_header.sh_link),
 			      &names));
 	for (int i = 0; read_relocation(data, header.sh_type, i, &relocation); i++) {
-		uint32_t type = GELF_R_TYPE(relocation.r_info);
-
-		if (only_got && type != R_X86_64_GLOB_DAT && type != R_X86_64_IRELATIVE)
+		if (only_got && !fills_got(plt->file, GELF_R_TYPE(relocation.r_info)))
 			continue;
 		NEED(map_entry(&plt->slots, relocation.r_offset))->pointer =
 			(void *)target_of(plt, symbols, names, &relocation);
@@ -93,17 +114,24 @@ static struct perch_error *add_stub(struct plt *plt, uint64_t address, uint32_t 
 			(struct table_entry){ address, name, size, UINT8_MAX, .is_stub = true });
 }
 
-/* Looks for `jmp *slot(%rip)`, which may follow endbr64, a prefix or a move of the index. */
+/*
+ * Looks for `jmp *slot(%rip)`, or on i386 `jmp *slot` or `jmp *slot(%ebx)`. It may follow endbr64,
+ * a prefix or a move of the index.
+ */
 static const struct map_entry *x86_slot(const struct plt *plt, struct cursor entry,
 					uint64_t address)
 {
 	for (; cursor_left(&entry) >= 6; cursor_u8(&entry), address++) {
 		struct cursor jump = entry;
+		uint16_t opcode = cursor_u16(&jump);
+		uint32_t operand = cursor_u32(&jump);
+		const struct map_entry *slot = NULL;
 
-		if (cursor_u16(&jump) != 0x25ff)
-			continue;
-		const struct map_entry *slot =
-			map_find(&plt->slots, address + 6 + (int32_t)cursor_u32(&jump));
+		if (plt->file->machine == EM_X86_64 && opcode == 0x25ff)
+			slot = map_find(&plt->slots, address + 6 + (int32_t)operand);
+		else if (plt->file->machine == EM_386 && (opcode == 0x25ff || opcode == 0xa3ff))
+			slot = map_find(&plt->slots,
+					(uint32_t)(operand + (opcode == 0xa3ff ? plt->got : 0)));
 		if (slot)
 			return slot;
 	}
@@ -113,8 +141,7 @@ static const struct map_entry *x86_slot(const struct plt *plt, struct cursor ent
 static struct perch_error *add_x86_stubs(struct plt *plt, const GElf_Shdr *header, struct cursor c)
 {
 	/* Static programs have short entries, and do not say so. */
-	bool is_short = header->sh_entsize == 8 || (!header->sh_entsize && cursor_left(&c) >= 8 &&
-						    memcmp(c.pos, "\xff\x25", 2) == 0 &&
+	bool is_short = header->sh_entsize == 8 || (cursor_left(&c) >= 8 && c.pos[0] == 0xff &&
 						    memcmp(c.pos + 6, "\x66\x90", 2) == 0);
 	uint32_t size = is_short ? 8 : 16;
 
@@ -162,9 +189,7 @@ static struct perch_error *add_stubs_in_order(struct plt *plt, const GElf_Shdr *
 	static const struct {
 		uint16_t machine;
 		uint8_t header_size, entry_size;
-	} layouts[] = {
-		{ EM_386, 16, 16 }, { EM_ARM, 20, 12 }, { EM_S390, 32, 32 }, { EM_RISCV, 32, 16 }
-	};
+	} layouts[] = { { EM_ARM, 20, 12 }, { EM_S390, 32, 32 }, { EM_RISCV, 32, 16 } };
 
 	for (size_t i = 0; i < COUNT_OF(layouts); i++) {
 		uint64_t size = layouts[i].entry_size, all = size * plt->slots.entries.count;
@@ -197,7 +222,7 @@ static struct perch_error *add_section(struct plt *plt, const char *name)
 						   .is_open_ended = true }));
 
 	struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
-	if (plt->file->machine == EM_X86_64)
+	if (plt->file->machine == EM_X86_64 || plt->file->machine == EM_386)
 		return add_x86_stubs(plt, &header, c);
 	if (plt->file->machine == EM_AARCH64)
 		return add_arm64_stubs(plt, &header, c);
@@ -212,11 +237,15 @@ struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *nam
 	static const char *const sections[] = { PLT_SECTIONS };
 	HOLD(&file->lock);
 	AUTO(plt_release) struct plt plt = { file, table, names };
+	GElf_Shdr header;
 
 	TRY(read_slots(&plt, ".rela.plt", false));
 	TRY(read_slots(&plt, ".rel.plt", false));
-	if (file->machine == EM_X86_64)
-		TRY(read_slots(&plt, ".rela.dyn", true));
+	if (elf_file_find(file, ".plt.got", &header) || elf_file_find(file, ".iplt", &header) ||
+	    file->machine == EM_X86_64)
+		TRY(read_slots(&plt, file->machine == EM_386 ? ".rel.dyn" : ".rela.dyn", true));
+	if (elf_file_find(file, ".got.plt", &header) || elf_file_find(file, ".got", &header))
+		plt.got = header.sh_addr;
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		TRY(add_section(&plt, sections[i]));
 	vec_for_each(stub, &plt.stubs.entries)

@@ -9,7 +9,6 @@ enum {
 	DIGIT_BITS = 11,
 	DIGIT_VALUES = 1 << DIGIT_BITS,
 	MOST_NESTED = 64, /* symbols inside another that a lookup passes over */
-	MOST_ALIASES = 4096
 };
 
 static void sort_by_digit(const struct table_entry *from, struct table_entry *to, size_t count,

@@ -10,6 +10,17 @@ enum {
 	RANK_TYPED = 4
 };
 
+enum {
+	MOST_ALIASES = 4096 /* at one address, that a lookup considers */
+};
+
+/* Whether a symbol that shares its code stands for a function of its own, or is an alias. */
+enum folding {
+	NEVER_FOLDED,
+	FOLDED_WITH_STATIC, /* only if a static function shares the code too */
+	MAY_BE_FOLDED
+};
+
 struct table_entry {
 	uint64_t start;
 	const char *name; /* as the file has it; someone else owns it */
@@ -17,6 +28,7 @@ struct table_entry {
 	uint8_t rank;
 	bool is_open_ended; /* it ends at the next symbol, if that comes before its size does */
 	bool is_stub;	    /* a PLT entry, which leads to @name */
+	uint8_t folding;    /* an enum folding */
 };
 
 /* A zeroed one is empty. Push the entries in the file's order, then call table_finish(). */

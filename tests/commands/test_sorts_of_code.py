@@ -6,10 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from placed_samples import BASE, KERNEL, USER, Placed, functions, names, padded, run
+from placed_samples import BASE, KERNEL, USER, Placed, functions, names, padded, run, sections
 from recorded import PIPES, script_lines, serve, wait_for_recording, wait_until
 
 FAULTS = ("record", "-e", "page-faults:u", "-c", "1", "-o", "r.data")
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 MOVED = ("moved_text.c", "-O1", "-g")
 
 
@@ -104,7 +105,7 @@ def test_a_shared_map_of_a_removed_file_is_generated_code(perch, path):
     assert names(perch, recording.sample(BASE).write(), "--symfs", ".")[0] == ["compiled"]
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+@x86_only
 @pytest.mark.parametrize("flags", [(), ("--no-buildid",)])
 def test_the_vdso_of_a_32_bit_process(perch, build, flags):
     program = build("vdso_fault.c", "-m32", "-O1", "-nostdlib", "-static", "-fno-pie")
@@ -114,6 +115,47 @@ def test_the_vdso_of_a_32_bit_process(perch, build, flags):
         pytest.skip("this kernel runs no 32-bit programs")
     perch(*FAULTS, *flags, program)
     assert "__kernel_vsyscall" in names(perch, "r.data")[0]
+
+
+@x86_only
+def test_the_function_that_a_vdso_jumps_to_has_its_name(perch):
+    Path("vdso.c").write_text("""
+        static __attribute__((noipa)) int body(int x) { return x * 3; }
+        static __attribute__((noipa)) int helper(int x) { return x * 5; }
+        asm(".skip 200");
+        int __vdso_clock_gettime(int x) { return body(x); }
+        int __vdso_time(int x) { return helper(x) + 1; }""")
+    run("gcc", "-O2", "-fno-toplevel-reorder", "-shared", "-nostdlib", "-Wl,--build-id=0x" + "12" * 20, "vdso.c")
+    known = functions("a.out")
+    Path("cache/.build-id/12", "12" * 19).mkdir(parents=True)
+    run("strip", "a.out", "-o", Path("cache/.build-id/12", "12" * 19, "vdso"))
+    recording = Placed().map("[vdso]", BASE, 8192, identity="12" * 20)
+    recording.sample(sum(known["body"]) - 1, known["helper"][0], base=BASE)
+    found = names(perch, recording.write(), env={"PERF_BUILDID_DIR": "cache"})[0]
+    assert found == ["__vdso_clock_gettime", "[unknown]"]
+
+
+@pytest.mark.parametrize("target", ["x86_64", "i686", "aarch64"])
+@pytest.mark.parametrize("flag", ["-static", "-pie"])
+def test_plt_entries_of_indirect_functions(perch, target, flag):
+    Path("f.c").write_text("""static void plain(void) {}
+        static void *choose(void) { return plain; }
+        void chosen(void) __attribute__((ifunc("choose")));
+        void _start(void) { chosen(); }""")
+    run("clang", "-target", f"{target}-linux-gnu", "-c", "-fPIE" if flag == "-pie" else "-fno-pie", "f.c")
+    run("ld.lld", flag, "--build-id", "f.o", "-o", "f")
+    recording = Placed().load("f", base=1 << 28).sample(sections("f")[".iplt"][0], base=1 << 28)
+    assert names(perch, recording.write())[0] in (["chosen@plt"], ["choose@plt"])  # lld may move `chosen` here
+
+
+@x86_only
+@pytest.mark.parametrize("flags", [(), ("-Wl,-z,now",), ("-fcf-protection", "-Wl,-z,ibtplt")])
+def test_plt_entries_of_i386(perch, flags):
+    Path("f.c").write_text("int puts(), taken(); void *f(void) { puts(); taken(); return taken; }")
+    run("gcc", "-m32", "-shared", "-fPIC", "-nostdlib", *flags, "f.c", "-o", "f.so")
+    entries = re.findall(r"^(\w+) <(\w+@plt)>:", run("objdump", "-d", "f.so"), re.M)
+    recording = Placed().load("f.so", base=1 << 28).sample(*(int(at, 16) for at, _ in entries), base=1 << 28)
+    assert len(entries) == 2 and names(perch, recording.write())[0] == [name for _, name in entries]
 
 
 def test_code_near_the_kernel_is_named_from_kallsyms(perch):

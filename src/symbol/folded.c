@@ -1,0 +1,152 @@
+#include "symbol/folded.h"
+
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "symbol/demangle.h"
+#include "symbol/limits.h"
+#include "symbol/stem.h"
+
+#define SEPARATOR " | "
+#define MARK " [folded]"
+
+enum {
+	MOST_SHOWN = 3
+};
+
+struct member {
+	char *name;  /* without a clone's suffix or a version */
+	char *plain; /* NULL unless it is mangled */
+};
+
+typedef VEC(struct member) members;
+
+static void members_release(members *all)
+{
+	vec_for_each(member, all) {
+		free(member->name);
+		free(member->plain);
+	}
+	vec_release(all);
+}
+
+static int compare_members(const void *left, const void *right)
+{
+	const struct member *a = left, *b = right;
+	const char *x = a->plain ?: a->name, *y = b->plain ?: b->name;
+
+	return COMPARE(strlen(x), strlen(y)) ?: strcmp(x, y);
+}
+
+/* As __libc_malloc is of malloc, and the C2 constructor of C1, which is spelled the same. */
+static bool is_alias(const struct member *longer, const struct member *shorter)
+{
+	if (longer->plain || shorter->plain)
+		return compare_members(longer, shorter) == 0;
+	return text_equals(longer->name, shorter->name) ||
+	       (longer->name[0] == '_' &&
+		strstr(longer->name, shorter->name + strspn(shorter->name, "_")));
+}
+
+static struct perch_error *gather(const struct table *table, const struct table_entry *chosen,
+				  members *all)
+{
+	const struct table_entry *first = chosen, *end = chosen + 1;
+	bool has_c_function = false;
+
+	while (first > table->entries.items && first[-1].start == chosen->start &&
+	       chosen - first < MOST_ALIASES)
+		first--;
+	while (end < table->entries.items + table->entries.count && end->start == chosen->start)
+		if (++end - first >= MOST_ALIASES)
+			break;
+	for (const struct table_entry *entry = first; entry < end; entry++)
+		has_c_function |= entry->folding == MAY_BE_FOLDED && !is_mangled(entry->name);
+	for (const struct table_entry *entry = first; end - first > 1 && entry < end; entry++) {
+		if (entry->size != chosen->size ||
+		    entry->folding < (has_c_function ? FOLDED_WITH_STATIC : MAY_BE_FOLDED) ||
+		    strnlen(entry->name, LONGEST_NAME) == LONGEST_NAME)
+			continue;
+		TRY(vec_push(all, (struct member){}));
+		struct member *member = &all->items[all->count - 1];
+
+		member->name = NEED(strndup(entry->name, MIN(symbol_stem_length(entry->name),
+							     strcspn(entry->name, "@"))));
+	}
+	return NULL;
+}
+
+static bool has_one_name(const members *all)
+{
+	vec_for_each(member, all)
+		if (!text_equals(member->name, all->items->name))
+			return false;
+	return true;
+}
+
+struct perch_error *folded_name(const struct table *table, const struct table_entry *entry,
+				struct arena *arena, const char **name)
+{
+	AUTO(members_release) members all = {};
+	const struct member *shown[MOST_SHOWN];
+	size_t count = 0;
+
+	TRY(gather(table, entry, &all));
+	if (has_one_name(&all)) /* .dynsym repeats .symtab */
+		return NULL;
+	vec_for_each(member, &all)
+		TRY(demangle_or_fail(member->name, &member->plain));
+	vec_sort(&all, compare_members);
+	vec_for_each(member, &all) {
+		bool is_new = !count || !is_alias(member, member - 1);
+
+		for (size_t i = 0; i < MIN(count, MOST_SHOWN); i++)
+			is_new &= !is_alias(member, shown[i]);
+		if (is_new && count++ < MOST_SHOWN)
+			shown[count - 1] = member;
+	}
+	if (count < 2)
+		return NULL;
+	char more[40] = "";
+
+	if (count > MOST_SHOWN)
+		snprintf(more, sizeof(more), SEPARATOR "%zu more", count - MOST_SHOWN);
+	*name = NEED(arena_printf(arena, "%s" SEPARATOR "%s%s%s%s" MARK, shown[0]->name,
+				  shown[1]->name, count > 2 ? SEPARATOR : "",
+				  count > 2 ? shown[2]->name : "", more));
+	return NULL;
+}
+
+bool is_folded_name(const char *name)
+{
+	return text_ends_with(name, MARK);
+}
+
+size_t folded_next(const char **rest)
+{
+	const char *start = *rest, *separator = strstr(start, SEPARATOR);
+	size_t length = strlen(start);
+
+	*rest = separator ? separator + strlen(SEPARATOR) : start + length;
+	return separator ? (size_t)(separator - start) : length - MIN(length, strlen(MARK));
+}
+
+struct perch_error *folded_demangle(const char *name, char **plain)
+{
+	AUTO(bytes_release) struct bytes text = {};
+	size_t length;
+
+	for (const char *start = name; (length = folded_next(&name)); start = name) {
+		AUTO(memory_release) char *mangled = NEED(strndup(start, length));
+		AUTO(memory_release) char *function = NULL;
+
+		TRY(demangle_or_fail(mangled, &function));
+		bytes_put(&text, function ?: mangled, strlen(function ?: mangled));
+		bytes_put(&text, start + length, name - start - length);
+	}
+	bytes_put(&text, name, strlen(name) + 1);
+	TRY(bytes_check(&text));
+	*plain = (char *)TAKE(text.data);
+	return NULL;
+}

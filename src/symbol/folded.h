@@ -1,0 +1,23 @@
+/*
+ * symbol/folded.h: code that several functions share, since a linker or compiler found them
+ * identical.
+ *
+ * Its symbol is called "a | b [folded]", or "a | b | c | 9 more [folded]".
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "symbol/table.h"
+
+/*
+ * Sets *@name, with its functions still mangled, if @entry's code is folded. Leaves it alone if
+ * the other symbols there are only aliases.
+ */
+MUST_USE struct perch_error *folded_name(const struct table *table, const struct table_entry *entry,
+					 struct arena *arena, const char **name);
+bool is_folded_name(const char *name);
+/* demangle_or_fail() for such a name. */
+MUST_USE struct perch_error *folded_demangle(const char *name, char **plain);
+
+/* Gives the length of the function at *@rest of such a name, and moves past it; 0 at the end. */
+size_t folded_next(const char **rest);

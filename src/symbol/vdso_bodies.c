@@ -1,0 +1,61 @@
+/*
+ * symbol/vdso_bodies.c: in many x86 kernels, __vdso_clock_gettime and its like only jump to a
+ * function that does the work and has no symbol. That function gets their name.
+ */
+#include "symbol/elf_symbols.h"
+
+enum {
+	JUMP = 0xe9,
+	JUMP_SIZE = 5,
+	LARGEST_ENTRY = 16, /* endbr64, a few moves, and the jump */
+	/* Version 1, and then 32-bit numbers; those of the table count from the header. */
+	USUAL_ENCODING = 0x3b031b01
+};
+
+/* Where the next function starts, by the sorted table of .eh_frame_hdr; 0 if none starts here. */
+static uint64_t end_of_function(const struct elf_section *index, uint64_t start)
+{
+	struct cursor c = cursor_over(index->bytes.data, index->bytes.size, HOST_IS_BIG_ENDIAN);
+
+	if (cursor_u32(&c) != USUAL_ENCODING)
+		return 0;
+	cursor_take(&c, 2, sizeof(uint32_t));
+	for (uint64_t before = 0; cursor_left(&c); cursor_u32(&c)) {
+		uint64_t next = index->address + (int32_t)cursor_u32(&c);
+
+		if (before == start && !c.overrun)
+			return next;
+		before = next;
+	}
+	return 0;
+}
+
+struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file, struct table *table)
+{
+	AUTO(table_release) struct table bodies = {};
+	struct elf_section index;
+
+	if (file->machine != EM_X86_64 && file->machine != EM_386)
+		return NULL;
+	TRY(elf_file_section(file, ".eh_frame_hdr", &index));
+	vec_for_each(entry, &table->entries) {
+		if (entry->size < JUMP_SIZE || entry->size > LARGEST_ENTRY)
+			continue;
+		uint64_t after = entry->start + entry->size;
+		struct span code = elf_file_bytes_at(file, after - JUMP_SIZE, JUMP_SIZE);
+		struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
+
+		if (cursor_u8(&c) != JUMP)
+			continue;
+		uint64_t start = after + (int32_t)cursor_u32(&c),
+			 end = end_of_function(&index, start);
+
+		if (start && end > start && !table_find(table, start))
+			TRY(vec_push(&bodies.entries,
+				     (struct table_entry){ start, entry->name, end - start,
+							   entry->rank }));
+	}
+	vec_for_each(body, &bodies.entries)
+		TRY(vec_push(&table->entries, *body));
+	return table_finish(table);
+}

@@ -1,0 +1,58 @@
+"""Functions that share their code, since a linker or compiler found them identical."""
+import pytest
+from placed_samples import functions, names, places, sampled
+from recorded import script_lines
+
+SHARED = "busy | never_called [folded]"
+LINKED = ("-fno-ipa-icf", "-ffunction-sections", "-Wl,--icf=all")
+FOLDERS = {"gold": (*LINKED, "-fuse-ld=gold"), "lld": (*LINKED, "-fuse-ld=lld"), "gcc": ("-DLINKAGE=static",)}
+
+
+def folded(build, folder, *flags, **how):
+    return build("folded.c", "-O2", "-g", *FOLDERS[folder], *flags, **how)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_each_is_named_and_none_has_the_lines(perch, build, folder):
+    binary = folded(build, folder)
+    start, size = functions(binary)["busy"]
+    assert functions(binary)["never_called"][0] == start
+    recording = sampled(binary, range(start, start + size))
+    assert set(names(perch, recording)[0]) == {SHARED}
+    done = perch("script", "-i", recording, "--inline", "-F", "ip,sym,srcline")
+    assert "inside_" not in done.stdout and "folded.c" not in done.stdout and "were folded" in done.stderr
+    assert places(perch, sampled(binary, [functions(binary)["main"][0]]))[0][0][0][1].startswith("folded.c:")
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_aliases_keep_the_choice_of_perf(perch, new_perf, build, folder):
+    binary = folded(build, folder)
+    recording = sampled(binary, [functions(binary)["allocate"][0]])
+    assert names(perch, recording)[0] == names(new_perf, recording)[0] == ["allocate"]
+
+
+def test_many_are_counted(perch, build):
+    binary = folded(build, "lld", "-DMANY")
+    recording = sampled(binary, [functions(binary)["busy"][0]])
+    assert names(perch, recording)[0] == ["busy | busy2 | spare_one | 2 more [folded]"]
+
+
+def test_each_of_a_cxx_name_is_demangled(perch, build):
+    binary = folded(build, "gold", compiler="g++")
+    recording = sampled(binary, [functions(binary)["_Z4busyPVc"][0]])
+    assert names(perch, recording)[0] == ["busy(char volatile*) | never_called(char volatile*) [folded]"]
+    assert names(perch, recording, "--no-demangle")[0] == ["_Z4busyPVc | _Z12never_calledPVc [folded]"]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_every_reader_of_a_recording_agrees(perch, build, tmp_path, folder):
+    binary = tmp_path / "program"
+    binary.hardlink_to(folded(build, folder))
+    perch("record", "-e", "page-faults:u", "-c", "1", "--embed-lines", "-o", "r.data", binary)
+    for wanted in "busy", "never_called", SHARED:
+        assert len(script_lines(perch, "ip,sym", "-S", wanted)) == 8
+        assert SHARED in perch("annotate", "-i", "r.data", "--stdio", wanted).stdout
+    binary.unlink()
+    for reader in ("report", "--stdio"), ("script",), ("export", "--format", "folded", "-o", "-"):
+        text = perch(*reader, "-i", "r.data").stdout
+        assert SHARED in text and "inside_" not in text

@@ -1,0 +1,50 @@
+/* Identical functions, of which only one runs, and a function with aliases. Valid as C++ too. */
+#include <sys/mman.h>
+
+#ifndef LINKAGE
+#define LINKAGE
+#endif
+
+#define TWIN(name) \
+	static inline void inside_##name(volatile char *page) \
+	{ \
+		for (int i = 0; i < 8; i++) \
+			page[i * 65536] = 1; \
+	} \
+	LINKAGE __attribute__((noinline)) void name(volatile char *page) \
+	{ \
+		inside_##name(page); \
+	}
+
+TWIN(never_called)
+TWIN(busy)
+#ifdef MANY
+TWIN(busy2)
+TWIN(spare_one)
+TWIN(spare_other)
+#endif
+
+#ifndef __cplusplus
+__attribute__((noinline)) void __own_allocate(volatile char *page)
+{
+	*page = 2;
+}
+void allocate(volatile char *page) __attribute__((alias("__own_allocate")));
+void reserve(volatile char *page) __attribute__((weak, alias("__own_allocate")));
+#endif
+
+int main(int argc, char **argv)
+{
+	char *pages = (char *)mmap(0, 8 * 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (argc > 5) {
+		never_called(argv[1]);
+#ifdef MANY
+		busy2(argv[2]);
+		spare_one(argv[3]);
+		spare_other(argv[4]);
+#endif
+	}
+	busy(pages);
+	return 0;
+}
