@@ -14,11 +14,12 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "symbol/cxx/tree.h"
 #include "symbol/limits.h"
 
 /* A part of a name may stand for earlier ones, so a short name can stand for terabytes. */
 enum {
-	LONGEST_NESTING_NAME = DEMANGLE_RECURSION_LIMIT / 2, /* as libiberty has it for C++ */
+	LONGEST_D_NAME = 1024, /* its demangler recurses with no limit */
 	MOST_STEPS = 1 << 20
 };
 
@@ -134,48 +135,16 @@ static char *run_demangler(demangler *run, const char *name, int options)
 	return text.failed ? NULL : (char *)TAKE(text.data);
 }
 
-/* Which kinds have children varies with libiberty, but those are all in the @pool. */
-static void count_steps(const struct demangle_component *part, struct span pool, size_t *steps)
-{
-	if ((uintptr_t)part - (uintptr_t)pool.data >= pool.size || ++*steps > MOST_STEPS)
-		return;
-	const struct demangle_component *left = part->u.s_binary.left;
-	size_t before = *steps;
-
-	if (part->type == DEMANGLE_COMPONENT_CHARACTER || part->type == DEMANGLE_COMPONENT_CTOR ||
-	    part->type == DEMANGLE_COMPONENT_DTOR ||
-	    part->type == DEMANGLE_COMPONENT_EXTENDED_OPERATOR)
-		return;
-	count_steps(left, pool, steps);
-	if (part->type == DEMANGLE_COMPONENT_LAMBDA || part->type == DEMANGLE_COMPONENT_DEFAULT_ARG)
-		return;
-	if (*steps > before || part->type == DEMANGLE_COMPONENT_FUNCTION_TYPE ||
-	    part->type == DEMANGLE_COMPONENT_ARRAY_TYPE)
-		count_steps(part->u.s_binary.right, pool, steps);
-}
-
-/* To expand a pack, libiberty searches a whole tree, and meanwhile gives us no chance to stop it.
- */
-static bool has_vast_pack(const char *name)
-{
-	AUTO(memory_release) void *pool = NULL;
-	size_t steps = 0;
-
-	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
-		return false;
-	const struct demangle_component *root =
-		cplus_demangle_v3_components(name, DMGL_PARAMS, &pool);
-
-	if (root)
-		count_steps(root, (struct span){ pool, 2 * strlen(name) * sizeof(*root) }, &steps);
-	return steps > MOST_STEPS;
-}
-
 static char *demangle_cxx(const char *name)
 {
-	if (strlen(name) > LONGEST_NESTING_NAME || has_vast_pack(name))
+	AUTO(arena_release) struct arena nodes = {};
+	AUTO(bytes_release) struct bytes text = {};
+	const struct cxx_node *tree = cxx_parse(name + strlen("_Z"), &nodes);
+
+	if (!tree || !cxx_print(tree, LONGEST_NAME, &text))
 		return NULL;
-	return run_demangler(cplus_demangle_v3_callback, name, DMGL_PARAMS);
+	bytes_put_u8(&text, '\0');
+	return text.failed ? NULL : (char *)TAKE(text.data);
 }
 
 /*
@@ -184,12 +153,12 @@ static char *demangle_cxx(const char *name)
  */
 static char *demangle_d(const char *name)
 {
-	size_t length = strlen(name), steps_before[LONGEST_NESTING_NAME + 1] = {};
+	size_t length = strlen(name), steps_before[LONGEST_D_NAME + 1] = {};
 
 	for (size_t i = 0; i < length; i++) {
 		size_t steps = 1, back = 0;
 
-		if (i == LONGEST_NESTING_NAME || steps_before[i] > MOST_STEPS)
+		if (i == LONGEST_D_NAME || steps_before[i] > MOST_STEPS)
 			return NULL;
 		for (const char *digit = name + i + 1;
 		     name[i] == 'Q' && isalpha(*digit) && back <= i; digit++) {
