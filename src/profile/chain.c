@@ -126,6 +126,7 @@ static struct perch_error *add_followed(struct chain *chain, struct unwinder *un
 
 	if (!sample->user_registers.abi || count < 2 || words[1] >= PERF_CONTEXT_MAX)
 		return add_words(chain, unwinder->machine, user, words, count);
+	unwinder->has_link_registers = true;
 	TRY(add_words(chain, unwinder->machine, user, words, 2));
 	TRY(unwinder_leaf_caller(unwinder, chain->frames.items[chain->frames.count - 1], sample,
 				 &caller));
@@ -177,6 +178,9 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 
 	chain->cut = CUT_NONE;
 	TRY(add_words(chain, machine, start, words->items, inner));
+	unwinder->has_other_chains |= attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ||
+				      attr->sample_type & PERF_SAMPLE_STACK_USER ||
+				      attr->sample_max_stack == UNWOUND_MAX_STACK;
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
 		return add_branches(chain, machine, user, user_ip(&item->record),
 				    &sample->branches);

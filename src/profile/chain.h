@@ -26,8 +26,3 @@ MUST_USE struct perch_error *chain_splice(struct chain *chain, size_t at, size_t
 /* Sets chain->words to what an event marked by profile_mark_unwound() stores for the chain. */
 MUST_USE struct perch_error *chain_store(struct chain *chain, const struct frames *frames);
 void chain_release(struct chain *chain);
-
-MUST_USE static inline struct perch_error *chain_add_innermost(struct chain *chain, frame_id frame)
-{
-	return chain_splice(chain, 0, 0, frame, 0);
-}

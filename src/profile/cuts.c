@@ -35,6 +35,10 @@ static const struct {
 	[CUT_SKID] = { "stack taken late",
 		       "a precise event's stack is taken after the thread has moved "
 		       "on; record one that is not precise, as with -e cycles" },
+	[CUT_FRAMELESS] = { "caller of frameless code",
+			    "functions there set no frame pointer, so their callers are missing; "
+			    "record with --call-graph dwarf",
+			    .blames_object = true },
 };
 
 static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, struct cut *cut)
@@ -55,7 +59,7 @@ static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, st
 }
 
 struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
-			       struct object *last_object, frame_id *mark)
+			       struct object *last_object, uint64_t chains, frame_id *mark)
 {
 	struct object *object = causes[cause].blames_object ? last_object : NULL;
 	uint64_t key = (object ? object->number + 1ULL : 0) * CUT_CAUSES + cause;
@@ -67,9 +71,18 @@ struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cu
 		TRY(add_mark(cuts, frames, cut));
 		NEED(map_entry(&cuts->all, key))->pointer = cut;
 	}
-	cut->count++;
+	cut->count += chains;
 	*mark = cut->frame;
 	return NULL;
+}
+
+uint64_t cuts_total(const struct cuts *cuts)
+{
+	uint64_t total = 0;
+
+	vec_for_each(entry, &cuts->all.entries)
+		total += ((const struct cut *)entry->pointer)->count;
+	return total;
 }
 
 const char *cut_explanation(const struct cut *cut)

@@ -15,6 +15,7 @@ enum cut_cause {
 	CUT_DEPTH_LIMIT,
 	CUT_NEVER_SENT, /* deferred user frames */
 	CUT_SKID,
+	CUT_FRAMELESS, /* a gap in a chain of frame pointers, which no recording stores */
 	CUT_CAUSES
 };
 
@@ -31,11 +32,12 @@ struct cuts {
 	struct arena arena;
 };
 
-/* Counts a chain that ends in @last_object, which may be NULL, and gives the frame that marks it.
+/* Counts chains that stop in @last_object, which may be NULL, and gives the frame that marks them.
  */
 MUST_USE struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames,
 					enum cut_cause cause, struct object *last_object,
-					frame_id *mark);
+					uint64_t chains, frame_id *mark);
+uint64_t cuts_total(const struct cuts *cuts);
 /* The cause and, after a semicolon, the remedy. */
 const char *cut_explanation(const struct cut *cut);
 void cuts_release(struct cuts *cuts);

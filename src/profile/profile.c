@@ -4,6 +4,9 @@
 
 #include "base/memory.h"
 #include "data/clock_reference.h"
+#include "profile/frameless.h"
+#include "profile/health.h"
+#include "profile/skid.h"
 #include "profile/state.h"
 #include "symbol/embedded.h"
 
@@ -65,6 +68,7 @@ void profile_free(struct profile *profile)
 	unwinder_release(&profile->unwinder);
 	chain_release(&profile->chain);
 	cuts_release(&profile->cuts);
+	map_release(&profile->gap_marks);
 	map_release(&profile->cgroup_paths);
 	arena_release(&profile->arena);
 	machine_release(&profile->machine);
@@ -93,7 +97,25 @@ static struct perch_error *build_chain(struct profile *profile, const struct pro
 	struct object *last =
 		depth ? frames->all.items[chain->frames.items[depth - 1]].object : NULL;
 
-	return cuts_count(&profile->cuts, frames, chain->cut, last, mark);
+	return cuts_count(&profile->cuts, frames, chain->cut, last, 1, mark);
+}
+
+static NEVER_INLINE struct perch_error *start_at_leaf(struct profile *profile,
+						      const struct profile_sample *sample)
+{
+	struct chain *chain = &profile->chain;
+	bool has_gap = false;
+	frame_id mark;
+
+	if (!(sample->item->event->attr.sample_type & PERF_SAMPLE_IP))
+		return NULL;
+	TRY(skid_undo(chain, &profile->unwinder, sample->leaf, sample->item->record.sample.ip,
+		      &has_gap));
+	if (!has_gap)
+		return NULL;
+	TRY(cuts_count(&profile->cuts, &profile->machine.frames, CUT_SKID, NULL, !chain->cut,
+		       &mark));
+	return chain_splice(chain, 1, 0, mark, 0);
 }
 
 static struct perch_error *add_chain(struct profile *profile, struct profile_sample *sample,
@@ -104,6 +126,9 @@ static struct perch_error *add_chain(struct profile *profile, struct profile_sam
 	frame_id mark = 0;
 
 	TRY(build_chain(profile, process, sample->item, late_frames, &mark));
+	if (chain->frames.count && unlikely(chain->frames.items[0] != sample->leaf) &&
+	    profile->options.marks_cuts)
+		TRY(start_at_leaf(profile, sample));
 	if (unlikely(chain->cut) && !chain->frames.count) {
 		TRY(vec_push(&chain->frames, sample->leaf));
 		TRY(vec_push(&chain->addresses, sample->item->record.sample.ip));
@@ -141,7 +166,7 @@ static NEVER_INLINE struct perch_error *add_runnable_frame(struct profile *profi
 	sample->leaf = profile->runnable_frame;
 	if (!profile->options.with_stacks)
 		return NULL;
-	TRY(chain_add_innermost(chain, sample->leaf));
+	TRY(chain_splice(chain, 0, 0, sample->leaf, 0));
 	sample->depth = MIN(chain->frames.count, profile->options.max_stack ?: SIZE_MAX);
 	sample->frames = chain->frames.items;
 	sample->addresses = chain->addresses.items;
@@ -394,11 +419,27 @@ struct perch_error *profile_feed(struct profile *profile, const struct item *ite
 	return item->event ? feed_sample(profile, item, sink) : NULL;
 }
 
+/* Where many chains have no callers at all, that says more. */
+static struct perch_error *find_gaps(struct profile *profile)
+{
+	struct frameless_options options = {
+		.chain_count = profile->chain_count,
+		.with_leaves = !profile->unwinder.has_other_chains &&
+			       profile->chain_count >= profile->sample_count,
+	};
+
+	if (!profile->chain_count || profile->options.without_names ||
+	    health_explain_callerless(profile))
+		return NULL;
+	return frameless_find(&profile->unwinder, &options, &profile->cuts, &profile->gap_marks);
+}
+
 struct perch_error *profile_finish(struct profile *profile, const struct profile_sink *sink)
 {
 	vec_for_each(entry, &profile->deferred.by_tid.entries)
 		TRY(stop_waiting(profile, entry->pointer, NULL, sink));
 	frames_count_hits(&profile->machine.frames);
+	TRY(find_gaps(profile));
 	memory_discard(profile->machine.cache, sizeof(profile->machine.cache));
 	return preload_finish(&profile->preload, &profile->machine.frames);
 }
@@ -479,6 +520,15 @@ size_t profile_frame_count(const struct profile *profile)
 const struct frame *profile_frame(const struct profile *profile, frame_id id)
 {
 	return &profile->machine.frames.all.items[id];
+}
+
+bool profile_gap_above(const struct profile *profile, frame_id id, frame_id *mark)
+{
+	const struct map_entry *entry = map_find(&profile->gap_marks, id);
+
+	if (entry)
+		*mark = entry->number;
+	return entry;
 }
 
 struct perch_error *profile_name_frame(struct profile *profile, frame_id id,

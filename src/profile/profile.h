@@ -107,6 +107,9 @@ size_t profile_task_count(const struct profile *profile);
 size_t profile_frame_count(const struct profile *profile);
 /* It moves when frames are added. */
 const struct frame *profile_frame(const struct profile *profile, frame_id id);
+/* After profile_finish(): whether frame pointers pass over the frame's caller, and the mark for
+ * that. */
+bool profile_gap_above(const struct profile *profile, frame_id id, frame_id *mark);
 
 /* Looks one frame up now, for a view that prints as it goes. */
 MUST_USE struct perch_error *profile_name_frame(struct profile *profile, frame_id id,

@@ -21,6 +21,7 @@ struct profile {
 	struct unwinder unwinder;
 	struct chain chain;
 	struct cuts cuts;
+	struct map gap_marks; /* see frameless_find() */
 	struct map cgroup_paths;
 	struct arena arena;
 	uint64_t sample_count, chain_count, callerless_count;

@@ -20,6 +20,8 @@ struct unwinder {
 	struct map relations;	/* by the frames of a caller and a callee */
 	struct map callers;	/* by two symbols: 2 if the first calls the second, and else 1 */
 	VEC(struct jit_habits) habits; /* by object */
+	bool has_link_registers;       /* in samples with chains of frame pointers */
+	bool has_other_chains;	       /* than those */
 	uint8_t vector_words;	       /* with which the last frame of SVE vectors was unwound */
 };
 

@@ -48,24 +48,16 @@ static struct perch_error *find_track(struct export_samples *samples,
 	return NULL;
 }
 
-/*
- * A chain may start a few instructions after a precise sample, or be kept to the kernel or to user
- * space. The sampled place then takes the place of its first frame, or goes before it.
- */
+/* A chain may be kept to the kernel or to user space. The sampled place then goes before it. */
 static struct perch_error *find_stack(struct export_samples *samples,
 				      const struct profile_sample *sample, stack_id *stack)
 {
 	if (likely(sample->depth && sample->frames[0] == sample->leaf))
 		return stacks_intern(&samples->stacks, sample->frames, sample->depth, stack);
-	const struct frame *first =
-		sample->depth ? profile_frame(samples->profile, sample->frames[0]) : NULL;
-	bool replaces = first && !first->marks_cut &&
-			first->cpumode == profile_frame(samples->profile, sample->leaf)->cpumode;
-
 	samples->frames.count = 0;
-	if (!first || sample->event->attr.sample_type & PERF_SAMPLE_IP)
+	if (!sample->depth || sample->event->attr.sample_type & PERF_SAMPLE_IP)
 		TRY(vec_push(&samples->frames, sample->leaf));
-	for (size_t i = replaces && samples->frames.count; i < sample->depth; i++)
+	for (size_t i = 0; i < sample->depth; i++)
 		TRY(vec_push(&samples->frames, sample->frames[i]));
 	return stacks_intern(&samples->stacks, samples->frames.items, samples->frames.count, stack);
 }

@@ -63,10 +63,16 @@ static struct perch_error *expand_frames(struct placer *placer)
 	uint32_t function;
 
 	vec_for_each(path, &placer->sites.paths) {
+		frame_id frame = path - placer->sites.paths.items, mark;
+
 		TRY(vec_push(&placer->starts, placer->functions.count));
+		if (profile_gap_above(placer->profile, frame, &mark)) {
+			TRY(identify(placer, &placer->sites.all.items[mark], mark, &function));
+			TRY(vec_push(&placer->functions, function));
+		}
 		for (uint32_t i = path->depth; i--;) {
-			TRY(identify(placer, &placer->sites.all.items[path->sites[i]],
-				     path - placer->sites.paths.items, &function));
+			TRY(identify(placer, &placer->sites.all.items[path->sites[i]], frame,
+				     &function));
 			TRY(vec_push(&placer->functions, function));
 		}
 	}

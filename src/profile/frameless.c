@@ -1,0 +1,84 @@
+#include "profile/frameless.h"
+
+enum {
+	/* A frame is hot if it is in one of so many chains, and in a few at least. */
+	HOT_ONE_IN = 1000,
+	FEW = 3,
+	NOTABLE_ONE_IN = 100,
+	WORD = 8,
+};
+
+/* How many chains the frame could have lost a caller from. One at their end may be a thread's root.
+ */
+static uint64_t chains_at_stake(const struct frames *frames, frame_id id, bool with_leaves)
+{
+	const struct frame *frame = &frames->all.items[id];
+
+	if (frame->cpumode != PERF_RECORD_MISC_USER || !frame->object ||
+	    !(frame->is_return || with_leaves))
+		return 0;
+	return frames->hits.items[id] - (frame->is_return ? frames->root_hits.items[id] : 0);
+}
+
+static struct perch_error *hides_caller(struct unwinder *unwinder, const struct frame *frame,
+					bool *hides)
+{
+	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	struct object_tables *tables;
+	uint64_t address;
+	struct row row;
+
+	*hides = false;
+	TRY(unwind_tables_of(&unwinder->tables, arch, frame->object, &tables));
+	if (!tables ||
+	    !elf_file_address_of(tables->binary, frame->offset - frame->is_return, &address) ||
+	    !row_find(&tables->eh_frame, address, &row))
+		return NULL;
+
+	struct rule rule = rule_from_row(arch, &row);
+	bool may_have_record = rule.fp_offset && rule.return_offset == rule.fp_offset + WORD;
+	bool is_in_link_register = !rule.return_offset && unwinder->has_link_registers;
+
+	*hides = rule.kind == RULE_FROM_SP && !may_have_record && !is_in_link_register;
+	return NULL;
+}
+
+struct perch_error *frameless_find(struct unwinder *unwinder,
+				   const struct frameless_options *options, struct cuts *cuts,
+				   struct map *marks)
+{
+	struct frames *frames = &unwinder->machine->frames;
+	uint64_t hot = MAX(options->chain_count / HOT_ONE_IN, FEW);
+	uint64_t uncut = options->chain_count - cuts_total(cuts);
+	AUTO(map_release) struct map losses = {}; /* at hot frames, by object */
+	size_t count = unwinder_arch(unwinder) ? frames->all.count : 0;
+	bool hides;
+
+	for (frame_id id = 0; id < count; id++) {
+		uint64_t chains = chains_at_stake(frames, id, options->with_leaves);
+
+		if (chains < hot)
+			continue;
+		TRY(hides_caller(unwinder, &frames->all.items[id], &hides));
+		if (hides)
+			NEED(map_entry(&losses, frames->all.items[id].object->number))->number +=
+				chains;
+	}
+	for (frame_id id = 0; losses.entries.count && id < count; id++) {
+		uint64_t chains = chains_at_stake(frames, id, options->with_leaves);
+		struct object *object = frames->all.items[id].object;
+		const struct map_entry *loss = chains ? map_find(&losses, object->number) : NULL;
+		frame_id mark;
+
+		if (!loss || loss->number * NOTABLE_ONE_IN < options->chain_count)
+			continue;
+		TRY(hides_caller(unwinder, &frames->all.items[id], &hides));
+		if (!hides)
+			continue;
+		chains = MIN(chains, uncut); /* one chain may have several such frames */
+		uncut -= chains;
+		TRY(cuts_count(cuts, frames, CUT_FRAMELESS, object, chains, &mark));
+		NEED(map_entry(marks, id))->number = mark;
+	}
+	return NULL;
+}
