@@ -197,6 +197,7 @@ library_sources = files(
   'record/snapshot_copies.c',
   'record/snapshot_kernel.c',
   'record/tally.c',
+  'record/time_used.c',
   'record/watch.c',
   'rewrite/binaries.c',
   'rewrite/build_ids.c',

@@ -1,5 +1,7 @@
 #include "annotate/hits.h"
 
+#include "profile/placeholder.h"
+
 /* What only hits_collect() needs. */
 struct gathering {
 	struct hits *hits;
@@ -25,6 +27,8 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 	TRY(profile_name_frame(gathering->profile, id, FRAME_SYMBOL));
 	const struct frame *frame = profile_frame(gathering->profile, id);
 
+	if (placeholder_explanation(frame))
+		return NULL;
 	if (!frame->symbol || !frame->object) {
 		hit_counts_add(hits->nameless, counts, hits->event_count);
 		return NULL;

@@ -7,11 +7,18 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/proc.h"
 #include "capture/site.h"
 
 enum {
 	MOST_COUNTERS = 2048 /* opening more would keep us from the rings too long */
 };
+
+bool boost_is_allowed(void)
+{
+	return proc_kernel_setting("perf_event_max_sample_rate", 0) >=
+	       2 * (int64_t)NS_PER_SEC / BOOST_SHORTEST_PERIOD_NS;
+}
 
 /* One for each of @tids on the CPU of @output, whose ring it shares. */
 static struct perch_error *open_on_cpu(struct boost *boost, const struct attr *attr,

@@ -18,6 +18,8 @@ struct boost {
 	uint64_t period_ns; /* 0 while it is off */
 };
 
+/* Whether the kernel's limit on the rate leaves room for it. */
+bool boost_is_allowed(void);
 /*
  * Disables @usual, which was opened with @attr, and samples @tids and their heirs into its rings.
  * Call it often: each call picks another period, so that tasks which are all alike are not always

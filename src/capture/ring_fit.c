@@ -42,8 +42,8 @@ static void fit_event(struct event *event, uint64_t room, const struct sampling_
 	while (attr->freq && may_shrink && attr->sample_stack_user > SMALLEST_COPY &&
 	       copies_in(room, attr) * FILLS_A_SECOND < attr->sample_period)
 		attr->sample_stack_user /= 2;
-	attr->wakeup_events =
-		MIN(attr->wakeup_events, MAX(copies_in(room, attr) / WAKEUPS_IN_A_RING, 1));
+	if (attr->wakeup_events > copies_in(room, attr) / 3)
+		attr->wakeup_events = MAX(copies_in(room, attr) / WAKEUPS_IN_A_RING, 1);
 }
 
 bool ring_fit_events(struct event_list *list, const struct rings *rings,

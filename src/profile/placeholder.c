@@ -1,7 +1,9 @@
 /* profile/placeholder.c: the name of time that could not be sampled, and the reasons for it. */
 #include "profile/placeholder.h"
 
-static const struct symbol symbol = { .name = PLACEHOLDER_NAME };
+static const struct symbol symbol = { .name = PLACEHOLDER_NAME,
+				      .start = PLACEHOLDER_ADDRESS,
+				      .size = UNSAMPLED_CAUSES };
 
 void placeholder_name(struct frame *frame)
 {

@@ -84,7 +84,6 @@ void coverage_release(struct coverage *coverage)
 {
 	boost_release(&coverage->boost);
 	vec_release(&coverage->accounts);
-	vec_release(&coverage->last_charged);
 }
 
 void coverage_see(struct coverage *coverage, const struct locator *locator, struct span records)
@@ -133,88 +132,6 @@ static struct mishaps mishaps_since(const struct session *session,
 				 .lost_samples = now.lost_samples - point->mishaps.lost_samples };
 }
 
-/* What the scheduler charges is of use only if the events follow the same tasks everywhere. */
-static bool can_use_charges(const struct session *session)
-{
-	const struct target *target = &session->target;
-
-	return tracker_attr(session)->inherit && !target->cpus_given && !target->tids.count &&
-	       id_list_find(&target->pids, getpid()) < 0 &&
-	       !(target->workload && session->coverage.has_been_off);
-}
-
-/* Adds to *@total how far a reading has moved since *@last, if the events were on meanwhile. */
-static void advance(const struct coverage *coverage, uint64_t *total, uint64_t *last, uint64_t now)
-{
-	if (now < *last)
-		return;
-	*total += coverage->is_on ? now - *last : 0;
-	*last = now;
-}
-
-/* A child's time reaches its parent all at once, with what it used before we attached. */
-static struct perch_error *read_charges(struct session *session)
-{
-	struct coverage *coverage = &session->coverage;
-	const struct target *target = &session->target;
-
-	TRY(vec_resize(&coverage->last_charged, target->workload ? 1 : target->pids.count));
-	for (size_t i = 0; i < coverage->last_charged.count; i++) {
-		struct cpu_time *last = &coverage->last_charged.items[i];
-		struct cpu_time now = target->workload
-					      ? cpu_time_of_workload(&session->workload)
-					      : cpu_time_of_process(target->pids.items[i], false);
-
-		advance(coverage, &coverage->charged.user_ns, &last->user_ns, now.user_ns);
-		advance(coverage, &coverage->charged.system_ns, &last->system_ns, now.system_ns);
-	}
-	return NULL;
-}
-
-/* The sum of an event's counts, and of its times on the target's CPUs. */
-static struct perch_error *read_event(const struct session *session, size_t index, uint64_t *count,
-				      uint64_t *running_ns)
-{
-	size_t size = reading_size(UINT64_MAX, 1);
-	AUTO(memory_release) uint8_t *room = NEED(malloc(size));
-
-	*count = *running_ns = 0;
-	vec_for_each(counter, &session->counters.events.items[index].counters) {
-		if (counter->cpu >= 0 && id_list_find(&session->target.cpus, counter->cpu) < 0)
-			continue;
-		ssize_t got = read(counter->fd, room, size);
-		struct cursor c = cursor_over(room, MAX(got, 0), false);
-		struct reading reading;
-
-		reading_parse(&c, attr_of(session, index)->read_format, &reading);
-		*count += c.overrun ? 0 : reading_value(&reading, 0).value;
-		*running_ns += c.overrun ? 0 : reading.running_ns;
-	}
-	return NULL;
-}
-
-static struct perch_error *read_all(struct session *session)
-{
-	struct coverage *coverage = &session->coverage;
-	uint64_t count, running_ns;
-	bool is_needed = false;
-
-	for (size_t i = 0; i < coverage->accounts.count; i++) {
-		struct account *account = &coverage->accounts.items[i];
-
-		is_needed |= account->is_kept;
-		if (!account->is_kept || attr_is_clock(attr_of(session, i)))
-			continue;
-		TRY(read_event(session, i, &count, &running_ns));
-		advance(coverage, &account->count, &account->last_count, count);
-	}
-	if (!is_needed)
-		return NULL;
-	TRY(read_event(session, coverage->accounts.count, &count, &running_ns));
-	advance(coverage, &coverage->tracked_ns, &coverage->last_tracked_ns, running_ns);
-	return can_use_charges(session) ? read_charges(session) : NULL;
-}
-
 /* Each task that ends leaves at most a period unsampled on each CPU, and few run on more than two.
  */
 static uint64_t most_lost_to_exits(uint64_t exits, uint64_t period_ns)
@@ -222,17 +139,12 @@ static uint64_t most_lost_to_exits(uint64_t exits, uint64_t period_ns)
 	return exits * (2 * period_ns + EXIT_NS);
 }
 
-static uint64_t period_in_ns(const struct session *session, size_t index)
+static bool keeps_any_account(const struct coverage *coverage)
 {
-	const struct attr *attr = attr_of(session, index);
-	const struct coverage *coverage = &session->coverage;
-
-	if (attr->freq)
-		return NS_PER_SEC / MAX(attr->sample_period, 1);
-	if (attr_is_clock(attr) || !coverage->accounts.items[index].count)
-		return attr->sample_period;
-	return (uint64_t)((double)attr->sample_period * coverage->tracked_ns /
-			  coverage->accounts.items[index].count);
+	vec_for_each(account, &coverage->accounts)
+		if (account->is_kept)
+			return true;
+	return false;
 }
 
 static bool has_cause_to_read(const struct session *session)
@@ -243,7 +155,8 @@ static bool has_cause_to_read(const struct session *session)
 	for (size_t i = 0; i < coverage->accounts.count; i++)
 		if (coverage->accounts.items[i].is_kept &&
 		    (coverage->boost.period_ns || fresh.throttlings ||
-		     most_lost_to_exits(fresh.exits, period_in_ns(session, i)) >= LEAST_GAP_NS))
+		     most_lost_to_exits(fresh.exits, time_used_period_ns(session, i)) >=
+			     LEAST_GAP_NS))
 			return true;
 	return false;
 }
@@ -253,12 +166,12 @@ struct perch_error *coverage_read(struct session *session, bool is_final)
 	struct coverage *coverage = &session->coverage;
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (!coverage->is_on ||
+	if (!coverage->is_on || !keeps_any_account(coverage) ||
 	    (!is_final && (start_ns < coverage->next_reading_ns || !has_cause_to_read(session))))
 		return NULL;
 	uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	TRY(read_all(session));
+	TRY(time_used_read(session, true));
 	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
 	coverage->next_reading_ns =
 		start_ns + MAX(READING_INTERVAL_NS, cost_ns * READING_COST_ONE_IN);
@@ -273,33 +186,11 @@ struct perch_error *coverage_switch(struct session *session, bool on)
 
 	if (on == coverage->is_on)
 		return NULL;
-	coverage->has_been_off |= on;
-	TRY(on ? read_all(session) : coverage_read(session, true));
+	if (keeps_any_account(coverage))
+		TRY(on ? time_used_read(session, false) : coverage_read(session, true));
 	coverage->is_on = on;
 	boost_release(&coverage->boost);
 	return NULL;
-}
-
-/* The scheduler also charges the time that no event is on for. */
-static uint64_t all_time_ns(const struct coverage *coverage)
-{
-	return MAX(coverage->tracked_ns, coverage->charged.user_ns + coverage->charged.system_ns);
-}
-
-/* What the periods should add up to. A clock runs on in a mode that it takes no samples in. */
-static uint64_t used_so_far(const struct session *session, size_t index)
-{
-	const struct coverage *coverage = &session->coverage;
-	const struct attr *attr = attr_of(session, index);
-	uint64_t count = coverage->accounts.items[index].count;
-
-	if (attr_is_clock(attr))
-		return attr->exclude_kernel ? coverage->charged.user_ns
-		       : attr->exclude_user ? coverage->charged.system_ns
-					    : all_time_ns(coverage);
-	if (attr->exclude_kernel || !coverage->tracked_ns)
-		return count;
-	return (uint64_t)((double)count * all_time_ns(coverage) / coverage->tracked_ns);
 }
 
 /* Every batch introduces its process, so that each part of a recording stands alone. */
@@ -364,12 +255,13 @@ static struct perch_error *add_placeholders(struct session *session, size_t inde
 static enum unsampled_cause find_cause(const struct session *session, const struct mishaps *mishaps,
 				       uint64_t period_ns, uint64_t *gap_ns)
 {
-	const struct coverage *coverage = &session->coverage;
-	uint64_t by_exits = most_lost_to_exits(mishaps->exits, period_ns);
+	/* All exits count, as a child's time may be charged long after it was used. */
+	uint64_t by_exits = most_lost_to_exits(mishaps_so_far(session).exits, period_ns);
 
-	if (mishaps->throttlings && *gap_ns > by_exits)
+	if (mishaps->throttlings && *gap_ns > most_lost_to_exits(mishaps->exits, period_ns))
 		return UNSAMPLED_THROTTLED;
-	*gap_ns = MIN(*gap_ns, by_exits + all_time_ns(coverage) - coverage->tracked_ns);
+	*gap_ns = MIN(*gap_ns,
+		      by_exits + time_used_ns(&session->time_used) - session->time_used.tracked_ns);
 	if (*gap_ns <= 2 * by_exits)
 		return UNSAMPLED_SHORT_TASKS;
 	return session->escapes.count ? UNSAMPLED_LET_GO : UNSAMPLED_UNCOUNTED;
@@ -381,9 +273,11 @@ static struct perch_error *close_window(struct session *session, size_t index,
 	struct coverage *coverage = &session->coverage;
 	struct account *account = &coverage->accounts.items[index];
 	const struct attr *attr = attr_of(session, index);
-	uint64_t used = used_so_far(session, index), period_ns = period_in_ns(session, index);
+	uint64_t used = time_used_by_event(session, index),
+		 period_ns = time_used_period_ns(session, index);
 	uint64_t whole = used - (coverage->is_final ? 0 : MIN(used, account->used_before_window));
-	double per_ns = attr_is_clock(attr) ? 1 : (double)used / MAX(all_time_ns(coverage), 1);
+	double per_ns =
+		attr_is_clock(attr) ? 1 : (double)used / MAX(time_used_ns(&session->time_used), 1);
 	uint64_t period = attr->freq ? (uint64_t)(per_ns * period_ns) : attr->sample_period;
 
 	account->used_before_window = used;
@@ -423,12 +317,12 @@ static struct perch_error *tend_boost(struct session *session)
 	struct coverage *coverage = &session->coverage;
 	const struct opened_event *usual = &session->counters.events.items[0];
 	uint64_t exits = mishaps_since(session, &coverage->last_reading).exits;
-	uint64_t ran_ns = coverage->tracked_ns - coverage->last_reading.tracked_ns;
+	uint64_t ran_ns = session->time_used.tracked_ns - coverage->last_reading.tracked_ns;
 	struct losses losses = tally_losses(&session->tally);
 	AUTO(vec_release) id_list tids = {};
 
-	if (ran_ns >= 2 * exits * period_in_ns(session, 0) || losses.samples ||
-	    losses.task_records || losses.throttlings)
+	if (ran_ns >= 2 * exits * time_used_period_ns(session, 0) || losses.samples ||
+	    losses.task_records || losses.throttlings || !boost_is_allowed())
 		return boost_end(&coverage->boost, usual);
 	if (!coverage->boost.period_ns)
 		note(session->options.notes, NOTE_DETAIL,
@@ -445,7 +339,7 @@ static uint64_t shortest_window_ns(const struct session *session)
 
 	for (size_t i = 0; i < session->coverage.accounts.count; i++)
 		if (session->coverage.accounts.items[i].is_kept)
-			gap_ns = MAX(gap_ns, LEAST_GAP_PERIODS * period_in_ns(session, i));
+			gap_ns = MAX(gap_ns, LEAST_GAP_PERIODS * time_used_period_ns(session, i));
 	return GAP_ONE_IN * gap_ns;
 }
 
@@ -455,7 +349,7 @@ struct perch_error *coverage_fill(struct session *session, const struct sink *si
 
 	if (!coverage->has_reading)
 		return NULL;
-	struct reading_point now = { coverage->tracked_ns, mishaps_so_far(session) };
+	struct reading_point now = { session->time_used.tracked_ns, mishaps_so_far(session) };
 	struct mishaps mishaps = mishaps_since(session, &coverage->window_start);
 
 	if (coverage->is_final ||

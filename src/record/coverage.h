@@ -8,7 +8,6 @@
 #pragma once
 
 #include "capture/boost.h"
-#include "capture/cpu_time.h"
 #include "profile/placeholder.h"
 #include "record/sink.h"
 
@@ -18,8 +17,7 @@ struct session;
 struct account {
 	bool is_kept;	   /* false for an event that does not measure CPU time */
 	int period_offset; /* in a sample; 0 if the period is fixed */
-	uint64_t count, last_count;
-	uint64_t covered; /* by samples and placeholders, or too little to matter */
+	uint64_t covered;  /* by samples and placeholders, or too little to matter */
 	uint64_t used_before_window;
 };
 
@@ -31,13 +29,10 @@ struct mishaps {
 /* A zeroed one does nothing. */
 struct coverage {
 	VEC(struct account) accounts; /* in the events' order */
-	bool is_on, has_been_off, has_placeholders;
+	bool is_on, has_placeholders;
 	bool may_boost;
 	struct boost boost;
 
-	uint64_t tracked_ns, last_tracked_ns; /* how long the tracker has run */
-	struct cpu_time charged;	      /* what the scheduler has charged to the target */
-	cpu_time_list last_charged;	      /* for each of its processes */
 	uint64_t exits;
 	struct sample latest; /* the time and CPU of the last exit or throttling */
 

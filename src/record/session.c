@@ -231,6 +231,7 @@ void session_release(struct session *session)
 {
 	workload_release(&session->workload);
 	coverage_release(&session->coverage);
+	time_used_release(&session->time_used);
 	escapes_release(&session->escapes);
 	rings_release(&session->rings);
 	counters_release(&session->counters);

@@ -12,6 +12,7 @@
 #include "record/coverage.h"
 #include "record/escapes.h"
 #include "record/tally.h"
+#include "record/time_used.h"
 
 struct session_options {
 	char *const *command; /* NULL-ended; or NULL */
@@ -38,6 +39,7 @@ struct session {
 	struct hotplug hotplug;
 	struct tally tally;
 	struct escapes escapes;
+	struct time_used time_used;
 	struct coverage coverage;
 	struct bytes relabelled; /* records with the ids that the recording lists */
 	bool has_described;

@@ -61,6 +61,7 @@ def test_every_view_has_the_row(perch, tasks):
     assert f"{UNSAMPLED} {totals[UNSAMPLED]}\n" in folded
     assert UNSAMPLED in perch("flame", "-i", "r.data", "--format", "svg", "-o", "-").stdout
     assert UNSAMPLED in perch("diff", "whole.data", "r.data").stdout
+    assert UNSAMPLED not in perch("annotate", "-i", "r.data", "--stdio").stdout
     assert json.loads(perch("report", "-i", "r.data", "--health", "-j").stdout)["unsampled"]["count"] > 0
 
 
@@ -106,9 +107,17 @@ def test_a_process_that_is_attached_to_has_the_row(perch, tasks):
     assert sum(periods(perch).values()) > 0.9 * 2500 * 100e3 - 50e6
 
 
+def test_top_has_the_row(perch, tasks):
+    with subprocess.Popen(["sh", "-c", f"read line; {tasks} threads 2500 100 0"], **PIPES) as target:
+        with perch.start("top", "-etask-clock", *SLOWLY, "-d", 0.1, "-p", target.pid, stdout=subprocess.PIPE) as top:
+            top.stdout.readline()
+            target.stdin.close()
+            assert f"[.] {UNSAMPLED}" in top.stdout.read()
+
+
 def test_without_the_kernel_the_row_is_of_user_time(unprivileged_perch, tasks):
     """The scheduler's ticks, 40 or more, split the time. Under a third go to user space less than once in 10^6."""
-    unprivileged_perch(*RECORD, *SLOWLY, tasks, "threads", 1000, 500, 0)
+    unprivileged_perch(*RECORD, *SLOWLY, "sh", "-c", f"{tasks} threads 1000 500 0; true")
     assert sum(periods(unprivileged_perch).values()) > 1000 * 500e3 / 3 - 50e6
 
 
