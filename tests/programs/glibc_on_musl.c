@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define UNUSED __attribute__((unused))
 /* _FORTIFY_SOURCE's variants, less the check. */
 #define FORTIFIED(type, name, ...) \
 	type fortified_##name(__VA_ARGS__) __asm__("__" #name "_chk"); \
@@ -31,23 +32,24 @@ FORTIFIED(char *, realpath, const char *path, char *resolved)
 	return realpath(path, resolved);
 }
 
-FORTIFIED(int, vsnprintf, char *to, size_t size, int flag, size_t room, const char *format,
-	  va_list args)
+FORTIFIED(int, vsnprintf, char *to, size_t size, UNUSED int flag, UNUSED size_t room,
+	  const char *format, va_list args)
 {
 	return vsnprintf(to, size, format, args);
 }
 
-FORTIFIED(int, snprintf, char *to, size_t size, int flag, size_t room, const char *format, ...)
+FORTIFIED(int, snprintf, char *to, size_t size, UNUSED int flag, UNUSED size_t room,
+	  const char *format, ...)
 {
 	PRINT(vsnprintf(to, size, format, args));
 }
 
-FORTIFIED(int, sprintf, char *to, int flag, size_t room, const char *format, ...)
+FORTIFIED(int, sprintf, char *to, UNUSED int flag, UNUSED size_t room, const char *format, ...)
 {
 	PRINT(vsprintf(to, format, args));
 }
 
-FORTIFIED(int, fprintf, FILE *to, int flag, const char *format, ...)
+FORTIFIED(int, fprintf, FILE *to, UNUSED int flag, const char *format, ...)
 {
 	PRINT(vfprintf(to, format, args));
 }
