@@ -8,6 +8,7 @@
 #include "profile/health.h"
 #include "profile/skid.h"
 #include "profile/state.h"
+#include "symbol/callees.h"
 #include "symbol/embedded.h"
 
 enum {
@@ -68,6 +69,7 @@ void profile_free(struct profile *profile)
 	unwinder_release(&profile->unwinder);
 	chain_release(&profile->chain);
 	cuts_release(&profile->cuts);
+	folds_release(&profile->folds);
 	map_release(&profile->gap_marks);
 	map_release(&profile->cgroup_paths);
 	arena_release(&profile->arena);
@@ -144,6 +146,29 @@ static struct perch_error *add_chain(struct profile *profile, struct profile_sam
 	return NULL;
 }
 
+/* The leaf is the same in a view that shows no stacks, so then its caller is found for this alone.
+ */
+static NEVER_INLINE struct perch_error *decide_folds(struct profile *profile,
+						     struct profile_sample *sample,
+						     const struct process *process)
+{
+	struct frames *frames = &profile->machine.frames;
+	struct chain *chain = &profile->chain;
+
+	if (!profile->options.with_stacks) {
+		TRY(folds_meet_frames(&profile->folds, frames));
+		if (!profile->folds.is_folded.items[sample->leaf])
+			return NULL;
+		TRY(chain_build(chain, &profile->unwinder, process, sample->item, NULL));
+	}
+	bool starts_at_leaf = chain->frames.count && chain->frames.items[0] == sample->leaf;
+
+	TRY(folds_decide(&profile->folds, frames, chain->frames.items, chain->frames.count));
+	if (starts_at_leaf)
+		sample->leaf = chain->frames.items[0];
+	return NULL;
+}
+
 static bool is_runnable(const struct item *item)
 {
 	return item->record.misc & MISC_RUNNABLE && item->event->attr.type == PERF_TYPE_SOFTWARE &&
@@ -189,6 +214,8 @@ static ALWAYS_INLINE struct perch_error *deliver(struct profile *profile,
 				 &sample->leaf));
 	if (profile->options.with_stacks)
 		TRY(add_chain(profile, sample, process, late_frames));
+	if (unlikely(profile->folds.are_known))
+		TRY(decide_folds(profile, sample, process));
 	if (unlikely(is_runnable(sample->item)))
 		TRY(add_runnable_frame(profile, sample));
 	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
@@ -339,7 +366,10 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 	case PERF_RECORD_MMAP2:
 		machine->jit_clock.is_monotonic = item->event && item->event->attr.use_clockid &&
 						  item->event->attr.clockid == CLOCK_MONOTONIC;
-		return machine_map(machine, record);
+		TRY(machine_map(machine, record));
+		profile->folds.are_known |=
+			machine->last_mapped && object_knows_callees(machine->last_mapped);
+		return NULL;
 	case PERF_RECORD_KSYMBOL:
 		return machine_ksymbol(machine, &record->ksymbol);
 	case PERF_RECORD_HEADER_BUILD_ID:
@@ -548,6 +578,7 @@ struct perch_error *profile_store_names(struct profile *profile, enum frame_deta
 	AUTO(bytes_release) struct bytes section = {};
 
 	TRY(profile_name_frames(profile, detail));
+	TRY(folds_study_calls(&profile->machine.frames));
 	TRY(symbols_store(profile->machine.symbols, detail == FRAME_SOURCE, &section));
 	return features_take(features, FEATURE_PERCH, &section);
 }

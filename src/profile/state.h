@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/deferred.h"
+#include "profile/folds.h"
 #include "profile/preload.h"
 #include "profile/profile.h"
 #include "profile/user_stack.h"
@@ -21,6 +22,7 @@ struct profile {
 	struct unwinder unwinder;
 	struct chain chain;
 	struct cuts cuts;
+	struct folds folds;
 	struct map gap_marks; /* see frameless_find() */
 	struct map cgroup_paths;
 	struct arena arena;

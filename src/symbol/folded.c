@@ -49,18 +49,46 @@ static bool is_alias(const struct member *longer, const struct member *shorter)
 		strstr(longer->name, shorter->name + strspn(shorter->name, "_")));
 }
 
+/* Gives the first of the entries that start where @entry does. */
+static const struct table_entry *find_group(const struct table *table,
+					    const struct table_entry *entry,
+					    const struct table_entry **end)
+{
+	const struct table_entry *first = entry,
+				 *last = &table->entries.items[table->entries.count - 1];
+
+	while (first > table->entries.items && first[-1].start == entry->start &&
+	       entry - first < MOST_ALIASES)
+		first--;
+	for (*end = entry + 1;
+	     *end <= last && (*end)->start == entry->start && *end - first < MOST_ALIASES;)
+		++*end;
+	return first;
+}
+
+static size_t function_length(const char *name)
+{
+	return MIN(symbol_stem_length(name), strcspn(name, "@"));
+}
+
+bool folded_includes(const struct table *table, const struct table_entry *entry,
+		     const char *mangled)
+{
+	const struct table_entry *end;
+
+	for (entry = find_group(table, entry, &end); entry < end; entry++)
+		if (text_after(entry->name, mangled) &&
+		    function_length(entry->name) == strlen(mangled))
+			return true;
+	return false;
+}
+
 static struct perch_error *gather(const struct table *table, const struct table_entry *chosen,
 				  members *all)
 {
-	const struct table_entry *first = chosen, *end = chosen + 1;
+	const struct table_entry *end, *first = find_group(table, chosen, &end);
 	bool has_c_function = false;
 
-	while (first > table->entries.items && first[-1].start == chosen->start &&
-	       chosen - first < MOST_ALIASES)
-		first--;
-	while (end < table->entries.items + table->entries.count && end->start == chosen->start)
-		if (++end - first >= MOST_ALIASES)
-			break;
 	for (const struct table_entry *entry = first; entry < end; entry++)
 		has_c_function |= entry->folding == MAY_BE_FOLDED && !is_mangled(entry->name);
 	for (const struct table_entry *entry = first; end - first > 1 && entry < end; entry++) {
@@ -71,8 +99,7 @@ static struct perch_error *gather(const struct table *table, const struct table_
 		TRY(vec_push(all, (struct member){}));
 		struct member *member = &all->items[all->count - 1];
 
-		member->name = NEED(strndup(entry->name, MIN(symbol_stem_length(entry->name),
-							     strcspn(entry->name, "@"))));
+		member->name = NEED(strndup(entry->name, function_length(entry->name)));
 	}
 	return NULL;
 }

@@ -15,6 +15,9 @@
  */
 MUST_USE struct perch_error *folded_name(const struct table *table, const struct table_entry *entry,
 					 struct arena *arena, const char **name);
+/* Whether the function @mangled is one of those at @entry's address. */
+bool folded_includes(const struct table *table, const struct table_entry *entry,
+		     const char *mangled);
 bool is_folded_name(const char *name);
 /* demangle_or_fail() for such a name. */
 MUST_USE struct perch_error *folded_demangle(const char *name, char **plain);

@@ -106,6 +106,7 @@ static struct perch_error *symbol_of(struct object *object, const struct table *
 
 		if (object->key.kind == OBJECT_FILE)
 			TRY(folded_name(table, entry, &state->arena, &name));
+		state->has_folded_code |= name != entry->name;
 		TRY(object_cut_name(object, &name));
 		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
 						    .is_stub = entry->is_stub };

@@ -120,6 +120,43 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 	return NULL;
 }
 
+static bool find_call(struct scopes *scopes, Dwarf_Die *parent, uint64_t return_address,
+		      Dwarf_Die *callee, unsigned depth)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+	Dwarf_Die die;
+
+	for_each_child(die, parent) {
+		int tag = dwarf_tag(&die);
+		bool is_gnu = tag == DW_TAG_GNU_call_site;
+
+		if (!is_gnu && tag != DW_TAG_call_site) {
+			if (find_call(scopes, &die, return_address, callee, depth + 1))
+				return true;
+		} else if (dwarf_formaddr(dwarf_attr(&die,
+						     is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc,
+						     &attribute),
+					  &address) == 0 &&
+			   address == return_address) {
+			return dwarf_formref_die(
+				dwarf_attr(&die, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin,
+					   &attribute),
+				callee);
+		}
+	}
+	return false;
+}
+
+bool scopes_find_callee(struct scopes *scopes, struct scope *scope, uint64_t return_address,
+			Dwarf_Die *callee)
+{
+	while (scope->distance)
+		scope -= scope->distance;
+	scopes->last_entry = NULL;
+	return find_call(scopes, &scope->die, return_address, callee, 0);
+}
+
 void scopes_release(struct scopes *scopes)
 {
 	vec_for_each(function, &scopes->functions) {

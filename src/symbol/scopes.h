@@ -43,6 +43,9 @@ struct scopes {
 /* The innermost scope at @address, or NULL. */
 MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
 					 struct scope **scope);
+/* What the call that returns to that address, in the function of @scope, was written to call. */
+bool scopes_find_callee(struct scopes *scopes, struct scope *scope, uint64_t return_address,
+			Dwarf_Die *callee);
 /* Adds each of @die's ranges that is not below @scopes->code_start. */
 MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die,
 					       struct ranges *ranges, size_t item);

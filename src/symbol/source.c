@@ -362,6 +362,23 @@ struct perch_error *source_find(struct object *object, uint64_t offset,
 	return spot.unit ? list_places(object, spot.unit, spot.scope, spot.row, places) : NULL;
 }
 
+struct perch_error *source_find_callee(struct object *object, uint64_t offset, const char **name)
+{
+	struct spot spot = {};
+	Dwarf_Die callee;
+	uint64_t address;
+	bool has_address;
+
+	*name = NULL;
+	TRY(find_spot(object, offset, &spot));
+	TRY(object_find_address(object, offset, &address, &has_address));
+	/* rustc merges functions before it describes the calls, which then all name one of them. */
+	if (spot.scope && dwarf_srclang(&spot.unit->scopes.unit) != DW_LANG_Rust &&
+	    scopes_find_callee(&spot.unit->scopes, spot.scope, address + 1, &callee))
+		*name = function_name(spot.unit->scopes.lists.file, callee);
+	return NULL;
+}
+
 /* An entry of another unit numbers its files in another table, so the search ends there. */
 static struct perch_error *find_definition(struct object *object, struct unit *unit, Dwarf_Die die,
 					   const char *path, struct source_proof *proof)

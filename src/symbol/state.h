@@ -77,7 +77,9 @@ struct object_state {
 	struct fingerprint code;	/* likewise, with a build id: the checksum is of .text */
 	atomic_bool id_is_doubtful;	/* its build id stands for another file too */
 	bool is_adopted, has_misses, was_overwritten, has_cut_name;
-	bool is_program;
+	bool is_program, has_folded_code;
+	struct map callees;	    /* a call's offset to a struct shown_symbol: see callees.h */
+	struct map callee_symbols;  /* the same, each once, by a hash of its name and start */
 	struct map copies;	    /* a process and an address in it to an enum copy_verdict */
 	VEC(struct answer) answers; /* of object_source() */
 	struct source *source;
@@ -131,9 +133,16 @@ MUST_USE struct perch_error *trust_jit_file(const struct object *object,
 /* file_symbols.c: fills @own_table from the object's ELF files. */
 MUST_USE struct perch_error *file_symbols_load(struct object *object);
 
+/* callees.c: says that the call at @offset is to the function @mangled, whose code is @code's. */
+MUST_USE struct perch_error *callees_add(struct object *object, uint64_t offset,
+					 const struct symbol *code, const char *mangled);
+
 /* source.c */
 MUST_USE struct perch_error *source_find(struct object *object, uint64_t offset,
 					 struct source_places *places);
+/* The mangled name of what the call whose last byte is at @offset was meant for, or NULL. */
+MUST_USE struct perch_error *source_find_callee(struct object *object, uint64_t offset,
+						const char **name);
 void source_free(struct source *source);
 
 /* jit.c */

@@ -97,6 +97,20 @@ static void put_stamp(struct bytes *b, const struct object *object)
 	stored_end(b, part);
 }
 
+static void put_callees(struct bytes *b, const struct object_state *state)
+{
+	vec_for_each(call, &state->callees.entries) {
+		const struct shown_symbol *callee = call->pointer;
+		size_t part = stored_begin(b, STORED_CALLEE);
+
+		bytes_put_u64(b, call->key);
+		bytes_put_u64(b, callee->entry.start);
+		bytes_put_u32(b, callee->entry.size);
+		stored_put_text(b, callee->entry.name);
+		stored_end(b, part);
+	}
+}
+
 static struct perch_error *put_object(struct bytes *b, struct object *object, bool with_lines)
 {
 	struct object_state *state = object->state;
@@ -138,6 +152,7 @@ static struct perch_error *put_object(struct bytes *b, struct object *object, bo
 		bytes_put_u8(b, copy->number);
 		stored_end(b, part);
 	}
+	put_callees(b, state);
 	if (with_lines || state->stored.lines.entries.count)
 		put_lines(b, state, with_lines);
 	stored_end(b, size_at);

@@ -189,6 +189,17 @@ static struct perch_error *read_copy(struct cursor *c, struct object_state *stat
 	return NULL;
 }
 
+static struct perch_error *read_callee(struct cursor *c, struct object *object)
+{
+	uint64_t offset = cursor_u64(c);
+	struct symbol code = { .start = cursor_u64(c) };
+
+	code.size = cursor_u32(c);
+	const char *name = cursor_string(c);
+
+	return c->overrun ? NULL : callees_add(object, offset, &code, name);
+}
+
 static struct perch_error *read_part(struct object *object, enum stored_part part, struct cursor c)
 {
 	struct stored_names *names = &object->state->stored;
@@ -221,6 +232,8 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 		return NULL;
 	case STORED_COPY:
 		return read_copy(&c, object->state);
+	case STORED_CALLEE:
+		return read_callee(&c, object);
 	case STORED_LINES:
 		return index_lines(&c, object->state);
 	case STORED_JIT_MAP:

@@ -21,8 +21,9 @@ enum stored_part {
 	STORED_JITDUMP,	    /* one for each */
 	STORED_OVERWRITTEN, /* from 0.1.0, which kept the first names */
 	STORED_OWNER,
-	STORED_COPY, /* one for each */
-	STORED_STAMP /* comes first, as it is part of the key */
+	STORED_COPY,  /* one for each */
+	STORED_STAMP, /* comes first, as it is part of the key */
+	STORED_CALLEE /* one for each */
 };
 
 /* A symbol's flags, above the bits of its rank. */

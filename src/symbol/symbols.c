@@ -86,6 +86,8 @@ static void state_release(struct object_state *state)
 	map_release(&state->stored.lines);
 	vec_release(&state->answers);
 	map_release(&state->copies);
+	map_release(&state->callees);
+	map_release(&state->callee_symbols);
 	jit_free(state->jit);
 	source_free(state->source);
 	vec_release(&state->added);

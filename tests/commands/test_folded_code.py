@@ -1,4 +1,6 @@
 """Functions that share their code, since a linker or compiler found them identical."""
+import re
+
 import pytest
 from placed_samples import functions, names, places, sampled
 from recorded import script_lines
@@ -56,3 +58,23 @@ def test_every_reader_of_a_recording_agrees(perch, build, tmp_path, folder):
     for reader in ("report", "--stdio"), ("script",), ("export", "--format", "folded", "-o", "-"):
         text = perch(*reader, "-i", "r.data").stdout
         assert SHARED in text and "inside_" not in text
+
+
+@pytest.mark.parametrize("folder, flags, compiler", [
+    ("gold", (), "gcc"), ("gcc", (), "gcc"), ("lld", ("-gdwarf-4",), "gcc"), ("lld", (), "clang"), ("gold", (), "g++"),
+])
+def test_the_call_site_decides(perch, build, tmp_path, folder, flags, compiler):
+    linking = [flag for flag in FOLDERS[folder] if compiler != "clang" or flag != "-fno-ipa-icf"]
+    binary = tmp_path / "program"
+    binary.hardlink_to(build("folded.c", "-O2", "-g", "-DBOTH", *linking, *flags, compiler=compiler))
+    perch("record", "-e", "page-faults:u", "-c", "1", "--call-graph", "dwarf", "-o", "r.data", binary)
+    assert "folded]" in perch("annotate", "-i", "r.data", "--stdio", "busy").stdout
+    binary.unlink()
+    perch("inject", "-i", "r.data", "-o", "copy.data")
+    for path in "r.data", "copy.data":
+        for stacks in (), ("-G",):
+            text = perch("script", "-i", path, "-F", "ip,sym", *stacks).stdout
+            assert [text.count(name) for name in ("busy", "never_called", "[folded]")] == [24, 16, 8]
+    rows = perch("report", "-i", "r.data", "--stdio", "-n", "--no-children", "-g", "none", "-s", "sym").stdout
+    found = re.findall(r"(\d+) +\[.\] (?:busy|never_called)", rows)
+    assert found == ["16", "8", "8"]

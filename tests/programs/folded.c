@@ -1,4 +1,5 @@
-/* Identical functions, of which only one runs, and a function with aliases. Valid as C++ too. */
+/* Identical functions, of which only one runs by default, and a function with aliases. Valid as C++
+ * too. */
 #include <sys/mman.h>
 
 #ifndef LINKAGE
@@ -35,7 +36,9 @@ void reserve(volatile char *page) __attribute__((weak, alias("__own_allocate")))
 
 int main(int argc, char **argv)
 {
-	char *pages = (char *)mmap(0, 8 * 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages = (char *)mmap(0, 32 * 65536, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(pages, 32 * 65536, MADV_NOHUGEPAGE);
 
 	if (argc > 5) {
 		never_called(argv[1]);
@@ -45,6 +48,13 @@ int main(int argc, char **argv)
 		spare_other(argv[4]);
 #endif
 	}
+#ifdef BOTH /* the other runs too, and a call through a pointer says nothing of either */
+	void (*volatile pointer)(volatile char *) = busy;
+
+	never_called(pages + 8 * 65536);
+	busy(pages + 16 * 65536);
+	pointer(pages + 24 * 65536);
+#endif
 	busy(pages);
 	return 0;
 }

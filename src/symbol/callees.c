@@ -1,0 +1,88 @@
+#include "symbol/callees.h"
+
+#include "base/text.h"
+#include "symbol/folded.h"
+#include "symbol/lock.h"
+#include "symbol/state.h"
+
+/* Where the direct call that ends before @after leads; 0 if there is none. */
+static uint64_t call_target(const struct elf_file *file, uint64_t after)
+{
+	size_t size = file->machine == EM_AARCH64 ? 4 : 5;
+	struct span code = elf_file_bytes_at(file, after - size, size);
+	struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
+
+	if (file->machine == EM_X86_64 || file->machine == EM_386)
+		return cursor_u8(&c) == 0xe8 ? after + (int32_t)cursor_u32(&c) : 0;
+	uint32_t word = cursor_u32(&c);
+	bool is_bl = file->machine == EM_AARCH64 && word >> 26 == 0x25;
+
+	return is_bl ? after - size + (int32_t)(word << 6) / 16 : 0;
+}
+
+/* NULL unless @address is in folded code whose name was handed out. */
+static const struct symbol *shown_as_folded(const struct object_state *state, uint64_t address)
+{
+	const struct map_entry *known =
+		map_find(&state->shown, (uintptr_t)table_find(state->table, address));
+	const struct shown_symbol *shown = known ? known->pointer : NULL;
+
+	return shown && is_folded_name(shown->entry.name) ? &shown->symbol : NULL;
+}
+
+struct perch_error *callees_add(struct object *object, uint64_t offset, const struct symbol *code,
+				const char *mangled)
+{
+	struct object_state *state = object->state;
+	struct map_entry *function =
+		NEED(map_entry(&state->callee_symbols,
+			       hash_mix(hash_bytes(mangled, strlen(mangled)), code->start)));
+
+	if (!function->pointer) {
+		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
+
+		*made = (struct shown_symbol){ *code, { code->start, mangled, code->size } };
+		TRY(object_shown_name(object, mangled, &made->symbol.name));
+		function->pointer = made;
+	}
+	NEED(map_entry(&state->callees, offset))->pointer = function->pointer;
+	return NULL;
+}
+
+struct perch_error *object_study_call(struct object *object, uint64_t offset)
+{
+	struct object_state *state = object->state;
+	HOLD(&state->lock);
+	const char *called;
+	uint64_t address;
+
+	/* A call in folded code is that of any of its functions. */
+	if (!state->has_folded_code || !state->table || !state->files.binary ||
+	    !elf_file_address_of(state->files.binary, offset, &address) ||
+	    shown_as_folded(state, address))
+		return NULL;
+	uint64_t target = call_target(state->files.binary, address + 1);
+	const struct symbol *code = shown_as_folded(state, target);
+
+	if (!code)
+		return NULL;
+	TRY(source_find_callee(object, offset, &called));
+	if (!called || !folded_includes(state->table, table_find(state->table, target), called))
+		return NULL;
+	return callees_add(object, offset, code, called);
+}
+
+bool object_knows_callees(struct object *object)
+{
+	HOLD(&object->state->lock);
+
+	return object->state->callees.entries.count;
+}
+
+const struct symbol *object_callee(struct object *object, uint64_t offset)
+{
+	HOLD(&object->state->lock);
+	const struct map_entry *call = map_find(&object->state->callees, offset);
+
+	return call ? &((const struct shown_symbol *)call->pointer)->symbol : NULL;
+}
