@@ -204,6 +204,13 @@ static bool leave_out_guests(const struct fallback *fallback, struct event *even
 	return true;
 }
 
+/* Beside a copy of the stack, only a precise event needs the kernel's user chain. */
+static void set_precision(struct attr *attr, unsigned precision)
+{
+	attr->precise_ip = precision;
+	attr->exclude_callchain_user |= !precision && attr->sample_stack_user;
+}
+
 static bool is_cycles(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE &&
@@ -218,7 +225,7 @@ static struct perch_error *use_software_clock(struct fallback *fallback, struct 
 
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = of_cpu ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
-	attr->precise_ip = 0;
+	set_precision(attr, 0);
 	event->most_precise = false;
 	event->pmu = "software";
 	event->name = NEED(arena_printf(&fallback->list->arena, "%s%s",
@@ -287,7 +294,7 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index, const
 	}
 	if (event->most_precise && event->attr.precise_ip) {
 		/* AMD hands precise events to IBS, to which all but cycles and uops are absent. */
-		event->attr.precise_ip = is_absent ? 0 : event->attr.precise_ip - 1;
+		set_precision(&event->attr, is_absent ? 0 : event->attr.precise_ip - 1);
 		note(fallback->options->notes, NOTE_DETAIL, "%s: lowering the precision to %d",
 		     event->name, event->attr.precise_ip);
 		return NULL;

@@ -203,7 +203,9 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 		sample_user_registers(attr, arch_register_mask(arch_of_host()));
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = graph.stack_size ?: CALL_GRAPH_DEFAULT_STACK_SIZE;
-		attr->exclude_callchain_user = 1;
+		/* Only the kernel's chain has the ip that goes with a precise event's stack. */
+		attr->exclude_callchain_user = !(attr->precise_ip || event->most_precise) ||
+					       plan->options->keeps_raw_stacks;
 		attr->wakeup_events = wakes_cheaply(plan) ? STACKS_PER_WAKEUP : 0;
 	} else if (attr->branch_sample_type) {
 		return error_new("leave one out", "lbr call graphs cannot be had with -b or -j");

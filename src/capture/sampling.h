@@ -26,6 +26,7 @@ struct sampling_options {
 	int clock;
 
 	struct call_graph call_graph;
+	bool keeps_raw_stacks; /* for perf, which would show a user chain before the unwound one */
 	bool user_frames_only, kernel_frames_only;
 	bool user_only, kernel_only;
 	uint64_t branch_filter, user_registers, interrupt_registers;

@@ -56,6 +56,7 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 	run->inputs.command = invocation->argv;
 	TRY(output_claim_take(run->file.path, OUTPUT_RECORDING, &run->inputs, &claim));
 	TRY(file_sink_open(&file, &run->file, &to_file));
+	args->recorder.session.sampling.keeps_raw_stacks = run->digest.keeps_raw_stacks;
 	run->digest.keeps_registers = args->recorder.session.sampling.user_registers;
 	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);
 	run->digest.notes = &invocation->notes;

@@ -1,8 +1,9 @@
 #include "profile/frameless.h"
 
 enum {
-	/* A frame is hot if it is in one of so many chains, and in a few at least. */
-	HOT_ONE_IN = 1000,
+	/* A frame is hot if it is in one of so many chains. A leaf's samples spread more thinly. */
+	HOT_CALLER_ONE_IN = 200,
+	HOT_LEAF_ONE_IN = 1000,
 	FEW = 3,
 	NOTABLE_ONE_IN = 100,
 	WORD = 8,
@@ -48,7 +49,6 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 				   struct map *marks)
 {
 	struct frames *frames = &unwinder->machine->frames;
-	uint64_t hot = MAX(options->chain_count / HOT_ONE_IN, FEW);
 	uint64_t uncut = options->chain_count - cuts_total(cuts);
 	AUTO(map_release) struct map losses = {}; /* at hot frames, by object */
 	size_t count = unwinder_arch(unwinder) ? frames->all.count : 0;
@@ -56,8 +56,10 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 
 	for (frame_id id = 0; id < count; id++) {
 		uint64_t chains = chains_at_stake(frames, id, options->with_leaves);
+		uint64_t one_in =
+			frames->all.items[id].is_return ? HOT_CALLER_ONE_IN : HOT_LEAF_ONE_IN;
 
-		if (chains < hot)
+		if (chains < FEW || chains * one_in < options->chain_count)
 			continue;
 		TRY(hides_caller(unwinder, &frames->all.items[id], &hides));
 		if (hides)

@@ -161,6 +161,12 @@ static enum cut_cause why_stopped(const struct walk *walk, const struct rule *ru
 										 : CUT_OTHER_STACK;
 }
 
+/* Nothing returns to the middle of compiled code but after a call, so the last table was wrong. */
+static bool is_astray(const struct rule *rule)
+{
+	return rule->call == CALL_NONE && rule->trust == TRUST_FULL && is_simple(rule);
+}
+
 /*
  * Nothing called a frame that a signal handler returns to, or that a coroutine's maker wrote on its
  * stack, so its address is exact. Only the first kind has a caller.
@@ -202,6 +208,10 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
+			if (is_astray(&rule)) {
+				chain->cut = CUT_NO_INFORMATION;
+				return NULL;
+			}
 			TRY(meet_uncalled(unwinder, &place, &id, &rule));
 			is_caller = false;
 		}
@@ -299,7 +309,8 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 	};
 
 	TRY(attempt(&walk, kept, chain));
-	if (chain->cut == CUT_SKID && interrupted) {
+	if (interrupted &&
+	    (chain->cut == CUT_SKID || (chain->cut && chain->frames.count == kept + 1))) {
 		walk.pc = 0;
 		TRY(attempt(&walk, kept, chain));
 	}

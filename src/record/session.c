@@ -203,11 +203,13 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 				 const struct session_options *options)
 {
 	bool default_event = !list->events.count;
+	/* A precise event would have its ip from one moment and its stack from another. */
+	bool copies_stacks = options->sampling.call_graph.method == CALL_GRAPH_DWARF;
 
 	session->options = *options;
 	session->list = list;
 	if (default_event)
-		TRY(event_list_parse(list, "cycles:P"));
+		TRY(event_list_parse(list, copies_stacks ? "cycles" : "cycles:P"));
 	session->workload.output_to_stderr = options->command_output_to_stderr;
 	if (options->command)
 		TRY(workload_prepare(&session->workload, options->command));

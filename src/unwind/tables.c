@@ -121,8 +121,10 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 	bool found = row_find(&tables->eh_frame, address, row) ||
 		     find_plt_row(tables, arch, address, row);
 
-	/* Some arm64 kernels describe their trampoline as if it had been called. */
-	if ((!found || place->object->key.kind == OBJECT_VDSO) &&
+	/* Some arm64 kernels describe their trampoline as if it had been called, and Go does too.
+	 */
+	if ((!found || place->object->key.kind == OBJECT_VDSO ||
+	     (place->is_caller && !row->is_signal_frame)) &&
 	    stub_is_signal_return(arch, tables->binary->image, offset)) {
 		stub_signal_row(arch, row);
 		found = true;

@@ -7,6 +7,7 @@ import pytest
 from copied_stacks import CONTEXT_USER, SP, Copied, folded
 from perf_file import SAMPLE
 from placed_samples import USER, Placed, functions
+from recorded import attrs_in
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
@@ -71,3 +72,21 @@ def test_without_that_ip_a_caller_is_true_or_the_stack_is_cut(perch, program, at
     stack[3] = at["from second"]  # left from an earlier call, just where first() has its return address
     Copied(program, precise=True).copy(in_second(at), at["parent"]).copy(stack, at["first"], fp=SP).write()
     assert folded(perch) == {("main", "parent"): 1, (LATE, "first"): 1}
+
+
+@pytest.mark.parametrize("arguments, name, has_user_chain", [
+    ("-g", "cycles:P", True), ("--call-graph dwarf", "cycles", False),
+    ("--call-graph dwarf -e cycles:pp", "cycles:pp", True), ("--call-graph dwarf -e cycles:P", "cycles:P", True),
+    ("--call-graph dwarf -e cycles:pp --raw-stacks", "cycles:pp", False),
+])
+def test_stacks_are_copied_on_plain_cycles_by_default(perch, arguments, name, has_user_chain):
+    asked, attr = attrs_in(perch("record", "-vv", *arguments.split(), "true", status=None).stderr)[0]
+    assert asked == name and ("precise_ip" in attr) == (name != "cycles")
+    assert ("exclude_callchain_user" not in attr) == has_user_chain
+
+
+def test_an_event_that_cannot_be_precise_is_unwound_like_any_other(perch, build):
+    perch("record", "-e", "page-faults:uP", "-c", 1, "--call-graph", "dwarf,8192", "-m", "4M", "-o", "perf.data",
+          build("odd_frames.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-fomit-frame-pointer"), "calling")
+    assert [stack[-5:] for stack in folded(perch) if stack[-1] == "frameless"] == [
+        ("main", "outer", "inner", "calling", "frameless")]

@@ -46,6 +46,12 @@ def test_a_frame_pointer_that_leads_astray_makes_no_frame(perch, build, how, raw
     assert only_stack(perch, "misleading") == ("[cut: no unwind information in odd_frames]", "misleading")
 
 
+@needs_x86
+def test_a_wrong_table_makes_no_frame(perch, build):
+    perch(*FAULTS, build("odd_frames.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-fomit-frame-pointer"), "misdescribed")
+    assert only_stack(perch, "misdescribed") == ("[cut: no unwind information in odd_frames]", "misdescribed")
+
+
 @pytest.mark.parametrize("compiler, flags, how", [
     *(("gcc", flags, how) for flags in ("", "-static", NO_TABLES)
       for how in ("main", "qsort", "signal", "thread", "clone", "makecontext")),

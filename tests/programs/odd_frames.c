@@ -1,6 +1,6 @@
 /*
  * main > outer > inner > the x86-64 code that the argument names, which takes one page fault.
- * None of the assembly code has call frame information.
+ * The assembly code has no call frame information.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +23,9 @@ FUNCTION(endless, TOUCH EXIT);
 FUNCTION(endless_with_frame, "push $0; push $0; push $0\n" TOUCH EXIT);
 /* Its frame pointer leads to the second argument, and nothing else leads anywhere. */
 FUNCTION(misleading, "push %rsi; push $1; mov %rsp, %rbp; sub $2048, %rsp\n" TOUCH EXIT);
+
+/* The only one with a table, which leaves out its push. */
+FUNCTION(misdescribed, ".cfi_startproc; push %rsi\n" TOUCH "pop %rsi; ret; .cfi_endproc");
 
 static volatile long sink;
 
@@ -56,6 +59,7 @@ KEEP static void inner(const char *how, char *page)
 	CASE("to_data", misleading(page, (const void *)&sink));
 	CASE("to_no_call", misleading(page, (const char *)inner + 1));
 	CASE("to_another_call", misleading(page, return_address()));
+	CASE("misdescribed", misdescribed(page, (const char *)inner + 1));
 	sink++;
 }
 
