@@ -185,6 +185,8 @@ library_sources = files(
   'record/digest.c',
   'record/escapes.c',
   'record/file_sink.c',
+  'record/file_stamps.c',
+  'record/map_gaps.c',
   'record/mapped_file.c',
   'record/objects.c',
   'record/off_cpu.c',

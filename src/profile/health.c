@@ -71,13 +71,17 @@ static struct perch_error *examine_cuts(const struct profile *profile,
 	return callerless.text ? add_cause(finding, callerless) : NULL;
 }
 
-static const char *why_unmapped(const struct frame *frame)
+static const char *why_unmapped(const struct machine *machine, const struct frame *frame)
 {
 	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
 		return "the recording does not say where that part of the kernel was; record as "
 		       "root";
 	if (frame->cpumode != PERF_RECORD_MISC_USER)
 		return "they are in a hypervisor or a guest; record inside the guest";
+	if (machine->threads.gap_end)
+		return "records of threads and maps were lost, so nothing says what ran there; "
+		       "record "
+		       "with a larger -m, or with --realtime";
 	if (frame->is_return)
 		return "they are in no mapping, as when code has no frame pointers; record with "
 		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
@@ -121,9 +125,10 @@ static struct perch_error *examine_placeholders(const struct profile *profile,
 	return NULL;
 }
 
-static struct perch_error *examine_names(const struct frames *frames,
+static struct perch_error *examine_names(const struct machine *machine,
 					 struct health_finding *unnamed)
 {
+	const struct frames *frames = &machine->frames;
 	AUTO(map_release) struct map positions = {};
 
 	for (size_t i = 0; i < frames->all.count; i++) {
@@ -134,7 +139,7 @@ static struct perch_error *examine_names(const struct frames *frames,
 		unnamed->out_of += hits;
 		if (!hits || frame->symbol)
 			continue;
-		struct health_cause cause = { .text = why_unmapped(frame), .count = hits };
+		struct health_cause cause = { .text = why_unmapped(machine, frame), .count = hits };
 
 		if (object)
 			cause = (struct health_cause){ object->long_name,
@@ -192,7 +197,7 @@ struct perch_error *health_examine(const struct profile *profile, struct health 
 	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
 	TRY(examine_placeholders(profile, &health->findings[AILMENT_UNSAMPLED]));
 	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
-	TRY(examine_names(&profile->machine.frames, &health->findings[AILMENT_UNNAMED]));
+	TRY(examine_names(&profile->machine, &health->findings[AILMENT_UNNAMED]));
 	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
 	for (size_t i = 0; i < AILMENTS; i++)
 		vec_sort(&health->findings[i].causes, compare_causes);

@@ -233,6 +233,13 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
 				   : symbols_object(machine->symbols, &key, &mapping.object));
 	machine->last_mapped = mapping.object;
+	if (threads_is_in_gap(&machine->threads, record))
+		return NULL;
+	if (record->misc & MISC_RECOVERED)
+		return threads_recover_map(&machine->threads, thread->process, &mapping);
+	machine->marks_gaps |= mmap->stamp != 0;
+	if (!machine->marks_gaps && !mapping.is_data && record->sample.time)
+		TRY(threads_count_map(&machine->threads, thread->process, record->sample.time));
 	/* execve() maps the program first. */
 	if (key.kind == OBJECT_FILE && !mapping.is_data && !strstr(key.path, ".so") &&
 	    !has_code(thread->process))
@@ -279,7 +286,8 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 
 	if (cpumode == PERF_RECORD_MISC_USER)
 		return maps_find(process->maps, address)
-			       ?: maps_find(process->maps_before_exec, address);
+			       ?: maps_find(process->maps_before_exec, address)
+?: maps_find(process->recovered_maps, address);
 	if (cpumode != PERF_RECORD_MISC_KERNEL)
 		return NULL;
 	/* Only kallsyms tells of older trampolines, and of modules that were loaded later. */

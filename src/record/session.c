@@ -223,6 +223,9 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(add_features(session));
 	TRY(tally_open(&session->tally, &session->recording, tracker(session)->attr.inherit));
 	TRY(coverage_open(session));
+	session->gaps = (struct map_gaps){ &session->tally.locator, options->omit.maps };
+	session->stamps.locator = &session->tally.locator;
+	file_stamps_begin_drain(&session->stamps);
 	if (session->target.workload)
 		return NULL;
 	/* From now on, so that nothing falls between /proc and the kernel's own records. */
@@ -240,6 +243,8 @@ void session_release(struct session *session)
 	target_release(&session->target);
 	recording_release(&session->recording);
 	tally_release(&session->tally);
+	map_gaps_release(&session->gaps);
+	file_stamps_release(&session->stamps);
 	hotplug_release(&session->hotplug);
 	bytes_release(&session->relabelled);
 }
@@ -284,7 +289,15 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	if (kind == RING_TRACKING && !session->target.is_cpu_wide)
 		TRY(escapes_see(&session->escapes, &session->tally.locator, records));
 	coverage_see(&session->coverage, &session->tally.locator, records);
+	TRY(map_gaps_take(&session->gaps, kind, &records));
+	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
+		TRY(file_stamps_take(&session->stamps, &records));
 	return delivery->sink->add(delivery->sink->context, records);
+}
+
+static void end_tracking(void *context, bool was_full)
+{
+	map_gaps_end_ring(&((struct delivery *)context)->session->gaps, was_full);
 }
 
 static struct perch_error *drain(struct session *session, enum ring_kind kind,
@@ -292,14 +305,60 @@ static struct perch_error *drain(struct session *session, enum ring_kind kind,
 {
 	struct delivery delivery = { session, sink };
 
-	return rings_drain(&session->rings, kind, &(struct ring_reader){ deliver, &delivery });
+	if (kind == RING_TRACKING)
+		file_stamps_begin_drain(&session->stamps);
+	return rings_drain(&session->rings, kind,
+			   &(struct ring_reader){ deliver, &delivery, end_tracking });
+}
+
+static struct perch_error *drain_tracking(void *context)
+{
+	const struct delivery *delivery = context;
+
+	return drain(delivery->session, RING_TRACKING, delivery->sink);
+}
+
+static struct perch_error *list_processes(const struct session *session, id_list *pids)
+{
+	if (session->target.is_cpu_wide)
+		return proc_list_processes(pids);
+	vec_for_each(thread, &session->target.threads)
+		TRY(id_list_add(pids, thread->pid));
+	return tally_list_children(&session->tally, pids);
+}
+
+/* The rings that were full may have lost more until they were emptied, so they are read again. */
+static struct perch_error *close_gap(struct delivery *delivery, struct bytes *records)
+{
+	struct session *session = delivery->session;
+	AUTO(vec_release) id_list pids = {};
+
+	if (!session->gaps.start)
+		return NULL;
+	TRY(drain_tracking(delivery));
+	if (!session->target.is_cpu_wide)
+		TRY(list_processes(session, &pids));
+	return map_gaps_close(&session->gaps, &pids, records);
+}
+
+static struct perch_error *mend_gaps(struct session *session, const struct sink *sink)
+{
+	struct delivery delivery = { session, sink };
+	AUTO(bytes_release) struct bytes records = {};
+
+	TRY(close_gap(&delivery, &records));
+	TRY(map_gaps_recover(&session->gaps, &(struct gap_drainer){ drain_tracking, &delivery },
+			     &records));
+	TRY(close_gap(&delivery, &records));
+	return records.size ? sink->add(sink->context, bytes_span(&records)) : NULL;
 }
 
 static struct perch_error *drain_forward(struct session *session, const struct sink *sink)
 {
 	TRY(drain(session, RING_TRACKING, sink));
 	escapes_end_drain(&session->escapes);
-	return drain(session, RING_SAMPLES, sink);
+	TRY(drain(session, RING_SAMPLES, sink));
+	return mend_gaps(session, sink);
 }
 
 struct perch_error *session_drain(struct session *session, const struct sink *sink)
@@ -326,15 +385,6 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 			   is_last ? end : TALLY_MIDWAY, &counts));
 	TRY(coverage_fill(session, sink));
 	return sink->add(sink->context, bytes_span(&counts));
-}
-
-static struct perch_error *list_processes(const struct session *session, id_list *pids)
-{
-	if (session->target.is_cpu_wide)
-		return proc_list_processes(pids);
-	vec_for_each(thread, &session->target.threads)
-		TRY(id_list_add(pids, thread->pid));
-	return tally_list_children(&session->tally, pids);
 }
 
 static struct perch_error *append(void *bytes, struct span records)
@@ -416,6 +466,8 @@ struct perch_error *session_start(struct session *session)
 {
 	if (!session->target.workload && !session->options.sampling.starts_later)
 		TRY(session_enable(session, true));
+	if (session->target.workload)
+		file_stamps_begin_drain(&session->stamps);
 	return session->workload.pid ? workload_start(&session->workload) : NULL;
 }
 
@@ -478,8 +530,8 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 			 rings_size_for_more_tracking(rings) >> 20);
 	if (losses.task_records)
 		note(notes, NOTE_WARNING,
-		     "lost %s%" PRIu64 " records of threads and maps, so some samples may be "
-		     "misnamed; %s",
+		     "lost %s%" PRIu64 " records of threads and maps, so the samples of that time "
+		     "have no names; %s",
 		     at_least, losses.task_records, for_tasks.text);
 	if (losses.throttlings)
 		note(notes, NOTE_WARNING,

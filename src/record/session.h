@@ -11,6 +11,8 @@
 #include "capture/workload.h"
 #include "record/coverage.h"
 #include "record/escapes.h"
+#include "record/file_stamps.h"
+#include "record/map_gaps.h"
 #include "record/tally.h"
 #include "record/time_used.h"
 
@@ -38,6 +40,8 @@ struct session {
 	struct recording recording; /* the events as they were opened, and their formats */
 	struct hotplug hotplug;
 	struct tally tally;
+	struct map_gaps gaps;
+	struct file_stamps stamps;
 	struct escapes escapes;
 	struct time_used time_used;
 	struct coverage coverage;
