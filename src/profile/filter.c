@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/folded.h"
+#include "symbol/stem.h"
 
 static struct perch_error *add_lines(struct name_list *list, const char *path)
 {
@@ -147,6 +148,7 @@ struct perch_error *filter_init(struct filter *filter, const struct filter_args 
 		TRY(name_list_parse(&filter->objects, args->objects));
 	if (args->symbols)
 		TRY(name_list_parse(&filter->symbols, args->symbols));
+	filter->takes_copies = args->takes_copies;
 	TRY(collect_addresses(filter));
 	TRY(id_list_parse(&filter->pids, args->pids ?: ""));
 	TRY(id_list_parse(&filter->tids, args->tids ?: ""));
@@ -206,7 +208,12 @@ bool filter_admits_frame(const struct filter *filter, const struct frame *frame,
 	vec_for_each(start, &filter->addresses)
 		if (address && address - *start < filter->address_range)
 			return true;
-	return frame->symbol && name_list_has_function(&filter->symbols, frame->symbol->name);
+	if (!frame->symbol)
+		return false;
+	const char *name = frame->symbol->name;
+
+	return name_list_has_function(&filter->symbols, name) ||
+	       (filter->takes_copies && has_text(&filter->symbols, name, symbol_stem_length(name)));
 }
 
 bool filter_goes_by_names(const struct filter *filter)

@@ -24,6 +24,7 @@ struct filter_args {
 	const char *comms, *pids, *tids, *cpus, *times;
 	const char *objects, *symbols;
 	uint64_t address_range; /* how many bytes an address among the symbols stands for */
+	bool takes_copies;	/* a symbol stands for its compiler's copies too: parse.part.0 */
 };
 
 static inline bool filter_args_choose(const struct filter_args *args)
@@ -38,6 +39,7 @@ struct filter {
 	struct time_ranges times;
 	VEC(uint64_t) addresses; /* the symbols that can be read as hexadecimal */
 	uint64_t address_range;
+	bool takes_copies;
 };
 
 /* Fails if the recording lacks what a filter goes by. Release @filter even then. */

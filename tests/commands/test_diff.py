@@ -108,6 +108,8 @@ def test_functions_match_across_a_rebuild(perch, build, record, before):
                     build("chosen_faults.c", "-O0", "-pie", "-fPIE"), rebuilt], check=True)
     rows = table(perch, before, record(450, 100, 230, 0, binary=rebuilt))
     assert [rows[name]["Change"] for name in NAMES[:3]] == ["-50", "+30", "-200"]
+    rows = table(perch, "-S", "first", before, record(450, 0, 0, 0, binary=rebuilt))
+    assert columns(rows, "Change") == [("first", "-50")]
 
 
 @pytest.mark.parametrize("flags", [[], ["-v"]], ids=["names", "paths"])

@@ -235,6 +235,7 @@ static struct perch_error *run_diff(struct invocation *invocation)
 
 	report->children = report->branches = report->group = (struct toggle){ .given = true };
 	report->skips_empty = report->report.with_inlines = false;
+	report->filter.takes_copies = true;
 	report->report.graph.style = GRAPH_NONE;
 	report->report.columns.default_sort = "dso,symbol";
 	TRY(parse(&run, invocation));
