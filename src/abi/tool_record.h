@@ -8,9 +8,6 @@ enum event_update { /* what an EVENT_UPDATE carries after this number and the ev
 	EVENT_UPDATE_SCALE,
 	EVENT_UPDATE_NAME,
 	EVENT_UPDATE_CPUS,
-	/* perch's own, in a file of counts. perf passes over kinds that it does not know. */
-	EVENT_UPDATE_WARNING = 240, /* a string */
-	EVENT_UPDATE_MEASURED, /* a little-endian u64: readings.measured_ns at the next round */
 };
 
 /*

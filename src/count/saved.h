@@ -5,6 +5,10 @@
 #include "data/writer.h"
 #include "metric/sums.h"
 
+/* perch's own kinds of EVENT_UPDATE, which perf passes over. docs/file-format.md has them. */
+#define EVENT_UPDATE_WARNING 0x5045524348000200ULL
+#define EVENT_UPDATE_MEASURED 0x5045524348000201ULL
+
 /* A zeroed one is closed. */
 struct saved_writer {
 	struct writer *writer;

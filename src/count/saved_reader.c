@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "abi/tool_record.h"
 #include "base/text.h"
 #include "count/saved.h"
 #include "count/saved_details.h"

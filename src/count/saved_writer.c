@@ -78,8 +78,8 @@ static struct perch_error *add_event(struct recording *recording, const struct e
 	return recording_add_id(recording, added, id_of(added->index));
 }
 
-static struct perch_error *write_update(struct saved_writer *saved, size_t event,
-					enum event_update kind, const void *value, size_t size)
+static struct perch_error *write_update(struct saved_writer *saved, size_t event, uint64_t kind,
+					const void *value, size_t size)
 {
 	struct bytes *out = open_record(saved, PERF_RECORD_EVENT_UPDATE);
 
