@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "capture/privilege.h"
 #include "capture/proc.h"
 #include "event/arm_generic.h"
 
@@ -148,6 +149,26 @@ static struct perch_error *add_user_modifier(struct event_list *list, struct eve
 	return NULL;
 }
 
+static void report_user_only(const struct counters_options *options, bool loses_frames)
+{
+	enum note_level level = options->sampling ? NOTE_WARNING : NOTE_DETAIL;
+	int paranoid = (int)proc_kernel_setting("perf_event_paranoid", 2);
+	const char *what = !options->sampling ? "counts"
+			   : loses_frames     ? "frames and samples"
+					      : "samples";
+
+	if (paranoid < 2)
+		note(options->notes, level,
+		     "kernel %s are left out, as permission is denied; look for a lockdown or "
+		     "SELinux denial in dmesg",
+		     what);
+	else
+		note(options->notes, level,
+		     "kernel %s are left out, as kernel.perf_event_paranoid is %d; to get them, "
+		     "%s or 'sysctl kernel.perf_event_paranoid=1'",
+		     what, paranoid, PRIVILEGE_REMEDY("PERFMON"));
+}
+
 static struct perch_error *keep_to_user_space(struct fallback *fallback, struct event *event,
 					      const struct site *site, bool *changed)
 {
@@ -178,13 +199,7 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 	if (!loses_kernel)
 		return NULL;
 	if (!(fallback->reported & REPORTED_USER_ONLY))
-		note(options->notes, options->sampling ? NOTE_WARNING : NOTE_DETAIL,
-		     "kernel %s are left out, as kernel.perf_event_paranoid is %d; to get them, "
-		     "run as root or 'sysctl kernel.perf_event_paranoid=1'",
-		     !options->sampling ? "counts"
-		     : loses_frames	? "frames and samples"
-					: "samples",
-		     (int)proc_kernel_setting("perf_event_paranoid", 2));
+		report_user_only(options, loses_frames);
 	fallback->reported |= REPORTED_USER_ONLY;
 	return add_user_modifier(fallback->list, event);
 }
