@@ -392,15 +392,30 @@ static struct perch_error *forget_gone_threads(struct opener *opener)
 	return NULL;
 }
 
-/* Closing a counter takes its inherited copies away too. */
+/* Closing a counter takes its inherited copies away too. A thread that has slept has none. */
 static struct perch_error *detach(struct opener *opener, const id_list *pids)
 {
 	const struct target *target = opener->target;
 
 	for (int i = 0; i < (int)target->threads.count; i++)
-		if (id_list_find(pids, target->threads.items[i].pid) >= 0)
+		if (id_list_find(pids, target->threads.items[i].pid) >= 0 &&
+		    target_thread_may_have_run(&target->threads.items[i]))
 			TRY(id_list_add(&opener->gone, i));
 	return forget_gone_threads(opener);
+}
+
+/* A thread that detach() spared may have woken since, and started a task that was then listed. */
+static struct perch_error *find_woken(const struct opener *opener, const id_list *detached,
+				      id_list *restless)
+{
+	for (int i = 0; i < opener->first; i++) {
+		const struct target_thread *thread = &opener->target->threads.items[i];
+
+		if (id_list_find(detached, thread->pid) >= 0 &&
+		    id_list_find(restless, thread->pid) < 0 && target_thread_may_have_run(thread))
+			TRY(id_list_add(restless, thread->pid));
+	}
+	return NULL;
 }
 
 /*
@@ -410,6 +425,7 @@ static struct perch_error *detach(struct opener *opener, const id_list *pids)
  */
 static struct perch_error *attach(struct opener *opener)
 {
+	AUTO(vec_release) id_list detached = {};
 	uint64_t start_ns = 0;
 	struct target *target = opener->target;
 
@@ -423,6 +439,7 @@ static struct perch_error *attach(struct opener *opener)
 		if (target->pids.count && any_inherits(opener->list))
 			TRY(target_find_restless(target, opener->first,
 						 MIN(spent_ns / 2, longest_grace_ns), &restless));
+		TRY(find_woken(opener, &detached, &restless));
 		if (!restless.count)
 			return NULL;
 		if (spent_ns > attach_patience_ns) {
@@ -433,9 +450,12 @@ static struct perch_error *attach(struct opener *opener)
 			     restless.items[0]);
 			return NULL;
 		}
-		TRY(detach(opener, &restless));
+		vec_release(&detached);
+		detached = restless;
+		restless = (id_list){};
+		TRY(detach(opener, &detached));
 		opener->first = (int)target->threads.count;
-		TRY(target_list_threads(target, &restless));
+		TRY(target_list_threads(target, &detached));
 	}
 }
 

@@ -55,6 +55,9 @@ struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread)
 		.parent_pid = status_number(status, "\nPPid:"),
 		.uid = status_number(status, "\nUid:"),
 		.is_zombie = state == 'Z' || state == 'X',
+		.is_asleep = state == 'S' || state == 'T',
+		.switches = status_number(status, "\nvoluntary_ctxt_switches:") +
+			    status_number(status, "\nnonvoluntary_ctxt_switches:"),
 		.has_siblings = status_number(status, "\nThreads:") > 1,
 		.has_seccomp_filter = status_number(status, "\nSeccomp:") != 0,
 		.capabilities = strtoull(status_field(status, "\nCapEff:"), NULL, 16),

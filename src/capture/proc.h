@@ -10,6 +10,8 @@ struct proc_thread {
 	uid_t uid; /* the real one */
 	char name[16];
 	bool is_zombie;
+	bool is_asleep;	   /* or stopped; never so in the middle of starting a task */
+	uint64_t switches; /* how often it has left a CPU */
 	bool has_siblings; /* its process has other threads */
 	bool has_seccomp_filter;
 	uint64_t capabilities; /* the effective ones, a bit each */

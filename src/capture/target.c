@@ -72,6 +72,8 @@ static struct perch_error *add_thread(struct target *target, pid_t tid)
 	if (!thread.pid)
 		return NULL;
 	added.pid = thread.pid;
+	added.was_asleep = thread.is_asleep;
+	added.switches = thread.switches;
 	memcpy(added.name, thread.name, sizeof(added.name));
 	return vec_push(&target->threads, added);
 }
@@ -100,24 +102,45 @@ static struct perch_error *find_unlisted(struct target *target, const id_list *p
 	return NULL;
 }
 
+bool target_thread_may_have_run(const struct target_thread *thread)
+{
+	struct proc_thread now;
+
+	if (!thread->was_asleep)
+		return true;
+	AUTO(error_release) struct perch_error *doubt = proc_read_thread(thread->tid, &now);
+
+	return doubt || !now.is_asleep || now.switches != thread->switches;
+}
+
+/* Those that are listed, and the one that is to be left out. */
+static struct perch_error *known_tids(const struct target *target, id_list *tids)
+{
+	vec_for_each(thread, &target->threads)
+		TRY(id_list_add(tids, thread->tid));
+	return id_list_add(tids, target->spared_tid);
+}
+
 static struct perch_error *add_threads(struct target *target, const id_list *pids,
 				       const id_list *lone_tids)
 {
 	AUTO(vec_release) descendant_list descendants = {};
+	AUTO(vec_release) id_list known = {};
 	AUTO(vec_release) id_list tids = {};
 
+	TRY(known_tids(target, &known));
+	if (pids->count && target->descendants == DESCENDANTS_MEASURED)
+		TRY(find_unlisted(target, pids, &descendants));
 	vec_for_each(tid, lone_tids)
 		TRY(id_list_add(&tids, *tid));
 	vec_for_each(pid, pids)
 		TRY(proc_list_threads(*pid, &tids));
-	if (pids->count && target->descendants == DESCENDANTS_MEASURED)
-		TRY(find_unlisted(target, pids, &descendants));
 	vec_for_each(descendant, &descendants) {
 		TRY(id_list_add(&target->pids, descendant->pid));
 		TRY(proc_list_threads(descendant->pid, &tids));
 	}
 	vec_for_each(tid, &tids)
-		if (*tid != target->spared_tid)
+		if (id_list_find(&known, *tid) < 0)
 			TRY(add_thread(target, *tid));
 	return NULL;
 }
@@ -127,15 +150,14 @@ struct perch_error *target_list_threads(struct target *target, const id_list *pi
 	return add_threads(target, pids, &(id_list){});
 }
 
-static struct perch_error *has_new_thread(const struct target *target, pid_t pid,
-					  const id_list *listed, bool *has_new)
+static struct perch_error *has_new_thread(pid_t pid, const id_list *known, bool *has_new)
 {
 	AUTO(vec_release) id_list present = {};
 
 	TRY(proc_list_threads(pid, &present));
 	*has_new = false;
 	vec_for_each(tid, &present)
-		*has_new |= id_list_find(listed, *tid) < 0 && *tid != target->spared_tid;
+		*has_new |= id_list_find(known, *tid) < 0;
 	return NULL;
 }
 
@@ -157,16 +179,16 @@ struct perch_error *target_find_restless(struct target *target, size_t first, ui
 	AUTO(vec_release) id_list tids = {};
 	bool has_new;
 
+	TRY(known_tids(target, &tids));
 	for (size_t i = first; i < target->threads.count; i++) {
 		const struct target_thread *thread = &target->threads.items[i];
 
-		TRY(id_list_add(&tids, thread->tid));
 		if (id_list_find(&target->pids, thread->pid) >= 0 &&
 		    id_list_find(&target->denied, thread->pid) < 0)
 			TRY(id_list_add(&pids, thread->pid));
 	}
 	vec_for_each(pid, &pids) {
-		TRY(has_new_thread(target, *pid, &tids, &has_new));
+		TRY(has_new_thread(*pid, &tids, &has_new));
 		if (has_new)
 			TRY(id_list_add(restless, *pid));
 	}

@@ -24,6 +24,8 @@ struct target_options {
 struct target_thread {
 	pid_t pid, tid;
 	char name[16];
+	bool was_asleep; /* when it was listed, after this many context switches: */
+	uint64_t switches;
 };
 
 struct target {
@@ -45,7 +47,7 @@ struct target {
 /* @workload is the command's pid, or 0. With neither it nor options, the target is every CPU. */
 MUST_USE struct perch_error *target_resolve(const struct target_options *options, pid_t workload,
 					    struct target *target);
-/* Appends the threads of the wanted processes @pids and, if they are wanted, their descendants'. */
+/* Appends the unlisted threads of the wanted processes @pids, and of any wanted descendants. */
 MUST_USE struct perch_error *target_list_threads(struct target *target, const id_list *pids);
 /*
  * Looks at the processes of the threads from position @first on. Adds to @restless each that has
@@ -53,6 +55,8 @@ MUST_USE struct perch_error *target_list_threads(struct target *target, const id
  */
 MUST_USE struct perch_error *target_find_restless(struct target *target, size_t first,
 						  uint64_t grace_ns, id_list *restless);
+/* False only if it has slept ever since it was listed, and so has started no task. */
+bool target_thread_may_have_run(const struct target_thread *thread);
 /* Whether it is measured only because an ancestor of its process was named. */
 bool target_is_descendant(const struct target *target, const struct target_thread *thread);
 /* Once the counters are open: says how many descendants are measured, and how many are not. */
