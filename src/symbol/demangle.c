@@ -188,7 +188,9 @@ char *demangle(const char *name)
 		return run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS);
 	if (text_after(name, "_D") && isdigit(name[2]))
 		return demangle_d(name);
-	/* Rust's older scheme is a subset of C++'s. */
+	/* Rust's older scheme is a subset of C++'s, with a hash as the last of its names. */
+	if (text_after(name, "_Z") && !strstr(name, "17h"))
+		return demangle_cxx(name);
 	if (text_after(name, "_Z"))
 		return run_demangler(rust_demangle_callback, name, DMGL_NO_OPTS)
 			       ?: errno == ENOMEM ? NULL

@@ -1,6 +1,8 @@
 /* symbol/table.c: sorts symbols, ends the sizeless ones, and finds the one at an address. */
 #include "symbol/table.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "symbol/demangle.h"
 #include "symbol/limits.h"
@@ -70,9 +72,23 @@ struct perch_error *table_finish(struct table *table)
 	return NULL;
 }
 
+/* As a symbol of both tables does, and the variants of a constructor or destructor. */
+static bool looks_alike(const char *a, const char *b)
+{
+	size_t same = 0;
+
+	while (a[same] && a[same] == b[same] && same < LONGEST_NAME)
+		same++;
+	return a[same] == b[same] ||
+	       (same && strchr("CD", a[same - 1]) && isdigit(a[same]) && isdigit(b[same]) &&
+		strncmp(a + same + 1, b + same + 1, LONGEST_NAME) == 0);
+}
+
 /* Positive if @a is the better name: fewer leading underscores, then longer, as they are shown. */
 static int compare_names(const char *a, const char *b)
 {
+	if (looks_alike(a, b))
+		return 0;
 	AUTO(memory_release) char *plain_a = demangle(a);
 	AUTO(memory_release) char *plain_b = demangle(b);
 

@@ -271,7 +271,7 @@ static cxx operation(struct cxx_parser *p)
 	struct cxx_node *node = cxx_new(p, CXX_OTHER, form->format, NULL, NULL);
 	cxx *children[] = { &node->a, &node->b, &node->c };
 
-	for (size_t i = 0; form->operands[i]; i++)
+	for (size_t i = 0; i < COUNT_OF(children) && form->operands[i]; i++)
 		*children[i] = operand(p, form->operands[i]);
 	/* The address of a plain member function is shown without its parameters. */
 	if (text_equals(form->code, "ad") && node->a->kind == CXX_ENCODING &&

@@ -3,6 +3,7 @@
  *
  * A type is printed in two halves, since a name or another type may go inside it: `int (*` `)[3]`.
  */
+#include <ctype.h>
 #include <setjmp.h>
 #include <stdio.h>
 
@@ -151,11 +152,12 @@ static void print_format(struct printer *p, struct term term)
 	const struct cxx_node *node = term.node;
 
 	for (const char *at = node->format; *at;) {
-		size_t plain = strcspn(at, "%");
+		if (at[0] != '%' || !isalpha(at[1])) {
+			const char *start = at++;
 
-		if (plain || !at[1] || !strchr("abcABCns", at[1])) {
-			put_bytes(p, at, plain ?: 1);
-			at += plain ?: 1;
+			while (*at && *at != '%')
+				at++;
+			put_bytes(p, start, at - start);
 			continue;
 		}
 		char code = at[1], lower = code | 0x20;
