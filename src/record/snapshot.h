@@ -25,8 +25,8 @@ MUST_USE struct perch_error *snapshot_cgroups(struct snapshot *snapshot);
 /* The kernel, its modules and BPF programs. Sets *@is_hidden if their addresses are kept from us.
  */
 MUST_USE struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden);
-/* The BPF programs that are loaded. Adds nothing without CAP_SYS_ADMIN. */
-MUST_USE struct perch_error *snapshot_bpf(struct snapshot *snapshot);
+/* The loaded BPF programs, given CAP_SYS_ADMIN. Ends @kernel before them, or perf has no names. */
+MUST_USE struct perch_error *snapshot_bpf(struct snapshot *snapshot, struct record_mmap *kernel);
 
 /* If @map holds a copy of the code of @neighbour's file, where that belongs, makes it a map of it.
  */

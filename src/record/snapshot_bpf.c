@@ -94,7 +94,8 @@ static const char *btf_name(const struct btf *btf, uint32_t id)
 }
 
 /* The names are the kernel's own: bpf_prog_TAG_FUNCTION. */
-static struct perch_error *add_functions(struct snapshot *snapshot, const struct program *program)
+static struct perch_error *add_functions(struct snapshot *snapshot, const struct program *program,
+					 struct record_mmap *kernel)
 {
 	const struct bpf_prog_info *info = &program->info;
 	AUTO(btf_release) struct btf btf = {};
@@ -114,13 +115,15 @@ static struct perch_error *add_functions(struct snapshot *snapshot, const struct
 		memcpy(&tag, i ? program->tags[i] : info->tag, sizeof(tag));
 		snprintf(name, sizeof(name), "bpf_prog_%016llx%s%s",
 			 (unsigned long long)be64toh(tag), *function ? "_" : "", function);
+		if (program->starts[i] > kernel->start)
+			kernel->size = MIN(kernel->size, program->starts[i] - kernel->start);
 		if (program->starts[i] && program->sizes[i])
 			TRY(snapshot_add(snapshot, record));
 	}
 	return NULL;
 }
 
-struct perch_error *snapshot_bpf(struct snapshot *snapshot)
+struct perch_error *snapshot_bpf(struct snapshot *snapshot, struct record_mmap *kernel)
 {
 	union bpf_attr next;
 
@@ -140,7 +143,7 @@ struct perch_error *snapshot_bpf(struct snapshot *snapshot)
 
 		if (get_info(BPF_PROG_GET_FD_BY_ID, next.next_id, &program.info,
 			     sizeof(program.info)))
-			TRY(add_functions(snapshot, &program));
+			TRY(add_functions(snapshot, &program, kernel));
 	}
 	return NULL;
 }

@@ -82,12 +82,15 @@ struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden)
 {
 	struct record_mmap kernel = { .build_id = identity_of_kernel() };
 	AUTO(vec_release) modules loaded = {};
+	AUTO(snapshot_release) struct snapshot programs = { snapshot->attr };
 
 	TRY(find_anchor(&kernel));
 	*is_hidden = !kernel.start;
 	kernel.file_offset = kernel.start;
 	kernel.size = *is_hidden ? 0 : ASSUMED_KERNEL_SIZE;
 	TRY(read_modules(&loaded));
+	if (!snapshot->attr->exclude_kernel)
+		TRY(snapshot_bpf(&programs, &kernel));
 	TRY(add_map(snapshot, kernel, &loaded));
 	vec_for_each(module, &loaded) {
 		struct record_mmap map = {
@@ -99,5 +102,6 @@ struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden)
 
 		TRY(add_map(snapshot, map, &loaded));
 	}
-	return snapshot->attr->exclude_kernel ? NULL : snapshot_bpf(snapshot);
+	bytes_put(&snapshot->records, programs.records.data, programs.records.size);
+	return bytes_check(&snapshot->records);
 }
