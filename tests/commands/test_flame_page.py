@@ -260,7 +260,7 @@ def test_the_page_the_picture_and_diff_agree_on_noise(perch, show, build, period
                 shaped.stack(name, name, period=period)
         shaped.write(path)
     lines = perch("diff", "-q", "-s", "sym", "-t", ",", "old.data", "new.data").stdout.splitlines()
-    marks = {line.split("[.] ")[1].strip(): line.split(",")[4].strip() for line in lines}
+    marks = {re.search(r"\[\.] (\w+)", line)[1]: line.split(",")[-1].strip() for line in lines}
     page, picture = show("--diff", "old.data", "-i", "new.data"), Picture(
         perch("flame", "--format", "svg", "-o", "-", "--diff", "old.data", "-i", "new.data").stdout)
     grey = {name for name in NAMES if picture.boxes[picture.path(f"{name} > {name}")][1].startswith("hsl(220,")}

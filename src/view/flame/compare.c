@@ -76,6 +76,7 @@ struct perch_error *flame_choose_measure(struct flame_graph *graph)
 		uint32_t function = graph->tree.nodes.items[sample->node].label;
 
 		if (series->event == graph->shown_event)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the root is one */
 			functions.items[function].sides[series->side] += (double)sample->weight;
 	}
 	vec_sort(&functions, compare_weights);

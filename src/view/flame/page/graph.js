@@ -45,10 +45,12 @@ class Graph {
 				page.cursor.drift();
 		};
 		new ResizeObserver(() => {
-			if (this.width === this.canvas.clientWidth)
+			if (this.width !== this.canvas.clientWidth)
+				this.layOut();
+			else if (this.viewport.height !== this.viewport.scroller.clientHeight)
 				this.viewport.fit();
 			else
-				this.layOut();
+				return;
 			if (this.viewport.isUnmoved)
 				this.viewport.open();
 			page.timeline.draw();
@@ -117,7 +119,9 @@ class Graph {
 		if (!this.rows.length) {
 			pen.fillStyle = this.page.paints.faint;
 			pen.textAlign = "center";
-			pen.fillText("There are no samples in this selection.", this.canvas.clientWidth / 2, height / 2);
+			const mayBeMerged = this.page.profile.about.mergedShare && this.page.choices.focus;
+			const text = mayBeMerged ? "Any calls of it in this selection are in [merged]." : "There are no samples in this selection.";
+			pen.fillText(text, this.canvas.clientWidth / 2, height / 2);
 		}
 	}
 
@@ -145,7 +149,7 @@ class Graph {
 		pen.globalAlpha = isFaded ? 0.75 : 1;
 		this.drawLabel(pen, profile.functions[box.fn].name, x, y, width - 1.5 * LABEL_PADDING, characterWidth);
 		if (cursor.fn && box.fn === cursor.fn) {
-			pen.globalAlpha = 1;
+			pen.globalAlpha = cursor.box ? 0.45 : 1; // so that the cursor stands out in a recursion
 			pen.strokeStyle = paints.text;
 			pen.strokeRect(x + 0.5, y + 0.5, Math.max(0, width - 1), height - 1);
 		}
