@@ -394,7 +394,8 @@ static struct perch_error *add_tracker(const struct plan *plan)
 		.mmap2 = 1,
 		.ksymbol = 1,
 		.build_id = !options->no_build_ids_in_maps,
-		.mmap_data = options->data_maps || options->with_address,
+		.mmap_data = options->data_maps ? options->data_maps == CHOICE_ON
+						: options->with_address,
 		.namespaces = options->namespace_records,
 		.cgroup = options->with_cgroup,
 	};

@@ -34,8 +34,9 @@ struct sampling_options {
 	bool with_data_page_size, with_code_page_size;
 	bool with_cpu, with_identifier, with_raw, with_cgroup, with_running_time;
 
-	bool thread_counts, switch_records, namespace_records, data_maps, no_build_ids_in_maps;
-	bool starts_later; /* the caller enables the events, not the command's exec */
+	bool thread_counts, switch_records, namespace_records, no_build_ids_in_maps;
+	enum choice data_maps; /* by default, with_address decides */
+	bool starts_later;     /* the caller enables the events, not the command's exec */
 };
 
 static inline bool sampling_is_per_cpu(const struct sampling_options *options,

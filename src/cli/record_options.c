@@ -145,6 +145,12 @@ HANDLER(set_with_period)
 	return NULL;
 }
 
+HANDLER(set_data_maps)
+{
+	sampling_of(args)->data_maps = negated ? CHOICE_OFF : CHOICE_ON;
+	return NULL;
+}
+
 /* What follows a comma is for AUX areas, of which perch maps none. */
 HANDLER(set_buffer_size)
 {
@@ -279,9 +285,11 @@ const struct option record_options[] = {
 
 	{ 's', "stat", SAMPLING(thread_counts), .help = "record each thread's counts as it ends" },
 	{ 0, "switch-events", SAMPLING(switch_records), .help = "record each context switch" },
-	{ 0, "latency", SAMPLING(switch_records), .help = "the same as --switch-events" },
+	{ 0, "latency", FIELD(for_latency),
+	  .help = "record what 'report --latency' needs: the switches" },
 	{ 0, "namespaces", SAMPLING(namespace_records), .help = "record each thread's namespaces" },
-	{ 0, "data-mmap", SAMPLING(data_maps), .help = "record maps of data as well as of code" },
+	{ 0, "data-mmap", CALL(set_data_maps),
+	  .help = "record maps of data as well as of code (default with -d)" },
 	{ 0, "no-buildid-mmap", SAMPLING(no_build_ids_in_maps),
 	  .help = "put inodes in the records of maps, in place of build ids" },
 	{ 0, "synth", CALL(set_synthesis), .value_name = "WHAT",
@@ -327,6 +335,7 @@ struct perch_error *record_args_complete(struct record_args *args, struct invoca
 	struct target_options *target = &session->target;
 	bool attaches = target->pids || target->tids;
 
+	session->sampling.switch_records |= args->for_latency;
 	session->command = *invocation->argv ? invocation->argv : NULL;
 	if (args->descendants.on && !target->pids)
 		return command_misused(

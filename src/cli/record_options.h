@@ -8,6 +8,7 @@
 struct record_args {
 	struct event_list events;
 	struct recorder_options recorder;
+	bool for_latency;
 	struct toggle descendants;
 };
 

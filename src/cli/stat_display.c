@@ -61,6 +61,7 @@ struct perch_error *stat_display_open(struct stat_display *display,
 	display->out = output_to(STDERR_FILENO);
 	*view = (struct counts_view){ &display->out, args->style, &display->sums,
 				      &display->derived };
+	view->style.is_summary = args->summary && !args->style.metric_only;
 	if (display->is_silent)
 		return NULL;
 	if (args->style.format == COUNTS_TEXT)

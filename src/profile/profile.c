@@ -171,8 +171,7 @@ static NEVER_INLINE struct perch_error *decide_folds(struct profile *profile,
 
 static bool is_runnable(const struct item *item)
 {
-	return item->record.misc & MISC_RUNNABLE && item->event->attr.type == PERF_TYPE_SOFTWARE &&
-	       strcmp(item->event->name, OFF_CPU_EVENT_NAME) == 0;
+	return item->record.misc & MISC_RUNNABLE && item->event->is_wait;
 }
 
 static NEVER_INLINE struct perch_error *add_runnable_frame(struct profile *profile,

@@ -7,9 +7,7 @@
 
 struct profile;
 
-/* Its periods are nanoseconds spent off the CPU. With that flag, a sample's leaf is "[runnable]".
- */
-#define OFF_CPU_EVENT_NAME "offcpu-time"
+/* On a wait, it makes the sample's leaf "[runnable]". */
 #define MISC_RUNNABLE PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
 
 /* A thread under one name: a rename makes another. It lasts as long as the profile. */

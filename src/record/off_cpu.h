@@ -2,7 +2,7 @@
  * record/off_cpu.h: turns the time between a thread's switch out and its switch in into samples.
  *
  * The stack is that of the sample which the kernel takes at the switch. Where it may not, a
- * sleeping thread's is read through /proc, and otherwise the thread's last sample stands in.
+ * sleeping thread's is read through /proc, and a preempted one's is its last sample's.
  */
 #pragma once
 

@@ -17,6 +17,7 @@ struct counts_style {
 	const char *separator; /* of CSV */
 	locale_t locale;       /* for the numbers of text; or NULL */
 	bool big_numbers;      /* with the locale's thousands separators */
+	bool is_summary;       /* the total is marked as one even after no intervals */
 	bool metric_only, hide_zero, interval_clear, no_csv_summary;
 };
 

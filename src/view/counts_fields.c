@@ -24,7 +24,8 @@ static void print_prefix(struct fields *line, const struct counts_page *page,
 
 	if (*page->time)
 		field_bare(line, "interval", "%s", page->time);
-	else if (page->is_summary && line->separator && !page->style->no_csv_summary)
+	else if ((page->is_summary || page->style->is_summary) && line->separator &&
+		 !page->style->no_csv_summary)
 		field_text(line, NULL, "summary");
 	if (scope != SCOPE_GLOBAL)
 		field_text(line, scope_name(scope),

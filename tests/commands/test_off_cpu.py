@@ -65,6 +65,15 @@ def test_without_privileges_stacks_are_approximate_and_times_are_not(perch, unpr
     assert waited(samples_of(perch), "nanosleep") > 995 * MS
 
 
+def test_without_privileges_a_sleep_never_gets_the_stack_of_an_unlike_one(perch, unprivileged_perch, build):
+    unprivileged_perch("record", "--off-cpu", "-o", "perf.data", build("waits.c", "-O0", "-pthread"))
+    naps = [sample.period for sample in samples_of(perch)
+            if sample.event == "offcpu-time" and "long_nap" in sample.stack and "nanosleep" in "".join(sample.stack)
+            and sample.stack[0] != "[runnable]"]
+    # A sleep that is held up for over a second is stored in parts, of which the last may be short.
+    assert sum(nap < 150 * MS for nap in naps) <= sum(nap >= 1000 * MS for nap in naps)
+
+
 def test_a_thread_that_sleeps_throughout_is_counted(perch, privileged):
     with subprocess.Popen(["sleep", "60"]) as sleeper:
         while "nanosleep" not in Path(f"/proc/{sleeper.pid}/wchan").read_text():

@@ -121,12 +121,13 @@ static struct perch_error *choose_main_event(struct flame_graph *graph)
 
 	vec_for_each(event, &graph->events)
 		TRY(vec_push(&all, (struct event_candidate){ event->place }));
+	if (!all.count)
+		return refuse_event(graph, NULL);
 	vec_for_each(series, &graph->series)
 		if (is_whole(graph, &graph->events.items[series->event]))
 			all.items[series->event].samples += series->sample_count;
 	graph->shown_event = event_choose_main(all.items, all.count, candidate);
-	return all.count && all.items[graph->shown_event].samples ? NULL
-								  : refuse_event(graph, NULL);
+	return all.items[graph->shown_event].samples ? NULL : refuse_event(graph, NULL);
 }
 
 struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name)
