@@ -42,7 +42,7 @@ struct perch_error *replug_cpu(struct counters *counters, struct rings *rings,
 	AUTO(counters_release) struct counters fresh = {};
 
 	TRY(open_alike(&fresh, list, cpu));
-	for (size_t i = 0; i < list->events.count; i++) {
+	for (size_t i = 0; i < fresh.events.count; i++) {
 		struct opened_event *old = &counters->events.items[i],
 				    *new = &fresh.events.items[i];
 
