@@ -346,6 +346,19 @@ static void count_lost_samples(struct losses *losses, const struct record *recor
 		losses->in_summary += record->lost.count;
 }
 
+static void take_loss(struct profile *profile, const struct record *record)
+{
+	struct machine *machine = &profile->machine;
+
+	if (record->misc & MISC_MAP_GAP) {
+		threads_begin_gap(&machine->threads, record->lost.id);
+		return;
+	}
+	profile->losses.in_rings += record->lost.count;
+	if (!machine->marks_gaps)
+		threads_forget_floods(&machine->threads);
+}
+
 static struct perch_error *add_cgroup(struct profile *profile, const struct record_cgroup *cgroup)
 {
 	char *path = NEED(arena_strdup(&profile->arena, cgroup->path));
@@ -390,7 +403,7 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 	case PERF_RECORD_CGROUP:
 		return add_cgroup(profile, &record->cgroup);
 	case PERF_RECORD_LOST:
-		profile->losses.in_rings += record->lost.count;
+		take_loss(profile, record);
 		return NULL;
 	case PERF_RECORD_LOST_SAMPLES:
 		count_lost_samples(&profile->losses, record);
@@ -429,6 +442,8 @@ static NEVER_INLINE struct perch_error *feed_other(struct profile *profile, cons
 {
 	const struct task *task = NULL;
 
+	if (item->record.type == PERF_RECORD_EXIT || item->record.type == PERF_RECORD_MMAP2)
+		symbols_note_time(profile->machine.symbols, item->record.sample.time);
 	TRY(apply(profile, item, sink));
 	if (!sink->record)
 		return NULL;
@@ -510,6 +525,12 @@ struct perch_error *profile_peek(struct profile *profile, const struct profile_s
 struct object *profile_last_mapped(const struct profile *profile)
 {
 	return profile->machine.last_mapped;
+}
+
+struct perch_error *profile_file_of(struct profile *profile, const struct record *record,
+				    struct object **object)
+{
+	return machine_file_of(&profile->machine, record, object);
 }
 
 struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,

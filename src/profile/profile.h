@@ -93,6 +93,9 @@ MUST_USE struct perch_error *profile_peek(struct profile *profile,
 					  struct frame *named);
 /* The object of the last MMAP record, if that was a process's; otherwise NULL. */
 struct object *profile_last_mapped(const struct profile *profile);
+/* The object of a user MMAP record that is yet to be fed; left alone if that maps no file. */
+MUST_USE struct perch_error *profile_file_of(struct profile *profile, const struct record *record,
+					     struct object **object);
 /* The thread's present task, or a nameless one. */
 MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
 					  const struct task **task);

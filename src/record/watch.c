@@ -34,9 +34,34 @@ static struct perch_error *begin_behind(void *context, struct recording *recordi
 	return watch->watcher.begin(watch->watcher.context, recording);
 }
 
+static bool maps_user_code(uint32_t type, uint16_t misc)
+{
+	return record_maps_code(type, misc) &&
+	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+}
+
+static struct perch_error *adopt_file(struct watch *watch, const struct record *record)
+{
+	AUTO(fd_release) int fd = mapped_files_take(&watch->files, &record->mmap);
+	struct object *object = NULL;
+
+	if (fd >= 0)
+		TRY(profile_file_of(watch->profile, record, &object));
+	return object ? object_adopt(object, fd, record->mmap.pid) : NULL;
+}
+
+/* Records wait for two rounds to be put in order, by when a file may be overwritten. */
 static struct perch_error *add_behind(void *context, struct span records)
 {
-	return ordered_add(&((struct watch *)context)->ordered, records);
+	struct watch *watch = context;
+	struct span rest = records;
+	struct record record;
+
+	for (struct live_record live; live_record_next(&rest, &live);)
+		if (maps_user_code(live.header.type, live.header.misc) &&
+		    live_record_parse(&watch->ordered.locator, &live, &record))
+			TRY(adopt_file(watch, &record));
+	return ordered_add(&watch->ordered, records);
 }
 
 static struct perch_error *pause_behind(void *context, bool ends_round, enum sink_wish *wish)
@@ -56,12 +81,6 @@ static struct perch_error *finish_behind(void *context)
 	return watch->watcher.finish(watch->watcher.context);
 }
 
-static bool maps_user_code(uint32_t type, uint16_t misc)
-{
-	return record_maps_code(type, misc) &&
-	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-}
-
 struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 			       const struct profile_sink *sink)
 {
@@ -69,15 +88,12 @@ struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 	if (!maps_user_code(item->record.type, item->record.misc))
 		return NULL;
 
-	AUTO(fd_release) int fd = mapped_files_take(&watch->files, &item->record.mmap);
 	struct object *object = profile_last_mapped(watch->profile);
 
-	if (!object)
+	if (!object || object->number < watch->objects_met)
 		return NULL;
-	if (fd < 0 && object->number < watch->objects_met)
-		return NULL;
-	watch->objects_met = MAX(watch->objects_met, object->number + 1);
-	return object_adopt(object, fd, item->record.mmap.pid);
+	watch->objects_met = object->number + 1;
+	return object_adopt(object, -1, item->record.mmap.pid);
 }
 
 /* Most of a copy of the stack is empty. A spare word still shows that it was large enough. */
