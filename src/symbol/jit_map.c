@@ -201,7 +201,7 @@ struct perch_error *jit_map_find(struct jit_map *map, uint64_t address, uint64_t
 	TRY(history_find(&map->history, address, MIN(lines_in(map, sure), own_lines), &near));
 	if (near.before != HISTORY_NONE)
 		answer->line = map->lines.items[near.before];
-	if (near.after >= own_lines)
+	if (near.after >= own_lines || !map->batches.items)
 		return NULL;
 	size_t next = batch_of(map, near.after);
 	const struct jit_batch *batch = &map->batches.items[next];

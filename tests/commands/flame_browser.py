@@ -3,9 +3,12 @@ import itertools
 import shutil
 from pathlib import Path
 
-import pytest
+from support import lacks
 
-webdriver = pytest.importorskip("selenium.webdriver", reason="needs 'scripts/packages browser'")
+try:
+    from selenium import webdriver
+except ImportError:
+    lacks("needs 'scripts/packages browser'")
 Keys = webdriver.Keys
 ALT = 1  # among DevTools' modifiers
 WINDOW = 1024, 768
@@ -17,7 +20,7 @@ def start_chromium():
     from selenium.webdriver.chrome.service import Service
 
     if not shutil.which("chromium") or not shutil.which("chromedriver"):
-        pytest.skip("needs 'scripts/packages browser'")
+        lacks("needs 'scripts/packages browser'")
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "window-size=1024,768",
