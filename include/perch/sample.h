@@ -24,7 +24,7 @@ typedef struct perch_error *perch_sample_fn(void *context, struct perch_sample *
 
 #define PERCH_FRAME_KERNEL 1U
 #define PERCH_FRAME_INLINED 2U /* into the next frame */
-#define PERCH_FRAME_CUT 4U     /* no code, but the root of a stack that stops short */
+#define PERCH_FRAME_CUT 4U     /* no code, but it stands for callers that are missing */
 
 struct perch_frame { /* the library's own; it may grow at the end */
 	uint64_t size;

@@ -11,6 +11,7 @@ import pytest
 from copied_stacks import SP, Copied, folded
 
 FAULTS = "record -e page-faults:u -c 1 -m 4M --call-graph dwarf,8192 -o perf.data".split()
+LARGE_COPIES = "--call-graph dwarf,32768 -m 8M".split()
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 JIT = 0x7e0000000000
 needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
@@ -60,8 +61,8 @@ def test_a_wrong_table_makes_no_frame(perch, build):
     *(("musl-gcc", flags, how) for flags in ("", "-static") for how in ("main", "qsort", "signal", "thread", "clone")),
 ])
 def test_a_stack_is_whole_however_it_was_begun(perch, build, compiler, flags, how):
-    perch(*FAULTS, build("odd_roots.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-pthread", *flags.split(),
-                         compiler=compiler), how)
+    perch(*FAULTS, *LARGE_COPIES, build("odd_roots.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-pthread",
+                                        *flags.split(), compiler=compiler), how)
     stack = only_stack(perch, "touch")
     assert stack[-2:] == ("entry", "touch") and not is_cut(stack)
     if how in ("main", "qsort", "signal"):
@@ -72,7 +73,7 @@ def test_a_stack_is_whole_however_it_was_begun(perch, build, compiler, flags, ho
 
 @pytest.mark.parametrize("flags", ["", "-static", "-static-pie"])
 def test_start_up_and_exit_are_whole(perch, build, flags):
-    perch(*FAULTS, "--call-graph", "dwarf", "-m", "8M", build("odd_roots.c", "-O2", "-pthread", *flags.split()), "main")
+    perch(*FAULTS, *LARGE_COPIES, build("odd_roots.c", "-O2", "-pthread", *flags.split()), "main")
     stacks = folded(perch)
     # The kernel cannot copy a stack whose first page is the one that faults.
     assert len(stacks) > 5 and {stack[0] for stack in stacks if is_cut(stack)} <= {"[cut: stack not copied]"}
@@ -142,3 +143,13 @@ def test_arm64_frames_of_sve_vectors_and_without_tables(perch, build, vector_wor
     recording.copy([at["vectors"] + 12, 0, *vector, at["outer"] + 8, 0, 0, at["root"] + 4], at["leaf"],
                    lr=at["bare"] + 8).write()
     assert folded(perch) == {("root", "outer", "vectors", "bare", "leaf"): 1}
+
+
+def test_arm64_stacks_are_whole_however_they_were_begun(guest):
+    for name, flags in ("tabled", ""), ("static", "-static"), ("bare", NO_TABLES):
+        guest.build("odd_roots.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-pthread", "-fomit-frame-pointer",
+                    *flags.split()).rename(guest.dir / name)
+    text = guest("for program in tabled static bare; do for how in signal thread makecontext; do\n"
+                 f"perch {' '.join(FAULTS + LARGE_COPIES)} -q ./$program $how\n"
+                 "perch export --format folded 2>/dev/null | grep ';entry;touch '\ndone; done").stdout
+    assert len(text.splitlines()) == 9 and "[cut" not in text, text

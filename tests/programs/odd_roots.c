@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 	if (strcmp(how, "clone") == 0)
 		waitpid(clone(entry, top, CLONE_VM | SIGCHLD, NULL), NULL, 0);
 #ifdef __GLIBC__
-	ucontext_t here, fiber;
+	static ucontext_t here, fiber; /* the kernel stops copying a stack at an untouched page */
 
 	if (strcmp(how, "makecontext") == 0 && getcontext(&fiber) == 0) {
 		fiber.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
