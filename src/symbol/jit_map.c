@@ -201,11 +201,10 @@ struct perch_error *jit_map_find(struct jit_map *map, uint64_t address, uint64_t
 	TRY(history_find(&map->history, address, MIN(lines_in(map, sure), own_lines), &near));
 	if (near.before != HISTORY_NONE)
 		answer->line = map->lines.items[near.before];
-	if (near.after >= own_lines || !map->batches.items)
+	if (near.after >= own_lines)
 		return NULL;
 	size_t next = batch_of(map, near.after);
-	const struct jit_batch *batch = &map->batches.items[next];
-	int64_t change = next < maybe ? batch->last_write.latest : batch->after;
+	int64_t change = next < maybe ? map->batches.items[next].last_write.latest : INT64_MAX;
 
 	if (maybe < map->batches.count)
 		change = MIN(change, map->batches.items[maybe].after);
@@ -230,7 +229,7 @@ struct perch_error *jit_map_store(const struct jit_map *map, const struct map *a
 				  struct bytes *b)
 {
 	AUTO(memory_release) bool *is_hit = NULL;
-	const struct jit_batch *last = NULL;
+	size_t last_batch = SIZE_MAX;
 	char numbers[64];
 
 	TRY(history_hits(&map->history, addresses, &is_hit));
@@ -238,13 +237,14 @@ struct perch_error *jit_map_store(const struct jit_map *map, const struct map *a
 		if (!is_hit[i])
 			continue;
 		const struct symbol *symbol = &map->lines.items[i]->symbol;
-		const struct jit_batch *batch = &map->batches.items[batch_of(map, i)];
+		size_t number = batch_of(map, i);
+		const struct jit_batch *batch = &map->batches.items[number];
 
-		if (batch != last)
+		if (number != last_batch)
 			bytes_put(b, numbers,
 				  sprintf(numbers, "@ %" PRId64 " %" PRId64 "\n", batch->after,
 					  batch->last_write.latest));
-		last = batch;
+		last_batch = number;
 		bytes_put(
 			b, numbers,
 			sprintf(numbers, "%" PRIx64 " %" PRIx64 " ", symbol->start, symbol->size));
