@@ -9,6 +9,7 @@
 #include <endian.h>
 #include <limits.h>
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -19,6 +20,10 @@
 #include <unistd.h>
 
 #define gettid() ((pid_t)syscall(SYS_gettid))
+
+#ifndef R_AARCH64_IRELATIVE
+#define R_AARCH64_IRELATIVE 1032
+#endif
 
 /* The kernel's layout. Before Linux 5.8's headers, it has no id of the mount. */
 #define statx perch_statx
