@@ -243,7 +243,7 @@ struct perch_error *symbols_object(struct symbols *symbols, const struct object_
 		if (!newest || newest->number < i)
 			newest = *object;
 		if (object_keys_share_only_id(&(*object)->key, &whole))
-			shares_id = (*object)->state->id_is_doubtful = true;
+			(*object)->state->id_is_doubtful = shares_id = true;
 	}
 	/* Only maps of code have a stamp. */
 	*object = newest;

@@ -176,6 +176,15 @@ def test_debuginfod_gives_the_debug_file_and_the_binary(perch, program, server):
     assert max(map(len, places(perch, recording, env=server)[0])) == 3
 
 
+def test_debuginfod_is_asked_for_the_whole_of_a_long_build_id(perch, build, server):
+    identity = "5a" * 32
+    program = build("inlines.c", "-O2", "-g", f"-Wl,--build-id=0x{identity}")
+    run("strip", program, "-o", "program")
+    serve(program, identity)
+    recording = sampled("program", addresses_of(program, "^leaf$"), identity=identity[:40])
+    assert max(map(len, places(perch, recording, env=server)[0])) == 3
+
+
 def test_a_wrong_file_from_debuginfod_is_not_used(perch, build, program, server):
     run("strip", program, "-o", "program")
     serve(build("inlines.c", "-O2", "-g", "-Wl,--build-id", "-DLEAF=other"), build_id(program))
