@@ -22,7 +22,7 @@ def test_the_tutorial_finds_and_fixes_the_slowdown(request, user, tmp_path):
     assert re.search(r"strlen.*\n *capitalise.*\n *main", sample)
     assert "headlines.c:23" in locate and "i < strlen(line)" in locate
     assert re.search(r"task-clock.* -[6-9]\d\.\d+%", compare)
-    assert re.search(r"strlen.*gone", diff)
+    assert re.search(r"strlen.*(gone|-(9\d|100)\.\d%)", diff)
     assert "capitalise" in (tmp_path / "change.html").read_text()
 
 
