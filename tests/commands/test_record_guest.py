@@ -120,6 +120,8 @@ def test_whole_cpus_and_cgroups(guest):
         # An old kernel refuses the first tries, so only the last of each event counts.
         *events, _ = dict(attrs_in(said[f"attr{i}"])).values()
         assert len(events) == 1 + i // 2 and "6.12" not in said[f"attr{i}"]
+        # Late releases of 5.10 have the count too.
+        counts_lost = guest.is_at_least(6, 0) or "refuses counts of lost samples" not in said[f"attr{i}"]
         for attr in events:
             assert attr["sample_type"] == "IP|TID|TIME|READ|ID|CPU|PERIOD" and "inherit" not in attr
-            assert attr["read_format"] == "|".join(["ID"] + ["GROUP"] * (i // 2) + ["LOST"] * guest.is_at_least(6, 0))
+            assert attr["read_format"] == "|".join(["ID"] + ["GROUP"] * (i // 2) + ["LOST"] * counts_lost)
