@@ -232,6 +232,7 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 		TRY(add_jitdump(machine, thread->process, &key));
 	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
 				   : symbols_object(machine->symbols, &key, &mapping.object));
+	thread->process->has_generated_code |= key.kind == OBJECT_JIT;
 	machine->last_mapped = mapping.object;
 	if (threads_is_in_gap(&machine->threads, record))
 		return NULL;
@@ -300,7 +301,7 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 	return maps_find(machine->kernel_extras, address) ?: kernel;
 }
 
-struct perch_error *machine_locate(const struct machine *machine, const struct place *place,
+struct perch_error *machine_locate(struct machine *machine, const struct place *place,
 				   struct frame *frame, uint64_t *expiry)
 {
 	const struct mapping *mapping =
@@ -313,13 +314,9 @@ struct perch_error *machine_locate(const struct machine *machine, const struct p
 		.is_return = place->is_return,
 	};
 	*expiry = UINT64_MAX;
-	if (!mapping || mapping->object->key.kind != OBJECT_JIT)
-		return NULL;
-	/* It is the call, before the return address, that tells which code this is. */
-	frame->offset -= place->is_return;
-	TRY(object_jit_offset(frame->object, machine->time, &frame->offset, expiry));
-	frame->offset += place->is_return;
-	return NULL;
+	return mapping && mapping->object->key.kind == OBJECT_JIT
+		       ? machine_locate_jit(machine, place->process, frame, expiry)
+		       : NULL;
 }
 
 /* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */

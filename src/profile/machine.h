@@ -53,6 +53,10 @@ MUST_USE struct perch_error *machine_map(struct machine *machine, const struct r
 MUST_USE struct perch_error *machine_jit_object(struct machine *machine,
 						const struct process *process,
 						struct object **object);
+/* Completes a @frame that is in a mapping of generated code, as machine_locate() does. */
+MUST_USE struct perch_error *machine_locate_jit(struct machine *machine,
+						const struct process *process, struct frame *frame,
+						uint64_t *expiry);
 /* Applies an EXIT record. */
 MUST_USE struct perch_error *machine_exit(struct machine *machine, const struct record *record);
 /* See profile_file_of(). */
@@ -88,9 +92,8 @@ static inline void machine_set_time(struct machine *machine, uint64_t time)
 }
 
 /* The answer holds for samples before *@expiry. */
-MUST_USE struct perch_error *machine_locate(const struct machine *machine,
-					    const struct place *place, struct frame *frame,
-					    uint64_t *expiry);
+MUST_USE struct perch_error *machine_locate(struct machine *machine, const struct place *place,
+					    struct frame *frame, uint64_t *expiry);
 /* All that decides an address's frame: the maps' layout, the cpumode, TAG_RETURN, and a set bit. */
 static inline uint32_t machine_tag(const struct machine *machine, const struct process *process,
 				   unsigned cpumode)

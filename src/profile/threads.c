@@ -208,7 +208,9 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 		to->maps_before_exec = maps_share(from->maps_before_exec);
 		to->recovered_maps = maps_share(from->recovered_maps);
 		to->may_be_in_exec = from->may_be_in_exec;
-		to->layout = from->layout;
+		/* Each may list other code at the same addresses from here on. */
+		to->has_generated_code = from->has_generated_code;
+		to->layout = to->has_generated_code ? ++threads->last_layout : from->layout;
 		to->started = fork->time;
 	}
 	return NULL;
@@ -290,6 +292,7 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 		maps_release(&process->maps_before_exec);
 		process->may_be_in_exec = !threads_is_in_gap(threads, record);
 		process->started = record->sample.time;
+		process->has_generated_code = false;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}

@@ -13,6 +13,7 @@ struct process {
 	struct maps *maps_before_exec;
 	struct maps *recovered_maps; /* as /proc had them after a gap */
 	uint64_t layout;	     /* the same number means the same maps */
+	bool has_generated_code;
 	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
 	struct thread *live_threads; /* the first of a list */
 	size_t thread_count;	     /* live or not */

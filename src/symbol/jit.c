@@ -2,6 +2,7 @@
 #include "symbol/jit.h"
 
 #include "base/search.h"
+#include "symbol/embedded.h"
 #include "symbol/jit_state.h"
 #include "symbol/lock.h"
 
@@ -48,11 +49,17 @@ struct perch_error *jit_adopt(struct object *object)
 	return jit_map_adopt(&object->state->jit->map, object);
 }
 
-void object_begin_jit(struct object *object, uint64_t time)
+void object_begin_jit(struct object *object, uint64_t time, struct object *previous)
 {
-	HOLD(&object->state->lock);
+	struct jit *jit = object->state->jit;
 
-	object->state->jit->life.started = time;
+	/* Nothing else knows the new object yet. */
+	jit->life.started = time;
+	if (previous) {
+		HOLD(&previous->state->lock);
+
+		jit_map_succeed(&jit->map, &previous->state->jit->map);
+	}
 }
 
 void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
@@ -149,6 +156,31 @@ struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint
 	return jit->timed_map ? offset_by_map(object, time, offset, expiry) : NULL;
 }
 
+static bool is_live(struct object *object)
+{
+	HOLD(&object->state->lock);
+
+	return object->state->jit->is_live;
+}
+
+struct perch_error *object_jit_of_child(struct object *object, struct object *parent, uint64_t time,
+					uint64_t *offset, uint64_t *expiry, bool *is_listed)
+{
+	struct jit *jit = object->state->jit;
+	struct jit_map_answer answer;
+	uint64_t address = *offset;
+
+	if (is_live(parent))
+		TRY(object_adopt(object, -1, object->key.pid));
+	TRY(object_jit_offset(object, time, offset, expiry));
+	HOLD(&object->state->lock);
+
+	TRY(jit_map_find(jit->stored.map.size ? &jit->stored_map : &jit->map, address, time,
+			 &answer));
+	*is_listed = *offset != address || answer.line || answer.is_ambiguous;
+	return NULL;
+}
+
 static struct perch_error *explain_dumps(struct object *object, const char **why)
 {
 	const struct jit *jit = object->state->jit;
@@ -176,10 +208,10 @@ static const char *fault_of_map(const struct jit_map *map)
 		return map->life->is_replaced
 			       ? "was written by the next program with that pid"
 			       : "was written after the process had exited; " IF_IT_IS_A_COPY;
-	if (map->lines.count || !map->file.used_size)
+	if (map->lines.count || !(map->file.used_size || map->foreign_size))
 		return NULL;
-	return map->was_stale ? "is older than the process; " IF_IT_IS_A_COPY
-			      : "has no line of the form START SIZE NAME, in UTF-8";
+	return map->foreign_size ? "is older than the process; " IF_IT_IS_A_COPY
+				 : "has no line of the form START SIZE NAME, in UTF-8";
 }
 
 static struct perch_error *explain(struct object *object, bool is_ambiguous)

@@ -23,8 +23,11 @@ struct jitdump_sighting {
 	struct jit_clock clock;
 };
 
-/* The program began at @time, by a fork or an exec; 0 if that is unknown. */
-void object_begin_jit(struct object *object, uint64_t time);
+/*
+ * The program began at @time, by a fork or an exec; 0 if that is unknown. @previous is the last one
+ * with its pid, which has ended, or NULL.
+ */
+void object_begin_jit(struct object *object, uint64_t time, struct object *previous);
 /* It had ended by @time, when it exited or, if @is_replaced, the next JIT with its pid began. */
 void object_end_jit(struct object *object, uint64_t time, bool is_replaced);
 /* One thread at a time, as for symbols_object(). */
@@ -37,6 +40,12 @@ MUST_USE struct perch_error *object_add_jitdump(struct object *object,
  */
 MUST_USE struct perch_error *object_jit_offset(struct object *object, uint64_t time,
 					       uint64_t *offset, uint64_t *expiry);
+
+/* The same in a mapping that came from @parent. *@offset changes only if *@is_listed by the child.
+ */
+MUST_USE struct perch_error *object_jit_of_child(struct object *object, struct object *parent,
+						 uint64_t time, uint64_t *offset, uint64_t *expiry,
+						 bool *is_listed);
 
 /* One piece of code from a jitdump, for an unwinder or a disassembler. */
 struct jit_code {

@@ -153,14 +153,21 @@ struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object
 	TRY(jit_file_read_more(file, object, &text, &size));
 	if (!size)
 		return NULL;
-	if (jit_life_started_after(map->life, file->written)) {
-		map->was_stale = true;
-		file->used_size += size; /* a runtime may append to it */
-		return NULL;
-	}
 	/* Java writes its map anew each time, and so tells of all that it made since the last. */
-	if (file->used_size < used_size && map->batches.count)
-		after = map->batches.items[map->batches.count - 1].last_write.earliest;
+	if (file->used_size < used_size) {
+		map->foreign_size = 0;
+		if (map->batches.count)
+			after = map->batches.items[map->batches.count - 1].last_write.earliest;
+	}
+	if (jit_life_started_after(map->life, file->written))
+		map->foreign_size = file->used_size + size;
+	size_t foreign = MIN(size, map->foreign_size - MIN(map->foreign_size, file->used_size));
+
+	file->used_size += foreign;
+	text += foreign;
+	size -= foreign;
+	if (!size)
+		return NULL;
 	if (!file->stored.size)
 		TRY(begin_batch(map, after, file->written));
 	return parse(map, object, text, size);
@@ -177,6 +184,18 @@ size_t jit_map_own_lines(const struct jit_map *map)
 	return lines_in(map,
 			vec_count_leading(batch, &map->batches,
 					  !jit_life_ended_before(map->life, batch->last_write)));
+}
+
+void jit_map_succeed(struct jit_map *map, const struct jit_map *previous)
+{
+	const struct jit_file *seen = &previous->file;
+
+	if (!previous->lines.count || jit_map_own_lines(previous) < previous->lines.count)
+		return;
+	map->foreign_size = map->file.used_size = seen->used_size;
+	map->file.seen_inode = seen->seen_inode;
+	map->file.seen_size = seen->seen_size;
+	map->file.seen_tail = seen->seen_tail;
 }
 
 static size_t batch_of(const struct jit_map *map, size_t line)

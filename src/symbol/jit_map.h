@@ -35,7 +35,8 @@ struct jit_map {
 	struct history history;	      /* of the lines */
 	VEC(struct jit_batch) batches;
 	int64_t last_look;
-	bool was_stale, ends_in_mid_line, has_warned_of_line;
+	uint64_t foreign_size; /* of the start of the file, which an earlier program wrote */
+	bool ends_in_mid_line, has_warned_of_line;
 };
 
 struct jit_map_answer {
@@ -46,6 +47,8 @@ struct jit_map_answer {
 
 /* Finds out, while the process lives, where it will write its map. */
 MUST_USE struct perch_error *jit_map_adopt(struct jit_map *map, struct object *object);
+/* A runtime may append to the file of the @previous program, whose lines are then passed over. */
+void jit_map_succeed(struct jit_map *map, const struct jit_map *previous);
 MUST_USE struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object);
 /* How many of the lines were written before the life's end, as far as that is known yet. */
 size_t jit_map_own_lines(const struct jit_map *map);

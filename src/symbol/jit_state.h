@@ -20,6 +20,7 @@ struct jit_dump {
 struct stored_life {
 	struct jit_life life;
 	struct span map;
+	uint64_t foreign_size; /* as in struct jit_map */
 	size_t dumps_start, dumps_end;
 };
 

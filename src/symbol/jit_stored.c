@@ -48,24 +48,26 @@ void jit_choose_stored(struct jit *jit, uint64_t time)
 		jit->life.ended = jit->stored.life.ended;
 		jit->life.is_replaced = jit->stored.life.is_replaced;
 	}
+	jit->map.foreign_size = jit->map.foreign_size ?: jit->stored.foreign_size;
 	jit->stored_map.file.stored = jit->stored.map;
 	vec_for_each(dump, &jit->dumps)
 		jit_choose_stored_dump(jit, dump);
 }
 
-/* A map that is stored with its times opens with a line "^ STARTED ENDED IS_REPLACED". */
-static struct jit_life take_life(struct cursor *c)
+/* A map that is stored with its times opens with a line "^ STARTED ENDED IS_REPLACED FOREIGN". */
+static struct jit_life take_life(struct cursor *c, uint64_t *foreign_size)
 {
 	const uint8_t *end = cursor_left(c) ? memchr(c->pos, '\n', cursor_left(c)) : NULL;
 	struct jit_life life = {};
-	char line[64], *rest;
+	char line[96], *rest;
 
 	if (!end || *c->pos != '^')
 		return life;
 	snprintf(line, sizeof(line), "%.*s", (int)(end - c->pos), c->pos);
 	life.started = strtoull(line + 1, &rest, 10);
 	life.ended = strtoull(rest, &rest, 10);
-	life.is_replaced = strtoull(rest, NULL, 10);
+	life.is_replaced = strtoull(rest, &rest, 10);
+	*foreign_size = strtoull(rest, NULL, 10);
 	cursor_take(c, end + 1 - c->pos, 1);
 	return life;
 }
@@ -80,11 +82,11 @@ struct perch_error *jit_restore(struct object *object, enum stored_part part,
 	if (part == STORED_JITDUMP)
 		return vec_push(&jit->stored_dumps, contents);
 	struct stored_life stored = {
-		.life = take_life(&contents),
 		.dumps_start = count ? jit->stored_lives.items[count - 1].dumps_end : 0,
 		.dumps_end = jit->stored_dumps.count,
 	};
 
+	stored.life = take_life(&contents, &stored.foreign_size);
 	stored.map = cursor_rest(&contents);
 	jit->stored_map.file.path = object->long_name;
 	return vec_push(&jit->stored_lives, stored);
@@ -110,17 +112,18 @@ static struct perch_error *store_dump(struct object *object, struct jit_dump *du
 struct perch_error *jit_store(struct object *object, struct bytes *parts)
 {
 	struct jit *jit = object->state->jit;
-	char line[64];
+	char line[96];
 
 	if (!jit->asked.entries.count)
 		return NULL;
 	vec_for_each(dump, &jit->dumps)
 		TRY(store_dump(object, dump, parts));
+	TRY(jit_map_read_more(&jit->map, object));
 	size_t part = stored_begin(parts, STORED_JIT_MAP);
 
 	bytes_put(parts, line,
-		  sprintf(line, "^ %" PRIu64 " %" PRIu64 " %d\n", jit->life.started,
-			  jit->life.ended, jit->life.is_replaced));
+		  sprintf(line, "^ %" PRIu64 " %" PRIu64 " %d %" PRIu64 "\n", jit->life.started,
+			  jit->life.ended, jit->life.is_replaced, jit->map.foreign_size));
 	TRY(jit_map_store(&jit->stored_map, &jit->asked, parts));
 	/* Addresses that the recording has already named keep those names. */
 	AUTO(map_release) struct map others = {};
@@ -131,7 +134,6 @@ struct perch_error *jit_store(struct object *object, struct bytes *parts)
 		if (!known.line && !known.is_ambiguous)
 			NEED(map_entry(&others, address->key));
 	}
-	TRY(jit_map_read_more(&jit->map, object));
 	TRY(jit_map_store(&jit->map, &others, parts));
 	stored_end(parts, part);
 	return NULL;

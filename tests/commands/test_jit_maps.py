@@ -21,6 +21,8 @@ def jit(build):
     yield lambda first="": ["sh", "-c", f'echo $$ >pid; map=/tmp/perf-$$.map; rm -f $map; {first}\nexec "$@"', "sh",
                             build("mapped_jit.c", "-O1")]
     map_path().unlink(missing_ok=True)
+    if Path("child").exists():
+        Path(Path("child").read_text()).unlink(missing_ok=True)
 
 
 def map_path():
@@ -134,6 +136,18 @@ def test_a_map_may_be_written_after_the_recording_by_a_process_that_lives_on(per
 def test_each_program_of_a_process_has_its_own_names(perch, jit, second):
     record(perch, *jit(), "new", "name=first", "run=30", "seen", "exec", second, "name=second", "run=20")
     assert_names(perch, ("first", 30), ("second", 20))
+
+
+def test_the_lines_of_the_first_program_do_not_name_the_second(perch, jit):
+    record(perch, *jit(), "new", "name=first", "run=30", "seen", "exec", "append", "run=20", "seen")
+    assert_names(perch, ("first", 30), ("[unknown]", 20))
+
+
+@pytest.mark.parametrize("recorder", ["perch", "old_perf"])
+@pytest.mark.parametrize("steps, name", [((), "parents"), (("new", "name=childs"), "childs")])
+def test_a_forked_child_has_its_parents_code_unless_it_lists_its_own(request, perch, jit, recorder, steps, name):
+    record(request.getfixturevalue(recorder), *jit(), "new", "name=parents", "run=30", "fork", *steps, "run=20")
+    assert_names(perch, ("parents", 30), (name, 20))
 
 
 def test_a_map_that_the_next_program_wrote_over_does_not_name_the_first(perch, old_perf, jit):

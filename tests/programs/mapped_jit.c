@@ -6,6 +6,7 @@
  *	run=N		take N page faults in the function
  *	seen		wait until somebody has read the map
  *	stop		print a line, and wait for one
+ *	fork		go on in a child, which has a map of its own
  *	exec		run itself anew, with the arguments that follow
  */
 #include <fcntl.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -77,6 +79,11 @@ int main(int count, char **words)
 		} else if (strcmp(word, "stop") == 0) {
 			dprintf(STDOUT_FILENO, "\n");
 			getchar();
+		} else if (strcmp(word, "fork") == 0) {
+			if (fork())
+				return wait(NULL) < 0;
+			snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+			dprintf(creat("child", 0644), "%s", path);
 		} else {
 			execv("/proc/self/exe", words + i);
 		}
