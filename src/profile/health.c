@@ -85,6 +85,8 @@ static const char *why_unmapped(const struct machine *machine, const struct fram
 	if (frame->is_return)
 		return "they are in no mapping, as when code has no frame pointers; record with "
 		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
+	if (!frame->offset && !machine->merges_unmapped)
+		return "their samples have no address, as with a wait whose stack was not seen";
 	return "the recording has no mapping for their addresses";
 }
 

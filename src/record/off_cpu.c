@@ -11,6 +11,8 @@
 #include "record/blocked_stack.h"
 
 static const uint64_t look_interval_ns = 50 * NS_PER_MS;
+/* Below this, the delay of a wake-up can be most of a sleep, so all lengths are alike. */
+static const uint64_t brief_sleep_ns = 10 * NS_PER_MS;
 static const uint64_t longest_unstored_ns = NS_PER_SEC;
 
 /* Where a thread was. A zeroed one is nowhere. */
@@ -155,7 +157,8 @@ static const struct whereabouts *best_stack(struct waiter *waiter, uint64_t time
 		return &waiter->last_running;
 	if (waiter->sleeping_seen_time >= waiter->sleep_time)
 		waiter->sleeping_length = length;
-	if (length > 2 * waiter->sleeping_length || waiter->sleeping_length > 2 * length)
+	if (MAX(length, waiter->sleeping_length) >
+	    MAX(2 * MIN(length, waiter->sleeping_length), brief_sleep_ns))
 		return &nowhere;
 	return &waiter->last_sleeping;
 }

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.threaded
 
 Sample = namedtuple("Sample", "tid period event stack")
 MS = 1_000_000
+TASKS = "script --show-task-events --ns -G -F time"
 
 
 def parse(text):
@@ -29,11 +30,15 @@ def waited(samples, function="", runnable=False):
                and function in " ".join(sample.stack))
 
 
-def assert_lifetimes_add_up(samples, output):
-    for tid, _, lifetime in re.findall(r"^(\d+) (napper|spinner) (\d+)$", output, re.M):
-        total = sum(sample.period for sample in samples if sample.tid == int(tid))
-        assert total == pytest.approx(int(lifetime), rel=0.05, abs=25 * MS)
-    assert output.count("spinner") >= 2
+def assert_lifetimes_add_up(samples, tasks):
+    """A lifetime is that between the kernel's own records, as a thread cannot time its wait to start."""
+    times = {(kind, int(tid)): int(time.replace(".", ""))
+             for time, kind, tid in re.findall(r"([\d.]+): PERF_RECORD_(FORK|EXIT)\(\d+:(\d+)\)", tasks)}
+    threads = {int(tid) for tid in re.findall(r"PERF_RECORD_COMM: (?:napper|spinner):\d+/(\d+)", tasks)}
+    assert len(threads) == 3
+    for tid in threads:
+        total = sum(sample.period for sample in samples if sample.tid == tid)
+        assert total == pytest.approx(times["EXIT", tid] - times["FORK", tid], rel=0.05, abs=25 * MS)
 
 
 @pytest.mark.parametrize("flags", [[], ["-g"], ["-z"]])
@@ -41,7 +46,7 @@ def test_each_wait_goes_to_the_stack_that_blocked(perch, privileged, build, flag
     done = perch("record", "--off-cpu", *flags, "-o", "perf.data", build("waits.c", "-O0", "-pthread"))
     samples = samples_of(perch)
     assert "approximate" not in done.stderr
-    assert_lifetimes_add_up(samples, done.stdout)
+    assert_lifetimes_add_up(samples, perch(*TASKS.split()).stdout)
     assert waited(samples, "spin", runnable=True) > 200 * MS and waited(samples, "spin") < 20 * MS
     if "-g" not in flags:  # the C library has no frame pointers
         assert 295 * MS < waited(samples, "long_nap") and 95 * MS < waited(samples, "short_naps")
@@ -59,7 +64,7 @@ def test_without_privileges_stacks_are_approximate_and_times_are_not(perch, unpr
     done = unprivileged_perch("record", "--off-cpu", "-o", "perf.data", build("waits.c", "-O2", "-pthread"))
     samples = samples_of(perch)
     assert "approximate" in done.stderr
-    assert_lifetimes_add_up(samples, done.stdout)
+    assert_lifetimes_add_up(samples, perch(*TASKS.split()).stdout)
     assert waited(samples, "spin", runnable=True) > 200 * MS
     unprivileged_perch("record", "--off-cpu", "-o", "perf.data", "sleep", "1")
     assert waited(samples_of(perch), "nanosleep") > 995 * MS
@@ -98,8 +103,8 @@ def test_what_would_give_wrong_times_is_refused(perch, flags):
 def test_system_wide_it_sees_every_wake_up(guest):
     guest.build("waits.c", "-O2", "-pthread")
     done = guest("perch record --off-cpu -a -F 1000 -o d.data ./waits\n"
-                 "perch script -F tid,period,event,ip,sym -i d.data")
+                 f"perch script -F tid,period,event,ip,sym -i d.data; perch {TASKS} -i d.data >$OUT/tasks")
     samples = parse(done.stdout)
-    assert_lifetimes_add_up(samples, done.stdout)
+    assert_lifetimes_add_up(samples, (guest.out / "tasks").read_text())
     assert 299 * MS < waited(samples, "long_nap") < 302 * MS
     assert waited(samples, "long_nap", runnable=True) > 0

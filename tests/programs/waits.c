@@ -1,12 +1,10 @@
 /*
  * Threads that share one CPU: "napper" sleeps 300 ms in long_nap() and 100 ms in short_naps(), two
- * named "spinner" each run for 150 ms, and the main thread waits for them. Each prints its
- * lifetime.
+ * named "spinner" each run for 150 ms, and the main thread waits for them.
  */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,7 +38,6 @@ __attribute__((noinline)) void spin(void)
 
 struct job {
 	const char *name;
-	long created;
 	pthread_t thread;
 };
 
@@ -55,7 +52,6 @@ static void *run(void *context)
 	} else {
 		spin();
 	}
-	printf("%d %s %ld\n", gettid(), job->name, ns_of(CLOCK_MONOTONIC) - job->created);
 	return NULL;
 }
 
@@ -66,10 +62,8 @@ int main(void)
 
 	CPU_SET(sched_getcpu(), &one);
 	sched_setaffinity(0, sizeof(one), &one);
-	for (int i = 0; i < 3; i++) {
-		jobs[i].created = ns_of(CLOCK_MONOTONIC);
+	for (int i = 0; i < 3; i++)
 		pthread_create(&jobs[i].thread, NULL, run, &jobs[i]);
-	}
 	for (int i = 0; i < 3; i++)
 		pthread_join(jobs[i].thread, NULL);
 	return 0;
