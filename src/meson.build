@@ -86,6 +86,7 @@ library_sources = files(
   'count/verdict.c',
   'count/watch.c',
   'data/clock_reference.c',
+  'data/contents.c',
   'data/core_kinds.c',
   'data/destination.c',
   'data/event_features.c',

@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/path.h"
 #include "cli/help.h"
 #include "cli/progress.h"
 #include "cli/registry.h"
+#include "data/output_claim.h"
 #include "view/rescue.h"
 
 /* It allocates nothing, so it works with no memory left. */
@@ -76,6 +78,20 @@ static struct perch_error *run(struct invocation *invocation)
 	return invocation->command->run(invocation);
 }
 
+/* After `2>>perf.data` even the refusal would do harm, so it goes to standard output or nowhere. */
+static struct perch_error *check_standard_error(void)
+{
+	struct perch_error *error = output_check_standard_error();
+	struct stat out, messages;
+
+	if (!error)
+		return NULL;
+	if (fstat(STDOUT_FILENO, &out) < 0 || fstat(STDERR_FILENO, &messages) < 0 ||
+	    is_same_file(&out, &messages) || dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
+		close(STDERR_FILENO);
+	return error;
+}
+
 static void do_nothing(int signal_number UNUSED)
 {
 }
@@ -113,7 +129,8 @@ int main(int argc UNUSED, char **argv)
 	rescue_from_lack_of_memory();
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
-	AUTO(error_release) struct perch_error *failure = run(&invocation);
+	AUTO(error_release)
+	struct perch_error *failure = check_standard_error() ?: run(&invocation);
 	AUTO(error_release) struct perch_error *write_failure = output_flush(&invocation.out);
 	const struct perch_error *error = failure ?: write_failure;
 

@@ -27,14 +27,28 @@ struct perch_error *stat_display_flush(struct stat_display *display)
 	return error_os(display->out.os_code, NULL, "cannot write '%s'", display->args->path);
 }
 
-/* It is written in place, so that intervals can be followed as they come. */
+struct perch_error *stat_display_replace_older(struct stat_display *display)
+{
+	bool must_empty = display->holds_older && !display->args->append;
+
+	display->holds_older = false;
+	if (must_empty && ftruncate(display->out.fd, 0) < 0)
+		return error_os(errno, NULL, "cannot write '%s'", display->args->path);
+	return NULL;
+}
+
+/*
+ * It is written in place, so that intervals can be followed as they come. An older file is left
+ * alone until there is a count to put in it.
+ */
 static struct perch_error *open_file(struct stat_display *display,
 				     const struct output_inputs *inputs)
 {
 	const struct display_args *args = display->args;
 	int own_fd = path_descriptor(args->path, STDOUT_FILENO);
-	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | (args->append ? O_APPEND : O_TRUNC);
+	int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | (args->append ? O_APPEND : 0);
 	time_t now = time(NULL);
+	struct stat older;
 	char date[32];
 
 	TRY(output_claim_take(args->path, args->append ? OUTPUT_APPENDS : OUTPUT_REPLACES, inputs,
@@ -46,9 +60,12 @@ static struct perch_error *open_file(struct stat_display *display,
 		return error_os(errno, NULL, "cannot write '%s'", args->path);
 	display->out = output_to(fd);
 	display->owns_fd = true;
+	display->holds_older =
+		own_fd < 0 && fstat(fd, &older) == 0 && S_ISREG(older.st_mode) && older.st_size;
 	if (args->style.format != COUNTS_JSON)
 		output_printf(&display->out, "# started on %s\n", ctime_r(&now, date));
-	return stat_display_flush(display); /* a disk that is full already costs no run */
+	/* A disk that is full already costs no run. */
+	return display->holds_older ? NULL : stat_display_flush(display);
 }
 
 struct perch_error *stat_display_open(struct stat_display *display,
@@ -103,6 +120,7 @@ struct perch_error *stat_display_interval(struct stat_display *display,
 					  const struct readings *readings)
 {
 	sums_interval(&display->sums, readings);
+	TRY(stat_display_replace_older(display));
 	if (!display->is_silent)
 		TRY(counts_print_interval(&display->view, readings->elapsed_ns));
 	return stat_display_flush(display);
@@ -112,6 +130,7 @@ struct perch_error *stat_display_total(struct stat_display *display, const struc
 {
 	if (display->is_silent || (display->view.intervals_printed && !display->args->summary))
 		return NULL;
+	TRY(stat_display_replace_older(display));
 	TRY(counts_print_total(&display->view, run));
 	return stat_display_flush(display);
 }

@@ -17,6 +17,7 @@ struct stat_display {
 	struct counts_view view;
 	struct output_claim *claim;
 	bool owns_fd;
+	bool holds_older; /* the file is still as it was found */
 };
 
 /* Reads the -M arguments. */
@@ -33,7 +34,8 @@ MUST_USE struct perch_error *stat_display_interval(struct stat_display *display,
 /* After sums_end(). Prints nothing after intervals, unless their summary is wanted. */
 MUST_USE struct perch_error *stat_display_total(struct stat_display *display,
 						const struct counts_run *run);
-/* For what was printed to display->out directly. */
+/* These two go before and after what is printed to display->out directly. */
+MUST_USE struct perch_error *stat_display_replace_older(struct stat_display *display);
 MUST_USE struct perch_error *stat_display_flush(struct stat_display *display);
 /* Forgets the runs so far. */
 void stat_display_reset(struct stat_display *display);

@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "data/contents.h"
 
 enum {
 	LOCK_TRIES = 3
@@ -94,6 +95,22 @@ static bool names_file(const char *path, const struct stat *file)
 	return path_status(path, STDIN_FILENO, &other) && is_same_file(file, &other);
 }
 
+/* The FILE of @FILE, -fFILE or file://FILE; or NULL. */
+static const char *path_within(const char *word)
+{
+	if (word[0] == '-' && word[1] && word[1] != '-')
+		return word + 2;
+	return text_after(word, "@") ?: text_after(word, "file://");
+}
+
+static bool piece_names_file(const char *piece, bool is_at_stake, const struct stat *file)
+{
+	const char *path = path_within(piece);
+
+	return (is_at_stake || strpbrk(piece, "./")) &&
+	       (names_file(piece, file) || (path && names_file(path, file)));
+}
+
 /* As in `-o test make test`, a bare word may be no file. It counts only if data is at stake. */
 static bool word_names_file(const struct request *request, const char *word,
 			    const struct stat *file)
@@ -102,66 +119,94 @@ static bool word_names_file(const struct request *request, const char *word,
 	const char *separators = is_at_stake ? "=,<>|&;()'\" \t\n" : "=";
 	char piece[PATH_MAX];
 
-	if ((is_at_stake || strpbrk(word, "./")) && names_file(word, file))
+	if (piece_names_file(word, is_at_stake, file))
 		return true;
 	/* --input=FILE, or a line for the shell. */
 	for (size_t length; *word; word += length + !!word[length]) {
 		length = strcspn(word, separators);
 		snprintf(piece, sizeof(piece), "%.*s", (int)length, word);
-		if (strpbrk(piece, "./") && names_file(piece, file))
+		if (piece_names_file(piece, is_at_stake, file))
 			return true;
 	}
 	return false;
 }
 
-/* The name by which the run reads @file; or NULL. */
-static const char *find_input(const struct request *request, const struct stat *file)
+static bool lists_names_from(const char *word, const struct stat *file)
 {
-	const struct output_inputs *inputs = request->inputs;
+	static const char scheme[] = "file://";
+	char path[PATH_MAX];
 
+	while ((word = strstr(word, scheme))) {
+		word += strlen(scheme);
+		snprintf(path, sizeof(path), "%.*s", (int)strcspn(word, ","), word);
+		if (names_file(path, file))
+			return true;
+	}
+	return false;
+}
+
+/* The name by which perch itself reads @file, or the command inherits it; or NULL. */
+static const char *find_input(const struct output_inputs *inputs, const struct stat *file)
+{
 	for (size_t i = 0; i < COUNT_OF(inputs->paths); i++)
 		if (inputs->paths[i] &&
 		    (names_file(inputs->paths[i], file) || is_in_folder(inputs->paths[i], file)))
 			return inputs->paths[i];
-	for (char *const *word = inputs->command; word && *word; word++)
-		if (word_names_file(request, *word, file))
+	for (char *const *word = inputs->options; word && *word; word++)
+		if (lists_names_from(*word, file))
 			return *word;
 	return names_file("/dev/stdin", file) ? "/dev/stdin" : NULL;
 }
 
-enum contents {
-	HOLDS_OTHER,
-	HOLDS_PROGRAM,
-	HOLDS_RECORDING,
-};
-
-static enum contents contents_of(int fd)
+/*
+ * The word of the command or of a hook that names @file; or NULL. A wildcard gives NAME and then
+ * NAME.old, so the words after one that names @newer, if that is given, do not count.
+ */
+static const char *find_mention(const struct request *request, const struct stat *file,
+				const struct stat *newer)
 {
-	char start[sizeof("PERFILE2")] = "";
+	const struct output_inputs *inputs = request->inputs;
 
-	fd_read_at(fd, start, sizeof(start) - 1, 0);
-	if (text_equals(start, "PERFILE2") || text_equals(start, "2ELIFREP") ||
-	    text_equals(start, "PERFFILE"))
-		return HOLDS_RECORDING;
-	return text_after(start, "\177ELF") || text_after(start, "#!") ? HOLDS_PROGRAM
-								       : HOLDS_OTHER;
+	for (size_t i = 0; i < COUNT_OF(inputs->hooks); i++)
+		if (inputs->hooks[i] && word_names_file(request, inputs->hooks[i], file))
+			return inputs->hooks[i];
+	for (char *const *word = inputs->command; word && *word; word++) {
+		if (word_names_file(request, *word, file))
+			return *word;
+		if (newer && names_file(*word, newer))
+			break;
+	}
+	return NULL;
 }
 
-/* @name is the output's or its .old's, and is open as @fd unless it cannot be read. */
+/*
+ * @name is the output's, or its .old's if the output's file is given as @newer. It is open as @fd
+ * unless it cannot be read.
+ */
 static struct perch_error *protect(const struct request *request, const char *name, int fd,
-				   const struct stat *file)
+				   const struct stat *file, const struct stat *newer)
 {
-	static const char *const nouns[] = { "file", "program", "recording" };
+	static const char *const nouns[] = { [HOLDS_OTHER] = "file",
+					     [HOLDS_PROGRAM] = "program",
+					     [HOLDS_RECORDING] = "recording",
+					     [HOLDS_ARCHIVE] = "compressed file",
+					     [HOLDS_COUNTS] = "counts" };
 	enum contents contents = contents_of(fd);
-	const char *input = find_input(request, file);
+	bool is_recording = contents == HOLDS_RECORDING || contents == HOLDS_ARCHIVE;
 	bool makes_way = request->kind == OUTPUT_RECORDING && !request->is_descriptor;
+	/* A command line that worked must work again, over the output that it left. */
+	bool is_rerun = makes_way ? contents == HOLDS_RECORDING && !newer
+				  : contents == HOLDS_COUNTS && request->inputs->writes_counts;
+	const char *input = find_input(request->inputs, file);
 
+	if (!input && !is_rerun)
+		input = find_mention(request, file, contents == HOLDS_RECORDING ? newer : NULL);
 	if (input)
 		return error_new(remedy,
 				 "writing '%s' would destroy the %s '%s', the same file as the "
 				 "input '%s'",
 				 request->path, nouns[contents], name, input);
-	if (contents == HOLDS_PROGRAM || (contents == HOLDS_RECORDING && !makes_way))
+	if (contents == HOLDS_PROGRAM || (is_recording && !makes_way))
 		return error_new("choose another name for the output, or remove that first",
 				 "writing '%s' would destroy the %s '%s'", request->path,
 				 nouns[contents], name);
@@ -204,12 +249,12 @@ static struct perch_error *claim_file(struct output_claim *claim, const struct r
 	if (!lock(claim->file, 0, is_shared))
 		return refuse_sharing(request->path);
 	if (file->st_size)
-		TRY(protect(request, request->path, claim->file, file));
+		TRY(protect(request, request->path, claim->file, file, NULL));
 	return check_redirections(request, file);
 }
 
 static struct perch_error *claim_old_name(struct output_claim *claim, const struct request *request,
-					  const char *real_path)
+					  const char *real_path, const struct stat *newer)
 {
 	AUTO(memory_release) char *path = NEED(path_old(real_path));
 	AUTO(fd_release) int fd = -1;
@@ -222,7 +267,7 @@ static struct perch_error *claim_old_name(struct output_claim *claim, const stru
 		return error_os(EISDIR, "move it away, or choose another name for the output",
 				"cannot keep the older '%s' as '%s'", request->path, path);
 	TRY(open_existing(path, &fd));
-	TRY(protect(request, path, fd, &file));
+	TRY(protect(request, path, fd, &file, newer));
 	return check_redirections(request, &file);
 }
 
@@ -242,7 +287,7 @@ static struct perch_error *claim_path(struct output_claim *claim, const struct r
 	if (stat(path, &file) < 0) /* again: until the lock, another could have made it */
 		return NULL;
 	TRY(claim_file(claim, request, path, &file));
-	return is_recording && file.st_size ? claim_old_name(claim, request, path) : NULL;
+	return is_recording && file.st_size ? claim_old_name(claim, request, path, &file) : NULL;
 }
 
 static struct perch_error *claim_descriptor(struct output_claim *claim,
@@ -272,6 +317,22 @@ struct perch_error *output_claim_take(const char *path, enum output_kind kind,
 	TRY(fd >= 0 ? claim_descriptor(made, &request, fd) : claim_path(made, &request));
 	*claim = TAKE(made);
 	return NULL;
+}
+
+struct perch_error *output_check_standard_error(void)
+{
+	AUTO(fd_release) int fd = -1;
+	struct stat file;
+
+	if (fstat(STDERR_FILENO, &file) < 0 || !S_ISREG(file.st_mode) || !file.st_size)
+		return NULL;
+	TRY(open_existing("/proc/self/fd/2", &fd));
+	enum contents contents = contents_of(fd);
+
+	if (contents != HOLDS_RECORDING && contents != HOLDS_PROGRAM)
+		return NULL;
+	return error_new("redirect it elsewhere", "writing to standard error would destroy a %s",
+			 contents == HOLDS_PROGRAM ? "program" : "recording");
 }
 
 void output_claim_drop(struct output_claim *claim)

@@ -19,6 +19,9 @@ enum output_kind {
 struct output_inputs {
 	const char *paths[4]; /* a folder stands for the files in it */
 	char *const *command; /* that it runs; any word may name a file */
+	const char *hooks[2]; /* lines for the shell; likewise */
+	char *const *options; /* perch's own, in which file://PATH names one */
+	bool writes_counts;   /* so older counts are its own, even if the command names them */
 };
 
 struct output_claim;
@@ -30,5 +33,7 @@ struct output_claim;
 MUST_USE struct perch_error *output_claim_take(const char *path, enum output_kind kind,
 					       const struct output_inputs *inputs,
 					       struct output_claim **claim);
+/* Fails if standard error is added to a recording or a program. Do not print the error there. */
+MUST_USE struct perch_error *output_check_standard_error(void);
 void output_claim_drop(struct output_claim *claim);
 DEFINE_RELEASE(output_claim_release, struct output_claim *, output_claim_drop)

@@ -1,4 +1,7 @@
 """No output takes the place of an input, a program or a recording, and no two writers share a file."""
+import bz2
+import gzip
+import lzma
 import os
 import shutil
 import subprocess
@@ -102,9 +105,12 @@ def test_no_output_replaces_what_the_command_reads(perch, writer):
         assert "/dev/stdin" in refusal(perch, *writing(writer, "hard"), stdin=source)
 
 
-@pytest.mark.parametrize("command", [("sh", "-c", "sort <work.py|wc"), ("--compare", "cat work.py", "true")])
-def test_a_line_for_the_shell_names_inputs_too(perch, command):
+@pytest.mark.parametrize("command", [("sh", "-c", "sort <work.py|wc"), ("--compare", "cat work.py", "true"),
+                                     ("--pre", "cat work.py", *RAN), ("--post", "cat link", *RAN),
+                                     ("grep", "-fwork.py", "x"), ("echo", "@link"), ("echo", "file://work.py")])
+def test_shell_lines_and_parts_of_words_name_inputs_too(perch, command):
     Path("work.py").write_text("precious")
+    os.symlink("work.py", "link")
     assert "same file as the input" in refusal(perch, *writing("stat", "work.py", command))
 
 
@@ -123,6 +129,61 @@ def test_a_bare_word_counts_as_an_input_only_where_the_file_would_be_lost(perch)
     for writer in "stat-append", "record":
         perch(*writing(writer, "test", ("echo", "test")))
     assert Path("test.old").read_text().startswith("precious# started on")
+
+
+@pytest.mark.parametrize("name, words", [
+    ("1000", ("echo", "1000")), ("1.5", ("-x,", "echo", "1.5")), ("test", ("-j", "sh", "-c", "echo test")),
+    ("test", ("-j", "--compare", "-r", 2, "echo test", "true"))])
+def test_stat_replaces_its_own_counts_whatever_the_arguments_are(perch, name, words):
+    lengths = set()
+    for _ in range(2):
+        perch(*writing("stat", name, words))
+        lengths.add(len(Path(name).read_text().splitlines()))
+        with open(name, "a") as counts:
+            counts.write("older\n" * 100)
+    assert len(lengths) == 1
+
+
+@pytest.mark.parametrize("writer", ["record", "stat-record"])
+def test_a_wildcard_may_take_in_the_older_recordings(perch, writer):
+    shutil.copy("in.data", "t.data")
+    for _ in range(2):
+        older = Path("t.data").read_bytes()
+        perch(*writing(writer, "t.data", ("echo", *sorted(os.listdir()))))
+        assert Path("t.data.old").read_bytes() == older
+    assert "input 't.data.old'" in refusal(perch, *writing(writer, "t.data", ("cmp", "t.data.old", "t.data")))
+
+
+@pytest.mark.parametrize("writer", ["stat", "stat-append"])
+@pytest.mark.parametrize("words", [("./typo",), ("-I", 10, "./typo"), ("-p", 2**22 + 1), ("--pre", "false", "true"),
+                                   ("--compare", "true", "false")])
+def test_a_stat_with_nothing_to_show_leaves_the_older_file_alone(perch, writer, words):
+    Path("out").write_text("precious")
+    refusal(perch, *writing(writer, "out", words))
+
+
+@pytest.mark.parametrize("packer", [gzip, lzma, bz2])
+def test_a_result_does_not_replace_a_compressed_recording(perch, packer):
+    Path("packed").write_bytes(packer.compress(Path("in.data").read_bytes()))
+    assert "would destroy" in refusal(perch, *writing("export", "packed"))
+    for _ in range(2):
+        perch("export", "--format", "pprof", "-i", "in.data", "-o", "profile.gz")
+
+
+@pytest.mark.parametrize("writer", ["export", "flame-reading"])
+def test_a_list_of_names_is_an_input(perch, writer):
+    Path("names").write_text("placed\n")
+    for words in ("--symbols", "file://names"), ("--comms=a,file://names,b",):
+        assert "same file as the input" in refusal(perch, *writing(writer, "names"), *words)
+
+
+@pytest.mark.parametrize("words", [("stat", *RAN), ("report", "-i", "absent")])
+def test_messages_are_not_added_to_a_recording(perch, words):
+    before = files()
+    with open("in.data", "a") as output:
+        assert "would destroy a recording" in perch(*words, stderr=output, status=1).stdout
+        perch(*words, stdout=output, stderr=output, status=1)
+    assert files() == before
 
 
 @pytest.mark.parametrize("writer", ["export", "flame-reading"])

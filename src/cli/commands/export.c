@@ -172,7 +172,8 @@ static struct perch_error *run_export(struct invocation *invocation)
 	TRY(input_open(&run.input, invocation, &run.args.input, false));
 	TRY(output_file_claim(
 		&run.file, run.args.output,
-		&(struct output_inputs){ .paths = { run.input.path, run.args.naming.kallsyms } }));
+		&(struct output_inputs){ .paths = { run.input.path, run.args.naming.kallsyms },
+					 .options = invocation->whole_argv }));
 	TRY(collect(&run));
 	TRY(write_export(&run));
 	warn(&run, &invocation->notes);

@@ -211,6 +211,7 @@ static struct perch_error *check_files(struct drawing *drawing)
 	const struct output_inputs inputs = {
 		.paths = { args->input.path, args->base, args->naming.kallsyms },
 		.command = drawing->invocation->argv,
+		.options = drawing->invocation->whole_argv,
 	};
 
 	if (args->base && !text_equals(args->base, "-") && access(args->base, R_OK) < 0)

@@ -145,6 +145,7 @@ static struct perch_error *compare(struct counting *c)
 				    comparison_add_gate(&comparison, *gate, &args->events)));
 	TRY(comparison_run(&comparison, args->session.command, MAX(args->repeat, 0), &c->session,
 			   args->display.sums));
+	TRY(stat_display_replace_older(&c->display));
 	if (!c->display.is_silent)
 		(args->display.json ? comparison_print_json
 				    : comparison_print_text)(&c->display.out, &comparison);
@@ -178,7 +179,9 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 				     const char *recording)
 {
 	const struct notes *notes = &invocation->notes;
-	const struct output_inputs inputs = { .command = invocation->argv };
+	const struct output_inputs inputs = { .command = invocation->argv,
+					      .hooks = { args->session.pre, args->session.post },
+					      .writes_counts = true };
 	AUTO(counting_release)
 	struct counting c = {
 		invocation,
