@@ -242,10 +242,10 @@ static struct perch_error *map_in_process(struct machine *machine, const struct 
 	if (!machine->marks_gaps && !mapping.is_data && record->sample.time)
 		TRY(threads_count_map(&machine->threads, thread->process, record->sample.time));
 	/* execve() maps the program first. */
-	if (key.kind == OBJECT_FILE && !mapping.is_data && !strstr(key.path, ".so") &&
-	    !has_code(thread->process))
+	if (key.kind == OBJECT_FILE && !mapping.is_data && !has_code(thread->process) &&
+	    !strstr(key.path, ".so"))
 		object_mark_program(mapping.object);
-	if (has_no_file(mmap->path) || may_be_scratch_file(record))
+	if ((key.kind != OBJECT_FILE && has_no_file(mmap->path)) || may_be_scratch_file(record))
 		return map_around_copies(machine, thread->process, mapping);
 	return threads_map(&machine->threads, thread->process, &mapping);
 }

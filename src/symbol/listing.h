@@ -43,6 +43,12 @@ static inline char *listing_line(struct listing *listing)
 	return listing_skip_blanks(line);
 }
 
+/* Without a branch between digits and letters, which an address would make unpredictable. */
+static inline bool listing_is_hex(char c)
+{
+	return ((unsigned)(c - '0') < 10) + ((unsigned)((c | 0x20) - 'a') < 6);
+}
+
 /* Takes a hexadecimal number and the blanks after it off *@text; false if either is missing. */
 static inline bool listing_number(char **text, uint64_t *number)
 {
@@ -51,7 +57,7 @@ static inline bool listing_number(char **text, uint64_t *number)
 
 	if (start[0] == '0' && (start[1] | 0x20) == 'x')
 		start += 2;
-	for (end = start; (unsigned)(*end - '0') < 10 || (unsigned)((*end | 0x20) - 'a') < 6; end++)
+	for (end = start; listing_is_hex(*end); end++)
 		value = value << 4 | ((*end & 0xf) + (*end >> 6) * 9);
 	*number = value;
 	*text = listing_skip_blanks(end);
