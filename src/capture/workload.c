@@ -100,18 +100,25 @@ void workload_note_killer(const struct workload *workload, const struct notes *n
 		note(notes, NOTE_INFO, "%s: %s", workload->program, strsignal(killer));
 }
 
-/* Counters miss the start of an exec and the end of an exit, so only a large gap tells. */
-bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns,
+/*
+ * Counters miss the start of an exec and the end of an exit, so only a large gap tells. Those
+ * take few page faults, so if most faults are missing too, a small one does.
+ */
+bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns, uint64_t faults,
 			  const struct notes *notes)
 {
-	const uint64_t slack_ns = 20 * NS_PER_MS, exit_ns = NS_PER_MS;
+	const uint64_t exit_ns = NS_PER_MS, slack_faults = 500;
+	bool lacks_faults =
+		faults && 2 * faults + slack_faults < (uint64_t)workload->usage.ru_minflt;
+	uint64_t slack_ns = lacks_faults ? 0 : 20 * NS_PER_MS;
 	uint64_t used_ns = clock_timeval_ns(workload->usage.ru_utime) +
 			   clock_timeval_ns(workload->usage.ru_stime);
 
 	if (!workload->has_ended || !enabled_ns || 2 * enabled_ns + slack_ns >= used_ns)
 		return false;
 	/* Each exit is a voluntary switch too. */
-	bool may_be_exits = used_ns - enabled_ns < workload->usage.ru_nvcsw * exit_ns;
+	bool may_be_exits =
+		!lacks_faults && used_ns - enabled_ns < workload->usage.ru_nvcsw * exit_ns;
 
 	note(notes, NOTE_WARNING,
 	     "only %.0f%% of the CPU time of '%s' was measured: %s; use -a as root",

@@ -38,9 +38,9 @@ int workload_exit_status(const struct workload *workload);
 void workload_note_killer(const struct workload *workload, const struct notes *notes);
 /*
  * Whether it has ended, and its counters were on for much less than its CPU time; then it warns.
- * An @enabled_ns of 0 is unknown.
+ * @faults is how many page faults they counted. An @enabled_ns or @faults of 0 is unknown.
  */
-bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns,
+bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns, uint64_t faults,
 			  const struct notes *notes);
 /* Ends a child that is still there. */
 void workload_release(struct workload *workload);

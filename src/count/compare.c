@@ -66,12 +66,20 @@ static struct perch_error *run_once(struct contender *contender, struct count_se
 	TRY(count_session_clean_up(session));
 	if (session->is_finished)
 		return error_new(NULL, "the comparison was interrupted");
+	if (session->status && session->has_timed_out)
+		return error_new("raise it", "'%s' was stopped by --timeout", contender->command);
 	if (session->status)
 		return error_new("add '|| true' if that is as it should be",
 				 "'%s' failed with status %d", contender->command, session->status);
+	if (session->offspring.outlives && !contender->is_outlived)
+		note(session->options.notes, NOTE_WARNING,
+		     "'%s' left a process running, whose further work is not measured; make the "
+		     "command wait for it, or start it with --pre",
+		     contender->command);
+	contender->is_outlived |= session->offspring.outlives;
+	contender->has_escaped |= session->has_escaped;
 	if (!is_kept)
 		return NULL;
-	contender->has_escaped |= session->has_escaped;
 	if (!contender->sums.series.count)
 		TRY(sums_read_topology(&contender->sums, &session->readings));
 	TRY(sums_begin(&contender->sums, &session->readings));

@@ -24,7 +24,8 @@ struct contender {
 	char **argv;
 	struct sums sums;
 	struct statistic memory_kb;
-	bool has_escaped;	      /* much of its work was done out of the counters' sight */
+	bool has_escaped;	      /* some of its work was done out of the counters' sight */
+	bool is_outlived;	      /* by a process that it started */
 	VEC(struct measure) measures; /* wall time, peak memory, then each series */
 };
 

@@ -133,9 +133,55 @@ static uint64_t inherited_time(const struct readings *readings)
 	return longest_ns;
 }
 
+static uint64_t counted_faults(const struct readings *readings)
+{
+	uint64_t most = 0;
+
+	vec_for_each(meter, &readings->meters) {
+		const struct attr *attr = &readings->list->events.items[meter->event].attr;
+
+		if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_PAGE_FAULTS &&
+		    attr->inherit && !attr->exclude_user)
+			most = MAX(most, meter->total.value);
+	}
+	return most;
+}
+
+static bool find_escape(const struct count_session *session, const struct notes *notes)
+{
+	const struct count_options *options = &session->options;
+
+	if (!count_session_follows_command(options))
+		return false;
+	if (session->is_let_go || session->offspring.has_escaped) {
+		note(notes, NOTE_WARNING,
+		     "%s'%s' was not counted: the kernel lets go of a process that runs a setuid "
+		     "or "
+		     "unreadable program; use -a as root",
+		     session->is_let_go ? "" : "part of ", options->command[0]);
+		return true;
+	}
+	return !options->delay_ms && !options->control &&
+	       workload_note_escape(&session->workload, inherited_time(&session->readings),
+				    counted_faults(&session->readings), notes);
+}
+
+/* A reading taken while the command runs may come before its first page fault. */
+static void witness_exec(struct count_session *session)
+{
+	const struct count_options *options = &session->options;
+
+	if (options->interval_ms || options->timeout_ms || options->control ||
+	    !exec_witness_borrow(&session->exec_witness, &session->readings))
+		exec_witness_open(&session->exec_witness, session->workload.pid,
+				  options->command[0]);
+}
+
 static void end_run(struct count_session *session)
 {
 	workload_release(&session->workload);
+	offspring_release(&session->offspring);
+	exec_witness_release(&session->exec_witness);
 	meters_release(&session->meters);
 	counters_release(&session->counters);
 	target_release(&session->target);
@@ -144,11 +190,14 @@ static void end_run(struct count_session *session)
 struct perch_error *count_session_run(struct count_session *session, const struct count_sink *sink)
 {
 	const struct count_options *options = &session->options;
+	bool is_new_command = session->run_count < MAX(options->command_count, 1);
+	bool follows_command = count_session_follows_command(options);
 
 	if (session->run_count == 1)
 		TRY(keep_tracepoints(session));
 	end_run(session);
 	session->status = 0;
+	session->has_timed_out = false;
 	TRY(catch_signals(session));
 	TRY(run_hook(session, "--pre", options->pre));
 	if (options->sync)
@@ -159,17 +208,18 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 		TRY(workload_prepare(&session->workload, options->command));
 	TRY(resolve_target(session));
 	TRY(open_counters(session));
+	if (follows_command)
+		witness_exec(session);
+	if (options->checks_offspring)
+		TRY(offspring_follow(&session->offspring, session->workload.pid,
+				     is_new_command && follows_command));
 	if (sink->begin)
 		TRY(sink->begin(sink->context, &session->readings));
 	TRY(count_session_watch(session, sink));
-	if (!session->run_count)
+	if (!session->run_count && !session->is_let_go)
 		gaps_explain_run(&session->readings, options->notes);
-	bool is_new_command = session->run_count++ < MAX(options->command_count, 1);
-
-	session->has_escaped =
-		count_session_follows_command(options) && !options->delay_ms && !options->control &&
-		workload_note_escape(&session->workload, inherited_time(&session->readings),
-				     is_new_command ? options->notes : NULL);
+	session->run_count++;
+	session->has_escaped = find_escape(session, is_new_command ? options->notes : NULL);
 	return NULL;
 }
 

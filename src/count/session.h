@@ -4,7 +4,9 @@
 #include <signal.h>
 
 #include "capture/control.h"
+#include "count/exec_witness.h"
 #include "count/meters.h"
+#include "count/offspring.h"
 
 struct count_options {
 	struct target_options target;
@@ -13,7 +15,9 @@ struct count_options {
 	bool output_to_stderr;				     /* the command's */
 	int (*exec)(const char *program, char *const *argv); /* as struct workload has it */
 	const char *pre, *post;				     /* for the shell, around each run */
-	size_t command_count; /* of those that take turns, if there are several */
+	size_t command_count;  /* of those that take turns, if there are several */
+	bool checks_offspring; /* wholly in the first run of each command, which it slows a little
+				*/
 	bool sync;
 	int64_t delay_ms; /* negative: until the control says so */
 	uint64_t timeout_ms, interval_ms, interval_count;
@@ -39,12 +43,16 @@ struct count_session {
 	struct target target;
 	struct workload workload;
 	int status;	  /* as a shell would give it */
-	bool has_escaped; /* see workload_note_escape() */
+	bool has_escaped; /* the counters missed some of the command, as the kernel let go of it */
+	bool is_let_go;	  /* they missed all of it */
+	struct offspring offspring;
+	bool has_timed_out;
 	bool is_finished; /* a signal or the control asked for no more runs */
 
 	size_t run_count;
 	struct counters counters;
 	struct meters meters;
+	struct exec_witness exec_witness;
 	VEC(int) tracepoints; /* keeps each alive between runs, as its last close is slow */
 	bool has_signals;
 	int signal_fd;

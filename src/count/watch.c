@@ -99,7 +99,9 @@ static uint64_t next_deadline(const struct watch *w)
 	uint64_t deadline = w->is_delayed ? w->start_ns : MIN(w->next_interval_ns, timeout_at(w));
 	uint64_t next_look = now() + liveness_period_ns;
 
-	return ends_with_its_tasks(w->session) ? MIN(deadline, next_look) : deadline;
+	return ends_with_its_tasks(w->session) || w->session->offspring.sees_execs
+		       ? MIN(deadline, next_look)
+		       : deadline;
 }
 
 static void take_signals(struct watch *w)
@@ -160,11 +162,18 @@ static struct perch_error *take_commands(struct watch *w)
 
 static struct perch_error *take_readings(struct watch *w)
 {
+	struct count_session *session = w->session;
+	struct readings *readings = &session->readings;
 	uint64_t now_ns = now();
 
-	w->session->readings.elapsed_ns = now_ns > w->start_ns ? now_ns - w->start_ns : 0;
-	TRY(meters_read(&w->session->meters));
-	return hotplug_check(&w->hotplug, true, w->session->options.notes);
+	readings->elapsed_ns = now_ns > w->start_ns ? now_ns - w->start_ns : 0;
+	TRY(meters_read(&session->meters));
+	session->is_let_go = exec_witness_saw_nothing(&session->exec_witness);
+	vec_for_each(meter, &readings->meters)
+		if (session->is_let_go && meter->thread >= 0 &&
+		    !readings->list->events.items[meter->event].tool)
+			meter->is_unknown = true;
+	return hotplug_check(&w->hotplug, true, session->options.notes);
 }
 
 /* Deadlines are multiples of the interval, so lateness does not add up. */
@@ -192,7 +201,7 @@ static struct perch_error *take_time(struct watch *w)
 		TRY(switch_counters(session, true));
 	}
 	if (now() >= timeout_at(w)) {
-		w->is_over = true;
+		w->is_over = session->has_timed_out = true;
 		session->status = session->workload.pid ? STATUS_SIGNAL_BASE + SIGTERM : 0;
 	}
 	return !w->is_over && now() >= w->next_interval_ns ? take_interval(w) : NULL;
@@ -205,10 +214,12 @@ static struct perch_error *step(struct watch *w)
 	TRY(sleep_until(session, control_fd(session->options.control), next_deadline(w)));
 	take_signals(w);
 	TRY(take_commands(w));
+	TRY(offspring_drain(&session->offspring));
 	if (session->workload.pid && workload_reap(&session->workload, false)) {
 		session->status = workload_exit_status(&session->workload);
 		workload_note_killer(&session->workload, session->options.notes);
 		w->is_over = true;
+		TRY(offspring_judge(&session->offspring));
 	}
 	w->is_over |= ends_with_its_tasks(session) && !target_is_alive(&session->target);
 	return w->is_over ? NULL : take_time(w);

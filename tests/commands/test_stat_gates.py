@@ -1,6 +1,7 @@
 """stat --compare --fail-above, on commands whose every run does a chosen amount of work."""
 import os
 import shutil
+import subprocess
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -86,14 +87,59 @@ def test_a_gate_on_what_was_not_counted_fails(perch):
     assert "absent was not counted" in done.stderr
 
 
-def test_a_gate_fails_if_the_kernel_stops_counting_a_command(perch, privileged, counted, getppid):
+@pytest.fixture
+def setuid(privileged, counted):
     os.chown(shutil.copy(counted, "setuid"), 65534, 65534)
     os.chmod("setuid", 0o4755)
     if os.statvfs(".").f_flag & os.ST_NOSUID:
         pytest.skip("this folder is mounted nosuid")
-    done = perch("stat", "--compare", "-r", 2, "-e", getppid, "--fail-above", f"{getppid}=5", f"{counted} calls=100;",
-                 "./setuid calls=2000000;", status=FAIL)
-    assert "was not counted in full" in done.stderr and "setuid or unreadable" in done.stderr
+    return "./setuid"
+
+
+@pytest.mark.parametrize("line", ["{}", "env {}", "{}; true", "({} | cat); true"])
+def test_a_gate_fails_if_the_kernel_stops_counting_any_of_a_command(perch, setuid, counted, line):
+    for commands in (counted, line.format(setuid)), (line.format(setuid), counted):
+        done = perch("stat", "--compare", "-r", 2, "-e", "task-clock", "--fail-above", "task-clock=1e6", *commands,
+                     status=FAIL)
+        assert "was not counted in full" in done.stderr and done.stderr.count("setuid or unreadable") == 1
+
+
+@pytest.mark.parametrize("mode", [0o4755, 0o2755])
+@pytest.mark.parametrize("flags", [(), ("-r", 2), ("-I", 1000), ("-i",), ("--timeout", 600000)])
+def test_a_program_that_the_kernel_lets_go_of_has_no_counts(perch, setuid, mode, flags):
+    os.chmod(setuid, mode)
+    done = perch("stat", "-j", *flags, "-e", "page-faults,task-clock,duration_time", setuid)
+    assert [row["counter-value"] == "<not counted>" for row in rows_of(done.stderr)[:3]] == [True, True, False]
+    assert done.stderr.count("warning") == done.stderr.count("setuid or unreadable") == 1
+
+
+def test_a_setuid_bit_that_changes_nothing_costs_no_count(perch, counted):
+    os.chmod(shutil.copy(counted, "own"), 0o4755)
+    done = perch("stat", "-j", "-e", "page-faults:u", "./own", "pages=100")
+    assert float(rows_of(done.stderr)[0]["counter-value"]) > 100 and "warning" not in done.stderr
+
+
+@pytest.mark.parametrize("name", ["page-faults", "wall-time", "peak-memory"])
+def test_a_gate_fails_if_a_child_outlives_its_command(perch, name):
+    """The child reads until the test closes the pipe."""
+    with perch.start("stat", "--compare", "-r", 2, "-e", "page-faults", "--fail-above", f"{name}=1e6", "true",
+                     "exec 3<&0; cat <&3 >/dev/null 2>&1 &", stdin=subprocess.PIPE) as process:
+        messages = process.stderr.read()
+    assert process.returncode == FAIL and messages.count("left a process running") == 1
+    assert "was not counted in full" in messages
+
+
+def test_children_that_are_waited_for_or_not_the_commands_fail_no_gate(perch, counted):
+    line = f"{counted} threads=3 go child=1 & {counted} | cat; wait"
+    with perch.start("stat", "--compare", "-r", 5, "-e", "page-faults", "--fail-above", "page-faults=1e4", "--pre",
+                     "exec 3<&0; cat <&3 >/dev/null 2>&1 &", line, line, stdin=subprocess.PIPE) as process:
+        messages = process.stderr.read()
+    assert process.returncode == PASS and "left a process" not in messages and "setuid" not in messages
+
+
+def test_a_command_that_runs_out_of_time_is_not_said_to_have_failed(perch):
+    done = perch("stat", "--compare", "--timeout", 20, "sleep 600", "true", status=FAIL)
+    assert "'sleep 600' was stopped by --timeout" in done.stderr
 
 
 def test_peak_memory_can_be_gated(perch, counted):
@@ -112,6 +158,7 @@ def hybrid(build):
     if not {0, 1} <= os.sched_getaffinity(0):
         pytest.skip("needs CPUs 0 and 1")
     machine = Machine().pmu("cpu_core", 4, cpus=0).pmu("cpu_atom", 10, cpus=1)
+    machine.write("sys/devices/system/cpu/online", Path("/sys/devices/system/cpu/online").read_text().strip())
     return preloading(build("mock_x86.c", *SHIM), MOCK_CPU="hybrid", **machine.env)
 
 

@@ -143,6 +143,7 @@ static struct perch_error *compare(struct counting *c)
 	vec_for_each(gate, &args->gates.texts)
 		TRY(command_misused(c->invocation,
 				    comparison_add_gate(&comparison, *gate, &args->events)));
+	c->session.options.checks_offspring = !args->plan.no_inherit;
 	TRY(comparison_run(&comparison, args->session.command, MAX(args->repeat, 0), &c->session,
 			   args->display.sums));
 	TRY(stat_display_replace_older(&c->display));
