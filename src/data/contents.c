@@ -52,6 +52,8 @@ enum contents contents_of(int fd)
 		return HOLDS_RECORDING;
 	if (text_after(start, "\177ELF") || text_after(start, "#!"))
 		return HOLDS_PROGRAM;
+	if (text_after(start, "<!doctype html>\n<!-- A flame graph made by perch."))
+		return HOLDS_PAGE;
 	return starts_archive(start)  ? HOLDS_ARCHIVE
 	       : starts_counts(start) ? HOLDS_COUNTS
 				      : HOLDS_OTHER;

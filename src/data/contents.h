@@ -7,6 +7,7 @@ enum contents {
 	HOLDS_RECORDING, /* gzipped or not */
 	HOLDS_ARCHIVE,	 /* compressed in a way that perch never writes, so maybe a recording */
 	HOLDS_COUNTS,	 /* as `stat -o` writes them */
+	HOLDS_PAGE,	 /* as `flame` writes it */
 };
 
 /* HOLDS_OTHER if @fd cannot be read. */

@@ -9,7 +9,6 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "data/contents.h"
 
 enum {
 	LOCK_TRIES = 3
@@ -186,17 +185,17 @@ static const char *find_mention(const struct request *request, const struct stat
 static struct perch_error *protect(const struct request *request, const char *name, int fd,
 				   const struct stat *file, const struct stat *newer)
 {
-	static const char *const nouns[] = { [HOLDS_OTHER] = "file",
-					     [HOLDS_PROGRAM] = "program",
-					     [HOLDS_RECORDING] = "recording",
-					     [HOLDS_ARCHIVE] = "compressed file",
-					     [HOLDS_COUNTS] = "counts" };
+	static const char *const nouns[] = {
+		[HOLDS_OTHER] = "file",		 [HOLDS_PROGRAM] = "program",
+		[HOLDS_RECORDING] = "recording", [HOLDS_ARCHIVE] = "compressed file",
+		[HOLDS_COUNTS] = "counts",	 [HOLDS_PAGE] = "page"
+	};
 	enum contents contents = contents_of(fd);
 	bool is_recording = contents == HOLDS_RECORDING || contents == HOLDS_ARCHIVE;
 	bool makes_way = request->kind == OUTPUT_RECORDING && !request->is_descriptor;
 	/* A command line that worked must work again, over the output that it left. */
 	bool is_rerun = makes_way ? contents == HOLDS_RECORDING && !newer
-				  : contents == HOLDS_COUNTS && request->inputs->writes_counts;
+				  : contents != HOLDS_OTHER && contents == request->inputs->result;
 	const char *input = find_input(request->inputs, file);
 
 	if (!input && !is_rerun)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "data/contents.h"
 
 enum output_kind {
 	OUTPUT_REPLACES,
@@ -21,7 +22,8 @@ struct output_inputs {
 	char *const *command; /* that it runs; any word may name a file */
 	const char *hooks[2]; /* lines for the shell; likewise */
 	char *const *options; /* perch's own, in which file://PATH names one */
-	bool writes_counts;   /* so older counts are its own, even if the command names them */
+	enum contents
+		result; /* what it writes: an older one is its own, even if the command names it */
 };
 
 struct output_claim;

@@ -144,6 +144,12 @@ def test_stat_replaces_its_own_counts_whatever_the_arguments_are(perch, name, wo
     assert len(lengths) == 1
 
 
+def test_flame_replaces_its_own_page_but_stat_does_not(perch):
+    for _ in range(2):
+        perch(*writing("flame", "test", ("echo", "test")))
+    assert "the page 'test'" in refusal(perch, *writing("stat", "test", ("echo", "test")))
+
+
 @pytest.mark.parametrize("writer", ["record", "stat-record"])
 def test_a_wildcard_may_take_in_the_older_recordings(perch, writer):
     shutil.copy("in.data", "t.data")

@@ -212,6 +212,7 @@ static struct perch_error *check_files(struct drawing *drawing)
 		.paths = { args->input.path, args->base, args->naming.kallsyms },
 		.command = drawing->invocation->argv,
 		.options = drawing->invocation->whole_argv,
+		.result = HOLDS_PAGE,
 	};
 
 	if (args->base && !text_equals(args->base, "-") && access(args->base, R_OK) < 0)

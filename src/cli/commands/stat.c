@@ -182,7 +182,7 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 	const struct notes *notes = &invocation->notes;
 	const struct output_inputs inputs = { .command = invocation->argv,
 					      .hooks = { args->session.pre, args->session.post },
-					      .writes_counts = true };
+					      .result = HOLDS_COUNTS };
 	AUTO(counting_release)
 	struct counting c = {
 		invocation,
