@@ -55,6 +55,12 @@ static void store(struct path *path, unsigned number)
 			  !path->fp_slot.base;
 }
 
+/* V8 ends a frame with "mov (%rbp), %rbp; add $N, %rsp", so only rbp says where the frame is. */
+static bool has_followed_fp(const struct path *path)
+{
+	return path->fp_slot.base == FROM_FP && !path->fp_slot.offset;
+}
+
 static void load(struct path *path, unsigned number, struct value slot)
 {
 	if (number == X86_RBP && !path->saves_fp)
@@ -86,6 +92,7 @@ static void follow(struct path *path, const struct x86_instruction *in)
 	switch (in->opcode) {
 	case 0x50 ... 0x57: /* push */
 		store(path, in->reg);
+		path->saves_fp |= in->reg == X86_RBP && has_followed_fp(path); /* in a tail call */
 		path->sp.offset -= WORD;
 		break;
 	case 0x68: case 0x6a: case 0x9c:
@@ -140,7 +147,8 @@ static void follow(struct path *path, const struct x86_instruction *in)
 static bool can_return(const struct path *path)
 {
 	return path->sp.base && path->sp.offset >= 0 &&
-	       (!path->fp_slot.base || path->fp_slot.base == path->sp.base);
+	       (!path->fp_slot.base || path->fp_slot.base == path->sp.base ||
+		has_followed_fp(path));
 }
 
 /*
@@ -199,6 +207,8 @@ bool x86_scan_row(const struct code *code, uint64_t offset, bool follows_call, s
 		path = search.last_resort;
 	if (!path.sp.base)
 		return false;
+	if (path.sp.base == FROM_SP && has_followed_fp(&path))
+		path.sp = (struct value){ FROM_FP, WORD };
 
 	int64_t cfa = path.sp.offset + WORD;
 
