@@ -172,6 +172,7 @@ library_sources = files(
   'profile/placeholder.c',
   'profile/preload.c',
   'profile/profile.c',
+  'profile/roots.c',
   'profile/row_order.c',
   'profile/rows.c',
   'profile/sample_keys.c',

@@ -110,6 +110,17 @@ static bool peek(const struct guess *guess, uint64_t address, uint64_t *value)
 	       unwind_read(guess->state, address, WORD, value);
 }
 
+struct perch_error *guess_returns_by(const struct guess *guess, uint64_t slot, bool *can)
+{
+	struct verdict verdict = {};
+	uint64_t word;
+
+	if (peek(guess, slot, &word))
+		TRY(judge(guess, word, &verdict));
+	*can = verdict.grade >= PLAUSIBLE;
+	return NULL;
+}
+
 static struct frame *frame_of(const struct guess *guess, frame_id id)
 {
 	return &guess->unwinder->machine->frames.all.items[id];

@@ -3,6 +3,11 @@
 
 #include "profile/unwinder.h"
 
+enum {
+	/* An address this far from the stack pointer is taken to be in some other stack. */
+	LARGEST_STACK = 8 << 20
+};
+
 struct guess {
 	struct unwinder *unwinder;
 	const struct process *process;
@@ -16,3 +21,5 @@ struct guess {
 MUST_USE struct perch_error *guess_accept(const struct guess *guess,
 					  const struct unwind_state *caller, enum step *step);
 MUST_USE struct perch_error *guess_caller(const struct guess *guess, enum step *step);
+/* Whether the word at @slot in the stack can be the frame's return address. */
+MUST_USE struct perch_error *guess_returns_by(const struct guess *guess, uint64_t slot, bool *can);

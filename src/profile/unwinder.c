@@ -75,6 +75,8 @@ void unwinder_release(struct unwinder *unwinder)
 	unwind_tables_release(&unwinder->tables);
 	vec_release(&unwinder->rules);
 	vec_release(&unwinder->habits);
+	vec_release(&unwinder->lone_hits);
+	map_release(&unwinder->scanned_sizes);
 	map_release(&unwinder->callers);
 	map_release(&unwinder->relations);
 }

@@ -16,9 +16,11 @@ struct unwinder {
 	struct machine *machine;
 	enum arch arch;
 	struct unwind_tables tables;
-	VEC(struct rule) rules; /* by frame */
-	struct map relations;	/* by the frames of a caller and a callee */
-	struct map callers;	/* by two symbols: 2 if the first calls the second, and else 1 */
+	VEC(struct rule) rules;	  /* by frame */
+	struct map relations;	  /* by the frames of a caller and a callee */
+	struct map callers;	  /* by two symbols: 2 if the first calls the second, and else 1 */
+	struct map scanned_sizes; /* see roots.c */
+	VEC(uint64_t) lone_hits;  /* by frame: the chains with no other user frame */
 	VEC(struct jit_habits) habits; /* by object */
 	bool has_link_registers;       /* in samples with chains of frame pointers */
 	bool has_other_chains;	       /* than those */

@@ -1,12 +1,11 @@
 #include "profile/user_stack.h"
 
 #include "profile/guess.h"
+#include "profile/roots.h"
 
 enum {
 	/* As many as leave room for the kernel's frames and the other fields in one record. */
 	DEPTH_LIMIT = 7000,
-	/* A read this far above the stack pointer is taken to be in some other stack. */
-	LARGEST_STACK = 8 << 20,
 	/* x86-64 code may use this much below the stack pointer, where the copy starts. */
 	RED_ZONE = 128,
 	/* SVE vectors have a power of two of words. */
@@ -128,8 +127,12 @@ static struct perch_error *take_step(struct walk *walk, const struct guess *gues
 		if (*step == STEP_DONE)
 			TRY(guess_accept(guess, &caller, step));
 		/* A return address of 0 is a root only in a frame that is sure to be right. */
-		if (*step == STEP_DONE || (*step == STEP_ROOT && guess->callee &&
-					   rule.trust < TRUST_GUESS && !walk->vector_words))
+		if (*step == STEP_ROOT && guess->callee && rule.trust < TRUST_GUESS &&
+		    !walk->vector_words) {
+			*state = caller;
+			return NULL;
+		}
+		if (*step == STEP_DONE)
 			return NULL;
 		state->left_the_copy = caller.left_the_copy;
 		state->missed_address = caller.missed_address;
@@ -167,25 +170,42 @@ static bool is_astray(const struct rule *rule)
 	return rule->call == CALL_NONE && rule->trust == TRUST_FULL && is_simple(rule);
 }
 
+/* The chain's last frame returns to 0, or to @planted, which follows no call. */
+static struct perch_error *check_root(struct walk *walk, const frame_id *planted,
+				      struct chain *chain)
+{
+	struct guess guess = { .unwinder = walk->unwinder,
+			       .process = walk->process,
+			       .state = &walk->state,
+			       .frame = chain->frames.items[chain->frames.count - 1] };
+	bool is_root;
+
+	TRY(root_check(&guess, planted, &is_root));
+	chain->cut = is_root ? CUT_NONE : CUT_NO_INFORMATION;
+	return NULL;
+}
+
 /*
  * Nothing called a frame that a signal handler returns to, or that a coroutine's maker wrote on its
- * stack, so its address is exact. Only the first kind has a caller.
+ * stack, so its address is exact. Only the first kind has a caller. Cuts @chain if it is neither.
  */
-static NEVER_INLINE struct perch_error *meet_uncalled(struct unwinder *unwinder,
-						      struct place *place, frame_id *id,
-						      struct rule *rule)
+static NEVER_INLINE struct perch_error *meet_uncalled(struct walk *walk, struct place *place,
+						      frame_id *id, struct rule *rule,
+						      struct chain *chain)
 {
-	const struct rule before = *rule;
+	struct unwinder *unwinder = walk->unwinder;
 
-	if (before.kind == RULE_ROOT)
+	chain->cut = is_astray(rule) ? CUT_NO_INFORMATION : CUT_NONE;
+	if (chain->cut || rule->kind == RULE_ROOT)
 		return NULL;
 	place->address++;
 	TRY(machine_frame(unwinder->machine, *place, id));
 	TRY(unwinder_know(unwinder, *id, false));
 	*rule = unwinder->rules.items[*id];
-	if (rule->kind != RULE_SIGNAL_ROW)
-		*rule = (struct rule){ RULE_ROOT };
-	return NULL;
+	if (rule->kind == RULE_SIGNAL_ROW || rule->kind == RULE_ROOT)
+		return NULL;
+	*rule = (struct rule){ RULE_ROOT };
+	return check_root(walk, id, chain);
 }
 
 static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
@@ -208,11 +228,9 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
-			if (is_astray(&rule)) {
-				chain->cut = CUT_NO_INFORMATION;
+			TRY(meet_uncalled(walk, &place, &id, &rule, chain));
+			if (chain->cut)
 				return NULL;
-			}
-			TRY(meet_uncalled(unwinder, &place, &id, &rule));
 			is_caller = false;
 		}
 		TRY(vec_push(&chain->frames, id));
@@ -231,6 +249,10 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 			};
 
 			TRY(take_step(walk, &guess, &step));
+		}
+		if (step == STEP_ROOT && !state->registers[state->arch->pc]) {
+			walk->row_failed = false;
+			return check_root(walk, NULL, chain);
 		}
 		if (step != STEP_DONE) {
 			walk->row_failed = step == STEP_FAILED && rule.kind >= RULE_ROW && depth;

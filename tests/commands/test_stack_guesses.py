@@ -29,7 +29,8 @@ def is_cut(stack):
 @needs_x86
 @pytest.mark.parametrize("flags", ["-fno-omit-frame-pointer", "-fomit-frame-pointer"])
 @pytest.mark.parametrize("how, frames", [
-    *((name, [name]) for name in ("frameless", "pushing", "aligning", "endless", "endless_with_frame")),
+    *((name, [name]) for name in ("frameless", "pushing", "aligning", "endless", "endless_with_frame",
+                                  "dispatching")),
     ("calling", ["calling", "frameless"]), ("jumping", ["aligning"]), ("generated", ["[unknown"]),
 ])
 def test_code_without_tables_keeps_its_caller(perch, build, flags, how, frames):
@@ -48,16 +49,19 @@ def test_a_frame_pointer_that_leads_astray_makes_no_frame(perch, build, how, raw
 
 
 @needs_x86
-def test_a_wrong_table_makes_no_frame(perch, build):
-    perch(*FAULTS, build("odd_frames.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-fomit-frame-pointer"), "misdescribed")
-    assert only_stack(perch, "misdescribed") == ("[cut: no unwind information in odd_frames]", "misdescribed")
+@pytest.mark.parametrize("how", ["misdescribed", "over_zero", "over_function", "thread over_zero",
+                                 "thread over_function", "endless_over_zero", "endless_over_function"])
+def test_a_wrong_table_makes_no_frame_and_no_root(perch, build, how):
+    perch(*FAULTS, build("odd_frames.c", "-O2", "-fno-ipa-sra", "-fno-ipa-cp", "-fomit-frame-pointer"), *how.split())
+    assert only_stack(perch, "misdescribed")[:-1] == ("[cut: no unwind information in odd_frames]",)
 
 
 @pytest.mark.parametrize("compiler, flags, how", [
     *(("gcc", flags, how) for flags in ("", "-static", NO_TABLES)
-      for how in ("main", "qsort", "signal", "thread", "clone", "makecontext")),
+      for how in ("main", "qsort", "signal", "thread", "clone", "makecontext", "local_makecontext")),
     *(pytest.param("gcc", flags, how, marks=needs_x86) for flags in ("", NO_TABLES) for how in ("planted", "trampoline")
       if not (flags and how == "planted")),
+    pytest.param("gcc", "", "local_planted", marks=needs_x86),
     *(("musl-gcc", flags, how) for flags in ("", "-static") for how in ("main", "qsort", "signal", "thread", "clone")),
 ])
 def test_a_stack_is_whole_however_it_was_begun(perch, build, compiler, flags, how):

@@ -2,6 +2,7 @@
  * main > outer > inner > the x86-64 code that the argument names, which takes one page fault.
  * The assembly code has no call frame information.
  */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,8 +25,14 @@ FUNCTION(endless_with_frame, "push $0; push $0; push $0\n" TOUCH EXIT);
 /* Its frame pointer leads to the second argument, and nothing else leads anywhere. */
 FUNCTION(misleading, "push %rsi; push $1; mov %rsp, %rbp; sub $2048, %rsp\n" TOUCH EXIT);
 
-/* The only one with a table, which leaves out its push. */
+/* As V8's handlers of bytecodes: one way out is a tail call of code that makes a frame too. */
+FUNCTION(dispatching, "push %rbp; mov %rsp, %rbp; sub $48, %rsp\n" TOUCH
+		      "mov (%rbp), %rbp; add $56, %rsp; jmp 1f\n"
+		      "1: push %rbp; mov %rsp, %rbp; mov %rbp, %rsp; pop %rbp; ret");
+
+/* The only ones with a table, which leaves out their push. */
 FUNCTION(misdescribed, ".cfi_startproc; push %rsi\n" TOUCH "pop %rsi; ret; .cfi_endproc");
+FUNCTION(misdescribed_endless, ".cfi_startproc; push %rsi\n" TOUCH EXIT "; .cfi_endproc");
 
 static volatile long sink;
 
@@ -60,6 +67,11 @@ KEEP static void inner(const char *how, char *page)
 	CASE("to_no_call", misleading(page, (const char *)inner + 1));
 	CASE("to_another_call", misleading(page, return_address()));
 	CASE("misdescribed", misdescribed(page, (const char *)inner + 1));
+	CASE("over_zero", misdescribed(page, NULL));
+	CASE("over_function", misdescribed(page, jumping));
+	CASE("endless_over_zero", misdescribed_endless(page, NULL));
+	CASE("endless_over_function", misdescribed_endless(page, jumping));
+	CASE("dispatching", dispatching(page, NULL));
 	sink++;
 }
 
@@ -69,8 +81,19 @@ KEEP static void outer(const char *how, char *page)
 	sink++;
 }
 
+static void *in_thread(void *how)
+{
+	outer(how, mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	return NULL;
+}
+
 int main(int argc, char **argv)
 {
+	pthread_t thread;
+
+	if (strcmp(argv[1], "thread") == 0)
+		return pthread_create(&thread, NULL, in_thread, argv[2]) ||
+		       pthread_join(thread, NULL);
 	outer(argv[argc - 1], mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	return sink == 42;
 }

@@ -57,8 +57,14 @@ int main(int argc, char **argv)
 #ifdef __GLIBC__
 	static ucontext_t here, fiber; /* the kernel stops copying a stack at an untouched page */
 
-	if (strcmp(how, "makecontext") == 0 && getcontext(&fiber) == 0) {
-		fiber.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	char local[8192];
+
+	memset(local, 1, sizeof(local));
+	__asm__ volatile("" : : "r"(local) : "memory");
+	if (strstr(how, "makecontext") && getcontext(&fiber) == 0) {
+		fiber.uc_stack = strstr(how, "local")
+					 ? (stack_t){ .ss_sp = local, .ss_size = sizeof(local) }
+					 : (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
 		fiber.uc_link = &here;
 		makecontext(&fiber, (void *)entry, 0);
 		swapcontext(&here, &fiber);
@@ -72,6 +78,11 @@ int main(int argc, char **argv)
 		__asm__ volatile("mov %0, %%rsp; push %1; jmp *%2"
 				 :
 				 : "r"(top), "r"(finish), "r"(entry)
+				 : "memory");
+	if (strcmp(how, "local_planted") == 0)
+		__asm__ volatile("sub $256, %%rsp; and $-16, %%rsp; push %0; jmp *%1"
+				 :
+				 : "r"(finish), "r"(entry)
 				 : "memory");
 	if (strcmp(how, "trampoline") == 0)
 		__asm__ volatile("mov %0, %%rsp; jmp *%1"
