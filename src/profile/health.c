@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "profile/placeholder.h"
+#include "data/core_kinds.h"
 #include "profile/state.h"
 #include "symbol/binary.h"
 
@@ -109,21 +109,55 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 	return NULL;
 }
 
+/* Of the event at @index as views show it: with those of the other kinds of core. */
+static struct event_periods periods_as_shown(const struct profile *profile, size_t index)
+{
+	struct event_periods sum = {};
+
+	for (size_t i = index; i < MIN(profile->periods.count, profile->recording->events.count);
+	     i++) {
+		if (event_as_shown(profile->recording->events.items[i])->index != index)
+			continue;
+		sum.all += profile->periods.items[i].all;
+		for (size_t cause = 0; cause < COUNT_OF(sum.unsampled); cause++)
+			sum.unsampled[cause] += profile->periods.items[i].unsampled[cause];
+	}
+	return sum;
+}
+
 static struct perch_error *examine_placeholders(const struct profile *profile,
 						struct health_finding *unsampled)
 {
-	const struct frames *frames = &profile->machine.frames;
-	AUTO(map_release) struct map positions = {};
+	struct event_periods worst = periods_as_shown(profile, 0);
+	double worst_share = 0;
 
-	unsampled->out_of = profile->sample_count;
-	for (size_t i = 0; i < frames->all.count; i++) {
-		struct health_cause cause = { .text = placeholder_explanation(
-						      &frames->all.items[i]),
-					      .count = frames->hits.items[i] };
+	for (size_t i = 0; i < profile->periods.count; i++) {
+		struct event_periods periods = periods_as_shown(profile, i);
+		double share = 0;
 
-		if (cause.text && cause.count)
-			TRY(merge_cause(unsampled, &positions, cause));
+		for (size_t cause = 0; cause < COUNT_OF(periods.unsampled); cause++)
+			share += (double)periods.unsampled[cause] / (double)MAX(periods.all, 1);
+		if (share > worst_share) {
+			worst = periods;
+			worst_share = share;
+		}
 	}
+	unsampled->out_of = worst.all;
+	for (size_t cause = 0; cause < COUNT_OF(worst.unsampled); cause++)
+		TRY(add_cause(unsampled,
+			      (struct health_cause){ .text = unsampled_explanation(cause),
+						     .count = worst.unsampled[cause] }));
+	return NULL;
+}
+
+static struct perch_error *examine_omissions(const struct profile *profile,
+					     struct health_finding *finding)
+{
+	for (size_t i = 0; i < OMISSIONS; i++)
+		if (omission_explanation(i))
+			TRY(add_cause(finding,
+				      (struct health_cause){ .text = omission_explanation(i),
+							     .count = profile->omissions[i] }));
 	return NULL;
 }
 
@@ -198,6 +232,7 @@ struct perch_error *health_examine(const struct profile *profile, struct health 
 	health->throttles = profile->losses.throttles;
 	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
 	TRY(examine_placeholders(profile, &health->findings[AILMENT_UNSAMPLED]));
+	TRY(examine_omissions(profile, &health->omissions));
 	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
 	TRY(examine_names(&profile->machine, &health->findings[AILMENT_UNNAMED]));
 	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
@@ -210,6 +245,7 @@ void health_release(struct health *health)
 {
 	for (size_t i = 0; i < AILMENTS; i++)
 		vec_release(&health->findings[i].causes);
+	vec_release(&health->omissions.causes);
 }
 
 /* Every exec leaves a few stacks that nothing can explain, so a handful matters only in a tiny
@@ -224,7 +260,7 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 {
 	static const char *const phrases[AILMENTS] = {
 		[AILMENT_LOST] = "samples were lost",
-		[AILMENT_UNSAMPLED] = "samples stand for CPU time that went unsampled",
+		[AILMENT_UNSAMPLED] = "the CPU time went unsampled",
 		[AILMENT_CUT] = "stacks are cut",
 		[AILMENT_UNNAMED] = "frames have no name",
 		[AILMENT_UNLOCATED] = "user frames lack their lines and inline frames",
@@ -249,10 +285,14 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 			     100.0 * left / finding->out_of, phrases[ailment]);
 			return;
 		}
-		note(notes, NOTE_WARNING, "%" PRIu64 " of %" PRIu64 " %s (%.1f%%): %s%s%s",
-		     cause->count, finding->out_of, phrases[ailment],
-		     100.0 * cause->count / finding->out_of, cause->subject ?: "",
-		     cause->subject ? ": " : "", cause->text);
+		if (ailment == AILMENT_UNSAMPLED)
+			note(notes, NOTE_WARNING, "part of %s (%.1f%%): %s", phrases[ailment],
+			     100.0 * cause->count / finding->out_of, cause->text);
+		else
+			note(notes, NOTE_WARNING, "%" PRIu64 " of %" PRIu64 " %s (%.1f%%): %s%s%s",
+			     cause->count, finding->out_of, phrases[ailment],
+			     100.0 * cause->count / finding->out_of, cause->subject ?: "",
+			     cause->subject ? ": " : "", cause->text);
 		left -= unusual;
 	}
 }
@@ -269,6 +309,11 @@ void profile_warn(const struct profile *profile)
 	}
 	for (size_t i = AILMENT_LOST + profile->options.is_live; i < AILMENTS; i++)
 		warn_of(&profile->options, i, &health.findings[i]);
+	/* A live session counts the processes that it lost by itself. */
+	vec_for_each(cause, &health.omissions.causes)
+		if (!profile->options.is_live ||
+		    cause->text != omission_explanation(OMISSION_LET_GO))
+			note(notes, NOTE_WARNING, "the profile is incomplete: %s", cause->text);
 	if (profile->options.is_live)
 		return;
 	if (!health.samples)

@@ -1,11 +1,12 @@
 /* profile/health.h: what is missing from a profile, why, and what to do about it. */
 #pragma once
 
+#include "profile/placeholder.h"
 #include "profile/profile.h"
 
 enum ailment {
 	AILMENT_LOST,	   /* of the samples that were taken */
-	AILMENT_UNSAMPLED, /* placeholders, of the samples that are there */
+	AILMENT_UNSAMPLED, /* of the periods of the event that has the largest share of it */
 	AILMENT_CUT,	   /* of the call chains */
 	AILMENT_UNNAMED,   /* of the frames that were looked up, each as often as it was sampled */
 	AILMENT_UNLOCATED, /* likewise, of the named ones in files whose lines were looked up */
@@ -30,6 +31,7 @@ struct health {
 	enum recording_state recording;
 	uint64_t samples, throttles;
 	struct health_finding findings[AILMENTS];
+	struct health_finding omissions; /* gaps of unknown size, so out of nothing */
 };
 
 MUST_USE struct perch_error *health_examine(const struct profile *profile, struct health *health);

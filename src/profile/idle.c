@@ -24,10 +24,14 @@ struct perch_error *idle_measure(struct idle *idle, const struct parallelism *pa
 		struct time_parts chosen = { more, 0, all.start - length, all.start };
 
 		while (time_parts_next(&chosen, &time, &length)) {
+			struct time_parts cut = { &parallelism->cut, 0, chosen.start - length,
+						  chosen.start };
+
 			chosen_length += length;
-			TRY(add_span(idle,
-				     (struct time_parts){ &parallelism->idle, quantum,
-							  chosen.start - length, chosen.start }));
+			TRY(add_span(idle, (struct time_parts){ &parallelism->idle, quantum,
+								cut.start, cut.end }));
+			while (time_parts_next(&cut, &time, &length))
+				chosen_length -= length;
 		}
 	}
 	idle->busy_length = chosen_length - idle->length;

@@ -1,5 +1,7 @@
 #include "profile/parallelism.h"
 
+#include "profile/placeholder.h"
+
 enum state {
 	STATE_UNSEEN,
 	STATE_RUNNING,
@@ -7,17 +9,18 @@ enum state {
 	STATE_EXITED /* it may still be switched in, and then out under no tid */
 };
 
-/* Brings the idle times up to @time. Records that were made up from /proc have none. */
+/* Brings the idle and cut times up to @time. Records that were made up from /proc have none. */
 static struct perch_error *pass_time(struct parallelism *parallelism, uint64_t time)
 {
-	__auto_type idle = &parallelism->idle.ranges;
+	__auto_type idle =
+		parallelism->cut_depth > 0 ? &parallelism->cut.ranges : &parallelism->idle.ranges;
 	uint64_t before = parallelism->last_time;
 
 	if (time <= before)
 		return NULL;
 	parallelism->first_time = parallelism->first_time ?: time;
 	parallelism->last_time = time;
-	if (!before || parallelism->running)
+	if (!before || (parallelism->running && parallelism->cut_depth <= 0))
 		return NULL;
 	if (idle->count && idle->items[idle->count - 1].end == before)
 		before = idle->items[--idle->count].first;
@@ -62,6 +65,8 @@ struct perch_error *parallelism_take_record(struct parallelism *parallelism,
 	if (!item->event || !record->sample.time || record->type == PERF_RECORD_LOST_SAMPLES)
 		return NULL;
 	TRY(pass_time(parallelism, record->sample.time));
+	parallelism->cut_depth += (omission_of(record) == OMISSION_TIME_BEGINS) -
+				  (omission_of(record) == OMISSION_TIME_ENDS);
 	switch (record->type) {
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -103,4 +108,5 @@ void parallelism_release(struct parallelism *parallelism)
 {
 	map_release(&parallelism->states);
 	time_ranges_release(&parallelism->idle);
+	time_ranges_release(&parallelism->cut);
 }

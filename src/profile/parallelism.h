@@ -10,6 +10,8 @@ struct parallelism {
 	uint32_t running;
 	uint64_t first_time, last_time; /* of the records */
 	struct time_ranges idle;	/* when none was running */
+	struct time_ranges cut;		/* what inject left out, which is neither idle nor busy */
+	int cut_depth;
 };
 
 MUST_USE struct perch_error *parallelism_take_record(struct parallelism *parallelism,

@@ -11,7 +11,7 @@ void placeholder_name(struct frame *frame)
 	frame->is_named = frame->is_located = true;
 }
 
-const char *placeholder_explanation(const struct frame *frame)
+const char *unsampled_explanation(uint64_t cause)
 {
 	static const char *const explanations[UNSAMPLED_CAUSES] = {
 		[UNSAMPLED_SHORT_TASKS] = "many threads or processes ended, and none is sampled "
@@ -22,9 +22,45 @@ const char *placeholder_explanation(const struct frame *frame)
 		[UNSAMPLED_UNCOUNTED] = "a task's events are off for part of each context switch, "
 					"and of its exit; record with -a, as root",
 	};
-	uint64_t cause = frame->offset - PLACEHOLDER_ADDRESS;
 
-	if (frame->symbol != &symbol)
-		return NULL;
 	return cause < UNSAMPLED_CAUSES ? explanations[cause] : "it could not be sampled";
+}
+
+const char *placeholder_explanation(const struct frame *frame)
+{
+	return frame->symbol == &symbol ? unsampled_explanation(frame->offset - PLACEHOLDER_ADDRESS)
+					: NULL;
+}
+
+void omission_store(enum omission omission, struct record *record)
+{
+	record->type = PERF_RECORD_COMM;
+	record->misc = 0;
+	record->sample.pid = PLACEHOLDER_PID;
+	record->sample.tid = OMISSION_FIRST_TID - (int32_t)omission;
+	record->comm = (typeof(record->comm)){ PLACEHOLDER_PID, record->sample.tid, "[omitted]" };
+}
+
+enum omission omission_of(const struct record *record)
+{
+	if (record->type != PERF_RECORD_COMM || record->comm.pid != PLACEHOLDER_PID)
+		return OMISSIONS;
+	return MIN((uint32_t)OMISSION_FIRST_TID - (uint32_t)record->comm.tid, (uint32_t)OMISSIONS);
+}
+
+const char *omission_explanation(enum omission omission)
+{
+	static const char *const explanations[OMISSIONS] = {
+		[OMISSION_LET_GO] = "the kernel stopped sampling a process that ran a setuid or "
+				    "unreadable program; record with -a, as root",
+		[OMISSION_UNKNOWN_MODE] =
+			"short processes ran, and what they did in user space is in no sample and "
+			"cannot be told from their time in the kernel; record the kernel too, as "
+			"root",
+		[OMISSION_PLACEHOLDERS] =
+			"the recording was cut by task, and its unsampled time shared out evenly "
+			"among the tasks that ended; read the whole recording",
+	};
+
+	return explanations[omission];
 }

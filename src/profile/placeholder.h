@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "abi/record.h"
 #include "profile/frame.h"
 
 #define PLACEHOLDER_NAME "[unsampled]" /* of that process, of its mapping and of the function */
@@ -22,7 +23,30 @@ enum unsampled_cause {
 	UNSAMPLED_CAUSES
 };
 
+/*
+ * What a recording lacks, where no placeholder can say how much. Each is stored as a COMM record of
+ * that process, whose tid is OMISSION_FIRST_TID less its number, so new ones go at the end.
+ */
+enum omission {
+	OMISSION_LET_GO,       /* one for each process */
+	OMISSION_UNKNOWN_MODE, /* a gap that may as well be time in the kernel */
+	OMISSION_PLACEHOLDERS, /* a cut by task dropped some */
+	OMISSION_TIME_BEGINS,  /* a cut by time dropped all from here, */
+	OMISSION_TIME_ENDS,    /* up to here */
+	OMISSIONS,
+	OMISSION_FIRST_TID = -3
+};
+
+/* Makes @record tell of @omission. Its time and event stay. */
+void omission_store(enum omission omission, struct record *record);
+/* OMISSIONS if @record tells of none. */
+enum omission omission_of(const struct record *record);
+/* The cause and, after a semicolon, any remedy. NULL for one that the user asked for. */
+const char *omission_explanation(enum omission omission);
+
 /* Names a frame of that process. */
 void placeholder_name(struct frame *frame);
-/* The cause and, after a semicolon, any remedy. NULL if @frame is no placeholder's. */
+/* The cause and, after a semicolon, any remedy. */
+const char *unsampled_explanation(uint64_t cause);
+/* The same, or NULL if @frame is no placeholder's. */
 const char *placeholder_explanation(const struct frame *frame);

@@ -72,6 +72,7 @@ void profile_free(struct profile *profile)
 	folds_release(&profile->folds);
 	map_release(&profile->gap_marks);
 	map_release(&profile->cgroup_paths);
+	vec_release(&profile->periods);
 	arena_release(&profile->arena);
 	machine_release(&profile->machine);
 	free(profile);
@@ -251,12 +252,32 @@ static struct perch_error *stop_waiting(struct profile *profile, waiting_samples
 	return NULL;
 }
 
+/* For an event's first sample, and for placeholders. */
+static NEVER_INLINE struct perch_error *meet_period(struct profile *profile,
+						    const struct item *item)
+{
+	const struct sample *sample = &item->record.sample;
+	size_t index = item->event->index;
+
+	TRY(vec_resize(&profile->periods, MAX(profile->periods.count, index + 1)));
+	if (sample->pid == PLACEHOLDER_PID)
+		profile->periods.items[index]
+			.unsampled[MIN(sample->ip - PLACEHOLDER_ADDRESS, UNSAMPLED_CAUSES)] +=
+			sample->period;
+	return NULL;
+}
+
 static ALWAYS_INLINE struct perch_error *meet_sample(struct profile *profile,
-						     const struct record *record,
+						     const struct item *item,
 						     struct thread **thread)
 {
+	const struct record *record = &item->record;
 	struct threads *threads = &profile->machine.threads;
 
+	if (unlikely(item->event->index >= profile->periods.count ||
+		     record->sample.pid == PLACEHOLDER_PID))
+		TRY(meet_period(profile, item));
+	profile->periods.items[item->event->index].all += record->sample.period;
 	if (++profile->sample_count % SAMPLES_PER_PRELOAD == 0 &&
 	    profile->options.loads_lines_ahead)
 		TRY(preload_more(&profile->preload, &profile->machine.frames));
@@ -275,7 +296,7 @@ struct perch_error *profile_unwind(struct profile *profile, const struct item *i
 	struct thread *thread;
 	frame_id mark;
 
-	TRY(meet_sample(profile, &item->record, &thread));
+	TRY(meet_sample(profile, item, &thread));
 	TRY(build_chain(profile, thread->process, item, NULL, &mark));
 	TRY(chain_store(chain, &profile->machine.frames));
 	*callchain = (struct words){ chain->words.items, chain->words.count };
@@ -321,7 +342,7 @@ static struct perch_error *feed_sample(struct profile *profile, const struct ite
 {
 	struct thread *thread;
 
-	TRY(meet_sample(profile, &item->record, &thread));
+	TRY(meet_sample(profile, item, &thread));
 	if (unlikely(!thread->task) && sink->sample)
 		TRY(threads_make_task(&profile->machine.threads, thread));
 	if (unlikely(item->event->attr.sample_type & PERF_SAMPLE_READ || must_wait(profile, item)))
@@ -389,7 +410,10 @@ static struct perch_error *apply(struct profile *profile, const struct item *ite
 					     cursor_over(record->bytes.data, record->bytes.size,
 							 item->is_still_foreign));
 	case PERF_RECORD_COMM:
-		return threads_rename(&machine->threads, record);
+		if (omission_of(record) == OMISSIONS)
+			return threads_rename(&machine->threads, record);
+		profile->omissions[omission_of(record)]++;
+		return NULL;
 	case PERF_RECORD_FORK:
 		return threads_fork(&machine->threads, record);
 	case PERF_RECORD_EXIT:

@@ -3,6 +3,7 @@
 
 #include "profile/deferred.h"
 #include "profile/folds.h"
+#include "profile/placeholder.h"
 #include "profile/preload.h"
 #include "profile/profile.h"
 #include "profile/user_stack.h"
@@ -12,6 +13,12 @@ struct losses {
 	uint64_t in_summary;  /* the same ones, as the recorder read them at the end */
 	uint64_t in_hardware; /* dropped before they reached a ring */
 	uint64_t throttles;
+};
+
+/* Sums of one event's periods. */
+struct event_periods {
+	uint64_t all;
+	uint64_t unsampled[UNSAMPLED_CAUSES + 1]; /* the last is for causes that we do not know */
 };
 
 struct profile {
@@ -31,6 +38,8 @@ struct profile {
 	bool periods_overflow;
 	struct preload preload;
 	struct losses losses;
+	VEC(struct event_periods) periods; /* by the index of the event */
+	uint64_t omissions[OMISSIONS];
 	bool has_runnable_frame;
 	frame_id runnable_frame;
 	struct machine machine;

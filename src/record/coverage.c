@@ -12,8 +12,9 @@ enum {
 	LEAST_GAP_NS = 20000000, /* and from this much */
 	LEAST_GAP_PERIODS = 4,
 	EXIT_NS = 250000, /* about the most of a small task's start and exit that its events miss */
-	READING_INTERVAL_NS = 100000000,
-	READING_COST_ONE_IN = 50, /* with many counters, they are read less often */
+	READING_INTERVAL_NS = 10000000,
+	TENDING_INTERVAL_NS = 100000000, /* of the faster clock */
+	READING_COST_ONE_IN = 50,	 /* with many counters, they are read less often */
 	BOOST_RING_NS = 20000000, /* a ring must hold this much of the faster clock's stacks */
 	MOST_PLACEHOLDERS = 10000,
 };
@@ -84,9 +85,11 @@ void coverage_release(struct coverage *coverage)
 {
 	boost_release(&coverage->boost);
 	vec_release(&coverage->accounts);
+	vec_release(&coverage->moments);
 }
 
-void coverage_see(struct coverage *coverage, const struct locator *locator, struct span records)
+struct perch_error *coverage_see(struct coverage *coverage, const struct locator *locator,
+				 struct span records)
 {
 	struct record record;
 
@@ -102,14 +105,19 @@ void coverage_see(struct coverage *coverage, const struct locator *locator, stru
 			account->covered += locator_field(locator, period, type, live.bytes)
 						    ?: event->attr.sample_period;
 		} else if (type == PERF_RECORD_EXIT || type == PERF_RECORD_THROTTLE) {
+			if (!live_record_parse(locator, &live, &record))
+				continue;
 			coverage->exits += type == PERF_RECORD_EXIT;
-			if (live_record_parse(locator, &live, &record) &&
-			    record.sample.time >= coverage->latest.time)
-				coverage->latest.cpu = record.sample.cpu;
+			coverage->process_exits +=
+				type == PERF_RECORD_EXIT && record.task.pid == record.task.tid;
+			coverage->latest.cpu = record.sample.cpu;
+			TRY(vec_push(&coverage->moments,
+				     (struct moment){ record.sample.time, record.sample.cpu }));
 		}
 		coverage->latest.time =
 			MAX(coverage->latest.time, locator_time(locator, type, live.bytes));
 	}
+	return NULL;
 }
 
 static struct mishaps mishaps_so_far(const struct session *session)
@@ -150,11 +158,12 @@ static bool keeps_any_account(const struct coverage *coverage)
 static bool has_cause_to_read(const struct session *session)
 {
 	const struct coverage *coverage = &session->coverage;
-	struct mishaps fresh = mishaps_since(session, &coverage->last_reading);
+	struct mishaps fresh = mishaps_since(session, &coverage->window_start);
 
 	for (size_t i = 0; i < coverage->accounts.count; i++)
 		if (coverage->accounts.items[i].is_kept &&
 		    (coverage->boost.period_ns || fresh.throttlings ||
+		     (coverage->accounts.items[i].was_short && coverage->moments.count) ||
 		     most_lost_to_exits(fresh.exits, time_used_period_ns(session, i)) >=
 			     LEAST_GAP_NS))
 			return true;
@@ -212,7 +221,8 @@ static void introduce_placeholders(struct bytes *out, const struct attr *attr)
 						.path = PLACEHOLDER_NAME } });
 }
 
-/* As many as there would have been samples, so that counts of samples are right too. */
+/* As many as there would have been samples, so that counts of samples are right too. They are
+ * shared out among the moments at which time went missing. */
 static struct perch_error *add_placeholders(struct session *session, size_t index, uint64_t gap,
 					    uint64_t period, enum unsampled_cause cause,
 					    const struct sink *sink)
@@ -229,23 +239,44 @@ static struct perch_error *add_placeholders(struct session *session, size_t inde
 	record.sample.ip = address;
 	record.sample.callchain = (struct words){ .items = &address, .count = 1 };
 	record.sample.pid = record.sample.tid = PLACEHOLDER_PID;
-	record.sample.time = coverage->latest.time;
-	record.sample.cpu = coverage->latest.cpu;
 	record.sample.id = record.sample.stream_id =
 		session->counters.events.items[index].counters.items[0].id;
 	record.sample.period = period;
 	record.sample.raw =
 		(struct span){ (const uint8_t *)"\0\0\0", 4 }; /* as the kernel pads it */
-	for (uint64_t left = gap / period; left;) {
+	for (uint64_t count = gap / period, done = 0; done < count;) {
 		records.size = 0;
 		introduce_placeholders(&records, &session->recording.events.items[0]->attr);
-		for (size_t i = 0; left && i < MOST_PLACEHOLDERS; i++, left--)
+		for (uint64_t end = MIN(count, done + MOST_PLACEHOLDERS); done < end; done++) {
+			struct moment moment =
+				coverage->moments.count
+					? coverage->moments
+						  .items[done * coverage->moments.count / count]
+					: coverage->latest;
+
+			record.sample.time = moment.time;
+			record.sample.cpu = moment.cpu;
 			record_emit(&records, attr, &record);
+		}
 		TRY(bytes_check(&records));
 		TRY(sink->add(sink->context, bytes_span(&records)));
 	}
-	coverage->has_placeholders = true;
+	coverage->accounts.items[index].covered += gap - gap % period;
+	coverage->accounts.items[index].is_short |= gap >= period;
+	coverage->has_placeholders |= gap >= period;
 	return NULL;
+}
+
+static struct perch_error *add_omission(const struct session *session, enum omission omission,
+					const struct sink *sink)
+{
+	AUTO(bytes_release) struct bytes bytes = {};
+	struct record record = {};
+
+	omission_store(omission, &record);
+	record_emit(&bytes, &session->recording.events.items[0]->attr, &record);
+	TRY(bytes_check(&bytes));
+	return sink->add(sink->context, bytes_span(&bytes));
 }
 
 /*
@@ -267,34 +298,71 @@ static enum unsampled_cause find_cause(const struct session *session, const stru
 	return session->escapes.count ? UNSAMPLED_LET_GO : UNSAMPLED_UNCOUNTED;
 }
 
-static struct perch_error *close_window(struct session *session, size_t index,
-					const struct mishaps *mishaps, const struct sink *sink)
+/*
+ * The scheduler books all the time of a process that met no tick as user time. So up to a tick for
+ * each process that ended is no proof of a gap in a clock that samples only user space.
+ */
+static struct perch_error *excuse_unknown_mode(struct session *session, struct account *account,
+					       uint64_t used, const struct sink *sink)
+{
+	struct coverage *coverage = &session->coverage;
+	uint64_t most = MAX(coverage->process_exits, 1) - 1; /* one is the command's own */
+	uint64_t excused = MIN(used - account->covered,
+			       most * session->time_used.tick_ns - account->unknown_mode);
+
+	account->covered += excused;
+	account->unknown_mode += excused;
+	if (coverage->has_told_of_mode ||
+	    account->unknown_mode < MAX(LEAST_GAP_NS, used / GAP_ONE_IN))
+		return NULL;
+	coverage->has_told_of_mode = true;
+	return add_omission(session, OMISSION_UNKNOWN_MODE, sink);
+}
+
+/* Once a gap matters, each reading fills what has been added to it, while that can be dated. */
+static struct perch_error *fill_gap(struct session *session, size_t index, uint64_t used,
+				    const struct sink *sink)
 {
 	struct coverage *coverage = &session->coverage;
 	struct account *account = &coverage->accounts.items[index];
 	const struct attr *attr = attr_of(session, index);
-	uint64_t used = time_used_by_event(session, index),
-		 period_ns = time_used_period_ns(session, index);
+	struct mishaps mishaps = mishaps_since(session, &coverage->window_start);
+	uint64_t period_ns = time_used_period_ns(session, index);
 	uint64_t whole = used - (coverage->is_final ? 0 : MIN(used, account->used_before_window));
 	double per_ns =
 		attr_is_clock(attr) ? 1 : (double)used / MAX(time_used_ns(&session->time_used), 1);
 	uint64_t period = attr->freq ? (uint64_t)(per_ns * period_ns) : attr->sample_period;
 
-	account->used_before_window = used;
-	account->covered += mishaps->lost_samples * period; /* those are reported as lost */
+	/* Those are reported as lost. */
+	account->covered += mishaps_since(session, &coverage->last_reading).lost_samples * period;
 	if (used <= account->covered || !period)
 		return NULL;
+	if (attr_is_clock(attr) && attr->exclude_kernel && session->target.workload)
+		TRY(excuse_unknown_mode(session, account, used, sink));
 	uint64_t gap_ns = (uint64_t)((used - account->covered) / per_ns);
-	enum unsampled_cause cause = find_cause(session, mishaps, period_ns, &gap_ns);
+	enum unsampled_cause cause = find_cause(session, &mishaps, period_ns, &gap_ns);
 	uint64_t gap = (uint64_t)(gap_ns * per_ns);
+	bool matters = gap >= whole / GAP_ONE_IN && gap_ns >= LEAST_GAP_NS &&
+		       gap >= LEAST_GAP_PERIODS * period;
 
-	if ((gap >= whole / GAP_ONE_IN && gap_ns >= LEAST_GAP_NS &&
-	     gap >= LEAST_GAP_PERIODS * period) ||
-	    (coverage->is_final && coverage->has_placeholders))
-		TRY(add_placeholders(session, index, gap, coverage->boost.period_ns ?: period,
-				     cause, sink));
-	account->covered = used;
-	return NULL;
+	matters |= coverage->is_final && coverage->has_placeholders && gap_ns >= LEAST_GAP_NS;
+	if (!matters && !account->is_short && !account->was_short)
+		return NULL;
+	if (!matters && cause != UNSAMPLED_THROTTLED)
+		gap = MIN(gap, (uint64_t)(per_ns *
+					  most_lost_to_exits(coverage->moments.count, period_ns)));
+	return add_placeholders(session, index, gap, coverage->boost.period_ns ?: period, cause,
+				sink);
+}
+
+/* A gap that is left by now does not matter, unless it is the rest of one that did. */
+static void close_window(struct account *account, uint64_t used)
+{
+	if (!account->is_short)
+		account->covered = MAX(account->covered, used);
+	account->used_before_window = used;
+	account->was_short = account->is_short;
+	account->is_short = false;
 }
 
 /* The processes that the events follow now. The pid of one that has ended may be another's. */
@@ -316,8 +384,8 @@ static struct perch_error *tend_boost(struct session *session)
 {
 	struct coverage *coverage = &session->coverage;
 	const struct opened_event *usual = &session->counters.events.items[0];
-	uint64_t exits = mishaps_since(session, &coverage->last_reading).exits;
-	uint64_t ran_ns = session->time_used.tracked_ns - coverage->last_reading.tracked_ns;
+	uint64_t exits = mishaps_since(session, &coverage->last_tending).exits;
+	uint64_t ran_ns = session->time_used.tracked_ns - coverage->last_tending.tracked_ns;
 	struct losses losses = tally_losses(&session->tally);
 	AUTO(vec_release) id_list tids = {};
 
@@ -343,25 +411,65 @@ static uint64_t shortest_window_ns(const struct session *session)
 	return GAP_ONE_IN * gap_ns;
 }
 
+static struct perch_error *use_reading(struct session *session, const struct sink *sink)
+{
+	struct coverage *coverage = &session->coverage;
+	struct reading_point now = { session->time_used.tracked_ns, mishaps_so_far(session) };
+	bool ends_window =
+		coverage->is_final ||
+		now.tracked_ns - coverage->window_start.tracked_ns >= shortest_window_ns(session);
+	uint64_t time = clock_ns(CLOCK_MONOTONIC);
+	bool is_short = false;
+
+	for (size_t i = 0; i < coverage->accounts.count; i++) {
+		struct account *account = &coverage->accounts.items[i];
+		uint64_t used = time_used_by_event(session, i);
+
+		if (!account->is_kept)
+			continue;
+		TRY(fill_gap(session, i, used, sink));
+		is_short |= account->is_short;
+		if (ends_window)
+			close_window(account, used);
+	}
+	if (is_short)
+		coverage->moments.count = 0;
+	if (ends_window)
+		coverage->window_start = now;
+	if (coverage->may_boost && coverage->is_on && time >= coverage->next_tending_ns) {
+		TRY(tend_boost(session));
+		coverage->last_tending = now;
+		coverage->next_tending_ns = time + TENDING_INTERVAL_NS;
+	}
+	coverage->last_reading = now;
+	coverage->has_told_of_mode &= !coverage->is_final;
+	coverage->has_reading = coverage->is_final = false;
+	return NULL;
+}
+
+/* Readers put records in order across two rounds only (data/order.h), and a drain is a round. */
+static void forget_old_moments(struct coverage *coverage)
+{
+	size_t kept = 0;
+
+	coverage->newest_of_drain[1] = coverage->newest_of_drain[0];
+	coverage->newest_of_drain[0] = coverage->latest.time;
+	vec_for_each(moment, &coverage->moments)
+		if (moment->time > coverage->newest_of_drain[1])
+			coverage->moments.items[kept++] = *moment;
+	coverage->moments.count = kept;
+}
+
 struct perch_error *coverage_fill(struct session *session, const struct sink *sink)
 {
 	struct coverage *coverage = &session->coverage;
 
-	if (!coverage->has_reading)
-		return NULL;
-	struct reading_point now = { session->time_used.tracked_ns, mishaps_so_far(session) };
-	struct mishaps mishaps = mishaps_since(session, &coverage->window_start);
-
-	if (coverage->is_final ||
-	    now.tracked_ns - coverage->window_start.tracked_ns >= shortest_window_ns(session)) {
-		for (size_t i = 0; i < coverage->accounts.count; i++)
-			if (coverage->accounts.items[i].is_kept)
-				TRY(close_window(session, i, &mishaps, sink));
-		coverage->window_start = now;
-	}
-	if (coverage->may_boost && coverage->is_on)
-		TRY(tend_boost(session));
-	coverage->last_reading = now;
-	coverage->has_reading = coverage->is_final = false;
+	/* An exec whose mappings were lost looks like an escape. */
+	for (; coverage->told_escapes < session->escapes.count; coverage->told_escapes++)
+		if (!tally_losses(&session->tally).task_records)
+			TRY(add_omission(session, OMISSION_LET_GO, sink));
+	if (coverage->has_reading)
+		TRY(use_reading(session, sink));
+	forget_old_moments(coverage);
 	return NULL;
 }

@@ -19,6 +19,8 @@ struct account {
 	int period_offset; /* in a sample; 0 if the period is fixed */
 	uint64_t covered;  /* by samples and placeholders, or too little to matter */
 	uint64_t used_before_window;
+	bool is_short, was_short; /* this window has had placeholders, and the one before had */
+	uint64_t unknown_mode;	  /* of what is covered: may as well have been the kernel's */
 };
 
 /* Things that keep time from being sampled. */
@@ -33,14 +35,22 @@ struct coverage {
 	bool may_boost;
 	struct boost boost;
 
-	uint64_t exits;
-	struct sample latest; /* the time and CPU of the last exit or throttling */
+	uint64_t exits, process_exits;
+	/* The exits and throttlings that no placeholder stands at yet, and the last of all. */
+	VEC(struct moment {
+		uint64_t time;
+		int32_t cpu;
+	}) moments;
+	struct moment latest;
+	uint64_t newest_of_drain[2]; /* the time of the latest record: one and two drains ago */
+	uint64_t told_escapes;
+	bool has_told_of_mode;
 
 	struct reading_point {
 		uint64_t tracked_ns;
 		struct mishaps mishaps;
-	} last_reading, window_start;
-	uint64_t next_reading_ns;
+	} last_reading, window_start, last_tending;
+	uint64_t next_reading_ns, next_tending_ns;
 	bool has_reading, is_final; /* one that coverage_fill() has yet to act on */
 };
 
@@ -53,6 +63,7 @@ MUST_USE struct perch_error *coverage_switch(struct session *session, bool on);
 /* Before a drain: reads the time used, if there is cause to or @is_final ends a part. */
 MUST_USE struct perch_error *coverage_read(struct session *session, bool is_final);
 /* For all the records of the drain. */
-void coverage_see(struct coverage *coverage, const struct locator *locator, struct span records);
-/* After it: gives @sink any placeholders. */
+MUST_USE struct perch_error *coverage_see(struct coverage *coverage, const struct locator *locator,
+					  struct span records);
+/* After it: gives @sink any placeholders and omissions. */
 MUST_USE struct perch_error *coverage_fill(struct session *session, const struct sink *sink);

@@ -116,9 +116,11 @@ static void waiter_free(struct waiter *waiter)
 static struct perch_error *locate(struct off_cpu *off_cpu, const struct item *item,
 				  struct whereabouts *where)
 {
+	struct item weightless = *item;
 	struct words chain;
 
-	TRY(profile_unwind(off_cpu->profile, item, &chain));
+	weightless.record.sample.period = 0; /* the profile may meet this sample again */
+	TRY(profile_unwind(off_cpu->profile, &weightless, &chain));
 	TRY(vec_resize(&where->chain, chain.count));
 	for (size_t i = 0; i < chain.count; i++)
 		where->chain.items[i] = chain.items[i];

@@ -288,7 +288,7 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	TRY(tally_records(&session->tally, kind, &records));
 	if (kind == RING_TRACKING && !session->target.is_cpu_wide)
 		TRY(escapes_see(&session->escapes, &session->tally.locator, records));
-	coverage_see(&session->coverage, &session->tally.locator, records);
+	TRY(coverage_see(&session->coverage, &session->tally.locator, records));
 	TRY(map_gaps_take(&session->gaps, kind, &records));
 	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));

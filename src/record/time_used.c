@@ -1,6 +1,10 @@
 /* record/time_used.c: how much CPU time a session's target has used while sampling was on. */
 #include "record/time_used.h"
 
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+
 #include "base/clock.h"
 #include "record/session.h"
 
@@ -33,19 +37,45 @@ static void advance(bool was_on, uint64_t *total, uint64_t *last, uint64_t now)
 	*last = now;
 }
 
+/* A parent gets its child's time only when it reaps it, so the living are read too. */
+static struct perch_error *read_family(const struct session *session, struct cpu_time *sum)
+{
+	AUTO(vec_release) cpu_time_list times = {};
+	AUTO(vec_release) id_list pids = {};
+
+	*sum = cpu_time_of_workload(&session->workload);
+	TRY(tally_list_children(&session->tally, &pids));
+	vec_for_each(pid, &pids)
+		TRY(vec_push(&times, cpu_time_of_process(*pid, true)));
+	for (size_t i = 0; i < times.count; i++) {
+		/* One that was reaped meanwhile may be in its parent's time already. */
+		if (pids.items[i] == session->workload.pid ||
+		    (kill(pids.items[i], 0) < 0 && errno == ESRCH))
+			continue;
+		sum->user_ns += times.items[i].user_ns;
+		sum->system_ns += times.items[i].system_ns;
+	}
+	return NULL;
+}
+
 /* A child's time reaches its parent all at once, with what it used before we attached. */
 static struct perch_error *read_charges(struct session *session, bool was_on)
 {
 	struct time_used *used = &session->time_used;
 	const struct target *target = &session->target;
+	struct timespec tick = {};
 
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	used->tick_ns = tick.tv_nsec;
 	TRY(vec_resize(&used->last_charged, target->workload ? 1 : target->pids.count));
 	for (size_t i = 0; i < used->last_charged.count; i++) {
 		struct cpu_time *last = &used->last_charged.items[i];
-		struct cpu_time now = target->workload
-					      ? cpu_time_of_workload(&session->workload)
-					      : cpu_time_of_process(target->pids.items[i], false);
+		struct cpu_time now;
 
+		if (target->workload)
+			TRY(read_family(session, &now));
+		else
+			now = cpu_time_of_process(target->pids.items[i], false);
 		advance(was_on, &used->charged.user_ns, &last->user_ns, now.user_ns);
 		advance(was_on, &used->charged.system_ns, &last->system_ns, now.system_ns);
 	}
@@ -105,16 +135,26 @@ static uint64_t count_of(const struct time_used *used, size_t index)
 	return index < used->counts.count ? used->counts.items[index].while_on : 0;
 }
 
+/* The scheduler splits the time by where its ticks fell. Takes off two standard deviations. */
+static uint64_t least_in_mode(const struct time_used *used, uint64_t ns, uint64_t other_ns)
+{
+	double variance = (double)used->tick_ns * ns * other_ns / MAX(ns + other_ns, 1);
+
+	return ns - MIN(ns, (uint64_t)(2 * sqrt(variance)));
+}
+
 /* A clock runs on in a mode that it takes no samples in, so there only the scheduler knows. */
 uint64_t time_used_by_event(const struct session *session, size_t index)
 {
 	const struct time_used *used = &session->time_used;
 	const struct attr *attr = attr_of(session, index);
 
+	if (attr_is_clock(attr) && attr->exclude_kernel)
+		return least_in_mode(used, used->charged.user_ns, used->charged.system_ns);
+	if (attr_is_clock(attr) && attr->exclude_user)
+		return least_in_mode(used, used->charged.system_ns, used->charged.user_ns);
 	if (attr_is_clock(attr))
-		return attr->exclude_kernel ? used->charged.user_ns
-		       : attr->exclude_user ? used->charged.system_ns
-					    : time_used_ns(used);
+		return time_used_ns(used);
 	if (attr->exclude_kernel || !used->tracked_ns)
 		return count_of(used, index);
 	return (uint64_t)((double)count_of(used, index) * time_used_ns(used) / used->tracked_ns);

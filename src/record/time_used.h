@@ -16,6 +16,7 @@ struct time_used {
 	struct cpu_time charged;	      /* what the scheduler has charged to the target */
 	cpu_time_list last_charged;	      /* for each of its processes */
 	VEC(struct running_total) counts;     /* of each event; 0 for a clock */
+	uint64_t tick_ns;		      /* of the scheduler; 0 if its charges are not used */
 	bool has_been_off;
 };
 

@@ -1,5 +1,6 @@
 /* The step that keeps only some samples. Maps and names all stay, since children inherit them. */
 #include "profile/deferred.h"
+#include "profile/placeholder.h"
 #include "profile/waits.h"
 #include "rewrite/totals.h"
 
@@ -8,7 +9,11 @@ struct cut {
 	struct totals totals;
 	struct map awaited_cookies; /* by tid: of the last sample kept that lacks its user frames */
 	uint64_t kept, undated;
-	uint64_t first_range_end; /* if the recording has waits to cut */
+	bool drops_ended_task, has_dropped_placeholder;
+	size_t edges_passed; /* of the ranges of time: odd within one */
+	bool has_begun;
+	struct map dropped_switches; /* by tid: of its last, the pid and above it the flags */
+	uint64_t first_range_end;    /* if the recording has waits to cut */
 	bool may_go_back; /* a wait that is cut gets an earlier time, which no round may have passed
 			   */
 };
@@ -104,6 +109,119 @@ static bool is_awaited(const struct cut *cut, const struct record *record)
 	return entry && entry->number == record->deferred.cookie;
 }
 
+static struct perch_error *pass_omission(struct step *step, const struct item *item,
+					 enum omission omission, uint64_t time)
+{
+	struct item mark = *item;
+
+	omission_store(omission, &mark.record);
+	mark.record.sample.time = time;
+	return step_pass_changed(step, &mark);
+}
+
+/* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
+static struct perch_error *cut_placeholder(struct step *step, const struct item *item)
+{
+	struct cut *cut = step->state;
+	bool is_named;
+
+	if (!filter_admits_moment(&cut->filter, &item->record.sample))
+		return NULL;
+	TRY(admit_thread(cut, PLACEHOLDER_PID, PLACEHOLDER_PID, &is_named));
+	if (is_named || !cut->drops_ended_task) {
+		cut->kept++;
+		return step_pass(step, item);
+	}
+	if (cut->has_dropped_placeholder)
+		return NULL;
+	cut->has_dropped_placeholder = true;
+	return pass_omission(step, item, OMISSION_PLACEHOLDERS, item->record.sample.time);
+}
+
+/* Tells which threads run at @time, by repeating the last switch of each. */
+static struct perch_error *restate_switches(struct step *step, const struct item *item,
+					    uint64_t time)
+{
+	struct cut *cut = step->state;
+
+	vec_for_each(entry, &cut->dropped_switches.entries) {
+		struct item made = { { PERF_RECORD_SWITCH, entry->number >> 32 }, item->event };
+
+		made.record.sample = item->record.sample;
+		made.record.sample.pid = (int32_t)entry->number;
+		made.record.sample.tid = (int32_t)entry->key;
+		made.record.sample.time = time;
+		TRY(step_pass_changed(step, &made));
+	}
+	map_release(&cut->dropped_switches);
+	return NULL;
+}
+
+/* Latency counts the time between switches, so it must know which times were left out. */
+static struct perch_error *pass_edges(struct step *step, const struct item *item)
+{
+	struct cut *cut = step->state;
+	const __auto_type ranges = &cut->filter.times.ranges;
+	uint64_t time = item->record.sample.time;
+
+	if (!cut->has_begun) {
+		bool has_switches = false;
+
+		vec_for_each(event, &step->input->events)
+			has_switches |= (*event)->attr.context_switch;
+		cut->has_begun = true;
+		if (!has_switches)
+			cut->edges_passed = SIZE_MAX;
+		else if (time >= ranges->items[0].first)
+			cut->edges_passed = 1;
+		else
+			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS, time));
+	}
+	for (; cut->edges_passed < 2 * ranges->count; cut->edges_passed++) {
+		const struct time_range *range = &ranges->items[cut->edges_passed / 2];
+		bool is_within = cut->edges_passed % 2;
+
+		if (is_within ? time <= range->last : time < range->first)
+			break;
+		if (is_within) {
+			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS,
+					  MIN(range->end, range->last + 1)));
+			continue;
+		}
+		TRY(restate_switches(step, item, range->first));
+		TRY(pass_omission(step, item, OMISSION_TIME_ENDS, range->first));
+	}
+	return NULL;
+}
+
+static struct perch_error *admit_switch(struct cut *cut, const struct record *record,
+					bool *admitted)
+{
+	const struct sample *sample = &record->sample;
+
+	TRY(admit_thread(cut, sample->pid, sample->tid, admitted));
+	if (*admitted && sample->tid > 0 && !time_ranges_admit(&cut->filter.times, sample->time) &&
+	    !cut->filter.cpus.count)
+		NEED(map_entry(&cut->dropped_switches, sample->tid))->number =
+			(uint64_t)record->misc << 32 | (uint32_t)sample->pid;
+	*admitted &= filter_admits_moment(&cut->filter, sample);
+	return NULL;
+}
+
+/* For an exit or a throttling, while the task still has its name. */
+static struct perch_error *meet_end(struct cut *cut, const struct record *record)
+{
+	bool is_exit = record->type == PERF_RECORD_EXIT, admitted;
+	int32_t tid = is_exit ? record->task.tid : record->sample.tid;
+	struct map_entry *last_switch = map_find(&cut->dropped_switches, tid);
+
+	if (is_exit && last_switch)
+		map_remove(&cut->dropped_switches, last_switch);
+	TRY(admit_thread(cut, is_exit ? record->task.pid : record->sample.pid, tid, &admitted));
+	cut->drops_ended_task = !admitted;
+	return NULL;
+}
+
 static struct perch_error *feed(struct step *step, const struct item *item)
 {
 	const struct record *record = &item->record;
@@ -111,17 +229,24 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	struct thread *thread = NULL;
 	bool admitted = true;
 
+	if (cut->filter.times.ranges.count && item->event && record->sample.time &&
+	    record->type < PERF_RECORD_TOOL_FIRST)
+		TRY(pass_edges(step, item));
+	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_THROTTLE)
+		TRY(meet_end(cut, record));
 	TRY(totals_follow(&cut->totals, step->input, item, &thread));
 	cut->may_go_back |= item->event && record->sample.time > cut->first_range_end;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		if (item->event && item->event->is_wait && cut->filter.times.ranges.count)
 			return keep_wait(step, item);
+		if (item->event && record->sample.pid == PLACEHOLDER_PID)
+			return cut_placeholder(step, item);
 		TRY(admit(cut, &record->sample, &admitted));
 		return admitted && item->event ? keep_sample(step, item, thread) : NULL;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		TRY(admit(cut, &record->sample, &admitted));
+		TRY(admit_switch(cut, record, &admitted));
 		break;
 	case PERF_RECORD_FINISHED_ROUND:
 		admitted = !cut->may_go_back;
@@ -161,6 +286,7 @@ static void release(struct step *step)
 	filter_release(&cut->filter);
 	totals_release(&cut->totals);
 	map_release(&cut->awaited_cookies);
+	map_release(&cut->dropped_switches);
 }
 
 const struct step_type cut_step = { is_wanted, sizeof(struct cut), start, feed, finish, release };

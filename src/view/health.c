@@ -61,6 +61,10 @@ void health_print(struct output *out, const struct health *health)
 			output_char(out, '\n');
 		}
 	}
+	if (health->omissions.count)
+		output_text(out, "Gaps of unknown size\n");
+	vec_for_each(cause, &health->omissions.causes)
+		output_printf(out, "  %7" PRIu64 "  %s\n", cause->count, cause->text);
 }
 
 static void print_member(struct output *out, const char *key, const char *text)
@@ -70,6 +74,26 @@ static void print_member(struct output *out, const char *key, const char *text)
 		output_json_string(out, text);
 	else
 		output_text(out, "null");
+}
+
+/* Closes the array that the caller has opened. */
+static void print_causes_json(struct output *out, const struct health_finding *finding)
+{
+	vec_for_each(cause, &finding->causes) {
+		AUTO(memory_release) char *reason = strndup(cause->text, cause_length(cause));
+
+		if (!reason) {
+			out->os_code = error_out_of_memory.os_code;
+			return;
+		}
+		output_printf(out, "%s\n    {\"count\": %" PRIu64,
+			      cause == finding->causes.items ? "" : ",", cause->count);
+		print_member(out, "object", cause->subject);
+		print_member(out, "cause", reason);
+		print_member(out, "remedy", remedy_of(cause));
+		output_char(out, '}');
+	}
+	output_char(out, ']');
 }
 
 void health_print_json(struct output *out, const struct health *health)
@@ -85,22 +109,10 @@ void health_print_json(struct output *out, const struct health *health)
 			      ", \"percent\": %.3f, \"causes\": [",
 			      ailments[i].key, finding->count, finding->out_of,
 			      percent_of(finding->count, finding->out_of));
-		vec_for_each(cause, &finding->causes) {
-			AUTO(memory_release)
-			char *reason = strndup(cause->text, cause_length(cause));
-
-			if (!reason) {
-				out->os_code = error_out_of_memory.os_code;
-				return;
-			}
-			output_printf(out, "%s\n    {\"count\": %" PRIu64,
-				      cause == finding->causes.items ? "" : ",", cause->count);
-			print_member(out, "object", cause->subject);
-			print_member(out, "cause", reason);
-			print_member(out, "remedy", remedy_of(cause));
-			output_char(out, '}');
-		}
-		output_text(out, "]}");
+		print_causes_json(out, finding);
+		output_char(out, '}');
 	}
+	output_text(out, ",\n  \"omissions\": [");
+	print_causes_json(out, &health->omissions);
 	output_text(out, "\n}\n");
 }

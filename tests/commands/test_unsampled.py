@@ -121,14 +121,60 @@ def test_without_the_kernel_the_row_is_of_user_time(unprivileged_perch, tasks):
     assert sum(periods(unprivileged_perch).values()) > 1000 * 500e3 / 3 - 50e6
 
 
+def test_the_kernel_time_of_short_processes_is_not_taken_for_user_time(unprivileged_perch, tasks):
+    """Each runs for far less than a tick, and the scheduler books most of that as user time."""
+    done = unprivileged_perch(*RECORD, "sh", "-c", f"{tasks} readers 600 100 0; true")
+    assert UNSAMPLED not in periods(unprivileged_perch)
+    for said in done, unprivileged_perch("report", "-i", "r.data"):
+        assert "cannot be told from their time in the kernel" in said.stderr
+
+
+@pytest.mark.parametrize("how", ["", "-F 999 -e page-faults -e cpu-clock", "--off-cpu -g"])
+def test_the_verdict_has_the_share_of_the_row(perch, tasks, how):
+    done = perch("record", "-o", "perf.data", *how.split(), tasks, "threads", 2000, 40, 30)
+    shown = perch("report", "--stdio", "--no-children", "-g", "none", "-s", "comm")
+    share = max(map(float, re.findall(r"([\d.]+)% +\[unsampled\]", shown.stdout)), default=0)
+    assert json.loads(perch("report", "--health", "-j").stdout)["unsampled"]["percent"] == pytest.approx(share, abs=0.01)
+    for said in done, shown:  # a cause under 1% is not told
+        told = sum(map(float, re.findall(r"went unsampled \(([\d.]+)%", said.stderr)))
+        assert share - 1.2 < told < share + 0.2
+
+
+def test_placeholders_stand_where_tasks_ended(perch, each_perf, tasks):
+    perch(*RECORD, *SLOWLY, tasks, "threads", 3000, 100, 0)
+    lines = perch("script", "-i", "r.data", "--ns", "--show-task-events", "-F", "pid,time").stdout.splitlines()
+    times = Counter(line.split()[1] for line in lines if line.split()[0] == "-2" and "PERF_RECORD" not in line)
+    exits = {line.split()[1] for line in lines if "PERF_RECORD_EXIT" in line}
+    assert len(times.keys() & exits) > times.total() / 2
+    assert "order" not in each_perf("report", "-i", "r.data", "--stdio").stderr
+
+
+def test_a_cut_by_task_keeps_the_placeholders_of_its_tasks(perch, tasks):
+    Path("other").symlink_to(tasks)
+    perch(*RECORD, *SLOWLY, tasks, "threads", 1500, 100, 0)
+    perch("inject", "-i", "r.data", "-o", "cut.data", "--comms", tasks.name[:15])
+    whole = perch("report", "-i", "r.data", "--health", "-j").stdout
+    assert json.loads(perch("report", "-i", "cut.data", "--health", "-j").stdout)["unsampled"]["count"] == \
+        json.loads(whole)["unsampled"]["count"] > 0
+
+    perch(*RECORD, *SLOWLY, "sh", "-c", f"./other threads 1500 100 0; exec {tasks} threads 0 0 50")
+    perch("inject", "-i", "r.data", "-o", "cut.data", "--comms", tasks.name[:15])
+    assert "cut by task" in perch("report", "-i", "cut.data").stderr
+
+
 def test_a_program_that_the_kernel_lets_go_of_has_the_row_and_its_own_cause(unprivileged_perch, tasks):
     Path("unreadable").write_bytes(tasks.read_bytes())
     Path("unreadable").chmod(0o111)
     done = unprivileged_perch(*RECORD, "sh", "-c", "./unreadable threads 0 0 400; true")
     assert "stopped sampling 1 process that" in done.stderr and "lets go" in done.stderr
     assert "many threads" not in done.stderr and periods(unprivileged_perch)[UNSAMPLED] > 400e6 / 3
-    faults = unprivileged_perch("record", "-e", "page-faults", "sh", "-c", "./unreadable; ./unreadable; /bin/true")
+    faults = unprivileged_perch("record", "-o", "perf.data", "-e", "page-faults", "sh", "-c", "./unreadable; ./unreadable; /bin/true")
     assert "stopped sampling 2 processes" in faults.stderr
+    unprivileged_perch("inject", "-i", "perf.data", "-o", "cut.data", "--comms", "sh")
+    for path in "perf.data", "cut.data":
+        omission, = json.loads(unprivileged_perch("report", "-i", path, "--health", "-j").stdout)["omissions"]
+        assert omission["count"] == 2 and "setuid" in omission["cause"]
+        assert "setuid" in unprivileged_perch("report", "-i", path).stderr
 
 
 def test_stat_does_not_blame_setuid_for_short_processes(perch, tasks):

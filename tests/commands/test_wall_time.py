@@ -116,6 +116,12 @@ def test_idle_time_is_a_row_of_latency(perch, sleepy, flags, expected):
     assert latencies(perch, sleepy, *flags.split()) == expected
 
 
+@pytest.mark.parametrize("times", ["1.1,1.5", "1.4,1.8", "1.72,1.9", "1.1,1.3 1.6,1.8", "1.1,1.18 1.8,1.9", "0%-50%"])
+def test_a_cut_by_time_keeps_the_latency_of_that_time(perch, sleepy, times):
+    perch("inject", "-i", sleepy, "-o", "cut.data", "--time", times)
+    assert latencies(perch, "cut.data") == latencies(perch, sleepy, "--time", times) != []
+
+
 def test_idle_time_is_in_no_other_share(perch, sleepy):
     rows = cells(report(perch, sleepy, *FLAT, "-F", "overhead,sym"))
     assert rows == [["75.00%", "[.] beta"], ["25.00%", "[.] alpha"]]

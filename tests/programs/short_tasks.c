@@ -3,6 +3,7 @@
  *
  *   threads N US MS     N threads, one after another, spend US microseconds each in brief();
  *   processes N US MS   or N processes. The main thread then spends MS milliseconds in steady().
+ *   readers N KB MS     N processes have the kernel make KB kilobytes of random numbers each.
  *
  * It prints the CPU time of steady() and of everything, in nanoseconds.
  */
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -55,6 +57,8 @@ int main(int argc, char **argv)
 			    pthread_join(thread, NULL))
 				return 1;
 		} else if (!fork()) {
+			if (strcmp(argv[1], "readers") == 0)
+				_exit(getrandom(malloc(brief_ns), brief_ns, 0) < 0);
 			_exit(brief(NULL) != NULL);
 		} else {
 			wait(NULL);
