@@ -358,6 +358,8 @@ struct perch_error *machine_find_frame(struct machine *machine, const struct pro
 	}
 	if (process && process->pid == PLACEHOLDER_PID)
 		placeholder_name(&frame);
+	else if (address == KERNEL_TIME_ADDRESS && place.cpumode == PERF_RECORD_MISC_KERNEL)
+		placeholder_name_kernel_time(&frame);
 	else if (machine->merges_unmapped &&
 		 (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
 		frame.offset = 0;

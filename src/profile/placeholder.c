@@ -11,6 +11,19 @@ void placeholder_name(struct frame *frame)
 	frame->is_named = frame->is_located = true;
 }
 
+void placeholder_name_kernel_time(struct frame *frame)
+{
+	static const struct symbol kernel_time = { .name = "[in kernel]",
+						   .start = KERNEL_TIME_ADDRESS,
+						   .size = 1 };
+
+	*frame = (struct frame){ .symbol = &kernel_time,
+				 .offset = KERNEL_TIME_ADDRESS,
+				 .cpumode = PERF_RECORD_MISC_KERNEL,
+				 .is_named = true,
+				 .is_located = true };
+}
+
 const char *unsampled_explanation(uint64_t cause)
 {
 	static const char *const explanations[UNSAMPLED_CAUSES] = {

@@ -12,6 +12,8 @@
 enum {
 	PLACEHOLDER_PID = -2,
 	PLACEHOLDER_ADDRESS = 0x1000, /* plus the cause */
+	KERNEL_TIME_ADDRESS =
+		0x1000, /* in kernel mode: a thread's time where no clock may sample */
 };
 
 /* Recordings store these numbers, so new ones go at the end. */
@@ -44,6 +46,8 @@ enum omission omission_of(const struct record *record);
 /* The cause and, after a semicolon, any remedy. NULL for one that the user asked for. */
 const char *omission_explanation(enum omission omission);
 
+/* Names the frame at KERNEL_TIME_ADDRESS. */
+void placeholder_name_kernel_time(struct frame *frame);
 /* Names a frame of that process. */
 void placeholder_name(struct frame *frame);
 /* The cause and, after a semicolon, any remedy. */

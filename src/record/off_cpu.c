@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "data/tracing.h"
+#include "profile/placeholder.h"
 #include "record/blocked_stack.h"
 
 static const uint64_t look_interval_ns = 50 * NS_PER_MS;
@@ -31,6 +33,9 @@ struct waiter {
 		EXITED
 	} state;
 	uint64_t since;
+	uint64_t run_time;    /* up to which its running has been counted; 0 if that is not known */
+	uint64_t run_count;   /* of its returns to a CPU */
+	int64_t uncovered_ns; /* what it has run, less the periods of its samples */
 	uint64_t sleep_time; /* at which this sleep began; since moves on as its parts are stored */
 	uint64_t gone_time;  /* by which it had been reaped; or 0 */
 	bool is_presumed;    /* no record has shown yet that this thread is followed, and waits */
@@ -83,6 +88,17 @@ struct perch_error *off_cpu_begin(struct off_cpu *off_cpu, const struct recordin
 	output->events.items[0]->attr.context_switch = off_cpu->keeps_switch_records;
 	off_cpu->output = &event->attr;
 	off_cpu->start_time = now(off_cpu);
+
+	const struct attr *first = &recording->events.items[0]->attr;
+
+	if (attr_is_clock(first) && first->exclude_kernel && !first->exclude_user &&
+	    first->sample_period && event->attr.exclude_kernel &&
+	    !(first->sample_type & PERF_SAMPLE_READ)) {
+		off_cpu->clock = output->events.items[0];
+		off_cpu->clock_period =
+			first->freq ? NS_PER_SEC / first->sample_period : first->sample_period;
+		off_cpu->cpu_count = sysconf(_SC_NPROCESSORS_ONLN);
+	}
 	return off_cpu->wakeups ? find_woken_tid(off_cpu, recording) : NULL;
 }
 
@@ -103,7 +119,8 @@ static void forget_stacks(struct waiter *waiter)
 	vec_release(&waiter->last_running.chain);
 	vec_release(&waiter->last_sleeping.chain);
 	bytes_release(&waiter->looked.copy);
-	*waiter = (struct waiter){ waiter->pid, waiter->tid, .state = waiter->state };
+	*waiter = (struct waiter){ waiter->pid, waiter->tid, .state = waiter->state,
+				   .run_time = waiter->run_time };
 }
 
 static void waiter_free(struct waiter *waiter)
@@ -201,6 +218,66 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
 }
 
+static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const struct waiter *waiter,
+					     const struct sample *moment, uint64_t period)
+{
+	static const struct recorded_event plain = { .attr.sample_type = PERF_SAMPLE_CALLCHAIN };
+	const unaligned_u64 chain[] = { PERF_CONTEXT_KERNEL, KERNEL_TIME_ADDRESS };
+	struct item item = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL }, &plain };
+	struct words unused;
+
+	item.record.sample = (struct sample){
+		.ip = KERNEL_TIME_ADDRESS,
+		.pid = waiter->pid,
+		.tid = waiter->tid,
+		.time = moment->time,
+		.id = off_cpu->clock->ids.items[0],
+		.cpu = moment->cpu,
+		.period = period,
+		.callchain = { chain, COUNT_OF(chain) },
+		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
+	};
+	TRY(profile_unwind(off_cpu->profile, &item, &unused)); /* so that the verdict counts it */
+	off_cpu->record.size = 0;
+	record_emit(&off_cpu->record, &off_cpu->clock->attr, &item.record);
+	TRY(bytes_check(&off_cpu->record));
+	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
+}
+
+/*
+ * The clock runs on in the kernel, and drops the samples that fall there. So what a thread has run
+ * beyond its samples was in the kernel, but for an unfinished period on each CPU that it has used.
+ * At a switch the kernel may also swap two threads' clocks, which adds the error of a random walk.
+ */
+static struct perch_error *count_running(struct off_cpu *off_cpu, struct waiter *waiter,
+					 const struct item *item)
+{
+	const struct record *record = &item->record;
+	bool is_switch =
+		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_out = is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	bool is_tick = record->type == PERF_RECORD_SAMPLE && !item->event->index;
+	uint64_t time = record->sample.time, period = off_cpu->clock_period;
+
+	if (is_switch && !is_out)
+		waiter->run_count++;
+	else if (waiter->run_time > off_cpu->loss_time)
+		waiter->uncovered_ns += (int64_t)(time - waiter->run_time - (is_tick ? period : 0));
+	waiter->run_time = is_out || record->type == PERF_RECORD_EXIT ? 0 : time;
+
+	uint64_t doubtful = MIN(waiter->run_count + 1, off_cpu->cpu_count) +
+			    (uint64_t)sqrt((double)waiter->run_count);
+	int64_t missed = waiter->uncovered_ns / (int64_t)period - (int64_t)doubtful;
+
+	/* One sample stands for them all, if it can have a period of its own. */
+	for (int64_t each = off_cpu->clock->attr.sample_type & PERF_SAMPLE_PERIOD ? missed : 1;
+	     missed > 0; missed -= each) {
+		TRY(store_kernel_time(off_cpu, waiter, &record->sample, each * period));
+		waiter->uncovered_ns -= each * (int64_t)period;
+	}
+	return NULL;
+}
+
 /* It is seen to run. Unless @is_switch, the record of its return was lost, or it never waited. */
 static struct perch_error *end_wait(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t time,
 				    bool is_switch)
@@ -269,6 +346,7 @@ static void take_fork(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t t
 	if (!time && waiter->since)
 		return;
 	forget_stacks(waiter);
+	waiter->run_time = 0;
 	waiter->state = time ? RUNNABLE : SLEEPING;
 	waiter->since = waiter->sleep_time = time ?: off_cpu->start_time;
 	waiter->is_presumed = true;
@@ -296,10 +374,20 @@ struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct item *ite
 	if (tid <= 0 || !(is_switch || is_sample || is_task || record->type == PERF_RECORD_COMM))
 		return NULL;
 	TRY(get_waiter(off_cpu, is_task ? record->task.pid : record->sample.pid, tid, &waiter));
+	if (off_cpu->clock && record->sample.time && record->type != PERF_RECORD_FORK &&
+	    tid == record->sample.tid)
+		TRY(count_running(off_cpu, waiter, item));
 	if (is_switch || is_sample)
 		return is_switch ? take_switch(off_cpu, waiter, record)
 				 : take_sample(off_cpu, waiter, item);
 	if (record->type == PERF_RECORD_FORK) {
+		const struct map_entry *parent =
+			map_find(&off_cpu->threads, (uint32_t)record->task.parent_tid);
+
+		if (parent &&
+		    record->sample.time) /* the child may end with its unfinished period */
+			((struct waiter *)parent->pointer)->uncovered_ns -=
+				(int64_t)off_cpu->clock_period;
 		take_fork(off_cpu, waiter, record->sample.time);
 	} else if (record->type == PERF_RECORD_EXIT || record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		waiter->state = record->type == PERF_RECORD_EXIT ? EXITED : RUNNING;

@@ -3,6 +3,7 @@
  *
  * The stack is that of the sample which the kernel takes at the switch. Where it may not, a
  * sleeping thread's is read through /proc, and a preempted one's is its last sample's.
+ * The time that a thread then runs without being sampled is stored as time in the kernel.
  */
 #pragma once
 
@@ -19,6 +20,9 @@ struct off_cpu {
 
 	const struct recorded_event *switches, *wakeups; /* as the kernel gives them */
 	const struct attr *output;
+	const struct recorded_event
+		*clock; /* as it is passed on, if it may not sample the kernel */
+	uint64_t clock_period, cpu_count;
 	size_t woken_tid_offset;
 	struct map threads;
 	uint64_t start_time, latest_time, loss_time, last_look_time;

@@ -70,6 +70,17 @@ def test_without_privileges_stacks_are_approximate_and_times_are_not(perch, unpr
     assert waited(samples_of(perch), "nanosleep") > 995 * MS
 
 
+@pytest.mark.parametrize("flags", ["", "-g -c 500000"])
+def test_without_privileges_time_in_the_kernel_is_a_row_of_its_own(perch, unprivileged_perch, flags):
+    """dd does next to nothing in user space, and 100 MB of random numbers take the kernel well over 20 ms."""
+    done = unprivileged_perch("record", "--off-cpu", *flags.split(), "-o", "perf.data", "dd", "if=/dev/urandom",
+                              "of=/dev/null", "bs=1M", "count=100")
+    running = [sample for sample in samples_of(perch) if sample.event != "offcpu-time"]
+    in_kernel = sum(sample.period for sample in running if sample.stack == ["[in kernel]"])
+    assert in_kernel > max(20 * MS, sum(sample.period for sample in running) / 2)
+    assert "kernel lists no symbol" not in done.stderr + perch("report", "-i", "perf.data").stderr
+
+
 def test_without_privileges_a_sleep_never_gets_the_stack_of_an_unlike_one(perch, unprivileged_perch, build):
     unprivileged_perch("record", "--off-cpu", "-o", "perf.data", build("waits.c", "-O0", "-pthread"))
     naps = [sample.period for sample in samples_of(perch)

@@ -134,7 +134,8 @@ def test_the_verdict_has_the_share_of_the_row(perch, tasks, how):
     done = perch("record", "-o", "perf.data", *how.split(), tasks, "threads", 2000, 40, 30)
     shown = perch("report", "--stdio", "--no-children", "-g", "none", "-s", "comm")
     share = max(map(float, re.findall(r"([\d.]+)% +\[unsampled\]", shown.stdout)), default=0)
-    assert json.loads(perch("report", "--health", "-j").stdout)["unsampled"]["percent"] == pytest.approx(share, abs=0.01)
+    health = json.loads(perch("report", "--health", "-j").stdout)
+    assert health["unsampled"]["percent"] == pytest.approx(share, abs=0.01)
     for said in done, shown:  # a cause under 1% is not told
         told = sum(map(float, re.findall(r"went unsampled \(([\d.]+)%", said.stderr)))
         assert share - 1.2 < told < share + 0.2
@@ -168,7 +169,8 @@ def test_a_program_that_the_kernel_lets_go_of_has_the_row_and_its_own_cause(unpr
     done = unprivileged_perch(*RECORD, "sh", "-c", "./unreadable threads 0 0 400; true")
     assert "stopped sampling 1 process that" in done.stderr and "lets go" in done.stderr
     assert "many threads" not in done.stderr and periods(unprivileged_perch)[UNSAMPLED] > 400e6 / 3
-    faults = unprivileged_perch("record", "-o", "perf.data", "-e", "page-faults", "sh", "-c", "./unreadable; ./unreadable; /bin/true")
+    faults = unprivileged_perch("record", "-o", "perf.data", "-e", "page-faults",
+                                "sh", "-c", "./unreadable; ./unreadable; /bin/true")
     assert "stopped sampling 2 processes" in faults.stderr
     unprivileged_perch("inject", "-i", "perf.data", "-o", "cut.data", "--comms", "sh")
     for path in "perf.data", "cut.data":
