@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -27,6 +29,17 @@ static struct perch_error *index_lines(struct source_file *file)
 	return NULL;
 }
 
+static bool is_born_after(int fd, struct timespec time)
+{
+	struct statx status;
+
+	return statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+	       status.stx_mask & STATX_BTIME &&
+	       clock_is_later(
+		       (struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec },
+		       time);
+}
+
 /* Only as much as its size says: some files of /proc pass as regular, and never end. */
 static struct perch_error *read_source(struct source_file *file, const char *path)
 {
@@ -41,6 +54,7 @@ static struct perch_error *read_source(struct source_file *file, const char *pat
 		return error_new(NULL, "'%s' is larger than %d MiB", path, LARGEST_SOURCE_MIB);
 	file->modified = status.st_mtim;
 	file->placed = status.st_ctim;
+	file->is_backdated = is_born_after(fd, status.st_mtim);
 	if (!status.st_size)
 		return NULL;
 	ssize_t size =

@@ -9,16 +9,22 @@ enum doubt {
 	DOUBT_TOO_SHORT,
 	DOUBT_DIFFERS,
 	DOUBT_SHIFTED,
+	DOUBT_MISFIT,
 	DOUBT_NEWER,
+	DOUBT_PUT_BACK,
 	DOUBT_SHIFTED_BUT_SHOWN,
+	DOUBT_MISFIT_BUT_SHOWN,
 	DOUBT_NEWER_BUT_SHOWN,
+	DOUBT_PUT_BACK_BUT_SHOWN,
+	DOUBT_REBUILT,
+	DOUBT_TOUCHED,
 	DOUBTS
 };
 
 struct judged_file {
 	const struct source_file *file;
 	enum doubt doubt;
-	bool is_checked;
+	bool is_checked, has_checksum;
 };
 
 struct weave {
@@ -80,6 +86,12 @@ static enum doubt doubt_of(const struct weave *weave, const struct source_file *
 		return is_forced ? DOUBT_SHIFTED_BUT_SHOWN : DOUBT_SHIFTED;
 	case SOURCE_NEWER:
 		return is_forced || file->is_moved ? DOUBT_NEWER_BUT_SHOWN : DOUBT_NEWER;
+	case SOURCE_PUT_BACK:
+		return is_forced || file->is_moved ? DOUBT_PUT_BACK_BUT_SHOWN : DOUBT_PUT_BACK;
+	case SOURCE_REBUILT:
+		return DOUBT_REBUILT;
+	case SOURCE_TOUCHED:
+		return DOUBT_TOUCHED;
 	default:
 		return DOUBT_NONE;
 	}
@@ -105,8 +117,30 @@ static struct perch_error *judge_file(struct weave *weave, const struct annotati
 		TRY(object_source_proof(code->object, code->symbol->start + line->offset,
 					place->file, &proof));
 		judged->doubt = doubt_of(weave, file, &proof);
+		judged->has_checksum = proof.md5;
 	}
 	judged->is_checked = true;
+	return NULL;
+}
+
+/* An edit that no date shows is likely to move some token from where the line table has it. */
+static struct perch_error *judge_column(struct weave *weave, const struct annotation_line *line)
+{
+	const struct source_place *place = place_of(line);
+	struct judged_file *judged;
+	uint32_t column;
+
+	if (!place)
+		return NULL;
+	TRY(find_file(weave, place, &judged));
+	if (judged->has_checksum || (judged->doubt && judged->doubt <= DOUBT_MISFIT_BUT_SHOWN))
+		return NULL;
+	TRY(object_source_column(weave->code->object, weave->code->symbol->start + line->offset,
+				 &column));
+	if (!source_has_token_at(judged->file, place->line, column))
+		judged->doubt = weave->annotator->options.shows_changed_source
+					? DOUBT_MISFIT_BUT_SHOWN
+					: DOUBT_MISFIT;
 	return NULL;
 }
 
@@ -215,6 +249,18 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 				  "is not shown",
 		[DOUBT_SHIFTED] = "has a function on another line than when it was compiled, so it "
 				  "is not shown; --force shows it",
+		[DOUBT_MISFIT] = "does not fit the columns that were compiled, as after an edit or "
+				 "separate preprocessing, so it is not shown; --force shows it",
+		[DOUBT_MISFIT_BUT_SHOWN] =
+			"does not fit the columns that were compiled, so its lines may differ",
+		[DOUBT_PUT_BACK] = "has a date from a copy or an archive, and its inode changed "
+				   "after the build, so it is not shown; --force shows it",
+		[DOUBT_PUT_BACK_BUT_SHOWN] = "has a date from a copy or an archive, and its inode "
+					     "changed after the build, so its lines may differ",
+		[DOUBT_REBUILT] = "was written after the recording; its lines are right if the "
+				  "binary was rebuilt from it, and not just copied",
+		[DOUBT_TOUCHED] = "had its inode changed after the build; its lines are right "
+				  "unless an older text was put in its place",
 		[DOUBT_NEWER] = "is newer than the binary, so it is not shown; --force shows it",
 		[DOUBT_SHIFTED_BUT_SHOWN] = "has a function on another line, so its lines are not "
 					    "those that were compiled",
@@ -266,6 +312,7 @@ struct perch_error *annotation_add_source(struct annotation *annotation,
 	vec_for_each(line, &annotation->lines) {
 		TRY(object_source(code->object, code->symbol->start + line->offset, &line->places));
 		TRY(judge_file(&weave, line, place_of(line)));
+		TRY(judge_column(&weave, line));
 		if (line->places.count && !*annotation->home)
 			annotation->home = line->places.items[line->places.count - 1].file ?: "";
 		if (line->counts && line->places.count > 1) {

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "capture/clock_probe.h"
 #include "record/mapped_file.h"
 #include "symbol/elf_file.h"
 #include "symbol/identity.h"
@@ -26,6 +27,9 @@ struct stamped_file {
 /* The times of day between which a file was mapped. */
 struct moment {
 	uint64_t after_ns, before_ns;
+	uint64_t earliest_date_ns; /* that a write after the mapping could have */
+	uint64_t time;		   /* of its record, by the clock of @attr; or 0 */
+	const struct attr *attr;
 };
 
 void file_stamps_begin_drain(struct file_stamps *stamps)
@@ -76,11 +80,14 @@ static struct perch_error *look_at(struct stamped_file *file, const struct recor
 	uint32_t stamp = identity_stamp(binary);
 
 	file->status = binary->image->status;
+	/* A write may have come while it was read. */
+	if (fstat(MAX(file->fd, opened), &status) < 0)
+		status = file->status;
 	if (stamp != file->stamp) {
 		file->had_another_stamp = file->stamp;
 		file->stamp = stamp;
-		file->since_ns = clock_timespec_ns(file->status.st_ctim);
-		file->written_ns = clock_timespec_ns(file->status.st_mtim);
+		file->since_ns = clock_timespec_ns(status.st_ctim);
+		file->written_ns = clock_timespec_ns(status.st_mtim);
 	}
 	if (!map->build_id.size && fd_is_spare(opened))
 		file->fd = fd_take(&opened);
@@ -101,18 +108,86 @@ static bool is_still_mapped(const struct stamped_file *file, const struct record
 	return lstat(path, &status) == 0;
 }
 
-static bool was_as_now(const struct stamped_file *file, const struct record_mmap *map,
-		       struct moment mapped)
+/* Reads the records' clock, which costs enough to be left for a file that is that new. */
+static void narrow(struct moment *mapped)
+{
+	uint64_t start = clock_ns(CLOCK_REALTIME), end, time;
+
+	if (mapped->attr->use_clockid) {
+		time = clock_ns(mapped->attr->clockid);
+		end = clock_ns(CLOCK_REALTIME);
+	} else if (!clock_probe(&time, &end)) {
+		return;
+	}
+	if (!mapped->time || time < mapped->time)
+		return;
+	uint64_t age = time - mapped->time, drift = age / 1000;
+
+	mapped->after_ns = MAX(mapped->after_ns, start - age - drift);
+	mapped->before_ns = MIN(mapped->before_ns, end - age + drift);
+	mapped->earliest_date_ns =
+		MAX(mapped->earliest_date_ns, mapped->after_ns - longest_tick_ns);
+}
+
+/*
+ * Since Linux 6.13, a write to a file whose date was just asked for, as cp and linkers do, gets the
+ * exact time. Such a date falls between the ticks.
+ */
+static bool is_exact_date(uint64_t date_ns)
+{
+	uint64_t coarse = clock_ns(CLOCK_REALTIME_COARSE);
+	uint64_t age = coarse > date_ns ? coarse - date_ns : date_ns - coarse,
+		 drift = age / 1000 + 1000;
+	struct timespec resolution;
+
+	if (date_ns % 1000 == 0 || clock_getres(CLOCK_REALTIME_COARSE, &resolution) < 0)
+		return false;
+	uint64_t tick = clock_timespec_ns(resolution);
+
+	return (age + drift) % tick > 2 * drift;
+}
+
+static bool is_older(const struct stamped_file *file, struct moment mapped)
 {
 	/* Some file systems keep only seconds, or pairs of them. */
 	uint64_t rounding = file->since_ns % NS_PER_SEC ? 0 : 2 * NS_PER_SEC;
 
-	if (file->since_ns + rounding < mapped.after_ns)
+	return file->since_ns + rounding < mapped.earliest_date_ns ||
+	       (file->since_ns < mapped.after_ns && is_exact_date(file->since_ns));
+}
+
+/* A date in the future says nothing. */
+static bool is_after(uint64_t date_ns, struct moment mapped)
+{
+	return date_ns > mapped.before_ns && date_ns < clock_ns(CLOCK_REALTIME);
+}
+
+/* @id_decides if the dates are too close to tell. */
+static bool was_as_now(const struct stamped_file *file, const struct record_mmap *map,
+		       struct moment mapped, bool id_decides)
+{
+	if (is_older(file, mapped))
 		return true;
-	/* What is there now may have been mapped again. A date in the future says nothing. */
-	if (file->written_ns > mapped.before_ns && file->written_ns < clock_ns(CLOCK_REALTIME))
+	for (int i = 0; i < 3 && mapped.before_ns > mapped.after_ns + NS_PER_MS / 10; i++)
+		narrow(&mapped); /* again if we were preempted */
+	if (is_older(file, mapped) || (id_decides && !is_after(file->since_ns, mapped)))
+		return true;
+	/* What is there now may have been mapped again. */
+	return !is_after(file->written_ns, mapped) && is_still_mapped(file, map);
+}
+
+/* Of a file that could not be read. What it becomes may have the same build id. */
+static bool is_being_written(const struct stamped_file *file, const struct record_mmap *map,
+			     struct moment mapped)
+{
+	struct stat status;
+
+	if (!map->build_id.size || !find_status(file, map, &status) ||
+	    clock_timespec_ns(status.st_mtim) < mapped.earliest_date_ns)
 		return false;
-	return is_still_mapped(file, map);
+	struct build_id found = identity_of_file(map->path);
+
+	return !found.size || build_id_equals(&found, &map->build_id);
 }
 
 static struct perch_error *stamp_record(struct file_stamps *stamps, struct record *record,
@@ -128,11 +203,14 @@ static struct perch_error *stamp_record(struct file_stamps *stamps, struct recor
 		file->fd = -1;
 	}
 	TRY(look_at(file, map, &is_seen));
-	if (!file->stamp)
+	if (!file->stamp) {
+		if (is_being_written(file, map, mapped))
+			record_set_stamp(record, STAMP_UNKNOWN);
 		return NULL;
-	/* A build id is proof enough until it has been seen on two files. */
-	bool is_sure = (map->build_id.size && !file->had_another_stamp) ||
-		       (is_seen && was_as_now(file, map, mapped));
+	}
+	/* A build id counts until it has been seen on two files. */
+	bool id_decides = map->build_id.size && !file->had_another_stamp;
+	bool is_sure = is_seen ? was_as_now(file, map, mapped, id_decides) : id_decides;
 
 	record_set_stamp(record, is_sure ? file->stamp : STAMP_UNKNOWN);
 	return NULL;
@@ -170,9 +248,13 @@ struct perch_error *file_stamps_take(struct file_stamps *stamps, struct span *re
 			continue;
 		}
 		struct moment mapped = {
-			.after_ns = MAX(drained->coarse_ns,
-					drained->exact_ns + (time - first) - longest_tick_ns),
+			.after_ns = drained->exact_ns + (time - first),
 			.before_ns = now - (last - time),
+			.earliest_date_ns =
+				MAX(drained->coarse_ns,
+				    drained->exact_ns + (time - first) - longest_tick_ns),
+			.time = time,
+			.attr = &event->attr,
 		};
 
 		TRY(stamp_record(stamps, &record, mapped));

@@ -1,6 +1,8 @@
 /* symbol/elf_symbols.c: picks the functions, data and labels out of an ELF symbol table. */
 #include "symbol/elf_symbols.h"
 
+#include <limits.h>
+
 #include "base/text.h"
 #include "symbol/demangle.h"
 #include "symbol/lock.h"
@@ -119,11 +121,24 @@ static enum folding folding_of(const GElf_Sym *symbol, const char *name, bool is
 {
 	if (GELF_ST_TYPE(symbol->st_info) != STT_FUNC || !symbol->st_size)
 		return NEVER_FOLDED;
-	if (is_mangled(name) || is_static)
+	if (is_mangled(name))
 		return MAY_BE_FOLDED;
+	if (is_static)
+		return STATIC_FUNCTION;
 	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK || text_after(name, "__"))
 		return NEVER_FOLDED;
 	return linker_can_fold ? MAY_BE_FOLDED : FOLDED_WITH_STATIC;
+}
+
+/* The index of the last STT_FILE symbol; 0 if there is none. */
+static int find_last_file(Elf_Data *data, const GElf_Shdr *header)
+{
+	GElf_Sym symbol;
+
+	for (int i = MIN(header->sh_info, INT_MAX) - 1; i > 0 && gelf_getsym(data, i, &symbol); i--)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			return i;
+	return 0;
 }
 
 static Elf_Scn *find_by_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
@@ -150,12 +165,21 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 	TRY(elf_file_contents(file, elf_getscn(file->elf, header.sh_link), &names));
 	TRY(read_homes(file, &homes));
 	TRY(check_linker(file, &linker_can_fold));
+	int last_file = find_last_file(data, &header);
+
 	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
 		const char *name = elf_text_at(names, symbol.st_name);
 
-		/* GNU ld puts the symbols that it made local after a file with no name. */
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-			in_source_file = name && *name;
+		/*
+		 * GNU ld puts the symbols that it made local after a last file with no name. An
+		 * earlier one is the output of gcc's LTO, which folds across source files.
+		 */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+			bool has_name = name && *name;
+
+			in_source_file = has_name || i < last_file;
+			linker_can_fold |= !has_name && i < last_file;
+		}
 		if (!symbol.st_name || !name ||
 		    symbol.st_shndx >= MIN(homes.of.count, SHN_LORESERVE))
 			continue;

@@ -1,11 +1,13 @@
 #include "symbol/folded.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
 #include "symbol/demangle.h"
 #include "symbol/limits.h"
+#include "symbol/state.h"
 #include "symbol/stem.h"
 
 #define SEPARATOR " | "
@@ -18,6 +20,7 @@ enum {
 struct member {
 	char *name;  /* without a clone's suffix or a version */
 	char *plain; /* NULL unless it is mangled */
+	bool is_static;
 };
 
 typedef VEC(struct member) members;
@@ -44,9 +47,15 @@ static bool is_alias(const struct member *longer, const struct member *shorter)
 {
 	if (longer->plain || shorter->plain)
 		return compare_members(longer, shorter) == 0;
-	return text_equals(longer->name, shorter->name) ||
-	       (longer->name[0] == '_' &&
-		strstr(longer->name, shorter->name + strspn(shorter->name, "_")));
+	if (text_equals(longer->name, shorter->name))
+		return true;
+	if (longer->name[0] != '_' || (longer->is_static && shorter->is_static))
+		return false;
+	const char *core = shorter->name + strspn(shorter->name, "_");
+	bool is_reserved = longer->name[1] == '_' || isupper((uint8_t)longer->name[1]);
+
+	return is_reserved ? strstr(longer->name, core) != NULL
+			   : text_equals(longer->name + 1, core);
 }
 
 /* Gives the first of the entries that start where @entry does. */
@@ -90,7 +99,7 @@ static struct perch_error *gather(const struct table *table, const struct table_
 	bool has_c_function = false;
 
 	for (const struct table_entry *entry = first; entry < end; entry++)
-		has_c_function |= entry->folding == MAY_BE_FOLDED && !is_mangled(entry->name);
+		has_c_function |= entry->folding >= MAY_BE_FOLDED && !is_mangled(entry->name);
 	for (const struct table_entry *entry = first; end - first > 1 && entry < end; entry++) {
 		if (entry->size != chosen->size ||
 		    entry->folding < (has_c_function ? FOLDED_WITH_STATIC : MAY_BE_FOLDED) ||
@@ -100,6 +109,7 @@ static struct perch_error *gather(const struct table *table, const struct table_
 		struct member *member = &all->items[all->count - 1];
 
 		member->name = NEED(strndup(entry->name, function_length(entry->name)));
+		member->is_static = entry->folding == STATIC_FUNCTION;
 	}
 	return NULL;
 }
@@ -112,20 +122,12 @@ static bool has_one_name(const members *all)
 	return true;
 }
 
-struct perch_error *folded_name(const struct table *table, const struct table_entry *entry,
-				struct arena *arena, const char **name)
+/* Sets the first of the sorted @all that are no aliases by their names, and counts them all. */
+static size_t pick(const members *all, const struct member *shown[MOST_SHOWN])
 {
-	AUTO(members_release) members all = {};
-	const struct member *shown[MOST_SHOWN];
 	size_t count = 0;
 
-	TRY(gather(table, entry, &all));
-	if (has_one_name(&all)) /* .dynsym repeats .symtab */
-		return NULL;
-	vec_for_each(member, &all)
-		TRY(demangle_or_fail(member->name, &member->plain));
-	vec_sort(&all, compare_members);
-	vec_for_each(member, &all) {
+	vec_for_each(member, all) {
 		bool is_new = !count || !is_alias(member, member - 1);
 
 		for (size_t i = 0; i < MIN(count, MOST_SHOWN); i++)
@@ -133,7 +135,50 @@ struct perch_error *folded_name(const struct table *table, const struct table_en
 		if (is_new && count++ < MOST_SHOWN)
 			shown[count - 1] = member;
 	}
-	if (count < 2)
+	return count;
+}
+
+/* A folded function keeps its definition in the debug information; an alias never had one. */
+static struct perch_error *check_definitions(struct object *object, uint64_t address,
+					     const members *all, bool *has_one_body)
+{
+	const char *first = NULL;
+
+	vec_for_each(member, all) {
+		enum definition definition = DEFINITION_UNKNOWN;
+
+		if (!member->plain)
+			TRY(source_find_definition(object, address, member->name, &definition));
+		if (definition == DEFINITION_UNKNOWN)
+			return NULL;
+		if (definition == DEFINITION_FOUND && first && !text_equals(first, member->name))
+			return NULL;
+		if (definition == DEFINITION_FOUND)
+			first = member->name;
+	}
+	*has_one_body = first;
+	return NULL;
+}
+
+struct perch_error *folded_name(struct object *object, const struct table *table,
+				const struct table_entry *entry, const char **name)
+{
+	AUTO(members_release) members all = {};
+	struct arena *arena = &object->state->arena;
+	const struct member *shown[MOST_SHOWN];
+
+	TRY(gather(table, entry, &all));
+	if (has_one_name(&all)) /* .dynsym repeats .symtab */
+		return NULL;
+	vec_for_each(member, &all)
+		TRY(demangle_or_fail(member->name, &member->plain));
+	vec_sort(&all, compare_members);
+	size_t count = pick(&all, shown);
+	bool has_one_body = false;
+
+	if (count >= 2)
+		TRY(check_definitions(object, entry->start, &all, &has_one_body));
+	if (count < 2 || has_one_body)
 		return NULL;
 	char more[40] = "";
 

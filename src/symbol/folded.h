@@ -6,15 +6,15 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "symbol/symbols.h"
 #include "symbol/table.h"
 
 /*
  * Sets *@name, with its functions still mangled, if @entry's code is folded. Leaves it alone if
- * the other symbols there are only aliases.
+ * the other symbols there are only aliases. The caller holds @object's lock.
  */
-MUST_USE struct perch_error *folded_name(const struct table *table, const struct table_entry *entry,
-					 struct arena *arena, const char **name);
+MUST_USE struct perch_error *folded_name(struct object *object, const struct table *table,
+					 const struct table_entry *entry, const char **name);
 /* Whether the function @mangled is one of those at @entry's address. */
 bool folded_includes(const struct table *table, const struct table_entry *entry,
 		     const char *mangled);

@@ -211,6 +211,7 @@ static struct perch_error *run_extended(struct program *p, struct cursor c)
 static inline struct perch_error *run_opcode(struct program *p, struct cursor *c)
 {
 	unsigned opcode = cursor_u8(c);
+	uint64_t number;
 
 	if (opcode >= p->first_special) {
 		opcode -= p->first_special;
@@ -230,7 +231,12 @@ static inline struct perch_error *run_opcode(struct program *p, struct cursor *c
 		p->row.line += cursor_sleb(c);
 		break;
 	case DW_LNS_set_file:
-		p->row.file = cursor_uleb(c);
+		number = cursor_uleb(c);
+		p->row.file = MIN(number, (1U << LINE_FILE_BITS) - 1);
+		break;
+	case DW_LNS_set_column:
+		number = cursor_uleb(c);
+		p->row.column = number >> LINE_COLUMN_BITS ? 0 : number;
 		break;
 	case DW_LNS_const_add_pc:
 		p->row.address +=

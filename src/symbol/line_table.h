@@ -10,9 +10,16 @@
 #include "symbol/dwarf_file.h"
 #include "symbol/ranges.h"
 
+enum {
+	LINE_FILE_BITS = 20,
+	LINE_COLUMN_BITS = 12
+};
+
 struct line_row {
 	uint64_t address;
-	uint32_t file, line;
+	uint32_t line;
+	uint32_t file : LINE_FILE_BITS;
+	uint32_t column : LINE_COLUMN_BITS; /* 0 if there is none, or it does not fit */
 };
 
 struct line_file {

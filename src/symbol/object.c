@@ -105,7 +105,7 @@ static struct perch_error *symbol_of(struct object *object, const struct table *
 		const char *name = entry->name;
 
 		if (object->key.kind == OBJECT_FILE)
-			TRY(folded_name(table, entry, &state->arena, &name));
+			TRY(folded_name(object, table, entry, &name));
 		state->has_folded_code |= name != entry->name;
 		TRY(object_cut_name(object, &name));
 		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,

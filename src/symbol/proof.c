@@ -68,6 +68,19 @@ static bool was_replaced(const struct object *object, const struct elf_file *fil
 		key->generation != file->generation);
 }
 
+/* With no checksum or stamp, chmod and `cp -p` over the file look alike. */
+static struct perch_error *explain_replacement(const struct object *object,
+					       const struct elf_file *file)
+{
+	if (object->state->fingerprint.size || object->key.stamp ||
+	    is_other_inode(&object->key, &file->image->status) ||
+	    clock_timespec_ns(file->modified) > mapped_by(object))
+		return error_new(GIVE_SYMFS, "'%s' was replaced since it ran", file->path);
+	return error_new("if it is the file that ran, give --symfs /",
+			 "'%s' was replaced since it ran, or had its mode, owner or name changed",
+			 file->path);
+}
+
 static struct perch_error *sum_code(struct elf_file *file, struct fingerprint *code)
 {
 	struct elf_section text;
@@ -110,12 +123,11 @@ struct perch_error *proof_check(const struct object *object, struct elf_file *fi
 
 	if (key->stamp == STAMP_UNKNOWN && !object->state->symbols->options.symfs)
 		return error_new(GIVE_SYMFS,
-				 "'%s' was written to before the recorder could read what had run",
+				 "'%s' changed just as it was run, or before the recorder could "
+				 "read what had run",
 				 key->path);
 	if (!key->build_id.size)
-		return was_replaced(object, file)
-			       ? error_new(GIVE_SYMFS, "'%s' was replaced since it ran", file->path)
-			       : NULL;
+		return was_replaced(object, file) ? explain_replacement(object, file) : NULL;
 	TRY(is_other_build(object, file, &is_other));
 	if (!is_other)
 		return NULL;

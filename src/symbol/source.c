@@ -17,7 +17,7 @@ enum {
 
 struct unit {
 	Dwarf_Die die;
-	bool is_read;
+	bool is_read, is_listed;
 	struct line_table lines;
 	struct scopes scopes;
 	struct elf_file *split_file; /* unless it is the package */
@@ -31,6 +31,8 @@ struct source {
 	bool has_warned, has_met_limit;
 	VEC(struct unit) units;
 	struct ranges ranges; /* of the units */
+	struct map defined;   /* hashes of the names of functions, from the units listed so far */
+	bool is_all_listed, omits_functions;
 };
 
 void source_free(struct source *source)
@@ -45,6 +47,7 @@ void source_free(struct source *source)
 		elf_file_free(unit->split_file);
 	}
 	vec_release(&source->units);
+	map_release(&source->defined);
 	vec_release(&source->ranges.all);
 	dwarf_file_release(&source->file);
 	dwarf_file_release(&source->shared);
@@ -289,7 +292,7 @@ static struct perch_error *list_places(struct object *object, struct unit *unit,
 				       struct source_places *places)
 {
 	struct arena *arena = &object->state->arena;
-	Dwarf_Word file = row ? row->file : UINT64_MAX, line = row ? row->line : 0;
+	Dwarf_Word file = row ? (Dwarf_Word)row->file : UINT64_MAX, line = row ? row->line : 0;
 	size_t count = 1;
 
 	for (const struct scope *inner = scope; inner && inner->distance; inner -= inner->distance)
@@ -379,6 +382,66 @@ struct perch_error *source_find_callee(struct object *object, uint64_t offset, c
 	return NULL;
 }
 
+static struct perch_error *list_functions(struct source *source, Dwarf_Die *unit)
+{
+	const void *last = NULL; /* damage could lead the walk back */
+	Dwarf_Die die;
+
+	dwarf_file_fetch_unit(&source->file, unit);
+	source->omits_functions |=
+		dwarf_hasattr(unit, DW_AT_dwo_name) || dwarf_hasattr(unit, DW_AT_GNU_dwo_name);
+	for (int end = dwarf_child(unit, &die); !end && (uintptr_t)die.addr > (uintptr_t)last;
+	     end = dwarf_siblingof(&die, &die)) {
+		last = die.addr;
+		/* LTO's entries with an origin repeat those of the units that were compiled. */
+		if (dwarf_tag(&die) != DW_TAG_subprogram ||
+		    dwarf_hasattr(&die, DW_AT_declaration) ||
+		    dwarf_hasattr(&die, DW_AT_abstract_origin))
+			continue;
+		const char *name = function_name(&source->file, die);
+
+		/* clang's -g1 has only the functions that inlining needs, and no line for them. */
+		if (name && dwarf_hasattr_integrate(&die, DW_AT_decl_line))
+			NEED(map_entry(&source->defined, hash_bytes(name, strlen(name))));
+	}
+	return NULL;
+}
+
+/* A compiler folds within a unit, so the others are read only if that one lacks the name. */
+struct perch_error *source_find_definition(struct object *object, uint64_t address,
+					   const char *name, enum definition *definition)
+{
+	struct elf_file *file = located_dwarf(object);
+	uint64_t key = hash_bytes(name, strlen(name));
+	Dwarf_Die die;
+
+	*definition = DEFINITION_UNKNOWN;
+	if (!file || !elf_file_has_section(file, ".debug_info"))
+		return NULL;
+	if (!object->state->source)
+		TRY(open_source(object));
+	struct source *source = object->state->source;
+	const struct range *range = ranges_find(&source->ranges, address);
+
+	if (!range || source->lacks_shared)
+		return NULL;
+	struct unit *home = &source->units.items[range->item];
+
+	if (!home->is_listed)
+		TRY(list_functions(source, &home->die));
+	home->is_listed = true;
+	if (!map_find(&source->defined, key) && !source->is_all_listed) {
+		for (Dwarf_CU *unit = NULL;
+		     !dwarf_get_units(source->file.dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+			if (die.addr)
+				TRY(list_functions(source, &die));
+		source->is_all_listed = true;
+	}
+	if (!source->omits_functions)
+		*definition = map_find(&source->defined, key) ? DEFINITION_FOUND : DEFINITION_NONE;
+	return NULL;
+}
+
 /* An entry of another unit numbers its files in another table, so the search ends there. */
 static struct perch_error *find_definition(struct object *object, struct unit *unit, Dwarf_Die die,
 					   const char *path, struct source_proof *proof)
@@ -431,5 +494,17 @@ struct perch_error *object_source_proof(struct object *object, uint64_t offset, 
 	for (const struct scope *scope = spot.scope; scope && !proof->function;
 	     scope = scope->distance ? scope - scope->distance : NULL)
 		TRY(find_definition(object, spot.unit, scope->die, path, proof));
+	return NULL;
+}
+
+struct perch_error *object_source_column(struct object *object, uint64_t offset, uint32_t *column)
+{
+	struct spot spot = {};
+	HOLD(&object->state->lock);
+
+	TRY(job_wait(&object->state->prefetch));
+	if (!object->state->jit)
+		TRY(find_spot(object, offset, &spot));
+	*column = spot.row ? spot.row->column : 0;
 	return NULL;
 }

@@ -14,3 +14,6 @@ struct source_proof {
 /* @path is the file of one of the places that object_source() gives for @offset. */
 MUST_USE struct perch_error *object_source_proof(struct object *object, uint64_t offset,
 						 const char *path, struct source_proof *proof);
+/* Of the innermost place at @offset, in bytes from 1; 0 if the compiler gave none. */
+MUST_USE struct perch_error *object_source_column(struct object *object, uint64_t offset,
+						  uint32_t *column);

@@ -143,6 +143,14 @@ MUST_USE struct perch_error *source_find(struct object *object, uint64_t offset,
 /* The mangled name of what the call whose last byte is at @offset was meant for, or NULL. */
 MUST_USE struct perch_error *source_find_callee(struct object *object, uint64_t offset,
 						const char **name);
+enum definition {
+	DEFINITION_UNKNOWN, /* the debug information is missing, or does not list every function */
+	DEFINITION_NONE,
+	DEFINITION_FOUND
+};
+/* Whether the source defines a C function @name, whose symbol has the value @address. */
+MUST_USE struct perch_error *source_find_definition(struct object *object, uint64_t address,
+						    const char *name, enum definition *definition);
 void source_free(struct source *source);
 
 /* jit.c */

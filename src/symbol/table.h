@@ -18,7 +18,8 @@ enum {
 enum folding {
 	NEVER_FOLDED,
 	FOLDED_WITH_STATIC, /* only if a static function shares the code too */
-	MAY_BE_FOLDED
+	MAY_BE_FOLDED,
+	STATIC_FUNCTION /* may be too, whatever its name */
 };
 
 struct table_entry {

@@ -65,13 +65,47 @@ def test_the_same_build_installed_again_is_one_object(perch, build):
     assert [row.split()[0] for row in rows if "work_" in row] == ["300"]
 
 
-@pytest.mark.parametrize("put", [overwrite, shutil.copy])
-def test_a_file_that_is_overwritten_before_the_recorder_looks(perch, build, put):
-    overwrite(plugin(build, "work_a", NO_ID, *PROGRAM))
+def let_dates_advance():
+    """Waits until a write would be dated well after the present."""
+    later, coarse_clock = time.time_ns() + 50 * 10**6, 5
+    wait_until(lambda: time.clock_gettime_ns(coarse_clock) > later)
+
+
+@pytest.mark.parametrize("identity", [NO_ID, ONE_ID])
+def test_a_file_that_is_written_and_run_before_the_recorder_looks(perch, build, identity):
+    program = plugin(build, "work_a", identity, *PROGRAM)
+    with recorded_host(perch, build) as host:
+        with host.unwatched():
+            shutil.copy(program, "p")
+            let_dates_advance()
+            host.do("start ./p", 100, 0)
+        host.settle()
+    assert hundreds(perch)[0] == {"work_a": 1}
+
+
+def test_a_file_that_is_half_written_when_the_recorder_looks(perch, build):
+    first, second = (plugin(build, work, ONE_ID, *PROGRAM) for work in ("work_a", "work_b"))
+    overwrite(first)
     with recorded_host(perch, build) as host:
         with host.unwatched():
             host.do("start ./p", 100, 0)
-            put(plugin(build, "work_b", NO_ID, *PROGRAM), "p")
+            os.truncate("p", 0)
+        host.settle()
+        overwrite(second)
+        run_program(host, 200)
+    assert hundreds(perch)[0] == {"work_b": 2}
+
+
+@pytest.mark.parametrize("identity", [NO_ID, ONE_ID])
+@pytest.mark.parametrize("put", [overwrite, shutil.copy])
+def test_a_file_that_is_overwritten_before_the_recorder_looks(perch, build, put, identity):
+    later = plugin(build, "work_b", identity, *PROGRAM)
+    overwrite(plugin(build, "work_a", identity, *PROGRAM))
+    with recorded_host(perch, build) as host:
+        with host.unwatched():
+            host.do("start ./p", 100, 0)
+            let_dates_advance()
+            put(later, "p")
         host.settle()
         run_program(host, 200)
     found, errors = hundreds(perch)

@@ -36,7 +36,36 @@ def test_an_older_text_that_is_put_back_with_its_date(perch):
     SOURCE.write_text(EDITED)
     wait_until(lambda: backdate(SOURCE) or SOURCE.stat().st_ctime_ns > Path("program").stat().st_ctime_ns)
     shown, caveats = listing(perch, recording)
-    assert "an edit" not in shown and "w.c:3" in shown and "newer than the binary" in caveats
+    assert "an edit" not in shown and "w.c:3" in shown and "inode changed" in caveats
+
+
+@pytest.mark.parametrize("change", [lambda: SOURCE.chmod(0o664), lambda: os.link(SOURCE, "link") or os.unlink("link")])
+def test_a_change_to_the_inode_alone_hides_nothing(perch, change):
+    recording = compiled("gcc", "-g")
+    wait_until(lambda: change() or SOURCE.stat().st_ctime_ns > Path("program").stat().st_ctime_ns)
+    shown, caveats = listing(perch, recording)
+    assert "as built" in shown and "newer" not in caveats
+
+
+def test_a_checkout_and_a_rebuild_after_the_run(perch):
+    recording = compiled("gcc", "-g")
+    os.utime(recording, (time.time() - 100,) * 2)
+    SOURCE.write_text(BUILT)
+    run("gcc", "-g", "-w", SOURCE.resolve(), "-o", "program")
+    shown, caveats = listing(perch, recording)
+    assert "as built" in shown and "written after the recording" in caveats
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-g"], ["clang", "-gdwarf-4"]])
+@pytest.mark.parametrize("line", ["return value * 3;", "return 0;", "// a comment"])
+def test_columns_show_an_edit_that_no_date_does(perch, compiler, line):
+    recording = compiled(*compiler)
+    SOURCE.write_text(BUILT.replace("return x * 3; /* as built */", line))
+    os.replace(shutil.copy("program", "copy"), "program")
+    os.utime(recording)
+    shown, caveats = listing(perch, recording)
+    assert line not in shown and "columns" in caveats
+    assert line in listing(perch, recording, "--force")[0]
 
 
 def test_an_edit_after_the_run_that_a_fresh_copy_of_the_binary_would_hide(perch):
@@ -44,8 +73,7 @@ def test_an_edit_after_the_run_that_a_fresh_copy_of_the_binary_would_hide(perch)
     os.utime(recording, (time.time() - 100,) * 2)
     SOURCE.write_text(EDITED)
     os.replace(shutil.copy("program", "copy"), "program")
-    shown, caveats = listing(perch, recording)
-    assert "an edit" not in shown and "newer" in caveats
+    assert "written after the recording" in listing(perch, recording)[1]
 
 
 @pytest.mark.parametrize("flags", [["-gdwarf-4"], ["-gdwarf-5"], ["-g", "-O1", "-fno-inline"]])

@@ -1,8 +1,9 @@
 """Functions that share their code, since a linker or compiler found them identical."""
 import re
+from pathlib import Path
 
 import pytest
-from placed_samples import functions, names, places, sampled
+from placed_samples import functions, names, places, run, sampled
 from recorded import script_lines
 
 SHARED = "busy | never_called [folded]"
@@ -31,6 +32,45 @@ def test_aliases_keep_the_choice_of_perf(perch, new_perf, build, folder):
     binary = folded(build, folder)
     recording = sampled(binary, [functions(binary)["allocate"][0]])
     assert names(perch, recording)[0] == names(new_perf, recording)[0] == ["allocate"]
+
+
+def linked(*flags, **sources):
+    for name, text in sources.items():
+        Path(f"{name}.c").write_text("#define BODY(name) __attribute__((noinline)) void name(volatile long *n) "
+                                     "{ while (*n) --*n; }\n" + text)
+    run("gcc", "-O2", "-w", *flags, *(f"{name}.c" for name in sources), "-o", "program")
+    return functions("program")
+
+
+@pytest.mark.parametrize("flags", [(), ("-g",)])
+def test_link_time_optimization_folds_global_functions(perch, flags):
+    found = linked("-flto", *flags, a="BODY(busy)",
+                   b="BODY(idle) int main(int c, long **v) { busy(v[0]); idle(v[1]); }")
+    assert found["busy"] == found["idle"]
+    assert names(perch, sampled("program", [found["busy"][0]]))[0] == ["busy | idle [folded]"]
+
+
+@pytest.mark.parametrize("linkage, other", [("static", "_parse_header"), ("static", "__parse"), ("", "_parse_header")])
+def test_a_name_that_contains_another_is_no_alias(perch, linkage, other):
+    found = linked(*FOLDERS["lld"], a=f"{linkage} BODY(parse) {linkage} BODY({other}) "
+                                      f"int main(int c, long **v) {{ parse(v[0]); {other}(v[1]); }}")
+    assert names(perch, sampled("program", [found["parse"][0]]))[0] == [f"parse | {other} [folded]"]
+
+
+@pytest.mark.parametrize("linkage, flags", [("static", ()), ("", ("-fuse-ld=gold",)), ("", ("-fuse-ld=lld",))])
+def test_debug_information_tells_an_alias(perch, linkage, flags):
+    found = linked("-g", *flags, a=f'{linkage} BODY(busy)\nvoid api(volatile long *) __attribute__((alias("busy")));',
+                   b="void api(volatile long *); int main(int c, long **v) { api(v[0]); }")
+    recording = sampled("program", [found["api"][0]])
+    assert names(perch, recording)[0] in (["api"], ["busy"])
+    assert places(perch, recording)[0][0][0][1] == "a.c:2"
+
+
+@pytest.mark.parametrize("folder", ["gold", "lld"])
+def test_functions_of_two_units_are_no_aliases(perch, folder):
+    found = linked("-g", *FOLDERS[folder], "-fno-asynchronous-unwind-tables", a="BODY(busy)",
+                   b="BODY(idle) int main(int c, long **v) { busy(v[0]); idle(v[1]); }")
+    assert names(perch, sampled("program", [found["busy"][0]]))[0] == ["busy | idle [folded]"]
 
 
 def test_many_are_counted(perch, build):
