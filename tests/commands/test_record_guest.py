@@ -85,7 +85,7 @@ def test_whole_cpus_and_cgroups(guest):
     both = f"-e {GETSID},{GETPPID}"
     shown = "2>said; cat said; perf script -F event"
     said = run_steps(guest, {
-        "migrating": "taskset -c 0 perch record -q -C 3 two_callers 40 0 3 && perf script -F comm,cpu,ip,sym",
+        "migrating": "taskset -c 0 perch record -C 3 two_callers 40 0 3 2>said && perf script -F comm,cpu,ip,sym",
         "bare": f"mount -t cgroup2 none {cgroup}; mkdir {cgroup}/inside; ! perch record -e cycles -G inside true",
         "cgroup": f"echo +pids >{cgroup}/cgroup.subtree_control; "
                   f"echo 'known_calls rounds 50; echo 0 >{cgroup}/inside/cgroup.procs' >moves; "
