@@ -16,7 +16,7 @@ TASKS = "script --show-task-events --ns -G -F time"
 
 def parse(text):
     found = re.findall(r"^ *(\d+) +(\d+) +(\S+): *\n((?:\t.*\n)*)", text, re.M)
-    return [Sample(int(tid), int(period), event, re.findall(r"^\t *\w+ (\S+)", stack, re.M))
+    return [Sample(int(tid), int(period), event, re.findall(r"^\t *\w+ (.+)", stack, re.M))
             for tid, period, event, stack in found]
 
 
