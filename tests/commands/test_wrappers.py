@@ -293,7 +293,7 @@ IN_GUEST = {
     "jmh-probes": f"for event in {' '.join(JMH_EVENTS)}; do perf stat --log-fd 2 --field-separator , --event $event "
                   "echo 1 2>&1 | grep -v '^1$'; done",
     "jmh-intervals": f"perf stat --log-fd 2 --field-separator , {DETAILED} -I 100 two_callers 120 2>&1",
-    "jmh-samples": "perf record -q --event cycles -o - echo 1 | head -c 8; echo; "
+    "jmh-samples": "perf record -q --event cycles -o - echo 1 | head -c 8 | tr A-Z a-z; echo; "
                    f"perf record --freq 1000 --event cycles --output out.data {BRIEF}; "
                    "perf script --fields time,event,ip,sym,dso --input out.data",
     "toplev-probes": "perf stat -e '{instructions,instructions,instructions,instructions}:e' true 2>&1; "
@@ -324,7 +324,7 @@ def check_jmh(said):
     rows = count_rows(said["jmh-intervals"], ",")
     assert all(float(row[0]) and is_count(row[1]) for row in rows)
     assert {"cycles", "instructions", "iTLB-loads"} <= {row[3] for row in rows}
-    assert said["jmh-samples"].startswith("PERFILE2\n")
+    assert said["jmh-samples"].startswith("perfile2\n")
     assert re.search(r"^ *\d+\.\d+: +cycles: +[0-9a-f]+ spin \(/dir/two_callers\)$", said["jmh-samples"], re.M)
 
 
