@@ -153,6 +153,14 @@ static enum cut_cause check_depth(const struct attr *attr, const struct words *w
 									: CUT_NONE;
 }
 
+static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id)
+{
+	if (unlikely(id >= unwinder->lone_hits.count))
+		TRY(vec_resize(&unwinder->lone_hits, (size_t)id + 1));
+	unwinder->lone_hits.items[id]++;
+	return NULL;
+}
+
 struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 				const struct process *process, const struct item *item,
 				const struct words *late_frames)
@@ -194,7 +202,13 @@ struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
 	if (attr->sample_max_stack == UNWOUND_MAX_STACK)
 		return add_unwound(chain, machine, user, words->items + inner, outer);
 	chain->lacks_callers = outer == 2 && !chain->cut;
-	return add_followed(chain, unwinder, user, sample, words->items + inner, outer);
+
+	size_t first = chain->frames.count;
+
+	TRY(add_followed(chain, unwinder, user, sample, words->items + inner, outer));
+	return chain->lacks_callers && chain->frames.count > first
+		       ? count_lone_hit(unwinder, chain->frames.items[first])
+		       : NULL;
 }
 
 struct perch_error *chain_splice(struct chain *chain, size_t at, size_t replaced, frame_id frame,

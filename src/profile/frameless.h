@@ -11,6 +11,7 @@
 
 struct frameless_options {
 	uint64_t chain_count;
+	uint64_t callerless_count; /* chains with one user frame, if they already count as cut */
 	bool with_leaves; /* every frame that is no caller began a chain of frame pointers */
 };
 

@@ -487,17 +487,17 @@ struct perch_error *profile_feed(struct profile *profile, const struct item *ite
 	return item->event ? feed_sample(profile, item, sink) : NULL;
 }
 
-/* Where many chains have no callers at all, that says more. */
 static struct perch_error *find_gaps(struct profile *profile)
 {
 	struct frameless_options options = {
 		.chain_count = profile->chain_count,
+		.callerless_count =
+			health_explain_callerless(profile) ? profile->callerless_count : 0,
 		.with_leaves = !profile->unwinder.has_other_chains &&
 			       profile->chain_count >= profile->sample_count,
 	};
 
-	if (!profile->chain_count || profile->options.without_names ||
-	    health_explain_callerless(profile))
+	if (!profile->chain_count || profile->options.without_names)
 		return NULL;
 	return frameless_find(&profile->unwinder, &options, &profile->cuts, &profile->gap_marks);
 }

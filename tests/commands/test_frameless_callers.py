@@ -34,3 +34,44 @@ def test_a_lost_caller_is_counted_and_drawn(perch, build, tmp_path, leaf, middle
     assert (f"{program}: functions there set no frame pointer" in perch("script").stderr) == bool(lost)
     perch("flame", "-i", "perf.data", "-o", "flame.svg")
     assert ("[cut: caller of frameless code in gaps]" in Path("flame.svg").read_text()) == bool(lost)
+
+
+ALSO_CALLERLESS = """#include <sys/mman.h>
+__attribute__((noinline, optimize("omit-frame-pointer"))) void touch(char *page) { *page = 1; }
+void unchained(char *page);
+__asm__(".text; unchained: push %rbp; xor %ebp, %ebp; call touch; pop %rbp; ret");
+__attribute__((noinline)) void outer(char *page, int i) { i < CALLERLESS ? unchained(page) : touch(page); }
+int main(void) { for (int i = 0; i < ALL; i++) outer(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), i); }
+"""
+
+
+@pytest.mark.parametrize("callerless", [100, 900])
+def test_chains_with_no_caller_hide_no_gaps_and_count_once(perch, build, tmp_path, callerless):
+    (tmp_path / "gaps.c").write_text(ALSO_CALLERLESS)
+    program = build(tmp_path / "gaps.c", "-O0", f"-DCALLERLESS={callerless}", f"-DALL={callerless + FAULTS}")
+    perch("record", "-e", "page-faults:u", "-c", 1, "-g", "-o", "perf.data", program)
+    causes = json.loads(perch("report", "--health", "-j").stdout)["cut_stacks"]["causes"]
+    [gaps] = [cause["count"] for cause in causes if cause["object"] == str(program)]
+    [ended] = [cause["count"] for cause in causes if "first user frame" in cause["cause"]]
+    assert FAULTS <= gaps < FAULTS + 5 and ended >= callerless
+    perch("flame", "-i", "perf.data", "-o", "flame.svg")
+    for mark in "[cut: caller of frameless code in gaps]", "[cut: no frame pointers]":
+        assert mark in Path("flame.svg").read_text()
+
+
+ENDED = """#include <sys/mman.h>
+__attribute__((noinline)) void touch(char *page) { *page = 1; }
+void unchained(char *page);
+__asm__(".text; unchained: push %rbx; push %rbp; push %rbp; xor %ebp, %ebp; call touch;"
+        "pop %rbp; pop %rbp; pop %rbx; ret");
+int main(void) { for (int i = 0; i < ALL; i++) unchained(mmap(0, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)); }
+"""
+
+
+def test_a_chain_that_assembly_code_ends_is_cut(perch, build, tmp_path):
+    (tmp_path / "gaps.c").write_text(ENDED)
+    program = build(tmp_path / "gaps.c", "-O0", f"-DALL={FAULTS}")
+    perch("record", "-e", "page-faults:u", "-c", 1, "-g", "-o", "perf.data", program)
+    causes = json.loads(perch("report", "--health", "-j").stdout)["cut_stacks"]["causes"]
+    [count] = [cause["count"] for cause in causes if cause["object"] == str(program)]
+    assert FAULTS <= count < FAULTS + 5
