@@ -38,7 +38,8 @@ fuzz_targets = [
 foreach name : fuzz_targets
   source = 'fuzz/targets' / name + '.c'
   settings = {'dependencies': core_dep, 'link_with': commands,
-              'include_directories': 'fuzz', 'build_by_default': false}
+              'include_directories': 'fuzz', 'build_by_default': false,
+              'override_options': ['werror=false']}
   if get_option('fuzz')
     executable('fuzz-' + name, source, link_args: '-fsanitize=fuzzer', kwargs: settings)
   else

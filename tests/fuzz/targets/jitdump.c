@@ -12,7 +12,9 @@ static void ask(struct symbols *symbols, const char *path, const uint8_t *data, 
 {
 	struct object *object =
 		object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
-	struct jitdump_sighting sighting = { path, .time = 1, .clock_is_monotonic = size % 2 };
+	struct jitdump_sighting sighting = { .path = path,
+					     .time = 1,
+					     .clock.is_monotonic = size % 2 };
 	AUTO(unwind_tables_release) struct unwind_tables tables = {};
 	struct cursor c = cursor_over(data, size, false);
 	struct jitdump_header header;

@@ -21,10 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					      .anchor_address = size % 2 * 4096 });
 	struct object *module = object_of(symbols, (struct object_key){ OBJECT_MODULE, "[ext4]" });
 	struct object *jit = object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
-	AUTO(jit_map_release) struct jit_map map = { { file.path } };
+	AUTO(jit_map_release)
+	struct jit_map map = { .life = &(struct jit_life){}, .file.path = file.path };
 	AUTO(map_release) struct map asked = {};
 	AUTO(bytes_release) struct bytes text = {};
 
+	must(jit_map_read_more(&map, jit));
 	bytes_put(&text, data, size);
 	bytes_put_u8(&text, '\0');
 
@@ -32,18 +34,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *line;
 
 	for (int i = 0; i < MOST_QUESTIONS && (line = listing_line(&listing)); i++) {
-		const struct symbol *symbol;
+		struct jit_map_answer answer;
 		uint64_t address;
 
 		listing_number(&line, &address);
 		look_up(kernel, address + 1);
 		look_up(module, address);
 		map_entry(&asked, address);
-		must(jit_map_find(&map, jit, address, &symbol));
+		must(jit_map_find(&map, address, i % 2 ? address : JIT_MAP_ANY_TIME, &answer));
+
+		const struct symbol *symbol = answer.line ? &answer.line->symbol : NULL;
+
 		if (symbol && symbol_stem_length(symbol->name) > strlen(symbol->name))
 			abort();
 		free(demangle(symbol ? symbol->name : line));
 	}
-	must(jit_map_store(&map, jit, &asked, &text));
+	must(jit_map_store(&map, &asked, &text));
 	return 0;
 }
