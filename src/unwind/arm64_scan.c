@@ -7,6 +7,9 @@ enum {
 	FP = 29,
 	LR = 30,
 	SP = 31,
+	/* gcc puts the size of a frame of over 4 KiB in one of these. */
+	FIRST_SCRATCH = 12,
+	LAST_SCRATCH = 17,
 };
 
 /* What will have become of fp or lr. */
@@ -20,7 +23,9 @@ struct path {
 	uint64_t offset;
 	int64_t sp; /* less the present one */
 	struct fate fates[2];
-	bool lost_link; /* a call has overwritten it */
+	bool lost_link;	  /* a call has overwritten it */
+	unsigned scratch; /* the register that holds @constant; or 0 */
+	uint16_t constant;
 };
 
 static int64_t signed_field(uint32_t instruction, unsigned low, unsigned width)
@@ -67,6 +72,19 @@ static void follow_transfer(struct path *path, uint32_t instruction)
 		path->sp += distance;
 }
 
+static void follow_scratch(struct path *path, uint32_t instruction, enum flow flow)
+{
+	unsigned target = instruction & 31;
+	bool is_move = (instruction & 0xffe00000) == 0xd2800000;
+
+	if (is_move && target >= FIRST_SCRATCH && target <= LAST_SCRATCH) {
+		path->scratch = target;
+		path->constant = instruction >> 5;
+	} else if (target == path->scratch || flow == FLOW_CALL) {
+		path->scratch = 0;
+	}
+}
+
 /* False if sp becomes something other than itself plus a constant. */
 static bool follow_arithmetic(struct path *path, uint32_t instruction)
 {
@@ -76,10 +94,14 @@ static bool follow_arithmetic(struct path *path, uint32_t instruction)
 
 	if ((instruction & 31) != SP || !(by_constant || by_register || is_masking))
 		return true;
-	int64_t amount = (instruction >> 10 & 0xfff) << (instruction >> 22 & 1 ? 12 : 0);
+	bool by_scratch = (instruction & 0xbfe0fc00) == 0x8b206000 && path->scratch &&
+			  (instruction >> 16 & 31) == path->scratch;
+	int64_t amount = by_scratch
+				 ? path->constant
+				 : (instruction >> 10 & 0xfff) << (instruction >> 22 & 1 ? 12 : 0);
 
 	path->sp += instruction >> 30 & 1 ? -amount : amount;
-	return by_constant && (instruction >> 5 & 31) == SP;
+	return (by_constant || by_scratch) && (instruction >> 5 & 31) == SP;
 }
 
 /* The distance of a conditional branch in instructions, or 0. */
@@ -139,8 +161,8 @@ static bool find_return(struct search *search, struct path *path)
 		    !follow_arithmetic(path, instruction))
 			return false;
 		follow_transfer(path, instruction);
-		/* After a call that never returns comes another function, which saves a lost link.
-		 */
+		follow_scratch(path, instruction, control.flow);
+		/* A call that never returns runs into a function, which saves the lost link. */
 		if (path->lost_link && path->fates[1].is_saved != other.fates[1].is_saved)
 			return false;
 		path->lost_link |= control.flow == FLOW_CALL;

@@ -72,6 +72,25 @@ TEST(only_the_link_register_is_saved)
 	check(code, COUNT_OF(code));
 }
 
+TEST(a_large_frame_has_its_size_in_a_register)
+{
+	static const struct instruction code[] = {
+		{ 0xf94003fe, 8256, 0, -8256 }, /* ldr x30, [sp] */
+		{ 0xd284080c, 8256 },		/* mov x12, #8256 */
+		{ 0x8b2c63ff, NO_ROW },		/* add sp, sp, x12 */
+		{ 0xd65f03c0, 0 },		/* ret */
+	};
+	static const struct instruction changed[] = {
+		{ 0xd284080c, NO_ROW }, /* mov x12, #8256 */
+		{ 0xf2a0002c, NO_ROW }, /* movk x12, #1, lsl #16 */
+		{ 0x8b2c63ff, NO_ROW }, /* add sp, sp, x12 */
+		{ 0xd65f03c0, 0 },	/* ret */
+	};
+
+	check(code, COUNT_OF(code));
+	check(changed, COUNT_OF(changed));
+}
+
 TEST(one_path_is_enough)
 {
 	static const struct instruction code[] = {
@@ -102,6 +121,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_frame_record_and_locals),
 		cmocka_unit_test(only_the_link_register_is_saved),
+		cmocka_unit_test(a_large_frame_has_its_size_in_a_register),
 		cmocka_unit_test(one_path_is_enough),
 		cmocka_unit_test(what_cannot_be_followed_gives_no_row),
 	};
