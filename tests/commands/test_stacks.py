@@ -161,8 +161,12 @@ def assert_nearly_all_whole(perch):
 
 def test_exceptions_and_signals_leave_stacks_whole(perch, build):
     perch(*DWARF, "-F", 4000, build("throwing.cc", "-O2", "-pthread", compiler="g++"))
-    assert_nearly_all_whole(perch)
-    interrupted = [stack for stack in stacks_of(perch) if stack[0].startswith("on_timer")]
+    stacks = stacks_of(perch)
+    # Just before libgcc jumps to a handler, it overwrites the saved registers that its tables describe.
+    cut = [stack for stack in stacks if not re.fullmatch(r"_start|_*clone3?", stack[-1])]
+    elsewhere = [stack for stack in cut if not {"_Unwind_RaiseException", "_Unwind_Resume"} & set(stack)]
+    assert len(stacks) > 300 and len(cut) < len(stacks) / 20 and len(elsewhere) < len(stacks) / 100, cut
+    interrupted = [stack for stack in stacks if stack[0].startswith("on_timer")]
     assert sum(any(name.startswith("dive") for name in stack) for stack in interrupted) > 10
 
 

@@ -280,7 +280,7 @@ RUSTC_EVENTS = "instructions:u,cycles:u,task-clock,cpu-clock,faults,context-swit
 TOPLEV_MODES = {"-A": "CPU0", "--per-core": "S0-D0-C0", "--per-socket": "S0", "--percore-show-thread": ""}
 BRIEF = "two_callers 40"
 IN_GUEST = {
-    "flamegraph": f"{BRIEF} & perf record -F 99 -a -g -- sleep 0.1; perf script; "
+    "flamegraph": "two_callers 9999 & perf record -F 99 -a -g -- sleep 0.2; kill $!; perf script; "
                   f"perf script -F {LONG_FIELDS} >$OUT/long",
     "speedscope": "two_callers 9999 & perf record -a -F 999 -g -p $! & sleep 0.3; kill $!; wait $! || :; "
                   "kill $(pidof two_callers); perf script -i perf.data",
