@@ -33,21 +33,26 @@ static void generated(volatile char *page)
 
 int main(int argc, char **argv)
 {
+	if (argc != 3)
+		return 2;
+
 	void *library = strcmp(argv[1], "program") ? dlopen(argv[1], RTLD_NOW) : NULL;
-	toucher *function = library ? dlsym(library, "moved_in_library") : moved_function;
+	toucher *function =
+		library ? (toucher *)dlsym(library, "moved_in_library") : moved_function;
 	size_t size = getpagesize();
 	int fd = strcmp(argv[2], "memfd") ? -1 : memfd_create("text", 0);
 	char *code = memcpy(malloc(size), function, size), line[16];
 
-	if (!strcmp(argv[2], "unload")) {
+	if (library && !strcmp(argv[2], "unload")) {
 		dlclose(library);
 		memset(code, 0x77, size);
 		memcpy(code, generated, 32);
 	}
 	if (fd >= 0 && write(fd, code, size) < 0)
 		return 1;
-	mmap(function, size, PROT_READ | PROT_WRITE,
-	     MAP_FIXED | MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+	if (mmap(function, size, PROT_READ | PROT_WRITE,
+		 MAP_FIXED | MAP_PRIVATE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0) == MAP_FAILED)
+		return 1;
 	memcpy(function, code, size);
 	mprotect(function, size, PROT_READ | PROT_EXEC);
 	__builtin___clear_cache((char *)function, (char *)function + size);

@@ -51,7 +51,7 @@ KEEP static void inner(const char *how, char *page)
 	char *generated = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	memcpy(generated, "\xc6\x07\x01\xc3", 4); /* as frameless */
+	memcpy(generated, (unsigned char[]){ 0xc6, 0x07, 0x01, 0xc3 }, 4); /* as frameless */
 #define CASE(name, call) \
 	if (strcmp(how, name) == 0) \
 	call
