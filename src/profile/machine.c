@@ -325,6 +325,7 @@ void machine_renumber_layouts(struct machine *machine)
 	struct threads *threads = &machine->threads;
 
 	memset(machine->cache, 0, sizeof(machine->cache));
+	machine->cache_version++;
 	machine->kernel_layout = threads->last_layout = 0;
 	vec_for_each(entry, &threads->processes.entries)
 		if (entry->pointer)
@@ -336,6 +337,7 @@ void machine_forget_fleeting(struct machine *machine)
 	vec_for_each(set, &machine->fleeting)
 		(*set)[0].tag = (*set)[1].tag = 0;
 	machine->fleeting.count = 0;
+	machine->cache_version++;
 }
 
 struct perch_error *machine_find_frame(struct machine *machine, const struct process *process,

@@ -31,16 +31,16 @@ struct machine {
 	uint64_t time;	      /* of the sample at hand */
 	struct jit_clock jit_clock;
 	bool marks_gaps; /* its recorder tells when it lost maps, as one that stamps them does */
-	/* The cache's sets with generated code that may be replaced, and when the first of it is.
-	 */
+	/* The cache's sets with generated code that may be replaced, and when the first is. */
 	VEC(struct cached_frame *) fleeting;
 	uint64_t fleeting_expiry;
-	/* Two entries share a set, the newer first. */
+	uint64_t cache_version; /* changes when answers in the cache cease to hold */
+	/* Two entries share a set, the newer first. No set lies in two cache lines. */
 	struct cached_frame {
 		uint64_t address;
 		uint32_t tag; /* no tag is 0 */
 		frame_id id;
-	} cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(16)));
+	} cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(32)));
 };
 
 void machine_release(struct machine *machine);

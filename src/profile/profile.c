@@ -39,10 +39,12 @@ struct perch_error *profile_new(const struct profile_options *options,
 				const struct recording *recording, struct symbols *symbols,
 				struct profile **made)
 {
-	AUTO(profile_release) struct profile *profile = NEED(calloc(1, sizeof(*profile)));
+	AUTO(profile_release)
+	struct profile *profile = NEED(aligned_alloc(_Alignof(struct profile), sizeof(*profile)));
 	const char *machine_name = features_text(&recording->features, FEATURE_ARCH);
 
-	memory_populate(profile->machine.cache, sizeof(profile->machine.cache));
+	memory_populate(profile, sizeof(*profile));
+	memset(profile, 0, sizeof(*profile));
 	profile->options = *options;
 	/* A stream may tell of an object after its samples. */
 	profile->options.loads_lines_ahead &= !recording->is_stream && !options->is_live;

@@ -11,6 +11,16 @@ struct jit_habits {
 	bool sets_frame_pointer;
 };
 
+enum {
+	RECENT_CALLER_BITS = 10
+};
+
+/* A return address with its frame and rule, which otherwise take two loads from large tables. */
+struct recent_caller {
+	struct cached_frame frame;
+	struct rule rule;
+};
+
 /* Zero all but the first two fields. */
 struct unwinder {
 	struct machine *machine;
@@ -25,6 +35,8 @@ struct unwinder {
 	bool has_link_registers;       /* in samples with chains of frame pointers */
 	bool has_other_chains;	       /* than those */
 	uint8_t vector_words;	       /* with which the last frame of SVE vectors was unwound */
+	uint64_t cache_version;	       /* the machine's, that these are of: */
+	struct recent_caller recent[1 << RECENT_CALLER_BITS];
 };
 
 /* NULL if the recording's code cannot be unwound. */

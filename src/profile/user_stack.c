@@ -208,24 +208,48 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct walk *walk, struct 
 	return check_root(walk, id, chain);
 }
 
+/* Each step waits for this, so callers, which are few, come from a table that stays in L1. */
+static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
+						 const struct place *place, uint32_t tag,
+						 bool is_caller, frame_id *id, struct rule *rule)
+{
+	struct recent_caller *recent =
+		&unwinder->recent[hash_mix(0, place->address) >> (64 - RECENT_CALLER_BITS)];
+
+	if (likely(is_caller && recent->frame.address == place->address &&
+		   recent->frame.tag == tag)) {
+		*id = recent->frame.id;
+		*rule = recent->rule;
+		return NULL;
+	}
+	TRY(machine_frame(unwinder->machine, *place, id));
+	TRY(unwinder_know(unwinder, *id, is_caller));
+	*rule = unwinder->rules.items[*id];
+	if (is_caller)
+		*recent = (struct recent_caller){ { place->address, tag, *id }, *rule };
+	return NULL;
+}
+
 static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	struct unwind_state *state = &walk->state;
 	struct place place = { walk->process, .cpumode = PERF_RECORD_MISC_USER };
 	bool is_careful = walk->tracks_all || walk->has_late_stack || walk->vector_words;
+	uint32_t tag = machine_place_tag(unwinder->machine, place);
 	bool is_caller = false;
 
+	if (unwinder->cache_version != unwinder->machine->cache_version) {
+		unwinder->cache_version = unwinder->machine->cache_version;
+		memset(unwinder->recent, 0, sizeof(unwinder->recent));
+	}
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
 		enum step step = STEP_ROOT;
+		struct rule rule;
 		frame_id id;
 
 		place.address = state->registers[state->arch->pc] - is_caller;
-		TRY(machine_frame(unwinder->machine, place, &id));
-		TRY(unwinder_know(unwinder, id, is_caller));
-
-		struct rule rule = unwinder->rules.items[id];
-
+		TRY(rule_at(unwinder, &place, tag, is_caller, &id, &rule));
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
 			TRY(meet_uncalled(walk, &place, &id, &rule, chain));

@@ -75,7 +75,7 @@ static bool find_cfa(const struct unwind_state *state, const struct rule *rule, 
 	return !uses_slot || rule->fp_offset;
 }
 
-enum step step_by_rule(struct unwind_state *state, const struct rule *rule)
+ALWAYS_INLINE enum step step_by_rule(struct unwind_state *state, const struct rule *rule)
 {
 	const struct unwind_arch *arch = state->arch;
 	uint64_t cfa, address, fp;
