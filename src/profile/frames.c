@@ -90,35 +90,48 @@ struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 	return NULL;
 }
 
-/* The frames to look up, each object's together. */
+typedef VEC(struct frame *) frame_list;
+
+/* The frames to look up, in a list for each object. */
 struct batch {
 	enum frame_detail detail;
-	VEC(struct frame *) frames;
-	VEC(size_t) starts; /* of each object's frames, and then the end */
+	VEC(frame_list) lists;
+	struct map list_of_object; /* its position, from 1 */
 };
 
 static void batch_release(struct batch *batch)
 {
-	vec_release(&batch->frames);
-	vec_release(&batch->starts);
+	vec_for_each(list, &batch->lists)
+		vec_release(list);
+	vec_release(&batch->lists);
+	map_release(&batch->list_of_object);
 }
 
-/* The kernel comes last, as its symbols are already loading. */
-static int compare_frames(const void *left, const void *right)
+static struct perch_error *batch_add(struct batch *batch, struct frame *frame)
 {
-	const struct frame *a = *(struct frame *const *)left, *b = *(struct frame *const *)right;
+	struct map_entry *position = NEED(map_entry(&batch->list_of_object, frame->object->number));
 
-	return COMPARE(a->cpumode == PERF_RECORD_MISC_KERNEL, b->cpumode == PERF_RECORD_MISC_KERNEL)
-		       ?: COMPARE(a->object->number, b->object->number)
-		       ?: COMPARE(a->offset, b->offset);
+	if (!position->number) {
+		TRY(vec_push(&batch->lists, (frame_list){}));
+		position->number = batch->lists.count;
+	}
+	return vec_push(&batch->lists.items[position->number - 1], frame);
 }
 
-static struct perch_error *look_up_object(void *context, size_t object)
+static int compare_offsets(const void *left, const void *right)
+{
+	return COMPARE((*(struct frame *const *)left)->offset,
+		       (*(struct frame *const *)right)->offset);
+}
+
+static struct perch_error *look_up_object(void *context, size_t position)
 {
 	const struct batch *batch = context;
+	frame_list *list = &batch->lists.items[position];
 
-	for (size_t i = batch->starts.items[object]; i < batch->starts.items[object + 1]; i++)
-		TRY(frame_look_up(batch->frames.items[i], batch->detail));
+	vec_sort(list, compare_offsets);
+	vec_for_each(frame, list)
+		TRY(frame_look_up(*frame, batch->detail));
 	return NULL;
 }
 
@@ -130,13 +143,12 @@ struct perch_error *frames_look_up(struct frames *frames, enum frame_detail deta
 	vec_for_each(frame, &frames->all) {
 		if (!frame->object)
 			TRY(frame_look_up(frame, detail));
-		else if (!is_looked_up(frame, detail))
-			TRY(vec_push(&batch.frames, frame));
+		else if (!is_looked_up(frame, detail) && frame->cpumode != PERF_RECORD_MISC_KERNEL)
+			TRY(batch_add(&batch, frame));
 	}
-	vec_sort(&batch.frames, compare_frames);
-	for (size_t i = 0; i < batch.frames.count; i++)
-		if (!i || batch.frames.items[i]->object != batch.frames.items[i - 1]->object)
-			TRY(vec_push(&batch.starts, i));
-	TRY(vec_push(&batch.starts, batch.frames.count));
-	return work_for_each(batch.starts.count - 1, look_up_object, &batch);
+	/* The kernel comes last, as its symbols are already loading. */
+	vec_for_each(frame, &frames->all)
+		if (!is_looked_up(frame, detail) && frame->cpumode == PERF_RECORD_MISC_KERNEL)
+			TRY(batch_add(&batch, frame));
+	return work_for_each(batch.lists.count, look_up_object, &batch);
 }

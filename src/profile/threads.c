@@ -161,7 +161,8 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 
 	NEED(map_entry(&threads->last_names, (uint32_t)thread->tid));
 	NEED(map_entry(&threads->last_names, (uint32_t)thread->process->pid));
-	snprintf(stand_in, sizeof(stand_in), ":%d", thread->tid);
+	if (!thread->comm)
+		snprintf(stand_in, sizeof(stand_in), ":%d", thread->tid);
 	*task = (struct task){
 		.pid = thread->process->pid,
 		.tid = thread->tid,
