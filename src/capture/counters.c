@@ -445,8 +445,8 @@ static struct perch_error *attach(struct opener *opener)
 		if (spent_ns > attach_patience_ns) {
 			note(opener->options->notes, NOTE_WARNING,
 			     "process %d kept starting threads or children while perch attached, "
-			     "and "
-			     "some of those may not be measured; start it under perch, or use -a",
+			     "and some of those may not be measured; start it under perch, or use "
+			     "-a",
 			     restless.items[0]);
 			return NULL;
 		}

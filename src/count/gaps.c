@@ -72,8 +72,7 @@ static void explain_event(const struct event_list *list, size_t i, struct outcom
 	if (outcome.was_dropped)
 		note(notes, NOTE_WARNING,
 		     "%s has no total: when a CPU goes offline, the kernel drops what the members "
-		     "of "
-		     "a group counted there; leave it out of the group",
+		     "of a group counted there; leave it out of the group",
 		     event->name);
 	if (event->leader != i && !event->tool)
 		return;

@@ -156,8 +156,7 @@ static bool find_escape(const struct count_session *session, const struct notes 
 	if (session->is_let_go || session->offspring.has_escaped) {
 		note(notes, NOTE_WARNING,
 		     "%s'%s' was not counted: the kernel lets go of a process that runs a setuid "
-		     "or "
-		     "unreadable program; use -a as root",
+		     "or unreadable program; use -a as root",
 		     session->is_let_go ? "" : "part of ", options->command[0]);
 		return true;
 	}

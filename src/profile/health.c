@@ -50,8 +50,7 @@ const char *health_explain_callerless(const struct profile *profile)
 	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
 		return NULL;
 	return "they end at their first user frame, as when code has no frame pointers; record "
-	       "with "
-	       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
+	       "with --call-graph dwarf, or build with -fno-omit-frame-pointer";
 }
 
 static struct perch_error *examine_cuts(const struct profile *profile,
@@ -80,8 +79,7 @@ static const char *why_unmapped(const struct machine *machine, const struct fram
 		return "they are in a hypervisor or a guest; record inside the guest";
 	if (machine->threads.gap_end)
 		return "records of threads and maps were lost, so nothing says what ran there; "
-		       "record "
-		       "with a larger -m, or with --realtime";
+		       "record with a larger -m, or with --realtime";
 	if (frame->is_return)
 		return "they are in no mapping, as when code has no frame pointers; record with "
 		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";

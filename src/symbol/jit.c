@@ -80,8 +80,8 @@ void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
 	if (has_misnamed)
 		note(object->state->symbols->options.notes, NOTE_WARNING,
 		     "do not trust the names so far of the generated code of process %d: their "
-		     "file "
-		     "was written after that program ended; 'perch inject --jit' leaves them out",
+		     "file was written after that program ended; 'perch inject --jit' leaves them "
+		     "out",
 		     object->key.pid);
 	jit->lines_used = jit->has_used_dump = 0;
 }
@@ -236,9 +236,8 @@ static struct perch_error *explain(struct object *object, bool is_ambiguous)
 	state->why_nameless =
 		why
 			?: "it is generated code with no map or jitdump; run node with "
-			   "--perf-prof, "
-			   "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
-			   "or python with -X perf";
+			   "--perf-prof, java with -XX:+UnlockDiagnosticVMOptions "
+			   "-XX:+DumpPerfMapAtExit, or python with -X perf";
 	return NULL;
 }
 

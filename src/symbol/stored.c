@@ -218,8 +218,7 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 		object->state->was_overwritten = true;
 		note(object->state->symbols->options.notes, NOTE_WARNING,
 		     "'%s' was overwritten while recording, and the recorder kept its first names, "
-		     "so "
-		     "later runs may be misnamed; record it again",
+		     "so later runs may be misnamed; record it again",
 		     object->key.path);
 		return NULL;
 	case STORED_STAMP:
