@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from library_support import Library
-from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool, lacks
+from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool, lacks, needs_tracepoint
 
 
 def pytest_configure():
@@ -147,8 +147,7 @@ def counted(build):
 def getppid(perch, privileged):
     """That system call's tracepoint. It is held open, as the kernel is slow to close a tracepoint's last use."""
     name = "syscalls:sys_enter_getppid"
-    if perch("stat", "-e", name, "true", status=None).returncode:
-        pytest.skip(f"{name} cannot be counted")
+    needs_tracepoint(name)
     holder = perch.start("stat", "-q", "-e", name, "cat", stdin=subprocess.PIPE)
     yield name
     holder.communicate()

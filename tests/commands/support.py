@@ -1,5 +1,6 @@
 """Where things are, and how tests run perch and perf."""
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -21,6 +22,17 @@ def lacks(reason):
     if os.environ.get("PERCH_TEST_STRICT") == "1":
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason, allow_module_level=True)
+
+
+def needs_linux(major, minor):
+    """A skip goes by the machine. One that went by perch's own answer would hide a fault."""
+    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (major, minor):
+        pytest.skip(f"needs Linux {major}.{minor}")
+
+
+def needs_tracepoint(name):
+    if not os.path.exists(f"/sys/kernel/tracing/events/{name.replace(':', '/')}/id"):
+        pytest.skip(f"tracefs has no {name}")
 
 
 def preloading(shim, **env):

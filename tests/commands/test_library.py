@@ -11,7 +11,7 @@ from mock_machine import Machine
 from perf_file import DEFERRED, SAMPLE, PerfFile
 from placed_samples import functions, sampled
 from recorded import script_lines
-from support import PROGRAMS, Tool
+from support import PROGRAMS, Tool, needs_linux
 
 each_linkage = pytest.mark.parametrize("linkage", ["shared", "static"])
 FAULTS = ["-e", "page-faults/period=1/u"]
@@ -207,9 +207,11 @@ def test_dropped_samples_take_their_counter_values_along(perch, each_perf, editi
 
 
 def test_deferred_chains_are_whole_in_a_rewrite(perch, library, editing, framed_faults):
+    needs_linux(6, 19)
+    if os.uname().machine != "x86_64":
+        pytest.skip("only x86-64 defers call chains")
     perch("record", *FAULTS, "--call-graph", "fp,defer", "-o", "in.data", framed_faults)
-    if DEFERRED not in PerfFile("in.data").types():
-        pytest.skip("this kernel does not defer call chains")
+    assert DEFERRED in PerfFile("in.data").types()
     editing("same", "in.data", "r.data")
     assert paths_in(folded(walked(library, "in.data"))) == paths_in(folded(walked(library, "r.data"))) == PATHS
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from recorded import (GETPPID, KNOWN_CALLS, TWO_CALLERS, reported_samples, sample_count, samples_under, script_lines,
                       stacks_in, wait_for_recording, wait_until)
-from support import SHIM, Tool, preloading
+from support import SHIM, Tool, needs_tracepoint, preloading
 
 RECORD = ("record", "-o", "r.data")
 CLOCK = ("-e", "cpu-clock")
@@ -122,8 +122,7 @@ def test_a_bad_breakpoint_is_not_blamed_on_privileges(unprivileged_perch):
 
 def test_a_tracepoint_that_may_only_be_counted_is_left_out(perch, privileged):
     name = "irq_vectors:irq_work_exit"
-    if perch("stat", "-e", name, "true", status=None).returncode:
-        pytest.skip(f"{name} cannot be counted")
+    needs_tracepoint(name)
     assert "does not let it be sampled" in perch(*RECORD, "-e", f"{name},cs", "true").stderr
 
 

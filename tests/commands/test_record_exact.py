@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from recorded import (GETPPID, GETSID, KNOWN_CALLS, PIPES, Control, parts, sample_count, script_lines, serve,
                       wait_for_recording, wait_until)
+from support import needs_linux
 
 RECORD = ("record", "-o", "r.data")
 GROUP = ("-e", f"{{{GETPPID},{GETSID}}}:S", "-c", 10, "--no-period")
@@ -30,8 +31,9 @@ def recorder(request):
 
 
 def record_group(recorder, *command):
+    needs_linux(6, 12)
     done = recorder(*RECORD, "-B", "--no-bpf-event", *GROUP, *command, status=None)
-    if done.returncode == 77 or "6.12" in done.stderr:
+    if done.returncode == 77:
         pytest.skip("this kernel cannot do it")
     assert done.returncode == 0, done.stderr
 
@@ -86,10 +88,8 @@ def test_weak_group_falls_apart(perch, old_perf, program):
 
 
 def record_thread_counts(perch, *command):
-    stderr = perch(*RECORD, "-s", "-e", GETPPID, *command).stderr
-    if "this kernel does not report them" in stderr:
-        pytest.skip("this kernel reports no counts of threads")
-    return stderr
+    needs_linux(6, 19)  # some older ones report no counts of new threads
+    return perch(*RECORD, "-s", "-e", GETPPID, *command).stderr
 
 
 def test_each_thread_has_its_count(perch, old_perf, program):

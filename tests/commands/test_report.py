@@ -11,6 +11,7 @@ import pytest
 from perf_file import PerfFile
 from placed_samples import Placed
 from report_support import EVERY_FAULT, FRAME_POINTERS, IN_TOUCH, body, cells, line_of, report
+from support import needs_linux
 
 COUNTS = ("--no-children", "-g", "none", "-F", "sample")
 
@@ -134,8 +135,7 @@ def test_names_cannot_break_columns_folded_stacks_or_a_terminal(perch, program, 
 @pytest.fixture(scope="module")
 def group(perch, program, record):
     """On one CPU, as each CPU's last fault of a thread ends after the last sample there."""
-    if tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 12):
-        pytest.skip("needs counter values in the samples of inherited events")
+    needs_linux(6, 12)
     return record("-e", "{page-faults,minor-faults}:uS", "-c", "1",
                   command=["taskset", "-c", min(os.sched_getaffinity(0)), program])
 

@@ -63,11 +63,11 @@ def test_generated_code_where_a_library_was_is_not_named_for_it(perch, build):
     assert perch("script", "-i", "r.data", "-G", "-F", "ip,dso").stdout.count("/tmp/perf-") >= 2
 
 
-@pytest.mark.parametrize("how", ["anonymous", "memfd", "unload"])
-@pytest.mark.parametrize("what, flags", [("program", ()), ("library", ()), ("library", ("-fuse-ld=lld",))])
+@pytest.mark.parametrize("what, flags, how", [
+    ("program", (), "anonymous"), ("program", (), "memfd"),
+    *(("library", flags, how) for flags in ((), ("-fuse-ld=lld",)) for how in ("anonymous", "memfd", "unload")),
+])
 def test_attaching_after_the_move(perch, old_perf, build, what, flags, how):
-    if (what, how) == ("program", "unload"):
-        pytest.skip("a program is never unloaded")
     command, function = moved(build, what, *flags)
     server = subprocess.Popen([*command, how], **PIPES)
     assert server.stdout.readline() == "done\n"

@@ -59,11 +59,11 @@ def test_a_filter_counts_only_what_passes(perch, counted, getppid):
 
 
 def test_a_breakpoint_counts_exactly(perch, counted):
+    if not Path("/sys/bus/event_source/devices/breakpoint").exists():
+        pytest.skip("this kernel has no breakpoints")
     symbols = subprocess.run(["nm", counted], capture_output=True, text=True).stdout
     address = next(line.split()[0] for line in symbols.splitlines() if line.endswith(" watched"))
-    done = perch("stat", "-j", "-e", f"mem:0x{address}/8:w:u", counted, "writes=1234", status=None)
-    if done.returncode:
-        pytest.skip(done.stderr)
+    done = perch("stat", "-j", "-e", f"mem:0x{address}/8:w:u", counted, "writes=1234")
     assert values(rows_of(done.stderr)) == [1234]
 
 

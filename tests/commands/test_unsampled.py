@@ -70,8 +70,10 @@ def test_at_the_default_rate_short_threads_are_sampled_faster(perch, tasks, how)
     """The faster period is under 100 us, so each thread that has it is sampled; a loss ends it."""
     done = perch(*RECORD, "-v", *how.split(), tasks, "threads", 4000, 110, 30)
     assert_covers(perch, done)
-    if "sampling faster" not in done.stderr:
-        pytest.skip("threads take too long to start here, or samples were lost")
+    most_rate = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
+    if int(done.stdout.split()[1]) / 4000 > 400e3 or most_rate < 40000 or re.search("lost|throttl", done.stderr):
+        pytest.skip("threads take too long to start here, or the kernel allows or keeps up with no faster rate")
+    assert "sampling faster" in done.stderr
     faster = {line[0] for line in script_lines(perch, "tid,period,ip,sym", "-G")
               if line[-1] == "brief" and int(line[1]) < 100000}
     assert faster
