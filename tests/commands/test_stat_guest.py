@@ -71,7 +71,8 @@ def check_unplugged(out):
 @pytest.mark.parametrize("smp", ["cores", "threads"])
 def test_each_bucket_has_its_own_cpus_counts_and_metrics(guest, smp):
     """Of the four CPUs, only the last runs the program."""
-    sizes = {"core": 1 if smp == "cores" else 2, "socket": 2, "node": 2}
+    # Linux 5.10 takes each of this machine's threads for a core.
+    sizes = {"core": 2 if smp == "threads" and guest.is_at_least(6, 1) else 1, "socket": 2, "node": 2}
     count = "-j -a -e instructions:u,cycles:u,cpu-clock:u"
     work = "taskset 8 ./known_instructions"
     online = "/sys/devices/system/cpu/cpu2/online"
