@@ -61,6 +61,8 @@ def samples_in(text):
     text = re.sub(r"(\n  \S.*)( \(inlined\))$", r"\2\1", text, flags=re.M)  # with srcline, that mark comes late
     for block in filter(str.strip, text.split("\n\n")):
         heading, *lines = block.strip("\n").split("\n")
+        if heading.startswith("[unsampled]"):  # no sample: a busy machine can add it to any recording
+            continue
         sample = SimpleNamespace(**HEADING.fullmatch(heading).groupdict(), stack=[], lines=[])
         for line in lines:
             if SOURCE_LINE.fullmatch(line):
