@@ -168,10 +168,12 @@ def test_a_cut_by_task_keeps_the_placeholders_of_its_tasks(perch, tasks):
 def test_a_program_that_the_kernel_lets_go_of_has_the_row_and_its_own_cause(unprivileged_perch, tasks):
     Path("unreadable").write_bytes(tasks.read_bytes())
     Path("unreadable").chmod(0o111)
-    done = unprivileged_perch(*RECORD, "sh", "-c", "./unreadable threads 0 0 400; true")
+    done = unprivileged_perch(*RECORD, "sh", "-c", "./unreadable threads 0 0 400; times")
     assert "stopped sampling 1 process that" in done.stderr and "lets go" in done.stderr
-    # Only user time counts here, and the scheduler's ticks decide how much of the 400 ms that is.
-    assert "many threads" not in done.stderr and 0 < periods(unprivileged_perch)[UNSAMPLED] < 450e6
+    # Only user time counts here. The recorder takes up to 65 ms off the scheduler's figure, as its margin of error.
+    user_ns = float(re.findall(r"0m([\d.]+)s", done.stdout)[2]) * 1e9
+    assert "many threads" not in done.stderr
+    assert user_ns - 90e6 < periods(unprivileged_perch)[UNSAMPLED] < user_ns + 20e6
     faults = unprivileged_perch("record", "-o", "perf.data", "-e", "page-faults",
                                 "sh", "-c", "./unreadable; ./unreadable; /bin/true")
     assert "stopped sampling 2 processes" in faults.stderr
