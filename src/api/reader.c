@@ -4,7 +4,7 @@
 
 #include "api/caller.h"
 #include "api/sample.h"
-#include "rewrite/rewrite.h"
+#include "stream/rewrite.h"
 
 struct perch_reader {
 	struct warnings warnings;

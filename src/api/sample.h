@@ -4,7 +4,7 @@
 #include <perch/sample.h>
 
 #include "base/arena.h"
-#include "profile/profile.h"
+#include "machine/machine.h"
 
 enum {
 	SAMPLE_DATA_FIELDS = PERCH_DATA_USER_STACK + 1

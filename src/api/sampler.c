@@ -11,8 +11,8 @@
 
 #include "api/caller.h"
 #include "api/sample.h"
-#include "record/session.h"
-#include "record/watch.h"
+#include "stream/live/session.h"
+#include "stream/live/watch.h"
 
 enum {
 	TICK_MS = 50 /* the longest that a sample stays in a ring */

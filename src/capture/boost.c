@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "capture/open_event.h"
 #include "capture/proc.h"
-#include "capture/site.h"
 
 enum {
 	MOST_COUNTERS = 2048 /* opening more would keep us from the rings too long */

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/site.h"
+#include "capture/open_event.h"
 
 bool clock_probe(uint64_t *sample_ns, uint64_t *wall_ns)
 {

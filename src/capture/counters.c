@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "capture/cpu_sets.h"
 #include "capture/fallback.h"
-#include "capture/places.h"
 #include "capture/proc.h"
 #include "capture/refusal.h"
 #include "capture/witness.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/counters.h"
-#include "capture/site.h"
+#include "capture/open_event.h"
 
 struct fallback {
 	struct event_list *list;

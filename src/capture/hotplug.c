@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/site.h"
+#include "capture/open_event.h"
 
 static const uint64_t check_interval_ns = 200 * NS_PER_MS;
 

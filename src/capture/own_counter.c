@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "abi/arch.h"
 #include "abi/sample.h"
+#include "arch/arch.h"
 #include "base/text.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* capture/refusal.h: why the kernel refused an event, and what to do about it. */
 #pragma once
 
-#include "capture/site.h"
+#include "capture/open_event.h"
 #include "event/event.h"
 
 struct refusal {

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "abi/arch.h"
 #include "abi/sample.h"
+#include "arch/arch.h"
 #include "base/text.h"
 #include "capture/proc.h"
 #include "event/load_latency.h"

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "abi/arch.h"
 #include "abi/kernel.h"
+#include "arch/arch.h"
 #include "base/output.h"
 #include "base/text.h"
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "capture/site.h"
+#include "capture/open_event.h"
 
 /* For the counter that was opened with @pinned at @site. The descriptor, or minus the errno. */
 int witness_open(const struct site *site, const struct attr *pinned);

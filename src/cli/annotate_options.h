@@ -3,7 +3,7 @@
 
 #include "cli/code_options.h"
 #include "cli/interface.h"
-#include "view/annotation_text.h"
+#include "output/annotation_text.h"
 
 struct annotate_args {
 	struct input_args input;

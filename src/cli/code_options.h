@@ -1,7 +1,7 @@
 /* cli/code_options.h: how source and instructions are read, for each command that annotates. */
 #pragma once
 
-#include "annotate/annotation.h"
+#include "analysis/annotate/annotation.h"
 #include "cli/input.h"
 
 extern const struct option code_options[]; /* fills a struct annotator_options */

@@ -2,7 +2,7 @@
 
 #include "cli/help.h"
 #include "cli/input.h"
-#include "view/terminal.h"
+#include "tui/terminal.h"
 
 bool command_may_colour(const struct invocation *invocation)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/input.h"
-#include "profile/filter.h"
+#include "machine/filter.h"
 
 extern const struct option task_filter_options[]; /* -c, --pid, --tid, -C, --time */
 extern const struct option filter_options[];	  /* those, and -d, -S, --addr-range */

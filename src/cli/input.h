@@ -4,7 +4,7 @@
 #include "abi/attr_name.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "profile/as_shown.h"
+#include "stream/as_shown.h"
 
 struct input_args {
 	const char *path; /* NULL: standard input if it is a pipe, or else perf.data */

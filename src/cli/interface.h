@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report_options.h"
-#include "view/browser/browser.h"
+#include "tui/browser.h"
 
 struct interface_args {
 	enum {

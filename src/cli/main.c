@@ -9,7 +9,7 @@
 #include "cli/progress.h"
 #include "cli/registry.h"
 #include "data/output_claim.h"
-#include "view/rescue.h"
+#include "tui/rescue.h"
 
 /* It allocates nothing, so it works with no memory left. */
 static void print_message(const char *prefix, const char *text)

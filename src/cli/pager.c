@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/progress.h"
-#include "view/rescue.h"
+#include "tui/rescue.h"
 
 static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 {

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "view/rescue.h"
-#include "view/terminal.h"
+#include "tui/rescue.h"
+#include "tui/terminal.h"
 
 enum {
 	FIRST_DRAW_MS = 300,

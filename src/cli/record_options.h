@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "record/recorder.h"
+#include "stream/live/recorder.h"
 
 /* Zeroed gives the defaults. */
 struct record_args {

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "record/off_cpu_plan.h"
+#include "stream/live/off_cpu_plan.h"
 
 static void print_summary(const struct file_sink *file)
 {

@@ -3,8 +3,8 @@
 
 #include "cli/record_options.h"
 #include "data/output_claim.h"
-#include "record/digest.h"
-#include "record/file_sink.h"
+#include "stream/live/digest.h"
+#include "stream/stages/write_live.h"
 
 /* Zero all but the options. */
 struct record_run {

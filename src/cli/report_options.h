@@ -3,7 +3,7 @@
 
 #include "cli/filter_options.h"
 #include "cli/input.h"
-#include "view/report_text.h"
+#include "output/report_text.h"
 
 /* Start from REPORT_ARGS_DEFAULTS. */
 struct report_args {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/input.h"
-#include "count/plan.h"
-#include "count/session.h"
-#include "view/counts.h"
+#include "output/counts.h"
+#include "stat/plan.h"
+#include "stat/session.h"
 
 /* How counts are shown, whether live or from a file. */
 struct display_args {

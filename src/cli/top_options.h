@@ -1,10 +1,10 @@
 /* cli/top_options.h: the options of top: some of record's, some of report's, and its own. */
 #pragma once
 
+#include "analysis/top.h"
 #include "cli/code_options.h"
 #include "cli/interface.h"
 #include "cli/record_options.h"
-#include "view/live.h"
 
 /* Start from TOP_ARGS_DEFAULTS. */
 struct top_args {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/notes.h"
+#include "data/byte_stream.h"
 #include "data/recording.h"
-#include "data/source.h"
 
 /* Fills in @recording, and selects the records in @source. Warns of a file that is incomplete. */
 MUST_USE struct perch_error *file_header_read(struct source *source, const struct notes *notes,

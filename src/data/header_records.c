@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "data/event_features.h"
 #include "data/framing.h"
-#include "data/tracing.h"
+#include "tracefmt/tracing.h"
 
 enum {
 	SIMPLEPERF_TRACING_DATA = 32777, /* a 32-bit size, then the data */

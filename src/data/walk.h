@@ -4,8 +4,8 @@
 #include <zstd.h>
 
 #include "base/notes.h"
+#include "data/byte_stream.h"
 #include "data/recording.h"
-#include "data/source.h"
 
 /* A record as it was stored. */
 struct raw_record {

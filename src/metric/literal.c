@@ -11,7 +11,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "metric/place.h"
+#include "metric/bucket_id.h"
 
 static struct perch_error *count_cpus(const char *state, double *value)
 {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "metric/place.h"
+#include "metric/bucket_id.h"
 #include "metric/statistic.h"
 
 enum {

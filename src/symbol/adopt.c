@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "symbol/embedded.h"
-#include "symbol/lock.h"
 #include "symbol/state.h"
 
 enum {

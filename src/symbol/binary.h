@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symbol/elf_file.h"
+#include "elf/file.h"
 #include "symbol/symbols.h"
 
 /* The program, library, vdso, vmlinux or module that ran. */

@@ -1,8 +1,8 @@
 #include "symbol/callees.h"
 
+#include "base/lock.h"
 #include "base/text.h"
 #include "symbol/folded.h"
-#include "symbol/lock.h"
 #include "symbol/state.h"
 
 /* Where the direct call that ends before @after leads; 0 if there is none. */

@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "symbol/lock.h"
+#include "base/lock.h"
 #include "symbol/state.h"
 
 enum {

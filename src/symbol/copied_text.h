@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "symbol/elf_file.h"
+#include "elf/file.h"
 #include "symbol/symbols.h"
 
 /* Memory of a process that may hold a file's bytes from @offset on. */

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
+#include "base/lock.h"
 #include "base/optional.h"
-#include "symbol/lock.h"
 
 /* Declared here, so that building needs no part of the library. */
 typedef struct debuginfod_client debuginfod_client;

@@ -14,8 +14,8 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "elf/limits.h"
 #include "symbol/cxx/tree.h"
-#include "symbol/limits.h"
 
 /* A part of a name may stand for earlier ones, so a short name can stand for terabytes. */
 enum {

@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
+#include "base/lock.h"
 #include "base/text.h"
 #include "symbol/demangle.h"
-#include "symbol/lock.h"
 
 /* What a symbol needs of its section. */
 struct home {

@@ -1,7 +1,7 @@
 /* symbol/elf_symbols.h: the symbols that an ELF file lists or implies. Names point into it. */
 #pragma once
 
-#include "symbol/elf_file.h"
+#include "elf/file.h"
 #include "symbol/table.h"
 
 /* From SHT_SYMTAB or SHT_DYNSYM. A kernel module's code gets offsets from the module's start. */

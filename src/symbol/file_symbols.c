@@ -1,8 +1,8 @@
 /* symbol/file_symbols.c: gathers an object's symbols from the fullest of its ELF files. */
+#include "elf/limits.h"
+#include "elf/unpack.h"
 #include "symbol/elf_symbols.h"
-#include "symbol/limits.h"
 #include "symbol/state.h"
-#include "symbol/unpack.h"
 
 /* MiniDebugInfo: a small ELF file, compressed, with the functions that .dynsym lacks. */
 static struct perch_error *open_mini(struct files *files)

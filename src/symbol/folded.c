@@ -5,8 +5,8 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "elf/limits.h"
 #include "symbol/demangle.h"
-#include "symbol/limits.h"
 #include "symbol/state.h"
 #include "symbol/stem.h"
 

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "symbol/elf_file.h"
+#include "elf/file.h"
 
 struct build_id identity_in_notes(struct span notes, bool swap)
 {

@@ -1,9 +1,9 @@
 /* symbol/kernel.c: chooses the source of the kernel's and modules' names, and relocates them. */
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "symbol/elf_symbols.h"
 #include "symbol/identity.h"
-#include "symbol/lock.h"
 #include "symbol/state.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"

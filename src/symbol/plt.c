@@ -6,9 +6,9 @@
  */
 #include <inttypes.h>
 
+#include "base/lock.h"
 #include "base/text.h"
 #include "symbol/elf_symbols.h"
-#include "symbol/lock.h"
 
 struct plt {
 	struct elf_file *file;

@@ -2,13 +2,13 @@
 #include <dwarf.h>
 #include <errno.h>
 
+#include "base/lock.h"
 #include "base/text.h"
-#include "symbol/limits.h"
-#include "symbol/line_table.h"
-#include "symbol/lock.h"
-#include "symbol/scopes.h"
+#include "dwarf/line_table.h"
+#include "dwarf/scopes.h"
+#include "dwarf/split_unit.h"
+#include "elf/limits.h"
 #include "symbol/source_proof.h"
-#include "symbol/split_unit.h"
 #include "symbol/state.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "base/work.h"
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
-#include "symbol/jit_file.h"
+#include "symbol/jit/file.h"
 #include "symbol/kallsyms.h"
 #include "symbol/stored.h"
 

@@ -1,8 +1,8 @@
 /* symbol/store.c: writes the names that were handed out as a section of the recording. */
 #include <zstd.h>
 
+#include "base/lock.h"
 #include "symbol/embedded.h"
-#include "symbol/lock.h"
 #include "symbol/state.h"
 
 static void put_key(struct bytes *b, const struct object *object)

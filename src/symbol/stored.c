@@ -2,8 +2,8 @@
 #include "symbol/stored.h"
 
 #include "base/text.h"
+#include "elf/unpack.h"
 #include "symbol/state.h"
-#include "symbol/unpack.h"
 
 static uint64_t path_hash(const char *path)
 {

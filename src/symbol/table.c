@@ -4,8 +4,8 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "elf/limits.h"
 #include "symbol/demangle.h"
-#include "symbol/limits.h"
 
 enum {
 	DIGIT_BITS = 11,

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "symbol/jit_life.h"
+#include "symbol/jit/life.h"
 #include "symbol/state.h"
 
 /* A pid or an inode's number that was given out later is somebody else's. */

@@ -1,7 +1,7 @@
 /* symbol/vdso32.h: the vdso that this kernel gives to 32-bit processes. */
 #pragma once
 
-#include "symbol/elf_file.h"
+#include "elf/file.h"
 
 /* Runs a child for a moment. Leaves *@file alone if the machine is no x86-64, or runs no such code.
  */

@@ -1,7 +1,7 @@
 /* unwind/code.h: machine code, and where each of its instructions goes next. */
 #pragma once
 
-#include "symbol/image.h"
+#include "elf/image.h"
 
 struct code {
 	struct span bytes;

@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "unwind/row.h"
+#include "unwind/cfi_row.h"
 
 /* An architecture's DWARF register numbers. */
 struct unwind_arch {

@@ -1,7 +1,7 @@
 /* unwind/stubs.h: rows for the bits of code that linkers and kernels leave without any. */
 #pragma once
 
-#include "symbol/image.h"
+#include "elf/image.h"
 #include "unwind/state.h"
 
 /* @offset is in @plt, the contents of a section. */

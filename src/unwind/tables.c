@@ -1,7 +1,7 @@
 /* unwind/tables.c: chooses where an address's rule comes from. */
 #include "unwind/tables.h"
 
-#include "symbol/jit.h"
+#include "symbol/jit/jit.h"
 #include "unwind/arm64_scan.h"
 #include "unwind/calls.h"
 #include "unwind/runtimes.h"

@@ -1,9 +1,9 @@
 /* For targets that take an ELF file: where its code is, and mutation that keeps its layout. */
 #pragma once
 
+#include "base/lock.h"
 #include "named_file.h"
 #include "symbol/binary.h"
-#include "symbol/lock.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);

@@ -2,8 +2,8 @@
  */
 #include <sys/mman.h>
 
-#include "abi/arch.h"
 #include "abi/tool_record.h"
+#include "arch/arch.h"
 #include "unit.h"
 
 enum {

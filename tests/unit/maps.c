@@ -1,6 +1,6 @@
 /* An address space and a hash map, each against a plain array. */
-#include "profile/maps.h"
 #include "base/hash.h"
+#include "machine/maps.h"
 #include "unit.h"
 
 enum {

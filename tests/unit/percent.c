@@ -1,5 +1,5 @@
 /* Shares are printed as printf would print them. */
-#include "view/percent.h"
+#include "output/percent.h"
 
 #include <stdio.h>
 

@@ -2,9 +2,9 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "symbol/history.h"
+#include "elf/unpack.h"
+#include "symbol/jit/history.h"
 #include "symbol/table.h"
-#include "symbol/unpack.h"
 #include "unit.h"
 
 enum {

@@ -13,7 +13,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "profile/profile.h"
+#include "machine/machine.h"
 #include "symbol/identity.h"
 #include "unit.h"
 

@@ -1,10 +1,10 @@
 /* perch annotate */
 #include <inttypes.h>
 
-#include "annotate/choice.h"
+#include "analysis/annotate/choice.h"
 #include "cli/annotate_options.h"
+#include "output/percent.h"
 #include "symbol/demangle.h"
-#include "view/percent.h"
 
 /* In the order in which they are made. */
 struct run {

@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/input.h"
+#include "output/build_id_list.h"
 #include "symbol/identity.h"
-#include "view/build_id_list.h"
 
 struct buildid_list_args {
 	struct input_args input;

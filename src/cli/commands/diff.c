@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/report_options.h"
-#include "view/diff/text.h"
+#include "output/diff_text.h"
 
 struct args {
 	struct input_args input;

@@ -1,8 +1,8 @@
 /* perch doctor */
-#include "check/doctor.h"
+#include "doctor/doctor.h"
 
 #include "cli/command.h"
-#include "view/findings.h"
+#include "output/findings.h"
 
 struct doctor_args {
 	bool json;

@@ -1,6 +1,6 @@
 /* perch evlist */
 #include "cli/input.h"
-#include "view/event_list.h"
+#include "output/event_list.h"
 
 struct evlist_args {
 	struct input_args input;

@@ -2,8 +2,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
-#include "view/export/gzip.h"
-#include "view/output_file.h"
+#include "output/export/gzip.h"
+#include "output/output_file.h"
 
 #define FORMAT_NAMES "folded, pprof, firefox or speedscope"
 

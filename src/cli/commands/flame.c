@@ -5,15 +5,15 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "analysis/flame/collect.h"
+#include "analysis/flame/compare.h"
 #include "base/text.h"
 #include "cli/flame_options.h"
 #include "cli/record_run.h"
-#include "view/flame/collect.h"
-#include "view/flame/compare.h"
-#include "view/flame/page.h"
-#include "view/flame/svg.h"
-#include "view/health.h"
-#include "view/output_file.h"
+#include "output/flame/page.h"
+#include "output/flame/svg.h"
+#include "output/health.h"
+#include "output/output_file.h"
 
 struct drawing {
 	struct invocation *invocation;

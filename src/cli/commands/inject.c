@@ -5,7 +5,7 @@
 #include "cli/filter_options.h"
 #include "cli/input.h"
 #include "cli/progress.h"
-#include "rewrite/rewrite.h"
+#include "stream/rewrite.h"
 
 enum {
 	RECORDS_PER_PROGRESS_UPDATE = 4096,

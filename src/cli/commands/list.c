@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "event/tracepoint.h"
 #include "metric/builtin.h"
-#include "view/event_catalog.h"
-#include "view/output_file.h"
+#include "output/event_catalog.h"
+#include "output/output_file.h"
 
 struct list_args {
 	bool encode, json, names_only, summaries, long_descriptions, details, deprecated;

@@ -2,10 +2,10 @@
 #include "base/text.h"
 #include "cli/code_options.h"
 #include "cli/interface.h"
-#include "view/header.h"
-#include "view/health.h"
-#include "view/record_counts.h"
-#include "view/thread_counts.h"
+#include "output/header.h"
+#include "output/health.h"
+#include "output/record_counts.h"
+#include "output/thread_counts.h"
 
 struct args {
 	struct input_args input;

@@ -1,11 +1,11 @@
 /* perch script */
-#include "view/script.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/input.h"
-#include "view/header.h"
-#include "view/record_counts.h"
-#include "view/script_counts.h"
+#include "output/header.h"
+#include "output/record_counts.h"
+#include "output/script/counts.h"
+#include "output/script/script.h"
 
 struct script_args {
 	struct input_args input;

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "capture/cpu_time.h"
 #include "cli/stat_display.h"
-#include "count/gaps.h"
-#include "count/saved.h"
-#include "view/comparison.h"
+#include "output/comparison.h"
+#include "stat/gaps.h"
+#include "stat/saved.h"
 
 enum {
 	STATUS_INCONCLUSIVE = 2

@@ -1,7 +1,7 @@
 /* perch stat report */
 #include "cli/stat_display.h"
-#include "count/saved.h"
 #include "data/same_host.h"
+#include "stat/saved.h"
 
 static const struct command report_form = {
 	.name = "stat report",

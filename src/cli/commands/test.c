@@ -1,8 +1,8 @@
 /* perch test */
 #include "base/text.h"
-#include "check/self_test.h"
 #include "cli/command.h"
-#include "view/findings.h"
+#include "doctor/self_test.h"
+#include "output/findings.h"
 
 struct test_args {
 	bool json;

@@ -5,8 +5,8 @@
 
 #include "cli/top_options.h"
 #include "data/core_kinds.h"
-#include "view/live_text.h"
-#include "view/terminal.h"
+#include "output/top_text.h"
+#include "tui/terminal.h"
 
 enum {
 	LINES_AROUND_A_TABLE = 7

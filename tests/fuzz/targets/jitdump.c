@@ -1,8 +1,8 @@
 /* A jitdump that grows: its names, lines and unwinding, and its excerpt in a recording. */
-#include "symbol/jitdump.h"
 #include "fuzz.h"
 #include "stepping.h"
-#include "symbol/jit.h"
+#include "symbol/jit/jit.h"
+#include "symbol/jit/jitdump.h"
 
 enum {
 	MOST_QUESTIONS = 40

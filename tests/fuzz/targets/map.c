@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "named_file.h"
 #include "symbol/demangle.h"
-#include "symbol/jit_map.h"
+#include "symbol/jit/map.h"
 #include "symbol/listing.h"
 #include "symbol/stem.h"
 

@@ -1,6 +1,6 @@
 /* A tracepoint's format file, then a NUL and a payload to print by it. */
 #include "fuzz.h"
-#include "view/trace/print_format.h"
+#include "tracefmt/print_format.h"
 
 static const char *find_function(void *context UNUSED, uint64_t address, uint64_t *start)
 {

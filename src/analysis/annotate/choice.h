@@ -1,0 +1,19 @@
+/* analysis/annotate/choice.h: which functions a name that the user typed stands for. */
+#pragma once
+
+#include "analysis/annotate/hits.h"
+
+/* A worse fit counts only if no function has a better one. */
+enum fit {
+	FIT_NONE,
+	FIT_SHORT, /* but for scopes, template arguments, parameters or a version */
+	FIT_WHOLE  /* but for what a compiler adds to a copy or a cold part */
+};
+
+enum fit choice_fit(const char *typed, const char *name);
+/* The best fit of any function. */
+enum fit choice_best_fit(const char *typed, const struct hits *hits);
+/* The function that was probably meant, if none fits; or NULL. */
+const char *choice_suggest(const char *typed, const struct hits *hits);
+/* An end of @typed that every name which fits so well holds as it is. */
+const char *choice_sure_part(const char *typed, enum fit fit);

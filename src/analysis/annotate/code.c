@@ -1,0 +1,74 @@
+#include "analysis/annotate/code.h"
+
+#include "symbol/jit/jit.h"
+
+#define LARGEST_FUNCTION_MIB 4
+#define SPELLED(number) #number
+#define TOO_LARGE(limit) "it is larger than " SPELLED(limit) " MiB"
+
+static void find_jit_code(struct code *code)
+{
+	const struct jit_code *piece = object_jit_code(code->object, code->symbol->start);
+
+	if (piece) {
+		code->address = piece->address;
+		code->bytes = piece->bytes;
+	}
+	if (!code->bytes.size)
+		code->why_not = "no jitdump has its bytes; have the runtime write one, as "
+				"'node --perf-prof' and 'python -X perf_jit' do";
+}
+
+static enum arch arch_of_file(const struct elf_file *file)
+{
+	return file->machine == EM_X86_64    ? ARCH_X86
+	       : file->machine == EM_AARCH64 ? ARCH_ARM64
+					     : ARCH_OTHER;
+}
+
+static struct perch_error *find_file_code(struct code *code)
+{
+	uint64_t address;
+	bool has_address;
+
+	TRY(object_binary(code->object, &code->file));
+	TRY(object_address(code->object, code->symbol->start, &address, &has_address));
+	if (has_address)
+		code->address = address;
+	if (!code->file) {
+		code->why_not = object_why_no_binary(code->object);
+		return NULL;
+	}
+	code->arch = arch_of_file(code->file);
+	if (has_address)
+		code->bytes = elf_file_bytes_at(
+			code->file, address,
+			MIN(code->symbol->size, (LARGEST_FUNCTION_MIB << 20) + 1));
+	if (!code->bytes.size && code->file->image->is_lost)
+		code->why_not = "its file was overwritten just now; run this again";
+	else if (!code->bytes.size)
+		code->why_not = code->object->key.kind == OBJECT_KERNEL
+					? "vmlinux does not have it: either the kernel made it as "
+					  "it ran, or vmlinux is stripped"
+					: "its file has no bytes at that address";
+	return NULL;
+}
+
+struct perch_error *code_find(struct code *code, struct object *object, const struct symbol *symbol,
+			      enum arch recorded)
+{
+	*code = (struct code){ object, symbol, .arch = recorded, .address = symbol->start };
+	if (object->key.kind == OBJECT_JIT)
+		find_jit_code(code);
+	else if (object->key.kind == OBJECT_MODULE)
+		code->why_not = "kernel modules are not disassembled";
+	else
+		TRY(find_file_code(code));
+	if (code->why_not)
+		return NULL;
+	if (code->arch != ARCH_X86 && code->arch != ARCH_ARM64)
+		code->why_not = "only x86-64 and arm64 code is disassembled";
+	else if (code->bytes.size > LARGEST_FUNCTION_MIB << 20)
+		code->why_not = TOO_LARGE(LARGEST_FUNCTION_MIB);
+	return NULL;
+}

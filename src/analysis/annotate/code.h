@@ -1,0 +1,19 @@
+/* analysis/annotate/code.h: finds the bytes of a function, or the reason why they are out of reach. */
+#pragma once
+
+#include "arch/arch.h"
+#include "symbol/binary.h"
+
+struct code {
+	struct object *object;
+	const struct symbol *symbol;
+	struct elf_file *file; /* NULL for a JIT's code */
+	enum arch arch;
+	uint64_t address; /* of its start: as objdump has it, if that can be known */
+	struct span bytes;
+	const char *why_not; /* cause and remedy; NULL if it has bytes */
+};
+
+/* @recorded is the architecture of a JIT's code. */
+MUST_USE struct perch_error *code_find(struct code *code, struct object *object,
+				       const struct symbol *symbol, enum arch recorded);

@@ -1,0 +1,23 @@
+/* analysis/annotate/disassembler.h: the words for an instruction, from capstone. */
+#pragma once
+
+#include "arch/arch.h"
+#include "arch/shape.h"
+#include "base/error.h"
+
+struct disassembler;
+
+/* Lasts until the next one is read. */
+struct instruction {
+	struct shape shape;
+	const char *mnemonic, *operands; /* NULL if capstone does not know it */
+};
+
+/* Loads capstone. */
+MUST_USE struct perch_error *disassembler_new(bool intel_syntax, struct disassembler **made);
+void disassembler_free(struct disassembler *disassembler);
+
+/* The first instruction of @code. @arch is ARCH_X86, for 64-bit code, or ARCH_ARM64. */
+MUST_USE struct perch_error *disassembler_read(struct disassembler *disassembler, enum arch arch,
+					       struct span code, uint64_t address,
+					       struct instruction *instruction);

@@ -1,0 +1,163 @@
+#include "analysis/diff/binaries.h"
+
+#include "symbol/stem.h"
+
+/* The objects of one name in one recording. */
+struct binary {
+	const char *name;
+	VEC(const struct object *) objects;
+	struct map functions; /* the hashes of the stems of those that were hit */
+	bool is_matched;      /* in the baseline: with a binary of the recording at hand */
+};
+
+struct binaries {
+	VEC(struct binary) all;
+	struct map by_name; /* from a hash of it to a position plus one */
+};
+
+static void binaries_release(struct binaries *binaries)
+{
+	vec_for_each(binary, &binaries->all) {
+		vec_release(&binary->objects);
+		map_release(&binary->functions);
+	}
+	vec_release(&binaries->all);
+	map_release(&binaries->by_name);
+}
+
+static uint64_t hash_of(const char *name)
+{
+	return hash_bytes(name, strlen(name));
+}
+
+static struct perch_error *add_object(struct binaries *binaries, const struct diff_side *side,
+				      const struct object *object, uint64_t *number)
+{
+	const char *name = side->report.options.keys.shows_object_paths ? object->long_name
+									: object->short_name;
+	struct map_entry *known = NEED(map_entry(&binaries->by_name, hash_of(name)));
+
+	if (!known->number) {
+		TRY(vec_push(&binaries->all, (struct binary){ .name = name }));
+		known->number = binaries->all.count;
+	}
+	*number = known->number;
+	return vec_push(&binaries->all.items[*number - 1].objects, object);
+}
+
+static struct perch_error *list_binaries(const struct diff_side *side, struct binaries *binaries)
+{
+	AUTO(map_release) struct map of_object = {};
+
+	vec_for_each(site, &side->report.sites.all) {
+		const struct object *object = site->frame->object;
+		const char *function = site_function(site);
+
+		if (!object)
+			continue;
+		struct map_entry *known = NEED(map_entry(&of_object, (uintptr_t)object));
+
+		if (!known->number)
+			TRY(add_object(binaries, side, object, &known->number));
+		if (function && object->key.kind == OBJECT_FILE)
+			NEED(map_entry(&binaries->all.items[known->number - 1].functions,
+				       hash_bytes(function, symbol_stem_length(function))));
+	}
+	return NULL;
+}
+
+/* The unmatched binary of @base that shares the most functions, if most of either's; or NULL. */
+static struct binary *find_renamed(const struct binaries *base, const struct binary *binary)
+{
+	struct binary *best = NULL;
+	size_t most = 0;
+
+	vec_for_each(other, &base->all) {
+		size_t fewer = MIN(binary->functions.entries.count, other->functions.entries.count);
+		size_t shared = 0;
+
+		if (other->is_matched)
+			continue;
+		vec_for_each(function, &binary->functions.entries)
+			shared += map_find(&other->functions, function->key) != NULL;
+		if (shared > most && 2 * shared > fewer) {
+			most = shared;
+			best = other;
+		}
+	}
+	return best;
+}
+
+/* Without a build id, a file that was written over looks as it did. */
+static bool is_same_build(const struct object *a, const struct object *b)
+{
+	return a->key.build_id.size && build_id_equals(&a->key.build_id, &b->key.build_id);
+}
+
+static struct perch_error *join(struct lineages *lineages, const struct binary *binary,
+				const char *name)
+{
+	struct map_entry *named = NEED(map_entry(&lineages->of_name, hash_of(name)));
+	struct lineage *lineage = named->pointer;
+
+	if (!lineage) {
+		lineage = named->pointer = NEED(arena_new(&lineages->arena, struct lineage, 1));
+		*lineage = (struct lineage){ .name = name, .build = binary->objects.items[0] };
+	}
+	vec_for_each(object, &binary->objects) {
+		lineage->is_rebuilt |=
+			*object != lineage->build && !is_same_build(*object, lineage->build);
+		NEED(map_entry(&lineages->of_object, (uintptr_t)*object))->pointer = lineage;
+	}
+	return NULL;
+}
+
+static struct perch_error *add_side(struct lineages *lineages, struct binaries *base,
+				    const struct diff_side *side, const struct notes *notes)
+{
+	AUTO(binaries_release) struct binaries own = {};
+
+	TRY(list_binaries(side, &own));
+	vec_for_each(binary, &base->all)
+		binary->is_matched = map_find(&own.by_name, hash_of(binary->name));
+	vec_for_each(binary, &own.all) {
+		struct binary *renamed = map_find(&base->by_name, hash_of(binary->name))
+						 ? NULL
+						 : find_renamed(base, binary);
+
+		if (renamed) {
+			renamed->is_matched = true;
+			note(notes, NOTE_INFO, "'%s' of '%s' is compared with, and shown as, '%s'",
+			     binary->name, side->path, renamed->name);
+		}
+		TRY(join(lineages, binary, (renamed ?: binary)->name));
+	}
+	return NULL;
+}
+
+struct perch_error *lineages_find(struct lineages *lineages, const struct diff_side *sides,
+				  size_t side_count, const struct notes *notes)
+{
+	AUTO(binaries_release) struct binaries base = {};
+
+	TRY(list_binaries(sides, &base));
+	vec_for_each(binary, &base.all)
+		TRY(join(lineages, binary, binary->name));
+	for (size_t i = 1; i < side_count; i++)
+		TRY(add_side(lineages, &base, &sides[i], notes));
+	return NULL;
+}
+
+const struct lineage *lineage_of(const struct lineages *lineages, const struct object *object)
+{
+	const struct map_entry *entry = map_find(&lineages->of_object, (uintptr_t)object);
+
+	return entry ? entry->pointer : NULL;
+}
+
+void lineages_release(struct lineages *lineages)
+{
+	map_release(&lineages->of_object);
+	map_release(&lineages->of_name);
+	arena_release(&lineages->arena);
+}

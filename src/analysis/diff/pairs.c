@@ -1,0 +1,280 @@
+#include "analysis/diff/pairs.h"
+
+#include "analysis/diff/binaries.h"
+#include "analysis/weight_limit.h"
+#include "base/text.h"
+#include "symbol/stem.h"
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct diff_side *side = context;
+
+	if (unlikely(sample->event->index >= side->periods.count))
+		TRY(vec_resize(&side->periods, sample->event->index + 1ULL));
+	struct period_sums *sums = &side->periods.items[sample->event->index];
+
+	period_sums_add(sums, sample->period);
+	TRY(weight_check(sums->periods, sample->event->name));
+	return side->sink.sample(side->sink.context, sample);
+}
+
+static struct perch_error *take_record(void *context, const struct item *item,
+				       const struct task *task)
+{
+	const struct diff_side *side = context;
+
+	return side->sink.record(side->sink.context, item, task);
+}
+
+struct profile_sink diff_sink(struct diff_side *side)
+{
+	side->sink = report_sink(&side->report);
+	return (struct profile_sink){ take_sample, side->sink.record ? take_record : NULL, side };
+}
+
+void diff_side_release(struct diff_side *side)
+{
+	report_release(&side->report);
+	vec_release(&side->periods);
+}
+
+static size_t stem_length(const struct key_value *value)
+{
+	const struct site *site = value->first.site;
+	const struct object *object = site ? site->frame->object : NULL;
+
+	if (object && object->key.kind == OBJECT_JIT &&
+	    text_equals(value->text, object->short_name))
+		return strcspn(value->text, " "); /* a process id follows */
+	if (site && site->frame->symbol && text_ends_with(value->text, site->frame->symbol->name)) {
+		const char *name = site->frame->symbol->name;
+
+		return value->length - strlen(name) + symbol_stem_length(name);
+	}
+	return value->length;
+}
+
+static struct perch_error *find_row(struct diff_table *table, const char **stems,
+				    struct diff_row **row)
+{
+	size_t size = table->keys.count * sizeof(*stems);
+	uint64_t hash = hash_bytes(stems, size);
+	struct hash_search search = hash_search_start(&table->index, hash);
+
+	for (uint32_t i; hash_search_next(&search, &i);) {
+		*row = &table->rows.items[i];
+		if (memcmp((*row)->stems, stems, size) == 0)
+			return NULL;
+	}
+	struct diff_row added = {
+		NEED(arena_copy(&table->arena, stems, size)),
+		NEED(arena_new(&table->arena, const char *, table->keys.count)),
+		NEED(arena_new(&table->arena, struct diff_count, table->side_count)),
+	};
+
+	TRY(vec_push(&table->rows, added));
+	*row = &table->rows.items[table->rows.count - 1];
+	return hash_index_add(&table->index, hash, table->rows.count - 1);
+}
+
+/* What stands for @value in every recording, if its own text does not; else NULL. */
+static const char *common_text(const struct lineages *lineages, const struct key_value *value)
+{
+	const struct site *site = value->first.site;
+	const struct lineage *lineage = site ? lineage_of(lineages, site->frame->object) : NULL;
+
+	if (lineage && text_equals(value->key->name, "dso"))
+		return text_equals(value->text, lineage->name) ? NULL : lineage->name;
+	if (lineage && lineage->is_rebuilt && !site_function(site) &&
+	    text_equals(value->key->name, "symbol"))
+		return site->frame->cpumode == PERF_RECORD_MISC_KERNEL ? "[k] [unknown]"
+								       : "[.] [unknown]";
+	return NULL;
+}
+
+static struct perch_error *add_row(struct diff_table *table, const struct lineages *lineages,
+				   size_t side, const struct row *from, const char **stems)
+{
+	struct diff_row *row;
+
+	for (size_t i = 0; i < table->keys.count; i++) {
+		const struct key_value *value = from->values[i];
+		const char *common = common_text(lineages, value);
+
+		stems[i] = NEED(string_pool_intern(&table->texts, common ?: value->text,
+						   common ? SIZE_MAX : stem_length(value)));
+	}
+	TRY(find_row(table, stems, &row));
+	for (size_t i = 0; i < table->keys.count; i++) {
+		const char *text = common_text(lineages, from->values[i]) ?: from->values[i]->text;
+
+		row->texts[i] =
+			!row->texts[i] || text_equals(row->texts[i], text) ? text : stems[i];
+	}
+	row->counts[side].period += from->totals->of[MEASURE_SELF];
+	row->counts[side].samples += from->totals->of[MEASURE_SAMPLES];
+	return NULL;
+}
+
+static bool same_keys(struct key_list a, struct key_list b)
+{
+	for (size_t i = 0; i < MIN(a.count, b.count); i++)
+		if (!text_equals(a.keys[i]->heading, b.keys[i]->heading))
+			return false;
+	return a.count == b.count;
+}
+
+static struct perch_error *add_side(struct diff_table *table, const struct lineages *lineages,
+				    size_t number, const struct diff_side *side,
+				    const struct report_table *from)
+{
+	struct rows_options options = report_rows_options(&side->report, from);
+	const char **stems = NEED(arena_new(&table->arena, const char *, table->keys.count));
+	AUTO(rows_release) struct rows rows = {};
+	uint32_t event = from->events[0]->index;
+
+	if (!same_keys(table->keys, from->keys))
+		return error_new("sort by fields that both have", "'%s' has other fields in '%s'",
+				 table->event_name, side->path);
+	options.idle = NULL;
+	TRY(rows_build(&rows, &options, &side->report.ledger, &side->report.sites));
+	struct ledger_total total = report_total(&side->report, &rows, 0);
+
+	table->totals[number] = (struct diff_total){
+		true,
+		{ total.period, total.samples },
+		event < side->periods.count ? period_sums_grain(&side->periods.items[event]) : 0,
+	};
+	vec_for_each(row, &rows.all)
+		TRY(add_row(table, lineages, number, row, stems));
+	return NULL;
+}
+
+static bool same_name(const struct recorded_event *a, const struct recorded_event *b)
+{
+	return text_equals(a->name, b->name);
+}
+
+/* The numbers of tracepoints and of other PMUs change from boot to boot. */
+static bool same_counter(const struct recorded_event *a, const struct recorded_event *b)
+{
+	/* The top half is a hybrid CPU's PMU, which the joined kinds of core do not have. */
+	uint64_t mask = a->attr.config >> 32 && b->attr.config >> 32 ? UINT64_MAX : UINT32_MAX;
+
+	return a->attr.type == b->attr.type && !((a->attr.config ^ b->attr.config) & mask) &&
+	       (a->attr.type == PERF_TYPE_HARDWARE || a->attr.type == PERF_TYPE_SOFTWARE ||
+		a->attr.type == PERF_TYPE_HW_CACHE);
+}
+
+static bool has_samples(const struct diff_side *side, const struct report_table *table)
+{
+	return ledger_total(&side->report.ledger, table->events[0]).samples;
+}
+
+/* @partners has a place for each of the baseline's tables. */
+static void pair_events(const struct report *base, const struct report *other,
+			bool (*same)(const struct recorded_event *, const struct recorded_event *),
+			const struct report_table **partners, bool *is_taken)
+{
+	for (size_t i = 0; i < base->tables.count; i++) {
+		for (size_t k = 0; !partners[i] && k < other->tables.count; k++) {
+			if (is_taken[k] || !same(base->tables.items[i].events[0],
+						 other->tables.items[k].events[0]))
+				continue;
+			partners[i] = &other->tables.items[k];
+			is_taken[k] = true;
+		}
+	}
+}
+
+static void warn_of_lone(const struct notes *notes, const struct diff_side *side,
+			 const struct report_table *table, const struct diff_side *lacking)
+{
+	if (has_samples(side, table))
+		note(notes, NOTE_WARNING, "'%s' of '%s' is not compared with '%s', which lacks it",
+		     table->events[0]->name, side->path, lacking->path);
+}
+
+static struct perch_error *match_side(diff_tables *tables, const struct lineages *lineages,
+				      const struct diff_side *sides, size_t number,
+				      const struct notes *notes)
+{
+	const struct diff_side *side = &sides[number];
+	const struct report *base = &sides->report, *other = &side->report;
+	AUTO(arena_release) struct arena arena = {};
+	const struct report_table **partners =
+		NEED(arena_new(&arena, const struct report_table *, base->tables.count));
+	bool *is_taken = NEED(arena_new(&arena, bool, other->tables.count));
+
+	pair_events(base, other, same_name, partners, is_taken);
+	pair_events(base, other, same_counter, partners, is_taken);
+	for (size_t i = 0; i < tables->count; i++) {
+		const char *name = tables->items[i].event_name;
+
+		if (!partners[i]) {
+			warn_of_lone(notes, sides, &base->tables.items[i], side);
+			continue;
+		}
+		if (!text_equals(name, partners[i]->events[0]->name) &&
+		    has_samples(side, partners[i]))
+			note(notes, NOTE_WARNING,
+			     "'%s' is compared with '%s' of '%s'; they may not count the same",
+			     name, partners[i]->events[0]->name, side->path);
+		TRY(add_side(&tables->items[i], lineages, number, side, partners[i]));
+	}
+	for (size_t k = 0; k < other->tables.count; k++)
+		if (!is_taken[k])
+			warn_of_lone(notes, side, &other->tables.items[k], sides);
+	return NULL;
+}
+
+static void table_release(struct diff_table *table)
+{
+	vec_release(&table->rows);
+	hash_index_release(&table->index);
+	string_pool_release(&table->texts);
+	arena_release(&table->arena);
+}
+
+static bool compares_anything(const struct diff_table *table)
+{
+	for (size_t i = 1; i < table->side_count; i++)
+		if (table->totals[i].has_event &&
+		    (table->totals[i].count.samples || table->totals[0].count.samples))
+			return true;
+	return false;
+}
+
+struct perch_error *diff_tables_build(diff_tables *tables, const struct diff_side *sides,
+				      size_t side_count, const struct notes *notes)
+{
+	AUTO(lineages_release) struct lineages lineages = {};
+	size_t kept = 0;
+
+	TRY(lineages_find(&lineages, sides, side_count, notes));
+	vec_for_each(from, &sides->report.tables) {
+		TRY(vec_push(tables,
+			     (struct diff_table){ from->events[0]->name, from->keys, side_count }));
+		struct diff_table *table = &tables->items[tables->count - 1];
+
+		table->totals = NEED(arena_new(&table->arena, struct diff_total, side_count));
+		TRY(add_side(table, &lineages, 0, sides, from));
+	}
+	for (size_t i = 1; i < side_count; i++)
+		TRY(match_side(tables, &lineages, sides, i, notes));
+	vec_for_each(table, tables) {
+		if (compares_anything(table))
+			tables->items[kept++] = *table;
+		else
+			table_release(table);
+	}
+	tables->count = kept;
+	return NULL;
+}
+
+void diff_tables_release(diff_tables *tables)
+{
+	vec_for_each(table, tables)
+		table_release(table);
+	vec_release(tables);
+}

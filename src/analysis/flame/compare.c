@@ -1,0 +1,91 @@
+#include "analysis/flame/compare.h"
+
+#include <inttypes.h>
+
+enum {
+	FUNCTIONS_POLLED = 20,
+	FEWEST_POLLED = 3,
+};
+
+static const double least_ratio = 1.1;
+
+struct self_weight {
+	double sides[2];
+};
+
+static bool is_in_kernel(const struct flame_graph *graph, const struct flame_sample *sample)
+{
+	return graph->functions.items[graph->tree.nodes.items[sample->node].label].kind ==
+	       FLAME_KERNEL;
+}
+
+void flame_keep_common_modes(struct flame_graph *graph, const struct notes *notes)
+{
+	uint64_t dropped[2] = {};
+	size_t kept = 0;
+
+	vec_for_each(sample, &graph->samples) {
+		struct flame_series *series = &graph->series.items[sample->series];
+		struct flame_event *event = &graph->events.items[series->event];
+		struct period_sums *sums = &event->sides[series->side];
+		bool in_kernel = is_in_kernel(graph, sample);
+		const bool *excludes = in_kernel ? event->excludes_kernel : event->excludes_user;
+
+		if (series->lasts || excludes[series->side] || !excludes[!series->side]) {
+			graph->samples.items[kept++] = *sample;
+			continue;
+		}
+		sums->squares -= (double)sample->weight * (period_sums_grain(sums) + 1);
+		sums->periods -= (double)sample->weight;
+		series->sample_count -= sample->count;
+		graph->sample_count -= sample->count;
+		dropped[in_kernel] += sample->count;
+	}
+	graph->samples.count = kept;
+	for (size_t in_kernel = 0; in_kernel < 2; in_kernel++)
+		if (dropped[in_kernel])
+			note(notes, NOTE_WARNING,
+			     "only one recording sampled %s, so its %" PRIu64
+			     " samples there are left out; record both with the same -e and "
+			     "privileges",
+			     in_kernel ? "the kernel" : "user space", dropped[in_kernel]);
+}
+
+/* By the side that has less, so that functions which are new or gone come last. */
+static int compare_weights(const void *left, const void *right)
+{
+	const double *a = ((const struct self_weight *)left)->sides;
+	const double *b = ((const struct self_weight *)right)->sides;
+
+	return COMPARE(MIN(b[0], b[1]), MIN(a[0], a[1])) ?: COMPARE(b[0] + b[1], a[0] + a[1]);
+}
+
+/* A regression moves a few of the heaviest functions; a longer run moves nearly all of them. */
+struct perch_error *flame_choose_measure(struct flame_graph *graph)
+{
+	AUTO(vec_release) VEC(struct self_weight) functions = {};
+	const struct period_sums *totals = graph->events.items[graph->shown_event].sides;
+	bool longer = totals[1].periods > totals[0].periods;
+	size_t polled = 0, moved = 0;
+
+	if (totals[longer].periods < least_ratio * totals[!longer].periods)
+		return NULL;
+	TRY(vec_resize(&functions, graph->functions.count));
+	vec_for_each(sample, &graph->samples) {
+		const struct flame_series *series = &graph->series.items[sample->series];
+		uint32_t function = graph->tree.nodes.items[sample->node].label;
+
+		if (series->event == graph->shown_event)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the root is one */
+			functions.items[function].sides[series->side] += (double)sample->weight;
+	}
+	vec_sort(&functions, compare_weights);
+	vec_for_each(function, &functions) {
+		if (polled == FUNCTIONS_POLLED || !MIN(function->sides[0], function->sides[1]))
+			break;
+		polled++;
+		moved += function->sides[longer] >= least_ratio * function->sides[!longer];
+	}
+	graph->compares_shares = polled >= FEWEST_POLLED && 3 * moved > 2 * polled;
+	return NULL;
+}

@@ -1,0 +1,171 @@
+#include "analysis/flame/graph.h"
+
+#include "base/output.h"
+#include "base/text.h"
+#include "data/event_choice.h"
+#include "symbol/stem.h"
+
+struct perch_error *flame_graph_init(struct flame_graph *graph)
+{
+	uint32_t root;
+
+	graph->first_time = UINT64_MAX;
+	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root));
+	return trie_init(&graph->tree);
+}
+
+void flame_graph_release(struct flame_graph *graph)
+{
+	vec_release(&graph->warnings);
+	vec_release(&graph->functions);
+	vec_release(&graph->events);
+	vec_release(&graph->threads);
+	vec_release(&graph->series);
+	vec_release(&graph->samples);
+	trie_release(&graph->tree);
+	hash_index_release(&graph->function_index);
+	string_pool_release(&graph->names);
+}
+
+const char *flame_text(struct flame_graph *graph, const char *text)
+{
+	return string_pool_intern(&graph->names, text ?: "", SIZE_MAX);
+}
+
+/* A rebuild may rename the binary, and may inline what was a call. */
+static enum flame_kind matched_kind(const struct flame_graph *graph, enum flame_kind kind)
+{
+	return graph->is_comparison && kind == FLAME_INLINED ? FLAME_USER : kind;
+}
+
+struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_function function,
+				      uint32_t *id)
+{
+	size_t length = graph->is_comparison ? symbol_stem_length(function.name) : SIZE_MAX;
+
+	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
+	function.object = NEED(flame_text(graph, function.object));
+	function.kind = matched_kind(graph, function.kind);
+
+	const char *object = graph->is_comparison ? NULL : function.object;
+	uint64_t hash =
+		hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)object);
+	struct hash_search search = hash_search_start(&graph->function_index, hash);
+
+	while (hash_search_next(&search, id)) {
+		const struct flame_function *known = &graph->functions.items[*id];
+
+		if (known->name == function.name && known->kind == function.kind &&
+		    (!object || known->object == object))
+			return NULL;
+	}
+	function.detail = NEED(flame_text(graph, function.detail));
+	*id = graph->functions.count;
+	TRY(vec_push(&graph->functions, function));
+	return hash_index_add(&graph->function_index, hash, *id);
+}
+
+static size_t length_without_modifiers(const char *name)
+{
+	const char *end = strrchr(name, ':') ?: strrchr(name, '/');
+
+	return end && !end[1 + strspn(end + 1, "ukhIGHpPSDWe")] ? (size_t)(end - name)
+								: strlen(name);
+}
+
+/* The two clocks count the same, and which one is the default differs between recorders. */
+static const char *usual_name(const char *name)
+{
+	return text_after(name, "task-clock") || text_after(name, "cpu-clock") ? "cpu-clock" : name;
+}
+
+bool flame_same_event(const char *a, const char *b)
+{
+	a = usual_name(a);
+	b = usual_name(b);
+
+	size_t length = length_without_modifiers(a);
+
+	return length == length_without_modifiers(b) && memcmp(a, b, length) == 0;
+}
+
+static struct perch_error *refuse_event(const struct flame_graph *graph, const char *name)
+{
+	AUTO(output_release) struct output remedy = output_to(OUTPUT_TO_MEMORY);
+
+	vec_for_each(event, &graph->events) {
+		output_text(&remedy, event == graph->events.items ? "choose from " : ", ");
+		output_name(&remedy, event->name, 0);
+	}
+	output_char(&remedy, '\0');
+	TRY(output_flush(&remedy));
+	if (name)
+		return error_new(remedy.data, "there are no samples of '%s'", name);
+	return error_new("record both with the same -e",
+			 "the two recordings have samples of no event in common");
+}
+
+static bool is_whole(const struct flame_graph *graph, const struct flame_event *event)
+{
+	return !graph->is_comparison || (event->has_side[0] && event->has_side[1]);
+}
+
+static struct event_candidate candidate(const void *candidates, size_t position)
+{
+	return ((const struct event_candidate *)candidates)[position];
+}
+
+static struct perch_error *choose_main_event(struct flame_graph *graph)
+{
+	AUTO(vec_release) VEC(struct event_candidate) all = {};
+
+	vec_for_each(event, &graph->events)
+		TRY(vec_push(&all, (struct event_candidate){ event->place }));
+	if (!all.count)
+		return refuse_event(graph, NULL);
+	vec_for_each(series, &graph->series)
+		if (is_whole(graph, &graph->events.items[series->event]))
+			all.items[series->event].samples += series->sample_count;
+	graph->shown_event = event_choose_main(all.items, all.count, candidate);
+	return all.items[graph->shown_event].samples ? NULL : refuse_event(graph, NULL);
+}
+
+struct perch_error *flame_choose_event(struct flame_graph *graph, const char *name)
+{
+	const struct flame_event *chosen = NULL;
+
+	if (!name)
+		return choose_main_event(graph);
+	vec_for_each(event, &graph->events)
+		if ((!chosen && flame_same_event(event->name, name)) ||
+		    text_equals(event->name, name))
+			chosen = event;
+	if (!chosen)
+		return refuse_event(graph, name);
+	graph->shown_event = chosen - graph->events.items;
+	return NULL;
+}
+
+/* Time off the CPU, and the base of a comparison, count only if there is nothing else. */
+struct perch_error *flame_choose_title(struct flame_graph *graph)
+{
+	AUTO(map_release) struct map by_name = {};
+	bool side = !graph->events.items[graph->shown_event].has_side[0];
+	uint64_t most = 0;
+
+	if (graph->title)
+		return NULL;
+	vec_for_each(series, &graph->series) {
+		if (series->event != graph->shown_event || series->side != side)
+			continue;
+		const char *name = graph->threads.items[series->thread].process;
+		struct map_entry *entry = NEED(map_entry(&by_name, (uintptr_t)name));
+
+		entry->number += series->sample_count;
+		if (entry->number >= most) {
+			most = entry->number;
+			graph->title = name;
+		}
+	}
+	return NULL;
+}

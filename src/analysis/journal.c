@@ -1,0 +1,116 @@
+#include "analysis/journal.h"
+
+#include "base/text.h"
+
+enum {
+	MOST_ENTRIES = 500 /* apart from the verdict; warnings may take twice as many */
+};
+
+static void pass_on(const struct journal *journal, enum note_level level, const char *text)
+{
+	journal->original.show(journal->original.context, level, text);
+}
+
+static void keep(struct journal *journal, enum note_level level, const char *text)
+{
+	bool is_verdict = journal->is_judging && pthread_equal(journal->judge, pthread_self());
+	struct journal_entry entry = { NULL, level, is_verdict,
+				       !journal->is_holding && !is_verdict };
+
+	vec_for_each(known, &journal->entries)
+		if (text_equals(known->text, text))
+			return;
+	if (entry.was_shown)
+		pass_on(journal, level, text);
+	if (!is_verdict && journal->entries.count >= MOST_ENTRIES * (level ? 1 : 2)) {
+		journal->dropped += !entry.was_shown;
+		return;
+	}
+	entry.text = strdup(text);
+	if (entry.text && !vec_push(&journal->entries, entry))
+		return;
+	free(entry.text);
+	if (!entry.was_shown) /* a spoilt screen is better than a lost warning */
+		pass_on(journal, level, text);
+}
+
+static void take_note(void *context, enum note_level level, const char *text)
+{
+	struct journal *journal = context;
+
+	pthread_mutex_lock(&journal->lock);
+	keep(journal, level, text);
+	pthread_mutex_unlock(&journal->lock);
+}
+
+void journal_open(struct journal *journal, struct notes *notes)
+{
+	*journal = (struct journal){ notes, *notes, PTHREAD_MUTEX_INITIALIZER };
+	notes->show = take_note;
+	notes->context = journal;
+}
+
+void journal_release(struct journal *journal)
+{
+	vec_for_each(entry, &journal->entries) {
+		if (!entry->was_shown)
+			pass_on(journal, entry->level, entry->text);
+		free(entry->text);
+	}
+	vec_release(&journal->entries);
+	if (journal->notes) {
+		journal->notes->show = journal->original.show;
+		journal->notes->context = journal->original.context;
+	}
+	if (journal->dropped)
+		note(journal->notes, NOTE_WARNING,
+		     "%zu more messages came than the browser keeps; --stdio shows them all",
+		     journal->dropped);
+}
+
+void journal_hold(struct journal *journal)
+{
+	pthread_mutex_lock(&journal->lock);
+	journal->is_holding = true;
+	pthread_mutex_unlock(&journal->lock);
+}
+
+void journal_begin_verdict(struct journal *journal)
+{
+	size_t kept = 0;
+
+	pthread_mutex_lock(&journal->lock);
+	vec_for_each(entry, &journal->entries) {
+		if (entry->is_verdict)
+			free(entry->text);
+		else
+			journal->entries.items[kept++] = *entry;
+	}
+	journal->entries.count = kept;
+	journal->is_judging = true;
+	journal->judge = pthread_self();
+	pthread_mutex_unlock(&journal->lock);
+}
+
+void journal_end_verdict(struct journal *journal)
+{
+	pthread_mutex_lock(&journal->lock);
+	journal->is_judging = false;
+	pthread_mutex_unlock(&journal->lock);
+}
+
+static int rank_of(const struct journal_entry *entry)
+{
+	return entry->level != NOTE_WARNING ? 2 : !entry->is_verdict;
+}
+
+void journal_visit(struct journal *journal,
+		   void (*visit)(void *context, const struct journal_entry *entry), void *context)
+{
+	pthread_mutex_lock(&journal->lock);
+	for (int rank = 0; rank <= 2; rank++)
+		vec_for_each(entry, &journal->entries)
+			if (rank_of(entry) == rank)
+				visit(context, entry);
+	pthread_mutex_unlock(&journal->lock);
+}

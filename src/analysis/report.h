@@ -1,0 +1,97 @@
+/*
+ * analysis/report.h: a report, apart from how it is shown.
+ *
+ *	report_plan()		decides what to ask of the profile
+ *	report_start()		then feed the profile, with report_sink()
+ *	report_name()		once the samples are in; again if more come
+ *	report_rows()		for each of report.tables
+ */
+#pragma once
+
+#include "analysis/columns.h"
+#include "analysis/event_switch.h"
+#include "analysis/payload.h"
+#include "analysis/row_metrics.h"
+#include "output/call_graph.h"
+
+enum grouping {
+	GROUPS_AS_RECORDED,
+	GROUPS_FORCED, /* with no recorded group, all events are one */
+	GROUPS_APART
+};
+
+/* Whatever the recording cannot give, such as children without stacks, is left out. */
+struct report_options {
+	struct columns_options columns; /* with no default_sort, the recording decides it */
+	struct graph_options graph;
+	struct key_options keys;
+	const struct filter *filter;	     /* or NULL */
+	const struct metric_list *metrics;   /* or NULL */
+	const char *parent, *ignore_callees; /* regular expressions, or NULL */
+	const char *function_part;
+	const char *parallelisms; /* a list of levels, or NULL */
+	struct event_switch_options event_switch;
+	bool has_raw_fields, is_in_file_order;
+	bool only_with_parent, without_nameless, with_inlines;
+	bool by_branch, by_weight, by_thread;
+	bool is_relative; /* shares are of what the filters leave */
+	bool keeps_empty_events;
+	enum grouping grouping;
+	size_t sort_event; /* within a group */
+	const struct notes *notes;
+};
+
+/* The events of one table, side by side. */
+struct report_table {
+	const struct recorded_event *leader; /* of a recorded group, or NULL */
+	const struct recorded_event **events;
+	size_t event_count;
+	struct key_list keys; /* those that apply to its events */
+};
+
+/* A zeroed one is empty. */
+struct report {
+	struct report_options options;
+	const struct recording *recording;
+	struct field_keys field_keys;
+	struct columns columns;
+	id_list parallelisms;
+	bool with_trees, with_stacks, needs_symbols, needs_lines, shows_lines;
+	regex_t parent, ignore_callees;
+	bool has_parent, has_ignore_callees;
+	struct payloads *payloads;
+	struct key_scope scope;
+	struct event_switch event_switch;
+	struct ledger ledger;
+
+	/* Set by report_name(). */
+	struct idle idle; /* empty unless latency is shown */
+	struct sites sites;
+	struct call_steps steps;
+	VEC(struct report_table) tables;
+	struct row_metrics metrics;
+	struct arena arena;
+};
+
+MUST_USE struct perch_error *report_plan(struct report *report,
+					 const struct report_options *options,
+					 const struct recording *recording);
+struct profile_options report_profile_options(const struct report *report);
+/* The length of a row's time; 0 unless rows are by time. */
+uint64_t report_time_quantum(const struct report *report);
+MUST_USE struct perch_error *report_start(struct report *report, struct profile *profile);
+struct profile_sink report_sink(struct report *report);
+MUST_USE struct perch_error *report_name(struct report *report);
+void report_release(struct report *report);
+
+/* The position of the table to open on. */
+size_t report_main_table(const struct report *report);
+/* What report_rows() would build, for a view to change: fewer keys, another admits(). */
+struct rows_options report_rows_options(const struct report *report,
+					const struct report_table *table);
+/* Builds and sorts them. */
+MUST_USE struct perch_error *report_rows(const struct report *report,
+					 const struct rows_options *options, struct rows *rows);
+/* The 100% of event @position of @rows, and its number of samples. */
+struct ledger_total report_total(const struct report *report, const struct rows *rows,
+				 size_t position);

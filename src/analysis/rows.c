@@ -1,0 +1,397 @@
+#include "analysis/rows.h"
+
+/*
+ * A row is a head and a spot: the values of the keys that are the same all along a stack, and the
+ * values of those that look at a site. Each is a list of value numbers, interned as stacks are.
+ * Numbers in the builder's arrays are kept plus one, so that zero means "not yet".
+ */
+enum {
+	LEFT_OUT = UINT32_MAX
+};
+
+struct row_state {
+	uint32_t head;
+	uint32_t last_visit; /* so that a function that recurses counts once */
+	uint32_t paths_filled;
+};
+
+struct builder {
+	struct rows *rows;
+	struct key_scope *scope;
+	struct stacks heads, spots;
+	uint32_t *head_of_context, *spot_of_site, *first_row_of_spot;
+	uint8_t *parent_match_of_site;
+	uint32_t *numbers; /* room for one list */
+	struct map later_rows;
+	VEC(struct row_state) states;
+	uint32_t visit;
+	bool fills_paths; /* the second walk over the cells */
+};
+
+static void builder_release(struct builder *builder)
+{
+	stacks_release(&builder->heads);
+	stacks_release(&builder->spots);
+	map_release(&builder->later_rows);
+	vec_release(&builder->states);
+	free(builder->head_of_context);
+	free(builder->spot_of_site);
+	free(builder->first_row_of_spot);
+	free(builder->parent_match_of_site);
+	free(builder->numbers);
+}
+
+static const struct site *find_parent(struct builder *builder, const struct site_path *path)
+{
+	const struct rows *rows = builder->rows;
+
+	for (uint32_t i = 0; i < path->depth; i++) {
+		site_id id = path->sites[rows->options.callers_first ? path->depth - 1 - i : i];
+		const struct site *site = &rows->sites->all.items[id];
+		uint8_t *match = &builder->parent_match_of_site[id];
+
+		if (!*match)
+			*match = 1 + site_matches(site, rows->options.parent);
+		if (*match - 1)
+			return site;
+	}
+	return NULL;
+}
+
+static struct perch_error *find_head(struct builder *builder, const struct ledger_context *context,
+				     const struct site *parent, uint32_t *head)
+{
+	const struct rows *rows = builder->rows;
+	size_t count = 0;
+
+	for (size_t i = 0; i < rows->options.keys.count; i++) {
+		const struct key *key = rows->options.keys.keys[i];
+		struct key_subject subject = { context->task,
+					       ledger_number(rows->ledger, context, key), parent };
+		const struct key_value *value;
+
+		if (key->basis == KEY_OF_SITE)
+			continue;
+		if (key->basis == KEY_OF_FRAME)
+			subject.site = &rows->sites->all.items[subject.number];
+		TRY(key_value_of(builder->scope, key, &subject, &value));
+		builder->numbers[count++] = value->number;
+	}
+	return stacks_intern(&builder->heads, builder->numbers, count, head);
+}
+
+static struct perch_error *head_of_cell(struct builder *builder, const struct ledger_cell *cell,
+					const struct site_path *path, uint32_t *head)
+{
+	const struct rows *rows = builder->rows;
+	const struct ledger_context *context = &rows->ledger->contexts.items[cell->context];
+	uint32_t *known = &builder->head_of_context[cell->context];
+
+	if (rows->options.parent) {
+		const struct site *parent = find_parent(builder, path);
+
+		*head = LEFT_OUT;
+		if (!parent && rows->options.only_with_parent)
+			return NULL;
+		return find_head(builder, context, parent, head);
+	}
+	if (!*known) {
+		TRY(find_head(builder, context, NULL, head));
+		*known = *head + 1;
+	}
+	*head = *known - 1;
+	return NULL;
+}
+
+/* The mark of a cut stack has a name, but no object or line. */
+static bool shows_functions(const struct key_list *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->keys[i]->basis == KEY_OF_SITE && keys->keys[i]->needs_symbols &&
+		    !keys->keys[i]->needs_lines)
+			return true;
+	return false;
+}
+
+static struct perch_error *find_spot(struct builder *builder, site_id id)
+{
+	const struct rows_options *options = &builder->rows->options;
+	struct key_subject subject = { .site = &builder->rows->sites->all.items[id] };
+	size_t count = 0;
+	uint32_t spot;
+
+	builder->spot_of_site[id] = LEFT_OUT;
+	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
+		return NULL;
+	if (options->function_part &&
+	    !strstr(site_function(subject.site) ?: "", options->function_part))
+		return NULL;
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct key_value *value;
+
+		if (options->keys.keys[i]->basis != KEY_OF_SITE)
+			continue;
+		TRY(key_value_of(builder->scope, options->keys.keys[i], &subject, &value));
+		builder->numbers[count++] = value->number;
+	}
+	TRY(stacks_intern(&builder->spots, builder->numbers, count, &spot));
+	builder->spot_of_site[id] = spot + 1;
+	return NULL;
+}
+
+static struct perch_error *add_row(struct builder *builder, uint32_t head, uint32_t spot)
+{
+	struct rows *rows = builder->rows;
+	const struct key_list *keys = &rows->options.keys;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): both have been interned */
+	const uint32_t *of_head = builder->heads.all.items[head].frames;
+	const uint32_t *of_spot = builder->spots.all.items[spot].frames;
+	struct row row = {
+		NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
+		NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
+	};
+
+	for (size_t i = 0; i < keys->count; i++) {
+		uint32_t number = keys->keys[i]->basis == KEY_OF_SITE ? *of_spot++ : *of_head++;
+
+		row.values[i] = builder->scope->values.items[number];
+	}
+	TRY(vec_push(&builder->states, (struct row_state){ head }));
+	return vec_push(&rows->all, row);
+}
+
+static struct perch_error *find_later_row(struct builder *builder, uint32_t head, uint32_t spot,
+					  uint32_t *row)
+{
+	uint64_t key = (uint64_t)head << 32 | spot;
+	struct map_entry *entry = map_find(&builder->later_rows, key);
+
+	if (!entry) {
+		entry = NEED(map_entry(&builder->later_rows, key));
+		entry->number = builder->states.count;
+		TRY(add_row(builder, head, spot));
+	}
+	*row = entry->number;
+	return NULL;
+}
+
+/* Most spots have one row, which is found with no hashing. */
+static inline struct perch_error *find_row_of_spot(struct builder *builder, uint32_t head,
+						   uint32_t spot, uint32_t *row)
+{
+	uint32_t *first = &builder->first_row_of_spot[spot];
+
+	if (unlikely(!*first)) {
+		TRY(add_row(builder, head, spot));
+		*first = builder->states.count;
+	}
+	*row = *first - 1;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the row has been added */
+	if (builder->states.items[*row].head == head)
+		return NULL;
+	return find_later_row(builder, head, spot, row);
+}
+
+static inline struct perch_error *find_row(struct builder *builder, uint32_t head, site_id site,
+					   uint32_t *row)
+{
+	if (unlikely(!builder->spot_of_site[site]))
+		TRY(find_spot(builder, site));
+	*row = LEFT_OUT;
+	if (builder->spot_of_site[site] == LEFT_OUT)
+		return NULL;
+	return find_row_of_spot(builder, head, builder->spot_of_site[site] - 1, row);
+}
+
+/* One cell on its way to its rows. */
+struct share {
+	const struct ledger_cell *cell;
+	const struct ledger_traits *traits;
+	uint64_t latency;
+	uint32_t member, depth;
+};
+
+static void add_self(struct row_totals *totals, const struct share *share, unsigned cpumode)
+{
+	static const enum measure measure_of_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		[PERF_RECORD_MISC_KERNEL] = MEASURE_KERNEL,
+		[PERF_RECORD_MISC_USER] = MEASURE_USER,
+		[PERF_RECORD_MISC_GUEST_KERNEL] = MEASURE_GUEST_KERNEL,
+		[PERF_RECORD_MISC_GUEST_USER] = MEASURE_GUEST_USER,
+	};
+	const struct ledger_cell *cell = share->cell;
+	enum measure by_mode = measure_of_mode[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
+
+	totals->of[MEASURE_SELF] += cell->period;
+	totals->of[MEASURE_SAMPLES] += cell->samples;
+	totals->of[MEASURE_LATENCY] += share->latency;
+	for (size_t i = 0; i < WEIGHT_COUNT; i++)
+		totals->of[MEASURE_WEIGHTS + i] += share->traits->weights[i] * cell->samples;
+	if (by_mode != MEASURE_SELF)
+		totals->of[by_mode] += cell->period;
+}
+
+/* @skipped steps of the path, in the tree's order, come before the row's. */
+static inline void give(struct builder *builder, const struct share *share, uint32_t number,
+			uint32_t skipped)
+{
+	struct rows *rows = builder->rows;
+	struct row_state *state = &builder->states.items[number];
+
+	if (state->last_visit == builder->visit)
+		return;
+	state->last_visit = builder->visit;
+	struct row *row = &rows->all.items[number];
+
+	if (builder->fills_paths) {
+		if (row->paths)
+			row->paths[state->paths_filled++] =
+				(struct row_path){ share->cell - rows->ledger->cells.items,
+						   skipped };
+		return;
+	}
+	row->totals[share->member].of[MEASURE_CHILDREN] += share->cell->period;
+	row->totals[share->member].of[MEASURE_CHILDREN_LATENCY] += share->latency;
+	if (rows->options.with_paths && !share->member) {
+		row->path_count++;
+		row->depth = MAX(row->depth, share->depth - skipped);
+	}
+}
+
+static struct perch_error *walk_cell(struct builder *builder, const struct ledger_cell *cell,
+				     uint32_t member)
+{
+	struct rows *rows = builder->rows;
+	struct site_path path = {};
+	uint32_t head, row;
+
+	if (rows->ledger->options.with_stacks)
+		path = rows->sites->paths.items[cell->stack];
+	TRY(head_of_cell(builder, cell, &path, &head));
+	if (head == LEFT_OUT)
+		return NULL;
+	const struct ledger_traits *traits = &rows->ledger->contexts.items[cell->context].traits;
+	struct share share = { cell, traits, latency_of(cell->period, traits->parallelism), member,
+			       path.depth };
+
+	builder->visit++;
+	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : cell->leaf, &row));
+	if (row != LEFT_OUT)
+		give(builder, &share, row, 0);
+	if (row != LEFT_OUT && !builder->fills_paths) {
+		unsigned cpumode = rows->sites->all.items[cell->leaf].frame->cpumode;
+
+		add_self(&rows->all.items[row].totals[member], &share, cpumode);
+		add_self(&rows->sums[member], &share, cpumode);
+	}
+	for (uint32_t i = 0; rows->options.with_children && i < path.depth; i++) {
+		TRY(find_row(builder, head,
+			     path.sites[rows->options.callers_first ? path.depth - 1 - i : i],
+			     &row));
+		if (row != LEFT_OUT)
+			give(builder, &share, row, i);
+	}
+	return NULL;
+}
+
+static struct perch_error *walk_cells(struct builder *builder)
+{
+	const struct rows_options *options = &builder->rows->options;
+	const struct ledger *ledger = builder->rows->ledger;
+
+	for (size_t member = 0; member < (builder->fills_paths ? 1 : options->event_count);
+	     member++) {
+		for (uint32_t next = ledger_total(ledger, options->events[member]).first_cell;
+		     next;) {
+			const struct ledger_cell *cell = &ledger->cells.items[next - 1];
+
+			next = cell->next;
+			if (!options->admits || options->admits(options->context, cell))
+				TRY(walk_cell(builder, cell, member));
+		}
+	}
+	return NULL;
+}
+
+/* The idle row's spot, or else its head. */
+static struct perch_error *find_idle_half(struct builder *builder, bool is_spot, uint64_t time,
+					  uint32_t *half)
+{
+	const struct rows_options *options = &builder->rows->options;
+	size_t count = 0;
+
+	for (size_t i = 0; i < options->keys.count; i++) {
+		const struct key *key = options->keys.keys[i];
+		const struct key_value *value;
+
+		if ((key->basis == KEY_OF_SITE) != is_spot)
+			continue;
+		TRY(key == key_of_time && options->is_idle_by_time
+			    ? key_value_of(builder->scope, key,
+					   &(struct key_subject){ .number = time }, &value)
+			    : key_value_of_idle(builder->scope, key, &value));
+		builder->numbers[count++] = value->number;
+	}
+	return stacks_intern(is_spot ? &builder->spots : &builder->heads, builder->numbers, count,
+			     half);
+}
+
+static struct perch_error *add_idle(struct builder *builder, const struct idle_part *part)
+{
+	struct rows *rows = builder->rows;
+	uint32_t head, spot, row;
+
+	TRY(find_idle_half(builder, false, part->time, &head));
+	TRY(find_idle_half(builder, true, part->time, &spot));
+	TRY(find_row_of_spot(builder, head, spot, &row));
+	for (size_t i = 0; i < rows->options.event_count; i++) {
+		uint64_t latency =
+			idle_latency(rows->options.idle, part->length,
+				     ledger_total(rows->ledger, rows->options.events[i]).latency);
+
+		rows->all.items[row].totals[i].of[MEASURE_LATENCY] += latency;
+		rows->all.items[row].totals[i].of[MEASURE_CHILDREN_LATENCY] += latency;
+		rows->sums[i].of[MEASURE_LATENCY] += latency;
+	}
+	return NULL;
+}
+
+static struct perch_error *collect_paths(struct builder *builder)
+{
+	struct rows *rows = builder->rows;
+
+	vec_for_each(row, &rows->all)
+		if (row->totals[0].of[MEASURE_CHILDREN] >= rows->options.least_for_paths)
+			row->paths =
+				NEED(arena_new(&rows->arena, struct row_path, row->path_count));
+	builder->fills_paths = true;
+	return walk_cells(builder);
+}
+
+struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
+			       const struct ledger *ledger, const struct sites *sites)
+{
+	AUTO(builder_release) struct builder builder = { rows, ledger->scope };
+
+	*rows = (struct rows){ *options, ledger, sites };
+	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
+	/* calloc() costs only the pages that are used, and one event of many uses few. */
+	builder.head_of_context = NEED(calloc(ledger->contexts.count + 1, sizeof(uint32_t)));
+	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
+	builder.first_row_of_spot = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
+	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
+	builder.numbers = NEED(calloc(options->keys.count + 1, sizeof(uint32_t)));
+	TRY(walk_cells(&builder));
+	if (options->idle && !options->admits)
+		vec_for_each(part, &options->idle->parts)
+			TRY(add_idle(&builder, part));
+	if (!options->with_paths || options->least_for_paths == UINT64_MAX)
+		return NULL;
+	return collect_paths(&builder);
+}
+
+void rows_release(struct rows *rows)
+{
+	vec_release(&rows->all);
+	arena_release(&rows->arena);
+}

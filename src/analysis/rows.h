@@ -1,0 +1,88 @@
+/* analysis/rows.h: a ledger's totals for each combination of the values of some keys. */
+#pragma once
+
+#include "analysis/histogram.h"
+#include "analysis/idle.h"
+
+/* Periods, but for the samples and the weights. */
+enum measure {
+	MEASURE_SELF,
+	MEASURE_CHILDREN, /* of the samples that have it anywhere on their stack, each once */
+	MEASURE_SAMPLES,
+	MEASURE_KERNEL,
+	MEASURE_USER,
+	MEASURE_GUEST_KERNEL,
+	MEASURE_GUEST_USER,
+	MEASURE_LATENCY, /* see latency_of() */
+	MEASURE_CHILDREN_LATENCY,
+	MEASURE_WEIGHTS, /* the sum of each of the three */
+	MEASURE_COUNT = MEASURE_WEIGHTS + WEIGHT_COUNT
+};
+
+struct row_totals {
+	uint64_t of[MEASURE_COUNT];
+};
+
+static inline double row_average(const struct row_totals *totals, enum measure measure)
+{
+	return (double)totals->of[measure] / (double)MAX(totals->of[MEASURE_SAMPLES], 1);
+}
+
+/* One cell's part in a row's call tree: its path, from position @start on, in the tree's order. */
+struct row_path {
+	uint32_t cell, start;
+};
+
+struct row {
+	const struct key_value **values; /* for each key */
+	struct row_totals *totals;	 /* for each event */
+	struct row_path *paths;		 /* of the first event; NULL if they were not asked for */
+	uint32_t path_count;
+	uint32_t depth; /* of the longest */
+};
+
+struct rows_options {
+	struct key_list keys;
+	const struct recorded_event *const *events; /* side by side */
+	size_t event_count;
+	bool with_children; /* rows for callers too; otherwise children equal self */
+	bool callers_first; /* the direction of paths, and of the search for a parent */
+	bool with_paths;
+	uint64_t least_for_paths; /* the children of a row that gets its paths */
+	const regex_t *parent;
+	bool only_with_parent;
+	const char *function_part; /* only rows whose function's name holds this; or NULL */
+	const struct idle
+		*idle; /* gets rows, which have only latency, unless there is admits(); or NULL */
+	bool is_idle_by_time; /* and not one row */
+	/* Only the cells that this admits; or NULL. */
+	bool (*admits)(void *context, const struct ledger_cell *cell);
+	void *context;
+};
+
+/* A zeroed one is empty. */
+struct rows {
+	struct rows_options options;
+	const struct ledger *ledger;
+	const struct sites *sites;
+	VEC(struct row) all;	 /* in no order, until they are sorted */
+	struct row_totals *sums; /* over all rows, for each event */
+	struct arena arena;
+};
+
+/* Everything that is passed must outlive @rows. Release them even after a failure. */
+MUST_USE struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
+					const struct ledger *ledger, const struct sites *sites);
+void rows_release(struct rows *rows);
+
+/* A key's values, rising, or with no key a measure, falling. */
+struct row_criterion {
+	const struct key *key;
+	enum measure measure;
+};
+
+/* Measures are those of event @first_event, then of the others. The keys break any tie. */
+void rows_sort(struct rows *rows, const struct row_criterion *criteria, size_t count,
+	       size_t first_event);
+/* The position of @key among the rows' values, or -1. */
+ptrdiff_t rows_key_position(const struct rows *rows, const struct key *key);

@@ -1,0 +1,60 @@
+/*
+ * analysis/top.h: a report of a session that is still sampling, in which old samples fade.
+ *
+ * Other threads gather the samples. They keep off the report and its profile from live_start() on,
+ * except between live_rest() and live_resume() or live_tick().
+ */
+#pragma once
+
+#include "analysis/journal.h"
+#include "analysis/report.h"
+#include "stream/live/session.h"
+#include "stream/live/watch.h"
+
+struct live_options {
+	const struct report_options *report;
+	struct symbols_options naming; /* only what the user chose */
+	uint64_t interval_ns, max_stack;
+	bool forgets; /* each refresh has only the samples since the last */
+	bool hides_kernel, hides_user;
+	struct journal *journal;
+};
+
+/* Zero it, and open its session. It must not move. */
+struct live {
+	struct session session;
+	struct live_options options;
+	struct report *report; /* as of the last refresh; another at times */
+	uint64_t due_ns;
+	bool is_paused;
+	bool is_final; /* the target is gone, and the report has its last sample */
+
+	struct era *gathering, *shown;
+	struct job drain;
+	int alarm;	/* stops the drain */
+	bool has_ended; /* the drain's, while that runs */
+	pthread_mutex_t lock;
+	bool is_started, is_locked, is_draining;
+	uint64_t samples; /* under the lock */
+};
+
+/* Starts to sample. The report is empty at first. */
+MUST_USE struct perch_error *live_start(struct live *live, const struct live_options *options);
+void live_release(struct live *live);
+
+/* Gives how many milliseconds the caller may sleep. */
+int live_rest(struct live *live);
+void live_resume(struct live *live);
+/*
+ * Resumes, and ages the samples if the interval is over. If it @may_refresh, that also brings the
+ * report and the verdict up to date, and whatever was built of the report must be built again.
+ */
+MUST_USE struct perch_error *live_tick(struct live *live, bool may_refresh, bool *has_refreshed);
+/* Whether the report's objects and symbols will outlast the next refresh. */
+static inline bool live_keeps_names(const struct live *live)
+{
+	return live->gathering == live->shown;
+}
+
+/* Stops the sampling and the fading, or lets them go on. */
+MUST_USE struct perch_error *live_pause(struct live *live, bool is_paused);

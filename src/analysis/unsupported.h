@@ -1,0 +1,24 @@
+/* analysis/unsupported.h: the names of perf's sort keys and fields that perch lacks, with what to use. */
+#pragma once
+
+#include "base/text.h"
+
+/* A table ends with {}. */
+struct refusal {
+	const char *names; /* with a space between each two */
+	const char *instead;
+};
+
+/* What to use instead of @name; NULL if the table does not have it. */
+static inline const char *refusal_find(const struct refusal *table, const char *name)
+{
+	for (; table->names; table++) {
+		for (const char *at = table->names; at; at = strchr(at, ' ')) {
+			const char *rest = text_after(at += *at == ' ', name);
+
+			if (rest && (!*rest || *rest == ' '))
+				return table->instead;
+		}
+	}
+	return NULL;
+}

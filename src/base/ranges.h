@@ -1,0 +1,30 @@
+/* base/ranges.h: address ranges that each stand for an item of some array. */
+#pragma once
+
+#include "base/vec.h"
+
+struct range {
+	uint64_t start, end;
+	uint64_t reach; /* the latest end in its block of a Fenwick tree over the sorted ranges */
+	size_t item;
+};
+
+/* A zeroed one is empty. */
+struct ranges {
+	VEC(struct range) all;
+	size_t sorted_count;
+};
+
+MUST_USE static inline struct perch_error *ranges_add(struct ranges *ranges, uint64_t start,
+						      uint64_t end, size_t item)
+{
+	return start < end ? vec_push(&ranges->all, (struct range){ start, end, 0, item }) : NULL;
+}
+
+/* Call it between adding and finding. */
+void ranges_sort(struct ranges *ranges);
+/* Of those that hold @address, the one that starts last, then the lowest item; or NULL. */
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+/* The next that holds @address, in that order. */
+const struct range *ranges_find_next(const struct ranges *ranges, const struct range *found,
+				     uint64_t address);

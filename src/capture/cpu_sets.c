@@ -1,0 +1,42 @@
+/* capture/cpu_sets.c: on which CPUs a group of events has to be opened. */
+#include "capture/cpu_sets.h"
+
+static bool all_count_on(const struct event *first, const struct event *end, int cpu)
+{
+	for (const struct event *event = first; event < end; event++)
+		if (event->cpus.count && id_list_find(&event->cpus, cpu) < 0)
+			return false;
+	return true;
+}
+
+static struct perch_error *follow_anywhere(const struct event *first, const struct event *end,
+					   struct places *places)
+{
+	for (const struct event *event = first; event < end; event++)
+		if (event->cpus_given)
+			return error_new("add -a or -C, or leave out cpu=",
+					 "%s cannot both follow a task and keep to some CPUs",
+					 event->name);
+	return id_list_add(&places->cpus, -1);
+}
+
+struct perch_error *places_of_group(const struct event_list *list, size_t leader,
+				    const struct target *target,
+				    const struct counters_options *options, struct places *places)
+{
+	const struct event *first = &list->events.items[leader], *end = first + 1;
+	const struct event *list_end = list->events.items + list->events.count;
+
+	while (end < list_end && end->leader == leader)
+		end++;
+	places->is_cpu_wide = target->is_cpu_wide || first->is_cpu_wide ||
+			      event_list_group_is_cpu_wide(list, leader);
+	if (!options->per_cpu && !target->cpus_given && !places->is_cpu_wide)
+		return follow_anywhere(first, end, places);
+	if (options->last_tracks_tasks && first + 1 == list_end)
+		TRY(id_list_add_cpus(&places->cpus, "online"));
+	vec_for_each(cpu, &target->cpus)
+		if (all_count_on(first, end, *cpu))
+			TRY(id_list_add(&places->cpus, *cpu));
+	return NULL;
+}

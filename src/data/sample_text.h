@@ -1,0 +1,33 @@
+/* data/sample_text.h: the words for a sample's coded fields. */
+#pragma once
+
+#include "abi/sample.h"
+#include "arch/arch.h"
+#include "base/output.h"
+#include "data/recording.h"
+
+/* Whose registers a recording holds: this machine's, if it does not say. */
+enum arch sample_arch(const struct recording *recording);
+
+/* "COND", "RET"...; "" if it is not known. */
+const char *branch_type_text(const struct branch *branch);
+/* NULL if it is not known. */
+const char *branch_speculation_text(const struct branch *branch);
+
+/* "4K", "2M"; "N/A" for 0. */
+void page_size_print(struct output *out, uint64_t bytes);
+
+enum data_source_part {
+	DATA_OPERATION,
+	DATA_LEVEL,
+	DATA_SNOOP,
+	DATA_TLB,
+	DATA_LOCK,
+	DATA_BLOCKED,
+	DATA_SOURCE_PART_COUNT
+};
+
+/* "LOAD", "L1 hit"... */
+void data_source_part_print(struct output *out, uint64_t data_src, enum data_source_part part);
+/* "|OP LOAD|LVL L1 hit|SNP None|TLB L1 or L2 hit|LCK No|BLK  N/A" */
+void data_source_print(struct output *out, uint64_t data_src);

@@ -1,0 +1,37 @@
+/* doctor/trial.h: events opened on the calling thread as stat and record open them, but left off. */
+#pragma once
+
+#include "capture/rings.h"
+#include "capture/sampling.h"
+
+struct trial_plan {
+	const char *events;			 /* as for -e; NULL for none */
+	const struct sampling_options *sampling; /* NULL to count */
+	uint64_t ring_size;			 /* 0 for record's default */
+	bool needs_tracefs;			 /* which is never mounted for it */
+	bool on_this_cpu;			 /* and on no other */
+	bool is_cpu_wide;			 /* only to count */
+};
+
+/* Zero it first. */
+struct trial {
+	struct event_list list;
+	struct target target;
+	struct counters counters;
+	struct rings rings;
+	/* Both are "CAUSE; REMEDY", or NULL. */
+	const char *obstacle;	  /* why the events cannot be had as they were asked for */
+	const char *smaller_ring; /* why the rings are smaller than was asked for */
+};
+
+/* An error is for what has nothing to do with the events: look at trial->obstacle. */
+MUST_USE struct perch_error *trial_open(struct trial *trial, const struct trial_plan *plan);
+/* Calls work(context) with the events on. */
+MUST_USE struct perch_error *trial_run(struct trial *trial, void (*work)(void *context),
+				       void *context);
+/* The running total of event number @index, through its group's leader. */
+MUST_USE struct perch_error *trial_read(const struct trial *trial, size_t index, uint64_t *value);
+/* Runs work(context), and gives what all of the events together counted meanwhile. */
+MUST_USE struct perch_error *trial_count(struct trial *trial, void (*work)(void *context),
+					 void *context, uint64_t *count);
+void trial_release(struct trial *trial);

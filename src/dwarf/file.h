@@ -1,0 +1,65 @@
+/* dwarf/file.h: the debug sections of an ELF file, read as far as they are used, and libdw.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "elf/file.h"
+
+enum debug_section {
+	DEBUG_INFO,
+	DEBUG_STR,
+	DEBUG_LINE,
+	DEBUG_FIRST_WHOLE, /* those before are large, so their users fetch what they need */
+	DEBUG_ABBREV = DEBUG_FIRST_WHOLE,
+	DEBUG_ADDR,
+	DEBUG_LINE_STR,
+	DEBUG_RANGES,
+	DEBUG_RNGLISTS,
+	DEBUG_STR_OFFSETS,
+	DEBUG_SECTION_COUNT
+};
+
+/* A zeroed one is closed. */
+struct dwarf_file {
+	struct elf_file *file;
+	struct span sections[DEBUG_SECTION_COUNT];
+	const struct dwarf_file *shared; /* to which dwz moved a part, or NULL */
+	struct stand_in *stand_in;
+	Elf *elf;
+	Dwarf *dwarf; /* NULL if there is no DWARF that can be read */
+};
+
+/* Finds the sections whose names end in @suffix. @file must outlive @opened. */
+MUST_USE struct perch_error *dwarf_file_find_sections(struct dwarf_file *opened,
+						      struct elf_file *file, const char *suffix);
+/* Hands the sections to libdw, with the root entry of each unit fetched. */
+MUST_USE struct perch_error *dwarf_file_start(struct dwarf_file *opened);
+void dwarf_file_release(struct dwarf_file *opened);
+
+/* These come before a look at the children of a root, and at an entry of any other unit. */
+void dwarf_file_fetch_unit(const struct dwarf_file *opened, Dwarf_Die *root);
+void dwarf_file_fetch_entry(const struct dwarf_file *opened, const Dwarf_Die *die);
+/* Comes before a look at a text from any section. NULL if it is lost, or was NULL. */
+const char *dwarf_file_fetch_text(const struct dwarf_file *opened, const char *text);
+
+/* An attribute's value; NULL or false if it has none. */
+const char *dwarf_file_text(const struct dwarf_file *opened, Dwarf_Die *die, unsigned name);
+
+static inline bool dwarf_file_number(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
+}
+
+/* From byte @offset of a section to its end. */
+static inline struct cursor dwarf_file_cursor(const struct dwarf_file *opened,
+					      enum debug_section which, uint64_t offset)
+{
+	struct span bytes = opened->sections[which];
+	struct cursor c = cursor_over(bytes.data, bytes.size, opened->file->swap);
+
+	cursor_take(&c, offset, 1);
+	return c;
+}

@@ -1,0 +1,325 @@
+/* dwarf/line_table.c: the header and the state machine of line programs, DWARF 2 to 5. */
+#include "dwarf/line_table.h"
+
+#include <dwarf.h>
+#include <limits.h>
+
+#include "base/leb128.h"
+
+struct program {
+	struct line_table *table;
+	bool has_long_offsets;
+	uint16_t version;
+	uint8_t instruction_size, line_range, first_special;
+	int8_t line_base;
+	const uint8_t *operand_counts; /* of each standard opcode, from 1 */
+
+	struct line_row row;
+	size_t sequence_start;
+};
+
+static uint64_t read_offset(const struct program *p, struct cursor *c)
+{
+	return p->has_long_offsets ? cursor_u64(c) : cursor_u32(c);
+}
+
+static const char *string_at(const struct dwarf_file *file, enum debug_section which,
+			     uint64_t offset)
+{
+	return (file ? elf_text_at(file->sections[which], offset) : NULL) ?: "";
+}
+
+/* A value is either *@text or the result. */
+static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t form,
+			   const char **text)
+{
+	switch (form) {
+	case DW_FORM_string:
+		*text = cursor_string(c);
+		return 0;
+	case DW_FORM_line_strp:
+		*text = string_at(p->table->home, DEBUG_LINE_STR, read_offset(p, c));
+		return 0;
+	case DW_FORM_strp:
+		*text = string_at(p->table->home, DEBUG_STR, read_offset(p, c));
+		return 0;
+	case DW_FORM_strp_sup:
+	case DW_FORM_GNU_strp_alt:
+		*text = string_at(p->table->home->shared, DEBUG_STR, read_offset(p, c));
+		return 0;
+	case DW_FORM_sec_offset:
+		return read_offset(p, c);
+	case DW_FORM_udata:
+	case DW_FORM_sdata:
+		return cursor_leb128(c, form == DW_FORM_sdata);
+	case DW_FORM_data1:
+	case DW_FORM_flag:
+		return cursor_u8(c);
+	case DW_FORM_data2:
+		return cursor_u16(c);
+	case DW_FORM_data4:
+		return cursor_u32(c);
+	case DW_FORM_data8:
+		return cursor_u64(c);
+	case DW_FORM_data16:
+		*text = cursor_take(c, 16, 1) ?: "";
+		return 0;
+	case DW_FORM_block:
+		cursor_take(c, cursor_uleb(c), 1);
+		return 0;
+	default:
+		cursor_fail(c);
+		return 0;
+	}
+}
+
+/* DWARF 5 describes the columns of its folders and files first. */
+static struct perch_error *read_described_paths(struct program *p, struct cursor *c, bool folders)
+{
+	uint8_t column_count = cursor_u8(c);
+	struct cursor all_columns = *c;
+
+	for (int i = 0; i < 2 * column_count; i++)
+		cursor_uleb(c);
+	for (uint64_t left = cursor_uleb(c); left && column_count && !c->overrun; left--) {
+		struct cursor columns = all_columns;
+		struct line_file file = { "" };
+
+		for (int i = 0; i < column_count; i++) {
+			const char *text = "";
+			uint64_t meaning = cursor_uleb(&columns);
+			uint64_t form = cursor_uleb(&columns),
+				 number = read_value(p, c, form, &text);
+
+			if (form == DW_FORM_data16)
+				file.md5 = meaning == DW_LNCT_MD5 && !c->overrun
+						   ? (const uint8_t *)text
+						   : file.md5;
+			else if (meaning == DW_LNCT_path)
+				file.name = text;
+			else if (meaning == DW_LNCT_directory_index)
+				file.folder = number;
+		}
+		TRY(vec_push(folders ? &p->table->folders : &p->table->files, file));
+	}
+	return NULL;
+}
+
+static struct perch_error *read_old_file(struct line_table *table, const char *name,
+					 struct cursor *c)
+{
+	uint64_t folder = cursor_uleb(c);
+
+	cursor_uleb(c); /* its time */
+	cursor_uleb(c); /* its size */
+	return vec_push(&table->files, (struct line_file){ name, folder });
+}
+
+/* Before DWARF 5, both are numbered from 1. */
+static struct perch_error *read_old_paths(struct line_table *table, struct cursor *c)
+{
+	TRY(vec_push(&table->folders, (struct line_file){ "" }));
+	TRY(vec_push(&table->files, (struct line_file){ "" }));
+	for (const char *name; *(name = cursor_string(c));)
+		TRY(vec_push(&table->folders, (struct line_file){ name }));
+	for (const char *name; *(name = cursor_string(c));)
+		TRY(read_old_file(table, name, c));
+	return NULL;
+}
+
+/* Leaves @c over the opcodes, which is nothing if the header is damaged. */
+static struct perch_error *read_header(struct program *p, struct cursor *c)
+{
+	struct image *image = p->table->home->file->image;
+
+	image_fetch(image, (struct span){ c->pos, sizeof(uint32_t) + sizeof(uint64_t) });
+	uint64_t size = cursor_u32(c);
+
+	p->has_long_offsets = size == UINT32_MAX;
+	*c = cursor_split(c, p->has_long_offsets ? cursor_u64(c) : size);
+	if (!image_fetch(image, cursor_rest(c)).size)
+		cursor_fail(c);
+	p->version = cursor_u16(c);
+	if (p->version >= 5)
+		cursor_u16(c); /* the sizes of addresses and segments */
+
+	struct cursor header = cursor_split(c, read_offset(p, c));
+	p->instruction_size = cursor_u8(&header);
+	if (p->version >= 4)
+		cursor_u8(&header); /* operations in an instruction: 1 but for VLIW */
+	cursor_u8(&header);	    /* whether rows start as statements */
+	p->line_base = (int8_t)cursor_u8(&header);
+	p->line_range = cursor_u8(&header);
+	p->first_special = cursor_u8(&header);
+	p->operand_counts = cursor_take(&header, p->first_special - 1ULL, 1);
+	if (p->version >= 5) {
+		TRY(read_described_paths(p, &header, true));
+		TRY(read_described_paths(p, &header, false));
+	} else {
+		TRY(read_old_paths(p->table, &header));
+	}
+	if (header.overrun || !p->line_range || p->version < 2 || p->version > 5)
+		cursor_fail(c);
+	return NULL;
+}
+
+/* Of rows at one address, only the last covers any code. */
+static inline struct perch_error *add_row(struct program *p)
+{
+	struct line_table *table = p->table;
+
+	if (table->rows.count > p->sequence_start &&
+	    table->rows.items[table->rows.count - 1].address == p->row.address)
+		table->rows.count--;
+	return vec_push(&table->rows, p->row);
+}
+
+static struct perch_error *end_sequence(struct program *p)
+{
+	struct line_table *table = p->table;
+	struct line_sequence sequence = { p->sequence_start, table->rows.count };
+	uint64_t end = p->row.address;
+
+	p->row = (struct line_row){ .file = 1, .line = 1 };
+	if (sequence.first == sequence.end)
+		return NULL;
+	uint64_t start = table->rows.items[sequence.first].address;
+	if (start < table->code_start) {
+		table->rows.count = sequence.first;
+		return NULL;
+	}
+	p->sequence_start = sequence.end;
+	TRY(vec_push(&table->sequences, sequence));
+	return ranges_add(&table->ranges, start, end, table->sequences.count - 1);
+}
+
+static struct perch_error *run_extended(struct program *p, struct cursor c)
+{
+	switch (cursor_u8(&c)) {
+	case DW_LNE_end_sequence:
+		return end_sequence(p);
+	case DW_LNE_set_address:
+		p->row.address = cursor_left(&c) == 8 ? cursor_u64(&c) : cursor_u32(&c);
+		return NULL;
+	case DW_LNE_define_file:
+		return read_old_file(p->table, cursor_string(&c), &c);
+	default:
+		return NULL;
+	}
+}
+
+static inline struct perch_error *run_opcode(struct program *p, struct cursor *c)
+{
+	unsigned opcode = cursor_u8(c);
+	uint64_t number;
+
+	if (opcode >= p->first_special) {
+		opcode -= p->first_special;
+		p->row.address += opcode / p->line_range * p->instruction_size;
+		p->row.line += p->line_base + opcode % p->line_range;
+		return add_row(p);
+	}
+	switch (opcode) {
+	case 0:
+		return run_extended(p, cursor_split(c, cursor_uleb(c)));
+	case DW_LNS_copy:
+		return add_row(p);
+	case DW_LNS_advance_pc:
+		p->row.address += cursor_uleb(c) * p->instruction_size;
+		break;
+	case DW_LNS_advance_line:
+		p->row.line += cursor_sleb(c);
+		break;
+	case DW_LNS_set_file:
+		number = cursor_uleb(c);
+		p->row.file = MIN(number, (1U << LINE_FILE_BITS) - 1);
+		break;
+	case DW_LNS_set_column:
+		number = cursor_uleb(c);
+		p->row.column = number >> LINE_COLUMN_BITS ? 0 : number;
+		break;
+	case DW_LNS_const_add_pc:
+		p->row.address +=
+			(UINT8_MAX - p->first_special) / p->line_range * p->instruction_size;
+		break;
+	case DW_LNS_fixed_advance_pc:
+		p->row.address += cursor_u16(c);
+		break;
+	default:
+		for (int i = 0; i < p->operand_counts[opcode - 1]; i++)
+			cursor_uleb(c);
+	}
+	return NULL;
+}
+
+struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
+{
+	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
+	struct program program = { table, .row = { .file = 1, .line = 1 } };
+
+	TRY(read_header(&program, &c));
+	while (cursor_left(&c))
+		TRY(run_opcode(&program, &c));
+	ranges_sort(&table->ranges);
+	return NULL;
+}
+
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address)
+{
+	const struct range *range = ranges_find(&table->ranges, address);
+
+	if (!range)
+		return NULL;
+	struct line_sequence rows = table->sequences.items[range->item];
+	while (rows.end - rows.first > 1) {
+		size_t middle = (rows.first + rows.end) / 2;
+
+		if (table->rows.items[middle].address <= address)
+			rows.first = middle;
+		else
+			rows.end = middle;
+	}
+	return &table->rows.items[rows.first];
+}
+
+static const char *join(struct arena *arena, const char *folder, const char *path)
+{
+	if (!folder || !*folder || *path == '/')
+		return arena_strndup(arena, path, PATH_MAX);
+	return arena_printf(arena, "%.*s/%.*s", PATH_MAX, folder, PATH_MAX, path);
+}
+
+struct perch_error *line_table_path(struct line_table *table, uint64_t file, struct arena *arena,
+				    const char **path)
+{
+	*path = NULL;
+	if (file >= table->files.count)
+		return NULL;
+
+	struct line_file *entry = &table->files.items[file];
+	if (!entry->path) {
+		const char *name = dwarf_file_fetch_text(table->home, entry->name);
+		const char *folder = entry->folder < table->folders.count
+					     ? table->folders.items[entry->folder].name
+					     : "";
+
+		folder = dwarf_file_fetch_text(table->home, folder);
+		if (!name || !*name || !folder)
+			return NULL;
+		entry->path = NEED(join(arena, folder, name));
+		/* DWARF 5 repeats the unit's folder as number 0. */
+		if (entry->folder || !*folder)
+			entry->path = NEED(join(arena, table->unit_folder, entry->path));
+	}
+	*path = entry->path;
+	return NULL;
+}
+
+void line_table_release(struct line_table *table)
+{
+	vec_release(&table->folders);
+	vec_release(&table->files);
+	vec_release(&table->rows);
+	vec_release(&table->sequences);
+	vec_release(&table->ranges.all);
+}

@@ -1,0 +1,55 @@
+/*
+ * dwarf/line_table.h: one unit's DWARF line program, run into a table.
+ *
+ * libdw has this too, but is several times slower, and mixes the lines of functions that the linker
+ * dropped, which start at address 0, with those of a small program's real code.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/ranges.h"
+#include "dwarf/file.h"
+
+enum {
+	LINE_FILE_BITS = 20,
+	LINE_COLUMN_BITS = 12
+};
+
+struct line_row {
+	uint64_t address;
+	uint32_t line;
+	uint32_t file : LINE_FILE_BITS;
+	uint32_t column : LINE_COLUMN_BITS; /* 0 if there is none, or it does not fit */
+};
+
+struct line_file {
+	const char *name; /* to be fetched */
+	uint64_t folder;
+	const uint8_t *md5; /* or NULL */
+	const char *path;   /* once it was asked for */
+};
+
+struct line_sequence {
+	size_t first, end; /* rows */
+};
+
+/* Zero all but the first three fields. */
+struct line_table {
+	const struct dwarf_file *home;
+	const char *unit_folder; /* DW_AT_comp_dir, or NULL */
+	uint64_t code_start;	 /* code below this address was dropped */
+
+	VEC(struct line_file) folders, files;
+	VEC(struct line_row) rows;
+	VEC(struct line_sequence) sequences;
+	struct ranges ranges; /* of the sequences */
+};
+
+/* Damage ends the table early. */
+MUST_USE struct perch_error *line_table_read(struct line_table *table, uint64_t offset);
+/* NULL if no row covers @address. */
+const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+/* *@path is NULL if there is no such file. */
+MUST_USE struct perch_error *line_table_path(struct line_table *table, uint64_t file,
+					     struct arena *arena, const char **path);
+void line_table_release(struct line_table *table);

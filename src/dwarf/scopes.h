@@ -1,0 +1,52 @@
+/* dwarf/scopes.h: one unit's functions and the calls inlined in them, indexed as they are hit. */
+#pragma once
+
+#include "base/ranges.h"
+#include "dwarf/range_list.h"
+
+enum {
+	DEEPEST_TREE = 512
+};
+
+/* A function, or one inlined call. */
+struct scope {
+	Dwarf_Die die;
+	uint32_t distance; /* back to the scope that it was inlined in; 0 for a function */
+	bool is_named;
+	const char *name; /* for the caller to fill in */
+};
+
+struct function {
+	Dwarf_Die die;
+	VEC(struct scope) scopes; /* itself first, and each before those inside it */
+	struct ranges ranges;	  /* of the inlined ones */
+};
+
+/* Zero all but the first three fields. */
+struct scopes {
+	Dwarf_Die unit;
+	uint64_t code_start; /* code below this address was dropped by the linker */
+	struct range_unit lists;
+
+	const void *last_entry; /* of a walk, which damage could otherwise lead back */
+	size_t range_count;
+	bool met_limit; /* DEEPEST_TREE or MOST_RANGES */
+	enum {
+		SOUGHT_NOTHING,
+		SOUGHT_OUTER,
+		SOUGHT_NESTED
+	} sought;
+	VEC(struct function) functions;
+	struct ranges ranges;
+};
+
+/* The innermost scope at @address, or NULL. */
+MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
+					 struct scope **scope);
+/* What the call that returns to that address, in the function of @scope, was written to call. */
+bool scopes_find_callee(struct scopes *scopes, struct scope *scope, uint64_t return_address,
+			Dwarf_Die *callee);
+/* Adds each of @die's ranges that is not below @scopes->code_start. */
+MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die,
+					       struct ranges *ranges, size_t item);
+void scopes_release(struct scopes *scopes);

@@ -1,0 +1,467 @@
+/* elf/file.c: opens an ELF file, and finds its sections, segments and build id. */
+#include "elf/file.h"
+
+#include <errno.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "base/file.h"
+#include "base/leb128.h"
+#include "base/lock.h"
+#include "base/text.h"
+#include "elf/limits.h"
+#include "elf/unpack.h"
+#include "symbol/identity.h"
+
+enum {
+	COMPRESSED_WITH_ZSTD = 2, /* older <elf.h> lacks the name */
+	MOST_SEGMENTS = 4096,
+	NOTES_SEARCHED = 16 << 10 /* of each section or segment */
+};
+
+/*
+ * A debug file keeps its segments' addresses but not their offsets. Linkers put each segment at
+ * the first offset that suits its alignment, but before one that starts a page, some copy a gap in
+ * the addresses to the file.
+ */
+static void restore_offsets(struct elf_file *file)
+{
+	const struct elf_segment *first = elf_file_segment(file, PT_LOAD);
+	uint64_t end = 0;
+
+	vec_for_each(segment, &file->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		uint64_t packed = end + (segment->address - end) % segment->alignment;
+
+		segment->offset = segment->address % segment->alignment
+					  ? packed
+					  : segment->address - first->address;
+		file->has_guessed_offsets |= segment->flags & PF_X && segment->offset != packed;
+		segment->file_size = segment->memory_size;
+		end = segment->offset + segment->memory_size;
+	}
+}
+
+bool elf_file_place_code(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	static const uint64_t page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
+	struct elf_segment *code = NULL;
+
+	if (!file->has_guessed_offsets)
+		return true;
+	vec_for_each(segment, &file->segments) {
+		if (segment->type != PT_LOAD)
+			continue;
+		if (segment->flags & PF_X && code)
+			return false;
+		if (segment->flags & PF_X)
+			code = segment;
+		else if (segment->offset) /* still a guess */
+			segment->file_size = segment->memory_size = 0;
+	}
+	/* Only a mapping of all of it is known to start in its first page. */
+	for (size_t i = 0; code && i < COUNT_OF(page_sizes); i++) {
+		uint64_t slack = code->address % page_sizes[i];
+
+		if (size &&
+		    ROUND_UP(size, page_sizes[i]) ==
+			    ROUND_UP(slack + code->memory_size, page_sizes[i]) &&
+		    (!i || size % page_sizes[i] == 0)) {
+			code->offset = offset + slack;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct perch_error *read_segments(struct elf_file *file)
+{
+	GElf_Shdr text;
+	GElf_Phdr p;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &p); i++) {
+		if (i == MOST_SEGMENTS)
+			return error_new(NULL, "'%s' has more segments than the limit of %d",
+					 file->path, MOST_SEGMENTS);
+		TRY(vec_push(&file->segments,
+			     (struct elf_segment){ p.p_type, p.p_flags, p.p_offset, p.p_vaddr,
+						   p.p_filesz, p.p_memsz, MAX(p.p_align, 1) }));
+	}
+	file->lacks_code = elf_file_find(file, ".text", &text) && text.sh_type == SHT_NOBITS;
+	if (file->lacks_code)
+		restore_offsets(file);
+	return NULL;
+}
+
+static void search_notes(struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	if (!file->build_id.size)
+		file->build_id = identity_in_notes(
+			image_fetch_from(file->image, offset, MIN(size, NOTES_SEARCHED)),
+			file->swap);
+}
+
+static void read_build_id(struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *s = NULL; !file->build_id.size && (s = elf_nextscn(file->elf, s));)
+		if (gelf_getshdr(s, &header) && header.sh_type == SHT_NOTE)
+			search_notes(file, header.sh_offset, header.sh_size);
+	vec_for_each(segment, &file->segments)
+		if (segment->type == PT_NOTE)
+			search_notes(file, segment->offset, segment->file_size);
+}
+
+/* libelf demands this once. The priority puts it before a program's own constructors. */
+__attribute__((constructor(101))) static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+/* libelf reads the section headers as it starts, so they must be in memory by then. */
+static Elf *open_headers(struct image *image, GElf_Ehdr *header)
+{
+	struct span start = image_fetch_from(image, 0, sizeof(*header));
+	Elf *first = start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0
+			     ? elf_memory((char *)start.data, start.size)
+			     : NULL;
+	bool is_elf = gelf_getehdr(first, header);
+
+	elf_end(first);
+	if (!is_elf)
+		return NULL;
+	/* A count that does not fit the header is in the first section's. Those come last. */
+	if (header->e_shoff)
+		image_fetch_from(image, header->e_shoff,
+				 header->e_shnum * sizeof(GElf_Shdr) ?: LARGEST_CONTENTS);
+	image_fetch_from(image, header->e_phoff, header->e_phnum * sizeof(GElf_Phdr));
+	return elf_memory((char *)image->bytes.data, image->bytes.size);
+}
+
+static struct perch_error *read_headers(struct elf_file *file)
+{
+	struct shared_link link;
+	struct span names = {};
+	GElf_Ehdr header;
+	size_t names_index;
+
+	errno = 0;
+	file->elf = open_headers(file->image, &header);
+	if (!file->elf && errno == ENOMEM)
+		return error_no_memory();
+	if (!file->elf)
+		return error_new(NULL, "'%s' is not an ELF file", file->path);
+	file->is_cut_short = header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize >
+			     file->image->bytes.size;
+	file->entry = header.e_entry;
+	file->machine = header.e_machine;
+	file->type = header.e_type;
+	file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	file->swap = (header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
+	if (elf_getshdrstrndx(file->elf, &names_index) == 0)
+		TRY(elf_file_contents(file, elf_getscn(file->elf, names_index), &names));
+	file->section_names = names;
+	TRY(read_segments(file));
+	read_build_id(file);
+	if (file->image->is_lost)
+		return error_new(NULL, "'%s' changed as it was opened", file->path);
+	if (file->build_id.size || file->segments.count)
+		return NULL;
+	/* DWARF 5's shared files have their id in no note. */
+	TRY(elf_file_shared_link(file, &link));
+	if (link.path && !*link.path)
+		file->build_id = link.id;
+	return NULL;
+}
+
+/* Takes over *@image on success, and maybe on failure. */
+static struct perch_error *from_image(struct image **image, struct elf_file **file)
+{
+	AUTO(elf_file_release) struct elf_file *made = NEED(calloc(1, sizeof(*made)));
+
+	pthread_mutex_init(&made->lock, NULL);
+	made->image = TAKE(*image);
+	made->path = made->image->path;
+	made->modified = made->image->status.st_mtim;
+	TRY(read_headers(made));
+	*file = TAKE(made);
+	return NULL;
+}
+
+struct perch_error *elf_file_from_bytes(const char *name, struct bytes *bytes,
+					struct elf_file **file)
+{
+	AUTO(image_release) struct image *image = NULL;
+
+	TRY(image_from_bytes(name, bytes, &image));
+	return from_image(&image, file);
+}
+
+static struct perch_error *open_packed(struct image *packed, enum packing packing,
+				       struct elf_file **file)
+{
+	AUTO(bytes_release) struct bytes plain = {};
+
+	TRY(unpack(packing, image_fetch_from(packed, 0, LARGEST_CONTENTS), 0, &plain));
+	if (!plain.size)
+		return error_new(NULL,
+				 "'%s' is damaged, or unpacks to more than " LARGEST_CONTENTS_TEXT,
+				 packed->path);
+	return elf_file_from_bytes(packed->path, &plain, file);
+}
+
+struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies, struct elf_file **file)
+{
+	AUTO(image_release) struct image *image = NULL;
+	long generation = 0;
+
+	TRY(image_from_fd(path, fd, copies, &image));
+	enum packing packing = packing_of(image_fetch_from(image, 0, EI_NIDENT));
+	if (packing != PACKING_NONE)
+		return open_packed(image, packing, file);
+	TRY(from_image(&image, file));
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation) == 0)
+		memcpy(&(*file)->generation, &generation, sizeof((*file)->generation));
+	return NULL;
+}
+
+struct perch_error *elf_file_open(const char *path, struct elf_file **file)
+{
+	AUTO(fd_release) int fd = -1;
+
+	TRY(file_open_regular(path, &fd));
+	return elf_file_from_fd(path, fd, false, file);
+}
+
+/* GNU's section has a path and an id. DWARF 5's puts a version and a flag first, and sizes the id.
+ */
+struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link)
+{
+	struct elf_section gnu, standard;
+
+	*link = (struct shared_link){};
+	TRY(elf_file_section(file, ".gnu_debugaltlink", &gnu));
+	TRY(elf_file_section(file, ".debug_sup", &standard));
+	struct span bytes = gnu.bytes.size ? gnu.bytes : standard.bytes;
+	struct cursor c = cursor_over(bytes.data, bytes.size, file->swap);
+
+	if (!bytes.size)
+		return NULL;
+	cursor_take(&c, gnu.bytes.size ? 0 : 3, 1);
+	link->path = cursor_string(&c);
+	if (!gnu.bytes.size)
+		cursor_uleb(&c);
+	link->id = build_id_of(c.pos, cursor_left(&c));
+	return NULL;
+}
+
+void elf_file_free(struct elf_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	vec_for_each(entry, &file->unpacked.entries) {
+		if (entry->pointer)
+			bytes_release(entry->pointer);
+		free(entry->pointer);
+	}
+	map_release(&file->unpacked);
+	vec_release(&file->segments);
+	image_free(file->image);
+	pthread_mutex_destroy(&file->lock);
+	free(file);
+}
+
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
+{
+	return elf_text_at(file->section_names, header->sh_name) ?: "";
+}
+
+Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	size_t count = 0;
+
+	elf_getshdrnum(file->elf, &count);
+	for (size_t i = count; i > 1; i--) {
+		Elf_Scn *section = elf_getscn(file->elf, i - 1);
+
+		if (!gelf_getshdr(section, header))
+			continue;
+		const char *found = elf_file_section_name(file, header);
+		const char *old_style = text_after(found, ".z");
+
+		if (text_equals(found, name) || (old_style && text_equals(old_style, name + 1)))
+			return section;
+	}
+	return NULL;
+}
+
+/* Reads the header before compressed contents: the standard one, or that of .zdebug sections. */
+static enum packing read_packing(const struct elf_file *file, const GElf_Shdr *header,
+				 struct cursor *c, uint64_t *size)
+{
+	if (!(header->sh_flags & SHF_COMPRESSED)) {
+		c->swap = !HOST_IS_BIG_ENDIAN;
+		cursor_u32(c);
+		*size = cursor_u64(c);
+		return PACKING_DEFLATE;
+	}
+	uint32_t type = cursor_u32(c);
+
+	if (file->is_64_bit)
+		cursor_u32(c);
+	*size = file->is_64_bit ? cursor_u64(c) : cursor_u32(c);
+	cursor_take(c, 1, file->is_64_bit ? 8 : 4);
+	return type == COMPRESSED_WITH_ZSTD ? PACKING_ZSTD : PACKING_DEFLATE;
+}
+
+static struct perch_error *unpack_section(struct elf_file *file, const GElf_Shdr *header,
+					  struct span packed, struct bytes *plain)
+{
+	AUTO(memory_release) void *copy = NEED(malloc(packed.size));
+	struct cursor c = cursor_over(copy, packed.size, file->swap);
+	uint64_t size;
+
+	if (!image_copy(file->image, packed, copy))
+		return NULL;
+	enum packing packing = read_packing(file, header, &c, &size);
+
+	if (!size)
+		return NULL;
+	TRY(unpack(packing, cursor_rest(&c), size, plain));
+	if (!plain->size)
+		note(file->image->notes, NOTE_WARNING, "section %.40s of '%s' is left out: it %s",
+		     elf_file_section_name(file, header), file->path,
+		     size < LARGEST_CONTENTS ? "is damaged"
+					     : "unpacks past the limit of " LARGEST_CONTENTS_TEXT);
+	return NULL;
+}
+
+static struct perch_error *place_contents(struct elf_file *file, Elf_Scn *section,
+					  struct span *contents)
+{
+	GElf_Shdr header;
+
+	*contents = (struct span){};
+	if (!section || !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+		return NULL;
+	struct span stored = image_place(file->image, header.sh_offset, header.sh_size);
+
+	if (!stored.size || (!(header.sh_flags & SHF_COMPRESSED) &&
+			     !text_after(elf_file_section_name(file, &header), ".zdebug"))) {
+		*contents = stored;
+		return NULL;
+	}
+
+	struct map_entry *entry = NEED(map_entry(&file->unpacked, elf_ndxscn(section)));
+	if (!entry->pointer) {
+		entry->pointer = NEED(calloc(1, sizeof(struct bytes)));
+		TRY(unpack_section(file, &header, stored, entry->pointer));
+	}
+	*contents = bytes_span(entry->pointer);
+	return NULL;
+}
+
+struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
+				      struct span *contents)
+{
+	TRY(place_contents(file, section, contents));
+	*contents = image_fetch(file->image, *contents);
+	return NULL;
+}
+
+Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) ||
+	    !image_fetch(file->image, image_place(file->image, header.sh_offset, header.sh_size))
+		     .size)
+		return NULL;
+	return elf_getdata(section, NULL);
+}
+
+struct perch_error *elf_file_place_section(struct elf_file *file, const char *name,
+					   struct span *bytes)
+{
+	HOLD(&file->lock);
+	GElf_Shdr header;
+
+	return place_contents(file, elf_file_find(file, name, &header), bytes);
+}
+
+struct perch_error *elf_file_section(struct elf_file *file, const char *name,
+				     struct elf_section *section)
+{
+	HOLD(&file->lock);
+	GElf_Shdr header;
+	Elf_Scn *found = elf_file_find(file, name, &header);
+
+	section->address = found ? header.sh_addr : 0;
+	return elf_file_contents(file, found, &section->bytes);
+}
+
+bool elf_file_has_section(struct elf_file *file, const char *name)
+{
+	HOLD(&file->lock);
+	GElf_Shdr header;
+
+	return elf_file_find(file, name, &header) && header.sh_type != SHT_NOBITS;
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	bool is_found = false;
+
+	/* .bss starts in the last page of its segment's mapping, beyond the segment's own bytes. */
+	vec_for_each(segment, &file->segments) {
+		uint64_t within = offset - segment->offset;
+
+		if (segment->type != PT_LOAD ||
+		    within >= MAX(segment->file_size, segment->memory_size))
+			continue;
+		*address = segment->address + within;
+		is_found = true;
+		if (within < segment->file_size)
+			break;
+	}
+	return is_found;
+}
+
+static const struct elf_segment *segment_at(const struct elf_file *file, uint64_t address)
+{
+	vec_for_each(segment, &file->segments)
+		if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
+			return segment;
+	return NULL;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	const struct elf_segment *segment = segment_at(file, address);
+
+	if (segment)
+		*offset = address - segment->address + segment->offset;
+	return segment;
+}
+
+struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size)
+{
+	const struct elf_segment *segment = segment_at(file, address);
+
+	if (!segment || file->lacks_code)
+		return (struct span){};
+	uint64_t skipped = address - segment->address;
+	return image_fetch_from(file->image, segment->offset + skipped,
+				MIN(size, segment->file_size - skipped));
+}
+
+const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type)
+{
+	vec_for_each(segment, &file->segments)
+		if (segment->type == type)
+			return segment;
+	return NULL;
+}

@@ -1,0 +1,102 @@
+#include "machine/cuts.h"
+
+#include "abi/kernel.h"
+
+static const struct {
+	const char *label, *explanation;
+	bool blames_object;
+} causes[CUT_CAUSES] = {
+	[CUT_COPY_TOO_SMALL] = { "copy too small",
+				 "the copy of the stack was too small; record with --call-graph "
+				 "dwarf,65528, or build with -fno-omit-frame-pointer and use -g" },
+	[CUT_NO_INFORMATION] = { "no unwind information",
+				 "the code has no unwind information; build it with "
+				 "-fasynchronous-unwind-tables or -fno-omit-frame-pointer",
+				 .blames_object = true },
+	[CUT_NO_BINARY] = { "no unwind information",
+			    "the binary that ran, with its unwind information, was out of reach; "
+			    "put it back or give --symfs",
+			    .blames_object = true },
+	[CUT_NOT_COPIED] = { "stack not copied",
+			     "the kernel could not copy the stack, as during an exec, an exit or a "
+			     "page fault on the stack itself, or the code keeps its caller below "
+			     "the stack pointer" },
+	[CUT_OTHER_STACK] = { "on another stack",
+			      "they go on in another stack, as from sigaltstack(), a coroutine or "
+			      "Go's runtime; record with -g, which follows frame pointers there" },
+	[CUT_ARCHITECTURE] = { "unsupported architecture",
+			       "only x86-64 and arm64 stacks can be unwound; record with -g, or "
+			       "with --raw-stacks for perf to read" },
+	[CUT_DEPTH_LIMIT] = { "kernel depth limit", "they reached the kernel's depth limit; record "
+						    "with --call-graph dwarf, "
+						    "or raise kernel.perf_event_max_stack" },
+	[CUT_NEVER_SENT] = { "user frames never sent", "the kernel never sent their deferred user "
+						       "frames; record without 'defer'" },
+	[CUT_SKID] = { "stack taken late",
+		       "a precise event's stack is taken after the thread has moved "
+		       "on; record one that is not precise, as with -e cycles" },
+	[CUT_FRAMELESS] = { "caller of frameless code",
+			    "functions there set no frame pointer, so their callers are missing; "
+			    "record with --call-graph dwarf",
+			    .blames_object = true },
+};
+
+static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, struct cut *cut)
+{
+	struct symbol *symbol = NEED(arena_new(&cuts->arena, struct symbol, 1));
+	struct frame mark = {
+		.symbol = symbol,
+		.cpumode = PERF_RECORD_MISC_USER,
+		.is_named = true,
+		.is_located = true,
+		.marks_cut = true,
+	};
+
+	symbol->name = NEED(arena_printf(&cuts->arena, "[cut: %s%s%s]", causes[cut->cause].label,
+					 cut->object ? " in " : "",
+					 cut->object ? cut->object->short_name : ""));
+	return frames_add(frames, &mark, &cut->frame);
+}
+
+struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
+			       struct object *last_object, uint64_t chains, frame_id *mark)
+{
+	struct object *object = causes[cause].blames_object ? last_object : NULL;
+	uint64_t key = (object ? object->number + 1ULL : 0) * CUT_CAUSES + cause;
+	const struct map_entry *known = map_find(&cuts->all, key);
+	struct cut *cut = known ? known->pointer : NEED(arena_new(&cuts->arena, struct cut, 1));
+
+	if (!known) {
+		*cut = (struct cut){ cause, object };
+		TRY(add_mark(cuts, frames, cut));
+		NEED(map_entry(&cuts->all, key))->pointer = cut;
+	}
+	cut->count += chains;
+	*mark = cut->frame;
+	return NULL;
+}
+
+uint64_t cuts_total(const struct cuts *cuts)
+{
+	uint64_t total = 0;
+
+	vec_for_each(entry, &cuts->all.entries)
+		total += ((const struct cut *)entry->pointer)->count;
+	return total;
+}
+
+const char *cut_explanation(const struct cut *cut)
+{
+	if (causes[cut->cause].blames_object && !cut->object)
+		return "they lead to an address that the recording has no mapping for";
+	if (cut->object && cut->object->key.kind == OBJECT_JIT)
+		return "the generated code has no unwind information or frame pointers; run java "
+		       "with -XX:+PreserveFramePointer, or node with --perf-prof";
+	return causes[cut->cause].explanation;
+}
+
+void cuts_release(struct cuts *cuts)
+{
+	map_release(&cuts->all);
+	arena_release(&cuts->arena);
+}

@@ -1,0 +1,43 @@
+/* machine/cuts.h: why call chains stop short of their thread's root, and how often. */
+#pragma once
+
+#include "machine/frames.h"
+
+/* Recordings store these numbers, so new ones go at the end. */
+enum cut_cause {
+	CUT_NONE,
+	CUT_COPY_TOO_SMALL,
+	CUT_NO_INFORMATION,
+	CUT_NO_BINARY,
+	CUT_NOT_COPIED,
+	CUT_OTHER_STACK,
+	CUT_ARCHITECTURE,
+	CUT_DEPTH_LIMIT,
+	CUT_NEVER_SENT, /* deferred user frames */
+	CUT_SKID,
+	CUT_FRAMELESS, /* a gap in a chain of frame pointers, which no recording stores */
+	CUT_CAUSES
+};
+
+struct cut {
+	enum cut_cause cause;
+	struct object *object; /* the one to blame, or NULL */
+	uint64_t count;
+	frame_id frame; /* "[cut: CAUSE]" */
+};
+
+/* A zeroed table is empty. */
+struct cuts {
+	struct map all; /* to struct cut */
+	struct arena arena;
+};
+
+/* Counts chains that stop in @last_object, which may be NULL, and gives the frame that marks them.
+ */
+MUST_USE struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames,
+					enum cut_cause cause, struct object *last_object,
+					uint64_t chains, frame_id *mark);
+uint64_t cuts_total(const struct cuts *cuts);
+/* The cause and, after a semicolon, the remedy. */
+const char *cut_explanation(const struct cut *cut);
+void cuts_release(struct cuts *cuts);

@@ -1,0 +1,65 @@
+#include "machine/folds.h"
+
+#include "symbol/callees.h"
+#include "symbol/folded.h"
+
+struct perch_error *folds_meet_frames(struct folds *folds, struct frames *frames)
+{
+	while (folds->is_folded.count < frames->all.count) {
+		struct frame *frame = &frames->all.items[folds->is_folded.count];
+		bool matters = frame->object && object_knows_callees(frame->object);
+
+		if (matters)
+			TRY(frame_look_up(frame, FRAME_SYMBOL));
+		TRY(vec_push(&folds->is_folded,
+			     matters && frame->symbol && is_folded_name(frame->symbol->name)));
+	}
+	return NULL;
+}
+
+static struct perch_error *decide(struct frames *frames, frame_id *id, const struct frame *caller)
+{
+	struct frame frame = frames->all.items[*id];
+	const struct symbol *called =
+		caller->object == frame.object
+			? object_callee(frame.object, caller->offset - caller->is_return)
+			: NULL;
+
+	if (!called || called->start != frame.symbol->start)
+		return NULL;
+	frame.symbol = called;
+	return frames_add(frames, &frame, id);
+}
+
+struct perch_error *folds_decide(struct folds *folds, struct frames *frames, frame_id *chain,
+				 size_t depth)
+{
+	TRY(folds_meet_frames(folds, frames));
+	for (size_t i = 0; i + 1 < depth; i++) {
+		if (likely(!folds->is_folded.items[chain[i]]))
+			continue;
+		struct map_entry *known =
+			NEED(map_entry(&folds->decided, (uint64_t)chain[i] << 32 | chain[i + 1]));
+
+		if (!known->number) {
+			TRY(decide(frames, &chain[i], &frames->all.items[chain[i + 1]]));
+			known->number = chain[i] + 1ULL;
+		}
+		chain[i] = known->number - 1;
+	}
+	return NULL;
+}
+
+struct perch_error *folds_study_calls(const struct frames *frames)
+{
+	vec_for_each(frame, &frames->all)
+		if (frame->object && frame->object->key.kind == OBJECT_FILE)
+			TRY(object_study_call(frame->object, frame->offset - frame->is_return));
+	return NULL;
+}
+
+void folds_release(struct folds *folds)
+{
+	vec_release(&folds->is_folded);
+	map_release(&folds->decided);
+}

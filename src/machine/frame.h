@@ -1,0 +1,23 @@
+/* machine/frame.h: a place in the code, which all processes and samples share. */
+#pragma once
+
+#include "symbol/symbols.h"
+
+/* Frames are numbered from 0 as they are met, so an id may index an array. */
+typedef uint32_t frame_id;
+
+struct frame {
+	struct object *object;	     /* NULL if nothing was mapped there */
+	uint64_t offset;	     /* into the object; with none, the address */
+	const struct symbol *symbol; /* once it is named; NULL if it has no name */
+	struct source_places source; /* once it is located */
+	uint8_t cpumode;	     /* PERF_RECORD_MISC_KERNEL, _USER... */
+	bool is_return; /* a caller's address, so its line is that of the byte before */
+	bool marks_cut; /* no code, but the root of a chain that stops short: its symbol says why */
+	bool is_named, is_located;
+};
+
+enum frame_detail {
+	FRAME_SYMBOL,
+	FRAME_SOURCE /* the symbol too */
+};

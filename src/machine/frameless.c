@@ -1,0 +1,104 @@
+#include "machine/frameless.h"
+
+#include "unwind/x86_scan.h"
+
+enum {
+	/* A frame is hot if it is in one of so many chains. A leaf's samples spread more thinly. */
+	HOT_CALLER_ONE_IN = 200,
+	HOT_LEAF_ONE_IN = 1000,
+	FEW = 3,
+	NOTABLE_ONE_IN = 100,
+	WORD = 8,
+};
+
+/* How many chains the frame could have lost a caller from. */
+static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
+				const struct frameless_options *options)
+{
+	const struct frames *frames = &unwinder->machine->frames;
+	const struct frame *frame = &frames->all.items[id];
+
+	if (frame->cpumode != PERF_RECORD_MISC_USER || !frame->object ||
+	    !(frame->is_return || options->with_leaves))
+		return 0;
+	if (options->callerless_count && id < unwinder->lone_hits.count)
+		return frames->hits.items[id] - unwinder->lone_hits.items[id];
+	return frames->hits.items[id];
+}
+
+/* Leaves in *@chains those that did lose a caller at the frame. */
+static struct perch_error *count_losses(struct unwinder *unwinder, frame_id id, uint64_t *chains)
+{
+	const struct frames *frames = &unwinder->machine->frames;
+	const struct frame *frame = &frames->all.items[id];
+	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	struct object_tables *tables;
+	uint64_t address, at_stake = *chains;
+	struct row row;
+
+	*chains = 0;
+	TRY(unwind_tables_of(&unwinder->tables, arch, frame->object, &tables));
+	if (!tables ||
+	    !elf_file_address_of(tables->binary, frame->offset - frame->is_return, &address))
+		return NULL;
+
+	bool has_table = row_find(&tables->eh_frame, address, &row);
+
+	if (!has_table && (arch != &unwind_x86_64 ||
+			   !x86_scan_row(&tables->code, frame->offset, frame->is_return, &row)))
+		return NULL;
+
+	struct rule rule = rule_from_row(arch, &row);
+	bool may_have_record = rule.fp_offset && rule.return_offset == rule.fp_offset + WORD;
+	bool is_in_link_register = !rule.return_offset && unwinder->has_link_registers;
+
+	if (rule.kind != RULE_FROM_SP || may_have_record || is_in_link_register)
+		return NULL;
+	/* A chain's end may be a thread's root, but not in code that restores rbp and returns. */
+	if (has_table)
+		*chains = at_stake - (frame->is_return ? frames->root_hits.items[id] : 0);
+	else if (rule.fp_offset)
+		*chains = at_stake;
+	return NULL;
+}
+
+struct perch_error *frameless_find(struct unwinder *unwinder,
+				   const struct frameless_options *options, struct cuts *cuts,
+				   struct map *marks)
+{
+	struct frames *frames = &unwinder->machine->frames;
+	uint64_t uncut = options->chain_count -
+			 MIN(options->chain_count, cuts_total(cuts) + options->callerless_count);
+	AUTO(map_release) struct map losses = {}; /* at hot frames, by object */
+	size_t count = unwinder_arch(unwinder) ? frames->all.count : 0;
+
+	for (frame_id id = 0; id < count; id++) {
+		uint64_t chains = chains_at_stake(unwinder, id, options);
+		uint64_t one_in =
+			frames->all.items[id].is_return ? HOT_CALLER_ONE_IN : HOT_LEAF_ONE_IN;
+
+		if (chains < FEW || chains * one_in < options->chain_count)
+			continue;
+		TRY(count_losses(unwinder, id, &chains));
+		if (chains >= FEW)
+			NEED(map_entry(&losses, frames->all.items[id].object->number))->number +=
+				chains;
+	}
+	for (frame_id id = 0; losses.entries.count && id < count; id++) {
+		uint64_t chains = chains_at_stake(unwinder, id, options);
+		struct object *object = frames->all.items[id].object;
+		const struct map_entry *loss = chains ? map_find(&losses, object->number) : NULL;
+		frame_id mark;
+
+		if (!loss || loss->number * NOTABLE_ONE_IN < options->chain_count)
+			continue;
+		TRY(count_losses(unwinder, id, &chains));
+		if (!chains)
+			continue;
+		chains = MIN(chains, uncut); /* one chain may have several such frames */
+		uncut -= chains;
+		TRY(cuts_count(cuts, frames, CUT_FRAMELESS, object, chains, &mark));
+		NEED(map_entry(marks, id))->number = mark;
+	}
+	return NULL;
+}

@@ -1,0 +1,154 @@
+#include "machine/frames.h"
+
+#include "abi/kernel.h"
+#include "base/work.h"
+
+struct perch_error *frames_add(struct frames *frames, const struct frame *frame, frame_id *id)
+{
+	*id = frames->all.count;
+	TRY(vec_push(&frames->hits, 0));
+	TRY(vec_push(&frames->root_hits, 0));
+	return vec_push(&frames->all, *frame);
+}
+
+struct perch_error *frames_intern(struct frames *frames, const struct frame *frame, frame_id *id)
+{
+	uint64_t hash =
+		hash_mix(hash_mix(frame->is_return, (uintptr_t)frame->object), frame->offset);
+	struct hash_search search = hash_search_start(&frames->index, hash);
+
+	while (hash_search_next(&search, id)) {
+		const struct frame *known = &frames->all.items[*id];
+
+		if (known->offset == frame->offset && known->object == frame->object &&
+		    known->is_return == frame->is_return && known->cpumode == frame->cpumode)
+			return NULL;
+	}
+	TRY(frames_add(frames, frame, id));
+	return hash_index_add(&frames->index, hash, *id);
+}
+
+void frames_count_hits(struct frames *frames)
+{
+	uint64_t *hits = frames->hits.items;
+
+	for (size_t i = 0, count = frames->uncounted_count; i < count; i++)
+		hits[frames->uncounted[i]]++;
+	frames->uncounted_count = 0;
+}
+
+void frames_release(struct frames *frames)
+{
+	vec_release(&frames->all);
+	vec_release(&frames->hits);
+	vec_release(&frames->root_hits);
+	hash_index_release(&frames->index);
+}
+
+/*
+ * A call that never returns can be its function's last instruction, and then the return address
+ * lies outside it. In the kernel, a chain also holds interrupted addresses, which can be a
+ * function's first, so there the symbol at the address is trusted.
+ */
+static struct perch_error *find_symbol(struct frame *frame)
+{
+	const struct symbol *before;
+
+	TRY(object_symbol(frame->object, frame->offset, &frame->symbol));
+	if (!frame->is_return || frame->cpumode != PERF_RECORD_MISC_USER || !frame->offset ||
+	    (frame->symbol && (frame->symbol->start != frame->offset || frame->symbol->is_label)))
+		return NULL;
+	TRY(object_symbol(frame->object, frame->offset - 1, &before));
+	if (before)
+		frame->symbol = before;
+	return NULL;
+}
+
+static struct perch_error *find_source(struct frame *frame)
+{
+	bool follows_call = frame->is_return && frame->offset &&
+			    !(frame->symbol && frame->symbol->start == frame->offset);
+
+	return object_source(frame->object, frame->offset - follows_call, &frame->source);
+}
+
+static bool is_looked_up(const struct frame *frame, enum frame_detail detail)
+{
+	return detail == FRAME_SOURCE ? frame->is_located : frame->is_named;
+}
+
+struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
+{
+	if (is_looked_up(frame, detail))
+		return NULL;
+	if (!frame->is_named && frame->object)
+		TRY(find_symbol(frame));
+	frame->is_named = true;
+	if (detail == FRAME_SOURCE && frame->object)
+		TRY(find_source(frame));
+	frame->is_located = detail == FRAME_SOURCE;
+	return NULL;
+}
+
+typedef VEC(struct frame *) frame_list;
+
+/* The frames to look up, in a list for each object. */
+struct batch {
+	enum frame_detail detail;
+	VEC(frame_list) lists;
+	struct map list_of_object; /* its position, from 1 */
+};
+
+static void batch_release(struct batch *batch)
+{
+	vec_for_each(list, &batch->lists)
+		vec_release(list);
+	vec_release(&batch->lists);
+	map_release(&batch->list_of_object);
+}
+
+static struct perch_error *batch_add(struct batch *batch, struct frame *frame)
+{
+	struct map_entry *position = NEED(map_entry(&batch->list_of_object, frame->object->number));
+
+	if (!position->number) {
+		TRY(vec_push(&batch->lists, (frame_list){}));
+		position->number = batch->lists.count;
+	}
+	return vec_push(&batch->lists.items[position->number - 1], frame);
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	return COMPARE((*(struct frame *const *)left)->offset,
+		       (*(struct frame *const *)right)->offset);
+}
+
+static struct perch_error *look_up_object(void *context, size_t position)
+{
+	const struct batch *batch = context;
+	frame_list *list = &batch->lists.items[position];
+
+	vec_sort(list, compare_offsets);
+	vec_for_each(frame, list)
+		TRY(frame_look_up(*frame, batch->detail));
+	return NULL;
+}
+
+struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail)
+{
+	AUTO(batch_release) struct batch batch = { .detail = detail };
+
+	frames_count_hits(frames);
+	vec_for_each(frame, &frames->all) {
+		if (!frame->object)
+			TRY(frame_look_up(frame, detail));
+		else if (!is_looked_up(frame, detail) && frame->cpumode != PERF_RECORD_MISC_KERNEL)
+			TRY(batch_add(&batch, frame));
+	}
+	/* The kernel comes last, as its symbols are already loading. */
+	vec_for_each(frame, &frames->all)
+		if (!is_looked_up(frame, detail) && frame->cpumode == PERF_RECORD_MISC_KERNEL)
+			TRY(batch_add(&batch, frame));
+	return work_for_each(batch.lists.count, look_up_object, &batch);
+}

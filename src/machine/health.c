@@ -1,0 +1,333 @@
+#include "machine/health.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "data/core_kinds.h"
+#include "machine/state.h"
+#include "symbol/binary.h"
+
+enum {
+	CAUSES_SHOWN = 4,
+	HANDFUL = 10
+};
+
+static struct perch_error *add_cause(struct health_finding *finding, struct health_cause cause)
+{
+	finding->count += cause.count;
+	return cause.count ? vec_push(&finding->causes, cause) : NULL;
+}
+
+static struct perch_error *examine_losses(const struct profile *profile,
+					  struct health_finding *lost)
+{
+	uint64_t count = profile_lost_samples(profile), in_hardware = profile->losses.in_hardware;
+
+	lost->out_of = profile->sample_count + count;
+	TRY(add_cause(lost, (struct health_cause){
+				    .text = "a ring buffer overflowed, or the kernel fell behind; "
+					    "record with a larger -m or a lower -F",
+				    .count = count - in_hardware }));
+	return add_cause(
+		lost, (struct health_cause){ .text = "the CPU dropped them; record with a lower -F",
+					     .count = in_hardware });
+}
+
+const char *health_explain_mark(const struct profile *profile, frame_id mark)
+{
+	vec_for_each(entry, &profile->cuts.all.entries) {
+		const struct cut *cut = entry->pointer;
+
+		if (cut->frame == mark)
+			return cut_explanation(cut);
+	}
+	return NULL;
+}
+
+const char *health_explain_callerless(const struct profile *profile)
+{
+	/* A program's entry point has no caller either, so it takes many to show a fault. */
+	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
+		return NULL;
+	return "they end at their first user frame, as when code has no frame pointers; record "
+	       "with --call-graph dwarf, or build with -fno-omit-frame-pointer";
+}
+
+static struct perch_error *examine_cuts(const struct profile *profile,
+					struct health_finding *finding)
+{
+	finding->out_of = profile->chain_count;
+	vec_for_each(entry, &profile->cuts.all.entries) {
+		const struct cut *cut = entry->pointer;
+		const char *subject = cut->object ? cut->object->long_name : NULL;
+
+		TRY(add_cause(finding,
+			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
+	}
+	struct health_cause callerless = { .text = health_explain_callerless(profile),
+					   .count = profile->callerless_count };
+
+	return callerless.text ? add_cause(finding, callerless) : NULL;
+}
+
+static const char *why_unmapped(const struct machine *machine, const struct frame *frame)
+{
+	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
+		return "the recording does not say where that part of the kernel was; record as "
+		       "root";
+	if (frame->cpumode != PERF_RECORD_MISC_USER)
+		return "they are in a hypervisor or a guest; record inside the guest";
+	if (machine->threads.gap_end)
+		return "records of threads and maps were lost, so nothing says what ran there; "
+		       "record with a larger -m, or with --realtime";
+	if (frame->is_return)
+		return "they are in no mapping, as when code has no frame pointers; record with "
+		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
+	if (!frame->offset && !machine->merges_unmapped)
+		return "their samples have no address, as with a wait whose stack was not seen";
+	return "the recording has no mapping for their addresses";
+}
+
+/* Adds to the cause of the same subject or, with none, the same text. @positions finds it. */
+static struct perch_error *merge_cause(struct health_finding *finding, struct map *positions,
+				       struct health_cause cause)
+{
+	struct map_entry *position =
+		NEED(map_entry(positions, (uintptr_t)(cause.subject ?: cause.text)));
+
+	if (!position->number) {
+		position->number = finding->causes.count + 1;
+		return add_cause(finding, cause);
+	}
+	struct health_cause *known = &finding->causes.items[position->number - 1];
+
+	known->count += cause.count; /* NOLINT(clang-analyzer-core.NullDereference): it was added */
+	known->ordinary += cause.ordinary;
+	finding->count += cause.count;
+	return NULL;
+}
+
+/* Of the event at @index as views show it: with those of the other kinds of core. */
+static struct event_periods periods_as_shown(const struct profile *profile, size_t index)
+{
+	struct event_periods sum = {};
+
+	for (size_t i = index; i < MIN(profile->periods.count, profile->recording->events.count);
+	     i++) {
+		if (event_as_shown(profile->recording->events.items[i])->index != index)
+			continue;
+		sum.all += profile->periods.items[i].all;
+		for (size_t cause = 0; cause < COUNT_OF(sum.unsampled); cause++)
+			sum.unsampled[cause] += profile->periods.items[i].unsampled[cause];
+	}
+	return sum;
+}
+
+static struct perch_error *examine_placeholders(const struct profile *profile,
+						struct health_finding *unsampled)
+{
+	struct event_periods worst = periods_as_shown(profile, 0);
+	double worst_share = 0;
+
+	for (size_t i = 0; i < profile->periods.count; i++) {
+		struct event_periods periods = periods_as_shown(profile, i);
+		double share = 0;
+
+		for (size_t cause = 0; cause < COUNT_OF(periods.unsampled); cause++)
+			share += (double)periods.unsampled[cause] / (double)MAX(periods.all, 1);
+		if (share > worst_share) {
+			worst = periods;
+			worst_share = share;
+		}
+	}
+	unsampled->out_of = worst.all;
+	for (size_t cause = 0; cause < COUNT_OF(worst.unsampled); cause++)
+		TRY(add_cause(unsampled,
+			      (struct health_cause){ .text = unsampled_explanation(cause),
+						     .count = worst.unsampled[cause] }));
+	return NULL;
+}
+
+static struct perch_error *examine_omissions(const struct profile *profile,
+					     struct health_finding *finding)
+{
+	for (size_t i = 0; i < OMISSIONS; i++)
+		if (omission_explanation(i))
+			TRY(add_cause(finding,
+				      (struct health_cause){ .text = omission_explanation(i),
+							     .count = profile->omissions[i] }));
+	return NULL;
+}
+
+static struct perch_error *examine_names(const struct machine *machine,
+					 struct health_finding *unnamed)
+{
+	const struct frames *frames = &machine->frames;
+	AUTO(map_release) struct map positions = {};
+
+	for (size_t i = 0; i < frames->all.count; i++) {
+		const struct frame *frame = &frames->all.items[i];
+		struct object *object = frame->object;
+		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
+
+		unnamed->out_of += hits;
+		if (!hits || frame->symbol)
+			continue;
+		struct health_cause cause = { .text = why_unmapped(machine, frame), .count = hits };
+
+		if (object)
+			cause = (struct health_cause){ object->long_name,
+						       object_why_nameless(object), hits };
+		/* A stripped C library leaves the start of every thread nameless. */
+		if (object && text_after(object->short_name, "libc.so"))
+			cause.ordinary = frames->root_hits.items[i];
+		TRY(merge_cause(unnamed, &positions, cause));
+	}
+	return NULL;
+}
+
+static struct perch_error *examine_lines(const struct frames *frames,
+					 struct health_finding *unlocated)
+{
+	AUTO(map_release) struct map positions = {};
+
+	for (size_t i = 0; i < frames->all.count; i++) {
+		const struct frame *frame = &frames->all.items[i];
+		struct object *object = frame->object;
+		uint64_t hits = frames->hits.items[i];
+		struct elf_file *binary;
+
+		if (!hits || !frame->is_located || !frame->symbol || !object ||
+		    object->key.kind != OBJECT_FILE)
+			continue;
+		unlocated->out_of += hits;
+		if (frame->source.count ||
+		    text_equals(frame->symbol->name, "_start")) /* never has any */
+			continue;
+		TRY(object_binary(object, &binary));
+		TRY(merge_cause(
+			unlocated, &positions,
+			(struct health_cause){ object->long_name,
+					       object_why_no_lines(object)
+						       ?: "it has no debug information there",
+					       hits, binary ? hits : 0 }));
+	}
+	return NULL;
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+	const struct health_cause *a = left, *b = right;
+
+	return COMPARE(b->count, a->count) ?: strcmp(a->subject ?: a->text, b->subject ?: b->text);
+}
+
+struct perch_error *health_examine(const struct profile *profile, struct health *health)
+{
+	health->is_live = profile->options.is_live;
+	health->recording = profile->recording->state;
+	health->samples = profile->sample_count;
+	health->throttles = profile->losses.throttles;
+	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
+	TRY(examine_placeholders(profile, &health->findings[AILMENT_UNSAMPLED]));
+	TRY(examine_omissions(profile, &health->omissions));
+	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
+	TRY(examine_names(&profile->machine, &health->findings[AILMENT_UNNAMED]));
+	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
+	for (size_t i = 0; i < AILMENTS; i++)
+		vec_sort(&health->findings[i].causes, compare_causes);
+	return NULL;
+}
+
+void health_release(struct health *health)
+{
+	for (size_t i = 0; i < AILMENTS; i++)
+		vec_release(&health->findings[i].causes);
+	vec_release(&health->omissions.causes);
+}
+
+/* Every exec leaves a few stacks that nothing can explain, so a handful matters only in a tiny
+ * profile. */
+static bool is_notable(uint64_t count, uint64_t out_of)
+{
+	return count >= HANDFUL ? count * 100 >= out_of : count * 4 >= out_of;
+}
+
+static void warn_of(const struct profile_options *options, enum ailment ailment,
+		    const struct health_finding *finding)
+{
+	static const char *const phrases[AILMENTS] = {
+		[AILMENT_LOST] = "samples were lost",
+		[AILMENT_UNSAMPLED] = "the CPU time went unsampled",
+		[AILMENT_CUT] = "stacks are cut",
+		[AILMENT_UNNAMED] = "frames have no name",
+		[AILMENT_UNLOCATED] = "user frames lack their lines and inline frames",
+	};
+	const struct notes *notes = options->notes;
+	bool shows_all = notes_want(notes, NOTE_DETAIL);
+	bool skips_ordinary = !shows_all && !(ailment == AILMENT_UNLOCATED && options->shows_lines);
+	uint64_t left = 0;
+	size_t shown = 0;
+
+	vec_for_each(cause, &finding->causes)
+		left += cause->count - (skips_ordinary ? cause->ordinary : 0);
+	vec_for_each(cause, &finding->causes) {
+		uint64_t unusual = cause->count - (skips_ordinary ? cause->ordinary : 0);
+
+		if (unusual < cause->count && !is_notable(unusual, finding->out_of))
+			continue;
+		if (!shows_all && !is_notable(left, finding->out_of) && ailment != AILMENT_LOST)
+			return;
+		if (!shows_all && shown++ == CAUSES_SHOWN) {
+			note(notes, NOTE_WARNING, "another %.1f%% of %s; -v gives each cause",
+			     100.0 * left / finding->out_of, phrases[ailment]);
+			return;
+		}
+		if (ailment == AILMENT_UNSAMPLED)
+			note(notes, NOTE_WARNING, "part of %s (%.1f%%): %s", phrases[ailment],
+			     100.0 * cause->count / finding->out_of, cause->text);
+		else
+			note(notes, NOTE_WARNING, "%" PRIu64 " of %" PRIu64 " %s (%.1f%%): %s%s%s",
+			     cause->count, finding->out_of, phrases[ailment],
+			     100.0 * cause->count / finding->out_of, cause->subject ?: "",
+			     cause->subject ? ": " : "", cause->text);
+		left -= unusual;
+	}
+}
+
+void profile_warn(const struct profile *profile)
+{
+	const struct notes *notes = profile->options.notes;
+	AUTO(health_release) struct health health = {};
+	AUTO(error_release) struct perch_error *failure = health_examine(profile, &health);
+
+	if (failure) {
+		note(notes, NOTE_WARNING, "cannot check the profile: %s", failure->message);
+		return;
+	}
+	for (size_t i = AILMENT_LOST + profile->options.is_live; i < AILMENTS; i++)
+		warn_of(&profile->options, i, &health.findings[i]);
+	/* A live session counts the processes that it lost by itself. */
+	vec_for_each(cause, &health.omissions.causes)
+		if (!profile->options.is_live ||
+		    cause->text != omission_explanation(OMISSION_LET_GO))
+			note(notes, NOTE_WARNING, "the profile is incomplete: %s", cause->text);
+	if (profile->options.is_live)
+		return;
+	if (!health.samples)
+		note(notes, NOTE_WARNING, "the recording has no samples");
+	if (health.throttles)
+		note(notes, NOTE_WARNING,
+		     "the kernel throttled sampling %" PRIu64
+		     " time%s, so busy moments are under-counted; record with a lower -F",
+		     health.throttles, health.throttles == 1 ? "" : "s");
+	if (profile->periods_overflow)
+		note(notes, NOTE_WARNING,
+		     "the periods add up to more than 2^64, so totals and shares may be wrong; the "
+		     "recording is probably damaged");
+	if (profile->deltas.unusable)
+		note(notes, NOTE_WARNING,
+		     "%" PRIu64 " counter values ran backwards or belong to no event, so some "
+		     "periods may be wrong; records were probably lost",
+		     profile->deltas.unusable);
+}

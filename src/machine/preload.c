@@ -1,0 +1,59 @@
+#include "machine/preload.h"
+
+enum {
+	FRAMES_WORTH_A_THREAD = 256
+};
+
+static struct perch_error *look_up(void *context)
+{
+	struct preload *preload = context;
+
+	for (size_t i = 0; i < preload->copies.count && !preload->stops; i++) {
+		struct frame *frame = &preload->copies.items[i];
+
+		if (frame->object)
+			TRY(frame_look_up(frame, FRAME_SOURCE));
+	}
+	return NULL;
+}
+
+static struct perch_error *take_answers(struct preload *preload, struct frames *frames)
+{
+	TRY(job_wait(&preload->job));
+	vec_for_each(copy, &preload->copies) {
+		if (copy->is_located)
+			frames->all.items[preload->first] = *copy;
+		preload->first++;
+	}
+	preload->copies.count = 0;
+	return NULL;
+}
+
+struct perch_error *preload_more(struct preload *preload, struct frames *frames)
+{
+	if (job_is_busy(&preload->job))
+		return NULL;
+	TRY(take_answers(preload, frames));
+	if (preload->first && frames->all.count - preload->first < FRAMES_WORTH_A_THREAD)
+		return NULL;
+	for (size_t id = preload->first; id < frames->all.count; id++) {
+		const struct frame *frame = &frames->all.items[id];
+		bool is_in_file = frame->object && frame->object->key.kind == OBJECT_FILE;
+
+		TRY(vec_push(&preload->copies, is_in_file ? *frame : (struct frame){}));
+	}
+	return job_start(&preload->job, look_up, preload);
+}
+
+struct perch_error *preload_finish(struct preload *preload, struct frames *frames)
+{
+	preload->stops = true;
+	return take_answers(preload, frames);
+}
+
+void preload_release(struct preload *preload)
+{
+	preload->stops = true;
+	error_free(job_wait(&preload->job));
+	vec_release(&preload->copies);
+}

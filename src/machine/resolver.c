@@ -1,0 +1,387 @@
+#include "machine/resolver.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "base/text.h"
+#include "machine/placeholder.h"
+#include "symbol/copied_text.h"
+#include "symbol/identity.h"
+#include "symbol/jit/jit.h"
+#include "symbol/jit/jitdump.h"
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+/* Modules and generated code lie within a branch's reach of the kernel. */
+#define KERNEL_REACH (2ULL << 30)
+
+struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries)
+{
+	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);) {
+		if (entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		    entry.cpumode == PERF_RECORD_MISC_GUEST_USER)
+			continue;
+		/* The kernel's is filed under the path of its image, if the recorder found one. */
+		bool is_kernel = entry.cpumode == PERF_RECORD_MISC_KERNEL &&
+				 strstr(entry.path, "vmlinux") && !strstr(entry.path, ".ko");
+		const char *name = is_kernel ? KERNEL_NAME : entry.path;
+		const char *path = NEED(string_pool_intern(&machine->paths, name, SIZE_MAX));
+		void *id = NEED(arena_copy(&machine->paths.arena, &entry.id, sizeof(entry.id)));
+
+		NEED(map_entry(&machine->build_ids, (uintptr_t)path))->pointer = id;
+	}
+	return NULL;
+}
+
+static struct perch_error *identify(struct machine *machine, const struct record *record,
+				    struct object_key *key)
+{
+	const struct record_mmap *mmap = &record->mmap;
+
+	if (record->type == PERF_RECORD_MMAP2 && record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		key->build_id = mmap->build_id;
+	} else if (record->type == PERF_RECORD_MMAP2) {
+		key->device = makedev(mmap->major, mmap->minor);
+		key->inode = mmap->inode;
+		key->generation = mmap->inode_generation;
+	}
+	key->stamp = mmap->stamp;
+	if (key->build_id.size || key->stamp == STAMP_UNKNOWN)
+		return NULL;
+	const char *path = NEED(string_pool_intern(&machine->paths, key->path, SIZE_MAX));
+	const struct map_entry *listed = map_find(&machine->build_ids, (uintptr_t)path);
+
+	key->id_is_listed = listed;
+	if (listed)
+		key->build_id = *(const struct build_id *)listed->pointer;
+	return NULL;
+}
+
+/* A size of 0, which a recorder that may not see the kernel's addresses writes, has no end. */
+static struct mapping range_of(uint64_t start, uint64_t size)
+{
+	bool is_endless = !size || size - 1 > UINT64_MAX - start;
+
+	return (struct mapping){ start, is_endless ? UINT64_MAX : start + size - 1 };
+}
+
+static struct perch_error *map_in_kernel(struct machine *machine, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	struct mapping mapping = range_of(mmap->start, mmap->size);
+	struct object_key key = { OBJECT_MODULE, mmap->path, .anchor_address = mmap->start };
+	const char *anchor = text_after(mmap->path, KERNEL_NAME);
+
+	if (anchor)
+		key = (struct object_key){ OBJECT_KERNEL, KERNEL_NAME, .anchor = anchor,
+					   .anchor_address = mmap->file_offset };
+	else if (!mmap->size)
+		return NULL;
+	else if (mmap->path[0] != '/' && mmap->path[0] != '[')
+		key.kind = OBJECT_NAMELESS;
+	TRY(identify(machine, record, &key));
+	TRY(symbols_object(machine->symbols, &key, &mapping.object));
+	machine->kernel_layout++;
+	if (!anchor)
+		return maps_insert(&machine->kernel_extras, &mapping);
+	machine->kernel = mapping;
+	return NULL;
+}
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+		"[anon",  "[stack",    "[heap]",	 "/memfd:doublemapper",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (path[0] && path[1] == prefixes[i][1] && text_after(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+static bool maps_code(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP2 ? record->mmap.protection & PROT_EXEC
+						 : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
+/* A memfd, or a file that was removed once it was open, to be used as memory. */
+static bool may_be_scratch_file(const struct record *record)
+{
+	return text_ends_with(record->mmap.path, " (deleted)") && !record->mmap.build_id.size;
+}
+
+/* A JIT may share such a file between a writable and an executable map. Loaders share nothing. */
+static bool is_dual_mapped(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP2 && record->mmap.flags & MAP_SHARED &&
+	       maps_code(record) && may_be_scratch_file(record);
+}
+
+static enum object_kind user_object_kind(const struct record *record)
+{
+	const char *path = record->mmap.path;
+
+	if (has_no_file(path) || is_dual_mapped(record))
+		return maps_code(record) ? OBJECT_JIT : OBJECT_NAMELESS;
+	if (text_after(path, "[vdso"))
+		return OBJECT_VDSO;
+	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
+}
+
+static struct object_key user_key_of(const struct record *record)
+{
+	return (struct object_key){ .kind = user_object_kind(record),
+				    .path = record->mmap.path,
+				    .first_mapped = record->sample.time,
+				    .code_offset = record->mmap.file_offset,
+				    .code_size = maps_code(record) ? record->mmap.size : 0 };
+}
+
+struct perch_error *machine_file_of(struct machine *machine, const struct record *record,
+				    struct object **object)
+{
+	struct object_key key = user_key_of(record);
+
+	if (key.kind != OBJECT_FILE)
+		return NULL;
+	TRY(identify(machine, record, &key));
+	return symbols_object(machine->symbols, &key, object);
+}
+
+/* A JIT maps its jitdump only so that recordings learn of it. */
+static struct perch_error *add_jitdump(struct machine *machine, const struct process *process,
+				       const struct object_key *file)
+{
+	struct jitdump_sighting sighting = { file->path, file->device, file->inode,
+					     file->first_mapped, machine->jit_clock };
+	struct object *code;
+
+	TRY(machine_jit_object(machine, process, &code));
+	return object_add_jitdump(code, &sighting);
+}
+
+static bool has_code(const struct process *process)
+{
+	const struct mapping *mapping = maps_next(process->maps, 0);
+
+	while (mapping && mapping->is_data && mapping->last != UINT64_MAX)
+		mapping = maps_next(process->maps, mapping->last + 1);
+	return mapping && !mapping->is_data;
+}
+
+/* A loader maps a whole file as its first segment. What is left above the data is to be the bss. */
+static bool is_left_over(const struct process *process, const struct mapping *code)
+{
+	const struct mapping *first = maps_find(process->maps, -code->bias);
+
+	return first && !first->is_data && first->start != code->start;
+}
+
+/* Maps memory with no binary behind it, but keeps a binary's mapping where it holds a copy. */
+static struct perch_error *map_around_copies(struct machine *machine, struct process *process,
+					     struct mapping rest)
+{
+	const struct mapping *next = maps_next(process->maps, rest.start);
+
+	while (next && next->start <= rest.last) {
+		struct mapping old = *next, before = rest;
+		uint64_t start = MAX(old.start, rest.start);
+		struct text_copy copy = { process->pid, start, MIN(old.last, rest.last) - start + 1,
+					  start + old.bias };
+		bool is_copied = false;
+
+		if (!old.is_data && old.object->key.kind == OBJECT_FILE &&
+		    !text_equals(old.object->key.path, rest.object->key.path) &&
+		    !(rest.is_data && is_left_over(process, &old)))
+			TRY(object_is_copied(old.object, &copy, &is_copied));
+		before.last = start - 1;
+		if (is_copied && start > rest.start)
+			TRY(threads_map(&machine->threads, process, &before));
+		if (old.last >= rest.last)
+			return is_copied ? NULL : threads_map(&machine->threads, process, &rest);
+		if (is_copied)
+			rest.start = old.last + 1;
+		next = maps_next(process->maps, old.last + 1);
+	}
+	return threads_map(&machine->threads, process, &rest);
+}
+
+static struct perch_error *map_in_process(struct machine *machine, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	struct mapping mapping = range_of(mmap->start, mmap->size);
+	struct object_key key = user_key_of(record);
+	struct thread *thread;
+
+	if (!mmap->size)
+		return NULL;
+	mapping.is_data = !maps_code(record);
+	if (!(mapping.last >> 63))
+		machine->highest_user_address = MAX(machine->highest_user_address, mapping.last);
+	/* A 32-bit process has another vdso under the same name. */
+	if (key.kind == OBJECT_VDSO && machine->is_64_bit && mapping.last <= UINT32_MAX)
+		key.path = "[vdso32]";
+	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {
+		mapping.bias = (key.kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
+		TRY(identify(machine, record, &key));
+	}
+	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
+	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
+		TRY(add_jitdump(machine, thread->process, &key));
+	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
+				   : symbols_object(machine->symbols, &key, &mapping.object));
+	thread->process->has_generated_code |= key.kind == OBJECT_JIT;
+	machine->last_mapped = mapping.object;
+	if (threads_is_in_gap(&machine->threads, record))
+		return NULL;
+	if (record->misc & MISC_RECOVERED)
+		return threads_recover_map(&machine->threads, thread->process, &mapping);
+	machine->marks_gaps |= mmap->stamp != 0;
+	if (!machine->marks_gaps && !mapping.is_data && record->sample.time)
+		TRY(threads_count_map(&machine->threads, thread->process, record->sample.time));
+	/* execve() maps the program first. */
+	if (key.kind == OBJECT_FILE && !mapping.is_data && !has_code(thread->process) &&
+	    !strstr(key.path, ".so"))
+		object_mark_program(mapping.object);
+	if ((key.kind != OBJECT_FILE && has_no_file(mmap->path)) || may_be_scratch_file(record))
+		return map_around_copies(machine, thread->process, mapping);
+	return threads_map(&machine->threads, thread->process, &mapping);
+}
+
+struct perch_error *machine_map(struct machine *machine, const struct record *record)
+{
+	machine->last_mapped = NULL;
+	switch (record_cpumode(record)) {
+	case PERF_RECORD_MISC_KERNEL:
+		return map_in_kernel(machine, record);
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+	case PERF_RECORD_MISC_GUEST_USER:
+		return NULL;
+	default:
+		return map_in_process(machine, record);
+	}
+}
+
+struct perch_error *machine_ksymbol(struct machine *machine, const struct record_ksymbol *ksymbol)
+{
+	struct mapping mapping = range_of(ksymbol->start, ksymbol->size);
+	struct object_key key = { OBJECT_MODULE, ksymbol->name, .anchor_address = ksymbol->start };
+	struct symbol symbol = { ksymbol->name, ksymbol->start, ksymbol->size };
+
+	if (!ksymbol->size)
+		return NULL;
+	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
+		TRY(symbols_object(machine->symbols, &key, &mapping.object));
+		TRY(object_add_symbol(mapping.object, &symbol));
+	}
+	machine->kernel_layout++;
+	return maps_insert(&machine->kernel_extras, &mapping);
+}
+
+const struct mapping *machine_mapping(const struct machine *machine, const struct process *process,
+				      unsigned cpumode, uint64_t address)
+{
+	const struct mapping *kernel = &machine->kernel;
+
+	if (cpumode == PERF_RECORD_MISC_USER)
+		return maps_find(process->maps, address)
+			       ?: maps_find(process->maps_before_exec, address)
+?: maps_find(process->recovered_maps, address);
+	if (cpumode != PERF_RECORD_MISC_KERNEL)
+		return NULL;
+	/* Only kallsyms tells of older trampolines, and of modules that were loaded later. */
+	bool is_near = kernel->start &&
+		       address - (kernel->start - KERNEL_REACH) < 2 * KERNEL_REACH &&
+		       (address ^ kernel->start) >> 63 == 0;
+
+	if (!kernel->object || (!is_near && (address < kernel->start || address > kernel->last)))
+		kernel = NULL;
+	return maps_find(machine->kernel_extras, address) ?: kernel;
+}
+
+struct perch_error *machine_locate(struct machine *machine, const struct place *place,
+				   struct frame *frame, uint64_t *expiry)
+{
+	const struct mapping *mapping =
+		machine_mapping(machine, place->process, place->cpumode, place->address);
+
+	*frame = (struct frame){
+		.object = mapping ? mapping->object : NULL,
+		.offset = place->address + (mapping ? mapping->bias : 0),
+		.cpumode = place->cpumode,
+		.is_return = place->is_return,
+	};
+	*expiry = UINT64_MAX;
+	return mapping && mapping->object->key.kind == OBJECT_JIT
+		       ? machine_locate_jit(machine, place->process, frame, expiry)
+		       : NULL;
+}
+
+/* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */
+void machine_renumber_layouts(struct machine *machine)
+{
+	struct threads *threads = &machine->threads;
+
+	memset(machine->cache, 0, sizeof(machine->cache));
+	machine->cache_version++;
+	machine->kernel_layout = threads->last_layout = 0;
+	vec_for_each(entry, &threads->processes.entries)
+		if (entry->pointer)
+			((struct process *)entry->pointer)->layout = ++threads->last_layout;
+}
+
+void machine_forget_fleeting(struct machine *machine)
+{
+	vec_for_each(set, &machine->fleeting)
+		(*set)[0].tag = (*set)[1].tag = 0;
+	machine->fleeting.count = 0;
+	machine->cache_version++;
+}
+
+struct perch_error *machine_find_frame(struct machine *machine, const struct process *process,
+				       uint32_t tag, uint64_t address, frame_id *id)
+{
+	struct place place = { process, address,
+			       tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
+			       tag & TAG_RETURN };
+	struct cached_frame *set = machine_set(machine, address, tag);
+	struct frame frame;
+	uint64_t expiry;
+
+	TRY(machine_locate(machine, &place, &frame, &expiry));
+	if (expiry != UINT64_MAX) {
+		if (machine->fleeting.count == COUNT_OF(machine->cache))
+			machine_forget_fleeting(machine);
+		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
+			machine->fleeting_expiry = expiry;
+		TRY(vec_push(&machine->fleeting, set));
+	}
+	if (process && process->pid == PLACEHOLDER_PID)
+		placeholder_name(&frame);
+	else if (address == KERNEL_TIME_ADDRESS && place.cpumode == PERF_RECORD_MISC_KERNEL)
+		placeholder_name_kernel_time(&frame);
+	else if (machine->merges_unmapped &&
+		 (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
+		frame.offset = 0;
+	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
+		machine->prefetches_kernel = false;
+		TRY(object_prefetch(frame.object));
+	}
+	TRY(frames_intern(&machine->frames, &frame, id));
+	set[1] = set[0];
+	set[0] = (struct cached_frame){ address, tag, *id };
+	return NULL;
+}
+
+void machine_release(struct machine *machine)
+{
+	threads_release(&machine->threads);
+	frames_release(&machine->frames);
+	maps_release(&machine->kernel_extras);
+	string_pool_release(&machine->paths);
+	map_release(&machine->build_ids);
+	map_release(&machine->jits);
+	vec_release(&machine->fleeting);
+}

@@ -1,0 +1,105 @@
+#include "machine/roots.h"
+
+#include "base/text.h"
+#include "unwind/call_sites.h"
+#include "unwind/x86_scan.h"
+
+enum {
+	WORD = 8,
+	NO_SIZE = 1, /* no frame is that small */
+};
+
+/* Only the main thread's can be told from other memory. It may have grown since it was mapped. */
+static bool is_on_own_stack(const struct guess *guess)
+{
+	uint64_t sp = guess->state->registers[guess->state->arch->sp];
+	const struct mapping *next = maps_next(guess->process->maps, sp);
+
+	return next && next->start <= sp + LARGEST_STACK &&
+	       text_equals(next->object->key.path, "[stack]");
+}
+
+static struct perch_error *code_of(const struct guess *guess, frame_id id,
+				   struct object_tables **tables, uint64_t *offset)
+{
+	const struct frame *frame = &guess->unwinder->machine->frames.all.items[id];
+
+	*offset = frame->offset;
+	return unwind_tables_of(&guess->unwinder->tables, guess->state->arch, frame->object,
+				tables);
+}
+
+/* The frame's size by its instructions, where a table gives one too; or NO_SIZE. */
+static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
+{
+	const struct rule *rule = &guess->unwinder->rules.items[guess->frame];
+	struct object_tables *tables;
+	uint64_t offset;
+	struct row row;
+
+	*size = NO_SIZE;
+	if (guess->state->arch != &unwind_x86_64 || rule->kind != RULE_FROM_SP ||
+	    rule->trust != TRUST_FULL)
+		return NULL;
+
+	struct map_entry *known = NEED(map_entry(&guess->unwinder->scanned_sizes, guess->frame));
+	bool is_caller = rule->call > CALL_UNSEEN;
+
+	if (!known->number) {
+		TRY(code_of(guess, guess->frame, &tables, &offset));
+		known->number = tables &&
+						x86_scan_row(&tables->code, offset + is_caller,
+							     is_caller, &row) &&
+						row.cfa.column == unwind_x86_64.sp
+					? row.cfa.offset
+					: NO_SIZE;
+	}
+	*size = known->number;
+	return NULL;
+}
+
+/* glibc's makecontext() plants code that begins with "mov %rbx, %rsp", as no function can. */
+static struct perch_error *ends_context(const struct guess *guess, frame_id planted, bool *ends)
+{
+	static const char load[] = "\x48\x89\xdc", marked_load[] = "\xf3\x0f\x1e\xfa\x48\x89\xdc";
+	struct object_tables *tables;
+	uint64_t offset;
+
+	TRY(code_of(guess, planted, &tables, &offset));
+
+	size_t size = strlen(marked_load); /* with endbr64 */
+	struct span code = tables ? code_at(&tables->code, offset, size) : (struct span){};
+
+	*ends = code.size >= size && (memcmp(code.data, load, strlen(load)) == 0 ||
+				      memcmp(code.data, marked_load, size) == 0);
+	return NULL;
+}
+
+/* An arm64 program starts with 0 in its link register. */
+static struct perch_error *is_entry_point(const struct guess *guess, bool *is_entry)
+{
+	struct object_tables *tables;
+	uint64_t offset, entry;
+
+	TRY(code_of(guess, guess->frame, &tables, &offset));
+	*is_entry = tables && tables->binary->entry &&
+		    elf_file_offset_of(tables->binary, tables->binary->entry, &entry) &&
+		    call_enters(tables, entry, offset);
+	return NULL;
+}
+
+struct perch_error *root_check(const struct guess *guess, const frame_id *planted, bool *is_root)
+{
+	uint64_t sp = guess->state->registers[guess->state->arch->sp], scanned;
+	uint64_t tabled = guess->unwinder->rules.items[guess->frame].cfa_offset;
+	bool has_caller = false;
+
+	TRY(scan_size(guess, &scanned));
+	if (scanned != NO_SIZE && scanned > tabled)
+		TRY(guess_returns_by(guess, sp + (scanned - tabled) - WORD, &has_caller));
+	*is_root = !has_caller;
+	if (has_caller || (scanned != NO_SIZE && scanned == tabled) || !is_on_own_stack(guess))
+		return NULL;
+	/* A local array can be a coroutine's stack, but that takes evidence. */
+	return planted ? ends_context(guess, *planted, is_root) : is_entry_point(guess, is_root);
+}

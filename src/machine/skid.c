@@ -1,0 +1,74 @@
+#include "machine/skid.h"
+
+#include "machine/unwinder.h"
+#include "unwind/call_sites.h"
+
+enum {
+	MOST_CALLS = 4,	     /* that a thread makes between an event and its interrupt */
+	UNNAMED_REACH = 256, /* bytes within which code with no name counts as one function */
+};
+
+static bool is_in_function_of(const struct frame *leaf, const struct frame *other)
+{
+	uint64_t offset = other->offset - other->is_return;
+
+	if (other->object != leaf->object)
+		return false;
+	return leaf->symbol ? offset - leaf->symbol->start < leaf->symbol->size
+			    : offset - leaf->offset + UNNAMED_REACH < 2 * UNNAMED_REACH;
+}
+
+static struct perch_error *calls_function_of(struct unwinder *unwinder, struct frame *caller,
+					     const struct frame *leaf, bool *calls)
+{
+	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	struct object_tables *tables;
+
+	*calls = false;
+	if (!arch || !leaf->symbol || caller->object != leaf->object)
+		return NULL;
+	TRY(unwind_tables_of(&unwinder->tables, arch, leaf->object, &tables));
+	if (tables)
+		TRY(frame_look_up(caller, FRAME_SYMBOL));
+	if (!tables || !caller->symbol)
+		return NULL;
+
+	uint64_t key = hash_mix(hash_mix(0, (uintptr_t)caller->symbol), (uintptr_t)leaf->symbol);
+	struct map_entry *known = NEED(map_entry(&unwinder->callers, key));
+
+	if (!known->number)
+		known->number = 1 + call_is_in(tables, arch, caller->symbol, leaf->symbol);
+	*calls = known->number - 1;
+	return NULL;
+}
+
+struct perch_error *skid_undo(struct chain *chain, struct unwinder *unwinder, frame_id leaf,
+			      uint64_t ip, bool *has_gap)
+{
+	struct frame *all = unwinder->machine->frames.all.items;
+	const frame_id *ids = chain->frames.items;
+	size_t first = 0;
+	bool calls;
+
+	/* The interrupt may have come in a system call. Or the chain was kept to the other side. */
+	while (first < chain->frames.count && all[ids[first]].cpumode != all[leaf].cpumode)
+		first++;
+	if (first == chain->frames.count)
+		return NULL;
+
+	size_t end = MIN(chain->frames.count, first + 1 + MOST_CALLS);
+
+	TRY(frame_look_up(&all[leaf], FRAME_SYMBOL));
+	for (size_t i = first; i < end; i++)
+		if (is_in_function_of(&all[leaf], &all[ids[i]]))
+			return chain_splice(chain, 0, i + 1, leaf, ip);
+	/* The function has returned: to the first frame's, or to one that has made more calls
+	 * since. */
+	for (size_t i = first; i < end; i++) {
+		TRY(calls_function_of(unwinder, &all[ids[i]], &all[leaf], &calls));
+		if (calls)
+			return chain_splice(chain, 0, i, leaf, ip);
+	}
+	*has_gap = true;
+	return chain_splice(chain, 0, first + 1, leaf, ip);
+}

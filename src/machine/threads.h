@@ -1,0 +1,97 @@
+/* machine/threads.h: the threads and processes that are alive, or lately were. */
+#pragma once
+
+#include "base/hash.h"
+#include "machine/machine.h"
+#include "machine/maps.h"
+
+struct process {
+	int32_t pid;
+	struct maps *maps;
+	/* Inside execve(), a sample's user frames are still those of the old program. */
+	bool may_be_in_exec;
+	struct maps *maps_before_exec;
+	struct maps *recovered_maps; /* as /proc had them after a gap */
+	uint64_t layout;	     /* the same number means the same maps */
+	bool has_generated_code;
+	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
+	struct thread *live_threads; /* the first of a list */
+	size_t thread_count;	     /* live or not */
+	uint64_t burst_start;	     /* the time of the first of @burst_size maps in a second */
+	uint32_t burst_size;
+};
+
+struct thread {
+	int32_t tid;
+	struct process *process;
+	const char *comm;	 /* NULL if unknown */
+	const struct task *task; /* made when it is first asked for */
+	bool is_live;
+	uint64_t exit_number;		       /* its place among the recent exits */
+	struct thread *next_live, **live_link; /* in that list: the next, and what points to this */
+	struct map totals; /* from a counter's id to its last value in this thread */
+	uint64_t last_reading_time;
+};
+
+enum {
+	/* The kernel is still sampled after an EXIT. Maps and names last for this many more. */
+	EXITS_WITH_MAPS = 256,
+	RECENT_EXITS = 4096,
+	RECENT_THREADS = 64,
+};
+
+/* A zeroed table is empty. */
+struct threads {
+	struct map by_tid, processes;
+	struct thread *recent[RECENT_THREADS]; /* by the low bits of the tid */
+	uint64_t recent_exits[RECENT_EXITS];   /* keys of by_tid */
+	uint64_t exit_count;
+	uint64_t last_layout;
+	uint64_t gap_end;    /* a time before which records of threads and maps were lost; or 0 */
+	struct map flooders; /* the pids that have had a large burst of maps since the last loss */
+	uint32_t task_count;
+	struct map last_names; /* by tid, of forgotten threads that a task's tid or pid names */
+	struct string_pool names;
+	struct arena tasks;
+};
+
+void threads_release(struct threads *threads);
+
+MUST_USE struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_t tid,
+					     struct thread **thread);
+
+/* Finds the thread, or adds a nameless one. It lasts until the next threads_exit(). */
+MUST_USE static inline struct perch_error *threads_get(struct threads *threads, int32_t pid,
+						       int32_t tid, struct thread **thread)
+{
+	*thread = threads->recent[(uint32_t)tid % RECENT_THREADS];
+	if (*thread && (*thread)->tid == tid && (*thread)->process->pid == pid)
+		return NULL;
+	return threads_look_up(threads, pid, tid, thread);
+}
+
+/* The last name of the thread @tid, which a task's tid or pid gave; NULL if it had none. */
+const char *threads_last_name(const struct threads *threads, int32_t tid);
+/* Sets thread->task. */
+MUST_USE struct perch_error *threads_make_task(struct threads *threads, struct thread *thread);
+
+MUST_USE struct perch_error *threads_fork(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_rename(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_exit(struct threads *threads, const struct record *record);
+MUST_USE struct perch_error *threads_map(struct threads *threads, struct process *process,
+					 const struct mapping *mapping);
+/* The same for a MISC_RECOVERED record, which only counts where nothing else is mapped. */
+MUST_USE struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
+						 const struct mapping *mapping);
+/* Forgets every map and name, as lost records may have replaced any, and takes none until @end. */
+void threads_begin_gap(struct threads *threads, uint64_t end);
+/* For a recorder that marks no gaps: counts a map of code, and acts on a loss of any records. */
+MUST_USE struct perch_error *threads_count_map(struct threads *threads, struct process *process,
+					       uint64_t time);
+void threads_forget_floods(struct threads *threads);
+/* If so, what it tells may be overtaken by a record that was lost from another CPU's ring. */
+bool threads_is_in_gap(const struct threads *threads, const struct record *record);
+/* The new program has been seen to run. */
+void threads_end_exec(struct threads *threads, struct process *process);
+/* @thread runs again after its EXIT. If it is a main thread, one that called exec has its tid. */
+void threads_revive(struct thread *thread);

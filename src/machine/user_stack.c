@@ -1,0 +1,385 @@
+#include "machine/user_stack.h"
+
+#include "machine/guess.h"
+#include "machine/roots.h"
+
+enum {
+	/* As many as leave room for the kernel's frames and the other fields in one record. */
+	DEPTH_LIMIT = 7000,
+	/* x86-64 code may use this much below the stack pointer, where the copy starts. */
+	RED_ZONE = 128,
+	/* SVE vectors have a power of two of words. */
+	FEWEST_VECTOR_WORDS = 2,
+	MOST_VECTOR_WORDS = 32,
+};
+
+bool profile_unwinds_arch(enum arch arch)
+{
+	return arch == ARCH_X86 || arch == ARCH_ARM64;
+}
+
+static const struct unwind_arch *arch_of(const struct unwinder *unwinder,
+					 const struct sample *sample)
+{
+	return sample->user_registers.abi & PERF_SAMPLE_REGS_ABI_64 ? unwinder_arch(unwinder)
+								    : NULL;
+}
+
+/* An arm64 return address may be signed, in the bits that no user address needs. */
+static uint64_t address_mask(const struct unwinder *unwinder)
+{
+	uint64_t highest = unwinder->machine->highest_user_address;
+
+	return unwinder->arch == ARCH_ARM64 && highest ? UINT64_MAX >> __builtin_clzll(highest)
+						       : UINT64_MAX;
+}
+
+static bool start_state(const struct unwinder *unwinder, const struct sample *sample,
+			struct unwind_state *state)
+{
+	/* The kernel's number for each of DWARF's. On arm64 they are the same. */
+	static const uint8_t x86_numbers[] = { 0,  3,  2,  1,  4,  5,  6,  7, 16,
+					       17, 18, 19, 20, 21, 22, 23, 8 };
+	const struct unwind_arch *arch = arch_of(unwinder, sample);
+	const struct user_stack *stack = &sample->user_stack;
+	uint64_t value;
+
+	if (!arch)
+		return false;
+	*state = (struct unwind_state){
+		.arch = arch,
+		.stack = { stack->copy.data, MIN(stack->used, stack->copy.size) },
+		.address_mask = address_mask(unwinder),
+		.is_sp_exact = true,
+	};
+	for (unsigned column = 0; column <= arch->pc; column++)
+		if (registers_get(&sample->user_registers,
+				  arch == &unwind_x86_64 ? x86_numbers[column] : column, &value))
+			unwind_set(state, column, value);
+	if (arch == &unwind_arm64 && registers_get(&sample->user_registers, ARM64_VG, &value))
+		state->vector_words = value;
+	return unwind_get(state, arch->pc, &value) &&
+	       unwind_get(state, arch->sp, &state->stack_start);
+}
+
+/* One attempt at a stack. */
+struct walk {
+	struct unwinder *unwinder;
+	const struct process *process;
+	const struct sample *sample;
+	uint64_t pc;	      /* in place of the registers' own; or 0 */
+	uint8_t vector_words; /* likewise */
+	bool has_late_stack;  /* a precise event's, which may not match the registers */
+	bool tracks_all; /* every register, which is slow, and needed only where a row failed */
+
+	struct unwind_state state;
+	bool row_failed;
+};
+
+static bool is_simple(const struct rule *rule)
+{
+	return rule->kind == RULE_FROM_SP || rule->kind == RULE_FROM_FP;
+}
+
+static struct perch_error *take_row(struct walk *walk, struct unwind_state *state, frame_id id,
+				    bool is_caller, enum step *step)
+{
+	struct row row;
+
+	TRY(unwinder_look_up(walk->unwinder, id, is_caller, &row));
+	if (walk->unwinder->rules.items[id].kind >= RULE_FROM_SP)
+		*step = step_by_row(state, &row);
+	return NULL;
+}
+
+static struct perch_error *follow_rule(struct walk *walk, struct unwind_state *state, frame_id id,
+				       bool is_caller, enum step *step)
+{
+	const struct rule *rule = &walk->unwinder->rules.items[id];
+	uint64_t result;
+
+	*step = STEP_FAILED;
+	if (is_simple(rule) &&
+	    !(walk->tracks_all && state->is_sp_exact && rule->trust < TRUST_GUESS))
+		*step = step_by_rule(state, rule);
+	else if (rule->kind == RULE_ROOT ||
+		 (rule->kind == RULE_CLONE_ROW && unwind_get(state, 0, &result) && !result))
+		*step = STEP_ROOT;
+	else if (rule->kind >= RULE_FROM_SP && state->is_sp_exact)
+		return take_row(walk, state, id, is_caller, step);
+	return NULL;
+}
+
+/* Any step but the usual one. *@guess has the frame. */
+static struct perch_error *take_step(struct walk *walk, const struct guess *guess, enum step *step)
+{
+	struct rule rule = walk->unwinder->rules.items[guess->frame];
+	struct unwind_state *state = &walk->state;
+	bool has_doubt = rule.trust >= TRUST_GUESS || rule.kind == RULE_FRAME_POINTER ||
+			 walk->has_late_stack || walk->vector_words;
+
+	if (!has_doubt || rule.kind == RULE_ROOT || rule.kind == RULE_NONE || rule.kind > RULE_ROW)
+		return follow_rule(walk, state, guess->frame, guess->callee, step);
+	if (rule.kind != RULE_FRAME_POINTER) {
+		struct unwind_state caller = *state;
+
+		TRY(follow_rule(walk, &caller, guess->frame, guess->callee, step));
+		if (*step == STEP_DONE)
+			TRY(guess_accept(guess, &caller, step));
+		/* A return address of 0 is a root only in a frame that is sure to be right. */
+		if (*step == STEP_ROOT && guess->callee && rule.trust < TRUST_GUESS &&
+		    !walk->vector_words) {
+			*state = caller;
+			return NULL;
+		}
+		if (*step == STEP_DONE)
+			return NULL;
+		state->left_the_copy = caller.left_the_copy;
+		state->missed_address = caller.missed_address;
+	}
+	return guess_caller(guess, step);
+}
+
+static enum cut_cause why_stopped(const struct walk *walk, const struct rule *rule)
+{
+	const struct unwind_state *state = &walk->state;
+
+	if (rule->trust == TRUST_SWITCHES)
+		return CUT_OTHER_STACK;
+	if (rule->kind == RULE_NONE)
+		return CUT_NO_BINARY;
+	if (!state->stack.size)
+		return CUT_NOT_COPIED;
+	if (!state->left_the_copy)
+		return walk->has_late_stack && rule->trust < TRUST_GUESS ? CUT_SKID
+									 : CUT_NO_INFORMATION;
+
+	bool is_near = state->missed_address - state->stack_start < LARGEST_STACK;
+
+	if (is_near && state->stack.size == walk->sample->user_stack.copy.size)
+		return CUT_COPY_TOO_SMALL;
+	if (rule->kind == RULE_FRAME_POINTER || (rule->trust == TRUST_GUESS && !is_near))
+		return CUT_NO_INFORMATION;
+	return is_near || state->stack_start - state->missed_address <= RED_ZONE ? CUT_NOT_COPIED
+										 : CUT_OTHER_STACK;
+}
+
+/* Nothing returns to the middle of compiled code but after a call, so the last table was wrong. */
+static bool is_astray(const struct rule *rule)
+{
+	return rule->call == CALL_NONE && rule->trust == TRUST_FULL && is_simple(rule);
+}
+
+/* The chain's last frame returns to 0, or to @planted, which follows no call. */
+static struct perch_error *check_root(struct walk *walk, const frame_id *planted,
+				      struct chain *chain)
+{
+	struct guess guess = { .unwinder = walk->unwinder,
+			       .process = walk->process,
+			       .state = &walk->state,
+			       .frame = chain->frames.items[chain->frames.count - 1] };
+	bool is_root;
+
+	TRY(root_check(&guess, planted, &is_root));
+	chain->cut = is_root ? CUT_NONE : CUT_NO_INFORMATION;
+	return NULL;
+}
+
+/*
+ * Nothing called a frame that a signal handler returns to, or that a coroutine's maker wrote on its
+ * stack, so its address is exact. Only the first kind has a caller. Cuts @chain if it is neither.
+ */
+static NEVER_INLINE struct perch_error *meet_uncalled(struct walk *walk, struct place *place,
+						      frame_id *id, struct rule *rule,
+						      struct chain *chain)
+{
+	struct unwinder *unwinder = walk->unwinder;
+
+	chain->cut = is_astray(rule) ? CUT_NO_INFORMATION : CUT_NONE;
+	if (chain->cut || rule->kind == RULE_ROOT)
+		return NULL;
+	place->address++;
+	TRY(machine_frame(unwinder->machine, *place, id));
+	TRY(unwinder_know(unwinder, *id, false));
+	*rule = unwinder->rules.items[*id];
+	if (rule->kind == RULE_SIGNAL_ROW || rule->kind == RULE_ROOT)
+		return NULL;
+	*rule = (struct rule){ RULE_ROOT };
+	return check_root(walk, id, chain);
+}
+
+/* Each step waits for this, so callers, which are few, come from a table that stays in L1. */
+static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
+						 const struct place *place, uint32_t tag,
+						 bool is_caller, frame_id *id, struct rule *rule)
+{
+	struct recent_caller *recent =
+		&unwinder->recent[hash_mix(0, place->address) >> (64 - RECENT_CALLER_BITS)];
+
+	if (likely(is_caller && recent->frame.address == place->address &&
+		   recent->frame.tag == tag)) {
+		*id = recent->frame.id;
+		*rule = recent->rule;
+		return NULL;
+	}
+	TRY(machine_frame(unwinder->machine, *place, id));
+	TRY(unwinder_know(unwinder, *id, is_caller));
+	*rule = unwinder->rules.items[*id];
+	if (is_caller)
+		*recent = (struct recent_caller){ { place->address, tag, *id }, *rule };
+	return NULL;
+}
+
+static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct unwind_state *state = &walk->state;
+	struct place place = { walk->process, .cpumode = PERF_RECORD_MISC_USER };
+	bool is_careful = walk->tracks_all || walk->has_late_stack || walk->vector_words;
+	uint32_t tag = machine_place_tag(unwinder->machine, place);
+	bool is_caller = false;
+
+	if (unwinder->cache_version != unwinder->machine->cache_version) {
+		unwinder->cache_version = unwinder->machine->cache_version;
+		memset(unwinder->recent, 0, sizeof(unwinder->recent));
+	}
+	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
+		enum step step = STEP_ROOT;
+		struct rule rule;
+		frame_id id;
+
+		place.address = state->registers[state->arch->pc] - is_caller;
+		TRY(rule_at(unwinder, &place, tag, is_caller, &id, &rule));
+		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
+		    is_caller) {
+			TRY(meet_uncalled(walk, &place, &id, &rule, chain));
+			if (chain->cut)
+				return NULL;
+			is_caller = false;
+		}
+		TRY(vec_push(&chain->frames, id));
+		TRY(vec_push(&chain->addresses, place.address));
+		if (likely(is_simple(&rule) && rule.trust == TRUST_FULL && !is_careful)) {
+			step = step_by_rule(state, &rule);
+		} else if (rule.kind != RULE_ROOT) {
+			struct guess guess = {
+				.unwinder = unwinder,
+				.process = walk->process,
+				.state = state,
+				.frame = id,
+				.callee = is_caller ? &chain->frames.items[chain->frames.count - 2]
+						    : NULL,
+				.has_late_stack = walk->has_late_stack && !depth,
+			};
+
+			TRY(take_step(walk, &guess, &step));
+		}
+		if (step == STEP_ROOT && !state->registers[state->arch->pc]) {
+			walk->row_failed = false;
+			return check_root(walk, NULL, chain);
+		}
+		if (step != STEP_DONE) {
+			walk->row_failed = step == STEP_FAILED && rule.kind >= RULE_ROW && depth;
+			chain->cut = step == STEP_ROOT ? CUT_NONE : why_stopped(walk, &rule);
+			return NULL;
+		}
+		state->left_the_copy = false;
+		is_caller = rule.kind != RULE_SIGNAL_ROW && rule.trust != TRUST_INTERRUPTS;
+	}
+	chain->cut = CUT_COPY_TOO_SMALL;
+	return NULL;
+}
+
+/* Replaces what @chain has beyond its first @kept frames. */
+static struct perch_error *attempt(struct walk *walk, size_t kept, struct chain *chain)
+{
+	struct unwind_state *state = &walk->state;
+
+	for (walk->tracks_all = false;; walk->tracks_all = true) {
+		chain->frames.count = chain->addresses.count = kept;
+		if (!start_state(walk->unwinder, walk->sample, state)) {
+			chain->cut = CUT_ARCHITECTURE;
+			return NULL;
+		}
+		/* Inside execve(), the registers are those of a program whose stack is gone. */
+		if (walk->process->may_be_in_exec && kept &&
+		    !maps_find(walk->process->maps, state->registers[state->arch->pc]))
+			return NULL;
+		if (walk->pc)
+			unwind_set(state, state->arch->pc, walk->pc);
+		state->vector_words = state->vector_words ?: walk->vector_words;
+		TRY(walk_up(walk, chain));
+		if (!walk->row_failed || walk->tracks_all)
+			return NULL;
+	}
+}
+
+/* Few PMUs give the size of a vector, so each size is tried. Only the true one leads to a root. */
+static struct perch_error *try_vector_sizes(struct walk *walk, size_t kept, struct chain *chain)
+{
+	uint8_t first = walk->unwinder->vector_words ?: FEWEST_VECTOR_WORDS;
+
+	walk->vector_words = first;
+	do {
+		TRY(attempt(walk, kept, chain));
+		if (!chain->cut) {
+			walk->unwinder->vector_words = walk->vector_words;
+			return NULL;
+		}
+		walk->vector_words = walk->vector_words < MOST_VECTOR_WORDS ? 2 * walk->vector_words
+									    : FEWEST_VECTOR_WORDS;
+	} while (walk->vector_words != first);
+	/* A stack that is cut further up is likely to have the size of the last whole one. */
+	walk->vector_words = walk->unwinder->vector_words;
+	return attempt(walk, kept, chain);
+}
+
+/*
+ * With PEBS and IBS, the kernel puts the event's ip among the registers of the interrupt, which
+ * came later. Only its own chain starts at the interrupt's ip. In newer kernels, PEBS gives all of
+ * the event's registers instead, but still the later stack. So both are tried, and every step
+ * checked.
+ */
+struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
+				  const struct item *item, uint64_t interrupted,
+				  struct chain *chain)
+{
+	size_t kept = chain->frames.count;
+	struct walk walk = {
+		.unwinder = unwinder,
+		.process = process,
+		.sample = &item->record.sample,
+		.pc = interrupted,
+		.has_late_stack = item->event->attr.precise_ip && unwinder->arch == ARCH_X86 &&
+				  record_cpumode(&item->record) == PERF_RECORD_MISC_USER,
+	};
+
+	TRY(attempt(&walk, kept, chain));
+	if (interrupted &&
+	    (chain->cut == CUT_SKID || (chain->cut && chain->frames.count == kept + 1))) {
+		walk.pc = 0;
+		TRY(attempt(&walk, kept, chain));
+	}
+	if (chain->cut && walk.state.needs_vector_words && !walk.state.vector_words)
+		return try_vector_sizes(&walk, kept, chain);
+	return NULL;
+}
+
+struct perch_error *unwinder_leaf_caller(struct unwinder *unwinder, frame_id leaf,
+					 const struct sample *sample, uint64_t *address)
+{
+	const struct unwind_arch *arch = arch_of(unwinder, sample);
+	uint64_t link;
+
+	*address = 0;
+	if (arch != &unwind_arm64 ||
+	    !registers_get(&sample->user_registers, arch->return_column, &link))
+		return NULL;
+	TRY(unwinder_know(unwinder, leaf, false));
+
+	const struct rule *rule = &unwinder->rules.items[leaf];
+
+	if (rule->kind == RULE_FROM_SP && !rule->return_offset)
+		*address = link & address_mask(unwinder);
+	return NULL;
+}

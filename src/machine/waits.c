@@ -1,0 +1,28 @@
+#include "machine/waits.h"
+
+struct perch_error *wait_split(const struct profile_sample *wait, const struct time_ranges *times,
+			       uint64_t quantum, const struct profile_sink *sink)
+{
+	struct item item = *wait->item;
+	struct sample *fields = &item.record.sample;
+	struct profile_sample part = *wait;
+	struct time_parts parts = { times, quantum, wait_start(fields->time, wait->period),
+				    fields->time };
+
+	if (wait_is_undated(fields))
+		return times ? NULL : sink->sample(sink->context, wait);
+	TRY(time_parts_check(&parts));
+	part.item = &item;
+	while (time_parts_next(&parts, &fields->time, &fields->period)) {
+		part.period = fields->period;
+		TRY(sink->sample(sink->context, &part));
+	}
+	return NULL;
+}
+
+void wait_warn_of_undated(const struct notes *notes)
+{
+	note(notes, NOTE_WARNING,
+	     "--time leaves out the waits that perf summed, which have no time; those of "
+	     "'perch record --off-cpu' all have one");
+}

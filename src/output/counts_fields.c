@@ -1,0 +1,127 @@
+/* Counts as CSV and JSON: the same fields in the same order. docs/stat.md promises them. */
+#include <math.h>
+
+#include "base/text.h"
+#include "output/counts_row.h"
+#include "output/fields.h"
+
+enum {
+	METRIC_DECIMALS = 3
+};
+
+static struct fields start_line(const struct counts_page *page)
+{
+	return (struct fields){ page->out,
+				page->style->format == COUNTS_CSV ? page->style->separator : NULL };
+}
+
+static void print_prefix(struct fields *line, const struct counts_page *page,
+			 const struct counts_row *row)
+{
+	enum scope scope = row->place->scope;
+	char buffer[PLACE_LABEL_SIZE];
+	const char *label = place_label(row->place, buffer);
+
+	if (*page->time)
+		field_bare(line, "interval", "%s", page->time);
+	else if ((page->is_summary || page->style->is_summary) && line->separator &&
+		 !page->style->no_csv_summary)
+		field_text(line, NULL, "summary");
+	if (scope != SCOPE_GLOBAL)
+		field_text(line, scope_name(scope),
+			   scope == SCOPE_CPU && !line->separator ? text_after(label, "CPU")
+								  : label);
+	if (scope_joins_cpus(page->scope))
+		field_bare(line, "counters", "%zu", row->meter_count);
+}
+
+static void print_count(struct fields *line, const struct counts_page *page,
+			const struct counts_row *row)
+{
+	if (row->absence)
+		field_text(line, "counter-value", row->absence);
+	else
+		field_number(line, "counter-value", row->value, row->decimals);
+	field_text(line, "unit", row->series->event->unit);
+	field_text(line, "event", row->series->name);
+	if (page->has_cgroups)
+		field_text(line, "cgroup", row->cgroup);
+	if (page->has_spread)
+		field_bare(line, "variance", "%.2f%s", 100 * row->cell->spread,
+			   line->separator ? "%" : "");
+	field_bare(line, "event-runtime", "%.0f", row->cell->running_ns);
+	field_bare(line, "pcnt-running", "%.2f", row->percent_running);
+}
+
+/* Keeps a further metric in the columns of the first. */
+static void skip_count(struct fields *line, const struct counts_page *page,
+		       const struct counts_row *row)
+{
+	for (int i = 0; i < 3; i++)
+		field_absent(line);
+	if (page->has_cgroups)
+		field_text(line, "cgroup", row->cgroup);
+	for (int i = 0; i < 2 + page->has_spread; i++)
+		field_absent(line);
+}
+
+static void print_row(const struct counts_page *page, const struct counts_row *row)
+{
+	struct fields line = start_line(page);
+
+	print_prefix(&line, page, row);
+	if (row->series)
+		print_count(&line, page, row);
+	else
+		skip_count(&line, page, row);
+	if (isnan(row->metric.value)) {
+		field_absent(&line);
+		field_absent(&line);
+	} else {
+		field_number(&line, "metric-value", row->metric.value, METRIC_DECIMALS);
+		field_text(&line, "metric-unit", row->metric.unit);
+	}
+	fields_end(&line);
+}
+
+static void print_heading(const struct counts_page *page, const struct metric_column *columns,
+			  size_t count)
+{
+	struct fields line = start_line(page);
+
+	if (!columns || !line.separator)
+		return;
+	if (*page->time)
+		field_text(&line, NULL, "time");
+	if (page->scope != SCOPE_GLOBAL)
+		field_text(&line, NULL,
+			   page->scope == SCOPE_THREAD ? "comm-pid" : scope_name(page->scope));
+	if (scope_joins_cpus(page->scope))
+		field_text(&line, NULL, "ctrs");
+	if (page->has_cgroups)
+		field_text(&line, NULL, "cgroup");
+	for (size_t i = 0; i < count; i++)
+		field_text(&line, NULL, columns[i].label);
+	field_absent(&line);
+	fields_end(&line);
+}
+
+static void print_metrics(const struct counts_page *page, const struct counts_row *row,
+			  const struct metric_column *columns, size_t count)
+{
+	struct fields line = start_line(page);
+
+	print_prefix(&line, page, row);
+	if (page->has_cgroups)
+		field_text(&line, "cgroup", row->cgroup);
+	for (size_t i = 0; i < count; i++) {
+		if (isnan(columns[i].value))
+			field_absent(&line);
+		else
+			field_number(&line, columns[i].label, columns[i].value, METRIC_DECIMALS);
+	}
+	field_absent(&line); /* perf ends these lines with the separator */
+	fields_end(&line);
+}
+
+const struct counts_printer counts_fields_printer = { print_row, print_heading, print_metrics };

@@ -1,0 +1,386 @@
+#include "output/event_catalog.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum {
+	NAME_WIDTH = 50,
+	LINE_WIDTH = 79,
+	INDENT = 8,
+};
+
+/* For each kind of catalog entry, from the lowest bit. */
+static const struct kind {
+	const char *type, *topic;
+} kinds[] = {
+	{ "Hardware event", "hardware" }, { "Software event", "software" },
+	{ "Tool event", "tool" },	  { "Hardware cache event", "hardware cache" },
+	{ "Kernel PMU event", "sysfs" },  { "Kernel PMU event" },
+	{ "Kernel PMU event" },		  { "Tracepoint event", "tracepoint" },
+};
+
+static const struct {
+	const char *form, *type;
+} forms[] = {
+	{ "rNNN", "Raw event descriptor" },
+	{ "PMU/TERM=VALUE,.../", "Raw event descriptor" },
+	{ "mem:ADDRESS[/LENGTH][:ACCESS]", "Hardware breakpoint" },
+};
+
+static bool is_given(const char *text)
+{
+	return text && *text;
+}
+
+static const struct kind *kind_of(const struct catalog_entry *entry)
+{
+	return &kinds[__builtin_ctz(entry->kind)];
+}
+
+static const char *topic_of(const struct catalog_entry *entry)
+{
+	return entry->topic ?: kind_of(entry)->topic;
+}
+
+static int compare_events(const void *left, const void *right)
+{
+	const struct catalog_entry *a = left, *b = right;
+
+	return COMPARE(a->kind, b->kind)
+		       ?: strcmp(topic_of(a), topic_of(b))
+				  ?: strcmp(a->name, b->name) ?: strverscmp(a->pmu, b->pmu);
+}
+
+static int compare_metric_names(const void *left, const void *right)
+{
+	const struct listed_metric *a = left, *b = right;
+
+	return strcmp(a->metric.name, b->metric.name)
+		       ?: strcmp(a->metric.pmu, b->metric.pmu) ?: strcmp(a->group, b->group);
+}
+
+static int compare_metric_groups(const void *left, const void *right)
+{
+	const struct listed_metric *a = left, *b = right;
+
+	return strcmp(a->group, b->group) ?: compare_metric_names(a, b);
+}
+
+/* A paragraph in brackets, under a name. */
+struct paragraph {
+	struct output *out;
+	size_t column;
+};
+
+static void paragraph_add(struct paragraph *p, const char *text, size_t length)
+{
+	for (const char *end = text + length; text < end;) {
+		char word[LINE_WIDTH * 4];
+		size_t size = strcspn(text, " \t\r\n");
+
+		size = MIN(size, MIN((size_t)(end - text), sizeof(word) - 1));
+		if (!size) {
+			text++;
+			continue;
+		}
+		if (!p->column || p->column + 1 + size >= LINE_WIDTH) {
+			output_printf(p->out, "%s%*s", p->column ? "\n" : "", INDENT,
+				      p->column ? "" : "[");
+			p->column = INDENT;
+		} else {
+			output_char(p->out, ' ');
+			p->column++;
+		}
+		*(char *)mempcpy(word, text, size) = '\0';
+		output_name(p->out, word, 0);
+		p->column += size;
+		text += size;
+	}
+}
+
+static void print_paragraph(struct output *out, const char *text, const char *pmu)
+{
+	struct paragraph p = { out };
+	size_t length = text ? strlen(text) : 0;
+
+	while (length && (text[length - 1] == '.' || isspace((uint8_t)text[length - 1])))
+		length--;
+	if (!length)
+		return;
+	paragraph_add(&p, text, length);
+	if (is_given(pmu)) {
+		output_char(out, '.');
+		p.column++;
+		paragraph_add(&p, "Unit:", strlen("Unit:"));
+		paragraph_add(&p, pmu, strlen(pmu));
+	}
+	output_text(out, "]\n");
+}
+
+static const char *description_of(const char *summary, const char *description,
+				  const struct listing_style *style)
+{
+	if (style->long_descriptions && is_given(description))
+		return description;
+	return style->summaries ? (is_given(summary) ? summary : description) : NULL;
+}
+
+static void print_typed(struct output *out, const char *name, const char *type)
+{
+	output_text(out, "  ");
+	output_name(out, name, -NAME_WIDTH);
+	output_printf(out, " [%s]\n", type);
+}
+
+static void print_event(struct output *out, const struct catalog_entry *entry,
+			const struct listing_style *style)
+{
+	const char *description = description_of(entry->summary, entry->description, style);
+	char qualified[2 * NAME_MAX + sizeof("//")];
+	const char *name = entry->name;
+
+	if (entry->kind == CATALOG_SYSFS) {
+		snprintf(qualified, sizeof(qualified), "%s/%s/", entry->pmu, entry->name);
+		name = qualified;
+	}
+	if (is_given(description)) {
+		output_text(out, "  ");
+		output_name(out, name, 0);
+		output_char(out, '\n');
+		print_paragraph(out, description, entry->pmu);
+	} else {
+		print_typed(out, name, kind_of(entry)->type);
+	}
+	if (style->details && entry->terms) {
+		output_repeat(out, ' ', INDENT);
+		output_name(out, entry->pmu, 0);
+		output_char(out, '/');
+		output_name(out, entry->terms, 0);
+		output_text(out, "/\n");
+	}
+}
+
+/* As uncore_imc_0 and uncore_imc_1 are. */
+static bool are_instances_of_one_pmu(const char *a, const char *b)
+{
+	size_t a_length = strlen(a), b_length = strlen(b);
+
+	while (a_length && isdigit((uint8_t)a[a_length - 1]))
+		a_length--;
+	while (b_length && isdigit((uint8_t)b[b_length - 1]))
+		b_length--;
+	return a_length == b_length && strncmp(a, b, a_length) == 0;
+}
+
+static void print_heading(struct output *out, const char *heading)
+{
+	output_char(out, '\n');
+	output_name(out, heading, 0);
+	output_text(out, ":\n");
+}
+
+static void print_events(struct output *out, const struct listing *listing,
+			 const struct listing_style *style)
+{
+	const struct catalog_entry *previous = NULL;
+
+	vec_for_each(entry, &listing->events) {
+		bool is_new_topic = !previous || !text_equals(topic_of(previous), topic_of(entry));
+
+		if (is_new_topic)
+			print_heading(out, topic_of(entry));
+		if (is_new_topic || style->long_descriptions || entry->kind == CATALOG_SYSFS ||
+		    !text_equals(previous->name, entry->name) ||
+		    !are_instances_of_one_pmu(previous->pmu, entry->pmu))
+			print_event(out, entry, style);
+		previous = entry;
+	}
+	if (!listing->has_forms)
+		return;
+	print_heading(out, "by number");
+	for (size_t i = 0; i < COUNT_OF(forms); i++)
+		print_typed(out, forms[i].form, forms[i].type);
+}
+
+static void print_metric(struct output *out, const struct vendor_metric *metric,
+			 const struct listing_style *style)
+{
+	output_text(out, "  ");
+	output_name(out, metric->name, 0);
+	output_char(out, '\n');
+	print_paragraph(out, description_of(metric->summary, metric->description, style),
+			metric->pmu);
+	if (style->details) {
+		print_paragraph(out, metric->expression, NULL);
+		print_paragraph(out, metric->threshold, NULL);
+	}
+}
+
+static void print_group(struct output *out, const struct listed_metric *listed,
+			const struct listing_style *style)
+{
+	bool has_members = style->metrics == METRICS_IN_GROUPS;
+
+	output_text(out, has_members ? "\n" : "");
+	output_name(out, *listed->group ? listed->group : "In no group", 0);
+	output_text(out, has_members ? ":" : "");
+	if (style->summaries && is_given(listed->group_description)) {
+		output_text(out, " [");
+		output_name(out, listed->group_description, 0);
+		output_char(out, ']');
+	}
+	output_char(out, '\n');
+}
+
+static bool starts_group(const struct listing *listing, const struct listed_metric *listed)
+{
+	return listed == listing->metrics.items || !text_equals(listed[-1].group, listed->group);
+}
+
+static bool starts_metric(const struct listing *listing, const struct listed_metric *listed)
+{
+	return listed == listing->metrics.items ||
+	       !text_equals(listed[-1].metric.name, listed->metric.name) ||
+	       !text_equals(listed[-1].metric.pmu, listed->metric.pmu);
+}
+
+static void print_metrics(struct output *out, const struct listing *listing,
+			  const struct listing_style *style)
+{
+	if (!listing->metrics.count)
+		return;
+	print_heading(out, style->metrics == METRICS_ALONE ? "Metrics" : "Metric Groups");
+	output_text(out, style->metrics == METRICS_IN_GROUPS ? "" : "\n");
+	vec_for_each(listed, &listing->metrics) {
+		bool starts = starts_group(listing, listed);
+
+		if (style->metrics == METRICS_IN_GROUPS
+			    ? starts
+			    : style->metrics == GROUPS_ALONE && starts && *listed->group)
+			print_group(out, listed, style);
+		if (style->metrics == METRICS_IN_GROUPS ||
+		    (style->metrics == METRICS_ALONE && starts_metric(listing, listed)))
+			print_metric(out, &listed->metric, style);
+	}
+}
+
+static void print_word(struct output *out, const char *word)
+{
+	output_name(out, word, 0);
+	output_char(out, ' ');
+}
+
+static void print_names(struct output *out, const struct listing *listing,
+			const struct listing_style *style)
+{
+	vec_for_each(entry, &listing->events)
+		if (entry == listing->events.items || !text_equals(entry[-1].name, entry->name))
+			print_word(out, entry->name);
+	vec_for_each(listed, &listing->metrics) {
+		if (style->metrics == METRICS_ALONE && starts_metric(listing, listed))
+			print_word(out, listed->metric.name);
+		if (style->metrics != METRICS_ALONE && starts_group(listing, listed) &&
+		    *listed->group)
+			print_word(out, listed->group);
+	}
+	output_char(out, '\n');
+}
+
+struct json_field {
+	const char *key, *value;
+};
+
+/* Leaves out the fields that are not given. */
+static void print_object(struct output *out, bool is_first, const struct json_field *fields)
+{
+	const char *separator = "";
+
+	output_text(out, is_first ? "\n{" : ",\n{");
+	for (; fields->key; fields++) {
+		if (!is_given(fields->value))
+			continue;
+		output_printf(out, "%s\n\t\"%s\": ", separator, fields->key);
+		output_json_string(out, fields->value);
+		separator = ",";
+	}
+	output_text(out, "\n}");
+}
+
+static void print_json_event(struct output *out, bool is_first, const struct catalog_entry *entry)
+{
+	struct output encoding = output_to(OUTPUT_TO_MEMORY);
+
+	if (entry->terms)
+		output_printf(&encoding, "%s/%s/", entry->pmu, entry->terms);
+	output_char(&encoding, '\0');
+	out->os_code = out->os_code ?: encoding.os_code;
+	print_object(out, is_first,
+		     (struct json_field[]){ { "Unit", entry->pmu },
+					    { "Topic", topic_of(entry) },
+					    { "EventName", entry->name },
+					    { "EventAlias", entry->alias },
+					    { "ScaleUnit", entry->scale_unit },
+					    { "EventType", kind_of(entry)->type },
+					    { "Deprecated", entry->is_deprecated ? "1" : NULL },
+					    { "BriefDescription", entry->summary },
+					    { "PublicDescription", entry->description },
+					    { "Encoding", encoding.os_code ? NULL : encoding.data },
+					    {} });
+	output_release(&encoding);
+}
+
+static void print_json(struct output *out, const struct listing *listing)
+{
+	size_t printed = 0;
+
+	output_char(out, '[');
+	vec_for_each(entry, &listing->events)
+		print_json_event(out, !printed++, entry);
+	vec_for_each(listed, &listing->metrics) {
+		const struct vendor_metric *metric = &listed->metric;
+
+		print_object(out, !printed++,
+			     (struct json_field[]){ { "MetricGroup", listed->group },
+						    { "MetricName", metric->name },
+						    { "MetricExpr", metric->expression },
+						    { "MetricThreshold", metric->threshold },
+						    { "ScaleUnit", metric->scale_unit },
+						    { "BriefDescription", metric->summary },
+						    { "PublicDescription", metric->description },
+						    { "Unit", metric->pmu },
+						    {} });
+	}
+	output_text(out, "\n]\n");
+}
+
+void listing_print(struct output *out, struct listing *listing, const struct listing_style *style)
+{
+	vec_sort(&listing->events, compare_events);
+	vec_sort(&listing->metrics,
+		 style->metrics == METRICS_ALONE ? compare_metric_names : compare_metric_groups);
+	if (style->form == LISTING_JSON) {
+		print_json(out, listing);
+	} else if (style->form == LISTING_NAMES) {
+		print_names(out, listing, style);
+	} else {
+		print_events(out, listing, style);
+		print_metrics(out, listing, style);
+	}
+}
+
+void listing_print_encodings(struct output *out, const struct event_list *list)
+{
+	vec_for_each(event, &list->events) {
+		const struct attr *attr = &event->attr;
+
+		output_name(out, event->text, 0);
+		output_char(out, '\t');
+		output_name(out, event->pmu, 0);
+		output_printf(out, "\t%" PRIu32 "\t0x%" PRIx64 "\t0x%" PRIx64 "\t0x%" PRIx64 "\n",
+			      attr->type, attr->config, attr->config1, attr->config2);
+	}
+}

@@ -1,0 +1,41 @@
+/* output/event_catalog.h: lists of events and metrics, as text and as JSON. */
+#pragma once
+
+#include "base/output.h"
+#include "event/catalog.h"
+#include "event/vendor_tables.h"
+
+struct listed_metric {
+	const char *group; /* "" if it has none */
+	const char *group_description;
+	struct vendor_metric metric;
+};
+
+struct listing {
+	catalog events;
+	VEC(struct listed_metric) metrics; /* once for each of its groups */
+	bool has_forms;			   /* also show how to write events that have no name */
+};
+
+enum listing_form {
+	LISTING_TEXT,
+	LISTING_JSON,
+	LISTING_NAMES
+};
+
+enum metric_layout {
+	METRICS_IN_GROUPS,
+	METRICS_ALONE,
+	GROUPS_ALONE
+};
+
+struct listing_style {
+	enum listing_form form;
+	enum metric_layout metrics;
+	bool summaries, long_descriptions, details;
+};
+
+/* Sorts @listing as it goes. */
+void listing_print(struct output *out, struct listing *listing, const struct listing_style *style);
+/* One line of tab-separated fields for each event. */
+void listing_print_encodings(struct output *out, const struct event_list *list);

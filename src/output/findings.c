@@ -1,0 +1,55 @@
+/* output/findings.c: what doctor and test found, as text and as JSON. */
+#include "output/findings.h"
+
+enum {
+	NAME_WIDTH = 20,
+	STATUS_WIDTH = 9,
+};
+
+static void print_status(struct output *out, enum finding_status status,
+			 const struct findings_style *style)
+{
+	static const char *const colours[FINDING_SKIPPED + 1] = {
+		[FINDING_WORKS] = "\033[32m",
+		[FINDING_LIMITED] = "\033[33m",
+		[FINDING_FAILS] = "\033[31m",
+	};
+	bool is_coloured = style->has_colour && colours[status];
+
+	output_printf(out, "%s%-*s%s", is_coloured ? colours[status] : "", STATUS_WIDTH,
+		      style->words[status], is_coloured ? "\033[0m" : "");
+}
+
+void finding_print(struct output *out, const struct finding *finding,
+		   const struct findings_style *style)
+{
+	output_printf(out, "%-*s", NAME_WIDTH, finding->name);
+	if (finding->status != FINDING_FACT)
+		print_status(out, finding->status, style);
+	output_name(out, finding->detail, 0);
+	output_char(out, '\n');
+	if (!finding->remedy)
+		return;
+	output_printf(out, "%*s%-*s", NAME_WIDTH, "", STATUS_WIDTH, "fix:");
+	output_name(out, finding->remedy, 0);
+	output_char(out, '\n');
+}
+
+void findings_print_json(struct output *out, const struct findings *findings,
+			 const struct findings_style *style)
+{
+	output_char(out, '[');
+	vec_for_each(finding, &findings->all) {
+		output_printf(out, "%s\n  {\"name\": \"%s\", \"status\": \"%s\", \"detail\": ",
+			      finding == findings->all.items ? "" : ",", finding->name,
+			      style->words[finding->status]);
+		output_json_string(out, finding->detail);
+		output_text(out, ", \"fix\": ");
+		if (finding->remedy)
+			output_json_string(out, finding->remedy);
+		else
+			output_text(out, "null");
+		output_char(out, '}');
+	}
+	output_text(out, "\n]\n");
+}

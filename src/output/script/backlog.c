@@ -1,0 +1,89 @@
+#include "output/script/backlog.h"
+
+enum {
+	BYTE_LIMIT = 12 << 20,
+	LINES_PER_CHECK = 256,
+};
+
+struct kept_stack {
+	struct frame_texts *texts;
+	uint32_t place;	    /* in the text */
+	uint32_t codes_end; /* they start where those of the one before end */
+};
+
+struct backlog backlog_start(struct profile *profile, struct output *out, bool may_begin)
+{
+	return (struct backlog){ profile, out, may_begin, .text = output_to(OUTPUT_TO_MEMORY) };
+}
+
+static void look_for_kernel(struct backlog *backlog)
+{
+	while (backlog->may_begin && backlog->frames_seen < profile_frame_count(backlog->profile)) {
+		struct object *object =
+			profile_frame(backlog->profile, backlog->frames_seen++)->object;
+
+		if (object && object->key.kind == OBJECT_KERNEL) {
+			backlog->may_begin = false;
+			backlog->awaited = object_is_loading(object) ? object : NULL;
+		}
+	}
+}
+
+static bool is_full(const struct backlog *backlog)
+{
+	return backlog->text.size + backlog->codes.count * sizeof(uint32_t) +
+		       backlog->stacks.count * sizeof(struct kept_stack) >
+	       BYTE_LIMIT;
+}
+
+struct perch_error *backlog_review(struct backlog *backlog)
+{
+	look_for_kernel(backlog);
+	if (!backlog->awaited)
+		return NULL;
+	if (is_full(backlog) ||
+	    (++backlog->reviews % LINES_PER_CHECK == 0 && !object_is_loading(backlog->awaited)))
+		return backlog_print(backlog);
+	return NULL;
+}
+
+struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_texts *texts,
+				       const struct profile_sample *sample)
+{
+	TRY(frame_texts_encode(texts, &backlog->codes, sample));
+	return vec_push(&backlog->stacks,
+			(struct kept_stack){ texts, backlog->text.size, backlog->codes.count });
+}
+
+struct perch_error *backlog_print(struct backlog *backlog)
+{
+	struct kept_stack last = {};
+	struct output *out = backlog->out;
+
+	if (!backlog->awaited)
+		return NULL;
+	/* So that neither array is NULL. */
+	output_reserve(&backlog->text, 1);
+	TRY(vec_reserve(&backlog->codes, 1));
+	TRY(output_flush(&backlog->text));
+	vec_for_each(stack, &backlog->stacks) {
+		output_bytes(out, backlog->text.data + last.place, stack->place - last.place);
+		TRY(frame_texts_print_codes(stack->texts, out,
+					    backlog->codes.items + last.codes_end,
+					    stack->codes_end - last.codes_end));
+		if (unlikely(out->os_code))
+			return output_flush(out);
+		last = *stack;
+	}
+	output_bytes(out, backlog->text.data + last.place, backlog->text.size - last.place);
+	backlog_release(backlog);
+	return NULL;
+}
+
+void backlog_release(struct backlog *backlog)
+{
+	backlog->awaited = NULL;
+	output_release(&backlog->text);
+	vec_release(&backlog->codes);
+	vec_release(&backlog->stacks);
+}

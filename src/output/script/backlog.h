@@ -1,0 +1,37 @@
+/*
+ * output/script/backlog.h: lets script read on while the kernel's symbols load on another thread.
+ *
+ * From the first frame that needs them until they are there, lines are kept here with codes in
+ * place of their frames. It is bounded: once it is full, script waits after all.
+ */
+#pragma once
+
+#include "output/script/frames.h"
+
+struct backlog {
+	struct profile *profile;
+	struct output *out;
+	bool may_begin;
+	size_t frames_seen, reviews;
+	struct object *awaited; /* set while lines are kept */
+	struct output text;
+	frame_codes codes;
+	VEC(struct kept_stack) stacks;
+};
+
+struct backlog backlog_start(struct profile *profile, struct output *out, bool may_begin);
+/* Begins or ends the keeping, as need be. Call it before each line. */
+MUST_USE struct perch_error *backlog_review(struct backlog *backlog);
+
+/* Where the line goes. */
+static inline struct output *backlog_output(struct backlog *backlog)
+{
+	return backlog->awaited ? &backlog->text : backlog->out;
+}
+
+/* In place of frame_texts_print(), while lines are kept. */
+MUST_USE struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_texts *texts,
+						const struct profile_sample *sample);
+/* Prints what was kept, and keeps no more. */
+MUST_USE struct perch_error *backlog_print(struct backlog *backlog);
+void backlog_release(struct backlog *backlog);

@@ -1,0 +1,113 @@
+#include "output/script/counts.h"
+
+#include <inttypes.h>
+
+#include "abi/stat_records.h"
+
+struct count {
+	const struct recorded_event *event;
+	struct record_stat stat;
+};
+
+struct counts {
+	const struct recording *recording;
+	VEC(int32_t) tids;
+	VEC(struct count) round;
+	size_t unreadable;
+};
+
+static void counts_release(struct counts *counts)
+{
+	vec_release(&counts->tids);
+	vec_release(&counts->round);
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+	const struct count *a = left, *b = right;
+
+	return COMPARE(a->event->index, b->event->index)
+		       ?: COMPARE(a->stat.thread, b->stat.thread)
+				  ?: COMPARE(a->stat.cpu, b->stat.cpu);
+}
+
+static struct perch_error *take_threads(struct counts *counts, struct cursor *c)
+{
+	struct thread_map_entry entry;
+
+	counts->tids.count = 0;
+	for (uint64_t left = cursor_u64(c); left && !c->overrun; left--) {
+		thread_map_entry_parse(c, &entry);
+		TRY(vec_push(&counts->tids, entry.tid));
+	}
+	return NULL;
+}
+
+static struct perch_error *take_count(struct counts *counts, struct cursor *c)
+{
+	struct count count;
+
+	record_stat_parse(c, &count.stat);
+	count.event = recording_event_of_id(counts->recording, count.stat.id);
+	if (!c->overrun && count.event && count.stat.thread < counts->tids.count)
+		return vec_push(&counts->round, count);
+	/* Newer perfs give no id to the times that need no counter. */
+	counts->unreadable += c->overrun || count.stat.id;
+	return NULL;
+}
+
+static struct perch_error *print_round(struct counts *counts, struct cursor *c, struct output *out)
+{
+	struct record_stat_round round;
+
+	record_stat_round_parse(c, &round);
+	vec_sort(&counts->round, compare_counts);
+	vec_for_each(count, &counts->round) {
+		const struct record_stat *stat = &count->stat;
+
+		output_printf(out,
+			      "%3d %8d %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " ",
+			      stat->cpu, counts->tids.items[stat->thread], stat->value,
+			      stat->enabled_ns, stat->running_ns, round.elapsed_ns);
+		output_name(out, count->event->name, 0);
+		output_char(out, '\n');
+	}
+	counts->round.count = 0;
+	return output_flush(out);
+}
+
+static struct perch_error *take(struct counts *counts, const struct item *item, struct output *out)
+{
+	struct cursor c =
+		cursor_over(item->record.rest.data, item->record.rest.size, item->is_still_foreign);
+
+	switch (item->record.type) {
+	case PERF_RECORD_THREAD_MAP:
+		return take_threads(counts, &c);
+	case PERF_RECORD_STAT:
+		return take_count(counts, &c);
+	case PERF_RECORD_STAT_ROUND:
+		return print_round(counts, &c, out);
+	default:
+		return NULL;
+	}
+}
+
+struct perch_error *script_counts_print(struct output *out, struct reader *reader,
+					const struct notes *notes)
+{
+	AUTO(counts_release) struct counts counts = { reader_recording(reader) };
+
+	output_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
+		      "TIME", "EVENT");
+	for (const struct item *item;;) {
+		TRY(reader_next(reader, &item));
+		if (!item)
+			break;
+		TRY(take(&counts, item, out));
+	}
+	if (counts.unreadable || counts.round.count)
+		note(notes, NOTE_WARNING, "%zu readings are left out, being damaged or unfinished",
+		     counts.unreadable + counts.round.count);
+	return NULL;
+}

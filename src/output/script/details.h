@@ -1,0 +1,27 @@
+/* output/script/details.h: the fields of a sample that few recordings have. */
+#pragma once
+
+#include "arch/arch.h"
+#include "output/script/frames.h"
+
+struct details {
+	struct profile *profile;
+	const struct frame_options *frames;
+	enum arch arch;
+	size_t data_source_width; /* the widest so far */
+};
+
+#define DETAILS_BEFORE_FRAMES \
+	(SHOW(ADDR) | SHOW(DATA_SRC) | SHOW(WEIGHT) | SHOW(INS_LAT) | SHOW(RETIRE_LAT) | \
+	 SHOW(CGROUP))
+#define BRANCH_FIELDS (SHOW(BRSTACK) | SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF))
+#define DETAILS_AFTER_FRAMES \
+	(SHOW(IREGS) | SHOW(UREGS) | BRANCH_FIELDS | SHOW(BPF_OUTPUT) | SHOW(PHYS_ADDR) | \
+	 SHOW(DATA_PAGE_SIZE) | SHOW(CODE_PAGE_SIZE))
+
+MUST_USE struct perch_error *details_print_before_frames(struct details *details,
+							 struct output *out, field_set fields,
+							 const struct profile_sample *sample);
+MUST_USE struct perch_error *details_print_after_frames(const struct details *details,
+							struct output *out, field_set fields,
+							const struct profile_sample *sample);

@@ -1,0 +1,307 @@
+#include "output/script/script.h"
+
+#include "analysis/payload.h"
+#include "data/core_kinds.h"
+#include "data/sample_text.h"
+#include "output/record_text.h"
+#include "output/script/backlog.h"
+#include "output/script/details.h"
+#include "output/script/event_files.h"
+
+/* All that is decided once for an event. */
+struct event_layout {
+	field_set fields;
+	bool has_stack;
+	struct frame_texts *frames;
+	struct event_file *file; /* or NULL */
+	struct output label;	 /* its name, lined up with the others */
+};
+
+struct script {
+	const struct script_options *options;
+	const struct recording *recording;
+	struct profile *profile;
+	struct backlog backlog;
+	struct event_switch event_switch;
+	VEC(struct event_layout) layouts;
+	VEC(struct frame_texts *) frame_layouts;
+	struct headings headings;
+	struct details details;
+	struct payloads *payloads;
+	struct event_files files;
+	size_t name_width, names_measured;
+	bool has_samples, has_admitted;
+};
+
+/* Events that show their frames alike share their texts. */
+static struct perch_error *find_frame_texts(struct script *script, struct event_layout *layout)
+{
+	struct frame_texts wanted = { script->profile, &script->options->frames,
+				      layout->fields & FRAME_FIELDS, layout->has_stack };
+
+	vec_for_each(known, &script->frame_layouts) {
+		layout->frames = *known;
+		if ((*known)->fields == wanted.fields && (*known)->as_stack == wanted.as_stack)
+			return NULL;
+	}
+	TRY(vec_reserve(&script->frame_layouts, script->frame_layouts.count + 1));
+	layout->frames = NEED(malloc(sizeof(wanted)));
+	*layout->frames = wanted;
+	return vec_push(&script->frame_layouts, layout->frames);
+}
+
+static struct perch_error *lay_out(struct script *script, const struct recorded_event *event,
+				   struct event_layout *layout)
+{
+	const struct script_options *options = script->options;
+
+	layout->fields = fields_of_event(&options->fields, &event->attr, !options->without_stacks);
+	layout->has_stack = layout->fields & SHOW(IP) && !options->without_stacks &&
+			    event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	layout->label = output_to(OUTPUT_TO_MEMORY);
+	if (options->file_prefix && !attr_is_dummy(&event->attr))
+		TRY(event_files_get(&script->files, options->file_prefix, event->name,
+				    &layout->file));
+	return find_frame_texts(script, layout);
+}
+
+/* A stream may add events at any time. */
+static struct perch_error *lay_out_new_events(struct script *script)
+{
+	const struct recording *recording = script->recording;
+	size_t first = script->layouts.count;
+
+	TRY(vec_resize(&script->layouts, recording->events.count));
+	for (size_t i = first; i < recording->events.count; i++)
+		TRY(lay_out(script, event_as_shown(recording->events.items[i]),
+			    &script->layouts.items[i]));
+	return NULL;
+}
+
+static inline struct perch_error *layout_of(struct script *script,
+					    const struct recorded_event *event,
+					    struct event_layout **layout)
+{
+	if (unlikely(event->index >= script->layouts.count))
+		TRY(lay_out_new_events(script));
+	*layout = &script->layouts.items[event->index];
+	return NULL;
+}
+
+/* Not before the first sample, as a stream may name its events late. */
+static struct perch_error *make_label(struct script *script, const struct recorded_event *event,
+				      struct output *label)
+{
+	const struct recording *recording = script->recording;
+
+	while (script->names_measured < recording->events.count) {
+		const struct recorded_event *other =
+			event_as_shown(recording->events.items[script->names_measured++]);
+
+		script->name_width = MAX(script->name_width, strlen(other->name));
+	}
+	output_name(label, event->name, (int)script->name_width);
+	output_text(label, ": ");
+	return output_flush(label);
+}
+
+static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
+					const struct profile_sample *sample)
+{
+	struct output *out =
+		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
+	const struct record *record = &sample->item->record;
+	const struct sample *values = &record->sample;
+	const field_set fields = layout->fields;
+	struct heading heading = { fields,	layout->has_stack, sample->task->comm, values->pid,
+				   values->tid, values->cpu,	   values->time,       record };
+
+	TRY(heading_print(&script->headings, out, &heading));
+	if (fields & SHOW(PERIOD)) {
+		output_decimal(out, sample->period, 10, ' ');
+		output_char(out, ' ');
+	}
+	if (fields & SHOW(EVENT)) {
+		if (unlikely(!layout->label.size))
+			TRY(make_label(script, sample->event, &layout->label));
+		output_bytes(out, layout->label.data, layout->label.size);
+	}
+	if (fields & SHOW(TRACE))
+		TRY(payload_print(script->payloads, out, sample));
+	if (fields & DETAILS_BEFORE_FRAMES)
+		TRY(details_print_before_frames(&script->details, out, fields, sample));
+	if (layout->has_stack)
+		output_char(out, '\n');
+	if (fields & SHOW(IP))
+		TRY(script->backlog.awaited
+			    ? backlog_add_frames(&script->backlog, layout->frames, sample)
+			    : frame_texts_print(layout->frames, out, sample));
+	if (fields & DETAILS_AFTER_FRAMES)
+		TRY(details_print_after_frames(&script->details, out, fields, sample));
+	output_char(out, '\n');
+	return unlikely(out->os_code) ? output_flush(out) : NULL;
+}
+
+static struct perch_error *show_sample(void *context, const struct profile_sample *sample)
+{
+	struct script *script = context;
+	struct event_layout *layout;
+
+	TRY(layout_of(script, sample->event, &layout));
+	if (!layout->fields)
+		return NULL;
+	if (layout->file)
+		layout->file->samples++;
+	TRY(backlog_review(&script->backlog));
+	return print_sample(script, layout, sample);
+}
+
+static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+{
+	struct script *script = context;
+	bool admitted;
+
+	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
+	script->has_samples = true;
+	script->has_admitted |= admitted;
+	if (!admitted)
+		return NULL;
+	if (likely(!event_switch_is_set(&script->event_switch)))
+		return show_sample(script, sample);
+	return event_switch_feed(&script->event_switch, sample,
+				 &(struct profile_sink){ show_sample, .context = script });
+}
+
+static bool is_shown(const struct shown_records *shown, uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return shown->task;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return shown->mmap;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return shown->context_switch;
+	case PERF_RECORD_KSYMBOL:
+	case PERF_RECORD_BPF_EVENT:
+		return shown->bpf;
+	case PERF_RECORD_NAMESPACES:
+		return shown->namespaces;
+	case PERF_RECORD_CGROUP:
+		return shown->cgroup;
+	case PERF_RECORD_LOST:
+		return shown->lost;
+	case PERF_RECORD_TEXT_POKE:
+		return shown->text_poke;
+	case PERF_RECORD_FINISHED_ROUND:
+		return shown->round;
+	default:
+		return false;
+	}
+}
+
+static struct perch_error *print_record_heading(struct script *script, const struct item *item,
+						const struct task *task)
+{
+	const struct record *record = &item->record;
+	const struct sample *trailer = &record->sample;
+	struct event_layout *layout;
+
+	TRY(layout_of(script, item->event, &layout));
+	struct heading heading = { layout->fields,
+				   layout->has_stack,
+				   task ? task->comm : ":-1",
+				   trailer->pid,
+				   trailer->tid,
+				   trailer->cpu,
+				   trailer->time,
+				   record };
+
+	if (!item->event->attr.sample_id_all) {
+		bool has_time =
+			record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
+
+		heading.pid = task ? task->pid : -1;
+		heading.tid = task ? task->tid : -1;
+		heading.cpu = 0;
+		heading.time = has_time ? record->task.time : 0;
+	}
+	return heading_print(&script->headings, backlog_output(&script->backlog), &heading);
+}
+
+/* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
+static struct perch_error *take_record(void *context, const struct item *item,
+				       const struct task *task)
+{
+	struct script *script = context;
+	const id_list *cpus = &script->options->filter->cpus;
+	int32_t cpu = item->event ? item->record.sample.cpu : -1;
+
+	if (!is_shown(&script->options->shown, item->record.type) ||
+	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
+		return NULL;
+	TRY(backlog_review(&script->backlog));
+	struct output *out = backlog_output(&script->backlog);
+
+	if (item->event)
+		TRY(print_record_heading(script, item, task));
+	record_text_print(out, item);
+	return out->os_code ? output_flush(out) : NULL;
+}
+
+struct profile_sink script_sink(struct script *script)
+{
+	return (struct profile_sink){ take_sample, take_record, script };
+}
+
+struct perch_error *script_new(const struct script_options *options,
+			       const struct recording *recording, struct profile *profile,
+			       struct output *out, struct script **made)
+{
+	AUTO(script_release) struct script *script = NEED(calloc(1, sizeof(*script)));
+
+	script->options = options;
+	script->recording = recording;
+	script->profile = profile;
+	script->backlog = backlog_start(profile, out, !options->is_live && !options->file_prefix);
+	script->headings.options = options->heading;
+	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
+	TRY(field_choices_check(&options->fields, recording, options->notes));
+	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
+	if (field_choices_allow(&options->fields, SHOW(TOD)))
+		TRY(headings_use_wall_clock(&script->headings, &recording->features));
+	TRY(payloads_new(recording, profile, options->notes, &script->payloads));
+	*made = TAKE(script);
+	return NULL;
+}
+
+struct perch_error *script_finish(struct script *script)
+{
+	TRY(lay_out_new_events(script));
+	TRY(backlog_print(&script->backlog));
+	TRY(output_flush(script->backlog.out));
+	if (script->has_samples && !script->has_admitted)
+		filter_warn_none_passed(script->options->notes);
+	return event_files_finish(&script->files, script->options->notes);
+}
+
+void script_free(struct script *script)
+{
+	vec_for_each(layout, &script->layouts)
+		output_release(&layout->label);
+	vec_for_each(texts, &script->frame_layouts) {
+		frame_texts_release(*texts);
+		free(*texts);
+	}
+	event_switch_release(&script->event_switch);
+	vec_release(&script->layouts);
+	vec_release(&script->frame_layouts);
+	backlog_release(&script->backlog);
+	headings_release(&script->headings);
+	payloads_release(&script->payloads);
+	event_files_release(&script->files);
+	free(script);
+}

@@ -1,0 +1,60 @@
+#include "output/top_text.h"
+
+#include <inttypes.h>
+
+#include "output/table_text.h"
+
+static void print_warning(void *out, const struct journal_entry *entry)
+{
+	if (entry->level != NOTE_WARNING)
+		return;
+	output_text(out, "# Warning: ");
+	output_name(out, entry->text, 0);
+	output_char(out, '\n');
+}
+
+static void keep_within(struct rows *rows, const struct row_limits *limits)
+{
+	size_t kept = 0;
+
+	vec_for_each(row, &rows->all)
+		if (row->totals[0].of[MEASURE_SAMPLES] >= limits->least_samples &&
+		    (!limits->most_rows || kept < limits->most_rows))
+			rows->all.items[kept++] = *row;
+	rows->all.count = kept;
+}
+
+static struct perch_error *print_table(struct output *out, const struct report *report,
+				       const struct report_table *table,
+				       const struct report_style *style,
+				       const struct row_limits *limits)
+{
+	struct rows_options options = report_rows_options(report, table);
+	AUTO(rows_release) struct rows rows = {};
+	AUTO(table_layout_release) struct table_layout layout = {};
+
+	TRY(report_rows(report, &options, &rows));
+	keep_within(&rows, limits);
+	TRY(table_layout_init(&layout, report, style, &rows));
+	for (size_t i = 0; i < table->event_count; i++) {
+		output_printf(out, "# Samples: %" PRIu64 " of event '",
+			      layout.totals.items[i].samples);
+		output_name(out, table->events[i]->name, 0);
+		output_printf(out, "', event count (approx.): %" PRIu64 "\n",
+			      layout.totals.items[i].period);
+	}
+	report_print_fixed_values(out, report);
+	table_print_headings(out, &layout);
+	TRY(table_print_body(out, &layout, &rows));
+	output_char(out, '\n');
+	return NULL;
+}
+
+struct perch_error *live_print(struct output *out, struct live *live,
+			       const struct report_style *style, const struct row_limits *limits)
+{
+	journal_visit(live->options.journal, print_warning, out);
+	vec_for_each(table, &live->report->tables)
+		TRY(print_table(out, live->report, table, style, limits));
+	return NULL;
+}

@@ -1,0 +1,176 @@
+/* stream/live/digest.c: what is done to records on the watch's thread, and what goes past it. */
+#include "stream/live/digest.h"
+
+static struct perch_error *choose_output(struct digest *digest, struct recording *recording)
+{
+	digest->output = recording;
+	vec_for_each(event, &recording->events)
+		digest->unwinds |= profile_can_unwind(&(*event)->attr);
+	digest->unwinds &=
+		!digest->options.keeps_raw_stacks && profile_unwinds_arch(arch_of_host());
+	digest->rewrites = digest->unwinds || digest->options.times_waits;
+	if (!digest->rewrites)
+		return NULL;
+	digest->output = &digest->rewritten;
+	TRY(recording_copy(digest->output, recording));
+	vec_for_each(event, &digest->output->events)
+		if (digest->unwinds && profile_can_unwind(&(*event)->attr))
+			profile_mark_unwound(&(*event)->attr, digest->options.keeps_registers);
+	digest->off_cpu = (struct off_cpu){ digest->watch.profile, &digest->next,
+					    digest->options.keeps_switch_records };
+	return digest->options.times_waits
+		       ? off_cpu_begin(&digest->off_cpu, recording, digest->output)
+		       : NULL;
+}
+
+static struct perch_error *begin_output(void *context, struct recording *recording)
+{
+	struct digest *digest = context;
+
+	if (!digest->output)
+		TRY(choose_output(digest, recording));
+	features_remove(&digest->output->features, FEATURE_PERCH);
+	return digest->next.begin(digest->next.context, digest->output);
+}
+
+static struct perch_error *add_unwound(struct digest *digest, const struct item *item)
+{
+	struct record record = item->record;
+
+	TRY(profile_unwind(digest->watch.profile, item, &record.sample.callchain));
+	digest->record.size = 0;
+	record_emit(&digest->record, &digest->output->events.items[item->event->index]->attr,
+		    &record);
+	TRY(bytes_check(&digest->record));
+	return digest->next.add(digest->next.context, bytes_span(&digest->record));
+}
+
+static struct perch_error *take(void *context, const struct item *item)
+{
+	struct digest *digest = context;
+	bool is_used_up = false;
+
+	if (digest->options.times_waits)
+		TRY(off_cpu_take(&digest->off_cpu, item, &is_used_up));
+	if (is_used_up)
+		return NULL;
+	if (digest->unwinds && item->record.type == PERF_RECORD_SAMPLE &&
+	    profile_can_unwind(&item->event->attr))
+		return add_unwound(digest, item);
+	TRY(watch_feed(&digest->watch, item, &profile_only_frames));
+	return digest->rewrites ? digest->next.add(digest->next.context, item->record.bytes) : NULL;
+}
+
+static enum frame_detail wanted_detail(const struct digest *digest)
+{
+	return digest->options.with_lines ? FRAME_SOURCE : FRAME_SYMBOL;
+}
+
+/* A file can be overwritten in place, so its frames are named now; the rest wait for the end. */
+static struct perch_error *name_new_frames(struct digest *digest)
+{
+	struct profile *profile = digest->watch.profile;
+
+	for (; digest->frames_named < profile_frame_count(profile); digest->frames_named++) {
+		const struct object *object = profile_frame(profile, digest->frames_named)->object;
+
+		if (object && object->key.kind == OBJECT_FILE)
+			TRY(profile_name_frame(profile, digest->frames_named,
+					       wanted_detail(digest)));
+	}
+	return NULL;
+}
+
+static struct perch_error *pause_output(void *context, bool ends_round, enum sink_wish *wish)
+{
+	struct digest *digest = context;
+
+	if (digest->options.times_waits)
+		TRY(off_cpu_pause(&digest->off_cpu));
+	if (digest->rewrites)
+		TRY(digest->next.pause(digest->next.context, ends_round, wish));
+	return digest->options.without_names ? NULL : name_new_frames(digest);
+}
+
+static struct perch_error *finish_output(void *context)
+{
+	struct digest *digest = context;
+
+	if (digest->options.times_waits)
+		TRY(off_cpu_settle(&digest->off_cpu));
+	TRY(profile_finish(digest->watch.profile, &profile_only_frames));
+
+	/* The samples are worth more than their names, which may yet be found on disk. */
+	AUTO(error_release)
+	struct perch_error *failure =
+		digest->options.without_names
+			? NULL
+			: profile_store_names(digest->watch.profile, wanted_detail(digest),
+					      &digest->output->features);
+
+	if (failure)
+		note(digest->options.notes, NOTE_WARNING, "the recording will hold no names: %s",
+		     failure->message);
+	return digest->next.finish(digest->next.context);
+}
+
+static struct perch_error *begin(void *context, struct recording *recording)
+{
+	const struct sink *watch = &((struct digest *)context)->to_watch;
+
+	return watch->begin(watch->context, recording);
+}
+
+static struct perch_error *add(void *context, struct span records)
+{
+	struct digest *digest = context;
+
+	TRY(digest->to_watch.add(digest->to_watch.context, records));
+	return digest->rewrites ? NULL : digest->next.add(digest->next.context, records);
+}
+
+static struct perch_error *pause_adding(void *context, bool ends_round, enum sink_wish *wish)
+{
+	struct digest *digest = context;
+
+	if (!digest->rewrites)
+		TRY(digest->next.pause(digest->next.context, ends_round, wish));
+	return digest->to_watch.pause(digest->to_watch.context, ends_round, wish);
+}
+
+static struct perch_error *finish(void *context)
+{
+	const struct sink *watch = &((struct digest *)context)->to_watch;
+
+	return watch->finish(watch->context);
+}
+
+void digest_open(struct digest *digest, const struct digest_options *options,
+		 const struct sink *next, struct sink *sink)
+{
+	struct profile_options profile = { .with_stacks = true,
+					   .merges_unmapped = true,
+					   .without_names = options->without_names,
+					   .notes = options->notes };
+	struct watcher watcher = { begin_output, take, pause_output, finish_output, digest };
+
+	*digest = (struct digest){ *options, *next };
+	watch_open(&digest->watch, &profile, &watcher, &digest->to_watch);
+	*sink = (struct sink){ begin, add, pause_adding, finish, digest };
+}
+
+void digest_warn(const struct digest *digest, bool with_verdict)
+{
+	if (digest->options.times_waits)
+		off_cpu_warn(&digest->off_cpu, digest->options.notes);
+	if (with_verdict)
+		profile_warn(digest->watch.profile);
+}
+
+void digest_release(struct digest *digest)
+{
+	watch_release(&digest->watch);
+	off_cpu_release(&digest->off_cpu);
+	recording_release(&digest->rewritten);
+	bytes_release(&digest->record);
+}

@@ -1,0 +1,76 @@
+/*
+ * stream/live/session.h: sampling in progress, from the events' names to records in a sink.
+ *
+ * Open it, describe what is there, start, then wait and drain in turn, and settle at the end.
+ * stream/live/recorder.h is that loop; a caller with a loop of its own takes these steps itself.
+ */
+#pragma once
+
+#include "capture/hotplug.h"
+#include "capture/sampling.h"
+#include "capture/workload.h"
+#include "stream/live/coverage.h"
+#include "stream/live/escapes.h"
+#include "stream/live/file_stamps.h"
+#include "stream/live/loss_counts.h"
+#include "stream/live/map_gaps.h"
+#include "stream/live/time_used.h"
+
+struct session_options {
+	char *const *command; /* NULL-ended; or NULL */
+	bool command_output_to_stderr;
+	struct target_options target;
+	struct sampling_options sampling;
+	uint64_t buffer_size; /* of each ring, in bytes; 0 for the default */
+	struct omissions {    /* what session_describe() leaves out */
+		bool tasks, maps, cgroups;
+	} omit;
+	bool keeps_file_limit; /* see counters_options */
+	const struct notes *notes;
+};
+
+/* A zeroed one is closed. */
+struct session {
+	struct session_options options;
+	struct event_list *list;
+	struct workload workload;
+	struct target target;
+	struct counters counters;
+	struct rings rings;
+	struct recording recording; /* the events as they were opened, and their formats */
+	struct hotplug hotplug;
+	struct tally tally;
+	struct map_gaps gaps;
+	struct file_stamps stamps;
+	struct escapes escapes;
+	struct time_used time_used;
+	struct coverage coverage;
+	struct bytes relabelled; /* records with the ids that the recording lists */
+	bool has_described;
+	bool has_lost_command; /* its counters have ended */
+	bool has_warned_of_command;
+};
+
+/* Takes no sample yet. An empty @list gets the default event; it must outlive the session. */
+MUST_USE struct perch_error *session_open(struct session *session, struct event_list *list,
+					  const struct session_options *options);
+/* Kills a command that is still there. */
+void session_release(struct session *session);
+
+/* Appends the records that tell of the kernel, the threads and the maps as they are now. */
+MUST_USE struct perch_error *session_describe(struct session *session, struct bytes *records);
+/* Starts the command, and sampling unless that starts_later: session_enable() then does it. */
+MUST_USE struct perch_error *session_start(struct session *session);
+/* Turns sampling on or off. Not while another thread drains. */
+MUST_USE struct perch_error *session_enable(struct session *session, bool on);
+/* Gives @sink's add() what the rings hold, but for overwritten ones. */
+MUST_USE struct perch_error *session_drain(struct session *session, const struct sink *sink);
+/* The same for every ring, and then the counts of what was lost. For the end of a part. */
+MUST_USE struct perch_error *session_settle(struct session *session, const struct sink *sink,
+					    bool is_last);
+/* Whether a drain is a round: no record of the next but one can be older than any so far. */
+bool session_has_rounds(const struct session *session);
+/* Whether the command, or every thread of the target, has ended. */
+bool session_has_ended(struct session *session);
+/* Warns of what the recording lacks, now that it has @samples. */
+void session_report_gaps(const struct session *session, uint64_t samples);

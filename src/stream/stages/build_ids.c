@@ -1,0 +1,170 @@
+/* The step that adds build ids, taking them from this machine only if it is the one recorded. */
+#include <limits.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "stream/stage.h"
+#include "stream/stages/hit_dsos.h"
+#include "symbol/binary.h"
+#include "symbol/identity.h"
+
+struct build_ids {
+	struct binaries binaries;
+	size_t done;		  /* of binaries.found */
+	struct string_pool paths; /* that the output has an id for */
+	bool is_same_host, is_same_kernel;
+	size_t failures;
+};
+
+static bool is_wanted(const struct rewrite_options *options)
+{
+	return options->adds_hit_build_ids || options->adds_all_build_ids;
+}
+
+/* What a recording does not state is taken to agree. */
+static bool agrees(const struct features *features, enum feature feature, const char *ours)
+{
+	const char *theirs = features_text(features, feature);
+
+	return !theirs || text_equals(theirs, ours);
+}
+
+static struct perch_error *start(struct step *step)
+{
+	const struct features *features = &step->input->features;
+	struct cursor entries = features_cursor(features, FEATURE_BUILD_ID);
+	struct build_ids *state = step->state;
+	struct utsname host = {};
+
+	uname(&host);
+	state->is_same_kernel = features_has(features, FEATURE_OSRELEASE) &&
+				agrees(features, FEATURE_OSRELEASE, host.release) &&
+				agrees(features, FEATURE_ARCH, host.machine);
+	state->is_same_host =
+		state->is_same_kernel && agrees(features, FEATURE_HOSTNAME, host.nodename);
+	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);)
+		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
+	return binaries_open(&state->binaries, step->input, step->options->adds_all_build_ids);
+}
+
+/* Another host's files are judged by their inode alone. */
+static struct perch_error *id_of_file(const struct build_ids *state, struct object *object,
+				      struct build_id *id)
+{
+	struct elf_file *file;
+
+	TRY(object_binary(object, &file));
+	if (file && (object->key.inode ? file->image->status.st_ino == object->key.inode
+				       : state->is_same_host))
+		*id = file->build_id;
+	return NULL;
+}
+
+/* Its path is "[NAME]", or that of NAME.ko with '-' for '_'. */
+static struct build_id id_of_module(const char *path)
+{
+	const char *file = strrchr(path, '/') ?: path;
+	char name[NAME_MAX];
+
+	file += *file == '/' || *file == '[';
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(file, ".]"), file);
+	for (char *dash; (dash = strchr(name, '-'));)
+		*dash = '_';
+	return identity_of_module(name);
+}
+
+static struct build_id id_of(const struct build_ids *state, const struct object_key *key)
+{
+	if (key->build_id.size)
+		return key->build_id;
+	if (key->kind == OBJECT_FILE || !state->is_same_kernel)
+		return (struct build_id){};
+	if (key->kind == OBJECT_MODULE)
+		return id_of_module(key->path);
+	return key->kind == OBJECT_KERNEL ? identity_of_kernel() : identity_of_vdso();
+}
+
+static struct perch_error *pass_entry(struct step *step, const struct recorded_build_id *entry)
+{
+	struct item item = {};
+
+	step->scratch.size = 0;
+	build_id_entry_emit(&step->scratch, entry);
+	TRY(bytes_check(&step->scratch));
+	if (!record_parse(bytes_span(&step->scratch), false, NULL, &item.record))
+		return error_new(NULL, "cannot describe '%s'", entry->path);
+	return step_pass(step, &item);
+}
+
+static struct perch_error *add(struct step *step, struct object *object)
+{
+	const struct object_key *key = &object->key;
+	bool is_kernel = key->kind == OBJECT_KERNEL || key->kind == OBJECT_MODULE;
+	struct build_ids *state = step->state;
+	size_t path_count = state->paths.strings.count;
+	char text[BUILD_ID_TEXT_SIZE];
+
+	NEED(string_pool_intern(&state->paths, key->path, SIZE_MAX));
+	if (state->paths.strings.count == path_count)
+		return NULL;
+	struct recorded_build_id entry = { -1,
+					   is_kernel ? PERF_RECORD_MISC_KERNEL
+						     : PERF_RECORD_MISC_USER,
+					   id_of(state, key), key->path };
+
+	if (key->kind == OBJECT_FILE && !entry.id.size)
+		TRY(id_of_file(state, object, &entry.id));
+	note(step->options->notes, NOTE_DETAIL, "%s: %s", key->path,
+	     entry.id.size ? build_id_text(&entry.id, text) : "no build id");
+	state->failures += !entry.id.size;
+	return entry.id.size ? pass_entry(step, &entry) : NULL;
+}
+
+static struct perch_error *add_new(struct step *step, const struct item *item)
+{
+	struct build_ids *state = step->state;
+
+	TRY(binaries_feed(&state->binaries, item));
+	while (state->done < state->binaries.found.count)
+		TRY(add(step, state->binaries.found.items[state->done++]));
+	return NULL;
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	struct cursor c = cursor_over(item->record.bytes.data, item->record.bytes.size,
+				      item->is_still_foreign);
+	struct build_ids *state = step->state;
+	struct recorded_build_id entry;
+
+	if (item->record.type == PERF_RECORD_HEADER_BUILD_ID && build_id_entry_parse(&c, &entry))
+		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
+	TRY(add_new(step, item));
+	return step_pass(step, item);
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	const struct build_ids *state = step->state;
+
+	TRY(add_new(step, NULL));
+	if (state->failures)
+		note(step->options->notes, NOTE_WARNING,
+		     "%zu binaries got no build id: they have none, or are not on this machine as "
+		     "they were recorded; -v lists them",
+		     state->failures);
+	return NULL;
+}
+
+static void release(struct step *step)
+{
+	struct build_ids *state = step->state;
+
+	binaries_release(&state->binaries);
+	string_pool_release(&state->paths);
+}
+
+const struct step_type build_ids_step = {
+	is_wanted, sizeof(struct build_ids), start, feed, finish, release,
+};

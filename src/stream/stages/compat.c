@@ -1,0 +1,113 @@
+/* The step that leaves out, or restates, what perf 6.1 does not know. */
+#include <inttypes.h>
+
+#include "data/event_features.h"
+#include "stream/stages/totals.h"
+
+enum {
+	LAST_OLD_KERNEL_RECORD = PERF_RECORD_AUX_OUTPUT_HW_ID,
+	LAST_OLD_TOOL_RECORD = PERF_RECORD_FINISHED_INIT,
+	FIRST_NEW_FEATURE = FEATURE_CPU_DOMAIN_INFO,
+	FIRST_PRIVATE_FEATURE = 128,
+	OLD_REGISTER_ABIS = PERF_SAMPLE_REGS_ABI_32 | PERF_SAMPLE_REGS_ABI_64,
+};
+
+struct compat {
+	struct totals totals;
+	uint64_t dropped_records;
+};
+
+static bool is_wanted(const struct rewrite_options *options)
+{
+	return options->for_old_readers;
+}
+
+/* Older readers take all of a counter's values as one series, whatever their thread. */
+static bool has_totals_per_thread(const struct attr *attr)
+{
+	return totals_apply_to(attr) && attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+}
+
+static void shorten_attr(struct recorded_event *event, const struct notes *notes)
+{
+	struct attr *attr = &event->attr;
+
+	if (attr_needed_size(attr) > ATTR_SIZE_PORTABLE ||
+	    attr->branch_sample_type >= PERF_SAMPLE_BRANCH_COUNTERS)
+		note(notes, NOTE_WARNING, "settings of '%s' that perf 6.1 lacks are left out",
+		     event->name);
+	if (has_totals_per_thread(attr))
+		attr->inherit = attr->inherit_thread = attr->inherit_stat = false;
+	attr->size = MIN(attr->size, ATTR_SIZE_PORTABLE);
+	attr->branch_sample_type &= PERF_SAMPLE_BRANCH_COUNTERS - 1;
+	attr->defer_callchain = attr->defer_output = attr->reserved_flags = 0;
+	attr->config3 = attr->config4 = attr->aux_action = attr->reserved_2 = 0;
+	attr->tail = (struct span){};
+}
+
+static struct perch_error *start(struct step *step)
+{
+	struct recording *output = step->output;
+
+	vec_for_each(event, &output->events)
+		shorten_attr(*event, step->options->notes);
+	for (int feature = FIRST_NEW_FEATURE; feature < FIRST_PRIVATE_FEATURE; feature++)
+		features_remove(&output->features, feature);
+	return features_has(&output->features, FEATURE_EVENT_DESC) ? event_features_store(output)
+								   : NULL;
+}
+
+static void drop_vectors(struct registers *registers)
+{
+	registers->abi &= OLD_REGISTER_ABIS;
+	registers->vectors = (struct words){};
+}
+
+static struct perch_error *feed_sample(struct step *step, const struct item *item)
+{
+	struct compat *compat = step->state;
+	struct item old = *item;
+	struct sample *sample = &old.record.sample;
+
+	if (has_totals_per_thread(&item->event->attr))
+		TRY(totals_restate(&compat->totals, step->input, &old, NULL));
+	drop_vectors(&sample->user_registers);
+	drop_vectors(&sample->interrupt_registers);
+	return step_pass_changed(step, &old);
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	uint32_t type = item->record.type;
+	struct compat *compat = step->state;
+	struct thread *thread;
+
+	TRY(totals_follow(&compat->totals, step->input, item, &thread));
+	if (type == PERF_RECORD_SAMPLE && item->event)
+		return feed_sample(step, item);
+	if ((type && type <= LAST_OLD_KERNEL_RECORD) || type == PERF_RECORD_CALLCHAIN_DEFERRED ||
+	    (type >= PERF_RECORD_TOOL_FIRST && type <= LAST_OLD_TOOL_RECORD))
+		return step_pass(step, item);
+	compat->dropped_records += type != PERF_RECORD_COMPRESSED2;
+	return NULL;
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	const struct compat *compat = step->state;
+
+	if (compat->dropped_records)
+		note(step->options->notes, NOTE_INFO,
+		     "%" PRIu64 " records of types that perf 6.1 lacks are left out",
+		     compat->dropped_records);
+	return NULL;
+}
+
+static void release(struct step *step)
+{
+	totals_release(&((struct compat *)step->state)->totals);
+}
+
+const struct step_type compat_step = {
+	is_wanted, sizeof(struct compat), start, feed, finish, release,
+};

@@ -1,0 +1,292 @@
+/* The step that keeps only some samples. Maps and names all stay, since children inherit them. */
+#include "machine/deferred.h"
+#include "machine/placeholder.h"
+#include "machine/waits.h"
+#include "stream/stages/totals.h"
+
+struct cut {
+	struct filter filter;
+	struct totals totals;
+	struct map awaited_cookies; /* by tid: of the last sample kept that lacks its user frames */
+	uint64_t kept, undated;
+	bool drops_ended_task, has_dropped_placeholder;
+	size_t edges_passed; /* of the ranges of time: odd within one */
+	bool has_begun;
+	struct map dropped_switches; /* by tid: of its last, the pid and above it the flags */
+	uint64_t first_range_end;    /* if the recording has waits to cut */
+	bool may_go_back; /* a wait that is cut gets an earlier time, which no round may have passed
+			   */
+};
+
+static bool cuts_moments(const struct filter_args *args)
+{
+	return args->times || args->cpus;
+}
+
+static bool is_wanted(const struct rewrite_options *options)
+{
+	const struct filter_args *args = &options->cut;
+
+	return cuts_moments(args) || args->comms || args->pids || args->tids;
+}
+
+static struct perch_error *start(struct step *step)
+{
+	struct cut *cut = step->state;
+
+	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
+	TRY(filter_init(&cut->filter, &step->options->cut, step->input));
+	cut->first_range_end = cut->filter.times.ranges.count && recording_has_waits(step->input)
+				       ? cut->filter.times.ranges.items[0].last
+				       : UINT64_MAX;
+	return NULL;
+}
+
+static struct perch_error *admit_thread(struct cut *cut, int32_t pid, int32_t tid, bool *admitted)
+{
+	struct thread *thread;
+
+	TRY(threads_get(&cut->totals.threads, pid, tid, &thread));
+	if (!thread->task)
+		TRY(threads_make_task(&cut->totals.threads, thread));
+	*admitted = filter_admits_task(&cut->filter, thread->task);
+	return NULL;
+}
+
+static struct perch_error *admit(struct cut *cut, const struct sample *sample, bool *admitted)
+{
+	*admitted = filter_admits_moment(&cut->filter, sample);
+	return *admitted ? admit_thread(cut, sample->pid, sample->tid, admitted) : NULL;
+}
+
+static struct perch_error *keep_sample(struct step *step, const struct item *item,
+				       struct thread *thread)
+{
+	const struct sample *sample = &item->record.sample;
+	const struct attr *attr = &item->event->attr;
+	struct cut *cut = step->state;
+
+	cut->kept++;
+	if (chain_is_deferred(&sample->callchain))
+		NEED(map_entry(&cut->awaited_cookies, (uint32_t)sample->tid))->number =
+			sample->callchain.items[sample->callchain.count - 1];
+	if (!totals_apply_to(attr))
+		return step_pass(step, item);
+	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+	struct item restated = *item;
+
+	TRY(totals_restate(&cut->totals, step->input, &restated, is_per_thread ? thread : NULL));
+	return step_pass_changed(step, &restated);
+}
+
+/* Keeps each part of the wait that is in the chosen times. */
+static struct perch_error *keep_wait(struct step *step, const struct item *item)
+{
+	const struct sample *wait = &item->record.sample;
+	struct cut *cut = step->state;
+	struct time_parts parts = { &cut->filter.times, 0, wait_start(wait->time, wait->period),
+				    wait->time };
+	struct item part = *item;
+	struct sample *fields = &part.record.sample;
+
+	cut->undated += wait_is_undated(wait);
+	while (!wait_is_undated(wait) && time_parts_next(&parts, &fields->time, &fields->period)) {
+		bool admitted;
+
+		TRY(admit(cut, fields, &admitted));
+		cut->kept += admitted;
+		if (admitted)
+			TRY(step_pass_changed(step, &part));
+	}
+	return NULL;
+}
+
+static bool is_awaited(const struct cut *cut, const struct record *record)
+{
+	const struct map_entry *entry =
+		map_find(&cut->awaited_cookies, (uint32_t)record->sample.tid);
+
+	return entry && entry->number == record->deferred.cookie;
+}
+
+static struct perch_error *pass_omission(struct step *step, const struct item *item,
+					 enum omission omission, uint64_t time)
+{
+	struct item mark = *item;
+
+	omission_store(omission, &mark.record);
+	mark.record.sample.time = time;
+	return step_pass_changed(step, &mark);
+}
+
+/* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
+static struct perch_error *cut_placeholder(struct step *step, const struct item *item)
+{
+	struct cut *cut = step->state;
+	bool is_named;
+
+	if (!filter_admits_moment(&cut->filter, &item->record.sample))
+		return NULL;
+	TRY(admit_thread(cut, PLACEHOLDER_PID, PLACEHOLDER_PID, &is_named));
+	if (is_named || !cut->drops_ended_task) {
+		cut->kept++;
+		return step_pass(step, item);
+	}
+	if (cut->has_dropped_placeholder)
+		return NULL;
+	cut->has_dropped_placeholder = true;
+	return pass_omission(step, item, OMISSION_PLACEHOLDERS, item->record.sample.time);
+}
+
+/* Tells which threads run at @time, by repeating the last switch of each. */
+static struct perch_error *restate_switches(struct step *step, const struct item *item,
+					    uint64_t time)
+{
+	struct cut *cut = step->state;
+
+	vec_for_each(entry, &cut->dropped_switches.entries) {
+		struct item made = { { PERF_RECORD_SWITCH, entry->number >> 32 }, item->event };
+
+		made.record.sample = item->record.sample;
+		made.record.sample.pid = (int32_t)entry->number;
+		made.record.sample.tid = (int32_t)entry->key;
+		made.record.sample.time = time;
+		TRY(step_pass_changed(step, &made));
+	}
+	map_release(&cut->dropped_switches);
+	return NULL;
+}
+
+/* Latency counts the time between switches, so it must know which times were left out. */
+static struct perch_error *pass_edges(struct step *step, const struct item *item)
+{
+	struct cut *cut = step->state;
+	const __auto_type ranges = &cut->filter.times.ranges;
+	uint64_t time = item->record.sample.time;
+
+	if (!cut->has_begun) {
+		bool has_switches = false;
+
+		vec_for_each(event, &step->input->events)
+			has_switches |= (*event)->attr.context_switch;
+		cut->has_begun = true;
+		if (!has_switches)
+			cut->edges_passed = SIZE_MAX;
+		else if (time >= ranges->items[0].first)
+			cut->edges_passed = 1;
+		else
+			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS, time));
+	}
+	for (; cut->edges_passed < 2 * ranges->count; cut->edges_passed++) {
+		const struct time_range *range = &ranges->items[cut->edges_passed / 2];
+		bool is_within = cut->edges_passed % 2;
+
+		if (is_within ? time <= range->last : time < range->first)
+			break;
+		if (is_within) {
+			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS,
+					  MIN(range->end, range->last + 1)));
+			continue;
+		}
+		TRY(restate_switches(step, item, range->first));
+		TRY(pass_omission(step, item, OMISSION_TIME_ENDS, range->first));
+	}
+	return NULL;
+}
+
+static struct perch_error *admit_switch(struct cut *cut, const struct record *record,
+					bool *admitted)
+{
+	const struct sample *sample = &record->sample;
+
+	TRY(admit_thread(cut, sample->pid, sample->tid, admitted));
+	if (*admitted && sample->tid > 0 && !time_ranges_admit(&cut->filter.times, sample->time) &&
+	    !cut->filter.cpus.count)
+		NEED(map_entry(&cut->dropped_switches, sample->tid))->number =
+			(uint64_t)record->misc << 32 | (uint32_t)sample->pid;
+	*admitted &= filter_admits_moment(&cut->filter, sample);
+	return NULL;
+}
+
+/* For an exit or a throttling, while the task still has its name. */
+static struct perch_error *meet_end(struct cut *cut, const struct record *record)
+{
+	bool is_exit = record->type == PERF_RECORD_EXIT, admitted;
+	int32_t tid = is_exit ? record->task.tid : record->sample.tid;
+	struct map_entry *last_switch = map_find(&cut->dropped_switches, tid);
+
+	if (is_exit && last_switch)
+		map_remove(&cut->dropped_switches, last_switch);
+	TRY(admit_thread(cut, is_exit ? record->task.pid : record->sample.pid, tid, &admitted));
+	cut->drops_ended_task = !admitted;
+	return NULL;
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	const struct record *record = &item->record;
+	struct cut *cut = step->state;
+	struct thread *thread = NULL;
+	bool admitted = true;
+
+	if (cut->filter.times.ranges.count && item->event && record->sample.time &&
+	    record->type < PERF_RECORD_TOOL_FIRST)
+		TRY(pass_edges(step, item));
+	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_THROTTLE)
+		TRY(meet_end(cut, record));
+	TRY(totals_follow(&cut->totals, step->input, item, &thread));
+	cut->may_go_back |= item->event && record->sample.time > cut->first_range_end;
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		if (item->event && item->event->is_wait && cut->filter.times.ranges.count)
+			return keep_wait(step, item);
+		if (item->event && record->sample.pid == PLACEHOLDER_PID)
+			return cut_placeholder(step, item);
+		TRY(admit(cut, &record->sample, &admitted));
+		return admitted && item->event ? keep_sample(step, item, thread) : NULL;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		TRY(admit_switch(cut, record, &admitted));
+		break;
+	case PERF_RECORD_FINISHED_ROUND:
+		admitted = !cut->may_go_back;
+		break;
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
+		admitted = is_awaited(cut, record);
+		break;
+	case PERF_RECORD_READ: /* a total of the thread's whole life */
+		TRY(admit_thread(cut, record->read.pid, record->read.tid, &admitted));
+		admitted &= !cuts_moments(&step->options->cut);
+		break;
+	case PERF_RECORD_AUXTRACE:
+	case PERF_RECORD_STAT:
+		return error_new(NULL, "cannot cut a recording that has %s records, only samples",
+				 record_type_name(record->type));
+	default:
+		break;
+	}
+	return admitted ? step_pass(step, item) : NULL;
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	const struct cut *cut = step->state;
+
+	if (cut->undated)
+		wait_warn_of_undated(step->options->notes);
+	if (!cut->kept)
+		note(step->options->notes, NOTE_WARNING, "no sample is left after the cut");
+	return NULL;
+}
+
+static void release(struct step *step)
+{
+	struct cut *cut = step->state;
+
+	filter_release(&cut->filter);
+	totals_release(&cut->totals);
+	map_release(&cut->awaited_cookies);
+	map_release(&cut->dropped_switches);
+}
+
+const struct step_type cut_step = { is_wanted, sizeof(struct cut), start, feed, finish, release };

@@ -1,0 +1,123 @@
+/* Swaps a tracepoint's payload field by field, from its format, and refuses other payloads. */
+#include "stream/stages/payload_order.h"
+
+#include <stdio.h>
+
+enum {
+	MOST_PADDING = 11 /* the kernel rounds the payload up to 8 bytes, then its record too */
+};
+
+static struct perch_error *refuse(const struct item *sample, const char *what)
+{
+	return error_new("keep the byte order, or record without it",
+			 "cannot change the byte order of %s in the samples of '%s'", what,
+			 sample->event->name);
+}
+
+static bool is_zero(struct span bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++)
+		if (bytes.data[i])
+			return false;
+	return true;
+}
+
+/* The size of the numbers in @field: 1 for bytes that stay as they are, 0 if it is unknown. */
+static size_t unit_of(const struct trace_field *field)
+{
+	const char *type = field->type_name;
+
+	if (!field->is_pointer && (strstr(type, "struct ") || strstr(type, "union ")))
+		return 0;
+	if (!field->is_pointer && (strstr(type, "__be") || strstr(type, "__le")))
+		return 1;
+	return field->type.size;
+}
+
+/* Copies @part of @from to its place in @to, each @unit of it reversed. Gives where it ends. */
+static size_t swap_part(struct span from, uint8_t *to, struct cursor part, size_t unit)
+{
+	size_t end = part.overrun ? from.size : (size_t)(part.end - from.data);
+
+	for (const uint8_t *number; (number = cursor_take(&part, 1, unit));)
+		for (size_t i = 0; i < unit; i++)
+			to[number - from.data + i] = number[unit - 1 - i];
+	return end;
+}
+
+static size_t swap_field(const struct trace_field *field, size_t unit, struct span from,
+			 uint8_t *to)
+{
+	struct trace_field place = { .offset = field->offset, .size = sizeof(uint32_t) };
+	size_t end = swap_part(from, to, trace_field_bytes(field, from), unit);
+	size_t place_end =
+		field->is_dynamic ? swap_part(from, to, trace_field_bytes(&place, from), place.size)
+				  : 0;
+
+	return MAX(end, place_end);
+}
+
+static struct perch_error *refuse_field(const struct item *sample, const struct trace_field *field)
+{
+	char what[128];
+
+	snprintf(what, sizeof(what), "the raw field '%s %s'", field->type_name, field->name);
+	return refuse(sample, what);
+}
+
+static struct perch_error *swap_tracepoint(struct payload_order *order,
+					   const struct recording *recording, struct item *sample)
+{
+	struct span *raw = &sample->record.sample.raw;
+	size_t described = 0;
+
+	TRY(tracing_load(&order->tracing,
+			 features_span(&recording->features, FEATURE_TRACING_DATA)));
+	const struct trace_format *format =
+		tracing_find(&order->tracing, sample->event->attr.config);
+
+	if (!format)
+		return refuse(sample, "raw data whose format was not recorded");
+	order->raw.size = 0;
+	uint8_t *swapped = memcpy(NEED(bytes_extend(&order->raw, raw->size)), raw->data, raw->size);
+
+	vec_for_each(field, &format->fields) {
+		size_t unit = unit_of(field);
+
+		if (!unit || (field->is_dynamic && field->size != sizeof(uint32_t)))
+			return refuse_field(sample, field);
+		size_t end = swap_field(field, unit, *raw, swapped);
+
+		described = MAX(described, end);
+	}
+	struct span rest = { raw->data + described, raw->size - described };
+
+	if (rest.size > MOST_PADDING && !is_zero(rest))
+		return refuse(sample, "raw data that its format does not describe");
+	raw->data = swapped;
+	return NULL;
+}
+
+struct perch_error *payload_order_swap(struct payload_order *order,
+				       const struct recording *recording, struct item *sample)
+{
+	const struct sample *fields = &sample->record.sample;
+
+	if (fields->user_stack.used)
+		return refuse(sample, "the copy of the user stack (STACK_USER)");
+	if (fields->aux.size)
+		return refuse(sample, "the AUX data");
+	if (!is_zero(fields->rest))
+		return refuse(sample, "fields newer than perch");
+	if (is_zero(fields->raw))
+		return NULL;
+	if (sample->event->attr.type != PERF_TYPE_TRACEPOINT)
+		return refuse(sample, "the raw data (RAW)");
+	return swap_tracepoint(order, recording, sample);
+}
+
+void payload_order_release(struct payload_order *order)
+{
+	bytes_release(&order->raw);
+	tracing_release(&order->tracing);
+}

@@ -1,0 +1,154 @@
+/* The step that puts the time a thread was off the CPU on the stack at which it left. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "stream/stage.h"
+#include "tracefmt/tracing.h"
+
+#define SWITCH_EVENT "sched:sched_switch"
+#define EXIT_EVENT "sched:sched_process_exit"
+#define STAT_EVENTS "sched:sched_stat_"
+#define REMEDY "record with -g -e sched:sched_stat_sleep," SWITCH_EVENT "," EXIT_EVENT
+
+struct sched_stat {
+	struct tracing tracing;
+	struct map last_switches; /* by tid */
+	uint64_t merged, unmatched;
+};
+
+struct saved_switch {
+	const struct recorded_event *event; /* NULL once the thread has gone */
+	struct bytes record;
+};
+
+static bool is_wanted(const struct rewrite_options *options)
+{
+	return options->merges_sched_stat;
+}
+
+static struct perch_error *need_event(const struct recording *recording, const char *name,
+				      uint64_t fields)
+{
+	vec_for_each(event, &recording->events)
+		if (text_after((*event)->name, name) &&
+		    ((*event)->attr.sample_type & fields) == fields)
+			return NULL;
+	return error_new(REMEDY, "--sched-stat needs samples of %s%s, with thread, time and period",
+			 name, text_equals(name, STAT_EVENTS) ? "*" : "");
+}
+
+static struct perch_error *start(struct step *step)
+{
+	const uint64_t fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
+	struct sched_stat *state = step->state;
+
+	TRY(need_event(step->input, SWITCH_EVENT, fields));
+	TRY(need_event(step->input, STAT_EVENTS, fields | PERF_SAMPLE_RAW));
+	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
+	TRY(tracing_load(&state->tracing,
+			 features_span(&step->input->features, FEATURE_TRACING_DATA)));
+	if (!state->tracing.is_loaded)
+		return error_new(NULL,
+				 "--sched-stat needs the tracepoints' formats, which are missing");
+	return NULL;
+}
+
+static struct saved_switch *saved_switch_of(const struct sched_stat *state, uint32_t tid)
+{
+	const struct map_entry *entry = map_find(&state->last_switches, tid);
+
+	return entry ? entry->pointer : NULL;
+}
+
+static struct perch_error *save_switch(struct sched_stat *state, const struct item *item)
+{
+	struct map_entry *entry =
+		NEED(map_entry(&state->last_switches, (uint32_t)item->record.sample.tid));
+	struct saved_switch *saved = entry->pointer ?: NEED(calloc(1, sizeof(*saved)));
+
+	entry->pointer = saved;
+	saved->event = item->event;
+	saved->record.size = 0;
+	bytes_put(&saved->record, item->record.bytes.data, item->record.bytes.size);
+	return bytes_check(&saved->record);
+}
+
+/* The thread that a sched_stat sample is about is in its payload; its own is the waker. */
+static struct saved_switch *subject_of(const struct step *step, const struct item *item)
+{
+	const struct sched_stat *state = step->state;
+	const struct trace_format *format = tracing_find(&state->tracing, item->event->attr.config);
+	uint64_t tid;
+
+	return trace_field_number(trace_format_field(format, "pid"), item->record.sample.raw, &tid)
+		       ? saved_switch_of(state, tid)
+		       : NULL;
+}
+
+static struct perch_error *merge(struct step *step, const struct item *item)
+{
+	const struct saved_switch *saved = subject_of(step, item);
+	struct sched_stat *state = step->state;
+	struct item merged = { .event = saved ? saved->event : NULL, .offset = item->offset };
+
+	if (!merged.event ||
+	    !record_parse(bytes_span(&saved->record), false, &merged.event->attr, &merged.record)) {
+		state->unmatched++;
+		return NULL;
+	}
+	state->merged++;
+	merged.record.sample.time = item->record.sample.time;
+	merged.record.sample.period = item->record.sample.period;
+	return step_pass_changed(step, &merged);
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	if (item->record.type != PERF_RECORD_SAMPLE || !item->event)
+		return step_pass(step, item);
+	if (text_after(item->event->name, SWITCH_EVENT))
+		return save_switch(step->state, item);
+	if (text_after(item->event->name, STAT_EVENTS))
+		return merge(step, item);
+	if (!text_after(item->event->name, EXIT_EVENT))
+		return step_pass(step, item);
+	struct saved_switch *saved = saved_switch_of(step->state, item->record.sample.tid);
+
+	if (saved) {
+		saved->event = NULL;
+		bytes_release(&saved->record);
+	}
+	return NULL;
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	const struct sched_stat *state = step->state;
+
+	if (state->unmatched)
+		note(step->options->notes, NOTE_WARNING,
+		     "%" PRIu64
+		     " sched_stat samples are left out: no switch of their thread came first",
+		     state->unmatched);
+	else if (!state->merged)
+		note(step->options->notes, NOTE_WARNING,
+		     "there are no sched_stat samples; record with kernel.sched_schedstats = 1");
+	return NULL;
+}
+
+static void release(struct step *step)
+{
+	struct sched_stat *state = step->state;
+
+	vec_for_each(entry, &state->last_switches.entries) {
+		if (entry->pointer)
+			bytes_release(&((struct saved_switch *)entry->pointer)->record);
+		free(entry->pointer);
+	}
+	map_release(&state->last_switches);
+	tracing_release(&state->tracing);
+}
+
+const struct step_type sched_stat_step = {
+	is_wanted, sizeof(struct sched_stat), start, feed, finish, release,
+};

@@ -1,0 +1,268 @@
+/* The last step: lays records out in the output's byte order, and keeps its features true. */
+#include "abi/tool_record.h"
+#include "data/framing.h"
+#include "data/writer.h"
+#include "stream/stage.h"
+#include "stream/stages/feature_order.h"
+#include "stream/stages/payload_order.h"
+
+struct output_state {
+	struct writer *writer;
+	bool swap, changes_order;
+	bool copies_bytes; /* no field of the kernel's records can have changed */
+	bool has_seen_attr, is_past_start;
+	bool had_feature[FEATURE_LIMIT]; /* the input, when it was opened */
+	struct payload_order payloads;
+	struct map listed_build_ids; /* by a hash of the path and the id */
+	VEC(uint64_t) trace_index;   /* the offset and size of each AUXTRACE record */
+	uint64_t first_time, last_time;
+};
+
+static struct perch_error *list_build_id(struct output_state *state,
+					 const struct recorded_build_id *entry, bool *is_new)
+{
+	uint64_t hash = hash_mix(hash_bytes(entry->path, strlen(entry->path)),
+				 hash_bytes(entry->id.bytes, BUILD_ID_MAX));
+	struct map_entry *listed = NEED(map_entry(&state->listed_build_ids, hash));
+
+	*is_new = !listed->number++;
+	return NULL;
+}
+
+static struct perch_error *prepare_features(struct step *step)
+{
+	struct features *features = &step->output->features;
+	struct cursor build_ids = features_cursor(features, FEATURE_BUILD_ID);
+	struct output_state *state = step->state;
+	bool is_new;
+
+	for (int feature = 0; feature < FEATURE_LIMIT; feature++)
+		state->had_feature[feature] = features_has(&step->input->features, feature);
+	for (struct recorded_build_id entry; build_id_entry_parse(&build_ids, &entry);)
+		TRY(list_build_id(state, &entry, &is_new));
+	features_remove(features, FEATURE_AUXTRACE);
+	/* perf 6.1 stops at a feature that it does not know in a stream, and skips it in a file. */
+	if (writer_is_stream(state->writer) && step->options->for_old_readers)
+		for (int feature = FEATURE_FIRST_UNKNOWN; feature < FEATURE_PERCH; feature++)
+			features_remove(features, feature);
+	/* perf finds the byte order of a file's list of features by this one. */
+	if (!writer_is_stream(state->writer) && (state->swap || state->changes_order) &&
+	    !features_has(features, FEATURE_HOSTNAME))
+		TRY(features_set_text(features, FEATURE_HOSTNAME, ""));
+	return feature_order_set(features, state->swap, step->options->notes);
+}
+
+static struct perch_error *start(struct step *step)
+{
+	const struct rewrite_options *options = step->options;
+	struct output_state *state = step->state;
+
+	if (features_has(&step->input->features, FEATURE_DIR_FORMAT))
+		return error_new("name its directory with -i",
+				 "the input is only one file of a recording");
+	state->swap = options->byte_order == REWRITE_SAME_ORDER
+			      ? step->input->is_foreign
+			      : (options->byte_order == REWRITE_BIG_ENDIAN) != HOST_IS_BIG_ENDIAN;
+	state->changes_order = state->swap != step->input->is_foreign;
+	state->copies_bytes =
+		!state->swap && !state->changes_order && !rewrite_needs_time_order(options);
+	state->first_time = UINT64_MAX;
+	step->scratch.swap = state->swap;
+
+	struct writer_options writing = {
+		options->output_path,	    WRITER_WHEN_WHOLE,	       state->swap,
+		options->compression_level, .features_as_given = true, .notes = options->notes
+	};
+
+	TRY(writer_open(&writing, &state->writer));
+	TRY(prepare_features(step));
+	return writer_begin(state->writer, step->output);
+}
+
+static struct perch_error *write_kernel_record(struct step *step, const struct item *item)
+{
+	struct output_state *state = step->state;
+	uint64_t time = item->record.sample.time;
+
+	state->is_past_start = true;
+	if (item->record.type == PERF_RECORD_SAMPLE && time) {
+		state->first_time = MIN(state->first_time, time);
+		state->last_time = MAX(state->last_time, time);
+	}
+	if (state->copies_bytes)
+		return writer_add(state->writer, item->record.bytes);
+	const struct attr *attr = &step->output->events.items[item->event->index]->attr;
+	struct item copy = *item;
+
+	if (state->changes_order && item->record.type == PERF_RECORD_SAMPLE)
+		TRY(payload_order_swap(&state->payloads, step->input, &copy));
+	if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS))
+		copy.record.sample.branches.counters = (struct words){};
+	step->scratch.size = 0;
+	record_emit(&step->scratch, attr, &copy.record);
+	TRY(bytes_check(&step->scratch));
+	return writer_add(state->writer, bytes_span(&step->scratch));
+}
+
+static struct perch_error *refuse_order(uint32_t type)
+{
+	if (type == PERF_RECORD_AUXTRACE)
+		return error_new("keep the byte order",
+				 "cannot change the byte order of an AUX trace (AUXTRACE records)");
+	return error_new("--compat leaves them out",
+			 "cannot change the byte order of records of type %u (%s)", type,
+			 record_type_name(type) ?: "unknown");
+}
+
+static struct perch_error *write_other_record(struct step *step, const struct item *item)
+{
+	struct output_state *state = step->state;
+	struct bytes *out = &step->scratch;
+	uint32_t type = item->record.type;
+	bool is_converted = false;
+
+	out->size = 0;
+	if (item->is_still_foreign)
+		record_convert_header(item->record.bytes, false, out);
+	else
+		is_converted = tool_record_convert(item->record.bytes, false, out);
+	if (state->changes_order &&
+	    (item->payload.size || (!is_converted && item->record.rest.size)))
+		return refuse_order(type);
+	TRY(bytes_check(out));
+
+	struct span bytes = state->swap ? bytes_span(out) : item->record.bytes;
+
+	state->is_past_start |= type == PERF_RECORD_FINISHED_ROUND || type == PERF_RECORD_STAT;
+	if (type != PERF_RECORD_AUXTRACE && !item->payload.size && state->is_past_start)
+		return writer_add(state->writer, bytes);
+	TRY(writer_add_uncompressed(state->writer, bytes, item->payload));
+	if (type != PERF_RECORD_AUXTRACE)
+		return NULL;
+	TRY(vec_push(&state->trace_index,
+		     writer_sizes(state->writer).file - item->payload.size - bytes.size));
+	return vec_push(&state->trace_index, bytes.size);
+}
+
+static struct perch_error *write_build_id(struct step *step, const struct item *item)
+{
+	struct cursor c = cursor_over(item->record.bytes.data, item->record.bytes.size, false);
+	struct output_state *state = step->state;
+	struct recorded_build_id entry;
+	bool is_new = true;
+
+	if (build_id_entry_parse(&c, &entry)) {
+		TRY(list_build_id(state, &entry, &is_new));
+		if (is_new)
+			TRY(features_add_build_id(&step->output->features, &entry));
+	}
+	/* A stream starts with all that were listed by then. */
+	return is_new || !writer_is_stream(state->writer) ? write_other_record(step, item) : NULL;
+}
+
+static struct perch_error *feed(struct step *step, const struct item *item)
+{
+	struct output_state *state = step->state;
+	uint32_t type = item->record.type;
+
+	if (unlikely(step->input->events.count != step->output->events.count))
+		return error_new(NULL, "cannot rewrite a stream that adds events as it goes");
+	if (likely(type == PERF_RECORD_SAMPLE) || record_type_has_trailer(type))
+		return write_kernel_record(step, item);
+	state->has_seen_attr |= type == PERF_RECORD_HEADER_ATTR || !step->input->is_stream;
+	/* One tool gave these numbers to its own header. After the attrs, they would be misread. */
+	if (!state->has_seen_attr && type > PERF_RECORD_FINISHED_ROUND &&
+	    type < PERF_RECORD_HEADER_FEATURE) {
+		note(step->options->notes, NOTE_WARNING,
+		     "a private record of type %u, before the stream's events, is left out", type);
+		return NULL;
+	}
+	switch (type) {
+	case PERF_RECORD_HEADER_ATTR:
+	case PERF_RECORD_HEADER_FEATURE:
+	case PERF_RECORD_HEADER_TRACING_DATA:
+		/* The writer has its own way to say these. */
+		return step->input->is_stream ? NULL : write_other_record(step, item);
+	case PERF_RECORD_EVENT_UPDATE:
+		if (framing_is_end(&item->record) ||
+		    framing_own_section_parse(&item->record, &(enum feature){ 0 },
+					      &(struct span){}))
+			return NULL;
+		return write_other_record(step, item);
+	case PERF_RECORD_COMPRESSED:
+	case PERF_RECORD_COMPRESSED2:
+		return NULL;
+	case PERF_RECORD_HEADER_BUILD_ID:
+		return write_build_id(step, item);
+	case PERF_RECORD_FINISHED_ROUND:
+		TRY(write_other_record(step, item));
+		return writer_is_stream(state->writer) ? writer_flush(state->writer) : NULL;
+	default:
+		return write_other_record(step, item);
+	}
+}
+
+static struct perch_error *add_late_features(struct step *step)
+{
+	const struct output_state *state = step->state;
+
+	for (int feature = 0; feature < FEATURE_LIMIT; feature++) {
+		if (state->had_feature[feature] || feature == FEATURE_BUILD_ID ||
+		    !features_has(&step->input->features, feature))
+			continue;
+		if (writer_is_stream(state->writer))
+			note(step->options->notes, NOTE_WARNING,
+			     "feature section %d is left out: it came too late for a stream",
+			     feature);
+		TRY(features_copy(&step->output->features, &step->input->features, feature));
+	}
+	return NULL;
+}
+
+static struct perch_error *index_trace(struct step *step)
+{
+	const struct output_state *state = step->state;
+	struct bytes index = {};
+
+	if (!state->had_feature[FEATURE_AUXTRACE] &&
+	    !(step->input->is_stream && state->trace_index.count))
+		return NULL;
+	bytes_put_u64(&index, state->trace_index.count / 2);
+	vec_for_each(word, &state->trace_index)
+		bytes_put_u64(&index, *word);
+	return features_take(&step->output->features, FEATURE_AUXTRACE, &index);
+}
+
+static struct perch_error *finish(struct step *step)
+{
+	struct features *features = &step->output->features;
+	struct output_state *state = step->state;
+	bool times_are_stale =
+		step->input->is_stream || (state->had_feature[FEATURE_SAMPLE_TIME] &&
+					   !features_has(features, FEATURE_SAMPLE_TIME));
+
+	TRY(add_late_features(step));
+	/* With no end mark, the next reader in a pipeline learns that the recording stops short. */
+	if (writer_is_stream(state->writer) &&
+	    (step->input->state == RECORDING_UNFINISHED || step->input->state == RECORDING_CUT))
+		return writer_flush(state->writer);
+	TRY(index_trace(step));
+	if (times_are_stale && state->last_time)
+		TRY(features_set_sample_times(features, state->first_time, state->last_time));
+	TRY(feature_order_set(features, state->swap, step->options->notes));
+	return writer_finish(state->writer);
+}
+
+static void release(struct step *step)
+{
+	struct output_state *state = step->state;
+
+	writer_release(&state->writer);
+	payload_order_release(&state->payloads);
+	map_release(&state->listed_build_ids);
+	vec_release(&state->trace_index);
+}
+
+const struct step_type output_step = {
+	NULL, sizeof(struct output_state), start, feed, finish, release,
+};

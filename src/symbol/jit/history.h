@@ -1,0 +1,37 @@
+/*
+ * symbol/jit/history.h: address ranges in the order that a JIT filled them, and which of them held an
+ * address just before or after a point in that order. A range's number is its place in the order.
+ */
+#pragma once
+
+#include "base/hash.h"
+#include "base/ranges.h"
+
+#define HISTORY_NONE SIZE_MAX
+
+struct history_range {
+	uint64_t start, size;
+};
+
+/* A zeroed one is empty. */
+struct history {
+	VEC(struct history_range) in_order;
+	struct ranges by_address;
+	struct map blocks; /* the ranges of each aligned run of numbers that a search has needed */
+};
+
+struct neighbours {
+	size_t before, after; /* numbers, or HISTORY_NONE */
+};
+
+MUST_USE struct perch_error *history_add(struct history *history, uint64_t start, uint64_t size);
+/* Of the ranges that hold @address, the last with a number below @point, and the first of the rest.
+ */
+MUST_USE struct perch_error *history_find(struct history *history, uint64_t address, size_t point,
+					  struct neighbours *found);
+/* Whether any address is in two ranges. */
+bool history_has_overlap(struct history *history);
+/* For each number, whether its range holds a key of @addresses. The caller frees *@is_hit. */
+MUST_USE struct perch_error *history_hits(const struct history *history,
+					  const struct map *addresses, bool **is_hit);
+void history_release(struct history *history);

@@ -1,0 +1,24 @@
+/* tracefmt/tracing.h: the tracepoint formats that a recording carries in its TRACING_DATA. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "tracefmt/format.h"
+
+/* A zeroed one is empty. */
+struct tracing {
+	bool is_loaded;
+	struct map formats; /* by id */
+	struct map strings; /* the kernel's constant ones, by address */
+	struct arena arena;
+};
+
+/* Does nothing the second time, or if @tracing_data is empty. Keeps what came before any damage. */
+MUST_USE struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_data);
+void tracing_release(struct tracing *tracing);
+/* Appends @tracing_data, whatever its own byte order, in that of @out. */
+MUST_USE struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out);
+
+/* These give NULL if there is none. A tracepoint's id is its attr's config. */
+const struct trace_format *tracing_find(const struct tracing *tracing, uint64_t id);
+const char *tracing_string(const struct tracing *tracing, uint64_t address);

@@ -1,0 +1,24 @@
+/* tui/branches.h: the lines under an open row. For outline.c. */
+#pragma once
+
+#include "tui/outline.h"
+
+enum fold {
+	FOLD_UNSET,
+	FOLD_CLOSED,
+	FOLD_OPEN,
+	FOLD_DEEP
+};
+
+/* Sets line->fold, to @otherwise if the user has not chosen, and gives its state. */
+enum fold branches_fold(const struct outline *outline, struct outline_line *line,
+			enum fold otherwise);
+/* Appends the callees and callers of @row, whose paths must have been collected. */
+MUST_USE struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,
+					   bool is_deep, outline_lines *out);
+
+/* Whether a row's keys look at a site and, with @names_function, tell functions apart. */
+bool rows_have_site_key(const struct rows *rows, bool names_function);
+/* Whether @site has the values that the row has for those keys. */
+MUST_USE struct perch_error *row_has_site(struct table_line row, const struct site *site,
+					  bool *has);

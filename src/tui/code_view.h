@@ -1,0 +1,35 @@
+/* tui/code_view.h: the annotation of one function, as it is being looked at. */
+#pragma once
+
+#include "tui/state.h"
+
+enum code_figure {
+	CODE_SHARE_OF_FUNCTION,
+	CODE_SHARE_OF_ALL,
+	CODE_SAMPLES,
+	CODE_PERIOD
+};
+
+/* What the functions that are reached by following calls have in common. */
+struct code_session {
+	struct browser *browser;
+	struct annotator *annotator;
+	struct hits hits;
+	enum code_figure figure;
+	bool hides_source, shows_addresses, hides_jumps, shows_places;
+	char search[SEARCH_SIZE];
+	unsigned refreshes, depth;
+};
+
+struct code_view {
+	struct code_session *session;
+	struct annotation annotation;
+	VEC(const struct annotation_line *) shown;
+	struct scroll scroll;
+	unsigned refreshes; /* the session's, when it was built */
+	bool is_done;
+};
+
+/* The position of @line among those shown, or of the next that is. */
+size_t code_view_position(const struct code_view *view, const struct annotation_line *line);
+void code_view_draw(struct code_view *view);

@@ -1,0 +1,90 @@
+/* tui/health.c: what is missing from the profile: in one line, and in full. */
+#include "output/health.h"
+#include "tui/state.h"
+
+struct verdict {
+	struct pen pen;
+	size_t warnings;
+};
+
+static void draw_first_warning(void *context, const struct journal_entry *entry)
+{
+	struct verdict *verdict = context;
+
+	if (entry->level == NOTE_WARNING && !verdict->warnings++)
+		pen_field(&verdict->pen, LOOK_WARNING, entry->text,
+			  verdict->pen.right - verdict->pen.x);
+}
+
+static void count_warning(void *count, const struct journal_entry *entry)
+{
+	*(size_t *)count += entry->level == NOTE_WARNING;
+}
+
+static void draw_verdict(const struct browser *browser)
+{
+	struct verdict verdict = { pen_at(browser->screen, -2) };
+	size_t count = 0;
+
+	journal_visit(browser->options.journal, count_warning, &count);
+	if (!count) {
+		pen_text(&verdict.pen, LOOK_FAINT, " No warnings (v)");
+		return;
+	}
+	pen_printf(&verdict.pen, LOOK_WARNING, " %zu warning%s (v): ", count, count > 1 ? "s" : "");
+	journal_visit(browser->options.journal, draw_first_warning, &verdict);
+}
+
+void draw_footer(struct browser *browser, const char *hints)
+{
+	struct pen pen = pen_at(browser->screen, -1);
+
+	draw_verdict(browser);
+	pen_printf(&pen, LOOK_BAR, " %s", browser->message);
+	for (size_t length; !*browser->message && *hints; hints += length + !!hints[length]) {
+		length = strcspn(hints, "\t");
+		if (pen.x + (int)length <= pen.right)
+			pen_printf(&pen, LOOK_BAR, "%.*s  ", (int)length, hints);
+	}
+	pen_finish(&pen, LOOK_BAR);
+}
+
+void show_busy(struct browser *browser)
+{
+	struct pen pen = pen_at(browser->screen, -1);
+
+	pen_text(&pen, LOOK_BAR, " Working...");
+	pen_finish(&pen, LOOK_BAR);
+	screen_show(browser->screen);
+}
+
+static void print_paragraph(struct output *out, const char *label, const char *text)
+{
+	output_text(out, label);
+	output_name(out, text, 0);
+	output_text(out, "\n\n");
+}
+
+void verdict_print_warning(struct output *out, const char *text)
+{
+	print_paragraph(out, "Warning: ", text);
+}
+
+static void print_note(void *out, const struct journal_entry *entry)
+{
+	if (entry->level == NOTE_WARNING)
+		verdict_print_warning(out, entry->text);
+	else
+		print_paragraph(out, "Note: ", entry->text);
+}
+
+struct perch_error *verdict_show(struct browser *browser, struct output *text)
+{
+	AUTO(health_release) struct health health = {};
+
+	journal_visit(browser->options.journal, print_note, text);
+	TRY(health_examine(browser->outline.report->scope.profile, &health));
+	output_text(text, "# In full\n");
+	health_print(text, &health);
+	return dialog_page(browser, "What is missing from this profile", text);
+}

@@ -1,0 +1,81 @@
+/* tui/thread_menu.c: the threads of the table's event, busiest first, to zoom to. */
+#include "output/percent.h"
+#include "tui/state.h"
+
+struct thread_share {
+	const struct task *task; /* the last name that it had */
+	uint64_t period;
+};
+
+struct thread_menu {
+	struct map positions; /* by tid, plus one */
+	VEC(struct thread_share) threads;
+	VEC(struct menu_item) items;
+	struct arena arena;
+};
+
+static void thread_menu_release(struct thread_menu *menu)
+{
+	map_release(&menu->positions);
+	vec_release(&menu->threads);
+	vec_release(&menu->items);
+	arena_release(&menu->arena);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_share *a = left, *b = right;
+
+	return COMPARE(b->period, a->period) ?: COMPARE(a->task->tid, b->task->tid);
+}
+
+static struct perch_error *sum_threads(struct thread_menu *menu, const struct ledger *ledger,
+				       const struct recorded_event *event)
+{
+	vec_for_each(cell, &ledger->cells) {
+		const struct ledger_context *context = &ledger->contexts.items[cell->context];
+
+		if (context->event != event)
+			continue;
+		struct map_entry *position =
+			NEED(map_entry(&menu->positions, (uint32_t)context->task->tid));
+
+		if (!position->number) {
+			TRY(vec_push(&menu->threads, (struct thread_share){ context->task }));
+			position->number = menu->threads.count;
+		}
+		struct thread_share *thread = &menu->threads.items[position->number - 1];
+
+		thread->period += cell->period;
+		if (context->task->number > thread->task->number)
+			thread->task = context->task;
+	}
+	vec_sort(&menu->threads, compare_threads);
+	return NULL;
+}
+
+struct perch_error *thread_menu_run(struct browser *browser)
+{
+	AUTO(thread_menu_release) struct thread_menu menu = {};
+	struct outline *outline = &browser->outline;
+	const struct ledger *ledger = &outline->report->ledger;
+	const struct recorded_event *event = outline->rows.options.events[0];
+	ptrdiff_t chosen = 1;
+
+	TRY(sum_threads(&menu, ledger, event));
+	TRY(vec_push(&menu.items, (struct menu_item){ .text = "All threads" }));
+	vec_for_each(thread, &menu.threads) {
+		const char *text = NEED(
+			arena_printf(&menu.arena, "%6.2f%%  %7d  %s",
+				     percent_of(thread->period, ledger_total(ledger, event).period),
+				     thread->task->tid, thread->task->comm));
+
+		TRY(vec_push(&menu.items, (struct menu_item){ .text = text }));
+	}
+	TRY(dialog_menu(browser, "Zoom to a thread", menu.items.items, menu.items.count, &chosen));
+	if (chosen < 0)
+		return NULL;
+	TRY(zoom_set_threads(&outline->zoom, chosen ? ZOOM_THREAD : ZOOM_ALL_THREADS,
+			     chosen ? menu.threads.items[chosen - 1].task : NULL));
+	return browser_update(browser, outline_build);
+}

@@ -1,0 +1,36 @@
+/* unwind/cfi_row.h: how to find each of the caller's registers, at one address. */
+#pragma once
+
+#include "unwind/cfi.h"
+
+enum {
+	/* As DWARF counts: x86-64's last is the return address, 16; arm64 has sp 31, pc 32. */
+	ROW_COLUMNS = 33
+};
+
+enum recovery_kind {
+	RECOVER_SAME,
+	RECOVER_UNDEFINED,
+	RECOVER_AT_OFFSET, /* from the CFA */
+	RECOVER_IS_OFFSET,
+	RECOVER_REGISTER, /* that register, plus the offset */
+	RECOVER_AT_EXPRESSION,
+	RECOVER_IS_EXPRESSION,
+};
+
+struct recovery {
+	enum recovery_kind kind;
+	uint32_t column;
+	uint64_t offset; /* two's complement */
+	struct span expression;
+};
+
+struct row {
+	struct recovery cfa; /* the caller's sp: RECOVER_REGISTER or RECOVER_IS_EXPRESSION */
+	struct recovery columns[ROW_COLUMNS];
+	uint32_t return_column;
+	bool is_signal_frame; /* the "return address" is where the thread was interrupted */
+};
+
+/* False if no entry covers @address, or it cannot be understood. */
+bool row_find(const struct cfi_table *table, uint64_t address, struct row *row);

@@ -1,8 +1,0 @@
-/* view/flame/svg.h: a flame graph as a static picture. */
-#pragma once
-
-#include "base/output.h"
-#include "view/flame/graph.h"
-
-/* Draws the graph's shown event. */
-MUST_USE struct perch_error *flame_write_svg(struct output *out, const struct flame_graph *graph);

@@ -1,9 +1,0 @@
-/* view/live_text.h: each refresh of a live report, as text. */
-#pragma once
-
-#include "view/live.h"
-#include "view/report_text.h"
-
-MUST_USE struct perch_error *live_print(struct output *out, struct live *live,
-					const struct report_style *style,
-					const struct row_limits *limits);
