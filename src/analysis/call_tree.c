@@ -53,19 +53,20 @@ struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *r
 	for (size_t i = 0; i < root.path_count; i++) {
 		if (i + LOOKAHEAD < root.path_count)
 			__builtin_prefetch(
-				&rows->ledger->cells.items[row->paths[i + LOOKAHEAD].cell]);
-		const struct ledger_cell *cell = &rows->ledger->cells.items[row->paths[i].cell];
-		const struct site_path *whole = &rows->sites->paths.items[cell->stack];
+				&rows->histogram->entries.items[row->paths[i + LOOKAHEAD].entry]);
+		const struct histogram_entry *entry =
+			&rows->histogram->entries.items[row->paths[i].entry];
+		const struct site_path *whole = &rows->sites->paths.items[entry->stack];
 		uint32_t start = row->paths[i].start, length = whole->depth - start;
 
 		tree->paths.items[i] = (struct call_path){
 			length ? whole->sites + (callers_first ? length - 1 : start) : NULL,
 			length,
-			.period = cell->period,
-			.samples = cell->samples,
+			.period = entry->period,
+			.samples = entry->samples,
 		};
-		root.period += cell->period;
-		root.samples += cell->samples;
+		root.period += entry->period;
+		root.samples += entry->samples;
 	}
 	tree->nodes.count = 0;
 	return vec_push(&tree->nodes, root);

@@ -46,7 +46,7 @@ static const struct {
 	{ "local_p_stage_cyc", "local_retire_lat" },
 };
 
-static const struct refusal refusals[] = {
+static const struct unsupported refusals[] = {
 	{ "type typeoff typecln", "'--sort symbol_daddr' names the data that has a symbol" },
 	{ "dcacheline", "'--sort addr' gives the data's addresses" },
 	{ "cgroup_id", "use '--sort cgroup'" },
@@ -119,7 +119,7 @@ static struct perch_error *add_one(column_list *list, const char *name, struct f
 		if (fields->found.count)
 			return NULL;
 	}
-	const char *instead = refusal_find(refusals, name);
+	const char *instead = unsupported_find(refusals, name);
 
 	if (instead)
 		return error_new(instead, "the key '%s' is not supported", name);

@@ -44,8 +44,8 @@ static struct perch_error *flip(struct event_switch *event_switch, uint64_t time
 }
 
 struct perch_error *event_switch_feed(struct event_switch *event_switch,
-				      const struct profile_sample *sample,
-				      const struct profile_sink *sink)
+				      const struct resolved_sample *sample,
+				      const struct machine_sink *sink)
 {
 	const struct event_switch_options *options = &event_switch->options;
 	bool passes = !event_switch->is_off;

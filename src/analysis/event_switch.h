@@ -27,6 +27,6 @@ MUST_USE struct perch_error *event_switch_start(struct event_switch *event_switc
 						const struct recording *recording);
 /* Works the switch with @sample, and gives @sink as much of it as came while the switch was on. */
 MUST_USE struct perch_error *event_switch_feed(struct event_switch *event_switch,
-					       const struct profile_sample *sample,
-					       const struct profile_sink *sink);
+					       const struct resolved_sample *sample,
+					       const struct machine_sink *sink);
 void event_switch_release(struct event_switch *event_switch);

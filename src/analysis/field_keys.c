@@ -55,7 +55,7 @@ static struct perch_error *read_field(struct key_scope *scope, const struct key_
 	const struct field_key *key = (const struct field_key *)from->key;
 	AUTO(output_release) struct output whole = output_to(OUTPUT_TO_MEMORY);
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
-	const struct profile_sample *sample = from->sample;
+	const struct resolved_sample *sample = from->sample;
 	const char *word = NULL;
 
 	if (sample->event != key->key.only_event || sample->event != sample->item->event)

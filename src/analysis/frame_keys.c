@@ -10,22 +10,20 @@ static struct perch_error *set_name(struct key_scope *scope, const char *name,
 	return NULL;
 }
 
-static struct perch_error *identify_object(struct key_scope *scope,
-					   const struct key_subject *subject,
-					   struct key_identity *identity)
+static struct perch_error *identify_dso(struct key_scope *scope, const struct key_subject *subject,
+					struct key_identity *identity)
 {
-	const struct object *object = subject->site->frame->object;
+	const struct dso *dso = subject->site->frame->dso;
 
-	if (!object)
+	if (!dso)
 		return NULL;
-	return set_name(scope,
-			scope->options.shows_object_paths ? object->long_name : object->short_name,
+	return set_name(scope, scope->options.shows_dso_paths ? dso->long_name : dso->short_name,
 			identity);
 }
 
-static const char *describe_object(UNUSED struct key_scope *scope,
-				   UNUSED const struct key_subject *subject,
-				   const struct key_identity *identity)
+static const char *describe_dso(UNUSED struct key_scope *scope,
+				UNUSED const struct key_subject *subject,
+				const struct key_identity *identity)
 {
 	return identity->name ?: "[unknown]";
 }
@@ -41,7 +39,7 @@ static struct perch_error *identify_function(struct key_scope *scope,
 	if (frame->symbol)
 		*identity = (struct key_identity){ frame->symbol, frame->symbol->name };
 	else
-		*identity = (struct key_identity){ frame->object, NULL, frame->offset };
+		*identity = (struct key_identity){ frame->dso, NULL, frame->offset };
 	return site->is_inlined ? set_name(scope, site_function(site), identity) : NULL;
 }
 
@@ -151,7 +149,7 @@ static const char *describe_line(struct key_scope *scope, const struct key_subje
 		return arena_printf(&scope->arena, "%s+%" PRIu64, frame->symbol->name,
 				    offset_in_symbol(frame));
 	return arena_printf(&scope->arena, "%s[%" PRIx64 "]",
-			    frame->object ? frame->object->short_name : "", frame->offset);
+			    frame->dso ? frame->dso->short_name : "", frame->offset);
 }
 
 static struct perch_error *identify_parent(struct key_scope *scope,
@@ -166,7 +164,7 @@ static struct perch_error *read_frame(struct key_scope *scope, const struct key_
 {
 	frame_id id;
 
-	TRY(profile_frame_at(scope->profile, from->sample, address, &id));
+	TRY(machine_frame_at(scope->machine, from->sample, address, &id));
 	*number = id;
 	return NULL;
 }
@@ -196,7 +194,7 @@ static struct perch_error *read_leaf(UNUSED struct key_scope *scope, const struc
 	return NULL;
 }
 
-#define OBJECT .identify = identify_object, .describe = describe_object
+#define DSO .identify = identify_dso, .describe = describe_dso
 #define NAMED(identifier, describer) \
 	.identify = (identifier), .describe = (describer), .needs_symbols = true, .is_ragged = true
 #define FUNCTION NAMED(identify_function, describe_function)
@@ -207,7 +205,7 @@ static struct perch_error *read_leaf(UNUSED struct key_scope *scope, const struc
 #define DATA KEY_OF_FRAME, PERF_SAMPLE_ADDR, read_data
 
 const struct key place_keys[] = {
-	{ "dso", "Shared Object", KEY_OF_SITE, OBJECT },
+	{ "dso", "Shared Object", KEY_OF_SITE, DSO },
 	{ "symbol", "Symbol", KEY_OF_SITE, FUNCTION },
 	{ "symoff", "Symbol Offset", KEY_OF_SITE, ADDRESS },
 	{ "symbol_size", "Symbol size", KEY_OF_SITE, .identify = identify_size,
@@ -216,15 +214,15 @@ const struct key place_keys[] = {
 	{ "srcfile", "Source File", KEY_OF_SITE, NAMED(identify_file, NULL), .needs_lines = true },
 	{ "parent", "Parent symbol", KEY_OF_PARENT, PERF_SAMPLE_CALLCHAIN,
 	  .identify = identify_parent, .needs_symbols = true },
-	{ "dso_from", "Source Shared Object", SOURCE, OBJECT },
-	{ "dso_to", "Target Shared Object", TARGET, OBJECT },
+	{ "dso_from", "Source Shared Object", SOURCE, DSO },
+	{ "dso_to", "Target Shared Object", TARGET, DSO },
 	{ "symbol_from", "Source Symbol", SOURCE, FUNCTION },
 	{ "symbol_to", "Target Symbol", TARGET, FUNCTION },
 	{ "addr_from", "Source Address", SOURCE, ADDRESS },
 	{ "addr_to", "Target Address", TARGET, ADDRESS },
 	{ "srcline_from", "From Source:Line", SOURCE, LINE },
 	{ "srcline_to", "To Source:Line", TARGET, LINE },
-	{ "dso_daddr", "Data Object", DATA, OBJECT },
+	{ "dso_daddr", "Data Object", DATA, DSO },
 	{ "symbol_daddr", "Data Symbol", DATA, ADDRESS },
 	{ "symbol_iaddr", "Code Symbol", KEY_OF_FRAME, 0, read_leaf, ADDRESS },
 	{},

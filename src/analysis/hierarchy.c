@@ -58,7 +58,7 @@ struct perch_error *hierarchy_build(struct hierarchy *hierarchy, const struct ro
 			struct rows *rows = &hierarchy->upper_rows.items[i];
 
 			options.keys.count = i + 1;
-			TRY(rows_build(rows, &options, leaves->ledger, leaves->sites));
+			TRY(rows_build(rows, &options, leaves->histogram, leaves->sites));
 			rows_sort(rows, criteria, count, first_event);
 			level->rows = rows;
 		}

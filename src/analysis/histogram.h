@@ -10,34 +10,34 @@
 #include "machine/filter.h"
 
 /* What some measures need to know of a sample. Unless they are asked for, it is 1 and zeros. */
-struct ledger_traits {
+struct histogram_traits {
 	uint64_t parallelism, weights[WEIGHT_COUNT];
 };
 
 /* What samples have in common apart from their place. */
-struct ledger_context {
+struct histogram_context {
 	const struct recorded_event *event;
 	const struct task *task; /* unless by_thread, only the first that had this name */
-	struct ledger_traits traits;
-	const uint64_t *numbers; /* see ledger_number() */
+	struct histogram_traits traits;
+	const uint64_t *numbers; /* see histogram_number() */
 };
 
-struct ledger_cell {
+struct histogram_entry {
 	uint32_t context;
 	frame_id leaf;
 	stack_id stack; /* 0 without stacks */
-	uint32_t next;	/* the event's next cell, plus one; or 0 */
+	uint32_t next;	/* the event's next entry, plus one; or 0 */
 	uint64_t period, samples;
 };
 
 /* All of an event's samples in the chosen times and CPUs, those that names filter out included. */
-struct ledger_total {
+struct histogram_total {
 	uint64_t period, samples;
 	uint64_t latency; /* each period, divided by the number of threads that were running */
-	uint32_t first_cell, last_cell; /* each plus one */
+	uint32_t first_entry, last_entry; /* each plus one */
 };
 
-struct ledger_options {
+struct histogram_options {
 	struct key_list keys;	     /* rows can be made for these, and for any key of a site */
 	const struct filter *filter; /* or NULL */
 	bool by_thread;		     /* even if no key needs it */
@@ -48,20 +48,20 @@ struct ledger_options {
 	bool without_nameless; /* drops the samples that hit no symbol */
 };
 
-struct ledger {
-	struct ledger_options options;
+struct histogram {
+	struct histogram_options options;
 	struct key_scope *scope;
-	VEC(struct ledger_context) contexts;
-	VEC(struct ledger_cell) cells;
+	VEC(struct histogram_context) contexts;
+	VEC(struct histogram_entry) entries;
 	struct stacks stacks;
-	VEC(struct ledger_total) totals; /* see ledger_total() */
+	VEC(struct histogram_total) totals; /* see histogram_total() */
 	uint64_t first_time, last_time;
 	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
 	bool has_refused;		       /* some sample */
 	struct parallelism parallelism;	       /* give it the records that are not samples */
 
-	/* The rest finds contexts and cells. */
-	struct ledger_cell waiting[STACKS_BATCH]; /* their stack is its depth, so far */
+	/* The rest finds contexts and entries. */
+	struct histogram_entry waiting[STACKS_BATCH]; /* their stack is its depth, so far */
 	VEC(frame_id) waiting_frames;
 	size_t waiting_count;
 	bool samples_differ; /* in more than their task, event and place */
@@ -69,31 +69,33 @@ struct ledger {
 	VEC(const struct key *) readers;
 	VEC(uint64_t) numbers;
 	VEC(struct task_memo) tasks;
-	VEC(uint8_t) frame_verdicts;
-	VEC(uint32_t) first_cells;
-	struct hash_index context_index, cell_index;
+	VEC(uint8_t) frame_admissions;
+	VEC(uint32_t) first_entries;
+	struct hash_index context_index, entry_index;
 	struct arena arena;
 };
 
-/* @scope, the keys and the filter must outlive the ledger. Release it even after a failure. */
-MUST_USE struct perch_error *ledger_init(struct ledger *ledger,
-					 const struct ledger_options *options,
-					 struct key_scope *scope);
-MUST_USE struct perch_error *ledger_add(struct ledger *ledger, const struct profile_sample *sample);
-/* Brings the cells up to date with the samples so far. */
-MUST_USE struct perch_error *ledger_settle(struct ledger *ledger);
+/* @scope, the keys and the filter must outlive the histogram. Release it even after a failure. */
+MUST_USE struct perch_error *histogram_init(struct histogram *histogram,
+					    const struct histogram_options *options,
+					    struct key_scope *scope);
+MUST_USE struct perch_error *histogram_add(struct histogram *histogram,
+					   const struct resolved_sample *sample);
+/* Brings the entries up to date with the samples so far. */
+MUST_USE struct perch_error *histogram_settle(struct histogram *histogram);
 /*
- * Fills an empty ledger from one with the same options, less all but @eighths of each eight
- * samples. The cells, contexts and stacks that then have none are left behind, and so is
+ * Fills an empty histogram from one with the same options, less all but @eighths of each eight
+ * samples. The entries, contexts and stacks that then have none are left behind, and so is
  * parallelism.
  */
-MUST_USE struct perch_error *ledger_absorb(struct ledger *ledger, struct ledger *from,
-					   unsigned eighths);
-/* No more samples will come: settles, and frees what only finds cells and stacks. */
-MUST_USE struct perch_error *ledger_close(struct ledger *ledger);
-void ledger_release(struct ledger *ledger);
+MUST_USE struct perch_error *histogram_absorb(struct histogram *histogram, struct histogram *from,
+					      unsigned eighths);
+/* No more samples will come: settles, and frees what only finds entries and stacks. */
+MUST_USE struct perch_error *histogram_close(struct histogram *histogram);
+void histogram_release(struct histogram *histogram);
 
-struct ledger_total ledger_total(const struct ledger *ledger, const struct recorded_event *event);
-/* What @key read from the samples of @context; 0 if it is not one of the ledger's keys. */
-uint64_t ledger_number(const struct ledger *ledger, const struct ledger_context *context,
-		       const struct key *key);
+struct histogram_total histogram_total(const struct histogram *histogram,
+				       const struct recorded_event *event);
+/* What @key read from the samples of @context; 0 if it is not one of the histogram's keys. */
+uint64_t histogram_number(const struct histogram *histogram,
+			  const struct histogram_context *context, const struct key *key);

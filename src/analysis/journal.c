@@ -13,16 +13,15 @@ static void pass_on(const struct journal *journal, enum note_level level, const 
 
 static void keep(struct journal *journal, enum note_level level, const char *text)
 {
-	bool is_verdict = journal->is_judging && pthread_equal(journal->judge, pthread_self());
-	struct journal_entry entry = { NULL, level, is_verdict,
-				       !journal->is_holding && !is_verdict };
+	bool is_health = journal->is_judging && pthread_equal(journal->judge, pthread_self());
+	struct journal_entry entry = { NULL, level, is_health, !journal->is_holding && !is_health };
 
 	vec_for_each(known, &journal->entries)
 		if (text_equals(known->text, text))
 			return;
 	if (entry.was_shown)
 		pass_on(journal, level, text);
-	if (!is_verdict && journal->entries.count >= MOST_ENTRIES * (level ? 1 : 2)) {
+	if (!is_health && journal->entries.count >= MOST_ENTRIES * (level ? 1 : 2)) {
 		journal->dropped += !entry.was_shown;
 		return;
 	}
@@ -75,13 +74,13 @@ void journal_hold(struct journal *journal)
 	pthread_mutex_unlock(&journal->lock);
 }
 
-void journal_begin_verdict(struct journal *journal)
+void journal_begin_health(struct journal *journal)
 {
 	size_t kept = 0;
 
 	pthread_mutex_lock(&journal->lock);
 	vec_for_each(entry, &journal->entries) {
-		if (entry->is_verdict)
+		if (entry->is_health)
 			free(entry->text);
 		else
 			journal->entries.items[kept++] = *entry;
@@ -92,7 +91,7 @@ void journal_begin_verdict(struct journal *journal)
 	pthread_mutex_unlock(&journal->lock);
 }
 
-void journal_end_verdict(struct journal *journal)
+void journal_end_health(struct journal *journal)
 {
 	pthread_mutex_lock(&journal->lock);
 	journal->is_judging = false;
@@ -101,7 +100,7 @@ void journal_end_verdict(struct journal *journal)
 
 static int rank_of(const struct journal_entry *entry)
 {
-	return entry->level != NOTE_WARNING ? 2 : !entry->is_verdict;
+	return entry->level != NOTE_WARNING ? 2 : !entry->is_health;
 }
 
 void journal_visit(struct journal *journal,

@@ -9,7 +9,7 @@
 struct journal_entry {
 	char *text;
 	enum note_level level;
-	bool is_verdict, was_shown;
+	bool is_health, was_shown;
 };
 
 /* A zeroed one is closed. */
@@ -31,8 +31,8 @@ void journal_release(struct journal *journal);
 /* Holds the notes back from now on. */
 void journal_hold(struct journal *journal);
 /* What this thread notes between the two is the verdict: it is held, and replaces the last one. */
-void journal_begin_verdict(struct journal *journal);
-void journal_end_verdict(struct journal *journal);
+void journal_begin_health(struct journal *journal);
+void journal_end_health(struct journal *journal);
 
 /* Calls visit() for each entry: the verdict, the other warnings, and then the rest. */
 void journal_visit(struct journal *journal,

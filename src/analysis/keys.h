@@ -28,7 +28,7 @@ struct key_identity {
 };
 
 struct key_sample {
-	const struct profile_sample *sample;
+	const struct resolved_sample *sample;
 	const struct branch *branch; /* NULL unless branches are counted */
 	uint64_t parallelism;
 	const struct key *key; /* that is reading */
@@ -78,14 +78,14 @@ struct key_value {
 
 struct key_options {
 	uint64_t time_quantum_ns;
-	bool shows_nanoseconds, shows_source_paths, shows_object_paths;
+	bool shows_nanoseconds, shows_source_paths, shows_dso_paths;
 	void *context; /* for the keys that a view defines */
 };
 
 /* Zero all but the first three. */
 struct key_scope {
 	struct key_options options;
-	struct profile *profile;
+	struct machine *machine;
 	const struct recording *recording;
 	VEC(struct key_value *) values;
 	struct hash_index index;
@@ -113,7 +113,7 @@ enum {
 };
 
 /* Only WEIGHT_STRUCT gives more than the first. */
-uint64_t sample_weight(const struct profile_sample *sample, size_t which);
+uint64_t sample_weight(const struct resolved_sample *sample, size_t which);
 
 /* The keys of --sort, in tables that end with {}. */
 extern const struct key sample_keys[]; /* of the thread and of the sample's own fields */

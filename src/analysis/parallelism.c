@@ -92,7 +92,7 @@ struct perch_error *parallelism_take_record(struct parallelism *parallelism,
 }
 
 struct perch_error *parallelism_at(struct parallelism *parallelism,
-				   const struct profile_sample *sample, uint64_t *level)
+				   const struct resolved_sample *sample, uint64_t *level)
 {
 	*level = 0;
 	if (sample->event->is_wait)

@@ -18,7 +18,7 @@ MUST_USE struct perch_error *parallelism_take_record(struct parallelism *paralle
 						     const struct item *item);
 /* Sets *@level, which is 1 or more, but 0 for a wait and for the idle task: they do no work. */
 MUST_USE struct perch_error *parallelism_at(struct parallelism *parallelism,
-					    const struct profile_sample *sample, uint64_t *level);
+					    const struct resolved_sample *sample, uint64_t *level);
 void parallelism_release(struct parallelism *parallelism);
 
 /* The part of the wall-clock time that a period accounts for, in thousandths. */

@@ -1,4 +1,5 @@
-/* analysis/payload.c: finds each payload's format, and lists its fields if that cannot be followed. */
+/* analysis/payload.c: finds each payload's format, and lists its fields if that cannot be followed.
+ */
 #include "analysis/payload.h"
 
 #include <errno.h>
@@ -10,14 +11,14 @@
 
 struct payloads {
 	const struct recording *recording;
-	struct profile *profile;
+	struct machine *machine;
 	const struct notes *notes;
 	struct tracing tracing;
 	struct map prints; /* by id */
 	struct trace_printer printer;
 	bool has_warned_of_format, has_warned_of_damage;
 	/* For find_function(). */
-	const struct profile_sample *sample;
+	const struct resolved_sample *sample;
 	struct perch_error *naming_error;
 };
 
@@ -28,19 +29,19 @@ static const char *find_function(void *context, uint64_t address, uint64_t *star
 
 	if (!payloads->naming_error)
 		payloads->naming_error =
-			profile_peek(payloads->profile, payloads->sample, address, &frame);
+			machine_peek(payloads->machine, payloads->sample, address, &frame);
 	if (!frame.symbol || frame.cpumode != PERF_RECORD_MISC_KERNEL)
 		return NULL;
 	*start = address - (frame.offset - frame.symbol->start);
 	return frame.symbol->name;
 }
 
-struct perch_error *payloads_new(const struct recording *recording, struct profile *profile,
+struct perch_error *payloads_new(const struct recording *recording, struct machine *machine,
 				 const struct notes *notes, struct payloads **payloads)
 {
 	struct payloads *made = *payloads = NEED(malloc(sizeof(*made)));
 
-	*made = (struct payloads){ recording, profile, notes };
+	*made = (struct payloads){ recording, machine, notes };
 	made->printer = (struct trace_printer){ &made->tracing, find_function, made,
 						output_to(OUTPUT_TO_MEMORY) };
 	return NULL;
@@ -166,7 +167,7 @@ static struct perch_error *leave_out(struct payloads *payloads, bool *has_warned
 }
 
 struct perch_error *payload_print(struct payloads *payloads, struct output *out,
-				  const struct profile_sample *sample)
+				  const struct resolved_sample *sample)
 {
 	struct span payload = sample->item->record.sample.raw;
 	struct output *text = &payloads->printer.text;

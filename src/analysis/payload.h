@@ -6,9 +6,9 @@
 
 struct payloads;
 
-/* Reads nothing until the first payload. @profile names the kernel's functions. */
+/* Reads nothing until the first payload. @machine names the kernel's functions. */
 MUST_USE struct perch_error *payloads_new(const struct recording *recording,
-					  struct profile *profile, const struct notes *notes,
+					  struct machine *machine, const struct notes *notes,
 					  struct payloads **payloads);
 void payloads_free(struct payloads *payloads);
 DEFINE_RELEASE(payloads_release, struct payloads *, payloads_free)
@@ -18,4 +18,4 @@ DEFINE_RELEASE(payloads_release, struct payloads *, payloads_free)
  * sample has no payload; nothing and one warning if it cannot be read.
  */
 MUST_USE struct perch_error *payload_print(struct payloads *payloads, struct output *out,
-					   const struct profile_sample *sample);
+					   const struct resolved_sample *sample);

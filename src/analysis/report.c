@@ -158,11 +158,11 @@ struct perch_error *report_plan(struct report *report, const struct report_optio
 	return NULL;
 }
 
-struct profile_options report_profile_options(const struct report *report)
+struct machine_options report_machine_options(const struct report *report)
 {
 	const struct filter *filter = report->options.filter;
 
-	return (struct profile_options){
+	return (struct machine_options){
 		.with_stacks = report->with_stacks,
 		.marks_cuts = true,
 		.shows_lines = report->shows_lines,
@@ -180,10 +180,10 @@ uint64_t report_time_quantum(const struct report *report)
 	return 0;
 }
 
-struct perch_error *report_start(struct report *report, struct profile *profile)
+struct perch_error *report_start(struct report *report, struct machine *machine)
 {
 	const struct report_options *options = &report->options;
-	struct ledger_options ledger = {
+	struct histogram_options histogram = {
 		.keys = columns_keys(&report->columns),
 		.filter = options->filter,
 		.by_thread = options->by_thread,
@@ -198,32 +198,32 @@ struct perch_error *report_start(struct report *report, struct profile *profile)
 
 	TRY(event_switch_start(&report->event_switch, &options->event_switch, report->recording));
 	report->event_switch.keeps_times |= options->columns.with_latency;
-	report->scope = (struct key_scope){ options->keys, profile, report->recording };
-	TRY(payloads_new(report->recording, profile, options->notes, &report->payloads));
+	report->scope = (struct key_scope){ options->keys, machine, report->recording };
+	TRY(payloads_new(report->recording, machine, options->notes, &report->payloads));
 	report->scope.options.context = report->payloads;
-	return ledger_init(&report->ledger, &ledger, &report->scope);
+	return histogram_init(&report->histogram, &histogram, &report->scope);
 }
 
-static struct perch_error *take_sample(void *report, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *report, const struct resolved_sample *sample)
 {
-	return ledger_add(&((struct report *)report)->ledger, sample);
+	return histogram_add(&((struct report *)report)->histogram, sample);
 }
 
-static struct perch_error *switch_sample(void *report, const struct profile_sample *sample)
+static struct perch_error *switch_sample(void *report, const struct resolved_sample *sample)
 {
 	return event_switch_feed(&((struct report *)report)->event_switch, sample,
-				 &(struct profile_sink){ take_sample, .context = report });
+				 &(struct machine_sink){ take_sample, .context = report });
 }
 
 static struct perch_error *take_record(void *report, const struct item *item,
 				       UNUSED const struct task *task)
 {
-	return parallelism_take_record(&((struct report *)report)->ledger.parallelism, item);
+	return parallelism_take_record(&((struct report *)report)->histogram.parallelism, item);
 }
 
-struct profile_sink report_sink(struct report *report)
+struct machine_sink report_sink(struct report *report)
 {
-	return (struct profile_sink){ event_switch_is_set(&report->event_switch) ? switch_sample
+	return (struct machine_sink){ event_switch_is_set(&report->event_switch) ? switch_sample
 										 : take_sample,
 				      report->options.columns.with_latency ? take_record : NULL,
 				      report };
@@ -236,7 +236,8 @@ static bool has_metrics(const struct report *report)
 
 static bool is_shown(const struct report *report, const struct recorded_event *event)
 {
-	return ledger_total(&report->ledger, event).samples || report->options.keeps_empty_events ||
+	return histogram_total(&report->histogram, event).samples ||
+	       report->options.keeps_empty_events ||
 	       (has_metrics(report) && !attr_is_dummy(&event->attr));
 }
 
@@ -324,11 +325,11 @@ static struct perch_error *settle_latency(struct report *report)
 
 	/* With so little in parallel, it would only repeat the overhead. */
 	if (!asks_for_latency(report) &&
-	    report->ledger.parallel_count <= report->ledger.sample_count / 100)
+	    report->histogram.parallel_count <= report->histogram.sample_count / 100)
 		columns_drop_latency(&report->columns);
 	if (!columns_show_latency(&report->columns))
 		return NULL;
-	return idle_measure(&report->idle, &report->ledger.parallelism,
+	return idle_measure(&report->idle, &report->histogram.parallelism,
 			    filter && filter->times.ranges.count ? &filter->times : NULL,
 			    event_switch_is_set(event_switch) ? &event_switch->when_on : NULL,
 			    report_time_quantum(report));
@@ -336,7 +337,7 @@ static struct perch_error *settle_latency(struct report *report)
 
 struct perch_error *report_name(struct report *report)
 {
-	struct profile *profile = report->scope.profile;
+	struct machine *machine = report->scope.machine;
 	struct sites_options sites = {
 		.with_inlines = report->options.with_inlines && report->needs_lines,
 		.without_nameless = report->options.without_nameless,
@@ -344,13 +345,13 @@ struct perch_error *report_name(struct report *report)
 	};
 
 	forget_names(report);
-	TRY(ledger_settle(&report->ledger));
+	TRY(histogram_settle(&report->histogram));
 	TRY(list_tables(report));
 	TRY(settle_latency(report));
 	if (report->needs_symbols)
-		TRY(profile_name_frames(profile,
+		TRY(machine_name_frames(machine,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
-	TRY(sites_build(&report->sites, &sites, profile, &report->ledger.stacks));
+	TRY(sites_build(&report->sites, &sites, machine, &report->histogram.stacks));
 	if (!report->with_trees)
 		return NULL;
 	return call_steps_build(&report->steps, report->options.graph.detail, &report->scope,
@@ -364,7 +365,8 @@ static struct event_candidate table_candidate(const void *context, size_t positi
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < table->event_count; i++)
-		samples = MAX(samples, ledger_total(&report->ledger, table->events[i]).samples);
+		samples =
+			MAX(samples, histogram_total(&report->histogram, table->events[i]).samples);
 	return (struct event_candidate){ position, samples };
 }
 
@@ -380,14 +382,14 @@ static bool shows_idle(const struct report *report, const struct report_table *t
 
 	return !(options->filter && filter_goes_by_names(options->filter)) &&
 	       !options->function_part && !options->only_with_parent && !options->parallelisms &&
-	       ledger_total(&report->ledger, table->events[0]).latency;
+	       histogram_total(&report->histogram, table->events[0]).latency;
 }
 
 struct rows_options report_rows_options(const struct report *report,
 					const struct report_table *table)
 {
 	const struct report_options *options = &report->options;
-	uint64_t total = ledger_total(&report->ledger, table->events[0]).period;
+	uint64_t total = histogram_total(&report->histogram, table->events[0]).period;
 
 	return (struct rows_options){
 		.keys = table->keys,
@@ -409,16 +411,17 @@ struct rows_options report_rows_options(const struct report *report,
 struct perch_error *report_rows(const struct report *report, const struct rows_options *options,
 				struct rows *rows)
 {
-	TRY(rows_build(rows, options, &report->ledger, &report->sites));
+	TRY(rows_build(rows, options, &report->histogram, &report->sites));
 	rows_sort(rows, report->columns.order.items, report->columns.order.count,
 		  report->options.sort_event);
 	return NULL;
 }
 
-struct ledger_total report_total(const struct report *report, const struct rows *rows,
-				 size_t position)
+struct histogram_total report_total(const struct report *report, const struct rows *rows,
+				    size_t position)
 {
-	struct ledger_total total = ledger_total(&report->ledger, rows->options.events[position]);
+	struct histogram_total total =
+		histogram_total(&report->histogram, rows->options.events[position]);
 	const struct row_totals *left = &rows->sums[position];
 
 	total.latency += idle_latency(&report->idle, report->idle.length, total.latency);
@@ -434,7 +437,7 @@ struct ledger_total report_total(const struct report *report, const struct rows 
 void report_release(struct report *report)
 {
 	forget_names(report);
-	ledger_release(&report->ledger);
+	histogram_release(&report->histogram);
 	event_switch_release(&report->event_switch);
 	key_scope_release(&report->scope);
 	payloads_release(&report->payloads);

@@ -62,7 +62,7 @@ struct report {
 	struct payloads *payloads;
 	struct key_scope scope;
 	struct event_switch event_switch;
-	struct ledger ledger;
+	struct histogram histogram;
 
 	/* Set by report_name(). */
 	struct idle idle; /* empty unless latency is shown */
@@ -76,11 +76,11 @@ struct report {
 MUST_USE struct perch_error *report_plan(struct report *report,
 					 const struct report_options *options,
 					 const struct recording *recording);
-struct profile_options report_profile_options(const struct report *report);
+struct machine_options report_machine_options(const struct report *report);
 /* The length of a row's time; 0 unless rows are by time. */
 uint64_t report_time_quantum(const struct report *report);
-MUST_USE struct perch_error *report_start(struct report *report, struct profile *profile);
-struct profile_sink report_sink(struct report *report);
+MUST_USE struct perch_error *report_start(struct report *report, struct machine *machine);
+struct machine_sink report_sink(struct report *report);
 MUST_USE struct perch_error *report_name(struct report *report);
 void report_release(struct report *report);
 
@@ -93,5 +93,5 @@ struct rows_options report_rows_options(const struct report *report,
 MUST_USE struct perch_error *report_rows(const struct report *report,
 					 const struct rows_options *options, struct rows *rows);
 /* The 100% of event @position of @rows, and its number of samples. */
-struct ledger_total report_total(const struct report *report, const struct rows *rows,
-				 size_t position);
+struct histogram_total report_total(const struct report *report, const struct rows *rows,
+				    size_t position);

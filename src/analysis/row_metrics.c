@@ -67,15 +67,16 @@ struct row_estimate row_metric_value(const struct row_metrics *metrics,
 				     const struct row_metric *metric, const struct rows *rows,
 				     const struct row *row)
 {
-	const struct ledger *ledger = rows->ledger;
+	const struct histogram *histogram = rows->histogram;
 	double totals[metrics->event_count + 1];
 	struct row_estimate estimate = {};
 
 	for (size_t i = 0; i < metrics->event_count; i++)
 		totals[i] = (double)row->totals[i].of[MEASURE_SELF];
-	totals[metrics->event_count] = ledger->last_time > ledger->first_time
-					       ? (double)(ledger->last_time - ledger->first_time)
-					       : NAN;
+	totals[metrics->event_count] =
+		histogram->last_time > histogram->first_time
+			? (double)(histogram->last_time - histogram->first_time)
+			: NAN;
 	estimate.value = metric_value(metric->metric, metric->positions, totals);
 	for (size_t i = 0; i < metric->metric->operand_count; i++)
 		if (metric->positions[i] < metrics->event_count)

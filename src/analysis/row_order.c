@@ -1,7 +1,7 @@
 /* analysis/row_order.c: sorting rows. */
 #include "analysis/rows.h"
 
-struct order {
+struct row_sorter {
 	const struct rows *rows;
 	const struct row_criterion *criteria;
 	size_t count, first_event;
@@ -24,8 +24,8 @@ static int compare_totals(const struct row_totals *a, const struct row_totals *b
 	return COMPARE(row_average(b, measure), row_average(a, measure));
 }
 
-static int compare_measure(const struct order *order, enum measure measure, const struct row *a,
-			   const struct row *b)
+static int compare_measure(const struct row_sorter *order, enum measure measure,
+			   const struct row *a, const struct row *b)
 {
 	const struct rows_options *options = &order->rows->options;
 	size_t first = order->first_event;
@@ -42,7 +42,7 @@ static int compare_measure(const struct order *order, enum measure measure, cons
 static int compare_rows(const void *a_row, const void *b_row, void *context)
 {
 	const struct row *a = a_row, *b = b_row;
-	const struct order *order = context;
+	const struct row_sorter *order = context;
 	int result = 0;
 
 	for (size_t i = 0; !result && i < order->count; i++) {
@@ -62,8 +62,8 @@ static int compare_rows(const void *a_row, const void *b_row, void *context)
 void rows_sort(struct rows *rows, const struct row_criterion *criteria, size_t count,
 	       size_t first_event)
 {
-	struct order order = { rows, criteria, count,
-			       first_event < rows->options.event_count ? first_event : 0 };
+	struct row_sorter order = { rows, criteria, count,
+				    first_event < rows->options.event_count ? first_event : 0 };
 
 	if (rows->all.count > 1)
 		qsort_r(rows->all.items, rows->all.count, sizeof(struct row), compare_rows, &order);

@@ -15,7 +15,7 @@ struct row_state {
 	uint32_t paths_filled;
 };
 
-struct builder {
+struct rows_builder {
 	struct rows *rows;
 	struct key_scope *scope;
 	struct stacks heads, spots;
@@ -25,10 +25,10 @@ struct builder {
 	struct map later_rows;
 	VEC(struct row_state) states;
 	uint32_t visit;
-	bool fills_paths; /* the second walk over the cells */
+	bool fills_paths; /* the second walk over the entries */
 };
 
-static void builder_release(struct builder *builder)
+static void builder_release(struct rows_builder *builder)
 {
 	stacks_release(&builder->heads);
 	stacks_release(&builder->spots);
@@ -41,7 +41,7 @@ static void builder_release(struct builder *builder)
 	free(builder->numbers);
 }
 
-static const struct site *find_parent(struct builder *builder, const struct site_path *path)
+static const struct site *find_parent(struct rows_builder *builder, const struct site_path *path)
 {
 	const struct rows *rows = builder->rows;
 
@@ -58,7 +58,8 @@ static const struct site *find_parent(struct builder *builder, const struct site
 	return NULL;
 }
 
-static struct perch_error *find_head(struct builder *builder, const struct ledger_context *context,
+static struct perch_error *find_head(struct rows_builder *builder,
+				     const struct histogram_context *context,
 				     const struct site *parent, uint32_t *head)
 {
 	const struct rows *rows = builder->rows;
@@ -67,7 +68,8 @@ static struct perch_error *find_head(struct builder *builder, const struct ledge
 	for (size_t i = 0; i < rows->options.keys.count; i++) {
 		const struct key *key = rows->options.keys.keys[i];
 		struct key_subject subject = { context->task,
-					       ledger_number(rows->ledger, context, key), parent };
+					       histogram_number(rows->histogram, context, key),
+					       parent };
 		const struct key_value *value;
 
 		if (key->basis == KEY_OF_SITE)
@@ -80,12 +82,13 @@ static struct perch_error *find_head(struct builder *builder, const struct ledge
 	return stacks_intern(&builder->heads, builder->numbers, count, head);
 }
 
-static struct perch_error *head_of_cell(struct builder *builder, const struct ledger_cell *cell,
-					const struct site_path *path, uint32_t *head)
+static struct perch_error *head_of_entry(struct rows_builder *builder,
+					 const struct histogram_entry *entry,
+					 const struct site_path *path, uint32_t *head)
 {
 	const struct rows *rows = builder->rows;
-	const struct ledger_context *context = &rows->ledger->contexts.items[cell->context];
-	uint32_t *known = &builder->head_of_context[cell->context];
+	const struct histogram_context *context = &rows->histogram->contexts.items[entry->context];
+	uint32_t *known = &builder->head_of_context[entry->context];
 
 	if (rows->options.parent) {
 		const struct site *parent = find_parent(builder, path);
@@ -103,7 +106,7 @@ static struct perch_error *head_of_cell(struct builder *builder, const struct le
 	return NULL;
 }
 
-/* The mark of a cut stack has a name, but no object or line. */
+/* The mark of a cut stack has a name, but no dso or line. */
 static bool shows_functions(const struct key_list *keys)
 {
 	for (size_t i = 0; i < keys->count; i++)
@@ -113,7 +116,7 @@ static bool shows_functions(const struct key_list *keys)
 	return false;
 }
 
-static struct perch_error *find_spot(struct builder *builder, site_id id)
+static struct perch_error *find_spot(struct rows_builder *builder, site_id id)
 {
 	const struct rows_options *options = &builder->rows->options;
 	struct key_subject subject = { .site = &builder->rows->sites->all.items[id] };
@@ -139,7 +142,7 @@ static struct perch_error *find_spot(struct builder *builder, site_id id)
 	return NULL;
 }
 
-static struct perch_error *add_row(struct builder *builder, uint32_t head, uint32_t spot)
+static struct perch_error *add_row(struct rows_builder *builder, uint32_t head, uint32_t spot)
 {
 	struct rows *rows = builder->rows;
 	const struct key_list *keys = &rows->options.keys;
@@ -160,8 +163,8 @@ static struct perch_error *add_row(struct builder *builder, uint32_t head, uint3
 	return vec_push(&rows->all, row);
 }
 
-static struct perch_error *find_later_row(struct builder *builder, uint32_t head, uint32_t spot,
-					  uint32_t *row)
+static struct perch_error *find_later_row(struct rows_builder *builder, uint32_t head,
+					  uint32_t spot, uint32_t *row)
 {
 	uint64_t key = (uint64_t)head << 32 | spot;
 	struct map_entry *entry = map_find(&builder->later_rows, key);
@@ -176,7 +179,7 @@ static struct perch_error *find_later_row(struct builder *builder, uint32_t head
 }
 
 /* Most spots have one row, which is found with no hashing. */
-static inline struct perch_error *find_row_of_spot(struct builder *builder, uint32_t head,
+static inline struct perch_error *find_row_of_spot(struct rows_builder *builder, uint32_t head,
 						   uint32_t spot, uint32_t *row)
 {
 	uint32_t *first = &builder->first_row_of_spot[spot];
@@ -192,8 +195,8 @@ static inline struct perch_error *find_row_of_spot(struct builder *builder, uint
 	return find_later_row(builder, head, spot, row);
 }
 
-static inline struct perch_error *find_row(struct builder *builder, uint32_t head, site_id site,
-					   uint32_t *row)
+static inline struct perch_error *find_row(struct rows_builder *builder, uint32_t head,
+					   site_id site, uint32_t *row)
 {
 	if (unlikely(!builder->spot_of_site[site]))
 		TRY(find_spot(builder, site));
@@ -203,10 +206,10 @@ static inline struct perch_error *find_row(struct builder *builder, uint32_t hea
 	return find_row_of_spot(builder, head, builder->spot_of_site[site] - 1, row);
 }
 
-/* One cell on its way to its rows. */
+/* One entry on its way to its rows. */
 struct share {
-	const struct ledger_cell *cell;
-	const struct ledger_traits *traits;
+	const struct histogram_entry *entry;
+	const struct histogram_traits *traits;
 	uint64_t latency;
 	uint32_t member, depth;
 };
@@ -219,20 +222,20 @@ static void add_self(struct row_totals *totals, const struct share *share, unsig
 		[PERF_RECORD_MISC_GUEST_KERNEL] = MEASURE_GUEST_KERNEL,
 		[PERF_RECORD_MISC_GUEST_USER] = MEASURE_GUEST_USER,
 	};
-	const struct ledger_cell *cell = share->cell;
+	const struct histogram_entry *entry = share->entry;
 	enum measure by_mode = measure_of_mode[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
 
-	totals->of[MEASURE_SELF] += cell->period;
-	totals->of[MEASURE_SAMPLES] += cell->samples;
+	totals->of[MEASURE_SELF] += entry->period;
+	totals->of[MEASURE_SAMPLES] += entry->samples;
 	totals->of[MEASURE_LATENCY] += share->latency;
 	for (size_t i = 0; i < WEIGHT_COUNT; i++)
-		totals->of[MEASURE_WEIGHTS + i] += share->traits->weights[i] * cell->samples;
+		totals->of[MEASURE_WEIGHTS + i] += share->traits->weights[i] * entry->samples;
 	if (by_mode != MEASURE_SELF)
-		totals->of[by_mode] += cell->period;
+		totals->of[by_mode] += entry->period;
 }
 
 /* @skipped steps of the path, in the tree's order, come before the row's. */
-static inline void give(struct builder *builder, const struct share *share, uint32_t number,
+static inline void give(struct rows_builder *builder, const struct share *share, uint32_t number,
 			uint32_t skipped)
 {
 	struct rows *rows = builder->rows;
@@ -246,11 +249,11 @@ static inline void give(struct builder *builder, const struct share *share, uint
 	if (builder->fills_paths) {
 		if (row->paths)
 			row->paths[state->paths_filled++] =
-				(struct row_path){ share->cell - rows->ledger->cells.items,
+				(struct row_path){ share->entry - rows->histogram->entries.items,
 						   skipped };
 		return;
 	}
-	row->totals[share->member].of[MEASURE_CHILDREN] += share->cell->period;
+	row->totals[share->member].of[MEASURE_CHILDREN] += share->entry->period;
 	row->totals[share->member].of[MEASURE_CHILDREN_LATENCY] += share->latency;
 	if (rows->options.with_paths && !share->member) {
 		row->path_count++;
@@ -258,28 +261,29 @@ static inline void give(struct builder *builder, const struct share *share, uint
 	}
 }
 
-static struct perch_error *walk_cell(struct builder *builder, const struct ledger_cell *cell,
-				     uint32_t member)
+static struct perch_error *walk_entry(struct rows_builder *builder,
+				      const struct histogram_entry *entry, uint32_t member)
 {
 	struct rows *rows = builder->rows;
 	struct site_path path = {};
 	uint32_t head, row;
 
-	if (rows->ledger->options.with_stacks)
-		path = rows->sites->paths.items[cell->stack];
-	TRY(head_of_cell(builder, cell, &path, &head));
+	if (rows->histogram->options.with_stacks)
+		path = rows->sites->paths.items[entry->stack];
+	TRY(head_of_entry(builder, entry, &path, &head));
 	if (head == LEFT_OUT)
 		return NULL;
-	const struct ledger_traits *traits = &rows->ledger->contexts.items[cell->context].traits;
-	struct share share = { cell, traits, latency_of(cell->period, traits->parallelism), member,
-			       path.depth };
+	const struct histogram_traits *traits =
+		&rows->histogram->contexts.items[entry->context].traits;
+	struct share share = { entry, traits, latency_of(entry->period, traits->parallelism),
+			       member, path.depth };
 
 	builder->visit++;
-	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : cell->leaf, &row));
+	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : entry->leaf, &row));
 	if (row != LEFT_OUT)
 		give(builder, &share, row, 0);
 	if (row != LEFT_OUT && !builder->fills_paths) {
-		unsigned cpumode = rows->sites->all.items[cell->leaf].frame->cpumode;
+		unsigned cpumode = rows->sites->all.items[entry->leaf].frame->cpumode;
 
 		add_self(&rows->all.items[row].totals[member], &share, cpumode);
 		add_self(&rows->sums[member], &share, cpumode);
@@ -294,27 +298,28 @@ static struct perch_error *walk_cell(struct builder *builder, const struct ledge
 	return NULL;
 }
 
-static struct perch_error *walk_cells(struct builder *builder)
+static struct perch_error *walk_entries(struct rows_builder *builder)
 {
 	const struct rows_options *options = &builder->rows->options;
-	const struct ledger *ledger = builder->rows->ledger;
+	const struct histogram *histogram = builder->rows->histogram;
 
 	for (size_t member = 0; member < (builder->fills_paths ? 1 : options->event_count);
 	     member++) {
-		for (uint32_t next = ledger_total(ledger, options->events[member]).first_cell;
+		for (uint32_t next =
+			     histogram_total(histogram, options->events[member]).first_entry;
 		     next;) {
-			const struct ledger_cell *cell = &ledger->cells.items[next - 1];
+			const struct histogram_entry *entry = &histogram->entries.items[next - 1];
 
-			next = cell->next;
-			if (!options->admits || options->admits(options->context, cell))
-				TRY(walk_cell(builder, cell, member));
+			next = entry->next;
+			if (!options->admits || options->admits(options->context, entry))
+				TRY(walk_entry(builder, entry, member));
 		}
 	}
 	return NULL;
 }
 
 /* The idle row's spot, or else its head. */
-static struct perch_error *find_idle_half(struct builder *builder, bool is_spot, uint64_t time,
+static struct perch_error *find_idle_half(struct rows_builder *builder, bool is_spot, uint64_t time,
 					  uint32_t *half)
 {
 	const struct rows_options *options = &builder->rows->options;
@@ -336,7 +341,7 @@ static struct perch_error *find_idle_half(struct builder *builder, bool is_spot,
 			     half);
 }
 
-static struct perch_error *add_idle(struct builder *builder, const struct idle_part *part)
+static struct perch_error *add_idle(struct rows_builder *builder, const struct idle_part *part)
 {
 	struct rows *rows = builder->rows;
 	uint32_t head, spot, row;
@@ -345,9 +350,9 @@ static struct perch_error *add_idle(struct builder *builder, const struct idle_p
 	TRY(find_idle_half(builder, true, part->time, &spot));
 	TRY(find_row_of_spot(builder, head, spot, &row));
 	for (size_t i = 0; i < rows->options.event_count; i++) {
-		uint64_t latency =
-			idle_latency(rows->options.idle, part->length,
-				     ledger_total(rows->ledger, rows->options.events[i]).latency);
+		uint64_t latency = idle_latency(
+			rows->options.idle, part->length,
+			histogram_total(rows->histogram, rows->options.events[i]).latency);
 
 		rows->all.items[row].totals[i].of[MEASURE_LATENCY] += latency;
 		rows->all.items[row].totals[i].of[MEASURE_CHILDREN_LATENCY] += latency;
@@ -356,7 +361,7 @@ static struct perch_error *add_idle(struct builder *builder, const struct idle_p
 	return NULL;
 }
 
-static struct perch_error *collect_paths(struct builder *builder)
+static struct perch_error *collect_paths(struct rows_builder *builder)
 {
 	struct rows *rows = builder->rows;
 
@@ -365,23 +370,23 @@ static struct perch_error *collect_paths(struct builder *builder)
 			row->paths =
 				NEED(arena_new(&rows->arena, struct row_path, row->path_count));
 	builder->fills_paths = true;
-	return walk_cells(builder);
+	return walk_entries(builder);
 }
 
 struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
-			       const struct ledger *ledger, const struct sites *sites)
+			       const struct histogram *histogram, const struct sites *sites)
 {
-	AUTO(builder_release) struct builder builder = { rows, ledger->scope };
+	AUTO(builder_release) struct rows_builder builder = { rows, histogram->scope };
 
-	*rows = (struct rows){ *options, ledger, sites };
+	*rows = (struct rows){ *options, histogram, sites };
 	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
 	/* calloc() costs only the pages that are used, and one event of many uses few. */
-	builder.head_of_context = NEED(calloc(ledger->contexts.count + 1, sizeof(uint32_t)));
+	builder.head_of_context = NEED(calloc(histogram->contexts.count + 1, sizeof(uint32_t)));
 	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
 	builder.first_row_of_spot = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
 	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
 	builder.numbers = NEED(calloc(options->keys.count + 1, sizeof(uint32_t)));
-	TRY(walk_cells(&builder));
+	TRY(walk_entries(&builder));
 	if (options->idle && !options->admits)
 		vec_for_each(part, &options->idle->parts)
 			TRY(add_idle(&builder, part));

@@ -1,4 +1,4 @@
-/* analysis/rows.h: a ledger's totals for each combination of the values of some keys. */
+/* analysis/rows.h: a histogram's totals for each combination of the values of some keys. */
 #pragma once
 
 #include "analysis/histogram.h"
@@ -28,9 +28,9 @@ static inline double row_average(const struct row_totals *totals, enum measure m
 	return (double)totals->of[measure] / (double)MAX(totals->of[MEASURE_SAMPLES], 1);
 }
 
-/* One cell's part in a row's call tree: its path, from position @start on, in the tree's order. */
+/* One entry's part in a row's call tree: its path, from position @start on, in the tree's order. */
 struct row_path {
-	uint32_t cell, start;
+	uint32_t entry, start;
 };
 
 struct row {
@@ -55,15 +55,15 @@ struct rows_options {
 	const struct idle
 		*idle; /* gets rows, which have only latency, unless there is admits(); or NULL */
 	bool is_idle_by_time; /* and not one row */
-	/* Only the cells that this admits; or NULL. */
-	bool (*admits)(void *context, const struct ledger_cell *cell);
+	/* Only the entries that this admits; or NULL. */
+	bool (*admits)(void *context, const struct histogram_entry *entry);
 	void *context;
 };
 
 /* A zeroed one is empty. */
 struct rows {
 	struct rows_options options;
-	const struct ledger *ledger;
+	const struct histogram *histogram;
 	const struct sites *sites;
 	VEC(struct row) all;	 /* in no order, until they are sorted */
 	struct row_totals *sums; /* over all rows, for each event */
@@ -72,7 +72,8 @@ struct rows {
 
 /* Everything that is passed must outlive @rows. Release them even after a failure. */
 MUST_USE struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
-					const struct ledger *ledger, const struct sites *sites);
+					const struct histogram *histogram,
+					const struct sites *sites);
 void rows_release(struct rows *rows);
 
 /* A key's values, rising, or with no key a measure, falling. */

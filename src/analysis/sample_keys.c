@@ -59,13 +59,13 @@ static const char *describe_thread(struct key_scope *scope,
 				   const struct key_identity *identity)
 {
 	int32_t tid = (int32_t)identity->number;
-	const char *name = profile_last_name(scope->profile, tid);
+	const char *name = machine_last_name(scope->machine, tid);
 
 	return name ? arena_printf(&scope->arena, "%*d:%s", ID_WIDTH, tid, name)
 		    : arena_printf(&scope->arena, "%*d::%d", ID_WIDTH, tid, tid);
 }
 
-uint64_t sample_weight(const struct profile_sample *sample, size_t which)
+uint64_t sample_weight(const struct resolved_sample *sample, size_t which)
 {
 	uint64_t weight = sample->item->record.sample.weight;
 
@@ -119,7 +119,7 @@ DESCRIBER(describe_address, arena_printf(&scope->arena, "%#" PRIx64, number))
 DESCRIBER(describe_letter, number ? arena_printf(&scope->arena, "%c", (char)number) : "N/A")
 DESCRIBER(describe_cycles, number ? arena_printf(&scope->arena, "%" PRIu64, number) : "-")
 DESCRIBER(describe_cgroup,
-	  number ? profile_cgroup_path(scope->profile, number) ?: "unknown" : "N/A")
+	  number ? machine_cgroup_path(scope->machine, number) ?: "unknown" : "N/A")
 
 #define NUMBER(field, reader) KEY_OF_NUMBER, (field), (reader)
 #define WEIGHT(reader) NUMBER(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, reader)

@@ -1,8 +1,8 @@
 /*
  * analysis/top.h: a report of a session that is still sampling, in which old samples fade.
  *
- * Other threads gather the samples. They keep off the report and its profile from live_start() on,
- * except between live_rest() and live_resume() or live_tick().
+ * Other threads gather the samples. They keep off the report and its profile from top_start() on,
+ * except between top_rest() and top_resume() or top_tick().
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include "stream/live/session.h"
 #include "stream/live/watch.h"
 
-struct live_options {
+struct top_options {
 	const struct report_options *report;
 	struct symbols_options naming; /* only what the user chose */
 	uint64_t interval_ns, max_stack;
@@ -21,9 +21,9 @@ struct live_options {
 };
 
 /* Zero it, and open its session. It must not move. */
-struct live {
+struct top {
 	struct session session;
-	struct live_options options;
+	struct top_options options;
 	struct report *report; /* as of the last refresh; another at times */
 	uint64_t due_ns;
 	bool is_paused;
@@ -39,22 +39,22 @@ struct live {
 };
 
 /* Starts to sample. The report is empty at first. */
-MUST_USE struct perch_error *live_start(struct live *live, const struct live_options *options);
-void live_release(struct live *live);
+MUST_USE struct perch_error *top_start(struct top *top, const struct top_options *options);
+void top_release(struct top *top);
 
 /* Gives how many milliseconds the caller may sleep. */
-int live_rest(struct live *live);
-void live_resume(struct live *live);
+int top_rest(struct top *top);
+void top_resume(struct top *top);
 /*
  * Resumes, and ages the samples if the interval is over. If it @may_refresh, that also brings the
  * report and the verdict up to date, and whatever was built of the report must be built again.
  */
-MUST_USE struct perch_error *live_tick(struct live *live, bool may_refresh, bool *has_refreshed);
-/* Whether the report's objects and symbols will outlast the next refresh. */
-static inline bool live_keeps_names(const struct live *live)
+MUST_USE struct perch_error *top_tick(struct top *top, bool may_refresh, bool *has_refreshed);
+/* Whether the report's dsos and symbols will outlast the next refresh. */
+static inline bool top_keeps_names(const struct top *top)
 {
-	return live->gathering == live->shown;
+	return top->gathering == top->shown;
 }
 
 /* Stops the sampling and the fading, or lets them go on. */
-MUST_USE struct perch_error *live_pause(struct live *live, bool is_paused);
+MUST_USE struct perch_error *top_pause(struct top *top, bool is_paused);

@@ -1,16 +1,17 @@
-/* analysis/unsupported.h: the names of perf's sort keys and fields that perch lacks, with what to use. */
+/* analysis/unsupported.h: the names of perf's sort keys and fields that perch lacks, with what to
+ * use. */
 #pragma once
 
 #include "base/text.h"
 
 /* A table ends with {}. */
-struct refusal {
+struct unsupported {
 	const char *names; /* with a space between each two */
 	const char *instead;
 };
 
 /* What to use instead of @name; NULL if the table does not have it. */
-static inline const char *refusal_find(const struct refusal *table, const char *name)
+static inline const char *unsupported_find(const struct unsupported *table, const char *name)
 {
 	for (; table->names; table++) {
 		for (const char *at = table->names; at; at = strchr(at, ' ')) {

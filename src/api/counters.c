@@ -8,7 +8,7 @@
 #include "api/caller.h"
 #include "capture/own_counter.h"
 
-struct slot {
+struct counter_slot {
 	struct own_counter counter;
 	struct own_reading start, end;
 	struct perch_count count;
@@ -20,7 +20,7 @@ struct perch_counters {
 	struct event_list list;
 	struct target target;
 	struct counters opened;
-	VEC(struct slot) slots;
+	VEC(struct counter_slot) slots;
 	pthread_t counted_thread;
 	bool *has_pages; /* in a page that a fork wipes, as the child loses the counters' pages */
 };
@@ -96,9 +96,9 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 		     "%s leaves out what happens in the kernel, for want of privilege; ask for "
 		     "that with :u, or run as root, or 'sysctl kernel.perf_event_paranoid=1'",
 		     event->name);
-	struct slot slot = { { opened->counters.items[0].fd },
-			     .count = { sizeof(slot.count),
-					distinct_name(&counters->list, index) } };
+	struct counter_slot slot = { { opened->counters.items[0].fd },
+				     .count = { sizeof(slot.count),
+						distinct_name(&counters->list, index) } };
 
 	TRY(vec_reserve(&counters->slots, index + 1));
 	if (has_pages(counters))
@@ -106,7 +106,7 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 	return vec_push(&counters->slots, slot);
 }
 
-static inline struct perch_error *read_slot(struct slot *slot, bool is_own,
+static inline struct perch_error *read_slot(struct counter_slot *slot, bool is_own,
 					    struct own_reading *reading)
 {
 	if (is_own && slot->counter.page && own_counter_read_directly(&slot->counter, reading))
@@ -126,7 +126,7 @@ struct perch_error *perch_counters_begin(struct perch_counters *counters)
 	bool is_own = is_counted_thread(counters);
 
 	for (size_t i = counters->slots.count; i--;) {
-		struct slot *slot = &counters->slots.items[i];
+		struct counter_slot *slot = &counters->slots.items[i];
 
 		TRY(read_slot(slot, is_own, &slot->start));
 	}

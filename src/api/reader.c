@@ -20,7 +20,7 @@ void perch_reader_close(struct perch_reader *reader)
 	if (!reader)
 		return;
 	public_sample_release(&reader->sample);
-	profile_release(&reader->sample.profile);
+	machine_release(&reader->sample.machine);
 	symbols_release(&reader->symbols);
 	reader_release(&reader->file);
 	arena_release(&reader->arena);
@@ -37,8 +37,8 @@ static struct perch_error *open_file(struct perch_reader *reader, const char *pa
 
 	TRY(reader_open(&reading, &reader->file));
 	const struct recording *recording = reader_recording(reader->file);
-	struct symbols_options naming = profile_naming(recording, notes);
-	struct profile_options profiling = { .with_stacks = true,
+	struct symbols_options naming = machine_naming(recording, notes);
+	struct machine_options profiling = { .with_stacks = true,
 					     .marks_cuts = true,
 					     .shows_lines = options->flags & PERCH_WITH_LINES,
 					     .notes = notes };
@@ -47,7 +47,7 @@ static struct perch_error *open_file(struct perch_reader *reader, const char *pa
 		naming.symfs = NEED(arena_strdup(&reader->arena, options->symfs));
 	reader->sample.with_lines = profiling.shows_lines;
 	TRY(symbols_new(&naming, &reader->symbols));
-	return profile_new(&profiling, recording, reader->symbols, &reader->sample.profile);
+	return machine_new(&profiling, recording, reader->symbols, &reader->sample.machine);
 }
 
 DEFINE_RELEASE(handle_release, struct perch_reader *, perch_reader_close)
@@ -82,17 +82,17 @@ static struct perch_error *claim(struct perch_reader *reader, perch_sample_fn *o
 
 static struct perch_error *walk(struct perch_reader *reader)
 {
-	const struct profile_sink sink = { public_sample_show, .context = &reader->sample };
-	struct profile *profile = reader->sample.profile;
+	const struct machine_sink sink = { public_sample_show, .context = &reader->sample };
+	struct machine *machine = reader->sample.machine;
 
 	for (const struct item *item;;) {
 		TRY(reader_next(reader->file, &item));
 		if (!item)
 			break;
-		TRY(profile_feed(profile, item, &sink));
+		TRY(machine_feed(machine, item, &sink));
 	}
-	TRY(profile_finish(profile, &sink));
-	profile_warn(profile);
+	TRY(machine_finish(machine, &sink));
+	machine_warn(machine);
 	return NULL;
 }
 
@@ -103,7 +103,7 @@ struct perch_error *perch_reader_walk(struct perch_reader *reader, perch_sample_
 	return warnings_deliver(&reader->warnings, walk(reader));
 }
 
-static struct perch_error *show_awaited(void *context, const struct profile_sample *found)
+static struct perch_error *show_awaited(void *context, const struct resolved_sample *found)
 {
 	struct perch_reader *reader = context;
 
@@ -116,12 +116,12 @@ static struct perch_error *show_awaited(void *context, const struct profile_samp
 static struct perch_error *edit(void *context, struct item *item, bool *is_kept)
 {
 	struct perch_reader *reader = context;
-	const struct profile_sink sink = { show_awaited, .context = reader };
+	const struct machine_sink sink = { show_awaited, .context = reader };
 	struct item original = *item;
 	struct recorded_event without_reading;
 
 	if (item->record.type != PERF_RECORD_SAMPLE || !item->event)
-		return profile_feed(reader->sample.profile, item, &sink);
+		return machine_feed(reader->sample.machine, item, &sink);
 	/* A record is one sample here, however many counters it has read. */
 	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
 		without_reading = *item->event;
@@ -130,7 +130,7 @@ static struct perch_error *edit(void *context, struct item *item, bool *is_kept)
 	}
 	reader->sample.editable = item;
 	reader->awaited = &original;
-	struct perch_error *error = profile_feed(reader->sample.profile, &original, &sink);
+	struct perch_error *error = machine_feed(reader->sample.machine, &original, &sink);
 
 	if (TAKE(reader->awaited) && !error)
 		return error_new(NULL, "'%s' has a damaged call chain", reader_path(reader->file));
@@ -156,7 +156,7 @@ static struct perch_error *copy_edited(struct perch_reader *reader, const char *
 	TRY(rewrite_finish(rewrite));
 	/* What the recording lacks, its copy lacks too, and says so itself. Names are ours. */
 	if (reader->sample.shown.count)
-		profile_warn(reader->sample.profile);
+		machine_warn(reader->sample.machine);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* api/sample.c: hands a sample to the caller, and names its stack on request. */
 #include "api/sample.h"
 
-struct perch_error *public_sample_show(void *context, const struct profile_sample *found)
+struct perch_error *public_sample_show(void *context, const struct resolved_sample *found)
 {
 	struct perch_sample *sample = context;
 
@@ -37,7 +37,7 @@ static struct perch_frame outermost_of(const struct frame *frame)
 	return (struct perch_frame){
 		.size = sizeof(struct perch_frame),
 		.function = frame->symbol ? frame->symbol->name : NULL,
-		.object = frame->object ? frame->object->long_name : NULL,
+		.object = frame->dso ? frame->dso->long_name : NULL,
 		.offset = frame->offset,
 		.flags = frame->marks_cut ? PERCH_FRAME_CUT
 			 : is_kernel	  ? PERCH_FRAME_KERNEL
@@ -48,16 +48,16 @@ static struct perch_frame outermost_of(const struct frame *frame)
 static struct perch_error *show_frame(struct perch_sample *sample, frame_id id,
 				      struct shown_frame *shown)
 {
-	TRY(profile_name_frame(sample->profile, id,
+	TRY(machine_name_frame(sample->machine, id,
 			       sample->with_lines ? FRAME_SOURCE : FRAME_SYMBOL));
-	const struct frame *frame = profile_frame(sample->profile, id);
+	const struct frame *frame = machine_frame(sample->machine, id);
 	size_t count = MAX(frame->source.count, 1);
 	struct perch_frame *frames = NEED(arena_new(&sample->arena, struct perch_frame, count));
 
 	for (size_t i = 0; i < count; i++)
 		frames[i] = outermost_of(frame);
 	for (size_t i = 0; i < frame->source.count; i++) {
-		const struct source_place *place = &frame->source.items[i];
+		const struct source_location *place = &frame->source.items[i];
 
 		frames[i].file = place->file;
 		frames[i].line = place->line;
@@ -85,7 +85,7 @@ static struct perch_error *add_frame(struct perch_sample *sample, frame_id id)
 
 static struct perch_error *build_stack(struct perch_sample *sample)
 {
-	const struct profile_sample *found = sample->found;
+	const struct resolved_sample *found = sample->found;
 
 	sample->stack.count = 0;
 	if (!found->depth && found->item->event->attr.sample_type & PERF_SAMPLE_IP)

@@ -20,10 +20,10 @@ struct shown_frame {
 struct perch_sample {
 	perch_sample_fn *callback;
 	void *context;
-	struct profile *profile;
+	struct machine *machine;
 	bool with_lines;
 
-	const struct profile_sample *found;
+	const struct resolved_sample *found;
 	struct item *editable; /* within a rewrite: the record to be written */
 	bool is_dropped;
 	struct bytes new_data[SAMPLE_DATA_FIELDS];
@@ -34,6 +34,6 @@ struct perch_sample {
 	struct arena arena;
 };
 
-/* For a profile_sink whose context is the sample: calls the callback. */
-MUST_USE struct perch_error *public_sample_show(void *sample, const struct profile_sample *found);
+/* For a machine_sink whose context is the sample: calls the callback. */
+MUST_USE struct perch_error *public_sample_show(void *sample, const struct resolved_sample *found);
 void public_sample_release(struct perch_sample *sample);

@@ -43,19 +43,19 @@ static struct perch_error *begin(void *context, struct recording *recording UNUS
 {
 	struct perch_sampler *sampler = context;
 
-	sampler->sample.profile = sampler->watch.profile;
+	sampler->sample.machine = sampler->watch.machine;
 	return NULL;
 }
 
-static struct profile_sink to_callback(struct perch_sampler *sampler)
+static struct machine_sink to_callback(struct perch_sampler *sampler)
 {
-	return (struct profile_sink){ public_sample_show, .context = &sampler->sample };
+	return (struct machine_sink){ public_sample_show, .context = &sampler->sample };
 }
 
 static struct perch_error *take(void *context, const struct item *item)
 {
 	struct perch_sampler *sampler = context;
-	struct profile_sink sink = to_callback(sampler);
+	struct machine_sink sink = to_callback(sampler);
 
 	sampler->sample_count += item->record.type == PERF_RECORD_SAMPLE;
 	return watch_feed(&sampler->watch, item, &sink);
@@ -70,9 +70,9 @@ static struct perch_error *go_on(void *context UNUSED, bool ends_round UNUSED,
 static struct perch_error *finish(void *context)
 {
 	struct perch_sampler *sampler = context;
-	struct profile_sink sink = to_callback(sampler);
+	struct machine_sink sink = to_callback(sampler);
 
-	return profile_finish(sampler->watch.profile, &sink);
+	return machine_finish(sampler->watch.machine, &sink);
 }
 
 static struct perch_error *deliver_until_end(struct perch_sampler *sampler, const struct sink *sink,
@@ -93,14 +93,14 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 	TRY(session_settle(session, sink, true));
 	TRY(sink->finish(sink->context));
 	session_report_gaps(session, sampler->sample_count);
-	profile_warn(sampler->watch.profile);
+	machine_warn(sampler->watch.machine);
 	return NULL;
 }
 
 static struct perch_error *deliver(struct perch_sampler *sampler, const struct bytes *description)
 {
 	const struct watcher watcher = { begin, take, go_on, finish, sampler };
-	const struct profile_options profiling = { .with_stacks = true,
+	const struct machine_options profiling = { .with_stacks = true,
 						   .marks_cuts = true,
 						   .shows_lines = sampler->sample.with_lines,
 						   .notes = &sampler->warnings.notes };

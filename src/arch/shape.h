@@ -8,7 +8,7 @@
 
 #include "base/cursor.h"
 
-enum flow {
+enum shape_flow {
 	FLOW_ON,
 	FLOW_JUMP,
 	FLOW_CALL,
@@ -23,7 +23,7 @@ enum reference {
 
 struct shape {
 	uint8_t size; /* 0 if no instruction can start so */
-	enum flow flow;
+	enum shape_flow flow;
 	enum reference reference;
 	uint64_t referent;
 };

@@ -3,7 +3,7 @@
 
 static const struct {
 	uint32_t mask, bits;
-	enum flow flow;
+	enum shape_flow flow;
 	enum reference reference;
 	uint8_t low, width; /* of a signed distance in words */
 } kinds[] = {

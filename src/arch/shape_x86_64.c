@@ -200,7 +200,7 @@ static size_t immediate_size(const struct decoding *d, char form)
 	}
 }
 
-static enum flow flow_of(const struct decoding *d, bool is_direct)
+static enum shape_flow flow_of(const struct decoding *d, bool is_direct)
 {
 	if (is_direct)
 		return d->is_one_byte && d->opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;

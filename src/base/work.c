@@ -62,7 +62,7 @@ struct perch_error *job_wait(struct job *job)
 	return TAKE(job->result);
 }
 
-struct loop {
+struct work_loop {
 	size_t count;
 	atomic_size_t next;
 	struct perch_error *(*run)(void *context, size_t i);
@@ -70,7 +70,7 @@ struct loop {
 };
 
 struct worker {
-	struct loop *loop;
+	struct work_loop *loop;
 	struct job job;
 	size_t last_index;
 };
@@ -78,7 +78,7 @@ struct worker {
 static struct perch_error *worker_main(void *context)
 {
 	struct worker *worker = context;
-	struct loop *loop = worker->loop;
+	struct work_loop *loop = worker->loop;
 
 	while ((worker->last_index = loop->next++) < loop->count) {
 		struct perch_error *error = loop->run(loop->context, worker->last_index);
@@ -94,7 +94,7 @@ static struct perch_error *worker_main(void *context)
 struct perch_error *work_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
 				  void *context)
 {
-	struct loop loop = { count, 0, run, context };
+	struct work_loop loop = { count, 0, run, context };
 	struct worker workers[MOST_WORKERS] = { { .loop = &loop } };
 	size_t worker_count = count > 1 ? work_cpu_count() : 1;
 

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 #include "capture/proc.h"
 
 enum {
@@ -29,7 +29,7 @@ static struct perch_error *open_on_cpu(struct boost *boost, const struct attr *a
 	getrlimit(RLIMIT_NOFILE, &files);
 	vec_for_each(tid, tids) {
 		AUTO(fd_release)
-		int fd = site_open(&(struct site){ *tid, output->cpu, -1 }, attr, -1);
+		int fd = event_site_open(&(struct event_site){ *tid, output->cpu, -1 }, attr, -1);
 
 		if (fd == -ESRCH)
 			continue;

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
-#include "capture/cpu_sets.h"
+#include "capture/cpu_set.h"
 #include "capture/fallback.h"
 #include "capture/proc.h"
 #include "capture/refusal.h"
@@ -53,8 +53,8 @@ static struct perch_error *too_few_files(const struct opener *opener)
 {
 	const struct target *target = opener->target;
 	bool per_cpu = opener->options->per_cpu || target->cpus_given || target->is_cpu_wide;
-	size_t places = (per_cpu ? target->cpus.count : 1) *
-			MAX(target->threads.count - opener->gone.count, 1);
+	size_t set = (per_cpu ? target->cpus.count : 1) *
+		     MAX(target->threads.count - opener->gone.count, 1);
 
 	return error_new(
 		target->pids.count > target->named.count && target->named.count
@@ -62,7 +62,7 @@ static struct perch_error *too_few_files(const struct opener *opener)
 			: "raise it with 'ulimit -n' as root, or measure fewer events or threads",
 		"the events take %zu files, one for each CPU and thread, which is too many "
 		"for the limit of %llu open files",
-		places * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
+		set * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
 }
 
 static void show_field(void *notes, const char *field, const char *value)
@@ -79,17 +79,18 @@ static void show_attr(const struct notes *notes, const struct event *event)
 }
 
 /* Such as another user's. No fallback helps with it, and the others can do without it. */
-static bool is_denied_descendant(const struct opener *opener, int thread, const struct site *site,
-				 int os_code)
+static bool is_denied_descendant(const struct opener *opener, int thread,
+				 const struct event_site *site, int os_code)
 {
 	return (os_code == EACCES || os_code == EPERM) && thread >= 0 &&
 	       target_is_descendant(opener->target, &opener->target->threads.items[thread]) &&
-	       site_try_harmless(site) && !site_try_harmless(&(struct site){ 0, site->cpu, -1 });
+	       event_site_try_harmless(site) &&
+	       !event_site_try_harmless(&(struct event_site){ 0, site->cpu, -1 });
 }
 
 /* Sets *@fd to the descriptor, or to minus the errno once no fallback is left. */
 static struct perch_error *open_with_fallbacks(struct opener *opener, size_t index, int thread,
-					       const struct site *site, int leader, int *fd)
+					       const struct event_site *site, int leader, int *fd)
 {
 	struct event *event = &opener->list->events.items[index];
 	const struct notes *notes = opener->options->notes;
@@ -98,7 +99,7 @@ static struct perch_error *open_with_fallbacks(struct opener *opener, size_t ind
 	while (result == FALLBACK_CHANGED_EVENT) {
 		bool had_kernel = !event->attr.exclude_kernel;
 
-		*fd = site_open(site, &event->attr, leader);
+		*fd = event_site_open(site, &event->attr, leader);
 		note(notes, NOTE_DEBUG, "perf_event_open: thread %d, CPU %d, leader %d: %s",
 		     site->tid, site->cpu, leader, *fd < 0 ? strerror(-*fd) : "opened");
 		if (*fd >= 0 && (rlim_t)*fd + SPARE_FILES >= opener->files.rlim_cur) {
@@ -176,7 +177,7 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	struct opened_event *opened = &opener->counters->events.items[index];
 	const struct event *event = &opener->list->events.items[index];
 	pid_t tid = place.thread < 0 ? -1 : opener->target->threads.items[place.thread].tid;
-	const struct site site = { tid, place.cpu, cgroup };
+	const struct event_site site = { tid, place.cpu, cgroup };
 
 	if (opened->refusal || opener->must_restart ||
 	    id_list_find(&opener->gone, place.thread) >= 0)
@@ -187,12 +188,12 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	if (opener->must_restart)
 		return NULL;
 	/* A thread that ends in the middle of the fallbacks makes them all seem to fail. */
-	if (place.fd == -ESRCH || site_try_harmless(&site) == ESRCH)
+	if (place.fd == -ESRCH || event_site_try_harmless(&site) == ESRCH)
 		return id_list_add(&opener->gone, place.thread);
-	struct refusal refusal = { event, &site, -place.fd, opened->is_member };
+	struct open_failure refusal = { event, &site, -place.fd, opened->is_member };
 
 	close_event(opened);
-	opened->refusal = refusal_explain(&refusal);
+	opened->refusal = open_failure_explain(&refusal);
 	opened->is_unsupported = refusal.is_unsupported;
 	return NULL;
 }
@@ -226,23 +227,23 @@ static struct perch_error *open_leader(struct opener *opener, size_t index, int 
 {
 	struct event *event = &opener->list->events.items[index];
 	struct opened_event *opened = &opener->counters->events.items[index];
-	AUTO(places_release) struct places places = {};
+	AUTO(cpu_set_release) struct cpu_set set = {};
 
-	TRY(places_of_group(opener->list, index, opener->target, opener->options, &places));
-	int end = places.is_cpu_wide ? 0 : (int)opener->target->threads.count;
+	TRY(cpu_set_of_group(opener->list, index, opener->target, opener->options, &set));
+	int end = set.is_cpu_wide ? 0 : (int)opener->target->threads.count;
 
-	opened->is_elsewhere = !places.cpus.count && !event->cpus_given;
-	if (!places.cpus.count && !opened->refusal)
+	opened->is_elsewhere = !set.cpus.count && !event->cpus_given;
+	if (!set.cpus.count && !opened->refusal)
 		opened->refusal = error_new(
 			event->cpus_given
 				? "its cpu= term must name one of them"
 				: "its PMU's cpumask or cpus file in sysfs lists those that do",
 			"cannot open %s: none of the chosen CPUs counts it", event->name);
-	if (places.is_cpu_wide && event->attr.enable_on_exec)
+	if (set.is_cpu_wide && event->attr.enable_on_exec)
 		event->attr.enable_on_exec = event->attr.disabled = 0;
-	for (int thread = places.is_cpu_wide && !opener->first ? -1 : opener->first; thread < end;
+	for (int thread = set.is_cpu_wide && !opener->first ? -1 : opener->first; thread < end;
 	     thread++)
-		vec_for_each(cpu, &places.cpus)
+		vec_for_each(cpu, &set.cpus)
 			TRY(open_counter(opener, index, (struct counter){ -1, *cpu, thread },
 					 cgroup));
 	return NULL;
@@ -261,7 +262,8 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (*fd < 0)
 		return error_os(errno, NULL, "cannot open the cgroup '%s' in %s", name, root);
-	if (site_try_harmless(&(struct site){ -1, opener->target->cpus.items[0], *fd }) == ENOENT)
+	if (event_site_try_harmless(
+		    &(struct event_site){ -1, opener->target->cpus.items[0], *fd }) == ENOENT)
 		return error_new("enabling any controller in its parent's cgroup.subtree_control "
 				 "brings that one in",
 				 "the cgroup '%s' lacks the perf_event controller", name);
@@ -288,12 +290,12 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 		if (counter->thread == last_thread || !is_new(opener, counter))
 			continue;
 		last_thread = counter->thread;
-		const struct site site = { opener->target->threads.items[last_thread].tid,
-					   counter->cpu, -1 };
-		int fd = site_open(&site, &attr, -1);
+		const struct event_site site = { opener->target->threads.items[last_thread].tid,
+						 counter->cpu, -1 };
+		int fd = event_site_open(&site, &attr, -1);
 
 		if (fd == -EMFILE && raise_file_limit(opener))
-			fd = site_open(&site, &attr, -1);
+			fd = event_site_open(&site, &attr, -1);
 		if (fd < 0 && fd != -ESRCH)
 			return error_os(-fd, NULL, "cannot keep the counts of threads apart");
 		counter->anchor = MAX(fd, -1);
@@ -308,8 +310,8 @@ static struct perch_error *open_witnesses(struct opener *opener, size_t index)
 	vec_for_each(counter, &opener->counters->events.items[index].counters) {
 		if (counter->thread < 0 || !is_new(opener, counter))
 			continue;
-		const struct site site = { opener->target->threads.items[counter->thread].tid,
-					   counter->cpu, -1 };
+		const struct event_site site = { opener->target->threads.items[counter->thread].tid,
+						 counter->cpu, -1 };
 		int fd = witness_open(&site, &event->attr);
 
 		if (fd == -EMFILE && raise_file_limit(opener))

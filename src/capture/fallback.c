@@ -73,19 +73,19 @@ enum {
 	REPORTED_USER_ONLY = 1U << COUNT_OF(steps)
 };
 
-static bool opens_without(uint32_t dropped, struct attr attr, const struct site *site)
+static bool opens_without(uint32_t dropped, struct attr attr, const struct event_site *site)
 {
 	for (size_t i = 0; i < COUNT_OF(steps); i++)
 		if (dropped & (1U << i))
 			steps[i].drop(&attr);
-	int os_code = site_try(site, &attr);
+	int os_code = event_site_try(site, &attr);
 
 	/* The kernel checks an attr's fields first, so these show that it got past them. */
 	return !os_code || os_code == EACCES || os_code == ENOENT;
 }
 
 /* Drops features until the attr opens, then puts back each that is blameless. 0 if none help. */
-static uint32_t features_to_drop(const struct attr *attr, const struct site *site)
+static uint32_t features_to_drop(const struct attr *attr, const struct event_site *site)
 {
 	uint32_t dropped = 0;
 
@@ -119,7 +119,7 @@ static void report_step(const struct fallback *fallback, const struct feature_st
 }
 
 static bool drop_new_features(struct fallback *fallback, const struct event *event,
-			      const struct site *site)
+			      const struct event_site *site)
 {
 	uint32_t dropped = features_to_drop(&event->attr, site);
 	struct event *events = fallback->list->events.items;
@@ -170,7 +170,7 @@ static void report_user_only(const struct counters_options *options, bool loses_
 }
 
 static struct perch_error *keep_to_user_space(struct fallback *fallback, struct event *event,
-					      const struct site *site, bool *changed)
+					      const struct event_site *site, bool *changed)
 {
 	const struct counters_options *options = fallback->options;
 	struct attr narrow = event->attr;
@@ -183,7 +183,7 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 	narrow.exclude_kernel = 1;
 	narrow.exclude_hv |= loses_kernel;
 	narrow.exclude_callchain_kernel |= loses_frames;
-	int os_code = site_try(site, &narrow);
+	int os_code = event_site_try(site, &narrow);
 
 	/*
 	 * A PMU of sysfs may refuse any exclusion, and then the privilege is what to complain of.
@@ -206,12 +206,12 @@ static struct perch_error *keep_to_user_space(struct fallback *fallback, struct 
 
 /* Apple's PMU cannot count in guests, and must be told not to. */
 static bool leave_out_guests(const struct fallback *fallback, struct event *event,
-			     const struct site *site)
+			     const struct event_site *site)
 {
 	struct attr narrow = event->attr;
 
 	narrow.exclude_guest = 1;
-	if (event->attr.exclude_guest || event->attr.exclude_host || site_try(site, &narrow))
+	if (event->attr.exclude_guest || event->attr.exclude_host || event_site_try(site, &narrow))
 		return false;
 	event->attr = narrow;
 	note(fallback->options->notes, NOTE_DETAIL, "%s: the PMU cannot count in guests",
@@ -287,8 +287,9 @@ static bool is_in_weak_group(const struct event_list *list, size_t index)
 	       event_list_has_members(list, leader);
 }
 
-struct perch_error *fallback_step(struct fallback *fallback, size_t index, const struct site *site,
-				  int os_code, enum fallback_result *result)
+struct perch_error *fallback_step(struct fallback *fallback, size_t index,
+				  const struct event_site *site, int os_code,
+				  enum fallback_result *result)
 {
 	struct event *event = &fallback->list->events.items[index];
 	bool is_absent = os_code == ENOENT || os_code == ENXIO || os_code == ENODEV;
@@ -302,7 +303,7 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index, const
 		TRY(arm_generic_to_raw(fallback->list, event, &changed));
 	if (changed || (os_code == EOPNOTSUPP && leave_out_guests(fallback, event, site)))
 		return NULL;
-	if (is_invalid && site_try(site, &event->attr) &&
+	if (is_invalid && event_site_try(site, &event->attr) &&
 	    drop_new_features(fallback, event, site)) {
 		*result = FALLBACK_CHANGED_LIST;
 		return NULL;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/counters.h"
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 
 struct fallback {
 	struct event_list *list;
@@ -19,5 +19,5 @@ enum fallback_result {
 
 /* Takes one step for event number @index, which failed at @site with @os_code. */
 MUST_USE struct perch_error *fallback_step(struct fallback *fallback, size_t index,
-					   const struct site *site, int os_code,
+					   const struct event_site *site, int os_code,
 					   enum fallback_result *result);

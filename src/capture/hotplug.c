@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 
 static const uint64_t check_interval_ns = 200 * NS_PER_MS;
 
@@ -24,11 +24,11 @@ static uint64_t life_of(int cpu)
 
 static int try_cycles(int cpu)
 {
-	return site_try(&(struct site){ .tid = 0, .cpu = cpu, .cgroup = -1 },
-			&(struct attr){ .type = PERF_TYPE_HARDWARE,
-					.config = PERF_COUNT_HW_CPU_CYCLES,
-					.disabled = 1,
-					.exclude_kernel = 1 });
+	return event_site_try(&(struct event_site){ .tid = 0, .cpu = cpu, .cgroup = -1 },
+			      &(struct attr){ .type = PERF_TYPE_HARDWARE,
+					      .config = PERF_COUNT_HW_CPU_CYCLES,
+					      .disabled = 1,
+					      .exclude_kernel = 1 });
 }
 
 /* The kernel takes a thread's counter for a CPU that is offline, if it knows that CPU's PMU. */
@@ -54,7 +54,8 @@ struct perch_error *hotplug_add_spare_cpus(struct target *target, const struct e
 
 	vec_for_each(cpu, &present)
 		if (id_list_find(&target->cpus, *cpu) < 0 &&
-		    !site_try_harmless(&(struct site){ .tid = 0, .cpu = *cpu, .cgroup = -1 }) &&
+		    !event_site_try_harmless(
+			    &(struct event_site){ .tid = 0, .cpu = *cpu, .cgroup = -1 }) &&
 		    try_cycles(*cpu) == as_online)
 			TRY(id_list_add(&target->cpus, *cpu));
 	return NULL;

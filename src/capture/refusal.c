@@ -9,7 +9,7 @@
 #include "capture/privilege.h"
 #include "capture/proc.h"
 
-NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *refusal,
+NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct open_failure *refusal,
 							  const char *remedy, const char *format,
 							  ...)
 {
@@ -23,8 +23,8 @@ NEW_ERROR PRINTF(3, 4) static struct perch_error *because(const struct refusal *
 							   refusal->event->name, cause));
 }
 
-static struct perch_error *needs_level(const struct refusal *refusal, const char *what, int level,
-				       int paranoid)
+static struct perch_error *needs_level(const struct open_failure *refusal, const char *what,
+				       int level, int paranoid)
 {
 	char remedy[160];
 
@@ -35,16 +35,16 @@ static struct perch_error *needs_level(const struct refusal *refusal, const char
 }
 
 /* Only CAP_PERFMON may ask for namespaces. In a user namespace, /proc claims it in vain. */
-static bool is_exempt_from_paranoia(const struct site *self)
+static bool is_exempt_from_paranoia(const struct event_site *self)
 {
-	return !site_try(self, &(struct attr){ .type = PERF_TYPE_SOFTWARE,
-					       .config = PERF_COUNT_SW_CPU_CLOCK,
-					       .disabled = 1,
-					       .namespaces = 1 });
+	return !event_site_try(self, &(struct attr){ .type = PERF_TYPE_SOFTWARE,
+						     .config = PERF_COUNT_SW_CPU_CLOCK,
+						     .disabled = 1,
+						     .namespaces = 1 });
 }
 
 /* A user's own process is closed to them too, once it is not dumpable or has more capabilities. */
-static struct perch_error *explain_stranger(const struct refusal *refusal)
+static struct perch_error *explain_stranger(const struct open_failure *refusal)
 {
 	struct proc_thread thread;
 	char remedy[160];
@@ -56,12 +56,12 @@ static struct perch_error *explain_stranger(const struct refusal *refusal)
 		       thread.uid == getuid() ? ", as it has privileges or is not dumpable" : "");
 }
 
-static struct perch_error *explain_privilege(const struct refusal *refusal)
+static struct perch_error *explain_privilege(const struct open_failure *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
-	const struct site self = { 0, -1, -1 }, *site = refusal->site;
+	const struct event_site self = { 0, -1, -1 }, *site = refusal->site;
 	int paranoid = (int)proc_kernel_setting("perf_event_paranoid", 2);
-	int blocked = site_call_is_blocked();
+	int blocked = event_site_call_is_blocked();
 	struct proc_thread us;
 
 	TRY(proc_read_thread(getpid(), &us));
@@ -73,14 +73,14 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 	if (blocked == ENOSYS)
 		return because(refusal, "use a kernel built with CONFIG_PERF_EVENTS",
 			       "this kernel has no perf_event_open");
-	if (paranoid > 2 && site_try_harmless(&self))
+	if (paranoid > 2 && event_site_try_harmless(&self))
 		return needs_level(refusal, "any measurement", 2, paranoid);
-	if (site->tid > 0 && site_try_harmless(site) && !site_try_harmless(&self))
+	if (site->tid > 0 && event_site_try_harmless(site) && !event_site_try_harmless(&self))
 		return explain_stranger(refusal);
 	if (is_exempt_from_paranoia(&self))
 		return because(refusal, "look for a lockdown or SELinux denial in dmesg",
 			       "the kernel denies it even to a privileged user");
-	if (site->tid < 0 && paranoid > 0 && site_try_harmless(site))
+	if (site->tid < 0 && paranoid > 0 && event_site_try_harmless(site))
 		return needs_level(refusal, "measuring whole CPUs", 0, paranoid);
 	if (attr->namespaces)
 		return because(refusal, PRIVILEGE_REMEDY("PERFMON"),
@@ -96,7 +96,7 @@ static struct perch_error *explain_privilege(const struct refusal *refusal)
 		       "permission is denied, though not by kernel.perf_event_paranoid");
 }
 
-static struct perch_error *explain_group(const struct refusal *refusal)
+static struct perch_error *explain_group(const struct open_failure *refusal)
 {
 	static const char split[] = "split the group, or add :W to let it fall apart";
 
@@ -109,17 +109,17 @@ static struct perch_error *explain_group(const struct refusal *refusal)
 		       "its group is too large for the PMU's counters, or mixes PMUs or cgroups");
 }
 
-static bool has_core_pmu(const struct site *site)
+static bool has_core_pmu(const struct event_site *site)
 {
 	const struct attr cycles = { .type = PERF_TYPE_HARDWARE,
 				     .config = PERF_COUNT_HW_CPU_CYCLES,
 				     .disabled = 1,
 				     .exclude_kernel = 1 };
 
-	return site_try(site, &cycles) != ENOENT;
+	return event_site_try(site, &cycles) != ENOENT;
 }
 
-static struct perch_error *explain_absence(const struct refusal *refusal)
+static struct perch_error *explain_absence(const struct open_failure *refusal)
 {
 	uint32_t type = refusal->event->attr.type;
 	bool is_core =
@@ -135,28 +135,28 @@ static struct perch_error *explain_absence(const struct refusal *refusal)
 }
 
 /* NULL unless the event opens without its precision. */
-static struct perch_error *explain_precision(const struct refusal *refusal)
+static struct perch_error *explain_precision(const struct open_failure *refusal)
 {
 	struct attr attr = refusal->event->attr;
 
 	attr.precise_ip = 0;
-	if (!refusal->event->attr.precise_ip || site_try(refusal->site, &attr))
+	if (!refusal->event->attr.precise_ip || event_site_try(refusal->site, &attr))
 		return NULL;
 	return because(refusal, "use :P for the highest that it has",
 		       "the PMU lacks that precision");
 }
 
 /* Takes away one part of the request after another; NULL if it never opens. */
-static struct perch_error *explain_by_elimination(const struct refusal *refusal)
+static struct perch_error *explain_by_elimination(const struct open_failure *refusal)
 {
 	struct attr attr = refusal->event->attr;
-	const struct site *site = refusal->site;
+	const struct event_site *site = refusal->site;
 
 	TRY(explain_precision(refusal));
 	attr.precise_ip = 0;
 	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr.branch_sample_type = 0;
-	if (refusal->event->attr.branch_sample_type && !site_try(site, &attr))
+	if (refusal->event->attr.branch_sample_type && !event_site_try(site, &attr))
 		return because(refusal,
 			       "-b, -j and --call-graph lbr need a hardware event on a CPU that "
 			       "records branches",
@@ -164,41 +164,42 @@ static struct perch_error *explain_by_elimination(const struct refusal *refusal)
 	attr.sample_type &=
 		~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER);
 	attr.sample_regs_user = attr.sample_regs_intr = attr.sample_stack_user = 0;
-	if (attr.sample_type != refusal->event->attr.sample_type && !site_try(site, &attr))
+	if (attr.sample_type != refusal->event->attr.sample_type && !event_site_try(site, &attr))
 		return because(refusal, "name fewer registers",
 			       "the kernel cannot sample those registers");
 	attr.use_clockid = attr.clockid = 0;
-	if (refusal->event->attr.use_clockid && !site_try(site, &attr))
+	if (refusal->event->attr.use_clockid && !event_site_try(site, &attr))
 		return because(refusal, "use -k monotonic or -k monotonic_raw",
 			       "the kernel cannot time its samples by that clock");
 	attr.write_backward = 0;
-	if (refusal->event->attr.write_backward && !site_try(site, &attr))
+	if (refusal->event->attr.write_backward && !event_site_try(site, &attr))
 		return because(refusal, NULL, "--overwrite needs Linux 4.7");
 	attr.sample_period = attr.sample_type = attr.freq = 0;
-	if (refusal->event->attr.sample_period && !site_try(site, &attr))
+	if (refusal->event->attr.sample_period && !event_site_try(site, &attr))
 		return because(refusal, "count it with 'perch stat', or try another period",
 			       "its PMU cannot sample it so");
 	attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = attr.exclude_idle = 0;
 	attr.exclude_host = attr.exclude_guest = 0;
-	if (!site_try(site, &attr))
+	if (!event_site_try(site, &attr))
 		return because(refusal, "leave out the modifiers",
 			       "its PMU cannot tell privilege levels or guests apart");
-	if (site->tid >= 0 && !site_try(&(struct site){ -1, MAX(site->cpu, 0), -1 }, &attr))
+	if (site->tid >= 0 &&
+	    !event_site_try(&(struct event_site){ -1, MAX(site->cpu, 0), -1 }, &attr))
 		return because(refusal, "add -a", "its PMU counts only whole CPUs");
 	return NULL;
 }
 
 /* Sampling irq_work_exit would itself raise it, so the kernel lets nobody do that. */
-static bool may_only_be_counted(const struct refusal *refusal)
+static bool may_only_be_counted(const struct open_failure *refusal)
 {
 	struct attr counting = refusal->event->attr;
 
 	counting.sample_period = counting.freq = 0;
 	return refusal->os_code == EPERM && counting.type == PERF_TYPE_TRACEPOINT &&
-	       refusal->event->attr.sample_period && !site_try(refusal->site, &counting);
+	       refusal->event->attr.sample_period && !event_site_try(refusal->site, &counting);
 }
 
-struct perch_error *refusal_explain(struct refusal *refusal)
+struct perch_error *open_failure_explain(struct open_failure *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
 	int os_code = refusal->os_code;
@@ -213,7 +214,7 @@ struct perch_error *refusal_explain(struct refusal *refusal)
 	if (os_code == ENOSPC && attr->type == PERF_TYPE_BREAKPOINT)
 		return because(refusal, "watch fewer addresses at once",
 			       "no hardware breakpoint slot is free");
-	if (refusal->is_member && !site_try(refusal->site, attr))
+	if (refusal->is_member && !event_site_try(refusal->site, attr))
 		return explain_group(refusal);
 	if (os_code == EBUSY)
 		return because(refusal, "stop the other profiler",
@@ -222,7 +223,7 @@ struct perch_error *refusal_explain(struct refusal *refusal)
 		return because(refusal, "raise kernel.perf_event_max_stack",
 			       "a call chain of %d frames is over the kernel's limit",
 			       attr->sample_max_stack);
-	if (os_code == ENODEV && site_try_harmless(refusal->site) == ENODEV)
+	if (os_code == ENODEV && event_site_try_harmless(refusal->site) == ENODEV)
 		return because(refusal, "try again", "CPU %d has gone offline", refusal->site->cpu);
 	if (os_code == ENOENT || os_code == ENXIO || os_code == ENODEV) {
 		refusal->is_unsupported = true;

@@ -14,29 +14,29 @@ enum {
 	REGISTER_LIMIT = 64,
 };
 
-struct word {
+struct named_value {
 	const char *name;
 	uint64_t value;
 };
 
 /* @words ends with {}. An unknown word's error lists them all. */
-static struct perch_error *look_up(const struct word *words, const char *what, const char *typed,
-				   uint64_t *value)
+static struct perch_error *look_up(const struct named_value *words, const char *what,
+				   const char *typed, uint64_t *value)
 {
 	AUTO(output_release) struct output choices = output_to(OUTPUT_TO_MEMORY);
 
-	for (const struct word *word = words; word->name; word++) {
+	for (const struct named_value *word = words; word->name; word++) {
 		*value = word->value;
 		if (strcasecmp(word->name, typed) == 0)
 			return NULL;
 	}
-	for (const struct word *word = words; word->name; word++)
+	for (const struct named_value *word = words; word->name; word++)
 		output_printf(&choices, "%s%s", word == words ? "choose from " : ", ", word->name);
 	output_char(&choices, '\0');
 	return error_new(choices.os_code ? NULL : choices.data, "unknown %s '%s'", what, typed);
 }
 
-static struct perch_error *look_up_bits(const struct word *words, const char *what,
+static struct perch_error *look_up_bits(const struct named_value *words, const char *what,
 					const char *list, uint64_t *bits)
 {
 	AUTO(memory_release) char *copy = NEED(strdup(list));
@@ -70,7 +70,7 @@ struct perch_error *call_graph_set_depth(struct call_graph *graph, uint64_t fram
 
 struct perch_error *call_graph_parse(const char *text, struct call_graph *graph)
 {
-	static const struct word methods[] = {
+	static const struct named_value methods[] = {
 		{ "fp", CALL_GRAPH_FRAME_POINTERS },
 		{ "dwarf", CALL_GRAPH_DWARF },
 		{ "lbr", CALL_GRAPH_LBR },
@@ -103,7 +103,7 @@ struct perch_error *branch_filter_parse(const char *text, uint64_t *filter)
 	{ \
 		name, PERF_SAMPLE_BRANCH_##bit \
 	}
-	static const struct word filters[] = {
+	static const struct named_value filters[] = {
 		BRANCH("any", ANY),
 		BRANCH("any_call", ANY_CALL),
 		BRANCH("any_ret", ANY_RETURN),
@@ -136,22 +136,22 @@ struct perch_error *branch_filter_parse(const char *text, uint64_t *filter)
 
 struct perch_error *register_list_parse(const char *text, uint64_t *mask)
 {
-	struct word registers[REGISTER_LIMIT + 1] = {}, *next = registers;
+	struct named_value registers[REGISTER_LIMIT + 1] = {}, *next = registers;
 	uint64_t general = arch_register_mask(arch_of_host());
 
 	if (!general)
 		return error_new(NULL, "the registers of this architecture are not known");
 	for (unsigned number = 0; number < REGISTER_LIMIT; number++)
 		if (general >> number & 1)
-			*next++ = (struct word){ arch_register_name(arch_of_host(), number),
-						 1ULL << number };
+			*next++ = (struct named_value){ arch_register_name(arch_of_host(), number),
+							1ULL << number };
 	*mask = general;
 	return *text ? look_up_bits(registers, "register", text, mask) : NULL;
 }
 
 struct perch_error *clock_name_parse(const char *text, int *clock)
 {
-	static const struct word clocks[] = {
+	static const struct named_value clocks[] = {
 		{ "monotonic", CLOCK_MONOTONIC },
 		{ "mono", CLOCK_MONOTONIC },
 		{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
@@ -169,7 +169,7 @@ struct perch_error *clock_name_parse(const char *text, int *clock)
 	if (strncasecmp(text, prefix, strlen(prefix)) == 0)
 		text += strlen(prefix);
 	if (text_to_u64(text, &id))
-		for (const struct word *word = clocks; word->name; word++)
+		for (const struct named_value *word = clocks; word->name; word++)
 			if (word->value == id)
 				text = word->name;
 	TRY(look_up(clocks, "clock", text, &id));

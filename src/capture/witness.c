@@ -10,7 +10,7 @@ enum {
 	OLD_SLACK_ONE_IN = 50,
 };
 
-int witness_open(const struct site *site, const struct attr *pinned)
+int witness_open(const struct event_site *site, const struct attr *pinned)
 {
 	const struct attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -22,7 +22,7 @@ int witness_open(const struct site *site, const struct attr *pinned)
 		.exclude_kernel = 1,
 	};
 
-	return site_open(site, &attr, -1);
+	return event_site_open(site, &attr, -1);
 }
 
 uint64_t witness_read(int witness)

@@ -6,10 +6,10 @@
  */
 #pragma once
 
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 
 /* For the counter that was opened with @pinned at @site. The descriptor, or minus the errno. */
-int witness_open(const struct site *site, const struct attr *pinned);
+int witness_open(const struct event_site *site, const struct attr *pinned);
 /* How long it has been on; 0 for a descriptor of -1. Read it just before its counter. */
 uint64_t witness_read(int witness);
 /* Whether a counter that was on for @enabled_ns has missed part of the witness's time. */

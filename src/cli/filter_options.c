@@ -22,7 +22,7 @@ const struct option task_filter_options[] = {
 
 const struct option filter_options[] = {
 	{ .kind = OPTION_GROUP, .group = task_filter_options },
-	{ 'd', "dsos", FIELD(objects), .value_name = "NAME,...",
+	{ 'd', "dsos", FIELD(dsos), .value_name = "NAME,...",
 	  .help = "keep the samples that hit these binaries" },
 	{ 'S', "symbols", FIELD(symbols), .value_name = "NAME,...",
 	  .help = "keep the samples that hit these functions or hexadecimal addresses" },

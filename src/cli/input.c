@@ -151,11 +151,11 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 	return NULL;
 }
 
-struct perch_error *input_start_profile(struct input *input, const struct naming_args *naming,
-					struct profile_options options)
+struct perch_error *input_start_machine(struct input *input, const struct naming_args *naming,
+					struct machine_options options)
 {
 	struct symbols_options symbols =
-		profile_naming(input->recording, &input->invocation->notes);
+		machine_naming(input->recording, &input->invocation->notes);
 
 	symbols.symfs = naming->symfs;
 	symbols.kallsyms = naming->kallsyms;
@@ -166,10 +166,10 @@ struct perch_error *input_start_profile(struct input *input, const struct naming
 	if (!naming->kinds_apart)
 		TRY(core_kinds_join(input->recording));
 	TRY(symbols_new(&symbols, &input->symbols));
-	return profile_new(&options, input->recording, input->symbols, &input->profile);
+	return machine_new(&options, input->recording, input->symbols, &input->machine);
 }
 
-static struct perch_error *feed_all(struct input *input, const struct profile_sink *sink)
+static struct perch_error *feed_all(struct input *input, const struct machine_sink *sink)
 {
 	struct progress progress = progress_start("reading");
 
@@ -178,16 +178,16 @@ static struct perch_error *feed_all(struct input *input, const struct profile_si
 
 		TRY(reader_next(input->reader, &item));
 		if (!item)
-			return profile_finish(input->profile, sink);
-		TRY(profile_feed(input->profile, item, sink));
+			return machine_finish(input->machine, sink);
+		TRY(machine_feed(input->machine, item, sink));
 		if (count % RECORDS_PER_PROGRESS_UPDATE == 0 && !input->prints_to_terminal)
 			progress_update(&progress, reader_progress(input->reader));
 	}
 }
 
-struct perch_error *input_read(struct input *input, const struct profile_sink *sink)
+struct perch_error *input_read(struct input *input, const struct machine_sink *sink)
 {
-	struct profile_sink shown = as_shown_sink(&input->shown, input->recording, sink);
+	struct machine_sink shown = as_shown_sink(&input->shown, input->recording, sink);
 	struct perch_error *error = feed_all(input, &shown);
 
 	progress_clear();
@@ -196,7 +196,7 @@ struct perch_error *input_read(struct input *input, const struct profile_sink *s
 
 void input_release(struct input *input)
 {
-	profile_release(&input->profile);
+	machine_release(&input->machine);
 	symbols_release(&input->symbols);
 	reader_release(&input->reader);
 	*input = (struct input){};

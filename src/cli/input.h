@@ -28,7 +28,7 @@ struct input {
 	struct reader *reader;
 	struct recording *recording;
 	struct symbols *symbols;
-	struct profile *profile;
+	struct machine *machine;
 	struct as_shown shown; /* set its times and quantum before input_read() */
 	bool is_forced;
 	bool prints_to_terminal; /* as it reads, so a progress bar would be in the way */
@@ -47,12 +47,12 @@ static inline void naming_take_event(struct naming_args *naming, const char *nam
 }
 
 /* Makes the symbols and the profile. */
-MUST_USE struct perch_error *input_start_profile(struct input *input,
+MUST_USE struct perch_error *input_start_machine(struct input *input,
 						 const struct naming_args *naming,
-						 struct profile_options options);
+						 struct machine_options options);
 /*
  * Feeds every record through the profile, with a progress bar if it is long. Once the frames are
- * named and the result is flushed, call profile_warn().
+ * named and the result is flushed, call machine_warn().
  */
-MUST_USE struct perch_error *input_read(struct input *input, const struct profile_sink *sink);
+MUST_USE struct perch_error *input_read(struct input *input, const struct machine_sink *sink);
 void input_release(struct input *input);

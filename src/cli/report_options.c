@@ -248,7 +248,7 @@ struct perch_error *report_args_complete(struct report_args *args, struct invoca
 
 	complete_style(args, invocation);
 	options->notes = &invocation->notes;
-	options->keys.shows_object_paths = notes_want(options->notes, NOTE_DETAIL);
+	options->keys.shows_dso_paths = notes_want(options->notes, NOTE_DETAIL);
 	options->columns.with_children =
 		args->children.given ? args->children.on : !args->style.is_hierarchy;
 	options->by_branch = args->branches.given
@@ -290,15 +290,15 @@ struct perch_error *report_open(struct report *report, struct report_args *args,
 	if (args->names_graph && !report->with_trees)
 		note(&invocation->notes, NOTE_WARNING, "there is no call graph to show; %s",
 		     args->report.by_branch ? "add --no-branch-stack" : "record with -g");
-	struct profile_options options = report_profile_options(report);
+	struct machine_options options = report_machine_options(report);
 	struct naming_args own_naming = *naming;
 
 	options.max_stack = args->max_stack;
 	report_args_name_events(args, &own_naming);
 	input->shown.times = &args->chosen_samples.times;
 	input->shown.quantum = report_time_quantum(report);
-	TRY(input_start_profile(input, &own_naming, options));
-	return command_misused(invocation, report_start(report, input->profile));
+	TRY(input_start_machine(input, &own_naming, options));
+	return command_misused(invocation, report_start(report, input->machine));
 }
 
 void report_args_release(struct report_args *args)

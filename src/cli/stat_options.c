@@ -6,7 +6,7 @@
 const struct display_args display_defaults = { .style.big_numbers = true, .log_fd = -1 };
 
 #define ARGS struct display_args
-static struct perch_error *set_mode(ARGS *args, enum scope scope, bool negated)
+static struct perch_error *set_mode(ARGS *args, enum bucket_scope scope, bool negated)
 {
 	if (negated && args->sums.mode.scope != scope)
 		return NULL;

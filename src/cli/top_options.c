@@ -96,15 +96,15 @@ const struct option top_options[] = {
 	{ GROUP(interface, interface_options) },
 	{ 'd', "delay", FIELD(delay), .value_name = "SECONDS",
 	  .help = "the time between refreshes (default: 2)" },
-	{ 'z', "zero", FIELD(live.forgets),
+	{ 'z', "zero", FIELD(top.forgets),
 	  .help = "show only the samples since the last refresh; otherwise old ones fade" },
 	{ 'E', "entries", FIELD(limits.most_rows), .value_name = "N",
 	  .help = "show at most N rows" },
 	{ 'f', "count-filter", FIELD(limits.least_samples), .value_name = "N",
 	  .help = "hide the rows that have fewer than N samples of their own" },
-	{ 'K', "hide_kernel_symbols", FIELD(live.hides_kernel),
+	{ 'K', "hide_kernel_symbols", FIELD(top.hides_kernel),
 	  .help = "drop the samples in the kernel" },
-	{ 'U', "hide_user_symbols", FIELD(live.hides_user),
+	{ 'U', "hide_user_symbols", FIELD(top.hides_user),
 	  .help = "drop the samples in user space" },
 
 	{ 's', "sort", REPORT(columns.sort), .value_name = "KEY,...",
@@ -123,7 +123,7 @@ const struct option top_options[] = {
 	  .help = "fix the columns' widths; 0 leaves one as it is" },
 	{ 0, "comms", FIELD(report.filter.comms), .value_name = "NAME,...",
 	  .help = "keep the samples of threads with these names" },
-	{ 0, "dsos", FIELD(report.filter.objects), .value_name = "NAME,...",
+	{ 0, "dsos", FIELD(report.filter.dsos), .value_name = "NAME,...",
 	  .help = "keep the samples that hit these binaries" },
 	{ 0, "symbols", FIELD(report.filter.symbols), .value_name = "NAME,...",
 	  .help = "keep the samples that hit these functions" },
@@ -132,7 +132,7 @@ const struct option top_options[] = {
 	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
 	{ 0, "percent-limit", CALL(set_percent_limit), .value_name = "PERCENT",
 	  .help = "hide the rows and branches under this share" },
-	{ 0, "max-stack", FIELD(live.max_stack), .value_name = "N",
+	{ 0, "max-stack", FIELD(top.max_stack), .value_name = "N",
 	  .help = "use only the innermost N frames of each stack" },
 	{ 0, "ignore-callees", REPORT(ignore_callees), .value_name = "REGEX",
 	  .help = "count whatever these functions call as their own time" },
@@ -177,7 +177,7 @@ static struct perch_error *check(const struct top_args *args)
 	if (!(args->delay >= shortest_delay && args->delay <= longest_delay))
 		return error_new(NULL, "-d needs from %g to %g seconds, not %g", shortest_delay,
 				 longest_delay, args->delay);
-	if (args->live.hides_kernel && args->live.hides_user)
+	if (args->top.hides_kernel && args->top.hides_user)
 		return error_new("give one of them", "-K and -U together leave nothing");
 	return NULL;
 }
@@ -193,8 +193,8 @@ struct perch_error *top_args_parse(struct top_args *args, struct invocation *inv
 	TRY(command_misused(invocation, check(args)));
 	TRY(command_misused(invocation,
 			    code_options_complete(&args->annotator, &args->naming, false)));
-	args->live.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
-	args->live.naming =
+	args->top.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
+	args->top.naming =
 		(struct symbols_options){ args->naming.symfs, args->naming.kallsyms,
 					  args->naming.vmlinux, args->naming.no_demangle };
 	sampling->with_cpu = true;

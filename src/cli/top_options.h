@@ -14,7 +14,7 @@ struct top_args {
 	struct annotator_options annotator;
 	struct interface_args interface;
 	struct verbosity_args verbosity;
-	struct live_options live;
+	struct top_options top;
 	struct row_limits limits;
 	double delay;
 };

@@ -19,7 +19,7 @@ enum {
 
 /* A ring of requests, which the thread serves in turn. */
 struct read_ahead {
-	struct request {
+	struct read_request {
 		struct block *block;
 		uint64_t offset;
 		ssize_t size; /* wanted, then got */
@@ -32,61 +32,62 @@ struct read_ahead {
 	struct job job;
 };
 
-static struct perch_error *cannot_read(const struct source *source, int os_code)
+static struct perch_error *cannot_read(const struct byte_stream *input, int os_code)
 {
-	return error_os(os_code, NULL, "cannot read %s", source->name);
+	return error_os(os_code, NULL, "cannot read %s", input->name);
 }
 
-static struct perch_error *examine(struct source *source)
+static struct perch_error *examine(struct byte_stream *input)
 {
 	struct stat status;
 
-	if (fstat(source->fd, &status) != 0)
-		return cannot_read(source, errno);
-	if (isatty(source->fd))
+	if (fstat(input->fd, &status) != 0)
+		return cannot_read(input, errno);
+	if (isatty(input->fd))
 		return error_new("name a recording with -i, or pipe one in", "%s is a terminal",
-				 source->name);
-	source->is_file = S_ISREG(status.st_mode);
-	source->size = status.st_size;
-	if (source->is_file)
-		source->modified = status.st_mtim;
+				 input->name);
+	input->is_file = S_ISREG(status.st_mode);
+	input->size = status.st_size;
+	if (input->is_file)
+		input->modified = status.st_mtim;
 	return NULL;
 }
 
-struct perch_error *source_open(struct source *source, const char *path, struct block_pool *pool)
+struct perch_error *byte_stream_open(struct byte_stream *input, const char *path,
+				     struct block_pool *pool)
 {
 	bool is_standard_input = text_equals(path, "-");
 	char *name;
 
-	*source = (struct source){ .fd = -1, .pool = pool };
+	*input = (struct byte_stream){ .fd = -1, .pool = pool };
 	if (asprintf(&name, is_standard_input ? "standard input" : "'%s'", path) < 0)
 		return error_no_memory();
-	source->name = name;
-	source->fd = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-				       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (source->fd < 0)
+	input->name = name;
+	input->fd = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+				      : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (input->fd < 0)
 		return error_os(errno, errno == ENOENT ? "make one with 'perch record'" : NULL,
 				"cannot open recording %s", name);
-	return examine(source);
+	return examine(input);
 }
 
-struct perch_error *source_read(struct source *source, uint64_t offset, uint64_t size,
-				struct bytes *bytes)
+struct perch_error *byte_stream_read(struct byte_stream *input, uint64_t offset, uint64_t size,
+				     struct bytes *bytes)
 {
 	void *room;
 	ssize_t got;
 
-	if (source->is_file)
-		size = offset < source->size ? MIN(size, source->size - offset) : 0;
+	if (input->is_file)
+		size = offset < input->size ? MIN(size, input->size - offset) : 0;
 	room = NEED(bytes_extend(bytes, size));
-	got = fd_read_at(source->fd, room, size, source->is_file ? (off_t)offset : -1);
+	got = fd_read_at(input->fd, room, size, input->is_file ? (off_t)offset : -1);
 	if (got < 0)
-		return cannot_read(source, errno);
+		return cannot_read(input, errno);
 	bytes->size -= size - got;
 	return NULL;
 }
 
-struct perch_error *source_spool(struct source *source, struct span start)
+struct perch_error *byte_stream_spool(struct byte_stream *input, struct span start)
 {
 	const char *folder = getenv("TMPDIR") ?: "/tmp";
 	AUTO(fd_release) int copy = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -95,13 +96,13 @@ struct perch_error *source_spool(struct source *source, struct span start)
 	for (struct span next = start; next.size; next = bytes_span(&chunk)) {
 		if (copy < 0 || !fd_write_all(copy, next.data, next.size))
 			return error_os(errno, "save it as a file first, or set TMPDIR",
-					"cannot keep a copy of %s in '%s'", source->name, folder);
+					"cannot keep a copy of %s in '%s'", input->name, folder);
 		chunk.size = 0;
-		TRY(source_read(source, 0, BLOCK_SIZE, &chunk));
+		TRY(byte_stream_read(input, 0, BLOCK_SIZE, &chunk));
 	}
-	close(source->fd);
-	source->fd = fd_take(&copy);
-	return examine(source);
+	close(input->fd);
+	input->fd = fd_take(&copy);
+	return examine(input);
 }
 
 static struct perch_error *serve(void *context)
@@ -109,7 +110,7 @@ static struct perch_error *serve(void *context)
 	struct read_ahead *ahead = context;
 
 	for (size_t i = 0;; i++) {
-		struct request *request = &ahead->requests[i % BLOCKS_AHEAD];
+		struct read_request *request = &ahead->requests[i % BLOCKS_AHEAD];
 
 		TEMP_FAILURE_RETRY(sem_wait(&ahead->asked));
 		if (ahead->must_stop)
@@ -121,18 +122,19 @@ static struct perch_error *serve(void *context)
 	}
 }
 
-static struct perch_error *ask(struct source *source, struct request *request, uint64_t offset)
+static struct perch_error *ask(struct byte_stream *input, struct read_request *request,
+			       uint64_t offset)
 {
-	request->block = NEED(block_take(source->pool));
-	request->offset = MIN(offset, source->end);
-	request->size = MIN(BLOCK_SIZE, source->end - request->offset);
-	sem_post(&source->ahead->asked);
+	request->block = NEED(block_take(input->pool));
+	request->offset = MIN(offset, input->end);
+	request->size = MIN(BLOCK_SIZE, input->end - request->offset);
+	sem_post(&input->ahead->asked);
 	return NULL;
 }
 
-static void stop_reading_ahead(struct source *source)
+static void stop_reading_ahead(struct byte_stream *input)
 {
-	struct read_ahead *ahead = TAKE(source->ahead);
+	struct read_ahead *ahead = TAKE(input->ahead);
 
 	if (!ahead)
 		return;
@@ -140,73 +142,73 @@ static void stop_reading_ahead(struct source *source)
 	sem_post(&ahead->asked);
 	error_free(job_wait(&ahead->job));
 	for (size_t i = 0; i < BLOCKS_AHEAD; i++)
-		block_drop(source->pool, ahead->requests[i].block);
+		block_drop(input->pool, ahead->requests[i].block);
 	sem_destroy(&ahead->asked);
 	sem_destroy(&ahead->served);
 	free(ahead);
 }
 
-struct perch_error *source_read_ahead(struct source *source)
+struct perch_error *byte_stream_read_ahead(struct byte_stream *input)
 {
 	struct read_ahead *ahead;
 
-	if (!source->is_file || source->end - source->next < WORTH_A_THREAD || work_cpu_count() < 2)
+	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || work_cpu_count() < 2)
 		return NULL;
-	ahead = source->ahead = NEED(calloc(1, sizeof(*ahead)));
-	ahead->fd = source->fd;
+	ahead = input->ahead = NEED(calloc(1, sizeof(*ahead)));
+	ahead->fd = input->fd;
 	sem_init(&ahead->asked, 0, 0);
 	sem_init(&ahead->served, 0, 0);
 	for (size_t i = 0; i < BLOCKS_AHEAD; i++)
-		TRY(ask(source, &ahead->requests[i], source->next + i * BLOCK_SIZE));
+		TRY(ask(input, &ahead->requests[i], input->next + i * BLOCK_SIZE));
 	return job_start(&ahead->job, serve, ahead);
 }
 
-static struct perch_error *feed_from_ahead(struct source *source, struct feed *feed)
+static struct perch_error *feed_from_ahead(struct byte_stream *input, struct feed *feed)
 {
-	struct read_ahead *ahead = source->ahead;
-	struct request *request = &ahead->requests[ahead->oldest++ % BLOCKS_AHEAD];
+	struct read_ahead *ahead = input->ahead;
+	struct read_request *request = &ahead->requests[ahead->oldest++ % BLOCKS_AHEAD];
 
 	TEMP_FAILURE_RETRY(sem_wait(&ahead->served));
 	if (request->size < 0)
-		return cannot_read(source, request->os_code);
-	feed_continue_in(feed, source->pool, TAKE(request->block), request->size);
-	source->next += request->size;
+		return cannot_read(input, request->os_code);
+	feed_continue_in(feed, input->pool, TAKE(request->block), request->size);
+	input->next += request->size;
 	if (request->size == BLOCK_SIZE)
-		return ask(source, request, request->offset + (uint64_t)BLOCKS_AHEAD * BLOCK_SIZE);
-	stop_reading_ahead(source);
+		return ask(input, request, request->offset + (uint64_t)BLOCKS_AHEAD * BLOCK_SIZE);
+	stop_reading_ahead(input);
 	return NULL;
 }
 
-void source_select(struct source *source, uint64_t start, uint64_t end)
+void byte_stream_select(struct byte_stream *input, uint64_t start, uint64_t end)
 {
-	source->next = start;
-	source->end = end;
+	input->next = start;
+	input->end = end;
 }
 
-struct perch_error *source_feed(struct source *source, struct feed *feed)
+struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *feed)
 {
 	size_t wanted;
 	ssize_t got;
 
-	if (source->ahead)
-		return feed_from_ahead(source, feed);
-	if (source->before_wait && !source->is_file &&
-	    poll(&(struct pollfd){ source->fd, POLLIN }, 1, 0) == 0)
-		TRY(source->before_wait(source->context));
-	TRY(feed_make_room(feed, source->pool));
-	wanted = MIN(feed_room(feed), source->end - source->next);
-	got = source->is_file ? fd_read_at(source->fd, feed->end, wanted, source->next)
-			      : TEMP_FAILURE_RETRY(read(source->fd, feed->end, wanted));
+	if (input->ahead)
+		return feed_from_ahead(input, feed);
+	if (input->before_wait && !input->is_file &&
+	    poll(&(struct pollfd){ input->fd, POLLIN }, 1, 0) == 0)
+		TRY(input->before_wait(input->context));
+	TRY(feed_make_room(feed, input->pool));
+	wanted = MIN(feed_room(feed), input->end - input->next);
+	got = input->is_file ? fd_read_at(input->fd, feed->end, wanted, input->next)
+			     : TEMP_FAILURE_RETRY(read(input->fd, feed->end, wanted));
 	if (got < 0)
-		return cannot_read(source, errno);
+		return cannot_read(input, errno);
 	feed->end += got;
-	source->next += got;
+	input->next += got;
 	return NULL;
 }
 
-void source_close(struct source *source)
+void byte_stream_close(struct byte_stream *input)
 {
-	stop_reading_ahead(source);
-	fd_release(&source->fd);
-	free((char *)source->name);
+	stop_reading_ahead(input);
+	fd_release(&input->fd);
+	free((char *)input->name);
 }

@@ -10,7 +10,7 @@
 
 #include "data/feed.h"
 
-struct source {
+struct byte_stream {
 	const char *name; /* for messages: the path in quotes, or "standard input" */
 	int fd;
 	bool is_file;		  /* otherwise it can only be read from front to back */
@@ -23,20 +23,20 @@ struct source {
 	void *context;
 };
 
-/* Call source_close() even if this fails. */
-MUST_USE struct perch_error *source_open(struct source *source, const char *path,
-					 struct block_pool *pool);
-void source_close(struct source *source);
+/* Call byte_stream_close() even if this fails. */
+MUST_USE struct perch_error *byte_stream_open(struct byte_stream *input, const char *path,
+					      struct block_pool *pool);
+void byte_stream_close(struct byte_stream *input);
 
 /* Appends @size bytes, or as many as there are. Of a pipe, it takes the next ones. */
-MUST_USE struct perch_error *source_read(struct source *source, uint64_t offset, uint64_t size,
-					 struct bytes *bytes);
+MUST_USE struct perch_error *byte_stream_read(struct byte_stream *input, uint64_t offset,
+					      uint64_t size, struct bytes *bytes);
 /* Turns a pipe into a temporary file. @start is all that was read from it. */
-MUST_USE struct perch_error *source_spool(struct source *source, struct span start);
+MUST_USE struct perch_error *byte_stream_spool(struct byte_stream *input, struct span start);
 
-/* Chooses what source_feed() gives. */
-void source_select(struct source *source, uint64_t start, uint64_t end);
-/* Starts the second thread, if it is worth it. Call it before the first source_feed(). */
-MUST_USE struct perch_error *source_read_ahead(struct source *source);
+/* Chooses what byte_stream_feed() gives. */
+void byte_stream_select(struct byte_stream *input, uint64_t start, uint64_t end);
+/* Starts the second thread, if it is worth it. Call it before the first byte_stream_feed(). */
+MUST_USE struct perch_error *byte_stream_read_ahead(struct byte_stream *input);
 /* Adds bytes to @feed, waiting for some but not for many; none at the end. */
-MUST_USE struct perch_error *source_feed(struct source *source, struct feed *feed);
+MUST_USE struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *feed);

@@ -15,7 +15,7 @@ enum {
 };
 
 struct header {
-	struct source *source;
+	struct byte_stream *input;
 	struct recording *recording;
 	uint64_t size, event_size;
 	struct extent events, data;
@@ -41,14 +41,14 @@ static struct cursor over(const struct header *header, const struct bytes *bytes
 
 static bool is_in_file(const struct header *header, struct extent section)
 {
-	uint64_t size = header->source->size;
+	uint64_t size = header->input->size;
 
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
 static uint64_t after_data_offset(const struct header *header)
 {
-	return header->source->size - MIN(header->data.offset, header->source->size);
+	return header->input->size - MIN(header->data.offset, header->input->size);
 }
 
 /* Leaves @bytes empty unless it can be read whole. */
@@ -59,18 +59,18 @@ static struct perch_error *read_section(struct header *header, struct extent sec
 	if (!is_in_file(header, section) || section.size > header->budget)
 		return NULL;
 	header->budget -= section.size;
-	return source_read(header->source, section.offset, section.size, bytes);
+	return byte_stream_read(header->input, section.offset, section.size, bytes);
 }
 
 static struct perch_error *unusable(const struct header *header, uint64_t offset, const char *why)
 {
 	return error_new(NULL, "%s has an unusable header at byte %" PRIu64 ": %s",
-			 header->source->name, offset, why);
+			 header->input->name, offset, why);
 }
 
 static struct perch_error *identify(struct header *header, const struct bytes *start)
 {
-	const char *name = header->source->name;
+	const char *name = header->input->name;
 	size_t compared = MIN(start->size, MAGIC_SIZE);
 	bool is_first_version, is_big_endian;
 	struct cursor c;
@@ -121,7 +121,7 @@ static struct perch_error *read_fields(struct header *header)
 
 	if (header->size < SHORTEST_FILE_HEADER)
 		return unusable(header, MAGIC_SIZE, "its size is impossible");
-	TRY(source_read(header->source, 0, FILE_HEADER_SIZE, &bytes));
+	TRY(byte_stream_read(header->input, 0, FILE_HEADER_SIZE, &bytes));
 	c = over(header, &bytes);
 	cursor_take(&c, STREAM_HEADER_SIZE, 1);
 	header->event_size = cursor_u64(&c);
@@ -185,7 +185,7 @@ static struct perch_error *read_features(struct header *header)
 	uint64_t offset = header->data.offset + header->data.size;
 	struct cursor c;
 
-	TRY(source_read(header->source, offset, FEATURE_LIMIT * EXTENT_SIZE, &table));
+	TRY(byte_stream_read(header->input, offset, FEATURE_LIMIT * EXTENT_SIZE, &table));
 	c = over(header, &table);
 	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
 		struct extent section;
@@ -213,7 +213,7 @@ static struct perch_error *check_finished(struct header *header)
 	struct extent first;
 	struct cursor c;
 
-	TRY(source_read(header->source, header->data.offset, EXTENT_SIZE, &bytes));
+	TRY(byte_stream_read(header->input, header->data.offset, EXTENT_SIZE, &bytes));
 	c = over(header, &bytes);
 	first = get_section(&c);
 	header->is_finished = header->data.size ||
@@ -229,8 +229,8 @@ static struct perch_error *recover_features(struct header *header, const char **
 	uint64_t start = header->events.offset + header->events.size;
 
 	if (start < header->data.offset)
-		TRY(source_read(header->source, start,
-				MIN(header->data.offset - start, MAX_EARLY_FEATURES), &gap));
+		TRY(byte_stream_read(header->input, start,
+				     MIN(header->data.offset - start, MAX_EARLY_FEATURES), &gap));
 	TRY(features_load_early(features, over(header, &gap), &header->has_early_features));
 	*still_lost = features_has(features, FEATURE_EVENT_DESC)
 			      ? "build ids and other facts that are written last"
@@ -241,7 +241,7 @@ static struct perch_error *recover_features(struct header *header, const char **
 
 static struct perch_error *find_records(struct header *header, const struct notes *notes)
 {
-	struct source *source = header->source;
+	struct byte_stream *input = header->input;
 	struct extent *data = &header->data;
 	uint64_t there = after_data_offset(header);
 	const char *lost_facts = NULL;
@@ -255,57 +255,57 @@ static struct perch_error *find_records(struct header *header, const struct note
 		note(notes, NOTE_WARNING,
 		     "%s is unfinished: its recorder was killed or is still running. Every whole "
 		     "record is read, but the feature sections at its end are missing (%s)",
-		     source->name, lost_facts);
+		     input->name, lost_facts);
 	else if (is_short)
 		note(notes, NOTE_WARNING,
 		     "%s is cut short at byte %" PRIu64 ": %" PRIu64 " of its %" PRIu64
 		     " bytes of records are there. Every whole record is read, but the feature "
 		     "sections at its end are lost (%s)",
-		     source->name, source->size, there, data->size, lost_facts);
+		     input->name, input->size, there, data->size, lost_facts);
 	else if (header->lost_features)
 		note(notes, NOTE_WARNING,
 		     "%s is cut short or damaged (see byte %" PRIu64 "). Its records are read to "
 		     "byte %" PRIu64 ", where its header ends them, but %u of its %u feature "
 		     "sections are lost",
-		     source->name, header->first_lost_at, data->offset + data->size,
+		     input->name, header->first_lost_at, data->offset + data->size,
 		     header->lost_features, header->listed_features);
 	else if (header->has_early_features)
 		note(notes, NOTE_WARNING,
 		     "%s ends early: its recorder could write no more, as on a full disk. Every "
 		     "record that fitted is read, but it lacks %s",
-		     source->name, lost_facts);
-	*data = (struct extent){ MIN(data->offset, source->size), is_short ? there : data->size };
+		     input->name, lost_facts);
+	*data = (struct extent){ MIN(data->offset, input->size), is_short ? there : data->size };
 	if (!is_finished || header->has_early_features)
 		recording_worsen(header->recording, RECORDING_UNFINISHED);
 	if (is_finished && (is_short || header->lost_features))
 		recording_worsen(header->recording, RECORDING_CUT);
 	header->recording->data_offset = data->offset;
 	header->recording->data_size = data->size;
-	source_select(source, data->offset, data->offset + data->size);
+	byte_stream_select(input, data->offset, data->offset + data->size);
 	return NULL;
 }
 
-struct perch_error *file_header_read(struct source *source, const struct notes *notes,
+struct perch_error *file_header_read(struct byte_stream *input, const struct notes *notes,
 				     struct recording *recording)
 {
 	AUTO(bytes_release) struct bytes start = {};
-	struct header header = { source, recording };
+	struct header header = { input, recording };
 
-	TRY(source_read(source, 0, STREAM_HEADER_SIZE, &start));
+	TRY(byte_stream_read(input, 0, STREAM_HEADER_SIZE, &start));
 	TRY(identify(&header, &start));
-	recording->modified = source->modified;
+	recording->modified = input->modified;
 	if (header.size == STREAM_HEADER_SIZE) {
 		recording->is_stream = true;
-		source_select(source, STREAM_HEADER_SIZE,
-			      source->is_file ? MAX(source->size, header.size) : UINT64_MAX);
+		byte_stream_select(input, STREAM_HEADER_SIZE,
+				   input->is_file ? MAX(input->size, header.size) : UINT64_MAX);
 		return NULL;
 	}
-	if (!source->is_file)
-		TRY(source_spool(source, bytes_span(&start)));
+	if (!input->is_file)
+		TRY(byte_stream_spool(input, bytes_span(&start)));
 	TRY(read_fields(&header));
 	TRY(check_finished(&header));
-	header.budget = source->size - MIN(header.is_finished ? header.data.size : UINT64_MAX,
-					   after_data_offset(&header));
+	header.budget = input->size - MIN(header.is_finished ? header.data.size : UINT64_MAX,
+					  after_data_offset(&header));
 	TRY(read_events(&header));
 	return find_records(&header, notes);
 }

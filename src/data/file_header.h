@@ -7,5 +7,5 @@
 #include "data/recording.h"
 
 /* Fills in @recording, and selects the records in @source. Warns of a file that is incomplete. */
-MUST_USE struct perch_error *file_header_read(struct source *source, const struct notes *notes,
+MUST_USE struct perch_error *file_header_read(struct byte_stream *input, const struct notes *notes,
 					      struct recording *recording);

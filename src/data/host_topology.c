@@ -9,26 +9,26 @@
 #define NODE_FOLDER "%s/devices/system/node"
 
 /* The sockets, the dies or the cores. */
-struct level {
+struct topology_level {
 	const char *list_file, *id_file;
 	struct bytes lists; /* the CPUs of each, as strings */
 	uint32_t count;
-	struct place *of_cpu;
+	struct cpu_position *of_cpu;
 	size_t cpu_count;
 };
 
-struct place {
+struct cpu_position {
 	bool is_known;
 	int32_t id;
 };
 
-static void level_release(struct level *level)
+static void level_release(struct topology_level *level)
 {
 	bytes_release(&level->lists);
 	free(level->of_cpu);
 }
 
-static struct perch_error *level_add(struct level *level, int cpu)
+static struct perch_error *level_add(struct topology_level *level, int cpu)
 {
 	AUTO(memory_release) char *list = NULL;
 	AUTO(vec_release) id_list siblings = {};
@@ -42,13 +42,14 @@ static struct perch_error *level_add(struct level *level, int cpu)
 	TRY(error_pass_over(id_list_parse(&siblings, list)));
 	vec_for_each(sibling, &siblings)
 		if ((size_t)*sibling < level->cpu_count)
-			level->of_cpu[*sibling] = (struct place){ true, id };
+			level->of_cpu[*sibling] = (struct cpu_position){ true, id };
 	feature_string_emit(&level->lists, list);
 	level->count++;
 	return bytes_check(&level->lists);
 }
 
-static struct perch_error *level_read(struct level *level, const id_list *online, size_t cpu_count)
+static struct perch_error *level_read(struct topology_level *level, const id_list *online,
+				      size_t cpu_count)
 {
 	level->of_cpu = NEED(calloc(cpu_count, sizeof(*level->of_cpu)));
 	level->cpu_count = cpu_count;
@@ -58,15 +59,15 @@ static struct perch_error *level_read(struct level *level, const id_list *online
 	return NULL;
 }
 
-static void put_lists(struct bytes *out, const struct level *level)
+static void put_lists(struct bytes *out, const struct topology_level *level)
 {
 	bytes_put_u32(out, level->count);
 	bytes_put(out, level->lists.data, level->lists.size);
 }
 
-static void put_id(struct bytes *out, const struct level *level, size_t cpu)
+static void put_id(struct bytes *out, const struct topology_level *level, size_t cpu)
 {
-	struct place place = level->of_cpu[cpu];
+	struct cpu_position place = level->of_cpu[cpu];
 
 	bytes_put_u32(out, place.is_known ? place.id : -1);
 }
@@ -74,9 +75,10 @@ static void put_id(struct bytes *out, const struct level *level, size_t cpu)
 static struct perch_error *describe_cpus(struct features *features, const id_list *online,
 					 size_t cpu_count)
 {
-	AUTO(level_release) struct level sockets = { "core_siblings_list", "physical_package_id" };
-	AUTO(level_release) struct level cores = { "thread_siblings_list", "core_id" };
-	AUTO(level_release) struct level dies = { "die_cpus_list", "die_id" };
+	AUTO(level_release)
+	struct topology_level sockets = { "core_siblings_list", "physical_package_id" };
+	AUTO(level_release) struct topology_level cores = { "thread_siblings_list", "core_id" };
+	AUTO(level_release) struct topology_level dies = { "die_cpus_list", "die_id" };
 	struct bytes section = {};
 
 	TRY(level_read(&sockets, online, cpu_count));

@@ -7,7 +7,7 @@ enum {
 };
 
 /* Records that lie side by side, in order. */
-struct run {
+struct sorted_run {
 	uint64_t number;
 	struct window records;
 };
@@ -24,7 +24,7 @@ static struct perch_error *push(struct order *order, uint64_t time, struct windo
 	TRY(vec_reserve(&order->heap, at + 1));
 	struct run_head *heap = order->heap.items, head = { time, NEED(malloc(sizeof(*head.run))) };
 
-	*head.run = (struct run){ order->runs_made++, records };
+	*head.run = (struct sorted_run){ order->runs_made++, records };
 	records.block->users++;
 	for (order->heap.count++; at && is_before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
@@ -45,7 +45,7 @@ static inline void replace_first(struct run_head *heap, size_t count, struct run
 	heap[at] = head;
 }
 
-static void free_run(struct order *order, struct run *run)
+static void free_run(struct order *order, struct sorted_run *run)
 {
 	block_drop(order->pool, run->records.block);
 	free(run);

@@ -23,7 +23,7 @@ enum {
 
 struct run_head {
 	uint64_t time; /* of its first record */
-	struct run *run;
+	struct sorted_run *run;
 };
 
 /* Set the first two, and zero the rest. */

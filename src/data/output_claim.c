@@ -24,7 +24,7 @@ struct output_claim {
 	int file;   /* the one that is there, which may have other names */
 };
 
-struct request {
+struct claim_request {
 	const char *path;
 	enum output_kind kind;
 	const struct output_inputs *inputs;
@@ -60,8 +60,8 @@ static struct perch_error *refuse_sharing(const char *path)
 	return error_new(remedy, "'%s' is already being written, by this or another perch", path);
 }
 
-static struct perch_error *lock_name(struct output_claim *claim, const struct request *request,
-				     const char *real_path)
+static struct perch_error *lock_name(struct output_claim *claim,
+				     const struct claim_request *request, const char *real_path)
 {
 	const char *name = basename(real_path);
 
@@ -111,7 +111,7 @@ static bool piece_names_file(const char *piece, bool is_at_stake, const struct s
 }
 
 /* As in `-o test make test`, a bare word may be no file. It counts only if data is at stake. */
-static bool word_names_file(const struct request *request, const char *word,
+static bool word_names_file(const struct claim_request *request, const char *word,
 			    const struct stat *file)
 {
 	bool is_at_stake = request->kind == OUTPUT_REPLACES;
@@ -161,7 +161,7 @@ static const char *find_input(const struct output_inputs *inputs, const struct s
  * The word of the command or of a hook that names @file; or NULL. A wildcard gives NAME and then
  * NAME.old, so the words after one that names @newer, if that is given, do not count.
  */
-static const char *find_mention(const struct request *request, const struct stat *file,
+static const char *find_mention(const struct claim_request *request, const struct stat *file,
 				const struct stat *newer)
 {
 	const struct output_inputs *inputs = request->inputs;
@@ -182,7 +182,7 @@ static const char *find_mention(const struct request *request, const struct stat
  * @name is the output's, or its .old's if the output's file is given as @newer. It is open as @fd
  * unless it cannot be read.
  */
-static struct perch_error *protect(const struct request *request, const char *name, int fd,
+static struct perch_error *protect(const struct claim_request *request, const char *name, int fd,
 				   const struct stat *file, const struct stat *newer)
 {
 	static const char *const nouns[] = {
@@ -213,7 +213,7 @@ static struct perch_error *protect(const struct request *request, const char *na
 }
 
 /* What perch or its command prints there would land in the middle of the output. */
-static struct perch_error *check_redirections(const struct request *request,
+static struct perch_error *check_redirections(const struct claim_request *request,
 					      const struct stat *file)
 {
 	bool appends = request->kind == OUTPUT_APPENDS;
@@ -238,8 +238,9 @@ static struct perch_error *open_existing(const char *path, int *fd)
 	return error_pass_over(file_open_regular(path, fd));
 }
 
-static struct perch_error *claim_file(struct output_claim *claim, const struct request *request,
-				      const char *path, const struct stat *file)
+static struct perch_error *claim_file(struct output_claim *claim,
+				      const struct claim_request *request, const char *path,
+				      const struct stat *file)
 {
 	bool is_shared = request->kind == OUTPUT_APPENDS ||
 			 (request->is_descriptor && request->kind != OUTPUT_RECORDING);
@@ -252,7 +253,8 @@ static struct perch_error *claim_file(struct output_claim *claim, const struct r
 	return check_redirections(request, file);
 }
 
-static struct perch_error *claim_old_name(struct output_claim *claim, const struct request *request,
+static struct perch_error *claim_old_name(struct output_claim *claim,
+					  const struct claim_request *request,
 					  const char *real_path, const struct stat *newer)
 {
 	AUTO(memory_release) char *path = NEED(path_old(real_path));
@@ -270,7 +272,8 @@ static struct perch_error *claim_old_name(struct output_claim *claim, const stru
 	return check_redirections(request, &file);
 }
 
-static struct perch_error *claim_path(struct output_claim *claim, const struct request *request)
+static struct perch_error *claim_path(struct output_claim *claim,
+				      const struct claim_request *request)
 {
 	AUTO(memory_release) char *path = path_follow(request->path);
 	bool is_recording = request->kind == OUTPUT_RECORDING;
@@ -290,7 +293,7 @@ static struct perch_error *claim_path(struct output_claim *claim, const struct r
 }
 
 static struct perch_error *claim_descriptor(struct output_claim *claim,
-					    const struct request *request, int fd)
+					    const struct claim_request *request, int fd)
 {
 	struct stat file;
 	char path[32];
@@ -307,10 +310,10 @@ struct perch_error *output_claim_take(const char *path, enum output_kind kind,
 {
 	AUTO(output_claim_release) struct output_claim *made = NEED(malloc(sizeof(*made)));
 	int fd = path_descriptor(path, STDOUT_FILENO);
-	const struct request request = { .path = fd == STDOUT_FILENO ? "/dev/stdout" : path,
-					 .kind = kind,
-					 .inputs = inputs,
-					 .is_descriptor = fd >= 0 };
+	const struct claim_request request = { .path = fd == STDOUT_FILENO ? "/dev/stdout" : path,
+					       .kind = kind,
+					       .inputs = inputs,
+					       .is_descriptor = fd >= 0 };
 
 	*made = (struct output_claim){ .folder = -1, .file = -1 };
 	TRY(fd >= 0 ? claim_descriptor(made, &request, fd) : claim_path(made, &request));

@@ -16,8 +16,8 @@ static struct perch_error *add_part(struct parts *parts, const char *path,
 	TRY(vec_reserve(&parts->list, parts->list.count + 1));
 	*added = NEED(calloc(1, sizeof(**added)));
 	parts->list.items[parts->list.count++] = *added;
-	(*added)->walk = (struct walk){ &(*added)->source, notes, recording };
-	return source_open(&(*added)->source, path, &parts->pool);
+	(*added)->walk = (struct record_walk){ &(*added)->input, notes, recording };
+	return byte_stream_open(&(*added)->input, path, &parts->pool);
 }
 
 static bool is_of_kind(const char *path, mode_t kind)
@@ -48,7 +48,7 @@ static struct perch_error *add_threads_parts(struct parts *parts, const char *fo
 		if (!is_of_kind(path, S_IFREG))
 			continue;
 		TRY(add_part(parts, path, notes, recording, &part));
-		source_select(&part->source, 0, part->source.size);
+		byte_stream_select(&part->input, 0, part->input.size);
 	}
 	if (numbers.count && parts->list.count != numbers.items[numbers.count - 1] + 2U) {
 		note(notes, NOTE_WARNING,
@@ -73,7 +73,7 @@ struct perch_error *parts_open(struct parts *parts, const char *path, const stru
 		return error_new("name a perf.data file",
 				 "'%s' is a directory, and holds no recording", path);
 	TRY(add_part(parts, first_path, notes, recording, &first));
-	TRY(file_header_read(&first->source, notes, recording));
+	TRY(file_header_read(&first->input, notes, recording));
 	first->walk.is_known_short = recording->state != RECORDING_WHOLE;
 	if (is_folder)
 		TRY(add_threads_parts(parts, path, notes, recording));
@@ -81,8 +81,8 @@ struct perch_error *parts_open(struct parts *parts, const char *path, const stru
 		note(notes, NOTE_WARNING,
 		     "%s is one file of a recording, whose other files may hold the samples; name "
 		     "its directory instead",
-		     first->source.name);
-	return parts->list.count == 1 ? source_read_ahead(&first->source) : NULL;
+		     first->input.name);
+	return parts->list.count == 1 ? byte_stream_read_ahead(&first->input) : NULL;
 }
 
 struct part *parts_next(const struct parts *parts)
@@ -101,10 +101,10 @@ double parts_progress(const struct parts *parts)
 	double done = 0, all = 0;
 
 	vec_for_each(part, &parts->list) {
-		if (!(*part)->source.is_file)
+		if (!(*part)->input.is_file)
 			return -1;
-		done += (double)(*part)->source.next;
-		all += (double)(*part)->source.end;
+		done += (double)(*part)->input.next;
+		all += (double)(*part)->input.end;
 	}
 	return all > 0 ? done / all : 1;
 }
@@ -113,7 +113,7 @@ void parts_release(struct parts *parts)
 {
 	vec_for_each(part, &parts->list) {
 		walk_release(&(*part)->walk);
-		source_close(&(*part)->source);
+		byte_stream_close(&(*part)->input);
 		free(*part);
 	}
 	vec_release(&parts->list);

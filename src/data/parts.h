@@ -10,8 +10,8 @@
 #include "data/walk.h"
 
 struct part {
-	struct source source;
-	struct walk walk;
+	struct byte_stream input;
+	struct record_walk walk;
 	uint64_t time_reached; /* kept by the caller */
 };
 

@@ -15,7 +15,7 @@ enum {
 };
 
 /* What the user is told of at the end. */
-struct tally {
+struct reader_losses {
 	struct left_out {
 		uint64_t count, first_offset;
 	} damaged, orphaned, swallowed;
@@ -33,7 +33,7 @@ struct reader {
 	bool awaits_end_mark;
 	const char *path;
 	const struct notes *notes;
-	struct tally tally;
+	struct reader_losses losses;
 
 	/* The records that were applied when opening, until they are handed out. */
 	VEC(struct item) leading;
@@ -77,7 +77,7 @@ static struct perch_error *convert(struct reader *reader, uint32_t type, struct 
 
 static const char *name_of(const struct reader *reader)
 {
-	return reader->parts.list.items[0]->source.name;
+	return reader->parts.list.items[0]->input.name;
 }
 
 static struct perch_error *leave_out(struct reader *reader, struct left_out *kind)
@@ -96,12 +96,12 @@ static struct perch_error *apply(struct reader *reader, const struct item *item)
 	if (type == PERF_RECORD_FINISHED_ROUND && reader->parts.list.count == 1)
 		order_end_round(&reader->order);
 	if (type == PERF_RECORD_AUXTRACE)
-		reader->tally.trace_bytes += item->payload.size;
+		reader->losses.trace_bytes += item->payload.size;
 	if (reader->recording.is_stream && framing_promises_end(&item->record))
 		reader->awaits_end_mark = true;
 	if (framing_is_end(&item->record))
 		reader->awaits_end_mark = false;
-	reader->tally.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
+	reader->losses.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
 	struct perch_error *error = header_record_apply(&reader->recording, item);
 
 	if (error)
@@ -145,16 +145,16 @@ static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struc
 	if (type < PERF_RECORD_TOOL_FIRST) {
 		item->event = locator_event(&reader->locator, type, bytes);
 		if (!item->event)
-			return leave_out(reader, &reader->tally.orphaned);
+			return leave_out(reader, &reader->losses.orphaned);
 	}
 	if (reader->recording.is_foreign)
 		TRY(convert(reader, type, &bytes));
 	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record))
-		return leave_out(reader, &reader->tally.damaged);
+		return leave_out(reader, &reader->losses.damaged);
 	if (is_sample && has_swallowed_records(reader, item))
-		TRY(leave_out(reader, &reader->tally.swallowed));
-	reader->tally.ambiguous += is_sample && reader->locator.is_ambiguous;
-	reader->tally.trace_bytes += item->record.sample.aux.size;
+		TRY(leave_out(reader, &reader->losses.swallowed));
+	reader->losses.ambiguous += is_sample && reader->locator.is_ambiguous;
+	reader->losses.trace_bytes += item->record.sample.aux.size;
 	if (is_sample && needs_only_parsing(reader, item->event))
 		reader->sample_event = item->event;
 	*parsed = item;
@@ -195,29 +195,29 @@ static void warn_of_left_out(const struct reader *reader, struct left_out kind, 
 		     name_of(reader), kind.first_offset, what, kind.count);
 }
 
-static void warn_of_tally(const struct reader *reader)
+static void warn_of_losses(const struct reader *reader)
 {
-	const struct tally *tally = &reader->tally;
+	const struct reader_losses *losses = &reader->losses;
 	const struct {
 		enum note_level level;
 		uint64_t count;
 		const char *unit, *what;
 	} warnings[] = {
-		{ NOTE_WARNING, tally->ambiguous, "sample",
+		{ NOTE_WARNING, losses->ambiguous, "sample",
 		  "does not say which event a sample is of; they may count for the wrong one" },
-		{ NOTE_WARNING, tally->trace_bytes, "byte",
+		{ NOTE_WARNING, losses->trace_bytes, "byte",
 		  "holds an AUX trace (Intel PT, CoreSight, SPE), which is not decoded; only "
 		  "ordinary samples are shown" },
 		{ NOTE_WARNING, reader->order.late, "record",
 		  "has records that were stored too late to be put in time order" },
-		{ NOTE_INFO, tally->unknown, "record",
+		{ NOTE_INFO, losses->unknown, "record",
 		  "has records of types that perch does not know; they are not interpreted" },
 	};
 
-	warn_of_left_out(reader, tally->damaged, "records that are too short for their type");
-	warn_of_left_out(reader, tally->swallowed,
+	warn_of_left_out(reader, losses->damaged, "records that are too short for their type");
+	warn_of_left_out(reader, losses->swallowed,
 			 "the ends of samples that are too long for their event");
-	warn_of_left_out(reader, tally->orphaned, "samples of events that it does not list");
+	warn_of_left_out(reader, losses->orphaned, "samples of events that it does not list");
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
 		if (warnings[i].count)
 			note(reader->notes, warnings[i].level, "%s %s (%" PRIu64 " %s%s)",
@@ -227,7 +227,7 @@ static void warn_of_tally(const struct reader *reader)
 
 static void check_end_mark(struct reader *reader)
 {
-	const struct walk *walk = &reader->parts.list.items[0]->walk;
+	const struct record_walk *walk = &reader->parts.list.items[0]->walk;
 
 	/* A walk that stopped early has said why. */
 	if (!reader->awaits_end_mark || walk->has_stopped_early)
@@ -287,7 +287,7 @@ struct perch_error *reader_next(struct reader *reader, const struct item **item)
 	if (unlikely(!*item) && !reader->has_warned) {
 		reader->has_warned = true;
 		check_end_mark(reader);
-		warn_of_tally(reader);
+		warn_of_losses(reader);
 		block_pool_release(&reader->parts.pool);
 	}
 	return NULL;
@@ -325,7 +325,7 @@ static bool may_lead(const struct reader *reader, uint32_t type)
 	}
 }
 
-static struct perch_error *read_leading(struct reader *reader, struct walk *walk)
+static struct perch_error *read_leading(struct reader *reader, struct record_walk *walk)
 {
 	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct item) <
 	       MAX_LEADING_BYTES) {
@@ -362,8 +362,8 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	TRY(parts_open(&reader->parts, options->path, options->notes, recording));
 	first = reader->parts.list.items[0];
 	TRY(read_leading(reader, &first->walk));
-	first->source.before_wait = options->before_wait;
-	first->source.context = options->context;
+	first->input.before_wait = options->before_wait;
+	first->input.context = options->context;
 	if (!recording->events.count)
 		return error_new(
 			NULL,

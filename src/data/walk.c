@@ -15,48 +15,48 @@ enum {
 	MAX_WINDOW_LOG = 27, /* that of zstd's highest level */
 };
 
-static void end_at_damage(struct walk *walk, uint64_t offset, const char *what)
+static void end_at_damage(struct record_walk *walk, uint64_t offset, const char *what)
 {
 	note(walk->notes, NOTE_WARNING,
 	     "%s is damaged at byte %" PRIu64 " (%s); only the records before it are read",
-	     walk->source->name, offset, what);
+	     walk->input->name, offset, what);
 	recording_worsen(walk->recording, RECORDING_DAMAGED);
 	walk->has_ended = walk->has_stopped_early = true;
 }
 
-static bool has_shrunk(const struct source *source)
+static bool has_shrunk(const struct byte_stream *input)
 {
 	struct stat status;
 
-	return source->is_file && fstat(source->fd, &status) == 0 &&
-	       (uint64_t)status.st_size < source->size;
+	return input->is_file && fstat(input->fd, &status) == 0 &&
+	       (uint64_t)status.st_size < input->size;
 }
 
-static void end_too_soon(struct walk *walk, uint64_t offset)
+static void end_too_soon(struct record_walk *walk, uint64_t offset)
 {
-	const struct source *source = walk->source;
-	bool is_news = has_shrunk(source);
+	const struct byte_stream *input = walk->input;
+	bool is_news = has_shrunk(input);
 
 	if (is_news || !walk->is_known_short) {
 		note(walk->notes, NOTE_WARNING,
 		     "%s %s: there is no whole record from byte %" PRIu64
 		     " on; all before it are read",
-		     source->name, is_news ? "was cut short while it was read" : "is cut short",
+		     input->name, is_news ? "was cut short while it was read" : "is cut short",
 		     offset);
 		recording_worsen(walk->recording, RECORDING_CUT);
 	}
 	walk->has_ended = walk->has_stopped_early = true;
 }
 
-static struct perch_error *fetch(struct walk *walk)
+static struct perch_error *fetch(struct record_walk *walk)
 {
-	struct source *source = walk->source;
-	uint64_t before = source->next;
+	struct byte_stream *input = walk->input;
+	uint64_t before = input->next;
 
-	TRY(source_feed(source, &walk->stored));
-	if (source->next != before)
+	TRY(byte_stream_feed(input, &walk->stored));
+	if (input->next != before)
 		return NULL;
-	if (feed_size(&walk->stored) || (source->is_file && source->next < source->end))
+	if (feed_size(&walk->stored) || (input->is_file && input->next < input->end))
 		end_too_soon(walk, walk_offset(walk));
 	else if (feed_size(&walk->unpacked))
 		end_too_soon(walk, walk->container_offset);
@@ -64,12 +64,12 @@ static struct perch_error *fetch(struct walk *walk)
 	return NULL;
 }
 
-static struct perch_error *unpack(struct walk *walk)
+static struct perch_error *unpack(struct record_walk *walk)
 {
 	ZSTD_outBuffer room;
 	size_t result;
 
-	TRY(feed_make_room(&walk->unpacked, walk->source->pool));
+	TRY(feed_make_room(&walk->unpacked, walk->input->pool));
 	room = (ZSTD_outBuffer){ walk->unpacked.end, feed_room(&walk->unpacked) };
 	result = ZSTD_decompressStream(walk->zstd, &room, &walk->packed);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
@@ -84,14 +84,15 @@ static struct perch_error *unpack(struct walk *walk)
 		return error_new("if you trust it, 'perf inject' can unpack it",
 				 "%s passes the limit on compression at byte %" PRIu64
 				 ": it unpacks to more than %d times its size",
-				 walk->source->name, walk->container_offset, MAX_COMPRESSION_RATIO);
+				 walk->input->name, walk->container_offset, MAX_COMPRESSION_RATIO);
 	walk->unpacked.end += room.pos;
 	walk->may_unpack_more = walk->packed.pos < walk->packed.size || room.pos == room.size;
 	return NULL;
 }
 
 /* Whether @feed starts with a whole record. */
-static bool has_record(struct walk *walk, struct feed *feed, uint64_t offset, struct window *window)
+static bool has_record(struct record_walk *walk, struct feed *feed, uint64_t offset,
+		       struct window *window)
 {
 	size_t size;
 
@@ -108,7 +109,7 @@ static bool has_record(struct walk *walk, struct feed *feed, uint64_t offset, st
 	return true;
 }
 
-struct perch_error *walk_look(struct walk *walk, struct window *window)
+struct perch_error *walk_look(struct record_walk *walk, struct window *window)
 {
 	while (!walk->has_ended) {
 		if (has_record(walk, &walk->unpacked, walk->container_offset, window))
@@ -124,13 +125,13 @@ struct perch_error *walk_look(struct walk *walk, struct window *window)
 	return NULL;
 }
 
-void walk_skip(struct walk *walk, size_t size)
+void walk_skip(struct record_walk *walk, size_t size)
 {
 	walk->current->pos += size;
 }
 
 /* The container stays in its block, as no more is fetched until it is used up. */
-static struct perch_error *open_container(struct walk *walk, uint32_t type,
+static struct perch_error *open_container(struct record_walk *walk, uint32_t type,
 					  const struct raw_record *record)
 {
 	struct cursor c =
@@ -156,7 +157,7 @@ static struct perch_error *open_container(struct walk *walk, uint32_t type,
 	return NULL;
 }
 
-static struct perch_error *end_in_payload(struct walk *walk, struct raw_record *record)
+static struct perch_error *end_in_payload(struct record_walk *walk, struct raw_record *record)
 {
 	end_too_soon(walk, record->offset);
 	*record = (struct raw_record){};
@@ -164,11 +165,12 @@ static struct perch_error *end_in_payload(struct walk *walk, struct raw_record *
 }
 
 /* Memory grows as the bytes come, whatever size is claimed. */
-static struct perch_error *take_payload(struct walk *walk, uint64_t size, struct raw_record *record)
+static struct perch_error *take_payload(struct record_walk *walk, uint64_t size,
+					struct raw_record *record)
 {
 	struct bytes *copy = &walk->payload;
 
-	if (size > walk->source->end - walk_offset(walk))
+	if (size > walk->input->end - walk_offset(walk))
 		return end_in_payload(walk, record);
 	copy->size = 0;
 	bytes_put(copy, record->bytes.data, record->bytes.size);
@@ -180,11 +182,11 @@ static struct perch_error *take_payload(struct walk *walk, uint64_t size, struct
 			return error_os(ENOMEM, NULL,
 					"cannot hold the %" PRIu64
 					" bytes that %s announces at byte %" PRIu64,
-					size, walk->source->name, record->offset);
+					size, walk->input->name, record->offset);
 		walk->stored.pos += part;
 		left -= part;
 		if (left)
-			TRY(source_feed(walk->source, &walk->stored));
+			TRY(byte_stream_feed(walk->input, &walk->stored));
 		if (left && !feed_size(&walk->stored))
 			return end_in_payload(walk, record);
 	}
@@ -193,7 +195,7 @@ static struct perch_error *take_payload(struct walk *walk, uint64_t size, struct
 	return NULL;
 }
 
-struct perch_error *walk_take(struct walk *walk, const struct window *window,
+struct perch_error *walk_take(struct record_walk *walk, const struct window *window,
 			      struct raw_record *record)
 {
 	struct perf_event_header header =
@@ -217,10 +219,10 @@ struct perch_error *walk_take(struct walk *walk, const struct window *window,
 	return payload_size ? take_payload(walk, payload_size, record) : NULL;
 }
 
-void walk_release(struct walk *walk)
+void walk_release(struct record_walk *walk)
 {
-	block_drop(walk->source->pool, walk->stored.block);
-	block_drop(walk->source->pool, walk->unpacked.block);
+	block_drop(walk->input->pool, walk->stored.block);
+	block_drop(walk->input->pool, walk->unpacked.block);
 	ZSTD_freeDStream(walk->zstd);
 	bytes_release(&walk->payload);
 }

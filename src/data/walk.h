@@ -23,8 +23,8 @@ struct window {
 };
 
 /* Set the first four, and zero the rest. */
-struct walk {
-	struct source *source;
+struct record_walk {
+	struct byte_stream *input;
 	const struct notes *notes;
 	struct recording *recording; /* whose byte order it takes, and whose state it worsens */
 	bool is_known_short;	     /* the user was told that the end is missing */
@@ -41,16 +41,16 @@ struct walk {
 };
 
 /* Of the next stored record. */
-static inline uint64_t walk_offset(const struct walk *walk)
+static inline uint64_t walk_offset(const struct record_walk *walk)
 {
-	return walk->source->next - feed_size(&walk->stored);
+	return walk->input->next - feed_size(&walk->stored);
 }
 
 /* Gives an empty window at the end, having warned if that came too soon. */
-MUST_USE struct perch_error *walk_look(struct walk *walk, struct window *window);
+MUST_USE struct perch_error *walk_look(struct record_walk *walk, struct window *window);
 /* Passes over whole records of the last window. They must be the kernel's. */
-void walk_skip(struct walk *walk, size_t size);
+void walk_skip(struct record_walk *walk, size_t size);
 /* Takes the first record of @window, until the next look. It is empty if its payload is cut. */
-MUST_USE struct perch_error *walk_take(struct walk *walk, const struct window *window,
+MUST_USE struct perch_error *walk_take(struct record_walk *walk, const struct window *window,
 				       struct raw_record *record);
-void walk_release(struct walk *walk);
+void walk_release(struct record_walk *walk);

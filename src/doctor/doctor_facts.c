@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 
 #include "base/output.h"
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 #include "capture/privilege.h"
 #include "capture/proc.h"
 #include "doctor/doctor.h"
@@ -105,9 +105,10 @@ static void describe_seccomp(struct output *out)
 	struct proc_thread us = {};
 
 	error_free(proc_read_thread(getpid(), &us));
-	output_text(out, !us.has_seccomp_filter	  ? "no filter"
-			 : site_call_is_blocked() ? "a filter, and perf_event_open is blocked"
-						  : "a filter that lets perf_event_open through");
+	output_text(out, !us.has_seccomp_filter ? "no filter"
+			 : event_site_call_is_blocked()
+				 ? "a filter, and perf_event_open is blocked"
+				 : "a filter that lets perf_event_open through");
 }
 
 static void describe_locked_memory(struct output *out)

@@ -24,7 +24,7 @@ const struct self_test self_tests[] = {
 	{}
 };
 
-struct run {
+struct test_run {
 	const struct self_test *test;
 	struct findings *findings;
 };
@@ -32,7 +32,7 @@ struct run {
 /* Each CPU has a ring and counts of its own, so staying on one keeps what is expected simple. */
 static struct perch_error *run_on_one_cpu(void *context)
 {
-	const struct run *run = context;
+	const struct test_run *run = context;
 	int cpu = MAX(sched_getcpu(), 0);
 	AUTO(memory_release) cpu_set_t *only = NEED(calloc(1, CPU_ALLOC_SIZE(cpu + 1)));
 
@@ -44,7 +44,7 @@ static struct perch_error *run_on_one_cpu(void *context)
 
 struct perch_error *self_test_run(const struct self_test *test, struct findings *findings)
 {
-	struct run run = { test, findings };
+	struct test_run run = { test, findings };
 	struct job job = {};
 
 	TRY(findings_begin(findings, test->name));

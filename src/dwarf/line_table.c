@@ -6,7 +6,7 @@
 
 #include "base/leb128.h"
 
-struct program {
+struct line_program {
 	struct line_table *table;
 	bool has_long_offsets;
 	uint16_t version;
@@ -18,7 +18,7 @@ struct program {
 	size_t sequence_start;
 };
 
-static uint64_t read_offset(const struct program *p, struct cursor *c)
+static uint64_t read_offset(const struct line_program *p, struct cursor *c)
 {
 	return p->has_long_offsets ? cursor_u64(c) : cursor_u32(c);
 }
@@ -30,7 +30,7 @@ static const char *string_at(const struct dwarf_file *file, enum debug_section w
 }
 
 /* A value is either *@text or the result. */
-static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t form,
+static uint64_t read_value(const struct line_program *p, struct cursor *c, uint64_t form,
 			   const char **text)
 {
 	switch (form) {
@@ -74,7 +74,8 @@ static uint64_t read_value(const struct program *p, struct cursor *c, uint64_t f
 }
 
 /* DWARF 5 describes the columns of its folders and files first. */
-static struct perch_error *read_described_paths(struct program *p, struct cursor *c, bool folders)
+static struct perch_error *read_described_paths(struct line_program *p, struct cursor *c,
+						bool folders)
 {
 	uint8_t column_count = cursor_u8(c);
 	struct cursor all_columns = *c;
@@ -128,7 +129,7 @@ static struct perch_error *read_old_paths(struct line_table *table, struct curso
 }
 
 /* Leaves @c over the opcodes, which is nothing if the header is damaged. */
-static struct perch_error *read_header(struct program *p, struct cursor *c)
+static struct perch_error *read_header(struct line_program *p, struct cursor *c)
 {
 	struct image *image = p->table->home->file->image;
 
@@ -164,7 +165,7 @@ static struct perch_error *read_header(struct program *p, struct cursor *c)
 }
 
 /* Of rows at one address, only the last covers any code. */
-static inline struct perch_error *add_row(struct program *p)
+static inline struct perch_error *add_row(struct line_program *p)
 {
 	struct line_table *table = p->table;
 
@@ -174,7 +175,7 @@ static inline struct perch_error *add_row(struct program *p)
 	return vec_push(&table->rows, p->row);
 }
 
-static struct perch_error *end_sequence(struct program *p)
+static struct perch_error *end_sequence(struct line_program *p)
 {
 	struct line_table *table = p->table;
 	struct line_sequence sequence = { p->sequence_start, table->rows.count };
@@ -193,7 +194,7 @@ static struct perch_error *end_sequence(struct program *p)
 	return ranges_add(&table->ranges, start, end, table->sequences.count - 1);
 }
 
-static struct perch_error *run_extended(struct program *p, struct cursor c)
+static struct perch_error *run_extended(struct line_program *p, struct cursor c)
 {
 	switch (cursor_u8(&c)) {
 	case DW_LNE_end_sequence:
@@ -208,7 +209,7 @@ static struct perch_error *run_extended(struct program *p, struct cursor c)
 	}
 }
 
-static inline struct perch_error *run_opcode(struct program *p, struct cursor *c)
+static inline struct perch_error *run_opcode(struct line_program *p, struct cursor *c)
 {
 	unsigned opcode = cursor_u8(c);
 	uint64_t number;
@@ -255,7 +256,7 @@ static inline struct perch_error *run_opcode(struct program *p, struct cursor *c
 struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
 {
 	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
-	struct program program = { table, .row = { .file = 1, .line = 1 } };
+	struct line_program program = { table, .row = { .file = 1, .line = 1 } };
 
 	TRY(read_header(&program, &c));
 	while (cursor_left(&c))

@@ -79,7 +79,8 @@ static struct perch_error *find_calls(struct scopes *scopes, struct function *fu
 		size_t place = function->scopes.count;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			TRY(vec_push(&function->scopes, (struct scope){ die, place - caller }));
+			TRY(vec_push(&function->scopes,
+				     (struct dwarf_scope){ die, place - caller }));
 			TRY(scopes_add_ranges(scopes, &die, &function->ranges, place));
 			TRY(find_calls(scopes, function, &die, place, depth + 1));
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
@@ -90,7 +91,7 @@ static struct perch_error *find_calls(struct scopes *scopes, struct function *fu
 	return NULL;
 }
 
-struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct scope **scope)
+struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct dwarf_scope **scope)
 {
 	const struct range *range;
 
@@ -106,7 +107,7 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 
 	struct function *function = &scopes->functions.items[range->item];
 	if (!function->scopes.count) {
-		TRY(vec_push(&function->scopes, (struct scope){ function->die }));
+		TRY(vec_push(&function->scopes, (struct dwarf_scope){ function->die }));
 		scopes->last_entry = NULL;
 		TRY(find_calls(scopes, function, &function->die, 0, 0));
 		ranges_sort(&function->ranges);
@@ -148,7 +149,7 @@ static bool find_call(struct scopes *scopes, Dwarf_Die *parent, uint64_t return_
 	return false;
 }
 
-bool scopes_find_callee(struct scopes *scopes, struct scope *scope, uint64_t return_address,
+bool scopes_find_callee(struct scopes *scopes, struct dwarf_scope *scope, uint64_t return_address,
 			Dwarf_Die *callee)
 {
 	while (scope->distance)

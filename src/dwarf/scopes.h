@@ -9,7 +9,7 @@ enum {
 };
 
 /* A function, or one inlined call. */
-struct scope {
+struct dwarf_scope {
 	Dwarf_Die die;
 	uint32_t distance; /* back to the scope that it was inlined in; 0 for a function */
 	bool is_named;
@@ -18,8 +18,8 @@ struct scope {
 
 struct function {
 	Dwarf_Die die;
-	VEC(struct scope) scopes; /* itself first, and each before those inside it */
-	struct ranges ranges;	  /* of the inlined ones */
+	VEC(struct dwarf_scope) scopes; /* itself first, and each before those inside it */
+	struct ranges ranges;		/* of the inlined ones */
 };
 
 /* Zero all but the first three fields. */
@@ -42,9 +42,9 @@ struct scopes {
 
 /* The innermost scope at @address, or NULL. */
 MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
-					 struct scope **scope);
+					 struct dwarf_scope **scope);
 /* What the call that returns to that address, in the function of @scope, was written to call. */
-bool scopes_find_callee(struct scopes *scopes, struct scope *scope, uint64_t return_address,
+bool scopes_find_callee(struct scopes *scopes, struct dwarf_scope *scope, uint64_t return_address,
 			Dwarf_Die *callee);
 /* Adds each of @die's ranges that is not below @scopes->code_start. */
 MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die,

@@ -15,13 +15,13 @@ enum {
 	ANY_DEFLATE_HEADER = MAX_WBITS + 32
 };
 
-enum progress {
+enum unpack_progress {
 	MORE,
 	DONE,
 	DAMAGED
 };
 
-struct decoder {
+struct decompressor {
 	enum packing packing;
 	z_stream deflate;
 	lzma_stream xz;
@@ -40,7 +40,7 @@ enum packing packing_of(struct span packed)
 	return memcmp(packed.data, "\3757zXZ", 6) == 0 ? PACKING_XZ : PACKING_NONE;
 }
 
-static bool decoder_start(struct decoder *d, struct span packed)
+static bool decoder_start(struct decompressor *d, struct span packed)
 {
 	switch (d->packing) {
 	case PACKING_DEFLATE:
@@ -56,7 +56,7 @@ static bool decoder_start(struct decoder *d, struct span packed)
 	}
 }
 
-static void decoder_release(struct decoder *d)
+static void decoder_release(struct decompressor *d)
 {
 	inflateEnd(&d->deflate);
 	lzma_end(&d->xz);
@@ -64,7 +64,7 @@ static void decoder_release(struct decoder *d)
 }
 
 /* A section may hold several frames: some linkers compress it in parts. */
-static enum progress fill_from_zstd(struct decoder *d, uint8_t *out, size_t *room)
+static enum unpack_progress fill_from_zstd(struct decompressor *d, uint8_t *out, size_t *room)
 {
 	ZSTD_outBuffer output = { out, *room, 0 };
 	size_t status;
@@ -80,7 +80,7 @@ static enum progress fill_from_zstd(struct decoder *d, uint8_t *out, size_t *roo
 }
 
 /* Leaves in *@room what it did not fill. */
-static enum progress decoder_fill(struct decoder *d, uint8_t *out, size_t *room)
+static enum unpack_progress decoder_fill(struct decompressor *d, uint8_t *out, size_t *room)
 {
 	int status;
 
@@ -112,9 +112,9 @@ static enum progress decoder_fill(struct decoder *d, uint8_t *out, size_t *room)
 struct perch_error *unpack(enum packing packing, struct span packed, uint64_t claimed_size,
 			   struct bytes *plain)
 {
-	AUTO(decoder_release) struct decoder decoder = { .packing = packing };
+	AUTO(decoder_release) struct decompressor decoder = { .packing = packing };
 	uint64_t limit = claimed_size ? claimed_size + 1 : LARGEST_CONTENTS - 1;
-	enum progress progress = MORE;
+	enum unpack_progress progress = MORE;
 
 	if (!packed.size || MAX(packed.size, claimed_size) >= LARGEST_CONTENTS - 1)
 		return NULL;

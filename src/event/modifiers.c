@@ -33,7 +33,8 @@ static struct perch_error *add_letter(struct modifiers *modifiers, char letter, 
 	return NULL;
 }
 
-struct perch_error *modifiers_add(struct modifiers *modifiers, const char *text, struct word word)
+struct perch_error *modifiers_add(struct modifiers *modifiers, const char *text,
+				  struct event_word word)
 {
 	for (size_t i = 0; word.text && word.text[i]; i++)
 		TRY(syntax_point(

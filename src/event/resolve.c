@@ -19,7 +19,7 @@ struct resolver {
 
 	definition_list definitions;
 	struct terms terms; /* less the one that names an event */
-	struct word modifiers;
+	struct event_word modifiers;
 	bool names_pmu;
 };
 
@@ -35,14 +35,15 @@ void resolved_list_release(resolved_list *resolved)
 	vec_release(resolved);
 }
 
-static struct perch_error *at(const struct resolver *r, struct word word, struct perch_error *error)
+static struct perch_error *at(const struct resolver *r, struct event_word word,
+			      struct perch_error *error)
 {
 	return syntax_point(error, r->text, word.at);
 }
 
 static struct perch_error *parse_access(const struct resolver *r, uint32_t *type)
 {
-	struct word access = r->syntax->access;
+	struct event_word access = r->syntax->access;
 
 	*type = access.text ? 0 : HW_BREAKPOINT_RW;
 	for (size_t i = 0; access.text && access.text[i]; i++) {
@@ -73,7 +74,7 @@ static uint64_t instruction_length(void)
 
 static struct perch_error *set_breakpoint(const struct resolver *r, struct attr *attr)
 {
-	struct word address = r->syntax->address, length = r->syntax->length;
+	struct event_word address = r->syntax->address, length = r->syntax->length;
 
 	if (!text_to_u64(address.text, &attr->config1))
 		return at(r, address,
@@ -97,7 +98,8 @@ static struct perch_error *find_breakpoint(struct resolver *r)
 	return vec_push(&r->definitions, breakpoint);
 }
 
-static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus, struct word name)
+static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus,
+				      struct event_word name)
 {
 	struct perch_error *error = lookup_name(r->set, pmus, name.text, &r->definitions);
 
@@ -143,9 +145,9 @@ static struct perch_error *find_suffixed(struct resolver *r)
 
 /* The event that a term names, as in PMU/NAME/ and PMU/event=NAME/; otherwise an absent word. */
 static struct perch_error *event_named_by(struct resolver *r, const pmu_list *pmus,
-					  const struct term *term, struct word *name)
+					  const struct event_term *term, struct event_word *name)
 {
-	*name = (struct word){};
+	*name = (struct event_word){};
 	if (term->value.text) {
 		if (strcasecmp(term->name.text, "event") == 0 &&
 		    (isalpha((uint8_t)term->value.text[0]) || term->value.text[0] == '_'))
@@ -168,12 +170,13 @@ static struct perch_error *event_named_by(struct resolver *r, const pmu_list *pm
 static struct perch_error *find_on_pmus(struct resolver *r, const pmu_list *pmus)
 {
 	struct terms given = r->terms;
-	struct word name = {};
+	struct event_word name = {};
 
 	r->names_pmu = true;
-	r->terms = (struct terms){ NEED(arena_new(&r->list->arena, struct term, given.count + 1)) };
+	r->terms = (struct terms){ NEED(
+		arena_new(&r->list->arena, struct event_term, given.count + 1)) };
 	for (size_t i = 0; i < given.count; i++) {
-		struct word named = {};
+		struct event_word named = {};
 
 		if (!name.text)
 			TRY(event_named_by(r, pmus, &given.items[i], &named));

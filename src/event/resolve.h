@@ -8,7 +8,7 @@
 struct resolved {
 	struct event event;
 	const struct pmu *pmu; /* may be NULL */
-	struct word modifiers;
+	struct event_word modifiers;
 	size_t origin; /* shared by the events of one text; lower for an earlier text */
 };
 

@@ -60,13 +60,14 @@ static struct perch_error *expected(struct scanner *s, const char *what)
 			    s->text, s->at);
 }
 
-static struct perch_error *cut(struct scanner *s, size_t length, struct word *word)
+static struct perch_error *cut(struct scanner *s, size_t length, struct event_word *word)
 {
 	if (length > LONGEST_WORD)
 		return syntax_point(error_new(NULL, "a word is longer than the limit of %d bytes",
 					      LONGEST_WORD),
 				    s->text, s->at);
-	*word = (struct word){ NEED(arena_strndup(s->arena, s->text + s->at, length)), s->at };
+	*word = (struct event_word){ NEED(arena_strndup(s->arena, s->text + s->at, length)),
+				     s->at };
 	s->at += length;
 	return NULL;
 }
@@ -77,11 +78,11 @@ static bool is_in_name(char c)
 }
 
 /* If there is no name, @what says what was expected; with NULL the word is then empty. */
-static struct perch_error *scan_name(struct scanner *s, const char *what, struct word *word)
+static struct perch_error *scan_name(struct scanner *s, const char *what, struct event_word *word)
 {
 	size_t length = 0;
 
-	*word = (struct word){ "", s->at };
+	*word = (struct event_word){ "", s->at };
 	if (what && !is_in_name(peek(s)))
 		return expected(s, what);
 	while (is_in_name(s->text[s->at + length]))
@@ -89,7 +90,7 @@ static struct perch_error *scan_name(struct scanner *s, const char *what, struct
 	return cut(s, length, word);
 }
 
-static struct perch_error *scan_value(struct scanner *s, struct word *value)
+static struct perch_error *scan_value(struct scanner *s, struct event_word *value)
 {
 	bool quoted = take(s, '\'');
 	size_t length = strcspn(s->text + s->at, quoted ? "'" : ",/{}' \t\r\n");
@@ -103,7 +104,7 @@ static struct perch_error *scan_value(struct scanner *s, struct word *value)
 /* Stops before @end. */
 static struct perch_error *scan_terms(struct scanner *s, char end, struct terms *terms)
 {
-	struct term found[MOST_TERMS];
+	struct event_term found[MOST_TERMS];
 	size_t count = 0;
 
 	if (peek(s) == end)
@@ -113,9 +114,9 @@ static struct perch_error *scan_terms(struct scanner *s, char end, struct terms 
 			return syntax_point(
 				error_new(NULL, "more terms than the limit of %d", MOST_TERMS),
 				s->text, s->at);
-		struct term *term = &found[count++];
+		struct event_term *term = &found[count++];
 
-		*term = (struct term){};
+		*term = (struct event_term){};
 		TRY(scan_name(s, "a term", &term->name));
 		if (take(s, '='))
 			TRY(scan_value(s, &term->value));
@@ -153,8 +154,8 @@ static struct perch_error *scan_terms_and_modifiers(struct scanner *s, struct ev
 
 	TRY(scan_terms(s, '/', &event->terms));
 	event->term_text =
-		(struct word){ NEED(arena_strndup(s->arena, s->text + start, s->at - start)),
-			       start };
+		(struct event_word){ NEED(arena_strndup(s->arena, s->text + start, s->at - start)),
+				     start };
 	s->at++;
 	if (peek(s) == ':' && !event->suffix.text && !event->address.text)
 		return syntax_point(error_new("write PMU/EVENT/u",
@@ -165,7 +166,8 @@ static struct perch_error *scan_terms_and_modifiers(struct scanner *s, struct ev
 }
 
 /* What follows the event's first name, which has been read. */
-static struct perch_error *scan_event(struct scanner *s, struct word name, struct syntax *syntax)
+static struct perch_error *scan_event(struct scanner *s, struct event_word name,
+				      struct syntax *syntax)
 {
 	struct event_syntax event = { .name = name };
 
@@ -182,10 +184,10 @@ static struct perch_error *scan_event(struct scanner *s, struct word name, struc
 
 /* What follows the opening brace. */
 static struct perch_error *scan_members(struct scanner *s, struct syntax *syntax,
-					struct word *modifiers)
+					struct event_word *modifiers)
 {
 	do {
-		struct word name;
+		struct event_word name;
 
 		if (peek(s) == '{')
 			return syntax_point(error_new(NULL, "a group cannot hold a group"), s->text,
@@ -201,7 +203,7 @@ static struct perch_error *scan_members(struct scanner *s, struct syntax *syntax
 static struct perch_error *scan_group(struct scanner *s, struct syntax *syntax)
 {
 	struct group_syntax group = { .first = syntax->events.count };
-	struct word name = {};
+	struct event_word name = {};
 
 	if (peek(s) != '{')
 		TRY(scan_name(s, "an event", &name));

@@ -5,18 +5,18 @@
 #include "base/vec.h"
 
 /* A part of the text. */
-struct word {
+struct event_word {
 	const char *text; /* NULL if it is absent */
 	size_t at;	  /* where it starts */
 };
 
 /* NAME[=VALUE] */
-struct term {
-	struct word name, value;
+struct event_term {
+	struct event_word name, value;
 };
 
 struct terms {
-	struct term *items;
+	struct event_term *items;
 	size_t count;
 };
 
@@ -26,15 +26,15 @@ struct terms {
  */
 struct event_syntax {
 	const char *text;
-	struct word name, suffix, modifiers;
-	struct word address, length, access;
-	struct word term_text; /* all that is between the slashes */
+	struct event_word name, suffix, modifiers;
+	struct event_word address, length, access;
+	struct event_word term_text; /* all that is between the slashes */
 	struct terms terms;
 };
 
 /* [NAME]{EVENT,...}[:MODIFIERS], or an event on its own. */
 struct group_syntax {
-	struct word name, modifiers;
+	struct event_word name, modifiers;
 	size_t first, count; /* in the events */
 	bool has_braces;
 };

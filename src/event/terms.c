@@ -60,7 +60,7 @@ bool term_is_common(const char *name)
 }
 
 /* A term with no value is 1. */
-static struct perch_error *number_of(const struct term *term, uint64_t most, uint64_t *number)
+static struct perch_error *number_of(const struct event_term *term, uint64_t most, uint64_t *number)
 {
 	*number = 1;
 	if (term->value.text && !text_to_u64(term->value.text, number))
@@ -73,7 +73,7 @@ static struct perch_error *number_of(const struct term *term, uint64_t most, uin
 	return NULL;
 }
 
-static struct perch_error *needs_value(const struct term *term)
+static struct perch_error *needs_value(const struct event_term *term)
 {
 	return error_new(NULL, "term '%s' needs a value", term->name.text);
 }
@@ -97,8 +97,8 @@ static struct perch_error *keep_to_cpus(const char *text, struct event *event)
 	return NULL;
 }
 
-static struct perch_error *apply_common(const struct common_term *common, const struct term *term,
-					struct event *event)
+static struct perch_error *apply_common(const struct common_term *common,
+					const struct event_term *term, struct event *event)
 {
 	void *field = (char *)event + common->offset;
 	uint64_t number;
@@ -169,7 +169,8 @@ static uint64_t spread(uint64_t value, uint64_t mask)
 
 /* Repeated terms add their bits, as they do in perf. */
 static struct perch_error *apply_format(struct pmu_set *set, struct pmu *pmu,
-					const struct term *term, bool is_users, struct attr *attr)
+					const struct event_term *term, bool is_users,
+					struct attr *attr)
 {
 	uint64_t *configs[] = { &attr->config, &attr->config1, &attr->config2, &attr->config3,
 				&attr->config4 };
@@ -189,7 +190,7 @@ static struct perch_error *apply_format(struct pmu_set *set, struct pmu *pmu,
 }
 
 static struct perch_error *apply_users(struct pmu_set *set, struct pmu *pmu, bool is_generic,
-				       const struct term *term, struct event *event)
+				       const struct event_term *term, struct event *event)
 {
 	const struct common_term *common = find_common(term->name.text);
 	uint64_t config = event->attr.config;
@@ -224,7 +225,7 @@ static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, c
 			       ? error_new(NULL, "that is not a list of terms")
 			       : TAKE(error);
 	for (size_t i = 0; i < terms.count; i++) {
-		const struct term *term = &terms.items[i];
+		const struct event_term *term = &terms.items[i];
 		const char *name = term->name.text;
 
 		if (term->value.text && text_equals(term->value.text, "?")) {

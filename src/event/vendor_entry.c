@@ -74,13 +74,13 @@ json_t *vendor_entry_field(json_t *entry, const char *key)
 }
 
 /* Reads fields, and keeps the first failure. */
-struct entry {
+struct vendor_entry {
 	json_t *object, *standard;
 	struct arena *arena;
 	struct perch_error *error;
 };
 
-static const char *keep(struct entry *entry, const char *text)
+static const char *keep(struct vendor_entry *entry, const char *text)
 {
 	if (!text && !entry->error)
 		entry->error = error_no_memory();
@@ -88,7 +88,7 @@ static const char *keep(struct entry *entry, const char *text)
 }
 
 /* Tables write most numbers as strings, but not all. */
-static const char *text_of(struct entry *entry, const char *key)
+static const char *text_of(struct vendor_entry *entry, const char *key)
 {
 	json_t *value =
 		vendor_entry_field(entry->object, key) ?: vendor_entry_field(entry->standard, key);
@@ -108,7 +108,7 @@ static const char *text_of(struct entry *entry, const char *key)
 }
 
 /* Of alternatives, as in "0xB7, 0xBB", the first: the kernel picks the one that is free. */
-static uint64_t number_of(struct entry *entry, const char *key)
+static uint64_t number_of(struct vendor_entry *entry, const char *key)
 {
 	const char *text = text_of(entry, key);
 	const char *first = keep(entry, arena_strndup(entry->arena, text, strcspn(text, ", ")));
@@ -119,7 +119,7 @@ static uint64_t number_of(struct entry *entry, const char *key)
 	return number;
 }
 
-static const char *pmu_of(struct entry *entry, const char *core_pmu)
+static const char *pmu_of(struct vendor_entry *entry, const char *core_pmu)
 {
 	const char *unit = keep(entry, name_in_case(entry->arena, text_of(entry, "Unit"), tolower));
 
@@ -130,7 +130,7 @@ static const char *pmu_of(struct entry *entry, const char *core_pmu)
 }
 
 /* Which fixed counter's event this is, if it is one that is better asked for by another code. */
-static uint64_t fixed_counter_of(struct entry *entry, const char *name, uint64_t code,
+static uint64_t fixed_counter_of(struct vendor_entry *entry, const char *name, uint64_t code,
 				 uint64_t mask)
 {
 	const char *cycles = text_after(name, "cpu_clk_unhalted.") ?: "";
@@ -148,7 +148,7 @@ static uint64_t fixed_counter_of(struct entry *entry, const char *name, uint64_t
 	return is_fixed && !strstr(name, "prec_dist") ? mask : 0;
 }
 
-static const char *with_term(struct entry *entry, const char *terms, const char *term,
+static const char *with_term(struct vendor_entry *entry, const char *terms, const char *term,
 			     uint64_t value)
 {
 	return value ? keep(entry,
@@ -156,7 +156,7 @@ static const char *with_term(struct entry *entry, const char *terms, const char 
 		     : terms;
 }
 
-static const char *selector_of(struct entry *entry, const char *name)
+static const char *selector_of(struct vendor_entry *entry, const char *name)
 {
 	uint64_t code = number_of(entry, "EventCode") | number_of(entry, "ExtSel") << 8;
 	uint64_t mask = number_of(entry, "UMask");
@@ -179,7 +179,7 @@ static const char *selector_of(struct entry *entry, const char *name)
 			 "umask", mask);
 }
 
-static const char *with_extra_register(struct entry *entry, const char *terms)
+static const char *with_extra_register(struct vendor_entry *entry, const char *terms)
 {
 	uint64_t index = number_of(entry, "MSRIndex");
 
@@ -192,7 +192,7 @@ static const char *with_extra_register(struct entry *entry, const char *terms)
 		     : terms;
 }
 
-static const char *terms_of(struct entry *entry, const char *name)
+static const char *terms_of(struct vendor_entry *entry, const char *name)
 {
 	const char *terms = selector_of(entry, name), *filter = text_of(entry, "Filter");
 	uint64_t period = number_of(entry, "SampleAfterValue");
@@ -207,8 +207,8 @@ static const char *terms_of(struct entry *entry, const char *name)
 		      : terms;
 }
 
-static struct perch_error *add_event(const struct entry_context *context, struct entry *entry,
-				     const char *name)
+static struct perch_error *add_event(const struct entry_context *context,
+				     struct vendor_entry *entry, const char *name)
 {
 	struct vendor_event event = {
 		.name = keep(entry, name_in_case(entry->arena, name, tolower)),
@@ -227,7 +227,8 @@ static struct perch_error *add_event(const struct entry_context *context, struct
 	return vec_push(&context->tables->events, event);
 }
 
-static struct perch_error *add_metric(const struct entry_context *context, struct entry *entry)
+static struct perch_error *add_metric(const struct entry_context *context,
+				      struct vendor_entry *entry)
 {
 	struct vendor_metric metric = {
 		.name = text_of(entry, "MetricName"),
@@ -248,7 +249,7 @@ static struct perch_error *add_metric(const struct entry_context *context, struc
 struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *object,
 				     json_t *standard)
 {
-	struct entry entry = { object, standard, context->arena };
+	struct vendor_entry entry = { object, standard, context->arena };
 	const char *name = text_of(&entry, "EventName");
 
 	if (*name)

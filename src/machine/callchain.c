@@ -38,46 +38,47 @@ static uint64_t marker_of_cpumode(unsigned cpumode)
 	return PERF_CONTEXT_GUEST;
 }
 
-static struct perch_error *make_room(struct chain *chain, size_t more)
+static struct perch_error *make_room(struct callchain *callchain, size_t more)
 {
-	TRY(vec_reserve(&chain->frames, chain->frames.count + more));
-	return vec_reserve(&chain->addresses, chain->frames.count + more);
+	TRY(vec_reserve(&callchain->frames, callchain->frames.count + more));
+	return vec_reserve(&callchain->addresses, callchain->frames.count + more);
 }
 
 /* The first address after each marker is where the CPU was; the others are return addresses. */
-static struct perch_error *add_words(struct chain *chain, struct machine *machine,
-				     struct place place, const unaligned_u64 *words, size_t count)
+static struct perch_error *add_words(struct callchain *callchain, struct resolver *resolver,
+				     struct sampled_address place, const unaligned_u64 *words,
+				     size_t count)
 {
-	TRY(make_room(chain, count));
-	frame_id *frames = chain->frames.items;
-	uint64_t *addresses = chain->addresses.items;
-	size_t depth = chain->frames.count;
-	uint32_t tag = machine_place_tag(machine, place);
+	TRY(make_room(callchain, count));
+	frame_id *frames = callchain->frames.items;
+	uint64_t *addresses = callchain->addresses.items;
+	size_t depth = callchain->frames.count;
+	uint32_t tag = resolver_address_tag(resolver, place);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = words[i];
 
 		if (unlikely(address >= PERF_CONTEXT_MAX)) {
-			tag = machine_tag(machine, place.process, cpumode_of_marker(address));
+			tag = resolver_tag(resolver, place.process, cpumode_of_marker(address));
 			continue;
 		}
-		TRY(machine_caller_frame(machine, place.process, tag, address, &frames[depth]));
+		TRY(resolver_caller_frame(resolver, place.process, tag, address, &frames[depth]));
 		addresses[depth++] = address;
 		tag |= TAG_RETURN;
 	}
-	chain->frames.count = chain->addresses.count = depth;
+	callchain->frames.count = callchain->addresses.count = depth;
 	return NULL;
 }
 
 /* The hardware's record of calls that have not returned: each one's source is a caller. */
-static struct perch_error *add_branches(struct chain *chain, struct machine *machine,
-					struct place place, uint64_t leaf,
+static struct perch_error *add_branches(struct callchain *callchain, struct resolver *resolver,
+					struct sampled_address place, uint64_t leaf,
 					const struct branch_stack *calls)
 {
 	for (size_t i = 0; i <= calls->count; i++) {
 		uint64_t address = i ? branch_at(calls, i - 1).from : leaf;
 
-		TRY(add_words(chain, machine, place, &address, 1));
+		TRY(add_words(callchain, resolver, place, &address, 1));
 	}
 	return NULL;
 }
@@ -104,36 +105,37 @@ static uint64_t user_ip(const struct record *record)
 }
 
 /* The user addresses of an unwound chain already lie within their calls. */
-static struct perch_error *add_unwound(struct chain *chain, struct machine *machine,
-				       struct place user, const unaligned_u64 *words, size_t count)
+static struct perch_error *add_unwound(struct callchain *callchain, struct resolver *resolver,
+				       struct sampled_address user, const unaligned_u64 *words,
+				       size_t count)
 {
 	size_t markers = 0;
 
 	while (markers < count && words[count - 1 - markers] == CUT_MARKER)
 		markers++;
-	chain->cut = markers < CUT_CAUSES ? markers : CUT_NO_INFORMATION;
+	callchain->cut = markers < CUT_CAUSES ? markers : CUT_NO_INFORMATION;
 	for (size_t i = 0; i < count - markers; i++)
-		TRY(add_words(chain, machine, user, &words[i], 1));
+		TRY(add_words(callchain, resolver, user, &words[i], 1));
 	return NULL;
 }
 
 /* The marker and the user addresses of a chain that the kernel found by frame pointers. */
-static struct perch_error *add_followed(struct chain *chain, struct unwinder *unwinder,
-					struct place user, const struct sample *sample,
+static struct perch_error *add_followed(struct callchain *callchain, struct unwinder *unwinder,
+					struct sampled_address user, const struct sample *sample,
 					const unaligned_u64 *words, size_t count)
 {
 	uint64_t caller;
 
 	if (!sample->user_registers.abi || count < 2 || words[1] >= PERF_CONTEXT_MAX)
-		return add_words(chain, unwinder->machine, user, words, count);
+		return add_words(callchain, unwinder->resolver, user, words, count);
 	unwinder->has_link_registers = true;
-	TRY(add_words(chain, unwinder->machine, user, words, 2));
-	TRY(unwinder_leaf_caller(unwinder, chain->frames.items[chain->frames.count - 1], sample,
-				 &caller));
+	TRY(add_words(callchain, unwinder->resolver, user, words, 2));
+	TRY(unwinder_leaf_caller(unwinder, callchain->frames.items[callchain->frames.count - 1],
+				 sample, &caller));
 	if (caller && (count == 2 || caller != words[2]))
-		TRY(add_words(chain, unwinder->machine, user, &(uint64_t){ caller - 1 }, 1));
+		TRY(add_words(callchain, unwinder->resolver, user, &(uint64_t){ caller - 1 }, 1));
 	user.is_return = true;
-	return add_words(chain, unwinder->machine, user, words + 2, count - 2);
+	return add_words(callchain, unwinder->resolver, user, words + 2, count - 2);
 }
 
 static size_t count_addresses(const struct words *words)
@@ -161,103 +163,103 @@ static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id
 	return NULL;
 }
 
-struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
-				const struct process *process, const struct item *item,
-				const struct words *late_frames)
+struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
+				    const struct process *process, const struct item *item,
+				    const struct words *late_frames)
 {
 	const struct sample *sample = &item->record.sample;
 	const struct attr *attr = &item->event->attr;
 	const struct words *words = &sample->callchain;
-	struct machine *machine = unwinder->machine;
-	struct place start = { process, .cpumode = record_cpumode(&item->record) };
-	struct place user = { process, .cpumode = PERF_RECORD_MISC_USER };
+	struct resolver *resolver = unwinder->resolver;
+	struct sampled_address start = { process, .cpumode = record_cpumode(&item->record) };
+	struct sampled_address user = { process, .cpumode = PERF_RECORD_MISC_USER };
 
-	chain->frames.count = chain->addresses.count = 0;
-	chain->lacks_callers = false;
-	if (chain_is_deferred(words)) {
-		chain->cut = late_frames ? check_depth(attr, late_frames) : CUT_NEVER_SENT;
-		TRY(add_words(chain, machine, start, words->items, words->count - 2));
-		return late_frames ? add_words(chain, machine, user, late_frames->items,
+	callchain->frames.count = callchain->addresses.count = 0;
+	callchain->lacks_callers = false;
+	if (callchain_is_deferred(words)) {
+		callchain->cut = late_frames ? check_depth(attr, late_frames) : CUT_NEVER_SENT;
+		TRY(add_words(callchain, resolver, start, words->items, words->count - 2));
+		return late_frames ? add_words(callchain, resolver, user, late_frames->items,
 					       late_frames->count)
 				   : NULL;
 	}
 
 	size_t inner = words_before_user(words), outer = words->count - inner;
 
-	chain->cut = CUT_NONE;
-	TRY(add_words(chain, machine, start, words->items, inner));
+	callchain->cut = CUT_NONE;
+	TRY(add_words(callchain, resolver, start, words->items, inner));
 	unwinder->has_other_chains |= attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ||
 				      attr->sample_type & PERF_SAMPLE_STACK_USER ||
 				      attr->sample_max_stack == UNWOUND_MAX_STACK;
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
-		return add_branches(chain, machine, user, user_ip(&item->record),
+		return add_branches(callchain, resolver, user, user_ip(&item->record),
 				    &sample->branches);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
 	    (outer < 2 || attr->precise_ip))
 		return unwinder_walk(unwinder, process, item,
-				     outer < 2 ? 0 : words->items[inner + 1], chain);
-	chain->cut = check_depth(attr, words);
+				     outer < 2 ? 0 : words->items[inner + 1], callchain);
+	callchain->cut = check_depth(attr, words);
 	if (!outer)
 		return NULL;
 	if (attr->sample_max_stack == UNWOUND_MAX_STACK)
-		return add_unwound(chain, machine, user, words->items + inner, outer);
-	chain->lacks_callers = outer == 2 && !chain->cut;
+		return add_unwound(callchain, resolver, user, words->items + inner, outer);
+	callchain->lacks_callers = outer == 2 && !callchain->cut;
 
-	size_t first = chain->frames.count;
+	size_t first = callchain->frames.count;
 
-	TRY(add_followed(chain, unwinder, user, sample, words->items + inner, outer));
-	return chain->lacks_callers && chain->frames.count > first
-		       ? count_lone_hit(unwinder, chain->frames.items[first])
+	TRY(add_followed(callchain, unwinder, user, sample, words->items + inner, outer));
+	return callchain->lacks_callers && callchain->frames.count > first
+		       ? count_lone_hit(unwinder, callchain->frames.items[first])
 		       : NULL;
 }
 
-struct perch_error *chain_splice(struct chain *chain, size_t at, size_t replaced, frame_id frame,
-				 uint64_t address)
+struct perch_error *callchain_splice(struct callchain *callchain, size_t at, size_t replaced,
+				     frame_id frame, uint64_t address)
 {
-	size_t rest = chain->frames.count - at - replaced;
+	size_t rest = callchain->frames.count - at - replaced;
 
 	if (replaced != 1) {
-		TRY(make_room(chain, 1));
-		memmove(chain->frames.items + at + 1, chain->frames.items + at + replaced,
+		TRY(make_room(callchain, 1));
+		memmove(callchain->frames.items + at + 1, callchain->frames.items + at + replaced,
 			rest * sizeof(frame));
-		memmove(chain->addresses.items + at + 1, chain->addresses.items + at + replaced,
-			rest * sizeof(address));
-		chain->frames.count = chain->addresses.count = at + 1 + rest;
+		memmove(callchain->addresses.items + at + 1,
+			callchain->addresses.items + at + replaced, rest * sizeof(address));
+		callchain->frames.count = callchain->addresses.count = at + 1 + rest;
 	}
-	chain->frames.items[at] = frame;
-	chain->addresses.items[at] = address;
+	callchain->frames.items[at] = frame;
+	callchain->addresses.items[at] = address;
 	return NULL;
 }
 
-struct perch_error *chain_store(struct chain *chain, const struct frames *frames)
+struct perch_error *callchain_store(struct callchain *callchain, const struct frames *frames)
 {
 	int cpumode = -1;
 
-	chain->words.count = 0;
-	for (size_t i = 0; i < chain->frames.count; i++) {
-		const struct frame *frame = &frames->all.items[chain->frames.items[i]];
+	callchain->words.count = 0;
+	for (size_t i = 0; i < callchain->frames.count; i++) {
+		const struct frame *frame = &frames->all.items[callchain->frames.items[i]];
 
 		if (frame->cpumode != cpumode)
-			TRY(vec_push(&chain->words, marker_of_cpumode(frame->cpumode)));
+			TRY(vec_push(&callchain->words, marker_of_cpumode(frame->cpumode)));
 		cpumode = frame->cpumode;
-		TRY(vec_push(&chain->words,
-			     chain->addresses.items[i] -
+		TRY(vec_push(&callchain->words,
+			     callchain->addresses.items[i] -
 				     (frame->is_return && cpumode == PERF_RECORD_MISC_USER)));
 	}
-	if (chain->cut && cpumode != PERF_RECORD_MISC_USER)
-		TRY(vec_push(&chain->words, PERF_CONTEXT_USER));
-	for (size_t i = 0; i < chain->cut; i++)
-		TRY(vec_push(&chain->words, CUT_MARKER));
+	if (callchain->cut && cpumode != PERF_RECORD_MISC_USER)
+		TRY(vec_push(&callchain->words, PERF_CONTEXT_USER));
+	for (size_t i = 0; i < callchain->cut; i++)
+		TRY(vec_push(&callchain->words, CUT_MARKER));
 	return NULL;
 }
 
-bool profile_can_unwind(const struct attr *attr)
+bool machine_can_unwind(const struct attr *attr)
 {
 	return attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	       attr->sample_type & PERF_SAMPLE_REGS_USER;
 }
 
-void profile_mark_unwound(struct attr *attr, bool keeps_registers)
+void machine_mark_unwound(struct attr *attr, bool keeps_registers)
 {
 	if (!keeps_registers) {
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;
@@ -270,9 +272,9 @@ void profile_mark_unwound(struct attr *attr, bool keeps_registers)
 	attr->sample_max_stack = UNWOUND_MAX_STACK;
 }
 
-void chain_release(struct chain *chain)
+void callchain_release(struct callchain *callchain)
 {
-	vec_release(&chain->frames);
-	vec_release(&chain->addresses);
-	vec_release(&chain->words);
+	vec_release(&callchain->frames);
+	vec_release(&callchain->addresses);
+	vec_release(&callchain->words);
 }

@@ -8,21 +8,22 @@
 struct unwinder;
 
 /* Reused from sample to sample. A zeroed one is empty. */
-struct chain {
+struct callchain {
 	VEC(frame_id) frames; /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
 	bool lacks_callers;  /* frame pointers led nowhere from its first user frame */
-	VEC(uint64_t) words; /* see chain_store() */
+	VEC(uint64_t) words; /* see callchain_store() */
 };
 
 /* @late_frames are the user frames of a deferred chain, or NULL. */
-MUST_USE struct perch_error *chain_build(struct chain *chain, struct unwinder *unwinder,
-					 const struct process *process, const struct item *item,
-					 const struct words *late_frames);
+MUST_USE struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
+					     const struct process *process, const struct item *item,
+					     const struct words *late_frames);
 /* Puts @frame in place of the @replaced frames from index @at. */
-MUST_USE struct perch_error *chain_splice(struct chain *chain, size_t at, size_t replaced,
-					  frame_id frame, uint64_t address);
-/* Sets chain->words to what an event marked by profile_mark_unwound() stores for the chain. */
-MUST_USE struct perch_error *chain_store(struct chain *chain, const struct frames *frames);
-void chain_release(struct chain *chain);
+MUST_USE struct perch_error *callchain_splice(struct callchain *callchain, size_t at,
+					      size_t replaced, frame_id frame, uint64_t address);
+/* Sets chain->words to what an event marked by machine_mark_unwound() stores for the chain. */
+MUST_USE struct perch_error *callchain_store(struct callchain *callchain,
+					     const struct frames *frames);
+void callchain_release(struct callchain *callchain);

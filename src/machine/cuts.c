@@ -4,7 +4,7 @@
 
 static const struct {
 	const char *label, *explanation;
-	bool blames_object;
+	bool blames_dso;
 } causes[CUT_CAUSES] = {
 	[CUT_COPY_TOO_SMALL] = { "copy too small",
 				 "the copy of the stack was too small; record with --call-graph "
@@ -12,11 +12,11 @@ static const struct {
 	[CUT_NO_INFORMATION] = { "no unwind information",
 				 "the code has no unwind information; build it with "
 				 "-fasynchronous-unwind-tables or -fno-omit-frame-pointer",
-				 .blames_object = true },
+				 .blames_dso = true },
 	[CUT_NO_BINARY] = { "no unwind information",
 			    "the binary that ran, with its unwind information, was out of reach; "
 			    "put it back or give --symfs",
-			    .blames_object = true },
+			    .blames_dso = true },
 	[CUT_NOT_COPIED] = { "stack not copied",
 			     "the kernel could not copy the stack, as during an exec, an exit or a "
 			     "page fault on the stack itself, or the code keeps its caller below "
@@ -38,7 +38,7 @@ static const struct {
 	[CUT_FRAMELESS] = { "caller of frameless code",
 			    "functions there set no frame pointer, so their callers are missing; "
 			    "record with --call-graph dwarf",
-			    .blames_object = true },
+			    .blames_dso = true },
 };
 
 static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, struct cut *cut)
@@ -52,22 +52,22 @@ static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, st
 		.marks_cut = true,
 	};
 
-	symbol->name = NEED(arena_printf(&cuts->arena, "[cut: %s%s%s]", causes[cut->cause].label,
-					 cut->object ? " in " : "",
-					 cut->object ? cut->object->short_name : ""));
+	symbol->name =
+		NEED(arena_printf(&cuts->arena, "[cut: %s%s%s]", causes[cut->cause].label,
+				  cut->dso ? " in " : "", cut->dso ? cut->dso->short_name : ""));
 	return frames_add(frames, &mark, &cut->frame);
 }
 
 struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
-			       struct object *last_object, uint64_t chains, frame_id *mark)
+			       struct dso *last_dso, uint64_t chains, frame_id *mark)
 {
-	struct object *object = causes[cause].blames_object ? last_object : NULL;
-	uint64_t key = (object ? object->number + 1ULL : 0) * CUT_CAUSES + cause;
+	struct dso *dso = causes[cause].blames_dso ? last_dso : NULL;
+	uint64_t key = (dso ? dso->number + 1ULL : 0) * CUT_CAUSES + cause;
 	const struct map_entry *known = map_find(&cuts->all, key);
 	struct cut *cut = known ? known->pointer : NEED(arena_new(&cuts->arena, struct cut, 1));
 
 	if (!known) {
-		*cut = (struct cut){ cause, object };
+		*cut = (struct cut){ cause, dso };
 		TRY(add_mark(cuts, frames, cut));
 		NEED(map_entry(&cuts->all, key))->pointer = cut;
 	}
@@ -87,9 +87,9 @@ uint64_t cuts_total(const struct cuts *cuts)
 
 const char *cut_explanation(const struct cut *cut)
 {
-	if (causes[cut->cause].blames_object && !cut->object)
+	if (causes[cut->cause].blames_dso && !cut->dso)
 		return "they lead to an address that the recording has no mapping for";
-	if (cut->object && cut->object->key.kind == OBJECT_JIT)
+	if (cut->dso && cut->dso->key.kind == DSO_JIT)
 		return "the generated code has no unwind information or frame pointers; run java "
 		       "with -XX:+PreserveFramePointer, or node with --perf-prof";
 	return causes[cut->cause].explanation;

@@ -24,9 +24,10 @@ struct deferred {
 };
 
 /* Whether @chain ends in a promise of user frames. */
-static inline bool chain_is_deferred(const struct words *chain)
+static inline bool callchain_is_deferred(const struct words *callchain)
 {
-	return chain->count >= 2 && chain->items[chain->count - 2] == PERF_CONTEXT_USER_DEFERRED;
+	return callchain->count >= 2 &&
+	       callchain->items[callchain->count - 2] == PERF_CONTEXT_USER_DEFERRED;
 }
 
 MUST_USE struct perch_error *deferred_hold(struct deferred *deferred, const struct item *item,

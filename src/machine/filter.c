@@ -144,8 +144,8 @@ struct perch_error *filter_init(struct filter *filter, const struct filter_args 
 	*filter = (struct filter){ .address_range = MAX(args->address_range, 1) };
 	if (args->comms)
 		TRY(name_list_parse(&filter->comms, args->comms));
-	if (args->objects)
-		TRY(name_list_parse(&filter->objects, args->objects));
+	if (args->dsos)
+		TRY(name_list_parse(&filter->dsos, args->dsos));
 	if (args->symbols)
 		TRY(name_list_parse(&filter->symbols, args->symbols));
 	filter->takes_copies = args->takes_copies;
@@ -165,7 +165,7 @@ struct perch_error *filter_init(struct filter *filter, const struct filter_args 
 void filter_release(struct filter *filter)
 {
 	name_list_release(&filter->comms);
-	name_list_release(&filter->objects);
+	name_list_release(&filter->dsos);
 	name_list_release(&filter->symbols);
 	vec_release(&filter->pids);
 	vec_release(&filter->tids);
@@ -191,17 +191,17 @@ bool filter_admits_task(const struct filter *filter, const struct task *task)
 	       name_list_admits(&filter->comms, task->comm);
 }
 
-static bool admits_object(const struct filter *filter, const struct object *object)
+static bool admits_dso(const struct filter *filter, const struct dso *dso)
 {
-	if (!filter->objects.names.strings.count)
+	if (!filter->dsos.names.strings.count)
 		return true;
-	return object && (name_list_has(&filter->objects, object->short_name) ||
-			  name_list_has(&filter->objects, object->long_name));
+	return dso && (name_list_has(&filter->dsos, dso->short_name) ||
+		       name_list_has(&filter->dsos, dso->long_name));
 }
 
 bool filter_admits_frame(const struct filter *filter, const struct frame *frame, uint64_t address)
 {
-	if (!admits_object(filter, frame->object))
+	if (!admits_dso(filter, frame->dso))
 		return false;
 	if (!filter_needs_symbols(filter))
 		return true;
@@ -219,23 +219,23 @@ bool filter_admits_frame(const struct filter *filter, const struct frame *frame,
 bool filter_goes_by_names(const struct filter *filter)
 {
 	return filter->pids.count || filter->tids.count || filter->comms.names.strings.count ||
-	       filter->objects.names.strings.count || filter_needs_symbols(filter);
+	       filter->dsos.names.strings.count || filter_needs_symbols(filter);
 }
 
-struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,
-				  const struct profile_sample *sample, bool *admitted)
+struct perch_error *filter_sample(const struct filter *filter, struct machine *machine,
+				  const struct resolved_sample *sample, bool *admitted)
 {
 	const struct sample *fields = &sample->item->record.sample;
 
 	*admitted = false;
 	if (!filter_admits_moment(filter, fields) || !filter_admits_task(filter, sample->task))
 		return NULL;
-	*admitted = !filter_needs_symbols(filter) && !filter->objects.names.strings.count;
+	*admitted = !filter_needs_symbols(filter) && !filter->dsos.names.strings.count;
 	if (*admitted)
 		return NULL;
 	if (filter_needs_symbols(filter))
-		TRY(profile_name_frame(profile, sample->leaf, FRAME_SYMBOL));
-	*admitted = filter_admits_frame(filter, profile_frame(profile, sample->leaf), fields->ip);
+		TRY(machine_name_frame(machine, sample->leaf, FRAME_SYMBOL));
+	*admitted = filter_admits_frame(filter, machine_frame(machine, sample->leaf), fields->ip);
 	return NULL;
 }
 

@@ -22,19 +22,19 @@ void name_list_release(struct name_list *list);
 /* As the user wrote them; NULL admits everything. */
 struct filter_args {
 	const char *comms, *pids, *tids, *cpus, *times;
-	const char *objects, *symbols;
+	const char *dsos, *symbols;
 	uint64_t address_range; /* how many bytes an address among the symbols stands for */
 	bool takes_copies;	/* a symbol stands for its compiler's copies too: parse.part.0 */
 };
 
 static inline bool filter_args_choose(const struct filter_args *args)
 {
-	return args->comms || args->pids || args->tids || args->cpus || args->times ||
-	       args->objects || args->symbols;
+	return args->comms || args->pids || args->tids || args->cpus || args->times || args->dsos ||
+	       args->symbols;
 }
 
 struct filter {
-	struct name_list comms, objects, symbols;
+	struct name_list comms, dsos, symbols;
 	id_list pids, tids, cpus;
 	struct time_ranges times;
 	VEC(uint64_t) addresses; /* the symbols that can be read as hexadecimal */
@@ -61,7 +61,7 @@ static inline bool filter_needs_symbols(const struct filter *filter)
 bool filter_goes_by_names(const struct filter *filter); /* of tasks or of frames */
 
 /* The whole rule. Names the sample's leaf if it has to. */
-MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct profile *profile,
-					   const struct profile_sample *sample, bool *admitted);
+MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct machine *machine,
+					   const struct resolved_sample *sample, bool *admitted);
 /* For a view that was given samples and shows none, so that a mistyped name is noticed. */
 void filter_warn_none_passed(const struct notes *notes);

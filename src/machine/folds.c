@@ -7,7 +7,7 @@ struct perch_error *folds_meet_frames(struct folds *folds, struct frames *frames
 {
 	while (folds->is_folded.count < frames->all.count) {
 		struct frame *frame = &frames->all.items[folds->is_folded.count];
-		bool matters = frame->object && object_knows_callees(frame->object);
+		bool matters = frame->dso && dso_knows_callees(frame->dso);
 
 		if (matters)
 			TRY(frame_look_up(frame, FRAME_SYMBOL));
@@ -21,9 +21,8 @@ static struct perch_error *decide(struct frames *frames, frame_id *id, const str
 {
 	struct frame frame = frames->all.items[*id];
 	const struct symbol *called =
-		caller->object == frame.object
-			? object_callee(frame.object, caller->offset - caller->is_return)
-			: NULL;
+		caller->dso == frame.dso ? dso_callee(frame.dso, caller->offset - caller->is_return)
+					 : NULL;
 
 	if (!called || called->start != frame.symbol->start)
 		return NULL;
@@ -31,21 +30,21 @@ static struct perch_error *decide(struct frames *frames, frame_id *id, const str
 	return frames_add(frames, &frame, id);
 }
 
-struct perch_error *folds_decide(struct folds *folds, struct frames *frames, frame_id *chain,
+struct perch_error *folds_decide(struct folds *folds, struct frames *frames, frame_id *callchain,
 				 size_t depth)
 {
 	TRY(folds_meet_frames(folds, frames));
 	for (size_t i = 0; i + 1 < depth; i++) {
-		if (likely(!folds->is_folded.items[chain[i]]))
+		if (likely(!folds->is_folded.items[callchain[i]]))
 			continue;
-		struct map_entry *known =
-			NEED(map_entry(&folds->decided, (uint64_t)chain[i] << 32 | chain[i + 1]));
+		struct map_entry *known = NEED(map_entry(
+			&folds->decided, (uint64_t)callchain[i] << 32 | callchain[i + 1]));
 
 		if (!known->number) {
-			TRY(decide(frames, &chain[i], &frames->all.items[chain[i + 1]]));
-			known->number = chain[i] + 1ULL;
+			TRY(decide(frames, &callchain[i], &frames->all.items[callchain[i + 1]]));
+			known->number = callchain[i] + 1ULL;
 		}
-		chain[i] = known->number - 1;
+		callchain[i] = known->number - 1;
 	}
 	return NULL;
 }
@@ -53,8 +52,8 @@ struct perch_error *folds_decide(struct folds *folds, struct frames *frames, fra
 struct perch_error *folds_study_calls(const struct frames *frames)
 {
 	vec_for_each(frame, &frames->all)
-		if (frame->object && frame->object->key.kind == OBJECT_FILE)
-			TRY(object_study_call(frame->object, frame->offset - frame->is_return));
+		if (frame->dso && frame->dso->key.kind == DSO_FILE)
+			TRY(dso_study_call(frame->dso, frame->offset - frame->is_return));
 	return NULL;
 }
 

@@ -7,11 +7,11 @@
 typedef uint32_t frame_id;
 
 struct frame {
-	struct object *object;	     /* NULL if nothing was mapped there */
-	uint64_t offset;	     /* into the object; with none, the address */
-	const struct symbol *symbol; /* once it is named; NULL if it has no name */
-	struct source_places source; /* once it is located */
-	uint8_t cpumode;	     /* PERF_RECORD_MISC_KERNEL, _USER... */
+	struct dso *dso;		/* NULL if nothing was mapped there */
+	uint64_t offset;		/* into the dso; with none, the address */
+	const struct symbol *symbol;	/* once it is named; NULL if it has no name */
+	struct source_locations source; /* once it is located */
+	uint8_t cpumode;		/* PERF_RECORD_MISC_KERNEL, _USER... */
 	bool is_return; /* a caller's address, so its line is that of the byte before */
 	bool marks_cut; /* no code, but the root of a chain that stops short: its symbol says why */
 	bool is_named, is_located;

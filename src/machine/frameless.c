@@ -15,10 +15,10 @@ enum {
 static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 				const struct frameless_options *options)
 {
-	const struct frames *frames = &unwinder->machine->frames;
+	const struct frames *frames = &unwinder->resolver->frames;
 	const struct frame *frame = &frames->all.items[id];
 
-	if (frame->cpumode != PERF_RECORD_MISC_USER || !frame->object ||
+	if (frame->cpumode != PERF_RECORD_MISC_USER || !frame->dso ||
 	    !(frame->is_return || options->with_leaves))
 		return 0;
 	if (options->callerless_count && id < unwinder->lone_hits.count)
@@ -29,15 +29,15 @@ static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 /* Leaves in *@chains those that did lose a caller at the frame. */
 static struct perch_error *count_losses(struct unwinder *unwinder, frame_id id, uint64_t *chains)
 {
-	const struct frames *frames = &unwinder->machine->frames;
+	const struct frames *frames = &unwinder->resolver->frames;
 	const struct frame *frame = &frames->all.items[id];
 	const struct unwind_arch *arch = unwinder_arch(unwinder);
-	struct object_tables *tables;
+	struct dso_tables *tables;
 	uint64_t address, at_stake = *chains;
-	struct row row;
+	struct cfi_row row;
 
 	*chains = 0;
-	TRY(unwind_tables_of(&unwinder->tables, arch, frame->object, &tables));
+	TRY(unwind_tables_of(&unwinder->tables, arch, frame->dso, &tables));
 	if (!tables ||
 	    !elf_file_address_of(tables->binary, frame->offset - frame->is_return, &address))
 		return NULL;
@@ -66,10 +66,11 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 				   const struct frameless_options *options, struct cuts *cuts,
 				   struct map *marks)
 {
-	struct frames *frames = &unwinder->machine->frames;
-	uint64_t uncut = options->chain_count -
-			 MIN(options->chain_count, cuts_total(cuts) + options->callerless_count);
-	AUTO(map_release) struct map losses = {}; /* at hot frames, by object */
+	struct frames *frames = &unwinder->resolver->frames;
+	uint64_t uncut =
+		options->callchain_count -
+		MIN(options->callchain_count, cuts_total(cuts) + options->callerless_count);
+	AUTO(map_release) struct map losses = {}; /* at hot frames, by dso */
 	size_t count = unwinder_arch(unwinder) ? frames->all.count : 0;
 
 	for (frame_id id = 0; id < count; id++) {
@@ -77,27 +78,27 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 		uint64_t one_in =
 			frames->all.items[id].is_return ? HOT_CALLER_ONE_IN : HOT_LEAF_ONE_IN;
 
-		if (chains < FEW || chains * one_in < options->chain_count)
+		if (chains < FEW || chains * one_in < options->callchain_count)
 			continue;
 		TRY(count_losses(unwinder, id, &chains));
 		if (chains >= FEW)
-			NEED(map_entry(&losses, frames->all.items[id].object->number))->number +=
+			NEED(map_entry(&losses, frames->all.items[id].dso->number))->number +=
 				chains;
 	}
 	for (frame_id id = 0; losses.entries.count && id < count; id++) {
 		uint64_t chains = chains_at_stake(unwinder, id, options);
-		struct object *object = frames->all.items[id].object;
-		const struct map_entry *loss = chains ? map_find(&losses, object->number) : NULL;
+		struct dso *dso = frames->all.items[id].dso;
+		const struct map_entry *loss = chains ? map_find(&losses, dso->number) : NULL;
 		frame_id mark;
 
-		if (!loss || loss->number * NOTABLE_ONE_IN < options->chain_count)
+		if (!loss || loss->number * NOTABLE_ONE_IN < options->callchain_count)
 			continue;
 		TRY(count_losses(unwinder, id, &chains));
 		if (!chains)
 			continue;
 		chains = MIN(chains, uncut); /* one chain may have several such frames */
 		uncut -= chains;
-		TRY(cuts_count(cuts, frames, CUT_FRAMELESS, object, chains, &mark));
+		TRY(cuts_count(cuts, frames, CUT_FRAMELESS, dso, chains, &mark));
 		NEED(map_entry(marks, id))->number = mark;
 	}
 	return NULL;

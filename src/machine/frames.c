@@ -13,14 +13,13 @@ struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
 
 struct perch_error *frames_intern(struct frames *frames, const struct frame *frame, frame_id *id)
 {
-	uint64_t hash =
-		hash_mix(hash_mix(frame->is_return, (uintptr_t)frame->object), frame->offset);
+	uint64_t hash = hash_mix(hash_mix(frame->is_return, (uintptr_t)frame->dso), frame->offset);
 	struct hash_search search = hash_search_start(&frames->index, hash);
 
 	while (hash_search_next(&search, id)) {
 		const struct frame *known = &frames->all.items[*id];
 
-		if (known->offset == frame->offset && known->object == frame->object &&
+		if (known->offset == frame->offset && known->dso == frame->dso &&
 		    known->is_return == frame->is_return && known->cpumode == frame->cpumode)
 			return NULL;
 	}
@@ -54,11 +53,11 @@ static struct perch_error *find_symbol(struct frame *frame)
 {
 	const struct symbol *before;
 
-	TRY(object_symbol(frame->object, frame->offset, &frame->symbol));
+	TRY(dso_symbol(frame->dso, frame->offset, &frame->symbol));
 	if (!frame->is_return || frame->cpumode != PERF_RECORD_MISC_USER || !frame->offset ||
 	    (frame->symbol && (frame->symbol->start != frame->offset || frame->symbol->is_label)))
 		return NULL;
-	TRY(object_symbol(frame->object, frame->offset - 1, &before));
+	TRY(dso_symbol(frame->dso, frame->offset - 1, &before));
 	if (before)
 		frame->symbol = before;
 	return NULL;
@@ -69,7 +68,7 @@ static struct perch_error *find_source(struct frame *frame)
 	bool follows_call = frame->is_return && frame->offset &&
 			    !(frame->symbol && frame->symbol->start == frame->offset);
 
-	return object_source(frame->object, frame->offset - follows_call, &frame->source);
+	return dso_source(frame->dso, frame->offset - follows_call, &frame->source);
 }
 
 static bool is_looked_up(const struct frame *frame, enum frame_detail detail)
@@ -81,10 +80,10 @@ struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 {
 	if (is_looked_up(frame, detail))
 		return NULL;
-	if (!frame->is_named && frame->object)
+	if (!frame->is_named && frame->dso)
 		TRY(find_symbol(frame));
 	frame->is_named = true;
-	if (detail == FRAME_SOURCE && frame->object)
+	if (detail == FRAME_SOURCE && frame->dso)
 		TRY(find_source(frame));
 	frame->is_located = detail == FRAME_SOURCE;
 	return NULL;
@@ -92,24 +91,24 @@ struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 
 typedef VEC(struct frame *) frame_list;
 
-/* The frames to look up, in a list for each object. */
-struct batch {
+/* The frames to look up, in a list for each dso. */
+struct lookup_lists {
 	enum frame_detail detail;
 	VEC(frame_list) lists;
-	struct map list_of_object; /* its position, from 1 */
+	struct map list_of_dso; /* its position, from 1 */
 };
 
-static void batch_release(struct batch *batch)
+static void batch_release(struct lookup_lists *batch)
 {
 	vec_for_each(list, &batch->lists)
 		vec_release(list);
 	vec_release(&batch->lists);
-	map_release(&batch->list_of_object);
+	map_release(&batch->list_of_dso);
 }
 
-static struct perch_error *batch_add(struct batch *batch, struct frame *frame)
+static struct perch_error *batch_add(struct lookup_lists *batch, struct frame *frame)
 {
-	struct map_entry *position = NEED(map_entry(&batch->list_of_object, frame->object->number));
+	struct map_entry *position = NEED(map_entry(&batch->list_of_dso, frame->dso->number));
 
 	if (!position->number) {
 		TRY(vec_push(&batch->lists, (frame_list){}));
@@ -124,9 +123,9 @@ static int compare_offsets(const void *left, const void *right)
 		       (*(struct frame *const *)right)->offset);
 }
 
-static struct perch_error *look_up_object(void *context, size_t position)
+static struct perch_error *look_up_dso(void *context, size_t position)
 {
-	const struct batch *batch = context;
+	const struct lookup_lists *batch = context;
 	frame_list *list = &batch->lists.items[position];
 
 	vec_sort(list, compare_offsets);
@@ -137,11 +136,11 @@ static struct perch_error *look_up_object(void *context, size_t position)
 
 struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail)
 {
-	AUTO(batch_release) struct batch batch = { .detail = detail };
+	AUTO(batch_release) struct lookup_lists batch = { .detail = detail };
 
 	frames_count_hits(frames);
 	vec_for_each(frame, &frames->all) {
-		if (!frame->object)
+		if (!frame->dso)
 			TRY(frame_look_up(frame, detail));
 		else if (!is_looked_up(frame, detail) && frame->cpumode != PERF_RECORD_MISC_KERNEL)
 			TRY(batch_add(&batch, frame));
@@ -150,5 +149,5 @@ struct perch_error *frames_look_up(struct frames *frames, enum frame_detail deta
 	vec_for_each(frame, &frames->all)
 		if (!is_looked_up(frame, detail) && frame->cpumode == PERF_RECORD_MISC_KERNEL)
 			TRY(batch_add(&batch, frame));
-	return work_for_each(batch.lists.count, look_up_object, &batch);
+	return work_for_each(batch.lists.count, look_up_dso, &batch);
 }

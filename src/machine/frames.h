@@ -17,7 +17,7 @@ struct frames {
 	size_t uncounted_count;
 };
 
-/* Only the object, offset, cpumode and is_return of @frame tell it from another. */
+/* Only the dso, offset, cpumode and is_return of @frame tell it from another. */
 MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct frame *frame,
 					   frame_id *id);
 /* Adds one that no search will find. */

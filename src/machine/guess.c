@@ -14,7 +14,7 @@ enum {
 };
 
 /* What a word would be, as a return address of the frame at hand. */
-struct verdict {
+struct return_check {
 	enum {
 		NO_CODE,
 		NO_CALL,
@@ -23,78 +23,78 @@ struct verdict {
 		CERTAIN /* a call of that frame's very function */
 	} grade;
 	struct rule rule;
-	const struct object *object;
+	const struct dso *dso;
 };
 
-static const struct object *code_at_address(const struct guess *guess, uint64_t address)
+static const struct dso *code_at_address(const struct guess *guess, uint64_t address)
 {
-	const struct mapping *mapping = machine_mapping(guess->unwinder->machine, guess->process,
-							PERF_RECORD_MISC_USER, address);
+	const struct mapping *mapping = resolver_mapping(guess->unwinder->resolver, guess->process,
+							 PERF_RECORD_MISC_USER, address);
 
-	return mapping && !mapping->is_data ? mapping->object : NULL;
+	return mapping && !mapping->is_data ? mapping->dso : NULL;
 }
 
 static struct perch_error *judge(const struct guess *guess, uint64_t address,
-				 struct verdict *verdict)
+				 struct return_check *check)
 {
 	struct unwinder *unwinder = guess->unwinder;
-	struct place place = { guess->process, (address & guess->state->address_mask) - 1,
-			       PERF_RECORD_MISC_USER };
+	struct sampled_address place = { guess->process, (address & guess->state->address_mask) - 1,
+					 PERF_RECORD_MISC_USER };
 	enum relation relation = RELATION_POSSIBLE;
 	frame_id id;
 
-	*verdict = (struct verdict){ .object = code_at_address(guess, place.address) };
-	if (!verdict->object)
+	*check = (struct return_check){ .dso = code_at_address(guess, place.address) };
+	if (!check->dso)
 		return NULL;
-	TRY(machine_frame(unwinder->machine, place, &id));
+	TRY(resolver_frame(unwinder->resolver, place, &id));
 	TRY(unwinder_know(unwinder, id, true));
-	verdict->rule = unwinder->rules.items[id];
-	if (verdict->rule.kind == RULE_SIGNAL_ROW) {
-		verdict->grade = PLAUSIBLE;
+	check->rule = unwinder->rules.items[id];
+	if (check->rule.kind == RULE_SIGNAL_ROW) {
+		check->grade = PLAUSIBLE;
 		return NULL;
 	}
-	if (verdict->rule.call == CALL_DIRECT)
+	if (check->rule.call == CALL_DIRECT)
 		TRY(unwinder_relate(unwinder, id, guess->frame, &relation));
-	verdict->grade = verdict->rule.call <= CALL_PLANTED ? NO_CALL
-			 : relation == RELATION_NONE	    ? WRONG_CALL
-			 : relation == RELATION_CALLS	    ? CERTAIN
-							    : PLAUSIBLE;
+	check->grade = check->rule.call <= CALL_PLANTED ? NO_CALL
+		       : relation == RELATION_NONE	? WRONG_CALL
+		       : relation == RELATION_CALLS	? CERTAIN
+							: PLAUSIBLE;
 	return NULL;
 }
 
 /* A coroutine's first return address follows no call. A null frame pointer marks it too. */
-static bool is_planted(const struct verdict *verdict, const struct unwind_state *caller)
+static bool is_planted(const struct return_check *check, const struct unwind_state *caller)
 {
 	uint64_t fp;
 
-	return verdict->grade == NO_CALL &&
-	       (verdict->rule.call == CALL_PLANTED || verdict->rule.kind == RULE_ROOT ||
+	return check->grade == NO_CALL &&
+	       (check->rule.call == CALL_PLANTED || check->rule.kind == RULE_ROOT ||
 		(unwind_get(caller, caller->arch->fp, &fp) && !fp));
 }
 
 static struct perch_error *judge_step(const struct guess *guess, const struct unwind_state *caller,
-				      struct verdict *verdict, enum step *step)
+				      struct return_check *check, enum step_result *step)
 {
 	enum rule_trust trust = guess->unwinder->rules.items[guess->frame].trust;
 	bool is_sound;
 
-	TRY(judge(guess, caller->registers[caller->arch->pc], verdict));
+	TRY(judge(guess, caller->registers[caller->arch->pc], check));
 	if (trust == TRUST_INTERRUPTS)
-		is_sound = verdict->grade != NO_CODE;
+		is_sound = check->grade != NO_CODE;
 	else if (trust >= TRUST_SWITCHES) /* the other stack is full of old return addresses */
-		is_sound = verdict->grade == CERTAIN;
+		is_sound = check->grade == CERTAIN;
 	else
-		is_sound = verdict->grade >= PLAUSIBLE || is_planted(verdict, caller);
+		is_sound = check->grade >= PLAUSIBLE || is_planted(check, caller);
 	*step = is_sound ? STEP_DONE : STEP_FAILED;
 	return NULL;
 }
 
 struct perch_error *guess_accept(const struct guess *guess, const struct unwind_state *caller,
-				 enum step *step)
+				 enum step_result *step)
 {
-	struct verdict verdict;
+	struct return_check check;
 
-	TRY(judge_step(guess, caller, &verdict, step));
+	TRY(judge_step(guess, caller, &check, step));
 	if (*step == STEP_DONE)
 		*guess->state = *caller;
 	return NULL;
@@ -112,23 +112,23 @@ static bool peek(const struct guess *guess, uint64_t address, uint64_t *value)
 
 struct perch_error *guess_returns_by(const struct guess *guess, uint64_t slot, bool *can)
 {
-	struct verdict verdict = {};
+	struct return_check check = {};
 	uint64_t word;
 
 	if (peek(guess, slot, &word))
-		TRY(judge(guess, word, &verdict));
-	*can = verdict.grade >= PLAUSIBLE;
+		TRY(judge(guess, word, &check));
+	*can = check.grade >= PLAUSIBLE;
 	return NULL;
 }
 
 static struct frame *frame_of(const struct guess *guess, frame_id id)
 {
-	return &guess->unwinder->machine->frames.all.items[id];
+	return &guess->unwinder->resolver->frames.all.items[id];
 }
 
-static bool is_generated(const struct object *object)
+static bool is_generated(const struct dso *dso)
 {
-	return object && object->key.kind == OBJECT_JIT;
+	return dso && dso->key.kind == DSO_JIT;
 }
 
 /*
@@ -137,20 +137,20 @@ static bool is_generated(const struct object *object)
  * caller's stack, or of the stub by which libjvm calls Java; and their saved copies lie on the way.
  */
 static bool skips_java_frames(const struct guess *guess, struct jit_habits *habits,
-			      const struct object *caller)
+			      const struct dso *caller)
 {
 	const struct unwind_state *state = guess->state;
 	uint64_t fp = state->registers[state->arch->fp], sp = state->registers[state->arch->sp],
 		 word;
 	bool is_call_stub =
-		caller->key.kind == OBJECT_FILE && text_equals(caller->short_name, "libjvm.so");
+		caller->key.kind == DSO_FILE && text_equals(caller->short_name, "libjvm.so");
 	struct rule *rule = &guess->unwinder->rules.items[guess->frame];
 
 	habits->is_java |= is_call_stub;
 	/* Only a compiled method is this small, and both called by Java code and calling it. */
 	habits->sets_frame_pointer |= fp - sp < JVM_FIXED_FRAME && is_generated(caller) &&
 				      guess->callee &&
-				      is_generated(frame_of(guess, *guess->callee)->object);
+				      is_generated(frame_of(guess, *guess->callee)->dso);
 	if (habits->sets_frame_pointer || rule->sets_frame_pointer ||
 	    !(is_call_stub ||
 	      (peek(guess, fp - WORD, &word) && word - fp - PAIR < JVM_LARGEST_ARGUMENTS)))
@@ -166,10 +166,10 @@ static bool skips_java_frames(const struct guess *guess, struct jit_habits *habi
 
 /* @habits is NULL unless the frame's code is generated. */
 static struct perch_error *follow_frame_pointer(const struct guess *guess,
-						struct jit_habits *habits, enum step *step)
+						struct jit_habits *habits, enum step_result *step)
 {
 	struct unwind_state *state = guess->state, caller = *state;
-	struct verdict verdict;
+	struct return_check check;
 
 	if (step_by_frame_pointer(&caller) != STEP_DONE) {
 		if (!state->left_the_copy) {
@@ -178,8 +178,8 @@ static struct perch_error *follow_frame_pointer(const struct guess *guess,
 		}
 		return NULL;
 	}
-	TRY(judge_step(guess, &caller, &verdict, step));
-	if (*step == STEP_DONE && habits && skips_java_frames(guess, habits, verdict.object))
+	TRY(judge_step(guess, &caller, &check, step));
+	if (*step == STEP_DONE && habits && skips_java_frames(guess, habits, check.dso))
 		*step = STEP_FAILED;
 	if (*step == STEP_DONE)
 		*state = caller;
@@ -191,7 +191,8 @@ static struct perch_error *follow_frame_pointer(const struct guess *guess,
  * has a frame of two words, the first of which is the frame pointer if it keeps one.
  */
 static struct perch_error *leave_python_trampoline(const struct guess *guess,
-						   struct jit_habits *habits, enum step *step)
+						   struct jit_habits *habits,
+						   enum step_result *step)
 {
 	struct unwind_state *state = guess->state;
 	uint64_t sp = state->registers[state->arch->sp], fp;
@@ -203,7 +204,7 @@ static struct perch_error *leave_python_trampoline(const struct guess *guess,
 	if (guess->callee) {
 		struct frame *callee = frame_of(guess, *guess->callee);
 
-		if (!callee->object || callee->object->key.kind != OBJECT_FILE)
+		if (!callee->dso || callee->dso->key.kind != DSO_FILE)
 			return NULL;
 		TRY(frame_look_up(callee, FRAME_SYMBOL));
 		if (!callee->symbol || !runtime_is_python_evaluator(callee->symbol->name))
@@ -221,22 +222,21 @@ static struct perch_error *leave_python_trampoline(const struct guess *guess,
 
 /* A function that has made no frame has its return address where its call left it. */
 static struct perch_error *leave_frameless(const struct guess *guess, bool takes_generated,
-					   enum step *step)
+					   enum step_result *step)
 {
 	struct unwind_state caller = *guess->state;
 	bool is_x86 = caller.arch == &unwind_x86_64;
 	struct rule rule = { RULE_FROM_SP, .cfa_offset = is_x86 ? WORD : 0,
 			     .return_offset = is_x86 ? -WORD : 0 };
-	struct verdict verdict;
+	struct return_check check;
 
 	if (step_by_rule(&caller, &rule) != STEP_DONE)
 		return NULL;
-	TRY(judge(guess, caller.registers[caller.arch->pc], &verdict));
-	if (verdict.grade < PLAUSIBLE || (is_generated(verdict.object) && !takes_generated))
+	TRY(judge(guess, caller.registers[caller.arch->pc], &check));
+	if (check.grade < PLAUSIBLE || (is_generated(check.dso) && !takes_generated))
 		return NULL;
 	/* A link register may as well be left from a call that the function itself made. */
-	if (is_x86 || verdict.grade == CERTAIN ||
-	    verdict.object != frame_of(guess, guess->frame)->object) {
+	if (is_x86 || check.grade == CERTAIN || check.dso != frame_of(guess, guess->frame)->dso) {
 		*guess->state = caller;
 		*step = STEP_DONE;
 	}
@@ -244,10 +244,10 @@ static struct perch_error *leave_frameless(const struct guess *guess, bool takes
 }
 
 /* For generated code that could not be read. */
-static struct perch_error *leave_generated(const struct guess *guess, enum step *step)
+static struct perch_error *leave_generated(const struct guess *guess, enum step_result *step)
 {
 	const struct unwind_state *state = guess->state;
-	uint32_t number = frame_of(guess, guess->frame)->object->number;
+	uint32_t number = frame_of(guess, guess->frame)->dso->number;
 
 	if (number >= guess->unwinder->habits.count)
 		TRY(vec_resize(&guess->unwinder->habits, number + 1));
@@ -267,7 +267,7 @@ static struct perch_error *leave_generated(const struct guess *guess, enum step 
  * The first return address above the stack pointer may be left from an earlier call. It is believed
  * only if its call is of this very function, or if it is a thread's root, which never calls twice.
  */
-static struct perch_error *search_stack(const struct guess *guess, enum step *step)
+static struct perch_error *search_stack(const struct guess *guess, enum step_result *step)
 {
 	struct unwind_state *state = guess->state;
 	uint64_t sp = state->registers[state->arch->sp], word;
@@ -275,24 +275,24 @@ static struct perch_error *search_stack(const struct guess *guess, enum step *st
 
 	for (uint64_t at = sp | WORD; at - sp < SEARCHED_SIZE && peek(guess, at, &word);
 	     at += PAIR) {
-		struct verdict verdict;
+		struct return_check check;
 
-		TRY(judge(guess, word, &verdict));
-		if (verdict.grade == CERTAIN ||
-		    (is_first && verdict.grade == PLAUSIBLE &&
-		     (verdict.rule.kind == RULE_ROOT || verdict.rule.trust == TRUST_STARTS))) {
+		TRY(judge(guess, word, &check));
+		if (check.grade == CERTAIN ||
+		    (is_first && check.grade == PLAUSIBLE &&
+		     (check.rule.kind == RULE_ROOT || check.rule.trust == TRUST_STARTS))) {
 			*step = step_to(state, at + WORD, word);
 			state->is_sp_exact = state->arch == &unwind_x86_64;
 			return NULL;
 		}
-		is_first &= verdict.grade <= NO_CALL;
+		is_first &= check.grade <= NO_CALL;
 		if (!is_first && !guess->has_late_stack)
 			break;
 	}
 	return NULL;
 }
 
-struct perch_error *guess_caller(const struct guess *guess, enum step *step)
+struct perch_error *guess_caller(const struct guess *guess, enum step_result *step)
 {
 	const struct rule rule = guess->unwinder->rules.items[guess->frame];
 
@@ -303,7 +303,7 @@ struct perch_error *guess_caller(const struct guess *guess, enum step *step)
 		*step = STEP_ROOT;
 		return NULL;
 	}
-	if (is_generated(frame_of(guess, guess->frame)->object))
+	if (is_generated(frame_of(guess, guess->frame)->dso))
 		return leave_generated(guess, step);
 	TRY(follow_frame_pointer(guess, NULL, step));
 	if (rule.trust == TRUST_SWITCHES)

@@ -19,7 +19,8 @@ struct guess {
 
 /* Each takes the step only if its result stands up. */
 MUST_USE struct perch_error *guess_accept(const struct guess *guess,
-					  const struct unwind_state *caller, enum step *step);
-MUST_USE struct perch_error *guess_caller(const struct guess *guess, enum step *step);
+					  const struct unwind_state *caller,
+					  enum step_result *step);
+MUST_USE struct perch_error *guess_caller(const struct guess *guess, enum step_result *step);
 /* Whether the word at @slot in the stack can be the frame's return address. */
 MUST_USE struct perch_error *guess_returns_by(const struct guess *guess, uint64_t slot, bool *can);

@@ -18,12 +18,12 @@ static struct perch_error *add_cause(struct health_finding *finding, struct heal
 	return cause.count ? vec_push(&finding->causes, cause) : NULL;
 }
 
-static struct perch_error *examine_losses(const struct profile *profile,
+static struct perch_error *examine_losses(const struct machine *machine,
 					  struct health_finding *lost)
 {
-	uint64_t count = profile_lost_samples(profile), in_hardware = profile->losses.in_hardware;
+	uint64_t count = machine_lost_samples(machine), in_hardware = machine->losses.in_hardware;
 
-	lost->out_of = profile->sample_count + count;
+	lost->out_of = machine->sample_count + count;
 	TRY(add_cause(lost, (struct health_cause){
 				    .text = "a ring buffer overflowed, or the kernel fell behind; "
 					    "record with a larger -m or a lower -F",
@@ -33,9 +33,9 @@ static struct perch_error *examine_losses(const struct profile *profile,
 					     .count = in_hardware });
 }
 
-const char *health_explain_mark(const struct profile *profile, frame_id mark)
+const char *health_explain_mark(const struct machine *machine, frame_id mark)
 {
-	vec_for_each(entry, &profile->cuts.all.entries) {
+	vec_for_each(entry, &machine->cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
 
 		if (cut->frame == mark)
@@ -44,46 +44,46 @@ const char *health_explain_mark(const struct profile *profile, frame_id mark)
 	return NULL;
 }
 
-const char *health_explain_callerless(const struct profile *profile)
+const char *health_explain_callerless(const struct machine *machine)
 {
 	/* A program's entry point has no caller either, so it takes many to show a fault. */
-	if (profile->callerless_count < MAX(2 * HANDFUL, profile->chain_count / 10))
+	if (machine->callerless_count < MAX(2 * HANDFUL, machine->callchain_count / 10))
 		return NULL;
 	return "they end at their first user frame, as when code has no frame pointers; record "
 	       "with --call-graph dwarf, or build with -fno-omit-frame-pointer";
 }
 
-static struct perch_error *examine_cuts(const struct profile *profile,
+static struct perch_error *examine_cuts(const struct machine *machine,
 					struct health_finding *finding)
 {
-	finding->out_of = profile->chain_count;
-	vec_for_each(entry, &profile->cuts.all.entries) {
+	finding->out_of = machine->callchain_count;
+	vec_for_each(entry, &machine->cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
-		const char *subject = cut->object ? cut->object->long_name : NULL;
+		const char *subject = cut->dso ? cut->dso->long_name : NULL;
 
 		TRY(add_cause(finding,
 			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
 	}
-	struct health_cause callerless = { .text = health_explain_callerless(profile),
-					   .count = profile->callerless_count };
+	struct health_cause callerless = { .text = health_explain_callerless(machine),
+					   .count = machine->callerless_count };
 
 	return callerless.text ? add_cause(finding, callerless) : NULL;
 }
 
-static const char *why_unmapped(const struct machine *machine, const struct frame *frame)
+static const char *why_unmapped(const struct resolver *resolver, const struct frame *frame)
 {
 	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
 		return "the recording does not say where that part of the kernel was; record as "
 		       "root";
 	if (frame->cpumode != PERF_RECORD_MISC_USER)
 		return "they are in a hypervisor or a guest; record inside the guest";
-	if (machine->threads.gap_end)
+	if (resolver->threads.gap_end)
 		return "records of threads and maps were lost, so nothing says what ran there; "
 		       "record with a larger -m, or with --realtime";
 	if (frame->is_return)
 		return "they are in no mapping, as when code has no frame pointers; record with "
 		       "--call-graph dwarf, or build with -fno-omit-frame-pointer";
-	if (!frame->offset && !machine->merges_unmapped)
+	if (!frame->offset && !resolver->merges_unmapped)
 		return "their samples have no address, as with a wait whose stack was not seen";
 	return "the recording has no mapping for their addresses";
 }
@@ -108,29 +108,29 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 }
 
 /* Of the event at @index as views show it: with those of the other kinds of core. */
-static struct event_periods periods_as_shown(const struct profile *profile, size_t index)
+static struct event_periods periods_as_shown(const struct machine *machine, size_t index)
 {
 	struct event_periods sum = {};
 
-	for (size_t i = index; i < MIN(profile->periods.count, profile->recording->events.count);
+	for (size_t i = index; i < MIN(machine->periods.count, machine->recording->events.count);
 	     i++) {
-		if (event_as_shown(profile->recording->events.items[i])->index != index)
+		if (event_as_shown(machine->recording->events.items[i])->index != index)
 			continue;
-		sum.all += profile->periods.items[i].all;
+		sum.all += machine->periods.items[i].all;
 		for (size_t cause = 0; cause < COUNT_OF(sum.unsampled); cause++)
-			sum.unsampled[cause] += profile->periods.items[i].unsampled[cause];
+			sum.unsampled[cause] += machine->periods.items[i].unsampled[cause];
 	}
 	return sum;
 }
 
-static struct perch_error *examine_placeholders(const struct profile *profile,
+static struct perch_error *examine_placeholders(const struct machine *machine,
 						struct health_finding *unsampled)
 {
-	struct event_periods worst = periods_as_shown(profile, 0);
+	struct event_periods worst = periods_as_shown(machine, 0);
 	double worst_share = 0;
 
-	for (size_t i = 0; i < profile->periods.count; i++) {
-		struct event_periods periods = periods_as_shown(profile, i);
+	for (size_t i = 0; i < machine->periods.count; i++) {
+		struct event_periods periods = periods_as_shown(machine, i);
 		double share = 0;
 
 		for (size_t cause = 0; cause < COUNT_OF(periods.unsampled); cause++)
@@ -148,38 +148,39 @@ static struct perch_error *examine_placeholders(const struct profile *profile,
 	return NULL;
 }
 
-static struct perch_error *examine_omissions(const struct profile *profile,
+static struct perch_error *examine_omissions(const struct machine *machine,
 					     struct health_finding *finding)
 {
 	for (size_t i = 0; i < OMISSIONS; i++)
 		if (omission_explanation(i))
 			TRY(add_cause(finding,
 				      (struct health_cause){ .text = omission_explanation(i),
-							     .count = profile->omissions[i] }));
+							     .count = machine->omissions[i] }));
 	return NULL;
 }
 
-static struct perch_error *examine_names(const struct machine *machine,
+static struct perch_error *examine_names(const struct resolver *resolver,
 					 struct health_finding *unnamed)
 {
-	const struct frames *frames = &machine->frames;
+	const struct frames *frames = &resolver->frames;
 	AUTO(map_release) struct map positions = {};
 
 	for (size_t i = 0; i < frames->all.count; i++) {
 		const struct frame *frame = &frames->all.items[i];
-		struct object *object = frame->object;
+		struct dso *dso = frame->dso;
 		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
 
 		unnamed->out_of += hits;
 		if (!hits || frame->symbol)
 			continue;
-		struct health_cause cause = { .text = why_unmapped(machine, frame), .count = hits };
+		struct health_cause cause = { .text = why_unmapped(resolver, frame),
+					      .count = hits };
 
-		if (object)
-			cause = (struct health_cause){ object->long_name,
-						       object_why_nameless(object), hits };
+		if (dso)
+			cause = (struct health_cause){ dso->long_name, dso_why_nameless(dso),
+						       hits };
 		/* A stripped C library leaves the start of every thread nameless. */
-		if (object && text_after(object->short_name, "libc.so"))
+		if (dso && text_after(dso->short_name, "libc.so"))
 			cause.ordinary = frames->root_hits.items[i];
 		TRY(merge_cause(unnamed, &positions, cause));
 	}
@@ -193,22 +194,22 @@ static struct perch_error *examine_lines(const struct frames *frames,
 
 	for (size_t i = 0; i < frames->all.count; i++) {
 		const struct frame *frame = &frames->all.items[i];
-		struct object *object = frame->object;
+		struct dso *dso = frame->dso;
 		uint64_t hits = frames->hits.items[i];
 		struct elf_file *binary;
 
-		if (!hits || !frame->is_located || !frame->symbol || !object ||
-		    object->key.kind != OBJECT_FILE)
+		if (!hits || !frame->is_located || !frame->symbol || !dso ||
+		    dso->key.kind != DSO_FILE)
 			continue;
 		unlocated->out_of += hits;
 		if (frame->source.count ||
 		    text_equals(frame->symbol->name, "_start")) /* never has any */
 			continue;
-		TRY(object_binary(object, &binary));
+		TRY(dso_binary(dso, &binary));
 		TRY(merge_cause(
 			unlocated, &positions,
-			(struct health_cause){ object->long_name,
-					       object_why_no_lines(object)
+			(struct health_cause){ dso->long_name,
+					       dso_why_no_lines(dso)
 						       ?: "it has no debug information there",
 					       hits, binary ? hits : 0 }));
 	}
@@ -222,18 +223,18 @@ static int compare_causes(const void *left, const void *right)
 	return COMPARE(b->count, a->count) ?: strcmp(a->subject ?: a->text, b->subject ?: b->text);
 }
 
-struct perch_error *health_examine(const struct profile *profile, struct health *health)
+struct perch_error *health_examine(const struct machine *machine, struct health *health)
 {
-	health->is_live = profile->options.is_live;
-	health->recording = profile->recording->state;
-	health->samples = profile->sample_count;
-	health->throttles = profile->losses.throttles;
-	TRY(examine_losses(profile, &health->findings[AILMENT_LOST]));
-	TRY(examine_placeholders(profile, &health->findings[AILMENT_UNSAMPLED]));
-	TRY(examine_omissions(profile, &health->omissions));
-	TRY(examine_cuts(profile, &health->findings[AILMENT_CUT]));
-	TRY(examine_names(&profile->machine, &health->findings[AILMENT_UNNAMED]));
-	TRY(examine_lines(&profile->machine.frames, &health->findings[AILMENT_UNLOCATED]));
+	health->is_live = machine->options.is_live;
+	health->recording = machine->recording->state;
+	health->samples = machine->sample_count;
+	health->throttles = machine->losses.throttles;
+	TRY(examine_losses(machine, &health->findings[AILMENT_LOST]));
+	TRY(examine_placeholders(machine, &health->findings[AILMENT_UNSAMPLED]));
+	TRY(examine_omissions(machine, &health->omissions));
+	TRY(examine_cuts(machine, &health->findings[AILMENT_CUT]));
+	TRY(examine_names(&machine->resolver, &health->findings[AILMENT_UNNAMED]));
+	TRY(examine_lines(&machine->resolver.frames, &health->findings[AILMENT_UNLOCATED]));
 	for (size_t i = 0; i < AILMENTS; i++)
 		vec_sort(&health->findings[i].causes, compare_causes);
 	return NULL;
@@ -253,7 +254,7 @@ static bool is_notable(uint64_t count, uint64_t out_of)
 	return count >= HANDFUL ? count * 100 >= out_of : count * 4 >= out_of;
 }
 
-static void warn_of(const struct profile_options *options, enum ailment ailment,
+static void warn_of(const struct machine_options *options, enum ailment ailment,
 		    const struct health_finding *finding)
 {
 	static const char *const phrases[AILMENTS] = {
@@ -295,24 +296,24 @@ static void warn_of(const struct profile_options *options, enum ailment ailment,
 	}
 }
 
-void profile_warn(const struct profile *profile)
+void machine_warn(const struct machine *machine)
 {
-	const struct notes *notes = profile->options.notes;
+	const struct notes *notes = machine->options.notes;
 	AUTO(health_release) struct health health = {};
-	AUTO(error_release) struct perch_error *failure = health_examine(profile, &health);
+	AUTO(error_release) struct perch_error *failure = health_examine(machine, &health);
 
 	if (failure) {
 		note(notes, NOTE_WARNING, "cannot check the profile: %s", failure->message);
 		return;
 	}
-	for (size_t i = AILMENT_LOST + profile->options.is_live; i < AILMENTS; i++)
-		warn_of(&profile->options, i, &health.findings[i]);
+	for (size_t i = AILMENT_LOST + machine->options.is_live; i < AILMENTS; i++)
+		warn_of(&machine->options, i, &health.findings[i]);
 	/* A live session counts the processes that it lost by itself. */
 	vec_for_each(cause, &health.omissions.causes)
-		if (!profile->options.is_live ||
+		if (!machine->options.is_live ||
 		    cause->text != omission_explanation(OMISSION_LET_GO))
 			note(notes, NOTE_WARNING, "the profile is incomplete: %s", cause->text);
-	if (profile->options.is_live)
+	if (machine->options.is_live)
 		return;
 	if (!health.samples)
 		note(notes, NOTE_WARNING, "the recording has no samples");
@@ -321,13 +322,13 @@ void profile_warn(const struct profile *profile)
 		     "the kernel throttled sampling %" PRIu64
 		     " time%s, so busy moments are under-counted; record with a lower -F",
 		     health.throttles, health.throttles == 1 ? "" : "s");
-	if (profile->periods_overflow)
+	if (machine->periods_overflow)
 		note(notes, NOTE_WARNING,
 		     "the periods add up to more than 2^64, so totals and shares may be wrong; the "
 		     "recording is probably damaged");
-	if (profile->deltas.unusable)
+	if (machine->deltas.unusable)
 		note(notes, NOTE_WARNING,
 		     "%" PRIu64 " counter values ran backwards or belong to no event, so some "
 		     "periods may be wrong; records were probably lost",
-		     profile->deltas.unusable);
+		     machine->deltas.unusable);
 }

@@ -14,7 +14,7 @@ enum ailment {
 };
 
 struct health_cause {
-	const char *subject; /* the object that it is about, or NULL */
+	const char *subject; /* the dso that it is about, or NULL */
 	const char *text;    /* the cause, and after a semicolon the remedy */
 	uint64_t count;
 	uint64_t ordinary; /* how many of those a healthy profile has too */
@@ -34,10 +34,10 @@ struct health {
 	struct health_finding omissions; /* gaps of unknown size, so out of nothing */
 };
 
-MUST_USE struct perch_error *health_examine(const struct profile *profile, struct health *health);
+MUST_USE struct perch_error *health_examine(const struct machine *machine, struct health *health);
 void health_release(struct health *health);
 
 /* The cause and remedy for the chains whose root is @mark, a "[cut: CAUSE]" frame. */
-const char *health_explain_mark(const struct profile *profile, frame_id mark);
+const char *health_explain_mark(const struct machine *machine, frame_id mark);
 /* The same for samples that lack callers; NULL if they are too few to count as cut. */
-const char *health_explain_callerless(const struct profile *profile);
+const char *health_explain_callerless(const struct machine *machine);

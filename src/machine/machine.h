@@ -5,7 +5,7 @@
 #include "data/reader.h"
 #include "machine/frame.h"
 
-struct profile;
+struct machine;
 
 /* On a wait, it makes the sample's leaf "[runnable]". */
 #define MISC_RUNNABLE PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
@@ -18,7 +18,7 @@ struct task {
 };
 
 /* Lasts for the call that it is passed to. */
-struct profile_sample {
+struct resolved_sample {
 	const struct item *item; /* the record: its sample has the time, CPU and all other fields */
 	const struct recorded_event *event; /* with :S, a record gives one sample for each member */
 	uint64_t period;		    /* with :S, the member's delta */
@@ -31,8 +31,8 @@ struct profile_sample {
 	bool lacks_callers; /* frame pointers led nowhere from its first user frame */
 };
 
-struct profile_sink {
-	struct perch_error *(*sample)(void *context, const struct profile_sample *sample);
+struct machine_sink {
+	struct perch_error *(*sample)(void *context, const struct resolved_sample *sample);
 	/* Each other record, once it has taken effect; may be NULL. @task is NULL if it has none.
 	 */
 	struct perch_error *(*record)(void *context, const struct item *item,
@@ -41,9 +41,9 @@ struct profile_sink {
 };
 
 /* For a profile that is made only for its frames. It makes no tasks. */
-extern const struct profile_sink profile_only_frames;
+extern const struct machine_sink machine_only_frames;
 
-struct profile_options {
+struct machine_options {
 	bool is_live;	      /* its session tells of lost samples */
 	bool with_stacks;     /* otherwise every depth is 0, which is much faster */
 	bool without_names;   /* no frame will be named, so no symbols are loaded ahead */
@@ -57,72 +57,72 @@ struct profile_options {
 };
 
 /* What @recording says of where its names are to be found. */
-struct symbols_options profile_naming(const struct recording *recording, const struct notes *notes);
+struct symbols_options machine_naming(const struct recording *recording, const struct notes *notes);
 
 /* @recording and @symbols must outlive the profile. */
-MUST_USE struct perch_error *profile_new(const struct profile_options *options,
+MUST_USE struct perch_error *machine_new(const struct machine_options *options,
 					 const struct recording *recording, struct symbols *symbols,
-					 struct profile **profile);
-void profile_free(struct profile *profile);
-DEFINE_RELEASE(profile_release, struct profile *, profile_free)
+					 struct machine **machine);
+void machine_free(struct machine *machine);
+DEFINE_RELEASE(machine_release, struct machine *, machine_free)
 
-MUST_USE struct perch_error *profile_feed(struct profile *profile, const struct item *item,
-					  const struct profile_sink *sink);
+MUST_USE struct perch_error *machine_feed(struct machine *machine, const struct item *item,
+					  const struct machine_sink *sink);
 /* After the last record: hands out the samples that still waited for their user frames. */
-MUST_USE struct perch_error *profile_finish(struct profile *profile,
-					    const struct profile_sink *sink);
+MUST_USE struct perch_error *machine_finish(struct machine *machine,
+					    const struct machine_sink *sink);
 
 /*
- * In place of profile_feed(), for a sample with a copy of the stack: gives the call chain to store
+ * In place of machine_feed(), for a sample with a copy of the stack: gives the call chain to store
  * instead, which lasts until the next sample.
  */
-MUST_USE struct perch_error *profile_unwind(struct profile *profile, const struct item *item,
+MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struct item *item,
 					    struct words *callchain);
 /* Makes @attr describe samples that have such chains, and no copy. */
-void profile_mark_unwound(struct attr *attr, bool keeps_registers);
-bool profile_can_unwind(const struct attr *attr);
-bool profile_unwinds_arch(enum arch arch);
+void machine_mark_unwound(struct attr *attr, bool keeps_registers);
+bool machine_can_unwind(const struct attr *attr);
+bool machine_unwinds_arch(enum arch arch);
 
 /* The frame at any other address of the sample's process: a branch's end, a data address. */
-MUST_USE struct perch_error *profile_frame_at(struct profile *profile,
-					      const struct profile_sample *sample, uint64_t address,
-					      frame_id *id);
+MUST_USE struct perch_error *machine_frame_at(struct machine *machine,
+					      const struct resolved_sample *sample,
+					      uint64_t address, frame_id *id);
 /* The same frame, named, for addresses that are too many to keep. */
-MUST_USE struct perch_error *profile_peek(struct profile *profile,
-					  const struct profile_sample *sample, uint64_t address,
+MUST_USE struct perch_error *machine_peek(struct machine *machine,
+					  const struct resolved_sample *sample, uint64_t address,
 					  struct frame *named);
-/* The object of the last MMAP record, if that was a process's; otherwise NULL. */
-struct object *profile_last_mapped(const struct profile *profile);
-/* The object of a user MMAP record that is yet to be fed; left alone if that maps no file. */
-MUST_USE struct perch_error *profile_file_of(struct profile *profile, const struct record *record,
-					     struct object **object);
+/* The dso of the last MMAP record, if that was a process's; otherwise NULL. */
+struct dso *machine_last_mapped(const struct machine *machine);
+/* The dso of a user MMAP record that is yet to be fed; left alone if that maps no file. */
+MUST_USE struct perch_error *machine_file_of(struct machine *machine, const struct record *record,
+					     struct dso **dso);
 /* The thread's present task, or a nameless one. */
-MUST_USE struct perch_error *profile_task(struct profile *profile, int32_t pid, int32_t tid,
+MUST_USE struct perch_error *machine_task(struct machine *machine, int32_t pid, int32_t tid,
 					  const struct task **task);
 /* The last name of the thread that a task's tid or pid gives; NULL if it had none. */
-const char *profile_last_name(const struct profile *profile, int32_t tid);
+const char *machine_last_name(const struct machine *machine, int32_t tid);
 /* NULL if no CGROUP record gave it. */
-const char *profile_cgroup_path(const struct profile *profile, uint64_t id);
+const char *machine_cgroup_path(const struct machine *machine, uint64_t id);
 
-size_t profile_task_count(const struct profile *profile);
-size_t profile_frame_count(const struct profile *profile);
+size_t machine_task_count(const struct machine *machine);
+size_t machine_frame_count(const struct machine *machine);
 /* It moves when frames are added. */
-const struct frame *profile_frame(const struct profile *profile, frame_id id);
-/* After profile_finish(): whether frame pointers pass over the frame's caller, and the mark for
+const struct frame *machine_frame(const struct machine *machine, frame_id id);
+/* After machine_finish(): whether frame pointers pass over the frame's caller, and the mark for
  * that. */
-bool profile_gap_above(const struct profile *profile, frame_id id, frame_id *mark);
+bool machine_gap_above(const struct machine *machine, frame_id id, frame_id *mark);
 
 /* Looks one frame up now, for a view that prints as it goes. */
-MUST_USE struct perch_error *profile_name_frame(struct profile *profile, frame_id id,
+MUST_USE struct perch_error *machine_name_frame(struct machine *machine, frame_id id,
 						enum frame_detail detail);
-/* Looks up every frame so far, objects in parallel. */
-MUST_USE struct perch_error *profile_name_frames(struct profile *profile, enum frame_detail detail);
+/* Looks up every frame so far, dsos in parallel. */
+MUST_USE struct perch_error *machine_name_frames(struct machine *machine, enum frame_detail detail);
 
-/* Looks up every frame, and puts the answers in the section that profile_naming() reads. */
-MUST_USE struct perch_error *profile_store_names(struct profile *profile, enum frame_detail detail,
+/* Looks up every frame, and puts the answers in the section that machine_naming() reads. */
+MUST_USE struct perch_error *machine_store_names(struct machine *machine, enum frame_detail detail,
 						 struct features *features);
 
 /* How many samples the kernel dropped. */
-uint64_t profile_lost_samples(const struct profile *profile);
-/* Warns of no samples, of lost or throttled ones, and of each object that could not be named. */
-void profile_warn(const struct profile *profile);
+uint64_t machine_lost_samples(const struct machine *machine);
+/* Warns of no samples, of lost or throttled ones, and of each dso that could not be named. */
+void machine_warn(const struct machine *machine);

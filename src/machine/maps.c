@@ -90,7 +90,7 @@ static void end_before(struct maps *maps, uint64_t address)
 struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping)
 {
 	const struct mapping *top = maps_find(*maps, mapping->last);
-	AUTO(maps_release) struct maps *added = mapping->object ? NEED(new_node(mapping)) : NULL;
+	AUTO(maps_release) struct maps *added = mapping->dso ? NEED(new_node(mapping)) : NULL;
 	AUTO(maps_release) struct maps *rest_of_top = NULL, *covered = NULL;
 	bool has_end = mapping->last != UINT64_MAX;
 

@@ -9,8 +9,8 @@
 
 struct mapping {
 	uint64_t start, last; /* both included */
-	uint64_t bias;	      /* added to an address, gives the offset into the object */
-	struct object *object;
+	uint64_t bias;	      /* added to an address, gives the offset into the dso */
+	struct dso *dso;
 	bool is_data; /* nothing can run there */
 };
 
@@ -19,7 +19,7 @@ struct maps;
 struct maps *maps_share(struct maps *maps);
 void maps_release(struct maps **maps);
 
-/* Replaces whatever it overlaps. With no object, it only unmaps. A failure changes nothing. */
+/* Replaces whatever it overlaps. With no dso, it only unmaps. A failure changes nothing. */
 MUST_USE struct perch_error *maps_insert(struct maps **maps, const struct mapping *mapping);
 /* NULL if nothing is there. It lasts until the next change. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);

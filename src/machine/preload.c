@@ -11,7 +11,7 @@ static struct perch_error *look_up(void *context)
 	for (size_t i = 0; i < preload->copies.count && !preload->stops; i++) {
 		struct frame *frame = &preload->copies.items[i];
 
-		if (frame->object)
+		if (frame->dso)
 			TRY(frame_look_up(frame, FRAME_SOURCE));
 	}
 	return NULL;
@@ -38,7 +38,7 @@ struct perch_error *preload_more(struct preload *preload, struct frames *frames)
 		return NULL;
 	for (size_t id = preload->first; id < frames->all.count; id++) {
 		const struct frame *frame = &frames->all.items[id];
-		bool is_in_file = frame->object && frame->object->key.kind == OBJECT_FILE;
+		bool is_in_file = frame->dso && frame->dso->key.kind == DSO_FILE;
 
 		TRY(vec_push(&preload->copies, is_in_file ? *frame : (struct frame){}));
 	}

@@ -14,7 +14,7 @@
 /* Modules and generated code lie within a branch's reach of the kernel. */
 #define KERNEL_REACH (2ULL << 30)
 
-struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor entries)
+struct perch_error *resolver_add_build_ids(struct resolver *resolver, struct cursor entries)
 {
 	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);) {
 		if (entry.cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
@@ -24,16 +24,16 @@ struct perch_error *machine_add_build_ids(struct machine *machine, struct cursor
 		bool is_kernel = entry.cpumode == PERF_RECORD_MISC_KERNEL &&
 				 strstr(entry.path, "vmlinux") && !strstr(entry.path, ".ko");
 		const char *name = is_kernel ? KERNEL_NAME : entry.path;
-		const char *path = NEED(string_pool_intern(&machine->paths, name, SIZE_MAX));
-		void *id = NEED(arena_copy(&machine->paths.arena, &entry.id, sizeof(entry.id)));
+		const char *path = NEED(string_pool_intern(&resolver->paths, name, SIZE_MAX));
+		void *id = NEED(arena_copy(&resolver->paths.arena, &entry.id, sizeof(entry.id)));
 
-		NEED(map_entry(&machine->build_ids, (uintptr_t)path))->pointer = id;
+		NEED(map_entry(&resolver->build_ids, (uintptr_t)path))->pointer = id;
 	}
 	return NULL;
 }
 
-static struct perch_error *identify(struct machine *machine, const struct record *record,
-				    struct object_key *key)
+static struct perch_error *identify(struct resolver *resolver, const struct record *record,
+				    struct dso_key *key)
 {
 	const struct record_mmap *mmap = &record->mmap;
 
@@ -47,8 +47,8 @@ static struct perch_error *identify(struct machine *machine, const struct record
 	key->stamp = mmap->stamp;
 	if (key->build_id.size || key->stamp == STAMP_UNKNOWN)
 		return NULL;
-	const char *path = NEED(string_pool_intern(&machine->paths, key->path, SIZE_MAX));
-	const struct map_entry *listed = map_find(&machine->build_ids, (uintptr_t)path);
+	const char *path = NEED(string_pool_intern(&resolver->paths, key->path, SIZE_MAX));
+	const struct map_entry *listed = map_find(&resolver->build_ids, (uintptr_t)path);
 
 	key->id_is_listed = listed;
 	if (listed)
@@ -64,26 +64,26 @@ static struct mapping range_of(uint64_t start, uint64_t size)
 	return (struct mapping){ start, is_endless ? UINT64_MAX : start + size - 1 };
 }
 
-static struct perch_error *map_in_kernel(struct machine *machine, const struct record *record)
+static struct perch_error *map_in_kernel(struct resolver *resolver, const struct record *record)
 {
 	const struct record_mmap *mmap = &record->mmap;
 	struct mapping mapping = range_of(mmap->start, mmap->size);
-	struct object_key key = { OBJECT_MODULE, mmap->path, .anchor_address = mmap->start };
+	struct dso_key key = { DSO_MODULE, mmap->path, .anchor_address = mmap->start };
 	const char *anchor = text_after(mmap->path, KERNEL_NAME);
 
 	if (anchor)
-		key = (struct object_key){ OBJECT_KERNEL, KERNEL_NAME, .anchor = anchor,
-					   .anchor_address = mmap->file_offset };
+		key = (struct dso_key){ DSO_KERNEL, KERNEL_NAME, .anchor = anchor,
+					.anchor_address = mmap->file_offset };
 	else if (!mmap->size)
 		return NULL;
 	else if (mmap->path[0] != '/' && mmap->path[0] != '[')
-		key.kind = OBJECT_NAMELESS;
-	TRY(identify(machine, record, &key));
-	TRY(symbols_object(machine->symbols, &key, &mapping.object));
-	machine->kernel_layout++;
+		key.kind = DSO_NAMELESS;
+	TRY(identify(resolver, record, &key));
+	TRY(symbols_dso(resolver->symbols, &key, &mapping.dso));
+	resolver->kernel_layout++;
 	if (!anchor)
-		return maps_insert(&machine->kernel_extras, &mapping);
-	machine->kernel = mapping;
+		return maps_insert(&resolver->kernel_extras, &mapping);
+	resolver->kernel = mapping;
 	return NULL;
 }
 
@@ -119,47 +119,47 @@ static bool is_dual_mapped(const struct record *record)
 	       maps_code(record) && may_be_scratch_file(record);
 }
 
-static enum object_kind user_object_kind(const struct record *record)
+static enum dso_kind user_dso_kind(const struct record *record)
 {
 	const char *path = record->mmap.path;
 
 	if (has_no_file(path) || is_dual_mapped(record))
-		return maps_code(record) ? OBJECT_JIT : OBJECT_NAMELESS;
+		return maps_code(record) ? DSO_JIT : DSO_NAMELESS;
 	if (text_after(path, "[vdso"))
-		return OBJECT_VDSO;
-	return path[0] == '[' ? OBJECT_NAMELESS : OBJECT_FILE;
+		return DSO_VDSO;
+	return path[0] == '[' ? DSO_NAMELESS : DSO_FILE;
 }
 
-static struct object_key user_key_of(const struct record *record)
+static struct dso_key user_key_of(const struct record *record)
 {
-	return (struct object_key){ .kind = user_object_kind(record),
-				    .path = record->mmap.path,
-				    .first_mapped = record->sample.time,
-				    .code_offset = record->mmap.file_offset,
-				    .code_size = maps_code(record) ? record->mmap.size : 0 };
+	return (struct dso_key){ .kind = user_dso_kind(record),
+				 .path = record->mmap.path,
+				 .first_mapped = record->sample.time,
+				 .code_offset = record->mmap.file_offset,
+				 .code_size = maps_code(record) ? record->mmap.size : 0 };
 }
 
-struct perch_error *machine_file_of(struct machine *machine, const struct record *record,
-				    struct object **object)
+struct perch_error *resolver_file_of(struct resolver *resolver, const struct record *record,
+				     struct dso **dso)
 {
-	struct object_key key = user_key_of(record);
+	struct dso_key key = user_key_of(record);
 
-	if (key.kind != OBJECT_FILE)
+	if (key.kind != DSO_FILE)
 		return NULL;
-	TRY(identify(machine, record, &key));
-	return symbols_object(machine->symbols, &key, object);
+	TRY(identify(resolver, record, &key));
+	return symbols_dso(resolver->symbols, &key, dso);
 }
 
 /* A JIT maps its jitdump only so that recordings learn of it. */
-static struct perch_error *add_jitdump(struct machine *machine, const struct process *process,
-				       const struct object_key *file)
+static struct perch_error *add_jitdump(struct resolver *resolver, const struct process *process,
+				       const struct dso_key *file)
 {
 	struct jitdump_sighting sighting = { file->path, file->device, file->inode,
-					     file->first_mapped, machine->jit_clock };
-	struct object *code;
+					     file->first_mapped, resolver->jit_clock };
+	struct dso *code;
 
-	TRY(machine_jit_object(machine, process, &code));
-	return object_add_jitdump(code, &sighting);
+	TRY(resolver_jit_dso(resolver, process, &code));
+	return dso_add_jitdump(code, &sighting);
 }
 
 static bool has_code(const struct process *process)
@@ -180,7 +180,7 @@ static bool is_left_over(const struct process *process, const struct mapping *co
 }
 
 /* Maps memory with no binary behind it, but keeps a binary's mapping where it holds a copy. */
-static struct perch_error *map_around_copies(struct machine *machine, struct process *process,
+static struct perch_error *map_around_copies(struct resolver *resolver, struct process *process,
 					     struct mapping rest)
 {
 	const struct mapping *next = maps_next(process->maps, rest.start);
@@ -192,98 +192,100 @@ static struct perch_error *map_around_copies(struct machine *machine, struct pro
 					  start + old.bias };
 		bool is_copied = false;
 
-		if (!old.is_data && old.object->key.kind == OBJECT_FILE &&
-		    !text_equals(old.object->key.path, rest.object->key.path) &&
+		if (!old.is_data && old.dso->key.kind == DSO_FILE &&
+		    !text_equals(old.dso->key.path, rest.dso->key.path) &&
 		    !(rest.is_data && is_left_over(process, &old)))
-			TRY(object_is_copied(old.object, &copy, &is_copied));
+			TRY(dso_is_copied(old.dso, &copy, &is_copied));
 		before.last = start - 1;
 		if (is_copied && start > rest.start)
-			TRY(threads_map(&machine->threads, process, &before));
+			TRY(threads_map(&resolver->threads, process, &before));
 		if (old.last >= rest.last)
-			return is_copied ? NULL : threads_map(&machine->threads, process, &rest);
+			return is_copied ? NULL : threads_map(&resolver->threads, process, &rest);
 		if (is_copied)
 			rest.start = old.last + 1;
 		next = maps_next(process->maps, old.last + 1);
 	}
-	return threads_map(&machine->threads, process, &rest);
+	return threads_map(&resolver->threads, process, &rest);
 }
 
-static struct perch_error *map_in_process(struct machine *machine, const struct record *record)
+static struct perch_error *map_in_process(struct resolver *resolver, const struct record *record)
 {
 	const struct record_mmap *mmap = &record->mmap;
 	struct mapping mapping = range_of(mmap->start, mmap->size);
-	struct object_key key = user_key_of(record);
+	struct dso_key key = user_key_of(record);
 	struct thread *thread;
 
 	if (!mmap->size)
 		return NULL;
 	mapping.is_data = !maps_code(record);
 	if (!(mapping.last >> 63))
-		machine->highest_user_address = MAX(machine->highest_user_address, mapping.last);
+		resolver->highest_user_address = MAX(resolver->highest_user_address, mapping.last);
 	/* A 32-bit process has another vdso under the same name. */
-	if (key.kind == OBJECT_VDSO && machine->is_64_bit && mapping.last <= UINT32_MAX)
+	if (key.kind == DSO_VDSO && resolver->is_64_bit && mapping.last <= UINT32_MAX)
 		key.path = "[vdso32]";
-	if (key.kind == OBJECT_FILE || key.kind == OBJECT_VDSO) {
-		mapping.bias = (key.kind == OBJECT_FILE ? mmap->file_offset : 0) - mmap->start;
-		TRY(identify(machine, record, &key));
+	if (key.kind == DSO_FILE || key.kind == DSO_VDSO) {
+		mapping.bias = (key.kind == DSO_FILE ? mmap->file_offset : 0) - mmap->start;
+		TRY(identify(resolver, record, &key));
 	}
-	TRY(threads_get(&machine->threads, mmap->pid, mmap->tid, &thread));
-	if (key.kind == OBJECT_FILE && jitdump_is_path(key.path))
-		TRY(add_jitdump(machine, thread->process, &key));
-	TRY(key.kind == OBJECT_JIT ? machine_jit_object(machine, thread->process, &mapping.object)
-				   : symbols_object(machine->symbols, &key, &mapping.object));
-	thread->process->has_generated_code |= key.kind == OBJECT_JIT;
-	machine->last_mapped = mapping.object;
-	if (threads_is_in_gap(&machine->threads, record))
+	TRY(threads_get(&resolver->threads, mmap->pid, mmap->tid, &thread));
+	if (key.kind == DSO_FILE && jitdump_is_path(key.path))
+		TRY(add_jitdump(resolver, thread->process, &key));
+	TRY(key.kind == DSO_JIT ? resolver_jit_dso(resolver, thread->process, &mapping.dso)
+				: symbols_dso(resolver->symbols, &key, &mapping.dso));
+	thread->process->has_generated_code |= key.kind == DSO_JIT;
+	resolver->last_mapped = mapping.dso;
+	if (threads_is_in_gap(&resolver->threads, record))
 		return NULL;
 	if (record->misc & MISC_RECOVERED)
-		return threads_recover_map(&machine->threads, thread->process, &mapping);
-	machine->marks_gaps |= mmap->stamp != 0;
-	if (!machine->marks_gaps && !mapping.is_data && record->sample.time)
-		TRY(threads_count_map(&machine->threads, thread->process, record->sample.time));
+		return threads_recover_map(&resolver->threads, thread->process, &mapping);
+	resolver->marks_gaps |= mmap->stamp != 0;
+	if (!resolver->marks_gaps && !mapping.is_data && record->sample.time)
+		TRY(threads_count_map(&resolver->threads, thread->process, record->sample.time));
 	/* execve() maps the program first. */
-	if (key.kind == OBJECT_FILE && !mapping.is_data && !has_code(thread->process) &&
+	if (key.kind == DSO_FILE && !mapping.is_data && !has_code(thread->process) &&
 	    !strstr(key.path, ".so"))
-		object_mark_program(mapping.object);
-	if ((key.kind != OBJECT_FILE && has_no_file(mmap->path)) || may_be_scratch_file(record))
-		return map_around_copies(machine, thread->process, mapping);
-	return threads_map(&machine->threads, thread->process, &mapping);
+		dso_mark_program(mapping.dso);
+	if ((key.kind != DSO_FILE && has_no_file(mmap->path)) || may_be_scratch_file(record))
+		return map_around_copies(resolver, thread->process, mapping);
+	return threads_map(&resolver->threads, thread->process, &mapping);
 }
 
-struct perch_error *machine_map(struct machine *machine, const struct record *record)
+struct perch_error *resolver_map(struct resolver *resolver, const struct record *record)
 {
-	machine->last_mapped = NULL;
+	resolver->last_mapped = NULL;
 	switch (record_cpumode(record)) {
 	case PERF_RECORD_MISC_KERNEL:
-		return map_in_kernel(machine, record);
+		return map_in_kernel(resolver, record);
 	case PERF_RECORD_MISC_GUEST_KERNEL:
 	case PERF_RECORD_MISC_GUEST_USER:
 		return NULL;
 	default:
-		return map_in_process(machine, record);
+		return map_in_process(resolver, record);
 	}
 }
 
-struct perch_error *machine_ksymbol(struct machine *machine, const struct record_ksymbol *ksymbol)
+struct perch_error *resolver_ksymbol(struct resolver *resolver,
+				     const struct record_ksymbol *ksymbol)
 {
 	struct mapping mapping = range_of(ksymbol->start, ksymbol->size);
-	struct object_key key = { OBJECT_MODULE, ksymbol->name, .anchor_address = ksymbol->start };
+	struct dso_key key = { DSO_MODULE, ksymbol->name, .anchor_address = ksymbol->start };
 	struct symbol symbol = { ksymbol->name, ksymbol->start, ksymbol->size };
 
 	if (!ksymbol->size)
 		return NULL;
 	if (!(ksymbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)) {
-		TRY(symbols_object(machine->symbols, &key, &mapping.object));
-		TRY(object_add_symbol(mapping.object, &symbol));
+		TRY(symbols_dso(resolver->symbols, &key, &mapping.dso));
+		TRY(dso_add_symbol(mapping.dso, &symbol));
 	}
-	machine->kernel_layout++;
-	return maps_insert(&machine->kernel_extras, &mapping);
+	resolver->kernel_layout++;
+	return maps_insert(&resolver->kernel_extras, &mapping);
 }
 
-const struct mapping *machine_mapping(const struct machine *machine, const struct process *process,
-				      unsigned cpumode, uint64_t address)
+const struct mapping *resolver_mapping(const struct resolver *resolver,
+				       const struct process *process, unsigned cpumode,
+				       uint64_t address)
 {
-	const struct mapping *kernel = &machine->kernel;
+	const struct mapping *kernel = &resolver->kernel;
 
 	if (cpumode == PERF_RECORD_MISC_USER)
 		return maps_find(process->maps, address)
@@ -296,92 +298,91 @@ const struct mapping *machine_mapping(const struct machine *machine, const struc
 		       address - (kernel->start - KERNEL_REACH) < 2 * KERNEL_REACH &&
 		       (address ^ kernel->start) >> 63 == 0;
 
-	if (!kernel->object || (!is_near && (address < kernel->start || address > kernel->last)))
+	if (!kernel->dso || (!is_near && (address < kernel->start || address > kernel->last)))
 		kernel = NULL;
-	return maps_find(machine->kernel_extras, address) ?: kernel;
+	return maps_find(resolver->kernel_extras, address) ?: kernel;
 }
 
-struct perch_error *machine_locate(struct machine *machine, const struct place *place,
-				   struct frame *frame, uint64_t *expiry)
+struct perch_error *resolver_locate(struct resolver *resolver, const struct sampled_address *place,
+				    struct frame *frame, uint64_t *expiry)
 {
 	const struct mapping *mapping =
-		machine_mapping(machine, place->process, place->cpumode, place->address);
+		resolver_mapping(resolver, place->process, place->cpumode, place->address);
 
 	*frame = (struct frame){
-		.object = mapping ? mapping->object : NULL,
+		.dso = mapping ? mapping->dso : NULL,
 		.offset = place->address + (mapping ? mapping->bias : 0),
 		.cpumode = place->cpumode,
 		.is_return = place->is_return,
 	};
 	*expiry = UINT64_MAX;
-	return mapping && mapping->object->key.kind == OBJECT_JIT
-		       ? machine_locate_jit(machine, place->process, frame, expiry)
+	return mapping && mapping->dso->key.kind == DSO_JIT
+		       ? resolver_locate_jit(resolver, place->process, frame, expiry)
 		       : NULL;
 }
 
 /* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */
-void machine_renumber_layouts(struct machine *machine)
+void resolver_renumber_layouts(struct resolver *resolver)
 {
-	struct threads *threads = &machine->threads;
+	struct threads *threads = &resolver->threads;
 
-	memset(machine->cache, 0, sizeof(machine->cache));
-	machine->cache_version++;
-	machine->kernel_layout = threads->last_layout = 0;
+	memset(resolver->cache, 0, sizeof(resolver->cache));
+	resolver->cache_version++;
+	resolver->kernel_layout = threads->last_layout = 0;
 	vec_for_each(entry, &threads->processes.entries)
 		if (entry->pointer)
 			((struct process *)entry->pointer)->layout = ++threads->last_layout;
 }
 
-void machine_forget_fleeting(struct machine *machine)
+void resolver_forget_fleeting(struct resolver *resolver)
 {
-	vec_for_each(set, &machine->fleeting)
+	vec_for_each(set, &resolver->fleeting)
 		(*set)[0].tag = (*set)[1].tag = 0;
-	machine->fleeting.count = 0;
-	machine->cache_version++;
+	resolver->fleeting.count = 0;
+	resolver->cache_version++;
 }
 
-struct perch_error *machine_find_frame(struct machine *machine, const struct process *process,
-				       uint32_t tag, uint64_t address, frame_id *id)
+struct perch_error *resolver_find_frame(struct resolver *resolver, const struct process *process,
+					uint32_t tag, uint64_t address, frame_id *id)
 {
-	struct place place = { process, address,
-			       tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
-			       tag & TAG_RETURN };
-	struct cached_frame *set = machine_set(machine, address, tag);
+	struct sampled_address place = { process, address,
+					 tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
+					 tag & TAG_RETURN };
+	struct cached_frame *set = resolver_set(resolver, address, tag);
 	struct frame frame;
 	uint64_t expiry;
 
-	TRY(machine_locate(machine, &place, &frame, &expiry));
+	TRY(resolver_locate(resolver, &place, &frame, &expiry));
 	if (expiry != UINT64_MAX) {
-		if (machine->fleeting.count == COUNT_OF(machine->cache))
-			machine_forget_fleeting(machine);
-		if (!machine->fleeting.count || expiry < machine->fleeting_expiry)
-			machine->fleeting_expiry = expiry;
-		TRY(vec_push(&machine->fleeting, set));
+		if (resolver->fleeting.count == COUNT_OF(resolver->cache))
+			resolver_forget_fleeting(resolver);
+		if (!resolver->fleeting.count || expiry < resolver->fleeting_expiry)
+			resolver->fleeting_expiry = expiry;
+		TRY(vec_push(&resolver->fleeting, set));
 	}
 	if (process && process->pid == PLACEHOLDER_PID)
 		placeholder_name(&frame);
 	else if (address == KERNEL_TIME_ADDRESS && place.cpumode == PERF_RECORD_MISC_KERNEL)
 		placeholder_name_kernel_time(&frame);
-	else if (machine->merges_unmapped &&
-		 (!frame.object || frame.object->key.kind == OBJECT_NAMELESS))
+	else if (resolver->merges_unmapped && (!frame.dso || frame.dso->key.kind == DSO_NAMELESS))
 		frame.offset = 0;
-	if (machine->prefetches_kernel && frame.object && frame.object == machine->kernel.object) {
-		machine->prefetches_kernel = false;
-		TRY(object_prefetch(frame.object));
+	if (resolver->prefetches_kernel && frame.dso && frame.dso == resolver->kernel.dso) {
+		resolver->prefetches_kernel = false;
+		TRY(dso_prefetch(frame.dso));
 	}
-	TRY(frames_intern(&machine->frames, &frame, id));
+	TRY(frames_intern(&resolver->frames, &frame, id));
 	set[1] = set[0];
 	set[0] = (struct cached_frame){ address, tag, *id };
 	return NULL;
 }
 
-void machine_release(struct machine *machine)
+void resolver_release(struct resolver *resolver)
 {
-	threads_release(&machine->threads);
-	frames_release(&machine->frames);
-	maps_release(&machine->kernel_extras);
-	string_pool_release(&machine->paths);
-	map_release(&machine->build_ids);
-	map_release(&machine->jits);
-	vec_release(&machine->fleeting);
+	threads_release(&resolver->threads);
+	frames_release(&resolver->frames);
+	maps_release(&resolver->kernel_extras);
+	string_pool_release(&resolver->paths);
+	map_release(&resolver->build_ids);
+	map_release(&resolver->jits);
+	vec_release(&resolver->fleeting);
 }

@@ -16,26 +16,25 @@ static bool is_on_own_stack(const struct guess *guess)
 	const struct mapping *next = maps_next(guess->process->maps, sp);
 
 	return next && next->start <= sp + LARGEST_STACK &&
-	       text_equals(next->object->key.path, "[stack]");
+	       text_equals(next->dso->key.path, "[stack]");
 }
 
 static struct perch_error *code_of(const struct guess *guess, frame_id id,
-				   struct object_tables **tables, uint64_t *offset)
+				   struct dso_tables **tables, uint64_t *offset)
 {
-	const struct frame *frame = &guess->unwinder->machine->frames.all.items[id];
+	const struct frame *frame = &guess->unwinder->resolver->frames.all.items[id];
 
 	*offset = frame->offset;
-	return unwind_tables_of(&guess->unwinder->tables, guess->state->arch, frame->object,
-				tables);
+	return unwind_tables_of(&guess->unwinder->tables, guess->state->arch, frame->dso, tables);
 }
 
 /* The frame's size by its instructions, where a table gives one too; or NO_SIZE. */
 static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
 {
 	const struct rule *rule = &guess->unwinder->rules.items[guess->frame];
-	struct object_tables *tables;
+	struct dso_tables *tables;
 	uint64_t offset;
-	struct row row;
+	struct cfi_row row;
 
 	*size = NO_SIZE;
 	if (guess->state->arch != &unwind_x86_64 || rule->kind != RULE_FROM_SP ||
@@ -62,7 +61,7 @@ static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
 static struct perch_error *ends_context(const struct guess *guess, frame_id planted, bool *ends)
 {
 	static const char load[] = "\x48\x89\xdc", marked_load[] = "\xf3\x0f\x1e\xfa\x48\x89\xdc";
-	struct object_tables *tables;
+	struct dso_tables *tables;
 	uint64_t offset;
 
 	TRY(code_of(guess, planted, &tables, &offset));
@@ -78,7 +77,7 @@ static struct perch_error *ends_context(const struct guess *guess, frame_id plan
 /* An arm64 program starts with 0 in its link register. */
 static struct perch_error *is_entry_point(const struct guess *guess, bool *is_entry)
 {
-	struct object_tables *tables;
+	struct dso_tables *tables;
 	uint64_t offset, entry;
 
 	TRY(code_of(guess, guess->frame, &tables, &offset));

@@ -6,7 +6,7 @@ struct expansion {
 	uint32_t count;
 };
 
-struct builder {
+struct sites_builder {
 	struct sites *sites;
 	const struct sites_options *options;
 	VEC(struct expansion) expansions; /* by frame */
@@ -14,7 +14,7 @@ struct builder {
 	bool changes_frames;
 };
 
-static void builder_release(struct builder *builder)
+static void builder_release(struct sites_builder *builder)
 {
 	vec_release(&builder->expansions);
 	vec_release(&builder->hides_callees);
@@ -27,7 +27,7 @@ bool site_matches(const struct site *site, const regex_t *pattern)
 	return name && regexec(pattern, name, 0, NULL, 0) == 0;
 }
 
-static struct perch_error *expand_frame(struct builder *builder, frame_id id)
+static struct perch_error *expand_frame(struct sites_builder *builder, frame_id id)
 {
 	struct sites *sites = builder->sites;
 	const struct frame *frame = sites->all.items[id].frame;
@@ -48,7 +48,7 @@ static struct perch_error *expand_frame(struct builder *builder, frame_id id)
 	return vec_push(&builder->expansions, expansion);
 }
 
-static struct perch_error *expand_stack(struct builder *builder, const struct stack *stack,
+static struct perch_error *expand_stack(struct sites_builder *builder, const struct stack *stack,
 					struct site_path *path)
 {
 	const struct expansion *expansions = builder->expansions.items;
@@ -65,7 +65,7 @@ static struct perch_error *expand_stack(struct builder *builder, const struct st
 	return NULL;
 }
 
-static void trim_callees(const struct builder *builder, struct site_path *path)
+static void trim_callees(const struct sites_builder *builder, struct site_path *path)
 {
 	for (uint32_t i = path->depth; i--;) {
 		if (builder->hides_callees.items[path->sites[i]]) {
@@ -76,14 +76,14 @@ static void trim_callees(const struct builder *builder, struct site_path *path)
 }
 
 struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
-				const struct profile *profile, const struct stacks *stacks)
+				const struct machine *machine, const struct stacks *stacks)
 {
-	AUTO(builder_release) struct builder builder = { sites, options };
-	size_t frame_count = profile_frame_count(profile);
+	AUTO(builder_release) struct sites_builder builder = { sites, options };
+	size_t frame_count = machine_frame_count(machine);
 
 	TRY(vec_reserve(&sites->all, frame_count));
 	for (frame_id id = 0; id < frame_count; id++) {
-		const struct frame *frame = profile_frame(profile, id);
+		const struct frame *frame = machine_frame(machine, id);
 
 		TRY(vec_push(
 			&sites->all,

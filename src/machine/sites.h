@@ -11,7 +11,7 @@ typedef uint32_t site_id;
 
 struct site {
 	const struct frame *frame;
-	const struct source_place *place; /* NULL if unknown */
+	const struct source_location *place; /* NULL if unknown */
 	bool is_inlined;
 };
 
@@ -35,7 +35,7 @@ struct sites {
 };
 
 MUST_USE struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
-					 const struct profile *profile,
+					 const struct machine *machine,
 					 const struct stacks *stacks);
 /* Gives each site a copy of its frame, so that they stay good while frames are added. */
 MUST_USE struct perch_error *sites_pin(struct sites *sites);

@@ -12,7 +12,7 @@ static bool is_in_function_of(const struct frame *leaf, const struct frame *othe
 {
 	uint64_t offset = other->offset - other->is_return;
 
-	if (other->object != leaf->object)
+	if (other->dso != leaf->dso)
 		return false;
 	return leaf->symbol ? offset - leaf->symbol->start < leaf->symbol->size
 			    : offset - leaf->offset + UNNAMED_REACH < 2 * UNNAMED_REACH;
@@ -22,12 +22,12 @@ static struct perch_error *calls_function_of(struct unwinder *unwinder, struct f
 					     const struct frame *leaf, bool *calls)
 {
 	const struct unwind_arch *arch = unwinder_arch(unwinder);
-	struct object_tables *tables;
+	struct dso_tables *tables;
 
 	*calls = false;
-	if (!arch || !leaf->symbol || caller->object != leaf->object)
+	if (!arch || !leaf->symbol || caller->dso != leaf->dso)
 		return NULL;
-	TRY(unwind_tables_of(&unwinder->tables, arch, leaf->object, &tables));
+	TRY(unwind_tables_of(&unwinder->tables, arch, leaf->dso, &tables));
 	if (tables)
 		TRY(frame_look_up(caller, FRAME_SYMBOL));
 	if (!tables || !caller->symbol)
@@ -42,33 +42,33 @@ static struct perch_error *calls_function_of(struct unwinder *unwinder, struct f
 	return NULL;
 }
 
-struct perch_error *skid_undo(struct chain *chain, struct unwinder *unwinder, frame_id leaf,
+struct perch_error *skid_undo(struct callchain *callchain, struct unwinder *unwinder, frame_id leaf,
 			      uint64_t ip, bool *has_gap)
 {
-	struct frame *all = unwinder->machine->frames.all.items;
-	const frame_id *ids = chain->frames.items;
+	struct frame *all = unwinder->resolver->frames.all.items;
+	const frame_id *ids = callchain->frames.items;
 	size_t first = 0;
 	bool calls;
 
 	/* The interrupt may have come in a system call. Or the chain was kept to the other side. */
-	while (first < chain->frames.count && all[ids[first]].cpumode != all[leaf].cpumode)
+	while (first < callchain->frames.count && all[ids[first]].cpumode != all[leaf].cpumode)
 		first++;
-	if (first == chain->frames.count)
+	if (first == callchain->frames.count)
 		return NULL;
 
-	size_t end = MIN(chain->frames.count, first + 1 + MOST_CALLS);
+	size_t end = MIN(callchain->frames.count, first + 1 + MOST_CALLS);
 
 	TRY(frame_look_up(&all[leaf], FRAME_SYMBOL));
 	for (size_t i = first; i < end; i++)
 		if (is_in_function_of(&all[leaf], &all[ids[i]]))
-			return chain_splice(chain, 0, i + 1, leaf, ip);
+			return callchain_splice(callchain, 0, i + 1, leaf, ip);
 	/* The function has returned: to the first frame's, or to one that has made more calls
 	 * since. */
 	for (size_t i = first; i < end; i++) {
 		TRY(calls_function_of(unwinder, &all[ids[i]], &all[leaf], &calls));
 		if (calls)
-			return chain_splice(chain, 0, i, leaf, ip);
+			return callchain_splice(callchain, 0, i, leaf, ip);
 	}
 	*has_gap = true;
-	return chain_splice(chain, 0, first + 1, leaf, ip);
+	return callchain_splice(callchain, 0, first + 1, leaf, ip);
 }

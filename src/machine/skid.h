@@ -12,5 +12,5 @@
  * For a chain whose first frame is not @leaf. Sets *@has_gap if it is unknown who called @leaf: the
  * frames after it are then callers from further up.
  */
-MUST_USE struct perch_error *skid_undo(struct chain *chain, struct unwinder *unwinder,
+MUST_USE struct perch_error *skid_undo(struct callchain *callchain, struct unwinder *unwinder,
 				       frame_id leaf, uint64_t ip, bool *has_gap);

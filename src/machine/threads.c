@@ -341,7 +341,7 @@ struct perch_error *threads_map(struct threads *threads, struct process *process
 	const struct mapping *known = maps_find(process->maps, mapping->start);
 
 	/* A heap is told of each time that it grows back, and a new layout empties the cache. */
-	if (known && known->object == mapping->object && known->bias == mapping->bias &&
+	if (known && known->dso == mapping->dso && known->bias == mapping->bias &&
 	    known->is_data == mapping->is_data && known->last >= mapping->last)
 		return NULL;
 	process->layout = ++threads->last_layout;

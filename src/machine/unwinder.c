@@ -4,24 +4,24 @@
 
 static const struct frame *frame_of(const struct unwinder *unwinder, frame_id id)
 {
-	return &unwinder->machine->frames.all.items[id];
+	return &unwinder->resolver->frames.all.items[id];
 }
 
 struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, bool is_caller,
-				     struct row *row)
+				     struct cfi_row *row)
 {
 	const struct unwind_arch *arch = unwinder_arch(unwinder);
 	const struct frame *frame = frame_of(unwinder, id);
-	struct code_place place = { frame->object, frame->offset - frame->is_return, is_caller };
+	struct code_place place = { frame->dso, frame->offset - frame->is_return, is_caller };
 	struct rule rule = { RULE_NONE };
-	struct object_tables *tables;
+	struct dso_tables *tables;
 
-	TRY(vec_resize(&unwinder->rules, unwinder->machine->frames.all.count));
-	if (frame->object)
+	TRY(vec_resize(&unwinder->rules, unwinder->resolver->frames.all.count));
+	if (frame->dso)
 		TRY(unwind_tables_find(&unwinder->tables, arch, &place, &rule, row));
 	rule.call = unwinder->rules.items[id].call;
 	if (is_caller && !rule.call) {
-		TRY(unwind_tables_of(&unwinder->tables, arch, frame->object, &tables));
+		TRY(unwind_tables_of(&unwinder->tables, arch, frame->dso, &tables));
 		rule.call = call_site_before(tables, arch, place.offset + 1).kind;
 	}
 	unwinder->rules.items[id] = rule;
@@ -32,11 +32,11 @@ static struct perch_error *find_relation(struct unwinder *unwinder, const struct
 					 const struct frame *callee, enum relation *relation)
 {
 	const struct unwind_arch *arch = unwinder_arch(unwinder);
-	uint64_t offset = callee->object == caller->object ? callee->offset : UINT64_MAX;
+	uint64_t offset = callee->dso == caller->dso ? callee->offset : UINT64_MAX;
 	const struct symbol *function = NULL;
-	struct object_tables *tables;
+	struct dso_tables *tables;
 
-	TRY(unwind_tables_of(&unwinder->tables, arch, caller->object, &tables));
+	TRY(unwind_tables_of(&unwinder->tables, arch, caller->dso, &tables));
 
 	struct call_site site = call_site_before(tables, arch, caller->offset + 1);
 
@@ -47,8 +47,8 @@ static struct perch_error *find_relation(struct unwinder *unwinder, const struct
 		*relation = RELATION_CALLS;
 		return NULL;
 	}
-	if (callee->object == caller->object)
-		TRY(object_symbol(callee->object, offset, &function));
+	if (callee->dso == caller->dso)
+		TRY(dso_symbol(callee->dso, offset, &function));
 	if (function && function->start == site.target)
 		*relation = RELATION_CALLS;
 	else if (!call_can_lead_to(tables, arch, site.target, offset))

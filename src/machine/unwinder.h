@@ -23,7 +23,7 @@ struct recent_caller {
 
 /* Zero all but the first two fields. */
 struct unwinder {
-	struct machine *machine;
+	struct resolver *resolver;
 	enum arch arch;
 	struct unwind_tables tables;
 	VEC(struct rule) rules;	  /* by frame */
@@ -31,7 +31,7 @@ struct unwinder {
 	struct map callers;	  /* by two symbols: 2 if the first calls the second, and else 1 */
 	struct map scanned_sizes; /* see roots.c */
 	VEC(uint64_t) lone_hits;  /* by frame: the chains with no other user frame */
-	VEC(struct jit_habits) habits; /* by object */
+	VEC(struct jit_habits) habits; /* by dso */
 	bool has_link_registers;       /* in samples with chains of frame pointers */
 	bool has_other_chains;	       /* than those */
 	uint8_t vector_words;	       /* with which the last frame of SVE vectors was unwound */
@@ -49,7 +49,7 @@ static inline const struct unwind_arch *unwinder_arch(const struct unwinder *unw
 
 /* Sets rules[@id], and @row as unwind_tables_find() does. */
 MUST_USE struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id,
-					      bool is_caller, struct row *row);
+					      bool is_caller, struct cfi_row *row);
 
 /* Sets rules[@id] if it is not set yet. A caller's has its call too. */
 MUST_USE static inline struct perch_error *unwinder_know(struct unwinder *unwinder, frame_id id,
@@ -59,7 +59,7 @@ MUST_USE static inline struct perch_error *unwinder_know(struct unwinder *unwind
 		   (is_caller ? unwinder->rules.items[id].call : unwinder->rules.items[id].kind)))
 		return NULL;
 
-	struct row row;
+	struct cfi_row row;
 
 	return unwinder_look_up(unwinder, id, is_caller, &row);
 }

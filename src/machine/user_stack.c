@@ -13,7 +13,7 @@ enum {
 	MOST_VECTOR_WORDS = 32,
 };
 
-bool profile_unwinds_arch(enum arch arch)
+bool machine_unwinds_arch(enum arch arch)
 {
 	return arch == ARCH_X86 || arch == ARCH_ARM64;
 }
@@ -28,7 +28,7 @@ static const struct unwind_arch *arch_of(const struct unwinder *unwinder,
 /* An arm64 return address may be signed, in the bits that no user address needs. */
 static uint64_t address_mask(const struct unwinder *unwinder)
 {
-	uint64_t highest = unwinder->machine->highest_user_address;
+	uint64_t highest = unwinder->resolver->highest_user_address;
 
 	return unwinder->arch == ARCH_ARM64 && highest ? UINT64_MAX >> __builtin_clzll(highest)
 						       : UINT64_MAX;
@@ -63,7 +63,7 @@ static bool start_state(const struct unwinder *unwinder, const struct sample *sa
 }
 
 /* One attempt at a stack. */
-struct walk {
+struct stack_walk {
 	struct unwinder *unwinder;
 	const struct process *process;
 	const struct sample *sample;
@@ -81,10 +81,10 @@ static bool is_simple(const struct rule *rule)
 	return rule->kind == RULE_FROM_SP || rule->kind == RULE_FROM_FP;
 }
 
-static struct perch_error *take_row(struct walk *walk, struct unwind_state *state, frame_id id,
-				    bool is_caller, enum step *step)
+static struct perch_error *take_row(struct stack_walk *walk, struct unwind_state *state,
+				    frame_id id, bool is_caller, enum step_result *step)
 {
-	struct row row;
+	struct cfi_row row;
 
 	TRY(unwinder_look_up(walk->unwinder, id, is_caller, &row));
 	if (walk->unwinder->rules.items[id].kind >= RULE_FROM_SP)
@@ -92,8 +92,8 @@ static struct perch_error *take_row(struct walk *walk, struct unwind_state *stat
 	return NULL;
 }
 
-static struct perch_error *follow_rule(struct walk *walk, struct unwind_state *state, frame_id id,
-				       bool is_caller, enum step *step)
+static struct perch_error *follow_rule(struct stack_walk *walk, struct unwind_state *state,
+				       frame_id id, bool is_caller, enum step_result *step)
 {
 	const struct rule *rule = &walk->unwinder->rules.items[id];
 	uint64_t result;
@@ -111,7 +111,8 @@ static struct perch_error *follow_rule(struct walk *walk, struct unwind_state *s
 }
 
 /* Any step but the usual one. *@guess has the frame. */
-static struct perch_error *take_step(struct walk *walk, const struct guess *guess, enum step *step)
+static struct perch_error *take_step(struct stack_walk *walk, const struct guess *guess,
+				     enum step_result *step)
 {
 	struct rule rule = walk->unwinder->rules.items[guess->frame];
 	struct unwind_state *state = &walk->state;
@@ -140,7 +141,7 @@ static struct perch_error *take_step(struct walk *walk, const struct guess *gues
 	return guess_caller(guess, step);
 }
 
-static enum cut_cause why_stopped(const struct walk *walk, const struct rule *rule)
+static enum cut_cause why_stopped(const struct stack_walk *walk, const struct rule *rule)
 {
 	const struct unwind_state *state = &walk->state;
 
@@ -171,17 +172,17 @@ static bool is_astray(const struct rule *rule)
 }
 
 /* The chain's last frame returns to 0, or to @planted, which follows no call. */
-static struct perch_error *check_root(struct walk *walk, const frame_id *planted,
-				      struct chain *chain)
+static struct perch_error *check_root(struct stack_walk *walk, const frame_id *planted,
+				      struct callchain *callchain)
 {
 	struct guess guess = { .unwinder = walk->unwinder,
 			       .process = walk->process,
 			       .state = &walk->state,
-			       .frame = chain->frames.items[chain->frames.count - 1] };
+			       .frame = callchain->frames.items[callchain->frames.count - 1] };
 	bool is_root;
 
 	TRY(root_check(&guess, planted, &is_root));
-	chain->cut = is_root ? CUT_NONE : CUT_NO_INFORMATION;
+	callchain->cut = is_root ? CUT_NONE : CUT_NO_INFORMATION;
 	return NULL;
 }
 
@@ -189,28 +190,29 @@ static struct perch_error *check_root(struct walk *walk, const frame_id *planted
  * Nothing called a frame that a signal handler returns to, or that a coroutine's maker wrote on its
  * stack, so its address is exact. Only the first kind has a caller. Cuts @chain if it is neither.
  */
-static NEVER_INLINE struct perch_error *meet_uncalled(struct walk *walk, struct place *place,
-						      frame_id *id, struct rule *rule,
-						      struct chain *chain)
+static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
+						      struct sampled_address *place, frame_id *id,
+						      struct rule *rule,
+						      struct callchain *callchain)
 {
 	struct unwinder *unwinder = walk->unwinder;
 
-	chain->cut = is_astray(rule) ? CUT_NO_INFORMATION : CUT_NONE;
-	if (chain->cut || rule->kind == RULE_ROOT)
+	callchain->cut = is_astray(rule) ? CUT_NO_INFORMATION : CUT_NONE;
+	if (callchain->cut || rule->kind == RULE_ROOT)
 		return NULL;
 	place->address++;
-	TRY(machine_frame(unwinder->machine, *place, id));
+	TRY(resolver_frame(unwinder->resolver, *place, id));
 	TRY(unwinder_know(unwinder, *id, false));
 	*rule = unwinder->rules.items[*id];
 	if (rule->kind == RULE_SIGNAL_ROW || rule->kind == RULE_ROOT)
 		return NULL;
 	*rule = (struct rule){ RULE_ROOT };
-	return check_root(walk, id, chain);
+	return check_root(walk, id, callchain);
 }
 
 /* Each step waits for this, so callers, which are few, come from a table that stays in L1. */
 static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
-						 const struct place *place, uint32_t tag,
+						 const struct sampled_address *place, uint32_t tag,
 						 bool is_caller, frame_id *id, struct rule *rule)
 {
 	struct recent_caller *recent =
@@ -222,7 +224,7 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 		*rule = recent->rule;
 		return NULL;
 	}
-	TRY(machine_frame(unwinder->machine, *place, id));
+	TRY(resolver_frame(unwinder->resolver, *place, id));
 	TRY(unwinder_know(unwinder, *id, is_caller));
 	*rule = unwinder->rules.items[*id];
 	if (is_caller)
@@ -230,21 +232,21 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 	return NULL;
 }
 
-static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
+static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *callchain)
 {
 	struct unwinder *unwinder = walk->unwinder;
 	struct unwind_state *state = &walk->state;
-	struct place place = { walk->process, .cpumode = PERF_RECORD_MISC_USER };
+	struct sampled_address place = { walk->process, .cpumode = PERF_RECORD_MISC_USER };
 	bool is_careful = walk->tracks_all || walk->has_late_stack || walk->vector_words;
-	uint32_t tag = machine_place_tag(unwinder->machine, place);
+	uint32_t tag = resolver_address_tag(unwinder->resolver, place);
 	bool is_caller = false;
 
-	if (unwinder->cache_version != unwinder->machine->cache_version) {
-		unwinder->cache_version = unwinder->machine->cache_version;
+	if (unwinder->cache_version != unwinder->resolver->cache_version) {
+		unwinder->cache_version = unwinder->resolver->cache_version;
 		memset(unwinder->recent, 0, sizeof(unwinder->recent));
 	}
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
-		enum step step = STEP_ROOT;
+		enum step_result step = STEP_ROOT;
 		struct rule rule;
 		frame_id id;
 
@@ -252,13 +254,13 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 		TRY(rule_at(unwinder, &place, tag, is_caller, &id, &rule));
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
-			TRY(meet_uncalled(walk, &place, &id, &rule, chain));
-			if (chain->cut)
+			TRY(meet_uncalled(walk, &place, &id, &rule, callchain));
+			if (callchain->cut)
 				return NULL;
 			is_caller = false;
 		}
-		TRY(vec_push(&chain->frames, id));
-		TRY(vec_push(&chain->addresses, place.address));
+		TRY(vec_push(&callchain->frames, id));
+		TRY(vec_push(&callchain->addresses, place.address));
 		if (likely(is_simple(&rule) && rule.trust == TRUST_FULL && !is_careful)) {
 			step = step_by_rule(state, &rule);
 		} else if (rule.kind != RULE_ROOT) {
@@ -267,7 +269,8 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 				.process = walk->process,
 				.state = state,
 				.frame = id,
-				.callee = is_caller ? &chain->frames.items[chain->frames.count - 2]
+				.callee = is_caller ? &callchain->frames
+							       .items[callchain->frames.count - 2]
 						    : NULL,
 				.has_late_stack = walk->has_late_stack && !depth,
 			};
@@ -276,29 +279,30 @@ static struct perch_error *walk_up(struct walk *walk, struct chain *chain)
 		}
 		if (step == STEP_ROOT && !state->registers[state->arch->pc]) {
 			walk->row_failed = false;
-			return check_root(walk, NULL, chain);
+			return check_root(walk, NULL, callchain);
 		}
 		if (step != STEP_DONE) {
 			walk->row_failed = step == STEP_FAILED && rule.kind >= RULE_ROW && depth;
-			chain->cut = step == STEP_ROOT ? CUT_NONE : why_stopped(walk, &rule);
+			callchain->cut = step == STEP_ROOT ? CUT_NONE : why_stopped(walk, &rule);
 			return NULL;
 		}
 		state->left_the_copy = false;
 		is_caller = rule.kind != RULE_SIGNAL_ROW && rule.trust != TRUST_INTERRUPTS;
 	}
-	chain->cut = CUT_COPY_TOO_SMALL;
+	callchain->cut = CUT_COPY_TOO_SMALL;
 	return NULL;
 }
 
 /* Replaces what @chain has beyond its first @kept frames. */
-static struct perch_error *attempt(struct walk *walk, size_t kept, struct chain *chain)
+static struct perch_error *attempt(struct stack_walk *walk, size_t kept,
+				   struct callchain *callchain)
 {
 	struct unwind_state *state = &walk->state;
 
 	for (walk->tracks_all = false;; walk->tracks_all = true) {
-		chain->frames.count = chain->addresses.count = kept;
+		callchain->frames.count = callchain->addresses.count = kept;
 		if (!start_state(walk->unwinder, walk->sample, state)) {
-			chain->cut = CUT_ARCHITECTURE;
+			callchain->cut = CUT_ARCHITECTURE;
 			return NULL;
 		}
 		/* Inside execve(), the registers are those of a program whose stack is gone. */
@@ -308,21 +312,22 @@ static struct perch_error *attempt(struct walk *walk, size_t kept, struct chain 
 		if (walk->pc)
 			unwind_set(state, state->arch->pc, walk->pc);
 		state->vector_words = state->vector_words ?: walk->vector_words;
-		TRY(walk_up(walk, chain));
+		TRY(walk_up(walk, callchain));
 		if (!walk->row_failed || walk->tracks_all)
 			return NULL;
 	}
 }
 
 /* Few PMUs give the size of a vector, so each size is tried. Only the true one leads to a root. */
-static struct perch_error *try_vector_sizes(struct walk *walk, size_t kept, struct chain *chain)
+static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept,
+					    struct callchain *callchain)
 {
 	uint8_t first = walk->unwinder->vector_words ?: FEWEST_VECTOR_WORDS;
 
 	walk->vector_words = first;
 	do {
-		TRY(attempt(walk, kept, chain));
-		if (!chain->cut) {
+		TRY(attempt(walk, kept, callchain));
+		if (!callchain->cut) {
 			walk->unwinder->vector_words = walk->vector_words;
 			return NULL;
 		}
@@ -331,7 +336,7 @@ static struct perch_error *try_vector_sizes(struct walk *walk, size_t kept, stru
 	} while (walk->vector_words != first);
 	/* A stack that is cut further up is likely to have the size of the last whole one. */
 	walk->vector_words = walk->unwinder->vector_words;
-	return attempt(walk, kept, chain);
+	return attempt(walk, kept, callchain);
 }
 
 /*
@@ -342,10 +347,10 @@ static struct perch_error *try_vector_sizes(struct walk *walk, size_t kept, stru
  */
 struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
 				  const struct item *item, uint64_t interrupted,
-				  struct chain *chain)
+				  struct callchain *callchain)
 {
-	size_t kept = chain->frames.count;
-	struct walk walk = {
+	size_t kept = callchain->frames.count;
+	struct stack_walk walk = {
 		.unwinder = unwinder,
 		.process = process,
 		.sample = &item->record.sample,
@@ -354,14 +359,14 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 				  record_cpumode(&item->record) == PERF_RECORD_MISC_USER,
 	};
 
-	TRY(attempt(&walk, kept, chain));
-	if (interrupted &&
-	    (chain->cut == CUT_SKID || (chain->cut && chain->frames.count == kept + 1))) {
+	TRY(attempt(&walk, kept, callchain));
+	if (interrupted && (callchain->cut == CUT_SKID ||
+			    (callchain->cut && callchain->frames.count == kept + 1))) {
 		walk.pc = 0;
-		TRY(attempt(&walk, kept, chain));
+		TRY(attempt(&walk, kept, callchain));
 	}
-	if (chain->cut && walk.state.needs_vector_words && !walk.state.vector_words)
-		return try_vector_sizes(&walk, kept, chain);
+	if (callchain->cut && walk.state.needs_vector_words && !walk.state.vector_words)
+		return try_vector_sizes(&walk, kept, callchain);
 	return NULL;
 }
 

@@ -11,7 +11,7 @@
  */
 MUST_USE struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
 					   const struct item *item, uint64_t interrupted,
-					   struct chain *chain);
+					   struct callchain *callchain);
 /*
  * An arm64 function that has not saved its link register is missing its caller in a chain of frame
  * pointers. Sets *@address to that caller, or to 0.

@@ -1,11 +1,11 @@
 #include "machine/waits.h"
 
-struct perch_error *wait_split(const struct profile_sample *wait, const struct time_ranges *times,
-			       uint64_t quantum, const struct profile_sink *sink)
+struct perch_error *wait_split(const struct resolved_sample *wait, const struct time_ranges *times,
+			       uint64_t quantum, const struct machine_sink *sink)
 {
 	struct item item = *wait->item;
 	struct sample *fields = &item.record.sample;
-	struct profile_sample part = *wait;
+	struct resolved_sample part = *wait;
 	struct time_parts parts = { times, quantum, wait_start(fields->time, wait->period),
 				    fields->time };
 

@@ -17,7 +17,7 @@ static inline uint64_t wait_start(uint64_t time, uint64_t period)
 }
 
 /* Gives @sink a sample for each of @wait's parts: see struct time_parts. */
-MUST_USE struct perch_error *wait_split(const struct profile_sample *wait,
+MUST_USE struct perch_error *wait_split(const struct resolved_sample *wait,
 					const struct time_ranges *times, uint64_t quantum,
-					const struct profile_sink *sink);
+					const struct machine_sink *sink);
 void wait_warn_of_undated(const struct notes *notes);

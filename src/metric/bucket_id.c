@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-const char *scope_name(enum scope scope)
+const char *scope_name(enum bucket_scope scope)
 {
 	static const char *const names[SCOPE_COUNT] = {
 		[SCOPE_CPU] = "cpu",	     [SCOPE_CORE] = "core",	[SCOPE_CACHE] = "cache",
@@ -14,7 +14,7 @@ const char *scope_name(enum scope scope)
 	return names[scope];
 }
 
-bool scope_joins_cpus(enum scope scope)
+bool scope_joins_cpus(enum bucket_scope scope)
 {
 	return scope != SCOPE_GLOBAL && scope != SCOPE_CPU && scope != SCOPE_THREAD;
 }
@@ -28,32 +28,33 @@ static int last_cache_level(const struct cpu_place *cpu)
 	return level;
 }
 
-struct place place_of_cpu(const struct cpu_place *cpu, int number, struct mode mode)
+struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struct mode mode)
 {
 	int level = mode.cache_level ?: last_cache_level(cpu);
 
 	switch (mode.scope) {
 	case SCOPE_CORE: /* some machines number the cores of each cluster from 0 */
-		return (struct place){ mode.scope,
-				       { cpu->socket, cpu->die, cpu->core, MAX(cpu->cluster, 0) } };
+		return (struct bucket_id){
+			mode.scope, { cpu->socket, cpu->die, cpu->core, MAX(cpu->cluster, 0) }
+		};
 	case SCOPE_CACHE:
-		return (struct place){ mode.scope,
-				       { cpu->socket, cpu->die, level, cpu->caches[level] } };
+		return (struct bucket_id){ mode.scope,
+					   { cpu->socket, cpu->die, level, cpu->caches[level] } };
 	case SCOPE_CLUSTER:
-		return (struct place){ mode.scope, { cpu->socket, cpu->die, cpu->cluster } };
+		return (struct bucket_id){ mode.scope, { cpu->socket, cpu->die, cpu->cluster } };
 	case SCOPE_DIE:
-		return (struct place){ mode.scope, { cpu->socket, cpu->die } };
+		return (struct bucket_id){ mode.scope, { cpu->socket, cpu->die } };
 	case SCOPE_SOCKET:
-		return (struct place){ mode.scope, { cpu->socket } };
+		return (struct bucket_id){ mode.scope, { cpu->socket } };
 	case SCOPE_NODE:
-		return (struct place){ mode.scope, { cpu->node } };
+		return (struct bucket_id){ mode.scope, { cpu->node } };
 	default:
-		return (struct place){ mode.scope, { number } };
+		return (struct bucket_id){ mode.scope, { number } };
 	}
 }
 
 static struct perch_error *place_of_thread(const struct readings *readings,
-					   const struct meter *meter, struct place *place)
+					   const struct meter *meter, struct bucket_id *place)
 {
 	if (meter->thread < 0)
 		return error_new("count with -p, -t or '-a --per-thread'",
@@ -66,10 +67,10 @@ static struct perch_error *place_of_thread(const struct readings *readings,
 	return NULL;
 }
 
-struct perch_error *place_of_meter(const struct readings *readings, const struct meter *meter,
-				   struct mode mode, struct place *place)
+struct perch_error *bucket_id_of_meter(const struct readings *readings, const struct meter *meter,
+				       struct mode mode, struct bucket_id *place)
 {
-	*place = (struct place){ mode.scope };
+	*place = (struct bucket_id){ mode.scope };
 	if (mode.scope == SCOPE_GLOBAL)
 		return NULL;
 	if (mode.scope == SCOPE_THREAD)
@@ -78,7 +79,7 @@ struct perch_error *place_of_meter(const struct readings *readings, const struct
 		return error_new(
 			"count with -a or -C", "%s follows threads, so it has no count for each %s",
 			readings->list->events.items[meter->event].name, scope_name(mode.scope));
-	*place = place_of_cpu(topology_find(&readings->topology, meter->cpu), meter->cpu, mode);
+	*place = bucket_id_of_cpu(topology_find(&readings->topology, meter->cpu), meter->cpu, mode);
 	for (size_t i = 0; i < COUNT_OF(place->ids); i++)
 		if (place->ids[i] == TOPOLOGY_UNKNOWN)
 			return error_new("-A gives each CPU's count",
@@ -87,7 +88,7 @@ struct perch_error *place_of_meter(const struct readings *readings, const struct
 	return NULL;
 }
 
-int place_compare(const struct place *a, const struct place *b)
+int bucket_id_compare(const struct bucket_id *a, const struct bucket_id *b)
 {
 	int order = COMPARE(a->scope, b->scope);
 
@@ -96,7 +97,7 @@ int place_compare(const struct place *a, const struct place *b)
 	return order;
 }
 
-const char *place_label(const struct place *place, char label[PLACE_LABEL_SIZE])
+const char *bucket_id_label(const struct bucket_id *place, char label[BUCKET_LABEL_SIZE])
 {
 	static const char *const formats[SCOPE_COUNT] = {
 		[SCOPE_GLOBAL] = "",
@@ -111,9 +112,9 @@ const char *place_label(const struct place *place, char label[PLACE_LABEL_SIZE])
 	const int *ids = place->ids;
 
 	if (place->scope == SCOPE_THREAD)
-		snprintf(label, PLACE_LABEL_SIZE, "%s-%d", place->thread, ids[0]);
+		snprintf(label, BUCKET_LABEL_SIZE, "%s-%d", place->thread, ids[0]);
 	else
-		snprintf(label, PLACE_LABEL_SIZE, formats[place->scope], ids[0], ids[1], ids[2],
+		snprintf(label, BUCKET_LABEL_SIZE, formats[place->scope], ids[0], ids[1], ids[2],
 			 ids[3]);
 	return label;
 }

@@ -4,32 +4,32 @@
 #include "metric/readings.h"
 
 struct mode {
-	enum scope scope;
+	enum bucket_scope scope;
 	int cache_level; /* 0 for the last */
 };
 
 /* Names a bucket. */
-struct place {
-	enum scope scope;
+struct bucket_id {
+	enum bucket_scope scope;
 	int ids[4];	 /* from the widest; those that the scope does not use are 0 */
 	char thread[17]; /* its name, for SCOPE_THREAD */
 };
 
 enum {
-	PLACE_LABEL_SIZE = 64
+	BUCKET_LABEL_SIZE = 64
 };
 
 /* An id that is not known is TOPOLOGY_UNKNOWN. */
-struct place place_of_cpu(const struct cpu_place *cpu, int number, struct mode mode);
+struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struct mode mode);
 /* Fails if the meter, or what is known of the machine, does not tell. */
-MUST_USE struct perch_error *place_of_meter(const struct readings *readings,
-					    const struct meter *meter, struct mode mode,
-					    struct place *place);
-int place_compare(const struct place *a, const struct place *b);
+MUST_USE struct perch_error *bucket_id_of_meter(const struct readings *readings,
+						const struct meter *meter, struct mode mode,
+						struct bucket_id *place);
+int bucket_id_compare(const struct bucket_id *a, const struct bucket_id *b);
 /* "CPU3", "S0-D0-C1", "bash-1234"; "" for the global one. */
-const char *place_label(const struct place *place, char label[PLACE_LABEL_SIZE]);
+const char *bucket_id_label(const struct bucket_id *place, char label[BUCKET_LABEL_SIZE]);
 
 /* "cpu", "core"...; NULL for SCOPE_GLOBAL. */
-const char *scope_name(enum scope scope);
+const char *scope_name(enum bucket_scope scope);
 /* Whether its buckets hold several CPUs, and are not the whole. */
-bool scope_joins_cpus(enum scope scope);
+bool scope_joins_cpus(enum bucket_scope scope);

@@ -87,7 +87,7 @@ static struct perch_error *write_out(struct metric_compilation *c, const char *n
 static struct perch_error *resolve(struct compilation *base, const char *name, uint32_t *step)
 {
 	struct metric_compilation *c = (struct metric_compilation *)base;
-	struct step event = { STEP_EVENT, .number = tool_from_name(name) ? 1e-9 : 1 };
+	struct expression_step event = { STEP_EVENT, .number = tool_from_name(name) ? 1e-9 : 1 };
 	const char *expression = NULL;
 
 	if (strcasecmp(name, c->current) != 0) /* a metric may be named after its event */
@@ -216,7 +216,7 @@ static struct perch_error *compile_steps(struct metric_compilation *c, struct me
 	TRY(number_operands(c, metric));
 	metric->step_count = c->base.steps.count;
 	metric->steps = NEED(arena_copy(&c->list->arena, c->base.steps.items,
-					metric->step_count * sizeof(struct step)));
+					metric->step_count * sizeof(struct expression_step)));
 	return NULL;
 }
 

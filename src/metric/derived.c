@@ -223,7 +223,7 @@ static double total_of(const struct sums *sums, const struct bucket *bucket, siz
 {
 	if (series == sums->series.count)
 		return sums->measured_ns;
-	const struct cell *cell = sums_cell(sums, bucket, series);
+	const struct bucket_sum *cell = sums_cell(sums, bucket, series);
 
 	if (sums->series.items[series].event->tool == TOOL_DURATION_TIME)
 		return sums->measured_ns; /* it is shown once, but is the same everywhere */

@@ -28,7 +28,7 @@ enum operation {
 	STEP_CHOOSE, /* inputs[1] if inputs[0] else inputs[2] */
 };
 
-struct step {
+struct expression_step {
 	enum operation operation;
 	uint32_t inputs[3]; /* positions of earlier steps */
 	double number;	    /* of an event: what its total is multiplied by */
@@ -46,7 +46,7 @@ enum question {
 
 /* One expression being compiled. Names are given unescaped, with '/' in place of '@'. */
 struct compilation {
-	VEC(struct step) steps;
+	VEC(struct expression_step) steps;
 	unsigned depth;
 	/* Both may call the functions below. */
 	struct perch_error *(*resolve)(struct compilation *c, const char *name, uint32_t *step);
@@ -57,11 +57,11 @@ struct compilation {
 /* Adds @text's steps, and gives the one that has its value. What is constant is worked out now. */
 MUST_USE struct perch_error *expression_compile(struct compilation *c, const char *text,
 						uint32_t *result);
-MUST_USE struct perch_error *expression_add(struct compilation *c, struct step step,
+MUST_USE struct perch_error *expression_add(struct compilation *c, struct expression_step step,
 					    uint32_t *position);
 /* Drops the steps that @result does not need, which leaves it last. */
 MUST_USE struct perch_error *expression_prune(struct compilation *c, uint32_t result);
 
 /* An event's total is totals[positions[its operand]]. NAN spreads, and dividing by 0 gives it. */
-double expression_evaluate(const struct step *steps, size_t count, const size_t *positions,
-			   const double *totals);
+double expression_evaluate(const struct expression_step *steps, size_t count,
+			   const size_t *positions, const double *totals);

@@ -15,15 +15,15 @@ enum {
 #define GATE_CONFIDENCE_OF_LOOK (1 - (1 - USUAL_CONFIDENCE) / GATE_LOOKS)
 
 /* Of several, the highest is the verdict of all. */
-enum verdict {
-	VERDICT_NONE,
-	VERDICT_PASS,	      /* all of the interval is at or below the limit */
-	VERDICT_INCONCLUSIVE, /* the limit is inside it */
-	VERDICT_FAIL,	      /* all of it is above */
+enum gate_result {
+	GATE_NONE,
+	GATE_PASS,	   /* all of the interval is at or below the limit */
+	GATE_INCONCLUSIVE, /* the limit is inside it */
+	GATE_FAIL,	   /* all of it is above */
 };
 
 struct judgement {
-	enum verdict verdict;
+	enum gate_result verdict;
 	double limit_percent;
 	double low_percent, high_percent; /* the interval of the change; INFINITY for no bound */
 };

@@ -22,14 +22,14 @@ static struct perch_error *count_cpus(const char *state, double *value)
 	return NULL;
 }
 
-static struct perch_error *count_places(enum scope scope, double *value)
+static struct perch_error *count_places(enum bucket_scope scope, double *value)
 {
 	AUTO(topology_release) struct topology topology = {};
 	AUTO(map_release) struct map places = {};
 
 	TRY(topology_read(&topology, scope));
 	vec_for_each(cpu, &topology.cpus) {
-		struct place place = place_of_cpu(cpu, 0, (struct mode){ scope });
+		struct bucket_id place = bucket_id_of_cpu(cpu, 0, (struct mode){ scope });
 
 		if (cpu->socket != TOPOLOGY_UNKNOWN)
 			NEED(map_entry(&places, hash_bytes(place.ids, sizeof(place.ids))));

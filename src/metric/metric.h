@@ -18,7 +18,7 @@ struct metric {
 	bool is_from_group; /* it was not asked for by its own name */
 	bool is_ungrouped;  /* its table says that its events cannot be one group */
 	double scale;
-	const struct step *steps; /* see metric/expression.h */
+	const struct expression_step *steps; /* see metric/expression.h */
 	size_t step_count;
 };
 

@@ -46,13 +46,13 @@ static double combine(enum operation operation, double a, double b)
 	}
 }
 
-double expression_evaluate(const struct step *steps, size_t count, const size_t *positions,
-			   const double *totals)
+double expression_evaluate(const struct expression_step *steps, size_t count,
+			   const size_t *positions, const double *totals)
 {
 	double values[count], last = NAN;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct step *step = &steps[i];
+		const struct expression_step *step = &steps[i];
 		const uint32_t *in = step->inputs;
 
 		values[i] = NAN;
@@ -74,9 +74,10 @@ static bool is_number(const struct compilation *c, uint32_t position)
 	return c->steps.items[position].operation == STEP_NUMBER;
 }
 
-struct perch_error *expression_add(struct compilation *c, struct step step, uint32_t *position)
+struct perch_error *expression_add(struct compilation *c, struct expression_step step,
+				   uint32_t *position)
 {
-	const struct step *steps = c->steps.items;
+	const struct expression_step *steps = c->steps.items;
 	const uint32_t *in = step.inputs;
 
 	/* Deciding now means that the events of the other branch are never opened. */
@@ -87,9 +88,10 @@ struct perch_error *expression_add(struct compilation *c, struct step step, uint
 		return NULL;
 	}
 	if (input_count(step.operation) == 2 && is_number(c, in[0]) && is_number(c, in[1]))
-		step = (struct step){ STEP_NUMBER,
-				      .number = combine(step.operation, steps[in[0]].number,
-							steps[in[1]].number) };
+		step = (struct expression_step){
+			STEP_NUMBER,
+			.number = combine(step.operation, steps[in[0]].number, steps[in[1]].number)
+		};
 	if (c->steps.count == EXPRESSION_MAX_STEPS)
 		return error_new(NULL, "it has more than the limit of %d terms and operators",
 				 EXPRESSION_MAX_STEPS);
@@ -101,7 +103,7 @@ struct perch_error *expression_prune(struct compilation *c, uint32_t result)
 {
 	AUTO(memory_release) bool *needed = NEED(calloc(result + 1, sizeof(*needed)));
 	AUTO(memory_release) uint32_t *moved_to = NEED(calloc(result + 1, sizeof(*moved_to)));
-	struct step *steps = c->steps.items;
+	struct expression_step *steps = c->steps.items;
 
 	needed[result] = true;
 	for (uint32_t i = result; i > 0; i--)

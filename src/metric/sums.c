@@ -7,9 +7,9 @@
 #include "base/text.h"
 
 struct route {
-	struct cell *cell; /* NULL if another meter of its package stands for it */
-	bool is_follower;  /* in a split cell, but not of its first event */
-	bool was_dropped;  /* in an earlier interval, so it has counted nothing since */
+	struct bucket_sum *cell; /* NULL if another meter of its package stands for it */
+	bool is_follower;	 /* in a split cell, but not of its first event */
+	bool was_dropped;	 /* in an earlier interval, so it has counted nothing since */
 	struct count previous;
 };
 
@@ -61,14 +61,14 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 }
 
 /* Where the bucket of @place is, or would be. */
-static size_t bucket_position(const struct sums *sums, const struct place *place)
+static size_t bucket_position(const struct sums *sums, const struct bucket_id *place)
 {
 	size_t low = 0, high = sums->buckets.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (place_compare(&sums->buckets.items[middle]->place, place) < 0)
+		if (bucket_id_compare(&sums->buckets.items[middle]->place, place) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -76,23 +76,23 @@ static size_t bucket_position(const struct sums *sums, const struct place *place
 	return low;
 }
 
-static struct bucket *bucket_at(const struct sums *sums, const struct place *place)
+static struct bucket *bucket_at(const struct sums *sums, const struct bucket_id *place)
 {
 	return sums->buckets.items[bucket_position(sums, place)];
 }
 
-static struct perch_error *add_bucket(struct sums *sums, const struct place *place)
+static struct perch_error *add_bucket(struct sums *sums, const struct bucket_id *place)
 {
 	size_t at = bucket_position(sums, place);
 
-	if (at < sums->buckets.count && !place_compare(&sums->buckets.items[at]->place, place))
+	if (at < sums->buckets.count && !bucket_id_compare(&sums->buckets.items[at]->place, place))
 		return NULL;
 	if ((sums->buckets.count + 1) * sums->series.count > SUMS_MAX_CELLS)
 		return error_new("ask for fewer events or wider buckets",
 				 "there are more counts to show than the limit of %d",
 				 SUMS_MAX_CELLS);
 	struct bucket *bucket = NEED(arena_alloc(
-		&sums->arena, 1, sizeof(*bucket) + sums->series.count * sizeof(struct cell)));
+		&sums->arena, 1, sizeof(*bucket) + sums->series.count * sizeof(struct bucket_sum)));
 
 	bucket->place = *place;
 	TRY(vec_reserve(&sums->buckets, sums->buckets.count + 1));
@@ -105,17 +105,18 @@ static struct perch_error *add_bucket(struct sums *sums, const struct place *pla
 
 /* Adds the meter's bucket, unless it is there, and gives its place. */
 static struct perch_error *place_meter(struct sums *sums, const struct readings *readings,
-				       const struct meter *meter, struct place *place)
+				       const struct meter *meter, struct bucket_id *place)
 {
 	struct mode mode = sums->options.mode;
 	bool by_core =
 		mode.scope == SCOPE_CPU && readings->list->events.items[meter->event].per_core;
-	struct place cpu;
+	struct bucket_id cpu;
 
-	TRY(place_of_meter(readings, meter, by_core ? (struct mode){ SCOPE_CORE } : mode, place));
+	TRY(bucket_id_of_meter(readings, meter, by_core ? (struct mode){ SCOPE_CORE } : mode,
+			       place));
 	TRY(add_bucket(sums, place));
 	if (by_core && sums->options.core_for_threads) {
-		TRY(place_of_meter(readings, meter, mode, &cpu));
+		TRY(bucket_id_of_meter(readings, meter, mode, &cpu));
 		TRY(add_bucket(sums, &cpu));
 		bucket_at(sums, &cpu)->core = bucket_at(sums, place);
 	}
@@ -126,12 +127,12 @@ static struct perch_error *place_meter(struct sums *sums, const struct readings 
 static struct perch_error *is_repeat(struct map *seen, const struct readings *readings,
 				     const struct meter *meter, bool *repeats)
 {
-	struct place die;
+	struct bucket_id die;
 
 	*repeats = false;
 	if (!readings->list->events.items[meter->event].per_package || meter->cpu < 0)
 		return NULL;
-	TRY(place_of_meter(readings, meter, (struct mode){ SCOPE_DIE }, &die));
+	TRY(bucket_id_of_meter(readings, meter, (struct mode){ SCOPE_DIE }, &die));
 	uint64_t key = (uint64_t)meter->event << 40 ^ (uint64_t)(uint32_t)die.ids[0] << 12 ^
 		       (uint32_t)die.ids[1];
 
@@ -145,7 +146,7 @@ static struct perch_error *route_meter(struct sums *sums, const struct readings 
 	const struct event *event = &readings->list->events.items[meter->event];
 	size_t position = sums->series_of_event.items[meter->event];
 	struct series *series = &sums->series.items[position];
-	struct place place;
+	struct bucket_id place;
 
 	TRY(place_meter(sums, readings, meter, &place));
 	series->has_meters = true;
@@ -157,7 +158,7 @@ static struct perch_error *route_meter(struct sums *sums, const struct readings 
 
 struct perch_error *sums_read_topology(const struct sums *sums, struct readings *readings)
 {
-	enum scope scope = sums->options.mode.scope;
+	enum bucket_scope scope = sums->options.mode.scope;
 
 	vec_for_each(event, &readings->list->events)
 		if (!scope_joins_cpus(scope) &&
@@ -172,7 +173,7 @@ struct perch_error *sums_begin(struct sums *sums, const struct readings *reading
 	for (size_t i = sums->series_of_event.count; i < readings->list->events.count; i++)
 		TRY(add_event(sums, readings, i));
 	if (sums->options.mode.scope == SCOPE_GLOBAL)
-		TRY(add_bucket(sums, &(struct place){ SCOPE_GLOBAL }));
+		TRY(add_bucket(sums, &(struct bucket_id){ SCOPE_GLOBAL }));
 	sums->previous_measured_ns = 0;
 	sums->routes.count = 0;
 	TRY(vec_resize(&sums->routes, readings->meters.count));
@@ -199,7 +200,7 @@ static void add_meter(const struct sums *sums, const struct event *event, const 
 		      const struct route *route, struct count since)
 {
 	const struct count *now = &meter->total;
-	struct cell *cell = route->cell;
+	struct bucket_sum *cell = route->cell;
 
 	cell->meter_count++;
 	if (event->snapshot)
@@ -222,13 +223,13 @@ static void add_meter(const struct sums *sums, const struct event *event, const 
 
 #define for_each_cell(cell, sums) \
 	vec_for_each(bucket_, &(sums)->buckets) \
-		for (struct cell *cell = (*bucket_)->cells; \
+		for (struct bucket_sum *cell = (*bucket_)->cells; \
 		     cell < (*bucket_)->cells + (sums)->series.count; cell++)
 
 static void sum(struct sums *sums, const struct readings *readings, bool from_start)
 {
 	for_each_cell(cell, sums) *cell =
-		(struct cell){ .is_split = cell->is_split, .runs = cell->runs };
+		(struct bucket_sum){ .is_split = cell->is_split, .runs = cell->runs };
 	for (size_t i = 0; i < sums->routes.count; i++) {
 		const struct meter *meter = &readings->meters.items[i];
 		struct route *route = &sums->routes.items[i];
@@ -257,7 +258,7 @@ void sums_interval(struct sums *sums, const struct readings *readings)
 	sums->previous_measured_ns = readings->measured_ns;
 }
 
-static void average(struct cell *cell, size_t run_count)
+static void average(struct bucket_sum *cell, size_t run_count)
 {
 	struct statistic *value = &cell->runs.value;
 
@@ -284,10 +285,11 @@ void sums_end(struct sums *sums, const struct readings *readings)
 	for_each_cell(cell, sums) average(cell, sums->runs.elapsed.count);
 }
 
-const struct cell *sums_cell(const struct sums *sums, const struct bucket *bucket, size_t series)
+const struct bucket_sum *sums_cell(const struct sums *sums, const struct bucket *bucket,
+				   size_t series)
 {
 	const struct series *shown = &sums->series.items[series];
-	const struct cell *cell = &bucket->cells[series];
+	const struct bucket_sum *cell = &bucket->cells[series];
 	bool is_side_bucket = bucket->place.scope != sums->options.mode.scope;
 
 	if (is_side_bucket && sums->options.core_for_threads)

@@ -31,7 +31,7 @@ struct series {
 	size_t first_instance, next_instance;
 };
 
-struct cell {
+struct bucket_sum {
 	double value;  /* in the counter's own unit */
 	double spread; /* after several runs: the standard error of that mean, as a share of it */
 	double enabled_ns, running_ns;
@@ -45,13 +45,13 @@ struct cell {
 	} runs;
 };
 
-static inline bool cell_is_counted(const struct cell *cell)
+static inline bool cell_is_counted(const struct bucket_sum *cell)
 {
 	return cell->running_ns > 0 && !cell->is_void;
 }
 
 /* Stops short of 100 if it was scaled at all, so that it never passes for a whole count. */
-static inline double cell_percent_running(const struct cell *cell)
+static inline double cell_percent_running(const struct bucket_sum *cell)
 {
 	if (cell->running_ns >= cell->enabled_ns)
 		return 100;
@@ -59,9 +59,9 @@ static inline double cell_percent_running(const struct cell *cell)
 }
 
 struct bucket {
-	struct place place;
+	struct bucket_id place;
 	const struct bucket *core; /* with core_for_threads: where its percore events are */
-	struct cell cells[];	   /* one for each series */
+	struct bucket_sum cells[]; /* one for each series */
 };
 
 /* A zeroed one is empty: set the options first. */
@@ -91,6 +91,7 @@ void sums_end(struct sums *sums, const struct readings *readings);
 void sums_release(struct sums *sums);
 
 /* The cell to show for a series in a bucket; NULL if that has no part in it. */
-const struct cell *sums_cell(const struct sums *sums, const struct bucket *bucket, size_t series);
+const struct bucket_sum *sums_cell(const struct sums *sums, const struct bucket *bucket,
+				   size_t series);
 /* False if the meter only repeats another of its package. */
 bool sums_uses_meter(const struct sums *sums, size_t meter);

@@ -116,7 +116,7 @@ static struct perch_error *read_nodes(struct topology *topology)
 	return NULL;
 }
 
-struct perch_error *topology_read(struct topology *topology, enum scope scope)
+struct perch_error *topology_read(struct topology *topology, enum bucket_scope scope)
 {
 	AUTO(vec_release) id_list online = {};
 

@@ -4,7 +4,7 @@
 #include "base/id_list.h"
 
 /* What counts can be summed by. Files hold these numbers. */
-enum scope {
+enum bucket_scope {
 	SCOPE_GLOBAL,
 	SCOPE_CPU,
 	SCOPE_CORE,
@@ -40,7 +40,7 @@ MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu);
 /* Never NULL. */
 const struct cpu_place *topology_find(const struct topology *topology, int cpu);
 /* Reads from sysfs what @scope needs to know of the online CPUs. */
-MUST_USE struct perch_error *topology_read(struct topology *topology, enum scope scope);
+MUST_USE struct perch_error *topology_read(struct topology *topology, enum bucket_scope scope);
 /* These say that the CPUs in the list @cpus are on a node, or share a cache. */
 MUST_USE struct perch_error *topology_set_node(struct topology *topology, int node,
 					       const char *cpus);

@@ -17,7 +17,7 @@ enum {
 	LONGEST_RULE = 100
 };
 
-struct page {
+struct annotation_page {
 	struct output *out;
 	const struct annotation *annotation;
 	const struct hits *hits;
@@ -28,24 +28,25 @@ struct page {
 	struct output scratch;
 };
 
-static void page_release(struct page *page)
+static void page_release(struct annotation_page *page)
 {
 	vec_release(&page->is_shown);
 	output_release(&page->scratch);
 }
 
-static void begin_colour(const struct page *page, const char *colour)
+static void begin_colour(const struct annotation_page *page, const char *colour)
 {
 	if (page->style->in_colour && colour)
 		output_text(page->out, colour);
 }
 
-static void end_colour(const struct page *page, const char *colour)
+static void end_colour(const struct annotation_page *page, const char *colour)
 {
 	begin_colour(page, colour ? "\033[m" : NULL);
 }
 
-static double share_of(const struct page *page, const struct hit_count *counts, size_t event)
+static double share_of(const struct annotation_page *page, const struct hit_count *counts,
+		       size_t event)
 {
 	const struct annotation_style *style = page->style;
 	struct hit_count all =
@@ -57,7 +58,7 @@ static double share_of(const struct page *page, const struct hit_count *counts, 
 				     : percent_of(counts[event].period, all.period);
 }
 
-static void print_figures(const struct page *page, const struct hit_count *counts)
+static void print_figures(const struct annotation_page *page, const struct hit_count *counts)
 {
 	for (size_t i = 0; i < page->annotation->event_count; i++) {
 		struct hit_count count = counts ? counts[i] : (struct hit_count){};
@@ -76,25 +77,25 @@ static void print_figures(const struct page *page, const struct hit_count *count
 	}
 }
 
-static int margin_of(const struct page *page)
+static int margin_of(const struct annotation_page *page)
 {
 	return page->figure_width * (int)page->annotation->event_count;
 }
 
-static void start_remark(const struct page *page, const char *colour)
+static void start_remark(const struct annotation_page *page, const char *colour)
 {
 	output_repeat(page->out, ' ', margin_of(page));
 	output_text(page->out, " : ");
 	begin_colour(page, colour);
 }
 
-static void end_line(const struct page *page, const char *colour)
+static void end_line(const struct annotation_page *page, const char *colour)
 {
 	end_colour(page, colour);
 	output_char(page->out, '\n');
 }
 
-static void print_file_and_line(struct output *out, const struct source_place *place,
+static void print_file_and_line(struct output *out, const struct source_location *place,
 				bool with_folders)
 {
 	const char *file = place->file ?: "??";
@@ -106,7 +107,7 @@ static void print_file_and_line(struct output *out, const struct source_place *p
 void annotation_print_place(struct output *out, const struct annotation *annotation,
 			    const struct annotation_line *line, bool with_folders)
 {
-	const struct source_place *place = line->places.items;
+	const struct source_location *place = line->places.items;
 	size_t count = line->places.count;
 
 	if (!count)
@@ -123,7 +124,7 @@ void annotation_print_place(struct output *out, const struct annotation *annotat
 	print_file_and_line(out, &place[count - 1], with_folders);
 }
 
-static void print_source(struct page *page, const struct annotation_line *line)
+static void print_source(struct annotation_page *page, const struct annotation_line *line)
 {
 	struct output *out = page->out;
 
@@ -142,7 +143,8 @@ static void print_source(struct page *page, const struct annotation_line *line)
 	end_line(page, SOURCE);
 }
 
-static void print_instruction(const struct page *page, const struct annotation_line *line)
+static void print_instruction(const struct annotation_page *page,
+			      const struct annotation_line *line)
 {
 	struct output *out = page->out;
 
@@ -162,13 +164,13 @@ static void print_instruction(const struct page *page, const struct annotation_l
 	output_char(out, '\n');
 }
 
-static int place_width(const struct source_place *place, bool with_folders)
+static int place_width(const struct source_location *place, bool with_folders)
 {
 	return snprintf(NULL, 0, "%s:%" PRIu32, with_folders ? place->file : basename(place->file),
 			place->line);
 }
 
-static void print_sums(const struct page *page, const annotation_sums *sums)
+static void print_sums(const struct annotation_page *page, const annotation_sums *sums)
 {
 	struct output *out = page->out;
 	bool with_folders = page->style->with_folders;
@@ -195,12 +197,12 @@ static void print_sums(const struct page *page, const annotation_sums *sums)
 	output_char(out, '\n');
 }
 
-static void print_summary(const struct page *page)
+static void print_summary(const struct annotation_page *page)
 {
 	const struct annotation *annotation = page->annotation;
 
 	output_text(page->out, "Sorted summary for file ");
-	output_name(page->out, annotation->object->long_name, 0);
+	output_name(page->out, annotation->dso->long_name, 0);
 	output_text(page->out, "\n----------------------------------------------\n\n");
 	print_sums(page, &annotation->sums);
 	if (!annotation->call_sums.count)
@@ -209,7 +211,7 @@ static void print_summary(const struct page *page)
 	print_sums(page, &annotation->call_sums);
 }
 
-static void print_title(struct page *page, const struct report_table *table)
+static void print_title(struct annotation_page *page, const struct report_table *table)
 {
 	const struct annotation_style *style = page->style;
 	const struct annotation *annotation = page->annotation;
@@ -223,8 +225,7 @@ static void print_title(struct page *page, const struct report_table *table)
 		      : style->shows_samples ? "Samples"
 					     : "Percent");
 	output_name(title,
-		    style->with_folders ? annotation->object->long_name
-					: annotation->object->short_name,
+		    style->with_folders ? annotation->dso->long_name : annotation->dso->short_name,
 		    0);
 	output_text(title, " for ");
 	report_print_events(title, table);
@@ -236,7 +237,7 @@ static void print_title(struct page *page, const struct report_table *table)
 	output_char(page->out, '\n');
 }
 
-static void print_caveat(const struct page *page, const char *opening, const char *text)
+static void print_caveat(const struct annotation_page *page, const char *opening, const char *text)
 {
 	start_remark(page, CAVEAT);
 	output_printf(page->out, "! %s", opening);
@@ -244,7 +245,7 @@ static void print_caveat(const struct page *page, const char *opening, const cha
 	end_line(page, CAVEAT);
 }
 
-static void print_heading(const struct page *page)
+static void print_heading(const struct annotation_page *page)
 {
 	const struct annotation *annotation = page->annotation;
 	struct output *out = page->out;
@@ -273,7 +274,7 @@ static void print_heading(const struct page *page)
 }
 
 /* Marks the instructions that are near enough after one with samples, or before. */
-static void mark_near(struct page *page, bool is_backwards)
+static void mark_near(struct annotation_page *page, bool is_backwards)
 {
 	size_t count = page->annotation->lines.count;
 	uint64_t left = 0;
@@ -289,7 +290,7 @@ static void mark_near(struct page *page, bool is_backwards)
 	}
 }
 
-static void print_gap(const struct page *page, size_t count)
+static void print_gap(const struct annotation_page *page, size_t count)
 {
 	if (!count)
 		return;
@@ -299,7 +300,7 @@ static void print_gap(const struct page *page, size_t count)
 	end_line(page, FAINT);
 }
 
-static void print_lines(struct page *page)
+static void print_lines(struct annotation_page *page)
 {
 	const struct annotation_line *source = NULL;
 	size_t hidden = 0;
@@ -322,7 +323,7 @@ static void print_lines(struct page *page)
 	print_gap(page, hidden);
 }
 
-static struct perch_error *lay_out(struct page *page)
+static struct perch_error *lay_out(struct annotation_page *page)
 {
 	const struct annotation *annotation = page->annotation;
 
@@ -345,7 +346,8 @@ struct perch_error *annotation_print(struct output *out, const struct annotation
 				     const struct annotation_style *style)
 {
 	AUTO(page_release)
-	struct page page = { out, annotation, hits, style, .scratch = output_to(OUTPUT_TO_MEMORY) };
+	struct annotation_page page = { out, annotation, hits, style,
+					.scratch = output_to(OUTPUT_TO_MEMORY) };
 
 	TRY(lay_out(&page));
 	if (style->with_summary && annotation->sums.count)

@@ -25,18 +25,18 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: memcmp(a->id.bytes, b->id.bytes, BUILD_ID_MAX);
 }
 
-static struct perch_error *add_hit(id_rows *rows, struct binaries *binaries, struct reader *reader)
+static struct perch_error *add_hit(id_rows *rows, struct hit_dsos *binaries, struct reader *reader)
 {
 	const struct item *item;
 
-	TRY(binaries_open(binaries, reader_recording(reader), false));
+	TRY(hit_dsos_open(binaries, reader_recording(reader), false));
 	do {
 		TRY(reader_next(reader, &item));
-		TRY(binaries_feed(binaries, item));
+		TRY(hit_dsos_feed(binaries, item));
 	} while (item);
-	vec_for_each(object, &binaries->found)
-		TRY(vec_push(rows, (struct recorded_build_id){ .id = (*object)->key.build_id,
-							       .path = (*object)->key.path }));
+	vec_for_each(dso, &binaries->found)
+		TRY(vec_push(rows, (struct recorded_build_id){ .id = (*dso)->key.build_id,
+							       .path = (*dso)->key.path }));
 	return NULL;
 }
 
@@ -56,7 +56,7 @@ static void fill_in(id_rows *hit, const id_rows *listed)
 struct perch_error *build_id_list_print(struct output *out, struct reader *reader, bool only_hit)
 {
 	const struct recording *recording = reader_recording(reader);
-	AUTO(binaries_release) struct binaries binaries = {};
+	AUTO(hit_dsos_release) struct hit_dsos binaries = {};
 	AUTO(vec_release) id_rows listed = {};
 	AUTO(vec_release) id_rows hit = {};
 

@@ -6,19 +6,19 @@
 #include "output/fields.h"
 
 static const char *const verdict_names[] = {
-	[VERDICT_PASS] = "pass",
-	[VERDICT_INCONCLUSIVE] = "inconclusive",
-	[VERDICT_FAIL] = "fail",
+	[GATE_PASS] = "pass",
+	[GATE_INCONCLUSIVE] = "inconclusive",
+	[GATE_FAIL] = "fail",
 };
 
-static const char *absence_of(const struct measure *measure)
+static const char *absence_of(const struct command_measure *measure)
 {
 	if (measure->runs.count > 1)
 		return NULL;
 	return measure->is_unsupported ? "<not supported>" : "<not counted>";
 }
 
-static void print_change(struct output *out, const struct measure *measure)
+static void print_change(struct output *out, const struct command_measure *measure)
 {
 	const struct difference *difference = &measure->difference;
 
@@ -33,7 +33,7 @@ static void print_change(struct output *out, const struct measure *measure)
 			      measure->unit);
 }
 
-static void print_measure(struct output *out, const struct measure *measure)
+static void print_measure(struct output *out, const struct command_measure *measure)
 {
 	output_text(out, "   ");
 	output_name(out, measure->name, -24);
@@ -55,7 +55,7 @@ static void print_measure(struct output *out, const struct measure *measure)
 	output_char(out, '\n');
 }
 
-static void print_judgement(struct output *out, const struct measure *measure)
+static void print_judgement(struct output *out, const struct command_measure *measure)
 {
 	const struct judgement *judgement = &measure->judgement;
 
@@ -84,7 +84,7 @@ void comparison_print_text(struct output *out, const struct comparison *comparis
 	output_char(out, '\n');
 }
 
-static void print_change_fields(struct fields *line, const struct measure *measure)
+static void print_change_fields(struct fields *line, const struct command_measure *measure)
 {
 	const struct difference *difference = &measure->difference;
 
@@ -107,8 +107,8 @@ static void print_judgement_fields(struct fields *line, const struct judgement *
 	field_text(line, "verdict", verdict_names[judgement->verdict]);
 }
 
-static void print_object(struct output *out, const char *command, const struct measure *measure,
-			 double confidence)
+static void print_dso(struct output *out, const char *command,
+		      const struct command_measure *measure, double confidence)
 {
 	struct fields line = { out };
 
@@ -139,5 +139,5 @@ void comparison_print_json(struct output *out, const struct comparison *comparis
 {
 	vec_for_each(contender, &comparison->contenders)
 		vec_for_each(measure, &contender->measures)
-			print_object(out, contender->command, measure, comparison->confidence);
+			print_dso(out, contender->command, measure, comparison->confidence);
 }

@@ -11,7 +11,7 @@ enum {
 	WIDEST_UNIT = 32,
 };
 
-struct printing {
+struct counts_printing {
 	const struct counts_view *view;
 	const struct sums *sums;
 	const struct counts_printer *printer;
@@ -28,7 +28,7 @@ static void describe_metric(const struct metric *metric, double value, struct me
 }
 
 static struct counts_row make_row(const struct bucket *bucket, const struct series *series,
-				  const struct cell *cell)
+				  const struct bucket_sum *cell)
 {
 	double scale = series->event->scale;
 	struct counts_row row = {
@@ -64,10 +64,10 @@ static const struct derived *first_beside(const struct derived_set *set, size_t 
 	return low < set->all.count ? &set->all.items[low] : NULL;
 }
 
-static void print_cell(const struct printing *p, const struct bucket *bucket, size_t series)
+static void print_cell(const struct counts_printing *p, const struct bucket *bucket, size_t series)
 {
 	const struct derived_set *set = p->view->metrics;
-	const struct cell *cell = sums_cell(p->sums, bucket, series);
+	const struct bucket_sum *cell = sums_cell(p->sums, bucket, series);
 
 	if (!cell)
 		return;
@@ -91,7 +91,7 @@ static void print_cell(const struct printing *p, const struct bucket *bucket, si
 		p->printer->row(&p->page, &row);
 }
 
-static void print_cells(const struct printing *p)
+static void print_cells(const struct counts_printing *p)
 {
 	const struct sums *sums = p->sums;
 
@@ -108,15 +108,15 @@ static void print_cells(const struct printing *p)
 			print_cell(p, *bucket, series);
 }
 
-struct entry {
+struct metric_slot {
 	size_t column;
 	size_t next; /* in its cgroup; 0 for none */
 };
 
 /* The table of --metric-only. The same metric in each cgroup shares a column. */
-struct columns {
+struct metric_columns {
 	VEC(struct metric_column) all;
-	VEC(struct entry) of_derived;
+	VEC(struct metric_slot) of_derived;
 	VEC(size_t) firsts;  /* each cgroup's first entry */
 	struct map lasts;    /* from a cgroup to its last */
 	struct map by_label; /* to the column plus one */
@@ -124,7 +124,7 @@ struct columns {
 	struct arena arena;
 };
 
-static void columns_release(struct columns *columns)
+static void columns_release(struct metric_columns *columns)
 {
 	vec_release(&columns->all);
 	vec_release(&columns->of_derived);
@@ -135,7 +135,7 @@ static void columns_release(struct columns *columns)
 	arena_release(&columns->arena);
 }
 
-static const char *cgroup_of(const struct printing *p, const struct derived *derived)
+static const char *cgroup_of(const struct counts_printing *p, const struct derived *derived)
 {
 	return p->sums->series.items[derived->beside].event->cgroup ?: "";
 }
@@ -145,15 +145,16 @@ static uint64_t hash_of(const char *text)
 	return hash_bytes(text, strlen(text));
 }
 
-static struct map_entry *twins_of(const struct printing *p, struct columns *columns,
+static struct map_entry *twins_of(const struct counts_printing *p, struct metric_columns *columns,
 				  const struct derived *derived)
 {
 	return map_entry(&columns->twins, hash_mix(hash_mix(0, (uintptr_t)derived->metric),
 						   hash_of(cgroup_of(p, derived))));
 }
 
-static struct perch_error *find_label(const struct printing *p, struct columns *columns,
-				      const struct derived *derived, const char **label)
+static struct perch_error *find_label(const struct counts_printing *p,
+				      struct metric_columns *columns, const struct derived *derived,
+				      const char **label)
 {
 	const struct metric *metric = derived->metric;
 	const struct series *series = p->sums->series.items;
@@ -169,8 +170,8 @@ static struct perch_error *find_label(const struct printing *p, struct columns *
 	return NULL;
 }
 
-static struct perch_error *add_column(const struct printing *p, struct columns *columns,
-				      const struct derived *derived)
+static struct perch_error *add_column(const struct counts_printing *p,
+				      struct metric_columns *columns, const struct derived *derived)
 {
 	size_t position = columns->of_derived.count;
 	uint64_t cgroup = hash_of(cgroup_of(p, derived));
@@ -189,11 +190,11 @@ static struct perch_error *add_column(const struct printing *p, struct columns *
 	else
 		TRY(vec_push(&columns->firsts, position));
 	NEED(map_entry(&columns->lasts, cgroup))->number = position;
-	return vec_push(&columns->of_derived, (struct entry){ column->number - 1 });
+	return vec_push(&columns->of_derived, (struct metric_slot){ column->number - 1 });
 }
 
 /* The line of the cgroup whose first entry is at @position. */
-static void print_metrics(const struct printing *p, struct columns *columns,
+static void print_metrics(const struct counts_printing *p, struct metric_columns *columns,
 			  const struct bucket *bucket, size_t position)
 {
 	const struct derived_set *set = p->view->metrics;
@@ -205,7 +206,7 @@ static void print_metrics(const struct printing *p, struct columns *columns,
 		column->value = NAN;
 	do {
 		const struct derived *derived = &set->all.items[position];
-		const struct cell *cell = sums_cell(p->sums, bucket, derived->beside);
+		const struct bucket_sum *cell = sums_cell(p->sums, bucket, derived->beside);
 		struct metric_column *column =
 			&columns->all.items[columns->of_derived.items[position].column];
 
@@ -221,9 +222,9 @@ static void print_metrics(const struct printing *p, struct columns *columns,
 		p->printer->metrics(&p->page, &row, columns->all.items, columns->all.count);
 }
 
-static struct perch_error *print_metric_table(const struct printing *p)
+static struct perch_error *print_metric_table(const struct counts_printing *p)
 {
-	AUTO(columns_release) struct columns columns = {};
+	AUTO(columns_release) struct metric_columns columns = {};
 
 	vec_for_each(derived, &p->view->metrics->all)
 		NEED(twins_of(p, &columns, derived))->number +=
@@ -239,10 +240,10 @@ static struct perch_error *print_metric_table(const struct printing *p)
 	return NULL;
 }
 
-static struct printing start_printing(const struct counts_view *view)
+static struct counts_printing start_printing(const struct counts_view *view)
 {
 	bool is_text = view->style.format == COUNTS_TEXT;
-	struct printing p = {
+	struct counts_printing p = {
 		view,
 		view->sums,
 		is_text ? &counts_text_printer : &counts_fields_printer,
@@ -257,7 +258,7 @@ static struct printing start_printing(const struct counts_view *view)
 	return p;
 }
 
-static struct perch_error *print_page(const struct printing *p, const struct counts_run *run)
+static struct perch_error *print_page(const struct counts_printing *p, const struct counts_run *run)
 {
 	const struct counts_style *style = &p->view->style;
 	bool is_text = style->format == COUNTS_TEXT;
@@ -278,7 +279,7 @@ static struct perch_error *print_page(const struct printing *p, const struct cou
 
 struct perch_error *counts_print_interval(struct counts_view *view, uint64_t time_ns)
 {
-	struct printing p = start_printing(view);
+	struct counts_printing p = start_printing(view);
 	bool is_text = view->style.format == COUNTS_TEXT;
 	bool clears = is_text && view->style.interval_clear;
 
@@ -294,7 +295,7 @@ struct perch_error *counts_print_interval(struct counts_view *view, uint64_t tim
 
 struct perch_error *counts_print_total(struct counts_view *view, const struct counts_run *run)
 {
-	struct printing p = start_printing(view);
+	struct counts_printing p = start_printing(view);
 
 	p.page.is_summary = view->intervals_printed > 0;
 	p.page.has_spread = run->is_repeated;

@@ -18,9 +18,9 @@ static struct fields start_line(const struct counts_page *page)
 static void print_prefix(struct fields *line, const struct counts_page *page,
 			 const struct counts_row *row)
 {
-	enum scope scope = row->place->scope;
-	char buffer[PLACE_LABEL_SIZE];
-	const char *label = place_label(row->place, buffer);
+	enum bucket_scope scope = row->place->scope;
+	char buffer[BUCKET_LABEL_SIZE];
+	const char *label = bucket_id_label(row->place, buffer);
 
 	if (*page->time)
 		field_bare(line, "interval", "%s", page->time);

@@ -1,4 +1,5 @@
-/* output/counts_row.h: one line of counts, between output/counts.c and the printer of each format. */
+/* output/counts_row.h: one line of counts, between output/counts.c and the printer of each format.
+ */
 #pragma once
 
 #include "metric/expression.h"
@@ -8,7 +9,7 @@
 struct counts_page {
 	struct output *out;
 	const struct counts_style *style;
-	enum scope scope;
+	enum bucket_scope scope;
 	char time[32];	 /* of an interval; else "" */
 	bool is_summary; /* of intervals */
 	bool has_spread, has_cgroups;
@@ -22,12 +23,12 @@ struct metric_text {
 };
 
 struct counts_row {
-	const struct place *place;
+	const struct bucket_id *place;
 	size_t meter_count;
 	const char *cgroup; /* "" for none */
 
 	const struct series *series; /* NULL on a line that is only a further metric */
-	const struct cell *cell;
+	const struct bucket_sum *cell;
 	const char *absence; /* "<not counted>", "<not supported>" or NULL */
 	double value, percent_running;
 	int decimals;

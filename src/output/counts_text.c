@@ -28,8 +28,8 @@ static void print_padded(struct output *out, const char *name, int width)
 
 static void print_prefix(const struct counts_page *page, const struct counts_row *row)
 {
-	enum scope scope = row->place->scope;
-	char label[PLACE_LABEL_SIZE];
+	enum bucket_scope scope = row->place->scope;
+	char label[BUCKET_LABEL_SIZE];
 
 	if (*page->time)
 		print_padded(page->out, page->time, TIME_WIDTH);
@@ -37,7 +37,7 @@ static void print_prefix(const struct counts_page *page, const struct counts_row
 		output_name(page->out, row->place->thread, THREAD_NAME_WIDTH);
 		output_printf(page->out, "-%-7d ", row->place->ids[0]);
 	} else if (scope != SCOPE_GLOBAL) {
-		print_padded(page->out, place_label(row->place, label), -place_widths[scope]);
+		print_padded(page->out, bucket_id_label(row->place, label), -place_widths[scope]);
 	}
 	if (scope_joins_cpus(page->scope))
 		output_printf(page->out, "%4zu ", row->meter_count);

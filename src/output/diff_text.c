@@ -14,7 +14,7 @@ enum {
 };
 
 /* One side's part of a row. */
-struct cell {
+struct diff_cell {
 	const struct diff_style *style;
 	const struct diff_table *table;
 	const struct diff_row *row;
@@ -27,7 +27,7 @@ struct cell {
 struct column_kind {
 	const char *heading;
 	size_t width;
-	void (*fill)(struct cell *cell);
+	void (*fill)(struct diff_cell *cell);
 	bool is_coloured;
 };
 
@@ -53,29 +53,29 @@ static void layout_release(struct layout *layout)
 	arena_release(&layout->arena);
 }
 
-static struct diff_count before_of(const struct cell *cell)
+static struct diff_count before_of(const struct diff_cell *cell)
 {
 	return cell->row->counts[0];
 }
 
-static struct diff_count after_of(const struct cell *cell)
+static struct diff_count after_of(const struct diff_cell *cell)
 {
 	return cell->row->counts[cell->side];
 }
 
-static void fill_baseline(struct cell *cell)
+static void fill_baseline(struct diff_cell *cell)
 {
 	if (before_of(cell).samples)
 		PUT(cell, cell->style->separator ? "%.2f" : "%.2f%%",
 		    diff_share(cell->table, cell->row, 0));
 }
 
-static void fill_period(struct cell *cell)
+static void fill_period(struct diff_cell *cell)
 {
 	PUT(cell, "%" PRIu64, after_of(cell).period);
 }
 
-static void fill_value(struct cell *cell)
+static void fill_value(struct diff_cell *cell)
 {
 	const struct diff_rule *rule = &cell->style->rule;
 	long double value = diff_value(rule, cell->table, cell->row, cell->side);
@@ -90,7 +90,7 @@ static void fill_value(struct cell *cell)
 		PUT(cell, "%+.2Lf%%", value);
 }
 
-static void fill_formula(struct cell *cell)
+static void fill_formula(struct diff_cell *cell)
 {
 	const struct diff_rule *rule = &cell->style->rule;
 	const struct diff_total *totals = cell->table->totals;
@@ -106,12 +106,12 @@ static void fill_formula(struct cell *cell)
 		    after, totals[cell->side].count.period, before, totals[0].count.period);
 }
 
-static void fill_change(struct cell *cell)
+static void fill_change(struct diff_cell *cell)
 {
 	PUT(cell, "%+.0Lf", (long double)after_of(cell).period - before_of(cell).period);
 }
 
-static void fill_growth(struct cell *cell)
+static void fill_growth(struct diff_cell *cell)
 {
 	double before = (double)before_of(cell).period, after = (double)after_of(cell).period;
 
@@ -123,12 +123,12 @@ static void fill_growth(struct cell *cell)
 		PUT(cell, "%+.1f%%", 100 * (after - before) / before);
 }
 
-static struct diff_noise noise_of(const struct cell *cell)
+static struct diff_noise noise_of(const struct diff_cell *cell)
 {
 	return diff_noise_of(cell->table, cell->side, before_of(cell), after_of(cell));
 }
 
-static void fill_noise(struct cell *cell)
+static void fill_noise(struct diff_cell *cell)
 {
 	struct diff_noise noise = noise_of(cell);
 
@@ -155,9 +155,9 @@ static const struct column_kind value_columns[] = {
 
 /* Fills @cell. A figure of a side that has nothing to compare is blank. */
 static const char *text_of(const struct layout *layout, const struct diff_column *column,
-			   const struct diff_row *row, struct cell *cell)
+			   const struct diff_row *row, struct diff_cell *cell)
 {
-	*cell = (struct cell){ layout->style, layout->table, row, column->position };
+	*cell = (struct diff_cell){ layout->style, layout->table, row, column->position };
 	if (column->key)
 		return row->texts[column->position];
 	if (!cell->side || (layout->table->totals[cell->side].has_event &&
@@ -168,7 +168,7 @@ static const char *text_of(const struct layout *layout, const struct diff_column
 
 static struct perch_error *add_column(struct layout *layout, struct diff_column column)
 {
-	struct cell cell;
+	struct diff_cell cell;
 
 	column.width = MAX(column.width, strlen(column.heading));
 	vec_for_each(row, &layout->table->rows) {
@@ -241,7 +241,7 @@ static void print_total(struct output *out, const struct diff_table *table, size
 {
 	struct diff_row row = { .counts = (struct diff_count[]){ table->totals[0].count,
 								 table->totals[side].count } };
-	struct cell cell = { .row = &row, .side = 1 };
+	struct diff_cell cell = { .row = &row, .side = 1 };
 
 	output_printf(out, "%" PRIu64 " in %" PRIu64 " samples", after_of(&cell).period,
 		      after_of(&cell).samples);
@@ -319,7 +319,7 @@ static void print_headings(struct output *out, const struct layout *layout)
 }
 
 /* Red for more, and green for less. */
-static const char *colour_of(const struct diff_column *column, const struct cell *cell)
+static const char *colour_of(const struct diff_column *column, const struct diff_cell *cell)
 {
 	if (column->key || !column->kind->is_coloured || !cell->style->in_colour || !*cell->text ||
 	    after_of(cell).period == before_of(cell).period || noise_of(cell).explains_count)
@@ -333,7 +333,7 @@ static void print_row(struct output *out, const struct layout *layout, const str
 	size_t padding = 0;
 
 	vec_for_each(column, &layout->columns) {
-		struct cell cell;
+		struct diff_cell cell;
 		const char *text = text_of(layout, column, row, &cell);
 		const char *colour = colour_of(column, &cell);
 		size_t length = strlen(text);

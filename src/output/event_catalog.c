@@ -183,7 +183,7 @@ static void print_heading(struct output *out, const char *heading)
 	output_text(out, ":\n");
 }
 
-static void print_events(struct output *out, const struct listing *listing,
+static void print_events(struct output *out, const struct event_listing *listing,
 			 const struct listing_style *style)
 {
 	const struct catalog_entry *previous = NULL;
@@ -236,19 +236,19 @@ static void print_group(struct output *out, const struct listed_metric *listed,
 	output_char(out, '\n');
 }
 
-static bool starts_group(const struct listing *listing, const struct listed_metric *listed)
+static bool starts_group(const struct event_listing *listing, const struct listed_metric *listed)
 {
 	return listed == listing->metrics.items || !text_equals(listed[-1].group, listed->group);
 }
 
-static bool starts_metric(const struct listing *listing, const struct listed_metric *listed)
+static bool starts_metric(const struct event_listing *listing, const struct listed_metric *listed)
 {
 	return listed == listing->metrics.items ||
 	       !text_equals(listed[-1].metric.name, listed->metric.name) ||
 	       !text_equals(listed[-1].metric.pmu, listed->metric.pmu);
 }
 
-static void print_metrics(struct output *out, const struct listing *listing,
+static void print_metrics(struct output *out, const struct event_listing *listing,
 			  const struct listing_style *style)
 {
 	if (!listing->metrics.count)
@@ -274,7 +274,7 @@ static void print_word(struct output *out, const char *word)
 	output_char(out, ' ');
 }
 
-static void print_names(struct output *out, const struct listing *listing,
+static void print_names(struct output *out, const struct event_listing *listing,
 			const struct listing_style *style)
 {
 	vec_for_each(entry, &listing->events)
@@ -333,7 +333,7 @@ static void print_json_event(struct output *out, bool is_first, const struct cat
 	output_release(&encoding);
 }
 
-static void print_json(struct output *out, const struct listing *listing)
+static void print_json(struct output *out, const struct event_listing *listing)
 {
 	size_t printed = 0;
 
@@ -357,7 +357,8 @@ static void print_json(struct output *out, const struct listing *listing)
 	output_text(out, "\n]\n");
 }
 
-void listing_print(struct output *out, struct listing *listing, const struct listing_style *style)
+void listing_print(struct output *out, struct event_listing *listing,
+		   const struct listing_style *style)
 {
 	vec_sort(&listing->events, compare_events);
 	vec_sort(&listing->metrics,

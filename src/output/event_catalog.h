@@ -11,7 +11,7 @@ struct listed_metric {
 	struct vendor_metric metric;
 };
 
-struct listing {
+struct event_listing {
 	catalog events;
 	VEC(struct listed_metric) metrics; /* once for each of its groups */
 	bool has_forms;			   /* also show how to write events that have no name */
@@ -36,6 +36,7 @@ struct listing_style {
 };
 
 /* Sorts @listing as it goes. */
-void listing_print(struct output *out, struct listing *listing, const struct listing_style *style);
+void listing_print(struct output *out, struct event_listing *listing,
+		   const struct listing_style *style);
 /* One line of tab-separated fields for each event. */
 void listing_print_encodings(struct output *out, const struct event_list *list);

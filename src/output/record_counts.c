@@ -14,20 +14,20 @@ struct event_counts {
 	uint64_t samples, lost_samples;
 };
 
-struct counts {
-	const struct profile *profile;
+struct type_counts {
+	const struct machine *machine;
 	struct output *dump; /* NULL without -D */
 	uint64_t total, of_type[UNKNOWN_TYPE + 1];
 	VEC(struct event_counts) of_event;
 };
 
-static void counts_release(struct counts *counts)
+static void counts_release(struct type_counts *counts)
 {
 	vec_release(&counts->of_event);
 }
 
-static struct perch_error *count_record(struct counts *counts, const struct recording *recording,
-					const struct item *item)
+static struct perch_error *count_record(struct type_counts *counts,
+					const struct recording *recording, const struct item *item)
 {
 	const struct record *record = &item->record;
 
@@ -46,19 +46,19 @@ static void dump_place(struct output *out, const struct task *task, const struct
 	output_text(out, " ... thread: ");
 	output_name(out, task->comm, 0);
 	output_printf(out, ":%d\n ...... dso: ", task->tid);
-	output_name(out, leaf->object ? leaf->object->long_name : "<not found>", 0);
+	output_name(out, leaf->dso ? leaf->dso->long_name : "<not found>", 0);
 	output_char(out, '\n');
 }
 
 /* A record that reads counters comes here for each one that has moved. */
-static struct perch_error *count_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *count_sample(void *context, const struct resolved_sample *sample)
 {
-	struct counts *counts = context;
+	struct type_counts *counts = context;
 
 	counts->of_event.items[sample->event->index].samples++;
 	if (counts->dump)
 		dump_place(counts->dump, sample->task,
-			   profile_frame(counts->profile, sample->leaf));
+			   machine_frame(counts->machine, sample->leaf));
 	return NULL;
 }
 
@@ -83,7 +83,7 @@ static void print_event(struct output *out, const char *name, const struct event
 	}
 }
 
-static void print_counts(struct output *out, const struct counts *counts,
+static void print_counts(struct output *out, const struct type_counts *counts,
 			 const struct recording *recording)
 {
 	output_text(out, "\nAggregated stats:\n");
@@ -150,10 +150,10 @@ static void dump_item(struct output *out, struct reader *reader, const struct it
 }
 
 struct perch_error *record_counts_print(struct output *out, struct reader *reader,
-					struct profile *profile, bool dump)
+					struct machine *machine, bool dump)
 {
-	AUTO(counts_release) struct counts counts = { profile, dump ? out : NULL };
-	const struct profile_sink sink = { count_sample, .context = &counts };
+	AUTO(counts_release) struct type_counts counts = { machine, dump ? out : NULL };
+	const struct machine_sink sink = { count_sample, .context = &counts };
 	const struct recording *recording = reader_recording(reader);
 
 	while (!out->os_code) {
@@ -165,7 +165,7 @@ struct perch_error *record_counts_print(struct output *out, struct reader *reade
 		TRY(count_record(&counts, recording, item));
 		if (dump)
 			dump_item(out, reader, item);
-		TRY(profile_feed(profile, item, &sink));
+		TRY(machine_feed(machine, item, &sink));
 	}
 	print_counts(out, &counts, recording);
 	return NULL;

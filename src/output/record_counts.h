@@ -5,8 +5,8 @@
 #include "machine/machine.h"
 
 /*
- * Reads the rest of @reader through @profile, which needs neither stacks nor names, and prints the
+ * Reads the rest of @reader through @machine, which needs neither stacks nor names, and prints the
  * counts. With @dump, each record first, as -D does.
  */
 MUST_USE struct perch_error *record_counts_print(struct output *out, struct reader *reader,
-						 struct profile *profile, bool dump);
+						 struct machine *machine, bool dump);

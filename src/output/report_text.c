@@ -26,7 +26,7 @@ static void print_preamble(struct output *out, const struct report *report,
 		output_text(out, "# Add --header to see where and how this was recorded.\n#\n");
 	report_print_fixed_values(out, report);
 	output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-		      profile_lost_samples(report->scope.profile));
+		      machine_lost_samples(report->scope.machine));
 }
 
 void report_print_events(struct output *out, const struct report_table *table)
@@ -50,11 +50,11 @@ static void print_title(struct output *out, const struct report *report,
 			const struct report_style *style, const struct report_table *table,
 			const struct rows *rows)
 {
-	struct ledger_total sum = {};
+	struct histogram_total sum = {};
 	const char *unit = " KMG";
 
 	for (size_t i = 0; i < table->event_count; i++) {
-		struct ledger_total total = report_total(report, rows, i);
+		struct histogram_total total = report_total(report, rows, i);
 
 		sum.period += total.period;
 		sum.samples += total.samples;

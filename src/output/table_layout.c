@@ -23,7 +23,7 @@ static const char *only_name(const struct report *report, const struct key *key)
 	if (filter && text_equals(key->name, "comm"))
 		list = &filter->comms;
 	else if (filter && text_equals(key->name, "dso"))
-		list = &filter->objects;
+		list = &filter->dsos;
 	else if (filter && text_equals(key->name, "symbol"))
 		list = &filter->symbols;
 	return list && list->names.strings.count == 1 ? list->names.strings.items[0] : NULL;
@@ -135,7 +135,7 @@ bool table_row_is_large(const struct table_layout *layout, const struct row *row
 	size_t event = layout->report->options.sort_event;
 
 	event = event < layout->totals.count ? event : 0;
-	const struct ledger_total *total = &layout->totals.items[event];
+	const struct histogram_total *total = &layout->totals.items[event];
 	const uint64_t *of = row->totals[event].of;
 	double limit = layout->style->percent_limit;
 
@@ -245,7 +245,7 @@ static size_t print_number(struct output *out, const struct table_layout *layout
 			   const struct figure *figure, const struct row *row, size_t event)
 {
 	int width = layout->style->separator ? 1 : figure_width(figure) - 1;
-	const struct ledger_total *total = &layout->totals.items[event];
+	const struct histogram_total *total = &layout->totals.items[event];
 	uint64_t value = row->totals[event].of[figure->measure];
 	char average[32];
 

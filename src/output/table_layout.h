@@ -18,8 +18,8 @@ struct table_layout {
 	const struct report *report;
 	const struct report_style *style;
 	VEC(struct table_column) columns;
-	VEC(struct ledger_total) totals; /* the 100% of each event */
-	size_t level_count;		 /* of a hierarchy; otherwise 0 */
+	VEC(struct histogram_total) totals; /* the 100% of each event */
+	size_t level_count;		    /* of a hierarchy; otherwise 0 */
 };
 
 /* One line: in a hierarchy, its rows have just the keys down to its level. */

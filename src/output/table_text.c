@@ -13,7 +13,7 @@ enum {
 	STEP_SIZE = 32
 };
 
-struct batch {
+struct line_batch {
 	const struct table_line *first, *end;
 	struct graph_printer printer;
 	struct output text;
@@ -23,7 +23,7 @@ struct body {
 	const struct table_layout *layout;
 	struct hierarchy hierarchy;
 	VEC(struct table_line) lines;
-	struct batch batches[BATCHES_PER_ROUND];
+	struct line_batch batches[BATCHES_PER_ROUND];
 };
 
 static void body_release(struct body *body)
@@ -70,7 +70,7 @@ static struct perch_error *list_lines(struct body *body, const struct rows *rows
 }
 
 static struct perch_error *draw_lines(struct output *out, const struct table_layout *layout,
-				      struct batch *batch)
+				      struct line_batch *batch)
 {
 	for (const struct table_line *line = batch->first; line < batch->end; line++) {
 		table_print_line(out, layout, line);
@@ -82,7 +82,7 @@ static struct perch_error *draw_lines(struct output *out, const struct table_lay
 static struct perch_error *draw_batch(void *context, size_t i)
 {
 	struct body *body = context;
-	struct batch *batch = &body->batches[i];
+	struct line_batch *batch = &body->batches[i];
 
 	batch->text.size = 0;
 	TRY(draw_lines(&batch->text, body->layout, batch));

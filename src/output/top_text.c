@@ -50,11 +50,11 @@ static struct perch_error *print_table(struct output *out, const struct report *
 	return NULL;
 }
 
-struct perch_error *live_print(struct output *out, struct live *live,
-			       const struct report_style *style, const struct row_limits *limits)
+struct perch_error *top_print(struct output *out, struct top *top, const struct report_style *style,
+			      const struct row_limits *limits)
 {
-	journal_visit(live->options.journal, print_warning, out);
-	vec_for_each(table, &live->report->tables)
-		TRY(print_table(out, live->report, table, style, limits));
+	journal_visit(top->options.journal, print_warning, out);
+	vec_for_each(table, &top->report->tables)
+		TRY(print_table(out, top->report, table, style, limits));
 	return NULL;
 }

@@ -4,6 +4,6 @@
 #include "analysis/top.h"
 #include "output/report_text.h"
 
-MUST_USE struct perch_error *live_print(struct output *out, struct live *live,
-					const struct report_style *style,
-					const struct row_limits *limits);
+MUST_USE struct perch_error *top_print(struct output *out, struct top *top,
+				       const struct report_style *style,
+				       const struct row_limits *limits);

@@ -21,7 +21,7 @@ static const char peak_control[] = "/proc/self/clear_refs";
 /* All of it, and all that it points to, is on the stack. */
 struct last_steps {
 	long (*libc_syscall)(long number, ...);
-	struct range {
+	struct own_range {
 		unsigned long start, end;
 	} ranges[MOST_RANGES];
 	size_t range_count;
@@ -98,7 +98,7 @@ static bool list_ranges(struct last_steps *steps)
 	char *rest = maps, *line;
 
 	while (!error && steps->range_count < MOST_RANGES && (line = text_next_line(&rest))) {
-		struct range range = { strtoul(line, &line, 16) };
+		struct own_range range = { strtoul(line, &line, 16) };
 
 		range.end = strtoul(line + 1, NULL, 16);
 		if ((uintptr_t)steps < range.start || (uintptr_t)steps >= range.end)

@@ -115,7 +115,7 @@ struct perch_error *comparison_run(struct comparison *comparison, char *const *c
 	vec_for_each(contender, &comparison->contenders)
 		TRY(run_once(contender, session, false));
 	TRY(run_until(comparison, rounds ?: GATE_FIRST_RUNS, session));
-	while (adds_runs && comparison->verdict == VERDICT_INCONCLUSIVE &&
+	while (adds_runs && comparison->verdict == GATE_INCONCLUSIVE &&
 	       comparison->rounds < GATE_MOST_RUNS && clock_ns(CLOCK_MONOTONIC) < deadline) {
 		note(session->options.notes, NOTE_INFO,
 		     "%zu runs cannot tell whether --fail-above holds; running as many again",

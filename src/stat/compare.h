@@ -6,7 +6,7 @@
 #include "stat/session.h"
 
 /* One thing measured of one command. */
-struct measure {
+struct command_measure {
 	const char *name, *unit, *cgroup;
 	double scale;
 	bool is_unsupported;
@@ -16,7 +16,7 @@ struct measure {
 	/* Against the first command. */
 	bool is_compared;
 	struct difference difference;
-	struct judgement judgement; /* VERDICT_NONE unless a gate names it */
+	struct judgement judgement; /* GATE_NONE unless a gate names it */
 };
 
 struct contender {
@@ -24,9 +24,9 @@ struct contender {
 	char **argv;
 	struct sums sums;
 	struct statistic memory_kb;
-	bool has_escaped;	      /* some of its work was done out of the counters' sight */
-	bool is_outlived;	      /* by a process that it started */
-	VEC(struct measure) measures; /* wall time, peak memory, then each series */
+	bool has_escaped; /* some of its work was done out of the counters' sight */
+	bool is_outlived; /* by a process that it started */
+	VEC(struct command_measure) measures; /* wall time, peak memory, then each series */
 };
 
 /* --fail-above. */
@@ -40,9 +40,9 @@ struct gate {
 struct comparison {
 	VEC(struct contender) contenders;
 	VEC(struct gate) gates;
-	size_t rounds;	      /* that were finished */
-	double confidence;    /* of every interval */
-	enum verdict verdict; /* of all the gates */
+	size_t rounds;		  /* that were finished */
+	double confidence;	  /* of every interval */
+	enum gate_result verdict; /* of all the gates */
 	struct arena arena;
 };
 

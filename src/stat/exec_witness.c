@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "capture/open_event.h"
+#include "capture/event_site.h"
 #include "stat/bare_exec.h"
 
 bool exec_witness_borrow(struct exec_witness *witness, const struct readings *readings)
@@ -42,7 +42,8 @@ void exec_witness_open(struct exec_witness *witness, pid_t pid, const char *prog
 
 	if (!may_be_let_go(program))
 		return;
-	witness->fd = site_open(&(struct site){ .tid = pid, .cpu = -1, .cgroup = -1 }, &attr, -1);
+	witness->fd = event_site_open(&(struct event_site){ .tid = pid, .cpu = -1, .cgroup = -1 },
+				      &attr, -1);
 	witness->is_open = witness->fd >= 0;
 }
 

@@ -21,20 +21,22 @@ static struct perch_error *list_measures(struct contender *contender)
 
 	contender->measures.count = 0;
 	TRY(vec_push(&contender->measures,
-		     (struct measure){ wall_time, "msec", .scale = 1e-6, .runs = sums->runs.elapsed,
-				       .percent_running = 100 }));
-	TRY(vec_push(&contender->measures,
-		     (struct measure){ peak_memory, "KiB", .scale = 1, .runs = contender->memory_kb,
-				       .percent_running = 100 }));
+		     (struct command_measure){ wall_time, "msec", .scale = 1e-6,
+					       .runs = sums->runs.elapsed,
+					       .percent_running = 100 }));
+	TRY(vec_push(&contender->measures, (struct command_measure){ peak_memory, "KiB", .scale = 1,
+								     .runs = contender->memory_kb,
+								     .percent_running = 100 }));
 	for (size_t i = 0; i < sums->series.count; i++) {
 		const struct series *series = &sums->series.items[i];
 		const struct event *event = series->event;
-		const struct cell *cell = &sums->buckets.items[0]->cells[i];
+		const struct bucket_sum *cell = &sums->buckets.items[0]->cells[i];
 
-		TRY(vec_push(&contender->measures,
-			     (struct measure){ series->name, event->unit, event->cgroup,
-					       event->scale, series->state == EVENT_UNSUPPORTED,
-					       cell->runs.value, cell_percent_running(cell) }));
+		TRY(vec_push(
+			&contender->measures,
+			(struct command_measure){ series->name, event->unit, event->cgroup,
+						  event->scale, series->state == EVENT_UNSUPPORTED,
+						  cell->runs.value, cell_percent_running(cell) }));
 	}
 	return NULL;
 }
@@ -75,8 +77,8 @@ struct perch_error *comparison_add_gate(struct comparison *comparison, const cha
 static void apply_gate(const struct comparison *comparison, const struct gate *gate,
 		       struct contender *contender, size_t at)
 {
-	const struct measure *first = &comparison->contenders.items[0].measures.items[at];
-	struct measure *measure = &contender->measures.items[at];
+	const struct command_measure *first = &comparison->contenders.items[0].measures.items[at];
+	struct command_measure *measure = &contender->measures.items[at];
 	struct judgement *judgement = &measure->judgement;
 
 	if (judgement->verdict && judgement->limit_percent <= gate->percent)
@@ -85,7 +87,7 @@ static void apply_gate(const struct comparison *comparison, const struct gate *g
 		*judgement = gate_judge(&first->runs, &measure->runs, gate->percent,
 					comparison->confidence);
 	else
-		*judgement = (struct judgement){ VERDICT_FAIL, gate->percent, -100, INFINITY };
+		*judgement = (struct judgement){ GATE_FAIL, gate->percent, -100, INFINITY };
 }
 
 static void apply_gates(const struct comparison *comparison, struct contender *contender)
@@ -107,7 +109,7 @@ static void compare_with_first(const struct comparison *comparison, struct conte
 
 	for (size_t i = 0; i < first->measures.count; i++) {
 		const struct statistic *before = &first->measures.items[i].runs;
-		struct measure *measure = &contender->measures.items[i];
+		struct command_measure *measure = &contender->measures.items[i];
 		bool is_partial = i >= AT_SERIES &&
 				  !contender->sums.series.items[i - AT_SERIES].event->tool &&
 				  (first->has_escaped || contender->has_escaped);
@@ -125,7 +127,7 @@ static void compare_with_first(const struct comparison *comparison, struct conte
 
 struct perch_error *comparison_conclude(struct comparison *comparison)
 {
-	comparison->verdict = VERDICT_NONE;
+	comparison->verdict = GATE_NONE;
 	vec_for_each(contender, &comparison->contenders) {
 		TRY(list_measures(contender));
 		if (contender == comparison->contenders.items)
@@ -139,14 +141,14 @@ struct perch_error *comparison_conclude(struct comparison *comparison)
 }
 
 static struct perch_error *explain(const struct comparison *comparison, const char *command,
-				   const struct measure *measure)
+				   const struct command_measure *measure)
 {
 	const struct judgement *judgement = &measure->judgement;
 
 	if (!measure->is_compared)
 		return error_new(NULL, "cannot check --fail-above: %s was not counted in full",
 				 measure->name);
-	if (judgement->verdict == VERDICT_INCONCLUSIVE)
+	if (judgement->verdict == GATE_INCONCLUSIVE)
 		return error_new("give more runs with -r, a higher limit, or a steadier measure "
 				 "such as instructions",
 				 "inconclusive after %zu runs: with '%s', %s changed by between "
@@ -163,7 +165,7 @@ static struct perch_error *explain(const struct comparison *comparison, const ch
 
 struct perch_error *comparison_check_gates(const struct comparison *comparison)
 {
-	if (comparison->verdict <= VERDICT_PASS)
+	if (comparison->verdict <= GATE_PASS)
 		return NULL;
 	vec_for_each(contender, &comparison->contenders)
 		vec_for_each(measure, &contender->measures)

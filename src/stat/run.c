@@ -12,7 +12,7 @@
 static const uint64_t liveness_period_ns = 20 * NS_PER_MS;
 static const uint64_t patience_ns = 2 * NS_PER_SEC; /* between SIGTERM and SIGKILL */
 
-struct watch {
+struct count_run {
 	struct count_session *session;
 	const struct count_sink *sink;
 	uint64_t start_ns; /* after any delay */
@@ -22,7 +22,7 @@ struct watch {
 	struct hotplug hotplug;
 };
 
-static void watch_release(struct watch *w)
+static void watch_release(struct count_run *w)
 {
 	hotplug_release(&w->hotplug);
 }
@@ -40,7 +40,7 @@ static struct perch_error *switch_counters(struct count_session *session, bool o
 	return on ? NULL : meters_switch(&session->meters, false);
 }
 
-static void set_start(struct watch *w, uint64_t start_ns)
+static void set_start(struct count_run *w, uint64_t start_ns)
 {
 	uint64_t interval_ms = w->session->options.interval_ms;
 
@@ -48,7 +48,7 @@ static void set_start(struct watch *w, uint64_t start_ns)
 	w->next_interval_ns = interval_ms ? start_ns + interval_ms * NS_PER_MS : NEVER;
 }
 
-static struct perch_error *start(struct watch *w)
+static struct perch_error *start(struct count_run *w)
 {
 	struct count_session *session = w->session;
 	int64_t delay_ms = session->options.delay_ms;
@@ -67,7 +67,7 @@ static struct perch_error *start(struct watch *w)
 	return session->workload.pid ? workload_start(&session->workload) : NULL;
 }
 
-static uint64_t timeout_at(const struct watch *w)
+static uint64_t timeout_at(const struct count_run *w)
 {
 	uint64_t timeout_ms = w->session->options.timeout_ms;
 
@@ -94,7 +94,7 @@ static bool ends_with_its_tasks(const struct count_session *session)
 	return !session->workload.pid && (target->pids || target->tids);
 }
 
-static uint64_t next_deadline(const struct watch *w)
+static uint64_t next_deadline(const struct count_run *w)
 {
 	uint64_t deadline = w->is_delayed ? w->start_ns : MIN(w->next_interval_ns, timeout_at(w));
 	uint64_t next_look = now() + liveness_period_ns;
@@ -104,7 +104,7 @@ static uint64_t next_deadline(const struct watch *w)
 		       : deadline;
 }
 
-static void take_signals(struct watch *w)
+static void take_signals(struct count_run *w)
 {
 	struct count_session *session = w->session;
 	struct signalfd_siginfo signal;
@@ -122,7 +122,7 @@ static void take_signals(struct watch *w)
 	}
 }
 
-static struct perch_error *obey(struct watch *w, enum control_command command)
+static struct perch_error *obey(struct count_run *w, enum control_command command)
 {
 	if (command == CONTROL_STOP)
 		w->is_over = w->session->is_finished = true;
@@ -139,7 +139,7 @@ static struct perch_error *obey(struct watch *w, enum control_command command)
 	return NULL;
 }
 
-static struct perch_error *take_commands(struct watch *w)
+static struct perch_error *take_commands(struct count_run *w)
 {
 	const struct count_options *options = &w->session->options;
 
@@ -160,7 +160,7 @@ static struct perch_error *take_commands(struct watch *w)
 	return NULL;
 }
 
-static struct perch_error *take_readings(struct watch *w)
+static struct perch_error *take_readings(struct count_run *w)
 {
 	struct count_session *session = w->session;
 	struct readings *readings = &session->readings;
@@ -177,7 +177,7 @@ static struct perch_error *take_readings(struct watch *w)
 }
 
 /* Deadlines are multiples of the interval, so lateness does not add up. */
-static struct perch_error *take_interval(struct watch *w)
+static struct perch_error *take_interval(struct count_run *w)
 {
 	const struct count_options *options = &w->session->options;
 
@@ -192,7 +192,7 @@ static struct perch_error *take_interval(struct watch *w)
 	return NULL;
 }
 
-static struct perch_error *take_time(struct watch *w)
+static struct perch_error *take_time(struct count_run *w)
 {
 	struct count_session *session = w->session;
 
@@ -207,7 +207,7 @@ static struct perch_error *take_time(struct watch *w)
 	return !w->is_over && now() >= w->next_interval_ns ? take_interval(w) : NULL;
 }
 
-static struct perch_error *step(struct watch *w)
+static struct perch_error *step(struct count_run *w)
 {
 	struct count_session *session = w->session;
 
@@ -226,7 +226,7 @@ static struct perch_error *step(struct watch *w)
 }
 
 /* The counts are in by now, so the time that it takes to go is in none of them. */
-static struct perch_error *end_workload(struct watch *w)
+static struct perch_error *end_workload(struct count_run *w)
 {
 	struct workload *workload = &w->session->workload;
 	uint64_t deadline = now() + patience_ns;
@@ -245,7 +245,7 @@ static struct perch_error *end_workload(struct watch *w)
 	return NULL;
 }
 
-static struct perch_error *count_to_the_end(struct watch *w)
+static struct perch_error *count_to_the_end(struct count_run *w)
 {
 	struct count_session *session = w->session;
 
@@ -268,7 +268,7 @@ static struct perch_error *count_to_the_end(struct watch *w)
 struct perch_error *count_session_watch(struct count_session *session,
 					const struct count_sink *sink)
 {
-	AUTO(watch_release) struct watch w = { session, sink };
+	AUTO(watch_release) struct count_run w = { session, sink };
 	AUTO(error_release) struct perch_error *error = count_to_the_end(&w);
 	AUTO(error_release) struct perch_error *ending = end_workload(&w);
 

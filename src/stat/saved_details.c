@@ -9,20 +9,23 @@ enum {
 	PLACE_IDS = sizeof(struct cpu_place) / sizeof(int),
 };
 
-static const enum scope old_scopes[] = { SCOPE_CPU,  SCOPE_GLOBAL, SCOPE_SOCKET, SCOPE_DIE,
-					 SCOPE_CORE, SCOPE_THREAD, SCOPE_GLOBAL, SCOPE_NODE };
-static const enum scope new_scopes[] = { SCOPE_CPU,	SCOPE_GLOBAL, SCOPE_SOCKET, SCOPE_DIE,
-					 SCOPE_CLUSTER, SCOPE_CACHE,  SCOPE_CORE,   SCOPE_THREAD,
-					 SCOPE_GLOBAL,	SCOPE_NODE };
+static const enum bucket_scope old_scopes[] = {
+	SCOPE_CPU,  SCOPE_GLOBAL, SCOPE_SOCKET, SCOPE_DIE,
+	SCOPE_CORE, SCOPE_THREAD, SCOPE_GLOBAL, SCOPE_NODE
+};
+static const enum bucket_scope new_scopes[] = { SCOPE_CPU,  SCOPE_GLOBAL,  SCOPE_SOCKET,
+						SCOPE_DIE,  SCOPE_CLUSTER, SCOPE_CACHE,
+						SCOPE_CORE, SCOPE_THREAD,  SCOPE_GLOBAL,
+						SCOPE_NODE };
 
-enum scope saved_scope(uint64_t number, bool has_cache_level)
+enum bucket_scope saved_scope(uint64_t number, bool has_cache_level)
 {
 	if (has_cache_level)
 		return number < COUNT_OF(new_scopes) ? new_scopes[number] : SCOPE_GLOBAL;
 	return number < COUNT_OF(old_scopes) ? old_scopes[number] : SCOPE_GLOBAL;
 }
 
-uint64_t saved_scope_number(enum scope scope)
+uint64_t saved_scope_number(enum bucket_scope scope)
 {
 	for (size_t i = 0; i < COUNT_OF(old_scopes); i++)
 		if (old_scopes[i] == scope)

@@ -5,9 +5,9 @@
 #include "metric/sums.h"
 
 /* perf numbers the modes in STAT_CONFIG differently since it has had a cache level there. */
-enum scope saved_scope(uint64_t number, bool has_cache_level);
+enum bucket_scope saved_scope(uint64_t number, bool has_cache_level);
 /* In the older numbering. A scope that it lacks is given as the global one. */
-uint64_t saved_scope_number(enum scope scope);
+uint64_t saved_scope_number(enum bucket_scope scope);
 
 /* Stores, in a section of perch's own, what perf's records have no place for. */
 MUST_USE struct perch_error *saved_details_store(struct features *features,

@@ -161,7 +161,7 @@ static struct perch_error *write_settings(struct saved_writer *saved,
 struct perch_error *saved_writer_begin(struct saved_writer *saved, struct readings *readings,
 				       const struct sums *sums, uint64_t interval_ms)
 {
-	static const enum scope scopes[] = { SCOPE_CORE, SCOPE_CACHE, SCOPE_NODE };
+	static const enum bucket_scope scopes[] = { SCOPE_CORE, SCOPE_CACHE, SCOPE_NODE };
 
 	if (!readings->list->events.count)
 		return error_new("leave out -n", "there is no event to record");

@@ -2,7 +2,7 @@
 
 #include "data/core_kinds.h"
 
-static struct perch_error *take_wait(struct as_shown *shown, const struct profile_sample *wait)
+static struct perch_error *take_wait(struct as_shown *shown, const struct resolved_sample *wait)
 {
 	if (shown->times && wait_is_undated(&wait->item->record.sample) &&
 	    !shown->has_met_undated) {
@@ -12,10 +12,10 @@ static struct perch_error *take_wait(struct as_shown *shown, const struct profil
 	return wait_split(wait, shown->times, shown->quantum, &shown->next);
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct as_shown *shown = context;
-	struct profile_sample joined = *sample;
+	struct resolved_sample joined = *sample;
 
 	if (sample->event->is_wait && (shown->times || shown->quantum))
 		return take_wait(shown, sample);
@@ -31,8 +31,8 @@ static struct perch_error *take_record(void *context, const struct item *item,
 	return shown->next.record(shown->next.context, item, task);
 }
 
-struct profile_sink as_shown_sink(struct as_shown *shown, const struct recording *recording,
-				  const struct profile_sink *next)
+struct machine_sink as_shown_sink(struct as_shown *shown, const struct recording *recording,
+				  const struct machine_sink *next)
 {
 	shown->next = *next;
 	if (shown->times && !shown->times->ranges.count)
@@ -43,5 +43,5 @@ struct profile_sink as_shown_sink(struct as_shown *shown, const struct recording
 		is_needed |= event_is_later_kind(*event);
 	if (!is_needed || !next->sample)
 		return *next;
-	return (struct profile_sink){ take_sample, next->record ? take_record : NULL, shown };
+	return (struct machine_sink){ take_sample, next->record ? take_record : NULL, shown };
 }

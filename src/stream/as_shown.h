@@ -10,10 +10,10 @@ struct as_shown {
 	const struct time_ranges *times; /* or NULL */
 	uint64_t quantum;		 /* of --sort time, or 0 */
 	const struct notes *notes;
-	struct profile_sink next;
+	struct machine_sink next;
 	bool has_met_undated;
 };
 
 /* Gives @next itself if @recording needs nothing changed. */
-struct profile_sink as_shown_sink(struct as_shown *shown, const struct recording *recording,
-				  const struct profile_sink *next);
+struct machine_sink as_shown_sink(struct as_shown *shown, const struct recording *recording,
+				  const struct machine_sink *next);

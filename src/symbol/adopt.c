@@ -14,9 +14,9 @@ enum {
 };
 
 /* Another mount namespace's root stays within reach, through a descriptor, after its last exit. */
-static struct perch_error *hold_root(struct object *object, int32_t pid)
+static struct perch_error *hold_root(struct dso *dso, int32_t pid)
 {
-	struct symbols *symbols = object->state->symbols;
+	struct symbols *symbols = dso->state->symbols;
 	struct stat ours, theirs;
 	struct statx folder = {};
 	char path[64];
@@ -38,7 +38,7 @@ static struct perch_error *hold_root(struct object *object, int32_t pid)
 
 	if (!root->pointer)
 		TRY(symbols_hold(symbols, path, (const char **)&root->pointer));
-	object->state->files.root = root->pointer;
+	dso->state->files.root = root->pointer;
 	return NULL;
 }
 
@@ -46,29 +46,29 @@ static struct perch_error *hold_root(struct object *object, int32_t pid)
  * Package managers and linkers replace a file, which a descriptor survives, but `cp` writes over
  * it. So the user's own programs are copied, as far as that is cheap.
  */
-static bool deserves_snapshot(const struct object *object, uint64_t size)
+static bool deserves_snapshot(const struct dso *dso, uint64_t size)
 {
-	const char *path = object->key.path;
+	const char *path = dso->key.path;
 	bool is_packaged = text_after(path, "/lib") || text_after(path, "/bin/") ||
 			   (text_after(path, "/usr/") && !text_after(path, "/usr/local/"));
 
 	return !is_packaged && size <= LARGEST_SNAPSHOT &&
-	       object->state->symbols->snapshot_bytes + size <= ALL_SNAPSHOTS;
+	       dso->state->symbols->snapshot_bytes + size <= ALL_SNAPSHOTS;
 }
 
-static struct perch_error *adopt_file(struct object *object, int fd)
+static struct perch_error *adopt_file(struct dso *dso, int fd)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	AUTO(elf_file_release) struct elf_file *file = NULL;
 	struct stat status;
 
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	bool copies = deserves_snapshot(object, status.st_size);
-	const char *path = NEED(
-		arena_printf(&state->arena, "%s%s", state->files.root ?: "", object->key.path));
+	bool copies = deserves_snapshot(dso, status.st_size);
+	const char *path =
+		NEED(arena_printf(&state->arena, "%s%s", state->files.root ?: "", dso->key.path));
 	struct perch_error *error =
-		elf_file_from_fd(path, fd, copies, &file) ?: locate_verify(object, file);
+		elf_file_from_fd(path, fd, copies, &file) ?: locate_verify(dso, file);
 
 	if (error) {
 		error_free(error);
@@ -83,25 +83,25 @@ static struct perch_error *adopt_file(struct object *object, int fd)
 	return NULL;
 }
 
-struct perch_error *object_adopt(struct object *object, int fd, int32_t pid)
+struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
-	if (state->is_adopted || (object->key.kind != OBJECT_FILE && !state->jit))
+	if (state->is_adopted || (dso->key.kind != DSO_FILE && !state->jit))
 		return NULL;
 	TRY(job_wait(&state->prefetch));
 	if (state->jit) {
 		state->is_adopted = true;
-		return jit_adopt(object);
+		return jit_adopt(dso);
 	}
-	TRY(hold_root(object, pid));
-	if (fd >= 0 && !located_layout(object)) {
-		TRY(adopt_file(object, fd));
+	TRY(hold_root(dso, pid));
+	if (fd >= 0 && !located_layout(dso)) {
+		TRY(adopt_file(dso, fd));
 		/* An earlier search may have failed. */
 		state->is_loaded = state->files.sought_separate = false;
 	}
-	state->is_adopted = located_layout(object);
+	state->is_adopted = located_layout(dso);
 	return NULL;
 }
 

@@ -1,8 +1,8 @@
 /*
- * symbol/binary.h: the files behind an object, for an unwinder or a disassembler.
+ * symbol/binary.h: the files behind a dso, for an unwinder or a disassembler.
  *
  * Both calls are safe on any thread, read no symbols, and give NULL if no file is known to be the
- * recorded one: object_why_no_binary() then says why. The files last until symbols_free().
+ * recorded one: dso_why_no_binary() then says why. The files last until symbols_free().
  */
 #pragma once
 
@@ -10,11 +10,11 @@
 #include "symbol/symbols.h"
 
 /* The program, library, vdso, vmlinux or module that ran. */
-MUST_USE struct perch_error *object_binary(struct object *object, struct elf_file **file);
-/* The cause and the remedy, once object_binary() has given NULL. */
-const char *object_why_no_binary(const struct object *object);
+MUST_USE struct perch_error *dso_binary(struct dso *dso, struct elf_file **file);
+/* The cause and the remedy, once dso_binary() has given NULL. */
+const char *dso_why_no_binary(const struct dso *dso);
 /* The file that has its DWARF: a separate one, or else the binary itself. */
-MUST_USE struct perch_error *object_debug_file(struct object *object, struct elf_file **file);
-/* The address in those files of an offset into the object; *@found is false if it has none. */
-MUST_USE struct perch_error *object_address(struct object *object, uint64_t offset,
-					    uint64_t *address, bool *found);
+MUST_USE struct perch_error *dso_debug_file(struct dso *dso, struct elf_file **file);
+/* The address in those files of an offset into the dso; *@found is false if it has none. */
+MUST_USE struct perch_error *dso_address(struct dso *dso, uint64_t offset, uint64_t *address,
+					 bool *found);

@@ -21,7 +21,7 @@ static uint64_t call_target(const struct elf_file *file, uint64_t after)
 }
 
 /* NULL unless @address is in folded code whose name was handed out. */
-static const struct symbol *shown_as_folded(const struct object_state *state, uint64_t address)
+static const struct symbol *shown_as_folded(const struct dso_state *state, uint64_t address)
 {
 	const struct map_entry *known =
 		map_find(&state->shown, (uintptr_t)table_find(state->table, address));
@@ -30,10 +30,10 @@ static const struct symbol *shown_as_folded(const struct object_state *state, ui
 	return shown && is_folded_name(shown->entry.name) ? &shown->symbol : NULL;
 }
 
-struct perch_error *callees_add(struct object *object, uint64_t offset, const struct symbol *code,
+struct perch_error *callees_add(struct dso *dso, uint64_t offset, const struct symbol *code,
 				const char *mangled)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	struct map_entry *function =
 		NEED(map_entry(&state->callee_symbols,
 			       hash_mix(hash_bytes(mangled, strlen(mangled)), code->start)));
@@ -42,16 +42,16 @@ struct perch_error *callees_add(struct object *object, uint64_t offset, const st
 		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
 
 		*made = (struct shown_symbol){ *code, { code->start, mangled, code->size } };
-		TRY(object_shown_name(object, mangled, &made->symbol.name));
+		TRY(dso_shown_name(dso, mangled, &made->symbol.name));
 		function->pointer = made;
 	}
 	NEED(map_entry(&state->callees, offset))->pointer = function->pointer;
 	return NULL;
 }
 
-struct perch_error *object_study_call(struct object *object, uint64_t offset)
+struct perch_error *dso_study_call(struct dso *dso, uint64_t offset)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 	const char *called;
 	uint64_t address;
@@ -66,23 +66,23 @@ struct perch_error *object_study_call(struct object *object, uint64_t offset)
 
 	if (!code)
 		return NULL;
-	TRY(source_find_callee(object, offset, &called));
+	TRY(source_find_callee(dso, offset, &called));
 	if (!called || !folded_includes(state->table, table_find(state->table, target), called))
 		return NULL;
-	return callees_add(object, offset, code, called);
+	return callees_add(dso, offset, code, called);
 }
 
-bool object_knows_callees(struct object *object)
+bool dso_knows_callees(struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return object->state->callees.entries.count;
+	return dso->state->callees.entries.count;
 }
 
-const struct symbol *object_callee(struct object *object, uint64_t offset)
+const struct symbol *dso_callee(struct dso *dso, uint64_t offset)
 {
-	HOLD(&object->state->lock);
-	const struct map_entry *call = map_find(&object->state->callees, offset);
+	HOLD(&dso->state->lock);
+	const struct map_entry *call = map_find(&dso->state->callees, offset);
 
 	return call ? &((const struct shown_symbol *)call->pointer)->symbol : NULL;
 }

@@ -9,9 +9,9 @@
 
 /* Looks into the call whose last byte is at @offset, if it leads to folded code that has been
  * named. */
-MUST_USE struct perch_error *object_study_call(struct object *object, uint64_t offset);
+MUST_USE struct perch_error *dso_study_call(struct dso *dso, uint64_t offset);
 
-/* Whether the recording tells of any such call in the object. */
-bool object_knows_callees(struct object *object);
+/* Whether the recording tells of any such call in the dso. */
+bool dso_knows_callees(struct dso *dso);
 /* NULL unless it tells of this one. */
-const struct symbol *object_callee(struct object *object, uint64_t offset);
+const struct symbol *dso_callee(struct dso *dso, uint64_t offset);

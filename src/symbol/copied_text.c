@@ -10,7 +10,7 @@ enum {
 	PATCHED_ONE_IN = 16 /* breakpoints and probes change a few bytes */
 };
 
-enum copy_verdict text_copy_compare(const struct text_copy *copy, const struct elf_file *file)
+enum copy_health text_copy_compare(const struct text_copy *copy, const struct elf_file *file)
 {
 	uint8_t memory[COMPARED_BYTES];
 	struct span code =
@@ -32,23 +32,22 @@ enum copy_verdict text_copy_compare(const struct text_copy *copy, const struct e
 	return different <= filled / PATCHED_ONE_IN ? COPY_SAME : COPY_DIFFERENT;
 }
 
-void object_mark_program(struct object *object)
+void dso_mark_program(struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	object->state->is_program = true;
+	dso->state->is_program = true;
 }
 
-struct perch_error *object_is_copied(struct object *object, const struct text_copy *copy,
-				     bool *is_copied)
+struct perch_error *dso_is_copied(struct dso *dso, const struct text_copy *copy, bool *is_copied)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 	uint64_t key = copy->address ^ (uint64_t)copy->pid << 42;
 
 	TRY(job_wait(&state->prefetch));
 	if (state->is_adopted && state->files.binary) {
-		enum copy_verdict seen = text_copy_compare(copy, state->files.binary);
+		enum copy_health seen = text_copy_compare(copy, state->files.binary);
 
 		if (seen)
 			NEED(map_entry(&state->copies, key))->number = seen;

@@ -16,17 +16,17 @@ struct text_copy {
 };
 
 /* Recordings store these numbers. */
-enum copy_verdict {
+enum copy_health {
 	COPY_UNKNOWN, /* the process has gone, may not be read, or has yet to fill the memory */
 	COPY_SAME,
 	COPY_DIFFERENT
 };
 
 /* Compares the start of a live process's memory with the file. */
-enum copy_verdict text_copy_compare(const struct text_copy *copy, const struct elf_file *file);
+enum copy_health text_copy_compare(const struct text_copy *copy, const struct elf_file *file);
 
-/* Says that a process was started from the object. Unlike a library, a program is not unloaded. */
-void object_mark_program(struct object *object);
-/* Whether memory that replaced the object's code is a copy. A recorder looks, and stores that. */
-MUST_USE struct perch_error *object_is_copied(struct object *object, const struct text_copy *copy,
-					      bool *is_copied);
+/* Says that a process was started from the dso. Unlike a library, a program is not unloaded. */
+void dso_mark_program(struct dso *dso);
+/* Whether memory that replaced the dso's code is a copy. A recorder looks, and stores that. */
+MUST_USE struct perch_error *dso_is_copied(struct dso *dso, const struct text_copy *copy,
+					   bool *is_copied);

@@ -96,7 +96,7 @@ char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_re
 		close(fd);
 		return path;
 	}
-	/* Otherwise each object would wait out the same timeout. */
+	/* Otherwise each dso would wait out the same timeout. */
 	if (means_unreachable(-fd)) {
 		note(request->notes, NOTE_INFO, "cannot reach the servers in DEBUGINFOD_URLS: %s",
 		     strerror_r(-fd, reason, sizeof(reason)));

@@ -1,4 +1,4 @@
-/* symbol/dso.c: one object's lookups, each of which loads what it needs on first use. */
+/* symbol/dso.c: one dso's lookups, each of which loads what it needs on first use. */
 #include "base/lock.h"
 #include "elf/limits.h"
 #include "symbol/demangle.h"
@@ -7,50 +7,50 @@
 
 static struct perch_error *load_symbols(void *context)
 {
-	struct object *object = context;
+	struct dso *dso = context;
 
-	switch (object->key.kind) {
-	case OBJECT_KERNEL:
-		return kernel_load(object);
-	case OBJECT_MODULE:
-		return module_load(object);
+	switch (dso->key.kind) {
+	case DSO_KERNEL:
+		return kernel_load(dso);
+	case DSO_MODULE:
+		return module_load(dso);
 	default:
-		return file_symbols_load(object);
+		return file_symbols_load(dso);
 	}
 }
 
-struct perch_error *object_load(struct object *object)
+struct perch_error *dso_load(struct dso *dso)
 {
-	if (object->state->is_loaded)
-		return job_wait(&object->state->prefetch);
-	object->state->is_loaded = true;
-	return load_symbols(object);
+	if (dso->state->is_loaded)
+		return job_wait(&dso->state->prefetch);
+	dso->state->is_loaded = true;
+	return load_symbols(dso);
 }
 
-struct perch_error *object_prefetch(struct object *object)
+struct perch_error *dso_prefetch(struct dso *dso)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
 	if (state->is_loaded || state->jit || state->stored.table.entries.count)
 		return NULL;
 	/* If no thread can start, the first lookup does the work. */
 	AUTO(error_release)
-	struct perch_error *no_thread = job_start(&state->prefetch, load_symbols, object);
+	struct perch_error *no_thread = job_start(&state->prefetch, load_symbols, dso);
 	state->is_loaded = !no_thread;
 	return NULL;
 }
 
-bool object_is_loading(struct object *object)
+bool dso_is_loading(struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return job_is_busy(&object->state->prefetch);
+	return job_is_busy(&dso->state->prefetch);
 }
 
-struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol)
+struct perch_error *dso_add_symbol(struct dso *dso, const struct symbol *symbol)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 	struct symbol *copy = NEED(arena_copy(&state->added_arena, symbol, sizeof(*symbol)));
 
@@ -58,7 +58,7 @@ struct perch_error *object_add_symbol(struct object *object, const struct symbol
 	return vec_push(&state->added, copy);
 }
 
-static const struct symbol *find_added(const struct object_state *state, uint64_t offset)
+static const struct symbol *find_added(const struct dso_state *state, uint64_t offset)
 {
 	for (size_t i = state->added.count; i--;)
 		if (offset - state->added.items[i]->start < state->added.items[i]->size)
@@ -66,51 +66,50 @@ static const struct symbol *find_added(const struct object_state *state, uint64_
 	return NULL;
 }
 
-struct perch_error *object_cut_name(struct object *object, const char **name)
+struct perch_error *dso_cut_name(struct dso *dso, const char **name)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 
 	if (strnlen(*name, LONGEST_NAME + 1) <= LONGEST_NAME)
 		return NULL;
 	if (!state->has_cut_name)
 		note(state->symbols->options.notes, NOTE_WARNING,
-		     "names in %s are cut at the limit of %d bytes", object->long_name,
-		     LONGEST_NAME);
+		     "names in %s are cut at the limit of %d bytes", dso->long_name, LONGEST_NAME);
 	state->has_cut_name = true;
 	*name = NEED(arena_strndup(&state->arena, *name, LONGEST_NAME));
 	return NULL;
 }
 
-struct perch_error *object_shown_name(struct object *object, const char *name, const char **shown)
+struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown)
 {
-	TRY(object_cut_name(object, &name));
+	TRY(dso_cut_name(dso, &name));
 	AUTO(memory_release) char *plain = NULL;
 
-	if (!object->state->symbols->options.keep_mangled)
+	if (!dso->state->symbols->options.keep_mangled)
 		TRY((is_folded_name(name) ? folded_demangle : demangle_or_fail)(name, &plain));
-	*shown = plain ? NEED(arena_strdup(&object->state->arena, plain)) : name;
+	*shown = plain ? NEED(arena_strdup(&dso->state->arena, plain)) : name;
 	return NULL;
 }
 
-/* @start is where @entry of @table is, as an offset into the object. */
-static struct perch_error *symbol_of(struct object *object, const struct table *table,
+/* @start is where @entry of @table is, as an offset into the dso. */
+static struct perch_error *symbol_of(struct dso *dso, const struct table *table,
 				     const struct table_entry *entry, uint64_t start,
 				     const struct symbol **symbol)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
 
 	if (!known->pointer) {
 		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
 		const char *name = entry->name;
 
-		if (object->key.kind == OBJECT_FILE)
-			TRY(folded_name(object, table, entry, &name));
+		if (dso->key.kind == DSO_FILE)
+			TRY(folded_name(dso, table, entry, &name));
 		state->has_folded_code |= name != entry->name;
-		TRY(object_cut_name(object, &name));
+		TRY(dso_cut_name(dso, &name));
 		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
 						    .is_stub = entry->is_stub };
-		TRY(object_shown_name(object, name, &name));
+		TRY(dso_shown_name(dso, name, &name));
 		if (entry->is_stub)
 			name = NEED(arena_printf(&state->arena, "%s@plt", name));
 		made->symbol =
@@ -122,7 +121,7 @@ static struct perch_error *symbol_of(struct object *object, const struct table *
 }
 
 /* Whatever else was found lacking in such a file may be untrue. */
-static void blame_any_change(const struct object_state *state, const char **why)
+static void blame_any_change(const struct dso_state *state, const char **why)
 {
 	const struct elf_file *files[] = { state->files.binary, state->files.separate };
 
@@ -132,90 +131,88 @@ static void blame_any_change(const struct object_state *state, const char **why)
 			       "remove it before copying another there";
 }
 
-static bool is_in_kernel(const struct object *object)
+static bool is_in_kernel(const struct dso *dso)
 {
-	return object->key.kind == OBJECT_KERNEL || object->key.kind == OBJECT_MODULE;
+	return dso->key.kind == DSO_KERNEL || dso->key.kind == DSO_MODULE;
 }
 
-static struct perch_error *find_symbol(struct object *object, uint64_t offset,
+static struct perch_error *find_symbol(struct dso *dso, uint64_t offset,
 				       const struct symbol **symbol)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 
 	*symbol = find_added(state, offset);
 	if (*symbol)
 		return NULL;
 	if (state->jit)
-		return jit_symbol(object, offset, symbol);
+		return jit_symbol(dso, offset, symbol);
 	const struct table_entry *entry = table_find(&state->stored.table, offset);
 	if (entry)
-		return symbol_of(object, &state->stored.table, entry, entry->start, symbol);
-	TRY(object_load(object));
+		return symbol_of(dso, &state->stored.table, entry, entry->start, symbol);
+	TRY(dso_load(dso));
 
 	uint64_t address = offset + state->shift;
-	if (!state->table || (!is_in_kernel(object) &&
-			      !elf_file_address_of(located_layout(object), offset, &address)))
+	if (!state->table ||
+	    (!is_in_kernel(dso) && !elf_file_address_of(located_layout(dso), offset, &address)))
 		return NULL;
 	entry = table_find(state->table, address);
-	if (!entry || (is_in_kernel(object) && !kernel_owns(object, entry)))
+	if (!entry || (is_in_kernel(dso) && !kernel_owns(dso, entry)))
 		return NULL;
-	return symbol_of(object, state->table, entry, offset - (address - entry->start), symbol);
+	return symbol_of(dso, state->table, entry, offset - (address - entry->start), symbol);
 }
 
-struct perch_error *object_symbol(struct object *object, uint64_t offset,
-				  const struct symbol **symbol)
+struct perch_error *dso_symbol(struct dso *dso, uint64_t offset, const struct symbol **symbol)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	TRY(find_symbol(object, offset, symbol));
-	object->state->has_misses |= !*symbol;
+	TRY(find_symbol(dso, offset, symbol));
+	dso->state->has_misses |= !*symbol;
 	if (!*symbol)
-		blame_any_change(object->state, &object->state->why_nameless);
+		blame_any_change(dso->state, &dso->state->why_nameless);
 	return NULL;
 }
 
 /* The lines and inlined calls of folded code are those of any one of its functions. */
-static struct perch_error *check_folding(struct object *object, uint64_t offset, bool *is_folded)
+static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool *is_folded)
 {
 	const struct symbol *symbol = NULL;
 
-	if (object->key.kind == OBJECT_FILE)
-		TRY(find_symbol(object, offset, &symbol));
+	if (dso->key.kind == DSO_FILE)
+		TRY(find_symbol(dso, offset, &symbol));
 	*is_folded = symbol && is_folded_name(symbol->name);
-	if (*is_folded && !object->state->why_no_lines)
-		object->state->why_no_lines =
+	if (*is_folded && !dso->state->why_no_lines)
+		dso->state->why_no_lines =
 			"identical functions were folded into one, which has no lines of its own; "
 			"build with -fno-ipa-icf, and link without --icf";
 	return NULL;
 }
 
-struct perch_error *object_source(struct object *object, uint64_t offset,
-				  struct source_places *places)
+struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_locations *places)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
 	bool is_folded;
 
-	*places = (struct source_places){};
+	*places = (struct source_locations){};
 	if (state->jit)
-		return jit_source(object, offset, places);
+		return jit_source(dso, offset, places);
 	TRY(job_wait(&state->prefetch));
-	TRY(check_folding(object, offset, &is_folded));
+	TRY(check_folding(dso, offset, &is_folded));
 	if (is_folded)
 		return NULL;
-	TRY(stored_find_lines(object, offset, places));
+	TRY(stored_find_lines(dso, offset, places));
 	if (places->count)
 		return NULL;
-	TRY(source_find(object, offset, places));
+	TRY(source_find(dso, offset, places));
 	if (!places->count)
 		blame_any_change(state, &state->why_no_lines);
 	return places->count ? vec_push(&state->answers, (struct answer){ offset, *places }) : NULL;
 }
 
-const char *object_why_nameless(const struct object *object)
+const char *dso_why_nameless(const struct dso *dso)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
 	error_free(job_wait(&state->prefetch));
@@ -225,68 +222,67 @@ const char *object_why_nameless(const struct object *object)
 	return state->why_nameless ?: state->files.why_no_binary ?: "it has no symbols";
 }
 
-const char *object_why_no_lines(const struct object *object)
+const char *dso_why_no_lines(const struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return object->state->why_no_lines;
+	return dso->state->why_no_lines;
 }
 
-struct perch_error *object_binary(struct object *object, struct elf_file **file)
+struct perch_error *dso_binary(struct dso *dso, struct elf_file **file)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	TRY(job_wait(&object->state->prefetch));
-	TRY(locate_binary(object));
-	*file = object->state->files.binary;
+	TRY(job_wait(&dso->state->prefetch));
+	TRY(locate_binary(dso));
+	*file = dso->state->files.binary;
 	return NULL;
 }
 
-const char *object_why_no_binary(const struct object *object)
+const char *dso_why_no_binary(const struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return object->state->files.why_no_binary;
+	return dso->state->files.why_no_binary;
 }
 
-struct perch_error *object_debug_file(struct object *object, struct elf_file **file)
+struct perch_error *dso_debug_file(struct dso *dso, struct elf_file **file)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	TRY(job_wait(&object->state->prefetch));
-	TRY(locate_separate(object));
-	*file = located_dwarf(object);
+	TRY(job_wait(&dso->state->prefetch));
+	TRY(locate_separate(dso));
+	*file = located_dwarf(dso);
 	return NULL;
 }
 
-struct perch_error *object_find_address(struct object *object, uint64_t offset, uint64_t *address,
-					bool *found)
+struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
+				     bool *found)
 {
-	struct files *files = &object->state->files;
+	struct files *files = &dso->state->files;
 
-	TRY(job_wait(&object->state->prefetch));
-	TRY(locate_binary(object));
+	TRY(job_wait(&dso->state->prefetch));
+	TRY(locate_binary(dso));
 	if (!files->binary)
-		TRY(locate_separate(object));
-	*found = located_layout(object);
+		TRY(locate_separate(dso));
+	*found = located_layout(dso);
 	if (!*found)
 		return NULL;
-	if (!is_in_kernel(object)) {
-		*found = elf_file_address_of(located_layout(object), offset, address);
+	if (!is_in_kernel(dso)) {
+		*found = elf_file_address_of(located_layout(dso), offset, address);
 		return NULL;
 	}
 	if (!files->sought_shift)
-		TRY(kernel_file_shift(object, &files->shift, &files->has_shift));
+		TRY(kernel_file_shift(dso, &files->shift, &files->has_shift));
 	files->sought_shift = true;
 	*address = offset + files->shift;
 	*found = files->has_shift;
 	return NULL;
 }
 
-struct perch_error *object_address(struct object *object, uint64_t offset, uint64_t *address,
-				   bool *found)
+struct perch_error *dso_address(struct dso *dso, uint64_t offset, uint64_t *address, bool *found)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return object_find_address(object, offset, address, found);
+	return dso_find_address(dso, offset, address, found);
 }

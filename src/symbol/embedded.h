@@ -9,14 +9,14 @@
 #include "symbol/symbols.h"
 
 /*
- * Says that process @pid has just mapped the object, and that @fd is the file, or -1. The file is
+ * Says that process @pid has just mapped the dso, and that @fd is the file, or -1. The file is
  * used if it is the recorded one, whatever becomes of its path; @fd stays the caller's. Debug files
  * and a JIT's files are then sought in that process's root too. One thread at a time, as for
- * symbols_object().
+ * symbols_dso().
  */
-MUST_USE struct perch_error *object_adopt(struct object *object, int fd, int32_t pid);
+MUST_USE struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid);
 /*
- * Appends every symbol handed out so far, and with @with_lines every answer of object_source().
+ * Appends every symbol handed out so far, and with @with_lines every answer of dso_source().
  * No lookup may be under way.
  */
 MUST_USE struct perch_error *symbols_store(struct symbols *symbols, bool with_lines,

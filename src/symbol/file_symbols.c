@@ -1,4 +1,4 @@
-/* symbol/file_symbols.c: gathers an object's symbols from the fullest of its ELF files. */
+/* symbol/file_symbols.c: gathers a dso's symbols from the fullest of its ELF files. */
 #include "elf/limits.h"
 #include "elf/unpack.h"
 #include "symbol/elf_symbols.h"
@@ -26,15 +26,15 @@ static struct perch_error *open_mini(struct files *files)
 	return NULL;
 }
 
-static struct perch_error *find_full_table(struct object *object, struct elf_file **file)
+static struct perch_error *find_full_table(struct dso *dso, struct elf_file **file)
 {
-	struct files *files = &object->state->files;
+	struct files *files = &dso->state->files;
 
-	TRY(locate_binary(object));
+	TRY(locate_binary(dso));
 	*file = files->binary;
 	if (*file && elf_file_has_section(*file, ".symtab"))
 		return NULL;
-	TRY(locate_separate(object));
+	TRY(locate_separate(dso));
 	*file = files->separate;
 	if (*file && elf_file_has_section(*file, ".symtab"))
 		return NULL;
@@ -44,20 +44,20 @@ static struct perch_error *find_full_table(struct object *object, struct elf_fil
 	return NULL;
 }
 
-struct perch_error *file_symbols_load(struct object *object)
+struct perch_error *file_symbols_load(struct dso *dso)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	struct table *table = &state->own_table;
 	struct elf_file *full;
 
-	TRY(find_full_table(object, &full));
+	TRY(find_full_table(dso, &full));
 	struct elf_file *binary = state->files.binary;
 	if (!binary && !full) {
 		state->why_nameless = state->files.why_no_binary;
 		return NULL;
 	}
 	if (state->is_adopted && binary)
-		TRY(proof_take(object));
+		TRY(proof_take(dso));
 	if (full)
 		TRY(elf_symbols_add(full, SHT_SYMTAB, table));
 	state->why_nameless =
@@ -69,9 +69,9 @@ struct perch_error *file_symbols_load(struct object *object)
 	if (binary && (!full || full != state->files.separate))
 		TRY(elf_symbols_add(binary, SHT_DYNSYM, table));
 	TRY(table_finish(table));
-	if (binary && (object->key.kind == OBJECT_FILE))
+	if (binary && (dso->key.kind == DSO_FILE))
 		TRY(elf_symbols_add_plt(binary, &state->arena, table));
-	if (object->key.kind == OBJECT_VDSO && !full) {
+	if (dso->key.kind == DSO_VDSO && !full) {
 		TRY(elf_symbols_add_vdso_bodies(binary, table));
 		state->why_nameless = "the kernel leaves the vdso's inner functions unnamed; "
 				      "install the kernel's debug symbols";

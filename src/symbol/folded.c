@@ -139,16 +139,16 @@ static size_t pick(const members *all, const struct member *shown[MOST_SHOWN])
 }
 
 /* A folded function keeps its definition in the debug information; an alias never had one. */
-static struct perch_error *check_definitions(struct object *object, uint64_t address,
-					     const members *all, bool *has_one_body)
+static struct perch_error *check_definitions(struct dso *dso, uint64_t address, const members *all,
+					     bool *has_one_body)
 {
 	const char *first = NULL;
 
 	vec_for_each(member, all) {
-		enum definition definition = DEFINITION_UNKNOWN;
+		enum dwarf_definition definition = DEFINITION_UNKNOWN;
 
 		if (!member->plain)
-			TRY(source_find_definition(object, address, member->name, &definition));
+			TRY(source_find_definition(dso, address, member->name, &definition));
 		if (definition == DEFINITION_UNKNOWN)
 			return NULL;
 		if (definition == DEFINITION_FOUND && first && !text_equals(first, member->name))
@@ -160,11 +160,11 @@ static struct perch_error *check_definitions(struct object *object, uint64_t add
 	return NULL;
 }
 
-struct perch_error *folded_name(struct object *object, const struct table *table,
+struct perch_error *folded_name(struct dso *dso, const struct table *table,
 				const struct table_entry *entry, const char **name)
 {
 	AUTO(members_release) members all = {};
-	struct arena *arena = &object->state->arena;
+	struct arena *arena = &dso->state->arena;
 	const struct member *shown[MOST_SHOWN];
 
 	TRY(gather(table, entry, &all));
@@ -177,7 +177,7 @@ struct perch_error *folded_name(struct object *object, const struct table *table
 	bool has_one_body = false;
 
 	if (count >= 2)
-		TRY(check_definitions(object, entry->start, &all, &has_one_body));
+		TRY(check_definitions(dso, entry->start, &all, &has_one_body));
 	if (count < 2 || has_one_body)
 		return NULL;
 	char more[40] = "";

@@ -11,9 +11,9 @@
 
 /*
  * Sets *@name, with its functions still mangled, if @entry's code is folded. Leaves it alone if
- * the other symbols there are only aliases. The caller holds @object's lock.
+ * the other symbols there are only aliases. The caller holds @dso's lock.
  */
-MUST_USE struct perch_error *folded_name(struct object *object, const struct table *table,
+MUST_USE struct perch_error *folded_name(struct dso *dso, const struct table *table,
 					 const struct table_entry *entry, const char **name);
 /* Whether the function @mangled is one of those at @entry's address. */
 bool folded_includes(const struct table *table, const struct table_entry *entry,

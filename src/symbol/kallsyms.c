@@ -26,7 +26,7 @@ static bool is_wanted(char type, const char *name)
 static char *keep_name(struct arena *names, char *name)
 {
 	size_t length = strcspn(name, " \t");
-	const char *module = listing_skip_blanks(name + length);
+	const char *module = symbol_text_skip_blanks(name + length);
 	size_t module_size = strlen(module) + 1;
 	char *kept = arena_alloc(names, length + 1 + module_size, 1);
 
@@ -53,15 +53,16 @@ static void end_before_gaps(struct table *table)
 	}
 }
 
-static struct perch_error *add_lines(struct kallsyms *kallsyms, struct listing listing,
+static struct perch_error *add_lines(struct kallsyms *kallsyms, struct symbol_text scanner,
 				     bool *has_zeros)
 {
-	for (char *line; (line = listing_line(&listing));) {
+	for (char *line; (line = symbol_text_line(&scanner));) {
 		uint64_t address;
 
-		if (!listing_number(&line, &address) || !line[0] || !listing_is_blank(line[1]))
+		if (!symbol_text_number(&line, &address) || !line[0] ||
+		    !symbol_text_is_blank(line[1]))
 			continue;
-		char *name = listing_skip_blanks(line + 1);
+		char *name = symbol_text_skip_blanks(line + 1);
 
 		*has_zeros |= !address;
 		/* No code is at 0, so the addresses are hidden and the rest is of no use. */
@@ -98,7 +99,7 @@ static struct perch_error *add_file(struct kallsyms *kallsyms, int fd, const cha
 					 "at most %d MiB, with lines under %d KiB",
 					 path, LARGEST_TEXT >> 20, READ_STEP >> 10);
 		*end = '\0';
-		TRY(add_lines(kallsyms, listing_over(text, end - text), has_zeros));
+		TRY(add_lines(kallsyms, symbol_text_over(text, end - text), has_zeros));
 		if (is_last)
 			break;
 		size -= end + 1 - text;

@@ -9,7 +9,7 @@
 #define LIVE_KALLSYMS "/proc/kallsyms"
 #define GIVE_KALLSYMS "give --kallsyms a copy of its /proc/kallsyms, or --vmlinux"
 
-static bool is_running_here(const struct object *kernel)
+static bool is_running_here(const struct dso *kernel)
 {
 	const struct symbols *symbols = kernel->state->symbols;
 	struct build_id running = identity_of_kernel();
@@ -21,9 +21,9 @@ static bool is_running_here(const struct object *kernel)
 }
 
 /* False if @table lacks the anchor. */
-static bool shift_by_anchor(const struct object *kernel, const struct table *table, uint64_t *shift)
+static bool shift_by_anchor(const struct dso *kernel, const struct table *table, uint64_t *shift)
 {
-	const struct object_key *key = &kernel->key;
+	const struct dso_key *key = &kernel->key;
 
 	*shift = 0;
 	if (!key->anchor || !*key->anchor || !key->anchor_address)
@@ -34,18 +34,18 @@ static bool shift_by_anchor(const struct object *kernel, const struct table *tab
 	return anchor;
 }
 
-static struct perch_error *explain(struct object *object, const char *path, const char *problem)
+static struct perch_error *explain(struct dso *dso, const char *path, const char *problem)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 
 	if (!state->why_nameless)
 		state->why_nameless = NEED(arena_printf(&state->arena, "%s %s", path, problem));
 	return NULL;
 }
 
-static struct perch_error *try_kallsyms(struct object *kernel, const char *path)
+static struct perch_error *try_kallsyms(struct dso *kernel, const char *path)
 {
-	struct object_state *state = kernel->state;
+	struct dso_state *state = kernel->state;
 	struct kallsyms *kallsyms = &state->kallsyms;
 
 	kallsyms_release(kallsyms);
@@ -74,9 +74,9 @@ static struct perch_error *try_kallsyms(struct object *kernel, const char *path)
 	return NULL;
 }
 
-static struct perch_error *try_live_kallsyms(struct object *kernel)
+static struct perch_error *try_live_kallsyms(struct dso *kernel)
 {
-	struct object_state *state = kernel->state;
+	struct dso_state *state = kernel->state;
 	bool is_unproven = !kernel->key.build_id.size && !state->symbols->options.kernel_release;
 
 	if (is_running_here(kernel)) {
@@ -90,7 +90,7 @@ static struct perch_error *try_live_kallsyms(struct object *kernel)
 		       : explain(kernel, "the recording", "is of another kernel; " GIVE_KALLSYMS);
 }
 
-static struct perch_error *try_cached_kallsyms(struct object *kernel)
+static struct perch_error *try_cached_kallsyms(struct dso *kernel)
 {
 	const char *cache = kernel->state->symbols->perf_cache;
 	char id[BUILD_ID_TEXT_SIZE];
@@ -102,9 +102,9 @@ static struct perch_error *try_cached_kallsyms(struct object *kernel)
 					  cache, build_id_text(&kernel->key.build_id, id))));
 }
 
-static struct perch_error *try_vmlinux(struct object *kernel)
+static struct perch_error *try_vmlinux(struct dso *kernel)
 {
-	struct object_state *state = kernel->state;
+	struct dso_state *state = kernel->state;
 	const char *earlier = state->why_nameless;
 
 	TRY(file_symbols_load(kernel));
@@ -116,21 +116,21 @@ static struct perch_error *try_vmlinux(struct object *kernel)
 	return NULL;
 }
 
-struct perch_error *kernel_load(struct object *object)
+struct perch_error *kernel_load(struct dso *dso)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	const struct symbols_options *options = &state->symbols->options;
 
 	if (options->kallsyms) {
-		TRY(try_kallsyms(object, options->kallsyms));
+		TRY(try_kallsyms(dso, options->kallsyms));
 	} else if (options->vmlinux) {
-		TRY(try_vmlinux(object));
+		TRY(try_vmlinux(dso));
 	} else {
-		TRY(try_live_kallsyms(object));
+		TRY(try_live_kallsyms(dso));
 		if (!state->table)
-			TRY(try_cached_kallsyms(object));
+			TRY(try_cached_kallsyms(dso));
 		if (!state->table)
-			TRY(try_vmlinux(object));
+			TRY(try_vmlinux(dso));
 	}
 	if (state->table)
 		state->why_nameless = "the kernel lists no symbol at those addresses";
@@ -138,7 +138,7 @@ struct perch_error *kernel_load(struct object *object)
 }
 
 /* Where the module is now, by /proc/modules; 0 if it is not loaded, or is another build. */
-static uint64_t live_start(const struct object *module)
+static uint64_t live_start(const struct dso *module)
 {
 	AUTO(memory_release)
 	char *name = strndup(module->short_name + 1, strcspn(module->short_name + 1, "]"));
@@ -169,13 +169,13 @@ static bool has_module(const struct table *table, const char *name)
 }
 
 /* A copy of kallsyms does not say where modules start, so it must be from the recorded boot. */
-static struct perch_error *borrow_kallsyms(struct object *module, struct object *kernel)
+static struct perch_error *borrow_kallsyms(struct dso *module, struct dso *kernel)
 {
-	struct object_state *state = module->state;
+	struct dso_state *state = module->state;
 	const struct table *table = &kernel->state->kallsyms.table;
 
 	HOLD(&kernel->state->lock);
-	TRY(object_load(kernel));
+	TRY(dso_load(kernel));
 	if (kernel->state->table != table || !has_module(table, module->short_name))
 		return NULL;
 	if (kernel->state->kallsyms_is_live) {
@@ -192,46 +192,46 @@ static struct perch_error *borrow_kallsyms(struct object *module, struct object 
 	return NULL;
 }
 
-struct perch_error *module_load(struct object *object)
+struct perch_error *module_load(struct dso *dso)
 {
-	struct object *kernel = object->state->symbols->kernel;
+	struct dso *kernel = dso->state->symbols->kernel;
 
 	if (kernel)
-		TRY(borrow_kallsyms(object, kernel));
-	if (object->state->table)
+		TRY(borrow_kallsyms(dso, kernel));
+	if (dso->state->table)
 		return NULL;
-	object->state->shift = -object->key.anchor_address;
-	if (object->key.build_id.size || object->state->symbols->is_this_release ||
-	    object->state->symbols->options.symfs)
-		return file_symbols_load(object);
-	return explain(object, "the recording", "is of another kernel; " GIVE_KALLSYMS);
+	dso->state->shift = -dso->key.anchor_address;
+	if (dso->key.build_id.size || dso->state->symbols->is_this_release ||
+	    dso->state->symbols->options.symfs)
+		return file_symbols_load(dso);
+	return explain(dso, "the recording", "is of another kernel; " GIVE_KALLSYMS);
 }
 
-bool kernel_owns(const struct object *object, const struct table_entry *entry)
+bool kernel_owns(const struct dso *dso, const struct table_entry *entry)
 {
-	if (object->state->table == &object->state->own_table)
+	if (dso->state->table == &dso->state->own_table)
 		return true;
 	const char *module = kallsyms_module_of(entry);
 
 	/* Modules and generated code do not move with the kernel. */
-	if (object->key.kind == OBJECT_KERNEL)
-		return !*module || !object->state->shift;
-	return text_equals(module, object->short_name);
+	if (dso->key.kind == DSO_KERNEL)
+		return !*module || !dso->state->shift;
+	return text_equals(module, dso->short_name);
 }
 
-struct perch_error *kernel_file_shift(struct object *object, uint64_t *shift, bool *found)
+struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	AUTO(table_release) struct table table = {};
 
-	*shift = -object->key.anchor_address;
+	*shift = -dso->key.anchor_address;
 	*found = true;
-	if (object->key.kind == OBJECT_MODULE)
+	if (dso->key.kind == DSO_MODULE)
 		return NULL;
-	TRY(locate_separate(object));
-	if (located_layout(object))
+	TRY(locate_separate(dso));
+	if (located_layout(dso))
 		TRY(elf_symbols_add(state->files.separate ?: state->files.binary, SHT_SYMTAB,
 				    &table));
-	*found = table.entries.count && shift_by_anchor(object, &table, shift);
+	*found = table.entries.count && shift_by_anchor(dso, &table, shift);
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* symbol/locate.c: finds an object's binary and debug files, and proves them to be its own. */
+/* symbol/locate.c: finds a dso's binary and debug files, and proves them to be its own. */
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -11,8 +11,8 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-struct search {
-	struct object *object;
+struct file_search {
+	struct dso *dso;
 	const char *root;	  /* --symfs, or "" */
 	struct build_id build_id; /* that the file must have */
 	char id[BUILD_ID_TEXT_SIZE];
@@ -23,17 +23,17 @@ struct search {
 	const char *why_not; /* of the first candidate */
 };
 
-static struct search search_for(struct object *object, const struct build_id *id)
+static struct file_search search_for(struct dso *dso, const struct build_id *id)
 {
-	const struct object_state *state = object->state;
-	struct search search = { object, state->symbols->options.symfs ?: state->files.root ?: "",
+	const struct dso_state *state = dso->state;
+	struct file_search search = { dso, state->symbols->options.symfs ?: state->files.root ?: "",
 				 *id };
 
 	build_id_text(id, search.id);
 	return search;
 }
 
-static struct perch_error *verify(const struct search *search, struct elf_file *file)
+static struct perch_error *verify(const struct file_search *search, struct elf_file *file)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 
@@ -49,22 +49,22 @@ static struct perch_error *verify(const struct search *search, struct elf_file *
 	if (!search->build_id.size && search->checksum &&
 	    image_checksum(file->image) != *search->checksum)
 		return error_new(NULL, "'%s' belongs to another build", file->path);
-	return search->wants_debug || search->takes_any ? NULL : proof_check(search->object, file);
+	return search->wants_debug || search->takes_any ? NULL : proof_check(search->dso, file);
 }
 
-struct perch_error *locate_verify(struct object *object, struct elf_file *file)
+struct perch_error *locate_verify(struct dso *dso, struct elf_file *file)
 {
-	struct search search = search_for(object, &object->key.build_id);
+	struct file_search search = search_for(dso, &dso->key.build_id);
 
-	if (object->key.stamp && object->key.stamp != identity_stamp(file))
+	if (dso->key.stamp && dso->key.stamp != identity_stamp(file))
 		return error_new(NULL, "'%s' has changed since it was mapped", file->path);
 	return verify(&search, file);
 }
 
 /* Consumes @error, unless it is one that must end the command. */
-static struct perch_error *pass_over(struct search *search, struct perch_error *error)
+static struct perch_error *pass_over(struct file_search *search, struct perch_error *error)
 {
-	struct object_state *state = search->object->state;
+	struct dso_state *state = search->dso->state;
 
 	if (error == error_no_memory())
 		return error;
@@ -77,21 +77,22 @@ static struct perch_error *pass_over(struct search *search, struct perch_error *
 	return NULL;
 }
 
-static struct perch_error *open_trusted(const struct object *object, const char *path,
+static struct perch_error *open_trusted(const struct dso *dso, const char *path,
 					struct elf_file **file)
 {
 	AUTO(fd_release) int fd = -1;
 
 	TRY(file_open_regular(path, &fd));
-	TRY(trust_elf_file(object, path, fd));
+	TRY(trust_elf_file(dso, path, fd));
 	TRY(elf_file_from_fd(path, fd, false, file));
-	(*file)->image->notes = object->state->symbols->options.notes;
+	(*file)->image->notes = dso->state->symbols->options.notes;
 	return NULL;
 }
 
-PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const char *format, ...)
+PRINTF(2, 3)
+static struct perch_error *try_path(struct file_search *search, const char *format, ...)
 {
-	const struct elf_file *binary = search->object->state->files.binary;
+	const struct elf_file *binary = search->dso->state->files.binary;
 	AUTO(elf_file_release) struct elf_file *file = NULL;
 	char path[PATH_MAX + 1]; /* so that one which is cut is too long to open */
 	va_list args;
@@ -104,8 +105,7 @@ PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const ch
 	if (binary && text_equals(path, binary->path))
 		return NULL;
 
-	struct perch_error *error =
-		open_trusted(search->object, path, &file) ?: verify(search, file);
+	struct perch_error *error = open_trusted(search->dso, path, &file) ?: verify(search, file);
 	if (error)
 		return pass_over(search, error);
 	search->found = TAKE(file);
@@ -113,10 +113,10 @@ PRINTF(2, 3) static struct perch_error *try_path(struct search *search, const ch
 }
 
 /* @cached_as is the file's name in perf's cache, which `perf archive` also fills. It cuts ids. */
-static struct perch_error *try_build_id(struct search *search, const char *suffix,
+static struct perch_error *try_build_id(struct file_search *search, const char *suffix,
 					const char *cached_as)
 {
-	const char *cache = search->object->state->symbols->perf_cache, *id = search->id;
+	const char *cache = search->dso->state->symbols->perf_cache, *id = search->id;
 
 	if (!search->build_id.size)
 		return NULL;
@@ -132,26 +132,26 @@ static struct perch_error *try_build_id(struct search *search, const char *suffi
 }
 
 /* The kernel's files are left out: they run to gigabytes, and kallsyms has the names. */
-static struct perch_error *try_debuginfod(struct search *search, bool wants_debug)
+static struct perch_error *try_debuginfod(struct file_search *search, bool wants_debug)
 {
-	const struct object *object = search->object;
-	struct symbols *symbols = object->state->symbols;
-	struct debuginfod_request request = { &search->build_id, wants_debug, object->long_name,
+	const struct dso *dso = search->dso;
+	struct symbols *symbols = dso->state->symbols;
+	struct debuginfod_request request = { &search->build_id, wants_debug, dso->long_name,
 					      symbols->options.notes };
 
-	if (search->found || symbols->options.offline || object->key.kind != OBJECT_FILE)
+	if (search->found || symbols->options.offline || dso->key.kind != DSO_FILE)
 		return NULL;
 	AUTO(memory_release) char *path = debuginfod_fetch(&symbols->debuginfod, &request);
 	return path ? try_path(search, "%s", path) : NULL;
 }
 
-static struct perch_error *find_file(struct search *search)
+static struct perch_error *find_file(struct file_search *search)
 {
-	const char *path = search->object->key.path, *deleted = " (deleted)";
+	const char *path = search->dso->key.path, *deleted = " (deleted)";
 
 	if (path[0] == '[')
 		search->why_not = "the recording does not say where its file is";
-	else if (search->object->state->symbols->symfs_is_flat)
+	else if (search->dso->state->symbols->symfs_is_flat)
 		TRY(try_path(search, "%s/%s", search->root, basename(path)));
 	else
 		TRY(try_path(search, "%s%s", search->root, path));
@@ -163,11 +163,11 @@ static struct perch_error *find_file(struct search *search)
 	return try_debuginfod(search, false);
 }
 
-static struct perch_error *find_vdso(struct search *search)
+static struct perch_error *find_vdso(struct file_search *search)
 {
 	AUTO(elf_file_release) struct elf_file *own = NULL;
-	bool is_32_bit = text_equals(search->object->key.path, "[vdso32]");
-	bool is_this_release = search->object->state->symbols->is_this_release;
+	bool is_32_bit = text_equals(search->dso->key.path, "[vdso32]");
+	bool is_this_release = search->dso->state->symbols->is_this_release;
 
 	if (!is_32_bit)
 		TRY(identity_open_vdso(&own));
@@ -183,7 +183,7 @@ static struct perch_error *find_vdso(struct search *search)
 	return try_build_id(search, "", "vdso");
 }
 
-static struct perch_error *find_vmlinux(struct search *search)
+static struct perch_error *find_vmlinux(struct file_search *search)
 {
 	static const char *const places[][2] = {
 		{ "/boot/vmlinux-", "" },
@@ -191,7 +191,7 @@ static struct perch_error *find_vmlinux(struct search *search)
 		{ "/lib/modules/", "/build/vmlinux" },
 		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
 	};
-	const struct symbols_options *options = &search->object->state->symbols->options;
+	const struct symbols_options *options = &search->dso->state->symbols->options;
 
 	if (options->vmlinux)
 		return try_path(search, "%s", options->vmlinux);
@@ -206,37 +206,37 @@ static struct perch_error *find_vmlinux(struct search *search)
 }
 
 /* With no binary, only the recording can say where in the file the code was. */
-static void place_code(struct object *object)
+static void place_code(struct dso *dso)
 {
-	struct files *files = &object->state->files;
+	struct files *files = &dso->state->files;
 
-	if (files->binary || !files->separate || object->key.kind != OBJECT_FILE ||
-	    elf_file_place_code(files->separate, object->key.code_offset, object->key.code_size))
+	if (files->binary || !files->separate || dso->key.kind != DSO_FILE ||
+	    elf_file_place_code(files->separate, dso->key.code_offset, dso->key.code_size))
 		return;
 	elf_file_free(TAKE(files->separate));
 	files->why_no_binary = "only its debug file was found, which does not say where in the "
 			       "binary its code is; " GIVE_SYMFS;
 }
 
-struct perch_error *locate_binary(struct object *object)
+struct perch_error *locate_binary(struct dso *dso)
 {
-	struct files *files = &object->state->files;
+	struct files *files = &dso->state->files;
 
 	if (files->sought_binary)
 		return NULL;
 	files->sought_binary = true;
-	proof_judge_id(object);
+	proof_judge_id(dso);
 
-	struct search search = search_for(object, &object->key.build_id);
-	switch (object->key.kind) {
-	case OBJECT_FILE:
-	case OBJECT_MODULE:
+	struct file_search search = search_for(dso, &dso->key.build_id);
+	switch (dso->key.kind) {
+	case DSO_FILE:
+	case DSO_MODULE:
 		TRY(find_file(&search));
 		break;
-	case OBJECT_VDSO:
+	case DSO_VDSO:
 		TRY(find_vdso(&search));
 		break;
-	case OBJECT_KERNEL:
+	case DSO_KERNEL:
 		TRY(find_vmlinux(&search));
 		break;
 	default:
@@ -250,11 +250,11 @@ struct perch_error *locate_binary(struct object *object)
 		files->binary = search.found;
 	}
 	files->why_no_binary = files->binary ? NULL : search.why_not;
-	place_code(object);
+	place_code(dso);
 	return NULL;
 }
 
-static struct perch_error *follow_debuglink(struct search *search, struct elf_file *binary)
+static struct perch_error *follow_debuglink(struct file_search *search, struct elf_file *binary)
 {
 	struct elf_section link;
 
@@ -266,9 +266,9 @@ static struct perch_error *follow_debuglink(struct search *search, struct elf_fi
 	if (c.overrun)
 		return NULL;
 
-	const char *path = search->object->key.path;
+	const char *path = search->dso->key.path;
 	int folder = basename(binary->path) - binary->path;
-	struct search linked = *search;
+	struct file_search linked = *search;
 
 	linked.checksum = &checksum;
 	struct perch_error *error =
@@ -282,15 +282,15 @@ static struct perch_error *follow_debuglink(struct search *search, struct elf_fi
 
 /* Distributions keep /usr/lib/x's debug file under the name that it had as /lib/x, or the reverse.
  */
-static struct perch_error *try_debug_root(struct search *search)
+static struct perch_error *try_debug_root(struct file_search *search)
 {
-	const char *path = search->object->key.path;
+	const char *path = search->dso->key.path;
 	const char *twin = text_after(path, "/usr/") ? path + strlen("/usr") : path;
 	const char *module_end = strstr(path, ".ko.");
 
 	TRY(try_path(search, "%s" DEBUG_ROOT "%s.debug", search->root, path));
 	TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, path));
-	if (search->object->state->symbols->symfs_is_flat)
+	if (search->dso->state->symbols->symfs_is_flat)
 		TRY(try_path(search, "%s/%s.debug", search->root, basename(path)));
 	if (twin != path)
 		TRY(try_path(search, "%s" DEBUG_ROOT "%s", search->root, twin));
@@ -300,11 +300,11 @@ static struct perch_error *try_debug_root(struct search *search)
 	return NULL;
 }
 
-struct perch_error *locate_separate(struct object *object)
+struct perch_error *locate_separate(struct dso *dso)
 {
-	struct files *files = &object->state->files;
+	struct files *files = &dso->state->files;
 
-	TRY(locate_binary(object));
+	TRY(locate_binary(dso));
 	if (files->sought_separate)
 		return NULL;
 	files->sought_separate = true;
@@ -312,31 +312,30 @@ struct perch_error *locate_separate(struct object *object)
 	    elf_file_has_section(files->binary, ".symtab"))
 		return NULL;
 
-	const struct build_id *id =
-		files->binary ? &files->binary->build_id : &object->key.build_id;
-	struct search search =
-		search_for(object, object->state->id_is_doubtful ? &(struct build_id){} : id);
+	const struct build_id *id = files->binary ? &files->binary->build_id : &dso->key.build_id;
+	struct file_search search =
+		search_for(dso, dso->state->id_is_doubtful ? &(struct build_id){} : id);
 
 	search.wants_debug = true;
 	TRY(try_build_id(&search, ".debug", "debug"));
 	if (files->binary)
 		TRY(follow_debuglink(&search, files->binary));
-	if (search.build_id.size && object->key.path[0] == '/')
+	if (search.build_id.size && dso->key.path[0] == '/')
 		TRY(try_debug_root(&search));
 	TRY(try_debuginfod(&search, true));
 	files->separate = search.found;
-	place_code(object);
+	place_code(dso);
 	return NULL;
 }
 
-struct elf_file *located_layout(const struct object *object)
+struct elf_file *located_layout(const struct dso *dso)
 {
-	return object->state->files.binary ?: object->state->files.separate;
+	return dso->state->files.binary ?: dso->state->files.separate;
 }
 
-struct elf_file *located_dwarf(const struct object *object)
+struct elf_file *located_dwarf(const struct dso *dso)
 {
-	const struct files *files = &object->state->files;
+	const struct files *files = &dso->state->files;
 
 	if (files->binary && elf_file_has_section(files->binary, ".debug_info"))
 		return files->binary;
@@ -344,7 +343,7 @@ struct elf_file *located_dwarf(const struct object *object)
 }
 
 /* A relative name starts from the file itself, not from its link under .build-id. */
-static struct perch_error *try_from(struct search *search, const struct elf_file *file,
+static struct perch_error *try_from(struct file_search *search, const struct elf_file *file,
 				    const char *folder, const char *name)
 {
 	AUTO(memory_release) char *real = realpath(file->path, NULL);
@@ -357,33 +356,33 @@ static struct perch_error *try_from(struct search *search, const struct elf_file
 	return *search->root ? try_path(search, "%s%s%s", folder, slash, name) : NULL;
 }
 
-struct perch_error *locate_split(struct object *object, const char *folder, const char *name,
+struct perch_error *locate_split(struct dso *dso, const char *folder, const char *name,
 				 struct elf_file **file)
 {
-	struct search search = search_for(object, &(struct build_id){});
+	struct file_search search = search_for(dso, &(struct build_id){});
 
 	search.takes_any = true;
-	TRY(try_from(&search, located_dwarf(object), folder, name));
+	TRY(try_from(&search, located_dwarf(dso), folder, name));
 	*file = search.found;
 	return NULL;
 }
 
-struct perch_error *locate_package(struct object *object)
+struct perch_error *locate_package(struct dso *dso)
 {
-	struct files *files = &object->state->files;
-	struct search search = search_for(object, &(struct build_id){});
+	struct files *files = &dso->state->files;
+	struct file_search search = search_for(dso, &(struct build_id){});
 
 	if (files->sought_package)
 		return NULL;
 	files->sought_package = search.takes_any = true;
-	TRY(try_path(&search, "%s.dwp", located_layout(object)->path));
+	TRY(try_path(&search, "%s.dwp", located_layout(dso)->path));
 	if (files->separate)
 		TRY(try_path(&search, "%s.dwp", files->separate->path));
 	files->package = search.found;
 	return NULL;
 }
 
-struct perch_error *locate_shared(struct object *object, struct elf_file *file, const char **name)
+struct perch_error *locate_shared(struct dso *dso, struct elf_file *file, const char **name)
 {
 	struct shared_link link;
 
@@ -392,13 +391,13 @@ struct perch_error *locate_shared(struct object *object, struct elf_file *file, 
 	if (!link.id.size)
 		return NULL;
 
-	struct search search = search_for(object, &link.id);
+	struct file_search search = search_for(dso, &link.id);
 
 	search.takes_any = true;
 	TRY(try_from(&search, file, "", *name));
 	TRY(try_build_id(&search, ".debug", "debug"));
 	TRY(try_debuginfod(&search, true));
-	object->state->files.shared = search.found;
+	dso->state->files.shared = search.found;
 	return NULL;
 }
 

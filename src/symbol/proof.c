@@ -17,30 +17,30 @@ static struct timespec time_of_change(const struct stat *status)
 }
 
 /* A time of day by which it had been mapped, counting back from the recording's end; or none. */
-static uint64_t mapped_by(const struct object *object)
+static uint64_t mapped_by(const struct dso *dso)
 {
-	const struct symbols *symbols = object->state->symbols;
+	const struct symbols *symbols = dso->state->symbols;
 	uint64_t end = clock_timespec_ns(symbols->options.ended_by);
-	uint64_t first = object->key.first_mapped, last = symbols->latest_time;
+	uint64_t first = dso->key.first_mapped, last = symbols->latest_time;
 	uint64_t before_end = first && last > first ? last - first : 0;
 
 	before_end -= before_end / 1000; /* the clocks may drift apart */
 	return end > before_end ? end - before_end : UINT64_MAX;
 }
 
-static bool changed_since_mapped(const struct object *object, const struct stat *status)
+static bool changed_since_mapped(const struct dso *dso, const struct stat *status)
 {
 	struct timespec changed = time_of_change(status);
 
 	/* Recordings that were made up have times near 0. */
-	return clock_timespec_ns(changed) > mapped_by(object) ||
-	       (object->key.first_mapped > NS_PER_SEC &&
-		sample_clock_at(object->state->symbols, changed).earliest >
-			(int64_t)object->key.first_mapped);
+	return clock_timespec_ns(changed) > mapped_by(dso) ||
+	       (dso->key.first_mapped > NS_PER_SEC &&
+		sample_clock_at(dso->state->symbols, changed).earliest >
+			(int64_t)dso->key.first_mapped);
 }
 
 /* Overlay file systems show other numbers than the kernel records, and another device. */
-static bool is_other_inode(const struct object_key *key, const struct stat *status)
+static bool is_other_inode(const struct dso_key *key, const struct stat *status)
 {
 	return key->inode && key->device == status->st_dev && key->inode != status->st_ino;
 }
@@ -50,31 +50,30 @@ static bool can_judge_by_dates(const struct symbols *symbols)
 	return symbols->is_this_host && !symbols->options.symfs;
 }
 
-static bool was_replaced(const struct object *object, const struct elf_file *file)
+static bool was_replaced(const struct dso *dso, const struct elf_file *file)
 {
-	const struct fingerprint *stored = &object->state->fingerprint;
+	const struct fingerprint *stored = &dso->state->fingerprint;
 	const struct stat *status = &file->image->status;
-	const struct object_key *key = &object->key;
+	const struct dso_key *key = &dso->key;
 
 	if (stored->size)
 		return stored->size != file->image->bytes.size ||
 		       stored->checksum != image_checksum(file->image);
-	if (key->stamp && !object->state->symbols->options.symfs)
+	if (key->stamp && !dso->state->symbols->options.symfs)
 		return key->stamp != identity_stamp(file);
-	if (!can_judge_by_dates(object->state->symbols))
+	if (!can_judge_by_dates(dso->state->symbols))
 		return false;
-	return changed_since_mapped(object, status) || is_other_inode(key, status) ||
+	return changed_since_mapped(dso, status) || is_other_inode(key, status) ||
 	       (key->device == status->st_dev && key->generation && file->generation &&
 		key->generation != file->generation);
 }
 
 /* With no checksum or stamp, chmod and `cp -p` over the file look alike. */
-static struct perch_error *explain_replacement(const struct object *object,
-					       const struct elf_file *file)
+static struct perch_error *explain_replacement(const struct dso *dso, const struct elf_file *file)
 {
-	if (object->state->fingerprint.size || object->key.stamp ||
-	    is_other_inode(&object->key, &file->image->status) ||
-	    clock_timespec_ns(file->modified) > mapped_by(object))
+	if (dso->state->fingerprint.size || dso->key.stamp ||
+	    is_other_inode(&dso->key, &file->image->status) ||
+	    clock_timespec_ns(file->modified) > mapped_by(dso))
 		return error_new(GIVE_SYMFS, "'%s' was replaced since it ran", file->path);
 	return error_new("if it is the file that ran, give --symfs /",
 			 "'%s' was replaced since it ran, or had its mode, owner or name changed",
@@ -92,21 +91,21 @@ static struct perch_error *sum_code(struct elf_file *file, struct fingerprint *c
 }
 
 /* Stripping keeps the build id and the code, and changes the size. */
-static struct perch_error *is_other_build(const struct object *object, struct elf_file *file,
+static struct perch_error *is_other_build(const struct dso *dso, struct elf_file *file,
 					  bool *is_other)
 {
-	const struct object_state *state = object->state;
+	const struct dso_state *state = dso->state;
 	struct fingerprint code;
 
 	/* With no checksum, a file that took its place and is not stripped passes only by its
 	 * stamp. */
 	*is_other = state->id_is_doubtful ||
-		    (object->key.stamp && !state->code.size && !file->lacks_code &&
-		     !state->symbols->options.symfs && text_equals(file->path, object->key.path) &&
+		    (dso->key.stamp && !state->code.size && !file->lacks_code &&
+		     !state->symbols->options.symfs && text_equals(file->path, dso->key.path) &&
 		     elf_file_has_section(file, ".symtab"));
 	if (file->lacks_code || (!*is_other && !state->code.size))
 		return NULL;
-	if (object->key.stamp == identity_stamp(file)) {
+	if (dso->key.stamp == identity_stamp(file)) {
 		*is_other = false;
 	} else if (!*is_other) {
 		TRY(sum_code(file, &code));
@@ -116,19 +115,19 @@ static struct perch_error *is_other_build(const struct object *object, struct el
 	return NULL;
 }
 
-struct perch_error *proof_check(const struct object *object, struct elf_file *file)
+struct perch_error *proof_check(const struct dso *dso, struct elf_file *file)
 {
-	const struct object_key *key = &object->key;
+	const struct dso_key *key = &dso->key;
 	bool is_other;
 
-	if (key->stamp == STAMP_UNKNOWN && !object->state->symbols->options.symfs)
+	if (key->stamp == STAMP_UNKNOWN && !dso->state->symbols->options.symfs)
 		return error_new(GIVE_SYMFS,
 				 "'%s' changed just as it was run, or before the recorder could "
 				 "read what had run",
 				 key->path);
 	if (!key->build_id.size)
-		return was_replaced(object, file) ? explain_replacement(object, file) : NULL;
-	TRY(is_other_build(object, file, &is_other));
+		return was_replaced(dso, file) ? explain_replacement(dso, file) : NULL;
+	TRY(is_other_build(dso, file, &is_other));
 	if (!is_other)
 		return NULL;
 	if (!key->stamp)
@@ -141,26 +140,26 @@ struct perch_error *proof_check(const struct object *object, struct elf_file *fi
 }
 
 /* perf 6.1 reads the ids for its list from the files that are there when it ends. */
-void proof_judge_id(struct object *object)
+void proof_judge_id(struct dso *dso)
 {
-	struct object_state *state = object->state;
-	const struct object_key *key = &object->key;
+	struct dso_state *state = dso->state;
+	const struct dso_key *key = &dso->key;
 	struct stat status;
 
 	state->id_is_doubtful |= key->stamp == STAMP_UNKNOWN && !state->symbols->options.symfs;
-	if (key->kind != OBJECT_FILE || !key->id_is_listed || key->stamp || !key->first_mapped ||
+	if (key->kind != DSO_FILE || !key->id_is_listed || key->stamp || !key->first_mapped ||
 	    !can_judge_by_dates(state->symbols) || stat(key->path, &status) < 0 ||
 	    clock_is_later(time_of_change(&status), state->symbols->options.ended_by))
 		return;
 	state->id_is_doubtful |=
-		changed_since_mapped(object, &status) ||
+		changed_since_mapped(dso, &status) ||
 		(is_other_inode(key, &status) &&
-		 clock_timespec_ns(time_of_change(&status)) + finishing_ns > mapped_by(object));
+		 clock_timespec_ns(time_of_change(&status)) + finishing_ns > mapped_by(dso));
 }
 
-struct perch_error *proof_take(struct object *object)
+struct perch_error *proof_take(struct dso *dso)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	struct elf_file *binary = state->files.binary;
 
 	if (!binary->build_id.size)

@@ -24,7 +24,7 @@ struct unit {
 	struct split_unit *split;
 };
 
-struct source {
+struct dwarf_source {
 	struct dwarf_file file, shared;
 	uint64_t code_start;
 	bool lacks_shared; /* so the names of functions are out of reach */
@@ -35,7 +35,7 @@ struct source {
 	bool is_all_listed, omits_functions;
 };
 
-void source_free(struct source *source)
+void source_free(struct dwarf_source *source)
 {
 	if (!source)
 		return;
@@ -73,38 +73,38 @@ static struct perch_error *open_dwarf(struct dwarf_file *opened, struct elf_file
 	return dwarf_file_start(opened);
 }
 
-static void mention_limit(struct object *object, const struct scopes *scopes)
+static void mention_limit(struct dso *dso, const struct scopes *scopes)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 
 	if (!scopes->met_limit || state->source->has_met_limit)
 		return;
 	state->source->has_met_limit = true;
 	note(state->symbols->options.notes, NOTE_WARNING,
 	     "%s lacks inline frames where its DWARF passes the limit of %d levels or %d ranges",
-	     object->long_name, DEEPEST_TREE, MOST_RANGES);
+	     dso->long_name, DEEPEST_TREE, MOST_RANGES);
 }
 
-static void warn_once(struct object *object, const char *what, const char *name, const char *remedy)
+static void warn_once(struct dso *dso, const char *what, const char *name, const char *remedy)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 
 	if (state->source->has_warned)
 		return;
 	state->source->has_warned = true;
 	note(state->symbols->options.notes, NOTE_WARNING,
-	     "%s has no inline frames where it needs %s '%s'; %s", object->long_name, what, name,
+	     "%s has no inline frames where it needs %s '%s'; %s", dso->long_name, what, name,
 	     remedy);
 }
 
 /* dwz moves what several files have in common to one that they share. */
-static struct perch_error *attach_shared(struct object *object, struct elf_file *file)
+static struct perch_error *attach_shared(struct dso *dso, struct elf_file *file)
 {
-	struct source *source = object->state->source;
+	struct dwarf_source *source = dso->state->source;
 	const char *wanted;
 
-	TRY(locate_shared(object, file, &wanted));
-	struct elf_file *shared = object->state->files.shared;
+	TRY(locate_shared(dso, file, &wanted));
+	struct elf_file *shared = dso->state->files.shared;
 	if (shared)
 		TRY(open_dwarf(&source->shared, shared));
 	source->lacks_shared = wanted && !source->shared.dwarf;
@@ -112,15 +112,15 @@ static struct perch_error *attach_shared(struct object *object, struct elf_file 
 	if (source->shared.dwarf)
 		dwarf_setalt(source->file.dwarf, source->shared.dwarf);
 	if (source->lacks_shared)
-		warn_once(object, "the shared debug file", wanted,
+		warn_once(dso, "the shared debug file", wanted,
 			  "install it, or set DEBUGINFOD_URLS");
 	return NULL;
 }
 
 /* .debug_aranges would be quicker, but clang leaves it out. */
-static struct perch_error *index_units(struct object *object)
+static struct perch_error *index_units(struct dso *dso)
 {
-	struct source *source = object->state->source;
+	struct dwarf_source *source = dso->state->source;
 	struct scopes all = { .code_start = source->code_start };
 	Dwarf_Die die;
 	uint8_t type;
@@ -142,80 +142,80 @@ static struct perch_error *index_units(struct object *object)
 	if (errno == ENOMEM)
 		return error_no_memory();
 	ranges_sort(&source->ranges);
-	mention_limit(object, &all);
+	mention_limit(dso, &all);
 	return NULL;
 }
 
-static const char *why_no_dwarf(const struct object *object, struct elf_file *file)
+static const char *why_no_dwarf(const struct dso *dso, struct elf_file *file)
 {
 	if (!file)
-		return object->state->files.why_no_binary;
-	if (object->key.kind == OBJECT_MODULE)
+		return dso->state->files.why_no_binary;
+	if (dso->key.kind == DSO_MODULE)
 		return "the lines of kernel modules are not read";
 	if (elf_file_has_section(file, ".debug_info"))
 		return "its debug information is damaged, or of a kind that cannot be read";
-	if (object->key.kind != OBJECT_FILE)
+	if (dso->key.kind != DSO_FILE)
 		return "it has no debug information; install the kernel's debug symbols";
 	return "it has no debug information; build it with -g, install its debug symbols, "
 	       "or set DEBUGINFOD_URLS";
 }
 
-static struct perch_error *open_source(struct object *object)
+static struct perch_error *open_source(struct dso *dso)
 {
-	struct object_state *state = object->state;
-	struct source *source = state->source = NEED(calloc(1, sizeof(*source)));
+	struct dso_state *state = dso->state;
+	struct dwarf_source *source = state->source = NEED(calloc(1, sizeof(*source)));
 
-	TRY(locate_separate(object));
-	struct elf_file *file = located_dwarf(object);
+	TRY(locate_separate(dso));
+	struct elf_file *file = located_dwarf(dso);
 	if (file && file->type != ET_REL && elf_file_has_section(file, ".debug_info"))
 		TRY(open_dwarf(&source->file, file));
 	if (source->file.dwarf) {
 		source->code_start = first_code_address(file);
-		TRY(attach_shared(object, file));
-		TRY(index_units(object));
+		TRY(attach_shared(dso, file));
+		TRY(index_units(dso));
 	}
 	if (!source->units.count)
-		state->why_no_lines = why_no_dwarf(object, file);
+		state->why_no_lines = why_no_dwarf(dso, file);
 	return NULL;
 }
 
-static struct perch_error *try_split_file(struct object *object, struct unit *unit,
-					  const char *folder, const char *name)
+static struct perch_error *try_split_file(struct dso *dso, struct unit *unit, const char *folder,
+					  const char *name)
 {
 	AUTO(elf_file_release) struct elf_file *file = NULL;
 
 	if (unit->split->file.dwarf)
 		return NULL;
-	TRY(locate_split(object, folder, name, &file));
+	TRY(locate_split(dso, folder, name, &file));
 	if (file)
-		TRY(split_unit_open(unit->split, file, &object->state->source->file, &unit->die));
+		TRY(split_unit_open(unit->split, file, &dso->state->source->file, &unit->die));
 	if (unit->split->file.dwarf)
 		unit->split_file = TAKE(file);
 	return NULL;
 }
 
 /* A skeleton keeps its lines, but its functions are in a .dwo or .dwp file. */
-static struct perch_error *find_split_unit(struct object *object, struct unit *unit)
+static struct perch_error *find_split_unit(struct dso *dso, struct unit *unit)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	const struct dwarf_file *home = &state->source->file;
 	const char *name = dwarf_file_text(home, &unit->die, DW_AT_dwo_name)
 				   ?: dwarf_file_text(home, &unit->die, DW_AT_GNU_dwo_name);
 
 	if (!name)
 		return NULL;
-	TRY(object_cut_name(object, &name));
+	TRY(dso_cut_name(dso, &name));
 	unit->split = NEED(arena_new(&state->arena, struct split_unit, 1));
-	TRY(locate_package(object));
+	TRY(locate_package(dso));
 	if (state->files.package)
 		TRY(split_unit_open(unit->split, state->files.package, home, &unit->die));
-	TRY(try_split_file(object, unit, "", name));
+	TRY(try_split_file(dso, unit, "", name));
 	if (*name != '/' && unit->lines.unit_folder)
-		TRY(try_split_file(object, unit, unit->lines.unit_folder, name));
+		TRY(try_split_file(dso, unit, unit->lines.unit_folder, name));
 	if (strchr(name, '/'))
-		TRY(try_split_file(object, unit, "", basename(name)));
+		TRY(try_split_file(dso, unit, "", basename(name)));
 	if (!unit->split->file.dwarf) {
-		warn_once(object, "the split debug file", name,
+		warn_once(dso, "the split debug file", name,
 			  "put it, or a .dwp package, beside the binary");
 		return NULL;
 	}
@@ -227,9 +227,9 @@ static struct perch_error *find_split_unit(struct object *object, struct unit *u
 	return NULL;
 }
 
-static struct perch_error *read_unit(struct object *object, struct unit *unit)
+static struct perch_error *read_unit(struct dso *dso, struct unit *unit)
 {
-	struct source *source = object->state->source;
+	struct dwarf_source *source = dso->state->source;
 	const struct dwarf_file *home = &source->file;
 	Dwarf_Word offset;
 
@@ -240,7 +240,7 @@ static struct perch_error *read_unit(struct object *object, struct unit *unit)
 					   source->code_start };
 	if (dwarf_file_number(&unit->die, DW_AT_stmt_list, &offset))
 		TRY(line_table_read(&unit->lines, offset));
-	TRY(find_split_unit(object, unit));
+	TRY(find_split_unit(dso, unit));
 	dwarf_file_fetch_unit(unit->scopes.lists.file, &unit->scopes.unit);
 	return NULL;
 }
@@ -275,36 +275,37 @@ static const char *function_name(const struct dwarf_file *file, Dwarf_Die die)
 	return mangled ?: plain;
 }
 
-static struct perch_error *name_scope(struct object *object, const struct unit *unit,
-				      struct scope *scope)
+static struct perch_error *name_scope(struct dso *dso, const struct unit *unit,
+				      struct dwarf_scope *scope)
 {
 	if (scope->is_named)
 		return NULL;
 	const char *name = function_name(unit->scopes.lists.file, scope->die);
 
 	scope->is_named = true;
-	return name ? object_shown_name(object, name, &scope->name) : NULL;
+	return name ? dso_shown_name(dso, name, &scope->name) : NULL;
 }
 
 /* Each scope is at the line from which the one inside it was called. */
-static struct perch_error *list_places(struct object *object, struct unit *unit,
-				       struct scope *scope, const struct line_row *row,
-				       struct source_places *places)
+static struct perch_error *list_places(struct dso *dso, struct unit *unit,
+				       struct dwarf_scope *scope, const struct line_row *row,
+				       struct source_locations *places)
 {
-	struct arena *arena = &object->state->arena;
+	struct arena *arena = &dso->state->arena;
 	Dwarf_Word file = row ? (Dwarf_Word)row->file : UINT64_MAX, line = row ? row->line : 0;
 	size_t count = 1;
 
-	for (const struct scope *inner = scope; inner && inner->distance; inner -= inner->distance)
+	for (const struct dwarf_scope *inner = scope; inner && inner->distance;
+	     inner -= inner->distance)
 		count++;
 
-	struct source_place *items = NEED(arena_new(arena, struct source_place, count));
+	struct source_location *items = NEED(arena_new(arena, struct source_location, count));
 	for (size_t i = 0; i < count; i++) {
 		TRY(line_table_path(&unit->lines, file, arena, &items[i].file));
 		items[i].line = line;
 		if (!scope)
 			break;
-		TRY(name_scope(object, unit, scope));
+		TRY(name_scope(dso, unit, scope));
 		items[i].function = scope->name;
 		if (!dwarf_file_number(&scope->die, DW_AT_call_file, &file))
 			file = UINT64_MAX;
@@ -312,39 +313,39 @@ static struct perch_error *list_places(struct object *object, struct unit *unit,
 			line = 0;
 		scope -= scope->distance;
 	}
-	*places = (struct source_places){ items, count };
+	*places = (struct source_locations){ items, count };
 	return NULL;
 }
 
 /* What covers an address. Its unit is NULL if nothing does. */
 struct spot {
 	struct unit *unit;
-	struct scope *scope;
+	struct dwarf_scope *scope;
 	const struct line_row *row;
 };
 
-static struct perch_error *find_spot(struct object *object, uint64_t offset, struct spot *spot)
+static struct perch_error *find_spot(struct dso *dso, uint64_t offset, struct spot *spot)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	uint64_t address;
 	bool has_address;
 
 	if (!state->source)
-		TRY(open_source(object));
-	struct source *source = state->source;
+		TRY(open_source(dso));
+	struct dwarf_source *source = state->source;
 	if (!source->units.count)
 		return NULL;
-	TRY(object_find_address(object, offset, &address, &has_address));
+	TRY(dso_find_address(dso, offset, &address, &has_address));
 
 	const struct range *range = has_address ? ranges_find(&source->ranges, address) : NULL;
 	for (; range; range = ranges_find_next(&source->ranges, range, address)) {
 		struct unit *unit = &source->units.items[range->item];
 
 		if (!unit->is_read)
-			TRY(read_unit(object, unit));
+			TRY(read_unit(dso, unit));
 		if (!source->lacks_shared)
 			TRY(scopes_find(&unit->scopes, address, &spot->scope));
-		mention_limit(object, &unit->scopes);
+		mention_limit(dso, &unit->scopes);
 		spot->row = line_table_find(&unit->lines, address);
 		if (spot->row || spot->scope) {
 			spot->unit = unit;
@@ -356,16 +357,15 @@ static struct perch_error *find_spot(struct object *object, uint64_t offset, str
 	return NULL;
 }
 
-struct perch_error *source_find(struct object *object, uint64_t offset,
-				struct source_places *places)
+struct perch_error *source_find(struct dso *dso, uint64_t offset, struct source_locations *places)
 {
 	struct spot spot = {};
 
-	TRY(find_spot(object, offset, &spot));
-	return spot.unit ? list_places(object, spot.unit, spot.scope, spot.row, places) : NULL;
+	TRY(find_spot(dso, offset, &spot));
+	return spot.unit ? list_places(dso, spot.unit, spot.scope, spot.row, places) : NULL;
 }
 
-struct perch_error *source_find_callee(struct object *object, uint64_t offset, const char **name)
+struct perch_error *source_find_callee(struct dso *dso, uint64_t offset, const char **name)
 {
 	struct spot spot = {};
 	Dwarf_Die callee;
@@ -373,8 +373,8 @@ struct perch_error *source_find_callee(struct object *object, uint64_t offset, c
 	bool has_address;
 
 	*name = NULL;
-	TRY(find_spot(object, offset, &spot));
-	TRY(object_find_address(object, offset, &address, &has_address));
+	TRY(find_spot(dso, offset, &spot));
+	TRY(dso_find_address(dso, offset, &address, &has_address));
 	/* rustc merges functions before it describes the calls, which then all name one of them. */
 	if (spot.scope && dwarf_srclang(&spot.unit->scopes.unit) != DW_LANG_Rust &&
 	    scopes_find_callee(&spot.unit->scopes, spot.scope, address + 1, &callee))
@@ -382,7 +382,7 @@ struct perch_error *source_find_callee(struct object *object, uint64_t offset, c
 	return NULL;
 }
 
-static struct perch_error *list_functions(struct source *source, Dwarf_Die *unit)
+static struct perch_error *list_functions(struct dwarf_source *source, Dwarf_Die *unit)
 {
 	const void *last = NULL; /* damage could lead the walk back */
 	Dwarf_Die die;
@@ -408,19 +408,19 @@ static struct perch_error *list_functions(struct source *source, Dwarf_Die *unit
 }
 
 /* A compiler folds within a unit, so the others are read only if that one lacks the name. */
-struct perch_error *source_find_definition(struct object *object, uint64_t address,
-					   const char *name, enum definition *definition)
+struct perch_error *source_find_definition(struct dso *dso, uint64_t address, const char *name,
+					   enum dwarf_definition *definition)
 {
-	struct elf_file *file = located_dwarf(object);
+	struct elf_file *file = located_dwarf(dso);
 	uint64_t key = hash_bytes(name, strlen(name));
 	Dwarf_Die die;
 
 	*definition = DEFINITION_UNKNOWN;
 	if (!file || !elf_file_has_section(file, ".debug_info"))
 		return NULL;
-	if (!object->state->source)
-		TRY(open_source(object));
-	struct source *source = object->state->source;
+	if (!dso->state->source)
+		TRY(open_source(dso));
+	struct dwarf_source *source = dso->state->source;
 	const struct range *range = ranges_find(&source->ranges, address);
 
 	if (!range || source->lacks_shared)
@@ -443,7 +443,7 @@ struct perch_error *source_find_definition(struct object *object, uint64_t addre
 }
 
 /* An entry of another unit numbers its files in another table, so the search ends there. */
-static struct perch_error *find_definition(struct object *object, struct unit *unit, Dwarf_Die die,
+static struct perch_error *find_definition(struct dso *dso, struct unit *unit, Dwarf_Die die,
 					   const char *path, struct source_proof *proof)
 {
 	const struct dwarf_file *home = unit->scopes.lists.file;
@@ -461,7 +461,7 @@ static struct perch_error *find_definition(struct object *object, struct unit *u
 		if (!go_to_origin(home, &die))
 			break;
 	}
-	TRY(line_table_path(&unit->lines, file, &object->state->arena, &defined_in));
+	TRY(line_table_path(&unit->lines, file, &dso->state->arena, &defined_in));
 	if (name && defined_in && text_equals(defined_in, path)) {
 		proof->function = name;
 		proof->function_line = line;
@@ -469,11 +469,11 @@ static struct perch_error *find_definition(struct object *object, struct unit *u
 	return NULL;
 }
 
-struct perch_error *object_source_proof(struct object *object, uint64_t offset, const char *path,
-					struct source_proof *proof)
+struct perch_error *dso_source_proof(struct dso *dso, uint64_t offset, const char *path,
+				     struct source_proof *proof)
 {
 	static const struct md5 none; /* assemblers fill in zeros where they were given none */
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	struct spot spot = {};
 	HOLD(&state->lock);
 
@@ -481,7 +481,7 @@ struct perch_error *object_source_proof(struct object *object, uint64_t offset, 
 	if (state->jit)
 		return NULL;
 	TRY(job_wait(&state->prefetch));
-	TRY(find_spot(object, offset, &spot));
+	TRY(find_spot(dso, offset, &spot));
 	for (size_t i = 0; spot.unit && i < spot.unit->lines.files.count && !proof->md5; i++) {
 		const uint8_t *md5 = spot.unit->lines.files.items[i].md5;
 		const char *listed = NULL;
@@ -491,20 +491,20 @@ struct perch_error *object_source_proof(struct object *object, uint64_t offset, 
 		if (listed && text_equals(listed, path))
 			proof->md5 = md5;
 	}
-	for (const struct scope *scope = spot.scope; scope && !proof->function;
+	for (const struct dwarf_scope *scope = spot.scope; scope && !proof->function;
 	     scope = scope->distance ? scope - scope->distance : NULL)
-		TRY(find_definition(object, spot.unit, scope->die, path, proof));
+		TRY(find_definition(dso, spot.unit, scope->die, path, proof));
 	return NULL;
 }
 
-struct perch_error *object_source_column(struct object *object, uint64_t offset, uint32_t *column)
+struct perch_error *dso_source_column(struct dso *dso, uint64_t offset, uint32_t *column)
 {
 	struct spot spot = {};
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	TRY(job_wait(&object->state->prefetch));
-	if (!object->state->jit)
-		TRY(find_spot(object, offset, &spot));
+	TRY(job_wait(&dso->state->prefetch));
+	if (!dso->state->jit)
+		TRY(find_spot(dso, offset, &spot));
 	*column = spot.row ? spot.row->column : 0;
 	return NULL;
 }

@@ -1,4 +1,4 @@
-/* symbol/source_proof.h: what an object knows of a source file as it was compiled. */
+/* symbol/source_proof.h: what a dso knows of a source file as it was compiled. */
 #pragma once
 
 #include "base/md5.h"
@@ -11,9 +11,8 @@ struct source_proof {
 	struct timespec ran_by; /* a time of day by which the code existed; or 0 */
 };
 
-/* @path is the file of one of the places that object_source() gives for @offset. */
-MUST_USE struct perch_error *object_source_proof(struct object *object, uint64_t offset,
-						 const char *path, struct source_proof *proof);
+/* @path is the file of one of the places that dso_source() gives for @offset. */
+MUST_USE struct perch_error *dso_source_proof(struct dso *dso, uint64_t offset, const char *path,
+					      struct source_proof *proof);
 /* Of the innermost place at @offset, in bytes from 1; 0 if the compiler gave none. */
-MUST_USE struct perch_error *object_source_column(struct object *object, uint64_t offset,
-						  uint32_t *column);
+MUST_USE struct perch_error *dso_source_column(struct dso *dso, uint64_t offset, uint32_t *column);

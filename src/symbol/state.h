@@ -1,4 +1,4 @@
-/* symbol/state.h: what the parts of src/symbol share. Callers hold the object's lock. */
+/* symbol/state.h: what the parts of src/symbol share. Callers hold the dso's lock. */
 #pragma once
 
 #include "base/work.h"
@@ -16,10 +16,10 @@ struct symbols {
 	bool is_this_host;
 	bool symfs_is_flat;	/* it holds files by their base names */
 	const char *perf_cache; /* perf's folder of binaries by build id, or NULL */
-	VEC(struct object *) objects;
+	VEC(struct dso *) dsos;
 	struct hash_index index;
 	struct arena arena;
-	struct object *_Atomic kernel; /* whose kallsyms the modules use */
+	struct dso *_Atomic kernel; /* whose kallsyms the modules use */
 	atomic_bool is_closing;
 	_Atomic uint64_t latest_time; /* by the samples' clock */
 	struct debuginfod debuginfod;
@@ -31,7 +31,7 @@ struct symbols {
 	uint64_t snapshot_bytes;
 };
 
-/* The files of an object. Each is looked for once. */
+/* The files of a dso. Each is looked for once. */
 struct files {
 	struct elf_file *binary;
 	struct elf_file *separate; /* its debug file */
@@ -52,10 +52,10 @@ struct shown_symbol {
 
 struct answer {
 	uint64_t offset;
-	struct source_places places;
+	struct source_locations places;
 };
 
-struct object_state {
+struct dso_state {
 	struct symbols *symbols;
 	pthread_mutex_t lock;
 	struct job prefetch; /* runs without the lock, so wait for it before anything else */
@@ -70,7 +70,7 @@ struct object_state {
 	uint64_t
 		shift; /* for the kernel and modules: an address in @table, less the recorded one */
 	struct map shown;	    /* a table entry's address to its struct shown_symbol */
-	VEC(struct symbol *) added; /* by object_add_symbol() */
+	VEC(struct symbol *) added; /* by dso_add_symbol() */
 	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
@@ -80,107 +80,106 @@ struct object_state {
 	bool is_program, has_folded_code;
 	struct map callees;	    /* a call's offset to a struct shown_symbol: see callees.h */
 	struct map callee_symbols;  /* the same, each once, by a hash of its name and start */
-	struct map copies;	    /* a process and an address in it to an enum copy_verdict */
-	VEC(struct answer) answers; /* of object_source() */
-	struct source *source;
-	struct jit *jit; /* of OBJECT_JIT */
+	struct map copies;	    /* a process and an address in it to an enum copy_health */
+	VEC(struct answer) answers; /* of dso_source() */
+	struct dwarf_source *source;
+	struct jit *jit; /* of DSO_JIT */
 	uid_t owner;	 /* of the process, or of the file that it ran, as the recorder saw; or 0 */
 	const char *why_nameless, *why_no_lines;
 };
 
 /* symbols.c */
-bool object_keys_share_inode(const struct object_key *a, const struct object_key *b);
+bool dso_keys_share_inode(const struct dso_key *a, const struct dso_key *b);
 /* Whether they have one build id, and other contents. */
-bool object_keys_share_only_id(const struct object_key *a, const struct object_key *b);
+bool dso_keys_share_only_id(const struct dso_key *a, const struct dso_key *b);
 
 /* adopt.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);
 
 /* proof.c. Gives the reason why @file, which has any recorded build id, is not the one that ran. */
-MUST_USE struct perch_error *proof_check(const struct object *object, struct elf_file *file);
+MUST_USE struct perch_error *proof_check(const struct dso *dso, struct elf_file *file);
 /* Sets @id_is_doubtful if the recorded build id may not be that of what ran. */
-void proof_judge_id(struct object *object);
+void proof_judge_id(struct dso *dso);
 /* Takes from an adopted binary what lets a reader know it again. */
-MUST_USE struct perch_error *proof_take(struct object *object);
+MUST_USE struct perch_error *proof_take(struct dso *dso);
 
 /* locate.c. What is not found stays NULL, which is no error. */
-MUST_USE struct perch_error *locate_binary(struct object *object);
-/* Gives the reason why @file is not the object's binary. */
-MUST_USE struct perch_error *locate_verify(struct object *object, struct elf_file *file);
+MUST_USE struct perch_error *locate_binary(struct dso *dso);
+/* Gives the reason why @file is not the dso's binary. */
+MUST_USE struct perch_error *locate_verify(struct dso *dso, struct elf_file *file);
 /* Looks for the binary too. */
-MUST_USE struct perch_error *locate_separate(struct object *object);
+MUST_USE struct perch_error *locate_separate(struct dso *dso);
 /* The file whose segments say where an offset is, or NULL. */
-struct elf_file *located_layout(const struct object *object);
+struct elf_file *located_layout(const struct dso *dso);
 /* The file that has the DWARF, if any does. */
-struct elf_file *located_dwarf(const struct object *object);
+struct elf_file *located_dwarf(const struct dso *dso);
 /* *@name is what @file calls its shared file, or NULL if it has none. */
-MUST_USE struct perch_error *locate_shared(struct object *object, struct elf_file *file,
+MUST_USE struct perch_error *locate_shared(struct dso *dso, struct elf_file *file,
 					   const char **name);
 /* The .dwp beside the binary or its debug file, as files.package. */
-MUST_USE struct perch_error *locate_package(struct object *object);
+MUST_USE struct perch_error *locate_package(struct dso *dso);
 /* Opens what is at @folder/@name for the caller to own. A relative path starts beside the DWARF. */
-MUST_USE struct perch_error *locate_split(struct object *object, const char *folder,
-					  const char *name, struct elf_file **file);
+MUST_USE struct perch_error *locate_split(struct dso *dso, const char *folder, const char *name,
+					  struct elf_file **file);
 void files_release(struct files *files);
 
 /* trust.c: each gives the reason not to read the open file, if there is one. */
-MUST_USE struct perch_error *trust_elf_file(const struct object *object, const char *path, int fd);
-MUST_USE struct perch_error *trust_jit_file(const struct object *object,
-					    const struct jit_file *file, int fd,
-					    const struct stat *status);
+MUST_USE struct perch_error *trust_elf_file(const struct dso *dso, const char *path, int fd);
+MUST_USE struct perch_error *trust_jit_file(const struct dso *dso, const struct jit_file *file,
+					    int fd, const struct stat *status);
 
-/* file_symbols.c: fills @own_table from the object's ELF files. */
-MUST_USE struct perch_error *file_symbols_load(struct object *object);
+/* file_symbols.c: fills @own_table from the dso's ELF files. */
+MUST_USE struct perch_error *file_symbols_load(struct dso *dso);
 
 /* callees.c: says that the call at @offset is to the function @mangled, whose code is @code's. */
-MUST_USE struct perch_error *callees_add(struct object *object, uint64_t offset,
+MUST_USE struct perch_error *callees_add(struct dso *dso, uint64_t offset,
 					 const struct symbol *code, const char *mangled);
 
 /* source.c */
-MUST_USE struct perch_error *source_find(struct object *object, uint64_t offset,
-					 struct source_places *places);
+MUST_USE struct perch_error *source_find(struct dso *dso, uint64_t offset,
+					 struct source_locations *places);
 /* The mangled name of what the call whose last byte is at @offset was meant for, or NULL. */
-MUST_USE struct perch_error *source_find_callee(struct object *object, uint64_t offset,
+MUST_USE struct perch_error *source_find_callee(struct dso *dso, uint64_t offset,
 						const char **name);
-enum definition {
+enum dwarf_definition {
 	DEFINITION_UNKNOWN, /* the debug information is missing, or does not list every function */
 	DEFINITION_NONE,
 	DEFINITION_FOUND
 };
 /* Whether the source defines a C function @name, whose symbol has the value @address. */
-MUST_USE struct perch_error *source_find_definition(struct object *object, uint64_t address,
-						    const char *name, enum definition *definition);
-void source_free(struct source *source);
+MUST_USE struct perch_error *source_find_definition(struct dso *dso, uint64_t address,
+						    const char *name,
+						    enum dwarf_definition *definition);
+void source_free(struct dwarf_source *source);
 
 /* jit.c */
 struct jit *jit_new(void);
 void jit_free(struct jit *jit);
-MUST_USE struct perch_error *jit_adopt(struct object *object);
+MUST_USE struct perch_error *jit_adopt(struct dso *dso);
 /* Appends the parts of its files that cover the addresses asked for. */
-MUST_USE struct perch_error *jit_store(struct object *object, struct bytes *parts);
-MUST_USE struct perch_error *jit_restore(struct object *object, enum stored_part part,
+MUST_USE struct perch_error *jit_store(struct dso *dso, struct bytes *parts);
+MUST_USE struct perch_error *jit_restore(struct dso *dso, enum stored_part part,
 					 struct cursor contents);
-MUST_USE struct perch_error *jit_symbol(struct object *object, uint64_t offset,
+MUST_USE struct perch_error *jit_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
-MUST_USE struct perch_error *jit_source(struct object *object, uint64_t offset,
-					struct source_places *places);
+MUST_USE struct perch_error *jit_source(struct dso *dso, uint64_t offset,
+					struct source_locations *places);
 
 /* kernel.c */
-MUST_USE struct perch_error *kernel_load(struct object *object);
-MUST_USE struct perch_error *module_load(struct object *object);
-/* Whether an entry of the object's table really belongs to it. */
-bool kernel_owns(const struct object *object, const struct table_entry *entry);
+MUST_USE struct perch_error *kernel_load(struct dso *dso);
+MUST_USE struct perch_error *module_load(struct dso *dso);
+/* Whether an entry of the dso's table really belongs to it. */
+bool kernel_owns(const struct dso *dso, const struct table_entry *entry);
 /* The address in vmlinux or in a module's file, less the recorded one. */
-MUST_USE struct perch_error *kernel_file_shift(struct object *object, uint64_t *shift, bool *found);
+MUST_USE struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found);
 
-/* object.c */
-MUST_USE struct perch_error *object_load(struct object *object);
+/* dso.c */
+MUST_USE struct perch_error *dso_load(struct dso *dso);
 /* Replaces a name that is over the limit with its start, and says so. */
-MUST_USE struct perch_error *object_cut_name(struct object *object, const char **name);
-/* Cuts it, and demangles unless the options say not to. @name must last as long as the object. */
-MUST_USE struct perch_error *object_shown_name(struct object *object, const char *name,
-					       const char **shown);
-/* object_address(), for a caller that has the lock. */
-MUST_USE struct perch_error *object_find_address(struct object *object, uint64_t offset,
-						 uint64_t *address, bool *found);
+MUST_USE struct perch_error *dso_cut_name(struct dso *dso, const char **name);
+/* Cuts it, and demangles unless the options say not to. @name must last as long as the dso. */
+MUST_USE struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown);
+/* dso_address(), for a caller that has the lock. */
+MUST_USE struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
+					      bool *found);

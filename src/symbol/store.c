@@ -5,10 +5,10 @@
 #include "symbol/embedded.h"
 #include "symbol/state.h"
 
-static void put_key(struct bytes *b, const struct object *object)
+static void put_key(struct bytes *b, const struct dso *dso)
 {
-	const struct object_key *key = &object->key;
-	const struct elf_file *file = located_layout(object);
+	const struct dso_key *key = &dso->key;
+	const struct elf_file *file = located_layout(dso);
 	const struct build_id *id = file && !key->build_id.size ? &file->build_id : &key->build_id;
 
 	bytes_put_u8(b, key->kind);
@@ -22,7 +22,7 @@ static void put_key(struct bytes *b, const struct object *object)
 	bytes_put_u64(b, key->anchor_address);
 }
 
-static struct perch_error *put_symbols(struct bytes *b, const struct object_state *state)
+static struct perch_error *put_symbols(struct bytes *b, const struct dso_state *state)
 {
 	AUTO(table_release) struct table table = {};
 	uint64_t previous = 0;
@@ -48,7 +48,7 @@ static struct perch_error *put_symbols(struct bytes *b, const struct object_stat
 }
 
 /* Those that came from the recording itself are carried over. */
-static void put_lines(struct bytes *b, const struct object_state *state, bool with_answers)
+static void put_lines(struct bytes *b, const struct dso_state *state, bool with_answers)
 {
 	size_t part = stored_begin(b, STORED_LINES);
 
@@ -76,7 +76,7 @@ static void put_lines(struct bytes *b, const struct object_state *state, bool wi
 	stored_end(b, part);
 }
 
-static void put_fingerprint(struct bytes *b, const struct object_state *state)
+static void put_fingerprint(struct bytes *b, const struct dso_state *state)
 {
 	size_t part = stored_begin(b, STORED_FINGERPRINT);
 
@@ -85,19 +85,19 @@ static void put_fingerprint(struct bytes *b, const struct object_state *state)
 	stored_end(b, part);
 }
 
-static void put_stamp(struct bytes *b, const struct object *object)
+static void put_stamp(struct bytes *b, const struct dso *dso)
 {
 	size_t part = stored_begin(b, STORED_STAMP);
 
-	bytes_put_u32(b, object->key.stamp);
-	if (object->state->code.size) {
-		bytes_put_u64(b, object->state->code.size);
-		bytes_put_u32(b, object->state->code.checksum);
+	bytes_put_u32(b, dso->key.stamp);
+	if (dso->state->code.size) {
+		bytes_put_u64(b, dso->state->code.size);
+		bytes_put_u32(b, dso->state->code.checksum);
 	}
 	stored_end(b, part);
 }
 
-static void put_callees(struct bytes *b, const struct object_state *state)
+static void put_callees(struct bytes *b, const struct dso_state *state)
 {
 	vec_for_each(call, &state->callees.entries) {
 		const struct shown_symbol *callee = call->pointer;
@@ -111,22 +111,22 @@ static void put_callees(struct bytes *b, const struct object_state *state)
 	}
 }
 
-static struct perch_error *put_object(struct bytes *b, struct object *object, bool with_lines)
+static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_lines)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
 	TRY(job_wait(&state->prefetch));
 	if (!state->shown.entries.count && !state->has_misses && !state->is_adopted && !state->jit)
 		return NULL;
-	put_key(b, object);
+	put_key(b, dso);
 	size_t size_at = b->size;
 
 	bytes_put_u32(b, 0);
-	if (object->key.stamp)
-		put_stamp(b, object);
+	if (dso->key.stamp)
+		put_stamp(b, dso);
 	if (state->jit)
-		TRY(jit_store(object, b));
+		TRY(jit_store(dso, b));
 	if (state->shown.entries.count)
 		TRY(put_symbols(b, state));
 	if (state->has_misses && state->why_nameless) {
@@ -165,8 +165,8 @@ struct perch_error *symbols_store(struct symbols *symbols, bool with_lines, stru
 {
 	AUTO(bytes_release) struct bytes plain = { .swap = HOST_IS_BIG_ENDIAN };
 
-	vec_for_each(object, &symbols->objects)
-		TRY(put_object(&plain, *object, with_lines));
+	vec_for_each(dso, &symbols->dsos)
+		TRY(put_dso(&plain, *dso, with_lines));
 	TRY(bytes_check(&plain));
 	if (plain.size > STORED_LARGEST)
 		return error_new(NULL, "the names take more than the 1 GiB that a recording holds");

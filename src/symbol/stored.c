@@ -1,4 +1,4 @@
-/* symbol/stored.c: reads the section that store.c writes, and hands each object its share. */
+/* symbol/stored.c: reads the section that store.c writes, and hands each dso its share. */
 #include "symbol/stored.h"
 
 #include "base/text.h"
@@ -10,7 +10,7 @@ static uint64_t path_hash(const char *path)
 	return hash_bytes(path, strlen(path));
 }
 
-static void read_key(struct cursor *c, struct object_key *key)
+static void read_key(struct cursor *c, struct dso_key *key)
 {
 	key->kind = cursor_u8(c);
 	key->path = cursor_string(c);
@@ -34,23 +34,23 @@ static uint32_t read_stamp(struct cursor parts)
 	return has_stamp ? cursor_u32(&parts) : 0;
 }
 
-static struct perch_error *index_objects(struct stored *stored, bool *is_whole)
+static struct perch_error *index_dsos(struct stored *stored, bool *is_whole)
 {
 	struct cursor c = stored_cursor(stored->plain.data, stored->plain.size);
 
 	while (cursor_left(&c)) {
-		struct stored_object object = {};
+		struct stored_dso dso = {};
 
-		read_key(&c, &object.key);
-		object.parts = cursor_split(&c, cursor_u32(&c));
+		read_key(&c, &dso.key);
+		dso.parts = cursor_split(&c, cursor_u32(&c));
 		if (c.overrun)
 			break;
-		object.key.stamp = read_stamp(object.parts);
+		dso.key.stamp = read_stamp(dso.parts);
 		struct map_entry *first = NEED(map_entry(
-			&stored->by_path, hash_mix(path_hash(object.key.path), object.key.pid)));
-		object.next = first->number;
-		TRY(vec_push(&stored->objects, object));
-		first->number = stored->objects.count;
+			&stored->by_path, hash_mix(path_hash(dso.key.path), dso.key.pid)));
+		dso.next = first->number;
+		TRY(vec_push(&stored->dsos, dso));
+		first->number = stored->dsos.count;
 	}
 	*is_whole = !c.overrun;
 	return NULL;
@@ -71,7 +71,7 @@ struct perch_error *stored_read(struct stored *stored, struct span section,
 		is_whole = stored->plain.size;
 	}
 	if (is_whole)
-		TRY(index_objects(stored, &is_whole));
+		TRY(index_dsos(stored, &is_whole));
 	if (!is_whole)
 		note(notes, NOTE_WARNING,
 		     "the names in the recording are %s, so names come from this machine's files",
@@ -79,45 +79,45 @@ struct perch_error *stored_read(struct stored *stored, struct span section,
 	return NULL;
 }
 
-static const struct stored_object *next_alike(const struct stored *stored,
-					      const struct stored_object *previous,
-					      const struct object_key *key)
+static const struct stored_dso *next_alike(const struct stored *stored,
+					   const struct stored_dso *previous,
+					   const struct dso_key *key)
 {
 	const struct map_entry *first =
 		previous ? NULL
 			 : map_find(&stored->by_path, hash_mix(path_hash(key->path), key->pid));
 
 	for (size_t next = previous ? previous->next : first ? first->number : 0; next;) {
-		const struct stored_object *object = &stored->objects.items[next - 1];
+		const struct stored_dso *dso = &stored->dsos.items[next - 1];
 
-		if (object->key.kind == key->kind && object->key.pid == key->pid &&
-		    object->key.anchor_address == key->anchor_address &&
-		    text_equals(object->key.path, key->path))
-			return object;
-		next = object->next;
+		if (dso->key.kind == key->kind && dso->key.pid == key->pid &&
+		    dso->key.anchor_address == key->anchor_address &&
+		    text_equals(dso->key.path, key->path))
+			return dso;
+		next = dso->next;
 	}
 	return NULL;
 }
 
-void stored_identify(const struct stored *stored, struct object_key *key)
+void stored_identify(const struct stored *stored, struct dso_key *key)
 {
-	if (key->kind != OBJECT_FILE || !key->inode)
+	if (key->kind != DSO_FILE || !key->inode)
 		return;
-	for (const struct stored_object *object = NULL; (object = next_alike(stored, object, key));)
-		if (object_keys_share_inode(&object->key, key) &&
-		    (object->key.stamp == key->stamp || !key->stamp)) {
-			key->build_id = object->key.build_id;
+	for (const struct stored_dso *dso = NULL; (dso = next_alike(stored, dso, key));)
+		if (dso_keys_share_inode(&dso->key, key) &&
+		    (dso->key.stamp == key->stamp || !key->stamp)) {
+			key->build_id = dso->key.build_id;
 			key->id_is_listed = false;
 		}
 }
 
-static bool is_same_file(const struct object_key *stored, const struct object_key *key)
+static bool is_same_file(const struct dso_key *stored, const struct dso_key *key)
 {
 	if (stored->stamp != key->stamp)
 		return false;
 	if (stored->build_id.size && key->build_id.size)
 		return build_id_equals(&stored->build_id, &key->build_id);
-	return key->kind != OBJECT_FILE || object_keys_share_inode(stored, key);
+	return key->kind != DSO_FILE || dso_keys_share_inode(stored, key);
 }
 
 static struct perch_error *read_symbols(struct cursor *c, struct table *table)
@@ -144,7 +144,7 @@ static const char *text_or_null(struct cursor *c)
 }
 
 /* Only notes where each answer starts: few readers want any, and fewer want all. */
-static struct perch_error *index_lines(struct cursor *c, struct object_state *state)
+static struct perch_error *index_lines(struct cursor *c, struct dso_state *state)
 {
 	while (cursor_left(c)) {
 		uint64_t offset = cursor_u64(c);
@@ -157,31 +157,31 @@ static struct perch_error *index_lines(struct cursor *c, struct object_state *st
 	return NULL;
 }
 
-struct perch_error *stored_find_lines(struct object *object, uint64_t offset,
-				      struct source_places *places)
+struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
+				      struct source_locations *places)
 {
-	const struct map_entry *entry = map_find(&object->state->stored.lines, offset);
-	AUTO(vec_release) VEC(struct source_place) found = {};
+	const struct map_entry *entry = map_find(&dso->state->stored.lines, offset);
+	AUTO(vec_release) VEC(struct source_location) found = {};
 
 	if (!entry)
 		return NULL;
 	for (struct cursor c = *(const struct cursor *)entry->pointer; cursor_left(&c);) {
-		struct source_place place = { .function = text_or_null(&c) };
+		struct source_location place = { .function = text_or_null(&c) };
 
 		place.file = text_or_null(&c);
 		place.line = cursor_u32(&c);
 		if (place.function)
-			TRY(object_shown_name(object, place.function, &place.function));
+			TRY(dso_shown_name(dso, place.function, &place.function));
 		if (!c.overrun)
 			TRY(vec_push(&found, place));
 	}
 	places->items = NEED(
-		arena_copy(&object->state->arena, found.items, found.count * sizeof(*found.items)));
+		arena_copy(&dso->state->arena, found.items, found.count * sizeof(*found.items)));
 	places->count = found.count;
 	return NULL;
 }
 
-static struct perch_error *read_copy(struct cursor *c, struct object_state *state)
+static struct perch_error *read_copy(struct cursor *c, struct dso_state *state)
 {
 	struct map_entry *copy = NEED(map_entry(&state->copies, cursor_u64(c)));
 
@@ -189,7 +189,7 @@ static struct perch_error *read_copy(struct cursor *c, struct object_state *stat
 	return NULL;
 }
 
-static struct perch_error *read_callee(struct cursor *c, struct object *object)
+static struct perch_error *read_callee(struct cursor *c, struct dso *dso)
 {
 	uint64_t offset = cursor_u64(c);
 	struct symbol code = { .start = cursor_u64(c) };
@@ -197,12 +197,12 @@ static struct perch_error *read_callee(struct cursor *c, struct object *object)
 	code.size = cursor_u32(c);
 	const char *name = cursor_string(c);
 
-	return c->overrun ? NULL : callees_add(object, offset, &code, name);
+	return c->overrun ? NULL : callees_add(dso, offset, &code, name);
 }
 
-static struct perch_error *read_part(struct object *object, enum stored_part part, struct cursor c)
+static struct perch_error *read_part(struct dso *dso, enum stored_part part, struct cursor c)
 {
-	struct stored_names *names = &object->state->stored;
+	struct stored_names *names = &dso->state->stored;
 
 	switch (part) {
 	case STORED_SYMBOLS:
@@ -211,50 +211,49 @@ static struct perch_error *read_part(struct object *object, enum stored_part par
 		names->why_nameless = text_or_null(&c);
 		return NULL;
 	case STORED_FINGERPRINT:
-		object->state->fingerprint.size = cursor_u64(&c);
-		object->state->fingerprint.checksum = cursor_u32(&c);
+		dso->state->fingerprint.size = cursor_u64(&c);
+		dso->state->fingerprint.checksum = cursor_u32(&c);
 		return NULL;
 	case STORED_OVERWRITTEN:
-		object->state->was_overwritten = true;
-		note(object->state->symbols->options.notes, NOTE_WARNING,
+		dso->state->was_overwritten = true;
+		note(dso->state->symbols->options.notes, NOTE_WARNING,
 		     "'%s' was overwritten while recording, and the recorder kept its first names, "
 		     "so later runs may be misnamed; record it again",
-		     object->key.path);
+		     dso->key.path);
 		return NULL;
 	case STORED_STAMP:
 		cursor_u32(&c);
-		object->state->code.size = cursor_u64(&c);
-		object->state->code.checksum = cursor_u32(&c);
+		dso->state->code.size = cursor_u64(&c);
+		dso->state->code.checksum = cursor_u32(&c);
 		return NULL;
 	case STORED_OWNER:
-		object->state->owner = cursor_u32(&c);
+		dso->state->owner = cursor_u32(&c);
 		return NULL;
 	case STORED_COPY:
-		return read_copy(&c, object->state);
+		return read_copy(&c, dso->state);
 	case STORED_CALLEE:
-		return read_callee(&c, object);
+		return read_callee(&c, dso);
 	case STORED_LINES:
-		return index_lines(&c, object->state);
+		return index_lines(&c, dso->state);
 	case STORED_JIT_MAP:
 	case STORED_JITDUMP:
-		return object->state->jit ? jit_restore(object, part, c) : NULL;
+		return dso->state->jit ? jit_restore(dso, part, c) : NULL;
 	default:
 		return NULL;
 	}
 }
 
-struct perch_error *stored_attach(const struct stored *stored, struct object *object)
+struct perch_error *stored_attach(const struct stored *stored, struct dso *dso)
 {
-	for (const struct stored_object *match = NULL;
-	     (match = next_alike(stored, match, &object->key));) {
+	for (const struct stored_dso *match = NULL;
+	     (match = next_alike(stored, match, &dso->key));) {
 		struct cursor parts = match->parts;
 
-		object->state->id_is_doubtful |=
-			object_keys_share_only_id(&match->key, &object->key);
-		while (is_same_file(&match->key, &object->key) && cursor_left(&parts)) {
+		dso->state->id_is_doubtful |= dso_keys_share_only_id(&match->key, &dso->key);
+		while (is_same_file(&match->key, &dso->key) && cursor_left(&parts)) {
 			enum stored_part part = cursor_u8(&parts);
 
-			TRY(read_part(object, part, cursor_split(&parts, cursor_u32(&parts))));
+			TRY(read_part(dso, part, cursor_split(&parts, cursor_u32(&parts))));
 		}
 	}
 	return NULL;
@@ -263,6 +262,6 @@ struct perch_error *stored_attach(const struct stored *stored, struct object *ob
 void stored_release(struct stored *stored)
 {
 	bytes_release(&stored->plain);
-	vec_release(&stored->objects);
+	vec_release(&stored->dsos);
 	map_release(&stored->by_path);
 }

@@ -11,7 +11,7 @@ enum {
 	STORED_LARGEST = 1 << 30 /* once it is decompressed */
 };
 
-/* An object's parts each have a tag and a size, so that a reader can pass over newer ones. */
+/* A dso's parts each have a tag and a size, so that a reader can pass over newer ones. */
 enum stored_part {
 	STORED_SYMBOLS = 1,
 	STORED_WHY_NAMELESS,
@@ -32,8 +32,8 @@ enum {
 	STORED_IS_STUB = 8
 };
 
-struct stored_object {
-	struct object_key key; /* with the build id that its file turned out to have */
+struct stored_dso {
+	struct dso_key key; /* with the build id that its file turned out to have */
 	struct cursor parts;
 	uint32_t next; /* the next with a path of the same hash, plus one */
 };
@@ -41,8 +41,8 @@ struct stored_object {
 /* A zeroed one is empty. */
 struct stored {
 	struct bytes plain;
-	VEC(struct stored_object) objects;
-	struct map by_path; /* a hash to the first object's place, plus one */
+	VEC(struct stored_dso) dsos;
+	struct map by_path; /* a hash to the first dso's place, plus one */
 };
 
 /* What identifies a file that has no build id. */
@@ -51,9 +51,9 @@ struct fingerprint {
 	uint32_t checksum;
 };
 
-/* One object's share. */
+/* One dso's share. */
 struct stored_names {
-	struct table table; /* by offset into the object */
+	struct table table; /* by offset into the dso */
 	const char *why_nameless;
 	struct map lines; /* an offset to a cursor over its places */
 };
@@ -62,12 +62,12 @@ struct stored_names {
 MUST_USE struct perch_error *stored_read(struct stored *stored, struct span section,
 					 const struct notes *notes);
 /* Gives a key that has only an inode the build id that the recorder found, or none. */
-void stored_identify(const struct stored *stored, struct object_key *key);
-/* Gives a new object what was stored for it. */
-MUST_USE struct perch_error *stored_attach(const struct stored *stored, struct object *object);
+void stored_identify(const struct stored *stored, struct dso_key *key);
+/* Gives a new dso what was stored for it. */
+MUST_USE struct perch_error *stored_attach(const struct stored *stored, struct dso *dso);
 /* Leaves @places alone if none were stored for @offset. */
-MUST_USE struct perch_error *stored_find_lines(struct object *object, uint64_t offset,
-					       struct source_places *places);
+MUST_USE struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
+					       struct source_locations *places);
 void stored_release(struct stored *stored);
 
 /* Numbers in the section are little-endian on any machine. */

@@ -1,4 +1,4 @@
-/* symbol/symbols.c: the set of objects: one for each key, with the names that it is shown by. */
+/* symbol/symbols.c: the set of dsos: one for each key, with the names that it is shown by. */
 #include <errno.h>
 #include <sys/utsname.h>
 
@@ -80,7 +80,7 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 	return NULL;
 }
 
-static void state_release(struct object_state *state)
+static void state_release(struct dso_state *state)
 {
 	table_release(&state->stored.table);
 	map_release(&state->stored.lines);
@@ -106,12 +106,12 @@ void symbols_free(struct symbols *symbols)
 		return;
 	symbols->is_closing = true;
 	/* Modules go first, as their jobs wait for the kernel's. */
-	vec_for_each(object, &symbols->objects)
-		if ((*object)->key.kind == OBJECT_MODULE)
-			error_free(job_wait(&(*object)->state->prefetch));
-	vec_for_each(object, &symbols->objects) {
-		error_free(job_wait(&(*object)->state->prefetch));
-		state_release((*object)->state);
+	vec_for_each(dso, &symbols->dsos)
+		if ((*dso)->key.kind == DSO_MODULE)
+			error_free(job_wait(&(*dso)->state->prefetch));
+	vec_for_each(dso, &symbols->dsos) {
+		error_free(job_wait(&(*dso)->state->prefetch));
+		state_release((*dso)->state);
 	}
 	debuginfod_release(&symbols->debuginfod);
 	stored_release(&symbols->stored);
@@ -119,47 +119,47 @@ void symbols_free(struct symbols *symbols)
 	vec_for_each(fd, &symbols->held_fds)
 		fd_release(fd);
 	vec_release(&symbols->held_fds);
-	vec_release(&symbols->objects);
+	vec_release(&symbols->dsos);
 	hash_index_release(&symbols->index);
 	arena_release(&symbols->arena);
 	free(symbols);
 }
 
-static uint64_t key_hash(const struct object_key *key)
+static uint64_t key_hash(const struct dso_key *key)
 {
 	uint64_t hash = hash_bytes(key->path, strlen(key->path));
 
 	hash = hash_mix(hash, hash_bytes(key->build_id.bytes, BUILD_ID_FIELD));
-	if (key->kind == OBJECT_JIT)
+	if (key->kind == DSO_JIT)
 		hash = hash_mix(hash, key->pid);
 	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
 }
 
 /* Maps that were read from /proc have no generation. */
-bool object_keys_share_inode(const struct object_key *a, const struct object_key *b)
+bool dso_keys_share_inode(const struct dso_key *a, const struct dso_key *b)
 {
 	return a->device == b->device && a->inode == b->inode &&
 	       (a->generation == b->generation || !a->generation || !b->generation);
 }
 
-bool object_keys_share_only_id(const struct object_key *a, const struct object_key *b)
+bool dso_keys_share_only_id(const struct dso_key *a, const struct dso_key *b)
 {
 	return a->stamp && b->stamp && a->stamp != b->stamp && a->build_id.size &&
 	       build_id_equals(&a->build_id, &b->build_id);
 }
 
 /* But for their stamps. */
-static bool key_equals(const struct object_key *a, const struct object_key *b)
+static bool key_equals(const struct dso_key *a, const struct dso_key *b)
 {
 	if (a->kind != b->kind || !text_equals(a->path, b->path) ||
 	    !build_id_equals(&a->build_id, &b->build_id) || a->anchor_address != b->anchor_address)
 		return false;
-	if (a->kind == OBJECT_JIT)
+	if (a->kind == DSO_JIT)
 		return a->pid == b->pid && a->generation == b->generation;
 	/* A list gives all the files that were ever at a path one id. */
 	if (a->id_is_listed && b->id_is_listed && a->device == b->device)
 		return a->inode == b->inode;
-	return a->build_id.size || object_keys_share_inode(a, b);
+	return a->build_id.size || dso_keys_share_inode(a, b);
 }
 
 /* /lib/modules/6.1/snd-pcm.ko.xz is [snd_pcm]. */
@@ -175,40 +175,40 @@ static char *module_name(struct arena *arena, const char *path)
 	return name;
 }
 
-static struct perch_error *name_object(struct arena *arena, struct object *object)
+static struct perch_error *name_dso(struct arena *arena, struct dso *dso)
 {
-	const struct object_key *key = &object->key;
+	const struct dso_key *key = &dso->key;
 
-	object->long_name = key->path;
-	object->short_name = *basename(key->path) ? basename(key->path) : key->path;
-	if (key->kind == OBJECT_MODULE)
-		object->short_name = NEED(module_name(arena, key->path));
-	if (key->kind == OBJECT_JIT) {
-		object->long_name = NEED(arena_printf(arena, "/tmp/perf-%d.map", key->pid));
-		object->short_name = NEED(arena_printf(arena, "[JIT] tid %d", key->pid));
+	dso->long_name = key->path;
+	dso->short_name = *basename(key->path) ? basename(key->path) : key->path;
+	if (key->kind == DSO_MODULE)
+		dso->short_name = NEED(module_name(arena, key->path));
+	if (key->kind == DSO_JIT) {
+		dso->long_name = NEED(arena_printf(arena, "/tmp/perf-%d.map", key->pid));
+		dso->short_name = NEED(arena_printf(arena, "[JIT] tid %d", key->pid));
 	}
 	return NULL;
 }
 
-static struct perch_error *add_object(struct symbols *symbols, const struct object_key *key,
-				      struct object **object)
+static struct perch_error *add_dso(struct symbols *symbols, const struct dso_key *key,
+				   struct dso **dso)
 {
-	struct object *made = NEED(arena_new(&symbols->arena, struct object, 1));
+	struct dso *made = NEED(arena_new(&symbols->arena, struct dso, 1));
 
 	made->key = *key;
 	TRY(keep(symbols, &made->key.path));
 	TRY(keep(symbols, &made->key.anchor));
-	TRY(name_object(&symbols->arena, made));
-	made->number = symbols->objects.count;
-	made->state = NEED(arena_new(&symbols->arena, struct object_state, 1));
+	TRY(name_dso(&symbols->arena, made));
+	made->number = symbols->dsos.count;
+	made->state = NEED(arena_new(&symbols->arena, struct dso_state, 1));
 	made->state->symbols = symbols;
 	pthread_mutex_init(&made->state->lock, NULL);
-	TRY(vec_push(&symbols->objects, made));
-	if (key->kind == OBJECT_JIT)
+	TRY(vec_push(&symbols->dsos, made));
+	if (key->kind == DSO_JIT)
 		made->state->jit = NEED(jit_new());
-	if (key->kind == OBJECT_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
+	if (key->kind == DSO_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
 		symbols->kernel = made;
-	*object = made;
+	*dso = made;
 	return stored_attach(&symbols->stored, made);
 }
 
@@ -218,38 +218,38 @@ void symbols_note_time(struct symbols *symbols, uint64_t time)
 		symbols->latest_time = time;
 }
 
-struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
-				   struct object **object)
+struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,
+				struct dso **dso)
 {
-	struct object_key whole = *key;
+	struct dso_key whole = *key;
 
-	/* All of a program's anonymous code is one object, whatever its mappings are called. */
-	if (key->kind == OBJECT_JIT)
-		whole = (struct object_key){ OBJECT_JIT, "//anon", .generation = key->generation,
-					     .pid = key->pid };
+	/* All of a program's anonymous code is one dso, whatever its mappings are called. */
+	if (key->kind == DSO_JIT)
+		whole = (struct dso_key){ DSO_JIT, "//anon", .generation = key->generation,
+					  .pid = key->pid };
 	stored_identify(&symbols->stored, &whole);
 
 	uint64_t hash = key_hash(&whole);
 	struct hash_search search = hash_search_start(&symbols->index, hash);
-	struct object *newest = NULL;
+	struct dso *newest = NULL;
 	bool shares_id = false;
 
 	for (uint32_t i; hash_search_next(&search, &i);) {
-		*object = symbols->objects.items[i];
-		if (!key_equals(&(*object)->key, &whole))
+		*dso = symbols->dsos.items[i];
+		if (!key_equals(&(*dso)->key, &whole))
 			continue;
-		if ((*object)->key.stamp == whole.stamp && whole.stamp)
+		if ((*dso)->key.stamp == whole.stamp && whole.stamp)
 			return NULL;
 		if (!newest || newest->number < i)
-			newest = *object;
-		if (object_keys_share_only_id(&(*object)->key, &whole))
-			(*object)->state->id_is_doubtful = shares_id = true;
+			newest = *dso;
+		if (dso_keys_share_only_id(&(*dso)->key, &whole))
+			(*dso)->state->id_is_doubtful = shares_id = true;
 	}
 	/* Only maps of code have a stamp. */
-	*object = newest;
+	*dso = newest;
 	if (newest && !whole.stamp)
 		return NULL;
-	TRY(add_object(symbols, &whole, object));
-	(*object)->state->id_is_doubtful |= shares_id;
-	return hash_index_add(&symbols->index, hash, (*object)->number);
+	TRY(add_dso(symbols, &whole, dso));
+	(*dso)->state->id_is_doubtful |= shares_id;
+	return hash_index_add(&symbols->index, hash, (*dso)->number);
 }

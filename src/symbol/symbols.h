@@ -1,7 +1,7 @@
 /*
- * symbol/symbols.h: from a place in an object to its function, inline frames and line.
+ * symbol/symbols.h: from a place in a dso to its function, inline frames and line.
  *
- * Objects load on first use. Different objects may be used by different threads at once. Whatever
+ * dsos load on first use. Different dsos may be used by different threads at once. Whatever
  * is handed out lasts until symbols_free().
  */
 #pragma once
@@ -30,24 +30,24 @@ struct symbols_options {
 	const struct notes *notes;
 };
 
-/* The kind also says what an offset into the object is. Recordings store these numbers. */
-enum object_kind {
-	OBJECT_FILE,	 /* an offset in the file */
-	OBJECT_VDSO,	 /* likewise */
-	OBJECT_KERNEL,	 /* an address, as it was recorded */
-	OBJECT_MODULE,	 /* likewise */
-	OBJECT_JIT,	 /* one process's anonymous code: see jit.h */
-	OBJECT_NAMELESS, /* [stack], [heap], a guest's kernel...: nothing to look up */
+/* The kind also says what an offset into the dso is. Recordings store these numbers. */
+enum dso_kind {
+	DSO_FILE,     /* an offset in the file */
+	DSO_VDSO,     /* likewise */
+	DSO_KERNEL,   /* an address, as it was recorded */
+	DSO_MODULE,   /* likewise */
+	DSO_JIT,      /* one process's anonymous code: see jit.h */
+	DSO_NAMELESS, /* [stack], [heap], a guest's kernel...: nothing to look up */
 };
 
-/* What tells one object from another. */
-struct object_key {
-	enum object_kind kind;
+/* What tells one dso from another. */
+struct dso_key {
+	enum dso_kind kind;
 	const char *path; /* as the mapping has it; "[kernel.kallsyms]" for the kernel */
 	struct build_id build_id;
 	uint64_t device, inode; /* 0 if unknown; the device as makedev() gives it */
 	uint32_t generation;	/* of the inode, whose number a rebuilt file may get again */
-	int32_t pid;		/* of OBJECT_JIT */
+	int32_t pid;		/* of DSO_JIT */
 	uint32_t stamp;		/* of its contents, by identity_stamp(); 0 if unknown */
 	bool id_is_listed;	/* its build id was found by its path, in the recording's list */
 	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
@@ -58,28 +58,28 @@ struct object_key {
 	uint64_t code_offset, code_size; /* the part of the file, if it was mapped as code */
 };
 
-struct object {
-	struct object_key key;
+struct dso {
+	struct dso_key key;
 	const char *long_name, *short_name; /* as script and report show it */
 	uint32_t number;		    /* from 0, in the order of first mention */
-	struct object_state *state;
+	struct dso_state *state;
 };
 
 /* Each exists once, so equal symbols are equal pointers. */
 struct symbol {
 	const char *name;
-	uint64_t start, size; /* as offsets into the object */
+	uint64_t start, size; /* as offsets into the dso */
 	bool is_label;	      /* a place in assembly code, which the code before it may run into */
 };
 
-struct source_place {
+struct source_location {
 	const char *function, *file; /* NULL if unknown */
 	uint32_t line;
 };
 
 /* The functions at one address, innermost first: all but the last were inlined. */
-struct source_places {
-	const struct source_place *items;
+struct source_locations {
+	const struct source_location *items;
 	size_t count; /* 0 with no debug information */
 };
 
@@ -90,22 +90,22 @@ DEFINE_RELEASE(symbols_release, struct symbols *, symbols_free)
 
 /* Says that the recording goes on to @time at least, which helps to date what was mapped before. */
 void symbols_note_time(struct symbols *symbols, uint64_t time);
-/* Finds or adds the object, and reads no file. One thread at a time. */
-MUST_USE struct perch_error *symbols_object(struct symbols *symbols, const struct object_key *key,
-					    struct object **object);
+/* Finds or adds the dso, and reads no file. One thread at a time. */
+MUST_USE struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,
+					 struct dso **dso);
 /* Starts to load its symbols on another thread: the kernel's take 60 ms. */
-MUST_USE struct perch_error *object_prefetch(struct object *object);
-/* Whether a lookup would have to wait for object_prefetch(). */
-bool object_is_loading(struct object *object);
+MUST_USE struct perch_error *dso_prefetch(struct dso *dso);
+/* Whether a lookup would have to wait for dso_prefetch(). */
+bool dso_is_loading(struct dso *dso);
 /* Names a range of the kernel as a KSYMBOL record does: a BPF program, a trampoline. */
-MUST_USE struct perch_error *object_add_symbol(struct object *object, const struct symbol *symbol);
+MUST_USE struct perch_error *dso_add_symbol(struct dso *dso, const struct symbol *symbol);
 
 /* *@symbol is NULL if there is none. A file that is missing or wrong is no error. */
-MUST_USE struct perch_error *object_symbol(struct object *object, uint64_t offset,
-					   const struct symbol **symbol);
-MUST_USE struct perch_error *object_source(struct object *object, uint64_t offset,
-					   struct source_places *places);
+MUST_USE struct perch_error *dso_symbol(struct dso *dso, uint64_t offset,
+					const struct symbol **symbol);
+MUST_USE struct perch_error *dso_source(struct dso *dso, uint64_t offset,
+					struct source_locations *places);
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
-const char *object_why_nameless(const struct object *object);
-/* Likewise for object_source(); NULL unless one of its lookups gave no line. */
-const char *object_why_no_lines(const struct object *object);
+const char *dso_why_nameless(const struct dso *dso);
+/* Likewise for dso_source(); NULL unless one of its lookups gave no line. */
+const char *dso_why_no_lines(const struct dso *dso);

@@ -10,20 +10,20 @@
 #include "symbol/state.h"
 
 /* A pid or an inode's number that was given out later is somebody else's. */
-static bool is_after_the_recording(const struct object *object, time_t seconds)
+static bool is_after_the_recording(const struct dso *dso, time_t seconds)
 {
-	time_t end = object->state->symbols->options.ended_by.tv_sec;
+	time_t end = dso->state->symbols->options.ended_by.tv_sec;
 
 	return end && seconds > end;
 }
 
-static bool owns_live_process(const struct object *object, uid_t user)
+static bool owns_live_process(const struct dso *dso, uid_t user)
 {
 	struct timespec started;
 	uid_t owner;
 
-	return jit_life_of_pid(object, &started, &owner) && owner == user &&
-	       !is_after_the_recording(object, started.tv_sec);
+	return jit_life_of_pid(dso, &started, &owner) && owner == user &&
+	       !is_after_the_recording(dso, started.tv_sec);
 }
 
 static bool is_own_or_root(uid_t user)
@@ -31,16 +31,16 @@ static bool is_own_or_root(uid_t user)
 	return user == 0 || user == geteuid();
 }
 
-static bool is_trusted_user(const struct object *object, uid_t user)
+static bool is_trusted_user(const struct dso *dso, uid_t user)
 {
-	const struct object_state *state = object->state;
+	const struct dso_state *state = dso->state;
 
 	return is_own_or_root(user) || user == state->owner ||
 	       (state->files.binary && user == state->files.binary->image->status.st_uid) ||
-	       (state->jit && owns_live_process(object, user));
+	       (state->jit && owns_live_process(dso, user));
 }
 
-static bool is_mapped_file(const struct object *object, int fd, uint64_t device, uint64_t inode)
+static bool is_mapped_file(const struct dso *dso, int fd, uint64_t device, uint64_t inode)
 {
 	struct statx status;
 
@@ -48,7 +48,7 @@ static bool is_mapped_file(const struct object *object, int fd, uint64_t device,
 	       status.stx_ino == inode &&
 	       makedev(status.stx_dev_major, status.stx_dev_minor) == device &&
 	       !(status.stx_mask & STATX_BTIME &&
-		 is_after_the_recording(object, status.stx_btime.tv_sec));
+		 is_after_the_recording(dso, status.stx_btime.tv_sec));
 }
 
 static struct perch_error *refusal(const char *path, const char *what, uid_t user)
@@ -57,15 +57,15 @@ static struct perch_error *refusal(const char *path, const char *what, uid_t use
 			 what, user);
 }
 
-struct perch_error *trust_jit_file(const struct object *object, const struct jit_file *file, int fd,
+struct perch_error *trust_jit_file(const struct dso *dso, const struct jit_file *file, int fd,
 				   const struct stat *status)
 {
 	struct stat entry;
 
-	if (object->state->symbols->options.trusts_any_owner ||
-	    is_mapped_file(object, fd, file->device, file->inode))
+	if (dso->state->symbols->options.trusts_any_owner ||
+	    is_mapped_file(dso, fd, file->device, file->inode))
 		return NULL;
-	if (!is_trusted_user(object, status->st_uid))
+	if (!is_trusted_user(dso, status->st_uid))
 		return refusal(file->path, "belongs to", status->st_uid);
 	/* Not even the process's owner may lead us, by a link that is or was there, to a secret. */
 	if (lstat(file->path, &entry) < 0)
@@ -83,16 +83,16 @@ static bool is_in_public_folder(const char *path)
 			text_after(path, "/dev/shm/"));
 }
 
-struct perch_error *trust_elf_file(const struct object *object, const char *path, int fd)
+struct perch_error *trust_elf_file(const struct dso *dso, const char *path, int fd)
 {
-	const struct symbols_options *options = &object->state->symbols->options;
-	const char *chosen = object->key.kind == OBJECT_KERNEL ? options->vmlinux : NULL;
+	const struct symbols_options *options = &dso->state->symbols->options;
+	const char *chosen = dso->key.kind == DSO_KERNEL ? options->vmlinux : NULL;
 	struct stat status = {};
 
 	chosen = chosen ?: options->symfs;
 	if (options->trusts_any_owner || (chosen && text_after(path, chosen)) ||
-	    (fstat(fd, &status) == 0 && is_trusted_user(object, status.st_uid)) ||
-	    is_mapped_file(object, fd, object->key.device, object->key.inode))
+	    (fstat(fd, &status) == 0 && is_trusted_user(dso, status.st_uid)) ||
+	    is_mapped_file(dso, fd, dso->key.device, dso->key.inode))
 		return NULL;
 
 	AUTO(memory_release) char *real = realpath(path, NULL);

@@ -15,7 +15,7 @@ struct integer_type integer_common_type(struct integer_type a, struct integer_ty
 						    (b.is_signed || b.size < size) };
 }
 
-static int compare(const struct term *term, uint64_t a, uint64_t b)
+static int compare(const struct trace_term *term, uint64_t a, uint64_t b)
 {
 	struct integer_type type =
 		integer_common_type(term->operands[0]->type, term->operands[1]->type);
@@ -24,7 +24,8 @@ static int compare(const struct term *term, uint64_t a, uint64_t b)
 			      : COMPARE(integer_cast(type, a), integer_cast(type, b));
 }
 
-static uint64_t divide(struct term_scope *scope, const struct term *term, uint64_t a, uint64_t b)
+static uint64_t divide(struct term_scope *scope, const struct trace_term *term, uint64_t a,
+		       uint64_t b)
 {
 	a = integer_cast(term->type, a);
 	b = integer_cast(term->type, b);
@@ -37,7 +38,8 @@ static uint64_t divide(struct term_scope *scope, const struct term *term, uint64
 	return term->kind == TERM_DIVIDE ? quotient : a - quotient * b;
 }
 
-static uint64_t calculate(struct term_scope *scope, const struct term *term, uint64_t a, uint64_t b)
+static uint64_t calculate(struct term_scope *scope, const struct trace_term *term, uint64_t a,
+			  uint64_t b)
 {
 	switch (term->kind) {
 	case TERM_EQUAL:
@@ -73,7 +75,7 @@ static uint64_t calculate(struct term_scope *scope, const struct term *term, uin
 	}
 }
 
-const struct term *term_chosen(struct term_scope *scope, const struct term *term)
+const struct trace_term *term_chosen(struct term_scope *scope, const struct trace_term *term)
 {
 	while (term->kind == TERM_CAST || term->kind == TERM_CHOICE)
 		term = term->kind == TERM_CAST
@@ -82,7 +84,7 @@ const struct term *term_chosen(struct term_scope *scope, const struct term *term
 	return term;
 }
 
-struct cursor term_bytes(struct term_scope *scope, const struct term *term)
+struct cursor term_bytes(struct term_scope *scope, const struct trace_term *term)
 {
 	struct cursor bytes = { .overrun = true };
 
@@ -93,7 +95,7 @@ struct cursor term_bytes(struct term_scope *scope, const struct term *term)
 	return bytes;
 }
 
-static uint64_t element_of(struct term_scope *scope, const struct term *term)
+static uint64_t element_of(struct term_scope *scope, const struct trace_term *term)
 {
 	struct cursor c = term_bytes(scope, term->operands[0]);
 
@@ -103,9 +105,9 @@ static uint64_t element_of(struct term_scope *scope, const struct term *term)
 	return c.overrun ? fail(scope) : value;
 }
 
-static uint64_t bits_of(struct term_scope *scope, const struct term *term)
+static uint64_t bits_of(struct term_scope *scope, const struct trace_term *term)
 {
-	const struct term *const *operands = term->operands;
+	const struct trace_term *const *operands = term->operands;
 	struct cursor bytes;
 	uint64_t value;
 
@@ -139,7 +141,7 @@ static uint64_t bits_of(struct term_scope *scope, const struct term *term)
 	}
 }
 
-uint64_t term_number(struct term_scope *scope, const struct term *term)
+uint64_t term_number(struct term_scope *scope, const struct trace_term *term)
 {
 	return integer_cast(term->type, bits_of(scope, term));
 }

@@ -7,7 +7,7 @@ enum {
 	TRACE_MAX_NESTING = 256
 };
 
-enum term_kind {
+enum trace_term_kind {
 	TERM_NUMBER,
 	TERM_TEXT,
 	TERM_FIELD,
@@ -50,13 +50,13 @@ struct term_label {
 	struct term_label *next;
 };
 
-struct term {
-	enum term_kind kind;
+struct trace_term {
+	enum trace_term_kind kind;
 	struct integer_type type;
 	struct integer_type element; /* if it is an array or a pointer */
 	uint16_t height;
 	bool is_guessed; /* it rests on a name that the format does not explain, taken as 0 */
-	const struct term *operands[3];
+	const struct trace_term *operands[3];
 	union {
 		uint64_t number;
 		const char *text;
@@ -79,7 +79,7 @@ bool term_parser_accept(struct term_parser *parser, const char *token);
 void term_parser_fail(struct term_parser *parser);
 /* Zeroed, or NULL after failing. */
 void *term_parser_allocate(struct term_parser *parser, size_t size);
-const struct term *term_parse(struct term_parser *parser);
+const struct trace_term *term_parse(struct term_parser *parser);
 
 /* The payload that terms are about. Failure sticks: a division by 0, or bytes that it lacks. */
 struct term_scope {
@@ -90,8 +90,8 @@ struct term_scope {
 
 /* The type in which C calculates with both. */
 struct integer_type integer_common_type(struct integer_type a, struct integer_type b);
-uint64_t term_number(struct term_scope *scope, const struct term *term);
+uint64_t term_number(struct term_scope *scope, const struct trace_term *term);
 /* What is left of @term once casts are dropped and choices made. */
-const struct term *term_chosen(struct term_scope *scope, const struct term *term);
+const struct trace_term *term_chosen(struct term_scope *scope, const struct trace_term *term);
 /* The field that it points to. */
-struct cursor term_bytes(struct term_scope *scope, const struct term *term);
+struct cursor term_bytes(struct term_scope *scope, const struct trace_term *term);

@@ -8,8 +8,8 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define INT ((struct integer_type){ sizeof(int32_t), true })
 
-static const struct term zero = { TERM_NUMBER, { sizeof(int32_t), true } };
-static const struct term minus_one = { TERM_NUMBER, { sizeof(int32_t), true }, .number = -1 };
+static const struct trace_term zero = { TERM_NUMBER, { sizeof(int32_t), true } };
+static const struct trace_term minus_one = { TERM_NUMBER, { sizeof(int32_t), true }, .number = -1 };
 
 void term_parser_fail(struct term_parser *parser)
 {
@@ -17,13 +17,13 @@ void term_parser_fail(struct term_parser *parser)
 	parser->rest = "";
 }
 
-static const struct term *fail(struct term_parser *parser)
+static const struct trace_term *fail(struct term_parser *parser)
 {
 	term_parser_fail(parser);
 	return &zero;
 }
 
-static const struct term *fail_too_deep(struct term_parser *parser)
+static const struct trace_term *fail_too_deep(struct term_parser *parser)
 {
 	parser->is_too_deep = true;
 	return fail(parser);
@@ -76,7 +76,7 @@ static struct integer_type pointer_type(const struct term_parser *parser)
 	return (struct integer_type){ parser->format->machine.long_size };
 }
 
-static const struct term *make(struct term_parser *parser, struct term term)
+static const struct trace_term *make(struct term_parser *parser, struct trace_term term)
 {
 	bool is_constant = term.kind >= TERM_CAST && term.kind <= TERM_REMAINDER;
 	struct term_scope nothing = {};
@@ -91,9 +91,9 @@ static const struct term *make(struct term_parser *parser, struct term term)
 	uint64_t number = is_constant ? term_number(&nothing, &term) : 0;
 
 	if (is_constant && !nothing.has_failed)
-		term = (struct term){ TERM_NUMBER, term.type, .is_guessed = term.is_guessed,
-				      .number = number };
-	struct term *made = term_parser_allocate(parser, sizeof(term));
+		term = (struct trace_term){ TERM_NUMBER, term.type, .is_guessed = term.is_guessed,
+					    .number = number };
+	struct trace_term *made = term_parser_allocate(parser, sizeof(term));
 
 	if (!made || parser->has_failed)
 		return &zero;
@@ -101,14 +101,16 @@ static const struct term *make(struct term_parser *parser, struct term term)
 	return made;
 }
 
-static const struct term *make_operation(struct term_parser *parser, enum term_kind kind,
-					 const struct term *a, const struct term *b)
+static const struct trace_term *make_operation(struct term_parser *parser,
+					       enum trace_term_kind kind,
+					       const struct trace_term *a,
+					       const struct trace_term *b)
 {
 	bool is_shift = kind == TERM_SHIFT_LEFT || kind == TERM_SHIFT_RIGHT;
 	struct integer_type type =
 		kind < TERM_OR ? INT : integer_common_type(a->type, is_shift ? INT : b->type);
 
-	return make(parser, (struct term){ kind, type, .operands = { a, b } });
+	return make(parser, (struct trace_term){ kind, type, .operands = { a, b } });
 }
 
 static char take_character(struct term_parser *parser)
@@ -139,16 +141,16 @@ static size_t take_strings(struct term_parser *parser, char *text)
 	return length;
 }
 
-static const struct term *parse_text(struct term_parser *parser)
+static const struct trace_term *parse_text(struct term_parser *parser)
 {
 	struct term_parser ahead = *parser;
 	char *text = term_parser_allocate(parser, take_strings(&ahead, NULL) + 1);
 
 	take_strings(parser, text);
-	return make(parser, (struct term){ TERM_TEXT, .text = text });
+	return make(parser, (struct trace_term){ TERM_TEXT, .text = text });
 }
 
-static const struct term *parse_number(struct term_parser *parser)
+static const struct trace_term *parse_number(struct term_parser *parser)
 {
 	bool is_decimal = *parser->rest != '0';
 	char *suffix;
@@ -162,19 +164,19 @@ static const struct term *parse_number(struct term_parser *parser)
 		type.size = sizeof(uint64_t);
 	type.is_signed = !is_unsigned && !(number >> (8 * type.size - 1));
 	parser->rest = suffix + length;
-	return make(parser, (struct term){ TERM_NUMBER, type, .number = number });
+	return make(parser, (struct trace_term){ TERM_NUMBER, type, .number = number });
 }
 
-static const struct term *parse_field(struct term_parser *parser)
+static const struct trace_term *parse_field(struct term_parser *parser)
 {
 	const struct trace_field *field = trace_format_field(parser->format, take_name(parser));
 
 	if (!field)
 		return fail(parser);
 	if (!field->is_array)
-		return make(parser, (struct term){ TERM_FIELD, field->type, .field = field });
-	return make(parser,
-		    (struct term){ TERM_FIELD, pointer_type(parser), field->type, .field = field });
+		return make(parser, (struct trace_term){ TERM_FIELD, field->type, .field = field });
+	return make(parser, (struct trace_term){ TERM_FIELD, pointer_type(parser), field->type,
+						 .field = field });
 }
 
 /* ", { VALUE, "NAME" }, ...". One with no name ends the kernel's list. */
@@ -185,10 +187,10 @@ static struct term_label *parse_labels(struct term_parser *parser)
 	while (term_parser_accept(parser, ",") && term_parser_accept(parser, "{")) {
 		if (term_parser_accept(parser, "}"))
 			continue;
-		const struct term *value = term_parse(parser);
+		const struct trace_term *value = term_parse(parser);
 
 		expect(parser, ",");
-		const struct term *name = term_parse(parser);
+		const struct trace_term *name = term_parse(parser);
 
 		expect(parser, "}");
 		if (value->kind != TERM_NUMBER || value->is_guessed || name->kind != TERM_TEXT)
@@ -204,7 +206,7 @@ static struct term_label *parse_labels(struct term_parser *parser)
 
 static const struct helper {
 	const char *name;
-	enum term_kind kind;
+	enum trace_term_kind kind;
 	size_t operand_count; /* 0 for the bare name of a field */
 } helpers[] = {
 	{ "__get_str", TERM_FIELD },
@@ -234,9 +236,9 @@ static const struct helper *find_helper(const char *name)
 	return NULL;
 }
 
-static const struct term *parse_call(struct term_parser *parser, const struct helper *helper)
+static const struct trace_term *parse_call(struct term_parser *parser, const struct helper *helper)
 {
-	struct term call = { helper->kind, { pointer_type(parser).size, true } };
+	struct trace_term call = { helper->kind, { pointer_type(parser).size, true } };
 
 	if (!helper->operand_count)
 		call.operands[0] = parse_field(parser);
@@ -266,25 +268,25 @@ static struct integer_type type_of(const struct term_parser *parser, size_t leng
 	return integer_type_named(parser->rest, length, pointer_type(parser).size);
 }
 
-static const struct term *parse_size(struct term_parser *parser)
+static const struct trace_term *parse_size(struct term_parser *parser)
 {
 	size_t length = type_length(parser);
 	uint64_t size = length ? type_of(parser, length - 1).size : 0;
 
 	parser->rest += length;
 	if (!length) {
-		const struct term *of = term_parse(parser);
+		const struct trace_term *of = term_parse(parser);
 
 		size = of->kind == TERM_FIELD ? of->field->size : of->type.size;
 		expect(parser, ")");
 	}
 	return size ? make(parser,
-			   (struct term){ TERM_NUMBER, pointer_type(parser), .number = size })
+			   (struct trace_term){ TERM_NUMBER, pointer_type(parser), .number = size })
 		    : fail(parser);
 }
 
 /* Before Linux 4.1, formats name enumerators without giving their values. */
-static const struct term *make_constant(struct term_parser *parser, const char *name)
+static const struct trace_term *make_constant(struct term_parser *parser, const char *name)
 {
 	static const char *const softirqs[] = { "HI",	   "TIMER",	   "NET_TX",  "NET_RX",
 						"BLOCK",   "BLOCK_IOPOLL", "TASKLET", "SCHED",
@@ -292,13 +294,14 @@ static const struct term *make_constant(struct term_parser *parser, const char *
 
 	for (size_t i = 0; i < COUNT_OF(softirqs); i++)
 		if (text_equals(text_after(name, softirqs[i]) ?: "", "_SOFTIRQ"))
-			return make(parser, (struct term){ TERM_NUMBER, INT, .number = i });
+			return make(parser, (struct trace_term){ TERM_NUMBER, INT, .number = i });
 	if (text_equals(name, "true") || text_equals(name, "false"))
-		return make(parser, (struct term){ TERM_NUMBER, INT, .number = *name == 't' });
-	return make(parser, (struct term){ TERM_NUMBER, INT, .is_guessed = true });
+		return make(parser,
+			    (struct trace_term){ TERM_NUMBER, INT, .number = *name == 't' });
+	return make(parser, (struct trace_term){ TERM_NUMBER, INT, .is_guessed = true });
 }
 
-static const struct term *parse_named(struct term_parser *parser)
+static const struct trace_term *parse_named(struct term_parser *parser)
 {
 	const char *name = take_name(parser);
 
@@ -315,9 +318,9 @@ static const struct term *parse_named(struct term_parser *parser)
 	return helper ? parse_call(parser, helper) : fail(parser);
 }
 
-static const struct term *parse_primary(struct term_parser *parser)
+static const struct trace_term *parse_primary(struct term_parser *parser)
 {
-	const struct term *term;
+	const struct trace_term *term;
 
 	if (peek(parser) == '"')
 		return parse_text(parser);
@@ -326,8 +329,9 @@ static const struct term *parse_primary(struct term_parser *parser)
 	if (term_parser_accept(parser, "(REC)->"))
 		return parse_field(parser);
 	if (term_parser_accept(parser, "'")) {
-		term = make(parser, (struct term){ TERM_NUMBER, INT,
-						   .number = (uint8_t)take_character(parser) });
+		term = make(parser,
+			    (struct trace_term){ TERM_NUMBER, INT,
+						 .number = (uint8_t)take_character(parser) });
 		expect(parser, "'");
 	} else if (term_parser_accept(parser, "(")) {
 		term = term_parse(parser);
@@ -338,30 +342,30 @@ static const struct term *parse_primary(struct term_parser *parser)
 	return term;
 }
 
-static const struct term *parse_indexed(struct term_parser *parser)
+static const struct trace_term *parse_indexed(struct term_parser *parser)
 {
-	const struct term *term = parse_primary(parser);
+	const struct trace_term *term = parse_primary(parser);
 
 	if (!term_parser_accept(parser, "["))
 		return term;
-	const struct term *index = term_parse(parser);
+	const struct trace_term *index = term_parse(parser);
 
 	expect(parser, "]");
 	if (!term->element.size)
 		return fail(parser);
-	return make(parser,
-		    (struct term){ TERM_ELEMENT, term->element, .operands = { term, index } });
+	return make(parser, (struct trace_term){ TERM_ELEMENT, term->element,
+						 .operands = { term, index } });
 }
 
 /* The names of types are not all known, but only a cast is followed by an operand. */
-static bool take_cast(struct term_parser *parser, struct term *cast)
+static bool take_cast(struct term_parser *parser, struct trace_term *cast)
 {
 	struct term_parser ahead = *parser;
 	size_t length = term_parser_accept(&ahead, "(") ? type_length(&ahead) : 0;
 
 	if (!length)
 		return false;
-	*cast = (struct term){ TERM_CAST, type_of(&ahead, length - 1) };
+	*cast = (struct trace_term){ TERM_CAST, type_of(&ahead, length - 1) };
 	if (memchr(ahead.rest, '*', length))
 		cast->element = type_of(&ahead, strcspn(ahead.rest, "*"));
 	ahead.rest += length;
@@ -371,11 +375,11 @@ static bool take_cast(struct term_parser *parser, struct term *cast)
 	return true;
 }
 
-static const struct term *parse_unary(struct term_parser *parser);
+static const struct trace_term *parse_unary(struct term_parser *parser);
 
-static const struct term *parse_prefixed(struct term_parser *parser)
+static const struct trace_term *parse_prefixed(struct term_parser *parser)
 {
-	struct term cast;
+	struct trace_term cast;
 
 	if (term_parser_accept(parser, "-"))
 		return make_operation(parser, TERM_SUBTRACT, &zero, parse_unary(parser));
@@ -391,19 +395,19 @@ static const struct term *parse_prefixed(struct term_parser *parser)
 	return cast.type.size ? make(parser, cast) : cast.operands[0];
 }
 
-static const struct term *descend(struct term_parser *parser,
-				  const struct term *(*parse)(struct term_parser *parser))
+static const struct trace_term *descend(
+	struct term_parser *parser, const struct trace_term *(*parse)(struct term_parser *parser))
 {
 	if (parser->depth == 2 * TRACE_MAX_NESTING) /* a pair of brackets comes here twice */
 		return fail_too_deep(parser);
 	parser->depth++;
-	const struct term *term = parse(parser);
+	const struct trace_term *term = parse(parser);
 
 	parser->depth--;
 	return term;
 }
 
-static const struct term *parse_unary(struct term_parser *parser)
+static const struct trace_term *parse_unary(struct term_parser *parser)
 {
 	return descend(parser, parse_prefixed);
 }
@@ -411,7 +415,7 @@ static const struct term *parse_unary(struct term_parser *parser)
 /* Each comes before those that start it. */
 static const struct operation {
 	const char *token;
-	enum term_kind kind;
+	enum trace_term_kind kind;
 	int precedence;
 } operations[] = {
 	{ "||", TERM_OR_ELSE, 1 },  { "&&", TERM_AND_THEN, 2 },	  { "|", TERM_OR, 3 },
@@ -434,9 +438,9 @@ static const struct operation *take_operation(struct term_parser *parser, int ab
 	return NULL;
 }
 
-static const struct term *parse_binary(struct term_parser *parser, int above)
+static const struct trace_term *parse_binary(struct term_parser *parser, int above)
 {
-	const struct term *term = parse_unary(parser);
+	const struct trace_term *term = parse_unary(parser);
 
 	for (const struct operation *operation; (operation = take_operation(parser, above));)
 		term = make_operation(parser, operation->kind, term,
@@ -444,23 +448,23 @@ static const struct term *parse_binary(struct term_parser *parser, int above)
 	return term;
 }
 
-static const struct term *parse_choice(struct term_parser *parser)
+static const struct trace_term *parse_choice(struct term_parser *parser)
 {
-	const struct term *condition = parse_binary(parser, 0);
+	const struct trace_term *condition = parse_binary(parser, 0);
 
 	if (!term_parser_accept(parser, "?"))
 		return condition;
-	const struct term *then = term_parse(parser);
+	const struct trace_term *then = term_parse(parser);
 
 	expect(parser, ":");
-	const struct term *otherwise = term_parse(parser);
+	const struct trace_term *otherwise = term_parse(parser);
 
-	return make(parser,
-		    (struct term){ TERM_CHOICE, integer_common_type(then->type, otherwise->type),
-				   .operands = { condition, then, otherwise } });
+	return make(parser, (struct trace_term){ TERM_CHOICE,
+						 integer_common_type(then->type, otherwise->type),
+						 .operands = { condition, then, otherwise } });
 }
 
-const struct term *term_parse(struct term_parser *parser)
+const struct trace_term *term_parse(struct term_parser *parser)
 {
 	return descend(parser, parse_choice);
 }

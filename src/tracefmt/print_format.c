@@ -8,37 +8,37 @@
 #include "tracefmt/byte_text.h"
 
 /* A width or a precision: stated, taken from an argument, or -1. */
-struct amount {
+struct field_width {
 	int64_t stated;
-	const struct term *argument;
+	const struct trace_term *argument;
 };
 
 /* Plain text, then a conversion unless it is the last. */
-struct piece {
+struct format_piece {
 	struct span plain;
 	char conversion;
 	char flags[sizeof("-+ #0")], extension[8]; /* the latter follows %p */
-	struct amount width, precision;
+	struct field_width width, precision;
 	uint8_t size;
-	const struct term *argument;
-	struct piece *next;
+	const struct trace_term *argument;
+	struct format_piece *next;
 };
 
-static const struct term *next_argument(struct term_parser *parser)
+static const struct trace_term *next_argument(struct term_parser *parser)
 {
 	if (!term_parser_accept(parser, ","))
 		term_parser_fail(parser);
 	return term_parse(parser);
 }
 
-static struct amount parse_amount(struct term_parser *parser, const char **text)
+static struct field_width parse_amount(struct term_parser *parser, const char **text)
 {
 	if (**text == '*') {
 		++*text;
-		return (struct amount){ .argument = next_argument(parser) };
+		return (struct field_width){ .argument = next_argument(parser) };
 	}
-	return (struct amount){ isdigit((uint8_t) * *text) ? strtoll(*text, (char **)text, 10)
-							   : -1 };
+	return (struct field_width){ isdigit((uint8_t) * *text) ? strtoll(*text, (char **)text, 10)
+								: -1 };
 }
 
 static uint8_t parse_length(const char **text, uint8_t long_size)
@@ -55,7 +55,7 @@ static uint8_t parse_length(const char **text, uint8_t long_size)
 }
 
 /* @text follows the '%'. Gives where it ends. */
-static const char *parse_conversion(struct term_parser *parser, struct piece *piece,
+static const char *parse_conversion(struct term_parser *parser, struct format_piece *piece,
 				    const char *text)
 {
 	for (; *text && strchr("-+ #0", *text); text++)
@@ -87,12 +87,12 @@ struct perch_error *print_format_parse(struct print_format *print,
 				       const struct trace_format *format, struct arena *arena)
 {
 	struct term_parser parser = { format, arena, format->print };
-	const struct term *first = term_parse(&parser);
+	const struct trace_term *first = term_parse(&parser);
 	const char *text = first->kind == TERM_TEXT ? first->text : NULL;
 
 	*print = (struct print_format){ format, .has_lines = text && strchr(text, '\n') };
-	for (struct piece **end = &print->pieces; text; end = &(*end)->next) {
-		struct piece *piece = *end = NEED(arena_new(arena, struct piece, 1));
+	for (struct format_piece **end = &print->pieces; text; end = &(*end)->next) {
+		struct format_piece *piece = *end = NEED(arena_new(arena, struct format_piece, 1));
 
 		piece->plain = (struct span){ (const uint8_t *)text, strcspn(text, "%") };
 		text += piece->plain.size;
@@ -106,7 +106,7 @@ struct perch_error *print_format_parse(struct print_format *print,
 }
 
 /* One payload being printed. */
-struct printing {
+struct payload_printing {
 	struct trace_printer *printer;
 	struct output *out;
 	struct term_scope scope;
@@ -114,7 +114,7 @@ struct printing {
 	size_t unseen_work; /* bytes read or cut off, which count towards the limit on text */
 };
 
-static struct cursor bytes_for(struct printing *printing, const struct term *term)
+static struct cursor bytes_for(struct payload_printing *printing, const struct trace_term *term)
 {
 	struct cursor bytes = term_bytes(&printing->scope, term);
 
@@ -122,10 +122,10 @@ static struct cursor bytes_for(struct printing *printing, const struct term *ter
 	return bytes;
 }
 
-static void print_flags(struct printing *printing, const struct term *term)
+static void print_flags(struct payload_printing *printing, const struct trace_term *term)
 {
 	uint64_t left = term_number(&printing->scope, term->operands[0]);
-	const struct term *between = term->operands[1];
+	const struct trace_term *between = term->operands[1];
 	struct output *out = printing->out;
 	const char *separator = "";
 
@@ -141,7 +141,7 @@ static void print_flags(struct printing *printing, const struct term *term)
 		output_printf(out, "%s0x%" PRIx64, separator, left);
 }
 
-static void print_symbolic(struct printing *printing, const struct term *term)
+static void print_symbolic(struct payload_printing *printing, const struct trace_term *term)
 {
 	uint64_t value = term_number(&printing->scope, term->operands[0]);
 	struct integer_type unsigned_type = { term->operands[0]->type.size };
@@ -155,7 +155,7 @@ static void print_symbolic(struct printing *printing, const struct term *term)
 	output_printf(printing->out, "0x%" PRIx64, integer_cast(unsigned_type, value));
 }
 
-static void print_array(struct printing *printing, const struct term *term)
+static void print_array(struct payload_printing *printing, const struct trace_term *term)
 {
 	struct term_scope *scope = &printing->scope;
 	struct cursor bytes = bytes_for(printing, term->operands[0]);
@@ -177,7 +177,7 @@ static void print_array(struct printing *printing, const struct term *term)
 }
 
 /* An array in the payload, or the address of one of the kernel's constants. */
-static void print_string(struct printing *printing, const struct term *term)
+static void print_string(struct payload_printing *printing, const struct trace_term *term)
 {
 	if (term->kind == TERM_FIELD &&
 	    !(trace_field_is_number(term->field) && term->field->size == printing->long_size)) {
@@ -197,7 +197,7 @@ static void print_string(struct printing *printing, const struct term *term)
 		output_hex(printing->out, address, 0, ' ');
 }
 
-static void print_text(struct printing *printing, const struct term *term)
+static void print_text(struct payload_printing *printing, const struct trace_term *term)
 {
 	term = term_chosen(&printing->scope, term);
 	switch (term->kind) {
@@ -225,7 +225,7 @@ static void print_text(struct printing *printing, const struct term *term)
 	}
 }
 
-static void print_address(struct printing *printing, const struct piece *piece)
+static void print_address(struct payload_printing *printing, const struct format_piece *piece)
 {
 	const struct trace_printer *printer = printing->printer;
 	struct integer_type pointer = { printing->long_size };
@@ -245,9 +245,10 @@ static void print_address(struct printing *printing, const struct piece *piece)
 		output_text(printing->out, "(nil)");
 }
 
-static void print_pointed_to(struct printing *printing, const struct piece *piece, int width)
+static void print_pointed_to(struct payload_printing *printing, const struct format_piece *piece,
+			     int width)
 {
-	const struct term *term = piece->argument;
+	const struct trace_term *term = piece->argument;
 	struct cursor bytes =
 		bytes_for(printing, term->kind >= TERM_BIT_MASK ? term->operands[0] : term);
 	bool has_width = piece->width.argument || piece->width.stated >= 0;
@@ -257,8 +258,8 @@ static void print_pointed_to(struct printing *printing, const struct piece *piec
 	printing->scope.has_failed |= bytes.overrun;
 }
 
-static void print_number(struct printing *printing, const struct piece *piece, int width,
-			 int precision)
+static void print_number(struct payload_printing *printing, const struct format_piece *piece,
+			 int width, int precision)
 {
 	struct integer_type type = { piece->size, strchr("di", piece->conversion) };
 	uint64_t value = integer_cast(type, term_number(&printing->scope, piece->argument));
@@ -278,7 +279,7 @@ static void print_number(struct printing *printing, const struct piece *piece, i
 }
 
 /* Cuts or pads the text from @start on. A negative width pads on the right. */
-static void fit(struct printing *printing, size_t start, int width, int precision)
+static void fit(struct payload_printing *printing, size_t start, int width, int precision)
 {
 	struct output *out = printing->out;
 
@@ -296,7 +297,7 @@ static void fit(struct printing *printing, size_t start, int width, int precisio
 	}
 }
 
-static int amount_of(struct printing *printing, struct amount amount)
+static int amount_of(struct payload_printing *printing, struct field_width amount)
 {
 	int64_t value = amount.argument ? (int32_t)term_number(&printing->scope, amount.argument)
 					: amount.stated;
@@ -304,7 +305,7 @@ static int amount_of(struct printing *printing, struct amount amount)
 	return (int)MAX(MIN(value, TRACE_MAX_TEXT_SIZE + 1), -TRACE_MAX_TEXT_SIZE - 1);
 }
 
-static void print_conversion(struct printing *printing, const struct piece *piece)
+static void print_conversion(struct payload_printing *printing, const struct format_piece *piece)
 {
 	int width = piece->width.stated < 0 ? 0 : amount_of(printing, piece->width);
 	int precision = amount_of(printing, piece->precision);
@@ -339,12 +340,12 @@ static void print_conversion(struct printing *printing, const struct piece *piec
 bool print_format_apply(struct trace_printer *printer, const struct print_format *print,
 			struct span payload)
 {
-	struct printing printing = {
+	struct payload_printing printing = {
 		printer, &printer->text, { payload }, print->format->machine.long_size
 	};
 
 	printer->text.size = 0;
-	for (const struct piece *piece = print->pieces; piece; piece = piece->next) {
+	for (const struct format_piece *piece = print->pieces; piece; piece = piece->next) {
 		output_bytes(printing.out, piece->plain.data, piece->plain.size);
 		if (piece->conversion)
 			print_conversion(&printing, piece);

@@ -11,7 +11,7 @@ enum {
 
 struct print_format {
 	const struct trace_format *format;
-	struct piece *pieces; /* NULL if it is not understood */
+	struct format_piece *pieces; /* NULL if it is not understood */
 	bool is_too_deep, has_lines;
 };
 

@@ -9,14 +9,14 @@ enum {
 
 static const char magic[] = "\x17\x08\x44tracing";
 
-struct walk {
+struct tracing_walk {
 	struct cursor c;
 	struct bytes *copy;	 /* or NULL */
 	struct tracing *tracing; /* or NULL */
 	struct trace_machine machine;
 };
 
-static struct span walk_bytes(struct walk *walk, uint64_t size)
+static struct span walk_bytes(struct tracing_walk *walk, uint64_t size)
 {
 	const uint8_t *data = cursor_take(&walk->c, size, 1);
 	struct span bytes = { data, data ? size : 0 };
@@ -26,7 +26,7 @@ static struct span walk_bytes(struct walk *walk, uint64_t size)
 	return bytes;
 }
 
-static const char *walk_string(struct walk *walk)
+static const char *walk_string(struct tracing_walk *walk)
 {
 	const char *text = cursor_string(&walk->c);
 
@@ -35,7 +35,7 @@ static const char *walk_string(struct walk *walk)
 	return text;
 }
 
-static uint32_t walk_u32(struct walk *walk)
+static uint32_t walk_u32(struct tracing_walk *walk)
 {
 	uint32_t value = cursor_u32(&walk->c);
 
@@ -45,7 +45,7 @@ static uint32_t walk_u32(struct walk *walk)
 }
 
 /* A file of tracefs, after its 64-bit size. */
-static struct span walk_file(struct walk *walk)
+static struct span walk_file(struct tracing_walk *walk)
 {
 	uint64_t size = cursor_u64(&walk->c);
 
@@ -54,7 +54,7 @@ static struct span walk_file(struct walk *walk)
 	return walk_bytes(walk, size);
 }
 
-static struct perch_error *parse_format(struct walk *walk, struct span text,
+static struct perch_error *parse_format(struct tracing_walk *walk, struct span text,
 					struct trace_format *format)
 {
 	if (text.size > MAX_FORMAT_SIZE)
@@ -64,7 +64,7 @@ static struct perch_error *parse_format(struct walk *walk, struct span text,
 	return trace_format_parse(format, text, &walk->tracing->arena);
 }
 
-static struct perch_error *walk_machine(struct walk *walk)
+static struct perch_error *walk_machine(struct tracing_walk *walk)
 {
 	bool is_big_endian = cursor_u8(&walk->c);
 	uint8_t long_size = cursor_u8(&walk->c);
@@ -92,7 +92,8 @@ static struct perch_error *walk_machine(struct walk *walk)
 }
 
 /* What is no format is left out, for its users to report. */
-static struct perch_error *add_format(struct walk *walk, const char *system, struct span text)
+static struct perch_error *add_format(struct tracing_walk *walk, const char *system,
+				      struct span text)
 {
 	struct tracing *tracing = walk->tracing;
 	struct trace_format *format = NEED(arena_new(&tracing->arena, struct trace_format, 1));
@@ -104,7 +105,7 @@ static struct perch_error *add_format(struct walk *walk, const char *system, str
 	return NULL;
 }
 
-static struct perch_error *walk_system(struct walk *walk, const char *system)
+static struct perch_error *walk_system(struct tracing_walk *walk, const char *system)
 {
 	if (walk->tracing)
 		system = NEED(arena_strdup(&walk->tracing->arena, system));
@@ -134,7 +135,7 @@ static struct perch_error *add_strings(struct tracing *tracing, struct span line
 	return NULL;
 }
 
-static struct perch_error *walk_all(struct walk *walk)
+static struct perch_error *walk_all(struct tracing_walk *walk)
 {
 	struct span start = walk_bytes(walk, strlen(magic));
 
@@ -163,14 +164,14 @@ struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_da
 	if (tracing->is_loaded || !tracing_data.size)
 		return NULL;
 	tracing->is_loaded = true;
-	return walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
-					.tracing = tracing });
+	return walk_all(&(struct tracing_walk){
+		cursor_over(tracing_data.data, tracing_data.size, false), .tracing = tracing });
 }
 
 struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
 {
-	TRY(walk_all(&(struct walk){ cursor_over(tracing_data.data, tracing_data.size, false),
-				     .copy = out }));
+	TRY(walk_all(&(struct tracing_walk){
+		cursor_over(tracing_data.data, tracing_data.size, false), .copy = out }));
 	return bytes_check(out);
 }
 

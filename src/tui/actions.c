@@ -67,8 +67,8 @@ ACTION(annotate)
 
 	if (line)
 		TRY(outline_site(&browser->outline, line, true, &site));
-	if (site && site->frame->symbol && site->frame->object && !site->frame->marks_cut)
-		return code_screen_run(browser, site->frame->object, site->frame->symbol);
+	if (site && site->frame->symbol && site->frame->dso && !site->frame->marks_cut)
+		return code_screen_run(browser, site->frame->dso, site->frame->symbol);
 	browser_say(browser, "There is no named function on this line");
 	return NULL;
 }
@@ -112,12 +112,12 @@ ACTION(search)
 static const char *kernel_name(const struct sites *sites)
 {
 	vec_for_each(site, &sites->all)
-		if (site->frame->object && site->frame->object->key.kind == OBJECT_KERNEL)
-			return zoom_object_name(site->frame);
+		if (site->frame->dso && site->frame->dso->key.kind == DSO_KERNEL)
+			return zoom_dso_name(site->frame);
 	return "[kernel.kallsyms]";
 }
 
-ACTION(zoom_to_object)
+ACTION(zoom_to_dso)
 {
 	struct browser *browser = context;
 	const struct outline_line *line = browser_line(browser);
@@ -127,15 +127,14 @@ ACTION(zoom_to_object)
 
 	if (!name && line)
 		TRY(outline_site(&browser->outline, line, false, &site));
-	name = site ? zoom_object_name(site->frame) : name;
-	if (!name && !zoom->object) {
+	name = site ? zoom_dso_name(site->frame) : name;
+	if (!name && !zoom->dso) {
 		browser_say(browser, "This line is of no one object; sort by dso or sym");
 		return NULL;
 	}
-	TRY(zoom_set_object(zoom,
-			    zoom->object && (key == 'd' || !name || text_equals(zoom->object, name))
-				    ? NULL
-				    : name));
+	TRY(zoom_set_dso(zoom, zoom->dso && (key == 'd' || !name || text_equals(zoom->dso, name))
+				       ? NULL
+				       : name));
 	return browser_update(browser, outline_build);
 }
 
@@ -238,11 +237,11 @@ ACTION(toggle_headings)
 	return NULL;
 }
 
-ACTION(show_verdict)
+ACTION(show_health)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
-	return verdict_show(context, &text);
+	return health_screen_show(context, &text);
 }
 
 ACTION(show_header)
@@ -290,14 +289,14 @@ ACTION(toggle_pause)
 {
 	struct browser *browser = context;
 
-	return live_pause(browser->options.live, !browser->options.live->is_paused);
+	return top_pause(browser->options.top, !browser->options.top->is_paused);
 }
 
 ACTION(toggle_history)
 {
 	struct browser *browser = context;
 
-	browser->options.live->options.forgets = !browser->options.live->options.forgets;
+	browser->options.top->options.forgets = !browser->options.top->options.forgets;
 	return NULL;
 }
 
@@ -313,8 +312,8 @@ static const struct binding bindings[] = {
 	{ "a", { 'a' }, annotate, "annotate this function", IN_MENU },
 	{ "g", { 'g' }, go_to_row, "go to the row of this caller or callee", IN_MENU },
 	{ "/", { '/' }, search, "search the names as you type", IN_MENU },
-	{ "d", { 'd' }, zoom_to_object, "zoom to this object, or out", IN_MENU | IS_SLOW },
-	{ "k", { 'k' }, zoom_to_object, "zoom to the kernel, or out", IN_MENU | IS_SLOW },
+	{ "d", { 'd' }, zoom_to_dso, "zoom to this object, or out", IN_MENU | IS_SLOW },
+	{ "k", { 'k' }, zoom_to_dso, "zoom to the kernel, or out", IN_MENU | IS_SLOW },
 	{ "t",
 	  { 't' },
 	  zoom_to_thread,
@@ -328,7 +327,7 @@ static const struct binding bindings[] = {
 	  switch_event,
 	  "next event; with Shift, the one before",
 	  IS_SLOW },
-	{ "v", { 'v' }, show_verdict, "what is lost, cut or unnamed, and why", IN_MENU },
+	{ "v", { 'v' }, show_health, "what is lost, cut or unnamed, and why", IN_MENU },
 	{ "f", { 'f' }, toggle_pause, "pause, or go on", IN_MENU | ONLY_LIVE },
 	{ "z",
 	  { 'z' },

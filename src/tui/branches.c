@@ -12,7 +12,7 @@ struct open_fork {
 };
 
 /* One of a row's two trees, being listed. */
-struct walk {
+struct branch_walk {
 	struct outline *outline;
 	const struct graph_options *options;
 	struct table_line row;
@@ -25,7 +25,7 @@ struct walk {
 	VEC(struct open_fork) forks; /* from the heading to the line being listed */
 };
 
-static void walk_release(struct walk *walk)
+static void walk_release(struct branch_walk *walk)
 {
 	vec_release(&walk->forks);
 	vec_release(&walk->paths);
@@ -54,7 +54,7 @@ struct perch_error *row_has_site(struct table_line row, const struct site *site,
 
 		if (keys->keys[i]->basis != KEY_OF_SITE)
 			continue;
-		TRY(key_value_of(row.rows->ledger->scope, keys->keys[i],
+		TRY(key_value_of(row.rows->histogram->scope, keys->keys[i],
 				 &(struct key_subject){ .site = site }, &value));
 		*has = value == row.row->values[i];
 	}
@@ -72,7 +72,7 @@ enum fold branches_fold(const struct outline *outline, struct outline_line *line
 }
 
 /* Leaves *@at at the depth if the row is nowhere on the path. */
-static struct perch_error *find_row_on_path(struct walk *walk, const struct site_path *path,
+static struct perch_error *find_row_on_path(struct branch_walk *walk, const struct site_path *path,
 					    uint32_t *at)
 {
 	for (*at = 0; *at < path->depth; ++*at) {
@@ -91,15 +91,15 @@ static struct perch_error *find_row_on_path(struct walk *walk, const struct site
 }
 
 /* Cuts the row's path @i down to what lies beyond the row. *@is_empty if nothing does. */
-static struct perch_error *find_path(struct walk *walk, size_t i, struct row_path *found,
+static struct perch_error *find_path(struct branch_walk *walk, size_t i, struct row_path *found,
 				     bool *is_empty)
 {
 	const struct rows *rows = walk->row.rows;
 	struct row_path known = walk->row.row->paths[i];
 	const struct site_path *path =
-		&rows->sites->paths.items[rows->ledger->cells.items[known.cell].stack];
+		&rows->sites->paths.items[rows->histogram->entries.items[known.entry].stack];
 
-	*found = (struct row_path){ known.cell, walk->starts_at_row ? known.start : 0 };
+	*found = (struct row_path){ known.entry, walk->starts_at_row ? known.start : 0 };
 	/* The rows know where a caller is in their own direction. A sampled place has 0. */
 	if (walk->starts_at_row && (!known.start || walk->downwards != rows->options.callers_first))
 		TRY(find_row_on_path(walk, path, &found->start));
@@ -111,7 +111,7 @@ static struct perch_error *find_path(struct walk *walk, size_t i, struct row_pat
 	return NULL;
 }
 
-static struct perch_error *check_empty(struct walk *walk, bool *is_empty)
+static struct perch_error *check_empty(struct branch_walk *walk, bool *is_empty)
 {
 	*is_empty = true;
 	for (size_t i = 0; *is_empty && i < walk->row.row->path_count; i++)
@@ -119,7 +119,7 @@ static struct perch_error *check_empty(struct walk *walk, bool *is_empty)
 	return NULL;
 }
 
-static struct perch_error *start_tree(struct walk *walk)
+static struct perch_error *start_tree(struct branch_walk *walk)
 {
 	struct rows rows = *walk->row.rows;
 	struct row row = *walk->row.row;
@@ -134,7 +134,7 @@ static struct perch_error *start_tree(struct walk *walk)
 	return call_tree_open(&walk->outline->tree, 0, &walk->threshold);
 }
 
-static const struct call_node *node_at(const struct walk *walk, uint32_t number)
+static const struct call_node *node_at(const struct branch_walk *walk, uint32_t number)
 {
 	return &walk->outline->tree.nodes.items[number];
 }
@@ -151,7 +151,7 @@ static struct outline_line line_under(const struct outline_line *above, enum lin
 				      .label = label };
 }
 
-static void set_figure(const struct walk *walk, struct outline_line *line,
+static void set_figure(const struct branch_walk *walk, struct outline_line *line,
 		       const struct call_node *parent, uint64_t period, uint64_t samples)
 {
 	line->period = period;
@@ -160,7 +160,7 @@ static void set_figure(const struct walk *walk, struct outline_line *line,
 										 : walk->total);
 }
 
-static struct perch_error *enter_fork(struct walk *walk, uint32_t number,
+static struct perch_error *enter_fork(struct branch_walk *walk, uint32_t number,
 				      const struct outline_line *line, bool is_deep)
 {
 	const struct call_node *node = node_at(walk, number);
@@ -171,8 +171,8 @@ static struct perch_error *enter_fork(struct walk *walk, uint32_t number,
 }
 
 /* A run of calls with no fork stays at one depth, so that deep stacks fit on the screen. */
-static struct perch_error *list_run(struct walk *walk, uint32_t number, struct outline_line line,
-				    bool is_deep)
+static struct perch_error *list_run(struct branch_walk *walk, uint32_t number,
+				    struct outline_line line, bool is_deep)
 {
 	for (uint32_t depth = line.depth;;) {
 		const struct call_node *node = node_at(walk, number);
@@ -190,7 +190,7 @@ static struct perch_error *list_run(struct walk *walk, uint32_t number, struct o
 	}
 }
 
-static struct perch_error *list_next_child(struct walk *walk, struct open_fork *fork)
+static struct perch_error *list_next_child(struct branch_walk *walk, struct open_fork *fork)
 {
 	uint32_t number = node_at(walk, fork->node)->first_child + fork->listed++;
 
@@ -211,8 +211,8 @@ static struct perch_error *list_next_child(struct walk *walk, struct open_fork *
 	return fold == FOLD_CLOSED ? NULL : list_run(walk, number, line, fold == FOLD_DEEP);
 }
 
-static struct perch_error *list_branches(struct walk *walk, const struct outline_line *heading,
-					 bool is_deep)
+static struct perch_error *list_branches(struct branch_walk *walk,
+					 const struct outline_line *heading, bool is_deep)
 {
 	TRY(enter_fork(walk, 0, heading, is_deep));
 	while (walk->forks.count) {
@@ -235,7 +235,7 @@ static struct perch_error *list_branches(struct walk *walk, const struct outline
 }
 
 /* The first tree that has anything in it starts open. */
-static struct perch_error *list_tree(struct walk *walk, const struct outline_line *row,
+static struct perch_error *list_tree(struct branch_walk *walk, const struct outline_line *row,
 				     bool downwards, enum fold *otherwise)
 {
 	static const char *const headings[2][2] = {
@@ -268,8 +268,9 @@ struct perch_error *branches_list(struct outline *outline, const struct outline_
 				  bool is_deep, outline_lines *out)
 {
 	AUTO(walk_release)
-	struct walk walk = { outline, &outline->report->options.graph, outline_row(outline, row),
-			     out, outline->layout.totals.items[0].period };
+	struct branch_walk walk = { outline, &outline->report->options.graph,
+				    outline_row(outline, row), out,
+				    outline->layout.totals.items[0].period };
 	bool downwards = walk.options->order == GRAPH_CALLERS_FIRST;
 	enum fold otherwise = is_deep ? FOLD_DEEP : FOLD_OPEN;
 	uint64_t of_row = walk.row.row->totals[0].of[MEASURE_CHILDREN];

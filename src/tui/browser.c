@@ -16,11 +16,11 @@ bool browser_can_show(const struct report_options *options, const struct report_
 
 int browser_key(struct browser *browser)
 {
-	struct live *live = browser->options.live;
-	int key = screen_wait(browser->screen, live ? live_rest(live) : -1);
+	struct top *top = browser->options.top;
+	int key = screen_wait(browser->screen, top ? top_rest(top) : -1);
 
-	if (live)
-		live_resume(live);
+	if (top)
+		top_resume(top);
 	if (key != PRESS_NOTHING)
 		browser->message[0] = '\0';
 	browser->is_done |= key == PRESS_QUIT;
@@ -29,10 +29,10 @@ int browser_key(struct browser *browser)
 
 struct perch_error *browser_wait(struct browser *browser, int *key)
 {
-	struct live *live = browser->options.live;
+	struct top *top = browser->options.top;
 
 	*key = browser_key(browser);
-	return live ? live_tick(live, false, &(bool){ false }) : NULL;
+	return top ? top_tick(top, false, &(bool){ false }) : NULL;
 }
 
 void browser_say(struct browser *browser, const char *format, ...)
@@ -92,18 +92,18 @@ static void browser_release(struct browser *browser)
 
 struct perch_error *browser_tick(struct browser *browser, bool needs_names, bool *has_refreshed)
 {
-	struct live *live = browser->options.live;
+	struct top *top = browser->options.top;
 
 	*has_refreshed = false;
-	if (!live || browser->is_done)
+	if (!top || browser->is_done)
 		return NULL;
-	TRY(live_tick(live, !needs_names || live_keeps_names(live), has_refreshed));
+	TRY(top_tick(top, !needs_names || top_keeps_names(top), has_refreshed));
 	if (!*has_refreshed)
 		return NULL;
-	browser->outline.report = live->report;
+	browser->outline.report = top->report;
 	if (!browser->has_settled_on_event)
-		browser->outline.table = report_main_table(live->report);
-	browser->has_settled_on_event |= live->report->ledger.cells.count > 0;
+		browser->outline.table = report_main_table(top->report);
+	browser->has_settled_on_event |= top->report->histogram.entries.count > 0;
 	return browser_update(browser, outline_build);
 }
 
@@ -123,13 +123,13 @@ struct perch_error *browser_run(struct screen *screen, const struct browser_opti
 
 	journal_hold(options->journal);
 	browser.outline.style.in_colour = false; /* the pen does that */
-	if (options->live)
-		options->live->due_ns =
-			MIN(options->live->due_ns,
+	if (options->top)
+		options->top->due_ns =
+			MIN(options->top->due_ns,
 			    clock_ns(CLOCK_MONOTONIC) + FIRST_REFRESH_MS * NS_PER_MS);
 	TRY(outline_build(&browser.outline));
 	if (options->only_symbol)
-		return code_screen_run(&browser, options->only_object, options->only_symbol);
+		return code_screen_run(&browser, options->only_dso, options->only_symbol);
 	while (!browser.is_done) {
 		table_screen_draw(&browser);
 		TRY(output_flush(&browser.cell));

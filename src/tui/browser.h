@@ -6,18 +6,18 @@
 #include "output/report_text.h"
 #include "tui/screen.h"
 
-struct live;
+struct top;
 
 struct browser_options {
 	struct report *report; /* named, with a table or more, and by_thread */
-	struct live *live;     /* that the report is of; or NULL */
+	struct top *top;       /* that the report is of; or NULL */
 	const char *path;      /* of the recording, unless it is live */
 	struct report_style style;
 	struct row_limits limits;
 	struct journal *journal;	     /* which has the verdict */
 	struct annotator_options annotating; /* but for the machine */
 	/* If set, all that is shown is the annotation of this function. */
-	struct object *only_object;
+	struct dso *only_dso;
 	const struct symbol *only_symbol;
 };
 

@@ -32,7 +32,7 @@ static struct perch_error *list_lines(struct code_view *view)
 	return NULL;
 }
 
-static struct perch_error *build(struct code_view *view, struct object *object,
+static struct perch_error *build(struct code_view *view, struct dso *dso,
 				 const struct symbol *symbol)
 {
 	struct code_session *session = view->session;
@@ -40,8 +40,7 @@ static struct perch_error *build(struct code_view *view, struct object *object,
 	view->refreshes = session->refreshes;
 	view->shown.count = 0;
 	annotation_release(&view->annotation);
-	TRY(annotation_build(&view->annotation, session->annotator, &session->hits, object,
-			     symbol));
+	TRY(annotation_build(&view->annotation, session->annotator, &session->hits, dso, symbol));
 	return list_lines(view);
 }
 
@@ -55,7 +54,7 @@ static struct perch_error *collect_hits(struct code_session *session)
 	return hits_collect(&session->hits,
 			    &(struct hits_options){ rows->events, rows->event_count, rows->admits,
 						    rows->context },
-			    &outline->report->ledger);
+			    &outline->report->histogram);
 }
 
 static bool has_samples(const struct annotation_line *line)
@@ -103,7 +102,7 @@ ACTION(go_by_heat)
 	return NULL;
 }
 
-static struct perch_error *show_function(struct code_session *session, struct object *object,
+static struct perch_error *show_function(struct code_session *session, struct dso *dso,
 					 const struct symbol *symbol);
 
 ACTION(follow)
@@ -121,7 +120,7 @@ ACTION(follow)
 		size_t place = line - view->annotation.lines.items;
 
 		session->depth++;
-		TRY(show_function(session, view->annotation.object, line->target));
+		TRY(show_function(session, view->annotation.dso, line->target));
 		session->depth--;
 		TRY(list_lines(view));
 		jump_to(view, view->annotation.lines.items + place);
@@ -188,16 +187,16 @@ ACTION(search)
 	return NULL;
 }
 
-ACTION(show_verdict)
+ACTION(show_health)
 {
 	const struct code_view *view = context;
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
 	if (view->annotation.why_no_code)
-		verdict_print_warning(&text, view->annotation.why_no_code);
+		health_line_print(&text, view->annotation.why_no_code);
 	vec_for_each(caveat, &view->annotation.caveats)
-		verdict_print_warning(&text, *caveat);
-	return verdict_show(view->session->browser, &text);
+		health_line_print(&text, *caveat);
+	return health_screen_show(view->session->browser, &text);
 }
 
 ACTION(leave)
@@ -220,7 +219,7 @@ static const struct binding bindings[] = {
 	{ "j", { 'j' }, change_display, "hide or show the arrow of a jump" },
 	{ "t", { 't' }, change_display, "shares, samples or counts" },
 	{ "p", { 'p' }, change_display, "shares of this function, or of all" },
-	{ "v", { 'v' }, show_verdict, "what is missing, and why" },
+	{ "v", { 'v' }, show_health, "what is missing, and why" },
 	{ "? h F1", { '?', 'h', PRESS_HELP }, show_help, "this help" },
 	{ "q Esc", { 'q', PRESS_ESCAPE }, leave, "go back" },
 	{},
@@ -241,16 +240,16 @@ static struct perch_error *take_refresh(struct code_view *view)
 		TRY(collect_hits(session));
 	if (view->refreshes == session->refreshes)
 		return NULL;
-	return build(view, view->annotation.object, view->annotation.symbol);
+	return build(view, view->annotation.dso, view->annotation.symbol);
 }
 
-static struct perch_error *show_function(struct code_session *session, struct object *object,
+static struct perch_error *show_function(struct code_session *session, struct dso *dso,
 					 const struct symbol *symbol)
 {
 	AUTO(code_view_release) struct code_view view = { session };
 	struct browser *browser = session->browser;
 
-	TRY(build(&view, object, symbol));
+	TRY(build(&view, dso, symbol));
 	code_view_draw(&view); /* which measures the window */
 	TRY(go_by_heat(&view, 'H'));
 	while (!view.is_done && !browser->is_done) {
@@ -272,13 +271,13 @@ static void code_session_release(struct code_session *session)
 	annotator_release(&session->annotator);
 }
 
-struct perch_error *code_screen_run(struct browser *browser, struct object *object,
+struct perch_error *code_screen_run(struct browser *browser, struct dso *dso,
 				    const struct symbol *symbol)
 {
 	AUTO(code_session_release) struct code_session session = { browser };
 	struct annotator_options options = browser->options.annotating;
 
-	options.machine =
+	options.arch_name =
 		features_text(&browser->outline.report->recording->features, FEATURE_ARCH);
 	AUTO(error_release)
 	struct perch_error *failure = annotator_new(&options, &session.annotator);
@@ -291,5 +290,5 @@ struct perch_error *code_screen_run(struct browser *browser, struct object *obje
 	}
 	show_busy(browser);
 	TRY(collect_hits(&session));
-	return show_function(&session, object, symbol);
+	return show_function(&session, dso, symbol);
 }

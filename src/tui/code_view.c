@@ -79,7 +79,7 @@ static uint64_t number_of(const struct code_view *view, const struct annotation_
 
 static void draw_place(struct pen *pen, enum look look, const struct annotation_line *line)
 {
-	const struct source_place *place = line->places.items;
+	const struct source_location *place = line->places.items;
 
 	if (line->places.count && place->file)
 		pen_printf(pen, look, "%s:%" PRIu32, basename(place->file), place->line);
@@ -131,7 +131,7 @@ static void draw_title(const struct code_view *view, struct pen pen)
 		   percent_of(annotation->counts->period, view->session->hits.totals->period),
 		   text_grouped(annotation->counts->samples, number));
 	pen_text(&pen, LOOK_BAR, annotation->symbol->name);
-	pen_printf(&pen, LOOK_BAR, " in %s", annotation->object->short_name);
+	pen_printf(&pen, LOOK_BAR, " in %s", annotation->dso->short_name);
 	pen_finish(&pen, LOOK_BAR);
 }
 
@@ -147,7 +147,7 @@ static void draw_legend(const struct code_view *view, struct pen pen)
 		pen_printf(&pen, LOOK_STRONG, "%s %s", i ? "," : "", options->events[i]->name);
 	if (options->admits)
 		pen_text(&pen, LOOK_ACCENT, ", within the zoom");
-	if (browser->options.live && !live_keeps_names(browser->options.live))
+	if (browser->options.top && !top_keeps_names(browser->options.top))
 		pen_text(&pen, LOOK_WARNING, ", no longer live; open it again");
 }
 

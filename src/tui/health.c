@@ -2,18 +2,18 @@
 #include "output/health.h"
 #include "tui/state.h"
 
-struct verdict {
+struct health_line {
 	struct pen pen;
 	size_t warnings;
 };
 
 static void draw_first_warning(void *context, const struct journal_entry *entry)
 {
-	struct verdict *verdict = context;
+	struct health_line *line_state = context;
 
-	if (entry->level == NOTE_WARNING && !verdict->warnings++)
-		pen_field(&verdict->pen, LOOK_WARNING, entry->text,
-			  verdict->pen.right - verdict->pen.x);
+	if (entry->level == NOTE_WARNING && !line_state->warnings++)
+		pen_field(&line_state->pen, LOOK_WARNING, entry->text,
+			  line_state->pen.right - line_state->pen.x);
 }
 
 static void count_warning(void *count, const struct journal_entry *entry)
@@ -21,25 +21,26 @@ static void count_warning(void *count, const struct journal_entry *entry)
 	*(size_t *)count += entry->level == NOTE_WARNING;
 }
 
-static void draw_verdict(const struct browser *browser)
+static void draw_health(const struct browser *browser)
 {
-	struct verdict verdict = { pen_at(browser->screen, -2) };
+	struct health_line line_state = { pen_at(browser->screen, -2) };
 	size_t count = 0;
 
 	journal_visit(browser->options.journal, count_warning, &count);
 	if (!count) {
-		pen_text(&verdict.pen, LOOK_FAINT, " No warnings (v)");
+		pen_text(&line_state.pen, LOOK_FAINT, " No warnings (v)");
 		return;
 	}
-	pen_printf(&verdict.pen, LOOK_WARNING, " %zu warning%s (v): ", count, count > 1 ? "s" : "");
-	journal_visit(browser->options.journal, draw_first_warning, &verdict);
+	pen_printf(&line_state.pen, LOOK_WARNING, " %zu warning%s (v): ", count,
+		   count > 1 ? "s" : "");
+	journal_visit(browser->options.journal, draw_first_warning, &line_state);
 }
 
 void draw_footer(struct browser *browser, const char *hints)
 {
 	struct pen pen = pen_at(browser->screen, -1);
 
-	draw_verdict(browser);
+	draw_health(browser);
 	pen_printf(&pen, LOOK_BAR, " %s", browser->message);
 	for (size_t length; !*browser->message && *hints; hints += length + !!hints[length]) {
 		length = strcspn(hints, "\t");
@@ -65,7 +66,7 @@ static void print_paragraph(struct output *out, const char *label, const char *t
 	output_text(out, "\n\n");
 }
 
-void verdict_print_warning(struct output *out, const char *text)
+void health_line_print(struct output *out, const char *text)
 {
 	print_paragraph(out, "Warning: ", text);
 }
@@ -73,17 +74,17 @@ void verdict_print_warning(struct output *out, const char *text)
 static void print_note(void *out, const struct journal_entry *entry)
 {
 	if (entry->level == NOTE_WARNING)
-		verdict_print_warning(out, entry->text);
+		health_line_print(out, entry->text);
 	else
 		print_paragraph(out, "Note: ", entry->text);
 }
 
-struct perch_error *verdict_show(struct browser *browser, struct output *text)
+struct perch_error *health_screen_show(struct browser *browser, struct output *text)
 {
 	AUTO(health_release) struct health health = {};
 
 	journal_visit(browser->options.journal, print_note, text);
-	TRY(health_examine(browser->outline.report->scope.profile, &health));
+	TRY(health_examine(browser->outline.report->scope.machine, &health));
 	output_text(text, "# In full\n");
 	health_print(text, &health);
 	return dialog_page(browser, "What is missing from this profile", text);

@@ -2,7 +2,7 @@
 
 static bool applies(const struct browser *browser, const struct binding *binding)
 {
-	return !(binding->flags & (browser->options.live ? ONLY_SAVED : ONLY_LIVE));
+	return !(binding->flags & (browser->options.top ? ONLY_SAVED : ONLY_LIVE));
 }
 
 static const struct binding *find_binding(const struct browser *browser,
@@ -25,7 +25,8 @@ struct perch_error *bindings_run(struct browser *browser, const struct binding *
 		browser_say(browser, "That key does nothing here; ? lists the keys");
 	if (!binding)
 		return NULL;
-	if (binding->flags & IS_SLOW && browser->outline.report->ledger.cells.count > many_cells)
+	if (binding->flags & IS_SLOW &&
+	    browser->outline.report->histogram.entries.count > many_cells)
 		show_busy(browser);
 	return binding->run(context, key);
 }

@@ -50,9 +50,9 @@ void table_screen_print(struct browser *browser, struct output *out);
 void draw_footer(struct browser *browser, const char *hints);
 /* Says so at once, before slow work. */
 void show_busy(struct browser *browser);
-void verdict_print_warning(struct output *out, const char *text);
+void health_line_print(struct output *out, const char *text);
 /* Shows a page with @text, and then all the notes and the profile's health. */
-MUST_USE struct perch_error *verdict_show(struct browser *browser, struct output *text);
+MUST_USE struct perch_error *health_screen_show(struct browser *browser, struct output *text);
 
 /* dialogs.c */
 
@@ -80,5 +80,5 @@ MUST_USE struct perch_error *thread_menu_run(struct browser *browser);
 
 /* code_screen.c */
 
-MUST_USE struct perch_error *code_screen_run(struct browser *browser, struct object *object,
+MUST_USE struct perch_error *code_screen_run(struct browser *browser, struct dso *dso,
 					     const struct symbol *symbol);

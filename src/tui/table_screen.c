@@ -185,27 +185,27 @@ static void draw_headings(const struct grid *grid, struct pen pen)
 	pen_finish(&pen, LOOK_STRONG);
 }
 
-static const char *state_of(const struct live *live)
+static const char *state_of(const struct top *top)
 {
-	return live->is_final	       ? "ended"
-	       : live->is_paused       ? "paused"
-	       : live->options.forgets ? "live, no history"
-				       : "live";
+	return top->is_final	      ? "ended"
+	       : top->is_paused	      ? "paused"
+	       : top->options.forgets ? "live, no history"
+				      : "live";
 }
 
 static void draw_title(const struct browser *browser, struct pen pen)
 {
 	const struct outline *outline = &browser->outline;
 	const struct rows_options *options = &outline->rows.options;
-	struct ledger_total sum = {};
+	struct histogram_total sum = {};
 	char number[GROUPED_SIZE];
 
 	vec_for_each(total, &outline->layout.totals) {
 		sum.period += total->period;
 		sum.samples += total->samples;
 	}
-	if (browser->options.live)
-		pen_printf(&pen, LOOK_BAR, " [%s]", state_of(browser->options.live));
+	if (browser->options.top)
+		pen_printf(&pen, LOOK_BAR, " [%s]", state_of(browser->options.top));
 	if (outline->report->tables.count > 1)
 		pen_printf(&pen, LOOK_BAR, " [Tab %zu/%zu]", outline->table + 1,
 			   outline->report->tables.count);
@@ -236,13 +236,13 @@ static bool draw_conditions(const struct outline *outline, struct pen pen)
 		pen_printf(&pen, LOOK_STRONG, " %d", zoom->id);
 	if (zoom->scope)
 		pen_printf(&pen, LOOK_STRONG, " %s", zoom->comm);
-	if (zoom->object)
-		draw_condition(&pen, &count, "object ", zoom->object);
+	if (zoom->dso)
+		draw_condition(&pen, &count, "object ", zoom->dso);
 	if (count)
 		pen_printf(&pen, LOOK_ACCENT, " (%.2f%%%s)",
 			   percent_of(outline->rows.sums->of[MEASURE_SELF],
-				      ledger_total(&outline->report->ledger,
-						   outline->rows.options.events[0])
+				      histogram_total(&outline->report->histogram,
+						      outline->rows.options.events[0])
 					      .period),
 			   outline->is_relative ? ", shown as 100%" : " of all");
 	vec_for_each(key, &outline->report->columns.keys) { /* these have no column */
@@ -266,12 +266,13 @@ static bool draw_conditions(const struct outline *outline, struct pen pen)
 
 static const char *why_empty(const struct browser *browser)
 {
-	const struct live *live = browser->options.live;
+	const struct top *top = browser->options.top;
 
-	if (ledger_total(&browser->outline.report->ledger, browser->outline.rows.options.events[0])
+	if (histogram_total(&browser->outline.report->histogram,
+			    browser->outline.rows.options.events[0])
 		    .samples)
 		return "No row matches.";
-	return live && !live->is_final ? "Waiting for samples..." : "No samples.";
+	return top && !top->is_final ? "Waiting for samples..." : "No samples.";
 }
 
 /* A deep tree slides to the left, so that the cursor's line stays in sight. */

@@ -29,11 +29,12 @@ static int compare_threads(const void *left, const void *right)
 	return COMPARE(b->period, a->period) ?: COMPARE(a->task->tid, b->task->tid);
 }
 
-static struct perch_error *sum_threads(struct thread_menu *menu, const struct ledger *ledger,
+static struct perch_error *sum_threads(struct thread_menu *menu, const struct histogram *histogram,
 				       const struct recorded_event *event)
 {
-	vec_for_each(cell, &ledger->cells) {
-		const struct ledger_context *context = &ledger->contexts.items[cell->context];
+	vec_for_each(entry, &histogram->entries) {
+		const struct histogram_context *context =
+			&histogram->contexts.items[entry->context];
 
 		if (context->event != event)
 			continue;
@@ -46,7 +47,7 @@ static struct perch_error *sum_threads(struct thread_menu *menu, const struct le
 		}
 		struct thread_share *thread = &menu->threads.items[position->number - 1];
 
-		thread->period += cell->period;
+		thread->period += entry->period;
 		if (context->task->number > thread->task->number)
 			thread->task = context->task;
 	}
@@ -58,17 +59,17 @@ struct perch_error *thread_menu_run(struct browser *browser)
 {
 	AUTO(thread_menu_release) struct thread_menu menu = {};
 	struct outline *outline = &browser->outline;
-	const struct ledger *ledger = &outline->report->ledger;
+	const struct histogram *histogram = &outline->report->histogram;
 	const struct recorded_event *event = outline->rows.options.events[0];
 	ptrdiff_t chosen = 1;
 
-	TRY(sum_threads(&menu, ledger, event));
+	TRY(sum_threads(&menu, histogram, event));
 	TRY(vec_push(&menu.items, (struct menu_item){ .text = "All threads" }));
 	vec_for_each(thread, &menu.threads) {
-		const char *text = NEED(
-			arena_printf(&menu.arena, "%6.2f%%  %7d  %s",
-				     percent_of(thread->period, ledger_total(ledger, event).period),
-				     thread->task->tid, thread->task->comm));
+		const char *text = NEED(arena_printf(
+			&menu.arena, "%6.2f%%  %7d  %s",
+			percent_of(thread->period, histogram_total(histogram, event).period),
+			thread->task->tid, thread->task->comm));
 
 		TRY(vec_push(&menu.items, (struct menu_item){ .text = text }));
 	}

@@ -17,22 +17,22 @@ struct perch_error *zoom_set_threads(struct zoom *zoom, enum zoom_scope scope,
 	TRY(replace(&zoom->comm, scope ? task->comm : NULL));
 	zoom->scope = scope;
 	zoom->id = !scope ? 0 : scope == ZOOM_PROCESS ? task->pid : task->tid;
-	zoom->object_is_newer = false;
+	zoom->dso_is_newer = false;
 	return NULL;
 }
 
-struct perch_error *zoom_set_object(struct zoom *zoom, const char *name)
+struct perch_error *zoom_set_dso(struct zoom *zoom, const char *name)
 {
-	zoom->object_is_newer = true;
-	return replace(&zoom->object, name);
+	zoom->dso_is_newer = true;
+	return replace(&zoom->dso, name);
 }
 
 bool zoom_out(struct zoom *zoom)
 {
-	bool is_zoomed = zoom->scope || zoom->object;
+	bool is_zoomed = zoom->scope || zoom->dso;
 
-	if (zoom->object && (zoom->object_is_newer || !zoom->scope))
-		free(TAKE(zoom->object));
+	if (zoom->dso && (zoom->dso_is_newer || !zoom->scope))
+		free(TAKE(zoom->dso));
 	else
 		zoom->scope = ZOOM_ALL_THREADS;
 	return is_zoomed;
@@ -41,7 +41,7 @@ bool zoom_out(struct zoom *zoom)
 void zoom_release(struct zoom *zoom)
 {
 	free(zoom->comm);
-	free(zoom->object);
+	free(zoom->dso);
 }
 
 const char *zoom_scope_name(enum zoom_scope scope)
@@ -63,9 +63,9 @@ static bool admits_task(const struct zoom *zoom, const struct task *task)
 	}
 }
 
-const char *zoom_object_name(const struct frame *frame)
+const char *zoom_dso_name(const struct frame *frame)
 {
-	return frame->object ? frame->object->short_name : "[unknown]";
+	return frame->dso ? frame->dso->short_name : "[unknown]";
 }
 
 static ptrdiff_t position_of(const struct key_list *keys, const char *name)
@@ -94,18 +94,17 @@ enum zoom_scope zoom_scope_of_row(const struct rows *rows, const struct row *row
 	return ZOOM_ALL_THREADS;
 }
 
-static bool admits(void *context, const struct ledger_cell *cell)
+static bool admits(void *context, const struct histogram_entry *entry)
 {
 	const struct zoom *zoom = context;
 	const struct report *report = zoom->report;
 
-	return admits_task(zoom, report->ledger.contexts.items[cell->context].task) &&
+	return admits_task(zoom, report->histogram.contexts.items[entry->context].task) &&
 	       (!zoom->by_leaf ||
-		text_equals(zoom_object_name(report->sites.all.items[cell->leaf].frame),
-			    zoom->object));
+		text_equals(zoom_dso_name(report->sites.all.items[entry->leaf].frame), zoom->dso));
 }
 
-static void keep_rows_of_object(struct rows *rows, size_t position, const char *name)
+static void keep_rows_of_dso(struct rows *rows, size_t position, const char *name)
 {
 	size_t kept = 0;
 
@@ -123,19 +122,19 @@ static void keep_rows_of_object(struct rows *rows, size_t position, const char *
 	rows->all.count = kept;
 }
 
-/* An object's functions keep the time of their callees in other objects, if the rows allow. */
+/* A dso's functions keep the time of their callees in other dsos, if the rows allow. */
 struct perch_error *zoom_rows(struct zoom *zoom, const struct report *report,
 			      struct rows_options options, bool is_hierarchy, struct rows *rows)
 {
 	ptrdiff_t position = position_of(&options.keys, "dso");
-	bool by_row = zoom->object && options.with_children && position >= 0 && !is_hierarchy;
+	bool by_row = zoom->dso && options.with_children && position >= 0 && !is_hierarchy;
 
 	zoom->report = report;
-	zoom->by_leaf = zoom->object && !by_row;
+	zoom->by_leaf = zoom->dso && !by_row;
 	options.admits = zoom->scope || zoom->by_leaf ? admits : NULL;
 	options.context = zoom;
 	TRY(report_rows(report, &options, rows));
 	if (by_row)
-		keep_rows_of_object(rows, position, zoom->object);
+		keep_rows_of_dso(rows, position, zoom->dso);
 	return NULL;
 }

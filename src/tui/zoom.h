@@ -1,4 +1,4 @@
-/* tui/zoom.h: narrowing a report to some threads, or to one object. */
+/* tui/zoom.h: narrowing a report to some threads, or to one dso. */
 #pragma once
 
 #include "analysis/report.h"
@@ -15,22 +15,22 @@ struct zoom {
 	enum zoom_scope scope;
 	int32_t id; /* of the process or thread */
 	char *comm;
-	char *object; /* its short name; or NULL */
-	bool object_is_newer;
+	char *dso; /* its short name; or NULL */
+	bool dso_is_newer;
 	const struct report *report; /* that rows are being built of */
-	bool by_leaf;		     /* the object is looked for at the sampled place */
+	bool by_leaf;		     /* the dso is looked for at the sampled place */
 };
 
 /* @task may be NULL with ZOOM_ALL_THREADS. */
 MUST_USE struct perch_error *zoom_set_threads(struct zoom *zoom, enum zoom_scope scope,
 					      const struct task *task);
-MUST_USE struct perch_error *zoom_set_object(struct zoom *zoom, const char *name);
+MUST_USE struct perch_error *zoom_set_dso(struct zoom *zoom, const char *name);
 /* Undoes the last zoom. False if there is none. */
 bool zoom_out(struct zoom *zoom);
 void zoom_release(struct zoom *zoom);
 
 const char *zoom_scope_name(enum zoom_scope scope);
-const char *zoom_object_name(const struct frame *frame);
+const char *zoom_dso_name(const struct frame *frame);
 /* The narrowest scope that holds all of a row's samples, and one of its tasks. */
 enum zoom_scope zoom_scope_of_row(const struct rows *rows, const struct row *row,
 				  const struct task **task);

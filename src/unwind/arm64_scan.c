@@ -19,7 +19,7 @@ struct fate {
 	int64_t slot; /* from the present sp */
 };
 
-struct path {
+struct arm64_path {
 	uint64_t offset;
 	int64_t sp; /* less the present one */
 	struct fate fates[2];
@@ -33,7 +33,7 @@ static int64_t signed_field(uint32_t instruction, unsigned low, unsigned width)
 	return (int32_t)(instruction << (32 - low - width)) >> (32 - width);
 }
 
-static void transfer(struct path *path, unsigned number, bool is_load, int64_t slot)
+static void transfer(struct arm64_path *path, unsigned number, bool is_load, int64_t slot)
 {
 	if (number != FP && number != LR)
 		return;
@@ -47,7 +47,7 @@ static void transfer(struct path *path, unsigned number, bool is_load, int64_t s
 }
 
 /* Loads and stores of one or two 64-bit registers, at sp. Two bits give the kind of indexing. */
-static void follow_transfer(struct path *path, uint32_t instruction)
+static void follow_transfer(struct arm64_path *path, uint32_t instruction)
 {
 	const unsigned after = 1, before = 3;
 	bool is_pair = (instruction & 0xfe000000) == 0xa8000000 ||
@@ -72,7 +72,7 @@ static void follow_transfer(struct path *path, uint32_t instruction)
 		path->sp += distance;
 }
 
-static void follow_scratch(struct path *path, uint32_t instruction, enum flow flow)
+static void follow_scratch(struct arm64_path *path, uint32_t instruction, enum flow flow)
 {
 	unsigned target = instruction & 31;
 	bool is_move = (instruction & 0xffe00000) == 0xd2800000;
@@ -86,7 +86,7 @@ static void follow_scratch(struct path *path, uint32_t instruction, enum flow fl
 }
 
 /* False if sp becomes something other than itself plus a constant. */
-static bool follow_arithmetic(struct path *path, uint32_t instruction)
+static bool follow_arithmetic(struct arm64_path *path, uint32_t instruction)
 {
 	bool by_constant = (instruction & 0xbf800000) == 0x91000000;
 	bool by_register = (instruction & 0xbfe00000) == 0x8b200000;
@@ -112,18 +112,18 @@ static int64_t side_branch(uint32_t instruction)
 	return (instruction & 0x7e000000) == 0x36000000 ? signed_field(instruction, 5, 14) : 0;
 }
 
-uint32_t arm64_instruction_at(const struct code *code, uint64_t offset)
+uint32_t arm64_instruction_at(const struct machine_code *code, uint64_t offset)
 {
 	struct cursor c = cfi_cursor(code_at(code, offset, INSTRUCTION_SIZE));
 
 	return offset % INSTRUCTION_SIZE ? 0 : cursor_u32(&c);
 }
 
-struct control arm64_control(uint32_t instruction)
+struct control_transfer arm64_control(uint32_t instruction)
 {
 	/* br, blr and ret, with or without a signature */
 	static const enum flow by_register[] = { FLOW_JUMP, FLOW_CALL, FLOW_RETURN, FLOW_TRAP };
-	struct control control = { .size = INSTRUCTION_SIZE };
+	struct control_transfer control = { .size = INSTRUCTION_SIZE };
 
 	if ((instruction & 0x7c000000) == 0x14000000) {
 		control.flow = instruction >> 31 ? FLOW_CALL : FLOW_JUMP;
@@ -140,17 +140,17 @@ struct control arm64_control(uint32_t instruction)
 	return control;
 }
 
-struct search {
-	const struct code *code;
+struct arm64_search {
+	const struct machine_code *code;
 	struct visits visits;
 };
 
-static bool find_return(struct search *search, struct path *path)
+static bool find_return(struct arm64_search *search, struct arm64_path *path)
 {
 	for (;;) {
 		uint32_t instruction = arm64_instruction_at(search->code, path->offset);
-		struct control control = arm64_control(instruction);
-		struct path other = *path;
+		struct control_transfer control = arm64_control(instruction);
+		struct arm64_path other = *path;
 
 		if (!visits_add(&search->visits, path->offset, control.flow))
 			return false;
@@ -176,14 +176,14 @@ static bool find_return(struct search *search, struct path *path)
 	}
 }
 
-bool arm64_scan_row(const struct code *code, uint64_t offset, struct row *row)
+bool arm64_scan_row(const struct machine_code *code, uint64_t offset, struct cfi_row *row)
 {
-	struct search search = { .code = code };
-	struct path path = { offset - offset % INSTRUCTION_SIZE };
+	struct arm64_search search = { .code = code };
+	struct arm64_path path = { offset - offset % INSTRUCTION_SIZE };
 
 	if (!find_return(&search, &path))
 		return false;
-	*row = (struct row){ .cfa = { RECOVER_REGISTER, SP, path.sp }, .return_column = LR };
+	*row = (struct cfi_row){ .cfa = { RECOVER_REGISTER, SP, path.sp }, .return_column = LR };
 	for (unsigned i = 0; i < COUNT_OF(path.fates); i++)
 		if (path.fates[i].is_loaded)
 			row->columns[FP + i] =

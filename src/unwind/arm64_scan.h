@@ -9,8 +9,8 @@
 #include "unwind/state.h"
 
 /* False if no path from byte @offset of @code can be followed to its end. */
-bool arm64_scan_row(const struct code *code, uint64_t offset, struct row *row);
+bool arm64_scan_row(const struct machine_code *code, uint64_t offset, struct cfi_row *row);
 
 /* 0, which is undefined, outside @code. */
-uint32_t arm64_instruction_at(const struct code *code, uint64_t offset);
-struct control arm64_control(uint32_t instruction);
+uint32_t arm64_instruction_at(const struct machine_code *code, uint64_t offset);
+struct control_transfer arm64_control(uint32_t instruction);

@@ -10,12 +10,12 @@ enum {
 };
 
 /* The code that one entry of call frame information covers. */
-struct extent {
+struct fde_extent {
 	const struct cfi_table *table;
 	uint64_t address, offset, size;
 };
 
-static bool find_extent(const struct object_tables *tables, uint64_t offset, struct extent *extent)
+static bool find_extent(const struct dso_tables *tables, uint64_t offset, struct fde_extent *extent)
 {
 	const struct cfi_table *both[] = { &tables->eh_frame, &tables->debug_frame };
 	struct cfi_entry entry;
@@ -24,18 +24,19 @@ static bool find_extent(const struct object_tables *tables, uint64_t offset, str
 	for (size_t i = 0; i < COUNT_OF(both); i++)
 		if (elf_file_address_of(tables->binary, offset, &address) &&
 		    cfi_find(both[i], address, &entry)) {
-			*extent = (struct extent){ both[i], entry.start,
-						   offset - (address - entry.start), entry.size };
+			*extent =
+				(struct fde_extent){ both[i], entry.start,
+						     offset - (address - entry.start), entry.size };
 			return true;
 		}
 	return false;
 }
 
-struct call_site call_site_before(const struct object_tables *tables,
-				  const struct unwind_arch *arch, uint64_t offset)
+struct call_site call_site_before(const struct dso_tables *tables, const struct unwind_arch *arch,
+				  uint64_t offset)
 {
-	struct control call;
-	struct extent next;
+	struct control_transfer call;
+	struct fde_extent next;
 	uint64_t address, target;
 
 	if (!tables)
@@ -55,18 +56,18 @@ struct call_site call_site_before(const struct object_tables *tables,
 	return (struct call_site){ CALL_DIRECT, target };
 }
 
-bool call_enters(const struct object_tables *tables, uint64_t target, uint64_t offset)
+bool call_enters(const struct dso_tables *tables, uint64_t target, uint64_t offset)
 {
-	struct extent extent;
+	struct fde_extent extent;
 
 	return find_extent(tables, target, &extent) && offset - extent.offset < extent.size;
 }
 
 /* A jump through a register is a switch, unless the function has undone its frame by then. */
-static bool may_be_tail_call(const struct unwind_arch *arch, const struct extent *extent,
+static bool may_be_tail_call(const struct unwind_arch *arch, const struct fde_extent *extent,
 			     uint64_t within)
 {
-	struct row row;
+	struct cfi_row row;
 
 	return !row_find(extent->table, extent->address + within, &row) ||
 	       row.cfa.kind != RECOVER_REGISTER ||
@@ -75,12 +76,12 @@ static bool may_be_tail_call(const struct unwind_arch *arch, const struct extent
 
 /* The functions that a call may come to by jumps alone. */
 struct reach {
-	struct extent functions[MOST_FUNCTIONS];
+	struct fde_extent functions[MOST_FUNCTIONS];
 	size_t count;
 };
 
 /* False if it is not known what lies there. */
-static bool reach_add(struct reach *reach, const struct object_tables *tables, uint64_t offset)
+static bool reach_add(struct reach *reach, const struct dso_tables *tables, uint64_t offset)
 {
 	for (size_t i = 0; i < reach->count; i++)
 		if (offset - reach->functions[i].offset < reach->functions[i].size)
@@ -89,7 +90,7 @@ static bool reach_add(struct reach *reach, const struct object_tables *tables, u
 	       find_extent(tables, offset, &reach->functions[reach->count++]);
 }
 
-bool call_can_lead_to(const struct object_tables *tables, const struct unwind_arch *arch,
+bool call_can_lead_to(const struct dso_tables *tables, const struct unwind_arch *arch,
 		      uint64_t target, uint64_t callee)
 {
 	struct reach reach = {};
@@ -97,8 +98,8 @@ bool call_can_lead_to(const struct object_tables *tables, const struct unwind_ar
 	if (!reach_add(&reach, tables, target))
 		return true;
 	for (size_t i = 0; i < reach.count; i++) {
-		const struct extent *function = &reach.functions[i];
-		struct control next = {};
+		const struct fde_extent *function = &reach.functions[i];
+		struct control_transfer next = {};
 
 		if (callee - function->offset < function->size || function->size > LARGEST_FUNCTION)
 			return true;
@@ -117,10 +118,10 @@ bool call_can_lead_to(const struct object_tables *tables, const struct unwind_ar
 	return false;
 }
 
-bool call_is_in(const struct object_tables *tables, const struct unwind_arch *arch,
+bool call_is_in(const struct dso_tables *tables, const struct unwind_arch *arch,
 		const struct symbol *caller, const struct symbol *callee)
 {
-	struct control next = { .size = 1 };
+	struct control_transfer next = { .size = 1 };
 
 	for (uint64_t at = 0; next.size && at < MIN(caller->size, LARGEST_FUNCTION);
 	     at += next.size) {

@@ -4,21 +4,22 @@
 #include "unwind/arm64_scan.h"
 #include "unwind/x86_decode.h"
 
-struct control control_at(const struct unwind_arch *arch, const struct code *code, uint64_t offset)
+struct control_transfer control_at(const struct unwind_arch *arch, const struct machine_code *code,
+				   uint64_t offset)
 {
 	return arch == &unwind_arm64 ? arm64_control(arm64_instruction_at(code, offset))
 				     : x86_decode(code_at(code, offset, X86_LONGEST)).control;
 }
 
-bool call_before(const struct unwind_arch *arch, const struct code *code, uint64_t offset,
-		 struct control *call)
+bool call_before(const struct unwind_arch *arch, const struct machine_code *code, uint64_t offset,
+		 struct control_transfer *call)
 {
 	/* An x86 call of each size, less its prefixes. Any may be the end of a longer one. */
 	static const uint8_t sizes[] = { 5, 6, 7, 4, 3, 2 };
 	bool has_call = false;
 
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		struct control found = control_at(arch, code, offset - sizes[i]);
+		struct control_transfer found = control_at(arch, code, offset - sizes[i]);
 
 		if (found.flow != FLOW_CALL || found.size != sizes[i] ||
 		    (!found.is_indirect &&
@@ -31,7 +32,8 @@ bool call_before(const struct unwind_arch *arch, const struct code *code, uint64
 	return has_call;
 }
 
-bool call_starts_thread(const struct unwind_arch *arch, const struct code *code, uint64_t offset)
+bool call_starts_thread(const struct unwind_arch *arch, const struct machine_code *code,
+			uint64_t offset)
 {
 	/* mov $60, %al or %eax; syscall, and mov x8, #93; svc #0 */
 	static const struct span exits[] = {
@@ -41,7 +43,7 @@ bool call_starts_thread(const struct unwind_arch *arch, const struct code *code,
 	};
 	const size_t reach = 16;
 	struct span after = code_at(code, offset, reach);
-	struct control call;
+	struct control_transfer call;
 
 	if (!after.size || !call_before(arch, code, offset, &call) || !call.is_indirect)
 		return false;

@@ -4,12 +4,14 @@
 #include "unwind/code.h"
 #include "unwind/state.h"
 
-struct control control_at(const struct unwind_arch *arch, const struct code *code, uint64_t offset);
+struct control_transfer control_at(const struct unwind_arch *arch, const struct machine_code *code,
+				   uint64_t offset);
 /* Whether a call ends just before @offset. *@call is that call. */
-bool call_before(const struct unwind_arch *arch, const struct code *code, uint64_t offset,
-		 struct control *call);
+bool call_before(const struct unwind_arch *arch, const struct machine_code *code, uint64_t offset,
+		 struct control_transfer *call);
 /*
  * Whether the code at the return address @offset is how a thread or coroutine starts: it calls a
  * function by pointer, and then exits or traps.
  */
-bool call_starts_thread(const struct unwind_arch *arch, const struct code *code, uint64_t offset);
+bool call_starts_thread(const struct unwind_arch *arch, const struct machine_code *code,
+			uint64_t offset);

@@ -56,13 +56,13 @@ uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_sectio
 }
 
 /* What CIEs and FDEs begin with. */
-struct piece {
+struct cfi_header {
 	struct cursor body;
 	bool is_cie;
 	uint64_t cie_offset, next_offset;
 };
 
-static bool read_piece(const struct cfi_table *table, uint64_t offset, struct piece *piece)
+static bool read_piece(const struct cfi_table *table, uint64_t offset, struct cfi_header *piece)
 {
 	const uint8_t *base = table->frames.bytes.data;
 	struct cursor c = cfi_cursor(table->frames.bytes);
@@ -106,7 +106,7 @@ static void read_augmentation(struct cursor *c, const char *letters, struct cfi_
 
 static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_entry *entry)
 {
-	struct piece cie;
+	struct cfi_header cie;
 
 	if (!read_piece(table, offset, &cie) || !cie.is_cie || cursor_left(&cie.body) > LARGEST_CIE)
 		return false;
@@ -133,7 +133,7 @@ static bool read_cie(const struct cfi_table *table, uint64_t offset, struct cfi_
 	return !c->overrun;
 }
 
-static bool read_fde(const struct cfi_table *table, struct piece *fde, struct cfi_entry *entry)
+static bool read_fde(const struct cfi_table *table, struct cfi_header *fde, struct cfi_entry *entry)
 {
 	struct cursor *c = &fde->body;
 
@@ -182,7 +182,7 @@ static int compare_starts(const void *left, const void *right)
 
 struct perch_error *cfi_table_index(struct cfi_table *table)
 {
-	struct piece piece;
+	struct cfi_header piece;
 
 	read_header(&table->header, &table->header_rows);
 	if (table->header_rows.size)
@@ -218,7 +218,7 @@ static struct cfi_start start_at(const struct cfi_table *table, size_t i)
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
 	size_t low = 0, high = table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
-	struct piece piece;
+	struct cfi_header piece;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

@@ -17,9 +17,9 @@ struct interpreter {
 	const struct cfi_table *table;
 	struct cfi_entry entry;
 	uint64_t location;
-	struct row *row;
-	const struct row *initial; /* NULL while the CIE's instructions run */
-	struct row remembered[REMEMBERED_ROWS];
+	struct cfi_row *row;
+	const struct cfi_row *initial; /* NULL while the CIE's instructions run */
+	struct cfi_row remembered[REMEMBERED_ROWS];
 	size_t remembered_count;
 };
 
@@ -190,7 +190,7 @@ static bool run_until(struct interpreter *in, struct span instructions, uint64_t
 	return !c.overrun;
 }
 
-bool row_find(const struct cfi_table *table, uint64_t address, struct row *row)
+bool row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row)
 {
 	struct interpreter in; /* not zeroed: the remembered rows are large */
 
@@ -201,12 +201,12 @@ bool row_find(const struct cfi_table *table, uint64_t address, struct row *row)
 	in.row = row;
 	in.initial = NULL;
 	in.remembered_count = 0;
-	*row = (struct row){ .return_column = in.entry.return_column,
-			     .is_signal_frame = in.entry.is_signal_frame };
+	*row = (struct cfi_row){ .return_column = in.entry.return_column,
+				 .is_signal_frame = in.entry.is_signal_frame };
 	if (!run_until(&in, in.entry.initial_instructions, address))
 		return false;
 
-	struct row initial = *row;
+	struct cfi_row initial = *row;
 
 	in.initial = &initial;
 	return run_until(&in, in.entry.instructions, address) && row->cfa.kind != RECOVER_SAME;

@@ -25,7 +25,7 @@ struct recovery {
 	struct span expression;
 };
 
-struct row {
+struct cfi_row {
 	struct recovery cfa; /* the caller's sp: RECOVER_REGISTER or RECOVER_IS_EXPRESSION */
 	struct recovery columns[ROW_COLUMNS];
 	uint32_t return_column;
@@ -33,4 +33,4 @@ struct row {
 };
 
 /* False if no entry covers @address, or it cannot be understood. */
-bool row_find(const struct cfi_table *table, uint64_t address, struct row *row);
+bool row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row);

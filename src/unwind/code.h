@@ -3,7 +3,7 @@
 
 #include "elf/image.h"
 
-struct code {
+struct machine_code {
 	struct span bytes;
 	struct image *image; /* that they must be fetched from; NULL if they are in memory */
 };
@@ -17,20 +17,20 @@ enum flow {
 	FLOW_TRAP, /* or no instruction at all */
 };
 
-struct control {
+struct control_transfer {
 	enum flow flow;
 	bool is_indirect;
 	uint8_t size;
 	int64_t distance; /* of a direct target, from the instruction's first byte */
 };
 
-static inline struct code code_of_image(struct image *image)
+static inline struct machine_code code_of_image(struct image *image)
 {
-	return (struct code){ image->bytes, image };
+	return (struct machine_code){ image->bytes, image };
 }
 
 /* As many of @size bytes from @offset as there are. */
-static inline struct span code_at(const struct code *code, uint64_t offset, uint64_t size)
+static inline struct span code_at(const struct machine_code *code, uint64_t offset, uint64_t size)
 {
 	if (offset >= code->bytes.size)
 		return (struct span){};

@@ -30,7 +30,7 @@ static bool is_plain(const struct recovery *recovery)
 						  recovery->offset && is_small(recovery->offset));
 }
 
-struct rule rule_from_row(const struct unwind_arch *arch, const struct row *row)
+struct rule rule_from_row(const struct unwind_arch *arch, const struct cfi_row *row)
 {
 	const struct recovery *cfa = &row->cfa, *fp = &row->columns[arch->fp];
 	const struct recovery *address = &row->columns[row->return_column];
@@ -50,7 +50,7 @@ struct rule rule_from_row(const struct unwind_arch *arch, const struct row *row)
 			      .return_offset = address->offset };
 }
 
-static enum step arrive(struct unwind_state *state, uint64_t sp, uint64_t address)
+static enum step_result arrive(struct unwind_state *state, uint64_t sp, uint64_t address)
 {
 	unwind_set(state, state->arch->sp, sp);
 	unwind_set(state, state->arch->pc, address & state->address_mask);
@@ -75,7 +75,7 @@ static bool find_cfa(const struct unwind_state *state, const struct rule *rule, 
 	return !uses_slot || rule->fp_offset;
 }
 
-ALWAYS_INLINE enum step step_by_rule(struct unwind_state *state, const struct rule *rule)
+ALWAYS_INLINE enum step_result step_by_rule(struct unwind_state *state, const struct rule *rule)
 {
 	const struct unwind_arch *arch = state->arch;
 	uint64_t cfa, address, fp;
@@ -98,7 +98,7 @@ ALWAYS_INLINE enum step step_by_rule(struct unwind_state *state, const struct ru
 	return arrive(state, cfa, address);
 }
 
-enum step step_by_frame_pointer(struct unwind_state *state)
+enum step_result step_by_frame_pointer(struct unwind_state *state)
 {
 	const struct unwind_arch *arch = state->arch;
 	uint64_t fp, caller_fp, address;
@@ -113,7 +113,7 @@ enum step step_by_frame_pointer(struct unwind_state *state)
 	return arrive(state, fp + 2 * WORD, address);
 }
 
-enum step step_to(struct unwind_state *state, uint64_t sp, uint64_t address)
+enum step_result step_to(struct unwind_state *state, uint64_t sp, uint64_t address)
 {
 	state->known &= 1ULL << state->arch->fp;
 	return arrive(state, sp, address);
@@ -149,7 +149,7 @@ static bool recover(struct unwind_state *state, const struct recovery *how, unsi
 	return unwind_read(state, slot, WORD, value);
 }
 
-enum step step_by_row(struct unwind_state *state, const struct row *row)
+enum step_result step_by_row(struct unwind_state *state, const struct cfi_row *row)
 {
 	const struct unwind_arch *arch = state->arch;
 	const struct recovery *return_rule = &row->columns[row->return_column];

@@ -4,8 +4,8 @@
 #include "unwind/state.h"
 
 enum rule_kind {
-	RULE_UNKNOWN, /* not looked up yet */
-	RULE_NONE,    /* the object or the caller's stack is out of reach: no guess can help */
+	RULE_UNKNOWN,	    /* not looked up yet */
+	RULE_NONE,	    /* the dso or the caller's stack is out of reach: no guess can help */
 	RULE_FRAME_POINTER, /* the code has no call frame information */
 	RULE_ROOT,
 	RULE_FROM_SP,
@@ -46,16 +46,16 @@ struct rule {
 
 _Static_assert(sizeof(struct rule) == 16, "four rules share a cache line");
 
-enum step {
+enum step_result {
 	STEP_DONE,
 	STEP_ROOT,
 	STEP_FAILED, /* state->left_the_copy tells whether that is why */
 };
 
-struct rule rule_from_row(const struct unwind_arch *arch, const struct row *row);
+struct rule rule_from_row(const struct unwind_arch *arch, const struct cfi_row *row);
 /* For RULE_FROM_SP and RULE_FROM_FP. Afterwards only pc, sp and fp are known. */
-enum step step_by_rule(struct unwind_state *state, const struct rule *rule);
-enum step step_by_frame_pointer(struct unwind_state *state);
+enum step_result step_by_rule(struct unwind_state *state, const struct rule *rule);
+enum step_result step_by_frame_pointer(struct unwind_state *state);
 /* To a caller that was found in some other way. The frame pointer stays. */
-enum step step_to(struct unwind_state *state, uint64_t sp, uint64_t address);
-enum step step_by_row(struct unwind_state *state, const struct row *row);
+enum step_result step_to(struct unwind_state *state, uint64_t sp, uint64_t address);
+enum step_result step_by_row(struct unwind_state *state, const struct cfi_row *row);

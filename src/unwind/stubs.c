@@ -5,10 +5,10 @@ enum {
 	WORD = 8
 };
 
-static void start_row(const struct unwind_arch *arch, uint64_t frame_size, struct row *row)
+static void start_row(const struct unwind_arch *arch, uint64_t frame_size, struct cfi_row *row)
 {
-	*row = (struct row){ .cfa = { RECOVER_REGISTER, arch->sp, frame_size },
-			     .return_column = arch->return_column };
+	*row = (struct cfi_row){ .cfa = { RECOVER_REGISTER, arch->sp, frame_size },
+				 .return_column = arch->return_column };
 }
 
 /* Before the first call of a function, its entry pushes an index, and the header another word. */
@@ -32,7 +32,8 @@ static uint64_t header_push_end(const struct unwind_arch *arch, struct span plt)
 	return push ? push - (const uint8_t *)plt.data + (is_x86 ? 6 : 4) : 0;
 }
 
-void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset, struct row *row)
+void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset,
+		  struct cfi_row *row)
 {
 	uint64_t push_end = header_push_end(arch, plt);
 	bool is_lazy = push_end; /* a static program's has no header */
@@ -76,7 +77,7 @@ static uint64_t saved_at(const struct unwind_arch *arch, unsigned column)
 	       WORD * (column == arch->pc ? column : column - COUNT_OF(x86_64_slots));
 }
 
-void stub_signal_row(const struct unwind_arch *arch, struct row *row)
+void stub_signal_row(const struct unwind_arch *arch, struct cfi_row *row)
 {
 	start_row(arch, 0, row);
 	row->is_signal_frame = true;

@@ -6,8 +6,8 @@
 
 /* @offset is in @plt, the contents of a section. */
 void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset,
-		  struct row *row);
+		  struct cfi_row *row);
 
 /* Whether byte @offset of @code is in the call of rt_sigreturn, or is the byte before it. */
 bool stub_is_signal_return(const struct unwind_arch *arch, struct image *code, uint64_t offset);
-void stub_signal_row(const struct unwind_arch *arch, struct row *row);
+void stub_signal_row(const struct unwind_arch *arch, struct cfi_row *row);

@@ -34,7 +34,7 @@ static struct perch_error *load_eh_frame(struct elf_file *binary, struct cfi_tab
 	return cfi_table_index(table);
 }
 
-static struct perch_error *load_debug_frame(struct object_tables *tables, struct object *object)
+static struct perch_error *load_debug_frame(struct dso_tables *tables, struct dso *dso)
 {
 	struct elf_section section;
 	struct elf_file *debug_file = NULL;
@@ -42,7 +42,7 @@ static struct perch_error *load_debug_frame(struct object_tables *tables, struct
 	tables->has_sought_debug_frame = true;
 	TRY(elf_file_section(tables->binary, ".debug_frame", &section));
 	if (!section.bytes.size)
-		TRY(object_debug_file(object, &debug_file));
+		TRY(dso_debug_file(dso, &debug_file));
 	if (debug_file)
 		TRY(elf_file_section(debug_file, ".debug_frame", &section));
 	tables->has_lost_debug_file = debug_file && debug_file->image->is_lost;
@@ -50,12 +50,12 @@ static struct perch_error *load_debug_frame(struct object_tables *tables, struct
 	return cfi_table_index(&tables->debug_frame);
 }
 
-static struct perch_error *load(struct object_tables *tables, const struct unwind_arch *arch,
-				struct object *object)
+static struct perch_error *load(struct dso_tables *tables, const struct unwind_arch *arch,
+				struct dso *dso)
 {
 	struct elf_file *binary;
 
-	TRY(object_binary(object, &binary));
+	TRY(dso_binary(dso, &binary));
 	if (!binary || binary->machine != arch->elf_machine || !binary->is_64_bit ||
 	    binary->swap != HOST_IS_BIG_ENDIAN)
 		return NULL;
@@ -67,8 +67,8 @@ static struct perch_error *load(struct object_tables *tables, const struct unwin
 	return load_eh_frame(binary, &tables->eh_frame);
 }
 
-static bool find_plt_row(const struct object_tables *tables, const struct unwind_arch *arch,
-			 uint64_t address, struct row *row)
+static bool find_plt_row(const struct dso_tables *tables, const struct unwind_arch *arch,
+			 uint64_t address, struct cfi_row *row)
 {
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++) {
 		uint64_t within = address - tables->plts[i].address;
@@ -81,7 +81,7 @@ static bool find_plt_row(const struct object_tables *tables, const struct unwind
 	return false;
 }
 
-static bool is_entry_code(const struct object_tables *tables, uint64_t address)
+static bool is_entry_code(const struct dso_tables *tables, uint64_t address)
 {
 	uint64_t entry = tables->binary->entry;
 
@@ -90,8 +90,8 @@ static bool is_entry_code(const struct object_tables *tables, uint64_t address)
 }
 
 /* glibc ends clone()'s entry just before the system call, as the child must not use it. */
-static bool find_clone_row(const struct object_tables *tables, const struct unwind_arch *arch,
-			   uint64_t address, struct row *row)
+static bool find_clone_row(const struct dso_tables *tables, const struct unwind_arch *arch,
+			   uint64_t address, struct cfi_row *row)
 {
 	struct span code = elf_file_bytes_at(tables->binary, address - SYSCALL_SIZE, SYSCALL_SIZE);
 
@@ -101,8 +101,8 @@ static bool find_clone_row(const struct object_tables *tables, const struct unwi
 }
 
 /* For code that no table covers. A caller's @offset is the last byte of its call. */
-static void guess_rule(const struct unwind_arch *arch, const struct code *code, uint64_t offset,
-		       bool is_caller, struct rule *rule, struct row *row)
+static void guess_rule(const struct unwind_arch *arch, const struct machine_code *code,
+		       uint64_t offset, bool is_caller, struct rule *rule, struct cfi_row *row)
 {
 	if (arch == &unwind_arm64 ? arm64_scan_row(code, offset, row)
 				  : x86_scan_row(code, offset + is_caller, is_caller, row))
@@ -110,9 +110,9 @@ static void guess_rule(const struct unwind_arch *arch, const struct code *code, 
 	rule->trust = TRUST_GUESS;
 }
 
-static struct perch_error *find_rule(struct object_tables *tables, const struct unwind_arch *arch,
+static struct perch_error *find_rule(struct dso_tables *tables, const struct unwind_arch *arch,
 				     const struct code_place *place, struct rule *rule,
-				     struct row *row)
+				     struct cfi_row *row)
 {
 	uint64_t address, offset = place->offset;
 
@@ -123,7 +123,7 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 
 	/* Some arm64 kernels describe their trampoline as if it had been called, and Go does too.
 	 */
-	if ((!found || place->object->key.kind == OBJECT_VDSO ||
+	if ((!found || place->dso->key.kind == DSO_VDSO ||
 	     (place->is_caller && !row->is_signal_frame)) &&
 	    stub_is_signal_return(arch, tables->binary->image, offset)) {
 		stub_signal_row(arch, row);
@@ -134,7 +134,7 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 		return NULL;
 	}
 	if (!found && !tables->has_sought_debug_frame)
-		TRY(load_debug_frame(tables, place->object));
+		TRY(load_debug_frame(tables, place->dso));
 	if (found || row_find(&tables->debug_frame, address, row))
 		*rule = rule_from_row(arch, row);
 	else if (tables->binary->image->is_lost || tables->has_lost_debug_file)
@@ -151,9 +151,9 @@ static struct perch_error *find_rule(struct object_tables *tables, const struct 
 /* A jitdump has each piece of code, and may give it a small .eh_frame of its own. */
 static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
 					 const struct code_place *place, struct rule *rule,
-					 struct row *row)
+					 struct cfi_row *row)
 {
-	const struct jit_code *code = object_jit_code(place->object, place->offset);
+	const struct jit_code *code = dso_jit_code(place->dso, place->offset);
 
 	if (!code)
 		return NULL;
@@ -164,49 +164,49 @@ static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
 	if (row_find(&table, place->offset, row))
 		*rule = rule_from_row(arch, row);
 	else
-		guess_rule(arch, &(struct code){ code->bytes }, place->offset - code->symbol.start,
-			   place->is_caller, rule, row);
+		guess_rule(arch, &(struct machine_code){ code->bytes },
+			   place->offset - code->symbol.start, place->is_caller, rule, row);
 	return NULL;
 }
 
 struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct unwind_arch *arch,
-				     struct object *object, struct object_tables **tables)
+				     struct dso *dso, struct dso_tables **tables)
 {
 	*tables = NULL;
-	if (!object || (object->key.kind != OBJECT_FILE && object->key.kind != OBJECT_VDSO))
+	if (!dso || (dso->key.kind != DSO_FILE && dso->key.kind != DSO_VDSO))
 		return NULL;
 
-	struct map_entry *entry = NEED(map_entry(&all->by_object, object->number));
+	struct map_entry *entry = NEED(map_entry(&all->by_dso, dso->number));
 
 	if (!entry->pointer) {
-		entry->pointer = NEED(calloc(1, sizeof(struct object_tables)));
-		TRY(load(entry->pointer, arch, object));
+		entry->pointer = NEED(calloc(1, sizeof(struct dso_tables)));
+		TRY(load(entry->pointer, arch, dso));
 	}
-	if (((struct object_tables *)entry->pointer)->binary)
+	if (((struct dso_tables *)entry->pointer)->binary)
 		*tables = entry->pointer;
 	return NULL;
 }
 
 struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct unwind_arch *arch,
 				       const struct code_place *place, struct rule *rule,
-				       struct row *row)
+				       struct cfi_row *row)
 {
-	enum object_kind kind = place->object->key.kind;
+	enum dso_kind kind = place->dso->key.kind;
 	const struct symbol *function = NULL;
-	struct object_tables *tables;
+	struct dso_tables *tables;
 
 	*rule = (struct rule){ RULE_FRAME_POINTER, TRUST_GUESS };
-	if (kind == OBJECT_JIT)
+	if (kind == DSO_JIT)
 		return find_jit_rule(arch, place, rule, row);
-	TRY(unwind_tables_of(all, arch, place->object, &tables));
+	TRY(unwind_tables_of(all, arch, place->dso, &tables));
 	if (!tables) {
-		if (kind == OBJECT_FILE || kind == OBJECT_VDSO)
+		if (kind == DSO_FILE || kind == DSO_VDSO)
 			*rule = (struct rule){ RULE_NONE };
 		return NULL;
 	}
 	TRY(find_rule(tables, arch, place, rule, row));
 	if (tables->is_go)
-		TRY(object_symbol(place->object, place->offset, &function));
+		TRY(dso_symbol(place->dso, place->offset, &function));
 	if (function && rule->kind != RULE_SIGNAL_ROW)
 		runtime_amend_go(function->name, place->is_caller, rule);
 	return NULL;
@@ -214,8 +214,8 @@ struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct u
 
 void unwind_tables_release(struct unwind_tables *all)
 {
-	vec_for_each(entry, &all->by_object.entries) {
-		struct object_tables *tables = entry->pointer;
+	vec_for_each(entry, &all->by_dso.entries) {
+		struct dso_tables *tables = entry->pointer;
 
 		if (!tables)
 			continue;
@@ -223,5 +223,5 @@ void unwind_tables_release(struct unwind_tables *all)
 		cfi_table_release(&tables->debug_frame);
 		free(tables);
 	}
-	map_release(&all->by_object);
+	map_release(&all->by_dso);
 }

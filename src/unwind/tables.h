@@ -1,4 +1,4 @@
-/* unwind/tables.h: each object's call frame information, loaded on first use. Zeroed is empty. */
+/* unwind/tables.h: each dso's call frame information, loaded on first use. Zeroed is empty. */
 #pragma once
 
 #include "base/hash.h"
@@ -7,12 +7,12 @@
 #include "unwind/step.h"
 
 struct unwind_tables {
-	struct map by_object;
+	struct map by_dso;
 };
 
-struct object_tables {
-	struct elf_file *binary; /* NULL if it is out of reach, or for another architecture */
-	struct code code;	 /* all of the binary, by offset */
+struct dso_tables {
+	struct elf_file *binary;  /* NULL if it is out of reach, or for another architecture */
+	struct machine_code code; /* all of the binary, by offset */
 	struct cfi_table eh_frame, debug_frame;
 	bool has_sought_debug_frame, has_lost_debug_file;
 	bool is_go;
@@ -20,18 +20,18 @@ struct object_tables {
 };
 
 struct code_place {
-	struct object *object;
+	struct dso *dso;
 	uint64_t offset;
 	bool is_caller; /* then it is the last byte of a call, and else an instruction's first */
 };
 
-/* *@tables is NULL unless @object is a binary within reach. */
+/* *@tables is NULL unless @dso is a binary within reach. */
 MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all,
-					      const struct unwind_arch *arch, struct object *object,
-					      struct object_tables **tables);
+					      const struct unwind_arch *arch, struct dso *dso,
+					      struct dso_tables **tables);
 /* The rule for @place, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
 MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all,
 						const struct unwind_arch *arch,
 						const struct code_place *place, struct rule *rule,
-						struct row *row);
+						struct cfi_row *row);
 void unwind_tables_release(struct unwind_tables *all);

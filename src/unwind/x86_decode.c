@@ -10,7 +10,7 @@ enum {
 	REX_W = 8,
 };
 
-struct decoder {
+struct x86_decoder {
 	struct cursor c;
 	uint8_t rex;
 	bool has_short_operands, has_short_addresses;
@@ -22,7 +22,7 @@ static bool is_legacy_prefix(uint8_t byte)
 	       byte == 0xf3;
 }
 
-static uint16_t read_opcode(struct decoder *d)
+static uint16_t read_opcode(struct x86_decoder *d)
 {
 	uint8_t byte, map = 0;
 
@@ -61,7 +61,7 @@ static bool has_modrm(uint16_t opcode)
 	}
 }
 
-static size_t immediate_size(const struct decoder *d, const struct x86_instruction *in)
+static size_t immediate_size(const struct x86_decoder *d, const struct x86_instruction *in)
 {
 	size_t full = d->has_short_operands && !in->is_wide ? 2 : 4;
 
@@ -118,12 +118,12 @@ static int64_t read_signed(struct cursor *c, size_t size)
 	return 0;
 }
 
-static uint8_t extended(const struct decoder *d, unsigned field, unsigned rex_bit)
+static uint8_t extended(const struct x86_decoder *d, unsigned field, unsigned rex_bit)
 {
 	return (field & 7) | (d->rex & rex_bit ? 8 : 0);
 }
 
-static void read_operands(struct decoder *d, struct x86_instruction *in)
+static void read_operands(struct x86_decoder *d, struct x86_instruction *in)
 {
 	uint8_t modrm = cursor_u8(&d->c), mode = modrm >> 6;
 
@@ -145,8 +145,8 @@ static void read_operands(struct decoder *d, struct x86_instruction *in)
 
 struct x86_instruction x86_decode(struct span bytes)
 {
-	struct decoder d = { .c = cursor_over(bytes.data, MIN(bytes.size, X86_LONGEST),
-					      HOST_IS_BIG_ENDIAN) };
+	struct x86_decoder d = { .c = cursor_over(bytes.data, MIN(bytes.size, X86_LONGEST),
+						  HOST_IS_BIG_ENDIAN) };
 	struct x86_instruction in = { .opcode = read_opcode(&d),
 				      .rm = X86_NO_REGISTER,
 				      .base = X86_NO_REGISTER };
@@ -158,9 +158,9 @@ struct x86_instruction x86_decode(struct span bytes)
 	in.immediate = read_signed(&d.c, immediate_size(&d, &in));
 	if (d.c.overrun || !bytes.size)
 		return (struct x86_instruction){ .control.flow = FLOW_TRAP };
-	in.control = (struct control){ .flow = flow_of(&in),
-				       .is_indirect = in.opcode == 0xff,
-				       .size = d.c.pos - bytes.data };
+	in.control = (struct control_transfer){ .flow = flow_of(&in),
+						.is_indirect = in.opcode == 0xff,
+						.size = d.c.pos - bytes.data };
 	in.control.distance = in.control.size + in.immediate;
 	return in;
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 struct x86_instruction {
-	struct control control;
+	struct control_transfer control;
 	uint16_t opcode; /* plus 0x100 after 0f, 0x200 after 0f 38, 0x300 after 0f 3a */
 	bool is_wide;	 /* REX.W */
 	uint8_t reg;	 /* the ModRM byte's, or else the one in the opcode's low bits */

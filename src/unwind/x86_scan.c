@@ -17,7 +17,7 @@ struct value {
 	int64_t offset;
 };
 
-struct path {
+struct x86_path {
 	uint64_t offset;
 	struct value sp, fp;
 	struct value fp_slot;	 /* that rbp is loaded from */
@@ -25,13 +25,13 @@ struct path {
 	struct value sp_at_call; /* at the last one */
 };
 
-struct search {
-	const struct code *code;
+struct x86_search {
+	const struct machine_code *code;
 	struct visits visits;
-	struct path last_resort; /* of the doubtful ones, that which undoes the largest frame */
+	struct x86_path last_resort; /* of the doubtful ones, that which undoes the largest frame */
 };
 
-static struct value value_of(const struct path *path, unsigned number, int64_t more)
+static struct value value_of(const struct x86_path *path, unsigned number, int64_t more)
 {
 	struct value value = number == X86_RSP	 ? path->sp
 			     : number == X86_RBP ? path->fp
@@ -41,7 +41,7 @@ static struct value value_of(const struct path *path, unsigned number, int64_t m
 	return value;
 }
 
-static void assign(struct path *path, unsigned number, struct value value)
+static void assign(struct x86_path *path, unsigned number, struct value value)
 {
 	if (number == X86_RSP)
 		path->sp = value;
@@ -49,32 +49,32 @@ static void assign(struct path *path, unsigned number, struct value value)
 		path->fp = value;
 }
 
-static void store(struct path *path, unsigned number)
+static void store(struct x86_path *path, unsigned number)
 {
 	path->saves_fp |= number == X86_RBP && path->fp.base == FROM_FP && !path->fp.offset &&
 			  !path->fp_slot.base;
 }
 
 /* V8 ends a frame with "mov (%rbp), %rbp; add $N, %rsp", so only rbp says where the frame is. */
-static bool has_followed_fp(const struct path *path)
+static bool has_followed_fp(const struct x86_path *path)
 {
 	return path->fp_slot.base == FROM_FP && !path->fp_slot.offset;
 }
 
-static void load(struct path *path, unsigned number, struct value slot)
+static void load(struct x86_path *path, unsigned number, struct value slot)
 {
 	if (number == X86_RBP && !path->saves_fp)
 		path->fp_slot = slot;
 	assign(path, number, (struct value){});
 }
 
-static void pop(struct path *path, unsigned number)
+static void pop(struct x86_path *path, unsigned number)
 {
 	path->sp.offset += WORD;
 	load(path, number, value_of(path, X86_RSP, -WORD));
 }
 
-static void follow_immediate(struct path *path, const struct x86_instruction *in)
+static void follow_immediate(struct x86_path *path, const struct x86_instruction *in)
 {
 	const unsigned add = 0, subtract = 5, compare = 7, operation = in->reg & 7;
 
@@ -86,7 +86,7 @@ static void follow_immediate(struct path *path, const struct x86_instruction *in
 }
 
 /* What an instruction does to rsp and rbp. */
-static void follow(struct path *path, const struct x86_instruction *in)
+static void follow(struct x86_path *path, const struct x86_instruction *in)
 {
 	/* clang-format off */
 	switch (in->opcode) {
@@ -144,7 +144,7 @@ static void follow(struct path *path, const struct x86_instruction *in)
 	/* clang-format on */
 }
 
-static bool can_return(const struct path *path)
+static bool can_return(const struct x86_path *path)
 {
 	return path->sp.base && path->sp.offset >= 0 &&
 	       (!path->fp_slot.base || path->fp_slot.base == path->sp.base ||
@@ -155,14 +155,14 @@ static bool can_return(const struct path *path)
  * A jump through a register is a tail call, unless it is a switch. And after a call that never
  * returns comes another function, whose return finds the stack as that call left it.
  */
-static bool is_doubtful(const struct path *path, const struct x86_instruction *end)
+static bool is_doubtful(const struct x86_path *path, const struct x86_instruction *end)
 {
 	return (end->control.is_indirect && !end->is_rip_relative) ||
 	       (path->sp.base == path->sp_at_call.base &&
 		path->sp.offset <= path->sp_at_call.offset);
 }
 
-static bool find_return(struct search *search, struct path *path)
+static bool find_return(struct x86_search *search, struct x86_path *path)
 {
 	for (;;) {
 		struct x86_instruction in =
@@ -182,7 +182,7 @@ static bool find_return(struct search *search, struct path *path)
 			path->sp_at_call = path->sp;
 		follow(path, &in);
 
-		struct path other = *path;
+		struct x86_path other = *path;
 
 		other.offset += in.control.distance;
 		path->offset += flow == FLOW_JUMP ? in.control.distance : in.control.size;
@@ -194,14 +194,15 @@ static bool find_return(struct search *search, struct path *path)
 	}
 }
 
-bool x86_scan_row(const struct code *code, uint64_t offset, bool follows_call, struct row *row)
+bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool follows_call,
+		  struct cfi_row *row)
 {
 	const struct unwind_arch *arch = &unwind_x86_64;
-	struct search search = { .code = code };
-	struct path path = { .offset = offset,
-			     .sp = { FROM_SP },
-			     .fp = { FROM_FP },
-			     .sp_at_call = { follows_call ? FROM_SP : UNKNOWN } };
+	struct x86_search search = { .code = code };
+	struct x86_path path = { .offset = offset,
+				 .sp = { FROM_SP },
+				 .fp = { FROM_FP },
+				 .sp_at_call = { follows_call ? FROM_SP : UNKNOWN } };
 
 	if (!find_return(&search, &path))
 		path = search.last_resort;
@@ -212,7 +213,7 @@ bool x86_scan_row(const struct code *code, uint64_t offset, bool follows_call, s
 
 	int64_t cfa = path.sp.offset + WORD;
 
-	*row = (struct row){
+	*row = (struct cfi_row){
 		.cfa = { RECOVER_REGISTER, path.sp.base == FROM_SP ? arch->sp : arch->fp, cfa },
 		.return_column = arch->pc,
 	};

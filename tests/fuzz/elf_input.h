@@ -34,19 +34,19 @@ static inline size_t mutate_section(uint8_t *data, size_t size, size_t room, uns
 }
 
 /* Calls visit() at up to @count offsets, spread over the first segment of code. */
-static inline void visit_code(struct object *object, unsigned count,
-			      void (*visit)(struct object *, uint64_t offset, void *context),
+static inline void visit_code(struct dso *dso, unsigned count,
+			      void (*visit)(struct dso *, uint64_t offset, void *context),
 			      void *context)
 {
 	struct elf_segment code = { .file_size = 4096 }; /* a kernel module has none */
 	struct elf_file *file;
 
-	must(object_binary(object, &file));
+	must(dso_binary(dso, &file));
 	if (!file)
-		must(object_debug_file(object, &file));
+		must(dso_debug_file(dso, &file));
 	for (size_t i = file ? file->segments.count : 0; i--;)
 		if (file->segments.items[i].type == PT_LOAD && file->segments.items[i].flags & PF_X)
 			code = file->segments.items[i];
 	for (unsigned i = 0; i < count; i++)
-		visit(object, code.offset + code.file_size / count * i + i % 7, context);
+		visit(dso, code.offset + code.file_size / count * i + i % 7, context);
 }

@@ -1,4 +1,4 @@
-/* For the targets of src/symbol: the input as a file in memory, and objects to look in. */
+/* For the targets of src/symbol: the input as a file in memory, and dsos to look in. */
 #pragma once
 
 #include <sys/mman.h>
@@ -44,26 +44,26 @@ static inline struct symbols *offline_symbols(struct symbols_options options)
 	return symbols;
 }
 
-static inline struct object *object_of(struct symbols *symbols, struct object_key key)
+static inline struct dso *dso_of(struct symbols *symbols, struct dso_key key)
 {
-	struct object *object;
+	struct dso *dso;
 
-	must(symbols_object(symbols, &key, &object));
-	return object;
+	must(symbols_dso(symbols, &key, &dso));
+	return dso;
 }
 
 /* Reads each text to its end, for a sanitizer to see. */
-static inline const struct symbol *look_up(struct object *object, uint64_t offset)
+static inline const struct symbol *look_up(struct dso *dso, uint64_t offset)
 {
 	volatile size_t length UNUSED = 0;
 	const struct symbol *symbol;
-	struct source_places places;
+	struct source_locations places;
 
-	must(object_symbol(object, offset, &symbol));
+	must(dso_symbol(dso, offset, &symbol));
 	if (symbol && offset - symbol->start >= symbol->size)
 		abort();
-	length += strlen(symbol ? symbol->name : object_why_nameless(object));
-	must(object_source(object, offset, &places));
+	length += strlen(symbol ? symbol->name : dso_why_nameless(dso));
+	must(dso_source(dso, offset, &places));
 	for (size_t i = 0; i < places.count; i++)
 		length +=
 			strlen(places.items[i].function ?: "") + strlen(places.items[i].file ?: "");

@@ -5,7 +5,7 @@
 #include "unwind/tables.h"
 
 static inline void step_from(struct unwind_tables *tables, const struct unwind_arch *arch,
-			     struct object *object, uint64_t offset)
+			     struct dso *dso, uint64_t offset)
 {
 	const uint64_t bottom = 0x7000;
 	static uint64_t stack[128];
@@ -13,7 +13,7 @@ static inline void step_from(struct unwind_tables *tables, const struct unwind_a
 				      bottom, UINT64_MAX,
 				      0,      offset & 1 };
 	struct rule rule;
-	struct row row;
+	struct cfi_row row;
 
 	for (size_t i = COUNT_OF(stack); !stack[0] && i--;)
 		stack[i] = bottom + i * 40 % sizeof(stack);
@@ -22,7 +22,7 @@ static inline void step_from(struct unwind_tables *tables, const struct unwind_a
 
 	struct unwind_state by_rule = state;
 
-	must(unwind_tables_find(tables, arch, &(struct code_place){ object, offset, offset % 2 },
+	must(unwind_tables_find(tables, arch, &(struct code_place){ dso, offset, offset % 2 },
 				&rule, &row));
 	if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP)
 		step_by_rule(&by_rule, &rule);

@@ -28,8 +28,8 @@ static void check(const struct instruction *code, size_t count)
 		bytes_put(&bytes, &(uint32_t){ htole32(code[i].encoding) }, sizeof(uint32_t));
 	assert_ok(image_from_bytes("code", &bytes, &image));
 	for (size_t i = 0; i < count; i++) {
-		struct code all = code_of_image(image);
-		struct row row = {};
+		struct machine_code all = code_of_image(image);
+		struct cfi_row row = {};
 
 		assert_int_equal(arm64_scan_row(&all, i * sizeof(uint32_t), &row),
 				 code[i].frame_size != NO_ROW);

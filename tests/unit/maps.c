@@ -1,6 +1,6 @@
 /* An address space and a hash map, each against a plain array. */
-#include "base/hash.h"
 #include "machine/maps.h"
+#include "base/hash.h"
 #include "unit.h"
 
 enum {
@@ -25,7 +25,7 @@ static void assert_agrees(const struct model *model)
 TEST(later_mappings_replace_earlier_ones_and_leave_forks_alone)
 {
 	struct model spaces[SPACES] = {};
-	struct object object = {};
+	struct dso dso = {};
 	uint64_t seed = 1;
 
 	for (uint64_t step = 1; step < 3000; step++) {
@@ -34,7 +34,7 @@ TEST(later_mappings_replace_earlier_ones_and_leave_forks_alone)
 		uint64_t start = random_next(&seed) % ADDRESSES, size = random_next(&seed) % 30;
 		uint64_t action = random_next(&seed) % 8;
 		struct mapping mapping = { start, MIN(start + size, ADDRESSES - 1), step,
-					   action == 1 ? NULL : &object };
+					   action == 1 ? NULL : &dso };
 
 		if (action == 0 && parent != space) {
 			maps_release(&space->maps);
@@ -44,7 +44,7 @@ TEST(later_mappings_replace_earlier_ones_and_leave_forks_alone)
 		}
 		assert_ok(maps_insert(&space->maps, &mapping));
 		for (uint64_t address = start; address <= mapping.last; address++)
-			space->bias[address] = mapping.object ? step : 0;
+			space->bias[address] = mapping.dso ? step : 0;
 		for (size_t i = 0; i < SPACES; i++)
 			assert_agrees(&spaces[i]);
 	}
@@ -55,12 +55,12 @@ TEST(later_mappings_replace_earlier_ones_and_leave_forks_alone)
 TEST(a_mapping_may_reach_the_last_address)
 {
 	AUTO(maps_release) struct maps *maps = NULL;
-	struct object outer = {}, inner = {};
+	struct dso outer = {}, inner = {};
 
 	assert_ok(maps_insert(&maps, &(struct mapping){ 0, UINT64_MAX, 0, &outer }));
 	assert_ok(maps_insert(&maps, &(struct mapping){ 100, UINT64_MAX, 0, &inner }));
-	assert_ptr_equal(maps_find(maps, 99)->object, &outer);
-	assert_ptr_equal(maps_find(maps, UINT64_MAX)->object, &inner);
+	assert_ptr_equal(maps_find(maps, 99)->dso, &outer);
+	assert_ptr_equal(maps_find(maps, UINT64_MAX)->dso, &inner);
 }
 
 TEST(a_map_agrees_with_an_array_as_keys_come_and_go)

@@ -190,37 +190,37 @@ TEST(the_interval_covers_the_true_change_19_times_in_20)
 }
 
 /* Runs of 100 and of 100 + @change, with a deviation of 10, until a gate at 5% can tell. */
-static enum verdict gate_with_every_look(uint64_t *seed, double change)
+static enum gate_result gate_with_every_look(uint64_t *seed, double change)
 {
 	struct statistic before = {}, after = {};
-	struct judgement found = { VERDICT_INCONCLUSIVE };
+	struct judgement found = { GATE_INCONCLUSIVE };
 
 	for (size_t runs = GATE_FIRST_RUNS;
-	     found.verdict == VERDICT_INCONCLUSIVE && runs <= GATE_MOST_RUNS; runs *= 2) {
+	     found.verdict == GATE_INCONCLUSIVE && runs <= GATE_MOST_RUNS; runs *= 2) {
 		while (before.count < runs) {
 			statistic_add(&before, 100 + 10 * random_normal(seed));
 			statistic_add(&after, 100 + change + 10 * random_normal(seed));
 		}
 		found = gate_judge(&before, &after, 5, GATE_CONFIDENCE_OF_LOOK);
-		assert_int_equal(found.verdict == VERDICT_PASS, found.high_percent <= 5);
-		assert_int_equal(found.verdict == VERDICT_FAIL, found.low_percent > 5);
+		assert_int_equal(found.verdict == GATE_PASS, found.high_percent <= 5);
+		assert_int_equal(found.verdict == GATE_FAIL, found.low_percent > 5);
 	}
 	return found.verdict;
 }
 
 TEST(a_gate_errs_at_most_one_time_in_forty_each_way_however_often_it_looks)
 {
-	int at_limit[VERDICT_FAIL + 1] = {}, unchanged[VERDICT_FAIL + 1] = {};
+	int at_limit[GATE_FAIL + 1] = {}, unchanged[GATE_FAIL + 1] = {};
 	uint64_t seed = 1;
 
 	for (int trial = 0; trial < 4000; trial++)
 		at_limit[gate_with_every_look(&seed, 5)]++;
 	/* The seed is fixed, so the counts are too. */
-	assert_in_range(at_limit[VERDICT_PASS], 50, 100);
-	assert_in_range(at_limit[VERDICT_FAIL], 50, 100);
+	assert_in_range(at_limit[GATE_PASS], 50, 100);
+	assert_in_range(at_limit[GATE_FAIL], 50, 100);
 	for (int trial = 0; trial < 200; trial++)
 		unchanged[gate_with_every_look(&seed, 0)]++;
-	assert_true(unchanged[VERDICT_PASS] > 180 && !unchanged[VERDICT_FAIL]);
+	assert_true(unchanged[GATE_PASS] > 180 && !unchanged[GATE_FAIL]);
 }
 
 int main(void)

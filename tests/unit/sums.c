@@ -19,7 +19,7 @@ static int cpu_count(struct shape shape)
 	return shape.sockets * shape.dies * shape.clusters * shape.cores * shape.threads;
 }
 
-static size_t bucket_count(struct shape shape, enum scope scope)
+static size_t bucket_count(struct shape shape, enum bucket_scope scope)
 {
 	const int counts[SCOPE_COUNT] = {
 		[SCOPE_GLOBAL] = 1,
@@ -76,7 +76,7 @@ static void advance(struct readings *readings, uint64_t *seed, double truth[EVEN
 	}
 }
 
-static void check_mode(struct shape shape, enum scope scope, uint64_t seed)
+static void check_mode(struct shape shape, enum bucket_scope scope, uint64_t seed)
 {
 	struct event events[EVENTS];
 	struct event_list list = { .events = { events, EVENTS } };
@@ -96,7 +96,7 @@ static void check_mode(struct shape shape, enum scope scope, uint64_t seed)
 			double total = 0;
 
 			vec_for_each(bucket, &sums.buckets) {
-				const struct cell *cell = sums_cell(&sums, *bucket, event);
+				const struct bucket_sum *cell = sums_cell(&sums, *bucket, event);
 
 				assert_int_equal(cell->meter_count * sums.buckets.count,
 						 cpu_count(shape) * THREADS);
@@ -120,7 +120,7 @@ TEST(buckets_sum_to_the_global_count)
 						1 + random_next(&seed) % 3,
 						1 + random_next(&seed) % 4,
 						1 + random_next(&seed) % 2 };
-		for (enum scope scope = 0; scope < SCOPE_COUNT; scope++)
+		for (enum bucket_scope scope = 0; scope < SCOPE_COUNT; scope++)
 			check_mode(shape, scope, random_next(&seed));
 	}
 }
@@ -130,7 +130,7 @@ static struct event two_kinds[] = {
 	{ "cycles", "cpu_atom/cycles/", .cpus = { (int[]){ 1 }, 1 }, .leader = 1 },
 };
 
-static struct cell first_cell(struct sums_options options, struct meter a, struct meter b)
+static struct bucket_sum first_cell(struct sums_options options, struct meter a, struct meter b)
 {
 	struct event_list list = { .events = { two_kinds, COUNT_OF(two_kinds) } };
 	AUTO(readings_release) struct readings readings = { &list };
@@ -149,8 +149,8 @@ TEST(a_counter_that_never_got_its_turn_voids_any_bucket_but_the_global_one)
 {
 	const struct meter ran = { .cpu = 0, .total = { 7, 10, 10 } };
 	const struct meter starved = { .cpu = 1, .total = { 0, 10, 0 } };
-	struct cell node = first_cell((struct sums_options){ { SCOPE_NODE } }, ran, starved);
-	struct cell global = first_cell((struct sums_options){}, ran, starved);
+	struct bucket_sum node = first_cell((struct sums_options){ { SCOPE_NODE } }, ran, starved);
+	struct bucket_sum global = first_cell((struct sums_options){}, ran, starved);
 
 	assert_false(cell_is_counted(&node));
 	assert_true(cell_is_counted(&global) && global.value == 7);
@@ -159,9 +159,9 @@ TEST(a_counter_that_never_got_its_turn_voids_any_bucket_but_the_global_one)
 
 TEST(a_task_that_moves_between_kinds_of_core_is_not_counted_twice)
 {
-	struct cell merged = first_cell((struct sums_options){ .hybrid_merge = true },
-					(struct meter){ 0, -1, .total = { 300, 100, 75 } },
-					(struct meter){ 1, -1, .total = { 50, 100, 25 } });
+	struct bucket_sum merged = first_cell((struct sums_options){ .hybrid_merge = true },
+					      (struct meter){ 0, -1, .total = { 300, 100, 75 } },
+					      (struct meter){ 1, -1, .total = { 50, 100, 25 } });
 
 	assert_true(merged.value == 350 && cell_percent_running(&merged) == 100);
 }

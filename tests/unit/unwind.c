@@ -93,7 +93,7 @@ struct subject {
 	struct recording recording;
 	struct recorded_event *event;
 	struct symbols *symbols;
-	struct profile *profile;
+	struct machine *machine;
 };
 
 static void feed_maps(struct subject *subject)
@@ -112,7 +112,7 @@ static void feed_maps(struct subject *subject)
 		map->file_offset = strtoull(field + 5, NULL, 16);
 		map->path = strpbrk(field, "/[");
 		if (field[3] == 'x' && map->path)
-			assert_ok(profile_feed(subject->profile, &item, &(struct profile_sink){}));
+			assert_ok(machine_feed(subject->machine, &item, &(struct machine_sink){}));
 	}
 }
 
@@ -133,14 +133,14 @@ static void attach(struct subject *subject)
 	assert_ok(features_add_build_id(&subject->recording.features, &vdso));
 	assert_ok(recording_add_event(&subject->recording, &attr, NULL, &subject->event));
 	assert_ok(symbols_new(&(struct symbols_options){}, &subject->symbols));
-	assert_ok(profile_new(&(struct profile_options){}, &subject->recording, subject->symbols,
-			      &subject->profile));
+	assert_ok(machine_new(&(struct machine_options){}, &subject->recording, subject->symbols,
+			      &subject->machine));
 	feed_maps(subject);
 }
 
 static void detach(struct subject *subject)
 {
-	profile_free(subject->profile);
+	machine_free(subject->machine);
 	symbols_free(subject->symbols);
 	recording_release(&subject->recording);
 	dwfl_end(subject->oracle);
@@ -183,7 +183,7 @@ static struct words unwind(struct subject *subject, size_t copy_size)
 		.user_registers = { PERF_SAMPLE_REGS_ABI_64, (1ULL << 33) - 1, { values, 33 } },
 		.user_stack = { { copy, copy_size }, used },
 	};
-	assert_ok(profile_unwind(subject->profile, &item, &chain));
+	assert_ok(machine_unwind(subject->machine, &item, &chain));
 	assert_int_equal(chain.items[0], PERF_CONTEXT_USER);
 	return (struct words){ chain.items + 1, chain.count - 1 };
 }

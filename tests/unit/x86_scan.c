@@ -9,17 +9,17 @@
 #include "unwind/tables.h"
 #include "unwind/x86_decode.h"
 
-#define CODE(text) (&(struct code){ { (const uint8_t *)(text), sizeof(text) - 1 } })
+#define CODE(text) (&(struct machine_code){ { (const uint8_t *)(text), sizeof(text) - 1 } })
 
 struct tally {
 	size_t functions, misdecoded, instructions, agreed, differed;
 };
 
-static void scan_function(const struct object_tables *tables, const struct cfi_entry *entry,
+static void scan_function(const struct dso_tables *tables, const struct cfi_entry *entry,
 			  struct tally *tally)
 {
 	const struct unwind_arch *arch = &unwind_x86_64;
-	struct control last = { .size = 1 };
+	struct control_transfer last = { .size = 1 };
 	uint64_t offset, at;
 
 	assert_true(elf_file_offset_of(tables->binary, entry->start, &offset));
@@ -27,7 +27,7 @@ static void scan_function(const struct object_tables *tables, const struct cfi_e
 		struct x86_instruction in =
 			x86_decode(code_at(&tables->code, offset + at, X86_LONGEST));
 		bool is_padding = in.opcode == 0x90 || in.opcode == 0x11f;
-		struct row told, found;
+		struct cfi_row told, found;
 
 		/* What follows a call may be another branch, if that call never returns. */
 		if (!is_padding && last.flow != FLOW_CALL &&
@@ -53,17 +53,16 @@ TEST(the_c_library_scans_as_its_tables_say)
 {
 	AUTO(symbols_release) struct symbols *symbols = NULL;
 	struct unwind_tables all = {};
-	struct object_tables *tables;
+	struct dso_tables *tables;
 	struct tally tally = {};
-	struct object *object;
+	struct dso *dso;
 	struct cfi_entry entry;
 	Dl_info library;
 
 	assert_true(dladdr(stdout, &library));
 	assert_ok(symbols_new(&(struct symbols_options){}, &symbols));
-	assert_ok(symbols_object(symbols, &(struct object_key){ OBJECT_FILE, library.dli_fname },
-				 &object));
-	assert_ok(unwind_tables_of(&all, &unwind_x86_64, object, &tables));
+	assert_ok(symbols_dso(symbols, &(struct dso_key){ DSO_FILE, library.dli_fname }, &dso));
+	assert_ok(unwind_tables_of(&all, &unwind_x86_64, dso, &tables));
 	for (uint64_t address = 0; tables && address < tables->code.bytes.size; address += 8192)
 		if (cfi_find(&tables->eh_frame, address, &entry) && !entry.is_signal_frame)
 			scan_function(tables, &entry, &tally);
@@ -79,9 +78,9 @@ TEST(the_c_library_scans_as_its_tables_say)
 	assert_true(tally.differed < tally.instructions / 200);
 }
 
-static void assert_frame(const struct code *code, unsigned base, int size, int fp_slot)
+static void assert_frame(const struct machine_code *code, unsigned base, int size, int fp_slot)
 {
-	struct row row;
+	struct cfi_row row;
 
 	assert_true(x86_scan_row(code, 0, false, &row));
 
@@ -110,7 +109,7 @@ TEST(each_way_to_undo_a_frame)
 
 TEST(what_cannot_be_followed_gives_no_row)
 {
-	const struct code *obstacles[] = {
+	const struct machine_code *obstacles[] = {
 		CODE("\x48\x89\xdc\xc3"), /* mov %rbx, %rsp */
 		CODE("\x48\x29\xc4\xc3"), /* sub %rax, %rsp */
 		CODE("\x0f\x0b\xc3"),	  /* ud2 */
@@ -119,12 +118,12 @@ TEST(what_cannot_be_followed_gives_no_row)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(obstacles); i++)
-		assert_false(x86_scan_row(obstacles[i], 0, false, &(struct row){}));
+		assert_false(x86_scan_row(obstacles[i], 0, false, &(struct cfi_row){}));
 }
 
-static bool ends_in_call(const struct unwind_arch *arch, const struct code *code)
+static bool ends_in_call(const struct unwind_arch *arch, const struct machine_code *code)
 {
-	return call_before(arch, code, code->bytes.size, &(struct control){});
+	return call_before(arch, code, code->bytes.size, &(struct control_transfer){});
 }
 
 TEST(calls_are_known_from_behind)

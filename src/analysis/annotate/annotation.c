@@ -47,19 +47,19 @@ static void link_jumps(struct annotation *annotation)
 }
 
 struct perch_error *annotation_build(struct annotation *annotation, struct annotator *annotator,
-				     const struct hits *hits, struct object *object,
+				     const struct hits *hits, struct dso *dso,
 				     const struct symbol *symbol)
 {
 	const struct hit_function *samples = hits_find(hits, symbol);
-	const char *machine = annotator->options.machine;
-	struct code code;
+	const char *arch_name = annotator->options.arch_name;
+	struct function_code code;
 
-	*annotation = (struct annotation){ object, symbol, hits->event_count, .home = "" };
+	*annotation = (struct annotation){ dso, symbol, hits->event_count, .home = "" };
 	annotation->counts =
 		NEED(arena_new(&annotation->arena, struct hit_count, hits->event_count));
 	if (samples)
 		hit_counts_add(annotation->counts, samples->counts, hits->event_count);
-	TRY(code_find(&code, object, symbol, machine ? arch_from_name(machine) : arch_of_host()));
+	TRY(code_find(&code, dso, symbol, arch_name ? arch_from_name(arch_name) : arch_of_host()));
 	annotation->address = code.address;
 	annotation->why_no_code = code.why_not;
 	TRY(annotation_list_code(annotation, annotator, &code, samples));

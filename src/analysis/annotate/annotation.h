@@ -1,4 +1,5 @@
-/* analysis/annotate/annotation.h: one function's source and instructions, with the samples of each. */
+/* analysis/annotate/annotation.h: one function's source and instructions, with the samples of each.
+ */
 #pragma once
 
 #include "analysis/annotate/hits.h"
@@ -13,7 +14,7 @@ struct annotator_options {
 	bool intel_syntax;
 	struct source_roots roots;
 	bool shows_changed_source; /* that is newer than the binary; it gets a caveat either way */
-	const char *machine;	   /* of the recording, as uname(2) names it; or NULL */
+	const char *arch_name;	   /* of the recording, as uname(2) names it; or NULL */
 };
 
 enum annotation_kind {
@@ -24,23 +25,24 @@ enum annotation_kind {
 /* No text holds a control character or a tab, but names and paths may. */
 struct annotation_line {
 	enum annotation_kind kind;
-	const char *text;	     /* of source that is out of reach, "" */
-	struct source_places places; /* a source line is the first; none heads code with no line */
+	const char *text; /* of source that is out of reach, "" */
+	struct source_locations
+		places; /* a source line is the first; none heads code with no line */
 
 	/* Of an instruction: */
 	struct hit_count *counts; /* for each event; NULL if it has no samples */
 	uint64_t address;	  /* as objdump has it */
 	uint64_t offset;	  /* from the function's start */
 	struct span bytes;
-	enum flow flow;
+	enum shape_flow flow;
 	ptrdiff_t target_line;	     /* where it leads within the function, or -1 */
-	const struct symbol *target; /* the other function of this object that it leads to */
+	const struct symbol *target; /* the other function of this dso that it leads to */
 	bool is_target;		     /* a jump leads here */
 };
 
 /* All the samples of one line of source, wherever its instructions are. */
 struct annotation_sum {
-	const struct source_place *place; /* NULL for the instructions that have no line */
+	const struct source_location *place; /* NULL for the instructions that have no line */
 	const char *text;
 	struct hit_count *counts;
 };
@@ -51,7 +53,7 @@ typedef VEC(struct annotation_line) annotation_lines;
 
 /* A zeroed one is empty. */
 struct annotation {
-	struct object *object;
+	struct dso *dso;
 	const struct symbol *symbol;
 	size_t event_count;
 	struct hit_count *counts; /* the function's: exactly the sum over its lines */
@@ -78,5 +80,5 @@ DEFINE_RELEASE(annotator_release, struct annotator *, annotator_free)
  */
 MUST_USE struct perch_error *annotation_build(struct annotation *annotation,
 					      struct annotator *annotator, const struct hits *hits,
-					      struct object *object, const struct symbol *symbol);
+					      struct dso *dso, const struct symbol *symbol);
 void annotation_release(struct annotation *annotation);

@@ -18,12 +18,12 @@ struct annotator {
  */
 MUST_USE struct perch_error *annotation_list_code(struct annotation *annotation,
 						  struct annotator *annotator,
-						  const struct code *code,
+						  const struct function_code *code,
 						  const struct hit_function *samples);
 /* Puts lines of source among those, and sums the samples of each. */
 MUST_USE struct perch_error *annotation_add_source(struct annotation *annotation,
 						   struct annotator *annotator,
-						   const struct code *code);
+						   const struct function_code *code);
 
 #define annotation_add_caveat(annotation, ...) \
 	vec_push(&(annotation)->caveats, NEED(arena_printf(&(annotation)->arena, __VA_ARGS__)))

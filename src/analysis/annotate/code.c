@@ -6,9 +6,9 @@
 #define SPELLED(number) #number
 #define TOO_LARGE(limit) "it is larger than " SPELLED(limit) " MiB"
 
-static void find_jit_code(struct code *code)
+static void find_jit_code(struct function_code *code)
 {
-	const struct jit_code *piece = object_jit_code(code->object, code->symbol->start);
+	const struct jit_code *piece = dso_jit_code(code->dso, code->symbol->start);
 
 	if (piece) {
 		code->address = piece->address;
@@ -26,17 +26,17 @@ static enum arch arch_of_file(const struct elf_file *file)
 					     : ARCH_OTHER;
 }
 
-static struct perch_error *find_file_code(struct code *code)
+static struct perch_error *find_file_code(struct function_code *code)
 {
 	uint64_t address;
 	bool has_address;
 
-	TRY(object_binary(code->object, &code->file));
-	TRY(object_address(code->object, code->symbol->start, &address, &has_address));
+	TRY(dso_binary(code->dso, &code->file));
+	TRY(dso_address(code->dso, code->symbol->start, &address, &has_address));
 	if (has_address)
 		code->address = address;
 	if (!code->file) {
-		code->why_not = object_why_no_binary(code->object);
+		code->why_not = dso_why_no_binary(code->dso);
 		return NULL;
 	}
 	code->arch = arch_of_file(code->file);
@@ -47,20 +47,20 @@ static struct perch_error *find_file_code(struct code *code)
 	if (!code->bytes.size && code->file->image->is_lost)
 		code->why_not = "its file was overwritten just now; run this again";
 	else if (!code->bytes.size)
-		code->why_not = code->object->key.kind == OBJECT_KERNEL
+		code->why_not = code->dso->key.kind == DSO_KERNEL
 					? "vmlinux does not have it: either the kernel made it as "
 					  "it ran, or vmlinux is stripped"
 					: "its file has no bytes at that address";
 	return NULL;
 }
 
-struct perch_error *code_find(struct code *code, struct object *object, const struct symbol *symbol,
-			      enum arch recorded)
+struct perch_error *code_find(struct function_code *code, struct dso *dso,
+			      const struct symbol *symbol, enum arch recorded)
 {
-	*code = (struct code){ object, symbol, .arch = recorded, .address = symbol->start };
-	if (object->key.kind == OBJECT_JIT)
+	*code = (struct function_code){ dso, symbol, .arch = recorded, .address = symbol->start };
+	if (dso->key.kind == DSO_JIT)
 		find_jit_code(code);
-	else if (object->key.kind == OBJECT_MODULE)
+	else if (dso->key.kind == DSO_MODULE)
 		code->why_not = "kernel modules are not disassembled";
 	else
 		TRY(find_file_code(code));

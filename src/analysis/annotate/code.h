@@ -1,11 +1,12 @@
-/* analysis/annotate/code.h: finds the bytes of a function, or the reason why they are out of reach. */
+/* analysis/annotate/code.h: finds the bytes of a function, or the reason why they are out of reach.
+ */
 #pragma once
 
 #include "arch/arch.h"
 #include "symbol/binary.h"
 
-struct code {
-	struct object *object;
+struct function_code {
+	struct dso *dso;
 	const struct symbol *symbol;
 	struct elf_file *file; /* NULL for a JIT's code */
 	enum arch arch;
@@ -15,5 +16,5 @@ struct code {
 };
 
 /* @recorded is the architecture of a JIT's code. */
-MUST_USE struct perch_error *code_find(struct code *code, struct object *object,
+MUST_USE struct perch_error *code_find(struct function_code *code, struct dso *dso,
 				       const struct symbol *symbol, enum arch recorded);

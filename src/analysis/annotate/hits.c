@@ -5,7 +5,7 @@
 /* What only hits_collect() needs. */
 struct gathering {
 	struct hits *hits;
-	struct profile *profile;
+	struct machine *machine;
 	struct map frames; /* a frame to its counts */
 };
 
@@ -24,20 +24,19 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 {
 	struct hits *hits = gathering->hits;
 
-	TRY(profile_name_frame(gathering->profile, id, FRAME_SYMBOL));
-	const struct frame *frame = profile_frame(gathering->profile, id);
+	TRY(machine_name_frame(gathering->machine, id, FRAME_SYMBOL));
+	const struct frame *frame = machine_frame(gathering->machine, id);
 
 	if (placeholder_explanation(frame))
 		return NULL;
-	if (!frame->symbol || !frame->object) {
+	if (!frame->symbol || !frame->dso) {
 		hit_counts_add(hits->nameless, counts, hits->event_count);
 		return NULL;
 	}
 	struct map_entry *known = NEED(map_entry(&hits->positions, (uintptr_t)frame->symbol));
 
 	if (!known->number) {
-		struct hit_function fresh = { frame->object, frame->symbol,
-					      NEED(new_counts(hits)) };
+		struct hit_function fresh = { frame->dso, frame->symbol, NEED(new_counts(hits)) };
 
 		TRY(vec_push(&hits->functions, fresh));
 		known->number = hits->functions.count;
@@ -48,15 +47,15 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 	return vec_push(&function->spots, (struct hit_spot){ frame->offset, counts });
 }
 
-static struct perch_error *add_cell(struct gathering *gathering, const struct ledger_cell *cell,
-				    size_t event)
+static struct perch_error *add_entry(struct gathering *gathering,
+				     const struct histogram_entry *entry, size_t event)
 {
-	struct map_entry *frame = NEED(map_entry(&gathering->frames, cell->leaf));
+	struct map_entry *frame = NEED(map_entry(&gathering->frames, entry->leaf));
 
 	if (!frame->pointer)
 		frame->pointer = NEED(new_counts(gathering->hits));
 	hit_counts_add((struct hit_count *)frame->pointer + event,
-		       &(struct hit_count){ cell->period, cell->samples }, 1);
+		       &(struct hit_count){ entry->period, entry->samples }, 1);
 	return NULL;
 }
 
@@ -74,7 +73,7 @@ static int compare_functions(const void *left, const void *right, void *hits)
 
 	return hit_counts_compare(a->counts, b->counts, ((struct hits *)hits)->event_count)
 		       ?: strcmp(a->symbol->name, b->symbol->name)
-		       ?: COMPARE(a->object->number, b->object->number)
+		       ?: COMPARE(a->dso->number, b->dso->number)
 		       ?: COMPARE(a->symbol->start, b->symbol->start);
 }
 
@@ -86,21 +85,21 @@ static int compare_spots(const void *left, const void *right)
 }
 
 struct perch_error *hits_collect(struct hits *hits, const struct hits_options *options,
-				 const struct ledger *ledger)
+				 const struct histogram *histogram)
 {
-	AUTO(gathering_release) struct gathering gathering = { hits, ledger->scope->profile };
+	AUTO(gathering_release) struct gathering gathering = { hits, histogram->scope->machine };
 
 	*hits = (struct hits){ options->event_count };
 	hits->totals = NEED(new_counts(hits));
 	hits->nameless = NEED(new_counts(hits));
 	for (size_t i = 0; i < options->event_count; i++) {
-		struct ledger_total total = ledger_total(ledger, options->events[i]);
+		struct histogram_total total = histogram_total(histogram, options->events[i]);
 
 		hits->totals[i] = (struct hit_count){ total.period, total.samples };
-		vec_for_each(cell, &ledger->cells)
-			if (ledger->contexts.items[cell->context].event == options->events[i] &&
-			    (!options->admits || options->admits(options->context, cell)))
-				TRY(add_cell(&gathering, cell, i));
+		vec_for_each(entry, &histogram->entries)
+			if (histogram->contexts.items[entry->context].event == options->events[i] &&
+			    (!options->admits || options->admits(options->context, entry)))
+				TRY(add_entry(&gathering, entry, i));
 	}
 	vec_for_each(frame, &gathering.frames.entries)
 		TRY(add_frame(&gathering, frame->key, frame->pointer));

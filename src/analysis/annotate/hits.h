@@ -1,4 +1,5 @@
-/* analysis/annotate/hits.h: a ledger's samples by function and by address, for some events side by side. */
+/* analysis/annotate/hits.h: a histogram's samples by function and by address, for some events side
+ * by side. */
 #pragma once
 
 #include "analysis/histogram.h"
@@ -9,12 +10,12 @@ struct hit_count {
 
 /* Here and below, @counts has one item for each event. */
 struct hit_spot {
-	uint64_t offset; /* into the object */
+	uint64_t offset; /* into the dso */
 	struct hit_count *counts;
 };
 
 struct hit_function {
-	struct object *object;
+	struct dso *dso;
 	const struct symbol *symbol;
 	struct hit_count *counts;
 	VEC(struct hit_spot) spots; /* by offset */
@@ -23,8 +24,8 @@ struct hit_function {
 struct hits_options {
 	const struct recorded_event *const *events;
 	size_t event_count;
-	/* Only the cells that this admits; or NULL. */
-	bool (*admits)(void *context, const struct ledger_cell *cell);
+	/* Only the entries that this admits; or NULL. */
+	bool (*admits)(void *context, const struct histogram_entry *entry);
 	void *context;
 };
 
@@ -32,15 +33,16 @@ struct hits_options {
 struct hits {
 	size_t event_count;
 	VEC(struct hit_function) functions; /* the hottest first */
-	struct hit_count *totals;	    /* of the whole ledger, as 'report' has them */
+	struct hit_count *totals;	    /* of the whole histogram, as 'report' has them */
 	struct hit_count *nameless;	    /* admitted, but in no function */
 	struct map positions; /* a symbol to its place among the functions, plus one */
 	struct arena arena;
 };
 
-/* @ledger must be settled. Names the frames that it needs. Release @hits even after a failure. */
+/* @histogram must be settled. Names the frames that it needs. Release @hits even after a failure.
+ */
 MUST_USE struct perch_error *hits_collect(struct hits *hits, const struct hits_options *options,
-					  const struct ledger *ledger);
+					  const struct histogram *histogram);
 /* NULL if it has no samples. */
 const struct hit_function *hits_find(const struct hits *hits, const struct symbol *symbol);
 void hits_release(struct hits *hits);

@@ -11,7 +11,7 @@ enum {
 struct sweep {
 	struct annotation *annotation;
 	struct annotator *annotator;
-	const struct code *code;
+	const struct function_code *code;
 	const struct hit_spot *spots;
 	size_t spot_count, next_spot;
 	struct output text;
@@ -119,7 +119,7 @@ static uint64_t distance_to_sample(const struct sweep *sweep, uint64_t offset)
 static struct perch_error *read_instruction(struct sweep *sweep, uint64_t offset,
 					    struct instruction *read)
 {
-	const struct code *code = sweep->code;
+	const struct function_code *code = sweep->code;
 	struct span rest = { code->bytes.data + offset, code->bytes.size - offset };
 	uint64_t room = distance_to_sample(sweep, offset);
 
@@ -127,7 +127,7 @@ static struct perch_error *read_instruction(struct sweep *sweep, uint64_t offset
 			      code->address + offset, read));
 	sweep->misfits += room < read->shape.size;
 	if (room < read->shape.size && code->arch == ARCH_X86 &&
-	    code->object->key.kind != OBJECT_KERNEL) {
+	    code->dso->key.kind != DSO_KERNEL) {
 		*read = (struct instruction){ .shape.size = room };
 	} else if (!read->shape.size) {
 		read->shape.size = 1;
@@ -140,7 +140,7 @@ static struct perch_error *read_instruction(struct sweep *sweep, uint64_t offset
 
 static struct perch_error *list_instructions(struct sweep *sweep)
 {
-	const struct code *code = sweep->code;
+	const struct function_code *code = sweep->code;
 	struct instruction read;
 
 	for (uint64_t offset = 0; offset < code->bytes.size; offset += read.shape.size) {
@@ -178,7 +178,7 @@ static struct perch_error *list_addresses(struct sweep *sweep)
 
 static struct perch_error *add_unknown_caveat(const struct sweep *sweep)
 {
-	const struct code *code = sweep->code;
+	const struct function_code *code = sweep->code;
 	char remedy[96] = "";
 
 	if (code->file)
@@ -195,7 +195,7 @@ static struct perch_error *add_unknown_caveat(const struct sweep *sweep)
 static struct perch_error *add_caveats(const struct sweep *sweep)
 {
 	struct annotation *annotation = sweep->annotation;
-	bool is_kernel = sweep->code->object->key.kind == OBJECT_KERNEL;
+	bool is_kernel = sweep->code->dso->key.kind == DSO_KERNEL;
 
 	if (is_kernel)
 		TRY(annotation_add_caveat(annotation, "this is the code of vmlinux, parts of which "
@@ -218,7 +218,7 @@ static struct perch_error *add_caveats(const struct sweep *sweep)
 }
 
 struct perch_error *annotation_list_code(struct annotation *annotation, struct annotator *annotator,
-					 const struct code *code,
+					 const struct function_code *code,
 					 const struct hit_function *samples)
 {
 	AUTO(sweep_release)

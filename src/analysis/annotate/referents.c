@@ -10,7 +10,7 @@ enum {
 };
 
 /* A slot of the GOT gets either a symbol of another file, or an address in this one. */
-struct slot {
+struct got_slot {
 	const char *name;
 	uint64_t address;
 };
@@ -60,7 +60,7 @@ static struct perch_error *read_slots(struct file_names *names, struct elf_file 
 			cursor_into(file, symbols.bytes, ELF64_R_SYM(info), sizeof(Elf64_Sym));
 		struct cursor name = cursor_into(file, strings.bytes, cursor_u32(&symbol), 1);
 		bool is_offset = ELF64_R_TYPE(info) == R_X86_64_TPOFF64;
-		struct slot slot = { cursor_string(&name), is_offset ? 0 : addend };
+		struct got_slot slot = { cursor_string(&name), is_offset ? 0 : addend };
 
 		NEED(map_entry(&names->slots, address))->pointer =
 			NEED(arena_copy(&names->arena, &slot, sizeof(slot)));
@@ -85,16 +85,16 @@ static struct perch_error *names_of(struct referents *referents, struct elf_file
 	return read_slots(*names, file, ".rela.plt");
 }
 
-static struct perch_error *symbol_at(const struct code *code, uint64_t address,
+static struct perch_error *symbol_at(const struct function_code *code, uint64_t address,
 				     struct referent *referent)
 {
 	uint64_t offset = code->symbol->start + (address - code->address);
 
 	if (address - code->address < code->bytes.size)
 		referent->symbol = code->symbol;
-	else if (code->object->key.kind == OBJECT_KERNEL ||
+	else if (code->dso->key.kind == DSO_KERNEL ||
 		 (code->file && elf_file_offset_of(code->file, address, &offset)))
-		TRY(object_symbol(code->object, offset, &referent->symbol));
+		TRY(dso_symbol(code->dso, offset, &referent->symbol));
 	if (referent->symbol)
 		referent->offset = offset - referent->symbol->start;
 	return NULL;
@@ -119,15 +119,15 @@ static struct perch_error *print_mangled(struct output *out, const char *name, u
 	return NULL;
 }
 
-static struct perch_error *print_slot(const struct file_names *names, const struct code *code,
-				      uint64_t address, struct output *out,
-				      struct referent *referent)
+static struct perch_error *print_slot(const struct file_names *names,
+				      const struct function_code *code, uint64_t address,
+				      struct output *out, struct referent *referent)
 {
 	const struct map_entry *relocated = map_find(&names->slots, address);
 	struct cursor contents = cursor_into(
 		code->file, elf_file_bytes_at(code->file, address, sizeof(uint64_t)), 0, 1);
-	struct slot slot = relocated ? *(struct slot *)relocated->pointer
-				     : (struct slot){ "", cursor_u64(&contents) };
+	struct got_slot slot = relocated ? *(struct got_slot *)relocated->pointer
+					 : (struct got_slot){ "", cursor_u64(&contents) };
 
 	referent->is_through_got = true;
 	if (*slot.name) {
@@ -140,15 +140,16 @@ static struct perch_error *print_slot(const struct file_names *names, const stru
 	return NULL;
 }
 
-/* A variable that starts as zero has no offset in the file, so the object cannot name it. */
-static struct perch_error *print_variable(struct file_names *names, const struct code *code,
-					  uint64_t address, struct output *out)
+/* A variable that starts as zero has no offset in the file, so the dso cannot name it. */
+static struct perch_error *print_variable(struct file_names *names,
+					  const struct function_code *code, uint64_t address,
+					  struct output *out)
 {
 	if (!names->has_variables) {
 		struct elf_file *debug;
 
 		names->has_variables = true;
-		TRY(object_debug_file(code->object, &debug));
+		TRY(dso_debug_file(code->dso, &debug));
 		TRY(elf_symbols_add(debug ?: code->file, SHT_SYMTAB, &names->variables));
 		if (!names->variables.entries.count)
 			TRY(elf_symbols_add(code->file, SHT_DYNSYM, &names->variables));
@@ -159,7 +160,7 @@ static struct perch_error *print_variable(struct file_names *names, const struct
 	return entry ? print_mangled(out, entry->name, address - entry->start, "") : NULL;
 }
 
-struct perch_error *referents_print(struct referents *referents, const struct code *code,
+struct perch_error *referents_print(struct referents *referents, const struct function_code *code,
 				    uint64_t address, struct output *out, struct referent *referent)
 {
 	struct file_names *names = NULL;

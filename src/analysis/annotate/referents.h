@@ -10,13 +10,13 @@ struct referents {
 };
 
 struct referent {
-	const struct symbol *symbol; /* NULL unless it is in the code's own object */
+	const struct symbol *symbol; /* NULL unless it is in the code's own dso */
 	uint64_t offset;	     /* into that */
 	bool is_through_got;	     /* the address is of a slot that points to it */
 };
 
 /* Prints "ADDRESS <NAME+0xOFFSET>", or the address alone. */
-MUST_USE struct perch_error *referents_print(struct referents *referents, const struct code *code,
-					     uint64_t address, struct output *out,
-					     struct referent *referent);
+MUST_USE struct perch_error *referents_print(struct referents *referents,
+					     const struct function_code *code, uint64_t address,
+					     struct output *out, struct referent *referent);
 void referents_release(struct referents *referents);

@@ -61,7 +61,7 @@ static bool was_placed_after(const struct source_file *file, const struct elf_fi
 	       placed + (placed > written + unpacking_ns ? unpacking_ns : 0);
 }
 
-static enum source_verdict judge_dates(const struct source_file *file, const struct elf_file *built)
+static enum source_match judge_dates(const struct source_file *file, const struct elf_file *built)
 {
 	if (!built || !built->modified.tv_sec)
 		return SOURCE_SAME;
@@ -72,17 +72,17 @@ static enum source_verdict judge_dates(const struct source_file *file, const str
 	return file->is_backdated ? SOURCE_PUT_BACK : SOURCE_TOUCHED;
 }
 
-enum source_verdict source_check(const struct source_file *file, const struct source_proof *proof,
-				 const struct elf_file *binary, const struct elf_file *debug)
+enum source_match source_check(const struct source_file *file, const struct source_proof *proof,
+			       const struct elf_file *binary, const struct elf_file *debug)
 {
 	if (proof->md5)
 		return memcmp(proof->md5, &file->md5, sizeof(file->md5)) == 0 ? SOURCE_SAME
 									      : SOURCE_DIFFERS;
 	if (is_shifted(file, proof))
 		return SOURCE_SHIFTED;
-	enum source_verdict by_binary = judge_dates(file, binary),
-			    by_debug = judge_dates(file, debug);
-	enum source_verdict worst = MAX(by_binary, by_debug);
+	enum source_match by_binary = judge_dates(file, binary),
+			  by_debug = judge_dates(file, debug);
+	enum source_match worst = MAX(by_binary, by_debug);
 
 	/* A copy of the binary may be younger than an edit, but the run is not. */
 	if (worst < SOURCE_REBUILT && proof->ran_by.tv_sec &&

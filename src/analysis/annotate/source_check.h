@@ -5,7 +5,7 @@
 #include "elf/file.h"
 #include "symbol/source_proof.h"
 
-enum source_verdict {
+enum source_match {
 	SOURCE_SAME,	 /* as far as anything shows */
 	SOURCE_TOUCHED,	 /* only its inode is newer, as after chmod, or `mv` of another text */
 	SOURCE_REBUILT,	 /* it is newer than the run, but the same binary was made after it */
@@ -16,7 +16,7 @@ enum source_verdict {
 };
 
 /* @binary and @debug may be NULL. */
-enum source_verdict source_check(const struct source_file *file, const struct source_proof *proof,
-				 const struct elf_file *binary, const struct elf_file *debug);
+enum source_match source_check(const struct source_file *file, const struct source_proof *proof,
+			       const struct elf_file *binary, const struct elf_file *debug);
 /* Whether code could have come from that column of that line, which must exist. Both are from 1. */
 bool source_has_token_at(const struct source_file *file, uint32_t line, uint32_t column);

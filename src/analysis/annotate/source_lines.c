@@ -1,4 +1,5 @@
-/* analysis/annotate/source_lines.c: puts source among the instructions, unless it is not what was built. */
+/* analysis/annotate/source_lines.c: puts source among the instructions, unless it is not what was
+ * built. */
 #include "analysis/annotate/annotator.h"
 #include "analysis/annotate/source_check.h"
 #include "base/text.h"
@@ -30,7 +31,7 @@ struct judged_file {
 struct weave {
 	struct annotation *annotation;
 	struct annotator *annotator;
-	const struct code *code;
+	const struct function_code *code;
 	struct elf_file *debug; /* or NULL */
 	struct map files;	/* a source_file to its judged_file */
 	annotation_lines instructions;
@@ -42,24 +43,24 @@ static void weave_release(struct weave *weave)
 	vec_release(&weave->instructions);
 }
 
-static const struct source_place *if_known(const struct source_place *place)
+static const struct source_location *if_known(const struct source_location *place)
 {
 	return place->file && place->line ? place : NULL;
 }
 
 /* NULL if it has no line. */
-static const struct source_place *place_of(const struct annotation_line *line)
+static const struct source_location *place_of(const struct annotation_line *line)
 {
 	return line->places.count ? if_known(line->places.items) : NULL;
 }
 
 /* Likewise, in the function that was not inlined. */
-static const struct source_place *outer_place_of(const struct annotation_line *line)
+static const struct source_location *outer_place_of(const struct annotation_line *line)
 {
 	return line->places.count ? if_known(&line->places.items[line->places.count - 1]) : NULL;
 }
 
-static struct perch_error *find_file(struct weave *weave, const struct source_place *place,
+static struct perch_error *find_file(struct weave *weave, const struct source_location *place,
 				     struct judged_file **judged)
 {
 	const struct source_file *file;
@@ -98,9 +99,9 @@ static enum doubt doubt_of(const struct weave *weave, const struct source_file *
 }
 
 static struct perch_error *judge_file(struct weave *weave, const struct annotation_line *line,
-				      const struct source_place *place)
+				      const struct source_location *place)
 {
-	const struct code *code = weave->code;
+	const struct function_code *code = weave->code;
 	struct judged_file *judged;
 	struct source_proof proof;
 
@@ -114,8 +115,8 @@ static struct perch_error *judge_file(struct weave *weave, const struct annotati
 	} else if (place->line > file->starts.count) {
 		judged->doubt = DOUBT_TOO_SHORT;
 	} else if (!judged->is_checked) {
-		TRY(object_source_proof(code->object, code->symbol->start + line->offset,
-					place->file, &proof));
+		TRY(dso_source_proof(code->dso, code->symbol->start + line->offset, place->file,
+				     &proof));
 		judged->doubt = doubt_of(weave, file, &proof);
 		judged->has_checksum = proof.md5;
 	}
@@ -126,7 +127,7 @@ static struct perch_error *judge_file(struct weave *weave, const struct annotati
 /* An edit that no date shows is likely to move some token from where the line table has it. */
 static struct perch_error *judge_column(struct weave *weave, const struct annotation_line *line)
 {
-	const struct source_place *place = place_of(line);
+	const struct source_location *place = place_of(line);
 	struct judged_file *judged;
 	uint32_t column;
 
@@ -135,8 +136,8 @@ static struct perch_error *judge_column(struct weave *weave, const struct annota
 	TRY(find_file(weave, place, &judged));
 	if (judged->has_checksum || (judged->doubt && judged->doubt <= DOUBT_MISFIT_BUT_SHOWN))
 		return NULL;
-	TRY(object_source_column(weave->code->object, weave->code->symbol->start + line->offset,
-				 &column));
+	TRY(dso_source_column(weave->code->dso, weave->code->symbol->start + line->offset,
+			      &column));
 	if (!source_has_token_at(judged->file, place->line, column))
 		judged->doubt = weave->annotator->options.shows_changed_source
 					? DOUBT_MISFIT_BUT_SHOWN
@@ -144,7 +145,7 @@ static struct perch_error *judge_column(struct weave *weave, const struct annota
 	return NULL;
 }
 
-static struct perch_error *find_text(struct weave *weave, const struct source_place *place,
+static struct perch_error *find_text(struct weave *weave, const struct source_location *place,
 				     const char **text)
 {
 	struct judged_file *judged;
@@ -159,7 +160,7 @@ static struct perch_error *find_text(struct weave *weave, const struct source_pl
 	return NULL;
 }
 
-static int compare_places(const struct source_place *a, const struct source_place *b)
+static int compare_places(const struct source_location *a, const struct source_location *b)
 {
 	if (!a || !b)
 		return COMPARE(!a, !b);
@@ -290,27 +291,28 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 }
 
 /* Code that nobody wrote lacks nothing. */
-static struct perch_error *explain_no_lines(struct annotation *annotation, const struct code *code)
+static struct perch_error *explain_no_lines(struct annotation *annotation,
+					    const struct function_code *code)
 {
 	const char *name = code->symbol->name;
 
 	if (code->why_not || text_ends_with(name, "@plt") || text_equals(name, ".plt"))
 		return NULL;
 	return annotation_add_caveat(annotation, "there is no source: %s",
-				     object_why_no_lines(code->object)
-					     ?: "its code has no line numbers");
+				     dso_why_no_lines(code->dso) ?: "its code has no line numbers");
 }
 
 struct perch_error *annotation_add_source(struct annotation *annotation,
-					  struct annotator *annotator, const struct code *code)
+					  struct annotator *annotator,
+					  const struct function_code *code)
 {
 	AUTO(weave_release) struct weave weave = { annotation, annotator, code };
 	bool has_inlined_samples = false;
 
-	if (code->object->key.kind != OBJECT_JIT)
-		TRY(object_debug_file(code->object, &weave.debug));
+	if (code->dso->key.kind != DSO_JIT)
+		TRY(dso_debug_file(code->dso, &weave.debug));
 	vec_for_each(line, &annotation->lines) {
-		TRY(object_source(code->object, code->symbol->start + line->offset, &line->places));
+		TRY(dso_source(code->dso, code->symbol->start + line->offset, &line->places));
 		TRY(judge_file(&weave, line, place_of(line)));
 		TRY(judge_column(&weave, line));
 		if (line->places.count && !*annotation->home)

@@ -2,23 +2,23 @@
 
 #include "symbol/stem.h"
 
-/* The objects of one name in one recording. */
+/* The dsos of one name in one recording. */
 struct binary {
 	const char *name;
-	VEC(const struct object *) objects;
+	VEC(const struct dso *) dsos;
 	struct map functions; /* the hashes of the stems of those that were hit */
 	bool is_matched;      /* in the baseline: with a binary of the recording at hand */
 };
 
-struct binaries {
+struct binary_index {
 	VEC(struct binary) all;
 	struct map by_name; /* from a hash of it to a position plus one */
 };
 
-static void binaries_release(struct binaries *binaries)
+static void binaries_release(struct binary_index *binaries)
 {
 	vec_for_each(binary, &binaries->all) {
-		vec_release(&binary->objects);
+		vec_release(&binary->dsos);
 		map_release(&binary->functions);
 	}
 	vec_release(&binaries->all);
@@ -30,11 +30,11 @@ static uint64_t hash_of(const char *name)
 	return hash_bytes(name, strlen(name));
 }
 
-static struct perch_error *add_object(struct binaries *binaries, const struct diff_side *side,
-				      const struct object *object, uint64_t *number)
+static struct perch_error *add_dso(struct binary_index *binaries, const struct diff_side *side,
+				   const struct dso *dso, uint64_t *number)
 {
-	const char *name = side->report.options.keys.shows_object_paths ? object->long_name
-									: object->short_name;
+	const char *name =
+		side->report.options.keys.shows_dso_paths ? dso->long_name : dso->short_name;
 	struct map_entry *known = NEED(map_entry(&binaries->by_name, hash_of(name)));
 
 	if (!known->number) {
@@ -42,24 +42,25 @@ static struct perch_error *add_object(struct binaries *binaries, const struct di
 		known->number = binaries->all.count;
 	}
 	*number = known->number;
-	return vec_push(&binaries->all.items[*number - 1].objects, object);
+	return vec_push(&binaries->all.items[*number - 1].dsos, dso);
 }
 
-static struct perch_error *list_binaries(const struct diff_side *side, struct binaries *binaries)
+static struct perch_error *list_binaries(const struct diff_side *side,
+					 struct binary_index *binaries)
 {
-	AUTO(map_release) struct map of_object = {};
+	AUTO(map_release) struct map of_dso = {};
 
 	vec_for_each(site, &side->report.sites.all) {
-		const struct object *object = site->frame->object;
+		const struct dso *dso = site->frame->dso;
 		const char *function = site_function(site);
 
-		if (!object)
+		if (!dso)
 			continue;
-		struct map_entry *known = NEED(map_entry(&of_object, (uintptr_t)object));
+		struct map_entry *known = NEED(map_entry(&of_dso, (uintptr_t)dso));
 
 		if (!known->number)
-			TRY(add_object(binaries, side, object, &known->number));
-		if (function && object->key.kind == OBJECT_FILE)
+			TRY(add_dso(binaries, side, dso, &known->number));
+		if (function && dso->key.kind == DSO_FILE)
 			NEED(map_entry(&binaries->all.items[known->number - 1].functions,
 				       hash_bytes(function, symbol_stem_length(function))));
 	}
@@ -67,7 +68,7 @@ static struct perch_error *list_binaries(const struct diff_side *side, struct bi
 }
 
 /* The unmatched binary of @base that shares the most functions, if most of either's; or NULL. */
-static struct binary *find_renamed(const struct binaries *base, const struct binary *binary)
+static struct binary *find_renamed(const struct binary_index *base, const struct binary *binary)
 {
 	struct binary *best = NULL;
 	size_t most = 0;
@@ -89,7 +90,7 @@ static struct binary *find_renamed(const struct binaries *base, const struct bin
 }
 
 /* Without a build id, a file that was written over looks as it did. */
-static bool is_same_build(const struct object *a, const struct object *b)
+static bool is_same_build(const struct dso *a, const struct dso *b)
 {
 	return a->key.build_id.size && build_id_equals(&a->key.build_id, &b->key.build_id);
 }
@@ -98,24 +99,24 @@ static struct perch_error *join(struct lineages *lineages, const struct binary *
 				const char *name)
 {
 	struct map_entry *named = NEED(map_entry(&lineages->of_name, hash_of(name)));
-	struct lineage *lineage = named->pointer;
+	struct dso_builds *lineage = named->pointer;
 
 	if (!lineage) {
-		lineage = named->pointer = NEED(arena_new(&lineages->arena, struct lineage, 1));
-		*lineage = (struct lineage){ .name = name, .build = binary->objects.items[0] };
+		lineage = named->pointer = NEED(arena_new(&lineages->arena, struct dso_builds, 1));
+		*lineage = (struct dso_builds){ .name = name, .build = binary->dsos.items[0] };
 	}
-	vec_for_each(object, &binary->objects) {
+	vec_for_each(dso, &binary->dsos) {
 		lineage->is_rebuilt |=
-			*object != lineage->build && !is_same_build(*object, lineage->build);
-		NEED(map_entry(&lineages->of_object, (uintptr_t)*object))->pointer = lineage;
+			*dso != lineage->build && !is_same_build(*dso, lineage->build);
+		NEED(map_entry(&lineages->of_dso, (uintptr_t)*dso))->pointer = lineage;
 	}
 	return NULL;
 }
 
-static struct perch_error *add_side(struct lineages *lineages, struct binaries *base,
+static struct perch_error *add_side(struct lineages *lineages, struct binary_index *base,
 				    const struct diff_side *side, const struct notes *notes)
 {
-	AUTO(binaries_release) struct binaries own = {};
+	AUTO(binaries_release) struct binary_index own = {};
 
 	TRY(list_binaries(side, &own));
 	vec_for_each(binary, &base->all)
@@ -138,7 +139,7 @@ static struct perch_error *add_side(struct lineages *lineages, struct binaries *
 struct perch_error *lineages_find(struct lineages *lineages, const struct diff_side *sides,
 				  size_t side_count, const struct notes *notes)
 {
-	AUTO(binaries_release) struct binaries base = {};
+	AUTO(binaries_release) struct binary_index base = {};
 
 	TRY(list_binaries(sides, &base));
 	vec_for_each(binary, &base.all)
@@ -148,16 +149,16 @@ struct perch_error *lineages_find(struct lineages *lineages, const struct diff_s
 	return NULL;
 }
 
-const struct lineage *lineage_of(const struct lineages *lineages, const struct object *object)
+const struct dso_builds *lineage_of(const struct lineages *lineages, const struct dso *dso)
 {
-	const struct map_entry *entry = map_find(&lineages->of_object, (uintptr_t)object);
+	const struct map_entry *entry = map_find(&lineages->of_dso, (uintptr_t)dso);
 
 	return entry ? entry->pointer : NULL;
 }
 
 void lineages_release(struct lineages *lineages)
 {
-	map_release(&lineages->of_object);
+	map_release(&lineages->of_dso);
 	map_release(&lineages->of_name);
 	arena_release(&lineages->arena);
 }

@@ -4,16 +4,16 @@
 #include "analysis/diff/pairs.h"
 
 /* The builds of one program or library. */
-struct lineage {
-	const char *name;	    /* in the first recording that has it */
-	const struct object *build; /* one of them */
-	bool is_rebuilt;	    /* they may differ, so an offset is not one place in all */
+struct dso_builds {
+	const char *name;	 /* in the first recording that has it */
+	const struct dso *build; /* one of them */
+	bool is_rebuilt;	 /* they may differ, so an offset is not one place in all */
 };
 
 /* A zeroed one is empty. */
 struct lineages {
-	struct map of_object; /* from its address */
-	struct map of_name;   /* from a hash of it */
+	struct map of_dso;  /* from its address */
+	struct map of_name; /* from a hash of it */
 	struct arena arena;
 };
 
@@ -23,6 +23,6 @@ struct lineages {
  */
 MUST_USE struct perch_error *lineages_find(struct lineages *lineages, const struct diff_side *sides,
 					   size_t side_count, const struct notes *notes);
-/* NULL if no site of those sides is in @object. */
-const struct lineage *lineage_of(const struct lineages *lineages, const struct object *object);
+/* NULL if no site of those sides is in @dso. */
+const struct dso_builds *lineage_of(const struct lineages *lineages, const struct dso *dso);
 void lineages_release(struct lineages *lineages);

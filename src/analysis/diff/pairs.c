@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "symbol/stem.h"
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct diff_side *side = context;
 
@@ -26,10 +26,10 @@ static struct perch_error *take_record(void *context, const struct item *item,
 	return side->sink.record(side->sink.context, item, task);
 }
 
-struct profile_sink diff_sink(struct diff_side *side)
+struct machine_sink diff_sink(struct diff_side *side)
 {
 	side->sink = report_sink(&side->report);
-	return (struct profile_sink){ take_sample, side->sink.record ? take_record : NULL, side };
+	return (struct machine_sink){ take_sample, side->sink.record ? take_record : NULL, side };
 }
 
 void diff_side_release(struct diff_side *side)
@@ -41,10 +41,9 @@ void diff_side_release(struct diff_side *side)
 static size_t stem_length(const struct key_value *value)
 {
 	const struct site *site = value->first.site;
-	const struct object *object = site ? site->frame->object : NULL;
+	const struct dso *dso = site ? site->frame->dso : NULL;
 
-	if (object && object->key.kind == OBJECT_JIT &&
-	    text_equals(value->text, object->short_name))
+	if (dso && dso->key.kind == DSO_JIT && text_equals(value->text, dso->short_name))
 		return strcspn(value->text, " "); /* a process id follows */
 	if (site && site->frame->symbol && text_ends_with(value->text, site->frame->symbol->name)) {
 		const char *name = site->frame->symbol->name;
@@ -81,7 +80,7 @@ static struct perch_error *find_row(struct diff_table *table, const char **stems
 static const char *common_text(const struct lineages *lineages, const struct key_value *value)
 {
 	const struct site *site = value->first.site;
-	const struct lineage *lineage = site ? lineage_of(lineages, site->frame->object) : NULL;
+	const struct dso_builds *lineage = site ? lineage_of(lineages, site->frame->dso) : NULL;
 
 	if (lineage && text_equals(value->key->name, "dso"))
 		return text_equals(value->text, lineage->name) ? NULL : lineage->name;
@@ -137,8 +136,8 @@ static struct perch_error *add_side(struct diff_table *table, const struct linea
 		return error_new("sort by fields that both have", "'%s' has other fields in '%s'",
 				 table->event_name, side->path);
 	options.idle = NULL;
-	TRY(rows_build(&rows, &options, &side->report.ledger, &side->report.sites));
-	struct ledger_total total = report_total(&side->report, &rows, 0);
+	TRY(rows_build(&rows, &options, &side->report.histogram, &side->report.sites));
+	struct histogram_total total = report_total(&side->report, &rows, 0);
 
 	table->totals[number] = (struct diff_total){
 		true,
@@ -168,7 +167,7 @@ static bool same_counter(const struct recorded_event *a, const struct recorded_e
 
 static bool has_samples(const struct diff_side *side, const struct report_table *table)
 {
-	return ledger_total(&side->report.ledger, table->events[0]).samples;
+	return histogram_total(&side->report.histogram, table->events[0]).samples;
 }
 
 /* @partners has a place for each of the baseline's tables. */

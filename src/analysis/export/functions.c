@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 
-const struct source_place *export_place(const struct site *site)
+const struct source_location *export_place(const struct site *site)
 {
-	const struct source_places *source = &site->frame->source;
-	const struct source_place *place = site->place;
+	const struct source_locations *source = &site->frame->source;
+	const struct source_location *place = site->place;
 
 	/* A whole frame stands for its outermost function, but has the innermost line. */
 	if (place && !site->is_inlined)
@@ -16,13 +16,13 @@ const struct source_place *export_place(const struct site *site)
 static struct perch_error *describe(struct string_pool *texts, const struct site *site,
 				    struct export_function *function)
 {
-	const struct source_place *place = export_place(site);
-	struct object *object = site->frame->object;
+	const struct source_location *place = export_place(site);
+	struct dso *dso = site->frame->dso;
 	const char *name = site_function(site);
 
-	if (!name && object)
-		name = NEED(arena_printf(&texts->arena, "[unknown in %s]", object->short_name));
-	*function = (struct export_function){ .object = object, .line = place ? place->line : 0 };
+	if (!name && dso)
+		name = NEED(arena_printf(&texts->arena, "[unknown in %s]", dso->short_name));
+	*function = (struct export_function){ .dso = dso, .line = place ? place->line : 0 };
 	function->name = NEED(string_pool_intern(texts, name ?: "[unknown]", SIZE_MAX));
 	if (place)
 		function->file = NEED(string_pool_intern(texts, place->file, SIZE_MAX));
@@ -32,7 +32,7 @@ static struct perch_error *describe(struct string_pool *texts, const struct site
 static bool same_function(const struct export_function *a, const struct export_function *b,
 			  enum function_identity identity)
 {
-	return a->name == b->name && (identity < FUNCTION_BY_OBJECT || a->object == b->object) &&
+	return a->name == b->name && (identity < FUNCTION_BY_DSO || a->dso == b->dso) &&
 	       (identity < FUNCTION_BY_FILE || a->file == b->file);
 }
 
@@ -43,7 +43,7 @@ static struct perch_error *add_site(struct export_functions *functions, const st
 
 	TRY(describe(&functions->texts, site, &met));
 	uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)met.name),
-				 identity < FUNCTION_BY_OBJECT ? 0 : (uintptr_t)met.object);
+				 identity < FUNCTION_BY_DSO ? 0 : (uintptr_t)met.dso);
 	struct hash_search search = hash_search_start(&functions->index, hash);
 
 	while (hash_search_next(&search, number)) {

@@ -1,4 +1,5 @@
-/* analysis/export/functions.h: the distinct functions of the sites that exported stacks pass through.
+/* analysis/export/functions.h: the distinct functions of the sites that exported stacks pass
+ * through.
  */
 #pragma once
 
@@ -7,16 +8,16 @@
 
 /* Equal texts are equal pointers. */
 struct export_function {
-	const char *name;      /* the places of an object that have none are one function */
-	const char *file;      /* or NULL */
-	struct object *object; /* or NULL */
-	uint32_t line;	       /* the lowest that was met in that file, or 0 */
+	const char *name; /* the places of a dso that have none are one function */
+	const char *file; /* or NULL */
+	struct dso *dso;  /* or NULL */
+	uint32_t line;	  /* the lowest that was met in that file, or 0 */
 };
 
 /* What tells two functions apart. Each includes those before it. */
 enum function_identity {
 	FUNCTION_BY_NAME,
-	FUNCTION_BY_OBJECT,
+	FUNCTION_BY_DSO,
 	FUNCTION_BY_FILE /* so that each site's line is in its function's file */
 };
 
@@ -38,7 +39,7 @@ MUST_USE struct perch_error *export_functions_build(struct export_functions *fun
 void export_functions_release(struct export_functions *functions);
 
 /* Where the code of @site's own function is; NULL if unknown. */
-const struct source_place *export_place(const struct site *site);
+const struct source_location *export_place(const struct site *site);
 
 /* Prints @name with '?' for each byte of a control character, and each that is not UTF-8. */
 void export_print_plain(struct output *out, const char *name);

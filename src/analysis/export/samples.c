@@ -28,7 +28,7 @@ struct perch_error *export_check_event(const struct recording *recording, const 
 }
 
 static struct perch_error *find_track(struct export_samples *samples,
-				      const struct profile_sample *sample, uint32_t *number)
+				      const struct resolved_sample *sample, uint32_t *number)
 {
 	uint64_t key = (uint64_t)sample->event->index << 32 | sample->task->number;
 	const struct map_entry *known = map_find(&samples->track_numbers, key);
@@ -50,7 +50,7 @@ static struct perch_error *find_track(struct export_samples *samples,
 
 /* A chain may be kept to the kernel or to user space. The sampled place then goes before it. */
 static struct perch_error *find_stack(struct export_samples *samples,
-				      const struct profile_sample *sample, stack_id *stack)
+				      const struct resolved_sample *sample, stack_id *stack)
 {
 	if (likely(sample->depth && sample->frames[0] == sample->leaf))
 		return stacks_intern(&samples->stacks, sample->frames, sample->depth, stack);
@@ -100,7 +100,7 @@ static struct perch_error *add_to_totals(struct export_samples *samples, struct 
 	return NULL;
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct export_samples *samples = context;
 	struct export_entry entry = { sample->item->record.sample.time,
@@ -109,7 +109,7 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 	uint32_t track = NOT_EXPORTED;
 
 	if (samples->options.filter)
-		TRY(filter_sample(samples->options.filter, samples->profile, sample, &is_admitted));
+		TRY(filter_sample(samples->options.filter, samples->machine, sample, &is_admitted));
 	if (is_admitted)
 		TRY(find_track(samples, sample, &track));
 	if (track == NOT_EXPORTED)
@@ -119,9 +119,9 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 	return add_entry(samples, track, &entry);
 }
 
-struct profile_sink export_sink(struct export_samples *samples)
+struct machine_sink export_sink(struct export_samples *samples)
 {
-	return (struct profile_sink){ .sample = take_sample, .context = samples };
+	return (struct machine_sink){ .sample = take_sample, .context = samples };
 }
 
 static void choose_unit(struct export_event *event)
@@ -200,10 +200,10 @@ struct perch_error *export_finish(struct export_samples *samples)
 	vec_sort(&samples->tracks, compare_tracks);
 	for (size_t i = 0; options->keeps_order && i < samples->tracks.count; i++)
 		order_entries(&samples->tracks.items[i]);
-	TRY(profile_name_frames(samples->profile, needs_source ? FRAME_SOURCE : FRAME_SYMBOL));
+	TRY(machine_name_frames(samples->machine, needs_source ? FRAME_SOURCE : FRAME_SYMBOL));
 	return sites_build(&samples->sites,
 			   &(struct sites_options){ .with_inlines = options->with_inlines },
-			   samples->profile, &samples->stacks);
+			   samples->machine, &samples->stacks);
 }
 
 bool export_events_add_up(const struct export_samples *samples)

@@ -1,4 +1,5 @@
-/* analysis/export/samples.h: a profile's samples as every export needs them: by event and thread. */
+/* analysis/export/samples.h: a profile's samples as every export needs them: by event and thread.
+ */
 #pragma once
 
 #include "machine/filter.h"
@@ -37,7 +38,7 @@ struct export_options {
 /* Zero all but the first three. */
 struct export_samples {
 	struct export_options options;
-	struct profile *profile;
+	struct machine *machine;
 	const struct recording *recording;
 	VEC(struct export_event) events; /* those that have samples, in the recording's order */
 	VEC(struct export_track) tracks; /* by event, then as they were met */
@@ -52,7 +53,7 @@ struct export_samples {
 	struct arena arena;
 };
 
-struct profile_sink export_sink(struct export_samples *samples);
+struct machine_sink export_sink(struct export_samples *samples);
 /* After the last sample: names the frames, and completes the events, tracks and sites. */
 MUST_USE struct perch_error *export_finish(struct export_samples *samples);
 void export_samples_release(struct export_samples *samples);

@@ -69,18 +69,18 @@ static struct perch_error *add_chain(struct flame_chains *chains, const struct s
 	return NULL;
 }
 
-struct walk {
+struct link_walk {
 	const struct stack *stack;
 	size_t level;
 	struct flame_print print;
 };
 
 /* Goes where add_chain() will, for all the stacks in step, so that their cache misses overlap. */
-static void prefetch_walks(const struct flame_chains *chains, struct walk *walks, size_t count)
+static void prefetch_walks(const struct flame_chains *chains, struct link_walk *walks, size_t count)
 {
 	for (size_t kept = 0; count; count = kept, kept = 0) {
 		for (size_t i = 0; i < count; i++) {
-			struct walk walk = walks[i];
+			struct link_walk walk = walks[i];
 			struct hash_search search =
 				hash_search_start(&chains->index, index_hash(walk.print));
 			uint32_t id;
@@ -100,7 +100,7 @@ struct perch_error *flame_chains_add(struct flame_chains *chains, const struct s
 				     size_t count, uint32_t *ids)
 {
 	struct flame_print prints[STACKS_BATCH];
-	struct walk walks[STACKS_BATCH];
+	struct link_walk walks[STACKS_BATCH];
 
 	if (!chains->links.count)
 		TRY(vec_resize(&chains->links, 1));
@@ -112,7 +112,7 @@ struct perch_error *flame_chains_add(struct flame_chains *chains, const struct s
 			add_term(&print, chains, &stacks[i], level, 1);
 		hash_index_prefetch(&chains->index, index_hash(print));
 		prints[i] = print;
-		walks[i] = (struct walk){ &stacks[i], stacks[i].depth, print };
+		walks[i] = (struct link_walk){ &stacks[i], stacks[i].depth, print };
 	}
 	prefetch_walks(chains, walks, count);
 	for (size_t i = 0; i < count; i++)

@@ -63,7 +63,7 @@ static struct perch_error *add_thread(struct flame_collector *collector, const s
 {
 	struct flame_graph *graph = collector->graph;
 	const char *process =
-		task->pid == task->tid ? NULL : profile_last_name(collector->profile, task->pid);
+		task->pid == task->tid ? NULL : machine_last_name(collector->machine, task->pid);
 	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid,
 				       NEED(flame_text(graph, process ?: task->comm)) };
 	struct flame_function name = { task->comm, .kind = FLAME_THREAD };
@@ -83,7 +83,7 @@ static struct perch_error *add_thread(struct flame_collector *collector, const s
 }
 
 static struct perch_error *find_series(struct flame_collector *collector,
-				       const struct profile_sample *sample,
+				       const struct resolved_sample *sample,
 				       struct flame_task_memo *memo)
 {
 	struct flame_graph *graph = collector->graph;
@@ -119,17 +119,17 @@ static struct perch_error *find_series(struct flame_collector *collector,
 }
 
 /* A chain that was kept to the kernel or to user space may not reach the sampled place. */
-static bool lacks_leaf(const struct profile *profile, const struct profile_sample *sample)
+static bool lacks_leaf(const struct machine *machine, const struct resolved_sample *sample)
 {
 	return !sample->depth || (sample->frames[0] != sample->leaf &&
-				  profile_frame(profile, sample->frames[0])->cpumode !=
-					  profile_frame(profile, sample->leaf)->cpumode);
+				  machine_frame(machine, sample->frames[0])->cpumode !=
+					  machine_frame(machine, sample->leaf)->cpumode);
 }
 
 static struct perch_error *add_sample(struct flame_collector *collector, struct flame_sample taken,
-				      const struct profile_sample *sample, uint32_t name)
+				      const struct resolved_sample *sample, uint32_t name)
 {
-	bool adds_leaf = lacks_leaf(collector->profile, sample);
+	bool adds_leaf = lacks_leaf(collector->machine, sample);
 	frame_id *frames;
 
 	collector->met_call_chain |= sample->depth;
@@ -142,7 +142,7 @@ static struct perch_error *add_sample(struct flame_collector *collector, struct 
 	return NULL;
 }
 
-struct perch_error *flame_collect(void *context, const struct profile_sample *sample)
+struct perch_error *flame_collect(void *context, const struct resolved_sample *sample)
 {
 	struct flame_collector *collector = context;
 	struct flame_graph *graph = collector->graph;
@@ -151,7 +151,7 @@ struct perch_error *flame_collect(void *context, const struct profile_sample *sa
 	bool admitted = true;
 
 	if (collector->filter)
-		TRY(filter_sample(collector->filter, collector->profile, sample, &admitted));
+		TRY(filter_sample(collector->filter, collector->machine, sample, &admitted));
 	if (!admitted)
 		return NULL;
 	if (unlikely(sample->task->number >= collector->tasks.count))
@@ -182,7 +182,7 @@ struct perch_error *flame_collector_finish(struct flame_collector *collector,
 	collector->has_off_cpu_event = recording_has_waits(recording);
 	collector->graph->sample_count += collector->sample_count;
 	TRY(flame_backlog_finish(&collector->backlog));
-	return flame_place(collector->graph, &collector->backlog, collector->profile,
+	return flame_place(collector->graph, &collector->backlog, collector->machine,
 			   collector->with_inlines);
 }
 

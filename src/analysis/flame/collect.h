@@ -7,7 +7,7 @@
 /* Zero all but the first five, and the backlog's is_summed. */
 struct flame_collector {
 	struct flame_graph *graph;
-	struct profile *profile;
+	struct machine *machine;
 	const struct filter *filter; /* or NULL */
 	bool with_inlines;
 	bool is_base; /* of a comparison */
@@ -22,8 +22,8 @@ struct flame_collector {
 	struct map threads; /* of a summed graph, by name */
 };
 
-/* A profile_sink's sample(), with the collector as its context. */
-MUST_USE struct perch_error *flame_collect(void *collector, const struct profile_sample *sample);
+/* A machine_sink's sample(), with the collector as its context. */
+MUST_USE struct perch_error *flame_collect(void *collector, const struct resolved_sample *sample);
 /* After the last sample: names the frames, and gives each sample its node. */
 MUST_USE struct perch_error *flame_collector_finish(struct flame_collector *collector,
 						    const struct recording *recording);

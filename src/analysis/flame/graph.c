@@ -44,19 +44,18 @@ struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_fu
 	size_t length = graph->is_comparison ? symbol_stem_length(function.name) : SIZE_MAX;
 
 	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
-	function.object = NEED(flame_text(graph, function.object));
+	function.dso = NEED(flame_text(graph, function.dso));
 	function.kind = matched_kind(graph, function.kind);
 
-	const char *object = graph->is_comparison ? NULL : function.object;
-	uint64_t hash =
-		hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)object);
+	const char *dso = graph->is_comparison ? NULL : function.dso;
+	uint64_t hash = hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)dso);
 	struct hash_search search = hash_search_start(&graph->function_index, hash);
 
 	while (hash_search_next(&search, id)) {
 		const struct flame_function *known = &graph->functions.items[*id];
 
 		if (known->name == function.name && known->kind == function.kind &&
-		    (!object || known->object == object))
+		    (!dso || known->dso == dso))
 			return NULL;
 	}
 	function.detail = NEED(flame_text(graph, function.detail));

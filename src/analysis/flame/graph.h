@@ -1,5 +1,6 @@
 /*
- * analysis/flame/graph.h: what a flame graph is drawn from: a tree of calls, and each sample's node.
+ * analysis/flame/graph.h: what a flame graph is drawn from: a tree of calls, and each sample's
+ * node.
  *
  * It holds its own names, so it outlives the one or two profiles that it was made from.
  */
@@ -22,8 +23,8 @@ enum flame_kind {
 };
 
 struct flame_function {
-	const char *name, *object; /* the object may be "" */
-	const char *detail; /* its source file, or the cause and remedy of a cut; may be "" */
+	const char *name, *dso; /* the dso may be "" */
+	const char *detail;	/* its source file, or the cause and remedy of a cut; may be "" */
 	enum flame_kind kind;
 };
 

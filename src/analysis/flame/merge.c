@@ -2,15 +2,15 @@
 
 #define NONE SIZE_MAX
 
-struct amount {
+struct merge_weight {
 	uint64_t weight, samples;
 	uint32_t last_node; /* of a function: so that recursion counts once */
 };
 
 struct summer {
 	const struct flame_graph *graph;
-	VEC(struct amount) by_node, by_function; /* all zero between sides */
-	VEC(size_t) lasts, earlier;		 /* lists of samples, by event and side */
+	VEC(struct merge_weight) by_node, by_function; /* all zero between sides */
+	VEC(size_t) lasts, earlier;		       /* lists of samples, by event and side */
 };
 
 static void summer_release(struct summer *summer)
@@ -26,18 +26,18 @@ static struct perch_error *credit_callers(struct summer *summer, uint32_t leaf,
 					  struct flame_total total, flame_totals *totals)
 {
 	const struct trie_node *nodes = summer->graph->tree.nodes.items;
-	struct amount own = summer->by_node.items[leaf];
+	struct merge_weight own = summer->by_node.items[leaf];
 
-	summer->by_node.items[leaf] = (struct amount){};
+	summer->by_node.items[leaf] = (struct merge_weight){};
 	for (uint32_t node = own.samples ? leaf : 0; node; node = nodes[node].parent) {
-		struct amount *sum = &summer->by_function.items[nodes[node].label];
+		struct merge_weight *sum = &summer->by_function.items[nodes[node].label];
 
 		total.function = nodes[node].label;
 		if (!sum->samples)
 			TRY(vec_push(totals, total));
 		if (sum->last_node != leaf)
-			*sum = (struct amount){ sum->weight + own.weight,
-						sum->samples + own.samples, leaf };
+			*sum = (struct merge_weight){ sum->weight + own.weight,
+						      sum->samples + own.samples, leaf };
 	}
 	return NULL;
 }
@@ -48,7 +48,7 @@ static struct perch_error *sum_side(struct summer *summer, size_t list, flame_to
 	size_t first = totals->count;
 
 	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i]) {
-		struct amount *own = &summer->by_node.items[samples[i].node];
+		struct merge_weight *own = &summer->by_node.items[samples[i].node];
 
 		own->weight += samples[i].weight;
 		own->samples += flame_count(summer->graph, &samples[i]);
@@ -57,11 +57,11 @@ static struct perch_error *sum_side(struct summer *summer, size_t list, flame_to
 		TRY(credit_callers(summer, samples[i].node,
 				   (struct flame_total){ list / 2, .side = list % 2 }, totals));
 	for (size_t i = first; i < totals->count; i++) {
-		struct amount *sum = &summer->by_function.items[totals->items[i].function];
+		struct merge_weight *sum = &summer->by_function.items[totals->items[i].function];
 
 		totals->items[i].weight = sum->weight;
 		totals->items[i].samples = sum->samples;
-		*sum = (struct amount){};
+		*sum = (struct merge_weight){};
 	}
 	return NULL;
 }

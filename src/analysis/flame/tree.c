@@ -6,7 +6,7 @@
 
 struct placer {
 	struct flame_graph *graph;
-	const struct profile *profile;
+	const struct machine *machine;
 	uint32_t callerless_mark;  /* a function; 0 if such chains do not count as cut */
 	struct stacks lone_frames; /* so that the path of stack N is the sites of frame N */
 	struct sites sites;
@@ -37,24 +37,24 @@ static enum flame_kind kind_of(const struct site *site)
 		return FLAME_UNKNOWN;
 	if (site->is_inlined)
 		return FLAME_INLINED;
-	return frame->object && frame->object->key.kind == OBJECT_JIT ? FLAME_JIT : FLAME_USER;
+	return frame->dso && frame->dso->key.kind == DSO_JIT ? FLAME_JIT : FLAME_USER;
 }
 
-/* The places of an object that have no name make up one function. */
+/* The places of a dso that have no name make up one function. */
 static struct perch_error *identify(const struct placer *placer, const struct site *site,
 				    frame_id frame, uint32_t *id)
 {
 	struct flame_graph *graph = placer->graph;
-	const struct object *object = site->frame->object;
-	struct flame_function function = { site_function(site), object ? object->short_name : NULL,
+	const struct dso *dso = site->frame->dso;
+	struct flame_function function = { site_function(site), dso ? dso->short_name : NULL,
 					   site->place ? site->place->file : NULL, kind_of(site) };
 
 	if (function.kind == FLAME_CUT)
-		function.detail = health_explain_mark(placer->profile, frame);
+		function.detail = health_explain_mark(placer->machine, frame);
 	if (!function.name)
-		function.name = object ? NEED(arena_printf(&graph->names.arena, "[unknown in %s]",
-							   object->short_name))
-				       : "[unknown]";
+		function.name = dso ? NEED(arena_printf(&graph->names.arena, "[unknown in %s]",
+							dso->short_name))
+				    : "[unknown]";
 	return flame_function_of(graph, function, id);
 }
 
@@ -66,7 +66,7 @@ static struct perch_error *expand_frames(struct placer *placer)
 		frame_id frame = path - placer->sites.paths.items, mark;
 
 		TRY(vec_push(&placer->starts, placer->functions.count));
-		if (profile_gap_above(placer->profile, frame, &mark)) {
+		if (machine_gap_above(placer->machine, frame, &mark)) {
 			TRY(identify(placer, &placer->sites.all.items[mark], mark, &function));
 			TRY(vec_push(&placer->functions, function));
 		}
@@ -111,16 +111,16 @@ static struct perch_error *grow_tree(struct placer *placer, const struct flame_c
 	return NULL;
 }
 
-static struct perch_error *find_sites(struct placer *placer, struct profile *profile,
+static struct perch_error *find_sites(struct placer *placer, struct machine *machine,
 				      bool with_inlines)
 {
 	stack_id stack;
 
-	TRY(profile_name_frames(profile, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
-	for (frame_id frame = 0; frame < profile_frame_count(profile); frame++)
+	TRY(machine_name_frames(machine, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
+	for (frame_id frame = 0; frame < machine_frame_count(machine); frame++)
 		TRY(stacks_intern(&placer->lone_frames, &frame, 1, &stack));
 	return sites_build(&placer->sites, &(struct sites_options){ .with_inlines = with_inlines },
-			   profile, &placer->lone_frames);
+			   machine, &placer->lone_frames);
 }
 
 static struct perch_error *move_samples(const struct placer *placer, flame_samples *samples)
@@ -139,17 +139,17 @@ static struct perch_error *move_samples(const struct placer *placer, flame_sampl
 }
 
 struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
-				struct profile *profile, bool with_inlines)
+				struct machine *machine, bool with_inlines)
 {
-	AUTO(placer_release) struct placer placer = { graph, profile };
+	AUTO(placer_release) struct placer placer = { graph, machine };
 	struct flame_function mark = { "[cut: no frame pointers]",
-				       .detail = health_explain_callerless(profile),
+				       .detail = health_explain_callerless(machine),
 				       .kind = FLAME_CUT };
 
 	if (mark.detail)
 		TRY(flame_function_of(graph, mark, &placer.callerless_mark));
 	hash_index_release(&backlog->chains.index);
-	TRY(find_sites(&placer, profile, with_inlines));
+	TRY(find_sites(&placer, machine, with_inlines));
 	TRY(expand_frames(&placer));
 	TRY(grow_tree(&placer, &backlog->chains));
 	flame_chains_release(&backlog->chains);

@@ -13,4 +13,4 @@
  * plus FLAME_LACKS_CALLERS if the sample does.
  */
 MUST_USE struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
-					 struct profile *profile, bool with_inlines);
+					 struct machine *machine, bool with_inlines);

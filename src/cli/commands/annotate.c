@@ -7,7 +7,7 @@
 #include "symbol/demangle.h"
 
 /* In the order in which they are made. */
-struct run {
+struct annotate_run {
 	struct annotate_args args;
 	char *demangled; /* the function's name, if it was typed mangled */
 	struct journal journal;
@@ -20,7 +20,7 @@ struct run {
 	size_t chosen, with_code, with_caveats;
 };
 
-static void run_release(struct run *run)
+static void run_release(struct annotate_run *run)
 {
 	map_release(&run->explained);
 	vec_for_each(hits, &run->hits)
@@ -62,7 +62,7 @@ static bool needs_text(const struct annotate_args *args)
 	       style->counts_samples || args->skips_missing;
 }
 
-static struct perch_error *read_hits(struct run *run)
+static struct perch_error *read_hits(struct annotate_run *run)
 {
 	struct report_args *args = &run->args.report;
 
@@ -72,7 +72,7 @@ static struct perch_error *read_hits(struct run *run)
 	TRY(report_open(&run->report, args, &run->input, &run->args.naming));
 	run->args.style.in_colour = args->style.in_colour;
 
-	struct profile_sink sink = report_sink(&run->report);
+	struct machine_sink sink = report_sink(&run->report);
 
 	TRY(input_read(&run->input, &sink));
 	TRY(report_name(&run->report));
@@ -81,12 +81,12 @@ static struct perch_error *read_hits(struct run *run)
 		const struct report_table *table = &run->report.tables.items[i];
 		struct hits_options options = { table->events, table->event_count };
 
-		TRY(hits_collect(&run->hits.items[i], &options, &run->report.ledger));
+		TRY(hits_collect(&run->hits.items[i], &options, &run->report.histogram));
 	}
 	return NULL;
 }
 
-static void find_fit(struct run *run)
+static void find_fit(struct annotate_run *run)
 {
 	vec_for_each(hits, &run->hits) {
 		enum fit fit = choice_best_fit(run->args.function, hits);
@@ -96,7 +96,7 @@ static void find_fit(struct run *run)
 }
 
 /* The name may be right for --no-demangle, or for a function whose name only looks mangled. */
-static struct perch_error *choose_function(struct run *run)
+static struct perch_error *choose_function(struct annotate_run *run)
 {
 	const char *typed = run->args.function, *meant = NULL;
 
@@ -109,7 +109,7 @@ static struct perch_error *choose_function(struct run *run)
 	}
 	if (run->fit)
 		return NULL;
-	profile_warn(run->input.profile);
+	machine_warn(run->input.machine);
 	vec_for_each(hits, &run->hits)
 		meant = meant ?: choice_suggest(typed, hits);
 	if (meant)
@@ -120,7 +120,7 @@ static struct perch_error *choose_function(struct run *run)
 			 "no sample is in a function '%s'", typed);
 }
 
-static bool is_chosen(const struct run *run, const struct hits *hits,
+static bool is_chosen(const struct annotate_run *run, const struct hits *hits,
 		      const struct hit_function *function)
 {
 	double share = 0;
@@ -132,25 +132,25 @@ static bool is_chosen(const struct run *run, const struct hits *hits,
 		choice_fit(run->args.function, function->symbol->name) == run->fit);
 }
 
-static struct perch_error *explain_no_code(struct run *run, const struct annotation *annotation)
+static struct perch_error *explain_no_code(struct annotate_run *run,
+					   const struct annotation *annotation)
 {
-	uint64_t key = hash_mix(annotation->object->number, (uintptr_t)annotation->why_no_code);
+	uint64_t key = hash_mix(annotation->dso->number, (uintptr_t)annotation->why_no_code);
 
 	if (!NEED(map_entry(&run->explained, key))->number++)
 		note(&run->input.invocation->notes, NOTE_WARNING, "no instructions from %s: %s",
-		     annotation->object->short_name, annotation->why_no_code);
+		     annotation->dso->short_name, annotation->why_no_code);
 	return NULL;
 }
 
-static struct perch_error *print_function(struct run *run, size_t table,
+static struct perch_error *print_function(struct annotate_run *run, size_t table,
 					  const struct hit_function *function)
 {
 	AUTO(annotation_release) struct annotation annotation = {};
 	const struct hits *hits = &run->hits.items[table];
 	struct output *out = &run->input.invocation->out;
 
-	TRY(annotation_build(&annotation, run->annotator, hits, function->object,
-			     function->symbol));
+	TRY(annotation_build(&annotation, run->annotator, hits, function->dso, function->symbol));
 	run->chosen++;
 	run->with_code += !annotation.why_no_code;
 	if (annotation.why_no_code)
@@ -163,7 +163,7 @@ static struct perch_error *print_function(struct run *run, size_t table,
 	return output_flush(out);
 }
 
-static void warn_of_gaps(const struct run *run, const struct notes *notes)
+static void warn_of_gaps(const struct annotate_run *run, const struct notes *notes)
 {
 	uint64_t nameless = 0;
 
@@ -177,13 +177,13 @@ static void warn_of_gaps(const struct run *run, const struct notes *notes)
 		note(notes, NOTE_WARNING,
 		     "%zu of %zu listings have caveats: see their lines marked '!'",
 		     run->with_caveats, run->chosen);
-	if (!run->chosen && run->report.ledger.sample_count)
+	if (!run->chosen && run->report.histogram.sample_count)
 		note(notes, NOTE_WARNING,
 		     "no named function has samples that pass the filters and --percent-limit");
-	profile_warn(run->input.profile);
+	machine_warn(run->input.machine);
 }
 
-static struct perch_error *print_functions(struct run *run, struct invocation *invocation)
+static struct perch_error *print_functions(struct annotate_run *run, struct invocation *invocation)
 {
 	TRY(command_page(invocation));
 	for (size_t i = 0; i < run->hits.count; i++)
@@ -197,7 +197,7 @@ static struct perch_error *print_functions(struct run *run, struct invocation *i
 }
 
 /* Where several functions or events fit, the user picks from the table. */
-static struct perch_error *browse(struct run *run, struct screen *screen)
+static struct perch_error *browse(struct annotate_run *run, struct screen *screen)
 {
 	struct browser_options options = { &run->report, .path = run->input.path,
 					   .style = run->args.report.style,
@@ -212,20 +212,20 @@ static struct perch_error *browse(struct run *run, struct screen *screen)
 			    hits == &run->hits.items[report_main_table(&run->report)])
 				only = function;
 	if (run->args.function && count == 1 && only) {
-		options.only_object = only->object;
+		options.only_dso = only->dso;
 		options.only_symbol = only->symbol;
 	} else if (run->args.function) {
 		run->report.options.function_part = choice_sure_part(run->args.function, run->fit);
 	}
-	journal_begin_verdict(&run->journal);
-	profile_warn(run->input.profile);
-	journal_end_verdict(&run->journal);
+	journal_begin_health(&run->journal);
+	machine_warn(run->input.machine);
+	journal_end_health(&run->journal);
 	return browser_run(screen, &options);
 }
 
 static struct perch_error *run_annotate(struct invocation *invocation)
 {
-	AUTO(run_release) struct run run = { .args.report = REPORT_ARGS_DEFAULTS };
+	AUTO(run_release) struct annotate_run run = { .args.report = REPORT_ARGS_DEFAULTS };
 	AUTO(screen_release) struct screen *screen = NULL;
 	struct annotate_args *args = &run.args;
 
@@ -236,7 +236,7 @@ static struct perch_error *run_annotate(struct invocation *invocation)
 	if (args->interface.wants_browser)
 		journal_open(&run.journal, &invocation->notes);
 	TRY(input_open(&run.input, invocation, &args->input, false));
-	args->annotator.machine = features_text(&run.input.recording->features, FEATURE_ARCH);
+	args->annotator.arch_name = features_text(&run.input.recording->features, FEATURE_ARCH);
 	TRY(annotator_new(&args->annotator, &run.annotator));
 	TRY(read_hits(&run));
 	if (args->function)

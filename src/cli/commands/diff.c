@@ -5,14 +5,14 @@
 #include "cli/report_options.h"
 #include "output/diff_text.h"
 
-struct args {
+struct diff_args {
 	struct input_args input;
 	struct naming_args naming;
 	struct report_args report; /* each recording gets a copy */
 	struct diff_style style;
 };
 
-#define ARGS struct args
+#define ARGS struct diff_args
 
 static struct perch_error *set_method(void *args, const char *value, UNUSED bool negated)
 {
@@ -74,20 +74,20 @@ static const struct option options[] = {
 };
 
 /* What one side's report stands on. */
-struct source {
+struct diff_input {
 	struct report_args args;
 	struct input input;
 };
 
-struct run {
-	struct args args;
+struct diff_run {
+	struct diff_args args;
 	VEC(struct diff_side) sides;
-	VEC(struct source) sources;
+	VEC(struct diff_input) sources;
 	diff_tables tables;
 	struct arena arena;
 };
 
-static void run_release(struct run *run)
+static void run_release(struct diff_run *run)
 {
 	diff_tables_release(&run->tables);
 	vec_for_each(side, &run->sides)
@@ -102,7 +102,7 @@ static void run_release(struct run *run)
 }
 
 /* Options may follow the recordings. */
-static struct perch_error *parse(struct run *run, struct invocation *invocation)
+static struct perch_error *parse(struct diff_run *run, struct invocation *invocation)
 {
 	static const char *const usual[] = { "perf.data.old", "perf.data" };
 
@@ -119,7 +119,7 @@ static struct perch_error *parse(struct run *run, struct invocation *invocation)
 	return vec_resize(&run->sources, run->sides.count);
 }
 
-static struct perch_error *check_args(const struct run *run)
+static struct perch_error *check_args(const struct diff_run *run)
 {
 	const char *times = run->args.report.filter.times;
 	size_t colons = 0;
@@ -135,7 +135,7 @@ static struct perch_error *check_args(const struct run *run)
 }
 
 /* Shares apply to every recording. Of times, each has its own; with none, it is read whole. */
-static struct perch_error *choose_times(struct run *run, size_t number, const char **times)
+static struct perch_error *choose_times(struct diff_run *run, size_t number, const char **times)
 {
 	const char *own = *times;
 
@@ -165,10 +165,11 @@ static struct perch_error *check_keys(const struct report *report)
 	return report->columns.keys.count ? NULL : error_new(NULL, "--sort names no key");
 }
 
-static struct perch_error *read_side(struct run *run, struct invocation *invocation, size_t number)
+static struct perch_error *read_side(struct diff_run *run, struct invocation *invocation,
+				     size_t number)
 {
 	struct diff_side *side = &run->sides.items[number];
-	struct source *source = &run->sources.items[number];
+	struct diff_input *source = &run->sources.items[number];
 
 	source->args = run->args.report;
 	run->args.input.path = side->path;
@@ -176,7 +177,7 @@ static struct perch_error *read_side(struct run *run, struct invocation *invocat
 	TRY(input_open(&source->input, invocation, &run->args.input, false));
 	TRY(report_open(&side->report, &source->args, &source->input, &run->args.naming));
 	TRY(command_misused(invocation, check_keys(&side->report)));
-	struct profile_sink sink = diff_sink(side);
+	struct machine_sink sink = diff_sink(side);
 
 	TRY(input_read(&source->input, &sink));
 	return report_name(&side->report);
@@ -195,19 +196,19 @@ static void show_named(void *context, enum note_level level, const char *text)
 }
 
 /* Each warning says which recording it is about. */
-static void warn(const struct run *run, struct notes *notes)
+static void warn(const struct diff_run *run, struct notes *notes)
 {
 	struct named_notes named = { *notes };
 
 	*notes = (struct notes){ notes->verbosity, show_named, &named };
 	vec_for_each(source, &run->sources) {
 		named.path = source->input.path;
-		profile_warn(source->input.profile);
+		machine_warn(source->input.machine);
 	}
 	*notes = named.plain;
 }
 
-static struct perch_error *print_tables(struct run *run, struct invocation *invocation)
+static struct perch_error *print_tables(struct diff_run *run, struct invocation *invocation)
 {
 	struct diff_style *style = &run->args.style;
 
@@ -227,7 +228,7 @@ static struct perch_error *print_tables(struct run *run, struct invocation *invo
 static struct perch_error *run_diff(struct invocation *invocation)
 {
 	AUTO(run_release)
-	struct run run = {
+	struct diff_run run = {
 		.args = { .report = REPORT_ARGS_DEFAULTS,
 			  .style = { .rule.order = 1, .with_changes = true } },
 	};

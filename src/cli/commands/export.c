@@ -19,7 +19,7 @@ static const struct format {
 	{ "speedscope", export_speedscope, .has_order = true, .has_lines = true },
 };
 
-struct args {
+struct export_args {
 	struct input_args input;
 	struct naming_args naming;
 	struct filter_args filter;
@@ -29,7 +29,7 @@ struct args {
 	uint64_t max_stack;
 };
 
-#define ARGS struct args
+#define ARGS struct export_args
 
 static struct perch_error *set_format(void *args, const char *value, UNUSED bool negated)
 {
@@ -70,15 +70,15 @@ static const struct option options[] = {
 };
 
 /* In the order in which they are made. */
-struct run {
-	struct args args;
+struct export_run {
+	struct export_args args;
 	struct input input;
 	struct output_file file;
 	struct filter filter;
 	struct export_samples samples;
 };
 
-static void run_release(struct run *run)
+static void run_release(struct export_run *run)
 {
 	export_samples_release(&run->samples);
 	filter_release(&run->filter);
@@ -86,7 +86,7 @@ static void run_release(struct run *run)
 	input_release(&run->input);
 }
 
-static struct perch_error *check_args(const struct args *args)
+static struct perch_error *check_args(const struct export_args *args)
 {
 	if (!args->format)
 		return error_new("give --format " FORMAT_NAMES, "no format was chosen");
@@ -98,7 +98,7 @@ static struct perch_error *check_args(const struct args *args)
 }
 
 /* A stream may tell of more events as it goes. */
-static struct perch_error *check_event(const struct run *run, bool is_read)
+static struct perch_error *check_event(const struct export_run *run, bool is_read)
 {
 	const struct recording *recording = run->input.recording;
 
@@ -108,11 +108,11 @@ static struct perch_error *check_event(const struct run *run, bool is_read)
 			       export_check_event(recording, run->args.export.event));
 }
 
-static struct perch_error *collect(struct run *run)
+static struct perch_error *collect(struct export_run *run)
 {
-	struct args *args = &run->args;
+	struct export_args *args = &run->args;
 	struct input *input = &run->input;
-	struct profile_options profile = { .with_stacks = true,
+	struct machine_options machine = { .with_stacks = true,
 					   .marks_cuts = true,
 					   .loads_lines_ahead = args->export.with_inlines ||
 								args->format->has_lines,
@@ -123,22 +123,22 @@ static struct perch_error *collect(struct run *run)
 			    filter_init(&run->filter, &args->filter, input->recording)));
 	input->shown.times = &run->filter.times;
 	naming_take_event(&args->naming, args->export.event);
-	TRY(input_start_profile(input, &args->naming, profile));
+	TRY(input_start_machine(input, &args->naming, machine));
 	TRY(check_event(run, false));
 	args->export.filter = filter_args_choose(&args->filter) ? &run->filter : NULL;
 	args->export.keeps_order = args->format->has_order;
 	args->export.with_lines = args->format->has_lines;
-	run->samples = (struct export_samples){ args->export, input->profile, input->recording };
-	struct profile_sink sink = export_sink(&run->samples);
+	run->samples = (struct export_samples){ args->export, input->machine, input->recording };
+	struct machine_sink sink = export_sink(&run->samples);
 
 	TRY(input_read(input, &sink));
 	TRY(check_event(run, true));
 	return export_finish(&run->samples);
 }
 
-static struct perch_error *write_export(struct run *run)
+static struct perch_error *write_export(struct export_run *run)
 {
-	const struct args *args = &run->args;
+	const struct export_args *args = &run->args;
 	bool is_gzipped = args->format->is_gzipped || text_ends_with(args->output, ".gz");
 	struct output_file *file = &run->file;
 
@@ -148,7 +148,7 @@ static struct perch_error *write_export(struct run *run)
 	return output_file_publish(file);
 }
 
-static void warn(const struct run *run, const struct notes *notes)
+static void warn(const struct export_run *run, const struct notes *notes)
 {
 	const struct export_samples *samples = &run->samples;
 
@@ -159,13 +159,13 @@ static void warn(const struct run *run, const struct notes *notes)
 		     "each of the %zu events is a root frame, and their counts do not add up; "
 		     "choose one with -e",
 		     samples->events.count);
-	profile_warn(run->input.profile);
+	machine_warn(run->input.machine);
 }
 
 static struct perch_error *run_export(struct invocation *invocation)
 {
 	AUTO(run_release)
-	struct run run = { .args = { .export.with_inlines = true, .output = "-" } };
+	struct export_run run = { .args = { .export.with_inlines = true, .output = "-" } };
 
 	TRY(command_parse(invocation, &run.args));
 	TRY(command_misused(invocation, check_args(&run.args)));

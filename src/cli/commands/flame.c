@@ -105,12 +105,12 @@ static struct perch_error *keep_command(struct drawing *drawing, const struct re
 	return keep_text(drawing, &text, &drawing->graph.command);
 }
 
-static struct perch_error *keep_health(struct drawing *drawing, const struct profile *profile)
+static struct perch_error *keep_health(struct drawing *drawing, const struct machine *machine)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 	AUTO(health_release) struct health health = {};
 
-	TRY(health_examine(profile, &health));
+	TRY(health_examine(machine, &health));
 	if (drawing->graph.is_comparison)
 		output_printf(&text, "%s%s\n", drawing->graph.health ?: "", drawing->subject);
 	health_print(&text, &health);
@@ -161,19 +161,19 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 		collector.filter = &filter;
 		input.shown.times = &filter.times;
 	}
-	TRY(input_start_profile(
+	TRY(input_start_machine(
 		&input, &args->naming,
-		(struct profile_options){ .with_stacks = true,
+		(struct machine_options){ .with_stacks = true,
 					  .marks_cuts = true,
 					  .loads_lines_ahead = collector.with_inlines }));
-	collector.profile = input.profile;
-	TRY(input_read(&input, &(struct profile_sink){ flame_collect, .context = &collector }));
+	collector.machine = input.machine;
+	TRY(input_read(&input, &(struct machine_sink){ flame_collect, .context = &collector }));
 	TRY(flame_collector_finish(&collector, input.recording));
 	TRY(check_samples(drawing, &collector));
-	profile_warn(input.profile);
+	machine_warn(input.machine);
 	if (!is_base)
 		TRY(keep_command(drawing, input.recording));
-	return keep_health(drawing, input.profile);
+	return keep_health(drawing, input.machine);
 }
 
 static struct perch_error *draw(struct drawing *drawing)

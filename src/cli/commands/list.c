@@ -54,7 +54,7 @@ struct selection {
 	unsigned kinds;
 	bool has_metrics;
 	name_list patterns;
-	struct listing listing;
+	struct event_listing listing;
 	size_t uncountable;
 };
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/record_run.h"
 
-struct args {
+struct record_command_args {
 	struct record_args record;
 	struct record_run run;
 	uint64_t compression_level;
@@ -15,7 +15,7 @@ struct args {
 
 static struct perch_error *set_switch_output(void *context, const char *value, bool negated)
 {
-	struct args *args = context;
+	struct record_command_args *args = context;
 	struct recorder_options *recorder = &args->record.recorder;
 	AUTO(memory_release) char *copy = negated ? NULL : NEED(strdup(value));
 
@@ -34,14 +34,14 @@ static struct perch_error *set_switch_output(void *context, const char *value, b
 
 static struct perch_error *set_max_size(void *context, const char *value, bool negated UNUSED)
 {
-	uint64_t *size = &((struct args *)context)->run.file.total_size;
+	uint64_t *size = &((struct record_command_args *)context)->run.file.total_size;
 
 	if (record_parse_size(value, size) || text_to_u64(value, size))
 		return NULL;
 	return error_new(NULL, "--max-size needs a size such as 100M, not '%s'", value);
 }
 
-#define ARGS struct args
+#define ARGS struct record_command_args
 static const struct option options[] = {
 	{ GROUP(record, record_options) },
 	{ 'o', "output", FIELD(run.file.path), .value_name = "FILE",
@@ -91,12 +91,12 @@ static const struct option options[] = {
 	{},
 };
 
-static void args_release(struct args *args)
+static void args_release(struct record_command_args *args)
 {
 	record_args_release(&args->record);
 }
 
-static struct perch_error *choose_output(struct args *args)
+static struct perch_error *choose_output(struct record_command_args *args)
 {
 	struct file_sink_options *file = &args->run.file;
 	struct stat output;
@@ -115,7 +115,7 @@ static struct perch_error *choose_output(struct args *args)
 
 static struct perch_error *run_record(struct invocation *invocation)
 {
-	AUTO(args_release) struct args args = {};
+	AUTO(args_release) struct record_command_args args = {};
 
 	record_args_begin(&args.record, invocation);
 	TRY(command_parse(invocation, &args));

@@ -7,7 +7,7 @@
 #include "output/record_counts.h"
 #include "output/thread_counts.h"
 
-struct args {
+struct report_command_args {
 	struct input_args input;
 	struct naming_args naming;
 	struct report_args report;
@@ -17,7 +17,7 @@ struct args {
 	bool thread_counts, counts_as_list, health, as_json;
 };
 
-#define ARGS struct args
+#define ARGS struct report_command_args
 
 static struct perch_error *set_pretty(void *args, const char *value, UNUSED bool negated)
 {
@@ -84,16 +84,16 @@ static const struct option options[] = {
 };
 
 /* In the order in which they are made. */
-struct run {
-	struct args args;
+struct report_run {
+	struct report_command_args args;
 	struct journal journal;
 	struct input input;
 	struct report report;
-	struct profile_sink sink; /* the report's */
+	struct machine_sink sink; /* the report's */
 	struct thread_counts thread_counts;
 };
 
-static void run_release(struct run *run)
+static void run_release(struct report_run *run)
 {
 	thread_counts_release(&run->thread_counts);
 	report_release(&run->report);
@@ -102,9 +102,9 @@ static void run_release(struct run *run)
 	report_args_release(&run->args.report);
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
-	struct run *run = context;
+	struct report_run *run = context;
 
 	TRY(thread_counts_expect(&run->thread_counts, sample->task->pid, sample->task->tid));
 	return run->sink.sample(run->sink.context, sample);
@@ -113,23 +113,23 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 static struct perch_error *take_record(void *context, const struct item *item,
 				       const struct task *task)
 {
-	struct run *run = context;
+	struct report_run *run = context;
 
 	if (run->sink.record)
 		TRY(run->sink.record(run->sink.context, item, task));
 	return thread_counts_add(&run->thread_counts, run->input.recording, item);
 }
 
-static struct perch_error *print_header(struct run *run, struct output *out)
+static struct perch_error *print_header(struct report_run *run, struct output *out)
 {
 	return header_print(out, run->input.recording, run->input.path, run->args.full_header);
 }
 
-static struct perch_error *browse(struct run *run, struct screen *screen)
+static struct perch_error *browse(struct report_run *run, struct screen *screen)
 {
-	journal_begin_verdict(&run->journal);
-	profile_warn(run->input.profile);
-	journal_end_verdict(&run->journal);
+	journal_begin_health(&run->journal);
+	machine_warn(run->input.machine);
+	journal_end_health(&run->journal);
 	return browser_run(screen, &(struct browser_options){ &run->report, .path = run->input.path,
 							      .style = run->args.report.style,
 							      .journal = &run->journal,
@@ -148,9 +148,9 @@ static void warn_of_unmatched_function(const struct report *report, const struct
 	note(notes, NOTE_WARNING, "no sampled function has '%s' in its name", part);
 }
 
-static struct perch_error *print_report(struct run *run, struct output *out)
+static struct perch_error *print_report(struct report_run *run, struct output *out)
 {
-	struct args *args = &run->args;
+	struct report_command_args *args = &run->args;
 
 	args->report.style.has_header = args->header;
 	if (args->header)
@@ -162,16 +162,16 @@ static struct perch_error *print_report(struct run *run, struct output *out)
 	return output_flush(out);
 }
 
-static struct perch_error *show_report(struct run *run, struct invocation *invocation)
+static struct perch_error *show_report(struct report_run *run, struct invocation *invocation)
 {
-	struct args *args = &run->args;
-	struct profile_sink with_counts = { take_sample, take_record, run };
+	struct report_command_args *args = &run->args;
+	struct machine_sink with_counts = { take_sample, take_record, run };
 	AUTO(screen_release) struct screen *screen = NULL;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
 	run->sink = report_sink(&run->report);
 	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
-	TRY(ledger_close(&run->report.ledger));
+	TRY(histogram_close(&run->report.histogram));
 	TRY(report_name(&run->report));
 	warn_of_unmatched_function(&run->report, &invocation->notes);
 	if (run->report.tables.count)
@@ -183,31 +183,31 @@ static struct perch_error *show_report(struct run *run, struct invocation *invoc
 
 	if (error && !pager_was_left(&invocation->pager, error))
 		return error;
-	if (run->report.ledger.has_refused && !run->report.ledger.cells.count)
+	if (run->report.histogram.has_refused && !run->report.histogram.entries.count)
 		filter_warn_none_passed(&invocation->notes);
 	if (args->thread_counts)
 		thread_counts_warn(&run->thread_counts, run->input.recording, &invocation->notes);
-	profile_warn(run->input.profile);
+	machine_warn(run->input.machine);
 	return error;
 }
 
-static struct perch_error *print_health(struct run *run, struct output *out)
+static struct perch_error *print_health(struct report_run *run, struct output *out)
 {
 	AUTO(health_release) struct health health = {};
 
-	TRY(input_start_profile(&run->input, &run->args.naming,
-				(struct profile_options){ .with_stacks = true }));
-	TRY(input_read(&run->input, &profile_only_frames));
-	TRY(profile_name_frames(run->input.profile, FRAME_SOURCE));
-	TRY(health_examine(run->input.profile, &health));
+	TRY(input_start_machine(&run->input, &run->args.naming,
+				(struct machine_options){ .with_stacks = true }));
+	TRY(input_read(&run->input, &machine_only_frames));
+	TRY(machine_name_frames(run->input.machine, FRAME_SOURCE));
+	TRY(health_examine(run->input.machine, &health));
 	(run->args.as_json ? health_print_json : health_print)(out, &health);
 	return NULL;
 }
 
 static struct perch_error *run_report(struct invocation *invocation)
 {
-	AUTO(run_release) struct run run = { .args.report = REPORT_ARGS_DEFAULTS };
-	struct args *args = &run.args;
+	AUTO(run_release) struct report_run run = { .args.report = REPORT_ARGS_DEFAULTS };
+	struct report_command_args *args = &run.args;
 
 	TRY(command_parse(invocation, args));
 	if (invocation->argv[0] && invocation->argv[1])
@@ -237,9 +237,9 @@ static struct perch_error *run_report(struct invocation *invocation)
 		TRY(print_header(&run, &invocation->out));
 	if (args->header_only)
 		return NULL;
-	TRY(input_start_profile(&run.input, &args->naming,
-				(struct profile_options){ .without_names = true }));
-	return record_counts_print(&invocation->out, run.input.reader, run.input.profile,
+	TRY(input_start_machine(&run.input, &args->naming,
+				(struct machine_options){ .without_names = true }));
+	return record_counts_print(&invocation->out, run.input.reader, run.input.machine,
 				   args->dump);
 }
 

@@ -1,11 +1,11 @@
 /* perch script */
+#include "output/script/script.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/input.h"
 #include "output/header.h"
 #include "output/record_counts.h"
 #include "output/script/counts.h"
-#include "output/script/script.h"
 
 struct script_args {
 	struct input_args input;
@@ -137,13 +137,13 @@ static struct perch_error *check_args(const struct script_args *args, char **ope
 	return NULL;
 }
 
-static struct profile_options profile_needs(const struct script_args *args,
+static struct machine_options machine_needs(const struct script_args *args,
 					    const struct filter *filter)
 {
 	const struct field_choices *fields = &args->view.fields;
 	const field_set named = SHOW(SYM) | SHOW(SRCLINE) | SHOW(BRSTACKSYM);
 
-	return (struct profile_options){
+	return (struct machine_options){
 		.with_stacks = !args->view.without_stacks && args->max_stack &&
 			       field_choices_allow(fields, SHOW(IP)),
 		.without_names =
@@ -176,13 +176,13 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	if (args->per_event_files)
 		view.file_prefix = text_equals(input->path, "-") ? "perf.data" : input->path;
 
-	TRY(input_start_profile(input, &args->naming, profile_needs(args, &filter)));
-	TRY(script_new(&view, input->recording, input->profile, &invocation->out, &script));
-	struct profile_sink sink = script_sink(script);
+	TRY(input_start_machine(input, &args->naming, machine_needs(args, &filter)));
+	TRY(script_new(&view, input->recording, input->machine, &invocation->out, &script));
+	struct machine_sink sink = script_sink(script);
 	struct perch_error *error = input_read(input, &sink) ?: script_finish(script);
 
 	if (!error || pager_was_left(&invocation->pager, error))
-		profile_warn(input->profile);
+		machine_warn(input->machine);
 	return error;
 }
 
@@ -212,9 +212,9 @@ static struct perch_error *run_script(struct invocation *invocation)
 	if (args.header_only)
 		return NULL;
 	if (args.dump || args.dump_unsorted) {
-		TRY(input_start_profile(&input, &args.naming,
-					(struct profile_options){ .without_names = true }));
-		return record_counts_print(&invocation->out, input.reader, input.profile, true);
+		TRY(input_start_machine(&input, &args.naming,
+					(struct machine_options){ .without_names = true }));
+		return record_counts_print(&invocation->out, input.reader, input.machine, true);
 	}
 	if (holds_counts(input.recording))
 		return script_counts_print(&invocation->out, input.reader, &invocation->notes);

@@ -151,7 +151,7 @@ static struct perch_error *compare(struct counting *c)
 		(args->display.json ? comparison_print_json
 				    : comparison_print_text)(&c->display.out, &comparison);
 	TRY(stat_display_flush(&c->display));
-	if (comparison.verdict == VERDICT_INCONCLUSIVE)
+	if (comparison.verdict == GATE_INCONCLUSIVE)
 		c->invocation->status = STATUS_INCONCLUSIVE;
 	return comparison_check_gates(&comparison);
 }

@@ -1,4 +1,5 @@
-/* output/export/firefox.c: the Firefox Profiler's processed format, with a thread for each track. */
+/* output/export/firefox.c: the Firefox Profiler's processed format, with a thread for each track.
+ */
 #include <inttypes.h>
 
 #include "output/export/firefox_tables.h"
@@ -18,14 +19,14 @@ static const struct {
 	[FIREFOX_CUT] = { "Cut stack", "red" },
 };
 
-struct writer {
+struct firefox_writer {
 	struct firefox_profile profile;
 	struct map main_tracks; /* by pid */
 	struct map tid_uses;
 	struct arena arena;
 };
 
-static void writer_release(struct writer *writer)
+static void writer_release(struct firefox_writer *writer)
 {
 	export_functions_release(&writer->profile.functions);
 	map_release(&writer->profile.libraries);
@@ -93,7 +94,7 @@ static void print_meta(struct output *out, const struct firefox_profile *profile
 }
 
 /* The viewer shows one main thread for each process, and would lose any other. */
-static struct perch_error *choose_main_tracks(struct writer *writer)
+static struct perch_error *choose_main_tracks(struct firefox_writer *writer)
 {
 	vec_for_each(track, &writer->profile.samples->tracks) {
 		if (track->task->pid != track->task->tid)
@@ -110,7 +111,7 @@ static struct perch_error *choose_main_tracks(struct writer *writer)
 	return NULL;
 }
 
-static struct perch_error *print_identity(struct output *out, struct writer *writer,
+static struct perch_error *print_identity(struct output *out, struct firefox_writer *writer,
 					  const struct export_track *track)
 {
 	const struct export_samples *samples = writer->profile.samples;
@@ -135,7 +136,7 @@ static struct perch_error *print_identity(struct output *out, struct writer *wri
 	return NULL;
 }
 
-static struct perch_error *print_thread(struct output *out, struct writer *writer,
+static struct perch_error *print_thread(struct output *out, struct firefox_writer *writer,
 					const struct export_track *track)
 {
 	output_text(out, "\n{");
@@ -150,18 +151,18 @@ static struct perch_error *print_thread(struct output *out, struct writer *write
 }
 
 /* With no breakpadId, no symbol server is asked about the library. */
-static void print_library(struct output *out, const struct object *object, const char *arch)
+static void print_library(struct output *out, const struct dso *dso, const char *arch)
 {
 	char id[BUILD_ID_TEXT_SIZE];
 
 	output_text(out, "\n{");
-	print_member(out, "name", object->short_name);
-	print_member(out, "debugName", object->short_name);
-	print_member(out, "path", object->long_name);
-	print_member(out, "debugPath", object->long_name);
+	print_member(out, "name", dso->short_name);
+	print_member(out, "debugName", dso->short_name);
+	print_member(out, "path", dso->long_name);
+	print_member(out, "debugPath", dso->long_name);
 	print_member(out, "arch", arch ?: "");
-	if (object->key.build_id.size)
-		print_member(out, "codeId", build_id_text(&object->key.build_id, id));
+	if (dso->key.build_id.size)
+		print_member(out, "codeId", build_id_text(&dso->key.build_id, id));
 	else
 		output_text(out, "\"codeId\":null,");
 	output_text(out, "\"breakpadId\":\"\"}");
@@ -170,7 +171,8 @@ static void print_library(struct output *out, const struct object *object, const
 struct perch_error *export_firefox(struct output *out, const struct export_samples *samples)
 {
 	AUTO(writer_release)
-	struct writer writer = { .profile = { samples, .interval_ns = interval_of(samples) } };
+	struct firefox_writer writer = { .profile = { samples,
+						      .interval_ns = interval_of(samples) } };
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));

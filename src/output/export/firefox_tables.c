@@ -74,16 +74,15 @@ static struct perch_error *row_of_pointer(struct map *table, const void *pointer
 	return NULL;
 }
 
-static struct perch_error *add_resource(struct tables *tables, const struct object *object,
-					uint32_t *row)
+static struct perch_error *add_resource(struct tables *tables, const struct dso *dso, uint32_t *row)
 {
 	struct resource_row added;
 
-	TRY(row_of_pointer(&tables->resources, object, row));
+	TRY(row_of_pointer(&tables->resources, dso, row));
 	if (*row != tables->resource_rows.count)
 		return NULL;
-	TRY(row_of_pointer(&tables->profile->libraries, object, &added.library));
-	TRY(row_of_pointer(&tables->strings, object->short_name, &added.name));
+	TRY(row_of_pointer(&tables->profile->libraries, dso, &added.library));
+	TRY(row_of_pointer(&tables->strings, dso->short_name, &added.name));
 	return vec_push(&tables->resource_rows, added);
 }
 
@@ -97,21 +96,20 @@ static struct perch_error *add_function(struct tables *tables, uint32_t number, 
 		return NULL;
 	TRY(row_of_pointer(&tables->strings, function->name, &added.name));
 	TRY(row_of_pointer(&tables->strings, function->file, &added.file));
-	TRY(add_resource(tables, function->object, &added.resource));
+	TRY(add_resource(tables, function->dso, &added.resource));
 	return vec_push(&tables->function_rows, added);
 }
 
 /* The format's addresses are relative to a library, and have 31 bits. */
 static bool has_address(const struct frame *frame)
 {
-	return frame->object && frame->object->key.kind == OBJECT_FILE &&
-	       frame->offset <= INT32_MAX;
+	return frame->dso && frame->dso->key.kind == DSO_FILE && frame->offset <= INT32_MAX;
 }
 
 static struct perch_error *add_symbol(struct tables *tables, const struct frame *frame,
 				      uint32_t *row)
 {
-	const struct symbol *symbol = frame->object ? frame->symbol : NULL;
+	const struct symbol *symbol = frame->dso ? frame->symbol : NULL;
 
 	TRY(row_of_pointer(&tables->symbols, symbol, row));
 	if (!symbol || *row != tables->symbol_rows.count)
@@ -119,7 +117,7 @@ static struct perch_error *add_symbol(struct tables *tables, const struct frame 
 	struct symbol_row added = { .address = has_address(frame) ? symbol->start : 0,
 				    .size = MIN(symbol->size, NONE) };
 
-	TRY(row_of_pointer(&tables->profile->libraries, frame->object, &added.library));
+	TRY(row_of_pointer(&tables->profile->libraries, frame->dso, &added.library));
 	TRY(row_of_pointer(&tables->strings, symbol->name, &added.name));
 	return vec_push(&tables->symbol_rows, added);
 }
@@ -131,15 +129,15 @@ static enum firefox_category category_of(const struct frame *frame)
 	if (frame->cpumode == PERF_RECORD_MISC_KERNEL ||
 	    frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
 		return FIREFOX_KERNEL;
-	if (!frame->object)
+	if (!frame->dso)
 		return FIREFOX_OTHER;
-	return frame->object->key.kind == OBJECT_JIT ? FIREFOX_JIT : FIREFOX_USER;
+	return frame->dso->key.kind == DSO_JIT ? FIREFOX_JIT : FIREFOX_USER;
 }
 
 static struct perch_error *add_frame(struct tables *tables, site_id id)
 {
 	const struct site *site = &tables->profile->samples->sites.all.items[id];
-	const struct source_place *place = export_place(site);
+	const struct source_location *place = export_place(site);
 	const struct frame *frame = site->frame;
 	struct frame_row added = {
 		.site = id,

@@ -1,4 +1,5 @@
-/* output/export/firefox_tables.h: one thread's samples, stacks and frames, for the Firefox Profiler.
+/* output/export/firefox_tables.h: one thread's samples, stacks and frames, for the Firefox
+ * Profiler.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ struct firefox_end {
 struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
-	struct map libraries;	      /* in order; each entry's pointer is an object */
+	struct map libraries;	      /* in order; each entry's pointer is a dso */
 	VEC(uint32_t) frame_rows;     /* by site: its row in the last thread that had it */
 	VEC(struct firefox_end) ends; /* by stack: likewise */
 	uint64_t interval_ns;

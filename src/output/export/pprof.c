@@ -56,8 +56,8 @@ enum {
 	MAPPING_BITS = 40
 };
 
-struct mapping {
-	const struct object *object;
+struct pprof_mapping {
+	const struct dso *dso;
 	uint64_t start, limit;
 	bool has_lines;
 };
@@ -69,8 +69,8 @@ struct encoder {
 	struct export_functions functions;
 	struct string_pool texts;
 	struct map strings;	    /* by pointer into texts, in the order of the table */
-	struct map mapping_numbers; /* by object */
-	VEC(struct mapping) mappings;
+	struct map mapping_numbers; /* by dso */
+	VEC(struct pprof_mapping) mappings;
 	VEC(uint32_t) locations; /* by site, for one that is the innermost of its frame */
 	uint32_t location_count;
 };
@@ -149,25 +149,25 @@ static void put_times(struct encoder *encoder)
 			MIN(samples->last_time - samples->first_time, INT64_MAX));
 }
 
-static bool is_file(const struct object *object)
+static bool is_file(const struct dso *dso)
 {
-	return object->key.kind == OBJECT_FILE || object->key.kind == OBJECT_VDSO;
+	return dso->key.kind == DSO_FILE || dso->key.kind == DSO_VDSO;
 }
 
-static struct perch_error *find_mapping(struct encoder *encoder, const struct object *object,
+static struct perch_error *find_mapping(struct encoder *encoder, const struct dso *dso,
 					uint64_t *id)
 {
-	struct map_entry *entry = NEED(map_entry(&encoder->mapping_numbers, object->number));
+	struct map_entry *entry = NEED(map_entry(&encoder->mapping_numbers, dso->number));
 
 	*id = entry - encoder->mapping_numbers.entries.items + 1;
 	if (*id <= encoder->mappings.count)
 		return NULL;
-	return vec_push(&encoder->mappings, (struct mapping){ object, UINT64_MAX });
+	return vec_push(&encoder->mappings, (struct pprof_mapping){ dso, UINT64_MAX });
 }
 
-static bool is_program(const struct object *object)
+static bool is_program(const struct dso *dso)
 {
-	return object && object->key.kind == OBJECT_FILE && !strstr(object->short_name, ".so");
+	return dso && dso->key.kind == DSO_FILE && !strstr(dso->short_name, ".so");
 }
 
 /* pprof takes the first mapping for the program: here, the first that the main track was in. */
@@ -183,10 +183,10 @@ static struct perch_error *put_program_first(struct encoder *encoder)
 
 		for (size_t i = stack->depth; i--;) {
 			const struct frame *frame =
-				profile_frame(samples->profile, stack->frames[i]);
+				machine_frame(samples->machine, stack->frames[i]);
 
-			if (is_program(frame->object))
-				return find_mapping(encoder, frame->object, &id);
+			if (is_program(frame->dso))
+				return find_mapping(encoder, frame->dso, &id);
 		}
 	}
 	return NULL;
@@ -196,12 +196,12 @@ static struct perch_error *put_address(struct encoder *encoder, const struct fra
 {
 	uint64_t address = frame->offset - (frame->is_return && frame->offset);
 
-	if (frame->object) {
+	if (frame->dso) {
 		uint64_t id;
 
-		TRY(find_mapping(encoder, frame->object, &id));
-		struct mapping *mapping = &encoder->mappings.items[id - 1];
-		uint64_t base = is_file(frame->object) ? id << MAPPING_BITS : 0;
+		TRY(find_mapping(encoder, frame->dso, &id));
+		struct pprof_mapping *mapping = &encoder->mappings.items[id - 1];
+		uint64_t base = is_file(frame->dso) ? id << MAPPING_BITS : 0;
 
 		address += base;
 		mapping->start = base ?: MIN(mapping->start, address);
@@ -222,7 +222,7 @@ static struct perch_error *put_location(struct encoder *encoder, site_id innermo
 	protobuf_number(&encoder->message, LOCATION_ID, encoder->location_count);
 	TRY(put_address(encoder, sites[innermost].frame));
 	for (site_id id = innermost; id == innermost || sites[id - 1].is_inlined; id++) {
-		const struct source_place *place = export_place(&sites[id]);
+		const struct source_location *place = export_place(&sites[id]);
 
 		protobuf_number(&encoder->part, LINE_FUNCTION,
 				encoder->functions.of_site.items[id] + 1ULL);
@@ -256,9 +256,9 @@ static struct perch_error *put_mappings(struct encoder *encoder)
 		protobuf_number(message, MAPPING_ID, mapping - encoder->mappings.items + 1);
 		protobuf_number(message, MAPPING_START, mapping->start);
 		protobuf_number(message, MAPPING_LIMIT, mapping->limit);
-		TRY(put_string(encoder, message, MAPPING_FILE, mapping->object->long_name));
+		TRY(put_string(encoder, message, MAPPING_FILE, mapping->dso->long_name));
 		TRY(put_string(encoder, message, MAPPING_BUILD_ID,
-			       build_id_text(&mapping->object->key.build_id, id)));
+			       build_id_text(&mapping->dso->key.build_id, id)));
 		protobuf_number(message, MAPPING_HAS_FUNCTIONS, true);
 		protobuf_number(message, MAPPING_HAS_FILES, mapping->has_lines);
 		protobuf_number(message, MAPPING_HAS_LINES, mapping->has_lines);

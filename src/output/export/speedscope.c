@@ -10,9 +10,9 @@ static void print_frames(struct output *out, const struct export_functions *func
 		output_text(out,
 			    function == functions->all.items ? "\n{\"name\":" : ",\n{\"name\":");
 		output_json_string(out, function->name);
-		if (function->file || function->object) {
+		if (function->file || function->dso) {
 			output_text(out, ",\"file\":");
-			output_json_string(out, function->file ?: function->object->long_name);
+			output_json_string(out, function->file ?: function->dso->long_name);
 		}
 		if (function->line)
 			output_printf(out, ",\"line\":%" PRIu32, function->line);
@@ -63,7 +63,7 @@ struct perch_error *export_speedscope(struct output *out, const struct export_sa
 {
 	AUTO(export_functions_release) struct export_functions functions = {};
 
-	TRY(export_functions_build(&functions, &samples->sites, FUNCTION_BY_OBJECT));
+	TRY(export_functions_build(&functions, &samples->sites, FUNCTION_BY_DSO));
 	output_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
 			 "\"exporter\":\"perch@" PERCH_VERSION "\",");
 	if (samples->tracks.count) {

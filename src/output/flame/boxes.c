@@ -1,13 +1,13 @@
 #include "output/flame/boxes.h"
 
-struct tally {
+struct box_sum {
 	struct flame_box box;
 	uint32_t parent;
 	uint64_t rank;	     /* when inverted, its weight */
 	uint64_t next_start; /* for its next child */
 };
 
-typedef VEC(struct tally) tallies;
+typedef VEC(struct box_sum) sums;
 
 static void add_box(struct flame_box *sum, const struct flame_box *box)
 {
@@ -17,11 +17,11 @@ static void add_box(struct flame_box *sum, const struct flame_box *box)
 	}
 }
 
-static struct perch_error *tally_samples(const struct flame_graph *graph, tallies *own)
+static struct perch_error *sum_samples(const struct flame_graph *graph, sums *own)
 {
 	size_t count = graph->tree.nodes.count;
 
-	*own = (tallies){ NEED(calloc(count, sizeof(*own->items))), count, count };
+	*own = (sums){ NEED(calloc(count, sizeof(*own->items))), count, count };
 	vec_for_each(sample, &graph->samples) {
 		const struct flame_series *series = &graph->series.items[sample->series];
 		struct flame_box *box = &own->items[sample->node].box;
@@ -44,13 +44,13 @@ struct climber {
  * are too narrow or too many to draw: the whole tree would have a node for nearly every frame of
  * every stack.
  */
-static struct perch_error *invert(const struct trie *tree, struct trie *inverted, tallies *own,
+static struct perch_error *invert(const struct trie *tree, struct trie *inverted, sums *own,
 				  double least_share)
 {
-	AUTO(vec_release) tallies upright = *own;
+	AUTO(vec_release) sums upright = *own;
 	AUTO(vec_release) VEC(struct climber) climbers = {};
 
-	*own = (tallies){};
+	*own = (sums){};
 	TRY(trie_init(inverted));
 	TRY(vec_resize(own, 1));
 	for (uint32_t id = 1; id < upright.count; id++) {
@@ -84,16 +84,17 @@ static struct perch_error *invert(const struct trie *tree, struct trie *inverted
 }
 
 /* Parents before their children, which go by rank and then by name. */
-static int compare_tallies(const void *left, const void *right)
+static int compare_sums(const void *left, const void *right)
 {
-	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+	const struct box_sum *a = *(struct box_sum *const *)left,
+			     *b = *(struct box_sum *const *)right;
 
 	return COMPARE(a->parent, b->parent) ?: COMPARE(b->rank, a->rank)
 		       ?: strcmp(a->box.function->name, b->box.function->name) ?: COMPARE(a, b);
 }
 
 /* Makes no rows if there are too many boxes. */
-static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, double least_share)
+static struct perch_error *arrange(struct flame_boxes *boxes, sums *all, double least_share)
 {
 	AUTO(vec_release) VEC(void *) wide = {};
 	double least = least_share * (double)flame_box_weight(&all->items[0].box);
@@ -108,17 +109,17 @@ static struct perch_error *arrange(struct flame_boxes *boxes, tallies *all, doub
 	}
 	if (wide.count >= FLAME_MOST_BOXES)
 		return NULL;
-	vec_sort(&wide, compare_tallies);
+	vec_sort(&wide, compare_sums);
 	boxes->rows = 1;
 	TRY(vec_push(&boxes->all, all->items[0].box));
 	vec_for_each(next, &wide) {
-		struct tally *tally = *next, *parent = &all->items[tally->parent];
+		struct box_sum *sum = *next, *parent = &all->items[sum->parent];
 
-		tally->box.depth = parent->box.depth + 1;
-		tally->box.start = tally->next_start = parent->next_start;
-		parent->next_start += flame_box_weight(&tally->box);
-		boxes->rows = MAX(boxes->rows, tally->box.depth + 1);
-		TRY(vec_push(&boxes->all, tally->box));
+		sum->box.depth = parent->box.depth + 1;
+		sum->box.start = sum->next_start = parent->next_start;
+		parent->next_start += flame_box_weight(&sum->box);
+		boxes->rows = MAX(boxes->rows, sum->box.depth + 1);
+		TRY(vec_push(&boxes->all, sum->box));
 	}
 	return NULL;
 }
@@ -127,20 +128,20 @@ static struct perch_error *try_layout(struct flame_boxes *boxes, const struct fl
 				      double least_share)
 {
 	AUTO(trie_release) struct trie inverted = {};
-	AUTO(vec_release) tallies all = {};
+	AUTO(vec_release) sums all = {};
 	const struct trie *tree = graph->is_inverted ? &inverted : &graph->tree;
 
-	TRY(tally_samples(graph, &all));
+	TRY(sum_samples(graph, &all));
 	if (graph->is_inverted)
 		TRY(invert(&graph->tree, &inverted, &all, least_share));
 	for (size_t id = all.count; id--;) {
-		struct tally *tally = &all.items[id];
+		struct box_sum *sum = &all.items[id];
 
-		tally->parent = tree->nodes.items[id].parent;
-		tally->box.function = &graph->functions.items[tree->nodes.items[id].label];
-		tally->rank = graph->is_inverted ? flame_box_weight(&tally->box) : 0;
+		sum->parent = tree->nodes.items[id].parent;
+		sum->box.function = &graph->functions.items[tree->nodes.items[id].label];
+		sum->rank = graph->is_inverted ? flame_box_weight(&sum->box) : 0;
 		if (id && !graph->is_inverted)
-			add_box(&all.items[tally->parent].box, &tally->box);
+			add_box(&all.items[sum->parent].box, &sum->box);
 	}
 	return arrange(boxes, &all, least_share);
 }

@@ -13,7 +13,7 @@ enum {
 	PICKED_AT_ONCE = 256,
 };
 
-struct cell {
+struct packed_slice {
 	uint32_t key, samples;
 	uint64_t weight;
 };
@@ -21,10 +21,10 @@ struct cell {
 struct packer {
 	const struct flame_graph *graph;
 	struct flame_packing *packing;
-	size_t *ends;	    /* of each node's cells; their starts, until they are filled */
-	struct cell *cells; /* by node */
+	size_t *ends;		    /* of each node's cells; their starts, until they are filled */
+	struct packed_slice *cells; /* by node */
 	/* The nodes that one thread packs. Its text does not depend on where the others' start. */
-	struct part {
+	struct packed_part {
 		uint32_t first, end;
 		size_t first_cell, end_cell, kept_cells;
 	} parts[FLAME_MOST_PARTS];
@@ -71,11 +71,12 @@ static void spread(struct packer *packer, const struct flame_sample *sample)
 		uint64_t part = slices->start + (slice + 1) * slices->width - from;
 
 		packer->cells[(*end)++] =
-			(struct cell){ slice * series_count + sample->series, 0, part };
+			(struct packed_slice){ slice * series_count + sample->series, 0, part };
 		from += part;
 		left -= part;
 	}
-	packer->cells[(*end)++] = (struct cell){ last * series_count + sample->series, 1, left };
+	packer->cells[(*end)++] =
+		(struct packed_slice){ last * series_count + sample->series, 1, left };
 }
 
 /* Finds where each node's cells start, and gives how many there are. */
@@ -107,9 +108,9 @@ static void divide(struct packer *packer, size_t part_count, size_t cell_count)
 	size_t node_count = packer->graph->tree.nodes.count, id = 0;
 
 	for (size_t i = 0; i < part_count; i++) {
-		struct part *part = &packer->parts[i];
+		struct packed_part *part = &packer->parts[i];
 
-		*part = (struct part){ id, .first_cell = i ? part[-1].end_cell : 0 };
+		*part = (struct packed_part){ id, .first_cell = i ? part[-1].end_cell : 0 };
 		while (id < node_count &&
 		       (id + packer->ends[id]) * part_count < (i + 1) * (node_count + cell_count))
 			id++;
@@ -119,14 +120,14 @@ static void divide(struct packer *packer, size_t part_count, size_t cell_count)
 }
 
 /* Samples are picked with no branch, and in batches, so that their cache misses overlap. */
-static void fill_cells(struct packer *packer, const struct part *part)
+static void fill_cells(struct packer *packer, const struct packed_part *part)
 {
 	const flame_samples *samples = &packer->graph->samples;
 	const struct flame_sample *next = samples->items, *end = next + samples->count;
 	uint32_t first = part->first, node_count = part->end - first;
 
 	memory_populate(packer->cells + part->first_cell,
-			(part->end_cell - part->first_cell) * sizeof(struct cell));
+			(part->end_cell - part->first_cell) * sizeof(struct packed_slice));
 	while (next < end) {
 		const struct flame_sample *picked[PICKED_AT_ONCE];
 		size_t count = 0;
@@ -143,7 +144,7 @@ static void fill_cells(struct packer *packer, const struct part *part)
 }
 
 /* Gives how many are left. @positions has, by key, where among a node's cells it was last seen. */
-static size_t merge_cells(uint32_t *positions, struct cell *cells, size_t count)
+static size_t merge_cells(uint32_t *positions, struct packed_slice *cells, size_t count)
 {
 	size_t kept = 0;
 
@@ -175,8 +176,8 @@ static inline void put_number(struct output *out, uint64_t number)
 	out->size = next - out->data;
 }
 
-static void put_cell(struct output *out, const struct flame_graph *graph, const struct cell *cell,
-		     bool has_next)
+static void put_cell(struct output *out, const struct flame_graph *graph,
+		     const struct packed_slice *cell, bool has_next)
 {
 	uint64_t usual =
 		graph->series.items[cell->key % (uint32_t)graph->series.count].usual_weight;
@@ -192,7 +193,7 @@ static void put_cell(struct output *out, const struct flame_graph *graph, const 
 }
 
 static void put_node(struct output *out, const struct flame_graph *graph, uint32_t id,
-		     const struct cell *cells, size_t count)
+		     const struct packed_slice *cells, size_t count)
 {
 	const struct trie_node *node = &graph->tree.nodes.items[id];
 	uint32_t distance = id - node->parent;
@@ -207,7 +208,7 @@ static void put_node(struct output *out, const struct flame_graph *graph, uint32
 static struct perch_error *pack_part(void *context, size_t i)
 {
 	struct packer *packer = context;
-	struct part part = packer->parts[i];
+	struct packed_part part = packer->parts[i];
 	size_t key_count = packer->packing->slices.count * packer->graph->series.count;
 	AUTO(memory_release) uint32_t *positions = NEED(calloc(key_count, sizeof(*positions)));
 	struct output text = output_to(OUTPUT_TO_MEMORY); /* not in a line with another thread's */

@@ -11,20 +11,20 @@ enum {
 };
 
 /* Each step of merging is tried in turn. The last is about a pixel of the whole graph. */
-static const struct step {
+static const struct merge_level {
 	double share;
 	uint32_t slices;
 } steps[] = { { 0, MOST_SLICES }, { 1e-5, MOST_SLICES }, { 1e-4, 100 }, { 1e-3, 40 }, { 1e-3, 8 } };
 
-struct page {
+struct flame_page_parts {
 	struct flame_graph *graph;
-	const struct step *step;
+	const struct merge_level *step;
 	flame_totals totals; /* once it is merged */
 	struct flame_packing packing;
 	struct output json;
 };
 
-static void page_release(struct page *page)
+static void page_release(struct flame_page_parts *page)
 {
 	vec_release(&page->totals);
 	flame_packing_release(&page->packing);
@@ -53,7 +53,7 @@ static void put_function(struct output *json, const struct flame_function *funct
 	struct flame_colour shade = flame_shade_of(function);
 
 	put_text(json, "[", function->name);
-	put_text(json, ",", function->object);
+	put_text(json, ",", function->dso);
 	put_text(json, ",", function->detail);
 	output_printf(json, ",%d,%d,%d]", function->kind, shade.hue, shade.lightness);
 }
@@ -86,7 +86,7 @@ static void put_thread(struct output *json, const struct flame_thread *thread)
 }
 
 /* The type Description in profile.js gives the layout. */
-static struct perch_error *describe(struct page *page)
+static struct perch_error *describe(struct flame_page_parts *page)
 {
 	const struct flame_graph *graph = page->graph;
 	struct output *json = &page->json;
@@ -136,7 +136,7 @@ static const char json_start[] = "<script id=\"description\" type=\"application/
 		  text_start[] = "</script>\n<script id=\"packed\" type=\"text/plain\">",
 		  text_end[] = "</script>";
 
-static size_t size_of(const struct page *page)
+static size_t size_of(const struct flame_page_parts *page)
 {
 	size_t size = strlen(flame_page_head) + strlen(json_start) + strlen(text_start) +
 		      strlen(text_end) + strlen(flame_page_tail) + page->packing.text_size;
@@ -146,7 +146,7 @@ static size_t size_of(const struct page *page)
 	return size;
 }
 
-static struct perch_error *fit(struct page *page, uint64_t size_limit)
+static struct perch_error *fit(struct flame_page_parts *page, uint64_t size_limit)
 {
 	for (page->step = steps;; page->step++) {
 		if (page->step != steps && page->step->share != page->step[-1].share)
@@ -163,7 +163,8 @@ static struct perch_error *fit(struct page *page, uint64_t size_limit)
 struct perch_error *flame_write_page(struct output *out, struct flame_graph *graph,
 				     uint64_t size_limit, const struct notes *notes)
 {
-	AUTO(page_release) struct page page = { graph, .json = output_to(OUTPUT_TO_MEMORY) };
+	AUTO(page_release)
+	struct flame_page_parts page = { graph, .json = output_to(OUTPUT_TO_MEMORY) };
 
 	TRY(fit(&page, size_limit));
 	if (page.step->share)

@@ -11,20 +11,19 @@ struct kept_stack {
 	uint32_t codes_end; /* they start where those of the one before end */
 };
 
-struct backlog backlog_start(struct profile *profile, struct output *out, bool may_begin)
+struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin)
 {
-	return (struct backlog){ profile, out, may_begin, .text = output_to(OUTPUT_TO_MEMORY) };
+	return (struct backlog){ machine, out, may_begin, .text = output_to(OUTPUT_TO_MEMORY) };
 }
 
 static void look_for_kernel(struct backlog *backlog)
 {
-	while (backlog->may_begin && backlog->frames_seen < profile_frame_count(backlog->profile)) {
-		struct object *object =
-			profile_frame(backlog->profile, backlog->frames_seen++)->object;
+	while (backlog->may_begin && backlog->frames_seen < machine_frame_count(backlog->machine)) {
+		struct dso *dso = machine_frame(backlog->machine, backlog->frames_seen++)->dso;
 
-		if (object && object->key.kind == OBJECT_KERNEL) {
+		if (dso && dso->key.kind == DSO_KERNEL) {
 			backlog->may_begin = false;
-			backlog->awaited = object_is_loading(object) ? object : NULL;
+			backlog->awaited = dso_is_loading(dso) ? dso : NULL;
 		}
 	}
 }
@@ -42,13 +41,13 @@ struct perch_error *backlog_review(struct backlog *backlog)
 	if (!backlog->awaited)
 		return NULL;
 	if (is_full(backlog) ||
-	    (++backlog->reviews % LINES_PER_CHECK == 0 && !object_is_loading(backlog->awaited)))
+	    (++backlog->reviews % LINES_PER_CHECK == 0 && !dso_is_loading(backlog->awaited)))
 		return backlog_print(backlog);
 	return NULL;
 }
 
 struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_texts *texts,
-				       const struct profile_sample *sample)
+				       const struct resolved_sample *sample)
 {
 	TRY(frame_texts_encode(texts, &backlog->codes, sample));
 	return vec_push(&backlog->stacks,

@@ -9,17 +9,17 @@
 #include "output/script/frames.h"
 
 struct backlog {
-	struct profile *profile;
+	struct machine *machine;
 	struct output *out;
 	bool may_begin;
 	size_t frames_seen, reviews;
-	struct object *awaited; /* set while lines are kept */
+	struct dso *awaited; /* set while lines are kept */
 	struct output text;
 	frame_codes codes;
 	VEC(struct kept_stack) stacks;
 };
 
-struct backlog backlog_start(struct profile *profile, struct output *out, bool may_begin);
+struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin);
 /* Begins or ends the keeping, as need be. Call it before each line. */
 MUST_USE struct perch_error *backlog_review(struct backlog *backlog);
 
@@ -31,7 +31,7 @@ static inline struct output *backlog_output(struct backlog *backlog)
 
 /* In place of frame_texts_print(), while lines are kept. */
 MUST_USE struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_texts *texts,
-						const struct profile_sample *sample);
+						const struct resolved_sample *sample);
 /* Prints what was kept, and keeps no more. */
 MUST_USE struct perch_error *backlog_print(struct backlog *backlog);
 void backlog_release(struct backlog *backlog);

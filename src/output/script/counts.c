@@ -4,19 +4,19 @@
 
 #include "abi/stat_records.h"
 
-struct count {
+struct stat_line {
 	const struct recorded_event *event;
 	struct record_stat stat;
 };
 
-struct counts {
+struct stat_lines {
 	const struct recording *recording;
 	VEC(int32_t) tids;
-	VEC(struct count) round;
+	VEC(struct stat_line) round;
 	size_t unreadable;
 };
 
-static void counts_release(struct counts *counts)
+static void counts_release(struct stat_lines *counts)
 {
 	vec_release(&counts->tids);
 	vec_release(&counts->round);
@@ -24,14 +24,14 @@ static void counts_release(struct counts *counts)
 
 static int compare_counts(const void *left, const void *right)
 {
-	const struct count *a = left, *b = right;
+	const struct stat_line *a = left, *b = right;
 
 	return COMPARE(a->event->index, b->event->index)
 		       ?: COMPARE(a->stat.thread, b->stat.thread)
 				  ?: COMPARE(a->stat.cpu, b->stat.cpu);
 }
 
-static struct perch_error *take_threads(struct counts *counts, struct cursor *c)
+static struct perch_error *take_threads(struct stat_lines *counts, struct cursor *c)
 {
 	struct thread_map_entry entry;
 
@@ -43,9 +43,9 @@ static struct perch_error *take_threads(struct counts *counts, struct cursor *c)
 	return NULL;
 }
 
-static struct perch_error *take_count(struct counts *counts, struct cursor *c)
+static struct perch_error *take_count(struct stat_lines *counts, struct cursor *c)
 {
-	struct count count;
+	struct stat_line count;
 
 	record_stat_parse(c, &count.stat);
 	count.event = recording_event_of_id(counts->recording, count.stat.id);
@@ -56,7 +56,8 @@ static struct perch_error *take_count(struct counts *counts, struct cursor *c)
 	return NULL;
 }
 
-static struct perch_error *print_round(struct counts *counts, struct cursor *c, struct output *out)
+static struct perch_error *print_round(struct stat_lines *counts, struct cursor *c,
+				       struct output *out)
 {
 	struct record_stat_round round;
 
@@ -76,7 +77,8 @@ static struct perch_error *print_round(struct counts *counts, struct cursor *c, 
 	return output_flush(out);
 }
 
-static struct perch_error *take(struct counts *counts, const struct item *item, struct output *out)
+static struct perch_error *take(struct stat_lines *counts, const struct item *item,
+				struct output *out)
 {
 	struct cursor c =
 		cursor_over(item->record.rest.data, item->record.rest.size, item->is_still_foreign);
@@ -96,7 +98,7 @@ static struct perch_error *take(struct counts *counts, const struct item *item, 
 struct perch_error *script_counts_print(struct output *out, struct reader *reader,
 					const struct notes *notes)
 {
-	AUTO(counts_release) struct counts counts = { reader_recording(reader) };
+	AUTO(counts_release) struct stat_lines counts = { reader_recording(reader) };
 
 	output_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
 		      "TIME", "EVENT");

@@ -16,7 +16,7 @@ static bool is_page_fault(const struct attr *attr)
 }
 
 static struct perch_error *print_address(const struct details *details, struct output *out,
-					 field_set fields, const struct profile_sample *sample)
+					 field_set fields, const struct resolved_sample *sample)
 {
 	uint64_t address = sample->item->record.sample.addr;
 	struct frame frame;
@@ -24,12 +24,12 @@ static struct perch_error *print_address(const struct details *details, struct o
 	output_hex(out, address, COLUMN_WIDTH, ' ');
 	if (!is_page_fault(&sample->event->attr) || !(fields & (SHOW(SYM) | SHOW(DSO))))
 		return NULL;
-	TRY(profile_peek(details->profile, sample, address, &frame));
+	TRY(machine_peek(details->machine, sample, address, &frame));
 	if (fields & SHOW(SYM)) {
 		output_char(out, ' ');
 		frame_print_symbol(out, &frame, fields & SHOW(SYMOFF));
 	}
-	frame_print_object(out, &frame, fields, details->frames);
+	frame_print_dso(out, &frame, fields, details->frames);
 	return NULL;
 }
 
@@ -49,7 +49,7 @@ static struct perch_error *print_data_source(struct details *details, struct out
 
 struct perch_error *details_print_before_frames(struct details *details, struct output *out,
 						field_set fields,
-						const struct profile_sample *sample)
+						const struct resolved_sample *sample)
 {
 	const struct sample *values = &sample->item->record.sample;
 	bool has_latencies = sample->item->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
@@ -67,7 +67,7 @@ struct perch_error *details_print_before_frames(struct details *details, struct 
 		output_decimal(out, values->weight >> 48, COLUMN_WIDTH, ' ');
 	if (fields & SHOW(CGROUP)) {
 		output_char(out, ' ');
-		output_name(out, profile_cgroup_path(details->profile, values->cgroup) ?: "unknown",
+		output_name(out, machine_cgroup_path(details->machine, values->cgroup) ?: "unknown",
 			    0);
 	}
 	return NULL;
@@ -94,17 +94,17 @@ static void print_registers(struct output *out, const struct registers *register
 
 /* @fields has just one of BRANCH_FIELDS. */
 static struct perch_error *print_branch_end(const struct details *details, struct output *out,
-					    field_set fields, const struct profile_sample *sample,
+					    field_set fields, const struct resolved_sample *sample,
 					    uint64_t address)
 {
 	struct frame frame = {};
 	frame_id id;
 
 	if (fields & (SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF) | SHOW(DSO))) {
-		TRY(profile_frame_at(details->profile, sample, address, &id));
+		TRY(machine_frame_at(details->machine, sample, address, &id));
 		if (fields & SHOW(BRSTACKSYM))
-			TRY(profile_name_frame(details->profile, id, FRAME_SYMBOL));
-		frame = *profile_frame(details->profile, id);
+			TRY(machine_name_frame(details->machine, id, FRAME_SYMBOL));
+		frame = *machine_frame(details->machine, id);
 	}
 	if (fields & SHOW(BRSTACKSYM)) {
 		frame_print_symbol(out, &frame, true);
@@ -115,7 +115,7 @@ static struct perch_error *print_branch_end(const struct details *details, struc
 										 : address,
 			   0, ' ');
 	}
-	frame_print_object(out, &frame, fields, details->frames);
+	frame_print_dso(out, &frame, fields, details->frames);
 	return NULL;
 }
 
@@ -133,7 +133,7 @@ static void print_branch_flags(struct output *out, const struct branch *branch)
 }
 
 static struct perch_error *print_branches(const struct details *details, struct output *out,
-					  field_set fields, const struct profile_sample *sample)
+					  field_set fields, const struct resolved_sample *sample)
 {
 	const struct branch_stack *stack = &sample->item->record.sample.branches;
 	field_set forms = fields & BRANCH_FIELDS, first_form = forms & -forms;
@@ -189,7 +189,7 @@ static void print_bpf_output(struct output *out, struct span bytes)
 
 struct perch_error *details_print_after_frames(const struct details *details, struct output *out,
 					       field_set fields,
-					       const struct profile_sample *sample)
+					       const struct resolved_sample *sample)
 {
 	const struct sample *values = &sample->item->record.sample;
 

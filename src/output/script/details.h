@@ -5,7 +5,7 @@
 #include "output/script/frames.h"
 
 struct details {
-	struct profile *profile;
+	struct machine *machine;
 	const struct frame_options *frames;
 	enum arch arch;
 	size_t data_source_width; /* the widest so far */
@@ -21,7 +21,7 @@ struct details {
 
 MUST_USE struct perch_error *details_print_before_frames(struct details *details,
 							 struct output *out, field_set fields,
-							 const struct profile_sample *sample);
+							 const struct resolved_sample *sample);
 MUST_USE struct perch_error *details_print_after_frames(const struct details *details,
 							struct output *out, field_set fields,
-							const struct profile_sample *sample);
+							const struct resolved_sample *sample);

@@ -14,7 +14,7 @@ static const struct field {
 
 static const char *const kind_names[KIND_COUNT] = { "hw", "sw", "trace", "raw", "break", "synth" };
 
-static const struct refusal refusals[] = {
+static const struct unsupported refusals[] = {
 	{ "flags synth callindent ipc machine_pid vcpu",
 	  "it describes a decoded hardware trace, so leave it out" },
 	{ "insn insnlen disasm", "-F +dsoff gives the offset to disassemble" },
@@ -41,7 +41,7 @@ static struct perch_error *add_field(field_set *set, const char *name)
 		}
 		suggestion_offer(&near, fields[i].name);
 	}
-	const char *instead = refusal_find(refusals, name);
+	const char *instead = unsupported_find(refusals, name);
 
 	if (instead)
 		return error_new(instead, "the field '%s' is not supported", name);
@@ -63,7 +63,7 @@ static struct perch_error *parse_list(char *list, struct field_choice *change)
 
 		has_sign |= is_signed;
 		has_bare_name |= !is_signed;
-		if (*word != '-' || !refusal_find(refusals, word + 1))
+		if (*word != '-' || !unsupported_find(refusals, word + 1))
 			TRY(add_field(&field, word + is_signed));
 		change->added = *word == '-' ? change->added & ~field : change->added | field;
 		change->removed = *word == '-' ? change->removed | field : change->removed & ~field;

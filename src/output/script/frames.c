@@ -36,35 +36,34 @@ void frame_print_symbol(struct output *out, const struct frame *frame, bool with
 	print_function(out, frame, frame->symbol ? frame->symbol->name : NULL, with_offset);
 }
 
-static const char *object_text(const struct object *object, const struct frame_options *options)
+static const char *dso_text(const struct dso *dso, const struct frame_options *options)
 {
-	if (!object)
+	if (!dso)
 		return "[unknown]";
-	if (object->key.kind == OBJECT_KERNEL && options->kernel_path)
+	if (dso->key.kind == DSO_KERNEL && options->kernel_path)
 		return options->kernel_path;
 	/* perf knows a module by its file only if the recording lists that file's build id. */
-	if (object->key.kind == OBJECT_MODULE && !options->module_paths &&
-	    !object->key.build_id.size)
-		return object->short_name;
-	return object->long_name;
+	if (dso->key.kind == DSO_MODULE && !options->module_paths && !dso->key.build_id.size)
+		return dso->short_name;
+	return dso->long_name;
 }
 
-void frame_print_object(struct output *out, const struct frame *frame, field_set fields,
-			const struct frame_options *options)
+void frame_print_dso(struct output *out, const struct frame *frame, field_set fields,
+		     const struct frame_options *options)
 {
 	if (!(fields & SHOW(DSO)))
 		return;
 	output_text(out, " (");
-	output_name(out, object_text(frame->object, options), 0);
+	output_name(out, dso_text(frame->dso, options), 0);
 	if (fields & SHOW(DSOFF) && frame_is_in_file(frame))
 		print_offset(out, frame->offset);
 	output_char(out, ')');
 }
 
 static void print_source_line(struct output *out, const struct frame *frame, uint64_t address,
-			      const struct source_place *place, bool in_full)
+			      const struct source_location *place, bool in_full)
 {
-	if (!frame->object)
+	if (!frame->dso)
 		return;
 	output_text(out, "\n  ");
 	if (place && place->file) {
@@ -73,7 +72,7 @@ static void print_source_line(struct output *out, const struct frame *frame, uin
 		output_decimal(out, place->line, 0, ' ');
 		return;
 	}
-	output_name(out, frame->object->short_name, 0);
+	output_name(out, frame->dso->short_name, 0);
 	output_char(out, '[');
 	output_hex(out, frame_is_in_file(frame) ? frame->offset : address, 0, ' ');
 	output_char(out, ']');
@@ -88,7 +87,8 @@ static bool shows_inlines(const struct frame_texts *texts)
 static bool print_level(const struct frame_texts *texts, struct output *out,
 			const struct frame *frame, uint64_t address, size_t level, bool is_inlined)
 {
-	const struct source_place *place = frame->source.count ? &frame->source.items[level] : NULL;
+	const struct source_location *place =
+		frame->source.count ? &frame->source.items[level] : NULL;
 	const char *name = is_inlined	   ? place->function
 			   : frame->symbol ? frame->symbol->name
 					   : NULL;
@@ -100,7 +100,7 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 		print_function(out, frame, name, texts->fields & SHOW(SYMOFF));
 	}
 	if (!is_inlined)
-		frame_print_object(out, frame, texts->fields, texts->options);
+		frame_print_dso(out, frame, texts->fields, texts->options);
 	if (texts->fields & SHOW(SRCLINE))
 		print_source_line(out, frame, address, place, texts->options->full_source_paths);
 	output_text(out, is_inlined ? " (inlined)\n" : texts->as_stack ? "\n" : "");
@@ -110,9 +110,9 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 static struct perch_error *look_up(struct frame_texts *texts, frame_id id)
 {
 	if (texts->fields & SHOW(SRCLINE) || shows_inlines(texts))
-		return profile_name_frame(texts->profile, id, FRAME_SOURCE);
+		return machine_name_frame(texts->machine, id, FRAME_SOURCE);
 	if (texts->fields & SHOW(SYM) || texts->options->last_symbols.names.strings.count)
-		return profile_name_frame(texts->profile, id, FRAME_SYMBOL);
+		return machine_name_frame(texts->machine, id, FRAME_SYMBOL);
 	return NULL;
 }
 
@@ -123,7 +123,7 @@ static struct perch_error *make_text(struct frame_texts *texts, frame_id id, uin
 	bool ends_stack = false;
 
 	TRY(look_up(texts, id));
-	const struct frame *frame = profile_frame(texts->profile, id);
+	const struct frame *frame = machine_frame(texts->machine, id);
 	size_t levels = shows_inlines(texts) ? MAX(frame->source.count, 1) : 1;
 
 	for (size_t i = 0; i < levels && !ends_stack; i++)
@@ -212,7 +212,7 @@ struct shown_frames {
 };
 
 static struct shown_frames frames_of(const struct frame_texts *texts,
-				     const struct profile_sample *sample)
+				     const struct resolved_sample *sample)
 {
 	if (texts->as_stack)
 		return (struct shown_frames){ sample->frames, sample->addresses, sample->depth };
@@ -220,11 +220,11 @@ static struct shown_frames frames_of(const struct frame_texts *texts,
 }
 
 struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
-				      const struct profile_sample *sample)
+				      const struct resolved_sample *sample)
 {
 	struct shown_frames frames = frames_of(texts, sample);
 
-	TRY(vec_resize(&texts->of_frame, profile_frame_count(texts->profile)));
+	TRY(vec_resize(&texts->of_frame, machine_frame_count(texts->machine)));
 	for (size_t i = 0; i < frames.count; i++) {
 		i += copy_ready(texts, out, frames.ids + i, frames.addresses + i, frames.count - i);
 		if (i == frames.count)
@@ -240,11 +240,11 @@ struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *
 }
 
 struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
-				       const struct profile_sample *sample)
+				       const struct resolved_sample *sample)
 {
 	struct shown_frames frames = frames_of(texts, sample);
 
-	TRY(vec_resize(&texts->of_frame, profile_frame_count(texts->profile)));
+	TRY(vec_resize(&texts->of_frame, machine_frame_count(texts->machine)));
 	TRY(vec_reserve(codes, codes->count + 4 * frames.count));
 	for (size_t i = 0; i < frames.count; i++) {
 		frame_id id = frames.ids[i];
@@ -252,7 +252,7 @@ struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *c
 		struct frame_text *text = &texts->of_frame.items[id];
 
 		if (unlikely(!text->size) &&
-		    profile_frame(texts->profile, id)->cpumode != PERF_RECORD_MISC_KERNEL)
+		    machine_frame(texts->machine, id)->cpumode != PERF_RECORD_MISC_KERNEL)
 			TRY(make_text(texts, id, address));
 		if (unlikely(!text->size || text->address != address)) {
 			text->address = address;

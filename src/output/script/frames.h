@@ -14,21 +14,20 @@ struct frame_options {
 /* Whether the frame's offset is one in a file. */
 static inline bool frame_is_in_file(const struct frame *frame)
 {
-	return frame->object &&
-	       (frame->object->key.kind == OBJECT_FILE || frame->object->key.kind == OBJECT_VDSO);
+	return frame->dso && (frame->dso->key.kind == DSO_FILE || frame->dso->key.kind == DSO_VDSO);
 }
 
 /* "name+0x10" or "[unknown]". @frame is named. */
 void frame_print_symbol(struct output *out, const struct frame *frame, bool with_offset);
 /* " (/bin/ls)", if @fields has DSO. */
-void frame_print_object(struct output *out, const struct frame *frame, field_set fields,
-			const struct frame_options *options);
+void frame_print_dso(struct output *out, const struct frame *frame, field_set fields,
+		     const struct frame_options *options);
 
 #define FRAME_FIELDS (SHOW(SYM) | SHOW(SYMOFF) | SHOW(DSO) | SHOW(DSOFF) | SHOW(SRCLINE))
 
 /* The frames met so far, in one layout. Set the first four, and zero the rest. */
 struct frame_texts {
-	struct profile *profile;
+	struct machine *machine;
 	const struct frame_options *options;
 	field_set fields; /* of FRAME_FIELDS */
 	bool as_stack;	  /* a line for each frame, or else the leaf on the sample's own line */
@@ -37,7 +36,7 @@ struct frame_texts {
 };
 
 MUST_USE struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
-					       const struct profile_sample *sample);
+					       const struct resolved_sample *sample);
 
 /* A sample's frames in few bytes, to be printed later. */
 typedef VEC(uint32_t) frame_codes;
@@ -47,7 +46,7 @@ typedef VEC(uint32_t) frame_codes;
  * must be printed, in order, before frame_texts_print() is used again.
  */
 MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
-						const struct profile_sample *sample);
+						const struct resolved_sample *sample);
 MUST_USE struct perch_error *frame_texts_print_codes(struct frame_texts *texts, struct output *out,
 						     const uint32_t *codes, size_t count);
 void frame_texts_release(struct frame_texts *texts);

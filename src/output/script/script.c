@@ -20,7 +20,7 @@ struct event_layout {
 struct script {
 	const struct script_options *options;
 	const struct recording *recording;
-	struct profile *profile;
+	struct machine *machine;
 	struct backlog backlog;
 	struct event_switch event_switch;
 	VEC(struct event_layout) layouts;
@@ -36,7 +36,7 @@ struct script {
 /* Events that show their frames alike share their texts. */
 static struct perch_error *find_frame_texts(struct script *script, struct event_layout *layout)
 {
-	struct frame_texts wanted = { script->profile, &script->options->frames,
+	struct frame_texts wanted = { script->machine, &script->options->frames,
 				      layout->fields & FRAME_FIELDS, layout->has_stack };
 
 	vec_for_each(known, &script->frame_layouts) {
@@ -106,7 +106,7 @@ static struct perch_error *make_label(struct script *script, const struct record
 }
 
 static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
-					const struct profile_sample *sample)
+					const struct resolved_sample *sample)
 {
 	struct output *out =
 		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
@@ -142,7 +142,7 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	return unlikely(out->os_code) ? output_flush(out) : NULL;
 }
 
-static struct perch_error *show_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *show_sample(void *context, const struct resolved_sample *sample)
 {
 	struct script *script = context;
 	struct event_layout *layout;
@@ -156,12 +156,12 @@ static struct perch_error *show_sample(void *context, const struct profile_sampl
 	return print_sample(script, layout, sample);
 }
 
-static struct perch_error *take_sample(void *context, const struct profile_sample *sample)
+static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct script *script = context;
 	bool admitted;
 
-	TRY(filter_sample(script->options->filter, script->profile, sample, &admitted));
+	TRY(filter_sample(script->options->filter, script->machine, sample, &admitted));
 	script->has_samples = true;
 	script->has_admitted |= admitted;
 	if (!admitted)
@@ -169,7 +169,7 @@ static struct perch_error *take_sample(void *context, const struct profile_sampl
 	if (likely(!event_switch_is_set(&script->event_switch)))
 		return show_sample(script, sample);
 	return event_switch_feed(&script->event_switch, sample,
-				 &(struct profile_sink){ show_sample, .context = script });
+				 &(struct machine_sink){ show_sample, .context = script });
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -252,28 +252,28 @@ static struct perch_error *take_record(void *context, const struct item *item,
 	return out->os_code ? output_flush(out) : NULL;
 }
 
-struct profile_sink script_sink(struct script *script)
+struct machine_sink script_sink(struct script *script)
 {
-	return (struct profile_sink){ take_sample, take_record, script };
+	return (struct machine_sink){ take_sample, take_record, script };
 }
 
 struct perch_error *script_new(const struct script_options *options,
-			       const struct recording *recording, struct profile *profile,
+			       const struct recording *recording, struct machine *machine,
 			       struct output *out, struct script **made)
 {
 	AUTO(script_release) struct script *script = NEED(calloc(1, sizeof(*script)));
 
 	script->options = options;
 	script->recording = recording;
-	script->profile = profile;
-	script->backlog = backlog_start(profile, out, !options->is_live && !options->file_prefix);
+	script->machine = machine;
+	script->backlog = backlog_start(machine, out, !options->is_live && !options->file_prefix);
 	script->headings.options = options->heading;
-	script->details = (struct details){ profile, &options->frames, sample_arch(recording) };
+	script->details = (struct details){ machine, &options->frames, sample_arch(recording) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
 	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
 		TRY(headings_use_wall_clock(&script->headings, &recording->features));
-	TRY(payloads_new(recording, profile, options->notes, &script->payloads));
+	TRY(payloads_new(recording, machine, options->notes, &script->payloads));
 	*made = TAKE(script);
 	return NULL;
 }

@@ -27,12 +27,12 @@ struct script;
 
 /* All that it is given must outlive it. Fails if @recording cannot give what @options ask for. */
 MUST_USE struct perch_error *script_new(const struct script_options *options,
-					const struct recording *recording, struct profile *profile,
+					const struct recording *recording, struct machine *machine,
 					struct output *out, struct script **script);
 void script_free(struct script *script);
 DEFINE_RELEASE(script_release, struct script *, script_free)
 
 /* Prints what it is fed. A failed write ends the reading at once. */
-struct profile_sink script_sink(struct script *script);
+struct machine_sink script_sink(struct script *script);
 /* Flushes all output. */
 MUST_USE struct perch_error *script_finish(struct script *script);

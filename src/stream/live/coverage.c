@@ -122,7 +122,7 @@ struct perch_error *coverage_see(struct coverage *coverage, const struct locator
 
 static struct mishaps mishaps_so_far(const struct session *session)
 {
-	struct losses losses = tally_losses(&session->tally);
+	struct lost_records losses = loss_counts_total(&session->loss_counts);
 
 	/* On whole CPUs, a period that one task leaves unfinished goes on in the next. */
 	return (struct mishaps){ .exits = session->target.is_cpu_wide ? 0 : session->coverage.exits,
@@ -372,7 +372,7 @@ static struct perch_error *list_followed_threads(const struct session *session, 
 
 	vec_for_each(thread, &session->target.threads)
 		NEED(map_entry(&threads_of_pid, thread->pid))->number++;
-	vec_for_each(change, &session->tally.threads_of_pid.entries)
+	vec_for_each(change, &session->loss_counts.threads_of_pid.entries)
 		NEED(map_entry(&threads_of_pid, change->key))->number += change->number;
 	vec_for_each(process, &threads_of_pid.entries)
 		if ((int64_t)process->number > 0)
@@ -386,7 +386,7 @@ static struct perch_error *tend_boost(struct session *session)
 	const struct opened_event *usual = &session->counters.events.items[0];
 	uint64_t exits = mishaps_since(session, &coverage->last_tending).exits;
 	uint64_t ran_ns = session->time_used.tracked_ns - coverage->last_tending.tracked_ns;
-	struct losses losses = tally_losses(&session->tally);
+	struct lost_records losses = loss_counts_total(&session->loss_counts);
 	AUTO(vec_release) id_list tids = {};
 
 	if (ran_ns >= 2 * exits * time_used_period_ns(session, 0) || losses.samples ||
@@ -466,7 +466,7 @@ struct perch_error *coverage_fill(struct session *session, const struct sink *si
 
 	/* An exec whose mappings were lost looks like an escape. */
 	for (; coverage->told_escapes < session->escapes.count; coverage->told_escapes++)
-		if (!tally_losses(&session->tally).task_records)
+		if (!loss_counts_total(&session->loss_counts).task_records)
 			TRY(add_omission(session, OMISSION_LET_GO, sink));
 	if (coverage->has_reading)
 		TRY(use_reading(session, sink));

@@ -5,18 +5,18 @@ static struct perch_error *choose_output(struct digest *digest, struct recording
 {
 	digest->output = recording;
 	vec_for_each(event, &recording->events)
-		digest->unwinds |= profile_can_unwind(&(*event)->attr);
+		digest->unwinds |= machine_can_unwind(&(*event)->attr);
 	digest->unwinds &=
-		!digest->options.keeps_raw_stacks && profile_unwinds_arch(arch_of_host());
+		!digest->options.keeps_raw_stacks && machine_unwinds_arch(arch_of_host());
 	digest->rewrites = digest->unwinds || digest->options.times_waits;
 	if (!digest->rewrites)
 		return NULL;
 	digest->output = &digest->rewritten;
 	TRY(recording_copy(digest->output, recording));
 	vec_for_each(event, &digest->output->events)
-		if (digest->unwinds && profile_can_unwind(&(*event)->attr))
-			profile_mark_unwound(&(*event)->attr, digest->options.keeps_registers);
-	digest->off_cpu = (struct off_cpu){ digest->watch.profile, &digest->next,
+		if (digest->unwinds && machine_can_unwind(&(*event)->attr))
+			machine_mark_unwound(&(*event)->attr, digest->options.keeps_registers);
+	digest->off_cpu = (struct off_cpu){ digest->watch.machine, &digest->next,
 					    digest->options.keeps_switch_records };
 	return digest->options.times_waits
 		       ? off_cpu_begin(&digest->off_cpu, recording, digest->output)
@@ -37,7 +37,7 @@ static struct perch_error *add_unwound(struct digest *digest, const struct item 
 {
 	struct record record = item->record;
 
-	TRY(profile_unwind(digest->watch.profile, item, &record.sample.callchain));
+	TRY(machine_unwind(digest->watch.machine, item, &record.sample.callchain));
 	digest->record.size = 0;
 	record_emit(&digest->record, &digest->output->events.items[item->event->index]->attr,
 		    &record);
@@ -55,9 +55,9 @@ static struct perch_error *take(void *context, const struct item *item)
 	if (is_used_up)
 		return NULL;
 	if (digest->unwinds && item->record.type == PERF_RECORD_SAMPLE &&
-	    profile_can_unwind(&item->event->attr))
+	    machine_can_unwind(&item->event->attr))
 		return add_unwound(digest, item);
-	TRY(watch_feed(&digest->watch, item, &profile_only_frames));
+	TRY(watch_feed(&digest->watch, item, &machine_only_frames));
 	return digest->rewrites ? digest->next.add(digest->next.context, item->record.bytes) : NULL;
 }
 
@@ -69,13 +69,13 @@ static enum frame_detail wanted_detail(const struct digest *digest)
 /* A file can be overwritten in place, so its frames are named now; the rest wait for the end. */
 static struct perch_error *name_new_frames(struct digest *digest)
 {
-	struct profile *profile = digest->watch.profile;
+	struct machine *machine = digest->watch.machine;
 
-	for (; digest->frames_named < profile_frame_count(profile); digest->frames_named++) {
-		const struct object *object = profile_frame(profile, digest->frames_named)->object;
+	for (; digest->frames_named < machine_frame_count(machine); digest->frames_named++) {
+		const struct dso *dso = machine_frame(machine, digest->frames_named)->dso;
 
-		if (object && object->key.kind == OBJECT_FILE)
-			TRY(profile_name_frame(profile, digest->frames_named,
+		if (dso && dso->key.kind == DSO_FILE)
+			TRY(machine_name_frame(machine, digest->frames_named,
 					       wanted_detail(digest)));
 	}
 	return NULL;
@@ -98,14 +98,14 @@ static struct perch_error *finish_output(void *context)
 
 	if (digest->options.times_waits)
 		TRY(off_cpu_settle(&digest->off_cpu));
-	TRY(profile_finish(digest->watch.profile, &profile_only_frames));
+	TRY(machine_finish(digest->watch.machine, &machine_only_frames));
 
 	/* The samples are worth more than their names, which may yet be found on disk. */
 	AUTO(error_release)
 	struct perch_error *failure =
 		digest->options.without_names
 			? NULL
-			: profile_store_names(digest->watch.profile, wanted_detail(digest),
+			: machine_store_names(digest->watch.machine, wanted_detail(digest),
 					      &digest->output->features);
 
 	if (failure)
@@ -148,23 +148,23 @@ static struct perch_error *finish(void *context)
 void digest_open(struct digest *digest, const struct digest_options *options,
 		 const struct sink *next, struct sink *sink)
 {
-	struct profile_options profile = { .with_stacks = true,
+	struct machine_options machine = { .with_stacks = true,
 					   .merges_unmapped = true,
 					   .without_names = options->without_names,
 					   .notes = options->notes };
 	struct watcher watcher = { begin_output, take, pause_output, finish_output, digest };
 
 	*digest = (struct digest){ *options, *next };
-	watch_open(&digest->watch, &profile, &watcher, &digest->to_watch);
+	watch_open(&digest->watch, &machine, &watcher, &digest->to_watch);
 	*sink = (struct sink){ begin, add, pause_adding, finish, digest };
 }
 
-void digest_warn(const struct digest *digest, bool with_verdict)
+void digest_warn(const struct digest *digest, bool with_health)
 {
 	if (digest->options.times_waits)
 		off_cpu_warn(&digest->off_cpu, digest->options.notes);
-	if (with_verdict)
-		profile_warn(digest->watch.profile);
+	if (with_health)
+		machine_warn(digest->watch.machine);
 }
 
 void digest_release(struct digest *digest)

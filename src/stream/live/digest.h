@@ -35,5 +35,5 @@ struct digest {
 void digest_open(struct digest *digest, const struct digest_options *options,
 		 const struct sink *next, struct sink *sink);
 /* After the last part. The verdict, which a reader gives too, is on cut and nameless stacks. */
-void digest_warn(const struct digest *digest, bool with_verdict);
+void digest_warn(const struct digest *digest, bool with_health);
 void digest_release(struct digest *digest);

@@ -1,10 +1,11 @@
-/* stream/live/loss_counts.h: what a session learns from its own records: losses, and who is there. */
+/* stream/live/loss_counts.h: what a session learns from its own records: losses, and who is there.
+ */
 #pragma once
 
 #include "capture/rings.h"
 #include "stream/live/sink.h"
 
-struct losses {
+struct lost_records {
 	uint64_t samples;
 	uint64_t task_records; /* of tasks and maps: samples may then be misnamed */
 	bool is_exact;	       /* before Linux 6.0 the kernel does not tell of the last ones */
@@ -12,43 +13,46 @@ struct losses {
 };
 
 /* A zeroed one is closed. */
-struct tally {
+struct loss_counts {
 	struct locator locator;
 	bool follows_children;
-	struct losses announced;   /* by LOST and THROTTLE records */
-	uint64_t dropped_by_pmu;   /* by the kernel's LOST_SAMPLES records */
-	uint64_t new_threads;	   /* and processes */
-	struct map threads_of_pid; /* FORK records less EXIT records, where that is not 0 */
-	struct map counted_of_id;  /* the sum of each counter's READ records */
-	struct map lost_of_id;	   /* how many of its losses have been put in records */
-	struct losses counted;	   /* by the counters themselves */
-	bool lacks_thread_counts;  /* some that -s asked for */
+	struct lost_records announced; /* by LOST and THROTTLE records */
+	uint64_t dropped_by_pmu;       /* by the kernel's LOST_SAMPLES records */
+	uint64_t new_threads;	       /* and processes */
+	struct map threads_of_pid;     /* FORK records less EXIT records, where that is not 0 */
+	struct map counted_of_id;      /* the sum of each counter's READ records */
+	struct map lost_of_id;	       /* how many of its losses have been put in records */
+	struct lost_records counted;   /* by the counters themselves */
+	bool lacks_thread_counts;      /* some that -s asked for */
 	const char *evicted; /* the name of a pinned event that found no free counter; or NULL */
 	struct bytes edited;
 };
 
-enum tally_moment {
-	TALLY_MIDWAY,
-	TALLY_STOPPED, /* for good, while some threads run on */
-	TALLY_ALL_ENDED,
+enum sampling_state {
+	SAMPLING_MIDWAY,
+	SAMPLING_STOPPED, /* for good, while some threads run on */
+	SAMPLING_ALL_ENDED,
 };
 
-MUST_USE struct perch_error *tally_open(struct tally *tally, const struct recording *recording,
-					bool follows_children);
-void tally_release(struct tally *tally);
-/* May point @records at a copy, less the losses that tally_counters() has told of already. */
-MUST_USE struct perch_error *tally_records(struct tally *tally, enum ring_kind kind,
-					   struct span *records);
+MUST_USE struct perch_error *loss_counts_open(struct loss_counts *counts,
+					      const struct recording *recording,
+					      bool follows_children);
+void loss_counts_release(struct loss_counts *counts);
+/* May point @records at a copy, less the losses that loss_counts_read() has told of already. */
+MUST_USE struct perch_error *loss_counts_see(struct loss_counts *counts, enum ring_kind kind,
+					     struct span *records);
 /* Adds the processes that have started and not ended. */
-MUST_USE struct perch_error *tally_list_children(const struct tally *tally, id_list *pids);
+MUST_USE struct perch_error *loss_counts_list_children(const struct loss_counts *counts,
+						       id_list *pids);
 
 /*
  * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. At the
  * end, it adds READ records for the threads that the kernel gives none for, if their share is
  * known.
  */
-MUST_USE struct perch_error *tally_counters(struct tally *tally, const struct counters *counters,
-					    const struct event_list *list,
-					    const struct target *target, enum tally_moment moment,
-					    struct bytes *out);
-struct losses tally_losses(const struct tally *tally);
+MUST_USE struct perch_error *loss_counts_read(struct loss_counts *counts,
+					      const struct counters *counters,
+					      const struct event_list *list,
+					      const struct target *target,
+					      enum sampling_state moment, struct bytes *out);
+struct lost_records loss_counts_total(const struct loss_counts *counts);

@@ -1,4 +1,5 @@
-/* stream/live/map_gaps.c: finds when records of maps were lost, and which processes to read again. */
+/* stream/live/map_gaps.c: finds when records of maps were lost, and which processes to read again.
+ */
 #include "stream/live/map_gaps.h"
 
 static const struct attr *attr_of(const struct map_gaps *gaps)
@@ -131,20 +132,21 @@ static void add_dated(const struct map_gaps *gaps, struct span records, uint64_t
 struct perch_error *map_gaps_recover(struct map_gaps *gaps, const struct gap_drainer *drainer,
 				     struct bytes *out)
 {
-	AUTO(snapshot_release)
-	struct snapshot snapshot = { .attr = attr_of(gaps), .without_maps = gaps->without_maps };
+	AUTO(synthesizer_release)
+	struct synthesizer synthesizer = { .attr = attr_of(gaps),
+					   .without_maps = gaps->without_maps };
 
 	for (size_t left = gaps->wanted.entries.count; left && !gaps->start; left--) {
 		struct map_entry next = gaps->wanted.entries.items[left - 1];
 
 		TRY(note_change(gaps, (int32_t)next.key, 0));
 		map_remove(&gaps->wanted, &gaps->wanted.entries.items[left - 1]);
-		snapshot.records.size = 0;
-		TRY(snapshot_process(&snapshot, (int)next.key, NULL));
+		synthesizer.records.size = 0;
+		TRY(synthesize_process(&synthesizer, (int)next.key, NULL));
 		TRY(drainer->drain(drainer->context));
 		uint64_t changed = map_find(&gaps->changed, next.key)->number;
 
-		add_dated(gaps, bytes_span(&snapshot.records),
+		add_dated(gaps, bytes_span(&synthesizer.records),
 			  MAX(gaps->end, MAX(next.number - 1, changed + 1)), out);
 	}
 	return bytes_check(out);

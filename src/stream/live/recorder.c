@@ -16,7 +16,7 @@ enum {
 	INTERRUPT_GRACE_MS = 1000, /* for a command to act on a Ctrl-C that it got too */
 };
 
-struct loop {
+struct recorder_loop {
 	struct recorder *recorder;
 	struct session *session;
 	const struct recorder_options *options;
@@ -29,7 +29,7 @@ struct loop {
 	bool wants_part, wants_stop, owes_acknowledgement;
 };
 
-static void loop_release(struct loop *loop)
+static void loop_release(struct recorder_loop *loop)
 {
 	struct signalfd_siginfo late;
 
@@ -42,7 +42,7 @@ static void loop_release(struct loop *loop)
 	pthread_sigmask(SIG_SETMASK, &loop->old_mask, NULL);
 }
 
-static struct perch_error *catch_signals(struct loop *loop)
+static struct perch_error *catch_signals(struct recorder_loop *loop)
 {
 	struct sigaction hangup;
 	sigset_t caught;
@@ -61,7 +61,7 @@ static struct perch_error *catch_signals(struct loop *loop)
 	return NULL;
 }
 
-static void heed_signals(struct loop *loop)
+static void heed_signals(struct recorder_loop *loop)
 {
 	for (struct signalfd_siginfo caught; read(loop->signals, &caught, sizeof(caught)) > 0;) {
 		if (caught.ssi_signo == SIGUSR2) {
@@ -74,14 +74,14 @@ static void heed_signals(struct loop *loop)
 	}
 }
 
-static struct perch_error *enable(const struct loop *loop, bool on)
+static struct perch_error *enable(const struct recorder_loop *loop, bool on)
 {
 	TRY(session_enable(loop->session, on));
 	note(loop->options->session.notes, NOTE_INFO, "events %s", on ? "enabled" : "disabled");
 	return NULL;
 }
 
-static struct perch_error *heed_control(struct loop *loop)
+static struct perch_error *heed_control(struct recorder_loop *loop)
 {
 	enum control_command command;
 	AUTO(error_release) struct perch_error *unknown = control_next(loop->control, &command);
@@ -98,7 +98,7 @@ static struct perch_error *heed_control(struct loop *loop)
 }
 
 /* Acts on the timers that are due, and gives the time to the next. */
-static struct perch_error *heed_timers(struct loop *loop, int *timeout_ms)
+static struct perch_error *heed_timers(struct recorder_loop *loop, int *timeout_ms)
 {
 	const struct recorder_options *options = loop->options;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), passed_ms = (now - loop->start_ns) / NS_PER_MS;
@@ -121,7 +121,8 @@ static struct perch_error *heed_timers(struct loop *loop, int *timeout_ms)
 	return NULL;
 }
 
-static struct perch_error *begin_part(const struct loop *loop, const struct bytes *description)
+static struct perch_error *begin_part(const struct recorder_loop *loop,
+				      const struct bytes *description)
 {
 	const struct sink *sink = loop->sink;
 
@@ -129,7 +130,7 @@ static struct perch_error *begin_part(const struct loop *loop, const struct byte
 	return sink->add(sink->context, bytes_span(description));
 }
 
-static struct perch_error *switch_part(struct loop *loop)
+static struct perch_error *switch_part(struct recorder_loop *loop)
 {
 	AUTO(bytes_release) struct bytes description = {};
 
@@ -140,7 +141,7 @@ static struct perch_error *switch_part(struct loop *loop)
 	return begin_part(loop, &description);
 }
 
-static struct perch_error *start(struct loop *loop)
+static struct perch_error *start(struct recorder_loop *loop)
 {
 	const struct sched_param priority = { (int)MIN(loop->options->realtime_priority,
 						       INT16_MAX) };
@@ -159,7 +160,7 @@ static struct perch_error *start(struct loop *loop)
 	return begin_part(loop, &description);
 }
 
-static struct perch_error *turn(struct loop *loop)
+static struct perch_error *turn(struct recorder_loop *loop)
 {
 	struct pollfd others[] = { { loop->signals, POLLIN },
 				   { control_fd(loop->control), POLLIN } };
@@ -196,7 +197,8 @@ struct perch_error *recorder_run(struct recorder *recorder, struct event_list *l
 				 const struct recorder_options *options, const struct sink *sink)
 {
 	struct session *session = &recorder->session;
-	AUTO(loop_release) struct loop loop = { recorder, session, options, sink, .signals = -1 };
+	AUTO(loop_release)
+	struct recorder_loop loop = { recorder, session, options, sink, .signals = -1 };
 
 	if (options->control)
 		TRY(control_open(options->control, &loop.control));

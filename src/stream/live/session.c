@@ -221,10 +221,11 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(target_note_descendants(&session->target, options->notes));
 	TRY(list_events(session));
 	TRY(add_features(session));
-	TRY(tally_open(&session->tally, &session->recording, tracker(session)->attr.inherit));
+	TRY(loss_counts_open(&session->loss_counts, &session->recording,
+			     tracker(session)->attr.inherit));
 	TRY(coverage_open(session));
-	session->gaps = (struct map_gaps){ &session->tally.locator, options->omit.maps };
-	session->stamps.locator = &session->tally.locator;
+	session->gaps = (struct map_gaps){ &session->loss_counts.locator, options->omit.maps };
+	session->stamps.locator = &session->loss_counts.locator;
 	file_stamps_begin_drain(&session->stamps);
 	if (session->target.workload)
 		return NULL;
@@ -242,7 +243,7 @@ void session_release(struct session *session)
 	counters_release(&session->counters);
 	target_release(&session->target);
 	recording_release(&session->recording);
-	tally_release(&session->tally);
+	loss_counts_release(&session->loss_counts);
 	map_gaps_release(&session->gaps);
 	file_stamps_release(&session->stamps);
 	hotplug_release(&session->hotplug);
@@ -257,7 +258,7 @@ struct delivery {
 /* See capture/replug.h. */
 static struct perch_error *relabel(struct session *session, struct span *records)
 {
-	const struct locator *locator = &session->tally.locator;
+	const struct locator *locator = &session->loss_counts.locator;
 	struct bytes *out = &session->relabelled;
 
 	out->size = 0;
@@ -285,10 +286,10 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 
 	if (unlikely(session->counters.listed_of_id.entries.count))
 		TRY(relabel(session, &records));
-	TRY(tally_records(&session->tally, kind, &records));
+	TRY(loss_counts_see(&session->loss_counts, kind, &records));
 	if (kind == RING_TRACKING && !session->target.is_cpu_wide)
-		TRY(escapes_see(&session->escapes, &session->tally.locator, records));
-	TRY(coverage_see(&session->coverage, &session->tally.locator, records));
+		TRY(escapes_see(&session->escapes, &session->loss_counts.locator, records));
+	TRY(coverage_see(&session->coverage, &session->loss_counts.locator, records));
 	TRY(map_gaps_take(&session->gaps, kind, &records));
 	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
@@ -324,7 +325,7 @@ static struct perch_error *list_processes(const struct session *session, id_list
 		return proc_list_processes(pids);
 	vec_for_each(thread, &session->target.threads)
 		TRY(id_list_add(pids, thread->pid));
-	return tally_list_children(&session->tally, pids);
+	return loss_counts_list_children(&session->loss_counts, pids);
 }
 
 /* The rings that were full may have lost more until they were emptied, so they are read again. */
@@ -374,15 +375,16 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 	AUTO(bytes_release) struct bytes counts = {};
 
 	TRY(rings_wait(&session->rings, NULL, 0, 0));
-	enum tally_moment end = rings_have_ended(&session->rings) ? TALLY_ALL_ENDED : TALLY_STOPPED;
+	enum sampling_state end =
+		rings_have_ended(&session->rings) ? SAMPLING_ALL_ENDED : SAMPLING_STOPPED;
 
 	TRY(coverage_read(session, true));
 	TRY(drain_forward(session, sink));
 	TRY(drain_forward(session, sink)); /* for the exits of the first */
 	TRY(drain(session, RING_OVERWRITTEN, sink));
 	TRY(hotplug_check(&session->hotplug, true, session->options.notes));
-	TRY(tally_counters(&session->tally, &session->counters, session->list, &session->target,
-			   is_last ? end : TALLY_MIDWAY, &counts));
+	TRY(loss_counts_read(&session->loss_counts, &session->counters, session->list,
+			     &session->target, is_last ? end : SAMPLING_MIDWAY, &counts));
 	TRY(coverage_fill(session, sink));
 	return sink->add(sink->context, bytes_span(&counts));
 }
@@ -393,7 +395,8 @@ static struct perch_error *append(void *bytes, struct span records)
 	return bytes_check(bytes);
 }
 
-static struct perch_error *describe_processes(struct session *session, struct snapshot *snapshot)
+static struct perch_error *describe_processes(struct session *session,
+					      struct synthesizer *synthesizer)
 {
 	const struct target *target = &session->target;
 	const id_list *tids = target->tids.count && !target->pids.count ? &target->tids : NULL;
@@ -401,19 +404,19 @@ static struct perch_error *describe_processes(struct session *session, struct sn
 	AUTO(vec_release) id_list pids = {};
 
 	if (target->workload && !session->workload.has_started)
-		return snapshot_add(snapshot,
-				    (struct record){ .type = PERF_RECORD_COMM,
-						     .comm = { target->workload, target->workload,
-							       "perch-exec" } });
+		return synthesize_add(synthesizer,
+				      (struct record){ .type = PERF_RECORD_COMM,
+						       .comm = { target->workload, target->workload,
+								 "perch-exec" } });
 	TRY(list_processes(session, &pids));
 	for (size_t i = 0; i < pids.count; i++) {
-		TRY(snapshot_process(snapshot, pids.items[i], tids));
+		TRY(synthesize_process(synthesizer, pids.items[i], tids));
 		/* A large machine takes long enough for the rings to fill meanwhile. */
 		if (!session->has_described && (i + 1) % PROCESSES_BETWEEN_DRAINS == 0)
 			TRY(drain(session, RING_TRACKING,
 				  &(struct sink){ .add = append, .context = &news }));
 	}
-	return append(&snapshot->records, bytes_span(&news));
+	return append(&synthesizer->records, bytes_span(&news));
 }
 
 static bool samples_kernel(const struct session *session)
@@ -428,30 +431,30 @@ struct perch_error *session_describe(struct session *session, struct bytes *reco
 {
 	const struct session_options *options = &session->options;
 	const struct notes *notes = session->has_described ? NULL : options->notes;
-	AUTO(snapshot_release)
-	struct snapshot snapshot = {
+	AUTO(synthesizer_release)
+	struct synthesizer synthesizer = {
 		.attr = &session->recording.events.items[0]->attr,
 		.without_maps = options->omit.maps,
 	};
 	bool is_hidden;
 
-	TRY(snapshot_kernel(&snapshot, &is_hidden));
+	TRY(synthesize_kernel(&synthesizer, &is_hidden));
 	if (is_hidden && samples_kernel(session))
 		note(notes, NOTE_WARNING,
 		     "kernel functions will have no names, as their addresses are hidden; to get "
 		     "them, %s",
 		     privilege_kallsyms_remedy());
-	if (snapshot.attr->cgroup && !options->omit.cgroups)
-		TRY(snapshot_cgroups(&snapshot));
+	if (synthesizer.attr->cgroup && !options->omit.cgroups)
+		TRY(synthesize_cgroups(&synthesizer));
 	if (!options->omit.tasks)
-		TRY(describe_processes(session, &snapshot));
-	if (snapshot.unreadable_processes)
+		TRY(describe_processes(session, &synthesizer));
+	if (synthesizer.unreadable_processes)
 		note(notes, NOTE_WARNING,
 		     "the functions of %zu processes will have no names, as their maps cannot be "
 		     "read; to get them, %s",
-		     snapshot.unreadable_processes, PRIVILEGE_REMEDY("SYS_PTRACE"));
+		     synthesizer.unreadable_processes, PRIVILEGE_REMEDY("SYS_PTRACE"));
 	session->has_described = true;
-	return append(records, bytes_span(&snapshot.records));
+	return append(records, bytes_span(&synthesizer.records));
 }
 
 struct perch_error *session_enable(struct session *session, bool on)
@@ -512,7 +515,7 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 {
 	const struct notes *notes = session->options.notes;
 	const struct event *left_behind = event_left_behind(session);
-	struct losses losses = tally_losses(&session->tally);
+	struct lost_records losses = loss_counts_total(&session->loss_counts);
 	const struct rings *rings = &session->rings;
 	struct ring_remedy for_tasks = rings->remedy;
 	const char *at_least = losses.is_exact ? "" : "at least ";
@@ -544,22 +547,22 @@ void session_report_gaps(const struct session *session, uint64_t samples)
 		     "the kernel stopped sampling %" PRIu64
 		     " process%s that ran a setuid or unreadable program; use -a as root",
 		     session->escapes.count, session->escapes.count == 1 ? "" : "es");
-	if (session->tally.evicted)
+	if (session->loss_counts.evicted)
 		note(notes, NOTE_WARNING,
 		     "%s is pinned and found no free counter, so it took no samples from then on; "
 		     "leave out :D, or pin fewer events",
-		     session->tally.evicted);
-	if (session->tally.lacks_thread_counts)
+		     session->loss_counts.evicted);
+	if (session->loss_counts.lacks_thread_counts)
 		note(notes, NOTE_WARNING,
 		     "-s has no counts for %s; 'perch report --sort pid --show-total-period' "
 		     "estimates them from the samples",
 		     rings_have_ended(&session->rings)
 			     ? "any thread, as this kernel does not report them when threads end"
 			     : "the first threads, nor for those that still run");
-	if (left_behind && session->tally.new_threads)
+	if (left_behind && session->loss_counts.new_threads)
 		note(notes, NOTE_WARNING,
 		     "%" PRIu64
 		     " threads or processes started during the recording, and %s did not "
 		     "measure them",
-		     session->tally.new_threads, left_behind->name);
+		     session->loss_counts.new_threads, left_behind->name);
 }

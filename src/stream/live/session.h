@@ -39,7 +39,7 @@ struct session {
 	struct rings rings;
 	struct recording recording; /* the events as they were opened, and their formats */
 	struct hotplug hotplug;
-	struct tally tally;
+	struct loss_counts loss_counts;
 	struct map_gaps gaps;
 	struct file_stamps stamps;
 	struct escapes escapes;

@@ -14,24 +14,24 @@
 #include "capture/target.h"
 #include "stream/live/mapped_file.h"
 
-void snapshot_release(struct snapshot *snapshot)
+void synthesizer_release(struct synthesizer *synthesizer)
 {
-	bytes_release(&snapshot->records);
-	map_release(&snapshot->id_of_file);
-	arena_release(&snapshot->arena);
+	bytes_release(&synthesizer->records);
+	map_release(&synthesizer->id_of_file);
+	arena_release(&synthesizer->arena);
 }
 
-struct perch_error *snapshot_add(struct snapshot *snapshot, struct record record)
+struct perch_error *synthesize_add(struct synthesizer *synthesizer, struct record record)
 {
-	if (record.type == PERF_RECORD_MMAP2 && !snapshot->attr->mmap2)
+	if (record.type == PERF_RECORD_MMAP2 && !synthesizer->attr->mmap2)
 		record.type = PERF_RECORD_MMAP;
 	if (record.type == PERF_RECORD_MMAP2 && record.mmap.build_id.size)
 		record.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	record_emit(&snapshot->records, snapshot->attr, &record);
-	return bytes_check(&snapshot->records);
+	record_emit(&synthesizer->records, synthesizer->attr, &record);
+	return bytes_check(&synthesizer->records);
 }
 
-static struct perch_error *add_namespaces(struct snapshot *snapshot, int pid, int tid)
+static struct perch_error *add_namespaces(struct synthesizer *synthesizer, int pid, int tid)
 {
 	static const char *const kinds[NR_NAMESPACES] = {
 		[NET_NS_INDEX] = "net",	      [UTS_NS_INDEX] = "uts",	[IPC_NS_INDEX] = "ipc",
@@ -49,42 +49,42 @@ static struct perch_error *add_namespaces(struct snapshot *snapshot, int pid, in
 			links[2 * i + 1] = status.st_ino;
 		}
 	}
-	return snapshot_add(
-		snapshot,
+	return synthesize_add(
+		synthesizer,
 		(struct record){ .type = PERF_RECORD_NAMESPACES,
 				 .namespaces = { pid, tid, { links, COUNT_OF(links) } } });
 }
 
-static struct perch_error *add_thread(struct snapshot *snapshot, int tid,
+static struct perch_error *add_thread(struct synthesizer *synthesizer, int tid,
 				      const struct proc_thread *thread)
 {
 	int pid = thread->pid, parent = tid == pid ? thread->parent_pid : pid;
 
 	/* The flag keeps a reader from giving a process its parent's maps. */
-	TRY(snapshot_add(snapshot, (struct record){ .type = PERF_RECORD_FORK,
-						    .misc = PERF_RECORD_MISC_FORK_EXEC,
-						    .task = { pid, parent, tid, parent } }));
-	TRY(snapshot_add(snapshot, (struct record){ .type = PERF_RECORD_COMM,
-						    .comm = { pid, tid, thread->name } }));
-	return snapshot->attr->namespaces ? add_namespaces(snapshot, pid, tid) : NULL;
+	TRY(synthesize_add(synthesizer, (struct record){ .type = PERF_RECORD_FORK,
+							 .misc = PERF_RECORD_MISC_FORK_EXEC,
+							 .task = { pid, parent, tid, parent } }));
+	TRY(synthesize_add(synthesizer, (struct record){ .type = PERF_RECORD_COMM,
+							 .comm = { pid, tid, thread->name } }));
+	return synthesizer->attr->namespaces ? add_namespaces(synthesizer, pid, tid) : NULL;
 }
 
-static struct perch_error *identify(struct snapshot *snapshot, struct record *record)
+static struct perch_error *identify(struct synthesizer *synthesizer, struct record *record)
 {
 	struct record_mmap *map = &record->mmap;
-	struct map_entry *entry = NEED(map_entry(&snapshot->id_of_file, mapped_file_key(map)));
+	struct map_entry *entry = NEED(map_entry(&synthesizer->id_of_file, mapped_file_key(map)));
 
 	if (!entry->pointer) {
 		struct file_identity found = mapped_file_identify(map);
 
-		entry->pointer = NEED(arena_copy(&snapshot->arena, &found, sizeof(found)));
+		entry->pointer = NEED(arena_copy(&synthesizer->arena, &found, sizeof(found)));
 	}
 	const struct file_identity *identity = entry->pointer;
 
 	/* As the kernel does, it gives the inode in place of an id that does not fit. */
-	if (snapshot->attr->build_id && identity->build_id.size <= BUILD_ID_FIELD)
+	if (synthesizer->attr->build_id && identity->build_id.size <= BUILD_ID_FIELD)
 		map->build_id = identity->build_id;
-	if (identity->stamp && snapshot->attr->mmap2)
+	if (identity->stamp && synthesizer->attr->mmap2)
 		record_set_stamp(record, identity->stamp);
 	return NULL;
 }
@@ -110,20 +110,20 @@ static bool parse_map(const char *line, struct record_mmap *map)
 	return strlen(map->path) < PATH_MAX;
 }
 
-static struct perch_error *add_map(struct snapshot *snapshot, struct record_mmap map)
+static struct perch_error *add_map(struct synthesizer *synthesizer, struct record_mmap map)
 {
 	struct record record = { .type = PERF_RECORD_MMAP2,
 				 .misc = PERF_RECORD_MISC_USER,
 				 .mmap = map };
 	bool is_code = map.protection & PROT_EXEC;
 
-	if (!is_code && !(snapshot->attr->mmap_data && map.protection))
+	if (!is_code && !(synthesizer->attr->mmap_data && map.protection))
 		return NULL;
 	if (!is_code)
 		record.misc |= PERF_RECORD_MISC_MMAP_DATA;
 	else if (map.inode)
-		TRY(identify(snapshot, &record));
-	return snapshot_add(snapshot, record);
+		TRY(identify(synthesizer, &record));
+	return synthesize_add(synthesizer, record);
 }
 
 /* Of a file's code, which a loader has moved to huge pages. */
@@ -134,13 +134,13 @@ static bool may_be_copy(const struct record_mmap *map)
 }
 
 /* Through a thread that lives, since a main thread that has ended shows no maps. */
-static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live_tid)
+static struct perch_error *add_maps(struct synthesizer *synthesizer, int pid, int live_tid)
 {
 	AUTO(memory_release) char *maps = NULL;
 	struct perch_error *error = file_read_text(&maps, "/proc/%d/maps", live_tid);
 
 	if (error) {
-		snapshot->unreadable_processes +=
+		synthesizer->unreadable_processes +=
 			error->os_code == EACCES || error->os_code == EPERM;
 		return proc_unless_absent(error);
 	}
@@ -151,20 +151,20 @@ static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live
 
 		if (!parse_map(line, &map))
 			continue;
-		TRY(add_map(snapshot, map));
+		TRY(add_map(synthesizer, map));
 		if (may_be_copy(&map) && !(map.inode && map.inode == file.inode)) {
-			bool is_copy = file.inode && snapshot_restore_file(&map, &file);
+			bool is_copy = file.inode && synthesize_restore_file(&map, &file);
 
 			if (is_copy) {
-				TRY(add_map(snapshot, map));
+				TRY(add_map(synthesizer, map));
 			} else {
 				memory = map;
 				file.inode = 0;
 			}
 		} else if (map.inode) {
 			if (memory.size && memory.inode != map.inode &&
-			    snapshot_restore_file(&memory, &map))
-				TRY(add_map(snapshot, memory));
+			    synthesize_restore_file(&memory, &map))
+				TRY(add_map(synthesizer, memory));
 			memory.size = 0;
 			file = map;
 		}
@@ -172,7 +172,8 @@ static struct perch_error *add_maps(struct snapshot *snapshot, int pid, int live
 	return NULL;
 }
 
-struct perch_error *snapshot_process(struct snapshot *snapshot, int pid, const id_list *tids)
+struct perch_error *synthesize_process(struct synthesizer *synthesizer, int pid,
+				       const id_list *tids)
 {
 	AUTO(vec_release) id_list present = {};
 	struct proc_thread thread;
@@ -182,7 +183,7 @@ struct perch_error *snapshot_process(struct snapshot *snapshot, int pid, const i
 		return NULL;
 	int live_tid = thread.is_zombie ? 0 : pid;
 
-	TRY(add_thread(snapshot, pid, &thread));
+	TRY(add_thread(synthesizer, pid, &thread));
 	if (thread.has_siblings)
 		TRY(proc_list_threads(pid, &present));
 	vec_for_each(tid, &present) {
@@ -191,15 +192,15 @@ struct perch_error *snapshot_process(struct snapshot *snapshot, int pid, const i
 		TRY(proc_read_thread(*tid, &thread));
 		if (!thread.pid)
 			continue;
-		TRY(add_thread(snapshot, *tid, &thread));
+		TRY(add_thread(synthesizer, *tid, &thread));
 		if (!live_tid && !thread.is_zombie)
 			live_tid = *tid;
 	}
-	return live_tid && !snapshot->without_maps ? add_maps(snapshot, pid, live_tid) : NULL;
+	return live_tid && !synthesizer->without_maps ? add_maps(synthesizer, pid, live_tid) : NULL;
 }
 
 /* A cgroup's id is the inode number of its folder. */
-static struct perch_error *add_cgroup_tree(struct snapshot *snapshot, const char *path,
+static struct perch_error *add_cgroup_tree(struct synthesizer *synthesizer, const char *path,
 					   size_t root_length)
 {
 	AUTO(dir_release) DIR *folder = opendir(path);
@@ -209,24 +210,24 @@ static struct perch_error *add_cgroup_tree(struct snapshot *snapshot, const char
 		return proc_unless_absent(error_os(errno, NULL, "cannot list '%s'", path));
 	const char *name = path[root_length] ? path + root_length : "/";
 
-	TRY(snapshot_add(snapshot, (struct record){ .type = PERF_RECORD_CGROUP,
-						    .cgroup = { status.st_ino, name } }));
+	TRY(synthesize_add(synthesizer, (struct record){ .type = PERF_RECORD_CGROUP,
+							 .cgroup = { status.st_ino, name } }));
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		if (entry->d_type != DT_DIR || text_equals(entry->d_name, ".") ||
 		    text_equals(entry->d_name, ".."))
 			continue;
 		TRY(add_cgroup_tree(
-			snapshot,
-			NEED(arena_printf(&snapshot->arena, "%s/%s", path, entry->d_name)),
+			synthesizer,
+			NEED(arena_printf(&synthesizer->arena, "%s/%s", path, entry->d_name)),
 			root_length));
 	}
 	return NULL;
 }
 
-struct perch_error *snapshot_cgroups(struct snapshot *snapshot)
+struct perch_error *synthesize_cgroups(struct synthesizer *synthesizer)
 {
 	AUTO(memory_release) char *root = NULL;
 
 	TRY(target_cgroup_root(&root));
-	return add_cgroup_tree(snapshot, root, strlen(root));
+	return add_cgroup_tree(synthesizer, root, strlen(root));
 }

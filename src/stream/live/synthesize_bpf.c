@@ -11,7 +11,7 @@ enum {
 };
 
 /* Each function of a program is compiled, tagged and named apart. */
-struct program {
+struct bpf_program_info {
 	struct bpf_prog_info info;
 	uint64_t starts[MOST_FUNCTIONS];
 	uint32_t sizes[MOST_FUNCTIONS];
@@ -94,7 +94,8 @@ static const char *btf_name(const struct btf *btf, uint32_t id)
 }
 
 /* The names are the kernel's own: bpf_prog_TAG_FUNCTION. */
-static struct perch_error *add_functions(struct snapshot *snapshot, const struct program *program,
+static struct perch_error *add_functions(struct synthesizer *synthesizer,
+					 const struct bpf_program_info *program,
 					 struct record_mmap *kernel)
 {
 	const struct bpf_prog_info *info = &program->info;
@@ -118,18 +119,18 @@ static struct perch_error *add_functions(struct snapshot *snapshot, const struct
 		if (program->starts[i] > kernel->start)
 			kernel->size = MIN(kernel->size, program->starts[i] - kernel->start);
 		if (program->starts[i] && program->sizes[i])
-			TRY(snapshot_add(snapshot, record));
+			TRY(synthesize_add(synthesizer, record));
 	}
 	return NULL;
 }
 
-struct perch_error *snapshot_bpf(struct snapshot *snapshot, struct record_mmap *kernel)
+struct perch_error *synthesize_bpf(struct synthesizer *synthesizer, struct record_mmap *kernel)
 {
 	union bpf_attr next;
 
 	memset(&next, 0, sizeof(next));
 	for (; bpf(BPF_PROG_GET_NEXT_ID, &next) == 0; next.start_id = next.next_id) {
-		struct program program = {
+		struct bpf_program_info program = {
 			.info = { .nr_jited_ksyms = MOST_FUNCTIONS,
 				  .jited_ksyms = (uintptr_t)program.starts,
 				  .nr_jited_func_lens = MOST_FUNCTIONS,
@@ -143,7 +144,7 @@ struct perch_error *snapshot_bpf(struct snapshot *snapshot, struct record_mmap *
 
 		if (get_info(BPF_PROG_GET_FD_BY_ID, next.next_id, &program.info,
 			     sizeof(program.info)))
-			TRY(add_functions(snapshot, &program, kernel));
+			TRY(add_functions(synthesizer, &program, kernel));
 	}
 	return NULL;
 }

@@ -1,10 +1,11 @@
-/* stream/live/synthesize_copies.c: finds the file whose code a running process has copied to huge pages.
+/* stream/live/synthesize_copies.c: finds the file whose code a running process has copied to huge
+ * pages.
  */
 #include "stream/live/mapped_file.h"
 #include "stream/live/synthesize.h"
 #include "symbol/copied_text.h"
 
-bool snapshot_restore_file(struct record_mmap *map, const struct record_mmap *neighbour)
+bool synthesize_restore_file(struct record_mmap *map, const struct record_mmap *neighbour)
 {
 	AUTO(fd_release) int fd = mapped_file_open(neighbour);
 	AUTO(elf_file_release) struct elf_file *file = NULL;

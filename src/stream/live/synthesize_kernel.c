@@ -64,44 +64,44 @@ static struct perch_error *read_modules(modules *found)
 }
 
 /* A module's size includes its data, which may lie elsewhere, so it can overlap the next. */
-static struct perch_error *add_map(struct snapshot *snapshot, struct record_mmap map,
+static struct perch_error *add_map(struct synthesizer *synthesizer, struct record_mmap map,
 				   const modules *neighbours)
 {
 	vec_for_each(module, neighbours)
 		if (module->start > map.start)
 			map.size = MIN(map.size, module->start - map.start);
 	map.pid = -1;
-	return snapshot_add(snapshot,
-			    (struct record){ .type = snapshot->attr->build_id ? PERF_RECORD_MMAP2
-									      : PERF_RECORD_MMAP,
-					     .misc = PERF_RECORD_MISC_KERNEL,
-					     .mmap = map });
+	return synthesize_add(synthesizer, (struct record){ .type = synthesizer->attr->build_id
+									    ? PERF_RECORD_MMAP2
+									    : PERF_RECORD_MMAP,
+							    .misc = PERF_RECORD_MISC_KERNEL,
+							    .mmap = map });
 }
 
-struct perch_error *snapshot_kernel(struct snapshot *snapshot, bool *is_hidden)
+struct perch_error *synthesize_kernel(struct synthesizer *synthesizer, bool *is_hidden)
 {
 	struct record_mmap kernel = { .build_id = identity_of_kernel() };
 	AUTO(vec_release) modules loaded = {};
-	AUTO(snapshot_release) struct snapshot programs = { snapshot->attr };
+	AUTO(synthesizer_release) struct synthesizer programs = { synthesizer->attr };
 
 	TRY(find_anchor(&kernel));
 	*is_hidden = !kernel.start;
 	kernel.file_offset = kernel.start;
 	kernel.size = *is_hidden ? 0 : ASSUMED_KERNEL_SIZE;
 	TRY(read_modules(&loaded));
-	if (!snapshot->attr->exclude_kernel)
-		TRY(snapshot_bpf(&programs, &kernel));
-	TRY(add_map(snapshot, kernel, &loaded));
+	if (!synthesizer->attr->exclude_kernel)
+		TRY(synthesize_bpf(&programs, &kernel));
+	TRY(add_map(synthesizer, kernel, &loaded));
 	vec_for_each(module, &loaded) {
 		struct record_mmap map = {
 			.start = module->start,
 			.size = module->size,
 			.build_id = identity_of_module(module->name),
-			.path = NEED(arena_printf(&snapshot->arena, "[%s]", module->name)),
+			.path = NEED(arena_printf(&synthesizer->arena, "[%s]", module->name)),
 		};
 
-		TRY(add_map(snapshot, map, &loaded));
+		TRY(add_map(synthesizer, map, &loaded));
 	}
-	bytes_put(&snapshot->records, programs.records.data, programs.records.size);
-	return bytes_check(&snapshot->records);
+	bytes_put(&synthesizer->records, programs.records.data, programs.records.size);
+	return bytes_check(&synthesizer->records);
 }

@@ -44,7 +44,7 @@ static struct perch_error *read_family(const struct session *session, struct cpu
 	AUTO(vec_release) id_list pids = {};
 
 	*sum = cpu_time_of_workload(&session->workload);
-	TRY(tally_list_children(&session->tally, &pids));
+	TRY(loss_counts_list_children(&session->loss_counts, &pids));
 	vec_for_each(pid, &pids)
 		TRY(vec_push(&times, cpu_time_of_process(*pid, true)));
 	for (size_t i = 0; i < times.count; i++) {

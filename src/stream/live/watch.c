@@ -6,7 +6,7 @@
 #include "data/clock_reference.h"
 #include "symbol/embedded.h"
 
-static struct perch_error *start_profile(struct watch *watch, const struct recording *recording)
+static struct perch_error *start_machine(struct watch *watch, const struct recording *recording)
 {
 	struct utsname here = {};
 
@@ -21,7 +21,7 @@ static struct perch_error *start_profile(struct watch *watch, const struct recor
 	features_any_clock(&recording->features, &naming.clock.sample_ns, &naming.clock.wall_ns);
 	watch->recording = recording;
 	TRY(symbols_new(&naming, &watch->symbols));
-	TRY(profile_new(&watch->options, recording, watch->symbols, &watch->profile));
+	TRY(machine_new(&watch->options, recording, watch->symbols, &watch->machine));
 	return ordered_open(&watch->ordered, recording);
 }
 
@@ -30,7 +30,7 @@ static struct perch_error *begin_behind(void *context, struct recording *recordi
 	struct watch *watch = context;
 
 	if (!watch->recording)
-		TRY(start_profile(watch, recording));
+		TRY(start_machine(watch, recording));
 	return watch->watcher.begin(watch->watcher.context, recording);
 }
 
@@ -43,11 +43,11 @@ static bool maps_user_code(uint32_t type, uint16_t misc)
 static struct perch_error *adopt_file(struct watch *watch, const struct record *record)
 {
 	AUTO(fd_release) int fd = mapped_files_take(&watch->files, &record->mmap);
-	struct object *object = NULL;
+	struct dso *dso = NULL;
 
 	if (fd >= 0)
-		TRY(profile_file_of(watch->profile, record, &object));
-	return object ? object_adopt(object, fd, record->mmap.pid) : NULL;
+		TRY(machine_file_of(watch->machine, record, &dso));
+	return dso ? dso_adopt(dso, fd, record->mmap.pid) : NULL;
 }
 
 /* Records wait for two rounds to be put in order, by when a file may be overwritten. */
@@ -82,18 +82,18 @@ static struct perch_error *finish_behind(void *context)
 }
 
 struct perch_error *watch_feed(struct watch *watch, const struct item *item,
-			       const struct profile_sink *sink)
+			       const struct machine_sink *sink)
 {
-	TRY(profile_feed(watch->profile, item, sink));
+	TRY(machine_feed(watch->machine, item, sink));
 	if (!maps_user_code(item->record.type, item->record.misc))
 		return NULL;
 
-	struct object *object = profile_last_mapped(watch->profile);
+	struct dso *dso = machine_last_mapped(watch->machine);
 
-	if (!object || object->number < watch->objects_met)
+	if (!dso || dso->number < watch->dsos_met)
 		return NULL;
-	watch->objects_met = object->number + 1;
-	return object_adopt(object, -1, item->record.mmap.pid);
+	watch->dsos_met = dso->number + 1;
+	return dso_adopt(dso, -1, item->record.mmap.pid);
 }
 
 /* Most of a copy of the stack is empty. A spare word still shows that it was large enough. */
@@ -163,7 +163,7 @@ static struct perch_error *finish(void *context)
 	return relay->finish(relay->context);
 }
 
-void watch_open(struct watch *watch, const struct profile_options *options,
+void watch_open(struct watch *watch, const struct machine_options *options,
 		const struct watcher *watcher, struct sink *sink)
 {
 	struct sink behind = { begin_behind, add_behind, pause_behind, finish_behind, watch };
@@ -180,7 +180,7 @@ void watch_release(struct watch *watch)
 {
 	relay_release(&watch->relay);
 	ordered_release(&watch->ordered);
-	profile_release(&watch->profile);
+	machine_release(&watch->machine);
 	symbols_release(&watch->symbols);
 	mapped_files_release(&watch->files);
 	bytes_release(&watch->trimmed);

@@ -14,7 +14,7 @@
 /* As in a sink, but for take(). It and pause() run on the watch's thread. */
 struct watcher {
 	struct perch_error *(*begin)(void *context, struct recording *recording);
-	/* Each record, in time order: pass it to watch_feed(), or to profile_unwind(). */
+	/* Each record, in time order: pass it to watch_feed(), or to machine_unwind(). */
 	struct perch_error *(*take)(void *context, const struct item *item);
 	struct perch_error *(*pause)(void *context, bool ends_round, enum sink_wish *wish);
 	struct perch_error *(*finish)(void *context);
@@ -26,22 +26,22 @@ struct watch {
 	struct symbols_options naming; /* where the user wants names from; set it after opening */
 	/* From the first begin() on. */
 	struct symbols *symbols;
-	struct profile *profile;
+	struct machine *machine;
 
 	struct watcher watcher;
-	struct profile_options options;
+	struct machine_options options;
 	const struct recording *recording;
 	struct mapped_files files;
 	struct bytes trimmed;
 	struct relay relay;
 	struct sink to_relay;
 	struct ordered ordered;
-	uint32_t objects_met;
+	uint32_t dsos_met;
 };
 
-void watch_open(struct watch *watch, const struct profile_options *options,
+void watch_open(struct watch *watch, const struct machine_options *options,
 		const struct watcher *watcher, struct sink *sink);
-/* profile_feed(), with the files that were opened. */
+/* machine_feed(), with the files that were opened. */
 MUST_USE struct perch_error *watch_feed(struct watch *watch, const struct item *item,
-					const struct profile_sink *sink);
+					const struct machine_sink *sink);
 void watch_release(struct watch *watch);

@@ -10,7 +10,7 @@
 #include "symbol/identity.h"
 
 struct build_ids {
-	struct binaries binaries;
+	struct hit_dsos binaries;
 	size_t done;		  /* of binaries.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
@@ -45,18 +45,18 @@ static struct perch_error *start(struct step *step)
 		state->is_same_kernel && agrees(features, FEATURE_HOSTNAME, host.nodename);
 	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);)
 		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
-	return binaries_open(&state->binaries, step->input, step->options->adds_all_build_ids);
+	return hit_dsos_open(&state->binaries, step->input, step->options->adds_all_build_ids);
 }
 
 /* Another host's files are judged by their inode alone. */
-static struct perch_error *id_of_file(const struct build_ids *state, struct object *object,
+static struct perch_error *id_of_file(const struct build_ids *state, struct dso *dso,
 				      struct build_id *id)
 {
 	struct elf_file *file;
 
-	TRY(object_binary(object, &file));
-	if (file && (object->key.inode ? file->image->status.st_ino == object->key.inode
-				       : state->is_same_host))
+	TRY(dso_binary(dso, &file));
+	if (file &&
+	    (dso->key.inode ? file->image->status.st_ino == dso->key.inode : state->is_same_host))
 		*id = file->build_id;
 	return NULL;
 }
@@ -74,15 +74,15 @@ static struct build_id id_of_module(const char *path)
 	return identity_of_module(name);
 }
 
-static struct build_id id_of(const struct build_ids *state, const struct object_key *key)
+static struct build_id id_of(const struct build_ids *state, const struct dso_key *key)
 {
 	if (key->build_id.size)
 		return key->build_id;
-	if (key->kind == OBJECT_FILE || !state->is_same_kernel)
+	if (key->kind == DSO_FILE || !state->is_same_kernel)
 		return (struct build_id){};
-	if (key->kind == OBJECT_MODULE)
+	if (key->kind == DSO_MODULE)
 		return id_of_module(key->path);
-	return key->kind == OBJECT_KERNEL ? identity_of_kernel() : identity_of_vdso();
+	return key->kind == DSO_KERNEL ? identity_of_kernel() : identity_of_vdso();
 }
 
 static struct perch_error *pass_entry(struct step *step, const struct recorded_build_id *entry)
@@ -97,10 +97,10 @@ static struct perch_error *pass_entry(struct step *step, const struct recorded_b
 	return step_pass(step, &item);
 }
 
-static struct perch_error *add(struct step *step, struct object *object)
+static struct perch_error *add(struct step *step, struct dso *dso)
 {
-	const struct object_key *key = &object->key;
-	bool is_kernel = key->kind == OBJECT_KERNEL || key->kind == OBJECT_MODULE;
+	const struct dso_key *key = &dso->key;
+	bool is_kernel = key->kind == DSO_KERNEL || key->kind == DSO_MODULE;
 	struct build_ids *state = step->state;
 	size_t path_count = state->paths.strings.count;
 	char text[BUILD_ID_TEXT_SIZE];
@@ -113,8 +113,8 @@ static struct perch_error *add(struct step *step, struct object *object)
 						     : PERF_RECORD_MISC_USER,
 					   id_of(state, key), key->path };
 
-	if (key->kind == OBJECT_FILE && !entry.id.size)
-		TRY(id_of_file(state, object, &entry.id));
+	if (key->kind == DSO_FILE && !entry.id.size)
+		TRY(id_of_file(state, dso, &entry.id));
 	note(step->options->notes, NOTE_DETAIL, "%s: %s", key->path,
 	     entry.id.size ? build_id_text(&entry.id, text) : "no build id");
 	state->failures += !entry.id.size;
@@ -125,7 +125,7 @@ static struct perch_error *add_new(struct step *step, const struct item *item)
 {
 	struct build_ids *state = step->state;
 
-	TRY(binaries_feed(&state->binaries, item));
+	TRY(hit_dsos_feed(&state->binaries, item));
 	while (state->done < state->binaries.found.count)
 		TRY(add(step, state->binaries.found.items[state->done++]));
 	return NULL;
@@ -161,7 +161,7 @@ static void release(struct step *step)
 {
 	struct build_ids *state = step->state;
 
-	binaries_release(&state->binaries);
+	hit_dsos_release(&state->binaries);
 	string_pool_release(&state->paths);
 }
 

@@ -4,7 +4,7 @@
 #include "machine/waits.h"
 #include "stream/stages/totals.h"
 
-struct cut {
+struct cut_state {
 	struct filter filter;
 	struct totals totals;
 	struct map awaited_cookies; /* by tid: of the last sample kept that lacks its user frames */
@@ -32,7 +32,7 @@ static bool is_wanted(const struct rewrite_options *options)
 
 static struct perch_error *start(struct step *step)
 {
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 
 	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
 	TRY(filter_init(&cut->filter, &step->options->cut, step->input));
@@ -42,7 +42,8 @@ static struct perch_error *start(struct step *step)
 	return NULL;
 }
 
-static struct perch_error *admit_thread(struct cut *cut, int32_t pid, int32_t tid, bool *admitted)
+static struct perch_error *admit_thread(struct cut_state *cut, int32_t pid, int32_t tid,
+					bool *admitted)
 {
 	struct thread *thread;
 
@@ -53,7 +54,7 @@ static struct perch_error *admit_thread(struct cut *cut, int32_t pid, int32_t ti
 	return NULL;
 }
 
-static struct perch_error *admit(struct cut *cut, const struct sample *sample, bool *admitted)
+static struct perch_error *admit(struct cut_state *cut, const struct sample *sample, bool *admitted)
 {
 	*admitted = filter_admits_moment(&cut->filter, sample);
 	return *admitted ? admit_thread(cut, sample->pid, sample->tid, admitted) : NULL;
@@ -64,10 +65,10 @@ static struct perch_error *keep_sample(struct step *step, const struct item *ite
 {
 	const struct sample *sample = &item->record.sample;
 	const struct attr *attr = &item->event->attr;
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 
 	cut->kept++;
-	if (chain_is_deferred(&sample->callchain))
+	if (callchain_is_deferred(&sample->callchain))
 		NEED(map_entry(&cut->awaited_cookies, (uint32_t)sample->tid))->number =
 			sample->callchain.items[sample->callchain.count - 1];
 	if (!totals_apply_to(attr))
@@ -83,7 +84,7 @@ static struct perch_error *keep_sample(struct step *step, const struct item *ite
 static struct perch_error *keep_wait(struct step *step, const struct item *item)
 {
 	const struct sample *wait = &item->record.sample;
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 	struct time_parts parts = { &cut->filter.times, 0, wait_start(wait->time, wait->period),
 				    wait->time };
 	struct item part = *item;
@@ -101,7 +102,7 @@ static struct perch_error *keep_wait(struct step *step, const struct item *item)
 	return NULL;
 }
 
-static bool is_awaited(const struct cut *cut, const struct record *record)
+static bool is_awaited(const struct cut_state *cut, const struct record *record)
 {
 	const struct map_entry *entry =
 		map_find(&cut->awaited_cookies, (uint32_t)record->sample.tid);
@@ -122,7 +123,7 @@ static struct perch_error *pass_omission(struct step *step, const struct item *i
 /* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
 static struct perch_error *cut_placeholder(struct step *step, const struct item *item)
 {
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 	bool is_named;
 
 	if (!filter_admits_moment(&cut->filter, &item->record.sample))
@@ -142,7 +143,7 @@ static struct perch_error *cut_placeholder(struct step *step, const struct item 
 static struct perch_error *restate_switches(struct step *step, const struct item *item,
 					    uint64_t time)
 {
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 
 	vec_for_each(entry, &cut->dropped_switches.entries) {
 		struct item made = { { PERF_RECORD_SWITCH, entry->number >> 32 }, item->event };
@@ -160,7 +161,7 @@ static struct perch_error *restate_switches(struct step *step, const struct item
 /* Latency counts the time between switches, so it must know which times were left out. */
 static struct perch_error *pass_edges(struct step *step, const struct item *item)
 {
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 	const __auto_type ranges = &cut->filter.times.ranges;
 	uint64_t time = item->record.sample.time;
 
@@ -194,7 +195,7 @@ static struct perch_error *pass_edges(struct step *step, const struct item *item
 	return NULL;
 }
 
-static struct perch_error *admit_switch(struct cut *cut, const struct record *record,
+static struct perch_error *admit_switch(struct cut_state *cut, const struct record *record,
 					bool *admitted)
 {
 	const struct sample *sample = &record->sample;
@@ -209,7 +210,7 @@ static struct perch_error *admit_switch(struct cut *cut, const struct record *re
 }
 
 /* For an exit or a throttling, while the task still has its name. */
-static struct perch_error *meet_end(struct cut *cut, const struct record *record)
+static struct perch_error *meet_end(struct cut_state *cut, const struct record *record)
 {
 	bool is_exit = record->type == PERF_RECORD_EXIT, admitted;
 	int32_t tid = is_exit ? record->task.tid : record->sample.tid;
@@ -225,7 +226,7 @@ static struct perch_error *meet_end(struct cut *cut, const struct record *record
 static struct perch_error *feed(struct step *step, const struct item *item)
 {
 	const struct record *record = &item->record;
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 	struct thread *thread = NULL;
 	bool admitted = true;
 
@@ -270,7 +271,7 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 
 static struct perch_error *finish(struct step *step)
 {
-	const struct cut *cut = step->state;
+	const struct cut_state *cut = step->state;
 
 	if (cut->undated)
 		wait_warn_of_undated(step->options->notes);
@@ -281,7 +282,7 @@ static struct perch_error *finish(struct step *step)
 
 static void release(struct step *step)
 {
-	struct cut *cut = step->state;
+	struct cut_state *cut = step->state;
 
 	filter_release(&cut->filter);
 	totals_release(&cut->totals);
@@ -289,4 +290,5 @@ static void release(struct step *step)
 	map_release(&cut->dropped_switches);
 }
 
-const struct step_type cut_step = { is_wanted, sizeof(struct cut), start, feed, finish, release };
+const struct step_type cut_step = { is_wanted, sizeof(struct cut_state), start, feed, finish,
+				    release };

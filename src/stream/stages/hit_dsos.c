@@ -1,76 +1,74 @@
-/* Runs a profile that names nothing, and collects the objects of its frames. */
+/* Runs a profile that names nothing, and collects the dsos of its frames. */
 #include "stream/stages/hit_dsos.h"
 
-struct perch_error *binaries_open(struct binaries *binaries, const struct recording *recording,
+struct perch_error *hit_dsos_open(struct hit_dsos *binaries, const struct recording *recording,
 				  bool counts_mappings)
 {
-	struct profile_options options = { .with_stacks = true, .without_names = true };
-	struct symbols_options naming = profile_naming(recording, NULL);
+	struct machine_options options = { .with_stacks = true, .without_names = true };
+	struct symbols_options naming = machine_naming(recording, NULL);
 
 	binaries->counts_mappings = counts_mappings;
 	naming.embedded = (struct span){};
 	TRY(symbols_new(&naming, &binaries->symbols));
-	return profile_new(&options, recording, binaries->symbols, &binaries->profile);
+	return machine_new(&options, recording, binaries->symbols, &binaries->machine);
 }
 
-static struct perch_error *hit_branches(void *context, const struct profile_sample *sample)
+static struct perch_error *hit_branches(void *context, const struct resolved_sample *sample)
 {
 	const struct branch_stack *branches = &sample->item->record.sample.branches;
-	struct binaries *binaries = context;
+	struct hit_dsos *binaries = context;
 	frame_id frame;
 
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch branch = branch_at(branches, i);
 
-		TRY(profile_frame_at(binaries->profile, sample, branch.from, &frame));
-		TRY(profile_frame_at(binaries->profile, sample, branch.to, &frame));
+		TRY(machine_frame_at(binaries->machine, sample, branch.from, &frame));
+		TRY(machine_frame_at(binaries->machine, sample, branch.to, &frame));
 	}
 	return NULL;
 }
 
-static struct perch_error *hit_mapping(struct binaries *binaries, const struct item *item)
+static struct perch_error *hit_mapping(struct hit_dsos *binaries, const struct item *item)
 {
 	const struct record *record = &item->record;
-	struct profile_sample sample = { .item = item };
+	struct resolved_sample sample = { .item = item };
 	frame_id frame;
 
 	if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
 	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return NULL;
-	TRY(profile_task(binaries->profile, record->mmap.pid, record->mmap.tid, &sample.task));
-	return profile_frame_at(binaries->profile, &sample, record->mmap.start, &frame);
+	TRY(machine_task(binaries->machine, record->mmap.pid, record->mmap.tid, &sample.task));
+	return machine_frame_at(binaries->machine, &sample, record->mmap.start, &frame);
 }
 
-static struct perch_error *collect(struct binaries *binaries)
+static struct perch_error *collect(struct hit_dsos *binaries)
 {
-	while (binaries->frames_seen < profile_frame_count(binaries->profile)) {
-		struct object *object =
-			profile_frame(binaries->profile, binaries->frames_seen++)->object;
+	while (binaries->frames_seen < machine_frame_count(binaries->machine)) {
+		struct dso *dso = machine_frame(binaries->machine, binaries->frames_seen++)->dso;
 
-		if (!object || object->key.kind == OBJECT_JIT ||
-		    object->key.kind == OBJECT_NAMELESS ||
-		    map_find(&binaries->found_numbers, object->number))
+		if (!dso || dso->key.kind == DSO_JIT || dso->key.kind == DSO_NAMELESS ||
+		    map_find(&binaries->found_numbers, dso->number))
 			continue;
-		NEED(map_entry(&binaries->found_numbers, object->number));
-		TRY(vec_push(&binaries->found, object));
+		NEED(map_entry(&binaries->found_numbers, dso->number));
+		TRY(vec_push(&binaries->found, dso));
 	}
 	return NULL;
 }
 
-struct perch_error *binaries_feed(struct binaries *binaries, const struct item *item)
+struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct item *item)
 {
-	struct profile_sink sink = { .sample = hit_branches, .context = binaries };
+	struct machine_sink sink = { .sample = hit_branches, .context = binaries };
 
-	TRY(item ? profile_feed(binaries->profile, item, &sink)
-		 : profile_finish(binaries->profile, &sink));
+	TRY(item ? machine_feed(binaries->machine, item, &sink)
+		 : machine_finish(binaries->machine, &sink));
 	if (item && binaries->counts_mappings)
 		TRY(hit_mapping(binaries, item));
 	return collect(binaries);
 }
 
-void binaries_release(struct binaries *binaries)
+void hit_dsos_release(struct hit_dsos *binaries)
 {
-	profile_release(&binaries->profile);
+	machine_release(&binaries->machine);
 	symbols_release(&binaries->symbols);
 	map_release(&binaries->found_numbers);
 	vec_release(&binaries->found);

@@ -3,17 +3,17 @@
 
 #include "machine/machine.h"
 
-struct binaries {
+struct hit_dsos {
 	struct symbols *symbols;
-	struct profile *profile;
+	struct machine *machine;
 	bool counts_mappings; /* being mapped as code is as good as a hit */
 	size_t frames_seen;
 	struct map found_numbers;
-	VEC(struct object *) found; /* in the order of their first hit */
+	VEC(struct dso *) found; /* in the order of their first hit */
 };
 
-MUST_USE struct perch_error *binaries_open(struct binaries *binaries,
+MUST_USE struct perch_error *hit_dsos_open(struct hit_dsos *binaries,
 					   const struct recording *recording, bool counts_mappings);
 /* Records come in time order. NULL is the end. */
-MUST_USE struct perch_error *binaries_feed(struct binaries *binaries, const struct item *item);
-void binaries_release(struct binaries *binaries);
+MUST_USE struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct item *item);
+void hit_dsos_release(struct hit_dsos *binaries);

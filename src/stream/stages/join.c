@@ -73,7 +73,7 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	const struct record *record = &item->record;
 	struct join *join = step->state;
 
-	if (record->type == PERF_RECORD_SAMPLE && chain_is_deferred(&record->sample.callchain))
+	if (record->type == PERF_RECORD_SAMPLE && callchain_is_deferred(&record->sample.callchain))
 		return hold(step, item);
 	if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED)
 		return stop_waiting(step, deferred_of(&join->deferred, record->sample.tid),

@@ -1,4 +1,4 @@
-/* stream/stages/live_build_ids.c: the build id of each object that a live recording maps. */
+/* stream/stages/live_build_ids.c: the build id of each dso that a live recording maps. */
 #include "stream/stages/live_build_ids.h"
 
 #include <stdio.h>
@@ -26,10 +26,10 @@ static struct build_id identify(const struct record *record)
 	return map->inode ? mapped_file_identify(map).build_id : (struct build_id){};
 }
 
-struct perch_error *objects_add(struct objects *objects, const struct record *record)
+struct perch_error *dsos_add(struct dsos *dsos, const struct record *record)
 {
 	const struct record_mmap *map = &record->mmap;
-	struct map_entry *seen = NEED(map_entry(&objects->seen, mapped_file_key(map)));
+	struct map_entry *seen = NEED(map_entry(&dsos->seen, mapped_file_key(map)));
 
 	if (seen->number++)
 		return NULL;
@@ -41,12 +41,12 @@ struct perch_error *objects_add(struct objects *objects, const struct record *re
 	};
 
 	if (entry.id.size)
-		build_id_entry_emit(&objects->entries, &entry);
-	return bytes_check(&objects->entries);
+		build_id_entry_emit(&dsos->entries, &entry);
+	return bytes_check(&dsos->entries);
 }
 
-void objects_release(struct objects *objects)
+void dsos_release(struct dsos *dsos)
 {
-	map_release(&objects->seen);
-	bytes_release(&objects->entries);
+	map_release(&dsos->seen);
+	bytes_release(&dsos->entries);
 }

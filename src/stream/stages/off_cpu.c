@@ -1,4 +1,5 @@
-/* stream/stages/off_cpu.c: follows each thread's state from record to record, and stores its waits. */
+/* stream/stages/off_cpu.c: follows each thread's state from record to record, and stores its waits.
+ */
 #include "stream/stages/off_cpu.h"
 
 #include <errno.h>
@@ -84,7 +85,7 @@ struct perch_error *off_cpu_begin(struct off_cpu *off_cpu, const struct recordin
 
 	event->name = OFF_CPU_EVENT_NAME;
 	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	profile_mark_unwound(&event->attr, false);
+	machine_mark_unwound(&event->attr, false);
 	output->events.items[0]->attr.context_switch = off_cpu->keeps_switch_records;
 	off_cpu->output = &event->attr;
 	off_cpu->start_time = now(off_cpu);
@@ -137,7 +138,7 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct item *it
 	struct words chain;
 
 	weightless.record.sample.period = 0; /* the profile may meet this sample again */
-	TRY(profile_unwind(off_cpu->profile, &weightless, &chain));
+	TRY(machine_unwind(off_cpu->machine, &weightless, &chain));
 	TRY(vec_resize(&where->chain, chain.count));
 	for (size_t i = 0; i < chain.count; i++)
 		where->chain.items[i] = chain.items[i];
@@ -237,7 +238,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 		.callchain = { chain, COUNT_OF(chain) },
 		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
 	};
-	TRY(profile_unwind(off_cpu->profile, &item, &unused)); /* so that the verdict counts it */
+	TRY(machine_unwind(off_cpu->machine, &item, &unused)); /* so that the verdict counts it */
 	off_cpu->record.size = 0;
 	record_emit(&off_cpu->record, &off_cpu->clock->attr, &item.record);
 	TRY(bytes_check(&off_cpu->record));

@@ -1,5 +1,6 @@
 /*
- * stream/stages/off_cpu.h: turns the time between a thread's switch out and its switch in into samples.
+ * stream/stages/off_cpu.h: turns the time between a thread's switch out and its switch in into
+ * samples.
  *
  * The stack is that of the sample which the kernel takes at the switch. Where it may not, a
  * sleeping thread's is read through /proc, and a preempted one's is its last sample's.
@@ -14,7 +15,7 @@
 
 /* Set the first three, zero the rest, and call off_cpu_begin(). */
 struct off_cpu {
-	struct profile *profile;
+	struct machine *machine;
 	const struct sink *next;
 	bool keeps_switch_records;
 

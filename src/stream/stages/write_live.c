@@ -61,7 +61,7 @@ static struct perch_error *survey(struct file_sink *file, struct span records)
 		} else if (record_maps_code(live.header.type, live.header.misc) &&
 			   !file->options.without_build_ids &&
 			   live_record_parse(&file->locator, &live, &record)) {
-			TRY(objects_add(&file->objects, &record));
+			TRY(dsos_add(&file->dsos, &record));
 		}
 	}
 	if (last_sample.bytes.size)
@@ -75,8 +75,8 @@ static struct perch_error *add(void *context, struct span records)
 
 	TRY(survey(file, records));
 	if (writer_is_stream(file->writer)) { /* it has no end to hold them */
-		TRY(writer_add(file->writer, bytes_span(&file->objects.entries)));
-		file->objects.entries.size = 0;
+		TRY(writer_add(file->writer, bytes_span(&file->dsos.entries)));
+		file->dsos.entries.size = 0;
 	}
 	return writer_add(file->writer, records);
 }
@@ -151,8 +151,8 @@ static struct perch_error *finish(void *context)
 	struct file_sink *file = context;
 	struct features *features = &file->recording->features;
 
-	if (file->objects.entries.size)
-		TRY(features_set(features, FEATURE_BUILD_ID, bytes_span(&file->objects.entries),
+	if (file->dsos.entries.size)
+		TRY(features_set(features, FEATURE_BUILD_ID, bytes_span(&file->dsos.entries),
 				 false));
 	if (file->part.last_time)
 		TRY(features_set_sample_times(features, file->part.first_time,
@@ -187,7 +187,7 @@ struct perch_error *file_sink_open(struct file_sink *file, const struct file_sin
 void file_sink_release(struct file_sink *file)
 {
 	writer_close(file->writer);
-	objects_release(&file->objects);
+	dsos_release(&file->dsos);
 	vec_release(&file->locator.times);
 	vec_for_each(name, &file->part_names)
 		free(*name);

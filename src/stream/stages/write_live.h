@@ -22,7 +22,7 @@ struct file_sink {
 	struct writer *writer;
 	struct recording *recording;
 	struct locator locator;
-	struct objects objects;
+	struct dsos dsos;
 	uint64_t flushed_ns;
 	struct part_contents {
 		uint64_t samples, first_time, last_time;

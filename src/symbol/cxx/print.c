@@ -16,15 +16,15 @@ enum {
 };
 
 /* The template function or lambda that gives parameters their meaning, and those around it. */
-struct scope {
+struct template_scope {
 	const struct cxx_node *owner;
-	const struct scope *outer;
+	const struct template_scope *outer;
 };
 
 /* A substitution means something else in each scope. */
-struct term {
+struct scoped_node {
 	const struct cxx_node *node;
-	const struct scope *scope;
+	const struct template_scope *scope;
 };
 
 struct printer {
@@ -34,11 +34,11 @@ struct printer {
 	jmp_buf failed;
 };
 
-static void print(struct printer *p, struct term term);
+static void print(struct printer *p, struct scoped_node term);
 
-static struct term child(struct term parent, const struct cxx_node *node)
+static struct scoped_node child(struct scoped_node parent, const struct cxx_node *node)
 {
-	return (struct term){ node, parent.scope };
+	return (struct scoped_node){ node, parent.scope };
 }
 
 static void step(struct printer *p)
@@ -81,16 +81,17 @@ static const struct cxx_node *item_at(struct printer *p, const struct cxx_node *
 }
 
 /* What a template parameter stands for; no node if that is not known. */
-static struct term argument_of(struct printer *p, struct term parameter)
+static struct scoped_node argument_of(struct printer *p, struct scoped_node parameter)
 {
-	const struct scope *scope = parameter.scope;
+	const struct template_scope *scope = parameter.scope;
 
 	if (!scope || scope->owner->kind == CXX_LAMBDA)
-		return (struct term){};
-	return (struct term){ item_at(p, scope->owner->b, parameter.node->number), scope->outer };
+		return (struct scoped_node){};
+	return (struct scoped_node){ item_at(p, scope->owner->b, parameter.node->number),
+				     scope->outer };
 }
 
-static struct term resolve(struct printer *p, struct term term)
+static struct scoped_node resolve(struct printer *p, struct scoped_node term)
 {
 	while (term.node && term.node->kind == CXX_PARAMETER &&
 	       !(term.scope && term.scope->owner->kind == CXX_LAMBDA)) {
@@ -104,7 +105,7 @@ static struct term resolve(struct printer *p, struct term term)
 	return term;
 }
 
-static const struct cxx_node *find_pack(struct printer *p, struct term term)
+static const struct cxx_node *find_pack(struct printer *p, struct scoped_node term)
 {
 	const struct cxx_node *node = term.node, *pack = NULL;
 
@@ -137,7 +138,7 @@ static size_t pack_size(struct printer *p, const struct cxx_node *pack)
 	return size;
 }
 
-static void print_operand(struct printer *p, struct term term)
+static void print_operand(struct printer *p, struct scoped_node term)
 {
 	enum cxx_kind kind = term.node ? term.node->kind : CXX_OTHER;
 	bool is_bare = kind == CXX_NAME || kind == CXX_SCOPED || kind == CXX_ATOM;
@@ -147,7 +148,7 @@ static void print_operand(struct printer *p, struct term term)
 	put(p, is_bare ? "" : ")");
 }
 
-static void print_format(struct printer *p, struct term term)
+static void print_format(struct printer *p, struct scoped_node term)
 {
 	const struct cxx_node *node = term.node;
 
@@ -161,9 +162,9 @@ static void print_format(struct printer *p, struct term term)
 			continue;
 		}
 		char code = at[1], lower = code | 0x20;
-		struct term part = child(term, lower == 'a'   ? node->a
-					       : lower == 'b' ? node->b
-							      : node->c);
+		struct scoped_node part = child(term, lower == 'a'   ? node->a
+						      : lower == 'b' ? node->b
+								     : node->c);
 
 		at += 2;
 		if (code == 's')
@@ -178,7 +179,7 @@ static void print_format(struct printer *p, struct term term)
 }
 
 /* Gives whether it ended in an empty pack, after which c++filt puts no space between two >. */
-static bool print_list(struct printer *p, struct term list)
+static bool print_list(struct printer *p, struct scoped_node list)
 {
 	size_t start = p->text->size;
 	bool ends_empty = false;
@@ -198,7 +199,7 @@ static bool print_list(struct printer *p, struct term list)
 	return ends_empty;
 }
 
-static void print_template(struct printer *p, struct term term)
+static void print_template(struct printer *p, struct scoped_node term)
 {
 	print(p, child(term, term.node->a));
 	put(p, ends_in(p, "<") ? " <" : "<");
@@ -207,7 +208,7 @@ static void print_template(struct printer *p, struct term term)
 	put(p, ends_in(p, ">") && !ends_empty ? " >" : ">");
 }
 
-static void print_expansion(struct printer *p, struct term pattern)
+static void print_expansion(struct printer *p, struct scoped_node pattern)
 {
 	const struct cxx_node *pack = find_pack(p, pattern);
 	long outer_index = p->pack_index;
@@ -226,7 +227,7 @@ static void print_expansion(struct printer *p, struct term pattern)
 }
 
 /* A lambda's own: one that it declares, or else an `auto`. */
-static void print_parameter(struct printer *p, struct term term)
+static void print_parameter(struct printer *p, struct scoped_node term)
 {
 	size_t index = term.node->number;
 	const struct cxx_node *declared = item_at(p, term.scope->owner->a, index);
@@ -240,10 +241,10 @@ static bool is_reference(const struct cxx_node *node)
 }
 
 /* The type that *@type wraps. A reference to a reference is one, which *@type then is. */
-static struct term unwrap(struct printer *p, struct term *type)
+static struct scoped_node unwrap(struct printer *p, struct scoped_node *type)
 {
 	for (;; step(p)) {
-		struct term inner = resolve(p, child(*type, type->node->a));
+		struct scoped_node inner = resolve(p, child(*type, type->node->a));
 
 		if (!inner.node || !is_reference(type->node) || !is_reference(inner.node))
 			return inner;
@@ -253,21 +254,21 @@ static struct term unwrap(struct printer *p, struct term *type)
 	}
 }
 
-static enum cxx_kind unqualified_kind(struct printer *p, struct term type)
+static enum cxx_kind unqualified_kind(struct printer *p, struct scoped_node type)
 {
 	for (; type.node->kind == CXX_QUALIFIED; step(p))
 		type = unwrap(p, &type);
 	return type.node->kind;
 }
 
-static bool needs_parentheses(struct printer *p, struct term type, struct term inner)
+static bool needs_parentheses(struct printer *p, struct scoped_node type, struct scoped_node inner)
 {
 	if (type.node->kind < CXX_POINTER || type.node->kind > CXX_MEMBER_POINTER)
 		return false;
 	return unqualified_kind(p, inner) >= CXX_ARRAY;
 }
 
-static bool has_right_half(struct printer *p, struct term type)
+static bool has_right_half(struct printer *p, struct scoped_node type)
 {
 	for (; type.node->kind >= CXX_QUALIFIED && type.node->kind < CXX_ARRAY; step(p))
 		type = unwrap(p, &type);
@@ -275,7 +276,7 @@ static bool has_right_half(struct printer *p, struct term type)
 }
 
 /* `T const` is not const twice if T is. */
-static bool has_qualifier(struct printer *p, struct term type, const char *qualifier)
+static bool has_qualifier(struct printer *p, struct scoped_node type, const char *qualifier)
 {
 	for (; type.node->kind == CXX_QUALIFIED || type.node->kind == CXX_ARRAY; step(p)) {
 		if (type.node->kind == CXX_QUALIFIED && text_equals(type.node->format, qualifier))
@@ -285,13 +286,13 @@ static bool has_qualifier(struct printer *p, struct term type, const char *quali
 	return false;
 }
 
-static void print_left(struct printer *p, struct term type)
+static void print_left(struct printer *p, struct scoped_node type)
 {
 	if (type.node->kind < CXX_QUALIFIED) {
 		print(p, type);
 		return;
 	}
-	struct term inner = unwrap(p, &type);
+	struct scoped_node inner = unwrap(p, &type);
 	enum cxx_kind kind = type.node->kind;
 
 	if (!inner.node)
@@ -314,10 +315,10 @@ static void print_left(struct printer *p, struct term type)
 	p->depth--;
 }
 
-static void print_right(struct printer *p, struct term type)
+static void print_right(struct printer *p, struct scoped_node type)
 {
 	while (type.node && type.node->kind >= CXX_QUALIFIED) {
-		struct term inner = unwrap(p, &type);
+		struct scoped_node inner = unwrap(p, &type);
 
 		step(p);
 		if (type.node->kind == CXX_FUNCTION) {
@@ -336,15 +337,16 @@ static void print_right(struct printer *p, struct term type)
 	}
 }
 
-static void print_encoding(struct printer *p, struct term term)
+static void print_encoding(struct printer *p, struct scoped_node term)
 {
 	const struct cxx_node *name = term.node->a;
 
 	while (name->kind == CXX_LOCAL)
 		name = name->b;
-	struct scope scope = { name, term.scope };
-	struct term type = { term.node->b, name->kind == CXX_TEMPLATE ? &scope : term.scope };
-	struct term shown = child(term, term.node->a);
+	struct template_scope scope = { name, term.scope };
+	struct scoped_node type = { term.node->b,
+				    name->kind == CXX_TEMPLATE ? &scope : term.scope };
+	struct scoped_node shown = child(term, term.node->a);
 
 	/* The type in the name of a conversion may have the function's own parameters. */
 	if (name->kind == CXX_TEMPLATE && !term.scope)
@@ -354,12 +356,13 @@ static void print_encoding(struct printer *p, struct term term)
 	print_right(p, type);
 }
 
-static void print_lambda(struct printer *p, struct term term)
+static void print_lambda(struct printer *p, struct scoped_node term)
 {
-	print_format(p, (struct term){ term.node, &(struct scope){ term.node, term.scope } });
+	print_format(p, (struct scoped_node){ term.node,
+					      &(struct template_scope){ term.node, term.scope } });
 }
 
-static void print_node(struct printer *p, struct term term)
+static void print_node(struct printer *p, struct scoped_node term)
 {
 	const struct cxx_node *node = term.node, *pack;
 
@@ -406,7 +409,7 @@ static void print_node(struct printer *p, struct term term)
 	}
 }
 
-static void print(struct printer *p, struct term term)
+static void print(struct printer *p, struct scoped_node term)
 {
 	p->depth++;
 	step(p);
@@ -419,7 +422,7 @@ static bool try_print(struct printer *p, const struct cxx_node *tree)
 {
 	if (setjmp(p->failed))
 		return false;
-	print(p, (struct term){ tree });
+	print(p, (struct scoped_node){ tree });
 	return true;
 }
 

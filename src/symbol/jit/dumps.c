@@ -18,17 +18,17 @@ static bool is_sighted_file(const struct jitdump_sighting *sighting, const char 
 }
 
 /* It may be under --symfs, or in the root of a process that will soon be gone. */
-static struct perch_error *choose_path(struct object *object, struct jit_dump *dump)
+static struct perch_error *choose_path(struct dso *dso, struct jit_dump *dump)
 {
-	struct symbols *symbols = object->state->symbols;
+	struct symbols *symbols = dso->state->symbols;
 	const char *recorded = dump->sighting.path, *other = NULL;
 	char path[PATH_MAX];
 
 	if (symbols->options.symfs) {
-		other = NEED(arena_printf(&object->state->arena, "%s%s", symbols->options.symfs,
-					  recorded));
+		other = NEED(
+			arena_printf(&dso->state->arena, "%s%s", symbols->options.symfs, recorded));
 	} else if (!is_sighted_file(&dump->sighting, recorded)) {
-		snprintf(path, sizeof(path), "/proc/%d/root%s", object->key.pid, recorded);
+		snprintf(path, sizeof(path), "/proc/%d/root%s", dso->key.pid, recorded);
 		if (is_sighted_file(&dump->sighting, path))
 			TRY(symbols_hold(symbols, path, &other));
 	}
@@ -36,10 +36,9 @@ static struct perch_error *choose_path(struct object *object, struct jit_dump *d
 	return NULL;
 }
 
-struct perch_error *object_add_jitdump(struct object *object,
-				       const struct jitdump_sighting *sighting)
+struct perch_error *dso_add_jitdump(struct dso *dso, const struct jitdump_sighting *sighting)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 	struct jit_dump dump = { *sighting, { { NULL, sighting->device, sighting->inode } } };
 
@@ -47,7 +46,7 @@ struct perch_error *object_add_jitdump(struct object *object,
 		if (text_equals(known->sighting.path, sighting->path))
 			return NULL;
 	dump.sighting.path = NEED(arena_strdup(&state->arena, sighting->path));
-	TRY(choose_path(object, &dump));
+	TRY(choose_path(dso, &dump));
 	jit_choose_stored_dump(state->jit, &dump);
 	return vec_push(&state->jit->dumps, dump);
 }
@@ -112,11 +111,11 @@ static struct perch_error *find_stay(struct jit *jit, struct jit_dump *dump, uin
 	return NULL;
 }
 
-struct perch_error *jit_dump_read_more(struct object *object, struct jit_dump *dump)
+struct perch_error *jit_dump_read_more(struct dso *dso, struct jit_dump *dump)
 {
 	bool was_read = dump->log.file.used_size;
 
-	TRY(jit_log_read_more(&dump->log, object, &object->state->jit->next_offset));
+	TRY(jit_log_read_more(&dump->log, dso, &dso->state->jit->next_offset));
 	if (!was_read)
 		dump->first_written = dump->log.file.written;
 	return NULL;
@@ -131,11 +130,11 @@ bool jit_dump_is_foreign(const struct jit *jit, const struct jit_dump *dump)
 	       (jit->life.is_replaced || file->seen_inode == dump->sighting.inode);
 }
 
-static struct perch_error *follow(struct object *object, struct jit_dump *dump, uint64_t time)
+static struct perch_error *follow(struct dso *dso, struct jit_dump *dump, uint64_t time)
 {
 	if (time < dump->next_look)
 		return NULL;
-	TRY(jit_dump_read_more(object, dump));
+	TRY(jit_dump_read_more(dso, dump));
 	dump->next_look = time + JIT_FOLLOW_NS;
 	uint64_t difference = match_clocks(dump, time).difference;
 
@@ -144,16 +143,16 @@ static struct perch_error *follow(struct object *object, struct jit_dump *dump, 
 	return NULL;
 }
 
-struct perch_error *jit_dumps_offset(struct object *object, uint64_t time, uint64_t *offset,
+struct perch_error *jit_dumps_offset(struct dso *dso, uint64_t time, uint64_t *offset,
 				     uint64_t *expiry)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	const struct jit_stay *stay = NULL;
 
 	for (size_t i = jit->dumps.count; i-- && !stay;) {
 		struct jit_dump *dump = &jit->dumps.items[i];
 
-		TRY(follow(object, dump, time));
+		TRY(follow(dso, dump, time));
 		*expiry = MIN(*expiry, dump->next_look);
 		TRY(find_stay(jit, dump, *offset, time, &stay, expiry));
 	}
@@ -175,28 +174,28 @@ static struct jit_piece *piece_at(const struct jit *jit, uint64_t offset,
 	return NULL;
 }
 
-const struct jit_code *object_jit_code(struct object *object, uint64_t offset)
+const struct jit_code *dso_jit_code(struct dso *dso, uint64_t offset)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 	const struct jit_log *log;
-	const struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
+	const struct jit_piece *piece = piece_at(dso->state->jit, offset, &log);
 
 	return piece ? &piece->code : NULL;
 }
 
-static struct perch_error *demangle_piece(struct object *object, struct jit_piece *piece)
+static struct perch_error *demangle_piece(struct dso *dso, struct jit_piece *piece)
 {
 	if (piece->is_demangled)
 		return NULL;
 	piece->is_demangled = true;
-	return object_shown_name(object, piece->code.symbol.name, &piece->code.symbol.name);
+	return dso_shown_name(dso, piece->code.symbol.name, &piece->code.symbol.name);
 }
 
 /* A runtime buffers its jitdump, so a recorder can meet code before the file tells of it. */
-static struct perch_error *find_logged_late(struct object *object, uint64_t address,
+static struct perch_error *find_logged_late(struct dso *dso, uint64_t address,
 					    const struct symbol **symbol)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	const struct map_entry *asked = map_find(&jit->asked, address);
 
 	*symbol = NULL;
@@ -205,14 +204,14 @@ static struct perch_error *find_logged_late(struct object *object, uint64_t addr
 		const struct jit_stay *stay;
 		uint64_t expiry = UINT64_MAX;
 
-		TRY(jit_dump_read_more(object, dump));
+		TRY(jit_dump_read_more(dso, dump));
 		TRY(find_stay(jit, dump, address, asked->number, &stay, &expiry));
 		if (!stay)
 			continue;
 		struct jit_piece *piece = stay->piece;
-		struct symbol *placed = NEED(arena_new(&object->state->arena, struct symbol, 1));
+		struct symbol *placed = NEED(arena_new(&dso->state->arena, struct symbol, 1));
 
-		TRY(demangle_piece(object, piece));
+		TRY(demangle_piece(dso, piece));
 		*placed = piece->code.symbol;
 		placed->start = stay->address;
 		*symbol = placed;
@@ -220,31 +219,30 @@ static struct perch_error *find_logged_late(struct object *object, uint64_t addr
 	return NULL;
 }
 
-struct perch_error *jit_dumps_symbol(struct object *object, uint64_t offset,
-				     const struct symbol **symbol)
+struct perch_error *jit_dumps_symbol(struct dso *dso, uint64_t offset, const struct symbol **symbol)
 {
 	const struct jit_log *log;
-	struct jit_piece *piece = piece_at(object->state->jit, offset, &log);
+	struct jit_piece *piece = piece_at(dso->state->jit, offset, &log);
 
 	if (!piece)
-		return find_logged_late(object, offset, symbol);
+		return find_logged_late(dso, offset, symbol);
 	*symbol = &piece->code.symbol;
-	return demangle_piece(object, piece);
+	return demangle_piece(dso, piece);
 }
 
-struct perch_error *jit_source(struct object *object, uint64_t offset, struct source_places *places)
+struct perch_error *jit_source(struct dso *dso, uint64_t offset, struct source_locations *places)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	const struct jit_log *log;
 	const struct jit_piece *piece = piece_at(state->jit, offset, &log);
-	struct source_place place = {};
+	struct source_location place = {};
 
 	if (piece)
 		jit_log_line(log, piece, offset, &place);
 	if (place.file)
-		TRY(object_cut_name(object, &place.file));
+		TRY(dso_cut_name(dso, &place.file));
 	if (place.file)
-		*places = (struct source_places){
+		*places = (struct source_locations){
 			NEED(arena_copy(&state->arena, &place, sizeof(place))), 1
 		};
 	else

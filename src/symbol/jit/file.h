@@ -21,11 +21,11 @@ struct jit_file {
 };
 
 /*
- * If the file has grown, gives all after @file->used_size, with a NUL after it, in the object's
+ * If the file has grown, gives all after @file->used_size, with a NUL after it, in the dso's
  * arena. Otherwise *@size is 0.
  */
-MUST_USE struct perch_error *jit_file_read_more(struct jit_file *file, struct object *object,
+MUST_USE struct perch_error *jit_file_read_more(struct jit_file *file, struct dso *dso,
 						char **bytes, size_t *size);
 /* Stops reading it, and keeps @reason as @file->why_refused, with a warning if some was used. */
-MUST_USE struct perch_error *jit_file_refuse(struct jit_file *file, struct object *object,
+MUST_USE struct perch_error *jit_file_refuse(struct jit_file *file, struct dso *dso,
 					     struct perch_error *reason);

@@ -37,23 +37,23 @@ struct jit *jit_new(void)
 	return jit;
 }
 
-struct perch_error *jit_adopt(struct object *object)
+struct perch_error *jit_adopt(struct dso *dso)
 {
 	char folder[32];
 	struct stat process;
 
-	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
+	snprintf(folder, sizeof(folder), "/proc/%d", dso->key.pid);
 	if (stat(folder, &process) == 0)
-		object->state->owner = process.st_uid;
-	object->state->jit->is_live = true;
-	return jit_map_adopt(&object->state->jit->map, object);
+		dso->state->owner = process.st_uid;
+	dso->state->jit->is_live = true;
+	return jit_map_adopt(&dso->state->jit->map, dso);
 }
 
-void object_begin_jit(struct object *object, uint64_t time, struct object *previous)
+void dso_begin_jit(struct dso *dso, uint64_t time, struct dso *previous)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 
-	/* Nothing else knows the new object yet. */
+	/* Nothing else knows the new dso yet. */
 	jit->life.started = time;
 	if (previous) {
 		HOLD(&previous->state->lock);
@@ -62,10 +62,10 @@ void object_begin_jit(struct object *object, uint64_t time, struct object *previ
 	}
 }
 
-void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
+void dso_end_jit(struct dso *dso, uint64_t time, bool is_replaced)
 {
-	struct jit *jit = object->state->jit;
-	HOLD(&object->state->lock);
+	struct jit *jit = dso->state->jit;
+	HOLD(&dso->state->lock);
 
 	if (jit->life.is_replaced || (jit->life.ended && !is_replaced))
 		return;
@@ -78,36 +78,36 @@ void object_end_jit(struct object *object, uint64_t time, bool is_replaced)
 	vec_for_each(dump, &jit->dumps)
 		has_misnamed |= jit->has_used_dump && jit_dump_is_foreign(jit, dump);
 	if (has_misnamed)
-		note(object->state->symbols->options.notes, NOTE_WARNING,
+		note(dso->state->symbols->options.notes, NOTE_WARNING,
 		     "do not trust the names so far of the generated code of process %d: their "
 		     "file was written after that program ended; 'perch inject --jit' leaves them "
 		     "out",
-		     object->key.pid);
+		     dso->key.pid);
 	jit->lines_used = jit->has_used_dump = 0;
 }
 
 /* At the first sample, whose time tells which of the stored programs with this pid it is. */
-static struct perch_error *prepare(struct object *object, uint64_t time)
+static struct perch_error *prepare(struct dso *dso, uint64_t time)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 
 	if (jit->is_prepared)
 		return NULL;
 	jit->is_prepared = true;
 	jit_choose_stored(jit, time);
-	jit_life_complete(&jit->life, object, time);
+	jit_life_complete(&jit->life, dso, time);
 
 	struct jit_map *map = jit->stored.map.size ? &jit->stored_map : &jit->map;
 
-	TRY(jit_map_read_more(map, object));
+	TRY(jit_map_read_more(map, dso));
 	if (jit->is_live || history_has_overlap(&map->history))
 		jit->timed_map = map;
 	return NULL;
 }
 
-static struct perch_error *place_line(struct object *object, struct jit_line *line)
+static struct perch_error *place_line(struct dso *dso, struct jit_line *line)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	struct placed_line placed = { line->symbol, line->number };
 
 	/* No code is this large, and the offsets must not run out. */
@@ -116,64 +116,64 @@ static struct perch_error *place_line(struct object *object, struct jit_line *li
 	placed.symbol.start = line->own_offset =
 		jit_take_offsets(&jit->next_offset, line->symbol.size);
 	return vec_push(&jit->placed,
-			NEED(arena_copy(&object->state->arena, &placed, sizeof(placed))));
+			NEED(arena_copy(&dso->state->arena, &placed, sizeof(placed))));
 }
 
-static struct perch_error *offset_by_map(struct object *object, uint64_t time, uint64_t *offset,
+static struct perch_error *offset_by_map(struct dso *dso, uint64_t time, uint64_t *offset,
 					 uint64_t *expiry)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	struct jit_map_answer answer;
 
 	if (jit->is_live && time >= jit->next_map_look) {
-		TRY(jit_map_read_more(&jit->map, object));
+		TRY(jit_map_read_more(&jit->map, dso));
 		jit->next_map_look = time + JIT_FOLLOW_NS;
 	}
 	TRY(jit_map_find(jit->timed_map, *offset, time, &answer));
 	*expiry = MIN(MIN(*expiry, answer.expiry), jit->is_live ? jit->next_map_look : UINT64_MAX);
 	if (answer.line)
-		TRY(place_line(object, answer.line));
+		TRY(place_line(dso, answer.line));
 	if (answer.line && answer.line->own_offset)
 		*offset += answer.line->own_offset - answer.line->symbol.start;
 	return NULL;
 }
 
-struct perch_error *object_jit_offset(struct object *object, uint64_t time, uint64_t *offset,
-				      uint64_t *expiry)
+struct perch_error *dso_jit_offset(struct dso *dso, uint64_t time, uint64_t *offset,
+				   uint64_t *expiry)
 {
-	struct jit *jit = object->state->jit;
-	HOLD(&object->state->lock);
+	struct jit *jit = dso->state->jit;
+	HOLD(&dso->state->lock);
 	uint64_t address = *offset;
 
 	*expiry = UINT64_MAX;
-	TRY(prepare(object, time));
+	TRY(prepare(dso, time));
 	struct map_entry *asked = NEED(map_entry(&jit->asked, address));
 
-	TRY(jit_dumps_offset(object, time, offset, expiry));
+	TRY(jit_dumps_offset(dso, time, offset, expiry));
 	if (*offset != address)
 		return NULL;
 	asked->number = asked->number ?: time;
-	return jit->timed_map ? offset_by_map(object, time, offset, expiry) : NULL;
+	return jit->timed_map ? offset_by_map(dso, time, offset, expiry) : NULL;
 }
 
-static bool is_live(struct object *object)
+static bool is_live(struct dso *dso)
 {
-	HOLD(&object->state->lock);
+	HOLD(&dso->state->lock);
 
-	return object->state->jit->is_live;
+	return dso->state->jit->is_live;
 }
 
-struct perch_error *object_jit_of_child(struct object *object, struct object *parent, uint64_t time,
-					uint64_t *offset, uint64_t *expiry, bool *is_listed)
+struct perch_error *dso_jit_of_child(struct dso *dso, struct dso *parent, uint64_t time,
+				     uint64_t *offset, uint64_t *expiry, bool *is_listed)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	struct jit_map_answer answer;
 	uint64_t address = *offset;
 
 	if (is_live(parent))
-		TRY(object_adopt(object, -1, object->key.pid));
-	TRY(object_jit_offset(object, time, offset, expiry));
-	HOLD(&object->state->lock);
+		TRY(dso_adopt(dso, -1, dso->key.pid));
+	TRY(dso_jit_offset(dso, time, offset, expiry));
+	HOLD(&dso->state->lock);
 
 	TRY(jit_map_find(jit->stored.map.size ? &jit->stored_map : &jit->map, address, time,
 			 &answer));
@@ -181,9 +181,9 @@ struct perch_error *object_jit_of_child(struct object *object, struct object *pa
 	return NULL;
 }
 
-static struct perch_error *explain_dumps(struct object *object, const char **why)
+static struct perch_error *explain_dumps(struct dso *dso, const char **why)
 {
-	const struct jit *jit = object->state->jit;
+	const struct jit *jit = dso->state->jit;
 
 	vec_for_each(dump, &jit->dumps) {
 		const struct jit_file *file = &dump->log.file;
@@ -196,7 +196,7 @@ static struct perch_error *explain_dumps(struct object *object, const char **why
 						: "is gone; put it back, or give --symfs";
 		*why = *why ?: file->why_refused;
 		if (!*why && fault)
-			*why = NEED(arena_printf(&object->state->arena, "the jitdump '%s' %s",
+			*why = NEED(arena_printf(&dso->state->arena, "the jitdump '%s' %s",
 						 file->path, fault));
 	}
 	return NULL;
@@ -214,9 +214,9 @@ static const char *fault_of_map(const struct jit_map *map)
 				 : "has no line of the form START SIZE NAME, in UTF-8";
 }
 
-static struct perch_error *explain(struct object *object, bool is_ambiguous)
+static struct perch_error *explain(struct dso *dso, bool is_ambiguous)
 {
-	struct object_state *state = object->state;
+	struct dso_state *state = dso->state;
 	const struct jit *jit = state->jit;
 	const char *why = jit->map.file.why_refused, *fault = fault_of_map(&jit->map);
 
@@ -228,7 +228,7 @@ static struct perch_error *explain(struct object *object, bool is_ambiguous)
 					"its code was replaced at about the time of the sample, "
 					"and the jitdump has another clock; %s",
 					jit->close_call));
-	TRY(explain_dumps(object, &why));
+	TRY(explain_dumps(dso, &why));
 	if (!why && fault)
 		why = NEED(arena_printf(&state->arena, "'%s' %s", jit->map.file.path, fault));
 	if (!why && (jit->map.file.was_found || jit->stored.map.size || jit->dumps.count))
@@ -260,10 +260,10 @@ static const struct symbol *find_placed(struct jit *jit, uint64_t offset)
 }
 
 /* For an address whose code was not known at the time of its samples, or never changed. */
-static struct perch_error *find_in_maps(struct object *object, uint64_t address,
+static struct perch_error *find_in_maps(struct dso *dso, uint64_t address,
 					struct jit_map_answer *answer)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 
 	NEED(map_entry(&jit->asked, address));
 	TRY(jit_map_find(&jit->stored_map, address, JIT_MAP_ANY_TIME, answer));
@@ -271,7 +271,7 @@ static struct perch_error *find_in_maps(struct object *object, uint64_t address,
 		return NULL;
 	TRY(jit_map_find(&jit->map, address, JIT_MAP_ANY_TIME, answer));
 	if (!answer->line && !answer->is_ambiguous) {
-		TRY(jit_map_read_more(&jit->map, object));
+		TRY(jit_map_read_more(&jit->map, dso));
 		TRY(jit_map_find(&jit->map, address, JIT_MAP_ANY_TIME, answer));
 	}
 	if (answer->line)
@@ -279,18 +279,18 @@ static struct perch_error *find_in_maps(struct object *object, uint64_t address,
 	return NULL;
 }
 
-struct perch_error *jit_symbol(struct object *object, uint64_t offset, const struct symbol **symbol)
+struct perch_error *jit_symbol(struct dso *dso, uint64_t offset, const struct symbol **symbol)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	struct jit_map_answer answer = {};
 
-	TRY(prepare(object, 0));
-	TRY(jit_dumps_symbol(object, offset, symbol));
+	TRY(prepare(dso, 0));
+	TRY(jit_dumps_symbol(dso, offset, symbol));
 	jit->has_used_dump |= *symbol != NULL;
 	*symbol = *symbol ?: find_placed(jit, offset);
 	if (*symbol)
 		return NULL;
-	TRY(find_in_maps(object, offset, &answer));
+	TRY(find_in_maps(dso, offset, &answer));
 	*symbol = answer.line ? &answer.line->symbol : NULL;
-	return *symbol || object->state->why_nameless ? NULL : explain(object, answer.is_ambiguous);
+	return *symbol || dso->state->why_nameless ? NULL : explain(dso, answer.is_ambiguous);
 }

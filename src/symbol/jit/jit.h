@@ -1,7 +1,7 @@
 /*
- * symbol/jit/jit.h: code that a process made as it ran, for objects of kind OBJECT_JIT.
+ * symbol/jit/jit.h: code that a process made as it ran, for dsos of kind DSO_JIT.
  *
- * An offset into such an object is an address, unless the code there may change: then each piece
+ * An offset into such a dso is an address, unless the code there may change: then each piece
  * of code gets offsets of its own, which follow it as it moves.
  */
 #pragma once
@@ -27,25 +27,24 @@ struct jitdump_sighting {
  * The program began at @time, by a fork or an exec; 0 if that is unknown. @previous is the last one
  * with its pid, which has ended, or NULL.
  */
-void object_begin_jit(struct object *object, uint64_t time, struct object *previous);
+void dso_begin_jit(struct dso *dso, uint64_t time, struct dso *previous);
 /* It had ended by @time, when it exited or, if @is_replaced, the next JIT with its pid began. */
-void object_end_jit(struct object *object, uint64_t time, bool is_replaced);
-/* One thread at a time, as for symbols_object(). */
-MUST_USE struct perch_error *object_add_jitdump(struct object *object,
-						const struct jitdump_sighting *sighting);
+void dso_end_jit(struct dso *dso, uint64_t time, bool is_replaced);
+/* One thread at a time, as for symbols_dso(). */
+MUST_USE struct perch_error *dso_add_jitdump(struct dso *dso,
+					     const struct jitdump_sighting *sighting);
 
 /*
  * Turns *@offset from an address, sampled at @time, into an offset. The answer holds for samples
  * before *@expiry. A jitdump that is still growing is followed.
  */
-MUST_USE struct perch_error *object_jit_offset(struct object *object, uint64_t time,
-					       uint64_t *offset, uint64_t *expiry);
+MUST_USE struct perch_error *dso_jit_offset(struct dso *dso, uint64_t time, uint64_t *offset,
+					    uint64_t *expiry);
 
 /* The same in a mapping that came from @parent. *@offset changes only if *@is_listed by the child.
  */
-MUST_USE struct perch_error *object_jit_of_child(struct object *object, struct object *parent,
-						 uint64_t time, uint64_t *offset, uint64_t *expiry,
-						 bool *is_listed);
+MUST_USE struct perch_error *dso_jit_of_child(struct dso *dso, struct dso *parent, uint64_t time,
+					      uint64_t *offset, uint64_t *expiry, bool *is_listed);
 
 /* One piece of code from a jitdump, for an unwinder or a disassembler. */
 struct jit_code {
@@ -57,4 +56,4 @@ struct jit_code {
 };
 
 /* NULL if @offset is in none. */
-const struct jit_code *object_jit_code(struct object *object, uint64_t offset);
+const struct jit_code *dso_jit_code(struct dso *dso, uint64_t offset);

@@ -5,15 +5,15 @@
 #include "base/file.h"
 #include "symbol/state.h"
 
-bool jit_life_of_pid(const struct object *object, struct timespec *started, uid_t *owner)
+bool jit_life_of_pid(const struct dso *dso, struct timespec *started, uid_t *owner)
 {
 	const int fields_to_start = 20; /* after the command's name */
 	AUTO(memory_release) char *text = NULL;
 	struct stat process;
 	char folder[32];
 
-	snprintf(folder, sizeof(folder), "/proc/%d", object->key.pid);
-	if (!object->state->symbols->is_this_host || stat(folder, &process) < 0)
+	snprintf(folder, sizeof(folder), "/proc/%d", dso->key.pid);
+	if (!dso->state->symbols->is_this_host || stat(folder, &process) < 0)
 		return false;
 	error_free(file_read_text(&text, "%s/stat", folder));
 
@@ -30,14 +30,14 @@ bool jit_life_of_pid(const struct object *object, struct timespec *started, uid_
 	return true;
 }
 
-void jit_life_complete(struct jit_life *life, const struct object *object, uint64_t alive)
+void jit_life_complete(struct jit_life *life, const struct dso *dso, uint64_t alive)
 {
 	struct timespec started;
 	uid_t owner;
 
-	if (!alive || !jit_life_of_pid(object, &started, &owner))
+	if (!alive || !jit_life_of_pid(dso, &started, &owner))
 		return;
-	struct time_bounds start = sample_clock_at(object->state->symbols, started);
+	struct time_bounds start = sample_clock_at(dso->state->symbols, started);
 
 	if (start.earliest > (int64_t)alive)
 		life->ended = life->ended ?: (uint64_t)start.earliest;

@@ -25,7 +25,7 @@ static inline bool jit_life_ended_before(const struct jit_life *life, struct tim
 	       (life->is_replaced ? written.latest : written.earliest) > (int64_t)life->ended;
 }
 
-/* The time of day at which the process that now has the object's pid started. False if none has. */
-bool jit_life_of_pid(const struct object *object, struct timespec *started, uid_t *owner);
+/* The time of day at which the process that now has the dso's pid started. False if none has. */
+bool jit_life_of_pid(const struct dso *dso, struct timespec *started, uid_t *owner);
 /* Adds what that process shows: it is the one that was sampled at @alive, or came after it. */
-void jit_life_complete(struct jit_life *life, const struct object *object, uint64_t alive);
+void jit_life_complete(struct jit_life *life, const struct dso *dso, uint64_t alive);

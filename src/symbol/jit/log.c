@@ -86,25 +86,24 @@ static struct perch_error *replay(struct jit_log *log, const struct jitdump_reco
 	}
 }
 
-static void mention_damage(struct jit_log *log, const struct object *object, uint64_t offset)
+static void mention_damage(struct jit_log *log, const struct dso *dso, uint64_t offset)
 {
 	if (!log->has_warned)
-		note(object->state->symbols->options.notes, NOTE_WARNING,
+		note(dso->state->symbols->options.notes, NOTE_WARNING,
 		     "the jitdump '%s' is damaged at byte %" PRIu64
 		     ", so later code may be unnamed or misnamed",
 		     log->file.path, offset);
 	log->has_warned = true;
 }
 
-struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
-				      uint64_t *next_offset)
+struct perch_error *jit_log_read_more(struct jit_log *log, struct dso *dso, uint64_t *next_offset)
 {
 	struct jit_file *file = &log->file;
 	struct jitdump_record record;
 	char *bytes;
 	size_t size;
 
-	TRY(jit_file_read_more(file, object, &bytes, &size));
+	TRY(jit_file_read_more(file, dso, &bytes, &size));
 	if (!size)
 		return NULL;
 
@@ -114,16 +113,16 @@ struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object
 	if (!file->used_size && !jitdump_parse_header(&c, &log->header)) {
 		if (c.overrun && size < LARGEST_HEADER)
 			return NULL;
-		return jit_file_refuse(file, object,
+		return jit_file_refuse(file, dso,
 				       error_new(NULL, "the jitdump '%s' is damaged", file->path));
 	}
 	for (bool is_whole = true; is_whole;) {
 		file->used_size = end - cursor_left(&c);
 		is_whole = jitdump_parse_record(&c, &record);
 		if (record.type == JITDUMP_DAMAGED)
-			mention_damage(log, object, file->used_size);
+			mention_damage(log, dso, file->used_size);
 		else if (is_whole)
-			TRY(replay(log, &record, &object->state->arena, next_offset));
+			TRY(replay(log, &record, &dso->state->arena, next_offset));
 	}
 	file->awaited_size =
 		record.type == JITDUMP_DAMAGED ? UINT64_MAX : file->used_size + record.length;
@@ -166,7 +165,7 @@ struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset)
 }
 
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
-		  struct source_place *place)
+		  struct source_location *place)
 {
 	struct cursor c = cursor_over(piece->lines.data, piece->lines.size, log->header.swap);
 	uint64_t address = offset - piece->code.symbol.start + piece->code.address, best = 0;

@@ -46,7 +46,7 @@ static inline uint64_t jit_take_offsets(uint64_t *next_offset, uint64_t size)
 }
 
 /* Gives each new piece offsets from *@next_offset on. */
-MUST_USE struct perch_error *jit_log_read_more(struct jit_log *log, struct object *object,
+MUST_USE struct perch_error *jit_log_read_more(struct jit_log *log, struct dso *dso,
 					       uint64_t *next_offset);
 
 struct jit_answer {
@@ -62,7 +62,7 @@ MUST_USE struct perch_error *jit_log_find(struct jit_log *log, uint64_t address,
 struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset);
 /* Leaves @place alone if the piece has no line there. */
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
-		  struct source_place *place);
+		  struct source_location *place);
 /* Appends a jitdump of the pieces that were ever at a key of @addresses. */
 MUST_USE struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map *addresses,
 					     struct bytes *b);

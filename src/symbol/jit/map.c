@@ -15,58 +15,57 @@ enum {
 };
 
 /* A process in a container writes to its own /tmp, under the pid that it has there. */
-static struct perch_error *find_name_inside(struct object *object, const char **name)
+static struct perch_error *find_name_inside(struct dso *dso, const char **name)
 {
 	AUTO(memory_release) char *status = NULL;
 
-	TRY(error_pass_over(file_read_text(&status, "/proc/%d/status", object->key.pid)));
+	TRY(error_pass_over(file_read_text(&status, "/proc/%d/status", dso->key.pid)));
 	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
 	if (pids)
 		*strchrnul(pids + 1, '\n') = '\0';
-	*name = pids ? NEED(arena_printf(&object->state->arena, "perf-%s.map",
+	*name = pids ? NEED(arena_printf(&dso->state->arena, "perf-%s.map",
 					 strrchr(pids, '\t') + 1))
-		     : basename(object->long_name);
+		     : basename(dso->long_name);
 	return NULL;
 }
 
-struct perch_error *jit_map_adopt(struct jit_map *map, struct object *object)
+struct perch_error *jit_map_adopt(struct jit_map *map, struct dso *dso)
 {
 	const char *folder = "/tmp", *name;
 	struct stat ours, theirs;
 	char inside[64];
 
-	snprintf(inside, sizeof(inside), "/proc/%d/root/tmp", object->key.pid);
+	snprintf(inside, sizeof(inside), "/proc/%d/root/tmp", dso->key.pid);
 	if (stat(inside, &theirs) < 0)
 		return NULL;
 	if (stat(folder, &ours) < 0 || !is_same_file(&ours, &theirs))
-		TRY(symbols_hold(object->state->symbols, inside, &folder));
-	TRY(find_name_inside(object, &name));
+		TRY(symbols_hold(dso->state->symbols, inside, &folder));
+	TRY(find_name_inside(dso, &name));
 	if (folder)
-		map->file.path = NEED(arena_printf(&object->state->arena, "%s/%s", folder, name));
+		map->file.path = NEED(arena_printf(&dso->state->arena, "%s/%s", folder, name));
 	return NULL;
 }
 
-static struct perch_error *choose_path(struct object *object, const char **path)
+static struct perch_error *choose_path(struct dso *dso, const char **path)
 {
-	const struct symbols *symbols = object->state->symbols;
-	struct arena *arena = &object->state->arena;
+	const struct symbols *symbols = dso->state->symbols;
+	struct arena *arena = &dso->state->arena;
 	const char *other = NULL, *name;
 
 	if (symbols->options.symfs) {
-		other = NEED(
-			arena_printf(arena, "%s%s", symbols->options.symfs, object->long_name));
-	} else if (symbols->is_this_host && access(object->long_name, F_OK) < 0) {
-		TRY(find_name_inside(object, &name));
-		other = NEED(arena_printf(arena, "/proc/%d/root/tmp/%s", object->key.pid, name));
+		other = NEED(arena_printf(arena, "%s%s", symbols->options.symfs, dso->long_name));
+	} else if (symbols->is_this_host && access(dso->long_name, F_OK) < 0) {
+		TRY(find_name_inside(dso, &name));
+		other = NEED(arena_printf(arena, "/proc/%d/root/tmp/%s", dso->key.pid, name));
 	}
-	*path = other && access(other, F_OK) == 0 ? other : object->long_name;
+	*path = other && access(other, F_OK) == 0 ? other : dso->long_name;
 	return NULL;
 }
 
-static void pass_over_line(struct jit_map *map, const struct object *object, size_t offset)
+static void pass_over_line(struct jit_map *map, const struct dso *dso, size_t offset)
 {
 	if (!map->has_warned_of_line)
-		note(object->state->symbols->options.notes, NOTE_WARNING,
+		note(dso->state->symbols->options.notes, NOTE_WARNING,
 		     "the line at byte %zu of '%s' is not \"START SIZE NAME\" in hexadecimal; "
 		     "such lines name no code",
 		     offset, map->file.path);
@@ -87,10 +86,9 @@ static struct perch_error *begin_batch(struct jit_map *map, int64_t after,
 	return vec_push(&map->batches, (struct jit_batch){ map->lines.count, after, last_write });
 }
 
-static struct perch_error *add_line(struct jit_map *map, struct object *object,
-				    struct symbol symbol)
+static struct perch_error *add_line(struct jit_map *map, struct dso *dso, struct symbol symbol)
 {
-	TRY(object_cut_name(object, &symbol.name));
+	TRY(dso_cut_name(dso, &symbol.name));
 	struct symbol *unended =
 		map->ends_in_mid_line ? &map->lines.items[map->lines.count - 1]->symbol : NULL;
 
@@ -102,41 +100,41 @@ static struct perch_error *add_line(struct jit_map *map, struct object *object,
 		TRY(begin_batch(map, INT64_MIN, TIME_UNKNOWN));
 	struct jit_line line = { symbol, map->lines.count };
 
-	TRY(vec_push(&map->lines, NEED(arena_copy(&object->state->arena, &line, sizeof(line)))));
+	TRY(vec_push(&map->lines, NEED(arena_copy(&dso->state->arena, &line, sizeof(line)))));
 	return history_add(&map->history, symbol.start, symbol.size);
 }
 
 /* A last line with no end is used, and read again if the file grows. */
-static struct perch_error *parse(struct jit_map *map, struct object *object, char *text,
-				 size_t size)
+static struct perch_error *parse(struct jit_map *map, struct dso *dso, char *text, size_t size)
 {
 	const char *last_end = memrchr(text, '\n', size) ?: memrchr(text, '\r', size);
-	struct listing listing = listing_over(text, size);
+	struct symbol_text scanner = symbol_text_over(text, size);
 	size_t offset = map->file.used_size;
 
 	map->file.used_size += last_end ? last_end + 1 - text : 0;
-	for (char *line; (line = listing_line(&listing));) {
+	for (char *line; (line = symbol_text_line(&scanner));) {
 		bool is_whole = last_end && line <= last_end;
 		struct symbol symbol = {};
 		char *rest = line;
 		int64_t after, by;
 
-		if (listing_number(&rest, &symbol.start) && listing_number(&rest, &symbol.size)) {
+		if (symbol_text_number(&rest, &symbol.start) &&
+		    symbol_text_number(&rest, &symbol.size)) {
 			symbol.name = rest;
-			TRY(add_line(map, object, symbol));
+			TRY(add_line(map, dso, symbol));
 			map->ends_in_mid_line = !is_whole;
 		} else if (map->file.stored.size && *line == '@') {
 			after = strtoll(line + 1, &rest, 10);
 			by = strtoll(rest, NULL, 10);
 			TRY(begin_batch(map, after, (struct time_bounds){ INT64_MIN, by }));
 		} else if (*line && is_whole) {
-			pass_over_line(map, object, offset + (line - text));
+			pass_over_line(map, dso, offset + (line - text));
 		}
 	}
 	return NULL;
 }
 
-struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object)
+struct perch_error *jit_map_read_more(struct jit_map *map, struct dso *dso)
 {
 	struct jit_file *file = &map->file;
 	int64_t after = map->last_look ?: INT64_MIN;
@@ -146,11 +144,11 @@ struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object
 	size_t size;
 
 	if (!file->path)
-		TRY(choose_path(object, &file->path));
+		TRY(choose_path(dso, &file->path));
 	clock_gettime(CLOCK_REALTIME, &now);
-	map->last_look = sample_clock_at(object->state->symbols, now).earliest;
+	map->last_look = sample_clock_at(dso->state->symbols, now).earliest;
 	file->may_start_over = true;
-	TRY(jit_file_read_more(file, object, &text, &size));
+	TRY(jit_file_read_more(file, dso, &text, &size));
 	if (!size)
 		return NULL;
 	/* Java writes its map anew each time, and so tells of all that it made since the last. */
@@ -170,7 +168,7 @@ struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object
 		return NULL;
 	if (!file->stored.size)
 		TRY(begin_batch(map, after, file->written));
-	return parse(map, object, text, size);
+	return parse(map, dso, text, size);
 }
 
 static size_t lines_in(const struct jit_map *map, size_t batch_count)

@@ -17,7 +17,7 @@
 struct jit_line {
 	struct symbol symbol;
 	size_t number;
-	uint64_t own_offset; /* where its code is among the object's offsets, once it needs that */
+	uint64_t own_offset; /* where its code is among the dso's offsets, once it needs that */
 };
 
 /* Lines that were written between two looks at the file. */
@@ -46,10 +46,10 @@ struct jit_map_answer {
 };
 
 /* Finds out, while the process lives, where it will write its map. */
-MUST_USE struct perch_error *jit_map_adopt(struct jit_map *map, struct object *object);
+MUST_USE struct perch_error *jit_map_adopt(struct jit_map *map, struct dso *dso);
 /* A runtime may append to the file of the @previous program, whose lines are then passed over. */
 void jit_map_succeed(struct jit_map *map, const struct jit_map *previous);
-MUST_USE struct perch_error *jit_map_read_more(struct jit_map *map, struct object *object);
+MUST_USE struct perch_error *jit_map_read_more(struct jit_map *map, struct dso *dso);
 /* How many of the lines were written before the life's end, as far as that is known yet. */
 size_t jit_map_own_lines(const struct jit_map *map);
 MUST_USE struct perch_error *jit_map_find(struct jit_map *map, uint64_t address, uint64_t time,

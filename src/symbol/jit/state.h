@@ -1,4 +1,4 @@
-/* symbol/jit/state.h: what jit.c, jit_dumps.c and jit_stored.c share. Callers hold the object's
+/* symbol/jit/state.h: what jit.c, jit_dumps.c and jit_stored.c share. Callers hold the dso's
  * lock. */
 #pragma once
 
@@ -52,13 +52,13 @@ struct jit {
 };
 
 /* jit_dumps.c */
-/* Sets *@offset and lowers *@expiry as object_jit_offset() does, if a jitdump has code there. */
-MUST_USE struct perch_error *jit_dumps_offset(struct object *object, uint64_t time,
-					      uint64_t *offset, uint64_t *expiry);
+/* Sets *@offset and lowers *@expiry as dso_jit_offset() does, if a jitdump has code there. */
+MUST_USE struct perch_error *jit_dumps_offset(struct dso *dso, uint64_t time, uint64_t *offset,
+					      uint64_t *expiry);
 /* *@symbol is NULL if none has @offset. */
-MUST_USE struct perch_error *jit_dumps_symbol(struct object *object, uint64_t offset,
+MUST_USE struct perch_error *jit_dumps_symbol(struct dso *dso, uint64_t offset,
 					      const struct symbol **symbol);
-MUST_USE struct perch_error *jit_dump_read_more(struct object *object, struct jit_dump *dump);
+MUST_USE struct perch_error *jit_dump_read_more(struct dso *dso, struct jit_dump *dump);
 /* Whether the next program with this pid wrote over it before it was read. */
 bool jit_dump_is_foreign(const struct jit *jit, const struct jit_dump *dump);
 

@@ -73,10 +73,9 @@ static struct jit_life take_life(struct cursor *c, uint64_t *foreign_size)
 }
 
 /* Each program's parts end with its map, even if that is empty. */
-struct perch_error *jit_restore(struct object *object, enum stored_part part,
-				struct cursor contents)
+struct perch_error *jit_restore(struct dso *dso, enum stored_part part, struct cursor contents)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	size_t count = jit->stored_lives.count;
 
 	if (part == STORED_JITDUMP)
@@ -88,16 +87,15 @@ struct perch_error *jit_restore(struct object *object, enum stored_part part,
 
 	stored.life = take_life(&contents, &stored.foreign_size);
 	stored.map = cursor_rest(&contents);
-	jit->stored_map.file.path = object->long_name;
+	jit->stored_map.file.path = dso->long_name;
 	return vec_push(&jit->stored_lives, stored);
 }
 
-static struct perch_error *store_dump(struct object *object, struct jit_dump *dump,
-				      struct bytes *parts)
+static struct perch_error *store_dump(struct dso *dso, struct jit_dump *dump, struct bytes *parts)
 {
-	const struct jit *jit = object->state->jit;
+	const struct jit *jit = dso->state->jit;
 
-	TRY(jit_dump_read_more(object, dump));
+	TRY(jit_dump_read_more(dso, dump));
 	if (!dump->log.pieces.count || jit_dump_is_foreign(jit, dump))
 		return NULL;
 	size_t part = stored_begin(parts, STORED_JITDUMP);
@@ -109,16 +107,16 @@ static struct perch_error *store_dump(struct object *object, struct jit_dump *du
 	return NULL;
 }
 
-struct perch_error *jit_store(struct object *object, struct bytes *parts)
+struct perch_error *jit_store(struct dso *dso, struct bytes *parts)
 {
-	struct jit *jit = object->state->jit;
+	struct jit *jit = dso->state->jit;
 	char line[96];
 
 	if (!jit->asked.entries.count)
 		return NULL;
 	vec_for_each(dump, &jit->dumps)
-		TRY(store_dump(object, dump, parts));
-	TRY(jit_map_read_more(&jit->map, object));
+		TRY(store_dump(dso, dump, parts));
+	TRY(jit_map_read_more(&jit->map, dso));
 	size_t part = stored_begin(parts, STORED_JIT_MAP);
 
 	bytes_put(parts, line,

@@ -8,13 +8,13 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	return mutate_section(data, size, room, seed, seed % 8 ? "_frame" : ".text");
 }
 
-static void step(struct object *object, uint64_t offset, void *tables)
+static void step(struct dso *dso, uint64_t offset, void *tables)
 {
 	struct elf_file *file;
 
-	must(object_binary(object, &file));
-	step_from(tables, file && file->machine == EM_AARCH64 ? &unwind_arm64 : &unwind_x86_64,
-		  object, offset);
+	must(dso_binary(dso, &file));
+	step_from(tables, file && file->machine == EM_AARCH64 ? &unwind_arm64 : &unwind_x86_64, dso,
+		  offset);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,7 +24,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct symbols *symbols = offline_symbols((struct symbols_options){});
 	AUTO(unwind_tables_release) struct unwind_tables tables = {};
 
-	visit_code(object_of(symbols, (struct object_key){ OBJECT_FILE, file.path }), 48, step,
-		   &tables);
+	visit_code(dso_of(symbols, (struct dso_key){ DSO_FILE, file.path }), 48, step, &tables);
 	return 0;
 }

@@ -7,9 +7,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned
 	return mutate_section(data, size, room, seed, seed % 2 ? "debug" : "");
 }
 
-static void name(struct object *object, uint64_t offset, void *context UNUSED)
+static void name(struct dso *dso, uint64_t offset, void *context UNUSED)
 {
-	look_up(object, offset);
+	look_up(dso, offset);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -18,7 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(symbols_release)
 	struct symbols *symbols = offline_symbols((struct symbols_options){});
 
-	visit_code(object_of(symbols, (struct object_key){ OBJECT_FILE, file.path }), 32, name,
-		   NULL);
+	visit_code(dso_of(symbols, (struct dso_key){ DSO_FILE, file.path }), 32, name, NULL);
 	return 0;
 }

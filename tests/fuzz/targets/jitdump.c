@@ -1,8 +1,8 @@
 /* A jitdump that grows: its names, lines and unwinding, and its excerpt in a recording. */
+#include "symbol/jit/jitdump.h"
 #include "fuzz.h"
 #include "stepping.h"
 #include "symbol/jit/jit.h"
-#include "symbol/jit/jitdump.h"
 
 enum {
 	MOST_QUESTIONS = 40
@@ -10,8 +10,7 @@ enum {
 
 static void ask(struct symbols *symbols, const char *path, const uint8_t *data, size_t size)
 {
-	struct object *object =
-		object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
+	struct dso *dso = dso_of(symbols, (struct dso_key){ DSO_JIT, "", .pid = -1 });
 	struct jitdump_sighting sighting = { .path = path,
 					     .time = 1,
 					     .clock.is_monotonic = size % 2 };
@@ -20,15 +19,15 @@ static void ask(struct symbols *symbols, const char *path, const uint8_t *data, 
 	struct jitdump_header header;
 	struct jitdump_record record;
 
-	must(object_add_jitdump(object, &sighting));
+	must(dso_add_jitdump(dso, &sighting));
 	jitdump_parse_header(&c, &header);
 	for (int i = 0; i < MOST_QUESTIONS; i++) {
 		bool is_last = !jitdump_parse_record(&c, &record);
 		uint64_t offset = record.address + record.size / 2, expiry;
 
-		must(object_jit_offset(object, record.time, &offset, &expiry));
-		look_up(object, offset);
-		step_from(&tables, i % 4 ? &unwind_x86_64 : &unwind_arm64, object, offset);
+		must(dso_jit_offset(dso, record.time, &offset, &expiry));
+		look_up(dso, offset);
+		step_from(&tables, i % 4 ? &unwind_x86_64 : &unwind_arm64, dso, offset);
 		if (is_last)
 			break;
 	}

@@ -1,8 +1,8 @@
 /* Text that lists symbols, read as perf-PID.map and as kallsyms, and its words as mangled names. */
+#include "symbol/jit/map.h"
 #include "fuzz.h"
 #include "named_file.h"
 #include "symbol/demangle.h"
-#include "symbol/jit/map.h"
 #include "symbol/listing.h"
 #include "symbol/stem.h"
 
@@ -16,11 +16,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(symbols_release)
 	struct symbols *symbols = offline_symbols((struct symbols_options){
 		.kallsyms = file.path, .vmlinux = file.path, .kernel_release = "none" });
-	struct object *kernel = object_of(
-		symbols, (struct object_key){ OBJECT_KERNEL, "[kernel.kallsyms]", .anchor = "_text",
-					      .anchor_address = size % 2 * 4096 });
-	struct object *module = object_of(symbols, (struct object_key){ OBJECT_MODULE, "[ext4]" });
-	struct object *jit = object_of(symbols, (struct object_key){ OBJECT_JIT, "", .pid = -1 });
+	struct dso *kernel = dso_of(symbols, (struct dso_key){ DSO_KERNEL, "[kernel.kallsyms]",
+							       .anchor = "_text",
+							       .anchor_address = size % 2 * 4096 });
+	struct dso *module = dso_of(symbols, (struct dso_key){ DSO_MODULE, "[ext4]" });
+	struct dso *jit = dso_of(symbols, (struct dso_key){ DSO_JIT, "", .pid = -1 });
 	AUTO(jit_map_release)
 	struct jit_map map = { .life = &(struct jit_life){}, .file.path = file.path };
 	AUTO(map_release) struct map asked = {};
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	bytes_put(&text, data, size);
 	bytes_put_u8(&text, '\0');
 
-	struct listing listing = listing_over((char *)text.data, size);
+	struct event_listing listing = listing_over((char *)text.data, size);
 	char *line;
 
 	for (int i = 0; i < MOST_QUESTIONS && (line = listing_line(&listing)); i++) {

@@ -1,21 +1,21 @@
-/* capture/open_event.h: perf_event_open itself: one attr, in one place. */
+/* capture/event_site.h: perf_event_open itself: one attr, in one place. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "abi/attr.h"
 
-struct site {
+struct event_site {
 	pid_t tid;  /* -1 for all */
 	int cpu;    /* -1 for any */
 	int cgroup; /* the descriptor of its folder, or -1 */
 };
 
 /* The descriptor, or minus the errno. @leader is a descriptor, or -1. */
-int site_open(const struct site *site, const struct attr *attr, int leader);
+int event_site_open(const struct event_site *site, const struct attr *attr, int leader);
 /* Opens @attr by itself and closes it again. Gives 0, or the errno. */
-int site_try(const struct site *site, const struct attr *attr);
+int event_site_try(const struct event_site *site, const struct attr *attr);
 /* Opens an event that any kernel has and any user may ask for, to test @site itself. Likewise. */
-int site_try_harmless(const struct site *site);
+int event_site_try_harmless(const struct event_site *site);
 /* The errno with which the system call fails before it looks at any attr, or 0. */
-int site_call_is_blocked(void);
+int event_site_call_is_blocked(void);
