@@ -89,6 +89,8 @@ struct record_deferred {
 	struct words callchain;
 };
 
+struct recorded_event;
+
 /* Strings and arrays point into the bytes that were parsed. */
 struct record {
 	uint32_t type;
@@ -113,6 +115,13 @@ struct record {
 	};
 	struct span rest;     /* the body's unparsed end: padding, or all of a tool's record */
 	struct sample sample; /* a SAMPLE's body, or another kernel record's trailer */
+
+	/* What the source of the record adds. record_parse() leaves these alone. */
+	const struct recorded_event *event; /* NULL for a tool's record */
+	struct span payload;	 /* what follows TRACING_DATA and AUXTRACE outside their size */
+	uint64_t offset;	 /* in the file; for a compressed record, that of its container */
+	uint64_t likely_next_ip; /* a guess, for prefetching */
+	bool is_still_foreign;	 /* a body of unknown layout, from a foreign recording */
 };
 
 static inline unsigned record_cpumode(const struct record *record)

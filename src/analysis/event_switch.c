@@ -51,7 +51,7 @@ struct perch_error *event_switch_feed(struct event_switch *event_switch,
 	bool passes = !event_switch->is_off;
 
 	if (event_is_called(sample->event, event_switch->is_off ? options->on : options->off)) {
-		TRY(flip(event_switch, sample->item->record.sample.time));
+		TRY(flip(event_switch, sample->record->sample.time));
 		passes = options->passes_own;
 	} else if (sample->event->is_wait && event_switch->keeps_times &&
 		   event_switch_is_set(event_switch)) {

@@ -58,7 +58,7 @@ static struct perch_error *read_field(struct key_scope *scope, const struct key_
 	const struct resolved_sample *sample = from->sample;
 	const char *word = NULL;
 
-	if (sample->event != key->key.only_event || sample->event != sample->item->event)
+	if (sample->event != key->key.only_event || sample->event != sample->record->event)
 		return text_key_number(scope, &text, number);
 	if (!key->is_raw && trace_field_is_number(key->field)) {
 		TRY(payload_print(scope->options.context, &whole, sample));
@@ -69,7 +69,7 @@ static struct perch_error *read_field(struct key_scope *scope, const struct key_
 	if (word)
 		output_bytes(&text, word, strcspn(word, " "));
 	else
-		print_raw(&text, key->field, sample->item->record.sample.raw);
+		print_raw(&text, key->field, sample->record->sample.raw);
 	return text_key_number(scope, &text, number);
 }
 

@@ -184,7 +184,7 @@ static struct perch_error *read_target(struct key_scope *scope, const struct key
 static struct perch_error *read_data(struct key_scope *scope, const struct key_sample *from,
 				     uint64_t *number)
 {
-	return read_frame(scope, from, from->sample->item->record.sample.addr, number);
+	return read_frame(scope, from, from->sample->record->sample.addr, number);
 }
 
 static struct perch_error *read_leaf(UNUSED struct key_scope *scope, const struct key_sample *from,

@@ -53,7 +53,7 @@ static struct perch_error *judge_frame(struct histogram *histogram,
 
 	if (histogram->options.without_nameless && !frame->symbol)
 		*admission = ADMISSION_DROPPED;
-	else if (filter && !filter_admits_frame(filter, frame, sample->item->record.sample.ip))
+	else if (filter && !filter_admits_frame(filter, frame, sample->record->sample.ip))
 		*admission = ADMISSION_FILTERED;
 	else
 		*admission = ADMISSION_ADMITTED;
@@ -69,7 +69,7 @@ static struct perch_error *judge(struct histogram *histogram, const struct resol
 	const struct filter *filter = histogram->options.filter;
 
 	*admission = ADMISSION_DROPPED;
-	if (filter && !filter_admits_moment(filter, &sample->item->record.sample))
+	if (filter && !filter_admits_moment(filter, &sample->record->sample))
 		return NULL;
 	if (!memo->admission)
 		memo->admission = !filter || filter_admits_task(filter, sample->task)
@@ -275,7 +275,7 @@ static struct perch_error *add_branches(struct histogram *histogram,
 					const struct resolved_sample *sample, uint64_t parallelism,
 					struct histogram_entry entry)
 {
-	const struct branch_stack *branches = &sample->item->record.sample.branches;
+	const struct branch_stack *branches = &sample->record->sample.branches;
 
 	entry.period = 1;
 	for (size_t i = 0; i < branches->count; i++) {
@@ -292,7 +292,7 @@ static inline void add_to_total(struct histogram *histogram, const struct resolv
 				uint64_t period, uint64_t parallelism)
 {
 	struct histogram_total *total = &histogram->totals.items[sample->event->index];
-	uint64_t time = sample->item->record.sample.time;
+	uint64_t time = sample->record->sample.time;
 
 	total->period += period;
 	total->latency += latency_of(period, parallelism);
@@ -319,7 +319,7 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 	if (histogram->options.with_parallelism)
 		TRY(judge_parallelism(histogram, sample, &parallelism, &admission));
 	if (histogram->options.by_branch)
-		period = sample->item->record.sample.branches.count;
+		period = sample->record->sample.branches.count;
 	if (admission != ADMISSION_DROPPED) {
 		TRY(COVER(&histogram->totals, sample->event->index));
 		add_to_total(histogram, sample, period, parallelism);

@@ -61,7 +61,7 @@ struct key {
 	static struct perch_error *name(UNUSED struct key_scope *scope, \
 					const struct key_sample *from, uint64_t *number) \
 	{ \
-		UNUSED const struct sample *sample = &from->sample->item->record.sample; \
+		UNUSED const struct sample *sample = &from->sample->record->sample; \
 		*number = (value); \
 		return NULL; \
 	}

@@ -58,11 +58,9 @@ static struct perch_error *switch_in(struct parallelism *parallelism, int32_t ti
 }
 
 struct perch_error *parallelism_take_record(struct parallelism *parallelism,
-					    const struct item *item)
+					    const struct record *record)
 {
-	const struct record *record = &item->record;
-
-	if (!item->event || !record->sample.time || record->type == PERF_RECORD_LOST_SAMPLES)
+	if (!record->event || !record->sample.time || record->type == PERF_RECORD_LOST_SAMPLES)
 		return NULL;
 	TRY(pass_time(parallelism, record->sample.time));
 	parallelism->cut_depth += (omission_of(record) == OMISSION_TIME_BEGINS) -
@@ -97,7 +95,7 @@ struct perch_error *parallelism_at(struct parallelism *parallelism,
 	*level = 0;
 	if (sample->event->is_wait)
 		return NULL;
-	TRY(pass_time(parallelism, sample->item->record.sample.time));
+	TRY(pass_time(parallelism, sample->record->sample.time));
 	if (!map_find(&parallelism->states, sample->task->tid))
 		TRY(meet_running(parallelism, sample->task->tid, STATE_RUNNING));
 	*level = sample->task->tid ? MAX(parallelism->running, 1) : 0;

@@ -15,7 +15,7 @@ struct parallelism {
 };
 
 MUST_USE struct perch_error *parallelism_take_record(struct parallelism *parallelism,
-						     const struct item *item);
+						     const struct record *record);
 /* Sets *@level, which is 1 or more, but 0 for a wait and for the idle task: they do no work. */
 MUST_USE struct perch_error *parallelism_at(struct parallelism *parallelism,
 					    const struct resolved_sample *sample, uint64_t *level);

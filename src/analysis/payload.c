@@ -169,12 +169,12 @@ static struct perch_error *leave_out(struct payloads *payloads, bool *has_warned
 struct perch_error *payload_print(struct payloads *payloads, struct output *out,
 				  const struct resolved_sample *sample)
 {
-	struct span payload = sample->item->record.sample.raw;
+	struct span payload = sample->record->sample.raw;
 	struct output *text = &payloads->printer.text;
 	const struct print_format *print;
 
 	/* With :S, a member's sample has the payload of its leader. */
-	if (!payload.size || sample->event != sample->item->event ||
+	if (!payload.size || sample->event != sample->record->event ||
 	    sample->event->attr.type != PERF_TYPE_TRACEPOINT)
 		return NULL;
 	payloads->sample = sample;

@@ -215,10 +215,10 @@ static struct perch_error *switch_sample(void *report, const struct resolved_sam
 				 &(struct machine_sink){ take_sample, .context = report });
 }
 
-static struct perch_error *take_record(void *report, const struct item *item,
+static struct perch_error *take_record(void *report, const struct record *record,
 				       UNUSED const struct task *task)
 {
-	return parallelism_take_record(&((struct report *)report)->histogram.parallelism, item);
+	return parallelism_take_record(&((struct report *)report)->histogram.parallelism, record);
 }
 
 struct machine_sink report_sink(struct report *report)

@@ -67,7 +67,7 @@ static const char *describe_thread(struct key_scope *scope,
 
 uint64_t sample_weight(const struct resolved_sample *sample, size_t which)
 {
-	uint64_t weight = sample->item->record.sample.weight;
+	uint64_t weight = sample->record->sample.weight;
 
 	if (!(sample->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT))
 		return which ? 0 : weight;

@@ -43,7 +43,7 @@ static struct perch_error *count_sample(void *context, const struct resolved_sam
 {
 	struct era *era = context;
 	const struct top_options *options = &era->top->options;
-	unsigned mode = record_cpumode(&sample->item->record);
+	unsigned mode = record_cpumode(sample->record);
 
 	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
 	    (options->hides_user && mode == PERF_RECORD_MISC_USER))
@@ -62,13 +62,13 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 				 &(struct machine_sink){ count_sample, .context = era });
 }
 
-static struct perch_error *take_record(void *context, const struct item *item)
+static struct perch_error *take_record(void *context, const struct record *record)
 {
 	struct era *era = context;
 
 	pthread_mutex_lock(&era->top->lock);
 	struct perch_error *error =
-		watch_feed(&era->watch, item, &(struct machine_sink){ take_sample, NULL, era });
+		watch_feed(&era->watch, record, &(struct machine_sink){ take_sample, NULL, era });
 
 	pthread_mutex_unlock(&era->top->lock);
 	return error;

@@ -36,29 +36,29 @@ static const struct field data_fields[SAMPLE_DATA_FIELDS] = {
 static const struct field unknown = { "that field" };
 #define FIELD_IN(table, number) ((size_t)(number) < COUNT_OF(table) ? &(table)[number] : &unknown)
 
-static const struct item *item_of(const struct perch_sample *sample)
+static const struct record *record_of(const struct perch_sample *sample)
 {
-	return sample->editable ?: sample->found->item;
+	return sample->editable ?: sample->found->record;
 }
 
 static bool is_recorded(const struct perch_sample *sample, const struct field *field)
 {
-	return item_of(sample)->event->attr.sample_type & field->bit;
+	return record_of(sample)->event->attr.sample_type & field->bit;
 }
 
 /* Other latencies may lie above the weight itself. */
 static bool shares_its_word(const struct perch_sample *sample, enum perch_field number)
 {
 	return number == PERCH_FIELD_WEIGHT &&
-	       item_of(sample)->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+	       record_of(sample)->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 }
 
 bool perch_sample_get(const struct perch_sample *sample, enum perch_field number, uint64_t *value)
 {
 	const struct field *field = FIELD_IN(numbers, number);
-	const struct item *item = item_of(sample);
-	const void *member = (const char *)&item->record.sample + field->offset;
-	const struct attr *attr = &item->event->attr;
+	const struct record *record = record_of(sample);
+	const void *member = (const char *)&record->sample + field->offset;
+	const struct attr *attr = &record->event->attr;
 	bool is_known = is_recorded(sample, field);
 
 	if (number == PERCH_FIELD_PERIOD && !sample->editable &&
@@ -93,7 +93,7 @@ bool perch_sample_get_data(const struct perch_sample *sample, enum perch_data nu
 	*size = 0;
 	if (!is_recorded(sample, FIELD_IN(data_fields, number)))
 		return false;
-	struct span data = data_of(&item_of(sample)->record.sample, number);
+	struct span data = data_of(&record_of(sample)->sample, number);
 
 	*size = data.size;
 	if (data.size && capacity)
@@ -130,7 +130,7 @@ struct perch_error *perch_sample_set(struct perch_sample *sample, enum perch_fie
 	const struct field *field = FIELD_IN(numbers, number);
 
 	TRY(check_settable(sample, field));
-	void *member = (char *)&sample->editable->record.sample + field->offset;
+	void *member = (char *)&sample->editable->sample + field->offset;
 
 	if (number == PERCH_FIELD_PERIOD &&
 	    sample->editable->event->attr.sample_type & PERF_SAMPLE_READ)
@@ -182,17 +182,17 @@ struct perch_error *perch_sample_set_data(struct perch_sample *sample, enum perc
 	if (number == PERCH_DATA_CALLCHAIN && size % sizeof(uint64_t))
 		return does_not_fit(field, "its size must be a multiple of 8 bytes");
 
-	struct item *item = sample->editable;
-	struct sample changed = item->record.sample;
+	struct record *record = sample->editable;
+	struct sample changed = record->sample;
 	AUTO(bytes_release) struct bytes copy = {};
 
 	bytes_put(&copy, data, size);
 	bytes_put_zeros(&copy, padded_size(&changed, number, size) - size);
 	TRY(bytes_check(&copy));
 	point_at(&changed, number, bytes_span(&copy), size);
-	if (RECORD_HEADER_SIZE + sample_size(&item->event->attr, &changed) > RECORD_MAX_SIZE)
+	if (RECORD_HEADER_SIZE + sample_size(&record->event->attr, &changed) > RECORD_MAX_SIZE)
 		return does_not_fit(field, too_large);
-	item->record.sample = changed;
+	record->sample = changed;
 	bytes_release(&sample->new_data[number]);
 	sample->new_data[number] = copy;
 	copy = (struct bytes){};

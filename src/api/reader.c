@@ -11,8 +11,8 @@ struct perch_reader {
 	struct arena arena;
 	struct reader *file;
 	struct symbols *symbols;
-	struct perch_sample sample; /* its profile is ours */
-	const struct item *awaited; /* the sample that a rewrite has just given the profile */
+	struct perch_sample sample;   /* its profile is ours */
+	const struct record *awaited; /* the sample that a rewrite has just given the profile */
 };
 
 void perch_reader_close(struct perch_reader *reader)
@@ -85,11 +85,11 @@ static struct perch_error *walk(struct perch_reader *reader)
 	const struct machine_sink sink = { public_sample_show, .context = &reader->sample };
 	struct machine *machine = reader->sample.machine;
 
-	for (const struct item *item;;) {
-		TRY(reader_next(reader->file, &item));
-		if (!item)
+	for (const struct record *record;;) {
+		TRY(reader_next(reader->file, &record));
+		if (!record)
 			break;
-		TRY(machine_feed(machine, item, &sink));
+		TRY(machine_feed(machine, record, &sink));
 	}
 	TRY(machine_finish(machine, &sink));
 	machine_warn(machine);
@@ -107,28 +107,28 @@ static struct perch_error *show_awaited(void *context, const struct resolved_sam
 {
 	struct perch_reader *reader = context;
 
-	if (found->item != reader->awaited)
+	if (found->record != reader->awaited)
 		return NULL;
 	reader->awaited = NULL;
 	return public_sample_show(&reader->sample, found);
 }
 
-static struct perch_error *edit(void *context, struct item *item, bool *is_kept)
+static struct perch_error *edit(void *context, struct record *record, bool *is_kept)
 {
 	struct perch_reader *reader = context;
 	const struct machine_sink sink = { show_awaited, .context = reader };
-	struct item original = *item;
+	struct record original = *record;
 	struct recorded_event without_reading;
 
-	if (item->record.type != PERF_RECORD_SAMPLE || !item->event)
-		return machine_feed(reader->sample.machine, item, &sink);
+	if (record->type != PERF_RECORD_SAMPLE || !record->event)
+		return machine_feed(reader->sample.machine, record, &sink);
 	/* A record is one sample here, however many counters it has read. */
-	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
-		without_reading = *item->event;
+	if (record->event->attr.sample_type & PERF_SAMPLE_READ) {
+		without_reading = *record->event;
 		without_reading.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_READ;
 		original.event = &without_reading;
 	}
-	reader->sample.editable = item;
+	reader->sample.editable = record;
 	reader->awaited = &original;
 	struct perch_error *error = machine_feed(reader->sample.machine, &original, &sink);
 
@@ -147,11 +147,11 @@ static struct perch_error *copy_edited(struct perch_reader *reader, const char *
 	AUTO(rewrite_release) struct rewrite *rewrite = NULL;
 
 	TRY(rewrite_new(&options, reader_recording(reader->file), &rewrite));
-	for (const struct item *item;;) {
-		TRY(reader_next(reader->file, &item));
-		if (!item)
+	for (const struct record *record;;) {
+		TRY(reader_next(reader->file, &record));
+		if (!record)
 			break;
-		TRY(rewrite_feed(rewrite, item));
+		TRY(rewrite_feed(rewrite, record));
 	}
 	TRY(rewrite_finish(rewrite));
 	/* What the recording lacks, its copy lacks too, and says so itself. Names are ours. */

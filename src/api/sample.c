@@ -88,7 +88,7 @@ static struct perch_error *build_stack(struct perch_sample *sample)
 	const struct resolved_sample *found = sample->found;
 
 	sample->stack.count = 0;
-	if (!found->depth && found->item->event->attr.sample_type & PERF_SAMPLE_IP)
+	if (!found->depth && found->record->event->attr.sample_type & PERF_SAMPLE_IP)
 		return add_frame(sample, found->leaf);
 	for (size_t i = 0; i < found->depth; i++)
 		TRY(add_frame(sample, found->frames[i]));

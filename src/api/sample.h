@@ -24,7 +24,7 @@ struct perch_sample {
 	bool with_lines;
 
 	const struct resolved_sample *found;
-	struct item *editable; /* within a rewrite: the record to be written */
+	struct record *editable; /* within a rewrite: the record to be written */
 	bool is_dropped;
 	struct bytes new_data[SAMPLE_DATA_FIELDS];
 

@@ -52,13 +52,13 @@ static struct machine_sink to_callback(struct perch_sampler *sampler)
 	return (struct machine_sink){ public_sample_show, .context = &sampler->sample };
 }
 
-static struct perch_error *take(void *context, const struct item *item)
+static struct perch_error *take(void *context, const struct record *record)
 {
 	struct perch_sampler *sampler = context;
 	struct machine_sink sink = to_callback(sampler);
 
-	sampler->sample_count += item->record.type == PERF_RECORD_SAMPLE;
-	return watch_feed(&sampler->watch, item, &sink);
+	sampler->sample_count += record->type == PERF_RECORD_SAMPLE;
+	return watch_feed(&sampler->watch, record, &sink);
 }
 
 static struct perch_error *go_on(void *context UNUSED, bool ends_round UNUSED,

@@ -48,14 +48,14 @@ struct perch_error *filter_find_times(const struct filter_args *args, struct inp
 	TRY(reader_open(&options, &reader));
 	first = UINT64_MAX;
 	last = 0;
-	for (const struct item *item;;) {
-		TRY(reader_next(reader, &item));
-		if (!item)
+	for (const struct record *record;;) {
+		TRY(reader_next(reader, &record));
+		if (!record)
 			return features_set_sample_times(features, MIN(first, last), last);
-		const struct sample *sample = &item->record.sample;
-		bool is_wait = item->event && item->event->is_wait;
+		const struct sample *sample = &record->sample;
+		bool is_wait = record->event && record->event->is_wait;
 
-		if (item->record.type != PERF_RECORD_SAMPLE || (is_wait && wait_is_undated(sample)))
+		if (record->type != PERF_RECORD_SAMPLE || (is_wait && wait_is_undated(sample)))
 			continue;
 		first = MIN(first,
 			    is_wait ? wait_start(sample->time, sample->period) : sample->time);

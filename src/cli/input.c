@@ -174,12 +174,12 @@ static struct perch_error *feed_all(struct input *input, const struct machine_si
 	struct progress progress = progress_start("reading");
 
 	for (size_t count = 1;; count++) {
-		const struct item *item;
+		const struct record *record;
 
-		TRY(reader_next(input->reader, &item));
-		if (!item)
+		TRY(reader_next(input->reader, &record));
+		if (!record)
 			return machine_finish(input->machine, sink);
-		TRY(machine_feed(input->machine, item, sink));
+		TRY(machine_feed(input->machine, record, sink));
 		if (count % RECORDS_PER_PROGRESS_UPDATE == 0 && !input->prints_to_terminal)
 			progress_update(&progress, reader_progress(input->reader));
 	}

@@ -181,10 +181,10 @@ static struct perch_error *add_piece(struct feature_section *section, struct spa
 	return bytes_check(&section->bytes);
 }
 
-struct perch_error *header_record_apply(struct recording *recording, const struct item *item)
+struct perch_error *header_record_apply(struct recording *recording, const struct record *record)
 {
-	const struct record *record = &item->record;
-	struct cursor c = cursor_over(record->rest.data, record->rest.size, item->is_still_foreign);
+	struct cursor c =
+		cursor_over(record->rest.data, record->rest.size, record->is_still_foreign);
 	enum feature feature;
 	struct span piece;
 	uint64_t number;
@@ -201,7 +201,7 @@ struct perch_error *header_record_apply(struct recording *recording, const struc
 	case PERF_RECORD_HEADER_BUILD_ID:
 		return add_build_id(recording, record->bytes);
 	case PERF_RECORD_HEADER_TRACING_DATA:
-		return set_feature(recording, FEATURE_TRACING_DATA, item->payload);
+		return set_feature(recording, FEATURE_TRACING_DATA, record->payload);
 	case PERF_RECORD_HEADER_FEATURE:
 		number = cursor_u64(&c);
 		return set_feature(recording, number, (struct span){ c.pos, cursor_left(&c) });

@@ -3,8 +3,8 @@
 
 #include "data/reader.h"
 
-/* Gives @recording what @item, a tool's record, says of events and features. */
+/* Gives @recording what @record, a tool's record, says of events and features. */
 MUST_USE struct perch_error *header_record_apply(struct recording *recording,
-						 const struct item *item);
+						 const struct record *record);
 /* Names and groups the events from the features that have come. */
 MUST_USE struct perch_error *header_name_events(struct recording *recording);

@@ -23,8 +23,8 @@ struct reader_losses {
 };
 
 struct reader {
-	struct item item;
-	const struct recorded_event *sample_event; /* if the item is a sample, its event */
+	struct record record;
+	const struct recorded_event *sample_event; /* if the record is a sample, its event */
 	struct order order;
 	struct locator locator;
 	struct parts parts;
@@ -36,7 +36,7 @@ struct reader {
 	struct reader_losses losses;
 
 	/* The records that were applied when opening, until they are handed out. */
-	VEC(struct item) leading;
+	VEC(struct record) leading;
 	size_t leading_given;
 	struct arena leading_bytes;
 
@@ -58,18 +58,18 @@ static bool has_usual_meaning(const struct reader *reader, uint32_t type)
 /* Gives the record in the host's order; nothing if it is damaged. */
 static struct perch_error *convert(struct reader *reader, uint32_t type, struct span *bytes)
 {
-	struct item *item = &reader->item;
+	struct record *record = &reader->record;
 	struct bytes *out = &reader->converted;
 
 	out->size = 0;
 	if (is_kernel_type(type)) {
-		if (record_parse(*bytes, true, &item->event->attr, &item->record))
-			record_emit(out, &item->event->attr, &item->record);
+		if (record_parse(*bytes, true, &record->event->attr, record))
+			record_emit(out, &record->event->attr, record);
 	} else if (has_usual_meaning(reader, type)) {
-		item->is_still_foreign = !tool_record_convert(*bytes, true, out);
+		record->is_still_foreign = !tool_record_convert(*bytes, true, out);
 	} else {
 		record_convert_header(*bytes, true, out);
-		item->is_still_foreign = true;
+		record->is_still_foreign = true;
 	}
 	*bytes = bytes_span(out);
 	return bytes_check(out);
@@ -83,30 +83,30 @@ static const char *name_of(const struct reader *reader)
 static struct perch_error *leave_out(struct reader *reader, struct left_out *kind)
 {
 	if (!kind->count++)
-		kind->first_offset = reader->item.offset;
+		kind->first_offset = reader->record.offset;
 	recording_worsen(&reader->recording, RECORDING_DAMAGED);
 	return NULL;
 }
 
-static struct perch_error *apply(struct reader *reader, const struct item *item)
+static struct perch_error *apply(struct reader *reader, const struct record *record)
 {
-	uint32_t type = item->record.type;
+	uint32_t type = record->type;
 
 	/* A round of one file says nothing of the others. */
 	if (type == PERF_RECORD_FINISHED_ROUND && reader->parts.list.count == 1)
 		order_end_round(&reader->order);
 	if (type == PERF_RECORD_AUXTRACE)
-		reader->losses.trace_bytes += item->payload.size;
-	if (reader->recording.is_stream && framing_promises_end(&item->record))
+		reader->losses.trace_bytes += record->payload.size;
+	if (reader->recording.is_stream && framing_promises_end(record))
 		reader->awaits_end_mark = true;
-	if (framing_is_end(&item->record))
+	if (framing_is_end(record))
 		reader->awaits_end_mark = false;
 	reader->losses.unknown += type < FIRST_PRIVATE_TYPE && !record_type_name(type);
-	struct perch_error *error = header_record_apply(&reader->recording, item);
+	struct perch_error *error = header_record_apply(&reader->recording, record);
 
 	if (error)
 		return error_wrap(error, "cannot read %s at byte %" PRIu64, name_of(reader),
-				  item->offset);
+				  record->offset);
 	if (reader->locator.times.count != reader->recording.events.count)
 		TRY(locator_update(&reader->locator, &reader->recording));
 	return NULL;
@@ -121,52 +121,52 @@ static bool needs_only_parsing(const struct reader *reader, const struct recorde
 
 /* A size that is too large hides the next records, and the walk goes on as if nothing were amiss.
  */
-static bool has_swallowed_records(const struct reader *reader, const struct item *item)
+static bool has_swallowed_records(const struct reader *reader, const struct record *record)
 {
-	return item->record.sample.rest.size >= RECORD_HEADER_SIZE &&
-	       !reader->locator.is_ambiguous &&
-	       !(item->event->attr.sample_type & ~sample_known_fields());
+	return record->sample.rest.size >= RECORD_HEADER_SIZE && !reader->locator.is_ambiguous &&
+	       !(record->event->attr.sample_type & ~sample_known_fields());
 }
 
-/* Fills in the item, and points *@parsed at it unless the record has to be left out. */
+/* Fills in the record, and points *@parsed at it unless the record has to be left out. */
 static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw,
-					      const struct item **parsed)
+					      const struct record **parsed)
 {
-	struct item *item = &reader->item;
+	struct record *record = &reader->record;
 	struct span bytes = raw->bytes;
 	uint32_t type = record_header_at(bytes.data, reader->recording.is_foreign).type;
 	bool is_sample = type == PERF_RECORD_SAMPLE;
 
 	reader->sample_event = NULL;
-	item->event = NULL;
-	item->payload = raw->payload;
-	item->offset = raw->offset;
-	item->is_still_foreign = false;
+	record->event = NULL;
+	record->payload = raw->payload;
+	record->offset = raw->offset;
+	record->is_still_foreign = false;
 	if (type < PERF_RECORD_TOOL_FIRST) {
-		item->event = locator_event(&reader->locator, type, bytes);
-		if (!item->event)
+		record->event = locator_event(&reader->locator, type, bytes);
+		if (!record->event)
 			return leave_out(reader, &reader->losses.orphaned);
 	}
 	if (reader->recording.is_foreign)
 		TRY(convert(reader, type, &bytes));
-	if (!record_parse(bytes, false, item->event ? &item->event->attr : NULL, &item->record))
+	if (!record_parse(bytes, false, record->event ? &record->event->attr : NULL, record))
 		return leave_out(reader, &reader->losses.damaged);
-	if (is_sample && has_swallowed_records(reader, item))
+	if (is_sample && has_swallowed_records(reader, record))
 		TRY(leave_out(reader, &reader->losses.swallowed));
 	reader->losses.ambiguous += is_sample && reader->locator.is_ambiguous;
-	reader->losses.trace_bytes += item->record.sample.aux.size;
-	if (is_sample && needs_only_parsing(reader, item->event))
-		reader->sample_event = item->event;
-	*parsed = item;
-	return is_kernel_type(type) ? NULL : apply(reader, item);
+	reader->losses.trace_bytes += record->sample.aux.size;
+	if (is_sample && needs_only_parsing(reader, record->event))
+		reader->sample_event = record->event;
+	*parsed = record;
+	return is_kernel_type(type) ? NULL : apply(reader, record);
 }
 
-/* Most records are samples of the same event as the last, for which little of the item changes. */
+/* Most records are samples of the same event as the last, for which little of the record changes.
+ */
 static inline bool parse_like_last(struct reader *reader, const struct raw_record *raw)
 {
 	const struct recorded_event *event = reader->sample_event;
 	struct perf_event_header header = record_header_at(raw->bytes.data, false);
-	struct record *record = &reader->item.record;
+	struct record *record = &reader->record;
 	struct cursor c = { raw->bytes.data + RECORD_HEADER_SIZE,
 			    raw->bytes.data + raw->bytes.size };
 
@@ -181,9 +181,9 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	record->misc = header.misc;
 	record->bytes = raw->bytes;
 	record->rest.data = c.end;
-	reader->item.offset = raw->offset;
+	reader->record.offset = raw->offset;
 	if (raw->following >= ip_offset + sizeof(uint64_t))
-		memcpy(&reader->item.likely_next_ip, c.end + ip_offset, sizeof(uint64_t));
+		memcpy(&reader->record.likely_next_ip, c.end + ip_offset, sizeof(uint64_t));
 	return !c.overrun && !record->sample.rest.size;
 }
 
@@ -264,14 +264,14 @@ static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct ra
 	return NULL;
 }
 
-struct perch_error *reader_next(struct reader *reader, const struct item **item)
+struct perch_error *reader_next(struct reader *reader, const struct record **record)
 {
 	struct raw_record raw;
 
-	*item = NULL;
+	*record = NULL;
 	if (unlikely(reader->leading_given < reader->leading.count))
-		*item = &reader->leading.items[reader->leading_given++];
-	while (!*item) {
+		*record = &reader->leading.items[reader->leading_given++];
+	while (!*record) {
 		if (!order_next(&reader->order, &raw)) {
 			if (reader->has_ended)
 				break;
@@ -280,11 +280,11 @@ struct perch_error *reader_next(struct reader *reader, const struct item **item)
 				continue;
 		}
 		if (likely(parse_like_last(reader, &raw)))
-			*item = &reader->item;
+			*record = &reader->record;
 		else
-			TRY(parse(reader, &raw, item));
+			TRY(parse(reader, &raw, record));
 	}
-	if (unlikely(!*item) && !reader->has_warned) {
+	if (unlikely(!*record) && !reader->has_warned) {
 		reader->has_warned = true;
 		check_end_mark(reader);
 		warn_of_losses(reader);
@@ -300,12 +300,12 @@ static struct perch_error *keep_span(struct arena *arena, struct span *span)
 	return NULL;
 }
 
-static struct perch_error *keep_leading(struct reader *reader, struct item item)
+static struct perch_error *keep_leading(struct reader *reader, struct record record)
 {
-	TRY(keep_span(&reader->leading_bytes, &item.record.bytes));
-	TRY(keep_span(&reader->leading_bytes, &item.payload));
-	item.record.rest.data = item.record.bytes.data + RECORD_HEADER_SIZE;
-	return vec_push(&reader->leading, item);
+	TRY(keep_span(&reader->leading_bytes, &record.bytes));
+	TRY(keep_span(&reader->leading_bytes, &record.payload));
+	record.rest.data = record.bytes.data + RECORD_HEADER_SIZE;
+	return vec_push(&reader->leading, record);
 }
 
 /* Whether it may describe the recording, as against being part of what was recorded. */
@@ -327,9 +327,9 @@ static bool may_lead(const struct reader *reader, uint32_t type)
 
 static struct perch_error *read_leading(struct reader *reader, struct record_walk *walk)
 {
-	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct item) <
+	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct record) <
 	       MAX_LEADING_BYTES) {
-		const struct item *item = NULL;
+		const struct record *record = NULL;
 		struct raw_record raw;
 		struct window window;
 
@@ -342,9 +342,9 @@ static struct perch_error *read_leading(struct reader *reader, struct record_wal
 			break;
 		TRY(walk_take(walk, &window, &raw));
 		if (raw.bytes.size)
-			TRY(parse(reader, &raw, &item));
-		if (item)
-			TRY(keep_leading(reader, *item));
+			TRY(parse(reader, &raw, &record));
+		if (record)
+			TRY(keep_leading(reader, *record));
 	}
 	walk->notes = reader->notes;
 	return NULL;

@@ -164,14 +164,14 @@ static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id
 }
 
 struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
-				    const struct process *process, const struct item *item,
+				    const struct process *process, const struct record *record,
 				    const struct words *late_frames)
 {
-	const struct sample *sample = &item->record.sample;
-	const struct attr *attr = &item->event->attr;
+	const struct sample *sample = &record->sample;
+	const struct attr *attr = &record->event->attr;
 	const struct words *words = &sample->callchain;
 	struct resolver *resolver = unwinder->resolver;
-	struct sampled_address start = { process, .cpumode = record_cpumode(&item->record) };
+	struct sampled_address start = { process, .cpumode = record_cpumode(record) };
 	struct sampled_address user = { process, .cpumode = PERF_RECORD_MISC_USER };
 
 	callchain->frames.count = callchain->addresses.count = 0;
@@ -192,11 +192,10 @@ struct perch_error *callchain_build(struct callchain *callchain, struct unwinder
 				      attr->sample_type & PERF_SAMPLE_STACK_USER ||
 				      attr->sample_max_stack == UNWOUND_MAX_STACK;
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
-		return add_branches(callchain, resolver, user, user_ip(&item->record),
-				    &sample->branches);
+		return add_branches(callchain, resolver, user, user_ip(record), &sample->branches);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
 	    (outer < 2 || attr->precise_ip))
-		return unwinder_walk(unwinder, process, item,
+		return unwinder_walk(unwinder, process, record,
 				     outer < 2 ? 0 : words->items[inner + 1], callchain);
 	callchain->cut = check_depth(attr, words);
 	if (!outer)

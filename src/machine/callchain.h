@@ -18,7 +18,8 @@ struct callchain {
 
 /* @late_frames are the user frames of a deferred chain, or NULL. */
 MUST_USE struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
-					     const struct process *process, const struct item *item,
+					     const struct process *process,
+					     const struct record *record,
 					     const struct words *late_frames);
 /* Puts @frame in place of the @replaced frames from index @at. */
 MUST_USE struct perch_error *callchain_splice(struct callchain *callchain, size_t at,

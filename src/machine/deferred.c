@@ -1,10 +1,10 @@
 #include "machine/deferred.h"
 
-struct perch_error *deferred_hold(struct deferred *deferred, const struct item *item,
+struct perch_error *deferred_hold(struct deferred *deferred, const struct record *record,
 				  const struct task *task, const struct delta *deltas,
 				  size_t delta_count)
 {
-	const struct sample *sample = &item->record.sample;
+	const struct sample *sample = &record->sample;
 	struct map_entry *entry = NEED(map_entry(&deferred->by_tid, (uint32_t)sample->tid));
 	waiting_samples *waiting = entry->pointer ?: NEED(calloc(1, sizeof(*waiting)));
 
@@ -12,18 +12,18 @@ struct perch_error *deferred_hold(struct deferred *deferred, const struct item *
 	TRY(vec_reserve(waiting, waiting->count + 1));
 
 	/* One block holds the deltas and then the record. */
-	struct span bytes = item->record.bytes;
+	struct span bytes = record->bytes;
 	struct delta *block = NEED(malloc(delta_count * sizeof(*block) + bytes.size));
 	struct waiting_sample *held = &waiting->items[waiting->count++];
 
 	memcpy(block, deltas, delta_count * sizeof(*block));
 	bytes.data = memcpy(block + delta_count, bytes.data, bytes.size);
-	*held = (struct waiting_sample){ *item,
+	*held = (struct waiting_sample){ *record,
 					 sample->callchain.items[sample->callchain.count - 1], task,
 					 block, delta_count };
-	if (!record_parse(bytes, false, &item->event->attr, &held->item.record))
+	if (!record_parse(bytes, false, &record->event->attr, &held->record))
 		return error_new(NULL, "the sample at offset %#llx is damaged",
-				 (unsigned long long)item->offset);
+				 (unsigned long long)record->offset);
 	return NULL;
 }
 

@@ -9,7 +9,7 @@ enum {
 
 /* With its own copy of the record. */
 struct waiting_sample {
-	struct item item;
+	struct record record;
 	uint64_t cookie;
 	const struct task *task;
 	struct delta *deltas;
@@ -30,7 +30,7 @@ static inline bool callchain_is_deferred(const struct words *callchain)
 	       callchain->items[callchain->count - 2] == PERF_CONTEXT_USER_DEFERRED;
 }
 
-MUST_USE struct perch_error *deferred_hold(struct deferred *deferred, const struct item *item,
+MUST_USE struct perch_error *deferred_hold(struct deferred *deferred, const struct record *record,
 					   const struct task *task, const struct delta *deltas,
 					   size_t delta_count);
 /* The thread's, oldest first; NULL if it never had any. */

@@ -2,15 +2,15 @@
 
 /* With no ids in the reading, the members follow their leader in the recording's list. */
 static const struct recorded_event *member_at(const struct recording *recording,
-					      const struct item *item, size_t position)
+					      const struct record *record, size_t position)
 {
-	const struct reading *reading = &item->record.sample.reading;
+	const struct reading *reading = &record->sample.reading;
 
 	if (reading->format & PERF_FORMAT_ID)
 		return recording_event_of_id(recording, reading_value(reading, position).id);
 	if (!(reading->format & PERF_FORMAT_GROUP))
-		return item->event;
-	position += item->event->leader;
+		return record->event;
+	position += record->event->leader;
 	return position < recording->events.count ? recording->events.items[position] : NULL;
 }
 
@@ -23,10 +23,10 @@ static uint64_t counter_key(const struct sample *sample, const struct recorded_e
 }
 
 struct perch_error *deltas_take(struct deltas *deltas, const struct recording *recording,
-				const struct item *item, struct thread *thread)
+				const struct record *record, struct thread *thread)
 {
-	const struct sample *sample = &item->record.sample;
-	const struct attr *attr = &item->event->attr;
+	const struct sample *sample = &record->sample;
+	const struct attr *attr = &record->event->attr;
 	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
 	struct map *totals = is_per_thread ? &thread->totals : &deltas->totals;
 
@@ -36,7 +36,7 @@ struct perch_error *deltas_take(struct deltas *deltas, const struct recording *r
 	thread->last_reading_time = sample->time;
 	deltas->latest.count = 0;
 	for (size_t i = 0; i < sample->reading.count; i++) {
-		const struct recorded_event *member = member_at(recording, item, i);
+		const struct recorded_event *member = member_at(recording, record, i);
 		struct reading_value read = reading_value(&sample->reading, i);
 
 		if (!member) {

@@ -17,5 +17,5 @@ struct deltas {
 
 /* Sets deltas->latest. */
 MUST_USE struct perch_error *deltas_take(struct deltas *deltas, const struct recording *recording,
-					 const struct item *item, struct thread *thread);
+					 const struct record *record, struct thread *thread);
 void deltas_release(struct deltas *deltas);

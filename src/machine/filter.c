@@ -225,7 +225,7 @@ bool filter_goes_by_names(const struct filter *filter)
 struct perch_error *filter_sample(const struct filter *filter, struct machine *machine,
 				  const struct resolved_sample *sample, bool *admitted)
 {
-	const struct sample *fields = &sample->item->record.sample;
+	const struct sample *fields = &sample->record->sample;
 
 	*admitted = false;
 	if (!filter_admits_moment(filter, fields) || !filter_admits_task(filter, sample->task))

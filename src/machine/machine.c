@@ -82,13 +82,13 @@ void machine_free(struct machine *machine)
 
 /* Builds profile->chain. If it is cut, *@mark is the frame that says why. */
 static struct perch_error *build_callchain(struct machine *machine, const struct process *process,
-					   const struct item *item, const struct words *late_frames,
-					   frame_id *mark)
+					   const struct record *record,
+					   const struct words *late_frames, frame_id *mark)
 {
 	struct frames *frames = &machine->resolver.frames;
 	struct callchain *callchain = &machine->callchain;
 
-	TRY(callchain_build(callchain, &machine->unwinder, process, item, late_frames));
+	TRY(callchain_build(callchain, &machine->unwinder, process, record, late_frames));
 	frames_hit_all(frames, callchain->frames.items, callchain->frames.count);
 	for (size_t i = MAX(callchain->frames.count, ROOT_FRAMES + 1) - ROOT_FRAMES;
 	     i < callchain->frames.count; i++)
@@ -111,9 +111,9 @@ static NEVER_INLINE struct perch_error *start_at_leaf(struct machine *machine,
 	bool has_gap = false;
 	frame_id mark;
 
-	if (!(sample->item->event->attr.sample_type & PERF_SAMPLE_IP))
+	if (!(sample->record->event->attr.sample_type & PERF_SAMPLE_IP))
 		return NULL;
-	TRY(skid_undo(callchain, &machine->unwinder, sample->leaf, sample->item->record.sample.ip,
+	TRY(skid_undo(callchain, &machine->unwinder, sample->leaf, sample->record->sample.ip,
 		      &has_gap));
 	if (!has_gap)
 		return NULL;
@@ -130,13 +130,13 @@ static struct perch_error *add_callchain(struct machine *machine, struct resolve
 	size_t limit = machine->options.max_stack ?: SIZE_MAX;
 	frame_id mark = 0;
 
-	TRY(build_callchain(machine, process, sample->item, late_frames, &mark));
+	TRY(build_callchain(machine, process, sample->record, late_frames, &mark));
 	if (callchain->frames.count && unlikely(callchain->frames.items[0] != sample->leaf) &&
 	    machine->options.marks_cuts)
 		TRY(start_at_leaf(machine, sample));
 	if (unlikely(callchain->cut) && !callchain->frames.count) {
 		TRY(vec_push(&callchain->frames, sample->leaf));
-		TRY(vec_push(&callchain->addresses, sample->item->record.sample.ip));
+		TRY(vec_push(&callchain->addresses, sample->record->sample.ip));
 	}
 	if (unlikely(callchain->cut) && machine->options.marks_cuts) {
 		TRY(vec_push(&callchain->frames, mark));
@@ -162,7 +162,7 @@ static NEVER_INLINE struct perch_error *decide_folds(struct machine *machine,
 		TRY(folds_meet_frames(&machine->folds, frames));
 		if (!machine->folds.is_folded.items[sample->leaf])
 			return NULL;
-		TRY(callchain_build(callchain, &machine->unwinder, process, sample->item, NULL));
+		TRY(callchain_build(callchain, &machine->unwinder, process, sample->record, NULL));
 	}
 	bool starts_at_leaf = callchain->frames.count && callchain->frames.items[0] == sample->leaf;
 
@@ -173,9 +173,9 @@ static NEVER_INLINE struct perch_error *decide_folds(struct machine *machine,
 	return NULL;
 }
 
-static bool is_runnable(const struct item *item)
+static bool is_runnable(const struct record *record)
 {
-	return item->record.misc & MISC_RUNNABLE && item->event->is_wait;
+	return record->misc & MISC_RUNNABLE && record->event->is_wait;
 }
 
 static NEVER_INLINE struct perch_error *add_runnable_frame(struct machine *machine,
@@ -201,7 +201,7 @@ static NEVER_INLINE struct perch_error *add_runnable_frame(struct machine *machi
 	return NULL;
 }
 
-/* Gives the sink one sample for each of @deltas. @sample has its item and task. */
+/* Gives the sink one sample for each of @deltas. @sample has its record and task. */
 static ALWAYS_INLINE struct perch_error *deliver(struct machine *machine,
 						 struct resolved_sample *sample,
 						 const struct process *process,
@@ -209,19 +209,19 @@ static ALWAYS_INLINE struct perch_error *deliver(struct machine *machine,
 						 const struct words *late_frames,
 						 const struct machine_sink *sink)
 {
-	const struct record *record = &sample->item->record;
+	const struct record *record = sample->record;
 	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(record));
 
-	__builtin_prefetch(resolver_set(&machine->resolver, sample->item->likely_next_ip, tag));
+	__builtin_prefetch(resolver_set(&machine->resolver, sample->record->likely_next_ip, tag));
 	TRY(resolver_tagged_frame(&machine->resolver, process, tag, record->sample.ip,
 				  &sample->leaf));
 	if (machine->options.with_stacks)
 		TRY(add_callchain(machine, sample, process, late_frames));
 	if (unlikely(machine->folds.are_known))
 		TRY(decide_folds(machine, sample, process));
-	if (unlikely(is_runnable(sample->item)))
+	if (unlikely(is_runnable(sample->record)))
 		TRY(add_runnable_frame(machine, sample));
-	if (!sample->depth && sample->item->event->attr.sample_type & PERF_SAMPLE_IP)
+	if (!sample->depth && sample->record->event->attr.sample_type & PERF_SAMPLE_IP)
 		frames_hit(&machine->resolver.frames, sample->leaf);
 	for (size_t i = 0; sink->sample && i < delta_count; i++) {
 		sample->event = deltas[i].event;
@@ -242,12 +242,12 @@ static struct perch_error *stop_waiting(struct machine *machine, waiting_samples
 	if (!waiting)
 		return NULL;
 	vec_for_each(held, waiting) {
-		struct resolved_sample sample = { .item = &held->item, .task = held->task };
+		struct resolved_sample sample = { .record = &held->record, .task = held->task };
 		bool matches = late && late->cookie == held->cookie;
 		struct thread *thread;
 
-		TRY(threads_get(&machine->resolver.threads, held->item.record.sample.pid,
-				held->item.record.sample.tid, &thread));
+		TRY(threads_get(&machine->resolver.threads, held->record.sample.pid,
+				held->record.sample.tid, &thread));
 		TRY(deliver(machine, &sample, thread->process, held->deltas, held->delta_count,
 			    matches ? &late->callchain : NULL, sink));
 	}
@@ -257,10 +257,10 @@ static struct perch_error *stop_waiting(struct machine *machine, waiting_samples
 
 /* For an event's first sample, and for placeholders. */
 static NEVER_INLINE struct perch_error *meet_period(struct machine *machine,
-						    const struct item *item)
+						    const struct record *record)
 {
-	const struct sample *sample = &item->record.sample;
-	size_t index = item->event->index;
+	const struct sample *sample = &record->sample;
+	size_t index = record->event->index;
 
 	TRY(vec_resize(&machine->periods, MAX(machine->periods.count, index + 1)));
 	if (sample->pid == PLACEHOLDER_PID)
@@ -271,16 +271,15 @@ static NEVER_INLINE struct perch_error *meet_period(struct machine *machine,
 }
 
 static ALWAYS_INLINE struct perch_error *meet_sample(struct machine *machine,
-						     const struct item *item,
+						     const struct record *record,
 						     struct thread **thread)
 {
-	const struct record *record = &item->record;
 	struct threads *threads = &machine->resolver.threads;
 
-	if (unlikely(item->event->index >= machine->periods.count ||
+	if (unlikely(record->event->index >= machine->periods.count ||
 		     record->sample.pid == PLACEHOLDER_PID))
-		TRY(meet_period(machine, item));
-	machine->periods.items[item->event->index].all += record->sample.period;
+		TRY(meet_period(machine, record));
+	machine->periods.items[record->event->index].all += record->sample.period;
 	if (++machine->sample_count % SAMPLES_PER_PRELOAD == 0 &&
 	    machine->options.loads_lines_ahead)
 		TRY(preload_more(&machine->preload, &machine->resolver.frames));
@@ -292,68 +291,68 @@ static ALWAYS_INLINE struct perch_error *meet_sample(struct machine *machine,
 	return NULL;
 }
 
-struct perch_error *machine_unwind(struct machine *machine, const struct item *item,
+struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
 				   struct words *unwound)
 {
 	struct callchain *callchain = &machine->callchain;
 	struct thread *thread;
 	frame_id mark;
 
-	TRY(meet_sample(machine, item, &thread));
-	TRY(build_callchain(machine, thread->process, item, NULL, &mark));
+	TRY(meet_sample(machine, record, &thread));
+	TRY(build_callchain(machine, thread->process, record, NULL, &mark));
 	TRY(callchain_store(callchain, &machine->resolver.frames));
 	*unwound = (struct words){ callchain->words.items, callchain->words.count };
 	return NULL;
 }
 
-static bool must_wait(const struct machine *machine, const struct item *item)
+static bool must_wait(const struct machine *machine, const struct record *record)
 {
-	return machine->options.with_stacks &&
-	       callchain_is_deferred(&item->record.sample.callchain);
+	return machine->options.with_stacks && callchain_is_deferred(&record->sample.callchain);
 }
 
 /* One that has counter values, or must wait for its user frames. */
 static NEVER_INLINE struct perch_error *feed_unusual_sample(struct machine *machine,
-							    const struct item *item,
+							    const struct record *record,
 							    struct thread *thread,
 							    const struct machine_sink *sink)
 {
-	const struct sample *fields = &item->record.sample;
-	struct delta own = { item->event, fields->period }, *deltas = &own;
+	const struct sample *fields = &record->sample;
+	struct delta own = { record->event, fields->period }, *deltas = &own;
 	size_t delta_count = 1;
 
-	if (item->event->attr.sample_type & PERF_SAMPLE_READ) {
-		TRY(deltas_take(&machine->deltas, machine->recording, item, thread));
+	if (record->event->attr.sample_type & PERF_SAMPLE_READ) {
+		TRY(deltas_take(&machine->deltas, machine->recording, record, thread));
 		deltas = machine->deltas.latest.items;
 		delta_count = machine->deltas.latest.count;
 		if (!delta_count)
 			return NULL;
 	}
-	if (must_wait(machine, item)) {
+	if (must_wait(machine, record)) {
 		waiting_samples *waiting = deferred_of(&machine->deferred, fields->tid);
 
 		if (waiting && waiting->count == DEFERRED_LIMIT)
 			TRY(stop_waiting(machine, waiting, NULL, sink));
-		return deferred_hold(&machine->deferred, item, thread->task, deltas, delta_count);
+		return deferred_hold(&machine->deferred, record, thread->task, deltas, delta_count);
 	}
-	struct resolved_sample sample = { .item = item, .task = thread->task };
+	struct resolved_sample sample = { .record = record, .task = thread->task };
 
 	return deliver(machine, &sample, thread->process, deltas, delta_count, NULL, sink);
 }
 
-static struct perch_error *feed_sample(struct machine *machine, const struct item *item,
+static struct perch_error *feed_sample(struct machine *machine, const struct record *record,
 				       const struct machine_sink *sink)
 {
 	struct thread *thread;
 
-	TRY(meet_sample(machine, item, &thread));
+	TRY(meet_sample(machine, record, &thread));
 	if (unlikely(!thread->task) && sink->sample)
 		TRY(threads_make_task(&machine->resolver.threads, thread));
-	if (unlikely(item->event->attr.sample_type & PERF_SAMPLE_READ || must_wait(machine, item)))
-		return feed_unusual_sample(machine, item, thread, sink);
+	if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||
+		     must_wait(machine, record)))
+		return feed_unusual_sample(machine, record, thread, sink);
 
-	struct resolved_sample sample = { .item = item, .task = thread->task };
-	struct delta own = { item->event, item->record.sample.period };
+	struct resolved_sample sample = { .record = record, .task = thread->task };
+	struct delta own = { record->event, record->sample.period };
 
 	return deliver(machine, &sample, thread->process, &own, 1, NULL, sink);
 }
@@ -392,17 +391,17 @@ static struct perch_error *add_cgroup(struct machine *machine, const struct reco
 	return NULL;
 }
 
-static struct perch_error *apply(struct machine *machine, const struct item *item,
+static struct perch_error *apply(struct machine *machine, const struct record *record,
 				 const struct machine_sink *sink)
 {
-	const struct record *record = &item->record;
 	struct resolver *resolver = &machine->resolver;
 
 	switch (record->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		resolver->jit_clock.is_monotonic = item->event && item->event->attr.use_clockid &&
-						   item->event->attr.clockid == CLOCK_MONOTONIC;
+		resolver->jit_clock.is_monotonic = record->event &&
+						   record->event->attr.use_clockid &&
+						   record->event->attr.clockid == CLOCK_MONOTONIC;
 		TRY(resolver_map(resolver, record));
 		machine->folds.are_known |=
 			resolver->last_mapped && dso_knows_callees(resolver->last_mapped);
@@ -412,7 +411,7 @@ static struct perch_error *apply(struct machine *machine, const struct item *ite
 	case PERF_RECORD_HEADER_BUILD_ID:
 		return resolver_add_build_ids(resolver,
 					      cursor_over(record->bytes.data, record->bytes.size,
-							  item->is_still_foreign));
+							  record->is_still_foreign));
 	case PERF_RECORD_COMM:
 		if (omission_of(record) == OMISSIONS)
 			return threads_rename(&resolver->threads, record);
@@ -465,30 +464,31 @@ static struct record_thread subject_of(const struct record *record)
 	}
 }
 
-static NEVER_INLINE struct perch_error *feed_other(struct machine *machine, const struct item *item,
+static NEVER_INLINE struct perch_error *feed_other(struct machine *machine,
+						   const struct record *record,
 						   const struct machine_sink *sink)
 {
 	const struct task *task = NULL;
 
-	if (item->record.type == PERF_RECORD_EXIT || item->record.type == PERF_RECORD_MMAP2)
-		symbols_note_time(machine->resolver.symbols, item->record.sample.time);
-	TRY(apply(machine, item, sink));
+	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_MMAP2)
+		symbols_note_time(machine->resolver.symbols, record->sample.time);
+	TRY(apply(machine, record, sink));
 	if (!sink->record)
 		return NULL;
 
-	struct record_thread subject = subject_of(&item->record);
+	struct record_thread subject = subject_of(record);
 
-	if (item->record.type < PERF_RECORD_TOOL_FIRST && subject.tid != -1)
+	if (record->type < PERF_RECORD_TOOL_FIRST && subject.tid != -1)
 		TRY(machine_task(machine, subject.pid, subject.tid, &task));
-	return sink->record(sink->context, item, task);
+	return sink->record(sink->context, record, task);
 }
 
-struct perch_error *machine_feed(struct machine *machine, const struct item *item,
+struct perch_error *machine_feed(struct machine *machine, const struct record *record,
 				 const struct machine_sink *sink)
 {
-	if (unlikely(item->record.type != PERF_RECORD_SAMPLE))
-		return feed_other(machine, item, sink);
-	return item->event ? feed_sample(machine, item, sink) : NULL;
+	if (unlikely(record->type != PERF_RECORD_SAMPLE))
+		return feed_other(machine, record, sink);
+	return record->event ? feed_sample(machine, record, sink) : NULL;
 }
 
 static struct perch_error *find_gaps(struct machine *machine)

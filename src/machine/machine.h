@@ -19,7 +19,8 @@ struct task {
 
 /* Lasts for the call that it is passed to. */
 struct resolved_sample {
-	const struct item *item; /* the record: its sample has the time, CPU and all other fields */
+	const struct record
+		*record; /* the record: its sample has the time, CPU and all other fields */
 	const struct recorded_event *event; /* with :S, a record gives one sample for each member */
 	uint64_t period;		    /* with :S, the member's delta */
 	const struct task *task;
@@ -35,7 +36,7 @@ struct machine_sink {
 	struct perch_error *(*sample)(void *context, const struct resolved_sample *sample);
 	/* Each other record, once it has taken effect; may be NULL. @task is NULL if it has none.
 	 */
-	struct perch_error *(*record)(void *context, const struct item *item,
+	struct perch_error *(*record)(void *context, const struct record *record,
 				      const struct task *task);
 	void *context;
 };
@@ -66,7 +67,7 @@ MUST_USE struct perch_error *machine_new(const struct machine_options *options,
 void machine_free(struct machine *machine);
 DEFINE_RELEASE(machine_release, struct machine *, machine_free)
 
-MUST_USE struct perch_error *machine_feed(struct machine *machine, const struct item *item,
+MUST_USE struct perch_error *machine_feed(struct machine *machine, const struct record *record,
 					  const struct machine_sink *sink);
 /* After the last record: hands out the samples that still waited for their user frames. */
 MUST_USE struct perch_error *machine_finish(struct machine *machine,
@@ -76,7 +77,7 @@ MUST_USE struct perch_error *machine_finish(struct machine *machine,
  * In place of machine_feed(), for a sample with a copy of the stack: gives the call chain to store
  * instead, which lasts until the next sample.
  */
-MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struct item *item,
+MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
 					    struct words *callchain);
 /* Makes @attr describe samples that have such chains, and no copy. */
 void machine_mark_unwound(struct attr *attr, bool keeps_registers);

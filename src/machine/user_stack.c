@@ -346,17 +346,17 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
  * checked.
  */
 struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
-				  const struct item *item, uint64_t interrupted,
+				  const struct record *record, uint64_t interrupted,
 				  struct callchain *callchain)
 {
 	size_t kept = callchain->frames.count;
 	struct stack_walk walk = {
 		.unwinder = unwinder,
 		.process = process,
-		.sample = &item->record.sample,
+		.sample = &record->sample,
 		.pc = interrupted,
-		.has_late_stack = item->event->attr.precise_ip && unwinder->arch == ARCH_X86 &&
-				  record_cpumode(&item->record) == PERF_RECORD_MISC_USER,
+		.has_late_stack = record->event->attr.precise_ip && unwinder->arch == ARCH_X86 &&
+				  record_cpumode(record) == PERF_RECORD_MISC_USER,
 	};
 
 	TRY(attempt(&walk, kept, callchain));

@@ -10,7 +10,7 @@
  * says that the thread was in user space, or 0.
  */
 MUST_USE struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
-					   const struct item *item, uint64_t interrupted,
+					   const struct record *record, uint64_t interrupted,
 					   struct callchain *callchain);
 /*
  * An arm64 function that has not saved its link register is missing its caller in a chain of frame

@@ -3,8 +3,8 @@
 struct perch_error *wait_split(const struct resolved_sample *wait, const struct time_ranges *times,
 			       uint64_t quantum, const struct machine_sink *sink)
 {
-	struct item item = *wait->item;
-	struct sample *fields = &item.record.sample;
+	struct record record = *wait->record;
+	struct sample *fields = &record.sample;
 	struct resolved_sample part = *wait;
 	struct time_parts parts = { times, quantum, wait_start(fields->time, wait->period),
 				    fields->time };
@@ -12,7 +12,7 @@ struct perch_error *wait_split(const struct resolved_sample *wait, const struct 
 	if (wait_is_undated(fields))
 		return times ? NULL : sink->sample(sink->context, wait);
 	TRY(time_parts_check(&parts));
-	part.item = &item;
+	part.record = &record;
 	while (time_parts_next(&parts, &fields->time, &fields->period)) {
 		part.period = fields->period;
 		TRY(sink->sample(sink->context, &part));

@@ -27,13 +27,13 @@ static int compare_rows(const void *left, const void *right)
 
 static struct perch_error *add_hit(id_rows *rows, struct hit_dsos *binaries, struct reader *reader)
 {
-	const struct item *item;
+	const struct record *record;
 
 	TRY(hit_dsos_open(binaries, reader_recording(reader), false));
 	do {
-		TRY(reader_next(reader, &item));
-		TRY(hit_dsos_feed(binaries, item));
-	} while (item);
+		TRY(reader_next(reader, &record));
+		TRY(hit_dsos_feed(binaries, record));
+	} while (record);
 	vec_for_each(dso, &binaries->found)
 		TRY(vec_push(rows, (struct recorded_build_id){ .id = (*dso)->key.build_id,
 							       .path = (*dso)->key.path }));

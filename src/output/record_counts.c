@@ -27,17 +27,16 @@ static void counts_release(struct type_counts *counts)
 }
 
 static struct perch_error *count_record(struct type_counts *counts,
-					const struct recording *recording, const struct item *item)
+					const struct recording *recording,
+					const struct record *record)
 {
-	const struct record *record = &item->record;
-
 	counts->total++;
 	counts->of_type[record_type_name(record->type) ? record->type : UNKNOWN_TYPE]++;
 	while (counts->of_event.count < recording->events.count)
 		TRY(vec_push(&counts->of_event, (struct event_counts){}));
-	if (record->type == PERF_RECORD_LOST_SAMPLES && item->event &&
-	    item->event->index < counts->of_event.count)
-		counts->of_event.items[item->event->index].lost_samples += record->lost.count;
+	if (record->type == PERF_RECORD_LOST_SAMPLES && record->event &&
+	    record->event->index < counts->of_event.count)
+		counts->of_event.items[record->event->index].lost_samples += record->lost.count;
 	return NULL;
 }
 
@@ -113,14 +112,14 @@ static void dump_line(struct output *out, const uint8_t *bytes, size_t size)
 	output_char(out, '\n');
 }
 
-static void dump_bytes(struct output *out, const char *path, const struct item *item)
+static void dump_bytes(struct output *out, const char *path, const struct record *record)
 {
-	struct span bytes = item->record.bytes;
+	struct span bytes = record->bytes;
 
-	output_printf(out, "\n%#" PRIx64 "@", item->offset);
+	output_printf(out, "\n%#" PRIx64 "@", record->offset);
 	output_name(out, path, 0);
 	output_printf(out, " [%#zx]: event: %" PRIu32 "\n.\n. ... raw event: size %zu bytes\n",
-		      bytes.size, item->record.type, bytes.size);
+		      bytes.size, record->type, bytes.size);
 	for (size_t at = 0; at < bytes.size; at += BYTES_PER_LINE) {
 		output_text(out, ".  ");
 		output_hex(out, at, 4, '0');
@@ -130,23 +129,23 @@ static void dump_bytes(struct output *out, const char *path, const struct item *
 	output_char(out, '\n');
 }
 
-static void dump_item(struct output *out, struct reader *reader, const struct item *item)
+static void dump_record(struct output *out, struct reader *reader, const struct record *record)
 {
 	const struct recording *recording = reader_recording(reader);
-	const struct attr *attr = &(item->event ?: recording->events.items[0])->attr;
-	const struct sample *sample = &item->record.sample;
+	const struct attr *attr = &(record->event ?: recording->events.items[0])->attr;
+	const struct sample *sample = &record->sample;
 
-	dump_bytes(out, reader_path(reader), item);
-	if (item->record.type != PERF_RECORD_SAMPLE && !attr->sample_id_all) {
+	dump_bytes(out, reader_path(reader), record);
+	if (record->type != PERF_RECORD_SAMPLE && !attr->sample_id_all) {
 		output_text(out, "-1 -1 ");
 	} else {
 		if (attr->sample_type & PERF_SAMPLE_CPU)
-			output_printf(out, "%d ", item->event ? sample->cpu : 0);
+			output_printf(out, "%d ", record->event ? sample->cpu : 0);
 		if (attr->sample_type & PERF_SAMPLE_TIME)
 			output_printf(out, "%" PRIu64 " ", sample->time);
 	}
-	output_printf(out, "%#" PRIx64 " [%#zx]: ", item->offset, item->record.bytes.size);
-	record_text_dump(out, item, recording);
+	output_printf(out, "%#" PRIx64 " [%#zx]: ", record->offset, record->bytes.size);
+	record_text_dump(out, record, recording);
 }
 
 struct perch_error *record_counts_print(struct output *out, struct reader *reader,
@@ -157,15 +156,15 @@ struct perch_error *record_counts_print(struct output *out, struct reader *reade
 	const struct recording *recording = reader_recording(reader);
 
 	while (!out->os_code) {
-		const struct item *item;
+		const struct record *record;
 
-		TRY(reader_next(reader, &item));
-		if (!item)
+		TRY(reader_next(reader, &record));
+		if (!record)
 			break;
-		TRY(count_record(&counts, recording, item));
+		TRY(count_record(&counts, recording, record));
 		if (dump)
-			dump_item(out, reader, item);
-		TRY(machine_feed(machine, item, &sink));
+			dump_record(out, reader, record);
+		TRY(machine_feed(machine, record, &sink));
 	}
 	print_counts(out, &counts, recording);
 	return NULL;

@@ -127,27 +127,27 @@ static void dump_memory_access(struct output *out, const struct sample *sample, 
 		dump_page_size(out, "code", sample->code_page_size);
 }
 
-static void dump_sample(struct output *out, const struct item *item, enum arch arch)
+static void dump_sample(struct output *out, const struct record *record, enum arch arch)
 {
-	const struct sample *sample = &item->record.sample;
-	uint64_t type = item->event ? item->event->attr.sample_type : 0;
+	const struct sample *sample = &record->sample;
+	uint64_t type = record->event ? record->event->attr.sample_type : 0;
 
 	output_printf(out,
 		      "PERF_RECORD_SAMPLE(IP, 0x%x): %d/%d: %#" PRIx64 " period: %" PRIu64
 		      " addr: %#" PRIx64 "\n",
-		      item->record.misc, sample->pid, sample->tid, sample->ip, sample->period,
+		      record->misc, sample->pid, sample->tid, sample->ip, sample->period,
 		      sample->addr);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		dump_chain(out, &sample->callchain);
 	if (type & PERF_SAMPLE_BRANCH_STACK &&
-	    item->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+	    record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		dump_calls(out, &sample->branches);
 	else if (type & PERF_SAMPLE_BRANCH_STACK)
 		dump_branches(out, &sample->branches);
 	dump_registers(out, "user", &sample->user_registers, arch);
 	dump_registers(out, "intr", &sample->interrupt_registers, arch);
 	if (type & PERF_SAMPLE_STACK_USER)
-		dump_user_stack(out, &item->record);
+		dump_user_stack(out, record);
 	dump_memory_access(out, sample, type);
 	if (type & PERF_SAMPLE_TRANSACTION)
 		output_printf(out, "... transaction: %" PRIx64 "\n", sample->transaction);
@@ -202,11 +202,11 @@ static void dump_numbers(struct output *out, struct cursor *c, const struct numb
 	}
 }
 
-static void dump_tool_record(struct output *out, const struct item *item,
+static void dump_tool_record(struct output *out, const struct record *record,
 			     const struct tool_layout *layout)
 {
-	const struct span *body = &item->record.rest;
-	struct cursor c = cursor_over(body->data, body->size, item->is_still_foreign), first = c;
+	const struct span *body = &record->rest;
+	struct cursor c = cursor_over(body->data, body->size, record->is_still_foreign), first = c;
 
 	output_printf(out, "PERF_RECORD_%s", record_type_name(layout->type));
 	dump_numbers(out, &c, layout->head);
@@ -215,15 +215,14 @@ static void dump_tool_record(struct output *out, const struct item *item,
 	output_char(out, '\n');
 }
 
-static void dump_read(struct output *out, const struct item *item)
+static void dump_read(struct output *out, const struct record *record)
 {
-	const struct reading *reading = &item->record.read.reading;
+	const struct reading *reading = &record->read.reading;
 	struct reading_value first =
 		reading->count ? reading_value(reading, 0) : (struct reading_value){};
 
-	output_printf(out, "PERF_RECORD_READ: %d %d ", item->record.read.pid,
-		      item->record.read.tid);
-	output_name(out, item->event ? item->event->name : "unknown", 0);
+	output_printf(out, "PERF_RECORD_READ: %d %d ", record->read.pid, record->read.tid);
+	output_name(out, record->event ? record->event->name : "unknown", 0);
 	output_printf(out, " %" PRIu64 "\n", first.value);
 	if (reading->format & PERF_FORMAT_GROUP) {
 		dump_reading(out, reading);
@@ -239,10 +238,8 @@ static void dump_read(struct output *out, const struct item *item)
 		output_printf(out, "... lost         : %" PRIu64 "\n", first.lost);
 }
 
-static bool dump_kernel_record(struct output *out, const struct item *item)
+static bool dump_kernel_record(struct output *out, const struct record *record)
 {
-	const struct record *record = &item->record;
-
 	switch (record->type) {
 	case PERF_RECORD_LOST:
 		output_printf(out, "PERF_RECORD_LOST: id:%" PRIu64 ": lost:%" PRIu64 "\n",
@@ -255,7 +252,7 @@ static bool dump_kernel_record(struct output *out, const struct item *item)
 			      record->sample.id, record->lost.count);
 		return true;
 	case PERF_RECORD_READ:
-		dump_read(out, item);
+		dump_read(out, record);
 		return true;
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		output_printf(out,
@@ -269,19 +266,19 @@ static bool dump_kernel_record(struct output *out, const struct item *item)
 	}
 }
 
-void record_text_dump(struct output *out, const struct item *item,
+void record_text_dump(struct output *out, const struct record *record,
 		      const struct recording *recording)
 {
-	if (item->record.type == PERF_RECORD_SAMPLE) {
-		dump_sample(out, item, sample_arch(recording));
+	if (record->type == PERF_RECORD_SAMPLE) {
+		dump_sample(out, record, sample_arch(recording));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(tool_layouts); i++) {
-		if (tool_layouts[i].type == item->record.type) {
-			dump_tool_record(out, item, &tool_layouts[i]);
+		if (tool_layouts[i].type == record->type) {
+			dump_tool_record(out, record, &tool_layouts[i]);
 			return;
 		}
 	}
-	if (!dump_kernel_record(out, item))
-		record_text_print(out, item);
+	if (!dump_kernel_record(out, record))
+		record_text_print(out, record);
 }

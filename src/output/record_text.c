@@ -151,9 +151,9 @@ static void print_body(struct output *out, const struct record *record)
 	}
 }
 
-void record_text_print(struct output *out, const struct item *item)
+void record_text_print(struct output *out, const struct record *record)
 {
-	output_printf(out, "PERF_RECORD_%s", record_type_name(item->record.type) ?: "UNKNOWN");
-	print_body(out, &item->record);
+	output_printf(out, "PERF_RECORD_%s", record_type_name(record->type) ?: "UNKNOWN");
+	print_body(out, record);
 	output_char(out, '\n');
 }

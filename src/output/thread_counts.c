@@ -37,11 +37,12 @@ void thread_counts_warn(const struct thread_counts *counts, const struct recordi
 }
 
 struct perch_error *thread_counts_add(struct thread_counts *counts,
-				      const struct recording *recording, const struct item *item)
+				      const struct recording *recording,
+				      const struct record *record)
 {
-	const struct record_read *read = &item->record.read;
+	const struct record_read *read = &record->read;
 
-	if (item->record.type != PERF_RECORD_READ || !item->event)
+	if (record->type != PERF_RECORD_READ || !record->event)
 		return NULL;
 	struct map_entry *thread =
 		NEED(map_entry(&counts->threads, thread_key(read->pid, read->tid)));
@@ -51,10 +52,10 @@ struct perch_error *thread_counts_add(struct thread_counts *counts,
 	for (size_t i = 0; i < read->reading.count; i++) {
 		struct reading_value value = reading_value(&read->reading, i);
 		const struct recorded_event *event =
-			recording_event_of_id(recording, value.id) ?: item->event;
+			recording_event_of_id(recording, value.id) ?: record->event;
 
 		/* Each member has a record of its own, which repeats the rest of its group. */
-		if (read->reading.count > 1 && event != item->event)
+		if (read->reading.count > 1 && event != record->event)
 			continue;
 		event = event_as_shown(event);
 		NEED(map_entry(&counts->events, event->index));

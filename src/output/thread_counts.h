@@ -15,7 +15,7 @@ struct thread_counts {
 /* Passes over records of other types. */
 MUST_USE struct perch_error *thread_counts_add(struct thread_counts *counts,
 					       const struct recording *recording,
-					       const struct item *item);
+					       const struct record *record);
 /* A column for each event or, @as_list, a line for each thread and event. */
 void thread_counts_print(struct output *out, struct thread_counts *counts,
 			 const struct recording *recording, bool as_list);

@@ -196,18 +196,18 @@ static struct perch_error *take_record(struct saved_reader *saved, const struct 
 struct perch_error *saved_reader_next(struct saved_reader *saved, bool *has_round)
 {
 	const char *path = reader_path(saved->reader);
-	const struct item *item;
+	const struct record *record;
 	struct record_stat_round round = {};
 	struct perch_error *error;
 
 	do {
-		TRY(reader_next(saved->reader, &item));
-		if (item && (error = take_record(saved, &item->record, &round)))
+		TRY(reader_next(saved->reader, &record));
+		if (record && (error = take_record(saved, record, &round)))
 			return error_wrap(error, "cannot report '%s', at byte %" PRIu64, path,
-					  item->offset);
-	} while (item && item->record.type != PERF_RECORD_STAT_ROUND);
-	*has_round = item;
-	if (item && (error = end_round(saved, round)))
+					  record->offset);
+	} while (record && record->type != PERF_RECORD_STAT_ROUND);
+	*has_round = record;
+	if (record && (error = end_round(saved, round)))
 		return error_wrap(error, "cannot report '%s'", path);
 	if (saved->is_in_round && saved->round_count)
 		note(saved->notes, NOTE_WARNING, "'%s' ends within an interval, which is left out",

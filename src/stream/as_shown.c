@@ -4,8 +4,7 @@
 
 static struct perch_error *take_wait(struct as_shown *shown, const struct resolved_sample *wait)
 {
-	if (shown->times && wait_is_undated(&wait->item->record.sample) &&
-	    !shown->has_met_undated) {
+	if (shown->times && wait_is_undated(&wait->record->sample) && !shown->has_met_undated) {
 		shown->has_met_undated = true;
 		wait_warn_of_undated(shown->notes);
 	}
@@ -23,12 +22,12 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 	return shown->next.sample(shown->next.context, &joined);
 }
 
-static struct perch_error *take_record(void *context, const struct item *item,
+static struct perch_error *take_record(void *context, const struct record *record,
 				       const struct task *task)
 {
 	const struct as_shown *shown = context;
 
-	return shown->next.record(shown->next.context, item, task);
+	return shown->next.record(shown->next.context, record, task);
 }
 
 struct machine_sink as_shown_sink(struct as_shown *shown, const struct recording *recording,

@@ -21,17 +21,17 @@ struct rewrite {
 	bool input_is_folder;
 };
 
-struct perch_error *step_pass_changed(struct step *step, struct item *item)
+struct perch_error *step_pass_changed(struct step *step, struct record *record)
 {
 	step->scratch.size = 0;
-	record_emit(&step->scratch, &item->event->attr, &item->record);
+	record_emit(&step->scratch, &record->event->attr, record);
 	if (step->scratch.size > RECORD_MAX_SIZE)
 		return error_new(NULL,
 				 "the record at byte %" PRIu64 " would pass the limit of %d bytes",
-				 item->offset, RECORD_MAX_SIZE);
+				 record->offset, RECORD_MAX_SIZE);
 	TRY(bytes_check(&step->scratch));
-	item->record.bytes = bytes_span(&step->scratch);
-	return step_pass(step, item);
+	record->bytes = bytes_span(&step->scratch);
+	return step_pass(step, record);
 }
 
 bool rewrite_needs_time_order(const struct rewrite_options *options)
@@ -83,12 +83,12 @@ void rewrite_free(struct rewrite *rewrite)
 	free(rewrite);
 }
 
-struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct item *item)
+struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct record *record)
 {
 	/* A round of one of the folder's files does not hold for their merger. */
-	if (rewrite->input_is_folder && item->record.type == PERF_RECORD_FINISHED_ROUND)
+	if (rewrite->input_is_folder && record->type == PERF_RECORD_FINISHED_ROUND)
 		return NULL;
-	return rewrite->steps[0].type->feed(&rewrite->steps[0], item);
+	return rewrite->steps[0].type->feed(&rewrite->steps[0], record);
 }
 
 struct perch_error *rewrite_finish(struct rewrite *rewrite)

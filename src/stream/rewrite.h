@@ -15,7 +15,7 @@ enum rewrite_order {
 /* Sees every record, with deferred frames joined. It may change the fields of a sample, or drop it.
  */
 struct rewrite_editor {
-	struct perch_error *(*edit)(void *context, struct item *item, bool *is_kept);
+	struct perch_error *(*edit)(void *context, struct record *record, bool *is_kept);
 	void *context;
 };
 
@@ -43,6 +43,6 @@ MUST_USE struct perch_error *rewrite_new(const struct rewrite_options *options,
 void rewrite_free(struct rewrite *rewrite);
 DEFINE_RELEASE(rewrite_release, struct rewrite *, rewrite_free)
 
-MUST_USE struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct item *item);
+MUST_USE struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct record *record);
 /* An output file appears only if this succeeds. */
 MUST_USE struct perch_error *rewrite_finish(struct rewrite *rewrite);

@@ -25,7 +25,7 @@ struct step_type {
 	bool (*is_wanted)(const struct rewrite_options *options);
 	size_t state_size;
 	struct perch_error *(*start)(struct step *step);
-	struct perch_error *(*feed)(struct step *step, const struct item *item);
+	struct perch_error *(*feed)(struct step *step, const struct record *record);
 	struct perch_error *(*finish)(struct step *step);
 	void (*release)(struct step *step); /* even if start() failed or never ran */
 };
@@ -33,10 +33,10 @@ struct step_type {
 extern const struct step_type sched_stat_step, cut_step, build_ids_step, digest_step, compat_step,
 	join_step, edit_step, output_step;
 
-MUST_USE static inline struct perch_error *step_pass(struct step *step, const struct item *item)
+MUST_USE static inline struct perch_error *step_pass(struct step *step, const struct record *record)
 {
-	return step->next->type->feed(step->next, item);
+	return step->next->type->feed(step->next, record);
 }
 
 /* For a copy of a kernel's record whose fields were edited: gives it bytes that agree. */
-MUST_USE struct perch_error *step_pass_changed(struct step *step, struct item *item);
+MUST_USE struct perch_error *step_pass_changed(struct step *step, struct record *record);

@@ -141,14 +141,14 @@ static void open_stream(struct stream *s, bool in_file_order)
 			      &s->reader));
 }
 
-static const struct item *next_of_type(struct stream *s, uint32_t type)
+static const struct record *next_of_type(struct stream *s, uint32_t type)
 {
-	const struct item *item;
+	const struct record *record;
 
 	do
-		assert_ok(reader_next(s->reader, &item));
-	while (item && item->record.type != type);
-	return item;
+		assert_ok(reader_next(s->reader, &record));
+	while (record && record->type != type);
+	return record;
 }
 
 /* Each must be later than the last in time or else in the file, so none can come twice. */
@@ -156,12 +156,12 @@ static uint64_t count_in_order(struct stream *s)
 {
 	uint64_t count = 0, time = 0, place = 0;
 
-	for (const struct item *item; (item = next_of_type(s, PERF_RECORD_SAMPLE)); count++) {
-		const struct sample *sample = &item->record.sample;
+	for (const struct record *record; (record = next_of_type(s, PERF_RECORD_SAMPLE)); count++) {
+		const struct sample *sample = &record->sample;
 
 		assert_true(sample->time > time || (sample->time == time && sample->ip > place));
-		assert_int_equal(item->event->index, sample->id - 100);
-		assert_int_equal(sample->cpu, item->event->index ? -1 : 0);
+		assert_int_equal(record->event->index, sample->id - 100);
+		assert_int_equal(sample->cpu, record->event->index ? -1 : 0);
 		time = sample->time;
 		place = sample->ip;
 	}
@@ -190,7 +190,7 @@ TEST(file_order_is_kept_when_asked_for)
 	add_rounds(&s, 1, 10, 3);
 	open_stream(&s, true);
 	for (uint64_t place = 0; place < s.samples; place++)
-		assert_int_equal(next_of_type(&s, PERF_RECORD_SAMPLE)->record.sample.ip, place);
+		assert_int_equal(next_of_type(&s, PERF_RECORD_SAMPLE)->sample.ip, place);
 	assert_null(next_of_type(&s, PERF_RECORD_SAMPLE));
 }
 
@@ -262,20 +262,20 @@ TEST(a_payload_comes_with_its_record_and_one_that_is_cut_ends_the_stream)
 	assert_non_null(strstr(s.last_warning, "not decoded"));
 }
 
-static void convert(struct span bytes, bool swap, const struct item *item, struct bytes *out)
+static void convert(struct span bytes, bool swap, const struct record *record, struct bytes *out)
 {
-	const struct attr *attr = item->event ? &item->event->attr : NULL;
-	struct record record;
+	const struct attr *attr = record->event ? &record->event->attr : NULL;
+	struct record parsed;
 
 	out->size = 0;
-	assert_true(record_parse(bytes, swap, attr, &record));
-	if (item->is_still_foreign)
+	assert_true(record_parse(bytes, swap, attr, &parsed));
+	if (record->is_still_foreign)
 		record_convert_header(bytes, swap, out);
 	else if (!attr && swap != out->swap)
 		tool_record_convert(bytes, swap, out);
 	else
-		record_emit(out, attr, &record);
-	assert_int_equal(out->size, item->record.bytes.size);
+		record_emit(out, attr, &parsed);
+	assert_int_equal(out->size, record->bytes.size);
 }
 
 static void assert_records_come_back(const char *path)
@@ -285,24 +285,23 @@ static void assert_records_come_back(const char *path)
 	AUTO(bytes_release) struct bytes other = { .swap = true };
 	AUTO(bytes_release) struct bytes back = {};
 	uint64_t last_offset = 0;
-	const struct item *item;
+	const struct record *record;
 
 	assert_ok(file_read(path, &file));
 	assert_ok(reader_open(&(struct reader_options){ path, true }, &reader));
-	for (;; last_offset = item->offset) {
+	for (;; last_offset = record->offset) {
 		const struct bytes *stored = reader_recording(reader)->is_foreign ? &other : &back;
 
-		assert_ok(reader_next(reader, &item));
-		if (!item)
+		assert_ok(reader_next(reader, &record));
+		if (!record)
 			break;
-		convert(item->record.bytes, false, item, &other);
-		convert((struct span){ other.data, other.size }, true, item, &back);
-		if (memcmp(back.data, item->record.bytes.data, back.size) != 0 ||
+		convert(record->bytes, false, record, &other);
+		convert((struct span){ other.data, other.size }, true, record, &back);
+		if (memcmp(back.data, record->bytes.data, back.size) != 0 ||
 		    /* Unpacked records share their container's offset. */
-		    (item->offset > last_offset &&
-		     memcmp(stored->data, file.data + item->offset, stored->size) != 0))
-			fail_msg("%s: type %u at %zu", path, item->record.type,
-				 (size_t)item->offset);
+		    (record->offset > last_offset &&
+		     memcmp(stored->data, file.data + record->offset, stored->size) != 0))
+			fail_msg("%s: type %u at %zu", path, record->type, (size_t)record->offset);
 	}
 	assert_true(last_offset > 0);
 }

@@ -102,8 +102,9 @@ static void feed_maps(struct subject *subject)
 
 	assert_ok(file_read_text(&text, "/proc/%d/maps", subject->pid));
 	for (char *rest = text, *line; (line = text_next_line(&rest));) {
-		struct item item = { { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER }, subject->event };
-		struct record_mmap *map = &item.record.mmap;
+		struct record record = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER,
+					 .event = subject->event };
+		struct record_mmap *map = &record.mmap;
 		char *field;
 
 		map->pid = map->tid = subject->pid;
@@ -112,7 +113,8 @@ static void feed_maps(struct subject *subject)
 		map->file_offset = strtoull(field + 5, NULL, 16);
 		map->path = strpbrk(field, "/[");
 		if (field[3] == 'x' && map->path)
-			assert_ok(machine_feed(subject->machine, &item, &(struct machine_sink){}));
+			assert_ok(
+				machine_feed(subject->machine, &record, &(struct machine_sink){}));
 	}
 }
 
@@ -174,16 +176,17 @@ static struct words unwind(struct subject *subject, size_t copy_size)
 	uint64_t values[33] = {};
 	ssize_t used =
 		pread(subject->memory, copy, copy_size, read_registers(subject->pid, values));
-	struct item item = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER }, subject->event };
+	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+				 .event = subject->event };
 	struct words chain;
 
-	item.record.sample = (struct sample){
+	record.sample = (struct sample){
 		.pid = subject->pid,
 		.tid = subject->pid,
 		.user_registers = { PERF_SAMPLE_REGS_ABI_64, (1ULL << 33) - 1, { values, 33 } },
 		.user_stack = { { copy, copy_size }, used },
 	};
-	assert_ok(machine_unwind(subject->machine, &item, &chain));
+	assert_ok(machine_unwind(subject->machine, &record, &chain));
 	assert_int_equal(chain.items[0], PERF_CONTEXT_USER);
 	return (struct words){ chain.items + 1, chain.count - 1 };
 }

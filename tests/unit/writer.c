@@ -56,16 +56,16 @@ static struct perch_error *write_within(rlim_t room, const char *path, uint64_t 
 static uint64_t count_samples(const char *path)
 {
 	AUTO(reader_release) struct reader *reader = NULL;
-	const struct item *item;
+	const struct record *record;
 
 	assert_ok(reader_open(&(struct reader_options){ .path = path }, &reader));
 	assert_true(reader_recording(reader)->state <= RECORDING_UNFINISHED);
 	for (uint64_t count = 0;; count++) {
-		assert_ok(reader_next(reader, &item));
-		if (!item)
+		assert_ok(reader_next(reader, &record));
+		if (!record)
 			return count;
-		assert_int_equal(item->record.sample.ip, count);
-		assert_string_equal(item->event->name, "named");
+		assert_int_equal(record->sample.ip, count);
+		assert_string_equal(record->event->name, "named");
 	}
 }
 

@@ -18,12 +18,12 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 	return side->sink.sample(side->sink.context, sample);
 }
 
-static struct perch_error *take_record(void *context, const struct item *item,
+static struct perch_error *take_record(void *context, const struct record *record,
 				       const struct task *task)
 {
 	const struct diff_side *side = context;
 
-	return side->sink.record(side->sink.context, item, task);
+	return side->sink.record(side->sink.context, record, task);
 }
 
 struct machine_sink diff_sink(struct diff_side *side)

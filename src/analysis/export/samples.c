@@ -103,7 +103,7 @@ static struct perch_error *add_to_totals(struct export_samples *samples, struct 
 static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct export_samples *samples = context;
-	struct export_entry entry = { sample->item->record.sample.time,
+	struct export_entry entry = { sample->record->sample.time,
 				      samples->options.weighs_samples ? 1 : sample->period, 1 };
 	bool is_admitted = true;
 	uint32_t track = NOT_EXPORTED;

@@ -146,7 +146,7 @@ struct perch_error *flame_collect(void *context, const struct resolved_sample *s
 {
 	struct flame_collector *collector = context;
 	struct flame_graph *graph = collector->graph;
-	struct flame_sample taken = { .time = sample->item->record.sample.time,
+	struct flame_sample taken = { .time = sample->record->sample.time,
 				      .weight = sample->period };
 	bool admitted = true;
 

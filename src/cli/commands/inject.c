@@ -94,12 +94,12 @@ static struct perch_error *rewrite_all(struct input *input, const struct rewrite
 
 	TRY(rewrite_new(options, input->recording, &rewrite));
 	for (size_t count = 1;; count++) {
-		const struct item *item;
+		const struct record *record;
 
-		TRY(reader_next(input->reader, &item));
-		if (!item)
+		TRY(reader_next(input->reader, &record));
+		if (!record)
 			return rewrite_finish(rewrite);
-		TRY(rewrite_feed(rewrite, item));
+		TRY(rewrite_feed(rewrite, record));
 		if (count % RECORDS_PER_PROGRESS_UPDATE == 0)
 			progress_update(&progress, reader_progress(input->reader));
 	}

@@ -110,14 +110,14 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 	return run->sink.sample(run->sink.context, sample);
 }
 
-static struct perch_error *take_record(void *context, const struct item *item,
+static struct perch_error *take_record(void *context, const struct record *record,
 				       const struct task *task)
 {
 	struct report_run *run = context;
 
 	if (run->sink.record)
-		TRY(run->sink.record(run->sink.context, item, task));
-	return thread_counts_add(&run->thread_counts, run->input.recording, item);
+		TRY(run->sink.record(run->sink.context, record, task));
+	return thread_counts_add(&run->thread_counts, run->input.recording, record);
 }
 
 static struct perch_error *print_header(struct report_run *run, struct output *out)

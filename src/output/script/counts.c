@@ -77,13 +77,13 @@ static struct perch_error *print_round(struct stat_lines *counts, struct cursor 
 	return output_flush(out);
 }
 
-static struct perch_error *take(struct stat_lines *counts, const struct item *item,
+static struct perch_error *take(struct stat_lines *counts, const struct record *record,
 				struct output *out)
 {
 	struct cursor c =
-		cursor_over(item->record.rest.data, item->record.rest.size, item->is_still_foreign);
+		cursor_over(record->rest.data, record->rest.size, record->is_still_foreign);
 
-	switch (item->record.type) {
+	switch (record->type) {
 	case PERF_RECORD_THREAD_MAP:
 		return take_threads(counts, &c);
 	case PERF_RECORD_STAT:
@@ -102,11 +102,11 @@ struct perch_error *script_counts_print(struct output *out, struct reader *reade
 
 	output_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
 		      "TIME", "EVENT");
-	for (const struct item *item;;) {
-		TRY(reader_next(reader, &item));
-		if (!item)
+	for (const struct record *record;;) {
+		TRY(reader_next(reader, &record));
+		if (!record)
 			break;
-		TRY(take(&counts, item, out));
+		TRY(take(&counts, record, out));
 	}
 	if (counts.unreadable || counts.round.count)
 		note(notes, NOTE_WARNING, "%zu readings are left out, being damaged or unfinished",

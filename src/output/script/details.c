@@ -18,7 +18,7 @@ static bool is_page_fault(const struct attr *attr)
 static struct perch_error *print_address(const struct details *details, struct output *out,
 					 field_set fields, const struct resolved_sample *sample)
 {
-	uint64_t address = sample->item->record.sample.addr;
+	uint64_t address = sample->record->sample.addr;
 	struct frame frame;
 
 	output_hex(out, address, COLUMN_WIDTH, ' ');
@@ -51,8 +51,8 @@ struct perch_error *details_print_before_frames(struct details *details, struct 
 						field_set fields,
 						const struct resolved_sample *sample)
 {
-	const struct sample *values = &sample->item->record.sample;
-	bool has_latencies = sample->item->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+	const struct sample *values = &sample->record->sample;
+	bool has_latencies = sample->record->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
 
 	if (fields & SHOW(ADDR))
 		TRY(print_address(details, out, fields, sample));
@@ -135,7 +135,7 @@ static void print_branch_flags(struct output *out, const struct branch *branch)
 static struct perch_error *print_branches(const struct details *details, struct output *out,
 					  field_set fields, const struct resolved_sample *sample)
 {
-	const struct branch_stack *stack = &sample->item->record.sample.branches;
+	const struct branch_stack *stack = &sample->record->sample.branches;
 	field_set forms = fields & BRANCH_FIELDS, first_form = forms & -forms;
 
 	fields = (fields & ~BRANCH_FIELDS) | first_form;
@@ -191,7 +191,7 @@ struct perch_error *details_print_after_frames(const struct details *details, st
 					       field_set fields,
 					       const struct resolved_sample *sample)
 {
-	const struct sample *values = &sample->item->record.sample;
+	const struct sample *values = &sample->record->sample;
 
 	if (fields & SHOW(IREGS))
 		print_registers(out, &values->interrupt_registers, details->arch);

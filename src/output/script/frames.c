@@ -216,7 +216,7 @@ static struct shown_frames frames_of(const struct frame_texts *texts,
 {
 	if (texts->as_stack)
 		return (struct shown_frames){ sample->frames, sample->addresses, sample->depth };
-	return (struct shown_frames){ &sample->leaf, &sample->item->record.sample.ip, 1 };
+	return (struct shown_frames){ &sample->leaf, &sample->record->sample.ip, 1 };
 }
 
 struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,

@@ -110,7 +110,7 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 {
 	struct output *out =
 		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
-	const struct record *record = &sample->item->record;
+	const struct record *record = sample->record;
 	const struct sample *values = &record->sample;
 	const field_set fields = layout->fields;
 	struct heading heading = { fields,	layout->has_stack, sample->task->comm, values->pid,
@@ -203,14 +203,13 @@ static bool is_shown(const struct shown_records *shown, uint32_t type)
 	}
 }
 
-static struct perch_error *print_record_heading(struct script *script, const struct item *item,
+static struct perch_error *print_record_heading(struct script *script, const struct record *record,
 						const struct task *task)
 {
-	const struct record *record = &item->record;
 	const struct sample *trailer = &record->sample;
 	struct event_layout *layout;
 
-	TRY(layout_of(script, item->event, &layout));
+	TRY(layout_of(script, record->event, &layout));
 	struct heading heading = { layout->fields,
 				   layout->has_stack,
 				   task ? task->comm : ":-1",
@@ -220,7 +219,7 @@ static struct perch_error *print_record_heading(struct script *script, const str
 				   trailer->time,
 				   record };
 
-	if (!item->event->attr.sample_id_all) {
+	if (!record->event->attr.sample_id_all) {
 		bool has_time =
 			record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 
@@ -233,22 +232,22 @@ static struct perch_error *print_record_heading(struct script *script, const str
 }
 
 /* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
-static struct perch_error *take_record(void *context, const struct item *item,
+static struct perch_error *take_record(void *context, const struct record *record,
 				       const struct task *task)
 {
 	struct script *script = context;
 	const id_list *cpus = &script->options->filter->cpus;
-	int32_t cpu = item->event ? item->record.sample.cpu : -1;
+	int32_t cpu = record->event ? record->sample.cpu : -1;
 
-	if (!is_shown(&script->options->shown, item->record.type) ||
+	if (!is_shown(&script->options->shown, record->type) ||
 	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
 		return NULL;
 	TRY(backlog_review(&script->backlog));
 	struct output *out = backlog_output(&script->backlog);
 
-	if (item->event)
-		TRY(print_record_heading(script, item, task));
-	record_text_print(out, item);
+	if (record->event)
+		TRY(print_record_heading(script, record, task));
+	record_text_print(out, record);
 	return out->os_code ? output_flush(out) : NULL;
 }
 

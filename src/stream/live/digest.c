@@ -33,32 +33,32 @@ static struct perch_error *begin_output(void *context, struct recording *recordi
 	return digest->next.begin(digest->next.context, digest->output);
 }
 
-static struct perch_error *add_unwound(struct digest *digest, const struct item *item)
+static struct perch_error *add_unwound(struct digest *digest, const struct record *record)
 {
-	struct record record = item->record;
+	struct record unwound = *record;
 
-	TRY(machine_unwind(digest->watch.machine, item, &record.sample.callchain));
+	TRY(machine_unwind(digest->watch.machine, record, &unwound.sample.callchain));
 	digest->record.size = 0;
-	record_emit(&digest->record, &digest->output->events.items[item->event->index]->attr,
-		    &record);
+	record_emit(&digest->record, &digest->output->events.items[record->event->index]->attr,
+		    &unwound);
 	TRY(bytes_check(&digest->record));
 	return digest->next.add(digest->next.context, bytes_span(&digest->record));
 }
 
-static struct perch_error *take(void *context, const struct item *item)
+static struct perch_error *take(void *context, const struct record *record)
 {
 	struct digest *digest = context;
 	bool is_used_up = false;
 
 	if (digest->options.times_waits)
-		TRY(off_cpu_take(&digest->off_cpu, item, &is_used_up));
+		TRY(off_cpu_take(&digest->off_cpu, record, &is_used_up));
 	if (is_used_up)
 		return NULL;
-	if (digest->unwinds && item->record.type == PERF_RECORD_SAMPLE &&
-	    machine_can_unwind(&item->event->attr))
-		return add_unwound(digest, item);
-	TRY(watch_feed(&digest->watch, item, &machine_only_frames));
-	return digest->rewrites ? digest->next.add(digest->next.context, item->record.bytes) : NULL;
+	if (digest->unwinds && record->type == PERF_RECORD_SAMPLE &&
+	    machine_can_unwind(&record->event->attr))
+		return add_unwound(digest, record);
+	TRY(watch_feed(&digest->watch, record, &machine_only_frames));
+	return digest->rewrites ? digest->next.add(digest->next.context, record->bytes) : NULL;
 }
 
 static enum frame_detail wanted_detail(const struct digest *digest)

@@ -12,13 +12,13 @@ struct perch_error *ordered_open(struct ordered *ordered, const struct recording
 static struct perch_error *give(struct ordered *ordered, struct span bytes)
 {
 	struct live_record live = { record_header_at(bytes.data, false), bytes };
-	struct item item = {};
+	struct record record = {};
 
-	item.event = live_record_parse(&ordered->locator, &live, &item.record);
-	if (!item.event)
+	record.event = live_record_parse(&ordered->locator, &live, &record);
+	if (!record.event)
 		return error_new(NULL, "cannot make sense of a record of type %u from the kernel",
 				 live.header.type);
-	return ordered->take(ordered->context, &item);
+	return ordered->take(ordered->context, &record);
 }
 
 static struct perch_error *give_due(struct ordered *ordered)

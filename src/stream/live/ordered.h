@@ -6,7 +6,7 @@
 
 /* Set the first two, zero the rest, and call ordered_open(). It must not move after that. */
 struct ordered {
-	struct perch_error *(*take)(void *context, const struct item *item);
+	struct perch_error *(*take)(void *context, const struct record *record);
 	void *context;
 
 	struct locator locator;

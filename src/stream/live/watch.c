@@ -81,11 +81,11 @@ static struct perch_error *finish_behind(void *context)
 	return watch->watcher.finish(watch->watcher.context);
 }
 
-struct perch_error *watch_feed(struct watch *watch, const struct item *item,
+struct perch_error *watch_feed(struct watch *watch, const struct record *record,
 			       const struct machine_sink *sink)
 {
-	TRY(machine_feed(watch->machine, item, sink));
-	if (!maps_user_code(item->record.type, item->record.misc))
+	TRY(machine_feed(watch->machine, record, sink));
+	if (!maps_user_code(record->type, record->misc))
 		return NULL;
 
 	struct dso *dso = machine_last_mapped(watch->machine);
@@ -93,7 +93,7 @@ struct perch_error *watch_feed(struct watch *watch, const struct item *item,
 	if (!dso || dso->number < watch->dsos_met)
 		return NULL;
 	watch->dsos_met = dso->number + 1;
-	return dso_adopt(dso, -1, item->record.mmap.pid);
+	return dso_adopt(dso, -1, record->mmap.pid);
 }
 
 /* Most of a copy of the stack is empty. A spare word still shows that it was large enough. */

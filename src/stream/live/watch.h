@@ -15,7 +15,7 @@
 struct watcher {
 	struct perch_error *(*begin)(void *context, struct recording *recording);
 	/* Each record, in time order: pass it to watch_feed(), or to machine_unwind(). */
-	struct perch_error *(*take)(void *context, const struct item *item);
+	struct perch_error *(*take)(void *context, const struct record *record);
 	struct perch_error *(*pause)(void *context, bool ends_round, enum sink_wish *wish);
 	struct perch_error *(*finish)(void *context);
 	void *context;
@@ -42,6 +42,6 @@ struct watch {
 void watch_open(struct watch *watch, const struct machine_options *options,
 		const struct watcher *watcher, struct sink *sink);
 /* machine_feed(), with the files that were opened. */
-MUST_USE struct perch_error *watch_feed(struct watch *watch, const struct item *item,
+MUST_USE struct perch_error *watch_feed(struct watch *watch, const struct record *record,
 					const struct machine_sink *sink);
 void watch_release(struct watch *watch);

@@ -87,14 +87,14 @@ static struct build_id id_of(const struct build_ids *state, const struct dso_key
 
 static struct perch_error *pass_entry(struct step *step, const struct recorded_build_id *entry)
 {
-	struct item item = {};
+	struct record record = {};
 
 	step->scratch.size = 0;
 	build_id_entry_emit(&step->scratch, entry);
 	TRY(bytes_check(&step->scratch));
-	if (!record_parse(bytes_span(&step->scratch), false, NULL, &item.record))
+	if (!record_parse(bytes_span(&step->scratch), false, NULL, &record))
 		return error_new(NULL, "cannot describe '%s'", entry->path);
-	return step_pass(step, &item);
+	return step_pass(step, &record);
 }
 
 static struct perch_error *add(struct step *step, struct dso *dso)
@@ -121,27 +121,27 @@ static struct perch_error *add(struct step *step, struct dso *dso)
 	return entry.id.size ? pass_entry(step, &entry) : NULL;
 }
 
-static struct perch_error *add_new(struct step *step, const struct item *item)
+static struct perch_error *add_new(struct step *step, const struct record *record)
 {
 	struct build_ids *state = step->state;
 
-	TRY(hit_dsos_feed(&state->binaries, item));
+	TRY(hit_dsos_feed(&state->binaries, record));
 	while (state->done < state->binaries.found.count)
 		TRY(add(step, state->binaries.found.items[state->done++]));
 	return NULL;
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
-	struct cursor c = cursor_over(item->record.bytes.data, item->record.bytes.size,
-				      item->is_still_foreign);
+	struct cursor c =
+		cursor_over(record->bytes.data, record->bytes.size, record->is_still_foreign);
 	struct build_ids *state = step->state;
 	struct recorded_build_id entry;
 
-	if (item->record.type == PERF_RECORD_HEADER_BUILD_ID && build_id_entry_parse(&c, &entry))
+	if (record->type == PERF_RECORD_HEADER_BUILD_ID && build_id_entry_parse(&c, &entry))
 		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
-	TRY(add_new(step, item));
-	return step_pass(step, item);
+	TRY(add_new(step, record));
+	return step_pass(step, record);
 }
 
 static struct perch_error *finish(struct step *step)

@@ -63,31 +63,31 @@ static void drop_vectors(struct registers *registers)
 	registers->vectors = (struct words){};
 }
 
-static struct perch_error *feed_sample(struct step *step, const struct item *item)
+static struct perch_error *feed_sample(struct step *step, const struct record *record)
 {
 	struct compat *compat = step->state;
-	struct item old = *item;
-	struct sample *sample = &old.record.sample;
+	struct record old = *record;
+	struct sample *sample = &old.sample;
 
-	if (has_totals_per_thread(&item->event->attr))
+	if (has_totals_per_thread(&record->event->attr))
 		TRY(totals_restate(&compat->totals, step->input, &old, NULL));
 	drop_vectors(&sample->user_registers);
 	drop_vectors(&sample->interrupt_registers);
 	return step_pass_changed(step, &old);
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
-	uint32_t type = item->record.type;
+	uint32_t type = record->type;
 	struct compat *compat = step->state;
 	struct thread *thread;
 
-	TRY(totals_follow(&compat->totals, step->input, item, &thread));
-	if (type == PERF_RECORD_SAMPLE && item->event)
-		return feed_sample(step, item);
+	TRY(totals_follow(&compat->totals, step->input, record, &thread));
+	if (type == PERF_RECORD_SAMPLE && record->event)
+		return feed_sample(step, record);
 	if ((type && type <= LAST_OLD_KERNEL_RECORD) || type == PERF_RECORD_CALLCHAIN_DEFERRED ||
 	    (type >= PERF_RECORD_TOOL_FIRST && type <= LAST_OLD_TOOL_RECORD))
-		return step_pass(step, item);
+		return step_pass(step, record);
 	compat->dropped_records += type != PERF_RECORD_COMPRESSED2;
 	return NULL;
 }

@@ -60,11 +60,11 @@ static struct perch_error *admit(struct cut_state *cut, const struct sample *sam
 	return *admitted ? admit_thread(cut, sample->pid, sample->tid, admitted) : NULL;
 }
 
-static struct perch_error *keep_sample(struct step *step, const struct item *item,
+static struct perch_error *keep_sample(struct step *step, const struct record *record,
 				       struct thread *thread)
 {
-	const struct sample *sample = &item->record.sample;
-	const struct attr *attr = &item->event->attr;
+	const struct sample *sample = &record->sample;
+	const struct attr *attr = &record->event->attr;
 	struct cut_state *cut = step->state;
 
 	cut->kept++;
@@ -72,23 +72,23 @@ static struct perch_error *keep_sample(struct step *step, const struct item *ite
 		NEED(map_entry(&cut->awaited_cookies, (uint32_t)sample->tid))->number =
 			sample->callchain.items[sample->callchain.count - 1];
 	if (!totals_apply_to(attr))
-		return step_pass(step, item);
+		return step_pass(step, record);
 	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
-	struct item restated = *item;
+	struct record restated = *record;
 
 	TRY(totals_restate(&cut->totals, step->input, &restated, is_per_thread ? thread : NULL));
 	return step_pass_changed(step, &restated);
 }
 
 /* Keeps each part of the wait that is in the chosen times. */
-static struct perch_error *keep_wait(struct step *step, const struct item *item)
+static struct perch_error *keep_wait(struct step *step, const struct record *record)
 {
-	const struct sample *wait = &item->record.sample;
+	const struct sample *wait = &record->sample;
 	struct cut_state *cut = step->state;
 	struct time_parts parts = { &cut->filter.times, 0, wait_start(wait->time, wait->period),
 				    wait->time };
-	struct item part = *item;
-	struct sample *fields = &part.record.sample;
+	struct record part = *record;
+	struct sample *fields = &part.sample;
 
 	cut->undated += wait_is_undated(wait);
 	while (!wait_is_undated(wait) && time_parts_next(&parts, &fields->time, &fields->period)) {
@@ -110,48 +110,49 @@ static bool is_awaited(const struct cut_state *cut, const struct record *record)
 	return entry && entry->number == record->deferred.cookie;
 }
 
-static struct perch_error *pass_omission(struct step *step, const struct item *item,
+static struct perch_error *pass_omission(struct step *step, const struct record *record,
 					 enum omission omission, uint64_t time)
 {
-	struct item mark = *item;
+	struct record mark = *record;
 
-	omission_store(omission, &mark.record);
-	mark.record.sample.time = time;
+	omission_store(omission, &mark);
+	mark.sample.time = time;
 	return step_pass_changed(step, &mark);
 }
 
 /* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
-static struct perch_error *cut_placeholder(struct step *step, const struct item *item)
+static struct perch_error *cut_placeholder(struct step *step, const struct record *record)
 {
 	struct cut_state *cut = step->state;
 	bool is_named;
 
-	if (!filter_admits_moment(&cut->filter, &item->record.sample))
+	if (!filter_admits_moment(&cut->filter, &record->sample))
 		return NULL;
 	TRY(admit_thread(cut, PLACEHOLDER_PID, PLACEHOLDER_PID, &is_named));
 	if (is_named || !cut->drops_ended_task) {
 		cut->kept++;
-		return step_pass(step, item);
+		return step_pass(step, record);
 	}
 	if (cut->has_dropped_placeholder)
 		return NULL;
 	cut->has_dropped_placeholder = true;
-	return pass_omission(step, item, OMISSION_PLACEHOLDERS, item->record.sample.time);
+	return pass_omission(step, record, OMISSION_PLACEHOLDERS, record->sample.time);
 }
 
 /* Tells which threads run at @time, by repeating the last switch of each. */
-static struct perch_error *restate_switches(struct step *step, const struct item *item,
+static struct perch_error *restate_switches(struct step *step, const struct record *record,
 					    uint64_t time)
 {
 	struct cut_state *cut = step->state;
 
 	vec_for_each(entry, &cut->dropped_switches.entries) {
-		struct item made = { { PERF_RECORD_SWITCH, entry->number >> 32 }, item->event };
+		struct record made = { PERF_RECORD_SWITCH, entry->number >> 32,
+				       .event = record->event };
 
-		made.record.sample = item->record.sample;
-		made.record.sample.pid = (int32_t)entry->number;
-		made.record.sample.tid = (int32_t)entry->key;
-		made.record.sample.time = time;
+		made.sample = record->sample;
+		made.sample.pid = (int32_t)entry->number;
+		made.sample.tid = (int32_t)entry->key;
+		made.sample.time = time;
 		TRY(step_pass_changed(step, &made));
 	}
 	map_release(&cut->dropped_switches);
@@ -159,11 +160,11 @@ static struct perch_error *restate_switches(struct step *step, const struct item
 }
 
 /* Latency counts the time between switches, so it must know which times were left out. */
-static struct perch_error *pass_edges(struct step *step, const struct item *item)
+static struct perch_error *pass_edges(struct step *step, const struct record *record)
 {
 	struct cut_state *cut = step->state;
 	const __auto_type ranges = &cut->filter.times.ranges;
-	uint64_t time = item->record.sample.time;
+	uint64_t time = record->sample.time;
 
 	if (!cut->has_begun) {
 		bool has_switches = false;
@@ -176,7 +177,7 @@ static struct perch_error *pass_edges(struct step *step, const struct item *item
 		else if (time >= ranges->items[0].first)
 			cut->edges_passed = 1;
 		else
-			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS, time));
+			TRY(pass_omission(step, record, OMISSION_TIME_BEGINS, time));
 	}
 	for (; cut->edges_passed < 2 * ranges->count; cut->edges_passed++) {
 		const struct time_range *range = &ranges->items[cut->edges_passed / 2];
@@ -185,12 +186,12 @@ static struct perch_error *pass_edges(struct step *step, const struct item *item
 		if (is_within ? time <= range->last : time < range->first)
 			break;
 		if (is_within) {
-			TRY(pass_omission(step, item, OMISSION_TIME_BEGINS,
+			TRY(pass_omission(step, record, OMISSION_TIME_BEGINS,
 					  MIN(range->end, range->last + 1)));
 			continue;
 		}
-		TRY(restate_switches(step, item, range->first));
-		TRY(pass_omission(step, item, OMISSION_TIME_ENDS, range->first));
+		TRY(restate_switches(step, record, range->first));
+		TRY(pass_omission(step, record, OMISSION_TIME_ENDS, range->first));
 	}
 	return NULL;
 }
@@ -223,28 +224,27 @@ static struct perch_error *meet_end(struct cut_state *cut, const struct record *
 	return NULL;
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
-	const struct record *record = &item->record;
 	struct cut_state *cut = step->state;
 	struct thread *thread = NULL;
 	bool admitted = true;
 
-	if (cut->filter.times.ranges.count && item->event && record->sample.time &&
+	if (cut->filter.times.ranges.count && record->event && record->sample.time &&
 	    record->type < PERF_RECORD_TOOL_FIRST)
-		TRY(pass_edges(step, item));
+		TRY(pass_edges(step, record));
 	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_THROTTLE)
 		TRY(meet_end(cut, record));
-	TRY(totals_follow(&cut->totals, step->input, item, &thread));
-	cut->may_go_back |= item->event && record->sample.time > cut->first_range_end;
+	TRY(totals_follow(&cut->totals, step->input, record, &thread));
+	cut->may_go_back |= record->event && record->sample.time > cut->first_range_end;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		if (item->event && item->event->is_wait && cut->filter.times.ranges.count)
-			return keep_wait(step, item);
-		if (item->event && record->sample.pid == PLACEHOLDER_PID)
-			return cut_placeholder(step, item);
+		if (record->event && record->event->is_wait && cut->filter.times.ranges.count)
+			return keep_wait(step, record);
+		if (record->event && record->sample.pid == PLACEHOLDER_PID)
+			return cut_placeholder(step, record);
 		TRY(admit(cut, &record->sample, &admitted));
-		return admitted && item->event ? keep_sample(step, item, thread) : NULL;
+		return admitted && record->event ? keep_sample(step, record, thread) : NULL;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		TRY(admit_switch(cut, record, &admitted));
@@ -266,7 +266,7 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	default:
 		break;
 	}
-	return admitted ? step_pass(step, item) : NULL;
+	return admitted ? step_pass(step, record) : NULL;
 }
 
 static struct perch_error *finish(struct step *step)

@@ -47,22 +47,22 @@ static struct perch_error *start(struct step *step)
 	return machine_new(&machine, step->input, digest->symbols, &digest->machine);
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
 	struct digest_state *digest = step->state;
 
-	if (!step->options->unwinds || item->record.type != PERF_RECORD_SAMPLE || !item->event ||
-	    !machine_can_unwind(&item->event->attr)) {
-		TRY(machine_feed(digest->machine, item, &machine_only_frames));
-		return step_pass(step, item);
+	if (!step->options->unwinds || record->type != PERF_RECORD_SAMPLE || !record->event ||
+	    !machine_can_unwind(&record->event->attr)) {
+		TRY(machine_feed(digest->machine, record, &machine_only_frames));
+		return step_pass(step, record);
 	}
-	struct item unwound = *item;
+	struct record unwound = *record;
 
 	/* From here on, it is a sample of the output's event. */
-	TRY(machine_unwind(digest->machine, item, &unwound.record.sample.callchain));
-	unwound.event = step->output->events.items[item->event->index];
-	unwound.record.sample.user_stack = (struct user_stack){};
-	unwound.record.sample.user_registers = (struct registers){};
+	TRY(machine_unwind(digest->machine, record, &unwound.sample.callchain));
+	unwound.event = step->output->events.items[record->event->index];
+	unwound.sample.user_stack = (struct user_stack){};
+	unwound.sample.user_registers = (struct registers){};
 	return step_pass_changed(step, &unwound);
 }
 

@@ -19,9 +19,9 @@ static struct perch_error *start(struct step *step)
 
 /* The totals of a sample that read counters leave out what dropped samples had counted. */
 static struct perch_error *restate(struct step *step, const struct sample *original,
-				   struct item *edited, bool is_kept)
+				   struct record *edited, bool is_kept)
 {
-	const struct sample *sample = &edited->record.sample;
+	const struct sample *sample = &edited->sample;
 	const struct attr *attr = &edited->event->attr;
 	struct totals *totals = &((struct edit *)step->state)->totals;
 	struct thread *thread = NULL;
@@ -37,24 +37,24 @@ static struct perch_error *restate(struct step *step, const struct sample *origi
 	return totals_restate(totals, step->input, edited, thread);
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
 	const struct rewrite_editor *editor = &step->options->editor;
 	struct edit *edit = step->state;
-	struct item edited = *item;
+	struct record edited = *record;
 	struct thread *thread;
 	bool is_kept = true;
 
-	TRY(totals_follow(&edit->totals, step->input, item, &thread));
+	TRY(totals_follow(&edit->totals, step->input, record, &thread));
 	TRY(editor->edit(editor->context, &edited, &is_kept));
 	/* A round promises an order, which may no longer hold. */
-	if (item->record.type == PERF_RECORD_FINISHED_ROUND && edit->has_moved_time)
+	if (record->type == PERF_RECORD_FINISHED_ROUND && edit->has_moved_time)
 		return NULL;
-	if (item->record.type != PERF_RECORD_SAMPLE || !item->event)
-		return step_pass(step, item);
-	if (totals_apply_to(&item->event->attr))
-		TRY(restate(step, &item->record.sample, &edited, is_kept));
-	edit->has_moved_time |= edited.record.sample.time != item->record.sample.time;
+	if (record->type != PERF_RECORD_SAMPLE || !record->event)
+		return step_pass(step, record);
+	if (totals_apply_to(&record->event->attr))
+		TRY(restate(step, &record->sample, &edited, is_kept));
+	edit->has_moved_time |= edited.sample.time != record->sample.time;
 	return is_kept ? step_pass_changed(step, &edited) : NULL;
 }
 

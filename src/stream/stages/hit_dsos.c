@@ -15,7 +15,7 @@ struct perch_error *hit_dsos_open(struct hit_dsos *binaries, const struct record
 
 static struct perch_error *hit_branches(void *context, const struct resolved_sample *sample)
 {
-	const struct branch_stack *branches = &sample->item->record.sample.branches;
+	const struct branch_stack *branches = &sample->record->sample.branches;
 	struct hit_dsos *binaries = context;
 	frame_id frame;
 
@@ -28,10 +28,9 @@ static struct perch_error *hit_branches(void *context, const struct resolved_sam
 	return NULL;
 }
 
-static struct perch_error *hit_mapping(struct hit_dsos *binaries, const struct item *item)
+static struct perch_error *hit_mapping(struct hit_dsos *binaries, const struct record *record)
 {
-	const struct record *record = &item->record;
-	struct resolved_sample sample = { .item = item };
+	struct resolved_sample sample = { .record = record };
 	frame_id frame;
 
 	if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
@@ -55,14 +54,14 @@ static struct perch_error *collect(struct hit_dsos *binaries)
 	return NULL;
 }
 
-struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct item *item)
+struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct record *record)
 {
 	struct machine_sink sink = { .sample = hit_branches, .context = binaries };
 
-	TRY(item ? machine_feed(binaries->machine, item, &sink)
-		 : machine_finish(binaries->machine, &sink));
-	if (item && binaries->counts_mappings)
-		TRY(hit_mapping(binaries, item));
+	TRY(record ? machine_feed(binaries->machine, record, &sink)
+		   : machine_finish(binaries->machine, &sink));
+	if (record && binaries->counts_mappings)
+		TRY(hit_mapping(binaries, record));
 	return collect(binaries);
 }
 

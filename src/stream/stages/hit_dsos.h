@@ -15,5 +15,5 @@ struct hit_dsos {
 MUST_USE struct perch_error *hit_dsos_open(struct hit_dsos *binaries,
 					   const struct recording *recording, bool counts_mappings);
 /* Records come in time order. NULL is the end. */
-MUST_USE struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct item *item);
+MUST_USE struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct record *record);
 void hit_dsos_release(struct hit_dsos *binaries);

@@ -21,10 +21,10 @@ static bool is_wanted(const struct rewrite_options *options)
 	return options->for_old_readers || options->editor.edit;
 }
 
-static struct perch_error *pass_joined(struct step *step, struct item *item, struct words late)
+static struct perch_error *pass_joined(struct step *step, struct record *record, struct words late)
 {
-	struct words *chain = &item->record.sample.callchain;
-	size_t room = (RECORD_MAX_SIZE - item->record.bytes.size) / sizeof(uint64_t);
+	struct words *chain = &record->sample.callchain;
+	size_t room = (RECORD_MAX_SIZE - record->bytes.size) / sizeof(uint64_t);
 	struct join *join = step->state;
 
 	join->chain.count = 0;
@@ -35,7 +35,7 @@ static struct perch_error *pass_joined(struct step *step, struct item *item, str
 	for (size_t i = 0; i < MIN(late.count, room); i++)
 		TRY(vec_push(&join->chain, late.items[i]));
 	*chain = (struct words){ join->chain.items, join->chain.count };
-	return step_pass_changed(step, item);
+	return step_pass_changed(step, record);
 }
 
 /* @late is NULL if no frames will come. */
@@ -50,31 +50,30 @@ static struct perch_error *stop_waiting(struct step *step, waiting_samples *wait
 		bool matches = late && late->cookie == held->cookie;
 
 		join->unjoined += !matches;
-		TRY(pass_joined(step, &held->item, matches ? late->callchain : (struct words){}));
+		TRY(pass_joined(step, &held->record, matches ? late->callchain : (struct words){}));
 	}
 	join->waiting_count -= waiting->count;
 	waiting_samples_clear(waiting);
 	return NULL;
 }
 
-static struct perch_error *hold(struct step *step, const struct item *item)
+static struct perch_error *hold(struct step *step, const struct record *record)
 {
 	struct join *join = step->state;
-	waiting_samples *waiting = deferred_of(&join->deferred, item->record.sample.tid);
+	waiting_samples *waiting = deferred_of(&join->deferred, record->sample.tid);
 
 	if (waiting && waiting->count == DEFERRED_LIMIT)
 		TRY(stop_waiting(step, waiting, NULL));
 	join->waiting_count++;
-	return deferred_hold(&join->deferred, item, NULL, &(struct delta){}, 0);
+	return deferred_hold(&join->deferred, record, NULL, &(struct delta){}, 0);
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
-	const struct record *record = &item->record;
 	struct join *join = step->state;
 
 	if (record->type == PERF_RECORD_SAMPLE && callchain_is_deferred(&record->sample.callchain))
-		return hold(step, item);
+		return hold(step, record);
 	if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED)
 		return stop_waiting(step, deferred_of(&join->deferred, record->sample.tid),
 				    &record->deferred);
@@ -82,7 +81,7 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 		TRY(stop_waiting(step, deferred_of(&join->deferred, record->task.tid), NULL));
 	if (record->type == PERF_RECORD_FINISHED_ROUND && join->waiting_count)
 		return NULL;
-	return step_pass(step, item);
+	return step_pass(step, record);
 }
 
 static struct perch_error *finish(struct step *step)

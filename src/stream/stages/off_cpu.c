@@ -131,19 +131,19 @@ static void waiter_free(struct waiter *waiter)
 	free(waiter);
 }
 
-static struct perch_error *locate(struct off_cpu *off_cpu, const struct item *item,
+static struct perch_error *locate(struct off_cpu *off_cpu, const struct record *record,
 				  struct whereabouts *where)
 {
-	struct item weightless = *item;
+	struct record weightless = *record;
 	struct words chain;
 
-	weightless.record.sample.period = 0; /* the profile may meet this sample again */
+	weightless.sample.period = 0; /* the profile may meet this sample again */
 	TRY(machine_unwind(off_cpu->machine, &weightless, &chain));
 	TRY(vec_resize(&where->chain, chain.count));
 	for (size_t i = 0; i < chain.count; i++)
 		where->chain.items[i] = chain.items[i];
-	where->ip = item->record.sample.ip;
-	where->cpumode = record_cpumode(&item->record);
+	where->ip = record->sample.ip;
+	where->cpumode = record_cpumode(record);
 	return NULL;
 }
 
@@ -151,11 +151,11 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct item *it
 static struct perch_error *use_look(struct off_cpu *off_cpu, struct waiter *waiter)
 {
 	struct recorded_event event = { .attr.sample_type = PERF_SAMPLE_STACK_USER };
-	struct item item = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER }, &event };
+	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, .event = &event };
 
-	item.record.sample = (struct sample){ .pid = waiter->pid, .tid = waiter->tid };
-	blocked_stack_lend(&waiter->looked, &item.record.sample);
-	TRY(locate(off_cpu, &item, &waiter->last_sleeping));
+	record.sample = (struct sample){ .pid = waiter->pid, .tid = waiter->tid };
+	blocked_stack_lend(&waiter->looked, &record.sample);
+	TRY(locate(off_cpu, &record, &waiter->last_sleeping));
 	bytes_release(&waiter->looked.copy);
 	waiter->sleeping_seen_time = waiter->look_time;
 	waiter->look_time = waiter->sleeping_length = 0;
@@ -224,10 +224,10 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 {
 	static const struct recorded_event plain = { .attr.sample_type = PERF_SAMPLE_CALLCHAIN };
 	const unaligned_u64 chain[] = { PERF_CONTEXT_KERNEL, KERNEL_TIME_ADDRESS };
-	struct item item = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL }, &plain };
+	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, .event = &plain };
 	struct words unused;
 
-	item.record.sample = (struct sample){
+	record.sample = (struct sample){
 		.ip = KERNEL_TIME_ADDRESS,
 		.pid = waiter->pid,
 		.tid = waiter->tid,
@@ -238,9 +238,9 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 		.callchain = { chain, COUNT_OF(chain) },
 		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
 	};
-	TRY(machine_unwind(off_cpu->machine, &item, &unused)); /* so that the verdict counts it */
+	TRY(machine_unwind(off_cpu->machine, &record, &unused)); /* so that the verdict counts it */
 	off_cpu->record.size = 0;
-	record_emit(&off_cpu->record, &off_cpu->clock->attr, &item.record);
+	record_emit(&off_cpu->record, &off_cpu->clock->attr, &record);
 	TRY(bytes_check(&off_cpu->record));
 	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
 }
@@ -251,13 +251,12 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
  * At a switch the kernel may also swap two threads' clocks, which adds the error of a random walk.
  */
 static struct perch_error *count_running(struct off_cpu *off_cpu, struct waiter *waiter,
-					 const struct item *item)
+					 const struct record *record)
 {
-	const struct record *record = &item->record;
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	bool is_out = is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT;
-	bool is_tick = record->type == PERF_RECORD_SAMPLE && !item->event->index;
+	bool is_tick = record->type == PERF_RECORD_SAMPLE && !record->event->index;
 	uint64_t time = record->sample.time, period = off_cpu->clock_period;
 
 	if (is_switch && !is_out)
@@ -328,17 +327,18 @@ static struct perch_error *take_wakeup(struct off_cpu *off_cpu, const struct sam
 }
 
 static struct perch_error *take_sample(struct off_cpu *off_cpu, struct waiter *waiter,
-				       const struct item *item)
+				       const struct record *record)
 {
-	TRY(end_wait(off_cpu, waiter, item->record.sample.time, false));
+	TRY(end_wait(off_cpu, waiter, record->sample.time, false));
 	if (waiter->state == EXITED)
 		return NULL;
-	if (item->event == off_cpu->switches) {
+	if (record->event == off_cpu->switches) {
 		waiter->has_exact_stack = true;
-		return locate(off_cpu, item, &waiter->at_switch);
+		return locate(off_cpu, record, &waiter->at_switch);
 	}
-	return off_cpu->switches->attr.exclude_kernel ? locate(off_cpu, item, &waiter->last_running)
-						      : NULL;
+	return off_cpu->switches->attr.exclude_kernel
+		       ? locate(off_cpu, record, &waiter->last_running)
+		       : NULL;
 }
 
 /* One with no time tells of a thread that was there before. */
@@ -354,9 +354,9 @@ static void take_fork(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t t
 	waiter->wants_look = !time;
 }
 
-struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct item *item, bool *is_used_up)
+struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct record *record,
+				 bool *is_used_up)
 {
-	const struct record *record = &item->record;
 	bool is_switch =
 		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
@@ -365,22 +365,22 @@ struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct item *ite
 	struct waiter *waiter;
 
 	*is_used_up = is_switch ? !off_cpu->keeps_switch_records
-				: is_sample && (item->event == off_cpu->switches ||
-						item->event == off_cpu->wakeups);
+				: is_sample && (record->event == off_cpu->switches ||
+						record->event == off_cpu->wakeups);
 	off_cpu->latest_time = MAX(off_cpu->latest_time, record->sample.time);
 	if (record->type == PERF_RECORD_LOST)
 		off_cpu->loss_time = off_cpu->latest_time;
-	if (is_sample && item->event == off_cpu->wakeups)
+	if (is_sample && record->event == off_cpu->wakeups)
 		return take_wakeup(off_cpu, &record->sample);
 	if (tid <= 0 || !(is_switch || is_sample || is_task || record->type == PERF_RECORD_COMM))
 		return NULL;
 	TRY(get_waiter(off_cpu, is_task ? record->task.pid : record->sample.pid, tid, &waiter));
 	if (off_cpu->clock && record->sample.time && record->type != PERF_RECORD_FORK &&
 	    tid == record->sample.tid)
-		TRY(count_running(off_cpu, waiter, item));
+		TRY(count_running(off_cpu, waiter, record));
 	if (is_switch || is_sample)
 		return is_switch ? take_switch(off_cpu, waiter, record)
-				 : take_sample(off_cpu, waiter, item);
+				 : take_sample(off_cpu, waiter, record);
 	if (record->type == PERF_RECORD_FORK) {
 		const struct map_entry *parent =
 			map_find(&off_cpu->threads, (uint32_t)record->task.parent_tid);

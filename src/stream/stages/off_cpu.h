@@ -36,7 +36,7 @@ MUST_USE struct perch_error *off_cpu_begin(struct off_cpu *off_cpu,
 					   const struct recording *recording,
 					   struct recording *output);
 /* Each record, in time order. Sets *@is_used_up if it is not to be passed on. */
-MUST_USE struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct item *item,
+MUST_USE struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct record *record,
 					  bool *is_used_up);
 /* Between rounds: looks at sleeping threads, and stores what long waits have come to. */
 MUST_USE struct perch_error *off_cpu_pause(struct off_cpu *off_cpu);

@@ -7,7 +7,7 @@ enum {
 	MOST_PADDING = 11 /* the kernel rounds the payload up to 8 bytes, then its record too */
 };
 
-static struct perch_error *refuse(const struct item *sample, const char *what)
+static struct perch_error *refuse(const struct record *sample, const char *what)
 {
 	return error_new("keep the byte order, or record without it",
 			 "cannot change the byte order of %s in the samples of '%s'", what,
@@ -57,7 +57,8 @@ static size_t swap_field(const struct trace_field *field, size_t unit, struct sp
 	return MAX(end, place_end);
 }
 
-static struct perch_error *refuse_field(const struct item *sample, const struct trace_field *field)
+static struct perch_error *refuse_field(const struct record *sample,
+					const struct trace_field *field)
 {
 	char what[128];
 
@@ -66,9 +67,9 @@ static struct perch_error *refuse_field(const struct item *sample, const struct 
 }
 
 static struct perch_error *swap_tracepoint(struct payload_order *order,
-					   const struct recording *recording, struct item *sample)
+					   const struct recording *recording, struct record *sample)
 {
-	struct span *raw = &sample->record.sample.raw;
+	struct span *raw = &sample->sample.raw;
 	size_t described = 0;
 
 	TRY(tracing_load(&order->tracing,
@@ -99,9 +100,9 @@ static struct perch_error *swap_tracepoint(struct payload_order *order,
 }
 
 struct perch_error *payload_order_swap(struct payload_order *order,
-				       const struct recording *recording, struct item *sample)
+				       const struct recording *recording, struct record *sample)
 {
-	const struct sample *fields = &sample->record.sample;
+	const struct sample *fields = &sample->sample;
 
 	if (fields->user_stack.used)
 		return refuse(sample, "the copy of the user stack (STACK_USER)");

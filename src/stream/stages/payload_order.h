@@ -1,4 +1,5 @@
-/* stream/stages/payload_order.h: turns what a sample holds as plain bytes into the other byte order. */
+/* stream/stages/payload_order.h: turns what a sample holds as plain bytes into the other byte
+ * order. */
 #pragma once
 
 #include "data/reader.h"
@@ -13,5 +14,5 @@ struct payload_order {
 /* Edits @sample, a copy, whose payload lasts until the next call. Fails on what has no layout. */
 MUST_USE struct perch_error *payload_order_swap(struct payload_order *order,
 						const struct recording *recording,
-						struct item *sample);
+						struct record *sample);
 void payload_order_release(struct payload_order *order);

@@ -60,59 +60,60 @@ static struct saved_switch *saved_switch_of(const struct sched_stat *state, uint
 	return entry ? entry->pointer : NULL;
 }
 
-static struct perch_error *save_switch(struct sched_stat *state, const struct item *item)
+static struct perch_error *save_switch(struct sched_stat *state, const struct record *record)
 {
 	struct map_entry *entry =
-		NEED(map_entry(&state->last_switches, (uint32_t)item->record.sample.tid));
+		NEED(map_entry(&state->last_switches, (uint32_t)record->sample.tid));
 	struct saved_switch *saved = entry->pointer ?: NEED(calloc(1, sizeof(*saved)));
 
 	entry->pointer = saved;
-	saved->event = item->event;
+	saved->event = record->event;
 	saved->record.size = 0;
-	bytes_put(&saved->record, item->record.bytes.data, item->record.bytes.size);
+	bytes_put(&saved->record, record->bytes.data, record->bytes.size);
 	return bytes_check(&saved->record);
 }
 
 /* The thread that a sched_stat sample is about is in its payload; its own is the waker. */
-static struct saved_switch *subject_of(const struct step *step, const struct item *item)
+static struct saved_switch *subject_of(const struct step *step, const struct record *record)
 {
 	const struct sched_stat *state = step->state;
-	const struct trace_format *format = tracing_find(&state->tracing, item->event->attr.config);
+	const struct trace_format *format =
+		tracing_find(&state->tracing, record->event->attr.config);
 	uint64_t tid;
 
-	return trace_field_number(trace_format_field(format, "pid"), item->record.sample.raw, &tid)
+	return trace_field_number(trace_format_field(format, "pid"), record->sample.raw, &tid)
 		       ? saved_switch_of(state, tid)
 		       : NULL;
 }
 
-static struct perch_error *merge(struct step *step, const struct item *item)
+static struct perch_error *merge(struct step *step, const struct record *record)
 {
-	const struct saved_switch *saved = subject_of(step, item);
+	const struct saved_switch *saved = subject_of(step, record);
 	struct sched_stat *state = step->state;
-	struct item merged = { .event = saved ? saved->event : NULL, .offset = item->offset };
+	struct record merged = { .event = saved ? saved->event : NULL, .offset = record->offset };
 
 	if (!merged.event ||
-	    !record_parse(bytes_span(&saved->record), false, &merged.event->attr, &merged.record)) {
+	    !record_parse(bytes_span(&saved->record), false, &merged.event->attr, &merged)) {
 		state->unmatched++;
 		return NULL;
 	}
 	state->merged++;
-	merged.record.sample.time = item->record.sample.time;
-	merged.record.sample.period = item->record.sample.period;
+	merged.sample.time = record->sample.time;
+	merged.sample.period = record->sample.period;
 	return step_pass_changed(step, &merged);
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
-	if (item->record.type != PERF_RECORD_SAMPLE || !item->event)
-		return step_pass(step, item);
-	if (text_after(item->event->name, SWITCH_EVENT))
-		return save_switch(step->state, item);
-	if (text_after(item->event->name, STAT_EVENTS))
-		return merge(step, item);
-	if (!text_after(item->event->name, EXIT_EVENT))
-		return step_pass(step, item);
-	struct saved_switch *saved = saved_switch_of(step->state, item->record.sample.tid);
+	if (record->type != PERF_RECORD_SAMPLE || !record->event)
+		return step_pass(step, record);
+	if (text_after(record->event->name, SWITCH_EVENT))
+		return save_switch(step->state, record);
+	if (text_after(record->event->name, STAT_EVENTS))
+		return merge(step, record);
+	if (!text_after(record->event->name, EXIT_EVENT))
+		return step_pass(step, record);
+	struct saved_switch *saved = saved_switch_of(step->state, record->sample.tid);
 
 	if (saved) {
 		saved->event = NULL;

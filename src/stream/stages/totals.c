@@ -2,10 +2,8 @@
 #include "stream/stages/totals.h"
 
 struct perch_error *totals_follow(struct totals *totals, const struct recording *recording,
-				  const struct item *item, struct thread **thread)
+				  const struct record *record, struct thread **thread)
 {
-	const struct record *record = &item->record;
-
 	switch (record->type) {
 	case PERF_RECORD_COMM:
 		return threads_rename(&totals->threads, record);
@@ -15,8 +13,8 @@ struct perch_error *totals_follow(struct totals *totals, const struct recording 
 		return threads_exit(&totals->threads, record);
 	case PERF_RECORD_SAMPLE:
 		TRY(threads_get(&totals->threads, record->sample.pid, record->sample.tid, thread));
-		if (item->event && totals_apply_to(&item->event->attr))
-			return deltas_take(&totals->deltas, recording, item, *thread);
+		if (record->event && totals_apply_to(&record->event->attr))
+			return deltas_take(&totals->deltas, recording, record, *thread);
 		return NULL;
 	default:
 		return NULL;
@@ -24,9 +22,9 @@ struct perch_error *totals_follow(struct totals *totals, const struct recording 
 }
 
 struct perch_error *totals_restate(struct totals *totals, const struct recording *recording,
-				   struct item *sample, struct thread *thread)
+				   struct record *sample, struct thread *thread)
 {
-	struct reading *reading = &sample->record.sample.reading;
+	struct reading *reading = &sample->sample.reading;
 	/* Beside the thread's old totals, so that both end and move together. */
 	struct map *sums = thread ? &thread->totals : &totals->shared;
 	size_t next_delta = 0;

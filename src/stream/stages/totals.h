@@ -23,9 +23,9 @@ static inline bool totals_apply_to(const struct attr *attr)
 
 /* Call for every record. For a sample, sets *@thread. */
 MUST_USE struct perch_error *totals_follow(struct totals *totals, const struct recording *recording,
-					   const struct item *item, struct thread **thread);
+					   const struct record *record, struct thread **thread);
 /* Restates @sample, a copy of the one just followed, for each @thread, or for all if it is NULL. */
 MUST_USE struct perch_error *totals_restate(struct totals *totals,
-					    const struct recording *recording, struct item *sample,
-					    struct thread *thread);
+					    const struct recording *recording,
+					    struct record *sample, struct thread *thread);
 void totals_release(struct totals *totals);

@@ -79,27 +79,27 @@ static struct perch_error *start(struct step *step)
 	return writer_begin(state->writer, step->output);
 }
 
-static struct perch_error *write_kernel_record(struct step *step, const struct item *item)
+static struct perch_error *write_kernel_record(struct step *step, const struct record *record)
 {
 	struct output_state *state = step->state;
-	uint64_t time = item->record.sample.time;
+	uint64_t time = record->sample.time;
 
 	state->is_past_start = true;
-	if (item->record.type == PERF_RECORD_SAMPLE && time) {
+	if (record->type == PERF_RECORD_SAMPLE && time) {
 		state->first_time = MIN(state->first_time, time);
 		state->last_time = MAX(state->last_time, time);
 	}
 	if (state->copies_bytes)
-		return writer_add(state->writer, item->record.bytes);
-	const struct attr *attr = &step->output->events.items[item->event->index]->attr;
-	struct item copy = *item;
+		return writer_add(state->writer, record->bytes);
+	const struct attr *attr = &step->output->events.items[record->event->index]->attr;
+	struct record copy = *record;
 
-	if (state->changes_order && item->record.type == PERF_RECORD_SAMPLE)
+	if (state->changes_order && record->type == PERF_RECORD_SAMPLE)
 		TRY(payload_order_swap(&state->payloads, step->input, &copy));
 	if (!(attr->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS))
-		copy.record.sample.branches.counters = (struct words){};
+		copy.sample.branches.counters = (struct words){};
 	step->scratch.size = 0;
-	record_emit(&step->scratch, attr, &copy.record);
+	record_emit(&step->scratch, attr, &copy);
 	TRY(bytes_check(&step->scratch));
 	return writer_add(state->writer, bytes_span(&step->scratch));
 }
@@ -114,39 +114,38 @@ static struct perch_error *refuse_order(uint32_t type)
 			 record_type_name(type) ?: "unknown");
 }
 
-static struct perch_error *write_other_record(struct step *step, const struct item *item)
+static struct perch_error *write_other_record(struct step *step, const struct record *record)
 {
 	struct output_state *state = step->state;
 	struct bytes *out = &step->scratch;
-	uint32_t type = item->record.type;
+	uint32_t type = record->type;
 	bool is_converted = false;
 
 	out->size = 0;
-	if (item->is_still_foreign)
-		record_convert_header(item->record.bytes, false, out);
+	if (record->is_still_foreign)
+		record_convert_header(record->bytes, false, out);
 	else
-		is_converted = tool_record_convert(item->record.bytes, false, out);
-	if (state->changes_order &&
-	    (item->payload.size || (!is_converted && item->record.rest.size)))
+		is_converted = tool_record_convert(record->bytes, false, out);
+	if (state->changes_order && (record->payload.size || (!is_converted && record->rest.size)))
 		return refuse_order(type);
 	TRY(bytes_check(out));
 
-	struct span bytes = state->swap ? bytes_span(out) : item->record.bytes;
+	struct span bytes = state->swap ? bytes_span(out) : record->bytes;
 
 	state->is_past_start |= type == PERF_RECORD_FINISHED_ROUND || type == PERF_RECORD_STAT;
-	if (type != PERF_RECORD_AUXTRACE && !item->payload.size && state->is_past_start)
+	if (type != PERF_RECORD_AUXTRACE && !record->payload.size && state->is_past_start)
 		return writer_add(state->writer, bytes);
-	TRY(writer_add_uncompressed(state->writer, bytes, item->payload));
+	TRY(writer_add_uncompressed(state->writer, bytes, record->payload));
 	if (type != PERF_RECORD_AUXTRACE)
 		return NULL;
 	TRY(vec_push(&state->trace_index,
-		     writer_sizes(state->writer).file - item->payload.size - bytes.size));
+		     writer_sizes(state->writer).file - record->payload.size - bytes.size));
 	return vec_push(&state->trace_index, bytes.size);
 }
 
-static struct perch_error *write_build_id(struct step *step, const struct item *item)
+static struct perch_error *write_build_id(struct step *step, const struct record *record)
 {
-	struct cursor c = cursor_over(item->record.bytes.data, item->record.bytes.size, false);
+	struct cursor c = cursor_over(record->bytes.data, record->bytes.size, false);
 	struct output_state *state = step->state;
 	struct recorded_build_id entry;
 	bool is_new = true;
@@ -157,18 +156,18 @@ static struct perch_error *write_build_id(struct step *step, const struct item *
 			TRY(features_add_build_id(&step->output->features, &entry));
 	}
 	/* A stream starts with all that were listed by then. */
-	return is_new || !writer_is_stream(state->writer) ? write_other_record(step, item) : NULL;
+	return is_new || !writer_is_stream(state->writer) ? write_other_record(step, record) : NULL;
 }
 
-static struct perch_error *feed(struct step *step, const struct item *item)
+static struct perch_error *feed(struct step *step, const struct record *record)
 {
 	struct output_state *state = step->state;
-	uint32_t type = item->record.type;
+	uint32_t type = record->type;
 
 	if (unlikely(step->input->events.count != step->output->events.count))
 		return error_new(NULL, "cannot rewrite a stream that adds events as it goes");
 	if (likely(type == PERF_RECORD_SAMPLE) || record_type_has_trailer(type))
-		return write_kernel_record(step, item);
+		return write_kernel_record(step, record);
 	state->has_seen_attr |= type == PERF_RECORD_HEADER_ATTR || !step->input->is_stream;
 	/* One tool gave these numbers to its own header. After the attrs, they would be misread. */
 	if (!state->has_seen_attr && type > PERF_RECORD_FINISHED_ROUND &&
@@ -182,23 +181,22 @@ static struct perch_error *feed(struct step *step, const struct item *item)
 	case PERF_RECORD_HEADER_FEATURE:
 	case PERF_RECORD_HEADER_TRACING_DATA:
 		/* The writer has its own way to say these. */
-		return step->input->is_stream ? NULL : write_other_record(step, item);
+		return step->input->is_stream ? NULL : write_other_record(step, record);
 	case PERF_RECORD_EVENT_UPDATE:
-		if (framing_is_end(&item->record) ||
-		    framing_own_section_parse(&item->record, &(enum feature){ 0 },
-					      &(struct span){}))
+		if (framing_is_end(record) ||
+		    framing_own_section_parse(record, &(enum feature){ 0 }, &(struct span){}))
 			return NULL;
-		return write_other_record(step, item);
+		return write_other_record(step, record);
 	case PERF_RECORD_COMPRESSED:
 	case PERF_RECORD_COMPRESSED2:
 		return NULL;
 	case PERF_RECORD_HEADER_BUILD_ID:
-		return write_build_id(step, item);
+		return write_build_id(step, record);
 	case PERF_RECORD_FINISHED_ROUND:
-		TRY(write_other_record(step, item));
+		TRY(write_other_record(step, record));
 		return writer_is_stream(state->writer) ? writer_flush(state->writer) : NULL;
 	default:
-		return write_other_record(step, item);
+		return write_other_record(step, record);
 	}
 }
 

@@ -78,12 +78,12 @@ static inline struct perch_error *run_line(const char *line)
 static inline struct perch_error *check_worth(void)
 {
 	AUTO(reader_release) struct reader *reader = NULL;
-	const struct item *item;
+	const struct record *record;
 
 	TRY(reader_open(&(struct reader_options){ "-" }, &reader));
-	for (size_t size = 0; size < MOST_UNPACKED; size += item->record.bytes.size) {
-		TRY(reader_next(reader, &item));
-		if (!item)
+	for (size_t size = 0; size < MOST_UNPACKED; size += record->bytes.size) {
+		TRY(reader_next(reader, &record));
+		if (!record)
 			return NULL;
 	}
 	return error_new(NULL, "too long");

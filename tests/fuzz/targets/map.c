@@ -30,14 +30,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	bytes_put(&text, data, size);
 	bytes_put_u8(&text, '\0');
 
-	struct event_listing listing = listing_over((char *)text.data, size);
+	struct symbol_text text_left = symbol_text_over((char *)text.data, size);
 	char *line;
 
-	for (int i = 0; i < MOST_QUESTIONS && (line = listing_line(&listing)); i++) {
+	for (int i = 0; i < MOST_QUESTIONS && (line = symbol_text_line(&text_left)); i++) {
 		struct jit_map_answer answer;
 		uint64_t address;
 
-		listing_number(&line, &address);
+		symbol_text_number(&line, &address);
 		look_up(kernel, address + 1);
 		look_up(module, address);
 		map_entry(&asked, address);
