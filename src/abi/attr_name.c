@@ -89,7 +89,9 @@ struct cache_config {
 
 static struct cache_config split_cache_config(uint64_t config)
 {
-	return (struct cache_config){ config & 0xff, config >> 8 & 0xff, config >> 16 & 0xffff };
+	return (struct cache_config){ .cache = config & 0xff,
+				      .operation = config >> 8 & 0xff,
+				      .result = config >> 16 & 0xffff };
 }
 
 bool attr_cache_config_is_valid(uint64_t config)

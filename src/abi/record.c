@@ -250,7 +250,7 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 	attr = attr ? attr : &no_attr;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		sample_parse(&c, attr, &record->sample);
-		record->rest = (struct span){ c.pos };
+		record->rest = (struct span){ .data = c.pos };
 		return !c.overrun;
 	}
 	memset(&record->mmap, 0, offsetof(struct record, rest) - offsetof(struct record, mmap));

@@ -106,10 +106,10 @@ SIZED_BYTES(blob, 64)
 struct branch branch_at(const struct branch_stack *stack, size_t i)
 {
 	const struct words *entries = &stack->entries;
-	struct bit_fields flags = { words_at(entries, i * BRANCH_WORDS + 2),
-				    HOST_IS_BIG_ENDIAN != entries->swapped };
-	struct branch branch = { words_at(entries, i * BRANCH_WORDS),
-				 words_at(entries, i * BRANCH_WORDS + 1) };
+	struct bit_fields flags = { .word = words_at(entries, i * BRANCH_WORDS + 2),
+				    .from_top = HOST_IS_BIG_ENDIAN != entries->swapped };
+	struct branch branch = { .from = words_at(entries, i * BRANCH_WORDS),
+				 .to = words_at(entries, i * BRANCH_WORDS + 1) };
 
 #define GET_FLAG(member, width) branch.member = bit_fields_get(&flags, width);
 	BRANCH_FLAGS(GET_FLAG)
@@ -294,7 +294,9 @@ void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample
 	const uint64_t common = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 				PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
 				PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
-	struct cursor native = { c->pos, c->end, false, c->overrun };
+	struct cursor native = {
+		.pos = c->pos, .end = c->end, .swap = false, .overrun = c->overrun
+	};
 
 	if (unlikely(c->swap || (attr->sample_type & ~common))) {
 		get_any_fields(c, attr, sample);

@@ -33,7 +33,9 @@ static inline struct words words_take(struct cursor *c, uint64_t count, size_t w
 {
 	const void *items = cursor_take(c, count, width * sizeof(uint64_t));
 
-	return (struct words){ items, items ? count * width : 0, c->swap };
+	return (struct words){ .items = items,
+			       .count = items ? count * width : 0,
+			       .swapped = c->swap };
 }
 
 static inline void words_put(struct bytes *out, const struct words *words)

@@ -60,8 +60,9 @@ struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *r
 		uint32_t start = row->paths[i].start, length = whole->depth - start;
 
 		tree->paths.items[i] = (struct call_path){
-			length ? whole->sites + (callers_first ? length - 1 : start) : NULL,
-			length,
+			.sites =
+				length ? whole->sites + (callers_first ? length - 1 : start) : NULL,
+			.length = length,
 			.period = entry->period,
 			.samples = entry->samples,
 		};
@@ -104,7 +105,7 @@ static struct perch_error *find_groups(struct call_tree *tree, struct call_node 
 
 		if (!*position) {
 			tree->groups.items[tree->groups.count] =
-				(struct call_node){ tree->steps->all.items[path->step],
+				(struct call_node){ .step = tree->steps->all.items[path->step],
 						    .first_child = path->step };
 			*position = ++tree->groups.count;
 		}
@@ -234,8 +235,13 @@ struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 		tree->group_of_step.items[group->first_child] = 0;
 		if (group->period >= least)
 			tree->nodes.items[tree->nodes.count++] = (struct call_node){
-				group->step,	group->period,	   group->samples,    number,
-				node.depth + 1, group->first_path, group->path_count,
+				.step = group->step,
+				.period = group->period,
+				.samples = group->samples,
+				.parent = number,
+				.depth = node.depth + 1,
+				.first_path = group->first_path,
+				.path_count = group->path_count,
 			};
 	}
 	node.child_count = tree->nodes.count - node.first_child;

@@ -15,15 +15,17 @@ static struct perch_error *check_name(const struct recording *recording, const c
 
 static struct perch_error *turn_on(struct event_switch *event_switch, uint64_t time)
 {
-	return vec_push(&event_switch->when_on.ranges,
-			(struct time_range){ time, UINT64_MAX, UINT64_MAX });
+	return vec_push(
+		&event_switch->when_on.ranges,
+		(struct time_range){ .first = time, .last = UINT64_MAX, .end = UINT64_MAX });
 }
 
 struct perch_error *event_switch_start(struct event_switch *event_switch,
 				       const struct event_switch_options *options,
 				       const struct recording *recording)
 {
-	*event_switch = (struct event_switch){ *options, .is_off = options->on,
+	*event_switch = (struct event_switch){ .options = *options,
+					       .is_off = options->on,
 					       .keeps_times = recording_has_waits(recording) };
 	TRY(check_name(recording, options->on));
 	TRY(check_name(recording, options->off));

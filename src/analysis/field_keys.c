@@ -95,11 +95,17 @@ static struct perch_error *add_field(struct field_keys *keys, const struct recor
 	struct field_key *added = NEED(arena_new(&keys->arena, struct field_key, 1));
 
 	*added = (struct field_key){
-		{ field->name, field->name, KEY_OF_NUMBER, PERF_SAMPLE_RAW, read_field,
-		  text_key_identify, .only_event = event, .aligns_right = true,
-		  .least_width = width_of(field) },
-		field,
-		is_raw,
+		.key = { .name = field->name,
+			 .heading = field->name,
+			 .basis = KEY_OF_NUMBER,
+			 .needs_field = PERF_SAMPLE_RAW,
+			 .read = read_field,
+			 .identify = text_key_identify,
+			 .only_event = event,
+			 .aligns_right = true,
+			 .least_width = width_of(field) },
+		.field = field,
+		.is_raw = is_raw,
 	};
 	TRY(vec_push(&keys->all, added));
 	return vec_push(&keys->found, &added->key);

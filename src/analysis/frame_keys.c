@@ -37,9 +37,12 @@ static struct perch_error *identify_function(struct key_scope *scope,
 	const struct frame *frame = site->frame;
 
 	if (frame->symbol)
-		*identity = (struct key_identity){ frame->symbol, frame->symbol->name };
+		*identity = (struct key_identity){ .owner = frame->symbol,
+						   .name = frame->symbol->name };
 	else
-		*identity = (struct key_identity){ frame->dso, NULL, frame->offset };
+		*identity = (struct key_identity){ .owner = frame->dso,
+						   .name = NULL,
+						   .number = frame->offset };
 	return site->is_inlined ? set_name(scope, site_function(site), identity) : NULL;
 }
 

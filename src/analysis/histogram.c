@@ -20,7 +20,8 @@ struct task_memo {
 struct perch_error *histogram_init(struct histogram *histogram,
 				   const struct histogram_options *options, struct key_scope *scope)
 {
-	*histogram = (struct histogram){ *options, scope, .first_time = UINT64_MAX };
+	*histogram =
+		(struct histogram){ .options = *options, .scope = scope, .first_time = UINT64_MAX };
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct key *key = options->keys.keys[i];
 
@@ -129,9 +130,10 @@ static struct perch_error *find_context(struct histogram *histogram, struct key_
 					uint32_t *id)
 {
 	const struct resolved_sample *sample = from.sample;
-	struct histogram_context context = {
-		sample->event, sample->task, { from.parallelism }, histogram->numbers.items
-	};
+	struct histogram_context context = { .event = sample->event,
+					     .task = sample->task,
+					     .traits = { .parallelism = from.parallelism },
+					     .numbers = histogram->numbers.items };
 
 	for (size_t i = 0; histogram->options.with_weights && i < WEIGHT_COUNT; i++)
 		context.traits.weights[i] = sample_weight(sample, i);
@@ -281,7 +283,10 @@ static struct perch_error *add_branches(struct histogram *histogram,
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch branch = branch_at(branches, i);
 
-		TRY(find_context(histogram, (struct key_sample){ sample, &branch, parallelism },
+		TRY(find_context(histogram,
+				 (struct key_sample){ .sample = sample,
+						      .branch = &branch,
+						      .parallelism = parallelism },
 				 &entry.context));
 		TRY(post(histogram, sample, entry));
 	}
@@ -333,7 +338,10 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 	if (histogram->options.by_branch)
 		return add_branches(histogram, sample, parallelism, entry);
 	if (unlikely(memo->event != sample->event || histogram->samples_differ)) {
-		TRY(find_context(histogram, (struct key_sample){ sample, NULL, parallelism },
+		TRY(find_context(histogram,
+				 (struct key_sample){ .sample = sample,
+						      .branch = NULL,
+						      .parallelism = parallelism },
 				 &memo->context));
 		memo->event = sample->event;
 	}
@@ -351,8 +359,10 @@ struct perch_error *histogram_add(struct histogram *histogram, const struct reso
 		return add_any(histogram, sample);
 	add_to_total(histogram, sample, sample->period, 1);
 	return post(histogram, sample,
-		    (struct histogram_entry){ histogram->tasks.items[task].context, sample->leaf,
-					      .period = sample->period, .samples = 1 });
+		    (struct histogram_entry){ .context = histogram->tasks.items[task].context,
+					      .leaf = sample->leaf,
+					      .period = sample->period,
+					      .samples = 1 });
 }
 
 static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)

@@ -6,7 +6,7 @@ static struct perch_error *add_span(struct idle *idle, struct time_parts span)
 	for (uint64_t time, length; time_parts_next(&span, &time, &length);) {
 		time = span.quantum ? time - time % span.quantum : 0;
 		if (!idle->parts.count || idle->parts.items[idle->parts.count - 1].time != time)
-			TRY(vec_push(&idle->parts, (struct idle_part){ time }));
+			TRY(vec_push(&idle->parts, (struct idle_part){ .time = time }));
 		idle->parts.items[idle->parts.count - 1].length += length;
 		idle->length += length;
 	}
@@ -17,19 +17,28 @@ struct perch_error *idle_measure(struct idle *idle, const struct parallelism *pa
 				 const struct time_ranges *times, const struct time_ranges *more,
 				 uint64_t quantum)
 {
-	struct time_parts all = { times, 0, parallelism->first_time, parallelism->last_time };
+	struct time_parts all = { .times = times,
+				  .quantum = 0,
+				  .start = parallelism->first_time,
+				  .end = parallelism->last_time };
 	uint64_t time, length, chosen_length = 0;
 
 	while (time_parts_next(&all, &time, &length)) {
-		struct time_parts chosen = { more, 0, all.start - length, all.start };
+		struct time_parts chosen = {
+			.times = more, .quantum = 0, .start = all.start - length, .end = all.start
+		};
 
 		while (time_parts_next(&chosen, &time, &length)) {
-			struct time_parts cut = { &parallelism->cut, 0, chosen.start - length,
-						  chosen.start };
+			struct time_parts cut = { .times = &parallelism->cut,
+						  .quantum = 0,
+						  .start = chosen.start - length,
+						  .end = chosen.start };
 
 			chosen_length += length;
-			TRY(add_span(idle, (struct time_parts){ &parallelism->idle, quantum,
-								cut.start, cut.end }));
+			TRY(add_span(idle, (struct time_parts){ .times = &parallelism->idle,
+								.quantum = quantum,
+								.start = cut.start,
+								.end = cut.end }));
 			while (time_parts_next(&cut, &time, &length))
 				chosen_length -= length;
 		}

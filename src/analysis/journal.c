@@ -14,7 +14,10 @@ static void pass_on(const struct journal *journal, enum note_level level, const 
 static void keep(struct journal *journal, enum note_level level, const char *text)
 {
 	bool is_health = journal->is_judging && pthread_equal(journal->judge, pthread_self());
-	struct journal_entry entry = { NULL, level, is_health, !journal->is_holding && !is_health };
+	struct journal_entry entry = { .text = NULL,
+				       .level = level,
+				       .is_health = is_health,
+				       .was_shown = !journal->is_holding && !is_health };
 
 	vec_for_each(known, &journal->entries)
 		if (text_equals(known->text, text))
@@ -44,7 +47,9 @@ static void take_note(void *context, enum note_level level, const char *text)
 
 void journal_open(struct journal *journal, struct notes *notes)
 {
-	*journal = (struct journal){ notes, *notes, PTHREAD_MUTEX_INITIALIZER };
+	*journal = (struct journal){ .notes = notes,
+				     .original = *notes,
+				     .lock = PTHREAD_MUTEX_INITIALIZER };
 	notes->show = take_note;
 	notes->context = journal;
 }

@@ -32,8 +32,9 @@ static struct perch_error *intern(struct key_scope *scope, const struct key *key
 	}
 	struct key_value *added = NEED(arena_new(&scope->arena, struct key_value, 1));
 
-	*added = (struct key_value){ key, identity, .number = scope->values.count,
-				     .first = *subject };
+	*added = (struct key_value){
+		.key = key, .identity = identity, .number = scope->values.count, .first = *subject
+	};
 	added->text = NEED(describe(scope, added));
 	added->length = strlen(added->text);
 	*value = added;
@@ -54,8 +55,8 @@ struct perch_error *key_value_of(struct key_scope *scope, const struct key *key,
 struct perch_error *key_value_of_idle(struct key_scope *scope, const struct key *key,
 				      const struct key_value **value)
 {
-	return intern(scope, key, &(struct key_subject){ &idle_task },
-		      (struct key_identity){ &idle_task, idle_task.comm }, value);
+	return intern(scope, key, &(struct key_subject){ .task = &idle_task },
+		      (struct key_identity){ .owner = &idle_task, .name = idle_task.comm }, value);
 }
 
 int key_value_compare(const struct key_value *a, const struct key_value *b)

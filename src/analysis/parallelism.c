@@ -24,7 +24,7 @@ static struct perch_error *pass_time(struct parallelism *parallelism, uint64_t t
 		return NULL;
 	if (idle->count && idle->items[idle->count - 1].end == before)
 		before = idle->items[--idle->count].first;
-	return vec_push(idle, (struct time_range){ before, time, time });
+	return vec_push(idle, (struct time_range){ .first = before, .last = time, .end = time });
 }
 
 static void set_state(struct parallelism *parallelism, struct map_entry *thread, enum state state)

@@ -41,9 +41,11 @@ struct perch_error *payloads_new(const struct recording *recording, struct machi
 {
 	struct payloads *made = *payloads = NEED(malloc(sizeof(*made)));
 
-	*made = (struct payloads){ recording, machine, notes };
-	made->printer = (struct trace_printer){ &made->tracing, find_function, made,
-						output_to(OUTPUT_TO_MEMORY) };
+	*made = (struct payloads){ .recording = recording, .machine = machine, .notes = notes };
+	made->printer = (struct trace_printer){ .tracing = &made->tracing,
+						.find_function = find_function,
+						.context = made,
+						.text = output_to(OUTPUT_TO_MEMORY) };
 	return NULL;
 }
 

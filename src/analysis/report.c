@@ -112,7 +112,8 @@ static struct perch_error *plan_columns(struct report *report)
 	struct report_options *options = &report->options;
 	struct columns_options *columns = &options->columns;
 
-	report->field_keys = (struct field_keys){ report->recording, options->has_raw_fields };
+	report->field_keys = (struct field_keys){ .recording = report->recording,
+						  .are_raw = options->has_raw_fields };
 	columns->field_keys = &report->field_keys;
 	columns->with_parent |= options->parent || options->only_with_parent;
 	columns->with_latency = has_switches(report->recording) && !options->is_in_file_order;
@@ -131,7 +132,7 @@ struct perch_error *report_plan(struct report *report, const struct report_optio
 	struct report_options *options = &report->options;
 	bool has_stacks = fields_of(recording) & PERF_SAMPLE_CALLCHAIN && !given->by_branch;
 
-	*report = (struct report){ *given, recording };
+	*report = (struct report){ .options = *given, .recording = recording };
 	if (options->by_branch && !(fields_of(recording) & PERF_SAMPLE_BRANCH_STACK))
 		return error_new("record with -b or -j", "this recording holds no branches");
 	if (options->by_weight && !(fields_of(recording) & PERF_SAMPLE_DATA_SRC))
@@ -198,7 +199,9 @@ struct perch_error *report_start(struct report *report, struct machine *machine)
 
 	TRY(event_switch_start(&report->event_switch, &options->event_switch, report->recording));
 	report->event_switch.keeps_times |= options->columns.with_latency;
-	report->scope = (struct key_scope){ options->keys, machine, report->recording };
+	report->scope = (struct key_scope){ .options = options->keys,
+					    .machine = machine,
+					    .recording = report->recording };
 	TRY(payloads_new(report->recording, machine, options->notes, &report->payloads));
 	report->scope.options.context = report->payloads;
 	return histogram_init(&report->histogram, &histogram, &report->scope);
@@ -211,8 +214,9 @@ static struct perch_error *take_sample(void *report, const struct resolved_sampl
 
 static struct perch_error *switch_sample(void *report, const struct resolved_sample *sample)
 {
-	return event_switch_feed(&((struct report *)report)->event_switch, sample,
-				 &(struct machine_sink){ take_sample, .context = report });
+	return event_switch_feed(
+		&((struct report *)report)->event_switch, sample,
+		&(struct machine_sink){ .sample = take_sample, .context = report });
 }
 
 static struct perch_error *take_record(void *report, const struct record *record,
@@ -223,10 +227,11 @@ static struct perch_error *take_record(void *report, const struct record *record
 
 struct machine_sink report_sink(struct report *report)
 {
-	return (struct machine_sink){ event_switch_is_set(&report->event_switch) ? switch_sample
-										 : take_sample,
-				      report->options.columns.with_latency ? take_record : NULL,
-				      report };
+	return (struct machine_sink){
+		.sample = event_switch_is_set(&report->event_switch) ? switch_sample : take_sample,
+		.record = report->options.columns.with_latency ? take_record : NULL,
+		.context = report
+	};
 }
 
 static bool has_metrics(const struct report *report)

@@ -10,11 +10,11 @@ static struct perch_error *bind_one(struct row_metrics *metrics, const struct me
 				    const struct metric_event *offered)
 {
 	struct row_metric bound = {
-		metric,
-		*metric->unit
-			? NEED(arena_printf(&metrics->arena, "%s (%s)", metric->name, metric->unit))
-			: metric->name,
-		NEED(arena_new(&metrics->arena, size_t, metric->operand_count)),
+		.metric = metric,
+		.heading = *metric->unit ? NEED(arena_printf(&metrics->arena, "%s (%s)",
+							     metric->name, metric->unit))
+					 : metric->name,
+		.positions = NEED(arena_new(&metrics->arena, size_t, metric->operand_count)),
 	};
 
 	TRY(metric_bind(metric, offered, metrics->event_count + 1, bound.positions));
@@ -32,7 +32,8 @@ struct perch_error *row_metrics_bind(struct row_metrics *metrics, const struct m
 	metrics->events = events;
 	metrics->event_count = event_count;
 	for (size_t i = 0; i < event_count; i++)
-		offered[i] = (struct metric_event){ events[i]->name, &events[i]->attr,
+		offered[i] = (struct metric_event){ .name = events[i]->name,
+						    .attr = &events[i]->attr,
 						    .group = events[i]->leader };
 	offered[event_count].name = "duration_time";
 	vec_for_each(metric, &list->metrics)

@@ -62,8 +62,12 @@ static int compare_rows(const void *a_row, const void *b_row, void *context)
 void rows_sort(struct rows *rows, const struct row_criterion *criteria, size_t count,
 	       size_t first_event)
 {
-	struct row_sorter order = { rows, criteria, count,
-				    first_event < rows->options.event_count ? first_event : 0 };
+	struct row_sorter order = { .rows = rows,
+				    .criteria = criteria,
+				    .count = count,
+				    .first_event = first_event < rows->options.event_count
+							   ? first_event
+							   : 0 };
 
 	if (rows->all.count > 1)
 		qsort_r(rows->all.items, rows->all.count, sizeof(struct row), compare_rows, &order);

@@ -67,9 +67,10 @@ static struct perch_error *find_head(struct rows_builder *builder,
 
 	for (size_t i = 0; i < rows->options.keys.count; i++) {
 		const struct key *key = rows->options.keys.keys[i];
-		struct key_subject subject = { context->task,
-					       histogram_number(rows->histogram, context, key),
-					       parent };
+		struct key_subject subject = { .task = context->task,
+					       .number = histogram_number(rows->histogram, context,
+									  key),
+					       .site = parent };
 		const struct key_value *value;
 
 		if (key->basis == KEY_OF_SITE)
@@ -150,8 +151,9 @@ static struct perch_error *add_row(struct rows_builder *builder, uint32_t head, 
 	const uint32_t *of_head = builder->heads.all.items[head].frames;
 	const uint32_t *of_spot = builder->spots.all.items[spot].frames;
 	struct row row = {
-		NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
-		NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
+		.values = NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
+		.totals =
+			NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
 	};
 
 	for (size_t i = 0; i < keys->count; i++) {
@@ -159,7 +161,7 @@ static struct perch_error *add_row(struct rows_builder *builder, uint32_t head, 
 
 		row.values[i] = builder->scope->values.items[number];
 	}
-	TRY(vec_push(&builder->states, (struct row_state){ head }));
+	TRY(vec_push(&builder->states, (struct row_state){ .head = head }));
 	return vec_push(&rows->all, row);
 }
 
@@ -275,8 +277,11 @@ static struct perch_error *walk_entry(struct rows_builder *builder,
 		return NULL;
 	const struct histogram_traits *traits =
 		&rows->histogram->contexts.items[entry->context].traits;
-	struct share share = { entry, traits, latency_of(entry->period, traits->parallelism),
-			       member, path.depth };
+	struct share share = { .entry = entry,
+			       .traits = traits,
+			       .latency = latency_of(entry->period, traits->parallelism),
+			       .member = member,
+			       .depth = path.depth };
 
 	builder->visit++;
 	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : entry->leaf, &row));
@@ -376,9 +381,10 @@ static struct perch_error *collect_paths(struct rows_builder *builder)
 struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
 			       const struct histogram *histogram, const struct sites *sites)
 {
-	AUTO(builder_release) struct rows_builder builder = { rows, histogram->scope };
+	AUTO(builder_release)
+	struct rows_builder builder = { .rows = rows, .scope = histogram->scope };
 
-	*rows = (struct rows){ *options, histogram, sites };
+	*rows = (struct rows){ .options = *options, .histogram = histogram, .sites = sites };
 	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
 	/* calloc() costs only the pages that are used, and one event of many uses few. */
 	builder.head_of_context = NEED(calloc(histogram->contexts.count + 1, sizeof(uint32_t)));

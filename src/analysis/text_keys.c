@@ -28,7 +28,7 @@ struct perch_error *text_key_identify(UNUSED struct key_scope *scope,
 				      const struct key_subject *subject,
 				      struct key_identity *identity)
 {
-	identity->name = (union text_number){ subject->number }.text;
+	identity->name = (union text_number){ .number = subject->number }.text;
 	return NULL;
 }
 

@@ -59,7 +59,7 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 	era->top->samples++;
 	joined.event = event_as_shown(sample->event);
 	return event_switch_feed(&era->report.event_switch, &joined,
-				 &(struct machine_sink){ count_sample, .context = era });
+				 &(struct machine_sink){ .sample = count_sample, .context = era });
 }
 
 static struct perch_error *take_record(void *context, const struct record *record)
@@ -67,8 +67,9 @@ static struct perch_error *take_record(void *context, const struct record *recor
 	struct era *era = context;
 
 	pthread_mutex_lock(&era->top->lock);
-	struct perch_error *error =
-		watch_feed(&era->watch, record, &(struct machine_sink){ take_sample, NULL, era });
+	struct perch_error *error = watch_feed(
+		&era->watch, record,
+		&(struct machine_sink){ .sample = take_sample, .record = NULL, .context = era });
 
 	pthread_mutex_unlock(&era->top->lock);
 	return error;
@@ -93,7 +94,9 @@ static struct perch_error *finish_machine(void *context)
 {
 	struct era *era = context;
 
-	return machine_finish(era->watch.machine, &(struct machine_sink){ take_sample, NULL, era });
+	return machine_finish(
+		era->watch.machine,
+		&(struct machine_sink){ .sample = take_sample, .record = NULL, .context = era });
 }
 
 static struct perch_error *begin_era(struct top *top)
@@ -110,7 +113,11 @@ static struct perch_error *begin_era(struct top *top)
 	options.max_stack = top->options.max_stack;
 	options.notes = top->session.options.notes;
 	watch_open(&era->watch, &options,
-		   &(struct watcher){ begin_report, take_record, go_on, finish_machine, era },
+		   &(struct watcher){ .begin = begin_report,
+				      .take = take_record,
+				      .pause = go_on,
+				      .finish = finish_machine,
+				      .context = era },
 		   &era->sink);
 	era->watch.naming = top->options.naming;
 	TRY(session_describe(&top->session, &description));
@@ -122,7 +129,7 @@ static struct perch_error *drain_rings(void *context)
 {
 	struct top *top = context;
 	const struct sink *sink = &top->gathering->sink;
-	struct pollfd alarm = { top->alarm, POLLIN };
+	struct pollfd alarm = { .fd = top->alarm, .events = POLLIN };
 
 	while (!alarm.revents && !top->has_ended) {
 		TRY(rings_wait(&top->session.rings, &alarm, 1, ROUND_MS));

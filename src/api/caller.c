@@ -75,10 +75,12 @@ void warnings_open(struct warnings *warnings, const void *options)
 	struct common_options common;
 
 	memcpy(&common, options, sizeof(common));
-	*warnings = (struct warnings){ { NOTE_WARNING, hold, warnings },
-				       common.on_warning,
-				       common.warning_context,
-				       PTHREAD_MUTEX_INITIALIZER };
+	*warnings = (struct warnings){
+		.notes = { .verbosity = NOTE_WARNING, .show = hold, .context = warnings },
+		.hear = common.on_warning,
+		.context = common.warning_context,
+		.lock = PTHREAD_MUTEX_INITIALIZER
+	};
 }
 
 static struct bytes take_waiting(struct warnings *warnings)

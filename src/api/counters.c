@@ -96,9 +96,9 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 		     "%s leaves out what happens in the kernel, for want of privilege; ask for "
 		     "that with :u, or run as root, or 'sysctl kernel.perf_event_paranoid=1'",
 		     event->name);
-	struct counter_slot slot = { { opened->counters.items[0].fd },
-				     .count = { sizeof(slot.count),
-						distinct_name(&counters->list, index) } };
+	struct counter_slot slot = { .counter = { .fd = opened->counters.items[0].fd },
+				     .count = { .size = sizeof(slot.count),
+						.name = distinct_name(&counters->list, index) } };
 
 	TRY(vec_reserve(&counters->slots, index + 1));
 	if (has_pages(counters))
@@ -187,7 +187,8 @@ static struct perch_error *open_events(struct perch_counters *counters, const ch
 	counters->list.notes = opening.notes;
 	TRY(caller_events(&counters->list, events));
 	TRY(configure(&counters->list, inherit));
-	TRY(vec_push(&counters->target.threads, (struct target_thread){ getpid(), gettid() }));
+	TRY(vec_push(&counters->target.threads,
+		     (struct target_thread){ .pid = getpid(), .tid = gettid() }));
 	TRY(counters_open(&counters->opened, &counters->list, &counters->target, &opening));
 	counters->counted_thread = pthread_self();
 	counters->has_pages = page_wiped_by_fork();

@@ -33,7 +33,7 @@ static const struct field data_fields[SAMPLE_DATA_FIELDS] = {
 };
 
 /* One that a later version added is one that no event records. */
-static const struct field unknown = { "that field" };
+static const struct field unknown = { .name = "that field" };
 #define FIELD_IN(table, number) ((size_t)(number) < COUNT_OF(table) ? &(table)[number] : &unknown)
 
 static const struct record *record_of(const struct perch_sample *sample)
@@ -162,8 +162,8 @@ static size_t padded_size(const struct sample *fields, enum perch_data number, s
 static void point_at(struct sample *fields, enum perch_data number, struct span padded, size_t size)
 {
 	if (number == PERCH_DATA_CALLCHAIN)
-		fields->callchain =
-			(struct words){ (const void *)padded.data, size / sizeof(uint64_t) };
+		fields->callchain = (struct words){ .items = (const void *)padded.data,
+						    .count = size / sizeof(uint64_t) };
 	else if (number == PERCH_DATA_RAW)
 		fields->raw = padded;
 	else

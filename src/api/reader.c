@@ -32,7 +32,7 @@ static struct perch_error *open_file(struct perch_reader *reader, const char *pa
 				     const struct perch_reader_opts *options)
 {
 	const struct notes *notes = &reader->warnings.notes;
-	struct reader_options reading = { NEED(arena_strdup(&reader->arena, path)),
+	struct reader_options reading = { .path = NEED(arena_strdup(&reader->arena, path)),
 					  .notes = notes };
 
 	TRY(reader_open(&reading, &reader->file));
@@ -82,7 +82,8 @@ static struct perch_error *claim(struct perch_reader *reader, perch_sample_fn *o
 
 static struct perch_error *walk(struct perch_reader *reader)
 {
-	const struct machine_sink sink = { public_sample_show, .context = &reader->sample };
+	const struct machine_sink sink = { .sample = public_sample_show,
+					   .context = &reader->sample };
 	struct machine *machine = reader->sample.machine;
 
 	for (const struct record *record;;) {
@@ -116,7 +117,7 @@ static struct perch_error *show_awaited(void *context, const struct resolved_sam
 static struct perch_error *edit(void *context, struct record *record, bool *is_kept)
 {
 	struct perch_reader *reader = context;
-	const struct machine_sink sink = { show_awaited, .context = reader };
+	const struct machine_sink sink = { .sample = show_awaited, .context = reader };
 	struct record original = *record;
 	struct recorded_event without_reading;
 

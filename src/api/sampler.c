@@ -49,7 +49,7 @@ static struct perch_error *begin(void *context, struct recording *recording UNUS
 
 static struct machine_sink to_callback(struct perch_sampler *sampler)
 {
-	return (struct machine_sink){ public_sample_show, .context = &sampler->sample };
+	return (struct machine_sink){ .sample = public_sample_show, .context = &sampler->sample };
 }
 
 static struct perch_error *take(void *context, const struct record *record)
@@ -79,7 +79,7 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 					     const struct bytes *description)
 {
 	struct session *session = &sampler->session;
-	struct pollfd stop = { sampler->stop_fd, POLLIN };
+	struct pollfd stop = { .fd = sampler->stop_fd, .events = POLLIN };
 
 	TRY(sink->begin(sink->context, &session->recording));
 	TRY(sink->add(sink->context, bytes_span(description)));
@@ -99,7 +99,9 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 
 static struct perch_error *deliver(struct perch_sampler *sampler, const struct bytes *description)
 {
-	const struct watcher watcher = { begin, take, go_on, finish, sampler };
+	const struct watcher watcher = {
+		.begin = begin, .take = take, .pause = go_on, .finish = finish, .context = sampler
+	};
 	const struct machine_options profiling = { .with_stacks = true,
 						   .marks_cuts = true,
 						   .shows_lines = sampler->sample.with_lines,
@@ -145,8 +147,11 @@ static struct perch_error *configure(struct perch_sampler *sampler, pid_t pid,
 		return error_os(EINVAL, NULL, "cannot attach to process %d", pid);
 	*options = (struct session_options){
 		.target.pids = NEED(arena_printf(&sampler->list.arena, "%d", pid ?: getpid())),
-		.sampling = { given->frequency, given->period, .has_clock = true,
-			      .clock = CLOCK_MONOTONIC, .with_cpu = true },
+		.sampling = { .frequency = given->frequency,
+			      .period = given->period,
+			      .has_clock = true,
+			      .clock = CLOCK_MONOTONIC,
+			      .with_cpu = true },
 		.buffer_size = given->buffer_size,
 		.keeps_file_limit = true,
 		.notes = &sampler->warnings.notes,
@@ -192,7 +197,8 @@ struct perch_error *perch_sampler_start(pid_t pid, const struct perch_sampler_op
 	sem_init(&sampler->has_opened, 0, 0);
 	sem_init(&sampler->may_deliver, 0, 0);
 	warnings_open(&sampler->warnings, &options);
-	sampler->sample = (struct perch_sample){ on_sample, context,
+	sampler->sample = (struct perch_sample){ .callback = on_sample,
+						 .context = context,
 						 .with_lines = options.flags & PERCH_WITH_LINES };
 	TRY(configure(sampler, pid, &options));
 	TRY(start(sampler));
@@ -202,7 +208,8 @@ struct perch_error *perch_sampler_start(pid_t pid, const struct perch_sampler_op
 
 bool perch_sampler_wait(struct perch_sampler *sampler, int timeout_ms)
 {
-	return poll(&(struct pollfd){ sampler->ended_fd, POLLIN }, 1, timeout_ms) > 0;
+	return poll(&(struct pollfd){ .fd = sampler->ended_fd, .events = POLLIN }, 1, timeout_ms) >
+	       0;
 }
 
 static struct perch_error *end_draining(struct perch_sampler *sampler)

@@ -30,8 +30,11 @@ struct shape shape_of_arm64(struct span code, uint64_t address)
 		uint64_t range = 1ULL << kinds[i].width, words = word >> kinds[i].low & (range - 1);
 
 		if ((word & kinds[i].mask) == kinds[i].bits)
-			return (struct shape){ sizeof(word), kinds[i].flow, kinds[i].reference,
-					       address + (words - (words & range / 2) * 2) * 4 };
+			return (struct shape){ .size = sizeof(word),
+					       .flow = kinds[i].flow,
+					       .reference = kinds[i].reference,
+					       .referent = address +
+							   (words - (words & range / 2) * 2) * 4 };
 	}
-	return (struct shape){ sizeof(word) };
+	return (struct shape){ .size = sizeof(word) };
 }

@@ -215,7 +215,8 @@ static enum shape_flow flow_of(const struct decoding *d, bool is_direct)
 
 struct shape shape_of_x86_64(struct span code, uint64_t address)
 {
-	struct decoding d = { cursor_over(code.data, MIN(code.size, LONGEST), HOST_IS_BIG_ENDIAN) };
+	struct decoding d = { .c = cursor_over(code.data, MIN(code.size, LONGEST),
+					       HOST_IS_BIG_ENDIAN) };
 	char form = read_opcode(&d);
 
 	if (strchr("mBWZtT", form))
@@ -233,6 +234,8 @@ struct shape shape_of_x86_64(struct span code, uint64_t address)
 	uint8_t size = d.c.pos - code.data;
 	enum reference reference = d.is_relative ? REFERS_TO_DATA : REFERS_TO_NOTHING;
 
-	return (struct shape){ size, flow_of(&d, is_direct), is_direct ? REFERS_TO_CODE : reference,
-			       address + size + d.distance };
+	return (struct shape){ .size = size,
+			       .flow = flow_of(&d, is_direct),
+			       .reference = is_direct ? REFERS_TO_CODE : reference,
+			       .referent = address + size + d.distance };
 }

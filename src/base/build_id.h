@@ -20,7 +20,7 @@ struct build_id {
 
 static inline struct build_id build_id_of(const void *bytes, size_t size)
 {
-	struct build_id id = { size <= BUILD_ID_MAX ? size : 0 };
+	struct build_id id = { .size = size <= BUILD_ID_MAX ? size : 0 };
 
 	memcpy(id.bytes, bytes, id.size);
 	return id;

@@ -29,7 +29,10 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool swap)
 {
-	return (struct cursor){ bytes, size ? (const uint8_t *)bytes + size : bytes, swap, false };
+	return (struct cursor){ .pos = bytes,
+				.end = size ? (const uint8_t *)bytes + size : bytes,
+				.swap = swap,
+				.overrun = false };
 }
 
 static inline size_t cursor_left(const struct cursor *c)

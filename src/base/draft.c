@@ -15,7 +15,7 @@ int draft_open(struct draft *draft, const char *path, mode_t mode)
 	AUTO(memory_release) char *folder = strndup(path, folder_length);
 	char *stand_in;
 
-	*draft = (struct draft){ strdup(path) };
+	*draft = (struct draft){ .path = strdup(path) };
 	if (!folder || !draft->path ||
 	    asprintf(&stand_in, "%s.perch-%x-%" PRIx64, folder, getpid(),
 		     clock_ns(CLOCK_REALTIME)) < 0)

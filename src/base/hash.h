@@ -40,7 +40,9 @@ struct hash_search {
 
 static inline struct hash_search hash_search_start(const struct hash_index *index, uint64_t hash)
 {
-	return (struct hash_search){ index, (uint32_t)hash, (uint32_t)hash };
+	return (struct hash_search){ .index = index,
+				     .hash = (uint32_t)hash,
+				     .slot = (uint32_t)hash };
 }
 
 static inline bool hash_search_next(struct hash_search *search, uint32_t *position)

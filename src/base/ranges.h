@@ -18,7 +18,11 @@ struct ranges {
 MUST_USE static inline struct perch_error *ranges_add(struct ranges *ranges, uint64_t start,
 						      uint64_t end, size_t item)
 {
-	return start < end ? vec_push(&ranges->all, (struct range){ start, end, 0, item }) : NULL;
+	return start < end
+		       ? vec_push(&ranges->all,
+				  (struct range){
+					  .start = start, .end = end, .reach = 0, .item = item })
+		       : NULL;
 }
 
 /* Call it between adding and finding. */

@@ -35,7 +35,8 @@ static inline uint64_t trie_hash(uint32_t parent, uint32_t label)
 MUST_USE static inline struct perch_error *trie_descend(struct trie *trie, uint32_t *node,
 							uint32_t label)
 {
-	struct trie_node wanted = { *node, label }, *parent = &trie->nodes.items[*node];
+	struct trie_node wanted = { .parent = *node, .label = label },
+			 *parent = &trie->nodes.items[*node];
 
 	if (!parent->first_child) {
 		*node = parent->first_child = trie->nodes.count;

@@ -94,7 +94,7 @@ static struct perch_error *worker_main(void *context)
 struct perch_error *work_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
 				  void *context)
 {
-	struct work_loop loop = { count, 0, run, context };
+	struct work_loop loop = { .count = count, .next = 0, .run = run, .context = context };
 	struct worker workers[MOST_WORKERS] = { { .loop = &loop } };
 	size_t worker_count = count > 1 ? work_cpu_count() : 1;
 

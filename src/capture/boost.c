@@ -29,7 +29,9 @@ static struct perch_error *open_on_cpu(struct boost *boost, const struct attr *a
 	getrlimit(RLIMIT_NOFILE, &files);
 	vec_for_each(tid, tids) {
 		AUTO(fd_release)
-		int fd = event_site_open(&(struct event_site){ *tid, output->cpu, -1 }, attr, -1);
+		int fd = event_site_open(
+			&(struct event_site){ .tid = *tid, .cpu = output->cpu, .cgroup = -1 }, attr,
+			-1);
 
 		if (fd == -ESRCH)
 			continue;

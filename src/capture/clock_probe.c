@@ -17,7 +17,9 @@ bool clock_probe(uint64_t *sample_ns, uint64_t *wall_ns)
 		.mmap_data = 1,
 		.sample_id_all = 1,
 	};
-	AUTO(fd_release) int fd = event_site_open(&(struct event_site){ 0, -1, -1 }, &attr, -1);
+	AUTO(fd_release)
+	int fd = event_site_open(&(struct event_site){ .tid = 0, .cpu = -1, .cgroup = -1 }, &attr,
+				 -1);
 	size_t size = 2 * getpagesize();
 	struct perf_event_mmap_page *ring = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
 

@@ -84,7 +84,7 @@ int control_fd(const struct control *control)
 /* One byte at a time, so that a second command stays where poll(2) sees it. */
 static bool read_byte(struct control *control, char *byte)
 {
-	struct pollfd ready = { control->commands, POLLIN };
+	struct pollfd ready = { .fd = control->commands, .events = POLLIN };
 
 	if (poll(&ready, 1, 0) <= 0)
 		return false;

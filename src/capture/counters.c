@@ -85,7 +85,8 @@ static bool is_denied_descendant(const struct opener *opener, int thread,
 	return (os_code == EACCES || os_code == EPERM) && thread >= 0 &&
 	       target_is_descendant(opener->target, &opener->target->threads.items[thread]) &&
 	       event_site_try_harmless(site) &&
-	       !event_site_try_harmless(&(struct event_site){ 0, site->cpu, -1 });
+	       !event_site_try_harmless(
+		       &(struct event_site){ .tid = 0, .cpu = site->cpu, .cgroup = -1 });
 }
 
 /* Sets *@fd to the descriptor, or to minus the errno once no fallback is left. */
@@ -177,7 +178,7 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	struct opened_event *opened = &opener->counters->events.items[index];
 	const struct event *event = &opener->list->events.items[index];
 	pid_t tid = place.thread < 0 ? -1 : opener->target->threads.items[place.thread].tid;
-	const struct event_site site = { tid, place.cpu, cgroup };
+	const struct event_site site = { .tid = tid, .cpu = place.cpu, .cgroup = cgroup };
 
 	if (opened->refusal || opener->must_restart ||
 	    id_list_find(&opener->gone, place.thread) >= 0)
@@ -190,7 +191,9 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	/* A thread that ends in the middle of the fallbacks makes them all seem to fail. */
 	if (place.fd == -ESRCH || event_site_try_harmless(&site) == ESRCH)
 		return id_list_add(&opener->gone, place.thread);
-	struct open_failure refusal = { event, &site, -place.fd, opened->is_member };
+	struct open_failure refusal = {
+		.event = event, .site = &site, .os_code = -place.fd, .is_member = opened->is_member
+	};
 
 	close_event(opened);
 	opened->refusal = open_failure_explain(&refusal);
@@ -244,8 +247,10 @@ static struct perch_error *open_leader(struct opener *opener, size_t index, int 
 	for (int thread = set.is_cpu_wide && !opener->first ? -1 : opener->first; thread < end;
 	     thread++)
 		vec_for_each(cpu, &set.cpus)
-			TRY(open_counter(opener, index, (struct counter){ -1, *cpu, thread },
-					 cgroup));
+			TRY(open_counter(
+				opener, index,
+				(struct counter){ .fd = -1, .cpu = *cpu, .thread = thread },
+				cgroup));
 	return NULL;
 }
 
@@ -262,8 +267,8 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	*fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (*fd < 0)
 		return error_os(errno, NULL, "cannot open the cgroup '%s' in %s", name, root);
-	if (event_site_try_harmless(
-		    &(struct event_site){ -1, opener->target->cpus.items[0], *fd }) == ENOENT)
+	if (event_site_try_harmless(&(struct event_site){
+		    .tid = -1, .cpu = opener->target->cpus.items[0], .cgroup = *fd }) == ENOENT)
 		return error_new("enabling any controller in its parent's cgroup.subtree_control "
 				 "brings that one in",
 				 "the cgroup '%s' lacks the perf_event controller", name);
@@ -290,8 +295,11 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 		if (counter->thread == last_thread || !is_new(opener, counter))
 			continue;
 		last_thread = counter->thread;
-		const struct event_site site = { opener->target->threads.items[last_thread].tid,
-						 counter->cpu, -1 };
+		const struct event_site site = {
+			.tid = opener->target->threads.items[last_thread].tid,
+			.cpu = counter->cpu,
+			.cgroup = -1
+		};
 		int fd = event_site_open(&site, &attr, -1);
 
 		if (fd == -EMFILE && raise_file_limit(opener))
@@ -310,8 +318,11 @@ static struct perch_error *open_witnesses(struct opener *opener, size_t index)
 	vec_for_each(counter, &opener->counters->events.items[index].counters) {
 		if (counter->thread < 0 || !is_new(opener, counter))
 			continue;
-		const struct event_site site = { opener->target->threads.items[counter->thread].tid,
-						 counter->cpu, -1 };
+		const struct event_site site = {
+			.tid = opener->target->threads.items[counter->thread].tid,
+			.cpu = counter->cpu,
+			.cgroup = -1
+		};
 		int fd = witness_open(&site, &event->attr);
 
 		if (fd == -EMFILE && raise_file_limit(opener))
@@ -464,7 +475,12 @@ static struct perch_error *attach(struct opener *opener)
 struct perch_error *counters_open(struct counters *counters, struct event_list *list,
 				  struct target *target, const struct counters_options *options)
 {
-	struct opener opener = { counters, list, target, options, { list, target, options } };
+	struct opener opener = { .counters = counters,
+				 .list = list,
+				 .target = target,
+				 .options = options,
+				 .fallback = {
+					 .list = list, .target = target, .options = options } };
 
 	TRY(vec_resize(&counters->events, list->events.count));
 	counters->last_tracks_tasks = options->last_tracks_tasks;

@@ -11,7 +11,9 @@ static struct cpu_time from_ticks(unsigned long long user, unsigned long long sy
 {
 	uint64_t tick_ns = NS_PER_SEC / sysconf(_SC_CLK_TCK);
 
-	return (struct cpu_time){ user * tick_ns, system * tick_ns, true };
+	return (struct cpu_time){ .user_ns = user * tick_ns,
+				  .system_ns = system * tick_ns,
+				  .is_known = true };
 }
 
 struct perch_error *cpu_time_of_cpus(cpu_time_list *times)
@@ -67,6 +69,7 @@ struct cpu_time cpu_time_of_workload(const struct workload *workload)
 {
 	if (!workload->has_ended)
 		return cpu_time_of_process(workload->pid, true);
-	return (struct cpu_time){ clock_timeval_ns(workload->usage.ru_utime),
-				  clock_timeval_ns(workload->usage.ru_stime), true };
+	return (struct cpu_time){ .user_ns = clock_timeval_ns(workload->usage.ru_utime),
+				  .system_ns = clock_timeval_ns(workload->usage.ru_stime),
+				  .is_known = true };
 }

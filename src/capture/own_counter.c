@@ -76,7 +76,7 @@ void own_counter_configure(struct event *event, bool inherit)
 
 struct own_counter own_counter_map(int fd, const struct attr *attr)
 {
-	struct own_counter counter = { fd };
+	struct own_counter counter = { .fd = fd };
 	void *page = may_have_register(attr)
 			     ? mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0)
 			     : MAP_FAILED;
@@ -133,7 +133,7 @@ struct perch_error *own_counter_read(const struct own_counter *counter, const ch
 	struct cursor c = cursor_over(words, sizeof(words), false);
 
 	reading_parse(&c, READ_FORMAT, &parsed);
-	*reading = (struct own_reading){ reading_value(&parsed, 0).value,
-					 parsed.enabled_ns - parsed.running_ns };
+	*reading = (struct own_reading){ .value = reading_value(&parsed, 0).value,
+					 .missed_ns = parsed.enabled_ns - parsed.running_ns };
 	return NULL;
 }

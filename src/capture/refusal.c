@@ -59,7 +59,7 @@ static struct perch_error *explain_stranger(const struct open_failure *refusal)
 static struct perch_error *explain_privilege(const struct open_failure *refusal)
 {
 	const struct attr *attr = &refusal->event->attr;
-	const struct event_site self = { 0, -1, -1 }, *site = refusal->site;
+	const struct event_site self = { .tid = 0, .cpu = -1, .cgroup = -1 }, *site = refusal->site;
 	int paranoid = (int)proc_kernel_setting("perf_event_paranoid", 2);
 	int blocked = event_site_call_is_blocked();
 	struct proc_thread us;
@@ -184,7 +184,9 @@ static struct perch_error *explain_by_elimination(const struct open_failure *ref
 		return because(refusal, "leave out the modifiers",
 			       "its PMU cannot tell privilege levels or guests apart");
 	if (site->tid >= 0 &&
-	    !event_site_try(&(struct event_site){ -1, MAX(site->cpu, 0), -1 }, &attr))
+	    !event_site_try(
+		    &(struct event_site){ .tid = -1, .cpu = MAX(site->cpu, 0), .cgroup = -1 },
+		    &attr))
 		return because(refusal, "add -a", "its PMU counts only whole CPUs");
 	return NULL;
 }

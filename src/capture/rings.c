@@ -256,9 +256,10 @@ static struct pollfd what_to_poll(const struct ring *ring, bool tracking_rests)
 {
 	bool wakes = ring->kind == RING_SAMPLES || (ring->kind == RING_TRACKING && !tracking_rests);
 
-	return (struct pollfd){ ring->ended < ring->writers.count ? ring->writers.items[ring->ended]
-								  : -1,
-				wakes ? POLLIN : 0 };
+	return (struct pollfd){ .fd = ring->ended < ring->writers.count
+					      ? ring->writers.items[ring->ended]
+					      : -1,
+				.events = wakes ? POLLIN : 0 };
 }
 
 static void pass_ended_writers(struct ring *ring, struct pollfd polled)
@@ -278,7 +279,8 @@ struct perch_error *rings_wait(struct rings *rings, struct pollfd *others, size_
 
 	rings->polled.count = 0;
 	for (size_t i = 0; i < other_count; i++)
-		TRY(vec_push(&rings->polled, (struct pollfd){ others[i].fd, others[i].events }));
+		TRY(vec_push(&rings->polled,
+			     (struct pollfd){ .fd = others[i].fd, .events = others[i].events }));
 	vec_for_each(ring, &rings->all)
 		TRY(vec_push(&rings->polled, what_to_poll(ring, tracking_rests)));
 	if (tracking_rests && (timeout_ms < 0 || timeout_ms > TRACKING_REST_MS))

@@ -452,7 +452,7 @@ struct perch_error *sampling_configure(struct event_list *list, const struct tar
 				       const struct sampling_options *options,
 				       const struct notes *notes)
 {
-	struct plan plan = { list, target, options, notes };
+	struct plan plan = { .list = list, .target = target, .options = options, .notes = notes };
 
 	TRY(sampling_check(options));
 	if (options->with_address || options->with_data_source)
@@ -468,7 +468,7 @@ struct perch_error *sampling_configure(struct event_list *list, const struct tar
 struct perch_error *sampling_add_tracker(struct event_list *list, const struct target *target,
 					 const struct sampling_options *options)
 {
-	const struct plan plan = { list, target, options };
+	const struct plan plan = { .list = list, .target = target, .options = options };
 
 	add_ids(&plan);
 	return add_tracker(&plan);

@@ -258,7 +258,8 @@ struct perch_error *target_resolve(const struct target_options *options, pid_t w
 	if (target->is_cpu_wide)
 		return NULL;
 	target->workload = workload;
-	return vec_push(&target->threads, (struct target_thread){ workload, workload });
+	return vec_push(&target->threads,
+			(struct target_thread){ .pid = workload, .tid = workload });
 }
 
 bool target_is_alive(const struct target *target)

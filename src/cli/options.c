@@ -13,7 +13,7 @@ struct bound_option {
 
 typedef VEC(struct bound_option) bound_options;
 
-static const struct option help_option = { 'h', "help", .kind = OPTION_FLAG };
+static const struct option help_option = { .letter = 'h', .name = "help", .kind = OPTION_FLAG };
 
 static struct perch_error *bind_table(bound_options *all, const struct option *table, void *args)
 {
@@ -21,7 +21,9 @@ static struct perch_error *bind_table(bound_options *all, const struct option *t
 		if (option->kind == OPTION_GROUP)
 			TRY(bind_table(all, option->group, (char *)args + option->offset));
 		else
-			TRY(vec_push(all, (struct bound_option){ option, args, false }));
+			TRY(vec_push(all, (struct bound_option){ .option = option,
+								 .args = args,
+								 .negated = false }));
 	}
 	return NULL;
 }
@@ -224,7 +226,9 @@ struct perch_error *options_parse(const struct option *table, void *args, char *
 
 	*parsed = (struct parsed_options){};
 	TRY(bind_table(&all, table, args));
-	TRY(vec_push(&all, (struct bound_option){ &help_option, &parsed->wants_help, false }));
+	TRY(vec_push(&all, (struct bound_option){ .option = &help_option,
+						  .args = &parsed->wants_help,
+						  .negated = false }));
 	while (*argv && argv[0][0] == '-' && argv[0][1] && !parsed->wants_help) {
 		const char *word = *argv++;
 

@@ -189,7 +189,7 @@ HANDLER(set_synthesis)
 	struct omissions *omit = &((struct record_args *)args)->recorder.session.omit;
 	AUTO(memory_release) char *copy = NEED(strdup(value));
 
-	*omit = (struct omissions){ true, true, true };
+	*omit = (struct omissions){ .tasks = true, .maps = true, .cgroups = true };
 	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
 		if (text_equals(word, "all"))
 			*omit = (struct omissions){};

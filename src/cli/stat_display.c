@@ -76,8 +76,10 @@ struct perch_error *stat_display_open(struct stat_display *display,
 
 	display->sums.options = args->sums;
 	display->out = output_to(STDERR_FILENO);
-	*view = (struct counts_view){ &display->out, args->style, &display->sums,
-				      &display->derived };
+	*view = (struct counts_view){ .out = &display->out,
+				      .style = args->style,
+				      .sums = &display->sums,
+				      .metrics = &display->derived };
 	view->style.is_summary = args->summary && !args->style.metric_only;
 	if (display->is_silent)
 		return NULL;

@@ -240,7 +240,7 @@ static struct perch_error *check_target(struct stat_args *args, const struct not
 	if (has_tasks && (target->all_cpus || target->cpus))
 		note(notes, NOTE_WARNING, "-p and -t win over -a and -C");
 	if (has_tasks)
-		*target = (struct target_options){ target->pids, target->tids };
+		*target = (struct target_options){ .pids = target->pids, .tids = target->tids };
 	else if (!args->session.command || only_counts_cpus(&args->events))
 		target->all_cpus = true;
 	bool has_cpus = target->all_cpus || target->cpus;

@@ -194,9 +194,10 @@ struct perch_error *top_args_parse(struct top_args *args, struct invocation *inv
 	TRY(command_misused(invocation,
 			    code_options_complete(&args->annotator, &args->naming, false)));
 	args->top.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
-	args->top.naming =
-		(struct symbols_options){ args->naming.symfs, args->naming.kallsyms,
-					  args->naming.vmlinux, args->naming.no_demangle };
+	args->top.naming = (struct symbols_options){ .symfs = args->naming.symfs,
+						     .kallsyms = args->naming.kallsyms,
+						     .vmlinux = args->naming.vmlinux,
+						     .keep_mangled = args->naming.no_demangle };
 	sampling->with_cpu = true;
 	args->report.skips_empty = false; /* so that the tables stay as they are */
 	report->with_inlines = false;	  /* debug information takes too long to load */

@@ -193,7 +193,7 @@ struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *fee
 	if (input->ahead)
 		return feed_from_ahead(input, feed);
 	if (input->before_wait && !input->is_file &&
-	    poll(&(struct pollfd){ input->fd, POLLIN }, 1, 0) == 0)
+	    poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, 0) == 0)
 		TRY(input->before_wait(input->context));
 	TRY(feed_make_room(feed, input->pool));
 	wanted = MIN(feed_room(feed), input->end - input->next);

@@ -43,7 +43,7 @@ void feed_continue_in(struct feed *feed, struct block_pool *pool, struct block *
 	if (left)
 		memcpy(data - left, feed->pos, left);
 	block_drop(pool, feed->block);
-	*feed = (struct feed){ block, data - left, data + size };
+	*feed = (struct feed){ .block = block, .pos = data - left, .end = data + size };
 }
 
 struct perch_error *feed_make_room(struct feed *feed, struct block_pool *pool)

@@ -289,7 +289,7 @@ struct perch_error *file_header_read(struct byte_stream *input, const struct not
 				     struct recording *recording)
 {
 	AUTO(bytes_release) struct bytes start = {};
-	struct header header = { input, recording };
+	struct header header = { .input = input, .recording = recording };
 
 	TRY(byte_stream_read(input, 0, STREAM_HEADER_SIZE, &start));
 	TRY(identify(&header, &start));

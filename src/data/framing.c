@@ -63,7 +63,7 @@ void framing_file_header(struct bytes *out, const struct file_plan *plan)
 static void put_events(struct bytes *out, const struct recording *recording, struct file_plan *plan)
 {
 	uint32_t attr_size = event_features_attr_size(recording);
-	struct extent ids = { out->size };
+	struct extent ids = { .offset = out->size };
 
 	vec_for_each(event, &recording->events)
 		put_ids(out, *event);

@@ -76,9 +76,12 @@ static struct perch_error *describe_cpus(struct features *features, const id_lis
 					 size_t cpu_count)
 {
 	AUTO(level_release)
-	struct topology_level sockets = { "core_siblings_list", "physical_package_id" };
-	AUTO(level_release) struct topology_level cores = { "thread_siblings_list", "core_id" };
-	AUTO(level_release) struct topology_level dies = { "die_cpus_list", "die_id" };
+	struct topology_level sockets = { .list_file = "core_siblings_list",
+					  .id_file = "physical_package_id" };
+	AUTO(level_release)
+	struct topology_level cores = { .list_file = "thread_siblings_list", .id_file = "core_id" };
+	AUTO(level_release)
+	struct topology_level dies = { .list_file = "die_cpus_list", .id_file = "die_id" };
 	struct bytes section = {};
 
 	TRY(level_read(&sockets, online, cpu_count));

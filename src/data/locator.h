@@ -33,7 +33,9 @@ static inline uint64_t locator_field(const struct locator *locator, struct field
 
 	if (at < RECORD_HEADER_SIZE || at > record.size)
 		return 0;
-	c = (struct cursor){ record.data + at, record.data + record.size, locator->swap };
+	c = (struct cursor){ .pos = record.data + at,
+			     .end = record.data + record.size,
+			     .swap = locator->swap };
 	return cursor_u64(&c);
 }
 

@@ -144,8 +144,10 @@ static ALWAYS_INLINE size_t merge(struct order *order, bool is_plain)
 		size_t size = record_header_at(start, !is_plain && locator.swap).size;
 		size_t following = records->end - start - size;
 
-		order->batch[given] =
-			(struct ordered_record){ start, records->offset, size, following };
+		order->batch[given] = (struct ordered_record){ .start = start,
+							       .offset = records->offset,
+							       .size = size,
+							       .following = following };
 		__builtin_prefetch(start + PREFETCH_DISTANCE);
 		records->pos = start + size;
 		records->offset += records->is_unpacked ? 0 : size;

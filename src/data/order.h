@@ -63,7 +63,7 @@ static inline bool order_next(struct order *order, struct raw_record *record)
 		return false;
 	const struct ordered_record *next = &order->batch[order->batch_given++];
 
-	*record = (struct raw_record){ { next->start, next->size },
+	*record = (struct raw_record){ .bytes = { next->start, next->size },
 				       .offset = next->offset,
 				       .following = next->following };
 	return true;

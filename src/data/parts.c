@@ -16,7 +16,9 @@ static struct perch_error *add_part(struct parts *parts, const char *path,
 	TRY(vec_reserve(&parts->list, parts->list.count + 1));
 	*added = NEED(calloc(1, sizeof(**added)));
 	parts->list.items[parts->list.count++] = *added;
-	(*added)->walk = (struct record_walk){ &(*added)->input, notes, recording };
+	(*added)->walk = (struct record_walk){ .input = &(*added)->input,
+					       .notes = notes,
+					       .recording = recording };
 	return byte_stream_open(&(*added)->input, path, &parts->pool);
 }
 

@@ -167,8 +167,8 @@ static inline bool parse_like_last(struct reader *reader, const struct raw_recor
 	const struct recorded_event *event = reader->sample_event;
 	struct perf_event_header header = record_header_at(raw->bytes.data, false);
 	struct record *record = &reader->record;
-	struct cursor c = { raw->bytes.data + RECORD_HEADER_SIZE,
-			    raw->bytes.data + raw->bytes.size };
+	struct cursor c = { .pos = raw->bytes.data + RECORD_HEADER_SIZE,
+			    .end = raw->bytes.data + raw->bytes.size };
 
 	if (!event || header.type != PERF_RECORD_SAMPLE ||
 	    locator_event(&reader->locator, PERF_RECORD_SAMPLE, raw->bytes) != event)
@@ -358,7 +358,7 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 
 	reader->path = NEED(arena_strdup(&recording->arena, options->path));
 	reader->notes = options->notes;
-	reader->order = (struct order){ &reader->locator, &reader->parts.pool };
+	reader->order = (struct order){ .locator = &reader->locator, .pool = &reader->parts.pool };
 	TRY(parts_open(&reader->parts, options->path, options->notes, recording));
 	first = reader->parts.list.items[0];
 	TRY(read_leading(reader, &first->walk));

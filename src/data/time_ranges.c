@@ -146,7 +146,9 @@ bool time_ranges_admit(const struct time_ranges *times, uint64_t time)
 
 struct perch_error *time_parts_check(const struct time_parts *parts)
 {
-	struct time_parts uncut = { parts->times, 0, parts->start, parts->end };
+	struct time_parts uncut = {
+		.times = parts->times, .quantum = 0, .start = parts->start, .end = parts->end
+	};
 
 	for (uint64_t time, length; parts->quantum && time_parts_next(&uncut, &time, &length);)
 		if (length / parts->quantum > MOST_PARTS)
@@ -174,7 +176,9 @@ static const struct time_range *range_after(const struct time_ranges *times, uin
 
 bool time_parts_next(struct time_parts *parts, uint64_t *time, uint64_t *length)
 {
-	static const struct time_range always = { 0, UINT64_MAX, UINT64_MAX };
+	static const struct time_range always = { .first = 0,
+						  .last = UINT64_MAX,
+						  .end = UINT64_MAX };
 
 	for (*length = 0; !*length;) {
 		const struct time_range *range =

@@ -70,7 +70,7 @@ static struct perch_error *unpack(struct record_walk *walk)
 	size_t result;
 
 	TRY(feed_make_room(&walk->unpacked, walk->input->pool));
-	room = (ZSTD_outBuffer){ walk->unpacked.end, feed_room(&walk->unpacked) };
+	room = (ZSTD_outBuffer){ .dst = walk->unpacked.end, .size = feed_room(&walk->unpacked) };
 	result = ZSTD_decompressStream(walk->zstd, &room, &walk->packed);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
 		return error_no_memory();
@@ -104,8 +104,11 @@ static bool has_record(struct record_walk *walk, struct feed *feed, uint64_t off
 	if (walk->has_ended || size > feed_size(feed))
 		return false;
 	walk->current = feed;
-	*window = (struct window){ feed->block, feed->pos, feed->end, offset,
-				   feed == &walk->unpacked };
+	*window = (struct window){ .block = feed->block,
+				   .pos = feed->pos,
+				   .end = feed->end,
+				   .offset = offset,
+				   .is_unpacked = feed == &walk->unpacked };
 	return true;
 }
 
@@ -151,7 +154,7 @@ static struct perch_error *open_container(struct record_walk *walk, uint32_t typ
 		ZSTD_DCtx_setParameter(walk->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
 	}
 	walk->packed_size += size;
-	walk->packed = (ZSTD_inBuffer){ packed, size };
+	walk->packed = (ZSTD_inBuffer){ .src = packed, .size = size };
 	walk->may_unpack_more = size > 0;
 	walk->container_offset = record->offset;
 	return NULL;
@@ -204,7 +207,8 @@ struct perch_error *walk_take(struct record_walk *walk, const struct window *win
 		header.type == PERF_RECORD_COMPRESSED || header.type == PERF_RECORD_COMPRESSED2;
 	uint64_t payload_size;
 
-	*record = (struct raw_record){ { window->pos, header.size }, .offset = window->offset };
+	*record = (struct raw_record){ .bytes = { window->pos, header.size },
+				       .offset = window->offset };
 	walk_skip(walk, header.size);
 	if (header.type < PERF_RECORD_TOOL_FIRST)
 		return NULL;

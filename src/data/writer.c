@@ -185,7 +185,7 @@ static struct perch_error *compress_piece(struct writer *writer, ZSTD_inBuffer p
 	struct bytes *out = &writer->encoded;
 	size_t start = out->size;
 	uint8_t *record = NEED(bytes_extend(out, RECORD_MAX_SIZE));
-	ZSTD_outBuffer room = { record, RECORD_MAX_SIZE, RECORD_HEADER_SIZE };
+	ZSTD_outBuffer room = { .dst = record, .size = RECORD_MAX_SIZE, .pos = RECORD_HEADER_SIZE };
 	size_t left = ZSTD_compressStream2(writer->compressor, &room, &piece, ZSTD_e_flush);
 
 	if (left)
@@ -202,9 +202,9 @@ static struct perch_error *store_records(struct writer *writer, struct span reco
 		return write_records(writer, records);
 	writer->encoded.size = 0;
 	for (size_t done = 0; done < records.size; done += COMPRESSED_PIECE)
-		TRY(compress_piece(writer,
-				   (ZSTD_inBuffer){ records.data + done,
-						    MIN(records.size - done, COMPRESSED_PIECE) }));
+		TRY(compress_piece(writer, (ZSTD_inBuffer){ .src = records.data + done,
+							    .size = MIN(records.size - done,
+									COMPRESSED_PIECE) }));
 	return write_records(writer, bytes_span(&writer->encoded));
 }
 

@@ -22,7 +22,7 @@ static struct perch_error *see_it_count(struct trial *trial, struct findings *fi
 {
 	uint64_t count;
 
-	TRY(trial_count(trial, work_spin, &(struct repetition){ 1000000 }, &count));
+	TRY(trial_count(trial, work_spin, &(struct repetition){ .times = 1000000 }, &count));
 	if (count)
 		return NULL;
 	return findings_conclude(findings, FINDING_FAILS,

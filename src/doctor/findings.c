@@ -8,7 +8,8 @@
 
 struct perch_error *findings_begin(struct findings *findings, const char *name)
 {
-	return vec_push(&findings->all, (struct finding){ name, FINDING_SKIPPED, "" });
+	return vec_push(&findings->all,
+			(struct finding){ .name = name, .status = FINDING_SKIPPED, .detail = "" });
 }
 
 struct perch_error *findings_conclude(struct findings *findings, enum finding_status status,

@@ -13,7 +13,7 @@ struct perch_error *fresh_pages_map(struct fresh_pages *pages, size_t count)
 	if (start == MAP_FAILED)
 		return error_os(errno, NULL, "cannot map %zu pages", count);
 	madvise(start, count * page_size, MADV_NOHUGEPAGE); /* it fails where there are none */
-	*pages = (struct fresh_pages){ start, count, page_size };
+	*pages = (struct fresh_pages){ .start = start, .count = count, .page_size = page_size };
 	return NULL;
 }
 

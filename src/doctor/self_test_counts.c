@@ -45,7 +45,7 @@ struct perch_error *check_page_faults(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	uint64_t faults = 0;
 
-	TRY(trial_open(&trial, &(struct trial_plan){ "page-faults:u" }));
+	TRY(trial_open(&trial, &(struct trial_plan){ .events = "page-faults:u" }));
 	if (trial.obstacle)
 		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	TRY(count_faults(&trial, &faults, 1));
@@ -57,8 +57,8 @@ struct perch_error *check_group_read(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	uint64_t values[3] = {};
 
-	TRY(trial_open(&trial,
-		       &(struct trial_plan){ "{page-faults,major-faults,minor-faults}:u" }));
+	TRY(trial_open(&trial, &(struct trial_plan){
+				       .events = "{page-faults,major-faults,minor-faults}:u" }));
 	if (trial.obstacle)
 		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	TRY(count_faults(&trial, values, COUNT_OF(values)));
@@ -88,19 +88,20 @@ static struct perch_error *check_repetition(struct findings *findings,
 
 struct perch_error *check_breakpoint(struct findings *findings)
 {
-	struct repetition writes = { TIMES };
+	struct repetition writes = { .times = TIMES };
 	char event[64];
 
 	snprintf(event, sizeof(event), "mem:%#" PRIxPTR "/4:w:u", (uintptr_t)&writes.word);
-	return check_repetition(findings, &(struct trial_plan){ event }, work_write_word, &writes,
-				"writes");
+	return check_repetition(findings, &(struct trial_plan){ .events = event }, work_write_word,
+				&writes, "writes");
 }
 
 struct perch_error *check_tracepoint(struct findings *findings)
 {
-	return check_repetition(findings,
-				&(struct trial_plan){ GETPPID_TRACEPOINT, .needs_tracefs = true },
-				work_call_getppid, &(struct repetition){ TIMES }, "system calls");
+	return check_repetition(
+		findings,
+		&(struct trial_plan){ .events = GETPPID_TRACEPOINT, .needs_tracefs = true },
+		work_call_getppid, &(struct repetition){ .times = TIMES }, "system calls");
 }
 
 struct perch_error *check_instructions(struct findings *findings)
@@ -108,13 +109,14 @@ struct perch_error *check_instructions(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	uint64_t once = 0, twice = 0;
 
-	TRY(trial_open(&trial, &(struct trial_plan){ "instructions:u" }));
+	TRY(trial_open(&trial, &(struct trial_plan){ .events = "instructions:u" }));
 	if (trial.obstacle)
 		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	/* Another user of the counters may take them away for a moment. */
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		TRY(trial_count(&trial, work_spin, &(struct repetition){ TURNS }, &once));
-		TRY(trial_count(&trial, work_spin, &(struct repetition){ 2ULL * TURNS }, &twice));
+		TRY(trial_count(&trial, work_spin, &(struct repetition){ .times = TURNS }, &once));
+		TRY(trial_count(&trial, work_spin, &(struct repetition){ .times = 2ULL * TURNS },
+				&twice));
 		uint64_t error = MAX(twice, 2 * once) - MIN(twice, 2 * once);
 
 		if (once >= TURNS && 100 * error <= TOLERANCE_PERCENT * twice)

@@ -50,8 +50,9 @@ static struct perch_error *inspect_records(void *context, enum ring_kind kind UN
 static struct perch_error *inspect_samples(struct trial *trial, struct inspection inspection)
 {
 	inspection.attr = &trial->list.events.items[0].attr;
-	return rings_drain(&trial->rings, RING_SAMPLES,
-			   &(struct ring_reader){ inspect_records, &inspection });
+	return rings_drain(
+		&trial->rings, RING_SAMPLES,
+		&(struct ring_reader){ .take = inspect_records, .context = &inspection });
 }
 
 /* Every hit is sampled. Sets *@reason if the check has to be skipped. */
@@ -150,14 +151,16 @@ struct perch_error *check_inherited_read(struct findings *findings)
 	const struct sampling_options options = { .inherit = CHOICE_ON, .with_address = true };
 	const char *reason;
 
-	TRY(open_sampling(&trial, (struct trial_plan){ "page-faults:uS" }, options, &reason));
+	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options,
+			  &reason));
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
 	for (size_t i = 0; i < HEIRS; i++)
 		TRY(fresh_pages_map(&heirs.each[i].pages, (i + 1) * SAMPLES));
 	TRY(trial_run(&trial, run_heirs, &heirs));
 	TRY(TAKE(heirs.error));
-	TRY(inspect_samples(&trial, (struct inspection){ inspect_heir, &heirs }));
+	TRY(inspect_samples(&trial,
+			    (struct inspection){ .inspect = inspect_heir, .context = &heirs }));
 	for (size_t i = 0; i < HEIRS; i++)
 		TRY(saw_every_page(&heirs.each[i]));
 	return findings_conclude(findings, FINDING_WORKS, NULL,
@@ -217,7 +220,7 @@ struct perch_error *check_sample_round_trip(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	AUTO(round_trip_release) struct round_trip trip = {};
 	const struct sampling_options options = {
-		.call_graph = { CALL_GRAPH_DWARF, STACK_COPY },
+		.call_graph = { .method = CALL_GRAPH_DWARF, .stack_size = STACK_COPY },
 		.with_time = CHOICE_ON,
 		.with_period = CHOICE_ON,
 		.with_address = true,
@@ -228,13 +231,15 @@ struct perch_error *check_sample_round_trip(struct findings *findings)
 	};
 	const char *reason;
 
-	TRY(open_sampling(&trial, (struct trial_plan){ "page-faults:uS" }, options, &reason));
+	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options,
+			  &reason));
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
 	TRY(fresh_pages_map(&trip.toucher.pages, SAMPLES));
 	trip.id = trial.counters.events.items[0].counters.items[0].id;
 	TRY(trial_run(&trial, work_touch_pages, &trip.toucher.pages));
-	TRY(inspect_samples(&trial, (struct inspection){ inspect_round_trip, &trip }));
+	TRY(inspect_samples(
+		&trial, (struct inspection){ .inspect = inspect_round_trip, .context = &trip }));
 	TRY(saw_every_page(&trip.toucher));
 	return findings_conclude(findings, FINDING_WORKS, NULL,
 				 "%d samples with counts, registers and stacks, byte for byte",
@@ -266,19 +271,21 @@ struct perch_error *check_tracepoint_format(struct findings *findings)
 	AUTO(tracing_release) struct tracing tracing = {};
 	const char *reason;
 
-	TRY(open_sampling(&trial, (struct trial_plan){ GETPPID_TRACEPOINT, .needs_tracefs = true },
-			  (struct sampling_options){}, &reason));
+	TRY(open_sampling(
+		&trial, (struct trial_plan){ .events = GETPPID_TRACEPOINT, .needs_tracefs = true },
+		(struct sampling_options){}, &reason));
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
 	TRY(tracing_data_collect(&trial.list, &packed));
 	TRY(tracing_load(&tracing, bytes_span(&packed)));
-	struct payload_check check = { tracing_find(&tracing,
-						    trial.list.events.items[0].attr.config) };
+	struct payload_check check = { .format = tracing_find(
+					       &tracing, trial.list.events.items[0].attr.config) };
 
 	if (!check.format)
 		return error_new(NULL, "the format of " GETPPID_TRACEPOINT " cannot be parsed");
-	TRY(trial_run(&trial, work_call_getppid, &(struct repetition){ SAMPLES }));
-	TRY(inspect_samples(&trial, (struct inspection){ inspect_payload, &check }));
+	TRY(trial_run(&trial, work_call_getppid, &(struct repetition){ .times = SAMPLES }));
+	TRY(inspect_samples(&trial,
+			    (struct inspection){ .inspect = inspect_payload, .context = &check }));
 	if (check.samples != SAMPLES)
 		return error_new(NULL, "%d system calls gave %" PRIu64 " samples", SAMPLES,
 				 check.samples);

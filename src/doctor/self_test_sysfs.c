@@ -95,8 +95,10 @@ static struct perch_error *check_known_formats(struct pmu_set *set)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct pmu_format format = { "field" };
-		struct pmu pmu = { "example", .formats = { &format, 1, 1 }, .is_loaded = true };
+		struct pmu_format format = { .name = "field" };
+		struct pmu pmu = { .name = "example",
+				   .formats = { .items = &format, .count = 1, .capacity = 1 },
+				   .is_loaded = true };
 		uint64_t word = 0;
 
 		if (pmu_format_parse(NEED(arena_strdup(&set->arena, cases[i].text)), &format))

@@ -1,4 +1,5 @@
-/* doctor/trial.c: events opened on the calling thread as stat and record open them, but left off. */
+/* doctor/trial.c: events opened on the calling thread as stat and record open them, but left off.
+ */
 #include "doctor/trial.h"
 
 #include <errno.h>
@@ -68,7 +69,9 @@ static struct perch_error *make_attrs(struct trial *trial, const struct trial_pl
 static struct perch_error *open_events(struct trial *trial, const struct trial_plan *plan)
 {
 	struct listener listener = { &trial->list.arena, &trial->obstacle };
-	struct notes notes = { NOTE_WARNING, keep_first, &listener };
+	struct notes notes = { .verbosity = NOTE_WARNING,
+			       .show = keep_first,
+			       .context = &listener };
 	const struct counters_options options = { .per_cpu = plan->sampling,
 						  .last_tracks_tasks = plan->sampling,
 						  .notes = &notes };

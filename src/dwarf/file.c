@@ -48,7 +48,7 @@ struct perch_error *dwarf_file_find_sections(struct dwarf_file *opened, struct e
 
 static void set_byte_order(void *bytes, size_t size, Elf_Type type, unsigned order)
 {
-	Elf_Data data = { bytes, type, EV_CURRENT, size };
+	Elf_Data data = { .d_buf = bytes, .d_type = type, .d_version = EV_CURRENT, .d_size = size };
 
 	elf64_xlatetof(&data, &data, order);
 }
@@ -58,8 +58,8 @@ static void make_stand_in(struct stand_in *made, bool swap)
 	unsigned order = swap != HOST_IS_BIG_ENDIAN ? ELFDATA2MSB : ELFDATA2LSB;
 
 	made->header = (Elf64_Ehdr){
-		{ ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, order, EV_CURRENT },
-		ET_EXEC,
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, order, EV_CURRENT },
+		.e_type = ET_EXEC,
 		.e_version = EV_CURRENT,
 		.e_shoff = offsetof(struct stand_in, sections),
 		.e_shentsize = sizeof(Elf64_Shdr),
@@ -67,7 +67,8 @@ static void make_stand_in(struct stand_in *made, bool swap)
 		.e_shstrndx = DEBUG_SECTION_COUNT + 1,
 	};
 	for (int i = 0; i < DEBUG_SECTION_COUNT; i++)
-		made->sections.debug[i] = (Elf64_Shdr){ i * NAME_SIZE, SHT_PROGBITS };
+		made->sections.debug[i] =
+			(Elf64_Shdr){ .sh_name = i * NAME_SIZE, .sh_type = SHT_PROGBITS };
 	made->sections.names = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
 					     .sh_offset = offsetof(struct stand_in, names),
 					     .sh_size = sizeof(names) };

@@ -84,7 +84,7 @@ static struct perch_error *read_described_paths(struct line_program *p, struct c
 		cursor_uleb(c);
 	for (uint64_t left = cursor_uleb(c); left && column_count && !c->overrun; left--) {
 		struct cursor columns = all_columns;
-		struct line_file file = { "" };
+		struct line_file file = { .name = "" };
 
 		for (int i = 0; i < column_count; i++) {
 			const char *text = "";
@@ -113,16 +113,16 @@ static struct perch_error *read_old_file(struct line_table *table, const char *n
 
 	cursor_uleb(c); /* its time */
 	cursor_uleb(c); /* its size */
-	return vec_push(&table->files, (struct line_file){ name, folder });
+	return vec_push(&table->files, (struct line_file){ .name = name, .folder = folder });
 }
 
 /* Before DWARF 5, both are numbered from 1. */
 static struct perch_error *read_old_paths(struct line_table *table, struct cursor *c)
 {
-	TRY(vec_push(&table->folders, (struct line_file){ "" }));
-	TRY(vec_push(&table->files, (struct line_file){ "" }));
+	TRY(vec_push(&table->folders, (struct line_file){ .name = "" }));
+	TRY(vec_push(&table->files, (struct line_file){ .name = "" }));
 	for (const char *name; *(name = cursor_string(c));)
-		TRY(vec_push(&table->folders, (struct line_file){ name }));
+		TRY(vec_push(&table->folders, (struct line_file){ .name = name }));
 	for (const char *name; *(name = cursor_string(c));)
 		TRY(read_old_file(table, name, c));
 	return NULL;
@@ -256,7 +256,7 @@ static inline struct perch_error *run_opcode(struct line_program *p, struct curs
 struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
 {
 	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
-	struct line_program program = { table, .row = { .file = 1, .line = 1 } };
+	struct line_program program = { .table = table, .row = { .file = 1, .line = 1 } };
 
 	TRY(read_header(&program, &c));
 	while (cursor_left(&c))

@@ -7,7 +7,7 @@
 
 struct range_unit range_unit_of(const struct dwarf_file *file, Dwarf_Die *root)
 {
-	struct range_unit unit = { file };
+	struct range_unit unit = { .file = file };
 
 	dwarf_cu_info(root->cu, &unit.version, NULL, NULL, NULL, NULL, &unit.address_size,
 		      &unit.offset_size);
@@ -42,12 +42,12 @@ static uint64_t list_offset(const struct range_unit *unit, const Dwarf_Attribute
 
 struct range_list range_list_of(const struct range_unit *unit, Dwarf_Die *die)
 {
-	struct range_list ranges = { unit };
+	struct range_list ranges = { .unit = unit };
 	Dwarf_Attribute attribute;
 
 	if (!dwarf_highpc(die, &ranges.end) && !dwarf_lowpc(die, &ranges.base))
 		return ranges;
-	ranges = (struct range_list){ unit, .base = unit->base };
+	ranges = (struct range_list){ .unit = unit, .base = unit->base };
 	if (dwarf_attr(die, DW_AT_ranges, &attribute))
 		ranges.list = dwarf_file_cursor(unit->file,
 						unit->version >= 5 ? DEBUG_RNGLISTS : DEBUG_RANGES,

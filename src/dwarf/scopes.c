@@ -43,7 +43,7 @@ static struct perch_error *add_function(struct scopes *scopes, Dwarf_Die *die)
 	TRY(scopes_add_ranges(scopes, die, &scopes->ranges, scopes->functions.count));
 	if (scopes->ranges.all.count == before)
 		return NULL;
-	return vec_push(&scopes->functions, (struct function){ *die });
+	return vec_push(&scopes->functions, (struct function){ .die = *die });
 }
 
 /*
@@ -79,8 +79,9 @@ static struct perch_error *find_calls(struct scopes *scopes, struct function *fu
 		size_t place = function->scopes.count;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			TRY(vec_push(&function->scopes,
-				     (struct dwarf_scope){ die, place - caller }));
+			TRY(vec_push(
+				&function->scopes,
+				(struct dwarf_scope){ .die = die, .distance = place - caller }));
 			TRY(scopes_add_ranges(scopes, &die, &function->ranges, place));
 			TRY(find_calls(scopes, function, &die, place, depth + 1));
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
@@ -107,7 +108,7 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 
 	struct function *function = &scopes->functions.items[range->item];
 	if (!function->scopes.count) {
-		TRY(vec_push(&function->scopes, (struct dwarf_scope){ function->die }));
+		TRY(vec_push(&function->scopes, (struct dwarf_scope){ .die = function->die }));
 		scopes->last_entry = NULL;
 		TRY(find_calls(scopes, function, &function->die, 0, 0));
 		ranges_sort(&function->ranges);

@@ -85,8 +85,13 @@ static struct perch_error *read_segments(struct elf_file *file)
 			return error_new(NULL, "'%s' has more segments than the limit of %d",
 					 file->path, MOST_SEGMENTS);
 		TRY(vec_push(&file->segments,
-			     (struct elf_segment){ p.p_type, p.p_flags, p.p_offset, p.p_vaddr,
-						   p.p_filesz, p.p_memsz, MAX(p.p_align, 1) }));
+			     (struct elf_segment){ .type = p.p_type,
+						   .flags = p.p_flags,
+						   .offset = p.p_offset,
+						   .address = p.p_vaddr,
+						   .file_size = p.p_filesz,
+						   .memory_size = p.p_memsz,
+						   .alignment = MAX(p.p_align, 1) }));
 	}
 	file->lacks_code = elf_file_find(file, ".text", &text) && text.sh_type == SHT_NOBITS;
 	if (file->lacks_code)

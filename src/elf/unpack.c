@@ -50,7 +50,8 @@ static bool decoder_start(struct decompressor *d, struct span packed)
 		d->xz = (lzma_stream){ .next_in = packed.data, .avail_in = packed.size };
 		return lzma_stream_decoder(&d->xz, XZ_MEMORY_LIMIT, LZMA_CONCATENATED) == LZMA_OK;
 	default:
-		d->zstd_input = (ZSTD_inBuffer){ packed.data, packed.size, 0 };
+		d->zstd_input =
+			(ZSTD_inBuffer){ .src = packed.data, .size = packed.size, .pos = 0 };
 		d->zstd = ZSTD_createDCtx();
 		return d->zstd;
 	}
@@ -66,7 +67,7 @@ static void decoder_release(struct decompressor *d)
 /* A section may hold several frames: some linkers compress it in parts. */
 static enum unpack_progress fill_from_zstd(struct decompressor *d, uint8_t *out, size_t *room)
 {
-	ZSTD_outBuffer output = { out, *room, 0 };
+	ZSTD_outBuffer output = { .dst = out, .size = *room, .pos = 0 };
 	size_t status;
 
 	do

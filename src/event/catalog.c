@@ -62,7 +62,9 @@ static struct perch_error *add_on_cores(struct collector *c, struct catalog_entr
 static struct perch_error *collect_generic(struct collector *c)
 {
 	for (const struct generic_event *event = generic_events; event->name; event++) {
-		struct catalog_entry entry = { CATALOG_HARDWARE, event->name, event->alias,
+		struct catalog_entry entry = { .kind = CATALOG_HARDWARE,
+					       .name = event->name,
+					       .alias = event->alias,
 					       .summary = event->description };
 
 		if (event->type == PERF_TYPE_HARDWARE) {
@@ -76,9 +78,10 @@ static struct perch_error *collect_generic(struct collector *c)
 	}
 	for (const struct tool_name *tool = &tool_names[TOOL_DURATION_TIME];
 	     tool < tool_names + TOOL_COUNT; tool++)
-		TRY(vec_push(&c->entries,
-			     (struct catalog_entry){ CATALOG_TOOL, tool->name, .pmu = "tool",
-						     .summary = tool->description }));
+		TRY(vec_push(&c->entries, (struct catalog_entry){ .kind = CATALOG_TOOL,
+								  .name = tool->name,
+								  .pmu = "tool",
+								  .summary = tool->description }));
 	return NULL;
 }
 
@@ -90,7 +93,8 @@ static struct perch_error *add_cache(struct collector *c, uint64_t config)
 	if (!attr_cache_config_is_valid(config))
 		return NULL;
 	return add_on_cores(c, (struct catalog_entry){
-				       CATALOG_CACHE, NEED(attr_name(&attr, arena)),
+				       .kind = CATALOG_CACHE,
+				       .name = NEED(attr_name(&attr, arena)),
 				       .summary = NEED(attr_cache_description(config, arena)) });
 }
 
@@ -106,7 +110,8 @@ static struct perch_error *collect_caches(struct collector *c)
 static struct perch_error *add_sysfs(struct collector *c, struct pmu *pmu, const char *file)
 {
 	struct arena *arena = &c->set->arena;
-	struct catalog_entry entry = { CATALOG_SYSFS, NEED(name_in_case(arena, file, tolower)),
+	struct catalog_entry entry = { .kind = CATALOG_SYSFS,
+				       .name = NEED(name_in_case(arena, file, tolower)),
 				       .pmu = pmu->name };
 	struct definition definition;
 	AUTO(error_release)
@@ -146,11 +151,17 @@ static struct perch_error *collect_vendor(struct collector *c)
 
 		TRY(vendor_event_pmus(c->set, event, &pmus));
 		vec_for_each(pmu, &pmus)
-			TRY(add_named(c, (struct catalog_entry){ CATALOG_VENDOR, event->name, NULL,
-								 (*pmu)->name, event->topic,
-								 event->summary, event->description,
-								 event->terms, event->scale_unit,
-								 event->is_deprecated }));
+			TRY(add_named(c, (struct catalog_entry){ .kind = CATALOG_VENDOR,
+								 .name = event->name,
+								 .alias = NULL,
+								 .pmu = (*pmu)->name,
+								 .topic = event->topic,
+								 .summary = event->summary,
+								 .description = event->description,
+								 .terms = event->terms,
+								 .scale_unit = event->scale_unit,
+								 .is_deprecated =
+									 event->is_deprecated }));
 	}
 	return NULL;
 }
@@ -161,7 +172,8 @@ static struct perch_error *collect_libpfm(struct collector *c)
 
 	TRY(libpfm_list(c->set, &names));
 	vec_for_each(name, &names)
-		TRY(add_named(c, (struct catalog_entry){ CATALOG_LIBPFM, name->name,
+		TRY(add_named(c, (struct catalog_entry){ .kind = CATALOG_LIBPFM,
+							 .name = name->name,
 							 .pmu = name->pmu ? name->pmu->name : NULL,
 							 .topic = name->model,
 							 .summary = name->description }));
@@ -174,14 +186,15 @@ static struct perch_error *collect_tracepoints(struct collector *c)
 
 	TRY(tracepoint_names(c->set, "*", "*", &names));
 	vec_for_each(name, &names)
-		TRY(vec_push(&c->entries, (struct catalog_entry){ CATALOG_TRACEPOINT, *name,
+		TRY(vec_push(&c->entries, (struct catalog_entry){ .kind = CATALOG_TRACEPOINT,
+								  .name = *name,
 								  .pmu = "tracepoint" }));
 	return NULL;
 }
 
 struct perch_error *catalog_collect(struct pmu_set *set, unsigned kinds, catalog *entries)
 {
-	AUTO(collector_release) struct collector c = { set };
+	AUTO(collector_release) struct collector c = { .set = set };
 
 	TRY(collect_generic(&c));
 	TRY(collect_caches(&c));

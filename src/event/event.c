@@ -136,7 +136,8 @@ static struct perch_error *add_group(struct event_list *list, const char *text,
 				     const struct syntax *syntax,
 				     const struct group_syntax *written)
 {
-	AUTO(written_group_release) struct written_group group = { text, written };
+	AUTO(written_group_release)
+	struct written_group group = { .text = text, .syntax = written };
 
 	TRY(modifiers_add(&group.modifiers, text, written->modifiers));
 	group.keeps_together = modifiers_forbid_regrouping(group.modifiers);

@@ -206,9 +206,11 @@ static struct perch_error *add_name(struct pmu_set *set, const pfm_pmu_info_t *m
 	TRY(find_on_model(set, model, name, &found));
 	if (!found.count)
 		return NULL;
-	return vec_push(names,
-			(struct libpfm_name){ NEED(name_in_case(&set->arena, name, tolower)),
-					      model->name, description ?: "", found.items[0].pmu });
+	return vec_push(
+		names, (struct libpfm_name){ .name = NEED(name_in_case(&set->arena, name, tolower)),
+					     .model = model->name,
+					     .description = description ?: "",
+					     .pmu = found.items[0].pmu });
 }
 
 static struct perch_error *list_event(struct pmu_set *set, const pfm_pmu_info_t *model, int index,

@@ -231,7 +231,7 @@ struct perch_error *lookup_name(struct pmu_set *set, const pmu_list *pmus, const
 				    find_plainly_raw, pmus ? find_generic : find_by_probe,
 				    find_raw,	      find_in_tables,
 				    find_in_libpfm,   find_by_listing };
-	const struct query query = { set, pmus, name, found };
+	const struct query query = { .set = set, .pmus = pmus, .name = name, .found = found };
 
 	for (size_t i = 0; i < COUNT_OF(sources) && !found->count; i++)
 		TRY(sources[i](&query));

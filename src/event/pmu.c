@@ -280,7 +280,7 @@ struct perch_error *pmu_format(struct pmu_set *set, struct pmu *pmu, const char 
 			return NULL;
 		}
 	}
-	*format = (struct pmu_format){ NEED(name_in_case(&set->arena, term, tolower)) };
+	*format = (struct pmu_format){ .name = NEED(name_in_case(&set->arena, term, tolower)) };
 	if (config_from_name(format->name, &format->config)) {
 		format->mask = UINT64_MAX;
 		return NULL;

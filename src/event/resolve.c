@@ -173,8 +173,8 @@ static struct perch_error *find_on_pmus(struct resolver *r, const pmu_list *pmus
 	struct event_word name = {};
 
 	r->names_pmu = true;
-	r->terms = (struct terms){ NEED(
-		arena_new(&r->list->arena, struct event_term, given.count + 1)) };
+	r->terms = (struct terms){ .items = NEED(arena_new(&r->list->arena, struct event_term,
+							   given.count + 1)) };
 	for (size_t i = 0; i < given.count; i++) {
 		struct event_word named = {};
 
@@ -267,7 +267,10 @@ struct perch_error *resolve_event(struct event_list *list, const char *text,
 				  const struct event_syntax *syntax, resolved_list *out)
 {
 	AUTO(resolver_release)
-	struct resolver r = { list, .text = text, .syntax = syntax, .terms = syntax->terms,
+	struct resolver r = { .list = list,
+			      .text = text,
+			      .syntax = syntax,
+			      .terms = syntax->terms,
 			      .modifiers = syntax->modifiers };
 	size_t first = out->count;
 

@@ -130,7 +130,7 @@ static struct perch_error *scan_terms(struct scanner *s, char end, struct terms 
 struct perch_error *syntax_parse_terms(const char *text, struct arena *arena, struct terms *terms)
 {
 	*terms = (struct terms){};
-	return scan_terms(&(struct scanner){ text, 0, arena }, '\0', terms);
+	return scan_terms(&(struct scanner){ .text = text, .at = 0, .arena = arena }, '\0', terms);
 }
 
 static struct perch_error *scan_breakpoint(struct scanner *s, struct event_syntax *event)
@@ -221,7 +221,7 @@ static struct perch_error *scan_group(struct scanner *s, struct syntax *syntax)
 
 struct perch_error *syntax_parse(const char *text, struct arena *arena, struct syntax *syntax)
 {
-	struct scanner s = { text, 0, arena };
+	struct scanner s = { .text = text, .at = 0, .arena = arena };
 
 	do
 		TRY(scan_group(&s, syntax));

@@ -107,7 +107,7 @@ static struct perch_error *offer_tracepoints(struct pmu_set *set, bool with_syst
 
 struct perch_error *unknown_event(struct pmu_set *set, const pmu_list *pmus, const char *name)
 {
-	struct nearest nearest = { name };
+	struct nearest nearest = { .typed = name };
 	const char *advice = "'perch list' shows the events";
 
 	TRY(offer_events(set, pmus, &nearest));
@@ -128,7 +128,7 @@ struct perch_error *unknown_event(struct pmu_set *set, const pmu_list *pmus, con
 
 struct perch_error *unknown_pmu(struct pmu_set *set, const char *name)
 {
-	struct nearest nearest = { name };
+	struct nearest nearest = { .typed = name };
 
 	TRY(pmu_find_cores(set));
 	if (text_equals(name, "cpu") && !set->cores.count)
@@ -148,7 +148,8 @@ struct perch_error *unknown_pmu(struct pmu_set *set, const char *name)
 
 struct perch_error *unknown_tracepoint(struct pmu_set *set, const char *system, const char *name)
 {
-	struct nearest nearest = { NEED(arena_printf(&set->arena, "%s:%s", system, name)) };
+	struct nearest nearest = { .typed =
+					   NEED(arena_printf(&set->arena, "%s:%s", system, name)) };
 
 	TRY(offer_tracepoints(set, true, &nearest));
 	return report(set, "tracepoint", &nearest, "'perch list tracepoint' shows them");

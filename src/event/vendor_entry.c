@@ -249,7 +249,9 @@ static struct perch_error *add_metric(const struct entry_context *context,
 struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *object,
 				     json_t *standard)
 {
-	struct vendor_entry entry = { object, standard, context->arena };
+	struct vendor_entry entry = { .object = object,
+				      .standard = standard,
+				      .arena = context->arena };
 	const char *name = text_of(&entry, "EventName");
 
 	if (*name)

@@ -216,7 +216,7 @@ static struct perch_error *find_folder(struct loader *loader, const char *root, 
 
 static struct perch_error *load_cpu(struct entry_context context, const char *root, const char *id)
 {
-	AUTO(loader_release) struct loader loader = { context };
+	AUTO(loader_release) struct loader loader = { .context = context };
 	const char *folder = NULL;
 
 	if (!id) {
@@ -232,7 +232,7 @@ static struct perch_error *load_cpu(struct entry_context context, const char *ro
 static struct perch_error *load_all(struct pmu_set *set, const char *root,
 				    struct vendor_tables *tables)
 {
-	struct entry_context context = { &set->arena, tables, .core_pmu = "" };
+	struct entry_context context = { .arena = &set->arena, .tables = tables, .core_pmu = "" };
 	const char *id;
 
 	TRY(cpu_id_of(&set->arena, 0, &id));

@@ -171,8 +171,8 @@ struct perch_error *callchain_build(struct callchain *callchain, struct unwinder
 	const struct attr *attr = &record->event->attr;
 	const struct words *words = &sample->callchain;
 	struct resolver *resolver = unwinder->resolver;
-	struct sampled_address start = { process, .cpumode = record_cpumode(record) };
-	struct sampled_address user = { process, .cpumode = PERF_RECORD_MISC_USER };
+	struct sampled_address start = { .process = process, .cpumode = record_cpumode(record) };
+	struct sampled_address user = { .process = process, .cpumode = PERF_RECORD_MISC_USER };
 
 	callchain->frames.count = callchain->addresses.count = 0;
 	callchain->lacks_callers = false;

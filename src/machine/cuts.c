@@ -67,7 +67,7 @@ struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cu
 	struct cut *cut = known ? known->pointer : NEED(arena_new(&cuts->arena, struct cut, 1));
 
 	if (!known) {
-		*cut = (struct cut){ cause, dso };
+		*cut = (struct cut){ .cause = cause, .dso = dso };
 		TRY(add_mark(cuts, frames, cut));
 		NEED(map_entry(&cuts->all, key))->pointer = cut;
 	}

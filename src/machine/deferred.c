@@ -18,9 +18,13 @@ struct perch_error *deferred_hold(struct deferred *deferred, const struct record
 
 	memcpy(block, deltas, delta_count * sizeof(*block));
 	bytes.data = memcpy(block + delta_count, bytes.data, bytes.size);
-	*held = (struct waiting_sample){ *record,
-					 sample->callchain.items[sample->callchain.count - 1], task,
-					 block, delta_count };
+	*held = (struct waiting_sample){
+		.record = *record,
+		.cookie = sample->callchain.items[sample->callchain.count - 1],
+		.task = task,
+		.deltas = block,
+		.delta_count = delta_count
+	};
 	if (!record_parse(bytes, false, &record->event->attr, &held->record))
 		return error_new(NULL, "the sample at offset %#llx is damaged",
 				 (unsigned long long)record->offset);

@@ -38,8 +38,9 @@ static struct perch_error *judge(const struct guess *guess, uint64_t address,
 				 struct return_check *check)
 {
 	struct unwinder *unwinder = guess->unwinder;
-	struct sampled_address place = { guess->process, (address & guess->state->address_mask) - 1,
-					 PERF_RECORD_MISC_USER };
+	struct sampled_address place = { .process = guess->process,
+					 .address = (address & guess->state->address_mask) - 1,
+					 .cpumode = PERF_RECORD_MISC_USER };
 	enum relation relation = RELATION_POSSIBLE;
 	frame_id id;
 
@@ -196,7 +197,7 @@ static struct perch_error *leave_python_trampoline(const struct guess *guess,
 {
 	struct unwind_state *state = guess->state;
 	uint64_t sp = state->registers[state->arch->sp], fp;
-	struct rule rule = { RULE_FROM_SP, .cfa_offset = PAIR, .return_offset = -WORD };
+	struct rule rule = { .kind = RULE_FROM_SP, .cfa_offset = PAIR, .return_offset = -WORD };
 
 	if (state->arch != &unwind_x86_64 || sp % PAIR ||
 	    (unwind_get(state, state->arch->fp, &fp) && fp == sp))
@@ -226,7 +227,8 @@ static struct perch_error *leave_frameless(const struct guess *guess, bool takes
 {
 	struct unwind_state caller = *guess->state;
 	bool is_x86 = caller.arch == &unwind_x86_64;
-	struct rule rule = { RULE_FROM_SP, .cfa_offset = is_x86 ? WORD : 0,
+	struct rule rule = { .kind = RULE_FROM_SP,
+			     .cfa_offset = is_x86 ? WORD : 0,
 			     .return_offset = is_x86 ? -WORD : 0 };
 	struct return_check check;
 

@@ -61,8 +61,9 @@ static struct perch_error *examine_cuts(const struct machine *machine,
 		const struct cut *cut = entry->pointer;
 		const char *subject = cut->dso ? cut->dso->long_name : NULL;
 
-		TRY(add_cause(finding,
-			      (struct health_cause){ subject, cut_explanation(cut), cut->count }));
+		TRY(add_cause(finding, (struct health_cause){ .subject = subject,
+							      .text = cut_explanation(cut),
+							      .count = cut->count }));
 	}
 	struct health_cause callerless = { .text = health_explain_callerless(machine),
 					   .count = machine->callerless_count };
@@ -177,8 +178,9 @@ static struct perch_error *examine_names(const struct resolver *resolver,
 					      .count = hits };
 
 		if (dso)
-			cause = (struct health_cause){ dso->long_name, dso_why_nameless(dso),
-						       hits };
+			cause = (struct health_cause){ .subject = dso->long_name,
+						       .text = dso_why_nameless(dso),
+						       .count = hits };
 		/* A stripped C library leaves the start of every thread nameless. */
 		if (dso && text_after(dso->short_name, "libc.so"))
 			cause.ordinary = frames->root_hits.items[i];
@@ -206,12 +208,13 @@ static struct perch_error *examine_lines(const struct frames *frames,
 		    text_equals(frame->symbol->name, "_start")) /* never has any */
 			continue;
 		TRY(dso_binary(dso, &binary));
-		TRY(merge_cause(
-			unlocated, &positions,
-			(struct health_cause){ dso->long_name,
-					       dso_why_no_lines(dso)
-						       ?: "it has no debug information there",
-					       hits, binary ? hits : 0 }));
+		TRY(merge_cause(unlocated, &positions,
+				(struct health_cause){
+					.subject = dso->long_name,
+					.text = dso_why_no_lines(dso)
+							?: "it has no debug information there",
+					.count = hits,
+					.ordinary = binary ? hits : 0 }));
 	}
 	return NULL;
 }

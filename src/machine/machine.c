@@ -181,7 +181,7 @@ static bool is_runnable(const struct record *record)
 static NEVER_INLINE struct perch_error *add_runnable_frame(struct machine *machine,
 							   struct resolved_sample *sample)
 {
-	static const struct symbol symbol = { "[runnable]" };
+	static const struct symbol symbol = { .name = "[runnable]" };
 	struct frame frame = { .symbol = &symbol,
 			       .cpumode = PERF_RECORD_MISC_USER,
 			       .is_named = true,
@@ -301,7 +301,8 @@ struct perch_error *machine_unwind(struct machine *machine, const struct record 
 	TRY(meet_sample(machine, record, &thread));
 	TRY(build_callchain(machine, thread->process, record, NULL, &mark));
 	TRY(callchain_store(callchain, &machine->resolver.frames));
-	*unwound = (struct words){ callchain->words.items, callchain->words.count };
+	*unwound =
+		(struct words){ .items = callchain->words.items, .count = callchain->words.count };
 	return NULL;
 }
 
@@ -523,7 +524,9 @@ static struct perch_error *place_of(struct resolver *resolver, const struct task
 	struct thread *thread;
 
 	TRY(threads_get(&resolver->threads, task->pid, task->tid, &thread));
-	*place = (struct sampled_address){ thread->process, address, PERF_RECORD_MISC_USER };
+	*place = (struct sampled_address){ .process = thread->process,
+					   .address = address,
+					   .cpumode = PERF_RECORD_MISC_USER };
 	if (!resolver_mapping(resolver, place->process, PERF_RECORD_MISC_USER, address) &&
 	    (address >> 63 || resolver_mapping(resolver, NULL, PERF_RECORD_MISC_KERNEL, address)))
 		place->cpumode = PERF_RECORD_MISC_KERNEL;

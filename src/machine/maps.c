@@ -21,7 +21,7 @@ static struct maps *new_node(const struct mapping *mapping)
 
 	if (node)
 		*node = (struct maps){
-			*mapping,
+			.mapping = *mapping,
 			.users = 1,
 			.rank = hash_mix(hash_mix(0, (uintptr_t)node), mapping->start),
 		};
@@ -36,8 +36,11 @@ static struct perch_error *unshare_path(struct maps **link, uint64_t address)
 		if (node->users == 1)
 			continue;
 		*link = NEED(malloc(sizeof(*node)));
-		**link = (struct maps){ node->mapping, maps_share(node->below),
-					maps_share(node->above), 1, node->rank };
+		**link = (struct maps){ .mapping = node->mapping,
+					.below = maps_share(node->below),
+					.above = maps_share(node->above),
+					.users = 1,
+					.rank = node->rank };
 		node->users--;
 		node = *link;
 	}

@@ -51,7 +51,9 @@ void omission_store(enum omission omission, struct record *record)
 	record->misc = 0;
 	record->sample.pid = PLACEHOLDER_PID;
 	record->sample.tid = OMISSION_FIRST_TID - (int32_t)omission;
-	record->comm = (typeof(record->comm)){ PLACEHOLDER_PID, record->sample.tid, "[omitted]" };
+	record->comm = (typeof(record->comm)){ .pid = PLACEHOLDER_PID,
+					       .tid = record->sample.tid,
+					       .name = "[omitted]" };
 }
 
 enum omission omission_of(const struct record *record)

@@ -61,18 +61,23 @@ static struct mapping range_of(uint64_t start, uint64_t size)
 {
 	bool is_endless = !size || size - 1 > UINT64_MAX - start;
 
-	return (struct mapping){ start, is_endless ? UINT64_MAX : start + size - 1 };
+	return (struct mapping){ .start = start,
+				 .last = is_endless ? UINT64_MAX : start + size - 1 };
 }
 
 static struct perch_error *map_in_kernel(struct resolver *resolver, const struct record *record)
 {
 	const struct record_mmap *mmap = &record->mmap;
 	struct mapping mapping = range_of(mmap->start, mmap->size);
-	struct dso_key key = { DSO_MODULE, mmap->path, .anchor_address = mmap->start };
+	struct dso_key key = { .kind = DSO_MODULE,
+			       .path = mmap->path,
+			       .anchor_address = mmap->start };
 	const char *anchor = text_after(mmap->path, KERNEL_NAME);
 
 	if (anchor)
-		key = (struct dso_key){ DSO_KERNEL, KERNEL_NAME, .anchor = anchor,
+		key = (struct dso_key){ .kind = DSO_KERNEL,
+					.path = KERNEL_NAME,
+					.anchor = anchor,
 					.anchor_address = mmap->file_offset };
 	else if (!mmap->size)
 		return NULL;
@@ -154,8 +159,11 @@ struct perch_error *resolver_file_of(struct resolver *resolver, const struct rec
 static struct perch_error *add_jitdump(struct resolver *resolver, const struct process *process,
 				       const struct dso_key *file)
 {
-	struct jitdump_sighting sighting = { file->path, file->device, file->inode,
-					     file->first_mapped, resolver->jit_clock };
+	struct jitdump_sighting sighting = { .path = file->path,
+					     .device = file->device,
+					     .inode = file->inode,
+					     .time = file->first_mapped,
+					     .clock = resolver->jit_clock };
 	struct dso *code;
 
 	TRY(resolver_jit_dso(resolver, process, &code));
@@ -188,8 +196,10 @@ static struct perch_error *map_around_copies(struct resolver *resolver, struct p
 	while (next && next->start <= rest.last) {
 		struct mapping old = *next, before = rest;
 		uint64_t start = MAX(old.start, rest.start);
-		struct text_copy copy = { process->pid, start, MIN(old.last, rest.last) - start + 1,
-					  start + old.bias };
+		struct text_copy copy = { .pid = process->pid,
+					  .address = start,
+					  .size = MIN(old.last, rest.last) - start + 1,
+					  .offset = start + old.bias };
 		bool is_copied = false;
 
 		if (!old.is_data && old.dso->key.kind == DSO_FILE &&
@@ -268,8 +278,12 @@ struct perch_error *resolver_ksymbol(struct resolver *resolver,
 				     const struct record_ksymbol *ksymbol)
 {
 	struct mapping mapping = range_of(ksymbol->start, ksymbol->size);
-	struct dso_key key = { DSO_MODULE, ksymbol->name, .anchor_address = ksymbol->start };
-	struct symbol symbol = { ksymbol->name, ksymbol->start, ksymbol->size };
+	struct dso_key key = { .kind = DSO_MODULE,
+			       .path = ksymbol->name,
+			       .anchor_address = ksymbol->start };
+	struct symbol symbol = { .name = ksymbol->name,
+				 .start = ksymbol->start,
+				 .size = ksymbol->size };
 
 	if (!ksymbol->size)
 		return NULL;
@@ -345,9 +359,11 @@ void resolver_forget_fleeting(struct resolver *resolver)
 struct perch_error *resolver_find_frame(struct resolver *resolver, const struct process *process,
 					uint32_t tag, uint64_t address, frame_id *id)
 {
-	struct sampled_address place = { process, address,
-					 tag >> TAG_CPUMODE_SHIFT & PERF_RECORD_MISC_CPUMODE_MASK,
-					 tag & TAG_RETURN };
+	struct sampled_address place = { .process = process,
+					 .address = address,
+					 .cpumode = tag >> TAG_CPUMODE_SHIFT &
+						    PERF_RECORD_MISC_CPUMODE_MASK,
+					 .is_return = tag & TAG_RETURN };
 	struct cached_frame *set = resolver_set(resolver, address, tag);
 	struct frame frame;
 	uint64_t expiry;
@@ -372,7 +388,7 @@ struct perch_error *resolver_find_frame(struct resolver *resolver, const struct 
 	}
 	TRY(frames_intern(&resolver->frames, &frame, id));
 	set[1] = set[0];
-	set[0] = (struct cached_frame){ address, tag, *id };
+	set[0] = (struct cached_frame){ .address = address, .tag = tag, .id = *id };
 	return NULL;
 }
 

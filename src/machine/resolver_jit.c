@@ -5,7 +5,9 @@
 struct perch_error *resolver_jit_dso(struct resolver *resolver, const struct process *process,
 				     struct dso **dso)
 {
-	struct dso_key key = { DSO_JIT, .generation = process->started, .pid = process->pid };
+	struct dso_key key = { .kind = DSO_JIT,
+			       .generation = process->started,
+			       .pid = process->pid };
 	struct map_entry *last = NEED(map_entry(&resolver->jits, (uint32_t)process->pid));
 
 	TRY(symbols_dso(resolver->symbols, &key, dso));

@@ -36,8 +36,9 @@ static struct perch_error *expand_frame(struct sites_builder *builder, frame_id 
 	if (builder->options->with_inlines && frame->source.count > 1 && expansion.count) {
 		expansion.first = sites->all.count;
 		for (size_t i = 0; i < frame->source.count; i++) {
-			struct site site = { frame, &frame->source.items[i],
-					     i + 1 < frame->source.count };
+			struct site site = { .frame = frame,
+					     .place = &frame->source.items[i],
+					     .is_inlined = i + 1 < frame->source.count };
 
 			if (!site.is_inlined || site.place->function)
 				TRY(vec_push(&sites->all, site));
@@ -58,7 +59,7 @@ static struct perch_error *expand_stack(struct sites_builder *builder, const str
 		depth += expansions[stack->frames[i]].count;
 	site_id *next = NEED(arena_new(&builder->sites->arena, site_id, depth));
 
-	*path = (struct site_path){ next, depth };
+	*path = (struct site_path){ .sites = next, .depth = depth };
 	for (size_t i = 0; i < stack->depth; i++)
 		for (size_t k = 0; k < expansions[stack->frames[i]].count; k++)
 			*next++ = expansions[stack->frames[i]].first + k;
@@ -69,7 +70,9 @@ static void trim_callees(const struct sites_builder *builder, struct site_path *
 {
 	for (uint32_t i = path->depth; i--;) {
 		if (builder->hides_callees.items[path->sites[i]]) {
-			*path = (struct site_path){ path->sites + i, path->depth - i, true };
+			*path = (struct site_path){ .sites = path->sites + i,
+						    .depth = path->depth - i,
+						    .is_trimmed = true };
 			return;
 		}
 	}
@@ -78,16 +81,17 @@ static void trim_callees(const struct sites_builder *builder, struct site_path *
 struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
 				const struct machine *machine, const struct stacks *stacks)
 {
-	AUTO(builder_release) struct sites_builder builder = { sites, options };
+	AUTO(builder_release) struct sites_builder builder = { .sites = sites, .options = options };
 	size_t frame_count = machine_frame_count(machine);
 
 	TRY(vec_reserve(&sites->all, frame_count));
 	for (frame_id id = 0; id < frame_count; id++) {
 		const struct frame *frame = machine_frame(machine, id);
 
-		TRY(vec_push(
-			&sites->all,
-			(struct site){ frame, frame->source.count ? frame->source.items : NULL }));
+		TRY(vec_push(&sites->all,
+			     (struct site){ .frame = frame,
+					    .place = frame->source.count ? frame->source.items
+									 : NULL }));
 	}
 	if (!stacks->all.count)
 		return NULL;
@@ -98,7 +102,7 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 			     site_matches(&sites->all.items[i], options->ignore_callees)));
 	TRY(vec_reserve(&sites->paths, stacks->all.count));
 	vec_for_each(stack, &stacks->all) {
-		struct site_path path = { stack->frames, stack->depth };
+		struct site_path path = { .sites = stack->frames, .depth = stack->depth };
 
 		if (builder.changes_frames)
 			TRY(expand_stack(&builder, stack, &path));

@@ -12,8 +12,10 @@ struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, boo
 {
 	const struct unwind_arch *arch = unwinder_arch(unwinder);
 	const struct frame *frame = frame_of(unwinder, id);
-	struct code_place place = { frame->dso, frame->offset - frame->is_return, is_caller };
-	struct rule rule = { RULE_NONE };
+	struct code_place place = { .dso = frame->dso,
+				    .offset = frame->offset - frame->is_return,
+				    .is_caller = is_caller };
+	struct rule rule = { .kind = RULE_NONE };
 	struct dso_tables *tables;
 
 	TRY(vec_resize(&unwinder->rules, unwinder->resolver->frames.all.count));

@@ -206,7 +206,7 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 	*rule = unwinder->rules.items[*id];
 	if (rule->kind == RULE_SIGNAL_ROW || rule->kind == RULE_ROOT)
 		return NULL;
-	*rule = (struct rule){ RULE_ROOT };
+	*rule = (struct rule){ .kind = RULE_ROOT };
 	return check_root(walk, id, callchain);
 }
 
@@ -228,7 +228,9 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 	TRY(unwinder_know(unwinder, *id, is_caller));
 	*rule = unwinder->rules.items[*id];
 	if (is_caller)
-		*recent = (struct recent_caller){ { place->address, tag, *id }, *rule };
+		*recent = (struct recent_caller){
+			{ .address = place->address, .tag = tag, .id = *id }, *rule
+		};
 	return NULL;
 }
 
@@ -236,7 +238,8 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 {
 	struct unwinder *unwinder = walk->unwinder;
 	struct unwind_state *state = &walk->state;
-	struct sampled_address place = { walk->process, .cpumode = PERF_RECORD_MISC_USER };
+	struct sampled_address place = { .process = walk->process,
+					 .cpumode = PERF_RECORD_MISC_USER };
 	bool is_careful = walk->tracks_all || walk->has_late_stack || walk->vector_words;
 	uint32_t tag = resolver_address_tag(unwinder->resolver, place);
 	bool is_caller = false;

@@ -6,8 +6,10 @@ struct perch_error *wait_split(const struct resolved_sample *wait, const struct 
 	struct record record = *wait->record;
 	struct sample *fields = &record.sample;
 	struct resolved_sample part = *wait;
-	struct time_parts parts = { times, quantum, wait_start(fields->time, wait->period),
-				    fields->time };
+	struct time_parts parts = { .times = times,
+				    .quantum = quantum,
+				    .start = wait_start(fields->time, wait->period),
+				    .end = fields->time };
 
 	if (wait_is_undated(fields))
 		return times ? NULL : sink->sample(sink->context, wait);

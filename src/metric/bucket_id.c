@@ -34,22 +34,24 @@ struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struc
 
 	switch (mode.scope) {
 	case SCOPE_CORE: /* some machines number the cores of each cluster from 0 */
-		return (struct bucket_id){
-			mode.scope, { cpu->socket, cpu->die, cpu->core, MAX(cpu->cluster, 0) }
-		};
+		return (struct bucket_id){ .scope = mode.scope,
+					   .ids = { cpu->socket, cpu->die, cpu->core,
+						    MAX(cpu->cluster, 0) } };
 	case SCOPE_CACHE:
-		return (struct bucket_id){ mode.scope,
-					   { cpu->socket, cpu->die, level, cpu->caches[level] } };
+		return (struct bucket_id){ .scope = mode.scope,
+					   .ids = { cpu->socket, cpu->die, level,
+						    cpu->caches[level] } };
 	case SCOPE_CLUSTER:
-		return (struct bucket_id){ mode.scope, { cpu->socket, cpu->die, cpu->cluster } };
+		return (struct bucket_id){ .scope = mode.scope,
+					   .ids = { cpu->socket, cpu->die, cpu->cluster } };
 	case SCOPE_DIE:
-		return (struct bucket_id){ mode.scope, { cpu->socket, cpu->die } };
+		return (struct bucket_id){ .scope = mode.scope, .ids = { cpu->socket, cpu->die } };
 	case SCOPE_SOCKET:
-		return (struct bucket_id){ mode.scope, { cpu->socket } };
+		return (struct bucket_id){ .scope = mode.scope, .ids = { cpu->socket } };
 	case SCOPE_NODE:
-		return (struct bucket_id){ mode.scope, { cpu->node } };
+		return (struct bucket_id){ .scope = mode.scope, .ids = { cpu->node } };
 	default:
-		return (struct bucket_id){ mode.scope, { number } };
+		return (struct bucket_id){ .scope = mode.scope, .ids = { number } };
 	}
 }
 
@@ -70,7 +72,7 @@ static struct perch_error *place_of_thread(const struct readings *readings,
 struct perch_error *bucket_id_of_meter(const struct readings *readings, const struct meter *meter,
 				       struct mode mode, struct bucket_id *place)
 {
-	*place = (struct bucket_id){ mode.scope };
+	*place = (struct bucket_id){ .scope = mode.scope };
 	if (mode.scope == SCOPE_GLOBAL)
 		return NULL;
 	if (mode.scope == SCOPE_THREAD)

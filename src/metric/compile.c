@@ -87,7 +87,8 @@ static struct perch_error *write_out(struct metric_compilation *c, const char *n
 static struct perch_error *resolve(struct compilation *base, const char *name, uint32_t *step)
 {
 	struct metric_compilation *c = (struct metric_compilation *)base;
-	struct expression_step event = { STEP_EVENT, .number = tool_from_name(name) ? 1e-9 : 1 };
+	struct expression_step event = { .operation = STEP_EVENT,
+					 .number = tool_from_name(name) ? 1e-9 : 1 };
 	const char *expression = NULL;
 
 	if (strcasecmp(name, c->current) != 0) /* a metric may be named after its event */
@@ -167,7 +168,8 @@ static struct perch_error *answer(struct compilation *base, enum question questi
 				 MOST_ANSWERS);
 	TRY(find_out(list, question, name, value));
 	name = NEED(arena_strdup(&list->arena, name));
-	return vec_push(answers, (struct known_answer){ question, name, *value });
+	return vec_push(answers, (struct known_answer){
+					 .question = question, .name = name, .value = *value });
 }
 
 /* Binding starts from the first operand, so plain events come first and the times last. */
@@ -223,9 +225,9 @@ static struct perch_error *compile_steps(struct metric_compilation *c, struct me
 struct perch_error *metric_compile(struct metric_list *list, const struct vendor_metric *definition,
 				   bool is_builtin)
 {
-	struct metric_compilation c = { { .resolve = resolve, .answer = answer },
-					list,
-					definition };
+	struct metric_compilation c = { .base = { .resolve = resolve, .answer = answer },
+					.list = list,
+					.definition = definition };
 	struct metric metric = {
 		.name = definition->name,
 		.expression = definition->expression,

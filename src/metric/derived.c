@@ -17,8 +17,11 @@ static struct metric_event describe(const struct series *series)
 {
 	const struct event *event = series->event;
 
-	return (struct metric_event){ series->name, event->tool ? NULL : &event->attr, event->text,
-				      event->cgroup, event->leader };
+	return (struct metric_event){ .name = series->name,
+				      .attr = event->tool ? NULL : &event->attr,
+				      .text = event->text,
+				      .cgroup = event->cgroup,
+				      .group = event->leader };
 }
 
 static bool is_refused(const struct series *series)
@@ -41,7 +44,7 @@ static const struct series *find_refused(const struct planner *p, const struct m
 static struct perch_error *add(struct planner *p, const struct metric *metric,
 			       const size_t *positions)
 {
-	struct derived derived = { metric };
+	struct derived derived = { .metric = metric };
 
 	if (metric->operand_count) {
 		derived.positions = NEED(arena_copy(&p->set->arena, positions,
@@ -201,7 +204,7 @@ struct perch_error *derived_plan(struct derived_set *set, const struct sums *sum
 				 const struct metric_list *chosen, bool with_builtins,
 				 const struct notes *notes)
 {
-	struct planner p = { set, sums, .count = sums->series.count };
+	struct planner p = { .set = set, .sums = sums, .count = sums->series.count };
 
 	if (!p.count)
 		return NULL;
@@ -210,7 +213,7 @@ struct perch_error *derived_plan(struct derived_set *set, const struct sums *sum
 	p.events = NEED(arena_new(&set->arena, struct metric_event, p.count + 1));
 	for (size_t i = 0; i < p.count; i++)
 		p.events[i] = describe(&sums->series.items[i]);
-	p.events[p.count] = (struct metric_event){ "duration_time", .group = SIZE_MAX };
+	p.events[p.count] = (struct metric_event){ .name = "duration_time", .group = SIZE_MAX };
 	vec_for_each(metric, &chosen->metrics)
 		TRY(add_chosen(&p, metric, notes));
 	if (with_builtins)

@@ -149,7 +149,8 @@ static bool accept_number(struct parser *p, double *value)
 static struct perch_error *add_number(struct parser *p, double value, uint32_t *result)
 {
 	return expression_add(p->compilation,
-			      (struct expression_step){ STEP_NUMBER, .number = value }, result);
+			      (struct expression_step){ .operation = STEP_NUMBER, .number = value },
+			      result);
 }
 
 static struct perch_error *parse_question(struct parser *p, enum question question,
@@ -166,7 +167,7 @@ static struct perch_error *parse_question(struct parser *p, enum question questi
 static struct perch_error *parse_call(struct parser *p, const struct function *function,
 				      uint32_t *result)
 {
-	struct expression_step step = { function->operation };
+	struct expression_step step = { .operation = function->operation };
 
 	if (function->operation == STEP_NUMBER) {
 		TRY(parse_question(p, function->question, result));
@@ -202,7 +203,7 @@ static struct perch_error *parse_atom(struct parser *p, uint32_t *result)
 
 static struct perch_error *parse_signed(struct parser *p, uint32_t *result)
 {
-	struct expression_step negation = { STEP_SUBTRACT };
+	struct expression_step negation = { .operation = STEP_SUBTRACT };
 	bool is_negative = false;
 
 	while (accept(p, '-'))
@@ -229,7 +230,8 @@ static struct perch_error *parse_binary(struct parser *p, int precedence, uint32
 
 	TRY(parse_signed(p, result));
 	while ((next = peek_operator(p)) && next->precedence > precedence) {
-		struct expression_step step = { next->operation, { *result } };
+		struct expression_step step = { .operation = next->operation,
+						.inputs = { *result } };
 
 		p->at++;
 		TRY(parse_binary(p, next->precedence, &step.inputs[1]));
@@ -245,7 +247,8 @@ static struct perch_error *parse_conditional(struct parser *p, uint32_t *result)
 				 EXPRESSION_MAX_DEPTH);
 	TRY(parse_binary(p, 0, result));
 	if (accept_word(p, "if")) {
-		struct expression_step step = { STEP_CHOOSE, { 0, *result } };
+		struct expression_step step = { .operation = STEP_CHOOSE,
+						.inputs = { 0, *result } };
 
 		TRY(parse_binary(p, 0, &step.inputs[0]));
 		if (!accept_word(p, "else"))
@@ -259,7 +262,7 @@ static struct perch_error *parse_conditional(struct parser *p, uint32_t *result)
 
 struct perch_error *expression_compile(struct compilation *c, const char *text, uint32_t *result)
 {
-	struct parser p = { c, text, text };
+	struct parser p = { .compilation = c, .text = text, .at = text };
 
 	TRY(parse_conditional(&p, result));
 	return peek(&p) ? expected(&p, "an operator") : NULL;

@@ -29,7 +29,7 @@ static struct perch_error *count_places(enum bucket_scope scope, double *value)
 
 	TRY(topology_read(&topology, scope));
 	vec_for_each(cpu, &topology.cpus) {
-		struct bucket_id place = bucket_id_of_cpu(cpu, 0, (struct mode){ scope });
+		struct bucket_id place = bucket_id_of_cpu(cpu, 0, (struct mode){ .scope = scope });
 
 		if (cpu->socket != TOPOLOGY_UNKNOWN)
 			NEED(map_entry(&places, hash_bytes(place.ids, sizeof(place.ids))));

@@ -22,7 +22,9 @@ bool noise_explains_count(struct sampled_count before, struct sampled_count afte
 
 static struct sampled_count as_share(struct sampled_count count)
 {
-	return (struct sampled_count){ count.part / count.whole, 1, count.grain / count.whole };
+	return (struct sampled_count){ .part = count.part / count.whole,
+				       .whole = 1,
+				       .grain = count.grain / count.whole };
 }
 
 bool noise_explains_share(struct sampled_count before, struct sampled_count after)

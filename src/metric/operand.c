@@ -53,7 +53,9 @@ static bool is_generic_type(uint32_t type)
 static struct identity identify(const char *name, const struct attr *attr)
 {
 	const char *modifiers = operand_modifiers(name);
-	struct identity identity = { name, modifiers - name, modifiers + (*modifiers == ':') };
+	struct identity identity = { .name = name,
+				     .length = modifiers - name,
+				     .modifiers = modifiers + (*modifiers == ':') };
 	size_t skipped = attr ? core_pmu_length(name) : 0;
 	struct attr named = {};
 	char plain[64] = "";
@@ -205,7 +207,8 @@ static bool bind_from(const struct matching *m, size_t first, size_t *positions)
 struct perch_error *metric_bind_each(const struct metric *metric, const struct metric_event *events,
 				     size_t event_count, position_list *positions)
 {
-	AUTO(matching_release) struct matching m = { metric, events, event_count };
+	AUTO(matching_release)
+	struct matching m = { .metric = metric, .events = events, .event_count = event_count };
 
 	TRY(start_matching(&m));
 	for (size_t i = 0; i < event_count && metric->operand_count; i++) {
@@ -235,7 +238,8 @@ static struct perch_error *explain_failure(const struct matching *m)
 struct perch_error *metric_bind(const struct metric *metric, const struct metric_event *events,
 				size_t event_count, size_t *positions)
 {
-	AUTO(matching_release) struct matching m = { metric, events, event_count };
+	AUTO(matching_release)
+	struct matching m = { .metric = metric, .events = events, .event_count = event_count };
 
 	if (!metric->operand_count)
 		return NULL;

@@ -89,7 +89,7 @@ struct perch_error *expression_add(struct compilation *c, struct expression_step
 	}
 	if (input_count(step.operation) == 2 && is_number(c, in[0]) && is_number(c, in[1]))
 		step = (struct expression_step){
-			STEP_NUMBER,
+			.operation = STEP_NUMBER,
 			.number = combine(step.operation, steps[in[0]].number, steps[in[1]].number)
 		};
 	if (c->steps.count == EXPRESSION_MAX_STEPS)

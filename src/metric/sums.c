@@ -33,7 +33,9 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 {
 	const struct event *events = readings->list->events.items, *event = &events[index];
 	const struct event *first = &events[MIN(event->first_match, index)];
-	struct series added = { event, event->name, readings->states.items[index],
+	struct series added = { .event = event,
+				.name = event->name,
+				.state = readings->states.items[index],
 				.first_instance = sums->series.count };
 
 	if (first != event) {
@@ -112,8 +114,8 @@ static struct perch_error *place_meter(struct sums *sums, const struct readings 
 		mode.scope == SCOPE_CPU && readings->list->events.items[meter->event].per_core;
 	struct bucket_id cpu;
 
-	TRY(bucket_id_of_meter(readings, meter, by_core ? (struct mode){ SCOPE_CORE } : mode,
-			       place));
+	TRY(bucket_id_of_meter(readings, meter,
+			       by_core ? (struct mode){ .scope = SCOPE_CORE } : mode, place));
 	TRY(add_bucket(sums, place));
 	if (by_core && sums->options.core_for_threads) {
 		TRY(bucket_id_of_meter(readings, meter, mode, &cpu));
@@ -132,7 +134,7 @@ static struct perch_error *is_repeat(struct map *seen, const struct readings *re
 	*repeats = false;
 	if (!readings->list->events.items[meter->event].per_package || meter->cpu < 0)
 		return NULL;
-	TRY(bucket_id_of_meter(readings, meter, (struct mode){ SCOPE_DIE }, &die));
+	TRY(bucket_id_of_meter(readings, meter, (struct mode){ .scope = SCOPE_DIE }, &die));
 	uint64_t key = (uint64_t)meter->event << 40 ^ (uint64_t)(uint32_t)die.ids[0] << 12 ^
 		       (uint32_t)die.ids[1];
 
@@ -173,7 +175,7 @@ struct perch_error *sums_begin(struct sums *sums, const struct readings *reading
 	for (size_t i = sums->series_of_event.count; i < readings->list->events.count; i++)
 		TRY(add_event(sums, readings, i));
 	if (sums->options.mode.scope == SCOPE_GLOBAL)
-		TRY(add_bucket(sums, &(struct bucket_id){ SCOPE_GLOBAL }));
+		TRY(add_bucket(sums, &(struct bucket_id){ .scope = SCOPE_GLOBAL }));
 	sums->previous_measured_ns = 0;
 	sums->routes.count = 0;
 	TRY(vec_resize(&sums->routes, readings->meters.count));
@@ -313,5 +315,5 @@ void sums_release(struct sums *sums)
 	vec_release(&sums->series_of_event);
 	vec_release(&sums->routes);
 	arena_release(&sums->arena);
-	*sums = (struct sums){ sums->options };
+	*sums = (struct sums){ .options = sums->options };
 }

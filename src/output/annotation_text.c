@@ -346,7 +346,10 @@ struct perch_error *annotation_print(struct output *out, const struct annotation
 				     const struct annotation_style *style)
 {
 	AUTO(page_release)
-	struct annotation_page page = { out, annotation, hits, style,
+	struct annotation_page page = { .out = out,
+					.annotation = annotation,
+					.hits = hits,
+					.style = style,
 					.scratch = output_to(OUTPUT_TO_MEMORY) };
 
 	TRY(lay_out(&page));

@@ -83,8 +83,12 @@ static struct perch_error *enter_fork(struct graph_printer *printer, uint32_t nu
 	uint64_t whole = node->period - (with_own ? 0 : node->own_period);
 	uint64_t samples = node->samples - (whole < node->period ? node->own_samples : 0);
 
-	return vec_push(&printer->forks, (struct graph_fork){ number, 0, whole, whole, samples,
-							      printer->margin.size });
+	return vec_push(&printer->forks, (struct graph_fork){ .node = number,
+							      .printed = 0,
+							      .whole = whole,
+							      .period_left = whole,
+							      .samples_left = samples,
+							      .margin = printer->margin.size });
 }
 
 /* Prints the fork's next branch and the steps that follow it, down to the next fork. */

@@ -110,7 +110,7 @@ static void print_judgement_fields(struct fields *line, const struct judgement *
 static void print_dso(struct output *out, const char *command,
 		      const struct command_measure *measure, double confidence)
 {
-	struct fields line = { out };
+	struct fields line = { .out = out };
 
 	field_text(&line, "command", command);
 	field_text(&line, "event", measure->name);

@@ -182,7 +182,7 @@ static struct perch_error *add_column(const struct counts_printing *p,
 	const struct map_entry *last = map_find(&columns->lasts, cgroup);
 
 	if (!column->number) {
-		TRY(vec_push(&columns->all, (struct metric_column){ label }));
+		TRY(vec_push(&columns->all, (struct metric_column){ .label = label }));
 		column->number = columns->all.count;
 	}
 	if (last)
@@ -190,7 +190,7 @@ static struct perch_error *add_column(const struct counts_printing *p,
 	else
 		TRY(vec_push(&columns->firsts, position));
 	NEED(map_entry(&columns->lasts, cgroup))->number = position;
-	return vec_push(&columns->of_derived, (struct metric_slot){ column->number - 1 });
+	return vec_push(&columns->of_derived, (struct metric_slot){ .column = column->number - 1 });
 }
 
 /* The line of the cgroup whose first entry is at @position. */
@@ -198,7 +198,7 @@ static void print_metrics(const struct counts_printing *p, struct metric_columns
 			  const struct bucket *bucket, size_t position)
 {
 	const struct derived_set *set = p->view->metrics;
-	struct counts_row row = { &bucket->place,
+	struct counts_row row = { .place = &bucket->place,
 				  .cgroup = cgroup_of(p, &set->all.items[position]) };
 	bool has_cell = false, has_value = false;
 
@@ -244,10 +244,13 @@ static struct counts_printing start_printing(const struct counts_view *view)
 {
 	bool is_text = view->style.format == COUNTS_TEXT;
 	struct counts_printing p = {
-		view,
-		view->sums,
-		is_text ? &counts_text_printer : &counts_fields_printer,
-		{ view->out, &view->style, view->sums->options.mode.scope, .unit_width = 4 },
+		.view = view,
+		.sums = view->sums,
+		.printer = is_text ? &counts_text_printer : &counts_fields_printer,
+		.page = { .out = view->out,
+			  .style = &view->style,
+			  .scope = view->sums->options.mode.scope,
+			  .unit_width = 4 },
 	};
 
 	vec_for_each(series, &view->sums->series) {

@@ -11,8 +11,10 @@ enum {
 
 static struct fields start_line(const struct counts_page *page)
 {
-	return (struct fields){ page->out,
-				page->style->format == COUNTS_CSV ? page->style->separator : NULL };
+	return (struct fields){ .out = page->out,
+				.separator = page->style->format == COUNTS_CSV
+						     ? page->style->separator
+						     : NULL };
 }
 
 static void print_prefix(struct fields *line, const struct counts_page *page,
@@ -124,4 +126,6 @@ static void print_metrics(const struct counts_page *page, const struct counts_ro
 	fields_end(&line);
 }
 
-const struct counts_printer counts_fields_printer = { print_row, print_heading, print_metrics };
+const struct counts_printer counts_fields_printer = { .row = print_row,
+						      .heading = print_heading,
+						      .metrics = print_metrics };

@@ -133,7 +133,9 @@ static void print_metrics(const struct counts_page *page, const struct counts_ro
 	output_char(page->out, '\n');
 }
 
-const struct counts_printer counts_text_printer = { print_row, print_heading, print_metrics };
+const struct counts_printer counts_text_printer = { .row = print_row,
+						    .heading = print_heading,
+						    .metrics = print_metrics };
 
 void counts_text_title(const struct counts_page *page, const struct counts_run *run,
 		       size_t run_count)

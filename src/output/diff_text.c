@@ -138,13 +138,22 @@ static void fill_noise(struct diff_cell *cell)
 		PUT(cell, "~share");
 }
 
-static const struct column_kind baseline_column = { "Baseline", 0, fill_baseline },
-				base_period_column = { "Base period", NUMBER_WIDTH, fill_period },
-				formula_column = { "Formula", FORMULA_WIDTH, fill_formula },
-				period_column = { "Period", NUMBER_WIDTH, fill_period },
-				change_column = { "Change", 0, fill_change, .is_coloured = true },
-				growth_column = { "Change %", 0, fill_growth, .is_coloured = true },
-				noise_column = { "Noise", 0, fill_noise };
+static const struct column_kind
+	baseline_column = { .heading = "Baseline", .width = 0, .fill = fill_baseline },
+	base_period_column = { .heading = "Base period",
+			       .width = NUMBER_WIDTH,
+			       .fill = fill_period },
+	formula_column = { .heading = "Formula", .width = FORMULA_WIDTH, .fill = fill_formula },
+	period_column = { .heading = "Period", .width = NUMBER_WIDTH, .fill = fill_period },
+	change_column = { .heading = "Change",
+			  .width = 0,
+			  .fill = fill_change,
+			  .is_coloured = true },
+	growth_column = { .heading = "Change %",
+			  .width = 0,
+			  .fill = fill_growth,
+			  .is_coloured = true },
+	noise_column = { .heading = "Noise", .width = 0, .fill = fill_noise };
 
 static const struct column_kind value_columns[] = {
 	[DIFF_DELTA_ABS] = { "Delta Abs", 0, fill_value },
@@ -157,7 +166,9 @@ static const struct column_kind value_columns[] = {
 static const char *text_of(const struct layout *layout, const struct diff_column *column,
 			   const struct diff_row *row, struct diff_cell *cell)
 {
-	*cell = (struct diff_cell){ layout->style, layout->table, row, column->position };
+	*cell = (struct diff_cell){
+		.style = layout->style, .table = layout->table, .row = row, .side = column->position
+	};
 	if (column->key)
 		return row->texts[column->position];
 	if (!cell->side || (layout->table->totals[cell->side].has_event &&
@@ -182,7 +193,11 @@ static struct perch_error *add_column(struct layout *layout, struct diff_column 
 static struct perch_error *add_figure(struct layout *layout, bool is_wanted,
 				      const struct column_kind *kind, size_t side)
 {
-	struct diff_column column = { kind, NULL, side, kind->heading, kind->width };
+	struct diff_column column = { .kind = kind,
+				      .key = NULL,
+				      .position = side,
+				      .heading = kind->heading,
+				      .width = kind->width };
 
 	if (!is_wanted)
 		return NULL;
@@ -202,8 +217,11 @@ static struct perch_error *add_keys(struct layout *layout, const struct report *
 		bool is_last_chance = i + 1 == keys.count && layout->columns.count == figures;
 
 		if (is_last_chance || key->needs_symbols || !table_fixed_value(report, key))
-			TRY(add_column(layout, (struct diff_column){ NULL, key, i, key->heading,
-								     key->least_width }));
+			TRY(add_column(layout, (struct diff_column){ .kind = NULL,
+								     .key = key,
+								     .position = i,
+								     .heading = key->heading,
+								     .width = key->least_width }));
 	}
 	return NULL;
 }
@@ -362,7 +380,7 @@ static void print_row(struct output *out, const struct layout *layout, const str
 struct perch_error *diff_print(struct output *out, const struct diff_table *table,
 			       const struct diff_side *sides, const struct diff_style *style)
 {
-	AUTO(layout_release) struct layout layout = { style, table };
+	AUTO(layout_release) struct layout layout = { .style = style, .table = table };
 
 	TRY(add_figures(&layout));
 	TRY(add_keys(&layout, &sides->report));

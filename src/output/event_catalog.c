@@ -104,7 +104,7 @@ static void paragraph_add(struct paragraph *p, const char *text, size_t length)
 
 static void print_paragraph(struct output *out, const char *text, const char *pmu)
 {
-	struct paragraph p = { out };
+	struct paragraph p = { .out = out };
 	size_t length = text ? strlen(text) : 0;
 
 	while (length && (text[length - 1] == '.' || isspace((uint8_t)text[length - 1])))

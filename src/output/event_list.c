@@ -55,7 +55,11 @@ void event_list_print_attr(struct output *out, const struct recording *recording
 			   const struct recorded_event *event, const char *equals)
 {
 	attr_describe(&event->attr, print_field,
-		      &(struct attr_printer){ out, recording, event, "", equals });
+		      &(struct attr_printer){ .out = out,
+					      .recording = recording,
+					      .event = event,
+					      .separator = "",
+					      .equals = equals });
 }
 
 void event_list_print_group(struct output *out, const struct recording *recording, size_t leader)

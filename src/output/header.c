@@ -261,9 +261,10 @@ static struct perch_error *print_section(struct output *out, const struct record
 					 enum feature feature, bool in_full)
 {
 	const struct printer *printer = &printers[feature];
-	struct header_section section = { recording, printer->label,
-					  features_cursor(&recording->features, feature),
-					  output_to(OUTPUT_TO_MEMORY) };
+	struct header_section section = { .recording = recording,
+					  .label = printer->label,
+					  .c = features_cursor(&recording->features, feature),
+					  .text = output_to(OUTPUT_TO_MEMORY) };
 
 	if (!printer->print || !(cursor_left(&section.c) || feature_is_mark(feature)))
 		return NULL;

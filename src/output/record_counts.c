@@ -151,8 +151,9 @@ static void dump_record(struct output *out, struct reader *reader, const struct 
 struct perch_error *record_counts_print(struct output *out, struct reader *reader,
 					struct machine *machine, bool dump)
 {
-	AUTO(counts_release) struct type_counts counts = { machine, dump ? out : NULL };
-	const struct machine_sink sink = { count_sample, .context = &counts };
+	AUTO(counts_release)
+	struct type_counts counts = { .machine = machine, .dump = dump ? out : NULL };
+	const struct machine_sink sink = { .sample = count_sample, .context = &counts };
 	const struct recording *recording = reader_recording(reader);
 
 	while (!out->os_code) {

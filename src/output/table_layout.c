@@ -47,8 +47,10 @@ static bool leaves_a_key(const struct report *report)
 
 static struct table_column key_column(const struct key *key, const struct rows *rows)
 {
-	struct table_column column = { key->heading, MAX(strlen(key->heading), key->least_width),
-				       .key = key, .position = rows_key_position(rows, key) };
+	struct table_column column = { .heading = key->heading,
+				       .width = MAX(strlen(key->heading), key->least_width),
+				       .key = key,
+				       .position = rows_key_position(rows, key) };
 
 	vec_for_each(row, &rows->all)
 		column.width = MAX(column.width, row->values[column.position]->length);
@@ -67,18 +69,20 @@ static struct table_column figure_column(const struct table_layout *layout,
 	const char *heading =
 		is_self && layout->report->columns.has_children ? "Self" : figure->heading;
 
-	return (struct table_column){
-		heading, MAX(figure_width(figure) * layout->totals.count, strlen(heading)), figure
-	};
+	return (struct table_column){ .heading = heading,
+				      .width = MAX(figure_width(figure) * layout->totals.count,
+						   strlen(heading)),
+				      .figure = figure };
 }
 
 static struct perch_error *add_metrics(struct table_layout *layout)
 {
 	vec_for_each(metric, &layout->report->metrics.all)
-		TRY(vec_push(&layout->columns,
-			     (struct table_column){ metric->heading,
-						    MAX(strlen(metric->heading), METRIC_WIDTH),
-						    .metric = metric }));
+		TRY(vec_push(
+			&layout->columns,
+			(struct table_column){ .heading = metric->heading,
+					       .width = MAX(strlen(metric->heading), METRIC_WIDTH),
+					       .metric = metric }));
 	return NULL;
 }
 
@@ -110,7 +114,7 @@ static struct perch_error *add_columns(struct table_layout *layout, const struct
 struct perch_error *table_layout_init(struct table_layout *layout, const struct report *report,
 				      const struct report_style *style, const struct rows *rows)
 {
-	*layout = (struct table_layout){ report, style };
+	*layout = (struct table_layout){ .report = report, .style = style };
 	layout->level_count = style->is_hierarchy ? rows->options.keys.count : 0;
 	for (size_t i = 0; i < rows->options.event_count; i++)
 		TRY(vec_push(&layout->totals, report_total(report, rows, i)));

@@ -144,7 +144,7 @@ static void start_batches(struct body *body, const struct key_list *keys)
 struct perch_error *table_print_body(struct output *out, const struct table_layout *layout,
 				     const struct rows *rows)
 {
-	AUTO(body_release) struct body body = { layout };
+	AUTO(body_release) struct body body = { .layout = layout };
 
 	TRY(list_lines(&body, rows));
 	start_batches(&body, &rows->options.keys);

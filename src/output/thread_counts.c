@@ -96,8 +96,11 @@ struct widths {
 
 static struct widths measure(const struct thread_counts *counts, const struct recording *recording)
 {
-	struct widths widths = { strlen("PID"), strlen("TID"), strlen("Name"), strlen("Raw"),
-				 strlen("Count") };
+	struct widths widths = { .pid = strlen("PID"),
+				 .tid = strlen("TID"),
+				 .name = strlen("Name"),
+				 .index = strlen("Raw"),
+				 .count = strlen("Count") };
 
 	vec_for_each(thread, &counts->threads.entries) {
 		widths.pid = MAX(widths.pid, snprintf(NULL, 0, "%d", pid_of(thread)));

@@ -98,7 +98,7 @@ static bool list_ranges(struct last_steps *steps)
 	char *rest = maps, *line;
 
 	while (!error && steps->range_count < MOST_RANGES && (line = text_next_line(&rest))) {
-		struct own_range range = { strtoul(line, &line, 16) };
+		struct own_range range = { .start = strtoul(line, &line, 16) };
 
 		range.end = strtoul(line + 1, NULL, 16);
 		if ((uintptr_t)steps < range.start || (uintptr_t)steps >= range.end)
@@ -136,7 +136,9 @@ static char **copy_words(void *room, char *const *words)
 /* A sanitizer would keep these variables somewhere other than the stack. */
 __attribute__((no_sanitize("address"))) int bare_exec(const char *program, char *const *argv)
 {
-	struct last_steps steps = { syscall, .forget_peak = '5', .shell = "/bin/sh" };
+	struct last_steps steps = { .libc_syscall = syscall,
+				    .forget_peak = '5',
+				    .shell = "/bin/sh" };
 
 	if (!program_find(program, steps.path)) {
 		errno = ENOENT;

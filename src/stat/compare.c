@@ -49,7 +49,7 @@ static struct perch_error *add_commands(struct comparison *comparison, char *con
 			return error_new(NULL, "a command to compare is empty");
 		uses_shell |= needs_shell(*commands);
 		TRY(vec_push(&comparison->contenders,
-			     (struct contender){ *commands, .sums.options = options }));
+			     (struct contender){ .command = *commands, .sums.options = options }));
 	}
 	vec_for_each(contender, &comparison->contenders)
 		TRY(make_argv(&comparison->arena, contender, uses_shell));

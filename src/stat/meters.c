@@ -44,8 +44,8 @@ static enum event_state state_of(const struct event *event, const struct opened_
 static struct perch_error *add_time_meter(struct meters *meters, struct meter meter,
 					  bool is_whole_process)
 {
-	TRY(vec_push(&meters->marks,
-		     (struct time_mark){ meters->readings->meters.count, is_whole_process }));
+	TRY(vec_push(&meters->marks, (struct time_mark){ .meter = meters->readings->meters.count,
+							 .is_whole_process = is_whole_process }));
 	return vec_push(&meters->readings->meters, meter);
 }
 
@@ -58,10 +58,15 @@ static struct perch_error *add_tool_meters(struct meters *meters, uint32_t event
 	if (meters->readings->list->events.items[event].tool == TOOL_DURATION_TIME)
 		return vec_push(&meters->readings->meters,
 				target->is_cpu_wide
-					? (struct meter){ event, target->cpus.items[0], -1 }
-					: (struct meter){ event, -1, 0 });
+					? (struct meter){ .event = event,
+							  .cpu = target->cpus.items[0],
+							  .thread = -1 }
+					: (struct meter){ .event = event, .cpu = -1, .thread = 0 });
 	for (size_t i = 0; target->is_cpu_wide && i < target->cpus.count; i++)
-		TRY(add_time_meter(meters, (struct meter){ event, target->cpus.items[i], -1 },
+		TRY(add_time_meter(meters,
+				   (struct meter){ .event = event,
+						   .cpu = target->cpus.items[i],
+						   .thread = -1 },
 				   false));
 	for (size_t i = 0; i < target->threads.count; i++) {
 		pid_t pid = target->threads.items[i].pid;
@@ -70,7 +75,9 @@ static struct perch_error *add_tool_meters(struct meters *meters, uint32_t event
 		if (is_whole && id_list_find(&timed, pid) >= 0)
 			continue;
 		TRY(id_list_add(&timed, pid));
-		TRY(add_time_meter(meters, (struct meter){ event, -1, (int)i }, is_whole));
+		TRY(add_time_meter(meters,
+				   (struct meter){ .event = event, .cpu = -1, .thread = (int)i },
+				   is_whole));
 	}
 	return NULL;
 }
@@ -82,7 +89,7 @@ struct perch_error *meters_start(struct meters *meters, bool time_each_thread)
 	readings->meters.count = readings->threads.count = 0;
 	readings->elapsed_ns = readings->measured_ns = 0;
 	vec_for_each(thread, &meters->target->threads) {
-		struct thread_map_entry named = { thread->tid };
+		struct thread_map_entry named = { .tid = thread->tid };
 
 		memcpy(named.comm, thread->name, sizeof(thread->name));
 		TRY(vec_push(&readings->threads, named));
@@ -100,7 +107,9 @@ struct perch_error *meters_start(struct meters *meters, bool time_each_thread)
 			TRY(add_tool_meters(meters, i, time_each_thread));
 		vec_for_each(counter, &opened->counters)
 			TRY(vec_push(&readings->meters,
-				     (struct meter){ i, counter->cpu, counter->thread }));
+				     (struct meter){ .event = i,
+						     .cpu = counter->cpu,
+						     .thread = counter->thread }));
 	}
 	return NULL;
 }
@@ -227,8 +236,9 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 		meter->is_unknown = !is_found || (meter->is_unknown && first->attr.pinned) ||
 				    witness_saw_more(witness_ns, reading.enabled_ns);
 		if (!meter->is_unknown)
-			meter->total =
-				(struct count){ value, reading.enabled_ns, reading.running_ns };
+			meter->total = (struct count){ .value = value,
+						       .enabled_ns = reading.enabled_ns,
+						       .running_ns = reading.running_ns };
 	}
 	return NULL;
 }

@@ -20,11 +20,14 @@ static struct perch_error *list_measures(struct contender *contender)
 	const struct sums *sums = &contender->sums;
 
 	contender->measures.count = 0;
-	TRY(vec_push(&contender->measures,
-		     (struct command_measure){ wall_time, "msec", .scale = 1e-6,
-					       .runs = sums->runs.elapsed,
-					       .percent_running = 100 }));
-	TRY(vec_push(&contender->measures, (struct command_measure){ peak_memory, "KiB", .scale = 1,
+	TRY(vec_push(&contender->measures, (struct command_measure){ .name = wall_time,
+								     .unit = "msec",
+								     .scale = 1e-6,
+								     .runs = sums->runs.elapsed,
+								     .percent_running = 100 }));
+	TRY(vec_push(&contender->measures, (struct command_measure){ .name = peak_memory,
+								     .unit = "KiB",
+								     .scale = 1,
 								     .runs = contender->memory_kb,
 								     .percent_running = 100 }));
 	for (size_t i = 0; i < sums->series.count; i++) {
@@ -32,11 +35,15 @@ static struct perch_error *list_measures(struct contender *contender)
 		const struct event *event = series->event;
 		const struct bucket_sum *cell = &sums->buckets.items[0]->cells[i];
 
-		TRY(vec_push(
-			&contender->measures,
-			(struct command_measure){ series->name, event->unit, event->cgroup,
-						  event->scale, series->state == EVENT_UNSUPPORTED,
-						  cell->runs.value, cell_percent_running(cell) }));
+		TRY(vec_push(&contender->measures,
+			     (struct command_measure){
+				     .name = series->name,
+				     .unit = event->unit,
+				     .cgroup = event->cgroup,
+				     .scale = event->scale,
+				     .is_unsupported = series->state == EVENT_UNSUPPORTED,
+				     .runs = cell->runs.value,
+				     .percent_running = cell_percent_running(cell) }));
 	}
 	return NULL;
 }
@@ -87,7 +94,10 @@ static void apply_gate(const struct comparison *comparison, const struct gate *g
 		*judgement = gate_judge(&first->runs, &measure->runs, gate->percent,
 					comparison->confidence);
 	else
-		*judgement = (struct judgement){ GATE_FAIL, gate->percent, -100, INFINITY };
+		*judgement = (struct judgement){ .verdict = GATE_FAIL,
+						 .limit_percent = gate->percent,
+						 .low_percent = -100,
+						 .high_percent = INFINITY };
 }
 
 static void apply_gates(const struct comparison *comparison, struct contender *contender)

@@ -268,7 +268,7 @@ static struct perch_error *count_to_the_end(struct count_run *w)
 struct perch_error *count_session_watch(struct count_session *session,
 					const struct count_sink *sink)
 {
-	AUTO(watch_release) struct count_run w = { session, sink };
+	AUTO(watch_release) struct count_run w = { .session = session, .sink = sink };
 	AUTO(error_release) struct perch_error *error = count_to_the_end(&w);
 	AUTO(error_release) struct perch_error *ending = end_workload(&w);
 

@@ -93,7 +93,7 @@ static struct section section_of(const struct features *features, enum feature f
 {
 	struct cursor c = features_cursor(features, feature);
 
-	return (struct section){ feature, c, cursor_left(&c) };
+	return (struct section){ .feature = feature, .c = c, .size = cursor_left(&c) };
 }
 
 static bool start_entry(struct section *s)

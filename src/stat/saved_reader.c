@@ -118,12 +118,17 @@ static struct perch_error *take_count(struct saved_reader *saved, struct cursor 
 	if (!site->number && readings->meters.count == SUMS_MAX_CELLS)
 		return error_new(NULL, "it has more counters than the limit of %d", SUMS_MAX_CELLS);
 	if (!site->number) {
-		TRY(vec_push(&readings->meters, (struct meter){ event->index, stat.cpu, thread }));
+		TRY(vec_push(&readings->meters, (struct meter){ .event = event->index,
+								.cpu = stat.cpu,
+								.thread = thread }));
 		TRY(vec_resize(&saved->latest, readings->meters.count));
 		site->number = readings->meters.count;
 	}
 	saved->latest.items[site->number - 1] =
-		(struct saved_count){ { stat.value, stat.enabled_ns, stat.running_ns }, true };
+		(struct saved_count){ { .value = stat.value,
+					.enabled_ns = stat.enabled_ns,
+					.running_ns = stat.running_ns },
+				      true };
 	saved->is_in_round = true;
 	return NULL;
 }
@@ -146,7 +151,9 @@ static void take_update(struct saved_reader *saved, struct cursor *c)
 static struct perch_error *end_round(struct saved_reader *saved, struct record_stat_round round)
 {
 	struct readings *readings = &saved->readings;
-	const struct saved_count clock = { { round.elapsed_ns, round.elapsed_ns, round.elapsed_ns },
+	const struct saved_count clock = { { .value = round.elapsed_ns,
+					     .enabled_ns = round.elapsed_ns,
+					     .running_ns = round.elapsed_ns },
 					   true };
 
 	if (!saved->round_count++)

@@ -29,7 +29,9 @@ struct perch_error *saved_writer_open(struct saved_writer *saved, const char *pa
 						.waits_for_name = true,
 						.notes = notes };
 
-	saved->notes = (struct notes){ notes->verbosity, keep_warning, saved };
+	saved->notes = (struct notes){ .verbosity = notes->verbosity,
+				       .show = keep_warning,
+				       .context = saved };
 	saved->shown_to = notes;
 	TRY(writer_open(&options, &saved->writer));
 	TRY(features_describe_host(&saved->recording.features, whole_argv));
@@ -134,7 +136,7 @@ static struct perch_error *write_threads(struct saved_writer *saved,
 
 	bytes_put_u64(out, MAX(readings->threads.count, 1));
 	if (!readings->threads.count)
-		thread_map_entry_emit(out, &(struct thread_map_entry){ -1 });
+		thread_map_entry_emit(out, &(struct thread_map_entry){ .tid = -1 });
 	vec_for_each(thread, &readings->threads)
 		thread_map_entry_emit(out, thread);
 	return close_record(saved);
@@ -216,9 +218,12 @@ struct perch_error *saved_writer_add(struct saved_writer *saved, const struct re
 		if (meter->is_unknown) /* as if it had waited for a counter all along */
 			total = (struct count){ .enabled_ns = readings->elapsed_ns };
 		record_stat_emit(open_record(saved, PERF_RECORD_STAT),
-				 &(struct record_stat){ id_of(meter->event), meter->cpu,
-							MAX(meter->thread, 0), total.value,
-							total.enabled_ns, total.running_ns });
+				 &(struct record_stat){ .id = id_of(meter->event),
+							.cpu = meter->cpu,
+							.thread = MAX(meter->thread, 0),
+							.value = total.value,
+							.enabled_ns = total.enabled_ns,
+							.running_ns = total.running_ns });
 		TRY(close_record(saved));
 	}
 	record_stat_round_emit(open_record(saved, PERF_RECORD_STAT_ROUND), &round);

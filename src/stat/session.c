@@ -96,8 +96,10 @@ static struct perch_error *open_counters(struct count_session *session)
 	TRY(counters_open(&session->counters, session->list, &session->target, &options));
 	TRY(target_note_descendants(&session->target, options.notes));
 	session->readings.list = session->list;
-	session->meters = (struct meters){ &session->counters, &session->target, &session->workload,
-					   &session->readings };
+	session->meters = (struct meters){ .counters = &session->counters,
+					   .target = &session->target,
+					   .workload = &session->workload,
+					   .readings = &session->readings };
 	TRY(meters_start(&session->meters, session->options.each_thread));
 	return gaps_explain_opening(&session->readings, &session->counters, options.notes);
 }

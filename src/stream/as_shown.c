@@ -42,5 +42,7 @@ struct machine_sink as_shown_sink(struct as_shown *shown, const struct recording
 		is_needed |= event_is_later_kind(*event);
 	if (!is_needed || !next->sample)
 		return *next;
-	return (struct machine_sink){ take_sample, next->record ? take_record : NULL, shown };
+	return (struct machine_sink){ .sample = take_sample,
+				      .record = next->record ? take_record : NULL,
+				      .context = shown };
 }

@@ -58,7 +58,11 @@ struct perch_error *rewrite_new(const struct rewrite_options *options,
 
 		if (chain[i]->is_wanted && !chain[i]->is_wanted(options))
 			continue;
-		*step = (struct step){ chain[i], step + 1, options, input, &rewrite->output };
+		*step = (struct step){ .type = chain[i],
+				       .next = step + 1,
+				       .options = options,
+				       .input = input,
+				       .output = &rewrite->output };
 		step->state = NEED(calloc(1, chain[i]->state_size));
 		rewrite->step_count++;
 		if (step->type->start)

@@ -41,7 +41,9 @@ struct perch_error *callees_add(struct dso *dso, uint64_t offset, const struct s
 	if (!function->pointer) {
 		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
 
-		*made = (struct shown_symbol){ *code, { code->start, mangled, code->size } };
+		*made = (struct shown_symbol){
+			*code, { .start = code->start, .name = mangled, .size = code->size }
+		};
 		TRY(dso_shown_name(dso, mangled, &made->symbol.name));
 		function->pointer = made;
 	}

@@ -76,7 +76,7 @@ static bool means_unreachable(int os_code)
 char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
-	struct download download = { request };
+	struct download download = { .request = request };
 	char *path = NULL, reason[128];
 
 	if (!urls[strspn(urls, " ")] || !request->id->size)

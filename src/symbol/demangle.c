@@ -118,7 +118,7 @@ typedef int demangler(const char *name, int options, demangle_callbackref put, v
 
 static bool run_into(struct bytes *text, demangler *run, const char *name, int options)
 {
-	struct growing_name growing = { text };
+	struct growing_name growing = { .text = text };
 
 	if (setjmp(growing.too_long))
 		return false;

@@ -107,13 +107,18 @@ static struct perch_error *symbol_of(struct dso *dso, const struct table *table,
 			TRY(folded_name(dso, table, entry, &name));
 		state->has_folded_code |= name != entry->name;
 		TRY(dso_cut_name(dso, &name));
-		made->entry = (struct table_entry){ start, name, entry->size, entry->rank,
+		made->entry = (struct table_entry){ .start = start,
+						    .name = name,
+						    .size = entry->size,
+						    .rank = entry->rank,
 						    .is_stub = entry->is_stub };
 		TRY(dso_shown_name(dso, name, &name));
 		if (entry->is_stub)
 			name = NEED(arena_printf(&state->arena, "%s@plt", name));
-		made->symbol =
-			(struct symbol){ name, start, entry->size, !(entry->rank & RANK_TYPED) };
+		made->symbol = (struct symbol){ .name = name,
+						.start = start,
+						.size = entry->size,
+						.is_label = !(entry->rank & RANK_TYPED) };
 		known->pointer = made;
 	}
 	*symbol = &((struct shown_symbol *)known->pointer)->symbol;

@@ -70,8 +70,11 @@ static struct perch_error *add_lines(struct kallsyms *kallsyms, struct symbol_te
 		if (address && is_wanted(line[0], name))
 			TRY(vec_push(&kallsyms->table.entries,
 				     (struct table_entry){
-					     address, NEED(keep_name(&kallsyms->names, name)),
-					     UINT32_MAX, RANK_TYPED, .is_open_ended = true }));
+					     .start = address,
+					     .name = NEED(keep_name(&kallsyms->names, name)),
+					     .size = UINT32_MAX,
+					     .rank = RANK_TYPED,
+					     .is_open_ended = true }));
 	}
 	return NULL;
 }

@@ -26,8 +26,8 @@ struct file_search {
 static struct file_search search_for(struct dso *dso, const struct build_id *id)
 {
 	const struct dso_state *state = dso->state;
-	struct file_search search = { dso, state->symbols->options.symfs ?: state->files.root ?: "",
-				 *id };
+	struct file_search search = { .dso = dso, .root = state->symbols->options.symfs ?: state->files.root ?: "",
+				 .build_id = *id };
 
 	build_id_text(id, search.id);
 	return search;
@@ -136,8 +136,10 @@ static struct perch_error *try_debuginfod(struct file_search *search, bool wants
 {
 	const struct dso *dso = search->dso;
 	struct symbols *symbols = dso->state->symbols;
-	struct debuginfod_request request = { &search->build_id, wants_debug, dso->long_name,
-					      symbols->options.notes };
+	struct debuginfod_request request = { .id = &search->build_id,
+					      .wants_debug = wants_debug,
+					      .subject = dso->long_name,
+					      .notes = symbols->options.notes };
 
 	if (search->found || symbols->options.offline || dso->key.kind != DSO_FILE)
 		return NULL;

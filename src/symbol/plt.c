@@ -33,7 +33,8 @@ static bool read_relocation(Elf_Data *data, uint32_t type, int i, GElf_Rela *rel
 		return gelf_getrela(data, i, relocation);
 	if (!gelf_getrel(data, i, &plain))
 		return false;
-	*relocation = (GElf_Rela){ plain.r_offset, plain.r_info, 0 };
+	*relocation =
+		(GElf_Rela){ .r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = 0 };
 	return true;
 }
 
@@ -110,8 +111,11 @@ static struct perch_error *add_stub(struct plt *plt, uint64_t address, uint32_t 
 		elf_file_offset_of(plt->file, address, &offset);
 		name = NEED(arena_printf(plt->names, "offset_%#" PRIx64, offset));
 	}
-	return vec_push(&plt->stubs.entries,
-			(struct table_entry){ address, name, size, UINT8_MAX, .is_stub = true });
+	return vec_push(&plt->stubs.entries, (struct table_entry){ .start = address,
+								   .name = name,
+								   .size = size,
+								   .rank = UINT8_MAX,
+								   .is_stub = true });
 }
 
 /*
@@ -217,9 +221,10 @@ static struct perch_error *add_section(struct plt *plt, const char *name)
 		return NULL;
 	/* What no entry covers is the way into the dynamic linker. */
 	if (text_equals(name, ".plt") && header.sh_flags & SHF_EXECINSTR)
-		TRY(vec_push(&plt->stubs.entries,
-			     (struct table_entry){ header.sh_addr, name, code.size,
-						   .is_open_ended = true }));
+		TRY(vec_push(&plt->stubs.entries, (struct table_entry){ .start = header.sh_addr,
+									.name = name,
+									.size = code.size,
+									.is_open_ended = true }));
 
 	struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
 	if (plt->file->machine == EM_X86_64 || plt->file->machine == EM_386)
@@ -236,7 +241,7 @@ struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *nam
 {
 	static const char *const sections[] = { PLT_SECTIONS };
 	HOLD(&file->lock);
-	AUTO(plt_release) struct plt plt = { file, table, names };
+	AUTO(plt_release) struct plt plt = { .file = file, .symbols = table, .names = names };
 	GElf_Shdr header;
 
 	TRY(read_slots(&plt, ".rela.plt", false));

@@ -137,7 +137,7 @@ static struct perch_error *index_units(struct dso *dso)
 		all.lists = range_unit_of(&source->file, &die);
 		TRY(scopes_add_ranges(&all, &die, &source->ranges, source->units.count));
 		if (source->ranges.all.count > before)
-			TRY(vec_push(&source->units, (struct unit){ die }));
+			TRY(vec_push(&source->units, (struct unit){ .die = die }));
 	}
 	if (errno == ENOMEM)
 		return error_no_memory();
@@ -234,10 +234,13 @@ static struct perch_error *read_unit(struct dso *dso, struct unit *unit)
 	Dwarf_Word offset;
 
 	unit->is_read = true;
-	unit->scopes =
-		(struct scopes){ unit->die, source->code_start, range_unit_of(home, &unit->die) };
-	unit->lines = (struct line_table){ home, dwarf_file_text(home, &unit->die, DW_AT_comp_dir),
-					   source->code_start };
+	unit->scopes = (struct scopes){ .unit = unit->die,
+					.code_start = source->code_start,
+					.lists = range_unit_of(home, &unit->die) };
+	unit->lines = (struct line_table){ .home = home,
+					   .unit_folder = dwarf_file_text(home, &unit->die,
+									  DW_AT_comp_dir),
+					   .code_start = source->code_start };
 	if (dwarf_file_number(&unit->die, DW_AT_stmt_list, &offset))
 		TRY(line_table_read(&unit->lines, offset));
 	TRY(find_split_unit(dso, unit));

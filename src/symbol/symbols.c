@@ -225,7 +225,9 @@ struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *k
 
 	/* All of a program's anonymous code is one dso, whatever its mappings are called. */
 	if (key->kind == DSO_JIT)
-		whole = (struct dso_key){ DSO_JIT, "//anon", .generation = key->generation,
+		whole = (struct dso_key){ .kind = DSO_JIT,
+					  .path = "//anon",
+					  .generation = key->generation,
 					  .pid = key->pid };
 	stored_identify(&symbols->stored, &whole);
 

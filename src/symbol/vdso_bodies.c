@@ -51,9 +51,10 @@ struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file, struct ta
 			 end = end_of_function(&index, start);
 
 		if (start && end > start && !table_find(table, start))
-			TRY(vec_push(&bodies.entries,
-				     (struct table_entry){ start, entry->name, end - start,
-							   entry->rank }));
+			TRY(vec_push(&bodies.entries, (struct table_entry){ .start = start,
+									    .name = entry->name,
+									    .size = end - start,
+									    .rank = entry->rank }));
 	}
 	vec_for_each(body, &bodies.entries)
 		TRY(vec_push(&table->entries, *body));

@@ -55,7 +55,7 @@ struct integer_type integer_type_named(const char *words, size_t length, uint8_t
 	char copy[64] = "", *rest = copy;
 
 	if (memchr(words, '*', length))
-		return (struct integer_type){ long_size };
+		return (struct integer_type){ .size = long_size };
 	memcpy(copy, words, MIN(length, sizeof(copy) - 1));
 	for (const char *word; (word = strsep(&rest, " \t[]"));) {
 		bool is_long = text_equals(word, "long");
@@ -67,7 +67,7 @@ struct integer_type integer_type_named(const char *words, size_t length, uint8_t
 			type.size = sizeof(uint64_t);
 		was_long = is_long;
 	}
-	return is_unsigned ? (struct integer_type){ type.size ?: sizeof(int) } : type;
+	return is_unsigned ? (struct integer_type){ .size = type.size ?: sizeof(int) } : type;
 }
 
 static uint32_t number_after(const char *text, const char *label)

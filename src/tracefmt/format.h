@@ -48,7 +48,9 @@ struct integer_type integer_type_named(const char *words, size_t length, uint8_t
 /* Unsigned; unknown if no integer has that size. */
 static inline struct integer_type integer_type_sized(uint64_t size)
 {
-	return (struct integer_type){ size <= sizeof(uint64_t) && !(size & (size - 1)) ? size : 0 };
+	return (struct integer_type){ .size = size <= sizeof(uint64_t) && !(size & (size - 1))
+						      ? size
+						      : 0 };
 }
 
 static inline bool trace_field_is_number(const struct trace_field *field)

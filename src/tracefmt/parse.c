@@ -8,8 +8,10 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define INT ((struct integer_type){ sizeof(int32_t), true })
 
-static const struct trace_term zero = { TERM_NUMBER, { sizeof(int32_t), true } };
-static const struct trace_term minus_one = { TERM_NUMBER, { sizeof(int32_t), true }, .number = -1 };
+static const struct trace_term zero = { .kind = TERM_NUMBER, .type = { sizeof(int32_t), true } };
+static const struct trace_term minus_one = { .kind = TERM_NUMBER,
+					     .type = { sizeof(int32_t), true },
+					     .number = -1 };
 
 void term_parser_fail(struct term_parser *parser)
 {
@@ -73,7 +75,7 @@ static const char *take_name(struct term_parser *parser)
 
 static struct integer_type pointer_type(const struct term_parser *parser)
 {
-	return (struct integer_type){ parser->format->machine.long_size };
+	return (struct integer_type){ .size = parser->format->machine.long_size };
 }
 
 static const struct trace_term *make(struct term_parser *parser, struct trace_term term)
@@ -91,7 +93,9 @@ static const struct trace_term *make(struct term_parser *parser, struct trace_te
 	uint64_t number = is_constant ? term_number(&nothing, &term) : 0;
 
 	if (is_constant && !nothing.has_failed)
-		term = (struct trace_term){ TERM_NUMBER, term.type, .is_guessed = term.is_guessed,
+		term = (struct trace_term){ .kind = TERM_NUMBER,
+					    .type = term.type,
+					    .is_guessed = term.is_guessed,
 					    .number = number };
 	struct trace_term *made = term_parser_allocate(parser, sizeof(term));
 
@@ -110,7 +114,8 @@ static const struct trace_term *make_operation(struct term_parser *parser,
 	struct integer_type type =
 		kind < TERM_OR ? INT : integer_common_type(a->type, is_shift ? INT : b->type);
 
-	return make(parser, (struct trace_term){ kind, type, .operands = { a, b } });
+	return make(parser,
+		    (struct trace_term){ .kind = kind, .type = type, .operands = { a, b } });
 }
 
 static char take_character(struct term_parser *parser)
@@ -147,7 +152,7 @@ static const struct trace_term *parse_text(struct term_parser *parser)
 	char *text = term_parser_allocate(parser, take_strings(&ahead, NULL) + 1);
 
 	take_strings(parser, text);
-	return make(parser, (struct trace_term){ TERM_TEXT, .text = text });
+	return make(parser, (struct trace_term){ .kind = TERM_TEXT, .text = text });
 }
 
 static const struct trace_term *parse_number(struct term_parser *parser)
@@ -158,13 +163,16 @@ static const struct trace_term *parse_number(struct term_parser *parser)
 	size_t length = strspn(suffix, "uUlL");
 	bool is_unsigned = strcspn(suffix, "uU") < length;
 	size_t longs = length - is_unsigned;
-	struct integer_type type = { longs == 1 ? pointer_type(parser).size : longs ? 8 : 4 };
+	struct integer_type type = { .size = longs == 1 ? pointer_type(parser).size
+					     : longs	? 8
+							: 4 };
 
 	if (number > (is_decimal && !is_unsigned ? INT32_MAX : UINT32_MAX))
 		type.size = sizeof(uint64_t);
 	type.is_signed = !is_unsigned && !(number >> (8 * type.size - 1));
 	parser->rest = suffix + length;
-	return make(parser, (struct trace_term){ TERM_NUMBER, type, .number = number });
+	return make(parser,
+		    (struct trace_term){ .kind = TERM_NUMBER, .type = type, .number = number });
 }
 
 static const struct trace_term *parse_field(struct term_parser *parser)
@@ -174,8 +182,12 @@ static const struct trace_term *parse_field(struct term_parser *parser)
 	if (!field)
 		return fail(parser);
 	if (!field->is_array)
-		return make(parser, (struct trace_term){ TERM_FIELD, field->type, .field = field });
-	return make(parser, (struct trace_term){ TERM_FIELD, pointer_type(parser), field->type,
+		return make(parser, (struct trace_term){ .kind = TERM_FIELD,
+							 .type = field->type,
+							 .field = field });
+	return make(parser, (struct trace_term){ .kind = TERM_FIELD,
+						 .type = pointer_type(parser),
+						 .element = field->type,
 						 .field = field });
 }
 
@@ -198,7 +210,7 @@ static struct term_label *parse_labels(struct term_parser *parser)
 		*end = term_parser_allocate(parser, sizeof(**end));
 		if (!*end)
 			break;
-		**end = (struct term_label){ value->number, name->text };
+		**end = (struct term_label){ .value = value->number, .name = name->text };
 		end = &(*end)->next;
 	}
 	return first;
@@ -238,7 +250,8 @@ static const struct helper *find_helper(const char *name)
 
 static const struct trace_term *parse_call(struct term_parser *parser, const struct helper *helper)
 {
-	struct trace_term call = { helper->kind, { pointer_type(parser).size, true } };
+	struct trace_term call = { .kind = helper->kind,
+				   .type = { pointer_type(parser).size, true } };
 
 	if (!helper->operand_count)
 		call.operands[0] = parse_field(parser);
@@ -280,8 +293,9 @@ static const struct trace_term *parse_size(struct term_parser *parser)
 		size = of->kind == TERM_FIELD ? of->field->size : of->type.size;
 		expect(parser, ")");
 	}
-	return size ? make(parser,
-			   (struct trace_term){ TERM_NUMBER, pointer_type(parser), .number = size })
+	return size ? make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+							.type = pointer_type(parser),
+							.number = size })
 		    : fail(parser);
 }
 
@@ -294,11 +308,15 @@ static const struct trace_term *make_constant(struct term_parser *parser, const 
 
 	for (size_t i = 0; i < COUNT_OF(softirqs); i++)
 		if (text_equals(text_after(name, softirqs[i]) ?: "", "_SOFTIRQ"))
-			return make(parser, (struct trace_term){ TERM_NUMBER, INT, .number = i });
+			return make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+								 .type = INT,
+								 .number = i });
 	if (text_equals(name, "true") || text_equals(name, "false"))
-		return make(parser,
-			    (struct trace_term){ TERM_NUMBER, INT, .number = *name == 't' });
-	return make(parser, (struct trace_term){ TERM_NUMBER, INT, .is_guessed = true });
+		return make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+							 .type = INT,
+							 .number = *name == 't' });
+	return make(parser,
+		    (struct trace_term){ .kind = TERM_NUMBER, .type = INT, .is_guessed = true });
 }
 
 static const struct trace_term *parse_named(struct term_parser *parser)
@@ -330,7 +348,8 @@ static const struct trace_term *parse_primary(struct term_parser *parser)
 		return parse_field(parser);
 	if (term_parser_accept(parser, "'")) {
 		term = make(parser,
-			    (struct trace_term){ TERM_NUMBER, INT,
+			    (struct trace_term){ .kind = TERM_NUMBER,
+						 .type = INT,
 						 .number = (uint8_t)take_character(parser) });
 		expect(parser, "'");
 	} else if (term_parser_accept(parser, "(")) {
@@ -353,7 +372,8 @@ static const struct trace_term *parse_indexed(struct term_parser *parser)
 	expect(parser, "]");
 	if (!term->element.size)
 		return fail(parser);
-	return make(parser, (struct trace_term){ TERM_ELEMENT, term->element,
+	return make(parser, (struct trace_term){ .kind = TERM_ELEMENT,
+						 .type = term->element,
 						 .operands = { term, index } });
 }
 
@@ -365,7 +385,7 @@ static bool take_cast(struct term_parser *parser, struct trace_term *cast)
 
 	if (!length)
 		return false;
-	*cast = (struct trace_term){ TERM_CAST, type_of(&ahead, length - 1) };
+	*cast = (struct trace_term){ .kind = TERM_CAST, .type = type_of(&ahead, length - 1) };
 	if (memchr(ahead.rest, '*', length))
 		cast->element = type_of(&ahead, strcspn(ahead.rest, "*"));
 	ahead.rest += length;
@@ -459,9 +479,10 @@ static const struct trace_term *parse_choice(struct term_parser *parser)
 	expect(parser, ":");
 	const struct trace_term *otherwise = term_parse(parser);
 
-	return make(parser, (struct trace_term){ TERM_CHOICE,
-						 integer_common_type(then->type, otherwise->type),
-						 .operands = { condition, then, otherwise } });
+	return make(parser,
+		    (struct trace_term){ .kind = TERM_CHOICE,
+					 .type = integer_common_type(then->type, otherwise->type),
+					 .operands = { condition, then, otherwise } });
 }
 
 const struct trace_term *term_parse(struct term_parser *parser)

@@ -37,8 +37,9 @@ static struct field_width parse_amount(struct term_parser *parser, const char **
 		++*text;
 		return (struct field_width){ .argument = next_argument(parser) };
 	}
-	return (struct field_width){ isdigit((uint8_t) * *text) ? strtoll(*text, (char **)text, 10)
-								: -1 };
+	return (struct field_width){ .stated = isdigit((uint8_t) * *text)
+						       ? strtoll(*text, (char **)text, 10)
+						       : -1 };
 }
 
 static uint8_t parse_length(const char **text, uint8_t long_size)
@@ -86,11 +87,11 @@ static const char *parse_conversion(struct term_parser *parser, struct format_pi
 struct perch_error *print_format_parse(struct print_format *print,
 				       const struct trace_format *format, struct arena *arena)
 {
-	struct term_parser parser = { format, arena, format->print };
+	struct term_parser parser = { .format = format, .arena = arena, .rest = format->print };
 	const struct trace_term *first = term_parse(&parser);
 	const char *text = first->kind == TERM_TEXT ? first->text : NULL;
 
-	*print = (struct print_format){ format, .has_lines = text && strchr(text, '\n') };
+	*print = (struct print_format){ .format = format, .has_lines = text && strchr(text, '\n') };
 	for (struct format_piece **end = &print->pieces; text; end = &(*end)->next) {
 		struct format_piece *piece = *end = NEED(arena_new(arena, struct format_piece, 1));
 
@@ -144,7 +145,7 @@ static void print_flags(struct payload_printing *printing, const struct trace_te
 static void print_symbolic(struct payload_printing *printing, const struct trace_term *term)
 {
 	uint64_t value = term_number(&printing->scope, term->operands[0]);
-	struct integer_type unsigned_type = { term->operands[0]->type.size };
+	struct integer_type unsigned_type = { .size = term->operands[0]->type.size };
 
 	for (const struct term_label *label = term->labels; label; label = label->next) {
 		if (label->value == value) {
@@ -228,7 +229,7 @@ static void print_text(struct payload_printing *printing, const struct trace_ter
 static void print_address(struct payload_printing *printing, const struct format_piece *piece)
 {
 	const struct trace_printer *printer = printing->printer;
-	struct integer_type pointer = { printing->long_size };
+	struct integer_type pointer = { .size = printing->long_size };
 	uint64_t address = integer_cast(pointer, term_number(&printing->scope, piece->argument));
 	bool wants_name = *piece->extension && strchr("sfSFB", *piece->extension);
 	uint64_t start = 0;
@@ -340,9 +341,10 @@ static void print_conversion(struct payload_printing *printing, const struct for
 bool print_format_apply(struct trace_printer *printer, const struct print_format *print,
 			struct span payload)
 {
-	struct payload_printing printing = {
-		printer, &printer->text, { payload }, print->format->machine.long_size
-	};
+	struct payload_printing printing = { .printer = printer,
+					     .out = &printer->text,
+					     .scope = { .payload = payload },
+					     .long_size = print->format->machine.long_size };
 
 	printer->text.size = 0;
 	for (const struct format_piece *piece = print->pieces; piece; piece = piece->next) {

@@ -165,13 +165,14 @@ struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_da
 		return NULL;
 	tracing->is_loaded = true;
 	return walk_all(&(struct tracing_walk){
-		cursor_over(tracing_data.data, tracing_data.size, false), .tracing = tracing });
+		.c = cursor_over(tracing_data.data, tracing_data.size, false),
+		.tracing = tracing });
 }
 
 struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
 {
 	TRY(walk_all(&(struct tracing_walk){
-		cursor_over(tracing_data.data, tracing_data.size, false), .copy = out }));
+		.c = cursor_over(tracing_data.data, tracing_data.size, false), .copy = out }));
 	return bytes_check(out);
 }
 

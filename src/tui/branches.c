@@ -142,10 +142,10 @@ static const struct call_node *node_at(const struct branch_walk *walk, uint32_t 
 static struct outline_line line_under(const struct outline_line *above, enum line_kind kind,
 				      const char *label)
 {
-	return (struct outline_line){ kind,
-				      hash_mix(above->id, hash_bytes(label, strlen(label))),
-				      above->depth + 1,
-				      ' ',
+	return (struct outline_line){ .kind = kind,
+				      .id = hash_mix(above->id, hash_bytes(label, strlen(label))),
+				      .depth = above->depth + 1,
+				      .fold = ' ',
 				      .level = above->level,
 				      .position = above->position,
 				      .label = label };
@@ -165,9 +165,13 @@ static struct perch_error *enter_fork(struct branch_walk *walk, uint32_t number,
 {
 	const struct call_node *node = node_at(walk, number);
 
-	return vec_push(&walk->forks, (struct open_fork){ number, 0, is_deep, *line,
-							  node->period - node->own_period,
-							  node->samples - node->own_samples });
+	return vec_push(&walk->forks,
+			(struct open_fork){ .node = number,
+					    .listed = 0,
+					    .is_deep = is_deep,
+					    .line = *line,
+					    .period_left = node->period - node->own_period,
+					    .samples_left = node->samples - node->own_samples });
 }
 
 /* A run of calls with no fork stays at one depth, so that deep stacks fit on the screen. */
@@ -268,9 +272,11 @@ struct perch_error *branches_list(struct outline *outline, const struct outline_
 				  bool is_deep, outline_lines *out)
 {
 	AUTO(walk_release)
-	struct branch_walk walk = { outline, &outline->report->options.graph,
-				    outline_row(outline, row), out,
-				    outline->layout.totals.items[0].period };
+	struct branch_walk walk = { .outline = outline,
+				    .options = &outline->report->options.graph,
+				    .row = outline_row(outline, row),
+				    .out = out,
+				    .total = outline->layout.totals.items[0].period };
 	bool downwards = walk.options->order == GRAPH_CALLERS_FIRST;
 	enum fold otherwise = is_deep ? FOLD_DEEP : FOLD_OPEN;
 	uint64_t of_row = walk.row.row->totals[0].of[MEASURE_CHILDREN];

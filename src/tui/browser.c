@@ -111,13 +111,15 @@ struct perch_error *browser_run(struct screen *screen, const struct browser_opti
 {
 	AUTO(browser_release)
 	struct browser browser = {
-		screen,
-		*options,
-		{ options->report, report_main_table(options->report), .style = options->style,
-		  .most_rows = options->limits.most_rows,
-		  .least_samples = options->limits.least_samples,
-		  .is_relative = options->report->options.is_relative,
-		  .sort_event = options->report->options.sort_event },
+		.screen = screen,
+		.options = *options,
+		.outline = { .report = options->report,
+			     .table = report_main_table(options->report),
+			     .style = options->style,
+			     .most_rows = options->limits.most_rows,
+			     .least_samples = options->limits.least_samples,
+			     .is_relative = options->report->options.is_relative,
+			     .sort_event = options->report->options.sort_event },
 		.cell = output_to(OUTPUT_TO_MEMORY),
 	};
 

@@ -52,8 +52,10 @@ static struct perch_error *collect_hits(struct code_session *session)
 	session->refreshes++;
 	hits_release(&session->hits);
 	return hits_collect(&session->hits,
-			    &(struct hits_options){ rows->events, rows->event_count, rows->admits,
-						    rows->context },
+			    &(struct hits_options){ .events = rows->events,
+						    .event_count = rows->event_count,
+						    .admits = rows->admits,
+						    .context = rows->context },
 			    &outline->report->histogram);
 }
 
@@ -246,7 +248,7 @@ static struct perch_error *take_refresh(struct code_view *view)
 static struct perch_error *show_function(struct code_session *session, struct dso *dso,
 					 const struct symbol *symbol)
 {
-	AUTO(code_view_release) struct code_view view = { session };
+	AUTO(code_view_release) struct code_view view = { .session = session };
 	struct browser *browser = session->browser;
 
 	TRY(build(&view, dso, symbol));
@@ -274,7 +276,7 @@ static void code_session_release(struct code_session *session)
 struct perch_error *code_screen_run(struct browser *browser, struct dso *dso,
 				    const struct symbol *symbol)
 {
-	AUTO(code_session_release) struct code_session session = { browser };
+	AUTO(code_session_release) struct code_session session = { .browser = browser };
 	struct annotator_options options = browser->options.annotating;
 
 	options.arch_name =

@@ -166,10 +166,10 @@ static struct arrow arrow_of(const struct code_view *view)
 	if (view->session->hides_jumps || !line || line->kind != ANNOTATION_INSTRUCTION ||
 	    line->target_line < 0)
 		return (struct arrow){};
-	return (struct arrow){
-		from, code_view_position(view, view->annotation.lines.items + line->target_line),
-		true
-	};
+	return (struct arrow){ .from = from,
+			       .to = code_view_position(view, view->annotation.lines.items +
+								      line->target_line),
+			       .is_drawn = true };
 }
 
 void code_view_draw(struct code_view *view)

@@ -122,7 +122,8 @@ typedef VEC(struct page_line) page_lines;
 static struct perch_error *wrap_line(page_lines *lines, const char *text, int width)
 {
 	const char *heading = text_after(text, "# ");
-	struct page_line line = { heading ?: text, .look = heading ? LOOK_STRONG : LOOK_PLAIN };
+	struct page_line line = { .text = heading ?: text,
+				  .look = heading ? LOOK_STRONG : LOOK_PLAIN };
 	int hanging = MIN((int)strspn(text, " ") + 2, width / 2);
 
 	do {

@@ -23,7 +23,7 @@ static void count_warning(void *count, const struct journal_entry *entry)
 
 static void draw_health(const struct browser *browser)
 {
-	struct health_line line_state = { pen_at(browser->screen, -2) };
+	struct health_line line_state = { .pen = pen_at(browser->screen, -2) };
 	size_t count = 0;
 
 	journal_visit(browser->options.journal, count_warning, &count);

@@ -143,8 +143,13 @@ static struct perch_error *list_row(struct outline *outline, uint32_t level, uin
 				    bool is_deep, outline_lines *out)
 {
 	struct table_line row = row_at(outline, level, position);
-	struct outline_line line = { LINE_ROW,	     id_of(row),	  level, ' ', is_deep,
-				     .level = level, .position = position };
+	struct outline_line line = { .kind = LINE_ROW,
+				     .id = id_of(row),
+				     .depth = level,
+				     .fold = ' ',
+				     .is_in_deep_fold = is_deep,
+				     .level = level,
+				     .position = position };
 	bool has_rows = has_level_below(outline, level);
 	enum fold fold = FOLD_CLOSED;
 

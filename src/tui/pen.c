@@ -15,20 +15,23 @@ struct glyph {
 /* Characters with no width are masked too: some of them reorder the line. */
 static struct glyph glyph_at(const char *text)
 {
-	struct glyph glyph = { (uint8_t)*text, 1, 1 };
+	struct glyph glyph = { .character = (uint8_t)*text, .cells = 1, .bytes = 1 };
 
 	if (*text >= ' ' && *text <= '~')
 		return glyph;
 	glyph.bytes = mbrtowc(&glyph.character, text, strnlen(text, MB_CUR_MAX), &(mbstate_t){});
 	if (glyph.bytes > MB_CUR_MAX)
-		return (struct glyph){ '?', 1, 1 };
+		return (struct glyph){ .character = '?', .cells = 1, .bytes = 1 };
 	glyph.cells = wcwidth(glyph.character);
-	return glyph.cells > 0 ? glyph : (struct glyph){ '?', 1, glyph.bytes };
+	return glyph.cells > 0
+		       ? glyph
+		       : (struct glyph){ .character = '?', .cells = 1, .bytes = glyph.bytes };
 }
 
 struct pen pen_at(struct screen *screen, int y)
 {
-	return (struct pen){ screen, .y = y < 0 ? screen_height(screen) + y : y,
+	return (struct pen){ .screen = screen,
+			     .y = y < 0 ? screen_height(screen) + y : y,
 			     .right = screen_width(screen) };
 }
 
@@ -76,7 +79,7 @@ void pen_printf(struct pen *pen, enum look look, const char *format, ...)
 void pen_blanks(struct pen *pen, enum look look, int count)
 {
 	while (count-- > 0)
-		put(pen, look, (struct glyph){ ' ', 1 });
+		put(pen, look, (struct glyph){ .character = ' ', .cells = 1 });
 }
 
 void pen_field(struct pen *pen, enum look look, const char *text, int width)
@@ -88,7 +91,9 @@ void pen_field(struct pen *pen, enum look look, const char *text, int width)
 
 	put_bytes(pen, look, text, is_cut ? text_fitting(text, width - 1) : length);
 	if (is_cut)
-		put(pen, look, (struct glyph){ wcwidth(ellipsis) == 1 ? ellipsis : '>', 1 });
+		put(pen, look,
+		    (struct glyph){ .character = wcwidth(ellipsis) == 1 ? ellipsis : '>',
+				    .cells = 1 });
 	pen_blanks(pen, look, end - pen->x);
 }
 

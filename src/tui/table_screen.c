@@ -298,7 +298,10 @@ static const char *hints_for(const struct grid *grid)
 
 void table_screen_draw(struct browser *browser)
 {
-	struct grid grid = { browser, &browser->outline.layout, INT16_MAX, INT16_MAX };
+	struct grid grid = { .browser = browser,
+			     .layout = &browser->outline.layout,
+			     .widest_name = INT16_MAX,
+			     .first_hidden = INT16_MAX };
 	const outline_lines *lines = &browser->outline.lines;
 	struct scroll *scroll = &browser->scroll;
 	struct pen pen = pen_at(browser->screen, 0);
@@ -328,7 +331,10 @@ void table_screen_draw(struct browser *browser)
 
 void table_screen_print(struct browser *browser, struct output *out)
 {
-	struct grid grid = { browser, &browser->outline.layout, INT16_MAX, INT16_MAX };
+	struct grid grid = { .browser = browser,
+			     .layout = &browser->outline.layout,
+			     .widest_name = INT16_MAX,
+			     .first_hidden = INT16_MAX };
 	struct pen pen = { .text = out, .right = INT32_MAX };
 
 	draw_title(browser, pen);

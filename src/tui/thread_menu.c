@@ -42,7 +42,8 @@ static struct perch_error *sum_threads(struct thread_menu *menu, const struct hi
 			NEED(map_entry(&menu->positions, (uint32_t)context->task->tid));
 
 		if (!position->number) {
-			TRY(vec_push(&menu->threads, (struct thread_share){ context->task }));
+			TRY(vec_push(&menu->threads,
+				     (struct thread_share){ .task = context->task }));
 			position->number = menu->threads.count;
 		}
 		struct thread_share *thread = &menu->threads.items[position->number - 1];

@@ -179,15 +179,18 @@ static bool find_return(struct arm64_search *search, struct arm64_path *path)
 bool arm64_scan_row(const struct machine_code *code, uint64_t offset, struct cfi_row *row)
 {
 	struct arm64_search search = { .code = code };
-	struct arm64_path path = { offset - offset % INSTRUCTION_SIZE };
+	struct arm64_path path = { .offset = offset - offset % INSTRUCTION_SIZE };
 
 	if (!find_return(&search, &path))
 		return false;
-	*row = (struct cfi_row){ .cfa = { RECOVER_REGISTER, SP, path.sp }, .return_column = LR };
+	*row = (struct cfi_row){
+		.cfa = { .kind = RECOVER_REGISTER, .column = SP, .offset = path.sp },
+		.return_column = LR
+	};
 	for (unsigned i = 0; i < COUNT_OF(path.fates); i++)
 		if (path.fates[i].is_loaded)
 			row->columns[FP + i] =
-				(struct recovery){ RECOVER_AT_OFFSET,
+				(struct recovery){ .kind = RECOVER_AT_OFFSET,
 						   .offset = path.fates[i].slot - path.sp };
 	return true;
 }

@@ -24,9 +24,10 @@ static bool find_extent(const struct dso_tables *tables, uint64_t offset, struct
 	for (size_t i = 0; i < COUNT_OF(both); i++)
 		if (elf_file_address_of(tables->binary, offset, &address) &&
 		    cfi_find(both[i], address, &entry)) {
-			*extent =
-				(struct fde_extent){ both[i], entry.start,
-						     offset - (address - entry.start), entry.size };
+			*extent = (struct fde_extent){ .table = both[i],
+						       .address = entry.start,
+						       .offset = offset - (address - entry.start),
+						       .size = entry.size };
 			return true;
 		}
 	return false;
@@ -40,19 +41,19 @@ struct call_site call_site_before(const struct dso_tables *tables, const struct 
 	uint64_t address, target;
 
 	if (!tables)
-		return (struct call_site){ CALL_UNSEEN };
+		return (struct call_site){ .kind = CALL_UNSEEN };
 	if (!call_before(arch, &tables->code, offset, &call)) {
 		if (tables->binary->image->is_lost || tables->binary->lacks_code)
-			return (struct call_site){ CALL_UNSEEN };
-		return (struct call_site){ find_extent(tables, offset, &next) &&
-							   next.offset == offset
-						   ? CALL_PLANTED
-						   : CALL_NONE };
+			return (struct call_site){ .kind = CALL_UNSEEN };
+		return (struct call_site){ .kind = find_extent(tables, offset, &next) &&
+								   next.offset == offset
+							   ? CALL_PLANTED
+							   : CALL_NONE };
 	}
 	if (call.is_indirect ||
 	    !elf_file_address_of(tables->binary, offset - call.size, &address) ||
 	    !elf_file_offset_of(tables->binary, address + call.distance, &target))
-		return (struct call_site){ CALL_INDIRECT };
+		return (struct call_site){ .kind = CALL_INDIRECT };
 	return (struct call_site){ CALL_DIRECT, target };
 }
 

@@ -33,8 +33,9 @@ static void set_column(struct interpreter *in, uint64_t column, struct recovery 
 static void set_offset(struct interpreter *in, uint64_t column, enum recovery_kind kind,
 		       uint64_t factored)
 {
-	set_column(in, column,
-		   (struct recovery){ kind, .offset = factored * in->entry.data_alignment });
+	set_column(
+		in, column,
+		(struct recovery){ .kind = kind, .offset = factored * in->entry.data_alignment });
 }
 
 static void restore_column(struct interpreter *in, uint64_t column)
@@ -48,7 +49,7 @@ static struct recovery read_expression(struct cursor *c, enum recovery_kind kind
 {
 	struct cursor block = cursor_split(c, cursor_uleb(c));
 
-	return (struct recovery){ kind, .expression = cursor_rest(&block) };
+	return (struct recovery){ .kind = kind, .expression = cursor_rest(&block) };
 }
 
 static uint32_t read_column(struct cursor *c)
@@ -81,13 +82,14 @@ static bool run_column_instruction(struct interpreter *in, uint8_t opcode, struc
 		restore_column(in, column);
 		return true;
 	case DW_CFA_undefined:
-		set_column(in, column, (struct recovery){ RECOVER_UNDEFINED });
+		set_column(in, column, (struct recovery){ .kind = RECOVER_UNDEFINED });
 		return true;
 	case DW_CFA_same_value:
-		set_column(in, column, (struct recovery){ RECOVER_SAME });
+		set_column(in, column, (struct recovery){ .kind = RECOVER_SAME });
 		return true;
 	case DW_CFA_register:
-		set_column(in, column, (struct recovery){ RECOVER_REGISTER, read_column(c) });
+		set_column(in, column,
+			   (struct recovery){ .kind = RECOVER_REGISTER, .column = read_column(c) });
 		return true;
 	case DW_CFA_expression:
 		set_column(in, column, read_expression(c, RECOVER_AT_EXPRESSION));

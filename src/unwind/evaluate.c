@@ -162,7 +162,9 @@ static void run_operation(struct evaluation *e, uint8_t opcode)
 bool unwind_evaluate(struct span expression, struct unwind_state *state, const uint64_t *first,
 		     uint64_t *result)
 {
-	struct evaluation e = { expression, cfi_cursor(expression), state };
+	struct evaluation e = { .expression = expression,
+				.code = cfi_cursor(expression),
+				.state = state };
 
 	if (first)
 		push(&e, *first);

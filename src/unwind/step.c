@@ -9,10 +9,12 @@ enum {
 	WORD = 8
 };
 
-const struct unwind_arch unwind_x86_64 = { EM_X86_64, .sp = 7, .fp = 6, .pc = 16,
-					   .return_column = 16 };
-const struct unwind_arch unwind_arm64 = { EM_AARCH64, .sp = 31, .fp = 29, .pc = 32,
-					  .return_column = 30 };
+const struct unwind_arch unwind_x86_64 = {
+	.elf_machine = EM_X86_64, .sp = 7, .fp = 6, .pc = 16, .return_column = 16
+};
+const struct unwind_arch unwind_arm64 = {
+	.elf_machine = EM_AARCH64, .sp = 31, .fp = 29, .pc = 32, .return_column = 30
+};
 
 static bool has_link_register(const struct unwind_arch *arch)
 {
@@ -36,14 +38,14 @@ struct rule rule_from_row(const struct unwind_arch *arch, const struct cfi_row *
 	const struct recovery *address = &row->columns[row->return_column];
 
 	if (address->kind == RECOVER_UNDEFINED)
-		return (struct rule){ RULE_ROOT };
+		return (struct rule){ .kind = RULE_ROOT };
 	if (row->is_signal_frame)
-		return (struct rule){ RULE_SIGNAL_ROW };
+		return (struct rule){ .kind = RULE_SIGNAL_ROW };
 	if (cfa->kind != RECOVER_REGISTER || (cfa->column != arch->sp && cfa->column != arch->fp) ||
 	    !is_small(cfa->offset) || !is_plain(fp) || !is_plain(address) ||
 	    row->return_column != arch->return_column ||
 	    row->columns[arch->sp].kind != RECOVER_SAME)
-		return (struct rule){ RULE_ROW };
+		return (struct rule){ .kind = RULE_ROW };
 	return (struct rule){ .kind = cfa->column == arch->sp ? RULE_FROM_SP : RULE_FROM_FP,
 			      .cfa_offset = cfa->offset,
 			      .fp_offset = fp->offset,

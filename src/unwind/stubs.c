@@ -7,8 +7,10 @@ enum {
 
 static void start_row(const struct unwind_arch *arch, uint64_t frame_size, struct cfi_row *row)
 {
-	*row = (struct cfi_row){ .cfa = { RECOVER_REGISTER, arch->sp, frame_size },
-				 .return_column = arch->return_column };
+	*row = (struct cfi_row){
+		.cfa = { .kind = RECOVER_REGISTER, .column = arch->sp, .offset = frame_size },
+		.return_column = arch->return_column
+	};
 }
 
 /* Before the first call of a function, its entry pushes an index, and the header another word. */
@@ -40,7 +42,8 @@ void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offs
 
 	if (arch == &unwind_x86_64) {
 		start_row(arch, WORD * (1 + (is_lazy ? words_pushed_on_x86_64(offset) : 0)), row);
-		row->columns[arch->pc] = (struct recovery){ RECOVER_AT_OFFSET, .offset = -WORD };
+		row->columns[arch->pc] =
+			(struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
 		return;
 	}
 	const uint64_t header_size = 32;
@@ -83,6 +86,6 @@ void stub_signal_row(const struct unwind_arch *arch, struct cfi_row *row)
 	row->is_signal_frame = true;
 	row->return_column = arch->pc;
 	for (unsigned column = 0; column <= arch->pc; column++)
-		row->columns[column] =
-			(struct recovery){ RECOVER_AT_OFFSET, .offset = saved_at(arch, column) };
+		row->columns[column] = (struct recovery){ .kind = RECOVER_AT_OFFSET,
+							  .offset = saved_at(arch, column) };
 }

@@ -46,7 +46,8 @@ static struct perch_error *load_debug_frame(struct dso_tables *tables, struct ds
 	if (debug_file)
 		TRY(elf_file_section(debug_file, ".debug_frame", &section));
 	tables->has_lost_debug_file = debug_file && debug_file->image->is_lost;
-	tables->debug_frame = (struct cfi_table){ { section.bytes }, .is_debug_frame = true };
+	tables->debug_frame =
+		(struct cfi_table){ .frames = { .bytes = section.bytes }, .is_debug_frame = true };
 	return cfi_table_index(&tables->debug_frame);
 }
 
@@ -130,7 +131,7 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct unw
 		found = true;
 	}
 	if (!found && find_clone_row(tables, arch, address, row)) {
-		*rule = (struct rule){ RULE_CLONE_ROW };
+		*rule = (struct rule){ .kind = RULE_CLONE_ROW };
 		return NULL;
 	}
 	if (!found && !tables->has_sought_debug_frame)
@@ -138,9 +139,9 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct unw
 	if (found || row_find(&tables->debug_frame, address, row))
 		*rule = rule_from_row(arch, row);
 	else if (tables->binary->image->is_lost || tables->has_lost_debug_file)
-		*rule = (struct rule){ RULE_NONE };
+		*rule = (struct rule){ .kind = RULE_NONE };
 	else if (place->is_caller && call_starts_thread(arch, &tables->code, offset + 1))
-		*rule = (struct rule){ RULE_ROOT };
+		*rule = (struct rule){ .kind = RULE_ROOT };
 	else
 		guess_rule(arch, &tables->code, offset, place->is_caller, rule, row);
 	if (rule->trust == TRUST_GUESS && is_entry_code(tables, address))
@@ -158,13 +159,14 @@ static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
 	if (!code)
 		return NULL;
 	AUTO(cfi_table_release)
-	struct cfi_table table = { { code->eh_frame,
-				     code->symbol.start + ROUND_UP(code->symbol.size, 8) } };
+	struct cfi_table table = {
+		.frames = { code->eh_frame, code->symbol.start + ROUND_UP(code->symbol.size, 8) }
+	};
 	TRY(cfi_table_index(&table));
 	if (row_find(&table, place->offset, row))
 		*rule = rule_from_row(arch, row);
 	else
-		guess_rule(arch, &(struct machine_code){ code->bytes },
+		guess_rule(arch, &(struct machine_code){ .bytes = code->bytes },
 			   place->offset - code->symbol.start, place->is_caller, rule, row);
 	return NULL;
 }
@@ -195,13 +197,13 @@ struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct u
 	const struct symbol *function = NULL;
 	struct dso_tables *tables;
 
-	*rule = (struct rule){ RULE_FRAME_POINTER, TRUST_GUESS };
+	*rule = (struct rule){ .kind = RULE_FRAME_POINTER, .trust = TRUST_GUESS };
 	if (kind == DSO_JIT)
 		return find_jit_rule(arch, place, rule, row);
 	TRY(unwind_tables_of(all, arch, place->dso, &tables));
 	if (!tables) {
 		if (kind == DSO_FILE || kind == DSO_VDSO)
-			*rule = (struct rule){ RULE_NONE };
+			*rule = (struct rule){ .kind = RULE_NONE };
 		return NULL;
 	}
 	TRY(find_rule(tables, arch, place, rule, row));

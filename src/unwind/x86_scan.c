@@ -200,9 +200,9 @@ bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool follows
 	const struct unwind_arch *arch = &unwind_x86_64;
 	struct x86_search search = { .code = code };
 	struct x86_path path = { .offset = offset,
-				 .sp = { FROM_SP },
-				 .fp = { FROM_FP },
-				 .sp_at_call = { follows_call ? FROM_SP : UNKNOWN } };
+				 .sp = { .base = FROM_SP },
+				 .fp = { .base = FROM_FP },
+				 .sp_at_call = { .base = follows_call ? FROM_SP : UNKNOWN } };
 
 	if (!find_return(&search, &path))
 		path = search.last_resort;
@@ -214,12 +214,14 @@ bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool follows
 	int64_t cfa = path.sp.offset + WORD;
 
 	*row = (struct cfi_row){
-		.cfa = { RECOVER_REGISTER, path.sp.base == FROM_SP ? arch->sp : arch->fp, cfa },
+		.cfa = { .kind = RECOVER_REGISTER,
+			 .column = path.sp.base == FROM_SP ? arch->sp : arch->fp,
+			 .offset = cfa },
 		.return_column = arch->pc,
 	};
-	row->columns[arch->pc] = (struct recovery){ RECOVER_AT_OFFSET, .offset = -WORD };
+	row->columns[arch->pc] = (struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
 	if (path.fp_slot.base)
-		row->columns[arch->fp] =
-			(struct recovery){ RECOVER_AT_OFFSET, .offset = path.fp_slot.offset - cfa };
+		row->columns[arch->fp] = (struct recovery){ .kind = RECOVER_AT_OFFSET,
+							    .offset = path.fp_slot.offset - cfa };
 	return true;
 }

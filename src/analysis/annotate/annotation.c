@@ -54,7 +54,9 @@ struct perch_error *annotation_build(struct annotation *annotation, struct annot
 	const char *arch_name = annotator->options.arch_name;
 	struct function_code code;
 
-	*annotation = (struct annotation){ dso, symbol, hits->event_count, .home = "" };
+	*annotation = (struct annotation){
+		.dso = dso, .symbol = symbol, .event_count = hits->event_count, .home = ""
+	};
 	annotation->counts =
 		NEED(arena_new(&annotation->arena, struct hit_count, hits->event_count));
 	if (samples)

@@ -77,7 +77,7 @@ enum fit choice_best_fit(const char *typed, const struct hits *hits)
 
 const char *choice_suggest(const char *typed, const struct hits *hits)
 {
-	struct suggestion suggestion = { typed };
+	struct suggestion suggestion = { .typed = typed };
 
 	vec_for_each(function, &hits->functions) {
 		if (strcasestr(function->symbol->name, typed))

@@ -57,7 +57,9 @@ static struct perch_error *find_file_code(struct function_code *code)
 struct perch_error *code_find(struct function_code *code, struct dso *dso,
 			      const struct symbol *symbol, enum arch recorded)
 {
-	*code = (struct function_code){ dso, symbol, .arch = recorded, .address = symbol->start };
+	*code = (struct function_code){
+		.dso = dso, .symbol = symbol, .arch = recorded, .address = symbol->start
+	};
 	if (dso->key.kind == DSO_JIT)
 		find_jit_code(code);
 	else if (dso->key.kind == DSO_MODULE)

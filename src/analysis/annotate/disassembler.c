@@ -93,13 +93,14 @@ struct perch_error *disassembler_read(struct disassembler *disassembler, enum ar
 
 	if (!engine->room)
 		TRY(start(disassembler, engine, is_x86));
-	*instruction = (struct instruction){ shape };
+	*instruction = (struct instruction){ .shape = shape };
 	/* If it sees another length, it has taken a new instruction for an old one. */
 	if (left &&
 	    disassembler->cs_disasm_iter(engine->handle, &code.data, &left, &address,
 					 engine->room) &&
 	    !left && !has_false_index(engine->room))
-		*instruction =
-			(struct instruction){ shape, engine->room->mnemonic, engine->room->op_str };
+		*instruction = (struct instruction){ .shape = shape,
+						     .mnemonic = engine->room->mnemonic,
+						     .operands = engine->room->op_str };
 	return NULL;
 }

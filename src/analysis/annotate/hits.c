@@ -36,7 +36,9 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 	struct map_entry *known = NEED(map_entry(&hits->positions, (uintptr_t)frame->symbol));
 
 	if (!known->number) {
-		struct hit_function fresh = { frame->dso, frame->symbol, NEED(new_counts(hits)) };
+		struct hit_function fresh = { .dso = frame->dso,
+					      .symbol = frame->symbol,
+					      .counts = NEED(new_counts(hits)) };
 
 		TRY(vec_push(&hits->functions, fresh));
 		known->number = hits->functions.count;
@@ -87,9 +89,10 @@ static int compare_spots(const void *left, const void *right)
 struct perch_error *hits_collect(struct hits *hits, const struct hits_options *options,
 				 const struct histogram *histogram)
 {
-	AUTO(gathering_release) struct gathering gathering = { hits, histogram->scope->machine };
+	AUTO(gathering_release)
+	struct gathering gathering = { .hits = hits, .machine = histogram->scope->machine };
 
-	*hits = (struct hits){ options->event_count };
+	*hits = (struct hits){ .event_count = options->event_count };
 	hits->totals = NEED(new_counts(hits));
 	hits->nameless = NEED(new_counts(hits));
 	for (size_t i = 0; i < options->event_count; i++) {

@@ -222,7 +222,10 @@ struct perch_error *annotation_list_code(struct annotation *annotation, struct a
 					 const struct hit_function *samples)
 {
 	AUTO(sweep_release)
-	struct sweep sweep = { annotation, annotator, code, .text = output_to(OUTPUT_TO_MEMORY) };
+	struct sweep sweep = { .annotation = annotation,
+			       .annotator = annotator,
+			       .code = code,
+			       .text = output_to(OUTPUT_TO_MEMORY) };
 
 	if (samples) {
 		sweep.spots = samples->spots.items;

@@ -206,7 +206,8 @@ static struct perch_error *sum_lines(struct weave *weave, annotation_sums *sums,
 	AUTO(hash_index_release) struct hash_index index = {};
 
 	vec_for_each(line, &weave->annotation->lines) {
-		struct annotation_sum sum = { by_call ? outer_place_of(line) : place_of(line),
+		struct annotation_sum sum = { .place = by_call ? outer_place_of(line)
+							       : place_of(line),
 					      .counts = line->counts };
 
 		if (sum.counts)
@@ -227,7 +228,8 @@ static struct perch_error *interleave(struct weave *weave)
 	annotation->lines = (annotation_lines){};
 	vec_for_each(line, &weave->instructions) {
 		if (!is_same_place(before, line)) {
-			struct annotation_line source = { ANNOTATION_SOURCE, .offset = line->offset,
+			struct annotation_line source = { .kind = ANNOTATION_SOURCE,
+							  .offset = line->offset,
 							  .target_line = -1 };
 
 			if (place_of(line))
@@ -306,7 +308,8 @@ struct perch_error *annotation_add_source(struct annotation *annotation,
 					  struct annotator *annotator,
 					  const struct function_code *code)
 {
-	AUTO(weave_release) struct weave weave = { annotation, annotator, code };
+	AUTO(weave_release)
+	struct weave weave = { .annotation = annotation, .annotator = annotator, .code = code };
 	bool has_inlined_samples = false;
 
 	if (code->dso->key.kind != DSO_JIT)

@@ -64,9 +64,12 @@ struct diff_noise diff_noise_of(const struct diff_table *table, size_t side,
 				struct diff_count before, struct diff_count after)
 {
 	const struct diff_total *base = &table->totals[0], *other = &table->totals[side];
-	struct sampled_count a = { (double)before.period, (double)base->count.period, base->grain };
-	struct sampled_count b = { (double)after.period, (double)other->count.period,
-				   other->grain };
+	struct sampled_count a = { .part = (double)before.period,
+				   .whole = (double)base->count.period,
+				   .grain = base->grain };
+	struct sampled_count b = { .part = (double)after.period,
+				   .whole = (double)other->count.period,
+				   .grain = other->grain };
 
 	if (!a.grain && !b.grain) /* every event was counted */
 		return (struct diff_noise){};

@@ -29,7 +29,9 @@ static struct perch_error *take_record(void *context, const struct record *recor
 struct machine_sink diff_sink(struct diff_side *side)
 {
 	side->sink = report_sink(&side->report);
-	return (struct machine_sink){ take_sample, side->sink.record ? take_record : NULL, side };
+	return (struct machine_sink){ .sample = take_sample,
+				      .record = side->sink.record ? take_record : NULL,
+				      .context = side };
 }
 
 void diff_side_release(struct diff_side *side)
@@ -66,9 +68,9 @@ static struct perch_error *find_row(struct diff_table *table, const char **stems
 			return NULL;
 	}
 	struct diff_row added = {
-		NEED(arena_copy(&table->arena, stems, size)),
-		NEED(arena_new(&table->arena, const char *, table->keys.count)),
-		NEED(arena_new(&table->arena, struct diff_count, table->side_count)),
+		.stems = NEED(arena_copy(&table->arena, stems, size)),
+		.texts = NEED(arena_new(&table->arena, const char *, table->keys.count)),
+		.counts = NEED(arena_new(&table->arena, struct diff_count, table->side_count)),
 	};
 
 	TRY(vec_push(&table->rows, added));
@@ -140,9 +142,11 @@ static struct perch_error *add_side(struct diff_table *table, const struct linea
 	struct histogram_total total = report_total(&side->report, &rows, 0);
 
 	table->totals[number] = (struct diff_total){
-		true,
-		{ total.period, total.samples },
-		event < side->periods.count ? period_sums_grain(&side->periods.items[event]) : 0,
+		.has_event = true,
+		.count = { total.period, total.samples },
+		.grain = event < side->periods.count
+				 ? period_sums_grain(&side->periods.items[event])
+				 : 0,
 	};
 	vec_for_each(row, &rows.all)
 		TRY(add_row(table, lineages, number, row, stems));
@@ -252,8 +256,9 @@ struct perch_error *diff_tables_build(diff_tables *tables, const struct diff_sid
 
 	TRY(lineages_find(&lineages, sides, side_count, notes));
 	vec_for_each(from, &sides->report.tables) {
-		TRY(vec_push(tables,
-			     (struct diff_table){ from->events[0]->name, from->keys, side_count }));
+		TRY(vec_push(tables, (struct diff_table){ .event_name = from->events[0]->name,
+							  .keys = from->keys,
+							  .side_count = side_count }));
 		struct diff_table *table = &tables->items[tables->count - 1];
 
 		table->totals = NEED(arena_new(&table->arena, struct diff_total, side_count));

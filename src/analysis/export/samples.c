@@ -39,7 +39,8 @@ static struct perch_error *find_track(struct export_samples *samples,
 	if (!samples->options.event || event_is_called(sample->event, samples->options.event)) {
 		*number = samples->tracks.count;
 		TRY(vec_push(&samples->tracks,
-			     (struct export_track){ sample->task, sample->event->index }));
+			     (struct export_track){ .task = sample->task,
+						    .event = sample->event->index }));
 		if (sample->event->index >= samples->events.count)
 			TRY(vec_resize(&samples->events, sample->event->index + 1ULL));
 		samples->events.items[sample->event->index].recorded = sample->event;
@@ -103,8 +104,10 @@ static struct perch_error *add_to_totals(struct export_samples *samples, struct 
 static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
 {
 	struct export_samples *samples = context;
-	struct export_entry entry = { sample->record->sample.time,
-				      samples->options.weighs_samples ? 1 : sample->period, 1 };
+	struct export_entry entry = { .time = sample->record->sample.time,
+				      .weight =
+					      samples->options.weighs_samples ? 1 : sample->period,
+				      .samples = 1 };
 	bool is_admitted = true;
 	uint32_t track = NOT_EXPORTED;
 

@@ -7,8 +7,8 @@ static struct perch_error *sum_sample(struct flame_backlog *backlog, struct flam
 		backlog->sums.entries.items;
 
 	if (position == backlog->samples.count)
-		TRY(vec_push(&backlog->samples,
-			     (struct flame_sample){ sample.node, sample.series }));
+		TRY(vec_push(&backlog->samples, (struct flame_sample){ .node = sample.node,
+								       .series = sample.series }));
 	backlog->samples.items[position].weight += sample.weight;
 	backlog->samples.items[position].count++;
 	return NULL;

@@ -61,8 +61,9 @@ static struct perch_error *add_chain(struct flame_chains *chains, const struct s
 		add_term(&print, chains, stack, --level, -1);
 	for (; level < stack->depth; level++) {
 		add_term(&print, chains, stack, level, 1);
-		TRY(vec_push(&chains->links,
-			     (struct flame_link){ *id, frame_at(stack, level), print.check }));
+		TRY(vec_push(&chains->links, (struct flame_link){ .caller = *id,
+								  .frame = frame_at(stack, level),
+								  .check = print.check }));
 		*id = chains->links.count - 1;
 		TRY(hash_index_add(&chains->index, index_hash(print), *id));
 	}
@@ -112,7 +113,9 @@ struct perch_error *flame_chains_add(struct flame_chains *chains, const struct s
 			add_term(&print, chains, &stacks[i], level, 1);
 		hash_index_prefetch(&chains->index, index_hash(print));
 		prints[i] = print;
-		walks[i] = (struct link_walk){ &stacks[i], stacks[i].depth, print };
+		walks[i] = (struct link_walk){ .stack = &stacks[i],
+					       .level = stacks[i].depth,
+					       .print = print };
 	}
 	prefetch_walks(chains, walks, count);
 	for (size_t i = 0; i < count; i++)

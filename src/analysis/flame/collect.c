@@ -20,10 +20,11 @@ static struct perch_error *add_event(struct flame_collector *collector,
 				     const struct recorded_event *recorded, uint32_t *id)
 {
 	struct flame_graph *graph = collector->graph;
-	struct flame_event event = {
-		NEED(flame_text(graph, graph->is_wall ? "wall-clock time" : recorded->name)),
-		attr_is_clock(&recorded->attr) || recorded->is_wait, recorded->index
-	};
+	struct flame_event event = { .name = NEED(flame_text(graph, graph->is_wall
+									    ? "wall-clock time"
+									    : recorded->name)),
+				     .is_time = attr_is_clock(&recorded->attr) || recorded->is_wait,
+				     .place = recorded->index };
 
 	*id = graph->events.count;
 	for (uint32_t i = graph->events.count; (graph->is_wall || collector->is_base) && i--;) {
@@ -64,9 +65,11 @@ static struct perch_error *add_thread(struct flame_collector *collector, const s
 	struct flame_graph *graph = collector->graph;
 	const char *process =
 		task->pid == task->tid ? NULL : machine_last_name(collector->machine, task->pid);
-	struct flame_thread thread = { NEED(flame_text(graph, task->comm)), task->pid, task->tid,
-				       NEED(flame_text(graph, process ?: task->comm)) };
-	struct flame_function name = { task->comm, .kind = FLAME_THREAD };
+	struct flame_thread thread = { .name = NEED(flame_text(graph, task->comm)),
+				       .pid = task->pid,
+				       .tid = task->tid,
+				       .process = NEED(flame_text(graph, process ?: task->comm)) };
+	struct flame_function name = { .name = task->comm, .kind = FLAME_THREAD };
 
 	if (graph->is_comparison)
 		name.name = "threads of any name";

@@ -10,7 +10,7 @@ struct perch_error *flame_graph_init(struct flame_graph *graph)
 	uint32_t root;
 
 	graph->first_time = UINT64_MAX;
-	TRY(flame_function_of(graph, (struct flame_function){ "all" }, &root));
+	TRY(flame_function_of(graph, (struct flame_function){ .name = "all" }, &root));
 	return trie_init(&graph->tree);
 }
 
@@ -119,7 +119,7 @@ static struct perch_error *choose_main_event(struct flame_graph *graph)
 	AUTO(vec_release) VEC(struct event_candidate) all = {};
 
 	vec_for_each(event, &graph->events)
-		TRY(vec_push(&all, (struct event_candidate){ event->place }));
+		TRY(vec_push(&all, (struct event_candidate){ .place = event->place }));
 	if (!all.count)
 		return refuse_event(graph, NULL);
 	vec_for_each(series, &graph->series)

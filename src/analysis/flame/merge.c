@@ -36,8 +36,9 @@ static struct perch_error *credit_callers(struct summer *summer, uint32_t leaf,
 		if (!sum->samples)
 			TRY(vec_push(totals, total));
 		if (sum->last_node != leaf)
-			*sum = (struct merge_weight){ sum->weight + own.weight,
-						      sum->samples + own.samples, leaf };
+			*sum = (struct merge_weight){ .weight = sum->weight + own.weight,
+						      .samples = sum->samples + own.samples,
+						      .last_node = leaf };
 	}
 	return NULL;
 }
@@ -55,7 +56,8 @@ static struct perch_error *sum_side(struct summer *summer, size_t list, flame_to
 	}
 	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i])
 		TRY(credit_callers(summer, samples[i].node,
-				   (struct flame_total){ list / 2, .side = list % 2 }, totals));
+				   (struct flame_total){ .event = list / 2, .side = list % 2 },
+				   totals));
 	for (size_t i = first; i < totals->count; i++) {
 		struct merge_weight *sum = &summer->by_function.items[totals->items[i].function];
 
@@ -68,7 +70,7 @@ static struct perch_error *sum_side(struct summer *summer, size_t list, flame_to
 
 struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_totals *totals)
 {
-	AUTO(summer_release) struct summer summer = { graph };
+	AUTO(summer_release) struct summer summer = { .graph = graph };
 
 	TRY(vec_resize(&summer.by_node, graph->tree.nodes.count));
 	TRY(vec_resize(&summer.by_function, graph->functions.count));
@@ -157,10 +159,11 @@ static struct perch_error *find_leaf(struct merger *merger, uint32_t id)
 
 struct perch_error *flame_merge(struct flame_graph *graph, double share)
 {
-	AUTO(merger_release) struct merger merger = { graph };
+	AUTO(merger_release) struct merger merger = { .graph = graph };
 	struct trie old_tree = graph->tree;
 
-	TRY(flame_function_of(graph, (struct flame_function){ "[merged]", .kind = FLAME_MERGED },
+	TRY(flame_function_of(graph,
+			      (struct flame_function){ .name = "[merged]", .kind = FLAME_MERGED },
 			      &merger.merged));
 	TRY(vec_resize(&merger.old, graph->tree.nodes.count));
 	weigh_nodes(&merger);

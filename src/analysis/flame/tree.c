@@ -46,8 +46,10 @@ static struct perch_error *identify(const struct placer *placer, const struct si
 {
 	struct flame_graph *graph = placer->graph;
 	const struct dso *dso = site->frame->dso;
-	struct flame_function function = { site_function(site), dso ? dso->short_name : NULL,
-					   site->place ? site->place->file : NULL, kind_of(site) };
+	struct flame_function function = { .name = site_function(site),
+					   .dso = dso ? dso->short_name : NULL,
+					   .detail = site->place ? site->place->file : NULL,
+					   .kind = kind_of(site) };
 
 	if (function.kind == FLAME_CUT)
 		function.detail = health_explain_mark(placer->machine, frame);
@@ -141,8 +143,8 @@ static struct perch_error *move_samples(const struct placer *placer, flame_sampl
 struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
 				struct machine *machine, bool with_inlines)
 {
-	AUTO(placer_release) struct placer placer = { graph, machine };
-	struct flame_function mark = { "[cut: no frame pointers]",
+	AUTO(placer_release) struct placer placer = { .graph = graph, .machine = machine };
+	struct flame_function mark = { .name = "[cut: no frame pointers]",
 				       .detail = health_explain_callerless(machine),
 				       .kind = FLAME_CUT };
 

@@ -79,7 +79,8 @@ static struct perch_error *read_hits(struct annotate_run *run)
 	TRY(vec_resize(&run->hits, run->report.tables.count));
 	for (size_t i = 0; i < run->hits.count; i++) {
 		const struct report_table *table = &run->report.tables.items[i];
-		struct hits_options options = { table->events, table->event_count };
+		struct hits_options options = { .events = table->events,
+						.event_count = table->event_count };
 
 		TRY(hits_collect(&run->hits.items[i], &options, &run->report.histogram));
 	}
@@ -199,7 +200,8 @@ static struct perch_error *print_functions(struct annotate_run *run, struct invo
 /* Where several functions or events fit, the user picks from the table. */
 static struct perch_error *browse(struct annotate_run *run, struct screen *screen)
 {
-	struct browser_options options = { &run->report, .path = run->input.path,
+	struct browser_options options = { .report = &run->report,
+					   .path = run->input.path,
 					   .style = run->args.report.style,
 					   .journal = &run->journal,
 					   .annotating = run->args.annotator };

@@ -108,7 +108,7 @@ static struct perch_error *parse(struct diff_run *run, struct invocation *invoca
 
 	TRY(command_parse(invocation, &run->args));
 	for (char **path = invocation->argv; *path; path++)
-		TRY(vec_push(&run->sides, (struct diff_side){ *path }));
+		TRY(vec_push(&run->sides, (struct diff_side){ .path = *path }));
 	if (run->sides.count < COUNT_OF(usual)) {
 		const char *given = run->sides.count ? run->sides.items[0].path : NULL;
 
@@ -198,9 +198,11 @@ static void show_named(void *context, enum note_level level, const char *text)
 /* Each warning says which recording it is about. */
 static void warn(const struct diff_run *run, struct notes *notes)
 {
-	struct named_notes named = { *notes };
+	struct named_notes named = { .plain = *notes };
 
-	*notes = (struct notes){ notes->verbosity, show_named, &named };
+	*notes = (struct notes){ .verbosity = notes->verbosity,
+				 .show = show_named,
+				 .context = &named };
 	vec_for_each(source, &run->sources) {
 		named.path = source->input.path;
 		machine_warn(source->input.machine);

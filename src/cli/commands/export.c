@@ -128,7 +128,9 @@ static struct perch_error *collect(struct export_run *run)
 	args->export.filter = filter_args_choose(&args->filter) ? &run->filter : NULL;
 	args->export.keeps_order = args->format->has_order;
 	args->export.with_lines = args->format->has_lines;
-	run->samples = (struct export_samples){ args->export, input->machine, input->recording };
+	run->samples = (struct export_samples){ .options = args->export,
+						.machine = input->machine,
+						.recording = input->recording };
 	struct machine_sink sink = export_sink(&run->samples);
 
 	TRY(input_read(input, &sink));

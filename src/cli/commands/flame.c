@@ -148,7 +148,8 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	AUTO(input_release) struct input input = {};
 	AUTO(filter_release) struct filter filter = {};
 	AUTO(flame_collector_release)
-	struct flame_collector collector = { &drawing->graph, .with_inlines = args->inlines.on,
+	struct flame_collector collector = { .graph = &drawing->graph,
+					     .with_inlines = args->inlines.on,
 					     .is_base = is_base,
 					     .backlog.is_summed = drawing->graph.is_summed };
 
@@ -167,7 +168,8 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 					  .marks_cuts = true,
 					  .loads_lines_ahead = collector.with_inlines }));
 	collector.machine = input.machine;
-	TRY(input_read(&input, &(struct machine_sink){ flame_collect, .context = &collector }));
+	TRY(input_read(&input,
+		       &(struct machine_sink){ .sample = flame_collect, .context = &collector }));
 	TRY(flame_collector_finish(&collector, input.recording));
 	TRY(check_samples(drawing, &collector));
 	machine_warn(input.machine);
@@ -224,7 +226,9 @@ static struct perch_error *check_files(struct drawing *drawing)
 static struct perch_error *run_flame(struct invocation *invocation)
 {
 	AUTO(drawing_release)
-	struct drawing drawing = { invocation, .scratch_fd = -1, .subject = "",
+	struct drawing drawing = { .invocation = invocation,
+				   .scratch_fd = -1,
+				   .subject = "",
 				   .usual_notes = invocation->notes,
 				   .lock = PTHREAD_MUTEX_INITIALIZER };
 	const struct flame_args *args = &drawing.args;

@@ -186,8 +186,10 @@ static struct perch_error *offer_metric(struct selection *s, const struct vendor
 	for (const char *group; (group = strsep(&rest, ";"));)
 		if (s->has_metrics || matches(s, metric.name) || matches(s, group))
 			TRY(vec_push(&s->listing.metrics,
-				     (struct listed_metric){ group, describe_group(tables, group),
-							     metric }));
+				     (struct listed_metric){ .group = group,
+							     .group_description =
+								     describe_group(tables, group),
+							     .metric = metric }));
 	return NULL;
 }
 
@@ -207,9 +209,12 @@ static struct perch_error *select_metrics(struct selection *s)
 					  metric->unit[0] == '%' ? "100" : "1", metric->unit));
 
 		TRY(offer_metric(s, tables,
-				 (struct vendor_metric){ metric->name, metric->expression,
-							 metric->groups, scale_unit,
-							 metric->description, .pmu = "" }));
+				 (struct vendor_metric){ .name = metric->name,
+							 .expression = metric->expression,
+							 .groups = metric->groups,
+							 .scale_unit = scale_unit,
+							 .summary = metric->description,
+							 .pmu = "" }));
 	}
 	return NULL;
 }
@@ -253,16 +258,17 @@ static struct perch_error *parse_events(struct invocation *invocation, struct se
 static struct perch_error *run_list(struct invocation *invocation)
 {
 	struct list_args args = { .summaries = true };
-	AUTO(selection_release) struct selection s = { &args, { .notes = &invocation->notes } };
+	AUTO(selection_release)
+	struct selection s = { .args = &args, .list = { .notes = &invocation->notes } };
 	AUTO(output_file_release) struct output_file file = {};
 
 	TRY(command_parse(invocation, &args));
 	if (args.output)
 		TRY(output_file_claim(&file, args.output, &(struct output_inputs){}));
 	struct listing_style style = {
-		args.json	  ? LISTING_JSON
-		: args.names_only ? LISTING_NAMES
-				  : LISTING_TEXT,
+		.form = args.json	  ? LISTING_JSON
+			: args.names_only ? LISTING_NAMES
+					  : LISTING_TEXT,
 		.summaries = args.summaries,
 		.long_descriptions = args.long_descriptions,
 		.details = args.details,

@@ -130,7 +130,8 @@ static struct perch_error *browse(struct report_run *run, struct screen *screen)
 	journal_begin_health(&run->journal);
 	machine_warn(run->input.machine);
 	journal_end_health(&run->journal);
-	return browser_run(screen, &(struct browser_options){ &run->report, .path = run->input.path,
+	return browser_run(screen, &(struct browser_options){ .report = &run->report,
+							      .path = run->input.path,
 							      .style = run->args.report.style,
 							      .journal = &run->journal,
 							      .annotating = run->args.annotator });
@@ -165,7 +166,9 @@ static struct perch_error *print_report(struct report_run *run, struct output *o
 static struct perch_error *show_report(struct report_run *run, struct invocation *invocation)
 {
 	struct report_command_args *args = &run->args;
-	struct machine_sink with_counts = { take_sample, take_record, run };
+	struct machine_sink with_counts = { .sample = take_sample,
+					    .record = take_record,
+					    .context = run };
 	AUTO(screen_release) struct screen *screen = NULL;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));

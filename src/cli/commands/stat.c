@@ -96,7 +96,9 @@ static struct perch_error *print_total(struct counting *c)
 
 static struct perch_error *run_once(struct counting *c)
 {
-	const struct count_sink sink = { c, begin_run, end_interval };
+	const struct count_sink sink = { .context = c,
+					 .begin = begin_run,
+					 .interval = end_interval };
 	const struct readings *readings = &c->session.readings;
 	bool has_intervals = c->args->session.interval_ms;
 
@@ -185,11 +187,13 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 					      .result = HOLDS_COUNTS };
 	AUTO(counting_release)
 	struct counting c = {
-		invocation,
-		args,
+		.invocation = invocation,
+		.args = args,
 		.with_builtins = args->events.events.count || !args->display.metrics.texts.count ||
 				 args->detail.count,
-		.display = { &args->display, notes, args->verbosity.quiet },
+		.display = { .args = &args->display,
+			     .notes = notes,
+			     .is_silent = args->verbosity.quiet },
 	};
 
 	command_set_verbosity(invocation, &args->verbosity);
@@ -200,7 +204,7 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 	TRY(command_misused(invocation,
 			    stat_display_choose_metrics(&c.display, args->plan.is_cpu_wide)));
 	TRY(plan_events(&args->events, &c.display.metrics, &args->plan));
-	c.session = (struct count_session){ args->session, &args->events };
+	c.session = (struct count_session){ .options = args->session, .list = &args->events };
 	if (args->control)
 		TRY(control_open(args->control, &c.session.options.control));
 	if (recording)

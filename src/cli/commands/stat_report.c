@@ -50,7 +50,7 @@ static struct perch_error *show_rounds(struct stat_display *display, struct save
 	}
 	sums_end(&display->sums, &saved->readings);
 	TRY(describe_target(reader_recording(saved->reader), &target));
-	return stat_display_total(display, &(struct counts_run){ target.data });
+	return stat_display_total(display, &(struct counts_run){ .target = target.data });
 }
 
 static struct perch_error *parse(struct invocation *invocation, struct stat_args *args)
@@ -67,11 +67,11 @@ static struct perch_error *parse(struct invocation *invocation, struct stat_args
 
 struct perch_error *stat_report(struct invocation *invocation)
 {
-	AUTO(stat_args_release) struct stat_args args = { display_defaults };
+	AUTO(stat_args_release) struct stat_args args = { .display = display_defaults };
 	AUTO(input_release) struct input input = {};
 	AUTO(saved_reader_release) struct saved_reader saved = { .notes = &invocation->notes };
 	AUTO(stat_display_release)
-	struct stat_display display = { &args.display, &invocation->notes };
+	struct stat_display display = { .args = &args.display, .notes = &invocation->notes };
 	const struct readings *readings = &saved.readings;
 	bool has_round;
 

@@ -81,7 +81,9 @@ static struct perch_error *run_test(struct invocation *invocation)
 	for (const struct self_test *test = self_tests; test->name; test++)
 		if (is_chosen(test, words))
 			finding_print(&invocation->out,
-				      &(struct finding){ test->name, FINDING_FACT, test->promise },
+				      &(struct finding){ .name = test->name,
+							 .status = FINDING_FACT,
+							 .detail = test->promise },
 				      &(struct findings_style){});
 	return NULL;
 }

@@ -103,9 +103,13 @@ static struct perch_error *run_top(struct invocation *invocation)
 	if (!run.screen)
 		return print_until_stopped(&run, &invocation->out,
 					   isatty(STDOUT_FILENO) && !terminal_is_dumb());
-	return browser_run(run.screen, &(struct browser_options){ run.top.report, &run.top, NULL,
-								  args->report.style, args->limits,
-								  &run.journal, args->annotator });
+	return browser_run(run.screen, &(struct browser_options){ .report = run.top.report,
+								  .top = &run.top,
+								  .path = NULL,
+								  .style = args->report.style,
+								  .limits = args->limits,
+								  .journal = &run.journal,
+								  .annotating = args->annotator });
 }
 
 const struct command top_command = {

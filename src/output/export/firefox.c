@@ -171,7 +171,7 @@ static void print_library(struct output *out, const struct dso *dso, const char 
 struct perch_error *export_firefox(struct output *out, const struct export_samples *samples)
 {
 	AUTO(writer_release)
-	struct firefox_writer writer = { .profile = { samples,
+	struct firefox_writer writer = { .profile = { .samples = samples,
 						      .interval_ns = interval_of(samples) } };
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));

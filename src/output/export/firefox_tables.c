@@ -271,8 +271,8 @@ static void print_samples(struct output *out, const struct tables *tables,
 
 static void print_stacks(struct output *out, const struct tables *tables)
 {
-	VEC(struct trie_node) rows = { tables->stacks.nodes.items + 1,
-				       tables->stacks.nodes.count - 1 };
+	VEC(struct trie_node) rows = { .items = tables->stacks.nodes.items + 1,
+				       .count = tables->stacks.nodes.count - 1 };
 
 	TABLE("stackTable", &rows);
 	COLUMN("prefix", &rows, row->parent ? row->parent - 1 : NONE);
@@ -334,7 +334,7 @@ static void print_origins(struct output *out, const struct tables *tables)
 struct perch_error *firefox_print_tables(struct output *out, struct firefox_profile *profile,
 					 const struct export_track *track)
 {
-	AUTO(tables_release) struct tables tables = { profile };
+	AUTO(tables_release) struct tables tables = { .profile = profile };
 
 	TRY(add_samples(&tables, track));
 	print_samples(out, &tables, track);

@@ -94,7 +94,7 @@ static struct perch_error *fold_track(struct folder *folder, const struct export
 		TRY(stacks_intern(&folder->stacks, folder->steps.items, roots + path->depth, &id));
 		if (id == folder->lines.count)
 			TRY(vec_push(&folder->lines,
-				     (struct line){ folder->stacks.all.items[id] }));
+				     (struct line){ .steps = folder->stacks.all.items[id] }));
 		folder->lines.items[id].weight += entry->weight;
 	}
 	return NULL;

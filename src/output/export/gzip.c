@@ -64,7 +64,7 @@ static struct perch_error *compress_pipe(void *context)
 struct perch_error *export_gzipped(struct output *out, export_writer *write,
 				   const struct export_samples *samples)
 {
-	AUTO(compressor_release) struct compressor compressor = { out, .pipe = { -1, -1 } };
+	AUTO(compressor_release) struct compressor compressor = { .out = out, .pipe = { -1, -1 } };
 	struct job job;
 
 	NEED(deflateInit2(&compressor.stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS,

@@ -162,7 +162,8 @@ static struct perch_error *find_mapping(struct encoder *encoder, const struct ds
 	*id = entry - encoder->mapping_numbers.entries.items + 1;
 	if (*id <= encoder->mappings.count)
 		return NULL;
-	return vec_push(&encoder->mappings, (struct pprof_mapping){ dso, UINT64_MAX });
+	return vec_push(&encoder->mappings,
+			(struct pprof_mapping){ .dso = dso, .start = UINT64_MAX });
 }
 
 static bool is_program(const struct dso *dso)
@@ -323,7 +324,10 @@ static struct perch_error *put_samples(struct encoder *encoder, const struct exp
 struct perch_error *export_pprof(struct output *out, const struct export_samples *samples)
 {
 	struct output empty = output_to(OUTPUT_TO_MEMORY);
-	AUTO(encoder_release) struct encoder encoder = { samples, out, empty, empty, empty };
+	AUTO(encoder_release)
+	struct encoder encoder = {
+		.samples = samples, .out = out, .message = empty, .part = empty, .text = empty
+	};
 
 	TRY(export_functions_build(&encoder.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(put_string(&encoder, out, 0, "")); /* must be the table's first */

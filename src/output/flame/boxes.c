@@ -21,7 +21,9 @@ static struct perch_error *sum_samples(const struct flame_graph *graph, sums *ow
 {
 	size_t count = graph->tree.nodes.count;
 
-	*own = (sums){ NEED(calloc(count, sizeof(*own->items))), count, count };
+	*own = (sums){ .items = NEED(calloc(count, sizeof(*own->items))),
+		       .count = count,
+		       .capacity = count };
 	vec_for_each(sample, &graph->samples) {
 		const struct flame_series *series = &graph->series.items[sample->series];
 		struct flame_box *box = &own->items[sample->node].box;
@@ -56,7 +58,7 @@ static struct perch_error *invert(const struct trie *tree, struct trie *inverted
 	for (uint32_t id = 1; id < upright.count; id++) {
 		add_box(&own->items[0].box, &upright.items[id].box);
 		if (flame_box_weight(&upright.items[id].box))
-			TRY(vec_push(&climbers, (struct climber){ id, id }));
+			TRY(vec_push(&climbers, (struct climber){ .origin = id, .next = id }));
 	}
 	double least = least_share * (double)flame_box_weight(&own->items[0].box);
 

@@ -45,12 +45,14 @@ static struct flame_slices choose_slices(const struct flame_graph *graph, uint64
 		most = MIN(most, graph->samples.count / FEWEST_SAMPLES_IN_A_SLICE);
 	most = MIN(most, MOST_KEYS / graph->series.count);
 	if (most <= 1 || graph->is_summed)
-		return (struct flame_slices){ 0, UINT64_MAX, 1 };
+		return (struct flame_slices){ .start = 0, .width = UINT64_MAX, .count = 1 };
 	vec_for_each(event, &graph->events)
 		least_width += (uint64_t)(event->sides[1].periods / MOST_KEYS);
 	for (size_t step = 0; (last - first) / width >= most || width < least_width; step++)
 		width = step % 3 == 1 ? width / 2 * 5 : width * 2;
-	return (struct flame_slices){ first, width, (last - first) / width + 1 };
+	return (struct flame_slices){ .start = first,
+				      .width = width,
+				      .count = (last - first) / width + 1 };
 }
 
 static uint32_t slice_at(const struct flame_slices *slices, uint64_t time)
@@ -70,13 +72,15 @@ static void spread(struct packer *packer, const struct flame_sample *sample)
 	     slice++) {
 		uint64_t part = slices->start + (slice + 1) * slices->width - from;
 
-		packer->cells[(*end)++] =
-			(struct packed_slice){ slice * series_count + sample->series, 0, part };
+		packer->cells[(*end)++] = (struct packed_slice){
+			.key = slice * series_count + sample->series, .samples = 0, .weight = part
+		};
 		from += part;
 		left -= part;
 	}
-	packer->cells[(*end)++] =
-		(struct packed_slice){ last * series_count + sample->series, 1, left };
+	packer->cells[(*end)++] = (struct packed_slice){
+		.key = last * series_count + sample->series, .samples = 1, .weight = left
+	};
 }
 
 /* Finds where each node's cells start, and gives how many there are. */
@@ -110,7 +114,8 @@ static void divide(struct packer *packer, size_t part_count, size_t cell_count)
 	for (size_t i = 0; i < part_count; i++) {
 		struct packed_part *part = &packer->parts[i];
 
-		*part = (struct packed_part){ id, .first_cell = i ? part[-1].end_cell : 0 };
+		*part = (struct packed_part){ .first = id,
+					      .first_cell = i ? part[-1].end_cell : 0 };
 		while (id < node_count &&
 		       (id + packer->ends[id]) * part_count < (i + 1) * (node_count + cell_count))
 			id++;
@@ -230,11 +235,11 @@ static struct perch_error *pack_part(void *context, size_t i)
 struct perch_error *flame_pack(struct flame_packing *packing, const struct flame_graph *graph,
 			       uint32_t most_slices)
 {
-	AUTO(packer_release) struct packer packer = { graph, packing };
+	AUTO(packer_release) struct packer packer = { .graph = graph, .packing = packing };
 	size_t part_count = MIN(work_cpu_count(), FLAME_MOST_PARTS);
 
 	flame_packing_release(packing);
-	*packing = (struct flame_packing){ choose_slices(graph, most_slices) };
+	*packing = (struct flame_packing){ .slices = choose_slices(graph, most_slices) };
 	packer.ends = NEED(calloc(graph->tree.nodes.count, sizeof(*packer.ends)));
 	memory_populate(packer.ends, graph->tree.nodes.count * sizeof(*packer.ends));
 	size_t cell_count = count_cells(&packer);

@@ -164,7 +164,7 @@ struct perch_error *flame_write_page(struct output *out, struct flame_graph *gra
 				     uint64_t size_limit, const struct notes *notes)
 {
 	AUTO(page_release)
-	struct flame_page_parts page = { graph, .json = output_to(OUTPUT_TO_MEMORY) };
+	struct flame_page_parts page = { .graph = graph, .json = output_to(OUTPUT_TO_MEMORY) };
 
 	TRY(fit(&page, size_limit));
 	if (page.step->share)

@@ -21,5 +21,7 @@ struct flame_colour flame_shade_of(const struct flame_function *function)
 {
 	uint64_t hash = hash_bytes(function->name, strlen(function->name));
 
-	return (struct flame_colour){ (int)(hash % 7) - 3, 0, (int)(hash / 7 % 9) - 4 };
+	return (struct flame_colour){ .hue = (int)(hash % 7) - 3,
+				      .saturation = 0,
+				      .lightness = (int)(hash / 7 % 9) - 4 };
 }

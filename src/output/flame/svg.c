@@ -100,8 +100,9 @@ static struct sampled_count count_of(const struct picture *picture, const struct
 {
 	const struct period_sums *sums = &picture->event->sides[side];
 
-	return (struct sampled_count){ (double)box->weights[side], sums->periods,
-				       period_sums_grain(sums) };
+	return (struct sampled_count){ .part = (double)box->weights[side],
+				       .whole = sums->periods,
+				       .grain = period_sums_grain(sums) };
 }
 
 /* From -1 for what vanished to 1 for what is new; 0 within noise. */
@@ -240,7 +241,9 @@ static const char style[] =
 struct perch_error *flame_write_svg(struct output *out, const struct flame_graph *graph)
 {
 	AUTO(picture_release)
-	struct picture picture = { out, graph, &graph->events.items[graph->shown_event] };
+	struct picture picture = { .out = out,
+				   .graph = graph,
+				   .event = &graph->events.items[graph->shown_event] };
 
 	TRY(flame_lay_out(&picture.boxes, graph, 1.0 / INNER_WIDTH));
 	picture.whole = (double)(flame_box_weight(picture.boxes.all.items) ?: 1);

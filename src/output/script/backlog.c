@@ -13,7 +13,10 @@ struct kept_stack {
 
 struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin)
 {
-	return (struct backlog){ machine, out, may_begin, .text = output_to(OUTPUT_TO_MEMORY) };
+	return (struct backlog){ .machine = machine,
+				 .out = out,
+				 .may_begin = may_begin,
+				 .text = output_to(OUTPUT_TO_MEMORY) };
 }
 
 static void look_for_kernel(struct backlog *backlog)
@@ -50,8 +53,9 @@ struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_tex
 				       const struct resolved_sample *sample)
 {
 	TRY(frame_texts_encode(texts, &backlog->codes, sample));
-	return vec_push(&backlog->stacks,
-			(struct kept_stack){ texts, backlog->text.size, backlog->codes.count });
+	return vec_push(&backlog->stacks, (struct kept_stack){ .texts = texts,
+							       .place = backlog->text.size,
+							       .codes_end = backlog->codes.count });
 }
 
 struct perch_error *backlog_print(struct backlog *backlog)

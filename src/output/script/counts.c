@@ -98,7 +98,7 @@ static struct perch_error *take(struct stat_lines *counts, const struct record *
 struct perch_error *script_counts_print(struct output *out, struct reader *reader,
 					const struct notes *notes)
 {
-	AUTO(counts_release) struct stat_lines counts = { reader_recording(reader) };
+	AUTO(counts_release) struct stat_lines counts = { .recording = reader_recording(reader) };
 
 	output_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
 		      "TIME", "EVENT");

@@ -134,7 +134,9 @@ static struct perch_error *make_text(struct frame_texts *texts, frame_id id, uin
 	TRY(vec_reserve(&texts->store, start + made.size + BLOCK_SIZE));
 	memcpy(texts->store.items + start, made.data, made.size);
 	texts->store.count += made.size;
-	texts->of_frame.items[id] = (struct frame_text){ address, start, made.size, ends_stack };
+	texts->of_frame.items[id] = (struct frame_text){
+		.address = address, .start = start, .size = made.size, .ends_stack = ends_stack
+	};
 	return NULL;
 }
 
@@ -215,8 +217,12 @@ static struct shown_frames frames_of(const struct frame_texts *texts,
 				     const struct resolved_sample *sample)
 {
 	if (texts->as_stack)
-		return (struct shown_frames){ sample->frames, sample->addresses, sample->depth };
-	return (struct shown_frames){ &sample->leaf, &sample->record->sample.ip, 1 };
+		return (struct shown_frames){ .ids = sample->frames,
+					      .addresses = sample->addresses,
+					      .count = sample->depth };
+	return (struct shown_frames){ .ids = &sample->leaf,
+				      .addresses = &sample->record->sample.ip,
+				      .count = 1 };
 }
 
 struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,

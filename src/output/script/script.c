@@ -36,8 +36,10 @@ struct script {
 /* Events that show their frames alike share their texts. */
 static struct perch_error *find_frame_texts(struct script *script, struct event_layout *layout)
 {
-	struct frame_texts wanted = { script->machine, &script->options->frames,
-				      layout->fields & FRAME_FIELDS, layout->has_stack };
+	struct frame_texts wanted = { .machine = script->machine,
+				      .options = &script->options->frames,
+				      .fields = layout->fields & FRAME_FIELDS,
+				      .as_stack = layout->has_stack };
 
 	vec_for_each(known, &script->frame_layouts) {
 		layout->frames = *known;
@@ -113,8 +115,14 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	const struct record *record = sample->record;
 	const struct sample *values = &record->sample;
 	const field_set fields = layout->fields;
-	struct heading heading = { fields,	layout->has_stack, sample->task->comm, values->pid,
-				   values->tid, values->cpu,	   values->time,       record };
+	struct heading heading = { .fields = fields,
+				   .above_stack = layout->has_stack,
+				   .comm = sample->task->comm,
+				   .pid = values->pid,
+				   .tid = values->tid,
+				   .cpu = values->cpu,
+				   .time = values->time,
+				   .record = record };
 
 	TRY(heading_print(&script->headings, out, &heading));
 	if (fields & SHOW(PERIOD)) {
@@ -168,8 +176,9 @@ static struct perch_error *take_sample(void *context, const struct resolved_samp
 		return NULL;
 	if (likely(!event_switch_is_set(&script->event_switch)))
 		return show_sample(script, sample);
-	return event_switch_feed(&script->event_switch, sample,
-				 &(struct machine_sink){ show_sample, .context = script });
+	return event_switch_feed(
+		&script->event_switch, sample,
+		&(struct machine_sink){ .sample = show_sample, .context = script });
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -210,14 +219,14 @@ static struct perch_error *print_record_heading(struct script *script, const str
 	struct event_layout *layout;
 
 	TRY(layout_of(script, record->event, &layout));
-	struct heading heading = { layout->fields,
-				   layout->has_stack,
-				   task ? task->comm : ":-1",
-				   trailer->pid,
-				   trailer->tid,
-				   trailer->cpu,
-				   trailer->time,
-				   record };
+	struct heading heading = { .fields = layout->fields,
+				   .above_stack = layout->has_stack,
+				   .comm = task ? task->comm : ":-1",
+				   .pid = trailer->pid,
+				   .tid = trailer->tid,
+				   .cpu = trailer->cpu,
+				   .time = trailer->time,
+				   .record = record };
 
 	if (!record->event->attr.sample_id_all) {
 		bool has_time =
@@ -253,7 +262,9 @@ static struct perch_error *take_record(void *context, const struct record *recor
 
 struct machine_sink script_sink(struct script *script)
 {
-	return (struct machine_sink){ take_sample, take_record, script };
+	return (struct machine_sink){ .sample = take_sample,
+				      .record = take_record,
+				      .context = script };
 }
 
 struct perch_error *script_new(const struct script_options *options,
@@ -267,7 +278,9 @@ struct perch_error *script_new(const struct script_options *options,
 	script->machine = machine;
 	script->backlog = backlog_start(machine, out, !options->is_live && !options->file_prefix);
 	script->headings.options = options->heading;
-	script->details = (struct details){ machine, &options->frames, sample_arch(recording) };
+	script->details = (struct details){ .machine = machine,
+					    .frames = &options->frames,
+					    .arch = sample_arch(recording) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
 	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))

@@ -205,10 +205,11 @@ struct perch_error *coverage_switch(struct session *session, bool on)
 /* Every batch introduces its process, so that each part of a recording stands alone. */
 static void introduce_placeholders(struct bytes *out, const struct attr *attr)
 {
-	record_emit(
-		out, attr,
-		&(struct record){ .type = PERF_RECORD_COMM,
-				  .comm = { PLACEHOLDER_PID, PLACEHOLDER_PID, PLACEHOLDER_NAME } });
+	record_emit(out, attr,
+		    &(struct record){ .type = PERF_RECORD_COMM,
+				      .comm = { .pid = PLACEHOLDER_PID,
+						.tid = PLACEHOLDER_PID,
+						.name = PLACEHOLDER_NAME } });
 	record_emit(out, attr,
 		    &(struct record){ .type = attr->mmap2 ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
 				      .misc = PERF_RECORD_MISC_USER,

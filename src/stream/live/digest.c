@@ -16,8 +16,10 @@ static struct perch_error *choose_output(struct digest *digest, struct recording
 	vec_for_each(event, &digest->output->events)
 		if (digest->unwinds && machine_can_unwind(&(*event)->attr))
 			machine_mark_unwound(&(*event)->attr, digest->options.keeps_registers);
-	digest->off_cpu = (struct off_cpu){ digest->watch.machine, &digest->next,
-					    digest->options.keeps_switch_records };
+	digest->off_cpu =
+		(struct off_cpu){ .machine = digest->watch.machine,
+				  .next = &digest->next,
+				  .keeps_switch_records = digest->options.keeps_switch_records };
 	return digest->options.times_waits
 		       ? off_cpu_begin(&digest->off_cpu, recording, digest->output)
 		       : NULL;
@@ -152,11 +154,19 @@ void digest_open(struct digest *digest, const struct digest_options *options,
 					   .merges_unmapped = true,
 					   .without_names = options->without_names,
 					   .notes = options->notes };
-	struct watcher watcher = { begin_output, take, pause_output, finish_output, digest };
+	struct watcher watcher = { .begin = begin_output,
+				   .take = take,
+				   .pause = pause_output,
+				   .finish = finish_output,
+				   .context = digest };
 
-	*digest = (struct digest){ *options, *next };
+	*digest = (struct digest){ .options = *options, .next = *next };
 	watch_open(&digest->watch, &machine, &watcher, &digest->to_watch);
-	*sink = (struct sink){ begin, add, pause_adding, finish, digest };
+	*sink = (struct sink){ .begin = begin,
+			       .add = add,
+			       .pause = pause_adding,
+			       .finish = finish,
+			       .context = digest };
 }
 
 void digest_warn(const struct digest *digest, bool with_health)

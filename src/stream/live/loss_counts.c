@@ -163,7 +163,9 @@ static void add_own_count(const struct loss_counts *counts, const struct final_c
 	const struct map_entry *heirs = map_find(&counts->counted_of_id, count->own.id);
 	uint64_t words[5], left = count->own.value - (heirs ? heirs->number : 0);
 	struct record record = { .type = PERF_RECORD_READ,
-				 .read = { count->trailer.pid, count->trailer.tid, count->reading },
+				 .read = { .pid = count->trailer.pid,
+					   .tid = count->trailer.tid,
+					   .reading = count->reading },
 				 .sample = count->trailer };
 
 	if ((count->attr->read_format & PERF_FORMAT_GROUP) || !count->own.id)
@@ -187,9 +189,10 @@ struct perch_error *loss_counts_read(struct loss_counts *counts, const struct co
 		const struct attr *attr = &list->events.items[i].attr;
 
 		vec_for_each(counter, &counters->events.items[i].counters) {
-			struct final_count count = { attr,
-						     { .id = counter->listed_id ?: counter->id,
-						       .cpu = counter->cpu } };
+			struct final_count count = { .attr = attr,
+						     .trailer = { .id = counter->listed_id
+										?: counter->id,
+								  .cpu = counter->cpu } };
 
 			if (counter->thread >= 0) {
 				count.trailer.pid = target->threads.items[counter->thread].pid;

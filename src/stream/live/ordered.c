@@ -5,7 +5,7 @@
 
 struct perch_error *ordered_open(struct ordered *ordered, const struct recording *recording)
 {
-	ordered->order = (struct order){ &ordered->locator, &ordered->pool };
+	ordered->order = (struct order){ .locator = &ordered->locator, .pool = &ordered->pool };
 	return locator_update(&ordered->locator, recording);
 }
 
@@ -32,7 +32,7 @@ static struct perch_error *give_due(struct ordered *ordered)
 static struct perch_error *queue(struct ordered *ordered)
 {
 	struct feed *feed = &ordered->feed;
-	struct window window = { feed->block, feed->pos, feed->end };
+	struct window window = { .block = feed->block, .pos = feed->pos, .end = feed->end };
 	size_t size;
 
 	feed->pos = feed->end;

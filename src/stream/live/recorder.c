@@ -198,7 +198,11 @@ struct perch_error *recorder_run(struct recorder *recorder, struct event_list *l
 {
 	struct session *session = &recorder->session;
 	AUTO(loop_release)
-	struct recorder_loop loop = { recorder, session, options, sink, .signals = -1 };
+	struct recorder_loop loop = { .recorder = recorder,
+				      .session = session,
+				      .options = options,
+				      .sink = sink,
+				      .signals = -1 };
 
 	if (options->control)
 		TRY(control_open(options->control, &loop.control));

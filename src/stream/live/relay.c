@@ -116,9 +116,14 @@ static struct perch_error *finish(void *context)
 
 void relay_open(struct relay *relay, const struct sink *slow, struct sink *sink)
 {
-	*relay = (struct relay){ *slow, .lock = PTHREAD_MUTEX_INITIALIZER,
+	*relay = (struct relay){ .slow = *slow,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .changed = PTHREAD_COND_INITIALIZER };
-	*sink = (struct sink){ begin, add, pause_adding, finish, relay };
+	*sink = (struct sink){ .begin = begin,
+			       .add = add,
+			       .pause = pause_adding,
+			       .finish = finish,
+			       .context = relay };
 }
 
 void relay_release(struct relay *relay)

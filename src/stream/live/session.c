@@ -224,7 +224,8 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(loss_counts_open(&session->loss_counts, &session->recording,
 			     tracker(session)->attr.inherit));
 	TRY(coverage_open(session));
-	session->gaps = (struct map_gaps){ &session->loss_counts.locator, options->omit.maps };
+	session->gaps = (struct map_gaps){ .locator = &session->loss_counts.locator,
+					   .without_maps = options->omit.maps };
 	session->stamps.locator = &session->loss_counts.locator;
 	file_stamps_begin_drain(&session->stamps);
 	if (session->target.workload)
@@ -309,7 +310,9 @@ static struct perch_error *drain(struct session *session, enum ring_kind kind,
 	if (kind == RING_TRACKING)
 		file_stamps_begin_drain(&session->stamps);
 	return rings_drain(&session->rings, kind,
-			   &(struct ring_reader){ deliver, &delivery, end_tracking });
+			   &(struct ring_reader){ .take = deliver,
+						  .context = &delivery,
+						  .end_tracking = end_tracking });
 }
 
 static struct perch_error *drain_tracking(void *context)
@@ -406,8 +409,9 @@ static struct perch_error *describe_processes(struct session *session,
 	if (target->workload && !session->workload.has_started)
 		return synthesize_add(synthesizer,
 				      (struct record){ .type = PERF_RECORD_COMM,
-						       .comm = { target->workload, target->workload,
-								 "perch-exec" } });
+						       .comm = { .pid = target->workload,
+								 .tid = target->workload,
+								 .name = "perch-exec" } });
 	TRY(list_processes(session, &pids));
 	for (size_t i = 0; i < pids.count; i++) {
 		TRY(synthesize_process(synthesizer, pids.items[i], tids));

@@ -51,8 +51,11 @@ static struct perch_error *add_namespaces(struct synthesizer *synthesizer, int p
 	}
 	return synthesize_add(
 		synthesizer,
-		(struct record){ .type = PERF_RECORD_NAMESPACES,
-				 .namespaces = { pid, tid, { links, COUNT_OF(links) } } });
+		(struct record){
+			.type = PERF_RECORD_NAMESPACES,
+			.namespaces = { .pid = pid,
+					.tid = tid,
+					.links = { .items = links, .count = COUNT_OF(links) } } });
 }
 
 static struct perch_error *add_thread(struct synthesizer *synthesizer, int tid,
@@ -63,9 +66,14 @@ static struct perch_error *add_thread(struct synthesizer *synthesizer, int tid,
 	/* The flag keeps a reader from giving a process its parent's maps. */
 	TRY(synthesize_add(synthesizer, (struct record){ .type = PERF_RECORD_FORK,
 							 .misc = PERF_RECORD_MISC_FORK_EXEC,
-							 .task = { pid, parent, tid, parent } }));
-	TRY(synthesize_add(synthesizer, (struct record){ .type = PERF_RECORD_COMM,
-							 .comm = { pid, tid, thread->name } }));
+							 .task = { .pid = pid,
+								   .parent_pid = parent,
+								   .tid = tid,
+								   .parent_tid = parent } }));
+	TRY(synthesize_add(
+		synthesizer,
+		(struct record){ .type = PERF_RECORD_COMM,
+				 .comm = { .pid = pid, .tid = tid, .name = thread->name } }));
 	return synthesizer->attr->namespaces ? add_namespaces(synthesizer, pid, tid) : NULL;
 }
 
@@ -147,7 +155,7 @@ static struct perch_error *add_maps(struct synthesizer *synthesizer, int pid, in
 	struct record_mmap file = {}, memory = {}; /* the last of each that may still be paired */
 
 	for (char *rest = maps, *line; (line = text_next_line(&rest));) {
-		struct record_mmap map = { pid, live_tid };
+		struct record_mmap map = { .pid = pid, .tid = live_tid };
 
 		if (!parse_map(line, &map))
 			continue;

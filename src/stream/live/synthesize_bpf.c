@@ -108,8 +108,9 @@ static struct perch_error *add_functions(struct synthesizer *synthesizer,
 					       ?: info->nr_jited_ksyms > 1 ? "F"
 									   : info->name;
 		struct record record = { .type = PERF_RECORD_KSYMBOL,
-					 .ksymbol = { program->starts[i], program->sizes[i],
-						      PERF_RECORD_KSYMBOL_TYPE_BPF,
+					 .ksymbol = { .start = program->starts[i],
+						      .size = program->sizes[i],
+						      .type = PERF_RECORD_KSYMBOL_TYPE_BPF,
 						      .name = name } };
 		uint64_t tag;
 

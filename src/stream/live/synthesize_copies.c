@@ -9,7 +9,7 @@ bool synthesize_restore_file(struct record_mmap *map, const struct record_mmap *
 {
 	AUTO(fd_release) int fd = mapped_file_open(neighbour);
 	AUTO(elf_file_release) struct elf_file *file = NULL;
-	struct text_copy copy = { map->tid, map->start, map->size };
+	struct text_copy copy = { .pid = map->tid, .address = map->start, .size = map->size };
 
 	if (fd >= 0)
 		error_free(elf_file_from_fd(neighbour->path, fd, false, &file));

@@ -82,7 +82,7 @@ struct perch_error *synthesize_kernel(struct synthesizer *synthesizer, bool *is_
 {
 	struct record_mmap kernel = { .build_id = identity_of_kernel() };
 	AUTO(vec_release) modules loaded = {};
-	AUTO(synthesizer_release) struct synthesizer programs = { synthesizer->attr };
+	AUTO(synthesizer_release) struct synthesizer programs = { .attr = synthesizer->attr };
 
 	TRY(find_anchor(&kernel));
 	*is_hidden = !kernel.start;

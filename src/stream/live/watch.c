@@ -166,14 +166,23 @@ static struct perch_error *finish(void *context)
 void watch_open(struct watch *watch, const struct machine_options *options,
 		const struct watcher *watcher, struct sink *sink)
 {
-	struct sink behind = { begin_behind, add_behind, pause_behind, finish_behind, watch };
+	struct sink behind = { .begin = begin_behind,
+			       .add = add_behind,
+			       .pause = pause_behind,
+			       .finish = finish_behind,
+			       .context = watch };
 
-	*watch = (struct watch){ .watcher = *watcher,
-				 .options = *options,
-				 .ordered = { watcher->take, watcher->context } };
+	*watch =
+		(struct watch){ .watcher = *watcher,
+				.options = *options,
+				.ordered = { .take = watcher->take, .context = watcher->context } };
 	watch->options.is_live = true;
 	relay_open(&watch->relay, &behind, &watch->to_relay);
-	*sink = (struct sink){ begin, add, pause_adding, finish, watch };
+	*sink = (struct sink){ .begin = begin,
+			       .add = add,
+			       .pause = pause_adding,
+			       .finish = finish,
+			       .context = watch };
 }
 
 void watch_release(struct watch *watch)

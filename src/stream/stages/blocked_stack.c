@@ -59,7 +59,9 @@ void blocked_stack_lend(const struct blocked_stack *stack, struct sample *sample
 
 	sample->ip = stack->pc;
 	sample->user_registers =
-		(struct registers){ PERF_SAMPLE_REGS_ABI_64, 3ULL << sp_number, { &stack->sp, 2 } };
+		(struct registers){ .abi = PERF_SAMPLE_REGS_ABI_64,
+				    .mask = 3ULL << sp_number,
+				    .values = { .items = &stack->sp, .count = 2 } };
 	sample->user_stack =
 		(struct user_stack){ { stack->copy.data, COPY_SIZE }, stack->copy.size };
 }

@@ -108,10 +108,11 @@ static struct perch_error *add(struct step *step, struct dso *dso)
 	NEED(string_pool_intern(&state->paths, key->path, SIZE_MAX));
 	if (state->paths.strings.count == path_count)
 		return NULL;
-	struct recorded_build_id entry = { -1,
-					   is_kernel ? PERF_RECORD_MISC_KERNEL
-						     : PERF_RECORD_MISC_USER,
-					   id_of(state, key), key->path };
+	struct recorded_build_id entry = { .pid = -1,
+					   .cpumode = is_kernel ? PERF_RECORD_MISC_KERNEL
+								: PERF_RECORD_MISC_USER,
+					   .id = id_of(state, key),
+					   .path = key->path };
 
 	if (key->kind == DSO_FILE && !entry.id.size)
 		TRY(id_of_file(state, dso, &entry.id));
@@ -166,5 +167,10 @@ static void release(struct step *step)
 }
 
 const struct step_type build_ids_step = {
-	is_wanted, sizeof(struct build_ids), start, feed, finish, release,
+	.is_wanted = is_wanted,
+	.state_size = sizeof(struct build_ids),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
 };

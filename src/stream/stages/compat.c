@@ -109,5 +109,10 @@ static void release(struct step *step)
 }
 
 const struct step_type compat_step = {
-	is_wanted, sizeof(struct compat), start, feed, finish, release,
+	.is_wanted = is_wanted,
+	.state_size = sizeof(struct compat),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
 };

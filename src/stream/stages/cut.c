@@ -85,8 +85,10 @@ static struct perch_error *keep_wait(struct step *step, const struct record *rec
 {
 	const struct sample *wait = &record->sample;
 	struct cut_state *cut = step->state;
-	struct time_parts parts = { &cut->filter.times, 0, wait_start(wait->time, wait->period),
-				    wait->time };
+	struct time_parts parts = { .times = &cut->filter.times,
+				    .quantum = 0,
+				    .start = wait_start(wait->time, wait->period),
+				    .end = wait->time };
 	struct record part = *record;
 	struct sample *fields = &part.sample;
 
@@ -146,7 +148,8 @@ static struct perch_error *restate_switches(struct step *step, const struct reco
 	struct cut_state *cut = step->state;
 
 	vec_for_each(entry, &cut->dropped_switches.entries) {
-		struct record made = { PERF_RECORD_SWITCH, entry->number >> 32,
+		struct record made = { .type = PERF_RECORD_SWITCH,
+				       .misc = entry->number >> 32,
 				       .event = record->event };
 
 		made.sample = record->sample;
@@ -290,5 +293,9 @@ static void release(struct step *step)
 	map_release(&cut->dropped_switches);
 }
 
-const struct step_type cut_step = { is_wanted, sizeof(struct cut_state), start, feed, finish,
-				    release };
+const struct step_type cut_step = { .is_wanted = is_wanted,
+				    .state_size = sizeof(struct cut_state),
+				    .start = start,
+				    .feed = feed,
+				    .finish = finish,
+				    .release = release };

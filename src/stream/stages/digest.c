@@ -85,5 +85,9 @@ static void release(struct step *step)
 	symbols_release(&digest->symbols);
 }
 
-const struct step_type digest_step = { is_wanted, sizeof(struct digest_state), start, feed, finish,
-				       release };
+const struct step_type digest_step = { .is_wanted = is_wanted,
+				       .state_size = sizeof(struct digest_state),
+				       .start = start,
+				       .feed = feed,
+				       .finish = finish,
+				       .release = release };

@@ -63,4 +63,9 @@ static void release(struct step *step)
 	totals_release(&((struct edit *)step->state)->totals);
 }
 
-const struct step_type edit_step = { is_wanted, sizeof(struct edit), start, feed, NULL, release };
+const struct step_type edit_step = { .is_wanted = is_wanted,
+				     .state_size = sizeof(struct edit),
+				     .start = start,
+				     .feed = feed,
+				     .finish = NULL,
+				     .release = release };

@@ -154,9 +154,9 @@ struct perch_error *feature_order_set(struct features *features, bool swap,
 
 	for (int feature = 0; feature < FEATURE_LIMIT; feature++) {
 		AUTO(copy_release)
-		struct copy copy = { features_cursor(features, feature),
-				     { .swap = swap },
-				     cpu_count };
+		struct copy copy = { .c = features_cursor(features, feature),
+				     .out = { .swap = swap },
+				     .cpu_count = cpu_count };
 
 		if (!features_has(features, feature) || copy.c.swap == swap)
 			continue;

@@ -34,7 +34,7 @@ static struct perch_error *pass_joined(struct step *step, struct record *record,
 		TRY(vec_push(&join->chain, PERF_CONTEXT_USER));
 	for (size_t i = 0; i < MIN(late.count, room); i++)
 		TRY(vec_push(&join->chain, late.items[i]));
-	*chain = (struct words){ join->chain.items, join->chain.count };
+	*chain = (struct words){ .items = join->chain.items, .count = join->chain.count };
 	return step_pass_changed(step, record);
 }
 
@@ -105,4 +105,9 @@ static void release(struct step *step)
 	vec_release(&join->chain);
 }
 
-const struct step_type join_step = { is_wanted, sizeof(struct join), NULL, feed, finish, release };
+const struct step_type join_step = { .is_wanted = is_wanted,
+				     .state_size = sizeof(struct join),
+				     .start = NULL,
+				     .feed = feed,
+				     .finish = finish,
+				     .release = release };

@@ -120,7 +120,9 @@ static void forget_stacks(struct waiter *waiter)
 	vec_release(&waiter->last_running.chain);
 	vec_release(&waiter->last_sleeping.chain);
 	bytes_release(&waiter->looked.copy);
-	*waiter = (struct waiter){ waiter->pid, waiter->tid, .state = waiter->state,
+	*waiter = (struct waiter){ .pid = waiter->pid,
+				   .tid = waiter->tid,
+				   .state = waiter->state,
 				   .run_time = waiter->run_time };
 }
 
@@ -151,7 +153,9 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct record *
 static struct perch_error *use_look(struct off_cpu *off_cpu, struct waiter *waiter)
 {
 	struct recorded_event event = { .attr.sample_type = PERF_SAMPLE_STACK_USER };
-	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, .event = &event };
+	struct record record = { .type = PERF_RECORD_SAMPLE,
+				 .misc = PERF_RECORD_MISC_USER,
+				 .event = &event };
 
 	record.sample = (struct sample){ .pid = waiter->pid, .tid = waiter->tid };
 	blocked_stack_lend(&waiter->looked, &record.sample);
@@ -193,7 +197,8 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 		TRY(use_look(off_cpu, waiter));
 
 	const struct whereabouts *where = best_stack(waiter, time);
-	struct record record = { PERF_RECORD_SAMPLE, where->cpumode ?: PERF_RECORD_MISC_USER };
+	struct record record = { .type = PERF_RECORD_SAMPLE,
+				 .misc = where->cpumode ?: PERF_RECORD_MISC_USER };
 
 	record.misc |= waiter->state == RUNNABLE ? MISC_RUNNABLE : 0;
 	record.sample = (struct sample){
@@ -204,7 +209,7 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 		.id = off_cpu->switches->ids.items[0],
 		.cpu = waiter->cpu,
 		.period = time - waiter->since,
-		.callchain = { where->chain.items, where->chain.count },
+		.callchain = { .items = where->chain.items, .count = where->chain.count },
 	};
 	off_cpu->total_ns += record.sample.period;
 	if (!waiter->has_exact_stack && where->ip)
@@ -224,7 +229,9 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 {
 	static const struct recorded_event plain = { .attr.sample_type = PERF_SAMPLE_CALLCHAIN };
 	const unaligned_u64 chain[] = { PERF_CONTEXT_KERNEL, KERNEL_TIME_ADDRESS };
-	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, .event = &plain };
+	struct record record = { .type = PERF_RECORD_SAMPLE,
+				 .misc = PERF_RECORD_MISC_KERNEL,
+				 .event = &plain };
 	struct words unused;
 
 	record.sample = (struct sample){
@@ -235,7 +242,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 		.id = off_cpu->clock->ids.items[0],
 		.cpu = moment->cpu,
 		.period = period,
-		.callchain = { chain, COUNT_OF(chain) },
+		.callchain = { .items = chain, .count = COUNT_OF(chain) },
 		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
 	};
 	TRY(machine_unwind(off_cpu->machine, &record, &unused)); /* so that the verdict counts it */

@@ -151,5 +151,10 @@ static void release(struct step *step)
 }
 
 const struct step_type sched_stat_step = {
-	is_wanted, sizeof(struct sched_stat), start, feed, finish, release,
+	.is_wanted = is_wanted,
+	.state_size = sizeof(struct sched_stat),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
 };

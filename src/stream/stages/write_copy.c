@@ -69,10 +69,12 @@ static struct perch_error *start(struct step *step)
 	state->first_time = UINT64_MAX;
 	step->scratch.swap = state->swap;
 
-	struct writer_options writing = {
-		options->output_path,	    WRITER_WHEN_WHOLE,	       state->swap,
-		options->compression_level, .features_as_given = true, .notes = options->notes
-	};
+	struct writer_options writing = { .path = options->output_path,
+					  .placement = WRITER_WHEN_WHOLE,
+					  .swap = state->swap,
+					  .compression_level = options->compression_level,
+					  .features_as_given = true,
+					  .notes = options->notes };
 
 	TRY(writer_open(&writing, &state->writer));
 	TRY(prepare_features(step));
@@ -262,5 +264,10 @@ static void release(struct step *step)
 }
 
 const struct step_type output_step = {
-	NULL, sizeof(struct output_state), start, feed, finish, release,
+	.is_wanted = NULL,
+	.state_size = sizeof(struct output_state),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
 };

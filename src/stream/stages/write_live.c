@@ -172,7 +172,11 @@ struct perch_error *file_sink_open(struct file_sink *file, const struct file_sin
 				   struct sink *sink)
 {
 	file->options = *options;
-	*sink = (struct sink){ begin, add, pause_writing, finish, file };
+	*sink = (struct sink){ .begin = begin,
+			       .add = add,
+			       .pause = pause_writing,
+			       .finish = finish,
+			       .context = file };
 	TRY(open_writer(file));
 	struct stat status;
 

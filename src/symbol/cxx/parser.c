@@ -15,7 +15,7 @@ struct cxx_node *cxx_new(struct cxx_parser *p, enum cxx_kind kind, const char *f
 
 	if (!node)
 		cxx_fail(p);
-	*node = (struct cxx_node){ kind, .format = format, .a = a, .b = b };
+	*node = (struct cxx_node){ .kind = kind, .format = format, .a = a, .b = b };
 	return node;
 }
 
@@ -148,8 +148,11 @@ static cxx try_parse(struct cxx_parser *p)
 const struct cxx_node *cxx_parse(const char *name, struct arena *arena)
 {
 	size_t length = strlen(name);
-	const struct cxx_parser start = { name, name + length, arena,
-					  arena_new(arena, cxx, length + 1), length + 1 };
+	const struct cxx_parser start = { .at = name,
+					  .end = name + length,
+					  .arena = arena,
+					  .substitutions = arena_new(arena, cxx, length + 1),
+					  .most_substitutions = length + 1 };
 	struct cxx_parser parser = start;
 	cxx tree = start.substitutions ? try_parse(&parser) : NULL;
 

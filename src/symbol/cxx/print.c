@@ -422,11 +422,12 @@ static bool try_print(struct printer *p, const struct cxx_node *tree)
 {
 	if (setjmp(p->failed))
 		return false;
-	print(p, (struct scoped_node){ tree });
+	print(p, (struct scoped_node){ .node = tree });
 	return true;
 }
 
 bool cxx_print(const struct cxx_node *tree, size_t limit, struct bytes *text)
 {
-	return try_print(&(struct printer){ text, limit, .pack_index = WHOLE_PACK }, tree);
+	return try_print(
+		&(struct printer){ .text = text, .limit = limit, .pack_index = WHOLE_PACK }, tree);
 }

@@ -40,7 +40,10 @@ struct perch_error *dso_add_jitdump(struct dso *dso, const struct jitdump_sighti
 {
 	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
-	struct jit_dump dump = { *sighting, { { NULL, sighting->device, sighting->inode } } };
+	struct jit_dump dump = { .sighting = *sighting,
+				 .log = { .file = { .path = NULL,
+						    .device = sighting->device,
+						    .inode = sighting->inode } } };
 
 	vec_for_each(known, &state->jit->dumps)
 		if (text_equals(known->sighting.path, sighting->path))

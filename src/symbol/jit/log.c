@@ -15,8 +15,9 @@ static struct perch_error *add_stay(struct jit_log *log, struct jit_piece *piece
 {
 	uint64_t previous = log->stays.count ? log->stays.items[log->stays.count - 1].from : 0;
 
-	TRY(vec_push(&log->stays,
-		     (struct jit_stay){ piece, record->address, MAX(record->time, previous) }));
+	TRY(vec_push(&log->stays, (struct jit_stay){ .piece = piece,
+						     .address = record->address,
+						     .from = MAX(record->time, previous) }));
 	return history_add(&log->history, record->address, piece->code.symbol.size);
 }
 
@@ -43,10 +44,11 @@ static struct perch_error *load(struct jit_log *log, const struct jitdump_record
 	struct jit_piece *piece = NEED(arena_new(arena, struct jit_piece, 1));
 
 	piece->code =
-		(struct jit_code){ { record->name, jit_take_offsets(next_offset, record->size),
-				     record->size },
-				   record->address,
-				   record->bytes };
+		(struct jit_code){ .symbol = { .name = record->name,
+					       .start = jit_take_offsets(next_offset, record->size),
+					       .size = record->size },
+				   .address = record->address,
+				   .bytes = record->bytes };
 	piece->index = record->index;
 	piece->logged_name = record->name;
 	attach_waiting(log, piece);
@@ -137,7 +139,7 @@ struct perch_error *jit_log_find(struct jit_log *log, uint64_t address, uint64_t
 				 struct jit_answer *answer)
 {
 	const struct jit_stay *stays = log->stays.items;
-	struct neighbours near, earlier = { HISTORY_NONE };
+	struct neighbours near, earlier = { .before = HISTORY_NONE };
 
 	TRY(history_find(&log->history, address,
 			 vec_count_leading(stay, &log->stays, stay->from <= time), &near));
@@ -217,7 +219,8 @@ struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map 
 	b->swap = log->header.swap;
 	jitdump_put_header(b, &log->header);
 	/* The first record's time lines the clocks up. */
-	jitdump_put_record(b, &(struct jitdump_record){ JITDUMP_CLOSE, log->first_time });
+	jitdump_put_record(
+		b, &(struct jitdump_record){ .type = JITDUMP_CLOSE, .time = log->first_time });
 	vec_for_each(stay, &log->stays) {
 		struct map_entry *piece = map_find(&pieces, (uintptr_t)stay->piece);
 

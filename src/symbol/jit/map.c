@@ -83,7 +83,9 @@ static struct perch_error *begin_batch(struct jit_map *map, int64_t after,
 		last_write.earliest = MAX(last_write.earliest, last->last_write.earliest);
 		last_write.latest = MAX(last_write.latest, last->last_write.latest);
 	}
-	return vec_push(&map->batches, (struct jit_batch){ map->lines.count, after, last_write });
+	return vec_push(&map->batches, (struct jit_batch){ .first = map->lines.count,
+							   .after = after,
+							   .last_write = last_write });
 }
 
 static struct perch_error *add_line(struct jit_map *map, struct dso *dso, struct symbol symbol)
@@ -98,7 +100,7 @@ static struct perch_error *add_line(struct jit_map *map, struct dso *dso, struct
 	}
 	if (!map->batches.count)
 		TRY(begin_batch(map, INT64_MIN, TIME_UNKNOWN));
-	struct jit_line line = { symbol, map->lines.count };
+	struct jit_line line = { .symbol = symbol, .number = map->lines.count };
 
 	TRY(vec_push(&map->lines, NEED(arena_copy(&dso->state->arena, &line, sizeof(line)))));
 	return history_add(&map->history, symbol.start, symbol.size);
