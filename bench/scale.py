@@ -6,13 +6,12 @@ usage: scale.py PERCH FOLDER [ROW...]
 The recordings are made once, in FOLDER, as ROW-SIZE.data, and take 3 GB.
 """
 import random
-import struct
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import workload
 from compare import FLAT, parse_arguments, run
-from synthetic import BASE, CONTEXT_USER, EXIT, FORK, Recording, chains, code_offsets
+from synthetic import BASE, EXIT, FORK, Recording, chain_of, chains, code_offsets
 
 PID = 5000000
 ADDRESSES, STACKS = 23000, 290000
@@ -70,7 +69,7 @@ def mappings(recording: Recording, offsets: list[int], count: int) -> None:
         recording.map(PID, BASE - (n << 24))
         for _ in range(10):
             address = BASE - (chance.randint(1, n) << 24) + chance.choice(offsets)
-            recording.sample(PID, PID, struct.pack("=4Q", 3, CONTEXT_USER, address, BASE + offsets[0]))
+            recording.sample(PID, PID, chain_of(address, BASE + offsets[0]))
         recording.task(FORK, PID + n, PID + n, PID)
         recording.map(PID + n, BASE + (1 << 32))
         recording.task(EXIT, PID + n, PID + n, PID)

@@ -1,17 +1,23 @@
 """Writes recordings of any size and shape, whose samples lie in the functions of a real binary."""
 import random
-import struct
 import subprocess
+import sys
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/commands"))
+import perf_file as pf  # noqa: E402
 
 BASE = 0x7f0000000000
-COMM, EXIT, FORK, SAMPLE, MMAP2, FINISHED_ROUND = 3, 4, 7, 9, 10, 68
-USER, EXEC, CONTEXT_USER = 2, 1 << 13, 2**64 - 512
-HEADER_SIZE, ROUND_SIZE = 104, 256 << 10
+ROUND_SIZE = 256 << 10  # bytes of call chains
 LEVELS = 13
-# cpu-clock, a period of 1000, with IP, TID, TIME and CALLCHAIN, sample_id_all and mmap2, and no ids.
-ATTR = struct.pack("=IIQQQQQ96x", 1, 128, 0, 1000, 0x27, 0, 1 << 18 | 1 << 23)
+EXIT, FORK = pf.EXIT, pf.FORK
+CPU_CLOCK = pf.Event("ip tid time callchain", "sample_id_all mmap2", period=1000)
+BUILDER = pf.Recording(CPU_CLOCK)
+CHAIN_AT = pf.HEADER.size + CPU_CLOCK.sample.offset("callchain")
+# Samples and maps come by the million, so each is a copy of a model with these fields set.
+stamp_sample = CPU_CLOCK.sample.setter("pid", "tid", "time", at=pf.HEADER.size)
+stamp_map = pf.RECORDS[pf.MMAP2].setter("pid", "tid", "start", at=pf.HEADER.size)
 
 
 def code_offsets(binary: Path, count: int) -> list[int]:
@@ -21,53 +27,56 @@ def code_offsets(binary: Path, count: int) -> list[int]:
     return random.Random(1).sample(range(offset, offset + size), min(count, size))
 
 
+def chain_of(*addresses: int) -> bytes:
+    """A sample with that call chain, innermost frame first, for Recording.sample()."""
+    fields = {"ip": addresses[0], "callchain": (pf.CONTEXT_USER, *addresses)}
+    return pf.framed(pf.SAMPLE, CPU_CLOCK.sample(pf.NATIVE, fields), pf.USER)
+
+
 def chains(offsets: list[int], count: int, depth: int = LEVELS + 1) -> list[bytes]:
     """Distinct call chains that share their callers: the nth spells n in base 4. Deep ones recurse."""
     chance = random.Random(2)
     callers = [[BASE + chance.choice(offsets) for _ in range(64)] for _ in range(LEVELS)]
-    layout = struct.Struct(f"={depth + 2}Q")
-    return [layout.pack(depth + 1, CONTEXT_USER, BASE + offsets[n % len(offsets)],
-                        *[callers[i % LEVELS][n >> 2 * i & 63] for i in range(depth - 1)]) for n in range(count)]
-
-
-def padded(text: str) -> bytes:
-    return text.encode() + bytes(8 - len(text.encode()) % 8)
+    return [chain_of(BASE + offsets[n % len(offsets)],
+                     *[callers[i % LEVELS][n >> 2 * i & 63] for i in range(depth - 1)]) for n in range(count)]
 
 
 class Recording:
+    """Goes straight to a file, as it may be larger than memory."""
+
     def __init__(self, file: BinaryIO, binary: Path) -> None:
         self.file, self.binary, self.time = file, binary.resolve(), 10**9
-        self.size = self.binary.stat().st_size
+        self.mapping = BUILDER.encode(pf.MMAP2, pf.USER, size=binary.stat().st_size, prot=5, flags=2, path=self.binary)
+        self.stamp_trailer = CPU_CLOCK.trailer.setter("pid", "tid", "time",
+                                                      at=len(self.mapping) - CPU_CLOCK.trailer.size)
         self.in_round = 0
-        file.write(bytes(HEADER_SIZE) + ATTR)
+        self.data_at = file.write(BUILDER.before_data(0))
 
-    def add(self, kind: int, misc: int, body: bytes, pid: int, tid: int) -> None:
+    def add(self, kind: int, misc: int, pid: int, tid: int, **fields: Any) -> None:
         self.time += 1000
-        body += struct.pack("=iiQ", pid, tid, self.time)
-        self.file.write(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
+        self.file.write(BUILDER.encode(kind, misc, pid=pid, tid=tid, **fields,
+                                       trailer={"pid": pid, "tid": tid, "time": self.time}))
 
     def task(self, kind: int, pid: int, tid: int, parent: int) -> None:
-        self.add(kind, 0, struct.pack("=iiiiQ", pid, parent, tid, parent, self.time), pid, tid)
+        self.add(kind, 0, pid, tid, ppid=parent, ptid=parent, time=self.time)
 
     def map(self, pid: int, start: int = BASE) -> None:
-        self.add(MMAP2, USER, struct.pack("=iiQQQ24xII", pid, pid, start, self.size, 0, 5, 2)
-                 + padded(str(self.binary)), pid, pid)
+        self.time += 1000
+        self.file.write(self.stamp_trailer(stamp_map(self.mapping, pid, pid, start), pid, pid, self.time))
 
     def execute(self, pid: int) -> None:
-        self.add(COMM, EXEC, struct.pack("=ii", pid, pid) + padded(self.binary.name[:15]), pid, pid)
+        self.add(pf.COMM, pf.COMM_EXEC, pid, pid, name=self.binary.name[:15])
         self.map(pid)
 
     def sample(self, pid: int, tid: int, chain: bytes) -> None:
         self.time += 1000
-        self.in_round += len(chain)
-        self.file.write(struct.pack("=IHH8siiQ", SAMPLE, USER, 32 + len(chain), chain[16:24], pid, tid, self.time)
-                        + chain)
+        self.in_round += len(chain) - CHAIN_AT
+        self.file.write(stamp_sample(chain, pid, tid, self.time))
         if self.in_round >= ROUND_SIZE:
             self.in_round = 0
-            self.file.write(struct.pack("=IHH", FINISHED_ROUND, 0, 8))
+            self.file.write(pf.framed(pf.FINISHED_ROUND))
 
     def finish(self) -> None:
-        data_at = HEADER_SIZE + len(ATTR)
-        size = self.file.tell() - data_at
+        size = self.file.tell() - self.data_at
         self.file.seek(0)
-        self.file.write(b"PERFILE2" + struct.pack("=6Q", HEADER_SIZE, len(ATTR), HEADER_SIZE, len(ATTR), data_at, size))
+        self.file.write(BUILDER.before_data(size))

@@ -1,20 +1,21 @@
 """Recordings whose samples have the registers and the copy of the stack that a test chooses."""
-import struct
 from collections import Counter
 
-from perf_file import SAMPLE, PerfFile
-from placed_samples import USER, Placed, functions, padded
+from perf_file import ARCH, CONTEXT_USER, SAMPLE, USER
+from placed_samples import Placed, clocked, functions
 
-ARCH, CONTEXT_USER = 6, 2**64 - 512
-WITH_COPY, PRECISE = 0x3027, 3 << 15
-SP, COPY_SIZE = 0x7ffc00000000, 1024
+SP, COPY_SIZE, ABI_64 = 0x7ffc00000000, 1024, 2
 REGISTERS = {"x86_64": {"fp": 6, "sp": 7, "pc": 8}, "aarch64": {"fp": 29, "lr": 30, "sp": 31, "pc": 32}}
 
 
 class Copied(Placed):
+    default_path = "perf.data"
+
     def __init__(self, program, arch="x86_64", precise=False):
-        super().__init__()
-        self.arch, self.precise = arch, precise
+        self.registers = REGISTERS[arch]
+        super().__init__(clocked("regs_user stack_user", "precise_ip" * precise, sample_stack_user=COPY_SIZE,
+                                 sample_regs_user=sum(1 << number for number in self.registers.values())))
+        self.set_sections({ARCH: arch})
         self.load(program, base=0)
         self.at = {name: address for name, (address, _) in functions(program).items()}
 
@@ -22,21 +23,9 @@ class Copied(Placed):
         """words lie from SP up. chain is the kernel's own, and ip the sample's if that is not pc."""
         self.time += 1
         registers = {"sp": SP, "pc": pc, **registers}
-        chain = [CONTEXT_USER, *chain] if chain else []
-        fields = [self.time, len(chain), *chain, 2, *(registers.get(name, 0) for name in REGISTERS[self.arch]),
-                  COPY_SIZE, *words, *[0] * (COPY_SIZE // 8 - len(words)), 8 * len(words)]
-        self.add(SAMPLE, USER, struct.pack(f"=Qii{len(fields)}Q", ip or pc, self.pid, self.pid, *fields))
-        return self
-
-    def write(self, path="perf.data"):
-        file = PerfFile(super().write(path))
-        attr = bytearray(file.attrs[0])
-        struct.pack_into("=Q", attr, 24, WITH_COPY)
-        struct.pack_into("=Q", attr, 40, struct.unpack_from("=Q", attr, 40)[0] | PRECISE * self.precise)
-        struct.pack_into("=QI", attr, 80, sum(1 << number for number in REGISTERS[self.arch].values()), COPY_SIZE)
-        file.attrs = [bytes(attr)]
-        file.features[ARCH] = struct.pack("=I", len(padded(self.arch))) + padded(self.arch)
-        return file.write(path)
+        return self.add(SAMPLE, USER, ip=ip or pc, callchain=[CONTEXT_USER, *chain] if chain else [],
+                        regs_user=(ABI_64, [registers.get(name, 0) for name in self.registers]),
+                        stack_user=(COPY_SIZE, words))
 
 
 def folded(perch, path="perf.data"):

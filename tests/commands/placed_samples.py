@@ -2,14 +2,12 @@
 import os
 import re
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from perf_file import COMM, CONTEXT_KERNEL, CONTEXT_USER, HOSTNAME, RELEASE, SAMPLE, USER, Event, Recording
 
-KERNEL, USER = 1, 2
-HOSTNAME, RELEASE = 3, 4
 BASE = 0x7f0000000000
 
 
@@ -36,39 +34,18 @@ def functions(binary, *flags):
     return {name: (int(address, 16), int(size, 16)) for address, size, name in rows}
 
 
-def padded(text):
-    data = os.fsencode(text)
-    return data + bytes(8 - len(data) % 8)
+def clocked(fields="", flags="", **attr):
+    """An event with call chains and the times of CLOCK_MONOTONIC, and these fields and flags too."""
+    return Event(f"ip tid time callchain {fields}", f"sample_id_all mmap2 use_clockid {flags}", clockid=1, **attr)
 
 
-class Placed:
-    def __init__(self, pid=4000000, monotonic=True, release=None):
-        self.pid, self.monotonic, self.time = pid, monotonic, 1
-        self.release = release or os.uname().release
-        self.records = []
-        self.add(3, 0, struct.pack("=ii", pid, pid) + padded("placed"))
+class Placed(Recording):
+    default_path = "placed.data"
 
-    def add(self, kind, misc, body):
-        body += b"" if kind == 9 else struct.pack("=iiQ", self.pid, self.pid, self.time)
-        self.records.append(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
-
-    def map(self, path, start, size, offset=0, identity=None, mode=USER, time=None):
-        """identity is a build id, or what os.stat() gives."""
-        self.time = time or self.time
-        if isinstance(identity, str):
-            mode |= 1 << 14
-            identity = struct.pack("=B3x20s", len(identity) // 2, bytes.fromhex(identity))
-        elif identity:
-            identity = struct.pack("=IIQQ", os.major(identity.st_dev), os.minor(identity.st_dev), identity.st_ino, 0)
-        pid = self.pid if mode & 7 == USER else -1
-        self.add(10, mode, struct.pack("=iiQQQ24sII", pid, pid, start, size, offset, identity or b"", 5, 2)
-                 + padded(path))
-        return self
-
-    def list_id(self, path, identity):
-        """Gives a path's build id, as perf 6.1 does in place of one in each map."""
-        body = struct.pack("=i20sB3x", -1, bytes.fromhex(identity), len(identity) // 2) + padded(path) + bytes(4)
-        self.records.append(struct.pack("=IHH", 67, USER | 1 << 15, 8 + len(body)) + body)
+    def __init__(self, *events, pid=4000000, time=1, release=None):
+        super().__init__(*events or [clocked()], pid=pid, time=time)
+        self.set_sections({HOSTNAME: os.uname().nodename, RELEASE: release or os.uname().release})
+        self.add(COMM, name="placed")
 
     def load(self, binary, path=None, identity=None, base=BASE):
         """Maps its code as a loader would, so that its address A is at base + A."""
@@ -80,33 +57,16 @@ class Placed:
         return self
 
     def sample(self, *addresses, mode=USER, time=None, base=0):
+        context = CONTEXT_USER if mode == USER else CONTEXT_KERNEL
         for address in addresses:
             self.time = time or self.time + 1
-            context = {KERNEL: -128, USER: -512}[mode]
-            self.add(9, mode, struct.pack("=QiiQQqQ", base + address, self.pid, self.pid, self.time, 2, context,
-                                          base + address))
+            self.add(SAMPLE, mode, ip=base + address, callchain=[context, base + address])
         return self
 
     def stack(self, *addresses):
         """One sample in user space, innermost frame first."""
         self.time += 1
-        self.add(9, USER, struct.pack(f"=QiiQQq{len(addresses)}Q", addresses[0], self.pid, self.pid, self.time,
-                                      len(addresses) + 1, -512, *addresses))
-        return self
-
-    def write(self, path="placed.data"):
-        flags = 1 << 18 | 1 << 23 | self.monotonic << 25  # sample_id_all, mmap2, use_clockid
-        attr = struct.pack("=IIQQQQQ44xi32x16x", 1, 128, 0, 1, 0x27, 0, flags, int(self.monotonic))
-        data = b"".join(self.records)
-        texts = [struct.pack("=I", len(padded(text))) + padded(text) for text in (os.uname().nodename, self.release)]
-        at, table = 104 + len(attr) + len(data) + 16 * len(texts), b""
-        for text in texts:
-            table += struct.pack("=QQ", at, len(text))
-            at += len(text)
-        header = struct.pack("=13Q", 0x32454c4946524550, 104, len(attr), 104, len(attr), 104 + len(attr), len(data),
-                             0, 0, 1 << HOSTNAME | 1 << RELEASE, 0, 0, 0)
-        Path(path).write_bytes(header + attr + data + table + b"".join(texts))
-        return path
+        return self.add(SAMPLE, USER, ip=addresses[0], callchain=[CONTEXT_USER, *addresses])
 
 
 def sampled(binary, addresses, **how):

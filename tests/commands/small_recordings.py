@@ -1,21 +1,18 @@
 """Recordings of a few KB that between them hold every kind of record, field and section."""
+import os
 import struct
 import subprocess
-import sys
-from pathlib import Path
+from types import SimpleNamespace
 
-from perf_file import COMPRESSED, SAMPLE, PerfFile
-from traced import EXAMPLES, example_stream, format_of, record, sized, traced
+import perf_file as pf
+from traced import EXAMPLES, example_stream, format_of, traced
 
-OTHER_ORDER = {"little": "big", "big": "little"}[sys.byteorder]
-KSYMBOL, TRACING_DATA, NAMES = 17, 1, 240
-NEEDED_SECTIONS = {TRACING_DATA, 2, 3, 4, 6, 7, 12, 13, 17, 19, NAMES, 241}
-KERNEL_CONTEXT, USER_CONTEXT, DEFERRED_CONTEXT = (2**64 - n for n in (128, 512, 640))
+NEEDED_SECTIONS = {pf.TRACING_DATA, pf.BUILD_ID, pf.HOSTNAME, pf.RELEASE, pf.ARCH, pf.NRCPUS, pf.EVENT_DESC,
+                   pf.CPU_TOPOLOGY, pf.GROUP_DESC, pf.STAT_MARK, pf.PERCH_NAMES, pf.PERCH_STAT}
 CODE, KERNEL_CODE = 0x400000, 0xffffffff81000000
-
-
-def words(*values):
-    return struct.pack(f"={len(values)}Q", *values)
+RARE_SECTIONS = {pf.BPF_PROG_INFO: [{"info": {}, "address": KERNEL_CODE}], pf.BPF_BTF: [(1, b"cpu\0")],
+                 pf.CPU_PMU_CAPS: [("cpu", "cpu")], pf.HYBRID_TOPOLOGY: [("cpu", "cpu")],
+                 pf.PMU_CAPS: [([("cpu", "cpu")], "cpu")], pf.E_MACHINE: (1, 1), pf.CACHE_LINE_SIZE: (1,)}
 
 
 def zstd_frame(data):
@@ -24,41 +21,45 @@ def zstd_frame(data):
 
 
 def every_field():
-    """A stream with two events, whose samples have all but AUX data, and each of the kernel's other records."""
-    task, records = struct.pack("=ii", 7, 7), []
+    """Two events, whose samples have all but AUX data, and each of the kernel's other records."""
+    made = pf.Recording(*(pf.Event(" ".join(pf.SAMPLE_FIELDS), "sample_id_all inherit", id=config + 1, config=config,
+                                   period=100, read_format=31, branch_sample_type=8, sample_regs_user=0x1c0,
+                                   sample_stack_user=64, sample_regs_intr=1) for config in (0, 1)), pid=7)
 
-    def add(kind, body, misc=2):
-        trailer = b"" if kind == SAMPLE else task + words(len(records) + 1, 1, 1, 0, 1)
-        body += bytes(-len(body) % 8) + trailer
-        records.append(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
+    def add(kind, misc=pf.USER, **fields):
+        made.time = len(made.records) + 1
+        made.add(kind, misc, **fields)
 
     def sample(*chain):
-        now = len(records) + 1
-        add(SAMPLE, words(1, CODE + 8) + task + words(now, CODE, 1, 1, 0, 100)
-            + words(2, now, now, 5 * now, 1, 0, 3 * now, 2, 0) + words(len(chain), *chain) + struct.pack("=II", 4, 0)
-            + words(1, CODE, CODE + 32, 1) + words(2, 0x7010, 0x7000, CODE + 8) + words(0)
-            + words(9, 0x142, 1) + words(2, 5) + words(0x1000, 3, 4096, 4096))
+        now = len(made.records) + 1
+        add(pf.SAMPLE, ip=CODE + 8, addr=CODE, period=100, read=[2, now, now, 5 * now, 1, 0, 3 * now, 2, 0],
+            callchain=chain, branches=[(CODE, CODE + 32, 1)], regs_user=(2, [0x7010, 0x7000, CODE + 8]), weight=9,
+            data_src=0x142, transaction=1, regs_intr=(2, [5]), phys_addr=0x1000, cgroup=3, data_page_size=4096,
+            code_page_size=4096)
 
-    add(3, task + b"made up\0")
-    add(1, struct.pack("=ii", -1, 0) + words(KERNEL_CODE, 1 << 24, KERNEL_CODE) + b"[kernel.kallsyms]_text\0", 1)
-    add(10, task + words(CODE, 4096, 0, 8, 1, 0) + struct.pack("=II", 5, 2) + b"/absent\0")
-    add(10, task + words(CODE + 4096, 4096, 0, 20, 1, 1) + struct.pack("=II", 5, 2) + b"//anon\0", 2 | 1 << 14)
-    add(19, words(3) + b"/group\0")
-    add(17, words(KERNEL_CODE - 64) + struct.pack("=IHH", 64, 1, 0) + b"bpf_prog\0", 1)
-    sample(KERNEL_CONTEXT, KERNEL_CODE - 8, KERNEL_CODE + 8, USER_CONTEXT, CODE + 8, CODE + 4100)
-    sample(KERNEL_CONTEXT, KERNEL_CODE + 8, DEFERRED_CONTEXT, 99)
-    add(22, words(99, 2, CODE + 8, CODE + 64))
-    records.append(record(68, b""))
-    for kind, body in [(7, struct.pack("=4iQ", 8, 7, 8, 7, 1)), (2, words(1, 5)), (5, words(1, 1, 1)),
-                       (6, words(2, 1, 1)), (8, task + words(2, 9, 9, 5, 1, 0, 3, 2, 0)), (11, words(0, 8, 1)),
-                       (12, task), (13, words(4)), (14, b""), (15, task), (16, task + words(1, 4, 5)),
-                       (18, words(1, 2)), (20, words(KERNEL_CODE) + b"\1\0\1\0ab"), (21, words(1)),
-                       (4, struct.pack("=4iQ", 8, 7, 8, 7, 1))]:
-        add(kind, body)
-    sample(USER_CONTEXT, CODE + 8, CODE + 64, CODE + 8)
-    attrs = (struct.pack("=IIQQQQQ24xQQIIQ", 1, 128, config, 100, 0xefffff, 31, 1 << 18 | 2, 8, 0x1c0, 64, 0, 1)
-             .ljust(128, b"\0") + words(config + 1) for config in (0, 1))
-    return words(0x32454c4946524550, 16) + b"".join(record(64, attr) for attr in attrs) + b"".join(records)
+    child = {"pid": 8, "ppid": 7, "tid": 8, "ptid": 7, "time": 1}
+    add(pf.COMM, name="made up")
+    add(pf.MMAP, pf.KERNEL, pid=-1, tid=0, start=KERNEL_CODE, size=1 << 24, offset=KERNEL_CODE,
+        path="[kernel.kallsyms]_text")
+    made.map("/absent", CODE, 4096, identity=SimpleNamespace(st_dev=os.makedev(8, 0), st_ino=1), time=3)
+    made.map("//anon", CODE + 4096, 4096, identity="01" * 20, time=4)
+    add(pf.CGROUP, cgroup=3, path="/group")
+    add(pf.KSYMBOL, pf.KERNEL, start=KERNEL_CODE - 64, size=64, type=1, name="bpf_prog")
+    sample(pf.CONTEXT_KERNEL, KERNEL_CODE - 8, KERNEL_CODE + 8, pf.CONTEXT_USER, CODE + 8, CODE + 4100)
+    sample(pf.CONTEXT_KERNEL, KERNEL_CODE + 8, pf.CONTEXT_DEFERRED, 99)
+    add(pf.DEFERRED, cookie=99, callchain=[CODE + 8, CODE + 64])
+    made.end_round()
+    for kind, fields in {
+        pf.FORK: child, pf.LOST: {"lost": 5}, pf.THROTTLE: {"time": 1}, pf.UNTHROTTLE: {"time": 2},
+        pf.READ: {"read": [2, 9, 9, 5, 1, 0, 3, 2, 0]}, pf.AUX: {"size": 8, "flags": 1}, pf.ITRACE_START: {},
+        pf.LOST_SAMPLES: {"lost": 4}, pf.SWITCH: {}, pf.SWITCH_CPU_WIDE: {}, pf.NAMESPACES: {"links": [(4, 5)]},
+        pf.BPF_EVENT: {"type": 1, "tag": 2},
+        pf.TEXT_POKE: {"addr": KERNEL_CODE, "old_size": 1, "new_size": 1, "code": b"ab"},
+        pf.AUX_OUTPUT_HW_ID: {"hw_id": 1}, pf.EXIT: child,
+    }.items():
+        add(kind, **fields)
+    sample(pf.CONTEXT_USER, CODE + 8, CODE + 64, CODE + 8)
+    return made
 
 
 def sleeps():
@@ -67,25 +68,18 @@ def sleeps():
     return traced(formats, [(number, struct.pack("=i", 1)) for number in formats], system=b"sched")
 
 
-def rare_sections():
-    """Of BPF programs and their types, capabilities, a hybrid CPU and the ELF machine."""
-    one, text = struct.pack("=I", 1), sized("=I", b"cpu\0")
-    program = bytes(104) + one + bytes(124)  # it has one function
-    return {25: one + struct.pack("=IIQ", len(program), 8, 0) + program + words(KERNEL_CODE), 26: one * 2 + text,
-            28: one + text * 2, 30: one + text * 2, 31: one * 2 + text * 3, 33: one * 2, 34: one}
-
-
 def thin(path, keeps_sections=False):
-    file = PerfFile(path)
+    file = pf.PerfFile(path)
     kinds = file.types()
     file.records = [each for i, each in enumerate(file.records)
-                    if kinds[i] not in (SAMPLE, KSYMBOL) or kinds[i] == SAMPLE and kinds[:i].count(SAMPLE) < 6]
+                    if kinds[i] not in (pf.SAMPLE, pf.KSYMBOL)
+                    or kinds[i] == pf.SAMPLE and kinds[:i].count(pf.SAMPLE) < 6]
     if not keeps_sections:
         file.features = {bit: section for bit, section in file.features.items() if bit in NEEDED_SECTIONS}
-    if NAMES in file.features:
-        section = file.features[NAMES]
-        frame = zstd_frame(subprocess.run(["zstd", "-d"], input=section[12:], capture_output=True, check=True).stdout)
-        file.features[NAMES] = section[:8] + struct.pack("<I", len(frame)) + frame
+    if pf.PERCH_NAMES in file.features:
+        packed = file.features[pf.PERCH_NAMES][12:]
+        plain = subprocess.run(["zstd", "-d"], input=packed, capture_output=True, check=True).stdout
+        file.set_sections({pf.PERCH_NAMES: (1, len(plain), zstd_frame(plain))})
     file.write(path)
 
 
@@ -101,23 +95,23 @@ def make_all(perch, perf, program, folder):
         thin(folder / name, keeps_sections=name == "sections")
     perch("stat", "record", "-o", folder / "counts", "-e", "task-clock:u,page-faults:u", *run)
     thin(folder / "counts")
-    for name, stream in ("fields", every_field()), ("traced", example_stream(EXAMPLES[4::6])), ("sleeps", sleeps()):
+    made = every_field()
+    for name, stream in ("fields", made.stream()), ("traced", example_stream(EXAMPLES[4::6])), ("sleeps", sleeps()):
         perch("inject", "-o", folder / name, input=stream, binary=True)
-    packed = PerfFile(folder / "fields")
+    packed = pf.PerfFile(folder / "fields")
     frame = zstd_frame(b"".join(packed.records))
-    packed.records = [record(COMPRESSED, frame[:200]), record(83, words(len(frame) - 200) + frame[200:])]
-    Path(folder / "packed.stream").write_bytes(every_field()[:16 + 2 * 144] + b"".join(packed.records))
+    packed.records = [pf.framed(pf.COMPRESSED, frame[:200]),
+                      pf.framed(pf.COMPRESSED2, pf.sized("Q")(pf.NATIVE, frame[200:]))]
+    (folder / "packed.stream").write_bytes(made.stream(packed.records))
 
     for name in "fields", "traced", "sections":
-        perch("inject", "-i", folder / name, "-o", folder / f"{name}-swapped", "--byte-order", OTHER_ORDER)
-    rare = PerfFile(folder / "fields")
-    rare.features.update(rare_sections())
-    rare.write(folder / "fields")
+        perch("inject", "-i", folder / name, "-o", folder / f"{name}-swapped", "--byte-order", pf.OTHER_ORDER)
+    pf.PerfFile(folder / "fields").set_sections(RARE_SECTIONS).write(folder / "fields")
     perch("inject", "-i", folder / "chains", "-o", folder / "compressed", "-z")
     for path in [path for path in folder.iterdir() if not path.suffix]:
         path.with_suffix(".stream").write_bytes(perch("inject", "-i", path, binary=True).stdout)
     packed.write(folder / "packed")
     perch("record", "-o", folder / "cut", "-e", "page-faults:u", "-c", 12, *run)
-    cut = PerfFile(folder / "cut")  # what is left of its sections is their early copy
+    cut = pf.PerfFile(folder / "cut")  # what is left of its sections is their early copy
     (folder / "cut").write_bytes(cut.raw[:cut.data_at + sum(map(len, cut.records)) - 4])
     return sorted(folder.iterdir())

@@ -1,7 +1,8 @@
 """Reads stat's output, and writes streams of counts that are chosen by the test."""
 import json
-import struct
 from pathlib import Path
+
+from perf_file import EVENT_UPDATE, HARDWARE, RAW, SOFTWARE, STAT, STAT_ROUND, THREAD_MAP, UPDATE_NAME, Event, Recording
 
 IPC = "instructions  insn_per_cycle"
 
@@ -27,40 +28,38 @@ def metrics(rows):
     return {row["metric-unit"]: float(row["metric-value"]) for row in rows if "metric-unit" in row}
 
 
-def record(kind, body):
-    body += bytes(-len(body) % 8)
-    return struct.pack("=IHH", kind, 0, 8 + len(body)) + body
+GENERIC = {
+    HARDWARE: ["cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles",
+               "stalled-cycles-frontend", "stalled-cycles-backend"],
+    SOFTWARE: ["cpu-clock", "task-clock", "page-faults", "context-switches"],
+}
 
 
-HARDWARE = ["cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses", "bus-cycles",
-            "stalled-cycles-frontend", "stalled-cycles-backend"]
-SOFTWARE = ["cpu-clock", "task-clock", "page-faults", "context-switches"]
-
-
-def event_records(number, name):
+def counter(number, name):
     base, _, modifiers = name.partition(":")
-    kind, config = ((0, HARDWARE.index(base)) if base in HARDWARE else
-                    (1, SOFTWARE.index(base)) if base in SOFTWARE else (4, number))
-    flags = {"": 0, "u": 0b1100000, "k": 0b1010000}[modifiers]
-    attr = struct.pack("=IIQQQQQ", kind, 128, config, 0, 1 << 16, 3, flags).ljust(128, b"\0")
-    return record(64, attr + struct.pack("=Q", number)), record(78,
-                                                                struct.pack("=QQ", 2, number) + name.encode() + b"\0")
+    kind, config = next(((kind, names.index(base)) for kind, names in GENERIC.items() if base in names), (RAW, number))
+    flags = {"": "", "u": "exclude_kernel exclude_hv", "k": "exclude_user exclude_hv"}[modifiers]
+    return Event("identifier", flags, id=number, type=kind, config=config, period=0, read_format=3)
 
 
-def write_counts(events, *rounds, path="counts.data", threads=((-1, ""),)):
+def counts_of(events, *rounds, threads=((-1, ""),)):
     """Each round is (nanoseconds, [(event's position, CPU, value, enabled, running[, thread])...]), in running totals.
 
     One round is a whole run, and more are intervals.
     """
-    attrs, names = zip(*(event_records(i + 1, name) for i, name in enumerate(events)))
-    data = bytearray(b"PERFILE2" + struct.pack("=Q", 16) + b"".join(attrs + names))
-    data += record(73, struct.pack("=Q", len(threads)) +
-                   b"".join(struct.pack("=q16s", tid, name.encode()) for tid, name in threads))
+    made = Recording(*(counter(number, name) for number, name in enumerate(events, 1)))
+    for event, name in enumerate(events):
+        made.add(EVENT_UPDATE, event=event, what=UPDATE_NAME, text=name)
+    made.add(THREAD_MAP, threads=[(tid, name.encode()) for tid, name in threads])
     for time, counts in rounds:
         for event, cpu, count, enabled, running, *thread in counts:
-            data += record(76, struct.pack("=QiIQQQ", event + 1, cpu, sum(thread), count, enabled, running))
-        data += record(77, struct.pack("=QQ", len(rounds) == 1, time))
-    Path(path).write_bytes(data)
+            made.add(STAT, id=event + 1, cpu=cpu, thread=sum(thread), value=count, enabled=enabled, running=running)
+        made.add(STAT_ROUND, is_final=len(rounds) == 1, time=time)
+    return made
+
+
+def write_counts(*arguments, path="counts.data", **options):
+    Path(path).write_bytes(counts_of(*arguments, **options).stream())
     return path
 
 

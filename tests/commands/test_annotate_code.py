@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 from annotate_support import annotate, listings_in, objdump
-from placed_samples import BASE, KERNEL, Placed, build_id, functions, run, sampled, sections
+from perf_file import KERNEL
+from placed_samples import BASE, Placed, build_id, functions, run, sampled, sections
 
 X86, ARM64 = "x86_64-linux-gnu-", "aarch64-linux-gnu-"
 TEXT, CODE = 0xffffffff81000000, 0x7e0000000000

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from perf_file import BUILD_ID_SIZE, HEADER_BUILD_ID, USER
 from placed_samples import BASE, Placed, build_id, functions, names, run, sampled
 from plugins import FAULTS, LIBRARY, NO_ID, ONE_ID, PROGRAM, hundreds, plugin, recorded_host, running_host
 from recorded import wait_until
@@ -165,7 +166,9 @@ def test_perfs_recording_of_a_file_that_was_overwritten_while_it_went_on(perch, 
     overwrite(plugin(build, "work_b", ONE_ID if is_listed else NO_ID, *LIBRARY))
     placed = Placed()
     if is_listed:
-        placed.list_id(Path("p").resolve(), build_id("p"))
+        listed = bytes.fromhex(build_id("p"))  # as perf 6.1 gives it, in place of one in each map
+        placed.add(HEADER_BUILD_ID, USER | BUILD_ID_SIZE, pid=-1, build_id=listed, size=len(listed),
+                   path=Path("p").resolve())
     placed.load("p", identity=os.stat("p")).sample(functions("p")["work_b"][0], base=BASE)
     recording = placed.map("/other", 4096, 4096, time=60 * 10**9).write()
     done = perch("report", "-i", recording, "--stdio")

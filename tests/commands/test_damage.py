@@ -6,6 +6,7 @@ import struct
 from pathlib import Path
 
 import pytest
+from perf_file import HEADER
 from placed_samples import Placed
 from small_recordings import make_all
 from support import within_address_space
@@ -35,7 +36,7 @@ def test_the_recordings_are_sound_before_the_damage(perch, recordings):
 def test_a_sample_that_swallows_the_next_is_noticed(perch):
     placed = Placed().sample(1, 2, 3)
     first, second = placed.records[1:3]
-    placed.records[1] = first[:6] + struct.pack("=H", len(first) + len(second)) + first[8:]
+    placed.records[1] = HEADER.patch(first, size=len(first) + len(second))
     offset = Path(placed.write()).read_bytes().index(placed.records[1])
     assert f"damaged at byte {offset}: the ends of samples" in perch("script", "-i", "placed.data").stderr
 

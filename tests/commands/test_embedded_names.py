@@ -3,16 +3,15 @@ import collections
 import os
 import random
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
-from perf_file import PerfFile
+from perf_file import PERCH_NAMES, PerfFile
 from placed_samples import names, places, run
 from support import PROGRAMS
 
-NAMES, LOOPS = 240, 100000000
+LOOPS = 100000000
 pytestmark = pytest.mark.threaded
 
 
@@ -95,7 +94,7 @@ def test_the_kernel_is_named_on_a_machine_that_hides_it(perch, unprivileged_perc
     perch("record", "-o", "perf.data", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
     stored = names(unprivileged_perch, "perf.data", fields="ip,sym,symoff,dso")[0]
     bare = PerfFile("perf.data")
-    del bare.features[NAMES]
+    del bare.features[PERCH_NAMES]
     assert stored == names(perch, bare.write("bare.data"), fields="ip,sym,symoff,dso")[0]
     assert any("[kernel" in name and "[unknown]" not in name for name in stored)
 
@@ -104,10 +103,10 @@ def test_a_damaged_or_newer_section_gets_a_warning(perch, build):
     shutil.copy(build("inlines.c", "-O2", "-g"), "program")
     perch("record", "-o", "perf.data", "-g", "--embed-lines", "./program", LOOPS // 4)
     file, chance = PerfFile("perf.data"), random.Random(5)
-    whole = file.features[NAMES]
+    whole = file.features[PERCH_NAMES]
     for section, cause in [(whole[:-5], "damaged"), (whole[:40] + b"\xff" * 4 + whole[44:], "damaged"),
                            (whole[:4] + b"\xff" * 4 + whole[8:], "damaged"), (b"\2" + whole[1:], "newer perch")]:
-        file.features[NAMES] = section
+        file.features[PERCH_NAMES] = section
         found, errors = names(perch, file.write("changed.data"))
         assert "leaf" in found and cause in errors
 
@@ -119,7 +118,7 @@ def test_a_damaged_or_newer_section_gets_a_warning(perch, build):
         for _ in range(4):
             damaged[chance.randrange(len(damaged))] = chance.choice([0, 5, 6, 0xff])
         packed = subprocess.run(["zstd"], input=damaged, stdout=subprocess.PIPE, check=True).stdout
-        file.features[NAMES] = struct.pack("<3I", 1, len(damaged), len(packed)) + packed
+        file.set_sections({PERCH_NAMES: (1, len(damaged), packed)})
         assert places(perch, file.write("changed.data"))[0]
 
 

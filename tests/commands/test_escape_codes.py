@@ -5,9 +5,9 @@ import shlex
 import struct
 from pathlib import Path
 
+import perf_file as pf
 import pytest
-from perf_file import PerfFile
-from placed_samples import BASE, KERNEL, USER, Placed, functions, padded
+from placed_samples import BASE, Placed, functions
 from terminal import Terminal
 
 # A title, a forged line, CSI in UTF-8 and as one byte, DEL and a backspace.
@@ -15,80 +15,52 @@ CODES = b"\x1b]0;T\x07\r\nFORGED\xc2\x9b\x9b\x7f\x08."
 LEAK = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\udc80-\udc9f]|^\\W*FORGED", re.M)
 PID, TEXT, MODULE, PROGRAM, JIT, DATA = 4000000, *(0xffffffff80000000 + (i << 24) for i in (1, 2, 3)), 1 << 20, 1 << 21
 TRACEPOINT_ID, CGROUP_ID = 77, 5
-# IP, TID, TIME, ADDR, CALLCHAIN, CPU, PERIOD, RAW, BRANCH_STACK, WEIGHT, DATA_SRC, IDENTIFIER, CGROUP.
-SAMPLE_TYPE = 0x2f | 0x180 | 0xc00 | 0x1c000 | 1 << 21
+SAMPLED = "identifier ip tid time addr cpu period callchain raw branches weight data_src cgroup"
+EVENTS = [(pf.SOFTWARE, 2), (pf.SOFTWARE, 0), *((pf.TRACEPOINT, TRACEPOINT_ID + i) for i in range(3))]
 
 
 def odd(label):
     return label.encode() + CODES
 
 
-def string(label):
-    return struct.pack("=I", len(padded(odd(label)))) + padded(odd(label))
-
-
-def u32(*values):
-    return struct.pack(f"={len(values)}I", *values)
-
-
-def u64(*values):
-    return struct.pack(f"={len(values)}Q", *values)
-
-
 def tracing_data():
-    def file(text):
-        return u64(len(text)) + text
-
     def format_of(name, number, field, words):
-        return file(b"name: %s\nID: %d\nformat:\n" % (name, number)
-                    + b"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
-                    + b"\tfield:char %s[32];\toffset:8;\tsize:32;\tsigned:0;\n" % field
-                    + b"\tfield:unsigned long place;\toffset:40;\tsize:8;\tsigned:0;\n"
-                    + b"\tfield:char letter;\toffset:48;\tsize:1;\tsigned:0;\n\n"
-                    + b'print fmt: "%s %%s %%ps %%c %%s", REC->%s, REC->place, REC->letter, REC->place\n'
-                    % (words, field))
+        return (b"name: %s\nID: %d\nformat:\n" % (name, number)
+                + b"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
+                + b"\tfield:char %s[32];\toffset:8;\tsize:32;\tsigned:0;\n" % field
+                + b"\tfield:unsigned long place;\toffset:40;\tsize:8;\tsigned:0;\n"
+                + b"\tfield:char letter;\toffset:48;\tsize:1;\tsigned:0;\n\n"
+                + b'print fmt: "%s %%s %%ps %%c %%s", REC->%s, REC->place, REC->letter, REC->place\n' % (words, field))
 
-    constants = b'0x%x : "%s"\n' % (TEXT, odd("constant").replace(b"\r\n", b""))
-    return (b"\x17\x08\x44tracing0.6\0" + struct.pack("=BBI", struct.pack("=H", 1)[1], 8, 4096)
-            + b"header_page\0" + file(b"") + b"header_event\0" + file(b"") + u32(0, 1) + odd("system") + b"\0" + u32(3)
-            + format_of(b"plain", TRACEPOINT_ID, b"text", b"words")
-            + format_of(b"worded", TRACEPOINT_ID + 1, b"text", odd("format").replace(b"\r\n", b""))
-            + format_of(odd("tracepoint"), TRACEPOINT_ID + 2, odd("field"), odd("format"))
-            + u32(0, len(constants)) + constants + file(b""))
+    formats = [format_of(b"plain", TRACEPOINT_ID, b"text", b"words"),
+               format_of(b"worded", TRACEPOINT_ID + 1, b"text", odd("format").replace(b"\r\n", b"")),
+               format_of(odd("tracepoint"), TRACEPOINT_ID + 2, odd("field"), odd("format"))]
+    return {"systems": [(odd("system"), formats)],
+            "strings": b'0x%x : "%s"\n' % (TEXT, odd("constant").replace(b"\r\n", b""))}
 
 
-def features(attrs):
-    events = b"".join(attr + u32(1) + string("event") + u64(i + 1) for i, attr in enumerate(attrs))
-    build_id = struct.pack("=i24s", -1, b"\1" * 20) + padded(b"/" + odd("listed"))
-    capabilities = u32(1) + string("capability") + string("value")
-    program = struct.pack("=II56x16s24xI124x", 0, 1, odd("bpf")[:15], 1)
-    return {
-        1: tracing_data(), 2: struct.pack("=IHH", 0, USER, 8 + len(build_id)) + build_id,
-        3: string("host"), 4: string("release"), 5: string("version"), 6: string("arch"), 7: u32(1, 1),
-        8: string("cpudesc"), 9: string("cpuid"), 11: u32(1) + string("argument"),
-        12: u32(len(attrs), len(attrs[0])) + events,
-        13: u32(1) + string("sockets") + u32(1) + string("threads") + u32(0, 0, 1) + string("dies") + u32(0),
-        14: u32(1, 0) + u64(1, 1) + string("node"), 16: u32(1, 4) + string("pmu"),
-        17: u32(1) + string("group") + u32(0, 2),
-        20: u32(1, 1, 1, 64, 1, 1) + string("cache") + string("size") + string("sharers"),
-        25: u32(1, len(program), 8) + u64(0) + program + u64(0), 28: capabilities, 29: u32(1, 1) + u64(0, 0),
-        30: u32(1) + string("hybrid") + string("cpus"), 31: u32(1) + capabilities + string("pmu"),
-    }
+CAPABILITIES = [(odd("capability"), odd("value"))]
+SECTIONS = {
+    pf.TRACING_DATA: tracing_data(), pf.BUILD_ID: [{"pid": -1, "build_id": b"\1" * 20, "path": b"/" + odd("listed")}],
+    pf.HOSTNAME: odd("host"), pf.RELEASE: odd("release"), pf.VERSION: odd("version"), pf.ARCH: odd("arch"),
+    pf.NRCPUS: (1, 1), pf.CPUDESC: odd("cpudesc"), pf.CPUID: odd("cpuid"), pf.CMDLINE: [odd("argument")],
+    pf.CPU_TOPOLOGY: ([odd("sockets")], [odd("threads")], [(0, 0)], [odd("dies")], [0]),
+    pf.NUMA_TOPOLOGY: [(0, 1, 1, odd("node"))], pf.PMU_MAPPINGS: [(4, odd("pmu"))],
+    pf.GROUP_DESC: [(odd("group"), 0, 2)], pf.CACHE: (1, [(1, 64, 1, 1, odd("cache"), odd("size"), odd("sharers"))]),
+    pf.BPF_PROG_INFO: [{"info": {"id": 1, "name": odd("bpf")[:15]}, "address": 0}], pf.CPU_PMU_CAPS: CAPABILITIES,
+    pf.CLOCK_DATA: (1, 1), pf.HYBRID_TOPOLOGY: [(odd("hybrid"), odd("cpus"))],
+    pf.PMU_CAPS: [(CAPABILITIES, odd("pmu"))],
+}
 
 
-class Odd(Placed):
-    def add(self, kind, misc, body):
-        body += b"" if kind == 9 or kind >= 64 else u32(PID, PID) + u64(self.time, 0, 1)
-        self.records.append(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
-
-    def hit(self, number, address, caller):
-        self.time += 1
-        mode = KERNEL if address >= TEXT else USER
-        payload = struct.pack("=H6x32sQB3x", TRACEPOINT_ID + number - 3, odd("payload"), TEXT, 0x1b)
-        chain = [2**64 - 128, address, 2**64 - 512] if mode == KERNEL else [2**64 - 512, address]
-        self.add(9, mode, u64(number, address) + u32(PID, PID) + u64(self.time, DATA, 0, 1)
-                 + u64(len(chain) + 1, *chain, caller) + u32(len(payload)) + payload
-                 + u64(1, address, caller, 0) + u64(1, 0, CGROUP_ID))
+def hit(recording, event, address, caller):
+    recording.time += 1
+    mode, chain = pf.USER, [pf.CONTEXT_USER, address, caller]
+    if address >= TEXT:
+        mode, chain = pf.KERNEL, [pf.CONTEXT_KERNEL, address, pf.CONTEXT_USER, caller]
+    payload = struct.pack("=H6x32sQB", TRACEPOINT_ID + event - 2, odd("payload"), TEXT, 0x1b)
+    recording.add(pf.SAMPLE, mode, event=event, ip=address, addr=DATA, period=1, callchain=chain, raw=payload,
+                  branches=[(address, caller)], weight=1, cgroup=CGROUP_ID)
 
 
 @pytest.fixture(scope="module")
@@ -102,27 +74,22 @@ def folder(build, tmp_path_factory):
     (folder / "kallsyms").write_bytes(b"%x T _text\n%x T %s\n%x T end\n" % (
         TEXT - 64, TEXT, odd("kernel").replace(b"\r\n", b""), TEXT + 64))
 
-    recording = Odd(PID).load(built, path=binary)
-    recording.add(3, 0, u32(PID, PID) + padded(odd("comm")))
-    recording.map("[kernel.kallsyms]_text", TEXT - 64, 4096, TEXT - 64, mode=KERNEL)
-    recording.map(b"/" + odd("module") + b".ko", MODULE, 4096, mode=KERNEL)
+    recording = Placed(*(pf.Event(SAMPLED, "sample_id_all mmap2", id=number, type=kind, config=config)
+                         for number, (kind, config) in enumerate(EVENTS, 1)), pid=PID)
+    recording.load(built, path=binary).add(pf.COMM, name=odd("comm"))
+    recording.map("[kernel.kallsyms]_text", TEXT - 64, 4096, TEXT - 64, mode=pf.KERNEL)
+    recording.map(b"/" + odd("module") + b".ko", MODULE, 4096, mode=pf.KERNEL)
     recording.map(b"/" + odd("missing"), JIT, 4096).map(b"/" + odd("data"), DATA, 4096)
-    recording.add(16, 0, u32(PID, PID) + u64(1, 2, 3))
-    recording.add(17, 0, u64(PROGRAM) + struct.pack("=IHH", 64, 1, 0) + padded(odd("ksymbol")))
-    recording.add(19, 0, u64(CGROUP_ID) + padded(odd("cgroup")))
-    recording.add(8, 0, u32(PID, PID) + u64(9))
-    recording.add(78, 0, u64(0, 1) + padded(odd("unit")))
-    recording.add(73, 0, u64(1, PID) + odd("map")[:15] + b"\0")
-    for number in range(1, 6):
+    recording.add(pf.NAMESPACES, links=[(2, 3)])
+    recording.add(pf.KSYMBOL, start=PROGRAM, size=64, type=1, name=odd("ksymbol"))
+    recording.add(pf.CGROUP, cgroup=CGROUP_ID, path=odd("cgroup"))
+    recording.add(pf.READ, read=[9])
+    recording.add(pf.EVENT_UPDATE, what=pf.UPDATE_UNIT, text=odd("unit"))
+    recording.add(pf.THREAD_MAP, threads=[(PID, odd("map")[:15])])
+    for event in range(len(EVENTS)):
         for address in code["function"], code["function"], code["function"], TEXT, MODULE, PROGRAM, JIT:
-            recording.hit(number, address, code["main"] + 5)
-
-    file = PerfFile(recording.write(folder / "perf.data"))
-    file.attrs = [struct.pack("=IIQQQQQ80x", kind, 128, config, 1, SAMPLE_TYPE, 0, 1 << 18 | 1 << 23)
-                  for kind, config in ((1, 2), (1, 0), *((2, TRACEPOINT_ID + i) for i in range(3)))]
-    file.ids = [u64(i + 1) for i in range(len(file.attrs))]
-    file.features = features(file.attrs)
-    file.write(folder / "perf.data")
+            hit(recording, event, address, code["main"] + 5)
+    recording.name_events(*[odd("event")] * len(EVENTS)).set_sections(SECTIONS).write(folder / "perf.data")
     return folder
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from export_support import pprof_class, read_folded, totals
 from mock_machine import Machine
+from perf_file import GROUP_DESC
 from report_support import FRAME_POINTERS, cells, report
+from shaped_samples import CLOCK, FAULTS, Timed
 from terminal import Subject, Terminal
-from timed_samples import CLOCK, FAULTS, Timed
 
 ATOM, CORE = 10 << 32, 4 << 32
 CYCLES = ("cpu_atom/cycles/P", 0, ATOM), ("cpu_core/cycles/P", 0, CORE)
@@ -68,7 +69,7 @@ def test_other_events_stay_apart(perch, program, events):
 def test_groups_join_member_by_member_and_give_metrics(perch, program):
     made = Timed(program, CYCLES[0], ("cpu_atom/instructions/P", 0, ATOM | 1),
                  CYCLES[1], ("cpu_core/instructions/P", 0, CORE | 1))
-    made.groups = [(0, 2), (2, 2)]
+    made.set_sections({GROUP_DESC: [("{anon_group}", 0, 2), ("{anon_group}", 2, 2)]})
     for event, period in enumerate((100, 50, 300, 950)):
         made.hit(event, "alpha", period)
     path = made.write()

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from report_support import FRAME_POINTERS, body, report
-from timed_samples import CLOCK, Timed
+from shaped_samples import CLOCK, Timed
 
 COMMANDS = "record stat report script top annotate diff inject list evlist buildid-list".split()
 

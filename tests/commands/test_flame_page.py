@@ -1,6 +1,5 @@
 """perch flame's page, driven in Chromium, against known counts and against report."""
 import re
-import struct
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,10 +7,10 @@ import pytest
 from flame_browser import ALT, Keys, Page, start_chromium
 from flame_support import (HOSTILE_FUNCTION, Picture, own_samples, rebuilt, record_faults, record_hostile,
                            record_two_builds)
+from perf_file import LOST
 from report_support import FRAME_POINTERS, cells, report
 from shaped_samples import NAMES, Shaped
 
-LOST = 2
 NEW = "operator new(unsigned long)"
 
 
@@ -477,7 +476,7 @@ def test_the_banner_on_cut_stacks_has_the_graphs_share(show, shaped):
 
 @pytest.mark.parametrize("lost, has_banner", [(1, False), (500, True)])
 def test_only_a_notable_warning_has_a_banner_and_it_can_be_closed(show, shaped, lost, has_banner):
-    shaped.random_stacks(3000, 2).add(LOST, 0, struct.pack("=QQ", 0, lost))
+    shaped.random_stacks(3000, 2).add(LOST, lost=lost)
     page = show("--wall", "-i", shaped.write(event="offcpu-time"))
     assert "samples were lost" in page.text("#warnings") and page.shows("#alert") == has_banner
     if has_banner:

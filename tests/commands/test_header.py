@@ -4,9 +4,7 @@ import random
 import re
 
 import pytest
-from perf_file import HOSTNAME, PerfFile
-
-NUMA_TOPOLOGY = 14
+from perf_file import HOSTNAME, NUMA_TOPOLOGY, PerfFile
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +45,7 @@ def test_perf_sees_the_same_machine_in_perchs_header(perch, each_perf):
 
 
 def test_names_in_the_header_cannot_drive_a_terminal(perch, recording):
-    file = PerfFile(recording)
-    file.features[HOSTNAME] = file.pack("I", 16) + b"a\x1b[2J\nb".ljust(16, b"\0")
+    file = PerfFile(recording).set_sections({HOSTNAME: "a\x1b[2J\nb"})
     assert "# hostname : a?[2J?b" in header(perch, file.write("odd"))
 
 

@@ -10,10 +10,9 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from perf_file import (AUX_INDEX, AUXTRACE, BUILD_ID, COMPRESSED, COMPRESSION, DEFERRED, SAMPLE, SAMPLE_TIME,
-                       PerfFile)
+from perf_file import (AUX_INDEX, AUXTRACE, BUILD_ID, COMPRESSED, COMPRESSED2, COMPRESSION, DEFERRED, HEADER,
+                       OTHER_ORDER, SAMPLE, SAMPLE_TIME, PerfFile, framed)
 
-OTHER_ORDER = {"little": "big", "big": "little"}[sys.byteorder]
 BUSY = ["sh", "-c", "ls -R /usr/include /usr/lib/gcc >/dev/null; i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done"]
 FIELDS = "comm,pid,tid,time,period,event,ip"
 GROUP = "{syscalls:sys_enter_getppid,syscalls:sys_enter_getsid}:S"
@@ -74,7 +73,7 @@ def test_unknown_records_features_and_attr_tails_are_kept(perch, plain):
     odd.features.pop(COMPRESSION, None)
     odd.features.update({60: b"from the future", 200: b"private"})
     odd.attrs = [attr.ljust(184, b"\0") + b"new tail" for attr in odd.attrs]
-    odd.records[5:5] = [odd.pack("IHH", kind, 0, 16) + b"mystery!" for kind in (50, 99, 40000)]
+    odd.records[5:5] = [framed(kind, b"mystery!") for kind in (50, 99, 40000)]
     perch("inject", "-i", odd.write("odd"), "-o", "out")
     assert PerfFile("out").contents() == PerfFile("odd").contents()
 
@@ -145,8 +144,8 @@ def test_the_index_of_an_aux_trace_points_at_its_records(perch, shared):
 
 def test_compressed_files_and_streams_are_read_by_perf(perch, each_perf, plain):
     noisy = PerfFile(plain)
-    sample = next(record for record in noisy.records if noisy.unpack("I", record)[0] == SAMPLE)
-    noisy.records += [sample[:6] + noisy.pack("H", len(sample) + 60000) + sample[8:] + os.urandom(60000)
+    sample = noisy.records[noisy.types().index(SAMPLE)]
+    noisy.records += [HEADER.patch(sample, size=len(sample) + 60000) + os.urandom(60000)
                       for _ in range(8)]  # these do not compress, and straddle the containers
     fields = FIELDS + ",sym"  # perf adds it for a stream
     want = lines(each_perf, noisy.write("noisy"), fields=fields)
@@ -178,7 +177,7 @@ def test_compat_lets_perf_6_1_read_a_newer_recording(perch, old_perf, new_perf, 
     perch("inject", "-i", path, "-o", "old", "--compat")
     old = PerfFile("old")
     assert max(map(len, old.attrs)) == 128 and max(old.features) < 32 and COMPRESSION not in old.features
-    assert not {COMPRESSED, 83, 84} & set(old.types())
+    assert not {COMPRESSED, COMPRESSED2, 84} & set(old.types())
     assert lines(old_perf, "old", "-G") == lines(new_perf, path, "-G") != []
     Path("stream").write_bytes(perch("inject", "-i", path, "--compat", binary=True).stdout)
     assert "cpu-clock" in old_perf("report", "-i", "stream", "--stdio").stdout

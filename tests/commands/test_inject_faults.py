@@ -63,6 +63,6 @@ def test_wherever_the_room_ends(perch, options):
 
 def test_the_reader_of_a_pipe_learns_that_inject_failed(perch):
     placed = Placed().sample(*range(1, 8000))
-    placed.add(50, 0, b"no known layout.")
+    placed.add(50, body=b"no known layout.")
     done = perch("inject", "-i", placed.write(), "--byte-order", "big", binary=True, status=1)
     assert b"unfinished" in perch("script", input=done.stdout, binary=True).stderr

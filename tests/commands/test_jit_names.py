@@ -7,10 +7,12 @@ import struct
 from pathlib import Path
 
 import pytest
+from perf_file import Event
 from placed_samples import Placed, names, places, run
 from support import PROGRAMS
 
 CODE, PID, MS = 0x7e0000000000, 4000000, 1000000
+OTHER_CLOCK = Event("ip tid time callchain", "sample_id_all mmap2")
 
 
 class Dump:
@@ -42,10 +44,10 @@ class Dump:
         fde = self.pack("2I2i", 24, 28, -size - 32, size) + b"\0\x41\x0e\x10\x86\2\x43\x0d\6\0\0\0"
         return self.add(4, time, self.pack("3Q", len(cie + fde), 0, 0) + cie + fde)
 
-    def recording(self, time=1, **how):
+    def recording(self, time=1, events=()):
         path = Path(f"jit-{PID}.dump").resolve()
         path.write_bytes(self.bytes)
-        return Placed(**how).map("//anon", CODE, 1 << 20).map(path, CODE - 4096, 4096, time=time)
+        return Placed(*events).map("//anon", CODE, 1 << 20).map(path, CODE - 4096, 4096, time=time)
 
 
 def with_map(text):
@@ -133,9 +135,9 @@ def test_a_random_history_with_and_without_the_dump(perch):
 def test_another_clock_is_lined_up_and_close_calls_get_no_name(perch):
     ahead = 9000 * MS
     dump = Dump(time=ahead + MS).load(ahead + 2 * MS, CODE, 8, "old", 1).load(ahead + 500 * MS, CODE, 8, "new", 2)
-    placed = dump.recording(time=MS, monotonic=False).sample(CODE, time=250 * MS).sample(CODE, time=750 * MS)
+    placed = dump.recording(time=MS, events=[OTHER_CLOCK]).sample(CODE, time=250 * MS).sample(CODE, time=750 * MS)
     assert names(perch, placed.write()) == (["old", "new"], "")
-    placed = dump.recording(time=MS, monotonic=False)
+    placed = dump.recording(time=MS, events=[OTHER_CLOCK])
     for time in 440, 499, 501, 560:
         placed.sample(CODE, time=time * MS)
     found, errors = names(perch, placed.write())

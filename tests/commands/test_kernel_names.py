@@ -3,7 +3,8 @@ import os
 from pathlib import Path
 
 import pytest
-from placed_samples import KERNEL, Placed, build_id, functions, names, places, run
+from perf_file import KERNEL
+from placed_samples import Placed, build_id, functions, names, places, run
 
 TEXT, MODULE = 0xffffffff81000000, 0xffffffffc0100000
 LISTING = f"""\

@@ -1,14 +1,13 @@
 """Programs built against the installed libperch get the known answers."""
 import os
 import re
-import struct
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from library_support import EXAMPLES, Library, output_of
 from mock_machine import Machine
-from perf_file import DEFERRED, SAMPLE, PerfFile
+from perf_file import DEFERRED, NATIVE, SAMPLE, WEIGHTS, PerfFile
 from placed_samples import functions, sampled
 from recorded import script_lines
 from support import PROGRAMS, Tool, needs_linux
@@ -183,11 +182,11 @@ def test_changed_fields_reach_perf(perch, old_perf, each_perf, editing, framed_f
 def test_a_weight_is_the_first_of_three(perch, editing, faults):
     perch("record", *FAULTS, "-W", "-o", "r.data", faults)
     file = PerfFile("r.data")
-    file.records = [record[:-8] + struct.pack("=IHH", 100, 7, 9) if record[0] == SAMPLE else record
+    file.records = [record[:-8] + WEIGHTS(NATIVE, (100, 7, 9)) if record[0] == SAMPLE else record
                     for record in file.records]
     file.write("in.data")
     editing("weigh", "in.data", "out.data")
-    assert {struct.unpack("=IHH", record[-8:]) for record in samples_of("out.data")} == {(50, 7, 9)}
+    assert {record[-8:] for record in samples_of("out.data")} == {WEIGHTS(NATIVE, (50, 7, 9))}
 
 
 def test_data_can_be_replaced(old_perf, editing, faults):

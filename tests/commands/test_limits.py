@@ -1,17 +1,15 @@
 """What a recording may ask of its reader: the limits, lengths that lie, and 2 GB of address space."""
 import os
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
-from perf_file import COMPRESSED, HOSTNAME, PerfFile
+from perf_file import (COMPRESSED, CONTEXT_USER, EVENT_UPDATE, EXTENT, FILE_HEADER, HEADER_TRACING_DATA, HOSTNAME,
+                       NATIVE, SAMPLE, UPDATE_NAME, USER, Event, PerfFile, Recording, framed, words)
 from placed_samples import BASE, Placed, functions
 from support import SANITIZED, within_address_space
-from test_reading import ATTR, record_bytes, sample, stream_of
-
-TRACING_DATA, EVENT_UPDATE = 66, 78
+from test_reading import sample, stream_of
 
 
 def confined(perch, *arguments, **options):
@@ -23,43 +21,41 @@ def stats(perch, data, status=0):
     return confined(perch, "report", "--stats", "-i", "given.data", status=status)
 
 
-def event(number, size=64):
-    """Its samples have only an identifier."""
-    attr = struct.pack("=IIQQQ", 1, size, 0, 1, 1 << 16).ljust(size, b"\0")
-    return record_bytes(ATTR, attr + struct.pack("=Q", number))
+def identified(count, size=64):
+    """Events whose samples have only an identifier."""
+    return Recording(*(Event("identifier", id=number + 1, size=size) for number in range(count)))
 
 
 def test_events(perch):
-    events = stream_of()[:16] + b"".join(map(event, range(1, 32769)))
-    samples = b"".join(record_bytes(9, struct.pack("=Q", number)) for number in range(1, 32769))
+    made = identified(32768)
+    events, samples = made.stream(), b"".join(made.encode(SAMPLE, event=event) for event in range(32768))
     assert stats(perch, events + samples).stdout.count(" stats:") == 32768 + 1
     assert confined(perch, "report", "-i", "given.data").stdout.count("# Samples: 1 ") == 32768
     confined(perch, "inject", "-i", "given.data", "-o", "file")
     assert len(confined(perch, "script", "-i", "file", "-F", "event").stdout.splitlines()) == 32768
-    refusal = stats(perch, events + event(40000), status=1).stderr
+    refusal = stats(perch, identified(32769).stream(), status=1).stderr
     assert "limit of 32768 events" in refusal and f"at byte {len(events)}" in refusal
 
 
 def test_an_events_name_and_attr(perch):
     def named(length):
-        name = record_bytes(EVENT_UPDATE, struct.pack("=QQ", 2, 1) + b"n" * length + bytes(8 - length % 8))
-        return stream_of()[:16] + event(1, 4096) + name + record_bytes(9, struct.pack("=Q", 1))
+        return identified(1, 4096).add(EVENT_UPDATE, what=UPDATE_NAME, text="n" * length).add(SAMPLE).stream()
     assert "n" * 4096 + " stats" in stats(perch, named(4096)).stdout
     assert "limit of 4096 bytes" in stats(perch, named(4097), status=1).stderr
     assert "at byte 16: an event's size is not between 64 and 4096" in \
-        stats(perch, stream_of()[:16] + event(1, 4104), status=1).stderr
+        stats(perch, identified(1, 4104).stream(), status=1).stderr
 
 
 def test_the_longest_call_chain(perch):
     placed, depth = Placed(), 8185
-    placed.add(9, 2, struct.pack(f"=QiiQQq{depth}Q", BASE, 1, 1, 1, depth + 1, -512, *range(BASE, BASE + depth)))
+    placed.add(SAMPLE, USER, ip=BASE, pid=1, tid=1, callchain=[CONTEXT_USER, *range(BASE, BASE + depth)])
     shown = confined(perch, "script", "-i", placed.write(), "-F", "ip", "--max-stack", depth).stdout
     assert len(shown.split()) == depth
     confined(perch, "flame", "-i", "placed.data", "-o", "flame.html")
 
 
 def containers(packed):
-    return b"".join(record_bytes(COMPRESSED, packed[at:at + 60000]) for at in range(0, len(packed), 60000))
+    return b"".join(framed(COMPRESSED, packed[at:at + 60000]) for at in range(0, len(packed), 60000))
 
 
 def test_a_decompression_bomb(perch):
@@ -93,14 +89,13 @@ def test_lengths_that_reach_across_a_huge_file(perch):
         return confined(perch, "report", "--stats", "-i", "given.data", status=status).stderr
 
     huge = 3 << 30
-    assert f"from byte {len(stream_of())} on" in warning_of(stream_of(record_bytes(TRACING_DATA, b"\xff" * 8)))
+    assert f"from byte {len(stream_of())} on" in warning_of(stream_of(framed(HEADER_TRACING_DATA, b"\xff" * 8)))
     file = PerfFile(Placed().write())
-    start = bytearray(file.raw[:file.data_at])
-    struct.pack_into("=Q", start, 48, huge - file.data_at)
-    struct.pack_into("=Q", start, 72, 1 << HOSTNAME)
-    assert f"see byte {huge}" in warning_of(start, struct.pack("=QQ", 0, huge))
-    for at in 16, 32, file.data_at - 8:  # the sizes of an event, of all events, and of an event's ids
-        changed = start[:at] + struct.pack("=Q", huge - 1000) + start[at + 8:]
+    start = FILE_HEADER.patch(file.raw[:file.data_at], data_size=huge - file.data_at,
+                              features=words(NATIVE, [1 << HOSTNAME]))
+    assert f"see byte {huge}" in warning_of(start, EXTENT(NATIVE, (0, huge)))
+    for changed in (FILE_HEADER.patch(start, attr_size=huge - 1000), FILE_HEADER.patch(start, attrs_size=huge - 1000),
+                    EXTENT.patch(start, file.data_at - EXTENT.size, size=huge - 1000)):  # the last is of an event's ids
         assert "unusable header at byte" in warning_of(changed, status=1)
 
 

@@ -1,8 +1,8 @@
 """When the kernel drops records of threads and maps, no sample is named from what was there before."""
 import re
-import struct
 
 import pytest
+from perf_file import LOST
 from placed_samples import BASE, Placed, functions, names
 from plugins import LIBRARY, PROGRAM, hundreds, plugin, recorded_host
 from recorded import script_lines
@@ -85,6 +85,6 @@ def test_in_perfs_recording_a_loss_costs_the_maps_of_a_process_that_floods(perch
     placed = Placed().load(first).sample(work, base=BASE)
     for _ in range(maps):
         placed.map("//anon", 1 << 32, 4096)
-    placed.add(2, 0, struct.pack("=QQ", 0, 5000))
+    placed.add(LOST, lost=5000)
     found, errors = names(perch, placed.sample(work, base=BASE).write())
     assert found == ["work_a", expected] and ("maps were lost" in errors) == (expected == "[unknown]")

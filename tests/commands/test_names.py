@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from perf_file import HEADER, MMAP2, RECORDS
 from placed_samples import BASE, Placed, build_id, functions, names, run, sampled, sections
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
@@ -267,13 +268,12 @@ def test_damaged_binaries_do_no_harm(perch, build, tmp_path, flags):
         (int(at, 16), int(size, 16)) for at, size in re.findall(
             r"\] \.(?:debug|sym|dynsym|rela|strtab)\S* +\S+ +\w+ (\w+) (\w+)", run("readelf", "-SW", binary))]
     placed.load(binary, path="MODEL")
-    mapping = placed.records.pop()
-    start, size, offset = (int.from_bytes(mapping[at:at + 8], "little") for at in (16, 24, 32))
+    model = RECORDS[MMAP2].unpack(placed.records.pop(), HEADER.size)
     for number in range(300):
         damaged = bytearray(whole[:chance.randrange(len(whole))] if number % 20 == 0 else whole)
         first, length = chance.choice(parts)
         for at in (first + chance.randrange(min(length, chance.choice([64, 4096]))) for _ in range(4)):
             damaged[at:at + 1] = bytes([chance.choice([0, 0x7f, 0xff, chance.randrange(256)])])
         (tmp_path / str(number)).write_bytes(damaged)
-        placed.map(tmp_path / str(number), start, size, offset).sample(*code, base=BASE)
+        placed.map(tmp_path / str(number), model.start, model.size, model.offset).sample(*code, base=BASE)
     assert "leaf" in perch("script", "-i", placed.write(), "-F", "ip,sym,srcline").stdout

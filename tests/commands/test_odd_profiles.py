@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from export_support import pprof_class, read_export, totals
 from flame_support import Picture, rebuilt
+from perf_file import FINISHED_ROUND, framed
 from report_support import FRAME_POINTERS, cells
 from shaped_samples import Shaped
 from support import SANITIZED, Tool
@@ -217,7 +218,7 @@ def test_one_cpu_gives_the_same_bytes_as_all(perch, many_stacks, words):
 
 def test_memory_follows_the_stacks_where_there_are_no_times(perch, program):
     shaped = Shaped(program).random_stacks(1000, 2, time=5)
-    samples, finished_round = shaped.records[-1000:], b"D\0\0\0\0\0\x08\0"
+    samples, finished_round = shaped.records[-1000:], framed(FINISHED_ROUND)
     timeless = [words for words in COMMANDS if {"folded", "pprof", "svg", "--diff", "diff"} & set(words)]
     peaks = []
     for rounds in (200, 600):

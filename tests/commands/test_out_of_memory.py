@@ -9,7 +9,8 @@ import pytest
 from failing_memory import fail_in_turn
 from library_support import EXAMPLES
 from mock_machine import Machine
-from placed_samples import KERNEL, Placed, functions, sampled, sections
+from perf_file import KERNEL
+from placed_samples import Placed, functions, sampled, sections
 from support import PERCH, SANITIZED, Tool
 
 FAULTS = ["-e", "page-faults:u", "-c", "1", "-m", "64"]

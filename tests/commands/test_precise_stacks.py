@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from copied_stacks import CONTEXT_USER, SP, Copied, folded
-from perf_file import SAMPLE
-from placed_samples import USER, Placed, functions
+from copied_stacks import SP, Copied, folded
+from perf_file import CONTEXT_USER, SAMPLE, USER
+from placed_samples import Placed, functions
 from recorded import attrs_in
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
@@ -37,8 +37,7 @@ def at(program):
 ])
 def test_a_chain_begins_at_the_exact_ip_in_every_view(perch, program, at, exact, chain, true):
     recording = Placed().load(program, base=0)
-    words = [at[exact] + 1, recording.pid << 32 | recording.pid, 5, len(chain) + 1, CONTEXT_USER, *map(at.get, chain)]
-    recording.add(SAMPLE, USER, b"".join(word.to_bytes(8, "little") for word in words))
+    recording.add(SAMPLE, USER, ip=at[exact] + 1, time=5, callchain=[CONTEXT_USER, *map(at.get, chain)])
     recording.write("perf.data")
     assert folded(perch) == {tuple(true): 1}
     report = perch("report", "--stdio", "--no-children", "-g", "folded,0,caller,count", "--sort", "sym")

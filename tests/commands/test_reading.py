@@ -2,50 +2,40 @@
 import os
 import random
 import signal
-import struct
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from perf_file import (COMPRESSED, COMPRESSED2, FILE_HEADER, FINISHED_ROUND, HEADER, SAMPLE, Event, Recording, framed,
+                       records_in)
 
 SPIN = "i=0; while [ $i -lt 40000 ]; do i=$((i+1)); done"
 WORKLOAD = ["sh", "-c", f"({SPIN}) & {SPIN}; wait"]
 RECORD = ["record", "-q", "-e", "cpu-clock:u", "-F", "5000", "-N", "--no-bpf-event"]
 FIELDS = ["script", "--ns", "-F", "comm,tid,time,period"]
-SAMPLE, ATTR, FINISHED_ROUND = 9, 64, 68
+TIMED = Recording(Event("tid time", "sample_id_all", size=64, period=1000), pid=1)
 
 
 def rows(done):
     return [line.split() for line in done.stdout.splitlines()]
 
 
-def record_bytes(kind, body=b""):
-    return struct.pack("=IHH", kind, 0, 8 + len(body)) + body
-
-
 def stream_of(*records):
-    """A pipe's bytes, with one event whose samples have a tid and a time."""
-    attr = struct.pack("=IIQQQQQ", 1, 64, 0, 1000, 0b110, 0, 1 << 18).ljust(64, b"\0")
-    return struct.pack("=QQ", 0x32454c4946524550, 16) + record_bytes(ATTR, attr) + b"".join(records)
+    return TIMED.stream(records)
 
 
-def sample(when, padding=0):
-    return record_bytes(SAMPLE, struct.pack("=IIQ", 1, 1, when) + bytes(padding))
+def sample(when):
+    return TIMED.encode(SAMPLE, time=when)
 
 
 def data_range(data):
-    offset, size = struct.unpack_from("=QQ", data, 40)
-    return offset, offset + size
+    header = FILE_HEADER.unpack(data)
+    return header.data_at, header.data_at + header.data_size
 
 
 def whole_samples(data, at, end):
-    count = 0
-    while at + 8 <= end:
-        kind, _, size = struct.unpack_from("=IHH", data, at)
-        at += size
-        count += kind == SAMPLE and at <= end
-    return count
+    return sum(kind == SAMPLE and last <= end for kind, _, last in records_in(data, at, end))
 
 
 def read(perch, data, status=0):
@@ -99,8 +89,8 @@ def test_a_cut_file_gives_every_whole_record_and_one_warning(perch, finished):
 
 
 def test_a_file_cut_in_its_header_is_one_error(perch, finished):
-    attrs, attrs_size = struct.unpack_from("=QQ", finished, 24)
-    for size in [1, 8, 15, 16, 71, 103, 104, attrs + attrs_size - 1]:
+    header = FILE_HEADER.unpack(finished)
+    for size in [1, 8, 15, 16, 71, 103, 104, header.attrs_at + header.attrs_size - 1]:
         done = read(perch, finished[:size], status=1)
         assert "unusable header" in done.stderr and done.stderr.count("\n") == 1
 
@@ -144,17 +134,17 @@ def times(perch, data):
 
 
 def test_unknown_records_are_passed_over_and_counted(perch):
-    found, [note] = times(perch, stream_of(sample(2), record_bytes(60, b"kernel"), record_bytes(999), sample(1)))
+    found, [note] = times(perch, stream_of(sample(2), framed(60, b"kernel"), framed(999), sample(1)))
     assert found == [1, 2] and "2 records" in note
     assert "UNKNOWN events:          2 " in perch("report", "--stats", "-i", "given.data").stdout
 
 
 def test_a_record_too_short_for_its_type_is_left_out_with_a_warning(perch):
-    found, [warning] = times(perch, stream_of(sample(1), record_bytes(SAMPLE, bytes(8)), sample(2)))
+    found, [warning] = times(perch, stream_of(sample(1), framed(SAMPLE, bytes(8)), sample(2)))
     assert found == [1, 2] and "left out" in warning and f"at byte {len(stream_of(sample(1)))}" in warning
 
 
-@pytest.mark.parametrize("damage", [bytes(8), record_bytes(81, b"not zstd data"), record_bytes(83, b"\xff" * 16)],
+@pytest.mark.parametrize("damage", [bytes(8), framed(COMPRESSED, b"not zstd data"), framed(COMPRESSED2, b"\xff" * 16)],
                          ids=["no size", "not zstd", "overlong"])
 def test_damage_ends_the_records_with_a_warning_that_says_where(perch, damage):
     before = stream_of(sample(2), sample(1))
@@ -170,7 +160,7 @@ def test_memory_does_not_grow_with_a_pipe(perch):
                      text=False) as reader:
         reader.stdin.write(stream_of())
         for when in range(1, 501):
-            reader.stdin.write(sample(when, 4000) * 50 + record_bytes(FINISHED_ROUND))
+            reader.stdin.write(framed(SAMPLE, sample(when)[HEADER.size:] + bytes(4000)) * 50 + framed(FINISHED_ROUND))
             if when == 20:
                 early = peak_kib()
         late = peak_kib()
@@ -181,7 +171,7 @@ def test_memory_does_not_grow_with_a_pipe(perch):
 @pytest.mark.parametrize("count", [60000, 400000], ids=["small", "read ahead"])
 def test_a_file_that_is_truncated_while_it_is_read(perch, count):
     start = stream_of()
-    rounds = (b"".join(map(sample, range(first, first + 100))) + record_bytes(FINISHED_ROUND)
+    rounds = (b"".join(map(sample, range(first, first + 100))) + framed(FINISHED_ROUND)
               for first in range(1, count, 100))
     data = start + b"".join(rounds)
     Path("given.data").write_bytes(data)

@@ -1,17 +1,17 @@
 """Large and lopsided recordings: right totals, memory that follows the distinct stacks, and any number of CPUs."""
 import os
 import re
-import struct
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from perf_file import ATTR, EXIT, FILE_HEADER, FORK
 from support import PERCH, ROOT, SANITIZED, Tool
 
 sys.path.insert(0, str(ROOT / "bench"))
 import scale  # noqa: E402
-from synthetic import EXIT, FORK, HEADER_SIZE, Recording, chains, code_offsets  # noqa: E402
+from synthetic import Recording, chains, code_offsets  # noqa: E402
 
 FLAT = "report --stdio --no-children -g none -n".split()
 
@@ -113,8 +113,7 @@ def test_output_is_the_same_on_one_cpu_and_on_all(perch, binary, command):
 
 
 def test_periods_that_overflow_are_mentioned(perch, binary):
-    data = bytearray(Path(recorded(binary, repeated, 3)).read_bytes())
+    data = Path(recorded(binary, repeated, 3)).read_bytes()
     assert "2^64" not in perch(*FLAT, "-i", "perf.data").stderr
-    struct.pack_into("=Q", data, HEADER_SIZE + 16, 2**63 - 1)
-    Path("perf.data").write_bytes(data)
+    Path("perf.data").write_bytes(ATTR.patch(data, FILE_HEADER.size, period=2**63 - 1))
     assert "2^64" in perch(*FLAT, "-i", "perf.data").stderr

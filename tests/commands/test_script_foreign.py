@@ -3,25 +3,18 @@ import re
 import struct
 
 import pytest
+from perf_file import (LOST, MMAP, PREEMPTED, SAMPLE, SWITCH, SWITCH_CPU_WIDE, SWITCH_OUT, TEXT_POKE, USER, Event,
+                       Recording)
 
-IP_AND_TID, RAW, BRANCH_STACK, DATA_SRC = 3, 1 << 10, 1 << 11, 1 << 15
-SOFTWARE, BPF_OUTPUT, ANY_BRANCH = 1, 10, 8
-
-
-def record(kind, misc, body):
-    body += bytes(-len(body) % 8)
-    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+BPF_OUTPUT, ANY_BRANCH = 10, 8
 
 
-def sample(*words, tail=b""):
-    return record(9, 2, struct.pack(f"<QII{len(words)}Q", 0x1000, 7, 7, *words) + tail)
-
-
-def write_recording(sample_type, records, config=0, branch_type=0):
-    attr = struct.pack("<IIQQQ40xQ", SOFTWARE, 128, config, 1, IP_AND_TID | sample_type, branch_type).ljust(144, b"\0")
-    data = b"".join(records)
-    with open("perf.data", "wb") as file:
-        file.write(b"PERFILE2" + struct.pack("<8Q32x", 104, 144, 104, 144, 248, len(data), 0, 0) + attr + data)
+def write_samples(field, values, **attr):
+    """Writes a sample with each of these values of one field."""
+    made = Recording(Event(f"ip tid {field}", **attr), pid=7)
+    for value in values:
+        made.add(SAMPLE, USER, ip=0x1000, **{field: value})
+    made.write()
 
 
 def assert_same(perch, perf, *options, least):
@@ -34,14 +27,14 @@ def test_every_data_source_has_perfs_words(perch, new_perf):
     values = [1 << bit for bit in range(48)] + [level << 33 | 2 << 5 for level in range(16)]
     values += [2 << 33 | 1 << 37 | hops << 43 | 4 << 5 for hops in range(5)]
     values += [0x1e, 0x3a << 5, 0x6 << 19 | 3 << 38, 0x1e << 26, 6 << 40, 3 << 24, 15 << 33 | 0xa << 5]
-    write_recording(DATA_SRC, map(sample, values))
+    write_samples("data_src", values)
     assert_same(perch, new_perf, "-F", "data_src", least=len(values))
 
 
 def test_every_kind_of_branch_has_perfs_words(perch, new_perf):
     flags = [1, 2, 4, 8, 999 << 4] + [kind << 20 for kind in range(15)] + [outcome << 24 for outcome in range(4)]
     flags += [15 << 20 | kind << 26 for kind in range(8)]
-    write_recording(BRANCH_STACK, (sample(1, 0x10, 0x20, word) for word in flags), branch_type=ANY_BRANCH)
+    write_samples("branches", ([(0x10, 0x20, word)] for word in flags), branch_sample_type=ANY_BRANCH)
     assert_same(perch, new_perf, "-F", "ip,brstack", least=len(flags))
 
 
@@ -49,8 +42,9 @@ def test_branches_are_named(perch, new_perf, build):
     program = build("script_work.c", "-O2", "-no-pie", "-pthread")
     entry, = struct.unpack_from("<Q", program.read_bytes(), 24)
     base = entry & ~0xfffff
-    mapping = record(1, 2, struct.pack("<IIQQQ", 7, 7, base, 0x10000, 0) + bytes(program) + b"\0")
-    write_recording(BRANCH_STACK, [mapping, sample(1, entry + 4, entry, 2)], branch_type=ANY_BRANCH)
+    made = Recording(Event("ip tid branches", branch_sample_type=ANY_BRANCH), pid=7)
+    made.add(MMAP, USER, start=base, size=0x10000, path=program)
+    made.add(SAMPLE, USER, ip=0x1000, branches=[(entry + 4, entry, 2)]).write()
 
     assert perch("script", "-F", "brstacksym").stdout.startswith("_start+0x4/_start+0x0/P/")
     assert perch("script", "-F", "brstackoff").stdout.startswith(f" {entry + 4 - base:#x}/{entry - base:#x}/P/")
@@ -60,20 +54,16 @@ def test_branches_are_named(perch, new_perf, build):
 
 def test_bpf_output_is_dumped(perch, new_perf):
     payloads = [b"hello, world".ljust(20, b"\0"), bytes(range(12))]
-    write_recording(RAW, (sample(tail=struct.pack("<I", len(p)) + p) for p in payloads), config=BPF_OUTPUT)
+    write_samples("raw", payloads, config=BPF_OUTPUT)
     assert_same(perch, new_perf, "-F", "-event", least=8)
 
 
 def test_rare_records_read_as_in_perf(perch, new_perf):
-    out, preempted = 1 << 13, 1 << 14
-    write_recording(0, [
-        record(20, 0, struct.pack("<QHH", 0xffff1234, 2, 18) + bytes(range(20))),
-        record(14, out | preempted, b""),
-        record(15, 0, struct.pack("<II", 4, 5)),
-        record(15, out, struct.pack("<II", 4, 5)),
-        record(2, 0, struct.pack("<QQ", 0, 12)),
-        sample(),
-    ])
+    made = Recording(Event("ip tid"), pid=7)
+    made.add(TEXT_POKE, addr=0xffff1234, old_size=2, new_size=18, code=bytes(range(20)))
+    made.add(SWITCH, SWITCH_OUT | PREEMPTED)
+    made.add(SWITCH_CPU_WIDE, pid=4, tid=5).add(SWITCH_CPU_WIDE, SWITCH_OUT, pid=4, tid=5)
+    made.add(LOST, lost=12).add(SAMPLE, USER, ip=0x1000).write()
     assert_same(perch, new_perf, "-F", "comm,misc", "--show-text-poke-events", "--show-switch-events",
                 "--show-lost-events", least=9)
 

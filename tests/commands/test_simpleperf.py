@@ -1,16 +1,13 @@
 """Events of simpleperf's recordings are named from its own feature section."""
-import struct
-
 import pytest
-from perf_file import PerfFile
-from placed_samples import Placed
+from perf_file import META_INFO, PerfFile
+from placed_samples import Placed, clocked
 
-META_INFO, TRACING_DATA_RECORD = 129, 32777
+TRACING_DATA_RECORD = 32777
 
 
 def name_of(perch, kind, config, section):
-    file = PerfFile(Placed().sample(1).write())
-    file.attrs[0] = struct.pack("IIQ", kind, 0, config) + file.attrs[0][16:]
+    file = Placed(clocked(type=kind, config=config)).sample(1)
     file.features[META_INFO] = section
     return perch("evlist", "-i", file.write("named.data")).stdout.strip()
 

@@ -1,12 +1,13 @@
 """Code that is not where a file's map says: copies on other memory, a JIT's shared maps, the vdso, the kernel's own."""
+import mmap
 import platform
 import re
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
-from placed_samples import BASE, KERNEL, USER, Placed, functions, names, padded, run, sections
+from perf_file import KERNEL
+from placed_samples import BASE, Placed, functions, names, run, sections
 from recorded import PIPES, script_lines, serve, wait_for_recording, wait_until
 
 FAULTS = ("record", "-e", "page-faults:u", "-c", "1", "-o", "r.data")
@@ -90,16 +91,13 @@ def test_bss_on_the_first_map_of_a_whole_program_is_no_copy(perch):
     """A loader maps all of a file as its first segment, and then the others over that."""
     recording = Placed().map("/gone/program", BASE, 0x8000)
     for path, start in ("/gone/program", 0x2000), ("//anon", 0x3000):
-        recording.add(10, USER, struct.pack("=iiQQQ24sII", recording.pid, recording.pid, BASE + start, 0x1000, 0, b"",
-                                            3, 2) + padded(path))
+        recording.map(path, BASE + start, 0x1000, prot=mmap.PROT_READ | mmap.PROT_WRITE)
     assert "(//anon)" in perch("script", "-i", recording.sample(BASE + 0x3000).write(), "-F", "ip,dso").stdout
 
 
 @pytest.mark.parametrize("path", ["/memfd:vmem (deleted)", "/dev/shm/code (deleted)", "/tmp/ffiX1 (deleted)"])
 def test_a_shared_map_of_a_removed_file_is_generated_code(perch, path):
-    recording, shared = Placed(), 1
-    recording.add(10, USER, struct.pack("=iiQQQ24sII", recording.pid, recording.pid, BASE, 4096, 8192, b"", 5, shared)
-                  + padded(path))
+    recording = Placed().map(path, BASE, 4096, 8192, flags=mmap.MAP_SHARED)
     Path("tmp").mkdir()
     Path(f"tmp/perf-{recording.pid}.map").write_text(f"{BASE:x} 10 compiled\n")
     assert names(perch, recording.sample(BASE).write(), "--symfs", ".")[0] == ["compiled"]

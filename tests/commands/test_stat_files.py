@@ -4,18 +4,16 @@ import os
 import random
 import re
 import resource
-import struct
-import sys
 from pathlib import Path
 
 import pytest
 from mock_machine import Machine
-from perf_file import PerfFile
-from stat_support import record, report, rows_of, stat, value, values, write_counts
+from perf_file import (EVENT_UPDATE, NUMA_TOPOLOGY, PERCH_STAT, STAT_ROUND, THREAD_MAP, UPDATE_UNIT, PerfFile, framed,
+                       padded)
+from stat_support import counts_of, report, rows_of, stat, value, values, write_counts
 from support import SANITIZED
 
 EVENTS = ["-e", "task-clock,{page-faults,context-switches},software/config=999/"]
-NUMA_TOPOLOGY, PERCH_STAT = 14, 241
 MODES = ["-A", "--per-core", "--per-die", "--per-socket", "--per-node"]
 
 
@@ -122,7 +120,7 @@ def in_2_gb():
 def test_a_damaged_record_is_named_with_its_offset(perch, in_2_gb, kind, body, cause):
     path = Path(write_counts(["cycles"], threads=() if kind == 73 else ((-1, ""),)))
     start = path.read_bytes()
-    path.write_bytes(start + record(kind, body))
+    path.write_bytes(start + framed(kind, padded(body)))
     messages = perch("stat", "report", "-i", path, status=1, **in_2_gb).stderr
     assert cause in messages and f"at byte {len(start)}" in messages
 
@@ -157,13 +155,11 @@ def test_more_counts_than_the_limit_are_refused(perch, in_2_gb):
 @pytest.mark.parametrize("name", ["\x1b[2J\x9b\n\r\a", '"open', 'a","b', "\\"], ids=["codes", "quote", "comma", "back"])
 def test_saved_names_stay_text(perch, name):
     """In the event's name and unit, and the thread's name."""
-    path = Path(write_counts(["task-clock", name], *((i, [(0, -1, i, i, i), (1, -1, i, i, i)]) for i in (1, 2)),
-                             threads=[(7, name)]))
-    end = record(77, bytes(8) + (3).to_bytes(8, sys.byteorder))
-    unit = record(78, struct.pack("=QQ", 0, 2) + name.encode() + b"\0")
-    whole = path.read_bytes()
-    at = whole.index(record(73, struct.pack("=Qq16s", 1, 7, name.encode())))
-    path.write_bytes(whole[:at] + unit + whole[at:] + end)
+    made = counts_of(["task-clock", name], *((i, [(0, -1, i, i, i), (1, -1, i, i, i)]) for i in (1, 2)),
+                     threads=[(7, name)])
+    made.records.insert(made.types().index(THREAD_MAP), made.encode(EVENT_UPDATE, event=1, what=UPDATE_UNIT, text=name))
+    path = Path("counts.data")
+    path.write_bytes(made.add(STAT_ROUND, time=3).stream())
     for flags in [], ["--metric-only"], ["-x,"], ["-x,", "--metric-only"], ["-j"], ["-j", "--metric-only"]:
         messages = perch("stat", "report", "-i", path, "--per-thread", "--summary", *flags, binary=True).stderr.decode()
         assert not re.search("[\0-\t\v-\x1f\x7f-\x9f]", messages)
@@ -192,9 +188,8 @@ def test_damage_never_crashes(perch, in_2_gb):
 def test_endless_lists_of_cpus_are_refused(perch, nodes, cpus):
     perch("stat", "record", "-o", "counts.data", "-e", "dummy", "true")
     file = PerfFile("counts.data")
-    text = cpus.encode() + bytes(4 - len(cpus) % 4)
     del file.features[PERCH_STAT]
-    file.features[NUMA_TOPOLOGY] = file.pack("I", nodes) + (file.pack("IQQI", 0, 0, 0, len(text)) + text) * nodes
+    file.set_sections({NUMA_TOPOLOGY: [{"cpus": cpus}] * nodes})
     assert "than the limit" in perch("stat", "report", "-i", file.write("damaged.data"), status=1).stderr
 
 

@@ -1,13 +1,10 @@
 """A report of saved counts says all that the live run said, and takes no facts from the wrong machine."""
 import os
-import struct
 
 import pytest
 from mock_machine import Machine
-from perf_file import PerfFile
+from perf_file import NRCPUS, PerfFile
 from stat_support import metrics, report, rows_of, stat, values
-
-NRCPUS = 7
 
 
 @pytest.mark.parametrize("flags", [[], ["-I", 10]], ids=["whole", "intervals"])
@@ -38,8 +35,7 @@ def test_a_report_has_the_time_for_which_the_counters_were_on(perch):
 @pytest.mark.parametrize("fact", ["#num_cpus_online", "has_event(cs)"])
 def test_a_metric_takes_no_facts_from_another_machine(perch, command, fact):
     perch(*command, "-o", "here.data", "-e", "page-faults", "true")
-    file = PerfFile("here.data")
-    file.features[NRCPUS] = struct.pack("=II", 4096, 4096)
+    file = PerfFile("here.data").set_sections({NRCPUS: (4096, 4096)})
     line = [*command[:-1], "report", "-M", f"x=page-faults * {fact}", "-i"]
     perch(*line, "here.data")
     assert "other CPUs" in perch(*line, file.write("there.data"), status=129).stderr

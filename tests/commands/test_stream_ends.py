@@ -1,12 +1,11 @@
 """A stream that was cut off is unfinished in every reader, and one that ended is whole."""
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from perf_file import HEADER, PIPE_HEADER, SAMPLE, STAT_ROUND, records_in
 from placed_samples import Placed
 
-SAMPLE, STAT_ROUND = 9, 77
 FAULTS = ("-e", "page-faults:u")
 RECORD = ("record", *FAULTS, "-c", 1, "--no-bpf-event", "-o", "-")
 READERS = [("report", "--stdio"), ("report", "--stats"), ("report", "-D"), ("script",), ("flame",), ("buildid-list",),
@@ -15,11 +14,7 @@ READERS = [("report", "--stdio"), ("report", "--stats"), ("report", "-D"), ("scr
 
 def records(stream):
     """The type and the end of each."""
-    at = 16
-    while at < len(stream):
-        kind, _, size = struct.unpack_from("IHH", stream, at)
-        at += size
-        yield kind, at
+    return [(kind, end) for kind, _, end in records_in(stream, PIPE_HEADER.size, len(stream))]
 
 
 def state(perch, stream):
@@ -29,12 +24,12 @@ def state(perch, stream):
 def killed_after(perch, kind, *words):
     """What the writer had written when it was killed, up to the first record of that type."""
     with perch.start(*words, "cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=False) as writer:
-        stream = writer.stdout.read(16)
+        stream = writer.stdout.read(PIPE_HEADER.size)
         while True:
-            header = writer.stdout.read(8)
-            found, _, size = struct.unpack("IHH", header)
-            stream += header + writer.stdout.read(size - 8)
-            if found == kind:
+            stream += writer.stdout.read(HEADER.size)
+            header = HEADER.unpack(stream[-HEADER.size:])
+            stream += writer.stdout.read(header.size - HEADER.size)
+            if header.type == kind:
                 writer.kill()
                 return stream
 

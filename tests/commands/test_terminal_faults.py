@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import pytest
+from perf_file import FINISHED_ROUND, framed
 from placed_samples import BASE, Placed
 from report_support import EVERY_FAULT, FRAME_POINTERS
 from support import SANITIZED
@@ -207,7 +208,7 @@ def test_a_pager_that_is_missing_or_quits(terminal, perch, recording, pager, sai
 def reading(terminal, perch, tmp_path):
     """Starts a long `report`, and gives its pid once it has drawn its bar, stopped."""
     placed = Placed().map("/missing", BASE, 1 << 20).stack(*range(BASE, BASE + 8))
-    placed.records += [placed.records[-1]] * 5000 + [b"D\0\0\0\0\0\x08\0"]
+    placed.records += [placed.records[-1]] * 5000 + [framed(FINISHED_ROUND)]
     placed.records += placed.records[-5001:] * 200
 
     def start(**size):

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from perf_file import FINISHED_ROUND, framed
 from placed_samples import BASE, Placed, functions, names, places, run, sampled
 from recorded import wait_until
 from support import PROGRAMS
@@ -19,11 +20,6 @@ STRANGER = 12345
 LARGE = ("inlines.c", "-O2", "-g", "-Wl,--build-id", "-static-pie")  # too large to be read at once
 
 
-def as_stream(placed):
-    attr = Path(placed.write()).read_bytes()[104:232]
-    return b"PERFILE2" + struct.pack("=QIHH", 16, 64, 0, 8 + len(attr)) + attr
-
-
 class Feeding:
     """A script that is given a stream in steps, each of which it has printed before the next."""
 
@@ -31,10 +27,10 @@ class Feeding:
         self.placed, self.sent = placed, 0
         with open("out", "w") as out:
             self.child = perch.start("script", "-i", "-", "-F", "ip,sym", *flags, stdin=subprocess.PIPE, stdout=out)
-        self.child.stdin.buffer.write(as_stream(placed))
+        self.child.stdin.buffer.write(placed.stream([]))
 
     def send(self):
-        self.child.stdin.buffer.write(b"".join(self.placed.records[self.sent:]) + 2 * struct.pack("=IHH", 68, 0, 8))
+        self.child.stdin.buffer.write(b"".join(self.placed.records[self.sent:]) + 2 * framed(FINISHED_ROUND))
         self.child.stdin.buffer.flush()
         self.sent = len(self.placed.records)
 
@@ -195,7 +191,7 @@ def test_the_owner_of_a_process_is_trusted_unless_it_started_after_the_recording
         wait_until(lambda: os.stat(f"/proc/{child.pid}").st_uid == STRANGER)
         with_map(f"{CODE:x} 20 theirs\n")
         os.chown(shutil.move(f"root/tmp/perf-{PID}.map", f"root/tmp/perf-{child.pid}.map"), STRANGER, STRANGER)
-        recording = Placed(child.pid).map("//anon", CODE, 4096).sample(CODE).write()
+        recording = Placed(pid=child.pid).map("//anon", CODE, 4096).sample(CODE).write()
         os.utime(recording, (time.time() + 5,) * 2)
         assert names(perch, recording, "--symfs", "root")[0] == ["theirs"]
         os.utime(recording, (time.time() - 3600,) * 2)

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 from export_support import read_folded, totals
+from perf_file import EXIT, FORK
 from report_support import FRAME_POINTERS, cells, report
+from shaped_samples import CLOCK, FAULTS, MS, WAITS, Timed
 from terminal import Terminal
-from timed_samples import CLOCK, EXIT, FAULTS, FORK, MS, WAITS, Timed
 
 FLAT = ("--no-children", "-g", "none")
 
@@ -89,7 +90,8 @@ def test_waits_that_perf_summed_are_in_no_range(perch, program):
 def sleepy(program, request):
     """Of 1 s to 2 s, alpha runs 200 ms alone, nothing for 500 ms, and then two threads run beta."""
     period = 100 * MS * request.param
-    made = Timed(program, CLOCK if request.param == 1 else ("cycles", 0, 0)).task(FORK, 1000 * MS, 1)
+    made = Timed(program, CLOCK if request.param == 1 else ("cycles", 0, 0), flags="context_switch")
+    made.task(FORK, 1000 * MS, 1)
     made.hit(0, "alpha", period, 1050 * MS).hit(0, "alpha", period, 1150 * MS).switch(1200 * MS, out=True)
     made.switch(1700 * MS, out=False).switch(1700 * MS, out=False, tid=1)
     for time in 1750, 1850, 1950:
@@ -137,8 +139,8 @@ def test_the_browser_has_the_idle_row(perch, sleepy):
 
 
 def test_the_idle_task_does_no_work(perch, program):
-    made = Timed(program, CLOCK).switch(1000 * MS, out=False).hit(0, "alpha", 100 * MS, 1050 * MS)
-    made.switch(1100 * MS, out=True)
+    made = Timed(program, CLOCK, flags="context_switch").switch(1000 * MS, out=False)
+    made.hit(0, "alpha", 100 * MS, 1050 * MS).switch(1100 * MS, out=True)
     made.pid = 0
     path = made.hit(0, "beta", 300 * MS, 1400 * MS).write()
     assert [row[0] for row in latencies(perch, path)] == ["75.00%", "25.00%", "0.00%"]

@@ -3,22 +3,20 @@ import os
 import re
 import shutil
 import signal
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 from mock_machine import Machine
+from perf_file import COMPRESSED, COMPRESSED2, HARDWARE, MMAP2, SAMPLE, Event, PerfFile, Recording
 from recorded import TWO_CALLERS, Control, attrs_in, wait_until
-from stat_support import record
 from support import PROGRAMS, ROOT
-from wrapper_support import BRANCH, MAPPING, Shell, count_rows, has_both_callers, is_count, record_types, samples_in
+from wrapper_support import BRANCH, MAPPING, Shell, count_rows, has_both_callers, is_count, samples_in
 
 WORK = "./two_callers 200"
 LONG_FIELDS = "comm,pid,tid,cpu,time,event,ip,sym,dso,trace"
 HOTSPOT = "perf record -o perf.data --call-graph dwarf,8192 --aio -z --sample-cpu --mmap-pages 16M"
 DETAILED = "--detailed --detailed --detailed"
-SAMPLE, MMAP2, COMPRESSED, COMPRESSED2 = 9, 10, 81, 83
 
 
 @pytest.fixture
@@ -130,14 +128,14 @@ def test_steering_through_a_fifo(shell, spinners, line):
 def test_hotspot_reads_the_file_itself(shell, old_perf, more):
     """The older perf stands in for its parser."""
     shell(f"{HOTSPOT} {more} {WORK}")
-    assert record_types("perf.data") & {COMPRESSED, COMPRESSED2} == {COMPRESSED}
+    assert set(PerfFile("perf.data").types()) & {COMPRESSED, COMPRESSED2} == {COMPRESSED}
     samples = samples_in(old_perf("script", "--no-inline", "-i", "perf.data").stdout)
     assert has_both_callers(samples) and all(sample.cpu for sample in samples)
 
 
 def test_pprof_gets_a_plain_file(shell, old_perf):
     shell("perf record /bin/ls")
-    types = record_types("perf.data")
+    types = set(PerfFile("perf.data").types())
     assert MMAP2 in types and not types & {COMPRESSED, COMPRESSED2}
     assert not re.search("REGS_|STACK_USER", old_perf("evlist", "-v", "-i", "perf.data").stdout)
 
@@ -170,12 +168,10 @@ def test_llvm_profgen_itself(shell, build):
     binary = build(*TWO_CALLERS, "-no-pie")
     code = subprocess.check_output(["objdump", "--disassemble=seldom", binary], text=True)
     first, *_, last = (int(address, 16) for address in re.findall(r"^ +([0-9a-f]+):\t.*\t", code, re.M))
-    sample_type = 1 | 2 | 1 << 11  # IP, TID, BRANCH_STACK
-    attr = struct.pack("=IIQQQ40xQ", 0, 128, 0, 1, sample_type, 8).ljust(128, b"\0")
-    mapping = struct.pack("=IIQQQ24xII", 7, 7, 0x401000, 0x1000, 0x1000, 5, 2) + bytes(binary) + b"\0"
-    sample = struct.pack("=QIIQ6Q", first, 7, 7, 2, last, first, 0, last, first, 0)
-    Path("lbr.data").write_bytes(b"PERFILE2" + struct.pack("=Q", 16) + record(64, attr + bytes(8)) +
-                                 record(MMAP2, mapping) + 50 * record(SAMPLE, sample))
+    made = Recording(Event("ip tid branches", id=0, type=HARDWARE, branch_sample_type=8), pid=7)
+    made.add(MMAP2, start=0x401000, size=0x1000, offset=0x1000, prot=5, flags=2, path=binary)
+    made.records += 50 * [made.encode(SAMPLE, ip=first, branches=[(last, first)] * 2)]
+    Path("lbr.data").write_bytes(made.stream())
     shell(f"{profgen} --binary={binary} --perfdata=lbr.data --format=text --output=profile")
     assert re.search(r"\Aseldom:\d+:\d+\n( [\d.]+: 50\b.*\n)+", Path("profile").read_text())
 

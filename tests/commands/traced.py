@@ -1,16 +1,10 @@
 """Streams of tracepoint samples, with formats and payloads that a test chooses."""
 import struct
 
+from perf_file import HEADER_TRACING_DATA, NATIVE, SAMPLE, TRACEPOINT, USER, Event, Recording, padded, tracing_data
+
 COMMON = ("\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
           "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n")
-
-
-def record(kind, body):
-    return struct.pack("=IHH", kind, 2 * (kind == 9), 8 + len(body)) + body
-
-
-def sized(layout, data):
-    return struct.pack(layout, len(data)) + data
 
 
 def format_of(number, fields, printed):
@@ -23,21 +17,14 @@ def traced(formats, samples, strings="", system=b"test"):
     """formats maps ids to the text of their files; samples has an id and the payload after its first 8 bytes."""
     page = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n" \
            b"\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-    tracing = (b"\x17\x08\x44tracing0.6\0\0\x08" + struct.pack("<I", 4096) + b"header_page\0" + sized("<Q", page)
-               + b"header_event\0" + struct.pack("<QII", 0, 0, 1) + system + b"\0"
-               + struct.pack("<I", len(formats)) + b"".join(sized("<Q", text.encode()) for text in formats.values())
-               + bytes(4) + sized("<I", strings.encode()) + bytes(8))
-    tracing += bytes(-len(tracing) % 8)
-    parts = [struct.pack("=QQ", 0x32454c4946524550, 16)]
-    for number in formats:  # samples have an identifier, a tid, a time, a CPU, a period and raw data
-        parts.append(record(64, struct.pack("=IIQQQ", 2, 64, number, 1, 0x10586).ljust(64, b"\0")
-                            + struct.pack("=Q", number)))
-    parts.append(record(66, struct.pack("=II", len(tracing), 0)) + tracing)
+    tracing = padded(tracing_data(NATIVE, {"header_page": page, "strings": strings.encode(),
+                                           "systems": [(system, [text.encode() for text in formats.values()])]}))
+    made = Recording(*(Event("identifier tid time cpu period raw", id=number, type=TRACEPOINT, config=number, size=64)
+                       for number in formats), pid=1)
+    made.add(HEADER_TRACING_DATA, size=len(tracing)).records.append(tracing)
     for time, (number, rest) in enumerate(samples, 1):
-        payload = struct.pack("=HHi", number, 0, 1) + rest
-        payload += bytes(-(len(payload) + 4) % 8)
-        parts.append(record(9, struct.pack("=QiiQQQ", number, 1, 1, time, 0, 1) + sized("=I", payload)))
-    return b"".join(parts)
+        made.add(SAMPLE, USER, identifier=number, time=time, period=1, raw=struct.pack("=HHi", number, 0, 1) + rest)
+    return made.stream()
 
 
 FIELDS = [("int n", 8, 4, 1), ("unsigned int zero", 12, 4, 0), ("const char * pointer", 16, 8, 0),

@@ -1,6 +1,5 @@
 """perch under the name perf, and parsers as strict as those of the tools that run it."""
 import re
-import struct
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -76,20 +75,6 @@ def samples_in(text):
 def has_both_callers(samples):
     """Of two_callers.c."""
     return {("spin", "often", "main"), ("spin", "seldom", "main")} <= {tuple(sample.stack[:3]) for sample in samples}
-
-
-def record_types(path):
-    """The types of a file's records, as a tool that reads the file itself meets them."""
-    data = Path(path).read_bytes()
-    assert data[:8] == b"PERFILE2"
-    at, size = struct.unpack_from("=QQ", data, 40)
-    end, types = at + size, set()
-    while at < end:
-        kind, _, length = struct.unpack_from("=IHH", data, at)
-        assert length
-        types.add(kind)
-        at += length
-    return types
 
 
 def count_rows(text, separator):
