@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/pool.h"
 #include "base/text.h"
-#include "base/work.h"
 
 enum {
 	BLOCKS_AHEAD = 6,
@@ -152,7 +152,7 @@ struct perch_error *byte_stream_read_ahead(struct byte_stream *input)
 {
 	struct read_ahead *ahead;
 
-	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || work_cpu_count() < 2)
+	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || pool_cpu_count() < 2)
 		return NULL;
 	ahead = input->ahead = NEED(calloc(1, sizeof(*ahead)));
 	ahead->fd = input->fd;

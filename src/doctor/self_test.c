@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sched.h>
 
-#include "base/work.h"
+#include "base/pool.h"
 
 const struct self_test self_tests[] = {
 	{ "count-page-faults", "touching fresh pages counts one fault each", check_page_faults },

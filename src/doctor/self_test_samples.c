@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "abi/record.h"
-#include "base/work.h"
+#include "base/pool.h"
 #include "doctor/known_work.h"
 #include "doctor/self_test.h"
 #include "doctor/trial.h"

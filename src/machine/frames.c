@@ -1,7 +1,7 @@
 #include "machine/frames.h"
 
 #include "abi/kernel.h"
-#include "base/work.h"
+#include "base/pool.h"
 
 struct perch_error *frames_add(struct frames *frames, const struct frame *frame, frame_id *id)
 {
@@ -149,5 +149,5 @@ struct perch_error *frames_look_up(struct frames *frames, enum frame_detail deta
 	vec_for_each(frame, &frames->all)
 		if (!is_looked_up(frame, detail) && frame->cpumode == PERF_RECORD_MISC_KERNEL)
 			TRY(batch_add(&batch, frame));
-	return work_for_each(batch.lists.count, look_up_dso, &batch);
+	return pool_for_each(batch.lists.count, look_up_dso, &batch);
 }

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "base/work.h"
+#include "base/pool.h"
 #include "machine/frames.h"
 
 /* A zeroed one is idle. */

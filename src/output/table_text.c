@@ -1,8 +1,8 @@
 #include "output/table_text.h"
 
 #include "analysis/hierarchy.h"
+#include "base/pool.h"
 #include "base/text.h"
-#include "base/work.h"
 
 /* Lines are drawn in batches, a round at once, and each round is written before the next. */
 enum {
@@ -155,7 +155,7 @@ struct perch_error *table_print_body(struct output *out, const struct table_layo
 			TRY(draw_lines(out, layout, body.batches));
 			continue;
 		}
-		TRY(work_for_each(count, draw_batch, &body));
+		TRY(pool_for_each(count, draw_batch, &body));
 		for (size_t i = 0; i < count; i++)
 			output_bytes(out, body.batches[i].text.data, body.batches[i].text.size);
 	}

@@ -1,7 +1,7 @@
 /* symbol/state.h: what the parts of src/symbol share. Callers hold the dso's lock. */
 #pragma once
 
-#include "base/work.h"
+#include "base/pool.h"
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
 #include "symbol/jit/file.h"

@@ -7,7 +7,7 @@
 
 #include "analysis/flame/chains.h"
 #include "analysis/flame/graph.h"
-#include "base/work.h"
+#include "base/pool.h"
 
 enum {
 	FLAME_FRAMES_IN_A_BATCH = 256 << 10

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "base/work.h"
+#include "base/pool.h"
 
 enum {
 	CHUNK = 32 << 10,

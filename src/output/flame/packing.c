@@ -1,7 +1,7 @@
 #include "output/flame/packing.h"
 
 #include "base/memory.h"
-#include "base/work.h"
+#include "base/pool.h"
 
 enum {
 	DIGIT_BITS = 5,
@@ -236,7 +236,7 @@ struct perch_error *flame_pack(struct flame_packing *packing, const struct flame
 			       uint32_t most_slices)
 {
 	AUTO(packer_release) struct packer packer = { .graph = graph, .packing = packing };
-	size_t part_count = MIN(work_cpu_count(), FLAME_MOST_PARTS);
+	size_t part_count = MIN(pool_cpu_count(), FLAME_MOST_PARTS);
 
 	flame_packing_release(packing);
 	*packing = (struct flame_packing){ .slices = choose_slices(graph, most_slices) };
@@ -246,7 +246,7 @@ struct perch_error *flame_pack(struct flame_packing *packing, const struct flame
 
 	packer.cells = NEED(calloc(cell_count + 1, sizeof(*packer.cells)));
 	divide(&packer, part_count, cell_count);
-	TRY(work_for_each(part_count, pack_part, &packer));
+	TRY(pool_for_each(part_count, pack_part, &packer));
 	for (size_t i = 0; i < part_count; i++) {
 		packing->cell_count += packer.parts[i].kept_cells;
 		packing->text_size += packing->texts[i].size;

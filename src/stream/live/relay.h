@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/work.h"
+#include "base/pool.h"
 #include "stream/live/sink.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "base/work.h"
+#include "base/pool.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -8,7 +8,7 @@ enum {
 	MOST_WORKERS = 16
 };
 
-size_t work_cpu_count(void)
+size_t pool_cpu_count(void)
 {
 	cpu_set_t allowed;
 
@@ -91,12 +91,12 @@ static struct perch_error *worker_main(void *context)
 	return NULL;
 }
 
-struct perch_error *work_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
+struct perch_error *pool_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
 				  void *context)
 {
 	struct work_loop loop = { .count = count, .next = 0, .run = run, .context = context };
 	struct worker workers[MOST_WORKERS] = { { .loop = &loop } };
-	size_t worker_count = count > 1 ? work_cpu_count() : 1;
+	size_t worker_count = count > 1 ? pool_cpu_count() : 1;
 
 	worker_count = MIN(worker_count, MIN(count, MOST_WORKERS));
 	for (size_t i = 1; i < worker_count; i++) {

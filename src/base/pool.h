@@ -1,4 +1,4 @@
-/* base/work.h: running work on other threads. Those threads take no signals. */
+/* base/pool.h: running work on other threads. Those threads take no signals. */
 #pragma once
 
 #include <pthread.h>
@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* How many CPUs this process may use. */
-size_t work_cpu_count(void);
+size_t pool_cpu_count(void);
 
 /* One function in the background. A zeroed job has not started. */
 struct job {
@@ -28,6 +28,6 @@ MUST_USE struct perch_error *job_wait(struct job *job);
  * Calls run(context, i) for each i below @count, spread over the CPUs, lowest first. After an error
  * no more are begun, and that of the lowest i is returned.
  */
-MUST_USE struct perch_error *work_for_each(size_t count,
+MUST_USE struct perch_error *pool_for_each(size_t count,
 					   struct perch_error *(*run)(void *context, size_t i),
 					   void *context);
