@@ -7,6 +7,7 @@ unit_tests = [
   'maps',
   'metric',
   'percent',
+  'queue',
   'reader',
   'sums',
   'symbol_search',

@@ -129,10 +129,11 @@ static struct perch_error *drain_rings(void *context)
 {
 	struct top *top = context;
 	const struct sink *sink = &top->gathering->sink;
-	struct pollfd alarm = { .fd = top->alarm, .events = POLLIN };
+	AUTO(loop_release) struct loop loop = {};
 
-	while (!alarm.revents && !top->has_ended) {
-		TRY(rings_wait(&top->session.rings, &alarm, 1, ROUND_MS));
+	while (!loop_events(&loop, top->alarm) && !top->has_ended) {
+		TRY(loop_add(&loop, top->alarm, POLLIN));
+		TRY(rings_wait(&top->session.rings, &loop, loop_deadline_in(ROUND_MS)));
 		TRY(session_drain(&top->session, sink));
 		TRY(sink->pause(sink->context, true, &(enum sink_wish){ SINK_GO_ON }));
 		top->has_ended = session_has_ended(&top->session);

@@ -79,12 +79,13 @@ static struct perch_error *deliver_until_end(struct perch_sampler *sampler, cons
 					     const struct bytes *description)
 {
 	struct session *session = &sampler->session;
-	struct pollfd stop = { .fd = sampler->stop_fd, .events = POLLIN };
+	AUTO(loop_release) struct loop loop = {};
 
 	TRY(sink->begin(sink->context, &session->recording));
 	TRY(sink->add(sink->context, bytes_span(description)));
-	while (!stop.revents && !session_has_ended(session)) {
-		TRY(rings_wait(&session->rings, &stop, 1, TICK_MS));
+	while (!loop_events(&loop, sampler->stop_fd) && !session_has_ended(session)) {
+		TRY(loop_add(&loop, sampler->stop_fd, POLLIN));
+		TRY(rings_wait(&session->rings, &loop, loop_deadline_in(TICK_MS)));
 		TRY(session_drain(session, sink));
 		TRY(sink->pause(sink->context, session_has_rounds(session),
 				&(enum sink_wish){ SINK_GO_ON }));
@@ -208,8 +209,7 @@ struct perch_error *perch_sampler_start(pid_t pid, const struct perch_sampler_op
 
 bool perch_sampler_wait(struct perch_sampler *sampler, int timeout_ms)
 {
-	return poll(&(struct pollfd){ .fd = sampler->ended_fd, .events = POLLIN }, 1, timeout_ms) >
-	       0;
+	return loop_wait_for_input(sampler->ended_fd, timeout_ms);
 }
 
 static struct perch_error *end_draining(struct perch_sampler *sampler)

@@ -68,6 +68,13 @@ struct perch_error *error_with_code(int os_code, struct perch_error *error)
 	return error;
 }
 
+struct perch_error *error_copy(const struct perch_error *error)
+{
+	if (!error || error == &error_out_of_memory)
+		return (struct perch_error *)error;
+	return error_with_code(error->os_code, error_new(NULL, "%s", error->message));
+}
+
 void error_free(struct perch_error *error)
 {
 	if (!error || error == &error_out_of_memory)

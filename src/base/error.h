@@ -24,6 +24,8 @@ NEW_ERROR PRINTF(2, 3) struct perch_error *error_wrap(struct perch_error *cause,
 						      ...);
 /* Gives @error back with that os_code, which its message does not mention. */
 NEW_ERROR struct perch_error *error_with_code(int os_code, struct perch_error *error);
+/* NULL for NULL. */
+MUST_USE struct perch_error *error_copy(const struct perch_error *error);
 void error_free(struct perch_error *error);
 /* For what may be missing: consumes @error, which may be NULL, unless memory ran out. */
 MUST_USE struct perch_error *error_pass_over(struct perch_error *error);

@@ -62,7 +62,7 @@ struct perch_error *job_wait(struct job *job)
 	return TAKE(job->result);
 }
 
-struct work_loop {
+struct index_range {
 	size_t count;
 	atomic_size_t next;
 	struct perch_error *(*run)(void *context, size_t i);
@@ -70,7 +70,7 @@ struct work_loop {
 };
 
 struct worker {
-	struct work_loop *loop;
+	struct index_range *range;
 	struct job job;
 	size_t last_index;
 };
@@ -78,13 +78,13 @@ struct worker {
 static struct perch_error *worker_main(void *context)
 {
 	struct worker *worker = context;
-	struct work_loop *loop = worker->loop;
+	struct index_range *range = worker->range;
 
-	while ((worker->last_index = loop->next++) < loop->count) {
-		struct perch_error *error = loop->run(loop->context, worker->last_index);
+	while ((worker->last_index = range->next++) < range->count) {
+		struct perch_error *error = range->run(range->context, worker->last_index);
 
 		if (error) {
-			loop->next = loop->count;
+			range->next = range->count;
 			return error;
 		}
 	}
@@ -94,13 +94,13 @@ static struct perch_error *worker_main(void *context)
 struct perch_error *pool_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
 				  void *context)
 {
-	struct work_loop loop = { .count = count, .next = 0, .run = run, .context = context };
-	struct worker workers[MOST_WORKERS] = { { .loop = &loop } };
+	struct index_range range = { .count = count, .next = 0, .run = run, .context = context };
+	struct worker workers[MOST_WORKERS] = { { .range = &range } };
 	size_t worker_count = count > 1 ? pool_cpu_count() : 1;
 
 	worker_count = MIN(worker_count, MIN(count, MOST_WORKERS));
 	for (size_t i = 1; i < worker_count; i++) {
-		workers[i].loop = &loop;
+		workers[i].range = &range;
 		/* The others take over the share of one that cannot start. */
 		error_free(job_start(&workers[i].job, worker_main, &workers[i]));
 	}

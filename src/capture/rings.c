@@ -247,7 +247,6 @@ void rings_release(struct rings *rings)
 	vec_for_each(ring, &rings->all)
 		vec_release(&ring->writers);
 	vec_release(&rings->all);
-	vec_release(&rings->polled);
 	bytes_release(&rings->scratch);
 }
 
@@ -272,32 +271,34 @@ static void pass_ended_writers(struct ring *ring, struct pollfd polled)
 }
 
 /* Each record in a tracking ring wakes us, so after one has, those rings rest for a moment. */
-struct perch_error *rings_wait(struct rings *rings, struct pollfd *others, size_t other_count,
-			       int timeout_ms)
+struct perch_error *rings_wait(struct rings *rings, struct loop *loop, uint64_t deadline_ns)
 {
 	bool tracking_rests = clock_ns(CLOCK_MONOTONIC) < rings->rest_end_ns;
+	size_t position = loop->added.count;
 
-	rings->polled.count = 0;
-	for (size_t i = 0; i < other_count; i++)
-		TRY(vec_push(&rings->polled,
-			     (struct pollfd){ .fd = others[i].fd, .events = others[i].events }));
-	vec_for_each(ring, &rings->all)
-		TRY(vec_push(&rings->polled, what_to_poll(ring, tracking_rests)));
-	if (tracking_rests && (timeout_ms < 0 || timeout_ms > TRACKING_REST_MS))
-		timeout_ms = TRACKING_REST_MS;
-	if (poll(rings->polled.items, rings->polled.count, timeout_ms) < 0 && errno != EINTR)
-		return error_os(errno, NULL, "cannot wait for samples");
-	const struct pollfd *polled = rings->polled.items;
-
-	for (size_t i = 0; i < other_count; i++)
-		others[i].revents = polled++->revents;
 	vec_for_each(ring, &rings->all) {
-		if (ring->kind == RING_TRACKING && (polled->revents & POLLIN))
-			rings->rest_end_ns =
-				clock_ns(CLOCK_MONOTONIC) + TRACKING_REST_MS * NS_PER_MS;
-		pass_ended_writers(ring, *polled++);
+		struct pollfd wanted = what_to_poll(ring, tracking_rests);
+
+		TRY(loop_add(loop, wanted.fd, wanted.events));
+	}
+	if (tracking_rests)
+		deadline_ns = MIN(deadline_ns, loop_deadline_in(TRACKING_REST_MS));
+	TRY(loop_wait(loop, deadline_ns));
+	vec_for_each(ring, &rings->all) {
+		struct pollfd polled = loop->polled.items[position++];
+
+		if (ring->kind == RING_TRACKING && (polled.revents & POLLIN))
+			rings->rest_end_ns = loop_deadline_in(TRACKING_REST_MS);
+		pass_ended_writers(ring, polled);
 	}
 	return NULL;
+}
+
+struct perch_error *rings_poll(struct rings *rings)
+{
+	AUTO(loop_release) struct loop loop = {};
+
+	return rings_wait(rings, &loop, LOOP_NOW);
 }
 
 bool rings_have_ended(const struct rings *rings)

@@ -1,8 +1,7 @@
 /* capture/rings.h: the buffers through which the kernel hands over its records. */
 #pragma once
 
-#include <poll.h>
-
+#include "base/loop.h"
 #include "capture/counters.h"
 
 enum ring_kind {
@@ -34,7 +33,6 @@ struct rings {
 	bool is_limited;	   /* they are smaller than was wanted, as no more can be had */
 	bool has_been_full;	   /* one of them has, or nearly */
 	struct ring_remedy remedy; /* how to get larger ones */
-	VEC(struct pollfd) polled;
 	struct bytes scratch;
 	uint64_t rest_end_ns; /* until then, tracking rings do not end a wait */
 };
@@ -62,9 +60,11 @@ MUST_USE struct perch_error *rings_add(struct rings *rings, const struct counter
 uint64_t rings_size_for_more_tracking(const struct rings *rings);
 void rings_release(struct rings *rings);
 
-/* Sleeps until a ring wants draining, one of @others is ready or @timeout_ms have passed. */
-MUST_USE struct perch_error *rings_wait(struct rings *rings, struct pollfd *others,
-					size_t other_count, int timeout_ms);
+/* loop_wait(), which also ends when a ring wants draining. It may end before the deadline. */
+MUST_USE struct perch_error *rings_wait(struct rings *rings, struct loop *loop,
+					uint64_t deadline_ns);
+/* Brings rings_have_ended() up to date, without waiting. */
+MUST_USE struct perch_error *rings_poll(struct rings *rings);
 /* Whether they follow threads, and rings_wait() has seen the last of those and their heirs end. */
 bool rings_have_ended(const struct rings *rings);
 bool rings_have_kind(const struct rings *rings, enum ring_kind kind);

@@ -66,7 +66,7 @@ struct perch_error *offspring_judge(struct offspring *offspring)
 {
 	if (!offspring->rings.all.count)
 		return NULL;
-	TRY(rings_wait(&offspring->rings, NULL, 0, 0));
+	TRY(rings_poll(&offspring->rings));
 	offspring->outlives = !rings_have_ended(&offspring->rings);
 	TRY(offspring_drain(offspring));
 	if (offspring->outlives || offspring->has_lost_records)

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -22,53 +21,33 @@ struct recorder_loop {
 	const struct recorder_options *options;
 	const struct sink *sink;
 	struct control *control;
-	int signals;
-	sigset_t old_mask;
+	struct loop events;
 	uint64_t start_ns, part_start_ns;
 	size_t toggles_done;
 	bool wants_part, wants_stop, owes_acknowledgement;
 };
 
-static void loop_release(struct recorder_loop *loop)
+static void recorder_loop_release(struct recorder_loop *loop)
 {
-	struct signalfd_siginfo late;
-
 	control_close(loop->control);
-	if (loop->signals < 0)
-		return;
-	while (read(loop->signals, &late, sizeof(late)) > 0) /* or unblocking would deliver it */
-		;
-	close(loop->signals);
-	pthread_sigmask(SIG_SETMASK, &loop->old_mask, NULL);
+	loop_release(&loop->events);
 }
 
 static struct perch_error *catch_signals(struct recorder_loop *loop)
 {
-	struct sigaction hangup;
-	sigset_t caught;
+	const int caught[] = { SIGINT, SIGTERM, SIGCHLD, SIGUSR2, loop_unless_ignored(SIGHUP) };
 
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
-	sigaddset(&caught, SIGCHLD);
-	sigaddset(&caught, SIGUSR2);
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
-		sigaddset(&caught, SIGHUP);
-	loop->signals = signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (loop->signals < 0)
-		return error_os(errno, NULL, "cannot watch for signals");
-	pthread_sigmask(SIG_BLOCK, &caught, &loop->old_mask);
-	return NULL;
+	return loop_catch_signals(&loop->events, caught, COUNT_OF(caught));
 }
 
 static void heed_signals(struct recorder_loop *loop)
 {
-	for (struct signalfd_siginfo caught; read(loop->signals, &caught, sizeof(caught)) > 0;) {
-		if (caught.ssi_signo == SIGUSR2) {
+	for (struct loop_signal caught; loop_next_signal(&loop->events, &caught);) {
+		if (caught.number == SIGUSR2) {
 			loop->wants_part |= loop->options->part_on_signal;
-		} else if (caught.ssi_signo != SIGCHLD) {
-			loop->recorder->signal = (int)caught.ssi_signo;
-			loop->recorder->signal_came_from_terminal = caught.ssi_code == SI_KERNEL;
+		} else if (caught.number != SIGCHLD) {
+			loop->recorder->signal = caught.number;
+			loop->recorder->signal_came_from_terminal = caught.is_from_terminal;
 			loop->wants_stop = true;
 		}
 	}
@@ -162,17 +141,16 @@ static struct perch_error *start(struct recorder_loop *loop)
 
 static struct perch_error *turn(struct recorder_loop *loop)
 {
-	struct pollfd others[] = { { loop->signals, POLLIN },
-				   { control_fd(loop->control), POLLIN } };
+	int control = control_fd(loop->control);
 	const struct sink *sink = loop->sink;
 	enum sink_wish wish = SINK_GO_ON;
 	int timeout_ms;
 
 	TRY(heed_timers(loop, &timeout_ms));
-	TRY(rings_wait(&loop->session->rings, others, COUNT_OF(others), timeout_ms));
-	if (others[0].revents)
-		heed_signals(loop);
-	if (others[1].revents)
+	TRY(loop_add(&loop->events, control, POLLIN));
+	TRY(rings_wait(&loop->session->rings, &loop->events, loop_deadline_in(timeout_ms)));
+	heed_signals(loop);
+	if (loop_events(&loop->events, control))
 		TRY(heed_control(loop));
 	TRY(session_drain(loop->session, sink));
 	TRY(sink->pause(sink->context, session_has_rounds(loop->session), &wish));
@@ -197,12 +175,10 @@ struct perch_error *recorder_run(struct recorder *recorder, struct event_list *l
 				 const struct recorder_options *options, const struct sink *sink)
 {
 	struct session *session = &recorder->session;
-	AUTO(loop_release)
-	struct recorder_loop loop = { .recorder = recorder,
-				      .session = session,
-				      .options = options,
-				      .sink = sink,
-				      .signals = -1 };
+	AUTO(recorder_loop_release)
+	struct recorder_loop loop = {
+		.recorder = recorder, .session = session, .options = options, .sink = sink
+	};
 
 	if (options->control)
 		TRY(control_open(options->control, &loop.control));
@@ -225,7 +201,7 @@ void recorder_release(struct recorder *recorder)
 	int grace_ms = recorder->signal_came_from_terminal ? INTERRUPT_GRACE_MS : 0;
 
 	while (workload->has_started && !workload_reap(workload, false) && grace_ms--)
-		poll(NULL, 0, 1);
+		loop_sleep(1);
 	if (workload->has_started && !workload->has_ended) {
 		kill(workload->pid, SIGTERM);
 		kill(workload->pid, SIGCONT);

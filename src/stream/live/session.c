@@ -377,7 +377,7 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 {
 	AUTO(bytes_release) struct bytes counts = {};
 
-	TRY(rings_wait(&session->rings, NULL, 0, 0));
+	TRY(rings_poll(&session->rings));
 	enum sampling_state end =
 		rings_have_ended(&session->rings) ? SAMPLING_ALL_ENDED : SAMPLING_STOPPED;
 
