@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "output/table_layout.h"
+#include "output/report_layout.h"
 
 enum {
 	CELL_SIZE = 128, /* the longest is a formula of four 64-bit numbers */
@@ -216,7 +216,7 @@ static struct perch_error *add_keys(struct layout *layout, const struct report *
 		const struct key *key = keys.keys[i];
 		bool is_last_chance = i + 1 == keys.count && layout->columns.count == figures;
 
-		if (is_last_chance || key->needs_symbols || !table_fixed_value(report, key))
+		if (is_last_chance || key->needs_symbols || !report_fixed_value(report, key))
 			TRY(add_column(layout, (struct diff_column){ .kind = NULL,
 								     .key = key,
 								     .position = i,

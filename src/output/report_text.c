@@ -4,12 +4,12 @@
 
 #include "base/text.h"
 #include "data/event_features.h"
-#include "output/table_text.h"
+#include "output/report_body.h"
 
 void report_print_fixed_values(struct output *out, const struct report *report)
 {
 	vec_for_each(key, &report->columns.keys) {
-		const char *value = table_fixed_value(report, *key);
+		const char *value = report_fixed_value(report, *key);
 
 		if (value) {
 			output_printf(out, "# %s: ", (*key)->name);
@@ -88,15 +88,15 @@ static struct perch_error *print_table(struct output *out, const struct report *
 {
 	struct rows_options options = report_rows_options(report, table);
 	AUTO(rows_release) struct rows rows = {};
-	AUTO(table_layout_release) struct table_layout layout = {};
+	AUTO(report_layout_release) struct report_layout layout = {};
 
 	TRY(report_rows(report, &options, &rows));
-	TRY(table_layout_init(&layout, report, style, &rows));
+	TRY(report_layout_init(&layout, report, style, &rows));
 	if (!style->is_bare) {
 		print_title(out, report, style, table, &rows);
-		table_print_headings(out, &layout);
+		report_print_headings(out, &layout);
 	}
-	TRY(table_print_body(out, &layout, &rows));
+	TRY(report_print_body(out, &layout, &rows));
 	output_text(out, "\n\n");
 	return NULL;
 }

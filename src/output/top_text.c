@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "output/table_text.h"
+#include "output/report_body.h"
 
 static void print_warning(void *out, const struct journal_entry *entry)
 {
@@ -31,11 +31,11 @@ static struct perch_error *print_table(struct output *out, const struct report *
 {
 	struct rows_options options = report_rows_options(report, table);
 	AUTO(rows_release) struct rows rows = {};
-	AUTO(table_layout_release) struct table_layout layout = {};
+	AUTO(report_layout_release) struct report_layout layout = {};
 
 	TRY(report_rows(report, &options, &rows));
 	keep_within(&rows, limits);
-	TRY(table_layout_init(&layout, report, style, &rows));
+	TRY(report_layout_init(&layout, report, style, &rows));
 	for (size_t i = 0; i < table->event_count; i++) {
 		output_printf(out, "# Samples: %" PRIu64 " of event '",
 			      layout.totals.items[i].samples);
@@ -44,8 +44,8 @@ static struct perch_error *print_table(struct output *out, const struct report *
 			      layout.totals.items[i].period);
 	}
 	report_print_fixed_values(out, report);
-	table_print_headings(out, &layout);
-	TRY(table_print_body(out, &layout, &rows));
+	report_print_headings(out, &layout);
+	TRY(report_print_body(out, &layout, &rows));
 	output_char(out, '\n');
 	return NULL;
 }

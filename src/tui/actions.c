@@ -152,7 +152,7 @@ ACTION(zoom_to_thread)
 	const struct task *task = NULL;
 
 	if (!outline->zoom.scope && line) {
-		struct table_line row = outline_row(outline, line);
+		struct report_line row = outline_row(outline, line);
 
 		scope = zoom_scope_of_row(row.rows, row.row, &task);
 	}

@@ -15,7 +15,7 @@ struct open_fork {
 struct branch_walk {
 	struct outline *outline;
 	const struct graph_options *options;
-	struct table_line row;
+	struct report_line row;
 	outline_lines *out;
 	uint64_t total;
 	struct call_threshold threshold;
@@ -44,7 +44,7 @@ bool rows_have_site_key(const struct rows *rows, bool names_function)
 	return false;
 }
 
-struct perch_error *row_has_site(struct table_line row, const struct site *site, bool *has)
+struct perch_error *row_has_site(struct report_line row, const struct site *site, bool *has)
 {
 	const struct key_list *keys = &row.rows->options.keys;
 

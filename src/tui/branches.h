@@ -20,5 +20,5 @@ MUST_USE struct perch_error *branches_list(struct outline *outline, const struct
 /* Whether a row's keys look at a site and, with @names_function, tell functions apart. */
 bool rows_have_site_key(const struct rows *rows, bool names_function);
 /* Whether @site has the values that the row has for those keys. */
-MUST_USE struct perch_error *row_has_site(struct table_line row, const struct site *site,
+MUST_USE struct perch_error *row_has_site(struct report_line row, const struct site *site,
 					  bool *has);

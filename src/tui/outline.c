@@ -7,7 +7,7 @@ static void forget_rows(struct outline *outline)
 {
 	outline->lines.count = 0;
 	hierarchy_release(&outline->hierarchy);
-	table_layout_release(&outline->layout);
+	report_layout_release(&outline->layout);
 	rows_release(&outline->rows);
 }
 
@@ -24,7 +24,7 @@ static struct perch_error *build_rows(struct outline *outline)
 	options.least_for_paths = outline->wants_paths ? 0 : UINT64_MAX;
 	TRY(zoom_rows(&outline->zoom, report, options, outline->style.is_hierarchy,
 		      &outline->rows));
-	TRY(table_layout_init(&outline->layout, report, &outline->style, &outline->rows));
+	TRY(report_layout_init(&outline->layout, report, &outline->style, &outline->rows));
 	if (!outline->layout.level_count)
 		return NULL;
 	return hierarchy_build(&outline->hierarchy, &outline->rows, report->columns.order.items,
@@ -47,16 +47,16 @@ void outline_release(struct outline *outline)
 	zoom_release(&outline->zoom);
 }
 
-static struct table_line row_at(const struct outline *outline, uint32_t level, uint32_t position)
+static struct report_line row_at(const struct outline *outline, uint32_t level, uint32_t position)
 {
 	const struct rows *rows = outline->layout.level_count
 					  ? outline->hierarchy.levels.items[level].rows
 					  : &outline->rows;
 
-	return (struct table_line){ rows, &rows->all.items[position] };
+	return (struct report_line){ rows, &rows->all.items[position] };
 }
 
-struct table_line outline_row(const struct outline *outline, const struct outline_line *line)
+struct report_line outline_row(const struct outline *outline, const struct outline_line *line)
 {
 	return row_at(outline, line->level, line->position);
 }
@@ -81,7 +81,7 @@ static uint32_t position_at(const struct outline *outline, uint32_t level, uint3
 
 static bool row_matches(const struct outline *outline, uint32_t level, uint32_t position)
 {
-	struct table_line line = row_at(outline, level, position);
+	struct report_line line = row_at(outline, level, position);
 	struct row_range below = rows_below(outline, level, position);
 	size_t count = line.rows->options.keys.count;
 
@@ -105,12 +105,12 @@ static bool is_listed(const struct outline *outline, uint32_t level, uint32_t po
 {
 	const struct row *row = row_at(outline, level, position).row;
 
-	return table_row_is_large(&outline->layout, row) &&
+	return report_row_is_large(&outline->layout, row) &&
 	       row->totals[0].of[MEASURE_SAMPLES] >= outline->least_samples &&
 	       (!*outline->search || row_matches(outline, level, position));
 }
 
-static uint64_t id_of(struct table_line line)
+static uint64_t id_of(struct report_line line)
 {
 	uint64_t id = 0;
 
@@ -142,7 +142,7 @@ static struct perch_error *list_rows(struct outline *outline, uint32_t level,
 static struct perch_error *list_row(struct outline *outline, uint32_t level, uint32_t position,
 				    bool is_deep, outline_lines *out)
 {
-	struct table_line row = row_at(outline, level, position);
+	struct report_line row = row_at(outline, level, position);
 	struct outline_line line = { .kind = LINE_ROW,
 				     .id = id_of(row),
 				     .depth = level,
@@ -245,7 +245,7 @@ struct perch_error *outline_site(const struct outline *outline, const struct out
 				 bool names_function, const struct site **found)
 {
 	const struct report *report = outline->report;
-	struct table_line row = outline_row(outline, line);
+	struct report_line row = outline_row(outline, line);
 
 	*found = NULL;
 	if (!line->step && !rows_have_site_key(row.rows, names_function))
@@ -262,7 +262,7 @@ struct perch_error *outline_site(const struct outline *outline, const struct out
 	return NULL;
 }
 
-static bool differ_only_in_site(struct table_line a, struct table_line b)
+static bool differ_only_in_site(struct report_line a, struct report_line b)
 {
 	for (size_t i = 0; a.rows == b.rows && i < a.rows->options.keys.count; i++)
 		if (a.row->values[i] != b.row->values[i] &&
@@ -274,7 +274,7 @@ static bool differ_only_in_site(struct table_line a, struct table_line b)
 struct perch_error *outline_find_row(const struct outline *outline, const struct outline_line *call,
 				     ptrdiff_t *found)
 {
-	struct table_line own = outline_row(outline, call);
+	struct report_line own = outline_row(outline, call);
 	const struct site *site;
 
 	*found = -1;

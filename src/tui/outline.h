@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analysis/hierarchy.h"
-#include "output/table_layout.h"
+#include "output/report_layout.h"
 #include "tui/zoom.h"
 
 enum line_kind {
@@ -51,7 +51,7 @@ struct outline {
 	uint64_t most_rows, least_samples; /* or 0 */
 
 	struct rows rows;
-	struct table_layout layout;
+	struct report_layout layout;
 	struct hierarchy hierarchy;
 	outline_lines lines;
 	struct map folds; /* those that the user has set, by line id */
@@ -70,7 +70,7 @@ void outline_release(struct outline *outline);
 MUST_USE struct perch_error *outline_toggle(struct outline *outline, size_t line, bool is_deep);
 MUST_USE struct perch_error *outline_set_all(struct outline *outline, bool is_open);
 
-struct table_line outline_row(const struct outline *outline, const struct outline_line *line);
+struct report_line outline_row(const struct outline *outline, const struct outline_line *line);
 /* A place that the line stands for, or NULL. With @names_function, only if all are in one function.
  */
 MUST_USE struct perch_error *outline_site(const struct outline *outline,

@@ -17,18 +17,18 @@ enum {
 /* How the lines are laid out across the screen. */
 struct grid {
 	struct browser *browser;
-	const struct table_layout *layout;
+	const struct report_layout *layout;
 	int widest_name;	/* of the keys' columns, but for the last */
 	ptrdiff_t first_hidden; /* likewise, those from this column on are left out */
 	uint32_t least_depth;	/* lines are indented from this one */
 };
 
-static bool is_last(const struct table_layout *layout, const struct table_column *column)
+static bool is_last(const struct report_layout *layout, const struct report_column *column)
 {
 	return column == layout->columns.items + layout->columns.count - 1;
 }
 
-static int width_of(const struct grid *grid, const struct table_column *column)
+static int width_of(const struct grid *grid, const struct report_column *column)
 {
 	const struct report_style *style = grid->layout->style;
 	size_t position = column - grid->layout->columns.items;
@@ -38,12 +38,12 @@ static int width_of(const struct grid *grid, const struct table_column *column)
 	return column->key && !is_fixed ? MIN(width, grid->widest_name) : width;
 }
 
-static int gap_before(const struct table_column *column)
+static int gap_before(const struct report_column *column)
 {
 	return column->key ? GAP : 1;
 }
 
-static bool is_hidden(const struct grid *grid, const struct table_column *column)
+static bool is_hidden(const struct grid *grid, const struct report_column *column)
 {
 	return column->key && !is_last(grid->layout, column) &&
 	       column - grid->layout->columns.items >= grid->first_hidden;
@@ -76,25 +76,25 @@ static void fit_names(struct grid *grid, int screen_width)
 }
 
 /* The report's own text for one column, so that the figures are those of --stdio. */
-static const char *cell_text(const struct grid *grid, const struct table_column *column,
-			     const struct table_line *row)
+static const char *cell_text(const struct grid *grid, const struct report_column *column,
+			     const struct report_line *row)
 {
 	struct output *cell = &grid->browser->cell;
-	struct table_layout alone = *grid->layout;
-	struct table_column copy = *column;
+	struct report_layout alone = *grid->layout;
+	struct report_column copy = *column;
 
 	alone.columns.items = &copy;
 	alone.columns.count = 1;
 	alone.level_count = 0;
 	cell->size = 0;
-	table_print_line(cell, &alone, row);
+	report_print_line(cell, &alone, row);
 	if (cell->os_code)
 		return "";
 	cell->data[cell->size - 1] = '\0';
 	return cell->data + GAP;
 }
 
-static enum look look_of_figure(const struct table_layout *layout, const struct figure *figure,
+static enum look look_of_figure(const struct report_layout *layout, const struct figure *figure,
 				const struct row *row)
 {
 	if (!figure || figure->kind != FIGURE_SHARE)
@@ -105,7 +105,7 @@ static enum look look_of_figure(const struct table_layout *layout, const struct 
 
 /* The last column takes the rest of the line. */
 static void draw_name(const struct grid *grid, struct pen *pen, enum look look,
-		      const struct table_column *column, const char *text)
+		      const struct report_column *column, const char *text)
 {
 	int width = width_of(grid, column);
 
@@ -120,8 +120,8 @@ static void draw_name(const struct grid *grid, struct pen *pen, enum look look,
 
 static void draw_row(const struct grid *grid, struct pen *pen, const struct outline_line *line)
 {
-	const struct table_layout *layout = grid->layout;
-	struct table_line row = outline_row(&grid->browser->outline, line);
+	const struct report_layout *layout = grid->layout;
+	struct report_line row = outline_row(&grid->browser->outline, line);
 
 	pen_blanks(pen, LOOK_PLAIN, (int)line->level * INDENT);
 	pen_printf(pen, LOOK_PLAIN, "%c", line->fold);
@@ -246,7 +246,7 @@ static bool draw_conditions(const struct outline *outline, struct pen pen)
 					      .period),
 			   outline->is_relative ? ", shown as 100%" : " of all");
 	vec_for_each(key, &outline->report->columns.keys) { /* these have no column */
-		const char *value = table_fixed_value(outline->report, *key);
+		const char *value = report_fixed_value(outline->report, *key);
 
 		if (value) {
 			draw_condition(&pen, &count, (*key)->name, " ");

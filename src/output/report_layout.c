@@ -1,4 +1,4 @@
-#include "output/table_layout.h"
+#include "output/report_layout.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ static const char *only_name(const struct report *report, const struct key *key)
 	return list && list->names.strings.count == 1 ? list->names.strings.items[0] : NULL;
 }
 
-const char *table_fixed_value(const struct report *report, const struct key *key)
+const char *report_fixed_value(const struct report *report, const struct key *key)
 {
 	/* A filter goes by the sampled place, and its callers are elsewhere. */
 	if (key->basis == KEY_OF_SITE && report->columns.has_children)
@@ -40,17 +40,17 @@ const char *table_fixed_value(const struct report *report, const struct key *key
 static bool leaves_a_key(const struct report *report)
 {
 	vec_for_each(key, &report->columns.keys)
-		if (!table_fixed_value(report, *key))
+		if (!report_fixed_value(report, *key))
 			return true;
 	return false;
 }
 
-static struct table_column key_column(const struct key *key, const struct rows *rows)
+static struct report_column key_column(const struct key *key, const struct rows *rows)
 {
-	struct table_column column = { .heading = key->heading,
-				       .width = MAX(strlen(key->heading), key->least_width),
-				       .key = key,
-				       .position = rows_key_position(rows, key) };
+	struct report_column column = { .heading = key->heading,
+					.width = MAX(strlen(key->heading), key->least_width),
+					.key = key,
+					.position = rows_key_position(rows, key) };
 
 	vec_for_each(row, &rows->all)
 		column.width = MAX(column.width, row->values[column.position]->length);
@@ -62,32 +62,32 @@ static size_t figure_width(const struct figure *figure)
 	return figure->kind == FIGURE_SUM ? COUNT_WIDTH : SHARE_WIDTH;
 }
 
-static struct table_column figure_column(const struct table_layout *layout,
-					 const struct figure *figure)
+static struct report_column figure_column(const struct report_layout *layout,
+					  const struct figure *figure)
 {
 	bool is_self = figure->kind == FIGURE_SHARE && figure->measure == MEASURE_SELF;
 	const char *heading =
 		is_self && layout->report->columns.has_children ? "Self" : figure->heading;
 
-	return (struct table_column){ .heading = heading,
-				      .width = MAX(figure_width(figure) * layout->totals.count,
-						   strlen(heading)),
-				      .figure = figure };
+	return (struct report_column){ .heading = heading,
+				       .width = MAX(figure_width(figure) * layout->totals.count,
+						    strlen(heading)),
+				       .figure = figure };
 }
 
-static struct perch_error *add_metrics(struct table_layout *layout)
+static struct perch_error *add_metrics(struct report_layout *layout)
 {
 	vec_for_each(metric, &layout->report->metrics.all)
 		TRY(vec_push(
 			&layout->columns,
-			(struct table_column){ .heading = metric->heading,
-					       .width = MAX(strlen(metric->heading), METRIC_WIDTH),
-					       .metric = metric }));
+			(struct report_column){ .heading = metric->heading,
+						.width = MAX(strlen(metric->heading), METRIC_WIDTH),
+						.metric = metric }));
 	return NULL;
 }
 
 /* Metrics come after the figures that lead. In a hierarchy, all figures lead. */
-static struct perch_error *add_columns(struct table_layout *layout, const struct rows *rows)
+static struct perch_error *add_columns(struct report_layout *layout, const struct rows *rows)
 {
 	const struct report *report = layout->report;
 	const struct column *shown = report->columns.shown.items;
@@ -105,22 +105,22 @@ static struct perch_error *add_columns(struct table_layout *layout, const struct
 		if (shown[i].figure && !layout->level_count)
 			TRY(vec_push(&layout->columns, figure_column(layout, shown[i].figure)));
 		else if (shown[i].key && rows_key_position(rows, shown[i].key) >= 0 &&
-			 !(hides_fixed && table_fixed_value(report, shown[i].key)))
+			 !(hides_fixed && report_fixed_value(report, shown[i].key)))
 			TRY(vec_push(&layout->columns, key_column(shown[i].key, rows)));
 	}
 	return NULL;
 }
 
-struct perch_error *table_layout_init(struct table_layout *layout, const struct report *report,
-				      const struct report_style *style, const struct rows *rows)
+struct perch_error *report_layout_init(struct report_layout *layout, const struct report *report,
+				       const struct report_style *style, const struct rows *rows)
 {
-	*layout = (struct table_layout){ .report = report, .style = style };
+	*layout = (struct report_layout){ .report = report, .style = style };
 	layout->level_count = style->is_hierarchy ? rows->options.keys.count : 0;
 	for (size_t i = 0; i < rows->options.event_count; i++)
 		TRY(vec_push(&layout->totals, report_total(report, rows, i)));
 	TRY(add_columns(layout, rows));
 	for (size_t i = 0; i < MIN(style->width_count, layout->columns.count); i++) {
-		struct table_column *column = &layout->columns.items[i];
+		struct report_column *column = &layout->columns.items[i];
 
 		if (style->widths[i])
 			column->width = MAX(style->widths[i], column->key ? 0 : column->width);
@@ -128,13 +128,13 @@ struct perch_error *table_layout_init(struct table_layout *layout, const struct 
 	return NULL;
 }
 
-void table_layout_release(struct table_layout *layout)
+void report_layout_release(struct report_layout *layout)
 {
 	vec_release(&layout->columns);
 	vec_release(&layout->totals);
 }
 
-bool table_row_is_large(const struct table_layout *layout, const struct row *row)
+bool report_row_is_large(const struct report_layout *layout, const struct row *row)
 {
 	size_t event = layout->report->options.sort_event;
 
@@ -174,17 +174,17 @@ static size_t print_cut(struct output *out, const char *text, size_t length, siz
 	return length;
 }
 
-static const char *between(const struct table_layout *layout)
+static const char *between(const struct report_layout *layout)
 {
 	return layout->style->separator ?: gap;
 }
 
-static size_t hierarchy_indent(const struct table_layout *layout)
+static size_t hierarchy_indent(const struct report_layout *layout)
 {
 	return layout->level_count ? (layout->level_count - 1) * LEVEL_INDENT : 0;
 }
 
-static void print_rule(struct output *out, const struct table_layout *layout)
+static void print_rule(struct output *out, const struct report_layout *layout)
 {
 	size_t figures = hierarchy_indent(layout), keys = 0, headings = 0;
 
@@ -211,7 +211,7 @@ static void print_rule(struct output *out, const struct table_layout *layout)
 	output_text(out, "\n#\n");
 }
 
-void table_print_headings(struct output *out, const struct table_layout *layout)
+void report_print_headings(struct output *out, const struct report_layout *layout)
 {
 	output_text(out, "# ");
 	output_repeat(out, ' ', layout->style->separator ? 0 : hierarchy_indent(layout));
@@ -245,7 +245,7 @@ static size_t digits_of(uint64_t number)
 }
 
 /* These four give the number of columns used. */
-static size_t print_number(struct output *out, const struct table_layout *layout,
+static size_t print_number(struct output *out, const struct report_layout *layout,
 			   const struct figure *figure, const struct row *row, size_t event)
 {
 	int width = layout->style->separator ? 1 : figure_width(figure) - 1;
@@ -271,8 +271,8 @@ static size_t print_number(struct output *out, const struct table_layout *layout
 	}
 }
 
-static size_t print_figure(struct output *out, const struct table_layout *layout,
-			   const struct table_column *column, const struct row *row)
+static size_t print_figure(struct output *out, const struct report_layout *layout,
+			   const struct report_column *column, const struct row *row)
 {
 	const struct figure *figure = column->figure;
 	size_t each = layout->style->separator ? 0 : figure_width(figure);
@@ -286,8 +286,8 @@ static size_t print_figure(struct output *out, const struct table_layout *layout
 	return used;
 }
 
-static size_t print_metric(struct output *out, const struct table_layout *layout,
-			   const struct table_column *column, const struct table_line *line)
+static size_t print_metric(struct output *out, const struct report_layout *layout,
+			   const struct report_column *column, const struct report_line *line)
 {
 	struct row_estimate estimate =
 		row_metric_value(&layout->report->metrics, column->metric, line->rows, line->row);
@@ -302,8 +302,8 @@ static size_t print_metric(struct output *out, const struct table_layout *layout
 	return column->width;
 }
 
-static size_t print_value(struct output *out, const struct table_layout *layout,
-			  const struct table_column *column, const struct row *row)
+static size_t print_value(struct output *out, const struct report_layout *layout,
+			  const struct report_column *column, const struct row *row)
 {
 	const struct key_value *value = row->values[column->position];
 
@@ -322,8 +322,8 @@ static size_t print_value(struct output *out, const struct table_layout *layout,
 	       print_cut(out, value->text, value->length, column->width, layout->style->separator);
 }
 
-void table_print_line(struct output *out, const struct table_layout *layout,
-		      const struct table_line *line)
+void report_print_line(struct output *out, const struct report_layout *layout,
+		       const struct report_line *line)
 {
 	size_t level = layout->level_count ? line->rows->options.keys.count - 1 : 0;
 	const char *separator = layout->style->separator;

@@ -1,4 +1,4 @@
-#include "output/table_text.h"
+#include "output/report_body.h"
 
 #include "analysis/hierarchy.h"
 #include "base/pool.h"
@@ -14,15 +14,15 @@ enum {
 };
 
 struct line_batch {
-	const struct table_line *first, *end;
+	const struct report_line *first, *end;
 	struct graph_printer printer;
 	struct output text;
 };
 
 struct body {
-	const struct table_layout *layout;
+	const struct report_layout *layout;
 	struct hierarchy hierarchy;
-	VEC(struct table_line) lines;
+	VEC(struct report_line) lines;
 	struct line_batch batches[BATCHES_PER_ROUND];
 };
 
@@ -43,9 +43,9 @@ static struct perch_error *add_level(struct body *body, size_t level, struct row
 	for (size_t i = range.first; i < range.first + range.count; i++) {
 		const struct row *row = &here->rows->all.items[here->order[i]];
 
-		if (!table_row_is_large(body->layout, row))
+		if (!report_row_is_large(body->layout, row))
 			continue;
-		TRY(vec_push(&body->lines, (struct table_line){ here->rows, row }));
+		TRY(vec_push(&body->lines, (struct report_line){ here->rows, row }));
 		if (here->children)
 			TRY(add_level(body, level + 1, here->children[here->order[i]]));
 	}
@@ -64,16 +64,16 @@ static struct perch_error *list_lines(struct body *body, const struct rows *rows
 			(struct row_range){ 0, body->hierarchy.levels.items->rows->all.count });
 	}
 	vec_for_each(row, &rows->all)
-		if (table_row_is_large(body->layout, row))
-			TRY(vec_push(&body->lines, (struct table_line){ rows, row }));
+		if (report_row_is_large(body->layout, row))
+			TRY(vec_push(&body->lines, (struct report_line){ rows, row }));
 	return NULL;
 }
 
-static struct perch_error *draw_lines(struct output *out, const struct table_layout *layout,
+static struct perch_error *draw_lines(struct output *out, const struct report_layout *layout,
 				      struct line_batch *batch)
 {
-	for (const struct table_line *line = batch->first; line < batch->end; line++) {
-		table_print_line(out, layout, line);
+	for (const struct report_line *line = batch->first; line < batch->end; line++) {
+		report_print_line(out, layout, line);
 		TRY(graph_print(&batch->printer, out, line->rows, line->row));
 	}
 	return NULL;
@@ -90,7 +90,7 @@ static struct perch_error *draw_batch(void *context, size_t i)
 }
 
 /* A graph has a line for each step of its longest path, and each fork widens its margin. */
-static uint64_t guess_size(const struct table_layout *layout, const struct row *row)
+static uint64_t guess_size(const struct report_layout *layout, const struct row *row)
 {
 	uint64_t depth = row->paths ? row->depth : 0;
 	uint64_t size = depth * (1 + MIN(depth, row->path_count)) * STEP_SIZE;
@@ -107,7 +107,7 @@ static size_t plan_round(struct body *body, size_t *next)
 	size_t count = 0;
 
 	for (; *next < body->lines.count; ++*next) {
-		const struct table_line *line = &body->lines.items[*next];
+		const struct report_line *line = &body->lines.items[*next];
 
 		size += guess_size(body->layout, line->row);
 		if ((count && size > ROUND_SIZE) ||
@@ -141,8 +141,8 @@ static void start_batches(struct body *body, const struct key_list *keys)
 	}
 }
 
-struct perch_error *table_print_body(struct output *out, const struct table_layout *layout,
-				     const struct rows *rows)
+struct perch_error *report_print_body(struct output *out, const struct report_layout *layout,
+				      const struct rows *rows)
 {
 	AUTO(body_release) struct body body = { .layout = layout };
 

@@ -1,10 +1,10 @@
-/* output/table_layout.h: the columns of one table of a report, and each row's line in them. */
+/* output/report_layout.h: the columns of one table of a report, and each row's line in them. */
 #pragma once
 
 #include "output/report_text.h"
 
 /* Has a figure, a metric or a key. */
-struct table_column {
+struct report_column {
 	const char *heading;
 	size_t width;
 	const struct figure *figure;
@@ -14,34 +14,34 @@ struct table_column {
 };
 
 /* A zeroed one is empty. */
-struct table_layout {
+struct report_layout {
 	const struct report *report;
 	const struct report_style *style;
-	VEC(struct table_column) columns;
+	VEC(struct report_column) columns;
 	VEC(struct histogram_total) totals; /* the 100% of each event */
 	size_t level_count;		    /* of a hierarchy; otherwise 0 */
 };
 
 /* One line: in a hierarchy, its rows have just the keys down to its level. */
-struct table_line {
+struct report_line {
 	const struct rows *rows;
 	const struct row *row;
 };
 
 /* The one name that a filter leaves for @key, which then needs no column; or NULL. */
-const char *table_fixed_value(const struct report *report, const struct key *key);
+const char *report_fixed_value(const struct report *report, const struct key *key);
 
 /* Wide enough for all of @rows, which have every key. */
-MUST_USE struct perch_error *table_layout_init(struct table_layout *layout,
-					       const struct report *report,
-					       const struct report_style *style,
-					       const struct rows *rows);
-void table_layout_release(struct table_layout *layout);
+MUST_USE struct perch_error *report_layout_init(struct report_layout *layout,
+						const struct report *report,
+						const struct report_style *style,
+						const struct rows *rows);
+void report_layout_release(struct report_layout *layout);
 
 /* Whether it reaches the style's percent_limit. */
-bool table_row_is_large(const struct table_layout *layout, const struct row *row);
+bool report_row_is_large(const struct report_layout *layout, const struct row *row);
 
-void table_print_headings(struct output *out, const struct table_layout *layout);
+void report_print_headings(struct output *out, const struct report_layout *layout);
 /* From any thread. */
-void table_print_line(struct output *out, const struct table_layout *layout,
-		      const struct table_line *line);
+void report_print_line(struct output *out, const struct report_layout *layout,
+		       const struct report_line *line);
