@@ -1,5 +1,4 @@
-/* abi/reading.c: a counter reading, in every read_format. */
-#include "abi/wire.h"
+#include "abi/reading.h"
 
 /*
  * One counter: value, TIMES, EXTRAS.

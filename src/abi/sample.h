@@ -1,5 +1,5 @@
 /*
- * abi/sample.h: a sample, the sample_id trailer and a counter reading.
+ * abi/sample.h: a sample, and the sample_id trailer of the other records.
  *
  * Parsing allocates nothing: arrays point into the parsed bytes and keep their byte order. The
  * reader hands out records in the host's order only, so its callers may index them directly.
@@ -7,40 +7,12 @@
 #pragma once
 
 #include "abi/attr.h"
+#include "abi/reading.h"
 
 enum {
 	RECORD_HEADER_SIZE = 8,
 	RECORD_MAX_SIZE = UINT16_MAX
 };
-
-struct words {
-	const unaligned_u64 *items;
-	size_t count;
-	bool swapped; /* the items are in the other byte order */
-};
-
-static inline uint64_t words_at(const struct words *words, size_t i)
-{
-	return words->swapped ? bswap_64(words->items[i]) : words->items[i];
-}
-
-/* What read(2) gives, and PERF_SAMPLE_READ. */
-struct reading {
-	uint64_t format; /* the attr's read_format */
-	uint64_t enabled_ns, running_ns;
-	size_t count;	     /* of values: 1 unless it is a group's */
-	struct words values; /* see reading_value(); without GROUP, all of its words */
-};
-
-struct reading_value {
-	uint64_t value, id, lost; /* 0 where the format has none */
-};
-
-/* In bytes, for a group of @members. */
-size_t reading_size(uint64_t format, size_t members);
-void reading_parse(struct cursor *c, uint64_t format, struct reading *reading);
-void reading_emit(struct bytes *out, const struct reading *reading);
-struct reading_value reading_value(const struct reading *reading, size_t i);
 
 struct branch_stack {
 	uint64_t hardware_index;

@@ -28,26 +28,6 @@ WIRE_NUMBER(i32, int32_t, 32)
 WIRE_NUMBER(u64, uint64_t, 64)
 #undef WIRE_NUMBER
 
-/* @count entries of @width words each. */
-static inline struct words words_take(struct cursor *c, uint64_t count, size_t width)
-{
-	const void *items = cursor_take(c, count, width * sizeof(uint64_t));
-
-	return (struct words){ .items = items,
-			       .count = items ? count * width : 0,
-			       .swapped = c->swap };
-}
-
-static inline void words_put(struct bytes *out, const struct words *words)
-{
-	if (words->swapped == out->swap) {
-		bytes_put(out, words->items, words->count * sizeof(uint64_t));
-		return;
-	}
-	for (size_t i = 0; i < words->count; i++)
-		bytes_put_u64(out, words_at(words, i));
-}
-
 static inline struct span span_take(struct cursor *c, uint64_t size)
 {
 	const void *data = cursor_take(c, size, 1);
