@@ -1,9 +1,9 @@
 #include "event/event.h"
 
-#include <errno.h>
-
+#include "event/libpfm.h"
 #include "event/modifiers.h"
 #include "event/topdown.h"
+#include "event/vendor_tables.h"
 
 enum {
 	MOST_MEMBERS = 4096
@@ -211,11 +211,6 @@ struct perch_error *event_list_parse(struct event_list *list, const char *text)
 	return error;
 }
 
-bool event_error_is_in_text(const struct perch_error *error)
-{
-	return error && (error->os_code == EINVAL || error->os_code == ENOENT);
-}
-
 struct perch_error *event_list_set_filter(struct event_list *list, const char *filter)
 {
 	static const char remedy[] = "put it after an -e that names only tracepoints";
@@ -239,6 +234,10 @@ void event_list_release(struct event_list *list)
 	event_list_truncate(list, 0);
 	vec_release(&list->events);
 	arena_release(&list->arena);
-	pmu_set_free(TAKE(list->pmus));
+	if (list->pmus) {
+		vendor_tables_free(list->pmus->tables);
+		libpfm_free(list->pmus->libpfm);
+		pmu_set_free(TAKE(list->pmus));
+	}
 	list->last_added = 0;
 }

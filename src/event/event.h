@@ -79,8 +79,6 @@ struct event_list {
  * column, and its os_code is ENOENT if the text is sound but this machine has no such event.
  */
 MUST_USE struct perch_error *event_list_parse(struct event_list *list, const char *text);
-/* Whether such an error is the fault of the text, and not of a damaged file or a lack of rights. */
-bool event_error_is_in_text(const struct perch_error *error);
 /* --filter: applies to the events that the last event_list_parse() added. */
 MUST_USE struct perch_error *event_list_set_filter(struct event_list *list, const char *filter);
 static inline bool event_list_has_members(const struct event_list *list, size_t leader)

@@ -7,9 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "event/libpfm.h"
 #include "event/names.h"
-#include "event/vendor_tables.h"
 
 static const struct {
 	const char *name;
@@ -31,8 +29,6 @@ struct perch_error *pmu_set_of(struct event_list *list, struct pmu_set **set)
 
 void pmu_set_free(struct pmu_set *set)
 {
-	if (!set)
-		return;
 	vec_for_each(pmu, &set->known) {
 		vec_release(&(*pmu)->formats);
 		vec_release(&(*pmu)->cpus);
@@ -40,8 +36,6 @@ void pmu_set_free(struct pmu_set *set)
 	vec_release(&set->known);
 	vec_release(&set->all);
 	vec_release(&set->cores);
-	vendor_tables_free(set->tables);
-	libpfm_free(set->libpfm);
 	arena_release(&set->arena);
 	free(set);
 }

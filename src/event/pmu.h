@@ -36,6 +36,7 @@ struct pmu_set {
 
 /* @list's set, made on first use. */
 MUST_USE struct perch_error *pmu_set_of(struct event_list *list, struct pmu_set **set);
+/* Leaves set->tables and set->libpfm to the caller, event_list_release(). */
 void pmu_set_free(struct pmu_set *set);
 
 /* *@pmu is NULL if none has exactly that name. */

@@ -103,7 +103,7 @@ static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus,
 {
 	struct perch_error *error = lookup_name(r->set, pmus, name.text, &r->definitions);
 
-	return event_error_is_in_text(error) ? at(r, name, error) : error;
+	return syntax_error_is_in_text(error) ? at(r, name, error) : error;
 }
 
 static struct perch_error *find_tracepoints(struct resolver *r, bool may_mount)

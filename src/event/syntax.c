@@ -34,6 +34,11 @@ struct perch_error *syntax_point(struct perch_error *error, const char *text, si
 	return error_with_code(cause->os_code ?: EINVAL, error);
 }
 
+bool syntax_error_is_in_text(const struct perch_error *error)
+{
+	return error && (error->os_code == EINVAL || error->os_code == ENOENT);
+}
+
 static char peek(struct scanner *s)
 {
 	while (isspace((uint8_t)s->text[s->at]))

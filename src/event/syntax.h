@@ -54,3 +54,5 @@ void syntax_release(struct syntax *syntax);
 /* Adds the column of @at and a picture of it in @text to @error, if any. No os_code becomes EINVAL.
  */
 MUST_USE struct perch_error *syntax_point(struct perch_error *error, const char *text, size_t at);
+/* Whether @error is the fault of the text, and not of a damaged file or a lack of rights. */
+bool syntax_error_is_in_text(const struct perch_error *error);

@@ -221,7 +221,7 @@ static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, c
 	struct perch_error *error = syntax_parse_terms(text, &set->arena, &terms);
 
 	if (error)
-		return event_error_is_in_text(error)
+		return syntax_error_is_in_text(error)
 			       ? error_new(NULL, "that is not a list of terms")
 			       : TAKE(error);
 	for (size_t i = 0; i < terms.count; i++) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "event/syntax.h"
 #include "event/tracepoint.h"
 #include "metric/builtin.h"
 #include "output/event_catalog.h"
@@ -250,7 +251,7 @@ static struct perch_error *parse_events(struct invocation *invocation, struct se
 	for (char **text = invocation->argv; *text; text++) {
 		struct perch_error *error = event_list_parse(&s->list, *text);
 
-		TRY(event_error_is_in_text(error) ? command_misused(invocation, error) : error);
+		TRY(syntax_error_is_in_text(error) ? command_misused(invocation, error) : error);
 	}
 	return NULL;
 }
