@@ -11,7 +11,7 @@
 #include "event/tracepoint.h"
 #include "event/unknown.h"
 
-struct resolver {
+struct event_resolver {
 	struct event_list *list;
 	struct pmu_set *set;
 	const char *text;
@@ -23,7 +23,7 @@ struct resolver {
 	bool names_pmu;
 };
 
-static void resolver_release(struct resolver *r)
+static void event_resolver_release(struct event_resolver *r)
 {
 	vec_release(&r->definitions);
 }
@@ -35,13 +35,13 @@ void resolved_list_release(resolved_list *resolved)
 	vec_release(resolved);
 }
 
-static struct perch_error *at(const struct resolver *r, struct event_word word,
+static struct perch_error *at(const struct event_resolver *r, struct event_word word,
 			      struct perch_error *error)
 {
 	return syntax_point(error, r->text, word.at);
 }
 
-static struct perch_error *parse_access(const struct resolver *r, uint32_t *type)
+static struct perch_error *parse_access(const struct event_resolver *r, uint32_t *type)
 {
 	struct event_word access = r->syntax->access;
 
@@ -72,7 +72,7 @@ static uint64_t instruction_length(void)
 #endif
 }
 
-static struct perch_error *set_breakpoint(const struct resolver *r, struct attr *attr)
+static struct perch_error *set_breakpoint(const struct event_resolver *r, struct attr *attr)
 {
 	struct event_word address = r->syntax->address, length = r->syntax->length;
 
@@ -90,7 +90,7 @@ static struct perch_error *set_breakpoint(const struct resolver *r, struct attr 
 	return NULL;
 }
 
-static struct perch_error *find_breakpoint(struct resolver *r)
+static struct perch_error *find_breakpoint(struct event_resolver *r)
 {
 	struct definition breakpoint = { .is_generic = true };
 
@@ -98,7 +98,7 @@ static struct perch_error *find_breakpoint(struct resolver *r)
 	return vec_push(&r->definitions, breakpoint);
 }
 
-static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus,
+static struct perch_error *find_named(struct event_resolver *r, const pmu_list *pmus,
 				      struct event_word name)
 {
 	struct perch_error *error = lookup_name(r->set, pmus, name.text, &r->definitions);
@@ -106,7 +106,7 @@ static struct perch_error *find_named(struct resolver *r, const pmu_list *pmus,
 	return syntax_error_is_in_text(error) ? at(r, name, error) : error;
 }
 
-static struct perch_error *find_tracepoints(struct resolver *r, bool may_mount)
+static struct perch_error *find_tracepoints(struct event_resolver *r, bool may_mount)
 {
 	TRY(tracefs_find(r->set, may_mount, r->list->notes));
 	return tracepoint_find(r->set, r->syntax->name.text, r->syntax->suffix.text,
@@ -114,7 +114,7 @@ static struct perch_error *find_tracepoints(struct resolver *r, bool may_mount)
 }
 
 /* NAME:SUFFIX is a tracepoint, or an event with modifiers. The likelier is tried first. */
-static struct perch_error *find_suffixed(struct resolver *r)
+static struct perch_error *find_suffixed(struct event_resolver *r)
 {
 	const struct event_syntax *syntax = r->syntax;
 	bool may_be_modifiers = !syntax->modifiers.text && !syntax->term_text.text &&
@@ -144,7 +144,7 @@ static struct perch_error *find_suffixed(struct resolver *r)
 }
 
 /* The event that a term names, as in PMU/NAME/ and PMU/event=NAME/; otherwise an absent word. */
-static struct perch_error *event_named_by(struct resolver *r, const pmu_list *pmus,
+static struct perch_error *event_named_by(struct event_resolver *r, const pmu_list *pmus,
 					  const struct event_term *term, struct event_word *name)
 {
 	*name = (struct event_word){};
@@ -167,7 +167,7 @@ static struct perch_error *event_named_by(struct resolver *r, const pmu_list *pm
 	return NULL;
 }
 
-static struct perch_error *find_on_pmus(struct resolver *r, const pmu_list *pmus)
+static struct perch_error *find_on_pmus(struct event_resolver *r, const pmu_list *pmus)
 {
 	struct terms given = r->terms;
 	struct event_word name = {};
@@ -194,7 +194,7 @@ static struct perch_error *find_on_pmus(struct resolver *r, const pmu_list *pmus
 	return r->definitions.count ? NULL : at(r, name, unknown_event(r->set, pmus, name.text));
 }
 
-static struct perch_error *find_definitions(struct resolver *r)
+static struct perch_error *find_definitions(struct event_resolver *r)
 {
 	const struct event_syntax *syntax = r->syntax;
 	AUTO(vec_release) pmu_list pmus = {};
@@ -215,12 +215,12 @@ static struct perch_error *find_definitions(struct resolver *r)
 					 : unknown_event(r->set, NULL, syntax->name.text));
 }
 
-static bool is_hybrid(const struct resolver *r, const struct pmu *pmu)
+static bool is_hybrid(const struct event_resolver *r, const struct pmu *pmu)
 {
 	return pmu && pmu->is_core && r->set->cores.count > 1;
 }
 
-static struct perch_error *give_names(const struct resolver *r, const struct pmu *pmu,
+static struct perch_error *give_names(const struct event_resolver *r, const struct pmu *pmu,
 				      struct event *event)
 {
 	const struct event_syntax *syntax = r->syntax;
@@ -242,8 +242,9 @@ static struct perch_error *give_names(const struct resolver *r, const struct pmu
 	return NULL;
 }
 
-static struct perch_error *add_event(const struct resolver *r, const struct definition *definition,
-				     size_t first, resolved_list *out)
+static struct perch_error *add_event(const struct event_resolver *r,
+				     const struct definition *definition, size_t first,
+				     resolved_list *out)
 {
 	TRY(vec_push(out,
 		     (struct resolved){ .pmu = definition->pmu,
@@ -266,12 +267,12 @@ static struct perch_error *add_event(const struct resolver *r, const struct defi
 struct perch_error *resolve_event(struct event_list *list, const char *text,
 				  const struct event_syntax *syntax, resolved_list *out)
 {
-	AUTO(resolver_release)
-	struct resolver r = { .list = list,
-			      .text = text,
-			      .syntax = syntax,
-			      .terms = syntax->terms,
-			      .modifiers = syntax->modifiers };
+	AUTO(event_resolver_release)
+	struct event_resolver r = { .list = list,
+				    .text = text,
+				    .syntax = syntax,
+				    .terms = syntax->terms,
+				    .modifiers = syntax->modifiers };
 	size_t first = out->count;
 
 	TRY(pmu_set_of(list, &r.set));

@@ -433,7 +433,7 @@ static const struct trace_term *parse_unary(struct term_parser *parser)
 }
 
 /* Each comes before those that start it. */
-static const struct operation {
+static const struct infix_operator {
 	const char *token;
 	enum trace_term_kind kind;
 	int precedence;
@@ -446,11 +446,11 @@ static const struct operation {
 	{ "*", TERM_MULTIPLY, 10 }, { "/", TERM_DIVIDE, 10 },	  { "%", TERM_REMAINDER, 10 },
 };
 
-static const struct operation *take_operation(struct term_parser *parser, int above)
+static const struct infix_operator *take_operation(struct term_parser *parser, int above)
 {
 	peek(parser);
-	for (const struct operation *each = operations; each < operations + COUNT_OF(operations);
-	     each++)
+	for (const struct infix_operator *each = operations;
+	     each < operations + COUNT_OF(operations); each++)
 		if (*parser->rest == *each->token && text_after(parser->rest, each->token))
 			return each->precedence > above && term_parser_accept(parser, each->token)
 				       ? each
@@ -462,7 +462,7 @@ static const struct trace_term *parse_binary(struct term_parser *parser, int abo
 {
 	const struct trace_term *term = parse_unary(parser);
 
-	for (const struct operation *operation; (operation = take_operation(parser, above));)
+	for (const struct infix_operator *operation; (operation = take_operation(parser, above));)
 		term = make_operation(parser, operation->kind, term,
 				      parse_binary(parser, operation->precedence));
 	return term;
