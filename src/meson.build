@@ -373,6 +373,7 @@ command_sources = files(
   'cli/annotate_options.c',
   'cli/code_options.c',
   'cli/command.c',
+  'cli/command_list.c',
   'cli/commands/annotate.c',
   'cli/commands/buildid_list.c',
   'cli/commands/completion.c',

@@ -1,14 +1,17 @@
 #include "cli/command.h"
 
+#include <sys/stat.h>
+
+#include "base/text.h"
 #include "cli/help.h"
-#include "cli/input.h"
+#include "data/reader.h"
 #include "tui/terminal.h"
 
 bool command_may_colour(const struct invocation *invocation)
 {
-	const char *refusal = getenv("NO_COLOR");
+	const char *no_color = getenv("NO_COLOR");
 
-	return (invocation->pager.pid || isatty(STDOUT_FILENO)) && !(refusal && *refusal) &&
+	return (invocation->pager.pid || isatty(STDOUT_FILENO)) && !(no_color && *no_color) &&
 	       !terminal_is_dumb();
 }
 
@@ -43,10 +46,41 @@ static struct perch_error *parse_remaining(const struct option *table, void *arg
 	return NULL;
 }
 
+/* A bare word may be a function's name, whatever file has that name too. */
+static bool names_recording(const char *word)
+{
+	AUTO(reader_release) struct reader *reader = NULL;
+	struct stat status;
+
+	if (!strpbrk(word, "./") || stat(word, &status) < 0 || !S_ISREG(status.st_mode))
+		return false;
+	AUTO(error_release)
+	struct perch_error *error = reader_open(&(struct reader_options){ .path = word }, &reader);
+
+	return !error;
+}
+
+/* Fails if @table has --input, and one of @operands is a recording that was meant for it. */
+static struct perch_error *check_missing_input_flag(const struct option *table, char **operands)
+{
+	AUTO(vec_release) option_list options = {};
+	bool has_input = false;
+
+	if (!*operands)
+		return NULL;
+	TRY(options_list(table, &options));
+	vec_for_each(option, &options)
+		has_input |= option->name && text_equals(option->name, "input");
+	for (; has_input && *operands; operands++)
+		if (names_recording(*operands))
+			return error_new("name it with -i", "'%s' is a recording", *operands);
+	return NULL;
+}
+
 static struct perch_error *check_operands(const struct command *command, char **operands)
 {
 	if (!command->runs_operands)
-		TRY(input_check_operands(command->options, operands));
+		TRY(check_missing_input_flag(command->options, operands));
 	if (*operands && !command->takes_operands)
 		return error_new("--help shows the usage", "unexpected argument '%s'", *operands);
 	return NULL;

@@ -13,6 +13,8 @@ enum {
 /* One run of a command. */
 struct invocation {
 	const struct command *command;
+	/* All of them, for help and completion. Ends with NULL. */
+	const struct command *const *commands;
 	char **whole_argv;  /* as main() got it */
 	char **argv;	    /* after the command's name; once they are parsed, the operands */
 	struct output out;  /* standard output, which main() flushes */

@@ -1,24 +1,7 @@
-/* cli/command_list.h: the commands. Each is NAME_command, in cli/commands/NAME.c. */
+/* cli/command_list.h: every command, for main(). Commands find it in their invocation. */
 #pragma once
 
-/* clang-format off */
-#define COMMANDS(X) \
-	X(annotate) \
-	X(buildid_list) \
-	X(completion) \
-	X(diff) \
-	X(doctor) \
-	X(evlist) \
-	X(export) \
-	X(flame) \
-	X(help) \
-	X(inject) \
-	X(list) \
-	X(record) \
-	X(report) \
-	X(script) \
-	X(stat) \
-	X(test) \
-	X(top) \
-	X(version)
-/* clang-format on */
+#include "cli/command.h"
+
+/* Sorted by name, and ends with NULL. */
+extern const struct command *const command_list[];

@@ -12,14 +12,14 @@ enum {
 
 #define PERCH_SUMMARY "count and sample what a program does, and explain it"
 
-void help_print_commands(struct output *out)
+void help_print_commands(struct output *out, const struct command *const *commands)
 {
 	output_text(out, "perch: " PERCH_SUMMARY "\n\n"
 			 "  perch stat ./program          count its events\n"
 			 "  perch record -g ./program     sample it, with call graphs\n"
 			 "  perch report                  see where the time went\n\n"
 			 "usage: perch [--no-pager] COMMAND [OPTIONS]\n\n");
-	for (const struct command *const *command = registry_commands; *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		output_printf(out, "  %-14s%s\n", (*command)->name, (*command)->summary);
 	output_text(out, "\n'perch help COMMAND' gives its examples and options.\n");
 }
@@ -98,7 +98,7 @@ static void print_roff(struct output *out, const char *before, const char *text,
 	output_text(out, after);
 }
 
-static void print_main_page(struct output *out)
+void help_print_main_man_page(struct output *out, const struct command *const *commands)
 {
 	output_text(out, ".TH PERCH 1 \"\" \"perch " PERCH_VERSION "\"\n"
 			 ".SH NAME\nperch \\- " PERCH_SUMMARY "\n"
@@ -106,7 +106,7 @@ static void print_main_page(struct output *out)
 			 ".SH DESCRIPTION\nperch takes the command lines and files of Linux perf. "
 			 "When an answer is incomplete, it says so on standard error.\n"
 			 ".SH COMMANDS\n");
-	for (const struct command *const *command = registry_commands; *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		print_roff(out, ".TP\n.BR perch\\-", (*command)->name, " (1)\n");
 		print_roff(out, "", (*command)->summary, "\n");
 	}
@@ -123,10 +123,6 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 {
 	AUTO(vec_release) option_list options = {};
 
-	if (!command) {
-		print_main_page(out);
-		return NULL;
-	}
 	TRY(options_list(command->options, &options));
 	output_text(out, ".TH PERCH-");
 	for (const char *letter = command->name; *letter; letter++)
@@ -149,7 +145,7 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 	return NULL;
 }
 
-static void print_refusal(struct output *out, const char *name, const char *instead)
+static void print_refused_row(struct output *out, const char *name, const char *instead)
 {
 	output_printf(out, "| `%s` | ", name);
 	for (const char *c = instead; *c; c++) {
@@ -160,7 +156,7 @@ static void print_refusal(struct output *out, const char *name, const char *inst
 	output_text(out, " |\n");
 }
 
-struct perch_error *help_print_refusals(struct output *out)
+struct perch_error *help_print_refused(struct output *out, const struct command *const *commands)
 {
 	output_text(out,
 		    "# What perch refuses\n\n"
@@ -168,8 +164,8 @@ struct perch_error *help_print_refusals(struct output *out)
 		    "`perch help --refused` prints this page.\n\n"
 		    "## Commands\n\n| Command | Instead |\n|---|---|\n");
 	for (const struct absent_command *absent = registry_absent; absent->name; absent++)
-		print_refusal(out, absent->name, absent->instead);
-	for (const struct command *const *command = registry_commands; *command; command++) {
+		print_refused_row(out, absent->name, absent->instead);
+	for (const struct command *const *command = commands; *command; command++) {
 		AUTO(vec_release) option_list options = {};
 		size_t count = 0;
 
@@ -180,7 +176,7 @@ struct perch_error *help_print_refusals(struct output *out)
 			if (!count++)
 				output_printf(out, "\n## %s\n\n| Flag | Instead |\n|---|---|\n",
 					      (*command)->name);
-			print_refusal(out, spell(option).text, option->help);
+			print_refused_row(out, spell(option).text, option->help);
 		}
 	}
 	return NULL;

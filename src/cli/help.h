@@ -3,9 +3,11 @@
 
 #include "cli/command.h"
 
-void help_print_commands(struct output *out);
+void help_print_commands(struct output *out, const struct command *const *commands);
 MUST_USE struct perch_error *help_print(struct output *out, const struct command *command);
-/* With no @command, the page of perch itself. */
+/* The page of perch itself. */
+void help_print_main_man_page(struct output *out, const struct command *const *commands);
 MUST_USE struct perch_error *help_print_man_page(struct output *out, const struct command *command);
 /* Markdown tables of perf's commands and flags that perch lacks. */
-MUST_USE struct perch_error *help_print_refusals(struct output *out);
+MUST_USE struct perch_error *help_print_refused(struct output *out,
+						const struct command *const *commands);

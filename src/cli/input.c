@@ -77,36 +77,6 @@ static struct perch_error *check_standard_output(const char *input)
 				 &claim);
 }
 
-/* A bare word may be a function's name, whatever file has that name too. */
-static bool names_recording(const char *word)
-{
-	AUTO(reader_release) struct reader *reader = NULL;
-	struct stat status;
-
-	if (!strpbrk(word, "./") || stat(word, &status) < 0 || !S_ISREG(status.st_mode))
-		return false;
-	AUTO(error_release)
-	struct perch_error *error = reader_open(&(struct reader_options){ .path = word }, &reader);
-
-	return !error;
-}
-
-struct perch_error *input_check_operands(const struct option *table, char **operands)
-{
-	AUTO(vec_release) option_list options = {};
-	bool has_input = false;
-
-	if (!*operands)
-		return NULL;
-	TRY(options_list(table, &options));
-	vec_for_each(option, &options)
-		has_input |= option->name && text_equals(option->name, "input");
-	for (; has_input && *operands; operands++)
-		if (names_recording(*operands))
-			return error_new("name it with -i", "'%s' is a recording", *operands);
-	return NULL;
-}
-
 /* What a live pipe has brought so far is shown at once. */
 static struct perch_error *flush_output(void *out)
 {

@@ -34,8 +34,6 @@ struct input {
 	bool prints_to_terminal; /* as it reads, so a progress bar would be in the way */
 };
 
-/* Fails if @table has --input, and one of @operands is a recording that was meant for it. */
-MUST_USE struct perch_error *input_check_operands(const struct option *table, char **operands);
 /* Sets the verbosity, and opens the reader. */
 MUST_USE struct perch_error *input_open(struct input *input, struct invocation *invocation,
 					const struct input_args *args, bool in_file_order);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/path.h"
+#include "cli/command_list.h"
 #include "cli/help.h"
 #include "cli/progress.h"
 #include "cli/registry.h"
@@ -59,7 +60,7 @@ static struct perch_error *run(struct invocation *invocation)
 	TRY(command_misused(invocation, options_parse(main_options, &args, words, &parsed)));
 	invocation->no_pager = args.no_pager;
 	if (args.list_commands) {
-		for (const struct command *const *command = registry_commands; *command; command++)
+		for (const struct command *const *command = command_list; *command; command++)
 			output_printf(&invocation->out, "%s%c", (*command)->name,
 				      command[1] ? ' ' : '\n');
 		return NULL;
@@ -72,7 +73,7 @@ static struct perch_error *run(struct invocation *invocation)
 	if (!*words || args.version.count)
 		words = (char **)asked[MIN(args.version.count, 2)];
 	invocation->argv = words + 1;
-	TRY(registry_find(*words, &invocation->command));
+	TRY(registry_find(command_list, *words, &invocation->command));
 	if (parsed.wants_help && words == parsed.operands)
 		return help_print(&invocation->out, invocation->command);
 	return invocation->command->run(invocation);
@@ -120,6 +121,7 @@ static void reserve_standard_descriptors(void)
 int main(int argc UNUSED, char **argv)
 {
 	struct invocation invocation = {
+		.commands = command_list,
 		.whole_argv = argv,
 		.out = output_to(STDOUT_FILENO),
 		.notes = { .verbosity = NOTE_INFO, .show = show_note },

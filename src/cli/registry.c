@@ -1,12 +1,6 @@
 #include "cli/registry.h"
 
 #include "base/text.h"
-#include "cli/command_list.h"
-
-#define DECLARE(name) extern const struct command name##_command;
-COMMANDS(DECLARE)
-#define ADDRESS(name) &name##_command,
-const struct command *const registry_commands[] = { COMMANDS(ADDRESS) NULL };
 
 const struct absent_command registry_absent[] = {
 	{ "archive", "a recording carries its own names, so copy the file alone" },
@@ -34,11 +28,12 @@ const struct absent_command registry_absent[] = {
 	{},
 };
 
-struct perch_error *registry_find(const char *name, const struct command **command)
+struct perch_error *registry_find(const struct command *const *commands, const char *name,
+				  const struct command **command)
 {
 	struct suggestion near = { .typed = name };
 
-	for (const struct command *const *each = registry_commands; *each; each++) {
+	for (const struct command *const *each = commands; *each; each++) {
 		*command = *each;
 		if (text_equals(name, (*each)->name))
 			return NULL;

@@ -1,4 +1,4 @@
-/* cli/registry.h: the commands that perch has, and those of perf's that it lacks. */
+/* cli/registry.h: finds a command by name, or says what to use in place of one of perf's. */
 #pragma once
 
 #include "cli/command.h"
@@ -7,8 +7,9 @@ struct absent_command {
 	const char *name, *instead;
 };
 
-/* Each ends with a NULL. */
-extern const struct command *const registry_commands[];
+/* Ends with a NULL name. */
 extern const struct absent_command registry_absent[];
 
-MUST_USE struct perch_error *registry_find(const char *name, const struct command **command);
+/* @commands ends with NULL. */
+MUST_USE struct perch_error *registry_find(const struct command *const *commands, const char *name,
+					   const struct command **command);

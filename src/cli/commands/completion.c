@@ -1,6 +1,6 @@
 /* perch completion */
 #include "base/text.h"
-#include "cli/registry.h"
+#include "cli/command.h"
 
 #define LIST_EVENTS "perch list --raw-dump 2>/dev/null"
 
@@ -162,14 +162,14 @@ static const struct shell {
 	{ "fish", "", NULL, "", print_fish_command },
 };
 
-static struct perch_error *print_script(struct output *out, const struct shell *shell)
+static struct perch_error *print_script(struct output *out, const struct shell *shell,
+					const struct command *const *commands)
 {
 	output_text(out, shell->start);
-	for (const struct command *const *command = registry_commands; shell->middle && *command;
-	     command++)
+	for (const struct command *const *command = commands; shell->middle && *command; command++)
 		output_printf(out, " %s", (*command)->name);
 	output_text(out, shell->middle ?: "");
-	for (const struct command *const *command = registry_commands; *command; command++) {
+	for (const struct command *const *command = commands; *command; command++) {
 		AUTO(vec_release) option_list all = {};
 		AUTO(vec_release) option_list offered = {};
 
@@ -188,7 +188,7 @@ static struct perch_error *run_completion(struct invocation *invocation)
 	TRY(command_parse(invocation, NULL));
 	for (size_t i = 0; invocation->argv[0] && !invocation->argv[1] && i < COUNT_OF(shells); i++)
 		if (text_equals(invocation->argv[0], shells[i].name))
-			return print_script(&invocation->out, &shells[i]);
+			return print_script(&invocation->out, &shells[i], invocation->commands);
 	return command_misused(invocation, error_new(NULL, "name one shell: bash, zsh or fish"));
 }
 

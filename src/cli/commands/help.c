@@ -25,15 +25,17 @@ static struct perch_error *run_help(struct invocation *invocation)
 			invocation, error_new("--help shows the usage", "unexpected argument '%s'",
 					      invocation->argv[1] ?: invocation->argv[0]));
 	if (invocation->argv[0])
-		TRY(registry_find(invocation->argv[0], &topic));
+		TRY(registry_find(invocation->commands, invocation->argv[0], &topic));
 	TRY(command_page(invocation));
 	if (args.refused)
-		return help_print_refusals(&invocation->out);
-	if (args.man)
-		return help_print_man_page(&invocation->out, topic);
+		return help_print_refused(&invocation->out, invocation->commands);
 	if (topic)
-		return help_print(&invocation->out, topic);
-	help_print_commands(&invocation->out);
+		return args.man ? help_print_man_page(&invocation->out, topic)
+				: help_print(&invocation->out, topic);
+	if (args.man)
+		help_print_main_man_page(&invocation->out, invocation->commands);
+	else
+		help_print_commands(&invocation->out, invocation->commands);
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include <sched.h>
 
 #include "base/text.h"
+#include "cli/command_list.h"
 #include "cli/registry.h"
 #include "data/reader.h"
 
@@ -68,7 +69,7 @@ static inline struct perch_error *run_line(const char *line)
 
 	for (size_t i = 0; rest; i++)
 		words[i] = strsep(&rest, " ");
-	TRY(registry_find(words[0], &invocation.command));
+	TRY(registry_find(command_list, words[0], &invocation.command));
 	struct perch_error *error = invocation.command->run(&invocation);
 
 	output_release(&invocation.out);
