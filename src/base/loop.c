@@ -9,6 +9,8 @@ struct perch_error *loop_catch_signals(struct loop *loop, const int *numbers, si
 {
 	if (loop->catches_signals)
 		return NULL;
+	TRY(vec_reserve(&loop->added, 2));
+	TRY(vec_reserve(&loop->polled, 2));
 	sigemptyset(&loop->signals);
 	for (size_t i = 0; i < count; i++)
 		if (numbers[i])

@@ -38,7 +38,8 @@ struct loop_signal {
 
 /*
  * Blocks the signals in @numbers on this thread, so that they end a wait instead of being
- * delivered. Zeros are skipped. Only the first call on a loop has an effect.
+ * delivered. Zeros are skipped. Only the first call on a loop has an effect. Afterwards, a wait for
+ * one descriptor allocates nothing.
  */
 MUST_USE struct perch_error *loop_catch_signals(struct loop *loop, const int *numbers,
 						size_t count);

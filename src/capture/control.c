@@ -4,10 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/text.h"
 
 struct control {
@@ -84,9 +84,7 @@ int control_fd(const struct control *control)
 /* One byte at a time, so that a second command stays where poll(2) sees it. */
 static bool read_byte(struct control *control, char *byte)
 {
-	struct pollfd ready = { .fd = control->commands, .events = POLLIN };
-
-	if (poll(&ready, 1, 0) <= 0)
+	if (!loop_wait_for_input(control->commands, 0))
 		return false;
 	ssize_t got = read(control->commands, byte, 1);
 

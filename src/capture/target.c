@@ -2,11 +2,11 @@
 #include "capture/target.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/text.h"
 #include "capture/privilege.h"
 #include "capture/proc.h"
@@ -164,7 +164,7 @@ static struct perch_error *has_new_thread(pid_t pid, const id_list *known, bool 
 static bool outlives(pid_t pid, uint64_t deadline_ns)
 {
 	while (clock_ns(CLOCK_MONOTONIC) + NS_PER_MS < deadline_ns) {
-		poll(NULL, 0, 1);
+		loop_sleep(1);
 		if (!may_be_alive(pid, true))
 			return false;
 	}

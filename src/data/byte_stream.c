@@ -3,12 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/pool.h"
 #include "base/text.h"
 
@@ -17,19 +16,10 @@ enum {
 	WORTH_A_THREAD = 16 * BLOCK_SIZE,
 };
 
-/* A ring of requests, which the thread serves in turn. */
-struct read_ahead {
-	struct read_request {
-		struct block *block;
-		uint64_t offset;
-		ssize_t size; /* wanted, then got */
-		int os_code;
-	} requests[BLOCKS_AHEAD];
-	size_t oldest;
-	int fd;
-	sem_t asked, served;
-	_Atomic bool must_stop;
-	struct job job;
+struct read_request {
+	struct block *block;
+	uint64_t offset;
+	ssize_t size; /* wanted, then got */
 };
 
 static struct perch_error *cannot_read(const struct byte_stream *input, int os_code)
@@ -105,76 +95,65 @@ struct perch_error *byte_stream_spool(struct byte_stream *input, struct span sta
 	return examine(input);
 }
 
-static struct perch_error *serve(void *context)
+static struct perch_error *serve_request(void *context, void *item)
 {
-	struct read_ahead *ahead = context;
+	const struct byte_stream *input = context;
+	struct read_request *request = item;
 
-	for (size_t i = 0;; i++) {
-		struct read_request *request = &ahead->requests[i % BLOCKS_AHEAD];
-
-		TEMP_FAILURE_RETRY(sem_wait(&ahead->asked));
-		if (ahead->must_stop)
-			return NULL;
-		request->size =
-			fd_read_at(ahead->fd, request->block->data, request->size, request->offset);
-		request->os_code = errno;
-		sem_post(&ahead->served);
-	}
+	request->size = fd_read_at(input->fd, request->block->data, request->size, request->offset);
+	return request->size < 0 ? cannot_read(input, errno) : NULL;
 }
 
-static struct perch_error *ask(struct byte_stream *input, struct read_request *request,
-			       uint64_t offset)
+static void drop_request(void *context, void *item)
 {
-	request->block = NEED(block_take(input->pool));
-	request->offset = MIN(offset, input->end);
-	request->size = MIN(BLOCK_SIZE, input->end - request->offset);
-	sem_post(&input->ahead->asked);
-	return NULL;
+	const struct byte_stream *input = context;
+	struct read_request *request = item;
+
+	block_drop(input->pool, request->block);
+}
+
+static struct perch_error *request_block(struct byte_stream *input, uint64_t offset)
+{
+	uint64_t start = MIN(offset, input->end);
+	struct read_request request = { .block = NEED(block_take(input->pool)),
+					.offset = start,
+					.size = MIN(BLOCK_SIZE, input->end - start) };
+	struct perch_error *error = queue_push(&input->ahead, &request, 0);
+
+	if (error)
+		drop_request(input, &request);
+	return error;
 }
 
 static void stop_reading_ahead(struct byte_stream *input)
 {
-	struct read_ahead *ahead = TAKE(input->ahead);
-
-	if (!ahead)
-		return;
-	ahead->must_stop = true;
-	sem_post(&ahead->asked);
-	error_free(job_wait(&ahead->job));
-	for (size_t i = 0; i < BLOCKS_AHEAD; i++)
-		block_drop(input->pool, ahead->requests[i].block);
-	sem_destroy(&ahead->asked);
-	sem_destroy(&ahead->served);
-	free(ahead);
+	queue_release(&input->ahead);
+	input->ahead = (struct queue){};
 }
 
 struct perch_error *byte_stream_read_ahead(struct byte_stream *input)
 {
-	struct read_ahead *ahead;
-
 	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || pool_cpu_count() < 2)
 		return NULL;
-	ahead = input->ahead = NEED(calloc(1, sizeof(*ahead)));
-	ahead->fd = input->fd;
-	sem_init(&ahead->asked, 0, 0);
-	sem_init(&ahead->served, 0, 0);
+	input->ahead = (struct queue){ .item_size = sizeof(struct read_request),
+				       .consume = serve_request,
+				       .release = drop_request,
+				       .context = input,
+				       .keeps_results = true };
 	for (size_t i = 0; i < BLOCKS_AHEAD; i++)
-		TRY(ask(input, &ahead->requests[i], input->next + i * BLOCK_SIZE));
-	return job_start(&ahead->job, serve, ahead);
+		TRY(request_block(input, input->next + i * BLOCK_SIZE));
+	return NULL;
 }
 
 static struct perch_error *feed_from_ahead(struct byte_stream *input, struct feed *feed)
 {
-	struct read_ahead *ahead = input->ahead;
-	struct read_request *request = &ahead->requests[ahead->oldest++ % BLOCKS_AHEAD];
+	struct read_request request;
 
-	TEMP_FAILURE_RETRY(sem_wait(&ahead->served));
-	if (request->size < 0)
-		return cannot_read(input, request->os_code);
-	feed_continue_in(feed, input->pool, TAKE(request->block), request->size);
-	input->next += request->size;
-	if (request->size == BLOCK_SIZE)
-		return ask(input, request, request->offset + (uint64_t)BLOCKS_AHEAD * BLOCK_SIZE);
+	TRY(queue_pop(&input->ahead, &request));
+	feed_continue_in(feed, input->pool, request.block, request.size);
+	input->next += request.size;
+	if (request.size == BLOCK_SIZE)
+		return request_block(input, request.offset + (uint64_t)BLOCKS_AHEAD * BLOCK_SIZE);
 	stop_reading_ahead(input);
 	return NULL;
 }
@@ -190,10 +169,9 @@ struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *fee
 	size_t wanted;
 	ssize_t got;
 
-	if (input->ahead)
+	if (input->ahead.consume)
 		return feed_from_ahead(input, feed);
-	if (input->before_wait && !input->is_file &&
-	    poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, 0) == 0)
+	if (input->before_wait && !input->is_file && !loop_wait_for_input(input->fd, 0))
 		TRY(input->before_wait(input->context));
 	TRY(feed_make_room(feed, input->pool));
 	wanted = MIN(feed_room(feed), input->end - input->next);

@@ -8,6 +8,7 @@
 
 #include <time.h>
 
+#include "base/queue.h"
 #include "data/feed.h"
 
 struct byte_stream {
@@ -18,7 +19,7 @@ struct byte_stream {
 	struct timespec modified; /* of a file */
 	uint64_t next, end;	  /* the offsets of the bytes that are still to be fed */
 	struct block_pool *pool;
-	struct read_ahead *ahead;
+	struct queue ahead; /* of blocks to read; zeroed unless the second thread runs */
 	struct perch_error *(*before_wait)(void *context); /* for a pipe; may be NULL */
 	void *context;
 };
@@ -36,7 +37,8 @@ MUST_USE struct perch_error *byte_stream_spool(struct byte_stream *input, struct
 
 /* Chooses what byte_stream_feed() gives. */
 void byte_stream_select(struct byte_stream *input, uint64_t start, uint64_t end);
-/* Starts the second thread, if it is worth it. Call it before the first byte_stream_feed(). */
+/* Starts the second thread, if it is worth it. Call it before the first byte_stream_feed(), and do
+ * not move @input afterwards. */
 MUST_USE struct perch_error *byte_stream_read_ahead(struct byte_stream *input);
 /* Adds bytes to @feed, waiting for some but not for many; none at the end. */
 MUST_USE struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *feed);

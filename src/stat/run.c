@@ -1,13 +1,7 @@
 /* One run, from the start of counting to its end: the clock, the control and the signals. */
-#include <errno.h>
-#include <poll.h>
-#include <sys/signalfd.h>
-
 #include "base/clock.h"
 #include "capture/hotplug.h"
 #include "stat/session.h"
-
-#define NEVER UINT64_MAX
 
 static const uint64_t liveness_period_ns = 20 * NS_PER_MS;
 static const uint64_t patience_ns = 2 * NS_PER_SEC; /* between SIGTERM and SIGKILL */
@@ -45,7 +39,7 @@ static void set_start(struct count_run *w, uint64_t start_ns)
 	uint64_t interval_ms = w->session->options.interval_ms;
 
 	w->start_ns = start_ns;
-	w->next_interval_ns = interval_ms ? start_ns + interval_ms * NS_PER_MS : NEVER;
+	w->next_interval_ns = interval_ms ? start_ns + interval_ms * NS_PER_MS : LOOP_NEVER;
 }
 
 static struct perch_error *start(struct count_run *w)
@@ -71,20 +65,7 @@ static uint64_t timeout_at(const struct count_run *w)
 {
 	uint64_t timeout_ms = w->session->options.timeout_ms;
 
-	return timeout_ms ? w->start_ns + timeout_ms * NS_PER_MS : NEVER;
-}
-
-static struct perch_error *sleep_until(const struct count_session *session, int control,
-				       uint64_t deadline)
-{
-	struct pollfd inputs[] = { { session->signal_fd, POLLIN }, { control, POLLIN } };
-	uint64_t now_ns = now(), left = deadline > now_ns ? deadline - now_ns : 0;
-	struct timespec wait = { left / NS_PER_SEC, left % NS_PER_SEC };
-
-	if (ppoll(inputs, COUNT_OF(inputs), deadline == NEVER ? NULL : &wait, NULL) < 0 &&
-	    errno != EINTR)
-		return error_os(errno, NULL, "cannot wait");
-	return NULL;
+	return timeout_ms ? w->start_ns + timeout_ms * NS_PER_MS : LOOP_NEVER;
 }
 
 static bool ends_with_its_tasks(const struct count_session *session)
@@ -107,16 +88,14 @@ static uint64_t next_deadline(const struct count_run *w)
 static void take_signals(struct count_run *w)
 {
 	struct count_session *session = w->session;
-	struct signalfd_siginfo signal;
 
-	while (read(session->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
-		if (signal.ssi_signo == SIGCHLD)
+	for (struct loop_signal signal; loop_next_signal(&session->loop, &signal);) {
+		if (signal.number == SIGCHLD)
 			continue;
 		/* A terminal's interrupt reaches the command too, and the first is left to it. */
-		if (signal.ssi_code != SI_KERNEL || !session->workload.pid ||
-		    session->is_finished) {
+		if (!signal.is_from_terminal || !session->workload.pid || session->is_finished) {
 			w->is_over = true;
-			session->status = STATUS_SIGNAL_BASE + signal.ssi_signo;
+			session->status = STATUS_SIGNAL_BASE + signal.number;
 		}
 		session->is_finished = true;
 	}
@@ -211,7 +190,8 @@ static struct perch_error *step(struct count_run *w)
 {
 	struct count_session *session = w->session;
 
-	TRY(sleep_until(session, control_fd(session->options.control), next_deadline(w)));
+	TRY(loop_add(&session->loop, control_fd(session->options.control), POLLIN));
+	TRY(loop_wait(&session->loop, next_deadline(w)));
 	take_signals(w);
 	TRY(take_commands(w));
 	TRY(offspring_drain(&session->offspring));
@@ -236,7 +216,7 @@ static struct perch_error *end_workload(struct count_run *w)
 	kill(workload->pid, SIGTERM);
 	kill(workload->pid, SIGCONT); /* if it is stopped, it cannot obey */
 	while (!workload_reap(workload, false) && now() < deadline) {
-		TRY(sleep_until(w->session, -1, deadline));
+		TRY(loop_wait(&w->session->loop, deadline));
 		take_signals(w);
 	}
 	if (!workload->has_ended)

@@ -1,13 +1,13 @@
 /* Sets up each run of a counting session, and takes it down. */
 #include "stat/session.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/signalfd.h>
 
 #include "capture/proc.h"
 #include "stat/gaps.h"
+
+static const int caught_signals[] = { SIGCHLD, SIGINT, SIGTERM };
 
 bool count_session_follows_command(const struct count_options *options)
 {
@@ -15,24 +15,6 @@ bool count_session_follows_command(const struct count_options *options)
 
 	return options->command && !target->all_cpus && !target->cpus && !target->pids &&
 	       !target->tids;
-}
-
-static struct perch_error *catch_signals(struct count_session *session)
-{
-	sigset_t caught;
-
-	if (session->has_signals)
-		return NULL;
-	sigemptyset(&caught);
-	sigaddset(&caught, SIGCHLD);
-	sigaddset(&caught, SIGINT);
-	sigaddset(&caught, SIGTERM);
-	session->signal_fd = signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (session->signal_fd < 0)
-		return error_os(errno, NULL, "cannot wait for signals");
-	sigprocmask(SIG_BLOCK, &caught, &session->old_signals);
-	session->has_signals = true;
-	return NULL;
 }
 
 static struct perch_error *run_hook(struct count_session *session, const char *flag,
@@ -199,7 +181,7 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 	end_run(session);
 	session->status = 0;
 	session->has_timed_out = false;
-	TRY(catch_signals(session));
+	TRY(loop_catch_signals(&session->loop, caught_signals, COUNT_OF(caught_signals)));
 	TRY(run_hook(session, "--pre", options->pre));
 	if (options->sync)
 		sync();
@@ -231,18 +213,10 @@ struct perch_error *count_session_clean_up(struct count_session *session)
 
 void count_session_release(struct count_session *session)
 {
-	struct signalfd_siginfo late;
-
 	end_run(session);
 	readings_release(&session->readings);
 	vec_for_each(fd, &session->tracepoints)
 		fd_release(fd);
 	vec_release(&session->tracepoints);
-	if (!session->has_signals)
-		return;
-	while (read(session->signal_fd, &late, sizeof(late)) > 0)
-		continue;
-	close(session->signal_fd);
-	sigprocmask(SIG_SETMASK, &session->old_signals, NULL);
-	session->has_signals = false;
+	loop_release(&session->loop);
 }

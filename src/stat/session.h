@@ -1,8 +1,7 @@
 /* stat/session.h: counting a target, one run after another. */
 #pragma once
 
-#include <signal.h>
-
+#include "base/loop.h"
 #include "capture/control.h"
 #include "stat/exec_witness.h"
 #include "stat/meters.h"
@@ -54,9 +53,7 @@ struct count_session {
 	struct meters meters;
 	struct exec_witness exec_witness;
 	VEC(int) tracepoints; /* keeps each alive between runs, as its last close is slow */
-	bool has_signals;
-	int signal_fd;
-	sigset_t old_signals;
+	struct loop loop;
 };
 
 /* Leaves the counters open, as closing them is slow: print first. */

@@ -5,13 +5,11 @@
 #include <curses.h>
 #include <errno.h>
 #include <locale.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/signalfd.h>
 #include <termios.h>
 
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/optional.h"
 #include "tui/rescue.h"
 #include "tui/terminal.h"
@@ -32,8 +30,6 @@ enum {
 	CONTROL_L = '\f'
 };
 
-static const int awaited[] = { SIGINT, SIGTSTP, SIGCONT, SIGWINCH };
-
 struct screen {
 #define MEMBER(name) __typeof__(name) *name;
 	CURSES_FUNCTIONS(MEMBER)
@@ -41,8 +37,7 @@ struct screen {
 	WINDOW *window;
 	int width, height;
 	bool in_colour, is_over;
-	int signals;
-	sigset_t old_mask, blocked;
+	struct loop loop;
 };
 
 static const struct {
@@ -133,16 +128,11 @@ static void set_handlers(const sigset_t *signals, void (*handler)(int))
 /* Their handlers never run: they keep ncurses from installing its own. */
 static struct perch_error *take_signals(struct screen *screen)
 {
-	struct sigaction old;
+	const int caught[] = { loop_unless_ignored(SIGINT), loop_unless_ignored(SIGTSTP),
+			       loop_unless_ignored(SIGCONT), loop_unless_ignored(SIGWINCH) };
 
-	for (size_t i = 0; i < COUNT_OF(awaited); i++)
-		if (sigaction(awaited[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-			sigaddset(&screen->blocked, awaited[i]);
-	set_handlers(&screen->blocked, do_nothing);
-	screen->signals = signalfd(-1, &screen->blocked, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (screen->signals < 0)
-		return error_os(errno, NULL, "cannot watch for signals");
-	pthread_sigmask(SIG_BLOCK, &screen->blocked, &screen->old_mask);
+	TRY(loop_catch_signals(&screen->loop, caught, COUNT_OF(caught)));
+	set_handlers(&screen->loop.signals, do_nothing);
 	return NULL;
 }
 
@@ -171,7 +161,6 @@ struct perch_error *screen_open(bool in_colour, struct screen **opened)
 {
 	AUTO(screen_release) struct screen *screen = NEED(calloc(1, sizeof(*screen)));
 
-	screen->signals = -1;
 	TRY(load_curses(screen));
 	TRY(check_terminal(screen));
 	TRY(take_signals(screen));
@@ -200,10 +189,9 @@ void screen_close(struct screen *screen)
 		screen->delscreen(screen->terminal);
 	}
 	rescue_set(NULL);
-	set_handlers(&screen->blocked, SIG_DFL);
-	if (screen->signals >= 0)
-		pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
-	fd_release(&screen->signals);
+	set_handlers(&screen->loop.signals, SIG_DFL);
+	loop_pause_signals(&screen->loop, true); /* so that a late Ctrl-C is not discarded */
+	loop_release(&screen->loop);
 	free(screen);
 }
 
@@ -241,27 +229,29 @@ static void suspend(struct screen *screen)
 {
 	screen->endwin();
 	rescue_set(NULL);
-	set_handlers(&screen->blocked, SIG_DFL);
-	pthread_sigmask(SIG_SETMASK, &screen->old_mask, NULL);
+	set_handlers(&screen->loop.signals, SIG_DFL);
+	loop_pause_signals(&screen->loop, true);
 	raise(SIGTSTP);
 	tcdrain(STDOUT_FILENO); /* in the background, this stops it again */
-	pthread_sigmask(SIG_BLOCK, &screen->blocked, NULL);
-	set_handlers(&screen->blocked, do_nothing);
+	loop_pause_signals(&screen->loop, false);
+	set_handlers(&screen->loop.signals, do_nothing);
 	rescue_set(restore_terminal);
 }
 
-static void heed_signals(struct screen *screen)
+static bool heed_signals(struct screen *screen)
 {
-	for (struct signalfd_siginfo caught; read(screen->signals, &caught, sizeof(caught)) > 0;) {
-		int number = (int)caught.ssi_signo;
+	bool has_any = false;
 
-		if (number == SIGTSTP)
+	for (struct loop_signal caught; loop_next_signal(&screen->loop, &caught); has_any = true) {
+		if (caught.number == SIGTSTP)
 			suspend(screen);
-		if (number == SIGCONT) /* after SIGSTOP: the next refresh takes the terminal back */
+		/* After SIGSTOP: the next refresh takes the terminal back. */
+		if (caught.number == SIGCONT)
 			screen->endwin();
-		screen->is_over |= number == SIGINT;
+		screen->is_over |= caught.number == SIGINT;
 		measure(screen);
 	}
+	return has_any;
 }
 
 static int translate(wint_t code)
@@ -296,7 +286,6 @@ static bool take_key(struct screen *screen, int *key)
 
 int screen_wait(struct screen *screen, int timeout_ms)
 {
-	struct pollfd watched[] = { { STDIN_FILENO, POLLIN }, { screen->signals, POLLIN } };
 	int key = PRESS_NOTHING;
 
 	if (screen->is_over)
@@ -304,12 +293,15 @@ int screen_wait(struct screen *screen, int timeout_ms)
 	screen_show(screen);
 	if (take_key(screen, &key)) /* ncurses may have read ahead */
 		return key;
-	poll(watched, COUNT_OF(watched), timeout_ms);
-	if (watched[1].revents)
-		heed_signals(screen);
-	else if (watched[0].revents & ~POLLIN)
+	/* The loop has room for one descriptor, and a wait that fails is tried again. */
+	error_free(loop_add(&screen->loop, STDIN_FILENO, POLLIN)
+			   ?: loop_wait(&screen->loop, loop_deadline_in(timeout_ms)));
+
+	int input = heed_signals(screen) ? 0 : loop_events(&screen->loop, STDIN_FILENO);
+
+	if (input & ~POLLIN)
 		screen->is_over = true;
-	else if (watched[0].revents)
+	else if (input)
 		take_key(screen, &key);
 	return screen->is_over ? PRESS_QUIT : key;
 }

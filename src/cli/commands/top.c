@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 
+#include "base/loop.h"
 #include "cli/top_options.h"
 #include "data/core_kinds.h"
 #include "output/top_text.h"
@@ -59,7 +60,7 @@ static struct perch_error *print_until_stopped(struct top_run *run, struct outpu
 	while (!is_interrupted && !run->top.is_final) {
 		bool has_refreshed;
 
-		poll(NULL, 0, top_rest(&run->top));
+		loop_sleep(top_rest(&run->top));
 		TRY(top_tick(&run->top, true, &has_refreshed));
 		if (has_refreshed)
 			TRY(print_refresh(run, out, clears));
