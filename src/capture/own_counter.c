@@ -69,7 +69,7 @@ void own_counter_configure(struct event *event, bool inherit)
 
 	attr->read_format = READ_FORMAT;
 	attr->inherit = inherit;
-	if (arch_of_host() == ARCH_ARM64 && may_have_register(attr) &&
+	if (arch_of_host() == &arch_arm64 && may_have_register(attr) &&
 	    (attr->type < PERF_TYPE_MAX || (event->pmu && text_after(event->pmu, "armv"))))
 		attr->config1 |= ARM64_USER_ACCESS;
 }

@@ -15,7 +15,6 @@ enum {
 	DEFAULT_FREQUENCY = 4000,
 	STACKS_PER_WAKEUP = 32, /* they fill a ring fast, so do not wait until half of it is full */
 	MOST_THREADS_TO_WAKE = 256,
-	ARM64_LINK_REGISTER = 30,
 	SHORTEST_CLOCK_PERIOD = 10000, /* the kernel waits that long, but credits what was asked */
 	BOTH_TIMES = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 };
@@ -195,12 +194,16 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 	attr->exclude_callchain_user |= plan->options->kernel_frames_only;
 	if (attr->exclude_callchain_user)
 		return NULL;
+
+	const struct arch *host = arch_of_host();
+
 	if (graph.method == CALL_GRAPH_FRAME_POINTERS) {
 		attr->defer_callchain = graph.defer;
-		if (arch_of_host() == ARCH_ARM64) /* a leaf's caller is in no frame */
-			sample_user_registers(attr, 1ULL << ARM64_LINK_REGISTER);
+		if (arch_has_link_register(host)) /* a leaf's caller is in no frame */
+			sample_user_registers(attr, 1ULL << arch_sampled_number(
+							    host, host->unwind.return_column));
 	} else if (graph.method == CALL_GRAPH_DWARF) {
-		sample_user_registers(attr, arch_register_mask(arch_of_host()));
+		sample_user_registers(attr, host->general_registers);
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = graph.stack_size ?: CALL_GRAPH_DEFAULT_STACK_SIZE;
 		/* Only the kernel's chain has the ip that goes with a precise event's stack. */

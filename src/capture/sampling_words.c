@@ -137,13 +137,14 @@ struct perch_error *branch_filter_parse(const char *text, uint64_t *filter)
 struct perch_error *register_list_parse(const char *text, uint64_t *mask)
 {
 	struct named_value registers[REGISTER_LIMIT + 1] = {}, *next = registers;
-	uint64_t general = arch_register_mask(arch_of_host());
+	const struct arch *host = arch_of_host();
+	uint64_t general = host->general_registers;
 
 	if (!general)
 		return error_new(NULL, "the registers of this architecture are not known");
 	for (unsigned number = 0; number < REGISTER_LIMIT; number++)
 		if (general >> number & 1)
-			*next++ = (struct named_value){ arch_register_name(arch_of_host(), number),
+			*next++ = (struct named_value){ arch_register_name(host, number),
 							1ULL << number };
 	*mask = general;
 	return *text ? look_up_bits(registers, "register", text, mask) : NULL;

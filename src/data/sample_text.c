@@ -1,10 +1,8 @@
 #include "data/sample_text.h"
 
-enum arch sample_arch(const struct recording *recording)
+const struct arch *sample_arch(const struct recording *recording)
 {
-	const char *machine = features_text(&recording->features, FEATURE_ARCH);
-
-	return machine ? arch_from_name(machine) : arch_of_host();
+	return arch_from_name(features_text(&recording->features, FEATURE_ARCH));
 }
 
 const char *branch_type_text(const struct branch *branch)

@@ -7,7 +7,7 @@
 #include "data/recording.h"
 
 /* Whose registers a recording holds: this machine's, if it does not say. */
-enum arch sample_arch(const struct recording *recording);
+const struct arch *sample_arch(const struct recording *recording);
 
 /* "COND", "RET"...; "" if it is not known. */
 const char *branch_type_text(const struct branch *branch);

@@ -1,6 +1,6 @@
 #include "machine/frameless.h"
 
-#include "unwind/x86_scan.h"
+#include "unwind/scan.h"
 
 enum {
 	/* A frame is hot if it is in one of so many chains. A leaf's samples spread more thinly. */
@@ -31,7 +31,7 @@ static struct perch_error *count_losses(struct unwinder *unwinder, frame_id id, 
 {
 	const struct frames *frames = &unwinder->resolver->frames;
 	const struct frame *frame = &frames->all.items[id];
-	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	const struct arch *arch = unwinder->arch;
 	struct dso_tables *tables;
 	uint64_t address, at_stake = *chains;
 	struct cfi_row row;
@@ -42,10 +42,11 @@ static struct perch_error *count_losses(struct unwinder *unwinder, frame_id id, 
 	    !elf_file_address_of(tables->binary, frame->offset - frame->is_return, &address))
 		return NULL;
 
-	bool has_table = row_find(&tables->eh_frame, address, &row);
+	bool has_table = cfi_row_find(&tables->eh_frame, address, &row);
 
-	if (!has_table && (arch != &unwind_x86_64 ||
-			   !x86_scan_row(&tables->code, frame->offset, frame->is_return, &row)))
+	if (!has_table && (arch_has_link_register(arch) ||
+			   !scan_row(arch, &tables->code, frame->offset - frame->is_return,
+				     frame->is_return, &row)))
 		return NULL;
 
 	struct rule rule = rule_from_row(arch, &row);
@@ -71,7 +72,7 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 		options->callchain_count -
 		MIN(options->callchain_count, cuts_total(cuts) + options->callerless_count);
 	AUTO(map_release) struct map losses = {}; /* at hot frames, by dso */
-	size_t count = unwinder_arch(unwinder) ? frames->all.count : 0;
+	size_t count = arch_can_unwind(unwinder->arch) ? frames->all.count : 0;
 
 	for (frame_id id = 0; id < count; id++) {
 		uint64_t chains = chains_at_stake(unwinder, id, options);

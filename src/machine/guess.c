@@ -70,7 +70,7 @@ static bool is_planted(const struct return_check *check, const struct unwind_sta
 
 	return check->grade == NO_CALL &&
 	       (check->rule.call == CALL_PLANTED || check->rule.kind == RULE_ROOT ||
-		(unwind_get(caller, caller->arch->fp, &fp) && !fp));
+		(unwind_get(caller, caller->arch->unwind.fp, &fp) && !fp));
 }
 
 static struct perch_error *judge_step(const struct guess *guess, const struct unwind_state *caller,
@@ -79,7 +79,7 @@ static struct perch_error *judge_step(const struct guess *guess, const struct un
 	enum rule_trust trust = guess->unwinder->rules.items[guess->frame].trust;
 	bool is_sound;
 
-	TRY(judge(guess, caller->registers[caller->arch->pc], check));
+	TRY(judge(guess, caller->registers[caller->arch->unwind.pc], check));
 	if (trust == TRUST_INTERRUPTS)
 		is_sound = check->grade != NO_CODE;
 	else if (trust >= TRUST_SWITCHES) /* the other stack is full of old return addresses */
@@ -141,8 +141,8 @@ static bool skips_java_frames(const struct guess *guess, struct jit_habits *habi
 			      const struct dso *caller)
 {
 	const struct unwind_state *state = guess->state;
-	uint64_t fp = state->registers[state->arch->fp], sp = state->registers[state->arch->sp],
-		 word;
+	uint64_t fp = state->registers[state->arch->unwind.fp],
+		 sp = state->registers[state->arch->unwind.sp], word;
 	bool is_call_stub =
 		caller->key.kind == DSO_FILE && text_equals(caller->short_name, "libjvm.so");
 	struct rule *rule = &guess->unwinder->rules.items[guess->frame];
@@ -196,11 +196,11 @@ static struct perch_error *leave_python_trampoline(const struct guess *guess,
 						   enum step_result *step)
 {
 	struct unwind_state *state = guess->state;
-	uint64_t sp = state->registers[state->arch->sp], fp;
+	uint64_t sp = state->registers[state->arch->unwind.sp], fp;
 	struct rule rule = { .kind = RULE_FROM_SP, .cfa_offset = PAIR, .return_offset = -WORD };
 
-	if (state->arch != &unwind_x86_64 || sp % PAIR ||
-	    (unwind_get(state, state->arch->fp, &fp) && fp == sp))
+	if (arch_has_link_register(state->arch) || sp % PAIR ||
+	    (unwind_get(state, state->arch->unwind.fp, &fp) && fp == sp))
 		return NULL;
 	if (guess->callee) {
 		struct frame *callee = frame_of(guess, *guess->callee);
@@ -226,19 +226,20 @@ static struct perch_error *leave_frameless(const struct guess *guess, bool takes
 					   enum step_result *step)
 {
 	struct unwind_state caller = *guess->state;
-	bool is_x86 = caller.arch == &unwind_x86_64;
+	bool is_pushed = !arch_has_link_register(caller.arch);
 	struct rule rule = { .kind = RULE_FROM_SP,
-			     .cfa_offset = is_x86 ? WORD : 0,
-			     .return_offset = is_x86 ? -WORD : 0 };
+			     .cfa_offset = is_pushed ? WORD : 0,
+			     .return_offset = is_pushed ? -WORD : 0 };
 	struct return_check check;
 
 	if (step_by_rule(&caller, &rule) != STEP_DONE)
 		return NULL;
-	TRY(judge(guess, caller.registers[caller.arch->pc], &check));
+	TRY(judge(guess, caller.registers[caller.arch->unwind.pc], &check));
 	if (check.grade < PLAUSIBLE || (is_generated(check.dso) && !takes_generated))
 		return NULL;
 	/* A link register may as well be left from a call that the function itself made. */
-	if (is_x86 || check.grade == CERTAIN || check.dso != frame_of(guess, guess->frame)->dso) {
+	if (is_pushed || check.grade == CERTAIN ||
+	    check.dso != frame_of(guess, guess->frame)->dso) {
 		*guess->state = caller;
 		*step = STEP_DONE;
 	}
@@ -258,7 +259,7 @@ static struct perch_error *leave_generated(const struct guess *guess, enum step_
 
 	TRY(leave_python_trampoline(guess, habits, step));
 	/* HotSpot aligns its frames, so this is a prologue, an epilogue or a stub that has none. */
-	if (habits->is_java && !guess->callee && state->registers[state->arch->sp] % PAIR)
+	if (habits->is_java && !guess->callee && state->registers[state->arch->unwind.sp] % PAIR)
 		TRY(leave_frameless(guess, true, step));
 	if (*step == STEP_FAILED)
 		TRY(follow_frame_pointer(guess, habits, step));
@@ -272,7 +273,7 @@ static struct perch_error *leave_generated(const struct guess *guess, enum step_
 static struct perch_error *search_stack(const struct guess *guess, enum step_result *step)
 {
 	struct unwind_state *state = guess->state;
-	uint64_t sp = state->registers[state->arch->sp], word;
+	uint64_t sp = state->registers[state->arch->unwind.sp], word;
 	bool is_first = true;
 
 	for (uint64_t at = sp | WORD; at - sp < SEARCHED_SIZE && peek(guess, at, &word);
@@ -284,7 +285,7 @@ static struct perch_error *search_stack(const struct guess *guess, enum step_res
 		    (is_first && check.grade == PLAUSIBLE &&
 		     (check.rule.kind == RULE_ROOT || check.rule.trust == TRUST_STARTS))) {
 			*step = step_to(state, at + WORD, word);
-			state->is_sp_exact = state->arch == &unwind_x86_64;
+			state->is_sp_exact = !arch_has_link_register(state->arch);
 			return NULL;
 		}
 		is_first &= check.grade <= NO_CALL;

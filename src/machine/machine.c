@@ -56,7 +56,7 @@ struct perch_error *machine_new(const struct machine_options *options,
 	features_monotonic_clock(&recording->features, &machine->resolver.jit_clock.sample_ns,
 				 &machine->resolver.jit_clock.monotonic_ns);
 	machine->unwinder.resolver = &machine->resolver;
-	machine->unwinder.arch = machine_name ? arch_from_name(machine_name) : arch_of_host();
+	machine->unwinder.arch = arch_from_name(machine_name);
 	TRY(resolver_add_build_ids(&machine->resolver,
 				   features_cursor(&recording->features, FEATURE_BUILD_ID)));
 	*made = TAKE(machine);

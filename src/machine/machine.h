@@ -82,7 +82,6 @@ MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struc
 /* Makes @attr describe samples that have such chains, and no copy. */
 void machine_mark_unwound(struct attr *attr, bool keeps_registers);
 bool machine_can_unwind(const struct attr *attr);
-bool machine_unwinds_arch(enum arch arch);
 
 /* The frame at any other address of the sample's process: a branch's end, a data address. */
 MUST_USE struct perch_error *machine_frame_at(struct machine *machine,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "unwind/call_sites.h"
-#include "unwind/x86_scan.h"
+#include "unwind/scan.h"
 
 enum {
 	WORD = 8,
@@ -12,7 +12,7 @@ enum {
 /* Only the main thread's can be told from other memory. It may have grown since it was mapped. */
 static bool is_on_own_stack(const struct guess *guess)
 {
-	uint64_t sp = guess->state->registers[guess->state->arch->sp];
+	uint64_t sp = guess->state->registers[guess->state->arch->unwind.sp];
 	const struct mapping *next = maps_next(guess->process->maps, sp);
 
 	return next && next->start <= sp + LARGEST_STACK &&
@@ -31,14 +31,14 @@ static struct perch_error *code_of(const struct guess *guess, frame_id id,
 /* The frame's size by its instructions, where a table gives one too; or NO_SIZE. */
 static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
 {
+	const struct arch *arch = guess->state->arch;
 	const struct rule *rule = &guess->unwinder->rules.items[guess->frame];
 	struct dso_tables *tables;
 	uint64_t offset;
 	struct cfi_row row;
 
 	*size = NO_SIZE;
-	if (guess->state->arch != &unwind_x86_64 || rule->kind != RULE_FROM_SP ||
-	    rule->trust != TRUST_FULL)
+	if (arch_has_link_register(arch) || rule->kind != RULE_FROM_SP || rule->trust != TRUST_FULL)
 		return NULL;
 
 	struct map_entry *known = NEED(map_entry(&guess->unwinder->scanned_sizes, guess->frame));
@@ -46,31 +46,26 @@ static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
 
 	if (!known->number) {
 		TRY(code_of(guess, guess->frame, &tables, &offset));
-		known->number = tables &&
-						x86_scan_row(&tables->code, offset + is_caller,
-							     is_caller, &row) &&
-						row.cfa.column == unwind_x86_64.sp
-					? row.cfa.offset
-					: NO_SIZE;
+		bool has_row = tables && scan_row(arch, &tables->code, offset, is_caller, &row);
+
+		known->number =
+			has_row && row.cfa.column == arch->unwind.sp ? row.cfa.offset : NO_SIZE;
 	}
 	*size = known->number;
 	return NULL;
 }
 
-/* glibc's makecontext() plants code that begins with "mov %rbx, %rsp", as no function can. */
+/* Whether @planted is the code that glibc's makecontext() makes a coroutine return to. */
 static struct perch_error *ends_context(const struct guess *guess, frame_id planted, bool *ends)
 {
-	static const char load[] = "\x48\x89\xdc", marked_load[] = "\xf3\x0f\x1e\xfa\x48\x89\xdc";
+	const struct arch_unwinding *unwind = &guess->state->arch->unwind;
 	struct dso_tables *tables;
 	uint64_t offset;
 
 	TRY(code_of(guess, planted, &tables, &offset));
-
-	size_t size = strlen(marked_load); /* with endbr64 */
-	struct span code = tables ? code_at(&tables->code, offset, size) : (struct span){};
-
-	*ends = code.size >= size && (memcmp(code.data, load, strlen(load)) == 0 ||
-				      memcmp(code.data, marked_load, size) == 0);
+	*ends = false;
+	for (size_t i = 0; tables && i < COUNT_OF(unwind->context_exits); i++)
+		*ends |= code_has(&tables->code, offset, unwind->context_exits[i]);
 	return NULL;
 }
 
@@ -89,7 +84,7 @@ static struct perch_error *is_entry_point(const struct guess *guess, bool *is_en
 
 struct perch_error *root_check(const struct guess *guess, const frame_id *planted, bool *is_root)
 {
-	uint64_t sp = guess->state->registers[guess->state->arch->sp], scanned;
+	uint64_t sp = guess->state->registers[guess->state->arch->unwind.sp], scanned;
 	uint64_t tabled = guess->unwinder->rules.items[guess->frame].cfa_offset;
 	bool has_caller = false;
 

@@ -21,11 +21,11 @@ static bool is_in_function_of(const struct frame *leaf, const struct frame *othe
 static struct perch_error *calls_function_of(struct unwinder *unwinder, struct frame *caller,
 					     const struct frame *leaf, bool *calls)
 {
-	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	const struct arch *arch = unwinder->arch;
 	struct dso_tables *tables;
 
 	*calls = false;
-	if (!arch || !leaf->symbol || caller->dso != leaf->dso)
+	if (!arch_can_unwind(arch) || !leaf->symbol || caller->dso != leaf->dso)
 		return NULL;
 	TRY(unwind_tables_of(&unwinder->tables, arch, leaf->dso, &tables));
 	if (tables)

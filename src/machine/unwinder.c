@@ -10,7 +10,7 @@ static const struct frame *frame_of(const struct unwinder *unwinder, frame_id id
 struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, bool is_caller,
 				     struct cfi_row *row)
 {
-	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	const struct arch *arch = unwinder->arch;
 	const struct frame *frame = frame_of(unwinder, id);
 	struct code_place place = { .dso = frame->dso,
 				    .offset = frame->offset - frame->is_return,
@@ -33,7 +33,7 @@ struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, boo
 static struct perch_error *find_relation(struct unwinder *unwinder, const struct frame *caller,
 					 const struct frame *callee, enum relation *relation)
 {
-	const struct unwind_arch *arch = unwinder_arch(unwinder);
+	const struct arch *arch = unwinder->arch;
 	uint64_t offset = callee->dso == caller->dso ? callee->offset : UINT64_MAX;
 	const struct symbol *function = NULL;
 	struct dso_tables *tables;

@@ -24,7 +24,7 @@ struct recent_caller {
 /* Zero all but the first two fields. */
 struct unwinder {
 	struct resolver *resolver;
-	enum arch arch;
+	const struct arch *arch;
 	struct unwind_tables tables;
 	VEC(struct rule) rules;	  /* by frame */
 	struct map relations;	  /* by the frames of a caller and a callee */
@@ -38,14 +38,6 @@ struct unwinder {
 	uint64_t cache_version;	       /* the machine's, that these are of: */
 	struct recent_caller recent[1 << RECENT_CALLER_BITS];
 };
-
-/* NULL if the recording's code cannot be unwound. */
-static inline const struct unwind_arch *unwinder_arch(const struct unwinder *unwinder)
-{
-	return unwinder->arch == ARCH_X86     ? &unwind_x86_64
-	       : unwinder->arch == ARCH_ARM64 ? &unwind_arm64
-					      : NULL;
-}
 
 /* Sets rules[@id], and @row as unwind_tables_find() does. */
 MUST_USE struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id,

@@ -13,16 +13,10 @@ enum {
 	MOST_VECTOR_WORDS = 32,
 };
 
-bool machine_unwinds_arch(enum arch arch)
+static bool can_unwind(const struct unwinder *unwinder, const struct sample *sample)
 {
-	return arch == ARCH_X86 || arch == ARCH_ARM64;
-}
-
-static const struct unwind_arch *arch_of(const struct unwinder *unwinder,
-					 const struct sample *sample)
-{
-	return sample->user_registers.abi & PERF_SAMPLE_REGS_ABI_64 ? unwinder_arch(unwinder)
-								    : NULL;
+	return sample->user_registers.abi & PERF_SAMPLE_REGS_ABI_64 &&
+	       arch_can_unwind(unwinder->arch);
 }
 
 /* An arm64 return address may be signed, in the bits that no user address needs. */
@@ -30,21 +24,19 @@ static uint64_t address_mask(const struct unwinder *unwinder)
 {
 	uint64_t highest = unwinder->resolver->highest_user_address;
 
-	return unwinder->arch == ARCH_ARM64 && highest ? UINT64_MAX >> __builtin_clzll(highest)
-						       : UINT64_MAX;
+	return unwinder->arch->unwind.signs_return_addresses && highest
+		       ? UINT64_MAX >> __builtin_clzll(highest)
+		       : UINT64_MAX;
 }
 
 static bool start_state(const struct unwinder *unwinder, const struct sample *sample,
 			struct unwind_state *state)
 {
-	/* The kernel's number for each of DWARF's. On arm64 they are the same. */
-	static const uint8_t x86_numbers[] = { 0,  3,  2,  1,  4,  5,  6,  7, 16,
-					       17, 18, 19, 20, 21, 22, 23, 8 };
-	const struct unwind_arch *arch = arch_of(unwinder, sample);
+	const struct arch *arch = unwinder->arch;
 	const struct user_stack *stack = &sample->user_stack;
 	uint64_t value;
 
-	if (!arch)
+	if (!can_unwind(unwinder, sample))
 		return false;
 	*state = (struct unwind_state){
 		.arch = arch,
@@ -52,14 +44,15 @@ static bool start_state(const struct unwinder *unwinder, const struct sample *sa
 		.address_mask = address_mask(unwinder),
 		.is_sp_exact = true,
 	};
-	for (unsigned column = 0; column <= arch->pc; column++)
-		if (registers_get(&sample->user_registers,
-				  arch == &unwind_x86_64 ? x86_numbers[column] : column, &value))
+	for (unsigned column = 0; column <= arch->unwind.pc; column++)
+		if (registers_get(&sample->user_registers, arch_sampled_number(arch, column),
+				  &value))
 			unwind_set(state, column, value);
-	if (arch == &unwind_arm64 && registers_get(&sample->user_registers, ARM64_VG, &value))
+	if (arch->unwind.vector_length &&
+	    registers_get(&sample->user_registers, arch->unwind.vector_length, &value))
 		state->vector_words = value;
-	return unwind_get(state, arch->pc, &value) &&
-	       unwind_get(state, arch->sp, &state->stack_start);
+	return unwind_get(state, arch->unwind.pc, &value) &&
+	       unwind_get(state, arch->unwind.sp, &state->stack_start);
 }
 
 /* One attempt at a stack. */
@@ -253,7 +246,7 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 		struct rule rule;
 		frame_id id;
 
-		place.address = state->registers[state->arch->pc] - is_caller;
+		place.address = state->registers[state->arch->unwind.pc] - is_caller;
 		TRY(rule_at(unwinder, &place, tag, is_caller, &id, &rule));
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
@@ -280,7 +273,7 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 
 			TRY(take_step(walk, &guess, &step));
 		}
-		if (step == STEP_ROOT && !state->registers[state->arch->pc]) {
+		if (step == STEP_ROOT && !state->registers[state->arch->unwind.pc]) {
 			walk->row_failed = false;
 			return check_root(walk, NULL, callchain);
 		}
@@ -310,10 +303,10 @@ static struct perch_error *attempt(struct stack_walk *walk, size_t kept,
 		}
 		/* Inside execve(), the registers are those of a program whose stack is gone. */
 		if (walk->process->may_be_in_exec && kept &&
-		    !maps_find(walk->process->maps, state->registers[state->arch->pc]))
+		    !maps_find(walk->process->maps, state->registers[state->arch->unwind.pc]))
 			return NULL;
 		if (walk->pc)
-			unwind_set(state, state->arch->pc, walk->pc);
+			unwind_set(state, state->arch->unwind.pc, walk->pc);
 		state->vector_words = state->vector_words ?: walk->vector_words;
 		TRY(walk_up(walk, callchain));
 		if (!walk->row_failed || walk->tracks_all)
@@ -358,7 +351,8 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 		.process = process,
 		.sample = &record->sample,
 		.pc = interrupted,
-		.has_late_stack = record->event->attr.precise_ip && unwinder->arch == ARCH_X86 &&
+		.has_late_stack = record->event->attr.precise_ip &&
+				  unwinder->arch->unwind.has_late_precise_stacks &&
 				  record_cpumode(record) == PERF_RECORD_MISC_USER,
 	};
 
@@ -376,12 +370,13 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 struct perch_error *unwinder_leaf_caller(struct unwinder *unwinder, frame_id leaf,
 					 const struct sample *sample, uint64_t *address)
 {
-	const struct unwind_arch *arch = arch_of(unwinder, sample);
+	const struct arch *arch = unwinder->arch;
 	uint64_t link;
 
 	*address = 0;
-	if (arch != &unwind_arm64 ||
-	    !registers_get(&sample->user_registers, arch->return_column, &link))
+	if (!can_unwind(unwinder, sample) || !arch_has_link_register(arch) ||
+	    !registers_get(&sample->user_registers,
+			   arch_sampled_number(arch, arch->unwind.return_column), &link))
 		return NULL;
 	TRY(unwinder_know(unwinder, leaf, false));
 

@@ -70,7 +70,7 @@ static void dump_user_stack(struct output *out, const struct record *record)
 }
 
 static void dump_registers(struct output *out, const char *kind, const struct registers *registers,
-			   enum arch arch)
+			   const struct arch *arch)
 {
 	uint64_t value;
 
@@ -127,7 +127,7 @@ static void dump_memory_access(struct output *out, const struct sample *sample, 
 		dump_page_size(out, "code", sample->code_page_size);
 }
 
-static void dump_sample(struct output *out, const struct record *record, enum arch arch)
+static void dump_sample(struct output *out, const struct record *record, const struct arch *arch)
 {
 	const struct sample *sample = &record->sample;
 	uint64_t type = record->event ? record->event->attr.sample_type : 0;

@@ -2,23 +2,9 @@
 
 #include "base/lock.h"
 #include "base/text.h"
+#include "symbol/elf_symbols.h"
 #include "symbol/folded.h"
 #include "symbol/state.h"
-
-/* Where the direct call that ends before @after leads; 0 if there is none. */
-static uint64_t call_target(const struct elf_file *file, uint64_t after)
-{
-	size_t size = file->machine == EM_AARCH64 ? 4 : 5;
-	struct span code = elf_file_bytes_at(file, after - size, size);
-	struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
-
-	if (file->machine == EM_X86_64 || file->machine == EM_386)
-		return cursor_u8(&c) == 0xe8 ? after + (int32_t)cursor_u32(&c) : 0;
-	uint32_t word = cursor_u32(&c);
-	bool is_bl = file->machine == EM_AARCH64 && word >> 26 == 0x25;
-
-	return is_bl ? after - size + (int32_t)(word << 6) / 16 : 0;
-}
 
 /* NULL unless @address is in folded code whose name was handed out. */
 static const struct symbol *shown_as_folded(const struct dso_state *state, uint64_t address)
@@ -63,7 +49,7 @@ struct perch_error *dso_study_call(struct dso *dso, uint64_t offset)
 	    !elf_file_address_of(state->files.binary, offset, &address) ||
 	    shown_as_folded(state, address))
 		return NULL;
-	uint64_t target = call_target(state->files.binary, address + 1);
+	uint64_t target = elf_branch_target(state->files.binary, address + 1, FLOW_CALL);
 	const struct symbol *code = shown_as_folded(state, target);
 
 	if (!code)

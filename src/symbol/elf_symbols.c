@@ -69,23 +69,22 @@ static bool is_wanted(const GElf_Sym *symbol, const struct home *home)
 }
 
 /* $x, $d and the like only tell code from data. */
-static bool is_mapping_symbol(const struct elf_file *file, const char *name)
+static bool is_mapping_symbol(const struct arch *arch, const char *name)
 {
 	if (name[0] != '$' || !name[1] || !strchr("adtx", name[1]))
 		return false;
-	return file->machine == EM_RISCV ||
-	       ((file->machine == EM_ARM || file->machine == EM_AARCH64) &&
-		(!name[2] || name[2] == '.'));
+	return arch->mapping_symbols == MAPPING_SYMBOLS_SUFFIXED ||
+	       (arch->mapping_symbols == MAPPING_SYMBOLS_DOTTED && (!name[2] || name[2] == '.'));
 }
 
-static struct table_entry entry_of(const struct elf_file *file, const GElf_Sym *symbol,
+static struct table_entry entry_of(const struct arch *arch, const GElf_Sym *symbol,
 				   const struct home *home, const char *name)
 {
 	unsigned type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
 	uint64_t start = home->base + symbol->st_value;
 
-	if (file->machine == EM_ARM && type == STT_FUNC)
-		start &= ~1ULL; /* that bit marks Thumb code */
+	if (arch->has_thumb_bit && type == STT_FUNC)
+		start &= ~1ULL;
 	uint64_t size = symbol->st_size ?: home->end - MIN(start, home->end);
 
 	return (struct table_entry){
@@ -153,6 +152,7 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 				    struct table *table)
 {
 	HOLD(&file->lock);
+	const struct arch *arch = arch_from_elf(file->machine);
 	AUTO(vec_release) struct homes homes = {};
 	GElf_Shdr header = {};
 	Elf_Data *data = elf_file_table(file, find_by_type(file, section_type, &header));
@@ -186,9 +186,9 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 		const struct home *home = &homes.of.items[symbol.st_shndx];
 
 		if (!is_wanted(&symbol, home) ||
-		    (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && is_mapping_symbol(file, name)))
+		    (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && is_mapping_symbol(arch, name)))
 			continue;
-		struct table_entry entry = entry_of(file, &symbol, home, name);
+		struct table_entry entry = entry_of(arch, &symbol, home, name);
 		bool is_static = in_source_file && GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
 				 GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
 
@@ -196,4 +196,18 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 		TRY(vec_push(&table->entries, entry));
 	}
 	return NULL;
+}
+
+uint64_t elf_branch_target(const struct elf_file *file, uint64_t end, enum flow flow)
+{
+	const struct arch *arch = arch_from_elf(file->machine);
+	uint8_t size = arch->call_sizes[0];
+
+	if (!arch->shape)
+		return 0;
+	struct shape shape = arch->shape(elf_file_bytes_at(file, end - size, size));
+
+	if (shape.size != size || shape.flow != flow || shape_is_indirect(shape))
+		return 0;
+	return end - size + shape.distance;
 }

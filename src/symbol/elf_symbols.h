@@ -1,6 +1,7 @@
 /* symbol/elf_symbols.h: the symbols that an ELF file lists or implies. Names point into it. */
 #pragma once
 
+#include "arch/arch.h"
 #include "elf/file.h"
 #include "symbol/table.h"
 
@@ -14,3 +15,6 @@ MUST_USE struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct a
  */
 MUST_USE struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file,
 							 struct table *table);
+
+/* The target of the direct call or jump, as @flow says, that ends at the address @end; or 0. */
+uint64_t elf_branch_target(const struct elf_file *file, uint64_t end, enum flow flow);

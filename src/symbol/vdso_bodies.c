@@ -5,8 +5,6 @@
 #include "symbol/elf_symbols.h"
 
 enum {
-	JUMP = 0xe9,
-	JUMP_SIZE = 5,
 	LARGEST_ENTRY = 16, /* endbr64, a few moves, and the jump */
 	/* Version 1, and then 32-bit numbers; those of the table count from the header. */
 	USUAL_ENCODING = 0x3b031b01
@@ -32,25 +30,20 @@ static uint64_t end_of_function(const struct elf_section *index, uint64_t start)
 
 struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file, struct table *table)
 {
+	const struct arch *arch = arch_from_elf(file->machine);
 	AUTO(table_release) struct table bodies = {};
 	struct elf_section index;
 
-	if (file->machine != EM_X86_64 && file->machine != EM_386)
+	if (!arch->vdso_has_jump_stubs)
 		return NULL;
 	TRY(elf_file_section(file, ".eh_frame_hdr", &index));
 	vec_for_each(entry, &table->entries) {
-		if (entry->size < JUMP_SIZE || entry->size > LARGEST_ENTRY)
+		if (entry->size < arch->call_sizes[0] || entry->size > LARGEST_ENTRY)
 			continue;
-		uint64_t after = entry->start + entry->size;
-		struct span code = elf_file_bytes_at(file, after - JUMP_SIZE, JUMP_SIZE);
-		struct cursor c = cursor_over(code.data, code.size, HOST_IS_BIG_ENDIAN);
+		uint64_t start = elf_branch_target(file, entry->start + entry->size, FLOW_JUMP);
+		uint64_t end = start ? end_of_function(&index, start) : 0;
 
-		if (cursor_u8(&c) != JUMP)
-			continue;
-		uint64_t start = after + (int32_t)cursor_u32(&c),
-			 end = end_of_function(&index, start);
-
-		if (start && end > start && !table_find(table, start))
+		if (end > start && !table_find(table, start))
 			TRY(vec_push(&bodies.entries, (struct table_entry){ .start = start,
 									    .name = entry->name,
 									    .size = end - start,

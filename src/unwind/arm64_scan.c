@@ -1,5 +1,5 @@
 /* unwind/arm64_scan.c: follows arm64 instructions to a return. */
-#include "unwind/arm64_scan.h"
+#include "unwind/scanner.h"
 
 enum {
 	WORD = 8,
@@ -104,42 +104,6 @@ static bool follow_arithmetic(struct arm64_path *path, uint32_t instruction)
 	return (by_constant || by_scratch) && (instruction >> 5 & 31) == SP;
 }
 
-/* The distance of a conditional branch in instructions, or 0. */
-static int64_t side_branch(uint32_t instruction)
-{
-	if ((instruction & 0xff000000) == 0x54000000 || (instruction & 0x7e000000) == 0x34000000)
-		return signed_field(instruction, 5, 19);
-	return (instruction & 0x7e000000) == 0x36000000 ? signed_field(instruction, 5, 14) : 0;
-}
-
-uint32_t arm64_instruction_at(const struct machine_code *code, uint64_t offset)
-{
-	struct cursor c = cfi_cursor(code_at(code, offset, INSTRUCTION_SIZE));
-
-	return offset % INSTRUCTION_SIZE ? 0 : cursor_u32(&c);
-}
-
-struct control_transfer arm64_control(uint32_t instruction)
-{
-	/* br, blr and ret, with or without a signature */
-	static const enum flow by_register[] = { FLOW_JUMP, FLOW_CALL, FLOW_RETURN, FLOW_TRAP };
-	struct control_transfer control = { .size = INSTRUCTION_SIZE };
-
-	if ((instruction & 0x7c000000) == 0x14000000) {
-		control.flow = instruction >> 31 ? FLOW_CALL : FLOW_JUMP;
-		control.distance = signed_field(instruction, 0, 26) * INSTRUCTION_SIZE;
-	} else if (side_branch(instruction)) {
-		control.flow = FLOW_BRANCH;
-		control.distance = side_branch(instruction) * INSTRUCTION_SIZE;
-	} else if ((instruction & 0xfe9f0000) == 0xd61f0000) {
-		control.flow = by_register[instruction >> 21 & 3];
-		control.is_indirect = true;
-	} else if (!(instruction >> 16) || (instruction & 0xffe0001f) == 0xd4200000) {
-		control.flow = FLOW_TRAP;
-	}
-	return control;
-}
-
 struct arm64_search {
 	const struct machine_code *code;
 	struct visits visits;
@@ -148,27 +112,29 @@ struct arm64_search {
 static bool find_return(struct arm64_search *search, struct arm64_path *path)
 {
 	for (;;) {
-		uint32_t instruction = arm64_instruction_at(search->code, path->offset);
-		struct control_transfer control = arm64_control(instruction);
+		struct span bytes = code_at(search->code, path->offset, INSTRUCTION_SIZE);
+		struct shape shape = arch_arm64.shape(bytes);
+		struct cursor c = cfi_cursor(bytes);
+		uint32_t instruction = cursor_u32(&c);
 		struct arm64_path other = *path;
 
-		if (!visits_add(&search->visits, path->offset, control.flow))
+		if (!visits_add(&search->visits, path->offset, shape.flow))
 			return false;
-		if (control.flow == FLOW_RETURN)
+		if (shape.flow == FLOW_RETURN)
 			return !path->lost_link && path->sp >= 0;
-		if (control.flow == FLOW_TRAP ||
-		    (control.flow == FLOW_JUMP && control.is_indirect) ||
+		if (shape.flow == FLOW_TRAP ||
+		    (shape.flow == FLOW_JUMP && shape_is_indirect(shape)) ||
 		    !follow_arithmetic(path, instruction))
 			return false;
 		follow_transfer(path, instruction);
-		follow_scratch(path, instruction, control.flow);
+		follow_scratch(path, instruction, shape.flow);
 		/* A call that never returns runs into a function, which saves the lost link. */
 		if (path->lost_link && path->fates[1].is_saved != other.fates[1].is_saved)
 			return false;
-		path->lost_link |= control.flow == FLOW_CALL;
-		other.offset += control.distance;
-		path->offset += control.flow == FLOW_JUMP ? control.distance : INSTRUCTION_SIZE;
-		if (control.flow != FLOW_BRANCH)
+		path->lost_link |= shape.flow == FLOW_CALL;
+		other.offset += shape.distance;
+		path->offset += shape.flow == FLOW_JUMP ? shape.distance : INSTRUCTION_SIZE;
+		if (shape.flow != FLOW_BRANCH)
 			continue;
 		if (find_return(search, path))
 			return true;
@@ -176,7 +142,8 @@ static bool find_return(struct arm64_search *search, struct arm64_path *path)
 	}
 }
 
-bool arm64_scan_row(const struct machine_code *code, uint64_t offset, struct cfi_row *row)
+bool arm64_scan_row(const struct machine_code *code, uint64_t offset, UNUSED bool is_caller,
+		    struct cfi_row *row)
 {
 	struct arm64_search search = { .code = code };
 	struct arm64_path path = { .offset = offset - offset % INSTRUCTION_SIZE };

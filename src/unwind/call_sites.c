@@ -33,10 +33,10 @@ static bool find_extent(const struct dso_tables *tables, uint64_t offset, struct
 	return false;
 }
 
-struct call_site call_site_before(const struct dso_tables *tables, const struct unwind_arch *arch,
+struct call_site call_site_before(const struct dso_tables *tables, const struct arch *arch,
 				  uint64_t offset)
 {
-	struct control_transfer call;
+	struct shape call;
 	struct fde_extent next;
 	uint64_t address, target;
 
@@ -50,7 +50,7 @@ struct call_site call_site_before(const struct dso_tables *tables, const struct 
 							   ? CALL_PLANTED
 							   : CALL_NONE };
 	}
-	if (call.is_indirect ||
+	if (shape_is_indirect(call) ||
 	    !elf_file_address_of(tables->binary, offset - call.size, &address) ||
 	    !elf_file_offset_of(tables->binary, address + call.distance, &target))
 		return (struct call_site){ .kind = CALL_INDIRECT };
@@ -65,14 +65,14 @@ bool call_enters(const struct dso_tables *tables, uint64_t target, uint64_t offs
 }
 
 /* A jump through a register is a switch, unless the function has undone its frame by then. */
-static bool may_be_tail_call(const struct unwind_arch *arch, const struct fde_extent *extent,
+static bool may_be_tail_call(const struct arch *arch, const struct fde_extent *extent,
 			     uint64_t within)
 {
 	struct cfi_row row;
 
-	return !row_find(extent->table, extent->address + within, &row) ||
+	return !cfi_row_find(extent->table, extent->address + within, &row) ||
 	       row.cfa.kind != RECOVER_REGISTER ||
-	       (row.cfa.column == arch->sp && row.cfa.offset <= sizeof(uint64_t));
+	       (row.cfa.column == arch->unwind.sp && row.cfa.offset <= sizeof(uint64_t));
 }
 
 /* The functions that a call may come to by jumps alone. */
@@ -91,8 +91,8 @@ static bool reach_add(struct reach *reach, const struct dso_tables *tables, uint
 	       find_extent(tables, offset, &reach->functions[reach->count++]);
 }
 
-bool call_can_lead_to(const struct dso_tables *tables, const struct unwind_arch *arch,
-		      uint64_t target, uint64_t callee)
+bool call_can_lead_to(const struct dso_tables *tables, const struct arch *arch, uint64_t target,
+		      uint64_t callee)
 {
 	struct reach reach = {};
 
@@ -100,34 +100,35 @@ bool call_can_lead_to(const struct dso_tables *tables, const struct unwind_arch 
 		return true;
 	for (size_t i = 0; i < reach.count; i++) {
 		const struct fde_extent *function = &reach.functions[i];
-		struct control_transfer next = {};
+		struct shape next = {};
 
 		if (callee - function->offset < function->size || function->size > LARGEST_FUNCTION)
 			return true;
 		for (uint64_t at = 0; at < function->size; at += next.size) {
-			next = control_at(arch, &tables->code, function->offset + at);
+			next = shape_at(arch, &tables->code, function->offset + at);
 			if (!next.size)
 				return true;
-			if (next.flow != FLOW_JUMP && next.flow != FLOW_BRANCH)
+			if (!flow_is_jump(next.flow))
 				continue;
-			if (next.is_indirect ? may_be_tail_call(arch, function, at)
-					     : !reach_add(&reach, tables,
-							  function->offset + at + next.distance))
+			if (shape_is_indirect(next)
+				    ? may_be_tail_call(arch, function, at)
+				    : !reach_add(&reach, tables,
+						 function->offset + at + next.distance))
 				return true;
 		}
 	}
 	return false;
 }
 
-bool call_is_in(const struct dso_tables *tables, const struct unwind_arch *arch,
+bool call_is_in(const struct dso_tables *tables, const struct arch *arch,
 		const struct symbol *caller, const struct symbol *callee)
 {
-	struct control_transfer next = { .size = 1 };
+	struct shape next = { .size = 1 };
 
 	for (uint64_t at = 0; next.size && at < MIN(caller->size, LARGEST_FUNCTION);
 	     at += next.size) {
-		next = control_at(arch, &tables->code, caller->start + at);
-		if (next.flow == FLOW_CALL && !next.is_indirect &&
+		next = shape_at(arch, &tables->code, caller->start + at);
+		if (next.flow == FLOW_CALL && !shape_is_indirect(next) &&
 		    caller->start + at + next.distance == callee->start)
 			return true;
 	}

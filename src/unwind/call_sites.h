@@ -9,16 +9,16 @@ struct call_site {
 };
 
 /* The call that would return to @offset. With no @tables, it is CALL_UNSEEN. */
-struct call_site call_site_before(const struct dso_tables *tables, const struct unwind_arch *arch,
+struct call_site call_site_before(const struct dso_tables *tables, const struct arch *arch,
 				  uint64_t offset);
 /*
  * False if the function at @target can come to @callee only by a further call. @callee is an
  * offset, or UINT64_MAX for code in another dso.
  */
-bool call_can_lead_to(const struct dso_tables *tables, const struct unwind_arch *arch,
-		      uint64_t target, uint64_t callee);
+bool call_can_lead_to(const struct dso_tables *tables, const struct arch *arch, uint64_t target,
+		      uint64_t callee);
 /* Whether the function at @target has call frame information that covers @offset. */
 bool call_enters(const struct dso_tables *tables, uint64_t target, uint64_t offset);
 /* Whether @caller has a direct call of @callee. Both are functions of the binary. */
-bool call_is_in(const struct dso_tables *tables, const struct unwind_arch *arch,
+bool call_is_in(const struct dso_tables *tables, const struct arch *arch,
 		const struct symbol *caller, const struct symbol *callee);

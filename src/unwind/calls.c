@@ -1,54 +1,37 @@
 /* unwind/calls.c: reads calls forwards and backwards. */
 #include "unwind/calls.h"
 
-#include "unwind/arm64_scan.h"
-#include "unwind/x86_decode.h"
-
-struct control_transfer control_at(const struct unwind_arch *arch, const struct machine_code *code,
-				   uint64_t offset)
+bool call_before(const struct arch *arch, const struct machine_code *code, uint64_t offset,
+		 struct shape *call)
 {
-	return arch == &unwind_arm64 ? arm64_control(arm64_instruction_at(code, offset))
-				     : x86_decode(code_at(code, offset, X86_LONGEST)).control;
-}
-
-bool call_before(const struct unwind_arch *arch, const struct machine_code *code, uint64_t offset,
-		 struct control_transfer *call)
-{
-	/* An x86 call of each size, less its prefixes. Any may be the end of a longer one. */
-	static const uint8_t sizes[] = { 5, 6, 7, 4, 3, 2 };
 	bool has_call = false;
 
-	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		struct control_transfer found = control_at(arch, code, offset - sizes[i]);
+	/* The bytes of any call may be the end of a longer one, so a direct call is preferred. */
+	for (const uint8_t *size = arch->call_sizes; *size; size++) {
+		struct shape found = shape_at(arch, code, offset - *size);
 
-		if (found.flow != FLOW_CALL || found.size != sizes[i] ||
-		    (!found.is_indirect &&
+		if (found.flow != FLOW_CALL || found.size != *size ||
+		    (!shape_is_indirect(found) &&
 		     offset - found.size + found.distance >= code->bytes.size))
 			continue;
-		if (!has_call || !found.is_indirect)
+		if (!has_call || !shape_is_indirect(found))
 			*call = found;
 		has_call = true;
 	}
 	return has_call;
 }
 
-bool call_starts_thread(const struct unwind_arch *arch, const struct machine_code *code,
-			uint64_t offset)
+bool call_starts_thread(const struct arch *arch, const struct machine_code *code, uint64_t offset)
 {
-	/* mov $60, %al or %eax; syscall, and mov x8, #93; svc #0 */
-	static const struct span exits[] = {
-		{ (const uint8_t *)"\xb0\x3c\x0f\x05", 4 },
-		{ (const uint8_t *)"\xb8\x3c\0\0\0\x0f\x05", 7 },
-		{ (const uint8_t *)"\xa8\x0b\x80\xd2\x01\0\0\xd4", 8 },
-	};
+	const struct span *exits = arch->unwind.thread_exits;
 	const size_t reach = 16;
 	struct span after = code_at(code, offset, reach);
-	struct control_transfer call;
+	struct shape call;
 
-	if (!after.size || !call_before(arch, code, offset, &call) || !call.is_indirect)
+	if (!after.size || !call_before(arch, code, offset, &call) || !shape_is_indirect(call))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(exits); i++)
-		if (memmem(after.data, after.size, exits[i].data, exits[i].size))
+	for (size_t i = 0; i < COUNT_OF(arch->unwind.thread_exits); i++)
+		if (exits[i].size && memmem(after.data, after.size, exits[i].data, exits[i].size))
 			return true;
-	return control_at(arch, code, offset).flow == FLOW_TRAP;
+	return shape_at(arch, code, offset).flow == FLOW_TRAP;
 }

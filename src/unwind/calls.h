@@ -2,16 +2,12 @@
 #pragma once
 
 #include "unwind/code.h"
-#include "unwind/state.h"
 
-struct control_transfer control_at(const struct unwind_arch *arch, const struct machine_code *code,
-				   uint64_t offset);
 /* Whether a call ends just before @offset. *@call is that call. */
-bool call_before(const struct unwind_arch *arch, const struct machine_code *code, uint64_t offset,
-		 struct control_transfer *call);
+bool call_before(const struct arch *arch, const struct machine_code *code, uint64_t offset,
+		 struct shape *call);
 /*
  * Whether the code at the return address @offset is how a thread or coroutine starts: it calls a
  * function by pointer, and then exits or traps.
  */
-bool call_starts_thread(const struct unwind_arch *arch, const struct machine_code *code,
-			uint64_t offset);
+bool call_starts_thread(const struct arch *arch, const struct machine_code *code, uint64_t offset);

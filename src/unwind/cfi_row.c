@@ -26,7 +26,7 @@ struct interpreter {
 /* Vector registers never lead to a caller. */
 static void set_column(struct interpreter *in, uint64_t column, struct recovery recovery)
 {
-	if (column < ROW_COLUMNS)
+	if (column < CFI_COLUMNS)
 		in->row->columns[column] = recovery;
 }
 
@@ -40,7 +40,7 @@ static void set_offset(struct interpreter *in, uint64_t column, enum recovery_ki
 
 static void restore_column(struct interpreter *in, uint64_t column)
 {
-	if (column < ROW_COLUMNS)
+	if (column < CFI_COLUMNS)
 		set_column(in, column,
 			   in->initial ? in->initial->columns[column] : (struct recovery){});
 }
@@ -56,7 +56,7 @@ static uint32_t read_column(struct cursor *c)
 {
 	uint64_t column = cursor_uleb(c);
 
-	return MIN(column, ROW_COLUMNS);
+	return MIN(column, CFI_COLUMNS);
 }
 
 /* The instructions whose first operand is a column. False for any other. */
@@ -192,11 +192,11 @@ static bool run_until(struct interpreter *in, struct span instructions, uint64_t
 	return !c.overrun;
 }
 
-bool row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row)
+bool cfi_row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row)
 {
 	struct interpreter in; /* not zeroed: the remembered rows are large */
 
-	if (!cfi_find(table, address, &in.entry) || in.entry.return_column >= ROW_COLUMNS)
+	if (!cfi_find(table, address, &in.entry) || in.entry.return_column >= CFI_COLUMNS)
 		return false;
 	in.table = table;
 	in.location = in.entry.start;

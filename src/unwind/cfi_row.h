@@ -5,7 +5,7 @@
 
 enum {
 	/* As DWARF counts: x86-64's last is the return address, 16; arm64 has sp 31, pc 32. */
-	ROW_COLUMNS = 33
+	CFI_COLUMNS = 33
 };
 
 enum recovery_kind {
@@ -27,10 +27,10 @@ struct recovery {
 
 struct cfi_row {
 	struct recovery cfa; /* the caller's sp: RECOVER_REGISTER or RECOVER_IS_EXPRESSION */
-	struct recovery columns[ROW_COLUMNS];
+	struct recovery columns[CFI_COLUMNS];
 	uint32_t return_column;
 	bool is_signal_frame; /* the "return address" is where the thread was interrupted */
 };
 
 /* False if no entry covers @address, or it cannot be understood. */
-bool row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row);
+bool cfi_row_find(const struct cfi_table *table, uint64_t address, struct cfi_row *row);

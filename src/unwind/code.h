@@ -1,27 +1,12 @@
 /* unwind/code.h: machine code, and where each of its instructions goes next. */
 #pragma once
 
+#include "arch/arch.h"
 #include "elf/image.h"
 
 struct machine_code {
 	struct span bytes;
 	struct image *image; /* that they must be fetched from; NULL if they are in memory */
-};
-
-enum flow {
-	FLOW_NEXT,
-	FLOW_CALL,
-	FLOW_JUMP,
-	FLOW_BRANCH, /* a jump on a condition */
-	FLOW_RETURN,
-	FLOW_TRAP, /* or no instruction at all */
-};
-
-struct control_transfer {
-	enum flow flow;
-	bool is_indirect;
-	uint8_t size;
-	int64_t distance; /* of a direct target, from the instruction's first byte */
 };
 
 static inline struct machine_code code_of_image(struct image *image)
@@ -40,27 +25,21 @@ static inline struct span code_at(const struct machine_code *code, uint64_t offs
 	return code->image ? image_fetch(code->image, part) : part;
 }
 
-enum {
-	MOST_JUMPS = 512,
-	MOST_INSTRUCTIONS = 8192
-};
-
-/* Where a scan has been, over all its paths. */
-struct visits {
-	uint64_t jumps[MOST_JUMPS];
-	size_t jump_count, instruction_count;
-};
-
-/* False if the scan has come round to this instruction again, or has gone on for too long. */
-static inline bool visits_add(struct visits *visits, uint64_t offset, enum flow flow)
+/* Of the instruction at @offset. */
+static inline struct shape shape_at(const struct arch *arch, const struct machine_code *code,
+				    uint64_t offset)
 {
-	if (flow != FLOW_JUMP && flow != FLOW_BRANCH)
-		return ++visits->instruction_count < MOST_INSTRUCTIONS;
-	for (size_t i = 0; i < visits->jump_count; i++)
-		if (visits->jumps[i] == offset)
-			return false;
-	if (visits->jump_count == MOST_JUMPS)
-		return false;
-	visits->jumps[visits->jump_count++] = offset;
-	return true;
+	if (arch->instruction_size && offset % arch->instruction_size)
+		return NO_INSTRUCTION;
+	return arch->shape(
+		code_at(code, offset, arch->instruction_size ?: ARCH_LONGEST_INSTRUCTION));
+}
+
+/* Whether the bytes from @offset are @wanted. False if that is empty. */
+static inline bool code_has(const struct machine_code *code, uint64_t offset, struct span wanted)
+{
+	struct span found = code_at(code, offset, wanted.size);
+
+	return wanted.size && found.size == wanted.size &&
+	       memcmp(found.data, wanted.data, wanted.size) == 0;
 }

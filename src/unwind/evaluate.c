@@ -46,7 +46,7 @@ static uint64_t offset_register(struct evaluation *e, uint64_t column)
 {
 	uint64_t value = 0;
 
-	if (column == ARM64_VG && e->state->arch == &unwind_arm64) {
+	if (column && column == e->state->arch->unwind.vector_length) {
 		e->state->needs_vector_words = true;
 		value = e->state->vector_words;
 		require(e, value);

@@ -3,23 +3,11 @@
 
 #include <endian.h>
 
+#include "arch/arch.h"
 #include "unwind/cfi_row.h"
 
-/* An architecture's DWARF register numbers. */
-struct unwind_arch {
-	uint16_t elf_machine;
-	uint8_t sp, fp, pc;
-	uint8_t return_column; /* the link register, if there is one, or else pc */
-};
-
-extern const struct unwind_arch unwind_x86_64, unwind_arm64;
-
-enum {
-	ARM64_VG = 46 /* to DWARF, and to the kernel */
-};
-
 struct unwind_state {
-	const struct unwind_arch *arch;
+	const struct arch *arch;
 	struct span stack;
 	uint64_t stack_start;  /* the address that the copy begins at */
 	uint64_t address_mask; /* takes the signature off a return address */
@@ -29,12 +17,12 @@ struct unwind_state {
 	uint64_t missed_address;
 	uint8_t vector_words; /* arm64's VG, the size of an SVE vector; 0 if it is unknown */
 	bool needs_vector_words;
-	uint64_t registers[ROW_COLUMNS];
+	uint64_t registers[CFI_COLUMNS];
 };
 
 static inline bool unwind_get(const struct unwind_state *state, uint64_t column, uint64_t *value)
 {
-	if (column >= ROW_COLUMNS || !(state->known >> column & 1))
+	if (column >= CFI_COLUMNS || !(state->known >> column & 1))
 		return false;
 	*value = state->registers[column];
 	return true;

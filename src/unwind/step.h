@@ -52,7 +52,7 @@ enum step_result {
 	STEP_FAILED, /* state->left_the_copy tells whether that is why */
 };
 
-struct rule rule_from_row(const struct unwind_arch *arch, const struct cfi_row *row);
+struct rule rule_from_row(const struct arch *arch, const struct cfi_row *row);
 /* For RULE_FROM_SP and RULE_FROM_FP. Afterwards only pc, sp and fp are known. */
 enum step_result step_by_rule(struct unwind_state *state, const struct rule *rule);
 enum step_result step_by_frame_pointer(struct unwind_state *state);

@@ -5,9 +5,8 @@
 #include "unwind/state.h"
 
 /* @offset is in @plt, the contents of a section. */
-void stub_plt_row(const struct unwind_arch *arch, struct span plt, uint64_t offset,
-		  struct cfi_row *row);
+void stub_plt_row(const struct arch *arch, struct span plt, uint64_t offset, struct cfi_row *row);
 
 /* Whether byte @offset of @code is in the call of rt_sigreturn, or is the byte before it. */
-bool stub_is_signal_return(const struct unwind_arch *arch, struct image *code, uint64_t offset);
-void stub_signal_row(const struct unwind_arch *arch, struct cfi_row *row);
+bool stub_is_signal_return(const struct arch *arch, struct image *code, uint64_t offset);
+void stub_signal_row(const struct arch *arch, struct cfi_row *row);

@@ -2,15 +2,13 @@
 #include "unwind/tables.h"
 
 #include "symbol/jit/jit.h"
-#include "unwind/arm64_scan.h"
 #include "unwind/calls.h"
 #include "unwind/runtimes.h"
+#include "unwind/scan.h"
 #include "unwind/stubs.h"
-#include "unwind/x86_scan.h"
 
 enum {
 	ENTRY_CODE_SIZE = 128, /* of a loader's _start, which often has no entry of its own */
-	SYSCALL_SIZE = 2,      /* on x86-64 */
 };
 
 static const char *const plt_names[] = { PLT_SECTIONS };
@@ -51,8 +49,7 @@ static struct perch_error *load_debug_frame(struct dso_tables *tables, struct ds
 	return cfi_table_index(&tables->debug_frame);
 }
 
-static struct perch_error *load(struct dso_tables *tables, const struct unwind_arch *arch,
-				struct dso *dso)
+static struct perch_error *load(struct dso_tables *tables, const struct arch *arch, struct dso *dso)
 {
 	struct elf_file *binary;
 
@@ -68,8 +65,8 @@ static struct perch_error *load(struct dso_tables *tables, const struct unwind_a
 	return load_eh_frame(binary, &tables->eh_frame);
 }
 
-static bool find_plt_row(const struct dso_tables *tables, const struct unwind_arch *arch,
-			 uint64_t address, struct cfi_row *row)
+static bool find_plt_row(const struct dso_tables *tables, const struct arch *arch, uint64_t address,
+			 struct cfi_row *row)
 {
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++) {
 		uint64_t within = address - tables->plts[i].address;
@@ -91,27 +88,25 @@ static bool is_entry_code(const struct dso_tables *tables, uint64_t address)
 }
 
 /* glibc ends clone()'s entry just before the system call, as the child must not use it. */
-static bool find_clone_row(const struct dso_tables *tables, const struct unwind_arch *arch,
-			   uint64_t address, struct cfi_row *row)
+static bool find_clone_row(const struct dso_tables *tables, const struct arch *arch,
+			   uint64_t offset, uint64_t address, struct cfi_row *row)
 {
-	struct span code = elf_file_bytes_at(tables->binary, address - SYSCALL_SIZE, SYSCALL_SIZE);
+	struct span syscall = arch->unwind.clone_syscall;
 
-	return arch == &unwind_x86_64 && code.size >= SYSCALL_SIZE &&
-	       memcmp(code.data, "\x0f\x05", SYSCALL_SIZE) == 0 &&
-	       row_find(&tables->eh_frame, address - SYSCALL_SIZE - 1, row);
+	return code_has(&tables->code, offset - syscall.size, syscall) &&
+	       cfi_row_find(&tables->eh_frame, address - syscall.size - 1, row);
 }
 
 /* For code that no table covers. A caller's @offset is the last byte of its call. */
-static void guess_rule(const struct unwind_arch *arch, const struct machine_code *code,
-		       uint64_t offset, bool is_caller, struct rule *rule, struct cfi_row *row)
+static void guess_rule(const struct arch *arch, const struct machine_code *code, uint64_t offset,
+		       bool is_caller, struct rule *rule, struct cfi_row *row)
 {
-	if (arch == &unwind_arm64 ? arm64_scan_row(code, offset, row)
-				  : x86_scan_row(code, offset + is_caller, is_caller, row))
+	if (scan_row(arch, code, offset, is_caller, row))
 		*rule = rule_from_row(arch, row);
 	rule->trust = TRUST_GUESS;
 }
 
-static struct perch_error *find_rule(struct dso_tables *tables, const struct unwind_arch *arch,
+static struct perch_error *find_rule(struct dso_tables *tables, const struct arch *arch,
 				     const struct code_place *place, struct rule *rule,
 				     struct cfi_row *row)
 {
@@ -119,7 +114,7 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct unw
 
 	if (!elf_file_address_of(tables->binary, offset, &address))
 		return NULL;
-	bool found = row_find(&tables->eh_frame, address, row) ||
+	bool found = cfi_row_find(&tables->eh_frame, address, row) ||
 		     find_plt_row(tables, arch, address, row);
 
 	/* Some arm64 kernels describe their trampoline as if it had been called, and Go does too.
@@ -130,13 +125,13 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct unw
 		stub_signal_row(arch, row);
 		found = true;
 	}
-	if (!found && find_clone_row(tables, arch, address, row)) {
+	if (!found && find_clone_row(tables, arch, offset, address, row)) {
 		*rule = (struct rule){ .kind = RULE_CLONE_ROW };
 		return NULL;
 	}
 	if (!found && !tables->has_sought_debug_frame)
 		TRY(load_debug_frame(tables, place->dso));
-	if (found || row_find(&tables->debug_frame, address, row))
+	if (found || cfi_row_find(&tables->debug_frame, address, row))
 		*rule = rule_from_row(arch, row);
 	else if (tables->binary->image->is_lost || tables->has_lost_debug_file)
 		*rule = (struct rule){ .kind = RULE_NONE };
@@ -150,9 +145,8 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct unw
 }
 
 /* A jitdump has each piece of code, and may give it a small .eh_frame of its own. */
-static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
-					 const struct code_place *place, struct rule *rule,
-					 struct cfi_row *row)
+static struct perch_error *find_jit_rule(const struct arch *arch, const struct code_place *place,
+					 struct rule *rule, struct cfi_row *row)
 {
 	const struct jit_code *code = dso_jit_code(place->dso, place->offset);
 
@@ -163,7 +157,7 @@ static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
 		.frames = { code->eh_frame, code->symbol.start + ROUND_UP(code->symbol.size, 8) }
 	};
 	TRY(cfi_table_index(&table));
-	if (row_find(&table, place->offset, row))
+	if (cfi_row_find(&table, place->offset, row))
 		*rule = rule_from_row(arch, row);
 	else
 		guess_rule(arch, &(struct machine_code){ .bytes = code->bytes },
@@ -171,7 +165,7 @@ static struct perch_error *find_jit_rule(const struct unwind_arch *arch,
 	return NULL;
 }
 
-struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct unwind_arch *arch,
+struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct arch *arch,
 				     struct dso *dso, struct dso_tables **tables)
 {
 	*tables = NULL;
@@ -189,7 +183,7 @@ struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct unw
 	return NULL;
 }
 
-struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct unwind_arch *arch,
+struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct arch *arch,
 				       const struct code_place *place, struct rule *rule,
 				       struct cfi_row *row)
 {

@@ -26,12 +26,10 @@ struct code_place {
 };
 
 /* *@tables is NULL unless @dso is a binary within reach. */
-MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all,
-					      const struct unwind_arch *arch, struct dso *dso,
-					      struct dso_tables **tables);
+MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct arch *arch,
+					      struct dso *dso, struct dso_tables **tables);
 /* The rule for @place, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
-MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all,
-						const struct unwind_arch *arch,
+MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct arch *arch,
 						const struct code_place *place, struct rule *rule,
 						struct cfi_row *row);
 void unwind_tables_release(struct unwind_tables *all);

@@ -1,7 +1,6 @@
 /* unwind/x86_scan.c: follows x86-64 instructions to a return. */
-#include "unwind/x86_scan.h"
-
-#include "unwind/x86_decode.h"
+#include "arch/x86_decode.h"
+#include "unwind/scanner.h"
 
 enum {
 	WORD = 8
@@ -157,7 +156,7 @@ static bool can_return(const struct x86_path *path)
  */
 static bool is_doubtful(const struct x86_path *path, const struct x86_instruction *end)
 {
-	return (end->control.is_indirect && !end->is_rip_relative) ||
+	return (end->shape.flow == FLOW_JUMP && end->shape.reference == REFERS_TO_NOTHING) ||
 	       (path->sp.base == path->sp_at_call.base &&
 		path->sp.offset <= path->sp_at_call.offset);
 }
@@ -166,9 +165,10 @@ static bool find_return(struct x86_search *search, struct x86_path *path)
 {
 	for (;;) {
 		struct x86_instruction in =
-			x86_decode(code_at(search->code, path->offset, X86_LONGEST));
-		enum flow flow = in.control.flow;
-		bool leaves = flow == FLOW_RETURN || (flow == FLOW_JUMP && in.control.is_indirect);
+			x86_decode(code_at(search->code, path->offset, ARCH_LONGEST_INSTRUCTION));
+		enum flow flow = in.shape.flow;
+		bool leaves =
+			flow == FLOW_RETURN || (flow == FLOW_JUMP && shape_is_indirect(in.shape));
 
 		if (!visits_add(&search->visits, path->offset, flow))
 			return false;
@@ -184,8 +184,8 @@ static bool find_return(struct x86_search *search, struct x86_path *path)
 
 		struct x86_path other = *path;
 
-		other.offset += in.control.distance;
-		path->offset += flow == FLOW_JUMP ? in.control.distance : in.control.size;
+		other.offset += in.shape.distance;
+		path->offset += flow == FLOW_JUMP ? in.shape.distance : in.shape.size;
 		if (flow != FLOW_BRANCH)
 			continue;
 		if (find_return(search, path))
@@ -194,15 +194,15 @@ static bool find_return(struct x86_search *search, struct x86_path *path)
 	}
 }
 
-bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool follows_call,
+bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool is_caller,
 		  struct cfi_row *row)
 {
-	const struct unwind_arch *arch = &unwind_x86_64;
+	const struct arch *arch = &arch_x86_64;
 	struct x86_search search = { .code = code };
-	struct x86_path path = { .offset = offset,
+	struct x86_path path = { .offset = offset + is_caller,
 				 .sp = { .base = FROM_SP },
 				 .fp = { .base = FROM_FP },
-				 .sp_at_call = { .base = follows_call ? FROM_SP : UNKNOWN } };
+				 .sp_at_call = { .base = is_caller ? FROM_SP : UNKNOWN } };
 
 	if (!find_return(&search, &path))
 		path = search.last_resort;
@@ -215,13 +215,15 @@ bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool follows
 
 	*row = (struct cfi_row){
 		.cfa = { .kind = RECOVER_REGISTER,
-			 .column = path.sp.base == FROM_SP ? arch->sp : arch->fp,
+			 .column = path.sp.base == FROM_SP ? arch->unwind.sp : arch->unwind.fp,
 			 .offset = cfa },
-		.return_column = arch->pc,
+		.return_column = arch->unwind.pc,
 	};
-	row->columns[arch->pc] = (struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
+	row->columns[arch->unwind.pc] =
+		(struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
 	if (path.fp_slot.base)
-		row->columns[arch->fp] = (struct recovery){ .kind = RECOVER_AT_OFFSET,
-							    .offset = path.fp_slot.offset - cfa };
+		row->columns[arch->unwind.fp] =
+			(struct recovery){ .kind = RECOVER_AT_OFFSET,
+					   .offset = path.fp_slot.offset - cfa };
 	return true;
 }

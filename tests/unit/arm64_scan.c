@@ -1,5 +1,5 @@
 /* Scans small arm64 functions from each instruction, and expects the frame that they have there. */
-#include "unwind/arm64_scan.h"
+#include "unwind/scan.h"
 
 #include "unit.h"
 
@@ -31,14 +31,14 @@ static void check(const struct instruction *code, size_t count)
 		struct machine_code all = code_of_image(image);
 		struct cfi_row row = {};
 
-		assert_int_equal(arm64_scan_row(&all, i * sizeof(uint32_t), &row),
+		assert_int_equal(scan_row(&arch_arm64, &all, i * sizeof(uint32_t), false, &row),
 				 code[i].frame_size != NO_ROW);
 		if (code[i].frame_size == NO_ROW)
 			continue;
-		assert_int_equal(row.cfa.column, unwind_arm64.sp);
+		assert_int_equal(row.cfa.column, arch_arm64.unwind.sp);
 		assert_int_equal(row.cfa.offset, code[i].frame_size);
-		assert_slot(&row.columns[unwind_arm64.fp], code[i].fp_slot);
-		assert_slot(&row.columns[unwind_arm64.return_column], code[i].lr_slot);
+		assert_slot(&row.columns[arch_arm64.unwind.fp], code[i].fp_slot);
+		assert_slot(&row.columns[arch_arm64.unwind.return_column], code[i].lr_slot);
 	}
 }
 

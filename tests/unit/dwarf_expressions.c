@@ -24,8 +24,7 @@
 /* Only register 7 is known, and points at a copy of ten bytes. */
 static bool evaluate(struct span code, const uint64_t *first, uint64_t *result)
 {
-	struct unwind_state state = { &unwind_x86_64, CODE(1, 2, 3, 4, 5, 6, 7, 8, 9, 0xfa),
-				      0x1000 };
+	struct unwind_state state = { &arch_x86_64, CODE(1, 2, 3, 4, 5, 6, 7, 8, 9, 0xfa), 0x1000 };
 
 	unwind_set(&state, 7, 0x1000);
 	return unwind_evaluate(code, &state, first, result);

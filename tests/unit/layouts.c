@@ -550,7 +550,7 @@ TEST(registers_have_the_kernels_numbers)
 	assert_string_equal(arch_register_name(arch_from_name("ppc64le"), 32), "nip");
 	assert_string_equal(arch_register_name(arch_from_name("s390x"), 33), "PC");
 	assert_null(arch_register_name(arch_from_name("vax"), 0));
-	assert_int_equal(arch_register_mask(ARCH_X86), 0xff0fff);
+	assert_int_equal(arch_x86_64.general_registers, 0xff0fff);
 }
 
 int main(void)

@@ -1,13 +1,13 @@
 /* Scans compiled x86-64 code from each instruction, and expects what its compiler's tables say. */
-#include "unwind/x86_scan.h"
+#include "unwind/scan.h"
 
 #include <dlfcn.h>
 #include <elf.h>
 
+#include "arch/x86_decode.h"
 #include "unit.h"
 #include "unwind/calls.h"
 #include "unwind/tables.h"
-#include "unwind/x86_decode.h"
 
 #define CODE(text) (&(struct machine_code){ { (const uint8_t *)(text), sizeof(text) - 1 } })
 
@@ -18,23 +18,24 @@ struct tally {
 static void scan_function(const struct dso_tables *tables, const struct cfi_entry *entry,
 			  struct tally *tally)
 {
-	const struct unwind_arch *arch = &unwind_x86_64;
-	struct control_transfer last = { .size = 1 };
+	const struct arch *arch = &arch_x86_64;
+	struct shape last = { .size = 1 };
 	uint64_t offset, at;
 
 	assert_true(elf_file_offset_of(tables->binary, entry->start, &offset));
 	for (at = 0; at < entry->size && last.size; at += last.size) {
 		struct x86_instruction in =
-			x86_decode(code_at(&tables->code, offset + at, X86_LONGEST));
+			x86_decode(code_at(&tables->code, offset + at, ARCH_LONGEST_INSTRUCTION));
 		bool is_padding = in.opcode == 0x90 || in.opcode == 0x11f;
 		struct cfi_row told, found;
 
 		/* What follows a call may be another branch, if that call never returns. */
 		if (!is_padding && last.flow != FLOW_CALL &&
-		    row_find(&tables->eh_frame, entry->start + at, &told) &&
+		    cfi_row_find(&tables->eh_frame, entry->start + at, &told) &&
 		    rule_from_row(arch, &told).kind == RULE_FROM_SP) {
-			bool has_row = x86_scan_row(&tables->code, offset + at, false, &found) &&
-				       found.cfa.column == arch->sp;
+			bool has_row =
+				scan_row(&arch_x86_64, &tables->code, offset + at, false, &found) &&
+				found.cfa.column == arch->unwind.sp;
 
 			tally->instructions++;
 			tally->agreed += has_row && found.cfa.offset == told.cfa.offset;
@@ -43,7 +44,7 @@ static void scan_function(const struct dso_tables *tables, const struct cfi_entr
 			tally->differed += has_row && found.cfa.offset != told.cfa.offset &&
 					   found.cfa.offset != sizeof(uint64_t);
 		}
-		last = in.control;
+		last = in.shape;
 	}
 	tally->functions++;
 	tally->misdecoded += at != entry->size;
@@ -62,7 +63,7 @@ TEST(the_c_library_scans_as_its_tables_say)
 	assert_true(dladdr(stdout, &library));
 	assert_ok(symbols_new(&(struct symbols_options){}, &symbols));
 	assert_ok(symbols_dso(symbols, &(struct dso_key){ DSO_FILE, library.dli_fname }, &dso));
-	assert_ok(unwind_tables_of(&all, &unwind_x86_64, dso, &tables));
+	assert_ok(unwind_tables_of(&all, &arch_x86_64, dso, &tables));
 	for (uint64_t address = 0; tables && address < tables->code.bytes.size; address += 8192)
 		if (cfi_find(&tables->eh_frame, address, &entry) && !entry.is_signal_frame)
 			scan_function(tables, &entry, &tally);
@@ -82,9 +83,9 @@ static void assert_frame(const struct machine_code *code, unsigned base, int siz
 {
 	struct cfi_row row;
 
-	assert_true(x86_scan_row(code, 0, false, &row));
+	assert_true(scan_row(&arch_x86_64, code, 0, false, &row));
 
-	struct rule rule = rule_from_row(&unwind_x86_64, &row);
+	struct rule rule = rule_from_row(&arch_x86_64, &row);
 
 	assert_int_equal(rule.kind, base);
 	assert_int_equal(rule.cfa_offset, size);
@@ -118,27 +119,27 @@ TEST(what_cannot_be_followed_gives_no_row)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(obstacles); i++)
-		assert_false(x86_scan_row(obstacles[i], 0, false, &(struct cfi_row){}));
+		assert_false(scan_row(&arch_x86_64, obstacles[i], 0, false, &(struct cfi_row){}));
 }
 
-static bool ends_in_call(const struct unwind_arch *arch, const struct machine_code *code)
+static bool ends_in_call(const struct arch *arch, const struct machine_code *code)
 {
-	return call_before(arch, code, code->bytes.size, &(struct control_transfer){});
+	return call_before(arch, code, code->bytes.size, &(struct shape){});
 }
 
 TEST(calls_are_known_from_behind)
 {
-	assert_true(ends_in_call(&unwind_x86_64, CODE("\xe8\xfb\xff\xff\xff")));
-	assert_true(ends_in_call(&unwind_x86_64, CODE("\x41\xff\xd1")));
-	assert_true(ends_in_call(&unwind_x86_64, CODE("\xff\x15\1\2\3\4")));
-	assert_true(ends_in_call(&unwind_x86_64, CODE("\x41\xff\x94\x24\1\2\3\4")));
-	assert_false(ends_in_call(&unwind_x86_64, CODE("\xe8\0\0\0\x40"))); /* of nothing */
-	assert_false(ends_in_call(&unwind_x86_64, CODE("\xff\xd0\xc3")));
-	assert_false(ends_in_call(&unwind_x86_64, CODE("\xff\xe0")));
-	assert_true(ends_in_call(&unwind_arm64, CODE("\0\0\0\x94")));	    /* bl */
-	assert_true(ends_in_call(&unwind_arm64, CODE("\x20\0\x3f\xd6")));   /* blr x1 */
-	assert_true(ends_in_call(&unwind_arm64, CODE("\x22\x08\x3f\xd7"))); /* blraa x1, x2 */
-	assert_false(ends_in_call(&unwind_arm64, CODE("\x20\0\x1f\xd6")));  /* br x1 */
+	assert_true(ends_in_call(&arch_x86_64, CODE("\xe8\xfb\xff\xff\xff")));
+	assert_true(ends_in_call(&arch_x86_64, CODE("\x41\xff\xd1")));
+	assert_true(ends_in_call(&arch_x86_64, CODE("\xff\x15\1\2\3\4")));
+	assert_true(ends_in_call(&arch_x86_64, CODE("\x41\xff\x94\x24\1\2\3\4")));
+	assert_false(ends_in_call(&arch_x86_64, CODE("\xe8\0\0\0\x40"))); /* of nothing */
+	assert_false(ends_in_call(&arch_x86_64, CODE("\xff\xd0\xc3")));
+	assert_false(ends_in_call(&arch_x86_64, CODE("\xff\xe0")));
+	assert_true(ends_in_call(&arch_arm64, CODE("\0\0\0\x94")));	  /* bl */
+	assert_true(ends_in_call(&arch_arm64, CODE("\x20\0\x3f\xd6")));	  /* blr x1 */
+	assert_true(ends_in_call(&arch_arm64, CODE("\x22\x08\x3f\xd7"))); /* blraa x1, x2 */
+	assert_false(ends_in_call(&arch_arm64, CODE("\x20\0\x1f\xd6")));  /* br x1 */
 }
 
 int main(void)

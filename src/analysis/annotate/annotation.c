@@ -42,7 +42,7 @@ static void link_jumps(struct annotation *annotation)
 		if (line->target_line < 0)
 			continue;
 		line->target_line = (ptrdiff_t)line_at(annotation, line->target_line);
-		annotation->lines.items[line->target_line].is_target |= line->flow == FLOW_JUMP;
+		annotation->lines.items[line->target_line].is_target |= flow_is_jump(line->flow);
 	}
 }
 
@@ -51,7 +51,6 @@ struct perch_error *annotation_build(struct annotation *annotation, struct annot
 				     const struct symbol *symbol)
 {
 	const struct hit_function *samples = hits_find(hits, symbol);
-	const char *arch_name = annotator->options.arch_name;
 	struct function_code code;
 
 	*annotation = (struct annotation){
@@ -61,7 +60,7 @@ struct perch_error *annotation_build(struct annotation *annotation, struct annot
 		NEED(arena_new(&annotation->arena, struct hit_count, hits->event_count));
 	if (samples)
 		hit_counts_add(annotation->counts, samples->counts, hits->event_count);
-	TRY(code_find(&code, dso, symbol, arch_name ? arch_from_name(arch_name) : arch_of_host()));
+	TRY(code_find(&code, dso, symbol, arch_from_name(annotator->options.arch_name)));
 	annotation->address = code.address;
 	annotation->why_no_code = code.why_not;
 	TRY(annotation_list_code(annotation, annotator, &code, samples));

@@ -34,7 +34,7 @@ struct annotation_line {
 	uint64_t address;	  /* as objdump has it */
 	uint64_t offset;	  /* from the function's start */
 	struct span bytes;
-	enum shape_flow flow;
+	enum flow flow;
 	ptrdiff_t target_line;	     /* where it leads within the function, or -1 */
 	const struct symbol *target; /* the other function of this dso that it leads to */
 	bool is_target;		     /* a jump leads here */

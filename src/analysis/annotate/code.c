@@ -19,13 +19,6 @@ static void find_jit_code(struct function_code *code)
 				"'node --perf-prof' and 'python -X perf_jit' do";
 }
 
-static enum arch arch_of_file(const struct elf_file *file)
-{
-	return file->machine == EM_X86_64    ? ARCH_X86
-	       : file->machine == EM_AARCH64 ? ARCH_ARM64
-					     : ARCH_OTHER;
-}
-
 static struct perch_error *find_file_code(struct function_code *code)
 {
 	uint64_t address;
@@ -39,7 +32,7 @@ static struct perch_error *find_file_code(struct function_code *code)
 		code->why_not = dso_why_no_binary(code->dso);
 		return NULL;
 	}
-	code->arch = arch_of_file(code->file);
+	code->arch = arch_from_elf(code->file->machine);
 	if (has_address)
 		code->bytes = elf_file_bytes_at(
 			code->file, address,
@@ -55,7 +48,7 @@ static struct perch_error *find_file_code(struct function_code *code)
 }
 
 struct perch_error *code_find(struct function_code *code, struct dso *dso,
-			      const struct symbol *symbol, enum arch recorded)
+			      const struct symbol *symbol, const struct arch *recorded)
 {
 	*code = (struct function_code){
 		.dso = dso, .symbol = symbol, .arch = recorded, .address = symbol->start
@@ -68,7 +61,7 @@ struct perch_error *code_find(struct function_code *code, struct dso *dso,
 		TRY(find_file_code(code));
 	if (code->why_not)
 		return NULL;
-	if (code->arch != ARCH_X86 && code->arch != ARCH_ARM64)
+	if (!code->arch->disassembly.comment_start)
 		code->why_not = "only x86-64 and arm64 code is disassembled";
 	else if (code->bytes.size > LARGEST_FUNCTION_MIB << 20)
 		code->why_not = TOO_LARGE(LARGEST_FUNCTION_MIB);

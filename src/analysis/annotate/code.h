@@ -9,7 +9,7 @@ struct function_code {
 	struct dso *dso;
 	const struct symbol *symbol;
 	struct elf_file *file; /* NULL for a JIT's code */
-	enum arch arch;
+	const struct arch *arch;
 	uint64_t address; /* of its start: as objdump has it, if that can be known */
 	struct span bytes;
 	const char *why_not; /* cause and remedy; NULL if it has bytes */
@@ -17,4 +17,4 @@ struct function_code {
 
 /* @recorded is the architecture of a JIT's code. */
 MUST_USE struct perch_error *code_find(struct function_code *code, struct dso *dso,
-				       const struct symbol *symbol, enum arch recorded);
+				       const struct symbol *symbol, const struct arch *recorded);

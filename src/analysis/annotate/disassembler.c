@@ -4,22 +4,15 @@
 
 #include "base/optional.h"
 
-#if CS_API_MAJOR >= 6
-#define CS_ARCH_ARM64 CS_ARCH_AARCH64
-#endif
-
 #define FUNCTIONS(X) X(cs_open) X(cs_option) X(cs_malloc) X(cs_disasm_iter) X(cs_free) X(cs_close)
-
-struct engine {
-	csh handle;
-	cs_insn *room;
-};
 
 struct disassembler {
 #define DECLARE(name) __typeof__(name) *(name);
 	FUNCTIONS(DECLARE)
 	bool intel_syntax;
-	struct engine x86, arm64;
+	const struct arch *arch; /* that @handle is open for, or NULL */
+	csh handle;
+	cs_insn *room;
 };
 
 struct perch_error *disassembler_new(bool intel_syntax, struct disassembler **made)
@@ -37,38 +30,39 @@ struct perch_error *disassembler_new(bool intel_syntax, struct disassembler **ma
 	return NULL;
 }
 
-static void stop(struct disassembler *d, struct engine *engine)
+static void stop(struct disassembler *d)
 {
-	if (engine->room)
-		d->cs_free(engine->room, 1);
-	if (engine->handle)
-		d->cs_close(&engine->handle);
+	if (d->room)
+		d->cs_free(TAKE(d->room), 1);
+	if (d->handle)
+		d->cs_close(&d->handle);
+	d->arch = NULL;
 }
 
 void disassembler_free(struct disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
-	stop(disassembler, &disassembler->x86);
-	stop(disassembler, &disassembler->arm64);
+	stop(disassembler);
 	free(disassembler);
 }
 
-static struct perch_error *start(struct disassembler *d, struct engine *engine, bool is_x86)
+static struct perch_error *start(struct disassembler *d, const struct arch *arch)
 {
-	stop(d, engine);
-	cs_err problem = d->cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64,
-				    is_x86 ? CS_MODE_64 : CS_MODE_LITTLE_ENDIAN, &engine->handle);
+	const struct arch_disassembly *how = &arch->disassembly;
 
-	if (!problem && is_x86 && !d->intel_syntax)
-		problem = d->cs_option(engine->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	stop(d);
+	cs_err problem = d->cs_open(how->capstone_arch, how->capstone_mode, &d->handle);
+
+	if (!problem && how->has_att_syntax && !d->intel_syntax)
+		problem = d->cs_option(d->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	if (problem == CS_ERR_MEM)
 		return error_no_memory();
 	if (problem)
 		return error_new("install a whole build of it",
-				 "this capstone cannot disassemble %s",
-				 is_x86 ? "x86-64" : "arm64");
-	engine->room = NEED(d->cs_malloc(engine->handle));
+				 "this capstone cannot disassemble %s", arch->name);
+	d->room = NEED(d->cs_malloc(d->handle));
+	d->arch = arch;
 	return NULL;
 }
 
@@ -82,25 +76,23 @@ static bool has_false_index(const cs_insn *insn)
 	       !strstr(insn->mnemonic, "gather") && !strstr(insn->mnemonic, "scatter");
 }
 
-struct perch_error *disassembler_read(struct disassembler *disassembler, enum arch arch,
+struct perch_error *disassembler_read(struct disassembler *disassembler, const struct arch *arch,
 				      struct span code, uint64_t address,
 				      struct instruction *instruction)
 {
-	bool is_x86 = arch == ARCH_X86;
-	struct engine *engine = is_x86 ? &disassembler->x86 : &disassembler->arm64;
-	struct shape shape = (is_x86 ? shape_of_x86_64 : shape_of_arm64)(code, address);
+	struct shape shape = arch->shape(code);
 	size_t left = shape.size;
 
-	if (!engine->room)
-		TRY(start(disassembler, engine, is_x86));
+	if (disassembler->arch != arch)
+		TRY(start(disassembler, arch));
 	*instruction = (struct instruction){ .shape = shape };
 	/* If it sees another length, it has taken a new instruction for an old one. */
 	if (left &&
-	    disassembler->cs_disasm_iter(engine->handle, &code.data, &left, &address,
-					 engine->room) &&
-	    !left && !has_false_index(engine->room))
+	    disassembler->cs_disasm_iter(disassembler->handle, &code.data, &left, &address,
+					 disassembler->room) &&
+	    !left && !has_false_index(disassembler->room))
 		*instruction = (struct instruction){ .shape = shape,
-						     .mnemonic = engine->room->mnemonic,
-						     .operands = engine->room->op_str };
+						     .mnemonic = disassembler->room->mnemonic,
+						     .operands = disassembler->room->op_str };
 	return NULL;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "arch/shape.h"
 #include "base/error.h"
 
 struct disassembler;
@@ -17,7 +16,7 @@ struct instruction {
 MUST_USE struct perch_error *disassembler_new(bool intel_syntax, struct disassembler **made);
 void disassembler_free(struct disassembler *disassembler);
 
-/* The first instruction of @code. @arch is ARCH_X86, for 64-bit code, or ARCH_ARM64. */
-MUST_USE struct perch_error *disassembler_read(struct disassembler *disassembler, enum arch arch,
-					       struct span code, uint64_t address,
-					       struct instruction *instruction);
+/* The first instruction of @code. @arch must be one whose code is disassembled. */
+MUST_USE struct perch_error *disassembler_read(struct disassembler *disassembler,
+					       const struct arch *arch, struct span code,
+					       uint64_t address, struct instruction *instruction);

@@ -51,7 +51,7 @@ static void print_as_bytes(struct sweep *sweep, struct span bytes)
 {
 	struct cursor c = cursor_over(bytes.data, bytes.size, HOST_IS_BIG_ENDIAN);
 
-	if (sweep->code->arch == ARCH_ARM64 && bytes.size == sizeof(uint32_t)) {
+	if (sweep->code->arch->instruction_size && bytes.size == sizeof(uint32_t)) {
 		output_printf(&sweep->text, "%-*s 0x%08x", MNEMONIC_WIDTH, ".inst", cursor_u32(&c));
 		return;
 	}
@@ -63,7 +63,7 @@ static void print_as_bytes(struct sweep *sweep, struct span bytes)
 static void start_comment(struct sweep *sweep)
 {
 	output_repeat(&sweep->text, ' ', MAX(COMMENT_COLUMN - (ptrdiff_t)sweep->text.size, 2));
-	output_text(&sweep->text, sweep->code->arch == ARCH_X86 ? "# " : "// ");
+	output_text(&sweep->text, sweep->code->arch->disassembly.comment_start);
 }
 
 static struct perch_error *print_instruction(struct sweep *sweep, const struct instruction *read,
@@ -90,10 +90,12 @@ static struct perch_error *print_instruction(struct sweep *sweep, const struct i
 		return NULL;
 	if (!replaces_operand)
 		start_comment(sweep);
-	TRY(referents_print(&sweep->annotator->referents, sweep->code, read->shape.referent, text,
+	TRY(referents_print(&sweep->annotator->referents, sweep->code,
+			    sweep->code->address + line->offset + read->shape.distance, text,
 			    &referent));
 	/* A jump through a variable leads wherever that points, which only the GOT tells. */
-	if (!read->shape.flow || (reference == REFERS_TO_DATA && !referent.is_through_got))
+	if ((line->flow != FLOW_CALL && !flow_is_jump(line->flow)) ||
+	    (reference == REFERS_TO_DATA && !referent.is_through_got))
 		return NULL;
 	if (referent.symbol == sweep->code->symbol)
 		line->target_line = (ptrdiff_t)referent.offset;
@@ -126,7 +128,7 @@ static struct perch_error *read_instruction(struct sweep *sweep, uint64_t offset
 	TRY(disassembler_read(sweep->annotator->disassembler, code->arch, rest,
 			      code->address + offset, read));
 	sweep->misfits += room < read->shape.size;
-	if (room < read->shape.size && code->arch == ARCH_X86 &&
+	if (room < read->shape.size && !code->arch->instruction_size &&
 	    code->dso->key.kind != DSO_KERNEL) {
 		*read = (struct instruction){ .shape.size = room };
 	} else if (!read->shape.size) {

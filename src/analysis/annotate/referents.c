@@ -59,7 +59,8 @@ static struct perch_error *read_slots(struct file_names *names, struct elf_file 
 		struct cursor symbol =
 			cursor_into(file, symbols.bytes, ELF64_R_SYM(info), sizeof(Elf64_Sym));
 		struct cursor name = cursor_into(file, strings.bytes, cursor_u32(&symbol), 1);
-		bool is_offset = ELF64_R_TYPE(info) == R_X86_64_TPOFF64;
+		bool is_offset =
+			ELF64_R_TYPE(info) == arch_from_elf(file->machine)->tls_offset_relocation;
 		struct got_slot slot = { cursor_string(&name), is_offset ? 0 : addend };
 
 		NEED(map_entry(&names->slots, address))->pointer =

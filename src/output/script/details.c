@@ -73,7 +73,8 @@ struct perch_error *details_print_before_frames(struct details *details, struct 
 	return NULL;
 }
 
-static void print_registers(struct output *out, const struct registers *registers, enum arch arch)
+static void print_registers(struct output *out, const struct registers *registers,
+			    const struct arch *arch)
 {
 	uint64_t value;
 

@@ -7,7 +7,7 @@
 struct details {
 	struct machine *machine;
 	const struct frame_options *frames;
-	enum arch arch;
+	const struct arch *arch;
 	size_t data_source_width; /* the widest so far */
 };
 

@@ -6,8 +6,7 @@ static struct perch_error *choose_output(struct digest *digest, struct recording
 	digest->output = recording;
 	vec_for_each(event, &recording->events)
 		digest->unwinds |= machine_can_unwind(&(*event)->attr);
-	digest->unwinds &=
-		!digest->options.keeps_raw_stacks && machine_unwinds_arch(arch_of_host());
+	digest->unwinds &= !digest->options.keeps_raw_stacks && arch_can_unwind(arch_of_host());
 	digest->rewrites = digest->unwinds || digest->options.times_waits;
 	if (!digest->rewrites)
 		return NULL;

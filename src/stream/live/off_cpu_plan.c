@@ -52,7 +52,7 @@ struct perch_error *off_cpu_plan(struct event_list *list, struct recorder_option
 		return error_new("leave one out", "--off-cpu cannot follow threads with %s",
 				 conflict);
 	if (!sampling->call_graph.method)
-		sampling->call_graph.method = machine_unwinds_arch(arch_of_host())
+		sampling->call_graph.method = arch_can_unwind(arch_of_host())
 						      ? CALL_GRAPH_DWARF
 						      : CALL_GRAPH_FRAME_POINTERS;
 	if (!sampling->has_clock) /* one that we can read too */

@@ -53,15 +53,19 @@ struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid,
 	return NULL;
 }
 
-void blocked_stack_lend(const struct blocked_stack *stack, struct sample *sample)
+void blocked_stack_lend(struct blocked_stack *stack, struct sample *sample)
 {
-	const unsigned sp_number = arch_of_host() == ARCH_ARM64 ? 31 : 7; /* pc's is the next */
+	const struct arch *host = arch_of_host();
+	unsigned sp = arch_sampled_number(host, host->unwind.sp);
+	unsigned pc = arch_sampled_number(host, host->unwind.pc);
 
+	stack->sampled[sp > pc] = stack->sp;
+	stack->sampled[sp < pc] = stack->pc;
 	sample->ip = stack->pc;
 	sample->user_registers =
 		(struct registers){ .abi = PERF_SAMPLE_REGS_ABI_64,
-				    .mask = 3ULL << sp_number,
-				    .values = { .items = &stack->sp, .count = 2 } };
+				    .mask = 1ULL << sp | 1ULL << pc,
+				    .values = { .items = stack->sampled, .count = 2 } };
 	sample->user_stack =
 		(struct user_stack){ { stack->copy.data, COPY_SIZE }, stack->copy.size };
 }

@@ -11,11 +11,12 @@ enum blocked_state {
 
 /* Only the program counter and the stack pointer can be had. A zeroed one is empty. */
 struct blocked_stack {
-	uint64_t sp, pc; /* side by side, as a sample has them */
+	uint64_t sp, pc;
+	uint64_t sampled[2]; /* the same, in the order that a sample has them */
 	struct bytes copy;
 };
 
 MUST_USE struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid,
 						int32_t tid, enum blocked_state *state);
 /* Gives @sample its registers and its copy of the stack. */
-void blocked_stack_lend(const struct blocked_stack *stack, struct sample *sample);
+void blocked_stack_lend(struct blocked_stack *stack, struct sample *sample);

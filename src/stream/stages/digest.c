@@ -23,7 +23,7 @@ static struct perch_error *mark_events(struct step *step)
 		machine_mark_unwound(&(*event)->attr, false);
 		has_stacks = true;
 	}
-	if (has_stacks && arch_name && !machine_unwinds_arch(arch_from_name(arch_name)))
+	if (has_stacks && arch_name && !arch_can_unwind(arch_from_name(arch_name)))
 		return error_new("leave out --unwind", "cannot unwind the stacks of %s", arch_name);
 	if (!has_stacks)
 		note(step->options->notes, NOTE_INFO,

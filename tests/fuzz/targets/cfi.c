@@ -13,7 +13,7 @@ static void step(struct dso *dso, uint64_t offset, void *tables)
 	struct elf_file *file;
 
 	must(dso_binary(dso, &file));
-	step_from(tables, file && file->machine == EM_AARCH64 ? &unwind_arm64 : &unwind_x86_64, dso,
+	step_from(tables, file && file->machine == EM_AARCH64 ? &arch_arm64 : &arch_x86_64, dso,
 		  offset);
 }
 

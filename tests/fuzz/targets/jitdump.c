@@ -27,7 +27,7 @@ static void ask(struct symbols *symbols, const char *path, const uint8_t *data, 
 
 		must(dso_jit_offset(dso, record.time, &offset, &expiry));
 		look_up(dso, offset);
-		step_from(&tables, i % 4 ? &unwind_x86_64 : &unwind_arm64, dso, offset);
+		step_from(&tables, i % 4 ? &arch_x86_64 : &arch_arm64, dso, offset);
 		if (is_last)
 			break;
 	}

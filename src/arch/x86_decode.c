@@ -1,8 +1,12 @@
-/* arch/shape_x86_64.c: prefixes, opcode maps, ModRM and immediates, in 64-bit mode. */
-#include "arch/shape.h"
+/* arch/x86_decode.c: prefixes, opcode maps, ModRM and immediates, in 64-bit mode. */
+#include "arch/x86_decode.h"
 
+/* Bits of a REX prefix. APX's REX2 has a second B, X and R, four bits higher. */
 enum {
-	LONGEST = 15
+	REX_B = 1,
+	REX_X = 2,
+	REX_R = 4,
+	REX_W = 8,
 };
 
 /*
@@ -49,11 +53,9 @@ static const char two_byte_forms[] = "mmmmx.....x.xm.B"
 
 struct decoding {
 	struct cursor c;
-	bool has_66, has_67, has_f2, is_wide;
-	bool is_one_byte;
-	uint8_t opcode, modrm;
-	bool is_relative; /* to the next instruction, by @distance */
-	int64_t distance;
+	bool has_66, has_67, has_f2;
+	uint8_t rex, map, opcode, modrm;
+	bool is_rip_relative;
 };
 
 static void read_prefixes(struct decoding *d)
@@ -64,7 +66,7 @@ static void read_prefixes(struct decoding *d)
 
 		if (form != 'p' && form != 'r')
 			return;
-		d->is_wide = form == 'r' && d->opcode & 8;
+		d->rex = form == 'r' ? d->opcode & 0xf : 0;
 		d->has_66 |= d->opcode == 0x66;
 		d->has_67 |= d->opcode == 0x67;
 		d->has_f2 |= d->opcode == 0xf2;
@@ -73,17 +75,19 @@ static void read_prefixes(struct decoding *d)
 
 static char read_escaped(struct decoding *d)
 {
+	d->map = 1;
 	d->opcode = cursor_u8(&d->c);
 	if (d->opcode == 0x38 || d->opcode == 0x3a) {
-		cursor_u8(&d->c);
-		return d->opcode == 0x38 ? 'm' : 'B';
+		d->map = d->opcode == 0x38 ? 2 : 3;
+		d->opcode = cursor_u8(&d->c);
+		return d->map == 2 ? 'm' : 'B';
 	}
 	if (d->opcode == 0x78 && (d->has_66 || d->has_f2)) /* EXTRQ, INSERTQ */
 		return 'W';
 	return two_byte_forms[d->opcode];
 }
 
-/* APX gives the old arithmetic a second home. */
+/* APX repeats the one-byte arithmetic opcodes in map 4 of EVEX. */
 static char promoted_form(uint8_t opcode)
 {
 	if (opcode == 0x24 || opcode == 0x2c) /* SHLD, SHRD */
@@ -99,7 +103,8 @@ static char read_vector(struct decoding *d, size_t size, uint8_t map_mask)
 	d->opcode = cursor_u8(&d->c);
 	if (!fields)
 		return 'x';
-	switch (map_mask ? fields[0] & map_mask : 1) {
+	d->map = map_mask ? fields[0] & map_mask : 1;
+	switch (d->map) {
 	case 1:
 		return d->opcode == 0x77 ? '.' : two_byte_forms[d->opcode] == 'B' ? 'B' : 'm';
 	case 2:
@@ -125,10 +130,10 @@ static char read_rex2(struct decoding *d)
 {
 	uint8_t fields = cursor_u8(&d->c);
 
-	d->is_wide = fields & 8;
-	d->is_one_byte = !(fields & 0x80);
+	d->rex = fields & 0x7f;
+	d->map = fields >> 7;
 	d->opcode = cursor_u8(&d->c);
-	return (d->is_one_byte ? one_byte_forms : two_byte_forms)[d->opcode];
+	return (d->map ? two_byte_forms : one_byte_forms)[d->opcode];
 }
 
 static char read_opcode(struct decoding *d)
@@ -146,26 +151,53 @@ static char read_opcode(struct decoding *d)
 		return read_vector(d, 3, 7);
 	if (d->opcode == 0xd5)
 		return read_rex2(d);
-	d->is_one_byte = true;
 	return one_byte_forms[d->opcode];
 }
 
-static void read_modrm(struct decoding *d)
+static bool has_modrm(char form)
 {
-	d->modrm = cursor_u8(&d->c);
-	unsigned mode = d->modrm >> 6, base = d->modrm & 7;
-
-	if (mode == 3)
-		return;
-	d->is_relative = mode == 0 && base == 5;
-	if (base == 4)
-		base = cursor_u8(&d->c) & 7;
-	if (mode == 1)
-		cursor_u8(&d->c);
-	else if (mode == 2 || base == 5)
-		d->distance = (int32_t)cursor_u32(&d->c);
+	return form == 'm' || form == 'B' || form == 'W' || form == 'Z' || form == 't' ||
+	       form == 'T';
 }
 
+static int64_t read_signed(struct cursor *c, size_t size)
+{
+	if (size == 1)
+		return (int8_t)cursor_u8(c);
+	if (size == 4)
+		return (int32_t)cursor_u32(c);
+	cursor_take(c, size, 1); /* no such number is a distance, or moves a stack pointer */
+	return 0;
+}
+
+/* The register in the low three bits of @field, which @rex_bit extends. */
+static uint8_t register_in(const struct decoding *d, unsigned field, unsigned rex_bit)
+{
+	return (field & 7) | (d->rex & rex_bit ? 8 : 0) | (d->rex >> 4 & rex_bit ? 16 : 0);
+}
+
+static void read_modrm(struct decoding *d, struct x86_instruction *in)
+{
+	d->modrm = cursor_u8(&d->c);
+	unsigned mode = d->modrm >> 6;
+
+	in->reg = register_in(d, d->modrm >> 3, REX_R);
+	if (mode == 3) {
+		in->rm = register_in(d, d->modrm, REX_B);
+		return;
+	}
+	bool has_sib = (d->modrm & 7) == X86_RSP;
+	uint8_t last = has_sib ? cursor_u8(&d->c) : d->modrm;
+	bool has_index = has_sib && register_in(d, last >> 3, REX_X) != X86_RSP;
+	bool has_base = mode || (last & 7) != X86_RBP;
+
+	if (has_base && !has_index)
+		in->base = register_in(d, last, REX_B);
+	d->is_rip_relative = !has_base && !has_sib;
+	in->displacement = read_signed(&d->c, mode == 2 || !has_base ? 4 : mode);
+}
+
+/* For the opcodes that share a byte, and are told apart by ModRM. */
 static unsigned extension_of(const struct decoding *d)
 {
 	return d->modrm >> 3 & 7;
@@ -173,22 +205,25 @@ static unsigned extension_of(const struct decoding *d)
 
 static size_t immediate_size(const struct decoding *d, char form)
 {
-	size_t z = d->has_66 && !d->is_wide ? 2 : 4;
+	size_t z = d->has_66 && !(d->rex & REX_W) ? 2 : 4;
 
 	switch (form) {
 	case 'b':
 	case 'B':
+	case 'j':
 		return 1;
 	case 'w':
 	case 'W':
 		return 2;
+	case 'J':
+		return 4;
 	case 'e':
 		return 3;
 	case 'z':
 	case 'Z':
 		return z;
 	case 'v':
-		return d->is_wide ? 8 : z;
+		return d->rex & REX_W ? 8 : z;
 	case 'o':
 		return d->has_67 ? 4 : 8;
 	case 't':
@@ -200,42 +235,53 @@ static size_t immediate_size(const struct decoding *d, char form)
 	}
 }
 
-static enum shape_flow flow_of(const struct decoding *d, bool is_direct)
+static enum flow flow_of(const struct decoding *d, uint16_t opcode, bool is_direct)
 {
-	if (is_direct)
-		return d->is_one_byte && d->opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP;
-	if (d->is_one_byte && (d->opcode == 0xc2 || d->opcode == 0xc3))
+	/* clang-format off */
+	switch (opcode) {
+	case 0xe8:
+		return FLOW_CALL;
+	case 0xe9: case 0xeb:
+		return FLOW_JUMP;
+	case 0xc2: case 0xc3:
 		return FLOW_RETURN;
-	if (!d->is_one_byte || d->opcode != 0xff)
-		return FLOW_ON;
-	return extension_of(d) / 2 == 1	  ? FLOW_CALL
-	       : extension_of(d) / 2 == 2 ? FLOW_JUMP
-					  : FLOW_ON;
+	case 0xca ... 0xcc: case 0xcf: case 0xf4: case 0x10b: case 0x1b9: case 0x1ff:
+		return FLOW_TRAP; /* far returns, int3, hlt, and the three ud instructions */
+	case 0xff:
+		return extension_of(d) == 2 ? FLOW_CALL : extension_of(d) == 4 ? FLOW_JUMP : FLOW_NEXT;
+	default:
+		return is_direct ? FLOW_BRANCH : FLOW_NEXT;
+	}
+	/* clang-format on */
 }
 
-struct shape shape_of_x86_64(struct span code, uint64_t address)
+struct x86_instruction x86_decode(struct span code)
 {
-	struct decoding d = { .c = cursor_over(code.data, MIN(code.size, LONGEST),
+	struct decoding d = { .c = cursor_over(code.data, MIN(code.size, ARCH_LONGEST_INSTRUCTION),
 					       HOST_IS_BIG_ENDIAN) };
 	char form = read_opcode(&d);
+	struct x86_instruction in = { .opcode = d.map << 8 | d.opcode,
+				      .is_wide = d.rex & REX_W,
+				      .reg = register_in(&d, d.opcode, REX_B),
+				      .rm = X86_NO_REGISTER,
+				      .base = X86_NO_REGISTER };
 
-	if (strchr("mBWZtT", form))
-		read_modrm(&d);
-	if (d.is_one_byte && d.opcode == 0xc7 && d.modrm == 0xf8 && !d.has_66) /* XBEGIN */
+	if (has_modrm(form))
+		read_modrm(&d, &in);
+	if (in.opcode == 0xc7 && d.modrm == 0xf8 && !d.has_66) /* XBEGIN */
 		form = 'J';
+	in.immediate = read_signed(&d.c, immediate_size(&d, form));
+	if (d.c.overrun || form == 'x' || form == 'p' || form == 'r')
+		return (struct x86_instruction){ .shape = NO_INSTRUCTION };
+
 	bool is_direct = form == 'j' || form == 'J';
-
-	if (is_direct)
-		d.distance = form == 'j' ? (int8_t)cursor_u8(&d.c) : (int32_t)cursor_u32(&d.c);
-	cursor_take(&d.c, immediate_size(&d, form), 1);
-	if (d.c.overrun || strchr("xpr", form))
-		return (struct shape){};
-
+	enum reference reference = d.is_rip_relative ? REFERS_TO_DATA : REFERS_TO_NOTHING;
 	uint8_t size = d.c.pos - code.data;
-	enum reference reference = d.is_relative ? REFERS_TO_DATA : REFERS_TO_NOTHING;
 
-	return (struct shape){ .size = size,
-			       .flow = flow_of(&d, is_direct),
-			       .reference = is_direct ? REFERS_TO_CODE : reference,
-			       .referent = address + size + d.distance };
+	in.shape =
+		(struct shape){ .size = size,
+				.flow = flow_of(&d, in.opcode, is_direct),
+				.reference = is_direct ? REFERS_TO_CODE : reference,
+				.distance = size + (is_direct ? in.immediate : in.displacement) };
+	return in;
 }
