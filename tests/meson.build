@@ -3,6 +3,7 @@ unit_tests = [
   'comparing',
   'dwarf_expressions',
   'event',
+  'json_and_tables',
   'layouts',
   'maps',
   'metric',

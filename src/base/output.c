@@ -1,7 +1,6 @@
 #include "base/output.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/file.h"
@@ -77,15 +76,15 @@ void output_hex(struct output *out, uint64_t value, int width, char pad)
 	put_number(out, value, 16, width, pad);
 }
 
-void output_printf(struct output *out, const char *format, ...)
+void output_vprintf(struct output *out, const char *format, va_list args)
 {
 	size_t size = 256;
-	va_list args;
+	va_list copy;
 
 	for (char *room; (room = output_reserve(out, size));) {
-		va_start(args, format);
-		int length = vsnprintf(room, size, format, args);
-		va_end(args);
+		va_copy(copy, args);
+		int length = vsnprintf(room, size, format, copy);
+		va_end(copy);
 		if (length < 0) {
 			out->os_code = errno;
 			return;
@@ -96,6 +95,15 @@ void output_printf(struct output *out, const char *format, ...)
 		}
 		size = (size_t)length + 1;
 	}
+}
+
+void output_printf(struct output *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	output_vprintf(out, format, args);
+	va_end(args);
 }
 
 void output_name(struct output *out, const char *name, int width)
@@ -111,24 +119,4 @@ void output_name(struct output *out, const char *name, int width)
 		out->size += length;
 	}
 	output_repeat(out, ' ', -width - length);
-}
-
-void output_json_string(struct output *out, const char *text)
-{
-	output_char(out, '"');
-	for (const char *end = text + strlen(text); text < end;) {
-		size_t length = text_utf8_length(text, end - text);
-		uint8_t first = *text;
-
-		if (!length)
-			output_text(out, "\\ufffd");
-		else if (first == '"' || first == '\\')
-			output_printf(out, "\\%c", first);
-		else if (text_is_control(text, length))
-			output_printf(out, "\\u%04x", (uint8_t)text[length - 1]);
-		else
-			output_bytes(out, text, length);
-		text += MAX(length, 1);
-	}
-	output_char(out, '"');
 }

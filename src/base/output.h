@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -14,9 +15,9 @@ enum {
 };
 
 struct output {
-	int fd;	     /* not owned */
-	int os_code; /* of the first failure */
-	char *data;  /* the text not yet written; all of it, in memory. No NUL ends it. */
+	int fd;	     /* not owned; or OUTPUT_TO_MEMORY */
+	int os_code; /* the errno of the first failure, or 0 */
+	char *data;  /* the text not yet written, so all of it if to memory. No NUL ends it. */
 	size_t size, capacity;
 };
 
@@ -30,6 +31,7 @@ MUST_USE struct perch_error *output_flush(struct output *out);
 /* Does not flush. */
 void output_release(struct output *out);
 
+/* The slow path of output_reserve(). */
 bool output_make_room(struct output *out, size_t size);
 
 /* Room for @size bytes, or NULL on failure. Add what was used to out->size. */
@@ -66,11 +68,10 @@ void output_repeat(struct output *out, char c, ptrdiff_t count);
 void output_decimal(struct output *out, uint64_t value, int width, char pad);
 void output_hex(struct output *out, uint64_t value, int width, char pad);
 PRINTF(2, 3) void output_printf(struct output *out, const char *format, ...);
+PRINTF(2, 0) void output_vprintf(struct output *out, const char *format, va_list args);
 
 /*
  * A name from a recording, as %*s would print it, except that each byte of a control character
  * becomes '?', so that the name can neither drive a terminal nor break a line.
  */
 void output_name(struct output *out, const char *name, int width);
-/* A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD. */
-void output_json_string(struct output *out, const char *text);

@@ -1,9 +1,12 @@
-/* Prints the results of `stat --compare`. */
 #include "output/comparison.h"
 
 #include <math.h>
 
-#include "output/fields.h"
+#include "output/json.h"
+
+enum {
+	JSON_DECIMALS = 6
+};
 
 static const char *const verdict_names[] = {
 	[GATE_PASS] = "pass",
@@ -84,60 +87,63 @@ void comparison_print_text(struct output *out, const struct comparison *comparis
 	output_char(out, '\n');
 }
 
-static void print_change_fields(struct fields *line, const struct command_measure *measure)
+static void put_change(struct json *json, const struct command_measure *measure)
 {
 	const struct difference *difference = &measure->difference;
 
-	field_bare(line, "change", "%.6f", difference->change * measure->scale);
-	field_bare(line, "margin", "%.6f", difference->margin * measure->scale);
+	json_put_fixed(json, "change", difference->change * measure->scale, JSON_DECIMALS);
+	json_put_fixed(json, "margin", difference->margin * measure->scale, JSON_DECIMALS);
 	if (!isnan(difference->change_percent)) {
-		field_bare(line, "change-percent", "%.6f", difference->change_percent);
-		field_bare(line, "margin-percent", "%.6f", difference->margin_percent);
+		json_put_fixed(json, "change-percent", difference->change_percent, JSON_DECIMALS);
+		json_put_fixed(json, "margin-percent", difference->margin_percent, JSON_DECIMALS);
 	}
-	field_bare(line, "significant", "%s", difference->is_significant ? "true" : "false");
+	json_put_bool(json, "significant", difference->is_significant);
 }
 
-static void print_judgement_fields(struct fields *line, const struct judgement *judgement)
+static void put_judgement(struct json *json, const struct judgement *judgement)
 {
-	field_bare(line, "limit-percent", "%.6f", judgement->limit_percent);
+	json_put_fixed(json, "limit-percent", judgement->limit_percent, JSON_DECIMALS);
 	if (isfinite(judgement->low_percent))
-		field_bare(line, "low-percent", "%.6f", judgement->low_percent);
+		json_put_fixed(json, "low-percent", judgement->low_percent, JSON_DECIMALS);
 	if (isfinite(judgement->high_percent))
-		field_bare(line, "high-percent", "%.6f", judgement->high_percent);
-	field_text(line, "verdict", verdict_names[judgement->verdict]);
+		json_put_fixed(json, "high-percent", judgement->high_percent, JSON_DECIMALS);
+	json_put_string(json, "verdict", verdict_names[judgement->verdict]);
 }
 
-static void print_dso(struct output *out, const char *command,
-		      const struct command_measure *measure, double confidence)
+static void print_measure_json(struct output *out, const char *command,
+			       const struct command_measure *measure, double confidence)
 {
-	struct fields line = { .out = out };
+	struct json json = { .out = out, .spacing = JSON_AS_PERF_STAT };
 
-	field_text(&line, "command", command);
-	field_text(&line, "event", measure->name);
+	json_begin_object(&json, NULL);
+	json_put_string(&json, "command", command);
+	json_put_string(&json, "event", measure->name);
 	if (measure->cgroup)
-		field_text(&line, "cgroup", measure->cgroup);
-	field_text(&line, "unit", measure->unit);
+		json_put_string(&json, "cgroup", measure->cgroup);
+	json_put_string(&json, "unit", measure->unit);
 	if (absence_of(measure)) {
-		field_text(&line, "absent", absence_of(measure));
+		json_put_string(&json, "absent", absence_of(measure));
 	} else {
-		field_bare(&line, "runs", "%zu", measure->runs.count);
-		field_bare(&line, "mean", "%.6f", measure->runs.mean * measure->scale);
-		field_bare(&line, "stddev", "%.6f",
-			   statistic_deviation(&measure->runs) * measure->scale);
-		field_bare(&line, "pcnt-running", "%.2f", measure->percent_running);
+		json_put_unsigned(&json, "runs", measure->runs.count);
+		json_put_fixed(&json, "mean", measure->runs.mean * measure->scale, JSON_DECIMALS);
+		json_put_fixed(&json, "stddev",
+			       statistic_deviation(&measure->runs) * measure->scale, JSON_DECIMALS);
+		json_put_fixed(&json, "pcnt-running", measure->percent_running, 2);
 	}
 	if (measure->is_compared) {
-		print_change_fields(&line, measure);
-		field_bare(&line, "confidence", "%.2f", confidence);
+		put_change(&json, measure);
+		json_put_fixed(&json, "confidence", confidence, 2);
 	}
 	if (measure->judgement.verdict)
-		print_judgement_fields(&line, &measure->judgement);
-	fields_end(&line);
+		put_judgement(&json, &measure->judgement);
+	json_end_object(&json);
+	output_char(out, '\n');
 }
 
 void comparison_print_json(struct output *out, const struct comparison *comparison)
 {
 	vec_for_each(contender, &comparison->contenders)
 		vec_for_each(measure, &contender->measures)
-			print_dso(out, contender->command, measure, comparison->confidence);
+			print_measure_json(out, contender->command, measure,
+					   comparison->confidence);
 }

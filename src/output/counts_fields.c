@@ -11,10 +11,8 @@ enum {
 
 static struct fields start_line(const struct counts_page *page)
 {
-	return (struct fields){ .out = page->out,
-				.separator = page->style->format == COUNTS_CSV
-						     ? page->style->separator
-						     : NULL };
+	return fields_begin(page->out,
+			    page->style->format == COUNTS_CSV ? page->style->separator : NULL);
 }
 
 static void print_prefix(struct fields *line, const struct counts_page *page,
@@ -89,10 +87,10 @@ static void print_row(const struct counts_page *page, const struct counts_row *r
 static void print_heading(const struct counts_page *page, const struct metric_column *columns,
 			  size_t count)
 {
+	if (!columns || page->style->format != COUNTS_CSV)
+		return;
 	struct fields line = start_line(page);
 
-	if (!columns || !line.separator)
-		return;
 	if (*page->time)
 		field_text(&line, NULL, "time");
 	if (page->scope != SCOPE_GLOBAL)

@@ -5,228 +5,203 @@
 #include <stdio.h>
 
 #include "output/report_layout.h"
+#include "output/table.h"
 
 enum {
-	CELL_SIZE = 128, /* the longest is a formula of four 64-bit numbers */
+	FIGURE_SIZE = 128, /* the longest is a formula of four 64-bit numbers */
 	NUMBER_WIDTH = 14,
 	FORMULA_WIDTH = 70,
 	WIDEST_LAST_KEY = 60 /* a longer name pushes only its own row's figures out */
 };
 
-/* One side's part of a row. */
-struct diff_cell {
+/* The text of one figure, and what it is made from. Side 0 is the baseline's recording. */
+struct diff_figure {
 	const struct diff_style *style;
 	const struct diff_table *table;
 	const struct diff_row *row;
 	size_t side;
-	char text[CELL_SIZE];
+	char text[FIGURE_SIZE];
 };
 
-#define PUT(cell, ...) snprintf((cell)->text, CELL_SIZE, __VA_ARGS__)
+#define PUT(figure, ...) snprintf((figure)->text, FIGURE_SIZE, __VA_ARGS__)
 
 struct column_kind {
 	const char *heading;
 	size_t width;
-	void (*fill)(struct diff_cell *cell);
+	void (*fill)(struct diff_figure *figure);
 	bool is_coloured;
 };
 
-/* Has a kind or a key. */
+/* Where a column's cells come from: a figure of one side, or a sort key. */
 struct diff_column {
-	const struct column_kind *kind;
-	const struct key *key;
-	size_t position; /* of the side, or of the key */
-	const char *heading;
-	size_t width;
+	const struct column_kind *kind; /* NULL for a key */
+	size_t position;		/* of the side, or of the key */
 };
 
-struct layout {
+struct diff_layout {
 	const struct diff_style *style;
 	const struct diff_table *table;
 	VEC(struct diff_column) columns;
+	struct output_table text;
 	struct arena arena;
 };
 
-static void layout_release(struct layout *layout)
+static void layout_release(struct diff_layout *layout)
 {
 	vec_release(&layout->columns);
+	output_table_release(&layout->text);
 	arena_release(&layout->arena);
 }
 
-static struct diff_count before_of(const struct diff_cell *cell)
+static struct diff_count before_of(const struct diff_figure *figure)
 {
-	return cell->row->counts[0];
+	return figure->row->counts[0];
 }
 
-static struct diff_count after_of(const struct diff_cell *cell)
+static struct diff_count after_of(const struct diff_figure *figure)
 {
-	return cell->row->counts[cell->side];
+	return figure->row->counts[figure->side];
 }
 
-static void fill_baseline(struct diff_cell *cell)
+static void fill_baseline(struct diff_figure *figure)
 {
-	if (before_of(cell).samples)
-		PUT(cell, cell->style->separator ? "%.2f" : "%.2f%%",
-		    diff_share(cell->table, cell->row, 0));
+	if (before_of(figure).samples)
+		PUT(figure, figure->style->separator ? "%.2f" : "%.2f%%",
+		    diff_share(figure->table, figure->row, 0));
 }
 
-static void fill_period(struct diff_cell *cell)
+static void fill_period(struct diff_figure *figure)
 {
-	PUT(cell, "%" PRIu64, after_of(cell).period);
+	PUT(figure, "%" PRIu64, after_of(figure).period);
 }
 
-static void fill_value(struct diff_cell *cell)
+static void fill_value(struct diff_figure *figure)
 {
-	const struct diff_rule *rule = &cell->style->rule;
-	long double value = diff_value(rule, cell->table, cell->row, cell->side);
+	const struct diff_rule *rule = &figure->style->rule;
+	long double value = diff_value(rule, figure->table, figure->row, figure->side);
 
 	if (isnan(value))
-		PUT(cell, "N/A");
+		PUT(figure, "N/A");
 	else if (rule->method == DIFF_RATIO)
-		PUT(cell, "%*.6Lf", NUMBER_WIDTH, value);
+		PUT(figure, "%*.6Lf", NUMBER_WIDTH, value);
 	else if (rule->method == DIFF_WEIGHTED)
-		PUT(cell, "%*.0Lf", NUMBER_WIDTH, value);
+		PUT(figure, "%*.0Lf", NUMBER_WIDTH, value);
 	else
-		PUT(cell, "%+.2Lf%%", value);
+		PUT(figure, "%+.2Lf%%", value);
 }
 
-static void fill_formula(struct diff_cell *cell)
+static void fill_formula(struct diff_figure *figure)
 {
-	const struct diff_rule *rule = &cell->style->rule;
-	const struct diff_total *totals = cell->table->totals;
-	uint64_t before = before_of(cell).period, after = after_of(cell).period;
+	const struct diff_rule *rule = &figure->style->rule;
+	const struct diff_total *totals = figure->table->totals;
+	uint64_t before = before_of(figure).period, after = after_of(figure).period;
 
 	if (rule->method == DIFF_RATIO)
-		PUT(cell, "%" PRIu64 " / %" PRIu64, after, before);
+		PUT(figure, "%" PRIu64 " / %" PRIu64, after, before);
 	else if (rule->method == DIFF_WEIGHTED)
-		PUT(cell, "(%" PRIu64 " * %" PRId64 ") - (%" PRIu64 " * %" PRId64 ")", after,
+		PUT(figure, "(%" PRIu64 " * %" PRId64 ") - (%" PRIu64 " * %" PRId64 ")", after,
 		    rule->weights[1], before, rule->weights[0]);
 	else
-		PUT(cell, "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64 ")",
-		    after, totals[cell->side].count.period, before, totals[0].count.period);
+		PUT(figure, "(%" PRIu64 " * 100 / %" PRIu64 ") - (%" PRIu64 " * 100 / %" PRIu64 ")",
+		    after, totals[figure->side].count.period, before, totals[0].count.period);
 }
 
-static void fill_change(struct diff_cell *cell)
+static void fill_change(struct diff_figure *figure)
 {
-	PUT(cell, "%+.0Lf", (long double)after_of(cell).period - before_of(cell).period);
+	PUT(figure, "%+.0Lf", (long double)after_of(figure).period - before_of(figure).period);
 }
 
-static void fill_growth(struct diff_cell *cell)
+static void fill_growth(struct diff_figure *figure)
 {
-	double before = (double)before_of(cell).period, after = (double)after_of(cell).period;
+	double before = (double)before_of(figure).period, after = (double)after_of(figure).period;
 
-	if (!before_of(cell).samples)
-		PUT(cell, "new");
-	else if (!after_of(cell).samples)
-		PUT(cell, "gone");
+	if (!before_of(figure).samples)
+		PUT(figure, "new");
+	else if (!after_of(figure).samples)
+		PUT(figure, "gone");
 	else if (before)
-		PUT(cell, "%+.1f%%", 100 * (after - before) / before);
+		PUT(figure, "%+.1f%%", 100 * (after - before) / before);
 }
 
-static struct diff_noise noise_of(const struct diff_cell *cell)
+static struct diff_noise noise_of(const struct diff_figure *figure)
 {
-	return diff_noise_of(cell->table, cell->side, before_of(cell), after_of(cell));
+	return diff_noise_of(figure->table, figure->side, before_of(figure), after_of(figure));
 }
 
-static void fill_noise(struct diff_cell *cell)
+static void fill_noise(struct diff_figure *figure)
 {
-	struct diff_noise noise = noise_of(cell);
+	struct diff_noise noise = noise_of(figure);
 
 	if (noise.explains_count)
-		PUT(cell, noise.explains_share ? "~" : "~count");
+		PUT(figure, noise.explains_share ? "~" : "~count");
 	else if (noise.explains_share)
-		PUT(cell, "~share");
+		PUT(figure, "~share");
 }
 
 static const struct column_kind
-	baseline_column = { .heading = "Baseline", .width = 0, .fill = fill_baseline },
+	baseline_column = { .heading = "Baseline", .fill = fill_baseline },
 	base_period_column = { .heading = "Base period",
 			       .width = NUMBER_WIDTH,
 			       .fill = fill_period },
 	formula_column = { .heading = "Formula", .width = FORMULA_WIDTH, .fill = fill_formula },
 	period_column = { .heading = "Period", .width = NUMBER_WIDTH, .fill = fill_period },
-	change_column = { .heading = "Change",
-			  .width = 0,
-			  .fill = fill_change,
-			  .is_coloured = true },
-	growth_column = { .heading = "Change %",
-			  .width = 0,
-			  .fill = fill_growth,
-			  .is_coloured = true },
-	noise_column = { .heading = "Noise", .width = 0, .fill = fill_noise };
+	change_column = { .heading = "Change", .fill = fill_change, .is_coloured = true },
+	growth_column = { .heading = "Change %", .fill = fill_growth, .is_coloured = true },
+	noise_column = { .heading = "Noise", .fill = fill_noise };
 
 static const struct column_kind value_columns[] = {
-	[DIFF_DELTA_ABS] = { "Delta Abs", 0, fill_value },
-	[DIFF_DELTA] = { "Delta", sizeof("+10.00%") - 1, fill_value },
-	[DIFF_RATIO] = { "Ratio", NUMBER_WIDTH, fill_value },
-	[DIFF_WEIGHTED] = { "Weighted diff", NUMBER_WIDTH, fill_value },
+	[DIFF_DELTA_ABS] = { .heading = "Delta Abs", .fill = fill_value },
+	[DIFF_DELTA] = { .heading = "Delta", .width = sizeof("+10.00%") - 1, .fill = fill_value },
+	[DIFF_RATIO] = { .heading = "Ratio", .width = NUMBER_WIDTH, .fill = fill_value },
+	[DIFF_WEIGHTED] = { .heading = "Weighted diff", .width = NUMBER_WIDTH, .fill = fill_value },
 };
 
-/* Fills @cell. A figure of a side that has nothing to compare is blank. */
-static const char *text_of(const struct layout *layout, const struct diff_column *column,
-			   const struct diff_row *row, struct diff_cell *cell)
-{
-	*cell = (struct diff_cell){
-		.style = layout->style, .table = layout->table, .row = row, .side = column->position
-	};
-	if (column->key)
-		return row->texts[column->position];
-	if (!cell->side || (layout->table->totals[cell->side].has_event &&
-			    (before_of(cell).samples || after_of(cell).samples)))
-		column->kind->fill(cell);
-	return cell->text;
-}
-
-static struct perch_error *add_column(struct layout *layout, struct diff_column column)
-{
-	struct diff_cell cell;
-
-	column.width = MAX(column.width, strlen(column.heading));
-	vec_for_each(row, &layout->table->rows) {
-		size_t width = strlen(text_of(layout, &column, row, &cell));
-
-		column.width = MAX(column.width, width);
-	}
-	return vec_push(&layout->columns, column);
-}
-
-static struct perch_error *add_figure(struct layout *layout, bool is_wanted,
+static struct perch_error *add_figure(struct diff_layout *layout, bool is_wanted,
 				      const struct column_kind *kind, size_t side)
 {
-	struct diff_column column = { .kind = kind,
-				      .key = NULL,
-				      .position = side,
-				      .heading = kind->heading,
-				      .width = kind->width };
+	struct table_column column = { .heading = kind->heading, .least_width = kind->width };
 
 	if (!is_wanted)
 		return NULL;
 	if (layout->table->side_count > 2)
 		column.heading = NEED(arena_printf(&layout->arena, "%s/%zu", kind->heading, side));
-	return add_column(layout, column);
+	output_table_add_columns(&layout->text, &column, 1);
+	return vec_push(&layout->columns, (struct diff_column){ .kind = kind, .position = side });
 }
 
 /* As in a report, a thread name or a binary that a filter fixes has no column. */
-static struct perch_error *add_keys(struct layout *layout, const struct report *report)
+static bool shows_key(const struct report *report, const struct key *key)
 {
-	struct key_list keys = layout->table->keys;
-	size_t figures = layout->columns.count;
+	return key->needs_symbols || !report_fixed_value(report, key);
+}
 
+/* If that would leave no key, the last one stays. */
+static struct perch_error *add_keys(struct diff_layout *layout, const struct report *report)
+{
+	const struct diff_style *style = layout->style;
+	struct key_list keys = layout->table->keys;
+	size_t last = keys.count - 1;
+
+	for (size_t i = 0; i < keys.count; i++)
+		last = shows_key(report, keys.keys[i]) ? i : last;
 	for (size_t i = 0; i < keys.count; i++) {
 		const struct key *key = keys.keys[i];
-		bool is_last_chance = i + 1 == keys.count && layout->columns.count == figures;
+		struct table_column column = { .heading = key->heading,
+					       .aligns_left = !key->aligns_right,
+					       .least_width = key->least_width };
 
-		if (is_last_chance || key->needs_symbols || !report_fixed_value(report, key))
-			TRY(add_column(layout, (struct diff_column){ .kind = NULL,
-								     .key = key,
-								     .position = i,
-								     .heading = key->heading,
-								     .width = key->least_width }));
+		if (i != last && !shows_key(report, key))
+			continue;
+		if (i == last && style->with_changes && !style->separator)
+			column.most_width = WIDEST_LAST_KEY;
+		layout->text.pads_last_cell = !style->with_changes && !key->is_ragged;
+		output_table_add_columns(&layout->text, &column, 1);
+		TRY(vec_push(&layout->columns, (struct diff_column){ .position = i }));
 	}
 	return NULL;
 }
 
-static struct perch_error *add_figures(struct layout *layout)
+static struct perch_error *add_figures(struct diff_layout *layout)
 {
 	const struct diff_style *style = layout->style;
 
@@ -241,12 +216,8 @@ static struct perch_error *add_figures(struct layout *layout)
 }
 
 /* They come last, so that perf's columns are where its parsers look. */
-static struct perch_error *add_changes(struct layout *layout)
+static struct perch_error *add_changes(struct diff_layout *layout)
 {
-	struct diff_column *last = &layout->columns.items[layout->columns.count - 1];
-
-	if (!layout->style->separator)
-		last->width = MIN(last->width, WIDEST_LAST_KEY);
 	for (size_t side = 1; side < layout->table->side_count; side++) {
 		TRY(add_figure(layout, true, &change_column, side));
 		TRY(add_figure(layout, true, &growth_column, side));
@@ -259,17 +230,17 @@ static void print_total(struct output *out, const struct diff_table *table, size
 {
 	struct diff_row row = { .counts = (struct diff_count[]){ table->totals[0].count,
 								 table->totals[side].count } };
-	struct diff_cell cell = { .row = &row, .side = 1 };
+	struct diff_figure figure = { .row = &row, .side = 1 };
 
-	output_printf(out, "%" PRIu64 " in %" PRIu64 " samples", after_of(&cell).period,
-		      after_of(&cell).samples);
+	output_printf(out, "%" PRIu64 " in %" PRIu64 " samples", after_of(&figure).period,
+		      after_of(&figure).samples);
 	if (!side)
 		return;
-	fill_growth(&cell);
+	fill_growth(&figure);
 	bool is_noise =
-		diff_noise_of(table, side, before_of(&cell), after_of(&cell)).explains_count;
+		diff_noise_of(table, side, before_of(&figure), after_of(&figure)).explains_count;
 
-	output_printf(out, " (%s%s)", cell.text, is_noise ? ", within noise" : "");
+	output_printf(out, " (%s%s)", figure.text, is_noise ? ", within noise" : "");
 }
 
 static void print_totals(struct output *out, const struct diff_table *table,
@@ -293,7 +264,7 @@ static void print_totals(struct output *out, const struct diff_table *table,
 			       : "# Noise: none from sampling, as every event was recorded.\n#\n");
 }
 
-static void print_title(struct output *out, const struct layout *layout,
+static void print_title(struct output *out, const struct diff_layout *layout,
 			const struct diff_side *sides)
 {
 	output_text(out, "# Event '");
@@ -312,85 +283,56 @@ static void print_title(struct output *out, const struct layout *layout,
 		print_totals(out, layout->table, sides);
 }
 
-static bool aligns_right(const struct diff_column *column)
-{
-	return !column->key || column->key->aligns_right;
-}
-
-static void print_headings(struct output *out, const struct layout *layout)
-{
-	const char *separator = layout->style->separator;
-
-	vec_for_each(column, &layout->columns) {
-		output_text(out, column == layout->columns.items ? "# " : separator ?: "  ");
-		output_name(out, column->heading,
-			    (aligns_right(column) ? 1 : -1) * (int)column->width);
-	}
-	output_char(out, '\n');
-	if (separator)
-		return;
-	vec_for_each(column, &layout->columns) {
-		output_text(out, column == layout->columns.items ? "# " : "  ");
-		output_repeat(out, '.', column->width);
-	}
-	output_text(out, "\n#\n");
-}
-
 /* Red for more, and green for less. */
-static const char *colour_of(const struct diff_column *column, const struct diff_cell *cell)
+static const char *colour_of(const struct diff_figure *figure)
 {
-	if (column->key || !column->kind->is_coloured || !cell->style->in_colour || !*cell->text ||
-	    after_of(cell).period == before_of(cell).period || noise_of(cell).explains_count)
+	if (!figure->style->in_colour || !*figure->text ||
+	    after_of(figure).period == before_of(figure).period || noise_of(figure).explains_count)
 		return NULL;
-	return after_of(cell).period > before_of(cell).period ? "\033[31m" : "\033[32m";
+	return after_of(figure).period > before_of(figure).period ? "\033[31m" : "\033[32m";
 }
 
-static void print_row(struct output *out, const struct layout *layout, const struct diff_row *row)
+/* A figure of a side that has nothing to compare is blank. */
+static void add_cell(struct diff_layout *layout, const struct diff_column *column,
+		     const struct diff_row *row)
 {
-	const char *separator = layout->style->separator;
-	size_t padding = 0;
-
-	vec_for_each(column, &layout->columns) {
-		struct diff_cell cell;
-		const char *text = text_of(layout, column, row, &cell);
-		const char *colour = colour_of(column, &cell);
-		size_t length = strlen(text);
-
-		output_repeat(out, ' ', padding);
-		if (!separator || column != layout->columns.items)
-			output_text(out, separator ?: "  ");
-		padding = column->width - MIN(length, column->width);
-		if (aligns_right(column) && (column->key || !separator)) {
-			output_repeat(out, ' ', padding);
-			padding = 0;
-		}
-		output_text(out, colour ?: "");
-		output_name(out, text, 0);
-		for (size_t i = 1; separator && column->key && !out->os_code && i <= length; i++)
-			if (out->data[out->size - i] == *separator)
-				out->data[out->size - i] = '.';
-		output_text(out, colour ? "\033[m" : "");
+	if (!column->kind) {
+		output_table_name(&layout->text, row->texts[column->position]);
+		return;
 	}
-	const struct key *last = layout->columns.items[layout->columns.count - 1].key;
+	struct diff_figure figure = {
+		.style = layout->style, .table = layout->table, .row = row, .side = column->position
+	};
 
-	output_repeat(out, ' ', last && !last->is_ragged ? padding : 0);
-	output_char(out, '\n');
+	if (!figure.side || (layout->table->totals[figure.side].has_event &&
+			     (before_of(&figure).samples || after_of(&figure).samples)))
+		column->kind->fill(&figure);
+	output_table_figure(&layout->text, "%s", figure.text);
+	if (column->kind->is_coloured)
+		output_table_colour(&layout->text, colour_of(&figure));
 }
 
 struct perch_error *diff_print(struct output *out, const struct diff_table *table,
 			       const struct diff_side *sides, const struct diff_style *style)
 {
-	AUTO(layout_release) struct layout layout = { .style = style, .table = table };
+	AUTO(layout_release)
+	struct diff_layout layout = {
+		.style = style,
+		.table = table,
+		.text = { .hides_headings = style->is_bare,
+			  .has_rule = true,
+			  .separator = style->separator },
+	};
 
 	TRY(add_figures(&layout));
 	TRY(add_keys(&layout, &sides->report));
 	if (style->with_changes)
 		TRY(add_changes(&layout));
-	if (!style->is_bare) {
-		print_title(out, &layout, sides);
-		print_headings(out, &layout);
-	}
 	vec_for_each(row, &table->rows)
-		print_row(out, &layout, row);
+		vec_for_each(column, &layout.columns)
+			add_cell(&layout, column, row);
+	if (!style->is_bare)
+		print_title(out, &layout, sides);
+	output_table_print(out, &layout.text);
 	return NULL;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "output/json.h"
 
 enum {
 	NAME_WIDTH = 50,
@@ -290,71 +291,68 @@ static void print_names(struct output *out, const struct event_listing *listing,
 	output_char(out, '\n');
 }
 
-struct json_field {
-	const char *key, *value;
-};
-
-/* Leaves out the fields that are not given. */
-static void print_object(struct output *out, bool is_first, const struct json_field *fields)
+/* Leaves out a member that is not given. */
+static void put_member(struct json *json, const char *key, const char *text)
 {
-	const char *separator = "";
-
-	output_text(out, is_first ? "\n{" : ",\n{");
-	for (; fields->key; fields++) {
-		if (!is_given(fields->value))
-			continue;
-		output_printf(out, "%s\n\t\"%s\": ", separator, fields->key);
-		output_json_string(out, fields->value);
-		separator = ",";
-	}
-	output_text(out, "\n}");
+	if (!is_given(text))
+		return;
+	json_break_line(json, "\t");
+	json_put_string(json, key, text);
 }
 
-static void print_json_event(struct output *out, bool is_first, const struct catalog_entry *entry)
+static void put_event(struct json *json, const struct catalog_entry *entry)
 {
-	struct output encoding = output_to(OUTPUT_TO_MEMORY);
+	AUTO(output_release) struct output encoding = output_to(OUTPUT_TO_MEMORY);
 
 	if (entry->terms)
 		output_printf(&encoding, "%s/%s/", entry->pmu, entry->terms);
 	output_char(&encoding, '\0');
-	out->os_code = out->os_code ?: encoding.os_code;
-	print_object(out, is_first,
-		     (struct json_field[]){ { "Unit", entry->pmu },
-					    { "Topic", topic_of(entry) },
-					    { "EventName", entry->name },
-					    { "EventAlias", entry->alias },
-					    { "ScaleUnit", entry->scale_unit },
-					    { "EventType", kind_of(entry)->type },
-					    { "Deprecated", entry->is_deprecated ? "1" : NULL },
-					    { "BriefDescription", entry->summary },
-					    { "PublicDescription", entry->description },
-					    { "Encoding", encoding.os_code ? NULL : encoding.data },
-					    {} });
-	output_release(&encoding);
+	json->out->os_code = json->out->os_code ?: encoding.os_code;
+	put_member(json, "Unit", entry->pmu);
+	put_member(json, "Topic", topic_of(entry));
+	put_member(json, "EventName", entry->name);
+	put_member(json, "EventAlias", entry->alias);
+	put_member(json, "ScaleUnit", entry->scale_unit);
+	put_member(json, "EventType", kind_of(entry)->type);
+	put_member(json, "Deprecated", entry->is_deprecated ? "1" : NULL);
+	put_member(json, "BriefDescription", entry->summary);
+	put_member(json, "PublicDescription", entry->description);
+	put_member(json, "Encoding", encoding.os_code ? NULL : encoding.data);
+}
+
+static void put_metric(struct json *json, const struct listed_metric *listed)
+{
+	const struct vendor_metric *metric = &listed->metric;
+
+	put_member(json, "MetricGroup", listed->group);
+	put_member(json, "MetricName", metric->name);
+	put_member(json, "MetricExpr", metric->expression);
+	put_member(json, "MetricThreshold", metric->threshold);
+	put_member(json, "ScaleUnit", metric->scale_unit);
+	put_member(json, "BriefDescription", metric->summary);
+	put_member(json, "PublicDescription", metric->description);
+	put_member(json, "Unit", metric->pmu);
 }
 
 static void print_json(struct output *out, const struct event_listing *listing)
 {
-	size_t printed = 0;
+	struct json json = { .out = out };
+	size_t event_count = listing->events.count;
 
-	output_char(out, '[');
-	vec_for_each(entry, &listing->events)
-		print_json_event(out, !printed++, entry);
-	vec_for_each(listed, &listing->metrics) {
-		const struct vendor_metric *metric = &listed->metric;
-
-		print_object(out, !printed++,
-			     (struct json_field[]){ { "MetricGroup", listed->group },
-						    { "MetricName", metric->name },
-						    { "MetricExpr", metric->expression },
-						    { "MetricThreshold", metric->threshold },
-						    { "ScaleUnit", metric->scale_unit },
-						    { "BriefDescription", metric->summary },
-						    { "PublicDescription", metric->description },
-						    { "Unit", metric->pmu },
-						    {} });
+	json_begin_array(&json, NULL);
+	for (size_t i = 0; i < event_count + listing->metrics.count; i++) {
+		json_break_line(&json, "");
+		json_begin_object(&json, NULL);
+		if (i < event_count)
+			put_event(&json, &listing->events.items[i]);
+		else
+			put_metric(&json, &listing->metrics.items[i - event_count]);
+		json_break_line(&json, "");
+		json_end_object(&json);
 	}
-	output_text(out, "\n]\n");
+	json_break_line(&json, "");
+	json_end_array(&json);
+	output_char(out, '\n');
 }
 
 void listing_print(struct output *out, struct event_listing *listing,

@@ -1,4 +1,3 @@
-/* Writes a line of named fields as CSV or JSON. */
 #include "output/fields.h"
 
 #include <float.h>
@@ -9,18 +8,18 @@ enum {
 	NUMBER_SIZE = DBL_MAX_10_EXP + 32
 };
 
-static void start_field(struct fields *line, const char *key)
+struct fields fields_begin(struct output *out, const char *separator)
 {
-	if (line->separator) {
-		output_text(line->out, line->count++ ? line->separator : "");
-		return;
-	}
-	output_text(line->out, line->count++ ? ", " : "{");
-	output_json_string(line->out, key);
-	output_text(line->out, " : ");
+	struct fields line = { .out = out,
+			       .separator = separator,
+			       .json = { .out = out, .spacing = JSON_AS_PERF_STAT } };
+
+	if (!separator)
+		json_begin_object(&line.json, NULL);
+	return line;
 }
 
-static void print_csv(const struct fields *line, const char *text)
+static void print_csv(struct fields *line, const char *text)
 {
 	AUTO(output_release) struct output masked = output_to(OUTPUT_TO_MEMORY);
 	size_t separator_size = strlen(line->separator);
@@ -31,6 +30,7 @@ static void print_csv(const struct fields *line, const char *text)
 		masked.size && (*masked.data == '"' ||
 				memmem(masked.data, masked.size, line->separator, separator_size));
 
+	output_text(line->out, line->count++ ? line->separator : "");
 	output_repeat(line->out, '"', is_quoted);
 	for (size_t i = 0; i < masked.size; i++)
 		output_repeat(line->out, masked.data[i],
@@ -40,11 +40,10 @@ static void print_csv(const struct fields *line, const char *text)
 
 void field_text(struct fields *line, const char *key, const char *text)
 {
-	start_field(line, key);
 	if (line->separator)
 		print_csv(line, text);
 	else
-		output_json_string(line->out, text);
+		json_put_string(&line->json, key, text);
 }
 
 void field_bare(struct fields *line, const char *key, const char *format, ...)
@@ -55,11 +54,10 @@ void field_bare(struct fields *line, const char *key, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	start_field(line, key);
 	if (line->separator)
 		print_csv(line, text);
 	else
-		output_text(line->out, text);
+		json_put_raw(&line->json, key, text);
 }
 
 void field_number(struct fields *line, const char *key, double value, int csv_decimals)
@@ -73,11 +71,12 @@ void field_number(struct fields *line, const char *key, double value, int csv_de
 void field_absent(struct fields *line)
 {
 	if (line->separator)
-		start_field(line, NULL);
+		print_csv(line, "");
 }
 
 void fields_end(struct fields *line)
 {
-	output_text(line->out, line->separator ? "\n" : line->count ? "}\n" : "{}\n");
-	line->count = 0;
+	if (!line->separator)
+		json_end_object(&line->json);
+	output_char(line->out, '\n');
 }

@@ -1,5 +1,6 @@
-/* output/findings.c: what doctor and test found, as text and as JSON. */
 #include "output/findings.h"
+
+#include "output/table.h"
 
 enum {
 	NAME_WIDTH = 20,
@@ -38,18 +39,17 @@ void finding_print(struct output *out, const struct finding *finding,
 void findings_print_json(struct output *out, const struct findings *findings,
 			 const struct findings_style *style)
 {
-	output_char(out, '[');
+	static const struct table_column columns[] = {
+		{ .key = "name" }, { .key = "status" }, { .key = "detail" }, { .key = "fix" }
+	};
+	AUTO(output_table_release) struct output_table table = {};
+
+	output_table_add_columns(&table, columns, COUNT_OF(columns));
 	vec_for_each(finding, &findings->all) {
-		output_printf(out, "%s\n  {\"name\": \"%s\", \"status\": \"%s\", \"detail\": ",
-			      finding == findings->all.items ? "" : ",", finding->name,
-			      style->words[finding->status]);
-		output_json_string(out, finding->detail);
-		output_text(out, ", \"fix\": ");
-		if (finding->remedy)
-			output_json_string(out, finding->remedy);
-		else
-			output_text(out, "null");
-		output_char(out, '}');
+		output_table_name(&table, finding->name);
+		output_table_name(&table, style->words[finding->status]);
+		output_table_name(&table, finding->detail);
+		output_table_name(&table, finding->remedy);
 	}
-	output_text(out, "\n]\n");
+	output_table_print_json(out, &table);
 }

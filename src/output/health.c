@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "output/json.h"
 #include "output/percent.h"
 
 static const struct {
@@ -67,52 +68,53 @@ void health_print(struct output *out, const struct health *health)
 		output_printf(out, "  %7" PRIu64 "  %s\n", cause->count, cause->text);
 }
 
-static void print_member(struct output *out, const char *key, const char *text)
+static void put_causes(struct json *json, const char *key, const struct health_finding *finding)
 {
-	output_printf(out, ", \"%s\": ", key);
-	if (text)
-		output_json_string(out, text);
-	else
-		output_text(out, "null");
-}
-
-/* Closes the array that the caller has opened. */
-static void print_causes_json(struct output *out, const struct health_finding *finding)
-{
+	json_begin_array(json, key);
 	vec_for_each(cause, &finding->causes) {
 		AUTO(memory_release) char *reason = strndup(cause->text, cause_length(cause));
 
-		if (!reason) {
-			out->os_code = error_out_of_memory.os_code;
-			return;
-		}
-		output_printf(out, "%s\n    {\"count\": %" PRIu64,
-			      cause == finding->causes.items ? "" : ",", cause->count);
-		print_member(out, "object", cause->subject);
-		print_member(out, "cause", reason);
-		print_member(out, "remedy", remedy_of(cause));
-		output_char(out, '}');
+		if (!reason)
+			json->out->os_code = error_out_of_memory.os_code;
+		json_break_line(json, "    ");
+		json_begin_object(json, NULL);
+		json_put_unsigned(json, "count", cause->count);
+		json_put_string(json, "object", cause->subject);
+		json_put_string(json, "cause", reason);
+		json_put_string(json, "remedy", remedy_of(cause));
+		json_end_object(json);
 	}
-	output_char(out, ']');
+	json_end_array(json);
+}
+
+static void put_finding(struct json *json, const char *key, const struct health_finding *finding)
+{
+	json_begin_object(json, key);
+	json_put_unsigned(json, "count", finding->count);
+	json_put_unsigned(json, "of", finding->out_of);
+	json_put_fixed(json, "percent", percent_of(finding->count, finding->out_of), 3);
+	put_causes(json, "causes", finding);
+	json_end_object(json);
 }
 
 void health_print_json(struct output *out, const struct health *health)
 {
-	output_printf(out, "{\n  \"recording\": \"%s\",", states[health->recording].word);
-	output_printf(out, "\n  \"samples\": %" PRIu64 ",\n  \"throttles\": %" PRIu64,
-		      health->samples, health->throttles);
-	for (size_t i = 0; i < AILMENTS; i++) {
-		const struct health_finding *finding = &health->findings[i];
+	struct json json = { .out = out };
 
-		output_printf(out,
-			      ",\n  \"%s\": {\"count\": %" PRIu64 ", \"of\": %" PRIu64
-			      ", \"percent\": %.3f, \"causes\": [",
-			      ailments[i].key, finding->count, finding->out_of,
-			      percent_of(finding->count, finding->out_of));
-		print_causes_json(out, finding);
-		output_char(out, '}');
+	json_begin_object(&json, NULL);
+	json_break_line(&json, "  ");
+	json_put_string(&json, "recording", states[health->recording].word);
+	json_break_line(&json, "  ");
+	json_put_unsigned(&json, "samples", health->samples);
+	json_break_line(&json, "  ");
+	json_put_unsigned(&json, "throttles", health->throttles);
+	for (size_t i = 0; i < AILMENTS; i++) {
+		json_break_line(&json, "  ");
+		put_finding(&json, ailments[i].key, &health->findings[i]);
 	}
-	output_text(out, ",\n  \"omissions\": [");
-	print_causes_json(out, &health->omissions);
-	output_text(out, "\n}\n");
+	json_break_line(&json, "  ");
+	put_causes(&json, "omissions", &health->omissions);
+	json_break_line(&json, "");
+	json_end_object(&json);
+	output_char(out, '\n');
 }

@@ -1,5 +1,4 @@
-/* output/export/firefox.c: the Firefox Profiler's processed format, with a thread for each track.
- */
+/* output/export/firefox.c: the Firefox Profiler's processed format. Each track is a thread. */
 #include <inttypes.h>
 
 #include "output/export/firefox_tables.h"
@@ -37,14 +36,11 @@ static void writer_release(struct firefox_writer *writer)
 	arena_release(&writer->arena);
 }
 
-/* Left out if there is no @text. A comma follows. */
-static void print_member(struct output *out, const char *name, const char *text)
+/* Left out if there is no @text. */
+static void put_optional(struct json *json, const char *key, const char *text)
 {
-	if (!text)
-		return;
-	output_printf(out, "\"%s\":", name);
-	output_json_string(out, text);
-	output_char(out, ',');
+	if (text)
+		json_put_string(json, key, text);
 }
 
 static uint64_t interval_of(const struct export_samples *samples)
@@ -58,39 +54,57 @@ static uint64_t interval_of(const struct export_samples *samples)
 	return NS_PER_MS;
 }
 
-static void print_meta(struct output *out, const struct firefox_profile *profile)
+static void put_categories(struct json *json)
+{
+	json_begin_array(json, "categories");
+	for (size_t i = 0; i < FIREFOX_CATEGORIES; i++) {
+		json_begin_object(json, NULL);
+		json_put_string(json, "name", categories[i].name);
+		json_put_string(json, "color", categories[i].colour);
+		json_put_raw(json, "subcategories", "[\"Other\"]");
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void put_meta(struct json *json, const struct firefox_profile *profile)
 {
 	const struct export_samples *samples = profile->samples;
 	const struct features *features = &samples->recording->features;
 	struct clock_reference clock;
 	bool has_date = samples->first_time && features_clock(features, &clock);
+	const char *product = "perch";
 
-	output_printf(out, "\"meta\":{\"version\":%d,\"preprocessedProfileVersion\":%d,",
-		      GECKO_VERSION, PROCESSED_VERSION);
-	if (samples->tracks.count)
-		output_printf(out, "\"initialSelectedThreads\":[%zu],", export_main_track(samples));
-	print_member(out, "product",
-		     samples->tracks.count
-			     ? samples->tracks.items[export_main_track(samples)].task->comm
-			     : "perch");
-	print_member(out, "importedFrom", "perch " PERCH_VERSION);
-	print_member(out, "CPUName", features_text(features, FEATURE_CPUDESC));
-	print_member(out, "abi", features_text(features, FEATURE_ARCH));
-	output_text(out, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
-			 "\"threadCPUDelta\":\"ns\"},\"interval\":");
-	firefox_print_milliseconds(out, profile->interval_ns);
-	output_text(out, ",\"startTime\":");
-	firefox_print_milliseconds(
-		out, has_date ? clock.wall_ns + samples->first_time - clock.clock_ns : 0);
-	output_text(out,
-		    ",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
-		    "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"
-		    "\"sourceCodeIsNotOnSearchfox\":true,\"markerSchema\":[],\"categories\":[");
-	for (size_t i = 0; i < FIREFOX_CATEGORIES; i++)
-		output_printf(out,
-			      "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
-			      i ? "," : "", categories[i].name, categories[i].colour);
-	output_text(out, "]}");
+	json_begin_object(json, "meta");
+	json_put_unsigned(json, "version", GECKO_VERSION);
+	json_put_unsigned(json, "preprocessedProfileVersion", PROCESSED_VERSION);
+	if (samples->tracks.count) {
+		size_t first = export_main_track(samples);
+
+		json_begin_array(json, "initialSelectedThreads");
+		json_put_unsigned(json, NULL, first);
+		json_end_array(json);
+		product = samples->tracks.items[first].task->comm;
+	}
+	json_put_string(json, "product", product);
+	json_put_string(json, "importedFrom", "perch " PERCH_VERSION);
+	put_optional(json, "CPUName", features_text(features, FEATURE_CPUDESC));
+	put_optional(json, "abi", features_text(features, FEATURE_ARCH));
+	json_put_raw(json, "sampleUnits",
+		     "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
+	firefox_put_milliseconds(json, "interval", profile->interval_ns);
+	firefox_put_milliseconds(json, "startTime",
+				 has_date ? clock.wall_ns + samples->first_time - clock.clock_ns
+					  : 0);
+	json_put_unsigned(json, "processType", 0);
+	json_put_unsigned(json, "stackwalk", 1);
+	json_put_bool(json, "symbolicated", true);
+	json_put_bool(json, "symbolicationNotSupported", true);
+	json_put_bool(json, "usesOnlyOneStackType", true);
+	json_put_bool(json, "sourceCodeIsNotOnSearchfox", true);
+	json_put_raw(json, "markerSchema", "[]");
+	put_categories(json);
+	json_end_object(json);
 }
 
 /* The viewer shows one main thread for each process, and would lose any other. */
@@ -111,8 +125,8 @@ static struct perch_error *choose_main_tracks(struct firefox_writer *writer)
 	return NULL;
 }
 
-static struct perch_error *print_identity(struct output *out, struct firefox_writer *writer,
-					  const struct export_track *track)
+static struct perch_error *put_identity(struct json *json, struct firefox_writer *writer,
+					const struct export_track *track)
 {
 	const struct export_samples *samples = writer->profile.samples;
 	const struct task *task = track->task;
@@ -124,48 +138,56 @@ static struct perch_error *print_identity(struct output *out, struct firefox_wri
 	if (samples->events.count > 1)
 		name = NEED(arena_printf(&writer->arena, "%s (%s)", task->comm,
 					 samples->events.items[track->event].name));
-	print_member(out, "name", name);
-	print_member(out, "processName",
-		     main_track && main_track != track ? main_track->task->comm : name);
-	output_printf(out, "\"isMainThread\":%s,\"pid\":\"%d\",",
-		      track == main_track ? "true" : "false", task->pid);
+	json_put_string(json, "name", name);
+	json_put_string(json, "processName",
+			main_track && main_track != track ? main_track->task->comm : name);
+	json_put_bool(json, "isMainThread", track == main_track);
+	json_put_string(json, "pid", NEED(arena_printf(&writer->arena, "%d", task->pid)));
 	if (uses)
-		output_printf(out, "\"tid\":\"%d.%" PRIu64 "\",", task->tid, uses);
+		json_put_string(json, "tid",
+				NEED(arena_printf(&writer->arena, "%d.%" PRIu64, task->tid, uses)));
 	else
-		output_printf(out, "\"tid\":%d,", task->tid);
+		json_put_signed(json, "tid", task->tid);
 	return NULL;
 }
 
-static struct perch_error *print_thread(struct output *out, struct firefox_writer *writer,
-					const struct export_track *track)
+static struct perch_error *put_thread(struct json *json, struct firefox_writer *writer,
+				      const struct export_track *track)
 {
-	output_text(out, "\n{");
-	TRY(print_identity(out, writer, track));
-	TRY(firefox_print_tables(out, &writer->profile, track));
-	output_text(out,
-		    "\n\"markers\":{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],"
-		    "\"endTime\":[],\"phase\":[],\"category\":[]},\"pausedRanges\":[],"
-		    "\"processType\":\"default\",\"processStartupTime\":0,"
-		    "\"processShutdownTime\":null,\"registerTime\":0,\"unregisterTime\":null}");
+	json_break_line(json, "");
+	json_begin_object(json, NULL);
+	TRY(put_identity(json, writer, track));
+	TRY(firefox_put_tables(json, &writer->profile, track));
+	json_break_line(json, "");
+	json_put_raw(json, "markers",
+		     "{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],"
+		     "\"endTime\":[],\"phase\":[],\"category\":[]}");
+	json_put_raw(json, "pausedRanges", "[]");
+	json_put_string(json, "processType", "default");
+	json_put_unsigned(json, "processStartupTime", 0);
+	json_put_raw(json, "processShutdownTime", "null");
+	json_put_unsigned(json, "registerTime", 0);
+	json_put_raw(json, "unregisterTime", "null");
+	json_end_object(json);
 	return NULL;
 }
 
 /* With no breakpadId, no symbol server is asked about the library. */
-static void print_library(struct output *out, const struct dso *dso, const char *arch)
+static void put_library(struct json *json, const struct dso *dso, const char *arch)
 {
-	char id[BUILD_ID_TEXT_SIZE];
+	const struct build_id *id = &dso->key.build_id;
+	char text[BUILD_ID_TEXT_SIZE];
 
-	output_text(out, "\n{");
-	print_member(out, "name", dso->short_name);
-	print_member(out, "debugName", dso->short_name);
-	print_member(out, "path", dso->long_name);
-	print_member(out, "debugPath", dso->long_name);
-	print_member(out, "arch", arch ?: "");
-	if (dso->key.build_id.size)
-		print_member(out, "codeId", build_id_text(&dso->key.build_id, id));
-	else
-		output_text(out, "\"codeId\":null,");
-	output_text(out, "\"breakpadId\":\"\"}");
+	json_break_line(json, "");
+	json_begin_object(json, NULL);
+	json_put_string(json, "name", dso->short_name);
+	json_put_string(json, "debugName", dso->short_name);
+	json_put_string(json, "path", dso->long_name);
+	json_put_string(json, "debugPath", dso->long_name);
+	json_put_string(json, "arch", arch ?: "");
+	json_put_string(json, "codeId", id->size ? build_id_text(id, text) : NULL);
+	json_put_string(json, "breakpadId", "");
+	json_end_object(json);
 }
 
 struct perch_error *export_firefox(struct output *out, const struct export_samples *samples)
@@ -173,26 +195,24 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 	AUTO(writer_release)
 	struct firefox_writer writer = { .profile = { .samples = samples,
 						      .interval_ns = interval_of(samples) } };
+	struct json json = { .out = out, .spacing = JSON_COMPACT };
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));
 	TRY(vec_resize(&writer.profile.ends, samples->sites.paths.count));
 	TRY(choose_main_tracks(&writer));
-	output_char(out, '{');
-	print_meta(out, &writer.profile);
-	output_text(out, ",\"threads\":[");
-	vec_for_each(track, &samples->tracks) {
-		if (track != samples->tracks.items)
-			output_char(out, ',');
-		TRY(print_thread(out, &writer, track));
-	}
-	output_text(out, "],\"libs\":[");
-	vec_for_each(library, &writer.profile.libraries.entries) {
-		if (library != writer.profile.libraries.entries.items)
-			output_char(out, ',');
-		print_library(out, library->pointer,
-			      features_text(&samples->recording->features, FEATURE_ARCH));
-	}
-	output_text(out, "]}\n");
+	json_begin_object(&json, NULL);
+	put_meta(&json, &writer.profile);
+	json_begin_array(&json, "threads");
+	vec_for_each(track, &samples->tracks)
+		TRY(put_thread(&json, &writer, track));
+	json_end_array(&json);
+	json_begin_array(&json, "libs");
+	vec_for_each(library, &writer.profile.libraries.entries)
+		put_library(&json, library->pointer,
+			    features_text(&samples->recording->features, FEATURE_ARCH));
+	json_end_array(&json);
+	json_end_object(&json);
+	output_char(out, '\n');
 	return NULL;
 }

@@ -203,36 +203,41 @@ static struct perch_error *add_samples(struct tables *tables, const struct expor
 	return add_frames(tables);
 }
 
-void firefox_print_milliseconds(struct output *out, uint64_t ns)
+void firefox_put_milliseconds(struct json *json, const char *key, uint64_t ns)
 {
-	output_decimal(out, ns / NS_PER_MS, 0, ' ');
-	output_char(out, '.');
-	output_decimal(out, ns % NS_PER_MS, 6, '0');
+	json_begin_value(json, key);
+	output_decimal(json->out, ns / NS_PER_MS, 0, ' ');
+	output_char(json->out, '.');
+	output_decimal(json->out, ns % NS_PER_MS, 6, '0');
 }
 
-static void print_cell(struct output *out, uint32_t value, const char *none)
+static void put_number(struct json *json, uint32_t value, const char *none)
 {
 	if (value == NONE)
-		output_text(out, none);
+		json_put_raw(json, NULL, none);
 	else
-		output_decimal(out, value, 0, ' ');
+		json_put_unsigned(json, NULL, value);
 }
 
-/* A table is an object of columns. For each of @rows in turn, @print sees it as `row`. */
-#define TABLE(name, rows) output_printf(out, "\n\"" name "\":{\"length\":%zu", (rows)->count)
-#define COLUMN_OF(name, rows, print) \
+/* A table is an object with its length and an array for each column. */
+static void begin_table(struct json *json, const char *name, size_t length)
+{
+	json_break_line(json, "");
+	json_begin_object(json, name);
+	json_put_unsigned(json, "length", length);
+}
+
+/* For each of @rows in turn, @put sees it as `row`. */
+#define COLUMN_OF(name, rows, put) \
 	do { \
-		output_text(out, ",\"" name "\":["); \
-		vec_for_each(row, rows) { \
-			if (row != (rows)->items) \
-				output_char(out, ','); \
-			print; \
-		} \
-		output_char(out, ']'); \
+		json_begin_array(json, name); \
+		vec_for_each(row, rows) \
+			put; \
+		json_end_array(json); \
 	} while (0)
-#define COLUMN(name, rows, value) COLUMN_OF(name, rows, print_cell(out, value, "null"))
-#define SIGNED_COLUMN(name, rows, value) COLUMN_OF(name, rows, print_cell(out, value, "-1"))
-#define FALSE_COLUMN(name, rows) COLUMN_OF(name, rows, output_text(out, "false"))
+#define COLUMN(name, rows, value) COLUMN_OF(name, rows, put_number(json, value, "null"))
+#define SIGNED_COLUMN(name, rows, value) COLUMN_OF(name, rows, put_number(json, value, "-1"))
+#define FALSE_COLUMN(name, rows) COLUMN_OF(name, rows, json_put_bool(json, NULL, false))
 
 /* Samples that have no time are spread evenly. */
 static uint64_t time_of(const struct firefox_profile *profile, const struct export_track *track,
@@ -244,8 +249,8 @@ static uint64_t time_of(const struct firefox_profile *profile, const struct expo
 }
 
 /* With no weights, the viewer takes each sample for one interval. */
-static void print_samples(struct output *out, const struct tables *tables,
-			  const struct export_track *track)
+static void put_samples(struct json *json, const struct tables *tables,
+			const struct export_track *track)
 {
 	const struct firefox_profile *profile = tables->profile;
 	const struct export_event *event = &profile->samples->events.items[track->event];
@@ -253,38 +258,40 @@ static void print_samples(struct output *out, const struct tables *tables,
 			       event->first_weight == profile->interval_ns;
 	bool in_ms = event->is_time && !is_one_interval;
 
-	TABLE("samples", &track->entries);
+	begin_table(json, "samples", track->entries.count);
 	COLUMN("stack", &tables->sample_stacks, *row);
 	COLUMN_OF("time", &track->entries,
-		  firefox_print_milliseconds(out, time_of(profile, track, row)));
+		  firefox_put_milliseconds(json, NULL, time_of(profile, track, row)));
 	if (event->is_cpu_time)
 		COLUMN_OF("threadCPUDelta", &track->entries,
-			  output_decimal(out, row->weight, 0, ' '));
+			  json_put_unsigned(json, NULL, row->weight));
 	if (in_ms)
-		COLUMN_OF("weight", &track->entries, firefox_print_milliseconds(out, row->weight));
+		COLUMN_OF("weight", &track->entries,
+			  firefox_put_milliseconds(json, NULL, row->weight));
 	else if (event->is_uneven)
-		COLUMN_OF("weight", &track->entries, output_decimal(out, row->weight, 0, ' '));
+		COLUMN_OF("weight", &track->entries, json_put_unsigned(json, NULL, row->weight));
 	else
-		output_text(out, ",\"weight\":null");
-	output_printf(out, ",\"weightType\":\"%s\"},", in_ms ? "tracing-ms" : "samples");
+		json_put_raw(json, "weight", "null");
+	json_put_string(json, "weightType", in_ms ? "tracing-ms" : "samples");
+	json_end_object(json);
 }
 
-static void print_stacks(struct output *out, const struct tables *tables)
+static void put_stacks(struct json *json, const struct tables *tables)
 {
 	VEC(struct trie_node) rows = { .items = tables->stacks.nodes.items + 1,
 				       .count = tables->stacks.nodes.count - 1 };
 
-	TABLE("stackTable", &rows);
+	begin_table(json, "stackTable", rows.count);
 	COLUMN("prefix", &rows, row->parent ? row->parent - 1 : NONE);
 	COLUMN("frame", &rows, tables->profile->frame_rows.items[row->label]);
-	output_text(out, "},");
+	json_end_object(json);
 }
 
-static void print_frames(struct output *out, const struct tables *tables)
+static void put_frames(struct json *json, const struct tables *tables)
 {
 	__auto_type rows = &tables->frame_rows;
 
-	TABLE("frameTable", rows);
+	begin_table(json, "frameTable", rows->count);
 	SIGNED_COLUMN("address", rows, row->address);
 	COLUMN("inlineDepth", rows, row->inline_depth);
 	COLUMN("category", rows, row->category);
@@ -294,14 +301,14 @@ static void print_frames(struct output *out, const struct tables *tables)
 	COLUMN("innerWindowID", rows, 0);
 	COLUMN("line", rows, row->line);
 	COLUMN("column", rows, NONE);
-	output_text(out, "},");
+	json_end_object(json);
 }
 
-static void print_functions(struct output *out, const struct tables *tables)
+static void put_functions(struct json *json, const struct tables *tables)
 {
 	__auto_type rows = &tables->function_rows;
 
-	TABLE("funcTable", rows);
+	begin_table(json, "funcTable", rows->count);
 	COLUMN("name", rows, row->name);
 	FALSE_COLUMN("isJS", rows);
 	FALSE_COLUMN("relevantForJS", rows);
@@ -309,40 +316,40 @@ static void print_functions(struct output *out, const struct tables *tables)
 	COLUMN("fileName", rows, row->file);
 	COLUMN("lineNumber", rows, NONE);
 	COLUMN("columnNumber", rows, NONE);
-	output_text(out, "},");
+	json_end_object(json);
 }
 
-static void print_origins(struct output *out, const struct tables *tables)
+static void put_origins(struct json *json, const struct tables *tables)
 {
 	__auto_type symbols = &tables->symbol_rows;
 	__auto_type resources = &tables->resource_rows;
 
-	TABLE("nativeSymbols", symbols);
+	begin_table(json, "nativeSymbols", symbols->count);
 	COLUMN("libIndex", symbols, row->library);
 	COLUMN("address", symbols, row->address);
 	COLUMN("name", symbols, row->name);
 	COLUMN("functionSize", symbols, row->size);
-	output_text(out, "},");
-	TABLE("resourceTable", resources);
+	json_end_object(json);
+	begin_table(json, "resourceTable", resources->count);
 	COLUMN("lib", resources, row->library);
 	COLUMN("name", resources, row->name);
 	COLUMN("host", resources, NONE);
 	COLUMN("type", resources, RESOURCE_LIBRARY);
-	output_char(out, '}');
+	json_end_object(json);
 }
 
-struct perch_error *firefox_print_tables(struct output *out, struct firefox_profile *profile,
-					 const struct export_track *track)
+struct perch_error *firefox_put_tables(struct json *json, struct firefox_profile *profile,
+				       const struct export_track *track)
 {
 	AUTO(tables_release) struct tables tables = { .profile = profile };
 
 	TRY(add_samples(&tables, track));
-	print_samples(out, &tables, track);
-	print_stacks(out, &tables);
-	print_frames(out, &tables);
-	print_functions(out, &tables);
-	print_origins(out, &tables);
-	COLUMN_OF("stringArray", &tables.strings.entries, output_json_string(out, row->pointer));
-	output_char(out, ',');
+	put_samples(json, &tables, track);
+	put_stacks(json, &tables);
+	put_frames(json, &tables);
+	put_functions(json, &tables);
+	put_origins(json, &tables);
+	COLUMN_OF("stringArray", &tables.strings.entries,
+		  json_put_string(json, NULL, row->pointer));
 	return NULL;
 }

@@ -1,10 +1,9 @@
-/* output/export/firefox_tables.h: one thread's samples, stacks and frames, for the Firefox
- * Profiler.
- */
+/* output/export/firefox_tables.h: one thread's samples, stacks and frames, for firefox.c. */
 #pragma once
 
 #include "analysis/export/functions.h"
 #include "analysis/export/samples.h"
+#include "output/json.h"
 
 enum firefox_category {
 	FIREFOX_OTHER,
@@ -30,8 +29,8 @@ struct firefox_profile {
 	uint64_t interval_ns;
 };
 
-/* Prints those members of a thread's object, each followed by a comma. */
-MUST_USE struct perch_error *firefox_print_tables(struct output *out,
-						  struct firefox_profile *profile,
-						  const struct export_track *track);
-void firefox_print_milliseconds(struct output *out, uint64_t ns);
+/* Adds the tables, from "samples" to "stringArray", to the thread's open object. */
+MUST_USE struct perch_error *firefox_put_tables(struct json *json, struct firefox_profile *profile,
+						const struct export_track *track);
+/* With six decimals, so that no nanosecond is lost. */
+void firefox_put_milliseconds(struct json *json, const char *key, uint64_t ns);

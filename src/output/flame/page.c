@@ -1,13 +1,15 @@
 #include "output/flame/page.h"
 
-#include <inttypes.h>
+#include <float.h>
 
 #include "analysis/flame/merge.h"
 #include "output/flame/packing.h"
 #include "output/flame/paints.h"
+#include "output/json.h"
 
 enum {
-	MOST_SLICES = 400
+	MOST_SLICES = 400,
+	ROUGH_DIGITS = 6
 };
 
 /* Each step of merging is tried in turn. The last is about a pixel of the whole graph. */
@@ -31,91 +33,107 @@ static void page_release(struct flame_page_parts *page)
 	output_release(&page->json);
 }
 
-static void put_text(struct output *json, const char *before, const char *text)
-{
-	output_text(json, before);
-	output_json_string(json, text ?: "");
-}
-
-/* The member @key, a list in which @put writes each item of @vec, as `item`. */
+/* The member @key, on a new line: an array in which @put writes each item of @vec, as `item`. */
 #define PUT_LIST(json, key, vec, put) \
 	do { \
-		output_text(json, ",\n\"" key "\":["); \
-		vec_for_each(item, vec) { \
-			output_text(json, item == (vec)->items ? "" : ","); \
+		json_break_line(json, ""); \
+		json_begin_array(json, key); \
+		vec_for_each(item, vec) \
 			put; \
-		} \
-		output_char(json, ']'); \
+		json_end_array(json); \
 	} while (0)
 
-static void put_function(struct output *json, const struct flame_function *function)
+/* An array of the unsigned numbers given. */
+#define PUT_NUMBERS(json, ...) \
+	do { \
+		const uint64_t numbers[] = { __VA_ARGS__ }; \
+		json_begin_array(json, NULL); \
+		for (size_t i = 0; i < COUNT_OF(numbers); i++) \
+			json_put_unsigned(json, NULL, numbers[i]); \
+		json_end_array(json); \
+	} while (0)
+
+static void put_function(struct json *json, const struct flame_function *function)
 {
 	struct flame_colour shade = flame_shade_of(function);
 
-	put_text(json, "[", function->name);
-	put_text(json, ",", function->dso);
-	put_text(json, ",", function->detail);
-	output_printf(json, ",%d,%d,%d]", function->kind, shade.hue, shade.lightness);
+	json_begin_array(json, NULL);
+	json_put_string(json, NULL, function->name ?: "");
+	json_put_string(json, NULL, function->dso ?: "");
+	json_put_string(json, NULL, function->detail ?: "");
+	json_put_unsigned(json, NULL, function->kind);
+	json_put_signed(json, NULL, shade.hue);
+	json_put_signed(json, NULL, shade.lightness);
+	json_end_array(json);
 }
 
-static void put_paints(struct output *json)
+static void put_paints(struct json *json)
 {
-	output_printf(json, ",\n\"palestChange\":%g,\"paints\":[", FLAME_PALEST_CHANGE);
+	json_break_line(json, "");
+	json_put_double(json, "palestChange", FLAME_PALEST_CHANGE, ROUGH_DIGITS);
+	json_begin_array(json, "paints");
 	for (const struct flame_paint *paint = flame_paints; paint < flame_paints + PAINTS;
 	     paint++) {
-		put_text(json, paint == flame_paints ? "[" : ",[", paint->name);
-		put_text(json, ",", paint->legend);
-		output_printf(json, ",[%d,%d,%d],[%d,%d,%d]]", paint->light.hue,
-			      paint->light.saturation, paint->light.lightness, paint->dark.hue,
-			      paint->dark.saturation, paint->dark.lightness);
+		json_begin_array(json, NULL);
+		json_put_string(json, NULL, paint->name);
+		json_put_string(json, NULL, paint->legend ?: "");
+		PUT_NUMBERS(json, paint->light.hue, paint->light.saturation,
+			    paint->light.lightness);
+		PUT_NUMBERS(json, paint->dark.hue, paint->dark.saturation, paint->dark.lightness);
+		json_end_array(json);
 	}
-	output_char(json, ']');
+	json_end_array(json);
 }
 
-static void put_event(struct output *json, const struct flame_event *event)
+static void put_event(struct json *json, const struct flame_event *event)
 {
-	put_text(json, "[", event->name);
-	output_printf(json, ",%d,%.17g,%.17g]", event->is_time, period_sums_grain(&event->sides[0]),
-		      period_sums_grain(&event->sides[1]));
+	json_begin_array(json, NULL);
+	json_put_string(json, NULL, event->name ?: "");
+	json_put_unsigned(json, NULL, event->is_time);
+	json_put_double(json, NULL, period_sums_grain(&event->sides[0]), DBL_DECIMAL_DIG);
+	json_put_double(json, NULL, period_sums_grain(&event->sides[1]), DBL_DECIMAL_DIG);
+	json_end_array(json);
 }
 
-static void put_thread(struct output *json, const struct flame_thread *thread)
+static void put_thread(struct json *json, const struct flame_thread *thread)
 {
-	put_text(json, "[", thread->name);
-	output_printf(json, ",%d,%d]", thread->pid, thread->tid);
+	json_begin_array(json, NULL);
+	json_put_string(json, NULL, thread->name ?: "");
+	json_put_signed(json, NULL, thread->pid);
+	json_put_signed(json, NULL, thread->tid);
+	json_end_array(json);
 }
 
 /* The type Description in profile.js gives the layout. */
-static struct perch_error *describe(struct flame_page_parts *page)
+static void put_description(struct json *json, const struct flame_page_parts *page)
 {
 	const struct flame_graph *graph = page->graph;
-	struct output *json = &page->json;
 
-	json->size = 0;
-	put_text(json, "{\"title\":", graph->title);
-	put_text(json, ",\"command\":", graph->command);
-	put_text(json, ",\"health\":", graph->health);
-	output_printf(json,
-		      ",\"isComparison\":%d,\"isWall\":%d,\"isInverted\":%d,\"shownEvent\":%u,"
-		      "\"mergedShare\":%g,\"nodeCount\":%zu,\"cellCount\":%zu,\"sliceCount\":%u,"
-		      "\"comparesShares\":%d,\"sliceWidth\":%" PRIu64,
-		      graph->is_comparison, graph->is_wall, graph->is_inverted, graph->shown_event,
-		      page->step->share, graph->tree.nodes.count, page->packing.cell_count,
-		      page->packing.slices.count, graph->compares_shares,
-		      page->packing.slices.width);
+	json_begin_object(json, NULL);
+	json_put_string(json, "title", graph->title ?: "");
+	json_put_string(json, "command", graph->command ?: "");
+	json_put_string(json, "health", graph->health ?: "");
+	json_put_unsigned(json, "isComparison", graph->is_comparison);
+	json_put_unsigned(json, "isWall", graph->is_wall);
+	json_put_unsigned(json, "isInverted", graph->is_inverted);
+	json_put_unsigned(json, "shownEvent", graph->shown_event);
+	json_put_double(json, "mergedShare", page->step->share, ROUGH_DIGITS);
+	json_put_unsigned(json, "nodeCount", graph->tree.nodes.count);
+	json_put_unsigned(json, "cellCount", page->packing.cell_count);
+	json_put_unsigned(json, "sliceCount", page->packing.slices.count);
+	json_put_unsigned(json, "comparesShares", graph->compares_shares);
+	json_put_unsigned(json, "sliceWidth", page->packing.slices.width);
 	put_paints(json);
-	PUT_LIST(json, "warnings", &graph->warnings, put_text(json, "", *item));
+	PUT_LIST(json, "warnings", &graph->warnings, json_put_string(json, NULL, *item));
 	PUT_LIST(json, "functions", &graph->functions, put_function(json, item));
 	PUT_LIST(json, "events", &graph->events, put_event(json, item));
 	PUT_LIST(json, "threads", &graph->threads, put_thread(json, item));
 	PUT_LIST(json, "series", &graph->series,
-		 output_printf(json, "[%u,%u,%d,%" PRIu64 "]", item->event, item->thread,
-			       item->side, item->usual_weight));
+		 PUT_NUMBERS(json, item->event, item->thread, item->side, item->usual_weight));
 	PUT_LIST(json, "totals", &page->totals,
-		 output_printf(json, "[%u,%u,%d,%" PRIu64 ",%" PRIu64 "]", item->event,
-			       item->function, item->side, item->weight, item->samples));
-	output_char(json, '}');
-	return output_flush(json);
+		 PUT_NUMBERS(json, item->event, item->function, item->side, item->weight,
+			     item->samples));
+	json_end_object(json);
 }
 
 /* With no '<', no name can end the element that holds it. */
@@ -152,7 +170,10 @@ static struct perch_error *fit(struct flame_page_parts *page, uint64_t size_limi
 		if (page->step != steps && page->step->share != page->step[-1].share)
 			TRY(flame_merge(page->graph, page->step->share));
 		TRY(flame_pack(&page->packing, page->graph, page->step->slices));
-		TRY(describe(page));
+		page->json.size = 0;
+		put_description(&(struct json){ .out = &page->json, .spacing = JSON_COMPACT },
+				page);
+		TRY(output_flush(&page->json));
 		if (size_of(page) <= size_limit || page->step == &steps[COUNT_OF(steps) - 1])
 			return NULL;
 		if (page->step == steps)
