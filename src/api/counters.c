@@ -89,8 +89,8 @@ static struct perch_error *add_slot(struct perch_counters *counters, size_t inde
 	struct opened_event *opened = &counters->opened.events.items[index];
 	const struct event *event = &counters->list.events.items[index];
 
-	if (opened->refusal)
-		return TAKE(opened->refusal);
+	if (opened->open_error)
+		return TAKE(opened->open_error);
 	if (opened->lost_kernel && !attr_is_clock(&event->attr))
 		note(&counters->warnings.notes, NOTE_WARNING,
 		     "%s leaves out what happens in the kernel, for want of privilege; ask for "

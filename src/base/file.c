@@ -58,16 +58,16 @@ bool fd_is_spare(int fd)
 struct perch_error *file_open_regular(const char *path, int *fd)
 {
 	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
-	AUTO(fd_release) int place = open(path, O_PATH | O_CLOEXEC);
+	AUTO(fd_release) int path_fd = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
 	char same[32];
 
-	if (place < 0 || fstat(place, &status) < 0)
+	if (path_fd < 0 || fstat(path_fd, &status) < 0)
 		return error_os(errno, NULL, "cannot open '%s'", path);
 	if (!S_ISREG(status.st_mode))
 		return error_new(NULL, "'%s' is not a regular file", path);
 	/* Not by its path, where a device may be by now: merely opening some has effects. */
-	snprintf(same, sizeof(same), "/proc/self/fd/%d", place);
+	snprintf(same, sizeof(same), "/proc/self/fd/%d", path_fd);
 	*fd = open(same, flags);
 	if (*fd < 0 && errno == ENOENT) /* /proc is not mounted */
 		*fd = open(path, flags);

@@ -10,8 +10,8 @@
 #include "base/clock.h"
 #include "capture/cpu_set.h"
 #include "capture/fallback.h"
+#include "capture/open_failure.h"
 #include "capture/proc.h"
-#include "capture/refusal.h"
 #include "capture/witness.h"
 
 static const uint64_t attach_patience_ns = 2 * NS_PER_SEC;
@@ -144,7 +144,7 @@ static void close_event(struct opened_event *opened)
 	vec_for_each(counter, &opened->counters)
 		close_counter(counter);
 	vec_release(&opened->counters);
-	error_free(TAKE(opened->refusal));
+	error_free(TAKE(opened->open_error));
 	opened->is_unsupported = opened->is_elsewhere = false;
 }
 
@@ -172,32 +172,33 @@ static struct perch_error *keep_counter(struct opened_event *opened, const struc
 }
 
 /* @place has the CPU and thread and, for a member, its leader's descriptor. */
-static struct perch_error *open_counter(struct opener *opener, size_t index, struct counter place,
+static struct perch_error *open_counter(struct opener *opener, size_t index, struct counter counter,
 					int cgroup)
 {
 	struct opened_event *opened = &opener->counters->events.items[index];
 	const struct event *event = &opener->list->events.items[index];
-	pid_t tid = place.thread < 0 ? -1 : opener->target->threads.items[place.thread].tid;
-	const struct event_site site = { .tid = tid, .cpu = place.cpu, .cgroup = cgroup };
+	pid_t tid = counter.thread < 0 ? -1 : opener->target->threads.items[counter.thread].tid;
+	const struct event_site site = { .tid = tid, .cpu = counter.cpu, .cgroup = cgroup };
 
-	if (opened->refusal || opener->must_restart ||
-	    id_list_find(&opener->gone, place.thread) >= 0)
+	if (opened->open_error || opener->must_restart ||
+	    id_list_find(&opener->gone, counter.thread) >= 0)
 		return NULL;
-	TRY(open_with_fallbacks(opener, index, place.thread, &site, place.fd, &place.fd));
-	if (place.fd >= 0)
-		return keep_counter(opened, event, place);
+	TRY(open_with_fallbacks(opener, index, counter.thread, &site, counter.fd, &counter.fd));
+	if (counter.fd >= 0)
+		return keep_counter(opened, event, counter);
 	if (opener->must_restart)
 		return NULL;
 	/* A thread that ends in the middle of the fallbacks makes them all seem to fail. */
-	if (place.fd == -ESRCH || event_site_try_harmless(&site) == ESRCH)
-		return id_list_add(&opener->gone, place.thread);
-	struct open_failure refusal = {
-		.event = event, .site = &site, .os_code = -place.fd, .is_member = opened->is_member
-	};
+	if (counter.fd == -ESRCH || event_site_try_harmless(&site) == ESRCH)
+		return id_list_add(&opener->gone, counter.thread);
+	struct open_failure failure = { .event = event,
+					.site = &site,
+					.os_code = -counter.fd,
+					.is_member = opened->is_member };
 
 	close_event(opened);
-	opened->refusal = open_failure_explain(&refusal);
-	opened->is_unsupported = refusal.is_unsupported;
+	opened->open_error = open_failure_explain(&failure);
+	opened->is_unsupported = failure.is_unsupported;
 	return NULL;
 }
 
@@ -216,12 +217,13 @@ static struct perch_error *open_member(struct opener *opener, size_t index, int 
 	vec_for_each(counter, &leader->counters)
 		if (is_new(opener, counter))
 			TRY(open_counter(opener, index, *counter, cgroup));
-	if (leader->refusal) {
+	if (leader->open_error) {
 		close_event(opened);
 		opened->is_elsewhere = leader->is_elsewhere;
 		opened->is_unsupported = leader->is_unsupported;
-		opened->refusal = error_new(NULL, "cannot open %s without its group's leader, %s",
-					    events[index].name, events[events[index].leader].name);
+		opened->open_error =
+			error_new(NULL, "cannot open %s without its group's leader, %s",
+				  events[index].name, events[events[index].leader].name);
 	}
 	return NULL;
 }
@@ -236,8 +238,8 @@ static struct perch_error *open_leader(struct opener *opener, size_t index, int 
 	int end = set.is_cpu_wide ? 0 : (int)opener->target->threads.count;
 
 	opened->is_elsewhere = !set.cpus.count && !event->cpus_given;
-	if (!set.cpus.count && !opened->refusal)
-		opened->refusal = error_new(
+	if (!set.cpus.count && !opened->open_error)
+		opened->open_error = error_new(
 			event->cpus_given
 				? "its cpu= term must name one of them"
 				: "its PMU's cpumask or cpus file in sysfs lists those that do",

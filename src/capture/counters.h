@@ -21,11 +21,12 @@ struct counter {
 
 struct opened_event {
 	VEC(struct counter) counters; /* a member's are in the order of its leader's */
-	struct perch_error *refusal;  /* why it has none, with the remedy; NULL for a tool event */
-	bool is_unsupported;	      /* the refusal is that this machine lacks the event */
-	bool is_elsewhere;	      /* the refusal is that its PMU has none of the CPUs */
-	bool is_member;		      /* it starts and stops with its leader */
-	bool lost_kernel;	      /* it was narrowed to user space for want of privilege */
+	struct perch_error
+		*open_error; /* why it has none, with the remedy; NULL for a tool event */
+	bool is_unsupported; /* the refusal is that this machine lacks the event */
+	bool is_elsewhere;   /* the refusal is that its PMU has none of the CPUs */
+	bool is_member;	     /* it starts and stops with its leader */
+	bool lost_kernel;    /* it was narrowed to user space for want of privilege */
 };
 
 struct counters_options {

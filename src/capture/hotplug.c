@@ -13,7 +13,7 @@
 static const uint64_t check_interval_ns = 200 * NS_PER_MS;
 
 /* The kernel makes this folder anew each time that the CPU comes online. 0 while it is not. */
-static uint64_t life_of(int cpu)
+static uint64_t generation_of(int cpu)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -67,7 +67,8 @@ struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *
 	vec_for_each(cpu, &target->cpus) {
 		/* A thread's events outlast a CPU's absence; the CPU's own end with it for good. */
 		if (target->is_cpu_wide)
-			NEED(map_entry(&hotplug->life_of_cpu, *cpu))->number = life_of(*cpu);
+			NEED(map_entry(&hotplug->generation_of_cpu, *cpu))->number =
+				generation_of(*cpu);
 		if ((per_cpu || target->is_cpu_wide) && !target->cpus_given)
 			TRY(id_list_add(&hotplug->known, *cpu));
 	}
@@ -78,7 +79,7 @@ struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *
 static struct perch_error *resume(struct hotplug *hotplug, int cpu, const char *happened,
 				  const struct notes *notes)
 {
-	uint64_t life = life_of(cpu);
+	uint64_t generation = generation_of(cpu);
 	AUTO(error_release)
 	struct perch_error *failure =
 		hotplug->resume ? hotplug->resume(hotplug->context, cpu) : NULL;
@@ -93,7 +94,7 @@ static struct perch_error *resume(struct hotplug *hotplug, int cpu, const char *
 	}
 	note(notes, NOTE_WARNING,
 	     "CPU %d %s; it is sampled from now on, but its first moments were not", cpu, happened);
-	NEED(map_entry(&hotplug->life_of_cpu, cpu))->number = life;
+	NEED(map_entry(&hotplug->generation_of_cpu, cpu))->number = generation;
 	return NULL;
 }
 
@@ -105,14 +106,14 @@ struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last, const s
 	if (now < hotplug->next_check_ns && !is_last)
 		return NULL;
 	hotplug->next_check_ns = now + check_interval_ns;
-	vec_for_each(cpu, &hotplug->life_of_cpu.entries) {
-		uint64_t life = cpu->number ? life_of((int)cpu->key) : 0;
+	vec_for_each(cpu, &hotplug->generation_of_cpu.entries) {
+		uint64_t generation = cpu->number ? generation_of((int)cpu->key) : 0;
 
-		if (life == cpu->number || (!life && hotplug->resume))
+		if (generation == cpu->number || (!generation && hotplug->resume))
 			continue;
 		cpu->number = 0;
 		TRY(resume(hotplug, (int)cpu->key,
-			   life ? "went offline and came back" : "went offline", notes));
+			   generation ? "went offline and came back" : "went offline", notes));
 	}
 	if (hotplug->known.count)
 		TRY(error_pass_over(id_list_add_cpus(&online, "online")));
@@ -127,6 +128,6 @@ struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last, const s
 
 void hotplug_release(struct hotplug *hotplug)
 {
-	map_release(&hotplug->life_of_cpu);
+	map_release(&hotplug->generation_of_cpu);
 	vec_release(&hotplug->known);
 }

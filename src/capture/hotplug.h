@@ -7,8 +7,9 @@
 
 /* A zeroed one watches nothing. */
 struct hotplug {
-	struct map life_of_cpu; /* those with events of their own, until they go offline for good */
-	id_list known;		/* each CPU that has been online; empty if new ones do not matter */
+	struct map generation_of_cpu; /* those with events of their own, until they go offline for
+					 good */
+	id_list known; /* each CPU that has been online; empty if new ones do not matter */
 	uint64_t next_check_ns;
 	/* Measures a whole CPU that has come online from now on; or NULL if nothing can. */
 	struct perch_error *(*resume)(void *context, int cpu);

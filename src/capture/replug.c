@@ -26,8 +26,8 @@ static struct perch_error *open_alike(struct counters *fresh, const struct event
 	for (size_t i = 0; i < list->events.count; i++) {
 		struct opened_event *event = &fresh->events.items[i];
 
-		if (event->refusal && !event->is_elsewhere)
-			return TAKE(event->refusal);
+		if (event->open_error && !event->is_elsewhere)
+			return TAKE(event->open_error);
 		if (memcmp(&copy.events.items[i].attr, &list->events.items[i].attr,
 			   sizeof(struct attr)) != 0)
 			return error_new(NULL, "it refuses %s", list->events.items[i].name);

@@ -45,15 +45,16 @@ static enum ring_kind kind_for(const struct counters *counters, const struct eve
 static struct perch_error *assign_counters(struct rings *rings, const struct counters *counters,
 					   const struct event_list *list)
 {
-	AUTO(map_release) struct map ring_of_place = {};
+	AUTO(map_release) struct map ring_of_key = {};
 
 	for (size_t i = 0; i < counters->events.count; i++) {
 		enum ring_kind kind = kind_for(counters, list, i);
 
 		vec_for_each(counter, &counters->events.items[i].counters) {
-			uint32_t place = counter->cpu >= 0 ? counter->cpu : ~counter->thread;
+			uint32_t cpu_or_thread =
+				counter->cpu >= 0 ? counter->cpu : ~counter->thread;
 			struct map_entry *entry =
-				NEED(map_entry(&ring_of_place, (uint64_t)kind << 32 | place));
+				NEED(map_entry(&ring_of_key, (uint64_t)kind << 32 | cpu_or_thread));
 
 			if (!entry->number) {
 				TRY(vec_push(&rings->all,

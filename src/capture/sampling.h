@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
-#include "capture/sampling_words.h"
+#include "capture/sampling_parse.h"
 #include "capture/target.h"
 
 /* For a setting whose default depends on the events or the target. */

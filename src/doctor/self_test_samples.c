@@ -14,7 +14,7 @@ enum {
 	SAMPLES = 100,
 	RING_SIZE = 256 << 10,
 	STACK_COPY = 256,
-	HEIRS = 3,
+	CHILDREN = 3,
 };
 
 /* Gives inspect() each sample of a trial's first event. */
@@ -101,53 +101,53 @@ static struct perch_error *saw_every_page(const struct toucher *toucher)
 			 toucher->pages_seen);
 }
 
-struct heirs {
-	struct toucher each[HEIRS];
+struct children {
+	struct toucher each[CHILDREN];
 	struct perch_error *error;
 };
 
-static void heirs_release(struct heirs *heirs)
+static void children_release(struct children *children)
 {
-	for (size_t i = 0; i < HEIRS; i++)
-		fresh_pages_release(&heirs->each[i].pages);
-	error_free(heirs->error);
+	for (size_t i = 0; i < CHILDREN; i++)
+		fresh_pages_release(&children->each[i].pages);
+	error_free(children->error);
 }
 
-static struct perch_error *run_heir(void *context)
+static struct perch_error *run_child(void *context)
 {
-	struct toucher *heir = context;
+	struct toucher *child = context;
 
-	heir->tid = gettid();
-	work_touch_pages(&heir->pages);
+	child->tid = gettid();
+	work_touch_pages(&child->pages);
 	return NULL;
 }
 
-static void run_heirs(void *context)
+static void run_children(void *context)
 {
-	struct heirs *heirs = context;
-	struct job jobs[HEIRS] = {};
+	struct children *children = context;
+	struct job jobs[CHILDREN] = {};
 
-	for (size_t i = 0; i < HEIRS && !heirs->error; i++)
-		heirs->error = job_start(&jobs[i], run_heir, &heirs->each[i]);
-	for (size_t i = 0; i < HEIRS; i++)
+	for (size_t i = 0; i < CHILDREN && !children->error; i++)
+		children->error = job_start(&jobs[i], run_child, &children->each[i]);
+	for (size_t i = 0; i < CHILDREN; i++)
 		error_free(job_wait(&jobs[i]));
 }
 
-static struct perch_error *inspect_heir(void *context, const struct attr *attr UNUSED,
-					const struct record *record)
+static struct perch_error *inspect_child(void *context, const struct attr *attr UNUSED,
+					 const struct record *record)
 {
-	struct heirs *heirs = context;
+	struct children *children = context;
 
-	for (size_t i = 0; i < HEIRS; i++)
-		if (heirs->each[i].tid == record->sample.tid)
-			return follow_toucher(&heirs->each[i], &record->sample);
+	for (size_t i = 0; i < CHILDREN; i++)
+		if (children->each[i].tid == record->sample.tid)
+			return follow_toucher(&children->each[i], &record->sample);
 	return NULL;
 }
 
 struct perch_error *check_inherited_read(struct findings *findings)
 {
 	AUTO(trial_release) struct trial trial = {};
-	AUTO(heirs_release) struct heirs heirs = {};
+	AUTO(children_release) struct children children = {};
 	const struct sampling_options options = { .inherit = CHOICE_ON, .with_address = true };
 	const char *reason;
 
@@ -155,16 +155,16 @@ struct perch_error *check_inherited_read(struct findings *findings)
 			  &reason));
 	if (reason)
 		return findings_quote(findings, FINDING_SKIPPED, reason);
-	for (size_t i = 0; i < HEIRS; i++)
-		TRY(fresh_pages_map(&heirs.each[i].pages, (i + 1) * SAMPLES));
-	TRY(trial_run(&trial, run_heirs, &heirs));
-	TRY(TAKE(heirs.error));
+	for (size_t i = 0; i < CHILDREN; i++)
+		TRY(fresh_pages_map(&children.each[i].pages, (i + 1) * SAMPLES));
+	TRY(trial_run(&trial, run_children, &children));
+	TRY(TAKE(children.error));
 	TRY(inspect_samples(&trial,
-			    (struct inspection){ .inspect = inspect_heir, .context = &heirs }));
-	for (size_t i = 0; i < HEIRS; i++)
-		TRY(saw_every_page(&heirs.each[i]));
+			    (struct inspection){ .inspect = inspect_child, .context = &children }));
+	for (size_t i = 0; i < CHILDREN; i++)
+		TRY(saw_every_page(&children.each[i]));
 	return findings_conclude(findings, FINDING_WORKS, NULL,
-				 "%d threads each counted their own faults from zero", HEIRS);
+				 "%d threads each counted their own faults from zero", CHILDREN);
 }
 
 struct round_trip {

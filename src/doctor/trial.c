@@ -86,8 +86,8 @@ static struct perch_error *open_events(struct trial *trial, const struct trial_p
 	TRY(make_attrs(trial, plan));
 	TRY(counters_open(&trial->counters, &trial->list, &trial->target, &options));
 	vec_for_each(opened, &trial->counters.events)
-		if (opened->refusal)
-			return TAKE(opened->refusal);
+		if (opened->open_error)
+			return TAKE(opened->open_error);
 	if (trial->obstacle || !plan->sampling)
 		return NULL;
 	listener.text = &trial->smaller_ring;

@@ -19,7 +19,7 @@ bool scope_joins_cpus(enum bucket_scope scope)
 	return scope != SCOPE_GLOBAL && scope != SCOPE_CPU && scope != SCOPE_THREAD;
 }
 
-static int last_cache_level(const struct cpu_place *cpu)
+static int last_cache_level(const struct cpu_location *cpu)
 {
 	int level = CACHE_LEVEL_LIMIT - 1;
 
@@ -28,7 +28,7 @@ static int last_cache_level(const struct cpu_place *cpu)
 	return level;
 }
 
-struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struct mode mode)
+struct bucket_id bucket_id_of_cpu(const struct cpu_location *cpu, int number, struct mode mode)
 {
 	int level = mode.cache_level ?: last_cache_level(cpu);
 
@@ -55,8 +55,8 @@ struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struc
 	}
 }
 
-static struct perch_error *place_of_thread(const struct readings *readings,
-					   const struct meter *meter, struct bucket_id *place)
+static struct perch_error *bucket_id_of_thread(const struct readings *readings,
+					       const struct meter *meter, struct bucket_id *id)
 {
 	if (meter->thread < 0)
 		return error_new("count with -p, -t or '-a --per-thread'",
@@ -64,26 +64,26 @@ static struct perch_error *place_of_thread(const struct readings *readings,
 				 readings->list->events.items[meter->event].name);
 	const struct thread_map_entry *thread = &readings->threads.items[meter->thread];
 
-	place->ids[0] = thread->tid;
-	memcpy(place->thread, thread->comm, sizeof(place->thread));
+	id->ids[0] = thread->tid;
+	memcpy(id->thread, thread->comm, sizeof(id->thread));
 	return NULL;
 }
 
 struct perch_error *bucket_id_of_meter(const struct readings *readings, const struct meter *meter,
-				       struct mode mode, struct bucket_id *place)
+				       struct mode mode, struct bucket_id *id)
 {
-	*place = (struct bucket_id){ .scope = mode.scope };
+	*id = (struct bucket_id){ .scope = mode.scope };
 	if (mode.scope == SCOPE_GLOBAL)
 		return NULL;
 	if (mode.scope == SCOPE_THREAD)
-		return place_of_thread(readings, meter, place);
+		return bucket_id_of_thread(readings, meter, id);
 	if (meter->cpu < 0)
 		return error_new(
 			"count with -a or -C", "%s follows threads, so it has no count for each %s",
 			readings->list->events.items[meter->event].name, scope_name(mode.scope));
-	*place = bucket_id_of_cpu(topology_find(&readings->topology, meter->cpu), meter->cpu, mode);
-	for (size_t i = 0; i < COUNT_OF(place->ids); i++)
-		if (place->ids[i] == TOPOLOGY_UNKNOWN)
+	*id = bucket_id_of_cpu(topology_find(&readings->topology, meter->cpu), meter->cpu, mode);
+	for (size_t i = 0; i < COUNT_OF(id->ids); i++)
+		if (id->ids[i] == TOPOLOGY_UNKNOWN)
 			return error_new("-A gives each CPU's count",
 					 "the machine's topology does not give the %s of CPU %d",
 					 scope_name(mode.scope), meter->cpu);
@@ -99,7 +99,7 @@ int bucket_id_compare(const struct bucket_id *a, const struct bucket_id *b)
 	return order;
 }
 
-const char *bucket_id_label(const struct bucket_id *place, char label[BUCKET_LABEL_SIZE])
+const char *bucket_id_label(const struct bucket_id *id, char label[BUCKET_LABEL_SIZE])
 {
 	static const char *const formats[SCOPE_COUNT] = {
 		[SCOPE_GLOBAL] = "",
@@ -111,12 +111,12 @@ const char *bucket_id_label(const struct bucket_id *place, char label[BUCKET_LAB
 		[SCOPE_SOCKET] = "S%d",
 		[SCOPE_NODE] = "N%d",
 	};
-	const int *ids = place->ids;
+	const int *ids = id->ids;
 
-	if (place->scope == SCOPE_THREAD)
-		snprintf(label, BUCKET_LABEL_SIZE, "%s-%d", place->thread, ids[0]);
+	if (id->scope == SCOPE_THREAD)
+		snprintf(label, BUCKET_LABEL_SIZE, "%s-%d", id->thread, ids[0]);
 	else
-		snprintf(label, BUCKET_LABEL_SIZE, formats[place->scope], ids[0], ids[1], ids[2],
+		snprintf(label, BUCKET_LABEL_SIZE, formats[id->scope], ids[0], ids[1], ids[2],
 			 ids[3]);
 	return label;
 }

@@ -20,14 +20,14 @@ enum {
 };
 
 /* An id that is not known is TOPOLOGY_UNKNOWN. */
-struct bucket_id bucket_id_of_cpu(const struct cpu_place *cpu, int number, struct mode mode);
+struct bucket_id bucket_id_of_cpu(const struct cpu_location *cpu, int number, struct mode mode);
 /* Fails if the meter, or what is known of the machine, does not tell. */
 MUST_USE struct perch_error *bucket_id_of_meter(const struct readings *readings,
 						const struct meter *meter, struct mode mode,
-						struct bucket_id *place);
+						struct bucket_id *id);
 int bucket_id_compare(const struct bucket_id *a, const struct bucket_id *b);
 /* "CPU3", "S0-D0-C1", "bash-1234"; "" for the global one. */
-const char *bucket_id_label(const struct bucket_id *place, char label[BUCKET_LABEL_SIZE]);
+const char *bucket_id_label(const struct bucket_id *id, char label[BUCKET_LABEL_SIZE]);
 
 /* "cpu", "core"...; NULL for SCOPE_GLOBAL. */
 const char *scope_name(enum bucket_scope scope);

@@ -226,11 +226,11 @@ static double total_of(const struct sums *sums, const struct bucket *bucket, siz
 {
 	if (series == sums->series.count)
 		return sums->measured_ns;
-	const struct bucket_sum *cell = sums_cell(sums, bucket, series);
+	const struct bucket_sum *sum = sums_find(sums, bucket, series);
 
 	if (sums->series.items[series].event->tool == TOOL_DURATION_TIME)
 		return sums->measured_ns; /* it is shown once, but is the same everywhere */
-	return cell && cell_is_counted(cell) ? cell->value : NAN;
+	return sum && bucket_sum_is_counted(sum) ? sum->value : NAN;
 }
 
 /* The first instance of @series that has a part in @bucket; or the last, if none has. */
@@ -239,7 +239,7 @@ static size_t instance_in(const struct sums *sums, const struct bucket *bucket, 
 	const struct series *all = sums->series.items;
 	size_t at = all[series].first_instance;
 
-	while (all[at].next_instance && !sums_cell(sums, bucket, at))
+	while (all[at].next_instance && !sums_find(sums, bucket, at))
 		at = all[at].next_instance;
 	return at;
 }
@@ -253,7 +253,7 @@ static double total_of_instances(const struct sums *sums, const struct bucket *b
 	double total = total_of(sums, bucket, at);
 
 	while ((at = sums->series.items[at].next_instance))
-		total += sums_cell(sums, bucket, at) ? total_of(sums, bucket, at) : 0;
+		total += sums_find(sums, bucket, at) ? total_of(sums, bucket, at) : 0;
 	return total;
 }
 

@@ -19,7 +19,7 @@ struct parser {
 static const struct binary_operator {
 	char symbol;
 	int precedence;
-	enum operation operation;
+	enum expression_operation operation;
 } operators[] = {
 	{ '|', 1, STEP_OR },	    { '^', 2, STEP_XOR },      { '&', 3, STEP_AND },
 	{ '<', 4, STEP_LESS },	    { '>', 4, STEP_GREATER },  { '+', 5, STEP_ADD },
@@ -27,9 +27,9 @@ static const struct binary_operator {
 	{ '%', 6, STEP_REMAINDER },
 };
 
-static const struct function {
+static const struct expression_function {
 	const char *name;
-	enum operation operation; /* STEP_NUMBER if it asks a question */
+	enum expression_operation operation; /* STEP_NUMBER if it asks a question */
 	enum question question;
 } functions[] = {
 	{ "min", STEP_MIN },
@@ -86,7 +86,7 @@ static bool accept_word(struct parser *p, const char *word)
 }
 
 /* Takes its name and the bracket. With no bracket, the name may be a metric's. */
-static const struct function *accept_function(struct parser *p)
+static const struct expression_function *accept_function(struct parser *p)
 {
 	const char *start = p->at;
 
@@ -164,7 +164,7 @@ static struct perch_error *parse_question(struct parser *p, enum question questi
 	return add_number(p, value, result);
 }
 
-static struct perch_error *parse_call(struct parser *p, const struct function *function,
+static struct perch_error *parse_call(struct parser *p, const struct expression_function *function,
 				      uint32_t *result)
 {
 	struct expression_step step = { .operation = function->operation };
@@ -193,7 +193,7 @@ static struct perch_error *parse_atom(struct parser *p, uint32_t *result)
 		return parse_question(p, ASK_LITERAL, result);
 	if (accept_number(p, &value))
 		return add_number(p, value, result);
-	const struct function *function = accept_function(p);
+	const struct expression_function *function = accept_function(p);
 
 	if (function)
 		return parse_call(p, function, result);

@@ -9,7 +9,7 @@ enum {
 	EXPRESSION_MAX_NAME = 511,    /* bytes; also of a metric's own name, and of its unit */
 };
 
-enum operation {
+enum expression_operation {
 	STEP_NUMBER,
 	STEP_EVENT,
 	STEP_ADD,
@@ -29,7 +29,7 @@ enum operation {
 };
 
 struct expression_step {
-	enum operation operation;
+	enum expression_operation operation;
 	uint32_t inputs[3]; /* positions of earlier steps */
 	double number;	    /* of an event: what its total is multiplied by */
 	const char *event;

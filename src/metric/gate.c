@@ -29,9 +29,9 @@ struct judgement gate_judge(const struct statistic *before, const struct statist
 	double excess = after->mean * (1 - rounding) - ratio * before->mean;
 	struct welch welch = statistic_welch(before, after, ratio, confidence);
 
-	judgement.verdict = excess + welch.margin <= 0 ? GATE_PASS
-			    : excess > welch.margin    ? GATE_FAIL
-						       : GATE_INCONCLUSIVE;
+	judgement.result = excess + welch.margin <= 0 ? GATE_PASS
+			   : excess > welch.margin    ? GATE_FAIL
+						      : GATE_INCONCLUSIVE;
 	set_interval(&judgement, before, after, welch.t);
 	return judgement;
 }

@@ -23,7 +23,7 @@ enum gate_result {
 };
 
 struct judgement {
-	enum gate_result verdict;
+	enum gate_result result;
 	double limit_percent;
 	double low_percent, high_percent; /* the interval of the change; INFINITY for no bound */
 };

@@ -22,19 +22,19 @@ static struct perch_error *count_cpus(const char *state, double *value)
 	return NULL;
 }
 
-static struct perch_error *count_places(enum bucket_scope scope, double *value)
+static struct perch_error *count_buckets(enum bucket_scope scope, double *value)
 {
 	AUTO(topology_release) struct topology topology = {};
-	AUTO(map_release) struct map places = {};
+	AUTO(map_release) struct map distinct = {};
 
 	TRY(topology_read(&topology, scope));
 	vec_for_each(cpu, &topology.cpus) {
-		struct bucket_id place = bucket_id_of_cpu(cpu, 0, (struct mode){ .scope = scope });
+		struct bucket_id id = bucket_id_of_cpu(cpu, 0, (struct mode){ .scope = scope });
 
 		if (cpu->socket != TOPOLOGY_UNKNOWN)
-			NEED(map_entry(&places, hash_bytes(place.ids, sizeof(place.ids))));
+			NEED(map_entry(&distinct, hash_bytes(id.ids, sizeof(id.ids))));
 	}
-	*value = places.entries.count ? (double)places.entries.count : NAN;
+	*value = distinct.entries.count ? (double)distinct.entries.count : NAN;
 	return NULL;
 }
 
@@ -47,7 +47,7 @@ static struct perch_error *find_smt(double *value)
 	if (active >= 0)
 		return NULL;
 	TRY(count_cpus("online", &cpus));
-	TRY(count_places(SCOPE_CORE, &cores));
+	TRY(count_buckets(SCOPE_CORE, &cores));
 	*value = cpus > cores;
 	return NULL;
 }
@@ -87,11 +87,11 @@ struct perch_error *literal_value(const char *name, bool is_cpu_wide, double *va
 	if (!strcasecmp(name, "num_cpus_online"))
 		return count_cpus("online", value);
 	if (!strcasecmp(name, "num_cores"))
-		return count_places(SCOPE_CORE, value);
+		return count_buckets(SCOPE_CORE, value);
 	if (!strcasecmp(name, "num_dies"))
-		return count_places(SCOPE_DIE, value);
+		return count_buckets(SCOPE_DIE, value);
 	if (!strcasecmp(name, "num_packages"))
-		return count_places(SCOPE_SOCKET, value);
+		return count_buckets(SCOPE_SOCKET, value);
 	if (!strcasecmp(name, "smt_on"))
 		return find_smt(value);
 

@@ -3,14 +3,14 @@
 
 #include "metric/expression.h"
 
-static size_t input_count(enum operation operation)
+static size_t input_count(enum expression_operation operation)
 {
 	if (operation == STEP_NUMBER || operation == STEP_EVENT)
 		return 0;
 	return operation == STEP_CHOOSE ? 3 : 2;
 }
 
-static double combine(enum operation operation, double a, double b)
+static double combine(enum expression_operation operation, double a, double b)
 {
 	if (isnan(a) || isnan(b))
 		return NAN;

@@ -7,9 +7,9 @@
 #include "base/text.h"
 
 struct route {
-	struct bucket_sum *cell; /* NULL if another meter of its package stands for it */
-	bool is_follower;	 /* in a split cell, but not of its first event */
-	bool was_dropped;	 /* in an earlier interval, so it has counted nothing since */
+	struct bucket_sum *sum; /* NULL if another meter of its package stands for it */
+	bool is_follower;	/* in a split cell, but not of its first event */
+	bool was_dropped;	/* in an earlier interval, so it has counted nothing since */
 	struct count previous;
 };
 
@@ -63,14 +63,14 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 }
 
 /* Where the bucket of @place is, or would be. */
-static size_t bucket_position(const struct sums *sums, const struct bucket_id *place)
+static size_t bucket_position(const struct sums *sums, const struct bucket_id *id)
 {
 	size_t low = 0, high = sums->buckets.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (bucket_id_compare(&sums->buckets.items[middle]->place, place) < 0)
+		if (bucket_id_compare(&sums->buckets.items[middle]->id, id) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -78,25 +78,25 @@ static size_t bucket_position(const struct sums *sums, const struct bucket_id *p
 	return low;
 }
 
-static struct bucket *bucket_at(const struct sums *sums, const struct bucket_id *place)
+static struct bucket *bucket_at(const struct sums *sums, const struct bucket_id *id)
 {
-	return sums->buckets.items[bucket_position(sums, place)];
+	return sums->buckets.items[bucket_position(sums, id)];
 }
 
-static struct perch_error *add_bucket(struct sums *sums, const struct bucket_id *place)
+static struct perch_error *add_bucket(struct sums *sums, const struct bucket_id *id)
 {
-	size_t at = bucket_position(sums, place);
+	size_t at = bucket_position(sums, id);
 
-	if (at < sums->buckets.count && !bucket_id_compare(&sums->buckets.items[at]->place, place))
+	if (at < sums->buckets.count && !bucket_id_compare(&sums->buckets.items[at]->id, id))
 		return NULL;
-	if ((sums->buckets.count + 1) * sums->series.count > SUMS_MAX_CELLS)
+	if ((sums->buckets.count + 1) * sums->series.count > SUMS_MAX_COUNTS)
 		return error_new("ask for fewer events or wider buckets",
 				 "there are more counts to show than the limit of %d",
-				 SUMS_MAX_CELLS);
+				 SUMS_MAX_COUNTS);
 	struct bucket *bucket = NEED(arena_alloc(
 		&sums->arena, 1, sizeof(*bucket) + sums->series.count * sizeof(struct bucket_sum)));
 
-	bucket->place = *place;
+	bucket->id = *id;
 	TRY(vec_reserve(&sums->buckets, sums->buckets.count + 1));
 	struct bucket **slot = sums->buckets.items + at;
 
@@ -106,8 +106,8 @@ static struct perch_error *add_bucket(struct sums *sums, const struct bucket_id 
 }
 
 /* Adds the meter's bucket, unless it is there, and gives its place. */
-static struct perch_error *place_meter(struct sums *sums, const struct readings *readings,
-				       const struct meter *meter, struct bucket_id *place)
+static struct perch_error *add_bucket_of_meter(struct sums *sums, const struct readings *readings,
+					       const struct meter *meter, struct bucket_id *id)
 {
 	struct mode mode = sums->options.mode;
 	bool by_core =
@@ -115,12 +115,12 @@ static struct perch_error *place_meter(struct sums *sums, const struct readings 
 	struct bucket_id cpu;
 
 	TRY(bucket_id_of_meter(readings, meter,
-			       by_core ? (struct mode){ .scope = SCOPE_CORE } : mode, place));
-	TRY(add_bucket(sums, place));
+			       by_core ? (struct mode){ .scope = SCOPE_CORE } : mode, id));
+	TRY(add_bucket(sums, id));
 	if (by_core && sums->options.core_for_threads) {
 		TRY(bucket_id_of_meter(readings, meter, mode, &cpu));
 		TRY(add_bucket(sums, &cpu));
-		bucket_at(sums, &cpu)->core = bucket_at(sums, place);
+		bucket_at(sums, &cpu)->core = bucket_at(sums, id);
 	}
 	return NULL;
 }
@@ -148,13 +148,13 @@ static struct perch_error *route_meter(struct sums *sums, const struct readings 
 	const struct event *event = &readings->list->events.items[meter->event];
 	size_t position = sums->series_of_event.items[meter->event];
 	struct series *series = &sums->series.items[position];
-	struct bucket_id place;
+	struct bucket_id id;
 
-	TRY(place_meter(sums, readings, meter, &place));
+	TRY(add_bucket_of_meter(sums, readings, meter, &id));
 	series->has_meters = true;
-	route->cell = &bucket_at(sums, &place)->cells[position];
+	route->sum = &bucket_at(sums, &id)->of_series[position];
 	route->is_follower = event != series->event && meter->cpu < 0 && event->cpus.count;
-	route->cell->is_split |= route->is_follower;
+	route->sum->is_split |= route->is_follower;
 	return NULL;
 }
 
@@ -202,110 +202,110 @@ static void add_meter(const struct sums *sums, const struct event *event, const 
 		      const struct route *route, struct count since)
 {
 	const struct count *now = &meter->total;
-	struct bucket_sum *cell = route->cell;
+	struct bucket_sum *sum = route->sum;
 
-	cell->meter_count++;
+	sum->meter_count++;
 	if (event->snapshot)
 		since.value = 0;
 	if (meter->is_unknown || now->value < since.value || now->enabled_ns < since.enabled_ns ||
 	    now->running_ns < since.running_ns) {
-		cell->is_void = true;
+		sum->is_void = true;
 		return;
 	}
 	double value = now->value - since.value, enabled = now->enabled_ns - since.enabled_ns,
 	       running = now->running_ns - since.running_ns;
 
 	if (running)
-		cell->value += cell->is_split ? value : scaled(sums, value, enabled, running);
-	else if (enabled && !cell->is_split && sums->options.mode.scope != SCOPE_GLOBAL)
-		cell->is_void = true; /* it waited for a counter all along */
-	cell->enabled_ns += route->is_follower ? 0 : enabled;
-	cell->running_ns += running;
+		sum->value += sum->is_split ? value : scaled(sums, value, enabled, running);
+	else if (enabled && !sum->is_split && sums->options.mode.scope != SCOPE_GLOBAL)
+		sum->is_void = true; /* it waited for a counter all along */
+	sum->enabled_ns += route->is_follower ? 0 : enabled;
+	sum->running_ns += running;
 }
 
-#define for_each_cell(cell, sums) \
+#define for_each_sum(sum, sums) \
 	vec_for_each(bucket_, &(sums)->buckets) \
-		for (struct bucket_sum *cell = (*bucket_)->cells; \
-		     cell < (*bucket_)->cells + (sums)->series.count; cell++)
+		for (struct bucket_sum *sum = (*bucket_)->of_series; \
+		     sum < (*bucket_)->of_series + (sums)->series.count; sum++)
 
-static void sum(struct sums *sums, const struct readings *readings, bool from_start)
+static void sum_meters(struct sums *sums, const struct readings *readings, bool from_start)
 {
-	for_each_cell(cell, sums) *cell =
-		(struct bucket_sum){ .is_split = cell->is_split, .runs = cell->runs };
+	for_each_sum(sum, sums) *sum =
+		(struct bucket_sum){ .is_split = sum->is_split, .runs = sum->runs };
 	for (size_t i = 0; i < sums->routes.count; i++) {
 		const struct meter *meter = &readings->meters.items[i];
 		struct route *route = &sums->routes.items[i];
 
-		if (route->cell && (from_start || !route->was_dropped))
+		if (route->sum && (from_start || !route->was_dropped))
 			add_meter(sums, &readings->list->events.items[meter->event], meter, route,
 				  from_start ? (struct count){} : route->previous);
 		route->previous = meter->total;
 		route->was_dropped = meter->is_dropped;
 	}
-	for_each_cell(cell, sums)
+	for_each_sum(sum, sums)
 	{
-		enum event_state state = sums->series.items[cell - (*bucket_)->cells].state;
+		enum event_state state = sums->series.items[sum - (*bucket_)->of_series].state;
 
-		if (cell->is_split)
-			cell->value = scaled(sums, cell->value, cell->enabled_ns, cell->running_ns);
-		if (state != EVENT_COUNTING && (state != EVENT_BLIND || !cell->value))
-			cell->is_void = true;
+		if (sum->is_split)
+			sum->value = scaled(sums, sum->value, sum->enabled_ns, sum->running_ns);
+		if (state != EVENT_COUNTING && (state != EVENT_BLIND || !sum->value))
+			sum->is_void = true;
 	}
 }
 
 void sums_interval(struct sums *sums, const struct readings *readings)
 {
-	sum(sums, readings, false);
+	sum_meters(sums, readings, false);
 	sums->measured_ns = (double)readings->measured_ns - (double)sums->previous_measured_ns;
 	sums->previous_measured_ns = readings->measured_ns;
 }
 
-static void average(struct bucket_sum *cell, size_t run_count)
+static void average(struct bucket_sum *sum, size_t run_count)
 {
-	struct statistic *value = &cell->runs.value;
+	struct statistic *value = &sum->runs.value;
 
 	/* A task that never ran counted 0. A counter that never got its turn says nothing. */
-	if (cell->meter_count && !cell->is_void && (cell->running_ns || !cell->enabled_ns))
-		statistic_add(value, cell->value);
-	else if (cell->meter_count)
-		cell->runs.lost++;
-	cell->runs.enabled_ns += cell->enabled_ns;
-	cell->runs.running_ns += cell->running_ns;
-	cell->value = value->mean;
-	cell->spread = value->mean ? statistic_error(value) / value->mean : 0;
-	cell->enabled_ns = cell->runs.enabled_ns / (double)run_count;
-	cell->running_ns = cell->runs.running_ns / (double)run_count;
-	cell->is_void = !value->count;
+	if (sum->meter_count && !sum->is_void && (sum->running_ns || !sum->enabled_ns))
+		statistic_add(value, sum->value);
+	else if (sum->meter_count)
+		sum->runs.lost++;
+	sum->runs.enabled_ns += sum->enabled_ns;
+	sum->runs.running_ns += sum->running_ns;
+	sum->value = value->mean;
+	sum->spread = value->mean ? statistic_error(value) / value->mean : 0;
+	sum->enabled_ns = sum->runs.enabled_ns / (double)run_count;
+	sum->running_ns = sum->runs.running_ns / (double)run_count;
+	sum->is_void = !value->count;
 }
 
 void sums_end(struct sums *sums, const struct readings *readings)
 {
-	sum(sums, readings, true);
+	sum_meters(sums, readings, true);
 	statistic_add(&sums->runs.elapsed, readings->elapsed_ns);
 	statistic_add(&sums->runs.measured, readings->measured_ns);
 	sums->measured_ns = sums->runs.measured.mean;
-	for_each_cell(cell, sums) average(cell, sums->runs.elapsed.count);
+	for_each_sum(sum, sums) average(sum, sums->runs.elapsed.count);
 }
 
-const struct bucket_sum *sums_cell(const struct sums *sums, const struct bucket *bucket,
+const struct bucket_sum *sums_find(const struct sums *sums, const struct bucket *bucket,
 				   size_t series)
 {
 	const struct series *shown = &sums->series.items[series];
-	const struct bucket_sum *cell = &bucket->cells[series];
-	bool is_side_bucket = bucket->place.scope != sums->options.mode.scope;
+	const struct bucket_sum *sum = &bucket->of_series[series];
+	bool is_side_bucket = bucket->id.scope != sums->options.mode.scope;
 
 	if (is_side_bucket && sums->options.core_for_threads)
 		return NULL;
 	if (bucket->core && shown->event->per_core)
-		cell = &bucket->core->cells[series];
-	if (cell->meter_count || cell->runs.value.count)
-		return cell;
-	return shown->has_meters || is_side_bucket ? NULL : cell;
+		sum = &bucket->core->of_series[series];
+	if (sum->meter_count || sum->runs.value.count)
+		return sum;
+	return shown->has_meters || is_side_bucket ? NULL : sum;
 }
 
 bool sums_uses_meter(const struct sums *sums, size_t meter)
 {
-	return sums->routes.items[meter].cell;
+	return sums->routes.items[meter].sum;
 }
 
 void sums_release(struct sums *sums)

@@ -10,7 +10,7 @@
 #include "metric/statistic.h"
 
 enum {
-	SUMS_MAX_CELLS = 1 << 22
+	SUMS_MAX_COUNTS = 1 << 22
 };
 
 struct sums_options {
@@ -45,23 +45,23 @@ struct bucket_sum {
 	} runs;
 };
 
-static inline bool cell_is_counted(const struct bucket_sum *cell)
+static inline bool bucket_sum_is_counted(const struct bucket_sum *sum)
 {
-	return cell->running_ns > 0 && !cell->is_void;
+	return sum->running_ns > 0 && !sum->is_void;
 }
 
 /* Stops short of 100 if it was scaled at all, so that it never passes for a whole count. */
-static inline double cell_percent_running(const struct bucket_sum *cell)
+static inline double bucket_sum_percent_running(const struct bucket_sum *sum)
 {
-	if (cell->running_ns >= cell->enabled_ns)
+	if (sum->running_ns >= sum->enabled_ns)
 		return 100;
-	return MIN(100 * cell->running_ns / cell->enabled_ns, 99.99);
+	return MIN(100 * sum->running_ns / sum->enabled_ns, 99.99);
 }
 
 struct bucket {
-	struct bucket_id place;
-	const struct bucket *core; /* with core_for_threads: where its percore events are */
-	struct bucket_sum cells[]; /* one for each series */
+	struct bucket_id id;
+	const struct bucket *core;     /* with core_for_threads: where its percore events are */
+	struct bucket_sum of_series[]; /* one for each series */
 };
 
 /* A zeroed one is empty: set the options first. */
@@ -91,7 +91,7 @@ void sums_end(struct sums *sums, const struct readings *readings);
 void sums_release(struct sums *sums);
 
 /* The cell to show for a series in a bucket; NULL if that has no part in it. */
-const struct bucket_sum *sums_cell(const struct sums *sums, const struct bucket *bucket,
+const struct bucket_sum *sums_find(const struct sums *sums, const struct bucket *bucket,
 				   size_t series);
 /* False if the meter only repeats another of its package. */
 bool sums_uses_meter(const struct sums *sums, size_t meter);

@@ -10,7 +10,7 @@
 #define CPU_FOLDER "%s/devices/system/cpu/cpu%d"
 #define NODE_FOLDER "%s/devices/system/node"
 
-static const struct cpu_place unknown_place = {
+static const struct cpu_location unknown_location = {
 	.socket = TOPOLOGY_UNKNOWN,
 	.cluster = TOPOLOGY_UNKNOWN,
 	.core = TOPOLOGY_UNKNOWN,
@@ -23,13 +23,13 @@ struct perch_error *topology_add(struct topology *topology, int cpu)
 	if (cpu < 0 || cpu >= TOPOLOGY_MAX_CPUS)
 		return error_new(NULL, "CPU %d is past the limit of %d", cpu, TOPOLOGY_MAX_CPUS);
 	while (topology->cpus.count <= (size_t)cpu)
-		TRY(vec_push(&topology->cpus, unknown_place));
+		TRY(vec_push(&topology->cpus, unknown_location));
 	return NULL;
 }
 
-const struct cpu_place *topology_find(const struct topology *topology, int cpu)
+const struct cpu_location *topology_find(const struct topology *topology, int cpu)
 {
-	return (size_t)cpu < topology->cpus.count ? &topology->cpus.items[cpu] : &unknown_place;
+	return (size_t)cpu < topology->cpus.count ? &topology->cpus.items[cpu] : &unknown_location;
 }
 
 struct perch_error *topology_set_node(struct topology *topology, int node, const char *cpus)
@@ -40,9 +40,9 @@ struct perch_error *topology_set_node(struct topology *topology, int node, const
 	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
-		struct cpu_place *place = &topology->cpus.items[*cpu];
+		struct cpu_location *location = &topology->cpus.items[*cpu];
 
-		place->node = node;
+		location->node = node;
 	}
 	return NULL;
 }
@@ -57,9 +57,9 @@ struct perch_error *topology_set_cache(struct topology *topology, int64_t level,
 	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
-		struct cpu_place *place = &topology->cpus.items[*cpu];
+		struct cpu_location *location = &topology->cpus.items[*cpu];
 
-		place->caches[level] = members.items[0];
+		location->caches[level] = members.items[0];
 	}
 	return NULL;
 }
@@ -99,8 +99,8 @@ static struct perch_error *read_nodes(struct topology *topology)
 	if (!folder && errno != ENOENT)
 		return error_os(errno, NULL, "cannot list '%s'", path);
 	if (!folder) { /* a kernel without NUMA */
-		vec_for_each(place, &topology->cpus)
-			place->node = 0;
+		vec_for_each(location, &topology->cpus)
+			location->node = 0;
 		return NULL;
 	}
 	for (struct dirent *entry; (entry = readdir(folder));) {
@@ -125,15 +125,15 @@ struct perch_error *topology_read(struct topology *topology, enum bucket_scope s
 	TRY(id_list_add_cpus(&online, "online"));
 	vec_for_each(cpu, &online) {
 		TRY(topology_add(topology, *cpu));
-		struct cpu_place *place = &topology->cpus.items[*cpu];
+		struct cpu_location *location = &topology->cpus.items[*cpu];
 
-		place->socket = read_id(*cpu, "physical_package_id", TOPOLOGY_UNKNOWN);
+		location->socket = read_id(*cpu, "physical_package_id", TOPOLOGY_UNKNOWN);
 		int die = read_id(*cpu, "die_id", 0);
-		place->die = MAX(die, 0);
+		location->die = MAX(die, 0);
 		if (scope == SCOPE_CORE)
-			place->core = read_id(*cpu, "core_id", TOPOLOGY_UNKNOWN);
+			location->core = read_id(*cpu, "core_id", TOPOLOGY_UNKNOWN);
 		if (scope == SCOPE_CORE || scope == SCOPE_CLUSTER)
-			place->cluster = read_id(*cpu, "cluster_id", TOPOLOGY_UNKNOWN);
+			location->cluster = read_id(*cpu, "cluster_id", TOPOLOGY_UNKNOWN);
 		if (scope == SCOPE_CACHE)
 			TRY(read_caches(topology, *cpu));
 	}

@@ -24,21 +24,21 @@ enum {
 };
 
 /* Files hold these, in this order. */
-struct cpu_place {
+struct cpu_location {
 	int socket, die, cluster, core, node;
 	int caches[CACHE_LEVEL_LIMIT]; /* by level: the first CPU of those that share it */
 };
 
 /* A zeroed one knows nothing. */
 struct topology {
-	VEC(struct cpu_place) cpus; /* by number */
-	size_t mentions;	    /* of a CPU, in the lists of nodes and caches so far */
+	VEC(struct cpu_location) cpus; /* by number */
+	size_t mentions;	       /* of a CPU, in the lists of nodes and caches so far */
 };
 
 /* Adds the CPU, with everything unknown, unless it is there. */
 MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu);
 /* Never NULL. */
-const struct cpu_place *topology_find(const struct topology *topology, int cpu);
+const struct cpu_location *topology_find(const struct topology *topology, int cpu);
 /* Reads from sysfs what @scope needs to know of the online CPUs. */
 MUST_USE struct perch_error *topology_read(struct topology *topology, enum bucket_scope scope);
 /* These say that the CPUs in the list @cpus are on a node, or share a cache. */

@@ -62,10 +62,10 @@ static void print_judgement(struct output *out, const struct command_measure *me
 {
 	const struct judgement *judgement = &measure->judgement;
 
-	if (judgement->verdict && measure->is_compared)
+	if (judgement->result && measure->is_compared)
 		output_printf(
 			out, "     limit %+g%%: %s, as the change is between %+.2f%% and %+.2f%%\n",
-			judgement->limit_percent, verdict_names[judgement->verdict],
+			judgement->limit_percent, verdict_names[judgement->result],
 			judgement->low_percent, judgement->high_percent);
 }
 
@@ -107,7 +107,7 @@ static void put_judgement(struct json *json, const struct judgement *judgement)
 		json_put_fixed(json, "low-percent", judgement->low_percent, JSON_DECIMALS);
 	if (isfinite(judgement->high_percent))
 		json_put_fixed(json, "high-percent", judgement->high_percent, JSON_DECIMALS);
-	json_put_string(json, "verdict", verdict_names[judgement->verdict]);
+	json_put_string(json, "verdict", verdict_names[judgement->result]);
 }
 
 static void print_measure_json(struct output *out, const char *command,
@@ -134,7 +134,7 @@ static void print_measure_json(struct output *out, const char *command,
 		put_change(&json, measure);
 		json_put_fixed(&json, "confidence", confidence, 2);
 	}
-	if (measure->judgement.verdict)
+	if (measure->judgement.result)
 		put_judgement(&json, &measure->judgement);
 	json_end_object(&json);
 	output_char(out, '\n');

@@ -32,18 +32,18 @@ static struct counts_row make_row(const struct bucket *bucket, const struct seri
 {
 	double scale = series->event->scale;
 	struct counts_row row = {
-		.place = &bucket->place,
+		.place = &bucket->id,
 		.meter_count = cell->meter_count,
 		.cgroup = series->event->cgroup ?: "",
 		.series = series,
 		.cell = cell,
 		.value = cell->value * scale,
 		.decimals = scale == floor(scale) ? 0 : 2,
-		.percent_running = cell_percent_running(cell),
+		.percent_running = bucket_sum_percent_running(cell),
 		.metric.value = NAN,
 	};
 
-	if (!cell_is_counted(cell))
+	if (!bucket_sum_is_counted(cell))
 		row.absence =
 			series->state == EVENT_UNSUPPORTED ? "<not supported>" : "<not counted>";
 	return row;
@@ -67,7 +67,7 @@ static const struct derived *first_beside(const struct derived_set *set, size_t 
 static void print_cell(const struct counts_printing *p, const struct bucket *bucket, size_t series)
 {
 	const struct derived_set *set = p->view->metrics;
-	const struct bucket_sum *cell = sums_cell(p->sums, bucket, series);
+	const struct bucket_sum *cell = sums_find(p->sums, bucket, series);
 
 	if (!cell)
 		return;
@@ -198,7 +198,7 @@ static void print_metrics(const struct counts_printing *p, struct metric_columns
 			  const struct bucket *bucket, size_t position)
 {
 	const struct derived_set *set = p->view->metrics;
-	struct counts_row row = { .place = &bucket->place,
+	struct counts_row row = { .place = &bucket->id,
 				  .cgroup = cgroup_of(p, &set->all.items[position]) };
 	bool has_cell = false, has_value = false;
 
@@ -206,7 +206,7 @@ static void print_metrics(const struct counts_printing *p, struct metric_columns
 		column->value = NAN;
 	do {
 		const struct derived *derived = &set->all.items[position];
-		const struct bucket_sum *cell = sums_cell(p->sums, bucket, derived->beside);
+		const struct bucket_sum *cell = sums_find(p->sums, bucket, derived->beside);
 		struct metric_column *column =
 			&columns->all.items[columns->of_derived.items[position].column];
 

@@ -62,7 +62,7 @@ static struct perch_error *run_once(struct contender *contender, struct count_se
 	const struct workload *workload = &session->workload;
 
 	session->options.command = contender->argv;
-	TRY(count_session_run(session, &(struct count_sink){}));
+	TRY(count_session_run(session, &(struct count_callbacks){}));
 	TRY(count_session_clean_up(session));
 	if (session->is_finished)
 		return error_new(NULL, "the comparison was interrupted");
@@ -115,7 +115,7 @@ struct perch_error *comparison_run(struct comparison *comparison, char *const *c
 	vec_for_each(contender, &comparison->contenders)
 		TRY(run_once(contender, session, false));
 	TRY(run_until(comparison, rounds ?: GATE_FIRST_RUNS, session));
-	while (adds_runs && comparison->verdict == GATE_INCONCLUSIVE &&
+	while (adds_runs && comparison->result == GATE_INCONCLUSIVE &&
 	       comparison->rounds < GATE_MOST_RUNS && clock_ns(CLOCK_MONOTONIC) < deadline) {
 		note(session->options.notes, NOTE_INFO,
 		     "%zu runs cannot tell whether --fail-above holds; running as many again",

@@ -40,9 +40,9 @@ struct gate {
 struct comparison {
 	VEC(struct contender) contenders;
 	VEC(struct gate) gates;
-	size_t rounds;		  /* that were finished */
-	double confidence;	  /* of every interval */
-	enum gate_result verdict; /* of all the gates */
+	size_t rounds;		 /* that were finished */
+	double confidence;	 /* of every interval */
+	enum gate_result result; /* of all the gates */
 	struct arena arena;
 };
 

@@ -14,13 +14,13 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 	bool any_counts = false;
 
 	vec_for_each(opened, &counters->events) {
-		any_counts |= !opened->refusal;
-		if (opened->refusal &&
+		any_counts |= !opened->open_error;
+		if (opened->open_error &&
 		    (!worst || (worst->is_unsupported && !opened->is_unsupported)))
 			worst = opened;
 	}
 	if (worst && !any_counts)
-		return TAKE(worst->refusal);
+		return TAKE(worst->open_error);
 	vec_for_each(event, &readings->list->events)
 		if (event->retire_latency)
 			note(notes, NOTE_WARNING,
@@ -29,9 +29,9 @@ struct perch_error *gaps_explain_opening(const struct readings *readings, struct
 			     event->name);
 	for (size_t i = 0; i < counters->events.count; i++) {
 		size_t first = readings->list->events.items[i].first_match;
-		const struct perch_error *own = counters->events.items[i].refusal;
+		const struct perch_error *own = counters->events.items[i].open_error;
 		const struct perch_error *said =
-			first < i ? counters->events.items[first].refusal : NULL;
+			first < i ? counters->events.items[first].open_error : NULL;
 
 		if (own && !(said && text_equals(said->message, own->message)))
 			note(notes,
@@ -133,8 +133,8 @@ void gaps_explain_means(const struct sums *sums, const struct notes *notes)
 		size_t lost = 0;
 
 		vec_for_each(bucket, &sums->buckets)
-			if ((*bucket)->cells[i].runs.value.count)
-				lost = MAX(lost, (*bucket)->cells[i].runs.lost);
+			if ((*bucket)->of_series[i].runs.value.count)
+				lost = MAX(lost, (*bucket)->of_series[i].runs.lost);
 		if (lost)
 			note(notes, NOTE_WARNING,
 			     "the mean of %s leaves out %zu of the runs, in which it was not "

@@ -36,7 +36,7 @@ static enum event_state state_of(const struct event *event, const struct opened_
 {
 	if (event->retire_latency)
 		return EVENT_UNSUPPORTED;
-	if (opened->refusal)
+	if (opened->open_error)
 		return opened->is_unsupported ? EVENT_UNSUPPORTED : EVENT_REFUSED;
 	return opened->lost_kernel && happens_in_kernel(event) ? EVENT_BLIND : EVENT_COUNTING;
 }
@@ -203,7 +203,8 @@ static bool find_value(const struct reading *reading, uint64_t id, size_t *next,
 }
 
 /* Reads counter number @site of the group of the events from @leader up to @end. */
-static struct perch_error *read_group(struct meters *meters, size_t leader, size_t end, size_t site)
+static struct perch_error *read_group(struct meters *meters, size_t leader, size_t end,
+				      size_t position)
 {
 	const struct opened_event *opened = meters->counters->events.items;
 	const struct event *first = &meters->readings->list->events.items[leader];
@@ -212,7 +213,7 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 
 	meters->buffer.size = 0;
 	void *buffer = NEED(bytes_extend(&meters->buffer, size));
-	const struct counter *counter = &opened[leader].counters.items[site];
+	const struct counter *counter = &opened[leader].counters.items[position];
 	uint64_t witness_ns = witness_read(counter->witness);
 	ssize_t got = read_patiently(counter->fd, buffer, size);
 
@@ -223,14 +224,14 @@ static struct perch_error *read_group(struct meters *meters, size_t leader, size
 	reading_parse(&c, first->attr.read_format,
 		      &reading); /* a failed pinned event gives nothing */
 	for (size_t i = leader; i < end; i++) {
-		if (site >= opened[i].counters.count || first[i - leader].retire_latency)
+		if (position >= opened[i].counters.count || first[i - leader].retire_latency)
 			continue;
 		struct meter *meter =
-			&meters->readings->meters.items[meters->first_of_event.items[i] + site];
+			&meters->readings->meters.items[meters->first_of_event.items[i] + position];
 		uint64_t value = 0;
 		bool is_found =
 			!c.overrun &&
-			find_value(&reading, opened[i].counters.items[site].id, &next, &value);
+			find_value(&reading, opened[i].counters.items[position].id, &next, &value);
 
 		meter->is_dropped = !c.overrun && !is_found && meter->cpu >= 0;
 		meter->is_unknown = !is_found || (meter->is_unknown && first->attr.pinned) ||
@@ -258,8 +259,8 @@ struct perch_error *meters_read(struct meters *meters)
 			continue;
 		while (end < list->events.count && list->events.items[end].leader == i)
 			end++;
-		for (size_t site = 0; site < opened[i].counters.count; site++)
-			TRY(read_group(meters, i, end, site));
+		for (size_t position = 0; position < opened[i].counters.count; position++)
+			TRY(read_group(meters, i, end, position));
 	}
 	return NULL;
 }

@@ -20,8 +20,8 @@ struct perch_error *offspring_follow(struct offspring *offspring, pid_t pid, boo
 	attr->sample_type = PERF_SAMPLE_TIME;
 	attr->enable_on_exec = attr->comm = attr->comm_exec = attr->mmap = sees_execs;
 	TRY(counters_open(&offspring->counters, &offspring->list, &offspring->target, &options));
-	if (offspring->counters.events.items[0].refusal)
-		return TAKE(offspring->counters.events.items[0].refusal);
+	if (offspring->counters.events.items[0].open_error)
+		return TAKE(offspring->counters.events.items[0].open_error);
 	return rings_open(&offspring->rings, &offspring->counters, &offspring->list, 1, NULL);
 }
 

@@ -47,7 +47,7 @@ struct saved_reader {
 	struct sums_options options; /* as when it was recorded */
 	size_t round_count;
 	bool is_final; /* the last round was a whole run, and no interval */
-	struct map meter_of_site;
+	struct map meter_of_counter;
 	/* Of each meter, but those at the end that stand for a duration_time with no STAT. */
 	VEC(struct saved_count) latest;
 	uint64_t measured_ns; /* of the round that is being read, if it has_measured_time */

@@ -6,7 +6,7 @@ enum {
 	TRAIT_SNAPSHOT = 1,
 	TRAIT_PER_CORE = 2,
 	MOST_MENTIONS = 16 * TOPOLOGY_MAX_CPUS, /* a CPU has one node and a few caches */
-	PLACE_IDS = sizeof(struct cpu_place) / sizeof(int),
+	LOCATION_IDS = sizeof(struct cpu_location) / sizeof(int),
 };
 
 static const enum bucket_scope old_scopes[] = {
@@ -38,7 +38,7 @@ struct perch_error *saved_details_store(struct features *features, const struct 
 					const struct sums_options *options)
 {
 	AUTO(bytes_release) struct bytes out = { .swap = HOST_IS_BIG_ENDIAN };
-	int ids[PLACE_IDS];
+	int ids[LOCATION_IDS];
 
 	bytes_put_u32(&out, DETAILS_VERSION);
 	bytes_put_u8(&out, options->mode.scope);
@@ -57,9 +57,9 @@ struct perch_error *saved_details_store(struct features *features, const struct 
 		feature_string_emit(&out, event->name_on_pmu ?: "");
 	}
 	bytes_put_u32(&out, readings->topology.cpus.count);
-	vec_for_each(place, &readings->topology.cpus) {
-		memcpy(ids, place, sizeof(ids));
-		for (size_t i = 0; i < PLACE_IDS; i++)
+	vec_for_each(location, &readings->topology.cpus) {
+		memcpy(ids, location, sizeof(ids));
+		for (size_t i = 0; i < LOCATION_IDS; i++)
 			bytes_put_u32(&out, ids[i]);
 	}
 	TRY(bytes_check(&out));
@@ -114,7 +114,7 @@ static struct perch_error *load_own(struct section *s, struct event_list *list,
 				    struct readings *readings, struct sums_options *options)
 {
 	struct cursor *c = &s->c;
-	int ids[PLACE_IDS];
+	int ids[LOCATION_IDS];
 
 	options->mode.scope = take_below(c, cursor_u8(c), SCOPE_COUNT);
 	options->mode.cache_level = take_below(c, cursor_u8(c), CACHE_LEVEL_LIMIT);
@@ -135,12 +135,12 @@ static struct perch_error *load_own(struct section *s, struct event_list *list,
 	}
 	start_entry(s);
 	for (uint32_t cpu = 0, count = cursor_u32(c); cpu < count && start_entry(s); cpu++) {
-		for (size_t i = 0; i < PLACE_IDS; i++)
+		for (size_t i = 0; i < LOCATION_IDS; i++)
 			ids[i] = (int)cursor_u32(c);
 		TRY(topology_add(&readings->topology, cpu));
-		struct cpu_place *place = &readings->topology.cpus.items[cpu];
+		struct cpu_location *location = &readings->topology.cpus.items[cpu];
 
-		memcpy(place, ids, sizeof(ids));
+		memcpy(location, ids, sizeof(ids));
 	}
 	return c->overrun ? error_new(NULL, "the description of the counts is damaged") : NULL;
 }
@@ -156,11 +156,11 @@ static struct perch_error *load_cpus(const struct features *features, struct top
 			(int)cursor_u32(&stored.die_ids); /* 0 if the file is too old to have it */
 
 		TRY(topology_add(topology, cpu));
-		struct cpu_place *place = &topology->cpus.items[cpu];
+		struct cpu_location *location = &topology->cpus.items[cpu];
 
-		place->core = (int)cursor_u32(&stored.places);
-		place->socket = (int)cursor_u32(&stored.places);
-		place->die = MAX(die, 0);
+		location->core = (int)cursor_u32(&stored.places);
+		location->socket = (int)cursor_u32(&stored.places);
+		location->die = MAX(die, 0);
 	}
 	return NULL;
 }

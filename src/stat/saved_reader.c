@@ -108,23 +108,24 @@ static struct perch_error *take_count(struct saved_reader *saved, struct cursor 
 	if (!event || stat.thread >= readings->threads.count || stat.cpu < -1 ||
 	    stat.cpu >= TOPOLOGY_MAX_CPUS)
 		return error_new(NULL, "a count is of an unknown event, thread or CPU");
-	struct map_entry *site = NEED(map_entry(
-		&saved->meter_of_site,
+	struct map_entry *entry = NEED(map_entry(
+		&saved->meter_of_counter,
 		(uint64_t)event->index << 36 | (uint64_t)(stat.cpu + 1) << 16 | stat.thread));
 	int thread = readings->threads.items[stat.thread].tid < 0 ? -1 : (int)stat.thread;
 
-	if (!site->number && saved->round_count)
+	if (!entry->number && saved->round_count)
 		return error_new(NULL, "a counter of '%s' is not in the first round", event->name);
-	if (!site->number && readings->meters.count == SUMS_MAX_CELLS)
-		return error_new(NULL, "it has more counters than the limit of %d", SUMS_MAX_CELLS);
-	if (!site->number) {
+	if (!entry->number && readings->meters.count == SUMS_MAX_COUNTS)
+		return error_new(NULL, "it has more counters than the limit of %d",
+				 SUMS_MAX_COUNTS);
+	if (!entry->number) {
 		TRY(vec_push(&readings->meters, (struct meter){ .event = event->index,
 								.cpu = stat.cpu,
 								.thread = thread }));
 		TRY(vec_resize(&saved->latest, readings->meters.count));
-		site->number = readings->meters.count;
+		entry->number = readings->meters.count;
 	}
-	saved->latest.items[site->number - 1] =
+	saved->latest.items[entry->number - 1] =
 		(struct saved_count){ { .value = stat.value,
 					.enabled_ns = stat.enabled_ns,
 					.running_ns = stat.running_ns },
@@ -228,6 +229,6 @@ void saved_reader_release(struct saved_reader *saved)
 {
 	event_list_release(&saved->list);
 	readings_release(&saved->readings);
-	map_release(&saved->meter_of_site);
+	map_release(&saved->meter_of_counter);
 	vec_release(&saved->latest);
 }

@@ -170,7 +170,8 @@ static void end_run(struct count_session *session)
 	target_release(&session->target);
 }
 
-struct perch_error *count_session_run(struct count_session *session, const struct count_sink *sink)
+struct perch_error *count_session_run(struct count_session *session,
+				      const struct count_callbacks *callbacks)
 {
 	const struct count_options *options = &session->options;
 	bool is_new_command = session->run_count < MAX(options->command_count, 1);
@@ -196,9 +197,9 @@ struct perch_error *count_session_run(struct count_session *session, const struc
 	if (options->checks_offspring)
 		TRY(offspring_follow(&session->offspring, session->workload.pid,
 				     is_new_command && follows_command));
-	if (sink->begin)
-		TRY(sink->begin(sink->context, &session->readings));
-	TRY(count_session_watch(session, sink));
+	if (callbacks->begin)
+		TRY(callbacks->begin(callbacks->context, &session->readings));
+	TRY(count_session_measure(session, callbacks));
 	if (!session->run_count && !session->is_let_go)
 		gaps_explain_run(&session->readings, options->notes);
 	session->run_count++;

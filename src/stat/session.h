@@ -25,7 +25,7 @@ struct count_options {
 };
 
 /* Either may be NULL. */
-struct count_sink {
+struct count_callbacks {
 	void *context;
 	/* The counters are open, and nothing has started. */
 	struct perch_error *(*begin)(void *context, struct readings *readings);
@@ -58,7 +58,7 @@ struct count_session {
 
 /* Leaves the counters open, as closing them is slow: print first. */
 MUST_USE struct perch_error *count_session_run(struct count_session *session,
-					       const struct count_sink *sink);
+					       const struct count_callbacks *callbacks);
 /* Runs the post command. The results of the run hold even if that fails. */
 MUST_USE struct perch_error *count_session_clean_up(struct count_session *session);
 void count_session_release(struct count_session *session);
@@ -66,5 +66,5 @@ void count_session_release(struct count_session *session);
 /* Whether only the command and its children are counted. */
 bool count_session_follows_command(const struct count_options *options);
 /* For count_session_run(): from the start of counting to its end. */
-MUST_USE struct perch_error *count_session_watch(struct count_session *session,
-						 const struct count_sink *sink);
+MUST_USE struct perch_error *count_session_measure(struct count_session *session,
+						   const struct count_callbacks *callbacks);

@@ -196,16 +196,16 @@ static enum gate_result gate_with_every_look(uint64_t *seed, double change)
 	struct judgement found = { GATE_INCONCLUSIVE };
 
 	for (size_t runs = GATE_FIRST_RUNS;
-	     found.verdict == GATE_INCONCLUSIVE && runs <= GATE_MOST_RUNS; runs *= 2) {
+	     found.result == GATE_INCONCLUSIVE && runs <= GATE_MOST_RUNS; runs *= 2) {
 		while (before.count < runs) {
 			statistic_add(&before, 100 + 10 * random_normal(seed));
 			statistic_add(&after, 100 + change + 10 * random_normal(seed));
 		}
 		found = gate_judge(&before, &after, 5, GATE_CONFIDENCE_OF_LOOK);
-		assert_int_equal(found.verdict == GATE_PASS, found.high_percent <= 5);
-		assert_int_equal(found.verdict == GATE_FAIL, found.low_percent > 5);
+		assert_int_equal(found.result == GATE_PASS, found.high_percent <= 5);
+		assert_int_equal(found.result == GATE_FAIL, found.low_percent > 5);
 	}
-	return found.verdict;
+	return found.result;
 }
 
 TEST(a_gate_errs_at_most_one_time_in_forty_each_way_however_often_it_looks)

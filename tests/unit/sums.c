@@ -42,7 +42,7 @@ static void make_machine(struct readings *readings, struct shape shape)
 
 	for (int cpu = 0; cpu < cpu_count(shape); cpu++) {
 		assert_ok(topology_add(&readings->topology, cpu));
-		struct cpu_place *place = &readings->topology.cpus.items[cpu];
+		struct cpu_location *place = &readings->topology.cpus.items[cpu];
 
 		place->socket = cpu % shape.sockets;
 		place->die = cpu / shape.sockets % shape.dies;
@@ -96,11 +96,11 @@ static void check_mode(struct shape shape, enum bucket_scope scope, uint64_t see
 			double total = 0;
 
 			vec_for_each(bucket, &sums.buckets) {
-				const struct bucket_sum *cell = sums_cell(&sums, *bucket, event);
+				const struct bucket_sum *sum = sums_find(&sums, *bucket, event);
 
-				assert_int_equal(cell->meter_count * sums.buckets.count,
+				assert_int_equal(sum->meter_count * sums.buckets.count,
 						 cpu_count(shape) * THREADS);
-				total += cell_is_counted(cell) ? cell->value : 0;
+				total += bucket_sum_is_counted(sum) ? sum->value : 0;
 			}
 			assert_true(total == truth[event]);
 		}
@@ -142,7 +142,7 @@ static struct bucket_sum first_cell(struct sums_options options, struct meter a,
 	assert_ok(topology_set_node(&readings.topology, 0, "0-1"));
 	assert_ok(sums_begin(&sums, &readings));
 	sums_end(&sums, &readings);
-	return sums.buckets.items[0]->cells[0];
+	return sums.buckets.items[0]->of_series[0];
 }
 
 TEST(a_counter_that_never_got_its_turn_voids_any_bucket_but_the_global_one)
@@ -152,9 +152,9 @@ TEST(a_counter_that_never_got_its_turn_voids_any_bucket_but_the_global_one)
 	struct bucket_sum node = first_cell((struct sums_options){ { SCOPE_NODE } }, ran, starved);
 	struct bucket_sum global = first_cell((struct sums_options){}, ran, starved);
 
-	assert_false(cell_is_counted(&node));
-	assert_true(cell_is_counted(&global) && global.value == 7);
-	assert_true(cell_percent_running(&global) == 50);
+	assert_false(bucket_sum_is_counted(&node));
+	assert_true(bucket_sum_is_counted(&global) && global.value == 7);
+	assert_true(bucket_sum_percent_running(&global) == 50);
 }
 
 TEST(a_task_that_moves_between_kinds_of_core_is_not_counted_twice)
@@ -163,7 +163,7 @@ TEST(a_task_that_moves_between_kinds_of_core_is_not_counted_twice)
 					      (struct meter){ 0, -1, .total = { 300, 100, 75 } },
 					      (struct meter){ 1, -1, .total = { 50, 100, 25 } });
 
-	assert_true(merged.value == 350 && cell_percent_running(&merged) == 100);
+	assert_true(merged.value == 350 && bucket_sum_percent_running(&merged) == 100);
 }
 
 int main(void)

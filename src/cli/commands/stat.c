@@ -96,13 +96,13 @@ static struct perch_error *print_total(struct counting *c)
 
 static struct perch_error *run_once(struct counting *c)
 {
-	const struct count_sink sink = { .context = c,
-					 .begin = begin_run,
-					 .interval = end_interval };
+	const struct count_callbacks callbacks = { .context = c,
+						   .begin = begin_run,
+						   .interval = end_interval };
 	const struct readings *readings = &c->session.readings;
 	bool has_intervals = c->args->session.interval_ms;
 
-	TRY(count_session_run(&c->session, &sink));
+	TRY(count_session_run(&c->session, &callbacks));
 	if (c->session.is_finished && c->display.sums.runs.elapsed.count && !has_intervals) {
 		note(&c->invocation->notes, NOTE_WARNING, "the interrupted run is left out");
 		return count_session_clean_up(&c->session);
@@ -153,7 +153,7 @@ static struct perch_error *compare(struct counting *c)
 		(args->display.json ? comparison_print_json
 				    : comparison_print_text)(&c->display.out, &comparison);
 	TRY(stat_display_flush(&c->display));
-	if (comparison.verdict == GATE_INCONCLUSIVE)
+	if (comparison.result == GATE_INCONCLUSIVE)
 		c->invocation->status = STATUS_INCONCLUSIVE;
 	return comparison_check_gates(&comparison);
 }

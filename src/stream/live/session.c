@@ -89,11 +89,11 @@ static struct perch_error *check_refusals(struct session *session, size_t *unsup
 	for (size_t i = 0; i <= tracker_index(session); i++) {
 		bool is_absent = opened[i].is_unsupported || opened[i].is_elsewhere;
 
-		if (opened[i].refusal && (!is_absent || i == tracker_index(session)))
-			return TAKE(opened[i].refusal);
+		if (opened[i].open_error && (!is_absent || i == tracker_index(session)))
+			return TAKE(opened[i].open_error);
 		*unsupported += is_absent;
 	}
-	return *unsupported == tracker_index(session) ? TAKE(opened[0].refusal) : NULL;
+	return *unsupported == tracker_index(session) ? TAKE(opened[0].open_error) : NULL;
 }
 
 /* Whether the same name gave an event of another PMU too, as for each kind of core, which opened.
@@ -104,7 +104,7 @@ static bool has_open_sibling(const struct session *session, size_t index)
 
 	for (size_t i = 0; i < tracker_index(session); i++)
 		if (events[i].first_match == events[index].first_match &&
-		    !session->counters.events.items[i].refusal)
+		    !session->counters.events.items[i].open_error)
 			return true;
 	return false;
 }
@@ -114,12 +114,12 @@ static void note_refused_events(const struct session *session)
 	for (size_t i = 0; i < tracker_index(session); i++) {
 		const struct opened_event *opened = &session->counters.events.items[i];
 
-		if (opened->refusal)
+		if (opened->open_error)
 			note(session->options.notes,
 			     opened->is_elsewhere && has_open_sibling(session, i) ? NOTE_DETAIL
 										  : NOTE_WARNING,
 			     "%s is left out: %s", session->list->events.items[i].name,
-			     opened->refusal->message);
+			     opened->open_error->message);
 	}
 }
 
@@ -130,7 +130,7 @@ static void remove_refused_events(struct session *session)
 	size_t kept = 0, leader = 0;
 
 	for (size_t i = 0; i < tracker_index(session); i++) {
-		if (session->counters.events.items[i].refusal) {
+		if (session->counters.events.items[i].open_error) {
 			vec_release(&events[i].cpus);
 			continue;
 		}

@@ -1,4 +1,4 @@
-/* capture/sampling_words.h: the words for call graphs, branch filters, registers and clocks. */
+/* capture/sampling_parse.h: the words for call graphs, branch filters, registers and clocks. */
 #pragma once
 
 #include "base/error.h"

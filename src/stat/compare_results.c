@@ -33,7 +33,7 @@ static struct perch_error *list_measures(struct contender *contender)
 	for (size_t i = 0; i < sums->series.count; i++) {
 		const struct series *series = &sums->series.items[i];
 		const struct event *event = series->event;
-		const struct bucket_sum *cell = &sums->buckets.items[0]->cells[i];
+		const struct bucket_sum *sum = &sums->buckets.items[0]->of_series[i];
 
 		TRY(vec_push(&contender->measures,
 			     (struct command_measure){
@@ -42,8 +42,8 @@ static struct perch_error *list_measures(struct contender *contender)
 				     .cgroup = event->cgroup,
 				     .scale = event->scale,
 				     .is_unsupported = series->state == EVENT_UNSUPPORTED,
-				     .runs = cell->runs.value,
-				     .percent_running = cell_percent_running(cell) }));
+				     .runs = sum->runs.value,
+				     .percent_running = bucket_sum_percent_running(sum) }));
 	}
 	return NULL;
 }
@@ -88,13 +88,13 @@ static void apply_gate(const struct comparison *comparison, const struct gate *g
 	struct command_measure *measure = &contender->measures.items[at];
 	struct judgement *judgement = &measure->judgement;
 
-	if (judgement->verdict && judgement->limit_percent <= gate->percent)
+	if (judgement->result && judgement->limit_percent <= gate->percent)
 		return;
 	if (measure->is_compared)
 		*judgement = gate_judge(&first->runs, &measure->runs, gate->percent,
 					comparison->confidence);
 	else
-		*judgement = (struct judgement){ .verdict = GATE_FAIL,
+		*judgement = (struct judgement){ .result = GATE_FAIL,
 						 .limit_percent = gate->percent,
 						 .low_percent = -100,
 						 .high_percent = INFINITY };
@@ -137,7 +137,7 @@ static void compare_with_first(const struct comparison *comparison, struct conte
 
 struct perch_error *comparison_conclude(struct comparison *comparison)
 {
-	comparison->verdict = GATE_NONE;
+	comparison->result = GATE_NONE;
 	vec_for_each(contender, &comparison->contenders) {
 		TRY(list_measures(contender));
 		if (contender == comparison->contenders.items)
@@ -145,7 +145,7 @@ struct perch_error *comparison_conclude(struct comparison *comparison)
 		compare_with_first(comparison, contender);
 		apply_gates(comparison, contender);
 		vec_for_each(measure, &contender->measures)
-			comparison->verdict = MAX(comparison->verdict, measure->judgement.verdict);
+			comparison->result = MAX(comparison->result, measure->judgement.result);
 	}
 	return NULL;
 }
@@ -158,7 +158,7 @@ static struct perch_error *explain(const struct comparison *comparison, const ch
 	if (!measure->is_compared)
 		return error_new(NULL, "cannot check --fail-above: %s was not counted in full",
 				 measure->name);
-	if (judgement->verdict == GATE_INCONCLUSIVE)
+	if (judgement->result == GATE_INCONCLUSIVE)
 		return error_new("give more runs with -r, a higher limit, or a steadier measure "
 				 "such as instructions",
 				 "inconclusive after %zu runs: with '%s', %s changed by between "
@@ -175,11 +175,11 @@ static struct perch_error *explain(const struct comparison *comparison, const ch
 
 struct perch_error *comparison_check_gates(const struct comparison *comparison)
 {
-	if (comparison->verdict <= GATE_PASS)
+	if (comparison->result <= GATE_PASS)
 		return NULL;
 	vec_for_each(contender, &comparison->contenders)
 		vec_for_each(measure, &contender->measures)
-			if (measure->judgement.verdict == comparison->verdict)
+			if (measure->judgement.result == comparison->result)
 				return explain(comparison, contender->command, measure);
 	return NULL;
 }

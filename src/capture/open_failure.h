@@ -1,4 +1,4 @@
-/* capture/refusal.h: why the kernel refused an event, and what to do about it. */
+/* capture/open_failure.h: why the kernel refused an event, and what to do about it. */
 #pragma once
 
 #include "capture/event_site.h"
@@ -13,4 +13,4 @@ struct open_failure {
 };
 
 /* Finds the cause by trying variants of the event. */
-NEW_ERROR struct perch_error *open_failure_explain(struct open_failure *refusal);
+NEW_ERROR struct perch_error *open_failure_explain(struct open_failure *failure);

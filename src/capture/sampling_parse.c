@@ -1,5 +1,5 @@
-/* capture/sampling_words.c: the words for call graphs, branch filters, registers and clocks. */
-#include "capture/sampling_words.h"
+/* capture/sampling_parse.c: the words for call graphs, branch filters, registers and clocks. */
+#include "capture/sampling_parse.h"
 
 #include <inttypes.h>
 #include <time.h>
