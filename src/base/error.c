@@ -7,7 +7,7 @@
 
 #include "base/message.h"
 
-const struct perch_error error_out_of_memory = { ENOMEM, "out of memory" };
+const struct perch_error error_out_of_memory = { .os_code = ENOMEM, .message = "out of memory" };
 
 PRINTF(4, 0)
 static struct perch_error *compose(int os_code, const char *cause, const char *remedy,
@@ -24,7 +24,7 @@ static struct perch_error *compose(int os_code, const char *cause, const char *r
 	if (length < 0)
 		return error_no_memory();
 	message_mask(message);
-	*error = (struct perch_error){ os_code, message };
+	*error = (struct perch_error){ .os_code = os_code, .message = message };
 	return TAKE(error);
 }
 

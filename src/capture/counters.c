@@ -277,6 +277,14 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	return NULL;
 }
 
+/* The site of a counter that follows a thread. */
+static struct event_site thread_site(const struct opener *opener, const struct counter *counter)
+{
+	return (struct event_site){ .tid = opener->target->threads.items[counter->thread].tid,
+				    .cpu = counter->cpu,
+				    .cgroup = -1 };
+}
+
 /*
  * The kernel swaps the counters of a thread and its heir when they are alike, and the heir then
  * ends with no READ record. One idle counter that is not inherited keeps them unlike.
@@ -297,11 +305,7 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 		if (counter->thread == last_thread || !is_new(opener, counter))
 			continue;
 		last_thread = counter->thread;
-		const struct event_site site = {
-			.tid = opener->target->threads.items[last_thread].tid,
-			.cpu = counter->cpu,
-			.cgroup = -1
-		};
+		const struct event_site site = thread_site(opener, counter);
 		int fd = event_site_open(&site, &attr, -1);
 
 		if (fd == -EMFILE && raise_file_limit(opener))
@@ -320,11 +324,7 @@ static struct perch_error *open_witnesses(struct opener *opener, size_t index)
 	vec_for_each(counter, &opener->counters->events.items[index].counters) {
 		if (counter->thread < 0 || !is_new(opener, counter))
 			continue;
-		const struct event_site site = {
-			.tid = opener->target->threads.items[counter->thread].tid,
-			.cpu = counter->cpu,
-			.cgroup = -1
-		};
+		const struct event_site site = thread_site(opener, counter);
 		int fd = witness_open(&site, &event->attr);
 
 		if (fd == -EMFILE && raise_file_limit(opener))

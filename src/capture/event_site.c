@@ -34,6 +34,14 @@ int event_site_try_harmless(const struct event_site *site)
 						    .exclude_kernel = 1 });
 }
 
+int event_site_try_cycles(const struct event_site *site)
+{
+	return event_site_try(site, &(struct attr){ .type = PERF_TYPE_HARDWARE,
+						    .config = PERF_COUNT_HW_CPU_CYCLES,
+						    .disabled = 1,
+						    .exclude_kernel = 1 });
+}
+
 int event_site_call_is_blocked(void)
 {
 	syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);

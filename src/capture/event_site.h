@@ -17,5 +17,7 @@ int event_site_open(const struct event_site *site, const struct attr *attr, int 
 int event_site_try(const struct event_site *site, const struct attr *attr);
 /* Opens an event that any kernel has and any user may ask for, to test @site itself. Likewise. */
 int event_site_try_harmless(const struct event_site *site);
+/* event_site_try() with user-space cycles. ENOENT means that there is no core PMU. */
+int event_site_try_cycles(const struct event_site *site);
 /* The errno with which the system call fails before it looks at any attr, or 0. */
 int event_site_call_is_blocked(void);

@@ -24,11 +24,7 @@ static uint64_t generation_of(int cpu)
 
 static int try_cycles(int cpu)
 {
-	return event_site_try(&(struct event_site){ .tid = 0, .cpu = cpu, .cgroup = -1 },
-			      &(struct attr){ .type = PERF_TYPE_HARDWARE,
-					      .config = PERF_COUNT_HW_CPU_CYCLES,
-					      .disabled = 1,
-					      .exclude_kernel = 1 });
+	return event_site_try_cycles(&(struct event_site){ .tid = 0, .cpu = cpu, .cgroup = -1 });
 }
 
 /* The kernel takes a thread's counter for a CPU that is offline, if it knows that CPU's PMU. */

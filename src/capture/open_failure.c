@@ -109,23 +109,13 @@ static struct perch_error *explain_group(const struct open_failure *failure)
 		       "its group is too large for the PMU's counters, or mixes PMUs or cgroups");
 }
 
-static bool has_core_pmu(const struct event_site *site)
-{
-	const struct attr cycles = { .type = PERF_TYPE_HARDWARE,
-				     .config = PERF_COUNT_HW_CPU_CYCLES,
-				     .disabled = 1,
-				     .exclude_kernel = 1 };
-
-	return event_site_try(site, &cycles) != ENOENT;
-}
-
 static struct perch_error *explain_absence(const struct open_failure *failure)
 {
 	uint32_t type = failure->event->attr.type;
 	bool is_core =
 		type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
 
-	if (is_core && !has_core_pmu(failure->site))
+	if (is_core && event_site_try_cycles(failure->site) == ENOENT)
 		return because(failure,
 			       "in a virtual machine, turn on PMU passthrough, or use a software "
 			       "event such as cpu-clock",

@@ -10,10 +10,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-enum {
-	STATUS_NOT_RUN = 127
-};
-
 static _Noreturn void wait_then_exec(int channel, char *const *argv,
 				     const struct workload *workload)
 {

@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "base/notes.h"
 
+/* Exit statuses, as a shell gives them. */
 enum {
+	STATUS_NOT_RUN = 127,
 	STATUS_SIGNAL_BASE = 128
 };
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "base/text.h"
 
 struct route {
@@ -65,17 +66,7 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 /* Where the bucket of @place is, or would be. */
 static size_t bucket_position(const struct sums *sums, const struct bucket_id *id)
 {
-	size_t low = 0, high = sums->buckets.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (bucket_id_compare(&sums->buckets.items[middle]->id, id) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vec_count_leading(bucket, &sums->buckets, bucket_id_compare(&(*bucket)->id, id) < 0);
 }
 
 static struct bucket *bucket_at(const struct sums *sums, const struct bucket_id *id)
@@ -230,8 +221,8 @@ static void add_meter(const struct sums *sums, const struct event *event, const 
 
 static void sum_meters(struct sums *sums, const struct readings *readings, bool from_start)
 {
-	for_each_sum(sum, sums) *sum =
-		(struct bucket_sum){ .is_split = sum->is_split, .runs = sum->runs };
+	for_each_sum(sum, sums)
+		*sum = (struct bucket_sum){ .is_split = sum->is_split, .runs = sum->runs };
 	for (size_t i = 0; i < sums->routes.count; i++) {
 		const struct meter *meter = &readings->meters.items[i];
 		struct route *route = &sums->routes.items[i];
@@ -242,8 +233,7 @@ static void sum_meters(struct sums *sums, const struct readings *readings, bool 
 		route->previous = meter->total;
 		route->was_dropped = meter->is_dropped;
 	}
-	for_each_sum(sum, sums)
-	{
+	for_each_sum(sum, sums) {
 		enum event_state state = sums->series.items[sum - (*bucket_)->of_series].state;
 
 		if (sum->is_split)
@@ -284,7 +274,8 @@ void sums_end(struct sums *sums, const struct readings *readings)
 	statistic_add(&sums->runs.elapsed, readings->elapsed_ns);
 	statistic_add(&sums->runs.measured, readings->measured_ns);
 	sums->measured_ns = sums->runs.measured.mean;
-	for_each_sum(sum, sums) average(sum, sums->runs.elapsed.count);
+	for_each_sum(sum, sums)
+		average(sum, sums->runs.elapsed.count);
 }
 
 const struct bucket_sum *sums_find(const struct sums *sums, const struct bucket *bucket,

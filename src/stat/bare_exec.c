@@ -10,10 +10,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "capture/workload.h"
 
 enum {
-	MOST_RANGES = 1024,
-	STATUS_NOT_RUN = 127,
+	MOST_RANGES = 1024
 };
 
 static const char peak_control[] = "/proc/self/clear_refs";

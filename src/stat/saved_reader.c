@@ -126,10 +126,10 @@ static struct perch_error *take_count(struct saved_reader *saved, struct cursor 
 		entry->number = readings->meters.count;
 	}
 	saved->latest.items[entry->number - 1] =
-		(struct saved_count){ { .value = stat.value,
-					.enabled_ns = stat.enabled_ns,
-					.running_ns = stat.running_ns },
-				      true };
+		(struct saved_count){ .total = { .value = stat.value,
+						 .enabled_ns = stat.enabled_ns,
+						 .running_ns = stat.running_ns },
+				      .is_in_round = true };
 	saved->is_in_round = true;
 	return NULL;
 }
@@ -152,9 +152,9 @@ static void take_update(struct saved_reader *saved, struct cursor *c)
 static struct perch_error *end_round(struct saved_reader *saved, struct record_stat_round round)
 {
 	struct readings *readings = &saved->readings;
-	const struct saved_count clock = { { .value = round.elapsed_ns,
-					     .enabled_ns = round.elapsed_ns,
-					     .running_ns = round.elapsed_ns },
+	const struct saved_count clock = { .total = { .value = round.elapsed_ns,
+						      .enabled_ns = round.elapsed_ns,
+						      .running_ns = round.elapsed_ns },
 					   true };
 
 	if (!saved->round_count++)

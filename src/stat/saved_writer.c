@@ -202,7 +202,8 @@ static struct perch_error *write_warnings(struct saved_writer *saved)
 struct perch_error *saved_writer_add(struct saved_writer *saved, const struct readings *readings,
 				     const struct sums *sums, bool is_final)
 {
-	const struct record_stat_round round = { is_final, readings->elapsed_ns };
+	const struct record_stat_round round = { .is_final = is_final,
+						 .elapsed_ns = readings->elapsed_ns };
 	const uint64_t measured_ns = htole64(readings->measured_ns);
 
 	TRY(write_warnings(saved));
