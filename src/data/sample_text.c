@@ -1,10 +1,5 @@
 #include "data/sample_text.h"
 
-const struct arch *sample_arch(const struct recording *recording)
-{
-	return arch_from_name(features_text(&recording->features, FEATURE_ARCH));
-}
-
 const char *branch_type_text(const struct branch *branch)
 {
 	static const char *const types[] = { "",	 "COND", "UNCOND",  "IND",    "CALL",

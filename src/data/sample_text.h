@@ -2,12 +2,7 @@
 #pragma once
 
 #include "abi/sample.h"
-#include "arch/arch.h"
 #include "base/output.h"
-#include "data/recording.h"
-
-/* Whose registers a recording holds: this machine's, if it does not say. */
-const struct arch *sample_arch(const struct recording *recording);
 
 /* "COND", "RET"...; "" if it is not known. */
 const char *branch_type_text(const struct branch *branch);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "arch/arch.h"
 #include "data/sample_text.h"
 
 static const char *context_text(uint64_t word)
@@ -270,7 +271,8 @@ void record_text_dump(struct output *out, const struct record *record,
 		      const struct recording *recording)
 {
 	if (record->type == PERF_RECORD_SAMPLE) {
-		dump_sample(out, record, sample_arch(recording));
+		dump_sample(out, record,
+			    arch_from_name(features_text(&recording->features, FEATURE_ARCH)));
 		return;
 	}
 	for (size_t i = 0; i < COUNT_OF(tool_layouts); i++) {

@@ -1,8 +1,8 @@
 #include "output/script/script.h"
 
 #include "analysis/payload.h"
+#include "arch/arch.h"
 #include "data/core_kinds.h"
-#include "data/sample_text.h"
 #include "output/record_text.h"
 #include "output/script/backlog.h"
 #include "output/script/details.h"
@@ -280,7 +280,8 @@ struct perch_error *script_new(const struct script_options *options,
 	script->headings.options = options->heading;
 	script->details = (struct details){ .machine = machine,
 					    .frames = &options->frames,
-					    .arch = sample_arch(recording) };
+					    .arch = arch_from_name(features_text(
+						    &recording->features, FEATURE_ARCH)) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
 	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
