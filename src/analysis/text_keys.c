@@ -1,7 +1,7 @@
 #include "analysis/text_keys.h"
 
+#include "abi/sample_text.h"
 #include "analysis/payload.h"
-#include "data/sample_text.h"
 
 /* One lasting copy of what was printed to @text; NULL when memory runs out. */
 static const char *keep(struct key_scope *scope, struct output *text)

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
+#include "abi/sample_text.h"
 #include "arch/arch.h"
-#include "data/sample_text.h"
 
 static const char *context_text(uint64_t word)
 {

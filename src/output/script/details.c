@@ -1,6 +1,6 @@
 #include "output/script/details.h"
 
-#include "data/sample_text.h"
+#include "abi/sample_text.h"
 
 enum {
 	COLUMN_WIDTH = 16,

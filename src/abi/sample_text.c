@@ -1,4 +1,4 @@
-#include "data/sample_text.h"
+#include "abi/sample_text.h"
 
 const char *branch_type_text(const struct branch *branch)
 {

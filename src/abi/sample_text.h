@@ -1,4 +1,4 @@
-/* data/sample_text.h: the words for a sample's coded fields. */
+/* abi/sample_text.h: the words for a sample's coded fields. */
 #pragma once
 
 #include "abi/sample.h"
