@@ -268,9 +268,7 @@ void record_emit(struct bytes *out, const struct attr *attr, const struct record
 {
 	size_t start = out->size;
 
-	bytes_put_u32(out, record->type);
-	bytes_put_u16(out, record->misc);
-	bytes_put_u16(out, 0);
+	record_header_emit(out, record->type, record->misc, 0);
 	if (record->type == PERF_RECORD_SAMPLE)
 		sample_emit(out, attr, &record->sample);
 	else

@@ -129,6 +129,33 @@ static inline unsigned record_cpumode(const struct record *record)
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
+/* The header of the record at @bytes, of which RECORD_HEADER_SIZE must be there. */
+static inline struct perf_event_header record_header_at(const uint8_t *bytes, bool swap)
+{
+	struct cursor c = cursor_over(bytes, RECORD_HEADER_SIZE, swap);
+	struct perf_event_header header;
+
+	header.type = cursor_u32(&c);
+	header.misc = cursor_u16(&c);
+	header.size = cursor_u16(&c);
+	return header;
+}
+
+/* The size of the first record of @left bytes; 0 unless it is whole and sound. */
+static inline size_t whole_record_size(const uint8_t *bytes, size_t left, bool swap)
+{
+	size_t size = left >= RECORD_HEADER_SIZE ? record_header_at(bytes, swap).size : 0;
+
+	return size >= RECORD_HEADER_SIZE && size <= left ? size : 0;
+}
+
+static inline void record_header_emit(struct bytes *out, uint32_t type, uint16_t misc, size_t size)
+{
+	bytes_put_u32(out, type);
+	bytes_put_u16(out, misc);
+	bytes_put_u16(out, size);
+}
+
 /*
  * @bytes is one whole record of the event @attr, which may be NULL for a tool's record. False if it
  * is too short for its type. All of the body of an unknown type is its rest.

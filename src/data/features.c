@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "abi/kernel.h"
+#include "abi/record.h"
 #include "base/clock.h"
 
 enum {
@@ -227,9 +227,8 @@ void build_id_entry_emit(struct bytes *out, const struct recorded_build_id *entr
 	size_t used = BUILD_ID_ENTRY_FIXED_SIZE + length + 1 + more_size;
 	size_t size = ROUND_UP(used, sizeof(uint64_t));
 
-	bytes_put_u32(out, PERF_RECORD_HEADER_BUILD_ID);
-	bytes_put_u16(out, entry->cpumode | BUILD_ID_ENTRY_HAS_SIZE);
-	bytes_put_u16(out, size);
+	record_header_emit(out, PERF_RECORD_HEADER_BUILD_ID,
+			   entry->cpumode | BUILD_ID_ENTRY_HAS_SIZE, size);
 	bytes_put_u32(out, entry->pid);
 	bytes_put(out, entry->id.bytes, BUILD_ID_FIELD);
 	bytes_put_u8(out, id_size);

@@ -48,23 +48,3 @@ static inline size_t feed_room(const struct feed *feed)
 void feed_continue_in(struct feed *feed, struct block_pool *pool, struct block *block, size_t size);
 /* Goes on in a new block if there is no room. */
 MUST_USE struct perch_error *feed_make_room(struct feed *feed, struct block_pool *pool);
-
-/* The header of the record at @bytes, of which RECORD_HEADER_SIZE must be there. */
-static inline struct perf_event_header record_header_at(const uint8_t *bytes, bool swap)
-{
-	struct cursor c = cursor_over(bytes, RECORD_HEADER_SIZE, swap);
-	struct perf_event_header header;
-
-	header.type = cursor_u32(&c);
-	header.misc = cursor_u16(&c);
-	header.size = cursor_u16(&c);
-	return header;
-}
-
-/* The size of the first record of @left bytes; 0 unless it is whole and sound. */
-static inline size_t whole_record_size(const uint8_t *bytes, size_t left, bool swap)
-{
-	size_t size = left >= RECORD_HEADER_SIZE ? record_header_at(bytes, swap).size : 0;
-
-	return size >= RECORD_HEADER_SIZE && size <= left ? size : 0;
-}

@@ -13,18 +13,6 @@ enum {
 	MISC_PROMISES_END = 1 << 8, /* on an ATTR record, whose flags other tools ignore */
 };
 
-static void put_header(struct bytes *out, uint32_t type, uint16_t misc, size_t size)
-{
-	bytes_put_u32(out, type);
-	bytes_put_u16(out, misc);
-	bytes_put_u16(out, size);
-}
-
-void framing_record_header(struct bytes *out, uint32_t type, size_t size)
-{
-	put_header(out, type, 0, size);
-}
-
 static void put_extent(struct bytes *out, struct extent extent)
 {
 	bytes_put_u64(out, extent.offset);
@@ -129,7 +117,7 @@ static struct perch_error *put_attr_record(struct bytes *out, const struct recor
 			"write to a file instead",
 			"event '%s' has %zu counters, which is more than a stream can list",
 			event->name, event->ids.count);
-	put_header(out, PERF_RECORD_HEADER_ATTR, MISC_PROMISES_END, size);
+	record_header_emit(out, PERF_RECORD_HEADER_ATTR, MISC_PROMISES_END, size);
 	put_attr(out, event->attr, attr_size);
 	put_ids(out, event);
 	return NULL;
@@ -148,7 +136,7 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 		     feature_name(feature) ?: "private", section->size);
 		return;
 	}
-	framing_record_header(out, PERF_RECORD_HEADER_FEATURE, size);
+	record_header_emit(out, PERF_RECORD_HEADER_FEATURE, 0, size);
 	bytes_put_u64(out, feature);
 	bytes_put(out, section->data, section->size);
 	bytes_put_zeros(out, padding);
@@ -161,8 +149,8 @@ static void put_own_section(struct bytes *out, int feature, struct span rest)
 	while (rest.size) {
 		size_t piece = MIN(rest.size, (RECORD_MAX_SIZE - fixed_size) / WORD * WORD);
 
-		framing_record_header(out, PERF_RECORD_EVENT_UPDATE,
-				      fixed_size + ROUND_UP(piece, WORD));
+		record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0,
+				   fixed_size + ROUND_UP(piece, WORD));
 		bytes_put_u64(out, OWN_SECTION_UPDATE + feature);
 		bytes_put_u64(out, 0); /* as an id, the first event */
 		bytes_put(out, rest.data, piece);
@@ -194,7 +182,7 @@ static void put_name_records(struct bytes *out, const struct recording *recordin
 
 		if (!event->ids.count || size > RECORD_MAX_SIZE)
 			continue;
-		framing_record_header(out, PERF_RECORD_EVENT_UPDATE, size);
+		record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0, size);
 		bytes_put_u64(out, EVENT_UPDATE_NAME);
 		bytes_put_u64(out, event->ids.items[0]);
 		bytes_put(out, event->name, length);
@@ -204,7 +192,7 @@ static void put_name_records(struct bytes *out, const struct recording *recordin
 
 static void put_tracing_record(struct bytes *out, const struct bytes *section)
 {
-	framing_record_header(out, PERF_RECORD_HEADER_TRACING_DATA, RECORD_HEADER_SIZE + WORD);
+	record_header_emit(out, PERF_RECORD_HEADER_TRACING_DATA, 0, RECORD_HEADER_SIZE + WORD);
 	bytes_put_u32(out, ROUND_UP(section->size, WORD));
 	bytes_put_u32(out, 0);
 	bytes_put(out, section->data, section->size);
@@ -239,7 +227,7 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 
 void framing_stream_end(struct bytes *out)
 {
-	framing_record_header(out, PERF_RECORD_EVENT_UPDATE, RECORD_HEADER_SIZE + 2 * WORD);
+	record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0, RECORD_HEADER_SIZE + 2 * WORD);
 	bytes_put_u64(out, END_MARK_UPDATE);
 	bytes_put_u64(out, 0); /* as an id, the first event */
 }

@@ -21,8 +21,6 @@ struct file_plan {
 	struct extent attrs, data, features[FEATURE_LIMIT];
 };
 
-void framing_record_header(struct bytes *out, uint32_t type, size_t size);
-
 /* All that comes before a file's data, marked as unfinished. @out must be empty. */
 void framing_file_start(struct bytes *out, const struct recording *recording,
 			bool with_early_features, struct file_plan *plan);

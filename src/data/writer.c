@@ -117,14 +117,11 @@ static bool write_ending(struct writer *writer, const struct file_plan *plan,
 /* How many bytes of @records are whole records that end within @room. */
 static size_t whole_records_within(struct span records, bool swap, uint64_t room)
 {
-	struct cursor c = cursor_over(records.data, MIN(records.size, room), swap);
+	size_t whole = 0, end = MIN(records.size, room);
 
-	for (size_t whole = 0;; whole = c.pos - records.data) {
-		cursor_take(&c, 1, offsetof(struct perf_event_header, size));
-		cursor_take(&c, (uint64_t)cursor_u16(&c) - RECORD_HEADER_SIZE, 1);
-		if (c.overrun)
-			return whole;
-	}
+	for (size_t size; (size = whole_record_size(records.data + whole, end - whole, swap));)
+		whole += size;
+	return whole;
 }
 
 /*
@@ -191,7 +188,7 @@ static struct perch_error *compress_piece(struct writer *writer, ZSTD_inBuffer p
 	if (left)
 		return error_new(NULL, "cannot compress: %s", ZSTD_getErrorName(left));
 	out->size = start;
-	framing_record_header(out, PERF_RECORD_COMPRESSED, room.pos);
+	record_header_emit(out, PERF_RECORD_COMPRESSED, 0, room.pos);
 	out->size = start + room.pos;
 	return NULL;
 }
@@ -243,7 +240,7 @@ struct perch_error *writer_add_uncompressed(struct writer *writer, struct span r
 
 static struct perch_error *add_round_mark(struct writer *writer)
 {
-	framing_record_header(&writer->pending, PERF_RECORD_FINISHED_ROUND, RECORD_HEADER_SIZE);
+	record_header_emit(&writer->pending, PERF_RECORD_FINISHED_ROUND, 0, RECORD_HEADER_SIZE);
 	writer->sizes.records += RECORD_HEADER_SIZE;
 	writer->round_has_records = false;
 	return bytes_check(&writer->pending);

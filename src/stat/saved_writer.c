@@ -42,7 +42,7 @@ struct perch_error *saved_writer_open(struct saved_writer *saved, const char *pa
 static struct bytes *open_record(struct saved_writer *saved, uint32_t type)
 {
 	saved->records.size = 0;
-	framing_record_header(&saved->records, type, 0);
+	record_header_emit(&saved->records, type, 0, 0);
 	return &saved->records;
 }
 
