@@ -343,6 +343,7 @@ library_sources = files(
   'tracefmt/byte_text.c',
   'tracefmt/evaluate.c',
   'tracefmt/format.c',
+  'tracefmt/pack.c',
   'tracefmt/parse.c',
   'tracefmt/print_format.c',
   'tracefmt/tracing.c',

@@ -7,8 +7,6 @@ enum {
 	MAX_FORMAT_SIZE = 128 << 10
 };
 
-static const char magic[] = "\x17\x08\x44tracing";
-
 struct tracing_walk {
 	struct cursor c;
 	struct bytes *copy;	 /* or NULL */
@@ -137,9 +135,9 @@ static struct perch_error *add_strings(struct tracing *tracing, struct span line
 
 static struct perch_error *walk_all(struct tracing_walk *walk)
 {
-	struct span start = walk_bytes(walk, strlen(magic));
+	struct span start = walk_bytes(walk, strlen(TRACING_MAGIC));
 
-	if (!start.size || memcmp(start.data, magic, start.size) != 0)
+	if (!start.size || memcmp(start.data, TRACING_MAGIC, start.size) != 0)
 		return error_new(NULL, "the recording's tracepoint formats are damaged");
 	bool has_task_names = strverscmp(walk_string(walk), "0.6") >= 0;
 

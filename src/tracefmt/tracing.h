@@ -5,6 +5,8 @@
 #include "base/hash.h"
 #include "tracefmt/format.h"
 
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+
 /* A zeroed one is empty. */
 struct tracing {
 	bool is_loaded;
