@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* An option, with the struct that it fills. */
+/* An option, with the struct that its offset counts from. */
 struct bound_option {
 	const struct option *option;
 	void *args;
@@ -15,15 +15,42 @@ typedef VEC(struct bound_option) bound_options;
 
 static const struct option help_option = { .letter = 'h', .name = "help", .kind = OPTION_FLAG };
 
-static struct perch_error *bind_table(bound_options *all, const struct option *table, void *args)
+/* Finds the option of @table that the BORROW() row @row means. @offset is that of its struct. */
+static bool find_borrowed(const struct option *row, const struct option *table, size_t offset,
+			  struct option *found)
 {
 	for (const struct option *option = table; option->kind != OPTION_END; option++) {
-		if (option->kind == OPTION_GROUP)
-			TRY(bind_table(all, option->group, (char *)args + option->offset));
-		else
-			TRY(vec_push(all, (struct bound_option){ .option = option,
-								 .args = args,
-								 .negated = false }));
+		if (option->kind == OPTION_GROUP &&
+		    find_borrowed(row, option->group, offset + option->offset, found))
+			return true;
+		if (row->name ? text_equals(option->name ?: "", row->name)
+			      : option->letter == row->letter) {
+			*found = *option;
+			found->offset += offset;
+			found->letter = row->letter;
+			found->help = row->help ?: option->help;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Expands GROUP() and BORROW(). Each offset in @list counts from the outermost struct. */
+static struct perch_error *flatten(const struct option *table, size_t offset, option_list *list)
+{
+	for (const struct option *row = table; row->kind != OPTION_END; row++) {
+		struct option option = *row;
+
+		option.offset += offset;
+		if (row->kind == OPTION_GROUP) {
+			TRY(flatten(row->group, option.offset, list));
+			continue;
+		}
+		if (row->kind == OPTION_BORROWED &&
+		    !find_borrowed(row, row->group, option.offset, &option))
+			return error_new(NULL, "an option table borrows --%s, which does not exist",
+					 row->name ?: "");
+		TRY(vec_push(list, option));
 	}
 	return NULL;
 }
@@ -145,7 +172,7 @@ static struct perch_error *store(const struct bound_option *bound, const char *v
 	case OPTION_TEXT_LIST:
 		return vec_push(&((struct text_list *)field)->texts, value);
 	default:
-		return option->call ? option->call(bound->args, value, bound->negated) : NULL;
+		return option->call ? option->call(field, value, bound->negated) : NULL;
 	}
 }
 
@@ -222,13 +249,15 @@ static struct perch_error *parse_letters(const bound_options *all, const char *w
 struct perch_error *options_parse(const struct option *table, void *args, char **argv,
 				  struct parsed_options *parsed)
 {
+	AUTO(vec_release) option_list options = {};
 	AUTO(vec_release) bound_options all = {};
 
 	*parsed = (struct parsed_options){};
-	TRY(bind_table(&all, table, args));
-	TRY(vec_push(&all, (struct bound_option){ .option = &help_option,
-						  .args = &parsed->wants_help,
-						  .negated = false }));
+	TRY(flatten(table, 0, &options));
+	vec_for_each(option, &options)
+		TRY(vec_push(&all, (struct bound_option){ .option = option, .args = args }));
+	TRY(vec_push(&all,
+		     (struct bound_option){ .option = &help_option, .args = &parsed->wants_help }));
 	while (*argv && argv[0][0] == '-' && argv[0][1] && !parsed->wants_help) {
 		const char *word = *argv++;
 
@@ -246,21 +275,19 @@ struct perch_error *options_parse(const struct option *table, void *args, char *
 
 struct perch_error *options_list(const struct option *table, option_list *list)
 {
-	for (const struct option *option = table; option->kind != OPTION_END; option++) {
-		struct option listed = *option;
+	AUTO(vec_release) option_list all = {};
 
-		if (option->kind == OPTION_GROUP) {
-			TRY(options_list(option->group, list));
-			continue;
-		}
+	TRY(flatten(table, 0, &all));
+	vec_for_each(option, &all) {
 		vec_for_each(earlier, list) {
-			if (earlier->letter == listed.letter)
-				listed.letter = 0;
-			if (earlier->name && listed.name && text_equals(earlier->name, listed.name))
-				listed.name = NULL;
+			if (earlier->letter == option->letter)
+				option->letter = 0;
+			if (earlier->name && option->name &&
+			    text_equals(earlier->name, option->name))
+				option->name = NULL;
 		}
-		if (listed.letter || listed.name)
-			TRY(vec_push(list, listed));
+		if (option->letter || option->name)
+			TRY(vec_push(list, *option));
 	}
 	return NULL;
 }

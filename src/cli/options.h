@@ -27,6 +27,7 @@ enum option_kind {
 	OPTION_TEXT_LIST,
 	OPTION_CALL,
 	OPTION_GROUP,
+	OPTION_BORROWED,
 	OPTION_REFUSED,
 };
 
@@ -63,6 +64,12 @@ static inline bool option_needs_value(const struct option *option)
 #define CALL(function) .kind = OPTION_CALL, .call = (function)
 /* Takes in the options of @table, which fill the struct @field. The earlier of two letters wins. */
 #define GROUP(field, table) .kind = OPTION_GROUP, .offset = offsetof(ARGS, field), .group = (table)
+/*
+ * Takes in one option of @table, which fills the struct @field: the one with this row's name or, if
+ * the row has none, its letter. The letter is this row's, and so is the help if it gives any.
+ */
+#define BORROW(field, table) \
+	.kind = OPTION_BORROWED, .offset = offsetof(ARGS, field), .group = (table)
 /* A flag of perf's that perch lacks: using it is an error that gives @instead. */
 #define REFUSED(instead) .kind = OPTION_REFUSED, .help = (instead)
 #define BUILT_IN REFUSED("perch does this itself, and needs no other tool")

@@ -6,47 +6,18 @@
 
 static const double shortest_delay = 0.1, longest_delay = 86400;
 
-/* Acts as "@word @value" does in another command's table. */
-static struct perch_error *pass(const struct option *table, void *args, const char *word,
-				const char *value)
-{
-	char *words[] = { (char *)word, (char *)value, NULL };
-
-	return options_parse(table, args, words, &(struct parsed_options){});
-}
-
-#define AS_IN(command, name, word) \
-	static struct perch_error *name(void *args, const char *value, bool negated) \
-	{ \
-		return negated ? NULL \
-			       : pass(command##_options, &((ARGS *)args)->command, word, value); \
-	}
-
-AS_IN(record, add_events, "--event")
-AS_IN(record, set_filter, "--filter")
-AS_IN(record, set_cgroups, "--cgroup")
-AS_IN(record, set_frequency, "--freq")
-AS_IN(record, set_period, "--count")
-AS_IN(record, set_no_inherit, "--no-inherit")
-AS_IN(record, set_buffer_size, "--mmap-pages")
-AS_IN(record, want_stacks, "-g")
-AS_IN(record, want_branches, "--branch-any")
-AS_IN(record, set_branch_filter, "--branch-filter")
-AS_IN(report, set_percent_limit, "--percent-limit")
-AS_IN(report, set_percentage, "--percentage")
-AS_IN(report, set_widths, "--column-widths")
-
 /* How to record comes first, with its size, and then how to show: "dwarf,4096,fractal,2". */
 static struct perch_error *set_call_graph(void *context, const char *value, bool negated UNUSED)
 {
 	ARGS *args = context;
+	struct call_graph *graph = &args->record.recorder.session.sampling.call_graph;
 	AUTO(memory_release) char *copy = NEED(strdup(value));
 	size_t length = strcspn(copy, ",");
 	char after = copy[length];
 
 	copy[length] = '\0';
 	if (!text_equals(copy, "fp") && !text_equals(copy, "dwarf") && !text_equals(copy, "lbr")) {
-		TRY(want_stacks(args, NULL, false));
+		graph->method = graph->method ?: CALL_GRAPH_FRAME_POINTERS;
 		return graph_options_parse(&args->report.report.graph, value);
 	}
 	copy[length] = after;
@@ -55,43 +26,35 @@ static struct perch_error *set_call_graph(void *context, const char *value, bool
 	if (digits && strchr(",", copy[length + 1 + digits]))
 		length += 1 + digits;
 	copy[length] = '\0';
-	TRY(pass(record_options, &args->record, "--call-graph", copy));
+	TRY(call_graph_parse(copy, graph));
 	return graph_options_parse(&args->report.report.graph, value + length);
 }
 
-#define TARGET(field) FIELD(record.recorder.session.target.field)
-#define SAMPLING(field) FIELD(record.recorder.session.sampling.field)
-#define REPORT(field) FIELD(report.report.field)
+#define AS_IN_RECORD BORROW(record, record_options)
+#define AS_IN_REPORT BORROW(report, report_options)
 #define FOR_ANNOTATE REFUSED("press a in the browser, or see 'perch annotate'")
 
 const struct option top_options[] = {
-	{ 'p', "pid", TARGET(pids), .value_name = "PIDS", .help = "watch these processes" },
-	{ 0, "descendants", FIELD(record.descendants),
+	{ 'p', "pid", AS_IN_RECORD, .help = "watch these processes" },
+	{ 0, "descendants", AS_IN_RECORD,
 	  .help = "with -p, also watch the processes that those have started (default)" },
-	{ 't', "tid", TARGET(tids), .value_name = "TIDS", .help = "watch these threads" },
-	{ 'a', "all-cpus", TARGET(all_cpus), .help = "watch everything on every CPU (default)" },
-	{ 'C', "cpu", TARGET(cpus), .value_name = "CPUS",
-	  .help = "watch everything on these CPUs, as in 0,2-3" },
-	{ 'G', "cgroup", CALL(set_cgroups), .value_name = "NAMES",
-	  .help = "keep the events so far to one cgroup, or each to its own" },
-	{ 'i', "no-inherit", CALL(set_no_inherit),
-	  .help = "do not follow new threads and child processes" },
-	{ 'e', "event", CALL(add_events), .value_name = "EVENTS",
-	  .help = "what to sample (default: cycles, or a clock)" },
-	{ 0, "filter", CALL(set_filter), .value_name = "EXPRESSION",
-	  .help = "keep only the hits of the last -e's tracepoints that match" },
-	{ 'F', "freq", CALL(set_frequency), .value_name = "HZ",
-	  .help = "samples a second, or max (default: 4000)" },
-	{ 'c', "count", CALL(set_period), .value_name = "N", .help = "sample once in N events" },
-	{ 'g', NULL, CALL(want_stacks), .help = "take call stacks, and show callees and callers" },
+	{ 't', "tid", AS_IN_RECORD, .help = "watch these threads" },
+	{ 'a', "all-cpus", AS_IN_RECORD, .help = "watch everything on every CPU (default)" },
+	{ 'C', "cpu", AS_IN_RECORD, .help = "watch everything on these CPUs, as in 0,2-3" },
+	{ 'G', "cgroup", AS_IN_RECORD },
+	{ 'i', "no-inherit", AS_IN_RECORD },
+	{ 'e', "event", AS_IN_RECORD, .help = "what to sample (default: cycles, or a clock)" },
+	{ 0, "filter", AS_IN_RECORD },
+	{ 'F', "freq", AS_IN_RECORD },
+	{ 'c', "count", AS_IN_RECORD },
+	{ 'g', NULL, AS_IN_RECORD, .help = "take call stacks, and show callees and callers" },
 	{ 0, "call-graph", CALL(set_call_graph), .value_name = "WORD,...", .choices = "fp dwarf",
 	  .help = "take them by fp or dwarf[,BYTES]; the words of report's -g may follow" },
-	{ 'b', "branch-any", CALL(want_branches), .help = "count the branches taken" },
-	{ 'j', "branch-filter", CALL(set_branch_filter), .value_name = "KINDS",
+	{ 'b', "branch-any", AS_IN_RECORD, .help = "count the branches taken" },
+	{ 'j', "branch-filter", AS_IN_RECORD,
 	  .help = "count the branches of some kinds, as in any_call,u" },
-	{ 0, "all-cgroups", SAMPLING(with_cgroup), .help = "take the cgroup, for --sort cgroup" },
-	{ 'm', "mmap-pages", CALL(set_buffer_size), .value_name = "PAGES",
-	  .help = "the size of each buffer, in pages or as in 16M" },
+	{ 0, "all-cgroups", AS_IN_RECORD, .help = "take the cgroup, for --sort cgroup" },
+	{ 'm', "mmap-pages", AS_IN_RECORD },
 
 	{ GROUP(interface, interface_options) },
 	{ 'd', "delay", FIELD(delay), .value_name = "SECONDS",
@@ -107,45 +70,29 @@ const struct option top_options[] = {
 	{ 'U', "hide_user_symbols", FIELD(top.hides_user),
 	  .help = "drop the samples in user space" },
 
-	{ 's', "sort", REPORT(columns.sort), .value_name = "KEY,...",
+	{ 's', "sort", AS_IN_REPORT,
 	  .help = "one row for each comm, pid, dso, sym, cpu, srcline... (default: dso,sym)" },
-	{ 0, "fields", REPORT(columns.fields), .value_name = "KEY,...",
+	{ 0, "fields", AS_IN_REPORT,
 	  .help = "show these columns: overhead, sample, period or any key" },
-	{ 0, "children", FIELD(report.children),
+	{ 0, "children", AS_IN_REPORT,
 	  .help = "with -g, also give each function the time of what it calls (default)" },
-	{ 'n', "show-nr-samples", REPORT(columns.with_samples),
-	  .help = "add a column that counts samples" },
-	{ 0, "show-total-period", REPORT(columns.with_period),
-	  .help = "add a column that sums periods" },
-	{ 'H', "hierarchy", FIELD(report.style.is_hierarchy),
-	  .help = "nest the rows, one level for each key" },
-	{ 'w', "column-widths", CALL(set_widths), .value_name = "WIDTH,...",
-	  .help = "fix the columns' widths; 0 leaves one as it is" },
-	{ 0, "comms", FIELD(report.filter.comms), .value_name = "NAME,...",
-	  .help = "keep the samples of threads with these names" },
-	{ 0, "dsos", FIELD(report.filter.dsos), .value_name = "NAME,...",
-	  .help = "keep the samples that hit these binaries" },
-	{ 0, "symbols", FIELD(report.filter.symbols), .value_name = "NAME,...",
-	  .help = "keep the samples that hit these functions" },
-	{ 0, "percentage", CALL(set_percentage), .value_name = "BASE",
-	  .choices = "absolute relative",
-	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
-	{ 0, "percent-limit", CALL(set_percent_limit), .value_name = "PERCENT",
-	  .help = "hide the rows and branches under this share" },
+	{ 'n', "show-nr-samples", AS_IN_REPORT },
+	{ 0, "show-total-period", AS_IN_REPORT },
+	{ 'H', "hierarchy", AS_IN_REPORT },
+	{ 'w', "column-widths", AS_IN_REPORT },
+	{ 0, "comms", AS_IN_REPORT, .help = "keep the samples of threads with these names" },
+	{ 0, "dsos", AS_IN_REPORT },
+	{ 0, "symbols", AS_IN_REPORT, .help = "keep the samples that hit these functions" },
+	{ 0, "percentage", AS_IN_REPORT },
+	{ 0, "percent-limit", AS_IN_REPORT, .help = "hide the rows and branches under this share" },
 	{ 0, "max-stack", FIELD(top.max_stack), .value_name = "N",
 	  .help = "use only the innermost N frames of each stack" },
-	{ 0, "ignore-callees", REPORT(ignore_callees), .value_name = "REGEX",
-	  .help = "count whatever these functions call as their own time" },
-	{ 0, "group-sort-idx", FIELD(report.sort_event), .value_name = "N",
-	  .help = "sort by event N of a group, from 0" },
-	{ 0, "raw-trace", REPORT(has_raw_fields),
-	  .help = "show a tracepoint's fields as they are, not as it prints them" },
-	{ 0, "switch-on", REPORT(event_switch.on), .value_name = "EVENT",
-	  .help = "count nothing until a sample of EVENT" },
-	{ 0, "switch-off", REPORT(event_switch.off), .value_name = "EVENT",
-	  .help = "count nothing after a sample of EVENT, until --switch-on's next" },
-	{ 0, "show-on-off-events", REPORT(event_switch.passes_own),
-	  .help = "count the samples that work those switches, too" },
+	{ 0, "ignore-callees", AS_IN_REPORT },
+	{ 0, "group-sort-idx", AS_IN_REPORT, .help = "sort by event N of a group, from 0" },
+	{ 0, "raw-trace", AS_IN_REPORT },
+	{ 0, "switch-on", AS_IN_REPORT },
+	{ 0, "switch-off", AS_IN_REPORT },
+	{ 0, "show-on-off-events", AS_IN_REPORT },
 	{ GROUP(naming, naming_options) },
 	{ GROUP(annotator, code_options) },
 	{ GROUP(verbosity, verbosity_options) },

@@ -62,6 +62,14 @@ def test_with_zero_each_sample_is_in_one_table_and_it_ends_with_its_target(watch
     assert top.wait() == 0
 
 
+def test_an_option_of_records_can_be_undone(watch, subject):
+    top, tables = watch(*EVERY_FAULT, "-z", "-b", "--no-branch-any")
+    subject("a 30")
+    subject.end()
+    assert sum(map(touches, tables)) == 30
+    assert top.wait() == 0
+
+
 def test_old_samples_fade_by_an_eighth_until_none_is_left(watch, subject):
     top, tables = watch(*EVERY_FAULT)
     subject("a 80")

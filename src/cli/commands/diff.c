@@ -19,24 +19,6 @@ static struct perch_error *set_method(void *args, const char *value, UNUSED bool
 	return diff_rule_parse(&((ARGS *)args)->style.rule, value);
 }
 
-static struct perch_error *set_as_for_report(ARGS *args, const char *option, const char *value)
-{
-	struct parsed_options parsed;
-
-	return options_parse(report_options, &args->report,
-			     (char *[]){ (char *)option, (char *)value, NULL }, &parsed);
-}
-
-static struct perch_error *set_separator(void *args, const char *value, UNUSED bool negated)
-{
-	return set_as_for_report(args, "--field-separator", value);
-}
-
-static struct perch_error *set_percentage(void *args, const char *value, UNUSED bool negated)
-{
-	return set_as_for_report(args, "--percentage", value);
-}
-
 #define FOR_BRANCHES REFUSED("compare branches with 'perch report -b' on each recording")
 
 static const struct option options[] = {
@@ -49,21 +31,19 @@ static const struct option options[] = {
 	{ 'F', "formula", FIELD(style.with_formula), .help = "add a column with -c's arithmetic" },
 	{ 0, "changes", FIELD(style.with_changes),
 	  .help = "add columns for the change in count and for noise (default)" },
-	{ 's', "sort", FIELD(report.report.columns.sort), .value_name = "KEY,...",
+	{ 's', "sort", BORROW(report, report_options),
 	  .help = "match rows by these keys of report's (default dso,sym)" },
 	{ 'o', "order", FIELD(style.rule.order), .value_name = "N",
 	  .help = "sort by recording N's change (default 1); 0 sorts by the baseline" },
-	{ 't', "field-separator", CALL(set_separator), .value_name = "TEXT",
-	  .help = "put TEXT between the columns" },
-	{ 0, "percentage", CALL(set_percentage), .value_name = "BASE",
-	  .choices = "absolute relative",
-	  .help = "shares of all samples (absolute, the default) or of those kept (relative)" },
-	{ 'C', "comms", FIELD(report.filter.comms), .value_name = "NAME,...",
+	{ 't', "field-separator", BORROW(report, report_options) },
+	{ 0, "percentage", BORROW(report, report_options) },
+	{ 'C', "comms", BORROW(report, report_options),
 	  .help = "keep the samples of threads with these names" },
-	{ 0, "time", FIELD(report.filter.times), .value_name = "RANGE",
+	{ 0, "time", BORROW(report, report_options),
 	  .help = "keep a share of each (10%/2), or START,END of each in turn, with ':' between" },
 	{ GROUP(report.filter, filter_options) },
-	{ 'f', "force", FIELD(input.force), .help = "read files that belong to another user" },
+	{ 'f', "force", BORROW(input, input_options),
+	  .help = "read files that belong to another user" },
 	{ GROUP(input.verbosity, verbosity_options) },
 	{ GROUP(naming, naming_options) },
 	{ 'D', "dump-raw-trace", REFUSED("use 'perch report -D' on each recording") },

@@ -9,14 +9,13 @@ struct evlist_args {
 
 #define ARGS struct evlist_args
 static const struct option evlist_options[] = {
-	{ 'i', "input", FIELD(input.path), .value_name = "FILE",
-	  .help = "read FILE, or standard input for '-' (default perf.data)" },
+	{ 'i', "input", BORROW(input, input_options) },
 	{ 'v', "verbose", FIELD(style.with_attrs), .help = "show each event's whole attr" },
 	{ 'F', "freq", FIELD(style.with_rate), .help = "show its sampling frequency or period" },
 	{ 0, "trace-fields", FIELD(style.with_trace_fields),
 	  .help = "show the fields of each tracepoint" },
 	{ 'g', "group", FIELD(style.as_groups), .help = "show each group on one line" },
-	{ 'f', "force", FIELD(input.force), .help = "read a file that belongs to another user" },
+	{ 'f', "force", BORROW(input, input_options) },
 	{},
 };
 

@@ -45,7 +45,7 @@ static struct perch_error *set_compression(void *args, const char *value, bool n
 #define NO_MMAP_IDS "-b and --buildid-all add build ids, and leave the maps as they are"
 
 static const struct option inject_options[] = {
-	{ 'i', "input", FIELD(input.path), .value_name = "FILE",
+	{ 'i', "input", BORROW(input, input_options),
 	  .help = "read FILE (default standard input, or perf.data if that is a terminal)" },
 	{ 'o', "output", FIELD(rewrite.output_path), .value_name = "FILE",
 	  .help = "write FILE (default standard output, as a stream)" },
@@ -69,7 +69,7 @@ static const struct option inject_options[] = {
 	{ 0, "symfs", FIELD(rewrite.symfs), .value_name = "DIR",
 	  .help = "for those, look for binaries under DIR" },
 	{ GROUP(rewrite.cut, task_filter_options) },
-	{ 'f', "force", FIELD(input.force), .help = "read a file that belongs to another user" },
+	{ 'f', "force", BORROW(input, input_options) },
 	{ GROUP(input.verbosity, verbosity_options) },
 	{ 'B', "mmap2-buildids", REFUSED(NO_MMAP_IDS) },
 	{ 0, "mmap2-buildid-all", REFUSED(NO_MMAP_IDS) },
