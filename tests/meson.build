@@ -12,6 +12,7 @@ unit_tests = [
   'reader',
   'sums',
   'symbol_search',
+  'tracing',
   'unwind',
   'writer',
   'x86_scan',
