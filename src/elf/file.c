@@ -9,9 +9,9 @@
 #include "base/leb128.h"
 #include "base/lock.h"
 #include "base/text.h"
+#include "elf/build_id.h"
 #include "elf/limits.h"
 #include "elf/unpack.h"
-#include "symbol/identity.h"
 
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* older <elf.h> lacks the name */
@@ -102,7 +102,7 @@ static struct perch_error *read_segments(struct elf_file *file)
 static void search_notes(struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	if (!file->build_id.size)
-		file->build_id = identity_in_notes(
+		file->build_id = elf_build_id_in_notes(
 			image_fetch_from(file->image, offset, MIN(size, NOTES_SEARCHED)),
 			file->swap);
 }

@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/text.h"
+#include "elf/symtab.h"
 #include "symbol/demangle.h"
 
 /* What a symbol needs of its section. */
@@ -130,22 +131,15 @@ static enum folding folding_of(const GElf_Sym *symbol, const char *name, bool is
 }
 
 /* The index of the last STT_FILE symbol; 0 if there is none. */
-static int find_last_file(Elf_Data *data, const GElf_Shdr *header)
+static int find_last_file(const struct elf_symtab *symtab)
 {
 	GElf_Sym symbol;
 
-	for (int i = MIN(header->sh_info, INT_MAX) - 1; i > 0 && gelf_getsym(data, i, &symbol); i--)
+	for (int i = MIN(symtab->header.sh_info, INT_MAX) - 1;
+	     i > 0 && gelf_getsym(symtab->data, i, &symbol); i--)
 		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
 			return i;
 	return 0;
-}
-
-static Elf_Scn *find_by_type(const struct elf_file *file, uint32_t type, GElf_Shdr *header)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type == type)
-			return section;
-	return NULL;
 }
 
 struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type,
@@ -154,21 +148,19 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 	HOLD(&file->lock);
 	const struct arch *arch = arch_from_elf(file->machine);
 	AUTO(vec_release) struct homes homes = {};
-	GElf_Shdr header = {};
-	Elf_Data *data = elf_file_table(file, find_by_type(file, section_type, &header));
-	struct span names;
+	struct elf_symtab symtab;
 	GElf_Sym symbol;
 	bool linker_can_fold, in_source_file = false;
 
-	if (!data)
+	TRY(elf_symtab_open(&symtab, file, section_type));
+	if (!symtab.data)
 		return NULL;
-	TRY(elf_file_contents(file, elf_getscn(file->elf, header.sh_link), &names));
 	TRY(read_homes(file, &homes));
 	TRY(check_linker(file, &linker_can_fold));
-	int last_file = find_last_file(data, &header);
+	int last_file = find_last_file(&symtab);
 
-	for (int i = 1; gelf_getsym(data, i, &symbol); i++) {
-		const char *name = elf_text_at(names, symbol.st_name);
+	for (int i = 1; gelf_getsym(symtab.data, i, &symbol); i++) {
+		const char *name = elf_text_at(symtab.names, symbol.st_name);
 
 		/*
 		 * GNU ld puts the symbols that it made local after a last file with no name. An

@@ -23,7 +23,5 @@ enum {
  */
 uint32_t identity_stamp(const struct elf_file *file);
 
-/* The one among ELF notes. */
-struct build_id identity_in_notes(struct span notes, bool swap);
 /* The vdso that this kernel gave us. Leaves *@file alone if there is none. */
 MUST_USE struct perch_error *identity_open_vdso(struct elf_file **file);

@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "base/text.h"
+#include "elf/symtab.h"
 #include "symbol/elf_symbols.h"
 
 struct plt {
@@ -21,19 +22,6 @@ static void plt_release(struct plt *plt)
 	table_release(&plt->stubs);
 }
 
-static bool read_relocation(Elf_Data *data, uint32_t type, int i, GElf_Rela *relocation)
-{
-	GElf_Rel plain;
-
-	if (type == SHT_RELA)
-		return gelf_getrela(data, i, relocation);
-	if (!gelf_getrel(data, i, &plain))
-		return false;
-	*relocation =
-		(GElf_Rela){ .r_offset = plain.r_offset, .r_info = plain.r_info, .r_addend = 0 };
-	return true;
-}
-
 static uint64_t resolver_address(const struct plt *plt, const GElf_Rela *relocation)
 {
 	if (!plt->layout->has_implicit_addends)
@@ -49,43 +37,31 @@ static bool fills_got(const struct arch_plt *layout, uint32_t type)
 	return type && (type == layout->got_relocations[0] || type == layout->got_relocations[1]);
 }
 
-static const char *target_of(const struct plt *plt, Elf_Data *symbols, struct span names,
+static const char *target_of(const struct plt *plt, const struct elf_relocations *relocations,
 			     const GElf_Rela *relocation)
 {
-	GElf_Sym symbol;
+	if (GELF_R_SYM(relocation->r_info))
+		return elf_relocations_name(relocations, relocation);
 
-	if (!GELF_R_SYM(relocation->r_info)) { /* an IFUNC, known only by its resolver */
-		uint64_t address = resolver_address(plt, relocation);
-		const struct table_entry *resolver = table_find(plt->symbols, address);
+	/* An IFUNC is known only by its resolver. */
+	uint64_t address = resolver_address(plt, relocation);
+	const struct table_entry *resolver = table_find(plt->symbols, address);
 
-		return resolver && resolver->start == address ? resolver->name : NULL;
-	}
-	if (!gelf_getsym(symbols, GELF_R_SYM(relocation->r_info), &symbol) || !symbol.st_name)
-		return NULL;
-	return elf_text_at(names, symbol.st_name);
+	return resolver && resolver->start == address ? resolver->name : NULL;
 }
 
 /* With @only_got, passes over the many relocations that are of no use here. */
 static struct perch_error *read_slots(struct plt *plt, const char *section_name, bool only_got)
 {
-	GElf_Shdr header, symbols_header = {};
-	Elf_Data *data = elf_file_table(plt->file, elf_file_find(plt->file, section_name, &header));
-	struct span names;
+	struct elf_relocations relocations;
 	GElf_Rela relocation;
 
-	if (!data)
-		return NULL;
-	Elf_Scn *section = elf_getscn(plt->file->elf, header.sh_link);
-	Elf_Data *symbols = elf_file_table(plt->file, section);
-
-	gelf_getshdr(section, &symbols_header);
-	TRY(elf_file_contents(plt->file, elf_getscn(plt->file->elf, symbols_header.sh_link),
-			      &names));
-	for (int i = 0; read_relocation(data, header.sh_type, i, &relocation); i++) {
+	TRY(elf_relocations_open(&relocations, plt->file, section_name));
+	while (elf_relocations_next(&relocations, &relocation)) {
 		if (only_got && !fills_got(plt->layout, GELF_R_TYPE(relocation.r_info)))
 			continue;
 		NEED(map_entry(&plt->slots, relocation.r_offset))->pointer =
-			(void *)target_of(plt, symbols, names, &relocation);
+			(void *)target_of(plt, &relocations, &relocation);
 	}
 	return NULL;
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/lock.h"
+#include "elf/symtab.h"
 #include "symbol/demangle.h"
 #include "symbol/elf_symbols.h"
 
@@ -33,37 +35,26 @@ static bool is_in_got(const struct file_names *names, uint64_t address)
 	return is_in_section(&names->got, address) || is_in_section(&names->plt_got, address);
 }
 
-static struct cursor cursor_into(const struct elf_file *file, struct span bytes, uint64_t index,
-				 size_t item_size)
-{
-	struct cursor c = cursor_over(bytes.data, bytes.size, file->swap);
-
-	cursor_take(&c, index, item_size);
-	return c;
-}
-
 static struct perch_error *read_slots(struct file_names *names, struct elf_file *file,
 				      const char *section_name)
 {
-	struct elf_section relocations, symbols, strings;
+	uint32_t tls_offset = arch_from_elf(file->machine)->tls_offset_relocation;
+	struct elf_relocations relocations;
+	GElf_Rela relocation;
+	HOLD(&file->lock);
 
-	TRY(elf_file_section(file, section_name, &relocations));
-	TRY(elf_file_section(file, ".dynsym", &symbols));
-	TRY(elf_file_section(file, ".dynstr", &strings));
-	for (struct cursor c = cursor_into(file, relocations.bytes, 0, 1);
-	     cursor_left(&c) >= sizeof(Elf64_Rela);) {
-		uint64_t address = cursor_u64(&c), info = cursor_u64(&c), addend = cursor_u64(&c);
-
-		if (!is_in_got(names, address))
+	TRY(elf_relocations_open(&relocations, file, section_name));
+	while (elf_relocations_next(&relocations, &relocation)) {
+		if (!is_in_got(names, relocation.r_offset))
 			continue;
-		struct cursor symbol =
-			cursor_into(file, symbols.bytes, ELF64_R_SYM(info), sizeof(Elf64_Sym));
-		struct cursor name = cursor_into(file, strings.bytes, cursor_u32(&symbol), 1);
-		bool is_offset =
-			ELF64_R_TYPE(info) == arch_from_elf(file->machine)->tls_offset_relocation;
-		struct got_slot slot = { cursor_string(&name), is_offset ? 0 : addend };
+		struct got_slot slot = {
+			.name = elf_relocations_name(&relocations, &relocation) ?: "",
+			.address = GELF_R_TYPE(relocation.r_info) == tls_offset
+					   ? 0
+					   : relocation.r_addend,
+		};
 
-		NEED(map_entry(&names->slots, address))->pointer =
+		NEED(map_entry(&names->slots, relocation.r_offset))->pointer =
 			NEED(arena_copy(&names->arena, &slot, sizeof(slot)));
 	}
 	return NULL;
@@ -125,10 +116,11 @@ static struct perch_error *print_slot(const struct file_names *names,
 				      struct output *out, struct referent *referent)
 {
 	const struct map_entry *relocated = map_find(&names->slots, address);
-	struct cursor contents = cursor_into(
-		code->file, elf_file_bytes_at(code->file, address, sizeof(uint64_t)), 0, 1);
-	struct got_slot slot = relocated ? *(struct got_slot *)relocated->pointer
-					 : (struct got_slot){ "", cursor_u64(&contents) };
+	struct span bytes = elf_file_bytes_at(code->file, address, sizeof(uint64_t));
+	struct cursor contents = cursor_over(bytes.data, bytes.size, code->file->swap);
+	struct got_slot slot =
+		relocated ? *(struct got_slot *)relocated->pointer
+			  : (struct got_slot){ .name = "", .address = cursor_u64(&contents) };
 
 	referent->is_through_got = true;
 	if (*slot.name) {
