@@ -88,13 +88,11 @@ struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid)
 	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
-	if (state->is_adopted || (dso->key.kind != DSO_FILE && !state->jit))
+	if (state->jit)
+		return jit_adopt(dso);
+	if (state->is_adopted || dso->key.kind != DSO_FILE)
 		return NULL;
 	TRY(job_wait(&state->prefetch));
-	if (state->jit) {
-		state->is_adopted = true;
-		return jit_adopt(dso);
-	}
 	TRY(hold_root(dso, pid));
 	if (fd >= 0 && !located_layout(dso)) {
 		TRY(adopt_file(dso, fd));
@@ -102,18 +100,5 @@ struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid)
 		state->is_loaded = state->files.sought_separate = false;
 	}
 	state->is_adopted = located_layout(dso);
-	return NULL;
-}
-
-struct perch_error *symbols_hold(struct symbols *symbols, const char *path, const char **held)
-{
-	AUTO(fd_release) int fd = open(path, O_PATH | O_CLOEXEC);
-
-	*held = NULL;
-	if (!fd_is_spare(fd))
-		return NULL;
-	*held = NEED(arena_printf(&symbols->arena, "/proc/self/fd/%d", fd));
-	TRY(vec_push(&symbols->held_fds, fd));
-	fd_take(&fd);
 	return NULL;
 }

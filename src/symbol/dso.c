@@ -1,14 +1,10 @@
 /* symbol/dso.c: one dso's lookups, each of which loads what it needs on first use. */
 #include "base/lock.h"
-#include "elf/limits.h"
-#include "symbol/demangle.h"
 #include "symbol/folded.h"
 #include "symbol/state.h"
 
-static struct perch_error *load_symbols(void *context)
+static struct perch_error *load_symbols(struct dso *dso)
 {
-	struct dso *dso = context;
-
 	switch (dso->key.kind) {
 	case DSO_KERNEL:
 		return kernel_load(dso);
@@ -19,11 +15,8 @@ static struct perch_error *load_symbols(void *context)
 	}
 }
 
-struct perch_error *dso_load(struct dso *dso)
+static struct perch_error *prefetch(void *dso)
 {
-	if (dso->state->is_loaded)
-		return job_wait(&dso->state->prefetch);
-	dso->state->is_loaded = true;
 	return load_symbols(dso);
 }
 
@@ -36,7 +29,7 @@ struct perch_error *dso_prefetch(struct dso *dso)
 		return NULL;
 	/* If no thread can start, the first lookup does the work. */
 	AUTO(error_release)
-	struct perch_error *no_thread = job_start(&state->prefetch, load_symbols, dso);
+	struct perch_error *no_thread = job_start(&state->prefetch, prefetch, dso);
 	state->is_loaded = !no_thread;
 	return NULL;
 }
@@ -63,31 +56,6 @@ static const struct symbol *find_added(const struct dso_state *state, uint64_t o
 	for (size_t i = state->added.count; i--;)
 		if (offset - state->added.items[i]->start < state->added.items[i]->size)
 			return state->added.items[i];
-	return NULL;
-}
-
-struct perch_error *dso_cut_name(struct dso *dso, const char **name)
-{
-	struct dso_state *state = dso->state;
-
-	if (strnlen(*name, LONGEST_NAME + 1) <= LONGEST_NAME)
-		return NULL;
-	if (!state->has_cut_name)
-		note(state->symbols->options.notes, NOTE_WARNING,
-		     "names in %s are cut at the limit of %d bytes", dso->long_name, LONGEST_NAME);
-	state->has_cut_name = true;
-	*name = NEED(arena_strndup(&state->arena, *name, LONGEST_NAME));
-	return NULL;
-}
-
-struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown)
-{
-	TRY(dso_cut_name(dso, &name));
-	AUTO(memory_release) char *plain = NULL;
-
-	if (!dso->state->symbols->options.keep_mangled)
-		TRY((is_folded_name(name) ? folded_demangle : demangle_or_fail)(name, &plain));
-	*shown = plain ? NEED(arena_strdup(&dso->state->arena, plain)) : name;
 	return NULL;
 }
 
@@ -136,11 +104,6 @@ static void blame_any_change(const struct dso_state *state, const char **why)
 			       "remove it before copying another there";
 }
 
-static bool is_in_kernel(const struct dso *dso)
-{
-	return dso->key.kind == DSO_KERNEL || dso->key.kind == DSO_MODULE;
-}
-
 static struct perch_error *find_symbol(struct dso *dso, uint64_t offset,
 				       const struct symbol **symbol)
 {
@@ -154,14 +117,14 @@ static struct perch_error *find_symbol(struct dso *dso, uint64_t offset,
 	const struct table_entry *entry = table_find(&state->stored.table, offset);
 	if (entry)
 		return symbol_of(dso, &state->stored.table, entry, entry->start, symbol);
-	TRY(dso_load(dso));
+	TRY(dso_load_once(dso, load_symbols));
 
 	uint64_t address = offset + state->shift;
 	if (!state->table ||
-	    (!is_in_kernel(dso) && !elf_file_address_of(located_layout(dso), offset, &address)))
+	    (!dso_is_in_kernel(dso) && !elf_file_address_of(located_layout(dso), offset, &address)))
 		return NULL;
 	entry = table_find(state->table, address);
-	if (!entry || (is_in_kernel(dso) && !kernel_owns(dso, entry)))
+	if (!entry || (dso_is_in_kernel(dso) && !kernel_owns(dso, entry)))
 		return NULL;
 	return symbol_of(dso, state->table, entry, offset - (address - entry->start), symbol);
 }
@@ -232,62 +195,4 @@ const char *dso_why_no_lines(const struct dso *dso)
 	HOLD(&dso->state->lock);
 
 	return dso->state->why_no_lines;
-}
-
-struct perch_error *dso_binary(struct dso *dso, struct elf_file **file)
-{
-	HOLD(&dso->state->lock);
-
-	TRY(job_wait(&dso->state->prefetch));
-	TRY(locate_binary(dso));
-	*file = dso->state->files.binary;
-	return NULL;
-}
-
-const char *dso_why_no_binary(const struct dso *dso)
-{
-	HOLD(&dso->state->lock);
-
-	return dso->state->files.why_no_binary;
-}
-
-struct perch_error *dso_debug_file(struct dso *dso, struct elf_file **file)
-{
-	HOLD(&dso->state->lock);
-
-	TRY(job_wait(&dso->state->prefetch));
-	TRY(locate_separate(dso));
-	*file = located_dwarf(dso);
-	return NULL;
-}
-
-struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
-				     bool *found)
-{
-	struct files *files = &dso->state->files;
-
-	TRY(job_wait(&dso->state->prefetch));
-	TRY(locate_binary(dso));
-	if (!files->binary)
-		TRY(locate_separate(dso));
-	*found = located_layout(dso);
-	if (!*found)
-		return NULL;
-	if (!is_in_kernel(dso)) {
-		*found = elf_file_address_of(located_layout(dso), offset, address);
-		return NULL;
-	}
-	if (!files->sought_shift)
-		TRY(kernel_file_shift(dso, &files->shift, &files->has_shift));
-	files->sought_shift = true;
-	*address = offset + files->shift;
-	*found = files->has_shift;
-	return NULL;
-}
-
-struct perch_error *dso_address(struct dso *dso, uint64_t offset, uint64_t *address, bool *found)
-{
-	HOLD(&dso->state->lock);
-
-	return dso_find_address(dso, offset, address, found);
 }

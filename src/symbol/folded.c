@@ -3,15 +3,11 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "elf/limits.h"
 #include "symbol/demangle.h"
 #include "symbol/state.h"
 #include "symbol/stem.h"
-
-#define SEPARATOR " | "
-#define MARK " [folded]"
 
 enum {
 	MOST_SHOWN = 3
@@ -183,42 +179,9 @@ struct perch_error *folded_name(struct dso *dso, const struct table *table,
 	char more[40] = "";
 
 	if (count > MOST_SHOWN)
-		snprintf(more, sizeof(more), SEPARATOR "%zu more", count - MOST_SHOWN);
-	*name = NEED(arena_printf(arena, "%s" SEPARATOR "%s%s%s%s" MARK, shown[0]->name,
-				  shown[1]->name, count > 2 ? SEPARATOR : "",
+		snprintf(more, sizeof(more), FOLDED_SEPARATOR "%zu more", count - MOST_SHOWN);
+	*name = NEED(arena_printf(arena, "%s" FOLDED_SEPARATOR "%s%s%s%s" FOLDED_MARK,
+				  shown[0]->name, shown[1]->name, count > 2 ? FOLDED_SEPARATOR : "",
 				  count > 2 ? shown[2]->name : "", more));
-	return NULL;
-}
-
-bool is_folded_name(const char *name)
-{
-	return text_ends_with(name, MARK);
-}
-
-size_t folded_next(const char **rest)
-{
-	const char *start = *rest, *separator = strstr(start, SEPARATOR);
-	size_t length = strlen(start);
-
-	*rest = separator ? separator + strlen(SEPARATOR) : start + length;
-	return separator ? (size_t)(separator - start) : length - MIN(length, strlen(MARK));
-}
-
-struct perch_error *folded_demangle(const char *name, char **plain)
-{
-	AUTO(bytes_release) struct bytes text = {};
-	size_t length;
-
-	for (const char *start = name; (length = folded_next(&name)); start = name) {
-		AUTO(memory_release) char *mangled = NEED(strndup(start, length));
-		AUTO(memory_release) char *function = NULL;
-
-		TRY(demangle_or_fail(mangled, &function));
-		bytes_put(&text, function ?: mangled, strlen(function ?: mangled));
-		bytes_put(&text, start + length, name - start - length);
-	}
-	bytes_put(&text, name, strlen(name) + 1);
-	TRY(bytes_check(&text));
-	*plain = (char *)TAKE(text.data);
 	return NULL;
 }

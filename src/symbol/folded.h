@@ -9,6 +9,9 @@
 #include "symbol/symbols.h"
 #include "symbol/table.h"
 
+#define FOLDED_SEPARATOR " | "
+#define FOLDED_MARK " [folded]"
+
 /*
  * Sets *@name, with its functions still mangled, if @entry's code is folded. Leaves it alone if
  * the other symbols there are only aliases. The caller holds @dso's lock.

@@ -175,7 +175,7 @@ static struct perch_error *borrow_kallsyms(struct dso *module, struct dso *kerne
 	const struct table *table = &kernel->state->kallsyms.table;
 
 	HOLD(&kernel->state->lock);
-	TRY(dso_load(kernel));
+	TRY(dso_load_once(kernel, kernel_load));
 	if (kernel->state->table != table || !has_module(table, module->short_name))
 		return NULL;
 	if (kernel->state->kallsyms_is_live) {

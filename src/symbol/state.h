@@ -88,12 +88,36 @@ struct dso_state {
 	const char *why_nameless, *why_no_lines;
 };
 
-/* symbols.c */
-bool dso_keys_share_inode(const struct dso_key *a, const struct dso_key *b);
-/* Whether they have one build id, and other contents. */
-bool dso_keys_share_only_id(const struct dso_key *a, const struct dso_key *b);
+static inline bool dso_is_in_kernel(const struct dso *dso)
+{
+	return dso->key.kind == DSO_KERNEL || dso->key.kind == DSO_MODULE;
+}
 
-/* adopt.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
+/* Runs @load the first time, unless dso_prefetch() has started it: then waits for that. */
+MUST_USE static inline struct perch_error *dso_load_once(
+	struct dso *dso, struct perch_error *(*load)(struct dso *dso))
+{
+	if (dso->state->is_loaded)
+		return job_wait(&dso->state->prefetch);
+	dso->state->is_loaded = true;
+	return load(dso);
+}
+
+/* Maps that were read from /proc have no generation. */
+static inline bool dso_keys_share_inode(const struct dso_key *a, const struct dso_key *b)
+{
+	return a->device == b->device && a->inode == b->inode &&
+	       (a->generation == b->generation || !a->generation || !b->generation);
+}
+
+/* Whether they have one build id, but different contents. */
+static inline bool dso_keys_share_only_id(const struct dso_key *a, const struct dso_key *b)
+{
+	return a->stamp && b->stamp && a->stamp != b->stamp && a->build_id.size &&
+	       build_id_equals(&a->build_id, &b->build_id);
+}
+
+/* hold.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);
 
@@ -174,12 +198,12 @@ bool kernel_owns(const struct dso *dso, const struct table_entry *entry);
 /* The address in vmlinux or in a module's file, less the recorded one. */
 MUST_USE struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found);
 
-/* dso.c */
-MUST_USE struct perch_error *dso_load(struct dso *dso);
+/* names.c */
 /* Replaces a name that is over the limit with its start, and says so. */
 MUST_USE struct perch_error *dso_cut_name(struct dso *dso, const char **name);
 /* Cuts it, and demangles unless the options say not to. @name must last as long as the dso. */
 MUST_USE struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown);
-/* dso_address(), for a caller that has the lock. */
+
+/* binary.c: dso_address(), for a caller that has the lock. */
 MUST_USE struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
 					      bool *found);

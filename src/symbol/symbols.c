@@ -135,19 +135,6 @@ static uint64_t key_hash(const struct dso_key *key)
 	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
 }
 
-/* Maps that were read from /proc have no generation. */
-bool dso_keys_share_inode(const struct dso_key *a, const struct dso_key *b)
-{
-	return a->device == b->device && a->inode == b->inode &&
-	       (a->generation == b->generation || !a->generation || !b->generation);
-}
-
-bool dso_keys_share_only_id(const struct dso_key *a, const struct dso_key *b)
-{
-	return a->stamp && b->stamp && a->stamp != b->stamp && a->build_id.size &&
-	       build_id_equals(&a->build_id, &b->build_id);
-}
-
 /* But for their stamps. */
 static bool key_equals(const struct dso_key *a, const struct dso_key *b)
 {

@@ -137,7 +137,7 @@ cxx cxx_literal(struct cxx_parser *p)
 
 	cxx_expect(p, "L");
 	if (cxx_take(p, "_Z") || cxx_take(p, "Z")) {
-		value = cxx_encoding(p);
+		value = p->grammar->encoding(p);
 	} else if (cxx_take(p, "b0") || cxx_take(p, "b1")) {
 		value = cxx_new(p, CXX_OTHER, p->at[-1] == '1' ? "true" : "false", NULL, NULL);
 	} else {
@@ -162,7 +162,7 @@ static cxx unresolved_name(struct cxx_parser *p, cxx scope)
 		name = cxx_new(p, CXX_OTHER, "~%a",
 			       isdigit(*p->at) ? cxx_source_name(p) : cxx_type(p), NULL);
 	else
-		name = (cxx_take(p, "on"), cxx_unqualified_name(p));
+		name = (cxx_take(p, "on"), p->grammar->unqualified_name(p));
 	return cxx_with_arguments(p, scope ? cxx_new(p, CXX_SCOPED, "%a::%b", scope, name) : name);
 }
 
@@ -211,7 +211,7 @@ static cxx requirement(struct cxx_parser *p)
 
 	cxx_take(p, "N");
 	if (cxx_take(p, "R"))
-		cxx_name(p);
+		p->grammar->name(p);
 	return expression;
 }
 

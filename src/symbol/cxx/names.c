@@ -2,24 +2,9 @@
  */
 #include "symbol/cxx/parser.h"
 
-static cxx word(struct cxx_parser *p, const char *text)
-{
-	return cxx_new(p, CXX_NAME, text, NULL, NULL);
-}
-
 static cxx scoped(struct cxx_parser *p, cxx scope, cxx name)
 {
 	return scope ? cxx_new(p, CXX_SCOPED, "%a::%b", scope, name) : name;
-}
-
-cxx cxx_source_name(struct cxx_parser *p)
-{
-	uint32_t length = cxx_number(p);
-	bool is_anonymous =
-		length >= 10 && text_after(p->at, "_GLOBAL_") && p->at[8] && p->at[9] == 'N';
-
-	return p->last_name =
-		       cxx_text(p, CXX_NAME, is_anonymous ? "(anonymous namespace)" : "%s", length);
 }
 
 /* It tells apart things of one name in one function, and is not shown. */
@@ -32,16 +17,6 @@ static void skip_discriminator(struct cxx_parser *p)
 		p->at++;
 		cxx_number(p);
 	}
-}
-
-static cxx with_tags(struct cxx_parser *p, cxx name)
-{
-	cxx last_name = p->last_name;
-
-	while (cxx_take(p, "B"))
-		name = cxx_new(p, CXX_TAGGED, "%a[abi:%b]", name, cxx_source_name(p));
-	p->last_name = last_name;
-	return name;
 }
 
 static cxx lambda(struct cxx_parser *p)
@@ -125,65 +100,12 @@ static cxx name_in(struct cxx_parser *p, cxx scope, cxx module)
 		name = cxx_new(p, CXX_TAGGED, "%a@%b", name, module);
 	if (is_friend)
 		name = cxx_new(p, CXX_TAGGED, "%a[friend]", name, NULL);
-	return scoped(p, scope, with_tags(p, name));
+	return scoped(p, scope, cxx_with_tags(p, name));
 }
 
 cxx cxx_unqualified_name(struct cxx_parser *p)
 {
 	return name_in(p, NULL, NULL);
-}
-
-static cxx standard_name(struct cxx_parser *p)
-{
-	static const struct {
-		char code;
-		const char *name, *in_full, *constructor;
-	} known[] = {
-		{ 't', "std" },
-		{ 'a', "std::allocator", NULL, "allocator" },
-		{ 'b', "std::basic_string", NULL, "basic_string" },
-		{ 's', "std::string",
-		  "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
-		  "basic_string" },
-		{ 'i', "std::istream", "std::basic_istream<char, std::char_traits<char> >",
-		  "basic_istream" },
-		{ 'o', "std::ostream", "std::basic_ostream<char, std::char_traits<char> >",
-		  "basic_ostream" },
-		{ 'd', "std::iostream", "std::basic_iostream<char, std::char_traits<char> >",
-		  "basic_iostream" },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		if (known[i].code != *p->at)
-			continue;
-		p->at++;
-		bool is_full =
-			known[i].in_full && (*p->at == 'C' || *p->at == 'D') && isdigit(p->at[1]);
-		cxx name = word(p, is_full ? known[i].in_full : known[i].name);
-
-		if (known[i].constructor)
-			p->last_name = word(p, known[i].constructor);
-		return *p->at == 'B' ? cxx_remember(p, with_tags(p, name)) : name;
-	}
-	cxx_fail(p);
-}
-
-cxx cxx_substitution(struct cxx_parser *p)
-{
-	size_t index = 0;
-
-	cxx_expect(p, "S");
-	if (islower(*p->at))
-		return standard_name(p);
-	if (*p->at != '_') {
-		for (; (isdigit(*p->at) || isupper(*p->at)) && index < UINT16_MAX; p->at++)
-			index = index * 36 + (isdigit(*p->at) ? *p->at - '0' : *p->at - 'A' + 10);
-		index++;
-	}
-	cxx_expect(p, "_");
-	if (index >= p->substitution_count)
-		cxx_fail(p);
-	return p->substitutions[index];
 }
 
 /* Each prefix is a substitution. The whole is one only if it is a type. */
@@ -240,7 +162,7 @@ static cxx local_name(struct cxx_parser *p, cxx *qualifiers)
 	}
 	if (++p->depth > CXX_DEEPEST)
 		cxx_fail(p);
-	local->b = cxx_take(p, "s") ? word(p, "string literal") : qualified_name(p, qualifiers);
+	local->b = cxx_take(p, "s") ? cxx_word(p, "string literal") : qualified_name(p, qualifiers);
 	p->depth--;
 	skip_discriminator(p);
 	return local;
@@ -260,7 +182,7 @@ static cxx qualified_name(struct cxx_parser *p, cxx *qualifiers)
 					      *qualifiers, NULL);
 		return nested_name(p);
 	}
-	cxx scope = cxx_take(p, "St") ? word(p, "std") : NULL;
+	cxx scope = cxx_take(p, "St") ? cxx_word(p, "std") : NULL;
 	cxx known = *p->at == 'S' ? cxx_substitution(p) : NULL;
 
 	if (known && known->kind != CXX_MODULE)

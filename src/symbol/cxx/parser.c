@@ -1,8 +1,8 @@
-/* symbol/cxx/parser.c: a whole mangled name, and the numbers, lists and nodes that it is made of.
+/*
+ * symbol/cxx/parser.c: nodes, lists, and the rules that contain no other: numbers, identifiers and
+ * substitutions.
  */
 #include "symbol/cxx/parser.h"
-
-#include <errno.h>
 
 void cxx_fail(struct cxx_parser *p)
 {
@@ -109,56 +109,80 @@ cxx cxx_remember(struct cxx_parser *p, cxx node)
 	return p->substitutions[p->substitution_count++] = node;
 }
 
-/* ".cold" or ".isra.0": what a compiler adds to a part or a copy of a function. */
-static cxx with_suffix(struct cxx_parser *p, cxx name)
+cxx cxx_word(struct cxx_parser *p, const char *text)
 {
-	size_t length = 1;
+	return cxx_new(p, CXX_NAME, text, NULL, NULL);
+}
 
-	while (isalnum(p->at[length]) || p->at[length] == '_')
-		length++;
-	if (length == 1)
+cxx cxx_source_name(struct cxx_parser *p)
+{
+	uint32_t length = cxx_number(p);
+	bool is_anonymous =
+		length >= 10 && text_after(p->at, "_GLOBAL_") && p->at[8] && p->at[9] == 'N';
+
+	return p->last_name =
+		       cxx_text(p, CXX_NAME, is_anonymous ? "(anonymous namespace)" : "%s", length);
+}
+
+cxx cxx_with_tags(struct cxx_parser *p, cxx name)
+{
+	cxx last_name = p->last_name;
+
+	while (cxx_take(p, "B"))
+		name = cxx_new(p, CXX_TAGGED, "%a[abi:%b]", name, cxx_source_name(p));
+	p->last_name = last_name;
+	return name;
+}
+
+static cxx standard_name(struct cxx_parser *p)
+{
+	static const struct {
+		char code;
+		const char *name, *in_full, *constructor;
+	} known[] = {
+		{ 't', "std" },
+		{ 'a', "std::allocator", NULL, "allocator" },
+		{ 'b', "std::basic_string", NULL, "basic_string" },
+		{ 's', "std::string",
+		  "std::basic_string<char, std::char_traits<char>, std::allocator<char> >",
+		  "basic_string" },
+		{ 'i', "std::istream", "std::basic_istream<char, std::char_traits<char> >",
+		  "basic_istream" },
+		{ 'o', "std::ostream", "std::basic_ostream<char, std::char_traits<char> >",
+		  "basic_ostream" },
+		{ 'd', "std::iostream", "std::basic_iostream<char, std::char_traits<char> >",
+		  "basic_iostream" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(known); i++) {
+		if (known[i].code != *p->at)
+			continue;
+		p->at++;
+		bool is_full =
+			known[i].in_full && (*p->at == 'C' || *p->at == 'D') && isdigit(p->at[1]);
+		cxx name = cxx_word(p, is_full ? known[i].in_full : known[i].name);
+
+		if (known[i].constructor)
+			p->last_name = cxx_word(p, known[i].constructor);
+		return *p->at == 'B' ? cxx_remember(p, cxx_with_tags(p, name)) : name;
+	}
+	cxx_fail(p);
+}
+
+cxx cxx_substitution(struct cxx_parser *p)
+{
+	size_t index = 0;
+
+	cxx_expect(p, "S");
+	if (islower(*p->at))
+		return standard_name(p);
+	if (*p->at != '_') {
+		for (; (isdigit(*p->at) || isupper(*p->at)) && index < UINT16_MAX; p->at++)
+			index = index * 36 + (isdigit(*p->at) ? *p->at - '0' : *p->at - 'A' + 10);
+		index++;
+	}
+	cxx_expect(p, "_");
+	if (index >= p->substitution_count)
 		cxx_fail(p);
-	while (p->at[length] == '.' && isdigit(p->at[length + 1]))
-		length += 1 + strspn(p->at + length + 1, "0123456789ABCDEF");
-	struct cxx_node *clone = cxx_text(p, CXX_OTHER, "%a [clone %s]", length);
-
-	clone->a = name;
-	return clone;
-}
-
-static cxx whole_name(struct cxx_parser *p)
-{
-	cxx name = cxx_encoding(p);
-
-	while (*p->at == '.')
-		name = with_suffix(p, name);
-	if (*p->at == '@') /* a symbol's version */
-		name = cxx_new(p, CXX_OTHER, "%a%b", name,
-			       cxx_text(p, CXX_OTHER, "%s", p->end - p->at));
-	return p->at == p->end ? name : NULL;
-}
-
-static cxx try_parse(struct cxx_parser *p)
-{
-	if (setjmp(p->invalid))
-		return NULL;
-	return whole_name(p);
-}
-
-const struct cxx_node *cxx_parse(const char *name, struct arena *arena)
-{
-	size_t length = strlen(name);
-	const struct cxx_parser start = { .at = name,
-					  .end = name + length,
-					  .arena = arena,
-					  .substitutions = arena_new(arena, cxx, length + 1),
-					  .most_substitutions = length + 1 };
-	struct cxx_parser parser = start;
-	cxx tree = start.substitutions ? try_parse(&parser) : NULL;
-
-	if (tree || !parser.has_met_scope || errno == ENOMEM)
-		return tree;
-	parser = start;
-	parser.has_old_scopes = true;
-	return try_parse(&parser);
+	return p->substitutions[index];
 }

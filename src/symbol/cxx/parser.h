@@ -9,7 +9,20 @@
 
 typedef const struct cxx_node *cxx;
 
+struct cxx_parser;
+typedef cxx cxx_rule(struct cxx_parser *p);
+
+/*
+ * The grammar is recursive: a type can hold a name or an expression, and those hold types. Each
+ * file calls only those declared before it below, and reaches the later ones through this table.
+ */
+struct cxx_grammar {
+	cxx_rule *expression, *literal;
+	cxx_rule *encoding, *name, *unqualified_name;
+};
+
 struct cxx_parser {
+	const struct cxx_grammar *grammar;
 	const char *at, *end;
 	struct arena *arena;
 	cxx *substitutions;
@@ -19,8 +32,6 @@ struct cxx_parser {
 	bool has_old_scopes, has_met_scope; /* see scoped_name() in expressions.c */
 	jmp_buf invalid;		    /* nothing but the arena needs release */
 };
-
-typedef cxx cxx_rule(struct cxx_parser *p);
 
 /* parser.c */
 __attribute__((noreturn)) void cxx_fail(struct cxx_parser *p);
@@ -43,9 +54,12 @@ cxx cxx_list(struct cxx_parser *p, cxx_rule *item, const char *ends);
 cxx cxx_closed_list(struct cxx_parser *p, cxx_rule *item);
 /* Makes @node the next substitution, and gives it back. */
 cxx cxx_remember(struct cxx_parser *p, cxx node);
+/* A name that is printed as @text. */
+cxx cxx_word(struct cxx_parser *p, const char *text);
+/* @name, with its ABI tags if they follow. */
+cxx cxx_with_tags(struct cxx_parser *p, cxx name);
+cxx_rule cxx_source_name, cxx_substitution;
 
-/* names.c */
-cxx_rule cxx_encoding, cxx_name, cxx_source_name, cxx_unqualified_name, cxx_substitution;
 /* types.c */
 cxx_rule cxx_type, cxx_template_parameter, cxx_template_argument, cxx_parameters;
 /* @name, with its template arguments if they follow. */
@@ -54,5 +68,9 @@ cxx cxx_with_arguments(struct cxx_parser *p, cxx name);
 cxx_rule cxx_function_qualifiers;
 /* NULL unless the declaration of a template parameter comes next. */
 struct cxx_node *cxx_declared_parameter(struct cxx_parser *p);
+
 /* expressions.c */
 cxx_rule cxx_expression, cxx_literal, cxx_operator_name;
+
+/* names.c */
+cxx_rule cxx_encoding, cxx_name, cxx_unqualified_name;

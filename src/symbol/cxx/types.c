@@ -75,7 +75,7 @@ cxx cxx_template_parameter(struct cxx_parser *p)
 static cxx inner_parameter(struct cxx_parser *p)
 {
 	if (cxx_take(p, "Q"))
-		return cxx_new(p, CXX_OTHER, "", cxx_expression(p), NULL);
+		return cxx_new(p, CXX_OTHER, "", p->grammar->expression(p), NULL);
 	struct cxx_node *parameter = cxx_declared_parameter(p);
 
 	if (!parameter)
@@ -97,7 +97,7 @@ struct cxx_node *cxx_declared_parameter(struct cxx_parser *p)
 		parameter->format = "typename";
 		break;
 	case 'k':
-		parameter->a = cxx_nested(p, cxx_name);
+		parameter->a = cxx_nested(p, p->grammar->name);
 		break;
 	case 'n':
 		parameter->text = "$N";
@@ -121,21 +121,21 @@ cxx cxx_template_argument(struct cxx_parser *p)
 	while (cxx_declared_parameter(p))
 		; /* it tells overloads apart, and is not shown */
 	if (cxx_take(p, "X")) {
-		cxx value = cxx_expression(p);
+		cxx value = p->grammar->expression(p);
 
 		cxx_expect(p, "E");
 		return value;
 	}
 	if (cxx_take(p, "J") || cxx_take(p, "I"))
 		return cxx_new(p, CXX_PACK, NULL, cxx_closed_list(p, cxx_template_argument), NULL);
-	return *p->at == 'L' ? cxx_literal(p) : cxx_type(p);
+	return *p->at == 'L' ? p->grammar->literal(p) : cxx_type(p);
 }
 
 /* Its parameters may be those of enclosing classes, which would be misread, so it is not shown. */
 static void skip_constraint(struct cxx_parser *p)
 {
 	if (cxx_take(p, "Q"))
-		cxx_expression(p);
+		p->grammar->expression(p);
 }
 
 cxx cxx_with_arguments(struct cxx_parser *p, cxx name)
@@ -192,7 +192,7 @@ cxx cxx_function_qualifiers(struct cxx_parser *p)
 			one = cxx_new(p, CXX_OTHER, words[i][1], NULL, NULL);
 		} else if (i == 3 && cxx_take(p, "DO")) {
 			one = cxx_new(p, CXX_OTHER, " noexcept(%a)",
-				      cxx_closed_list(p, cxx_expression), NULL);
+				      cxx_closed_list(p, p->grammar->expression), NULL);
 		} else if (i == 3 && cxx_take(p, "Dw")) {
 			one = cxx_new(p, CXX_OTHER, " throw(%a)", cxx_closed_list(p, cxx_type),
 				      NULL);
@@ -244,7 +244,7 @@ static cxx length(struct cxx_parser *p)
 	size_t digits = strspn(p->at, "0123456789");
 	cxx value = digits	    ? cxx_text(p, CXX_NAME, "%s", digits)
 		    : *p->at == '_' ? NULL
-				    : cxx_expression(p);
+				    : p->grammar->expression(p);
 
 	cxx_expect(p, "_");
 	return value;
@@ -268,8 +268,8 @@ static cxx type_after_d(struct cxx_parser *p)
 	if (cxx_take(p, "Dp"))
 		return cxx_new(p, CXX_EXPANSION, NULL, cxx_type(p), NULL);
 	if (cxx_take(p, "DT") || cxx_take(p, "Dt"))
-		return cxx_new(p, CXX_OTHER, "decltype (%a)", cxx_closed_list(p, cxx_expression),
-			       NULL);
+		return cxx_new(p, CXX_OTHER, "decltype (%a)",
+			       cxx_closed_list(p, p->grammar->expression), NULL);
 	if (cxx_take(p, "Dv_") || cxx_take(p, "Dv"))
 		return type_after(p, CXX_OTHER, "%a __vector(%b)", length);
 	if (cxx_take(p, "DB"))
@@ -277,15 +277,15 @@ static cxx type_after_d(struct cxx_parser *p)
 	if (cxx_take(p, "DU"))
 		return cxx_new(p, CXX_OTHER, "unsigned _BitInt(%a)", length(p), NULL);
 	if (cxx_take(p, "Dk"))
-		return cxx_new(p, CXX_OTHER, "%a auto", cxx_name(p), NULL);
+		return cxx_new(p, CXX_OTHER, "%a auto", p->grammar->name(p), NULL);
 	cxx_expect(p, "DK");
-	return cxx_new(p, CXX_OTHER, "%a decltype(auto)", cxx_name(p), NULL);
+	return cxx_new(p, CXX_OTHER, "%a decltype(auto)", p->grammar->name(p), NULL);
 }
 
 static cxx type_after_t(struct cxx_parser *p)
 {
 	if (cxx_take(p, "Ts") || cxx_take(p, "Tu") || cxx_take(p, "Te")) /* struct, union or enum */
-		return cxx_name(p);
+		return p->grammar->name(p);
 	cxx parameter = cxx_template_parameter(p);
 
 	if (*p->at != 'I' || p->in_conversion)
@@ -321,7 +321,9 @@ static cxx compound_type(struct cxx_parser *p)
 	}
 	if (*p->at == 'r' || *p->at == 'V' || *p->at == 'K')
 		return qualified_type(p);
-	return *p->at == 'D' ? type_after_d(p) : *p->at == 'T' ? type_after_t(p) : cxx_name(p);
+	return *p->at == 'D'   ? type_after_d(p)
+	       : *p->at == 'T' ? type_after_t(p)
+			       : p->grammar->name(p);
 }
 
 static cxx type(struct cxx_parser *p)

@@ -1,6 +1,7 @@
 /* symbol/jit/dumps.c: finds a process's jitdumps, follows them, and lines their clocks up. */
 #include <limits.h>
 
+#include "base/file.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "symbol/jit/state.h"
@@ -34,6 +35,38 @@ static struct perch_error *choose_path(struct dso *dso, struct jit_dump *dump)
 	}
 	dump->log.file.path = other && access(other, F_OK) == 0 ? other : recorded;
 	return NULL;
+}
+
+/* Whether the file is the one that @excerpt was made from, by its size and its header. */
+static bool is_original(const char *path, uint64_t size, struct cursor excerpt)
+{
+	AUTO(fd_release) int fd = -1;
+	struct jitdump_header theirs, ours;
+	struct stat status = {};
+	uint8_t start[256];
+
+	error_free(file_open_regular(path, &fd));
+	ssize_t got =
+		fd >= 0 && fstat(fd, &status) == 0 ? fd_read_all(fd, start, sizeof(start)) : 0;
+	struct cursor c = cursor_over(start, MAX(got, 0), false);
+
+	return jitdump_parse_header(&c, &theirs) && jitdump_parse_header(&excerpt, &ours) &&
+	       theirs.time == ours.time && (uint64_t)status.st_size >= size &&
+	       (status.st_uid == 0 || status.st_uid == geteuid());
+}
+
+/* The whole file also has the code, and the addresses that the recorder did not look up. */
+void jit_choose_stored_dump(const struct jit *jit, struct jit_dump *dump)
+{
+	for (size_t i = jit->stored.dumps_start; i < jit->stored.dumps_end; i++) {
+		struct cursor c = jit->stored_dumps.items[i];
+		const char *path = cursor_string(&c);
+		uint64_t size = cursor_u64(&c);
+
+		if (text_equals(path, dump->sighting.path) &&
+		    !is_original(dump->log.file.path, size, c))
+			dump->log.file.stored = cursor_rest(&c);
+	}
 }
 
 struct perch_error *dso_add_jitdump(struct dso *dso, const struct jitdump_sighting *sighting)

@@ -3,7 +3,6 @@
 
 #include "base/lock.h"
 #include "base/search.h"
-#include "symbol/embedded.h"
 #include "symbol/jit/state.h"
 
 /* Above any address of a process. */
@@ -42,6 +41,8 @@ struct perch_error *jit_adopt(struct dso *dso)
 	char folder[32];
 	struct stat process;
 
+	if (dso->state->jit->is_live)
+		return NULL;
 	snprintf(folder, sizeof(folder), "/proc/%d", dso->key.pid);
 	if (stat(folder, &process) == 0)
 		dso->state->owner = process.st_uid;
@@ -170,8 +171,11 @@ struct perch_error *dso_jit_of_child(struct dso *dso, struct dso *parent, uint64
 	struct jit_map_answer answer;
 	uint64_t address = *offset;
 
-	if (is_live(parent))
-		TRY(dso_adopt(dso, -1, dso->key.pid));
+	if (is_live(parent)) {
+		HOLD(&dso->state->lock);
+
+		TRY(jit_adopt(dso));
+	}
 	TRY(dso_jit_offset(dso, time, offset, expiry));
 	HOLD(&dso->state->lock);
 

@@ -59,10 +59,11 @@ MUST_USE struct perch_error *jit_dumps_offset(struct dso *dso, uint64_t time, ui
 MUST_USE struct perch_error *jit_dumps_symbol(struct dso *dso, uint64_t offset,
 					      const struct symbol **symbol);
 MUST_USE struct perch_error *jit_dump_read_more(struct dso *dso, struct jit_dump *dump);
+/* Makes @dump read the recording's excerpt of it, unless the original file is still there. */
+void jit_choose_stored_dump(const struct jit *jit, struct jit_dump *dump);
 /* Whether the next program with this pid wrote over it before it was read. */
 bool jit_dump_is_foreign(const struct jit *jit, const struct jit_dump *dump);
 
 /* jit_stored.c */
 /* Takes up what was stored of the program that ran at @time. */
 void jit_choose_stored(struct jit *jit, uint64_t time);
-void jit_choose_stored_dump(const struct jit *jit, struct jit_dump *dump);
