@@ -53,13 +53,13 @@ enum {
 };
 
 /* A cache event's name is CACHE[-OPERATION][-RESULT]. Each table is in the kernel's order. */
-struct cache_word {
+struct cache_name_part {
 	const char *spellings[SPELLINGS]; /* the first is the usual one */
 	const char *meaning;
 	unsigned operations;
 };
 
-static const struct cache_word caches[PERF_COUNT_HW_CACHE_MAX] = {
+static const struct cache_name_part caches[PERF_COUNT_HW_CACHE_MAX] = {
 	{ { "L1-dcache", "l1d", "l1-d", "l1-data" }, "the level 1 data cache", ALL_OPERATIONS },
 	{ { "L1-icache", "l1i", "l1-i", "l1-instruction" },
 	  "the level 1 instruction cache",
@@ -72,13 +72,13 @@ static const struct cache_word caches[PERF_COUNT_HW_CACHE_MAX] = {
 };
 
 /* The second spelling is the plural. */
-static const struct cache_word operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
+static const struct cache_name_part operations[PERF_COUNT_HW_CACHE_OP_MAX] = {
 	{ { "load", "loads", "read" }, "Reads" },
 	{ { "store", "stores", "write" }, "Writes" },
 	{ { "prefetch", "prefetches", "speculative-load", "speculative-read" }, "Prefetches" },
 };
 
-static const struct cache_word results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
+static const struct cache_name_part results[PERF_COUNT_HW_CACHE_RESULT_MAX] = {
 	{ { "access", "ops", "reference", "refs" }, "went to" },
 	{ { "misses", "miss" }, "missed" },
 };
@@ -111,7 +111,7 @@ const char *attr_cache_description(uint64_t config, struct arena *arena)
 }
 
 /* Passes over the word of @table that starts *@text, and its dash. Gives its position, or 0. */
-static unsigned take_word(const char **text, const struct cache_word *table, size_t count)
+static unsigned take_part(const char **text, const struct cache_name_part *table, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < SPELLINGS && table[i].spellings[j]; j++) {
@@ -132,12 +132,12 @@ static unsigned take_word(const char **text, const struct cache_word *table, siz
 static bool cache_from_name(const char *name, struct attr *attr)
 {
 	const char *rest = name;
-	uint64_t config = take_word(&rest, caches, COUNT_OF(caches));
+	uint64_t config = take_part(&rest, caches, COUNT_OF(caches));
 
 	if (rest == name)
 		return false;
-	config |= take_word(&rest, operations, COUNT_OF(operations)) << 8;
-	config |= take_word(&rest, results, COUNT_OF(results)) << 16;
+	config |= take_part(&rest, operations, COUNT_OF(operations)) << 8;
+	config |= take_part(&rest, results, COUNT_OF(results)) << 16;
 	if (*rest || !attr_cache_config_is_valid(config))
 		return false;
 	attr->type = PERF_TYPE_HW_CACHE;

@@ -53,7 +53,7 @@
 	X(u16, text_poke.new_size) \
 	X(code, text_poke)
 #define HARDWARE_ID_BODY(X) X(u64, aux_hardware_id)
-#define DEFERRED_BODY(X) X(u64, deferred.cookie) X(chain, deferred.callchain)
+#define DEFERRED_BODY(X) X(u64, deferred.cookie) X(callchain, deferred.callchain)
 #define EMPTY_BODY(X)
 
 /* X(type, body): the kernel's records, but for SAMPLE. A trailer follows each body. */

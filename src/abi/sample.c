@@ -18,7 +18,7 @@
 	X(CPU, u32, cpu_reserved) \
 	X(PERIOD, u64, period) \
 	X(READ, reading, reading) \
-	X(CALLCHAIN, chain, callchain) \
+	X(CALLCHAIN, callchain, callchain) \
 	X(RAW, raw, raw) \
 	X(BRANCH_STACK, branches, branches) \
 	X(REGS_USER, user_registers, user_registers) \
@@ -79,9 +79,9 @@ static size_t size_reading(const struct attr *attr UNUSED, const struct reading 
 	return reading_size(reading->format, reading->count);
 }
 
-static size_t size_chain(const struct attr *attr UNUSED, const struct words *chain)
+static size_t size_callchain(const struct attr *attr UNUSED, const struct words *callchain)
 {
-	return (1 + chain->count) * WORD;
+	return (1 + callchain->count) * WORD;
 }
 
 #define SIZED_BYTES(kind, bits) \

@@ -91,7 +91,7 @@ static const char *first_flag(unsigned flags, const char *const *names, const ch
 	return otherwise;
 }
 
-static void print_numbered_level(struct output *out, const struct data_source *input)
+static void print_numbered_level(struct output *out, const struct data_source *source)
 {
 	static const char *const hops[8] = { [1] = "core, same node ",
 					     [2] = "node, same socket ",
@@ -114,18 +114,18 @@ static void print_numbered_level(struct output *out, const struct data_source *i
 		[14] = "PMEM",
 	};
 
-	output_text(out, input->remote ? "Remote " : "");
-	output_text(out, hops[input->hops] ?: "");
-	output_text(out, levels[input->level_number]);
+	output_text(out, source->remote ? "Remote " : "");
+	output_text(out, hops[source->hops] ?: "");
+	output_text(out, levels[source->level_number]);
 }
 
-static void print_level(struct output *out, const struct data_source *input)
+static void print_level(struct output *out, const struct data_source *source)
 {
 	const unsigned no_level_number = 15;
 
-	if (input->level_number && input->level_number != no_level_number) {
-		print_numbered_level(out, input);
-	} else if (!print_flags(out, input->levels >> 3,
+	if (source->level_number && source->level_number != no_level_number) {
+		print_numbered_level(out, source);
+	} else if (!print_flags(out, source->levels >> 3,
 				NAMES("L1", "LFB/MAB", "L2", "L3", "Local RAM",
 				      "Remote RAM (1 hop)", "Remote RAM (2 hops)",
 				      "Remote Cache (1 hop)", "Remote Cache (2 hops)", "I/O",
@@ -134,35 +134,35 @@ static void print_level(struct output *out, const struct data_source *input)
 		output_text(out, "N/A");
 		return;
 	}
-	output_text(out, first_flag(input->levels >> 1, NAMES(" hit", " miss"), " "));
+	output_text(out, first_flag(source->levels >> 1, NAMES(" hit", " miss"), " "));
 }
 
 void data_source_part_print(struct output *out, uint64_t data_src, enum data_source_part part)
 {
-	struct data_source input = split(data_src);
+	struct data_source source = split(data_src);
 
 	switch (part) {
 	case DATA_OPERATION:
-		output_text(out, first_flag(input.operation,
+		output_text(out, first_flag(source.operation,
 					    NAMES("N/A", "LOAD", "STORE", "PFETCH", "EXEC"), "No"));
 		break;
 	case DATA_LEVEL:
-		print_level(out, &input);
+		print_level(out, &source);
 		break;
 	case DATA_SNOOP:
-		print_flags_or_none(out, input.snoop >> 1,
+		print_flags_or_none(out, source.snoop >> 1,
 				    NAMES("None", "Hit", "Miss", "HitM", "Fwd", "Peer"), " or ");
 		break;
 	case DATA_TLB:
-		print_flags_or_none(out, input.tlb >> 3, NAMES("L1", "L2", "Walker", "Fault"),
+		print_flags_or_none(out, source.tlb >> 3, NAMES("L1", "L2", "Walker", "Fault"),
 				    " or ");
-		print_flags(out, input.tlb >> 1, NAMES(" hit", " miss"), "");
+		print_flags(out, source.tlb >> 1, NAMES(" hit", " miss"), "");
 		break;
 	case DATA_LOCK:
-		output_text(out, first_flag(input.lock, NAMES("N/A", "Yes"), "No"));
+		output_text(out, first_flag(source.lock, NAMES("N/A", "Yes"), "No"));
 		break;
 	default:
-		print_flags_or_none(out, input.blocked & 1 ? 0 : input.blocked >> 1,
+		print_flags_or_none(out, source.blocked & 1 ? 0 : source.blocked >> 1,
 				    NAMES("Data", "Addr"), " ");
 	}
 }

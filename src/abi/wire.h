@@ -36,16 +36,17 @@ static inline struct span span_take(struct cursor *c, uint64_t size)
 }
 
 /* A count, then that many addresses. */
-static inline void get_chain(struct cursor *c, const struct attr *attr UNUSED, struct words *chain)
+static inline void get_callchain(struct cursor *c, const struct attr *attr UNUSED,
+				 struct words *callchain)
 {
-	*chain = words_take(c, cursor_u64(c), 1);
+	*callchain = words_take(c, cursor_u64(c), 1);
 }
 
-static inline void put_chain(struct bytes *out, const struct attr *attr UNUSED,
-			     const struct words *chain)
+static inline void put_callchain(struct bytes *out, const struct attr *attr UNUSED,
+				 const struct words *callchain)
 {
-	bytes_put_u64(out, chain->count);
-	words_put(out, chain);
+	bytes_put_u64(out, callchain->count);
+	words_put(out, callchain);
 }
 
 static inline void get_reading(struct cursor *c, const struct attr *attr, struct reading *reading)

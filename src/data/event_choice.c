@@ -38,8 +38,8 @@ size_t event_choose_main(const void *list, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		struct event_candidate event = candidate(list, i);
 
-		if (!is_minor(event.samples, most) && event.place < earliest) {
-			earliest = event.place;
+		if (!is_minor(event.samples, most) && event.index < earliest) {
+			earliest = event.index;
 			chosen = i;
 		}
 	}

@@ -10,7 +10,7 @@
 bool event_is_called(const struct recorded_event *event, const char *name);
 
 struct event_candidate {
-	size_t place; /* in the recording's list */
+	size_t index; /* in the recording's list */
 	uint64_t samples;
 };
 

@@ -169,7 +169,7 @@ bool features_cpu_topology(const struct features *features, struct cpu_topology 
 	*topology = (struct cpu_topology){ .sockets = take_strings(&c) };
 	topology->cores = take_strings(&c);
 	if (cursor_left(&c) >= sizeof(uint64_t)) /* less is a stream's padding */
-		topology->places = cursor_split(&c, cpu_count * 2 * sizeof(uint32_t));
+		topology->core_socket_ids = cursor_split(&c, cpu_count * 2 * sizeof(uint32_t));
 	if (cursor_left(&c) >= sizeof(uint64_t) && cpu_count) {
 		topology->dies = take_strings(&c);
 		topology->die_ids = cursor_split(&c, cpu_count * sizeof(uint32_t));
@@ -183,10 +183,10 @@ int32_t features_socket_of_cpu(const struct features *features, int32_t cpu)
 
 	if (cpu < 0 || !features_cpu_topology(features, &topology))
 		return -1;
-	cursor_take(&topology.places, 2ULL * cpu + 1, sizeof(uint32_t));
-	int32_t socket = cursor_u32(&topology.places);
+	cursor_take(&topology.core_socket_ids, 2ULL * cpu + 1, sizeof(uint32_t));
+	int32_t socket = cursor_u32(&topology.core_socket_ids);
 
-	return topology.places.overrun ? -1 : socket;
+	return topology.core_socket_ids.overrun ? -1 : socket;
 }
 
 bool build_id_entry_parse(struct cursor *c, struct recorded_build_id *entry)

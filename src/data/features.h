@@ -129,7 +129,7 @@ bool features_clock(const struct features *features, struct clock_reference *ref
 /* The parts of CPU_TOPOLOGY; older recordings lack the later ones. */
 struct cpu_topology {
 	struct cursor sockets, cores, dies; /* each a count, then that many lists of CPUs */
-	struct cursor places;		    /* for each CPU, its core's and its socket's id */
+	struct cursor core_socket_ids;	    /* for each CPU, its core's and its socket's id */
 	struct cursor die_ids;
 };
 

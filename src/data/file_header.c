@@ -14,7 +14,7 @@ enum {
 	MAX_EARLY_FEATURES = 64 << 20,
 };
 
-struct header {
+struct file_header {
 	struct byte_stream *input;
 	struct recording *recording;
 	uint64_t size, event_size;
@@ -27,32 +27,32 @@ struct header {
 	bool lists_early_features; /* in its table, as a file does that a full disk closed off */
 };
 
-static struct extent get_section(struct cursor *c)
+static struct extent get_extent(struct cursor *c)
 {
 	uint64_t offset = cursor_u64(c);
 
 	return (struct extent){ offset, cursor_u64(c) };
 }
 
-static struct cursor over(const struct header *header, const struct bytes *bytes)
+static struct cursor over(const struct file_header *header, const struct bytes *bytes)
 {
 	return cursor_over(bytes->data, bytes->size, header->recording->is_foreign);
 }
 
-static bool is_in_file(const struct header *header, struct extent section)
+static bool is_in_file(const struct file_header *header, struct extent section)
 {
 	uint64_t size = header->input->size;
 
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
-static uint64_t after_data_offset(const struct header *header)
+static uint64_t after_data_offset(const struct file_header *header)
 {
 	return header->input->size - MIN(header->data.offset, header->input->size);
 }
 
 /* Leaves @bytes empty unless it can be read whole. */
-static struct perch_error *read_section(struct header *header, struct extent section,
+static struct perch_error *read_section(struct file_header *header, struct extent section,
 					struct bytes *bytes)
 {
 	bytes->size = 0;
@@ -62,13 +62,14 @@ static struct perch_error *read_section(struct header *header, struct extent sec
 	return byte_stream_read(header->input, section.offset, section.size, bytes);
 }
 
-static struct perch_error *unusable(const struct header *header, uint64_t offset, const char *why)
+static struct perch_error *unusable(const struct file_header *header, uint64_t offset,
+				    const char *why)
 {
 	return error_new(NULL, "%s has an unusable header at byte %" PRIu64 ": %s",
 			 header->input->name, offset, why);
 }
 
-static struct perch_error *identify(struct header *header, const struct bytes *start)
+static struct perch_error *identify(struct file_header *header, const struct bytes *start)
 {
 	const char *name = header->input->name;
 	size_t compared = MIN(start->size, MAGIC_SIZE);
@@ -94,13 +95,13 @@ static struct perch_error *identify(struct header *header, const struct bytes *s
 	return NULL;
 }
 
-static bool has_feature(const struct header *header, unsigned feature)
+static bool has_feature(const struct file_header *header, unsigned feature)
 {
 	return header->feature_bits[feature / 64] >> feature % 64 & 1;
 }
 
 /* The bitmap is made of the writer's longs. The host's name, always there, tells their size. */
-static void get_feature_bits(struct header *header, struct cursor *c)
+static void get_feature_bits(struct file_header *header, struct cursor *c)
 {
 	bool is_big_endian = HOST_IS_BIG_ENDIAN != c->swap;
 
@@ -114,7 +115,7 @@ static void get_feature_bits(struct header *header, struct cursor *c)
 			header->feature_bits[i] << 32 | header->feature_bits[i] >> 32;
 }
 
-static struct perch_error *read_fields(struct header *header)
+static struct perch_error *read_fields(struct file_header *header)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
 	struct cursor c;
@@ -125,9 +126,9 @@ static struct perch_error *read_fields(struct header *header)
 	c = over(header, &bytes);
 	cursor_take(&c, STREAM_HEADER_SIZE, 1);
 	header->event_size = cursor_u64(&c);
-	header->events = get_section(&c);
-	header->data = get_section(&c);
-	get_section(&c); /* no longer used */
+	header->events = get_extent(&c);
+	header->data = get_extent(&c);
+	get_extent(&c); /* no longer used */
 	if (header->size >= FILE_HEADER_SIZE)
 		get_feature_bits(header, &c);
 	if (c.overrun)
@@ -143,7 +144,7 @@ static struct perch_error *read_fields(struct header *header)
 	return NULL;
 }
 
-static struct perch_error *read_event(struct header *header, uint64_t offset)
+static struct perch_error *read_event(struct file_header *header, uint64_t offset)
 {
 	AUTO(bytes_release) struct bytes entry = {};
 	AUTO(bytes_release) struct bytes ids = {};
@@ -153,7 +154,7 @@ static struct perch_error *read_event(struct header *header, uint64_t offset)
 	TRY(read_section(header, (struct extent){ offset, header->event_size }, &entry));
 	struct cursor c = over(header, &entry);
 	struct cursor fields = cursor_split(&c, header->event_size - EXTENT_SIZE);
-	struct extent section = get_section(&c);
+	struct extent section = get_extent(&c);
 
 	attr_parse(&fields, &attr);
 	if (fields.overrun || c.overrun)
@@ -167,7 +168,7 @@ static struct perch_error *read_event(struct header *header, uint64_t offset)
 	return NULL;
 }
 
-static struct perch_error *read_events(struct header *header)
+static struct perch_error *read_events(struct file_header *header)
 {
 	if (!is_in_file(header, header->events))
 		return unusable(header, EVENTS_EXTENT_AT, "its list of events is not in the file");
@@ -178,7 +179,7 @@ static struct perch_error *read_events(struct header *header)
 }
 
 /* Their table follows the records. */
-static struct perch_error *read_features(struct header *header)
+static struct perch_error *read_features(struct file_header *header)
 {
 	AUTO(bytes_release) struct bytes table = {};
 	AUTO(bytes_release) struct bytes bytes = {};
@@ -192,7 +193,7 @@ static struct perch_error *read_features(struct header *header)
 
 		if (!has_feature(header, feature))
 			continue;
-		section = get_section(&c);
+		section = get_extent(&c);
 		TRY(read_section(header, section, &bytes));
 		header->lists_early_features |=
 			section.size && section.offset < header->data.offset;
@@ -207,7 +208,7 @@ static struct perch_error *read_features(struct header *header)
 }
 
 /* The size of the records is written last. If it is truly 0, the features' table comes at once. */
-static struct perch_error *check_finished(struct header *header)
+static struct perch_error *check_finished(struct file_header *header)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
 	struct extent first;
@@ -215,14 +216,14 @@ static struct perch_error *check_finished(struct header *header)
 
 	TRY(byte_stream_read(header->input, header->data.offset, EXTENT_SIZE, &bytes));
 	c = over(header, &bytes);
-	first = get_section(&c);
+	first = get_extent(&c);
 	header->is_finished = header->data.size ||
 			      (first.offset > header->data.offset && is_in_file(header, first));
 	return NULL;
 }
 
 /* perch keeps a copy of some between the events and the records. */
-static struct perch_error *recover_features(struct header *header, const char **still_lost)
+static struct perch_error *recover_features(struct file_header *header, const char **still_lost)
 {
 	AUTO(bytes_release) struct bytes gap = {};
 	struct features *features = &header->recording->features;
@@ -239,7 +240,7 @@ static struct perch_error *recover_features(struct header *header, const char **
 	return NULL;
 }
 
-static struct perch_error *find_records(struct header *header, const struct notes *notes)
+static struct perch_error *find_records(struct file_header *header, const struct notes *notes)
 {
 	struct byte_stream *input = header->input;
 	struct extent *data = &header->data;
@@ -289,7 +290,7 @@ struct perch_error *file_header_read(struct byte_stream *input, const struct not
 				     struct recording *recording)
 {
 	AUTO(bytes_release) struct bytes start = {};
-	struct header header = { .input = input, .recording = recording };
+	struct file_header header = { .input = input, .recording = recording };
 
 	TRY(byte_stream_read(input, 0, STREAM_HEADER_SIZE, &start));
 	TRY(identify(&header, &start));

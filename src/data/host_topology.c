@@ -67,9 +67,9 @@ static void put_lists(struct bytes *out, const struct topology_level *level)
 
 static void put_id(struct bytes *out, const struct topology_level *level, size_t cpu)
 {
-	struct cpu_position place = level->of_cpu[cpu];
+	struct cpu_position position = level->of_cpu[cpu];
 
-	bytes_put_u32(out, place.is_known ? place.id : -1);
+	bytes_put_u32(out, position.is_known ? position.id : -1);
 }
 
 static struct perch_error *describe_cpus(struct features *features, const id_list *online,

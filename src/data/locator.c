@@ -1,15 +1,15 @@
 /* data/locator.c: where each event's records have their id and time. */
 #include "data/locator.h"
 
-static struct field_place place_of(const struct attr *attr, uint64_t field)
+static struct field_offsets offsets_of(const struct attr *attr, uint64_t field)
 {
-	return (struct field_place){ sample_field_offset(attr, field),
-				     sample_id_field_offset(attr, field) };
+	return (struct field_offsets){ sample_field_offset(attr, field),
+				       sample_id_field_offset(attr, field) };
 }
 
-static struct field_place place_of_id(const struct attr *attr)
+static struct field_offsets offsets_of_id(const struct attr *attr)
 {
-	return place_of(attr, attr->sample_type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID);
+	return offsets_of(attr, attr->sample_type & PERF_SAMPLE_IDENTIFIER ?: PERF_SAMPLE_ID);
 }
 
 struct perch_error *locator_update(struct locator *locator, const struct recording *recording)
@@ -18,18 +18,18 @@ struct perch_error *locator_update(struct locator *locator, const struct recordi
 
 	locator->recording = recording;
 	locator->swap = recording->is_foreign;
-	locator->id = place_of_id(first);
-	locator->time = place_of(first, PERF_SAMPLE_TIME);
+	locator->id = offsets_of_id(first);
+	locator->time = offsets_of(first, PERF_SAMPLE_TIME);
 	for (size_t i = locator->times.count; i < recording->events.count; i++) {
 		const struct attr *attr = &recording->events.items[i]->attr;
-		struct field_place time = place_of(attr, PERF_SAMPLE_TIME);
+		struct field_offsets time = offsets_of(attr, PERF_SAMPLE_TIME);
 
 		TRY(vec_push(&locator->times, time));
 		locator->times_differ |= time.in_sample != locator->time.in_sample ||
 					 time.in_trailer != locator->time.in_trailer;
 		locator->is_ambiguous |=
 			i && (!locator->id.in_sample ||
-			      place_of_id(attr).in_sample != locator->id.in_sample);
+			      offsets_of_id(attr).in_sample != locator->id.in_sample);
 	}
 	return NULL;
 }

@@ -5,16 +5,16 @@
 #include "data/recording.h"
 
 /* Where a field is in samples, and in trailers: see sample_field_offset(). */
-struct field_place {
+struct field_offsets {
 	int in_sample, in_trailer;
 };
 
 struct locator {
 	const struct recording *recording;
 	bool swap;
-	struct field_place id;	       /* the first event's */
-	struct field_place time;       /* the first event's */
-	VEC(struct field_place) times; /* each event's */
+	struct field_offsets id;	 /* the first event's */
+	struct field_offsets time;	 /* the first event's */
+	VEC(struct field_offsets) times; /* each event's */
 	bool times_differ;
 	bool is_ambiguous; /* ids cannot tell the events' samples apart */
 };
@@ -24,11 +24,11 @@ MUST_USE struct perch_error *locator_update(struct locator *locator,
 					    const struct recording *recording);
 
 /* 0 if the record does not have it. */
-static inline uint64_t locator_field(const struct locator *locator, struct field_place place,
+static inline uint64_t locator_field(const struct locator *locator, struct field_offsets offsets,
 				     uint32_t type, struct span record)
 {
-	size_t at = type == PERF_RECORD_SAMPLE ? (size_t)place.in_sample
-					       : record.size + place.in_trailer;
+	size_t at = type == PERF_RECORD_SAMPLE ? (size_t)offsets.in_sample
+					       : record.size + offsets.in_trailer;
 	struct cursor c;
 
 	if (at < RECORD_HEADER_SIZE || at > record.size)
@@ -60,7 +60,7 @@ static inline const struct recorded_event *locator_event(const struct locator *l
 static inline uint64_t locator_time(const struct locator *locator, uint32_t type,
 				    struct span record)
 {
-	struct field_place place = locator->time;
+	struct field_offsets offsets = locator->time;
 	uint64_t time;
 
 	if (type != PERF_RECORD_SAMPLE && !record_type_has_trailer(type))
@@ -69,8 +69,8 @@ static inline uint64_t locator_time(const struct locator *locator, uint32_t type
 		const struct recorded_event *event = locator_event(locator, type, record);
 
 		if (event)
-			place = locator->times.items[event->index];
+			offsets = locator->times.items[event->index];
 	}
-	time = locator_field(locator, place, type, record);
+	time = locator_field(locator, offsets, type, record);
 	return time == UINT64_MAX ? 0 : time;
 }

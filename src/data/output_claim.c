@@ -77,11 +77,11 @@ static struct perch_error *lock_name(struct output_claim *claim,
 
 static bool is_in_folder(const char *folder, const struct stat *file)
 {
-	AUTO(dir_release) DIR *listing = opendir(folder);
+	AUTO(dir_release) DIR *dir = opendir(folder);
 	struct stat other;
 
-	for (const struct dirent *entry; listing && (entry = readdir(listing));)
-		if (fstatat(dirfd(listing), entry->d_name, &other, 0) == 0 &&
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (fstatat(dirfd(dir), entry->d_name, &other, 0) == 0 &&
 		    is_same_file(file, &other))
 			return true;
 	return false;

@@ -32,13 +32,13 @@ static bool is_of_kind(const char *path, mode_t kind)
 static struct perch_error *add_threads_parts(struct parts *parts, const char *folder,
 					     const struct notes *notes, struct recording *recording)
 {
-	AUTO(dir_release) DIR *listing = opendir(folder);
+	AUTO(dir_release) DIR *dir = opendir(folder);
 	AUTO(vec_release) id_list numbers = {};
 	uint64_t number;
 
-	if (!listing)
+	if (!dir)
 		return error_os(errno, NULL, "cannot list '%s'", folder);
-	for (const struct dirent *entry; (entry = readdir(listing));)
+	for (const struct dirent *entry; (entry = readdir(dir));)
 		if (text_to_u64(text_after(entry->d_name, "data.") ?: "", &number) &&
 		    number <= INT_MAX)
 			TRY(id_list_add(&numbers, (int)number));

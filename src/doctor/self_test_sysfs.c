@@ -73,7 +73,8 @@ static struct perch_error *encode_term(struct pmu_set *set, struct pmu *pmu,
 		.terms = NEED(arena_printf(&set->arena, "%s=%#" PRIx64, format->name, value)),
 	};
 	struct event event = {};
-	struct perch_error *error = terms_encode(set, &definition, (struct terms){}, "", &event);
+	struct perch_error *error =
+		terms_encode(set, &definition, (struct event_terms){}, "", &event);
 
 	vec_release(&event.cpus);
 	*word = config_of(&event.attr, format->config);
@@ -201,7 +202,7 @@ static struct perch_error *examine_lookup(struct pmu_set *set, struct pmu *pmu, 
 	TRY(sysfs_event_read(set, pmu, file, &listed));
 	if (strchr(listed.terms, '?')) /* it has no encoding until the user gives a value */
 		return NULL;
-	struct perch_error *error = terms_encode(set, &listed, (struct terms){}, "", &eager);
+	struct perch_error *error = terms_encode(set, &listed, (struct event_terms){}, "", &eager);
 
 	vec_release(&eager.cpus);
 	TRY(error);

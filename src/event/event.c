@@ -19,7 +19,7 @@ struct written_group {
 };
 
 /* Where a member of a written group goes. */
-struct seat {
+struct member_link {
 	size_t leader, next; /* among the members; 0 ends the chain of those that one leads */
 	bool has_first_text; /* on a leader: it or a follower is of the group's first text */
 };
@@ -54,7 +54,7 @@ static size_t leader_of(const struct written_group *group, const struct resolved
 	return member - members;
 }
 
-static void find_leaders(const struct written_group *group, struct seat *seats)
+static void find_leaders(const struct written_group *group, struct member_link *links)
 {
 	const struct pmu *first_hardware = NULL;
 
@@ -63,17 +63,17 @@ static void find_leaders(const struct written_group *group, struct seat *seats)
 	for (size_t i = group->members.count; i--;) {
 		size_t leader = leader_of(group, &group->members.items[i], first_hardware);
 
-		seats[i].leader = leader;
+		links[i].leader = leader;
 		if (leader != i) {
-			seats[i].next = seats[leader].next;
-			seats[leader].next = i;
+			links[i].next = links[leader].next;
+			links[leader].next = i;
 		}
 	}
 }
 
 /* Splitting {cycles,instructions} by kind of core keeps its meaning; other splits do not. */
 static void warn_of_split(const struct event_list *list, const struct written_group *group,
-			  struct seat *seats)
+			  struct member_link *links)
 {
 	const struct resolved *members = group->members.items, *first = NULL;
 
@@ -81,9 +81,9 @@ static void warn_of_split(const struct event_list *list, const struct written_gr
 		if (!member->event.tool && (!first || member->origin < first->origin))
 			first = member;
 	for (size_t i = 0; first && i < group->members.count; i++)
-		seats[seats[i].leader].has_first_text |= members[i].origin == first->origin;
+		links[links[i].leader].has_first_text |= members[i].origin == first->origin;
 	for (size_t i = 0; first && i < group->members.count; i++)
-		if (!members[i].event.tool && !seats[seats[i].leader].has_first_text)
+		if (!members[i].event.tool && !links[links[i].leader].has_first_text)
 			note(list->notes, NOTE_WARNING,
 			     "'%s' is not grouped with '%s', as a group cannot span PMUs",
 			     members[i].event.name, first->event.name);
@@ -109,15 +109,15 @@ static struct perch_error *add_members(struct event_list *list, struct written_g
 {
 	struct resolved *members = group->members.items;
 	size_t count = group->members.count;
-	AUTO(memory_release) struct seat *seats = NEED(calloc(count, sizeof(*seats)));
+	AUTO(memory_release) struct member_link *links = NEED(calloc(count, sizeof(*links)));
 	/* By origin, plus one: regrouping may change which of one text's events comes first. */
 	AUTO(memory_release) size_t *firsts = NEED(calloc(count, sizeof(*firsts)));
 
-	find_leaders(group, seats);
+	find_leaders(group, links);
 	for (size_t leader = 0; leader < count; leader++) {
 		size_t start = list->events.count, i = leader;
 
-		if (seats[leader].leader != leader)
+		if (links[leader].leader != leader)
 			continue;
 		do {
 			size_t *first = &firsts[members[i].origin];
@@ -125,10 +125,10 @@ static struct perch_error *add_members(struct event_list *list, struct written_g
 			*first = *first ?: list->events.count + 1;
 			members[i].event.first_match = *first - 1;
 			TRY(add_member(list, group, &members[i], start));
-		} while ((i = seats[i].next));
+		} while ((i = links[i].next));
 	}
 	if (group->syntax->has_braces)
-		warn_of_split(list, group, seats);
+		warn_of_split(list, group, links);
 	return NULL;
 }
 

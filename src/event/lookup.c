@@ -221,19 +221,19 @@ static struct perch_error *find_in_libpfm(const struct query *query)
 	return NULL;
 }
 
-typedef struct perch_error *source(const struct query *query);
+typedef struct perch_error *name_finder(const struct query *query);
 
 struct perch_error *lookup_name(struct pmu_set *set, const pmu_list *pmus, const char *name,
 				definition_list *found)
 {
 	/* The first source that has the name settles it. Naming a PMU asks for its own meaning. */
-	source *const sources[] = { find_tool,	      pmus ? find_by_probe : find_generic,
-				    find_plainly_raw, pmus ? find_generic : find_by_probe,
-				    find_raw,	      find_in_tables,
-				    find_in_libpfm,   find_by_listing };
+	name_finder *const finders[] = { find_tool,	   pmus ? find_by_probe : find_generic,
+					 find_plainly_raw, pmus ? find_generic : find_by_probe,
+					 find_raw,	   find_in_tables,
+					 find_in_libpfm,   find_by_listing };
 	const struct query query = { .set = set, .pmus = pmus, .name = name, .found = found };
 
-	for (size_t i = 0; i < COUNT_OF(sources) && !found->count; i++)
-		TRY(sources[i](&query));
+	for (size_t i = 0; i < COUNT_OF(finders) && !found->count; i++)
+		TRY(finders[i](&query));
 	return NULL;
 }

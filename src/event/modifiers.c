@@ -34,12 +34,12 @@ static struct perch_error *add_letter(struct modifiers *modifiers, char letter, 
 }
 
 struct perch_error *modifiers_add(struct modifiers *modifiers, const char *text,
-				  struct event_word word)
+				  struct event_token token)
 {
-	for (size_t i = 0; word.text && word.text[i]; i++)
+	for (size_t i = 0; token.text && token.text[i]; i++)
 		TRY(syntax_point(
-			add_letter(modifiers, word.text[i], memchr(word.text, word.text[i], i)),
-			text, word.at + i));
+			add_letter(modifiers, token.text[i], memchr(token.text, token.text[i], i)),
+			text, token.at + i));
 	return NULL;
 }
 

@@ -11,9 +11,9 @@ struct modifiers {
 };
 
 bool modifiers_are_letters(const char *text);
-/* Adds the letters of @word, which is in @text and may be absent. */
+/* Adds the letters of @token, which is in @text and may be absent. */
 MUST_USE struct perch_error *modifiers_add(struct modifiers *modifiers, const char *text,
-					   struct event_word word);
+					   struct event_token token);
 /* A group's, less those that only its leader may have. */
 struct modifiers modifiers_for_member(struct modifiers modifiers);
 bool modifiers_forbid_regrouping(struct modifiers modifiers);

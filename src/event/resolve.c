@@ -18,8 +18,8 @@ struct event_resolver {
 	const struct event_syntax *syntax;
 
 	definition_list definitions;
-	struct terms terms; /* less the one that names an event */
-	struct event_word modifiers;
+	struct event_terms terms; /* less the one that names an event */
+	struct event_token modifiers;
 	bool names_pmu;
 };
 
@@ -30,20 +30,20 @@ static void event_resolver_release(struct event_resolver *r)
 
 void resolved_list_release(resolved_list *resolved)
 {
-	vec_for_each(item, resolved)
-		vec_release(&item->event.cpus);
+	vec_for_each(each, resolved)
+		vec_release(&each->event.cpus);
 	vec_release(resolved);
 }
 
-static struct perch_error *at(const struct event_resolver *r, struct event_word word,
+static struct perch_error *at(const struct event_resolver *r, struct event_token token,
 			      struct perch_error *error)
 {
-	return syntax_point(error, r->text, word.at);
+	return syntax_point(error, r->text, token.at);
 }
 
 static struct perch_error *parse_access(const struct event_resolver *r, uint32_t *type)
 {
-	struct event_word access = r->syntax->access;
+	struct event_token access = r->syntax->access;
 
 	*type = access.text ? 0 : HW_BREAKPOINT_RW;
 	for (size_t i = 0; access.text && access.text[i]; i++) {
@@ -74,7 +74,7 @@ static uint64_t instruction_length(void)
 
 static struct perch_error *set_breakpoint(const struct event_resolver *r, struct attr *attr)
 {
-	struct event_word address = r->syntax->address, length = r->syntax->length;
+	struct event_token address = r->syntax->address, length = r->syntax->length;
 
 	if (!text_to_u64(address.text, &attr->config1))
 		return at(r, address,
@@ -99,7 +99,7 @@ static struct perch_error *find_breakpoint(struct event_resolver *r)
 }
 
 static struct perch_error *find_named(struct event_resolver *r, const pmu_list *pmus,
-				      struct event_word name)
+				      struct event_token name)
 {
 	struct perch_error *error = lookup_name(r->set, pmus, name.text, &r->definitions);
 
@@ -143,11 +143,11 @@ static struct perch_error *find_suffixed(struct event_resolver *r)
 			     unknown_tracepoint(r->set, syntax->name.text, syntax->suffix.text));
 }
 
-/* The event that a term names, as in PMU/NAME/ and PMU/event=NAME/; otherwise an absent word. */
+/* The event that a term names, as in PMU/NAME/ and PMU/event=NAME/; otherwise an absent token. */
 static struct perch_error *event_named_by(struct event_resolver *r, const pmu_list *pmus,
-					  const struct event_term *term, struct event_word *name)
+					  const struct event_term *term, struct event_token *name)
 {
-	*name = (struct event_word){};
+	*name = (struct event_token){};
 	if (term->value.text) {
 		if (strcasecmp(term->name.text, "event") == 0 &&
 		    (isalpha((uint8_t)term->value.text[0]) || term->value.text[0] == '_'))
@@ -169,14 +169,14 @@ static struct perch_error *event_named_by(struct event_resolver *r, const pmu_li
 
 static struct perch_error *find_on_pmus(struct event_resolver *r, const pmu_list *pmus)
 {
-	struct terms given = r->terms;
-	struct event_word name = {};
+	struct event_terms given = r->terms;
+	struct event_token name = {};
 
 	r->names_pmu = true;
-	r->terms = (struct terms){ .items = NEED(arena_new(&r->list->arena, struct event_term,
-							   given.count + 1)) };
+	r->terms = (struct event_terms){ .items = NEED(arena_new(&r->list->arena, struct event_term,
+								 given.count + 1)) };
 	for (size_t i = 0; i < given.count; i++) {
-		struct event_word named = {};
+		struct event_token named = {};
 
 		if (!name.text)
 			TRY(event_named_by(r, pmus, &given.items[i], &named));

@@ -8,7 +8,7 @@
 struct resolved {
 	struct event event;
 	const struct pmu *pmu; /* may be NULL */
-	struct event_word modifiers;
+	struct event_token modifiers;
 	size_t origin; /* shared by the events of one text; lower for an earlier text */
 };
 

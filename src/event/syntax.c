@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-	LONGEST_WORD = 1024,
+	LONGEST_TOKEN = 1024,
 	MOST_TERMS = 64,
 	SHOWN_AROUND_ERROR = 36,
 };
@@ -65,14 +65,14 @@ static struct perch_error *expected(struct scanner *s, const char *what)
 			    s->text, s->at);
 }
 
-static struct perch_error *cut(struct scanner *s, size_t length, struct event_word *word)
+static struct perch_error *cut(struct scanner *s, size_t length, struct event_token *token)
 {
-	if (length > LONGEST_WORD)
+	if (length > LONGEST_TOKEN)
 		return syntax_point(error_new(NULL, "a word is longer than the limit of %d bytes",
-					      LONGEST_WORD),
+					      LONGEST_TOKEN),
 				    s->text, s->at);
-	*word = (struct event_word){ NEED(arena_strndup(s->arena, s->text + s->at, length)),
-				     s->at };
+	*token = (struct event_token){ NEED(arena_strndup(s->arena, s->text + s->at, length)),
+				       s->at };
 	s->at += length;
 	return NULL;
 }
@@ -82,20 +82,20 @@ static bool is_in_name(char c)
 	return isalnum((uint8_t)c) || (c && strchr("_.-*?[]!", c));
 }
 
-/* If there is no name, @what says what was expected; with NULL the word is then empty. */
-static struct perch_error *scan_name(struct scanner *s, const char *what, struct event_word *word)
+/* If there is no name, @what says what was expected; with NULL the token is then empty. */
+static struct perch_error *scan_name(struct scanner *s, const char *what, struct event_token *token)
 {
 	size_t length = 0;
 
-	*word = (struct event_word){ "", s->at };
+	*token = (struct event_token){ "", s->at };
 	if (what && !is_in_name(peek(s)))
 		return expected(s, what);
 	while (is_in_name(s->text[s->at + length]))
 		length++;
-	return cut(s, length, word);
+	return cut(s, length, token);
 }
 
-static struct perch_error *scan_value(struct scanner *s, struct event_word *value)
+static struct perch_error *scan_value(struct scanner *s, struct event_token *value)
 {
 	bool quoted = take(s, '\'');
 	size_t length = strcspn(s->text + s->at, quoted ? "'" : ",/{}' \t\r\n");
@@ -107,7 +107,7 @@ static struct perch_error *scan_value(struct scanner *s, struct event_word *valu
 }
 
 /* Stops before @end. */
-static struct perch_error *scan_terms(struct scanner *s, char end, struct terms *terms)
+static struct perch_error *scan_terms(struct scanner *s, char end, struct event_terms *terms)
 {
 	struct event_term found[MOST_TERMS];
 	size_t count = 0;
@@ -128,13 +128,15 @@ static struct perch_error *scan_terms(struct scanner *s, char end, struct terms 
 	} while (take(s, ','));
 	if (peek(s) != end)
 		return expected(s, end ? "',' or the closing '/'" : "','");
-	*terms = (struct terms){ NEED(arena_copy(s->arena, found, count * sizeof(*found))), count };
+	*terms = (struct event_terms){ NEED(arena_copy(s->arena, found, count * sizeof(*found))),
+				       count };
 	return NULL;
 }
 
-struct perch_error *syntax_parse_terms(const char *text, struct arena *arena, struct terms *terms)
+struct perch_error *syntax_parse_terms(const char *text, struct arena *arena,
+				       struct event_terms *terms)
 {
-	*terms = (struct terms){};
+	*terms = (struct event_terms){};
 	return scan_terms(&(struct scanner){ .text = text, .at = 0, .arena = arena }, '\0', terms);
 }
 
@@ -159,8 +161,8 @@ static struct perch_error *scan_terms_and_modifiers(struct scanner *s, struct ev
 
 	TRY(scan_terms(s, '/', &event->terms));
 	event->term_text =
-		(struct event_word){ NEED(arena_strndup(s->arena, s->text + start, s->at - start)),
-				     start };
+		(struct event_token){ NEED(arena_strndup(s->arena, s->text + start, s->at - start)),
+				      start };
 	s->at++;
 	if (peek(s) == ':' && !event->suffix.text && !event->address.text)
 		return syntax_point(error_new("write PMU/EVENT/u",
@@ -171,7 +173,7 @@ static struct perch_error *scan_terms_and_modifiers(struct scanner *s, struct ev
 }
 
 /* What follows the event's first name, which has been read. */
-static struct perch_error *scan_event(struct scanner *s, struct event_word name,
+static struct perch_error *scan_event(struct scanner *s, struct event_token name,
 				      struct syntax *syntax)
 {
 	struct event_syntax event = { .name = name };
@@ -189,10 +191,10 @@ static struct perch_error *scan_event(struct scanner *s, struct event_word name,
 
 /* What follows the opening brace. */
 static struct perch_error *scan_members(struct scanner *s, struct syntax *syntax,
-					struct event_word *modifiers)
+					struct event_token *modifiers)
 {
 	do {
-		struct event_word name;
+		struct event_token name;
 
 		if (peek(s) == '{')
 			return syntax_point(error_new(NULL, "a group cannot hold a group"), s->text,
@@ -208,7 +210,7 @@ static struct perch_error *scan_members(struct scanner *s, struct syntax *syntax
 static struct perch_error *scan_group(struct scanner *s, struct syntax *syntax)
 {
 	struct group_syntax group = { .first = syntax->events.count };
-	struct event_word name = {};
+	struct event_token name = {};
 
 	if (peek(s) != '{')
 		TRY(scan_name(s, "an event", &name));

@@ -5,17 +5,17 @@
 #include "base/vec.h"
 
 /* A part of the text. */
-struct event_word {
+struct event_token {
 	const char *text; /* NULL if it is absent */
 	size_t at;	  /* where it starts */
 };
 
 /* NAME[=VALUE] */
 struct event_term {
-	struct event_word name, value;
+	struct event_token name, value;
 };
 
-struct terms {
+struct event_terms {
 	struct event_term *items;
 	size_t count;
 };
@@ -26,15 +26,15 @@ struct terms {
  */
 struct event_syntax {
 	const char *text;
-	struct event_word name, suffix, modifiers;
-	struct event_word address, length, access;
-	struct event_word term_text; /* all that is between the slashes */
-	struct terms terms;
+	struct event_token name, suffix, modifiers;
+	struct event_token address, length, access;
+	struct event_token term_text; /* all that is between the slashes */
+	struct event_terms terms;
 };
 
 /* [NAME]{EVENT,...}[:MODIFIERS], or an event on its own. */
 struct group_syntax {
-	struct event_word name, modifiers;
+	struct event_token name, modifiers;
 	size_t first, count; /* in the events */
 	bool has_braces;
 };
@@ -48,7 +48,7 @@ struct syntax {
 MUST_USE struct perch_error *syntax_parse(const char *text, struct arena *arena,
 					  struct syntax *syntax);
 MUST_USE struct perch_error *syntax_parse_terms(const char *text, struct arena *arena,
-						struct terms *terms);
+						struct event_terms *terms);
 void syntax_release(struct syntax *syntax);
 
 /* Adds the column of @at and a picture of it in @text to @error, if any. No os_code becomes EINVAL.

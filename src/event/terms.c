@@ -22,7 +22,7 @@ static const struct common_term {
 	const char *name;
 	enum term_kind kind;
 	size_t offset;
-	const char *refusal;
+	const char *instead;
 } common_terms[] = {
 	{ "name", TERM_TEXT, IN_EVENT(name) },
 	{ "period", TERM_COUNT, IN_EVENT(overrides.period) },
@@ -38,12 +38,12 @@ static const struct common_term {
 	{ "no-overwrite", TERM_SWITCH_OFF, IN_EVENT(overrides.overwrite) },
 	{ "percore", TERM_FLAG, IN_EVENT(per_core) },
 	{ "cpu", TERM_CPUS },
-	{ "metric-id", TERM_REFUSED, .refusal = "use name=" },
-	{ "nr", TERM_REFUSED, .refusal = "it limits the events that 'perf trace' shows" },
-	{ "ratio-to-prev", TERM_REFUSED, .refusal = "give each event its own period=" },
-	{ "aux-output", TERM_REFUSED, .refusal = "it records no hardware traces" },
-	{ "aux-action", TERM_REFUSED, .refusal = "it records no hardware traces" },
-	{ "aux-sample-size", TERM_REFUSED, .refusal = "it records no hardware traces" },
+	{ "metric-id", TERM_REFUSED, .instead = "use name=" },
+	{ "nr", TERM_REFUSED, .instead = "it limits the events that 'perf trace' shows" },
+	{ "ratio-to-prev", TERM_REFUSED, .instead = "give each event its own period=" },
+	{ "aux-output", TERM_REFUSED, .instead = "it records no hardware traces" },
+	{ "aux-action", TERM_REFUSED, .instead = "it records no hardware traces" },
+	{ "aux-sample-size", TERM_REFUSED, .instead = "it records no hardware traces" },
 };
 
 static const struct common_term *find_common(const char *name)
@@ -124,7 +124,7 @@ static struct perch_error *apply_common(const struct common_term *common,
 	case TERM_CPUS:
 		return keep_to_cpus(term->value.text, event);
 	default:
-		return error_new(common->refusal, "perch does not take the term '%s'",
+		return error_new(common->instead, "perch does not take the term '%s'",
 				 common->name);
 	}
 }
@@ -205,7 +205,7 @@ static struct perch_error *apply_users(struct pmu_set *set, struct pmu *pmu, boo
 	return NULL;
 }
 
-static bool has_term(struct terms terms, const char *name)
+static bool has_term(struct event_terms terms, const char *name)
 {
 	for (size_t i = 0; i < terms.count; i++)
 		if (strcasecmp(terms.items[i].name.text, name) == 0)
@@ -214,9 +214,9 @@ static bool has_term(struct terms terms, const char *name)
 }
 
 static struct perch_error *apply_defined(struct pmu_set *set, struct pmu *pmu, const char *text,
-					 struct terms users, struct event *event)
+					 struct event_terms users, struct event *event)
 {
-	struct terms terms;
+	struct event_terms terms;
 	AUTO(error_release)
 	struct perch_error *error = syntax_parse_terms(text, &set->arena, &terms);
 
@@ -261,7 +261,7 @@ static struct perch_error *start_event(const struct definition *definition, cons
 }
 
 struct perch_error *terms_encode(struct pmu_set *set, const struct definition *definition,
-				 struct terms terms, const char *text, struct event *event)
+				 struct event_terms terms, const char *text, struct event *event)
 {
 	struct pmu absent = { .name = "cpu", .is_loaded = true };
 	struct pmu *pmu = definition->pmu ?: &absent;

@@ -12,5 +12,5 @@ bool term_is_common(const char *name);
  * only by a term. The caller frees event->cpus, even on failure.
  */
 MUST_USE struct perch_error *terms_encode(struct pmu_set *set, const struct definition *definition,
-					  struct terms terms, const char *text,
+					  struct event_terms terms, const char *text,
 					  struct event *event);

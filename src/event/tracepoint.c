@@ -8,24 +8,24 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define USUAL_PLACE "/sys/kernel/tracing"
+#define USUAL_MOUNT_POINT "/sys/kernel/tracing"
 
 static struct perch_error *no_access(int os_code, const char *path)
 {
 	return error_os(os_code,
 			"run as root, or open it to a group of yours with "
-			"'sudo mount -o remount,mode=750,gid=GROUP " USUAL_PLACE "'",
+			"'sudo mount -o remount,mode=750,gid=GROUP " USUAL_MOUNT_POINT "'",
 			"tracepoints need tracefs, but '%s' cannot be read", path);
 }
 
-/* Takes @place if tracefs is there. A tracefs that is closed to us is an error. */
-static struct perch_error *try_place(struct pmu_set *set, const char *place)
+/* Takes @folder if tracefs is there. A tracefs that is closed to us is an error. */
+static struct perch_error *try_folder(struct pmu_set *set, const char *folder)
 {
-	const char *events = NEED(arena_printf(&set->arena, "%s/events", place));
+	const char *events = NEED(arena_printf(&set->arena, "%s/events", folder));
 
 	if (eaccess(events, R_OK | X_OK) < 0)
-		return errno == EACCES ? no_access(errno, place) : NULL;
-	set->tracefs = NEED(arena_strdup(&set->arena, place));
+		return errno == EACCES ? no_access(errno, folder) : NULL;
+	set->tracefs = NEED(arena_strdup(&set->arena, folder));
 	return NULL;
 }
 
@@ -37,9 +37,9 @@ static struct perch_error *try_mounted(struct pmu_set *set, bool through_debugfs
 
 	while (mounts && !set->tracefs && getmntent_r(mounts, &mount, line, sizeof(line))) {
 		if (text_equals(mount.mnt_type, "tracefs"))
-			TRY(try_place(set, mount.mnt_dir));
+			TRY(try_folder(set, mount.mnt_dir));
 		else if (through_debugfs && text_equals(mount.mnt_type, "debugfs"))
-			TRY(error_pass_over(try_place(
+			TRY(error_pass_over(try_folder(
 				set,
 				NEED(arena_printf(&set->arena, "%s/tracing", mount.mnt_dir)))));
 	}
@@ -54,24 +54,24 @@ static struct perch_error *find(struct pmu_set *set, bool may_mount, bool throug
 	if (set->tracefs)
 		return NULL;
 	if (chosen && *chosen) {
-		TRY(try_place(set, chosen));
+		TRY(try_folder(set, chosen));
 		return set->tracefs
 			       ? NULL
 			       : error_new(NULL, "TRACEFS_PATH is '%s', which has no events folder",
 					   chosen);
 	}
-	TRY(try_place(set, USUAL_PLACE));
+	TRY(try_folder(set, USUAL_MOUNT_POINT));
 	if (!set->tracefs)
 		TRY(try_mounted(set, through_debugfs));
 	if (set->tracefs)
 		return NULL;
-	if (may_mount &&
-	    mount("tracefs", USUAL_PLACE, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0) {
-		note(notes, NOTE_INFO, "mounted tracefs on " USUAL_PLACE);
-		set->tracefs = USUAL_PLACE;
+	if (may_mount && mount("tracefs", USUAL_MOUNT_POINT, "tracefs",
+			       MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0) {
+		note(notes, NOTE_INFO, "mounted tracefs on " USUAL_MOUNT_POINT);
+		set->tracefs = USUAL_MOUNT_POINT;
 		return NULL;
 	}
-	return error_new("run 'sudo mount -t tracefs tracefs " USUAL_PLACE "'",
+	return error_new("run 'sudo mount -t tracefs tracefs " USUAL_MOUNT_POINT "'",
 			 "tracepoints need tracefs, which is not mounted");
 }
 

@@ -26,7 +26,7 @@ static void print_siblings(struct header_section *section, const char *label, st
 void header_print_cpu_topology(struct header_section *section)
 {
 	struct cpu_topology topology;
-	struct cursor *places = &topology.places;
+	struct cursor *places = &topology.core_socket_ids;
 
 	if (!features_cpu_topology(&section->recording->features, &topology))
 		cursor_fail(&section->c);

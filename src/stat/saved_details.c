@@ -151,15 +151,15 @@ static struct perch_error *load_cpus(const struct features *features, struct top
 
 	if (!features_cpu_topology(features, &stored))
 		return NULL;
-	for (int cpu = 0; cursor_left(&stored.places); cpu++) {
+	for (int cpu = 0; cursor_left(&stored.core_socket_ids); cpu++) {
 		int die =
 			(int)cursor_u32(&stored.die_ids); /* 0 if the file is too old to have it */
 
 		TRY(topology_add(topology, cpu));
 		struct cpu_location *location = &topology->cpus.items[cpu];
 
-		location->core = (int)cursor_u32(&stored.places);
-		location->socket = (int)cursor_u32(&stored.places);
+		location->core = (int)cursor_u32(&stored.core_socket_ids);
+		location->socket = (int)cursor_u32(&stored.core_socket_ids);
 		location->die = MAX(die, 0);
 	}
 	return NULL;

@@ -192,12 +192,12 @@ struct cursor trace_field_bytes(const struct trace_field *field, struct span pay
 
 	if (!field->is_dynamic)
 		return field->size ? cursor_split(&c, field->size) : c;
-	uint32_t place = cursor_u32(&c);
-	uint64_t base = field->is_relative ? field->offset + sizeof(place) : 0;
+	uint32_t data_loc = cursor_u32(&c);
+	uint64_t base = field->is_relative ? field->offset + sizeof(data_loc) : 0;
 
 	if (!c.overrun)
-		c = from_offset(payload, c.swap, base + (place & UINT16_MAX));
-	return cursor_split(&c, place >> 16);
+		c = from_offset(payload, c.swap, base + (data_loc & UINT16_MAX));
+	return cursor_split(&c, data_loc >> 16);
 }
 
 bool trace_field_number(const struct trace_field *field, struct span payload, uint64_t *value)

@@ -1,4 +1,5 @@
-/* The arguments of a print format, to typed terms. Those that are constant are worked out here. */
+/* The arguments of a print format, to typed expressions. Those that are constant are worked out
+ * here. */
 #include <ctype.h>
 
 #include "base/text.h"
@@ -8,30 +9,30 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define INT ((struct integer_type){ sizeof(int32_t), true })
 
-static const struct trace_term zero = { .kind = TERM_NUMBER, .type = { sizeof(int32_t), true } };
-static const struct trace_term minus_one = { .kind = TERM_NUMBER,
+static const struct trace_expr zero = { .kind = EXPR_NUMBER, .type = { sizeof(int32_t), true } };
+static const struct trace_expr minus_one = { .kind = EXPR_NUMBER,
 					     .type = { sizeof(int32_t), true },
 					     .number = -1 };
 
-void term_parser_fail(struct term_parser *parser)
+void expr_parser_fail(struct expr_parser *parser)
 {
 	parser->has_failed = true;
 	parser->rest = "";
 }
 
-static const struct trace_term *fail(struct term_parser *parser)
+static const struct trace_expr *fail(struct expr_parser *parser)
 {
-	term_parser_fail(parser);
+	expr_parser_fail(parser);
 	return &zero;
 }
 
-static const struct trace_term *fail_too_deep(struct term_parser *parser)
+static const struct trace_expr *fail_too_deep(struct expr_parser *parser)
 {
 	parser->is_too_deep = true;
 	return fail(parser);
 }
 
-void *term_parser_allocate(struct term_parser *parser, size_t size)
+void *expr_parser_allocate(struct expr_parser *parser, size_t size)
 {
 	void *room = arena_alloc(parser->arena, 1, size);
 
@@ -41,13 +42,13 @@ void *term_parser_allocate(struct term_parser *parser, size_t size)
 	return room;
 }
 
-static char peek(struct term_parser *parser)
+static char peek(struct expr_parser *parser)
 {
 	parser->rest += strspn(parser->rest, SPACES);
 	return *parser->rest;
 }
 
-bool term_parser_accept(struct term_parser *parser, const char *token)
+bool expr_parser_accept(struct expr_parser *parser, const char *token)
 {
 	const char *after = peek(parser) == *token ? text_after(parser->rest, token) : NULL;
 
@@ -55,16 +56,16 @@ bool term_parser_accept(struct term_parser *parser, const char *token)
 	return after;
 }
 
-static void expect(struct term_parser *parser, const char *token)
+static void expect(struct expr_parser *parser, const char *token)
 {
-	if (!term_parser_accept(parser, token))
+	if (!expr_parser_accept(parser, token))
 		fail(parser);
 }
 
-static const char *take_name(struct term_parser *parser)
+static const char *take_name(struct expr_parser *parser)
 {
 	size_t length = peek(parser) ? strspn(parser->rest, NAME_CHARACTERS) : 0;
-	char *name = term_parser_allocate(parser, length + 1);
+	char *name = expr_parser_allocate(parser, length + 1);
 
 	if (!name)
 		return "";
@@ -73,52 +74,52 @@ static const char *take_name(struct term_parser *parser)
 	return name;
 }
 
-static struct integer_type pointer_type(const struct term_parser *parser)
+static struct integer_type pointer_type(const struct expr_parser *parser)
 {
 	return (struct integer_type){ .size = parser->format->machine.long_size };
 }
 
-static const struct trace_term *make(struct term_parser *parser, struct trace_term term)
+static const struct trace_expr *make(struct expr_parser *parser, struct trace_expr expr)
 {
-	bool is_constant = term.kind >= TERM_CAST && term.kind <= TERM_REMAINDER;
-	struct term_scope nothing = {};
+	bool is_constant = expr.kind >= EXPR_CAST && expr.kind <= EXPR_REMAINDER;
+	struct expr_scope nothing = {};
 
-	for (size_t i = 0; i < COUNT_OF(term.operands) && term.operands[i]; i++) {
-		term.height = MAX(term.height, term.operands[i]->height + 1);
-		term.is_guessed |= term.operands[i]->is_guessed;
-		is_constant &= term.operands[i]->kind == TERM_NUMBER;
+	for (size_t i = 0; i < COUNT_OF(expr.operands) && expr.operands[i]; i++) {
+		expr.height = MAX(expr.height, expr.operands[i]->height + 1);
+		expr.is_guessed |= expr.operands[i]->is_guessed;
+		is_constant &= expr.operands[i]->kind == EXPR_NUMBER;
 	}
-	if (term.height > TRACE_MAX_NESTING)
+	if (expr.height > TRACE_MAX_NESTING)
 		return fail_too_deep(parser);
-	uint64_t number = is_constant ? term_number(&nothing, &term) : 0;
+	uint64_t number = is_constant ? expr_number(&nothing, &expr) : 0;
 
 	if (is_constant && !nothing.has_failed)
-		term = (struct trace_term){ .kind = TERM_NUMBER,
-					    .type = term.type,
-					    .is_guessed = term.is_guessed,
+		expr = (struct trace_expr){ .kind = EXPR_NUMBER,
+					    .type = expr.type,
+					    .is_guessed = expr.is_guessed,
 					    .number = number };
-	struct trace_term *made = term_parser_allocate(parser, sizeof(term));
+	struct trace_expr *made = expr_parser_allocate(parser, sizeof(expr));
 
 	if (!made || parser->has_failed)
 		return &zero;
-	*made = term;
+	*made = expr;
 	return made;
 }
 
-static const struct trace_term *make_operation(struct term_parser *parser,
-					       enum trace_term_kind kind,
-					       const struct trace_term *a,
-					       const struct trace_term *b)
+static const struct trace_expr *make_operation(struct expr_parser *parser,
+					       enum trace_expr_kind kind,
+					       const struct trace_expr *a,
+					       const struct trace_expr *b)
 {
-	bool is_shift = kind == TERM_SHIFT_LEFT || kind == TERM_SHIFT_RIGHT;
+	bool is_shift = kind == EXPR_SHIFT_LEFT || kind == EXPR_SHIFT_RIGHT;
 	struct integer_type type =
-		kind < TERM_OR ? INT : integer_common_type(a->type, is_shift ? INT : b->type);
+		kind < EXPR_OR ? INT : integer_common_type(a->type, is_shift ? INT : b->type);
 
 	return make(parser,
-		    (struct trace_term){ .kind = kind, .type = type, .operands = { a, b } });
+		    (struct trace_expr){ .kind = kind, .type = type, .operands = { a, b } });
 }
 
-static char take_character(struct term_parser *parser)
+static char take_character(struct expr_parser *parser)
 {
 	static const char letters[] = "ntr0", meanings[] = "\n\t\r";
 	bool is_escaped = parser->rest[0] == '\\' && parser->rest[1];
@@ -130,11 +131,11 @@ static char take_character(struct term_parser *parser)
 }
 
 /* Joins adjacent strings. Gives their length, and fills @text unless it is NULL. */
-static size_t take_strings(struct term_parser *parser, char *text)
+static size_t take_strings(struct expr_parser *parser, char *text)
 {
 	size_t length = 0;
 
-	while (term_parser_accept(parser, "\"")) {
+	while (expr_parser_accept(parser, "\"")) {
 		for (; *parser->rest && *parser->rest != '"'; length++) {
 			char c = take_character(parser);
 
@@ -146,16 +147,16 @@ static size_t take_strings(struct term_parser *parser, char *text)
 	return length;
 }
 
-static const struct trace_term *parse_text(struct term_parser *parser)
+static const struct trace_expr *parse_text(struct expr_parser *parser)
 {
-	struct term_parser ahead = *parser;
-	char *text = term_parser_allocate(parser, take_strings(&ahead, NULL) + 1);
+	struct expr_parser ahead = *parser;
+	char *text = expr_parser_allocate(parser, take_strings(&ahead, NULL) + 1);
 
 	take_strings(parser, text);
-	return make(parser, (struct trace_term){ .kind = TERM_TEXT, .text = text });
+	return make(parser, (struct trace_expr){ .kind = EXPR_TEXT, .text = text });
 }
 
-static const struct trace_term *parse_number(struct term_parser *parser)
+static const struct trace_expr *parse_number(struct expr_parser *parser)
 {
 	bool is_decimal = *parser->rest != '0';
 	char *suffix;
@@ -172,45 +173,45 @@ static const struct trace_term *parse_number(struct term_parser *parser)
 	type.is_signed = !is_unsigned && !(number >> (8 * type.size - 1));
 	parser->rest = suffix + length;
 	return make(parser,
-		    (struct trace_term){ .kind = TERM_NUMBER, .type = type, .number = number });
+		    (struct trace_expr){ .kind = EXPR_NUMBER, .type = type, .number = number });
 }
 
-static const struct trace_term *parse_field(struct term_parser *parser)
+static const struct trace_expr *parse_field(struct expr_parser *parser)
 {
 	const struct trace_field *field = trace_format_field(parser->format, take_name(parser));
 
 	if (!field)
 		return fail(parser);
 	if (!field->is_array)
-		return make(parser, (struct trace_term){ .kind = TERM_FIELD,
+		return make(parser, (struct trace_expr){ .kind = EXPR_FIELD,
 							 .type = field->type,
 							 .field = field });
-	return make(parser, (struct trace_term){ .kind = TERM_FIELD,
+	return make(parser, (struct trace_expr){ .kind = EXPR_FIELD,
 						 .type = pointer_type(parser),
 						 .element = field->type,
 						 .field = field });
 }
 
 /* ", { VALUE, "NAME" }, ...". One with no name ends the kernel's list. */
-static struct term_label *parse_labels(struct term_parser *parser)
+static struct expr_label *parse_labels(struct expr_parser *parser)
 {
-	struct term_label *first = NULL, **end = &first;
+	struct expr_label *first = NULL, **end = &first;
 
-	while (term_parser_accept(parser, ",") && term_parser_accept(parser, "{")) {
-		if (term_parser_accept(parser, "}"))
+	while (expr_parser_accept(parser, ",") && expr_parser_accept(parser, "{")) {
+		if (expr_parser_accept(parser, "}"))
 			continue;
-		const struct trace_term *value = term_parse(parser);
+		const struct trace_expr *value = expr_parse(parser);
 
 		expect(parser, ",");
-		const struct trace_term *name = term_parse(parser);
+		const struct trace_expr *name = expr_parse(parser);
 
 		expect(parser, "}");
-		if (value->kind != TERM_NUMBER || value->is_guessed || name->kind != TERM_TEXT)
+		if (value->kind != EXPR_NUMBER || value->is_guessed || name->kind != EXPR_TEXT)
 			continue;
-		*end = term_parser_allocate(parser, sizeof(**end));
+		*end = expr_parser_allocate(parser, sizeof(**end));
 		if (!*end)
 			break;
-		**end = (struct term_label){ .value = value->number, .name = name->text };
+		**end = (struct expr_label){ .value = value->number, .name = name->text };
 		end = &(*end)->next;
 	}
 	return first;
@@ -218,23 +219,23 @@ static struct term_label *parse_labels(struct term_parser *parser)
 
 static const struct helper {
 	const char *name;
-	enum trace_term_kind kind;
+	enum trace_expr_kind kind;
 	size_t operand_count; /* 0 for the bare name of a field */
 } helpers[] = {
-	{ "__get_str", TERM_FIELD },
-	{ "__get_dynamic_array", TERM_FIELD },
-	{ "__get_sockaddr", TERM_FIELD },
-	{ "__get_dynamic_array_len", TERM_LENGTH },
-	{ "__get_bitmask", TERM_BIT_MASK },
-	{ "__get_cpumask", TERM_BIT_LIST },
-	{ "__print_flags", TERM_FLAGS, 2 },
-	{ "__print_flags_u64", TERM_FLAGS, 2 },
-	{ "__print_symbolic", TERM_SYMBOLIC, 1 },
-	{ "__print_symbolic_u64", TERM_SYMBOLIC, 1 },
-	{ "__print_hex", TERM_HEX, 2 },
-	{ "__print_hex_str", TERM_HEX_TEXT, 2 },
-	{ "__print_array", TERM_ARRAY, 3 },
-	{ "__builtin_expect", TERM_CAST, 2 },
+	{ "__get_str", EXPR_FIELD },
+	{ "__get_dynamic_array", EXPR_FIELD },
+	{ "__get_sockaddr", EXPR_FIELD },
+	{ "__get_dynamic_array_len", EXPR_LENGTH },
+	{ "__get_bitmask", EXPR_BIT_MASK },
+	{ "__get_cpumask", EXPR_BIT_LIST },
+	{ "__print_flags", EXPR_FLAGS, 2 },
+	{ "__print_flags_u64", EXPR_FLAGS, 2 },
+	{ "__print_symbolic", EXPR_SYMBOLIC, 1 },
+	{ "__print_symbolic_u64", EXPR_SYMBOLIC, 1 },
+	{ "__print_hex", EXPR_HEX, 2 },
+	{ "__print_hex_str", EXPR_HEX_TEXT, 2 },
+	{ "__print_array", EXPR_ARRAY, 3 },
+	{ "__builtin_expect", EXPR_CAST, 2 },
 };
 
 static const struct helper *find_helper(const char *name)
@@ -248,9 +249,9 @@ static const struct helper *find_helper(const char *name)
 	return NULL;
 }
 
-static const struct trace_term *parse_call(struct term_parser *parser, const struct helper *helper)
+static const struct trace_expr *parse_call(struct expr_parser *parser, const struct helper *helper)
 {
-	struct trace_term call = { .kind = helper->kind,
+	struct trace_expr call = { .kind = helper->kind,
 				   .type = { pointer_type(parser).size, true } };
 
 	if (!helper->operand_count)
@@ -258,16 +259,16 @@ static const struct trace_term *parse_call(struct term_parser *parser, const str
 	for (size_t i = 0; i < helper->operand_count; i++) {
 		if (i)
 			expect(parser, ",");
-		call.operands[i] = term_parse(parser);
+		call.operands[i] = expr_parse(parser);
 	}
-	if (call.kind == TERM_FLAGS || call.kind == TERM_SYMBOLIC)
+	if (call.kind == EXPR_FLAGS || call.kind == EXPR_SYMBOLIC)
 		call.labels = parse_labels(parser);
 	expect(parser, ")");
-	return call.kind == TERM_FIELD ? call.operands[0] : make(parser, call);
+	return call.kind == EXPR_FIELD ? call.operands[0] : make(parser, call);
 }
 
 /* The length of the words of a type and their ")"; 0 if something else comes next. */
-static size_t type_length(struct term_parser *parser)
+static size_t type_length(struct expr_parser *parser)
 {
 	size_t words =
 		isdigit((uint8_t)peek(parser)) ? 0 : strspn(parser->rest, NAME_CHARACTERS " ");
@@ -276,31 +277,31 @@ static size_t type_length(struct term_parser *parser)
 	return words && parser->rest[length] == ')' ? length + 1 : 0;
 }
 
-static struct integer_type type_of(const struct term_parser *parser, size_t length)
+static struct integer_type type_of(const struct expr_parser *parser, size_t length)
 {
 	return integer_type_named(parser->rest, length, pointer_type(parser).size);
 }
 
-static const struct trace_term *parse_size(struct term_parser *parser)
+static const struct trace_expr *parse_size(struct expr_parser *parser)
 {
 	size_t length = type_length(parser);
 	uint64_t size = length ? type_of(parser, length - 1).size : 0;
 
 	parser->rest += length;
 	if (!length) {
-		const struct trace_term *of = term_parse(parser);
+		const struct trace_expr *of = expr_parse(parser);
 
-		size = of->kind == TERM_FIELD ? of->field->size : of->type.size;
+		size = of->kind == EXPR_FIELD ? of->field->size : of->type.size;
 		expect(parser, ")");
 	}
-	return size ? make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+	return size ? make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
 							.type = pointer_type(parser),
 							.number = size })
 		    : fail(parser);
 }
 
 /* Before Linux 4.1, formats name enumerators without giving their values. */
-static const struct trace_term *make_constant(struct term_parser *parser, const char *name)
+static const struct trace_expr *make_constant(struct expr_parser *parser, const char *name)
 {
 	static const char *const softirqs[] = { "HI",	   "TIMER",	   "NET_TX",  "NET_RX",
 						"BLOCK",   "BLOCK_IOPOLL", "TASKLET", "SCHED",
@@ -308,26 +309,26 @@ static const struct trace_term *make_constant(struct term_parser *parser, const 
 
 	for (size_t i = 0; i < COUNT_OF(softirqs); i++)
 		if (text_equals(text_after(name, softirqs[i]) ?: "", "_SOFTIRQ"))
-			return make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+			return make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
 								 .type = INT,
 								 .number = i });
 	if (text_equals(name, "true") || text_equals(name, "false"))
-		return make(parser, (struct trace_term){ .kind = TERM_NUMBER,
+		return make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
 							 .type = INT,
 							 .number = *name == 't' });
 	return make(parser,
-		    (struct trace_term){ .kind = TERM_NUMBER, .type = INT, .is_guessed = true });
+		    (struct trace_expr){ .kind = EXPR_NUMBER, .type = INT, .is_guessed = true });
 }
 
-static const struct trace_term *parse_named(struct term_parser *parser)
+static const struct trace_expr *parse_named(struct expr_parser *parser)
 {
 	const char *name = take_name(parser);
 
 	if (!*name)
 		return fail(parser);
-	if (text_equals(name, "REC") && term_parser_accept(parser, "->"))
+	if (text_equals(name, "REC") && expr_parser_accept(parser, "->"))
 		return parse_field(parser);
-	if (!term_parser_accept(parser, "("))
+	if (!expr_parser_accept(parser, "("))
 		return make_constant(parser, name);
 	if (text_equals(name, "sizeof"))
 		return parse_size(parser);
@@ -336,56 +337,56 @@ static const struct trace_term *parse_named(struct term_parser *parser)
 	return helper ? parse_call(parser, helper) : fail(parser);
 }
 
-static const struct trace_term *parse_primary(struct term_parser *parser)
+static const struct trace_expr *parse_primary(struct expr_parser *parser)
 {
-	const struct trace_term *term;
+	const struct trace_expr *expr;
 
 	if (peek(parser) == '"')
 		return parse_text(parser);
 	if (isdigit((uint8_t)peek(parser)))
 		return parse_number(parser);
-	if (term_parser_accept(parser, "(REC)->"))
+	if (expr_parser_accept(parser, "(REC)->"))
 		return parse_field(parser);
-	if (term_parser_accept(parser, "'")) {
-		term = make(parser,
-			    (struct trace_term){ .kind = TERM_NUMBER,
+	if (expr_parser_accept(parser, "'")) {
+		expr = make(parser,
+			    (struct trace_expr){ .kind = EXPR_NUMBER,
 						 .type = INT,
 						 .number = (uint8_t)take_character(parser) });
 		expect(parser, "'");
-	} else if (term_parser_accept(parser, "(")) {
-		term = term_parse(parser);
+	} else if (expr_parser_accept(parser, "(")) {
+		expr = expr_parse(parser);
 		expect(parser, ")");
 	} else {
-		term = parse_named(parser);
+		expr = parse_named(parser);
 	}
-	return term;
+	return expr;
 }
 
-static const struct trace_term *parse_indexed(struct term_parser *parser)
+static const struct trace_expr *parse_indexed(struct expr_parser *parser)
 {
-	const struct trace_term *term = parse_primary(parser);
+	const struct trace_expr *expr = parse_primary(parser);
 
-	if (!term_parser_accept(parser, "["))
-		return term;
-	const struct trace_term *index = term_parse(parser);
+	if (!expr_parser_accept(parser, "["))
+		return expr;
+	const struct trace_expr *index = expr_parse(parser);
 
 	expect(parser, "]");
-	if (!term->element.size)
+	if (!expr->element.size)
 		return fail(parser);
-	return make(parser, (struct trace_term){ .kind = TERM_ELEMENT,
-						 .type = term->element,
-						 .operands = { term, index } });
+	return make(parser, (struct trace_expr){ .kind = EXPR_ELEMENT,
+						 .type = expr->element,
+						 .operands = { expr, index } });
 }
 
 /* The names of types are not all known, but only a cast is followed by an operand. */
-static bool take_cast(struct term_parser *parser, struct trace_term *cast)
+static bool take_cast(struct expr_parser *parser, struct trace_expr *cast)
 {
-	struct term_parser ahead = *parser;
-	size_t length = term_parser_accept(&ahead, "(") ? type_length(&ahead) : 0;
+	struct expr_parser ahead = *parser;
+	size_t length = expr_parser_accept(&ahead, "(") ? type_length(&ahead) : 0;
 
 	if (!length)
 		return false;
-	*cast = (struct trace_term){ .kind = TERM_CAST, .type = type_of(&ahead, length - 1) };
+	*cast = (struct trace_expr){ .kind = EXPR_CAST, .type = type_of(&ahead, length - 1) };
 	if (memchr(ahead.rest, '*', length))
 		cast->element = type_of(&ahead, strcspn(ahead.rest, "*"));
 	ahead.rest += length;
@@ -395,19 +396,19 @@ static bool take_cast(struct term_parser *parser, struct trace_term *cast)
 	return true;
 }
 
-static const struct trace_term *parse_unary(struct term_parser *parser);
+static const struct trace_expr *parse_unary(struct expr_parser *parser);
 
-static const struct trace_term *parse_prefixed(struct term_parser *parser)
+static const struct trace_expr *parse_prefixed(struct expr_parser *parser)
 {
-	struct trace_term cast;
+	struct trace_expr cast;
 
-	if (term_parser_accept(parser, "-"))
-		return make_operation(parser, TERM_SUBTRACT, &zero, parse_unary(parser));
-	if (term_parser_accept(parser, "~"))
-		return make_operation(parser, TERM_XOR, &minus_one, parse_unary(parser));
-	if (term_parser_accept(parser, "!"))
-		return make_operation(parser, TERM_EQUAL, &zero, parse_unary(parser));
-	if (term_parser_accept(parser, "+") || term_parser_accept(parser, "&"))
+	if (expr_parser_accept(parser, "-"))
+		return make_operation(parser, EXPR_SUBTRACT, &zero, parse_unary(parser));
+	if (expr_parser_accept(parser, "~"))
+		return make_operation(parser, EXPR_XOR, &minus_one, parse_unary(parser));
+	if (expr_parser_accept(parser, "!"))
+		return make_operation(parser, EXPR_EQUAL, &zero, parse_unary(parser));
+	if (expr_parser_accept(parser, "+") || expr_parser_accept(parser, "&"))
 		return parse_unary(parser); /* a field stands for its address too */
 	if (!take_cast(parser, &cast))
 		return parse_indexed(parser);
@@ -415,19 +416,19 @@ static const struct trace_term *parse_prefixed(struct term_parser *parser)
 	return cast.type.size ? make(parser, cast) : cast.operands[0];
 }
 
-static const struct trace_term *descend(
-	struct term_parser *parser, const struct trace_term *(*parse)(struct term_parser *parser))
+static const struct trace_expr *descend(
+	struct expr_parser *parser, const struct trace_expr *(*parse)(struct expr_parser *parser))
 {
 	if (parser->depth == 2 * TRACE_MAX_NESTING) /* a pair of brackets comes here twice */
 		return fail_too_deep(parser);
 	parser->depth++;
-	const struct trace_term *term = parse(parser);
+	const struct trace_expr *expr = parse(parser);
 
 	parser->depth--;
-	return term;
+	return expr;
 }
 
-static const struct trace_term *parse_unary(struct term_parser *parser)
+static const struct trace_expr *parse_unary(struct expr_parser *parser)
 {
 	return descend(parser, parse_prefixed);
 }
@@ -435,57 +436,57 @@ static const struct trace_term *parse_unary(struct term_parser *parser)
 /* Each comes before those that start it. */
 static const struct infix_operator {
 	const char *token;
-	enum trace_term_kind kind;
+	enum trace_expr_kind kind;
 	int precedence;
-} operations[] = {
-	{ "||", TERM_OR_ELSE, 1 },  { "&&", TERM_AND_THEN, 2 },	  { "|", TERM_OR, 3 },
-	{ "^", TERM_XOR, 4 },	    { "&", TERM_AND, 5 },	  { "==", TERM_EQUAL, 6 },
-	{ "!=", TERM_UNEQUAL, 6 },  { "<<", TERM_SHIFT_LEFT, 8 }, { ">>", TERM_SHIFT_RIGHT, 8 },
-	{ "<=", TERM_AT_MOST, 7 },  { ">=", TERM_AT_LEAST, 7 },	  { "<", TERM_LESS, 7 },
-	{ ">", TERM_GREATER, 7 },   { "+", TERM_ADD, 9 },	  { "-", TERM_SUBTRACT, 9 },
-	{ "*", TERM_MULTIPLY, 10 }, { "/", TERM_DIVIDE, 10 },	  { "%", TERM_REMAINDER, 10 },
+} infix_operators[] = {
+	{ "||", EXPR_OR_ELSE, 1 },  { "&&", EXPR_AND_THEN, 2 },	  { "|", EXPR_OR, 3 },
+	{ "^", EXPR_XOR, 4 },	    { "&", EXPR_AND, 5 },	  { "==", EXPR_EQUAL, 6 },
+	{ "!=", EXPR_UNEQUAL, 6 },  { "<<", EXPR_SHIFT_LEFT, 8 }, { ">>", EXPR_SHIFT_RIGHT, 8 },
+	{ "<=", EXPR_AT_MOST, 7 },  { ">=", EXPR_AT_LEAST, 7 },	  { "<", EXPR_LESS, 7 },
+	{ ">", EXPR_GREATER, 7 },   { "+", EXPR_ADD, 9 },	  { "-", EXPR_SUBTRACT, 9 },
+	{ "*", EXPR_MULTIPLY, 10 }, { "/", EXPR_DIVIDE, 10 },	  { "%", EXPR_REMAINDER, 10 },
 };
 
-static const struct infix_operator *take_operation(struct term_parser *parser, int above)
+static const struct infix_operator *take_operator(struct expr_parser *parser, int above)
 {
 	peek(parser);
-	for (const struct infix_operator *each = operations;
-	     each < operations + COUNT_OF(operations); each++)
+	for (const struct infix_operator *each = infix_operators;
+	     each < infix_operators + COUNT_OF(infix_operators); each++)
 		if (*parser->rest == *each->token && text_after(parser->rest, each->token))
-			return each->precedence > above && term_parser_accept(parser, each->token)
+			return each->precedence > above && expr_parser_accept(parser, each->token)
 				       ? each
 				       : NULL;
 	return NULL;
 }
 
-static const struct trace_term *parse_binary(struct term_parser *parser, int above)
+static const struct trace_expr *parse_binary(struct expr_parser *parser, int above)
 {
-	const struct trace_term *term = parse_unary(parser);
+	const struct trace_expr *expr = parse_unary(parser);
 
-	for (const struct infix_operator *operation; (operation = take_operation(parser, above));)
-		term = make_operation(parser, operation->kind, term,
-				      parse_binary(parser, operation->precedence));
-	return term;
+	for (const struct infix_operator *infix; (infix = take_operator(parser, above));)
+		expr = make_operation(parser, infix->kind, expr,
+				      parse_binary(parser, infix->precedence));
+	return expr;
 }
 
-static const struct trace_term *parse_choice(struct term_parser *parser)
+static const struct trace_expr *parse_choice(struct expr_parser *parser)
 {
-	const struct trace_term *condition = parse_binary(parser, 0);
+	const struct trace_expr *condition = parse_binary(parser, 0);
 
-	if (!term_parser_accept(parser, "?"))
+	if (!expr_parser_accept(parser, "?"))
 		return condition;
-	const struct trace_term *then = term_parse(parser);
+	const struct trace_expr *then = expr_parse(parser);
 
 	expect(parser, ":");
-	const struct trace_term *otherwise = term_parse(parser);
+	const struct trace_expr *otherwise = expr_parse(parser);
 
 	return make(parser,
-		    (struct trace_term){ .kind = TERM_CHOICE,
+		    (struct trace_expr){ .kind = EXPR_CHOICE,
 					 .type = integer_common_type(then->type, otherwise->type),
 					 .operands = { condition, then, otherwise } });
 }
 
-const struct trace_term *term_parse(struct term_parser *parser)
+const struct trace_expr *expr_parse(struct expr_parser *parser)
 {
 	return descend(parser, parse_choice);
 }

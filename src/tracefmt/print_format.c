@@ -10,7 +10,7 @@
 /* A width or a precision: stated, taken from an argument, or -1. */
 struct field_width {
 	int64_t stated;
-	const struct trace_term *argument;
+	const struct trace_expr *argument;
 };
 
 /* Plain text, then a conversion unless it is the last. */
@@ -20,18 +20,18 @@ struct format_piece {
 	char flags[sizeof("-+ #0")], extension[8]; /* the latter follows %p */
 	struct field_width width, precision;
 	uint8_t size;
-	const struct trace_term *argument;
+	const struct trace_expr *argument;
 	struct format_piece *next;
 };
 
-static const struct trace_term *next_argument(struct term_parser *parser)
+static const struct trace_expr *next_argument(struct expr_parser *parser)
 {
-	if (!term_parser_accept(parser, ","))
-		term_parser_fail(parser);
-	return term_parse(parser);
+	if (!expr_parser_accept(parser, ","))
+		expr_parser_fail(parser);
+	return expr_parse(parser);
 }
 
-static struct field_width parse_amount(struct term_parser *parser, const char **text)
+static struct field_width parse_amount(struct expr_parser *parser, const char **text)
 {
 	if (**text == '*') {
 		++*text;
@@ -56,7 +56,7 @@ static uint8_t parse_length(const char **text, uint8_t long_size)
 }
 
 /* @text follows the '%'. Gives where it ends. */
-static const char *parse_conversion(struct term_parser *parser, struct format_piece *piece,
+static const char *parse_conversion(struct expr_parser *parser, struct format_piece *piece,
 				    const char *text)
 {
 	for (; *text && strchr("-+ #0", *text); text++)
@@ -72,7 +72,7 @@ static const char *parse_conversion(struct term_parser *parser, struct format_pi
 	piece->size = parse_length(&text, parser->format->machine.long_size);
 	piece->conversion = *text;
 	if (!*text || !strchr("diuxXocsp%", *text)) {
-		term_parser_fail(parser);
+		expr_parser_fail(parser);
 		return "";
 	}
 	text++;
@@ -87,9 +87,9 @@ static const char *parse_conversion(struct term_parser *parser, struct format_pi
 struct perch_error *print_format_parse(struct print_format *print,
 				       const struct trace_format *format, struct arena *arena)
 {
-	struct term_parser parser = { .format = format, .arena = arena, .rest = format->print };
-	const struct trace_term *first = term_parse(&parser);
-	const char *text = first->kind == TERM_TEXT ? first->text : NULL;
+	struct expr_parser parser = { .format = format, .arena = arena, .rest = format->print };
+	const struct trace_expr *first = expr_parse(&parser);
+	const char *text = first->kind == EXPR_TEXT ? first->text : NULL;
 
 	*print = (struct print_format){ .format = format, .has_lines = text && strchr(text, '\n') };
 	for (struct format_piece **end = &print->pieces; text; end = &(*end)->next) {
@@ -100,7 +100,7 @@ struct perch_error *print_format_parse(struct print_format *print,
 		text = *text ? parse_conversion(&parser, piece, text + 1) : NULL;
 	}
 	/* Otherwise the last argument was understood only in part. */
-	if (parser.has_failed || (!term_parser_accept(&parser, ",") && *parser.rest))
+	if (parser.has_failed || (!expr_parser_accept(&parser, ",") && *parser.rest))
 		print->pieces = NULL;
 	print->is_too_deep = parser.is_too_deep;
 	return parser.lacks_memory ? error_no_memory() : NULL;
@@ -110,44 +110,44 @@ struct perch_error *print_format_parse(struct print_format *print,
 struct payload_printing {
 	struct trace_printer *printer;
 	struct output *out;
-	struct term_scope scope;
+	struct expr_scope scope;
 	uint8_t long_size;
 	size_t unseen_work; /* bytes read or cut off, which count towards the limit on text */
 };
 
-static struct cursor bytes_for(struct payload_printing *printing, const struct trace_term *term)
+static struct cursor bytes_for(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	struct cursor bytes = term_bytes(&printing->scope, term);
+	struct cursor bytes = expr_bytes(&printing->scope, expr);
 
 	printing->unseen_work += cursor_left(&bytes);
 	return bytes;
 }
 
-static void print_flags(struct payload_printing *printing, const struct trace_term *term)
+static void print_flags(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	uint64_t left = term_number(&printing->scope, term->operands[0]);
-	const struct trace_term *between = term->operands[1];
+	uint64_t left = expr_number(&printing->scope, expr->operands[0]);
+	const struct trace_expr *between = expr->operands[1];
 	struct output *out = printing->out;
 	const char *separator = "";
 
-	for (const struct term_label *label = term->labels; label; label = label->next) {
+	for (const struct expr_label *label = expr->labels; label; label = label->next) {
 		if (!label->value || (left & label->value) != label->value)
 			continue;
 		output_text(out, separator);
 		output_text(out, label->name);
-		separator = between->kind == TERM_TEXT ? between->text : "";
+		separator = between->kind == EXPR_TEXT ? between->text : "";
 		left &= ~label->value;
 	}
 	if (left)
 		output_printf(out, "%s0x%" PRIx64, separator, left);
 }
 
-static void print_symbolic(struct payload_printing *printing, const struct trace_term *term)
+static void print_symbolic(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	uint64_t value = term_number(&printing->scope, term->operands[0]);
-	struct integer_type unsigned_type = { .size = term->operands[0]->type.size };
+	uint64_t value = expr_number(&printing->scope, expr->operands[0]);
+	struct integer_type unsigned_type = { .size = expr->operands[0]->type.size };
 
-	for (const struct term_label *label = term->labels; label; label = label->next) {
+	for (const struct expr_label *label = expr->labels; label; label = label->next) {
 		if (label->value == value) {
 			output_text(printing->out, label->name);
 			return;
@@ -156,18 +156,18 @@ static void print_symbolic(struct payload_printing *printing, const struct trace
 	output_printf(printing->out, "0x%" PRIx64, integer_cast(unsigned_type, value));
 }
 
-static void print_array(struct payload_printing *printing, const struct trace_term *term)
+static void print_array(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	struct term_scope *scope = &printing->scope;
-	struct cursor bytes = bytes_for(printing, term->operands[0]);
-	uint64_t count = term_number(scope, term->operands[1]);
+	struct expr_scope *scope = &printing->scope;
+	struct cursor bytes = bytes_for(printing, expr->operands[0]);
+	uint64_t count = expr_number(scope, expr->operands[1]);
 
-	if (term->kind != TERM_ARRAY) {
+	if (expr->kind != EXPR_ARRAY) {
 		byte_text_hex(printing->out, cursor_split(&bytes, count),
-			      term->kind == TERM_HEX ? " " : "");
+			      expr->kind == EXPR_HEX ? " " : "");
 	} else {
 		struct integer_type type =
-			integer_type_sized(term_number(scope, term->operands[2]));
+			integer_type_sized(expr_number(scope, expr->operands[2]));
 
 		for (uint64_t i = 0; i < count && !bytes.overrun; i++) {
 			output_text(printing->out, i ? " " : "");
@@ -178,18 +178,18 @@ static void print_array(struct payload_printing *printing, const struct trace_te
 }
 
 /* An array in the payload, or the address of one of the kernel's constants. */
-static void print_string(struct payload_printing *printing, const struct trace_term *term)
+static void print_string(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	if (term->kind == TERM_FIELD &&
-	    !(trace_field_is_number(term->field) && term->field->size == printing->long_size)) {
-		struct cursor c = bytes_for(printing, term);
+	if (expr->kind == EXPR_FIELD &&
+	    !(trace_field_is_number(expr->field) && expr->field->size == printing->long_size)) {
+		struct cursor c = bytes_for(printing, expr);
 
 		if (cursor_left(&c))
 			output_bytes(printing->out, c.pos,
 				     strnlen((const char *)c.pos, cursor_left(&c)));
 		return;
 	}
-	uint64_t address = term_number(&printing->scope, term);
+	uint64_t address = expr_number(&printing->scope, expr);
 	const char *constant = tracing_string(printing->printer->tracing, address);
 
 	if (constant)
@@ -198,31 +198,31 @@ static void print_string(struct payload_printing *printing, const struct trace_t
 		output_hex(printing->out, address, 0, ' ');
 }
 
-static void print_text(struct payload_printing *printing, const struct trace_term *term)
+static void print_text(struct payload_printing *printing, const struct trace_expr *expr)
 {
-	term = term_chosen(&printing->scope, term);
-	switch (term->kind) {
-	case TERM_TEXT:
-		output_text(printing->out, term->text);
+	expr = expr_chosen(&printing->scope, expr);
+	switch (expr->kind) {
+	case EXPR_TEXT:
+		output_text(printing->out, expr->text);
 		break;
-	case TERM_FLAGS:
-		print_flags(printing, term);
+	case EXPR_FLAGS:
+		print_flags(printing, expr);
 		break;
-	case TERM_SYMBOLIC:
-		print_symbolic(printing, term);
+	case EXPR_SYMBOLIC:
+		print_symbolic(printing, expr);
 		break;
-	case TERM_HEX:
-	case TERM_HEX_TEXT:
-	case TERM_ARRAY:
-		print_array(printing, term);
+	case EXPR_HEX:
+	case EXPR_HEX_TEXT:
+	case EXPR_ARRAY:
+		print_array(printing, expr);
 		break;
-	case TERM_BIT_MASK:
-	case TERM_BIT_LIST:
-		(term->kind == TERM_BIT_MASK ? byte_text_bit_mask : byte_text_bit_list)(
-			printing->out, bytes_for(printing, term->operands[0]), printing->long_size);
+	case EXPR_BIT_MASK:
+	case EXPR_BIT_LIST:
+		(expr->kind == EXPR_BIT_MASK ? byte_text_bit_mask : byte_text_bit_list)(
+			printing->out, bytes_for(printing, expr->operands[0]), printing->long_size);
 		break;
 	default:
-		print_string(printing, term);
+		print_string(printing, expr);
 	}
 }
 
@@ -230,7 +230,7 @@ static void print_address(struct payload_printing *printing, const struct format
 {
 	const struct trace_printer *printer = printing->printer;
 	struct integer_type pointer = { .size = printing->long_size };
-	uint64_t address = integer_cast(pointer, term_number(&printing->scope, piece->argument));
+	uint64_t address = integer_cast(pointer, expr_number(&printing->scope, piece->argument));
 	bool wants_name = *piece->extension && strchr("sfSFB", *piece->extension);
 	uint64_t start = 0;
 	const char *name =
@@ -249,9 +249,9 @@ static void print_address(struct payload_printing *printing, const struct format
 static void print_pointed_to(struct payload_printing *printing, const struct format_piece *piece,
 			     int width)
 {
-	const struct trace_term *term = piece->argument;
+	const struct trace_expr *expr = piece->argument;
 	struct cursor bytes =
-		bytes_for(printing, term->kind >= TERM_BIT_MASK ? term->operands[0] : term);
+		bytes_for(printing, expr->kind >= EXPR_BIT_MASK ? expr->operands[0] : expr);
 	bool has_width = piece->width.argument || piece->width.stated >= 0;
 
 	byte_text_print(printing->out, &bytes, piece->extension, has_width ? abs(width) : 1,
@@ -263,7 +263,7 @@ static void print_number(struct payload_printing *printing, const struct format_
 			 int width, int precision)
 {
 	struct integer_type type = { piece->size, strchr("di", piece->conversion) };
-	uint64_t value = integer_cast(type, term_number(&printing->scope, piece->argument));
+	uint64_t value = integer_cast(type, expr_number(&printing->scope, piece->argument));
 	bool is_plain =
 		(!*piece->flags || !strcmp(piece->flags, "0")) && width >= 0 && precision < 0;
 	char pad = *piece->flags ? '0' : ' ', format[32];
@@ -300,7 +300,7 @@ static void fit(struct payload_printing *printing, size_t start, int width, int 
 
 static int amount_of(struct payload_printing *printing, struct field_width amount)
 {
-	int64_t value = amount.argument ? (int32_t)term_number(&printing->scope, amount.argument)
+	int64_t value = amount.argument ? (int32_t)expr_number(&printing->scope, amount.argument)
 					: amount.stated;
 
 	return (int)MAX(MIN(value, TRACE_MAX_TEXT_SIZE + 1), -TRACE_MAX_TEXT_SIZE - 1);
@@ -321,7 +321,7 @@ static void print_conversion(struct payload_printing *printing, const struct for
 		print_text(printing, piece->argument);
 		fit(printing, start, width, precision);
 	} else if (piece->conversion == 'c') {
-		output_char(out, (char)term_number(&printing->scope, piece->argument));
+		output_char(out, (char)expr_number(&printing->scope, piece->argument));
 		fit(printing, start, width, -1);
 	} else if (piece->conversion != 'p') {
 		print_number(printing, piece, width, precision);

@@ -100,7 +100,7 @@ struct perch_error *coverage_see(struct coverage *coverage, const struct locator
 		if (type == PERF_RECORD_SAMPLE &&
 		    (event = locator_event(locator, type, live.bytes))) {
 			struct account *account = &coverage->accounts.items[event->index];
-			struct field_place period = { .in_sample = account->period_offset };
+			struct field_offsets period = { .in_sample = account->period_offset };
 
 			account->covered += locator_field(locator, period, type, live.bytes)
 						    ?: event->attr.sample_period;
