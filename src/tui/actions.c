@@ -1,11 +1,17 @@
-/* tui/actions.c: what each key does in the table, and the help and menu that list them. */
+#include "tui/actions.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "output/header.h"
+#include "tui/code_screen.h"
+#include "tui/dialogs.h"
+#include "tui/health_page.h"
 #include "tui/keys.h"
+#include "tui/table_screen.h"
+#include "tui/thread_menu.h"
 
 enum {
 	MOST_SAVED_FILES = 1000
@@ -241,7 +247,7 @@ ACTION(show_health)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
-	return health_screen_show(context, &text);
+	return health_page_show(context, &text);
 }
 
 ACTION(show_header)

@@ -268,24 +268,24 @@ static struct perch_error *list_tree(struct branch_walk *walk, const struct outl
 	return list_branches(walk, &line, fold == FOLD_DEEP);
 }
 
-struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,
-				  bool is_deep, outline_lines *out)
+struct perch_error *branches_list(struct outline *outline, struct report_line row,
+				  const struct outline_line *line, bool is_deep, outline_lines *out)
 {
 	AUTO(walk_release)
 	struct branch_walk walk = { .outline = outline,
 				    .options = &outline->report->options.graph,
-				    .row = outline_row(outline, row),
+				    .row = row,
 				    .out = out,
 				    .total = outline->layout.totals.items[0].period };
 	bool downwards = walk.options->order == GRAPH_CALLERS_FIRST;
 	enum fold otherwise = is_deep ? FOLD_DEEP : FOLD_OPEN;
-	uint64_t of_row = walk.row.row->totals[0].of[MEASURE_CHILDREN];
+	uint64_t of_row = row.row->totals[0].of[MEASURE_CHILDREN];
 
 	/* Unless the user sets it, it goes by the row, so that a small one has branches too. */
 	walk.threshold =
 		graph_threshold(walk.options, walk.options->has_threshold ? walk.total : of_row);
 	TRY(vec_resize(&outline->site_marks, outline->report->sites.all.count));
 	outline->walks++;
-	TRY(list_tree(&walk, row, downwards, &otherwise));
-	return list_tree(&walk, row, !downwards, &otherwise);
+	TRY(list_tree(&walk, line, downwards, &otherwise));
+	return list_tree(&walk, line, !downwards, &otherwise);
 }

@@ -13,9 +13,10 @@ enum fold {
 /* Sets line->fold, to @otherwise if the user has not chosen, and gives its state. */
 enum fold branches_fold(const struct outline *outline, struct outline_line *line,
 			enum fold otherwise);
-/* Appends the callees and callers of @row, whose paths must have been collected. */
-MUST_USE struct perch_error *branches_list(struct outline *outline, const struct outline_line *row,
-					   bool is_deep, outline_lines *out);
+/* Appends the callees and callers of @row, under its @line. Its paths must have been collected. */
+MUST_USE struct perch_error *branches_list(struct outline *outline, struct report_line row,
+					   const struct outline_line *line, bool is_deep,
+					   outline_lines *out);
 
 /* Whether a row's keys look at a site and, with @names_function, tell functions apart. */
 bool rows_have_site_key(const struct rows *rows, bool names_function);

@@ -1,5 +1,9 @@
-/* tui/code_screen.c: what each key does in the annotation of a function. */
+#include "tui/code_screen.h"
+
 #include "tui/code_view.h"
+#include "tui/dialogs.h"
+#include "tui/footer.h"
+#include "tui/health_page.h"
 #include "tui/keys.h"
 
 enum {
@@ -195,10 +199,10 @@ ACTION(show_health)
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 
 	if (view->annotation.why_no_code)
-		health_line_print(&text, view->annotation.why_no_code);
+		health_page_add_warning(&text, view->annotation.why_no_code);
 	vec_for_each(caveat, &view->annotation.caveats)
-		health_line_print(&text, *caveat);
-	return health_screen_show(view->session->browser, &text);
+		health_page_add_warning(&text, *caveat);
+	return health_page_show(view->session->browser, &text);
 }
 
 ACTION(leave)

@@ -4,6 +4,7 @@
 
 #include "output/annotation_text.h"
 #include "output/percent.h"
+#include "tui/footer.h"
 
 enum {
 	FIGURE_WIDTH = 8,

@@ -1,9 +1,10 @@
-/* tui/dialogs.c: menus, prompts and pages of text. */
+#include "tui/dialogs.h"
+
 #include <limits.h>
 #include <wctype.h>
 
 #include "base/text.h"
-#include "tui/state.h"
+#include "tui/table_screen.h"
 
 enum {
 	MENU_MARGIN = 6, /* a border, and the key */

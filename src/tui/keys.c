@@ -1,5 +1,8 @@
 #include "tui/keys.h"
 
+#include "tui/dialogs.h"
+#include "tui/footer.h"
+
 static bool applies(const struct browser *browser, const struct binding *binding)
 {
 	return !(binding->flags & (browser->options.top ? ONLY_SAVED : ONLY_LIVE));

@@ -161,7 +161,7 @@ static struct perch_error *list_row(struct outline *outline, uint32_t level, uin
 	if (has_rows)
 		return list_rows(outline, level + 1, rows_below(outline, level, position),
 				 fold == FOLD_DEEP, out);
-	return branches_list(outline, &line, fold == FOLD_DEEP, out);
+	return branches_list(outline, row, &line, fold == FOLD_DEEP, out);
 }
 
 static struct perch_error *list_rows(struct outline *outline, uint32_t level,

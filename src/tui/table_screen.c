@@ -1,8 +1,9 @@
-/* tui/table_screen.c: draws the outline, with its title and the verdict. */
+#include "tui/table_screen.h"
+
 #include <inttypes.h>
 
 #include "output/percent.h"
-#include "tui/state.h"
+#include "tui/footer.h"
 
 enum {
 	FOLD_WIDTH = 1,

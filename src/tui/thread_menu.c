@@ -1,6 +1,7 @@
-/* tui/thread_menu.c: the threads of the table's event, busiest first, to zoom to. */
+#include "tui/thread_menu.h"
+
 #include "output/percent.h"
-#include "tui/state.h"
+#include "tui/dialogs.h"
 
 struct thread_share {
 	const struct task *task; /* the last name that it had */

@@ -1,6 +1,4 @@
-/* tui/health.c: what is missing from the profile: in one line, and in full. */
-#include "output/health.h"
-#include "tui/state.h"
+#include "tui/footer.h"
 
 struct health_line {
 	struct pen pen;
@@ -57,35 +55,4 @@ void show_busy(struct browser *browser)
 	pen_text(&pen, LOOK_BAR, " Working...");
 	pen_finish(&pen, LOOK_BAR);
 	screen_show(browser->screen);
-}
-
-static void print_paragraph(struct output *out, const char *label, const char *text)
-{
-	output_text(out, label);
-	output_name(out, text, 0);
-	output_text(out, "\n\n");
-}
-
-void health_line_print(struct output *out, const char *text)
-{
-	print_paragraph(out, "Warning: ", text);
-}
-
-static void print_note(void *out, const struct journal_entry *entry)
-{
-	if (entry->level == NOTE_WARNING)
-		health_line_print(out, entry->text);
-	else
-		print_paragraph(out, "Note: ", entry->text);
-}
-
-struct perch_error *health_screen_show(struct browser *browser, struct output *text)
-{
-	AUTO(health_release) struct health health = {};
-
-	journal_visit(browser->options.journal, print_note, text);
-	TRY(health_examine(browser->outline.report->scope.machine, &health));
-	output_text(text, "# In full\n");
-	health_print(text, &health);
-	return dialog_page(browser, "What is missing from this profile", text);
 }
