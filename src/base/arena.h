@@ -1,4 +1,4 @@
-/* base/arena.h: many small allocations that end together. A zeroed arena is empty. */
+/* base/arena.h: many small allocations that are freed together. A zeroed arena is empty. */
 #pragma once
 
 #include "base/macros.h"

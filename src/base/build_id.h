@@ -7,8 +7,9 @@
 #include "base/macros.h"
 
 enum {
-	BUILD_ID_MAX = 64,   /* as for debuginfod; a file with a longer one counts as having none */
-	BUILD_ID_FIELD = 20, /* the room that perf.data has, so perf cuts a longer one */
+	/* Bytes, as in debuginfod; a file with a longer id counts as having none. */
+	BUILD_ID_MAX = 64,
+	BUILD_ID_FIELD = 20, /* bytes of room in perf.data, to which perf truncates a longer id */
 	BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX + 1
 };
 

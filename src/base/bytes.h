@@ -21,7 +21,7 @@ void bytes_put(struct bytes *b, const void *data, size_t size);
 void bytes_put_zeros(struct bytes *b, size_t count);
 void bytes_release(struct bytes *b);
 
-/* Good until more is added. */
+/* Valid until more is added. */
 static inline struct span bytes_span(const struct bytes *b)
 {
 	return (struct span){ b->data, b->size };

@@ -7,8 +7,7 @@
 
 #include "base/clock.h"
 
-/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
- */
+/* O_TMPFILE leaves nothing behind if we are killed, but not every file system supports it. */
 int draft_open(struct draft *draft, const char *path, mode_t mode)
 {
 	int folder_length = basename(path) - path, fd = -1;

@@ -1,4 +1,4 @@
-/* base/draft.h: a new file that takes its name only once it is whole. */
+/* base/draft.h: writes a file atomically: it appears under its path only once it is complete. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +8,7 @@
 /* A zeroed one is closed. */
 struct draft {
 	char *path;
-	char *stand_in; /* a name beside it, for as long as it needs one */
+	char *stand_in; /* a temporary name in the same folder, on disk only while has_stand_in */
 	bool has_stand_in;
 };
 
@@ -17,7 +17,7 @@ struct draft {
  * after draft_publish(), or -1. The umask applies to @mode. Release @draft even after a failure.
  */
 int draft_open(struct draft *draft, const char *path, mode_t mode);
-/* Replaces whatever has that name, in one step. */
+/* Renames the file to its path, replacing any file there. */
 bool draft_publish(struct draft *draft, int fd);
-/* A file that was not published is gone. */
+/* Deletes the file, unless it was published. */
 void draft_release(struct draft *draft);

@@ -22,12 +22,15 @@ NEW_ERROR PRINTF(3, 4) struct perch_error *error_os(int os_code, const char *rem
 /* "FORMAT: CAUSE". Consumes @cause. */
 NEW_ERROR PRINTF(2, 3) struct perch_error *error_wrap(struct perch_error *cause, const char *format,
 						      ...);
-/* Gives @error back with that os_code, which its message does not mention. */
+/* Sets the os_code of @error without changing its message, and returns it. */
 NEW_ERROR struct perch_error *error_with_code(int os_code, struct perch_error *error);
 /* NULL for NULL. */
 MUST_USE struct perch_error *error_copy(const struct perch_error *error);
 void error_free(struct perch_error *error);
-/* For what may be missing: consumes @error, which may be NULL, unless memory ran out. */
+/*
+ * For a step that may fail harmlessly: frees @error and returns NULL, unless the error is that
+ * memory ran out. @error may be NULL.
+ */
 MUST_USE struct perch_error *error_pass_over(struct perch_error *error);
 DEFINE_RELEASE(error_release, struct perch_error *, error_free)
 

@@ -79,7 +79,7 @@ static uint32_t slot_of(const struct map *map, const struct map_entry *entry)
 	return at & map->index.mask;
 }
 
-/* A search ends at a free slot, so the slots after it are placed anew. */
+/* A search ends at a free slot, so the slots after this one are inserted again. */
 static void free_slot(struct hash_index *index, uint32_t at)
 {
 	index->slots[at].position = 0;

@@ -60,7 +60,7 @@ static inline bool hash_search_next(struct hash_search *search, uint32_t *positi
 	return false;
 }
 
-/* Starts to fetch where a search for @hash will begin. */
+/* Prefetches the slot where a search for @hash will begin. */
 static inline void hash_index_prefetch(const struct hash_index *index, uint64_t hash)
 {
 	if (index->slots)
@@ -98,11 +98,11 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 
 /* Finds the entry, or adds it with a zero value. NULL when memory runs out. */
 struct map_entry *map_entry(struct map *map, uint64_t key);
-/* The last entry takes its place. */
+/* The last entry moves into the position of @entry. */
 void map_remove(struct map *map, struct map_entry *entry);
 void map_release(struct map *map);
 
-/* One lasting copy of each distinct string, so that equal strings are equal pointers. */
+/* Interned strings: one copy of each, so that equal strings are equal pointers. */
 struct string_pool {
 	VEC(const char *) strings;
 	struct hash_index index;

@@ -1,7 +1,7 @@
 /*
- * base/libc_gaps.h: what perch takes from a recent glibc, for musl and for older ones.
+ * base/libc_gaps.h: stand-ins for what perch takes from a recent glibc, for musl and older glibc.
  *
- * No file includes this. meson.build puts it in front of each, where the C library needs it.
+ * No file includes this: meson.build force-includes it where the C library needs it.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* base/message.h: what every error and note passes through as it is made. */
+/* base/message.h: makes the text of every error and note safe to print. */
 #pragma once
 
 #include "base/text.h"

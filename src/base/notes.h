@@ -1,4 +1,7 @@
-/* base/notes.h: how the library, which never prints, tells the user what is not an error. */
+/*
+ * base/notes.h: warnings and progress messages. The library never prints, so it passes them to a
+ * callback.
+ */
 #pragma once
 
 #include "base/macros.h"
@@ -11,7 +14,7 @@ enum note_level {
 };
 
 struct notes {
-	enum note_level verbosity; /* the last level that is shown */
+	enum note_level verbosity; /* the most detailed level that is shown */
 	/* Called from any thread, with one line that has no newline. */
 	void (*show)(void *context, enum note_level level, const char *text);
 	void *context;

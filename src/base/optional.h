@@ -25,5 +25,8 @@ void *optional_open(enum optional_library library);
 #define OPTIONAL_FUNCTION(handle, name) ((handle) ? (__typeof__(name) *)dlsym(handle, #name) : NULL)
 #endif
 
-/* Why one of those has just given NULL. The code is ENOENT if the library is not installed. */
+/*
+ * Explains why optional_open() or OPTIONAL_FUNCTION() has just returned NULL. The os_code is ENOENT
+ * if the library is not installed.
+ */
 NEW_ERROR struct perch_error *optional_missing(enum optional_library library, const char *purpose);

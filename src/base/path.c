@@ -34,7 +34,7 @@ char *path_follow(const char *path)
 	char target[PATH_MAX], *next;
 
 	while (followed && lstat(followed, &link) == 0 && S_ISLNK(link.st_mode)) {
-		/* This is the kernel's word on loops, and on links that we may not follow. */
+		/* stat() lets the kernel refuse loops, and links that we may not follow. */
 		if (stat(followed, &file) == 0)
 			return realpath(followed, NULL);
 		if (errno != ENOENT)

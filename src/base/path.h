@@ -8,7 +8,7 @@
 
 /* N for /dev/fd/N and its like, and @standard_fd for "-"; otherwise -1. */
 int path_descriptor(const char *path, int standard_fd);
-/* stat() that takes those too. */
+/* stat(), which also accepts the paths that path_descriptor() knows. */
 bool path_status(const char *path, int standard_fd, struct stat *status);
 /*
  * The path, to free(), at which a file written to @path would be: it follows symbolic links, also

@@ -15,7 +15,7 @@ size_t pool_cpu_count(void);
 
 /*
  * Calls run(context, i) for each i below @count, lowest first, on up to one thread for each CPU,
- * the caller's among them. After an error no more calls begin, and that of the lowest i is
+ * the caller's among them. After an error no more calls begin, and the error of the lowest i is
  * returned.
  */
 MUST_USE struct perch_error *pool_for_each(size_t count,

@@ -12,7 +12,10 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->start, b->start) ?: COMPARE(b->item, a->item);
 }
 
-/* Merges the new ranges in, as a growing list comes here often. Gives how many kept their place. */
+/*
+ * Merges the new ranges into the sorted ones, since a growing list is sorted often. Returns how
+ * many leading ranges did not move.
+ */
 static size_t sort_new(struct ranges *ranges)
 {
 	struct range *all = ranges->all.items;
@@ -30,7 +33,7 @@ static size_t sort_new(struct ranges *ranges)
 	return old;
 }
 
-/* How many ranges the block that ends with the @count-th has. */
+/* The size of the Fenwick block that ends with the @count-th range. */
 static size_t block_size(size_t count)
 {
 	return count & -count;

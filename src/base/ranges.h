@@ -1,4 +1,4 @@
-/* base/ranges.h: address ranges that each stand for an item of some array. */
+/* base/ranges.h: finds the address ranges that contain an address. Ranges may overlap. */
 #pragma once
 
 #include "base/vec.h"
@@ -6,6 +6,7 @@
 struct range {
 	uint64_t start, end;
 	uint64_t reach; /* the latest end in its block of a Fenwick tree over the sorted ranges */
+	/* The caller's own: what the range stands for, such as a position in an array. */
 	size_t item;
 };
 
@@ -25,10 +26,13 @@ MUST_USE static inline struct perch_error *ranges_add(struct ranges *ranges, uin
 		       : NULL;
 }
 
-/* Call it between adding and finding. */
+/* Call it after ranges_add() and before ranges_find(). */
 void ranges_sort(struct ranges *ranges);
-/* Of those that hold @address, the one that starts last, then the lowest item; or NULL. */
+/*
+ * Of the ranges that contain @address, the one that starts last, and of those the one with the
+ * lowest item; or NULL.
+ */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
-/* The next that holds @address, in that order. */
+/* The next range after @found that contains @address, in the same order; or NULL. */
 const struct range *ranges_find_next(const struct ranges *ranges, const struct range *found,
 				     uint64_t address);

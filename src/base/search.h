@@ -3,7 +3,10 @@
 
 #include <stddef.h>
 
-/* How many of a VEC's items meet @condition, an expression of @item. Those must all come first. */
+/*
+ * How many leading items of a VEC meet @condition, an expression of the pointer @item. The VEC must
+ * be partitioned: every item that meets it comes before those that do not.
+ */
 #define vec_count_leading(item, vec, condition) \
 	({ \
 		size_t low_ = 0; \

@@ -37,7 +37,7 @@ bool text_is_control(const char *character, size_t length);
 /* Overwrites control characters with '?'. */
 void text_mask_controls(char *text, size_t length);
 
-/* Finds which of the words offered was probably meant. Zero all but @typed. */
+/* For "did you mean": the offered word that is nearest to .typed. Initialize only .typed. */
 struct suggestion {
 	const char *typed;
 	const char *best; /* NULL if none was near */
@@ -45,5 +45,5 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *word);
-/* Edits that turn one word into the other, ignoring case; SIZE_MAX for very long words. */
+/* The edit distance between two words, ignoring case; SIZE_MAX for very long words. */
 size_t text_distance(const char *a, const char *b);

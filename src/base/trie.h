@@ -11,10 +11,10 @@ struct trie_node {
 /* Node 0 is the root, whose label is 0, and a parent comes before its children. */
 struct trie {
 	VEC(struct trie_node) nodes;
-	struct hash_index index; /* of all but first children, which are most */
+	struct hash_index index; /* of the nodes that are not a first child; most nodes are one */
 };
 
-/* Adds the root to a zeroed one. */
+/* Adds the root to a zeroed trie. */
 MUST_USE static inline struct perch_error *trie_init(struct trie *trie)
 {
 	return vec_resize(&trie->nodes, 1);

@@ -11,7 +11,7 @@
 #include "capture/proc.h"
 
 enum {
-	MOST_COUNTERS = 2048 /* opening more would keep us from the rings too long */
+	MOST_COUNTERS = 2048 /* opening more would keep the rings undrained for too long */
 };
 
 bool boost_is_allowed(void)
@@ -20,7 +20,7 @@ bool boost_is_allowed(void)
 	       2 * (int64_t)NS_PER_SEC / BOOST_SHORTEST_PERIOD_NS;
 }
 
-/* One for each of @tids on the CPU of @output, whose ring it shares. */
+/* Opens a counter for each of @tids on the CPU of @output, whose ring it shares. */
 static struct perch_error *open_on_cpu(struct boost *boost, const struct attr *attr,
 				       const id_list *tids, const struct counter *output)
 {

@@ -1,8 +1,10 @@
 /*
- * capture/boost.h: a clock with a shorter period, which stands in for a task's own for a while.
+ * capture/boost.h: samples short-lived tasks by swapping their clock event, for a while, for one
+ * with a shorter period.
  *
- * Each new task starts at a whole period, so one that ends sooner is never sampled. The period that
- * tasks inherit cannot be changed reliably, as the kernel swaps a task's events with its heirs'.
+ * Each new task starts with a full period to run, so one that ends sooner is never sampled. A
+ * second event is needed because an inherited period cannot be changed reliably: the kernel swaps a
+ * task's events with its children's.
  */
 #pragma once
 
@@ -18,12 +20,12 @@ struct boost {
 	uint64_t period_ns; /* 0 while it is off */
 };
 
-/* Whether the kernel's limit on the rate leaves room for it. */
+/* Whether kernel.perf_event_max_sample_rate is high enough for a boost. */
 bool boost_is_allowed(void);
 /*
- * Disables @usual, which was opened with @attr, and samples @tids and their heirs into its rings.
- * Call it often: each call picks another period, so that tasks which are all alike are not always
- * sampled at the same points. If the kernel refuses, the boost is off and @usual on.
+ * Disables @usual, which was opened with @attr, and samples @tids and their future children into
+ * its rings. Call it often: each call picks another period, so that identical tasks are not always
+ * sampled at the same points. If the kernel refuses, the boost ends and @usual is enabled.
  */
 MUST_USE struct perch_error *boost_renew(struct boost *boost, const struct opened_event *usual,
 					 const struct attr *attr, const id_list *tids);

@@ -1,4 +1,7 @@
-/* capture/clock_probe.c: maps the ring of an event that records maps, and so gets a record. */
+/*
+ * capture/clock_probe.c: opens an event that records mmaps. Mapping its ring is itself an mmap, and
+ * so yields a record with a timestamp.
+ */
 #include "capture/clock_probe.h"
 
 #include <sys/mman.h>

@@ -23,7 +23,7 @@ static const char *const command_names[] = {
 	[CONTROL_PING] = "ping",
 };
 
-/* Open for writing too, it neither waits for the other end nor sees it go. */
+/* With O_RDWR, opening does not wait for the other end, and reading never sees it close. */
 static struct perch_error *open_fifo(const char *path, int *fd)
 {
 	struct stat status;

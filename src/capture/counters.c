@@ -1,4 +1,4 @@
-/* capture/counters.c: opens each event in each place that the target calls for. */
+/* capture/counters.c: opens each event on each CPU and thread of the target. */
 #include "capture/counters.h"
 
 #include <errno.h>
@@ -78,7 +78,10 @@ static void show_attr(const struct notes *notes, const struct event *event)
 	attr_describe(&event->attr, show_field, (void *)notes);
 }
 
-/* Such as another user's. No fallback helps with it, and the others can do without it. */
+/*
+ * A descendant that we may not trace, such as another user's. No fallback helps, and the other
+ * threads can be measured without it.
+ */
 static bool is_denied_descendant(const struct opener *opener, int thread,
 				 const struct event_site *site, int os_code)
 {
@@ -171,7 +174,7 @@ static struct perch_error *keep_counter(struct opened_event *opened, const struc
 	return NULL;
 }
 
-/* @place has the CPU and thread and, for a member, its leader's descriptor. */
+/* @counter has the CPU and thread and, for a group member, its leader's descriptor. */
 static struct perch_error *open_counter(struct opener *opener, size_t index, struct counter counter,
 					int cgroup)
 {
@@ -202,7 +205,7 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	return NULL;
 }
 
-/* Whether its place is among those that are being opened now. Whole CPUs go with the first. */
+/* Whether its thread is among those being opened now. CPU-wide counters go with the first. */
 static bool is_new(const struct opener *opener, const struct counter *counter)
 {
 	return MAX(counter->thread, 0) >= opener->first;
@@ -286,8 +289,8 @@ static struct event_site thread_site(const struct opener *opener, const struct c
 }
 
 /*
- * The kernel swaps the counters of a thread and its heir when they are alike, and the heir then
- * ends with no READ record. One idle counter that is not inherited keeps them unlike.
+ * The kernel swaps the counters of a thread and its child when they are alike, and the child then
+ * ends with no READ record. An anchor, one idle counter that is not inherited, keeps them unlike.
  */
 static struct perch_error *open_anchors(struct opener *opener, size_t index)
 {
@@ -297,7 +300,7 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 
 	attr.inherit = attr.enable_on_exec = 0;
 	attr.disabled = 1;
-	if (attr.type == PERF_TYPE_BREAKPOINT) { /* slots are few */
+	if (attr.type == PERF_TYPE_BREAKPOINT) { /* hardware breakpoint slots are few */
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_DUMMY;
 	}

@@ -1,49 +1,57 @@
-/* capture/counters.h: events opened on a target, with what the kernel refuses dropped in steps. */
+/*
+ * capture/counters.h: opens a list of events on a target: one descriptor for each event on each CPU
+ * and thread. What the kernel refuses is given up step by step; see capture/fallback.h.
+ */
 #pragma once
 
 #include "base/notes.h"
 #include "capture/target.h"
 
 enum {
-	SPARE_FILES = 8 /* stay free under the limit, for what is open only a moment */
+	/* Descriptors kept free under RLIMIT_NOFILE, for files that are open only briefly. */
+	SPARE_FILES = 8
 };
 
-/* One descriptor. */
+/* One descriptor from perf_event_open(): an event on one CPU, on one thread, or both. */
 struct counter {
 	int fd;
-	int cpu;	    /* -1 for any */
-	int thread;	    /* a position in the target's threads; -1 for all */
-	uint64_t id;	    /* as samples and group readings have it */
-	uint64_t listed_id; /* the one that a recording knows it by, if that is another; or 0 */
-	int witness;	    /* see capture/witness.h; -1 if it has none */
-	int anchor;	    /* an idle descriptor that inherit_stat needs; or -1 */
+	int cpu;     /* -1 for any */
+	int thread;  /* a position in the target's threads; -1 for all */
+	uint64_t id; /* the kernel's, as in samples and group reads */
+	/* If the recording lists it under another id, that id; or 0. See capture/replug.h. */
+	uint64_t listed_id;
+	int witness; /* a descriptor from witness_open(); or -1 */
+	/* An idle descriptor without which inherit_stat loses READ records; or -1. */
+	int anchor;
 };
 
 struct opened_event {
-	VEC(struct counter) counters; /* a member's are in the order of its leader's */
-	struct perch_error
-		*open_error; /* why it has none, with the remedy; NULL for a tool event */
-	bool is_unsupported; /* the refusal is that this machine lacks the event */
-	bool is_elsewhere;   /* the refusal is that its PMU has none of the CPUs */
-	bool is_member;	     /* it starts and stops with its leader */
+	VEC(struct counter) counters; /* a group member's are in its leader's order */
+	/* Why it has no counters, with the remedy. NULL if it has some, or is a tool event. */
+	struct perch_error *open_error;
+	bool is_unsupported; /* open_error is that this machine lacks the event */
+	bool is_elsewhere;   /* open_error is that its PMU has none of the CPUs */
+	bool is_member;	     /* of a group: it starts and stops with its leader */
 	bool lost_kernel;    /* it was narrowed to user space for want of privilege */
 };
 
 struct counters_options {
 	bool per_cpu;	    /* a thread gets a counter on each CPU, as inherited rings need */
-	bool sampling;	    /* a clock stands in for absent cycles, and more steps are warned of */
-	bool default_event; /* the user named no event, so a stand-in needs no warning */
-	bool last_tracks_tasks;	   /* the last event goes on every CPU, and is never disabled */
-	bool keeps_file_limit;	   /* the process is another's, so its limit is not raised */
-	const struct notes *notes; /* gets each step, and at NOTE_DEBUG each attr */
+	bool sampling;	    /* a clock replaces missing cycles, and more fallbacks are warnings */
+	bool default_event; /* the user named no event, so replacing it needs no warning */
+	/* The last event is the tracker of capture/sampling.h: on every CPU, never disabled. */
+	bool last_tracks_tasks;
+	/* Never raise RLIMIT_NOFILE, as in a program that uses libperch. */
+	bool keeps_file_limit;
+	const struct notes *notes; /* gets each fallback, and at NOTE_DEBUG each attr */
 };
 
 /* A zeroed set is empty. */
 struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
-	struct map listed_of_id;	 /* for the counters that have a listed_id */
+	struct map listed_of_id;	 /* from id to listed_id, where there is one */
 	bool last_tracks_tasks;
-	uint64_t old_file_limit; /* to go back to on release; 0 if it was not raised */
+	uint64_t old_file_limit; /* RLIMIT_NOFILE to restore on release; 0 if it was not raised */
 };
 
 /*

@@ -4,8 +4,8 @@
 #include "capture/counters.h"
 
 struct cpu_set {
-	bool is_cpu_wide; /* once on each CPU; otherwise on each for each thread of the target */
-	id_list cpus;	  /* -1 alone for any */
+	bool is_cpu_wide; /* one counter for each CPU; otherwise one for each CPU and thread */
+	id_list cpus;	  /* just -1 for counters that follow a thread to any CPU */
 };
 
 MUST_USE struct perch_error *cpu_set_of_group(const struct event_list *list, size_t leader,

@@ -1,5 +1,4 @@
-/* capture/cpu_time.h: user_time and system_time, in nanoseconds, as /proc and wait4(2) give them.
- */
+/* capture/cpu_time.h: the events user_time and system_time, from /proc and wait4(2). */
 #pragma once
 
 #include "base/vec.h"
@@ -12,9 +11,9 @@ struct cpu_time {
 
 typedef VEC(struct cpu_time) cpu_time_list;
 
-/* Fills an empty list, by the CPUs' numbers. */
+/* Fills an empty list, indexed by CPU number. */
 MUST_USE struct perch_error *cpu_time_of_cpus(cpu_time_list *times);
 struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid);
-/* @with_children takes in those that it has waited for, as a workload's time does. */
+/* @with_children adds the children that it has waited for, as a workload's time does. */
 struct cpu_time cpu_time_of_process(pid_t pid, bool with_children);
 struct cpu_time cpu_time_of_workload(const struct workload *workload);

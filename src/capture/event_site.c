@@ -1,4 +1,4 @@
-/* capture/event_site.c: perf_event_open itself: one attr, in one place. */
+/* capture/event_site.c: the perf_event_open() call. */
 #include "capture/event_site.h"
 
 #include <errno.h>

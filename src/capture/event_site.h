@@ -1,4 +1,4 @@
-/* capture/event_site.h: perf_event_open itself: one attr, in one place. */
+/* capture/event_site.h: the perf_event_open() call. A site is its pid, cpu and cgroup arguments. */
 #pragma once
 
 #include <sys/types.h>
@@ -15,7 +15,7 @@ struct event_site {
 int event_site_open(const struct event_site *site, const struct attr *attr, int leader);
 /* Opens @attr by itself and closes it again. Gives 0, or the errno. */
 int event_site_try(const struct event_site *site, const struct attr *attr);
-/* Opens an event that any kernel has and any user may ask for, to test @site itself. Likewise. */
+/* event_site_try() with an event that any kernel has and any user may open, to test @site. */
 int event_site_try_harmless(const struct event_site *site);
 /* event_site_try() with user-space cycles. ENOENT means that there is no core PMU. */
 int event_site_try_cycles(const struct event_site *site);

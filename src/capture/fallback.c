@@ -84,7 +84,10 @@ static bool opens_without(uint32_t dropped, struct attr attr, const struct event
 	return !os_code || os_code == EACCES || os_code == ENOENT;
 }
 
-/* Drops features until the attr opens, then puts back each that is blameless. 0 if none help. */
+/*
+ * Drops features until the attr opens, then restores each that was not to blame. Returns a bit for
+ * each step that is needed; 0 if none help.
+ */
 static uint32_t features_to_drop(const struct attr *attr, const struct event_site *site)
 {
 	uint32_t dropped = 0;
@@ -219,7 +222,7 @@ static bool leave_out_guests(const struct fallback *fallback, struct event *even
 	return true;
 }
 
-/* Beside a copy of the stack, only a precise event needs the kernel's user chain. */
+/* With a copy of the user stack, only a precise event needs the kernel's user callchain. */
 static void set_precision(struct attr *attr, unsigned precision)
 {
 	attr->precise_ip = precision;

@@ -17,7 +17,10 @@ enum fallback_result {
 	FALLBACK_CHANGED_LIST, /* other events changed too, so they must be opened again */
 };
 
-/* Takes one step for event number @index, which failed at @site with @os_code. */
+/*
+ * Gives up one thing for event number @index, which failed to open at @site with @os_code. Unless
+ * *@result is FALLBACK_NONE_LEFT, the caller tries again.
+ */
 MUST_USE struct perch_error *fallback_step(struct fallback *fallback, size_t index,
 					   const struct event_site *site, int os_code,
 					   enum fallback_result *result);

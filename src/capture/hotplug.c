@@ -12,7 +12,7 @@
 
 static const uint64_t check_interval_ns = 200 * NS_PER_MS;
 
-/* The kernel makes this folder anew each time that the CPU comes online. 0 while it is not. */
+/* The inode of a folder that the kernel makes anew whenever @cpu comes online; 0 while offline. */
 static uint64_t generation_of(int cpu)
 {
 	char path[PATH_MAX];
@@ -27,7 +27,7 @@ static int try_cycles(int cpu)
 	return event_site_try_cycles(&(struct event_site){ .tid = 0, .cpu = cpu, .cgroup = -1 });
 }
 
-/* The kernel takes a thread's counter for a CPU that is offline, if it knows that CPU's PMU. */
+/* The kernel accepts a thread's counter on an offline CPU, if it knows that CPU's PMU. */
 struct perch_error *hotplug_add_spare_cpus(struct target *target, const struct event_list *list)
 {
 	AUTO(vec_release) id_list present = {};
@@ -61,7 +61,7 @@ struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *
 				  bool per_cpu)
 {
 	vec_for_each(cpu, &target->cpus) {
-		/* A thread's events outlast a CPU's absence; the CPU's own end with it for good. */
+		/* A thread's events survive a CPU's going offline; CPU-wide ones end. */
 		if (target->is_cpu_wide)
 			NEED(map_entry(&hotplug->generation_of_cpu, *cpu))->number =
 				generation_of(*cpu);
@@ -71,7 +71,7 @@ struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *
 	return NULL;
 }
 
-/* For a CPU that has no events, as it @happened. */
+/* Resumes or warns for a CPU that has no events. @happened is the reason, for the warning. */
 static struct perch_error *resume(struct hotplug *hotplug, int cpu, const char *happened,
 				  const struct notes *notes)
 {

@@ -1,17 +1,23 @@
-/* capture/hotplug.h: keeps up with CPUs that come and go, or warns of the gaps that they leave. */
+/*
+ * capture/hotplug.h: notices CPUs that go offline or come online during a run, and resumes
+ * measuring them or warns of the gap.
+ */
 #pragma once
 
 #include "base/hash.h"
 #include "base/notes.h"
 #include "capture/target.h"
 
-/* A zeroed one watches nothing. */
+/* A zeroed one checks nothing. */
 struct hotplug {
-	struct map generation_of_cpu; /* those with events of their own, until they go offline for
-					 good */
+	/*
+	 * For each CPU with CPU-wide events, a number that changes whenever it comes online; 0 once
+	 * it is no longer measured.
+	 */
+	struct map generation_of_cpu;
 	id_list known; /* each CPU that has been online; empty if new ones do not matter */
 	uint64_t next_check_ns;
-	/* Measures a whole CPU that has come online from now on; or NULL if nothing can. */
+	/* Starts measuring a CPU that has come online. NULL if the caller cannot do that. */
 	struct perch_error *(*resume)(void *context, int cpu);
 	void *context;
 };
@@ -22,7 +28,7 @@ MUST_USE struct perch_error *hotplug_add_spare_cpus(struct target *target,
 /* Before the events are opened. @per_cpu is as in counters_options. */
 MUST_USE struct perch_error *hotplug_start(struct hotplug *hotplug, const struct target *target,
 					   bool per_cpu);
-/* Warns once of each change. Call it often: unless @is_last, most calls do nothing. */
+/* Warns once of each change. Call it often: it reads sysfs only now and then, or if @is_last. */
 MUST_USE struct perch_error *hotplug_check(struct hotplug *hotplug, bool is_last,
 					   const struct notes *notes);
 void hotplug_release(struct hotplug *hotplug);

@@ -13,7 +13,7 @@ struct lineage {
 
 struct descendant {
 	pid_t pid;
-	pid_t ancestor; /* the nearest of those that were asked about */
+	pid_t ancestor; /* the nearest of the ancestors that were asked about */
 };
 
 typedef VEC(struct descendant) descendant_list;

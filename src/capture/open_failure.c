@@ -34,7 +34,10 @@ static struct perch_error *needs_level(const struct open_failure *failure, const
 		       what, paranoid);
 }
 
-/* Only CAP_PERFMON may ask for namespaces. In a user namespace, /proc claims it in vain. */
+/*
+ * Tests for CAP_PERFMON by asking for namespace records, which need it. /proc cannot tell: in a
+ * user namespace it lists capabilities that do not count here.
+ */
 static bool is_exempt_from_paranoia(const struct event_site *self)
 {
 	return !event_site_try(self, &(struct attr){ .type = PERF_TYPE_SOFTWARE,
@@ -43,7 +46,7 @@ static bool is_exempt_from_paranoia(const struct event_site *self)
 						     .namespaces = 1 });
 }
 
-/* A user's own process is closed to them too, once it is not dumpable or has more capabilities. */
+/* Even a user's own process cannot be traced if it is not dumpable or has more capabilities. */
 static struct perch_error *explain_stranger(const struct open_failure *failure)
 {
 	struct proc_thread thread;

@@ -1,4 +1,7 @@
-/* capture/own_counter.h: a thread reads its own counter, with no system call if it is allowed. */
+/*
+ * capture/own_counter.h: a thread reads its own counter, without a system call where the kernel
+ * allows it (rdpmc on x86, mrs on arm64).
+ */
 #pragma once
 
 #include "event/event.h"
@@ -10,14 +13,14 @@ struct own_counter {
 
 struct own_reading {
 	uint64_t value;
-	uint64_t missed_ns; /* enabled, but not running */
+	uint64_t missed_ns; /* time enabled but not running, as when multiplexed */
 	bool is_direct;
 };
 
 /* Completes @event's attr, before it is opened. */
 void own_counter_configure(struct event *event, bool inherit);
 struct own_counter own_counter_map(int fd, const struct attr *attr);
-/* A forked child has no such mapping. */
+/* Not for a forked child, which does not inherit the mapping. */
 void own_counter_unmap(struct own_counter *counter);
 
 /* Only for the counted thread. False if the kernel does not allow it just now. */

@@ -21,7 +21,10 @@ const char *privilege_choose_remedy(const char *for_root)
 	return geteuid() ? "run as root" : for_root;
 }
 
-/* At 2 nobody sees them, at 1 it takes CAP_SYSLOG, and at 0 a low perf_event_paranoid does too. */
+/*
+ * With kptr_restrict at 2 nobody sees the addresses, at 1 it takes CAP_SYSLOG, and at 0 a low
+ * perf_event_paranoid is enough too.
+ */
 const char *privilege_kallsyms_remedy(void)
 {
 	if (proc_kernel_setting("kptr_restrict", 0) > 1)

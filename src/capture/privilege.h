@@ -1,9 +1,12 @@
-/* capture/privilege.h: what this process would have to do to get a right that it lacks. */
+/*
+ * capture/privilege.h: the remedies for a missing privilege, worded for this process's situation.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 bool privilege_is_in_user_namespace(void);
+/* @for_root if we are root already, outside any user namespace; otherwise how to become that. */
 const char *privilege_choose_remedy(const char *for_root);
 /* For a capability such as "PERFMON". Root can lack it too, as in a container. */
 #define PRIVILEGE_REMEDY(capability) \

@@ -10,18 +10,18 @@ struct proc_thread {
 	uid_t uid; /* the real one */
 	char name[16];
 	bool is_zombie;
-	bool is_asleep;	   /* or stopped; never so in the middle of starting a task */
-	uint64_t switches; /* how often it has left a CPU */
+	bool is_asleep;	   /* or stopped; never true in the middle of a fork or clone */
+	uint64_t switches; /* context switches so far */
 	bool has_siblings; /* its process has other threads */
 	bool has_seccomp_filter;
 	uint64_t capabilities; /* the effective ones, a bit each */
 };
 
-/* Passes over an error that says only that a file of the kernel's has gone or is hidden. */
+/* Frees @error and returns NULL if it says only that a /proc file has gone or is hidden. */
 MUST_USE struct perch_error *proc_unless_absent(struct perch_error *error);
 /* Leaves all of @thread zero if there is no such thread. */
 MUST_USE struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread);
-/* Quicker, for the parent alone. Gives 0 if there is no such process. */
+/* Quicker than proc_read_thread(). Sets *@parent to 0 if there is no such process. */
 MUST_USE struct perch_error *proc_read_parent(pid_t pid, pid_t *parent);
 /* Also true if it has gone. */
 bool proc_is_exiting(pid_t tid);

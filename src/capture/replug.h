@@ -1,8 +1,9 @@
 /*
- * capture/replug.h: opens a whole-CPU session's events on a CPU that has come online.
+ * capture/replug.h: opens the events of a CPU-wide session on a CPU that has come online.
  *
- * The kernel ends a CPU's own events when it goes offline. A recording cannot list more ids once it
- * has begun, so the records of the new counters are given ids that it has.
+ * The kernel ends CPU-wide events when their CPU goes offline. A recording cannot list more ids
+ * once it has begun, so the records of the new counters are rewritten to ids that it has: see
+ * struct counter's listed_id.
  */
 #pragma once
 

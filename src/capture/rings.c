@@ -146,7 +146,7 @@ uint64_t rings_size_for_more_tracking(const struct rings *rings)
 	return 2 * tracking_size_for(rings->size) * TRACKING_SHARE;
 }
 
-/* The kernel's allowance is for each CPU, but any ring may draw on all of it. */
+/* perf_event_mlock_kb is counted for each CPU, but any ring may draw on the total. */
 static struct ring_remedy locked_memory_remedy(const struct rings *rings, uint64_t size)
 {
 	uint64_t total = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -271,7 +271,10 @@ static void pass_ended_writers(struct ring *ring, struct pollfd polled)
 	}
 }
 
-/* Each record in a tracking ring wakes us, so after one has, those rings rest for a moment. */
+/*
+ * Every record in a tracking ring wakes us, so after one has, those rings are not polled for input
+ * for TRACKING_REST_MS.
+ */
 struct perch_error *rings_wait(struct rings *rings, struct loop *loop, uint64_t deadline_ns)
 {
 	bool tracking_rests = clock_ns(CLOCK_MONOTONIC) < rings->rest_end_ns;

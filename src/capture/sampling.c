@@ -39,7 +39,7 @@ static bool wakes_cheaply(const struct plan *plan)
 	return plan->options->per_thread || plan->target->threads.count <= MOST_THREADS_TO_WAKE;
 }
 
-/* The kernel takes these one by one, where a PMU would count down to an overflow. */
+/* The kernel handles each hit of these itself, where a PMU would count down to an overflow. */
 static bool is_hit_by_hit(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
@@ -259,7 +259,7 @@ static void set_levels(const struct plan *plan, struct event *event)
 	event->attr.exclude_user = plan->options->kernel_only;
 }
 
-/* It only counts. If @sampler has :S, its values come in that one's samples. */
+/* Makes @event count without sampling. If @sampler has :S, the counts come in its samples. */
 static void follow_sampler(struct event *event, const struct attr *sampler)
 {
 	struct attr *attr = &event->attr;
@@ -346,7 +346,10 @@ static struct perch_error *configure_event(struct plan *plan, struct event *even
 	return NULL;
 }
 
-/* A reader must find a record's id before it knows the layout, so the place has to be the same. */
+/*
+ * A reader must find a record's id before it knows the layout, so all events must have the id at
+ * the same offset.
+ */
 static void add_ids(const struct plan *plan)
 {
 	const struct event *first = plan->list->events.items;
@@ -362,7 +365,10 @@ static void add_ids(const struct plan *plan)
 		event->attr.sample_type |= bit;
 }
 
-/* These are as many as samples, so if they can, they start, stop and are stored with those. */
+/*
+ * Switch and deferred callchain records are as frequent as samples. If it can, the first event
+ * carries them, so that they start, stop and are stored with the samples.
+ */
 static void add_frequent_records(const struct plan *plan, struct attr *tracker)
 {
 	struct event *first = plan->list->events.items;

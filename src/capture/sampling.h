@@ -14,10 +14,10 @@ enum choice {
 
 #define FREQUENCY_HIGHEST UINT64_MAX
 
-/* Zeroed gives the defaults. An event's own terms win over these. */
+/* Zeroed gives the defaults. An event's own terms, as in cycles/period=1000/, override these. */
 struct sampling_options {
 	uint64_t frequency, period;
-	bool strict_frequency; /* one over the kernel's limit is an error */
+	bool strict_frequency; /* a frequency over the kernel's limit is an error */
 	bool no_samples;
 	enum choice inherit, with_time, with_period;
 	bool per_thread; /* a ring for each thread, in place of one for each CPU */
@@ -26,7 +26,11 @@ struct sampling_options {
 	int clock;
 
 	struct call_graph call_graph;
-	bool keeps_raw_stacks; /* for perf, which would show a user chain before the unwound one */
+	/*
+	 * Copied stacks go to the file as they are, so leave out the user callchain, which perf
+	 * would show before the unwound one.
+	 */
+	bool keeps_raw_stacks;
 	bool user_frames_only, kernel_frames_only;
 	bool user_only, kernel_only;
 	uint64_t branch_filter, user_registers, interrupt_registers;
@@ -48,20 +52,24 @@ static inline bool sampling_is_per_cpu(const struct sampling_options *options,
 /* Refuses options that contradict each other. */
 MUST_USE struct perch_error *sampling_check(const struct sampling_options *options);
 
-/* Completes each event's attr, but for the field of its id. */
+/* Completes each event's attr, except for PERF_SAMPLE_ID or PERF_SAMPLE_IDENTIFIER. */
 MUST_USE struct perch_error *sampling_configure(struct event_list *list,
 						const struct target *target,
 						const struct sampling_options *options,
 						const struct notes *notes);
 
 /*
- * Adds that field, which depends on the whole list, and appends the tracker: an event that takes no
- * samples and gives the records of tasks and maps. Being apart, those go on while sampling is off,
- * come from every CPU, and are neither crowded out by samples nor counted among the lost ones.
+ * Adds the id to each event's sample_type, which depends on the whole list, and appends the
+ * tracker: a dummy event that takes no samples and gives the records of tasks and maps. On an event
+ * of their own, those records go on while sampling is off, come from every CPU, and are neither
+ * crowded out by samples nor counted among the lost ones.
  */
 MUST_USE struct perch_error *sampling_add_tracker(struct event_list *list,
 						  const struct target *target,
 						  const struct sampling_options *options);
 
-/* Makes @attr claim the records that @tracker gives, so that a recording need not list that. */
+/*
+ * Copies @tracker's record flags (mmap, comm...) to @attr, so that a recording need not list the
+ * tracker.
+ */
 void sampling_merge_tracker(struct attr *attr, const struct attr *tracker);

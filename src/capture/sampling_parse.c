@@ -1,4 +1,4 @@
-/* capture/sampling_parse.c: the words for call graphs, branch filters, registers and clocks. */
+/* capture/sampling_parse.c: parses call graphs, branch filters, registers and clocks. */
 #include "capture/sampling_parse.h"
 
 #include <inttypes.h>

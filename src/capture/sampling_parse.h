@@ -1,4 +1,7 @@
-/* capture/sampling_parse.h: the words for call graphs, branch filters, registers and clocks. */
+/*
+ * capture/sampling_parse.h: parses the arguments that name call graphs, branch filters, registers
+ * and clocks.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -16,7 +19,7 @@ struct call_graph {
 	} method;
 	uint32_t stack_size; /* bytes to copy for DWARF; 0 for the default */
 	uint16_t depth;	     /* most frames that the kernel walks; 0 for its own limit */
-	bool defer;	     /* it walks the user's frames on the way back to user space */
+	bool defer;	     /* the kernel walks user frames later, on return to user space */
 };
 
 /* "fp[,DEPTH][,defer]", "dwarf[,BYTES]", "lbr" or "no". */

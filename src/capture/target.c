@@ -1,4 +1,4 @@
-/* capture/target.c: whom to measure: threads, or whole CPUs. */
+/* capture/target.c: what to measure: threads, or whole CPUs. */
 #include "capture/target.h"
 
 #include <errno.h>

@@ -97,8 +97,8 @@ void workload_note_killer(const struct workload *workload, const struct notes *n
 }
 
 /*
- * Counters miss the start of an exec and the end of an exit, so only a large gap tells. Those
- * take few page faults, so if most faults are missing too, a small one does.
+ * Counters always miss the start of an exec and the end of an exit, so only a large gap in time is
+ * a sign. Those phases take few page faults, so if most faults are missing too, a small gap is.
  */
 bool workload_note_escape(const struct workload *workload, uint64_t enabled_ns, uint64_t faults,
 			  const struct notes *notes)

@@ -11,9 +11,9 @@
 struct ability {
 	const char *name;
 	const char *gives;
-	const char *needs; /* an earlier one, without which there is no use in trying; or NULL */
+	const char *needs; /* the name of an earlier check that must have worked; or NULL */
 	struct trial_plan plan;
-	/* Once the events are open, it may conclude otherwise than that all is well. */
+	/* A further check once the events are open, which may conclude the finding itself. */
 	struct perch_error *(*look_closer)(struct trial *trial, struct findings *findings);
 };
 

@@ -3,7 +3,7 @@
 
 #include "doctor/findings.h"
 
-/* Adds the facts that decide it: the kernel, its settings, this process's rights. */
+/* Adds the facts that decide what works: the kernel, its settings, this process's privileges. */
 MUST_USE struct perch_error *doctor_describe(struct findings *findings);
-/* Adds each kind of measurement, found by trying it. */
+/* Tries each kind of measurement, and adds a finding for each. */
 MUST_USE struct perch_error *doctor_try(struct findings *findings);

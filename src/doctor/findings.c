@@ -1,4 +1,4 @@
-/* doctor/findings.c: what came of trying something on this machine. */
+/* doctor/findings.c: the results of `perch doctor` and `perch test`. */
 #include "doctor/findings.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* doctor/findings.h: what came of trying something on this machine. */
+/* doctor/findings.h: the results of `perch doctor` and `perch test`, one for each thing tried. */
 #pragma once
 
 #include "base/arena.h"
@@ -13,7 +13,7 @@ enum finding_status {
 };
 
 struct finding {
-	const char *name; /* scripts rely on it */
+	const char *name; /* stable: scripts rely on it */
 	enum finding_status status;
 	const char *detail;
 	const char *remedy; /* or NULL */
@@ -25,17 +25,19 @@ struct findings {
 	struct arena arena;
 };
 
-/* Starts a finding, which is skipped until one of the next two concludes it. */
+/* Appends a finding. It is FINDING_SKIPPED until one of the next three functions concludes it. */
 MUST_USE struct perch_error *findings_begin(struct findings *findings, const char *name);
 /* @remedy may be NULL. */
 MUST_USE PRINTF(4, 5) struct perch_error *findings_conclude(struct findings *findings,
 							    enum finding_status status,
 							    const char *remedy, const char *format,
 							    ...);
-/* From the message of an error or a note: "CAUSE; REMEDY". */
+/* Concludes it from the message of an error or a note, split as "CAUSE; REMEDY". */
 MUST_USE struct perch_error *findings_quote(struct findings *findings, enum finding_status status,
 					    const char *message);
-/* Consumes @error, if there is one, as a failure. A lack of memory is no verdict, and comes back.
+/*
+ * Concludes it as failed if there is an @error, which is consumed. Running out of memory says
+ * nothing of the machine, so that error is returned instead.
  */
 MUST_USE struct perch_error *findings_blame(struct findings *findings, struct perch_error *error);
 size_t findings_count(const struct findings *findings, enum finding_status status);

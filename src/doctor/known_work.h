@@ -1,4 +1,4 @@
-/* doctor/known_work.h: work whose events can be counted beforehand. Each is for trial_run(). */
+/* doctor/known_work.h: workloads for trial_run() whose event counts are known beforehand. */
 #pragma once
 
 #include "base/error.h"
@@ -11,7 +11,7 @@ struct fresh_pages {
 
 MUST_USE struct perch_error *fresh_pages_map(struct fresh_pages *pages, size_t count);
 void fresh_pages_release(struct fresh_pages *pages);
-/* Takes one page fault at the start of each of the struct fresh_pages, in order. */
+/* Causes one page fault at the start of each page of a struct fresh_pages, in order. */
 void work_touch_pages(void *pages);
 
 struct repetition {
@@ -19,7 +19,7 @@ struct repetition {
 	volatile uint32_t word;
 };
 
-/* These take a struct repetition. */
+/* Each repeats its work as often as a struct repetition says. */
 void work_spin(void *repetition);
 void work_write_word(void *repetition);
 void work_call_getppid(void *repetition);

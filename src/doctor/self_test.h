@@ -1,4 +1,4 @@
-/* doctor/self_test.h: checks that perch and the running kernel agree. */
+/* doctor/self_test.h: `perch test`: checks that perch and the running kernel agree. */
 #pragma once
 
 #include "doctor/findings.h"
@@ -12,10 +12,10 @@ struct self_test {
 /* Ends with a NULL name. */
 extern const struct self_test self_tests[];
 
-/* Adds its finding. */
+/* Runs @test, and adds its finding. */
 MUST_USE struct perch_error *self_test_run(const struct self_test *test, struct findings *findings);
 
-/* For the rest of this folder. Each runs on a thread of its own, which stays on one CPU. */
+/* The tests in self_tests[]. Each runs on a thread of its own, which stays on one CPU. */
 
 struct perch_error *check_page_faults(struct findings *findings);
 struct perch_error *check_breakpoint(struct findings *findings);

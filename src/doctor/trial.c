@@ -1,5 +1,4 @@
-/* doctor/trial.c: events opened on the calling thread as stat and record open them, but left off.
- */
+/* doctor/trial.c: opens events on the calling thread as stat and record would. */
 #include "doctor/trial.h"
 
 #include <errno.h>
@@ -25,7 +24,7 @@ static void keep_first(void *context, enum note_level level UNUSED, const char *
 			arena_strdup(listener->arena, text) ?: error_out_of_memory.message;
 }
 
-/* A refusal opens with the event's name, which the user did not choose. */
+/* An open_error starts with the event's name, which the user did not choose: drop that. */
 static struct perch_error *set_obstacle(struct trial *trial, const char *message)
 {
 	const char *name = text_after(message, "cannot open ");

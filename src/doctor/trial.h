@@ -1,4 +1,7 @@
-/* doctor/trial.h: events opened on the calling thread as stat and record open them, but left off. */
+/*
+ * doctor/trial.h: opens events on the calling thread as stat and record would, to see whether they
+ * work. They are disabled except during trial_run().
+ */
 #pragma once
 
 #include "capture/rings.h"
@@ -8,9 +11,10 @@ struct trial_plan {
 	const char *events;			 /* as for -e; NULL for none */
 	const struct sampling_options *sampling; /* NULL to count */
 	uint64_t ring_size;			 /* 0 for record's default */
-	bool needs_tracefs;			 /* which is never mounted for it */
-	bool on_this_cpu;			 /* and on no other */
-	bool is_cpu_wide;			 /* only to count */
+	/* It must be mounted already: a trial changes nothing. */
+	bool needs_tracefs;
+	bool on_this_cpu; /* opens the events on the current CPU only */
+	bool is_cpu_wide; /* not with sampling */
 };
 
 /* Zero it first. */
@@ -20,11 +24,11 @@ struct trial {
 	struct counters counters;
 	struct rings rings;
 	/* Both are "CAUSE; REMEDY", or NULL. */
-	const char *obstacle;	  /* why the events cannot be had as they were asked for */
+	const char *obstacle;	  /* why the events cannot be opened as they were asked for */
 	const char *smaller_ring; /* why the rings are smaller than was asked for */
 };
 
-/* An error is for what has nothing to do with the events: look at trial->obstacle. */
+/* Events that cannot be opened are no error: they set trial->obstacle. */
 MUST_USE struct perch_error *trial_open(struct trial *trial, const struct trial_plan *plan);
 /* Calls work(context) with the events on. */
 MUST_USE struct perch_error *trial_run(struct trial *trial, void (*work)(void *context),

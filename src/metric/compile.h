@@ -1,11 +1,14 @@
-/* metric/compile.h: from a metric's definition, wherever that came from, to its steps. */
+/*
+ * metric/compile.h: compiles a metric's definition (built in, a vendor's or the user's) to the
+ * steps of metric/expression.h.
+ */
 #pragma once
 
 #include "event/vendor_tables.h"
 #include "metric/expression.h"
 #include "metric/metric.h"
 
-/* What an expression has asked about the machine. */
+/* A cached answer to an expression's question about the machine. */
 struct known_answer {
 	enum question question;
 	const char *name;
@@ -13,8 +16,8 @@ struct known_answer {
 };
 
 struct metric_sources {
-	struct event_list probes;      /* has the tables, and tries out names */
-	VEC(struct vendor_metric) own; /* the user's so far */
+	struct event_list probes;      /* holds the vendor tables, and resolves event names */
+	VEC(struct vendor_metric) own; /* the user's NAME=EXPRESSION metrics */
 	VEC(struct known_answer) answers;
 	size_t step_count; /* compiled so far, needed or not */
 };

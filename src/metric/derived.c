@@ -257,7 +257,10 @@ static double total_of_instances(const struct sums *sums, const struct bucket *b
 	return total;
 }
 
-/* A formula means all that a name counts, so it comes once however many PMUs are shown. */
+/*
+ * A metric that is not built in covers every PMU that a name counts on, so it is shown once even
+ * where the PMUs have a line each.
+ */
 double derived_value(const struct derived_set *set, const struct derived *derived,
 		     const struct sums *sums, const struct bucket *bucket)
 {

@@ -1,4 +1,7 @@
-/* metric/derived.h: which metrics the series give, and their values in a bucket. */
+/*
+ * metric/derived.h: the metrics that can be computed from the counted series, and their values in a
+ * bucket.
+ */
 #pragma once
 
 #include "metric/metric.h"
@@ -8,7 +11,7 @@
 struct derived {
 	const struct metric *metric;
 	const size_t *positions;
-	size_t beside; /* the series that it is shown with */
+	size_t beside; /* the series on whose line it is shown */
 };
 
 /* A zeroed set is empty. */
@@ -20,13 +23,13 @@ struct derived_set {
 };
 
 /*
- * Binds each of @chosen and, with @with_builtins, each built-in metric whose operands are there.
- * A chosen one that cannot be had is a warning. @sums have begun.
+ * Binds each of @chosen to its series and, with @with_builtins, each built-in metric whose operands
+ * are counted. A chosen one that cannot be bound is a warning. Call sums_begin() first.
  */
 MUST_USE struct perch_error *derived_plan(struct derived_set *set, const struct sums *sums,
 					  const struct metric_list *chosen, bool with_builtins,
 					  const struct notes *notes);
-/* From the cells of @bucket and the wall time, and nothing else. NAN if it cannot be computed. */
+/* Uses only the sums of @bucket and the wall time. NAN if it cannot be computed. */
 double derived_value(const struct derived_set *set, const struct derived *derived,
 		     const struct sums *sums, const struct bucket *bucket);
 void derived_release(struct derived_set *set);

@@ -96,7 +96,8 @@ static const struct expression_function *accept_function(struct parser *p)
 	return NULL;
 }
 
-/* The length of the longest generic event name that starts @text: its hyphens are no minus signs.
+/*
+ * The length of the longest generic event name that starts @text: its hyphens are no minus signs.
  */
 static size_t generic_name_length(const char *text)
 {

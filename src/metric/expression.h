@@ -1,11 +1,14 @@
-/* metric/expression.h: perf's expression language, compiled to steps that each use earlier ones. */
+/*
+ * metric/expression.h: perf's metric expressions, compiled to a list of steps. A step is one
+ * operation on the values of earlier steps.
+ */
 #pragma once
 
 #include "base/vec.h"
 
 enum {
 	EXPRESSION_MAX_DEPTH = 100,   /* brackets, conditions and metrics inside each other */
-	EXPRESSION_MAX_STEPS = 10000, /* with the metrics that it names written out, once each */
+	EXPRESSION_MAX_STEPS = 10000, /* after expanding the metrics that it names, once each */
 	EXPRESSION_MAX_NAME = 511,    /* bytes; also of a metric's own name, and of its unit */
 };
 
@@ -31,9 +34,9 @@ enum expression_operation {
 struct expression_step {
 	enum expression_operation operation;
 	uint32_t inputs[3]; /* positions of earlier steps */
-	double number;	    /* of an event: what its total is multiplied by */
+	double number;	    /* the constant; for STEP_EVENT, a factor for its total */
 	const char *event;
-	uint32_t operand; /* the event's position among the metric's */
+	uint32_t operand; /* the event's position among the metric's operands */
 };
 
 /* What an expression asks about the machine. */
@@ -48,13 +51,16 @@ enum question {
 struct compilation {
 	VEC(struct expression_step) steps;
 	unsigned depth;
-	/* Both may call the functions below. */
+	/*
+	 * resolve() adds the step for a name, and answer() answers a question. Both may call the
+	 * functions below.
+	 */
 	struct perch_error *(*resolve)(struct compilation *c, const char *name, uint32_t *step);
 	struct perch_error *(*answer)(struct compilation *c, enum question question,
 				      const char *name, double *value);
 };
 
-/* Adds @text's steps, and gives the one that has its value. What is constant is worked out now. */
+/* Adds @text's steps, folding constants. Sets *@result to the step that has its value. */
 MUST_USE struct perch_error *expression_compile(struct compilation *c, const char *text,
 						uint32_t *result);
 MUST_USE struct perch_error *expression_add(struct compilation *c, struct expression_step step,

@@ -1,11 +1,14 @@
-/* metric/gate.h: the one rule by which a change passes a limit, fails it, or cannot be told. */
+/*
+ * metric/gate.h: a gate is a limit on how much a measure may grow (--fail-above). It is judged by
+ * the confidence interval of the change.
+ */
 #pragma once
 
 #include "metric/statistic.h"
 
 /*
- * A gate that adds runs judges after 10, 20, 40, 80 and 160. Each look is one more chance to err,
- * so the looks share the risk of a single one equally (Bonferroni).
+ * A gate that adds runs is judged after 10, 20, 40, 80 and 160 of them. Each such look is one more
+ * chance to err, so the looks share the risk of a single one equally (Bonferroni).
  */
 enum {
 	GATE_FIRST_RUNS = 10,
@@ -14,7 +17,7 @@ enum {
 };
 #define GATE_CONFIDENCE_OF_LOOK (1 - (1 - USUAL_CONFIDENCE) / GATE_LOOKS)
 
-/* Of several, the highest is the verdict of all. */
+/* In rising order of severity: several gates together have the highest of their results. */
 enum gate_result {
 	GATE_NONE,
 	GATE_PASS,	   /* all of the interval is at or below the limit */

@@ -15,8 +15,8 @@ struct metric {
 	const char *const *operands; /* the events that it needs, as -e takes them */
 	size_t operand_count;
 	bool is_builtin;
-	bool is_from_group; /* it was not asked for by its own name */
-	bool is_ungrouped;  /* its table says that its events cannot be one group */
+	bool is_from_group; /* it was chosen through a metric group, not by its own name */
+	bool is_ungrouped;  /* its vendor table forbids grouping its events */
 	double scale;
 	const struct expression_step *steps; /* see metric/expression.h */
 	size_t step_count;
@@ -26,7 +26,7 @@ struct metric {
 struct metric_list {
 	VEC(struct metric) metrics;
 	bool is_cpu_wide; /* for #target_cpu; set it before parsing */
-	bool is_foreign;  /* likewise: the counts are from a machine unlike this one */
+	bool is_foreign;  /* set it before parsing if the counts are from another kind of machine */
 	struct arena arena;
 	struct metric_sources *sources; /* what has been read of the tables so far */
 };
@@ -34,12 +34,12 @@ struct metric_list {
 /* Appends one -M argument: names of metrics and groups, and NAME=EXPRESSION, between commas. */
 MUST_USE struct perch_error *metric_list_parse(struct metric_list *list, const char *text);
 MUST_USE struct perch_error *metric_list_add_builtins(struct metric_list *list);
-/* The events that an operand of the list's gives on this machine. They last until the next call. */
+/* The events that @name resolves to on this machine. They are valid until the next call. */
 MUST_USE struct perch_error *metric_list_probe(struct metric_list *list, const char *name,
 					       const struct event **events, size_t *count);
 void metric_list_release(struct metric_list *list);
 
-/* An event whose totals are at hand. */
+/* An event that was counted, and so can be a metric's operand. */
 struct metric_event {
 	const char *name;	 /* as it is shown, modifiers included */
 	const struct attr *attr; /* NULL for duration_time, user_time and system_time */
@@ -48,9 +48,12 @@ struct metric_event {
 	size_t group;		 /* the same for the members of a group */
 };
 
-/* A hash of its cgroup and modifiers, in which a metric's plain operands agree. 0 for a time. */
+/*
+ * A hash of its cgroup and modifiers; 0 for a tool event. Operands that have no modifiers of their
+ * own are bound to events with equal hashes.
+ */
 uint64_t metric_event_setting(const struct metric_event *event);
-/* A hash of the kind of core that its name keeps it to; 0 for none. */
+/* A hash of the kind of core that its name restricts it to; 0 for none. */
 uint64_t metric_event_core(const struct metric_event *event);
 
 /*
@@ -63,7 +66,10 @@ MUST_USE struct perch_error *metric_bind(const struct metric *metric,
 
 typedef VEC(size_t) position_list;
 
-/* Appends such positions once for each event that is its first operand and has all the others. */
+/*
+ * Like metric_bind(), but appends a set of positions for each event that matches the first operand
+ * and has partners for all the others.
+ */
 MUST_USE struct perch_error *metric_bind_each(const struct metric *metric,
 					      const struct metric_event *events, size_t event_count,
 					      position_list *positions);

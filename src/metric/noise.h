@@ -14,18 +14,24 @@ static inline void period_sums_add(struct period_sums *sums, uint64_t period)
 	sums->squares += (double)period * (double)period;
 }
 
-/* The variance of a total, for each event in it: 0 if every event was sampled. */
+/*
+ * The grain: the variance of an estimated count, divided by that count. For a fixed period it is
+ * the period less one, and so 0 if every event was sampled.
+ */
 static inline double period_sums_grain(const struct period_sums *sums)
 {
 	return sums->periods ? sums->squares / sums->periods - 1 : 0;
 }
 
-/* Some of an event's count, as samples estimate it. */
+/* A part of an event's count, and the whole, as samples estimate them. */
 struct sampled_count {
 	double part, whole;
-	double grain; /* of the event */
+	double grain; /* see period_sums_grain() */
 };
 
-/* Two-sided tests at the 95% level: of the parts, and of their shares of the wholes. */
+/*
+ * Whether the change of the part, or of its share of the whole, is within sampling noise, by a
+ * two-sided test at the 95% level.
+ */
 bool noise_explains_count(struct sampled_count before, struct sampled_count after);
 bool noise_explains_share(struct sampled_count before, struct sampled_count after);

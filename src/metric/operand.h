@@ -1,4 +1,4 @@
-/* metric/operand.h: what an event's name tells, for matching it to a metric's operand. */
+/* metric/operand.h: matches event names to a metric's operands, by aliases and modifiers. */
 #pragma once
 
 #include "base/macros.h"

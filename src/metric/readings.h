@@ -9,22 +9,23 @@ struct count {
 	uint64_t value, enabled_ns, running_ns;
 };
 
-/* One event, on one CPU or thread. */
+/* The running total of one event on one CPU or thread: a counter's, or a tool event's. */
 struct meter {
 	uint32_t event;	    /* its position in the list */
 	int cpu;	    /* -1 for any */
 	int thread;	    /* a position in the threads; -1 for all */
 	bool is_unknown;    /* it could not be read */
-	bool is_dropped;    /* that is for good: its CPU went offline, and its group fell apart */
+	bool is_dropped;    /* it never will be: its CPU went offline, and its group fell apart */
 	struct count total; /* since the run began */
 };
 
-/* Files hold these numbers. */
+/* Whether an event can be counted. The numbers are stored in files: do not reorder them. */
 enum event_state {
 	EVENT_COUNTING,
 	EVENT_UNSUPPORTED, /* this machine lacks it */
-	EVENT_REFUSED,	   /* for another reason */
-	EVENT_BLIND, /* it happens in the kernel, which it may not watch, so 0 means nothing */
+	EVENT_REFUSED,	   /* the kernel would not open it, for another reason */
+	/* It happens in the kernel, which we may not measure, so a count of 0 means nothing. */
+	EVENT_BLIND,
 };
 
 /* A zeroed set is empty. */

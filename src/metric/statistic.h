@@ -22,7 +22,7 @@ struct difference {
 	double change, margin;
 	/* The same for the ratio of the means, by the delta method. NAN if the first is 0. */
 	double change_percent, margin_percent;
-	bool is_significant; /* the first interval leaves out 0 */
+	bool is_significant; /* change plus or minus margin excludes 0 */
 };
 
 /* Half the width of an interval, and how many standard errors that is. */
@@ -30,10 +30,13 @@ struct welch {
 	double margin, t;
 };
 
-/* Welch's interval for @after less @weight times @before, which have two or more values each. */
+/*
+ * Welch's confidence interval for the mean of @after minus @weight times that of @before. Each must
+ * have two or more values.
+ */
 struct welch statistic_welch(const struct statistic *before, const struct statistic *after,
 			     double weight, double confidence);
-/* That interval for a weight of 1, also as a percentage. */
+/* statistic_welch() with a weight of 1, also as a percentage. */
 struct difference statistic_compare(const struct statistic *before, const struct statistic *after,
 				    double confidence);
 /* The t for which Student's distribution has @confidence, 95% or more, between -t and t. */

@@ -9,7 +9,7 @@
 
 struct route {
 	struct bucket_sum *sum; /* NULL if another meter of its package stands for it */
-	bool is_follower;	/* in a split cell, but not of its first event */
+	bool is_follower;	/* in a split sum, but not of its first event */
 	bool was_dropped;	/* in an earlier interval, so it has counted nothing since */
 	struct count previous;
 };
@@ -63,7 +63,7 @@ static struct perch_error *add_event(struct sums *sums, const struct readings *r
 	return vec_push(&sums->series, added);
 }
 
-/* Where the bucket of @place is, or would be. */
+/* Where the bucket of @id is, or would be. */
 static size_t bucket_position(const struct sums *sums, const struct bucket_id *id)
 {
 	return vec_count_leading(bucket, &sums->buckets, bucket_id_compare(&(*bucket)->id, id) < 0);
@@ -96,7 +96,7 @@ static struct perch_error *add_bucket(struct sums *sums, const struct bucket_id 
 	return NULL;
 }
 
-/* Adds the meter's bucket, unless it is there, and gives its place. */
+/* Adds the meter's bucket, unless it is there, and sets *@id to its id. */
 static struct perch_error *add_bucket_of_meter(struct sums *sums, const struct readings *readings,
 					       const struct meter *meter, struct bucket_id *id)
 {

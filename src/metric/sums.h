@@ -1,8 +1,9 @@
 /*
- * metric/sums.h: the one path from readings to buckets.
+ * metric/sums.h: sums readings into a table, with a bucket for each core, thread or the like (see
+ * metric/bucket_id.h) and in it a sum for each series.
  *
- * Each meter's change is scaled for the time that it was multiplexed out, and then added to the
- * cell of its series in its bucket. Whatever is printed, metrics too, comes from the cells alone.
+ * Each meter's change is scaled for the time that it was multiplexed out, and then added to the sum
+ * of its series in its bucket. Whatever is printed, metrics too, comes from those sums alone.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ struct sums_options {
 	struct mode mode;
 	bool no_scale;
 	bool no_merge;	       /* keeps apart what one name counts on several PMUs */
-	bool hybrid_merge;     /* joins what it counts on each kind of core */
+	bool hybrid_merge;     /* joins what one name counts on each kind of core */
 	bool core_for_threads; /* shows a percore event's sum on each CPU of the core */
 };
 
@@ -27,21 +28,23 @@ struct series {
 	const char *name;
 	enum event_state state;
 	bool has_meters;
-	/* A chain of the series that only no_merge keeps apart. 0 ends it. */
+	/* A linked list, by position, of the series that only no_merge keeps apart. 0 ends it. */
 	size_t first_instance, next_instance;
 };
 
+/* What one series counted in one bucket. */
 struct bucket_sum {
 	double value;  /* in the counter's own unit */
 	double spread; /* after several runs: the standard error of that mean, as a share of it */
 	double enabled_ns, running_ns;
 	size_t meter_count;
-	bool is_void;  /* part of it is unknown */
-	bool is_split; /* its meters took turns, on a task that moved between kinds of core */
+	bool is_void; /* part of it is unknown, so it has no value */
+	/* A task's count on a hybrid machine: a meter for each kind of core, which run in turns. */
+	bool is_split;
 	struct {
 		struct statistic value;
-		double enabled_ns, running_ns; /* in all */
-		size_t lost;		       /* how many had no count */
+		double enabled_ns, running_ns; /* summed over the runs */
+		size_t lost;		       /* runs that had no count */
 	} runs;
 };
 
@@ -50,7 +53,7 @@ static inline bool bucket_sum_is_counted(const struct bucket_sum *sum)
 	return sum->running_ns > 0 && !sum->is_void;
 }
 
-/* Stops short of 100 if it was scaled at all, so that it never passes for a whole count. */
+/* At most 99.99 if it was multiplexed at all, so that it never passes for a full count. */
 static inline double bucket_sum_percent_running(const struct bucket_sum *sum)
 {
 	if (sum->running_ns >= sum->enabled_ns)
@@ -64,34 +67,37 @@ struct bucket {
 	struct bucket_sum of_series[]; /* one for each series */
 };
 
-/* A zeroed one is empty: set the options first. */
+/* Initialize .options; the rest starts zeroed. */
 struct sums {
 	struct sums_options options;
 	VEC(struct series) series;
-	VEC(struct bucket *) buckets; /* sorted by place */
-	double measured_ns;	      /* the wall time that the cells cover */
+	VEC(struct bucket *) buckets; /* sorted by id */
+	double measured_ns;	      /* the wall time that the sums cover */
 	struct {
 		struct statistic elapsed, measured;
 	} runs;
 
 	VEC(size_t) series_of_event;
-	VEC(struct route) routes; /* of each meter */
+	VEC(struct route) routes; /* for each meter, the sum that it adds to */
 	uint64_t previous_measured_ns;
 	struct arena arena;
 };
 
 /* Reads from sysfs as much of the topology as the mode and the events need. */
 MUST_USE struct perch_error *sums_read_topology(const struct sums *sums, struct readings *readings);
-/* Starts a run: finds each meter's cell. Every run has the same events, which outlive the sums. */
+/*
+ * Starts a run: finds each meter's sum. All runs must have the same events, which must outlive
+ * @sums.
+ */
 MUST_USE struct perch_error *sums_begin(struct sums *sums, const struct readings *readings);
-/* Sets the cells to what was counted since the last interval. */
+/* Sets the sums to what was counted since the last interval. */
 void sums_interval(struct sums *sums, const struct readings *readings);
-/* Ends the run, and sets the cells to the means of all the runs so far. */
+/* Ends the run, and sets the sums to the means of all the runs so far. */
 void sums_end(struct sums *sums, const struct readings *readings);
 void sums_release(struct sums *sums);
 
-/* The cell to show for a series in a bucket; NULL if that has no part in it. */
+/* The sum to show for a series in a bucket; NULL if the series has no line there. */
 const struct bucket_sum *sums_find(const struct sums *sums, const struct bucket *bucket,
 				   size_t series);
-/* False if the meter only repeats another of its package. */
+/* False if the meter only repeats a per-package counter that another CPU has read. */
 bool sums_uses_meter(const struct sums *sums, size_t meter);

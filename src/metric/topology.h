@@ -3,7 +3,7 @@
 
 #include "base/id_list.h"
 
-/* What counts can be summed by. Files hold these numbers. */
+/* What counts can be summed by. The numbers are stored in files: do not reorder them. */
 enum bucket_scope {
 	SCOPE_GLOBAL,
 	SCOPE_CPU,
@@ -23,7 +23,7 @@ enum {
 	CACHE_LEVEL_LIMIT = 8,
 };
 
-/* Files hold these, in this order. */
+/* Stored in files as it is laid out here: do not reorder the fields. */
 struct cpu_location {
 	int socket, die, cluster, core, node;
 	int caches[CACHE_LEVEL_LIMIT]; /* by level: the first CPU of those that share it */
@@ -32,7 +32,8 @@ struct cpu_location {
 /* A zeroed one knows nothing. */
 struct topology {
 	VEC(struct cpu_location) cpus; /* by number */
-	size_t mentions;	       /* of a CPU, in the lists of nodes and caches so far */
+	/* CPUs listed by nodes and caches so far, to bound the work. */
+	size_t mentions;
 };
 
 /* Adds the CPU, with everything unknown, unless it is there. */
@@ -41,7 +42,7 @@ MUST_USE struct perch_error *topology_add(struct topology *topology, int cpu);
 const struct cpu_location *topology_find(const struct topology *topology, int cpu);
 /* Reads from sysfs what @scope needs to know of the online CPUs. */
 MUST_USE struct perch_error *topology_read(struct topology *topology, enum bucket_scope scope);
-/* These say that the CPUs in the list @cpus are on a node, or share a cache. */
+/* Record that the CPUs in the list @cpus, such as "0-3", are on a node or share a cache. */
 MUST_USE struct perch_error *topology_set_node(struct topology *topology, int node,
 					       const char *cpus);
 MUST_USE struct perch_error *topology_set_cache(struct topology *topology, int64_t level,

@@ -18,7 +18,7 @@ enum {
 
 static const char peak_control[] = "/proc/self/clear_refs";
 
-/* All of it, and all that it points to, is on the stack. */
+/* What take_last_steps() needs. It, and all that it points to, must be on the stack. */
 struct last_steps {
 	long (*libc_syscall)(long number, ...);
 	struct own_range {

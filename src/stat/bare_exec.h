@@ -1,8 +1,8 @@
 /*
- * stat/bare_exec.h: an exec that leaves none of our memory in the program's peak.
+ * stat/bare_exec.h: an exec that leaves perch's own memory out of the program's peak RSS.
  *
- * The kernel's peak for a process covers its whole life, so a small program started by a forked
- * copy of a larger one reports the larger one's.
+ * ru_maxrss covers a process's whole life, so a small program started by a forked copy of a larger
+ * one reports the larger one's peak.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 /* Finds the file that execvp() would run. */
 bool program_find(const char *name, char path[PATH_MAX]);
-/* Whether the kernel can be made to forget a peak. */
+/* Whether we may reset the peak, through /proc/self/clear_refs. */
 bool bare_exec_works(void);
 /* As execvp(), for a child of fork(). If the exec itself fails, the process exits with 127. */
 int bare_exec(const char *program, char *const *argv);

@@ -105,8 +105,7 @@ struct perch_error *comparison_run(struct comparison *comparison, char *const *c
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + gate_patience_ns;
 	bool adds_runs = !rounds && comparison->gates.count;
 
-	/* Which kind of core ran a command is the scheduler's choice, and no cost of the command.
-	 */
+	/* The kind of core that ran a command is the scheduler's choice, not a cost. */
 	options.hybrid_merge |= !options.no_merge;
 	TRY(add_commands(comparison, commands, options));
 	comparison->confidence = adds_runs ? GATE_CONFIDENCE_OF_LOOK : USUAL_CONFIDENCE;

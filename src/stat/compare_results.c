@@ -124,8 +124,10 @@ static void compare_with_first(const struct comparison *comparison, struct conte
 				  !contender->sums.series.items[i - AT_SERIES].event->tool &&
 				  (first->has_escaped || contender->has_escaped);
 
-		/* The time until a command returns is true, but a gate would take it for the
-		 * work's. */
+		/*
+		 * The time until an outlived command returns is true, but a gate would take it for
+		 * the time of all its work.
+		 */
 		if (first->is_outlived || contender->is_outlived)
 			is_partial = i != AT_WALL_TIME || comparison->gates.count;
 		measure->is_compared = before->count > 1 && measure->runs.count > 1 && !is_partial;

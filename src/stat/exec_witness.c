@@ -21,7 +21,10 @@ bool exec_witness_borrow(struct exec_witness *witness, const struct readings *re
 	return witness->meter;
 }
 
-/* Whether these take effect depends on the mount, the user and more, so the witness decides. */
+/*
+ * Whether setuid and the like take effect depends on the mount, the user and more, so this only
+ * tells whether a witness is needed.
+ */
 static bool may_be_let_go(const char *program)
 {
 	char path[PATH_MAX];

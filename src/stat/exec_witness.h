@@ -1,7 +1,9 @@
 /*
- * stat/exec_witness.h: finds out whether the kernel let go of a command at its own exec, as it
- * does if the program is setuid, setgid or unreadable, or has capabilities. Its counters then read
- * 0.
+ * stat/exec_witness.h: detects that the kernel detached the counters at the command's own exec, as
+ * it does if the program is setuid, setgid or unreadable, or has capabilities.
+ *
+ * The counters then read 0. The witness is a count of page faults, since no program runs without
+ * one.
  */
 #pragma once
 
@@ -9,16 +11,18 @@
 
 /* A zeroed one is closed. */
 struct exec_witness {
-	const struct meter *meter; /* one of the run's own that will do; or NULL */
+	const struct meter *meter; /* the run's own page-faults, if it serves; or NULL */
 	bool is_open;
 	int fd;
 };
 
-/* Takes one of @readings as the witness, if one will do. They must be on from the exec to the end.
+/*
+ * Uses a page-faults meter of @readings as the witness; false if none is suitable. The counters
+ * must be enabled from the exec to the end.
  */
 bool exec_witness_borrow(struct exec_witness *witness, const struct readings *readings);
-/* Otherwise, before @pid runs @program. It stays closed for an ordinary program. */
+/* Opens a counter instead, before @pid runs @program. It stays closed for an ordinary program. */
 void exec_witness_open(struct exec_witness *witness, pid_t pid, const char *program);
-/* Whether nothing of the program has been seen so far. */
+/* Whether there is a witness, and it has counted no page fault so far. */
 bool exec_witness_saw_nothing(const struct exec_witness *witness);
 void exec_witness_release(struct exec_witness *witness);

@@ -98,7 +98,7 @@ struct perch_error *meters_start(struct meters *meters, bool time_each_thread)
 		const struct event *event = &readings->list->events.items[i];
 		const struct opened_event *opened = &meters->counters->events.items[i];
 
-		if (i == readings->states.count) /* only the first run sees it lose the kernel */
+		if (i == readings->states.count) /* only the first run sets lost_kernel */
 			TRY(vec_push(&readings->states, state_of(event, opened)));
 		TRY(vec_push(&meters->first_of_event, readings->meters.count));
 		if (event->retire_latency)
@@ -202,7 +202,7 @@ static bool find_value(const struct reading *reading, uint64_t id, size_t *next,
 	return false;
 }
 
-/* Reads counter number @site of the group of the events from @leader up to @end. */
+/* Reads counter number @position of the group of the events from @leader up to @end. */
 static struct perch_error *read_group(struct meters *meters, size_t leader, size_t end,
 				      size_t position)
 {

@@ -1,6 +1,7 @@
 /*
- * stat/offspring.h: finds the processes of a command whose work its counts lack: those that
- * outlive it, and those that the kernel lets go of when they run a setuid or unreadable program.
+ * stat/offspring.h: finds the processes of a command whose work is missing from its counts: those
+ * that outlive it, and those that escape, as the kernel detaches counters from a setuid or
+ * unreadable program.
  */
 #pragma once
 
@@ -20,12 +21,12 @@ struct offspring {
 };
 
 /*
- * Before the exec of @pid. Only with @sees_execs are escapes found; that costs the command a record
- * for each mapping, and needs offspring_drain() every few milliseconds.
+ * Call it before @pid execs. Only with @sees_execs are escapes found; that costs the command a
+ * record for each mapping, and needs offspring_drain() every few milliseconds.
  */
 MUST_USE struct perch_error *offspring_follow(struct offspring *offspring, pid_t pid,
 					      bool sees_execs);
 MUST_USE struct perch_error *offspring_drain(struct offspring *offspring);
-/* Once the command has ended, and before its counters stop. */
+/* Sets outlives and has_escaped. Call it after the command ends and before its counters stop. */
 MUST_USE struct perch_error *offspring_judge(struct offspring *offspring);
 void offspring_release(struct offspring *offspring);

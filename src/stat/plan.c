@@ -55,7 +55,7 @@ static struct perch_error *keep_one_pmu(struct event_list *list, const char *pmu
 	return NULL;
 }
 
-/* It has no count to take, but the rest of its group may. */
+/* A retire latency (:R) cannot be counted, but the rest of its group can: open a dummy for it. */
 static void make_placeholder(struct event *event)
 {
 	event->attr = (struct attr){ .type = PERF_TYPE_SOFTWARE,

@@ -9,19 +9,20 @@ struct plan_options {
 	int detail; /* -d to -ddd */
 	bool metric_no_group, metric_no_merge;
 	bool no_inherit, all_user, all_kernel;
-	const char *only_pmu; /* of those that one name gives */
+	const char *only_pmu; /* where a name matches on several PMUs, keep only this one */
 	const char *cgroups;  /* names or regular expressions: each gets all the events */
 	const struct notes *notes;
 };
 
 /*
  * Completes @list, which holds the user's own events: adds the default ones and those that @metrics
- * need. A metric that came with its group and needs an event that this machine lacks is dropped.
+ * need. A metric that was chosen only through its metric group is dropped if this machine lacks one
+ * of its events.
  */
 MUST_USE struct perch_error *plan_events(struct event_list *list, struct metric_list *metrics,
 					 const struct plan_options *options);
 
-/* The parts of that. */
+/* For plan_events(): the events of -M, and the copies for --for-each-cgroup. */
 MUST_USE struct perch_error *plan_metric_events(struct event_list *list,
 						struct metric_list *metrics,
 						const struct plan_options *options);

@@ -1,4 +1,4 @@
-/* One run, from the start of counting to its end: the clock, the control and the signals. */
+/* The event loop of one run: timers, --control commands and signals. */
 #include "base/clock.h"
 #include "capture/hotplug.h"
 #include "stat/session.h"
@@ -206,7 +206,7 @@ static struct perch_error *step(struct count_run *run)
 	return run->is_over ? NULL : take_time(run);
 }
 
-/* The counts are in by now, so the time that it takes to go is in none of them. */
+/* Ends a command that is still running. The counts have been read, so they leave this out. */
 static struct perch_error *end_workload(struct count_run *run)
 {
 	struct workload *workload = &run->session->workload;

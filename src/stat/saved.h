@@ -14,19 +14,23 @@ struct saved_writer {
 	struct writer *writer;
 	struct recording recording;
 	struct bytes records;
-	bool can_pause;	    /* the counters may be off for some of the time; set it before adding */
-	struct notes notes; /* passes notes on, and keeps the warnings for the file */
+	bool can_pause; /* set before saved_writer_add() if the counters may be off at times */
+	/* For the session to use: forwards to shown_to, and keeps the warnings for the file. */
+	struct notes notes;
 	const struct notes *shown_to;
 	struct bytes warnings; /* not yet written; each ends with a NUL */
 };
 
 MUST_USE struct perch_error *saved_writer_open(struct saved_writer *saved, const char *path,
 					       char *const *whole_argv, const struct notes *notes);
-/* Writes all but the counts. @sums have begun. Reads the rest of the topology into @readings. */
+/*
+ * Writes everything but the counts; call sums_begin() first. Reads the rest of the topology into
+ * @readings.
+ */
 MUST_USE struct perch_error *saved_writer_begin(struct saved_writer *saved,
 						struct readings *readings, const struct sums *sums,
 						uint64_t interval_ms);
-/* One interval's running totals, or the whole run's. */
+/* Writes a round: the running totals at the end of an interval, or of the whole run. */
 MUST_USE struct perch_error *saved_writer_add(struct saved_writer *saved,
 					      const struct readings *readings,
 					      const struct sums *sums, bool is_final);
@@ -38,7 +42,10 @@ struct saved_count {
 	bool is_in_round;
 };
 
-/* Set the first two; the rest starts zeroed, and is filled in by the first round. */
+/*
+ * Reads a file round by round; a round is the STAT records up to a STAT_ROUND. Initialize .reader
+ * and .notes. The rest starts zeroed, and is filled in by the first round.
+ */
 struct saved_reader {
 	struct reader *reader;
 	const struct notes *notes;
@@ -46,15 +53,15 @@ struct saved_reader {
 	struct readings readings;
 	struct sums_options options; /* as when it was recorded */
 	size_t round_count;
-	bool is_final; /* the last round was a whole run, and no interval */
+	bool is_final; /* the last round was a whole run, not an interval */
+	/* From a STAT's event, CPU and thread to its meter's position, plus one. */
 	struct map meter_of_counter;
-	/* Of each meter, but those at the end that stand for a duration_time with no STAT. */
+	/* For each meter, except the last ones, which stand for a duration_time with no STAT. */
 	VEC(struct saved_count) latest;
 	uint64_t measured_ns; /* of the round that is being read, if it has_measured_time */
 	bool is_in_round, has_gap, has_measured_time;
 };
 
-/* Brings the readings up to the end of the next round. Clears *@has_round at the end of the file.
- */
+/* Updates the readings to the end of the next round. Clears *@has_round at the file's end. */
 MUST_USE struct perch_error *saved_reader_next(struct saved_reader *saved, bool *has_round);
 void saved_reader_release(struct saved_reader *saved);

@@ -1,19 +1,24 @@
-/* stat/saved_details.h: what a file of counts says of its mode, its events and its machine. */
+/* stat/saved_details.h: the aggregation mode, event traits and CPU topology in a file of counts. */
 #pragma once
 
 #include "data/features.h"
 #include "metric/sums.h"
 
-/* perf numbers the modes in STAT_CONFIG differently since it has had a cache level there. */
+/*
+ * The scope for STAT_CONFIG's aggregation mode @number. perf renumbered the modes when it added a
+ * cache level to that record.
+ */
 enum bucket_scope saved_scope(uint64_t number, bool has_cache_level);
-/* In the older numbering. A scope that it lacks is given as the global one. */
+/* The inverse, in the older numbering. A scope that it lacks gets the number of the global one. */
 uint64_t saved_scope_number(enum bucket_scope scope);
 
-/* Stores, in a section of perch's own, what perf's records have no place for. */
+/* Stores what perf's records have no field for, in a feature section of perch's own. */
 MUST_USE struct perch_error *saved_details_store(struct features *features,
 						 const struct readings *readings,
 						 const struct sums_options *options);
-/* Applies that section, or else perf's own on the topology. @readings has a state for each event.
+/*
+ * Applies that section or, without it, perf's sections on the topology. @readings must have a state
+ * for each event.
  */
 MUST_USE struct perch_error *saved_details_load(const struct features *features,
 						struct event_list *list, struct readings *readings,
