@@ -95,33 +95,33 @@ static void end_line(const struct annotation_page *page, const char *colour)
 	output_char(page->out, '\n');
 }
 
-static void print_file_and_line(struct output *out, const struct source_location *place,
+static void print_file_and_line(struct output *out, const struct source_location *location,
 				bool with_folders)
 {
-	const char *file = place->file ?: "??";
+	const char *file = location->file ?: "??";
 
 	output_name(out, with_folders ? file : basename(file), 0);
-	output_printf(out, ":%" PRIu32, place->line);
+	output_printf(out, ":%" PRIu32, location->line);
 }
 
-void annotation_print_place(struct output *out, const struct annotation *annotation,
-			    const struct annotation_line *line, bool with_folders)
+void annotation_print_location(struct output *out, const struct annotation *annotation,
+			       const struct annotation_line *line, bool with_folders)
 {
-	const struct source_location *place = line->places.items;
+	const struct source_location *location = line->places.items;
 	size_t count = line->places.count;
 
 	if (!count)
 		return;
-	bool names_file = !*line->text || !text_equals(place->file, annotation->home);
+	bool names_file = !*line->text || !text_equals(location->file, annotation->home);
 
 	if (names_file)
-		print_file_and_line(out, place, with_folders);
+		print_file_and_line(out, location, with_folders);
 	if (count == 1)
 		return;
 	output_text(out, names_file ? ", in " : "in ");
-	output_name(out, place->function ?: "??", 0);
+	output_name(out, location->function ?: "??", 0);
 	output_text(out, ", inlined at ");
-	print_file_and_line(out, &place[count - 1], with_folders);
+	print_file_and_line(out, &location[count - 1], with_folders);
 }
 
 static void print_source(struct annotation_page *page, const struct annotation_line *line)
@@ -129,7 +129,8 @@ static void print_source(struct annotation_page *page, const struct annotation_l
 	struct output *out = page->out;
 
 	page->scratch.size = 0;
-	annotation_print_place(&page->scratch, page->annotation, line, page->style->with_folders);
+	annotation_print_location(&page->scratch, page->annotation, line,
+				  page->style->with_folders);
 	start_remark(page, SOURCE);
 	if (*line->text)
 		output_printf(out, "%-4" PRIu32 " %s", line->places.items->line, line->text);
@@ -164,10 +165,10 @@ static void print_instruction(const struct annotation_page *page,
 	output_char(out, '\n');
 }
 
-static int place_width(const struct source_location *place, bool with_folders)
+static int location_width(const struct source_location *location, bool with_folders)
 {
-	return snprintf(NULL, 0, "%s:%" PRIu32, with_folders ? place->file : basename(place->file),
-			place->line);
+	return snprintf(NULL, 0, "%s:%" PRIu32,
+			with_folders ? location->file : basename(location->file), location->line);
 }
 
 static void print_sums(const struct annotation_page *page, const annotation_sums *sums)
@@ -178,7 +179,7 @@ static void print_sums(const struct annotation_page *page, const annotation_sums
 
 	vec_for_each(sum, sums)
 		if (sum->place)
-			width = MAX(width, place_width(sum->place, with_folders));
+			width = MAX(width, location_width(sum->place, with_folders));
 	vec_for_each(sum, sums) {
 		print_figures(page, sum->counts);
 		output_char(out, ' ');
@@ -189,7 +190,8 @@ static void print_sums(const struct annotation_page *page, const annotation_sums
 		const char *text = *sum->text || !sum->place ? sum->text : sum->place->function ?: "";
 
 		if (sum->place && *text)
-			output_repeat(out, ' ', width + 3 - place_width(sum->place, with_folders));
+			output_repeat(out, ' ',
+				      width + 3 - location_width(sum->place, with_folders));
 		output_text(out, *text && !*sum->text ? "in " : "");
 		output_name(out, text, 0);
 		output_char(out, '\n');

@@ -24,5 +24,5 @@ MUST_USE struct perch_error *annotation_print(struct output *out,
  * What a source line's number does not tell: "vec.h:12, in grow, inlined at main.c:40". Nothing for
  * a line of the function itself, in its own file, whose text is known.
  */
-void annotation_print_place(struct output *out, const struct annotation *annotation,
-			    const struct annotation_line *line, bool with_folders);
+void annotation_print_location(struct output *out, const struct annotation *annotation,
+			       const struct annotation_line *line, bool with_folders);

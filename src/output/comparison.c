@@ -8,7 +8,7 @@ enum {
 	JSON_DECIMALS = 6
 };
 
-static const char *const verdict_names[] = {
+static const char *const gate_result_names[] = {
 	[GATE_PASS] = "pass",
 	[GATE_INCONCLUSIVE] = "inconclusive",
 	[GATE_FAIL] = "fail",
@@ -65,7 +65,7 @@ static void print_judgement(struct output *out, const struct command_measure *me
 	if (judgement->result && measure->is_compared)
 		output_printf(
 			out, "     limit %+g%%: %s, as the change is between %+.2f%% and %+.2f%%\n",
-			judgement->limit_percent, verdict_names[judgement->result],
+			judgement->limit_percent, gate_result_names[judgement->result],
 			judgement->low_percent, judgement->high_percent);
 }
 
@@ -107,7 +107,7 @@ static void put_judgement(struct json *json, const struct judgement *judgement)
 		json_put_fixed(json, "low-percent", judgement->low_percent, JSON_DECIMALS);
 	if (isfinite(judgement->high_percent))
 		json_put_fixed(json, "high-percent", judgement->high_percent, JSON_DECIMALS);
-	json_put_string(json, "verdict", verdict_names[judgement->result]);
+	json_put_string(json, "verdict", gate_result_names[judgement->result]);
 }
 
 static void print_measure_json(struct output *out, const char *command,

@@ -28,22 +28,22 @@ static void describe_metric(const struct metric *metric, double value, struct me
 }
 
 static struct counts_row make_row(const struct bucket *bucket, const struct series *series,
-				  const struct bucket_sum *cell)
+				  const struct bucket_sum *sum)
 {
 	double scale = series->event->scale;
 	struct counts_row row = {
-		.place = &bucket->id,
-		.meter_count = cell->meter_count,
+		.bucket = &bucket->id,
+		.meter_count = sum->meter_count,
 		.cgroup = series->event->cgroup ?: "",
 		.series = series,
-		.cell = cell,
-		.value = cell->value * scale,
+		.sum = sum,
+		.value = sum->value * scale,
 		.decimals = scale == floor(scale) ? 0 : 2,
-		.percent_running = bucket_sum_percent_running(cell),
+		.percent_running = bucket_sum_percent_running(sum),
 		.metric.value = NAN,
 	};
 
-	if (!bucket_sum_is_counted(cell))
+	if (!bucket_sum_is_counted(sum))
 		row.absence =
 			series->state == EVENT_UNSUPPORTED ? "<not supported>" : "<not counted>";
 	return row;
@@ -64,17 +64,17 @@ static const struct derived *first_beside(const struct derived_set *set, size_t 
 	return low < set->all.count ? &set->all.items[low] : NULL;
 }
 
-static void print_cell(const struct counts_printing *p, const struct bucket *bucket, size_t series)
+static void print_sum(const struct counts_printing *p, const struct bucket *bucket, size_t series)
 {
 	const struct derived_set *set = p->view->metrics;
-	const struct bucket_sum *cell = sums_find(p->sums, bucket, series);
+	const struct bucket_sum *sum = sums_find(p->sums, bucket, series);
 
-	if (!cell)
+	if (!sum)
 		return;
-	struct counts_row row = make_row(bucket, &p->sums->series.items[series], cell);
+	struct counts_row row = make_row(bucket, &p->sums->series.items[series], sum);
 
-	if (p->view->style.hide_zero && !cell->value && !cell->is_void &&
-	    (cell->running_ns || !cell->enabled_ns))
+	if (p->view->style.hide_zero && !sum->value && !sum->is_void &&
+	    (sum->running_ns || !sum->enabled_ns))
 		return;
 	for (const struct derived *derived = first_beside(set, series);
 	     derived && derived < set->all.items + set->all.count && derived->beside == series;
@@ -91,7 +91,7 @@ static void print_cell(const struct counts_printing *p, const struct bucket *buc
 		p->printer->row(&p->page, &row);
 }
 
-static void print_cells(const struct counts_printing *p)
+static void print_sums(const struct counts_printing *p)
 {
 	const struct sums *sums = p->sums;
 
@@ -100,12 +100,12 @@ static void print_cells(const struct counts_printing *p)
 	if (scope_joins_cpus(p->page.scope)) {
 		vec_for_each(bucket, &sums->buckets)
 			for (size_t series = 0; series < sums->series.count; series++)
-				print_cell(p, *bucket, series);
+				print_sum(p, *bucket, series);
 		return;
 	}
 	for (size_t series = 0; series < sums->series.count; series++)
 		vec_for_each(bucket, &sums->buckets)
-			print_cell(p, *bucket, series);
+			print_sum(p, *bucket, series);
 }
 
 struct metric_slot {
@@ -198,27 +198,27 @@ static void print_metrics(const struct counts_printing *p, struct metric_columns
 			  const struct bucket *bucket, size_t position)
 {
 	const struct derived_set *set = p->view->metrics;
-	struct counts_row row = { .place = &bucket->id,
+	struct counts_row row = { .bucket = &bucket->id,
 				  .cgroup = cgroup_of(p, &set->all.items[position]) };
-	bool has_cell = false, has_value = false;
+	bool has_sum = false, has_value = false;
 
 	vec_for_each(column, &columns->all)
 		column->value = NAN;
 	do {
 		const struct derived *derived = &set->all.items[position];
-		const struct bucket_sum *cell = sums_find(p->sums, bucket, derived->beside);
+		const struct bucket_sum *sum = sums_find(p->sums, bucket, derived->beside);
 		struct metric_column *column =
 			&columns->all.items[columns->of_derived.items[position].column];
 
-		if (!cell)
+		if (!sum)
 			continue;
 		if (isnan(column->value))
 			column->value = derived_value(set, derived, p->sums, bucket);
-		row.meter_count = MAX(row.meter_count, cell->meter_count);
-		has_cell = true;
+		row.meter_count = MAX(row.meter_count, sum->meter_count);
+		has_sum = true;
 		has_value |= !isnan(column->value) && column->value;
 	} while ((position = columns->of_derived.items[position].next));
-	if (p->view->style.hide_zero ? has_value : has_cell)
+	if (p->view->style.hide_zero ? has_value : has_sum)
 		p->printer->metrics(&p->page, &row, columns->all.items, columns->all.count);
 }
 
@@ -273,7 +273,7 @@ static struct perch_error *print_page(const struct counts_printing *p, const str
 	if (style->metric_only)
 		error = print_metric_table(p);
 	else
-		print_cells(p);
+		print_sums(p);
 	if (is_text && run)
 		counts_text_times(&p->page, run, &p->sums->runs.elapsed);
 	uselocale(old_locale);

@@ -18,9 +18,9 @@ static struct fields start_line(const struct counts_page *page)
 static void print_prefix(struct fields *line, const struct counts_page *page,
 			 const struct counts_row *row)
 {
-	enum bucket_scope scope = row->place->scope;
+	enum bucket_scope scope = row->bucket->scope;
 	char buffer[BUCKET_LABEL_SIZE];
-	const char *label = bucket_id_label(row->place, buffer);
+	const char *label = bucket_id_label(row->bucket, buffer);
 
 	if (*page->time)
 		field_bare(line, "interval", "%s", page->time);
@@ -47,9 +47,9 @@ static void print_count(struct fields *line, const struct counts_page *page,
 	if (page->has_cgroups)
 		field_text(line, "cgroup", row->cgroup);
 	if (page->has_spread)
-		field_bare(line, "variance", "%.2f%s", 100 * row->cell->spread,
+		field_bare(line, "variance", "%.2f%s", 100 * row->sum->spread,
 			   line->separator ? "%" : "");
-	field_bare(line, "event-runtime", "%.0f", row->cell->running_ns);
+	field_bare(line, "event-runtime", "%.0f", row->sum->running_ns);
 	field_bare(line, "pcnt-running", "%.2f", row->percent_running);
 }
 

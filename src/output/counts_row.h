@@ -23,12 +23,12 @@ struct metric_text {
 };
 
 struct counts_row {
-	const struct bucket_id *place;
+	const struct bucket_id *bucket;
 	size_t meter_count;
 	const char *cgroup; /* "" for none */
 
 	const struct series *series; /* NULL on a line that is only a further metric */
-	const struct bucket_sum *cell;
+	const struct bucket_sum *sum;
 	const char *absence; /* "<not counted>", "<not supported>" or NULL */
 	double value, percent_running;
 	int decimals;

@@ -15,7 +15,7 @@ enum {
 	LONGEST_BAR = 20,
 };
 
-static const int place_widths[SCOPE_COUNT] = {
+static const int label_widths[SCOPE_COUNT] = {
 	[SCOPE_CPU] = 6,  [SCOPE_CORE] = 18,  [SCOPE_CACHE] = 22, [SCOPE_CLUSTER] = 20,
 	[SCOPE_DIE] = 12, [SCOPE_SOCKET] = 6, [SCOPE_NODE] = 6,
 };
@@ -28,16 +28,16 @@ static void print_padded(struct output *out, const char *name, int width)
 
 static void print_prefix(const struct counts_page *page, const struct counts_row *row)
 {
-	enum bucket_scope scope = row->place->scope;
+	enum bucket_scope scope = row->bucket->scope;
 	char label[BUCKET_LABEL_SIZE];
 
 	if (*page->time)
 		print_padded(page->out, page->time, TIME_WIDTH);
 	if (scope == SCOPE_THREAD) {
-		output_name(page->out, row->place->thread, THREAD_NAME_WIDTH);
-		output_printf(page->out, "-%-7d ", row->place->ids[0]);
+		output_name(page->out, row->bucket->thread, THREAD_NAME_WIDTH);
+		output_printf(page->out, "-%-7d ", row->bucket->ids[0]);
 	} else if (scope != SCOPE_GLOBAL) {
-		print_padded(page->out, bucket_id_label(row->place, label), -place_widths[scope]);
+		print_padded(page->out, bucket_id_label(row->bucket, label), -label_widths[scope]);
 	}
 	if (scope_joins_cpus(page->scope))
 		output_printf(page->out, "%4zu ", row->meter_count);
@@ -82,8 +82,8 @@ static void print_row(const struct counts_page *page, const struct counts_row *r
 		output_printf(out, " # %8.*f ", decimals_that_fit(metric->value), metric->value);
 		output_name(out, metric->unit, -metric_width);
 	}
-	if (row->series && page->has_spread && row->cell->spread && !row->absence)
-		output_printf(out, "  ( +-%6.2f%% )", 100 * row->cell->spread);
+	if (row->series && page->has_spread && row->sum->spread && !row->absence)
+		output_printf(out, "  ( +-%6.2f%% )", 100 * row->sum->spread);
 	if (row->series && row->percent_running < 100)
 		output_printf(out, "  (%.2f%%)", row->percent_running);
 	output_char(out, '\n');
@@ -104,7 +104,7 @@ static void print_heading(const struct counts_page *page, const struct metric_co
 	if (page->scope == SCOPE_THREAD)
 		output_printf(out, "%*s-%-7s ", THREAD_NAME_WIDTH, "comm", "pid");
 	else if (page->scope != SCOPE_GLOBAL)
-		print_padded(out, scope_name(page->scope), -place_widths[page->scope]);
+		print_padded(out, scope_name(page->scope), -label_widths[page->scope]);
 	if (scope_joins_cpus(page->scope))
 		output_text(out, "ctrs ");
 	if (!columns)

@@ -123,7 +123,7 @@ static void print_paragraph(struct output *out, const char *text, const char *pm
 }
 
 static const char *description_of(const char *summary, const char *description,
-				  const struct listing_style *style)
+				  const struct catalog_style *style)
 {
 	if (style->long_descriptions && is_given(description))
 		return description;
@@ -138,7 +138,7 @@ static void print_typed(struct output *out, const char *name, const char *type)
 }
 
 static void print_event(struct output *out, const struct catalog_entry *entry,
-			const struct listing_style *style)
+			const struct catalog_style *style)
 {
 	const char *description = description_of(entry->summary, entry->description, style);
 	char qualified[2 * NAME_MAX + sizeof("//")];
@@ -184,12 +184,12 @@ static void print_heading(struct output *out, const char *heading)
 	output_text(out, ":\n");
 }
 
-static void print_events(struct output *out, const struct event_listing *listing,
-			 const struct listing_style *style)
+static void print_events(struct output *out, const struct event_catalog *shown,
+			 const struct catalog_style *style)
 {
 	const struct catalog_entry *previous = NULL;
 
-	vec_for_each(entry, &listing->events) {
+	vec_for_each(entry, &shown->events) {
 		bool is_new_topic = !previous || !text_equals(topic_of(previous), topic_of(entry));
 
 		if (is_new_topic)
@@ -200,7 +200,7 @@ static void print_events(struct output *out, const struct event_listing *listing
 			print_event(out, entry, style);
 		previous = entry;
 	}
-	if (!listing->has_forms)
+	if (!shown->has_forms)
 		return;
 	print_heading(out, "by number");
 	for (size_t i = 0; i < COUNT_OF(forms); i++)
@@ -208,7 +208,7 @@ static void print_events(struct output *out, const struct event_listing *listing
 }
 
 static void print_metric(struct output *out, const struct vendor_metric *metric,
-			 const struct listing_style *style)
+			 const struct catalog_style *style)
 {
 	output_text(out, "  ");
 	output_name(out, metric->name, 0);
@@ -222,7 +222,7 @@ static void print_metric(struct output *out, const struct vendor_metric *metric,
 }
 
 static void print_group(struct output *out, const struct listed_metric *listed,
-			const struct listing_style *style)
+			const struct catalog_style *style)
 {
 	bool has_members = style->metrics == METRICS_IN_GROUPS;
 
@@ -237,34 +237,34 @@ static void print_group(struct output *out, const struct listed_metric *listed,
 	output_char(out, '\n');
 }
 
-static bool starts_group(const struct event_listing *listing, const struct listed_metric *listed)
+static bool starts_group(const struct event_catalog *shown, const struct listed_metric *listed)
 {
-	return listed == listing->metrics.items || !text_equals(listed[-1].group, listed->group);
+	return listed == shown->metrics.items || !text_equals(listed[-1].group, listed->group);
 }
 
-static bool starts_metric(const struct event_listing *listing, const struct listed_metric *listed)
+static bool starts_metric(const struct event_catalog *shown, const struct listed_metric *listed)
 {
-	return listed == listing->metrics.items ||
+	return listed == shown->metrics.items ||
 	       !text_equals(listed[-1].metric.name, listed->metric.name) ||
 	       !text_equals(listed[-1].metric.pmu, listed->metric.pmu);
 }
 
-static void print_metrics(struct output *out, const struct event_listing *listing,
-			  const struct listing_style *style)
+static void print_metrics(struct output *out, const struct event_catalog *shown,
+			  const struct catalog_style *style)
 {
-	if (!listing->metrics.count)
+	if (!shown->metrics.count)
 		return;
 	print_heading(out, style->metrics == METRICS_ALONE ? "Metrics" : "Metric Groups");
 	output_text(out, style->metrics == METRICS_IN_GROUPS ? "" : "\n");
-	vec_for_each(listed, &listing->metrics) {
-		bool starts = starts_group(listing, listed);
+	vec_for_each(listed, &shown->metrics) {
+		bool starts = starts_group(shown, listed);
 
 		if (style->metrics == METRICS_IN_GROUPS
 			    ? starts
 			    : style->metrics == GROUPS_ALONE && starts && *listed->group)
 			print_group(out, listed, style);
 		if (style->metrics == METRICS_IN_GROUPS ||
-		    (style->metrics == METRICS_ALONE && starts_metric(listing, listed)))
+		    (style->metrics == METRICS_ALONE && starts_metric(shown, listed)))
 			print_metric(out, &listed->metric, style);
 	}
 }
@@ -275,16 +275,16 @@ static void print_word(struct output *out, const char *word)
 	output_char(out, ' ');
 }
 
-static void print_names(struct output *out, const struct event_listing *listing,
-			const struct listing_style *style)
+static void print_names(struct output *out, const struct event_catalog *shown,
+			const struct catalog_style *style)
 {
-	vec_for_each(entry, &listing->events)
-		if (entry == listing->events.items || !text_equals(entry[-1].name, entry->name))
+	vec_for_each(entry, &shown->events)
+		if (entry == shown->events.items || !text_equals(entry[-1].name, entry->name))
 			print_word(out, entry->name);
-	vec_for_each(listed, &listing->metrics) {
-		if (style->metrics == METRICS_ALONE && starts_metric(listing, listed))
+	vec_for_each(listed, &shown->metrics) {
+		if (style->metrics == METRICS_ALONE && starts_metric(shown, listed))
 			print_word(out, listed->metric.name);
-		if (style->metrics != METRICS_ALONE && starts_group(listing, listed) &&
+		if (style->metrics != METRICS_ALONE && starts_group(shown, listed) &&
 		    *listed->group)
 			print_word(out, listed->group);
 	}
@@ -334,19 +334,19 @@ static void put_metric(struct json *json, const struct listed_metric *listed)
 	put_member(json, "Unit", metric->pmu);
 }
 
-static void print_json(struct output *out, const struct event_listing *listing)
+static void print_json(struct output *out, const struct event_catalog *shown)
 {
 	struct json json = { .out = out };
-	size_t event_count = listing->events.count;
+	size_t event_count = shown->events.count;
 
 	json_begin_array(&json, NULL);
-	for (size_t i = 0; i < event_count + listing->metrics.count; i++) {
+	for (size_t i = 0; i < event_count + shown->metrics.count; i++) {
 		json_break_line(&json, "");
 		json_begin_object(&json, NULL);
 		if (i < event_count)
-			put_event(&json, &listing->events.items[i]);
+			put_event(&json, &shown->events.items[i]);
 		else
-			put_metric(&json, &listing->metrics.items[i - event_count]);
+			put_metric(&json, &shown->metrics.items[i - event_count]);
 		json_break_line(&json, "");
 		json_end_object(&json);
 	}
@@ -355,23 +355,23 @@ static void print_json(struct output *out, const struct event_listing *listing)
 	output_char(out, '\n');
 }
 
-void listing_print(struct output *out, struct event_listing *listing,
-		   const struct listing_style *style)
+void event_catalog_print(struct output *out, struct event_catalog *shown,
+			 const struct catalog_style *style)
 {
-	vec_sort(&listing->events, compare_events);
-	vec_sort(&listing->metrics,
+	vec_sort(&shown->events, compare_events);
+	vec_sort(&shown->metrics,
 		 style->metrics == METRICS_ALONE ? compare_metric_names : compare_metric_groups);
-	if (style->form == LISTING_JSON) {
-		print_json(out, listing);
-	} else if (style->form == LISTING_NAMES) {
-		print_names(out, listing, style);
+	if (style->form == CATALOG_AS_JSON) {
+		print_json(out, shown);
+	} else if (style->form == CATALOG_AS_NAMES) {
+		print_names(out, shown, style);
 	} else {
-		print_events(out, listing, style);
-		print_metrics(out, listing, style);
+		print_events(out, shown, style);
+		print_metrics(out, shown, style);
 	}
 }
 
-void listing_print_encodings(struct output *out, const struct event_list *list)
+void event_catalog_print_encodings(struct output *out, const struct event_list *list)
 {
 	vec_for_each(event, &list->events) {
 		const struct attr *attr = &event->attr;

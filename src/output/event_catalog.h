@@ -11,16 +11,16 @@ struct listed_metric {
 	struct vendor_metric metric;
 };
 
-struct event_listing {
+struct event_catalog {
 	catalog events;
 	VEC(struct listed_metric) metrics; /* once for each of its groups */
 	bool has_forms;			   /* also show how to write events that have no name */
 };
 
-enum listing_form {
-	LISTING_TEXT,
-	LISTING_JSON,
-	LISTING_NAMES
+enum catalog_form {
+	CATALOG_AS_TEXT,
+	CATALOG_AS_JSON,
+	CATALOG_AS_NAMES
 };
 
 enum metric_layout {
@@ -29,14 +29,14 @@ enum metric_layout {
 	GROUPS_ALONE
 };
 
-struct listing_style {
-	enum listing_form form;
+struct catalog_style {
+	enum catalog_form form;
 	enum metric_layout metrics;
 	bool summaries, long_descriptions, details;
 };
 
-/* Sorts @listing as it goes. */
-void listing_print(struct output *out, struct event_listing *listing,
-		   const struct listing_style *style);
+/* Sorts @shown as it goes. */
+void event_catalog_print(struct output *out, struct event_catalog *shown,
+			 const struct catalog_style *style);
 /* One line of tab-separated fields for each event. */
-void listing_print_encodings(struct output *out, const struct event_list *list);
+void event_catalog_print_encodings(struct output *out, const struct event_list *list);

@@ -26,21 +26,21 @@ static void print_siblings(struct header_section *section, const char *label, st
 void header_print_cpu_topology(struct header_section *section)
 {
 	struct cpu_topology topology;
-	struct cursor *places = &topology.core_socket_ids;
+	struct cursor *ids = &topology.core_socket_ids;
 
 	if (!features_cpu_topology(&section->recording->features, &topology))
 		cursor_fail(&section->c);
 	print_siblings(section, "sockets", topology.sockets);
 	print_siblings(section, "dies", topology.dies);
 	print_siblings(section, "threads", topology.cores);
-	if (!cursor_left(places))
+	if (!cursor_left(ids))
 		header_line(section, "Core ID and Socket ID information is not available");
-	for (uint32_t cpu = 0; cursor_left(places); cpu++) {
-		header_line(section, "CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(places));
+	for (uint32_t cpu = 0; cursor_left(ids); cpu++) {
+		header_line(section, "CPU %u: Core ID %d, ", cpu, (int32_t)cursor_u32(ids));
 		if (cursor_left(&topology.die_ids))
 			header_append(section, "Die ID %d, ",
 				      (int32_t)cursor_u32(&topology.die_ids));
-		header_append(section, "Socket ID %d", (int32_t)cursor_u32(places));
+		header_append(section, "Socket ID %d", (int32_t)cursor_u32(ids));
 	}
 }
 

@@ -18,7 +18,7 @@ bool browser_can_show(const struct report_options *options, const struct report_
 static void browser_release(struct browser *browser)
 {
 	outline_release(&browser->outline);
-	output_release(&browser->cell);
+	output_release(&browser->scratch);
 }
 
 struct perch_error *browser_run(struct screen *screen, const struct browser_options *options)
@@ -34,7 +34,7 @@ struct perch_error *browser_run(struct screen *screen, const struct browser_opti
 			     .least_samples = options->limits.least_samples,
 			     .is_relative = options->report->options.is_relative,
 			     .sort_event = options->report->options.sort_event },
-		.cell = output_to(OUTPUT_TO_MEMORY),
+		.scratch = output_to(OUTPUT_TO_MEMORY),
 	};
 
 	journal_hold(options->journal);
@@ -48,7 +48,7 @@ struct perch_error *browser_run(struct screen *screen, const struct browser_opti
 		return code_screen_run(&browser, options->only_dso, options->only_symbol);
 	while (!browser.is_done) {
 		table_screen_draw(&browser);
-		TRY(output_flush(&browser.cell));
+		TRY(output_flush(&browser.scratch));
 		int key = browser_key(&browser);
 
 		if (!scroll_move(&browser.scroll, browser.outline.lines.count, key))

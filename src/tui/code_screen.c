@@ -123,13 +123,13 @@ ACTION(follow)
 	} else if (is_instruction && line->target && session->depth == DEEPEST_CALL) {
 		browser_say(session->browser, "The limit is %d calls; q goes back", DEEPEST_CALL);
 	} else if (is_instruction && line->target) {
-		size_t place = line - view->annotation.lines.items;
+		size_t call = line - view->annotation.lines.items;
 
 		session->depth++;
 		TRY(show_function(session, view->annotation.dso, line->target));
 		session->depth--;
 		TRY(list_lines(view));
-		jump_to(view, view->annotation.lines.items + place);
+		jump_to(view, view->annotation.lines.items + call);
 	} else if (is_instruction && line->flow == FLOW_RETURN) {
 		view->is_done = true;
 	} else {
@@ -156,7 +156,7 @@ ACTION(change_display)
 
 	session->shows_addresses ^= key == 'o';
 	session->hides_jumps ^= key == 'j';
-	session->shows_places ^= key == 'k' || key == 'l';
+	session->shows_locations ^= key == 'k' || key == 'l';
 	if (key == 'p')
 		session->figure = session->figure ? CODE_SHARE_OF_FUNCTION : CODE_SHARE_OF_ALL;
 	if (key == 't')

@@ -10,7 +10,7 @@ enum {
 	FIGURE_WIDTH = 8,
 	PERIOD_WIDTH = 13,
 	GUTTER_WIDTH = 3,
-	PLACE_WIDTH = 24,
+	LOCATION_WIDTH = 24,
 	MOST_CAVEATS = 3
 };
 
@@ -78,12 +78,12 @@ static uint64_t number_of(const struct code_view *view, const struct annotation_
 	return view->session->shows_addresses ? line->address : line->offset;
 }
 
-static void draw_place(struct pen *pen, enum look look, const struct annotation_line *line)
+static void draw_location(struct pen *pen, enum look look, const struct annotation_line *line)
 {
-	const struct source_location *place = line->places.items;
+	const struct source_location *location = line->places.items;
 
-	if (line->places.count && place->file)
-		pen_printf(pen, look, "%s:%" PRIu32, basename(place->file), place->line);
+	if (line->places.count && location->file)
+		pen_printf(pen, look, "%s:%" PRIu32, basename(location->file), location->line);
 }
 
 static void draw_instruction(const struct code_view *view, struct pen *pen,
@@ -97,16 +97,16 @@ static void draw_instruction(const struct code_view *view, struct pen *pen,
 		   number_of(view, line), line->is_target ? ':' : ' ');
 	pen_printf(pen, LOOK_ACCENT, "%s ", mark_of(&view->annotation, line));
 	pen_text(pen, is_hot ? LOOK_STRONG : LOOK_PLAIN, line->text);
-	if (view->session->shows_places) {
-		pen_blanks(pen, LOOK_PLAIN, MAX(pen->right - PLACE_WIDTH - pen->x, 2));
-		draw_place(pen, LOOK_FAINT, line);
+	if (view->session->shows_locations) {
+		pen_blanks(pen, LOOK_PLAIN, MAX(pen->right - LOCATION_WIDTH - pen->x, 2));
+		draw_location(pen, LOOK_FAINT, line);
 	}
 }
 
 static void draw_source(const struct code_view *view, struct pen *pen,
 			const struct annotation_line *line)
 {
-	struct output *place = &view->session->browser->cell;
+	struct output *location = &view->session->browser->scratch;
 
 	if (!line->places.count) {
 		pen_text(pen, LOOK_FAINT, " (no line)");
@@ -116,11 +116,11 @@ static void draw_source(const struct code_view *view, struct pen *pen,
 		pen_printf(pen, LOOK_FAINT, " %" PRIu32 "  ", line->places.items->line);
 		pen_text(pen, LOOK_ACCENT, line->text + strspn(line->text, " "));
 	}
-	place->size = 0;
-	annotation_print_place(place, &view->annotation, line, false);
-	output_char(place, '\0');
-	if (!place->os_code && *place->data)
-		pen_printf(pen, LOOK_FAINT, "%s%s", *line->text ? "  // " : " ", place->data);
+	location->size = 0;
+	annotation_print_location(location, &view->annotation, line, false);
+	output_char(location, '\0');
+	if (!location->os_code && *location->data)
+		pen_printf(pen, LOOK_FAINT, "%s%s", *line->text ? "  // " : " ", location->data);
 }
 
 static void draw_title(const struct code_view *view, struct pen pen)

@@ -16,7 +16,7 @@ struct code_session {
 	struct annotator *annotator;
 	struct hits hits;
 	enum code_figure figure;
-	bool hides_source, shows_addresses, hides_jumps, shows_places;
+	bool hides_source, shows_addresses, hides_jumps, shows_locations;
 	char search[SEARCH_SIZE];
 	unsigned refreshes, depth;
 };

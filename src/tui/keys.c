@@ -22,14 +22,14 @@ struct perch_error *bindings_run(struct browser *browser, const struct binding *
 				 void *context, int key)
 {
 	const struct binding *binding = find_binding(browser, bindings, key);
-	const size_t many_cells = 200000;
+	const size_t many_entries = 200000;
 
 	if (!binding && key != PRESS_NOTHING && key != PRESS_QUIT)
 		browser_say(browser, "That key does nothing here; ? lists the keys");
 	if (!binding)
 		return NULL;
 	if (binding->flags & IS_SLOW &&
-	    browser->outline.report->histogram.entries.count > many_cells)
+	    browser->outline.report->histogram.entries.count > many_entries)
 		show_busy(browser);
 	return binding->run(context, key);
 }

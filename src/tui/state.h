@@ -15,7 +15,7 @@ struct browser {
 	bool hides_headings, is_done;
 	bool has_settled_on_event; /* a live one chooses again until samples come, or Tab */
 	char message[512];	   /* in place of the hints, until the next key */
-	struct output cell;	   /* room for one figure */
+	struct output scratch;	   /* room for one figure */
 };
 
 /* screen_wait(), while a live report gathers samples. Call browser_tick() after acting on it. */

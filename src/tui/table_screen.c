@@ -80,7 +80,7 @@ static void fit_names(struct grid *grid, int screen_width)
 static const char *cell_text(const struct grid *grid, const struct report_column *column,
 			     const struct report_line *row)
 {
-	struct output *cell = &grid->browser->cell;
+	struct output *cell = &grid->browser->scratch;
 	struct report_layout alone = *grid->layout;
 	struct report_column copy = *column;
 

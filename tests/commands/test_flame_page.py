@@ -310,7 +310,7 @@ def test_the_mouse_reaches_fields_menus_and_text(show, faults):
     page.choose("#event", Keys.HOME)
     page.click("#threads-label")
     assert page.shows("#thread-list")
-    page.click("#verdict-label")
+    page.click("#health-label")
     assert page.shows("#health") and not page.shows("#thread-list")
     page.click("#title", times=2)
     assert page.ask("return String(getSelection())") == "fault_paths" and not page.shows("#health")
@@ -482,7 +482,7 @@ def test_only_a_notable_warning_has_a_banner_and_it_can_be_closed(show, shaped, 
     if has_banner:
         page.click("#alert .close")
         page.press("i")
-        assert not page.shows("#alert") and page.text("#verdict-label") == "1 warning"
+        assert not page.shows("#alert") and page.text("#health-label") == "1 warning"
 
 
 def test_a_double_click_does_what_a_click_does(show, shaped):

@@ -55,7 +55,7 @@ struct selection {
 	unsigned kinds;
 	bool has_metrics;
 	name_list patterns;
-	struct event_listing listing;
+	struct event_catalog listing;
 	size_t uncountable;
 };
 
@@ -221,18 +221,18 @@ static struct perch_error *select_metrics(struct selection *s)
 }
 
 static struct perch_error *write_listing(struct invocation *invocation, struct output_file *file,
-					 struct selection *s, const struct listing_style *style)
+					 struct selection *s, const struct catalog_style *style)
 {
 	struct output *out = file->path ? &file->out : &invocation->out;
 
 	if (file->path)
 		TRY(output_file_open(file, 0666));
-	else if (!s->args->encode && style->form == LISTING_TEXT)
+	else if (!s->args->encode && style->form == CATALOG_AS_TEXT)
 		TRY(command_page(invocation));
 	if (s->args->encode)
-		listing_print_encodings(out, &s->list);
+		event_catalog_print_encodings(out, &s->list);
 	else
-		listing_print(out, &s->listing, style);
+		event_catalog_print(out, &s->listing, style);
 	return file->path ? output_file_publish(file) : output_flush(out);
 }
 
@@ -266,10 +266,10 @@ static struct perch_error *run_list(struct invocation *invocation)
 	TRY(command_parse(invocation, &args));
 	if (args.output)
 		TRY(output_file_claim(&file, args.output, &(struct output_inputs){}));
-	struct listing_style style = {
-		.form = args.json	  ? LISTING_JSON
-			: args.names_only ? LISTING_NAMES
-					  : LISTING_TEXT,
+	struct catalog_style style = {
+		.form = args.json	  ? CATALOG_AS_JSON
+			: args.names_only ? CATALOG_AS_NAMES
+					  : CATALOG_AS_TEXT,
 		.summaries = args.summaries,
 		.long_descriptions = args.long_descriptions,
 		.details = args.details,

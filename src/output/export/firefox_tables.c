@@ -137,13 +137,13 @@ static enum firefox_category category_of(const struct frame *frame)
 static struct perch_error *add_frame(struct tables *tables, site_id id)
 {
 	const struct site *site = &tables->profile->samples->sites.all.items[id];
-	const struct source_location *place = export_place(site);
+	const struct source_location *location = export_place(site);
 	const struct frame *frame = site->frame;
 	struct frame_row added = {
 		.site = id,
 		.address = has_address(frame) ? frame->offset - frame->is_return : NONE,
 		.category = category_of(frame),
-		.line = place && place->line ? place->line : NONE,
+		.line = location && location->line ? location->line : NONE,
 	};
 
 	while (site[added.inline_depth].is_inlined)

@@ -223,11 +223,11 @@ static struct perch_error *put_location(struct encoder *encoder, site_id innermo
 	protobuf_number(&encoder->message, LOCATION_ID, encoder->location_count);
 	TRY(put_address(encoder, sites[innermost].frame));
 	for (site_id id = innermost; id == innermost || sites[id - 1].is_inlined; id++) {
-		const struct source_location *place = export_place(&sites[id]);
+		const struct source_location *location = export_place(&sites[id]);
 
 		protobuf_number(&encoder->part, LINE_FUNCTION,
 				encoder->functions.of_site.items[id] + 1ULL);
-		protobuf_number(&encoder->part, LINE_NUMBER, place ? place->line : 0);
+		protobuf_number(&encoder->part, LINE_NUMBER, location ? location->line : 0);
 		protobuf_enclose(&encoder->message, LOCATION_LINE, &encoder->part);
 	}
 	protobuf_enclose(encoder->out, PROFILE_LOCATION, &encoder->message);

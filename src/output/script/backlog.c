@@ -7,8 +7,8 @@ enum {
 
 struct kept_stack {
 	struct frame_texts *texts;
-	uint32_t place;	    /* in the text */
-	uint32_t codes_end; /* they start where those of the one before end */
+	uint32_t text_offset; /* in the text */
+	uint32_t codes_end;   /* they start where those of the one before end */
 };
 
 struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin)
@@ -54,7 +54,7 @@ struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_tex
 {
 	TRY(frame_texts_encode(texts, &backlog->codes, sample));
 	return vec_push(&backlog->stacks, (struct kept_stack){ .texts = texts,
-							       .place = backlog->text.size,
+							       .text_offset = backlog->text.size,
 							       .codes_end = backlog->codes.count });
 }
 
@@ -70,7 +70,8 @@ struct perch_error *backlog_print(struct backlog *backlog)
 	TRY(vec_reserve(&backlog->codes, 1));
 	TRY(output_flush(&backlog->text));
 	vec_for_each(stack, &backlog->stacks) {
-		output_bytes(out, backlog->text.data + last.place, stack->place - last.place);
+		output_bytes(out, backlog->text.data + last.text_offset,
+			     stack->text_offset - last.text_offset);
 		TRY(frame_texts_print_codes(stack->texts, out,
 					    backlog->codes.items + last.codes_end,
 					    stack->codes_end - last.codes_end));
@@ -78,7 +79,8 @@ struct perch_error *backlog_print(struct backlog *backlog)
 			return output_flush(out);
 		last = *stack;
 	}
-	output_bytes(out, backlog->text.data + last.place, backlog->text.size - last.place);
+	output_bytes(out, backlog->text.data + last.text_offset,
+		     backlog->text.size - last.text_offset);
 	backlog_release(backlog);
 	return NULL;
 }

@@ -25,7 +25,7 @@ static const struct unsupported refusals[] = {
 };
 
 #define HEADING (SHOW(COMM) | SHOW(TID) | SHOW(CPU) | SHOW(TIME) | SHOW(EVENT))
-#define PLACE (SHOW(IP) | SHOW(SYM) | SHOW(SYMOFF) | SHOW(DSO))
+#define CODE_LOCATION (SHOW(IP) | SHOW(SYM) | SHOW(SYMOFF) | SHOW(DSO))
 #define MEMORY_ACCESS \
 	(SHOW(ADDR) | SHOW(DATA_SRC) | SHOW(WEIGHT) | SHOW(INS_LAT) | SHOW(RETIRE_LAT) | \
 	 SHOW(PHYS_ADDR) | SHOW(DATA_PAGE_SIZE) | SHOW(CODE_PAGE_SIZE))
@@ -128,12 +128,12 @@ static field_set chosen_fields(const struct field_choices *choices, enum event_k
 			       bool has_stack)
 {
 	const struct field_choice *choice = &choices->of_kind[kind];
-	field_set set = HEADING | SHOW(PERIOD) | SHOW(BPF_OUTPUT) | PLACE;
+	field_set set = HEADING | SHOW(PERIOD) | SHOW(BPF_OUTPUT) | CODE_LOCATION;
 
 	if (choice->drops_defaults)
 		set = 0;
 	else if (kind == KIND_TRACEPOINT)
-		set = HEADING | SHOW(TRACE) | (has_stack ? PLACE : 0);
+		set = HEADING | SHOW(TRACE) | (has_stack ? CODE_LOCATION : 0);
 	else if (kind == KIND_RAW)
 		set |= MEMORY_ACCESS;
 	set = (set | choice->added) & ~choice->removed;

@@ -61,15 +61,15 @@ void frame_print_dso(struct output *out, const struct frame *frame, field_set fi
 }
 
 static void print_source_line(struct output *out, const struct frame *frame, uint64_t address,
-			      const struct source_location *place, bool in_full)
+			      const struct source_location *location, bool in_full)
 {
 	if (!frame->dso)
 		return;
 	output_text(out, "\n  ");
-	if (place && place->file) {
-		output_name(out, in_full ? place->file : basename(place->file), 0);
+	if (location && location->file) {
+		output_name(out, in_full ? location->file : basename(location->file), 0);
 		output_char(out, ':');
-		output_decimal(out, place->line, 0, ' ');
+		output_decimal(out, location->line, 0, ' ');
 		return;
 	}
 	output_name(out, frame->dso->short_name, 0);
@@ -87,9 +87,9 @@ static bool shows_inlines(const struct frame_texts *texts)
 static bool print_level(const struct frame_texts *texts, struct output *out,
 			const struct frame *frame, uint64_t address, size_t level, bool is_inlined)
 {
-	const struct source_location *place =
+	const struct source_location *location =
 		frame->source.count ? &frame->source.items[level] : NULL;
-	const char *name = is_inlined	   ? place->function
+	const char *name = is_inlined	   ? location->function
 			   : frame->symbol ? frame->symbol->name
 					   : NULL;
 
@@ -102,7 +102,7 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 	if (!is_inlined)
 		frame_print_dso(out, frame, texts->fields, texts->options);
 	if (texts->fields & SHOW(SRCLINE))
-		print_source_line(out, frame, address, place, texts->options->full_source_paths);
+		print_source_line(out, frame, address, location, texts->options->full_source_paths);
 	output_text(out, is_inlined ? " (inlined)\n" : texts->as_stack ? "\n" : "");
 	return name && name_list_has_function(&texts->options->last_symbols, name);
 }

@@ -58,7 +58,7 @@ class Page {
 		this.timeline = new Timeline(this);
 		this.table = new FunctionTable(this);
 		this.threadMenu = new ThreadMenu(this);
-		this.verdict = new Verdict(this);
+		this.health = new Health(this);
 		this.controls = new Controls(this);
 		this.keys = new Keys(this);
 		this.update(["search", "zoom"], "");
@@ -115,7 +115,7 @@ class Page {
 		if (changed(...SCALING, "search", "showsTable", "sortedBy", "isReversed", "isDark"))
 			this.table.draw();
 		this.table.markFocus();
-		for (const part of [this.controls, this.verdict, this.search, this.threadMenu, this.timeline])
+		for (const part of [this.controls, this.health, this.search, this.threadMenu, this.timeline])
 			part.draw();
 		if (changed(...ARRANGING, "zoom"))
 			this.graph.layOut();

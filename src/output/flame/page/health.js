@@ -1,11 +1,11 @@
 // What is wrong with the profile: all of it in a menu, and what matters most in banners.
 "use strict";
-/* exported Verdict */
+/* exported Health */
 
 /** In percent. What touches less of the profile gets no banner. */
 const NOTABLE_SHARE = 1;
 
-class Verdict {
+class Health {
 	/** @param {Page} page */
 	constructor(page) {
 		const {warnings, health, mergedShare} = page.profile.about, count = warnings.length;
@@ -18,8 +18,8 @@ class Verdict {
 		}) || "";
 		/** @type {Set<string>} The ids of the banners that were closed. */
 		this.closed = new Set();
-		byId("verdict").classList.toggle("troubled", count > 0);
-		byId("verdict-label").textContent = count ? counted(count, "warning") : "No warnings";
+		byId("health-menu").classList.toggle("troubled", count > 0);
+		byId("health-label").textContent = count ? counted(count, "warning") : "No warnings";
 		byId("warnings").append(...warnings.map(warning => make("li", "", warning)));
 		byId("health").textContent = health;
 		for (const banner of document.querySelectorAll(".banner")) {
