@@ -5,15 +5,18 @@
 #include "analysis/report.h"
 
 struct annotation_style {
-	bool shows_samples, shows_period; /* in place of shares */
-	bool is_global, counts_samples;	  /* a share is of all functions; is not of periods */
-	bool with_summary, with_bytes, with_folders;
-	bool folds;	  /* leaves out the instructions... */
-	uint64_t context; /* ...that are further than this from any that has samples */
+	bool shows_samples, shows_period; /* each line's count, in place of its percentage */
+	bool is_global;			  /* percentages are of all functions, not of this one */
+	bool counts_samples;		  /* percentages are of samples, not of periods */
+	bool with_summary;		  /* -l: first list the hottest source lines */
+	bool with_bytes;		  /* --asm-raw */
+	bool with_folders;		  /* -P: files by their whole paths */
+	bool folds;	  /* --context: leave out the instructions that are far from any sample */
+	uint64_t context; /* how far, in instructions */
 	bool in_colour;
 };
 
-/* @hits are those of @table's events. */
+/* @hits are the samples of @table's events, by instruction. */
 MUST_USE struct perch_error *annotation_print(struct output *out,
 					      const struct annotation *annotation,
 					      const struct hits *hits,
@@ -21,8 +24,8 @@ MUST_USE struct perch_error *annotation_print(struct output *out,
 					      const struct annotation_style *style);
 
 /*
- * What a source line's number does not tell: "vec.h:12, in grow, inlined at main.c:40". Nothing for
- * a line of the function itself, in its own file, whose text is known.
+ * Where a source line is: "vec.h:12, in grow, inlined at main.c:40". Prints nothing if its number
+ * says enough: for a line of the function itself, in its own file, whose text is known.
  */
 void annotation_print_location(struct output *out, const struct annotation *annotation,
 			       const struct annotation_line *line, bool with_folders);

@@ -70,7 +70,7 @@ static void start_branch(struct graph_printer *printer, bool is_last, uint64_t p
 	output_text(printer->out, "--");
 }
 
-/* In a fractal, shares are of @whole, and a last branch stands for what is left of it. */
+/* With -g fractal, shares are of @whole, and a last branch stands for what is left of it. */
 struct graph_fork {
 	uint32_t node, printed;
 	uint64_t whole, period_left, samples_left;

@@ -1,4 +1,4 @@
-/* Turns sums into lines, in perf's order, for the printer of each format. */
+/* output/counts.c: turns sums into lines, in perf's order, for the printer of each format. */
 #include <math.h>
 #include <stdio.h>
 

@@ -1,17 +1,16 @@
-/* output/counts_row.h: one line of counts, between output/counts.c and the printer of each format.
- */
+/* output/counts_row.h: one line of stat's output, as counts.c hands it to each format. */
 #pragma once
 
 #include "metric/expression.h"
 #include "output/counts.h"
 
-/* What is the same for all the lines of one printing. */
+/* What all the lines of one interval, or of the total, have in common. */
 struct counts_page {
 	struct output *out;
 	const struct counts_style *style;
 	enum bucket_scope scope;
-	char time[32];	 /* of an interval; else "" */
-	bool is_summary; /* of intervals */
+	char time[32];	 /* the end of the interval, in seconds; else "" */
+	bool is_summary; /* the total, after intervals were printed */
 	bool has_spread, has_cgroups;
 	int unit_width;
 };
@@ -23,9 +22,9 @@ struct metric_text {
 };
 
 struct counts_row {
-	const struct bucket_id *bucket;
-	size_t meter_count;
-	const char *cgroup; /* "" for none */
+	const struct bucket_id *bucket; /* the CPU, core, socket or thread that was counted */
+	size_t meter_count;		/* the counters that were added up */
+	const char *cgroup;		/* "" for none */
 
 	const struct series *series; /* NULL on a line that is only a further metric */
 	const struct bucket_sum *sum;
@@ -41,11 +40,13 @@ struct metric_column {
 	double value;
 };
 
+/* One format. */
 struct counts_printer {
 	void (*row)(const struct counts_page *page, const struct counts_row *row);
 	/* @columns is NULL unless only metrics are shown. */
 	void (*heading)(const struct counts_page *page, const struct metric_column *columns,
 			size_t count);
+	/* A line of --metric-only. */
 	void (*metrics)(const struct counts_page *page, const struct counts_row *row,
 			const struct metric_column *columns, size_t count);
 };

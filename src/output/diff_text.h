@@ -5,13 +5,15 @@
 
 struct diff_style {
 	struct diff_rule rule;
-	const char *separator; /* or NULL */
-	bool with_periods, with_formula;
-	bool with_changes; /* the columns and comments that perf lacks */
-	bool lists_files, is_bare, in_colour;
+	const char *separator;		 /* -t; or NULL */
+	bool with_periods, with_formula; /* -p, -F */
+	bool with_changes;		 /* the columns and comments that perf lacks */
+	bool lists_files;		 /* the title names each recording */
+	bool is_bare;			 /* no title and no headings */
+	bool in_colour;
 };
 
-/* @table has been arranged. */
+/* Prints one event's rows in the order that @table has them. @sides are the recordings. */
 MUST_USE struct perch_error *diff_print(struct output *out, const struct diff_table *table,
 					const struct diff_side *sides,
 					const struct diff_style *style);

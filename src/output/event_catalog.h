@@ -1,4 +1,4 @@
-/* output/event_catalog.h: lists of events and metrics, as text and as JSON. */
+/* output/event_catalog.h: the events and metrics that `perch list` chose, as text and as JSON. */
 #pragma once
 
 #include "base/output.h"
@@ -13,14 +13,14 @@ struct listed_metric {
 
 struct event_catalog {
 	catalog events;
-	VEC(struct listed_metric) metrics; /* once for each of its groups */
+	VEC(struct listed_metric) metrics; /* a metric is here once for each of its groups */
 	bool has_forms;			   /* also show how to write events that have no name */
 };
 
 enum catalog_form {
 	CATALOG_AS_TEXT,
 	CATALOG_AS_JSON,
-	CATALOG_AS_NAMES
+	CATALOG_AS_NAMES /* --raw-dump */
 };
 
 enum metric_layout {
@@ -38,5 +38,5 @@ struct catalog_style {
 /* Sorts @shown as it goes. */
 void event_catalog_print(struct output *out, struct event_catalog *shown,
 			 const struct catalog_style *style);
-/* One line of tab-separated fields for each event. */
+/* --encode: for each event its text, PMU, type, config, config1 and config2, between tabs. */
 void event_catalog_print_encodings(struct output *out, const struct event_list *list);

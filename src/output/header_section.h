@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "data/recording.h"
 
-/* One section being printed. Its text is thrown away if the cursor overruns. */
+/* One feature section of perf.data. If reading it overruns @c, @text is thrown away. */
 struct header_section {
 	const struct recording *recording;
 	const char *label;
@@ -21,7 +21,7 @@ PRINTF(2, 3) void header_append(struct header_section *section, const char *form
 	for (uint32_t i = 0, i##_count = cursor_u32(&(section)->c); \
 	     i < i##_count && !(section)->c.overrun; i++)
 
-/* The machine's sections, in header_machine.c. */
+/* The sections that describe the hardware, in header_machine.c. */
 void header_print_cpu_counts(struct header_section *section);
 void header_print_memory(struct header_section *section);
 void header_print_cpu_topology(struct header_section *section);

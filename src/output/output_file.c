@@ -5,7 +5,7 @@
 
 #include "base/path.h"
 
-/* Only the reader of standard output may leave early without a word. */
+/* A closed pipe ends perch silently only if it is standard output. */
 static struct perch_error *refuse(const char *path, int os_code)
 {
 	if (os_code == ENOMEM)
@@ -54,7 +54,7 @@ struct perch_error *output_file_claim(struct output_file *file, const char *path
 
 	*file = trial;
 	TRY(output_claim_take(path, OUTPUT_REPLACES, inputs, &file->claim));
-	/* A pipe's reader would take the trial for the end. */
+	/* A FIFO is not opened on trial: its reader would see the close as the end. */
 	if (path_status(path, STDOUT_FILENO, &status) && S_ISFIFO(status.st_mode))
 		return NULL;
 	return output_file_open(&trial, 0600);

@@ -1,4 +1,4 @@
-/* output/output_file.h: a result for -o, which appears whole or not at all. */
+/* output/output_file.h: the file that -o names. It appears whole or not at all. */
 #pragma once
 
 #include "base/draft.h"
@@ -14,15 +14,17 @@ struct output_file {
 };
 
 /*
- * Before any work: fails if @path may not or cannot be written. "-" is standard output. @path must
- * outlive @file. Release it even after a failure.
+ * Call it before any work: fails if @path may not or cannot be written. "-" is standard output.
+ * @path must outlive @file. Release it even after a failure.
  */
 MUST_USE struct perch_error *output_file_claim(struct output_file *file, const char *path,
 					       const struct output_inputs *inputs);
-/* Then, to write to file->out. A new file gets @mode, less the umask; an older one keeps its own.
+/*
+ * Call it after the claim, and then write to file->out. A new file gets @mode, less the umask; an
+ * older one keeps its own.
  */
 MUST_USE struct perch_error *output_file_open(struct output_file *file, mode_t mode);
 /* Flushes it and gives it its name, in place of any older file. */
 MUST_USE struct perch_error *output_file_publish(struct output_file *file);
-/* A file that was not published is gone. */
+/* Discards what was written, unless it was published. */
 void output_file_release(struct output_file *file);

@@ -1,4 +1,4 @@
-/* output/percent.h: shares, as the tables and trees show them. */
+/* output/percent.h: percentages, with perf's colours: red from 5%, and green above 0.5%. */
 #pragma once
 
 #include "base/output.h"
@@ -21,5 +21,5 @@ static inline enum heat percent_heat(double percent)
 
 /* As "%*.2f%%" does, but quickly. Gives the number of columns used. */
 size_t percent_print(struct output *out, double percent, int width, bool in_colour);
-/* The escape code that it gives a share, or NULL. */
+/* The escape code for this percentage's colour, or NULL if it has none. */
 const char *percent_colour(double percent);

@@ -158,7 +158,7 @@ static void dump_sample(struct output *out, const struct record *record, const s
 	}
 }
 
-/* A number of a tool's record: its size in bytes, and how it is shown, if it is. */
+/* A field of a record that perf itself writes: its size in bytes, and its format if shown. */
 struct number {
 	size_t size;
 	const char *format;
@@ -166,7 +166,7 @@ struct number {
 
 #define NUMBERS(...) ((const struct number[]){ __VA_ARGS__, {} })
 
-/* Those that open a record, then those of each of as many entries as the first number counts. */
+/* @head opens the record. Its first field counts the entries that follow, each like @entry. */
 static const struct tool_layout {
 	uint32_t type;
 	const struct number *head, *entry;

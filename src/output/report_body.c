@@ -4,10 +4,10 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-/* Lines are drawn in batches, a round at once, and each round is written before the next. */
+/* The batches of a round are formatted in parallel, and written before the next round starts. */
 enum {
 	BATCHES_PER_ROUND = 16,
-	BATCH_COST = 1 << 14, /* in paths */
+	BATCH_COST = 1 << 14, /* in call paths */
 	LINE_COST = 4,
 	ROUND_SIZE = 8 << 20, /* a guess at the bytes that wait in memory */
 	STEP_SIZE = 32

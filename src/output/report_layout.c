@@ -31,7 +31,7 @@ static const char *only_name(const struct report *report, const struct key *key)
 
 const char *report_fixed_value(const struct report *report, const struct key *key)
 {
-	/* A filter goes by the sampled place, and its callers are elsewhere. */
+	/* A filter tests only the sampled ip, so with --children its callers add other values. */
 	if (key->basis == KEY_OF_SITE && report->columns.has_children)
 		return NULL;
 	return only_name(report, key);
@@ -244,7 +244,7 @@ static size_t digits_of(uint64_t number)
 	return digits;
 }
 
-/* These four give the number of columns used. */
+/* These four give the width that they used, in characters. */
 static size_t print_number(struct output *out, const struct report_layout *layout,
 			   const struct figure *figure, const struct row *row, size_t event)
 {

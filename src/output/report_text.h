@@ -4,13 +4,13 @@
 #include "analysis/report.h"
 
 struct report_style {
-	const char *separator; /* or NULL */
-	const size_t *widths;  /* of the first columns; 0 leaves one as it is */
+	const char *separator; /* -t; or NULL */
+	const size_t *widths;  /* -w: of the first columns; 0 leaves one as it is */
 	size_t width_count;
 	double percent_limit;
 	const char *time_range; /* as it was given, for the titles; or NULL */
 	bool is_hierarchy;
-	bool is_bare;	 /* no comments */
+	bool is_bare;	 /* no lines that start with '#' */
 	bool has_header; /* the recording's header has just been printed */
 	bool in_colour;
 };
@@ -20,9 +20,9 @@ struct row_limits {
 	uint64_t most_rows, least_samples;
 };
 
-/* A comment for each key that a filter leaves one value, and so no column. */
+/* "# dso: libc.so.6", for each sort key that has no column because a filter leaves it one value. */
 void report_print_fixed_values(struct output *out, const struct report *report);
-/* After report_name(). */
+/* Call it after report_name(). */
 MUST_USE struct perch_error *report_print(struct output *out, const struct report *report,
 					  const struct report_style *style);
 /* "cycles", or "anon group { cycles, instructions }". */

@@ -100,7 +100,7 @@ static struct perch_error *find_path(struct branch_walk *walk, size_t i, struct 
 		&rows->sites->paths.items[rows->histogram->entries.items[known.entry].stack];
 
 	*found = (struct row_path){ known.entry, walk->starts_at_row ? known.start : 0 };
-	/* The rows know where a caller is in their own direction. A sampled place has 0. */
+	/* known.start holds only in the rows' own direction, and is 0 for the sampled ip. */
 	if (walk->starts_at_row && (!known.start || walk->downwards != rows->options.callers_first))
 		TRY(find_row_on_path(walk, path, &found->start));
 	if (walk->starts_at_row && found->start < path->depth)

@@ -1,8 +1,9 @@
-/* tui/code_view.h: the annotation of one function, as it is being looked at. */
+/* tui/code_view.h: draws the annotation of one function, and holds the state of that screen. */
 #pragma once
 
 #include "tui/state.h"
 
+/* What the left-hand columns show. */
 enum code_figure {
 	CODE_SHARE_OF_FUNCTION,
 	CODE_SHARE_OF_ALL,
@@ -10,7 +11,7 @@ enum code_figure {
 	CODE_PERIOD
 };
 
-/* What the functions that are reached by following calls have in common. */
+/* What lasts as the user follows calls from one function to the next. */
 struct code_session {
 	struct browser *browser;
 	struct annotator *annotator;
@@ -18,7 +19,8 @@ struct code_session {
 	enum code_figure figure;
 	bool hides_source, shows_addresses, hides_jumps, shows_locations;
 	char search[SEARCH_SIZE];
-	unsigned refreshes, depth;
+	unsigned refreshes; /* how often the hits were collected */
+	unsigned depth;	    /* of the calls followed */
 };
 
 struct code_view {

@@ -8,7 +8,7 @@ struct menu_item {
 	const char *text;
 };
 
-/* Over the table. *@chosen is where the cursor starts, and then the choice or -1. */
+/* Drawn over the table. *@chosen is where the cursor starts, and then the choice or -1. */
 MUST_USE struct perch_error *dialog_menu(struct browser *browser, const char *title,
 					 const struct menu_item *items, size_t count,
 					 ptrdiff_t *chosen);

@@ -1,5 +1,5 @@
 /*
- * tui/outline.h: one table of a report, as lines that fold.
+ * tui/outline.h: one table of a report, as a tree of lines that open and close (folds).
  *
  * Only the lines in open folds exist, and no call path is collected until a row is opened.
  */
@@ -10,19 +10,19 @@
 #include "tui/zoom.h"
 
 enum line_kind {
-	LINE_ROW,
+	LINE_ROW,  /* a row of the table */
 	LINE_TREE, /* the heading of a row's callees, or of its callers */
-	LINE_CALL,
-	LINE_REST /* the branches that are too small to list */
+	LINE_CALL, /* a caller or a callee */
+	LINE_REST  /* the branches that are too small to list */
 };
 
 struct outline_line {
 	enum line_kind kind;
-	uint64_t id; /* from the names that lead to it, so it outlasts a rebuild */
+	uint64_t id; /* a hash of the names that lead to it, so it outlasts a rebuild */
 	uint32_t depth;
-	char fold; /* '+', '-' or ' ' */
-	bool is_in_deep_fold;
-	bool continues; /* the line above made this call, and no other: they share a figure */
+	char fold;	      /* '+' closed, '-' open, ' ' nothing to open */
+	bool is_in_deep_fold; /* a line above was opened with all its large branches */
+	bool continues;	      /* the line above made this call, and no other: they share a figure */
 	uint32_t level, position; /* of the row that it is, or is under */
 	const char *label;	  /* unless it is a row */
 	const struct key_value *step;
@@ -37,29 +37,30 @@ enum {
 	MOST_OPENED_LINES = 1000000 /* past it, opening everything leaves the other rows closed */
 };
 
-/* Set the choices, zero the rest. It must not move. */
+/* Set the user's choices; the rest starts zeroed. It holds pointers to itself, so must not move. */
 struct outline {
-	/* The choices. After changing these, call outline_build(): */
+	/* The user's choices. After changing these, call outline_build(): */
 	struct report *report;
 	size_t table;
 	struct zoom zoom;
-	bool is_relative; /* this and the next take the place of the report's options */
+	bool is_relative; /* this and sort_event override the report's options */
 	size_t sort_event;
 	/* For these, outline_list() is enough: */
 	struct report_style style;
 	char search[SEARCH_SIZE];
 	uint64_t most_rows, least_samples; /* or 0 */
 
+	/* What is made from them: */
 	struct rows rows;
 	struct report_layout layout;
 	struct hierarchy hierarchy;
 	outline_lines lines;
-	struct map folds; /* those that the user has set, by line id */
+	struct map folds; /* from a line's id to the enum fold that the user set */
 	bool is_all_open, wants_paths, left_some_closed;
 	struct call_tree tree;
-	VEC(uint64_t)
-	site_marks; /* the last walk to meet it, times two, plus whether it was its row's */
-	uint64_t walks;
+	/* By site: 2 * the last walk that met it, plus 1 if it matched that walk's row. */
+	VEC(uint64_t) site_marks;
+	uint64_t walks; /* counts the calls of branches_list() */
 };
 
 MUST_USE struct perch_error *outline_build(struct outline *outline);
@@ -71,11 +72,16 @@ MUST_USE struct perch_error *outline_toggle(struct outline *outline, size_t line
 MUST_USE struct perch_error *outline_set_all(struct outline *outline, bool is_open);
 
 struct report_line outline_row(const struct outline *outline, const struct outline_line *line);
-/* A place that the line stands for, or NULL. With @names_function, only if all are in one function.
+/*
+ * One of the sites (code locations) that @line stands for, or NULL. With @names_function, NULL
+ * unless they are all in one function.
  */
 MUST_USE struct perch_error *outline_site(const struct outline *outline,
 					  const struct outline_line *line, bool names_function,
 					  const struct site **site);
-/* The line of the row for the function of @call, among its own row's thread and the like; or -1. */
+/*
+ * The index of the line that is the row of @call's function, or -1. Its other keys, such as the
+ * thread, are those of the row that @call is under.
+ */
 MUST_USE struct perch_error *outline_find_row(const struct outline *outline,
 					      const struct outline_line *call, ptrdiff_t *found);

@@ -1,5 +1,5 @@
 /*
- * tui/pen.h: writes one line, in the terminal's cells.
+ * tui/pen.h: writes one line of the screen. Positions and widths are in character cells.
  *
  * Whatever is not a printable character of the locale becomes '?', so no name can drive the
  * terminal.
@@ -15,7 +15,7 @@ struct pen {
 	struct output *text;
 	int y, left, right; /* nothing is drawn outside [left, right) */
 	int x;		    /* starts before @left if the line is scrolled sideways */
-	bool is_chosen;	    /* wins over any look */
+	bool is_chosen;	    /* the cursor's line: LOOK_CHOSEN replaces any look */
 };
 
 /* For the whole of line @y, which counts from the bottom if it is negative. */
@@ -29,6 +29,7 @@ void pen_blanks(struct pen *pen, enum look look, int count);
 /* Fills the rest of the line. */
 void pen_finish(struct pen *pen, enum look look);
 
+/* The width of @text on the screen. */
 int text_cells(const char *text);
 /* The number of bytes at the start of @text that fit in @width cells. */
 size_t text_fitting(const char *text, int width);

@@ -9,7 +9,7 @@
 static const int fatal[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP, SIGABRT, SIGBUS, SIGFPE,
 			     SIGUSR1, SIGSEGV, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGSYS };
 
-/* A signal handler has no other way to it. */
+/* A global, because a signal handler gets no argument. */
 static void (*_Atomic pending_repair)(void);
 
 static void repair_once(void)

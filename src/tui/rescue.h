@@ -1,9 +1,8 @@
-/* tui/rescue.h: puts the terminal right when a signal, a crash or a library's exit() ends perch.
- */
+/* tui/rescue.h: restores the terminal when a signal, a crash or a library's exit() ends perch. */
 #pragma once
 
 /*
- * From now on such an end first calls @repair, which takes the place of the last and may be NULL.
+ * From now on such an end first calls @repair, which replaces any earlier one and may be NULL.
  * It must be safe in a signal handler. A signal that is ignored or handled already is left so.
  */
 void rescue_set(void (*repair)(void));

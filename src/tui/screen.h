@@ -7,6 +7,7 @@
 
 struct screen;
 
+/* A colour and an emphasis, named for its use. */
 enum look {
 	LOOK_PLAIN,
 	LOOK_BAR,

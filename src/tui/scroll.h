@@ -4,9 +4,9 @@
 #include "base/macros.h"
 
 struct scroll {
-	size_t cursor, top;
-	int sideways; /* in cells */
-	int height;   /* as it was last fitted */
+	size_t cursor, top; /* the indexes of the chosen line, and of the first in sight */
+	int sideways;	    /* in character cells */
+	int height;	    /* in lines, from the last scroll_fit() */
 };
 
 /* Before drawing: brings the cursor into the list, and the window to the cursor. */

@@ -13,20 +13,21 @@ struct browser {
 	struct outline outline;
 	struct scroll scroll;
 	bool hides_headings, is_done;
-	bool has_settled_on_event; /* a live one chooses again until samples come, or Tab */
+	bool has_settled_on_event; /* top chooses the event again until samples come, or Tab */
 	char message[512];	   /* in place of the hints, until the next key */
-	struct output scratch;	   /* room for one figure */
+	struct output scratch;	   /* for the text of one figure or location */
 };
 
-/* screen_wait(), while a live report gathers samples. Call browser_tick() after acting on it. */
+/* Waits for a key, while a live report gathers samples. Act on it, then call browser_tick(). */
 int browser_key(struct browser *browser);
-/* Takes a live report's refresh if one is due and, with @needs_names, keeps its symbols. */
+/* Refreshes a live report if that is due. With @needs_names, only if its symbols stay valid. */
 MUST_USE struct perch_error *browser_tick(struct browser *browser, bool needs_names,
 					  bool *has_refreshed);
-/* Both, for a dialog: the report holds still. */
+/* Waits for a key in a dialog. Sampling goes on, but the report is not refreshed. */
 MUST_USE struct perch_error *browser_wait(struct browser *browser, int *key);
+/* Shows a message in the footer until the next key. */
 PRINTF(2, 3) void browser_say(struct browser *browser, const char *format, ...);
-/* NULL if there are no lines. */
+/* The line at the cursor; NULL if there are no lines. */
 const struct outline_line *browser_line(const struct browser *browser);
 /* Calls update(), and then puts the cursor on the line that it was on, if that is still there. */
 MUST_USE struct perch_error *browser_update(struct browser *browser,

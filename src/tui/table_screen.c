@@ -297,12 +297,18 @@ static const char *hints_for(const struct grid *grid)
 	return "? help\tq quit\t" HINTS;
 }
 
+/* With no name cut or hidden. */
+static struct grid whole_grid(struct browser *browser)
+{
+	return (struct grid){ .browser = browser,
+			      .layout = &browser->outline.layout,
+			      .widest_name = INT16_MAX,
+			      .first_hidden = INT16_MAX };
+}
+
 void table_screen_draw(struct browser *browser)
 {
-	struct grid grid = { .browser = browser,
-			     .layout = &browser->outline.layout,
-			     .widest_name = INT16_MAX,
-			     .first_hidden = INT16_MAX };
+	struct grid grid = whole_grid(browser);
 	const outline_lines *lines = &browser->outline.lines;
 	struct scroll *scroll = &browser->scroll;
 	struct pen pen = pen_at(browser->screen, 0);
@@ -332,10 +338,7 @@ void table_screen_draw(struct browser *browser)
 
 void table_screen_print(struct browser *browser, struct output *out)
 {
-	struct grid grid = { .browser = browser,
-			     .layout = &browser->outline.layout,
-			     .widest_name = INT16_MAX,
-			     .first_hidden = INT16_MAX };
+	struct grid grid = whole_grid(browser);
 	struct pen pen = { .text = out, .right = INT32_MAX };
 
 	draw_title(browser, pen);

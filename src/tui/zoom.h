@@ -10,15 +10,15 @@ enum zoom_scope {
 	ZOOM_THREAD
 };
 
-/* It holds names and numbers, which outlast a live profile. A zeroed one admits everything. */
+/* Holds copies of names and ids, so it outlasts a live refresh. A zeroed one admits everything. */
 struct zoom {
 	enum zoom_scope scope;
 	int32_t id; /* of the process or thread */
 	char *comm;
-	char *dso; /* its short name; or NULL */
-	bool dso_is_newer;
-	const struct report *report; /* that rows are being built of */
-	bool by_leaf;		     /* the dso is looked for at the sampled place */
+	char *dso;		     /* its short name; or NULL */
+	bool dso_is_newer;	     /* than the zoom to threads, so zoom_out() undoes it first */
+	const struct report *report; /* set by zoom_rows() */
+	bool by_leaf;		     /* samples are kept by the dso of their ip */
 };
 
 /* @task may be NULL with ZOOM_ALL_THREADS. */
@@ -35,7 +35,7 @@ const char *zoom_dso_name(const struct frame *frame);
 enum zoom_scope zoom_scope_of_row(const struct rows *rows, const struct row *row,
 				  const struct task **task);
 
-/* report_rows(), of what @zoom admits. It must outlive the rows. */
+/* report_rows(), of only what @zoom admits. @zoom must outlive the rows. */
 MUST_USE struct perch_error *zoom_rows(struct zoom *zoom, const struct report *report,
 				       struct rows_options options, bool is_hierarchy,
 				       struct rows *rows);

@@ -14,18 +14,19 @@ enum firefox_category {
 	FIREFOX_CATEGORIES
 };
 
+/* The node where a stack ends, in the stack table of @track. */
 struct firefox_end {
 	const struct export_track *track;
 	uint32_t node;
 };
 
-/* What all threads share. */
+/* What the profile's threads share. Each has tables of its own. */
 struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
 	struct map libraries;	      /* in order; each entry's pointer is a dso */
 	VEC(uint32_t) frame_rows;     /* by site: its row in the last thread that had it */
-	VEC(struct firefox_end) ends; /* by stack: likewise */
+	VEC(struct firefox_end) ends; /* by stack: in the last thread that had it */
 	uint64_t interval_ns;
 };
 

@@ -9,5 +9,5 @@ typedef MUST_USE struct perch_error *export_writer(struct output *out,
 
 export_writer export_folded;
 export_writer export_pprof; /* not yet compressed */
-/* These two need the order of the samples. */
+/* These two need each sample, in order, and not only the totals. */
 export_writer export_firefox, export_speedscope;

@@ -51,7 +51,7 @@ enum {
 	FUNCTION_FILE = 4,
 };
 
-/* All processes share a frame, so each file gets a made-up place of its own, of this many bits. */
+/* All processes share a frame, so each dso gets a made-up address range of this many bits. */
 enum {
 	MAPPING_BITS = 40
 };

@@ -2,7 +2,7 @@
  * output/flame/packing.h: a flame graph's tree and samples as compact text, which profile.js reads.
  *
  * A number is digits of five bits, the lowest first. Each is the character '?' + digit, plus 32 if
- * more follow, so the text has no '<'. For each node in turn come:
+ * more follow, so the text has no '<' to end its <script>. For each node in turn come:
  *
  *	its function * 4, plus 2 if it has cells, plus 1 unless its parent is the node before
  *	with that 1: how far back its parent is
@@ -21,7 +21,7 @@ enum {
 	FLAME_MOST_PARTS = 4
 };
 
-/* The recording's time, cut into equal parts. */
+/* The recording's time, cut into equal parts for the page's timeline. In nanoseconds. */
 struct flame_slices {
 	uint64_t start, width;
 	uint32_t count;
@@ -30,7 +30,7 @@ struct flame_slices {
 struct flame_packing {
 	struct flame_slices slices;
 	size_t cell_count, text_size;
-	struct output texts[FLAME_MOST_PARTS]; /* in memory; one follows another */
+	struct output texts[FLAME_MOST_PARTS]; /* in memory: each worker's part, in order */
 };
 
 /* Replaces what @packing held. @most_slices is 1 or more. */

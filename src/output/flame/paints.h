@@ -1,9 +1,9 @@
-/* output/flame/paints.h: the colours of boxes, for the page and the picture alike. */
+/* output/flame/paints.h: the colours of boxes, for the HTML page and the SVG alike. */
 #pragma once
 
 #include "analysis/flame/graph.h"
 
-/* The first paints are those of the kinds. */
+/* Indexes of flame_paints[]. Those below FLAME_KINDS are the kinds of function. */
 enum {
 	PAINT_OFF_CPU = FLAME_KINDS,
 	PAINT_MORE,
@@ -28,5 +28,5 @@ struct flame_paint {
 
 extern const struct flame_paint flame_paints[PAINTS];
 
-/* What a function adds to its paint, so that neighbours differ a little. */
+/* An offset to the hue and lightness of a function's paint, so that neighbours differ a little. */
 struct flame_colour flame_shade_of(const struct flame_function *function);

@@ -1,4 +1,4 @@
-/* output/flame/svg.h: a flame graph as a static picture. */
+/* output/flame/svg.h: a flame graph as a static SVG picture. */
 #pragma once
 
 #include "analysis/flame/graph.h"

@@ -7,8 +7,8 @@ enum {
 
 struct kept_stack {
 	struct frame_texts *texts;
-	uint32_t text_offset; /* in the text */
-	uint32_t codes_end;   /* they start where those of the one before end */
+	uint32_t text_offset; /* where its frames go in the kept text */
+	uint32_t codes_end;   /* its codes start at the previous stack's codes_end */
 };
 
 struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin)

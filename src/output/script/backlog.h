@@ -1,8 +1,8 @@
 /*
  * output/script/backlog.h: lets script read on while the kernel's symbols load on another thread.
  *
- * From the first frame that needs them until they are there, lines are kept here with codes in
- * place of their frames. It is bounded: once it is full, script waits after all.
+ * From the first kernel frame until the symbols are loaded, lines are kept here, with frame ids in
+ * place of the frames' text. It is bounded: once it is full, script waits for the symbols.
  */
 #pragma once
 
@@ -11,19 +11,19 @@
 struct backlog {
 	struct machine *machine;
 	struct output *out;
-	bool may_begin;
+	bool may_begin; /* no kernel frame has been met yet */
 	size_t frames_seen, reviews;
-	struct dso *awaited; /* set while lines are kept */
+	struct dso *awaited; /* the kernel, while lines are kept; else NULL */
 	struct output text;
 	frame_codes codes;
 	VEC(struct kept_stack) stacks;
 };
 
 struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin);
-/* Begins or ends the keeping, as need be. Call it before each line. */
+/* Starts keeping lines, or prints those kept, as need be. Call it before each line. */
 MUST_USE struct perch_error *backlog_review(struct backlog *backlog);
 
-/* Where the line goes. */
+/* Where to print the next line. */
 static inline struct output *backlog_output(struct backlog *backlog)
 {
 	return backlog->awaited ? &backlog->text : backlog->out;

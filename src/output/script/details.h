@@ -1,4 +1,4 @@
-/* output/script/details.h: the fields of a sample that few recordings have. */
+/* output/script/details.h: script's rarer fields: data addresses, weights, registers, branches. */
 #pragma once
 
 #include "arch/arch.h"
@@ -8,7 +8,7 @@ struct details {
 	struct machine *machine;
 	const struct frame_options *frames;
 	const struct arch *arch;
-	size_t data_source_width; /* the widest so far */
+	size_t data_source_width; /* the widest so far: later ones are padded to it */
 };
 
 #define DETAILS_BEFORE_FRAMES \

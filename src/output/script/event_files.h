@@ -19,7 +19,7 @@ struct event_files {
 /* Opens PREFIX.EVENT.dump, unless an event of that name already did. */
 MUST_USE struct perch_error *event_files_get(struct event_files *files, const char *prefix,
 					     const char *event, struct event_file **file);
-/* Gives them their names, and tells of each. */
+/* Publishes each file, and says so in a note. */
 MUST_USE struct perch_error *event_files_finish(struct event_files *files,
 						const struct notes *notes);
 void event_files_release(struct event_files *files);

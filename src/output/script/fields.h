@@ -48,6 +48,7 @@ enum script_field {
 typedef uint64_t field_set;
 #define SHOW(id) ((field_set)1 << FIELD_##id)
 
+/* The KIND of -F KIND:FIELD,... */
 enum event_kind {
 	KIND_HARDWARE,
 	KIND_SOFTWARE,
@@ -74,6 +75,6 @@ bool field_choices_allow(const struct field_choices *choices, field_set fields);
 MUST_USE struct perch_error *field_choices_check(const struct field_choices *choices,
 						 const struct recording *recording,
 						 const struct notes *notes);
-/* Those chosen for the event, less those that it did not record. */
+/* The fields chosen for this event, less those that it did not record. */
 field_set fields_of_event(const struct field_choices *choices, const struct attr *attr,
 			  bool with_stacks);

@@ -2,13 +2,12 @@
 
 enum {
 	ADDRESS_WIDTH = 16,
-	/* A text up to this size is copied as one fixed block, which needs no call and no branch.
-	 */
+	/* A text up to this size is copied as one fixed block: no call, and no branch. */
 	BLOCK_SIZE = 96,
 	BLOCKS_AT_ONCE = 128,
 };
 
-/* A frame's code is its id. If its address changes, this and the address's halves come first. */
+/* In frame_codes a frame is its id. If its address changes, this mark and two halves come first. */
 #define NEW_ADDRESS UINT32_MAX
 
 struct frame_text {

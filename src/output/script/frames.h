@@ -8,7 +8,7 @@
 struct frame_options {
 	bool without_inlines, full_source_paths, module_paths;
 	const char *kernel_path;       /* shown in place of the kernel's name; or NULL */
-	struct name_list last_symbols; /* a stack ends at any of these */
+	struct name_list last_symbols; /* --stop-bt: a stack ends at any of these */
 };
 
 /* Whether the frame's offset is one in a file. */
@@ -17,7 +17,7 @@ static inline bool frame_is_in_file(const struct frame *frame)
 	return frame->dso && (frame->dso->key.kind == DSO_FILE || frame->dso->key.kind == DSO_VDSO);
 }
 
-/* "name+0x10" or "[unknown]". @frame is named. */
+/* "name+0x10" or "[unknown]". @frame's symbol has been looked up. */
 void frame_print_symbol(struct output *out, const struct frame *frame, bool with_offset);
 /* " (/bin/ls)", if @fields has DSO. */
 void frame_print_dso(struct output *out, const struct frame *frame, field_set fields,
@@ -25,12 +25,13 @@ void frame_print_dso(struct output *out, const struct frame *frame, field_set fi
 
 #define FRAME_FIELDS (SHOW(SYM) | SHOW(SYMOFF) | SHOW(DSO) | SHOW(DSOFF) | SHOW(SRCLINE))
 
-/* The frames met so far, in one layout. Set the first four, and zero the rest. */
+/* A cache of the text of each frame met so far, for one choice of fields. */
 struct frame_texts {
 	struct machine *machine;
 	const struct frame_options *options;
 	field_set fields; /* of FRAME_FIELDS */
 	bool as_stack;	  /* a line for each frame, or else the leaf on the sample's own line */
+	/* Private. */
 	VEC(struct frame_text) of_frame;
 	VEC(char) store;
 };
@@ -42,8 +43,8 @@ MUST_USE struct perch_error *frame_texts_print(struct frame_texts *texts, struct
 typedef VEC(uint32_t) frame_codes;
 
 /*
- * Printing in two steps, of which the first leaves the kernel's symbols alone. Whatever was encoded
- * must be printed, in order, before frame_texts_print() is used again.
+ * frame_texts_print() in two steps, for the backlog: encoding needs no kernel symbols. Whatever was
+ * encoded must be printed, in order, before frame_texts_print() is used again.
  */
 MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
 						const struct resolved_sample *sample);

@@ -6,27 +6,28 @@
 #include "output/script/fields.h"
 
 struct heading_options {
-	bool nanoseconds, since_first, since_previous;
-	bool narrow; /* -L */
+	bool nanoseconds, since_first, since_previous; /* --ns, --reltime, --deltatime */
+	bool narrow;				       /* -L */
 };
 
 /* What one line's heading tells. */
 struct heading {
 	field_set fields;
-	bool above_stack; /* so its name need not be lined up */
-	const char *comm; /* lasts as long as the headings */
+	bool above_stack; /* a stack follows, so the comm is not padded */
+	const char *comm; /* must outlive the struct headings */
 	int32_t pid, tid, cpu;
 	uint64_t time;
 	const struct record *record;
 };
 
-/* Zero all but the options. */
+/* What lasts from line to line. Set the options; the rest starts zeroed. */
 struct headings {
 	struct heading_options options;
-	uint64_t origin;	    /* of relative times */
+	uint64_t origin;	    /* the time that relative ones count from */
 	uint64_t wall_clock_offset; /* from a sample's time to the time of day */
+	/* A cache of each thread's comm, pid and tid as text, indexed by the tid's low bits. */
 	struct thread_text {
-		struct heading of; /* but for its cpu, time and record */
+		struct heading of; /* the key; its cpu, time and record are not compared */
 		struct output text;
 	} recent[256];
 };
