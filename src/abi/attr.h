@@ -4,7 +4,7 @@
 #include "abi/kernel.h"
 #include "base/bytes.h"
 
-/* X(name, width), from the word's first bit. */
+/* X(name, width in bits): perf_event_attr's word of bit-fields, from its first bit. */
 #define ATTR_FLAGS(X) \
 	X(disabled, 1) \
 	X(inherit, 1) \
@@ -88,12 +88,16 @@ struct attr {
 	ATTR_FIELDS_AFTER_FLAGS(ATTR_FIELD)
 #undef ATTR_FIELD
 #undef ATTR_FLAG
-	struct span tail; /* fields newer than ours, as they were; borrowed from the parsed bytes */
+	/* The bytes of fields newer than perch, unchanged. Points into the parsed bytes. */
+	struct span tail;
 };
 
 /* Reads one attr, of the size that it states. Check c->overrun. */
 void attr_parse(struct cursor *c, struct attr *attr);
-/* Writes attr->size bytes or, if that is 0, attr_needed_size(): what the kernel takes, too. */
+/*
+ * Writes attr->size bytes or, if that is 0, attr_needed_size(). perf_event_open() takes the result
+ * as it is.
+ */
 void attr_emit(struct bytes *out, const struct attr *attr);
 /* ATTR_SIZE_PORTABLE, unless a later field is in use. */
 uint32_t attr_needed_size(const struct attr *attr);
@@ -103,14 +107,14 @@ void attr_describe(const struct attr *attr,
 		   void (*show)(void *context, const char *field, const char *value),
 		   void *context);
 
-/* Whether it counts nanoseconds on a CPU. */
+/* Whether it is cpu-clock or task-clock, which count nanoseconds on a CPU. */
 static inline bool attr_is_clock(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* Whether it counts nothing, and is there for its other records. */
+/* Whether it is the dummy event, which only carries records such as MMAP and COMM. */
 static inline bool attr_is_dummy(const struct attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;

@@ -3,6 +3,7 @@
 
 #include "base/macros.h"
 
+/* Reads or writes the fields of @word in their order of declaration. @used counts bits. */
 struct bit_fields {
 	uint64_t word;
 	bool from_top;

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-/* The header has these as enumerators, which cannot be tested for but can be shadowed. */
+/* linux/perf_event.h has these as enumerators, which #ifdef cannot see but a macro can shadow. */
 #define PERF_COUNT_SW_CGROUP_SWITCHES 11
 #define PERF_SAMPLE_DATA_PAGE_SIZE (1 << 22)
 #define PERF_SAMPLE_CODE_PAGE_SIZE (1 << 23)
@@ -26,7 +26,7 @@
 #define PERF_SAMPLE_WEIGHT_TYPE (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 #endif
 
-/* Records that tools make up. They have no sample_id trailer. */
+/* Records that perf and perch write themselves (tool records). They have no sample_id trailer. */
 enum {
 	PERF_RECORD_TOOL_FIRST = 64,
 	PERF_RECORD_HEADER_ATTR = PERF_RECORD_TOOL_FIRST,

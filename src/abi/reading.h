@@ -8,8 +8,9 @@
 struct reading {
 	uint64_t format; /* the attr's read_format */
 	uint64_t enabled_ns, running_ns;
-	size_t count;	     /* of values: 1 unless it is a group's */
-	struct words values; /* see reading_value(); without GROUP, all of its words */
+	size_t count; /* of counters: 1 without PERF_FORMAT_GROUP */
+	/* Read them with reading_value(). Without PERF_FORMAT_GROUP, the times are among them. */
+	struct words values;
 };
 
 struct reading_value {

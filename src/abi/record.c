@@ -177,7 +177,7 @@ static bool has_build_id(const struct record *record)
 	return record->type == PERF_RECORD_MMAP2 && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID);
 }
 
-/* It goes in the spare bytes beside a build id, or above the 32 bits of an inode's generation. */
+/* The stamp goes in the spare bytes beside a build id, or above an inode's 32-bit generation. */
 void record_set_stamp(struct record *record, uint32_t stamp)
 {
 	struct record_mmap *mmap = &record->mmap;

@@ -6,22 +6,27 @@
 
 /* perch's own bits of a header's misc, which the kernel leaves clear and perf ignores. */
 enum {
-	MISC_STAMPED = 1 << 9,	  /* MMAP2: its spare bytes hold its file's stamp */
-	MISC_RECOVERED = 1 << 10, /* MMAP2: read from /proc after a gap; other maps win over it */
-	MISC_MAP_GAP = 1 << 11 /* LOST: of threads and maps, from its time until that in its id */
+	/* MMAP2: its spare bytes hold a stamp, a short hash of the mapped file's contents. */
+	MISC_STAMPED = 1 << 9,
+	/* MMAP2: read from /proc after a gap. It counts only where nothing else is mapped. */
+	MISC_RECOVERED = 1 << 10,
+	/* LOST: a gap. Task and map records were lost from its time to the time in its id. */
+	MISC_MAP_GAP = 1 << 11
 };
 
 struct record_mmap { /* MMAP and MMAP2 */
 	int32_t pid, tid;
 	uint64_t start, size, file_offset;
-	uint32_t major, minor; /* these four, or with MISC_MMAP_BUILD_ID the build id */
+	/* With MISC_MMAP_BUILD_ID, build_id replaces major, minor, inode and inode_generation. */
+	uint32_t major, minor;
 	uint64_t inode, inode_generation;
 	struct build_id build_id;
 	uint32_t protection, flags;
 	bool lacks_protection; /* an old MMAP2: the protection is then guessed from misc */
 	uint32_t stamp;	       /* see identity_stamp(); 0 without MISC_STAMPED */
 	const char *path;
-	uint8_t build_id_field[24]; /* as it was parsed, for the sake of its spare bytes */
+	/* The build id's field as it was parsed, so that its spare bytes are written back. */
+	uint8_t build_id_field[24];
 };
 
 struct record_comm {
@@ -129,7 +134,7 @@ static inline unsigned record_cpumode(const struct record *record)
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 }
 
-/* The header of the record at @bytes, of which RECORD_HEADER_SIZE must be there. */
+/* Decodes the header at @bytes, which must have RECORD_HEADER_SIZE bytes. */
 static inline struct perf_event_header record_header_at(const uint8_t *bytes, bool swap)
 {
 	struct cursor c = cursor_over(bytes, RECORD_HEADER_SIZE, swap);
@@ -141,7 +146,7 @@ static inline struct perf_event_header record_header_at(const uint8_t *bytes, bo
 	return header;
 }
 
-/* The size of the first record of @left bytes; 0 unless it is whole and sound. */
+/* The size of the record at @bytes; 0 if it passes @left bytes or is smaller than a header. */
 static inline size_t whole_record_size(const uint8_t *bytes, size_t left, bool swap)
 {
 	size_t size = left >= RECORD_HEADER_SIZE ? record_header_at(bytes, swap).size : 0;
@@ -157,21 +162,21 @@ static inline void record_header_emit(struct bytes *out, uint32_t type, uint16_t
 }
 
 /*
- * @bytes is one whole record of the event @attr, which may be NULL for a tool's record. False if it
- * is too short for its type. All of the body of an unknown type is its rest.
+ * Parses @bytes, one whole record of the event @attr, which may be NULL for a tool record. False if
+ * it is too short for its type. For an unknown type, the whole body goes to record->rest.
  */
 MUST_USE bool record_parse(struct span bytes, bool swap, const struct attr *attr,
 			   struct record *record);
 /*
- * The exact inverse. A record with a NULL rest, as one that was made up has, is padded to 8 bytes.
- * One that would pass RECORD_MAX_SIZE makes @out fail.
+ * The exact inverse of record_parse(). If record->rest.data is NULL, as in a synthesized record,
+ * the body is padded to 8 bytes. A record larger than RECORD_MAX_SIZE makes @out fail.
  */
 void record_emit(struct bytes *out, const struct attr *attr, const struct record *record);
 
 /* Puts @stamp, of 24 bits, in an MMAP2 record that has its build id or inode already. */
 void record_set_stamp(struct record *record, uint32_t stamp);
 
-/* True of the kernel's records that we know, but for SAMPLE. */
+/* Whether it can end with a sample_id trailer: any known kernel record but SAMPLE. */
 bool record_type_has_trailer(uint32_t type);
 /* "MMAP2", "FINISHED_ROUND"...; NULL for a type that we do not know. */
 const char *record_type_name(uint32_t type);

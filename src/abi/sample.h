@@ -30,7 +30,7 @@ struct branch {
 	uint32_t reserved;
 };
 
-/* The newest is 0. */
+/* Entry 0 is the most recent branch. */
 struct branch branch_at(const struct branch_stack *stack, size_t i);
 
 struct registers {
@@ -78,23 +78,24 @@ void sample_clear(const struct attr *attr, struct sample *sample);
 
 /* The body of a SAMPLE record. Emitting is the exact inverse of parsing. Check c->overrun. */
 void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
-/* Quicker, for a @sample that was last cleared or parsed with the same attr. */
+/* A quicker sample_parse(), for a @sample that was last cleared or parsed with the same attr. */
 void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_size(const struct attr *attr, const struct sample *sample);
-/* The bits of sample_type that these understand. */
+/* The bits of sample_type that sample_parse() understands. */
 uint64_t sample_known_fields(void);
 
 /* The trailer of the kernel's other records: empty without sample_id_all. */
 void sample_id_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
 void sample_id_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_id_size(const struct attr *attr);
-/* The bits of sample_type that it can hold. */
+/* The bits of sample_type that a trailer can hold. */
 uint64_t sample_trailer_fields(void);
 
 /*
- * Where the field of sample_type bit @wanted, which is PERIOD or an earlier one, lies; 0 if absent.
- * In a SAMPLE it counts from the record's start, and in a trailer back from its end, so below 0.
+ * The byte offset of the field with the sample_type bit @wanted; 0 if it is absent. Only for PERIOD
+ * and the fields before it, which have fixed sizes. In a SAMPLE it counts from the record's start.
+ * In a trailer it counts back from the record's end, and so is negative.
  */
 int sample_field_offset(const struct attr *attr, uint64_t wanted);
 int sample_id_field_offset(const struct attr *attr, uint64_t wanted);

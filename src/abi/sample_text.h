@@ -1,4 +1,4 @@
-/* abi/sample_text.h: the words for a sample's coded fields. */
+/* abi/sample_text.h: perf's names for branch types, page sizes and the parts of data_src. */
 #pragma once
 
 #include "abi/sample.h"

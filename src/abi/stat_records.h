@@ -1,4 +1,7 @@
-/* abi/stat_records.h: the records of `stat record`. Parsing reads a body: check overrun. */
+/*
+ * abi/stat_records.h: the records of `perf stat record`. The parsers take a record's body, without
+ * its header; check c->overrun afterwards.
+ */
 #pragma once
 
 #include "base/bytes.h"

@@ -1,4 +1,4 @@
-/* abi/tool_record.c: the widths of the numbers in each record that tools make up. */
+/* abi/tool_record.c: the widths of the numbers in each tool record. */
 #include "abi/tool_record.h"
 
 enum {

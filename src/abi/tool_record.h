@@ -1,9 +1,10 @@
-/* abi/tool_record.h: the byte order of the records that tools make up. */
+/* abi/tool_record.h: byte-swapping of tool records: those that perf writes, not the kernel. */
 #pragma once
 
 #include "abi/record.h"
 
-enum event_update { /* what an EVENT_UPDATE carries after this number and the event's id */
+/* The first word of an EVENT_UPDATE. The event's id follows, and then the value. */
+enum event_update {
 	EVENT_UPDATE_UNIT,
 	EVENT_UPDATE_SCALE,
 	EVENT_UPDATE_NAME,
@@ -11,12 +12,15 @@ enum event_update { /* what an EVENT_UPDATE carries after this number and the ev
 };
 
 /*
- * Appends one whole record, which is in the host's order unless @swap, in the order of @out. False
- * if its layout is unknown: then only its header is converted. What a FEATURE holds after its
- * number, and any payload, is left as it is.
+ * Appends @record to @out, in the byte order of @out. @swap says that @record is not in the host's
+ * order. False if its layout is unknown: then only its header is converted. The section inside a
+ * FEATURE record, and any payload, are left as they are.
  */
 bool tool_record_convert(struct span record, bool swap, struct bytes *out);
-/* The same, taking the layout to be unknown. */
+/* The same, but converts only the header. */
 void record_convert_header(struct span record, bool swap, struct bytes *out);
-/* How many bytes follow this whole record, outside its size. */
+/*
+ * The bytes of payload that follow a TRACING_DATA or AUXTRACE @record, which the size in its header
+ * leaves out. 0 for other records.
+ */
 uint64_t tool_record_payload_size(struct span record, bool swap);

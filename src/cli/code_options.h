@@ -1,4 +1,4 @@
-/* cli/code_options.h: how source and instructions are read, for each command that annotates. */
+/* cli/code_options.h: the options for source and disassembly, for each command that annotates. */
 #pragma once
 
 #include "analysis/annotate/annotation.h"
@@ -6,7 +6,7 @@
 
 extern const struct option code_options[]; /* fills a struct annotator_options */
 
-/* Checks them, and adds what other options imply. */
+/* Checks the options, and copies in --symfs from @naming and --force from @is_forced. */
 MUST_USE struct perch_error *code_options_complete(struct annotator_options *options,
 						   const struct naming_args *naming,
 						   bool is_forced);

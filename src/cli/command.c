@@ -28,7 +28,7 @@ struct perch_error *command_misused(struct invocation *invocation, struct perch_
 	return error;
 }
 
-/* Reads on past each operand, and gathers the operands at the place of the first. */
+/* Parses the options among the operands, and moves the operands together. */
 static struct perch_error *parse_remaining(const struct option *table, void *args,
 					   struct parsed_options *parsed)
 {

@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/pager.h"
 
+/* Exit statuses. */
 enum {
 	STATUS_FAILURE = 1,
 	STATUS_USAGE = 129
@@ -30,8 +31,11 @@ struct command {
 	const char *usage;    /* what follows "perch NAME" */
 	const char *examples; /* lines that open the help */
 	const struct option *options;
-	bool takes_operands; /* options may follow them, unless it runs them */
-	bool runs_operands;  /* they are another program's command line */
+	/*
+	 * It takes arguments that are not options. Options may follow them, unless runs_operands.
+	 */
+	bool takes_operands;
+	bool runs_operands; /* they are another program's command line */
 	/* main() prints the error, unless it is a closed pipe. */
 	struct perch_error *(*run)(struct invocation *invocation);
 };
@@ -45,7 +49,7 @@ MUST_USE struct perch_error *command_page(struct invocation *invocation);
 bool command_may_colour(const struct invocation *invocation);
 /* Fills @args, which holds the defaults, from invocation->argv. Exits after --help. */
 MUST_USE struct perch_error *command_parse(struct invocation *invocation, void *args);
-/* Marks @error, if there is one, as the command line's fault, and gives it back. */
+/* Returns @error. Unless it is NULL, blames the command line: the exit status will be 129. */
 MUST_USE struct perch_error *command_misused(struct invocation *invocation,
 					     struct perch_error *error);
 

@@ -155,8 +155,8 @@ struct perch_error *flame_args_parse(struct flame_args *args, struct invocation 
 	if (args->shares.given && !args->base)
 		return command_misused(invocation, error_new("name a base with --diff",
 							     "--shares is for a comparison"));
-	if (!args->inlines
-		     .given) /* a base's binary has often been rebuilt, so it would lack them */
+	/* A base's binary has often been rebuilt, so the base would lack inlined functions. */
+	if (!args->inlines.given)
 		args->inlines.on = !args->base;
 	args->records = invocation->argv[0] ||
 			(!args->input.path &&

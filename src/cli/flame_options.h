@@ -13,7 +13,7 @@ struct flame_args {
 	bool is_inverted, is_wall, with_arguments;
 	struct toggle inlines, shares;
 	uint64_t page_limit;
-	bool is_svg, records; /* these follow from the rest */
+	bool is_svg, records; /* derived by flame_args_parse() */
 };
 
 extern const struct option flame_options[];

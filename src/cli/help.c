@@ -83,7 +83,7 @@ struct perch_error *help_print(struct output *out, const struct command *command
 	return NULL;
 }
 
-/* Between two requests, text in which roff finds none. */
+/* Prints @text, escaped for roff, between two pieces of roff. */
 static void print_roff(struct output *out, const char *before, const char *text, const char *after)
 {
 	output_text(out, before);

@@ -1,4 +1,4 @@
-/* cli/interface.h: the choice between the browser and text. */
+/* cli/interface.h: the choice between the terminal browser (--tui) and text (--stdio). */
 #pragma once
 
 #include "cli/report_options.h"
@@ -10,16 +10,20 @@ struct interface_args {
 		INTERFACE_TEXT,
 		INTERFACE_BROWSER
 	} asked;
-	bool needs_text; /* another option of the command's has no place in the browser */
+	/* Set by the command if it was given an option that the browser cannot show. */
+	bool needs_text;
 	bool wants_browser;
 };
 
 extern const struct option interface_options[]; /* --stdio, --tui */
 
-/* Sets wants_browser, and asks of the report what the browser needs. Call it before planning. */
+/*
+ * Sets wants_browser, and makes @report collect what the browser needs. Call it before the report
+ * is planned.
+ */
 MUST_USE struct perch_error *interface_choose(struct interface_args *args,
 					      struct invocation *invocation,
 					      struct report_args *report);
-/* Leaves *@screen NULL for text: with a note, if the browser was wanted and cannot start. */
+/* Leaves *@screen NULL if text is to be printed, with a note if the browser failed to start. */
 MUST_USE struct perch_error *interface_open(const struct interface_args *args,
 					    struct invocation *invocation, struct screen **screen);

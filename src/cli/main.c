@@ -79,7 +79,7 @@ static struct perch_error *run(struct invocation *invocation)
 	return invocation->command->run(invocation);
 }
 
-/* After `2>>perf.data` even the refusal would do harm, so it goes to standard output or nowhere. */
+/* After `2>>perf.data` even the error would damage it, so it goes to standard output or nowhere. */
 static struct perch_error *check_standard_error(void)
 {
 	struct perch_error *error = output_check_standard_error();
@@ -97,7 +97,10 @@ static void do_nothing(int signal_number UNUSED)
 {
 }
 
-/* Makes the write fail instead. A handler, unlike SIG_IGN, is not passed on to a child's exec. */
+/*
+ * Makes the write that raises the signal fail instead. A handler, unlike SIG_IGN, is not inherited
+ * across a child's exec.
+ */
 static void survive(int signal_number)
 {
 	if (signal(signal_number, do_nothing) == SIG_IGN)
@@ -105,8 +108,8 @@ static void survive(int signal_number)
 }
 
 /*
- * A file that got the number of a closed standard descriptor would also get our messages. What
- * stands in here can be neither read nor written, and a command does not inherit it.
+ * A file that got the number of a closed standard descriptor would also get our messages. The
+ * placeholders can be neither read nor written, and a command does not inherit them.
  */
 static void reserve_standard_descriptors(void)
 {

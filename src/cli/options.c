@@ -176,7 +176,7 @@ static struct perch_error *store(const struct bound_option *bound, const char *v
 	}
 }
 
-/* @attached is the value in the option's own word, if any. May take the next of *@words. */
+/* @attached is the value in the option's own argument, if any. May consume one of *@words. */
 static struct perch_error *apply(const struct bound_option *bound, const char *attached,
 				 bool by_letter, char ***words)
 {

@@ -4,7 +4,10 @@
 #include "base/output.h"
 #include "base/vec.h"
 
-/* A field's type picks how it is parsed: bool, uint64_t, int64_t, double, const char *, or: */
+/*
+ * A field's type picks its parser: bool, uint64_t, int64_t, double, const char *, or one of these
+ * three structs.
+ */
 struct toggle { /* a flag whose default depends on something else */
 	bool given, on;
 };
@@ -31,7 +34,10 @@ enum option_kind {
 	OPTION_REFUSED,
 };
 
-/* An option that needs no value is also taken as --no-NAME, or without its "no-", to undo it. */
+/*
+ * A row of an option table. An option that needs no value can be undone with --no-NAME or, if its
+ * name starts with "no-", with the rest of the name.
+ */
 struct option {
 	char letter;	  /* or 0 */
 	const char *name; /* or NULL */
@@ -42,8 +48,10 @@ struct option {
 	const struct option *group;
 	const char *value_name; /* set if it takes a value */
 	const char *choices;	/* words that a shell may offer as the value, with spaces between */
-	const char *implied; /* makes the value optional, and then only -xVALUE or --name=VALUE */
-	bool takes_next; /* with implied: the next word is the value, unless it starts with '-' */
+	/* The value if none is given. A value must then be attached: -xVALUE or --name=VALUE. */
+	const char *implied;
+	/* With @implied: also take the next argument as the value, unless it starts with '-'. */
+	bool takes_next;
 	const char *help;
 };
 
@@ -52,7 +60,7 @@ static inline bool option_needs_value(const struct option *option)
 	return option->value_name && !option->implied;
 }
 
-/* In a table, with ARGS defined as the struct that it fills. The table ends with {}. */
+/* For the rows of a table. Define ARGS as the struct that it fills, and end the table with {}. */
 /* clang-format off */
 #define FIELD(field) \
 	.offset = offsetof(ARGS, field), \
@@ -77,7 +85,8 @@ static inline bool option_needs_value(const struct option *option)
 #define NO_EFFECT(reason) CALL(NULL), .help = "changes nothing: " reason
 
 struct parsed_options {
-	char **operands; /* NULL-ended: from the first word that is no option, or after "--" */
+	/* Ends with NULL. Starts at the first argument that is not an option, or after "--". */
+	char **operands;
 	bool wants_help;
 	bool met_dashes; /* "--", after which nothing is an option */
 };
@@ -88,5 +97,8 @@ MUST_USE struct perch_error *options_parse(const struct option *table, void *arg
 
 typedef VEC(struct option) option_list;
 
-/* Appends the options of @table and its groups, less the spellings that earlier ones have taken. */
+/*
+ * Appends the options of @table, with its groups expanded. A letter or name that an earlier option
+ * has taken is removed from the later one.
+ */
 MUST_USE struct perch_error *options_list(const struct option *table, option_list *list);

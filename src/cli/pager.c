@@ -35,7 +35,7 @@ static struct perch_error *spawn(const char *command, int input, pid_t *pid)
 		       : NULL;
 }
 
-/* A signal handler has no other way to it. */
+/* A global, since a signal handler needs it. */
 static struct pager *running;
 
 /* Ending before the pager would leave two programs on the terminal. */

@@ -318,7 +318,7 @@ void record_args_begin(struct record_args *args, struct invocation *invocation)
 	args->events.notes = args->recorder.session.notes = &invocation->notes;
 }
 
-/* Unless the user says otherwise, those that exist fare as later ones do. */
+/* By default, existing child processes are sampled if new ones are: that is, with inherit. */
 static enum descendants choose_descendants(const struct record_args *args)
 {
 	const struct sampling_options *sampling = &args->recorder.session.sampling;

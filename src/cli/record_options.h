@@ -14,14 +14,14 @@ struct record_args {
 
 extern const struct option record_options[];
 
-/* Before parsing, so that -e can give notes. */
+/* Call it before parsing, so that -e can print notes. */
 void record_args_begin(struct record_args *args, struct invocation *invocation);
 /* After parsing: takes the operands as the command to run, and checks the whole. */
 MUST_USE struct perch_error *record_args_complete(struct record_args *args,
 						  struct invocation *invocation);
 void record_args_release(struct record_args *args);
 
-/* A number with B, K, M or G. False if it has none of those, or is 0. */
+/* Parses a number with B, K, M or G. False if it has no such suffix, or is 0. */
 bool record_parse_size(const char *text, uint64_t *bytes);
-/* A number with s, m, h or d. Likewise. */
+/* Likewise, for a number with s, m, h or d. */
 bool record_parse_duration(const char *text, uint64_t *ns);

@@ -12,6 +12,9 @@ struct report_args {
 	struct filter_args filter;
 	struct toggle children, branches, group;
 	struct text_list metrics;
+	/*
+	 * --skip-empty; whether -g asked for a graph; whether --stdio-color chose always or never.
+	 */
 	bool skips_empty, names_graph, names_colour;
 	uint64_t max_stack, sort_event;
 	int64_t socket;
@@ -29,7 +32,8 @@ struct report_args {
 	}
 
 extern const struct option report_options[];
-extern const struct option report_table_options[]; /* the few of those that annotation has too */
+/* The few of report_options that annotate takes too. */
+extern const struct option report_table_options[];
 
 /* Derives the report's options and the style from what was given. report_open() calls it. */
 MUST_USE struct perch_error *report_args_complete(struct report_args *args,

@@ -38,8 +38,8 @@ struct perch_error *stat_display_replace_older(struct stat_display *display)
 }
 
 /*
- * It is written in place, so that intervals can be followed as they come. An older file is left
- * alone until there is a count to put in it.
+ * The file is written in place, so that intervals can be followed as they come. An older file is
+ * left alone until there is a count to put in it.
  */
 static struct perch_error *open_file(struct stat_display *display,
 				     const struct output_inputs *inputs)
@@ -64,7 +64,7 @@ static struct perch_error *open_file(struct stat_display *display,
 		own_fd < 0 && fstat(fd, &older) == 0 && S_ISREG(older.st_mode) && older.st_size;
 	if (args->style.format != COUNTS_JSON)
 		output_printf(&display->out, "# started on %s\n", ctime_r(&now, date));
-	/* A disk that is full already costs no run. */
+	/* Flushing now finds a full disk before the command runs. */
 	return display->holds_older ? NULL : stat_display_flush(display);
 }
 

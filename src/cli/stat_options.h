@@ -37,7 +37,7 @@ struct stat_args {
 extern const struct display_args display_defaults;
 extern const struct option stat_options[], stat_report_options[];
 
-/* Checks what the tables cannot, and settles the format. */
+/* Checks how the options combine, and chooses text, CSV or JSON. */
 MUST_USE struct perch_error *display_args_check(struct display_args *args);
 MUST_USE struct perch_error *stat_args_check(struct stat_args *args, const struct notes *notes);
 void stat_args_release(struct stat_args *args);

@@ -6,7 +6,7 @@
 
 static const double shortest_delay = 0.1, longest_delay = 86400;
 
-/* How to record comes first, with its size, and then how to show: "dwarf,4096,fractal,2". */
+/* The method and its size come first, then the words of report's -g: "dwarf,4096,fractal,2". */
 static struct perch_error *set_call_graph(void *context, const char *value, bool negated UNUSED)
 {
 	ARGS *args = context;

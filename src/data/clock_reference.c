@@ -1,4 +1,4 @@
-/* data/clock_reference.c: perch's section 242. */
+/* data/clock_reference.c: FEATURE_PERCH_CLOCK holds wall, sample and monotonic time, as u64 ns. */
 #include "data/clock_reference.h"
 
 #include "base/clock.h"

@@ -8,9 +8,8 @@ static bool is_generic(const struct attr *attr)
 }
 
 /*
- * A number that differs between kinds of core, or 0 for an event of none. One that was given a
- * name, or lost its own, is known by its PMU's type, which a generic event has in config's top
- * half.
+ * A number that differs between kinds of core; 0 for an event that belongs to none. If the name has
+ * no PMU prefix, the PMU's type is used, which a generic event has in config's top half.
  */
 static uint64_t kind_of(const struct recording *recording, const struct recorded_event *event)
 {

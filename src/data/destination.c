@@ -13,7 +13,7 @@ enum {
 	PRIVATE_MODE = 0600
 };
 
-/* A link stays a link. */
+/* A symbolic link is followed, not replaced. */
 static struct perch_error *open_new_file(struct destination *destination, const char *path)
 {
 	AUTO(memory_release) char *target = path_follow(path);

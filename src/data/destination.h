@@ -1,4 +1,7 @@
-/* data/destination.h: where a recording goes: a new file that takes its name later, or a device. */
+/*
+ * data/destination.h: the file, pipe or device that a recording is written to. A new file gets its
+ * name only when it is published, so a failure before that leaves the older one alone.
+ */
 #pragma once
 
 #include "base/draft.h"
@@ -20,8 +23,11 @@ MUST_USE struct perch_error *destination_open(struct destination *destination, c
 					      bool may_fill_in_place);
 /* Gives the file its name; an older one that is not empty becomes NAME.old. */
 MUST_USE struct perch_error *destination_publish(struct destination *destination);
-/* At the end, tells if another program has taken @path from a file that had it. */
+/*
+ * Call it after the last write. Warns if another program has renamed the file meanwhile, and fails
+ * if it was deleted or replaced.
+ */
 MUST_USE struct perch_error *destination_check_name(const struct destination *destination,
 						    const char *path, const struct notes *notes);
-/* A file that was not published is gone. */
+/* Discards a file that was not published. */
 void destination_close(struct destination *destination);

@@ -1,11 +1,11 @@
-/* data/event_choice.h: which of a recording's events a name means, and which a view opens on. */
+/* data/event_choice.h: which recorded events a name means, and which event to show first. */
 #pragma once
 
 #include "data/recording.h"
 
 /*
- * "cycles" is also "cycles:u" and "cpu_core/cycles/", but "sched" is not "sched:sched_switch".
- * @name may be NULL.
+ * Whether the user's @name, which may be NULL, means @event. "cycles" also means "cycles:u" and
+ * "cpu_core/cycles/", but "sched" does not mean "sched:sched_switch".
  */
 bool event_is_called(const struct recorded_event *event, const char *name);
 
@@ -15,8 +15,8 @@ struct event_candidate {
 };
 
 /*
- * The position, among a view's @count events, of the one to open on: the earliest in the recording
- * that is not minor. 0 if none has samples.
+ * The position, among the @count events of @list, of the one to show first: the earliest in the
+ * recording, skipping those with very few samples beside the busiest. 0 if none has samples.
  */
 size_t event_choose_main(const void *list, size_t count,
 			 struct event_candidate (*candidate)(const void *list, size_t position));

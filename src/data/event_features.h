@@ -6,12 +6,12 @@
 /* The group_name of a group that was given none. */
 #define UNNAMED_GROUP "anon group"
 
-/* Gives the events what EVENT_DESC and GROUP_DESC say. A damaged section is passed over. */
+/* Names and groups the events from EVENT_DESC and GROUP_DESC. A damaged section is ignored. */
 MUST_USE struct perch_error *event_features_load(struct recording *recording);
-/* Makes those two sections, and the BRANCH_STACK mark, from the events. */
+/* Builds EVENT_DESC, GROUP_DESC and the empty BRANCH_STACK section from the events. */
 MUST_USE struct perch_error *event_features_store(struct recording *recording);
 
 /* A file stores all its attrs at one size: the largest that any of them has or needs. */
 uint32_t event_features_attr_size(const struct recording *recording);
-/* How many events the one at @leader leads, itself included; 1 if it leads no other. */
+/* The size of the group that the event at index @leader leads; 1 if it leads no other. */
 size_t event_group_size(const struct recording *recording, size_t leader);

@@ -4,7 +4,7 @@
 #include "base/build_id.h"
 #include "base/bytes.h"
 
-/* Numbered from 1. */
+/* perf's HEADER_* sections, in the order of their numbers, from 1. */
 #define FEATURES(X) \
 	X(TRACING_DATA) \
 	X(BUILD_ID) \
@@ -47,9 +47,10 @@ enum feature {
 	FEATURES(FEATURE_ENUMERATOR)
 #undef FEATURE_ENUMERATOR
 	FEATURE_FIRST_UNKNOWN,
-	FEATURE_PERCH = 240, /* our own section; other tools' private ones start at 128 */
-	FEATURE_PERCH_STAT,  /* ours too, in a file of counts; always little-endian */
-	FEATURE_PERCH_CLOCK,
+	/* perch's sections are little-endian. Other tools' private ones start at 128. */
+	FEATURE_PERCH = 240, /* the names of the sampled functions */
+	FEATURE_PERCH_STAT,  /* in a recording of counts */
+	FEATURE_PERCH_CLOCK, /* see data/clock_reference.h */
 	FEATURE_LIMIT = 256,
 };
 
@@ -69,7 +70,7 @@ static inline bool features_has(const struct features *features, enum feature fe
 	return features->sections[feature].present;
 }
 
-/* Over nothing if the section is absent. */
+/* An empty cursor if the section is absent. */
 static inline struct cursor features_cursor(const struct features *features, enum feature feature)
 {
 	const struct bytes *bytes = &features->sections[feature].bytes;
@@ -84,7 +85,7 @@ static inline struct span features_span(const struct features *features, enum fe
 	return bytes_span(bytes);
 }
 
-/* Whether the section says all that it has to by being there. */
+/* Whether the section is a mere flag: empty, and meaningful by its presence. */
 static inline bool feature_is_mark(enum feature feature)
 {
 	return feature == FEATURE_BRANCH_STACK || feature == FEATURE_STAT;
@@ -93,7 +94,7 @@ static inline bool feature_is_mark(enum feature feature)
 /* Stores a copy, in place of any earlier section. */
 MUST_USE struct perch_error *features_set(struct features *features, enum feature feature,
 					  struct span bytes, bool swap);
-/* The same, but takes @built over and leaves it empty. Fails if building it did. */
+/* The same, but moves @built in and leaves it empty. Fails if @built ran out of memory. */
 MUST_USE struct perch_error *features_take(struct features *features, enum feature feature,
 					   struct bytes *built);
 MUST_USE struct perch_error *features_copy(struct features *to, const struct features *from,
@@ -115,6 +116,7 @@ MUST_USE struct perch_error *features_set_sample_times(struct features *features
 						       uint64_t last);
 /* Describes this machine, and the NULL-ended command line @argv. */
 MUST_USE struct perch_error *features_describe_host(struct features *features, char *const *argv);
+/* Sets CLOCKID and CLOCK_DATA, from the clocks as they read now. */
 MUST_USE struct perch_error *features_set_clock(struct features *features, int clock_id);
 
 /* One moment, by the samples' clock and by the time of day. */
@@ -130,6 +132,7 @@ bool features_clock(const struct features *features, struct clock_reference *ref
 struct cpu_topology {
 	struct cursor sockets, cores, dies; /* each a count, then that many lists of CPUs */
 	struct cursor core_socket_ids;	    /* for each CPU, its core's and its socket's id */
+	/* For each CPU, its die's id. */
 	struct cursor die_ids;
 };
 
@@ -153,12 +156,13 @@ MUST_USE struct perch_error *features_add_build_id(struct features *features,
 						   const struct recorded_build_id *entry);
 
 /*
- * A file's features follow its data, so a file that is unfinished or cut has none. perch also keeps
- * those known at the start in the gap between the attrs and the data, where perf does not look.
+ * A file's features follow its data, so an unfinished or truncated file has none. perch therefore
+ * also writes early features: a copy of those known at the start, in the gap between the attrs and
+ * the data, where perf does not look.
  */
-/* Gives, in @offsets, where in @out each section went. */
+/* Writes the early features, and sets @offsets to where in @out each section went. */
 void features_emit_early(struct bytes *out, const struct features *features,
 			 uint64_t offsets[FEATURE_LIMIT]);
-/* Adds the sections that @features lacks. A @gap that holds something else is passed over. */
+/* Adds the early features that @features lacks. *@found is false if @gap holds something else. */
 MUST_USE struct perch_error *features_load_early(struct features *features, struct cursor gap,
 						 bool *found);

@@ -1,4 +1,7 @@
-/* data/feed.h: bytes on their way in, in shared blocks that keep each record in one piece. */
+/*
+ * data/feed.h: a read buffer made of reference-counted blocks. A record that straddles two blocks
+ * is copied to the front of the second, so each record is contiguous.
+ */
 #pragma once
 
 #include "abi/record.h"
@@ -10,7 +13,8 @@ enum {
 struct block {
 	struct block *next_free;
 	size_t users;
-	uint8_t carried[RECORD_MAX_SIZE + 1]; /* takes the start of a record from the last block */
+	/* Room right before @data for the start of a record that began in the previous block. */
+	uint8_t carried[RECORD_MAX_SIZE + 1];
 	uint8_t data[BLOCK_SIZE];
 };
 
@@ -20,14 +24,14 @@ struct block_pool {
 	size_t in_use;
 };
 
-/* With one user. NULL when memory runs out. */
+/* A block with one user. NULL when memory runs out. */
 struct block *block_take(struct block_pool *pool);
-/* @block may be NULL. Its bytes stay as they are until the next block_take(). */
+/* Drops one user of @block, which may be NULL. Its bytes stay valid until the next block_take(). */
 void block_drop(struct block_pool *pool, struct block *block);
 /* Frees the blocks that have been dropped. */
 void block_pool_release(struct block_pool *pool);
 
-/* The bytes that have come and are not yet used. */
+/* The bytes that have been read and not yet consumed. */
 struct feed {
 	struct block *block;
 	uint8_t *pos, *end;
@@ -44,7 +48,10 @@ static inline size_t feed_room(const struct feed *feed)
 	return feed->block ? (size_t)(feed->block->data + BLOCK_SIZE - feed->end) : 0;
 }
 
-/* Goes on in @block, which holds @size new bytes. Less than a record may be left in the feed. */
+/*
+ * Moves on to @block, which holds @size new bytes. The unconsumed bytes, which must be less than a
+ * record, are carried over.
+ */
 void feed_continue_in(struct feed *feed, struct block_pool *pool, struct block *block, size_t size);
-/* Goes on in a new block if there is no room. */
+/* Moves on to a new block if this one is full. */
 MUST_USE struct perch_error *feed_make_room(struct feed *feed, struct block_pool *pool);

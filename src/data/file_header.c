@@ -20,11 +20,13 @@ struct file_header {
 	uint64_t size, event_size;
 	struct extent events, data;
 	uint64_t feature_bits[FEATURE_WORDS];
-	uint64_t budget; /* sections overlap neither each other nor the records */
+	/* Bytes that sections may still take: they overlap neither each other nor the records. */
+	uint64_t budget;
 	unsigned listed_features, lost_features;
-	uint64_t first_lost_at; /* its place in the table */
+	uint64_t first_lost_at; /* the file offset of its entry in the table */
 	bool is_finished, has_early_features;
-	bool lists_early_features; /* in its table, as a file does that a full disk closed off */
+	/* Its table points at the early features, as after a full disk. */
+	bool lists_early_features;
 };
 
 static struct extent get_extent(struct cursor *c)
@@ -100,7 +102,10 @@ static bool has_feature(const struct file_header *header, unsigned feature)
 	return header->feature_bits[feature / 64] >> feature % 64 & 1;
 }
 
-/* The bitmap is made of the writer's longs. The host's name, always there, tells their size. */
+/*
+ * The bitmap is an array of the writer's longs. HOSTNAME is always set, so where its bit lands
+ * tells their size.
+ */
 static void get_feature_bits(struct file_header *header, struct cursor *c)
 {
 	bool is_big_endian = HOST_IS_BIG_ENDIAN != c->swap;
@@ -178,7 +183,7 @@ static struct perch_error *read_events(struct file_header *header)
 	return NULL;
 }
 
-/* Their table follows the records. */
+/* The table of feature sections follows the records. */
 static struct perch_error *read_features(struct file_header *header)
 {
 	AUTO(bytes_release) struct bytes table = {};
@@ -222,7 +227,7 @@ static struct perch_error *check_finished(struct file_header *header)
 	return NULL;
 }
 
-/* perch keeps a copy of some between the events and the records. */
+/* Falls back on the early features: see data/features.h. */
 static struct perch_error *recover_features(struct file_header *header, const char **still_lost)
 {
 	AUTO(bytes_release) struct bytes gap = {};

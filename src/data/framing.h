@@ -1,4 +1,7 @@
-/* data/framing.h: the bytes that a writer puts around the records of a file or a stream. */
+/*
+ * data/framing.h: writes all of perf.data but the records: the header, attrs and features of a
+ * file, or the records that stand for them in a stream (perf's pipe mode).
+ */
 #pragma once
 
 #include "abi/record.h"
@@ -21,14 +24,17 @@ struct file_plan {
 	struct extent attrs, data, features[FEATURE_LIMIT];
 };
 
-/* All that comes before a file's data, marked as unfinished. @out must be empty. */
+/*
+ * Writes all that precedes a file's records, with a data size of 0: unfinished. Fills in @plan.
+ * @out must be empty.
+ */
 void framing_file_start(struct bytes *out, const struct recording *recording,
 			bool with_early_features, struct file_plan *plan);
-/* The first bytes of that, to write over them. */
+/* The file header alone, to overwrite the unfinished one. */
 void framing_file_header(struct bytes *out, const struct file_plan *plan);
 /* What follows the data: the table of features, then their sections. Updates @plan. */
 void framing_file_end(struct bytes *out, const struct features *features, struct file_plan *plan);
-/* The table alone, for sections that are in the file already. */
+/* The table of features alone, for sections that are in the file already. */
 void framing_feature_table(struct bytes *out, const struct file_plan *plan);
 
 /* A stream's header, and the records that stand for its attrs and features. */
@@ -36,15 +42,17 @@ MUST_USE struct perch_error *framing_stream_start(struct bytes *out,
 						  const struct recording *recording,
 						  const struct notes *notes);
 /*
- * perf 6.1 stops at a FEATURE record that it does not know, but passes over an unknown kind of
- * EVENT_UPDATE. So a stream has perch's own sections in those, in pieces. False for other records.
+ * perf 6.1 stops at a FEATURE record that it does not know, but skips an unknown kind of
+ * EVENT_UPDATE. So a stream carries perch's own sections in EVENT_UPDATE records, in pieces. This
+ * gives the piece in @record; false for any other record.
  */
 bool framing_own_section_parse(const struct record *record, enum feature *feature,
 			       struct span *piece);
 
 /*
- * A stream that is cut between two records looks like one that ended. So its start promises an end
- * mark, which only a writer that finishes adds. Other tools' streams promise none.
+ * A stream that is cut between two records looks like one that ended. So perch flags its ATTR
+ * records to promise an end mark, and writes that mark only when it finishes. Other tools' streams
+ * promise none.
  */
 void framing_stream_end(struct bytes *out);
 bool framing_promises_end(const struct record *record);

@@ -157,7 +157,10 @@ static struct perch_error *update_event(struct recording *recording, struct curs
 static struct perch_error *set_feature(struct recording *recording, uint64_t feature,
 				       struct span bytes)
 {
-	/* An empty one that is no mark ends perf's list. The first stays, as it may be in use. */
+	/*
+	 * An empty section, unless it is a flag, ends perf's list. Of two, the first stays, as it
+	 * may be in use.
+	 */
 	if (feature >= FEATURE_LIMIT || (!bytes.size && !feature_is_mark(feature)) ||
 	    features_has(&recording->features, feature))
 		return NULL;

@@ -1,10 +1,10 @@
-/* data/locator.h: a kernel record's event and time, found without parsing it. */
+/* data/locator.h: finds a kernel record's event and time without parsing it, for sorting. */
 #pragma once
 
 #include "data/feed.h"
 #include "data/recording.h"
 
-/* Where a field is in samples, and in trailers: see sample_field_offset(). */
+/* A field's byte offset in a sample and in a trailer: see sample_field_offset(). */
 struct field_offsets {
 	int in_sample, in_trailer;
 };
@@ -16,14 +16,15 @@ struct locator {
 	struct field_offsets time;	 /* the first event's */
 	VEC(struct field_offsets) times; /* each event's */
 	bool times_differ;
-	bool is_ambiguous; /* ids cannot tell the events' samples apart */
+	/* The events' samples lack an id at a common offset, so they cannot be told apart. */
+	bool is_ambiguous;
 };
 
 /* Call it after events were added. There must be at least one. */
 MUST_USE struct perch_error *locator_update(struct locator *locator,
 					    const struct recording *recording);
 
-/* 0 if the record does not have it. */
+/* The 64-bit field at @offsets; 0 if the record does not have it. */
 static inline uint64_t locator_field(const struct locator *locator, struct field_offsets offsets,
 				     uint32_t type, struct span record)
 {
@@ -39,7 +40,7 @@ static inline uint64_t locator_field(const struct locator *locator, struct field
 	return cursor_u64(&c);
 }
 
-/* NULL for a sample whose id no event has. Tools give the id 0 to what they make up. */
+/* NULL for a sample whose id no event has. Synthesized records, with id 0, get the first event. */
 static inline const struct recorded_event *locator_event(const struct locator *locator,
 							 uint32_t type, struct span record)
 {
@@ -56,7 +57,7 @@ static inline const struct recorded_event *locator_event(const struct locator *l
 	return id && type == PERF_RECORD_SAMPLE ? NULL : recording->events.items[0];
 }
 
-/* 0 if it has none, and so waits for nothing. */
+/* 0 if the record has no time, and so needs no sorting. */
 static inline uint64_t locator_time(const struct locator *locator, uint32_t type,
 				    struct span record)
 {

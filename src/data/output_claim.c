@@ -33,8 +33,8 @@ struct claim_request {
 
 /*
  * Each @slot is two bytes: one for a sole writer, one for writers that append. A folder can take
- * only read locks, which never conflict, so we set ours and then ask about others. Two that do so
- * at once each see the other, hence the tries. A file system without locks gives true.
+ * only read locks, which never conflict, so we set ours and then ask about others. Two processes
+ * that do so at once each see the other, hence the tries. A file system without locks gives true.
  */
 static bool lock(int fd, uint64_t slot, bool is_shared)
 {
@@ -179,8 +179,8 @@ static const char *find_mention(const struct claim_request *request, const struc
 }
 
 /*
- * @name is the output's, or its .old's if the output's file is given as @newer. It is open as @fd
- * unless it cannot be read.
+ * Fails if @file, called @name, must not be overwritten. It is the output itself or, if @newer
+ * gives the output's file, its NAME.old. @fd has it open, unless it cannot be read.
  */
 static struct perch_error *protect(const struct claim_request *request, const char *name, int fd,
 				   const struct stat *file, const struct stat *newer)
@@ -212,7 +212,7 @@ static struct perch_error *protect(const struct claim_request *request, const ch
 	return NULL;
 }
 
-/* What perch or its command prints there would land in the middle of the output. */
+/* Fails if standard output or error goes to @file: what is printed would land in the output. */
 static struct perch_error *check_redirections(const struct claim_request *request,
 					      const struct stat *file)
 {

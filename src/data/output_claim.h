@@ -1,9 +1,9 @@
 /*
- * data/output_claim.h: the one rule for every file that perch writes, checked before any work.
+ * data/output_claim.h: checks, before any work, that writing a file will destroy nothing.
  *
- * An output may not take the place of an input, a program or a recording, and has one writer.
- * A recording may replace another, which is kept as NAME.old; the rule then holds for that name
- * too.
+ * An output may not replace an input, a program or a recording, and has only one writer. The
+ * exception is a new recording, which renames the older one to NAME.old; the rule then holds for
+ * that name too.
  */
 #pragma once
 
@@ -19,11 +19,13 @@ enum output_kind {
 /* What a run reads, besides standard input. Any of them may be NULL. */
 struct output_inputs {
 	const char *paths[4]; /* a folder stands for the files in it */
-	char *const *command; /* that it runs; any word may name a file */
-	const char *hooks[2]; /* lines for the shell; likewise */
-	char *const *options; /* perch's own, in which file://PATH names one */
-	enum contents
-		result; /* what it writes: an older one is its own, even if the command names it */
+	/* The command that it runs; any argument may name a file. */
+	char *const *command;
+	/* Shell commands, such as stat's --pre and --post; likewise. */
+	const char *hooks[2];
+	char *const *options; /* perch's own arguments, in which file://PATH names a file. */
+	/* What the run writes. An older file of this kind may go, even if the command names it. */
+	enum contents result;
 };
 
 struct output_claim;
@@ -35,7 +37,10 @@ struct output_claim;
 MUST_USE struct perch_error *output_claim_take(const char *path, enum output_kind kind,
 					       const struct output_inputs *inputs,
 					       struct output_claim **claim);
-/* Fails if standard error is added to a recording or a program. Do not print the error there. */
+/*
+ * Fails if standard error is redirected to a recording or a program. Do not print that error to
+ * standard error.
+ */
 MUST_USE struct perch_error *output_check_standard_error(void);
 void output_claim_drop(struct output_claim *claim);
 DEFINE_RELEASE(output_claim_release, struct output_claim *, output_claim_drop)

@@ -1,8 +1,8 @@
 /*
  * data/parts.h: the files that make up a recording.
  *
- * There is one, unless perf wrote a directory. Then `data` has the header, and `data.0` and so on
- * have bare records, from one of perf's threads each.
+ * There is one, unless `perf record --threads` wrote a directory. Then `data` has the header, and
+ * `data.0` and so on have bare records, from one of perf's threads each.
  */
 #pragma once
 
@@ -12,10 +12,10 @@
 struct part {
 	struct byte_stream input;
 	struct record_walk walk;
-	uint64_t time_reached; /* kept by the caller */
+	uint64_t time_reached; /* how far it is read, in ns; the caller updates it */
 };
 
-/* The first has the header. */
+/* The first part has the header. */
 struct parts {
 	VEC(struct part *) list;
 	struct block_pool pool;
@@ -26,6 +26,6 @@ MUST_USE struct perch_error *parts_open(struct parts *parts, const char *path,
 					const struct notes *notes, struct recording *recording);
 /* The part that is furthest behind in time; NULL when all have ended. */
 struct part *parts_next(const struct parts *parts);
-/* From 0 to 1; negative for a pipe. */
+/* The share of the bytes that has been read, from 0 to 1; negative for a pipe. */
 double parts_progress(const struct parts *parts);
 void parts_release(struct parts *parts);

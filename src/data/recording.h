@@ -22,7 +22,7 @@ enum recording_state {
 	RECORDING_DAMAGED,
 };
 
-/* Never moves once it is added. */
+/* An event as a recording describes it. Its address is stable once it is added. */
 struct recorded_event {
 	struct attr attr;
 	uint32_t index;		/* in the recording's list */
@@ -32,22 +32,26 @@ struct recorded_event {
 	const char *unit;	/* or NULL */
 	double scale;
 	VEC(uint64_t) ids;
-	bool is_wait; /* its periods are nanoseconds off the CPU, which end at the sample's time */
+	/*
+	 * An off-CPU event: a period is the nanoseconds of a wait that ends at the sample's time.
+	 */
+	bool is_wait;
 	const struct recorded_event *joined; /* see core_kinds.h; or NULL */
 };
 
-/* A zeroed one is empty. A stream adds to it as it is read. */
+/* A zeroed one is empty. In pipe mode, events and features arrive as the records are read. */
 struct recording {
 	VEC(struct recorded_event *) events;
 	struct features features;
-	bool is_stream;			 /* in the layout of a pipe */
+	bool is_stream;			 /* in perf's pipe mode, even if saved */
 	bool is_foreign;		 /* written in the other byte order */
 	bool is_first_version;		 /* its magic is PERFFILE */
 	enum recording_state state;	 /* final once the last record has been read */
 	uint64_t data_offset, data_size; /* of a file */
 	struct timespec modified;	 /* of a file; 0 for a pipe */
 	struct map event_of_id;
-	struct map name_of_config; /* of tracepoints, in old streams */
+	/* Tracepoints' names, from the EVENT_TYPE records of old streams. */
+	struct map name_of_config;
 	struct arena arena;
 };
 
@@ -69,7 +73,7 @@ MUST_USE struct perch_error *recording_add_id(struct recording *recording,
 					      struct recorded_event *event, uint64_t id);
 /* NULL if no event has it. */
 struct recorded_event *recording_event_of_id(const struct recording *recording, uint64_t id);
-/* Fills the empty @copy, which borrows the names of groups. */
+/* Copies the events and features into the empty @copy, which borrows the names of groups. */
 MUST_USE struct perch_error *recording_copy(struct recording *copy,
 					    const struct recording *original);
 void recording_release(struct recording *recording);

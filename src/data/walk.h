@@ -1,4 +1,7 @@
-/* data/walk.h: the records of a recording as they are stored, compressed ones unpacked. */
+/*
+ * data/walk.h: splits one file or pipe into records, in stored order. It unpacks COMPRESSED records
+ * (containers) on the way.
+ */
 #pragma once
 
 #include <zstd.h>
@@ -11,23 +14,26 @@
 struct raw_record {
 	struct span bytes, payload;
 	uint64_t offset;
-	size_t following; /* how many bytes of records that are soon to come lie right after it */
+	/* The bytes of records right after it that will be handed out soon; for prefetching. */
+	size_t following;
 };
 
-/* Bytes that start with a whole record. */
+/* Buffered bytes that start with a whole record, and may end inside one. */
 struct window {
 	struct block *block;
 	const uint8_t *pos, *end;
 	uint64_t offset;
-	bool is_unpacked; /* then all its records have that offset, their container's */
+	/* They come from a container, whose file offset all these records then share. */
+	bool is_unpacked;
 };
 
-/* Set the first four, and zero the rest. */
+/* The caller sets input, notes, recording and is_known_short, and zeroes the rest. */
 struct record_walk {
 	struct byte_stream *input;
 	const struct notes *notes;
-	struct recording *recording; /* whose byte order it takes, and whose state it worsens */
-	bool is_known_short;	     /* the user was told that the end is missing */
+	/* Gives the byte order, and has its state worsened if the records are cut or damaged. */
+	struct recording *recording;
+	bool is_known_short; /* the user was told that the end is missing */
 
 	struct feed stored, unpacked, *current;
 	bool has_ended, has_stopped_early;
@@ -40,17 +46,23 @@ struct record_walk {
 	uint64_t packed_size, unpacked_size; /* so far */
 };
 
-/* Of the next stored record. */
+/* The file offset of the next stored record. */
 static inline uint64_t walk_offset(const struct record_walk *walk)
 {
 	return walk->input->next - feed_size(&walk->stored);
 }
 
-/* Gives an empty window at the end, having warned if that came too soon. */
+/*
+ * Shows the next records without consuming them. At the end the window is empty, and there was a
+ * warning if the end came too soon.
+ */
 MUST_USE struct perch_error *walk_look(struct record_walk *walk, struct window *window);
-/* Passes over whole records of the last window. They must be the kernel's. */
+/* Consumes @size bytes of the last window, which must be whole kernel records. */
 void walk_skip(struct record_walk *walk, size_t size);
-/* Takes the first record of @window, until the next look. It is empty if its payload is cut. */
+/*
+ * Consumes the first record of @window. @record is valid until the next walk_look(), and is empty
+ * if its payload is cut off.
+ */
 MUST_USE struct perch_error *walk_take(struct record_walk *walk, const struct window *window,
 				       struct raw_record *record);
 void walk_release(struct record_walk *walk);

@@ -30,7 +30,9 @@ struct writer {
 	struct bytes encoded; /* scratch */
 	ZSTD_CCtx *compressor;
 	struct writer_sizes sizes;
-	/* Two ends of writes. The earlier is far enough back for any table of features to follow.
+	/*
+	 * File offsets at which writes ended, and so records too. For salvage(): earlier_end is far
+	 * enough back that any table of features fits after it.
 	 */
 	uint64_t earlier_end, later_end;
 	bool round_has_records;

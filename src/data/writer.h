@@ -1,4 +1,4 @@
-/* data/writer.h: writes perf.data, as a file or a stream, that perf 6.1 and later read. */
+/* data/writer.h: writes perf.data, as a file or a pipe-mode stream, for perf 6.1 and later. */
 #pragma once
 
 #include "base/notes.h"
@@ -15,10 +15,12 @@ enum writer_placement {
 struct writer_options {
 	const char *path; /* "-", or anything that cannot seek, gets a stream */
 	enum writer_placement placement;
-	bool swap; /* the other byte order, which records and features must be in already */
+	/* Write in the other byte order. Records and features must be converted already. */
+	bool swap;
 	int compression_level;	/* zstd's; 0 for none */
 	bool features_as_given; /* otherwise writer_begin() calls event_features_store() */
-	bool waits_for_name;	/* it grows, but has its name only from writer_take_name() on */
+	/* With WRITER_AS_IT_GROWS: take the name only at writer_take_name(). */
+	bool waits_for_name;
 	const struct notes *notes;
 };
 
@@ -38,7 +40,7 @@ MUST_USE struct perch_error *writer_begin(struct writer *writer, struct recordin
 MUST_USE struct perch_error *writer_take_name(struct writer *writer);
 /* Buffers one or more whole records. */
 MUST_USE struct perch_error *writer_add(struct writer *writer, struct span records);
-/* For a record that must be seen without decompressing, as one with a @payload must. */
+/* For a record that must stay outside compression, as one with a @payload must. */
 MUST_USE struct perch_error *writer_add_uncompressed(struct writer *writer, struct span record,
 						     struct span payload);
 /* Adds FINISHED_ROUND, if anything came since the last. */
@@ -46,14 +48,14 @@ MUST_USE struct perch_error *writer_end_round(struct writer *writer);
 /* After this, all that was added can be read back even if we are killed. */
 MUST_USE struct perch_error *writer_flush(struct writer *writer);
 /*
- * Adds a file's features as they now are, or a stream's end mark. After any call has failed, so do
- * all later ones, and a file that has its name already is left ending at the last record that
- * fitted.
+ * Adds a file's features as they now are, or a stream's end mark. Once any call has failed, so do
+ * all later ones. A file that has its name already then ends at the last record that fitted.
  */
 MUST_USE struct perch_error *writer_finish(struct writer *writer);
 
 struct writer_sizes {
-	uint64_t records, stored_records, file; /* in bytes: before and after compression; in all */
+	/* In bytes: the records before and after compression, and the whole file. */
+	uint64_t records, stored_records, file;
 };
 
 struct writer_sizes writer_sizes(const struct writer *writer);

@@ -1,4 +1,4 @@
-/* event/catalog.h: every event that this machine has a name for. */
+/* event/catalog.h: every event that this machine has a name for, as `list` shows them. */
 #pragma once
 
 #include "event/pmu.h"
@@ -22,7 +22,7 @@ struct catalog_entry {
 	const char *pmu;   /* NULL for a hardware event that no PMU is there to count */
 	const char *topic; /* a vendor's */
 	const char *summary, *description;
-	const char *terms; /* PMU/TERMS/ is the same event */
+	const char *terms; /* -e PMU/TERMS/ gives the same event */
 	const char *scale_unit;
 	bool is_deprecated;
 };

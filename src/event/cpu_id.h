@@ -1,4 +1,4 @@
-/* event/cpu_id.h: a CPU's identifier, and the folder of tables that a mapfile.csv gives it. */
+/* event/cpu_id.h: a CPU's identifier, and which folder of vendor tables mapfile.csv gives it. */
 #pragma once
 
 #include "base/arena.h"

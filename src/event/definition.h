@@ -1,15 +1,23 @@
-/* event/definition.h: what a name means on one PMU, from whichever source has it. */
+/*
+ * event/definition.h: what an event's name means on one PMU, before the user's terms and modifiers.
+ * It comes from the kernel's generic events, sysfs, vendor tables or libpfm4.
+ */
 #pragma once
 
 #include "event/pmu.h"
 
 struct definition {
 	struct pmu *pmu; /* NULL for a hardware event where the kernel has no PMU for it */
-	bool has_type;	 /* the kernel's generic events do not take their PMU's type */
+	/*
+	 * Whether @type is the attr's type. Otherwise the PMU's is, which generic events do not
+	 * use.
+	 */
+	bool has_type;
 	uint32_t type;
 	uint64_t config;
-	bool is_generic;   /* its config is one of the kernel's numbers, which no term may change */
-	const char *terms; /* for the rest of the configs; may be NULL */
+	/* Its config is a number that the kernel defines, which no term may change. */
+	bool is_generic;
+	const char *terms; /* such as "event=0xc0,umask=1"; may be NULL */
 	enum tool_event tool;
 	const char *tracepoint;
 	double scale;	  /* 0 for none */

@@ -18,10 +18,12 @@ struct written_group {
 	bool keeps_together;
 };
 
-/* Where a member of a written group goes. */
+/* Which of the kernel's groups a member of a written group goes to. */
 struct member_link {
-	size_t leader, next; /* among the members; 0 ends the chain of those that one leads */
-	bool has_first_text; /* on a leader: it or a follower is of the group's first text */
+	/* Positions among the members. @next links those with one leader, and 0 ends the list. */
+	size_t leader, next;
+	/* On a leader: its group has an event of the first name that was written. */
+	bool has_first_text;
 };
 
 static void written_group_release(struct written_group *group)
@@ -29,7 +31,10 @@ static void written_group_release(struct written_group *group)
 	resolved_list_release(&group->members);
 }
 
-/* The kernel cannot group the counters of two such PMUs. Software events go with any. */
+/*
+ * The core or uncore PMU of @member, or NULL. The kernel cannot group the counters of two such
+ * PMUs, while software events go with any.
+ */
 static const struct pmu *hardware_of(const struct resolved *member)
 {
 	const struct pmu *pmu = member->pmu;
@@ -110,7 +115,10 @@ static struct perch_error *add_members(struct event_list *list, struct written_g
 	struct resolved *members = group->members.items;
 	size_t count = group->members.count;
 	AUTO(memory_release) struct member_link *links = NEED(calloc(count, sizeof(*links)));
-	/* By origin, plus one: regrouping may change which of one text's events comes first. */
+	/*
+	 * For each origin, the position of its first event plus one. Regrouping may change which of
+	 * them comes first.
+	 */
 	AUTO(memory_release) size_t *firsts = NEED(calloc(count, sizeof(*firsts)));
 
 	find_leaders(group, links);
@@ -173,7 +181,9 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	for (size_t i = 0; i < syntax.groups.count; i++) {
 		struct group_syntax group = syntax.groups.items[i];
 
-		/* A run of them is taken together, so that one slots event can lead them all. */
+		/*
+		 * Adjacent top-down events are taken together, so that one slots event leads them.
+		 */
 		while (is_loose_topdown(&syntax, &group) && i + 1 < syntax.groups.count &&
 		       is_loose_topdown(&syntax, &syntax.groups.items[i + 1])) {
 			group.count++;

@@ -10,7 +10,7 @@ enum {
 	MOST_LISTED_EVENTS = 1 << 15
 };
 
-/* Measured by the command itself, with no counter. */
+/* Events that perch measures itself, with no counter. */
 enum tool_event {
 	TOOL_NONE,
 	TOOL_DURATION_TIME,
@@ -23,12 +23,12 @@ struct tool_name {
 	const char *name, *description;
 };
 
-/* By tool. */
+/* Indexed by enum tool_event. */
 extern const struct tool_name tool_names[TOOL_COUNT];
 /* Ignores case. TOOL_NONE for any other name. */
 enum tool_event tool_from_name(const char *name);
 
-/* Terms in the event's own text that win over the command's flags. Zero means not given. */
+/* Terms, as in cycles/period=1000/, that win over flags such as -c. Zero means not given. */
 struct event_overrides {
 	uint64_t period, frequency, stack_size, max_stack;
 	const char *call_graph, *branch_type;
@@ -36,33 +36,41 @@ struct event_overrides {
 };
 
 struct event {
-	const char *text;	 /* as it was given */
-	const char *name;	 /* as it is shown, modifiers included */
-	const char *pmu;	 /* its name in sysfs */
-	const char *name_on_pmu; /* PMU/EVENT/: tells apart the events that one text gave */
-	const char *tracepoint;	 /* SYSTEM:NAME, if it was named so */
-	struct attr attr; /* only what the text says: type, configs, exclusions, precision... */
+	const char *text; /* as the user typed it */
+	const char *name; /* as it is shown, modifiers included */
+	const char *pmu;  /* its name in sysfs */
+	/* PMU/EVENT/, which tells apart the events of one name that matched several PMUs. */
+	const char *name_on_pmu;
+	const char *tracepoint; /* SYSTEM:NAME, if it was named so */
+	/* Only what the text says: type, configs, exclusions, precision... */
+	struct attr attr;
 	enum tool_event tool;
 
 	size_t leader;		/* the position of its group's leader, which may be its own */
 	const char *group_name; /* on a leader, if it has one */
-	size_t first_match;	/* of the events that one text gave on several PMUs; or its own */
+	/* If its name matched several PMUs, the position of the first match. Otherwise its own. */
+	size_t first_match;
 
 	id_list cpus;	  /* the only CPUs that it counts on; empty for any */
-	bool cpus_given;  /* by its cpu= term */
+	bool cpus_given;  /* they come from a cpu= term */
 	bool is_cpu_wide; /* an uncore PMU's: it cannot follow a task */
 	double scale;	  /* from a count to its unit: 1e-6 and "msec" for the two clocks */
 	const char *unit; /* "" for none */
+	/* From sysfs's .per-pkg and .snapshot files, and the term percore. */
 	bool per_package, snapshot, per_core;
 
 	bool levels_given;			    /* :u, :k or :h */
 	bool most_precise, weak_group, sample_read; /* :P, :W and :S */
-	bool only_counts;    /* it takes no samples, as a top-down event and its slots cannot */
-	bool retire_latency; /* :R: what is wanted is a latency in its samples, and not its count */
+	/* Counted but never sampled, as top-down events and their slots leader must be. */
+	bool only_counts;
+	/* With :R, the result is the retire latency in its samples, not its count. */
+	bool retire_latency;
 	struct event_overrides overrides;
-	uint64_t default_period; /* its vendor's advice, for when nothing else sets a rate; or 0 */
+	/* The period that the vendor's table advises, for when nothing else sets a rate; or 0. */
+	uint64_t default_period;
+	/* A tracepoint's --filter, or NULL. */
 	const char *filter;
-	const char *cgroup; /* set by the command */
+	const char *cgroup; /* from -G or --for-each-cgroup */
 };
 
 /* A zeroed list is empty. A group's members follow its leader. */
@@ -71,12 +79,13 @@ struct event_list {
 	struct arena arena;
 	struct pmu_set *pmus;	   /* what has been read of sysfs and the vendor tables so far */
 	const struct notes *notes; /* may be NULL */
-	size_t last_added;	   /* where the events of the last event_list_parse() start */
+	/* The position of the first event that the last event_list_parse() added. */
+	size_t last_added;
 };
 
 /*
  * Appends the events of one -e argument, or on failure none. The error's message points at the
- * column, and its os_code is ENOENT if the text is sound but this machine has no such event.
+ * column. Its os_code is ENOENT if the text is valid but this machine has no such event.
  */
 MUST_USE struct perch_error *event_list_parse(struct event_list *list, const char *text);
 /* --filter: applies to the events that the last event_list_parse() added. */
@@ -86,7 +95,7 @@ static inline bool event_list_has_members(const struct event_list *list, size_t 
 	return leader + 1 < list->events.count && list->events.items[leader + 1].leader == leader;
 }
 
-/* Whether any event of the group of @leader counts only whole CPUs. */
+/* Whether the group of @leader has an uncore event, which cannot follow a task. */
 bool event_list_group_is_cpu_wide(const struct event_list *list, size_t leader);
 /* Drops the events from position @count on. */
 void event_list_truncate(struct event_list *list, size_t count);

@@ -10,7 +10,7 @@
 #include "event/libpfm_errata.h"
 #include "event/names.h"
 
-/* Its header cannot be included beside the kernel's. */
+/* libpfm's header for this function cannot be included beside the kernel's. */
 pfm_err_t pfm_get_perf_event_encoding(const char *name, int levels, struct perf_event_attr *attr,
 				      char **full_name, int *index);
 
@@ -126,7 +126,8 @@ static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t
 	}
 	TRY(pmu_find_all(set));
 	vec_for_each(pmu, is_core ? &set->cores : &set->all) {
-		TRY(error_pass_over(pmu_load(set, *pmu))); /* it fails those who name it */
+		/* A PMU that cannot be loaded is an error only for the events that name it. */
+		TRY(error_pass_over(pmu_load(set, *pmu)));
 		if ((*pmu)->is_loaded && (*pmu)->type == type && (*pmu)->is_core == is_core) {
 			*found = *pmu;
 			break;

@@ -18,6 +18,6 @@ typedef VEC(struct libpfm_name) libpfm_names;
 
 /* Adds every name for this CPU. They last as long as @set. */
 MUST_USE struct perch_error *libpfm_list(struct pmu_set *set, libpfm_names *names);
-/* After either of the above: whether the library could be loaded. */
+/* After libpfm_find() or libpfm_list(): whether the library could be loaded. */
 bool libpfm_is_installed(const struct pmu_set *set);
 void libpfm_free(struct libpfm *libpfm);

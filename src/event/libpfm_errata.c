@@ -95,8 +95,8 @@ bool libpfm_correct(const char *model, const char *name, uint64_t *config, uint6
 			continue;
 		*config = known->config;
 		*config1 = known->config1;
-		return !strcasecmp(name,
-				   known->name); /* else more masks or modifiers came with it */
+		/* With more masks or modifiers in the name, the right encoding is unknown. */
+		return !strcasecmp(name, known->name);
 	}
 	for (size_t i = 0; i < COUNT_OF(withheld); i++)
 		if (!fnmatch(withheld[i].model, model, 0) &&

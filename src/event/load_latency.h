@@ -1,4 +1,7 @@
-/* event/load_latency.h: the companion that mem-loads needs on Sapphire Rapids and Alder Lake. */
+/*
+ * event/load_latency.h: the event mem-loads-aux, which mem-loads needs on Sapphire Rapids and Alder
+ * Lake.
+ */
 #pragma once
 
 #include "event/event.h"

@@ -130,7 +130,7 @@ static struct perch_error *find_raw(const struct query *query)
 	return NULL;
 }
 
-/* With letters alone it may be a word, such as "read", which sysfs is asked about first. */
+/* rNNN, if it has a digit. With letters alone, as in "read", sysfs is asked first. */
 static struct perch_error *find_plainly_raw(const struct query *query)
 {
 	return strpbrk(query->name, "0123456789") ? find_raw(query) : NULL;
@@ -226,7 +226,7 @@ typedef struct perch_error *name_finder(const struct query *query);
 struct perch_error *lookup_name(struct pmu_set *set, const pmu_list *pmus, const char *name,
 				definition_list *found)
 {
-	/* The first source that has the name settles it. Naming a PMU asks for its own meaning. */
+	/* The first that knows the name wins. If a PMU is named, its sysfs beats generic names. */
 	name_finder *const finders[] = { find_tool,	   pmus ? find_by_probe : find_generic,
 					 find_plainly_raw, pmus ? find_generic : find_by_probe,
 					 find_raw,	   find_in_tables,

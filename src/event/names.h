@@ -1,4 +1,4 @@
-/* event/names.h: names of files, and their case. */
+/* event/names.h: helpers for the names of files in sysfs and tracefs. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,7 +6,7 @@
 
 typedef VEC(const char *) name_list;
 
-/* Adds a folder's names, kept in @arena, in the order that it has them. A missing one is empty. */
+/* Adds the names in a folder, unsorted and copied to @arena. A missing folder counts as empty. */
 MUST_USE PRINTF(3, 4) struct perch_error *names_in_folder(struct arena *arena, name_list *names,
 							  const char *path_format, ...);
 /* Numbers in names count as numbers: imc_2 comes before imc_10. */

@@ -3,7 +3,7 @@
 
 #include "event/event.h"
 
-/* Where a term's value goes. */
+/* A file in a PMU's format folder: which bits of which config a term's value goes to. */
 struct pmu_format {
 	const char *name;
 	unsigned config; /* 0 for config, 1 for config1... */
@@ -12,11 +12,13 @@ struct pmu_format {
 
 struct pmu {
 	const char *name;
-	const char *path;	 /* NULL for those that need no sysfs: software, tool... */
-	const char *second_name; /* NULL until it is read; "" for none */
+	const char *path; /* NULL for those that need no sysfs: software, tool... */
+	/* From the PMU's alias file. NULL until it is read; "" for none. */
+	const char *second_name;
 	VEC(struct pmu_format) formats;
 
-	bool is_loaded; /* pmu_load() sets these: */
+	/* Whether pmu_load() has set type, is_core, is_cpu_wide and cpus. */
+	bool is_loaded;
 	uint32_t type;
 	bool is_core, is_cpu_wide;
 	id_list cpus; /* an uncore PMU's, or one kind of core's on a hybrid CPU */
@@ -24,11 +26,13 @@ struct pmu {
 
 typedef VEC(struct pmu *) pmu_list;
 
-/* All that has been read so far. */
+/* A cache of what has been read about this machine's events. */
 struct pmu_set {
 	struct arena arena;
+	/* Those met so far; all of sysfs, once has_all; the core PMUs, once has_cores. */
 	pmu_list known, all, cores;
 	bool has_all, has_cores;
+	/* The mount point; NULL until tracefs_find(). */
 	const char *tracefs;
 	struct vendor_tables *tables;
 	struct libpfm *libpfm;
@@ -45,14 +49,14 @@ MUST_USE struct perch_error *pmu_find(struct pmu_set *set, const char *name, str
 MUST_USE struct perch_error *pmu_find_all(struct pmu_set *set);
 /* Fills set->cores: none without hardware counters, several on a hybrid CPU. */
 MUST_USE struct perch_error *pmu_find_cores(struct pmu_set *set);
-/* Adds the PMU of that name; failing that, those that it matches; failing that, by second name. */
+/* Adds the PMU named @pattern; else those whose names match it; else those whose aliases do. */
 MUST_USE struct perch_error *pmu_find_matching(struct pmu_set *set, const char *pattern,
 					       pmu_list *found);
 /* Whether @name is @pattern, apart from "uncore_" and an instance's number, or fits its glob. */
 bool pmu_name_matches(const char *pattern, const char *name);
 
 MUST_USE struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu);
-/* Whether the PMU has the file FOLDERNAMESUFFIX. It opens nothing. */
+/* Whether the PMU has the file whose path joins the three parts. It opens nothing. */
 bool pmu_has_file(const struct pmu *pmu, const char *folder, const char *name, const char *suffix);
 /* The text of that file, trimmed. It lasts as long as @set. */
 MUST_USE struct perch_error *pmu_read_file(struct pmu_set *set, const struct pmu *pmu,

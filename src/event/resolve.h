@@ -4,17 +4,18 @@
 #include "event/pmu.h"
 #include "event/syntax.h"
 
-/* An event that has yet to get its modifiers and its place in a group. */
+/* An event whose modifiers and group are not yet applied. */
 struct resolved {
 	struct event event;
 	const struct pmu *pmu; /* may be NULL */
 	struct event_token modifiers;
-	size_t origin; /* shared by the events of one text; lower for an earlier text */
+	/* Equal for the events of one name that matched several PMUs; lower for an earlier name. */
+	size_t origin;
 };
 
 typedef VEC(struct resolved) resolved_list;
 
-/* Adds at least one. @syntax is a part of @text. */
+/* Adds at least one event, or fails. @syntax is one event of @text, the whole -e argument. */
 MUST_USE struct perch_error *resolve_event(struct event_list *list, const char *text,
 					   const struct event_syntax *syntax, resolved_list *out);
 void resolved_list_release(resolved_list *resolved);

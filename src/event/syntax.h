@@ -4,10 +4,10 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
-/* A part of the text. */
+/* A piece of the text, with its position for error messages. */
 struct event_token {
 	const char *text; /* NULL if it is absent */
-	size_t at;	  /* where it starts */
+	size_t at;	  /* its offset in the whole text */
 };
 
 /* NAME[=VALUE] */
@@ -35,7 +35,7 @@ struct event_syntax {
 /* [NAME]{EVENT,...}[:MODIFIERS], or an event on its own. */
 struct group_syntax {
 	struct event_token name, modifiers;
-	size_t first, count; /* in the events */
+	size_t first, count; /* its range of syntax.events */
 	bool has_braces;
 };
 
@@ -44,14 +44,16 @@ struct syntax {
 	VEC(struct group_syntax) groups;
 };
 
-/* The words are in @arena. */
+/* The tokens' texts are allocated in @arena. */
 MUST_USE struct perch_error *syntax_parse(const char *text, struct arena *arena,
 					  struct syntax *syntax);
 MUST_USE struct perch_error *syntax_parse_terms(const char *text, struct arena *arena,
 						struct event_terms *terms);
 void syntax_release(struct syntax *syntax);
 
-/* Adds the column of @at and a picture of it in @text to @error, if any. No os_code becomes EINVAL.
+/*
+ * Takes @error, which may be NULL, and adds the column of offset @at and a line of @text with a
+ * caret under it. An os_code of 0 becomes EINVAL.
  */
 MUST_USE struct perch_error *syntax_point(struct perch_error *error, const char *text, size_t at);
 /* Whether @error is the fault of the text, and not of a damaged file or a lack of rights. */

@@ -4,14 +4,16 @@
 #include "event/definition.h"
 #include "event/names.h"
 
-/* Tries @name in lower case, then in upper, and opens nothing. *@file is NULL if neither is there.
+/*
+ * Finds the file of event @name, trying lower case and then upper. It opens nothing. *@file is NULL
+ * if neither is there.
  */
 MUST_USE struct perch_error *sysfs_event_probe(struct pmu_set *set, const struct pmu *pmu,
 					       const char *name, const char **file);
 /* The same for any case, by listing the folder. */
 MUST_USE struct perch_error *sysfs_event_search(struct pmu_set *set, const struct pmu *pmu,
 						const char *name, const char **file);
-/* Fills @files with every event's. */
+/* Adds the name of each event's file, sorted, and none of their .scale, .unit and the like. */
 MUST_USE struct perch_error *sysfs_event_files(struct pmu_set *set, const struct pmu *pmu,
 					       name_list *files);
 MUST_USE struct perch_error *sysfs_event_read(struct pmu_set *set, struct pmu *pmu,

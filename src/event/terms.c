@@ -78,7 +78,7 @@ static struct perch_error *needs_value(const struct event_term *term)
 	return error_new(NULL, "term '%s' needs a value", term->name.text);
 }
 
-/* A hybrid CPU's PMU keeps to its own CPUs, of which there may then be none. */
+/* Applies cpu=. On a hybrid CPU only the PMU's own CPUs are kept, which may leave none. */
 static struct perch_error *keep_to_cpus(const char *text, struct event *event)
 {
 	AUTO(vec_release) id_list asked = {};

@@ -3,9 +3,9 @@
 
 #include "event/resolve.h"
 
-/* Whether the text suggests one of them, or slots. */
+/* Whether the text has "topdown" or "slots" in it. */
 bool topdown_may_be(const struct event_syntax *syntax);
-/* Whether an Intel core's @attr is one of them. */
+/* Whether @attr, of an Intel core's PMU, is a topdown-* event. */
 bool topdown_is_metric(const struct attr *attr);
 /* The slots event among @members that @member needs as its leader; NULL if it needs none. */
 const struct resolved *topdown_leader(const resolved_list *members, const struct resolved *member);

@@ -7,7 +7,7 @@
 /* Sets set->tracefs. With @may_mount it is mounted if need be, which @notes is told. */
 MUST_USE struct perch_error *tracefs_find(struct pmu_set *set, bool may_mount,
 					  const struct notes *notes);
-/* Likewise, but it does not even look in debugfs, where a look makes the kernel mount it. */
+/* Likewise, but it mounts nothing. It skips debugfs too, where a look makes the kernel mount it. */
 MUST_USE struct perch_error *tracefs_find_mounted(struct pmu_set *set);
 
 /* These need set->tracefs. Both patterns are globs, and ignore case. */

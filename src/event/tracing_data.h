@@ -1,4 +1,4 @@
-/* event/tracing_data.h: this kernel's tracepoint formats, packed as a recording carries them. */
+/* event/tracing_data.h: the TRACING_DATA section for the tracepoints of an event list. */
 #pragma once
 
 #include "event/event.h"

@@ -1,4 +1,4 @@
-/* event/unknown.h: the errors for names that mean nothing here, with the nearest that do. */
+/* event/unknown.h: the errors for unknown names, with suggestions of similar ones. */
 #pragma once
 
 #include "event/pmu.h"

@@ -1,4 +1,4 @@
-/* event/vendor_entry.h: what one object of a vendor's JSON table means. */
+/* event/vendor_entry.h: turns one object of a vendor's JSON table into an event or a metric. */
 #pragma once
 
 #include <jansson.h>
@@ -14,6 +14,9 @@ struct entry_context {
 
 /* Keys are matched in any case. NULL if it is absent. */
 json_t *vendor_entry_field(json_t *entry, const char *key);
-/* Adds the event or metric that @entry is, if any. @standard, or NULL, has the fields it lacks. */
+/*
+ * Adds the event or metric that @entry describes, if any. Fields that it lacks come from @standard,
+ * the entry that its ArchStdEvent names, which may be NULL.
+ */
 MUST_USE struct perch_error *vendor_entry_add(const struct entry_context *context, json_t *entry,
 					      json_t *standard);

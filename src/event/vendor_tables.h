@@ -1,10 +1,9 @@
-/* event/vendor_tables.h: this CPU's events and metrics, from the JSON tables in $PERCH_EVENTS_DIR.
- */
+/* event/vendor_tables.h: this CPU's events and metrics, from the JSON in $PERCH_EVENTS_DIR. */
 #pragma once
 
 #include "event/pmu.h"
 
-/* In all three, a text that the table does not give is "". */
+/* In these three structs, a text that the table does not give is "". */
 
 struct vendor_event {
 	const char *name;  /* in lower case */
@@ -30,7 +29,8 @@ struct vendor_metric_group {
 };
 
 struct vendor_tables {
-	const char *absence; /* why there are none, as a clause for an error; or NULL */
+	/* Why there are no tables, as a clause for an error message; or NULL. */
+	const char *absence;
 	VEC(struct vendor_event) events;
 	VEC(struct vendor_metric) metrics;
 	VEC(struct vendor_metric_group) groups; /* only those that metricgroups.json describes */
@@ -40,7 +40,7 @@ struct vendor_tables {
 MUST_USE struct perch_error *event_list_vendor_tables(struct event_list *list,
 						      const struct vendor_tables **tables);
 
-/* For the rest of this folder. */
+/* Only for use inside event/. */
 
 /* Sets set->tables. */
 MUST_USE struct perch_error *vendor_tables_load(struct pmu_set *set);

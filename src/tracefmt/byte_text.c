@@ -17,7 +17,7 @@ void byte_text_hex(struct output *out, struct cursor bytes, const char *separato
 	}
 }
 
-/* The one that holds bits 8 * @i and up. */
+/* The byte of the bitmap that holds bits 8 * @i and up. */
 static uint8_t bitmap_byte(struct cursor longs, size_t long_size, size_t i)
 {
 	cursor_take(&longs, longs.swap != HOST_IS_BIG_ENDIAN ? i ^ (long_size - 1) : i, 1);

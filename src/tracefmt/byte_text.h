@@ -9,8 +9,11 @@ void byte_text_hex(struct output *out, struct cursor bytes, const char *separato
 void byte_text_bit_mask(struct output *out, struct cursor longs, size_t long_size);
 void byte_text_bit_list(struct output *out, struct cursor longs, size_t long_size);
 
-/* Whether %p with this extension takes the address of bytes. */
+/* Whether %p with this extension (M, I, U, h, b...) prints the bytes that its pointer points to. */
 bool byte_text_knows(const char *extension);
-/* Overruns @bytes if they are too few. @width is the count of %ph. */
+/*
+ * Prints as %p with such an @extension does. @width is the byte count of %ph. Sets bytes->overrun
+ * if there are too few.
+ */
 void byte_text_print(struct output *out, struct cursor *bytes, const char *extension, size_t width,
 		     size_t long_size);

@@ -1,5 +1,4 @@
-/* The value of an expression for one payload, by C's rules. Recursion is bounded by the
- * expression's height. */
+/* Evaluates an expression by C's rules. Recursion is bounded by the expression's height. */
 #include "tracefmt/expression.h"
 
 static uint64_t fail(struct expr_scope *scope)

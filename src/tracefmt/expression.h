@@ -1,4 +1,4 @@
-/* tracefmt/expression.h: the C in which a tracepoint's format says what to print. */
+/* tracefmt/expression.h: parses and evaluates the C expressions in a format's "print fmt" line. */
 #pragma once
 
 #include "tracefmt/format.h"
@@ -15,7 +15,7 @@ enum trace_expr_kind {
 	EXPR_ELEMENT, /* array, index */
 	EXPR_CAST,
 	EXPR_CHOICE, /* condition, then, else */
-	/* Operators. Unary ones are restated as these. */
+	/* Binary operators. Unary ones are rewritten to these: -x is 0 - x. */
 	EXPR_OR_ELSE,
 	EXPR_AND_THEN,
 	EXPR_EQUAL,
@@ -34,7 +34,7 @@ enum trace_expr_kind {
 	EXPR_MULTIPLY,
 	EXPR_DIVIDE,
 	EXPR_REMAINDER,
-	/* The kernel's helpers, which give text. */
+	/* The kernel's __print_flags() and the like, which give text. */
 	EXPR_FLAGS,    /* value, separator, and labels */
 	EXPR_SYMBOLIC, /* value, and labels */
 	EXPR_HEX,      /* bytes, count */
@@ -44,6 +44,7 @@ enum trace_expr_kind {
 	EXPR_BIT_LIST,
 };
 
+/* A { VALUE, "NAME" } of __print_flags() or __print_symbolic(). */
 struct expr_label {
 	uint64_t value;
 	const char *name;
@@ -54,8 +55,10 @@ struct trace_expr {
 	enum trace_expr_kind kind;
 	struct integer_type type;
 	struct integer_type element; /* if it is an array or a pointer */
+	/* The levels of operands below it, at most TRACE_MAX_NESTING. */
 	uint16_t height;
-	bool is_guessed; /* it rests on a name that the format does not explain, taken as 0 */
+	/* It depends on a constant whose value the format does not give, which is taken as 0. */
+	bool is_guessed;
 	const struct trace_expr *operands[3];
 	union {
 		uint64_t number;
@@ -65,7 +68,10 @@ struct trace_expr {
 	};
 };
 
-/* Set the first three. Failure sticks, and then every expression is the number 0. */
+/*
+ * The caller sets format, arena and rest, which is the text to parse. Failure sticks, and from then
+ * on every expression parses as the number 0.
+ */
 struct expr_parser {
 	const struct trace_format *format;
 	struct arena *arena;
@@ -74,25 +80,25 @@ struct expr_parser {
 	bool has_failed, is_too_deep, lacks_memory;
 };
 
-/* Passes over @token if it comes next. */
+/* Consumes @token if it comes next. */
 bool expr_parser_accept(struct expr_parser *parser, const char *token);
 void expr_parser_fail(struct expr_parser *parser);
 /* Zeroed, or NULL after failing. */
 void *expr_parser_allocate(struct expr_parser *parser, size_t size);
 const struct trace_expr *expr_parse(struct expr_parser *parser);
 
-/* The payload that expressions are about. Failure sticks: a division by 0, or bytes that it lacks.
- */
+/* Evaluation for one payload. Failure sticks: a division by 0, or bytes that the payload lacks. */
 struct expr_scope {
 	struct span payload;
 	bool has_failed;
-	bool has_guessed; /* the value rests on such an expression, so it is not to be shown */
+	/* The value depends on an expression that is_guessed, so it must not be shown. */
+	bool has_guessed;
 };
 
-/* The type in which C calculates with both. */
+/* The result of C's usual arithmetic conversions. */
 struct integer_type integer_common_type(struct integer_type a, struct integer_type b);
 uint64_t expr_number(struct expr_scope *scope, const struct trace_expr *expr);
-/* What is left of @expr once casts are dropped and choices made. */
+/* Strips the casts off @expr, and follows each ?: to the branch that it takes. */
 const struct trace_expr *expr_chosen(struct expr_scope *scope, const struct trace_expr *expr);
-/* The field that it points to. */
+/* The bytes of the field that @expr refers to. Fails @scope if it is anything else. */
 struct cursor expr_bytes(struct expr_scope *scope, const struct trace_expr *expr);

@@ -1,11 +1,14 @@
-/* tracefmt/format.h: a tracepoint's format file, and the fields of a payload by it. */
+/*
+ * tracefmt/format.h: a tracepoint's format file, and reading the fields of a payload by it. A
+ * payload is the PERF_SAMPLE_RAW data of a tracepoint's sample.
+ */
 #pragma once
 
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/vec.h"
 
-/* Of the kernel that was recorded. */
+/* The byte order, and the bytes in a long, of the kernel that was recorded. */
 struct trace_machine {
 	bool swap;
 	uint8_t long_size;
@@ -22,7 +25,10 @@ struct trace_field {
 	struct integer_type type; /* for an array, of its elements */
 	struct trace_machine machine;
 	bool is_common, is_pointer, is_array, is_text;
-	/* The field is a 16-bit length and offset of its array, from the start or from its end. */
+	/*
+	 * __data_loc: the field holds a 16-bit length and offset of its array. The offset counts
+	 * from the payload's start or, for __rel_loc (is_relative), from the field's end.
+	 */
 	bool is_dynamic, is_relative;
 };
 
@@ -34,18 +40,21 @@ struct trace_format {
 		struct trace_field *items;
 		size_t count;
 	} fields;
-	const char *print; /* the arguments of its printk() */
+	const char *print; /* what follows "print fmt:" */
 };
 
-/* Fills in the rest of @format, whose machine is set. Its name stays NULL if @text is no format. */
+/*
+ * Parses @text into @format, whose machine the caller sets. If @text is not a format file,
+ * format->name stays NULL.
+ */
 MUST_USE struct perch_error *trace_format_parse(struct trace_format *format, struct span text,
 						struct arena *arena);
 /* NULL if there is none, or no @format. */
 const struct trace_field *trace_format_field(const struct trace_format *format, const char *name);
-/* From the words of a type in C, as far as they are the kernel's names for integers. */
+/* The type that @length bytes of C, such as "unsigned long" or "__u32", name; or unknown. */
 struct integer_type integer_type_named(const char *words, size_t length, uint8_t long_size);
 
-/* Unsigned; unknown if no integer has that size. */
+/* The unsigned type of @size bytes; unknown if no integer has that size. */
 static inline struct integer_type integer_type_sized(uint64_t size)
 {
 	return (struct integer_type){ .size = size <= sizeof(uint64_t) && !(size & (size - 1))
@@ -58,7 +67,7 @@ static inline bool trace_field_is_number(const struct trace_field *field)
 	return !field->is_array && field->type.size;
 }
 
-/* @bits as that type holds them, extended to 64 again. */
+/* Cuts @bits to @type, and extends it to 64 bits again, with its sign if it has one. */
 static inline uint64_t integer_cast(struct integer_type type, uint64_t bits)
 {
 	unsigned spare = 64 - 8 * (type.size ?: sizeof(bits));
@@ -67,9 +76,12 @@ static inline uint64_t integer_cast(struct integer_type type, uint64_t bits)
 			      : bits << spare >> spare;
 }
 
-/* Overruns if the type is unknown. */
+/* Sets c->overrun if the type is unknown. */
 uint64_t integer_read(struct cursor *c, struct integer_type type);
-/* Of a dynamic field, its array. Has overrun if @payload does not hold them. */
+/*
+ * A cursor over the field's bytes or, for a dynamic field, over its array. Its overrun is set if
+ * they are not all in @payload.
+ */
 struct cursor trace_field_bytes(const struct trace_field *field, struct span payload);
 /* False if @field is NULL or no number, or if @payload does not hold it. */
 bool trace_field_number(const struct trace_field *field, struct span payload, uint64_t *value);

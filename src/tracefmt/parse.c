@@ -1,5 +1,4 @@
-/* The arguments of a print format, to typed expressions. Those that are constant are worked out
- * here. */
+/* Parses the arguments of a print format into typed expressions, folding constants. */
 #include <ctype.h>
 
 #include "base/text.h"
@@ -433,7 +432,7 @@ static const struct trace_expr *parse_unary(struct expr_parser *parser)
 	return descend(parser, parse_prefixed);
 }
 
-/* Each comes before those that start it. */
+/* An operator comes before any that is its prefix: "<<" before "<". */
 static const struct infix_operator {
 	const char *token;
 	enum trace_expr_kind kind;

@@ -9,9 +9,11 @@ enum {
 	TRACE_MAX_TEXT_SIZE = 256 << 10
 };
 
+/* A format's "print fmt" line, parsed once for all its payloads. */
 struct print_format {
 	const struct trace_format *format;
 	struct format_piece *pieces; /* NULL if it is not understood */
+	/* It nests beyond TRACE_MAX_NESTING; its own text has a newline. */
 	bool is_too_deep, has_lines;
 };
 
@@ -27,6 +29,9 @@ struct trace_printer {
 	struct output text; /* in memory */
 };
 
-/* Replaces the printer's text. False if the payload gives none, or more than the limit. */
+/*
+ * Formats @payload into printer->text, replacing what was there. False if the format is not
+ * understood, the payload does not fit it, or the text would pass TRACE_MAX_TEXT_SIZE.
+ */
 bool print_format_apply(struct trace_printer *printer, const struct print_format *print,
 			struct span payload);

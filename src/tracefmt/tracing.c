@@ -89,7 +89,7 @@ static struct perch_error *walk_machine(struct tracing_walk *walk)
 	return NULL;
 }
 
-/* What is no format is left out, for its users to report. */
+/* Text that is not a format is skipped. Whoever needs that format reports its absence. */
 static struct perch_error *add_format(struct tracing_walk *walk, const char *system,
 				      struct span text)
 {

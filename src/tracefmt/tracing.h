@@ -11,14 +11,18 @@
 struct tracing {
 	bool is_loaded;
 	struct map formats; /* by id */
-	struct map strings; /* the kernel's constant ones, by address */
+	/* The kernel's constant strings, to which payloads may point, by address. */
+	struct map strings;
 	struct arena arena;
 };
 
-/* Does nothing the second time, or if @tracing_data is empty. Keeps what came before any damage. */
+/*
+ * Parses the section. Does nothing the second time, or if @tracing_data is empty. If it is damaged,
+ * the formats before the damage are kept.
+ */
 MUST_USE struct perch_error *tracing_load(struct tracing *tracing, struct span tracing_data);
 void tracing_release(struct tracing *tracing);
-/* Appends @tracing_data, whatever its own byte order, in that of @out. */
+/* Appends @tracing_data to @out, converted to the byte order of @out. */
 MUST_USE struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out);
 
 /* These give NULL if there is none. A tracepoint's id is its attr's config. */

@@ -213,7 +213,10 @@ static struct perch_error *stat_live(struct invocation *invocation, struct stat_
 	return args->compare ? compare(&c) : count(&c);
 }
 
-/* As in perf, three letters of it will do. After "--", such a word is the name of a program. */
+/*
+ * Whether *@argv is the subcommand @word. As in perf, three letters of it will do. After "--", it
+ * is the name of a program.
+ */
 static bool is_form(char **argv, const char *word)
 {
 	return *argv && strlen(*argv) >= 3 && text_after(word, *argv) &&
