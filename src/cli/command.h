@@ -31,9 +31,7 @@ struct command {
 	const char *usage;    /* what follows "perch NAME" */
 	const char *examples; /* lines that open the help */
 	const struct option *options;
-	/*
-	 * It takes arguments that are not options. Options may follow them, unless runs_operands.
-	 */
+	/* Operands are allowed. Options may follow them, unless runs_operands. */
 	bool takes_operands;
 	bool runs_operands; /* they are another program's command line */
 	/* main() prints the error, unless it is a closed pipe. */

@@ -12,9 +12,7 @@ struct report_args {
 	struct filter_args filter;
 	struct toggle children, branches, group;
 	struct text_list metrics;
-	/*
-	 * --skip-empty; whether -g asked for a graph; whether --stdio-color chose always or never.
-	 */
+	/* --skip-empty; -g asked for a graph; --stdio-color chose always or never. */
 	bool skips_empty, names_graph, names_colour;
 	uint64_t max_stack, sort_event;
 	int64_t socket;

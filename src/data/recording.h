@@ -32,9 +32,7 @@ struct recorded_event {
 	const char *unit;	/* or NULL */
 	double scale;
 	VEC(uint64_t) ids;
-	/*
-	 * An off-CPU event: a period is the nanoseconds of a wait that ends at the sample's time.
-	 */
+	/* Off-CPU time: a period is the ns of a wait that ends at the sample's time. */
 	bool is_wait;
 	const struct recorded_event *joined; /* see core_kinds.h; or NULL */
 };

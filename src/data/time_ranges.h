@@ -1,6 +1,4 @@
-/*
- * data/time_ranges.h: the ranges of --time, and cutting an interval, such as a wait, to fit them.
- */
+/* data/time_ranges.h: the ranges of --time, and cutting an interval to fit them. */
 #pragma once
 
 #include "base/vec.h"

@@ -181,9 +181,7 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	for (size_t i = 0; i < syntax.groups.count; i++) {
 		struct group_syntax group = syntax.groups.items[i];
 
-		/*
-		 * Adjacent top-down events are taken together, so that one slots event leads them.
-		 */
+		/* Adjacent top-down events go together, so that one slots event leads them. */
 		while (is_loose_topdown(&syntax, &group) && i + 1 < syntax.groups.count &&
 		       is_loose_topdown(&syntax, &syntax.groups.items[i + 1])) {
 			group.count++;
