@@ -148,7 +148,7 @@ static struct perch_error *store(const struct bound_option *bound, const char *v
 		*(bool *)field = on;
 		return NULL;
 	case OPTION_TOGGLE:
-		*(struct toggle *)field = (struct toggle){ true, on };
+		*(struct toggle *)field = (struct toggle){ .given = true, .on = on };
 		return NULL;
 	case OPTION_LEVEL:
 		((struct level *)field)->count = on ? ((struct level *)field)->count + 1 : 0;

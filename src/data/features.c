@@ -33,7 +33,7 @@ struct perch_error *features_take(struct features *features, enum feature featur
 		return error_no_memory();
 	}
 	features_remove(features, feature);
-	features->sections[feature] = (struct feature_section){ true, *built };
+	features->sections[feature] = (struct feature_section){ .present = true, .bytes = *built };
 	*built = (struct bytes){ .swap = built->swap };
 	return NULL;
 }

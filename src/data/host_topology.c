@@ -42,7 +42,8 @@ static struct perch_error *level_add(struct topology_level *level, int cpu)
 	TRY(error_pass_over(id_list_parse(&siblings, list)));
 	vec_for_each(sibling, &siblings)
 		if ((size_t)*sibling < level->cpu_count)
-			level->of_cpu[*sibling] = (struct cpu_position){ true, id };
+			level->of_cpu[*sibling] =
+				(struct cpu_position){ .is_known = true, .id = id };
 	feature_string_emit(&level->lists, list);
 	level->count++;
 	return bytes_check(&level->lists);

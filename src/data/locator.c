@@ -3,8 +3,8 @@
 
 static struct field_offsets offsets_of(const struct attr *attr, uint64_t field)
 {
-	return (struct field_offsets){ sample_field_offset(attr, field),
-				       sample_id_field_offset(attr, field) };
+	return (struct field_offsets){ .in_sample = sample_field_offset(attr, field),
+				       .in_trailer = sample_id_field_offset(attr, field) };
 }
 
 static struct field_offsets offsets_of_id(const struct attr *attr)

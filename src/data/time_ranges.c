@@ -146,9 +146,9 @@ bool time_ranges_admit(const struct time_ranges *times, uint64_t time)
 
 struct perch_error *time_parts_check(const struct time_parts *parts)
 {
-	struct time_parts uncut = {
-		.times = parts->times, .quantum = 0, .start = parts->start, .end = parts->end
-	};
+	struct time_parts uncut = { .times = parts->times,
+				    .start = parts->start,
+				    .end = parts->end };
 
 	for (uint64_t time, length; parts->quantum && time_parts_next(&uncut, &time, &length);)
 		if (length / parts->quantum > MOST_PARTS)

@@ -153,7 +153,6 @@ static struct perch_error *collect_vendor(struct collector *c)
 		vec_for_each(pmu, &pmus)
 			TRY(add_named(c, (struct catalog_entry){ .kind = CATALOG_VENDOR,
 								 .name = event->name,
-								 .alias = NULL,
 								 .pmu = (*pmu)->name,
 								 .topic = event->topic,
 								 .summary = event->summary,

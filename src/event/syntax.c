@@ -71,8 +71,9 @@ static struct perch_error *cut(struct scanner *s, size_t length, struct event_to
 		return syntax_point(error_new(NULL, "a word is longer than the limit of %d bytes",
 					      LONGEST_TOKEN),
 				    s->text, s->at);
-	*token = (struct event_token){ NEED(arena_strndup(s->arena, s->text + s->at, length)),
-				       s->at };
+	*token = (struct event_token){
+		.text = NEED(arena_strndup(s->arena, s->text + s->at, length)), .at = s->at
+	};
 	s->at += length;
 	return NULL;
 }
@@ -87,7 +88,7 @@ static struct perch_error *scan_name(struct scanner *s, const char *what, struct
 {
 	size_t length = 0;
 
-	*token = (struct event_token){ "", s->at };
+	*token = (struct event_token){ .text = "", .at = s->at };
 	if (what && !is_in_name(peek(s)))
 		return expected(s, what);
 	while (is_in_name(s->text[s->at + length]))
@@ -128,8 +129,9 @@ static struct perch_error *scan_terms(struct scanner *s, char end, struct event_
 	} while (take(s, ','));
 	if (peek(s) != end)
 		return expected(s, end ? "',' or the closing '/'" : "','");
-	*terms = (struct event_terms){ NEED(arena_copy(s->arena, found, count * sizeof(*found))),
-				       count };
+	*terms = (struct event_terms){
+		.items = NEED(arena_copy(s->arena, found, count * sizeof(*found))), .count = count
+	};
 	return NULL;
 }
 
@@ -137,7 +139,7 @@ struct perch_error *syntax_parse_terms(const char *text, struct arena *arena,
 				       struct event_terms *terms)
 {
 	*terms = (struct event_terms){};
-	return scan_terms(&(struct scanner){ .text = text, .at = 0, .arena = arena }, '\0', terms);
+	return scan_terms(&(struct scanner){ .text = text, .arena = arena }, '\0', terms);
 }
 
 static struct perch_error *scan_breakpoint(struct scanner *s, struct event_syntax *event)
@@ -160,9 +162,9 @@ static struct perch_error *scan_terms_and_modifiers(struct scanner *s, struct ev
 	size_t start = s->at;
 
 	TRY(scan_terms(s, '/', &event->terms));
-	event->term_text =
-		(struct event_token){ NEED(arena_strndup(s->arena, s->text + start, s->at - start)),
-				      start };
+	event->term_text = (struct event_token){
+		.text = NEED(arena_strndup(s->arena, s->text + start, s->at - start)), .at = start
+	};
 	s->at++;
 	if (peek(s) == ':' && !event->suffix.text && !event->address.text)
 		return syntax_point(error_new("write PMU/EVENT/u",
@@ -228,7 +230,7 @@ static struct perch_error *scan_group(struct scanner *s, struct syntax *syntax)
 
 struct perch_error *syntax_parse(const char *text, struct arena *arena, struct syntax *syntax)
 {
-	struct scanner s = { .text = text, .at = 0, .arena = arena };
+	struct scanner s = { .text = text, .arena = arena };
 
 	do
 		TRY(scan_group(&s, syntax));

@@ -84,8 +84,9 @@ static struct perch_error *walk_machine(struct tracing_walk *walk)
 	/* The stated size is the recorder's, which may be a 32-bit program on a 64-bit kernel. */
 	const struct trace_field *commit = trace_format_field(&page, "commit");
 
-	walk->machine = (struct trace_machine){ walk->c.swap,
-						(commit ? commit->size : long_size) == 4 ? 4 : 8 };
+	walk->machine = (struct trace_machine){
+		.swap = walk->c.swap, .long_size = (commit ? commit->size : long_size) == 4 ? 4 : 8
+	};
 	return NULL;
 }
 
