@@ -41,7 +41,7 @@ struct perch_error *dwarf_file_find_sections(struct dwarf_file *opened, struct e
 		char name[2 * NAME_SIZE];
 
 		stpcpy(stpcpy(name, names[i]), suffix);
-		TRY(elf_file_place_section(file, name, &opened->sections[i]));
+		TRY(elf_file_lazy_section(file, name, &opened->sections[i]));
 	}
 	return NULL;
 }

@@ -76,14 +76,14 @@ static struct perch_error *find_calls(struct scopes *scopes, struct function *fu
 
 	for_each_child(die, parent) {
 		int tag = dwarf_tag(&die);
-		size_t place = function->scopes.count;
+		size_t index = function->scopes.count;
 
 		if (tag == DW_TAG_inlined_subroutine) {
 			TRY(vec_push(
 				&function->scopes,
-				(struct dwarf_scope){ .die = die, .distance = place - caller }));
-			TRY(scopes_add_ranges(scopes, &die, &function->ranges, place));
-			TRY(find_calls(scopes, function, &die, place, depth + 1));
+				(struct dwarf_scope){ .die = die, .distance = index - caller }));
+			TRY(scopes_add_ranges(scopes, &die, &function->ranges, index));
+			TRY(find_calls(scopes, function, &die, index, depth + 1));
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 			   tag == DW_TAG_catch_block) {
 			TRY(find_calls(scopes, function, &die, caller, depth + 1));

@@ -43,7 +43,7 @@ static void restore_offsets(struct elf_file *file)
 	}
 }
 
-bool elf_file_place_code(struct elf_file *file, uint64_t offset, uint64_t size)
+bool elf_file_fix_code_offset(struct elf_file *file, uint64_t offset, uint64_t size)
 {
 	static const uint64_t page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
 	struct elf_segment *code = NULL;
@@ -344,15 +344,15 @@ static struct perch_error *unpack_section(struct elf_file *file, const GElf_Shdr
 	return NULL;
 }
 
-static struct perch_error *place_contents(struct elf_file *file, Elf_Scn *section,
-					  struct span *contents)
+static struct perch_error *lazy_contents(struct elf_file *file, Elf_Scn *section,
+					 struct span *contents)
 {
 	GElf_Shdr header;
 
 	*contents = (struct span){};
 	if (!section || !gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
 		return NULL;
-	struct span stored = image_place(file->image, header.sh_offset, header.sh_size);
+	struct span stored = image_span(file->image, header.sh_offset, header.sh_size);
 
 	if (!stored.size || (!(header.sh_flags & SHF_COMPRESSED) &&
 			     !text_after(elf_file_section_name(file, &header), ".zdebug"))) {
@@ -372,7 +372,7 @@ static struct perch_error *place_contents(struct elf_file *file, Elf_Scn *sectio
 struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *section,
 				      struct span *contents)
 {
-	TRY(place_contents(file, section, contents));
+	TRY(lazy_contents(file, section, contents));
 	*contents = image_fetch(file->image, *contents);
 	return NULL;
 }
@@ -382,19 +382,19 @@ Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section)
 	GElf_Shdr header;
 
 	if (!gelf_getshdr(section, &header) ||
-	    !image_fetch(file->image, image_place(file->image, header.sh_offset, header.sh_size))
+	    !image_fetch(file->image, image_span(file->image, header.sh_offset, header.sh_size))
 		     .size)
 		return NULL;
 	return elf_getdata(section, NULL);
 }
 
-struct perch_error *elf_file_place_section(struct elf_file *file, const char *name,
-					   struct span *bytes)
+struct perch_error *elf_file_lazy_section(struct elf_file *file, const char *name,
+					  struct span *bytes)
 {
 	HOLD(&file->lock);
 	GElf_Shdr header;
 
-	return place_contents(file, elf_file_find(file, name, &header), bytes);
+	return lazy_contents(file, elf_file_find(file, name, &header), bytes);
 }
 
 struct perch_error *elf_file_section(struct elf_file *file, const char *name,

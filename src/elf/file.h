@@ -56,8 +56,8 @@ DEFINE_RELEASE(elf_file_release, struct elf_file *, elf_file_free)
 MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char *name,
 					      struct elf_section *section);
 /* Likewise, but the caller is to fetch from @file->image what it reads. */
-MUST_USE struct perch_error *elf_file_place_section(struct elf_file *file, const char *name,
-						    struct span *bytes);
+MUST_USE struct perch_error *elf_file_lazy_section(struct elf_file *file, const char *name,
+						   struct span *bytes);
 bool elf_file_has_section(struct elf_file *file, const char *name);
 
 /* The file to which dwz moved some of a file's DWARF. */
@@ -69,7 +69,7 @@ struct shared_link {
 MUST_USE struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link);
 
 /* Settles guessed offsets by a mapping of the code, of @size from @offset. False if it cannot. */
-bool elf_file_place_code(struct elf_file *file, uint64_t offset, uint64_t size);
+bool elf_file_fix_code_offset(struct elf_file *file, uint64_t offset, uint64_t size);
 /* Between file offsets and link-time addresses; false outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -139,7 +139,7 @@ void image_free(struct image *image)
 	free(image);
 }
 
-struct span image_place(const struct image *image, uint64_t offset, uint64_t size)
+struct span image_span(const struct image *image, uint64_t offset, uint64_t size)
 {
 	if (offset > image->bytes.size || size > image->bytes.size - offset)
 		return (struct span){};
@@ -180,8 +180,7 @@ struct span image_fetch(struct image *image, struct span part)
 
 struct span image_fetch_from(struct image *image, uint64_t offset, uint64_t size)
 {
-	return image_fetch(image,
-			   image_place(image, offset, MIN(size, image->bytes.size - offset)));
+	return image_fetch(image, image_span(image, offset, MIN(size, image->bytes.size - offset)));
 }
 
 const char *image_fetch_text(struct image *image, const char *text)
@@ -218,7 +217,7 @@ uint32_t image_checksum(struct image *image)
 	for (size_t at = 0; at < image->bytes.size; at += sizeof(buffer)) {
 		size_t size = MIN(sizeof(buffer), image->bytes.size - at);
 
-		if (!image_copy(image, image_place(image, at, size), buffer))
+		if (!image_copy(image, image_span(image, at, size), buffer))
 			break;
 		sum = crc32_z(sum, buffer, size);
 	}

@@ -34,7 +34,7 @@ MUST_USE struct perch_error *image_from_bytes(const char *name, struct bytes *by
 					      struct image **image);
 
 /* Where a part is or will be; empty unless all of it is in the file. */
-struct span image_place(const struct image *image, uint64_t offset, uint64_t size);
+struct span image_span(const struct image *image, uint64_t offset, uint64_t size);
 /* Fills @part, and gives it back; empty if it is lost. Bytes that are not the image's pass through.
  */
 struct span image_fetch(struct image *image, struct span part);

@@ -27,7 +27,8 @@ static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 }
 
 /* Leaves in *@chains those that did lose a caller at the frame. */
-static struct perch_error *count_losses(struct unwinder *unwinder, frame_id id, uint64_t *chains)
+static struct perch_error *count_lost_callers(struct unwinder *unwinder, frame_id id,
+					      uint64_t *chains)
 {
 	const struct frames *frames = &unwinder->resolver->frames;
 	const struct frame *frame = &frames->all.items[id];
@@ -71,7 +72,7 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 	uint64_t uncut =
 		options->callchain_count -
 		MIN(options->callchain_count, cuts_total(cuts) + options->callerless_count);
-	AUTO(map_release) struct map losses = {}; /* at hot frames, by dso */
+	AUTO(map_release) struct map lost_callers = {}; /* at hot frames, by dso */
 	size_t count = arch_can_unwind(unwinder->arch) ? frames->all.count : 0;
 
 	for (frame_id id = 0; id < count; id++) {
@@ -81,20 +82,20 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 
 		if (chains < FEW || chains * one_in < options->callchain_count)
 			continue;
-		TRY(count_losses(unwinder, id, &chains));
+		TRY(count_lost_callers(unwinder, id, &chains));
 		if (chains >= FEW)
-			NEED(map_entry(&losses, frames->all.items[id].dso->number))->number +=
+			NEED(map_entry(&lost_callers, frames->all.items[id].dso->number))->number +=
 				chains;
 	}
-	for (frame_id id = 0; losses.entries.count && id < count; id++) {
+	for (frame_id id = 0; lost_callers.entries.count && id < count; id++) {
 		uint64_t chains = chains_at_stake(unwinder, id, options);
 		struct dso *dso = frames->all.items[id].dso;
-		const struct map_entry *loss = chains ? map_find(&losses, dso->number) : NULL;
+		const struct map_entry *lost = chains ? map_find(&lost_callers, dso->number) : NULL;
 		frame_id mark;
 
-		if (!loss || loss->number * NOTABLE_ONE_IN < options->callchain_count)
+		if (!lost || lost->number * NOTABLE_ONE_IN < options->callchain_count)
 			continue;
-		TRY(count_losses(unwinder, id, &chains));
+		TRY(count_lost_callers(unwinder, id, &chains));
 		if (!chains)
 			continue;
 		chains = MIN(chains, uncut); /* one chain may have several such frames */

@@ -38,16 +38,16 @@ static struct perch_error *judge(const struct guess *guess, uint64_t address,
 				 struct return_check *check)
 {
 	struct unwinder *unwinder = guess->unwinder;
-	struct sampled_address place = { .process = guess->process,
-					 .address = (address & guess->state->address_mask) - 1,
-					 .cpumode = PERF_RECORD_MISC_USER };
+	struct sampled_address sampled = { .process = guess->process,
+					   .address = (address & guess->state->address_mask) - 1,
+					   .cpumode = PERF_RECORD_MISC_USER };
 	enum relation relation = RELATION_POSSIBLE;
 	frame_id id;
 
-	*check = (struct return_check){ .dso = code_at_address(guess, place.address) };
+	*check = (struct return_check){ .dso = code_at_address(guess, sampled.address) };
 	if (!check->dso)
 		return NULL;
-	TRY(resolver_frame(unwinder->resolver, place, &id));
+	TRY(resolver_frame(unwinder->resolver, sampled, &id));
 	TRY(unwinder_know(unwinder, id, true));
 	check->rule = unwinder->rules.items[id];
 	if (check->rule.kind == RULE_SIGNAL_ROW) {

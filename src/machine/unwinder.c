@@ -12,19 +12,19 @@ struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, boo
 {
 	const struct arch *arch = unwinder->arch;
 	const struct frame *frame = frame_of(unwinder, id);
-	struct code_place place = { .dso = frame->dso,
-				    .offset = frame->offset - frame->is_return,
-				    .is_caller = is_caller };
+	struct code_position position = { .dso = frame->dso,
+					  .offset = frame->offset - frame->is_return,
+					  .is_caller = is_caller };
 	struct rule rule = { .kind = RULE_NONE };
 	struct dso_tables *tables;
 
 	TRY(vec_resize(&unwinder->rules, unwinder->resolver->frames.all.count));
 	if (frame->dso)
-		TRY(unwind_tables_find(&unwinder->tables, arch, &place, &rule, row));
+		TRY(unwind_tables_find(&unwinder->tables, arch, &position, &rule, row));
 	rule.call = unwinder->rules.items[id].call;
 	if (is_caller && !rule.call) {
 		TRY(unwind_tables_of(&unwinder->tables, arch, frame->dso, &tables));
-		rule.call = call_site_before(tables, arch, place.offset + 1).kind;
+		rule.call = call_site_before(tables, arch, position.offset + 1).kind;
 	}
 	unwinder->rules.items[id] = rule;
 	return NULL;

@@ -184,7 +184,7 @@ static struct perch_error *check_root(struct stack_walk *walk, const frame_id *p
  * stack, so its address is exact. Only the first kind has a caller. Cuts @chain if it is neither.
  */
 static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
-						      struct sampled_address *place, frame_id *id,
+						      struct sampled_address *sampled, frame_id *id,
 						      struct rule *rule,
 						      struct callchain *callchain)
 {
@@ -193,8 +193,8 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 	callchain->cut = is_astray(rule) ? CUT_NO_INFORMATION : CUT_NONE;
 	if (callchain->cut || rule->kind == RULE_ROOT)
 		return NULL;
-	place->address++;
-	TRY(resolver_frame(unwinder->resolver, *place, id));
+	sampled->address++;
+	TRY(resolver_frame(unwinder->resolver, *sampled, id));
 	TRY(unwinder_know(unwinder, *id, false));
 	*rule = unwinder->rules.items[*id];
 	if (rule->kind == RULE_SIGNAL_ROW || rule->kind == RULE_ROOT)
@@ -205,24 +205,25 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 
 /* Each step waits for this, so callers, which are few, come from a table that stays in L1. */
 static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
-						 const struct sampled_address *place, uint32_t tag,
-						 bool is_caller, frame_id *id, struct rule *rule)
+						 const struct sampled_address *sampled,
+						 uint32_t tag, bool is_caller, frame_id *id,
+						 struct rule *rule)
 {
 	struct recent_caller *recent =
-		&unwinder->recent[hash_mix(0, place->address) >> (64 - RECENT_CALLER_BITS)];
+		&unwinder->recent[hash_mix(0, sampled->address) >> (64 - RECENT_CALLER_BITS)];
 
-	if (likely(is_caller && recent->frame.address == place->address &&
+	if (likely(is_caller && recent->frame.address == sampled->address &&
 		   recent->frame.tag == tag)) {
 		*id = recent->frame.id;
 		*rule = recent->rule;
 		return NULL;
 	}
-	TRY(resolver_frame(unwinder->resolver, *place, id));
+	TRY(resolver_frame(unwinder->resolver, *sampled, id));
 	TRY(unwinder_know(unwinder, *id, is_caller));
 	*rule = unwinder->rules.items[*id];
 	if (is_caller)
 		*recent = (struct recent_caller){
-			{ .address = place->address, .tag = tag, .id = *id }, *rule
+			{ .address = sampled->address, .tag = tag, .id = *id }, *rule
 		};
 	return NULL;
 }
@@ -231,10 +232,10 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 {
 	struct unwinder *unwinder = walk->unwinder;
 	struct unwind_state *state = &walk->state;
-	struct sampled_address place = { .process = walk->process,
-					 .cpumode = PERF_RECORD_MISC_USER };
+	struct sampled_address sampled = { .process = walk->process,
+					   .cpumode = PERF_RECORD_MISC_USER };
 	bool is_careful = walk->tracks_all || walk->has_late_stack || walk->vector_words;
-	uint32_t tag = resolver_address_tag(unwinder->resolver, place);
+	uint32_t tag = resolver_address_tag(unwinder->resolver, sampled);
 	bool is_caller = false;
 
 	if (unwinder->cache_version != unwinder->resolver->cache_version) {
@@ -246,17 +247,17 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 		struct rule rule;
 		frame_id id;
 
-		place.address = state->registers[state->arch->unwind.pc] - is_caller;
-		TRY(rule_at(unwinder, &place, tag, is_caller, &id, &rule));
+		sampled.address = state->registers[state->arch->unwind.pc] - is_caller;
+		TRY(rule_at(unwinder, &sampled, tag, is_caller, &id, &rule));
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
-			TRY(meet_uncalled(walk, &place, &id, &rule, callchain));
+			TRY(meet_uncalled(walk, &sampled, &id, &rule, callchain));
 			if (callchain->cut)
 				return NULL;
 			is_caller = false;
 		}
 		TRY(vec_push(&callchain->frames, id));
-		TRY(vec_push(&callchain->addresses, place.address));
+		TRY(vec_push(&callchain->addresses, sampled.address));
 		if (likely(is_simple(&rule) && rule.trust == TRUST_FULL && !is_careful)) {
 			step = step_by_rule(state, &rule);
 		} else if (rule.kind != RULE_ROOT) {

@@ -107,8 +107,8 @@ static void print_file_and_line(struct output *out, const struct source_location
 void annotation_print_location(struct output *out, const struct annotation *annotation,
 			       const struct annotation_line *line, bool with_folders)
 {
-	const struct source_location *location = line->places.items;
-	size_t count = line->places.count;
+	const struct source_location *location = line->locations.items;
+	size_t count = line->locations.count;
 
 	if (!count)
 		return;
@@ -133,12 +133,12 @@ static void print_source(struct annotation_page *page, const struct annotation_l
 				  page->style->with_folders);
 	start_remark(page, SOURCE);
 	if (*line->text)
-		output_printf(out, "%-4" PRIu32 " %s", line->places.items->line, line->text);
+		output_printf(out, "%-4" PRIu32 " %s", line->locations.items->line, line->text);
 	if (*line->text && page->scratch.size) {
 		begin_colour(page, FAINT);
 		output_text(out, "   // ");
 	}
-	if (!line->places.count)
+	if (!line->locations.count)
 		output_text(out, "(no line)");
 	output_bytes(out, page->scratch.data, page->scratch.size);
 	end_line(page, SOURCE);
@@ -178,20 +178,20 @@ static void print_sums(const struct annotation_page *page, const annotation_sums
 	int width = 0;
 
 	vec_for_each(sum, sums)
-		if (sum->place)
-			width = MAX(width, location_width(sum->place, with_folders));
+		if (sum->location)
+			width = MAX(width, location_width(sum->location, with_folders));
 	vec_for_each(sum, sums) {
 		print_figures(page, sum->counts);
 		output_char(out, ' ');
-		if (sum->place)
-			print_file_and_line(out, sum->place, with_folders);
+		if (sum->location)
+			print_file_and_line(out, sum->location, with_folders);
 		else
 			output_text(out, "(no line)");
-		const char *text = *sum->text || !sum->place ? sum->text : sum->place->function ?: "";
+		const char *text = *sum->text || !sum->location ? sum->text : sum->location->function ?: "";
 
-		if (sum->place && *text)
+		if (sum->location && *text)
 			output_repeat(out, ' ',
-				      width + 3 - location_width(sum->place, with_folders));
+				      width + 3 - location_width(sum->location, with_folders));
 		output_text(out, *text && !*sum->text ? "in " : "");
 		output_name(out, text, 0);
 		output_char(out, '\n');

@@ -9,8 +9,8 @@
 #include "symbol/state.h"
 
 enum {
-	LARGEST_SNAPSHOT = 32 << 20,
-	ALL_SNAPSHOTS = 256 << 20
+	LARGEST_COPY = 32 << 20,
+	ALL_COPIES = 256 << 20
 };
 
 /* Another mount namespace's root stays within reach, through a descriptor, after its last exit. */
@@ -46,14 +46,14 @@ static struct perch_error *hold_root(struct dso *dso, int32_t pid)
  * Package managers and linkers replace a file, which a descriptor survives, but `cp` writes over
  * it. So the user's own programs are copied, as far as that is cheap.
  */
-static bool deserves_snapshot(const struct dso *dso, uint64_t size)
+static bool deserves_copy(const struct dso *dso, uint64_t size)
 {
 	const char *path = dso->key.path;
 	bool is_packaged = text_after(path, "/lib") || text_after(path, "/bin/") ||
 			   (text_after(path, "/usr/") && !text_after(path, "/usr/local/"));
 
-	return !is_packaged && size <= LARGEST_SNAPSHOT &&
-	       dso->state->symbols->snapshot_bytes + size <= ALL_SNAPSHOTS;
+	return !is_packaged && size <= LARGEST_COPY &&
+	       dso->state->symbols->copied_bytes + size <= ALL_COPIES;
 }
 
 static struct perch_error *adopt_file(struct dso *dso, int fd)
@@ -64,7 +64,7 @@ static struct perch_error *adopt_file(struct dso *dso, int fd)
 
 	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	bool copies = deserves_snapshot(dso, status.st_size);
+	bool copies = deserves_copy(dso, status.st_size);
 	const char *path =
 		NEED(arena_printf(&state->arena, "%s%s", state->files.root ?: "", dso->key.path));
 	struct perch_error *error =
@@ -74,7 +74,7 @@ static struct perch_error *adopt_file(struct dso *dso, int fd)
 		error_free(error);
 		return error == error_no_memory() ? error : NULL;
 	}
-	state->symbols->snapshot_bytes += copies ? status.st_size : 0;
+	state->symbols->copied_bytes += copies ? status.st_size : 0;
 	state->owner = status.st_uid;
 	file->image->notes = state->symbols->options.notes;
 	state->files.binary = TAKE(file);

@@ -10,7 +10,7 @@ enum {
 	PATCHED_ONE_IN = 16 /* breakpoints and probes change a few bytes */
 };
 
-enum copy_health text_copy_compare(const struct text_copy *copy, const struct elf_file *file)
+enum copy_match text_copy_compare(const struct text_copy *copy, const struct elf_file *file)
 {
 	uint8_t memory[COMPARED_BYTES];
 	struct span code =
@@ -47,13 +47,13 @@ struct perch_error *dso_is_copied(struct dso *dso, const struct text_copy *copy,
 
 	TRY(job_wait(&state->prefetch));
 	if (state->is_adopted && state->files.binary) {
-		enum copy_health seen = text_copy_compare(copy, state->files.binary);
+		enum copy_match seen = text_copy_compare(copy, state->files.binary);
 
 		if (seen)
 			NEED(map_entry(&state->copies, key))->number = seen;
 	}
-	const struct map_entry *verdict = map_find(&state->copies, key);
+	const struct map_entry *known = map_find(&state->copies, key);
 
-	*is_copied = verdict ? verdict->number == COPY_SAME : state->is_program;
+	*is_copied = known ? known->number == COPY_SAME : state->is_program;
 	return NULL;
 }

@@ -16,14 +16,14 @@ struct text_copy {
 };
 
 /* Recordings store these numbers. */
-enum copy_health {
+enum copy_match {
 	COPY_UNKNOWN, /* the process has gone, may not be read, or has yet to fill the memory */
 	COPY_SAME,
 	COPY_DIFFERENT
 };
 
 /* Compares the start of a live process's memory with the file. */
-enum copy_health text_copy_compare(const struct text_copy *copy, const struct elf_file *file);
+enum copy_match text_copy_compare(const struct text_copy *copy, const struct elf_file *file);
 
 /* Says that a process was started from the dso. Unlike a library, a program is not unloaded. */
 void dso_mark_program(struct dso *dso);

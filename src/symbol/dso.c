@@ -155,27 +155,28 @@ static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool 
 	return NULL;
 }
 
-struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_locations *places)
+struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_locations *locations)
 {
 	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
 	bool is_folded;
 
-	*places = (struct source_locations){};
+	*locations = (struct source_locations){};
 	if (state->jit)
-		return jit_source(dso, offset, places);
+		return jit_source(dso, offset, locations);
 	TRY(job_wait(&state->prefetch));
 	TRY(check_folding(dso, offset, &is_folded));
 	if (is_folded)
 		return NULL;
-	TRY(stored_find_lines(dso, offset, places));
-	if (places->count)
+	TRY(stored_find_lines(dso, offset, locations));
+	if (locations->count)
 		return NULL;
-	TRY(source_find(dso, offset, places));
-	if (!places->count)
+	TRY(source_find(dso, offset, locations));
+	if (!locations->count)
 		blame_any_change(state, &state->why_no_lines);
-	return places->count ? vec_push(&state->answers, (struct answer){ offset, *places }) : NULL;
+	return locations->count ? vec_push(&state->answers, (struct answer){ offset, *locations })
+				: NULL;
 }
 
 const char *dso_why_nameless(const struct dso *dso)

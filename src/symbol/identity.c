@@ -30,7 +30,7 @@ uint32_t identity_stamp(const struct elf_file *file)
 	/* They are evenly spread, so code that moves shows, and so do the symbols at the end. */
 	for (size_t i = 0; i < blocks; i++) {
 		struct span part =
-			image_place(file->image, (size - length) * i / (blocks - 1), length);
+			image_span(file->image, (size - length) * i / (blocks - 1), length);
 
 		if (!image_copy(file->image, part, block))
 			return STAMP_UNKNOWN;

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "symbol/listing.h"
+#include "symbol/symbol_text.h"
 
 enum {
 	PAGE = 4096,

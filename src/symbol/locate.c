@@ -187,7 +187,7 @@ static struct perch_error *find_vdso(struct file_search *search)
 
 static struct perch_error *find_vmlinux(struct file_search *search)
 {
-	static const char *const places[][2] = {
+	static const char *const patterns[][2] = {
 		{ "/boot/vmlinux-", "" },
 		{ DEBUG_ROOT "/boot/vmlinux-", "" },
 		{ "/lib/modules/", "/build/vmlinux" },
@@ -201,19 +201,19 @@ static struct perch_error *find_vmlinux(struct file_search *search)
 	if (!search->build_id.size)
 		return NULL;
 	TRY(try_path(search, "vmlinux"));
-	for (size_t i = 0; options->kernel_release && i < COUNT_OF(places); i++)
-		TRY(try_path(search, "%s%s%s%s", search->root, places[i][0],
-			     options->kernel_release, places[i][1]));
+	for (size_t i = 0; options->kernel_release && i < COUNT_OF(patterns); i++)
+		TRY(try_path(search, "%s%s%s%s", search->root, patterns[i][0],
+			     options->kernel_release, patterns[i][1]));
 	return try_build_id(search, "", "elf");
 }
 
 /* With no binary, only the recording can say where in the file the code was. */
-static void place_code(struct dso *dso)
+static void fix_code_offset(struct dso *dso)
 {
 	struct files *files = &dso->state->files;
 
 	if (files->binary || !files->separate || dso->key.kind != DSO_FILE ||
-	    elf_file_place_code(files->separate, dso->key.code_offset, dso->key.code_size))
+	    elf_file_fix_code_offset(files->separate, dso->key.code_offset, dso->key.code_size))
 		return;
 	elf_file_free(TAKE(files->separate));
 	files->why_no_binary = "only its debug file was found, which does not say where in the "
@@ -252,7 +252,7 @@ struct perch_error *locate_binary(struct dso *dso)
 		files->binary = search.found;
 	}
 	files->why_no_binary = files->binary ? NULL : search.why_not;
-	place_code(dso);
+	fix_code_offset(dso);
 	return NULL;
 }
 
@@ -326,7 +326,7 @@ struct perch_error *locate_separate(struct dso *dso)
 		TRY(try_debug_root(&search));
 	TRY(try_debuginfod(&search, true));
 	files->separate = search.found;
-	place_code(dso);
+	fix_code_offset(dso);
 	return NULL;
 }
 

@@ -290,9 +290,9 @@ static struct perch_error *name_scope(struct dso *dso, const struct unit *unit,
 }
 
 /* Each scope is at the line from which the one inside it was called. */
-static struct perch_error *list_places(struct dso *dso, struct unit *unit,
-				       struct dwarf_scope *scope, const struct line_row *row,
-				       struct source_locations *places)
+static struct perch_error *list_locations(struct dso *dso, struct unit *unit,
+					  struct dwarf_scope *scope, const struct line_row *row,
+					  struct source_locations *locations)
 {
 	struct arena *arena = &dso->state->arena;
 	Dwarf_Word file = row ? (Dwarf_Word)row->file : UINT64_MAX, line = row ? row->line : 0;
@@ -316,7 +316,7 @@ static struct perch_error *list_places(struct dso *dso, struct unit *unit,
 			line = 0;
 		scope -= scope->distance;
 	}
-	*places = (struct source_locations){ items, count };
+	*locations = (struct source_locations){ items, count };
 	return NULL;
 }
 
@@ -360,12 +360,13 @@ static struct perch_error *find_spot(struct dso *dso, uint64_t offset, struct sp
 	return NULL;
 }
 
-struct perch_error *source_find(struct dso *dso, uint64_t offset, struct source_locations *places)
+struct perch_error *source_find(struct dso *dso, uint64_t offset,
+				struct source_locations *locations)
 {
 	struct spot spot = {};
 
 	TRY(find_spot(dso, offset, &spot));
-	return spot.unit ? list_places(dso, spot.unit, spot.scope, spot.row, places) : NULL;
+	return spot.unit ? list_locations(dso, spot.unit, spot.scope, spot.row, locations) : NULL;
 }
 
 struct perch_error *source_find_callee(struct dso *dso, uint64_t offset, const char **name)

@@ -28,7 +28,7 @@ struct symbols {
 	/* These and the arena are for one thread at a time. */
 	struct map roots; /* a hash of a container's root to the path that holds it */
 	VEC(int) held_fds;
-	uint64_t snapshot_bytes;
+	uint64_t copied_bytes;
 };
 
 /* The files of a dso. Each is looked for once. */
@@ -52,7 +52,7 @@ struct shown_symbol {
 
 struct answer {
 	uint64_t offset;
-	struct source_locations places;
+	struct source_locations locations;
 };
 
 struct dso_state {
@@ -80,7 +80,7 @@ struct dso_state {
 	bool is_program, has_folded_code;
 	struct map callees;	    /* a call's offset to a struct shown_symbol: see callees.h */
 	struct map callee_symbols;  /* the same, each once, by a hash of its name and start */
-	struct map copies;	    /* a process and an address in it to an enum copy_health */
+	struct map copies;	    /* a process and an address in it to an enum copy_match */
 	VEC(struct answer) answers; /* of dso_source() */
 	struct dwarf_source *source;
 	struct jit *jit; /* of DSO_JIT */
@@ -162,7 +162,7 @@ MUST_USE struct perch_error *callees_add(struct dso *dso, uint64_t offset,
 
 /* source.c */
 MUST_USE struct perch_error *source_find(struct dso *dso, uint64_t offset,
-					 struct source_locations *places);
+					 struct source_locations *locations);
 /* The mangled name of what the call whose last byte is at @offset was meant for, or NULL. */
 MUST_USE struct perch_error *source_find_callee(struct dso *dso, uint64_t offset,
 						const char **name);
@@ -188,7 +188,7 @@ MUST_USE struct perch_error *jit_restore(struct dso *dso, enum stored_part part,
 MUST_USE struct perch_error *jit_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
 MUST_USE struct perch_error *jit_source(struct dso *dso, uint64_t offset,
-					struct source_locations *places);
+					struct source_locations *locations);
 
 /* kernel.c */
 MUST_USE struct perch_error *kernel_load(struct dso *dso);

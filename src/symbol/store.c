@@ -53,11 +53,11 @@ static void put_lines(struct bytes *b, const struct dso_state *state, bool with_
 	size_t part = stored_begin(b, STORED_LINES);
 
 	vec_for_each(entry, &state->stored.lines.entries) {
-		const struct cursor *places = entry->pointer;
+		const struct cursor *locations = entry->pointer;
 
 		bytes_put_u64(b, entry->key);
-		bytes_put_u32(b, cursor_left(places));
-		bytes_put(b, places->pos, cursor_left(places));
+		bytes_put_u32(b, cursor_left(locations));
+		bytes_put(b, locations->pos, cursor_left(locations));
 	}
 	for (size_t n = 0; with_answers && n < state->answers.count; n++) {
 		const struct answer *answer = &state->answers.items[n];
@@ -66,10 +66,10 @@ static void put_lines(struct bytes *b, const struct dso_state *state, bool with_
 		size_t size_at = b->size;
 
 		bytes_put_u32(b, 0);
-		for (size_t i = 0; i < answer->places.count; i++) {
-			stored_put_text(b, answer->places.items[i].function);
-			stored_put_text(b, answer->places.items[i].file);
-			bytes_put_u32(b, answer->places.items[i].line);
+		for (size_t i = 0; i < answer->locations.count; i++) {
+			stored_put_text(b, answer->locations.items[i].function);
+			stored_put_text(b, answer->locations.items[i].file);
+			bytes_put_u32(b, answer->locations.items[i].line);
 		}
 		stored_end(b, size_at);
 	}

@@ -148,17 +148,17 @@ static struct perch_error *index_lines(struct cursor *c, struct dso_state *state
 {
 	while (cursor_left(c)) {
 		uint64_t offset = cursor_u64(c);
-		struct cursor places = cursor_split(c, cursor_u32(c));
+		struct cursor locations = cursor_split(c, cursor_u32(c));
 
 		if (!c->overrun)
 			NEED(map_entry(&state->stored.lines, offset))->pointer =
-				NEED(arena_copy(&state->arena, &places, sizeof(places)));
+				NEED(arena_copy(&state->arena, &locations, sizeof(locations)));
 	}
 	return NULL;
 }
 
 struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
-				      struct source_locations *places)
+				      struct source_locations *locations)
 {
 	const struct map_entry *entry = map_find(&dso->state->stored.lines, offset);
 	AUTO(vec_release) VEC(struct source_location) found = {};
@@ -166,18 +166,18 @@ struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
 	if (!entry)
 		return NULL;
 	for (struct cursor c = *(const struct cursor *)entry->pointer; cursor_left(&c);) {
-		struct source_location place = { .function = text_or_null(&c) };
+		struct source_location location = { .function = text_or_null(&c) };
 
-		place.file = text_or_null(&c);
-		place.line = cursor_u32(&c);
-		if (place.function)
-			TRY(dso_shown_name(dso, place.function, &place.function));
+		location.file = text_or_null(&c);
+		location.line = cursor_u32(&c);
+		if (location.function)
+			TRY(dso_shown_name(dso, location.function, &location.function));
 		if (!c.overrun)
-			TRY(vec_push(&found, place));
+			TRY(vec_push(&found, location));
 	}
-	places->items = NEED(
+	locations->items = NEED(
 		arena_copy(&dso->state->arena, found.items, found.count * sizeof(*found.items)));
-	places->count = found.count;
+	locations->count = found.count;
 	return NULL;
 }
 

@@ -65,9 +65,9 @@ MUST_USE struct perch_error *stored_read(struct stored *stored, struct span sect
 void stored_identify(const struct stored *stored, struct dso_key *key);
 /* Gives a new dso what was stored for it. */
 MUST_USE struct perch_error *stored_attach(const struct stored *stored, struct dso *dso);
-/* Leaves @places alone if none were stored for @offset. */
+/* Leaves @locations alone if none were stored for @offset. */
 MUST_USE struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
-					       struct source_locations *places);
+					       struct source_locations *locations);
 void stored_release(struct stored *stored);
 
 /* Numbers in the section are little-endian on any machine. */

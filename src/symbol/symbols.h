@@ -104,7 +104,7 @@ MUST_USE struct perch_error *dso_add_symbol(struct dso *dso, const struct symbol
 MUST_USE struct perch_error *dso_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
 MUST_USE struct perch_error *dso_source(struct dso *dso, uint64_t offset,
-					struct source_locations *places);
+					struct source_locations *locations);
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
 const char *dso_why_nameless(const struct dso *dso);
 /* Likewise for dso_source(); NULL unless one of its lookups gave no line. */

@@ -16,17 +16,17 @@ enum {
 static void sort_by_digit(const struct table_entry *from, struct table_entry *to, size_t count,
 			  unsigned shift)
 {
-	uint32_t places[DIGIT_VALUES] = {};
+	uint32_t positions[DIGIT_VALUES] = {};
 	uint32_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
-		places[(from[i].start >> shift) % DIGIT_VALUES]++;
+		positions[(from[i].start >> shift) % DIGIT_VALUES]++;
 	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
-		total += places[digit];
-		places[digit] = total - places[digit];
+		total += positions[digit];
+		positions[digit] = total - positions[digit];
 	}
 	for (size_t i = 0; i < count; i++)
-		to[places[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
+		to[positions[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
 }
 
 /* A radix sort: several times faster than qsort(), and aliases keep their order. */

@@ -51,7 +51,7 @@ static bool is_mapped_file(const struct dso *dso, int fd, uint64_t device, uint6
 		 is_after_the_recording(dso, status.stx_btime.tv_sec));
 }
 
-static struct perch_error *refusal(const char *path, const char *what, uid_t user)
+static struct perch_error *untrusted(const char *path, const char *what, uid_t user)
 {
 	return error_new("give --force to trust it", "'%s' %s user %u, not to you or root", path,
 			 what, user);
@@ -66,14 +66,14 @@ struct perch_error *trust_jit_file(const struct dso *dso, const struct jit_file 
 	    is_mapped_file(dso, fd, file->device, file->inode))
 		return NULL;
 	if (!is_trusted_user(dso, status->st_uid))
-		return refusal(file->path, "belongs to", status->st_uid);
+		return untrusted(file->path, "belongs to", status->st_uid);
 	/* Not even the process's owner may lead us, by a link that is or was there, to a secret. */
 	if (lstat(file->path, &entry) < 0)
 		return error_new(NULL, "'%s' vanished as it was opened", file->path);
 	if (!is_same_file(&entry, status) &&
 	    !(S_ISLNK(entry.st_mode) &&
 	      (is_own_or_root(entry.st_uid) || entry.st_uid == status->st_uid)))
-		return refusal(file->path, "is reached by a link that belongs to", entry.st_uid);
+		return untrusted(file->path, "is reached by a link that belongs to", entry.st_uid);
 	return NULL;
 }
 
@@ -100,6 +100,6 @@ struct perch_error *trust_elf_file(const struct dso *dso, const char *path, int 
 	if (!real && errno == ENOMEM)
 		return error_no_memory();
 	return is_in_public_folder(path) || is_in_public_folder(real)
-		       ? refusal(path, "belongs to", status.st_uid)
+		       ? untrusted(path, "belongs to", status.st_uid)
 		       : NULL;
 }

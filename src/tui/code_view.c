@@ -80,9 +80,9 @@ static uint64_t number_of(const struct code_view *view, const struct annotation_
 
 static void draw_location(struct pen *pen, enum look look, const struct annotation_line *line)
 {
-	const struct source_location *location = line->places.items;
+	const struct source_location *location = line->locations.items;
 
-	if (line->places.count && location->file)
+	if (line->locations.count && location->file)
 		pen_printf(pen, look, "%s:%" PRIu32, basename(location->file), location->line);
 }
 
@@ -108,12 +108,12 @@ static void draw_source(const struct code_view *view, struct pen *pen,
 {
 	struct output *location = &view->session->browser->scratch;
 
-	if (!line->places.count) {
+	if (!line->locations.count) {
 		pen_text(pen, LOOK_FAINT, " (no line)");
 		return;
 	}
 	if (*line->text) {
-		pen_printf(pen, LOOK_FAINT, " %" PRIu32 "  ", line->places.items->line);
+		pen_printf(pen, LOOK_FAINT, " %" PRIu32 "  ", line->locations.items->line);
 		pen_text(pen, LOOK_ACCENT, line->text + strspn(line->text, " "));
 	}
 	location->size = 0;

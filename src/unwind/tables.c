@@ -107,10 +107,10 @@ static void guess_rule(const struct arch *arch, const struct machine_code *code,
 }
 
 static struct perch_error *find_rule(struct dso_tables *tables, const struct arch *arch,
-				     const struct code_place *place, struct rule *rule,
+				     const struct code_position *position, struct rule *rule,
 				     struct cfi_row *row)
 {
-	uint64_t address, offset = place->offset;
+	uint64_t address, offset = position->offset;
 
 	if (!elf_file_address_of(tables->binary, offset, &address))
 		return NULL;
@@ -119,8 +119,8 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct arc
 
 	/* Some arm64 kernels describe their trampoline as if it had been called, and Go does too.
 	 */
-	if ((!found || place->dso->key.kind == DSO_VDSO ||
-	     (place->is_caller && !row->is_signal_frame)) &&
+	if ((!found || position->dso->key.kind == DSO_VDSO ||
+	     (position->is_caller && !row->is_signal_frame)) &&
 	    stub_is_signal_return(arch, tables->binary->image, offset)) {
 		stub_signal_row(arch, row);
 		found = true;
@@ -130,25 +130,26 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct arc
 		return NULL;
 	}
 	if (!found && !tables->has_sought_debug_frame)
-		TRY(load_debug_frame(tables, place->dso));
+		TRY(load_debug_frame(tables, position->dso));
 	if (found || cfi_row_find(&tables->debug_frame, address, row))
 		*rule = rule_from_row(arch, row);
 	else if (tables->binary->image->is_lost || tables->has_lost_debug_file)
 		*rule = (struct rule){ .kind = RULE_NONE };
-	else if (place->is_caller && call_starts_thread(arch, &tables->code, offset + 1))
+	else if (position->is_caller && call_starts_thread(arch, &tables->code, offset + 1))
 		*rule = (struct rule){ .kind = RULE_ROOT };
 	else
-		guess_rule(arch, &tables->code, offset, place->is_caller, rule, row);
+		guess_rule(arch, &tables->code, offset, position->is_caller, rule, row);
 	if (rule->trust == TRUST_GUESS && is_entry_code(tables, address))
 		rule->trust = TRUST_STARTS;
 	return NULL;
 }
 
 /* A jitdump has each piece of code, and may give it a small .eh_frame of its own. */
-static struct perch_error *find_jit_rule(const struct arch *arch, const struct code_place *place,
-					 struct rule *rule, struct cfi_row *row)
+static struct perch_error *find_jit_rule(const struct arch *arch,
+					 const struct code_position *position, struct rule *rule,
+					 struct cfi_row *row)
 {
-	const struct jit_code *code = dso_jit_code(place->dso, place->offset);
+	const struct jit_code *code = dso_jit_code(position->dso, position->offset);
 
 	if (!code)
 		return NULL;
@@ -157,11 +158,11 @@ static struct perch_error *find_jit_rule(const struct arch *arch, const struct c
 		.frames = { code->eh_frame, code->symbol.start + ROUND_UP(code->symbol.size, 8) }
 	};
 	TRY(cfi_table_index(&table));
-	if (cfi_row_find(&table, place->offset, row))
+	if (cfi_row_find(&table, position->offset, row))
 		*rule = rule_from_row(arch, row);
 	else
 		guess_rule(arch, &(struct machine_code){ .bytes = code->bytes },
-			   place->offset - code->symbol.start, place->is_caller, rule, row);
+			   position->offset - code->symbol.start, position->is_caller, rule, row);
 	return NULL;
 }
 
@@ -184,27 +185,27 @@ struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct arc
 }
 
 struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct arch *arch,
-				       const struct code_place *place, struct rule *rule,
+				       const struct code_position *position, struct rule *rule,
 				       struct cfi_row *row)
 {
-	enum dso_kind kind = place->dso->key.kind;
+	enum dso_kind kind = position->dso->key.kind;
 	const struct symbol *function = NULL;
 	struct dso_tables *tables;
 
 	*rule = (struct rule){ .kind = RULE_FRAME_POINTER, .trust = TRUST_GUESS };
 	if (kind == DSO_JIT)
-		return find_jit_rule(arch, place, rule, row);
-	TRY(unwind_tables_of(all, arch, place->dso, &tables));
+		return find_jit_rule(arch, position, rule, row);
+	TRY(unwind_tables_of(all, arch, position->dso, &tables));
 	if (!tables) {
 		if (kind == DSO_FILE || kind == DSO_VDSO)
 			*rule = (struct rule){ .kind = RULE_NONE };
 		return NULL;
 	}
-	TRY(find_rule(tables, arch, place, rule, row));
+	TRY(find_rule(tables, arch, position, rule, row));
 	if (tables->is_go)
-		TRY(dso_symbol(place->dso, place->offset, &function));
+		TRY(dso_symbol(position->dso, position->offset, &function));
 	if (function && rule->kind != RULE_SIGNAL_ROW)
-		runtime_amend_go(function->name, place->is_caller, rule);
+		runtime_amend_go(function->name, position->is_caller, rule);
 	return NULL;
 }
 

@@ -19,7 +19,7 @@ struct dso_tables {
 	struct elf_section plts[COUNT_OF(((const char *[]){ PLT_SECTIONS }))];
 };
 
-struct code_place {
+struct code_position {
 	struct dso *dso;
 	uint64_t offset;
 	bool is_caller; /* then it is the last byte of a call, and else an instruction's first */
@@ -28,8 +28,8 @@ struct code_place {
 /* *@tables is NULL unless @dso is a binary within reach. */
 MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct arch *arch,
 					      struct dso *dso, struct dso_tables **tables);
-/* The rule for @place, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
+/* The rule for @position, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
 MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct arch *arch,
-						const struct code_place *place, struct rule *rule,
-						struct cfi_row *row);
+						const struct code_position *position,
+						struct rule *rule, struct cfi_row *row);
 void unwind_tables_release(struct unwind_tables *all);

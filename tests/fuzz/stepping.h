@@ -24,7 +24,7 @@ static inline void step_from(struct unwind_tables *tables, const struct arch *ar
 
 	struct unwind_state by_rule = state;
 
-	must(unwind_tables_find(tables, arch, &(struct code_place){ dso, offset, offset % 2 },
+	must(unwind_tables_find(tables, arch, &(struct code_position){ dso, offset, offset % 2 },
 				&rule, &row));
 	if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP)
 		step_by_rule(&by_rule, &rule);

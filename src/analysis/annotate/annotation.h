@@ -27,7 +27,7 @@ struct annotation_line {
 	enum annotation_kind kind;
 	const char *text; /* of source that is out of reach, "" */
 	struct source_locations
-		places; /* a source line is the first; none heads code with no line */
+		locations; /* a source line is the first; none heads code with no line */
 
 	/* Of an instruction: */
 	struct hit_count *counts; /* for each event; NULL if it has no samples */
@@ -42,7 +42,7 @@ struct annotation_line {
 
 /* All the samples of one line of source, wherever its instructions are. */
 struct annotation_sum {
-	const struct source_location *place; /* NULL for the instructions that have no line */
+	const struct source_location *location; /* NULL for the instructions that have no line */
 	const char *text;
 	struct hit_count *counts;
 };

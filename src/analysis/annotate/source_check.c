@@ -52,13 +52,13 @@ static bool is_shifted(const struct source_file *file, const struct source_proof
  * `cp -p` and `mv` bring back an older text with its date, which only the inode's time shows. Files
  * that were unpacked or installed along with the binary got theirs in no particular order.
  */
-static bool was_placed_after(const struct source_file *file, const struct elf_file *built)
+static bool arrived_after(const struct source_file *file, const struct elf_file *built)
 {
 	uint64_t written = clock_timespec_ns(built->modified);
-	uint64_t placed = clock_timespec_ns(built->image->status.st_ctim);
+	uint64_t inode_changed = clock_timespec_ns(built->image->status.st_ctim);
 
-	return clock_timespec_ns(file->placed) >
-	       placed + (placed > written + unpacking_ns ? unpacking_ns : 0);
+	return clock_timespec_ns(file->inode_changed) >
+	       inode_changed + (inode_changed > written + unpacking_ns ? unpacking_ns : 0);
 }
 
 static enum source_match judge_dates(const struct source_file *file, const struct elf_file *built)
@@ -67,7 +67,7 @@ static enum source_match judge_dates(const struct source_file *file, const struc
 		return SOURCE_SAME;
 	if (clock_is_later(file->modified, built->modified))
 		return SOURCE_NEWER;
-	if (!was_placed_after(file, built))
+	if (!arrived_after(file, built))
 		return SOURCE_SAME;
 	return file->is_backdated ? SOURCE_PUT_BACK : SOURCE_TOUCHED;
 }

@@ -53,7 +53,7 @@ static struct perch_error *read_source(struct source_file *file, const char *pat
 	if (status.st_size > LARGEST_SOURCE_MIB << 20)
 		return error_new(NULL, "'%s' is larger than %d MiB", path, LARGEST_SOURCE_MIB);
 	file->modified = status.st_mtim;
-	file->placed = status.st_ctim;
+	file->inode_changed = status.st_ctim;
 	file->is_backdated = is_born_after(fd, status.st_mtim);
 	if (!status.st_size)
 		return NULL;

@@ -11,7 +11,7 @@ struct source_file {
 	const char *path;    /* where it was sought */
 	const char *why_not; /* NULL if it was read */
 	bool is_moved;	     /* it is under one of the roots, so its date says little */
-	struct timespec modified, placed; /* its mtime and ctime */
+	struct timespec modified, inode_changed; /* its mtime and ctime */
 	bool is_backdated; /* its mtime is before its birth, as after `cp -p` or tar */
 	struct md5 md5;
 	struct bytes text;

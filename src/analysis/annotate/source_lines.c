@@ -43,29 +43,30 @@ static void weave_release(struct weave *weave)
 	vec_release(&weave->instructions);
 }
 
-static const struct source_location *if_known(const struct source_location *place)
+static const struct source_location *if_known(const struct source_location *location)
 {
-	return place->file && place->line ? place : NULL;
+	return location->file && location->line ? location : NULL;
 }
 
 /* NULL if it has no line. */
-static const struct source_location *place_of(const struct annotation_line *line)
+static const struct source_location *location_of(const struct annotation_line *line)
 {
-	return line->places.count ? if_known(line->places.items) : NULL;
+	return line->locations.count ? if_known(line->locations.items) : NULL;
 }
 
 /* Likewise, in the function that was not inlined. */
-static const struct source_location *outer_place_of(const struct annotation_line *line)
+static const struct source_location *outer_location_of(const struct annotation_line *line)
 {
-	return line->places.count ? if_known(&line->places.items[line->places.count - 1]) : NULL;
+	return line->locations.count ? if_known(&line->locations.items[line->locations.count - 1])
+				     : NULL;
 }
 
-static struct perch_error *find_file(struct weave *weave, const struct source_location *place,
+static struct perch_error *find_file(struct weave *weave, const struct source_location *location,
 				     struct judged_file **judged)
 {
 	const struct source_file *file;
 
-	TRY(source_files_get(&weave->annotator->sources, place->file, &file));
+	TRY(source_files_get(&weave->annotator->sources, location->file, &file));
 	struct map_entry *known = NEED(map_entry(&weave->files, (uintptr_t)file));
 
 	if (!known->pointer)
@@ -99,23 +100,23 @@ static enum doubt doubt_of(const struct weave *weave, const struct source_file *
 }
 
 static struct perch_error *judge_file(struct weave *weave, const struct annotation_line *line,
-				      const struct source_location *place)
+				      const struct source_location *location)
 {
 	const struct function_code *code = weave->code;
 	struct judged_file *judged;
 	struct source_proof proof;
 
-	if (!place)
+	if (!location)
 		return NULL;
-	TRY(find_file(weave, place, &judged));
+	TRY(find_file(weave, location, &judged));
 	const struct source_file *file = judged->file;
 
 	if (file->why_not) {
 		judged->doubt = DOUBT_OUT_OF_REACH;
-	} else if (place->line > file->starts.count) {
+	} else if (location->line > file->starts.count) {
 		judged->doubt = DOUBT_TOO_SHORT;
 	} else if (!judged->is_checked) {
-		TRY(dso_source_proof(code->dso, code->symbol->start + line->offset, place->file,
+		TRY(dso_source_proof(code->dso, code->symbol->start + line->offset, location->file,
 				     &proof));
 		judged->doubt = doubt_of(weave, file, &proof);
 		judged->has_checksum = proof.md5;
@@ -127,40 +128,40 @@ static struct perch_error *judge_file(struct weave *weave, const struct annotati
 /* An edit that no date shows is likely to move some token from where the line table has it. */
 static struct perch_error *judge_column(struct weave *weave, const struct annotation_line *line)
 {
-	const struct source_location *place = place_of(line);
+	const struct source_location *location = location_of(line);
 	struct judged_file *judged;
 	uint32_t column;
 
-	if (!place)
+	if (!location)
 		return NULL;
-	TRY(find_file(weave, place, &judged));
+	TRY(find_file(weave, location, &judged));
 	if (judged->has_checksum || (judged->doubt && judged->doubt <= DOUBT_MISFIT_BUT_SHOWN))
 		return NULL;
 	TRY(dso_source_column(weave->code->dso, weave->code->symbol->start + line->offset,
 			      &column));
-	if (!source_has_token_at(judged->file, place->line, column))
+	if (!source_has_token_at(judged->file, location->line, column))
 		judged->doubt = weave->annotator->options.shows_changed_source
 					? DOUBT_MISFIT_BUT_SHOWN
 					: DOUBT_MISFIT;
 	return NULL;
 }
 
-static struct perch_error *find_text(struct weave *weave, const struct source_location *place,
+static struct perch_error *find_text(struct weave *weave, const struct source_location *location,
 				     const char **text)
 {
 	struct judged_file *judged;
 
 	*text = "";
-	if (!place)
+	if (!location)
 		return NULL;
-	TRY(find_file(weave, place, &judged));
+	TRY(find_file(weave, location, &judged));
 	if (!judged->doubt || judged->doubt >= DOUBT_SHIFTED_BUT_SHOWN)
 		*text = NEED(
-			source_file_line(judged->file, place->line, &weave->annotation->arena));
+			source_file_line(judged->file, location->line, &weave->annotation->arena));
 	return NULL;
 }
 
-static int compare_places(const struct source_location *a, const struct source_location *b)
+static int compare_locations(const struct source_location *a, const struct source_location *b)
 {
 	if (!a || !b)
 		return COMPARE(!a, !b);
@@ -168,25 +169,26 @@ static int compare_places(const struct source_location *a, const struct source_l
 }
 
 /* A function that is inlined twice has the same lines, but other callers. */
-static bool is_same_place(const struct annotation_line *a, const struct annotation_line *b)
+static bool is_same_location(const struct annotation_line *a, const struct annotation_line *b)
 {
-	return compare_places(place_of(a), place_of(b)) == 0 &&
-	       (!place_of(a) || compare_places(outer_place_of(a), outer_place_of(b)) == 0);
+	return compare_locations(location_of(a), location_of(b)) == 0 &&
+	       (!location_of(a) ||
+		compare_locations(outer_location_of(a), outer_location_of(b)) == 0);
 }
 
 static struct perch_error *add_to_sum(struct weave *weave, annotation_sums *sums,
 				      struct hash_index *index, struct annotation_sum sum)
 {
 	size_t events = weave->annotation->event_count;
-	uint64_t hash = hash_mix(0, sum.place ? sum.place->line : 0);
+	uint64_t hash = hash_mix(0, sum.location ? sum.location->line : 0);
 	struct hash_search search = hash_search_start(index, hash);
 
 	for (uint32_t i; hash_search_next(&search, &i);)
-		if (compare_places(sums->items[i].place, sum.place) == 0) {
+		if (compare_locations(sums->items[i].location, sum.location) == 0) {
 			hit_counts_add(sums->items[i].counts, sum.counts, events);
 			return NULL;
 		}
-	TRY(find_text(weave, sum.place, &sum.text));
+	TRY(find_text(weave, sum.location, &sum.text));
 	sum.counts = NEED(
 		arena_copy(&weave->annotation->arena, sum.counts, events * sizeof(*sum.counts)));
 	TRY(hash_index_add(index, hash, sums->count));
@@ -198,7 +200,7 @@ static int compare_sums(const void *left, const void *right, void *event_count)
 	const struct annotation_sum *a = left, *b = right;
 
 	return hit_counts_compare(a->counts, b->counts, *(size_t *)event_count)
-		       ?: compare_places(a->place, b->place);
+		       ?: compare_locations(a->location, b->location);
 }
 
 static struct perch_error *sum_lines(struct weave *weave, annotation_sums *sums, bool by_call)
@@ -206,8 +208,8 @@ static struct perch_error *sum_lines(struct weave *weave, annotation_sums *sums,
 	AUTO(hash_index_release) struct hash_index index = {};
 
 	vec_for_each(line, &weave->annotation->lines) {
-		struct annotation_sum sum = { .place = by_call ? outer_place_of(line)
-							       : place_of(line),
+		struct annotation_sum sum = { .location = by_call ? outer_location_of(line)
+								  : location_of(line),
 					      .counts = line->counts };
 
 		if (sum.counts)
@@ -227,14 +229,14 @@ static struct perch_error *interleave(struct weave *weave)
 	weave->instructions = annotation->lines;
 	annotation->lines = (annotation_lines){};
 	vec_for_each(line, &weave->instructions) {
-		if (!is_same_place(before, line)) {
+		if (!is_same_location(before, line)) {
 			struct annotation_line source = { .kind = ANNOTATION_SOURCE,
 							  .offset = line->offset,
 							  .target_line = -1 };
 
-			if (place_of(line))
-				source.places = line->places;
-			TRY(find_text(weave, place_of(line), &source.text));
+			if (location_of(line))
+				source.locations = line->locations;
+			TRY(find_text(weave, location_of(line), &source.text));
 			TRY(vec_push(&annotation->lines, source));
 		}
 		TRY(vec_push(&annotation->lines, *line));
@@ -315,14 +317,15 @@ struct perch_error *annotation_add_source(struct annotation *annotation,
 	if (code->dso->key.kind != DSO_JIT)
 		TRY(dso_debug_file(code->dso, &weave.debug));
 	vec_for_each(line, &annotation->lines) {
-		TRY(dso_source(code->dso, code->symbol->start + line->offset, &line->places));
-		TRY(judge_file(&weave, line, place_of(line)));
+		TRY(dso_source(code->dso, code->symbol->start + line->offset, &line->locations));
+		TRY(judge_file(&weave, line, location_of(line)));
 		TRY(judge_column(&weave, line));
-		if (line->places.count && !*annotation->home)
-			annotation->home = line->places.items[line->places.count - 1].file ?: "";
-		if (line->counts && line->places.count > 1) {
+		if (line->locations.count && !*annotation->home)
+			annotation->home =
+				line->locations.items[line->locations.count - 1].file ?: "";
+		if (line->counts && line->locations.count > 1) {
 			has_inlined_samples = true;
-			TRY(judge_file(&weave, line, outer_place_of(line)));
+			TRY(judge_file(&weave, line, outer_location_of(line)));
 		}
 	}
 	if (!weave.files.entries.count)

@@ -266,20 +266,20 @@ struct perch_error *jit_dumps_symbol(struct dso *dso, uint64_t offset, const str
 	return demangle_piece(dso, piece);
 }
 
-struct perch_error *jit_source(struct dso *dso, uint64_t offset, struct source_locations *places)
+struct perch_error *jit_source(struct dso *dso, uint64_t offset, struct source_locations *locations)
 {
 	struct dso_state *state = dso->state;
 	const struct jit_log *log;
 	const struct jit_piece *piece = piece_at(state->jit, offset, &log);
-	struct source_location place = {};
+	struct source_location location = {};
 
 	if (piece)
-		jit_log_line(log, piece, offset, &place);
-	if (place.file)
-		TRY(dso_cut_name(dso, &place.file));
-	if (place.file)
-		*places = (struct source_locations){
-			NEED(arena_copy(&state->arena, &place, sizeof(place))), 1
+		jit_log_line(log, piece, offset, &location);
+	if (location.file)
+		TRY(dso_cut_name(dso, &location.file));
+	if (location.file)
+		*locations = (struct source_locations){
+			NEED(arena_copy(&state->arena, &location, sizeof(location))), 1
 		};
 	else
 		state->why_no_lines = state->jit->dumps.count

@@ -167,7 +167,7 @@ struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset)
 }
 
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
-		  struct source_location *place)
+		  struct source_location *location)
 {
 	struct cursor c = cursor_over(piece->lines.data, piece->lines.size, log->header.swap);
 	uint64_t address = offset - piece->code.symbol.start + piece->code.address, best = 0;
@@ -180,8 +180,8 @@ void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint
 		if (start > address || start < best)
 			continue;
 		best = start;
-		place->file = line.file;
-		place->line = line.line;
+		location->file = line.file;
+		location->line = line.line;
 	}
 }
 

@@ -60,9 +60,9 @@ MUST_USE struct perch_error *jit_log_find(struct jit_log *log, uint64_t address,
 					  struct jit_answer *answer);
 /* NULL if none holds @offset. */
 struct jit_piece *jit_log_piece(const struct jit_log *log, uint64_t offset);
-/* Leaves @place alone if the piece has no line there. */
+/* Leaves @location alone if the piece has no line there. */
 void jit_log_line(const struct jit_log *log, const struct jit_piece *piece, uint64_t offset,
-		  struct source_location *place);
+		  struct source_location *location);
 /* Appends a jitdump of the pieces that were ever at a key of @addresses. */
 MUST_USE struct perch_error *jit_log_excerpt(const struct jit_log *log, const struct map *addresses,
 					     struct bytes *b);

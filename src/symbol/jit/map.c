@@ -7,8 +7,8 @@
 #include "base/path.h"
 #include "base/search.h"
 #include "base/text.h"
-#include "symbol/listing.h"
 #include "symbol/state.h"
+#include "symbol/symbol_text.h"
 
 enum {
 	MOST_REPEATS = 64 /* of one name at one address, before a lookup gives up on agreement */

@@ -3,8 +3,8 @@
 #include "fuzz.h"
 #include "named_file.h"
 #include "symbol/demangle.h"
-#include "symbol/listing.h"
 #include "symbol/stem.h"
+#include "symbol/symbol_text.h"
 
 enum {
 	MOST_QUESTIONS = 40

@@ -1,4 +1,4 @@
-/* symbol/listing.h: scanning text that lists symbols by address: kallsyms and perf-PID.map. */
+/* symbol/symbol_text.h: scanning text that lists symbols by address: kallsyms and perf-PID.map. */
 #pragma once
 
 #include <string.h>
