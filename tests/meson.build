@@ -1,4 +1,5 @@
 unit_tests = [
+  'arch',
   'arm64_scan',
   'comparing',
   'dwarf_expressions',
