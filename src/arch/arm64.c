@@ -116,7 +116,8 @@ const struct arch arch_arm64 = {
 		.pushed_in_plt = pushed_in_plt,
 		.signal_frame_slot = signal_frame_slot,
 		.signal_return = OPCODES("\x68\x11\x80\xd2\x01\0\0\xd4"), /* mov x8, #139; svc #0 */
-		.thread_exits = { OPCODES("\xa8\x0b\x80\xd2\x01\0\0\xd4") }, /* mov x8, #93; svc #0 */
+		/* mov x8, #93; svc #0 */
+		.thread_exits = { OPCODES("\xa8\x0b\x80\xd2\x01\0\0\xd4") },
 	},
 	.general_registers = FIRST_REGISTERS(33),
 	.register_names = { THIRTY("x"), "lr", "sp", "pc", [46] = "vg" },

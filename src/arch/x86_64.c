@@ -117,12 +117,14 @@ const struct arch arch_x86_64 = {
 		.has_late_precise_stacks = true, /* PEBS and IBS */
 		.pushed_in_plt = pushed_in_plt,
 		.signal_frame_slot = signal_frame_slot,
-		.signal_return = OPCODES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), /* mov $15, %rax; syscall */
+		/* mov $15, %rax; syscall */
+		.signal_return = OPCODES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"),
 		/* mov $60, %al or %eax; syscall */
 		.thread_exits = { OPCODES("\xb0\x3c\x0f\x05"), OPCODES("\xb8\x3c\0\0\0\x0f\x05") },
 		.clone_syscall = OPCODES("\x0f\x05"),
 		/* [endbr64;] mov %rbx, %rsp: no function can start so */
-		.context_exits = { OPCODES("\x48\x89\xdc"), OPCODES("\xf3\x0f\x1e\xfa\x48\x89\xdc") },
+		.context_exits = { OPCODES("\x48\x89\xdc"),
+				   OPCODES("\xf3\x0f\x1e\xfa\x48\x89\xdc") },
 	},
 	.general_registers = FIRST_REGISTERS(24) & ~0xf000ULL, /* it refuses DS, ES, FS and GS */
 	.register_names = {

@@ -248,7 +248,9 @@ static enum flow flow_of(const struct decoding *d, uint16_t opcode, bool is_dire
 	case 0xca ... 0xcc: case 0xcf: case 0xf4: case 0x10b: case 0x1b9: case 0x1ff:
 		return FLOW_TRAP; /* far returns, int3, hlt, and the three ud instructions */
 	case 0xff:
-		return extension_of(d) == 2 ? FLOW_CALL : extension_of(d) == 4 ? FLOW_JUMP : FLOW_NEXT;
+		if (extension_of(d) == 2)
+			return FLOW_CALL;
+		return extension_of(d) == 4 ? FLOW_JUMP : FLOW_NEXT;
 	default:
 		return is_direct ? FLOW_BRANCH : FLOW_NEXT;
 	}

@@ -16,8 +16,7 @@ struct x86_instruction {
 	uint16_t opcode; /* plus 0x100 times its map: 1 after 0f, 2 after 0f 38, 3 after 0f 3a... */
 	bool is_wide;	 /* REX.W */
 	uint8_t reg;	 /* from the ModRM byte, or else from the opcode's low bits */
-	/* The other operand: register @rm, or the memory at @base + @displacement, with no index.
-	 */
+	/* The other operand: register @rm, or memory at @base + @displacement (no index). */
 	uint8_t rm, base;
 	int32_t displacement;
 	int64_t immediate; /* 0 unless it has 1 or 4 bytes */

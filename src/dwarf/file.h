@@ -1,4 +1,8 @@
-/* dwarf/file.h: the debug sections of an ELF file, read as far as they are used, and libdw.
+/*
+ * dwarf/file.h: an ELF file's debug sections, and libdw's handle on them.
+ *
+ * The large sections are read from disk piece by piece (see elf/image.h). libdw knows nothing of
+ * that, so fetch a unit, entry or string before libdw is asked to look at it.
  */
 #pragma once
 
@@ -24,7 +28,7 @@ enum debug_section {
 struct dwarf_file {
 	struct elf_file *file;
 	struct span sections[DEBUG_SECTION_COUNT];
-	const struct dwarf_file *shared; /* to which dwz moved a part, or NULL */
+	const struct dwarf_file *shared; /* the file to which dwz moved common parts, or NULL */
 	struct stand_in *stand_in;
 	Elf *elf;
 	Dwarf *dwarf; /* NULL if there is no DWARF that can be read */
@@ -37,10 +41,13 @@ MUST_USE struct perch_error *dwarf_file_find_sections(struct dwarf_file *opened,
 MUST_USE struct perch_error *dwarf_file_start(struct dwarf_file *opened);
 void dwarf_file_release(struct dwarf_file *opened);
 
-/* These come before a look at the children of a root, and at an entry of any other unit. */
+/*
+ * Call the first before visiting @root's children, and the second before using an entry that lies
+ * in a unit which has not been fetched.
+ */
 void dwarf_file_fetch_unit(const struct dwarf_file *opened, Dwarf_Die *root);
 void dwarf_file_fetch_entry(const struct dwarf_file *opened, const Dwarf_Die *die);
-/* Comes before a look at a text from any section. NULL if it is lost, or was NULL. */
+/* Fetches a string from any section. NULL if the file has changed, or if @text is NULL. */
 const char *dwarf_file_fetch_text(const struct dwarf_file *opened, const char *text);
 
 /* An attribute's value; NULL or false if it has none. */

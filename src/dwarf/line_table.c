@@ -29,7 +29,7 @@ static const char *string_at(const struct dwarf_file *file, enum debug_section w
 	return (file ? elf_text_at(file->sections[which], offset) : NULL) ?: "";
 }
 
-/* A value is either *@text or the result. */
+/* A string goes to *@text, and a number is returned. */
 static uint64_t read_value(const struct line_program *p, struct cursor *c, uint64_t form,
 			   const char **text)
 {
@@ -116,7 +116,7 @@ static struct perch_error *read_old_file(struct line_table *table, const char *n
 	return vec_push(&table->files, (struct line_file){ .name = name, .folder = folder });
 }
 
-/* Before DWARF 5, both are numbered from 1. */
+/* Before DWARF 5, folders and files are numbered from 1. */
 static struct perch_error *read_old_paths(struct line_table *table, struct cursor *c)
 {
 	TRY(vec_push(&table->folders, (struct line_file){ .name = "" }));
@@ -128,7 +128,7 @@ static struct perch_error *read_old_paths(struct line_table *table, struct curso
 	return NULL;
 }
 
-/* Leaves @c over the opcodes, which is nothing if the header is damaged. */
+/* Afterwards @c covers the opcodes, or nothing if the header is damaged. */
 static struct perch_error *read_header(struct line_program *p, struct cursor *c)
 {
 	struct image *image = p->table->home->file->image;

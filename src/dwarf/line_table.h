@@ -23,21 +23,21 @@ struct line_row {
 };
 
 struct line_file {
-	const char *name; /* to be fetched */
+	const char *name; /* pass it to dwarf_file_fetch_text() before use */
 	uint64_t folder;
 	const uint8_t *md5; /* or NULL */
-	const char *path;   /* once it was asked for */
+	const char *path;   /* set by line_table_path() */
 };
 
 struct line_sequence {
-	size_t first, end; /* rows */
+	size_t first, end; /* indexes into the table's rows */
 };
 
-/* Zero all but the first three fields. */
+/* Set @home, @unit_folder and @code_start, and zero the rest. */
 struct line_table {
 	const struct dwarf_file *home;
 	const char *unit_folder; /* DW_AT_comp_dir, or NULL */
-	uint64_t code_start;	 /* code below this address was dropped */
+	uint64_t code_start;	 /* the linker dropped any code below this address */
 
 	VEC(struct line_file) folders, files;
 	VEC(struct line_row) rows;
@@ -45,7 +45,7 @@ struct line_table {
 	struct ranges ranges; /* of the sequences */
 };
 
-/* Damage ends the table early. */
+/* Reads the program at @offset in .debug_line. Damage ends the table early, and is no error. */
 MUST_USE struct perch_error *line_table_read(struct line_table *table, uint64_t offset);
 /* NULL if no row covers @address. */
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);

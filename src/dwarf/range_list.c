@@ -14,7 +14,7 @@ struct range_unit range_unit_of(const struct dwarf_file *file, Dwarf_Die *root)
 	dwarf_lowpc(root, &unit.base);
 	if (!dwarf_file_number(root, DW_AT_addr_base, &unit.addresses_at))
 		dwarf_file_number(root, DW_AT_GNU_addr_base, &unit.addresses_at);
-	/* A split unit's come right after the section's header. */
+	/* A split unit's offsets come right after the section's header. */
 	if (!dwarf_file_number(root, DW_AT_rnglists_base, &unit.offsets_at))
 		unit.offsets_at = unit.offset_size == sizeof(uint64_t) ? 20 : 12;
 	return unit;

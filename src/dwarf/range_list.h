@@ -8,7 +8,7 @@
 
 #include "dwarf/file.h"
 
-/* What a unit's lists depend on. */
+/* The attributes of a unit that are needed to read its range lists. */
 struct range_unit {
 	const struct dwarf_file *file;
 	Dwarf_Addr base;

@@ -11,7 +11,7 @@ enum {
 /* A function, or one inlined call. */
 struct dwarf_scope {
 	Dwarf_Die die;
-	uint32_t distance; /* back to the scope that it was inlined in; 0 for a function */
+	uint32_t distance; /* scopes back to the one it was inlined in; 0 for a function */
 	bool is_named;
 	const char *name; /* for the caller to fill in */
 };
@@ -22,13 +22,13 @@ struct function {
 	struct ranges ranges;		/* of the inlined ones */
 };
 
-/* Zero all but the first three fields. */
+/* Set @unit, @code_start and @lists, and zero the rest. */
 struct scopes {
 	Dwarf_Die unit;
 	uint64_t code_start; /* code below this address was dropped by the linker */
 	struct range_unit lists;
 
-	const void *last_entry; /* of a walk, which damage could otherwise lead back */
+	const void *last_entry; /* visited; keeps a walk of damaged data from looping */
 	size_t range_count;
 	bool met_limit; /* DEEPEST_TREE or MOST_RANGES */
 	enum {
@@ -43,7 +43,10 @@ struct scopes {
 /* The innermost scope at @address, or NULL. */
 MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address,
 					 struct dwarf_scope **scope);
-/* What the call that returns to that address, in the function of @scope, was written to call. */
+/*
+ * Finds the function that the source names in the call which returns to @return_address. The call
+ * is sought in the function that contains @scope.
+ */
 bool scopes_find_callee(struct scopes *scopes, struct dwarf_scope *scope, uint64_t return_address,
 			Dwarf_Die *callee);
 /* Adds each of @die's ranges that is not below @scopes->code_start. */

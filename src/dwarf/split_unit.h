@@ -1,5 +1,4 @@
-/* dwarf/split_unit.h: the part of a unit that -gsplit-dwarf puts in a .dwo file or a .dwp package.
- */
+/* dwarf/split_unit.h: the part of a unit that -gsplit-dwarf moves to a .dwo or .dwp file. */
 #pragma once
 
 #include "dwarf/file.h"
@@ -10,6 +9,9 @@ struct split_unit {
 	Dwarf_Die root;
 };
 
-/* Stays closed if @file does not hold the rest of @skeleton, which is a root in @home. */
+/*
+ * @skeleton is the root of the part that stayed in @home. @split stays closed if @file does not
+ * hold the other part.
+ */
 MUST_USE struct perch_error *split_unit_open(struct split_unit *split, struct elf_file *file,
 					     const struct dwarf_file *home, Dwarf_Die *skeleton);

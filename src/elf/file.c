@@ -20,9 +20,10 @@ enum {
 };
 
 /*
- * A debug file keeps its segments' addresses but not their offsets. Linkers put each segment at
- * the first offset that suits its alignment, but before one that starts a page, some copy a gap in
- * the addresses to the file.
+ * A debug file keeps its segments' addresses but not their file offsets, so those are worked out
+ * again. Linkers put each segment at the first offset that suits its alignment. But if a segment
+ * starts on a page boundary, some linkers also repeat the gap in addresses before it as padding in
+ * the file, and then the offset is only a guess.
  */
 static void restore_offsets(struct elf_file *file)
 {
@@ -60,7 +61,7 @@ bool elf_file_fix_code_offset(struct elf_file *file, uint64_t offset, uint64_t s
 		else if (segment->offset) /* still a guess */
 			segment->file_size = segment->memory_size = 0;
 	}
-	/* Only a mapping of all of it is known to start in its first page. */
+	/* Only a mapping of the whole segment is known to start in the segment's first page. */
 	for (size_t i = 0; code && i < COUNT_OF(page_sizes); i++) {
 		uint64_t slack = code->address % page_sizes[i];
 
@@ -137,7 +138,9 @@ static Elf *open_headers(struct image *image, GElf_Ehdr *header)
 	elf_end(first);
 	if (!is_elf)
 		return NULL;
-	/* A count that does not fit the header is in the first section's. Those come last. */
+	/*
+	 * A count too large for the ELF header is in section header 0. Section headers come last.
+	 */
 	if (header->e_shoff)
 		image_fetch_from(image, header->e_shoff,
 				 header->e_shnum * sizeof(GElf_Shdr) ?: LARGEST_CONTENTS);
@@ -240,7 +243,9 @@ struct perch_error *elf_file_open(const char *path, struct elf_file **file)
 	return elf_file_from_fd(path, fd, false, file);
 }
 
-/* GNU's section has a path and an id. DWARF 5's puts a version and a flag first, and sizes the id.
+/*
+ * GNU's section has a path and an id. DWARF 5's has a version, a flag, a path, and the id with its
+ * size.
  */
 struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link)
 {

@@ -23,7 +23,7 @@ struct elf_file {
 	bool is_64_bit;
 	bool lacks_code;	  /* it is a separate debug file */
 	bool is_cut_short;	  /* it ends before its section headers */
-	bool has_guessed_offsets; /* it lacks code, whose place in the binary is in doubt */
+	bool has_guessed_offsets; /* it lacks code, whose file offset is uncertain */
 	bool swap;		  /* its numbers are in the other byte order */
 	VEC(struct elf_segment) segments;
 	uint64_t entry;
@@ -43,7 +43,7 @@ struct elf_section {
 
 /* A file that is compressed as a whole, as kernel modules are, is unpacked. */
 MUST_USE struct perch_error *elf_file_open(const char *path, struct elf_file **file);
-/* With @copies, all of it is read now. @fd stays the caller's. */
+/* With @copies, all of it is read now, so later writes to it do no harm. @fd stays the caller's. */
 MUST_USE struct perch_error *elf_file_from_fd(const char *path, int fd, bool copies,
 					      struct elf_file **file);
 /* Takes over @image, even on failure. @name is for messages. */
@@ -55,7 +55,7 @@ DEFINE_RELEASE(elf_file_release, struct elf_file *, elf_file_free)
 /* Decompressed if need be, and lasting as long as @file. Safe on any thread. */
 MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char *name,
 					      struct elf_section *section);
-/* Likewise, but the caller is to fetch from @file->image what it reads. */
+/* For large sections: *@bytes may not be in memory yet, so image_fetch() each part before use. */
 MUST_USE struct perch_error *elf_file_lazy_section(struct elf_file *file, const char *name,
 						   struct span *bytes);
 bool elf_file_has_section(struct elf_file *file, const char *name);
@@ -68,19 +68,22 @@ struct shared_link {
 
 MUST_USE struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_link *link);
 
-/* Settles guessed offsets by a mapping of the code, of @size from @offset. False if it cannot. */
+/*
+ * If @file->has_guessed_offsets, corrects them from a recorded mapping of its code: @size bytes
+ * from file offset @offset. False if that mapping does not decide the matter.
+ */
 bool elf_file_fix_code_offset(struct elf_file *file, uint64_t offset, uint64_t size);
 /* Between file offsets and link-time addresses; false outside every loaded segment. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
 /* Up to @size of the file's bytes from @address, within its segment; empty if there are none. */
 struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size);
-/* The first of @type, or NULL. */
+/* The first segment of @type, or NULL. */
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 
-/* The rest is for src/symbol, which holds @file->lock around it and around any use of libelf. */
+/* The caller holds @file->lock around the functions below, and around any use of libelf. */
 
-/* The last of that name, as a .dwo from gcc has type units in the others; or NULL. */
+/* The last section of that name, or NULL. In a .dwo from gcc, the earlier ones hold type units. */
 Elf_Scn *elf_file_find(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* "" if it has none. */
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
@@ -89,7 +92,7 @@ MUST_USE struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *s
 /* For a table of symbols or relocations; NULL if it cannot be read. */
 Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section);
 
-/* The text at @offset in a section's contents, or NULL. Some NUL follows any section. */
+/* The string at @offset in a section, or NULL. It always ends: a NUL comes after every section. */
 static inline const char *elf_text_at(struct span texts, uint64_t offset)
 {
 	return offset < texts.size ? (const char *)texts.data + offset : NULL;

@@ -1,4 +1,4 @@
-/* elf/image.c: reads blocks into room that is set aside, while their file stays the same. */
+/* elf/image.c: reads blocks into reserved memory, for as long as the file is unchanged. */
 #include "elf/image.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@
 
 enum {
 	BLOCK = 4096,
-	SMALL_FILE = 64 << 10 /* is read at once */
+	SMALL_FILE = 64 << 10 /* bytes; such a file is read whole */
 };
 
 bool image_has_inode(const struct image *image, const struct stat *status)

@@ -1,8 +1,9 @@
 /*
  * elf/image.h: a file's bytes in memory, each block read when it is first wanted.
  *
- * A mapping would be simpler, but raises SIGBUS once its file is cut, and changes under a parser
- * that has checked it. Here what was read stays as it was, and what was not is zero.
+ * mmap() would be simpler, but it raises SIGBUS once the file is truncated, and its bytes can
+ * change after a parser has checked them. In an image, what was read stays as it was, and what was
+ * not is zero. To "fetch" a part is to make sure that it has been read.
  */
 #pragma once
 
@@ -33,21 +34,25 @@ MUST_USE struct perch_error *image_from_fd(const char *path, int fd, bool is_who
 MUST_USE struct perch_error *image_from_bytes(const char *name, struct bytes *bytes,
 					      struct image **image);
 
-/* Where a part is or will be; empty unless all of it is in the file. */
+/* The address of a part of the file, without fetching it; empty unless the file has all of it. */
 struct span image_span(const struct image *image, uint64_t offset, uint64_t size);
-/* Fills @part, and gives it back; empty if it is lost. Bytes that are not the image's pass through.
+/*
+ * Reads @part if need be, and returns it; empty if the file has changed. A span that lies outside
+ * the image is returned as it is.
  */
 struct span image_fetch(struct image *image, struct span part);
 /* Fetches as much of @size bytes from @offset as the file has. */
 struct span image_fetch_from(struct image *image, uint64_t offset, uint64_t size);
-/* Likewise fills a text, as far as its NUL or past the longest name; NULL if it is lost. */
+/* Fetches a string, up to its NUL or just past LONGEST_NAME; NULL if the file has changed. */
 const char *image_fetch_text(struct image *image, const char *text);
-/* Copies @part to @buffer without keeping it. False if it is lost. */
+/* Copies @part to @buffer without keeping it in the image. False if the file has changed. */
 bool image_copy(struct image *image, struct span part, void *buffer);
 /* CRC-32 of the whole file. */
 uint32_t image_checksum(struct image *image);
 
-/* Whether @status is of the same inode, and if so whether that is as it was. */
+/*
+ * Whether @status is of the image's inode; and whether that is also unchanged since it was opened.
+ */
 bool image_has_inode(const struct image *image, const struct stat *status);
 bool image_is_current(const struct image *image, const struct stat *status);
 

@@ -80,7 +80,7 @@ static enum unpack_progress fill_from_zstd(struct decompressor *d, uint8_t *out,
 	return ZSTD_isError(status) || *room ? DAMAGED : MORE;
 }
 
-/* Leaves in *@room what it did not fill. */
+/* Afterwards, *@room is the part that it did not fill. */
 static enum unpack_progress decoder_fill(struct decompressor *d, uint8_t *out, size_t *room)
 {
 	int status;

@@ -3,7 +3,9 @@
 #include "unwind/scan.h"
 
 enum {
-	/* A frame is hot if it is in one of so many chains. A leaf's samples spread more thinly. */
+	/*
+	 * A frame is hot if it is in one callchain of so many. Leaves' samples spread more thinly.
+	 */
 	HOT_CALLER_ONE_IN = 200,
 	HOT_LEAF_ONE_IN = 1000,
 	FEW = 3,
@@ -11,7 +13,7 @@ enum {
 	WORD = 8,
 };
 
-/* How many chains the frame could have lost a caller from. */
+/* How many callchains could have lost a caller at the frame. */
 static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 				const struct frameless_options *options)
 {
@@ -26,7 +28,7 @@ static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 	return frames->hits.items[id];
 }
 
-/* Leaves in *@chains those that did lose a caller at the frame. */
+/* Reduces *@chains to the number that did lose a caller at the frame. */
 static struct perch_error *count_lost_callers(struct unwinder *unwinder, frame_id id,
 					      uint64_t *chains)
 {

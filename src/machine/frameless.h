@@ -1,8 +1,8 @@
 /*
- * machine/frameless.h: finds where chains of frame pointers have lost a caller.
+ * machine/frameless.h: finds where frame-pointer callchains have skipped a caller.
  *
- * Where a function has not set the frame pointer, its return address is in no frame record, and the
- * kernel goes on to a caller further up. Call frame information shows such places.
+ * While a function has not set the frame pointer, its return address is in no frame record, so the
+ * kernel goes on to a caller further up. CFI shows which addresses are affected.
  */
 #pragma once
 
@@ -11,14 +11,14 @@
 
 struct frameless_options {
 	uint64_t callchain_count;
-	uint64_t callerless_count; /* chains with one user frame, if they already count as cut */
-	bool with_leaves; /* every frame that is no caller began a chain of frame pointers */
+	uint64_t callerless_count; /* those with one user frame, if already counted as cut */
+	bool with_leaves;	   /* every leaf frame is from a frame-pointer callchain */
 };
 
 /*
- * Once the frames' hits are counted: counts the losses in @cuts, and maps each such frame to the
- * mark for its caller in @marks. A dso is examined only if its hottest frames show a notable
- * loss.
+ * Call it once the frames' hits are counted. Counts the affected callchains in @cuts, and in @marks
+ * maps each affected frame to the placeholder for its missing caller. A dso is examined only if its
+ * hottest frames lose a notable share of callers.
  */
 MUST_USE struct perch_error *frameless_find(struct unwinder *unwinder,
 					    const struct frameless_options *options,

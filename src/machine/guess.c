@@ -13,7 +13,7 @@ enum {
 	JVM_LARGEST_ARGUMENTS = 64 << 10,
 };
 
-/* What a word would be, as a return address of the frame at hand. */
+/* How well an address fits as the current frame's return address. */
 struct return_check {
 	enum {
 		NO_CODE,
@@ -101,7 +101,7 @@ struct perch_error *guess_accept(const struct guess *guess, const struct unwind_
 	return NULL;
 }
 
-/* Unlike unwind_read(), a miss is not what ends the stack. */
+/* Unlike unwind_read(), does not note a miss as the reason why the stack ends. */
 static bool peek(const struct guess *guess, uint64_t address, uint64_t *value)
 {
 	const struct unwind_state *state = guess->state;
@@ -188,8 +188,9 @@ static struct perch_error *follow_frame_pointer(const struct guess *guess,
 }
 
 /*
- * CPython lists a trampoline in a map with no rules, or in a jitdump long after it has run. Each
- * has a frame of two words, the first of which is the frame pointer if it keeps one.
+ * CPython lists a trampoline in a map, which has no CFI, or in a jitdump long after it has run.
+ * Without a link register, each has a frame of two words, the first of which is the frame pointer
+ * if it keeps one.
  */
 static struct perch_error *leave_python_trampoline(const struct guess *guess,
 						   struct jit_habits *habits,

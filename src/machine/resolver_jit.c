@@ -20,7 +20,7 @@ struct perch_error *resolver_jit_dso(struct resolver *resolver, const struct pro
 	return NULL;
 }
 
-/* A forked child has its parent's code as it was then, but for what it has listed itself. */
+/* A forked child has the code that its parent had at the fork, except where it lists its own. */
 struct perch_error *resolver_locate_jit(struct resolver *resolver, const struct process *process,
 					struct frame *frame, uint64_t *expiry)
 {

@@ -9,7 +9,7 @@ enum {
 	NO_SIZE = 1, /* no frame is that small */
 };
 
-/* Only the main thread's can be told from other memory. It may have grown since it was mapped. */
+/* Only the main thread's stack can be told from other memory. It may have grown since its MMAP. */
 static bool is_on_own_stack(const struct guess *guess)
 {
 	uint64_t sp = guess->state->registers[guess->state->arch->unwind.sp];
@@ -28,7 +28,7 @@ static struct perch_error *code_of(const struct guess *guess, frame_id id,
 	return unwind_tables_of(&guess->unwinder->tables, guess->state->arch, frame->dso, tables);
 }
 
-/* The frame's size by its instructions, where a table gives one too; or NO_SIZE. */
+/* The frame's size by its instructions, to compare with the size by its CFI; or NO_SIZE. */
 static struct perch_error *scan_size(const struct guess *guess, uint64_t *size)
 {
 	const struct arch *arch = guess->state->arch;

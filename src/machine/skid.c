@@ -50,7 +50,7 @@ struct perch_error *skid_undo(struct callchain *callchain, struct unwinder *unwi
 	size_t first = 0;
 	bool calls;
 
-	/* The interrupt may have come in a system call. Or the chain was kept to the other side. */
+	/* The interrupt may have come in a system call, or the leaf's mode may be excluded. */
 	while (first < callchain->frames.count && all[ids[first]].cpumode != all[leaf].cpumode)
 		first++;
 	if (first == callchain->frames.count)
@@ -62,8 +62,7 @@ struct perch_error *skid_undo(struct callchain *callchain, struct unwinder *unwi
 	for (size_t i = first; i < end; i++)
 		if (is_in_function_of(&all[leaf], &all[ids[i]]))
 			return callchain_splice(callchain, 0, i + 1, leaf, ip);
-	/* The function has returned: to the first frame's, or to one that has made more calls
-	 * since. */
+	/* It has returned, to the first frame's function or to one that has made calls since. */
 	for (size_t i = first; i < end; i++) {
 		TRY(calls_function_of(unwinder, &all[ids[i]], &all[leaf], &calls));
 		if (calls)

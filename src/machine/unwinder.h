@@ -1,4 +1,4 @@
-/* machine/unwinder.h: what is known of unwinding each frame, found once. */
+/* machine/unwinder.h: the unwinder's caches, so that each frame's rule is looked up only once. */
 #pragma once
 
 #include "arch/arch.h"
@@ -15,27 +15,27 @@ enum {
 	RECENT_CALLER_BITS = 10
 };
 
-/* A return address with its frame and rule, which otherwise take two loads from large tables. */
+/* Caches a return address's frame and rule, which otherwise take two loads from large tables. */
 struct recent_caller {
 	struct cached_frame frame;
 	struct rule rule;
 };
 
-/* Zero all but the first two fields. */
+/* Set @resolver and @arch, and zero the rest. */
 struct unwinder {
 	struct resolver *resolver;
 	const struct arch *arch;
 	struct unwind_tables tables;
 	VEC(struct rule) rules;	  /* by frame */
-	struct map relations;	  /* by the frames of a caller and a callee */
+	struct map relations;	  /* an enum relation, by a caller's and a callee's frame */
 	struct map callers;	  /* by two symbols: 2 if the first calls the second, and else 1 */
-	struct map scanned_sizes; /* see roots.c */
-	VEC(uint64_t) lone_hits;  /* by frame: the chains with no other user frame */
+	struct map scanned_sizes; /* by frame: its size by its instructions, for roots.c */
+	VEC(uint64_t) lone_hits;  /* by frame: callchains with no other user frame */
 	VEC(struct jit_habits) habits; /* by dso */
-	bool has_link_registers;       /* in samples with chains of frame pointers */
-	bool has_other_chains;	       /* than those */
-	uint8_t vector_words;	       /* with which the last frame of SVE vectors was unwound */
-	uint64_t cache_version;	       /* the machine's, that these are of: */
+	bool has_link_registers;       /* samples with frame-pointer callchains have it */
+	bool has_other_chains;	       /* some callchains are not from frame pointers */
+	uint8_t vector_words;	       /* the SVE vector size that last gave a whole stack */
+	uint64_t cache_version;	       /* the resolver's, when @recent was filled */
 	struct recent_caller recent[1 << RECENT_CALLER_BITS];
 };
 
@@ -43,7 +43,7 @@ struct unwinder {
 MUST_USE struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id,
 					      bool is_caller, struct cfi_row *row);
 
-/* Sets rules[@id] if it is not set yet. A caller's has its call too. */
+/* Sets rules[@id] if it is not set yet. With @is_caller, that includes its @call. */
 MUST_USE static inline struct perch_error *unwinder_know(struct unwinder *unwinder, frame_id id,
 							 bool is_caller)
 {
@@ -56,7 +56,7 @@ MUST_USE static inline struct perch_error *unwinder_know(struct unwinder *unwind
 	return unwinder_look_up(unwinder, id, is_caller, &row);
 }
 
-/* What the direct call at a caller's frame has to do with another frame. */
+/* Whether the direct call in a caller's frame can have led to a callee's frame. */
 enum relation {
 	RELATION_NONE = 1, /* some function between them is missing */
 	RELATION_POSSIBLE,

@@ -60,10 +60,10 @@ struct stack_walk {
 	struct unwinder *unwinder;
 	const struct process *process;
 	const struct sample *sample;
-	uint64_t pc;	      /* in place of the registers' own; or 0 */
+	uint64_t pc;	      /* overrides the sampled register; or 0 */
 	uint8_t vector_words; /* likewise */
 	bool has_late_stack;  /* a precise event's, which may not match the registers */
-	bool tracks_all; /* every register, which is slow, and needed only where a row failed */
+	bool tracks_all;      /* recover all registers: slow, so only after a row has failed */
 
 	struct unwind_state state;
 	bool row_failed;
@@ -103,7 +103,7 @@ static struct perch_error *follow_rule(struct stack_walk *walk, struct unwind_st
 	return NULL;
 }
 
-/* Any step but the usual one. *@guess has the frame. */
+/* Any step other than one by a simple, trusted rule. @guess has the frame. */
 static struct perch_error *take_step(struct stack_walk *walk, const struct guess *guess,
 				     enum step_result *step)
 {
@@ -158,13 +158,13 @@ static enum cut_cause why_stopped(const struct stack_walk *walk, const struct ru
 										 : CUT_OTHER_STACK;
 }
 
-/* Nothing returns to the middle of compiled code but after a call, so the last table was wrong. */
+/* In compiled code a return address follows a call. If not, the previous step's CFI was wrong. */
 static bool is_astray(const struct rule *rule)
 {
 	return rule->call == CALL_NONE && rule->trust == TRUST_FULL && is_simple(rule);
 }
 
-/* The chain's last frame returns to 0, or to @planted, which follows no call. */
+/* The callchain's last frame returns to 0, or to @planted, which follows no call. */
 static struct perch_error *check_root(struct stack_walk *walk, const frame_id *planted,
 				      struct callchain *callchain)
 {
@@ -180,8 +180,9 @@ static struct perch_error *check_root(struct stack_walk *walk, const frame_id *p
 }
 
 /*
- * Nothing called a frame that a signal handler returns to, or that a coroutine's maker wrote on its
- * stack, so its address is exact. Only the first kind has a caller. Cuts @chain if it is neither.
+ * Handles a return address that follows no call. It is legitimate if a signal handler returns
+ * there, or if a coroutine's maker wrote it on the stack, and is then exact rather than one past a
+ * call. Only the first kind has a caller. Cuts @callchain if it is neither.
  */
 static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 						      struct sampled_address *sampled, frame_id *id,
@@ -203,7 +204,7 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 	return check_root(walk, id, callchain);
 }
 
-/* Each step waits for this, so callers, which are few, come from a table that stays in L1. */
+/* This lookup is on every step's critical path. Callers are few, so their cache fits in L1. */
 static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 						 const struct sampled_address *sampled,
 						 uint32_t tag, bool is_caller, frame_id *id,
@@ -290,7 +291,7 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 	return NULL;
 }
 
-/* Replaces what @chain has beyond its first @kept frames. */
+/* Unwinds, replacing what @callchain has beyond its first @kept frames. */
 static struct perch_error *attempt(struct stack_walk *walk, size_t kept,
 				   struct callchain *callchain)
 {
@@ -338,9 +339,9 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
 
 /*
  * With PEBS and IBS, the kernel puts the event's ip among the registers of the interrupt, which
- * came later. Only its own chain starts at the interrupt's ip. In newer kernels, PEBS gives all of
- * the event's registers instead, but still the later stack. So both are tried, and every step
- * checked.
+ * came later; only the kernel's callchain has the interrupt's ip. In newer kernels, PEBS gives all
+ * of the event's registers instead, but still the later stack. So both ips are tried, and every
+ * step is checked.
  */
 struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
 				  const struct record *record, uint64_t interrupted,

@@ -30,8 +30,7 @@ static struct perch_error *hold_root(struct dso *dso, int32_t pid)
 	if (statx(AT_FDCWD, path, 0, STATX_INO | STATX_MNT_ID, &folder) < 0)
 		return NULL;
 
-	/* A namespace's number is used again once it has gone, but not that of a mount that we
-	 * hold. */
+	/* A namespace's inode number is reused, but not the id of a mount that we hold open. */
 	uint64_t key = hash_mix(hash_mix(theirs.st_ino, folder.stx_mnt_id),
 				hash_mix(folder.stx_dev_minor, folder.stx_ino));
 	struct map_entry *root = NEED(map_entry(&symbols->roots, key));

@@ -1,8 +1,9 @@
 /*
  * symbol/binary.h: the files behind a dso, for an unwinder or a disassembler.
  *
- * Both calls are safe on any thread, read no symbols, and give NULL if no file is known to be the
- * recorded one: dso_why_no_binary() then says why. The files last until symbols_free().
+ * dso_binary() and dso_debug_file() are safe on any thread and read no symbols. They give NULL
+ * unless a file is known to be the recorded one: dso_why_no_binary() then says why. The files last
+ * until symbols_free().
  */
 #pragma once
 
@@ -15,6 +16,6 @@ MUST_USE struct perch_error *dso_binary(struct dso *dso, struct elf_file **file)
 const char *dso_why_no_binary(const struct dso *dso);
 /* The file that has its DWARF: a separate one, or else the binary itself. */
 MUST_USE struct perch_error *dso_debug_file(struct dso *dso, struct elf_file **file);
-/* The address in those files of an offset into the dso; *@found is false if it has none. */
+/* Turns an offset in the dso into an address in those files; *@found is false if there is none. */
 MUST_USE struct perch_error *dso_address(struct dso *dso, uint64_t offset, uint64_t *address,
 					 bool *found);

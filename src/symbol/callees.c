@@ -44,7 +44,7 @@ struct perch_error *dso_study_call(struct dso *dso, uint64_t offset)
 	const char *called;
 	uint64_t address;
 
-	/* A call in folded code is that of any of its functions. */
+	/* A call that is itself in folded code could belong to any of its functions. */
 	if (!state->has_folded_code || !state->table || !state->files.binary ||
 	    !elf_file_address_of(state->files.binary, offset, &address) ||
 	    shown_as_folded(state, address))

@@ -1,8 +1,9 @@
 /*
  * symbol/copied_text.h: tells a copy of a file's code from generated code.
  *
- * Huge-page loaders put anonymous memory in the place of a file's code, with the same bytes. But
- * the kernel reports no munmap(), so a JIT that gets an unloaded library's addresses looks alike.
+ * Huge-page loaders replace a file's code with anonymous memory that has the same bytes. But the
+ * kernel reports no munmap(), so a JIT that reuses an unloaded library's addresses looks the same
+ * in a recording.
  */
 #pragma once
 
@@ -27,6 +28,9 @@ enum copy_match text_copy_compare(const struct text_copy *copy, const struct elf
 
 /* Says that a process was started from the dso. Unlike a library, a program is not unloaded. */
 void dso_mark_program(struct dso *dso);
-/* Whether memory that replaced the dso's code is a copy. A recorder looks, and stores that. */
+/*
+ * Whether memory that replaced the dso's code is a copy of it. A recorder compares the bytes and
+ * stores the result. With no result, it is a copy only if the dso is a program.
+ */
 MUST_USE struct perch_error *dso_is_copied(struct dso *dso, const struct text_copy *copy,
 					   bool *is_copied);

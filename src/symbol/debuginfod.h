@@ -6,7 +6,10 @@
 #include "base/build_id.h"
 #include "base/notes.h"
 
-/* Zero all but @lock. It loads libdebuginfod, which is slow to start, on first use. */
+/*
+ * Initialize @lock, and zero the rest. libdebuginfod is slow to start, so it is loaded on first
+ * use.
+ */
 struct debuginfod {
 	pthread_mutex_t lock;
 	bool has_started;
@@ -20,6 +23,8 @@ struct debuginfod_request {
 	const struct notes *notes;
 };
 
-/* Its path in the client's cache, to free(); NULL if it is not to be had. Any thread. */
+/*
+ * The file's path in the client's cache, to free(); NULL if no server has it. Safe on any thread.
+ */
 char *debuginfod_fetch(struct debuginfod *debuginfod, const struct debuginfod_request *request);
 void debuginfod_release(struct debuginfod *debuginfod);

@@ -109,7 +109,7 @@ static void append(const char *piece, size_t size, void *context)
 		return;
 	for (size_t i = 0; i < size; i++)
 		is_ascii &= isascii(piece[i]);
-	/* These demanglers hold no memory, but for Rust's while it hands over other letters. */
+	/* Jumping out leaks nothing, except while Rust's demangler hands over non-ASCII text. */
 	if (is_ascii || name->text->size > MOST_STEPS)
 		longjmp(name->too_long, 1);
 }
@@ -148,8 +148,9 @@ static char *demangle_cxx(const char *name)
 }
 
 /*
- * D's demangler cannot be stopped, and exits if memory runs out. Q and a number in base 26 repeat
- * what starts that far back, which is at most all from there on, unless it is a mere identifier.
+ * D's demangler cannot be stopped, and exits if memory runs out, so its work is bounded first. A
+ * back reference, which is Q and a distance in base 26, repeats what starts that far back. Unless
+ * that is a plain identifier, it costs at most as much as everything since then.
  */
 static char *demangle_d(const char *name)
 {

@@ -9,8 +9,10 @@ static inline bool is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
-/* C++, Rust with no hash, D, OCaml and Java. To free(); NULL if it is not mangled, or past a limit.
+/*
+ * Demangles C++, Rust (dropping the hash), D, OCaml and Java. free() the result. It is NULL if
+ * @name is not mangled or exceeds a limit, or if memory runs out.
  */
 char *demangle(const char *name);
-/* The same, but it does not take a lack of memory for a name that is not mangled. */
+/* The same, but running out of memory is an error. */
 MUST_USE struct perch_error *demangle_or_fail(const char *name, char **plain);

@@ -93,7 +93,7 @@ static struct perch_error *symbol_of(struct dso *dso, const struct table *table,
 	return NULL;
 }
 
-/* Whatever else was found lacking in such a file may be untrue. */
+/* Once a file has changed, any other reason that was found may be untrue. */
 static void blame_any_change(const struct dso_state *state, const char **why)
 {
 	const struct elf_file *files[] = { state->files.binary, state->files.separate };

@@ -5,14 +5,15 @@
 #include "elf/file.h"
 #include "symbol/table.h"
 
-/* From SHT_SYMTAB or SHT_DYNSYM. A kernel module's code gets offsets from the module's start. */
+/*
+ * @section_type is SHT_SYMTAB or SHT_DYNSYM. A kernel module's symbols get offsets from its start.
+ */
 MUST_USE struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type,
 					     struct table *table);
 /* Adds the PLT's entries to the finished @table, and finishes it again. */
 MUST_USE struct perch_error *elf_symbols_add_plt(struct elf_file *file, struct arena *names,
 						 struct table *table);
-/* Names the functions that a stripped vdso's symbols jump to. @table is finished, before and after.
- */
+/* Likewise adds the nameless functions that a stripped vdso's symbols jump to. */
 MUST_USE struct perch_error *elf_symbols_add_vdso_bodies(struct elf_file *file,
 							 struct table *table);
 

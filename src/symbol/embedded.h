@@ -1,5 +1,6 @@
 /*
- * symbol/embedded.h: what a recorder does so that its recording outlives the programs in it.
+ * symbol/embedded.h: stores the names of sampled functions in a recording, so that it can be read
+ * without the binaries.
  *
  * A reader passes the section back in symbols_options.embedded. docs/file-format.md has the layout.
  */
@@ -9,10 +10,10 @@
 #include "symbol/symbols.h"
 
 /*
- * Says that process @pid has just mapped the dso, and that @fd is the file, or -1. The file is
- * used if it is the recorded one, whatever becomes of its path; @fd stays the caller's. Debug files
- * and a JIT's files are then sought in that process's root too. One thread at a time, as for
- * symbols_dso().
+ * "Adopts" a dso that process @pid has just mapped: takes hold of its file before that can change.
+ * @fd is the file, or -1, and stays the caller's. If it is the recorded file, it is used whatever
+ * becomes of its path. Debug files and a JIT's files are then sought in that process's root too.
+ * One thread at a time, as for symbols_dso().
  */
 MUST_USE struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid);
 /*

@@ -118,7 +118,9 @@ static bool has_one_name(const members *all)
 	return true;
 }
 
-/* Sets the first of the sorted @all that are no aliases by their names, and counts them all. */
+/*
+ * Counts the members of the sorted @all whose names are not aliases, and puts the first in @shown.
+ */
 static size_t pick(const members *all, const struct member *shown[MOST_SHOWN])
 {
 	size_t count = 0;

@@ -1,6 +1,6 @@
 /*
- * symbol/folded.h: code that several functions share, since a linker or compiler found them
- * identical.
+ * symbol/folded.h: folded code, which several functions share because a linker or compiler found
+ * them identical.
  *
  * Its symbol is called "a | b [folded]", or "a | b | c | 9 more [folded]".
  */
@@ -25,5 +25,8 @@ bool is_folded_name(const char *name);
 /* demangle_or_fail() for such a name. */
 MUST_USE struct perch_error *folded_demangle(const char *name, char **plain);
 
-/* Gives the length of the function at *@rest of such a name, and moves past it; 0 at the end. */
+/*
+ * Iterates over such a name: gives the length of the function at *@rest, and moves past it. 0 at
+ * the end.
+ */
 size_t folded_next(const char **rest);

@@ -41,8 +41,7 @@ uint32_t identity_stamp(const struct elf_file *file)
 	return MAX(sum >> 8, STAMP_UNKNOWN + 1);
 }
 
-/* It allocates nothing, as a lack of memory would pass for a lack of an id, which waives a check.
- */
+/* Allocates nothing: running out of memory would look like having no id, which skips a check. */
 static struct build_id identity_in_note_file(const char *path)
 {
 	AUTO(fd_release) int fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -18,8 +18,8 @@ enum {
 };
 
 /*
- * 24 bits that tell apart the files which one build id, or one inode, stood for. They come from a
- * few blocks of the contents and, with no build id, from the time of the last write. Never 0.
+ * A file's stamp: a 24-bit hash, never 0, that tells apart files which had the same build id or
+ * inode. It covers a few blocks of the contents and, with no build id, the time of the last write.
  */
 uint32_t identity_stamp(const struct elf_file *file);
 

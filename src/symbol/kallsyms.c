@@ -79,7 +79,7 @@ static struct perch_error *add_lines(struct kallsyms *kallsyms, struct symbol_te
 	return NULL;
 }
 
-/* A step at a time, as half of the text is not worth keeping. */
+/* Reads it in pieces, as half of the text is not worth keeping. */
 static struct perch_error *add_file(struct kallsyms *kallsyms, int fd, const char *path,
 				    const atomic_bool *stop, bool *has_zeros)
 {

@@ -17,7 +17,7 @@ struct file_search {
 	struct build_id build_id; /* that the file must have */
 	char id[BUILD_ID_TEXT_SIZE];
 	bool wants_debug;
-	bool takes_any;		  /* that has the id, if any: the caller proves the rest */
+	bool takes_any;		  /* file with the right id, if any: the caller checks the rest */
 	const uint32_t *checksum; /* from .gnu_debuglink: the proof when there is no build id */
 	struct elf_file *found;
 	const char *why_not; /* of the first candidate */
@@ -94,7 +94,7 @@ static struct perch_error *try_path(struct file_search *search, const char *form
 {
 	const struct elf_file *binary = search->dso->state->files.binary;
 	AUTO(elf_file_release) struct elf_file *file = NULL;
-	char path[PATH_MAX + 1]; /* so that one which is cut is too long to open */
+	char path[PATH_MAX + 1]; /* one more, so that a truncated path is too long to open */
 	va_list args;
 
 	if (search->found)
@@ -112,7 +112,10 @@ static struct perch_error *try_path(struct file_search *search, const char *form
 	return NULL;
 }
 
-/* @cached_as is the file's name in perf's cache, which `perf archive` also fills. It cuts ids. */
+/*
+ * @cached_as is the file's name in perf's cache, which `perf archive` also fills. That cache
+ * truncates long ids.
+ */
 static struct perch_error *try_build_id(struct file_search *search, const char *suffix,
 					const char *cached_as)
 {
@@ -157,7 +160,7 @@ static struct perch_error *find_file(struct file_search *search)
 		TRY(try_path(search, "%s/%s", search->root, basename(path)));
 	else
 		TRY(try_path(search, "%s%s", search->root, path));
-	/* It may have been put back. */
+	/* A file that was deleted may have been put back since. */
 	if (search->build_id.size && text_ends_with(path, deleted))
 		TRY(try_path(search, "%s%.*s", search->root, (int)(strlen(path) - strlen(deleted)),
 			     path));
@@ -282,8 +285,7 @@ static struct perch_error *follow_debuglink(struct file_search *search, struct e
 	return error;
 }
 
-/* Distributions keep /usr/lib/x's debug file under the name that it had as /lib/x, or the reverse.
- */
+/* Distributions may keep /usr/lib/x's debug file under its old name /lib/x, or the reverse. */
 static struct perch_error *try_debug_root(struct file_search *search)
 {
 	const char *path = search->dso->key.path;

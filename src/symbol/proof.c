@@ -16,7 +16,7 @@ static struct timespec time_of_change(const struct stat *status)
 	return status->st_nlink > 1 ? status->st_mtim : status->st_ctim;
 }
 
-/* A time of day by which it had been mapped, counting back from the recording's end; or none. */
+/* A time of day by which the dso had been mapped, from the recording's end; else UINT64_MAX. */
 static uint64_t mapped_by(const struct dso *dso)
 {
 	const struct symbols *symbols = dso->state->symbols;
@@ -32,7 +32,7 @@ static bool changed_since_mapped(const struct dso *dso, const struct stat *statu
 {
 	struct timespec changed = time_of_change(status);
 
-	/* Recordings that were made up have times near 0. */
+	/* Synthetic recordings have times near 0. */
 	return clock_timespec_ns(changed) > mapped_by(dso) ||
 	       (dso->key.first_mapped > NS_PER_SEC &&
 		sample_clock_at(dso->state->symbols, changed).earliest >
@@ -97,8 +97,7 @@ static struct perch_error *is_other_build(const struct dso *dso, struct elf_file
 	const struct dso_state *state = dso->state;
 	struct fingerprint code;
 
-	/* With no checksum, a file that took its place and is not stripped passes only by its
-	 * stamp. */
+	/* With no checksum, an unstripped file at the recorded path must match the stamp. */
 	*is_other = state->id_is_doubtful ||
 		    (dso->key.stamp && !state->code.size && !file->lacks_code &&
 		     !state->symbols->options.symfs && text_equals(file->path, dso->key.path) &&

@@ -3,10 +3,10 @@
 
 #include "symbol/symbols.h"
 
-/* NTP slews the other clocks by at most this much. */
+/* NTP slews the other clocks against the samples' by at most one part in this many. */
 #define SAMPLE_CLOCK_DRIFT_ONE_IN 2000
 
-/* Nanoseconds by the samples' clock, which are negative before that clock started. */
+/* In nanoseconds by the samples' clock; negative before that clock started. */
 struct time_bounds {
 	int64_t earliest, latest;
 };
@@ -14,8 +14,8 @@ struct time_bounds {
 #define TIME_UNKNOWN ((struct time_bounds){ INT64_MIN, INT64_MAX })
 
 /*
- * @time is a time of day on this machine, or a file's timestamp. The bounds are milliseconds apart
- * if the recording has a clock reference, seconds if it only seems to be of this boot, and
- * otherwise TIME_UNKNOWN, as they are under --symfs, where files are copies.
+ * Converts @time, a time of day on this machine or a file's timestamp. The bounds are milliseconds
+ * apart if the recording has a clock reference, and seconds apart if it only seems to be of this
+ * boot. Otherwise they are TIME_UNKNOWN, as they are under --symfs, where files are copies.
  */
 struct time_bounds sample_clock_at(const struct symbols *symbols, struct timespec time);

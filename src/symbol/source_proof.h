@@ -1,4 +1,6 @@
-/* symbol/source_proof.h: what a dso knows of a source file as it was compiled. */
+/*
+ * symbol/source_proof.h: what DWARF says of a source file, to check that it has not changed since.
+ */
 #pragma once
 
 #include "base/md5.h"
@@ -11,8 +13,8 @@ struct source_proof {
 	struct timespec ran_by; /* a time of day by which the code existed; or 0 */
 };
 
-/* @path is the file of one of the places that dso_source() gives for @offset. */
+/* @path is the file of one of the locations that dso_source() gives for @offset. */
 MUST_USE struct perch_error *dso_source_proof(struct dso *dso, uint64_t offset, const char *path,
 					      struct source_proof *proof);
-/* Of the innermost place at @offset, in bytes from 1; 0 if the compiler gave none. */
+/* The column of the innermost location at @offset, in bytes from 1; 0 if the compiler gave none. */
 MUST_USE struct perch_error *dso_source_column(struct dso *dso, uint64_t offset, uint32_t *column);

@@ -1,4 +1,4 @@
-/* symbol/state.h: what the parts of src/symbol share. Callers hold the dso's lock. */
+/* symbol/state.h: private to src/symbol. The functions' callers hold the dso's lock. */
 #pragma once
 
 #include "base/pool.h"
@@ -25,7 +25,7 @@ struct symbols {
 	struct debuginfod debuginfod;
 	struct stored stored;
 
-	/* These and the arena are for one thread at a time. */
+	/* @roots, @held_fds, @copied_bytes and @arena are for one thread at a time. */
 	struct map roots; /* a hash of a container's root to the path that holds it */
 	VEC(int) held_fds;
 	uint64_t copied_bytes;
@@ -45,11 +45,13 @@ struct files {
 	uint64_t shift; /* as kernel_file_shift() gives it */
 };
 
+/* A symbol that has been handed out, with what symbols_store() needs of it. */
 struct shown_symbol {
 	struct symbol symbol;
 	struct table_entry entry; /* by offset, with a name of its own */
 };
 
+/* A result of dso_source(), kept for symbols_store(). */
 struct answer {
 	uint64_t offset;
 	struct source_locations locations;
@@ -58,7 +60,7 @@ struct answer {
 struct dso_state {
 	struct symbols *symbols;
 	pthread_mutex_t lock;
-	struct job prefetch; /* runs without the lock, so wait for it before anything else */
+	struct job prefetch; /* runs without @lock, so job_wait() before using the rest */
 	struct arena arena;
 	struct files files;
 
@@ -67,20 +69,22 @@ struct dso_state {
 	struct table own_table;
 	struct kallsyms kallsyms;
 	bool kallsyms_is_live;
-	uint64_t
-		shift; /* for the kernel and modules: an address in @table, less the recorded one */
+	/* For the kernel and modules: an address in @table, less the recorded one. */
+	uint64_t shift;
 	struct map shown;	    /* a table entry's address to its struct shown_symbol */
 	VEC(struct symbol *) added; /* by dso_add_symbol() */
-	struct arena added_arena;   /* apart, as adding does not wait for the prefetch */
+	struct arena added_arena;   /* its own, as adding does not wait for @prefetch */
 	struct stored_names stored;
 	struct fingerprint fingerprint; /* as it was stored, or is to be */
-	struct fingerprint code;	/* likewise, with a build id: the checksum is of .text */
-	atomic_bool id_is_doubtful;	/* its build id stands for another file too */
-	bool is_adopted, has_misses, was_overwritten, has_cut_name;
+	struct fingerprint code;	/* likewise if it has a build id; sums only .text */
+	atomic_bool id_is_doubtful;	/* a different file has the same build id */
+	bool is_adopted;		/* see dso_adopt() */
+	bool has_misses;		/* a lookup found no symbol */
+	bool was_overwritten, has_cut_name;
 	bool is_program, has_folded_code;
 	struct map callees;	    /* a call's offset to a struct shown_symbol: see callees.h */
-	struct map callee_symbols;  /* the same, each once, by a hash of its name and start */
-	struct map copies;	    /* a process and an address in it to an enum copy_match */
+	struct map callee_symbols;  /* each of those once, by a hash of name and start */
+	struct map copies;	    /* by pid and address: an enum copy_match */
 	VEC(struct answer) answers; /* of dso_source() */
 	struct dwarf_source *source;
 	struct jit *jit; /* of DSO_JIT */
@@ -117,28 +121,32 @@ static inline bool dso_keys_share_only_id(const struct dso_key *a, const struct 
 	       build_id_equals(&a->build_id, &b->build_id);
 }
 
-/* hold.c: keeps what is now at @path within reach, as *@held; NULL if nothing is there. */
+/* hold.c. *@held is a path that keeps leading to what is now at @path; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);
 
-/* proof.c. Gives the reason why @file, which has any recorded build id, is not the one that ran. */
+/*
+ * proof.c. Fails, with the reason, if @file is not the one that ran. Its build id already matches.
+ */
 MUST_USE struct perch_error *proof_check(const struct dso *dso, struct elf_file *file);
 /* Sets @id_is_doubtful if the recorded build id may not be that of what ran. */
 void proof_judge_id(struct dso *dso);
-/* Takes from an adopted binary what lets a reader know it again. */
+/* Fingerprints an adopted binary, so that a reader can recognize it. */
 MUST_USE struct perch_error *proof_take(struct dso *dso);
 
 /* locate.c. What is not found stays NULL, which is no error. */
 MUST_USE struct perch_error *locate_binary(struct dso *dso);
-/* Gives the reason why @file is not the dso's binary. */
+/* Fails, with the reason, if @file is not the dso's binary. */
 MUST_USE struct perch_error *locate_verify(struct dso *dso, struct elf_file *file);
-/* Looks for the binary too. */
+/* Finds the separate debug file, and the binary first. */
 MUST_USE struct perch_error *locate_separate(struct dso *dso);
-/* The file whose segments say where an offset is, or NULL. */
+/* The file whose segments turn offsets into addresses, or NULL. */
 struct elf_file *located_layout(const struct dso *dso);
 /* The file that has the DWARF, if any does. */
 struct elf_file *located_dwarf(const struct dso *dso);
-/* *@name is what @file calls its shared file, or NULL if it has none. */
+/*
+ * Finds the file that dwz shares with others. *@name is what @file calls it; NULL if it has none.
+ */
 MUST_USE struct perch_error *locate_shared(struct dso *dso, struct elf_file *file,
 					   const char **name);
 /* The .dwp beside the binary or its debug file, as files.package. */
@@ -148,7 +156,7 @@ MUST_USE struct perch_error *locate_split(struct dso *dso, const char *folder, c
 					  struct elf_file **file);
 void files_release(struct files *files);
 
-/* trust.c: each gives the reason not to read the open file, if there is one. */
+/* trust.c: each fails, with the reason, if the open file may have been planted by another user. */
 MUST_USE struct perch_error *trust_elf_file(const struct dso *dso, const char *path, int fd);
 MUST_USE struct perch_error *trust_jit_file(const struct dso *dso, const struct jit_file *file,
 					    int fd, const struct stat *status);
@@ -177,7 +185,7 @@ MUST_USE struct perch_error *source_find_definition(struct dso *dso, uint64_t ad
 						    enum dwarf_definition *definition);
 void source_free(struct dwarf_source *source);
 
-/* jit.c */
+/* jit/jit.c, jit/dumps.c and jit/stored.c */
 struct jit *jit_new(void);
 void jit_free(struct jit *jit);
 MUST_USE struct perch_error *jit_adopt(struct dso *dso);
@@ -193,15 +201,15 @@ MUST_USE struct perch_error *jit_source(struct dso *dso, uint64_t offset,
 /* kernel.c */
 MUST_USE struct perch_error *kernel_load(struct dso *dso);
 MUST_USE struct perch_error *module_load(struct dso *dso);
-/* Whether an entry of the dso's table really belongs to it. */
+/* kallsyms has the kernel's and all modules' symbols: whether @entry is this dso's. */
 bool kernel_owns(const struct dso *dso, const struct table_entry *entry);
 /* The address in vmlinux or in a module's file, less the recorded one. */
 MUST_USE struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found);
 
 /* names.c */
-/* Replaces a name that is over the limit with its start, and says so. */
+/* Truncates a name that is longer than LONGEST_NAME, with one warning for each dso. */
 MUST_USE struct perch_error *dso_cut_name(struct dso *dso, const char **name);
-/* Cuts it, and demangles unless the options say not to. @name must last as long as the dso. */
+/* Also demangles it, unless the options say not to. @name must last as long as the dso. */
 MUST_USE struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown);
 
 /* binary.c: dso_address(), for a caller that has the lock. */

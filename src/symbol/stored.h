@@ -1,4 +1,4 @@
-/* symbol/stored.h: the names that a recording carries, as they are read back. */
+/* symbol/stored.h: the layout and the reader of the section that symbols_store() writes. */
 #pragma once
 
 #include "base/bytes.h"
@@ -42,7 +42,7 @@ struct stored_dso {
 struct stored {
 	struct bytes plain;
 	VEC(struct stored_dso) dsos;
-	struct map by_path; /* a hash to the first dso's place, plus one */
+	struct map by_path; /* by a path's hash: the first index in @dsos, plus one */
 };
 
 /* What identifies a file that has no build id. */
@@ -51,11 +51,11 @@ struct fingerprint {
 	uint32_t checksum;
 };
 
-/* One dso's share. */
+/* What was stored for one dso. */
 struct stored_names {
 	struct table table; /* by offset into the dso */
 	const char *why_nameless;
-	struct map lines; /* an offset to a cursor over its places */
+	struct map lines; /* by offset: a cursor over its source locations */
 };
 
 /* A section that is damaged or too new gets a warning, and counts as empty. */
@@ -81,7 +81,7 @@ static inline void stored_put_text(struct bytes *b, const char *text)
 	bytes_put(b, text ?: "", strlen(text ?: "") + 1);
 }
 
-/* Gives where the part's size goes: pass that to stored_end(). */
+/* Starts a part. Pass the result to stored_end(), which fills in the part's size. */
 static inline size_t stored_begin(struct bytes *b, enum stored_part part)
 {
 	bytes_put_u8(b, part);

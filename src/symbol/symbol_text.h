@@ -1,4 +1,4 @@
-/* symbol/symbol_text.h: scanning text that lists symbols by address: kallsyms and perf-PID.map. */
+/* symbol/symbol_text.h: scans text that lists symbols by address: kallsyms and perf-PID.map. */
 #pragma once
 
 #include <string.h>
@@ -43,7 +43,7 @@ static inline char *symbol_text_line(struct symbol_text *scanner)
 	return symbol_text_skip_blanks(line);
 }
 
-/* Without a branch between digits and letters, which an address would make unpredictable. */
+/* Branch-free, since whether an address has a digit or a letter next is unpredictable. */
 static inline bool symbol_text_is_hex(char c)
 {
 	return ((unsigned)(c - '0') < 10) + ((unsigned)((c | 0x20) - 'a') < 6);

@@ -135,7 +135,7 @@ static uint64_t key_hash(const struct dso_key *key)
 	return hash_mix(hash_mix(hash, key->anchor_address), key->build_id.size ? 0 : key->inode);
 }
 
-/* But for their stamps. */
+/* Ignores the stamps. */
 static bool key_equals(const struct dso_key *a, const struct dso_key *b)
 {
 	if (a->kind != b->kind || !text_equals(a->path, b->path) ||
@@ -143,7 +143,7 @@ static bool key_equals(const struct dso_key *a, const struct dso_key *b)
 		return false;
 	if (a->kind == DSO_JIT)
 		return a->pid == b->pid && a->generation == b->generation;
-	/* A list gives all the files that were ever at a path one id. */
+	/* The header's list gives one id to all the files that were ever at a path. */
 	if (a->id_is_listed && b->id_is_listed && a->device == b->device)
 		return a->inode == b->inode;
 	return a->build_id.size || dso_keys_share_inode(a, b);

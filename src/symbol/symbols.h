@@ -1,8 +1,9 @@
 /*
- * symbol/symbols.h: from a place in a dso to its function, inline frames and line.
+ * symbol/symbols.h: from an offset in a dso to its function, inline frames and source line.
  *
- * dsos load on first use. Different dsos may be used by different threads at once. Whatever
- * is handed out lasts until symbols_free().
+ * A dso is anything that holds code: a program, a library, the kernel, a module, or one process's
+ * generated code. Its files are read on first use. Different threads may use different dsos at
+ * once. Whatever is handed out lasts until symbols_free().
  */
 #pragma once
 
@@ -49,11 +50,14 @@ struct dso_key {
 	uint32_t generation;	/* of the inode, whose number a rebuilt file may get again */
 	int32_t pid;		/* of DSO_JIT */
 	uint32_t stamp;		/* of its contents, by identity_stamp(); 0 if unknown */
-	bool id_is_listed;	/* its build id was found by its path, in the recording's list */
-	/* Where the kernel's symbol @anchor, or a module's start, was: it moves at each boot. */
+	bool id_is_listed;	/* the id is from the header's list by path, not from an MMAP2 */
+	/*
+	 * The recorded address of the kernel's symbol @anchor, or of a module's start. Both move at
+	 * each boot.
+	 */
 	const char *anchor;
 	uint64_t anchor_address;
-	/* Of its first mapping, or 0. They tell nothing apart. */
+	/* The rest describe its first mapping, or are 0. They are not compared. */
 	uint64_t first_mapped;		 /* by the samples' clock */
 	uint64_t code_offset, code_size; /* the part of the file, if it was mapped as code */
 };
@@ -69,7 +73,7 @@ struct dso {
 struct symbol {
 	const char *name;
 	uint64_t start, size; /* as offsets into the dso */
-	bool is_label;	      /* a place in assembly code, which the code before it may run into */
+	bool is_label;	      /* a label in assembly, which the code before it may run into */
 };
 
 struct source_location {
@@ -88,7 +92,10 @@ MUST_USE struct perch_error *symbols_new(const struct symbols_options *options,
 void symbols_free(struct symbols *symbols);
 DEFINE_RELEASE(symbols_release, struct symbols *, symbols_free)
 
-/* Says that the recording goes on to @time at least, which helps to date what was mapped before. */
+/*
+ * Says that the recording lasts until @time at least. Counting back from its end then dates each
+ * mapping, to tell whether a file changed after it was mapped.
+ */
 void symbols_note_time(struct symbols *symbols, uint64_t time);
 /* Finds or adds the dso, and reads no file. One thread at a time. */
 MUST_USE struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,

@@ -72,7 +72,10 @@ struct perch_error *table_finish(struct table *table)
 	return NULL;
 }
 
-/* As a symbol of both tables does, and the variants of a constructor or destructor. */
+/*
+ * True of a symbol that is in both .symtab and .dynsym, and of a constructor's or destructor's
+ * variants.
+ */
 static bool looks_alike(const char *a, const char *b)
 {
 	size_t same = 0;

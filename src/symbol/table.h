@@ -11,15 +11,15 @@ enum {
 };
 
 enum {
-	MOST_ALIASES = 4096 /* at one address, that a lookup considers */
+	MOST_ALIASES = 4096 /* the symbols at one address that a lookup considers */
 };
 
-/* Whether a symbol that shares its code stands for a function of its own, or is an alias. */
+/* Whether a symbol that shares its address is a function of its own (folded.h) or only an alias. */
 enum folding {
 	NEVER_FOLDED,
 	FOLDED_WITH_STATIC, /* only if a static function shares the code too */
 	MAY_BE_FOLDED,
-	STATIC_FUNCTION /* may be too, whatever its name */
+	STATIC_FUNCTION /* may be folded too, whatever its name */
 };
 
 struct table_entry {

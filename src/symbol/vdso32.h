@@ -3,6 +3,5 @@
 
 #include "elf/file.h"
 
-/* Runs a child for a moment. Leaves *@file alone if the machine is no x86-64, or runs no such code.
- */
+/* Runs a short-lived child. Leaves *@file alone unless this is an x86-64 that runs 32-bit code. */
 MUST_USE struct perch_error *vdso32_open(struct elf_file **file);

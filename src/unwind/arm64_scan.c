@@ -12,16 +12,16 @@ enum {
 	LAST_SCRATCH = 17,
 };
 
-/* What will have become of fp or lr. */
+/* What a path does to fp or lr. */
 struct fate {
-	bool is_saved; /* on the way, so that a later load brings back the present value */
+	bool is_saved; /* by the path itself, so a later load only restores it */
 	bool is_loaded;
-	int64_t slot; /* from the present sp */
+	int64_t slot; /* relative to sp at the start of the scan */
 };
 
 struct arm64_path {
 	uint64_t offset;
-	int64_t sp; /* less the present one */
+	int64_t sp; /* relative to its value at the start of the scan */
 	struct fate fates[2];
 	bool lost_link;	  /* a call has overwritten it */
 	unsigned scratch; /* the register that holds @constant; or 0 */

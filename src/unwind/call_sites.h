@@ -1,19 +1,19 @@
-/* unwind/call_sites.h: what a binary's calls say of who can have called whom. */
+/* unwind/call_sites.h: reads a binary's calls, to check that one frame can be another's caller. */
 #pragma once
 
 #include "unwind/tables.h"
 
 struct call_site {
 	enum call_kind kind;
-	uint64_t target; /* of a direct call, as an offset */
+	uint64_t target; /* of a direct call, as a file offset */
 };
 
 /* The call that would return to @offset. With no @tables, it is CALL_UNSEEN. */
 struct call_site call_site_before(const struct dso_tables *tables, const struct arch *arch,
 				  uint64_t offset);
 /*
- * False if the function at @target can come to @callee only by a further call. @callee is an
- * offset, or UINT64_MAX for code in another dso.
+ * Whether a call to @target can arrive at @callee with no frame between them, that is by jumps and
+ * tail calls alone. True if in doubt. @callee is an offset, or UINT64_MAX for code in another dso.
  */
 bool call_can_lead_to(const struct dso_tables *tables, const struct arch *arch, uint64_t target,
 		      uint64_t callee);

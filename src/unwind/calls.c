@@ -1,4 +1,4 @@
-/* unwind/calls.c: reads calls forwards and backwards. */
+/* unwind/calls.c: decodes backwards, by trying each size that a call can have. */
 #include "unwind/calls.h"
 
 bool call_before(const struct arch *arch, const struct machine_code *code, uint64_t offset,

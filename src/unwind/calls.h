@@ -1,4 +1,4 @@
-/* unwind/calls.h: calls and jumps in the machine code of either architecture. */
+/* unwind/calls.h: examines the machine code around a return address. */
 #pragma once
 
 #include "unwind/code.h"

@@ -99,7 +99,7 @@ static void read_augmentation(struct cursor *c, const char *letters, struct cfi_
 		else if (*letters == 'P')
 			read_pointer_value(&data, cursor_u8(&data));
 		else if (*letters != 'B' && *letters != 'G') /* arm64's, which have no data */
-			data.overrun |= strchr(letters, 'R') != NULL; /* its place is unknown */
+			data.overrun |= strchr(letters, 'R') != NULL; /* R's data cannot be found */
 	}
 	c->overrun |= data.overrun;
 }

@@ -1,4 +1,7 @@
-/* unwind/cfi.h: finds an address's entry in a 64-bit little-endian .eh_frame or .debug_frame. */
+/*
+ * unwind/cfi.h: finds the call frame information (CFI) for an address, in a 64-bit little-endian
+ * .eh_frame or .debug_frame.
+ */
 #pragma once
 
 #include "base/cursor.h"
@@ -9,14 +12,14 @@ struct cfi_section {
 	uint64_t address;
 };
 
-/* Fill in the first three fields, and call cfi_table_index(). */
+/* Set @frames, @header and @is_debug_frame, zero the rest, and call cfi_table_index(). */
 struct cfi_table {
 	struct cfi_section frames;
 	struct cfi_section header; /* .eh_frame_hdr; may be empty */
 	bool is_debug_frame;
 
-	struct span header_rows; /* if the header has a table that can be searched in place */
-	VEC(struct cfi_start) starts;
+	struct span header_rows; /* the header's sorted table, if it can be searched as it is */
+	VEC(struct cfi_start) starts; /* otherwise our own */
 };
 
 struct cfi_start {

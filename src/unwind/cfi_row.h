@@ -1,10 +1,14 @@
-/* unwind/cfi_row.h: how to find each of the caller's registers, at one address. */
+/*
+ * unwind/cfi_row.h: a CFI row: how to recover each of the caller's registers, at one address.
+ *
+ * As in DWARF, a "column" is a register's number, and the CFA is the value of sp before the call.
+ */
 #pragma once
 
 #include "unwind/cfi.h"
 
 enum {
-	/* As DWARF counts: x86-64's last is the return address, 16; arm64 has sp 31, pc 32. */
+	/* Enough for the general registers and pc of every architecture that is unwound. */
 	CFI_COLUMNS = 33
 };
 

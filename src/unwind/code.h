@@ -1,4 +1,4 @@
-/* unwind/code.h: machine code, and where each of its instructions goes next. */
+/* unwind/code.h: reads a binary's or a JIT's machine code by offset. */
 #pragma once
 
 #include "arch/arch.h"
@@ -6,7 +6,7 @@
 
 struct machine_code {
 	struct span bytes;
-	struct image *image; /* that they must be fetched from; NULL if they are in memory */
+	struct image *image; /* to fetch @bytes from; NULL if they are in memory */
 };
 
 static inline struct machine_code code_of_image(struct image *image)
@@ -25,7 +25,7 @@ static inline struct span code_at(const struct machine_code *code, uint64_t offs
 	return code->image ? image_fetch(code->image, part) : part;
 }
 
-/* Of the instruction at @offset. */
+/* The shape of the instruction at @offset. */
 static inline struct shape shape_at(const struct arch *arch, const struct machine_code *code,
 				    uint64_t offset)
 {

@@ -3,6 +3,6 @@
 
 #include "unwind/state.h"
 
-/* @first, unless it is NULL, is pushed before the start. False if there is no result. */
+/* *@first is pushed beforehand, unless @first is NULL. False if there is no result. */
 bool unwind_evaluate(struct span expression, struct unwind_state *state, const uint64_t *first,
 		     uint64_t *result);

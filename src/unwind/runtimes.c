@@ -7,7 +7,7 @@
 static const struct {
 	const char *name;
 	enum rule_trust trust;
-	enum rule_kind as_caller; /* if it has always left its stack by the time that it calls */
+	enum rule_kind as_caller; /* for a caller's frame, if it has switched stacks by then */
 } go_functions[] = {
 	{ "morestack", TRUST_SWITCHES, RULE_NONE },
 	{ "systemstack", TRUST_SWITCHES, RULE_NONE },

@@ -10,13 +10,13 @@ struct unwind_state {
 	const struct arch *arch;
 	struct span stack;
 	uint64_t stack_start;  /* the address that the copy begins at */
-	uint64_t address_mask; /* takes the signature off a return address */
-	uint64_t known;	       /* a bit for each register */
+	uint64_t address_mask; /* clears the signature bits of a return address */
+	uint64_t known;	       /* a bit for each of @registers that has a value */
 	bool is_sp_exact;      /* on arm64, a frame pointer gives only a lower bound */
-	bool left_the_copy;    /* a read failed, at: */
+	bool left_the_copy;    /* a read was outside @stack, at @missed_address */
 	uint64_t missed_address;
-	uint8_t vector_words; /* arm64's VG, the size of an SVE vector; 0 if it is unknown */
-	bool needs_vector_words;
+	uint8_t vector_words;	 /* of 8 bytes, in a scalable vector; 0 if unknown */
+	bool needs_vector_words; /* a CFI expression asked for them */
 	uint64_t registers[CFI_COLUMNS];
 };
 

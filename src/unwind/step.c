@@ -52,7 +52,7 @@ static bool was_popped(const struct unwind_state *state, uint64_t slot)
 	return slot < state->registers[state->arch->unwind.sp];
 }
 
-/* Where sp is only a bound, the frame pointer still marks the slot that its old value is in. */
+/* If sp is only a lower bound, the CFA comes from fp, which points at the saved fp. */
 static bool find_cfa(const struct unwind_state *state, const struct rule *rule, uint64_t *cfa)
 {
 	bool uses_sp = rule->kind == RULE_FROM_SP && state->is_sp_exact;

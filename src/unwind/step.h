@@ -1,4 +1,9 @@
-/* unwind/step.h: from one frame's registers to its caller's. */
+/*
+ * unwind/step.h: one step up a stack, from a frame's registers to its caller's.
+ *
+ * A CFI row is large and slow to find. Nearly every row reduces to a small "rule", which is kept
+ * for each frame; the few others are looked up again when they are needed.
+ */
 #pragma once
 
 #include "unwind/state.h"
@@ -7,12 +12,12 @@ enum rule_kind {
 	RULE_UNKNOWN,	    /* not looked up yet */
 	RULE_NONE,	    /* the dso or the caller's stack is out of reach: no guess can help */
 	RULE_FRAME_POINTER, /* the code has no call frame information */
-	RULE_ROOT,
+	RULE_ROOT,	    /* the outermost frame: it has no caller */
 	RULE_FROM_SP,
 	RULE_FROM_FP,
-	RULE_ROW, /* it takes the whole row */
-	RULE_SIGNAL_ROW,
-	RULE_CLONE_ROW, /* the parent's; the new thread, whose result is 0, has no caller */
+	RULE_ROW,	 /* too complex for a rule: use the CFI row */
+	RULE_SIGNAL_ROW, /* likewise, in a signal trampoline */
+	RULE_CLONE_ROW,	 /* in clone(): the parent's row; the child, which gets 0, is a root */
 };
 
 /* How far a step by a rule can be believed. From TRUST_GUESS on, its result must be checked. */
@@ -24,22 +29,22 @@ enum rule_trust {
 	TRUST_STARTS,	/* or to a new one, on which nothing called it */
 };
 
-/* What comes before a return address. */
+/* Which instruction comes before a return address. */
 enum call_kind {
 	CALL_UNKNOWN, /* not looked up yet */
 	CALL_NONE,
-	CALL_PLANTED, /* none either, but a function starts there, as makecontext() arranges */
+	CALL_PLANTED, /* no call, but a function starts there, as makecontext() arranges */
 	CALL_UNSEEN,  /* the code is generated, or out of reach */
 	CALL_INDIRECT,
 	CALL_DIRECT,
 };
 
-/* What nearly every row comes down to, small enough to keep for each frame. */
+/* The CFA is sp or fp, by @kind, plus @cfa_offset. */
 struct rule {
-	uint8_t kind;
-	uint8_t trust;
-	uint8_t call;		 /* that ends with the frame's byte, if that is a caller's */
-	bool sets_frame_pointer; /* as a stack has shown, of code that cannot be read */
+	uint8_t kind;		 /* enum rule_kind */
+	uint8_t trust;		 /* enum rule_trust */
+	uint8_t call;		 /* enum call_kind, if the frame is a caller's */
+	bool sets_frame_pointer; /* learnt from a stack, for code that cannot be read */
 	int32_t cfa_offset;
 	int32_t fp_offset, return_offset; /* from the CFA; 0 if it is still in its register */
 };
@@ -56,6 +61,6 @@ struct rule rule_from_row(const struct arch *arch, const struct cfi_row *row);
 /* For RULE_FROM_SP and RULE_FROM_FP. Afterwards only pc, sp and fp are known. */
 enum step_result step_by_rule(struct unwind_state *state, const struct rule *rule);
 enum step_result step_by_frame_pointer(struct unwind_state *state);
-/* To a caller that was found in some other way. The frame pointer stays. */
+/* Steps to a caller that was found in some other way. The frame pointer keeps its value. */
 enum step_result step_to(struct unwind_state *state, uint64_t sp, uint64_t address);
 enum step_result step_by_row(struct unwind_state *state, const struct cfi_row *row);

@@ -1,4 +1,4 @@
-/* unwind/stubs.c: rows for PLT entries and signal trampolines. */
+/* unwind/stubs.c: builds those rows from the architecture's table. */
 #include "unwind/stubs.h"
 
 enum {

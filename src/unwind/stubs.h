@@ -1,4 +1,4 @@
-/* unwind/stubs.h: rows for the bits of code that linkers and kernels leave without any. */
+/* unwind/stubs.h: CFI rows for code that often has none: PLT entries and signal trampolines. */
 #pragma once
 
 #include "elf/image.h"

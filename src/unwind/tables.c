@@ -8,7 +8,7 @@
 #include "unwind/stubs.h"
 
 enum {
-	ENTRY_CODE_SIZE = 128, /* of a loader's _start, which often has no entry of its own */
+	ENTRY_CODE_SIZE = 128, /* bytes of a loader's _start, which often has no CFI */
 };
 
 static const char *const plt_names[] = { PLT_SECTIONS };
@@ -87,7 +87,7 @@ static bool is_entry_code(const struct dso_tables *tables, uint64_t address)
 	       !cfi_find(&tables->eh_frame, entry, &(struct cfi_entry){});
 }
 
-/* glibc ends clone()'s entry just before the system call, as the child must not use it. */
+/* glibc ends clone()'s CFI just before the system call, as the child must not use it. */
 static bool find_clone_row(const struct dso_tables *tables, const struct arch *arch,
 			   uint64_t offset, uint64_t address, struct cfi_row *row)
 {
@@ -117,8 +117,7 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct arc
 	bool found = cfi_row_find(&tables->eh_frame, address, row) ||
 		     find_plt_row(tables, arch, address, row);
 
-	/* Some arm64 kernels describe their trampoline as if it had been called, and Go does too.
-	 */
+	/* Some arm64 kernels, and Go, describe their signal trampoline as if it had been called. */
 	if ((!found || position->dso->key.kind == DSO_VDSO ||
 	     (position->is_caller && !row->is_signal_frame)) &&
 	    stub_is_signal_return(arch, tables->binary->image, offset)) {

@@ -1,4 +1,4 @@
-/* unwind/tables.h: each dso's call frame information, loaded on first use. Zeroed is empty. */
+/* unwind/tables.h: finds the rule for an offset in a dso, from CFI or else from the code itself. */
 #pragma once
 
 #include "base/hash.h"
@@ -6,6 +6,7 @@
 #include "unwind/code.h"
 #include "unwind/step.h"
 
+/* Each dso's struct dso_tables, loaded on first use. A zeroed one is empty. */
 struct unwind_tables {
 	struct map by_dso;
 };
@@ -22,13 +23,13 @@ struct dso_tables {
 struct code_position {
 	struct dso *dso;
 	uint64_t offset;
-	bool is_caller; /* then it is the last byte of a call, and else an instruction's first */
+	bool is_caller; /* @offset is a call's last byte, not an instruction's first */
 };
 
 /* *@tables is NULL unless @dso is a binary within reach. */
 MUST_USE struct perch_error *unwind_tables_of(struct unwind_tables *all, const struct arch *arch,
 					      struct dso *dso, struct dso_tables **tables);
-/* The rule for @position, but for its call. @row is set too, for the kinds from RULE_FROM_SP on. */
+/* Sets *@rule except for its @call. For the kinds from RULE_FROM_SP on, sets *@row too. */
 MUST_USE struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct arch *arch,
 						const struct code_position *position,
 						struct rule *rule, struct cfi_row *row);

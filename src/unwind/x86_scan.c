@@ -6,7 +6,7 @@ enum {
 	WORD = 8
 };
 
-/* An address, from the present value of rsp or rbp. */
+/* An address, relative to rsp or rbp at the start of the scan. */
 struct value {
 	enum {
 		UNKNOWN,
@@ -19,15 +19,15 @@ struct value {
 struct x86_path {
 	uint64_t offset;
 	struct value sp, fp;
-	struct value fp_slot;	 /* that rbp is loaded from */
-	bool saves_fp;		 /* on the way, so that the load brings back the present value */
-	struct value sp_at_call; /* at the last one */
+	struct value fp_slot;	 /* where rbp is loaded from */
+	bool saves_fp;		 /* the path saves rbp itself, so a load only restores it */
+	struct value sp_at_call; /* at the path's last call */
 };
 
 struct x86_search {
 	const struct machine_code *code;
 	struct visits visits;
-	struct x86_path last_resort; /* of the doubtful ones, that which undoes the largest frame */
+	struct x86_path last_resort; /* the doubtful path that undoes the largest frame */
 };
 
 static struct value value_of(const struct x86_path *path, unsigned number, int64_t more)

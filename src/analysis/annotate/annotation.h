@@ -1,5 +1,4 @@
-/* analysis/annotate/annotation.h: one function's source and instructions, with the samples of each.
- */
+/* analysis/annotate/annotation.h: a function's source and instructions, with their samples. */
 #pragma once
 
 #include "analysis/annotate/hits.h"
@@ -13,7 +12,7 @@ struct annotator_options {
 	bool without_source; /* no lines are looked up, and no source file is read */
 	bool intel_syntax;
 	struct source_roots roots;
-	bool shows_changed_source; /* that is newer than the binary; it gets a caveat either way */
+	bool shows_changed_source; /* even if it is newer than the binary; a caveat either way */
 	const char *arch_name;	   /* of the recording, as uname(2) names it; or NULL */
 };
 
@@ -25,9 +24,9 @@ enum annotation_kind {
 /* No text holds a control character or a tab, but names and paths may. */
 struct annotation_line {
 	enum annotation_kind kind;
-	const char *text; /* of source that is out of reach, "" */
-	struct source_locations
-		locations; /* a source line is the first; none heads code with no line */
+	const char *text; /* "" for source that cannot be read */
+	/* The first is the line itself, then come its inliners. Empty for code with no line. */
+	struct source_locations locations;
 
 	/* Of an instruction: */
 	struct hit_count *counts; /* for each event; NULL if it has no samples */
@@ -58,7 +57,7 @@ struct annotation {
 	size_t event_count;
 	struct hit_count *counts; /* the function's: exactly the sum over its lines */
 	uint64_t address;	  /* of its start */
-	const char *home;	  /* the file of its own first line, or "" */
+	const char *home;	  /* the source file of its first line, or "" */
 	annotation_lines lines;
 	annotation_sums sums;	   /* empty with no debug information */
 	annotation_sums call_sums; /* inlined code counts at its call; empty if none has samples */

@@ -13,14 +13,14 @@ struct annotator {
 };
 
 /*
- * Appends a line for each instruction or, if @code has none, for each sampled address. So far, each
- * target_line is an offset.
+ * Appends a line for each instruction or, if @code has no bytes, for each sampled address. Each
+ * @target_line is left as an offset in the function, for annotation_build() to convert.
  */
 MUST_USE struct perch_error *annotation_list_code(struct annotation *annotation,
 						  struct annotator *annotator,
 						  const struct function_code *code,
 						  const struct hit_function *samples);
-/* Puts lines of source among those, and sums the samples of each. */
+/* Inserts lines of source among those, and sums the samples of each. */
 MUST_USE struct perch_error *annotation_add_source(struct annotation *annotation,
 						   struct annotator *annotator,
 						   const struct function_code *code);

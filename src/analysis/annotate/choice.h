@@ -6,8 +6,8 @@
 /* A worse fit counts only if no function has a better one. */
 enum fit {
 	FIT_NONE,
-	FIT_SHORT, /* but for scopes, template arguments, parameters or a version */
-	FIT_WHOLE  /* but for what a compiler adds to a copy or a cold part */
+	FIT_SHORT, /* equal, ignoring scopes, template arguments, parameters and version */
+	FIT_WHOLE  /* equal, ignoring the suffix of a clone or a cold part */
 };
 
 enum fit choice_fit(const char *typed, const char *name);
@@ -15,5 +15,5 @@ enum fit choice_fit(const char *typed, const char *name);
 enum fit choice_best_fit(const char *typed, const struct hits *hits);
 /* The function that was probably meant, if none fits; or NULL. */
 const char *choice_suggest(const char *typed, const struct hits *hits);
-/* An end of @typed that every name which fits so well holds as it is. */
+/* A suffix of @typed that appears verbatim in every name with such a @fit, for a quick filter. */
 const char *choice_sure_part(const char *typed, enum fit fit);

@@ -1,5 +1,4 @@
-/* analysis/annotate/code.h: finds the bytes of a function, or the reason why they are out of reach.
- */
+/* analysis/annotate/code.h: finds a function's bytes, or the reason why they cannot be had. */
 #pragma once
 
 #include "arch/arch.h"
@@ -15,6 +14,6 @@ struct function_code {
 	const char *why_not; /* cause and remedy; NULL if it has bytes */
 };
 
-/* @recorded is the architecture of a JIT's code. */
+/* @recorded is the recording's architecture, which is that of any JIT's code. */
 MUST_USE struct perch_error *code_find(struct function_code *code, struct dso *dso,
 				       const struct symbol *symbol, const struct arch *recorded);

@@ -1,4 +1,4 @@
-/* analysis/annotate/disassembler.h: the words for an instruction, from capstone. */
+/* analysis/annotate/disassembler.h: an instruction's mnemonic and operands, from capstone. */
 #pragma once
 
 #include "arch/arch.h"

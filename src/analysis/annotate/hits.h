@@ -1,5 +1,4 @@
-/* analysis/annotate/hits.h: a histogram's samples by function and by address, for some events side
- * by side. */
+/* analysis/annotate/hits.h: a histogram's samples by function and address, for several events. */
 #pragma once
 
 #include "analysis/histogram.h"
@@ -35,11 +34,13 @@ struct hits {
 	VEC(struct hit_function) functions; /* the hottest first */
 	struct hit_count *totals;	    /* of the whole histogram, as 'report' has them */
 	struct hit_count *nameless;	    /* admitted, but in no function */
-	struct map positions; /* a symbol to its place among the functions, plus one */
+	struct map positions;		    /* by symbol: its index in @functions, plus one */
 	struct arena arena;
 };
 
-/* @histogram must be settled. Names the frames that it needs. Release @hits even after a failure.
+/*
+ * Call histogram_settle() first. Looks up the symbols of the frames that it needs. Release @hits
+ * even after a failure.
  */
 MUST_USE struct perch_error *hits_collect(struct hits *hits, const struct hits_options *options,
 					  const struct histogram *histogram);

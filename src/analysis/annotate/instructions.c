@@ -115,8 +115,8 @@ static uint64_t distance_to_sample(const struct sweep *sweep, uint64_t offset)
 }
 
 /*
- * A sample proves that an instruction starts there, so the sweep falls back in step at it. Not so
- * in the kernel, which has other instructions than its file where it has patched itself.
+ * A sample proves that an instruction starts at its address, so decoding resynchronizes there. Not
+ * so in the kernel, which patches itself, and so runs other instructions than its file has.
  */
 static struct perch_error *read_instruction(struct sweep *sweep, uint64_t offset,
 					    struct instruction *read)

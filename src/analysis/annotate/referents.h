@@ -11,8 +11,8 @@ struct referents {
 
 struct referent {
 	const struct symbol *symbol; /* NULL unless it is in the code's own dso */
-	uint64_t offset;	     /* into that */
-	bool is_through_got;	     /* the address is of a slot that points to it */
+	uint64_t offset;	     /* from that symbol's start */
+	bool is_through_got;	     /* the address is that of a GOT slot that points to it */
 };
 
 /* Prints "ADDRESS <NAME+0xOFFSET>", or the address alone. */

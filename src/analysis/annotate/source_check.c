@@ -30,7 +30,10 @@ static struct span after_word(const struct source_file *file, size_t number, con
 	return (struct span){};
 }
 
-/* A macro may make up a function's name, so it takes a definition on another line to show this. */
+/*
+ * Whether the function is defined on another line. Its mere absence proves nothing, as a macro may
+ * generate its name.
+ */
 static bool is_shifted(const struct source_file *file, const struct source_proof *proof)
 {
 	if (!proof->function || !*proof->function || !proof->function_line ||
@@ -49,8 +52,8 @@ static bool is_shifted(const struct source_file *file, const struct source_proof
 }
 
 /*
- * `cp -p` and `mv` bring back an older text with its date, which only the inode's time shows. Files
- * that were unpacked or installed along with the binary got theirs in no particular order.
+ * `cp -p` and `mv` bring back an older text with its mtime, so only the ctime shows it. Files that
+ * were unpacked or installed along with the binary got their ctimes in no particular order.
  */
 static bool arrived_after(const struct source_file *file, const struct elf_file *built)
 {

@@ -7,10 +7,10 @@
 
 enum source_match {
 	SOURCE_SAME,	 /* as far as anything shows */
-	SOURCE_TOUCHED,	 /* only its inode is newer, as after chmod, or `mv` of another text */
+	SOURCE_TOUCHED,	 /* only its ctime is newer, as after chmod, or `mv` of another file */
 	SOURCE_REBUILT,	 /* it is newer than the run, but the same binary was made after it */
-	SOURCE_PUT_BACK, /* an old date came with it, after the build */
-	SOURCE_NEWER,	 /* so it may differ */
+	SOURCE_PUT_BACK, /* it arrived after the build with an old mtime, as by `cp -p` */
+	SOURCE_NEWER,	 /* than the binary, so it may differ */
 	SOURCE_SHIFTED,	 /* a function is not on the line where it was */
 	SOURCE_DIFFERS,	 /* by its checksum */
 };

@@ -24,7 +24,7 @@ struct source_roots {
 	const char *symfs;     /* with no prefix, is tried as one; or NULL */
 };
 
-/* Zero all but @roots. */
+/* Set @roots, and zero the rest. */
 struct source_files {
 	struct source_roots roots;
 	struct string_pool paths;

@@ -1,5 +1,4 @@
-/* analysis/annotate/source_lines.c: puts source among the instructions, unless it is not what was
- * built. */
+/* analysis/annotate/source_lines.c: puts source among the instructions, unless it has changed. */
 #include "analysis/annotate/annotator.h"
 #include "analysis/annotate/source_check.h"
 #include "base/text.h"
@@ -294,7 +293,7 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 	return annotation_add_caveat(annotation, "'%s'%s %s", first->path, others, reasons[doubt]);
 }
 
-/* Code that nobody wrote lacks nothing. */
+/* The linker makes the PLT, so it has no source to miss. */
 static struct perch_error *explain_no_lines(struct annotation *annotation,
 					    const struct function_code *code)
 {

@@ -1,5 +1,4 @@
-/* symbol/cxx/names.c: the names of functions, data and types, and the tables and thunks of those.
- */
+/* symbol/cxx/names.c: the names of functions, data and types, and of their vtables and thunks. */
 #include "symbol/cxx/parser.h"
 
 static cxx scoped(struct cxx_parser *p, cxx scope, cxx name)

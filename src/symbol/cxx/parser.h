@@ -27,10 +27,10 @@ struct cxx_parser {
 	struct arena *arena;
 	cxx *substitutions;
 	size_t most_substitutions, substitution_count, depth;
-	cxx last_name;	    /* which a constructor repeats */
+	cxx last_name;	    /* a constructor is named after it */
 	bool in_conversion; /* in `operator T<...>`, the arguments are the operator's */
 	bool has_old_scopes, has_met_scope; /* see scoped_name() in expressions.c */
-	jmp_buf invalid;		    /* nothing but the arena needs release */
+	jmp_buf invalid;		    /* for cxx_fail(); only the arena needs release */
 };
 
 /* parser.c */
@@ -64,7 +64,7 @@ cxx_rule cxx_source_name, cxx_substitution;
 cxx_rule cxx_type, cxx_template_parameter, cxx_template_argument, cxx_parameters;
 /* @name, with its template arguments if they follow. */
 cxx cxx_with_arguments(struct cxx_parser *p, cxx name);
-/* Those of a member function; NULL if it has none. */
+/* The qualifiers of a member function; NULL if it has none. */
 cxx_rule cxx_function_qualifiers;
 /* NULL unless the declaration of a template parameter comes next. */
 struct cxx_node *cxx_declared_parameter(struct cxx_parser *p);

@@ -6,8 +6,7 @@
 #include "base/text.h"
 #include "symbol/jit/state.h"
 
-/* How far apart the clocks may still be once they are lined up at a dump's start; or by a
- * reference. */
+/* How far the clocks may be off, once lined up at a dump's start, or by a clock reference. */
 #define LINED_UP_DOUBT_NS (50 * NS_PER_MS)
 #define REFERENCE_DOUBT_NS (200 * NS_PER_US)
 

@@ -3,18 +3,18 @@
 
 #include "symbol/sample_clock.h"
 
-/* Zero all but the first three fields. */
+/* Set @path, @device and @inode, and zero the rest. */
 struct jit_file {
 	const char *path;
 	uint64_t device, inode; /* of the file that the process is known to have had, or 0 */
 
-	bool may_start_over; /* if it is cut or replaced; otherwise that ends the reading */
-	struct span stored;  /* a copy from the recording, which is read in its place */
+	bool may_start_over; /* if it is truncated or replaced; else reading ends */
+	struct span stored;  /* the recording's copy, which is read instead */
 	uint64_t seen_inode, seen_size;
-	uint64_t seen_tail; /* a hash of the last bytes seen: it may be written anew, and longer */
+	uint64_t seen_tail; /* hash of the last bytes read, to notice a longer rewrite */
 	struct timespec seen_change;
-	struct time_bounds written; /* when the last of what was read was */
-	uint64_t awaited_size;	    /* below which the caller can use no more */
+	struct time_bounds written; /* when the last bytes read were written */
+	uint64_t awaited_size;	    /* the caller can use no more until it is this long */
 	uint64_t used_size;	    /* for the caller to advance past whole records */
 	bool was_found;
 	const char *why_refused; /* with the remedy; no more of it is read */

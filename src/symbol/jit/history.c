@@ -1,4 +1,4 @@
-/* symbol/jit/history.c: searches by address, or by order where a JIT has reused an address often. */
+/* symbol/jit/history.c: searches by address, or by order where an address was often reused. */
 #include "symbol/jit/history.h"
 
 #include "base/search.h"
@@ -18,7 +18,7 @@ struct perch_error *history_add(struct history *history, uint64_t start, uint64_
 static struct perch_error *block_holds(struct history *history, size_t first, size_t count,
 				       uint64_t address, bool *holds)
 {
-	/* @first is a multiple of @count, a power of two, so this sum stands for both. */
+	/* @first is a multiple of @count, a power of two, so the key is unique to the pair. */
 	struct map_entry *entry = NEED(map_entry(&history->blocks, 2 * first + count));
 
 	if (!entry->pointer) {

@@ -1,6 +1,8 @@
 /*
- * symbol/jit/history.h: address ranges in the order that a JIT filled them, and which of them held an
- * address just before or after a point in that order. A range's number is its place in the order.
+ * symbol/jit/history.h: the address ranges that a JIT has filled, numbered in order.
+ *
+ * A JIT reuses addresses. This finds the range that held an address just before, and just after, a
+ * point in that order.
  */
 #pragma once
 
@@ -17,7 +19,7 @@ struct history_range {
 struct history {
 	VEC(struct history_range) in_order;
 	struct ranges by_address;
-	struct map blocks; /* the ranges of each aligned run of numbers that a search has needed */
+	struct map blocks; /* an index for each aligned run of numbers, made on demand */
 };
 
 struct neighbours {
@@ -25,7 +27,8 @@ struct neighbours {
 };
 
 MUST_USE struct perch_error *history_add(struct history *history, uint64_t start, uint64_t size);
-/* Of the ranges that hold @address, the last with a number below @point, and the first of the rest.
+/*
+ * Among the ranges with @address, finds the last numbered below @point and the first from there on.
  */
 MUST_USE struct perch_error *history_find(struct history *history, uint64_t address, size_t point,
 					  struct neighbours *found);

@@ -1,8 +1,9 @@
 /*
- * symbol/jit/jit.h: code that a process made as it ran, for dsos of kind DSO_JIT.
+ * symbol/jit/jit.h: code that a process generated as it ran, for dsos of kind DSO_JIT.
  *
- * An offset into such a dso is an address, unless the code there may change: then each piece
- * of code gets offsets of its own, which follow it as it moves.
+ * Its names come from a jitdump (jitdump.h) or from perf-PID.map (map.h). An offset into such a dso
+ * is normally an address. Where a JIT may reuse the address, each piece of code gets a range of
+ * offsets of its own instead, above all addresses, which it keeps when it moves.
  */
 #pragma once
 
@@ -28,7 +29,10 @@ struct jitdump_sighting {
  * with its pid, which has ended, or NULL.
  */
 void dso_begin_jit(struct dso *dso, uint64_t time, struct dso *previous);
-/* It had ended by @time, when it exited or, if @is_replaced, the next JIT with its pid began. */
+/*
+ * The program had ended by @time: its exit or, with @is_replaced, the start of the next JIT that
+ * had its pid.
+ */
 void dso_end_jit(struct dso *dso, uint64_t time, bool is_replaced);
 /* One thread at a time, as for symbols_dso(). */
 MUST_USE struct perch_error *dso_add_jitdump(struct dso *dso,
@@ -41,7 +45,9 @@ MUST_USE struct perch_error *dso_add_jitdump(struct dso *dso,
 MUST_USE struct perch_error *dso_jit_offset(struct dso *dso, uint64_t time, uint64_t *offset,
 					    uint64_t *expiry);
 
-/* The same in a mapping that came from @parent. *@offset changes only if *@is_listed by the child.
+/*
+ * The same, in a mapping that was inherited from @parent. *@is_listed says whether the child's own
+ * files list the address, and only then does *@offset change.
  */
 MUST_USE struct perch_error *dso_jit_of_child(struct dso *dso, struct dso *parent, uint64_t time,
 					      uint64_t *offset, uint64_t *expiry, bool *is_listed);
@@ -51,7 +57,9 @@ struct jit_code {
 	struct symbol symbol;
 	uint64_t address; /* where it was first loaded */
 	struct span bytes;
-	/* Empty if it has none. It lies right after the code, from the next multiple of 8. */
+	/*
+	 * Empty if it has none. Its addresses assume that it follows the code, aligned to 8 bytes.
+	 */
 	struct span eh_frame;
 };
 

@@ -29,7 +29,10 @@ struct jitdump_record {
 	uint64_t index;	  /* LOAD, MOVE: the JIT's number for the code */
 	const char *name; /* LOAD */
 	uint64_t size;	  /* LOAD, MOVE */
-	/* The code; the lines; .eh_frame, then its header (the specification swaps the two). */
+	/*
+	 * LOAD: the code. LINES: the lines. UNWINDING: .eh_frame and then its header, though the
+	 * specification has them the other way round.
+	 */
 	struct span bytes;
 	uint64_t line_count;	       /* LINES */
 	uint64_t eh_frame_header_size; /* UNWINDING */
@@ -49,10 +52,12 @@ bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header);
 bool jitdump_parse_record(struct cursor *c, struct jitdump_record *record);
 /* @line must hold the one before, if there was one. */
 bool jitdump_parse_line(struct cursor *c, struct jitdump_line *line);
-/* What to take off the address of each of @lines. */
+/* The number to subtract from the address of each of @lines. */
 uint64_t jitdump_line_bias(const struct jitdump_header *header, struct cursor lines,
 			   uint64_t code_address);
 
-/* The inverses. @b must have the header's byte order. A LOAD is written without its code. */
+/*
+ * The parsers' inverses. @b must have the header's byte order. A LOAD is written without its code.
+ */
 void jitdump_put_header(struct bytes *b, const struct jitdump_header *header);
 void jitdump_put_record(struct bytes *b, const struct jitdump_record *record);

@@ -1,8 +1,8 @@
 /*
- * symbol/jit/life.h: when a program ran under its pid.
+ * symbol/jit/life.h: the span of time in which a program had its pid.
  *
  * A JIT's files are named by the pid alone, which an exec keeps and a later process gets again. So
- * a file is that program's only if it was written in its life.
+ * a file is that program's only if it was written in that span.
  */
 #pragma once
 
@@ -27,5 +27,8 @@ static inline bool jit_life_ended_before(const struct jit_life *life, struct tim
 
 /* The time of day at which the process that now has the dso's pid started. False if none has. */
 bool jit_life_of_pid(const struct dso *dso, struct timespec *started, uid_t *owner);
-/* Adds what that process shows: it is the one that was sampled at @alive, or came after it. */
+/*
+ * Fills in @life from the process that now has the pid, which is either the one that was sampled at
+ * the time @alive or a later one.
+ */
 void jit_life_complete(struct jit_life *life, const struct dso *dso, uint64_t alive);

@@ -6,6 +6,7 @@
 #include "symbol/jit/jit.h"
 #include "symbol/jit/jitdump.h"
 
+/* The code of one LOAD record. */
 struct jit_piece {
 	struct jit_code code;
 	struct span lines;
@@ -15,7 +16,7 @@ struct jit_piece {
 	bool is_demangled;
 };
 
-/* A piece at one address. */
+/* A piece's time at one address. A move starts another. */
 struct jit_stay {
 	struct jit_piece *piece;
 	uint64_t address;
@@ -32,11 +33,14 @@ struct jit_log {
 	struct map by_index;
 	VEC(struct jit_stay) stays; /* in the file's order */
 	struct history history;	    /* of the stays */
-	struct map lines;	    /* an address to the record that waits for its code */
+	struct map lines;	    /* by address: a LINES record that awaits its LOAD */
 	struct jitdump_record unwinding;
 };
 
-/* Gives a piece of code its first offset. A gap keeps its end from being the next one's start. */
+/*
+ * Allots @size offsets and returns the first. A gap keeps one piece's end from being the next's
+ * start.
+ */
 static inline uint64_t jit_take_offsets(uint64_t *next_offset, uint64_t size)
 {
 	const uint64_t gap = 16, first = *next_offset;

@@ -27,7 +27,7 @@ struct jit_batch {
 	struct time_bounds last_write;
 };
 
-/* Zero all but the life. */
+/* Set @life, and zero the rest. */
 struct jit_map {
 	const struct jit_life *life;
 	struct jit_file file;
@@ -35,7 +35,7 @@ struct jit_map {
 	struct history history;	      /* of the lines */
 	VEC(struct jit_batch) batches;
 	int64_t last_look;
-	uint64_t foreign_size; /* of the start of the file, which an earlier program wrote */
+	uint64_t foreign_size; /* leading bytes that an earlier program wrote */
 	bool ends_in_mid_line, has_warned_of_line;
 };
 
@@ -50,7 +50,7 @@ MUST_USE struct perch_error *jit_map_adopt(struct jit_map *map, struct dso *dso)
 /* A runtime may append to the file of the @previous program, whose lines are then passed over. */
 void jit_map_succeed(struct jit_map *map, const struct jit_map *previous);
 MUST_USE struct perch_error *jit_map_read_more(struct jit_map *map, struct dso *dso);
-/* How many of the lines were written before the life's end, as far as that is known yet. */
+/* How many lines were written before the program ended, as far as that is known yet. */
 size_t jit_map_own_lines(const struct jit_map *map);
 MUST_USE struct perch_error *jit_map_find(struct jit_map *map, uint64_t address, uint64_t time,
 					  struct jit_map_answer *answer);

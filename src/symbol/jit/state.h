@@ -1,5 +1,4 @@
-/* symbol/jit/state.h: what jit.c, jit_dumps.c and jit_stored.c share. Callers hold the dso's
- * lock. */
+/* symbol/jit/state.h: what jit.c, dumps.c and stored.c share. Callers hold the dso's lock. */
 #pragma once
 
 #include "symbol/jit/log.h"
@@ -24,7 +23,7 @@ struct stored_life {
 	size_t dumps_start, dumps_end;
 };
 
-/* A line of a map, at offsets of its own. */
+/* A line of a perf-PID.map whose code has offsets of its own: see jit.h. */
 struct placed_line {
 	struct symbol symbol;
 	size_t number;
@@ -34,24 +33,24 @@ struct jit {
 	struct jit_life life;
 	struct jit_map stored_map, map;
 	VEC(struct jit_dump) dumps; /* more than one with two runtimes */
-	struct map asked; /* each address that was looked up, to when it first had no code */
+	struct map asked;	    /* by looked-up address: when it first had no code */
 	uint64_t next_offset;
 
 	VEC(struct cursor) stored_dumps;
 	VEC(struct stored_life) stored_lives;
 	struct stored_life stored; /* the one that is this program's, or zeros */
 
-	struct jit_map *timed_map; /* one that may have other code at an address at other times */
+	struct jit_map *timed_map;	  /* the map, if lookups in it depend on the time */
 	VEC(struct placed_line *) placed; /* its lines, by offset */
 	uint64_t next_map_look;
 	size_t lines_used; /* of @map: the highest number that has given a name, plus one */
 	bool has_used_dump;
 	bool is_prepared, is_live;
-	const char *close_call; /* the remedy, once a sample came too near to a replacement of its
-				   code */
+	/* The remedy, once a sample was too near a replacement of its code to tell which ran. */
+	const char *close_call;
 };
 
-/* jit_dumps.c */
+/* dumps.c */
 /* Sets *@offset and lowers *@expiry as dso_jit_offset() does, if a jitdump has code there. */
 MUST_USE struct perch_error *jit_dumps_offset(struct dso *dso, uint64_t time, uint64_t *offset,
 					      uint64_t *expiry);
@@ -64,6 +63,6 @@ void jit_choose_stored_dump(const struct jit *jit, struct jit_dump *dump);
 /* Whether the next program with this pid wrote over it before it was read. */
 bool jit_dump_is_foreign(const struct jit *jit, const struct jit_dump *dump);
 
-/* jit_stored.c */
-/* Takes up what was stored of the program that ran at @time. */
+/* stored.c */
+/* Selects, among the stored programs with this pid, the one that ran at @time. */
 void jit_choose_stored(struct jit *jit, uint64_t time);
