@@ -133,23 +133,16 @@ HANDLER(set_no_inherit)
 	return NULL;
 }
 
-HANDLER(set_with_time)
-{
-	sampling_of(args)->with_time = negated ? CHOICE_OFF : CHOICE_ON;
-	return NULL;
-}
-
-HANDLER(set_with_period)
-{
-	sampling_of(args)->with_period = negated ? CHOICE_OFF : CHOICE_ON;
-	return NULL;
-}
-
-HANDLER(set_data_maps)
-{
-	sampling_of(args)->data_maps = negated ? CHOICE_OFF : CHOICE_ON;
-	return NULL;
-}
+/* Defines one for a flag that sets an enum choice, whose default depends on other options. */
+#define CHOICE_HANDLER(field) \
+	HANDLER(set_##field) \
+	{ \
+		sampling_of(args)->field = negated ? CHOICE_OFF : CHOICE_ON; \
+		return NULL; \
+	}
+CHOICE_HANDLER(with_time)
+CHOICE_HANDLER(with_period)
+CHOICE_HANDLER(data_maps)
 
 /* What follows a comma is for AUX areas, of which perch maps none. */
 HANDLER(set_buffer_size)
