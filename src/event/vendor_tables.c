@@ -181,16 +181,16 @@ static struct perch_error *find_folder(struct loader *loader, const char *root, 
 				       const char **folder)
 {
 	struct arena *arena = loader->context.arena;
-	AUTO(vec_release) name_list places = {};
+	AUTO(vec_release) name_list candidates = {};
 	bool has_mapfile = false;
 
-	TRY(vec_push(&places, "."));
-	TRY(names_in_folder(arena, &places, "%s", root));
-	names_sort(&places);
-	vec_for_each(place, &places) {
+	TRY(vec_push(&candidates, "."));
+	TRY(names_in_folder(arena, &candidates, "%s", root));
+	names_sort(&candidates);
+	vec_for_each(candidate, &candidates) {
 		const char *mapfile, *name;
 
-		loader->architecture = NEED(arena_printf(arena, "%s/%s", root, *place));
+		loader->architecture = NEED(arena_printf(arena, "%s/%s", root, *candidate));
 		TRY(find_path(arena, loader->architecture, "mapfile.csv", &mapfile));
 		if (!mapfile)
 			continue;
