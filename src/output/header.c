@@ -185,7 +185,7 @@ static void print_bpf_types(struct header_section *section)
 		header_line(section, "btf info empty");
 }
 
-static const struct printer {
+static const struct section_printer {
 	void (*print)(struct header_section *section);
 	const char *label;
 	bool only_in_full;
@@ -228,7 +228,7 @@ static const struct printer {
 static struct perch_error *print_section(struct output *out, const struct recording *recording,
 					 enum feature feature, bool in_full)
 {
-	const struct printer *printer = &printers[feature];
+	const struct section_printer *printer = &printers[feature];
 	struct header_section section = { .recording = recording,
 					  .label = printer->label,
 					  .c = features_cursor(&recording->features, feature),

@@ -3,7 +3,7 @@
 #include "analysis/unsupported.h"
 #include "base/text.h"
 
-static const struct field {
+static const struct script_field_info {
 	const char *name;
 	uint64_t carriers;
 	const char *record_flag;
