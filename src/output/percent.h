@@ -2,11 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
+#include "base/percent.h"
 
 enum heat {
 	HEAT_COLD,

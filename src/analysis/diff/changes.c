@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/percent.h"
 #include "base/text.h"
-#include "output/percent.h"
 
 static struct perch_error *parse_weights(struct diff_rule *rule, const char *text)
 {
