@@ -7,6 +7,7 @@ unit_tests = [
   'json_and_tables',
   'layouts',
   'maps',
+  'merging',
   'metric',
   'percent',
   'queue',

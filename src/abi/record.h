@@ -123,11 +123,28 @@ struct record {
 
 	/* What the source of the record adds. record_parse() leaves these alone. */
 	const struct recorded_event *event; /* NULL for a tool's record */
-	struct span payload;	 /* what follows TRACING_DATA and AUXTRACE outside their size */
-	uint64_t offset;	 /* in the file; for a compressed record, that of its container */
-	uint64_t likely_next_ip; /* a guess, for prefetching */
-	bool is_still_foreign;	 /* a body of unknown layout, from a foreign recording */
+	struct span payload;   /* what follows TRACING_DATA and AUXTRACE outside their size */
+	uint64_t offset;       /* in the file; for a compressed record, that of its container */
+	bool is_still_foreign; /* a body of unknown layout, from a foreign recording */
 };
+
+/* These two take a header's fields, so that they also serve for a record that is not parsed. */
+static inline bool record_maps_code(uint32_t type, uint16_t misc)
+{
+	return (type == PERF_RECORD_MMAP2 || type == PERF_RECORD_MMAP) &&
+	       !(misc & PERF_RECORD_MISC_MMAP_DATA);
+}
+
+static inline bool record_maps_user_code(uint32_t type, uint16_t misc)
+{
+	return record_maps_code(type, misc) &&
+	       (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+}
+
+static inline bool record_is_switch(const struct record *record)
+{
+	return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
 
 static inline unsigned record_cpumode(const struct record *record)
 {

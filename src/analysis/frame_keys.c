@@ -121,7 +121,7 @@ static struct perch_error *identify_size(UNUSED struct key_scope *scope,
 /* NULL if unknown. */
 static const char *shown_file(const struct key_scope *scope, const struct site *site)
 {
-	const char *path = site->place ? site->place->file : NULL;
+	const char *path = site->location ? site->location->file : NULL;
 
 	return path && !scope->options.shows_source_paths ? basename(path) : path;
 }
@@ -137,7 +137,7 @@ static struct perch_error *identify_line(struct key_scope *scope, const struct k
 {
 	if (!shown_file(scope, subject->site))
 		return identify_address(scope, subject, identity);
-	identity->number = subject->site->place->line;
+	identity->number = subject->site->location->line;
 	return identify_file(scope, subject, identity);
 }
 
@@ -167,7 +167,7 @@ static struct perch_error *read_frame(struct key_scope *scope, const struct key_
 {
 	frame_id id;
 
-	TRY(machine_frame_at(scope->machine, from->sample, address, &id));
+	TRY(machine_frame_at(scope->machine, from->sample->task, address, &id));
 	*number = id;
 	return NULL;
 }
@@ -275,7 +275,7 @@ static const char *describe_step_address(struct key_scope *scope, const struct k
 		return name;
 	if (file)
 		return arena_printf(&scope->arena, "%s %s:%" PRIu32 "%s", name, file,
-				    site->place->line, inline_mark(site));
+				    site->location->line, inline_mark(site));
 	return arena_printf(&scope->arena, "%s +%" PRIu64 "%s", name, offset_in_symbol(site->frame),
 			    inline_mark(site));
 }

@@ -1,35 +1,51 @@
 #include "analysis/hierarchy.h"
 
-/* Numbers the lists of the first @count values of rows, as they are met. */
-static struct perch_error *number_prefixes(struct stacks *prefixes, const struct rows *rows,
-					   size_t count, uint32_t *numbers)
-{
-	AUTO(memory_release) uint32_t *values = NEED(calloc(count, sizeof(*values)));
+#include "base/trie.h"
 
-	vec_for_each(row, &rows->all) {
-		for (size_t i = 0; i < count; i++)
-			values[i] = row->values[i]->number;
-		TRY(stacks_intern(prefixes, values, count, numbers++));
+/* Finds or adds the node for the first @count values of @row. */
+static struct perch_error *find_prefix(struct trie *prefixes, const struct row *row, size_t count,
+				       uint32_t *node)
+{
+	*node = 0;
+	for (size_t i = 0; i < count; i++)
+		TRY(trie_descend(prefixes, node, row->values[i]->number));
+	return NULL;
+}
+
+/* Every row has a parent, as both levels come from the same entries. */
+static struct perch_error *find_parents(const struct rows *upper, const struct rows *lower,
+					uint32_t *parents)
+{
+	size_t key_count = upper->options.keys.count;
+	AUTO(memory_release)
+	uint32_t *row_of_node = NEED(calloc(upper->all.count * key_count + 1, sizeof(uint32_t)));
+	AUTO(trie_release) struct trie prefixes = {};
+	uint32_t node;
+
+	TRY(trie_init(&prefixes));
+	for (size_t i = 0; i < upper->all.count; i++) {
+		TRY(find_prefix(&prefixes, &upper->all.items[i], key_count, &node));
+		row_of_node[node] = i;
+	}
+	for (size_t i = 0; i < lower->all.count; i++) {
+		TRY(find_prefix(&prefixes, &lower->all.items[i], key_count, &node));
+		parents[i] = row_of_node[node];
 	}
 	return NULL;
 }
 
-/* Every row has a parent, as both levels come from the same cells. */
 static struct perch_error *link_levels(struct arena *arena, struct hierarchy_level *upper,
 				       struct hierarchy_level *lower)
 {
-	size_t key_count = upper->rows->options.keys.count, count = lower->rows->all.count;
-	uint32_t *parents = NEED(arena_new(arena, uint32_t, MAX(count, upper->rows->all.count)));
-	AUTO(stacks_release) struct stacks prefixes = {};
+	size_t count = lower->rows->all.count, parent_count = upper->rows->all.count;
+	uint32_t *parents = NEED(arena_new(arena, uint32_t, count));
+	struct row_range *ranges = NEED(arena_new(arena, struct row_range, parent_count));
 	uint32_t next = 0;
 
-	TRY(number_prefixes(&prefixes, upper->rows, key_count, parents));
-	TRY(number_prefixes(&prefixes, lower->rows, key_count, parents));
-	struct row_range *ranges = NEED(arena_new(arena, struct row_range, prefixes.all.count));
-
+	TRY(find_parents(upper->rows, lower->rows, parents));
 	for (size_t i = 0; i < count; i++)
 		ranges[parents[i]].count++;
-	for (size_t i = 0; i < prefixes.all.count; i++) {
+	for (size_t i = 0; i < parent_count; i++) {
 		ranges[i].first = next;
 		next += ranges[i].count;
 		ranges[i].count = 0;

@@ -81,18 +81,6 @@ static struct perch_error *judge(struct histogram *histogram, const struct resol
 	return NULL;
 }
 
-static struct perch_error *judge_parallelism(struct histogram *histogram,
-					     const struct resolved_sample *sample, uint64_t *level,
-					     enum admission *admission)
-{
-	const id_list *wanted = histogram->options.parallelisms;
-
-	TRY(parallelism_at(&histogram->parallelism, sample, level));
-	if (wanted && id_list_find(wanted, (int)*level) < 0)
-		*admission = MAX(*admission, ADMISSION_FILTERED);
-	return NULL;
-}
-
 static const void *task_identity(const struct histogram *histogram, const struct task *task)
 {
 	return histogram->options.by_thread ? (const void *)task : task->comm;
@@ -176,7 +164,7 @@ static struct perch_error *add_to_later_entry(struct histogram *histogram,
 
 		if (same_entry(known, entry)) {
 			known->period += entry->period;
-			known->samples++;
+			known->samples += entry->samples;
 			return NULL;
 		}
 	}
@@ -206,23 +194,7 @@ static inline struct perch_error *add_to_entry(struct histogram *histogram,
 	if (!same_entry(known, entry))
 		return add_to_later_entry(histogram, entry);
 	known->period += entry->period;
-	known->samples++;
-	return NULL;
-}
-
-static struct perch_error *intern_waiting_stacks(struct histogram *histogram, size_t count)
-{
-	struct stack batch[STACKS_BATCH] = {};
-	stack_id ids[STACKS_BATCH];
-
-	for (size_t i = 0, used = 0; i < count; used += batch[i++].depth)
-		if (histogram->waiting[i].stack)
-			batch[i] = (struct stack){ histogram->waiting_frames.items + used,
-						   histogram->waiting[i].stack };
-	histogram->waiting_frames.count = 0;
-	TRY(stacks_intern_batch(&histogram->stacks, batch, count, ids));
-	for (size_t i = 0; i < count; i++)
-		histogram->waiting[i].stack = ids[i];
+	known->samples += entry->samples;
 	return NULL;
 }
 
@@ -232,8 +204,7 @@ struct perch_error *histogram_settle(struct histogram *histogram)
 	size_t count = histogram->waiting_count;
 
 	histogram->waiting_count = 0;
-	if (histogram->options.with_stacks)
-		TRY(intern_waiting_stacks(histogram, count));
+
 	for (size_t i = 0; i < count; i++) {
 		uint32_t place = place_of(histogram, &histogram->waiting[i]);
 
@@ -248,29 +219,12 @@ struct perch_error *histogram_settle(struct histogram *histogram)
 	return NULL;
 }
 
-static NEVER_INLINE struct perch_error *post_stack(struct histogram *histogram,
-						   const struct resolved_sample *sample)
-{
-	size_t used = histogram->waiting_frames.count;
-
-	TRY(vec_reserve(&histogram->waiting_frames, used + sample->depth));
-	memcpy(histogram->waiting_frames.items + used, sample->frames,
-	       sample->depth * sizeof(frame_id));
-	histogram->waiting_frames.count += sample->depth;
-	return NULL;
-}
-
 static ALWAYS_INLINE struct perch_error *post(struct histogram *histogram,
-					      const struct resolved_sample *sample,
 					      struct histogram_entry entry)
 {
-	if (sample->depth && histogram->options.with_stacks) {
-		TRY(post_stack(histogram, sample));
-		entry.stack = sample->depth;
-	}
 	histogram->waiting[histogram->waiting_count++] = entry;
-	return unlikely(histogram->waiting_count == STACKS_BATCH) ? histogram_settle(histogram)
-								  : NULL;
+	return unlikely(histogram->waiting_count == BATCH_LIMIT) ? histogram_settle(histogram)
+								 : NULL;
 }
 
 static struct perch_error *add_branches(struct histogram *histogram,
@@ -288,7 +242,7 @@ static struct perch_error *add_branches(struct histogram *histogram,
 						      .branch = &branch,
 						      .parallelism = parallelism },
 				 &entry.context));
-		TRY(post(histogram, sample, entry));
+		TRY(post(histogram, entry));
 	}
 	return NULL;
 }
@@ -314,15 +268,16 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 	uint64_t period =
 		histogram->options.by_weight ? sample_weight(sample, 0) ?: 1 : sample->period;
 	enum admission admission = ADMISSION_ADMITTED;
-	uint64_t parallelism = 1;
+	uint64_t parallelism = histogram->options.with_parallelism ? sample->parallelism : 1;
+	const id_list *levels = histogram->options.parallelisms;
 
 	TRY(COVER(&histogram->tasks, sample->task->number));
 	struct task_memo *memo = &histogram->tasks.items[sample->task->number];
 
 	if (histogram->options.filter || histogram->options.without_nameless)
 		TRY(judge(histogram, sample, memo, &admission));
-	if (histogram->options.with_parallelism)
-		TRY(judge_parallelism(histogram, sample, &parallelism, &admission));
+	if (levels && id_list_find(levels, (int)parallelism) < 0)
+		admission = MAX(admission, ADMISSION_FILTERED);
 	if (histogram->options.by_branch)
 		period = sample->record->sample.branches.count;
 	if (admission != ADMISSION_DROPPED) {
@@ -333,7 +288,9 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 		histogram->has_refused = true;
 		return NULL;
 	}
-	struct histogram_entry entry = { .leaf = sample->leaf, .period = period, .samples = 1 };
+	struct histogram_entry entry = {
+		.leaf = sample->leaf, .stack = sample->stack, .period = period, .samples = 1
+	};
 
 	if (histogram->options.by_branch)
 		return add_branches(histogram, sample, parallelism, entry);
@@ -346,11 +303,12 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 		memo->event = sample->event;
 	}
 	entry.context = memo->context;
-	return post(histogram, sample, entry);
+	return post(histogram, entry);
 }
 
 /* Most often nothing is filtered, and the task's last sample had the same context. */
-struct perch_error *histogram_add(struct histogram *histogram, const struct resolved_sample *sample)
+static inline struct perch_error *add_sample(struct histogram *histogram,
+					     const struct resolved_sample *sample)
 {
 	uint32_t task = sample->task->number;
 
@@ -358,11 +316,80 @@ struct perch_error *histogram_add(struct histogram *histogram, const struct reso
 		     histogram->tasks.items[task].event != sample->event))
 		return add_any(histogram, sample);
 	add_to_total(histogram, sample, sample->period, 1);
-	return post(histogram, sample,
+	return post(histogram,
 		    (struct histogram_entry){ .context = histogram->tasks.items[task].context,
 					      .leaf = sample->leaf,
+					      .stack = sample->stack,
 					      .period = sample->period,
 					      .samples = 1 });
+}
+
+static struct perch_error *add(void *histogram, const struct resolved_batch *batch)
+{
+	resolved_for_each(sample, batch)
+		TRY(add_sample(histogram, sample));
+	return NULL;
+}
+
+/* Adds @entries, whose contexts and stacks are those of @from. The totals are left alone. */
+static struct perch_error *import_entries(struct histogram *histogram, const struct histogram *from,
+					  const struct histogram_entry *entries, size_t count)
+{
+	AUTO(memory_release)
+	stack_id *stacks = NEED(calloc(from->stacks.all.count + 1, sizeof(*stacks)));
+
+	for (size_t i = 0; i < count; i++)
+		stacks[entries[i].stack] = entries[i].stack;
+	TRY(stacks_import(&histogram->stacks, &from->stacks, stacks));
+	for (size_t i = 0; i < count; i++) {
+		struct histogram_entry entry = entries[i];
+
+		TRY(intern_context(histogram, from->contexts.items[entry.context], &entry.context));
+		entry.stack = stacks[entry.stack];
+		TRY(post(histogram, entry));
+	}
+	return histogram_settle(histogram);
+}
+
+/* The two must share a key scope, which gives the numbers of some keys their meaning. */
+static struct perch_error *merge(void *state, void *later_state)
+{
+	struct histogram *histogram = state, *later = later_state;
+
+	TRY(histogram_settle(later));
+	TRY(vec_resize(&histogram->totals, MAX(histogram->totals.count, later->totals.count)));
+	for (size_t i = 0; i < later->totals.count; i++) {
+		histogram->totals.items[i].period += later->totals.items[i].period;
+		histogram->totals.items[i].samples += later->totals.items[i].samples;
+		histogram->totals.items[i].latency += later->totals.items[i].latency;
+	}
+	histogram->sample_count += later->sample_count;
+	histogram->parallel_count += later->parallel_count;
+	histogram->first_time = MIN(histogram->first_time, later->first_time);
+	histogram->last_time = MAX(histogram->last_time, later->last_time);
+	histogram->has_refused |= later->has_refused;
+	return import_entries(histogram, later, later->entries.items, later->entries.count);
+}
+
+static struct perch_error *finish(void *state)
+{
+	struct histogram *histogram = state;
+
+	TRY(histogram_settle(histogram));
+	stacks_seal(&histogram->stacks);
+	hash_index_release(&histogram->entry_index);
+	vec_release(&histogram->first_entries);
+	return NULL;
+}
+
+struct analysis histogram_analysis(struct histogram *histogram)
+{
+	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+
+	return (struct analysis){ .type = &type,
+				  .state = histogram,
+				  .stacks = histogram->options.with_stacks ? &histogram->stacks
+									   : NULL };
 }
 
 static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)
@@ -370,25 +397,12 @@ static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)
 	return out_of ? whole / out_of * part + whole % out_of * part / out_of : 0;
 }
 
-static struct perch_error *absorb_entry(struct histogram *histogram, const struct histogram *from,
-					struct histogram_entry entry)
-{
-	TRY(intern_context(histogram, from->contexts.items[entry.context], &entry.context));
-	if (histogram->options.with_stacks) {
-		const struct stack *stack = &from->stacks.all.items[entry.stack];
-
-		TRY(stacks_intern(&histogram->stacks, stack->frames, stack->depth, &entry.stack));
-	}
-	TRY(COVER(&histogram->first_entries, place_of(histogram, &entry)));
-	return add_to_entry(histogram, &entry);
-}
-
-/* Most entries have a sample or two. Rounding each down would drop them all, so the rest carries.
- */
-struct perch_error *histogram_absorb(struct histogram *histogram, struct histogram *from,
-				     unsigned eighths)
+/* Most entries have a sample or two. Rounding down would drop them all, so the rest carries. */
+struct perch_error *histogram_copy_part(struct histogram *histogram, struct histogram *from,
+					unsigned eighths)
 {
 	AUTO(vec_release) VEC(struct histogram_total) in_entries = {};
+	AUTO(vec_release) VEC(struct histogram_entry) entries = {};
 	uint64_t carried = 0;
 
 	TRY(histogram_settle(from));
@@ -409,7 +423,7 @@ struct perch_error *histogram_absorb(struct histogram *histogram, struct histogr
 		histogram->totals.items[event].period += kept.period;
 		histogram->totals.items[event].samples += kept.samples;
 		if (kept.samples)
-			TRY(absorb_entry(histogram, from, kept));
+			TRY(vec_push(&entries, kept));
 	}
 	for (size_t i = 0; i < from->totals.count; i++) {
 		const struct histogram_total *all = &from->totals.items[i];
@@ -426,7 +440,7 @@ struct perch_error *histogram_absorb(struct histogram *histogram, struct histogr
 		total->period += part_of(all->period - in_entries.items[i].period,
 					 part_of(filtered, eighths, 8), filtered);
 	}
-	return NULL;
+	return import_entries(histogram, from, entries.items, entries.count);
 }
 
 struct histogram_total histogram_total(const struct histogram *histogram,
@@ -446,23 +460,12 @@ uint64_t histogram_number(const struct histogram *histogram,
 	return 0;
 }
 
-struct perch_error *histogram_close(struct histogram *histogram)
-{
-	TRY(histogram_settle(histogram));
-	hash_index_release(&histogram->stacks.index);
-	hash_index_release(&histogram->entry_index);
-	vec_release(&histogram->first_entries);
-	return NULL;
-}
-
 void histogram_release(struct histogram *histogram)
 {
 	vec_release(&histogram->contexts);
 	vec_release(&histogram->entries);
 	stacks_release(&histogram->stacks);
 	vec_release(&histogram->totals);
-	parallelism_release(&histogram->parallelism);
-	vec_release(&histogram->waiting_frames);
 	vec_release(&histogram->readers);
 	vec_release(&histogram->numbers);
 	vec_release(&histogram->tasks);

@@ -1,13 +1,22 @@
 /*
- * analysis/histogram.h: the totals of a profile's samples, keyed by small integers.
+ * analysis/histogram.h: the analysis behind report, top, diff and annotate.
  *
- * This is all that a view does for each sample. Names come later, once for each distinct thing.
+ * It sums samples into entries, one for each distinct context, leaf and stack. All three are small
+ * integers; analysis/rows.h turns them into names and rows afterwards.
  */
 #pragma once
 
 #include "analysis/keys.h"
-#include "analysis/parallelism.h"
+#include "machine/analysis.h"
 #include "machine/filter.h"
+
+/* The part of the wall-clock time that a period accounts for, in thousandths. */
+static inline uint64_t latency_of(uint64_t period, uint64_t parallelism)
+{
+	return likely(parallelism == 1) ? period * 1000
+	       : parallelism		? period * 1000 / parallelism
+					: 0;
+}
 
 /* What some measures need to know of a sample. Unless they are asked for, it is 1 and zeros. */
 struct histogram_traits {
@@ -58,11 +67,9 @@ struct histogram {
 	uint64_t first_time, last_time;
 	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
 	bool has_refused;		       /* some sample */
-	struct parallelism parallelism;	       /* give it the records that are not samples */
 
 	/* The rest finds contexts and entries. */
-	struct histogram_entry waiting[STACKS_BATCH]; /* their stack is its depth, so far */
-	VEC(frame_id) waiting_frames;
+	struct histogram_entry waiting[BATCH_LIMIT]; /* see histogram_settle() */
 	size_t waiting_count;
 	bool samples_differ; /* in more than their task, event and place */
 	bool is_plain;	     /* nor is any filtered, or weighed by anything but its period */
@@ -79,19 +86,16 @@ struct histogram {
 MUST_USE struct perch_error *histogram_init(struct histogram *histogram,
 					    const struct histogram_options *options,
 					    struct key_scope *scope);
-MUST_USE struct perch_error *histogram_add(struct histogram *histogram,
-					   const struct resolved_sample *sample);
-/* Brings the entries up to date with the samples so far. */
+/* Its finish() frees what only finds entries and stacks. */
+struct analysis histogram_analysis(struct histogram *histogram);
+/* Brings the entries up to date with the samples so far, for a look before the end. */
 MUST_USE struct perch_error *histogram_settle(struct histogram *histogram);
 /*
- * Fills an empty histogram from one with the same options, less all but @eighths of each eight
- * samples. The entries, contexts and stacks that then have none are left behind, and so is
- * parallelism.
+ * Fills an empty histogram with @eighths of each eight samples of one that has the same options.
+ * The entries, contexts and stacks that then have none are left behind, and so is latency.
  */
-MUST_USE struct perch_error *histogram_absorb(struct histogram *histogram, struct histogram *from,
-					      unsigned eighths);
-/* No more samples will come: settles, and frees what only finds entries and stacks. */
-MUST_USE struct perch_error *histogram_close(struct histogram *histogram);
+MUST_USE struct perch_error *histogram_copy_part(struct histogram *histogram,
+						 struct histogram *from, unsigned eighths);
 void histogram_release(struct histogram *histogram);
 
 struct histogram_total histogram_total(const struct histogram *histogram,

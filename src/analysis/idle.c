@@ -13,29 +13,29 @@ static struct perch_error *add_span(struct idle *idle, struct time_parts span)
 	return NULL;
 }
 
-struct perch_error *idle_measure(struct idle *idle, const struct parallelism *parallelism,
+struct perch_error *idle_measure(struct idle *idle, const struct scheduler *scheduler,
 				 const struct time_ranges *times, const struct time_ranges *more,
 				 uint64_t quantum)
 {
 	struct time_parts all = { .times = times,
-				  .quantum = 0,
-				  .start = parallelism->first_time,
-				  .end = parallelism->last_time };
+
+				  .start = scheduler->first_time,
+				  .end = scheduler->last_time };
 	uint64_t time, length, chosen_length = 0;
 
 	while (time_parts_next(&all, &time, &length)) {
-		struct time_parts chosen = {
-			.times = more, .quantum = 0, .start = all.start - length, .end = all.start
-		};
+		struct time_parts chosen = { .times = more,
+					     .start = all.start - length,
+					     .end = all.start };
 
 		while (time_parts_next(&chosen, &time, &length)) {
-			struct time_parts cut = { .times = &parallelism->cut,
-						  .quantum = 0,
+			struct time_parts cut = { .times = &scheduler->cut,
+
 						  .start = chosen.start - length,
 						  .end = chosen.start };
 
 			chosen_length += length;
-			TRY(add_span(idle, (struct time_parts){ .times = &parallelism->idle,
+			TRY(add_span(idle, (struct time_parts){ .times = &scheduler->idle,
 								.quantum = quantum,
 								.start = cut.start,
 								.end = cut.end }));

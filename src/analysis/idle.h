@@ -1,7 +1,7 @@
 /* analysis/idle.h: the wall-clock time in which no thread ran, which latency's shares include. */
 #pragma once
 
-#include "analysis/parallelism.h"
+#include "machine/scheduler.h"
 
 struct idle_part {
 	uint64_t time; /* the start of its quantum */
@@ -15,7 +15,7 @@ struct idle {
 };
 
 /* Only the times in both @times and @more count; each may be NULL. A @quantum of 0 is endless. */
-MUST_USE struct perch_error *idle_measure(struct idle *idle, const struct parallelism *parallelism,
+MUST_USE struct perch_error *idle_measure(struct idle *idle, const struct scheduler *scheduler,
 					  const struct time_ranges *times,
 					  const struct time_ranges *more, uint64_t quantum);
 

@@ -29,7 +29,7 @@ static const char *find_function(void *context, uint64_t address, uint64_t *star
 
 	if (!payloads->naming_error)
 		payloads->naming_error =
-			machine_peek(payloads->machine, payloads->sample, address, &frame);
+			machine_peek(payloads->machine, payloads->sample->task, address, &frame);
 	if (!frame.symbol || frame.cpumode != PERF_RECORD_MISC_KERNEL)
 		return NULL;
 	*start = address - (frame.offset - frame.symbol->start);

@@ -164,8 +164,8 @@ struct machine_options report_machine_options(const struct report *report)
 	const struct filter *filter = report->options.filter;
 
 	return (struct machine_options){
-		.with_stacks = report->with_stacks,
-		.marks_cuts = true,
+		.callchains = report->with_stacks ? CALLCHAIN_MARKED : CALLCHAIN_NONE,
+		.with_scheduler = report->options.columns.with_latency,
 		.shows_lines = report->shows_lines,
 		.loads_lines_ahead = report->needs_lines,
 		.without_names =
@@ -173,7 +173,8 @@ struct machine_options report_machine_options(const struct report *report)
 	};
 }
 
-uint64_t report_time_quantum(const struct report *report)
+/* The length of a row's time; 0 unless rows are by time. */
+static uint64_t time_quantum(const struct report *report)
 {
 	vec_for_each(key, &report->columns.keys)
 		if (*key == key_of_time)
@@ -181,7 +182,19 @@ uint64_t report_time_quantum(const struct report *report)
 	return 0;
 }
 
-struct perch_error *report_start(struct report *report, struct machine *machine)
+struct selection_options report_selection_options(const struct report *report)
+{
+	struct selection_options options = report->options.selection;
+
+	options.filter = report->options.filter;
+	options.only_cuts_waits = true; /* what the filter refuses may still count in the total */
+	options.quantum_ns = time_quantum(report);
+	options.keeps_switch_times = report->options.columns.with_latency;
+	return options;
+}
+
+struct perch_error *report_start(struct report *report, struct machine *machine,
+				 const struct selection *selection)
 {
 	const struct report_options *options = &report->options;
 	struct histogram_options histogram = {
@@ -197,41 +210,14 @@ struct perch_error *report_start(struct report *report, struct machine *machine)
 		.without_nameless = options->without_nameless,
 	};
 
-	TRY(event_switch_start(&report->event_switch, &options->event_switch, report->recording));
-	report->event_switch.keeps_times |= options->columns.with_latency;
+	TRY(selection_check(&options->selection, report->recording));
+	report->selection = selection;
 	report->scope = (struct key_scope){ .options = options->keys,
 					    .machine = machine,
 					    .recording = report->recording };
 	TRY(payloads_new(report->recording, machine, options->notes, &report->payloads));
 	report->scope.options.context = report->payloads;
 	return histogram_init(&report->histogram, &histogram, &report->scope);
-}
-
-static struct perch_error *take_sample(void *report, const struct resolved_sample *sample)
-{
-	return histogram_add(&((struct report *)report)->histogram, sample);
-}
-
-static struct perch_error *switch_sample(void *report, const struct resolved_sample *sample)
-{
-	return event_switch_feed(
-		&((struct report *)report)->event_switch, sample,
-		&(struct machine_sink){ .sample = take_sample, .context = report });
-}
-
-static struct perch_error *take_record(void *report, const struct record *record,
-				       UNUSED const struct task *task)
-{
-	return parallelism_take_record(&((struct report *)report)->histogram.parallelism, record);
-}
-
-struct machine_sink report_sink(struct report *report)
-{
-	return (struct machine_sink){
-		.sample = event_switch_is_set(&report->event_switch) ? switch_sample : take_sample,
-		.record = report->options.columns.with_latency ? take_record : NULL,
-		.context = report
-	};
 }
 
 static bool has_metrics(const struct report *report)
@@ -326,7 +312,7 @@ static void forget_names(struct report *report)
 static struct perch_error *settle_latency(struct report *report)
 {
 	const struct filter *filter = report->options.filter;
-	const struct event_switch *event_switch = &report->event_switch;
+	const struct selection *selection = report->selection;
 
 	/* With so little in parallel, it would only repeat the overhead. */
 	if (!asks_for_latency(report) &&
@@ -334,19 +320,20 @@ static struct perch_error *settle_latency(struct report *report)
 		columns_drop_latency(&report->columns);
 	if (!columns_show_latency(&report->columns))
 		return NULL;
-	return idle_measure(&report->idle, &report->histogram.parallelism,
+	return idle_measure(&report->idle, machine_scheduler(report->scope.machine),
 			    filter && filter->times.ranges.count ? &filter->times : NULL,
-			    event_switch_is_set(event_switch) ? &event_switch->when_on : NULL,
-			    report_time_quantum(report));
+			    selection_switches(&selection->options) ? &selection->switched_on
+								    : NULL,
+			    time_quantum(report));
 }
 
 struct perch_error *report_name(struct report *report)
 {
 	struct machine *machine = report->scope.machine;
 	struct sites_options sites = {
-		.with_inlines = report->options.with_inlines && report->needs_lines,
+		.with_inlines =
+			report->options.with_inlines && report->needs_lines && report->with_stacks,
 		.without_nameless = report->options.without_nameless,
-		.ignore_callees = report->has_ignore_callees ? &report->ignore_callees : NULL,
 	};
 
 	forget_names(report);
@@ -356,7 +343,9 @@ struct perch_error *report_name(struct report *report)
 	if (report->needs_symbols)
 		TRY(machine_name_frames(machine,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
-	TRY(sites_build(&report->sites, &sites, machine, &report->histogram.stacks));
+	TRY(sites_build(&report->sites, &sites, machine));
+	TRY(sites_add_paths(&report->sites, &report->histogram.stacks,
+			    report->has_ignore_callees ? &report->ignore_callees : NULL));
 	if (!report->with_trees)
 		return NULL;
 	return call_steps_build(&report->steps, report->options.graph.detail, &report->scope,
@@ -443,7 +432,6 @@ void report_release(struct report *report)
 {
 	forget_names(report);
 	histogram_release(&report->histogram);
-	event_switch_release(&report->event_switch);
 	key_scope_release(&report->scope);
 	payloads_release(&report->payloads);
 	columns_release(&report->columns);

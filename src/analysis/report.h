@@ -1,18 +1,18 @@
 /*
- * analysis/report.h: a report, apart from how it is shown.
+ * analysis/report.h: a report, apart from how it is shown: a histogram, and the tables made of it.
  *
- *	report_plan()		decides what to ask of the profile
- *	report_start()		then feed the profile, with report_sink()
+ *	report_plan()		decides what to ask of the machine
+ *	report_start()		then give histogram_analysis(&report.histogram) the samples
  *	report_name()		once the samples are in; again if more come
  *	report_rows()		for each of report.tables
  */
 #pragma once
 
 #include "analysis/columns.h"
-#include "analysis/event_switch.h"
+#include "analysis/graph_options.h"
 #include "analysis/payload.h"
 #include "analysis/row_metrics.h"
-#include "output/call_graph.h"
+#include "stream/selection.h"
 
 enum grouping {
 	GROUPS_AS_RECORDED,
@@ -29,8 +29,8 @@ struct report_options {
 	const struct metric_list *metrics;   /* or NULL */
 	const char *parent, *ignore_callees; /* regular expressions, or NULL */
 	const char *function_part;
-	const char *parallelisms; /* a list of levels, or NULL */
-	struct event_switch_options event_switch;
+	const char *parallelisms;	    /* a list of levels, or NULL */
+	struct selection_options selection; /* --switch-on and the like */
 	bool has_raw_fields, is_in_file_order;
 	bool only_with_parent, without_nameless, with_inlines;
 	bool by_branch, by_weight, by_thread;
@@ -61,7 +61,7 @@ struct report {
 	bool has_parent, has_ignore_callees;
 	struct payloads *payloads;
 	struct key_scope scope;
-	struct event_switch event_switch;
+	const struct selection *selection;
 	struct histogram histogram;
 
 	/* Set by report_name(). */
@@ -77,10 +77,10 @@ MUST_USE struct perch_error *report_plan(struct report *report,
 					 const struct report_options *options,
 					 const struct recording *recording);
 struct machine_options report_machine_options(const struct report *report);
-/* The length of a row's time; 0 unless rows are by time. */
-uint64_t report_time_quantum(const struct report *report);
-MUST_USE struct perch_error *report_start(struct report *report, struct machine *machine);
-struct machine_sink report_sink(struct report *report);
+struct selection_options report_selection_options(const struct report *report);
+/* @selection has those options, and chooses the histogram's samples. */
+MUST_USE struct perch_error *report_start(struct report *report, struct machine *machine,
+					  const struct selection *selection);
 MUST_USE struct perch_error *report_name(struct report *report);
 void report_release(struct report *report);
 

@@ -1,9 +1,12 @@
 #include "analysis/rows.h"
 
+#include "base/trie.h"
+
 /*
- * A row is a head and a spot: the values of the keys that are the same all along a stack, and the
- * values of those that look at a site. Each is a list of value numbers, interned as stacks are.
- * Numbers in the builder's arrays are kept plus one, so that zero means "not yet".
+ * A row is found by two tuples of key values. Its "head" has the keys that are the same all along
+ * a stack, such as comm, and its "spot" those that look at a site, such as dso and symbol. Each
+ * tuple is a node in a trie of value numbers. Numbers in the builder's arrays are kept plus one, so
+ * that zero means "not yet".
  */
 enum {
 	LEFT_OUT = UINT32_MAX
@@ -18,10 +21,9 @@ struct row_state {
 struct rows_builder {
 	struct rows *rows;
 	struct key_scope *scope;
-	struct stacks heads, spots;
+	struct trie heads, spots;
 	uint32_t *head_of_context, *spot_of_site, *first_row_of_spot;
 	uint8_t *parent_match_of_site;
-	uint32_t *numbers; /* room for one list */
 	struct map later_rows;
 	VEC(struct row_state) states;
 	uint32_t visit;
@@ -30,15 +32,14 @@ struct rows_builder {
 
 static void builder_release(struct rows_builder *builder)
 {
-	stacks_release(&builder->heads);
-	stacks_release(&builder->spots);
+	trie_release(&builder->heads);
+	trie_release(&builder->spots);
 	map_release(&builder->later_rows);
 	vec_release(&builder->states);
 	free(builder->head_of_context);
 	free(builder->spot_of_site);
 	free(builder->first_row_of_spot);
 	free(builder->parent_match_of_site);
-	free(builder->numbers);
 }
 
 static const struct site *find_parent(struct rows_builder *builder, const struct site_path *path)
@@ -63,8 +64,8 @@ static struct perch_error *find_head(struct rows_builder *builder,
 				     const struct site *parent, uint32_t *head)
 {
 	const struct rows *rows = builder->rows;
-	size_t count = 0;
 
+	*head = 0;
 	for (size_t i = 0; i < rows->options.keys.count; i++) {
 		const struct key *key = rows->options.keys.keys[i];
 		struct key_subject subject = { .task = context->task,
@@ -78,9 +79,9 @@ static struct perch_error *find_head(struct rows_builder *builder,
 		if (key->basis == KEY_OF_FRAME)
 			subject.site = &rows->sites->all.items[subject.number];
 		TRY(key_value_of(builder->scope, key, &subject, &value));
-		builder->numbers[count++] = value->number;
+		TRY(trie_descend(&builder->heads, head, value->number));
 	}
-	return stacks_intern(&builder->heads, builder->numbers, count, head);
+	return NULL;
 }
 
 static struct perch_error *head_of_entry(struct rows_builder *builder,
@@ -121,8 +122,7 @@ static struct perch_error *find_spot(struct rows_builder *builder, site_id id)
 {
 	const struct rows_options *options = &builder->rows->options;
 	struct key_subject subject = { .site = &builder->rows->sites->all.items[id] };
-	size_t count = 0;
-	uint32_t spot;
+	uint32_t spot = 0;
 
 	builder->spot_of_site[id] = LEFT_OUT;
 	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
@@ -136,9 +136,8 @@ static struct perch_error *find_spot(struct rows_builder *builder, site_id id)
 		if (options->keys.keys[i]->basis != KEY_OF_SITE)
 			continue;
 		TRY(key_value_of(builder->scope, options->keys.keys[i], &subject, &value));
-		builder->numbers[count++] = value->number;
+		TRY(trie_descend(&builder->spots, &spot, value->number));
 	}
-	TRY(stacks_intern(&builder->spots, builder->numbers, count, &spot));
 	builder->spot_of_site[id] = spot + 1;
 	return NULL;
 }
@@ -147,21 +146,21 @@ static struct perch_error *add_row(struct rows_builder *builder, uint32_t head, 
 {
 	struct rows *rows = builder->rows;
 	const struct key_list *keys = &rows->options.keys;
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): both have been interned */
-	const uint32_t *of_head = builder->heads.all.items[head].frames;
-	const uint32_t *of_spot = builder->spots.all.items[spot].frames;
 	struct row row = {
 		.values = NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
 		.totals =
 			NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
 	};
 
-	for (size_t i = 0; i < keys->count; i++) {
-		uint32_t number = keys->keys[i]->basis == KEY_OF_SITE ? *of_spot++ : *of_head++;
-
-		row.values[i] = builder->scope->values.items[number];
-	}
 	TRY(vec_push(&builder->states, (struct row_state){ .head = head }));
+	for (size_t i = keys->count; i--;) {
+		bool is_of_site = keys->keys[i]->basis == KEY_OF_SITE;
+		struct trie_node last = is_of_site ? builder->spots.nodes.items[spot]
+						   : builder->heads.nodes.items[head];
+
+		row.values[i] = builder->scope->values.items[last.label];
+		*(is_of_site ? &spot : &head) = last.parent;
+	}
 	return vec_push(&rows->all, row);
 }
 
@@ -328,8 +327,8 @@ static struct perch_error *find_idle_half(struct rows_builder *builder, bool is_
 					  uint32_t *half)
 {
 	const struct rows_options *options = &builder->rows->options;
-	size_t count = 0;
 
+	*half = 0;
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct key *key = options->keys.keys[i];
 		const struct key_value *value;
@@ -340,10 +339,9 @@ static struct perch_error *find_idle_half(struct rows_builder *builder, bool is_
 			    ? key_value_of(builder->scope, key,
 					   &(struct key_subject){ .number = time }, &value)
 			    : key_value_of_idle(builder->scope, key, &value));
-		builder->numbers[count++] = value->number;
+		TRY(trie_descend(is_spot ? &builder->spots : &builder->heads, half, value->number));
 	}
-	return stacks_intern(is_spot ? &builder->spots : &builder->heads, builder->numbers, count,
-			     half);
+	return NULL;
 }
 
 static struct perch_error *add_idle(struct rows_builder *builder, const struct idle_part *part)
@@ -389,9 +387,11 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	/* calloc() costs only the pages that are used, and one event of many uses few. */
 	builder.head_of_context = NEED(calloc(histogram->contexts.count + 1, sizeof(uint32_t)));
 	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
-	builder.first_row_of_spot = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
+	builder.first_row_of_spot =
+		NEED(calloc((sites->all.count + 1) * options->keys.count + 1, sizeof(uint32_t)));
 	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
-	builder.numbers = NEED(calloc(options->keys.count + 1, sizeof(uint32_t)));
+	TRY(trie_init(&builder.heads));
+	TRY(trie_init(&builder.spots));
 	TRY(walk_entries(&builder));
 	if (options->idle && !options->admits)
 		vec_for_each(part, &options->idle->parts)

@@ -1,14 +1,12 @@
 #include "analysis/top.h"
 
-#include <errno.h>
 #include <malloc.h>
-#include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "data/core_kinds.h"
+#include "machine/health.h"
+#include "stream/stages/analyze.h"
 
 enum {
-	ROUND_MS = 80,
 	LONGEST_REST_MS = 250,
 	/* An era ends once it has met this many of any one. */
 	ERA_TASKS = 50000,
@@ -17,13 +15,13 @@ enum {
 };
 
 /*
- * A profile keeps every task, dso and frame that it has met. So that memory stays steady, one
- * that has grown large gives way to a new one, which starts from /proc again.
+ * A machine keeps every task, dso and frame that it has met. So that memory stays steady, one that
+ * has grown large gives way to a new one, which starts from /proc again. An era is one's lifetime.
  */
 struct era {
-	struct top *top;
-	struct watch watch;
-	struct sink sink;
+	struct stream stream;
+	struct selection selection;
+	struct analyzer analyzer;
 	struct report report;
 	struct histogram gathered; /* the report's histogram is a copy, which holds still */
 };
@@ -32,129 +30,76 @@ static void era_free(struct era *era)
 {
 	if (!era)
 		return;
-	watch_release(&era->watch);
+	stream_release(&era->stream);
+	selection_release(&era->selection);
 	histogram_release(&era->gathered);
 	report_release(&era->report);
 	free(era);
 	malloc_trim(0); /* the next era's threads may not reuse what this one's held */
 }
 
-static struct perch_error *count_sample(void *context, const struct resolved_sample *sample)
+static struct perch_error *feed_under_lock(struct stage *stage, struct batch batch)
 {
-	struct era *era = context;
-	const struct top_options *options = &era->top->options;
-	unsigned mode = record_cpumode(sample->record);
+	pthread_mutex_lock(stage->context);
+	struct perch_error *error = stage_pass(stage, batch);
 
-	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
-	    (options->hides_user && mode == PERF_RECORD_MISC_USER))
-		return NULL;
-	return histogram_add(&era->gathered, sample);
-}
-
-static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
-{
-	struct era *era = context;
-	struct resolved_sample joined = *sample;
-
-	era->top->samples++;
-	joined.event = event_as_shown(sample->event);
-	return event_switch_feed(&era->report.event_switch, &joined,
-				 &(struct machine_sink){ .sample = count_sample, .context = era });
-}
-
-static struct perch_error *take_record(void *context, const struct record *record)
-{
-	struct era *era = context;
-
-	pthread_mutex_lock(&era->top->lock);
-	struct perch_error *error = watch_feed(
-		&era->watch, record,
-		&(struct machine_sink){ .sample = take_sample, .record = NULL, .context = era });
-
-	pthread_mutex_unlock(&era->top->lock);
+	pthread_mutex_unlock(stage->context);
 	return error;
 }
 
-static struct perch_error *begin_report(void *context, struct recording *recording UNUSED)
+static const struct stage_type lock_stage = { .feed = feed_under_lock };
+
+static struct perch_error *set_up_era(struct top *top, struct era *era)
 {
-	struct era *era = context;
+	struct report *report = &era->report;
 
-	TRY(report_start(&era->report, era->watch.machine));
-	TRY(histogram_init(&era->gathered, &era->report.histogram.options, &era->report.scope));
-	return report_name(&era->report);
-}
+	TRY(report_plan(report, top->options.report, top->live.source.recording));
+	struct machine_options options = report_machine_options(report);
 
-static struct perch_error *go_on(void *context UNUSED, bool ends_round UNUSED,
-				 enum sink_wish *wish UNUSED)
-{
-	return NULL;
-}
-
-static struct perch_error *finish_machine(void *context)
-{
-	struct era *era = context;
-
-	return machine_finish(
-		era->watch.machine,
-		&(struct machine_sink){ .sample = take_sample, .record = NULL, .context = era });
+	options.merges_unmapped = true; /* each process has its own, without end */
+	options.max_stack = top->options.max_stack;
+	options.naming = top->options.naming;
+	era->stream = stream_from(&top->live.source, top->live.session.options.notes);
+	era->selection.options = report_selection_options(report);
+	TRY(stream_open_machine(&era->stream, options));
+	TRY(report_start(report, era->stream.machine, &era->selection));
+	TRY(report_name(report));
+	TRY(histogram_init(&era->gathered, &report->histogram.options, &report->scope));
+	era->analyzer = (struct analyzer){ histogram_analysis(&era->gathered), &era->selection };
+	TRY(stream_add(&era->stream, &lock_stage, &top->lock));
+	return stream_add(&era->stream, &analyze_stage, &era->analyzer);
 }
 
 static struct perch_error *begin_era(struct top *top)
 {
-	AUTO(bytes_release) struct bytes description = {};
-	struct era *era = NEED(calloc(1, sizeof(*era)));
+	struct era *ending = top->gathering, *era = NEED(calloc(1, sizeof(*era)));
 
-	era->top = top;
 	top->gathering = era;
-	TRY(report_plan(&era->report, top->options.report, &top->session.recording));
-	struct machine_options options = report_machine_options(&era->report);
+	struct perch_error *error = set_up_era(top, era) ?: ending ? NULL : live_start(&top->live);
 
-	options.merges_unmapped = true; /* each process has its own, without end */
-	options.max_stack = top->options.max_stack;
-	options.notes = top->session.options.notes;
-	watch_open(&era->watch, &options,
-		   &(struct watcher){ .begin = begin_report,
-				      .take = take_record,
-				      .pause = go_on,
-				      .finish = finish_machine,
-				      .context = era },
-		   &era->sink);
-	era->watch.naming = top->options.naming;
-	TRY(session_describe(&top->session, &description));
-	TRY(era->sink.begin(era->sink.context, &top->session.recording));
-	return era->sink.add(era->sink.context, bytes_span(&description));
+	error = error ?: live_switch(&top->live, &era->stream);
+	if (error)
+		live_detach(&top->live);
+	return error;
 }
 
-static struct perch_error *drain_rings(void *context)
+static struct perch_error *drain_rings(void *live)
 {
-	struct top *top = context;
-	const struct sink *sink = &top->gathering->sink;
-	AUTO(loop_release) struct loop loop = {};
-
-	while (!loop_events(&loop, top->alarm) && !top->has_ended) {
-		TRY(loop_add(&loop, top->alarm, POLLIN));
-		TRY(rings_wait(&top->session.rings, &loop, loop_deadline_in(ROUND_MS)));
-		TRY(session_drain(&top->session, sink));
-		TRY(sink->pause(sink->context, true, &(enum sink_wish){ SINK_GO_ON }));
-		top->has_ended = session_has_ended(&top->session);
-	}
-	return NULL;
+	return live_pump(live);
 }
 
 static struct perch_error *start_draining(struct top *top)
 {
 	top->is_draining = true;
-	return job_start(&top->drain, drain_rings, top);
+	return job_start(&top->drain, drain_rings, &top->live);
 }
 
 static struct perch_error *stop_draining(struct top *top)
 {
+	if (top->is_draining)
+		live_stop(&top->live);
 	top->is_draining = false;
-	eventfd_write(top->alarm, 1);
-	struct perch_error *error = job_wait(&top->drain);
-
-	eventfd_read(top->alarm, &(eventfd_t){ 0 });
-	return error;
+	return job_wait(&top->drain);
 }
 
 static void set_locked(struct top *top, bool is_locked)
@@ -168,15 +113,11 @@ struct perch_error *top_start(struct top *top, const struct top_options *options
 {
 	top->options = *options;
 	top->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	top->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (top->alarm < 0)
-		return error_os(errno, NULL, "cannot make an event descriptor");
 	top->is_started = true;
 	TRY(begin_era(top));
 	top->shown = top->gathering;
 	top->report = &top->shown->report;
 	set_locked(top, true);
-	TRY(session_start(&top->session));
 	top->due_ns = clock_ns(CLOCK_MONOTONIC) + options->interval_ns;
 	return start_draining(top);
 }
@@ -186,12 +127,12 @@ void top_release(struct top *top)
 	if (top->is_started) {
 		set_locked(top, false);
 		error_free(stop_draining(top));
+		live_detach(&top->live);
 		if (top->shown != top->gathering)
 			era_free(top->shown);
 		era_free(top->gathering);
-		fd_release(&top->alarm);
 	}
-	session_release(&top->session);
+	live_release(&top->live);
 }
 
 int top_rest(struct top *top)
@@ -211,16 +152,14 @@ void top_resume(struct top *top)
 static struct perch_error *tend_session(struct top *top, struct era *era)
 {
 	set_locked(top, true);
-	bool is_old = machine_task_count(era->watch.machine) >= ERA_TASKS ||
-		      era->watch.dsos_met >= ERA_DSOS ||
-		      machine_frame_count(era->watch.machine) >= ERA_FRAMES;
+	bool is_old = machine_task_count(era->stream.machine) >= ERA_TASKS ||
+		      machine_dso_count(era->stream.machine) >= ERA_DSOS ||
+		      machine_frame_count(era->stream.machine) >= ERA_FRAMES;
 
 	set_locked(top, false);
-	if (top->has_ended)
-		TRY(session_settle(&top->session, &era->sink, false));
-	if (top->has_ended || is_old)
-		TRY(era->sink.finish(era->sink.context));
-	return is_old && !top->has_ended ? begin_era(top) : NULL;
+	if (top->live.has_ended)
+		return live_finish(&top->live);
+	return is_old ? begin_era(top) : NULL;
 }
 
 static struct perch_error *replace_histogram(struct histogram *histogram, struct histogram *from,
@@ -230,7 +169,7 @@ static struct perch_error *replace_histogram(struct histogram *histogram, struct
 	struct histogram old;
 
 	TRY(histogram_init(&copy, &from->options, from->scope));
-	TRY(histogram_absorb(&copy, from, eighths));
+	TRY(histogram_copy_part(&copy, from, eighths));
 	old = *histogram;
 	*histogram = copy;
 	copy = old;
@@ -245,7 +184,7 @@ static struct perch_error *refresh(struct top *top, struct era *era)
 	top->report = &era->report;
 	TRY(replace_histogram(&era->report.histogram, &era->gathered, 8));
 	TRY(report_name(&era->report));
-	machine_warn(era->watch.machine);
+	health_warn(era->stream.machine);
 	return sites_pin(&era->report.sites);
 }
 
@@ -253,15 +192,18 @@ static struct perch_error *end_interval(struct top *top, struct era *era, bool r
 {
 	bool was_draining = top->is_draining;
 
-	set_locked(top, false); /* the drain may be waiting for the watch */
+	set_locked(top, false); /* the drain may be waiting for the stages */
 	TRY(stop_draining(top));
 	if (was_draining)
 		TRY(tend_session(top, era));
 	set_locked(top, true);
-	bool has_ended = top->has_ended;
+	bool has_ended = top->live.has_ended;
+	uint64_t samples = top->earlier_samples + machine_sample_count(era->stream.machine);
 
+	if (era != top->gathering)
+		top->earlier_samples = samples;
 	if (refreshes)
-		session_report_gaps(&top->session, top->samples);
+		session_report_gaps(&top->live.session, samples);
 	if (!has_ended)
 		TRY(start_draining(top));
 	if (refreshes) {
@@ -300,9 +242,9 @@ struct perch_error *top_pause(struct top *top, bool is_paused)
 	bool was_draining = top->is_draining;
 
 	top->is_paused = is_paused;
-	set_locked(top, false); /* the drain may be waiting for the watch */
+	set_locked(top, false); /* the drain may be waiting for the stages */
 	TRY(stop_draining(top));
 	set_locked(top, true);
-	TRY(session_enable(&top->session, !is_paused));
+	TRY(session_enable(&top->live.session, !is_paused));
 	return was_draining ? start_draining(top) : NULL;
 }

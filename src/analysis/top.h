@@ -8,21 +8,20 @@
 
 #include "analysis/journal.h"
 #include "analysis/report.h"
-#include "stream/live/session.h"
-#include "stream/live/watch.h"
+#include "base/pool.h"
+#include "stream/live/source.h"
 
 struct top_options {
 	const struct report_options *report;
 	struct symbols_options naming; /* only what the user chose */
 	uint64_t interval_ns, max_stack;
 	bool forgets; /* each refresh has only the samples since the last */
-	bool hides_kernel, hides_user;
 	struct journal *journal;
 };
 
-/* Zero it, and open its session. It must not move. */
+/* Zero it, and open its live source. It must not move. */
 struct top {
-	struct session session;
+	struct live_source live;
 	struct top_options options;
 	struct report *report; /* as of the last refresh; another at times */
 	uint64_t due_ns;
@@ -31,11 +30,9 @@ struct top {
 
 	struct era *gathering, *shown;
 	struct job drain;
-	int alarm;	/* stops the drain */
-	bool has_ended; /* the drain's, while that runs */
 	pthread_mutex_t lock;
 	bool is_started, is_locked, is_draining;
-	uint64_t samples; /* under the lock */
+	uint64_t earlier_samples; /* of the eras that are over */
 };
 
 /* Starts to sample. The report is empty at first. */

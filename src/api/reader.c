@@ -4,14 +4,17 @@
 
 #include "api/caller.h"
 #include "api/sample.h"
+#include "machine/health.h"
+#include "stream/file_source.h"
 #include "stream/rewrite.h"
+#include "stream/stages/analyze.h"
 
 struct perch_reader {
 	struct warnings warnings;
 	struct arena arena;
-	struct reader *file;
-	struct symbols *symbols;
-	struct perch_sample sample;   /* its profile is ours */
+	struct file_source file;
+	struct stream stream;
+	struct perch_sample sample;
 	const struct record *awaited; /* the sample that a rewrite has just given the profile */
 };
 
@@ -20,9 +23,8 @@ void perch_reader_close(struct perch_reader *reader)
 	if (!reader)
 		return;
 	public_sample_release(&reader->sample);
-	machine_release(&reader->sample.machine);
-	symbols_release(&reader->symbols);
-	reader_release(&reader->file);
+	stream_release(&reader->stream);
+	file_source_release(&reader->file);
 	arena_release(&reader->arena);
 	warnings_release(&reader->warnings);
 	free(reader);
@@ -31,23 +33,15 @@ void perch_reader_close(struct perch_reader *reader)
 static struct perch_error *open_file(struct perch_reader *reader, const char *path,
 				     const struct perch_reader_opts *options)
 {
-	const struct notes *notes = &reader->warnings.notes;
+	const char *symfs =
+		options->symfs ? NEED(arena_strdup(&reader->arena, options->symfs)) : NULL;
 	struct reader_options reading = { .path = NEED(arena_strdup(&reader->arena, path)),
-					  .notes = notes };
+					  .notes = &reader->warnings.notes };
 
-	TRY(reader_open(&reading, &reader->file));
-	const struct recording *recording = reader_recording(reader->file);
-	struct symbols_options naming = machine_naming(recording, notes);
-	struct machine_options profiling = { .with_stacks = true,
-					     .marks_cuts = true,
-					     .shows_lines = options->flags & PERCH_WITH_LINES,
-					     .notes = notes };
-
-	if (options->symfs)
-		naming.symfs = NEED(arena_strdup(&reader->arena, options->symfs));
-	reader->sample.with_lines = profiling.shows_lines;
-	TRY(symbols_new(&naming, &reader->symbols));
-	return machine_new(&profiling, recording, reader->symbols, &reader->sample.machine);
+	TRY(file_source_open(&reader->file, reading));
+	reader->stream = stream_from(&reader->file.source, reading.notes);
+	reader->sample.with_lines = options->flags & PERCH_WITH_LINES;
+	return public_sample_open(&reader->sample, &reader->stream, symfs);
 }
 
 DEFINE_RELEASE(handle_release, struct perch_reader *, perch_reader_close)
@@ -74,7 +68,7 @@ static struct perch_error *claim(struct perch_reader *reader, perch_sample_fn *o
 	if (reader->sample.callback)
 		return error_with_code(EALREADY,
 				       error_new("open it again", "'%s' has been read already",
-						 reader_path(reader->file)));
+						 reader->file.source.path));
 	reader->sample.callback = on_sample;
 	reader->sample.context = context;
 	return NULL;
@@ -82,18 +76,11 @@ static struct perch_error *claim(struct perch_reader *reader, perch_sample_fn *o
 
 static struct perch_error *walk(struct perch_reader *reader)
 {
-	const struct machine_sink sink = { .sample = public_sample_show,
-					   .context = &reader->sample };
-	struct machine *machine = reader->sample.machine;
+	struct analyzer analyzer = { .analysis = public_sample_analysis(&reader->sample) };
 
-	for (const struct record *record;;) {
-		TRY(reader_next(reader->file, &record));
-		if (!record)
-			break;
-		TRY(machine_feed(machine, record, &sink));
-	}
-	TRY(machine_finish(machine, &sink));
-	machine_warn(machine);
+	TRY(stream_add(&reader->stream, &analyze_stage, &analyzer));
+	TRY(stream_run(&reader->stream));
+	health_warn(reader->stream.machine);
 	return NULL;
 }
 
@@ -104,25 +91,26 @@ struct perch_error *perch_reader_walk(struct perch_reader *reader, perch_sample_
 	return warnings_deliver(&reader->warnings, walk(reader));
 }
 
-static struct perch_error *show_awaited(void *context, const struct resolved_sample *found)
+static struct perch_error *show_awaited(void *state, const struct resolved_batch *batch)
 {
-	struct perch_reader *reader = context;
+	struct perch_reader *reader = state;
 
-	if (found->record != reader->awaited)
+	if (batch->samples->record != reader->awaited)
 		return NULL;
 	reader->awaited = NULL;
-	return public_sample_show(&reader->sample, found);
+	return public_sample_show(&reader->sample, batch->samples);
 }
 
 static struct perch_error *edit(void *context, struct record *record, bool *is_kept)
 {
 	struct perch_reader *reader = context;
-	const struct machine_sink sink = { .sample = show_awaited, .context = reader };
+	static const struct analysis_type type = { .add = show_awaited };
+	const struct analysis analysis = { .type = &type, .state = reader };
 	struct record original = *record;
 	struct recorded_event without_reading;
 
 	if (record->type != PERF_RECORD_SAMPLE || !record->event)
-		return machine_feed(reader->sample.machine, record, &sink);
+		return machine_feed(reader->sample.machine, batch_of(record), &analysis);
 	/* A record is one sample here, however many counters it has read. */
 	if (record->event->attr.sample_type & PERF_SAMPLE_READ) {
 		without_reading = *record->event;
@@ -131,33 +119,25 @@ static struct perch_error *edit(void *context, struct record *record, bool *is_k
 	}
 	reader->sample.editable = record;
 	reader->awaited = &original;
-	struct perch_error *error = machine_feed(reader->sample.machine, &original, &sink);
+	struct perch_error *error =
+		machine_feed(reader->sample.machine, batch_of(&original), &analysis);
 
 	if (TAKE(reader->awaited) && !error)
-		return error_new(NULL, "'%s' has a damaged call chain", reader_path(reader->file));
+		return error_new(NULL, "'%s' has a damaged call chain", reader->file.source.path);
 	*is_kept = !reader->sample.is_dropped;
 	return error;
 }
 
 static struct perch_error *copy_edited(struct perch_reader *reader, const char *path)
 {
-	const struct rewrite_options options = { .input_path = reader_path(reader->file),
-						 .output_path = path,
-						 .editor = { edit, reader },
-						 .notes = &reader->warnings.notes };
-	AUTO(rewrite_release) struct rewrite *rewrite = NULL;
+	struct rewrite_options options = { .output_path = path, .editor = { edit, reader } };
+	AUTO(stream_release)
+	struct stream stream = stream_from(&reader->file.source, &reader->warnings.notes);
 
-	TRY(rewrite_new(&options, reader_recording(reader->file), &rewrite));
-	for (const struct record *record;;) {
-		TRY(reader_next(reader->file, &record));
-		if (!record)
-			break;
-		TRY(rewrite_feed(rewrite, record));
-	}
-	TRY(rewrite_finish(rewrite));
+	TRY(rewrite_run(&stream, &options));
 	/* What the recording lacks, its copy lacks too, and says so itself. Names are ours. */
 	if (reader->sample.shown.count)
-		machine_warn(reader->sample.machine);
+		health_warn(reader->sample.machine);
 	return NULL;
 }
 

@@ -1,13 +1,37 @@
 /* api/sample.c: hands a sample to the caller, and names its stack on request. */
 #include "api/sample.h"
 
-struct perch_error *public_sample_show(void *context, const struct resolved_sample *found)
+struct perch_error *public_sample_show(struct perch_sample *sample,
+				       const struct resolved_sample *found)
 {
-	struct perch_sample *sample = context;
-
 	sample->found = found;
 	sample->is_dropped = sample->has_stack = false;
 	return sample->callback(sample->context, sample);
+}
+
+static struct perch_error *add(void *sample, const struct resolved_batch *batch)
+{
+	resolved_for_each(found, batch)
+		TRY(public_sample_show(sample, found));
+	return NULL;
+}
+
+struct analysis public_sample_analysis(struct perch_sample *sample)
+{
+	static const struct analysis_type type = { .add = add };
+
+	return (struct analysis){ .type = &type, .state = sample };
+}
+
+struct perch_error *public_sample_open(struct perch_sample *sample, struct stream *stream,
+				       const char *symfs)
+{
+	TRY(stream_open_machine(stream,
+				(struct machine_options){ .callchains = CALLCHAIN_MARKED,
+							  .naming.symfs = symfs,
+							  .shows_lines = sample->with_lines }));
+	sample->machine = stream->machine;
+	return NULL;
 }
 
 void public_sample_release(struct perch_sample *sample)

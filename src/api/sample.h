@@ -4,7 +4,7 @@
 #include <perch/sample.h>
 
 #include "base/arena.h"
-#include "machine/machine.h"
+#include "stream/stream.h"
 
 enum {
 	SAMPLE_DATA_FIELDS = PERCH_DATA_USER_STACK + 1
@@ -16,7 +16,7 @@ struct shown_frame {
 	size_t count;
 };
 
-/* Set the first four, and zero the rest. */
+/* Set callback, context and with_lines, and zero the rest. */
 struct perch_sample {
 	perch_sample_fn *callback;
 	void *context;
@@ -34,6 +34,11 @@ struct perch_sample {
 	struct arena arena;
 };
 
-/* For a machine_sink whose context is the sample: calls the callback. */
-MUST_USE struct perch_error *public_sample_show(void *sample, const struct resolved_sample *found);
+/* Calls the callback for one sample, and the analysis for each. */
+MUST_USE struct perch_error *public_sample_show(struct perch_sample *sample,
+						const struct resolved_sample *found);
+struct analysis public_sample_analysis(struct perch_sample *sample);
+/* Opens the machine of @stream as libperch wants it. */
+MUST_USE struct perch_error *public_sample_open(struct perch_sample *sample, struct stream *stream,
+						const char *symfs);
 void public_sample_release(struct perch_sample *sample);

@@ -1,7 +1,7 @@
 /*
  * api/sampler.c: samples a running process, and hands each sample to a callback.
  *
- * One thread opens the session and drains its rings, and the watch's thread runs the callback. The
+ * One thread opens the session and drains its rings, and a second runs the callback. The
  * first is left out of the target, so no thread of ours is sampled when the target is this process.
  */
 #include <errno.h>
@@ -11,8 +11,10 @@
 
 #include "api/caller.h"
 #include "api/sample.h"
-#include "stream/live/session.h"
-#include "stream/live/watch.h"
+#include "base/pool.h"
+#include "machine/health.h"
+#include "stream/live/source.h"
+#include "stream/stages/analyze.h"
 
 enum {
 	TICK_MS = 50 /* the longest that a sample stays in a ring */
@@ -21,17 +23,16 @@ enum {
 struct perch_sampler {
 	struct warnings warnings;
 	struct event_list list;
-	struct session_options options;
-	struct session session;
-	struct watch watch;
+	struct live_options options;
+	struct live_source live;
+	struct stream stream;
 	struct perch_sample sample;
-	uint64_t sample_count;
 
 	struct job drainer;
 	sem_t has_opened, may_deliver;
 	struct perch_error *start_error; /* set before has_opened */
 	bool is_accepted;		 /* set before may_deliver */
-	int stop_fd, ended_fd;		 /* eventfds */
+	int ended_fd;			 /* an eventfd */
 };
 
 static void wait_for(sem_t *semaphore)
@@ -39,102 +40,36 @@ static void wait_for(sem_t *semaphore)
 	TEMP_FAILURE_RETRY(sem_wait(semaphore));
 }
 
-static struct perch_error *begin(void *context, struct recording *recording UNUSED)
+static struct perch_error *deliver(struct perch_sampler *sampler)
 {
-	struct perch_sampler *sampler = context;
+	struct analyzer analyzer = { .analysis = public_sample_analysis(&sampler->sample) };
+	struct stream *stream = &sampler->stream;
 
-	sampler->sample.machine = sampler->watch.machine;
+	*stream = stream_from(&sampler->live.source, &sampler->warnings.notes);
+	TRY(public_sample_open(&sampler->sample, stream, NULL));
+	TRY(stream_add(stream, &analyze_stage, &analyzer));
+	TRY(stream_run(stream));
+	session_report_gaps(&sampler->live.session, machine_sample_count(stream->machine));
+	health_warn(stream->machine);
 	return NULL;
-}
-
-static struct machine_sink to_callback(struct perch_sampler *sampler)
-{
-	return (struct machine_sink){ .sample = public_sample_show, .context = &sampler->sample };
-}
-
-static struct perch_error *take(void *context, const struct record *record)
-{
-	struct perch_sampler *sampler = context;
-	struct machine_sink sink = to_callback(sampler);
-
-	sampler->sample_count += record->type == PERF_RECORD_SAMPLE;
-	return watch_feed(&sampler->watch, record, &sink);
-}
-
-static struct perch_error *go_on(void *context UNUSED, bool ends_round UNUSED,
-				 enum sink_wish *wish UNUSED)
-{
-	return NULL;
-}
-
-static struct perch_error *finish(void *context)
-{
-	struct perch_sampler *sampler = context;
-	struct machine_sink sink = to_callback(sampler);
-
-	return machine_finish(sampler->watch.machine, &sink);
-}
-
-static struct perch_error *deliver_until_end(struct perch_sampler *sampler, const struct sink *sink,
-					     const struct bytes *description)
-{
-	struct session *session = &sampler->session;
-	AUTO(loop_release) struct loop loop = {};
-
-	TRY(sink->begin(sink->context, &session->recording));
-	TRY(sink->add(sink->context, bytes_span(description)));
-	while (!loop_events(&loop, sampler->stop_fd) && !session_has_ended(session)) {
-		TRY(loop_add(&loop, sampler->stop_fd, POLLIN));
-		TRY(rings_wait(&session->rings, &loop, loop_deadline_in(TICK_MS)));
-		TRY(session_drain(session, sink));
-		TRY(sink->pause(sink->context, session_has_rounds(session),
-				&(enum sink_wish){ SINK_GO_ON }));
-	}
-	TRY(session_enable(session, false));
-	TRY(session_settle(session, sink, true));
-	TRY(sink->finish(sink->context));
-	session_report_gaps(session, sampler->sample_count);
-	machine_warn(sampler->watch.machine);
-	return NULL;
-}
-
-static struct perch_error *deliver(struct perch_sampler *sampler, const struct bytes *description)
-{
-	const struct watcher watcher = {
-		.begin = begin, .take = take, .pause = go_on, .finish = finish, .context = sampler
-	};
-	const struct machine_options profiling = { .with_stacks = true,
-						   .marks_cuts = true,
-						   .shows_lines = sampler->sample.with_lines,
-						   .notes = &sampler->warnings.notes };
-	struct sink sink;
-
-	watch_open(&sampler->watch, &profiling, &watcher, &sink);
-	struct perch_error *error = deliver_until_end(sampler, &sink, description);
-
-	/* After an error, the callback may still be running. */
-	relay_release(&sampler->watch.relay);
-	return error;
 }
 
 static struct perch_error *drain(void *context)
 {
 	struct perch_sampler *sampler = context;
-	struct session *session = &sampler->session;
-	AUTO(bytes_release) struct bytes description = {};
+	struct live_source *live = &sampler->live;
 	struct perch_error *error = NULL;
 
-	sampler->options.target.spared_tid = gettid();
-	sampler->start_error = session_open(session, &sampler->list, &sampler->options)
-				       ?: session_describe(session, &description)
-				       ?: session_start(session);
+	sampler->options.session.target.spared_tid = gettid();
+	sampler->start_error =
+		live_open(live, &sampler->list, &sampler->options) ?: live_start(live);
 	sem_post(&sampler->has_opened);
 	wait_for(&sampler->may_deliver);
 	if (sampler->is_accepted)
-		error = deliver(sampler, &description);
+		error = deliver(sampler);
 	/* The recording stays, for the names of its events. */
-	rings_release(&session->rings);
-	counters_release(&session->counters);
+	rings_release(&live->session.rings);
+	counters_release(&live->session.counters);
 	eventfd_write(sampler->ended_fd, 1);
 	return error;
 }
@@ -142,7 +77,7 @@ static struct perch_error *drain(void *context)
 static struct perch_error *configure(struct perch_sampler *sampler, pid_t pid,
 				     const struct perch_sampler_opts *given)
 {
-	struct session_options *options = &sampler->options;
+	struct session_options *options = &sampler->options.session;
 
 	if (pid < 0)
 		return error_os(EINVAL, NULL, "cannot attach to process %d", pid);
@@ -157,22 +92,18 @@ static struct perch_error *configure(struct perch_sampler *sampler, pid_t pid,
 		.keeps_file_limit = true,
 		.notes = &sampler->warnings.notes,
 	};
+	sampler->options.tick_ms = TICK_MS;
 	sampler->list.notes = options->notes;
 	if (given->call_graph)
 		TRY(call_graph_parse(given->call_graph, &options->sampling.call_graph));
 	return given->events ? caller_events(&sampler->list, given->events) : NULL;
 }
 
-static struct perch_error *open_eventfd(int *fd)
-{
-	*fd = eventfd(0, EFD_CLOEXEC);
-	return *fd < 0 ? error_os(errno, NULL, "cannot start sampling") : NULL;
-}
-
 static struct perch_error *start(struct perch_sampler *sampler)
 {
-	TRY(open_eventfd(&sampler->stop_fd));
-	TRY(open_eventfd(&sampler->ended_fd));
+	sampler->ended_fd = eventfd(0, EFD_CLOEXEC);
+	if (sampler->ended_fd < 0)
+		return error_os(errno, NULL, "cannot start sampling");
 	TRY(job_start(&sampler->drainer, drain, sampler));
 	wait_for(&sampler->has_opened);
 	struct perch_error *error = warnings_deliver(&sampler->warnings, sampler->start_error);
@@ -194,7 +125,7 @@ struct perch_error *perch_sampler_start(pid_t pid, const struct perch_sampler_op
 	TRY(caller_options(&options, sizeof(options), opts, PERCH_WITH_LINES));
 	AUTO(handle_release) struct perch_sampler *sampler = NEED(calloc(1, sizeof(*sampler)));
 
-	sampler->stop_fd = sampler->ended_fd = -1;
+	sampler->ended_fd = -1;
 	sem_init(&sampler->has_opened, 0, 0);
 	sem_init(&sampler->may_deliver, 0, 0);
 	warnings_open(&sampler->warnings, &options);
@@ -215,7 +146,7 @@ bool perch_sampler_wait(struct perch_sampler *sampler, int timeout_ms)
 static struct perch_error *end_draining(struct perch_sampler *sampler)
 {
 	if (sampler->drainer.running)
-		eventfd_write(sampler->stop_fd, 1);
+		live_stop(&sampler->live);
 	return job_wait(&sampler->drainer);
 }
 
@@ -230,11 +161,10 @@ void perch_sampler_close(struct perch_sampler *sampler)
 		return;
 	error_free(end_draining(sampler));
 	public_sample_release(&sampler->sample);
-	watch_release(&sampler->watch);
-	session_release(&sampler->session);
+	stream_release(&sampler->stream);
+	live_release(&sampler->live);
 	event_list_release(&sampler->list);
 	warnings_release(&sampler->warnings);
-	fd_release(&sampler->stop_fd);
 	fd_release(&sampler->ended_fd);
 	sem_destroy(&sampler->has_opened);
 	sem_destroy(&sampler->may_deliver);

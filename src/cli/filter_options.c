@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "machine/waits.h"
 
 #define ARGS struct filter_args
 
@@ -31,34 +32,50 @@ const struct option filter_options[] = {
 	{},
 };
 
-struct perch_error *filter_find_times(const struct filter_args *args, struct input *input)
+/* Widens its context, a struct time_range, to take in each sample. */
+static struct perch_error *widen_times(struct stage *stage, struct batch batch)
 {
-	struct features *features = &input->recording->features;
-	struct reader_options options = { .path = input->path, .in_file_order = true };
-	AUTO(reader_release) struct reader *reader = NULL;
-	uint64_t first, last;
-	struct stat status;
+	struct time_range *times = stage->context;
 
-	if (!args->times || !strchr(args->times, '%') ||
-	    (features_sample_times(features, &first, &last) && last &&
-	     !recording_has_waits(input->recording)) ||
-	    text_equals(input->path, "-") || stat(input->path, &status) < 0 ||
-	    !S_ISREG(status.st_mode))
-		return NULL;
-	TRY(reader_open(&options, &reader));
-	first = UINT64_MAX;
-	last = 0;
-	for (const struct record *record;;) {
-		TRY(reader_next(reader, &record));
-		if (!record)
-			return features_set_sample_times(features, MIN(first, last), last);
+	batch_for_each(record, batch) {
 		const struct sample *sample = &record->sample;
 		bool is_wait = record->event && record->event->is_wait;
 
 		if (record->type != PERF_RECORD_SAMPLE || (is_wait && wait_is_undated(sample)))
 			continue;
-		first = MIN(first,
-			    is_wait ? wait_start(sample->time, sample->period) : sample->time);
-		last = MAX(last, sample->time);
+		times->first = MIN(times->first, is_wait ? wait_start(sample->time, sample->period)
+							 : sample->time);
+		times->last = MAX(times->last, sample->time);
 	}
+	return NULL;
+}
+
+static struct perch_error *read_times(const char *path, struct features *features)
+{
+	static const struct stage_type widen_stage = { .feed = widen_times };
+	AUTO(file_source_release) struct file_source file = {};
+	struct time_range times = { .first = UINT64_MAX };
+
+	TRY(file_source_open(&file,
+			     (struct reader_options){ .path = path, .in_file_order = true }));
+	AUTO(stream_release) struct stream stream = stream_from(&file.source, NULL);
+
+	TRY(stream_add(&stream, &widen_stage, &times));
+	TRY(stream_run(&stream));
+	return features_set_sample_times(features, MIN(times.first, times.last), times.last);
+}
+
+struct perch_error *filter_find_times(const struct filter_args *args, struct input *input)
+{
+	struct features *features = &input->recording->features;
+	uint64_t first, last;
+	struct stat status;
+
+	if (!args->times || !strchr(args->times, '%') || !input->path ||
+	    (features_sample_times(features, &first, &last) && last &&
+	     !recording_has_waits(input->recording)) ||
+	    text_equals(input->path, "-") || stat(input->path, &status) < 0 ||
+	    !S_ISREG(status.st_mode))
+		return NULL;
+	return read_times(input->path, features);
 }

@@ -94,7 +94,7 @@ static struct perch_error *choose_format(struct flame_args *args)
 /* With a recording to read, -p, -t and -C choose among its samples. */
 static struct perch_error *prepare_reading(struct flame_args *args, const void *untouched)
 {
-	struct target_options *target = &args->record.recorder.session.target;
+	struct target_options *target = &args->record.live.session.target;
 	const void *record = &args->record;
 
 	args->filter.pids = TAKE(target->pids);
@@ -119,7 +119,7 @@ static bool is_plain_file(const char *path)
 
 static struct perch_error *prepare_recording(struct flame_args *args, char *const *command)
 {
-	struct session_options *session = &args->record.recorder.session;
+	struct session_options *session = &args->record.live.session;
 	struct call_graph *graph = &session->sampling.call_graph;
 	const struct target_options *target = &session->target;
 
@@ -143,7 +143,7 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 
 struct perch_error *flame_args_parse(struct flame_args *args, struct invocation *invocation)
 {
-	const struct target_options *target = &args->record.recorder.session.target;
+	const struct target_options *target = &args->record.live.session.target;
 	char untouched[sizeof(args->record)];
 
 	record_args_begin(&args->record, invocation);

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "cli/progress.h"
 #include "data/core_kinds.h"
 #include "data/output_claim.h"
+#include "machine/health.h"
 
 enum {
 	RECORDS_PER_PROGRESS_UPDATE = 4096
@@ -77,11 +77,25 @@ static struct perch_error *check_standard_output(const char *input)
 				 &claim);
 }
 
-/* What a live pipe has brought so far is shown at once. */
-static struct perch_error *flush_output(void *out)
+static struct perch_error *show_progress(struct stage *stage, struct batch batch)
 {
-	return output_flush(out);
+	struct input *input = stage->context;
+
+	input->records_since_progress += batch.count;
+	if (input->records_since_progress >= RECORDS_PER_PROGRESS_UPDATE) {
+		input->records_since_progress = 0;
+		progress_update(&input->progress, reader_progress(input->file.reader));
+	}
+	return stage_pass(stage, batch);
 }
+
+/* What a pipe has brought so far is shown at once. */
+static struct perch_error *flush_output(struct stage *stage)
+{
+	return output_flush(&((struct input *)stage->context)->invocation->out);
+}
+
+static const struct stage_type progress_stage = { .feed = show_progress, .idle = flush_output };
 
 static void tune_malloc(void)
 {
@@ -90,8 +104,7 @@ static void tune_malloc(void)
 	/* Fixed, so that large arrays grow without a copy, and go back to the system when freed. */
 	mallopt(M_MMAP_THRESHOLD, 160 << 10);
 	mallopt(M_TOP_PAD, 1 << 20);
-	/* Each arena reserves 64 MiB of addresses, so one for each thread would use up ulimit -v.
-	 */
+	/* Each arena reserves 64 MiB of addresses, so one a thread would use up ulimit -v. */
 	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
 		mallopt(M_ARENA_MAX, 2);
 }
@@ -112,62 +125,69 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 		.path = input->path,
 		.in_file_order = in_file_order,
 		.notes = &invocation->notes,
-		.before_wait = flush_output,
-		.context = &invocation->out,
 	};
 
-	TRY(reader_open(&options, &input->reader));
-	input->recording = reader_recording(input->reader);
+	TRY(file_source_open(&input->file, options));
+	input->stream = stream_from(&input->file.source, &invocation->notes);
+	input->recording = input->stream.input;
+	return stream_add(&input->stream, &progress_stage, input);
+}
+
+struct perch_error *input_open_live(struct input *input, struct invocation *invocation,
+				    struct record_args *args)
+{
+	input->invocation = invocation;
+	args->live.takes_signals = true;
+	TRY(live_open(&input->live, &args->events, &args->live));
+	input->stream = stream_from(&input->live.source, &invocation->notes);
+	input->recording = input->stream.input;
 	return NULL;
 }
 
 struct perch_error *input_start_machine(struct input *input, const struct naming_args *naming,
 					struct machine_options options)
 {
-	struct symbols_options symbols =
-		machine_naming(input->recording, &input->invocation->notes);
-
-	symbols.symfs = naming->symfs;
-	symbols.kallsyms = naming->kallsyms;
-	symbols.vmlinux = naming->vmlinux;
-	symbols.keep_mangled = naming->no_demangle;
-	symbols.trusts_any_owner = input->is_forced;
-	input->shown.notes = options.notes = symbols.notes;
+	options.naming = naming_for_symbols(naming);
+	options.naming.trusts_any_owner = input->is_forced;
 	if (!naming->kinds_apart)
 		TRY(core_kinds_join(input->recording));
-	TRY(symbols_new(&symbols, &input->symbols));
-	return machine_new(&options, input->recording, input->symbols, &input->machine);
+	TRY(stream_open_machine(&input->stream, options));
+	input->machine = input->stream.machine;
+	return NULL;
 }
 
-static struct perch_error *feed_all(struct input *input, const struct machine_sink *sink)
+struct perch_error *input_run(struct input *input, const char *activity)
 {
-	struct progress progress = progress_start("reading");
-
-	for (size_t count = 1;; count++) {
-		const struct record *record;
-
-		TRY(reader_next(input->reader, &record));
-		if (!record)
-			return machine_finish(input->machine, sink);
-		TRY(machine_feed(input->machine, record, sink));
-		if (count % RECORDS_PER_PROGRESS_UPDATE == 0 && !input->prints_to_terminal)
-			progress_update(&progress, reader_progress(input->reader));
-	}
-}
-
-struct perch_error *input_read(struct input *input, const struct machine_sink *sink)
-{
-	struct machine_sink shown = as_shown_sink(&input->shown, input->recording, sink);
-	struct perch_error *error = feed_all(input, &shown);
+	if (activity && !input->prints_to_terminal)
+		input->progress = progress_start(activity);
+	struct perch_error *error = stream_run(&input->stream);
 
 	progress_clear();
+	if (!input->path)
+		input->invocation->status = input->live.status;
 	return error;
+}
+
+struct perch_error *input_analyze(struct input *input, struct analysis analysis)
+{
+	struct analyzer analyzer = { analysis, &input->selection };
+
+	TRY(stream_add(&input->stream, &analyze_stage, &analyzer));
+	return input_run(input, "reading");
+}
+
+void input_warn(const struct input *input)
+{
+	if (!input->path)
+		session_report_gaps(&input->live.session, machine_sample_count(input->machine));
+	health_warn(input->machine);
 }
 
 void input_release(struct input *input)
 {
-	machine_release(&input->machine);
-	symbols_release(&input->symbols);
-	reader_release(&input->reader);
+	stream_release(&input->stream);
+	selection_release(&input->selection);
+	file_source_release(&input->file);
+	live_release(&input->live);
 	*input = (struct input){};
 }

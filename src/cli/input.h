@@ -1,10 +1,19 @@
-/* cli/input.h: how every command that explains a recording opens and reads it. */
+/*
+ * cli/input.h: how a command gets its stream, from a recording or live, and runs it.
+ *
+ *	input_open() or input_open_live()
+ *	input_start_machine()
+ *	input_analyze()
+ *	input_warn()		after the result is printed
+ */
 #pragma once
 
 #include "abi/attr_name.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "stream/as_shown.h"
+#include "cli/progress.h"
+#include "cli/record_options.h"
+#include "stream/file_source.h"
+#include "stream/stages/analyze.h"
 
 struct input_args {
 	const char *path; /* NULL: standard input if it is a pipe, or else perf.data */
@@ -18,25 +27,40 @@ struct naming_args {
 	bool kinds_apart; /* of core, on a hybrid CPU */
 };
 
+static inline struct symbols_options naming_for_symbols(const struct naming_args *naming)
+{
+	return (struct symbols_options){ .symfs = naming->symfs,
+					 .kallsyms = naming->kallsyms,
+					 .vmlinux = naming->vmlinux,
+					 .keep_mangled = naming->no_demangle };
+}
+
 extern const struct option input_options[]; /* -i, -f, -q, -v */
 extern const struct option naming_options[];
 
-/* A zeroed one is closed. */
+/* It must not move once it is open. A zeroed one is closed. */
 struct input {
-	const char *path;
+	const char *path; /* NULL if it is live */
 	struct invocation *invocation;
-	struct reader *reader;
 	struct recording *recording;
-	struct symbols *symbols;
-	struct machine *machine;
-	struct as_shown shown; /* set its times and quantum before input_read() */
+	struct stream stream;
+	struct machine *machine;    /* the stream's */
+	struct selection selection; /* set its options before input_analyze() */
+	bool prints_to_terminal;    /* as it reads, so a progress bar would be in the way */
+
+	struct file_source file;
+	struct live_source live;
+	struct progress progress; /* zeroed for none */
+	size_t records_since_progress;
 	bool is_forced;
-	bool prints_to_terminal; /* as it reads, so a progress bar would be in the way */
 };
 
-/* Sets the verbosity, and opens the reader. */
+/* Sets the verbosity, and opens the recording. */
 MUST_USE struct perch_error *input_open(struct input *input, struct invocation *invocation,
 					const struct input_args *args, bool in_file_order);
+/* Opens the events of @args, which record_args_complete() has checked. Nothing is sampled yet. */
+MUST_USE struct perch_error *input_open_live(struct input *input, struct invocation *invocation,
+					     struct record_args *args);
 
 /* An event that is named with its kind of core asks for the kinds apart. @name may be NULL. */
 static inline void naming_take_event(struct naming_args *naming, const char *name)
@@ -44,13 +68,17 @@ static inline void naming_take_event(struct naming_args *naming, const char *nam
 	naming->kinds_apart |= name && core_pmu_length(name) && !text_after(name, "cpu/");
 }
 
-/* Makes the symbols and the profile. */
 MUST_USE struct perch_error *input_start_machine(struct input *input,
 						 const struct naming_args *naming,
 						 struct machine_options options);
 /*
- * Feeds every record through the profile, with a progress bar if it is long. Once the frames are
- * named and the result is flushed, call machine_warn().
+ * Runs the stream with the stages that were added. If that is long, shows a progress bar with the
+ * label @activity, unless that is NULL. Leaves a live command's status in the invocation.
  */
-MUST_USE struct perch_error *input_read(struct input *input, const struct machine_sink *sink);
+MUST_USE struct perch_error *input_run(struct input *input, const char *activity);
+/* Runs the stream through the machine, and gives @analysis the selected samples. Finishes it too.
+ */
+MUST_USE struct perch_error *input_analyze(struct input *input, struct analysis analysis);
+/* Once the frames are named: warns of all that the result lacks. */
+void input_warn(const struct input *input);
 void input_release(struct input *input);

@@ -38,7 +38,7 @@ bool record_parse_duration(const char *text, uint64_t *ns)
 
 static struct sampling_options *sampling_of(void *args)
 {
-	return &((struct record_args *)args)->recorder.session.sampling;
+	return &((struct record_args *)args)->live.session.sampling;
 }
 
 static struct event_list *events_of(void *args)
@@ -147,7 +147,7 @@ CHOICE_HANDLER(data_maps)
 /* What follows a comma is for AUX areas, of which perch maps none. */
 HANDLER(set_buffer_size)
 {
-	uint64_t *size = &((struct record_args *)args)->recorder.session.buffer_size, pages;
+	uint64_t *size = &((struct record_args *)args)->live.session.buffer_size, pages;
 	AUTO(memory_release) char *text = NEED(strndup(value, strcspn(value, ",")));
 
 	if (*value == ',' || record_parse_size(text, size))
@@ -160,7 +160,7 @@ HANDLER(set_buffer_size)
 
 HANDLER(set_delay)
 {
-	__auto_type toggles = &((struct record_args *)args)->recorder.toggles_ms;
+	__auto_type toggles = &((struct record_args *)args)->live.toggles_ms;
 	AUTO(memory_release) char *copy = NEED(strdup(value));
 	uint64_t at, previous = 0;
 
@@ -179,7 +179,7 @@ HANDLER(set_delay)
 
 HANDLER(set_synthesis)
 {
-	struct omissions *omit = &((struct record_args *)args)->recorder.session.omit;
+	struct omissions *omit = &((struct record_args *)args)->live.session.omit;
 	AUTO(memory_release) char *copy = NEED(strdup(value));
 
 	*omit = (struct omissions){ .tasks = true, .maps = true, .cgroups = true };
@@ -200,8 +200,8 @@ HANDLER(set_synthesis)
 }
 
 #define ARGS struct record_args
-#define TARGET(field) FIELD(recorder.session.target.field)
-#define SAMPLING(field) FIELD(recorder.session.sampling.field)
+#define TARGET(field) FIELD(live.session.target.field)
+#define SAMPLING(field) FIELD(live.session.sampling.field)
 const struct option record_options[] = {
 	{ 'e', "event", CALL(add_events), .value_name = "EVENTS",
 	  .help = "what to sample; 'perch list' shows the names (default: cycles, or a clock)" },
@@ -236,7 +236,7 @@ const struct option record_options[] = {
 	{ 'D', "delay", CALL(set_delay), .value_name = "MS",
 	  .help = "start after MS, only in ranges such as 10-20,30-40, or with -1 on --control's "
 		  "word" },
-	{ 0, "control", FIELD(recorder.control), .value_name = "fifo:CTL[,ACK]|fd:CTL[,ACK]",
+	{ 0, "control", FIELD(live.control), .value_name = "fifo:CTL[,ACK]|fd:CTL[,ACK]",
 	  .help = "take the commands enable, disable, stop and ping from there" },
 
 	{ 'g', NULL, CALL(want_call_graph),
@@ -293,7 +293,7 @@ const struct option record_options[] = {
 	{ 0, "overwrite", SAMPLING(overwrite),
 	  .help = "keep only the newest samples: those that the buffers hold at the end" },
 	{ 0, "no-buffering", SAMPLING(wake_at_once), .help = "collect each sample as it is taken" },
-	{ 'r', "realtime", FIELD(recorder.realtime_priority), .value_name = "PRIORITY",
+	{ 'r', "realtime", FIELD(live.realtime_priority), .value_name = "PRIORITY",
 	  .help = "collect samples at this SCHED_FIFO priority" },
 
 	{ 'S', "snapshot",
@@ -308,13 +308,13 @@ const struct option record_options[] = {
 
 void record_args_begin(struct record_args *args, struct invocation *invocation)
 {
-	args->events.notes = args->recorder.session.notes = &invocation->notes;
+	args->events.notes = args->live.session.notes = &invocation->notes;
 }
 
 /* By default, existing child processes are sampled if new ones are: that is, with inherit. */
 static enum descendants choose_descendants(const struct record_args *args)
 {
-	const struct sampling_options *sampling = &args->recorder.session.sampling;
+	const struct sampling_options *sampling = &args->live.session.sampling;
 
 	if (args->descendants.given)
 		return args->descendants.on ? DESCENDANTS_MEASURED : DESCENDANTS_IGNORED;
@@ -324,7 +324,7 @@ static enum descendants choose_descendants(const struct record_args *args)
 
 struct perch_error *record_args_complete(struct record_args *args, struct invocation *invocation)
 {
-	struct session_options *session = &args->recorder.session;
+	struct session_options *session = &args->live.session;
 	struct target_options *target = &session->target;
 	bool attaches = target->pids || target->tids;
 
@@ -339,8 +339,7 @@ struct perch_error *record_args_complete(struct record_args *args, struct invoca
 		target->all_cpus |= event->cgroup && !attaches;
 	if (attaches && target->all_cpus)
 		note(&invocation->notes, NOTE_INFO, "-p and -t win over -a");
-	if (session->sampling.starts_later && !args->recorder.toggles_ms.count &&
-	    !args->recorder.control)
+	if (session->sampling.starts_later && !args->live.toggles_ms.count && !args->live.control)
 		note(&invocation->notes, NOTE_WARNING,
 		     "with -D -1 and no --control, nothing will ever start the sampling");
 	return command_misused(invocation, sampling_check(&session->sampling));
@@ -349,5 +348,5 @@ struct perch_error *record_args_complete(struct record_args *args, struct invoca
 void record_args_release(struct record_args *args)
 {
 	event_list_release(&args->events);
-	vec_release(&args->recorder.toggles_ms);
+	vec_release(&args->live.toggles_ms);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
-#include "stream/live/recorder.h"
+#include "stream/live/source.h"
 
 /* Zeroed gives the defaults. */
 struct record_args {
 	struct event_list events;
-	struct recorder_options recorder;
+	struct live_options live;
 	bool for_latency;
 	struct toggle descendants;
 };

@@ -1,12 +1,17 @@
-/* cli/record_run.c: joins a recorder to its sinks, and sums up. */
 #include "cli/record_run.h"
 
 #include <inttypes.h>
 #include <signal.h>
 
+#include "arch/arch.h"
+#include "cli/input.h"
+#include "machine/health.h"
 #include "stream/live/off_cpu_plan.h"
+#include "stream/stages/embed_symbols.h"
+#include "stream/stages/off_cpu.h"
+#include "stream/stages/unwind.h"
 
-static void print_summary(const struct file_sink *file)
+static void print_summary(const struct live_file *file)
 {
 	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
 	const double megabyte = 1 << 20;
@@ -24,21 +29,53 @@ static void print_summary(const struct file_sink *file)
 	error_free(output_flush(&out));
 }
 
-static struct perch_error *check_digest(const struct digest_options *digest,
-					const struct record_args *args)
+static struct perch_error *check_options(const struct record_run *run,
+					 const struct record_args *args)
 {
-	bool may_copy_stacks =
-		args->recorder.session.sampling.call_graph.method == CALL_GRAPH_DWARF;
+	bool may_copy_stacks = args->live.session.sampling.call_graph.method == CALL_GRAPH_DWARF;
 
 	vec_for_each(event, &args->events.events)
 		may_copy_stacks |= event->overrides.call_graph != NULL;
-	if (digest->keeps_raw_stacks && digest->times_waits)
+	if (run->keeps_raw_stacks && run->times_waits)
 		return error_new("leave out --raw-stacks", "--off-cpu unwinds as it goes");
-	if (digest->keeps_raw_stacks && !may_copy_stacks)
+	if (run->keeps_raw_stacks && !may_copy_stacks)
 		return error_new("add that", "--raw-stacks is for --call-graph dwarf");
-	if (digest->with_lines && digest->without_names)
+	if (run->embeds_lines && !run->embeds_symbols)
 		return error_new("record to a file, without -B",
 				 "--embed-lines has nowhere to store them");
+	return NULL;
+}
+
+static struct perch_error *record(const struct record_run *run, struct record_args *args,
+				  struct input *input, struct live_file *file)
+{
+	const struct sampling_options *sampling = &args->live.session.sampling;
+	struct stream *stream = &input->stream;
+	bool unwinds = !run->keeps_raw_stacks && unwind_has_work(stream->input) &&
+		       arch_can_unwind(arch_of_host());
+	struct off_cpu_report off_cpu = { .keeps_switch_records = run->keeps_switch_records };
+	struct unwind_options unwinding = { .keeps_copies = !unwinds,
+					    .keeps_registers = sampling->user_registers };
+	struct embed_options embedding = { .detail = run->embeds_lines ? FRAME_SOURCE
+								       : FRAME_SYMBOL };
+
+	TRY(stream_copy_input(stream));
+	TRY(stream_open_machine(stream,
+				(struct machine_options){ .callchains = CALLCHAIN_AS_RECORDED,
+							  .merges_unmapped = true,
+							  .without_names = !run->embeds_symbols }));
+	if (run->times_waits)
+		TRY(stream_add(stream, &off_cpu_stage, &off_cpu));
+	TRY(stream_add(stream, &unwind_stage, &unwinding));
+	if (run->embeds_symbols)
+		TRY(stream_add(stream, &embed_symbols_stage, &embedding));
+	/* Records that no stage changes are written at once, so a recorder that dies loses few. */
+	TRY((unwinds || run->times_waits ? stream_add : stream_add_early)(stream, &write_live_stage,
+									  file));
+	TRY(input_run(input, NULL));
+	session_report_gaps(&input->live.session, file->samples);
+	if (run->times_waits)
+		off_cpu_warn(&off_cpu, stream->notes);
 	return NULL;
 }
 
@@ -46,32 +83,28 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 			       struct invocation *invocation)
 {
 	AUTO(output_claim_release) struct output_claim *claim = NULL;
-	AUTO(file_sink_release) struct file_sink file = {};
-	AUTO(recorder_release) struct recorder recorder = {};
-	AUTO(digest_release) struct digest digest = {};
-	struct sink to_file, sink;
+	AUTO(live_file_release) struct live_file file = {};
+	AUTO(input_release) struct input input = {};
 
 	run->file.argv = invocation->whole_argv;
 	run->file.notes = &invocation->notes;
 	run->inputs.command = invocation->argv;
 	TRY(output_claim_take(run->file.path, OUTPUT_RECORDING, &run->inputs, &claim));
-	TRY(file_sink_open(&file, &run->file, &to_file));
-	args->recorder.session.sampling.keeps_raw_stacks = run->digest.keeps_raw_stacks;
-	run->digest.keeps_registers = args->recorder.session.sampling.user_registers;
-	run->digest.without_names = run->file.without_build_ids || writer_is_stream(file.writer);
-	run->digest.notes = &invocation->notes;
-	run->digest.keeps_switch_records = args->recorder.session.sampling.switch_records;
-	TRY(command_misused(invocation, check_digest(&run->digest, args)));
-	if (run->digest.times_waits)
-		TRY(command_misused(invocation, off_cpu_plan(&args->events, &args->recorder)));
-	digest_open(&digest, &run->digest, &to_file, &sink);
-	TRY(recorder_run(&recorder, &args->events, &args->recorder, &sink));
-	session_report_gaps(&recorder.session, file.samples);
-	digest_warn(&digest, !run->is_read_at_once);
-	if (!run->is_read_at_once && notes_want(&invocation->notes, NOTE_INFO))
+	TRY(live_file_open(&file, &run->file));
+	run->embeds_symbols = !run->file.without_build_ids && !writer_is_stream(file.writer);
+	args->live.session.sampling.keeps_raw_stacks = run->keeps_raw_stacks;
+	run->keeps_switch_records = args->live.session.sampling.switch_records;
+	TRY(command_misused(invocation, check_options(run, args)));
+	if (run->times_waits)
+		TRY(command_misused(invocation, off_cpu_plan(&args->events, &args->live)));
+	TRY(input_open_live(&input, invocation, args));
+	TRY(record(run, args, &input, &file));
+	run->signal = input.live.signal;
+	if (run->is_read_at_once)
+		return NULL;
+	health_warn(input.stream.machine);
+	if (notes_want(&invocation->notes, NOTE_INFO))
 		print_summary(&file);
-	invocation->status = recorder.status;
-	run->signal = recorder.signal;
 	return NULL;
 }
 

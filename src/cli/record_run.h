@@ -3,16 +3,17 @@
 
 #include "cli/record_options.h"
 #include "data/output_claim.h"
-#include "stream/live/digest.h"
 #include "stream/stages/write_live.h"
 
-/* Zero all but the options. */
+/* Set the options, which end with is_read_at_once, and zero the rest. */
 struct record_run {
-	struct file_sink_options file;
-	struct digest_options digest;
+	struct live_file_options file;
 	struct output_inputs inputs; /* besides the command */
-	bool is_read_at_once; /* its reader gives the verdict, and its size is of no interest */
-	int signal;	      /* that ended the recording; or 0 */
+	bool keeps_raw_stacks, embeds_lines, times_waits;
+	bool is_read_at_once; /* its reader tells of its health, and its size is of no interest */
+
+	bool embeds_symbols, keeps_switch_records;
+	int signal; /* that ended the recording; or 0 */
 };
 
 /* Leaves the command's status in @invocation. */

@@ -155,11 +155,11 @@ const struct option report_options[] = {
 	{ GROUP(filter, filter_options) },
 	{ 0, "socket-filter", FIELD(socket), .value_name = "N",
 	  .help = "keep the samples taken on the CPUs of this socket" },
-	{ 0, "switch-on", FIELD(report.event_switch.on), .value_name = "EVENT",
+	{ 0, "switch-on", FIELD(report.selection.switch_on), .value_name = "EVENT",
 	  .help = "count nothing until a sample of EVENT" },
-	{ 0, "switch-off", FIELD(report.event_switch.off), .value_name = "EVENT",
+	{ 0, "switch-off", FIELD(report.selection.switch_off), .value_name = "EVENT",
 	  .help = "count nothing after a sample of EVENT, until --switch-on's next" },
-	{ 0, "show-on-off-events", FIELD(report.event_switch.passes_own),
+	{ 0, "show-on-off-events", FIELD(report.selection.passes_switching_samples),
 	  .help = "count the samples that work those switches, too" },
 	{ 0, "parallelism", FIELD(report.parallelisms), .value_name = "N,...",
 	  .help = "keep the samples taken while this many threads were running" },
@@ -272,8 +272,8 @@ struct perch_error *report_args_complete(struct report_args *args, struct invoca
 
 void report_args_name_events(const struct report_args *args, struct naming_args *naming)
 {
-	naming_take_event(naming, args->report.event_switch.on);
-	naming_take_event(naming, args->report.event_switch.off);
+	naming_take_event(naming, args->report.selection.switch_on);
+	naming_take_event(naming, args->report.selection.switch_off);
 	vec_for_each(metric, &args->chosen_metrics.metrics)
 		for (size_t i = 0; i < metric->operand_count; i++)
 			naming_take_event(naming, metric->operands[i]);
@@ -295,10 +295,9 @@ struct perch_error *report_open(struct report *report, struct report_args *args,
 
 	options.max_stack = args->max_stack;
 	report_args_name_events(args, &own_naming);
-	input->shown.times = &args->chosen_samples.times;
-	input->shown.quantum = report_time_quantum(report);
+	input->selection.options = report_selection_options(report);
 	TRY(input_start_machine(input, &own_naming, options));
-	return command_misused(invocation, report_start(report, input->machine));
+	return command_misused(invocation, report_start(report, input->machine, &input->selection));
 }
 
 void report_args_release(struct report_args *args)

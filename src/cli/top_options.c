@@ -10,7 +10,7 @@ static const double shortest_delay = 0.1, longest_delay = 86400;
 static struct perch_error *set_call_graph(void *context, const char *value, bool negated UNUSED)
 {
 	ARGS *args = context;
-	struct call_graph *graph = &args->record.recorder.session.sampling.call_graph;
+	struct call_graph *graph = &args->record.live.session.sampling.call_graph;
 	AUTO(memory_release) char *copy = NEED(strdup(value));
 	size_t length = strcspn(copy, ",");
 	char after = copy[length];
@@ -65,9 +65,9 @@ const struct option top_options[] = {
 	  .help = "show at most N rows" },
 	{ 'f', "count-filter", FIELD(limits.least_samples), .value_name = "N",
 	  .help = "hide the rows that have fewer than N samples of their own" },
-	{ 'K', "hide_kernel_symbols", FIELD(top.hides_kernel),
+	{ 'K', "hide_kernel_symbols", FIELD(report.report.selection.hides_kernel),
 	  .help = "drop the samples in the kernel" },
-	{ 'U', "hide_user_symbols", FIELD(top.hides_user),
+	{ 'U', "hide_user_symbols", FIELD(report.report.selection.hides_user),
 	  .help = "drop the samples in user space" },
 
 	{ 's', "sort", AS_IN_REPORT,
@@ -124,14 +124,14 @@ static struct perch_error *check(const struct top_args *args)
 	if (!(args->delay >= shortest_delay && args->delay <= longest_delay))
 		return error_new(NULL, "-d needs from %g to %g seconds, not %g", shortest_delay,
 				 longest_delay, args->delay);
-	if (args->top.hides_kernel && args->top.hides_user)
+	if (args->report.report.selection.hides_kernel && args->report.report.selection.hides_user)
 		return error_new("give one of them", "-K and -U together leave nothing");
 	return NULL;
 }
 
 struct perch_error *top_args_parse(struct top_args *args, struct invocation *invocation)
 {
-	struct sampling_options *sampling = &args->record.recorder.session.sampling;
+	struct sampling_options *sampling = &args->record.live.session.sampling;
 	struct report_options *report = &args->report.report;
 
 	record_args_begin(&args->record, invocation);
@@ -141,10 +141,7 @@ struct perch_error *top_args_parse(struct top_args *args, struct invocation *inv
 	TRY(command_misused(invocation,
 			    code_options_complete(&args->annotator, &args->naming, false)));
 	args->top.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
-	args->top.naming = (struct symbols_options){ .symfs = args->naming.symfs,
-						     .kallsyms = args->naming.kallsyms,
-						     .vmlinux = args->naming.vmlinux,
-						     .keep_mangled = args->naming.no_demangle };
+	args->top.naming = naming_for_symbols(&args->naming);
 	sampling->with_cpu = true;
 	args->report.skips_empty = false; /* so that the tables stay as they are */
 	report->with_inlines = false;	  /* debug information takes too long to load */

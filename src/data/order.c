@@ -146,8 +146,7 @@ static ALWAYS_INLINE size_t merge(struct order *order, bool is_plain)
 
 		order->batch[given] = (struct ordered_record){ .start = start,
 							       .offset = records->offset,
-							       .size = size,
-							       .following = following };
+							       .size = size };
 		__builtin_prefetch(start + PREFETCH_DISTANCE);
 		records->pos = start + size;
 		records->offset += records->is_unpacked ? 0 : size;

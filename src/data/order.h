@@ -41,7 +41,7 @@ struct order {
 	struct ordered_record {
 		const uint8_t *start;
 		uint64_t offset;
-		uint32_t size, following;
+		uint32_t size;
 	} batch[ORDER_BATCH];
 };
 
@@ -63,8 +63,13 @@ static inline bool order_next(struct order *order, struct raw_record *record)
 		return false;
 	const struct ordered_record *next = &order->batch[order->batch_given++];
 
-	*record = (struct raw_record){ .bytes = { next->start, next->size },
-				       .offset = next->offset,
-				       .following = next->following };
+	*record =
+		(struct raw_record){ .bytes = { next->start, next->size }, .offset = next->offset };
 	return true;
+}
+
+/* Makes order_next() give again the record that it has just given. */
+static inline void order_put_back(struct order *order)
+{
+	order->batch_given--;
 }

@@ -23,8 +23,7 @@ struct reader_losses {
 };
 
 struct reader {
-	struct record record;
-	const struct recorded_event *sample_event; /* if the record is a sample, its event */
+	struct batch_buffer batch; /* any record but an ordinary sample is parsed into the first */
 	struct order order;
 	struct locator locator;
 	struct parts parts;
@@ -58,7 +57,7 @@ static bool has_usual_meaning(const struct reader *reader, uint32_t type)
 /* Gives the record in the host's order; nothing if it is damaged. */
 static struct perch_error *convert(struct reader *reader, uint32_t type, struct span *bytes)
 {
-	struct record *record = &reader->record;
+	struct record *record = reader->batch.records;
 	struct bytes *out = &reader->converted;
 
 	out->size = 0;
@@ -83,7 +82,7 @@ static const char *name_of(const struct reader *reader)
 static struct perch_error *leave_out(struct reader *reader, struct left_out *kind)
 {
 	if (!kind->count++)
-		kind->first_offset = reader->record.offset;
+		kind->first_offset = reader->batch.records->offset;
 	recording_worsen(&reader->recording, RECORDING_DAMAGED);
 	return NULL;
 }
@@ -112,13 +111,6 @@ static struct perch_error *apply(struct reader *reader, const struct record *rec
 	return NULL;
 }
 
-/* As against converting or tallying too. */
-static bool needs_only_parsing(const struct reader *reader, const struct recorded_event *event)
-{
-	return !reader->recording.is_foreign && !reader->locator.is_ambiguous &&
-	       !(event->attr.sample_type & PERF_SAMPLE_AUX);
-}
-
 /* A size that is too large hides the next records, and the walk goes on as if nothing were amiss.
  */
 static bool has_swallowed_records(const struct reader *reader, const struct record *record)
@@ -127,16 +119,15 @@ static bool has_swallowed_records(const struct reader *reader, const struct reco
 	       !(record->event->attr.sample_type & ~sample_known_fields());
 }
 
-/* Fills in the record, and points *@parsed at it unless the record has to be left out. */
-static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw,
-					      const struct record **parsed)
+/* Makes it a batch of its own, unless it has to be left out. */
+static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw)
 {
-	struct record *record = &reader->record;
+	struct record *record = reader->batch.records;
 	struct span bytes = raw->bytes;
 	uint32_t type = record_header_at(bytes.data, reader->recording.is_foreign).type;
 	bool is_sample = type == PERF_RECORD_SAMPLE;
 
-	reader->sample_event = NULL;
+	record->type = 0; /* so that batch_add_sample() trusts nothing in it */
 	record->event = NULL;
 	record->payload = raw->payload;
 	record->offset = raw->offset;
@@ -154,37 +145,8 @@ static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struc
 		TRY(leave_out(reader, &reader->losses.swallowed));
 	reader->losses.ambiguous += is_sample && reader->locator.is_ambiguous;
 	reader->losses.trace_bytes += record->sample.aux.size;
-	if (is_sample && needs_only_parsing(reader, record->event))
-		reader->sample_event = record->event;
-	*parsed = record;
+	reader->batch.count = 1;
 	return is_kernel_type(type) ? NULL : apply(reader, record);
-}
-
-/* Most records are samples of the same event as the last, for which little of the record changes.
- */
-static inline bool parse_like_last(struct reader *reader, const struct raw_record *raw)
-{
-	const struct recorded_event *event = reader->sample_event;
-	struct perf_event_header header = record_header_at(raw->bytes.data, false);
-	struct record *record = &reader->record;
-	struct cursor c = { .pos = raw->bytes.data + RECORD_HEADER_SIZE,
-			    .end = raw->bytes.data + raw->bytes.size };
-
-	if (!event || header.type != PERF_RECORD_SAMPLE ||
-	    locator_event(&reader->locator, PERF_RECORD_SAMPLE, raw->bytes) != event)
-		return false;
-	size_t ip_offset =
-		RECORD_HEADER_SIZE +
-		(event->attr.sample_type & PERF_SAMPLE_IDENTIFIER ? sizeof(uint64_t) : 0);
-
-	sample_parse_again(&c, &event->attr, &record->sample);
-	record->misc = header.misc;
-	record->bytes = raw->bytes;
-	record->rest.data = c.end;
-	reader->record.offset = raw->offset;
-	if (raw->following >= ip_offset + sizeof(uint64_t))
-		memcpy(&reader->record.likely_next_ip, c.end + ip_offset, sizeof(uint64_t));
-	return !c.overrun && !record->sample.rest.size;
 }
 
 static void warn_of_left_out(const struct reader *reader, struct left_out kind, const char *what)
@@ -264,27 +226,42 @@ static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct ra
 	return NULL;
 }
 
-struct perch_error *reader_next(struct reader *reader, const struct record **record)
+static struct perch_error *fill_batch(struct reader *reader)
 {
+	struct batch_buffer *batch = &reader->batch;
 	struct raw_record raw;
 
-	*record = NULL;
-	if (unlikely(reader->leading_given < reader->leading.count))
-		*record = &reader->leading.items[reader->leading_given++];
-	while (!*record) {
+	for (batch->count = 0;;) {
 		if (!order_next(&reader->order, &raw)) {
-			if (reader->has_ended)
-				break;
+			/* Reading on may reuse the memory that the batch points into. */
+			if (batch->count || reader->has_ended)
+				return NULL;
 			TRY(advance(reader, &raw));
 			if (!raw.bytes.size)
 				continue;
 		}
-		if (likely(parse_like_last(reader, &raw)))
-			*record = &reader->record;
-		else
-			TRY(parse(reader, &raw, record));
+		if (likely(!reader->recording.is_foreign && !reader->locator.is_ambiguous &&
+			   batch_add_sample(batch, &reader->locator, raw.bytes, raw.offset)))
+			continue;
+		if (batch->count) {
+			order_put_back(&reader->order);
+			return NULL;
+		}
+		TRY(parse(reader, &raw));
+		if (batch->count)
+			return NULL;
 	}
-	if (unlikely(!*record) && !reader->has_warned) {
+}
+
+struct perch_error *reader_next(struct reader *reader, struct batch *batch)
+{
+	if (unlikely(reader->leading_given < reader->leading.count)) {
+		*batch = batch_of(&reader->leading.items[reader->leading_given++]);
+		return NULL;
+	}
+	TRY(fill_batch(reader));
+	*batch = (struct batch){ reader->batch.records, reader->batch.count };
+	if (unlikely(!batch->count) && !reader->has_warned) {
 		reader->has_warned = true;
 		check_end_mark(reader);
 		warn_of_losses(reader);
@@ -329,7 +306,6 @@ static struct perch_error *read_leading(struct reader *reader, struct record_wal
 {
 	while (reader->leading_bytes.total_size + reader->leading.count * sizeof(struct record) <
 	       MAX_LEADING_BYTES) {
-		const struct record *record = NULL;
 		struct raw_record raw;
 		struct window window;
 
@@ -341,10 +317,11 @@ static struct perch_error *read_leading(struct reader *reader, struct record_wal
 			      record_header_at(window.pos, reader->recording.is_foreign).type))
 			break;
 		TRY(walk_take(walk, &window, &raw));
+		reader->batch.count = 0;
 		if (raw.bytes.size)
-			TRY(parse(reader, &raw, &record));
-		if (record)
-			TRY(keep_leading(reader, *record));
+			TRY(parse(reader, &raw));
+		if (reader->batch.count)
+			TRY(keep_leading(reader, reader->batch.records[0]));
 	}
 	walk->notes = reader->notes;
 	return NULL;

@@ -1,9 +1,8 @@
 /* data/reader.h: the records of a perf.data file or stream, in time order. Knows no symbols. */
 #pragma once
 
-#include "abi/record.h"
 #include "base/notes.h"
-#include "data/recording.h"
+#include "data/batch.h"
 
 struct reader;
 
@@ -27,7 +26,10 @@ DEFINE_RELEASE(reader_release, struct reader *, reader_close)
 /* It has at least one event. */
 struct recording *reader_recording(struct reader *reader);
 const char *reader_path(const struct reader *reader);
-/* Sets *@record to NULL at the end. A cut or unreadable tail is a warning and an end, no error. */
-MUST_USE struct perch_error *reader_next(struct reader *reader, const struct record **record);
+/*
+ * The next records, which last until the next call; an empty batch at the end. A cut or unreadable
+ * tail is a warning and an end, not an error.
+ */
+MUST_USE struct perch_error *reader_next(struct reader *reader, struct batch *batch);
 /* The share of the input that is done, from 0 to 1; negative for a pipe. */
 double reader_progress(const struct reader *reader);

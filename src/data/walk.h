@@ -14,8 +14,6 @@
 struct raw_record {
 	struct span bytes, payload;
 	uint64_t offset;
-	/* The bytes of records right after it that will be handed out soon; for prefetching. */
-	size_t following;
 };
 
 /* Buffered bytes that start with a whole record, and may end inside one. */

@@ -163,9 +163,9 @@ static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id
 	return NULL;
 }
 
-struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
-				    const struct process *process, const struct record *record,
-				    const struct words *late_frames)
+struct perch_error *callchain_resolve(struct callchain *callchain, struct unwinder *unwinder,
+				      const struct process *process, const struct record *record,
+				      const struct words *late_frames)
 {
 	const struct sample *sample = &record->sample;
 	const struct attr *attr = &record->event->attr;
@@ -252,13 +252,13 @@ struct perch_error *callchain_store(struct callchain *callchain, const struct fr
 	return NULL;
 }
 
-bool machine_can_unwind(const struct attr *attr)
+bool callchain_can_unwind(const struct attr *attr)
 {
 	return attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	       attr->sample_type & PERF_SAMPLE_REGS_USER;
 }
 
-void machine_mark_unwound(struct attr *attr, bool keeps_registers)
+void callchain_mark_unwound(struct attr *attr, bool keeps_registers)
 {
 	if (!keeps_registers) {
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_REGS_USER;

@@ -17,14 +17,20 @@ struct callchain {
 };
 
 /* @late_frames are the user frames of a deferred chain, or NULL. */
-MUST_USE struct perch_error *callchain_build(struct callchain *callchain, struct unwinder *unwinder,
-					     const struct process *process,
-					     const struct record *record,
-					     const struct words *late_frames);
+MUST_USE struct perch_error *callchain_resolve(struct callchain *callchain,
+					       struct unwinder *unwinder,
+					       const struct process *process,
+					       const struct record *record,
+					       const struct words *late_frames);
 /* Puts @frame in place of the @replaced frames from index @at. */
 MUST_USE struct perch_error *callchain_splice(struct callchain *callchain, size_t at,
 					      size_t replaced, frame_id frame, uint64_t address);
-/* Sets chain->words to what an event marked by machine_mark_unwound() stores for the chain. */
+/* Sets chain->words to what an event marked by callchain_mark_unwound() stores for the chain. */
 MUST_USE struct perch_error *callchain_store(struct callchain *callchain,
 					     const struct frames *frames);
 void callchain_release(struct callchain *callchain);
+
+/* Whether samples of @attr have what unwinding needs: registers, and a copy of the stack. */
+bool callchain_can_unwind(const struct attr *attr);
+/* Makes @attr describe samples that have stored chains in place of that copy. */
+void callchain_mark_unwound(struct attr *attr, bool keeps_registers);

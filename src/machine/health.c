@@ -12,6 +12,13 @@ enum {
 	HANDFUL = 10
 };
 
+uint64_t health_lost_samples(const struct machine *machine)
+{
+	const struct recorded_losses *losses = &machine->losses;
+
+	return MAX(losses->in_rings, losses->in_summary) + losses->in_hardware;
+}
+
 static struct perch_error *add_cause(struct health_finding *finding, struct health_cause cause)
 {
 	finding->count += cause.count;
@@ -21,7 +28,7 @@ static struct perch_error *add_cause(struct health_finding *finding, struct heal
 static struct perch_error *examine_losses(const struct machine *machine,
 					  struct health_finding *lost)
 {
-	uint64_t count = machine_lost_samples(machine), in_hardware = machine->losses.in_hardware;
+	uint64_t count = health_lost_samples(machine), in_hardware = machine->losses.in_hardware;
 
 	lost->out_of = machine->sample_count + count;
 	TRY(add_cause(lost, (struct health_cause){
@@ -35,7 +42,7 @@ static struct perch_error *examine_losses(const struct machine *machine,
 
 const char *health_explain_mark(const struct machine *machine, frame_id mark)
 {
-	vec_for_each(entry, &machine->cuts.all.entries) {
+	vec_for_each(entry, &machine->builder.cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
 
 		if (cut->frame == mark)
@@ -47,7 +54,7 @@ const char *health_explain_mark(const struct machine *machine, frame_id mark)
 const char *health_explain_callerless(const struct machine *machine)
 {
 	/* A program's entry point has no caller either, so it takes many to show a fault. */
-	if (machine->callerless_count < MAX(2 * HANDFUL, machine->callchain_count / 10))
+	if (machine->builder.callerless_count < MAX(2 * HANDFUL, machine->builder.count / 10))
 		return NULL;
 	return "they end at their first user frame, as when code has no frame pointers; record "
 	       "with --call-graph dwarf, or build with -fno-omit-frame-pointer";
@@ -56,8 +63,8 @@ const char *health_explain_callerless(const struct machine *machine)
 static struct perch_error *examine_cuts(const struct machine *machine,
 					struct health_finding *finding)
 {
-	finding->out_of = machine->callchain_count;
-	vec_for_each(entry, &machine->cuts.all.entries) {
+	finding->out_of = machine->builder.count;
+	vec_for_each(entry, &machine->builder.cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
 		const char *subject = cut->dso ? cut->dso->long_name : NULL;
 
@@ -66,7 +73,7 @@ static struct perch_error *examine_cuts(const struct machine *machine,
 							      .count = cut->count }));
 	}
 	struct health_cause callerless = { .text = health_explain_callerless(machine),
-					   .count = machine->callerless_count };
+					   .count = machine->builder.callerless_count };
 
 	return callerless.text ? add_cause(finding, callerless) : NULL;
 }
@@ -299,7 +306,7 @@ static void warn_of(const struct machine_options *options, enum ailment ailment,
 	}
 }
 
-void machine_warn(const struct machine *machine)
+void health_warn(const struct machine *machine)
 {
 	const struct notes *notes = machine->options.notes;
 	AUTO(health_release) struct health health = {};

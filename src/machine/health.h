@@ -36,6 +36,11 @@ struct health {
 
 MUST_USE struct perch_error *health_examine(const struct machine *machine, struct health *health);
 void health_release(struct health *health);
+/* Once the frames are named: warns of no samples, and of all that health_examine() finds serious.
+ */
+void health_warn(const struct machine *machine);
+/* How many samples the kernel dropped. */
+uint64_t health_lost_samples(const struct machine *machine);
 
 /* The cause and remedy for the chains whose root is @mark, a "[cut: CAUSE]" frame. */
 const char *health_explain_mark(const struct machine *machine, frame_id mark);

@@ -1,4 +1,9 @@
-/* machine/sites.h: stacks as the views show them, with each inlined function a step of its own. */
+/*
+ * machine/sites.h: stacks as they are shown, once their frames have names.
+ *
+ * A site is one function at one address. A frame is a single site, unless functions were inlined
+ * there: then it is one site for each of those, and one for the function that holds them.
+ */
 #pragma once
 
 #include <regex.h>
@@ -6,37 +11,46 @@
 #include "machine/machine.h"
 #include "machine/stacks.h"
 
-/* A whole frame is the site whose id is the frame's. The functions inlined there come after. */
+/* An index into sites.all. Those below the number of frames stand for whole frames. */
 typedef uint32_t site_id;
 
 struct site {
 	const struct frame *frame;
-	const struct source_location *place; /* NULL if unknown */
+	const struct source_location *location; /* NULL if unknown */
 	bool is_inlined;
 };
 
+/* The consecutive sites that a frame is shown as, innermost first. */
+struct site_range {
+	site_id first;
+	uint32_t count;
+};
+
+/* The sites that a stack is shown as. */
 struct site_path {
 	const site_id *sites; /* innermost first */
 	uint32_t depth;
-	bool is_trimmed; /* it starts at a function whose callees are ignored */
+	bool is_trimmed; /* it starts at a function of --ignore-callees */
 };
 
 struct sites_options {
-	bool with_inlines; /* the frames must be located */
-	bool without_nameless;
-	const regex_t *ignore_callees; /* or NULL */
+	bool with_inlines;     /* the frames must have been looked up with FRAME_SOURCE */
+	bool without_nameless; /* frames with no symbol are left out of paths */
 };
 
-/* Good until frames or stacks are added. A zeroed one is empty. */
+/* Good until the machine gets more frames. A zeroed one is empty. */
 struct sites {
 	VEC(struct site) all;
-	VEC(struct site_path) paths; /* by stack_id */
+	VEC(struct site_range) of_frame;
+	VEC(struct site_path) paths; /* by stack_id: see sites_add_paths() */
 	struct arena arena;
 };
 
 MUST_USE struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
-					 const struct machine *machine,
-					 const struct stacks *stacks);
+					 const struct machine *machine);
+/* Lays out the path of every stack. @ignore_callees may be NULL. */
+MUST_USE struct perch_error *sites_add_paths(struct sites *sites, const struct stacks *stacks,
+					     const regex_t *ignore_callees);
 /* Gives each site a copy of its frame, so that they stay good while frames are added. */
 MUST_USE struct perch_error *sites_pin(struct sites *sites);
 void sites_release(struct sites *sites);
@@ -45,7 +59,7 @@ void sites_release(struct sites *sites);
 static inline const char *site_function(const struct site *site)
 {
 	if (site->is_inlined)
-		return site->place->function;
+		return site->location->function;
 	return site->frame->symbol ? site->frame->symbol->name : NULL;
 }
 

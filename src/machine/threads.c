@@ -170,6 +170,8 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 				?: NEED(string_pool_intern(&threads->names, stand_in, SIZE_MAX)),
 		.number = threads->task_count++,
 	};
+	task->comm_number = NEED(map_entry(&threads->comm_numbers, (uintptr_t)task->comm)) -
+			    threads->comm_numbers.entries.items;
 	thread->task = task;
 	return NULL;
 }
@@ -355,6 +357,7 @@ void threads_release(struct threads *threads)
 	map_release(&threads->by_tid);
 	map_release(&threads->processes);
 	map_release(&threads->last_names);
+	map_release(&threads->comm_numbers);
 	map_release(&threads->flooders);
 	string_pool_release(&threads->names);
 	arena_release(&threads->tasks);

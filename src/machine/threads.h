@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/hash.h"
-#include "machine/machine.h"
 #include "machine/maps.h"
+#include "machine/sample.h"
 
 struct process {
 	int32_t pid;
@@ -50,7 +50,8 @@ struct threads {
 	uint64_t gap_end;    /* a time before which records of threads and maps were lost; or 0 */
 	struct map flooders; /* the pids that have had a large burst of maps since the last loss */
 	uint32_t task_count;
-	struct map last_names; /* by tid, of forgotten threads that a task's tid or pid names */
+	struct map last_names;	 /* by tid, of forgotten threads that a task's tid or pid names */
+	struct map comm_numbers; /* the tasks' names, in the order of their numbers */
 	struct string_pool names;
 	struct arena tasks;
 };
@@ -74,6 +75,19 @@ MUST_USE static inline struct perch_error *threads_get(struct threads *threads, 
 const char *threads_last_name(const struct threads *threads, int32_t tid);
 /* Sets thread->task. */
 MUST_USE struct perch_error *threads_make_task(struct threads *threads, struct thread *thread);
+
+/* The present task of a thread, which is added, nameless, if it is unknown. */
+MUST_USE static inline struct perch_error *threads_get_task(struct threads *threads, int32_t pid,
+							    int32_t tid, const struct task **task)
+{
+	struct thread *thread;
+
+	TRY(threads_get(threads, pid, tid, &thread));
+	if (!thread->task)
+		TRY(threads_make_task(threads, thread));
+	*task = thread->task;
+	return NULL;
+}
 
 MUST_USE struct perch_error *threads_fork(struct threads *threads, const struct record *record);
 MUST_USE struct perch_error *threads_rename(struct threads *threads, const struct record *record);

@@ -14,6 +14,12 @@ static inline void period_sums_add(struct period_sums *sums, uint64_t period)
 	sums->squares += (double)period * (double)period;
 }
 
+static inline void period_sums_merge(struct period_sums *sums, const struct period_sums *more)
+{
+	sums->periods += more->periods;
+	sums->squares += more->squares;
+}
+
 /*
  * The grain: the variance of an estimated count, divided by that count. For a fixed period it is
  * the period less one, and so 0 if every event was sampled.

@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "stream/stages/hit_dsos.h"
 #include "symbol/identity.h"
 
 typedef VEC(struct recorded_build_id) id_rows;
@@ -25,21 +24,6 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: memcmp(a->id.bytes, b->id.bytes, BUILD_ID_MAX);
 }
 
-static struct perch_error *add_hit(id_rows *rows, struct hit_dsos *binaries, struct reader *reader)
-{
-	const struct record *record;
-
-	TRY(hit_dsos_open(binaries, reader_recording(reader), false));
-	do {
-		TRY(reader_next(reader, &record));
-		TRY(hit_dsos_feed(binaries, record));
-	} while (record);
-	vec_for_each(dso, &binaries->found)
-		TRY(vec_push(rows, (struct recorded_build_id){ .id = (*dso)->key.build_id,
-							       .path = (*dso)->key.path }));
-	return NULL;
-}
-
 /* A stream gives a binary's id after its map, so the binary that was hit has none yet. */
 static void fill_in(id_rows *hit, const id_rows *listed)
 {
@@ -53,16 +37,18 @@ static void fill_in(id_rows *hit, const id_rows *listed)
 	}
 }
 
-struct perch_error *build_id_list_print(struct output *out, struct reader *reader, bool only_hit)
+struct perch_error *build_id_list_print(struct output *out, const struct recording *recording,
+					const struct hit_dsos *only_hit)
 {
-	const struct recording *recording = reader_recording(reader);
-	AUTO(hit_dsos_release) struct hit_dsos binaries = {};
 	AUTO(vec_release) id_rows listed = {};
 	AUTO(vec_release) id_rows hit = {};
 
-	only_hit |= recording->is_stream || !features_has(&recording->features, FEATURE_BUILD_ID);
-	if (only_hit)
-		TRY(add_hit(&hit, &binaries, reader));
+	for (size_t i = 0; only_hit && i < only_hit->found.count; i++) {
+		const struct dso_key *key = &only_hit->found.items[i]->key;
+
+		TRY(vec_push(&hit,
+			     (struct recorded_build_id){ .id = key->build_id, .path = key->path }));
+	}
 	struct cursor entries = features_cursor(&recording->features, FEATURE_BUILD_ID);
 	const id_rows *rows = only_hit ? &hit : &listed;
 

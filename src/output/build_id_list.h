@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/output.h"
-#include "data/reader.h"
+#include "stream/stages/hit_dsos.h"
 
-/* Reads the records if @only_hit, or if the recording has no list. They must come in time order. */
-MUST_USE struct perch_error *build_id_list_print(struct output *out, struct reader *reader,
-						 bool only_hit);
+/* Lists those of @only_hit or, if that is NULL, all that @recording lists. */
+MUST_USE struct perch_error *build_id_list_print(struct output *out,
+						 const struct recording *recording,
+						 const struct hit_dsos *only_hit);
 /* On a line of its own. Having none is an error that names @owner. */
 MUST_USE struct perch_error *build_id_print(struct output *out, struct build_id id,
 					    const char *owner);

@@ -3,6 +3,7 @@
 #include "analysis/hierarchy.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "output/call_graph.h"
 
 /* The batches of a round are formatted in parallel, and written before the next round starts. */
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "data/event_features.h"
+#include "machine/health.h"
 #include "output/report_body.h"
 
 void report_print_fixed_values(struct output *out, const struct report *report)
@@ -26,7 +27,7 @@ static void print_preamble(struct output *out, const struct report *report,
 		output_text(out, "# Add --header to see where and how this was recorded.\n#\n");
 	report_print_fixed_values(out, report);
 	output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-		      machine_lost_samples(report->scope.machine));
+		      health_lost_samples(report->scope.machine));
 }
 
 void report_print_events(struct output *out, const struct report_table *table)

@@ -5,65 +5,6 @@
 
 #include "data/core_kinds.h"
 
-static uint64_t thread_key(uint32_t pid, uint32_t tid)
-{
-	return (uint64_t)pid << 32 | tid;
-}
-
-struct perch_error *thread_counts_expect(struct thread_counts *counts, int32_t pid, int32_t tid)
-{
-	NEED(map_entry(&counts->sampled, thread_key(pid, tid)));
-	return NULL;
-}
-
-void thread_counts_warn(const struct thread_counts *counts, const struct recording *recording,
-			const struct notes *notes)
-{
-	bool were_asked_for = false;
-	size_t missing = 0;
-
-	vec_for_each(event, &recording->events)
-		were_asked_for |= (*event)->attr.inherit_stat;
-	vec_for_each(thread, &counts->sampled.entries)
-		missing += !map_find(&counts->threads, thread->key);
-	if (!counts->threads.entries.count)
-		note(notes, NOTE_WARNING, "this recording holds no counts of threads; %s",
-		     were_asked_for ? "its kernel reported none" : "record with -s");
-	else if (missing)
-		note(notes, NOTE_WARNING,
-		     "there are no counts for %zu of the %zu threads with samples; the kernel "
-		     "reports only those that start and end during the recording",
-		     missing, counts->sampled.entries.count);
-}
-
-struct perch_error *thread_counts_add(struct thread_counts *counts,
-				      const struct recording *recording,
-				      const struct record *record)
-{
-	const struct record_read *read = &record->read;
-
-	if (record->type != PERF_RECORD_READ || !record->event)
-		return NULL;
-	struct map_entry *thread =
-		NEED(map_entry(&counts->threads, thread_key(read->pid, read->tid)));
-
-	if (!thread->pointer)
-		thread->pointer = NEED(calloc(1, sizeof(struct map)));
-	for (size_t i = 0; i < read->reading.count; i++) {
-		struct reading_value value = reading_value(&read->reading, i);
-		const struct recorded_event *event =
-			recording_event_of_id(recording, value.id) ?: record->event;
-
-		/* Each member has a record of its own, which repeats the rest of its group. */
-		if (read->reading.count > 1 && event != record->event)
-			continue;
-		event = event_as_shown(event);
-		NEED(map_entry(&counts->events, event->index));
-		NEED(map_entry(thread->pointer, event->index))->number += value.value;
-	}
-	return NULL;
-}
-
 static uint64_t count_of(const struct map_entry *thread, uint64_t event_index)
 {
 	const struct map_entry *count = map_find(thread->pointer, event_index);
@@ -166,16 +107,4 @@ void thread_counts_print(struct output *out, struct thread_counts *counts,
 			output_decimal(out, count_of(thread, met->key), met->number + 2, ' ');
 		output_char(out, '\n');
 	}
-}
-
-void thread_counts_release(struct thread_counts *counts)
-{
-	vec_for_each(thread, &counts->threads.entries) {
-		if (thread->pointer)
-			map_release(thread->pointer);
-		free(thread->pointer);
-	}
-	map_release(&counts->threads);
-	map_release(&counts->events);
-	map_release(&counts->sampled);
 }

@@ -209,7 +209,10 @@ struct perch_error *saved_reader_next(struct saved_reader *saved, bool *has_roun
 	struct perch_error *error;
 
 	do {
-		TRY(reader_next(saved->reader, &record));
+		struct batch batch; /* one record, as a sample is an error */
+
+		TRY(reader_next(saved->reader, &batch));
+		record = batch.count ? batch.records : NULL;
 		if (record && (error = take_record(saved, record, &round)))
 			return error_wrap(error, "cannot report '%s', at byte %" PRIu64, path,
 					  record->offset);

@@ -1,104 +1,68 @@
-/* Builds the chain of steps that the options ask for, and runs it. */
 #include "stream/rewrite.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
-
-#include "base/path.h"
+#include "arch/arch.h"
 #include "data/output_claim.h"
-#include "stream/stage.h"
+#include "machine/health.h"
+#include "stream/stages/embed_symbols.h"
+#include "stream/stages/rewriting.h"
+#include "stream/stages/unwind.h"
 
-static const struct step_type *const chain[] = {
-	&sched_stat_step, &cut_step,  &build_ids_step, &digest_step,
-	&compat_step,	  &join_step, &edit_step,      &output_step,
-};
-
-struct rewrite {
-	struct output_claim *claim;
-	struct recording output;
-	struct step steps[COUNT_OF(chain)];
-	size_t step_count;
-	bool input_is_folder;
-};
-
-struct perch_error *step_pass_changed(struct step *step, struct record *record)
+static struct perch_error *check_unwinding(const struct stream *stream)
 {
-	step->scratch.size = 0;
-	record_emit(&step->scratch, &record->event->attr, record);
-	if (step->scratch.size > RECORD_MAX_SIZE)
-		return error_new(NULL,
-				 "the record at byte %" PRIu64 " would pass the limit of %d bytes",
-				 record->offset, RECORD_MAX_SIZE);
-	TRY(bytes_check(&step->scratch));
-	record->bytes = bytes_span(&step->scratch);
-	return step_pass(step, record);
-}
+	const char *arch_name = features_text(&stream->input->features, FEATURE_ARCH);
 
-bool rewrite_needs_time_order(const struct rewrite_options *options)
-{
-	for (size_t i = 0; i < COUNT_OF(chain); i++)
-		if (chain[i]->is_wanted && chain[i]->is_wanted(options))
-			return true;
-	return false;
-}
-
-struct perch_error *rewrite_new(const struct rewrite_options *options,
-				const struct recording *input, struct rewrite **made)
-{
-	AUTO(rewrite_release) struct rewrite *rewrite = NEED(calloc(1, sizeof(*rewrite)));
-	const struct output_inputs inputs = { .paths = { options->input_path } };
-	struct stat status;
-
-	TRY(output_claim_take(options->output_path, OUTPUT_RECORDING, &inputs, &rewrite->claim));
-	rewrite->input_is_folder =
-		path_status(options->input_path, STDIN_FILENO, &status) && S_ISDIR(status.st_mode);
-	TRY(recording_copy(&rewrite->output, input));
-	for (size_t i = 0; i < COUNT_OF(chain); i++) {
-		struct step *step = &rewrite->steps[rewrite->step_count];
-
-		if (chain[i]->is_wanted && !chain[i]->is_wanted(options))
-			continue;
-		*step = (struct step){ .type = chain[i],
-				       .next = step + 1,
-				       .options = options,
-				       .input = input,
-				       .output = &rewrite->output };
-		step->state = NEED(calloc(1, chain[i]->state_size));
-		rewrite->step_count++;
-		if (step->type->start)
-			TRY(step->type->start(step));
-	}
-	*made = TAKE(rewrite);
+	if (!unwind_has_work(stream->input))
+		note(stream->notes, NOTE_INFO,
+		     "the recording has no copies of the stack to unwind");
+	else if (arch_name && !arch_can_unwind(arch_from_name(arch_name)))
+		return error_new("leave out --unwind", "cannot unwind the stacks of %s", arch_name);
 	return NULL;
 }
 
-void rewrite_free(struct rewrite *rewrite)
+static struct perch_error *open_machine(struct stream *stream,
+					const struct rewrite_options *options)
 {
-	for (size_t i = 0; i < rewrite->step_count; i++) {
-		struct step *step = &rewrite->steps[i];
-
-		if (step->type->release)
-			step->type->release(step);
-		bytes_release(&step->scratch);
-		free(step->state);
-	}
-	recording_release(&rewrite->output);
-	output_claim_release(&rewrite->claim);
-	free(rewrite);
+	if (options->unwinds)
+		TRY(check_unwinding(stream));
+	return stream_open_machine(
+		stream, (struct machine_options){ .callchains = CALLCHAIN_AS_RECORDED,
+						  .naming.symfs = options->symfs,
+						  .without_names = !options->stores_names });
 }
 
-struct perch_error *rewrite_feed(struct rewrite *rewrite, const struct record *record)
+struct perch_error *rewrite_run(struct stream *stream, struct rewrite_options *options)
 {
-	/* A round of one of the folder's files does not hold for their merger. */
-	if (rewrite->input_is_folder && record->type == PERF_RECORD_FINISHED_ROUND)
-		return NULL;
-	return rewrite->steps[0].type->feed(&rewrite->steps[0], record);
-}
+	const struct output_inputs inputs = { .paths = { stream->source->path } };
+	AUTO(output_claim_release) struct output_claim *claim = NULL;
+	bool needs_machine = options->unwinds || options->stores_names;
+	struct unwind_options unwinding = { .keeps_copies = !options->unwinds };
+	struct embed_options embedding = { .detail = FRAME_SYMBOL };
+	const struct {
+		bool is_wanted;
+		const struct stage_type *type;
+		void *context;
+	} stages[] = {
+		{ options->merges_sched_stat, &sched_stat_stage, options },
+		{ filter_args_choose(&options->cut), &cut_stage, options },
+		{ options->adds_hit_build_ids || options->adds_all_build_ids, &build_ids_stage,
+		  options },
+		{ needs_machine, &unwind_stage, &unwinding },
+		{ options->stores_names, &embed_symbols_stage, &embedding },
+		{ options->for_old_readers, &compat_stage, options },
+		{ options->for_old_readers || options->editor.edit, &join_stage, options },
+		{ options->editor.edit, &edit_stage, options },
+		{ true, &write_copy_stage, options },
+	};
 
-struct perch_error *rewrite_finish(struct rewrite *rewrite)
-{
-	for (size_t i = 0; i < rewrite->step_count; i++)
-		if (rewrite->steps[i].type->finish)
-			TRY(rewrite->steps[i].type->finish(&rewrite->steps[i]));
+	TRY(output_claim_take(options->output_path, OUTPUT_RECORDING, &inputs, &claim));
+	TRY(stream_copy_input(stream));
+	if (needs_machine)
+		TRY(open_machine(stream, options));
+	for (size_t i = 0; i < COUNT_OF(stages); i++)
+		if (stages[i].is_wanted)
+			TRY(stream_add(stream, stages[i].type, stages[i].context));
+	TRY(stream_run(stream));
+	if (needs_machine)
+		health_warn(stream->machine);
 	return NULL;
 }

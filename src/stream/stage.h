@@ -1,42 +1,47 @@
 /*
- * stream/stage.h: one link of a rewrite's chain.
+ * stream/stage.h: one link of a stream. It passes records on, and may drop, change or add some.
  *
- * A step passes on, drops, changes or adds records, which are in the host's byte order and belong
- * to the input's events. The last one writes their fields as the output's attrs lay them out.
- * To add one, define its step_type and list it in rewrite.c.
+ * Records belong to the events of stream->input. A stage that changes what they hold says so in the
+ * attrs of stream->output, by which the last stage writes them.
  */
 #pragma once
 
-#include "stream/rewrite.h"
+#include "data/batch.h"
 
-struct step {
-	const struct step_type *type;
-	struct step *next;
-	const struct rewrite_options *options;
-	const struct recording *input;
-	/* Starts as a copy of the input. Edit attrs in start(), and features until finish(). */
-	struct recording *output;
+struct stage {
+	const struct stage_type *type;
+	struct stream *stream;
+	struct stage *next; /* or NULL */
+	void *context;	    /* as given to stream_add(): options, and where results go */
+	void *state;	    /* type->state_size bytes, zeroed at first */
 	struct bytes scratch;
-	void *state; /* type->state_size bytes, zeroed */
 };
 
-/* Only feed() is required. Each function is called on the steps in the order of the chain. */
-struct step_type {
-	bool (*is_wanted)(const struct rewrite_options *options);
+/*
+ * Only feed() is required. The stream calls each of the others on its stages in their order. With
+ * --switch-output, a stream runs from start() to finish() once for each part.
+ */
+struct stage_type {
 	size_t state_size;
-	struct perch_error *(*start)(struct step *step);
-	struct perch_error *(*feed)(struct step *step, const struct record *record);
-	struct perch_error *(*finish)(struct step *step);
-	void (*release)(struct step *step); /* even if start() failed or never ran */
+	/* May edit the output's attrs. Its features may be edited until finish(). */
+	struct perch_error *(*start)(struct stage *stage);
+	struct perch_error *(*feed)(struct stage *stage, struct batch batch);
+	/* The source has nothing more for now: a pipe is empty, or the rings have been drained. */
+	struct perch_error *(*idle)(struct stage *stage);
+	struct perch_error *(*finish)(struct stage *stage);
+	void (*release)(struct stage *stage); /* even if start() failed or never ran */
 };
 
-extern const struct step_type sched_stat_step, cut_step, build_ids_step, digest_step, compat_step,
-	join_step, edit_step, output_step;
-
-MUST_USE static inline struct perch_error *step_pass(struct step *step, const struct record *record)
+MUST_USE static inline struct perch_error *stage_pass(struct stage *stage, struct batch batch)
 {
-	return step->next->type->feed(step->next, record);
+	return stage->next ? stage->next->type->feed(stage->next, batch) : NULL;
 }
 
-/* For a copy of a kernel's record whose fields were edited: gives it bytes that agree. */
-MUST_USE struct perch_error *step_pass_changed(struct step *step, struct record *record);
+MUST_USE static inline struct perch_error *stage_pass_one(struct stage *stage,
+							  const struct record *record)
+{
+	return stage_pass(stage, batch_of(record));
+}
+
+/* For a kernel's record whose fields were edited or made up: first gives it bytes that agree. */
+MUST_USE struct perch_error *stage_pass_changed(struct stage *stage, struct record *record);

@@ -7,6 +7,7 @@
 #include "abi/tool_record.h"
 #include "base/file.h"
 #include "data/reader.h"
+#include "reading.h"
 #include "unit.h"
 
 enum {
@@ -26,6 +27,7 @@ struct stream {
 	uint64_t samples;
 	int fd;
 	struct reader *reader;
+	struct batch rest;
 	struct notes notes;
 	unsigned warnings;
 	char last_warning[400];
@@ -146,7 +148,7 @@ static const struct record *next_of_type(struct stream *s, uint32_t type)
 	const struct record *record;
 
 	do
-		assert_ok(reader_next(s->reader, &record));
+		record = next_record(s->reader, &s->rest);
 	while (record && record->type != type);
 	return record;
 }
@@ -286,13 +288,14 @@ static void assert_records_come_back(const char *path)
 	AUTO(bytes_release) struct bytes back = {};
 	uint64_t last_offset = 0;
 	const struct record *record;
+	struct batch rest = {};
 
 	assert_ok(file_read(path, &file));
 	assert_ok(reader_open(&(struct reader_options){ path, true }, &reader));
 	for (;; last_offset = record->offset) {
 		const struct bytes *stored = reader_recording(reader)->is_foreign ? &other : &back;
 
-		assert_ok(reader_next(reader, &record));
+		record = next_record(reader, &rest);
 		if (!record)
 			break;
 		convert(record->bytes, false, record, &other);

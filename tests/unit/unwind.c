@@ -92,7 +92,6 @@ struct subject {
 	Dwfl *oracle;
 	struct recording recording;
 	struct recorded_event *event;
-	struct symbols *symbols;
 	struct machine *machine;
 };
 
@@ -113,8 +112,7 @@ static void feed_maps(struct subject *subject)
 		map->file_offset = strtoull(field + 5, NULL, 16);
 		map->path = strpbrk(field, "/[");
 		if (field[3] == 'x' && map->path)
-			assert_ok(
-				machine_feed(subject->machine, &record, &(struct machine_sink){}));
+			assert_ok(machine_feed(subject->machine, batch_of(&record), NULL));
 	}
 }
 
@@ -134,16 +132,13 @@ static void attach(struct subject *subject)
 	assert_int_equal(dwfl_linux_proc_attach(subject->oracle, subject->pid, true), 0);
 	assert_ok(features_add_build_id(&subject->recording.features, &vdso));
 	assert_ok(recording_add_event(&subject->recording, &attr, NULL, &subject->event));
-	assert_ok(symbols_new(&(struct symbols_options){}, &subject->symbols));
-	assert_ok(machine_new(&(struct machine_options){}, &subject->recording, subject->symbols,
-			      &subject->machine));
+	assert_ok(machine_new(&(struct machine_options){}, &subject->recording, &subject->machine));
 	feed_maps(subject);
 }
 
 static void detach(struct subject *subject)
 {
 	machine_free(subject->machine);
-	symbols_free(subject->symbols);
 	recording_release(&subject->recording);
 	dwfl_end(subject->oracle);
 	close(subject->memory);

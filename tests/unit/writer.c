@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "data/reader.h"
+#include "reading.h"
 #include "unit.h"
 
 enum {
@@ -56,12 +57,13 @@ static struct perch_error *write_within(rlim_t room, const char *path, uint64_t 
 static uint64_t count_samples(const char *path)
 {
 	AUTO(reader_release) struct reader *reader = NULL;
-	const struct record *record;
+	struct batch rest = {};
 
 	assert_ok(reader_open(&(struct reader_options){ .path = path }, &reader));
 	assert_true(reader_recording(reader)->state <= RECORDING_UNFINISHED);
 	for (uint64_t count = 0;; count++) {
-		assert_ok(reader_next(reader, &record));
+		const struct record *record = next_record(reader, &rest);
+
 		if (!record)
 			return count;
 		assert_int_equal(record->sample.ip, count);

@@ -5,33 +5,37 @@
 #include "base/text.h"
 #include "symbol/stem.h"
 
-static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
-	struct diff_side *side = context;
+	struct diff_side *side = state;
 
-	if (unlikely(sample->event->index >= side->periods.count))
-		TRY(vec_resize(&side->periods, sample->event->index + 1ULL));
-	struct period_sums *sums = &side->periods.items[sample->event->index];
+	resolved_for_each(sample, batch) {
+		if (unlikely(sample->event->index >= side->periods.count))
+			TRY(vec_resize(&side->periods, sample->event->index + 1ULL));
+		struct period_sums *sums = &side->periods.items[sample->event->index];
 
-	period_sums_add(sums, sample->period);
-	TRY(weight_check(sums->periods, sample->event->name));
-	return side->sink.sample(side->sink.context, sample);
+		period_sums_add(sums, sample->period);
+		TRY(weight_check(sums->periods, sample->event->name));
+	}
+	return NULL;
 }
 
-static struct perch_error *take_record(void *context, const struct record *record,
-				       const struct task *task)
+static struct perch_error *merge(void *state, void *later_state)
 {
-	const struct diff_side *side = context;
+	struct diff_side *side = state, *later = later_state;
 
-	return side->sink.record(side->sink.context, record, task);
+	TRY(vec_resize(&side->periods, MAX(side->periods.count, later->periods.count)));
+	for (size_t i = 0; i < later->periods.count; i++)
+		period_sums_merge(&side->periods.items[i], &later->periods.items[i]);
+	return NULL;
 }
 
-struct machine_sink diff_sink(struct diff_side *side)
+struct analysis diff_analysis(struct diff_side *side)
 {
-	side->sink = report_sink(&side->report);
-	return (struct machine_sink){ .sample = take_sample,
-				      .record = side->sink.record ? take_record : NULL,
-				      .context = side };
+	static const struct analysis_type type = { .add = add, .merge = merge };
+
+	side->histogram = histogram_analysis(&side->report.histogram);
+	return (struct analysis){ .type = &type, .state = side, .next = &side->histogram };
 }
 
 void diff_side_release(struct diff_side *side)

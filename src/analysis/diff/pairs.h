@@ -8,12 +8,12 @@
 struct diff_side {
 	const char *path;
 	struct report report;
-	struct machine_sink sink;	 /* the report's */
+	struct analysis histogram;	 /* the report's */
 	VEC(struct period_sums) periods; /* by event */
 };
 
-/* Feeds the side's report. */
-struct machine_sink diff_sink(struct diff_side *side);
+/* Sums the side's periods, and fills its report, which has been started. */
+struct analysis diff_analysis(struct diff_side *side);
 void diff_side_release(struct diff_side *side);
 
 struct diff_count {

@@ -5,7 +5,7 @@
 const struct source_location *export_place(const struct site *site)
 {
 	const struct source_locations *source = &site->frame->source;
-	const struct source_location *place = site->place;
+	const struct source_location *place = site->location;
 
 	/* A whole frame stands for its outermost function, but has the innermost line. */
 	if (place && !site->is_inlined)
@@ -61,15 +61,19 @@ static struct perch_error *add_site(struct export_functions *functions, const st
 }
 
 struct perch_error *export_functions_build(struct export_functions *functions,
-					   const struct sites *sites,
+					   const struct export_samples *samples,
 					   enum function_identity identity)
 {
+	const struct sites *sites = &samples->sites;
+
 	TRY(vec_resize(&functions->of_site, sites->all.count));
 	vec_for_each(number, &functions->of_site)
 		*number = EXPORT_UNUSED;
-	vec_for_each(path, &sites->paths) {
-		for (uint32_t i = path->depth; i--;) {
-			site_id site = path->sites[i];
+	for (stack_id id = 1; id < samples->stacks.all.count; id++) {
+		struct site_range range =
+			sites->of_frame.items[samples->stacks.all.items[id].frame];
+
+		for (site_id site = range.first + range.count; site-- > range.first;) {
 			uint32_t *number = &functions->of_site.items[site];
 
 			if (unlikely(*number == EXPORT_UNUSED))

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "analysis/export/samples.h"
 #include "base/output.h"
-#include "machine/sites.h"
 
 /* Equal texts are equal pointers. */
 struct export_function {
@@ -34,7 +34,7 @@ enum {
 };
 
 MUST_USE struct perch_error *export_functions_build(struct export_functions *functions,
-						    const struct sites *sites,
+						    const struct export_samples *samples,
 						    enum function_identity identity);
 void export_functions_release(struct export_functions *functions);
 

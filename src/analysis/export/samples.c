@@ -6,10 +6,6 @@
 #include "data/core_kinds.h"
 #include "data/event_choice.h"
 
-enum {
-	NOT_EXPORTED = UINT32_MAX
-};
-
 struct perch_error *export_check_event(const struct recording *recording, const char *name)
 {
 	AUTO(output_release) struct output known = output_to(OUTPUT_TO_MEMORY);
@@ -28,39 +24,19 @@ struct perch_error *export_check_event(const struct recording *recording, const 
 }
 
 static struct perch_error *find_track(struct export_samples *samples,
-				      const struct resolved_sample *sample, uint32_t *number)
+				      const struct recorded_event *event, const struct task *task,
+				      uint32_t *number)
 {
-	uint64_t key = (uint64_t)sample->event->index << 32 | sample->task->number;
-	const struct map_entry *known = map_find(&samples->track_numbers, key);
+	struct map_entry *known = NEED(
+		map_entry(&samples->track_numbers, (uint64_t)event->index << 32 | task->number));
 
-	*number = known ? known->number : NOT_EXPORTED;
-	if (likely(known))
+	*number = known - samples->track_numbers.entries.items;
+	if (likely(*number < samples->tracks.count))
 		return NULL;
-	if (!samples->options.event || event_is_called(sample->event, samples->options.event)) {
-		*number = samples->tracks.count;
-		TRY(vec_push(&samples->tracks,
-			     (struct export_track){ .task = sample->task,
-						    .event = sample->event->index }));
-		if (sample->event->index >= samples->events.count)
-			TRY(vec_resize(&samples->events, sample->event->index + 1ULL));
-		samples->events.items[sample->event->index].recorded = sample->event;
-	}
-	NEED(map_entry(&samples->track_numbers, key))->number = *number;
-	return NULL;
-}
-
-/* A chain may be kept to the kernel or to user space. The sampled place then goes before it. */
-static struct perch_error *find_stack(struct export_samples *samples,
-				      const struct resolved_sample *sample, stack_id *stack)
-{
-	if (likely(sample->depth && sample->frames[0] == sample->leaf))
-		return stacks_intern(&samples->stacks, sample->frames, sample->depth, stack);
-	samples->frames.count = 0;
-	if (!sample->depth || sample->event->attr.sample_type & PERF_SAMPLE_IP)
-		TRY(vec_push(&samples->frames, sample->leaf));
-	for (size_t i = 0; i < sample->depth; i++)
-		TRY(vec_push(&samples->frames, sample->frames[i]));
-	return stacks_intern(&samples->stacks, samples->frames.items, samples->frames.count, stack);
+	TRY(vec_resize(&samples->events, MAX(samples->events.count, event->index + 1ULL)));
+	samples->events.items[event->index].recorded = event;
+	return vec_push(&samples->tracks,
+			(struct export_track){ .task = task, .event = event->index });
 }
 
 static struct perch_error *add_entry(struct export_samples *samples, uint32_t track,
@@ -68,6 +44,8 @@ static struct perch_error *add_entry(struct export_samples *samples, uint32_t tr
 {
 	__auto_type entries = &samples->tracks.items[track].entries;
 
+	samples->tracks.items[track].weight += entry->weight;
+	samples->tracks.items[track].samples += entry->samples;
 	if (samples->options.keeps_order)
 		return vec_push(entries, *entry);
 	struct map_entry *place =
@@ -78,53 +56,72 @@ static struct perch_error *add_entry(struct export_samples *samples, uint32_t tr
 		return vec_push(entries, *entry);
 	}
 	entries->items[place->number - 1].weight += entry->weight;
-	entries->items[place->number - 1].samples++;
+	entries->items[place->number - 1].samples += entry->samples;
 	return NULL;
 }
 
-static struct perch_error *add_to_totals(struct export_samples *samples, struct export_track *track,
-					 const struct export_entry *entry)
+/* Adds @more samples of an event, taken from @first_time to @last_time, to the totals. */
+static struct perch_error *add_to_totals(struct export_samples *samples,
+					 const struct export_event *more, uint64_t first_time,
+					 uint64_t last_time)
 {
-	struct export_event *event = &samples->events.items[track->event];
+	struct export_event *event = &samples->events.items[more->recorded->index];
 
-	TRY(weight_check((double)event->weight + (double)entry->weight, event->recorded->name));
+	TRY(weight_check((double)event->weight + (double)more->weight, event->recorded->name));
 	if (!event->samples)
-		event->first_weight = entry->weight;
-	event->is_uneven |= entry->weight != event->first_weight;
-	event->weight += entry->weight;
-	event->samples++;
-	track->weight += entry->weight;
-	track->samples++;
-	if (entry->time && (!samples->first_time || entry->time < samples->first_time))
-		samples->first_time = entry->time;
-	samples->last_time = MAX(samples->last_time, entry->time);
+		event->first_weight = more->first_weight;
+	event->is_uneven |= more->is_uneven || more->first_weight != event->first_weight;
+	event->weight += more->weight;
+	event->samples += more->samples;
+	if (first_time && (!samples->first_time || first_time < samples->first_time))
+		samples->first_time = first_time;
+	samples->last_time = MAX(samples->last_time, last_time);
 	return NULL;
 }
 
-static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
-	struct export_samples *samples = context;
-	struct export_entry entry = { .time = sample->record->sample.time,
-				      .weight =
-					      samples->options.weighs_samples ? 1 : sample->period,
-				      .samples = 1 };
-	bool is_admitted = true;
-	uint32_t track = NOT_EXPORTED;
+	struct export_samples *samples = state;
 
-	if (samples->options.filter)
-		TRY(filter_sample(samples->options.filter, samples->machine, sample, &is_admitted));
-	if (is_admitted)
-		TRY(find_track(samples, sample, &track));
-	if (track == NOT_EXPORTED)
-		return NULL;
-	TRY(find_stack(samples, sample, &entry.stack));
-	TRY(add_to_totals(samples, &samples->tracks.items[track], &entry));
-	return add_entry(samples, track, &entry);
+	resolved_for_each(sample, batch) {
+		struct export_entry entry = { .time = sample->record->sample.time,
+					      .weight = samples->options.weighs_samples
+								? 1
+								: sample->period,
+					      .samples = 1,
+					      .stack = sample->stack };
+		struct export_event one = { .recorded = sample->event,
+					    .first_weight = entry.weight,
+					    .weight = entry.weight,
+					    .samples = 1 };
+		uint32_t track;
+
+		TRY(find_track(samples, sample->event, sample->task, &track));
+		TRY(add_to_totals(samples, &one, entry.time, entry.time));
+		TRY(add_entry(samples, track, &entry));
+	}
+	return NULL;
 }
 
-struct machine_sink export_sink(struct export_samples *samples)
+static struct perch_error *merge(void *state, void *later_state)
 {
-	return (struct machine_sink){ .sample = take_sample, .context = samples };
+	struct export_samples *samples = state, *later = later_state;
+	AUTO(memory_release) stack_id *stacks = NULL;
+	uint32_t number;
+
+	TRY(stacks_import_all(&samples->stacks, &later->stacks, &stacks));
+	vec_for_each(track, &later->tracks) {
+		TRY(find_track(samples, later->events.items[track->event].recorded, track->task,
+			       &number));
+		vec_for_each(entry, &track->entries) {
+			entry->stack = stacks[entry->stack];
+			TRY(add_entry(samples, number, entry));
+		}
+	}
+	vec_for_each(event, &later->events)
+		if (event->samples)
+			TRY(add_to_totals(samples, event, later->first_time, later->last_time));
+	return NULL;
 }
 
 static void choose_unit(struct export_event *event)
@@ -192,8 +189,9 @@ static struct event_candidate candidate(const void *events, size_t position)
 					 ((const struct export_event *)events)[position].samples };
 }
 
-struct perch_error *export_finish(struct export_samples *samples)
+static struct perch_error *finish(void *state)
 {
+	struct export_samples *samples = state;
 	const struct export_options *options = &samples->options;
 	bool needs_source = options->with_inlines || options->with_lines;
 
@@ -204,9 +202,18 @@ struct perch_error *export_finish(struct export_samples *samples)
 	for (size_t i = 0; options->keeps_order && i < samples->tracks.count; i++)
 		order_entries(&samples->tracks.items[i]);
 	TRY(machine_name_frames(samples->machine, needs_source ? FRAME_SOURCE : FRAME_SYMBOL));
-	return sites_build(&samples->sites,
-			   &(struct sites_options){ .with_inlines = options->with_inlines },
-			   samples->machine, &samples->stacks);
+	stacks_seal(&samples->stacks);
+	TRY(sites_build(&samples->sites,
+			&(struct sites_options){ .with_inlines = options->with_inlines },
+			samples->machine));
+	return sites_add_paths(&samples->sites, &samples->stacks, NULL);
+}
+
+struct analysis export_analysis(struct export_samples *samples)
+{
+	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+
+	return (struct analysis){ .type = &type, .state = samples, .stacks = &samples->stacks };
 }
 
 bool export_events_add_up(const struct export_samples *samples)
@@ -238,7 +245,6 @@ void export_samples_release(struct export_samples *samples)
 	vec_release(&samples->events);
 	sites_release(&samples->sites);
 	stacks_release(&samples->stacks);
-	vec_release(&samples->frames);
 	map_release(&samples->track_numbers);
 	map_release(&samples->entry_numbers);
 	arena_release(&samples->arena);

@@ -1,8 +1,7 @@
-/* analysis/export/samples.h: a profile's samples as every export needs them: by event and thread.
- */
+/* analysis/export/samples.h: the analysis behind every export: samples by event and thread. */
 #pragma once
 
-#include "machine/filter.h"
+#include "machine/analysis.h"
 #include "machine/sites.h"
 
 struct export_event {
@@ -29,13 +28,11 @@ struct export_track {
 };
 
 struct export_options {
-	const struct filter *filter; /* or NULL */
-	const char *event;	     /* or NULL for all */
 	bool keeps_order, with_inlines, with_lines;
 	bool weighs_samples; /* each as 1, in place of its period */
 };
 
-/* Zero all but the first three. */
+/* Set options, machine and recording, and zero the rest. */
 struct export_samples {
 	struct export_options options;
 	struct machine *machine;
@@ -48,14 +45,13 @@ struct export_samples {
 
 	/* The rest finds tracks and entries. */
 	struct stacks stacks;
-	VEC(frame_id) frames;
 	struct map track_numbers, entry_numbers;
 	struct arena arena;
 };
 
-struct machine_sink export_sink(struct export_samples *samples);
-/* After the last sample: names the frames, and completes the events, tracks and sites. */
-MUST_USE struct perch_error *export_finish(struct export_samples *samples);
+/* For CALLCHAIN_FROM_LEAF. Its finish() names the frames, and completes events, tracks and sites.
+ */
+struct analysis export_analysis(struct export_samples *samples);
 void export_samples_release(struct export_samples *samples);
 
 /* Fails if @name, which may leave out modifiers, is none of @recording's events. */

@@ -2,18 +2,120 @@
 
 #include "analysis/flame/tree.h"
 #include "analysis/weight_limit.h"
-#include "base/text.h"
+#include "data/core_kinds.h"
+#include "machine/waits.h"
 
 enum {
 	NOT_DRAWN = UINT32_MAX
 };
 
+/* The samples of one event in one task or, for a summed graph, in all tasks of one name. */
+struct collected_series {
+	const struct recorded_event *event;
+	const struct task *task;
+	const char *process; /* the name of its main thread, at its first sample */
+	uint64_t first_weight, sample_count;
+};
+
 struct flame_task_memo {
 	const struct recorded_event *event; /* of the task's last sample */
 	uint32_t series;		    /* likewise */
-	uint32_t thread;		    /* plus one */
-	uint32_t name;			    /* the function that stands for it */
 };
+
+/* Finds the series that @met belongs to, or adds it with no samples. */
+static struct perch_error *find_series(struct flame_collector *collector,
+				       struct collected_series met, uint32_t *number)
+{
+	struct map_entry *namesake = NEED(map_entry(&collector->namesakes, met.task->comm_number));
+
+	namesake->pointer = namesake->pointer ?: (void *)met.task;
+	if (collector->graph->is_summed)
+		met.task = namesake->pointer;
+	*number = NEED(map_entry(&collector->series_numbers,
+				 (uint64_t)met.event->index << 32 | met.task->number)) -
+		  collector->series_numbers.entries.items;
+	if (*number < collector->series.count)
+		return NULL;
+	met.sample_count = 0;
+	TRY(vec_resize(&collector->periods,
+		       MAX(collector->periods.count, met.event->index + 1ULL)));
+	return vec_push(&collector->series, met);
+}
+
+static NEVER_INLINE struct perch_error *meet_task(struct flame_collector *collector,
+						  const struct resolved_sample *sample)
+{
+	const struct task *task = sample->task;
+	const char *process =
+		task->pid == task->tid ? NULL : machine_last_name(collector->machine, task->pid);
+	struct collected_series met = { .event = sample->event,
+					.task = task,
+					.process = process ?: task->comm,
+					.first_weight = sample->period };
+
+	TRY(vec_resize(&collector->tasks, MAX(collector->tasks.count, task->number + 1ULL)));
+	struct flame_task_memo *memo = &collector->tasks.items[task->number];
+
+	*memo = (struct flame_task_memo){ sample->event, NOT_DRAWN };
+	if (!collector->graph->is_wall || sample->event->is_wait ||
+	    sample->event == collector->wall_event)
+		return find_series(collector, met, &memo->series);
+	collector->met_other_event = true;
+	return NULL;
+}
+
+static struct perch_error *add_sample(struct flame_collector *collector,
+				      const struct resolved_sample *sample)
+{
+	uint32_t task = sample->task->number;
+
+	if (unlikely(task >= collector->tasks.count ||
+		     collector->tasks.items[task].event != sample->event))
+		TRY(meet_task(collector, sample));
+	struct flame_sample taken = { .series = collector->tasks.items[task].series,
+				      .weight = sample->period,
+				      .time = sample->record->sample.time };
+
+	if (taken.series == NOT_DRAWN)
+		return NULL;
+	struct collected_series *series = &collector->series.items[taken.series];
+
+	series->sample_count++;
+	period_sums_add(&collector->periods.items[sample->event->index], sample->period);
+	collector->first_time =
+		MIN(collector->first_time,
+		    sample->event->is_wait ? wait_start(taken.time, taken.weight) : taken.time);
+	collector->last_time = MAX(collector->last_time, taken.time);
+	collector->met_call_chain |= sample->has_callchain;
+	return flame_samples_add(&collector->samples, taken, sample);
+}
+
+static struct perch_error *add(void *collector, const struct resolved_batch *batch)
+{
+	resolved_for_each(sample, batch)
+		TRY(add_sample(collector, sample));
+	return NULL;
+}
+
+static struct perch_error *merge(void *state, void *later_state)
+{
+	struct flame_collector *collector = state, *later = later_state;
+	AUTO(vec_release) VEC(uint32_t) numbers = {};
+	uint32_t number;
+
+	vec_for_each(series, &later->series) {
+		TRY(find_series(collector, *series, &number));
+		collector->series.items[number].sample_count += series->sample_count;
+		TRY(vec_push(&numbers, number));
+	}
+	for (size_t i = 0; i < later->periods.count; i++)
+		period_sums_merge(&collector->periods.items[i], &later->periods.items[i]);
+	collector->first_time = MIN(collector->first_time, later->first_time);
+	collector->last_time = MAX(collector->last_time, later->last_time);
+	collector->met_call_chain |= later->met_call_chain;
+	collector->met_other_event |= later->met_other_event;
+	return flame_samples_merge(&collector->samples, &later->samples, numbers.items);
+}
 
 /* The events of one recording stay apart; those of a base join their namesakes. */
 static struct perch_error *add_event(struct flame_collector *collector,
@@ -40,160 +142,105 @@ static struct perch_error *add_event(struct flame_collector *collector,
 	return *id == graph->events.count ? vec_push(&graph->events, event) : NULL;
 }
 
-static struct perch_error *event_of(struct flame_collector *collector,
-				    const struct recorded_event *recorded, uint32_t *id)
+/* @ids has the graph's number, plus one, for each event that it has been given. */
+static struct perch_error *give_event(struct flame_collector *collector, struct map *ids,
+				      const struct recorded_event *recorded,
+				      struct flame_series *series)
 {
-	const struct map_entry *known = map_find(&collector->events, recorded->index);
+	struct map_entry *known = NEED(map_entry(ids, recorded->index));
 
-	*id = known ? known->number : NOT_DRAWN;
-	if (known)
+	series->event = known->number - 1;
+	if (known->number)
 		return NULL;
-	if (!collector->wall_event && attr_is_clock(&recorded->attr))
-		collector->wall_event = recorded;
-	if (!collector->graph->is_wall || recorded->is_wait || recorded == collector->wall_event)
-		TRY(add_event(collector, recorded, id));
-	else
-		collector->met_other_event = true;
-	NEED(map_entry(&collector->events, recorded->index))->number = *id;
-	return NULL;
-}
+	TRY(add_event(collector, recorded, &series->event));
+	known->number = series->event + 1;
 
-/* Two builds may have different names, so a comparison's stacks all start from the same one. */
-static struct perch_error *add_thread(struct flame_collector *collector, const struct task *task,
-				      struct flame_task_memo *memo)
-{
-	struct flame_graph *graph = collector->graph;
-	const char *process =
-		task->pid == task->tid ? NULL : machine_last_name(collector->machine, task->pid);
-	struct flame_thread thread = { .name = NEED(flame_text(graph, task->comm)),
-				       .pid = task->pid,
-				       .tid = task->tid,
-				       .process = NEED(flame_text(graph, process ?: task->comm)) };
-	struct flame_function name = { .name = task->comm, .kind = FLAME_THREAD };
+	struct flame_event *event = &collector->graph->events.items[series->event];
 
-	if (graph->is_comparison)
-		name.name = "threads of any name";
-	TRY(flame_function_of(graph, name, &memo->name));
-	memo->thread = graph->threads.count + 1;
-	if (graph->is_summed) {
-		struct map_entry *namesake =
-			NEED(map_entry(&collector->threads, (uintptr_t)thread.name));
-
-		memo->thread = namesake->number = namesake->number ?: memo->thread;
-		thread.pid = thread.tid = 0;
+	event->has_side[series->side] = true;
+	if (!series->lasts) {
+		event->excludes_kernel[series->side] = recorded->attr.exclude_kernel;
+		event->excludes_user[series->side] = recorded->attr.exclude_user;
 	}
-	return memo->thread > graph->threads.count ? vec_push(&graph->threads, thread) : NULL;
+	period_sums_merge(&event->sides[series->side], &collector->periods.items[recorded->index]);
+	return weight_check(event->sides[series->side].periods, event->name);
 }
 
-static struct perch_error *find_series(struct flame_collector *collector,
-				       const struct resolved_sample *sample,
-				       struct flame_task_memo *memo)
+/* Likewise, by task. */
+static struct perch_error *give_thread(struct flame_graph *graph, struct map *ids,
+				       const struct collected_series *collected, uint32_t *id)
 {
-	struct flame_graph *graph = collector->graph;
-	struct flame_series series = { .usual_weight = sample->period };
-
-	memo->event = sample->event;
-	memo->series = NOT_DRAWN;
-	TRY(event_of(collector, sample->event, &series.event));
-	if (series.event == NOT_DRAWN)
-		return NULL;
-	if (!memo->thread)
-		TRY(add_thread(collector, sample->task, memo));
-	series.thread = memo->thread - 1;
-
-	struct map_entry *known = NEED(map_entry(
-		&collector->series, (uint64_t)sample->event->index << 32 | series.thread));
+	const struct task *task = collected->task;
+	struct map_entry *known = NEED(map_entry(ids, task->number));
+	struct flame_thread thread = { .name = NEED(flame_text(graph, task->comm)),
+				       .pid = graph->is_summed ? 0 : task->pid,
+				       .tid = graph->is_summed ? 0 : task->tid,
+				       .process = NEED(flame_text(graph, collected->process)) };
 
 	if (!known->number) {
-		struct flame_event *event = &graph->events.items[series.event];
-
-		series.lasts = sample->event->is_wait;
-		series.side = graph->is_comparison ? collector->is_base : series.lasts;
-		event->has_side[series.side] = true;
-		if (!series.lasts) {
-			event->excludes_kernel[series.side] = sample->event->attr.exclude_kernel;
-			event->excludes_user[series.side] = sample->event->attr.exclude_user;
-		}
-		TRY(vec_push(&graph->series, series));
-		known->number = graph->series.count;
+		TRY(vec_push(&graph->threads, thread));
+		known->number = graph->threads.count;
 	}
-	memo->series = known->number - 1;
+	*id = known->number - 1;
 	return NULL;
 }
 
-/* A chain that was kept to the kernel or to user space may not reach the sampled place. */
-static bool lacks_leaf(const struct machine *machine, const struct resolved_sample *sample)
+static struct perch_error *give_series(struct flame_collector *collector)
 {
-	return !sample->depth || (sample->frames[0] != sample->leaf &&
-				  machine_frame(machine, sample->frames[0])->cpumode !=
-					  machine_frame(machine, sample->leaf)->cpumode);
-}
-
-static struct perch_error *add_sample(struct flame_collector *collector, struct flame_sample taken,
-				      const struct resolved_sample *sample, uint32_t name)
-{
-	bool adds_leaf = lacks_leaf(collector->machine, sample);
-	frame_id *frames;
-
-	collector->met_call_chain |= sample->depth;
-	TRY(flame_backlog_add(&collector->backlog, taken, sample->depth + adds_leaf + 1, &frames));
-	if (adds_leaf)
-		*frames++ = sample->leaf;
-	if (sample->depth)
-		memcpy(frames, sample->frames, sample->depth * sizeof(*frames));
-	frames[sample->depth] = name | (sample->lacks_callers ? FLAME_LACKS_CALLERS : 0);
-	return NULL;
-}
-
-struct perch_error *flame_collect(void *context, const struct resolved_sample *sample)
-{
-	struct flame_collector *collector = context;
 	struct flame_graph *graph = collector->graph;
-	struct flame_sample taken = { .time = sample->record->sample.time,
-				      .weight = sample->period };
-	bool admitted = true;
+	AUTO(map_release) struct map events = {};
+	AUTO(map_release) struct map threads = {};
 
-	if (collector->filter)
-		TRY(filter_sample(collector->filter, collector->machine, sample, &admitted));
-	if (!admitted)
-		return NULL;
-	if (unlikely(sample->task->number >= collector->tasks.count))
-		TRY(vec_resize(&collector->tasks, sample->task->number + 1ULL));
-	struct flame_task_memo *memo = &collector->tasks.items[sample->task->number];
+	vec_for_each(sample, &collector->samples.all)
+		sample->series += graph->series.count;
+	vec_for_each(collected, &collector->series) {
+		bool lasts = collected->event->is_wait;
+		struct flame_series series = { .side = graph->is_comparison ? collector->is_base
+									    : lasts,
+					       .lasts = lasts,
+					       .usual_weight = collected->first_weight,
+					       .sample_count = collected->sample_count };
 
-	if (unlikely(memo->event != sample->event))
-		TRY(find_series(collector, sample, memo));
-	if (memo->series == NOT_DRAWN)
-		return NULL;
-	taken.series = memo->series;
-
-	struct flame_series *series = &graph->series.items[taken.series];
-	struct flame_event *event = &graph->events.items[series->event];
-
-	period_sums_add(&event->sides[series->side], taken.weight);
-	TRY(weight_check(event->sides[series->side].periods, event->name));
-	collector->sample_count++;
-	series->sample_count++;
-	graph->first_time = MIN(graph->first_time, flame_start_of(graph, &taken));
-	graph->last_time = MAX(graph->last_time, taken.time);
-	return add_sample(collector, taken, sample, memo->name);
+		TRY(give_event(collector, &events, collected->event, &series));
+		TRY(give_thread(graph, &threads, collected, &series.thread));
+		TRY(vec_push(&graph->series, series));
+		collector->sample_count += series.sample_count;
+	}
+	return NULL;
 }
 
-struct perch_error *flame_collector_finish(struct flame_collector *collector,
-					   const struct recording *recording)
+static struct perch_error *finish(void *state)
 {
-	collector->has_off_cpu_event = recording_has_waits(recording);
-	collector->graph->sample_count += collector->sample_count;
-	TRY(flame_backlog_finish(&collector->backlog));
-	return flame_place(collector->graph, &collector->backlog, collector->machine,
-			   collector->with_inlines);
+	struct flame_collector *collector = state;
+	struct flame_graph *graph = collector->graph;
+
+	TRY(flame_samples_settle(&collector->samples));
+	TRY(give_series(collector));
+	graph->sample_count += collector->sample_count;
+	graph->first_time = MIN(graph->first_time, collector->first_time);
+	graph->last_time = MAX(graph->last_time, collector->last_time);
+	return flame_grow_tree(graph, &collector->samples, &collector->namesakes,
+			       collector->machine, collector->with_inlines);
+}
+
+struct analysis flame_analysis(struct flame_collector *collector)
+{
+	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+
+	vec_for_each(event, &collector->recording->events)
+		if (!collector->wall_event && attr_is_clock(&(*event)->attr))
+			collector->wall_event = event_as_shown(*event);
+	collector->first_time = UINT64_MAX;
+	flame_samples_init(&collector->samples, collector->graph->is_summed);
+	return (struct analysis){ .type = &type, .state = collector };
 }
 
 void flame_collector_release(struct flame_collector *collector)
 {
-	flame_backlog_release(&collector->backlog);
+	flame_samples_release(&collector->samples);
+	vec_release(&collector->series);
+	vec_release(&collector->periods);
 	vec_release(&collector->tasks);
-	map_release(&collector->threads);
-	map_release(&collector->series);
-	map_release(&collector->events);
+	map_release(&collector->series_numbers);
+	map_release(&collector->namesakes);
 }

@@ -1,30 +1,31 @@
-/* analysis/flame/collect.h: puts one profile's samples into a flame graph. */
+/* analysis/flame/collect.h: the analysis that puts one recording's samples into a flame graph. */
 #pragma once
 
-#include "analysis/flame/backlog.h"
-#include "machine/filter.h"
+#include "analysis/flame/samples.h"
+#include "machine/machine.h"
 
-/* Zero all but the first five, and the backlog's is_summed. */
+/* Set graph, machine, recording, with_inlines and is_base, and zero the rest. */
 struct flame_collector {
-	struct flame_graph *graph;
+	struct flame_graph *graph; /* untouched until the analysis finishes */
 	struct machine *machine;
-	const struct filter *filter; /* or NULL */
+	const struct recording *recording;
 	bool with_inlines;
 	bool is_base; /* of a comparison */
+
 	bool met_call_chain;
-	bool met_other_event;	/* than those that make up wall-clock time */
-	bool has_off_cpu_event; /* with samples or not; known once it is finished */
+	bool met_other_event;			 /* than those that make up wall-clock time */
 	const struct recorded_event *wall_event; /* the one that stands for time on the CPU */
 	size_t sample_count;
-	struct flame_backlog backlog;
+
+	uint64_t first_time, last_time;
+	struct flame_samples samples;
+	VEC(struct collected_series) series;
+	VEC(struct period_sums) periods; /* by event */
 	VEC(struct flame_task_memo) tasks;
-	struct map series, events;
-	struct map threads; /* of a summed graph, by name */
+	struct map series_numbers;
+	struct map namesakes; /* from a comm_number to the first task that had it */
 };
 
-/* A machine_sink's sample(), with the collector as its context. */
-MUST_USE struct perch_error *flame_collect(void *collector, const struct resolved_sample *sample);
-/* After the last sample: names the frames, and gives each sample its node. */
-MUST_USE struct perch_error *flame_collector_finish(struct flame_collector *collector,
-						    const struct recording *recording);
+/* For CALLCHAIN_FROM_LEAF. Its finish() names the frames, and gives each sample its node. */
+struct analysis flame_analysis(struct flame_collector *collector);
 void flame_collector_release(struct flame_collector *collector);

@@ -61,7 +61,7 @@ struct flame_sample {
 	};
 };
 
-typedef VEC(struct flame_sample) flame_samples;
+typedef VEC(struct flame_sample) flame_sample_list;
 
 /* Zero all but the first six. */
 struct flame_graph {
@@ -79,7 +79,7 @@ struct flame_graph {
 	VEC(struct flame_event) events;
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
-	flame_samples samples;
+	flame_sample_list samples;
 	uint64_t sample_count, first_time, last_time;
 	struct trie tree; /* its labels are functions, and function 0 is the root's */
 	struct hash_index function_index;

@@ -4,24 +4,24 @@
 #include "machine/health.h"
 #include "machine/sites.h"
 
-struct placer {
+struct grower {
 	struct flame_graph *graph;
 	const struct machine *machine;
-	uint32_t callerless_mark;  /* a function; 0 if such chains do not count as cut */
-	struct stacks lone_frames; /* so that the path of stack N is the sites of frame N */
+	uint32_t callerless_mark; /* a function; 0 if such chains do not count as cut */
+	VEC(uint32_t) threads;	  /* by comm_number, the function that stands for it */
 	struct sites sites;
 	VEC(uint32_t) functions; /* of each frame in turn, outermost first */
 	VEC(uint32_t) starts;	 /* of each frame's functions, and then the end */
-	VEC(uint32_t) nodes;	 /* by link */
+	VEC(uint32_t) nodes;	 /* by stack */
 };
 
-static void placer_release(struct placer *placer)
+static void grower_release(struct grower *grower)
 {
-	stacks_release(&placer->lone_frames);
-	sites_release(&placer->sites);
-	vec_release(&placer->functions);
-	vec_release(&placer->starts);
-	vec_release(&placer->nodes);
+	vec_release(&grower->threads);
+	sites_release(&grower->sites);
+	vec_release(&grower->functions);
+	vec_release(&grower->starts);
+	vec_release(&grower->nodes);
 }
 
 static enum flame_kind kind_of(const struct site *site)
@@ -41,18 +41,18 @@ static enum flame_kind kind_of(const struct site *site)
 }
 
 /* The places of a dso that have no name make up one function. */
-static struct perch_error *identify(const struct placer *placer, const struct site *site,
+static struct perch_error *identify(const struct grower *grower, const struct site *site,
 				    frame_id frame, uint32_t *id)
 {
-	struct flame_graph *graph = placer->graph;
+	struct flame_graph *graph = grower->graph;
 	const struct dso *dso = site->frame->dso;
 	struct flame_function function = { .name = site_function(site),
 					   .dso = dso ? dso->short_name : NULL,
-					   .detail = site->place ? site->place->file : NULL,
+					   .detail = site->location ? site->location->file : NULL,
 					   .kind = kind_of(site) };
 
 	if (function.kind == FLAME_CUT)
-		function.detail = health_explain_mark(placer->machine, frame);
+		function.detail = health_explain_mark(grower->machine, frame);
 	if (!function.name)
 		function.name = dso ? NEED(arena_printf(&graph->names.arena, "[unknown in %s]",
 							dso->short_name))
@@ -60,100 +60,110 @@ static struct perch_error *identify(const struct placer *placer, const struct si
 	return flame_function_of(graph, function, id);
 }
 
-static struct perch_error *expand_frames(struct placer *placer)
+static struct perch_error *expand_frames(struct grower *grower)
 {
 	uint32_t function;
 
-	vec_for_each(path, &placer->sites.paths) {
-		frame_id frame = path - placer->sites.paths.items, mark;
+	vec_for_each(range, &grower->sites.of_frame) {
+		frame_id frame = range - grower->sites.of_frame.items, mark;
 
-		TRY(vec_push(&placer->starts, placer->functions.count));
-		if (machine_gap_above(placer->machine, frame, &mark)) {
-			TRY(identify(placer, &placer->sites.all.items[mark], mark, &function));
-			TRY(vec_push(&placer->functions, function));
+		TRY(vec_push(&grower->starts, grower->functions.count));
+		if (machine_gap_above(grower->machine, frame, &mark)) {
+			TRY(identify(grower, &grower->sites.all.items[mark], mark, &function));
+			TRY(vec_push(&grower->functions, function));
 		}
-		for (uint32_t i = path->depth; i--;) {
-			TRY(identify(placer, &placer->sites.all.items[path->sites[i]], frame,
+		for (uint32_t i = range->count; i--;) {
+			TRY(identify(grower, &grower->sites.all.items[range->first + i], frame,
 				     &function));
-			TRY(vec_push(&placer->functions, function));
+			TRY(vec_push(&grower->functions, function));
 		}
 	}
-	return vec_push(&placer->starts, placer->functions.count);
+	return vec_push(&grower->starts, grower->functions.count);
 }
 
-static struct perch_error *grow_tree(struct placer *placer, const struct flame_chains *chains)
+static struct perch_error *add_nodes(struct grower *grower, const struct stacks *stacks)
 {
 	const size_t ahead = 8;
-	struct trie *tree = &placer->graph->tree;
-	const uint32_t *starts = placer->starts.items;
+	struct trie *tree = &grower->graph->tree;
+	const uint32_t *starts = grower->starts.items;
 
-	TRY(vec_resize(&placer->nodes, chains->links.count));
-	for (size_t id = 1; id < chains->links.count; id++) {
-		const struct flame_link *link = &chains->links.items[id];
-		uint32_t *node = &placer->nodes.items[id];
+	TRY(vec_resize(&grower->nodes, stacks->all.count));
+	for (size_t id = 1; id < stacks->all.count; id++) {
+		const struct stack *stack = &stacks->all.items[id];
+		uint32_t *node = &grower->nodes.items[id];
 
-		if (id + 2 * ahead < chains->links.count && link[ahead].caller) {
-			uint32_t parent = placer->nodes.items[link[ahead].caller];
-			uint32_t function = placer->functions.items[starts[link[ahead].frame]];
+		if (id + 2 * ahead < stacks->all.count && stack[ahead].caller) {
+			uint32_t parent = grower->nodes.items[stack[ahead].caller];
+			uint32_t function = grower->functions.items[starts[stack[ahead].frame]];
 
-			__builtin_prefetch(&placer->nodes.items[link[2 * ahead].caller]);
+			__builtin_prefetch(&grower->nodes.items[stack[2 * ahead].caller]);
 			__builtin_prefetch(&tree->nodes.items[parent]);
 			hash_index_prefetch(&tree->index, trie_hash(parent, function));
 		}
-		if (!link->caller) {
-			TRY(trie_descend(tree, node, link->frame & ~FLAME_LACKS_CALLERS));
-			if (link->frame & FLAME_LACKS_CALLERS && placer->callerless_mark)
-				TRY(trie_descend(tree, node, placer->callerless_mark));
+		if (!stack->caller) {
+			TRY(trie_descend(
+				tree, node,
+				grower->threads.items[stack->frame & ~FLAME_LACKS_CALLERS]));
+			if (stack->frame & FLAME_LACKS_CALLERS && grower->callerless_mark)
+				TRY(trie_descend(tree, node, grower->callerless_mark));
 			continue;
 		}
-		*node = placer->nodes.items[link->caller];
-		for (size_t i = starts[link->frame]; i < starts[link->frame + 1]; i++)
-			TRY(trie_descend(tree, node, placer->functions.items[i]));
+		*node = grower->nodes.items[stack->caller];
+		for (size_t i = starts[stack->frame]; i < starts[stack->frame + 1]; i++)
+			TRY(trie_descend(tree, node, grower->functions.items[i]));
 	}
 	return NULL;
 }
 
-static struct perch_error *find_sites(struct placer *placer, struct machine *machine,
-				      bool with_inlines)
+/* Two builds may have different names, so a comparison's stacks all start from the same one. */
+static struct perch_error *name_threads(struct grower *grower, const struct map *namesakes)
 {
-	stack_id stack;
+	vec_for_each(entry, &namesakes->entries) {
+		const struct task *task = entry->pointer;
+		struct flame_function name = { .name = grower->graph->is_comparison
+							       ? "threads of any name"
+							       : task->comm,
+					       .kind = FLAME_THREAD };
 
-	TRY(machine_name_frames(machine, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
-	for (frame_id frame = 0; frame < machine_frame_count(machine); frame++)
-		TRY(stacks_intern(&placer->lone_frames, &frame, 1, &stack));
-	return sites_build(&placer->sites, &(struct sites_options){ .with_inlines = with_inlines },
-			   machine, &placer->lone_frames);
+		TRY(vec_resize(&grower->threads, MAX(grower->threads.count, entry->key + 1)));
+		TRY(flame_function_of(grower->graph, name, &grower->threads.items[entry->key]));
+	}
+	return NULL;
 }
 
-static struct perch_error *move_samples(const struct placer *placer, flame_samples *samples)
+static struct perch_error *move_samples(const struct grower *grower, flame_sample_list *samples)
 {
-	flame_samples *all = &placer->graph->samples;
+	flame_sample_list *all = &grower->graph->samples;
 
 	vec_for_each(sample, samples)
-		sample->node = placer->nodes.items[sample->node];
+		sample->node = grower->nodes.items[sample->node];
 	if (!all->items) {
 		*all = *samples;
-		*samples = (flame_samples){};
+		*samples = (flame_sample_list){};
 	}
 	vec_for_each(sample, samples)
 		TRY(vec_push(all, *sample));
 	return NULL;
 }
 
-struct perch_error *flame_place(struct flame_graph *graph, struct flame_backlog *backlog,
-				struct machine *machine, bool with_inlines)
+struct perch_error *flame_grow_tree(struct flame_graph *graph, struct flame_samples *samples,
+				    const struct map *namesakes, struct machine *machine,
+				    bool with_inlines)
 {
-	AUTO(placer_release) struct placer placer = { .graph = graph, .machine = machine };
+	AUTO(grower_release) struct grower grower = { .graph = graph, .machine = machine };
 	struct flame_function mark = { .name = "[cut: no frame pointers]",
 				       .detail = health_explain_callerless(machine),
 				       .kind = FLAME_CUT };
 
+	TRY(name_threads(&grower, namesakes));
 	if (mark.detail)
-		TRY(flame_function_of(graph, mark, &placer.callerless_mark));
-	hash_index_release(&backlog->chains.index);
-	TRY(find_sites(&placer, machine, with_inlines));
-	TRY(expand_frames(&placer));
-	TRY(grow_tree(&placer, &backlog->chains));
-	flame_chains_release(&backlog->chains);
-	return move_samples(&placer, &backlog->samples);
+		TRY(flame_function_of(graph, mark, &grower.callerless_mark));
+	stacks_seal(&samples->stacks);
+	TRY(machine_name_frames(machine, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
+	TRY(sites_build(&grower.sites, &(struct sites_options){ .with_inlines = with_inlines },
+			machine));
+	TRY(expand_frames(&grower));
+	TRY(add_nodes(&grower, &samples->stacks));
+	stacks_release(&samples->stacks);
+	return move_samples(&grower, &samples->all);
 }

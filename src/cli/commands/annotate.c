@@ -71,10 +71,7 @@ static struct perch_error *read_hits(struct annotate_run *run)
 	args->children = args->branches = (struct toggle){ .given = true };
 	TRY(report_open(&run->report, args, &run->input, &run->args.naming));
 	run->args.style.in_colour = args->style.in_colour;
-
-	struct machine_sink sink = report_sink(&run->report);
-
-	TRY(input_read(&run->input, &sink));
+	TRY(input_analyze(&run->input, histogram_analysis(&run->report.histogram)));
 	TRY(report_name(&run->report));
 	TRY(vec_resize(&run->hits, run->report.tables.count));
 	for (size_t i = 0; i < run->hits.count; i++) {
@@ -110,7 +107,7 @@ static struct perch_error *choose_function(struct annotate_run *run)
 	}
 	if (run->fit)
 		return NULL;
-	machine_warn(run->input.machine);
+	input_warn(&run->input);
 	vec_for_each(hits, &run->hits)
 		meant = meant ?: choice_suggest(typed, hits);
 	if (meant)
@@ -181,7 +178,7 @@ static void warn_of_gaps(const struct annotate_run *run, const struct notes *not
 	if (!run->chosen && run->report.histogram.sample_count)
 		note(notes, NOTE_WARNING,
 		     "no named function has samples that pass the filters and --percent-limit");
-	machine_warn(run->input.machine);
+	input_warn(&run->input);
 }
 
 static struct perch_error *print_functions(struct annotate_run *run, struct invocation *invocation)
@@ -220,7 +217,7 @@ static struct perch_error *browse(struct annotate_run *run, struct screen *scree
 		run->report.options.function_part = choice_sure_part(run->args.function, run->fit);
 	}
 	journal_begin_health(&run->journal);
-	machine_warn(run->input.machine);
+	input_warn(&run->input);
 	journal_end_health(&run->journal);
 	return browser_run(screen, &options);
 }

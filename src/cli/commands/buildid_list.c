@@ -45,7 +45,16 @@ static struct perch_error *run_buildid_list(struct invocation *invocation)
 	if (args.input.path && is_elf_file(args.input.path))
 		return build_id_print(out, identity_of_file(args.input.path), args.input.path);
 	TRY(input_open(&input, invocation, &args.input, false));
-	return build_id_list_print(out, input.reader, args.only_hit);
+	if (!args.only_hit && !input.recording->is_stream &&
+	    features_has(&input.recording->features, FEATURE_BUILD_ID))
+		return build_id_list_print(out, input.recording, NULL);
+
+	AUTO(hit_dsos_release) struct hit_dsos hit = {};
+
+	TRY(hit_dsos_open(&hit, input.recording, false));
+	TRY(stream_add(&input.stream, &hit_dsos_stage, &hit));
+	TRY(input_run(&input, NULL));
+	return build_id_list_print(out, input.recording, &hit);
 }
 
 const struct command buildid_list_command = {

@@ -157,9 +157,7 @@ static struct perch_error *read_side(struct diff_run *run, struct invocation *in
 	TRY(input_open(&source->input, invocation, &run->args.input, false));
 	TRY(report_open(&side->report, &source->args, &source->input, &run->args.naming));
 	TRY(command_misused(invocation, check_keys(&side->report)));
-	struct machine_sink sink = diff_sink(side);
-
-	TRY(input_read(&source->input, &sink));
+	TRY(input_analyze(&source->input, diff_analysis(side)));
 	return report_name(&side->report);
 }
 
@@ -185,7 +183,7 @@ static void warn(const struct diff_run *run, struct notes *notes)
 				 .context = &named };
 	vec_for_each(source, &run->sources) {
 		named.path = source->input.path;
-		machine_warn(source->input.machine);
+		input_warn(&source->input);
 	}
 	*notes = named.plain;
 }

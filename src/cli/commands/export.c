@@ -24,6 +24,7 @@ struct export_args {
 	struct naming_args naming;
 	struct filter_args filter;
 	struct export_options export;
+	const char *event;
 	const struct format *format;
 	const char *output;
 	uint64_t max_stack;
@@ -56,7 +57,7 @@ static const struct option options[] = {
 	{ 'o', "output", FIELD(output), .value_name = "FILE",
 	  .help = "write FILE, gzipped if it ends in .gz; '-' is standard output (default)" },
 	{ GROUP(input, input_options) },
-	{ 'e', "event", FIELD(export.event), .value_name = "EVENT",
+	{ 'e', "event", FIELD(event), .value_name = "EVENT",
 	  .help = "keep the samples of this event" },
 	{ GROUP(filter, filter_options) },
 	{ 0, "weight", CALL(set_weight), .value_name = "BY", .choices = "period samples",
@@ -102,18 +103,17 @@ static struct perch_error *check_event(const struct export_run *run, bool is_rea
 {
 	const struct recording *recording = run->input.recording;
 
-	if (!run->args.export.event || is_read != recording->is_stream)
+	if (!run->args.event || is_read != recording->is_stream)
 		return NULL;
 	return command_misused(run->input.invocation,
-			       export_check_event(recording, run->args.export.event));
+			       export_check_event(recording, run->args.event));
 }
 
 static struct perch_error *collect(struct export_run *run)
 {
 	struct export_args *args = &run->args;
 	struct input *input = &run->input;
-	struct machine_options machine = { .with_stacks = true,
-					   .marks_cuts = true,
+	struct machine_options machine = { .callchains = CALLCHAIN_FROM_LEAF,
 					   .loads_lines_ahead = args->export.with_inlines ||
 								args->format->has_lines,
 					   .max_stack = args->max_stack };
@@ -121,21 +121,20 @@ static struct perch_error *collect(struct export_run *run)
 	TRY(filter_find_times(&args->filter, input));
 	TRY(command_misused(input->invocation,
 			    filter_init(&run->filter, &args->filter, input->recording)));
-	input->shown.times = &run->filter.times;
-	naming_take_event(&args->naming, args->export.event);
+	naming_take_event(&args->naming, args->event);
 	TRY(input_start_machine(input, &args->naming, machine));
 	TRY(check_event(run, false));
-	args->export.filter = filter_args_choose(&args->filter) ? &run->filter : NULL;
+	input->selection.options = (struct selection_options){
+		.filter = filter_args_choose(&args->filter) ? &run->filter : NULL,
+		.event = args->event
+	};
 	args->export.keeps_order = args->format->has_order;
 	args->export.with_lines = args->format->has_lines;
 	run->samples = (struct export_samples){ .options = args->export,
 						.machine = input->machine,
 						.recording = input->recording };
-	struct machine_sink sink = export_sink(&run->samples);
-
-	TRY(input_read(input, &sink));
-	TRY(check_event(run, true));
-	return export_finish(&run->samples);
+	TRY(input_analyze(input, export_analysis(&run->samples)));
+	return check_event(run, true);
 }
 
 static struct perch_error *write_export(struct export_run *run)
@@ -154,14 +153,14 @@ static void warn(const struct export_run *run, const struct notes *notes)
 {
 	const struct export_samples *samples = &run->samples;
 
-	if (!samples->events.count && (samples->options.filter || samples->options.event))
+	if (!samples->events.count && (run->input.selection.options.filter || run->args.event))
 		note(notes, NOTE_WARNING, "no sample passed the filters, so the export is empty");
 	if (!export_events_add_up(samples) && run->args.format->stacks_events)
 		note(notes, NOTE_WARNING,
 		     "each of the %zu events is a root frame, and their counts do not add up; "
 		     "choose one with -e",
 		     samples->events.count);
-	machine_warn(run->input.machine);
+	input_warn(&run->input);
 }
 
 static struct perch_error *run_export(struct invocation *invocation)

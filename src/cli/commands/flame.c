@@ -75,7 +75,7 @@ static struct perch_error *record(struct drawing *drawing)
 	}
 	drawing->args.input.path = drawing->recording.file.path = path;
 	drawing->recording.is_read_at_once = true;
-	drawing->recording.digest.times_waits = drawing->args.is_wall;
+	drawing->recording.times_waits = drawing->args.is_wall;
 	return record_run(&drawing->recording, &drawing->args.record, drawing->invocation);
 }
 
@@ -122,7 +122,7 @@ static struct perch_error *check_samples(struct drawing *drawing,
 {
 	const struct notes *notes = &drawing->invocation->notes;
 
-	if (drawing->graph.is_wall && !collector->has_off_cpu_event)
+	if (drawing->graph.is_wall && !recording_has_waits(collector->recording))
 		return error_new("record with --off-cpu, or use 'perch flame --wall COMMAND'",
 				 "%sthe recording holds no time off the CPU", drawing->subject);
 	if (drawing->graph.is_wall && collector->met_other_event && !collector->wall_event)
@@ -130,8 +130,9 @@ static struct perch_error *check_samples(struct drawing *drawing,
 				 "%stime on the CPU was not sampled with a clock",
 				 drawing->subject);
 	if (!collector->sample_count)
-		return error_new(collector->filter ? "widen or drop the filters"
-						   : "record for longer, or with a higher -F",
+		return error_new(filter_args_choose(&drawing->args.filter)
+					 ? "widen or drop the filters"
+					 : "record for longer, or with a higher -F",
 				 "%sthere are no samples to draw", drawing->subject);
 	if (!collector->met_call_chain)
 		note(notes, NOTE_WARNING,
@@ -150,8 +151,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	AUTO(flame_collector_release)
 	struct flame_collector collector = { .graph = &drawing->graph,
 					     .with_inlines = args->inlines.on,
-					     .is_base = is_base,
-					     .backlog.is_summed = drawing->graph.is_summed };
+					     .is_base = is_base };
 
 	input_args.path = path;
 	drawing->subject = !args->base ? "" : is_base ? "before: " : "after: ";
@@ -159,20 +159,17 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	if (filter_args_choose(chosen)) {
 		TRY(filter_find_times(chosen, &input));
 		TRY(filter_init(&filter, chosen, input.recording));
-		collector.filter = &filter;
-		input.shown.times = &filter.times;
+		input.selection.options.filter = &filter;
 	}
 	TRY(input_start_machine(
 		&input, &args->naming,
-		(struct machine_options){ .with_stacks = true,
-					  .marks_cuts = true,
+		(struct machine_options){ .callchains = CALLCHAIN_FROM_LEAF,
 					  .loads_lines_ahead = collector.with_inlines }));
 	collector.machine = input.machine;
-	TRY(input_read(&input,
-		       &(struct machine_sink){ .sample = flame_collect, .context = &collector }));
-	TRY(flame_collector_finish(&collector, input.recording));
+	collector.recording = input.recording;
+	TRY(input_analyze(&input, flame_analysis(&collector)));
 	TRY(check_samples(drawing, &collector));
-	machine_warn(input.machine);
+	input_warn(&input);
 	if (!is_base)
 		TRY(keep_command(drawing, input.recording));
 	return keep_health(drawing, input.machine);

@@ -4,11 +4,9 @@
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/input.h"
-#include "cli/progress.h"
 #include "stream/rewrite.h"
 
 enum {
-	RECORDS_PER_PROGRESS_UPDATE = 4096,
 	MAX_COMPRESSION_LEVEL = 22,
 };
 
@@ -87,29 +85,10 @@ static const struct option inject_options[] = {
 	{},
 };
 
-static struct perch_error *rewrite_all(struct input *input, const struct rewrite_options *options)
-{
-	AUTO(rewrite_release) struct rewrite *rewrite = NULL;
-	struct progress progress = progress_start("rewriting");
-
-	TRY(rewrite_new(options, input->recording, &rewrite));
-	for (size_t count = 1;; count++) {
-		const struct record *record;
-
-		TRY(reader_next(input->reader, &record));
-		if (!record)
-			return rewrite_finish(rewrite);
-		TRY(rewrite_feed(rewrite, record));
-		if (count % RECORDS_PER_PROGRESS_UPDATE == 0)
-			progress_update(&progress, reader_progress(input->reader));
-	}
-}
-
 static struct perch_error *run_inject(struct invocation *invocation)
 {
 	struct inject_args args = { .input.path = isatty(STDIN_FILENO) ? NULL : "-",
-				    .rewrite = { .output_path = "-",
-						 .notes = &invocation->notes } };
+				    .rewrite.output_path = "-" };
 	AUTO(input_release) struct input input = {};
 
 	TRY(command_parse(invocation, &args));
@@ -117,10 +96,9 @@ static struct perch_error *run_inject(struct invocation *invocation)
 		return command_misused(
 			invocation, error_new("leave out -z", "--compat writes uncompressed data"));
 	TRY(input_open(&input, invocation, &args.input, !rewrite_needs_time_order(&args.rewrite)));
-	args.rewrite.input_path = input.path;
 	TRY(filter_find_times(&args.rewrite.cut, &input));
-
-	struct perch_error *error = rewrite_all(&input, &args.rewrite);
+	input.progress = progress_start("rewriting");
+	struct perch_error *error = rewrite_run(&input.stream, &args.rewrite);
 
 	progress_clear();
 	return error;

@@ -16,16 +16,16 @@ struct record_command_args {
 static struct perch_error *set_switch_output(void *context, const char *value, bool negated)
 {
 	struct record_command_args *args = context;
-	struct recorder_options *recorder = &args->record.recorder;
+	struct live_options *live = &args->record.live;
 	AUTO(memory_release) char *copy = negated ? NULL : NEED(strdup(value));
 
 	args->run.file.dated_names = !negated;
-	args->run.file.part_size = recorder->part_ns = recorder->part_on_signal = 0;
+	args->run.file.part_size = live->part_ns = live->part_on_signal = 0;
 	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
 		if (text_equals(word, "signal"))
-			recorder->part_on_signal = true;
+			live->part_on_signal = true;
 		else if (!record_parse_size(word, &args->run.file.part_size) &&
-			 !record_parse_duration(word, &recorder->part_ns))
+			 !record_parse_duration(word, &live->part_ns))
 			return error_new("write signal, a size such as 100M or a time such as 30s",
 					 "--switch-output cannot be '%s'", word);
 	}
@@ -58,11 +58,11 @@ static const struct option options[] = {
 	  .help = "add the date and time to the file's name" },
 	{ 'B', "no-buildid", FIELD(run.file.without_build_ids),
 	  .help = "store neither the table of build ids nor functions' names" },
-	{ 0, "off-cpu", FIELD(run.digest.times_waits),
+	{ 0, "off-cpu", FIELD(run.times_waits),
 	  .help = "also record the time that threads spend blocked or waiting for a CPU" },
-	{ 0, "raw-stacks", FIELD(run.digest.keeps_raw_stacks),
+	{ 0, "raw-stacks", FIELD(run.keeps_raw_stacks),
 	  .help = "with --call-graph dwarf, store registers and stack bytes, and unwind later" },
-	{ 0, "embed-lines", FIELD(run.digest.with_lines),
+	{ 0, "embed-lines", FIELD(run.embeds_lines),
 	  .help = "store inline frames and source lines, as well as functions' names" },
 	{ 0, "dry-run", FIELD(dry_run), .help = "check the command line and stop" },
 	{ GROUP(verbosity, verbosity_options) },
@@ -98,7 +98,7 @@ static void args_release(struct record_command_args *args)
 
 static struct perch_error *choose_output(struct record_command_args *args)
 {
-	struct file_sink_options *file = &args->run.file;
+	struct live_file_options *file = &args->run.file;
 	struct stat output;
 
 	if (!file->path) /* as in perf, so that `perch record ... | perch script` works */
@@ -108,8 +108,7 @@ static struct perch_error *choose_output(struct record_command_args *args)
 	if (file->most_parts && !file->dated_names)
 		return error_new(NULL, "--switch-max-files needs --switch-output");
 	file->compression_level = (int)MIN(args->compression_level, INT16_MAX);
-	args->record.recorder.session.command_output_to_stderr =
-		path_is_standard_output(file->path);
+	args->record.live.session.command_output_to_stderr = path_is_standard_output(file->path);
 	return NULL;
 }
 

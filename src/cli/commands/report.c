@@ -2,9 +2,9 @@
 #include "base/text.h"
 #include "cli/code_options.h"
 #include "cli/interface.h"
+#include "cli/records.h"
 #include "output/header.h"
 #include "output/health.h"
-#include "output/record_counts.h"
 #include "output/thread_counts.h"
 
 struct report_command_args {
@@ -89,7 +89,6 @@ struct report_run {
 	struct journal journal;
 	struct input input;
 	struct report report;
-	struct machine_sink sink; /* the report's */
 	struct thread_counts thread_counts;
 };
 
@@ -102,24 +101,6 @@ static void run_release(struct report_run *run)
 	report_args_release(&run->args.report);
 }
 
-static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
-{
-	struct report_run *run = context;
-
-	TRY(thread_counts_expect(&run->thread_counts, sample->task->pid, sample->task->tid));
-	return run->sink.sample(run->sink.context, sample);
-}
-
-static struct perch_error *take_record(void *context, const struct record *record,
-				       const struct task *task)
-{
-	struct report_run *run = context;
-
-	if (run->sink.record)
-		TRY(run->sink.record(run->sink.context, record, task));
-	return thread_counts_add(&run->thread_counts, run->input.recording, record);
-}
-
 static struct perch_error *print_header(struct report_run *run, struct output *out)
 {
 	return header_print(out, run->input.recording, run->input.path, run->args.full_header);
@@ -128,7 +109,7 @@ static struct perch_error *print_header(struct report_run *run, struct output *o
 static struct perch_error *browse(struct report_run *run, struct screen *screen)
 {
 	journal_begin_health(&run->journal);
-	machine_warn(run->input.machine);
+	input_warn(&run->input);
 	journal_end_health(&run->journal);
 	return browser_run(screen, &(struct browser_options){ .report = &run->report,
 							      .path = run->input.path,
@@ -166,15 +147,15 @@ static struct perch_error *print_report(struct report_run *run, struct output *o
 static struct perch_error *show_report(struct report_run *run, struct invocation *invocation)
 {
 	struct report_command_args *args = &run->args;
-	struct machine_sink with_counts = { .sample = take_sample,
-					    .record = take_record,
-					    .context = run };
 	AUTO(screen_release) struct screen *screen = NULL;
 
 	TRY(report_open(&run->report, &args->report, &run->input, &args->naming));
-	run->sink = report_sink(&run->report);
-	TRY(input_read(&run->input, args->thread_counts ? &with_counts : &run->sink));
-	TRY(histogram_close(&run->report.histogram));
+	struct analysis analysis = histogram_analysis(&run->report.histogram);
+	struct analysis counts = thread_counts_analysis(&run->thread_counts);
+
+	run->thread_counts.recording = run->input.recording;
+	analysis.next = args->thread_counts ? &counts : NULL;
+	TRY(input_analyze(&run->input, analysis));
 	TRY(report_name(&run->report));
 	warn_of_unmatched_function(&run->report, &invocation->notes);
 	if (run->report.tables.count)
@@ -189,8 +170,8 @@ static struct perch_error *show_report(struct report_run *run, struct invocation
 	if (run->report.histogram.has_refused && !run->report.histogram.entries.count)
 		filter_warn_none_passed(&invocation->notes);
 	if (args->thread_counts)
-		thread_counts_warn(&run->thread_counts, run->input.recording, &invocation->notes);
-	machine_warn(run->input.machine);
+		thread_counts_warn(&run->thread_counts, &invocation->notes);
+	input_warn(&run->input);
 	return error;
 }
 
@@ -199,8 +180,8 @@ static struct perch_error *print_health(struct report_run *run, struct output *o
 	AUTO(health_release) struct health health = {};
 
 	TRY(input_start_machine(&run->input, &run->args.naming,
-				(struct machine_options){ .with_stacks = true }));
-	TRY(input_read(&run->input, &machine_only_frames));
+				(struct machine_options){ .callchains = CALLCHAIN_AS_RECORDED }));
+	TRY(input_analyze(&run->input, (struct analysis){}));
 	TRY(machine_name_frames(run->input.machine, FRAME_SOURCE));
 	TRY(health_examine(run->input.machine, &health));
 	(run->args.as_json ? health_print_json : health_print)(out, &health);
@@ -240,10 +221,7 @@ static struct perch_error *run_report(struct invocation *invocation)
 		TRY(print_header(&run, &invocation->out));
 	if (args->header_only)
 		return NULL;
-	TRY(input_start_machine(&run.input, &args->naming,
-				(struct machine_options){ .without_names = true }));
-	return record_counts_print(&invocation->out, run.input.reader, run.input.machine,
-				   args->dump);
+	return records_print(&run.input, &args->naming, args->dump);
 }
 
 const struct command report_command = {

@@ -3,14 +3,15 @@
 #include "base/text.h"
 #include "cli/filter_options.h"
 #include "cli/input.h"
+#include "cli/records.h"
 #include "output/header.h"
-#include "output/record_counts.h"
 #include "output/script/counts.h"
 
 struct script_args {
 	struct input_args input;
 	struct naming_args naming;
 	struct filter_args filter;
+	struct selection_options selection;
 	struct script_options view;
 	uint64_t max_stack;
 	const char *last_symbols;
@@ -90,11 +91,11 @@ static const struct option script_options[] = {
 	{ 0, "show-kernel-path", FIELD(view.frames.module_paths),
 	  .help = "name the kernel and its modules by their files" },
 	{ GROUP(filter, filter_options) },
-	{ 0, "switch-on", FIELD(view.event_switch.on), .value_name = "EVENT",
+	{ 0, "switch-on", FIELD(selection.switch_on), .value_name = "EVENT",
 	  .help = "show nothing until a sample of EVENT" },
-	{ 0, "switch-off", FIELD(view.event_switch.off), .value_name = "EVENT",
+	{ 0, "switch-off", FIELD(selection.switch_off), .value_name = "EVENT",
 	  .help = "show nothing after a sample of EVENT, until --switch-on's next" },
-	{ 0, "show-on-off-events", FIELD(view.event_switch.passes_own),
+	{ 0, "show-on-off-events", FIELD(selection.passes_switching_samples),
 	  .help = "show the samples that switch the output, too" },
 	{ 0, "show-task-events", FIELD(view.shown.task), .help = "show forks, renames and exits" },
 	{ 0, "show-mmap-events", FIELD(view.shown.mmap), .help = "show mappings" },
@@ -142,10 +143,11 @@ static struct machine_options machine_needs(const struct script_args *args,
 {
 	const struct field_choices *fields = &args->view.fields;
 	const field_set named = SHOW(SYM) | SHOW(SRCLINE) | SHOW(BRSTACKSYM);
+	bool with_stacks = !args->view.without_stacks && args->max_stack &&
+			   field_choices_allow(fields, SHOW(IP));
 
 	return (struct machine_options){
-		.with_stacks = !args->view.without_stacks && args->max_stack &&
-			       field_choices_allow(fields, SHOW(IP)),
+		.callchains = with_stacks ? CALLCHAIN_AS_RECORDED : CALLCHAIN_NONE,
 		.without_names =
 			!field_choices_allow(fields, named) && !filter_needs_symbols(filter),
 		.shows_lines = field_choices_allow(fields, SHOW(SRCLINE)),
@@ -165,11 +167,12 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 	TRY(filter_init(&filter, &args->filter, input->recording));
 	if (args->last_symbols)
 		TRY(name_list_parse(&last_symbols, args->last_symbols));
-	view.filter = &filter;
-	input->shown.times = &filter.times;
-	naming_take_event(&args->naming, view.event_switch.on);
-	naming_take_event(&args->naming, view.event_switch.off);
-	view.is_live = reader_progress(input->reader) < 0;
+	view.cpus = &filter.cpus;
+	input->selection.options = args->selection;
+	input->selection.options.filter = filter_args_choose(&args->filter) ? &filter : NULL;
+	naming_take_event(&args->naming, args->selection.switch_on);
+	naming_take_event(&args->naming, args->selection.switch_off);
+	view.is_live = reader_progress(input->file.reader) < 0;
 	view.notes = &invocation->notes;
 	view.frames.last_symbols = last_symbols;
 	view.frames.kernel_path = view.frames.module_paths ? args->naming.vmlinux : NULL;
@@ -178,11 +181,14 @@ static struct perch_error *print_samples(struct invocation *invocation, struct i
 
 	TRY(input_start_machine(input, &args->naming, machine_needs(args, &filter)));
 	TRY(script_new(&view, input->recording, input->machine, &invocation->out, &script));
-	struct machine_sink sink = script_sink(script);
-	struct perch_error *error = input_read(input, &sink) ?: script_finish(script);
+	struct perch_error *error = input_analyze(input, script_analysis(script));
 
+	if (!error) {
+		selection_warn_if_empty(&input->selection);
+		error = script_close_files(script);
+	}
 	if (!error || pager_was_left(&invocation->pager, error))
-		machine_warn(input->machine);
+		input_warn(input);
 	return error;
 }
 
@@ -211,14 +217,12 @@ static struct perch_error *run_script(struct invocation *invocation)
 		TRY(header_print(&invocation->out, input.recording, input.path, args.full_header));
 	if (args.header_only)
 		return NULL;
-	if (args.dump || args.dump_unsorted) {
-		TRY(input_start_machine(&input, &args.naming,
-					(struct machine_options){ .without_names = true }));
-		return record_counts_print(&invocation->out, input.reader, input.machine, true);
-	}
-	if (holds_counts(input.recording))
-		return script_counts_print(&invocation->out, input.reader, &invocation->notes);
-	return print_samples(invocation, &input, &args);
+	if (args.dump || args.dump_unsorted)
+		return records_print(&input, &args.naming, true);
+	if (!holds_counts(input.recording))
+		return print_samples(invocation, &input, &args);
+	TRY(stream_add(&input.stream, &script_counts_stage, &invocation->out));
+	return input_run(&input, NULL);
 }
 
 const struct command script_command = {

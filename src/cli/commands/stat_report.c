@@ -77,7 +77,7 @@ struct perch_error *stat_report(struct invocation *invocation)
 
 	TRY(parse(invocation, &args));
 	TRY(input_open(&input, invocation, &args.input, true));
-	saved.reader = input.reader;
+	saved.reader = input.file.reader;
 	TRY(saved_reader_next(&saved, &has_round));
 	bool is_cpu_wide = readings->meters.count && readings->meters.items[0].thread < 0;
 

@@ -71,7 +71,7 @@ static struct perch_error *print_until_stopped(struct top_run *run, struct outpu
 /* So that a mistake shows before the screen is taken. */
 static struct perch_error *check_report(struct top_run *run, struct invocation *invocation)
 {
-	struct recording *recording = &run->top.session.recording;
+	struct recording *recording = run->top.live.source.recording;
 	AUTO(report_release) struct report trial = {};
 
 	TRY(report_args_complete(&run->args.report, invocation, recording));
@@ -79,7 +79,7 @@ static struct perch_error *check_report(struct top_run *run, struct invocation *
 	if (!run->args.naming.kinds_apart)
 		TRY(core_kinds_join(recording));
 	TRY(report_plan(&trial, &run->args.report.report, recording));
-	return event_switch_start(&trial.event_switch, &trial.options.event_switch, recording);
+	return selection_check(&trial.options.selection, recording);
 }
 
 static struct perch_error *run_top(struct invocation *invocation)
@@ -93,7 +93,7 @@ static struct perch_error *run_top(struct invocation *invocation)
 	journal_open(&run.journal, &invocation->notes);
 	TRY(top_args_parse(args, invocation));
 	TRY(interface_choose(&args->interface, invocation, &args->report));
-	TRY(session_open(&run.top.session, &args->record.events, &args->record.recorder.session));
+	TRY(live_open(&run.top.live, &args->record.events, &args->record.live));
 	TRY(command_misused(invocation, check_report(&run, invocation)));
 	TRY(interface_open(&args->interface, invocation, &run.screen));
 	if (run.screen)

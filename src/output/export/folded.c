@@ -5,7 +5,7 @@
 #include "output/export/formats.h"
 
 struct line {
-	struct stack steps; /* positions among the labels, the root first */
+	struct frame_list steps; /* positions among the labels, the root last */
 	uint64_t weight;
 };
 
@@ -16,8 +16,10 @@ struct folder {
 	VEC(struct span) labels;
 	VEC(uint32_t) label_of_function;
 	VEC(uint32_t) steps;
-	struct stacks stacks;
-	VEC(struct line) lines; /* by stack, until they are sorted */
+	struct stacks stacks;	     /* of labels */
+	VEC(uint32_t) line_of_stack; /* plus one */
+	VEC(struct line) lines;
+	struct arena arena;
 };
 
 static void folder_release(struct folder *folder)
@@ -29,7 +31,9 @@ static void folder_release(struct folder *folder)
 	vec_release(&folder->label_of_function);
 	vec_release(&folder->steps);
 	stacks_release(&folder->stacks);
+	vec_release(&folder->line_of_stack);
 	vec_release(&folder->lines);
+	arena_release(&folder->arena);
 }
 
 /* The format has no escapes: ';' ends a frame, '#' opens a comment, and " 12" may be a count. */
@@ -64,52 +68,56 @@ static struct perch_error *find_label(struct folder *folder, const char *name, u
 	return vec_push(&folder->labels, (struct span){ (const uint8_t *)label, text.size });
 }
 
-static struct perch_error *push_label(struct folder *folder, const char *name)
+static struct perch_error *add_steps(struct folder *folder, uint64_t weight)
 {
-	uint32_t label;
+	struct frame_list steps = { folder->steps.items, folder->steps.count };
+	stack_id id;
 
-	TRY(find_label(folder, name, &label));
-	return vec_push(&folder->steps, label);
+	TRY(stacks_intern(&folder->stacks, &steps, 1, &id));
+	TRY(vec_resize(&folder->line_of_stack, folder->stacks.all.count));
+	if (!folder->line_of_stack.items[id]) {
+		steps.frames = NEED(
+			arena_copy(&folder->arena, steps.frames, steps.depth * sizeof(uint32_t)));
+		TRY(vec_push(&folder->lines, (struct line){ .steps = steps }));
+		folder->line_of_stack.items[id] = folder->lines.count;
+	}
+	folder->lines.items[folder->line_of_stack.items[id] - 1].weight += weight;
+	return NULL;
 }
 
 static struct perch_error *fold_track(struct folder *folder, const struct export_samples *samples,
 				      const struct export_track *track)
 {
 	const uint32_t *of_site = folder->functions.of_site.items;
+	uint32_t thread, event;
 
-	folder->steps.count = 0;
-	if (samples->events.count > 1)
-		TRY(push_label(folder, samples->events.items[track->event].name));
-	TRY(push_label(folder, track->task->comm));
-	size_t roots = folder->steps.count;
-
+	TRY(find_label(folder, samples->events.items[track->event].name, &event));
+	TRY(find_label(folder, track->task->comm, &thread));
 	vec_for_each(entry, &track->entries) {
 		const struct site_path *path = &samples->sites.paths.items[entry->stack];
-		stack_id id;
 
-		TRY(vec_reserve(&folder->steps, roots + path->depth));
+		folder->steps.count = 0;
 		for (uint32_t i = 0; i < path->depth; i++)
-			folder->steps.items[roots + path->depth - 1 - i] =
-				folder->label_of_function.items[of_site[path->sites[i]]];
-		TRY(stacks_intern(&folder->stacks, folder->steps.items, roots + path->depth, &id));
-		if (id == folder->lines.count)
-			TRY(vec_push(&folder->lines,
-				     (struct line){ .steps = folder->stacks.all.items[id] }));
-		folder->lines.items[id].weight += entry->weight;
+			TRY(vec_push(&folder->steps,
+				     folder->label_of_function.items[of_site[path->sites[i]]]));
+		TRY(vec_push(&folder->steps, thread));
+		if (samples->events.count > 1)
+			TRY(vec_push(&folder->steps, event));
+		TRY(add_steps(folder, entry->weight));
 	}
 	return NULL;
 }
 
 static int compare_lines(const void *left, const void *right, void *labels)
 {
-	const struct stack *a = &((const struct line *)left)->steps;
-	const struct stack *b = &((const struct line *)right)->steps;
+	const struct frame_list *a = &((const struct line *)left)->steps;
+	const struct frame_list *b = &((const struct line *)right)->steps;
 	const struct span *texts = labels;
 
-	for (size_t i = 0; i < MIN(a->depth, b->depth); i++)
-		if (a->frames[i] != b->frames[i])
+	for (size_t i = a->depth, k = b->depth; i-- && k--;)
+		if (a->frames[i] != b->frames[k])
 			return strcmp((const char *)texts[a->frames[i]].data,
-				      (const char *)texts[b->frames[i]].data);
+				      (const char *)texts[b->frames[k]].data);
 	return COMPARE(a->depth, b->depth);
 }
 
@@ -117,7 +125,7 @@ struct perch_error *export_folded(struct output *out, const struct export_sample
 {
 	AUTO(folder_release) struct folder folder = {};
 
-	TRY(export_functions_build(&folder.functions, &samples->sites, FUNCTION_BY_NAME));
+	TRY(export_functions_build(&folder.functions, samples, FUNCTION_BY_NAME));
 	TRY(vec_resize(&folder.label_of_function, folder.functions.all.count));
 	for (size_t i = 0; i < folder.functions.all.count; i++)
 		TRY(find_label(&folder, folder.functions.all.items[i].name,
@@ -128,11 +136,11 @@ struct perch_error *export_folded(struct output *out, const struct export_sample
 		qsort_r(folder.lines.items, folder.lines.count, sizeof(struct line), compare_lines,
 			folder.labels.items);
 	vec_for_each(line, &folder.lines) {
-		for (size_t i = 0; i < line->steps.depth; i++) {
+		for (size_t i = line->steps.depth; i--;) {
 			const struct span *label = &folder.labels.items[line->steps.frames[i]];
 
 			output_bytes(out, label->data, label->size);
-			output_char(out, i + 1 < line->steps.depth ? ';' : ' ');
+			output_char(out, i ? ';' : ' ');
 		}
 		output_decimal(out, line->weight, 0, ' ');
 		output_char(out, '\n');

@@ -180,11 +180,10 @@ static struct perch_error *put_program_first(struct encoder *encoder)
 	if (!samples->tracks.count)
 		return NULL;
 	vec_for_each(entry, &samples->tracks.items[export_main_track(samples)].entries) {
-		const struct stack *stack = &samples->stacks.all.items[entry->stack];
+		const struct site_path *path = &samples->sites.paths.items[entry->stack];
 
-		for (size_t i = stack->depth; i--;) {
-			const struct frame *frame =
-				machine_frame(samples->machine, stack->frames[i]);
+		for (size_t i = path->depth; i--;) {
+			const struct frame *frame = samples->sites.all.items[path->sites[i]].frame;
 
 			if (is_program(frame->dso))
 				return find_mapping(encoder, frame->dso, &id);
@@ -329,7 +328,7 @@ struct perch_error *export_pprof(struct output *out, const struct export_samples
 		.samples = samples, .out = out, .message = empty, .part = empty, .text = empty
 	};
 
-	TRY(export_functions_build(&encoder.functions, &samples->sites, FUNCTION_BY_FILE));
+	TRY(export_functions_build(&encoder.functions, samples, FUNCTION_BY_FILE));
 	TRY(put_string(&encoder, out, 0, "")); /* must be the table's first */
 	TRY(put_sample_types(&encoder));
 	put_times(&encoder);

@@ -127,7 +127,7 @@ static void divide(struct packer *packer, size_t part_count, size_t cell_count)
 /* Samples are picked with no branch, and in batches, so that their cache misses overlap. */
 static void fill_cells(struct packer *packer, const struct packed_part *part)
 {
-	const flame_samples *samples = &packer->graph->samples;
+	const flame_sample_list *samples = &packer->graph->samples;
 	const struct flame_sample *next = samples->items, *end = next + samples->count;
 	uint32_t first = part->first, node_count = part->end - first;
 

@@ -16,12 +16,6 @@ struct stat_lines {
 	size_t unreadable;
 };
 
-static void counts_release(struct stat_lines *counts)
-{
-	vec_release(&counts->tids);
-	vec_release(&counts->round);
-}
-
 static int compare_counts(const void *left, const void *right)
 {
 	const struct stat_line *a = left, *b = right;
@@ -77,9 +71,10 @@ static struct perch_error *print_round(struct stat_lines *counts, struct cursor 
 	return output_flush(out);
 }
 
-static struct perch_error *take(struct stat_lines *counts, const struct record *record,
-				struct output *out)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
+	const struct record *record = batch.records;
+	struct stat_lines *counts = stage->state;
 	struct cursor c =
 		cursor_over(record->rest.data, record->rest.size, record->is_still_foreign);
 
@@ -89,27 +84,43 @@ static struct perch_error *take(struct stat_lines *counts, const struct record *
 	case PERF_RECORD_STAT:
 		return take_count(counts, &c);
 	case PERF_RECORD_STAT_ROUND:
-		return print_round(counts, &c, out);
+		return print_round(counts, &c, stage->context);
 	default:
 		return NULL;
 	}
 }
 
-struct perch_error *script_counts_print(struct output *out, struct reader *reader,
-					const struct notes *notes)
+static struct perch_error *start(struct stage *stage)
 {
-	AUTO(counts_release) struct stat_lines counts = { .recording = reader_recording(reader) };
-
-	output_printf(out, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL", "ENA", "RUN",
-		      "TIME", "EVENT");
-	for (const struct record *record;;) {
-		TRY(reader_next(reader, &record));
-		if (!record)
-			break;
-		TRY(take(&counts, record, out));
-	}
-	if (counts.unreadable || counts.round.count)
-		note(notes, NOTE_WARNING, "%zu readings are left out, being damaged or unfinished",
-		     counts.unreadable + counts.round.count);
+	((struct stat_lines *)stage->state)->recording = stage->stream->input;
+	output_printf(stage->context, "%3s %8s %15s %15s %15s %15s %s\n", "CPU", "THREAD", "VAL",
+		      "ENA", "RUN", "TIME", "EVENT");
 	return NULL;
 }
+
+static struct perch_error *finish(struct stage *stage)
+{
+	const struct stat_lines *counts = stage->state;
+
+	if (counts->unreadable || counts->round.count)
+		note(stage->stream->notes, NOTE_WARNING,
+		     "%zu readings are left out, being damaged or unfinished",
+		     counts->unreadable + counts->round.count);
+	return NULL;
+}
+
+static void release(struct stage *stage)
+{
+	struct stat_lines *counts = stage->state;
+
+	vec_release(&counts->tids);
+	vec_release(&counts->round);
+}
+
+const struct stage_type script_counts_stage = {
+	.state_size = sizeof(struct stat_lines),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
+};

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/output.h"
-#include "data/reader.h"
+#include "stream/stream.h"
 
-/* Reads the rest of @reader. */
-MUST_USE struct perch_error *script_counts_print(struct output *out, struct reader *reader,
-						 const struct notes *notes);
+/* Its context is the struct output. It passes nothing on. */
+extern const struct stage_type script_counts_stage;

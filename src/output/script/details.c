@@ -24,7 +24,7 @@ static struct perch_error *print_address(const struct details *details, struct o
 	output_hex(out, address, COLUMN_WIDTH, ' ');
 	if (!is_page_fault(&sample->event->attr) || !(fields & (SHOW(SYM) | SHOW(DSO))))
 		return NULL;
-	TRY(machine_peek(details->machine, sample, address, &frame));
+	TRY(machine_peek(details->machine, sample->task, address, &frame));
 	if (fields & SHOW(SYM)) {
 		output_char(out, ' ');
 		frame_print_symbol(out, &frame, fields & SHOW(SYMOFF));
@@ -102,7 +102,7 @@ static struct perch_error *print_branch_end(const struct details *details, struc
 	frame_id id;
 
 	if (fields & (SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF) | SHOW(DSO))) {
-		TRY(machine_frame_at(details->machine, sample, address, &id));
+		TRY(machine_frame_at(details->machine, sample->task, address, &id));
 		if (fields & SHOW(BRSTACKSYM))
 			TRY(machine_name_frame(details->machine, id, FRAME_SYMBOL));
 		frame = *machine_frame(details->machine, id);

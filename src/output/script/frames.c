@@ -3,7 +3,7 @@
 enum {
 	ADDRESS_WIDTH = 16,
 	/* A text up to this size is copied as one fixed block: no call, and no branch. */
-	BLOCK_SIZE = 96,
+	TEXT_BLOCK_SIZE = 96,
 	BLOCKS_AT_ONCE = 128,
 };
 
@@ -130,7 +130,7 @@ static struct perch_error *make_text(struct frame_texts *texts, frame_id id, uin
 	TRY(output_flush(&made));
 	if (start + made.size > INT32_MAX)
 		return error_new(NULL, "the frames' names pass the limit of 2 GiB");
-	TRY(vec_reserve(&texts->store, start + made.size + BLOCK_SIZE));
+	TRY(vec_reserve(&texts->store, start + made.size + TEXT_BLOCK_SIZE));
 	memcpy(texts->store.items + start, made.data, made.size);
 	texts->store.count += made.size;
 	texts->of_frame.items[id] = (struct frame_text){
@@ -179,7 +179,7 @@ static inline size_t copy_ready(const struct frame_texts *texts, struct output *
 {
 	const struct frame_text *all = texts->of_frame.items;
 	const char *store = texts->store.items;
-	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * BLOCK_SIZE);
+	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * TEXT_BLOCK_SIZE);
 	size_t done = 0;
 
 	if (!end)
@@ -188,9 +188,9 @@ static inline size_t copy_ready(const struct frame_texts *texts, struct output *
 		struct frame_text text = all[ids[done]];
 
 		if (unlikely((addresses && text.address != addresses[done]) ||
-			     text.size - 1U >= BLOCK_SIZE || text.ends_stack))
+			     text.size - 1U >= TEXT_BLOCK_SIZE || text.ends_stack))
 			break;
-		memcpy(end, store + text.start, BLOCK_SIZE);
+		memcpy(end, store + text.start, TEXT_BLOCK_SIZE);
 		end += text.size;
 	}
 	out->size = end - out->data;

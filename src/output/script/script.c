@@ -22,7 +22,6 @@ struct script {
 	const struct recording *recording;
 	struct machine *machine;
 	struct backlog backlog;
-	struct event_switch event_switch;
 	VEC(struct event_layout) layouts;
 	VEC(struct frame_texts *) frame_layouts;
 	struct headings headings;
@@ -30,7 +29,6 @@ struct script {
 	struct payloads *payloads;
 	struct event_files files;
 	size_t name_width, names_measured;
-	bool has_samples, has_admitted;
 };
 
 /* Events that show their frames alike share their texts. */
@@ -150,9 +148,8 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	return unlikely(out->os_code) ? output_flush(out) : NULL;
 }
 
-static struct perch_error *show_sample(void *context, const struct resolved_sample *sample)
+static struct perch_error *show_sample(struct script *script, const struct resolved_sample *sample)
 {
-	struct script *script = context;
 	struct event_layout *layout;
 
 	TRY(layout_of(script, sample->event, &layout));
@@ -162,23 +159,6 @@ static struct perch_error *show_sample(void *context, const struct resolved_samp
 		layout->file->samples++;
 	TRY(backlog_review(&script->backlog));
 	return print_sample(script, layout, sample);
-}
-
-static struct perch_error *take_sample(void *context, const struct resolved_sample *sample)
-{
-	struct script *script = context;
-	bool admitted;
-
-	TRY(filter_sample(script->options->filter, script->machine, sample, &admitted));
-	script->has_samples = true;
-	script->has_admitted |= admitted;
-	if (!admitted)
-		return NULL;
-	if (likely(!event_switch_is_set(&script->event_switch)))
-		return show_sample(script, sample);
-	return event_switch_feed(
-		&script->event_switch, sample,
-		&(struct machine_sink){ .sample = show_sample, .context = script });
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -241,11 +221,10 @@ static struct perch_error *print_record_heading(struct script *script, const str
 }
 
 /* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
-static struct perch_error *take_record(void *context, const struct record *record,
+static struct perch_error *show_record(struct script *script, const struct record *record,
 				       const struct task *task)
 {
-	struct script *script = context;
-	const id_list *cpus = &script->options->filter->cpus;
+	const id_list *cpus = script->options->cpus;
 	int32_t cpu = record->event ? record->sample.cpu : -1;
 
 	if (!is_shown(&script->options->shown, record->type) ||
@@ -258,13 +237,6 @@ static struct perch_error *take_record(void *context, const struct record *recor
 		TRY(print_record_heading(script, record, task));
 	record_text_print(out, record);
 	return out->os_code ? output_flush(out) : NULL;
-}
-
-struct machine_sink script_sink(struct script *script)
-{
-	return (struct machine_sink){ .sample = take_sample,
-				      .record = take_record,
-				      .context = script };
 }
 
 struct perch_error *script_new(const struct script_options *options,
@@ -283,7 +255,6 @@ struct perch_error *script_new(const struct script_options *options,
 					    .arch = arch_from_name(features_text(
 						    &recording->features, FEATURE_ARCH)) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
-	TRY(event_switch_start(&script->event_switch, &options->event_switch, recording));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
 		TRY(headings_use_wall_clock(&script->headings, &recording->features));
 	TRY(payloads_new(recording, machine, options->notes, &script->payloads));
@@ -291,13 +262,31 @@ struct perch_error *script_new(const struct script_options *options,
 	return NULL;
 }
 
-struct perch_error *script_finish(struct script *script)
+static struct perch_error *add(void *script, const struct resolved_batch *batch)
 {
+	resolved_for_each(sample, batch)
+		TRY(show_sample(script, sample));
+	return batch->record ? show_record(script, batch->record, batch->task) : NULL;
+}
+
+static struct perch_error *finish(void *state)
+{
+	struct script *script = state;
+
 	TRY(lay_out_new_events(script));
 	TRY(backlog_print(&script->backlog));
-	TRY(output_flush(script->backlog.out));
-	if (script->has_samples && !script->has_admitted)
-		filter_warn_none_passed(script->options->notes);
+	return output_flush(script->backlog.out);
+}
+
+struct analysis script_analysis(struct script *script)
+{
+	static const struct analysis_type type = { .add = add, .finish = finish };
+
+	return (struct analysis){ .type = &type, .state = script, .wants_records = true };
+}
+
+struct perch_error *script_close_files(struct script *script)
+{
 	return event_files_finish(&script->files, script->options->notes);
 }
 
@@ -309,7 +298,6 @@ void script_free(struct script *script)
 		frame_texts_release(*texts);
 		free(*texts);
 	}
-	event_switch_release(&script->event_switch);
 	vec_release(&script->layouts);
 	vec_release(&script->frame_layouts);
 	backlog_release(&script->backlog);

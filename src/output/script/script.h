@@ -1,7 +1,7 @@
 /* output/script/script.h: a recording's samples as text, one after another. */
 #pragma once
 
-#include "analysis/event_switch.h"
+#include "machine/filter.h"
 #include "output/script/frames.h"
 #include "output/script/heading.h"
 
@@ -16,10 +16,9 @@ struct script_options {
 	struct frame_options frames;
 	struct shown_records shown;
 	bool without_stacks;
-	struct event_switch_options event_switch;
 	const char *file_prefix; /* if set, each event's samples go to a file of their own */
 	bool is_live;		 /* the input may stall, so nothing is held back */
-	const struct filter *filter;
+	const id_list *cpus;	 /* of the other records to show; empty for all */
 	const struct notes *notes;
 };
 
@@ -32,7 +31,7 @@ MUST_USE struct perch_error *script_new(const struct script_options *options,
 void script_free(struct script *script);
 DEFINE_RELEASE(script_release, struct script *, script_free)
 
-/* Prints what it is fed. A failed write ends the reading at once. */
-struct machine_sink script_sink(struct script *script);
-/* Flushes all output. */
-MUST_USE struct perch_error *script_finish(struct script *script);
+/* Prints each batch, and so cannot be merged. A failed write ends the reading at once. */
+struct analysis script_analysis(struct script *script);
+/* Once that has finished: completes the files of --per-event-dump. */
+MUST_USE struct perch_error *script_close_files(struct script *script);

@@ -1,5 +1,6 @@
 /*
- * stream/live/coverage.h: holds the periods of a session's samples against the CPU time that was used.
+ * stream/live/coverage.h: holds the periods of a session's samples against the CPU time that was
+ * used.
  *
  * Where the samples cover much less, placeholders (machine/placeholder.h) make up the rest. While
  * tasks are shorter than the period of the default clock, a faster one (capture/boost.h) takes
@@ -9,7 +10,8 @@
 
 #include "capture/boost.h"
 #include "machine/placeholder.h"
-#include "stream/live/sink.h"
+#include "stream/live/courier.h"
+#include "stream/live/live_record.h"
 
 struct session;
 
@@ -65,5 +67,5 @@ MUST_USE struct perch_error *coverage_read(struct session *session, bool is_fina
 /* For all the records of the drain. */
 MUST_USE struct perch_error *coverage_see(struct coverage *coverage, const struct locator *locator,
 					  struct span records);
-/* After it: gives @sink any placeholders and omissions. */
-MUST_USE struct perch_error *coverage_fill(struct session *session, const struct sink *sink);
+/* After it: gives @courier any placeholders and omissions. */
+MUST_USE struct perch_error *coverage_fill(struct session *session, struct courier *courier);

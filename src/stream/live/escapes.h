@@ -1,11 +1,11 @@
 /*
- * stream/live/escapes.h: finds the processes that the kernel stops sampling when they run a setuid or
- * unreadable program. It reports such an exec and then an exit, with no mapping in between.
+ * stream/live/escapes.h: finds the processes that the kernel stops sampling when they run a setuid
+ * or unreadable program. It reports such an exec and then an exit, with no mapping in between.
  */
 #pragma once
 
 #include "base/id_list.h"
-#include "stream/live/sink.h"
+#include "stream/live/live_record.h"
 
 /* Zeroed is empty. */
 struct escapes {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "stream/live/sink.h"
+#include "stream/live/live_record.h"
 
 /* Zero all but the first. */
 struct file_stamps {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/rings.h"
-#include "stream/live/sink.h"
+#include "stream/live/live_record.h"
 
 struct lost_records {
 	uint64_t samples;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "capture/rings.h"
-#include "stream/live/sink.h"
+#include "stream/live/live_record.h"
 #include "stream/live/synthesize.h"
 
 /* Zero all but the first two. */

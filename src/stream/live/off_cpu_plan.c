@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "arch/arch.h"
 #include "capture/proc.h"
 #include "stream/stages/off_cpu.h"
 
@@ -42,7 +43,7 @@ static const char *find_conflict(const struct event_list *list,
 	return session->sampling.starts_later ? "-D" : NULL;
 }
 
-struct perch_error *off_cpu_plan(struct event_list *list, struct recorder_options *options)
+struct perch_error *off_cpu_plan(struct event_list *list, struct live_options *options)
 {
 	struct session_options *session = &options->session;
 	struct sampling_options *sampling = &session->sampling;

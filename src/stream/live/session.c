@@ -1,4 +1,3 @@
-/* stream/live/session.c: sampling in progress, from the events' names to records in a sink. */
 #include "stream/live/session.h"
 
 #include <inttypes.h>
@@ -249,12 +248,19 @@ void session_release(struct session *session)
 	file_stamps_release(&session->stamps);
 	hotplug_release(&session->hotplug);
 	bytes_release(&session->relabelled);
+	bytes_release(&session->news);
 }
 
 struct delivery {
 	struct session *session;
-	const struct sink *sink;
+	struct courier *courier; /* or NULL, before there is one, to keep them in session->news */
 };
+
+static struct perch_error *append(struct bytes *bytes, struct span records)
+{
+	bytes_put(bytes, records.data, records.size);
+	return bytes_check(bytes);
+}
 
 /* See capture/replug.h. */
 static struct perch_error *relabel(struct session *session, struct span *records)
@@ -294,7 +300,8 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	TRY(map_gaps_take(&session->gaps, kind, &records));
 	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
-	return delivery->sink->add(delivery->sink->context, records);
+	return delivery->courier ? courier_add(delivery->courier, records)
+				 : append(&session->news, records);
 }
 
 static void end_tracking(void *context, bool was_full)
@@ -303,9 +310,9 @@ static void end_tracking(void *context, bool was_full)
 }
 
 static struct perch_error *drain(struct session *session, enum ring_kind kind,
-				 const struct sink *sink)
+				 struct courier *courier)
 {
-	struct delivery delivery = { session, sink };
+	struct delivery delivery = { session, courier };
 
 	if (kind == RING_TRACKING)
 		file_stamps_begin_drain(&session->stamps);
@@ -319,7 +326,7 @@ static struct perch_error *drain_tracking(void *context)
 {
 	const struct delivery *delivery = context;
 
-	return drain(delivery->session, RING_TRACKING, delivery->sink);
+	return drain(delivery->session, RING_TRACKING, delivery->courier);
 }
 
 static struct perch_error *list_processes(const struct session *session, id_list *pids)
@@ -345,35 +352,35 @@ static struct perch_error *close_gap(struct delivery *delivery, struct bytes *re
 	return map_gaps_close(&session->gaps, &pids, records);
 }
 
-static struct perch_error *mend_gaps(struct session *session, const struct sink *sink)
+static struct perch_error *mend_gaps(struct session *session, struct courier *courier)
 {
-	struct delivery delivery = { session, sink };
+	struct delivery delivery = { session, courier };
 	AUTO(bytes_release) struct bytes records = {};
 
 	TRY(close_gap(&delivery, &records));
 	TRY(map_gaps_recover(&session->gaps, &(struct gap_drainer){ drain_tracking, &delivery },
 			     &records));
 	TRY(close_gap(&delivery, &records));
-	return records.size ? sink->add(sink->context, bytes_span(&records)) : NULL;
+	return records.size ? courier_add(courier, bytes_span(&records)) : NULL;
 }
 
-static struct perch_error *drain_forward(struct session *session, const struct sink *sink)
+static struct perch_error *drain_forward(struct session *session, struct courier *courier)
 {
-	TRY(drain(session, RING_TRACKING, sink));
+	TRY(drain(session, RING_TRACKING, courier));
 	escapes_end_drain(&session->escapes);
-	TRY(drain(session, RING_SAMPLES, sink));
-	return mend_gaps(session, sink);
+	TRY(drain(session, RING_SAMPLES, courier));
+	return mend_gaps(session, courier);
 }
 
-struct perch_error *session_drain(struct session *session, const struct sink *sink)
+struct perch_error *session_drain(struct session *session, struct courier *courier)
 {
 	TRY(hotplug_check(&session->hotplug, false, session->options.notes));
 	TRY(coverage_read(session, false));
-	TRY(drain_forward(session, sink));
-	return coverage_fill(session, sink);
+	TRY(drain_forward(session, courier));
+	return coverage_fill(session, courier);
 }
 
-struct perch_error *session_settle(struct session *session, const struct sink *sink, bool is_last)
+struct perch_error *session_settle(struct session *session, struct courier *courier, bool is_last)
 {
 	AUTO(bytes_release) struct bytes counts = {};
 
@@ -382,20 +389,14 @@ struct perch_error *session_settle(struct session *session, const struct sink *s
 		rings_have_ended(&session->rings) ? SAMPLING_ALL_ENDED : SAMPLING_STOPPED;
 
 	TRY(coverage_read(session, true));
-	TRY(drain_forward(session, sink));
-	TRY(drain_forward(session, sink)); /* for the exits of the first */
-	TRY(drain(session, RING_OVERWRITTEN, sink));
+	TRY(drain_forward(session, courier));
+	TRY(drain_forward(session, courier)); /* for the exits of the first */
+	TRY(drain(session, RING_OVERWRITTEN, courier));
 	TRY(hotplug_check(&session->hotplug, true, session->options.notes));
 	TRY(loss_counts_read(&session->loss_counts, &session->counters, session->list,
 			     &session->target, is_last ? end : SAMPLING_MIDWAY, &counts));
-	TRY(coverage_fill(session, sink));
-	return sink->add(sink->context, bytes_span(&counts));
-}
-
-static struct perch_error *append(void *bytes, struct span records)
-{
-	bytes_put(bytes, records.data, records.size);
-	return bytes_check(bytes);
+	TRY(coverage_fill(session, courier));
+	return courier_add(courier, bytes_span(&counts));
 }
 
 static struct perch_error *describe_processes(struct session *session,
@@ -403,7 +404,6 @@ static struct perch_error *describe_processes(struct session *session,
 {
 	const struct target *target = &session->target;
 	const id_list *tids = target->tids.count && !target->pids.count ? &target->tids : NULL;
-	AUTO(bytes_release) struct bytes news = {};
 	AUTO(vec_release) id_list pids = {};
 
 	if (target->workload && !session->workload.has_started)
@@ -417,10 +417,11 @@ static struct perch_error *describe_processes(struct session *session,
 		TRY(synthesize_process(synthesizer, pids.items[i], tids));
 		/* A large machine takes long enough for the rings to fill meanwhile. */
 		if (!session->has_described && (i + 1) % PROCESSES_BETWEEN_DRAINS == 0)
-			TRY(drain(session, RING_TRACKING,
-				  &(struct sink){ .add = append, .context = &news }));
+			TRY(drain(session, RING_TRACKING, NULL));
 	}
-	return append(&synthesizer->records, bytes_span(&news));
+	TRY(append(&synthesizer->records, bytes_span(&session->news)));
+	bytes_release(&session->news);
+	return NULL;
 }
 
 static bool samples_kernel(const struct session *session)

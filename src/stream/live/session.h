@@ -1,8 +1,6 @@
 /*
- * stream/live/session.h: sampling in progress, from the events' names to records in a sink.
- *
- * Open it, describe what is there, start, then wait and drain in turn, and settle at the end.
- * stream/live/recorder.h is that loop; a caller with a loop of its own takes these steps itself.
+ * stream/live/session.h: sampling in progress: from the events' names to open counters and rings,
+ * and from the rings to records that stand on their own. stream/live/source.h drives it.
  */
 #pragma once
 
@@ -46,6 +44,7 @@ struct session {
 	struct time_used time_used;
 	struct coverage coverage;
 	struct bytes relabelled; /* records with the ids that the recording lists */
+	struct bytes news;	 /* records that came while /proc was being read */
 	bool has_described;
 	bool has_lost_command; /* its counters have ended */
 	bool has_warned_of_command;
@@ -63,10 +62,10 @@ MUST_USE struct perch_error *session_describe(struct session *session, struct by
 MUST_USE struct perch_error *session_start(struct session *session);
 /* Turns sampling on or off. Not while another thread drains. */
 MUST_USE struct perch_error *session_enable(struct session *session, bool on);
-/* Gives @sink's add() what the rings hold, but for overwritten ones. */
-MUST_USE struct perch_error *session_drain(struct session *session, const struct sink *sink);
+/* Gives @courier what the rings hold, but for overwritten ones. */
+MUST_USE struct perch_error *session_drain(struct session *session, struct courier *courier);
 /* The same for every ring, and then the counts of what was lost. For the end of a part. */
-MUST_USE struct perch_error *session_settle(struct session *session, const struct sink *sink,
+MUST_USE struct perch_error *session_settle(struct session *session, struct courier *courier,
 					    bool is_last);
 /* Whether a drain is a round: no record of the next but one can be older than any so far. */
 bool session_has_rounds(const struct session *session);

@@ -1,26 +1,21 @@
-/* The step that adds build ids, taking them from this machine only if it is the one recorded. */
+/* The stage that adds build ids, taking them from this machine only if it is the one recorded. */
 #include <limits.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
-#include "stream/stage.h"
 #include "stream/stages/hit_dsos.h"
+#include "stream/stages/rewriting.h"
 #include "symbol/binary.h"
 #include "symbol/identity.h"
 
 struct build_ids {
-	struct hit_dsos binaries;
-	size_t done;		  /* of binaries.found */
+	struct hit_dsos hit;
+	size_t done;		  /* of hit.found */
 	struct string_pool paths; /* that the output has an id for */
 	bool is_same_host, is_same_kernel;
 	size_t failures;
 };
-
-static bool is_wanted(const struct rewrite_options *options)
-{
-	return options->adds_hit_build_ids || options->adds_all_build_ids;
-}
 
 /* What a recording does not state is taken to agree. */
 static bool agrees(const struct features *features, enum feature feature, const char *ours)
@@ -30,11 +25,11 @@ static bool agrees(const struct features *features, enum feature feature, const 
 	return !theirs || text_equals(theirs, ours);
 }
 
-static struct perch_error *start(struct step *step)
+static struct perch_error *start(struct stage *stage)
 {
-	const struct features *features = &step->input->features;
+	const struct features *features = &stage->stream->input->features;
 	struct cursor entries = features_cursor(features, FEATURE_BUILD_ID);
-	struct build_ids *state = step->state;
+	struct build_ids *state = stage->state;
 	struct utsname host = {};
 
 	uname(&host);
@@ -45,7 +40,8 @@ static struct perch_error *start(struct step *step)
 		state->is_same_kernel && agrees(features, FEATURE_HOSTNAME, host.nodename);
 	for (struct recorded_build_id entry; build_id_entry_parse(&entries, &entry);)
 		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
-	return hit_dsos_open(&state->binaries, step->input, step->options->adds_all_build_ids);
+	return hit_dsos_open(&state->hit, stage->stream->input,
+			     rewrite_options_of(stage)->adds_all_build_ids);
 }
 
 /* Another host's files are judged by their inode alone. */
@@ -85,23 +81,23 @@ static struct build_id id_of(const struct build_ids *state, const struct dso_key
 	return key->kind == DSO_KERNEL ? identity_of_kernel() : identity_of_vdso();
 }
 
-static struct perch_error *pass_entry(struct step *step, const struct recorded_build_id *entry)
+static struct perch_error *pass_entry(struct stage *stage, const struct recorded_build_id *entry)
 {
 	struct record record = {};
 
-	step->scratch.size = 0;
-	build_id_entry_emit(&step->scratch, entry);
-	TRY(bytes_check(&step->scratch));
-	if (!record_parse(bytes_span(&step->scratch), false, NULL, &record))
+	stage->scratch.size = 0;
+	build_id_entry_emit(&stage->scratch, entry);
+	TRY(bytes_check(&stage->scratch));
+	if (!record_parse(bytes_span(&stage->scratch), false, NULL, &record))
 		return error_new(NULL, "cannot describe '%s'", entry->path);
-	return step_pass(step, &record);
+	return stage_pass_one(stage, &record);
 }
 
-static struct perch_error *add(struct step *step, struct dso *dso)
+static struct perch_error *add(struct stage *stage, struct dso *dso)
 {
 	const struct dso_key *key = &dso->key;
 	bool is_kernel = key->kind == DSO_KERNEL || key->kind == DSO_MODULE;
-	struct build_ids *state = step->state;
+	struct build_ids *state = stage->state;
 	size_t path_count = state->paths.strings.count;
 	char text[BUILD_ID_TEXT_SIZE];
 
@@ -116,58 +112,64 @@ static struct perch_error *add(struct step *step, struct dso *dso)
 
 	if (key->kind == DSO_FILE && !entry.id.size)
 		TRY(id_of_file(state, dso, &entry.id));
-	note(step->options->notes, NOTE_DETAIL, "%s: %s", key->path,
+	note(stage->stream->notes, NOTE_DETAIL, "%s: %s", key->path,
 	     entry.id.size ? build_id_text(&entry.id, text) : "no build id");
 	state->failures += !entry.id.size;
-	return entry.id.size ? pass_entry(step, &entry) : NULL;
+	return entry.id.size ? pass_entry(stage, &entry) : NULL;
 }
 
-static struct perch_error *add_new(struct step *step, const struct record *record)
+static struct perch_error *add_new(struct stage *stage, const struct record *record)
 {
-	struct build_ids *state = step->state;
+	struct build_ids *state = stage->state;
 
-	TRY(hit_dsos_feed(&state->binaries, record));
-	while (state->done < state->binaries.found.count)
-		TRY(add(step, state->binaries.found.items[state->done++]));
+	TRY(hit_dsos_feed(&state->hit, record));
+	while (state->done < state->hit.found.count)
+		TRY(add(stage, state->hit.found.items[state->done++]));
 	return NULL;
 }
 
-static struct perch_error *feed(struct step *step, const struct record *record)
+static struct perch_error *take(struct stage *stage, const struct record *record)
 {
 	struct cursor c =
 		cursor_over(record->bytes.data, record->bytes.size, record->is_still_foreign);
-	struct build_ids *state = step->state;
+	struct build_ids *state = stage->state;
 	struct recorded_build_id entry;
 
 	if (record->type == PERF_RECORD_HEADER_BUILD_ID && build_id_entry_parse(&c, &entry))
 		NEED(string_pool_intern(&state->paths, entry.path, SIZE_MAX));
-	TRY(add_new(step, record));
-	return step_pass(step, record);
+	TRY(add_new(stage, record));
+	return stage_pass_one(stage, record);
 }
 
-static struct perch_error *finish(struct step *step)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
-	const struct build_ids *state = step->state;
+	batch_for_each(record, batch)
+		TRY(take(stage, record));
+	return NULL;
+}
 
-	TRY(add_new(step, NULL));
+static struct perch_error *finish(struct stage *stage)
+{
+	const struct build_ids *state = stage->state;
+
+	TRY(add_new(stage, NULL));
 	if (state->failures)
-		note(step->options->notes, NOTE_WARNING,
+		note(stage->stream->notes, NOTE_WARNING,
 		     "%zu binaries got no build id: they have none, or are not on this machine as "
 		     "they were recorded; -v lists them",
 		     state->failures);
 	return NULL;
 }
 
-static void release(struct step *step)
+static void release(struct stage *stage)
 {
-	struct build_ids *state = step->state;
+	struct build_ids *state = stage->state;
 
-	hit_dsos_release(&state->binaries);
+	hit_dsos_release(&state->hit);
 	string_pool_release(&state->paths);
 }
 
-const struct step_type build_ids_step = {
-	.is_wanted = is_wanted,
+const struct stage_type build_ids_stage = {
 	.state_size = sizeof(struct build_ids),
 	.start = start,
 	.feed = feed,

@@ -1,7 +1,8 @@
-/* The step that leaves out, or restates, what perf 6.1 does not know. */
+/* The stage that leaves out, or restates, what perf 6.1 does not know. */
 #include <inttypes.h>
 
 #include "data/event_features.h"
+#include "stream/stages/rewriting.h"
 #include "stream/stages/totals.h"
 
 enum {
@@ -16,11 +17,6 @@ struct compat {
 	struct totals totals;
 	uint64_t dropped_records;
 };
-
-static bool is_wanted(const struct rewrite_options *options)
-{
-	return options->for_old_readers;
-}
 
 /* Older readers take all of a counter's values as one series, whatever their thread. */
 static bool has_totals_per_thread(const struct attr *attr)
@@ -45,12 +41,12 @@ static void shorten_attr(struct recorded_event *event, const struct notes *notes
 	attr->tail = (struct span){};
 }
 
-static struct perch_error *start(struct step *step)
+static struct perch_error *start(struct stage *stage)
 {
-	struct recording *output = step->output;
+	struct recording *output = &stage->stream->output;
 
 	vec_for_each(event, &output->events)
-		shorten_attr(*event, step->options->notes);
+		shorten_attr(*event, stage->stream->notes);
 	for (int feature = FIRST_NEW_FEATURE; feature < FIRST_PRIVATE_FEATURE; feature++)
 		features_remove(&output->features, feature);
 	return features_has(&output->features, FEATURE_EVENT_DESC) ? event_features_store(output)
@@ -63,53 +59,59 @@ static void drop_vectors(struct registers *registers)
 	registers->vectors = (struct words){};
 }
 
-static struct perch_error *feed_sample(struct step *step, const struct record *record)
+static struct perch_error *feed_sample(struct stage *stage, const struct record *record)
 {
-	struct compat *compat = step->state;
+	struct compat *compat = stage->state;
 	struct record old = *record;
 	struct sample *sample = &old.sample;
 
 	if (has_totals_per_thread(&record->event->attr))
-		TRY(totals_restate(&compat->totals, step->input, &old, NULL));
+		TRY(totals_restate(&compat->totals, stage->stream->input, &old, NULL));
 	drop_vectors(&sample->user_registers);
 	drop_vectors(&sample->interrupt_registers);
-	return step_pass_changed(step, &old);
+	return stage_pass_changed(stage, &old);
 }
 
-static struct perch_error *feed(struct step *step, const struct record *record)
+static struct perch_error *take(struct stage *stage, const struct record *record)
 {
 	uint32_t type = record->type;
-	struct compat *compat = step->state;
+	struct compat *compat = stage->state;
 	struct thread *thread;
 
-	TRY(totals_follow(&compat->totals, step->input, record, &thread));
+	TRY(totals_follow(&compat->totals, stage->stream->input, record, &thread));
 	if (type == PERF_RECORD_SAMPLE && record->event)
-		return feed_sample(step, record);
+		return feed_sample(stage, record);
 	if ((type && type <= LAST_OLD_KERNEL_RECORD) || type == PERF_RECORD_CALLCHAIN_DEFERRED ||
 	    (type >= PERF_RECORD_TOOL_FIRST && type <= LAST_OLD_TOOL_RECORD))
-		return step_pass(step, record);
+		return stage_pass_one(stage, record);
 	compat->dropped_records += type != PERF_RECORD_COMPRESSED2;
 	return NULL;
 }
 
-static struct perch_error *finish(struct step *step)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
-	const struct compat *compat = step->state;
+	batch_for_each(record, batch)
+		TRY(take(stage, record));
+	return NULL;
+}
+
+static struct perch_error *finish(struct stage *stage)
+{
+	const struct compat *compat = stage->state;
 
 	if (compat->dropped_records)
-		note(step->options->notes, NOTE_INFO,
+		note(stage->stream->notes, NOTE_INFO,
 		     "%" PRIu64 " records of types that perf 6.1 lacks are left out",
 		     compat->dropped_records);
 	return NULL;
 }
 
-static void release(struct step *step)
+static void release(struct stage *stage)
 {
-	totals_release(&((struct compat *)step->state)->totals);
+	totals_release(&((struct compat *)stage->state)->totals);
 }
 
-const struct step_type compat_step = {
-	.is_wanted = is_wanted,
+const struct stage_type compat_stage = {
 	.state_size = sizeof(struct compat),
 	.start = start,
 	.feed = feed,

@@ -1,7 +1,8 @@
-/* The step that keeps only some samples. Maps and names all stay, since children inherit them. */
+/* The stage that keeps only some samples. Maps and names all stay, since children inherit them. */
 #include "machine/deferred.h"
 #include "machine/placeholder.h"
 #include "machine/waits.h"
+#include "stream/stages/rewriting.h"
 #include "stream/stages/totals.h"
 
 struct cut_state {
@@ -23,22 +24,16 @@ static bool cuts_moments(const struct filter_args *args)
 	return args->times || args->cpus;
 }
 
-static bool is_wanted(const struct rewrite_options *options)
+static struct perch_error *start(struct stage *stage)
 {
-	const struct filter_args *args = &options->cut;
+	struct cut_state *cut = stage->state;
 
-	return cuts_moments(args) || args->comms || args->pids || args->tids;
-}
-
-static struct perch_error *start(struct step *step)
-{
-	struct cut_state *cut = step->state;
-
-	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
-	TRY(filter_init(&cut->filter, &step->options->cut, step->input));
-	cut->first_range_end = cut->filter.times.ranges.count && recording_has_waits(step->input)
-				       ? cut->filter.times.ranges.items[0].last
-				       : UINT64_MAX;
+	features_remove(&stage->stream->output.features, FEATURE_SAMPLE_TIME);
+	TRY(filter_init(&cut->filter, &rewrite_options_of(stage)->cut, stage->stream->input));
+	cut->first_range_end =
+		cut->filter.times.ranges.count && recording_has_waits(stage->stream->input)
+			? cut->filter.times.ranges.items[0].last
+			: UINT64_MAX;
 	return NULL;
 }
 
@@ -60,31 +55,32 @@ static struct perch_error *admit(struct cut_state *cut, const struct sample *sam
 	return *admitted ? admit_thread(cut, sample->pid, sample->tid, admitted) : NULL;
 }
 
-static struct perch_error *keep_sample(struct step *step, const struct record *record,
+static struct perch_error *keep_sample(struct stage *stage, const struct record *record,
 				       struct thread *thread)
 {
 	const struct sample *sample = &record->sample;
 	const struct attr *attr = &record->event->attr;
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 
 	cut->kept++;
 	if (callchain_is_deferred(&sample->callchain))
 		NEED(map_entry(&cut->awaited_cookies, (uint32_t)sample->tid))->number =
 			sample->callchain.items[sample->callchain.count - 1];
 	if (!totals_apply_to(attr))
-		return step_pass(step, record);
+		return stage_pass_one(stage, record);
 	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
 	struct record restated = *record;
 
-	TRY(totals_restate(&cut->totals, step->input, &restated, is_per_thread ? thread : NULL));
-	return step_pass_changed(step, &restated);
+	TRY(totals_restate(&cut->totals, stage->stream->input, &restated,
+			   is_per_thread ? thread : NULL));
+	return stage_pass_changed(stage, &restated);
 }
 
 /* Keeps each part of the wait that is in the chosen times. */
-static struct perch_error *keep_wait(struct step *step, const struct record *record)
+static struct perch_error *keep_wait(struct stage *stage, const struct record *record)
 {
 	const struct sample *wait = &record->sample;
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 	struct time_parts parts = { .times = &cut->filter.times,
 				    .quantum = 0,
 				    .start = wait_start(wait->time, wait->period),
@@ -99,7 +95,7 @@ static struct perch_error *keep_wait(struct step *step, const struct record *rec
 		TRY(admit(cut, fields, &admitted));
 		cut->kept += admitted;
 		if (admitted)
-			TRY(step_pass_changed(step, &part));
+			TRY(stage_pass_changed(stage, &part));
 	}
 	return NULL;
 }
@@ -112,20 +108,20 @@ static bool is_awaited(const struct cut_state *cut, const struct record *record)
 	return entry && entry->number == record->deferred.cookie;
 }
 
-static struct perch_error *pass_omission(struct step *step, const struct record *record,
+static struct perch_error *pass_omission(struct stage *stage, const struct record *record,
 					 enum omission omission, uint64_t time)
 {
 	struct record mark = *record;
 
 	omission_store(omission, &mark);
 	mark.sample.time = time;
-	return step_pass_changed(step, &mark);
+	return stage_pass_changed(stage, &mark);
 }
 
 /* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
-static struct perch_error *cut_placeholder(struct step *step, const struct record *record)
+static struct perch_error *cut_placeholder(struct stage *stage, const struct record *record)
 {
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 	bool is_named;
 
 	if (!filter_admits_moment(&cut->filter, &record->sample))
@@ -133,19 +129,19 @@ static struct perch_error *cut_placeholder(struct step *step, const struct recor
 	TRY(admit_thread(cut, PLACEHOLDER_PID, PLACEHOLDER_PID, &is_named));
 	if (is_named || !cut->drops_ended_task) {
 		cut->kept++;
-		return step_pass(step, record);
+		return stage_pass_one(stage, record);
 	}
 	if (cut->has_dropped_placeholder)
 		return NULL;
 	cut->has_dropped_placeholder = true;
-	return pass_omission(step, record, OMISSION_PLACEHOLDERS, record->sample.time);
+	return pass_omission(stage, record, OMISSION_PLACEHOLDERS, record->sample.time);
 }
 
 /* Tells which threads run at @time, by repeating the last switch of each. */
-static struct perch_error *restate_switches(struct step *step, const struct record *record,
+static struct perch_error *restate_switches(struct stage *stage, const struct record *record,
 					    uint64_t time)
 {
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 
 	vec_for_each(entry, &cut->dropped_switches.entries) {
 		struct record made = { .type = PERF_RECORD_SWITCH,
@@ -156,23 +152,23 @@ static struct perch_error *restate_switches(struct step *step, const struct reco
 		made.sample.pid = (int32_t)entry->number;
 		made.sample.tid = (int32_t)entry->key;
 		made.sample.time = time;
-		TRY(step_pass_changed(step, &made));
+		TRY(stage_pass_changed(stage, &made));
 	}
 	map_release(&cut->dropped_switches);
 	return NULL;
 }
 
 /* Latency counts the time between switches, so it must know which times were left out. */
-static struct perch_error *pass_edges(struct step *step, const struct record *record)
+static struct perch_error *pass_edges(struct stage *stage, const struct record *record)
 {
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 	const __auto_type ranges = &cut->filter.times.ranges;
 	uint64_t time = record->sample.time;
 
 	if (!cut->has_begun) {
 		bool has_switches = false;
 
-		vec_for_each(event, &step->input->events)
+		vec_for_each(event, &stage->stream->input->events)
 			has_switches |= (*event)->attr.context_switch;
 		cut->has_begun = true;
 		if (!has_switches)
@@ -180,7 +176,7 @@ static struct perch_error *pass_edges(struct step *step, const struct record *re
 		else if (time >= ranges->items[0].first)
 			cut->edges_passed = 1;
 		else
-			TRY(pass_omission(step, record, OMISSION_TIME_BEGINS, time));
+			TRY(pass_omission(stage, record, OMISSION_TIME_BEGINS, time));
 	}
 	for (; cut->edges_passed < 2 * ranges->count; cut->edges_passed++) {
 		const struct time_range *range = &ranges->items[cut->edges_passed / 2];
@@ -189,12 +185,12 @@ static struct perch_error *pass_edges(struct step *step, const struct record *re
 		if (is_within ? time <= range->last : time < range->first)
 			break;
 		if (is_within) {
-			TRY(pass_omission(step, record, OMISSION_TIME_BEGINS,
+			TRY(pass_omission(stage, record, OMISSION_TIME_BEGINS,
 					  MIN(range->end, range->last + 1)));
 			continue;
 		}
-		TRY(restate_switches(step, record, range->first));
-		TRY(pass_omission(step, record, OMISSION_TIME_ENDS, range->first));
+		TRY(restate_switches(stage, record, range->first));
+		TRY(pass_omission(stage, record, OMISSION_TIME_ENDS, range->first));
 	}
 	return NULL;
 }
@@ -227,27 +223,27 @@ static struct perch_error *meet_end(struct cut_state *cut, const struct record *
 	return NULL;
 }
 
-static struct perch_error *feed(struct step *step, const struct record *record)
+static struct perch_error *take(struct stage *stage, const struct record *record)
 {
-	struct cut_state *cut = step->state;
+	struct cut_state *cut = stage->state;
 	struct thread *thread = NULL;
 	bool admitted = true;
 
 	if (cut->filter.times.ranges.count && record->event && record->sample.time &&
 	    record->type < PERF_RECORD_TOOL_FIRST)
-		TRY(pass_edges(step, record));
+		TRY(pass_edges(stage, record));
 	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_THROTTLE)
 		TRY(meet_end(cut, record));
-	TRY(totals_follow(&cut->totals, step->input, record, &thread));
+	TRY(totals_follow(&cut->totals, stage->stream->input, record, &thread));
 	cut->may_go_back |= record->event && record->sample.time > cut->first_range_end;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		if (record->event && record->event->is_wait && cut->filter.times.ranges.count)
-			return keep_wait(step, record);
+			return keep_wait(stage, record);
 		if (record->event && record->sample.pid == PLACEHOLDER_PID)
-			return cut_placeholder(step, record);
+			return cut_placeholder(stage, record);
 		TRY(admit(cut, &record->sample, &admitted));
-		return admitted && record->event ? keep_sample(step, record, thread) : NULL;
+		return admitted && record->event ? keep_sample(stage, record, thread) : NULL;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		TRY(admit_switch(cut, record, &admitted));
@@ -260,7 +256,7 @@ static struct perch_error *feed(struct step *step, const struct record *record)
 		break;
 	case PERF_RECORD_READ: /* a total of the thread's whole life */
 		TRY(admit_thread(cut, record->read.pid, record->read.tid, &admitted));
-		admitted &= !cuts_moments(&step->options->cut);
+		admitted &= !cuts_moments(&rewrite_options_of(stage)->cut);
 		break;
 	case PERF_RECORD_AUXTRACE:
 	case PERF_RECORD_STAT:
@@ -269,23 +265,30 @@ static struct perch_error *feed(struct step *step, const struct record *record)
 	default:
 		break;
 	}
-	return admitted ? step_pass(step, record) : NULL;
+	return admitted ? stage_pass_one(stage, record) : NULL;
 }
 
-static struct perch_error *finish(struct step *step)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
-	const struct cut_state *cut = step->state;
-
-	if (cut->undated)
-		wait_warn_of_undated(step->options->notes);
-	if (!cut->kept)
-		note(step->options->notes, NOTE_WARNING, "no sample is left after the cut");
+	batch_for_each(record, batch)
+		TRY(take(stage, record));
 	return NULL;
 }
 
-static void release(struct step *step)
+static struct perch_error *finish(struct stage *stage)
 {
-	struct cut_state *cut = step->state;
+	const struct cut_state *cut = stage->state;
+
+	if (cut->undated)
+		wait_warn_of_undated(stage->stream->notes);
+	if (!cut->kept)
+		note(stage->stream->notes, NOTE_WARNING, "no sample is left after the cut");
+	return NULL;
+}
+
+static void release(struct stage *stage)
+{
+	struct cut_state *cut = stage->state;
 
 	filter_release(&cut->filter);
 	totals_release(&cut->totals);
@@ -293,9 +296,10 @@ static void release(struct step *step)
 	map_release(&cut->dropped_switches);
 }
 
-const struct step_type cut_step = { .is_wanted = is_wanted,
-				    .state_size = sizeof(struct cut_state),
-				    .start = start,
-				    .feed = feed,
-				    .finish = finish,
-				    .release = release };
+const struct stage_type cut_stage = {
+	.state_size = sizeof(struct cut_state),
+	.start = start,
+	.feed = feed,
+	.finish = finish,
+	.release = release,
+};

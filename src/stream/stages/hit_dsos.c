@@ -1,74 +1,84 @@
-/* Runs a profile that names nothing, and collects the dsos of its frames. */
 #include "stream/stages/hit_dsos.h"
 
-struct perch_error *hit_dsos_open(struct hit_dsos *binaries, const struct recording *recording,
+struct perch_error *hit_dsos_open(struct hit_dsos *hit, const struct recording *recording,
 				  bool counts_mappings)
 {
-	struct machine_options options = { .with_stacks = true, .without_names = true };
-	struct symbols_options naming = machine_naming(recording, NULL);
+	struct machine_options options = { .callchains = CALLCHAIN_AS_RECORDED,
+					   .without_names = true,
+					   .without_embedded_names = true };
 
-	binaries->counts_mappings = counts_mappings;
-	naming.embedded = (struct span){};
-	TRY(symbols_new(&naming, &binaries->symbols));
-	return machine_new(&options, recording, binaries->symbols, &binaries->machine);
+	hit->counts_mappings = counts_mappings;
+	return machine_new(&options, recording, &hit->machine);
 }
 
-static struct perch_error *hit_branches(void *context, const struct resolved_sample *sample)
+/* The machine makes frames for call chains by itself. This has it make the others that count. */
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
-	const struct branch_stack *branches = &sample->record->sample.branches;
-	struct hit_dsos *binaries = context;
+	const struct record *record = batch->record;
+	struct hit_dsos *hit = state;
 	frame_id frame;
 
-	for (size_t i = 0; i < branches->count; i++) {
-		struct branch branch = branch_at(branches, i);
+	if (record && record_maps_code(record->type, record->misc))
+		return machine_frame_at(
+			hit->machine,
+			&(struct task){ .pid = record->mmap.pid, .tid = record->mmap.tid },
+			record->mmap.start, &frame);
+	resolved_for_each(sample, batch) {
+		const struct branch_stack *branches = &sample->record->sample.branches;
 
-		TRY(machine_frame_at(binaries->machine, sample, branch.from, &frame));
-		TRY(machine_frame_at(binaries->machine, sample, branch.to, &frame));
+		for (size_t i = 0; i < branches->count; i++) {
+			struct branch branch = branch_at(branches, i);
+
+			TRY(machine_frame_at(hit->machine, sample->task, branch.from, &frame));
+			TRY(machine_frame_at(hit->machine, sample->task, branch.to, &frame));
+		}
 	}
 	return NULL;
 }
 
-static struct perch_error *hit_mapping(struct hit_dsos *binaries, const struct record *record)
+static struct perch_error *collect(struct hit_dsos *hit)
 {
-	struct resolved_sample sample = { .record = record };
-	frame_id frame;
-
-	if ((record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2) ||
-	    record->misc & PERF_RECORD_MISC_MMAP_DATA)
-		return NULL;
-	TRY(machine_task(binaries->machine, record->mmap.pid, record->mmap.tid, &sample.task));
-	return machine_frame_at(binaries->machine, &sample, record->mmap.start, &frame);
-}
-
-static struct perch_error *collect(struct hit_dsos *binaries)
-{
-	while (binaries->frames_seen < machine_frame_count(binaries->machine)) {
-		struct dso *dso = machine_frame(binaries->machine, binaries->frames_seen++)->dso;
+	while (hit->frames_seen < machine_frame_count(hit->machine)) {
+		struct dso *dso = machine_frame(hit->machine, hit->frames_seen++)->dso;
 
 		if (!dso || dso->key.kind == DSO_JIT || dso->key.kind == DSO_NAMELESS ||
-		    map_find(&binaries->found_numbers, dso->number))
+		    map_find(&hit->found_numbers, dso->number))
 			continue;
-		NEED(map_entry(&binaries->found_numbers, dso->number));
-		TRY(vec_push(&binaries->found, dso));
+		NEED(map_entry(&hit->found_numbers, dso->number));
+		TRY(vec_push(&hit->found, dso));
 	}
 	return NULL;
 }
 
-struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct record *record)
+struct perch_error *hit_dsos_feed(struct hit_dsos *hit, const struct record *record)
 {
-	struct machine_sink sink = { .sample = hit_branches, .context = binaries };
+	static const struct analysis_type type = { .add = add };
+	struct analysis analysis = { .type = &type,
+				     .state = hit,
+				     .wants_records = hit->counts_mappings };
 
-	TRY(record ? machine_feed(binaries->machine, record, &sink)
-		   : machine_finish(binaries->machine, &sink));
-	if (record && binaries->counts_mappings)
-		TRY(hit_mapping(binaries, record));
-	return collect(binaries);
+	TRY(record ? machine_feed(hit->machine, batch_of(record), &analysis)
+		   : machine_finish(hit->machine, &analysis));
+	return collect(hit);
 }
 
-void hit_dsos_release(struct hit_dsos *binaries)
+void hit_dsos_release(struct hit_dsos *hit)
 {
-	machine_release(&binaries->machine);
-	symbols_release(&binaries->symbols);
-	map_release(&binaries->found_numbers);
-	vec_release(&binaries->found);
+	machine_release(&hit->machine);
+	map_release(&hit->found_numbers);
+	vec_release(&hit->found);
 }
+
+static struct perch_error *feed(struct stage *stage, struct batch batch)
+{
+	batch_for_each(record, batch)
+		TRY(hit_dsos_feed(stage->context, record));
+	return NULL;
+}
+
+static struct perch_error *finish(struct stage *stage)
+{
+	return hit_dsos_feed(stage->context, NULL);
+}
+
+const struct stage_type hit_dsos_stage = { .feed = feed, .finish = finish };

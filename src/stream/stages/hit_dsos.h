@@ -1,10 +1,11 @@
-/* stream/stages/hit_dsos.h: finds the binaries that a recording's samples hit. Zeroed is closed. */
+/* stream/stages/hit_dsos.h: finds the dsos that a recording's samples hit, with a machine of its
+ * own. */
 #pragma once
 
-#include "machine/machine.h"
+#include "stream/stream.h"
 
+/* A zeroed one is closed. */
 struct hit_dsos {
-	struct symbols *symbols;
 	struct machine *machine;
 	bool counts_mappings; /* being mapped as code is as good as a hit */
 	size_t frames_seen;
@@ -12,8 +13,11 @@ struct hit_dsos {
 	VEC(struct dso *) found; /* in the order of their first hit */
 };
 
-MUST_USE struct perch_error *hit_dsos_open(struct hit_dsos *binaries,
-					   const struct recording *recording, bool counts_mappings);
+MUST_USE struct perch_error *hit_dsos_open(struct hit_dsos *hit, const struct recording *recording,
+					   bool counts_mappings);
 /* Records come in time order. NULL is the end. */
-MUST_USE struct perch_error *hit_dsos_feed(struct hit_dsos *binaries, const struct record *record);
-void hit_dsos_release(struct hit_dsos *binaries);
+MUST_USE struct perch_error *hit_dsos_feed(struct hit_dsos *hit, const struct record *record);
+void hit_dsos_release(struct hit_dsos *hit);
+
+/* Feeds its context, an open struct hit_dsos, and passes nothing on. */
+extern const struct stage_type hit_dsos_stage;

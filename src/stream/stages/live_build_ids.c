@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "data/features.h"
 #include "stream/live/mapped_file.h"
 #include "symbol/identity.h"
 
@@ -26,10 +27,10 @@ static struct build_id identify(const struct record *record)
 	return map->inode ? mapped_file_identify(map).build_id : (struct build_id){};
 }
 
-struct perch_error *dsos_add(struct dsos *dsos, const struct record *record)
+struct perch_error *live_build_ids_add(struct live_build_ids *ids, const struct record *record)
 {
 	const struct record_mmap *map = &record->mmap;
-	struct map_entry *seen = NEED(map_entry(&dsos->seen, mapped_file_key(map)));
+	struct map_entry *seen = NEED(map_entry(&ids->seen, mapped_file_key(map)));
 
 	if (seen->number++)
 		return NULL;
@@ -41,12 +42,12 @@ struct perch_error *dsos_add(struct dsos *dsos, const struct record *record)
 	};
 
 	if (entry.id.size)
-		build_id_entry_emit(&dsos->entries, &entry);
-	return bytes_check(&dsos->entries);
+		build_id_entry_emit(&ids->entries, &entry);
+	return bytes_check(&ids->entries);
 }
 
-void dsos_release(struct dsos *dsos)
+void live_build_ids_release(struct live_build_ids *ids)
 {
-	map_release(&dsos->seen);
-	bytes_release(&dsos->entries);
+	map_release(&ids->seen);
+	bytes_release(&ids->entries);
 }

@@ -1,5 +1,3 @@
-/* stream/stages/off_cpu.c: follows each thread's state from record to record, and stores its waits.
- */
 #include "stream/stages/off_cpu.h"
 
 #include <errno.h>
@@ -9,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "machine/callchain.h"
 #include "machine/placeholder.h"
 #include "stream/stages/blocked_stack.h"
 #include "tracefmt/tracing.h"
@@ -48,6 +47,18 @@ struct waiter {
 	uint64_t sleeping_seen_time, sleeping_length; /* of the sleep that gave last_sleeping */
 };
 
+struct off_cpu {
+	struct stage *stage;
+	struct off_cpu_report *report;
+	const struct recorded_event *switches, *wakeups; /* of the input */
+	const struct recorded_event *waits; /* of the output: what the switches become */
+	const struct recorded_event *clock; /* of the output, if it may not sample the kernel */
+	uint64_t clock_period, cpu_count;
+	size_t woken_tid_offset;
+	struct map threads; /* from a tid to its struct waiter */
+	uint64_t start_time, latest_time, loss_time, last_look_time;
+};
+
 static uint64_t now(const struct off_cpu *off_cpu)
 {
 	const struct attr *attr = &off_cpu->switches->attr;
@@ -68,9 +79,16 @@ static struct perch_error *find_woken_tid(struct off_cpu *off_cpu,
 	return NULL;
 }
 
-struct perch_error *off_cpu_begin(struct off_cpu *off_cpu, const struct recording *recording,
-				  struct recording *output)
+static struct perch_error *start(struct stage *stage)
 {
+	const struct recording *recording = stage->stream->input;
+	struct recording *output = &stage->stream->output;
+	struct off_cpu *off_cpu = stage->state;
+
+	if (off_cpu->stage) /* an earlier part has done it */
+		return NULL;
+	off_cpu->stage = stage;
+	off_cpu->report = stage->context;
 	vec_for_each(each, &recording->events) {
 		if (off_cpu->switches && text_equals((*each)->name, WAKEUP_EVENT_NAME))
 			off_cpu->wakeups = *each;
@@ -85,9 +103,10 @@ struct perch_error *off_cpu_begin(struct off_cpu *off_cpu, const struct recordin
 
 	event->name = OFF_CPU_EVENT_NAME;
 	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
-	machine_mark_unwound(&event->attr, false);
-	output->events.items[0]->attr.context_switch = off_cpu->keeps_switch_records;
-	off_cpu->output = &event->attr;
+	callchain_mark_unwound(&event->attr, false);
+	output->events.items[0]->attr.context_switch = off_cpu->report->keeps_switch_records;
+	off_cpu->waits = event;
+	off_cpu->report->has_exact_stacks = !event->attr.exclude_kernel;
 	off_cpu->start_time = now(off_cpu);
 
 	const struct attr *first = &recording->events.items[0]->attr;
@@ -139,8 +158,8 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct record *
 	struct record weightless = *record;
 	struct words chain;
 
-	weightless.sample.period = 0; /* the profile may meet this sample again */
-	TRY(machine_unwind(off_cpu->machine, &weightless, &chain));
+	weightless.sample.period = 0; /* the machine may meet this sample again */
+	TRY(machine_unwind(off_cpu->stage->stream->machine, &weightless, &chain));
 	TRY(vec_resize(&where->chain, chain.count));
 	for (size_t i = 0; i < chain.count; i++)
 		where->chain.items[i] = chain.items[i];
@@ -211,17 +230,15 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 		.period = time - waiter->since,
 		.callchain = { .items = where->chain.items, .count = where->chain.count },
 	};
-	off_cpu->total_ns += record.sample.period;
+	off_cpu->report->total_ns += record.sample.period;
 	if (!waiter->has_exact_stack && where->ip)
-		off_cpu->approximate_ns += record.sample.period;
+		off_cpu->report->approximate_ns += record.sample.period;
 	else if (!where->ip && waiter->state == SLEEPING)
-		off_cpu->stackless_ns += record.sample.period;
-	off_cpu->doubtful_count += off_cpu->loss_time > waiter->since;
+		off_cpu->report->stackless_ns += record.sample.period;
+	off_cpu->report->doubtful_count += off_cpu->loss_time > waiter->since;
 	waiter->since = time;
-	off_cpu->record.size = 0;
-	record_emit(&off_cpu->record, off_cpu->output, &record);
-	TRY(bytes_check(&off_cpu->record));
-	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
+	record.event = off_cpu->waits;
+	return stage_pass_changed(off_cpu->stage, &record);
 }
 
 static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const struct waiter *waiter,
@@ -245,11 +262,10 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 		.callchain = { .items = chain, .count = COUNT_OF(chain) },
 		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
 	};
-	TRY(machine_unwind(off_cpu->machine, &record, &unused)); /* so that the verdict counts it */
-	off_cpu->record.size = 0;
-	record_emit(&off_cpu->record, &off_cpu->clock->attr, &record);
-	TRY(bytes_check(&off_cpu->record));
-	return off_cpu->next->add(off_cpu->next->context, bytes_span(&off_cpu->record));
+	TRY(machine_unwind(off_cpu->stage->stream->machine, &record,
+			   &unused)); /* so that it counts for health */
+	record.event = off_cpu->clock;
+	return stage_pass_changed(off_cpu->stage, &record);
 }
 
 /*
@@ -260,8 +276,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 static struct perch_error *count_running(struct off_cpu *off_cpu, struct waiter *waiter,
 					 const struct record *record)
 {
-	bool is_switch =
-		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_switch = record_is_switch(record);
 	bool is_out = is_switch && record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 	bool is_tick = record->type == PERF_RECORD_SAMPLE && !record->event->index;
 	uint64_t time = record->sample.time, period = off_cpu->clock_period;
@@ -294,10 +309,10 @@ static struct perch_error *end_wait(struct off_cpu *off_cpu, struct waiter *wait
 	if (waiter->state == RUNNING || waiter->state == EXITED)
 		return NULL;
 	if (is_unknown)
-		off_cpu->doubtful_count += !waiter->is_presumed;
+		off_cpu->report->doubtful_count += !waiter->is_presumed;
 	else
 		TRY(store(off_cpu, waiter, time));
-	off_cpu->unseen_wakeups += is_switch && waiter->state == SLEEPING;
+	off_cpu->report->unseen_wakeups += is_switch && waiter->state == SLEEPING;
 	waiter->state = RUNNING;
 	waiter->is_presumed = waiter->has_exact_stack = false;
 	return NULL;
@@ -361,19 +376,14 @@ static void take_fork(struct off_cpu *off_cpu, struct waiter *waiter, uint64_t t
 	waiter->wants_look = !time;
 }
 
-struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct record *record,
-				 bool *is_used_up)
+static struct perch_error *take(struct off_cpu *off_cpu, const struct record *record)
 {
-	bool is_switch =
-		record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+	bool is_switch = record_is_switch(record);
 	bool is_sample = record->type == PERF_RECORD_SAMPLE;
 	bool is_task = record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT;
 	int32_t tid = is_task ? record->task.tid : record->sample.tid;
 	struct waiter *waiter;
 
-	*is_used_up = is_switch ? !off_cpu->keeps_switch_records
-				: is_sample && (record->event == off_cpu->switches ||
-						record->event == off_cpu->wakeups);
 	off_cpu->latest_time = MAX(off_cpu->latest_time, record->sample.time);
 	if (record->type == PERF_RECORD_LOST)
 		off_cpu->loss_time = off_cpu->latest_time;
@@ -404,6 +414,24 @@ struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct record *r
 	return NULL;
 }
 
+static bool is_passed_on(const struct off_cpu *off_cpu, const struct record *record)
+{
+	if (record_is_switch(record))
+		return off_cpu->report->keeps_switch_records;
+	return record->type != PERF_RECORD_SAMPLE ||
+	       (record->event != off_cpu->switches && record->event != off_cpu->wakeups);
+}
+
+static struct perch_error *feed(struct stage *stage, struct batch batch)
+{
+	batch_for_each(record, batch) {
+		TRY(take(stage->state, record));
+		if (is_passed_on(stage->state, record))
+			TRY(stage_pass_one(stage, record));
+	}
+	return NULL;
+}
+
 static struct perch_error *look_at(struct off_cpu *off_cpu, struct waiter *waiter)
 {
 	enum blocked_state state;
@@ -425,8 +453,10 @@ static bool has_no_more_records(const struct off_cpu *off_cpu, struct waiter *wa
 	return waiter->gone_time && waiter->gone_time < off_cpu->latest_time;
 }
 
-struct perch_error *off_cpu_pause(struct off_cpu *off_cpu)
+/* Looks at sleeping threads, and stores what long waits have come to. */
+static struct perch_error *idle(struct stage *stage)
 {
+	struct off_cpu *off_cpu = stage->state;
 	uint64_t time = clock_ns(CLOCK_MONOTONIC);
 
 	if (time - off_cpu->last_look_time < look_interval_ns)
@@ -452,8 +482,10 @@ struct perch_error *off_cpu_pause(struct off_cpu *off_cpu)
 	return NULL;
 }
 
-struct perch_error *off_cpu_settle(struct off_cpu *off_cpu)
+/* Stores every wait up to now. Another part may follow. */
+static struct perch_error *finish(struct stage *stage)
 {
+	struct off_cpu *off_cpu = stage->state;
 	uint64_t end = now(off_cpu);
 
 	vec_for_each(entry, &off_cpu->threads.entries) {
@@ -469,37 +501,47 @@ struct perch_error *off_cpu_settle(struct off_cpu *off_cpu)
 	return NULL;
 }
 
-void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes)
+static void release(struct stage *stage)
 {
-	const char *why = off_cpu->switches->attr.exclude_kernel
+	struct off_cpu *off_cpu = stage->state;
+
+	vec_for_each(entry, &off_cpu->threads.entries)
+		waiter_free(entry->pointer);
+	map_release(&off_cpu->threads);
+}
+
+const struct stage_type off_cpu_stage = {
+	.state_size = sizeof(struct off_cpu),
+	.start = start,
+	.feed = feed,
+	.idle = idle,
+	.finish = finish,
+	.release = release,
+};
+
+void off_cpu_warn(const struct off_cpu_report *report, const struct notes *notes)
+{
+	const char *why = !report->has_exact_stacks
 				  ? "exact ones take root, or 'sysctl kernel.perf_event_paranoid=1'"
 				  : "those threads were asleep before the recording began";
 
-	if (off_cpu->approximate_ns * 100 > off_cpu->total_ns)
+	if (report->approximate_ns * 100 > report->total_ns)
 		note(notes, NOTE_WARNING,
 		     "the stacks of %.0f%% of the off-CPU time are approximate, as they are "
 		     "sampled, not taken at each switch; %s",
-		     100.0 * off_cpu->approximate_ns / off_cpu->total_ns, why);
-	if (off_cpu->stackless_ns * 100 > off_cpu->total_ns)
+		     100.0 * report->approximate_ns / report->total_ns, why);
+	if (report->stackless_ns * 100 > report->total_ns)
 		note(notes, NOTE_WARNING, "%.0f%% of the off-CPU time has no stack; %s",
-		     100.0 * off_cpu->stackless_ns / off_cpu->total_ns, why);
-	if (off_cpu->doubtful_count)
+		     100.0 * report->stackless_ns / report->total_ns, why);
+	if (report->doubtful_count)
 		note(notes, NOTE_WARNING,
 		     "records were lost during %" PRIu64
 		     " waits, which are left out or may be too long; raise -m, or use -g",
-		     off_cpu->doubtful_count);
-	if (off_cpu->unseen_wakeups)
+		     report->doubtful_count);
+	if (report->unseen_wakeups)
 		note(notes, NOTE_INFO,
 		     "%" PRIu64
 		     " wake-up%s not seen, so any wait for a CPU that followed counts as "
 		     "sleep; record with -a, as root, to see them all",
-		     off_cpu->unseen_wakeups, off_cpu->unseen_wakeups == 1 ? " was" : "s were");
-}
-
-void off_cpu_release(struct off_cpu *off_cpu)
-{
-	vec_for_each(entry, &off_cpu->threads.entries)
-		waiter_free(entry->pointer);
-	map_release(&off_cpu->threads);
-	bytes_release(&off_cpu->record);
+		     report->unseen_wakeups, report->unseen_wakeups == 1 ? " was" : "s were");
 }

@@ -8,39 +8,19 @@
  */
 #pragma once
 
-#include "machine/machine.h"
-#include "stream/live/sink.h"
+#include "stream/stream.h"
 
 #define WAKEUP_EVENT_NAME "sched:sched_wakeup"
 
-/* Set the first three, zero the rest, and call off_cpu_begin(). */
-struct off_cpu {
-	struct machine *machine;
-	const struct sink *next;
+/* The stage's context. Set keeps_switch_records, and zero the rest. */
+struct off_cpu_report {
 	bool keeps_switch_records;
-
-	const struct recorded_event *switches, *wakeups; /* as the kernel gives them */
-	const struct attr *output;
-	const struct recorded_event
-		*clock; /* as it is passed on, if it may not sample the kernel */
-	uint64_t clock_period, cpu_count;
-	size_t woken_tid_offset;
-	struct map threads;
-	uint64_t start_time, latest_time, loss_time, last_look_time;
+	bool has_exact_stacks; /* the kernel lets us sample at a switch */
 	uint64_t total_ns, approximate_ns, stackless_ns, doubtful_count, unseen_wakeups;
-	struct bytes record;
 };
 
-/* Edits the attrs of @output, a copy of @recording, to describe what will be passed on. */
-MUST_USE struct perch_error *off_cpu_begin(struct off_cpu *off_cpu,
-					   const struct recording *recording,
-					   struct recording *output);
-/* Each record, in time order. Sets *@is_used_up if it is not to be passed on. */
-MUST_USE struct perch_error *off_cpu_take(struct off_cpu *off_cpu, const struct record *record,
-					  bool *is_used_up);
-/* Between rounds: looks at sleeping threads, and stores what long waits have come to. */
-MUST_USE struct perch_error *off_cpu_pause(struct off_cpu *off_cpu);
-/* Stores every wait up to now. More records may follow. */
-MUST_USE struct perch_error *off_cpu_settle(struct off_cpu *off_cpu);
-void off_cpu_warn(const struct off_cpu *off_cpu, const struct notes *notes);
-void off_cpu_release(struct off_cpu *off_cpu);
+/* For a live stream that has what off_cpu_plan() asks for. It goes just before unwind_stage. */
+extern const struct stage_type off_cpu_stage;
+
+/* After the last part. */
+void off_cpu_warn(const struct off_cpu_report *report, const struct notes *notes);

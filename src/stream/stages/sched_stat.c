@@ -1,8 +1,8 @@
-/* The step that puts the time a thread was off the CPU on the stack at which it left. */
+/* The stage that puts the time a thread was off the CPU on the stack at which it left. */
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "stream/stage.h"
+#include "stream/stages/rewriting.h"
 #include "tracefmt/tracing.h"
 
 #define SWITCH_EVENT "sched:sched_switch"
@@ -21,11 +21,6 @@ struct saved_switch {
 	struct bytes record;
 };
 
-static bool is_wanted(const struct rewrite_options *options)
-{
-	return options->merges_sched_stat;
-}
-
 static struct perch_error *need_event(const struct recording *recording, const char *name,
 				      uint64_t fields)
 {
@@ -37,16 +32,16 @@ static struct perch_error *need_event(const struct recording *recording, const c
 			 name, text_equals(name, STAT_EVENTS) ? "*" : "");
 }
 
-static struct perch_error *start(struct step *step)
+static struct perch_error *start(struct stage *stage)
 {
 	const uint64_t fields = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD;
-	struct sched_stat *state = step->state;
+	struct sched_stat *state = stage->state;
 
-	TRY(need_event(step->input, SWITCH_EVENT, fields));
-	TRY(need_event(step->input, STAT_EVENTS, fields | PERF_SAMPLE_RAW));
-	features_remove(&step->output->features, FEATURE_SAMPLE_TIME);
+	TRY(need_event(stage->stream->input, SWITCH_EVENT, fields));
+	TRY(need_event(stage->stream->input, STAT_EVENTS, fields | PERF_SAMPLE_RAW));
+	features_remove(&stage->stream->output.features, FEATURE_SAMPLE_TIME);
 	TRY(tracing_load(&state->tracing,
-			 features_span(&step->input->features, FEATURE_TRACING_DATA)));
+			 features_span(&stage->stream->input->features, FEATURE_TRACING_DATA)));
 	if (!state->tracing.is_loaded)
 		return error_new(NULL,
 				 "--sched-stat needs the tracepoints' formats, which are missing");
@@ -74,9 +69,9 @@ static struct perch_error *save_switch(struct sched_stat *state, const struct re
 }
 
 /* The thread that a sched_stat sample is about is in its payload; its own is the waker. */
-static struct saved_switch *subject_of(const struct step *step, const struct record *record)
+static struct saved_switch *subject_of(const struct stage *stage, const struct record *record)
 {
-	const struct sched_stat *state = step->state;
+	const struct sched_stat *state = stage->state;
 	const struct trace_format *format =
 		tracing_find(&state->tracing, record->event->attr.config);
 	uint64_t tid;
@@ -86,10 +81,10 @@ static struct saved_switch *subject_of(const struct step *step, const struct rec
 		       : NULL;
 }
 
-static struct perch_error *merge(struct step *step, const struct record *record)
+static struct perch_error *merge(struct stage *stage, const struct record *record)
 {
-	const struct saved_switch *saved = subject_of(step, record);
-	struct sched_stat *state = step->state;
+	const struct saved_switch *saved = subject_of(stage, record);
+	struct sched_stat *state = stage->state;
 	struct record merged = { .event = saved ? saved->event : NULL, .offset = record->offset };
 
 	if (!merged.event ||
@@ -100,20 +95,20 @@ static struct perch_error *merge(struct step *step, const struct record *record)
 	state->merged++;
 	merged.sample.time = record->sample.time;
 	merged.sample.period = record->sample.period;
-	return step_pass_changed(step, &merged);
+	return stage_pass_changed(stage, &merged);
 }
 
-static struct perch_error *feed(struct step *step, const struct record *record)
+static struct perch_error *take(struct stage *stage, const struct record *record)
 {
 	if (record->type != PERF_RECORD_SAMPLE || !record->event)
-		return step_pass(step, record);
+		return stage_pass_one(stage, record);
 	if (text_after(record->event->name, SWITCH_EVENT))
-		return save_switch(step->state, record);
+		return save_switch(stage->state, record);
 	if (text_after(record->event->name, STAT_EVENTS))
-		return merge(step, record);
+		return merge(stage, record);
 	if (!text_after(record->event->name, EXIT_EVENT))
-		return step_pass(step, record);
-	struct saved_switch *saved = saved_switch_of(step->state, record->sample.tid);
+		return stage_pass_one(stage, record);
+	struct saved_switch *saved = saved_switch_of(stage->state, record->sample.tid);
 
 	if (saved) {
 		saved->event = NULL;
@@ -122,24 +117,31 @@ static struct perch_error *feed(struct step *step, const struct record *record)
 	return NULL;
 }
 
-static struct perch_error *finish(struct step *step)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
-	const struct sched_stat *state = step->state;
+	batch_for_each(record, batch)
+		TRY(take(stage, record));
+	return NULL;
+}
+
+static struct perch_error *finish(struct stage *stage)
+{
+	const struct sched_stat *state = stage->state;
 
 	if (state->unmatched)
-		note(step->options->notes, NOTE_WARNING,
+		note(stage->stream->notes, NOTE_WARNING,
 		     "%" PRIu64
 		     " sched_stat samples are left out: no switch of their thread came first",
 		     state->unmatched);
 	else if (!state->merged)
-		note(step->options->notes, NOTE_WARNING,
+		note(stage->stream->notes, NOTE_WARNING,
 		     "there are no sched_stat samples; record with kernel.sched_schedstats = 1");
 	return NULL;
 }
 
-static void release(struct step *step)
+static void release(struct stage *stage)
 {
-	struct sched_stat *state = step->state;
+	struct sched_stat *state = stage->state;
 
 	vec_for_each(entry, &state->last_switches.entries) {
 		if (entry->pointer)
@@ -150,8 +152,7 @@ static void release(struct step *step)
 	tracing_release(&state->tracing);
 }
 
-const struct step_type sched_stat_step = {
-	.is_wanted = is_wanted,
+const struct stage_type sched_stat_stage = {
 	.state_size = sizeof(struct sched_stat),
 	.start = start,
 	.feed = feed,

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "machine/deltas.h"
-#include "stream/stage.h"
 
 struct totals {
 	struct threads threads;

@@ -1,4 +1,3 @@
-/* stream/stages/write_live.c: the sink that writes perf.data, as one file, several or a stream. */
 #include "stream/stages/write_live.h"
 
 #include <errno.h>
@@ -10,7 +9,7 @@
 static const uint64_t flush_interval_ns = 50 * NS_PER_MS;
 static const uint64_t name_step_ns = 10 * NS_PER_MS;
 
-static struct perch_error *open_writer(struct file_sink *file)
+static struct perch_error *open_writer(struct live_file *file)
 {
 	return writer_open(
 		&(struct writer_options){ .path = file->options.path,
@@ -20,75 +19,69 @@ static struct perch_error *open_writer(struct file_sink *file)
 		&file->writer);
 }
 
-static struct perch_error *begin(void *context, struct recording *recording)
+static struct perch_error *start(struct stage *stage)
 {
-	struct file_sink *file = context;
+	struct recording *output = &stage->stream->output;
+	struct live_file *file = stage->context;
 
-	if (!file->recording)
-		TRY(features_describe_host(&recording->features, file->options.argv));
+	if (!file->has_started)
+		TRY(features_describe_host(&output->features, file->options.argv));
+	file->has_started = true;
 	if (!file->writer)
 		TRY(open_writer(file));
-	file->recording = recording;
-	TRY(locator_update(&file->locator, recording));
 	file->part = (struct part_contents){};
-	features_remove(&recording->features, FEATURE_SAMPLE_TIME);
-	return writer_begin(file->writer, recording);
+	features_remove(&output->features, FEATURE_SAMPLE_TIME);
+	return writer_begin(file->writer, output);
 }
 
-static void note_time(struct file_sink *file, const struct live_record *sample)
+static struct perch_error *write_sample(struct live_file *file, const struct record *record)
 {
 	struct part_contents *part = &file->part;
-	struct record record;
+	uint64_t time = record->sample.time;
 
-	if (!live_record_parse(&file->locator, sample, &record) || !record.sample.time)
-		return;
-	part->first_time = MIN(part->first_time ?: UINT64_MAX, record.sample.time);
-	part->last_time = MAX(part->last_time, record.sample.time);
+	part->samples++;
+	if (time) {
+		part->first_time = MIN(part->first_time ?: UINT64_MAX, time);
+		part->last_time = MAX(part->last_time, time);
+	}
+	return writer_add(file->writer, record->bytes);
 }
 
-/* One ring's records are in time order, so of their samples only the outer two are parsed. */
-static struct perch_error *survey(struct file_sink *file, struct span records)
+static struct perch_error *add_build_id(struct live_file *file, const struct record *map)
 {
-	struct live_record last_sample = {};
-	struct record record;
+	struct bytes *entries = &file->build_ids.entries;
 
-	for (struct live_record live; live_record_next(&records, &live);) {
-		if (likely(live.header.type == PERF_RECORD_SAMPLE)) {
-			if (!last_sample.bytes.size)
-				note_time(file, &live);
-			last_sample = live;
-			file->part.samples++;
-		} else if (record_maps_code(live.header.type, live.header.misc) &&
-			   !file->options.without_build_ids &&
-			   live_record_parse(&file->locator, &live, &record)) {
-			TRY(dsos_add(&file->dsos, &record));
-		}
-	}
-	if (last_sample.bytes.size)
-		note_time(file, &last_sample);
+	TRY(live_build_ids_add(&file->build_ids, map));
+	if (!writer_is_stream(file->writer))
+		return NULL;
+	TRY(writer_add(file->writer, bytes_span(entries))); /* a pipe has no end to hold them */
+	entries->size = 0;
 	return NULL;
 }
 
-static struct perch_error *add(void *context, struct span records)
+static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
-	struct file_sink *file = context;
+	const struct record *first = batch.records;
+	struct live_file *file = stage->context;
 
-	TRY(survey(file, records));
-	if (writer_is_stream(file->writer)) { /* it has no end to hold them */
-		TRY(writer_add(file->writer, bytes_span(&file->dsos.entries)));
-		file->dsos.entries.size = 0;
+	if (batch_has_samples(batch)) {
+		batch_for_each(record, batch)
+			TRY(write_sample(file, record));
+		return NULL;
 	}
-	return writer_add(file->writer, records);
+	if (first->type == PERF_RECORD_FINISHED_ROUND)
+		return writer_end_round(file->writer);
+	if (record_maps_code(first->type, first->misc) && !file->options.without_build_ids)
+		TRY(add_build_id(file, first));
+	return writer_add(file->writer, first->bytes);
 }
 
-static struct perch_error *pause_writing(void *context, bool ends_round, enum sink_wish *wish)
+static struct perch_error *idle(struct stage *stage)
 {
-	struct file_sink *file = context;
-	const struct file_sink_options *options = &file->options;
+	struct live_file *file = stage->context;
+	const struct live_file_options *options = &file->options;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	if (ends_round)
-		TRY(writer_end_round(file->writer));
 	if (now - file->flushed_ns >= flush_interval_ns) {
 		TRY(writer_flush(file->writer));
 		file->flushed_ns = now;
@@ -96,10 +89,10 @@ static struct perch_error *pause_writing(void *context, bool ends_round, enum si
 	uint64_t size = writer_sizes(file->writer).file;
 
 	if (options->part_size && size >= options->part_size && file->part.samples)
-		*wish = SINK_NEW_PART;
+		stage->stream->request = STREAM_NEW_PART;
 	if (options->total_size && file->sizes.file + size >= options->total_size) {
 		note(options->notes, NOTE_WARNING, "stopping early: --max-size has been reached");
-		*wish = SINK_STOP;
+		stage->stream->request = STREAM_STOP;
 	}
 	return NULL;
 }
@@ -124,7 +117,7 @@ static struct perch_error *find_dated_name(const char *path, char **name)
 	}
 }
 
-static struct perch_error *put_part_aside(struct file_sink *file)
+static struct perch_error *put_part_aside(struct live_file *file)
 {
 	__auto_type names = &file->part_names;
 	AUTO(memory_release) char *name = NULL;
@@ -146,13 +139,13 @@ static struct perch_error *put_part_aside(struct file_sink *file)
 	return NULL;
 }
 
-static struct perch_error *finish(void *context)
+static struct perch_error *finish(struct stage *stage)
 {
-	struct file_sink *file = context;
-	struct features *features = &file->recording->features;
+	struct live_file *file = stage->context;
+	struct features *features = &stage->stream->output.features;
 
-	if (file->dsos.entries.size)
-		TRY(features_set(features, FEATURE_BUILD_ID, bytes_span(&file->dsos.entries),
+	if (file->build_ids.entries.size)
+		TRY(features_set(features, FEATURE_BUILD_ID, bytes_span(&file->build_ids.entries),
 				 false));
 	if (file->part.last_time)
 		TRY(features_set_sample_times(features, file->part.first_time,
@@ -168,15 +161,16 @@ static struct perch_error *finish(void *context)
 	return file->options.dated_names ? put_part_aside(file) : NULL;
 }
 
-struct perch_error *file_sink_open(struct file_sink *file, const struct file_sink_options *options,
-				   struct sink *sink)
+const struct stage_type write_live_stage = {
+	.start = start,
+	.feed = feed,
+	.idle = idle,
+	.finish = finish,
+};
+
+struct perch_error *live_file_open(struct live_file *file, const struct live_file_options *options)
 {
 	file->options = *options;
-	*sink = (struct sink){ .begin = begin,
-			       .add = add,
-			       .pause = pause_writing,
-			       .finish = finish,
-			       .context = file };
 	TRY(open_writer(file));
 	struct stat status;
 
@@ -188,11 +182,10 @@ struct perch_error *file_sink_open(struct file_sink *file, const struct file_sin
 	return NULL;
 }
 
-void file_sink_release(struct file_sink *file)
+void live_file_release(struct live_file *file)
 {
 	writer_close(file->writer);
-	dsos_release(&file->dsos);
-	vec_release(&file->locator.times);
+	live_build_ids_release(&file->build_ids);
 	vec_for_each(name, &file->part_names)
 		free(*name);
 	vec_release(&file->part_names);

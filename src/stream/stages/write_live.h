@@ -1,10 +1,11 @@
-/* stream/stages/write_live.h: the sink that writes perf.data, as one file, several or a stream. */
+/* stream/stages/write_live.h: writes a live recording, as one file, several parts or a pipe. */
 #pragma once
 
 #include "data/writer.h"
 #include "stream/stages/live_build_ids.h"
+#include "stream/stream.h"
 
-struct file_sink_options {
+struct live_file_options {
 	const char *path;
 	int compression_level;
 	char *const *argv; /* the command line, for the header */
@@ -16,13 +17,12 @@ struct file_sink_options {
 	const struct notes *notes;
 };
 
-/* A zeroed one is closed. */
-struct file_sink {
-	struct file_sink_options options;
+/* The stage's context. A zeroed one is closed. */
+struct live_file {
+	struct live_file_options options;
 	struct writer *writer;
-	struct recording *recording;
-	struct locator locator;
-	struct dsos dsos;
+	bool has_started;
+	struct live_build_ids build_ids;
 	uint64_t flushed_ns;
 	struct part_contents {
 		uint64_t samples, first_time, last_time;
@@ -33,7 +33,9 @@ struct file_sink {
 };
 
 /* Finds out whether the path can be written, and leaves what is there untouched. */
-MUST_USE struct perch_error *file_sink_open(struct file_sink *file,
-					    const struct file_sink_options *options,
-					    struct sink *sink);
-void file_sink_release(struct file_sink *file);
+MUST_USE struct perch_error *live_file_open(struct live_file *file,
+					    const struct live_file_options *options);
+void live_file_release(struct live_file *file);
+
+/* It may be an early stage: records need not come in time order. */
+extern const struct stage_type write_live_stage;

@@ -79,13 +79,15 @@ static inline struct perch_error *run_line(const char *line)
 static inline struct perch_error *check_worth(void)
 {
 	AUTO(reader_release) struct reader *reader = NULL;
-	const struct record *record;
+	struct batch batch;
 
 	TRY(reader_open(&(struct reader_options){ "-" }, &reader));
-	for (size_t size = 0; size < MOST_UNPACKED; size += record->bytes.size) {
-		TRY(reader_next(reader, &record));
-		if (!record)
+	for (size_t size = 0; size < MOST_UNPACKED;) {
+		TRY(reader_next(reader, &batch));
+		if (!batch.count)
 			return NULL;
+		batch_for_each(record, batch)
+			size += record->bytes.size;
 	}
 	return error_new(NULL, "too long");
 }

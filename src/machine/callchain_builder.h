@@ -1,0 +1,40 @@
+/*
+ * machine/callchain_builder.h: the one place where a sample gets its call chain.
+ *
+ * It starts from what was recorded (machine/callchain.h), and decides all the rest: skid, cut
+ * marks, folded functions, the leaf. It also counts what the health of the profile is judged by.
+ */
+#pragma once
+
+#include "machine/callchain.h"
+#include "machine/folds.h"
+#include "machine/machine.h"
+#include "machine/unwinder.h"
+
+/* Set form, max_depth and the unwinder's resolver and arch, and zero the rest. */
+struct callchain_builder {
+	enum callchain_form form;
+	size_t max_depth;
+	struct unwinder unwinder;
+	struct cuts cuts;
+	struct folds folds;
+	uint64_t count, callerless_count; /* of all chains, and of those that lack callers */
+	bool has_runnable_frame;
+	frame_id runnable_frame;
+};
+
+/*
+ * Sets the call chain of @sample, which has its record and leaf, and may change that leaf. The
+ * frames are kept in @callchain. @late_frames are the user frames of a deferred chain, or NULL.
+ */
+MUST_USE struct perch_error *callchain_build(struct callchain_builder *builder,
+					     struct callchain *callchain,
+					     const struct process *process,
+					     const struct words *late_frames,
+					     struct resolved_sample *sample);
+/* Sets callchain->words to the chain that a recording is to store for @record. */
+MUST_USE struct perch_error *callchain_build_stored(struct callchain_builder *builder,
+						    struct callchain *callchain,
+						    const struct process *process,
+						    const struct record *record);
+void callchain_builder_release(struct callchain_builder *builder);

@@ -1,0 +1,189 @@
+#include "machine/samples.h"
+
+enum {
+	SAMPLES_PER_PRELOAD = 1024,
+	PREFETCH_DISTANCE = 4, /* in samples */
+	/* An analysis resolves these itself, which it must do before the machine moves on. */
+	OTHER_ADDRESSES = PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK
+};
+
+static struct perch_error *hand_on(struct machine *machine, const struct analysis *analysis)
+{
+	struct resolved_batch batch = { .samples = machine->resolved.samples,
+					.count = machine->resolved.count };
+
+	machine->resolved.count = 0;
+	return batch.count ? analysis_add(analysis, &batch) : NULL;
+}
+
+/* Adds one resolved sample for each of @deltas. They share a call chain. */
+static ALWAYS_INLINE struct perch_error *resolve(struct machine *machine,
+						 struct resolved_sample sample,
+						 const struct process *process,
+						 const struct delta *deltas, size_t delta_count,
+						 const struct words *late_frames,
+						 const struct analysis *analysis)
+{
+	struct resolved_buffer *resolved = &machine->resolved;
+	const struct record *record = sample.record;
+	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(record));
+
+	if (unlikely(resolved->callchain_count == BATCH_LIMIT))
+		TRY(hand_on(machine, analysis));
+	if (!resolved->count)
+		resolved->callchain_count = 0;
+	TRY(resolver_tagged_frame(&machine->resolver, process, tag, record->sample.ip,
+				  &sample.leaf));
+	TRY(callchain_build(&machine->builder, &resolved->callchains[resolved->callchain_count++],
+			    process, late_frames, &sample));
+	for (size_t i = 0; analysis && i < delta_count; i++) {
+		sample.event = deltas[i].event;
+		sample.period = deltas[i].period;
+		if (unlikely(__builtin_add_overflow(machine->period_sum, sample.period,
+						    &machine->period_sum)))
+			machine->periods_overflow = true;
+		if (unlikely(machine->options.with_scheduler))
+			TRY(scheduler_parallelism(&machine->scheduler, &sample));
+		if (unlikely(resolved->count == BATCH_LIMIT))
+			TRY(hand_on(machine, analysis));
+		resolved->samples[resolved->count++] = sample;
+	}
+	return unlikely(record->event->attr.sample_type & OTHER_ADDRESSES)
+		       ? hand_on(machine, analysis)
+		       : NULL;
+}
+
+struct perch_error *samples_stop_waiting(struct machine *machine, waiting_samples *waiting,
+					 const struct record_deferred *late,
+					 const struct analysis *analysis)
+{
+	if (!waiting)
+		return NULL;
+	vec_for_each(held, waiting) {
+		struct resolved_sample sample = { .record = &held->record, .task = held->task };
+		bool matches = late && late->cookie == held->cookie;
+		struct thread *thread;
+
+		TRY(threads_get(&machine->resolver.threads, held->record.sample.pid,
+				held->record.sample.tid, &thread));
+		TRY(resolve(machine, sample, thread->process, held->deltas, held->delta_count,
+			    matches ? &late->callchain : NULL, analysis));
+	}
+	TRY(hand_on(machine, analysis));
+	waiting_samples_clear(waiting);
+	return NULL;
+}
+
+/* For an event's first sample, and for placeholders. */
+static NEVER_INLINE struct perch_error *meet_period(struct machine *machine,
+						    const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	size_t index = record->event->index;
+
+	TRY(vec_resize(&machine->periods, MAX(machine->periods.count, index + 1)));
+	if (sample->pid == PLACEHOLDER_PID)
+		machine->periods.items[index]
+			.unsampled[MIN(sample->ip - PLACEHOLDER_ADDRESS, UNSAMPLED_CAUSES)] +=
+			sample->period;
+	return NULL;
+}
+
+static ALWAYS_INLINE struct perch_error *meet_sample(struct machine *machine,
+						     const struct record *record,
+						     struct thread **thread)
+{
+	struct threads *threads = &machine->resolver.threads;
+
+	if (unlikely(record->event->index >= machine->periods.count ||
+		     record->sample.pid == PLACEHOLDER_PID))
+		TRY(meet_period(machine, record));
+	machine->periods.items[record->event->index].all += record->sample.period;
+	if (++machine->sample_count % SAMPLES_PER_PRELOAD == 0 &&
+	    machine->options.loads_lines_ahead)
+		TRY(preload_more(&machine->preload, &machine->resolver.frames));
+	resolver_set_time(&machine->resolver, record->sample.time);
+	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
+	if (unlikely((*thread)->process->may_be_in_exec) &&
+	    record_cpumode(record) == PERF_RECORD_MISC_USER)
+		threads_end_exec(threads, (*thread)->process);
+	return NULL;
+}
+
+struct perch_error *samples_unwind(struct machine *machine, const struct record *record,
+				   struct words *callchain)
+{
+	struct callchain *unwound = machine->resolved.callchains;
+	struct thread *thread;
+
+	TRY(meet_sample(machine, record, &thread));
+	TRY(callchain_build_stored(&machine->builder, unwound, thread->process, record));
+	*callchain = (struct words){ unwound->words.items, unwound->words.count };
+	return NULL;
+}
+
+static bool must_wait(const struct machine *machine, const struct record *record)
+{
+	return machine->builder.form && callchain_is_deferred(&record->sample.callchain);
+}
+
+/* One that has counter values (:S), or must wait for its user frames. */
+static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
+						     const struct record *record,
+						     struct thread *thread,
+						     const struct analysis *analysis)
+{
+	struct resolved_sample sample = { .record = record, .task = thread->task };
+	struct delta own = { record->event, record->sample.period }, *deltas = &own;
+	size_t delta_count = 1;
+
+	if (record->event->attr.sample_type & PERF_SAMPLE_READ) {
+		TRY(deltas_take(&machine->deltas, machine->recording, record, thread));
+		deltas = machine->deltas.latest.items;
+		delta_count = machine->deltas.latest.count;
+		if (!delta_count)
+			return NULL;
+	}
+	if (!must_wait(machine, record))
+		return resolve(machine, sample, thread->process, deltas, delta_count, NULL,
+			       analysis);
+
+	waiting_samples *waiting = deferred_of(&machine->deferred, record->sample.tid);
+
+	if (waiting && waiting->count == DEFERRED_LIMIT)
+		TRY(samples_stop_waiting(machine, waiting, NULL, analysis));
+	return deferred_hold(&machine->deferred, record, thread->task, deltas, delta_count);
+}
+
+/* A guess: the sample to come may be of another process, or in the kernel. */
+static inline void prefetch_leaf(struct resolver *resolver, const struct process *process,
+				 const struct record *coming)
+{
+	__builtin_prefetch(resolver_set(resolver, coming->sample.ip,
+					resolver_tag(resolver, process, PERF_RECORD_MISC_USER)));
+}
+
+struct perch_error *samples_feed(struct machine *machine, struct batch batch,
+				 const struct analysis *analysis)
+{
+	batch_for_each(record, batch) {
+		struct delta own = { record->event, record->sample.period };
+		struct thread *thread;
+
+		TRY(meet_sample(machine, record, &thread));
+		if (batch.records + batch.count - record > PREFETCH_DISTANCE)
+			prefetch_leaf(&machine->resolver, thread->process,
+				      record + PREFETCH_DISTANCE);
+		if (unlikely(!thread->task) && analysis)
+			TRY(threads_make_task(&machine->resolver.threads, thread));
+		if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||
+			     must_wait(machine, record)))
+			TRY(feed_unusual(machine, record, thread, analysis));
+		else
+			TRY(resolve(
+				machine,
+				(struct resolved_sample){ .record = record, .task = thread->task },
+				thread->process, &own, 1, NULL, analysis));
+	}
+	return hand_on(machine, analysis);
+}

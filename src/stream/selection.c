@@ -1,0 +1,193 @@
+#include "stream/selection.h"
+
+#include "data/core_kinds.h"
+#include "data/event_choice.h"
+#include "machine/waits.h"
+
+typedef struct perch_error *sample_step(struct selection *selection,
+					const struct resolved_sample *sample);
+
+static struct perch_error *hand_on(struct selection *selection)
+{
+	struct resolved_batch batch = { .samples = selection->kept,
+					.count = selection->kept_count };
+
+	selection->kept_count = 0;
+	return analysis_add(selection->next, &batch);
+}
+
+static struct perch_error *keep(struct selection *selection, const struct resolved_sample *sample)
+{
+	const struct selection_options *options = &selection->options;
+	unsigned mode = record_cpumode(sample->record);
+
+	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
+	    (options->hides_user && mode == PERF_RECORD_MISC_USER) ||
+	    (options->event && !event_is_called(sample->event, options->event)))
+		return NULL;
+	selection->kept[selection->kept_count++] = *sample;
+	return selection->kept_count == BATCH_LIMIT ? hand_on(selection) : NULL;
+}
+
+/* Gives @next each part of @wait that lies in @times, which may be NULL, and in one quantum. */
+static struct perch_error *cut_wait(struct selection *selection, const struct resolved_sample *wait,
+				    const struct time_ranges *times, uint64_t quantum,
+				    sample_step *next)
+{
+	struct record record = *wait->record;
+	struct sample *fields = &record.sample;
+	struct resolved_sample part = *wait;
+	struct time_parts parts = { .times = times,
+				    .quantum = quantum,
+				    .start = wait_start(fields->time, wait->period),
+				    .end = fields->time };
+
+	if (wait_is_undated(fields))
+		return times ? NULL : next(selection, wait);
+	TRY(time_parts_check(&parts));
+	part.record = &record;
+	while (time_parts_next(&parts, &fields->time, &fields->period)) {
+		part.period = fields->period;
+		TRY(next(selection, &part));
+		TRY(hand_on(selection)); /* while the record is still this part's */
+	}
+	return NULL;
+}
+
+static struct perch_error *flip_switch(struct selection *selection, uint64_t time)
+{
+	__auto_type ranges = &selection->switched_on.ranges;
+
+	selection->is_off = !selection->is_off;
+	if (!selection->options.keeps_switch_times)
+		return NULL;
+	if (!selection->is_off)
+		return vec_push(ranges, (struct time_range){ .first = time,
+							     .last = UINT64_MAX,
+							     .end = UINT64_MAX });
+	ranges->items[ranges->count - 1].last = ranges->items[ranges->count - 1].end = time;
+	return NULL;
+}
+
+static struct perch_error *apply_switch(struct selection *selection,
+					const struct resolved_sample *sample)
+{
+	const struct selection_options *options = &selection->options;
+	bool passes = !selection->is_off;
+
+	if (event_is_called(sample->event,
+			    selection->is_off ? options->switch_on : options->switch_off)) {
+		TRY(flip_switch(selection, sample->record->sample.time));
+		passes = options->passes_switching_samples;
+	} else if (sample->event->is_wait && options->keeps_switch_times) {
+		return cut_wait(selection, sample, &selection->switched_on, 0, keep);
+	}
+	return passes ? keep(selection, sample) : NULL;
+}
+
+static struct perch_error *apply_filter(struct selection *selection,
+					const struct resolved_sample *sample)
+{
+	const struct selection_options *options = &selection->options;
+	bool is_admitted = true;
+
+	if (options->filter && !options->only_cuts_waits)
+		TRY(filter_sample(options->filter, selection->machine, sample, &is_admitted));
+	selection->has_met_samples = true;
+	if (!is_admitted)
+		return NULL;
+	selection->has_admitted = true;
+	return selection_switches(options) ? apply_switch(selection, sample)
+					   : keep(selection, sample);
+}
+
+static struct perch_error *select_sample(struct selection *selection, struct resolved_sample sample)
+{
+	uint64_t quantum = selection->options.quantum_ns;
+
+	if (!sample.event->is_wait || (!selection->times && !quantum)) {
+		sample.event = event_as_shown(sample.event);
+		return apply_filter(selection, &sample);
+	}
+	if (selection->times && wait_is_undated(&sample.record->sample) &&
+	    !selection->has_met_undated) {
+		selection->has_met_undated = true;
+		wait_warn_of_undated(selection->notes);
+	}
+	return cut_wait(selection, &sample, selection->times, quantum, apply_filter);
+}
+
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
+{
+	struct selection *selection = state;
+
+	if (batch->record)
+		return analysis_add(selection->next, batch);
+	resolved_for_each(sample, batch)
+		TRY(select_sample(selection, *sample));
+	return hand_on(selection);
+}
+
+static struct perch_error *check_event(const struct recording *recording, const char *name)
+{
+	if (!name)
+		return NULL;
+	vec_for_each(event, &recording->events)
+		if (event_is_called(event_as_shown(*event), name))
+			return NULL;
+	return error_new("'perch evlist' lists them", "the recording has no event '%s'", name);
+}
+
+struct perch_error *selection_check(const struct selection_options *options,
+				    const struct recording *recording)
+{
+	TRY(check_event(recording, options->switch_on));
+	return check_event(recording, options->switch_off);
+}
+
+static bool has_work(const struct selection *selection, const struct recording *recording)
+{
+	const struct selection_options *options = &selection->options;
+
+	vec_for_each(event, &recording->events)
+		if (event_is_later_kind(*event))
+			return true;
+	return (options->filter && !options->only_cuts_waits) || selection_switches(options) ||
+	       options->event || options->hides_kernel || options->hides_user ||
+	       ((selection->times || options->quantum_ns) && recording_has_waits(recording));
+}
+
+struct perch_error *selection_start(struct selection *selection, const struct recording *recording,
+				    struct machine *machine, const struct notes *notes,
+				    const struct analysis **analysis)
+{
+	static const struct analysis_type type = { .add = add };
+	struct selection_options *options = &selection->options;
+
+	TRY(selection_check(options, recording));
+	if (options->filter && options->filter->times.ranges.count)
+		selection->times = &options->filter->times;
+	if (!*analysis || !has_work(selection, recording))
+		return NULL;
+	options->keeps_switch_times |= recording_has_waits(recording);
+	selection->machine = machine;
+	selection->notes = notes;
+	selection->next = *analysis;
+	selection->self = (struct analysis){ .type = &type,
+					     .state = selection,
+					     .wants_records = analysis_wants_records(*analysis) };
+	*analysis = &selection->self;
+	selection->is_off = true;
+	return options->switch_on ? NULL : flip_switch(selection, 0);
+}
+
+void selection_warn_if_empty(const struct selection *selection)
+{
+	if (selection->has_met_samples && !selection->has_admitted)
+		filter_warn_none_passed(selection->notes);
+}
+
+void selection_release(struct selection *selection)
+{
+	time_ranges_release(&selection->switched_on);
+}
