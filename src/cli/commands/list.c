@@ -49,7 +49,7 @@ static const struct category {
 };
 
 /* What the operands ask for: whole categories, and whatever matches a pattern. */
-struct selection {
+struct list_choice {
 	const struct list_args *args;
 	struct event_list list; /* owns the texts */
 	unsigned kinds;
@@ -59,7 +59,7 @@ struct selection {
 	size_t uncountable;
 };
 
-static void selection_release(struct selection *s)
+static void selection_release(struct list_choice *s)
 {
 	vec_release(&s->patterns);
 	vec_release(&s->listing.events);
@@ -76,7 +76,7 @@ static const struct category *find_category(const char *word)
 	return NULL;
 }
 
-static struct perch_error *read_operands(struct selection *s, char **operands,
+static struct perch_error *read_operands(struct list_choice *s, char **operands,
 					 enum metric_layout *layout)
 {
 	if (!*operands) {
@@ -106,7 +106,7 @@ static struct perch_error *read_operands(struct selection *s, char **operands,
 	return NULL;
 }
 
-static bool matches(const struct selection *s, const char *name)
+static bool matches(const struct list_choice *s, const char *name)
 {
 	vec_for_each(pattern, &s->patterns)
 		if (name && fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
@@ -114,12 +114,12 @@ static bool matches(const struct selection *s, const char *name)
 	return false;
 }
 
-static bool is_on_unit(const struct selection *s, const char *pmu)
+static bool is_on_unit(const struct list_choice *s, const char *pmu)
 {
 	return !s->args->unit || (pmu && pmu_name_matches(s->args->unit, pmu));
 }
 
-static struct perch_error *offer_event(struct selection *s, struct catalog_entry entry)
+static struct perch_error *offer_event(struct list_choice *s, struct catalog_entry entry)
 {
 	const char *qualified =
 		entry.kind != CATALOG_SYSFS
@@ -136,7 +136,7 @@ static struct perch_error *offer_event(struct selection *s, struct catalog_entry
 	return vec_push(&s->listing.events, entry);
 }
 
-static struct perch_error *select_events(struct selection *s, const struct notes *notes)
+static struct perch_error *select_events(struct list_choice *s, const struct notes *notes)
 {
 	unsigned kinds = s->patterns.count ? CATALOG_EVERY_KIND : s->kinds;
 	AUTO(vec_release) catalog entries = {};
@@ -177,7 +177,7 @@ static const char *describe_group(const struct vendor_tables *tables, const char
 	return NULL;
 }
 
-static struct perch_error *offer_metric(struct selection *s, const struct vendor_tables *tables,
+static struct perch_error *offer_metric(struct list_choice *s, const struct vendor_tables *tables,
 					struct vendor_metric metric)
 {
 	char *rest = NEED(arena_strdup(&s->list.arena, metric.groups));
@@ -194,7 +194,7 @@ static struct perch_error *offer_metric(struct selection *s, const struct vendor
 	return NULL;
 }
 
-static struct perch_error *select_metrics(struct selection *s)
+static struct perch_error *select_metrics(struct list_choice *s)
 {
 	const struct vendor_tables *tables;
 
@@ -221,7 +221,7 @@ static struct perch_error *select_metrics(struct selection *s)
 }
 
 static struct perch_error *write_listing(struct invocation *invocation, struct output_file *file,
-					 struct selection *s, const struct catalog_style *style)
+					 struct list_choice *s, const struct catalog_style *style)
 {
 	struct output *out = file->path ? &file->out : &invocation->out;
 
@@ -245,7 +245,7 @@ static struct perch_error *check_encode(const struct list_args *args, char **ope
 	return NULL;
 }
 
-static struct perch_error *parse_events(struct invocation *invocation, struct selection *s)
+static struct perch_error *parse_events(struct invocation *invocation, struct list_choice *s)
 {
 	TRY(command_misused(invocation, check_encode(s->args, invocation->argv)));
 	for (char **text = invocation->argv; *text; text++) {
@@ -260,7 +260,7 @@ static struct perch_error *run_list(struct invocation *invocation)
 {
 	struct list_args args = { .summaries = true };
 	AUTO(selection_release)
-	struct selection s = { .args = &args, .list = { .notes = &invocation->notes } };
+	struct list_choice s = { .args = &args, .list = { .notes = &invocation->notes } };
 	AUTO(output_file_release) struct output_file file = {};
 
 	TRY(command_parse(invocation, &args));

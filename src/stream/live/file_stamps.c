@@ -1,4 +1,5 @@
-/* stream/live/file_stamps.c: looks at each mapped file, and proves that it is as it was when mapped. */
+/* stream/live/file_stamps.c: looks at each mapped file, and proves that it is as it was when
+ * mapped. */
 #include "stream/live/file_stamps.h"
 
 #include <inttypes.h>
@@ -25,7 +26,7 @@ struct stamped_file {
 };
 
 /* The times of day between which a file was mapped. */
-struct moment {
+struct stamp_moment {
 	uint64_t after_ns, before_ns;
 	uint64_t earliest_date_ns; /* that a write after the mapping could have */
 	uint64_t time;		   /* of its record, by the clock of @attr; or 0 */
@@ -109,7 +110,7 @@ static bool is_still_mapped(const struct stamped_file *file, const struct record
 }
 
 /* Reads the records' clock, which costs enough to be left for a file that is that new. */
-static void narrow(struct moment *mapped)
+static void narrow(struct stamp_moment *mapped)
 {
 	uint64_t start = clock_ns(CLOCK_REALTIME), end, time;
 
@@ -147,7 +148,7 @@ static bool is_exact_date(uint64_t date_ns)
 	return (age + drift) % tick > 2 * drift;
 }
 
-static bool is_older(const struct stamped_file *file, struct moment mapped)
+static bool is_older(const struct stamped_file *file, struct stamp_moment mapped)
 {
 	/* Some file systems keep only seconds, or pairs of them. */
 	uint64_t rounding = file->since_ns % NS_PER_SEC ? 0 : 2 * NS_PER_SEC;
@@ -157,14 +158,14 @@ static bool is_older(const struct stamped_file *file, struct moment mapped)
 }
 
 /* A date in the future says nothing. */
-static bool is_after(uint64_t date_ns, struct moment mapped)
+static bool is_after(uint64_t date_ns, struct stamp_moment mapped)
 {
 	return date_ns > mapped.before_ns && date_ns < clock_ns(CLOCK_REALTIME);
 }
 
 /* @id_decides if the dates are too close to tell. */
 static bool was_as_now(const struct stamped_file *file, const struct record_mmap *map,
-		       struct moment mapped, bool id_decides)
+		       struct stamp_moment mapped, bool id_decides)
 {
 	if (is_older(file, mapped))
 		return true;
@@ -178,7 +179,7 @@ static bool was_as_now(const struct stamped_file *file, const struct record_mmap
 
 /* Of a file that could not be read. What it becomes may have the same build id. */
 static bool is_being_written(const struct stamped_file *file, const struct record_mmap *map,
-			     struct moment mapped)
+			     struct stamp_moment mapped)
 {
 	struct stat status;
 
@@ -191,7 +192,7 @@ static bool is_being_written(const struct stamped_file *file, const struct recor
 }
 
 static struct perch_error *stamp_record(struct file_stamps *stamps, struct record *record,
-					struct moment mapped)
+					struct stamp_moment mapped)
 {
 	const struct record_mmap *map = &record->mmap;
 	struct map_entry *entry = NEED(map_entry(&stamps->files, mapped_file_key(map)));
@@ -247,7 +248,7 @@ struct perch_error *file_stamps_take(struct file_stamps *stamps, struct span *re
 			bytes_put(&stamps->edited, live.bytes.data, live.bytes.size);
 			continue;
 		}
-		struct moment mapped = {
+		struct stamp_moment mapped = {
 			.after_ns = drained->exact_ns + (time - first),
 			.before_ns = now - (last - time),
 			.earliest_date_ns =
