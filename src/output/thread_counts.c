@@ -1,9 +1,9 @@
 #include "output/thread_counts.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "data/core_kinds.h"
+#include "output/table.h"
 
 static uint64_t count_of(const struct map_entry *thread, uint64_t event_index)
 {
@@ -12,99 +12,54 @@ static uint64_t count_of(const struct map_entry *thread, uint64_t event_index)
 	return count ? count->number : 0;
 }
 
-static int32_t pid_of(const struct map_entry *thread)
+static const char *event_name(const struct thread_counts *counts, uint64_t event_index)
 {
-	return (int32_t)(thread->key >> 32);
+	return event_as_shown(counts->recording->events.items[event_index])->name;
 }
 
-static int32_t tid_of(const struct map_entry *thread)
+static void add_ids(struct output_table *table, const struct map_entry *thread)
 {
-	return (int32_t)(uint32_t)thread->key;
+	output_table_figure(table, "%d", (int32_t)(thread->key >> 32));
+	output_table_figure(table, "%d", (int32_t)(uint32_t)thread->key);
 }
 
-static int count_width(const struct thread_counts *counts, const struct recorded_event *event)
+static void fill_list(struct output_table *table, const struct thread_counts *counts)
 {
-	int width = 0;
+	static const struct table_column columns[] = { { .heading = "Name" },
+						       { .heading = "Raw" },
+						       { .heading = "Count" } };
 
-	vec_for_each(thread, &counts->threads.entries)
-		width = MAX(width, snprintf(NULL, 0, "%" PRIu64, count_of(thread, event->index)));
-	return width;
-}
-
-struct widths {
-	int pid, tid, name, index, count;
-};
-
-static struct widths measure(const struct thread_counts *counts, const struct recording *recording)
-{
-	struct widths widths = { .pid = strlen("PID"),
-				 .tid = strlen("TID"),
-				 .name = strlen("Name"),
-				 .index = strlen("Raw"),
-				 .count = strlen("Count") };
-
+	output_table_add_columns(table, columns, COUNT_OF(columns));
 	vec_for_each(thread, &counts->threads.entries) {
-		widths.pid = MAX(widths.pid, snprintf(NULL, 0, "%d", pid_of(thread)));
-		widths.tid = MAX(widths.tid, snprintf(NULL, 0, "%d", tid_of(thread)));
-	}
-	vec_for_each(met, &counts->events.entries) {
-		const struct recorded_event *event =
-			event_as_shown(recording->events.items[met->key]);
-		int count = count_width(counts, event);
-
-		widths.name = MAX(widths.name, (int)strlen(event->name));
-		widths.count = MAX(widths.count, count);
-	}
-	return widths;
-}
-
-static void print_thread(struct output *out, const struct map_entry *thread,
-			 const struct widths *widths)
-{
-	output_printf(out, "  %*d  %*d", widths->pid, pid_of(thread), widths->tid, tid_of(thread));
-}
-
-static void print_list(struct output *out, const struct thread_counts *counts,
-		       const struct recording *recording, const struct widths *widths)
-{
-	output_printf(out, "  %*s  %*s  %*s\n", widths->name, "Name", widths->index, "Raw",
-		      widths->count, "Count");
-	vec_for_each(thread, &counts->threads.entries) {
-		vec_for_each(met, &counts->events.entries) {
-			print_thread(out, thread, widths);
-			output_text(out, "  ");
-			output_name(out, event_as_shown(recording->events.items[met->key])->name,
-				    widths->name);
-			output_printf(out, "  %*" PRIx64 "  %*" PRIu64 "\n", widths->index,
-				      met->key, widths->count, count_of(thread, met->key));
+		vec_for_each(event, &counts->events.entries) {
+			add_ids(table, thread);
+			output_table_name(table, event_name(counts, event->key));
+			output_table_figure(table, "%" PRIx64, event->key);
+			output_table_figure(table, "%" PRIu64, count_of(thread, event->key));
 		}
 	}
 }
 
-void thread_counts_print(struct output *out, struct thread_counts *counts,
-			 const struct recording *recording, bool as_list)
+static void fill_grid(struct output_table *table, const struct thread_counts *counts)
 {
-	struct widths widths = measure(counts, recording);
+	vec_for_each(event, &counts->events.entries) {
+		struct table_column column = { .heading = event_name(counts, event->key) };
 
-	output_printf(out, "# %*s  %*s", widths.pid, "PID", widths.tid, "TID");
-	if (as_list) {
-		print_list(out, counts, recording, &widths);
-		return;
+		output_table_add_columns(table, &column, 1);
 	}
-	vec_for_each(met, &counts->events.entries) {
-		const struct recorded_event *event =
-			event_as_shown(recording->events.items[met->key]);
-		size_t count = count_width(counts, event);
-
-		met->number = MAX(count, strlen(event->name));
-		output_text(out, "  ");
-		output_name(out, event->name, met->number);
-	}
-	output_char(out, '\n');
 	vec_for_each(thread, &counts->threads.entries) {
-		print_thread(out, thread, &widths);
-		vec_for_each(met, &counts->events.entries)
-			output_decimal(out, count_of(thread, met->key), met->number + 2, ' ');
-		output_char(out, '\n');
+		add_ids(table, thread);
+		vec_for_each(event, &counts->events.entries)
+			output_table_figure(table, "%" PRIu64, count_of(thread, event->key));
 	}
+}
+
+void thread_counts_print(struct output *out, const struct thread_counts *counts, bool as_list)
+{
+	static const struct table_column ids[] = { { .heading = "PID" }, { .heading = "TID" } };
+	AUTO(output_table_release) struct output_table table = {};
+
+	output_table_add_columns(&table, ids, COUNT_OF(ids));
+	(as_list ? fill_list : fill_grid)(&table, counts);
+	output_table_print(out, &table);
 }

@@ -5,5 +5,4 @@
 #include "base/output.h"
 
 /* A column for each event or, @as_list, a line for each thread and event. */
-void thread_counts_print(struct output *out, struct thread_counts *counts,
-			 const struct recording *recording, bool as_list);
+void thread_counts_print(struct output *out, const struct thread_counts *counts, bool as_list);

@@ -139,8 +139,7 @@ static struct perch_error *print_report(struct report_run *run, struct output *o
 		TRY(print_header(run, out));
 	TRY(report_print(out, &run->report, &args->report.style));
 	if (run->thread_counts.threads.entries.count)
-		thread_counts_print(out, &run->thread_counts, run->input.recording,
-				    args->counts_as_list);
+		thread_counts_print(out, &run->thread_counts, args->counts_as_list);
 	return output_flush(out);
 }
 
