@@ -4,7 +4,7 @@
 #include "base/output.h"
 #include "stream/stages/hit_dsos.h"
 
-/* Lists those of @only_hit or, if that is NULL, all that @recording lists. */
+/* The build ids of the dsos in @only_hit or, if that is NULL, all that @recording lists. */
 MUST_USE struct perch_error *build_id_list_print(struct output *out,
 						 const struct recording *recording,
 						 const struct hit_dsos *only_hit);
