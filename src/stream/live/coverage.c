@@ -226,7 +226,7 @@ static void introduce_placeholders(struct bytes *out, const struct attr *attr)
  * shared out among the moments at which time went missing. */
 static struct perch_error *add_placeholders(struct session *session, size_t index, uint64_t gap,
 					    uint64_t period, enum unsampled_cause cause,
-					    struct courier *courier)
+					    struct record_queue *queue)
 {
 	struct coverage *coverage = &session->coverage;
 	const struct attr *attr = &session->recording.events.items[index]->attr;
@@ -260,7 +260,7 @@ static struct perch_error *add_placeholders(struct session *session, size_t inde
 			record_emit(&records, attr, &record);
 		}
 		TRY(bytes_check(&records));
-		TRY(courier_add(courier, bytes_span(&records)));
+		TRY(record_queue_add(queue, bytes_span(&records)));
 	}
 	coverage->accounts.items[index].covered += gap - gap % period;
 	coverage->accounts.items[index].is_short |= gap >= period;
@@ -269,7 +269,7 @@ static struct perch_error *add_placeholders(struct session *session, size_t inde
 }
 
 static struct perch_error *add_omission(const struct session *session, enum omission omission,
-					struct courier *courier)
+					struct record_queue *queue)
 {
 	AUTO(bytes_release) struct bytes bytes = {};
 	struct record record = {};
@@ -277,7 +277,7 @@ static struct perch_error *add_omission(const struct session *session, enum omis
 	omission_store(omission, &record);
 	record_emit(&bytes, &session->recording.events.items[0]->attr, &record);
 	TRY(bytes_check(&bytes));
-	return courier_add(courier, bytes_span(&bytes));
+	return record_queue_add(queue, bytes_span(&bytes));
 }
 
 /*
@@ -304,7 +304,7 @@ static enum unsampled_cause find_cause(const struct session *session, const stru
  * each process that ended is no proof of a gap in a clock that samples only user space.
  */
 static struct perch_error *excuse_unknown_mode(struct session *session, struct account *account,
-					       uint64_t used, struct courier *courier)
+					       uint64_t used, struct record_queue *queue)
 {
 	struct coverage *coverage = &session->coverage;
 	uint64_t most = MAX(coverage->process_exits, 1) - 1; /* one is the command's own */
@@ -317,12 +317,12 @@ static struct perch_error *excuse_unknown_mode(struct session *session, struct a
 	    account->unknown_mode < MAX(LEAST_GAP_NS, used / GAP_ONE_IN))
 		return NULL;
 	coverage->has_told_of_mode = true;
-	return add_omission(session, OMISSION_UNKNOWN_MODE, courier);
+	return add_omission(session, OMISSION_UNKNOWN_MODE, queue);
 }
 
 /* Once a gap matters, each reading fills what has been added to it, while that can be dated. */
 static struct perch_error *fill_gap(struct session *session, size_t index, uint64_t used,
-				    struct courier *courier)
+				    struct record_queue *queue)
 {
 	struct coverage *coverage = &session->coverage;
 	struct account *account = &coverage->accounts.items[index];
@@ -339,7 +339,7 @@ static struct perch_error *fill_gap(struct session *session, size_t index, uint6
 	if (used <= account->covered || !period)
 		return NULL;
 	if (attr_is_clock(attr) && attr->exclude_kernel && session->target.workload)
-		TRY(excuse_unknown_mode(session, account, used, courier));
+		TRY(excuse_unknown_mode(session, account, used, queue));
 	uint64_t gap_ns = (uint64_t)((used - account->covered) / per_ns);
 	enum unsampled_cause cause = find_cause(session, &mishaps, period_ns, &gap_ns);
 	uint64_t gap = (uint64_t)(gap_ns * per_ns);
@@ -353,7 +353,7 @@ static struct perch_error *fill_gap(struct session *session, size_t index, uint6
 		gap = MIN(gap, (uint64_t)(per_ns *
 					  most_lost_to_exits(coverage->moments.count, period_ns)));
 	return add_placeholders(session, index, gap, coverage->boost.period_ns ?: period, cause,
-				courier);
+				queue);
 }
 
 /* A gap that is left by now does not matter, unless it is the rest of one that did. */
@@ -412,7 +412,7 @@ static uint64_t shortest_window_ns(const struct session *session)
 	return GAP_ONE_IN * gap_ns;
 }
 
-static struct perch_error *use_reading(struct session *session, struct courier *courier)
+static struct perch_error *use_reading(struct session *session, struct record_queue *queue)
 {
 	struct coverage *coverage = &session->coverage;
 	struct reading_point now = { session->time_used.tracked_ns, mishaps_so_far(session) };
@@ -428,7 +428,7 @@ static struct perch_error *use_reading(struct session *session, struct courier *
 
 		if (!account->is_kept)
 			continue;
-		TRY(fill_gap(session, i, used, courier));
+		TRY(fill_gap(session, i, used, queue));
 		is_short |= account->is_short;
 		if (ends_window)
 			close_window(account, used);
@@ -461,16 +461,16 @@ static void forget_old_moments(struct coverage *coverage)
 	coverage->moments.count = kept;
 }
 
-struct perch_error *coverage_fill(struct session *session, struct courier *courier)
+struct perch_error *coverage_fill(struct session *session, struct record_queue *queue)
 {
 	struct coverage *coverage = &session->coverage;
 
 	/* An exec whose mappings were lost looks like an escape. */
 	for (; coverage->told_escapes < session->escapes.count; coverage->told_escapes++)
 		if (!loss_counts_total(&session->loss_counts).task_records)
-			TRY(add_omission(session, OMISSION_LET_GO, courier));
+			TRY(add_omission(session, OMISSION_LET_GO, queue));
 	if (coverage->has_reading)
-		TRY(use_reading(session, courier));
+		TRY(use_reading(session, queue));
 	forget_old_moments(coverage);
 	return NULL;
 }

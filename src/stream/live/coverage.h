@@ -10,8 +10,8 @@
 
 #include "capture/boost.h"
 #include "machine/placeholder.h"
-#include "stream/live/courier.h"
 #include "stream/live/live_record.h"
+#include "stream/live/record_queue.h"
 
 struct session;
 
@@ -67,5 +67,5 @@ MUST_USE struct perch_error *coverage_read(struct session *session, bool is_fina
 /* For all the records of the drain. */
 MUST_USE struct perch_error *coverage_see(struct coverage *coverage, const struct locator *locator,
 					  struct span records);
-/* After it: gives @courier any placeholders and omissions. */
-MUST_USE struct perch_error *coverage_fill(struct session *session, struct courier *courier);
+/* After it: gives @queue any placeholders and omissions. */
+MUST_USE struct perch_error *coverage_fill(struct session *session, struct record_queue *queue);

@@ -253,7 +253,8 @@ void session_release(struct session *session)
 
 struct delivery {
 	struct session *session;
-	struct courier *courier; /* or NULL, before there is one, to keep them in session->news */
+	struct record_queue
+		*queue; /* or NULL, before there is one, to keep them in session->news */
 };
 
 static struct perch_error *append(struct bytes *bytes, struct span records)
@@ -300,8 +301,8 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	TRY(map_gaps_take(&session->gaps, kind, &records));
 	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
-	return delivery->courier ? courier_add(delivery->courier, records)
-				 : append(&session->news, records);
+	return delivery->queue ? record_queue_add(delivery->queue, records)
+			       : append(&session->news, records);
 }
 
 static void end_tracking(void *context, bool was_full)
@@ -310,9 +311,9 @@ static void end_tracking(void *context, bool was_full)
 }
 
 static struct perch_error *drain(struct session *session, enum ring_kind kind,
-				 struct courier *courier)
+				 struct record_queue *queue)
 {
-	struct delivery delivery = { session, courier };
+	struct delivery delivery = { session, queue };
 
 	if (kind == RING_TRACKING)
 		file_stamps_begin_drain(&session->stamps);
@@ -326,7 +327,7 @@ static struct perch_error *drain_tracking(void *context)
 {
 	const struct delivery *delivery = context;
 
-	return drain(delivery->session, RING_TRACKING, delivery->courier);
+	return drain(delivery->session, RING_TRACKING, delivery->queue);
 }
 
 static struct perch_error *list_processes(const struct session *session, id_list *pids)
@@ -352,35 +353,36 @@ static struct perch_error *close_gap(struct delivery *delivery, struct bytes *re
 	return map_gaps_close(&session->gaps, &pids, records);
 }
 
-static struct perch_error *mend_gaps(struct session *session, struct courier *courier)
+static struct perch_error *mend_gaps(struct session *session, struct record_queue *queue)
 {
-	struct delivery delivery = { session, courier };
+	struct delivery delivery = { session, queue };
 	AUTO(bytes_release) struct bytes records = {};
 
 	TRY(close_gap(&delivery, &records));
 	TRY(map_gaps_recover(&session->gaps, &(struct gap_drainer){ drain_tracking, &delivery },
 			     &records));
 	TRY(close_gap(&delivery, &records));
-	return records.size ? courier_add(courier, bytes_span(&records)) : NULL;
+	return records.size ? record_queue_add(queue, bytes_span(&records)) : NULL;
 }
 
-static struct perch_error *drain_forward(struct session *session, struct courier *courier)
+static struct perch_error *drain_forward(struct session *session, struct record_queue *queue)
 {
-	TRY(drain(session, RING_TRACKING, courier));
+	TRY(drain(session, RING_TRACKING, queue));
 	escapes_end_drain(&session->escapes);
-	TRY(drain(session, RING_SAMPLES, courier));
-	return mend_gaps(session, courier);
+	TRY(drain(session, RING_SAMPLES, queue));
+	return mend_gaps(session, queue);
 }
 
-struct perch_error *session_drain(struct session *session, struct courier *courier)
+struct perch_error *session_drain(struct session *session, struct record_queue *queue)
 {
 	TRY(hotplug_check(&session->hotplug, false, session->options.notes));
 	TRY(coverage_read(session, false));
-	TRY(drain_forward(session, courier));
-	return coverage_fill(session, courier);
+	TRY(drain_forward(session, queue));
+	return coverage_fill(session, queue);
 }
 
-struct perch_error *session_settle(struct session *session, struct courier *courier, bool is_last)
+struct perch_error *session_settle(struct session *session, struct record_queue *queue,
+				   bool is_last)
 {
 	AUTO(bytes_release) struct bytes counts = {};
 
@@ -389,14 +391,14 @@ struct perch_error *session_settle(struct session *session, struct courier *cour
 		rings_have_ended(&session->rings) ? SAMPLING_ALL_ENDED : SAMPLING_STOPPED;
 
 	TRY(coverage_read(session, true));
-	TRY(drain_forward(session, courier));
-	TRY(drain_forward(session, courier)); /* for the exits of the first */
-	TRY(drain(session, RING_OVERWRITTEN, courier));
+	TRY(drain_forward(session, queue));
+	TRY(drain_forward(session, queue)); /* for the exits of the first */
+	TRY(drain(session, RING_OVERWRITTEN, queue));
 	TRY(hotplug_check(&session->hotplug, true, session->options.notes));
 	TRY(loss_counts_read(&session->loss_counts, &session->counters, session->list,
 			     &session->target, is_last ? end : SAMPLING_MIDWAY, &counts));
-	TRY(coverage_fill(session, courier));
-	return courier_add(courier, bytes_span(&counts));
+	TRY(coverage_fill(session, queue));
+	return record_queue_add(queue, bytes_span(&counts));
 }
 
 static struct perch_error *describe_processes(struct session *session,

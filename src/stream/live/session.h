@@ -62,10 +62,10 @@ MUST_USE struct perch_error *session_describe(struct session *session, struct by
 MUST_USE struct perch_error *session_start(struct session *session);
 /* Turns sampling on or off. Not while another thread drains. */
 MUST_USE struct perch_error *session_enable(struct session *session, bool on);
-/* Gives @courier what the rings hold, but for overwritten ones. */
-MUST_USE struct perch_error *session_drain(struct session *session, struct courier *courier);
+/* Gives @queue what the rings hold, but for overwritten ones. */
+MUST_USE struct perch_error *session_drain(struct session *session, struct record_queue *queue);
 /* The same for every ring, and then the counts of what was lost. For the end of a part. */
-MUST_USE struct perch_error *session_settle(struct session *session, struct courier *courier,
+MUST_USE struct perch_error *session_settle(struct session *session, struct record_queue *queue,
 					    bool is_last);
 /* Whether a drain is a round: no record of the next but one can be older than any so far. */
 bool session_has_rounds(const struct session *session);

@@ -94,13 +94,13 @@ struct perch_error *live_start(struct live_source *live)
 
 void live_detach(struct live_source *live)
 {
-	courier_free(TAKE(live->courier));
+	record_queue_free(TAKE(live->queue));
 	live->stream = NULL;
 }
 
 static struct perch_error *finish_stream(struct live_source *live)
 {
-	TRY(courier_flush(live->courier));
+	TRY(record_queue_flush(live->queue));
 	return stream_finish(live->stream);
 }
 
@@ -108,17 +108,17 @@ struct perch_error *live_switch(struct live_source *live, struct stream *stream)
 {
 	live->wants_part = false;
 	if (live->stream) {
-		TRY(session_settle(&live->session, live->courier, false));
+		TRY(session_settle(&live->session, live->queue, false));
 		TRY(session_describe(&live->session, &live->description));
 		TRY(finish_stream(live));
 	}
 	if (stream != live->stream) {
 		live_detach(live);
-		TRY(courier_new(stream, &live->courier));
+		TRY(record_queue_new(stream, &live->queue));
 		live->stream = stream;
 	}
 	TRY(stream_start(stream));
-	TRY(courier_add(live->courier, bytes_span(&live->description)));
+	TRY(record_queue_add(live->queue, bytes_span(&live->description)));
 	bytes_release(&live->description);
 	return NULL;
 }
@@ -141,8 +141,8 @@ struct perch_error *live_pump(struct live_source *live)
 
 	while (!live->has_ended) {
 		TRY(wait_for_rings(live));
-		TRY(session_drain(session, live->courier));
-		TRY(courier_send(live->courier, session_has_rounds(session)));
+		TRY(session_drain(session, live->queue));
+		TRY(record_queue_send(live->queue, session_has_rounds(session)));
 
 		enum stream_request request = live->stream->request;
 
@@ -166,7 +166,7 @@ struct perch_error *live_finish(struct live_source *live)
 	const struct workload *workload = &live->session.workload;
 
 	TRY(session_enable(&live->session, false));
-	TRY(session_settle(&live->session, live->courier, true));
+	TRY(session_settle(&live->session, live->queue, true));
 	TRY(finish_stream(live));
 	if (workload->has_ended) {
 		int killer =

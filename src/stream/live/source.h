@@ -2,7 +2,7 @@
  * stream/live/source.h: the source that samples a command, processes or CPUs as they run.
  *
  * It runs until the target ends, or a signal, --control, a stage or live_stop() ends it. The stages
- * are not started until sampling is. They run on a second thread: see stream/live/courier.h.
+ * are not started until sampling is. They run on a second thread: see stream/live/record_queue.h.
  */
 #pragma once
 
@@ -32,7 +32,7 @@ struct live_source {
 
 	const struct live_options *options;
 	struct stream *stream;
-	struct courier *courier;
+	struct record_queue *queue;
 	struct control *control;
 	struct loop loop;
 	int stop_fd;		  /* an eventfd, unless it takes signals */

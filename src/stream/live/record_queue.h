@@ -1,5 +1,5 @@
 /*
- * stream/live/courier.h: carries records from the rings to a stream's stages.
+ * stream/live/record_queue.h: carries records from the rings to a stream's stages.
  *
  * The thread that drains the rings must do nothing slow. It runs the early stages, opens each
  * mapped file so that names do not depend on its still being there, and queues a copy of the
@@ -9,20 +9,20 @@
 
 #include "stream/stream.h"
 
-struct courier;
+struct record_queue;
 
-/* Once @stream has all its stages. Free *@courier even after a failure. */
-MUST_USE struct perch_error *courier_new(struct stream *stream, struct courier **courier);
+/* Once @stream has all its stages. Free *@queue even after a failure. */
+MUST_USE struct perch_error *record_queue_new(struct stream *stream, struct record_queue **queue);
 /* Waits for the stage that is running, if any. No other is called afterwards. */
-void courier_free(struct courier *courier);
+void record_queue_free(struct record_queue *queue);
 
 /* Takes whole records. Each ring's must come in their own order. */
-MUST_USE struct perch_error *courier_add(struct courier *courier, struct span records);
+MUST_USE struct perch_error *record_queue_add(struct record_queue *queue, struct span records);
 /*
  * After each pass over the rings: sends off what was added, and lets the stages idle. If the pass
  * @ends_round, they get a FINISHED_ROUND. An error of the second thread comes back with a later
  * call.
  */
-MUST_USE struct perch_error *courier_send(struct courier *courier, bool ends_round);
+MUST_USE struct perch_error *record_queue_send(struct record_queue *queue, bool ends_round);
 /* Returns when the stages have had every record. More may be added afterwards. */
-MUST_USE struct perch_error *courier_flush(struct courier *courier);
+MUST_USE struct perch_error *record_queue_flush(struct record_queue *queue);
