@@ -8,7 +8,7 @@
 
 #include "analysis/rows.h"
 
-/* What each site is in a tree. A zeroed one is empty. */
+/* A step is what a node shows: a site's function, line or address. A zeroed table is empty. */
 struct call_steps {
 	VEC(const struct key_value *) all; /* distinct */
 	VEC(uint32_t) of_site;
@@ -30,7 +30,7 @@ struct call_node {
 	bool is_open;
 };
 
-/* Zero all but the steps. One thread may use it for many rows in turn. */
+/* Set steps, and zero the rest. One thread may use it for many rows in turn. */
 struct call_tree {
 	const struct call_steps *steps;
 	VEC(struct call_node) nodes; /* the root is 0; they move when one is opened */

@@ -18,7 +18,7 @@ struct figure {
 	enum figure_kind kind;
 };
 
-/* Has one of the two. */
+/* Has a key or a figure. */
 struct column {
 	const struct key *key;
 	const struct figure *figure;

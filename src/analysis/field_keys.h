@@ -4,7 +4,7 @@
 #include "analysis/keys.h"
 #include "tracefmt/tracing.h"
 
-/* Zero all but the first two. The formats are read when they are first needed. */
+/* Set recording and are_raw, and zero the rest. The formats are read when they are first needed. */
 struct field_keys {
 	const struct recording *recording;
 	bool are_raw; /* numbers, even where the tracepoint prints words */

@@ -1,4 +1,4 @@
-/* analysis/frame_keys.c: the keys that look at a place in the code. */
+/* analysis/frame_keys.c: the keys that look at a frame: its dso, function, address or line. */
 #include <inttypes.h>
 
 #include "analysis/keys.h"

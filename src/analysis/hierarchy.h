@@ -20,8 +20,7 @@ struct hierarchy {
 	struct arena arena;
 };
 
-/* @leaves, which are sorted and have a key or more, are the last level. The rest is rows_sort()'s.
- */
+/* @leaves, sorted and with a key or more, are the last level. The rest is as for rows_sort(). */
 MUST_USE struct perch_error *hierarchy_build(struct hierarchy *hierarchy, const struct rows *leaves,
 					     const struct row_criterion *criteria, size_t count,
 					     size_t first_event);

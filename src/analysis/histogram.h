@@ -1,7 +1,8 @@
 /*
  * analysis/histogram.h: the analysis behind report, top, diff and annotate.
  *
- * It sums samples into entries, one for each distinct context, leaf and stack. All three are small
+ * It sums samples into entries, one for each distinct context, leaf and stack. A context is all
+ * else that the sort keys tell apart: the event, the task, the CPU and so on. All three are small
  * integers; analysis/rows.h turns them into names and rows afterwards.
  */
 #pragma once
@@ -23,7 +24,7 @@ struct histogram_traits {
 	uint64_t parallelism, weights[WEIGHT_COUNT];
 };
 
-/* What samples have in common apart from their place. */
+/* What an entry's samples have in common, apart from their leaf and stack. */
 struct histogram_context {
 	const struct recorded_event *event;
 	const struct task *task; /* unless by_thread, only the first that had this name */
@@ -39,7 +40,10 @@ struct histogram_entry {
 	uint64_t period, samples;
 };
 
-/* All of an event's samples in the chosen times and CPUs, those that names filter out included. */
+/*
+ * The denominator of an event's percentages. --time and -C shrink it; --comms, --dsos and --symbols
+ * do not.
+ */
 struct histogram_total {
 	uint64_t period, samples;
 	uint64_t latency; /* each period, divided by the number of threads that were running */
@@ -66,12 +70,12 @@ struct histogram {
 	VEC(struct histogram_total) totals; /* see histogram_total() */
 	uint64_t first_time, last_time;
 	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
-	bool has_refused;		       /* some sample */
+	bool has_refused;		       /* some sample was filtered out or dropped */
 
 	/* The rest finds contexts and entries. */
 	struct histogram_entry waiting[BATCH_LIMIT]; /* see histogram_settle() */
 	size_t waiting_count;
-	bool samples_differ; /* in more than their task, event and place */
+	bool samples_differ; /* in more than their task, event and frames */
 	bool is_plain;	     /* nor is any filtered, or weighed by anything but its period */
 	VEC(const struct key *) readers;
 	VEC(uint64_t) numbers;
@@ -91,8 +95,8 @@ struct analysis histogram_analysis(struct histogram *histogram);
 /* Brings the entries up to date with the samples so far, for a look before the end. */
 MUST_USE struct perch_error *histogram_settle(struct histogram *histogram);
 /*
- * Fills an empty histogram with @eighths of each eight samples of one that has the same options.
- * The entries, contexts and stacks that then have none are left behind, and so is latency.
+ * Fills an empty histogram with @eighths / 8 of the samples of one that has the same options, which
+ * is how top's samples fade. Latency is left behind, as is whatever then has no sample.
  */
 MUST_USE struct perch_error *histogram_copy_part(struct histogram *histogram,
 						 struct histogram *from, unsigned eighths);

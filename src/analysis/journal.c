@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_ENTRIES = 500 /* apart from the verdict; warnings may take twice as many */
+	MOST_ENTRIES = 500 /* apart from health; warnings may take twice as many */
 };
 
 static void pass_on(const struct journal *journal, enum note_level level, const char *text)

@@ -1,4 +1,4 @@
-/* analysis/journal.h: keeps a command's notes, for a view that fills the terminal or never ends. */
+/* analysis/journal.h: keeps the notes of a command that fills the terminal or never ends. */
 #pragma once
 
 #include <pthread.h>
@@ -25,15 +25,15 @@ struct journal {
 
 /* From now on it sees all of @notes, and passes on each distinct one. It must not move. */
 void journal_open(struct journal *journal, struct notes *notes);
-/* Passes on what it has held back, the last verdict included. */
+/* Passes on what it has held back, the last health warnings included. */
 void journal_release(struct journal *journal);
 
 /* Holds the notes back from now on. */
 void journal_hold(struct journal *journal);
-/* What this thread notes between the two is the verdict: it is held, and replaces the last one. */
+/* This thread's notes between the two are health warnings: they are held, and replace the last. */
 void journal_begin_health(struct journal *journal);
 void journal_end_health(struct journal *journal);
 
-/* Calls visit() for each entry: the verdict, the other warnings, and then the rest. */
+/* Calls visit() for each entry: the health warnings, the other warnings, and then the rest. */
 void journal_visit(struct journal *journal,
 		   void (*visit)(void *context, const struct journal_entry *entry), void *context);

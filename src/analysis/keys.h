@@ -1,4 +1,4 @@
-/* analysis/keys.h: what samples can be told apart by, and the distinct values that come of it. */
+/* analysis/keys.h: sort keys, such as comm and symbol, and their distinct values. */
 #pragma once
 
 #include "machine/sites.h"
@@ -9,11 +9,11 @@ enum key_basis {
 	KEY_OF_THREAD,
 	KEY_OF_NUMBER, /* a number that read() takes from each sample */
 	KEY_OF_FRAME,  /* likewise, and the number is a frame_id */
-	KEY_OF_SITE,   /* the sampled place or, for the totals of children, a caller */
+	KEY_OF_SITE,   /* the leaf or, for the totals of children, a caller */
 	KEY_OF_PARENT, /* the caller that matches a pattern */
 };
 
-/* The part of it that the key's basis names is set. */
+/* What a key is asked about. Only the field that the key's basis names is set. */
 struct key_subject {
 	const struct task *task;
 	uint64_t number;
@@ -79,10 +79,10 @@ struct key_value {
 struct key_options {
 	uint64_t time_quantum_ns;
 	bool shows_nanoseconds, shows_source_paths, shows_dso_paths;
-	void *context; /* for the keys that a view defines */
+	void *context; /* a struct payloads, for the keys of tracepoints */
 };
 
-/* Zero all but the first three. */
+/* Holds the values. Set options, machine and recording, and zero the rest. */
 struct key_scope {
 	struct key_options options;
 	struct machine *machine;
@@ -117,7 +117,7 @@ uint64_t sample_weight(const struct resolved_sample *sample, size_t which);
 
 /* The keys of --sort, in tables that end with {}. */
 extern const struct key sample_keys[]; /* of the thread and of the sample's own fields */
-extern const struct key place_keys[];  /* of places in the code, and of the ends of branches */
+extern const struct key place_keys[];  /* of frames: the leaf, a branch's ends, the data */
 extern const struct key *const key_of_time;
 
 /* What tells the steps of a call tree apart. */

@@ -1,5 +1,3 @@
-/* analysis/payload.c: finds each payload's format, and lists its fields if that cannot be followed.
- */
 #include "analysis/payload.h"
 
 #include <errno.h>

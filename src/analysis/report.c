@@ -369,7 +369,7 @@ size_t report_main_table(const struct report *report)
 	return event_choose_main(report, report->tables.count, table_candidate);
 }
 
-/* Idle time has no thread, place or level, so whatever chooses by those hides its row. */
+/* Idle time has no thread, frame or parallelism, so whatever chooses by those hides its row. */
 static bool shows_idle(const struct report *report, const struct report_table *table)
 {
 	const struct report_options *options = &report->options;

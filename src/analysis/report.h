@@ -86,7 +86,7 @@ void report_release(struct report *report);
 
 /* The position of the table to open on. */
 size_t report_main_table(const struct report *report);
-/* What report_rows() would build, for a view to change: fewer keys, another admits(). */
+/* What report_rows() would build, for the caller to change: fewer keys, another admits(). */
 struct rows_options report_rows_options(const struct report *report,
 					const struct report_table *table);
 /* Builds and sorts them. */

@@ -4,7 +4,7 @@
 #include "analysis/histogram.h"
 #include "analysis/idle.h"
 
-/* Periods, but for the samples and the weights. */
+/* All are sums of periods, except the samples and the weights. */
 enum measure {
 	MEASURE_SELF,
 	MEASURE_CHILDREN, /* of the samples that have it anywhere on their stack, each once */
@@ -48,7 +48,7 @@ struct rows_options {
 	bool with_children; /* rows for callers too; otherwise children equal self */
 	bool callers_first; /* the direction of paths, and of the search for a parent */
 	bool with_paths;
-	uint64_t least_for_paths; /* the children of a row that gets its paths */
+	uint64_t least_for_paths; /* a row gets paths only if its children reach this */
 	const regex_t *parent;
 	bool only_with_parent;
 	const char *function_part; /* only rows whose function's name holds this; or NULL */

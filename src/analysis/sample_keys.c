@@ -6,7 +6,7 @@
 
 enum {
 	ID_WIDTH = 7,
-	TIME_KEY = 7 /* its place in the table */
+	TIME_KEY = 7 /* its index in sample_keys */
 };
 
 static struct perch_error *identify_comm(UNUSED struct key_scope *scope,

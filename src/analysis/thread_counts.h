@@ -1,5 +1,4 @@
-/* analysis/thread_counts.h: report -T: each thread's counts, from the READ records of `record -s`.
- */
+/* analysis/thread_counts.h: report -T: each thread's counts, from the READ records of record -s. */
 #pragma once
 
 #include "base/notes.h"

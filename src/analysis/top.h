@@ -1,8 +1,8 @@
 /*
  * analysis/top.h: a report of a session that is still sampling, in which old samples fade.
  *
- * Other threads gather the samples. They keep off the report and its profile from top_start() on,
- * except between top_rest() and top_resume() or top_tick().
+ * Other threads gather the samples. After top_start(), they touch the report and its machine only
+ * between top_rest() and the next top_resume() or top_tick().
  */
 #pragma once
 
@@ -23,11 +23,12 @@ struct top_options {
 struct top {
 	struct live_source live;
 	struct top_options options;
-	struct report *report; /* as of the last refresh; another at times */
+	struct report *report; /* as of the last refresh, which may replace it */
 	uint64_t due_ns;
 	bool is_paused;
 	bool is_final; /* the target is gone, and the report has its last sample */
 
+	/* An era is the lifetime of one machine: see top.c. */
 	struct era *gathering, *shown;
 	struct job drain;
 	pthread_mutex_t lock;
@@ -39,12 +40,13 @@ struct top {
 MUST_USE struct perch_error *top_start(struct top *top, const struct top_options *options);
 void top_release(struct top *top);
 
-/* Gives how many milliseconds the caller may sleep. */
+/* Lets the other threads work, and gives how many milliseconds the caller may sleep. */
 int top_rest(struct top *top);
 void top_resume(struct top *top);
 /*
  * Resumes, and ages the samples if the interval is over. If it @may_refresh, that also brings the
- * report and the verdict up to date, and whatever was built of the report must be built again.
+ * report and the health warnings up to date, and whatever was built of the report must be built
+ * again.
  */
 MUST_USE struct perch_error *top_tick(struct top *top, bool may_refresh, bool *has_refreshed);
 /* Whether the report's dsos and symbols will outlast the next refresh. */

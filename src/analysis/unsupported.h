@@ -1,5 +1,4 @@
-/* analysis/unsupported.h: the names of perf's sort keys and fields that perch lacks, with what to
- * use. */
+/* analysis/unsupported.h: the sort keys and fields of perf that perch lacks, and what to use. */
 #pragma once
 
 #include "base/text.h"

@@ -1,5 +1,4 @@
-/* analysis/weight_limit.h: the most that one event's periods may add up to in a graph, export or diff.
- */
+/* analysis/weight_limit.h: the limit on an event's total period in a graph, export or diff. */
 #pragma once
 
 #include "base/error.h"

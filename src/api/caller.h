@@ -31,6 +31,6 @@ struct warnings {
 
 /* @options are any that caller_options() has filled. */
 void warnings_open(struct warnings *warnings, const void *options);
-/* Gives a call's result: @error, or else what there was nobody to hear. */
+/* Passes the warnings on. Returns @error or else, if there is no callback, the first warning. */
 MUST_USE struct perch_error *warnings_deliver(struct warnings *warnings, struct perch_error *error);
 void warnings_release(struct warnings *warnings);

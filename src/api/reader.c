@@ -15,7 +15,7 @@ struct perch_reader {
 	struct file_source file;
 	struct stream stream;
 	struct perch_sample sample;
-	const struct record *awaited; /* the sample that a rewrite has just given the profile */
+	const struct record *awaited; /* the sample that a rewrite has just fed the machine */
 };
 
 void perch_reader_close(struct perch_reader *reader)

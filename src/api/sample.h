@@ -10,7 +10,7 @@ enum {
 	SAMPLE_DATA_FIELDS = PERCH_DATA_USER_STACK + 1
 };
 
-/* The public frames of one of the profile's: its inlined functions, and then itself. */
+/* The public frames for one frame_id: its inlined functions, and then itself. */
 struct shown_frame {
 	const struct perch_frame *first; /* NULL until it is asked for */
 	size_t count;
@@ -34,7 +34,7 @@ struct perch_sample {
 	struct arena arena;
 };
 
-/* Calls the callback for one sample, and the analysis for each. */
+/* The first calls the callback for one sample. The analysis does that for every sample. */
 MUST_USE struct perch_error *public_sample_show(struct perch_sample *sample,
 						const struct resolved_sample *found);
 struct analysis public_sample_analysis(struct perch_sample *sample);

@@ -24,7 +24,7 @@ struct input_args {
 struct naming_args {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool no_demangle;
-	bool kinds_apart; /* of core, on a hybrid CPU */
+	bool kinds_apart; /* do not join an event's P-core and E-core parts */
 };
 
 static inline struct symbols_options naming_for_symbols(const struct naming_args *naming)
@@ -62,7 +62,7 @@ MUST_USE struct perch_error *input_open(struct input *input, struct invocation *
 MUST_USE struct perch_error *input_open_live(struct input *input, struct invocation *invocation,
 					     struct record_args *args);
 
-/* An event that is named with its kind of core asks for the kinds apart. @name may be NULL. */
+/* An event name with a core PMU, as in cpu_atom/cycles/, sets kinds_apart. @name may be NULL. */
 static inline void naming_take_event(struct naming_args *naming, const char *name)
 {
 	naming->kinds_apart |= name && core_pmu_length(name) && !text_after(name, "cpu/");
@@ -76,8 +76,7 @@ MUST_USE struct perch_error *input_start_machine(struct input *input,
  * label @activity, unless that is NULL. Leaves a live command's status in the invocation.
  */
 MUST_USE struct perch_error *input_run(struct input *input, const char *activity);
-/* Runs the stream through the machine, and gives @analysis the selected samples. Finishes it too.
- */
+/* Runs the stream through the machine, gives @analysis the selected samples, and finishes it. */
 MUST_USE struct perch_error *input_analyze(struct input *input, struct analysis analysis);
 /* Once the frames are named: warns of all that the result lacks. */
 void input_warn(const struct input *input);

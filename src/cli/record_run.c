@@ -108,7 +108,7 @@ struct perch_error *record_run(struct record_run *run, struct record_args *args,
 	return NULL;
 }
 
-/* A shell's loop stops, and wrappers see success, only on a real death. */
+/* Only a real death by the signal makes a shell's loop stop, and wrappers see success. */
 void record_run_pass_on_signal(const struct record_run *run)
 {
 	if (!run->signal)

@@ -5,13 +5,14 @@
 #include "data/output_claim.h"
 #include "stream/stages/write_live.h"
 
-/* Set the options, which end with is_read_at_once, and zero the rest. */
+/* Zero it, and set the options: file, inputs and the flags after them. */
 struct record_run {
 	struct live_file_options file;
 	struct output_inputs inputs; /* besides the command */
 	bool keeps_raw_stacks, embeds_lines, times_waits;
-	bool is_read_at_once; /* its reader tells of its health, and its size is of no interest */
+	bool is_read_at_once; /* by this command, so print no health warnings and no summary */
 
+	/* Set by record_run(). */
 	bool embeds_symbols, keeps_switch_records;
 	int signal; /* that ended the recording; or 0 */
 };

@@ -40,7 +40,7 @@ MUST_USE struct perch_error *report_args_complete(struct report_args *args,
 /* After that: passes each event that the options name to naming_take_event(). */
 void report_args_name_events(const struct report_args *args, struct naming_args *naming);
 /*
- * Plans @report for the open @input, and starts it and the input's profile. @args must outlive it.
+ * Plans @report for the open @input, and starts it and the input's machine. @args must outlive it.
  * Afterwards args->style is complete.
  */
 MUST_USE struct perch_error *report_open(struct report *report, struct report_args *args,

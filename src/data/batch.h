@@ -38,8 +38,7 @@ struct batch_buffer {
 
 /*
  * Parses @bytes, a record in the host's byte order, onto the end of @buffer. Returns false if that
- * is full, or if the record is anything but a sound, ordinary sample: it is then for
- * record_parse().
+ * is full, or for anything but an intact sample with no AUX data: use record_parse() then.
  */
 static inline bool batch_add_sample(struct batch_buffer *buffer, const struct locator *locator,
 				    struct span bytes, uint64_t offset)

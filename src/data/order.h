@@ -26,7 +26,7 @@ struct run_head {
 	struct sorted_run *run;
 };
 
-/* Set the first two, and zero the rest. */
+/* Set locator and pool, and zero the rest. */
 struct order {
 	const struct locator *locator;
 	struct block_pool *pool;

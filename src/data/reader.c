@@ -1,4 +1,4 @@
-/* data/reader.c: from stored records, through the queue, to parsed items. */
+/* data/reader.c: from stored bytes, through data/order.h, to batches of parsed records. */
 #include "data/reader.h"
 
 #include <inttypes.h>
@@ -111,8 +111,7 @@ static struct perch_error *apply(struct reader *reader, const struct record *rec
 	return NULL;
 }
 
-/* A size that is too large hides the next records, and the walk goes on as if nothing were amiss.
- */
+/* A record whose size is too large hides the next ones, and nothing else would show it. */
 static bool has_swallowed_records(const struct reader *reader, const struct record *record)
 {
 	return record->sample.rest.size >= RECORD_HEADER_SIZE && !reader->locator.is_ambiguous &&
@@ -201,7 +200,7 @@ static void check_end_mark(struct reader *reader)
 	recording_worsen(&reader->recording, RECORDING_UNFINISHED);
 }
 
-/* Queues records, or takes one that waits for nothing. */
+/* Gives the next records to the order or, if the next is not to be sorted, sets *@raw to it. */
 static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct raw_record *raw)
 {
 	struct part *part = parts_next(&reader->parts);

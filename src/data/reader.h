@@ -16,8 +16,8 @@ struct reader_options {
 };
 
 /*
- * Reads the header or, of a stream, the leading records that stand for it. Those, and the
- * COMPRESSED containers, are applied by the reader and handed out too, so that they can be counted.
+ * Reads the header or, of a pipe, the leading records that stand for it. reader_next() still gives
+ * those, and the COMPRESSED containers, so that they can be counted.
  */
 MUST_USE struct perch_error *reader_open(const struct reader_options *options, struct reader **out);
 void reader_close(struct reader *reader);

@@ -25,7 +25,7 @@ MUST_USE struct perch_error *callchain_resolve(struct callchain *callchain,
 /* Puts @frame in place of the @replaced frames from index @at. */
 MUST_USE struct perch_error *callchain_splice(struct callchain *callchain, size_t at,
 					      size_t replaced, frame_id frame, uint64_t address);
-/* Sets chain->words to what an event marked by callchain_mark_unwound() stores for the chain. */
+/* Sets callchain->words to what an event marked by callchain_mark_unwound() stores for it. */
 MUST_USE struct perch_error *callchain_store(struct callchain *callchain,
 					     const struct frames *frames);
 void callchain_release(struct callchain *callchain);

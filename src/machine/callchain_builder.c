@@ -77,8 +77,7 @@ static struct perch_error *add_recorded(struct callchain_builder *builder,
 	return marks ? callchain_splice(callchain, callchain->frames.count, 0, mark, 0) : NULL;
 }
 
-/* The leaf must be the same with call chains and without, so its caller may be found just for it.
- */
+/* The leaf is the same with call chains and without, so one may be resolved just for it. */
 static NEVER_INLINE struct perch_error *decide_folds(struct callchain_builder *builder,
 						     struct callchain *callchain,
 						     const struct process *process,

@@ -32,8 +32,7 @@ struct cuts {
 	struct arena arena;
 };
 
-/* Counts chains that stop in @last_dso, which may be NULL, and gives the frame that marks them.
- */
+/* Counts @chains that stop in @last_dso (or NULL), and gives the frame that marks them. */
 MUST_USE struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames,
 					enum cut_cause cause, struct dso *last_dso, uint64_t chains,
 					frame_id *mark);

@@ -23,7 +23,7 @@ struct deferred {
 	struct map by_tid; /* to waiting_samples */
 };
 
-/* Whether @chain ends in a promise of user frames. */
+/* Whether @callchain ends in a cookie: its user frames will come in a CALLCHAIN_DEFERRED record. */
 static inline bool callchain_is_deferred(const struct words *callchain)
 {
 	return callchain->count >= 2 &&

@@ -10,7 +10,7 @@ struct delta {
 
 /* A zeroed one has seen nothing. */
 struct deltas {
-	VEC(struct delta) latest; /* of the last sample, less those that are zero */
+	VEC(struct delta) latest; /* of the last sample, but for those that are zero */
 	struct map totals;	  /* of counters that are not inherited, by id */
 	uint64_t unusable;	  /* values of an unknown event, or that ran backwards */
 };

@@ -1,4 +1,4 @@
-/* machine/filter.h: choosing samples by thread, CPU, time and place. Zeroed admits everything. */
+/* machine/filter.h: chooses samples by thread, CPU, time, dso and symbol. Zeroed admits all. */
 #pragma once
 
 #include "base/hash.h"
@@ -47,7 +47,7 @@ MUST_USE struct perch_error *filter_init(struct filter *filter, const struct fil
 					 const struct recording *recording);
 void filter_release(struct filter *filter);
 
-/* The rule's three parts, for a view that treats them differently. */
+/* The three parts of filter_sample(), for an analysis that treats them differently. */
 bool filter_admits_moment(const struct filter *filter, const struct sample *sample); /* and CPU */
 bool filter_admits_task(const struct filter *filter, const struct task *task);
 /* Where filter_needs_symbols(), @frame must be named. @address is the sampled one, or 0. */
@@ -63,5 +63,5 @@ bool filter_goes_by_names(const struct filter *filter); /* of tasks or of frames
 /* The whole rule. Names the sample's leaf if it has to. */
 MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct machine *machine,
 					   const struct resolved_sample *sample, bool *admitted);
-/* For a view that was given samples and shows none, so that a mistyped name is noticed. */
+/* For when there were samples and none passed, so that a mistyped name is noticed. */
 void filter_warn_none_passed(const struct notes *notes);

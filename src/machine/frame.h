@@ -1,4 +1,4 @@
-/* machine/frame.h: a place in the code, which all processes and samples share. */
+/* machine/frame.h: one address in a dso, which all processes and samples share. */
 #pragma once
 
 #include "symbol/symbols.h"
@@ -9,8 +9,8 @@ typedef uint32_t frame_id;
 struct frame {
 	struct dso *dso;		/* NULL if nothing was mapped there */
 	uint64_t offset;		/* into the dso; with none, the address */
-	const struct symbol *symbol;	/* once it is named; NULL if it has no name */
-	struct source_locations source; /* once it is located */
+	const struct symbol *symbol;	/* if is_named; NULL if it has no name */
+	struct source_locations source; /* its lines and inlined functions, if is_located */
 	uint8_t cpumode;		/* PERF_RECORD_MISC_KERNEL, _USER... */
 	bool is_return; /* a caller's address, so its line is that of the byte before */
 	bool marks_cut; /* no code, but the root of a chain that stops short: its symbol says why */

@@ -3,9 +3,7 @@
 #include "unwind/scan.h"
 
 enum {
-	/*
-	 * A frame is hot if it is in one callchain of so many. Leaves' samples spread more thinly.
-	 */
+	/* A frame is hot if it is in one call chain of this many. Leaves spread more thinly. */
 	HOT_CALLER_ONE_IN = 200,
 	HOT_LEAF_ONE_IN = 1000,
 	FEW = 3,

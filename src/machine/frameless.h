@@ -17,8 +17,8 @@ struct frameless_options {
 
 /*
  * Call it once the frames' hits are counted. Counts the affected callchains in @cuts, and in @marks
- * maps each affected frame to the placeholder for its missing caller. A dso is examined only if its
- * hottest frames lose a notable share of callers.
+ * maps each affected frame to the "[cut: CAUSE]" frame for its missing caller. A dso is examined
+ * only if its hottest frames lose a notable share of callers.
  */
 MUST_USE struct perch_error *frameless_find(struct unwinder *unwinder,
 					    const struct frameless_options *options,

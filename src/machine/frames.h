@@ -20,12 +20,12 @@ struct frames {
 /* Only the dso, offset, cpumode and is_return of @frame tell it from another. */
 MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct frame *frame,
 					   frame_id *id);
-/* Adds one that no search will find. */
+/* Adds a frame that frames_intern() will not find, such as a cut mark. */
 MUST_USE struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
 					frame_id *id);
 void frames_count_hits(struct frames *frames);
 
-/* It shows in hits after frames_count_hits(). In a batch, the cache misses overlap. */
+/* Counts a hit, which shows after frames_count_hits(). Batching overlaps the cache misses. */
 static inline void frames_hit(struct frames *frames, frame_id id)
 {
 	frames->uncounted[frames->uncounted_count++] = id;
@@ -49,5 +49,6 @@ static inline void frames_hit_all(struct frames *frames, const frame_id *ids, si
 
 void frames_release(struct frames *frames);
 
+/* Finds the symbol, or the source too: of one frame, or of all, with the dsos in parallel. */
 MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail);
 MUST_USE struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail);

@@ -115,7 +115,7 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 	return NULL;
 }
 
-/* Of the event at @index as views show it: with those of the other kinds of core. */
+/* Of the event at @index as it is shown: with those of the other kinds of core. */
 static struct event_periods periods_as_shown(const struct machine *machine, size_t index)
 {
 	struct event_periods sum = {};
@@ -257,8 +257,7 @@ void health_release(struct health *health)
 	vec_release(&health->omissions.causes);
 }
 
-/* Every exec leaves a few stacks that nothing can explain, so a handful matters only in a tiny
- * profile. */
+/* Every exec leaves a few stacks that nothing explains, so a handful matters only among few. */
 static bool is_notable(uint64_t count, uint64_t out_of)
 {
 	return count >= HANDFUL ? count * 100 >= out_of : count * 4 >= out_of;

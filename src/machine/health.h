@@ -31,13 +31,13 @@ struct health {
 	enum recording_state recording;
 	uint64_t samples, throttles;
 	struct health_finding findings[AILMENTS];
-	struct health_finding omissions; /* gaps of unknown size, so out of nothing */
+	struct health_finding
+		omissions; /* see enum omission; their size is unknown, so out_of is 0 */
 };
 
 MUST_USE struct perch_error *health_examine(const struct machine *machine, struct health *health);
 void health_release(struct health *health);
-/* Once the frames are named: warns of no samples, and of all that health_examine() finds serious.
- */
+/* Once the frames are named: warns of no samples, and of each finding that is serious. */
 void health_warn(const struct machine *machine);
 /* How many samples the kernel dropped. */
 uint64_t health_lost_samples(const struct machine *machine);

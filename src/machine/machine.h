@@ -14,7 +14,7 @@ enum callchain_form {
 	CALLCHAIN_NONE,	       /* every depth is 0, which is much faster */
 	CALLCHAIN_AS_RECORDED, /* unwound if need be, but not corrected */
 	CALLCHAIN_MARKED,      /* skid is undone, and a cut chain gets the root "[cut: CAUSE]" */
-	/* As well, one that is missing, or has only the other side's frames, gets the leaf. */
+	/* As well, a chain that is missing, or lacks the sampled mode's frames, gets the leaf. */
 	CALLCHAIN_FROM_LEAF,
 };
 
@@ -51,7 +51,7 @@ MUST_USE struct perch_error *machine_finish(struct machine *machine,
  */
 MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
 					    struct words *callchain);
-/* Live: keeps hold of @fd's file for the dso of an MMAP record that is yet to be fed. */
+/* Live: gives @fd, the open file of an MMAP record that is yet to be fed, to its dso. */
 MUST_USE struct perch_error *machine_adopt_file(struct machine *machine,
 						const struct record *record, int fd);
 
@@ -67,7 +67,7 @@ const char *machine_last_name(const struct machine *machine, int32_t tid);
 const char *machine_cgroup_path(const struct machine *machine, uint64_t id);
 const struct scheduler *machine_scheduler(const struct machine *machine);
 
-uint64_t machine_sample_count(const struct machine *machine); /* records of samples */
+uint64_t machine_sample_count(const struct machine *machine); /* SAMPLE records */
 size_t machine_task_count(const struct machine *machine);
 size_t machine_dso_count(const struct machine *machine); /* kept only when live */
 size_t machine_frame_count(const struct machine *machine);

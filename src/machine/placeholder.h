@@ -1,6 +1,7 @@
 /*
  * machine/placeholder.h: the samples with which a recorder stands in for CPU time that it could not
- * sample. They are ordinary records of a made-up process, so every view, and perf too, counts them.
+ * sample. They are ordinary records of a made-up process, so every command, and perf too, counts
+ * them.
  */
 #pragma once
 
@@ -26,14 +27,15 @@ enum unsampled_cause {
 };
 
 /*
- * What a recording lacks, where no placeholder can say how much. Each is stored as a COMM record of
- * that process, whose tid is OMISSION_FIRST_TID less its number, so new ones go at the end.
+ * An omission is something that a recording lacks, where no placeholder can say how much. Each is
+ * stored as a COMM record of that process, whose tid is OMISSION_FIRST_TID minus its number, so new
+ * ones go at the end.
  */
 enum omission {
-	OMISSION_LET_GO,       /* one for each process */
-	OMISSION_UNKNOWN_MODE, /* a gap that may as well be time in the kernel */
-	OMISSION_PLACEHOLDERS, /* a cut by task dropped some */
-	OMISSION_TIME_BEGINS,  /* a cut by time dropped all from here, */
+	OMISSION_LET_GO,       /* the kernel stopped sampling a process, at a setuid exec */
+	OMISSION_UNKNOWN_MODE, /* unsampled time that may as well have been in the kernel */
+	OMISSION_PLACEHOLDERS, /* inject, choosing by task, dropped some placeholders */
+	OMISSION_TIME_BEGINS,  /* inject --time dropped all from here, */
 	OMISSION_TIME_ENDS,    /* up to here */
 	OMISSIONS,
 	OMISSION_FIRST_TID = -3

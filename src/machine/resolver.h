@@ -1,4 +1,11 @@
-/* machine/resolver.h: what is mapped where, in the kernel and in each process, as frames. */
+/*
+ * machine/resolver.h: turns an address into a frame, by the maps of the kernel and each process.
+ *
+ * A cache answers nearly always. Its key is the address and a tag, which holds all else that
+ * decides the frame: the cpumode, whether it is a return address, and the layout. A layout is a
+ * number for one state of an address space. A change of maps takes a new one, so old answers are
+ * never found again.
+ */
 #pragma once
 
 #include "machine/frames.h"
@@ -12,7 +19,7 @@ enum {
 	TAG_FLAG_BITS = 5
 };
 
-/* Zero all but the fields before the gap. */
+/* Set symbols, prefetches_kernel, merges_unmapped, is_64_bit and jit_clock, and zero the rest. */
 struct resolver {
 	struct symbols *symbols;
 	bool prefetches_kernel, merges_unmapped;
@@ -30,8 +37,8 @@ struct resolver {
 	struct map jits;      /* by pid, the generated code of the last program that had any */
 	uint64_t time;	      /* of the sample at hand */
 	struct jit_clock jit_clock;
-	bool marks_gaps; /* its recorder tells when it lost maps, as one that stamps them does */
-	/* The cache's sets with generated code that may be replaced, and when the first is. */
+	bool marks_gaps; /* the recorder writes MISC_MAP_GAP; its stamped maps show that */
+	/* The cache's sets that hold JIT code which is replaced later, and when the first is. */
 	VEC(struct cached_frame *) fleeting;
 	uint64_t fleeting_expiry;
 	uint64_t cache_version; /* changes when answers in the cache cease to hold */
@@ -50,7 +57,7 @@ MUST_USE struct perch_error *resolver_add_build_ids(struct resolver *resolver,
 						    struct cursor entries);
 /* Applies an MMAP or MMAP2 record. */
 MUST_USE struct perch_error *resolver_map(struct resolver *resolver, const struct record *record);
-/* Finds or adds the dso of the code that its present program generates. */
+/* Finds or adds the dso of the code that @process has generated since its last exec. */
 MUST_USE struct perch_error *resolver_jit_dso(struct resolver *resolver,
 					      const struct process *process, struct dso **dso);
 /* Completes a @frame that is in a mapping of generated code, as resolver_locate() does. */
@@ -59,7 +66,7 @@ MUST_USE struct perch_error *resolver_locate_jit(struct resolver *resolver,
 						 uint64_t *expiry);
 /* Applies an EXIT record. */
 MUST_USE struct perch_error *resolver_exit(struct resolver *resolver, const struct record *record);
-/* See machine_file_of(). */
+/* Finds or adds an MMAP record's dso, and maps nothing. Leaves *@dso alone if it is no file. */
 MUST_USE struct perch_error *resolver_file_of(struct resolver *resolver,
 					      const struct record *record, struct dso **dso);
 MUST_USE struct perch_error *resolver_ksymbol(struct resolver *resolver,
@@ -96,7 +103,7 @@ static inline void resolver_set_time(struct resolver *resolver, uint64_t time)
 MUST_USE struct perch_error *resolver_locate(struct resolver *resolver,
 					     const struct sampled_address *place,
 					     struct frame *frame, uint64_t *expiry);
-/* All that decides an address's frame: the maps' layout, the cpumode, TAG_RETURN, and a set bit. */
+/* The tag of an address that is no return address. Its low bit is set, so that it is never 0. */
 static inline uint32_t resolver_tag(const struct resolver *resolver, const struct process *process,
 				    unsigned cpumode)
 {

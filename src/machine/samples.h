@@ -6,8 +6,7 @@
 /* Resolves a batch of samples, and hands all on but those that must wait for their user frames. */
 MUST_USE struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 					  const struct analysis *analysis);
-/* Hands on those that have waited, if any. @late brings their user frames; NULL if none will come.
- */
+/* Hands on the @waiting samples, if any. @late has their user frames; NULL if none will come. */
 MUST_USE struct perch_error *samples_stop_waiting(struct machine *machine, waiting_samples *waiting,
 						  const struct record_deferred *late,
 						  const struct analysis *analysis);

@@ -223,8 +223,7 @@ void threads_revive(struct thread *thread)
 {
 	struct thread *caller = NULL, *other;
 
-	/* An exec ends every other thread first; more than one is left only if records were lost.
-	 */
+	/* An exec ends all other threads first; several are left only if records were lost. */
 	if (thread->tid == thread->process->pid)
 		for (other = thread->process->live_threads; other; other = other->next_live)
 			if (!caller || other->last_reading_time > caller->last_reading_time)

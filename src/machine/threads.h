@@ -11,8 +11,8 @@ struct process {
 	/* Inside execve(), a sample's user frames are still those of the old program. */
 	bool may_be_in_exec;
 	struct maps *maps_before_exec;
-	struct maps *recovered_maps; /* as /proc had them after a gap */
-	uint64_t layout;	     /* the same number means the same maps */
+	struct maps *recovered_maps; /* read from /proc after a gap: see MISC_MAP_GAP */
+	uint64_t layout;	     /* see machine/resolver.h */
 	bool has_generated_code;
 	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
 	struct thread *live_threads; /* the first of a list */
@@ -27,7 +27,7 @@ struct thread {
 	const char *comm;	 /* NULL if unknown */
 	const struct task *task; /* made when it is first asked for */
 	bool is_live;
-	uint64_t exit_number;		       /* its place among the recent exits */
+	uint64_t exit_number;		       /* the value of exit_count at its exit */
 	struct thread *next_live, **live_link; /* in that list: the next, and what points to this */
 	struct map totals; /* from a counter's id to its last value in this thread */
 	uint64_t last_reading_time;
@@ -97,15 +97,21 @@ MUST_USE struct perch_error *threads_map(struct threads *threads, struct process
 /* The same for a MISC_RECOVERED record, which only counts where nothing else is mapped. */
 MUST_USE struct perch_error *threads_recover_map(struct threads *threads, struct process *process,
 						 const struct mapping *mapping);
-/* Forgets every map and name, as lost records may have replaced any, and takes none until @end. */
+/*
+ * A gap is a time in which records of threads and maps were lost. This forgets every map and name,
+ * as any may have been replaced, and takes none until @end.
+ */
 void threads_begin_gap(struct threads *threads, uint64_t end);
-/* For a recorder that marks no gaps: counts a map of code, and acts on a loss of any records. */
+/*
+ * For a recorder that marks no gaps, such as perf. The first counts a map of code. After a LOST
+ * record, the second forgets the maps of each process that made so many that some were likely lost.
+ */
 MUST_USE struct perch_error *threads_count_map(struct threads *threads, struct process *process,
 					       uint64_t time);
 void threads_forget_floods(struct threads *threads);
-/* If so, what it tells may be overtaken by a record that was lost from another CPU's ring. */
+/* Whether @record dates from a gap, so that a record lost from another ring may have undone it. */
 bool threads_is_in_gap(const struct threads *threads, const struct record *record);
-/* The new program has been seen to run. */
+/* Drops the maps from before an exec, once the new program has been sampled. */
 void threads_end_exec(struct threads *threads, struct process *process);
 /* @thread runs again after its EXIT. If it is a main thread, one that called exec has its tid. */
 void threads_revive(struct thread *thread);

@@ -7,7 +7,7 @@
 #include "abi/sample.h"
 #include "base/notes.h"
 
-/* perf sums its short waits by stack, and gives the sums times from this one on. */
+/* perf sums its short waits by stack, and gives the sums made-up times from this one on. */
 static inline bool wait_is_undated(const struct sample *wait)
 {
 	return wait->time >= UINT64_MAX << 32;

@@ -24,7 +24,7 @@ struct rewrite_options {
 	bool merges_sched_stat;
 	bool adds_hit_build_ids, adds_all_build_ids;
 	bool unwinds, stores_names;
-	const char *symfs; /* for those two; or NULL */
+	const char *symfs; /* for unwinds and stores_names; or NULL */
 	struct filter_args cut;
 	struct rewrite_editor editor;
 };

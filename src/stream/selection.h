@@ -11,8 +11,8 @@
 /* Zeroed, they select everything. */
 struct selection_options {
 	const struct filter *filter; /* or NULL */
-	bool only_cuts_waits; /* by the filter's times; the analysis applies the filter itself */
-	uint64_t quantum_ns;  /* waits are also cut at its multiples; or 0 */
+	bool only_cuts_waits; /* to the filter's times; the analysis applies the filter itself */
+	uint64_t quantum_ns;  /* waits are also split at its multiples, for --sort time; or 0 */
 	const char *switch_on, *switch_off; /* names of events, or NULL */
 	bool passes_switching_samples;
 	bool keeps_switch_times;       /* always done for a recording with waits */
@@ -41,11 +41,10 @@ static inline bool selection_switches(const struct selection_options *options)
 	return options->switch_on || options->switch_off;
 }
 
-/* Fails if @recording lacks an event that is to work the switch. */
+/* Fails if @recording lacks the event of --switch-on or --switch-off. */
 MUST_USE struct perch_error *selection_check(const struct selection_options *options,
 					     const struct recording *recording);
-/* Unless there is nothing to do, replaces *@analysis with one that hands it the selected samples.
- */
+/* Unless all samples pass, replaces *@analysis with one that hands it the selected ones. */
 MUST_USE struct perch_error *selection_start(struct selection *selection,
 					     const struct recording *recording,
 					     struct machine *machine, const struct notes *notes,

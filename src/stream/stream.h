@@ -22,7 +22,7 @@ struct source {
 	struct perch_error *(*run)(struct source *source, struct stream *stream);
 };
 
-/* What a stage may ask of a live source. */
+/* What a stage may ask of a live source. A part is one file of --switch-output. */
 enum stream_request {
 	STREAM_GO_ON,
 	STREAM_NEW_PART,
@@ -44,8 +44,7 @@ struct stream {
 struct stream stream_from(struct source *source, const struct notes *notes);
 void stream_release(struct stream *stream);
 
-/* One stage must then feed it: analyze_stage or unwind_stage. Sets the options' notes and is_live.
- */
+/* One stage must then feed it: analyze_stage or unwind_stage. Sets options.notes and is_live. */
 MUST_USE struct perch_error *stream_open_machine(struct stream *stream,
 						 struct machine_options options);
 /* For a stream that writes a recording: starts the output as a copy of the input. */

@@ -3,11 +3,11 @@
 
 #include "analysis/diff/pairs.h"
 
-/* The builds of one program or library. */
+/* A lineage: the builds of one program or library. */
 struct dso_builds {
 	const char *name;	 /* in the first recording that has it */
 	const struct dso *build; /* one of them */
-	bool is_rebuilt;	 /* they may differ, so an offset is not one place in all */
+	bool is_rebuilt;	 /* they may differ, so an offset need not mean the same code */
 };
 
 /* A zeroed one is empty. */

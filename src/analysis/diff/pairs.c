@@ -178,7 +178,7 @@ static bool has_samples(const struct diff_side *side, const struct report_table 
 	return histogram_total(&side->report.histogram, table->events[0]).samples;
 }
 
-/* @partners has a place for each of the baseline's tables. */
+/* @partners has an item for each of the baseline's tables. */
 static void pair_events(const struct report *base, const struct report *other,
 			bool (*same)(const struct recorded_event *, const struct recorded_event *),
 			const struct report_table **partners, bool *is_taken)

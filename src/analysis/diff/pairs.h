@@ -30,7 +30,7 @@ struct diff_row {
 struct diff_total {
 	bool has_event;
 	struct diff_count count; /* the 100% */
-	double grain;
+	double grain;		 /* see period_sums_grain() */
 };
 
 /* One event of the baseline. A zeroed one is empty. */

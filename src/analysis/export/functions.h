@@ -1,6 +1,4 @@
-/* analysis/export/functions.h: the distinct functions of the sites that exported stacks pass
- * through.
- */
+/* analysis/export/functions.h: the distinct functions that exported stacks pass through. */
 #pragma once
 
 #include "analysis/export/samples.h"
@@ -8,7 +6,7 @@
 
 /* Equal texts are equal pointers. */
 struct export_function {
-	const char *name; /* the places of a dso that have none are one function */
+	const char *name; /* all nameless frames of a dso are one function */
 	const char *file; /* or NULL */
 	struct dso *dso;  /* or NULL */
 	uint32_t line;	  /* the lowest that was met in that file, or 0 */

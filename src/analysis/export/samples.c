@@ -130,7 +130,7 @@ static void choose_unit(struct export_event *event)
 	event->is_time = event->is_cpu_time || event->recorded->is_wait;
 }
 
-/* Until now, events were at their place in the recording, with gaps. */
+/* Until now, events were at their index in the recording, with holes. */
 static struct perch_error *complete_events(struct export_samples *samples)
 {
 	AUTO(vec_release) VEC(uint32_t) numbers = {};

@@ -16,7 +16,7 @@ struct export_event {
 /* One sample; or, if their order is not kept, all of a track's that have this stack. */
 struct export_entry {
 	uint64_t time, weight, samples;
-	stack_id stack; /* never empty: it starts at the sampled place */
+	stack_id stack; /* never empty: it starts at the leaf */
 };
 
 /* One event's samples in one thread under one name. */
@@ -49,8 +49,7 @@ struct export_samples {
 	struct arena arena;
 };
 
-/* For CALLCHAIN_FROM_LEAF. Its finish() names the frames, and completes events, tracks and sites.
- */
+/* Needs CALLCHAIN_FROM_LEAF. Its finish() names frames, and completes events, tracks and sites. */
 struct analysis export_analysis(struct export_samples *samples);
 void export_samples_release(struct export_samples *samples);
 

@@ -26,6 +26,6 @@ struct flame_collector {
 	struct map namesakes; /* from a comm_number to the first task that had it */
 };
 
-/* For CALLCHAIN_FROM_LEAF. Its finish() names the frames, and gives each sample its node. */
+/* Needs CALLCHAIN_FROM_LEAF. Its finish() names the frames, and gives each sample its node. */
 struct analysis flame_analysis(struct flame_collector *collector);
 void flame_collector_release(struct flame_collector *collector);

@@ -1,8 +1,7 @@
 /*
- * analysis/flame/graph.h: what a flame graph is drawn from: a tree of calls, and each sample's
- * node.
+ * analysis/flame/graph.h: what a flame graph is drawn from: a call tree, and each sample's node.
  *
- * It holds its own names, so it outlives the one or two profiles that it was made from.
+ * It holds its own names, so it outlives the one or two machines that it was made from.
  */
 #pragma once
 
@@ -63,13 +62,13 @@ struct flame_sample {
 
 typedef VEC(struct flame_sample) flame_sample_list;
 
-/* Zero all but the first six. */
+/* Set any of title, is_comparison, is_summed, is_wall and is_inverted, and zero the rest. */
 struct flame_graph {
 	const char *title;    /* NULL for the name of the busiest processes */
 	bool is_comparison;   /* functions match by name alone */
 	bool is_summed;	      /* it has no times, and knows threads by name alone */
 	bool is_wall;	      /* time on and off the CPU make up one event */
-	bool is_inverted;     /* at first */
+	bool is_inverted;     /* when the page opens */
 	uint32_t shown_event; /* likewise */
 	bool compares_shares; /* likewise: a change is one of share, not of amount */
 	const char *command;  /* that made the recording; or NULL */

@@ -91,8 +91,7 @@ struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_t
 
 struct old_node {
 	double share;	 /* summed over the events, so that a node is kept if any one needs it */
-	uint32_t anchor; /* in the new tree: itself if it is kept, or else its nearest caller that
-			    is */
+	uint32_t anchor; /* in the new tree: itself, or else its nearest caller that is kept */
 	uint32_t leaf;	 /* where its own samples go; 0 until one does */
 	bool is_kept;
 };

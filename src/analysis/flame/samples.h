@@ -11,8 +11,8 @@
 #include "machine/sample.h"
 
 /*
- * The outermost "frame" of each stack is the comm_number of the sample's task, plus
- * this if the sample lacks callers. Whether those count as cut is known only once all are read.
+ * The outermost "frame" of each stack is the comm_number of the sample's task, plus this if the
+ * sample lacks callers. Whether those count as cut is known only once all are read.
  */
 #define FLAME_LACKS_CALLERS (1U << 31)
 
@@ -34,7 +34,7 @@ struct flame_samples {
 };
 
 void flame_samples_init(struct flame_samples *samples, bool is_summed);
-/* Adds @taken, with the call chain of @sample . */
+/* Adds @taken, with the call chain of @sample. */
 MUST_USE struct perch_error *flame_samples_add(struct flame_samples *samples,
 					       struct flame_sample taken,
 					       const struct resolved_sample *sample);

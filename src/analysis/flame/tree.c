@@ -40,7 +40,7 @@ static enum flame_kind kind_of(const struct site *site)
 	return frame->dso && frame->dso->key.kind == DSO_JIT ? FLAME_JIT : FLAME_USER;
 }
 
-/* The places of a dso that have no name make up one function. */
+/* All nameless frames of a dso make up one function. */
 static struct perch_error *identify(const struct grower *grower, const struct site *site,
 				    frame_id frame, uint32_t *id)
 {

@@ -1,4 +1,3 @@
-/* stream/live/coverage.c: finds the CPU time that samples do not cover, and makes up for it. */
 #include "stream/live/coverage.h"
 
 #include <sys/mman.h>
@@ -140,8 +139,7 @@ static struct mishaps mishaps_since(const struct session *session,
 				 .lost_samples = now.lost_samples - point->mishaps.lost_samples };
 }
 
-/* Each task that ends leaves at most a period unsampled on each CPU, and few run on more than two.
- */
+/* A task that ends leaves at most a period unsampled on each CPU, and few run on more than two. */
 static uint64_t most_lost_to_exits(uint64_t exits, uint64_t period_ns)
 {
 	return exits * (2 * period_ns + EXIT_NS);
@@ -202,7 +200,7 @@ struct perch_error *coverage_switch(struct session *session, bool on)
 	return NULL;
 }
 
-/* Every batch introduces its process, so that each part of a recording stands alone. */
+/* These come before each run of placeholders, so that each part of a recording stands alone. */
 static void introduce_placeholders(struct bytes *out, const struct attr *attr)
 {
 	record_emit(out, attr,
@@ -222,8 +220,10 @@ static void introduce_placeholders(struct bytes *out, const struct attr *attr)
 						.path = PLACEHOLDER_NAME } });
 }
 
-/* As many as there would have been samples, so that counts of samples are right too. They are
- * shared out among the moments at which time went missing. */
+/*
+ * Adds as many as there would have been samples, so that counts of samples are right too. They are
+ * shared out among the moments at which time went missing.
+ */
 static struct perch_error *add_placeholders(struct session *session, size_t index, uint64_t gap,
 					    uint64_t period, enum unsampled_cause cause,
 					    struct record_queue *queue)
@@ -334,7 +334,7 @@ static struct perch_error *fill_gap(struct session *session, size_t index, uint6
 		attr_is_clock(attr) ? 1 : (double)used / MAX(time_used_ns(&session->time_used), 1);
 	uint64_t period = attr->freq ? (uint64_t)(per_ns * period_ns) : attr->sample_period;
 
-	/* Those are reported as lost. */
+	/* Lost samples are reported as such, and need no placeholders. */
 	account->covered += mishaps_since(session, &coverage->last_reading).lost_samples * period;
 	if (used <= account->covered || !period)
 		return NULL;

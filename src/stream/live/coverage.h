@@ -1,10 +1,9 @@
 /*
- * stream/live/coverage.h: holds the periods of a session's samples against the CPU time that was
- * used.
+ * stream/live/coverage.h: checks that the periods of the samples add up to the CPU time used.
  *
- * Where the samples cover much less, placeholders (machine/placeholder.h) make up the rest. While
- * tasks are shorter than the period of the default clock, a faster one (capture/boost.h) takes
- * over.
+ * The difference is a gap. Where it is large, placeholders (machine/placeholder.h) fill it. It is
+ * judged in windows: stretches of CPU time long enough for a gap to show. While tasks are shorter
+ * than the period of the default clock, a faster one (capture/boost.h) takes over.
  */
 #pragma once
 
@@ -15,14 +14,14 @@
 
 struct session;
 
-/* For one event, in its own units: nanoseconds or cycles. Totals are of the time that it was on. */
+/* How much of one event's time is covered, in its own unit: nanoseconds or cycles. */
 struct account {
 	bool is_kept;	   /* false for an event that does not measure CPU time */
 	int period_offset; /* in a sample; 0 if the period is fixed */
 	uint64_t covered;  /* by samples and placeholders, or too little to matter */
 	uint64_t used_before_window;
-	bool is_short, was_short; /* this window has had placeholders, and the one before had */
-	uint64_t unknown_mode;	  /* of what is covered: may as well have been the kernel's */
+	bool is_short, was_short; /* this window has had placeholders; the one before had */
+	uint64_t unknown_mode;	  /* the part of covered that may have been in the kernel */
 };
 
 /* Things that keep time from being sampled. */
@@ -38,7 +37,7 @@ struct coverage {
 	struct boost boost;
 
 	uint64_t exits, process_exits;
-	/* The exits and throttlings that no placeholder stands at yet, and the last of all. */
+	/* The exits and throttlings at which no placeholder is dated yet. */
 	VEC(struct moment {
 		uint64_t time;
 		int32_t cpu;
@@ -62,10 +61,10 @@ void coverage_release(struct coverage *coverage);
 /* Just before the events are enabled or disabled. */
 MUST_USE struct perch_error *coverage_switch(struct session *session, bool on);
 
-/* Before a drain: reads the time used, if there is cause to or @is_final ends a part. */
+/* Before a drain: reads the time used, if a gap is likely or if @is_final ends a part. */
 MUST_USE struct perch_error *coverage_read(struct session *session, bool is_final);
 /* For all the records of the drain. */
 MUST_USE struct perch_error *coverage_see(struct coverage *coverage, const struct locator *locator,
 					  struct span records);
-/* After it: gives @queue any placeholders and omissions. */
+/* After the drain: gives @queue any placeholders and omissions. */
 MUST_USE struct perch_error *coverage_fill(struct session *session, struct record_queue *queue);

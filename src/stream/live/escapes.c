@@ -1,4 +1,3 @@
-/* stream/live/escapes.c: finds the processes that the kernel lets go of at an exec. */
 #include "stream/live/escapes.h"
 
 struct perch_error *escapes_see(struct escapes *escapes, const struct locator *locator,

@@ -1,5 +1,4 @@
-/* stream/live/file_stamps.c: looks at each mapped file, and proves that it is as it was when
- * mapped. */
+/* stream/live/file_stamps.c: a stamp is given only if the file has not changed since its mmap. */
 #include "stream/live/file_stamps.h"
 
 #include <inttypes.h>
@@ -109,7 +108,7 @@ static bool is_still_mapped(const struct stamped_file *file, const struct record
 	return lstat(path, &status) == 0;
 }
 
-/* Reads the records' clock, which costs enough to be left for a file that is that new. */
+/* Narrows @mapped by reading the records' clock. That is slow, so it is only for new files. */
 static void narrow(struct stamp_moment *mapped)
 {
 	uint64_t start = clock_ns(CLOCK_REALTIME), end, time;
@@ -163,7 +162,7 @@ static bool is_after(uint64_t date_ns, struct stamp_moment mapped)
 	return date_ns > mapped.before_ns && date_ns < clock_ns(CLOCK_REALTIME);
 }
 
-/* @id_decides if the dates are too close to tell. */
+/* Whether the file was as it is now when it was mapped. In a close call, @id_decides says yes. */
 static bool was_as_now(const struct stamped_file *file, const struct record_mmap *map,
 		       struct stamp_moment mapped, bool id_decides)
 {

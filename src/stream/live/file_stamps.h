@@ -2,14 +2,15 @@
  * stream/live/file_stamps.h: marks each MMAP2 record of code with which contents its file had.
  *
  * The kernel names a file by its build id, which two files may share, or by its inode, which stays
- * when the file is overwritten. identity_stamp() tells those apart.
+ * when the file is overwritten. A stamp, a short hash of the contents from identity_stamp(), tells
+ * those apart.
  */
 #pragma once
 
 #include "base/arena.h"
 #include "stream/live/live_record.h"
 
-/* Zero all but the first. */
+/* Set locator, and zero the rest. */
 struct file_stamps {
 	const struct locator *locator;
 

@@ -1,5 +1,3 @@
-/* stream/live/loss_counts.c: what a session learns from its own records: losses, and who is there.
- */
 #include "stream/live/loss_counts.h"
 
 struct perch_error *loss_counts_open(struct loss_counts *counts, const struct recording *recording,
@@ -146,7 +144,7 @@ static struct perch_error *add_lost_samples(struct loss_counts *counts,
 	return NULL;
 }
 
-/* A counter's total takes in its heirs, whose shares the kernel tells as they end, if at all. */
+/* A total includes the inherited counters, whose shares the kernel tells as they end, if at all. */
 static bool knows_heirs(const struct loss_counts *counts, const struct attr *attr,
 			enum sampling_state moment)
 {
@@ -156,7 +154,7 @@ static bool knows_heirs(const struct loss_counts *counts, const struct attr *att
 	       (moment == SAMPLING_ALL_ENDED && counts->counted_of_id.entries.count);
 }
 
-/* The kernel writes a READ record only for an heir. The rest of the total is the thread's own. */
+/* The kernel writes READ records only for inherited counters. The rest is the thread's own. */
 static void add_own_count(const struct loss_counts *counts, const struct final_count *count,
 			  struct bytes *out)
 {

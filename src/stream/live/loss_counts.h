@@ -1,5 +1,4 @@
-/* stream/live/loss_counts.h: what a session learns from its own records: losses, and who is there.
- */
+/* stream/live/loss_counts.h: counts lost records, throttlings and the target's live threads. */
 #pragma once
 
 #include "capture/rings.h"
@@ -21,7 +20,7 @@ struct loss_counts {
 	uint64_t new_threads;	       /* and processes */
 	struct map threads_of_pid;     /* FORK records less EXIT records, where that is not 0 */
 	struct map counted_of_id;      /* the sum of each counter's READ records */
-	struct map lost_of_id;	       /* how many of its losses have been put in records */
+	struct map lost_of_id;	       /* by counter id: the losses already put in records */
 	struct lost_records counted;   /* by the counters themselves */
 	bool lacks_thread_counts;      /* some that -s asked for */
 	const char *evicted; /* the name of a pinned event that found no free counter; or NULL */
@@ -38,7 +37,10 @@ MUST_USE struct perch_error *loss_counts_open(struct loss_counts *counts,
 					      const struct recording *recording,
 					      bool follows_children);
 void loss_counts_release(struct loss_counts *counts);
-/* May point @records at a copy, less the losses that loss_counts_read() has told of already. */
+/*
+ * For each ring's records. May point @records at a copy, without the losses that loss_counts_read()
+ * has already put in records.
+ */
 MUST_USE struct perch_error *loss_counts_see(struct loss_counts *counts, enum ring_kind kind,
 					     struct span *records);
 /* Adds the processes that have started and not ended. */
@@ -47,8 +49,7 @@ MUST_USE struct perch_error *loss_counts_list_children(const struct loss_counts 
 
 /*
  * Reads the counters, and adds to @out a LOST_SAMPLES record for each that has lost more. At the
- * end, it adds READ records for the threads that the kernel gives none for, if their share is
- * known.
+ * end, for -s, it adds the READ records that the kernel leaves out, if their counts can be known.
  */
 MUST_USE struct perch_error *loss_counts_read(struct loss_counts *counts,
 					      const struct counters *counters,

@@ -1,5 +1,3 @@
-/* stream/live/map_gaps.c: finds when records of maps were lost, and which processes to read again.
- */
 #include "stream/live/map_gaps.h"
 
 static const struct attr *attr_of(const struct map_gaps *gaps)

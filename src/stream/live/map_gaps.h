@@ -1,8 +1,9 @@
 /*
  * stream/live/map_gaps.h: what a session does when the kernel drops records of threads and maps.
  *
- * Any process may have changed its maps meanwhile. So one MISC_MAP_GAP record tells readers to
- * forget them all, and each process is read again from /proc when it is next seen to run.
+ * That time is a gap, in which any process may have changed its maps. So one MISC_MAP_GAP record
+ * tells readers to forget them all, and each process is read again from /proc when it is next seen
+ * to run.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "stream/live/live_record.h"
 #include "stream/live/synthesize.h"
 
-/* Zero all but the first two. */
+/* Set locator and without_maps, and zero the rest. */
 struct map_gaps {
 	const struct locator *locator;
 	bool without_maps;
@@ -28,7 +29,7 @@ struct map_gaps {
 /* Takes each ring's records, and may point @records at a copy without the kernel's LOST. */
 MUST_USE struct perch_error *map_gaps_take(struct map_gaps *gaps, enum ring_kind kind,
 					   struct span *records);
-/* As ring_reader's end_tracking(). */
+/* After each tracking ring, as a ring_reader's end_tracking(). */
 void map_gaps_end_ring(struct map_gaps *gaps, bool was_full);
 
 /* Once all rings are drained: appends the gap's record. @pids are wanted even if they are idle. */

@@ -1,4 +1,4 @@
-/* stream/live/mapped_file.h: the file behind a live mapping, even if it is deleted or in a container. */
+/* stream/live/mapped_file.h: the file behind a live mapping, even if deleted or in a container. */
 #pragma once
 
 #include <pthread.h>

@@ -1,4 +1,3 @@
-/* stream/live/off_cpu_plan.c: the events and options that --off-cpu adds. */
 #include "stream/live/off_cpu_plan.h"
 
 #include <linux/capability.h>

@@ -6,8 +6,7 @@
 #include "stream/live/mapped_file.h"
 
 enum {
-	/* With more than this queued, the draining waits, and the kernel counts what it must drop.
-	 */
+	/* Bytes. With more queued, the draining waits, and the kernel counts what it must drop. */
 	QUEUE_LIMIT = 256 << 20,
 	KEPT_CAPACITY = 8 << 20 /* a buffer that a burst made larger is given back */
 };
@@ -83,7 +82,7 @@ static struct perch_error *end_pass(struct stage *stages, bool ends_round)
 	return stages_idle(stages);
 }
 
-/* Records wait for two rounds to be put in order, by when a file may have been overwritten. */
+/* Done on arrival: ordering takes two rounds, in which a file may be overwritten. */
 static struct perch_error *adopt_files(struct record_queue *queue, struct span records)
 {
 	struct machine *machine = queue->stream->machine;

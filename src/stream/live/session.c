@@ -34,7 +34,7 @@ static struct perch_error *add_ids(struct session *session, struct recorded_even
 	return NULL;
 }
 
-/* The tracker's records pass as the first event's: listed, it would be an empty profile to pick. */
+/* The tracker's ids go to the first event. Listed, it would be an empty event for users to pick. */
 static struct perch_error *list_events(struct session *session)
 {
 	struct recording *recording = &session->recording;
@@ -95,8 +95,7 @@ static struct perch_error *check_refusals(struct session *session, size_t *unsup
 	return *unsupported == tracker_index(session) ? TAKE(opened[0].open_error) : NULL;
 }
 
-/* Whether the same name gave an event of another PMU too, as for each kind of core, which opened.
- */
+/* Whether the same name gave an event that did open, on another PMU or kind of core. */
 static bool has_open_sibling(const struct session *session, size_t index)
 {
 	const struct event *events = session->list->events.items;

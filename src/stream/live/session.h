@@ -1,6 +1,9 @@
 /*
  * stream/live/session.h: sampling in progress: from the events' names to open counters and rings,
  * and from the rings to records that stand on their own. stream/live/source.h drives it.
+ *
+ * The session adds a last event, the tracker: a dummy that takes no samples, and brings the records
+ * of threads and maps (see sampling_add_tracker()). A drain is one pass over the rings.
  */
 #pragma once
 
@@ -56,18 +59,18 @@ MUST_USE struct perch_error *session_open(struct session *session, struct event_
 /* Kills a command that is still there. */
 void session_release(struct session *session);
 
-/* Appends the records that tell of the kernel, the threads and the maps as they are now. */
+/* Synthesizes the records that tell of the kernel, the threads and the maps as they are now. */
 MUST_USE struct perch_error *session_describe(struct session *session, struct bytes *records);
-/* Starts the command, and sampling unless that starts_later: session_enable() then does it. */
+/* Starts the command, and sampling too unless options.sampling.starts_later. */
 MUST_USE struct perch_error *session_start(struct session *session);
 /* Turns sampling on or off. Not while another thread drains. */
 MUST_USE struct perch_error *session_enable(struct session *session, bool on);
-/* Gives @queue what the rings hold, but for overwritten ones. */
+/* Gives @queue what the rings hold, except those of --overwrite. */
 MUST_USE struct perch_error *session_drain(struct session *session, struct record_queue *queue);
 /* The same for every ring, and then the counts of what was lost. For the end of a part. */
 MUST_USE struct perch_error *session_settle(struct session *session, struct record_queue *queue,
 					    bool is_last);
-/* Whether a drain is a round: no record of the next but one can be older than any so far. */
+/* Whether a drain is a round in the sense of data/order.h. With --overwrite it is not. */
 bool session_has_rounds(const struct session *session);
 /* Whether the command, or every thread of the target, has ended. */
 bool session_has_ended(struct session *session);

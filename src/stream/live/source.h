@@ -11,13 +11,12 @@
 
 struct live_options {
 	struct session_options session;
-	/* SIGINT, SIGTERM and SIGHUP end it, in place of live_stop(). No other thread may take
-	 * them. */
+	/* SIGINT, SIGTERM and SIGHUP end it, not live_stop(). No other thread may take them. */
 	bool takes_signals;
 	int tick_ms;		   /* the longest that a record stays in a ring; 0 for 80 */
 	const char *control;	   /* see control_open(); or NULL */
 	VEC(uint64_t) toggles_ms;  /* with starts_later: when sampling goes on, off, on... */
-	bool part_on_signal;	   /* SIGUSR2 begins a new part */
+	bool part_on_signal;	   /* SIGUSR2 begins a new part (--switch-output) */
 	uint64_t part_ns;	   /* so does this much time; 0 for never */
 	int64_t realtime_priority; /* for draining the rings; 0 for none */
 };

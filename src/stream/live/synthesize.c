@@ -1,4 +1,3 @@
-/* stream/live/synthesize.c: records for the threads, maps and cgroups that already exist. */
 #include "stream/live/synthesize.h"
 
 #include <errno.h>

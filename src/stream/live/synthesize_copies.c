@@ -1,6 +1,4 @@
-/* stream/live/synthesize_copies.c: finds the file whose code a running process has copied to huge
- * pages.
- */
+/* stream/live/synthesize_copies.c: finds the file whose code a process has copied to huge pages. */
 #include "stream/live/mapped_file.h"
 #include "stream/live/synthesize.h"
 #include "symbol/copied_text.h"

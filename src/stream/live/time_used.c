@@ -1,4 +1,3 @@
-/* stream/live/time_used.c: how much CPU time a session's target has used while sampling was on. */
 #include "stream/live/time_used.h"
 
 #include <errno.h>

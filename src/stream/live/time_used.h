@@ -5,14 +5,14 @@
 
 struct session;
 
-/* Of something that only grows. */
+/* A count that only grows: its growth while sampling was on, and its last value. */
 struct running_total {
 	uint64_t while_on, last_read;
 };
 
 /* A zeroed one has read nothing. */
 struct time_used {
-	uint64_t tracked_ns, last_tracked_ns; /* how long the tracker has run */
+	uint64_t tracked_ns, last_tracked_ns; /* the tracker's running time: see session.h */
 	struct cpu_time charged;	      /* what the scheduler has charged to the target */
 	cpu_time_list last_charged;	      /* for each of its processes */
 	VEC(struct running_total) counts;     /* of each event; 0 for a clock */

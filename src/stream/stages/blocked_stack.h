@@ -18,5 +18,5 @@ struct blocked_stack {
 
 MUST_USE struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid,
 						int32_t tid, enum blocked_state *state);
-/* Gives @sample its registers and its copy of the stack. */
+/* Points @sample at these registers and this copy of the stack. */
 void blocked_stack_lend(struct blocked_stack *stack, struct sample *sample);

@@ -1,4 +1,4 @@
-/* The stage that adds build ids, taking them from this machine only if it is the one recorded. */
+/* stream/stages/build_ids.c: adds build ids, from this machine only if it is the recorded one. */
 #include <limits.h>
 #include <stdio.h>
 #include <sys/utsname.h>

@@ -1,4 +1,4 @@
-/* The stage that leaves out, or restates, what perf 6.1 does not know. */
+/* stream/stages/compat.c: leaves out, or restates, what perf 6.1 does not know. */
 #include <inttypes.h>
 
 #include "data/event_features.h"

@@ -1,4 +1,4 @@
-/* The stage that keeps only some samples. Maps and names all stay, since children inherit them. */
+/* stream/stages/cut.c: keeps only some samples. Maps and names stay, as children inherit them. */
 #include "machine/deferred.h"
 #include "machine/placeholder.h"
 #include "machine/waits.h"
@@ -13,10 +13,9 @@ struct cut_state {
 	bool drops_ended_task, has_dropped_placeholder;
 	size_t edges_passed; /* of the ranges of time: odd within one */
 	bool has_begun;
-	struct map dropped_switches; /* by tid: of its last, the pid and above it the flags */
+	struct map dropped_switches; /* by tid: its last switch, as misc << 32 | pid */
 	uint64_t first_range_end;    /* if the recording has waits to cut */
-	bool may_go_back; /* a wait that is cut gets an earlier time, which no round may have passed
-			   */
+	bool may_go_back;	     /* a cut wait gets an earlier time, so no round may end now */
 };
 
 static bool cuts_moments(const struct filter_args *args)
@@ -118,7 +117,7 @@ static struct perch_error *pass_omission(struct stage *stage, const struct recor
 	return stage_pass_changed(stage, &mark);
 }
 
-/* A placeholder stands at an exit or a throttling, and goes with the task that this was of. */
+/* A placeholder is dated at an exit or a throttling, and is kept if that task is. */
 static struct perch_error *cut_placeholder(struct stage *stage, const struct record *record)
 {
 	struct cut_state *cut = stage->state;

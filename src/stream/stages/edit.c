@@ -1,4 +1,4 @@
-/* The stage that lets the caller change or drop each sample. */
+/* stream/stages/edit.c: lets libperch's caller change or drop each sample. */
 #include "stream/stages/rewriting.h"
 #include "stream/stages/totals.h"
 

@@ -1,4 +1,4 @@
-/* The layout of each feature section, as far as swapping its numbers needs it. */
+/* stream/stages/feature_order.c: each section's layout, as far as swapping its numbers needs it. */
 #include "stream/stages/feature_order.h"
 
 #include "abi/attr.h"

@@ -1,5 +1,4 @@
-/* stream/stages/hit_dsos.h: finds the dsos that a recording's samples hit, with a machine of its
- * own. */
+/* stream/stages/hit_dsos.h: finds the dsos that samples hit, with a machine of its own. */
 #pragma once
 
 #include "stream/stream.h"

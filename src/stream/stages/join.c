@@ -1,8 +1,8 @@
 /*
- * The stage that joins deferred user frames to their samples' call chains.
+ * stream/stages/join.c: joins deferred user frames to their samples' call chains.
  *
- * A sample goes out when its frames come, after newer records. Readers sort by time between
- * rounds, so no round ends while a sample waits.
+ * A sample goes out when its frames come, after newer records. Readers sort by time between rounds,
+ * so no round ends while a sample waits.
  */
 #include <inttypes.h>
 

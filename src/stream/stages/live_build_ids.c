@@ -1,4 +1,3 @@
-/* stream/stages/live_build_ids.c: the build id of each dso that a live recording maps. */
 #include "stream/stages/live_build_ids.h"
 
 #include <stdio.h>

@@ -17,7 +17,7 @@ static const uint64_t look_interval_ns = 50 * NS_PER_MS;
 static const uint64_t brief_sleep_ns = 10 * NS_PER_MS;
 static const uint64_t longest_unstored_ns = NS_PER_SEC;
 
-/* Where a thread was. A zeroed one is nowhere. */
+/* A thread's ip and call chain at some moment. A zeroed one is unknown. */
 struct whereabouts {
 	uint64_t ip;
 	unsigned cpumode;

@@ -1,10 +1,9 @@
 /*
- * stream/stages/off_cpu.h: turns the time between a thread's switch out and its switch in into
- * samples.
+ * stream/stages/off_cpu.h: turns each wait, from a switch out to the switch in, into samples.
  *
- * The stack is that of the sample which the kernel takes at the switch. Where it may not, a
- * sleeping thread's is read through /proc, and a preempted one's is its last sample's.
- * The time that a thread then runs without being sampled is stored as time in the kernel.
+ * The stack is that of the sample which the kernel takes at the switch. Without the privilege for
+ * that, a sleeping thread's is read through /proc (a "look"), and a preempted one's is its last
+ * sample's. The time that a thread then runs without being sampled is stored as time in the kernel.
  */
 #pragma once
 

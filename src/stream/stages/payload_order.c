@@ -1,4 +1,3 @@
-/* Swaps a tracepoint's payload field by field, from its format, and refuses other payloads. */
 #include "stream/stages/payload_order.h"
 
 #include <stdio.h>

@@ -1,5 +1,4 @@
-/* stream/stages/payload_order.h: turns what a sample holds as plain bytes into the other byte
- * order. */
+/* stream/stages/payload_order.h: swaps the byte order of what a sample holds as plain bytes. */
 #pragma once
 
 #include "data/reader.h"

@@ -1,4 +1,4 @@
-/* The stage that puts the time a thread was off the CPU on the stack at which it left. */
+/* stream/stages/sched_stat.c: puts a thread's time off the CPU on the stack at which it left. */
 #include <inttypes.h>
 
 #include "base/text.h"

@@ -1,4 +1,3 @@
-/* Follows threads and counter values as a profile does, and adds the deltas up anew. */
 #include "stream/stages/totals.h"
 
 struct perch_error *totals_follow(struct totals *totals, const struct recording *recording,

@@ -23,7 +23,7 @@ static inline bool totals_apply_to(const struct attr *attr)
 /* Call for every record. For a sample, sets *@thread. */
 MUST_USE struct perch_error *totals_follow(struct totals *totals, const struct recording *recording,
 					   const struct record *record, struct thread **thread);
-/* Restates @sample, a copy of the one just followed, for each @thread, or for all if it is NULL. */
+/* Restates @sample, a copy of the one just followed, by @thread's totals or else the shared. */
 MUST_USE struct perch_error *totals_restate(struct totals *totals,
 					    const struct recording *recording,
 					    struct record *sample, struct thread *thread);

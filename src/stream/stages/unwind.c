@@ -45,8 +45,7 @@ static struct perch_error *feed(struct stage *stage, struct batch batch)
 
 	if (!batch_has_samples(batch))
 		return feed_machine(stage, batch);
-	/* off_cpu_stage makes samples of the output's events, from stacks that the machine has
-	 * seen. */
+	/* A sample of an output event comes from off_cpu_stage, which has unwound it already. */
 	if (event != stage->stream->input->events.items[event->index])
 		return stage_pass(stage, batch);
 	if (options->keeps_copies)

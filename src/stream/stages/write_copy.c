@@ -1,5 +1,4 @@
-/* The last stage of a rewrite: lays records out in the output's byte order, and keeps its features
- * true. */
+/* stream/stages/write_copy.c: writes the copy in its byte order, and keeps its features true. */
 #include <sys/stat.h>
 
 #include "abi/tool_record.h"
