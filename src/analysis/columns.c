@@ -34,7 +34,7 @@ static const struct figure figures[] = {
 	{ "weight3", "Weight3", MEASURE_WEIGHTS + 2, FIGURE_AVERAGE },
 };
 
-static const struct key *const key_tables[] = { sample_keys, place_keys, text_keys };
+static const struct key *const key_tables[] = { sample_keys, frame_keys, text_keys };
 
 static const struct {
 	const char *name, *meaning;

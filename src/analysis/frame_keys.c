@@ -207,7 +207,7 @@ static struct perch_error *read_leaf(UNUSED struct key_scope *scope, const struc
 #define TARGET KEY_OF_FRAME, PERF_SAMPLE_BRANCH_STACK, read_target
 #define DATA KEY_OF_FRAME, PERF_SAMPLE_ADDR, read_data
 
-const struct key place_keys[] = {
+const struct key frame_keys[] = {
 	{ "dso", "Shared Object", KEY_OF_SITE, DSO },
 	{ "symbol", "Symbol", KEY_OF_SITE, FUNCTION },
 	{ "symoff", "Symbol Offset", KEY_OF_SITE, ADDRESS },

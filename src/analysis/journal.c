@@ -13,7 +13,8 @@ static void pass_on(const struct journal *journal, enum note_level level, const 
 
 static void keep(struct journal *journal, enum note_level level, const char *text)
 {
-	bool is_health = journal->is_judging && pthread_equal(journal->judge, pthread_self());
+	bool is_health =
+		journal->is_in_health && pthread_equal(journal->health_thread, pthread_self());
 	struct journal_entry entry = { .text = NULL,
 				       .level = level,
 				       .is_health = is_health,
@@ -91,15 +92,15 @@ void journal_begin_health(struct journal *journal)
 			journal->entries.items[kept++] = *entry;
 	}
 	journal->entries.count = kept;
-	journal->is_judging = true;
-	journal->judge = pthread_self();
+	journal->is_in_health = true;
+	journal->health_thread = pthread_self();
 	pthread_mutex_unlock(&journal->lock);
 }
 
 void journal_end_health(struct journal *journal)
 {
 	pthread_mutex_lock(&journal->lock);
-	journal->is_judging = false;
+	journal->is_in_health = false;
 	pthread_mutex_unlock(&journal->lock);
 }
 

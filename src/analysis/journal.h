@@ -19,8 +19,8 @@ struct journal {
 	/* Under the lock: */
 	VEC(struct journal_entry) entries;
 	size_t dropped;
-	bool is_holding, is_judging;
-	pthread_t judge;
+	bool is_holding, is_in_health;
+	pthread_t health_thread;
 };
 
 /* From now on it sees all of @notes, and passes on each distinct one. It must not move. */

@@ -117,7 +117,7 @@ uint64_t sample_weight(const struct resolved_sample *sample, size_t which);
 
 /* The keys of --sort, in tables that end with {}. */
 extern const struct key sample_keys[]; /* of the thread and of the sample's own fields */
-extern const struct key place_keys[];  /* of frames: the leaf, a branch's ends, the data */
+extern const struct key frame_keys[];  /* of frames: the leaf, a branch's ends, the data */
 extern const struct key *const key_of_time;
 
 /* What tells the steps of a call tree apart. */

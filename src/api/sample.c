@@ -81,12 +81,12 @@ static struct perch_error *show_frame(struct perch_sample *sample, frame_id id,
 	for (size_t i = 0; i < count; i++)
 		frames[i] = outermost_of(frame);
 	for (size_t i = 0; i < frame->source.count; i++) {
-		const struct source_location *place = &frame->source.items[i];
+		const struct source_location *location = &frame->source.items[i];
 
-		frames[i].file = place->file;
-		frames[i].line = place->line;
+		frames[i].file = location->file;
+		frames[i].line = location->line;
 		if (i + 1 < count) {
-			frames[i].function = place->function;
+			frames[i].function = location->function;
 			frames[i].flags |= PERCH_FRAME_INLINED;
 		}
 	}

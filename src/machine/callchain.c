@@ -46,23 +46,23 @@ static struct perch_error *make_room(struct callchain *callchain, size_t more)
 
 /* The first address after each marker is where the CPU was; the others are return addresses. */
 static struct perch_error *add_words(struct callchain *callchain, struct resolver *resolver,
-				     struct sampled_address place, const unaligned_u64 *words,
+				     struct sampled_address sampled, const unaligned_u64 *words,
 				     size_t count)
 {
 	TRY(make_room(callchain, count));
 	frame_id *frames = callchain->frames.items;
 	uint64_t *addresses = callchain->addresses.items;
 	size_t depth = callchain->frames.count;
-	uint32_t tag = resolver_address_tag(resolver, place);
+	uint32_t tag = resolver_address_tag(resolver, sampled);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = words[i];
 
 		if (unlikely(address >= PERF_CONTEXT_MAX)) {
-			tag = resolver_tag(resolver, place.process, cpumode_of_marker(address));
+			tag = resolver_tag(resolver, sampled.process, cpumode_of_marker(address));
 			continue;
 		}
-		TRY(resolver_caller_frame(resolver, place.process, tag, address, &frames[depth]));
+		TRY(resolver_caller_frame(resolver, sampled.process, tag, address, &frames[depth]));
 		addresses[depth++] = address;
 		tag |= TAG_RETURN;
 	}
@@ -72,13 +72,13 @@ static struct perch_error *add_words(struct callchain *callchain, struct resolve
 
 /* The hardware's record of calls that have not returned: each one's source is a caller. */
 static struct perch_error *add_branches(struct callchain *callchain, struct resolver *resolver,
-					struct sampled_address place, uint64_t leaf,
+					struct sampled_address sampled, uint64_t leaf,
 					const struct branch_stack *calls)
 {
 	for (size_t i = 0; i <= calls->count; i++) {
 		uint64_t address = i ? branch_at(calls, i - 1).from : leaf;
 
-		TRY(add_words(callchain, resolver, place, &address, 1));
+		TRY(add_words(callchain, resolver, sampled, &address, 1));
 	}
 	return NULL;
 }

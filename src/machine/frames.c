@@ -89,32 +89,32 @@ struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 	return NULL;
 }
 
-typedef VEC(struct frame *) frame_list;
+typedef VEC(struct frame *) dso_frames;
 
 /* The frames to look up, in a list for each dso. */
 struct lookup_lists {
 	enum frame_detail detail;
-	VEC(frame_list) lists;
+	VEC(dso_frames) lists;
 	struct map list_of_dso; /* its position, from 1 */
 };
 
-static void batch_release(struct lookup_lists *batch)
+static void lookup_lists_release(struct lookup_lists *lookups)
 {
-	vec_for_each(list, &batch->lists)
+	vec_for_each(list, &lookups->lists)
 		vec_release(list);
-	vec_release(&batch->lists);
-	map_release(&batch->list_of_dso);
+	vec_release(&lookups->lists);
+	map_release(&lookups->list_of_dso);
 }
 
-static struct perch_error *batch_add(struct lookup_lists *batch, struct frame *frame)
+static struct perch_error *lookup_lists_add(struct lookup_lists *lookups, struct frame *frame)
 {
-	struct map_entry *position = NEED(map_entry(&batch->list_of_dso, frame->dso->number));
+	struct map_entry *position = NEED(map_entry(&lookups->list_of_dso, frame->dso->number));
 
 	if (!position->number) {
-		TRY(vec_push(&batch->lists, (frame_list){}));
-		position->number = batch->lists.count;
+		TRY(vec_push(&lookups->lists, (dso_frames){}));
+		position->number = lookups->lists.count;
 	}
-	return vec_push(&batch->lists.items[position->number - 1], frame);
+	return vec_push(&lookups->lists.items[position->number - 1], frame);
 }
 
 static int compare_offsets(const void *left, const void *right)
@@ -125,29 +125,29 @@ static int compare_offsets(const void *left, const void *right)
 
 static struct perch_error *look_up_dso(void *context, size_t position)
 {
-	const struct lookup_lists *batch = context;
-	frame_list *list = &batch->lists.items[position];
+	const struct lookup_lists *lookups = context;
+	dso_frames *list = &lookups->lists.items[position];
 
 	vec_sort(list, compare_offsets);
 	vec_for_each(frame, list)
-		TRY(frame_look_up(*frame, batch->detail));
+		TRY(frame_look_up(*frame, lookups->detail));
 	return NULL;
 }
 
 struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail)
 {
-	AUTO(batch_release) struct lookup_lists batch = { .detail = detail };
+	AUTO(lookup_lists_release) struct lookup_lists lookups = { .detail = detail };
 
 	frames_count_hits(frames);
 	vec_for_each(frame, &frames->all) {
 		if (!frame->dso)
 			TRY(frame_look_up(frame, detail));
 		else if (!is_looked_up(frame, detail) && frame->cpumode != PERF_RECORD_MISC_KERNEL)
-			TRY(batch_add(&batch, frame));
+			TRY(lookup_lists_add(&lookups, frame));
 	}
 	/* The kernel comes last, as its symbols are already loading. */
 	vec_for_each(frame, &frames->all)
 		if (!is_looked_up(frame, detail) && frame->cpumode == PERF_RECORD_MISC_KERNEL)
-			TRY(batch_add(&batch, frame));
-	return pool_for_each(batch.lists.count, look_up_dso, &batch);
+			TRY(lookup_lists_add(&lookups, frame));
+	return pool_for_each(lookups.lists.count, look_up_dso, &lookups);
 }

@@ -105,7 +105,7 @@ static bool has_no_file(const char *path)
 	return !*path;
 }
 
-static bool maps_code(const struct record *record)
+static bool is_executable(const struct record *record)
 {
 	return record->type == PERF_RECORD_MMAP2 ? record->mmap.protection & PROT_EXEC
 						 : !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
@@ -121,7 +121,7 @@ static bool may_be_scratch_file(const struct record *record)
 static bool is_dual_mapped(const struct record *record)
 {
 	return record->type == PERF_RECORD_MMAP2 && record->mmap.flags & MAP_SHARED &&
-	       maps_code(record) && may_be_scratch_file(record);
+	       is_executable(record) && may_be_scratch_file(record);
 }
 
 static enum dso_kind user_dso_kind(const struct record *record)
@@ -129,7 +129,7 @@ static enum dso_kind user_dso_kind(const struct record *record)
 	const char *path = record->mmap.path;
 
 	if (has_no_file(path) || is_dual_mapped(record))
-		return maps_code(record) ? DSO_JIT : DSO_NAMELESS;
+		return is_executable(record) ? DSO_JIT : DSO_NAMELESS;
 	if (text_after(path, "[vdso"))
 		return DSO_VDSO;
 	return path[0] == '[' ? DSO_NAMELESS : DSO_FILE;
@@ -141,7 +141,7 @@ static struct dso_key user_key_of(const struct record *record)
 				 .path = record->mmap.path,
 				 .first_mapped = record->sample.time,
 				 .code_offset = record->mmap.file_offset,
-				 .code_size = maps_code(record) ? record->mmap.size : 0 };
+				 .code_size = is_executable(record) ? record->mmap.size : 0 };
 }
 
 struct perch_error *resolver_file_of(struct resolver *resolver, const struct record *record,
@@ -227,7 +227,7 @@ static struct perch_error *map_in_process(struct resolver *resolver, const struc
 
 	if (!mmap->size)
 		return NULL;
-	mapping.is_data = !maps_code(record);
+	mapping.is_data = !is_executable(record);
 	if (!(mapping.last >> 63))
 		resolver->highest_user_address = MAX(resolver->highest_user_address, mapping.last);
 	/* A 32-bit process has another vdso under the same name. */
@@ -317,21 +317,22 @@ const struct mapping *resolver_mapping(const struct resolver *resolver,
 	return maps_find(resolver->kernel_extras, address) ?: kernel;
 }
 
-struct perch_error *resolver_locate(struct resolver *resolver, const struct sampled_address *place,
-				    struct frame *frame, uint64_t *expiry)
+struct perch_error *resolver_locate(struct resolver *resolver,
+				    const struct sampled_address *sampled, struct frame *frame,
+				    uint64_t *expiry)
 {
 	const struct mapping *mapping =
-		resolver_mapping(resolver, place->process, place->cpumode, place->address);
+		resolver_mapping(resolver, sampled->process, sampled->cpumode, sampled->address);
 
 	*frame = (struct frame){
 		.dso = mapping ? mapping->dso : NULL,
-		.offset = place->address + (mapping ? mapping->bias : 0),
-		.cpumode = place->cpumode,
-		.is_return = place->is_return,
+		.offset = sampled->address + (mapping ? mapping->bias : 0),
+		.cpumode = sampled->cpumode,
+		.is_return = sampled->is_return,
 	};
 	*expiry = UINT64_MAX;
 	return mapping && mapping->dso->key.kind == DSO_JIT
-		       ? resolver_locate_jit(resolver, place->process, frame, expiry)
+		       ? resolver_locate_jit(resolver, sampled->process, frame, expiry)
 		       : NULL;
 }
 
@@ -348,37 +349,37 @@ void resolver_renumber_layouts(struct resolver *resolver)
 			((struct process *)entry->pointer)->layout = ++threads->last_layout;
 }
 
-void resolver_forget_fleeting(struct resolver *resolver)
+void resolver_forget_expiring(struct resolver *resolver)
 {
-	vec_for_each(set, &resolver->fleeting)
+	vec_for_each(set, &resolver->expiring)
 		(*set)[0].tag = (*set)[1].tag = 0;
-	resolver->fleeting.count = 0;
+	resolver->expiring.count = 0;
 	resolver->cache_version++;
 }
 
 struct perch_error *resolver_find_frame(struct resolver *resolver, const struct process *process,
 					uint32_t tag, uint64_t address, frame_id *id)
 {
-	struct sampled_address place = { .process = process,
-					 .address = address,
-					 .cpumode = tag >> TAG_CPUMODE_SHIFT &
-						    PERF_RECORD_MISC_CPUMODE_MASK,
-					 .is_return = tag & TAG_RETURN };
+	struct sampled_address sampled = { .process = process,
+					   .address = address,
+					   .cpumode = tag >> TAG_CPUMODE_SHIFT &
+						      PERF_RECORD_MISC_CPUMODE_MASK,
+					   .is_return = tag & TAG_RETURN };
 	struct cached_frame *set = resolver_set(resolver, address, tag);
 	struct frame frame;
 	uint64_t expiry;
 
-	TRY(resolver_locate(resolver, &place, &frame, &expiry));
+	TRY(resolver_locate(resolver, &sampled, &frame, &expiry));
 	if (expiry != UINT64_MAX) {
-		if (resolver->fleeting.count == COUNT_OF(resolver->cache))
-			resolver_forget_fleeting(resolver);
-		if (!resolver->fleeting.count || expiry < resolver->fleeting_expiry)
-			resolver->fleeting_expiry = expiry;
-		TRY(vec_push(&resolver->fleeting, set));
+		if (resolver->expiring.count == COUNT_OF(resolver->cache))
+			resolver_forget_expiring(resolver);
+		if (!resolver->expiring.count || expiry < resolver->first_expiry)
+			resolver->first_expiry = expiry;
+		TRY(vec_push(&resolver->expiring, set));
 	}
 	if (process && process->pid == PLACEHOLDER_PID)
 		placeholder_name(&frame);
-	else if (address == KERNEL_TIME_ADDRESS && place.cpumode == PERF_RECORD_MISC_KERNEL)
+	else if (address == KERNEL_TIME_ADDRESS && sampled.cpumode == PERF_RECORD_MISC_KERNEL)
 		placeholder_name_kernel_time(&frame);
 	else if (resolver->merges_unmapped && (!frame.dso || frame.dso->key.kind == DSO_NAMELESS))
 		frame.offset = 0;
@@ -400,5 +401,5 @@ void resolver_release(struct resolver *resolver)
 	string_pool_release(&resolver->paths);
 	map_release(&resolver->build_ids);
 	map_release(&resolver->jits);
-	vec_release(&resolver->fleeting);
+	vec_release(&resolver->expiring);
 }

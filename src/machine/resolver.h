@@ -39,8 +39,8 @@ struct resolver {
 	struct jit_clock jit_clock;
 	bool marks_gaps; /* the recorder writes MISC_MAP_GAP; its stamped maps show that */
 	/* The cache's sets that hold JIT code which is replaced later, and when the first is. */
-	VEC(struct cached_frame *) fleeting;
-	uint64_t fleeting_expiry;
+	VEC(struct cached_frame *) expiring;
+	uint64_t first_expiry;
 	uint64_t cache_version; /* changes when answers in the cache cease to hold */
 	/* Two entries share a set, the newer first. No set lies in two cache lines. */
 	struct cached_frame {
@@ -86,7 +86,7 @@ struct sampled_address {
 };
 
 void resolver_renumber_layouts(struct resolver *resolver);
-void resolver_forget_fleeting(struct resolver *resolver);
+void resolver_forget_expiring(struct resolver *resolver);
 
 /* Call it before asking for a sample's frames. */
 static inline void resolver_set_time(struct resolver *resolver, uint64_t time)
@@ -95,13 +95,13 @@ static inline void resolver_set_time(struct resolver *resolver, uint64_t time)
 	if (unlikely((resolver->threads.last_layout | resolver->kernel_layout) >>
 		     (31 - TAG_FLAG_BITS)))
 		resolver_renumber_layouts(resolver);
-	if (unlikely(resolver->fleeting.count) && time >= resolver->fleeting_expiry)
-		resolver_forget_fleeting(resolver);
+	if (unlikely(resolver->expiring.count) && time >= resolver->first_expiry)
+		resolver_forget_expiring(resolver);
 }
 
 /* The answer holds for samples before *@expiry. */
 MUST_USE struct perch_error *resolver_locate(struct resolver *resolver,
-					     const struct sampled_address *place,
+					     const struct sampled_address *sampled,
 					     struct frame *frame, uint64_t *expiry);
 /* The tag of an address that is no return address. Its low bit is set, so that it is never 0. */
 static inline uint32_t resolver_tag(const struct resolver *resolver, const struct process *process,
@@ -160,16 +160,16 @@ MUST_USE static inline struct perch_error *resolver_caller_frame(struct resolver
 }
 
 static inline uint32_t resolver_address_tag(const struct resolver *resolver,
-					    struct sampled_address place)
+					    struct sampled_address sampled)
 {
-	return resolver_tag(resolver, place.process, place.cpumode) |
-	       (place.is_return ? TAG_RETURN : 0);
+	return resolver_tag(resolver, sampled.process, sampled.cpumode) |
+	       (sampled.is_return ? TAG_RETURN : 0);
 }
 
 MUST_USE static inline struct perch_error *resolver_frame(struct resolver *resolver,
-							  struct sampled_address place,
+							  struct sampled_address sampled,
 							  frame_id *id)
 {
-	return resolver_tagged_frame(resolver, place.process, resolver_address_tag(resolver, place),
-				     place.address, id);
+	return resolver_tagged_frame(resolver, sampled.process,
+				     resolver_address_tag(resolver, sampled), sampled.address, id);
 }

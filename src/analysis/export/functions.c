@@ -2,30 +2,30 @@
 
 #include "base/text.h"
 
-const struct source_location *export_place(const struct site *site)
+const struct source_location *export_location(const struct site *site)
 {
 	const struct source_locations *source = &site->frame->source;
-	const struct source_location *place = site->location;
+	const struct source_location *location = site->location;
 
 	/* A whole frame stands for its outermost function, but has the innermost line. */
-	if (place && !site->is_inlined)
-		place = &source->items[source->count - 1];
-	return place && place->file ? place : NULL;
+	if (location && !site->is_inlined)
+		location = &source->items[source->count - 1];
+	return location && location->file ? location : NULL;
 }
 
 static struct perch_error *describe(struct string_pool *texts, const struct site *site,
 				    struct export_function *function)
 {
-	const struct source_location *place = export_place(site);
+	const struct source_location *location = export_location(site);
 	struct dso *dso = site->frame->dso;
 	const char *name = site_function(site);
 
 	if (!name && dso)
 		name = NEED(arena_printf(&texts->arena, "[unknown in %s]", dso->short_name));
-	*function = (struct export_function){ .dso = dso, .line = place ? place->line : 0 };
+	*function = (struct export_function){ .dso = dso, .line = location ? location->line : 0 };
 	function->name = NEED(string_pool_intern(texts, name ?: "[unknown]", SIZE_MAX));
-	if (place)
-		function->file = NEED(string_pool_intern(texts, place->file, SIZE_MAX));
+	if (location)
+		function->file = NEED(string_pool_intern(texts, location->file, SIZE_MAX));
 	return NULL;
 }
 

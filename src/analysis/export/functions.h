@@ -37,7 +37,7 @@ MUST_USE struct perch_error *export_functions_build(struct export_functions *fun
 void export_functions_release(struct export_functions *functions);
 
 /* Where the code of @site's own function is; NULL if unknown. */
-const struct source_location *export_place(const struct site *site);
+const struct source_location *export_location(const struct site *site);
 
 /* Prints @name with '?' for each byte of a control character, and each that is not UTF-8. */
 void export_print_plain(struct output *out, const char *name);

@@ -48,15 +48,15 @@ static struct perch_error *add_entry(struct export_samples *samples, uint32_t tr
 	samples->tracks.items[track].samples += entry->samples;
 	if (samples->options.keeps_order)
 		return vec_push(entries, *entry);
-	struct map_entry *place =
+	struct map_entry *position =
 		NEED(map_entry(&samples->entry_numbers, (uint64_t)track << 32 | entry->stack));
 
-	if (!place->number) {
-		place->number = entries->count + 1;
+	if (!position->number) {
+		position->number = entries->count + 1;
 		return vec_push(entries, *entry);
 	}
-	entries->items[place->number - 1].weight += entry->weight;
-	entries->items[place->number - 1].samples += entry->samples;
+	entries->items[position->number - 1].weight += entry->weight;
+	entries->items[position->number - 1].samples += entry->samples;
 	return NULL;
 }
 

@@ -126,7 +126,7 @@ static struct perch_error *add_event(struct flame_collector *collector,
 									    ? "wall-clock time"
 									    : recorded->name)),
 				     .is_time = attr_is_clock(&recorded->attr) || recorded->is_wait,
-				     .place = recorded->index };
+				     .index = recorded->index };
 
 	*id = graph->events.count;
 	for (uint32_t i = graph->events.count; (graph->is_wall || collector->is_base) && i--;) {

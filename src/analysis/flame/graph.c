@@ -119,7 +119,7 @@ static struct perch_error *choose_main_event(struct flame_graph *graph)
 	AUTO(vec_release) VEC(struct event_candidate) all = {};
 
 	vec_for_each(event, &graph->events)
-		TRY(vec_push(&all, (struct event_candidate){ .index = event->place }));
+		TRY(vec_push(&all, (struct event_candidate){ .index = event->index }));
 	if (!all.count)
 		return refuse_event(graph, NULL);
 	vec_for_each(series, &graph->series)

@@ -30,7 +30,7 @@ struct flame_function {
 struct flame_event {
 	const char *name;
 	bool is_time; /* its weights are nanoseconds */
-	size_t place; /* in the recording's list */
+	size_t index; /* in the recording's list */
 	struct period_sums sides[2];
 	bool has_side[2], excludes_kernel[2], excludes_user[2];
 };

@@ -137,7 +137,7 @@ static enum firefox_category category_of(const struct frame *frame)
 static struct perch_error *add_frame(struct tables *tables, site_id id)
 {
 	const struct site *site = &tables->profile->samples->sites.all.items[id];
-	const struct source_location *location = export_place(site);
+	const struct source_location *location = export_location(site);
 	const struct frame *frame = site->frame;
 	struct frame_row added = {
 		.site = id,

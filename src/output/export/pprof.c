@@ -222,7 +222,7 @@ static struct perch_error *put_location(struct encoder *encoder, site_id innermo
 	protobuf_number(&encoder->message, LOCATION_ID, encoder->location_count);
 	TRY(put_address(encoder, sites[innermost].frame));
 	for (site_id id = innermost; id == innermost || sites[id - 1].is_inlined; id++) {
-		const struct source_location *location = export_place(&sites[id]);
+		const struct source_location *location = export_location(&sites[id]);
 
 		protobuf_number(&encoder->part, LINE_FUNCTION,
 				encoder->functions.of_site.items[id] + 1ULL);

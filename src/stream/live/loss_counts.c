@@ -146,12 +146,12 @@ static struct perch_error *add_lost_samples(struct loss_counts *counts,
 
 /* A total includes the inherited counters, whose shares the kernel tells as they end, if at all. */
 static bool knows_heirs(const struct loss_counts *counts, const struct attr *attr,
-			enum sampling_state moment)
+			enum sampling_state state)
 {
-	if (moment == SAMPLING_MIDWAY)
+	if (state == SAMPLING_MIDWAY)
 		return false;
 	return !attr->inherit || !counts->new_threads ||
-	       (moment == SAMPLING_ALL_ENDED && counts->counted_of_id.entries.count);
+	       (state == SAMPLING_ALL_ENDED && counts->counted_of_id.entries.count);
 }
 
 /* The kernel writes READ records only for inherited counters. The rest is the thread's own. */
@@ -176,7 +176,7 @@ static void add_own_count(const struct loss_counts *counts, const struct final_c
 
 struct perch_error *loss_counts_read(struct loss_counts *counts, const struct counters *counters,
 				     const struct event_list *list, const struct target *target,
-				     enum sampling_state moment, struct bytes *out)
+				     enum sampling_state state, struct bytes *out)
 {
 	size_t size = reading_size(UINT64_MAX, list->events.count);
 	AUTO(memory_release) uint8_t *room = NEED(malloc(size));
@@ -205,7 +205,7 @@ struct perch_error *loss_counts_read(struct loss_counts *counts, const struct co
 			}
 			if (!attr->inherit_stat || counter->thread < 0)
 				continue;
-			counts->lacks_thread_counts = !knows_heirs(counts, attr, moment);
+			counts->lacks_thread_counts = !knows_heirs(counts, attr, state);
 			if (!counts->lacks_thread_counts && !count.own.lost)
 				add_own_count(counts, &count, out);
 		}

@@ -55,5 +55,5 @@ MUST_USE struct perch_error *loss_counts_read(struct loss_counts *counts,
 					      const struct counters *counters,
 					      const struct event_list *list,
 					      const struct target *target,
-					      enum sampling_state moment, struct bytes *out);
+					      enum sampling_state state, struct bytes *out);
 struct lost_records loss_counts_total(const struct loss_counts *counts);

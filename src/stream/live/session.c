@@ -247,13 +247,13 @@ void session_release(struct session *session)
 	file_stamps_release(&session->stamps);
 	hotplug_release(&session->hotplug);
 	bytes_release(&session->relabelled);
-	bytes_release(&session->news);
+	bytes_release(&session->early_records);
 }
 
 struct delivery {
 	struct session *session;
 	struct record_queue
-		*queue; /* or NULL, before there is one, to keep them in session->news */
+		*queue; /* or NULL, before there is one, to keep them in session->early_records */
 };
 
 static struct perch_error *append(struct bytes *bytes, struct span records)
@@ -301,7 +301,7 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
 	return delivery->queue ? record_queue_add(delivery->queue, records)
-			       : append(&session->news, records);
+			       : append(&session->early_records, records);
 }
 
 static void end_tracking(void *context, bool was_full)
@@ -420,8 +420,8 @@ static struct perch_error *describe_processes(struct session *session,
 		if (!session->has_described && (i + 1) % PROCESSES_BETWEEN_DRAINS == 0)
 			TRY(drain(session, RING_TRACKING, NULL));
 	}
-	TRY(append(&synthesizer->records, bytes_span(&session->news)));
-	bytes_release(&session->news);
+	TRY(append(&synthesizer->records, bytes_span(&session->early_records)));
+	bytes_release(&session->early_records);
 	return NULL;
 }
 

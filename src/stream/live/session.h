@@ -46,8 +46,8 @@ struct session {
 	struct escapes escapes;
 	struct time_used time_used;
 	struct coverage coverage;
-	struct bytes relabelled; /* records with the ids that the recording lists */
-	struct bytes news;	 /* records that came while /proc was being read */
+	struct bytes relabelled;    /* records with the ids that the recording lists */
+	struct bytes early_records; /* records that came while /proc was being read */
 	bool has_described;
 	bool has_lost_command; /* its counters have ended */
 	bool has_warned_of_command;

@@ -15,12 +15,12 @@ enum {
 	LINES_BETWEEN_ANCHORS = 32,
 };
 
-DEFINE_RELEASE(stream_release, FILE *, fclose)
+DEFINE_RELEASE(file_release, FILE *, fclose)
 
 /* _text or, where the kernel does not list that, _stext. Both are near the start of the list. */
 static struct perch_error *find_anchor(struct record_mmap *kernel)
 {
-	AUTO(stream_release) FILE *symbols = fopen("/proc/kallsyms", "re");
+	AUTO(file_release) FILE *symbols = fopen("/proc/kallsyms", "re");
 	size_t lines_left = SIZE_MAX;
 	char line[256];
 

@@ -13,24 +13,25 @@ struct join {
 	struct deferred deferred;
 	size_t waiting_count;
 	uint64_t unjoined;
-	VEC(uint64_t) chain;
+	VEC(uint64_t) callchain;
 };
 
 static struct perch_error *pass_joined(struct stage *stage, struct record *record,
 				       struct words late)
 {
-	struct words *chain = &record->sample.callchain;
+	struct words *callchain = &record->sample.callchain;
 	size_t room = (RECORD_MAX_SIZE - record->bytes.size) / sizeof(uint64_t);
 	struct join *join = stage->state;
 
-	join->chain.count = 0;
-	for (size_t i = 0; i + 2 < chain->count; i++)
-		TRY(vec_push(&join->chain, chain->items[i]));
+	join->callchain.count = 0;
+	for (size_t i = 0; i + 2 < callchain->count; i++)
+		TRY(vec_push(&join->callchain, callchain->items[i]));
 	if (late.count && late.items[0] != PERF_CONTEXT_USER)
-		TRY(vec_push(&join->chain, PERF_CONTEXT_USER));
+		TRY(vec_push(&join->callchain, PERF_CONTEXT_USER));
 	for (size_t i = 0; i < MIN(late.count, room); i++)
-		TRY(vec_push(&join->chain, late.items[i]));
-	*chain = (struct words){ .items = join->chain.items, .count = join->chain.count };
+		TRY(vec_push(&join->callchain, late.items[i]));
+	*callchain =
+		(struct words){ .items = join->callchain.items, .count = join->callchain.count };
 	return stage_pass_changed(stage, record);
 }
 
@@ -106,7 +107,7 @@ static void release(struct stage *stage)
 	struct join *join = stage->state;
 
 	deferred_release(&join->deferred);
-	vec_release(&join->chain);
+	vec_release(&join->callchain);
 }
 
 const struct stage_type join_stage = {

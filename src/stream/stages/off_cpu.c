@@ -21,7 +21,7 @@ static const uint64_t longest_unstored_ns = NS_PER_SEC;
 struct whereabouts {
 	uint64_t ip;
 	unsigned cpumode;
-	VEC(uint64_t) chain;
+	VEC(uint64_t) callchain;
 };
 
 struct waiter {
@@ -135,9 +135,9 @@ static struct perch_error *get_waiter(struct off_cpu *off_cpu, int32_t pid, int3
 
 static void forget_stacks(struct waiter *waiter)
 {
-	vec_release(&waiter->at_switch.chain);
-	vec_release(&waiter->last_running.chain);
-	vec_release(&waiter->last_sleeping.chain);
+	vec_release(&waiter->at_switch.callchain);
+	vec_release(&waiter->last_running.callchain);
+	vec_release(&waiter->last_sleeping.callchain);
 	bytes_release(&waiter->looked.copy);
 	*waiter = (struct waiter){ .pid = waiter->pid,
 				   .tid = waiter->tid,
@@ -156,13 +156,13 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct record *
 				  struct whereabouts *where)
 {
 	struct record weightless = *record;
-	struct words chain;
+	struct words callchain;
 
 	weightless.sample.period = 0; /* the machine may meet this sample again */
-	TRY(machine_unwind(off_cpu->stage->stream->machine, &weightless, &chain));
-	TRY(vec_resize(&where->chain, chain.count));
-	for (size_t i = 0; i < chain.count; i++)
-		where->chain.items[i] = chain.items[i];
+	TRY(machine_unwind(off_cpu->stage->stream->machine, &weightless, &callchain));
+	TRY(vec_resize(&where->callchain, callchain.count));
+	for (size_t i = 0; i < callchain.count; i++)
+		where->callchain.items[i] = callchain.items[i];
 	where->ip = record->sample.ip;
 	where->cpumode = record_cpumode(record);
 	return NULL;
@@ -228,7 +228,7 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 		.id = off_cpu->switches->ids.items[0],
 		.cpu = waiter->cpu,
 		.period = time - waiter->since,
-		.callchain = { .items = where->chain.items, .count = where->chain.count },
+		.callchain = { .items = where->callchain.items, .count = where->callchain.count },
 	};
 	off_cpu->report->total_ns += record.sample.period;
 	if (!waiter->has_exact_stack && where->ip)
@@ -245,7 +245,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 					     const struct sample *moment, uint64_t period)
 {
 	static const struct recorded_event plain = { .attr.sample_type = PERF_SAMPLE_CALLCHAIN };
-	const unaligned_u64 chain[] = { PERF_CONTEXT_KERNEL, KERNEL_TIME_ADDRESS };
+	const unaligned_u64 callchain[] = { PERF_CONTEXT_KERNEL, KERNEL_TIME_ADDRESS };
 	struct record record = { .type = PERF_RECORD_SAMPLE,
 				 .misc = PERF_RECORD_MISC_KERNEL,
 				 .event = &plain };
@@ -259,7 +259,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 		.id = off_cpu->clock->ids.items[0],
 		.cpu = moment->cpu,
 		.period = period,
-		.callchain = { .items = chain, .count = COUNT_OF(chain) },
+		.callchain = { .items = callchain, .count = COUNT_OF(callchain) },
 		.raw = { (const uint8_t *)"\0\0\0", 4 }, /* as the kernel pads it */
 	};
 	TRY(machine_unwind(off_cpu->stage->stream->machine, &record,

@@ -47,13 +47,14 @@ static size_t swap_part(struct span from, uint8_t *to, struct cursor part, size_
 static size_t swap_field(const struct trace_field *field, size_t unit, struct span from,
 			 uint8_t *to)
 {
-	struct trace_field place = { .offset = field->offset, .size = sizeof(uint32_t) };
+	struct trace_field data_loc = { .offset = field->offset, .size = sizeof(uint32_t) };
 	size_t end = swap_part(from, to, trace_field_bytes(field, from), unit);
-	size_t place_end =
-		field->is_dynamic ? swap_part(from, to, trace_field_bytes(&place, from), place.size)
-				  : 0;
+	size_t data_loc_end =
+		field->is_dynamic
+			? swap_part(from, to, trace_field_bytes(&data_loc, from), data_loc.size)
+			: 0;
 
-	return MAX(end, place_end);
+	return MAX(end, data_loc_end);
 }
 
 static struct perch_error *refuse_field(const struct record *sample,
