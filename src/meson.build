@@ -358,6 +358,7 @@ library_sources = files(
   'tracefmt/format.c',
   'tracefmt/pack.c',
   'tracefmt/parse.c',
+  'tracefmt/payload.c',
   'tracefmt/print_format.c',
   'tracefmt/tracing.c',
   'tui/actions.c',

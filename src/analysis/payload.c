@@ -1,10 +1,9 @@
 #include "analysis/payload.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 #include "base/text.h"
-#include "tracefmt/byte_text.h"
+#include "tracefmt/payload.h"
 #include "tracefmt/print_format.h"
 
 struct payloads {
@@ -90,59 +89,6 @@ static struct perch_error *find_print(struct payloads *payloads, const struct tr
 	return NULL;
 }
 
-static bool fits(const struct trace_format *format, struct span payload)
-{
-	uint64_t id;
-
-	vec_for_each(field, &format->fields)
-		if (trace_field_bytes(field, payload).overrun)
-			return false;
-	return trace_field_number(format->fields.items, payload, &id) && id == format->id;
-}
-
-static bool is_printable(struct cursor text)
-{
-	for (uint8_t c; (c = cursor_u8(&text));)
-		if (c > '~' || (c < ' ' && !strchr("\t\n\r", c)))
-			return false;
-	return true;
-}
-
-static void print_field(struct output *out, const struct trace_field *field, struct span payload)
-{
-	struct cursor bytes = trace_field_bytes(field, payload);
-	bool is_long = strstr(field->type_name, "long");
-	uint64_t value;
-
-	output_printf(out, " %s=", field->name);
-	if (!trace_field_number(field, payload, &value)) {
-		bool is_text = field->is_text && !strstr(field->type_name, "u8") &&
-			       !strstr(field->type_name, "unsigned") && is_printable(bytes);
-
-		output_text(out, is_text ? "" : "ARRAY[");
-		if (is_text)
-			output_printf(out, "%.*s", (int)cursor_left(&bytes), bytes.pos);
-		else
-			byte_text_hex(out, bytes, ", ");
-		output_text(out, is_text ? "" : "]");
-	} else if (field->is_pointer || (is_long && !field->type.is_signed)) {
-		output_printf(out, "0x%" PRIx64, value);
-	} else {
-		output_printf(out, field->type.is_signed ? "%" PRId64 : "%" PRIu64, value);
-	}
-}
-
-/* False if they pass the limit on text. */
-static bool list_fields(struct output *out, const struct trace_format *format, struct span payload)
-{
-	out->size = 0;
-	output_text(out, "[FAILED TO PARSE]");
-	vec_for_each(field, &format->fields)
-		if (!field->is_common && out->size <= TRACE_MAX_TEXT_SIZE)
-			print_field(out, field, payload);
-	return out->size <= TRACE_MAX_TEXT_SIZE;
-}
-
 /* Tabs are kept, and line breaks where the format has some of its own. */
 static void print_masked(struct output *out, char *text, size_t length, bool has_lines)
 {
@@ -185,12 +131,12 @@ struct perch_error *payload_print(struct payloads *payloads, struct output *out,
 	if (!format)
 		return leave_out(payloads, &payloads->has_warned_of_format,
 				 "the recording does not give their format");
-	if (!fits(format, payload))
+	if (!trace_payload_fits(format, payload))
 		return leave_out(payloads, &payloads->has_warned_of_damage,
 				 "some do not fit their format");
 	TRY(find_print(payloads, format, &print));
 	bool has_text = print_format_apply(&payloads->printer, print, payload) ||
-			list_fields(text, format, payload);
+			trace_payload_list(text, format, payload);
 
 	TRY(TAKE(payloads->naming_error));
 	TRY(output_flush(text));

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "tracefmt/payload.h"
+
 enum {
 	MOST_PADDING = 11 /* the kernel rounds the payload up to 8 bytes, then its record too */
 };
@@ -19,42 +21,6 @@ static bool is_zero(struct span bytes)
 		if (bytes.data[i])
 			return false;
 	return true;
-}
-
-/* The size of the numbers in @field: 1 for bytes that stay as they are, 0 if it is unknown. */
-static size_t unit_of(const struct trace_field *field)
-{
-	const char *type = field->type_name;
-
-	if (!field->is_pointer && (strstr(type, "struct ") || strstr(type, "union ")))
-		return 0;
-	if (!field->is_pointer && (strstr(type, "__be") || strstr(type, "__le")))
-		return 1;
-	return field->type.size;
-}
-
-/* Copies @part of @from to its place in @to, each @unit of it reversed. Gives where it ends. */
-static size_t swap_part(struct span from, uint8_t *to, struct cursor part, size_t unit)
-{
-	size_t end = part.overrun ? from.size : (size_t)(part.end - from.data);
-
-	for (const uint8_t *number; (number = cursor_take(&part, 1, unit));)
-		for (size_t i = 0; i < unit; i++)
-			to[number - from.data + i] = number[unit - 1 - i];
-	return end;
-}
-
-static size_t swap_field(const struct trace_field *field, size_t unit, struct span from,
-			 uint8_t *to)
-{
-	struct trace_field data_loc = { .offset = field->offset, .size = sizeof(uint32_t) };
-	size_t end = swap_part(from, to, trace_field_bytes(field, from), unit);
-	size_t data_loc_end =
-		field->is_dynamic
-			? swap_part(from, to, trace_field_bytes(&data_loc, from), data_loc.size)
-			: 0;
-
-	return MAX(end, data_loc_end);
 }
 
 static struct perch_error *refuse_field(const struct record *sample,
@@ -83,11 +49,11 @@ static struct perch_error *swap_tracepoint(struct payload_order *order,
 	uint8_t *swapped = memcpy(NEED(bytes_extend(&order->raw, raw->size)), raw->data, raw->size);
 
 	vec_for_each(field, &format->fields) {
-		size_t unit = unit_of(field);
+		size_t unit = trace_field_unit(field);
 
 		if (!unit || (field->is_dynamic && field->size != sizeof(uint32_t)))
 			return refuse_field(sample, field);
-		size_t end = swap_field(field, unit, *raw, swapped);
+		size_t end = trace_field_swap(field, unit, *raw, swapped);
 
 		described = MAX(described, end);
 	}
