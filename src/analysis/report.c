@@ -93,14 +93,6 @@ static struct perch_error *plan_key(struct report *report, const struct key *key
 	return NULL;
 }
 
-static bool has_switches(const struct recording *recording)
-{
-	vec_for_each(event, &recording->events)
-		if ((*event)->attr.context_switch)
-			return true;
-	return false;
-}
-
 static bool asks_for_latency(const struct report *report)
 {
 	return report->options.columns.latency_first || report->options.parallelisms ||
@@ -116,7 +108,8 @@ static struct perch_error *plan_columns(struct report *report)
 						  .are_raw = options->has_raw_fields };
 	columns->field_keys = &report->field_keys;
 	columns->with_parent |= options->parent || options->only_with_parent;
-	columns->with_latency = has_switches(report->recording) && !options->is_in_file_order;
+	columns->with_latency =
+		recording_has_switches(report->recording) && !options->is_in_file_order;
 	if (!columns->default_sort)
 		columns->default_sort = default_sort(report);
 	TRY(columns_parse(&report->columns, columns));

@@ -55,17 +55,14 @@ const char *perch_sample_thread_name(const struct perch_sample *sample)
 
 static struct perch_frame outermost_of(const struct frame *frame)
 {
-	bool is_kernel = frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-			 frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
-
 	return (struct perch_frame){
 		.size = sizeof(struct perch_frame),
 		.function = frame->symbol ? frame->symbol->name : NULL,
 		.object = frame->dso ? frame->dso->long_name : NULL,
 		.offset = frame->offset,
-		.flags = frame->marks_cut ? PERCH_FRAME_CUT
-			 : is_kernel	  ? PERCH_FRAME_KERNEL
-					  : 0,
+		.flags = frame->marks_cut	     ? PERCH_FRAME_CUT
+			 : frame_is_in_kernel(frame) ? PERCH_FRAME_KERNEL
+						     : 0,
 	};
 }
 

@@ -102,8 +102,8 @@ void text_mask_controls(char *text, size_t length)
 	}
 }
 
-/* Levenshtein's distance, with two neighbours swapped counting as one edit. */
-size_t text_distance(const char *a, const char *b)
+/* Levenshtein's, ignoring case; swapped neighbours are one edit. SIZE_MAX for very long words. */
+static size_t text_distance(const char *a, const char *b)
 {
 	enum {
 		LONGEST = 127

@@ -45,5 +45,3 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *word);
-/* The edit distance between two words, ignoring case; SIZE_MAX for very long words. */
-size_t text_distance(const char *a, const char *b);

@@ -24,6 +24,14 @@ bool recording_has_waits(const struct recording *recording)
 	return false;
 }
 
+bool recording_has_switches(const struct recording *recording)
+{
+	vec_for_each(event, &recording->events)
+		if ((*event)->attr.context_switch)
+			return true;
+	return false;
+}
+
 struct perch_error *recording_add_event(struct recording *recording, const struct attr *attr,
 					const char *name, struct recorded_event **added)
 {

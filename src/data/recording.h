@@ -59,6 +59,7 @@ static inline void recording_worsen(struct recording *recording, enum recording_
 }
 
 bool recording_has_waits(const struct recording *recording);
+bool recording_has_switches(const struct recording *recording); /* of context, as records */
 
 /* Copies @attr and @name, which may be NULL. */
 MUST_USE struct perch_error *recording_add_event(struct recording *recording,

@@ -16,14 +16,10 @@ enum {
 	SMALL_FILE = 64 << 10 /* bytes; such a file is read whole */
 };
 
-bool image_has_inode(const struct image *image, const struct stat *status)
+/* Whether @status is of the image's file, unchanged since it was opened. */
+static bool image_is_current(const struct image *image, const struct stat *status)
 {
-	return is_same_file(status, &image->status);
-}
-
-bool image_is_current(const struct image *image, const struct stat *status)
-{
-	return image_has_inode(image, status) && status->st_size == image->status.st_size &&
+	return is_same_file(status, &image->status) && status->st_size == image->status.st_size &&
 	       status->st_mtim.tv_sec == image->status.st_mtim.tv_sec &&
 	       status->st_mtim.tv_nsec == image->status.st_mtim.tv_nsec;
 }

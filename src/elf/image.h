@@ -50,11 +50,5 @@ bool image_copy(struct image *image, struct span part, void *buffer);
 /* CRC-32 of the whole file. */
 uint32_t image_checksum(struct image *image);
 
-/*
- * Whether @status is of the image's inode; and whether that is also unchanged since it was opened.
- */
-bool image_has_inode(const struct image *image, const struct stat *status);
-bool image_is_current(const struct image *image, const struct stat *status);
-
 void image_free(struct image *image);
 DEFINE_RELEASE(image_release, struct image *, image_free)

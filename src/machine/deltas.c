@@ -27,7 +27,7 @@ struct perch_error *deltas_take(struct deltas *deltas, const struct recording *r
 {
 	const struct sample *sample = &record->sample;
 	const struct attr *attr = &record->event->attr;
-	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+	bool is_per_thread = deltas_are_per_thread(attr);
 	struct map *totals = is_per_thread ? &thread->totals : &deltas->totals;
 
 	/* An exec can be sampled under its new tid before its COMM record is written. */

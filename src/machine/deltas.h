@@ -15,6 +15,12 @@ struct deltas {
 	uint64_t unusable;	  /* values of an unknown event, or that ran backwards */
 };
 
+/* Whether each thread has running totals of its own, as it does with inherited counters. */
+static inline bool deltas_are_per_thread(const struct attr *attr)
+{
+	return attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+}
+
 /* Sets deltas->latest. */
 MUST_USE struct perch_error *deltas_take(struct deltas *deltas, const struct recording *recording,
 					 const struct record *record, struct thread *thread);

@@ -61,7 +61,7 @@ static bool has_text(const struct name_list *list, const char *text, size_t leng
 	return false;
 }
 
-bool name_list_has(const struct name_list *list, const char *name)
+static bool name_list_has(const struct name_list *list, const char *name)
 {
 	return has_text(list, name, strlen(name));
 }
@@ -104,7 +104,7 @@ bool name_list_has_function(const struct name_list *list, const char *name)
 	       (length && !strpbrk(strrchr(name, ')'), ":.") && has_text(list, name, length));
 }
 
-bool name_list_admits(const struct name_list *list, const char *name)
+static bool name_list_admits(const struct name_list *list, const char *name)
 {
 	return !list->names.strings.count || name_list_has(list, name);
 }

@@ -12,11 +12,8 @@ struct name_list {
 
 /* Adds names separated by commas; "file://PATH" adds the file's lines. */
 MUST_USE struct perch_error *name_list_parse(struct name_list *list, const char *text);
-bool name_list_has(const struct name_list *list, const char *name);
-/* The same, but a C++ function may be listed without its parameters. */
+/* A C++ function may be listed without its parameters. */
 bool name_list_has_function(const struct name_list *list, const char *name);
-/* An empty list admits every name. */
-bool name_list_admits(const struct name_list *list, const char *name);
 void name_list_release(struct name_list *list);
 
 /* As the user wrote them; NULL admits everything. */

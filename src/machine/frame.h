@@ -1,6 +1,7 @@
 /* machine/frame.h: one address in a dso, which all processes and samples share. */
 #pragma once
 
+#include "abi/kernel.h"
 #include "symbol/symbols.h"
 
 /* Frames are numbered from 0 as they are met, so an id may index an array. */
@@ -16,6 +17,13 @@ struct frame {
 	bool marks_cut; /* no code, but the root of a chain that stops short: its symbol says why */
 	bool is_named, is_located;
 };
+
+/* The host's or a guest's. */
+static inline bool frame_is_in_kernel(const struct frame *frame)
+{
+	return frame->cpumode == PERF_RECORD_MISC_KERNEL ||
+	       frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL;
+}
 
 enum frame_detail {
 	FRAME_SYMBOL,

@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+struct perch_error *stage_feed_each(struct stage *stage, struct batch batch)
+{
+	batch_for_each(record, batch)
+		TRY(stage->type->take(stage, record));
+	return NULL;
+}
+
 struct perch_error *stage_pass_changed(struct stage *stage, struct record *record)
 {
 	stage->scratch.size = 0;

@@ -18,19 +18,23 @@ struct stage {
 };
 
 /*
- * Only feed() is required. The stream calls each of the others on its stages in their order. With
- * --switch-output, a stream runs from start() to finish() once for each part.
+ * Only feed() is required. The stream calls start(), idle() and finish() on its stages in their
+ * order. With --switch-output, a stream runs from start() to finish() once for each part.
  */
 struct stage_type {
 	size_t state_size;
 	/* May edit the output's attrs. Its features may be edited until finish(). */
 	struct perch_error *(*start)(struct stage *stage);
 	struct perch_error *(*feed)(struct stage *stage, struct batch batch);
+	/* One record at a time, if feed() is stage_feed_each(). */
+	struct perch_error *(*take)(struct stage *stage, const struct record *record);
 	/* The source has nothing more for now: a pipe is empty, or the rings have been drained. */
 	struct perch_error *(*idle)(struct stage *stage);
 	struct perch_error *(*finish)(struct stage *stage);
 	void (*release)(struct stage *stage); /* even if start() failed or never ran */
 };
+
+MUST_USE struct perch_error *stage_feed_each(struct stage *stage, struct batch batch);
 
 MUST_USE static inline struct perch_error *stage_pass(struct stage *stage, struct batch batch)
 {

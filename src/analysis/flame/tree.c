@@ -30,8 +30,7 @@ static enum flame_kind kind_of(const struct site *site)
 
 	if (frame->marks_cut)
 		return FLAME_CUT;
-	if (frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-	    frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+	if (frame_is_in_kernel(frame))
 		return FLAME_KERNEL;
 	if (!site_function(site))
 		return FLAME_UNKNOWN;

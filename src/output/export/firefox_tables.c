@@ -126,8 +126,7 @@ static enum firefox_category category_of(const struct frame *frame)
 {
 	if (frame->marks_cut)
 		return FIREFOX_CUT;
-	if (frame->cpumode == PERF_RECORD_MISC_KERNEL ||
-	    frame->cpumode == PERF_RECORD_MISC_GUEST_KERNEL)
+	if (frame_is_in_kernel(frame))
 		return FIREFOX_KERNEL;
 	if (!frame->dso)
 		return FIREFOX_OTHER;

@@ -141,13 +141,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return stage_pass_one(stage, record);
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static struct perch_error *finish(struct stage *stage)
 {
 	const struct build_ids *state = stage->state;
@@ -172,7 +165,8 @@ static void release(struct stage *stage)
 const struct stage_type build_ids_stage = {
 	.state_size = sizeof(struct build_ids),
 	.start = start,
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.finish = finish,
 	.release = release,
 };

@@ -21,7 +21,7 @@ struct compat {
 /* Older readers take all of a counter's values as one series, whatever their thread. */
 static bool has_totals_per_thread(const struct attr *attr)
 {
-	return totals_apply_to(attr) && attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
+	return totals_apply_to(attr) && deltas_are_per_thread(attr);
 }
 
 static void shorten_attr(struct recorded_event *event, const struct notes *notes)
@@ -88,13 +88,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return NULL;
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static struct perch_error *finish(struct stage *stage)
 {
 	const struct compat *compat = stage->state;
@@ -114,7 +107,8 @@ static void release(struct stage *stage)
 const struct stage_type compat_stage = {
 	.state_size = sizeof(struct compat),
 	.start = start,
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.finish = finish,
 	.release = release,
 };

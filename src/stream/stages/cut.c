@@ -39,12 +39,10 @@ static struct perch_error *start(struct stage *stage)
 static struct perch_error *admit_thread(struct cut_state *cut, int32_t pid, int32_t tid,
 					bool *admitted)
 {
-	struct thread *thread;
+	const struct task *task;
 
-	TRY(threads_get(&cut->totals.threads, pid, tid, &thread));
-	if (!thread->task)
-		TRY(threads_make_task(&cut->totals.threads, thread));
-	*admitted = filter_admits_task(&cut->filter, thread->task);
+	TRY(threads_get_task(&cut->totals.threads, pid, tid, &task));
+	*admitted = filter_admits_task(&cut->filter, task);
 	return NULL;
 }
 
@@ -67,11 +65,10 @@ static struct perch_error *keep_sample(struct stage *stage, const struct record 
 			sample->callchain.items[sample->callchain.count - 1];
 	if (!totals_apply_to(attr))
 		return stage_pass_one(stage, record);
-	bool is_per_thread = attr->inherit && attr->sample_type & PERF_SAMPLE_TID;
 	struct record restated = *record;
 
 	TRY(totals_restate(&cut->totals, stage->stream->input, &restated,
-			   is_per_thread ? thread : NULL));
+			   deltas_are_per_thread(attr) ? thread : NULL));
 	return stage_pass_changed(stage, &restated);
 }
 
@@ -165,12 +162,8 @@ static struct perch_error *pass_edges(struct stage *stage, const struct record *
 	uint64_t time = record->sample.time;
 
 	if (!cut->has_begun) {
-		bool has_switches = false;
-
-		vec_for_each(event, &stage->stream->input->events)
-			has_switches |= (*event)->attr.context_switch;
 		cut->has_begun = true;
-		if (!has_switches)
+		if (!recording_has_switches(stage->stream->input))
 			cut->edges_passed = SIZE_MAX;
 		else if (time >= ranges->items[0].first)
 			cut->edges_passed = 1;
@@ -267,13 +260,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return admitted ? stage_pass_one(stage, record) : NULL;
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static struct perch_error *finish(struct stage *stage)
 {
 	const struct cut_state *cut = stage->state;
@@ -298,7 +284,8 @@ static void release(struct stage *stage)
 const struct stage_type cut_stage = {
 	.state_size = sizeof(struct cut_state),
 	.start = start,
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.finish = finish,
 	.release = release,
 };

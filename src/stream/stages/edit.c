@@ -28,7 +28,7 @@ static struct perch_error *restate(struct stage *stage, const struct sample *ori
 				 edited->event->name);
 	if (!(attr->read_format & PERF_FORMAT_ID) || !is_kept)
 		return NULL;
-	if (attr->inherit && attr->sample_type & PERF_SAMPLE_TID)
+	if (deltas_are_per_thread(attr))
 		TRY(threads_get(&totals->threads, sample->pid, sample->tid, &thread));
 	return totals_restate(totals, stage->stream->input, edited, thread);
 }
@@ -54,13 +54,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return is_kept ? stage_pass_changed(stage, &edited) : NULL;
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static void release(struct stage *stage)
 {
 	totals_release(&((struct edit *)stage->state)->totals);
@@ -69,6 +62,7 @@ static void release(struct stage *stage)
 const struct stage_type edit_stage = {
 	.state_size = sizeof(struct edit),
 	.start = start,
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.release = release,
 };

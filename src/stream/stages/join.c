@@ -82,13 +82,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return stage_pass_one(stage, record);
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static struct perch_error *finish(struct stage *stage)
 {
 	struct join *join = stage->state;
@@ -112,7 +105,8 @@ static void release(struct stage *stage)
 
 const struct stage_type join_stage = {
 	.state_size = sizeof(struct join),
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.finish = finish,
 	.release = release,
 };

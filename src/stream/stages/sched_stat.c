@@ -117,13 +117,6 @@ static struct perch_error *take(struct stage *stage, const struct record *record
 	return NULL;
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
-{
-	batch_for_each(record, batch)
-		TRY(take(stage, record));
-	return NULL;
-}
-
 static struct perch_error *finish(struct stage *stage)
 {
 	const struct sched_stat *state = stage->state;
@@ -155,7 +148,8 @@ static void release(struct stage *stage)
 const struct stage_type sched_stat_stage = {
 	.state_size = sizeof(struct sched_stat),
 	.start = start,
-	.feed = feed,
+	.feed = stage_feed_each,
+	.take = take,
 	.finish = finish,
 	.release = release,
 };
