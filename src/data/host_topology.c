@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/id_list.h"
-#include "base/text.h"
 
 #define TOPOLOGY_FILE "%s/devices/system/cpu/cpu%d/topology/%s"
 #define NODE_FOLDER "%s/devices/system/node"

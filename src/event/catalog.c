@@ -8,7 +8,6 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "event/libpfm.h"
-#include "event/lookup.h"
 #include "event/sysfs_events.h"
 #include "event/tracepoint.h"
 #include "event/vendor_tables.h"

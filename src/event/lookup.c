@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "abi/attr_name.h"
-#include "base/text.h"
 #include "event/libpfm.h"
 #include "event/sysfs_events.h"
 #include "event/vendor_tables.h"

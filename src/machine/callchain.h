@@ -1,7 +1,6 @@
 /* machine/callchain.h: a sample's call chain as frames, from whatever was recorded of it. */
 #pragma once
 
-#include "arch/arch.h"
 #include "machine/cuts.h"
 #include "machine/resolver.h"
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "output/counts_row.h"
 
 enum {

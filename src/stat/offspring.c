@@ -2,7 +2,6 @@
 #include "stat/offspring.h"
 
 #include "abi/record.h"
-#include "data/feed.h"
 
 struct perch_error *offspring_follow(struct offspring *offspring, pid_t pid, bool sees_execs)
 {

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
 #include "stat/saved.h"
 #include "stat/saved_details.h"
 

@@ -3,7 +3,6 @@
 
 #include "abi/stat_records.h"
 #include "abi/tool_record.h"
-#include "data/framing.h"
 #include "stat/saved.h"
 #include "stat/saved_details.h"
 

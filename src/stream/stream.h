@@ -9,8 +9,6 @@
  */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "machine/machine.h"
 #include "stream/stage.h"
 

@@ -1,7 +1,6 @@
 #include "symbol/callees.h"
 
 #include "base/lock.h"
-#include "base/text.h"
 #include "symbol/elf_symbols.h"
 #include "symbol/folded.h"
 #include "symbol/state.h"

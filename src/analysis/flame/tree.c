@@ -1,6 +1,5 @@
 #include "analysis/flame/tree.h"
 
-#include "abi/kernel.h"
 #include "machine/health.h"
 #include "machine/sites.h"
 

@@ -1,6 +1,5 @@
 #include "output/export/firefox_tables.h"
 
-#include "abi/kernel.h"
 #include "base/trie.h"
 
 enum {

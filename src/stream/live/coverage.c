@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "capture/proc.h"
+#include "machine/placeholder.h"
 #include "stream/live/session.h"
 
 enum {

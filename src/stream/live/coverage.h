@@ -8,7 +8,6 @@
 #pragma once
 
 #include "capture/boost.h"
-#include "machine/placeholder.h"
 #include "stream/live/live_record.h"
 #include "stream/live/record_queue.h"
 

@@ -1,5 +1,7 @@
 #include "stream/live/map_gaps.h"
 
+#include "stream/live/synthesize.h"
+
 static const struct attr *attr_of(const struct map_gaps *gaps)
 {
 	return &gaps->locator->recording->events.items[0]->attr;

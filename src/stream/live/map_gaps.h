@@ -9,7 +9,6 @@
 
 #include "capture/rings.h"
 #include "stream/live/live_record.h"
-#include "stream/live/synthesize.h"
 
 /* Set locator and without_maps, and zero the rest. */
 struct map_gaps {
