@@ -16,6 +16,16 @@ enum {
 	PROCESSES_BETWEEN_DRAINS = 32
 };
 
+static size_t tracker_index(const struct session *session)
+{
+	return session->list->events.count - 1;
+}
+
+static const struct event *tracker(const struct session *session)
+{
+	return &session->list->events.items[tracker_index(session)];
+}
+
 static struct perch_error *add_ids(struct session *session, struct recorded_event *recorded,
 				   size_t index)
 {
@@ -31,15 +41,15 @@ static struct perch_error *list_events(struct session *session)
 	const struct event *events = session->list->events.items;
 	struct recorded_event *recorded;
 
-	for (size_t i = 0; i < session_tracker_index(session); i++) {
+	for (size_t i = 0; i < tracker_index(session); i++) {
 		TRY(recording_add_event(recording, &events[i].attr, events[i].name, &recorded));
 		recorded->leader = events[i].leader;
 		recorded->group_name = events[i].group_name;
 		TRY(add_ids(session, recorded, i));
 	}
 	recorded = recording->events.items[0];
-	sampling_merge_tracker(&recorded->attr, session_tracker(session));
-	return add_ids(session, recorded, session_tracker_index(session));
+	sampling_merge_tracker(&recorded->attr, &tracker(session)->attr);
+	return add_ids(session, recorded, tracker_index(session));
 }
 
 static struct perch_error *add_features(struct session *session)
@@ -75,14 +85,14 @@ static struct perch_error *check_refusals(struct session *session, size_t *unsup
 	struct opened_event *opened = session->counters.events.items;
 
 	*unsupported = 0;
-	for (size_t i = 0; i <= session_tracker_index(session); i++) {
+	for (size_t i = 0; i <= tracker_index(session); i++) {
 		bool is_absent = opened[i].is_unsupported || opened[i].is_elsewhere;
 
-		if (opened[i].open_error && (!is_absent || i == session_tracker_index(session)))
+		if (opened[i].open_error && (!is_absent || i == tracker_index(session)))
 			return TAKE(opened[i].open_error);
 		*unsupported += is_absent;
 	}
-	return *unsupported == session_tracker_index(session) ? TAKE(opened[0].open_error) : NULL;
+	return *unsupported == tracker_index(session) ? TAKE(opened[0].open_error) : NULL;
 }
 
 /* Whether the same name gave an event that did open, on another PMU or kind of core. */
@@ -90,7 +100,7 @@ static bool has_open_sibling(const struct session *session, size_t index)
 {
 	const struct event *events = session->list->events.items;
 
-	for (size_t i = 0; i < session_tracker_index(session); i++)
+	for (size_t i = 0; i < tracker_index(session); i++)
 		if (events[i].first_match == events[index].first_match &&
 		    !session->counters.events.items[i].open_error)
 			return true;
@@ -99,7 +109,7 @@ static bool has_open_sibling(const struct session *session, size_t index)
 
 static void note_refused_events(const struct session *session)
 {
-	for (size_t i = 0; i < session_tracker_index(session); i++) {
+	for (size_t i = 0; i < tracker_index(session); i++) {
 		const struct opened_event *opened = &session->counters.events.items[i];
 
 		if (opened->open_error)
@@ -117,7 +127,7 @@ static void remove_refused_events(struct session *session)
 	struct event *events = session->list->events.items;
 	size_t kept = 0, leader = 0;
 
-	for (size_t i = 0; i < session_tracker_index(session); i++) {
+	for (size_t i = 0; i < tracker_index(session); i++) {
 		if (session->counters.events.items[i].open_error) {
 			vec_release(&events[i].cpus);
 			continue;
@@ -210,7 +220,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(list_events(session));
 	TRY(add_features(session));
 	TRY(loss_counts_open(&session->loss_counts, &session->recording,
-			     session_tracker(session)->inherit));
+			     tracker(session)->attr.inherit));
 	TRY(coverage_open(session));
 	session->gaps = (struct map_gaps){ .locator = &session->loss_counts.locator,
 					   .without_maps = options->omit.maps };
@@ -219,8 +229,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	if (session->target.workload)
 		return NULL;
 	/* From now on, so that nothing falls between /proc and the kernel's own records. */
-	return opened_event_enable(&session->counters.events.items[session_tracker_index(session)],
-				   true);
+	return opened_event_enable(&session->counters.events.items[tracker_index(session)], true);
 }
 
 void session_release(struct session *session)
@@ -289,7 +298,7 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 		TRY(escapes_see(&session->escapes, &session->loss_counts.locator, records));
 	TRY(coverage_see(&session->coverage, &session->loss_counts.locator, records));
 	TRY(map_gaps_take(&session->gaps, kind, &records));
-	if (kind == RING_TRACKING || !(session_tracker(session)->sample_type & PERF_SAMPLE_TIME))
+	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
 	return delivery->queue ? record_queue_add(delivery->queue, records)
 			       : append(&session->early_records, records);
@@ -502,8 +511,8 @@ static const struct event *event_left_behind(const struct session *session)
 	const struct event *events = session->list->events.items;
 
 	vec_for_each(event, &session->list->events)
-		if (session_tracker(session)->inherit && !event->attr.inherit &&
-		    event->sample_read && events[event->leader].overrides.inherit >= 0)
+		if (tracker(session)->attr.inherit && !event->attr.inherit && event->sample_read &&
+		    events[event->leader].overrides.inherit >= 0)
 			return event;
 	return NULL;
 }
