@@ -209,6 +209,11 @@ struct perch_error *histogram_settle(struct histogram *histogram)
 		uint32_t place = place_of(histogram, &histogram->waiting[i]);
 
 		TRY(COVER(&histogram->first_entries, place));
+		__builtin_prefetch(&histogram->first_entries.items[place]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t place = place_of(histogram, &histogram->waiting[i]);
+
 		if (histogram->first_entries.items[place])
 			__builtin_prefetch(
 				&histogram->entries

@@ -33,6 +33,7 @@ static struct perch_error *grow(struct hash_index *index)
 	if (index->mask >= UINT32_MAX / 2)
 		return error_no_memory();
 	grown.slots = NEED(calloc((size_t)grown.mask + 1, sizeof(*grown.slots)));
+	memory_use_huge_pages(grown.slots, ((size_t)grown.mask + 1) * sizeof(*grown.slots));
 	memory_populate(grown.slots, ((size_t)grown.mask + 1) * sizeof(*grown.slots));
 	for (size_t i = 0; index->slots && i <= index->mask; i++)
 		if (index->slots[i].position)

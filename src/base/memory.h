@@ -25,6 +25,13 @@ static inline void memory_populate(void *start, size_t size)
 	memory_advise(start, size, populate_write);
 }
 
+/* For a table that is read at random: with huge pages, most reads spare a miss in the TLB. */
+static inline void memory_use_huge_pages(void *start, size_t size)
+{
+	if (size >= 4 << 20)
+		memory_advise(start, size, MADV_HUGEPAGE);
+}
+
 /* Gives the pages back. Afterwards each of them is zero, or as it was. */
 static inline void memory_discard(void *start, size_t size)
 {

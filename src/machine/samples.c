@@ -16,41 +16,64 @@ static struct perch_error *hand_on(struct machine *machine, const struct analysi
 	return batch.count ? analysis_add(analysis, &batch) : NULL;
 }
 
-/* Adds one resolved sample for each of @deltas. They share a call chain. */
+static inline struct perch_error *set_period(struct machine *machine,
+					     struct resolved_sample *sample, struct delta delta)
+{
+	sample->event = delta.event;
+	sample->period = delta.period;
+	if (unlikely(__builtin_add_overflow(machine->period_sum, delta.period,
+					    &machine->period_sum)))
+		machine->periods_overflow = true;
+	return unlikely(machine->options.with_scheduler)
+		       ? scheduler_parallelism(&machine->scheduler, sample)
+		       : NULL;
+}
+
+/* Adds a sample to the batch, with all but its event and period. */
 static ALWAYS_INLINE struct perch_error *resolve(struct machine *machine,
-						 struct resolved_sample sample,
+						 const struct record *record,
+						 const struct task *task,
 						 const struct process *process,
-						 const struct delta *deltas, size_t delta_count,
 						 const struct words *late_frames,
 						 const struct analysis *analysis)
 {
 	struct resolved_buffer *resolved = &machine->resolved;
-	const struct record *record = sample.record;
 	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(record));
 
-	if (unlikely(resolved->callchain_count == BATCH_LIMIT))
+	if (unlikely(resolved->count == BATCH_LIMIT))
 		TRY(hand_on(machine, analysis));
-	if (!resolved->count)
-		resolved->callchain_count = 0;
+	struct resolved_sample *sample = &resolved->samples[resolved->count];
+
+	sample->record = record;
+	sample->task = task;
 	TRY(resolver_tagged_frame(&machine->resolver, process, tag, record->sample.ip,
-				  &sample.leaf));
-	TRY(callchain_build(&machine->builder, &resolved->callchains[resolved->callchain_count++],
-			    process, late_frames, &sample));
-	for (size_t i = 0; analysis && i < delta_count; i++) {
-		sample.event = deltas[i].event;
-		sample.period = deltas[i].period;
-		if (unlikely(__builtin_add_overflow(machine->period_sum, sample.period,
-						    &machine->period_sum)))
-			machine->periods_overflow = true;
-		if (unlikely(machine->options.with_scheduler))
-			TRY(scheduler_parallelism(&machine->scheduler, &sample));
-		if (unlikely(resolved->count == BATCH_LIMIT))
+				  &sample->leaf));
+	return callchain_build(&machine->builder, &resolved->callchains[resolved->count++], process,
+			       late_frames, sample);
+}
+
+/* Makes the batch's last sample into one for each of @deltas. They share its call chain. */
+static ALWAYS_INLINE struct perch_error *add_periods(struct machine *machine,
+						     const struct delta *deltas, size_t count,
+						     const struct analysis *analysis)
+{
+	struct resolved_buffer *resolved = &machine->resolved;
+	struct resolved_sample *sample = &resolved->samples[resolved->count - 1];
+	bool ends_batch = sample->record->event->attr.sample_type & OTHER_ADDRESSES;
+
+	if (!analysis)
+		return hand_on(machine, NULL);
+	TRY(set_period(machine, sample, deltas[0]));
+	for (size_t i = 1; i < count; i++) {
+		if (resolved->count == BATCH_LIMIT) {
 			TRY(hand_on(machine, analysis));
-		resolved->samples[resolved->count++] = sample;
+			ends_batch = true; /* or a later sample could take the call chain's room */
+		}
+		resolved->samples[resolved->count] = *sample;
+		sample = &resolved->samples[resolved->count++];
+		TRY(set_period(machine, sample, deltas[i]));
 	}
-	return unlikely(record->event->attr.sample_type & OTHER_ADDRESSES)
-		       ? hand_on(machine, analysis)
-		       : NULL;
+	return unlikely(ends_batch) ? hand_on(machine, analysis) : NULL;
 }
 
 struct perch_error *samples_stop_waiting(struct machine *machine, waiting_samples *waiting,
@@ -60,14 +83,14 @@ struct perch_error *samples_stop_waiting(struct machine *machine, waiting_sample
 	if (!waiting)
 		return NULL;
 	vec_for_each(held, waiting) {
-		struct resolved_sample sample = { .record = &held->record, .task = held->task };
 		bool matches = late && late->cookie == held->cookie;
 		struct thread *thread;
 
 		TRY(threads_get(&machine->resolver.threads, held->record.sample.pid,
 				held->record.sample.tid, &thread));
-		TRY(resolve(machine, sample, thread->process, held->deltas, held->delta_count,
+		TRY(resolve(machine, &held->record, held->task, thread->process,
 			    matches ? &late->callchain : NULL, analysis));
+		TRY(add_periods(machine, held->deltas, held->delta_count, analysis));
 	}
 	TRY(hand_on(machine, analysis));
 	waiting_samples_clear(waiting);
@@ -133,7 +156,6 @@ static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 						     struct thread *thread,
 						     const struct analysis *analysis)
 {
-	struct resolved_sample sample = { .record = record, .task = thread->task };
 	struct delta own = { record->event, record->sample.period }, *deltas = &own;
 	size_t delta_count = 1;
 
@@ -144,9 +166,10 @@ static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 		if (!delta_count)
 			return NULL;
 	}
-	if (!must_wait(machine, record))
-		return resolve(machine, sample, thread->process, deltas, delta_count, NULL,
-			       analysis);
+	if (!must_wait(machine, record)) {
+		TRY(resolve(machine, record, thread->task, thread->process, NULL, analysis));
+		return add_periods(machine, deltas, delta_count, analysis);
+	}
 
 	waiting_samples *waiting = deferred_of(&machine->deferred, record->sample.tid);
 
@@ -177,13 +200,12 @@ struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 		if (unlikely(!thread->task) && analysis)
 			TRY(threads_make_task(&machine->resolver.threads, thread));
 		if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||
-			     must_wait(machine, record)))
+			     must_wait(machine, record))) {
 			TRY(feed_unusual(machine, record, thread, analysis));
-		else
-			TRY(resolve(
-				machine,
-				(struct resolved_sample){ .record = record, .task = thread->task },
-				thread->process, &own, 1, NULL, analysis));
+			continue;
+		}
+		TRY(resolve(machine, record, thread->task, thread->process, NULL, analysis));
+		TRY(add_periods(machine, &own, 1, analysis));
 	}
 	return hand_on(machine, analysis);
 }

@@ -1,5 +1,10 @@
 #include "machine/sites.h"
 
+enum {
+	LOOKAHEAD = 24 /* callers' paths lie all over memory, so each is fetched this many stacks
+			  early */
+};
+
 bool site_matches(const struct site *site, const regex_t *pattern)
 {
 	const char *name = site_function(site);
@@ -105,6 +110,11 @@ struct perch_error *sites_add_paths(struct sites *sites, const struct stacks *st
 		end = first + 1;
 		while (end < stacks->all.count && all[end].caller == end - 1)
 			end++;
+		for (stack_id id = first; id < end && id + 2 * LOOKAHEAD < stacks->all.count;
+		     id++) {
+			__builtin_prefetch(&sites->paths.items[all[id + 2 * LOOKAHEAD].caller]);
+			__builtin_prefetch(sites->paths.items[all[id + LOOKAHEAD].caller].sites);
+		}
 		TRY(add_nested_paths(sites, all, first, end));
 	}
 	return ignore_callees ? trim_callees(sites, stacks, ignore_callees) : NULL;

@@ -66,6 +66,17 @@ static inline stack_id find(const struct stacks *stacks, const struct stack_sear
 	return 0;
 }
 
+/* What find() will most likely give, from the index alone. Starts to fetch it. */
+static inline stack_id guess(const struct stacks *stacks, const struct stack_search *search)
+{
+	struct hash_search slots = hash_search_start(&stacks->index, index_hash(search));
+	stack_id id = 0;
+
+	if (hash_search_next(&slots, &id))
+		__builtin_prefetch(&stacks->all.items[id]);
+	return id;
+}
+
 /* Adds the stack that @search has found to be new. *@id is its caller's, and becomes its own. */
 static inline struct perch_error *add_callee(struct stacks *stacks,
 					     const struct stack_search *search, frame_id frame,
@@ -91,48 +102,63 @@ static struct perch_error *intern(struct stacks *stacks, struct stack_search sea
 	return NULL;
 }
 
-/* Goes where intern() will, for all the searches in step, so that their cache misses overlap. */
-static void prefetch(const struct stacks *stacks, struct stack_search *searches, size_t count)
+/*
+ * Goes where intern() will, for all the searches in step, so that their cache misses overlap. Sets
+ * @guesses to the stack that the index has for each whole list, or to 0.
+ */
+static void look_ahead(const struct stacks *stacks, const struct stack_search *searches,
+		       size_t count, stack_id *guesses)
 {
-	for (size_t kept = 0; count; count = kept, kept = 0) {
-		for (size_t i = 0; i < count; i++) {
-			struct stack_search search = searches[i];
-			struct hash_search slots =
-				hash_search_start(&stacks->index, index_hash(&search));
-			stack_id id;
+	struct stack_search misses[BATCH_LIMIT];
+	size_t miss_count = 0;
 
-			if (hash_search_next(&slots, &id)) {
-				__builtin_prefetch(&stacks->all.items[id]);
-			} else if (search.depth > 1) {
-				go_to_caller(stacks, &search);
-				hash_index_prefetch(&stacks->index, index_hash(&search));
-				searches[kept++] = search;
-			}
+	for (size_t i = 0; i < count; i++)
+		if (!(guesses[i] = guess(stacks, &searches[i])))
+			misses[miss_count++] = searches[i];
+	while (miss_count) {
+		size_t kept = 0;
+
+		for (size_t i = 0; i < miss_count; i++) {
+			if (misses[i].depth < 2)
+				continue;
+			go_to_caller(stacks, &misses[i]);
+			hash_index_prefetch(&stacks->index, index_hash(&misses[i]));
 		}
+		for (size_t i = 0; i < miss_count; i++)
+			if (misses[i].depth >= 2 && !guess(stacks, &misses[i]))
+				misses[kept++] = misses[i];
+		miss_count = kept;
 	}
+}
+
+static inline struct stack_hash hash_of(const struct stacks *stacks, struct frame_list list)
+{
+	struct stack_hash hash = {};
+
+	for (size_t level = 0; level < list.depth; level++)
+		add_term(stacks, &hash, level, list.frames[list.depth - 1 - level], 1);
+	return hash;
 }
 
 struct perch_error *stacks_intern(struct stacks *stacks, const struct frame_list *lists,
 				  size_t count, stack_id *ids)
 {
-	struct stack_search searches[BATCH_LIMIT], ahead[BATCH_LIMIT];
+	struct stack_search searches[BATCH_LIMIT];
 
 	if (!stacks->all.count)
 		TRY(vec_resize(&stacks->all, 1));
 	for (size_t i = 0; i < count; i++) {
-		struct stack_search search = { .end = lists[i].depth
-							      ? lists[i].frames + lists[i].depth
-							      : NULL };
-
-		TRY(add_factors(stacks, lists[i].depth));
-		while (search.depth < lists[i].depth)
-			go_to_callee(stacks, &search);
-		hash_index_prefetch(&stacks->index, index_hash(&search));
-		searches[i] = ahead[i] = search;
+		if (unlikely(lists[i].depth > stacks->factors.count))
+			TRY(add_factors(stacks, lists[i].depth));
+		searches[i].end = lists[i].depth ? lists[i].frames + lists[i].depth : NULL;
+		searches[i].depth = lists[i].depth;
+		searches[i].hash = hash_of(stacks, lists[i]);
+		hash_index_prefetch(&stacks->index, index_hash(&searches[i]));
 	}
-	prefetch(stacks, ahead, count);
+	look_ahead(stacks, searches, count, ids);
 	for (size_t i = 0; i < count; i++)
-		TRY(intern(stacks, searches[i], &ids[i]));
+		if (stacks->all.items[ids[i]].check != searches[i].hash.check)
+			TRY(intern(stacks, searches[i], &ids[i]));
 	return NULL;
 }
 

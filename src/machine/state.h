@@ -25,7 +25,7 @@ struct event_periods {
 struct resolved_buffer {
 	struct resolved_sample samples[BATCH_LIMIT];
 	struct callchain callchains[BATCH_LIMIT];
-	size_t count, callchain_count;
+	size_t count;
 };
 
 struct machine {
