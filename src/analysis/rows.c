@@ -12,10 +12,18 @@ enum {
 	LEFT_OUT = UINT32_MAX
 };
 
+/* All that a step along a path touches of its row, in one place. */
 struct row_state {
 	uint32_t head;
 	uint32_t last_visit; /* so that a function that recurses counts once */
-	uint32_t paths_filled;
+	/* So far in this walk over an event's entries. */
+	uint32_t path_count, depth;
+	uint64_t children, latency;
+};
+
+/* A site's row under the head that it was last met with. */
+struct site_memo {
+	uint32_t head, row; /* the head plus one */
 };
 
 struct rows_builder {
@@ -23,6 +31,7 @@ struct rows_builder {
 	struct key_scope *scope;
 	struct trie heads, spots;
 	uint32_t *head_of_context, *spot_of_site, *first_row_of_spot;
+	struct site_memo *memo_of_site;
 	uint8_t *parent_match_of_site;
 	struct map later_rows;
 	VEC(struct row_state) states;
@@ -38,6 +47,7 @@ static void builder_release(struct rows_builder *builder)
 	vec_release(&builder->states);
 	free(builder->head_of_context);
 	free(builder->spot_of_site);
+	free(builder->memo_of_site);
 	free(builder->first_row_of_spot);
 	free(builder->parent_match_of_site);
 }
@@ -199,12 +209,18 @@ static inline struct perch_error *find_row_of_spot(struct rows_builder *builder,
 static inline struct perch_error *find_row(struct rows_builder *builder, uint32_t head,
 					   site_id site, uint32_t *row)
 {
-	if (unlikely(!builder->spot_of_site[site]))
-		TRY(find_spot(builder, site));
-	*row = LEFT_OUT;
-	if (builder->spot_of_site[site] == LEFT_OUT)
-		return NULL;
-	return find_row_of_spot(builder, head, builder->spot_of_site[site] - 1, row);
+	struct site_memo *memo = &builder->memo_of_site[site];
+
+	if (unlikely(memo->head != head + 1)) {
+		if (!builder->spot_of_site[site])
+			TRY(find_spot(builder, site));
+		*memo = (struct site_memo){ head + 1, LEFT_OUT };
+		if (builder->spot_of_site[site] != LEFT_OUT)
+			TRY(find_row_of_spot(builder, head, builder->spot_of_site[site] - 1,
+					     &memo->row));
+	}
+	*row = memo->row;
+	return NULL;
 }
 
 /* One entry on its way to its rows. */
@@ -212,7 +228,7 @@ struct share {
 	const struct histogram_entry *entry;
 	const struct histogram_traits *traits;
 	uint64_t latency;
-	uint32_t member, depth;
+	uint32_t depth;
 };
 
 static void add_self(struct row_totals *totals, const struct share *share, unsigned cpumode)
@@ -241,24 +257,32 @@ static inline void give(struct rows_builder *builder, const struct share *share,
 {
 	struct rows *rows = builder->rows;
 	struct row_state *state = &builder->states.items[number];
+	bool is_first = state->last_visit != builder->visit;
 
-	if (state->last_visit == builder->visit)
-		return;
+	if (builder->fills_paths && is_first && rows->all.items[number].paths)
+		rows->all.items[number].paths[state->path_count] =
+			(struct row_path){ share->entry - rows->histogram->entries.items, skipped };
+	/* With no branch, as recursion is hard to predict. */
 	state->last_visit = builder->visit;
-	struct row *row = &rows->all.items[number];
+	state->children += is_first * share->entry->period;
+	state->latency += is_first * share->latency;
+	state->path_count += is_first;
+	state->depth = MAX(state->depth, share->depth - skipped);
+}
 
-	if (builder->fills_paths) {
-		if (row->paths)
-			row->paths[state->paths_filled++] =
-				(struct row_path){ share->entry - rows->histogram->entries.items,
-						   skipped };
-		return;
-	}
-	row->totals[share->member].of[MEASURE_CHILDREN] += share->entry->period;
-	row->totals[share->member].of[MEASURE_CHILDREN_LATENCY] += share->latency;
-	if (rows->options.with_paths && !share->member) {
-		row->path_count++;
-		row->depth = MAX(row->depth, share->depth - skipped);
+/* After the entries of the event at position @member. */
+static void end_walk(struct rows_builder *builder, size_t member)
+{
+	vec_for_each(state, &builder->states) {
+		struct row *row = &builder->rows->all.items[state - builder->states.items];
+
+		row->totals[member].of[MEASURE_CHILDREN] = state->children;
+		row->totals[member].of[MEASURE_CHILDREN_LATENCY] = state->latency;
+		if (builder->rows->options.with_paths && !member) {
+			row->path_count = state->path_count;
+			row->depth = state->depth;
+		}
+		*state = (struct row_state){ .head = state->head };
 	}
 }
 
@@ -279,7 +303,7 @@ static struct perch_error *walk_entry(struct rows_builder *builder,
 	struct share share = { .entry = entry,
 			       .traits = traits,
 			       .latency = latency_of(entry->period, traits->parallelism),
-			       .member = member,
+
 			       .depth = path.depth };
 
 	builder->visit++;
@@ -318,6 +342,8 @@ static struct perch_error *walk_entries(struct rows_builder *builder)
 			if (!options->admits || options->admits(options->context, entry))
 				TRY(walk_entry(builder, entry, member));
 		}
+		if (!builder->fills_paths)
+			end_walk(builder, member);
 	}
 	return NULL;
 }
@@ -389,6 +415,7 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
 	builder.first_row_of_spot =
 		NEED(calloc((sites->all.count + 1) * options->keys.count + 1, sizeof(uint32_t)));
+	builder.memo_of_site = NEED(calloc(sites->all.count + 1, sizeof(struct site_memo)));
 	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
 	TRY(trie_init(&builder.heads));
 	TRY(trie_init(&builder.spots));
