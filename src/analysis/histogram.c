@@ -172,17 +172,16 @@ static struct perch_error *add_to_later_entry(struct histogram *histogram,
 	return hash_index_add(&histogram->entry_index, hash, histogram->entries.count - 1);
 }
 
-static uint32_t place_of(const struct histogram *histogram, const struct histogram_entry *entry)
+static uint32_t slot_of(const struct histogram *histogram, const struct histogram_entry *entry)
 {
 	return histogram->options.with_stacks ? entry->stack : entry->leaf;
 }
 
-/* Most places have one entry, which is found by the place's number with no hashing. */
+/* Most stacks, or leaves, have one entry, which is found by their number with no hashing. */
 static inline struct perch_error *add_to_entry(struct histogram *histogram,
 					       const struct histogram_entry *entry)
 {
-	uint32_t *first =
-		&histogram->first_entries.items[place_of(histogram, entry)]; /* plus one */
+	uint32_t *first = &histogram->first_entries.items[slot_of(histogram, entry)]; /* plus one */
 
 	if (unlikely(!*first)) {
 		TRY(add_entry(histogram, *entry));
@@ -206,18 +205,18 @@ struct perch_error *histogram_settle(struct histogram *histogram)
 	histogram->waiting_count = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t place = place_of(histogram, &histogram->waiting[i]);
+		uint32_t slot = slot_of(histogram, &histogram->waiting[i]);
 
-		TRY(COVER(&histogram->first_entries, place));
-		__builtin_prefetch(&histogram->first_entries.items[place]);
+		TRY(COVER(&histogram->first_entries, slot));
+		__builtin_prefetch(&histogram->first_entries.items[slot]);
 	}
 	for (size_t i = 0; i < count; i++) {
-		uint32_t place = place_of(histogram, &histogram->waiting[i]);
+		uint32_t slot = slot_of(histogram, &histogram->waiting[i]);
 
-		if (histogram->first_entries.items[place])
+		if (histogram->first_entries.items[slot])
 			__builtin_prefetch(
 				&histogram->entries
-					 .items[histogram->first_entries.items[place] - 1]);
+					 .items[histogram->first_entries.items[slot] - 1]);
 	}
 	for (size_t i = 0; i < count; i++)
 		TRY(add_to_entry(histogram, &histogram->waiting[i]));
@@ -340,17 +339,13 @@ static struct perch_error *add(void *histogram, const struct resolved_batch *bat
 static struct perch_error *import_entries(struct histogram *histogram, const struct histogram *from,
 					  const struct histogram_entry *entries, size_t count)
 {
-	AUTO(memory_release)
-	stack_id *stacks = NEED(calloc(from->stacks.all.count + 1, sizeof(*stacks)));
-
-	for (size_t i = 0; i < count; i++)
-		stacks[entries[i].stack] = entries[i].stack;
-	TRY(stacks_import(&histogram->stacks, &from->stacks, stacks));
 	for (size_t i = 0; i < count; i++) {
 		struct histogram_entry entry = entries[i];
 
 		TRY(intern_context(histogram, from->contexts.items[entry.context], &entry.context));
-		entry.stack = stacks[entry.stack];
+		if (histogram->options.with_stacks)
+			TRY(stacks_intern(&histogram->stacks, &from->stacks.all.items[entry.stack],
+					  1, &entry.stack));
 		TRY(post(histogram, entry));
 	}
 	return histogram_settle(histogram);

@@ -2,13 +2,13 @@
 
 static struct perch_error *intern_stacks(struct stacks *stacks, const struct resolved_batch *batch)
 {
-	struct frame_list lists[BATCH_LIMIT];
+	struct stack lists[BATCH_LIMIT];
 	stack_id ids[BATCH_LIMIT];
 
 	if (!batch->count)
 		return NULL;
 	for (size_t i = 0; i < batch->count; i++)
-		lists[i] = (struct frame_list){ batch->samples[i].frames, batch->samples[i].depth };
+		lists[i] = (struct stack){ batch->samples[i].frames, batch->samples[i].depth };
 	TRY(stacks_intern(stacks, lists, batch->count, ids));
 	for (size_t i = 0; i < batch->count; i++)
 		batch->samples[i].stack = ids[i];

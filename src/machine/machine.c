@@ -230,12 +230,6 @@ struct perch_error *machine_feed(struct machine *machine, struct batch batch,
 					: feed_other(machine, batch.records, analysis);
 }
 
-struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
-				   struct words *callchain)
-{
-	return samples_unwind(machine, record, callchain);
-}
-
 static struct perch_error *find_gaps(struct machine *machine)
 {
 	struct frameless_options options = {

@@ -133,7 +133,7 @@ static ALWAYS_INLINE struct perch_error *meet_sample(struct machine *machine,
 	return NULL;
 }
 
-struct perch_error *samples_unwind(struct machine *machine, const struct record *record,
+struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
 				   struct words *callchain)
 {
 	struct callchain *unwound = machine->resolved.callchains;

@@ -10,6 +10,3 @@ MUST_USE struct perch_error *samples_feed(struct machine *machine, struct batch 
 MUST_USE struct perch_error *samples_stop_waiting(struct machine *machine, waiting_samples *waiting,
 						  const struct record_deferred *late,
 						  const struct analysis *analysis);
-/* See machine_unwind(). */
-MUST_USE struct perch_error *samples_unwind(struct machine *machine, const struct record *record,
-					    struct words *callchain);

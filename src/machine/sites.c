@@ -1,10 +1,5 @@
 #include "machine/sites.h"
 
-enum {
-	LOOKAHEAD = 24 /* callers' paths lie all over memory, so each is fetched this many stacks
-			  early */
-};
-
 bool site_matches(const struct site *site, const regex_t *pattern)
 {
 	const char *name = site_function(site);
@@ -52,72 +47,55 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 	return NULL;
 }
 
-/* Each stack from @first to before @end calls the next, so all their paths fit in one array. */
-static struct perch_error *add_nested_paths(struct sites *sites, const struct stack *stacks,
-					    stack_id first, stack_id end)
+static struct perch_error *expand_stack(struct sites *sites, const struct stack *stack,
+					struct site_path *path)
 {
-	struct site_path path = sites->paths.items[stacks[first].caller];
-	size_t added = 0;
+	const struct site_range *ranges = sites->of_frame.items;
+	size_t depth = 0;
 
-	for (stack_id id = first; id < end; id++)
-		added += sites->of_frame.items[stacks[id].frame].count;
-	site_id *inner = NEED(arena_new(&sites->arena, site_id, added + path.depth)) + added;
+	for (size_t i = 0; i < stack->depth; i++)
+		depth += ranges[stack->frames[i]].count;
+	site_id *next = NEED(arena_new(&sites->arena, site_id, depth));
 
-	if (path.depth)
-		memcpy(inner, path.sites, path.depth * sizeof(*inner));
-	for (stack_id id = first; id < end; id++) {
-		struct site_range range = sites->of_frame.items[stacks[id].frame];
-
-		for (uint32_t i = range.count; i--;)
-			*--inner = range.first + i;
-		path.sites = inner;
-		path.depth += range.count;
-		sites->paths.items[id] = path;
-	}
+	*path = (struct site_path){ .sites = next, .depth = depth };
+	for (size_t i = 0; i < stack->depth; i++)
+		for (size_t k = 0; k < ranges[stack->frames[i]].count; k++)
+			*next++ = ranges[stack->frames[i]].first + k;
 	return NULL;
 }
 
-/* Cuts each path at its outermost function that matches. */
-static struct perch_error *trim_callees(struct sites *sites, const struct stacks *stacks,
-					const regex_t *pattern)
+/* Cuts @path at its outermost site that is one of @matches. */
+static void trim_callees(struct site_path *path, const bool *matches)
 {
-	AUTO(vec_release) VEC(bool) matches = {};
-
-	vec_for_each(site, &sites->all)
-		TRY(vec_push(&matches, site_matches(site, pattern)));
-	for (stack_id id = 1; matches.count && id < stacks->all.count; id++) {
-		const struct site_path *caller = &sites->paths.items[stacks->all.items[id].caller];
-		struct site_path *path = &sites->paths.items[id];
-
-		if (caller->is_trimmed)
-			*path = *caller;
-		for (uint32_t i = path->depth - caller->depth; !path->is_trimmed && i--;)
-			if (matches.items[path->sites[i]])
-				*path = (struct site_path){ .sites = path->sites + i,
-							    .depth = path->depth - i,
-							    .is_trimmed = true };
-	}
-	return NULL;
+	for (uint32_t i = path->depth; !path->is_trimmed && i--;)
+		if (matches[path->sites[i]])
+			*path = (struct site_path){ .sites = path->sites + i,
+						    .depth = path->depth - i,
+						    .is_trimmed = true };
 }
 
 struct perch_error *sites_add_paths(struct sites *sites, const struct stacks *stacks,
 				    const regex_t *ignore_callees)
 {
-	const struct stack *all = stacks->all.items;
+	AUTO(vec_release) VEC(bool) matches = {};
+	bool changes_frames = false;
 
-	TRY(vec_resize(&sites->paths, stacks->all.count));
-	for (stack_id first = 1, end; first < stacks->all.count; first = end) {
-		end = first + 1;
-		while (end < stacks->all.count && all[end].caller == end - 1)
-			end++;
-		for (stack_id id = first; id < end && id + 2 * LOOKAHEAD < stacks->all.count;
-		     id++) {
-			__builtin_prefetch(&sites->paths.items[all[id + 2 * LOOKAHEAD].caller]);
-			__builtin_prefetch(sites->paths.items[all[id + LOOKAHEAD].caller].sites);
-		}
-		TRY(add_nested_paths(sites, all, first, end));
+	for (frame_id id = 0; id < sites->of_frame.count; id++)
+		changes_frames |=
+			sites->of_frame.items[id].first != id || !sites->of_frame.items[id].count;
+	for (size_t i = 0; ignore_callees && i < sites->all.count; i++)
+		TRY(vec_push(&matches, site_matches(&sites->all.items[i], ignore_callees)));
+	TRY(vec_reserve(&sites->paths, stacks->all.count));
+	vec_for_each(stack, &stacks->all) {
+		struct site_path path = { .sites = stack->frames, .depth = stack->depth };
+
+		if (changes_frames)
+			TRY(expand_stack(sites, stack, &path));
+		if (matches.count)
+			trim_callees(&path, matches.items);
+		TRY(vec_push(&sites->paths, path));
 	}
-	return ignore_callees ? trim_callees(sites, stacks, ignore_callees) : NULL;
+	return NULL;
 }
 
 struct perch_error *sites_pin(struct sites *sites)

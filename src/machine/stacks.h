@@ -1,9 +1,9 @@
 /*
  * machine/stacks.h: the stack table, which gives each distinct call chain a number.
  *
- * A stack is stored as its innermost frame and its caller's stack, so stacks share their outer
- * frames. It is found by a 96-bit hash of all its frames, with no walk along those links: depth
- * costs neither cache misses nor memory.
+ * A stack is known by a 96-bit hash of its frames, which are never compared, so a lookup costs two
+ * cache misses at any depth. The frames are kept as arrays, which are quick to walk, or as a tree,
+ * in which depth costs no memory.
  */
 #pragma once
 
@@ -11,39 +11,39 @@
 #include "data/batch.h"
 #include "machine/frame.h"
 
-/* An index into stacks.all, above that of the stack's caller. 0 is the stack of no frames. */
+/* Numbered from 0, as they are met. */
 typedef uint32_t stack_id;
 
 struct stack {
-	stack_id caller;
-	frame_id frame;
-	uint64_t check; /* the 64 bits of the hash that the index does not hold */
-};
-
-/* A zeroed table is empty. */
-struct stacks {
-	VEC(struct stack) all;
-	struct hash_index index;
-	VEC(struct stack_hash) factors; /* of the hash, by distance from the root */
-};
-
-struct frame_list {
 	const frame_id *frames; /* innermost first */
 	size_t depth;
 };
 
+#define NO_CALLER UINT32_MAX
+
+struct stack_link {
+	stack_id caller; /* the stack less its innermost frame: an earlier one, or NO_CALLER */
+	frame_id frame;
+};
+
+/* A zeroed table is empty, and keeps arrays. */
+struct stacks {
+	bool is_tree;	       /* a stack's callers are stacks too, and none may be empty */
+	VEC(struct stack) all; /* by stack_id, unless it is a tree. Their frames never move. */
+	VEC(struct stack_link) links; /* by stack_id, if it is */
+
+	VEC(uint64_t) checks; /* by stack_id: the 64 bits of the hash that the index lacks */
+	struct hash_index index;
+	VEC(struct stack_hash) factors; /* of the hash, by distance from the root */
+	struct arena arena;
+};
+
 /* Finds or adds up to BATCH_LIMIT stacks. More at once is faster: their cache misses overlap. */
-MUST_USE struct perch_error *stacks_intern(struct stacks *stacks, const struct frame_list *lists,
+MUST_USE struct perch_error *stacks_intern(struct stacks *stacks, const struct stack *batch,
 					   size_t count, stack_id *ids);
-/*
- * Finds or adds stacks of another table. @ids has an item for each of those: any but 0 asks for
- * that stack and its callers, and becomes its number in @stacks.
- */
-MUST_USE struct perch_error *stacks_import(struct stacks *stacks, const struct stacks *from,
-					   stack_id *ids);
-/* The same for every stack. Sets *@ids to the array, which the caller frees. */
-MUST_USE struct perch_error *stacks_import_all(struct stacks *stacks, const struct stacks *from,
-					       stack_id **ids);
-/* Frees the index, once no more stacks will be added. */
+/* Finds or adds every stack of @from, a table of the same kind. Free *@ids, their new numbers. */
+MUST_USE struct perch_error *stacks_merge(struct stacks *stacks, const struct stacks *from,
+					  stack_id **ids);
+/* Frees what only finds stacks, once no more will be added. */
 void stacks_seal(struct stacks *stacks);
 void stacks_release(struct stacks *stacks);

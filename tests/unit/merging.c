@@ -223,7 +223,7 @@ TEST(counts_of_threads_merge)
 	assert_int_equal(counts[0].sampled.entries.count, counts[WHOLE].sampled.entries.count);
 	for (size_t i = 0; i < INSTANCES; i++) {
 		if (i % WHOLE == 0)
-			thread_counts_print(&trial.texts[i], &counts[i], trial.stream.input, false);
+			thread_counts_print(&trial.texts[i], &counts[i], false);
 		thread_counts_release(&counts[i]);
 	}
 	close_trial(&trial);

@@ -69,11 +69,9 @@ struct perch_error *export_functions_build(struct export_functions *functions,
 	TRY(vec_resize(&functions->of_site, sites->all.count));
 	vec_for_each(number, &functions->of_site)
 		*number = EXPORT_UNUSED;
-	for (stack_id id = 1; id < samples->stacks.all.count; id++) {
-		struct site_range range =
-			sites->of_frame.items[samples->stacks.all.items[id].frame];
-
-		for (site_id site = range.first + range.count; site-- > range.first;) {
+	vec_for_each(path, &sites->paths) {
+		for (uint32_t i = path->depth; i--;) {
+			site_id site = path->sites[i];
 			uint32_t *number = &functions->of_site.items[site];
 
 			if (unlikely(*number == EXPORT_UNUSED))

@@ -109,7 +109,7 @@ static struct perch_error *merge(void *state, void *later_state)
 	AUTO(memory_release) stack_id *stacks = NULL;
 	uint32_t number;
 
-	TRY(stacks_import_all(&samples->stacks, &later->stacks, &stacks));
+	TRY(stacks_merge(&samples->stacks, &later->stacks, &stacks));
 	vec_for_each(track, &later->tracks) {
 		TRY(find_track(samples, later->events.items[track->event].recorded, track->task,
 			       &number));

@@ -30,11 +30,11 @@ static struct perch_error *intern_chunk(void *context, void *item)
 	for (size_t first = 0; first < chunk->samples.count; first += BATCH_LIMIT) {
 		size_t count = MIN(chunk->samples.count - first, BATCH_LIMIT);
 		struct flame_sample *batch = chunk->samples.items + first;
-		struct frame_list lists[BATCH_LIMIT];
+		struct stack lists[BATCH_LIMIT];
 		stack_id ids[BATCH_LIMIT];
 
 		for (size_t i = 0; i < count; frames += lists[i++].depth)
-			lists[i] = (struct frame_list){ frames, batch[i].node };
+			lists[i] = (struct stack){ frames, batch[i].node };
 		TRY(stacks_intern(&samples->stacks, lists, count, ids));
 		for (size_t i = 0; i < count; i++) {
 			struct flame_sample sample = batch[i];
@@ -58,6 +58,7 @@ static void release_chunk(void *context UNUSED, void *item)
 void flame_samples_init(struct flame_samples *samples, bool is_summed)
 {
 	samples->is_summed = is_summed;
+	samples->stacks.is_tree = true;
 	samples->queue = (struct queue){ .item_size = sizeof(struct flame_chunk),
 					 .consume = intern_chunk,
 					 .release = release_chunk,
@@ -96,7 +97,7 @@ struct perch_error *flame_samples_merge(struct flame_samples *samples, struct fl
 
 	TRY(flame_samples_settle(samples));
 	TRY(flame_samples_settle(later));
-	TRY(stacks_import_all(&samples->stacks, &later->stacks, &stacks));
+	TRY(stacks_merge(&samples->stacks, &later->stacks, &stacks));
 	vec_for_each(sample, &later->all) {
 		sample->node = stacks[sample->node];
 		sample->series = series[sample->series];

@@ -85,29 +85,30 @@ static struct perch_error *add_nodes(struct grower *grower, const struct stacks 
 	struct trie *tree = &grower->graph->tree;
 	const uint32_t *starts = grower->starts.items;
 
-	TRY(vec_resize(&grower->nodes, stacks->all.count));
-	for (size_t id = 1; id < stacks->all.count; id++) {
-		const struct stack *stack = &stacks->all.items[id];
+	TRY(vec_resize(&grower->nodes, stacks->links.count));
+	for (size_t id = 0; id < stacks->links.count; id++) {
+		const struct stack_link *link = &stacks->links.items[id];
 		uint32_t *node = &grower->nodes.items[id];
 
-		if (id + 2 * ahead < stacks->all.count && stack[ahead].caller) {
-			uint32_t parent = grower->nodes.items[stack[ahead].caller];
-			uint32_t function = grower->functions.items[starts[stack[ahead].frame]];
+		if (id + 2 * ahead < stacks->links.count && link[ahead].caller != NO_CALLER &&
+		    link[2 * ahead].caller != NO_CALLER) {
+			uint32_t parent = grower->nodes.items[link[ahead].caller];
+			uint32_t function = grower->functions.items[starts[link[ahead].frame]];
 
-			__builtin_prefetch(&grower->nodes.items[stack[2 * ahead].caller]);
+			__builtin_prefetch(&grower->nodes.items[link[2 * ahead].caller]);
 			__builtin_prefetch(&tree->nodes.items[parent]);
 			hash_index_prefetch(&tree->index, trie_hash(parent, function));
 		}
-		if (!stack->caller) {
+		if (link->caller == NO_CALLER) {
 			TRY(trie_descend(
 				tree, node,
-				grower->threads.items[stack->frame & ~FLAME_LACKS_CALLERS]));
-			if (stack->frame & FLAME_LACKS_CALLERS && grower->callerless_mark)
+				grower->threads.items[link->frame & ~FLAME_LACKS_CALLERS]));
+			if (link->frame & FLAME_LACKS_CALLERS && grower->callerless_mark)
 				TRY(trie_descend(tree, node, grower->callerless_mark));
 			continue;
 		}
-		*node = grower->nodes.items[stack->caller];
-		for (size_t i = starts[stack->frame]; i < starts[stack->frame + 1]; i++)
+		*node = grower->nodes.items[link->caller];
+		for (size_t i = starts[link->frame]; i < starts[link->frame + 1]; i++)
 			TRY(trie_descend(tree, node, grower->functions.items[i]));
 	}
 	return NULL;

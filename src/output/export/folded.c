@@ -5,7 +5,7 @@
 #include "output/export/formats.h"
 
 struct line {
-	struct frame_list steps; /* positions among the labels, the root last */
+	struct stack steps; /* positions among the labels, the root last */
 	uint64_t weight;
 };
 
@@ -16,10 +16,8 @@ struct folder {
 	VEC(struct span) labels;
 	VEC(uint32_t) label_of_function;
 	VEC(uint32_t) steps;
-	struct stacks stacks;	     /* of labels */
-	VEC(uint32_t) line_of_stack; /* plus one */
-	VEC(struct line) lines;
-	struct arena arena;
+	struct stacks stacks;	/* of labels */
+	VEC(struct line) lines; /* by stack, until they are sorted */
 };
 
 static void folder_release(struct folder *folder)
@@ -31,9 +29,7 @@ static void folder_release(struct folder *folder)
 	vec_release(&folder->label_of_function);
 	vec_release(&folder->steps);
 	stacks_release(&folder->stacks);
-	vec_release(&folder->line_of_stack);
 	vec_release(&folder->lines);
-	arena_release(&folder->arena);
 }
 
 /* The format has no escapes: ';' ends a frame, '#' opens a comment, and " 12" may be a count. */
@@ -70,18 +66,14 @@ static struct perch_error *find_label(struct folder *folder, const char *name, u
 
 static struct perch_error *add_steps(struct folder *folder, uint64_t weight)
 {
-	struct frame_list steps = { folder->steps.items, folder->steps.count };
+	struct stack steps = { folder->steps.items, folder->steps.count };
 	stack_id id;
 
 	TRY(stacks_intern(&folder->stacks, &steps, 1, &id));
-	TRY(vec_resize(&folder->line_of_stack, folder->stacks.all.count));
-	if (!folder->line_of_stack.items[id]) {
-		steps.frames = NEED(
-			arena_copy(&folder->arena, steps.frames, steps.depth * sizeof(uint32_t)));
-		TRY(vec_push(&folder->lines, (struct line){ .steps = steps }));
-		folder->line_of_stack.items[id] = folder->lines.count;
-	}
-	folder->lines.items[folder->line_of_stack.items[id] - 1].weight += weight;
+	if (id == folder->lines.count)
+		TRY(vec_push(&folder->lines,
+			     (struct line){ .steps = folder->stacks.all.items[id] }));
+	folder->lines.items[id].weight += weight;
 	return NULL;
 }
 
@@ -110,8 +102,8 @@ static struct perch_error *fold_track(struct folder *folder, const struct export
 
 static int compare_lines(const void *left, const void *right, void *labels)
 {
-	const struct frame_list *a = &((const struct line *)left)->steps;
-	const struct frame_list *b = &((const struct line *)right)->steps;
+	const struct stack *a = &((const struct line *)left)->steps;
+	const struct stack *b = &((const struct line *)right)->steps;
 	const struct span *texts = labels;
 
 	for (size_t i = a->depth, k = b->depth; i-- && k--;)

@@ -187,6 +187,7 @@ void record_queue_free(struct record_queue *queue)
 {
 	if (!queue)
 		return;
+	error_free(queue_flush(&queue->chunks));
 	queue_release(&queue->chunks);
 	bytes_release(&queue->filling.records);
 	order_release(&queue->order);

@@ -13,7 +13,7 @@ struct record_queue;
 
 /* Once @stream has all its stages. Free *@queue even after a failure. */
 MUST_USE struct perch_error *record_queue_new(struct stream *stream, struct record_queue **queue);
-/* Waits for the stage that is running, if any. No other is called afterwards. */
+/* First lets the stages take what was sent. None is called afterwards. */
 void record_queue_free(struct record_queue *queue);
 
 /* Takes whole records. Each ring's must come in their own order. */

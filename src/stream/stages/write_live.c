@@ -88,11 +88,11 @@ static struct perch_error *idle(struct stage *stage)
 	}
 	uint64_t size = writer_sizes(file->writer).file;
 
-	if (options->part_size && size >= options->part_size && file->part.samples)
-		stage->stream->request = STREAM_NEW_PART;
 	if (options->total_size && file->sizes.file + size >= options->total_size) {
 		note(options->notes, NOTE_WARNING, "stopping early: --max-size has been reached");
 		stage->stream->request = STREAM_STOP;
+	} else if (options->part_size && size >= options->part_size && file->part.samples) {
+		stage->stream->request = STREAM_NEW_PART;
 	}
 	return NULL;
 }
