@@ -431,6 +431,7 @@ command_sources = files(
   'cli/records.c',
   'cli/registry.c',
   'cli/report_options.c',
+  'cli/source_args.c',
   'cli/stat_display.c',
   'cli/stat_options.c',
   'cli/top_options.c',

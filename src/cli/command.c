@@ -81,7 +81,7 @@ static struct perch_error *check_operands(const struct command *command, char **
 {
 	if (!command->runs_operands)
 		TRY(check_missing_input_flag(command->options, operands));
-	if (*operands && !command->takes_operands)
+	if (*operands && !command->takes_operands && !command->runs_operands)
 		return error_new("--help shows the usage", "unexpected argument '%s'", *operands);
 	return NULL;
 }

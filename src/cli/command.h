@@ -31,9 +31,9 @@ struct command {
 	const char *usage;    /* what follows "perch NAME" */
 	const char *examples; /* lines that open the help */
 	const struct option *options;
-	/* Operands are allowed. Options may follow them, unless runs_operands. */
-	bool takes_operands;
-	bool runs_operands; /* they are another program's command line */
+	bool takes_operands; /* and options may follow them */
+	bool runs_operands; /* or else: they are another program's command line, and end the options
+			     */
 	/* main() prints the error, unless it is a closed pipe. */
 	struct perch_error *(*run)(struct invocation *invocation);
 };

@@ -19,7 +19,7 @@ static struct perch_error *set_page_limit(void *args, const char *value, bool ne
 }
 
 const struct option flame_options[] = {
-	{ GROUP(input, input_options) },
+	{ GROUP(source.input, input_options) },
 	{ 'o', "output", FIELD(output), .value_name = "FILE",
 	  .help = "write a page, or to NAME.svg a picture; - is standard output (default: "
 		  "flame.html)" },
@@ -53,7 +53,7 @@ const struct option flame_options[] = {
 	  .help = "draw only the samples that hit these functions" },
 	{ 0, "time", BORROW(filter, filter_options),
 	  .help = "draw only START,END in seconds, or a share: 10%/2, 0%-25%" },
-	{ GROUP(record, record_options) },
+	{ GROUP(source.record, record_options) },
 	{ GROUP(naming, naming_options) },
 	{},
 };
@@ -92,22 +92,17 @@ static struct perch_error *choose_format(struct flame_args *args)
 }
 
 /* With a recording to read, -p, -t and -C choose among its samples. */
-static struct perch_error *prepare_reading(struct flame_args *args, const void *untouched)
+static struct perch_error *prepare_reading(struct flame_args *args)
 {
-	struct target_options *target = &args->record.live.session.target;
-	const void *record = &args->record;
+	struct target_options *target = &args->source.record.live.session.target;
 
 	args->filter.pids = TAKE(target->pids);
 	args->filter.tids = TAKE(target->tids);
 	args->filter.cpus = TAKE(target->cpus);
-	if (args->record.events.events.count)
+	if (args->source.record.events.events.count)
 		return error_new("give a command to record, or choose an event with --show",
 				 "-e is for recording");
-	if (args->kept_recording || memcmp(record, untouched, sizeof(args->record)) != 0)
-		return error_new(
-			"give a command to record and no -i, or leave it out",
-			"an option for recording was given, but a recording is being read");
-	return NULL;
+	return args->kept_recording ? source_args_refuse_recording() : NULL;
 }
 
 static bool is_plain_file(const char *path)
@@ -119,13 +114,10 @@ static bool is_plain_file(const char *path)
 
 static struct perch_error *prepare_recording(struct flame_args *args, char *const *command)
 {
-	struct session_options *session = &args->record.live.session;
+	struct session_options *session = &args->source.record.live.session;
 	struct call_graph *graph = &session->sampling.call_graph;
 	const struct target_options *target = &session->target;
 
-	if (args->input.path)
-		return error_new("leave one of them out",
-				 "-i reads a recording, and '%s' would make one", command[0]);
 	if (command[0] && !command[1] && strchr(command[0], '.') && is_plain_file(command[0]))
 		return error_new("name a recording with -i", "'%s' is not a program", command[0]);
 	if (args->kept_recording && path_is_standard_output(args->kept_recording))
@@ -143,13 +135,7 @@ static struct perch_error *prepare_recording(struct flame_args *args, char *cons
 
 struct perch_error *flame_args_parse(struct flame_args *args, struct invocation *invocation)
 {
-	const struct target_options *target = &args->record.live.session.target;
-	char untouched[sizeof(args->record)];
-
-	record_args_begin(&args->record, invocation);
-	memcpy(untouched, &args->record, sizeof(untouched));
-	TRY(command_parse(invocation, args));
-	command_set_verbosity(invocation, &args->input.verbosity);
+	TRY(source_args_parse(&args->source, args, invocation));
 	TRY(command_misused(invocation, choose_format(args)));
 	naming_take_event(&args->naming, args->event);
 	if (args->shares.given && !args->base)
@@ -158,16 +144,8 @@ struct perch_error *flame_args_parse(struct flame_args *args, struct invocation 
 	/* A base's binary has often been rebuilt, so the base would lack inlined functions. */
 	if (!args->inlines.given)
 		args->inlines.on = !args->base;
-	args->records = invocation->argv[0] ||
-			(!args->input.path &&
-			 (target->pids || target->tids || target->cpus || target->all_cpus));
-	if (!args->records)
-		return command_misused(invocation, prepare_reading(args, untouched));
-	TRY(command_misused(invocation, prepare_recording(args, invocation->argv)));
-	return record_args_complete(&args->record, invocation);
-}
-
-void flame_args_release(struct flame_args *args)
-{
-	record_args_release(&args->record);
+	TRY(command_misused(invocation, args->source.is_live
+						? prepare_recording(args, invocation->argv)
+						: prepare_reading(args)));
+	return source_args_complete(&args->source, invocation);
 }

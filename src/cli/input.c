@@ -172,6 +172,9 @@ struct perch_error *input_analyze(struct input *input, struct analysis analysis)
 {
 	struct analyzer analyzer = { analysis, &input->selection };
 
+	if (!input->machine)
+		TRY(input_start_machine(input, &(struct naming_args){},
+					(struct machine_options){ .without_names = true }));
 	TRY(stream_add(&input->stream, &analyze_stage, &analyzer));
 	return input_run(input, "reading");
 }

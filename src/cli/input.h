@@ -1,8 +1,8 @@
 /*
  * cli/input.h: how a command gets its stream, from a recording or live, and runs it.
  *
- *	input_open() or input_open_live()
- *	input_start_machine()
+ *	input_open() or input_open_live(), or source_args_open() for either
+ *	input_start_machine()	unless neither names nor call chains are needed
  *	input_analyze()
  *	input_warn()		after the result is printed
  */

@@ -35,7 +35,7 @@ static void drawing_release(struct drawing *drawing)
 	drawing->invocation->notes = drawing->usual_notes;
 	flame_graph_release(&drawing->graph);
 	output_file_release(&drawing->file);
-	flame_args_release(&drawing->args);
+	source_args_release(&drawing->args.source);
 	fd_release(&drawing->scratch_fd);
 	arena_release(&drawing->texts);
 	error_release(&drawing->lost_warning);
@@ -73,10 +73,10 @@ static struct perch_error *record(struct drawing *drawing)
 			 drawing->scratch_fd);
 		path = drawing->scratch_path;
 	}
-	drawing->args.input.path = drawing->recording.file.path = path;
+	drawing->args.source.input.path = drawing->recording.file.path = path;
 	drawing->recording.is_read_at_once = true;
 	drawing->recording.times_waits = drawing->args.is_wall;
-	return record_run(&drawing->recording, &drawing->args.record, drawing->invocation);
+	return record_run(&drawing->recording, &drawing->args.source.record, drawing->invocation);
 }
 
 /* Moves @text, which is in memory, to the graph. */
@@ -145,7 +145,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 {
 	const struct flame_args *args = &drawing->args;
 	const struct filter_args *chosen = &args->filter;
-	struct input_args input_args = args->input;
+	struct input_args input_args = args->source.input;
 	AUTO(input_release) struct input input = {};
 	AUTO(filter_release) struct filter filter = {};
 	AUTO(flame_collector_release)
@@ -208,7 +208,7 @@ static struct perch_error *check_files(struct drawing *drawing)
 {
 	const struct flame_args *args = &drawing->args;
 	const struct output_inputs inputs = {
-		.paths = { args->input.path, args->base, args->naming.kallsyms },
+		.paths = { args->source.input.path, args->base, args->naming.kallsyms },
 		.command = drawing->invocation->argv,
 		.options = drawing->invocation->whole_argv,
 		.result = HOLDS_PAGE,
@@ -240,9 +240,9 @@ static struct perch_error *run_flame(struct invocation *invocation)
 	drawing.graph.is_wall = args->is_wall;
 	drawing.graph.is_inverted = args->is_inverted;
 	TRY(flame_graph_init(&drawing.graph));
-	if (args->records)
+	if (args->source.is_live)
 		TRY(record(&drawing));
-	TRY(collect(&drawing, args->input.path, false));
+	TRY(collect(&drawing, args->source.input.path, false));
 	if (args->base)
 		TRY(collect(&drawing, args->base, true));
 	TRY(draw(&drawing));
@@ -259,7 +259,6 @@ const struct command flame_command = {
 		    "  perch flame --diff old.data ./program    what has changed since then\n"
 		    "  perch flame --wall ./program             time spent blocked as well\n",
 	.options = flame_options,
-	.takes_operands = true,
 	.runs_operands = true,
 	.run = run_flame,
 };

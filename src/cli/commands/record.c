@@ -139,7 +139,6 @@ const struct command record_command = {
 		"  perch record -g -p 1234 sleep 10           a running process, for 10 seconds\n"
 		"  perch record -e page-faults -c 1 -d make   every page fault, with its address\n",
 	.options = options,
-	.takes_operands = true,
 	.runs_operands = true,
 	.run = run_record,
 };

@@ -234,7 +234,6 @@ const struct command script_command = {
 		    "perch script -F time,event,trace --show-task-events --comms make\n"
 		    "perch record -o - -g ./server | perch script\n",
 	.options = script_options,
-	.takes_operands = true,
 	.runs_operands = true,
 	.run = run_script,
 };

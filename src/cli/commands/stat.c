@@ -259,7 +259,6 @@ const struct command stat_command = {
 		    "  perch stat -M 'faults_per_ms=page-faults / task-clock * 1e6' make\n"
 		    "  perch stat --compare --fail-above instructions=2 ./old ./new\n",
 	.options = stat_options,
-	.takes_operands = true,
 	.runs_operands = true,
 	.run = run_stat,
 };
