@@ -159,7 +159,7 @@ def test_annotation_starts_at_the_hottest_line_and_follows_calls(browse, termina
     assert "<touch>" in terminal.chosen()
 
 
-def test_the_verdict_is_visible_and_is_printed_at_the_end(browse, terminal, record):
+def test_the_health_line_is_visible_and_is_printed_at_the_end(browse, terminal, record):
     screen = browse(path=record(*EVERY_FAULT, "--call-graph", "fp,2"))
     assert re.search(r"warning.* \(v\): .*stacks are cut", screen.splitlines()[-2])
     terminal.press("v", until=r"(?s)depth\s+limit.*Stacks cut")

@@ -180,7 +180,7 @@ def test_a_range_has_the_samples_of_its_time(perch, show, faults):
     assert page.box("all")["weight"] == len(times)
 
 
-def test_the_verdict_on_cut_stacks_is_in_sight(show, build):
+def test_the_warning_of_cut_stacks_is_in_sight(show, build):
     page = show("-g", build("deep.c", *FRAME_POINTERS), 200, 100)
     assert page.shows("#cuts") and "record with --call-graph dwarf" in page.text("#cuts")
     page.wheel_down()

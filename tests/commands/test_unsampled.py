@@ -132,7 +132,7 @@ def test_the_kernel_time_of_short_processes_is_not_taken_for_user_time(unprivile
 
 
 @pytest.mark.parametrize("how", ["", "-F 999 -e page-faults -e cpu-clock", "--off-cpu -g"])
-def test_the_verdict_has_the_share_of_the_row(perch, tasks, how):
+def test_the_warning_has_the_share_of_the_row(perch, tasks, how):
     done = perch("record", "-o", "perf.data", *how.split(), tasks, "threads", 2000, 40, 30)
     shown = perch("report", "--stdio", "--no-children", "-g", "none", "-s", "comm")
     share = max(map(float, re.findall(r"([\d.]+)% +\[unsampled\]", shown.stdout)), default=0)
