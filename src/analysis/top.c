@@ -38,17 +38,6 @@ static void era_free(struct era *era)
 	malloc_trim(0); /* the next era's threads may not reuse what this one's held */
 }
 
-static struct perch_error *feed_under_lock(struct stage *stage, struct batch batch)
-{
-	pthread_mutex_lock(stage->context);
-	struct perch_error *error = stage_pass(stage, batch);
-
-	pthread_mutex_unlock(stage->context);
-	return error;
-}
-
-static const struct stage_type lock_stage = { .feed = feed_under_lock };
-
 static struct perch_error *set_up_era(struct top *top, struct era *era)
 {
 	struct report *report = &era->report;
@@ -60,13 +49,13 @@ static struct perch_error *set_up_era(struct top *top, struct era *era)
 	options.max_stack = top->options.max_stack;
 	options.naming = top->options.naming;
 	era->stream = stream_from(&top->live.source, top->live.session.options.notes);
+	era->stream.lock = &top->lock;
 	era->selection.options = report_selection_options(report);
 	TRY(stream_open_machine(&era->stream, options));
 	TRY(report_start(report, era->stream.machine, &era->selection));
 	TRY(report_name(report));
 	TRY(histogram_init(&era->gathered, &report->histogram.options, &report->scope));
 	era->analyzer = (struct analyzer){ histogram_analysis(&era->gathered), &era->selection };
-	TRY(stream_add(&era->stream, &lock_stage, &top->lock));
 	return stream_add(&era->stream, &analyze_stage, &era->analyzer);
 }
 

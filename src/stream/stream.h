@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "machine/machine.h"
 #include "stream/stage.h"
 
@@ -36,6 +38,9 @@ struct stream {
 	const struct notes *notes;
 	struct stage *stages, *early_stages;
 	_Atomic enum stream_request request;
+	/* If set, a live source's second thread holds it while it uses the stages or the machine.
+	 */
+	pthread_mutex_t *lock;
 };
 
 /* @source must outlive the stream. */

@@ -136,11 +136,8 @@ static void empty_order(struct record_queue *queue)
 	queue->order = (struct order){ .locator = &queue->locator, .pool = &queue->pool };
 }
 
-static struct perch_error *deliver(void *context, void *item)
+static struct perch_error *deliver(struct record_queue *queue, struct record_chunk *chunk)
 {
-	struct record_queue *queue = context;
-	struct record_chunk *chunk = item;
-
 	TRY(adopt_files(queue, bytes_span(&chunk->records)));
 	TRY(order_records(queue, bytes_span(&chunk->records)));
 	if (chunk->is_last)
@@ -159,6 +156,20 @@ static struct perch_error *deliver(void *context, void *item)
 	return NULL;
 }
 
+static struct perch_error *consume(void *context, void *chunk)
+{
+	struct record_queue *queue = context;
+	pthread_mutex_t *lock = queue->stream->lock;
+
+	if (lock)
+		pthread_mutex_lock(lock);
+	struct perch_error *error = deliver(queue, chunk);
+
+	if (lock)
+		pthread_mutex_unlock(lock);
+	return error;
+}
+
 static void release_chunk(void *context UNUSED, void *chunk)
 {
 	bytes_release(&((struct record_chunk *)chunk)->records);
@@ -170,7 +181,7 @@ struct perch_error *record_queue_new(struct stream *stream, struct record_queue 
 
 	queue->stream = stream;
 	queue->chunks = (struct queue){ .item_size = sizeof(struct record_chunk),
-					.consume = deliver,
+					.consume = consume,
 					.release = release_chunk,
 					.context = queue,
 					.max_weight = QUEUE_LIMIT };
