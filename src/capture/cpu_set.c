@@ -24,16 +24,13 @@ struct perch_error *cpu_set_of_group(const struct event_list *list, size_t leade
 				     const struct target *target,
 				     const struct counters_options *options, struct cpu_set *set)
 {
-	const struct event *first = &list->events.items[leader], *end = first + 1;
-	const struct event *list_end = list->events.items + list->events.count;
+	const struct event *first = &list->events.items[leader];
+	const struct event *end = list->events.items + event_list_group_end(list, leader);
 
-	while (end < list_end && end->leader == leader)
-		end++;
-	set->is_cpu_wide = target->is_cpu_wide || first->is_cpu_wide ||
-			   event_list_group_is_cpu_wide(list, leader);
+	set->is_cpu_wide = target->is_cpu_wide || event_list_group_is_cpu_wide(list, leader);
 	if (!options->per_cpu && !target->cpus_given && !set->is_cpu_wide)
 		return follow_anywhere(first, end, set);
-	if (options->last_tracks_tasks && first + 1 == list_end)
+	if (options->last_tracks_tasks && leader + 1 == list->events.count)
 		TRY(id_list_add_cpus(&set->cpus, "online"));
 	vec_for_each(cpu, &target->cpus)
 		if (all_count_on(first, end, *cpu))

@@ -229,12 +229,6 @@ static void set_precision(struct attr *attr, unsigned precision)
 	attr->exclude_callchain_user |= !precision && attr->sample_stack_user;
 }
 
-static bool is_cycles(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-}
-
 static struct perch_error *use_software_clock(struct fallback *fallback, struct event *event)
 {
 	const struct counters_options *options = fallback->options;
@@ -266,8 +260,7 @@ static void break_up_group(struct fallback *fallback, size_t leader)
 	     "the weak group of %s cannot be opened whole: its events are opened one by one",
 	     events[leader].name);
 	events[leader].group_name = NULL;
-	for (size_t i = leader; i < fallback->list->events.count && events[i].leader == leader;
-	     i++) {
+	for (size_t i = leader, end = event_list_group_end(fallback->list, leader); i < end; i++) {
 		struct attr *attr = &events[i].attr;
 
 		events[i].leader = i;
@@ -321,7 +314,7 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index,
 	/* With precision or branches asked for, EOPNOTSUPP is about those. */
 	is_absent |=
 		os_code == EOPNOTSUPP && !event->attr.precise_ip && !event->attr.branch_sample_type;
-	if (is_absent && fallback->options->sampling && is_cycles(&event->attr))
+	if (is_absent && fallback->options->sampling && event_is_cycles(event))
 		return use_software_clock(fallback, event);
 	*result = FALLBACK_NONE_LEFT;
 	if (is_in_weak_group(fallback->list, index)) {

@@ -277,10 +277,9 @@ static void follow_sampler(struct event *event, const struct attr *sampler)
 /* A group's sampler is its first event that can take samples, which need not be the leader. */
 static struct perch_error *configure_group(const struct event_list *list, size_t leader)
 {
-	struct event *first = &list->events.items[leader], *end = first, *sampler = first;
+	struct event *first = &list->events.items[leader], *sampler = first;
+	struct event *end = list->events.items + event_list_group_end(list, leader);
 
-	while (end < list->events.items + list->events.count && end->leader == leader)
-		end++;
 	while (sampler < end && sampler->only_counts)
 		sampler++;
 	if (sampler == end)

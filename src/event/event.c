@@ -192,10 +192,18 @@ static struct perch_error *add_all(struct event_list *list, const char *text)
 	return NULL;
 }
 
+size_t event_list_group_end(const struct event_list *list, size_t leader)
+{
+	size_t end = leader + 1;
+
+	while (end < list->events.count && list->events.items[end].leader == leader)
+		end++;
+	return end;
+}
+
 bool event_list_group_is_cpu_wide(const struct event_list *list, size_t leader)
 {
-	for (size_t i = leader; i < list->events.count && list->events.items[i].leader == leader;
-	     i++)
+	for (size_t i = leader, end = event_list_group_end(list, leader); i < end; i++)
 		if (list->events.items[i].is_cpu_wide)
 			return true;
 	return false;

@@ -73,6 +73,12 @@ struct event {
 	const char *cgroup; /* from -G or --for-each-cgroup */
 };
 
+static inline bool event_is_cycles(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
 /* A zeroed list is empty. A group's members follow its leader. */
 struct event_list {
 	VEC(struct event) events;
@@ -95,6 +101,8 @@ static inline bool event_list_has_members(const struct event_list *list, size_t 
 	return leader + 1 < list->events.count && list->events.items[leader + 1].leader == leader;
 }
 
+/* The position after the last member of the group of @leader. */
+size_t event_list_group_end(const struct event_list *list, size_t leader);
 /* Whether the group of @leader has an uncore event, which cannot follow a task. */
 bool event_list_group_is_cpu_wide(const struct event_list *list, size_t leader);
 /* Drops the events from position @count on. */

@@ -251,14 +251,12 @@ struct perch_error *meters_read(struct meters *meters)
 
 	TRY(settle_times(meters));
 	for (size_t i = 0; i < list->events.count; i++) {
-		size_t end = i + 1;
+		size_t end = event_list_group_end(list, i);
 
 		if (list->events.items[i].tool)
 			read_tool(meters, i);
 		if (list->events.items[i].tool || opened[i].is_member)
 			continue;
-		while (end < list->events.count && list->events.items[end].leader == i)
-			end++;
 		for (size_t position = 0; position < opened[i].counters.count; position++)
 			TRY(read_group(meters, i, end, position));
 	}

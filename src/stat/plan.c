@@ -69,7 +69,8 @@ static void make_placeholder(struct event *event)
 	event->unit = "";
 }
 
-static void set_attr(struct event *event, bool is_grouped, const struct plan_options *options)
+static void set_attr(const struct event_list *list, struct event *event,
+		     const struct plan_options *options)
 {
 	struct attr *attr = &event->attr;
 
@@ -78,7 +79,7 @@ static void set_attr(struct event *event, bool is_grouped, const struct plan_opt
 	attr->sample_type = PERF_SAMPLE_IDENTIFIER;
 	attr->sample_period = attr->freq = 0;
 	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	if (is_grouped)
+	if (event_list_has_members(list, event->leader) && !list->events.items[event->leader].tool)
 		attr->read_format |= PERF_FORMAT_GROUP | PERF_FORMAT_ID;
 	attr->inherit =
 		event->overrides.inherit ? event->overrides.inherit > 0 : !options->no_inherit;
@@ -86,18 +87,6 @@ static void set_attr(struct event *event, bool is_grouped, const struct plan_opt
 		attr->exclude_kernel = options->all_user;
 		attr->exclude_user = options->all_kernel;
 		event->levels_given = true;
-	}
-}
-
-static void set_attrs(struct event_list *list, const struct plan_options *options)
-{
-	struct event *events = list->events.items;
-
-	for (size_t i = 0; i < list->events.count; i++) {
-		bool leads = i + 1 < list->events.count && events[i + 1].leader == i;
-		bool is_grouped = leads || events[i].leader != i;
-
-		set_attr(&events[i], is_grouped && !events[events[i].leader].tool, options);
 	}
 }
 
@@ -119,6 +108,7 @@ struct perch_error *plan_events(struct event_list *list, struct metric_list *met
 		if (event->cgroup && event->tool && event->tool != TOOL_DURATION_TIME)
 			return error_new("count cpu-clock instead", "%s is not kept for a cgroup",
 					 event->name);
-	set_attrs(list, options);
+	vec_for_each(event, &list->events)
+		set_attr(list, event, options);
 	return NULL;
 }

@@ -63,7 +63,7 @@ static void set_start_bits(struct count_session *session)
 		struct attr *attr = &events[i].attr;
 
 		attr->disabled = events[i].leader == i || events[events[i].leader].tool;
-		attr->enable_on_exec = attr->disabled && starts_at_exec && !events[i].is_cpu_wide &&
+		attr->enable_on_exec = attr->disabled && starts_at_exec &&
 				       !event_list_group_is_cpu_wide(session->list, i);
 	}
 }

@@ -19,22 +19,6 @@ enum {
 	MOST_PLACEHOLDERS = 10000,
 };
 
-static const struct attr *attr_of(const struct session *session, size_t index)
-{
-	return &session->list->events.items[index].attr;
-}
-
-static const struct attr *tracker_attr(const struct session *session)
-{
-	return attr_of(session, session->list->events.count - 1);
-}
-
-static bool is_cycles(const struct attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
-}
-
 /* Whether the periods of its samples should add up to all the time that the tracker sees. */
 static bool measures_cpu_time(const struct session *session, const struct event *event)
 {
@@ -46,7 +30,7 @@ static bool measures_cpu_time(const struct session *session, const struct event 
 		return false;
 	if (attr_is_clock(attr))
 		return !event->cpus.count;
-	return is_cycles(attr) && (!attr->freq || (attr->sample_type & PERF_SAMPLE_PERIOD));
+	return event_is_cycles(event) && (!attr->freq || (attr->sample_type & PERF_SAMPLE_PERIOD));
 }
 
 /* Only the default rate is ours to change. The recording could not list the faster clock's ids. */
@@ -72,10 +56,11 @@ struct perch_error *coverage_open(struct session *session)
 
 	for (size_t i = 0; i + 1 < session->list->events.count; i++)
 		TRY(vec_push(&coverage->accounts,
-			     (struct account){ .is_kept = measures_cpu_time(
-						       session, &session->list->events.items[i]),
-					       .period_offset = sample_field_offset(
-						       attr_of(session, i), PERF_SAMPLE_PERIOD) }));
+			     (struct account){
+				     .is_kept = measures_cpu_time(session,
+								  &session->list->events.items[i]),
+				     .period_offset = sample_field_offset(session_attr(session, i),
+									  PERF_SAMPLE_PERIOD) }));
 	coverage->may_boost = may_boost(session);
 	coverage->is_on = session->target.workload && !session->options.sampling.starts_later;
 	return NULL;
@@ -327,7 +312,7 @@ static struct perch_error *fill_gap(struct session *session, size_t index, uint6
 {
 	struct coverage *coverage = &session->coverage;
 	struct account *account = &coverage->accounts.items[index];
-	const struct attr *attr = attr_of(session, index);
+	const struct attr *attr = session_attr(session, index);
 	struct mishaps mishaps = mishaps_since(session, &coverage->window_start);
 	uint64_t period_ns = time_used_period_ns(session, index);
 	uint64_t whole = used - (coverage->is_final ? 0 : MIN(used, account->used_before_window));
@@ -399,7 +384,7 @@ static struct perch_error *tend_boost(struct session *session)
 		     "sampling faster, as tasks run for only %llu us on average",
 		     (unsigned long long)(ran_ns / exits / 1000));
 	TRY(list_followed_threads(session, &tids));
-	return boost_renew(&coverage->boost, usual, attr_of(session, 0), &tids);
+	return boost_renew(&coverage->boost, usual, session_attr(session, 0), &tids);
 }
 
 /* Long enough for a tenth of it to be a gap that matters. */

@@ -1,12 +1,5 @@
 #include "stream/live/loss_counts.h"
 
-struct perch_error *loss_counts_open(struct loss_counts *counts, const struct recording *recording,
-				     bool follows_children)
-{
-	counts->follows_children = follows_children;
-	return locator_update(&counts->locator, recording);
-}
-
 void loss_counts_release(struct loss_counts *counts)
 {
 	vec_release(&counts->locator.times);

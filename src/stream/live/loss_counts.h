@@ -13,6 +13,7 @@ struct lost_records {
 
 /* A zeroed one is closed. */
 struct loss_counts {
+	/* The owner sets locator and follows_children. */
 	struct locator locator;
 	bool follows_children;
 	struct lost_records announced; /* by LOST and THROTTLE records */
@@ -33,9 +34,6 @@ enum sampling_state {
 	SAMPLING_ALL_ENDED,
 };
 
-MUST_USE struct perch_error *loss_counts_open(struct loss_counts *counts,
-					      const struct recording *recording,
-					      bool follows_children);
 void loss_counts_release(struct loss_counts *counts);
 /*
  * For each ring's records. May point @records at a copy, without the losses that loss_counts_read()

@@ -16,16 +16,6 @@ enum {
 	PROCESSES_BETWEEN_DRAINS = 32
 };
 
-static size_t tracker_index(const struct session *session)
-{
-	return session->list->events.count - 1;
-}
-
-static const struct event *tracker(const struct session *session)
-{
-	return &session->list->events.items[tracker_index(session)];
-}
-
 static struct perch_error *add_ids(struct session *session, struct recorded_event *recorded,
 				   size_t index)
 {
@@ -48,7 +38,7 @@ static struct perch_error *list_events(struct session *session)
 		TRY(add_ids(session, recorded, i));
 	}
 	recorded = recording->events.items[0];
-	sampling_merge_tracker(&recorded->attr, &tracker(session)->attr);
+	sampling_merge_tracker(&recorded->attr, tracker_attr(session));
 	return add_ids(session, recorded, tracker_index(session));
 }
 
@@ -219,8 +209,8 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 	TRY(target_note_descendants(&session->target, options->notes));
 	TRY(list_events(session));
 	TRY(add_features(session));
-	TRY(loss_counts_open(&session->loss_counts, &session->recording,
-			     tracker(session)->attr.inherit));
+	session->loss_counts.follows_children = tracker_attr(session)->inherit;
+	TRY(locator_update(&session->loss_counts.locator, &session->recording));
 	TRY(coverage_open(session));
 	session->gaps = (struct map_gaps){ .locator = &session->loss_counts.locator,
 					   .without_maps = options->omit.maps };
@@ -298,7 +288,7 @@ static struct perch_error *deliver(void *context, enum ring_kind kind, struct sp
 		TRY(escapes_see(&session->escapes, &session->loss_counts.locator, records));
 	TRY(coverage_see(&session->coverage, &session->loss_counts.locator, records));
 	TRY(map_gaps_take(&session->gaps, kind, &records));
-	if (kind == RING_TRACKING || !(tracker(session)->attr.sample_type & PERF_SAMPLE_TIME))
+	if (kind == RING_TRACKING || !(tracker_attr(session)->sample_type & PERF_SAMPLE_TIME))
 		TRY(file_stamps_take(&session->stamps, &records));
 	return delivery->queue ? record_queue_add(delivery->queue, records)
 			       : append(&session->early_records, records);
@@ -511,7 +501,7 @@ static const struct event *event_left_behind(const struct session *session)
 	const struct event *events = session->list->events.items;
 
 	vec_for_each(event, &session->list->events)
-		if (tracker(session)->attr.inherit && !event->attr.inherit && event->sample_read &&
+		if (tracker_attr(session)->inherit && !event->attr.inherit && event->sample_read &&
 		    events[event->leader].overrides.inherit >= 0)
 			return event;
 	return NULL;

@@ -7,23 +7,13 @@
 #include "base/clock.h"
 #include "stream/live/session.h"
 
-static const struct attr *attr_of(const struct session *session, size_t index)
-{
-	return &session->list->events.items[index].attr;
-}
-
-static size_t tracker_index(const struct session *session)
-{
-	return session->list->events.count - 1;
-}
-
 /* What the scheduler charges is of use only if the events follow the same tasks everywhere. */
 static bool can_use_charges(const struct session *session)
 {
 	const struct target *target = &session->target;
 
-	return attr_of(session, tracker_index(session))->inherit && !target->cpus_given &&
-	       !target->tids.count && id_list_find(&target->pids, getpid()) < 0 &&
+	return tracker_attr(session)->inherit && !target->cpus_given && !target->tids.count &&
+	       id_list_find(&target->pids, getpid()) < 0 &&
 	       !(target->workload && session->time_used.has_been_off);
 }
 
@@ -96,7 +86,7 @@ static struct perch_error *read_event(const struct session *session, size_t inde
 		struct cursor c = cursor_over(room, MAX(got, 0), false);
 		struct reading reading;
 
-		reading_parse(&c, attr_of(session, index)->read_format, &reading);
+		reading_parse(&c, session_attr(session, index)->read_format, &reading);
 		*count += c.overrun ? 0 : reading_value(&reading, 0).value;
 		*running_ns += c.overrun ? 0 : reading.running_ns;
 	}
@@ -113,7 +103,7 @@ struct perch_error *time_used_read(struct session *session, bool was_on)
 	for (size_t i = 0; i < used->counts.count; i++) {
 		struct running_total *total = &used->counts.items[i];
 
-		if (attr_of(session, i)->type != PERF_TYPE_HARDWARE)
+		if (session_attr(session, i)->type != PERF_TYPE_HARDWARE)
 			continue;
 		TRY(read_event(session, i, &count, &running_ns));
 		advance(was_on, &total->while_on, &total->last_read, count);
@@ -146,7 +136,7 @@ static uint64_t least_in_mode(const struct time_used *used, uint64_t ns, uint64_
 uint64_t time_used_by_event(const struct session *session, size_t index)
 {
 	const struct time_used *used = &session->time_used;
-	const struct attr *attr = attr_of(session, index);
+	const struct attr *attr = session_attr(session, index);
 
 	if (attr_is_clock(attr) && attr->exclude_kernel)
 		return least_in_mode(used, used->charged.user_ns, used->charged.system_ns);
@@ -162,7 +152,7 @@ uint64_t time_used_by_event(const struct session *session, size_t index)
 uint64_t time_used_period_ns(const struct session *session, size_t index)
 {
 	const struct time_used *used = &session->time_used;
-	const struct attr *attr = attr_of(session, index);
+	const struct attr *attr = session_attr(session, index);
 
 	if (attr->freq)
 		return NS_PER_SEC / MAX(attr->sample_period, 1);
