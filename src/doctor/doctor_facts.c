@@ -27,9 +27,8 @@ static void describe_kernel(struct output *out)
 static struct perch_error *name_pmus(struct output *out)
 {
 	AUTO(event_list_release) struct event_list list = {};
-	struct pmu_set *set;
+	struct pmu_set *set = NEED(pmu_set_of(&list));
 
-	TRY(pmu_set_of(&list, &set));
 	TRY(pmu_find_all(set));
 	TRY(pmu_find_cores(set));
 	for (size_t i = 0; i < set->cores.count; i++)

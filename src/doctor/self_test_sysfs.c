@@ -26,9 +26,8 @@ static void survey_release(struct survey *survey)
 
 static struct perch_error *survey_run(struct survey *survey)
 {
-	struct pmu_set *set;
+	struct pmu_set *set = NEED(pmu_set_of(&survey->list));
 
-	TRY(pmu_set_of(&survey->list, &set));
 	TRY(pmu_find_all(set));
 	vec_for_each(pmu, &set->all) {
 		AUTO(vec_release) name_list files = {};
@@ -111,12 +110,6 @@ static struct perch_error *check_known_formats(struct pmu_set *set)
 	return NULL;
 }
 
-static struct perch_error *list_formats(struct pmu_set *set, const struct pmu *pmu,
-					name_list *files)
-{
-	return pmu->path ? names_in_folder(&set->arena, files, "%s/format", pmu->path) : NULL;
-}
-
 /* A term's largest value must set all of its bits, and no others. */
 static struct perch_error *examine_format(struct pmu_set *set, struct pmu *pmu, const char *file)
 {
@@ -140,7 +133,7 @@ static struct perch_error *examine_format(struct pmu_set *set, struct pmu *pmu, 
 struct perch_error *check_format_parser(struct findings *findings)
 {
 	AUTO(survey_release)
-	struct survey survey = { .list_files = list_formats, .examine = examine_format };
+	struct survey survey = { .list_files = pmu_format_files, .examine = examine_format };
 
 	TRY(survey_run(&survey));
 	TRY(check_known_formats(survey.list.pmus));

@@ -74,9 +74,8 @@ static struct perch_error *open_events(struct trial *trial, const struct trial_p
 	const struct counters_options options = { .per_cpu = plan->sampling,
 						  .last_tracks_tasks = plan->sampling,
 						  .notes = &notes };
-	struct pmu_set *set;
+	struct pmu_set *set = NEED(pmu_set_of(&trial->list));
 
-	TRY(pmu_set_of(&trial->list, &set));
 	if (plan->needs_tracefs)
 		TRY(tracefs_find_mounted(set));
 	if (!plan->events)

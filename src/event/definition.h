@@ -26,3 +26,13 @@ struct definition {
 };
 
 typedef VEC(struct definition) definition_list;
+
+/* Adds @definition unless @list has one for its PMU. */
+MUST_USE static inline struct perch_error *definition_add_once(definition_list *list,
+							       struct definition definition)
+{
+	vec_for_each(earlier, list)
+		if (earlier->pmu == definition.pmu)
+			return NULL;
+	return vec_push(list, definition);
+}

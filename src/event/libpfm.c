@@ -136,14 +136,6 @@ static struct perch_error *pmu_of_type(struct pmu_set *set, const pfm_pmu_info_t
 	return NULL;
 }
 
-static struct perch_error *add_once(definition_list *found, struct definition definition)
-{
-	vec_for_each(earlier, found)
-		if (earlier->pmu == definition.pmu)
-			return NULL;
-	return vec_push(found, definition);
-}
-
 static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info_t *model,
 					 const char *name, definition_list *found)
 {
@@ -180,13 +172,13 @@ static struct perch_error *find_on_model(struct pmu_set *set, const pfm_pmu_info
 	if (!definition.pmu && model->type != PFM_PMU_TYPE_CORE)
 		return NULL;
 	if (model->pmu != PFM_PMU_INTEL_X86_ARCH || set->cores.count < 2)
-		return add_once(found, definition);
+		return definition_add_once(found, definition);
 	/* Every kind of core has Intel's architectural events. The library knows of one kind. */
 	vec_for_each(core, &set->cores) {
 		TRY(pmu_load(set, *core));
 		definition.pmu = *core;
 		definition.type = (*core)->type;
-		TRY(add_once(found, definition));
+		TRY(definition_add_once(found, definition));
 	}
 	return NULL;
 }

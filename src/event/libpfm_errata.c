@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "event/names.h"
+
 #define NEHALEM "nhm nhm_ex"
 #define WESTMERE "wsm wsm_dp"
 #define SANDY_BRIDGE "snb snb_ep"
@@ -73,25 +75,14 @@ static const struct {
 	{ "kn[lm]_unc_cha*", "unc_h_vert_ring_*" },
 };
 
-/* Whether @part is one of the parts of @text between @separators. Case is ignored. */
-static bool has_part(const char *text, const char *separators, const char *part)
-{
-	for (size_t length; *text; text += length + !!text[length]) {
-		length = strcspn(text, separators);
-		if (length == strlen(part) && !strncasecmp(text, part, length))
-			return true;
-	}
-	return false;
-}
-
 bool libpfm_correct(const char *model, const char *name, uint64_t *config, uint64_t *config1)
 {
 	for (const struct erratum *known = errata; known < errata + COUNT_OF(errata); known++) {
 		const char *mask = strchr(known->name, '.') + 1;
 
-		if (!has_part(known->models, " ", model) ||
+		if (!name_has_part(known->models, " ", model) ||
 		    strncasecmp(name, known->name, mask - known->name) != 0 ||
-		    !has_part(name, ".", mask))
+		    !name_has_part(name, ".", mask))
 			continue;
 		*config = known->config;
 		*config1 = known->config1;

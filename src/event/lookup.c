@@ -163,14 +163,6 @@ static struct perch_error *find_by_listing(const struct query *query)
 	return find_in_sysfs(query, true);
 }
 
-static bool has_pmu(const definition_list *definitions, const struct pmu *pmu)
-{
-	vec_for_each(definition, definitions)
-		if (definition->pmu == pmu)
-			return true;
-	return false;
-}
-
 static struct perch_error *offer_vendor_event(const struct query *query,
 					      const struct vendor_event *event)
 {
@@ -183,8 +175,8 @@ static struct perch_error *offer_vendor_event(const struct query *query,
 	TRY(vendor_event_pmus(query->set, event, &pmus));
 	vec_for_each(pmu, &pmus) {
 		definition.pmu = *pmu;
-		if (!has_pmu(query->found, *pmu))
-			TRY(offer(query, definition));
+		if (wants(query, *pmu))
+			TRY(definition_add_once(query->found, definition));
 	}
 	return NULL;
 }

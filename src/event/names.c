@@ -53,3 +53,13 @@ bool name_is_glob(const char *name)
 {
 	return strpbrk(name, "*?[");
 }
+
+bool name_has_part(const char *name, const char *separators, const char *part)
+{
+	for (size_t length; *name; name += length + !!name[length]) {
+		length = strcspn(name, separators);
+		if (length == strlen(part) && !strncasecmp(name, part, length))
+			return true;
+	}
+	return false;
+}

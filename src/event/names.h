@@ -15,3 +15,5 @@ void names_sort(name_list *names);
 /* A copy made by tolower or toupper. NULL when memory runs out. */
 char *name_in_case(struct arena *arena, const char *name, int (*convert)(int));
 bool name_is_glob(const char *name);
+/* Whether @part is one of the parts of @name between @separators. Case is ignored. */
+bool name_has_part(const char *name, const char *separators, const char *part);

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "event/names.h"
 
 static const struct {
 	const char *name;
@@ -19,12 +18,11 @@ static const struct {
 	{ "tool", PERF_TYPE_SOFTWARE },
 };
 
-struct perch_error *pmu_set_of(struct event_list *list, struct pmu_set **set)
+struct pmu_set *pmu_set_of(struct event_list *list)
 {
 	if (!list->pmus)
-		list->pmus = NEED(calloc(1, sizeof(*list->pmus)));
-	*set = list->pmus;
-	return NULL;
+		list->pmus = calloc(1, sizeof(*list->pmus));
+	return list->pmus;
 }
 
 void pmu_set_free(struct pmu_set *set)
@@ -231,6 +229,11 @@ struct perch_error *pmu_load(struct pmu_set *set, struct pmu *pmu)
 	}
 	pmu->is_loaded = true;
 	return NULL;
+}
+
+struct perch_error *pmu_format_files(struct pmu_set *set, const struct pmu *pmu, name_list *files)
+{
+	return pmu->path ? names_in_folder(&set->arena, files, "%s/format", pmu->path) : NULL;
 }
 
 /* "config", or "config1" to "config4". */

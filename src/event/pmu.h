@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/event.h"
+#include "event/names.h"
 
 /* A file in a PMU's format folder: which bits of which config a term's value goes to. */
 struct pmu_format {
@@ -38,8 +39,8 @@ struct pmu_set {
 	struct libpfm *libpfm;
 };
 
-/* @list's set, made on first use. */
-MUST_USE struct perch_error *pmu_set_of(struct event_list *list, struct pmu_set **set);
+/* @list's set, made on first use. NULL when memory runs out. */
+struct pmu_set *pmu_set_of(struct event_list *list);
 /* Leaves set->tables and set->libpfm to the caller, event_list_release(). */
 void pmu_set_free(struct pmu_set *set);
 
@@ -62,6 +63,9 @@ bool pmu_has_file(const struct pmu *pmu, const char *folder, const char *name, c
 MUST_USE struct perch_error *pmu_read_file(struct pmu_set *set, const struct pmu *pmu,
 					   const char *folder, const char *name, const char *suffix,
 					   char **text);
+/* Adds the names of the PMU's terms, unsorted. */
+MUST_USE struct perch_error *pmu_format_files(struct pmu_set *set, const struct pmu *pmu,
+					      name_list *files);
 /* Sets config and mask from "config1:0-7,32-35", which it cuts up. False if it is not like that. */
 bool pmu_format_parse(char *text, struct pmu_format *format);
 /* The mask is 0 if the PMU has no such term. */

@@ -275,7 +275,7 @@ struct perch_error *resolve_event(struct event_list *list, const char *text,
 				    .modifiers = syntax->modifiers };
 	size_t first = out->count;
 
-	TRY(pmu_set_of(list, &r.set));
+	r.set = NEED(pmu_set_of(list));
 	TRY(find_definitions(&r));
 	vec_for_each(definition, &r.definitions)
 		TRY(add_event(&r, definition, first, out));

@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "event/names.h"
 
 enum term_kind {
 	TERM_TEXT,
@@ -136,8 +135,7 @@ static struct perch_error *unknown_term(struct pmu_set *set, const struct pmu *p
 	AUTO(bytes_release) struct bytes known = {};
 	struct suggestion suggestion = { .typed = name };
 
-	if (pmu->path)
-		TRY(names_in_folder(&set->arena, &formats, "%s/format", pmu->path));
+	TRY(pmu_format_files(set, pmu, &formats));
 	names_sort(&formats);
 	TRY(vec_push(&formats, "config"));
 	vec_for_each(format, &formats) {

@@ -83,8 +83,7 @@ static struct perch_error *offer_terms(struct pmu_set *set, const struct pmu *pm
 {
 	AUTO(vec_release) name_list terms = {};
 
-	if (pmu->path)
-		TRY(names_in_folder(&set->arena, &terms, "%s/format", pmu->path));
+	TRY(pmu_format_files(set, pmu, &terms));
 	vec_for_each(term, &terms)
 		offer(nearest, *term, *term);
 	return NULL;

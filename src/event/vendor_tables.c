@@ -283,9 +283,8 @@ struct perch_error *vendor_tables_load(struct pmu_set *set)
 struct perch_error *event_list_vendor_tables(struct event_list *list,
 					     const struct vendor_tables **tables)
 {
-	struct pmu_set *set;
+	struct pmu_set *set = NEED(pmu_set_of(list));
 
-	TRY(pmu_set_of(list, &set));
 	TRY(vendor_tables_load(set));
 	*tables = set->tables;
 	return NULL;

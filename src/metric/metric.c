@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "event/names.h"
 #include "metric/builtin.h"
 #include "metric/compile.h"
 
@@ -35,27 +36,13 @@ static struct vendor_metric builtin_definition(size_t i)
 	return definition;
 }
 
-static bool is_in_group(const struct vendor_metric *definition, const char *group)
-{
-	size_t length = strlen(group);
-
-	for (const char *next = definition->groups; *next; next += *next == ';') {
-		const char *start = next;
-
-		next = strchrnul(start, ';');
-		if ((size_t)(next - start) == length && !strncasecmp(start, group, length))
-			return true;
-	}
-	return false;
-}
-
 /* Adds the metric if @wanted is its name or one of its groups, and it is not there yet. */
 static struct perch_error *offer(struct metric_list *list, const struct vendor_metric *definition,
 				 bool is_builtin, struct suggestion *wanted, bool *found)
 {
 	bool is_named = !strcasecmp(definition->name, wanted->typed);
 
-	if (!is_named && !is_in_group(definition, wanted->typed)) {
+	if (!is_named && !name_has_part(definition->groups, ";", wanted->typed)) {
 		suggestion_offer(wanted, definition->name);
 		return NULL;
 	}

@@ -140,9 +140,8 @@ static struct perch_error *select_events(struct list_choice *s, const struct not
 {
 	unsigned kinds = s->patterns.count ? CATALOG_EVERY_KIND : s->kinds;
 	AUTO(vec_release) catalog entries = {};
-	struct pmu_set *set;
+	struct pmu_set *set = NEED(pmu_set_of(&s->list));
 
-	TRY(pmu_set_of(&s->list, &set));
 	if (kinds & CATALOG_TRACEPOINT) {
 		AUTO(error_release)
 		struct perch_error *error = tracefs_find(
