@@ -280,12 +280,16 @@ static struct perch_error *open_cgroup(const struct opener *opener, const char *
 	return NULL;
 }
 
-/* The site of a counter that follows a thread. */
-static struct event_site thread_site(const struct opener *opener, const struct counter *counter)
+/* Opens @attr on the thread and CPU of @counter. Gives the descriptor, or minus the errno. */
+static int open_beside(struct opener *opener, const struct counter *counter,
+		       const struct attr *attr)
 {
-	return (struct event_site){ .tid = opener->target->threads.items[counter->thread].tid,
-				    .cpu = counter->cpu,
-				    .cgroup = -1 };
+	const struct event_site site = { .tid = opener->target->threads.items[counter->thread].tid,
+					 .cpu = counter->cpu,
+					 .cgroup = -1 };
+	int fd = event_site_open(&site, attr, -1);
+
+	return fd == -EMFILE && raise_file_limit(opener) ? event_site_open(&site, attr, -1) : fd;
 }
 
 /*
@@ -308,11 +312,8 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 		if (counter->thread == last_thread || !is_new(opener, counter))
 			continue;
 		last_thread = counter->thread;
-		const struct event_site site = thread_site(opener, counter);
-		int fd = event_site_open(&site, &attr, -1);
+		int fd = open_beside(opener, counter, &attr);
 
-		if (fd == -EMFILE && raise_file_limit(opener))
-			fd = event_site_open(&site, &attr, -1);
 		if (fd < 0 && fd != -ESRCH)
 			return error_os(-fd, NULL, "cannot keep the counts of threads apart");
 		counter->anchor = MAX(fd, -1);
@@ -323,15 +324,13 @@ static struct perch_error *open_anchors(struct opener *opener, size_t index)
 static struct perch_error *open_witnesses(struct opener *opener, size_t index)
 {
 	const struct event *event = &opener->list->events.items[index];
+	const struct attr attr = witness_attr(&event->attr);
 
 	vec_for_each(counter, &opener->counters->events.items[index].counters) {
 		if (counter->thread < 0 || !is_new(opener, counter))
 			continue;
-		const struct event_site site = thread_site(opener, counter);
-		int fd = witness_open(&site, &event->attr);
+		int fd = open_beside(opener, counter, &attr);
 
-		if (fd == -EMFILE && raise_file_limit(opener))
-			fd = witness_open(&site, &event->attr);
 		if (fd < 0 && fd != -ESRCH)
 			return error_os(-fd, "leave out :D", "cannot watch over %s", event->name);
 		counter->witness = MAX(fd, -1);

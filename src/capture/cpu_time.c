@@ -34,10 +34,12 @@ struct perch_error *cpu_time_of_cpus(cpu_time_list *times)
 	return NULL;
 }
 
-static struct cpu_time of_task(const char *folder, bool with_children)
+struct cpu_time cpu_time_of_task(pid_t pid, pid_t tid, bool with_children)
 {
 	AUTO(memory_release) char *text = NULL;
-	AUTO(error_release) struct perch_error *error = file_read_text(&text, "%s/stat", folder);
+	AUTO(error_release)
+	struct perch_error *error = tid ? file_read_text(&text, "/proc/%d/task/%d/stat", pid, tid)
+					: file_read_text(&text, "/proc/%d/stat", pid);
 	const char *name_end = error ? NULL : strrchr(text, ')');
 	unsigned long long own[2], children[2];
 
@@ -49,26 +51,10 @@ static struct cpu_time of_task(const char *folder, bool with_children)
 			  own[1] + with_children * children[1]);
 }
 
-struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid)
-{
-	char folder[64];
-
-	snprintf(folder, sizeof(folder), "/proc/%d/task/%d", pid, tid);
-	return of_task(folder, false);
-}
-
-struct cpu_time cpu_time_of_process(pid_t pid, bool with_children)
-{
-	char folder[64];
-
-	snprintf(folder, sizeof(folder), "/proc/%d", pid);
-	return of_task(folder, with_children);
-}
-
 struct cpu_time cpu_time_of_workload(const struct workload *workload)
 {
 	if (!workload->has_ended)
-		return cpu_time_of_process(workload->pid, true);
+		return cpu_time_of_task(workload->pid, 0, true);
 	return (struct cpu_time){ .user_ns = clock_timeval_ns(workload->usage.ru_utime),
 				  .system_ns = clock_timeval_ns(workload->usage.ru_stime),
 				  .is_known = true };

@@ -13,7 +13,9 @@ typedef VEC(struct cpu_time) cpu_time_list;
 
 /* Fills an empty list, indexed by CPU number. */
 MUST_USE struct perch_error *cpu_time_of_cpus(cpu_time_list *times);
-struct cpu_time cpu_time_of_thread(pid_t pid, pid_t tid);
-/* @with_children adds the children that it has waited for, as a workload's time does. */
-struct cpu_time cpu_time_of_process(pid_t pid, bool with_children);
+/*
+ * Of thread @tid, or if that is 0 of the whole process. @with_children adds the children that it
+ * has waited for, as a workload's time does.
+ */
+struct cpu_time cpu_time_of_task(pid_t pid, pid_t tid, bool with_children);
 struct cpu_time cpu_time_of_workload(const struct workload *workload);

@@ -94,7 +94,7 @@ static struct perch_error *find_unlisted(struct target *target, const id_list *p
 {
 	AUTO(vec_release) descendant_list all = {};
 
-	TRY(lineage_find(&target->lineage, &target->pids, &all));
+	TRY(lineage_find(&target->parent_of_pid, &target->pids, &all));
 	vec_for_each(found, &all)
 		if (id_list_find(pids, found->ancestor) >= 0 && found->pid != getpid() &&
 		    found->pid != target->timer && may_be_alive(found->pid, true))
@@ -283,7 +283,7 @@ void target_release(struct target *target)
 	vec_release(&target->pids);
 	vec_release(&target->named);
 	vec_release(&target->denied);
-	lineage_release(&target->lineage);
+	map_release(&target->parent_of_pid);
 }
 
 struct perch_error *target_assign_cgroups(struct event_list *list, const char *names)

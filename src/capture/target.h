@@ -41,7 +41,7 @@ struct target {
 	pid_t timer;	/* the command's pid, if it only times -p or -t; otherwise 0 */
 	pid_t spared_tid;
 	enum descendants descendants;
-	struct lineage lineage;
+	struct map parent_of_pid; /* for lineage_find() */
 };
 
 /* @workload is the command's pid, or 0. With neither it nor options, the target is every CPU. */

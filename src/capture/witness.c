@@ -10,9 +10,9 @@ enum {
 	OLD_SLACK_ONE_IN = 50,
 };
 
-int witness_open(const struct event_site *site, const struct attr *pinned)
+struct attr witness_attr(const struct attr *pinned)
 {
-	const struct attr attr = {
+	return (struct attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
@@ -21,8 +21,6 @@ int witness_open(const struct event_site *site, const struct attr *pinned)
 		.enable_on_exec = pinned->enable_on_exec,
 		.exclude_kernel = 1,
 	};
-
-	return event_site_open(site, &attr, -1);
 }
 
 uint64_t witness_read(int witness)

@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "capture/event_site.h"
+#include "abi/attr.h"
 
-/* Opens a witness for the counter of @pinned at @site. The descriptor, or minus the errno. */
-int witness_open(const struct event_site *site, const struct attr *pinned);
+/* The attr of a witness for a counter of @pinned, to be opened at the same site. */
+struct attr witness_attr(const struct attr *pinned);
 /* Its time_enabled in nanoseconds; 0 for a descriptor of -1. Read it just before its counter. */
 uint64_t witness_read(int witness);
 /* Whether a counter that was on for @enabled_ns has missed part of the witness's time. */

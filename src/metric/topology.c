@@ -40,9 +40,7 @@ struct perch_error *topology_set_node(struct topology *topology, int node, const
 	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
-		struct cpu_location *location = &topology->cpus.items[*cpu];
-
-		location->node = node;
+		topology->cpus.items[*cpu].node = node;
 	}
 	return NULL;
 }
@@ -57,9 +55,7 @@ struct perch_error *topology_set_cache(struct topology *topology, int64_t level,
 	topology->mentions += members.count;
 	vec_for_each(cpu, &members) {
 		TRY(topology_add(topology, *cpu));
-		struct cpu_location *location = &topology->cpus.items[*cpu];
-
-		location->caches[level] = members.items[0];
+		topology->cpus.items[*cpu].caches[level] = members.items[0];
 	}
 	return NULL;
 }

@@ -126,8 +126,8 @@ static struct cpu_time time_of(const struct meters *meters, const struct time_ma
 		return cpu_time_of_workload(meters->workload);
 	const struct target_thread *thread = &meters->target->threads.items[meter->thread];
 
-	return mark->is_whole_process ? cpu_time_of_process(thread->pid, true)
-				      : cpu_time_of_thread(thread->pid, thread->tid);
+	return mark->is_whole_process ? cpu_time_of_task(thread->pid, 0, true)
+				      : cpu_time_of_task(thread->pid, thread->tid, false);
 }
 
 /* Adds what has passed since the last call, if the counters were on. */

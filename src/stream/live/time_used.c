@@ -35,7 +35,7 @@ static struct perch_error *read_family(const struct session *session, struct cpu
 	*sum = cpu_time_of_workload(&session->workload);
 	TRY(loss_counts_list_children(&session->loss_counts, &pids));
 	vec_for_each(pid, &pids)
-		TRY(vec_push(&times, cpu_time_of_process(*pid, true)));
+		TRY(vec_push(&times, cpu_time_of_task(*pid, 0, true)));
 	for (size_t i = 0; i < times.count; i++) {
 		/* One that was reaped meanwhile may be in its parent's time already. */
 		if (pids.items[i] == session->workload.pid ||
@@ -64,7 +64,7 @@ static struct perch_error *read_charges(struct session *session, bool was_on)
 		if (target->workload)
 			TRY(read_family(session, &now));
 		else
-			now = cpu_time_of_process(target->pids.items[i], false);
+			now = cpu_time_of_task(target->pids.items[i], 0, false);
 		advance(was_on, &used->charged.user_ns, &last->user_ns, now.user_ns);
 		advance(was_on, &used->charged.system_ns, &last->system_ns, now.system_ns);
 	}
