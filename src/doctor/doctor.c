@@ -126,17 +126,13 @@ static struct perch_error *try_ability(const struct ability *ability, struct fin
 		return findings_conclude(findings, FINDING_SKIPPED, NULL, "needs %s",
 					 ability->needs);
 	TRY(trial_open(&trial, &ability->plan));
-	if (trial.obstacle)
-		return findings_quote(findings, FINDING_FAILS, trial.obstacle);
 	TRY(findings_conclude(findings, FINDING_WORKS, NULL, "%s", ability->gives));
-	return ability->look_closer
-		       ? findings_blame(findings, ability->look_closer(&trial, findings))
-		       : NULL;
+	return ability->look_closer ? ability->look_closer(&trial, findings) : NULL;
 }
 
 struct perch_error *doctor_try(struct findings *findings)
 {
 	for (size_t i = 0; i < COUNT_OF(abilities); i++)
-		TRY(try_ability(&abilities[i], findings));
+		TRY(findings_blame(findings, FINDING_FAILS, try_ability(&abilities[i], findings)));
 	return NULL;
 }

@@ -39,13 +39,14 @@ struct perch_error *findings_quote(struct findings *findings, enum finding_statu
 				 (int)(end ? (size_t)(end - message) : strlen(message)), message);
 }
 
-struct perch_error *findings_blame(struct findings *findings, struct perch_error *error)
+struct perch_error *findings_blame(struct findings *findings, enum finding_status status,
+				   struct perch_error *error)
 {
 	if (!error || error->os_code == ENOMEM)
 		return error;
 	AUTO(error_release) struct perch_error *failure = error;
 
-	return findings_quote(findings, FINDING_FAILS, failure->message);
+	return findings_quote(findings, status, failure->message);
 }
 
 size_t findings_count(const struct findings *findings, enum finding_status status)

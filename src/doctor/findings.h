@@ -36,9 +36,10 @@ MUST_USE PRINTF(4, 5) struct perch_error *findings_conclude(struct findings *fin
 MUST_USE struct perch_error *findings_quote(struct findings *findings, enum finding_status status,
 					    const char *message);
 /*
- * Concludes it as failed if there is an @error, which is consumed. Running out of memory says
+ * Concludes it with @status if there is an @error, which is consumed. Running out of memory says
  * nothing of the machine, so that error is returned instead.
  */
-MUST_USE struct perch_error *findings_blame(struct findings *findings, struct perch_error *error);
+MUST_USE struct perch_error *findings_blame(struct findings *findings, enum finding_status status,
+					    struct perch_error *error);
 size_t findings_count(const struct findings *findings, enum finding_status status);
 void findings_release(struct findings *findings);

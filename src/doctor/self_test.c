@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "base/pool.h"
+#include "doctor/trial.h"
 
 const struct self_test self_tests[] = {
 	{ "count-page-faults", "touching fresh pages counts one fault each", check_page_faults },
@@ -49,5 +50,8 @@ struct perch_error *self_test_run(const struct self_test *test, struct findings 
 
 	TRY(findings_begin(findings, test->name));
 	TRY(job_start(&job, run_on_one_cpu, &run));
-	return findings_blame(findings, job_wait(&job));
+	struct perch_error *error = job_wait(&job);
+	bool is_skipped = error && error->os_code == TRIAL_OBSTACLE;
+
+	return findings_blame(findings, is_skipped ? FINDING_SKIPPED : FINDING_FAILS, error);
 }

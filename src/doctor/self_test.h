@@ -5,7 +5,7 @@
 
 struct self_test {
 	const char *name, *promise;
-	/* An error is a failure. Otherwise it concludes the finding, as passed or as skipped. */
+	/* Concludes the finding, or gives an error: a failure, or with TRIAL_OBSTACLE a skip. */
 	struct perch_error *(*run)(struct findings *findings);
 };
 

@@ -46,8 +46,6 @@ struct perch_error *check_page_faults(struct findings *findings)
 	uint64_t faults = 0;
 
 	TRY(trial_open(&trial, &(struct trial_plan){ .events = "page-faults:u" }));
-	if (trial.obstacle)
-		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	TRY(count_faults(&trial, &faults, 1));
 	return judge(findings, faults, "page faults");
 }
@@ -59,8 +57,6 @@ struct perch_error *check_group_read(struct findings *findings)
 
 	TRY(trial_open(&trial, &(struct trial_plan){
 				       .events = "{page-faults,major-faults,minor-faults}:u" }));
-	if (trial.obstacle)
-		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	TRY(count_faults(&trial, values, COUNT_OF(values)));
 	if (values[0] != TIMES || values[1] || values[2] != TIMES)
 		return error_new(NULL,
@@ -80,8 +76,6 @@ static struct perch_error *check_repetition(struct findings *findings,
 	uint64_t count;
 
 	TRY(trial_open(&trial, plan));
-	if (trial.obstacle)
-		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	TRY(trial_count(&trial, work, repetition, &count));
 	return judge(findings, count, what);
 }
@@ -110,8 +104,6 @@ struct perch_error *check_instructions(struct findings *findings)
 	uint64_t once = 0, twice = 0;
 
 	TRY(trial_open(&trial, &(struct trial_plan){ .events = "instructions:u" }));
-	if (trial.obstacle)
-		return findings_quote(findings, FINDING_SKIPPED, trial.obstacle);
 	/* Another user of the counters may take them away for a moment. */
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		TRY(trial_count(&trial, work_spin, &(struct repetition){ .times = TURNS }, &once));

@@ -55,16 +55,17 @@ static struct perch_error *inspect_samples(struct trial *trial, struct inspectio
 		&(struct ring_reader){ .take = inspect_records, .context = &inspection });
 }
 
-/* Every hit is sampled. Sets *@reason if the check has to be skipped. */
+/* Every hit is sampled. A smaller ring could lose some, so it is an obstacle too. */
 static struct perch_error *open_sampling(struct trial *trial, struct trial_plan plan,
-					 struct sampling_options options, const char **reason)
+					 struct sampling_options options)
 {
 	options.period = 1;
 	plan.sampling = &options;
 	plan.ring_size = RING_SIZE;
 	plan.on_this_cpu = true;
 	TRY(trial_open(trial, &plan));
-	*reason = trial->obstacle ?: trial->smaller_ring;
+	if (trial->smaller_ring)
+		return error_with_code(TRIAL_OBSTACLE, error_new(NULL, "%s", trial->smaller_ring));
 	return NULL;
 }
 
@@ -149,12 +150,8 @@ struct perch_error *check_inherited_read(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	AUTO(children_release) struct children children = {};
 	const struct sampling_options options = { .inherit = CHOICE_ON, .with_address = true };
-	const char *reason;
 
-	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options,
-			  &reason));
-	if (reason)
-		return findings_quote(findings, FINDING_SKIPPED, reason);
+	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options));
 	for (size_t i = 0; i < CHILDREN; i++)
 		TRY(fresh_pages_map(&children.each[i].pages, (i + 1) * SAMPLES));
 	TRY(trial_run(&trial, run_children, &children));
@@ -229,12 +226,8 @@ struct perch_error *check_sample_round_trip(struct findings *findings)
 		.with_identifier = true,
 		.with_running_time = true,
 	};
-	const char *reason;
 
-	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options,
-			  &reason));
-	if (reason)
-		return findings_quote(findings, FINDING_SKIPPED, reason);
+	TRY(open_sampling(&trial, (struct trial_plan){ .events = "page-faults:uS" }, options));
 	TRY(fresh_pages_map(&trip.toucher.pages, SAMPLES));
 	trip.id = trial.counters.events.items[0].counters.items[0].id;
 	TRY(trial_run(&trial, work_touch_pages, &trip.toucher.pages));
@@ -269,13 +262,10 @@ struct perch_error *check_tracepoint_format(struct findings *findings)
 	AUTO(trial_release) struct trial trial = {};
 	AUTO(bytes_release) struct bytes packed = {};
 	AUTO(tracing_release) struct tracing tracing = {};
-	const char *reason;
 
 	TRY(open_sampling(
 		&trial, (struct trial_plan){ .events = GETPPID_TRACEPOINT, .needs_tracefs = true },
-		(struct sampling_options){}, &reason));
-	if (reason)
-		return findings_quote(findings, FINDING_SKIPPED, reason);
+		(struct sampling_options){}));
 	TRY(tracing_data_collect(&trial.list, &packed));
 	TRY(tracing_load(&tracing, bytes_span(&packed)));
 	struct payload_check check = { .format = tracing_find(

@@ -24,17 +24,6 @@ static void keep_first(void *context, enum note_level level UNUSED, const char *
 			arena_strdup(listener->arena, text) ?: error_out_of_memory.message;
 }
 
-/* An open_error starts with the event's name, which the user did not choose: drop that. */
-static struct perch_error *set_obstacle(struct trial *trial, const char *message)
-{
-	const char *name = text_after(message, "cannot open ");
-	const char *end = name ? strstr(name, ": ") : NULL;
-
-	trial->obstacle =
-		NEED(arena_strdup(&trial->list.arena, end ? end + strlen(": ") : message));
-	return NULL;
-}
-
 static struct perch_error *choose_target(struct target *target, const struct trial_plan *plan)
 {
 	char tid[16], cpu[16];
@@ -67,7 +56,8 @@ static struct perch_error *make_attrs(struct trial *trial, const struct trial_pl
 
 static struct perch_error *open_events(struct trial *trial, const struct trial_plan *plan)
 {
-	struct listener listener = { &trial->list.arena, &trial->obstacle };
+	const char *warning = NULL;
+	struct listener listener = { .arena = &trial->list.arena, .text = &warning };
 	struct notes notes = { .verbosity = NOTE_WARNING,
 			       .show = keep_first,
 			       .context = &listener };
@@ -86,7 +76,9 @@ static struct perch_error *open_events(struct trial *trial, const struct trial_p
 	vec_for_each(opened, &trial->counters.events)
 		if (opened->open_error)
 			return TAKE(opened->open_error);
-	if (trial->obstacle || !plan->sampling)
+	if (warning)
+		return error_new(NULL, "%s", warning);
+	if (!plan->sampling)
 		return NULL;
 	listener.text = &trial->smaller_ring;
 	notes.verbosity = NOTE_DETAIL;
@@ -97,9 +89,15 @@ struct perch_error *trial_open(struct trial *trial, const struct trial_plan *pla
 {
 	AUTO(error_release) struct perch_error *error = open_events(trial, plan);
 
-	if (error && error->os_code == ENOMEM)
+	if (!error || error->os_code == ENOMEM)
 		return TAKE(error);
-	return error ? set_obstacle(trial, error->message) : NULL;
+
+	/* An open_error starts with the event's name, which the user did not choose: drop that. */
+	const char *name = text_after(error->message, "cannot open ");
+	const char *end = name ? strstr(name, ": ") : NULL;
+
+	return error_with_code(TRIAL_OBSTACLE,
+			       error_new(NULL, "%s", end ? end + strlen(": ") : error->message));
 }
 
 struct perch_error *trial_run(struct trial *trial, void (*work)(void *context), void *context)

@@ -4,8 +4,15 @@
  */
 #pragma once
 
+#include <errno.h>
+
 #include "capture/rings.h"
 #include "capture/sampling.h"
+
+/* The os_code of a trial that cannot be made here as it was asked for. */
+enum {
+	TRIAL_OBSTACLE = ECANCELED
+};
 
 struct trial_plan {
 	const char *events;			 /* as for -e; NULL for none */
@@ -23,12 +30,10 @@ struct trial {
 	struct target target;
 	struct counters counters;
 	struct rings rings;
-	/* Both are "CAUSE; REMEDY", or NULL. */
-	const char *obstacle;	  /* why the events cannot be opened as they were asked for */
-	const char *smaller_ring; /* why the rings are smaller than was asked for */
+	const char *smaller_ring; /* why the rings are smaller than was asked for; or NULL */
 };
 
-/* Events that cannot be opened are no error: they set trial->obstacle. */
+/* Any failure but that of memory has the os_code TRIAL_OBSTACLE. */
 MUST_USE struct perch_error *trial_open(struct trial *trial, const struct trial_plan *plan);
 /* Calls work(context) with the events on. */
 MUST_USE struct perch_error *trial_run(struct trial *trial, void (*work)(void *context),
