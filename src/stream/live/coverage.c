@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "capture/proc.h"
 #include "machine/placeholder.h"
-#include "stream/live/session.h"
+#include "stream/live/session_attrs.h"
 
 enum {
 	GAP_ONE_IN = 10,	 /* a gap matters from a tenth of the time on, */

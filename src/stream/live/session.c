@@ -10,6 +10,7 @@
 #include "capture/ring_fit.h"
 #include "data/clock_reference.h"
 #include "event/tracing_data.h"
+#include "stream/live/session_attrs.h"
 #include "stream/live/synthesize.h"
 
 enum {

@@ -53,21 +53,6 @@ struct session {
 	bool has_warned_of_command;
 };
 
-static inline const struct attr *session_attr(const struct session *session, size_t index)
-{
-	return &session->list->events.items[index].attr;
-}
-
-static inline size_t tracker_index(const struct session *session)
-{
-	return session->list->events.count - 1;
-}
-
-static inline const struct attr *tracker_attr(const struct session *session)
-{
-	return session_attr(session, tracker_index(session));
-}
-
 /* Takes no sample yet. An empty @list gets the default event; it must outlive the session. */
 MUST_USE struct perch_error *session_open(struct session *session, struct event_list *list,
 					  const struct session_options *options);

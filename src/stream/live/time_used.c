@@ -5,7 +5,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "stream/live/session.h"
+#include "stream/live/session_attrs.h"
 
 /* What the scheduler charges is of use only if the events follow the same tasks everywhere. */
 static bool can_use_charges(const struct session *session)
