@@ -12,24 +12,29 @@ static struct perch_error *find_prefix(struct trie *prefixes, const struct row *
 	return NULL;
 }
 
-/* Every row has a parent, as both levels come from the same entries. */
+/*
+ * The mark of a cut stack has a row only on levels that show functions, so it may have no parent.
+ * It then gets the position after the last.
+ */
 static struct perch_error *find_parents(const struct rows *upper, const struct rows *lower,
 					uint32_t *parents)
 {
 	size_t key_count = upper->options.keys.count;
-	AUTO(memory_release)
-	uint32_t *row_of_node = NEED(calloc(upper->all.count * key_count + 1, sizeof(uint32_t)));
+	AUTO(map_release) struct map upper_nodes = {}; /* in the order of their rows */
 	AUTO(trie_release) struct trie prefixes = {};
 	uint32_t node;
 
 	TRY(trie_init(&prefixes));
-	for (size_t i = 0; i < upper->all.count; i++) {
-		TRY(find_prefix(&prefixes, &upper->all.items[i], key_count, &node));
-		row_of_node[node] = i;
+	vec_for_each(row, &upper->all) {
+		TRY(find_prefix(&prefixes, row, key_count, &node));
+		NEED(map_entry(&upper_nodes, node));
 	}
-	for (size_t i = 0; i < lower->all.count; i++) {
-		TRY(find_prefix(&prefixes, &lower->all.items[i], key_count, &node));
-		parents[i] = row_of_node[node];
+	vec_for_each(row, &lower->all) {
+		TRY(find_prefix(&prefixes, row, key_count, &node));
+		const struct map_entry *parent = map_find(&upper_nodes, node);
+
+		*parents++ =
+			parent ? (size_t)(parent - upper_nodes.entries.items) : upper->all.count;
 	}
 	return NULL;
 }
@@ -37,7 +42,7 @@ static struct perch_error *find_parents(const struct rows *upper, const struct r
 static struct perch_error *link_levels(struct arena *arena, struct hierarchy_level *upper,
 				       struct hierarchy_level *lower)
 {
-	size_t count = lower->rows->all.count, parent_count = upper->rows->all.count;
+	size_t count = lower->rows->all.count, parent_count = upper->rows->all.count + 1;
 	uint32_t *parents = NEED(arena_new(arena, uint32_t, count));
 	struct row_range *ranges = NEED(arena_new(arena, struct row_range, parent_count));
 	uint32_t next = 0;

@@ -84,7 +84,8 @@ struct perch_error *sites_add_paths(struct sites *sites, const struct stacks *st
 		changes_frames |=
 			sites->of_frame.items[id].first != id || !sites->of_frame.items[id].count;
 	for (size_t i = 0; ignore_callees && i < sites->all.count; i++)
-		TRY(vec_push(&matches, site_matches(&sites->all.items[i], ignore_callees)));
+		TRY(vec_push(&matches, !sites->all.items[i].frame->marks_cut &&
+					       site_matches(&sites->all.items[i], ignore_callees)));
 	TRY(vec_reserve(&sites->paths, stacks->all.count));
 	vec_for_each(stack, &stacks->all) {
 		struct site_path path = { .sites = stack->frames, .depth = stack->depth };

@@ -145,6 +145,12 @@ struct perch_error *selection_check(const struct selection_options *options,
 	return check_event(recording, options->switch_off);
 }
 
+/* A pipe may add events at any time. */
+static bool may_have_waits(const struct recording *recording)
+{
+	return recording->is_stream || recording_has_waits(recording);
+}
+
 static bool has_work(const struct selection *selection, const struct recording *recording)
 {
 	const struct selection_options *options = &selection->options;
@@ -154,7 +160,7 @@ static bool has_work(const struct selection *selection, const struct recording *
 			return true;
 	return (options->filter && !options->only_cuts_waits) || selection_switches(options) ||
 	       options->event || options->hides_kernel || options->hides_user ||
-	       ((selection->times || options->quantum_ns) && recording_has_waits(recording));
+	       ((selection->times || options->quantum_ns) && may_have_waits(recording));
 }
 
 struct perch_error *selection_start(struct selection *selection, const struct recording *recording,
@@ -169,7 +175,7 @@ struct perch_error *selection_start(struct selection *selection, const struct re
 		selection->times = &options->filter->times;
 	if (!*analysis || !has_work(selection, recording))
 		return NULL;
-	options->keeps_switch_times |= recording_has_waits(recording);
+	options->keeps_switch_times |= may_have_waits(recording);
 	selection->machine = machine;
 	selection->notes = notes;
 	selection->next = *analysis;

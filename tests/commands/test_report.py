@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from perf_file import PerfFile
-from placed_samples import Placed
+from perf_file import CONTEXT_DEFERRED, CONTEXT_USER, SAMPLE, USER, PerfFile
+from placed_samples import Placed, clocked
 from report_support import EVERY_FAULT, FRAME_POINTERS, IN_TOUCH, body, cells, line_of, report
+from shaped_samples import Shaped
 from support import needs_linux
 
 COUNTS = ("--no-children", "-g", "none", "-F", "sample")
@@ -114,6 +115,17 @@ def test_parents(perch, faults):
     assert counts(perch, faults, "parent", "-p", "alpha|descend", *IN_TOUCH) == {
         "alpha": 400, "[other]": 280, "descend": 140}
     assert counts(perch, faults, "parent", "-p", "descend", "-x", *IN_TOUCH) == {"descend": 140}
+
+
+@pytest.mark.parametrize("flags", [("--children",), ("--ignore-callees", "frame")])
+def test_a_cut_stack_stays_under_its_own_thread_in_a_hierarchy(perch, program, flags):
+    made = Shaped(program, events=[clocked("period", config=2)])
+    other, beta = made.thread("other"), made.addresses["beta"]
+    made.stack("main", "alpha", period=70)
+    made.add(SAMPLE, USER, tid=other, period=30, ip=beta, callchain=[CONTEXT_USER, beta, CONTEXT_DEFERRED, 1])
+    first, second = report(perch, made.write(), "-H", "-g", "none", *flags).split("other")
+    assert "alpha" in first and "30.00%" not in first.rsplit("\n", 1)[0]
+    assert re.search(r"30.00% +\[.\] beta", second)
 
 
 def test_hierarchy_nests_totals(perch, faults):

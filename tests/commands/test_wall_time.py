@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from export_support import read_folded, totals
-from perf_file import EXIT, FORK
+from perf_file import EVENT_UPDATE, EXIT, FORK, HEADER_ATTR, RECORDS, SOFTWARE, UPDATE_NAME, framed
 from report_support import FRAME_POINTERS, cells, report
 from shaped_samples import CLOCK, FAULTS, MS, WAITS, Timed
 from terminal import Terminal
@@ -149,3 +149,18 @@ def test_the_idle_task_does_no_work(perch, program):
 def test_a_sleep_is_idle(perch):
     perch("record", "-o", "perf.data", "--latency", "-e", "page-faults:u", "-c", "1", "sleep", "0.05")
     assert any(row[-1] == "[idle]" and row[0] != "0.00%" for row in latencies(perch, "perf.data"))
+
+
+def test_a_wait_is_clipped_even_if_a_stream_adds_its_event_late(perch, program):
+    made = Timed(program, CLOCK, WAITS).hit(0, "work", time=1000 * MS).hit(1, "alpha", 400 * MS, time=1400 * MS)
+    made.records[2:2] = [framed(HEADER_ATTR, RECORDS[HEADER_ATTR]("<", (made.attrs.pop(), made.ids.pop()))),
+                         made.encode(EVENT_UPDATE, what=UPDATE_NAME, id=2, text="offcpu-time")]
+    Path("late.data").write_bytes(made.stream())
+    assert waited(perch, "late.data", "--time", "1.3,1.45") == {"alpha": 100}
+
+
+def test_wall_time_takes_the_clock_that_has_samples(perch, program):
+    made = Timed(program, CLOCK, ("task-clock", SOFTWARE, 1), WAITS)
+    made.hit(1, "work", 300 * MS, time=1300 * MS).hit(2, "alpha", 100 * MS, time=1400 * MS)
+    picture = perch("flame", "--wall", "--format", "svg", "-o", "-", "-i", made.write()).stdout
+    assert re.search(r"<title>work\b[^<]*75\.0", picture) and re.search(r"<title>alpha\b[^<]*25\.0", picture)

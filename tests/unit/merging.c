@@ -167,8 +167,7 @@ static void check_flame(const char *recording, bool is_summed)
 		assert_ok(flame_graph_init(&graphs[i]));
 	for (size_t i = 0; i < INSTANCES; i++) {
 		collectors[i] = (struct flame_collector){ .graph = &graphs[i / WHOLE],
-							  .machine = trial.stream.machine,
-							  .recording = trial.stream.input };
+							  .machine = trial.stream.machine };
 		trial.analyses[i] = flame_analysis(&collectors[i]);
 	}
 	run_trial(&trial);

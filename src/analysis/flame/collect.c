@@ -2,7 +2,6 @@
 
 #include "analysis/flame/tree.h"
 #include "analysis/weight_limit.h"
-#include "data/core_kinds.h"
 #include "machine/waits.h"
 
 enum {
@@ -57,6 +56,8 @@ static NEVER_INLINE struct perch_error *meet_task(struct flame_collector *collec
 	struct flame_task_memo *memo = &collector->tasks.items[task->number];
 
 	*memo = (struct flame_task_memo){ sample->event, NOT_DRAWN };
+	if (!collector->wall_event && attr_is_clock(&sample->event->attr))
+		collector->wall_event = sample->event;
 	if (!collector->graph->is_wall || sample->event->is_wait ||
 	    sample->event == collector->wall_event)
 		return find_series(collector, met, &memo->series);
@@ -103,6 +104,11 @@ static struct perch_error *merge(void *state, void *later_state)
 	AUTO(vec_release) VEC(uint32_t) numbers = {};
 	uint32_t number;
 
+	collector->wall_event = collector->wall_event ?: later->wall_event;
+	if (collector->graph->is_wall && later->wall_event &&
+	    later->wall_event != collector->wall_event)
+		return error_new("record with one clock", "both %s and %s measure time on the CPU",
+				 collector->wall_event->name, later->wall_event->name);
 	vec_for_each(series, &later->series) {
 		TRY(find_series(collector, *series, &number));
 		collector->series.items[number].sample_count += series->sample_count;
@@ -227,9 +233,6 @@ struct analysis flame_analysis(struct flame_collector *collector)
 {
 	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
 
-	vec_for_each(event, &collector->recording->events)
-		if (!collector->wall_event && attr_is_clock(&(*event)->attr))
-			collector->wall_event = event_as_shown(*event);
 	collector->first_time = UINT64_MAX;
 	flame_samples_init(&collector->samples, collector->graph->is_summed);
 	return (struct analysis){ .type = &type, .state = collector };

@@ -4,17 +4,17 @@
 #include "analysis/flame/samples.h"
 #include "machine/machine.h"
 
-/* Set graph, machine, recording, with_inlines and is_base, and zero the rest. */
+/* Set graph, machine, with_inlines and is_base, and zero the rest. */
 struct flame_collector {
 	struct flame_graph *graph; /* untouched until the analysis finishes */
 	struct machine *machine;
-	const struct recording *recording;
 	bool with_inlines;
 	bool is_base; /* of a comparison */
 
 	bool met_call_chain;
-	bool met_other_event;			 /* than those that make up wall-clock time */
-	const struct recorded_event *wall_event; /* the one that stands for time on the CPU */
+	bool met_other_event; /* than those that make up wall-clock time */
+	const struct recorded_event
+		*wall_event; /* the first clock with a sample: time on the CPU */
 	size_t sample_count;
 
 	uint64_t first_time, last_time;

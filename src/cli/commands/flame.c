@@ -118,11 +118,12 @@ static struct perch_error *keep_health(struct drawing *drawing, const struct mac
 }
 
 static struct perch_error *check_samples(struct drawing *drawing,
-					 const struct flame_collector *collector)
+					 const struct flame_collector *collector,
+					 const struct recording *recording)
 {
 	const struct notes *notes = &drawing->invocation->notes;
 
-	if (drawing->graph.is_wall && !recording_has_waits(collector->recording))
+	if (drawing->graph.is_wall && !recording_has_waits(recording))
 		return error_new("record with --off-cpu, or use 'perch flame --wall COMMAND'",
 				 "%sthe recording holds no time off the CPU", drawing->subject);
 	if (drawing->graph.is_wall && collector->met_other_event && !collector->wall_event)
@@ -166,9 +167,8 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 		(struct machine_options){ .callchains = CALLCHAIN_FROM_LEAF,
 					  .loads_lines_ahead = collector.with_inlines }));
 	collector.machine = input.machine;
-	collector.recording = input.recording;
 	TRY(input_analyze(&input, flame_analysis(&collector)));
-	TRY(check_samples(drawing, &collector));
+	TRY(check_samples(drawing, &collector, input.recording));
 	input_warn(&input);
 	if (!is_base)
 		TRY(keep_command(drawing, input.recording));
