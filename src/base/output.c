@@ -76,7 +76,7 @@ void output_hex(struct output *out, uint64_t value, int width, char pad)
 	put_number(out, value, 16, width, pad);
 }
 
-void output_vprintf(struct output *out, const char *format, va_list args)
+size_t output_vprintf(struct output *out, const char *format, va_list args)
 {
 	size_t size = 256;
 	va_list copy;
@@ -87,14 +87,15 @@ void output_vprintf(struct output *out, const char *format, va_list args)
 		va_end(copy);
 		if (length < 0) {
 			out->os_code = errno;
-			return;
+			return 0;
 		}
 		if ((size_t)length < size) {
 			out->size += length;
-			return;
+			return length;
 		}
 		size = (size_t)length + 1;
 	}
+	return 0;
 }
 
 void output_printf(struct output *out, const char *format, ...)
@@ -119,4 +120,31 @@ void output_name(struct output *out, const char *name, int width)
 		out->size += length;
 	}
 	output_repeat(out, ' ', -width - length);
+}
+
+void output_vmasked(struct output *out, const char *format, va_list args)
+{
+	size_t length = output_vprintf(out, format, args);
+
+	if (length)
+		text_mask_controls(out->data + out->size - length, length);
+}
+
+void output_masked(struct output *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	output_vmasked(out, format, args);
+	va_end(args);
+}
+
+void output_line(struct output *out, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	output_vmasked(out, format, args);
+	va_end(args);
+	output_char(out, '\n');
 }

@@ -68,10 +68,16 @@ void output_repeat(struct output *out, char c, ptrdiff_t count);
 void output_decimal(struct output *out, uint64_t value, int width, char pad);
 void output_hex(struct output *out, uint64_t value, int width, char pad);
 PRINTF(2, 3) void output_printf(struct output *out, const char *format, ...);
-PRINTF(2, 0) void output_vprintf(struct output *out, const char *format, va_list args);
+/* Gives the length of the text, or 0 on failure. */
+PRINTF(2, 0) size_t output_vprintf(struct output *out, const char *format, va_list args);
 
 /*
  * A name from a recording, as %*s would print it, except that each byte of a control character
  * becomes '?', so that the name can neither drive a terminal nor break a line.
  */
 void output_name(struct output *out, const char *name, int width);
+/* output_printf() for text with names in it. Masks every control character, even in @format. */
+PRINTF(2, 3) void output_masked(struct output *out, const char *format, ...);
+PRINTF(2, 0) void output_vmasked(struct output *out, const char *format, va_list args);
+/* The same, and then a newline. */
+PRINTF(2, 3) void output_line(struct output *out, const char *format, ...);

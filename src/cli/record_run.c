@@ -16,10 +16,8 @@ static void print_summary(const struct live_file *file)
 	AUTO(output_release) struct output out = output_to(STDERR_FILENO);
 	const double megabyte = 1 << 20;
 
-	output_printf(&out, "[ perch record: Captured and wrote %.3f MB ",
-		      file->sizes.file / megabyte);
-	output_name(&out, file->options.path, 0);
-	output_printf(&out, "%s (%" PRIu64 " samples)",
+	output_masked(&out, "[ perch record: Captured and wrote %.3f MB %s%s (%" PRIu64 " samples)",
+		      file->sizes.file / megabyte, file->options.path,
 		      file->options.dated_names ? ".<timestamp>" : "", file->samples);
 	if (file->options.compression_level && file->sizes.stored_records)
 		output_printf(&out, ", compressed (original %.3f MB, ratio is %.3f)",

@@ -100,8 +100,7 @@ static void print_file_and_line(struct output *out, const struct source_location
 {
 	const char *file = location->file ?: "??";
 
-	output_name(out, with_folders ? file : basename(file), 0);
-	output_printf(out, ":%" PRIu32, location->line);
+	output_masked(out, "%s:%" PRIu32, with_folders ? file : basename(file), location->line);
 }
 
 void annotation_print_location(struct output *out, const struct annotation *annotation,
@@ -118,9 +117,8 @@ void annotation_print_location(struct output *out, const struct annotation *anno
 		print_file_and_line(out, location, with_folders);
 	if (count == 1)
 		return;
-	output_text(out, names_file ? ", in " : "in ");
-	output_name(out, location->function ?: "??", 0);
-	output_text(out, ", inlined at ");
+	output_masked(out, "%sin %s, inlined at ", names_file ? ", " : "",
+		      location->function ?: "??");
 	print_file_and_line(out, &location[count - 1], with_folders);
 }
 
@@ -192,9 +190,7 @@ static void print_sums(const struct annotation_page *page, const annotation_sums
 		if (sum->location && *text)
 			output_repeat(out, ' ',
 				      width + 3 - location_width(sum->location, with_folders));
-		output_text(out, *text && !*sum->text ? "in " : "");
-		output_name(out, text, 0);
-		output_char(out, '\n');
+		output_line(out, "%s%s", *text && !*sum->text ? "in " : "", text);
 	}
 	output_char(out, '\n');
 }
@@ -203,9 +199,8 @@ static void print_summary(const struct annotation_page *page)
 {
 	const struct annotation *annotation = page->annotation;
 
-	output_text(page->out, "Sorted summary for file ");
-	output_name(page->out, annotation->dso->long_name, 0);
-	output_text(page->out, "\n----------------------------------------------\n\n");
+	output_line(page->out, "Sorted summary for file %s", annotation->dso->long_name);
+	output_text(page->out, "----------------------------------------------\n\n");
 	print_sums(page, &annotation->sums);
 	if (!annotation->call_sums.count)
 		return;
@@ -226,10 +221,9 @@ static void print_title(struct annotation_page *page, const struct report_table 
 		      style->shows_period    ? "Period"
 		      : style->shows_samples ? "Samples"
 					     : "Percent");
-	output_name(title,
-		    style->with_folders ? annotation->dso->long_name : annotation->dso->short_name,
-		    0);
-	output_text(title, " for ");
+	output_masked(title, "%s for ",
+		      style->with_folders ? annotation->dso->long_name
+					  : annotation->dso->short_name);
 	report_print_events(title, table);
 	output_printf(title, " (%" PRIu64 " samples, percent: %s %s)\n", samples,
 		      style->is_global ? "global" : "local",
@@ -242,8 +236,7 @@ static void print_title(struct annotation_page *page, const struct report_table 
 static void print_caveat(const struct annotation_page *page, const char *opening, const char *text)
 {
 	start_remark(page, CAVEAT);
-	output_printf(page->out, "! %s", opening);
-	output_name(page->out, text, 0);
+	output_masked(page->out, "! %s%s", opening, text);
 	end_line(page, CAVEAT);
 }
 
@@ -253,9 +246,7 @@ static void print_heading(const struct annotation_page *page)
 	struct output *out = page->out;
 
 	start_remark(page, STRONG);
-	output_printf(out, "%016" PRIx64 " <", annotation->address);
-	output_name(out, annotation->symbol->name, 0);
-	output_text(out, ">:");
+	output_masked(out, "%016" PRIx64 " <%s>:", annotation->address, annotation->symbol->name);
 	end_line(page, STRONG);
 	start_remark(page, NULL);
 	for (size_t i = 0; i < annotation->event_count; i++)
@@ -263,10 +254,8 @@ static void print_heading(const struct annotation_page *page)
 			out, "%s%.2f%%", i ? ", " : "",
 			percent_of(annotation->counts[i].period, page->hits->totals[i].period));
 	output_text(out, " of the recording");
-	if (*annotation->home) {
-		output_text(out, ", from ");
-		output_name(out, annotation->home, 0);
-	}
+	if (*annotation->home)
+		output_masked(out, ", from %s", annotation->home);
 	end_line(page, NULL);
 	if (annotation->why_no_code)
 		print_caveat(page, "there are no instructions: ", annotation->why_no_code);

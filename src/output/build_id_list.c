@@ -62,8 +62,7 @@ struct perch_error *build_id_list_print(struct output *out, const struct recordi
 		if (row > rows->items && !compare_rows(row - 1, row))
 			continue;
 		print_id(out, &row->id);
-		output_name(out, row->path, 0);
-		output_char(out, '\n');
+		output_line(out, "%s", row->path);
 	}
 	return entries.overrun ? error_new(NULL, "the rest of the list of build ids is damaged")
 			       : NULL;

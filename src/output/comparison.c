@@ -38,19 +38,15 @@ static void print_change(struct output *out, const struct command_measure *measu
 
 static void print_measure(struct output *out, const struct command_measure *measure)
 {
-	output_text(out, "   ");
-	output_name(out, measure->name, -24);
-	if (measure->cgroup) {
-		output_char(out, ' ');
-		output_name(out, measure->cgroup, -16);
-	}
+	output_masked(out, "   %-24s", measure->name);
+	if (measure->cgroup)
+		output_masked(out, " %-16s", measure->cgroup);
 	if (absence_of(measure)) {
 		output_printf(out, " %18s\n", absence_of(measure));
 		return;
 	}
-	output_printf(out, " %18.2f +- %-12.2f ", measure->runs.mean * measure->scale,
-		      statistic_deviation(&measure->runs) * measure->scale);
-	output_name(out, measure->unit, -4);
+	output_masked(out, " %18.2f +- %-12.2f %-4s", measure->runs.mean * measure->scale,
+		      statistic_deviation(&measure->runs) * measure->scale, measure->unit);
 	if (measure->is_compared)
 		print_change(out, measure);
 	if (measure->percent_running < 100)
@@ -76,9 +72,8 @@ void comparison_print_text(struct output *out, const struct comparison *comparis
 		      "command +- its %.0f%% interval:\n",
 		      comparison->rounds, 100 * comparison->confidence);
 	vec_for_each(contender, &comparison->contenders) {
-		output_text(out, "\n '");
-		output_name(out, contender->command, 0);
-		output_text(out, "'\n");
+		output_char(out, '\n');
+		output_line(out, " '%s'", contender->command);
 		vec_for_each(measure, &contender->measures) {
 			print_measure(out, measure);
 			print_judgement(out, measure);

@@ -33,12 +33,11 @@ static void print_prefix(const struct counts_page *page, const struct counts_row
 
 	if (*page->time)
 		print_padded(page->out, page->time, TIME_WIDTH);
-	if (scope == SCOPE_THREAD) {
-		output_name(page->out, row->bucket->thread, THREAD_NAME_WIDTH);
-		output_printf(page->out, "-%-7d ", row->bucket->ids[0]);
-	} else if (scope != SCOPE_GLOBAL) {
+	if (scope == SCOPE_THREAD)
+		output_masked(page->out, "%*s-%-7d ", THREAD_NAME_WIDTH, row->bucket->thread,
+			      row->bucket->ids[0]);
+	else if (scope != SCOPE_GLOBAL)
 		print_padded(page->out, bucket_id_label(row->bucket, label), -label_widths[scope]);
-	}
 	if (scope_joins_cpus(page->scope))
 		output_printf(page->out, "%4zu ", row->meter_count);
 }
@@ -52,10 +51,8 @@ static void print_count(const struct counts_page *page, const struct counts_row 
 			      VALUE_WIDTH, row->decimals, row->value);
 	print_padded(page->out, row->series->event->unit, -page->unit_width);
 	output_name(page->out, row->series->name, -NAME_WIDTH);
-	if (page->has_cgroups) {
-		output_char(page->out, ' ');
-		output_name(page->out, row->cgroup, -CGROUP_WIDTH);
-	}
+	if (page->has_cgroups)
+		output_masked(page->out, " %-*s", CGROUP_WIDTH, row->cgroup);
 }
 
 static int decimals_that_fit(double value)
@@ -76,12 +73,11 @@ static void print_row(const struct counts_page *page, const struct counts_row *r
 		output_repeat(out, ' ',
 			      VALUE_WIDTH + 1 + page->unit_width + 1 + NAME_WIDTH +
 				      (page->has_cgroups ? 1 + CGROUP_WIDTH : 0));
-	if (isnan(metric->value)) {
+	if (isnan(metric->value))
 		output_repeat(out, ' ', METRIC_WIDTH);
-	} else {
-		output_printf(out, " # %8.*f ", decimals_that_fit(metric->value), metric->value);
-		output_name(out, metric->unit, -metric_width);
-	}
+	else
+		output_masked(out, " # %8.*f %-*s", decimals_that_fit(metric->value), metric->value,
+			      metric_width, metric->unit);
 	if (row->series && page->has_spread && row->sum->spread && !row->absence)
 		output_printf(out, "  ( +-%6.2f%% )", 100 * row->sum->spread);
 	if (row->series && row->percent_running < 100)

@@ -251,9 +251,7 @@ static void print_totals(struct output *out, const struct diff_table *table,
 	for (size_t i = 0; i < table->side_count; i++) {
 		if (!table->totals[i].has_event)
 			continue;
-		output_text(out, "# Event count of ");
-		output_name(out, sides[i].path, 0);
-		output_text(out, ": ");
+		output_masked(out, "# Event count of %s: ", sides[i].path);
 		print_total(out, table, i);
 		output_char(out, '\n');
 		is_sampled |= table->totals[i].grain != 0;
@@ -267,16 +265,12 @@ static void print_totals(struct output *out, const struct diff_table *table,
 static void print_title(struct output *out, const struct diff_layout *layout,
 			const struct diff_side *sides)
 {
-	output_text(out, "# Event '");
-	output_name(out, layout->table->event_name, 0);
-	output_text(out, "'\n#\n");
+	output_line(out, "# Event '%s'", layout->table->event_name);
+	output_text(out, "#\n");
 	if (layout->style->lists_files) {
 		output_text(out, "# Data files:\n");
-		for (size_t i = 0; i < layout->table->side_count; i++) {
-			output_printf(out, "#  [%zu] ", i);
-			output_name(out, sides[i].path, 0);
-			output_text(out, i ? " \n" : " (Baseline)\n");
-		}
+		for (size_t i = 0; i < layout->table->side_count; i++)
+			output_line(out, "#  [%zu] %s %s", i, sides[i].path, i ? "" : "(Baseline)");
 		output_text(out, "#\n");
 	}
 	if (layout->style->with_changes)

@@ -132,9 +132,7 @@ static const char *description_of(const char *summary, const char *description,
 
 static void print_typed(struct output *out, const char *name, const char *type)
 {
-	output_text(out, "  ");
-	output_name(out, name, -NAME_WIDTH);
-	output_printf(out, " [%s]\n", type);
+	output_line(out, "  %-*s [%s]", NAME_WIDTH, name, type);
 }
 
 static void print_event(struct output *out, const struct catalog_entry *entry,
@@ -149,20 +147,13 @@ static void print_event(struct output *out, const struct catalog_entry *entry,
 		name = qualified;
 	}
 	if (is_given(description)) {
-		output_text(out, "  ");
-		output_name(out, name, 0);
-		output_char(out, '\n');
+		output_line(out, "  %s", name);
 		print_paragraph(out, description, entry->pmu);
 	} else {
 		print_typed(out, name, kind_of(entry)->type);
 	}
-	if (style->details && entry->terms) {
-		output_repeat(out, ' ', INDENT);
-		output_name(out, entry->pmu, 0);
-		output_char(out, '/');
-		output_name(out, entry->terms, 0);
-		output_text(out, "/\n");
-	}
+	if (style->details && entry->terms)
+		output_line(out, "%*s%s/%s/", INDENT, "", entry->pmu, entry->terms);
 }
 
 /* As uncore_imc_0 and uncore_imc_1 are. */
@@ -180,8 +171,7 @@ static bool are_instances_of_one_pmu(const char *a, const char *b)
 static void print_heading(struct output *out, const char *heading)
 {
 	output_char(out, '\n');
-	output_name(out, heading, 0);
-	output_text(out, ":\n");
+	output_line(out, "%s:", heading);
 }
 
 static void print_events(struct output *out, const struct event_catalog *shown,
@@ -210,9 +200,7 @@ static void print_events(struct output *out, const struct event_catalog *shown,
 static void print_metric(struct output *out, const struct vendor_metric *metric,
 			 const struct catalog_style *style)
 {
-	output_text(out, "  ");
-	output_name(out, metric->name, 0);
-	output_char(out, '\n');
+	output_line(out, "  %s", metric->name);
 	print_paragraph(out, description_of(metric->summary, metric->description, style),
 			metric->pmu);
 	if (style->details) {
@@ -227,13 +215,10 @@ static void print_group(struct output *out, const struct listed_metric *listed,
 	bool has_members = style->metrics == METRICS_IN_GROUPS;
 
 	output_text(out, has_members ? "\n" : "");
-	output_name(out, *listed->group ? listed->group : "In no group", 0);
-	output_text(out, has_members ? ":" : "");
-	if (style->summaries && is_given(listed->group_description)) {
-		output_text(out, " [");
-		output_name(out, listed->group_description, 0);
-		output_char(out, ']');
-	}
+	output_masked(out, "%s%s", *listed->group ? listed->group : "In no group",
+		      has_members ? ":" : "");
+	if (style->summaries && is_given(listed->group_description))
+		output_masked(out, " [%s]", listed->group_description);
 	output_char(out, '\n');
 }
 
@@ -269,24 +254,18 @@ static void print_metrics(struct output *out, const struct event_catalog *shown,
 	}
 }
 
-static void print_word(struct output *out, const char *word)
-{
-	output_name(out, word, 0);
-	output_char(out, ' ');
-}
-
 static void print_names(struct output *out, const struct event_catalog *shown,
 			const struct catalog_style *style)
 {
 	vec_for_each(entry, &shown->events)
 		if (entry == shown->events.items || !text_equals(entry[-1].name, entry->name))
-			print_word(out, entry->name);
+			output_masked(out, "%s ", entry->name);
 	vec_for_each(listed, &shown->metrics) {
 		if (style->metrics == METRICS_ALONE && starts_metric(shown, listed))
-			print_word(out, listed->metric.name);
+			output_masked(out, "%s ", listed->metric.name);
 		if (style->metrics != METRICS_ALONE && starts_group(shown, listed) &&
 		    *listed->group)
-			print_word(out, listed->group);
+			output_masked(out, "%s ", listed->group);
 	}
 	output_char(out, '\n');
 }

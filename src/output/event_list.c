@@ -44,11 +44,8 @@ static void print_field(void *context, const char *field, const char *value)
 	output_printf(printer->out, "%s%s%s", printer->separator, field, printer->equals);
 	output_bytes(printer->out, value, meaning ? strcspn(value, " ") : strlen(value));
 	printer->separator = ", ";
-	if (meaning) {
-		output_text(printer->out, " (");
-		output_name(printer->out, meaning, 0);
-		output_char(printer->out, ')');
-	}
+	if (meaning)
+		output_masked(printer->out, " (%s)", meaning);
 }
 
 void event_list_print_attr(struct output *out, const struct recording *recording,
@@ -69,11 +66,8 @@ void event_list_print_group(struct output *out, const struct recording *recordin
 
 	if (members[0]->group_name && !text_equals(members[0]->group_name, UNNAMED_GROUP))
 		output_name(out, members[0]->group_name, 0);
-	for (size_t i = 0; i < size; i++) {
-		if (size > 1)
-			output_char(out, i ? ',' : '{');
-		output_name(out, members[i]->name, 0);
-	}
+	for (size_t i = 0; i < size; i++)
+		output_masked(out, "%s%s", i ? "," : size > 1 ? "{" : "", members[i]->name);
 	if (size > 1)
 		output_char(out, '}');
 }
@@ -88,12 +82,10 @@ static void print_trace_fields(struct output *out, const struct attr *attr,
 	const struct trace_format *format = tracing_find(tracing, attr->config);
 	size_t shown = 0;
 
-	for (size_t i = 0; format && i < format->fields.count; i++) {
-		if (format->fields.items[i].is_common)
-			continue;
-		output_text(out, shown++ ? "," : "trace_fields: ");
-		output_name(out, format->fields.items[i].name, 0);
-	}
+	for (size_t i = 0; format && i < format->fields.count; i++)
+		if (!format->fields.items[i].is_common)
+			output_masked(out, "%s%s", shown++ ? "," : "trace_fields: ",
+				      format->fields.items[i].name);
 	if (!shown)
 		output_text(out, format ? "(no trace field)" : "(its format was not recorded)");
 }

@@ -27,13 +27,10 @@ void finding_print(struct output *out, const struct finding *finding,
 	output_printf(out, "%-*s", NAME_WIDTH, finding->name);
 	if (finding->status != FINDING_FACT)
 		print_status(out, finding->status, style);
-	output_name(out, finding->detail, 0);
-	output_char(out, '\n');
-	if (!finding->remedy)
-		return;
-	output_printf(out, "%*s%-*s", NAME_WIDTH, "", STATUS_WIDTH, "fix:");
-	output_name(out, finding->remedy, 0);
-	output_char(out, '\n');
+	output_line(out, "%s", finding->detail);
+	if (finding->remedy)
+		output_line(out, "%*s%-*s%s", NAME_WIDTH, "", STATUS_WIDTH,
+			    "fix:", finding->remedy);
 }
 
 void findings_print_json(struct output *out, const struct findings *findings,

@@ -54,12 +54,9 @@ void health_print(struct output *out, const struct health *health)
 		vec_for_each(cause, &finding->causes) {
 			output_printf(out, "  %6.2f%%  ",
 				      percent_of(cause->count, finding->out_of));
-			if (cause->subject) {
-				output_name(out, cause->subject, 0);
-				output_text(out, ": ");
-			}
-			output_name(out, cause->text, 0);
-			output_char(out, '\n');
+			if (cause->subject)
+				output_masked(out, "%s: ", cause->subject);
+			output_line(out, "%s", cause->text);
 		}
 	}
 	if (health->omissions.count)

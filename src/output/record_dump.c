@@ -222,9 +222,8 @@ static void dump_read(struct output *out, const struct record *record)
 	struct reading_value first =
 		reading->count ? reading_value(reading, 0) : (struct reading_value){};
 
-	output_printf(out, "PERF_RECORD_READ: %d %d ", record->read.pid, record->read.tid);
-	output_name(out, record->event ? record->event->name : "unknown", 0);
-	output_printf(out, " %" PRIu64 "\n", first.value);
+	output_line(out, "PERF_RECORD_READ: %d %d %s %" PRIu64, record->read.pid, record->read.tid,
+		    record->event ? record->event->name : "unknown", first.value);
 	if (reading->format & PERF_FORMAT_GROUP) {
 		dump_reading(out, reading);
 		return;

@@ -34,13 +34,6 @@ static void print_mmap(struct output *out, const struct record *record)
 	output_name(out, mmap->path, 0);
 }
 
-static void print_comm(struct output *out, const struct record *record)
-{
-	output_text(out, record->misc & PERF_RECORD_MISC_COMM_EXEC ? " exec: " : ": ");
-	output_name(out, record->comm.name, 0);
-	output_printf(out, ":%d/%d", record->comm.pid, record->comm.tid);
-}
-
 static void print_switch(struct output *out, const struct record *record)
 {
 	bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
@@ -90,13 +83,6 @@ static void print_aux(struct output *out, const struct record_aux *aux)
 		aux->flags & PERF_AUX_FLAG_COLLISION ? "C" : "");
 }
 
-static void print_ksymbol(struct output *out, const struct record_ksymbol *symbol)
-{
-	output_printf(out, " addr %" PRIx64 " len %u type %u flags 0x%x name ", symbol->start,
-		      symbol->size, symbol->type, symbol->flags);
-	output_name(out, symbol->name, 0);
-}
-
 static void print_body(struct output *out, const struct record *record)
 {
 	switch (record->type) {
@@ -105,7 +91,9 @@ static void print_body(struct output *out, const struct record *record)
 		print_mmap(out, record);
 		break;
 	case PERF_RECORD_COMM:
-		print_comm(out, record);
+		output_masked(out, "%s: %s:%d/%d",
+			      record->misc & PERF_RECORD_MISC_COMM_EXEC ? " exec" : "",
+			      record->comm.name, record->comm.pid, record->comm.tid);
 		break;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -124,11 +112,13 @@ static void print_body(struct output *out, const struct record *record)
 		print_namespaces(out, &record->namespaces);
 		break;
 	case PERF_RECORD_CGROUP:
-		output_printf(out, " cgroup: %" PRIu64 " ", record->cgroup.id);
-		output_name(out, record->cgroup.path, 0);
+		output_masked(out, " cgroup: %" PRIu64 " %s", record->cgroup.id,
+			      record->cgroup.path);
 		break;
 	case PERF_RECORD_KSYMBOL:
-		print_ksymbol(out, &record->ksymbol);
+		output_masked(out, " addr %" PRIx64 " len %u type %u flags 0x%x name %s",
+			      record->ksymbol.start, record->ksymbol.size, record->ksymbol.type,
+			      record->ksymbol.flags, record->ksymbol.name);
 		break;
 	case PERF_RECORD_BPF_EVENT:
 		output_printf(out, " type %u, flags %u, id %u", record->bpf_event.type,

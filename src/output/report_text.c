@@ -12,11 +12,8 @@ void report_print_fixed_values(struct output *out, const struct report *report)
 	vec_for_each(key, &report->columns.keys) {
 		const char *value = report_fixed_value(report, *key);
 
-		if (value) {
-			output_printf(out, "# %s: ", (*key)->name);
-			output_name(out, value, 0);
-			output_char(out, '\n');
-		}
+		if (value)
+			output_line(out, "# %s: %s", (*key)->name, value);
 	}
 }
 
@@ -35,15 +32,11 @@ void report_print_events(struct output *out, const struct report_table *table)
 	const char *group = table->leader ? table->leader->group_name : NULL;
 	bool is_group = table->leader && table->event_count > 1;
 
-	if (is_group) {
-		output_name(out, group && !text_equals(group, UNNAMED_GROUP) ? group : "anon group",
-			    0);
-		output_text(out, " { ");
-	}
-	for (size_t i = 0; i < table->event_count; i++) {
-		output_text(out, i ? ", " : "");
-		output_name(out, table->events[i]->name, 0);
-	}
+	if (is_group)
+		output_masked(out, "%s { ",
+			      group && !text_equals(group, UNNAMED_GROUP) ? group : "anon group");
+	for (size_t i = 0; i < table->event_count; i++)
+		output_masked(out, "%s%s", i ? ", " : "", table->events[i]->name);
 	output_text(out, is_group ? " }" : "");
 }
 
@@ -66,11 +59,8 @@ static void print_title(struct output *out, const struct report *report,
 	output_text(out, table->event_count > 1 ? "of events '" : "of event '");
 	report_print_events(out, table);
 	output_char(out, '\'');
-	if (style->time_range) {
-		output_text(out, " (time slices: ");
-		output_name(out, style->time_range, 0);
-		output_char(out, ')');
-	}
+	if (style->time_range)
+		output_masked(out, " (time slices: %s)", style->time_range);
 	if (report->options.by_weight)
 		output_printf(out, "\n# Total weight : %" PRIu64 "\n# Sort order   : %s\n",
 			      sum.period,

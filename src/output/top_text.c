@@ -6,11 +6,8 @@
 
 static void print_warning(void *out, const struct journal_entry *entry)
 {
-	if (entry->level != NOTE_WARNING)
-		return;
-	output_text(out, "# Warning: ");
-	output_name(out, entry->text, 0);
-	output_char(out, '\n');
+	if (entry->level == NOTE_WARNING)
+		output_line(out, "# Warning: %s", entry->text);
 }
 
 static void keep_within(struct rows *rows, const struct row_limits *limits)
@@ -36,13 +33,11 @@ static struct perch_error *print_table(struct output *out, const struct report *
 	TRY(report_rows(report, &options, &rows));
 	keep_within(&rows, limits);
 	TRY(report_layout_init(&layout, report, style, &rows));
-	for (size_t i = 0; i < table->event_count; i++) {
-		output_printf(out, "# Samples: %" PRIu64 " of event '",
-			      layout.totals.items[i].samples);
-		output_name(out, table->events[i]->name, 0);
-		output_printf(out, "', event count (approx.): %" PRIu64 "\n",
-			      layout.totals.items[i].period);
-	}
+	for (size_t i = 0; i < table->event_count; i++)
+		output_line(out,
+			    "# Samples: %" PRIu64 " of event '%s', event count (approx.): %" PRIu64,
+			    layout.totals.items[i].samples, table->events[i]->name,
+			    layout.totals.items[i].period);
 	report_print_fixed_values(out, report);
 	report_print_headings(out, &layout);
 	TRY(report_print_body(out, &layout, &rows));

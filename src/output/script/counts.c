@@ -60,12 +60,10 @@ static struct perch_error *print_round(struct stat_lines *counts, struct cursor 
 	vec_for_each(count, &counts->round) {
 		const struct record_stat *stat = &count->stat;
 
-		output_printf(out,
-			      "%3d %8d %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " ",
-			      stat->cpu, counts->tids.items[stat->thread], stat->value,
-			      stat->enabled_ns, stat->running_ns, round.elapsed_ns);
-		output_name(out, count->event->name, 0);
-		output_char(out, '\n');
+		output_line(
+			out, "%3d %8d %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " %15" PRIu64 " %s",
+			stat->cpu, counts->tids.items[stat->thread], stat->value, stat->enabled_ns,
+			stat->running_ns, round.elapsed_ns, count->event->name);
 	}
 	counts->round.count = 0;
 	return output_flush(out);
