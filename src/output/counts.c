@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/search.h"
 #include "output/counts_row.h"
 
 enum {
@@ -48,21 +49,6 @@ static struct counts_row make_row(const struct bucket *bucket, const struct seri
 	return row;
 }
 
-static const struct derived *first_beside(const struct derived_set *set, size_t series)
-{
-	size_t low = 0, high = set->all.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (set->all.items[middle].beside < series)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < set->all.count ? &set->all.items[low] : NULL;
-}
-
 static void print_sum(const struct counts_printing *p, const struct bucket *bucket, size_t series)
 {
 	const struct derived_set *set = p->view->metrics;
@@ -75,9 +61,9 @@ static void print_sum(const struct counts_printing *p, const struct bucket *buck
 	if (p->view->style.hide_zero && !sum->value && !sum->is_void &&
 	    (sum->running_ns || !sum->enabled_ns))
 		return;
-	for (const struct derived *derived = first_beside(set, series);
-	     derived && derived < set->all.items + set->all.count && derived->beside == series;
-	     derived++) {
+	for (size_t i = vec_count_leading(each, &set->all, each->beside < series);
+	     i < set->all.count && set->all.items[i].beside == series; i++) {
+		const struct derived *derived = &set->all.items[i];
 		double value = derived_value(set, derived, p->sums, bucket);
 
 		if (isnan(value))

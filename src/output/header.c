@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "data/event_features.h"
 #include "output/event_list.h"
@@ -258,10 +259,7 @@ static void print_frame(struct output *out, const struct recording *recording, c
 	struct stat status = {};
 	char date[64];
 
-	if (text_equals(path, "-"))
-		fstat(STDIN_FILENO, &status);
-	else
-		stat(path, &status);
+	path_status(path, STDIN_FILENO, &status);
 	output_printf(out, "# ========\n# captured on    : %s",
 		      ctime_r(&status.st_mtime, date) ?: "\n");
 	output_printf(out, "# header version : %d\n", !recording->is_first_version);

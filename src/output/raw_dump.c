@@ -8,16 +8,19 @@ enum {
 	BYTES_PER_LINE = 16
 };
 
-static void dump_line(struct output *out, const uint8_t *bytes, size_t size)
+void raw_dump_line(struct output *out, struct span all, size_t start, size_t per_line)
 {
+	const uint8_t *bytes = all.data + start;
+	size_t size = MIN(all.size - start, per_line);
+
 	for (size_t i = 0; i < size; i++) {
 		output_char(out, ' ');
 		output_hex(out, bytes[i], 2, '0');
 	}
-	output_repeat(out, ' ', 3 * (BYTES_PER_LINE - size) + 2);
+	output_repeat(out, ' ', 3 * (per_line - size) + 2);
 	for (size_t i = 0; i < size; i++)
 		output_char(out, bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.');
-	output_repeat(out, ' ', BYTES_PER_LINE - size);
+	output_repeat(out, ' ', per_line - size);
 	output_char(out, '\n');
 }
 
@@ -33,7 +36,7 @@ static void dump_bytes(struct output *out, const char *path, const struct record
 		output_text(out, ".  ");
 		output_hex(out, at, 4, '0');
 		output_text(out, ": ");
-		dump_line(out, bytes.data + at, MIN(bytes.size - at, BYTES_PER_LINE));
+		raw_dump_line(out, bytes, at, BYTES_PER_LINE);
 	}
 	output_char(out, '\n');
 }

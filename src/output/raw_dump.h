@@ -13,3 +13,5 @@ struct raw_dump {
 extern const struct stage_type raw_dump_stage;
 /* Adds each sample's thread and dso. */
 struct analysis raw_dump_analysis(struct raw_dump *dump);
+/* One line of a hex dump: up to @per_line bytes from @start, in hex and then as text. */
+void raw_dump_line(struct output *out, struct span all, size_t start, size_t per_line);

@@ -216,6 +216,17 @@ static void dump_tool_record(struct output *out, const struct record *record,
 	output_char(out, '\n');
 }
 
+static void dump_other(struct output *out, const struct record *record)
+{
+	for (size_t i = 0; i < COUNT_OF(tool_layouts); i++) {
+		if (tool_layouts[i].type == record->type) {
+			dump_tool_record(out, record, &tool_layouts[i]);
+			return;
+		}
+	}
+	record_text_print(out, record);
+}
+
 static void dump_read(struct output *out, const struct record *record)
 {
 	const struct reading *reading = &record->read.reading;
@@ -238,48 +249,35 @@ static void dump_read(struct output *out, const struct record *record)
 		output_printf(out, "... lost         : %" PRIu64 "\n", first.lost);
 }
 
-static bool dump_kernel_record(struct output *out, const struct record *record)
+void record_text_dump(struct output *out, const struct record *record,
+		      const struct recording *recording)
 {
 	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		dump_sample(out, record,
+			    arch_from_name(features_text(&recording->features, FEATURE_ARCH)));
+		break;
 	case PERF_RECORD_LOST:
 		output_printf(out, "PERF_RECORD_LOST: id:%" PRIu64 ": lost:%" PRIu64 "\n",
 			      record->lost.id, record->lost.count);
-		return true;
+		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		output_printf(out,
 			      "PERF_RECORD_LOST_SAMPLES: id:%" PRIu64 ": lost samples :%" PRIu64
 			      "\n",
 			      record->sample.id, record->lost.count);
-		return true;
+		break;
 	case PERF_RECORD_READ:
 		dump_read(out, record);
-		return true;
+		break;
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		output_printf(out,
 			      "PERF_RECORD_CALLCHAIN_DEFERRED(IP, 0x%x): %d/%d: %#" PRIx64 "\n",
 			      record->misc, record->sample.pid, record->sample.tid,
 			      record->deferred.cookie);
 		dump_chain(out, &record->deferred.callchain);
-		return true;
+		break;
 	default:
-		return false;
+		dump_other(out, record);
 	}
-}
-
-void record_text_dump(struct output *out, const struct record *record,
-		      const struct recording *recording)
-{
-	if (record->type == PERF_RECORD_SAMPLE) {
-		dump_sample(out, record,
-			    arch_from_name(features_text(&recording->features, FEATURE_ARCH)));
-		return;
-	}
-	for (size_t i = 0; i < COUNT_OF(tool_layouts); i++) {
-		if (tool_layouts[i].type == record->type) {
-			dump_tool_record(out, record, &tool_layouts[i]);
-			return;
-		}
-	}
-	if (!dump_kernel_record(out, record))
-		record_text_print(out, record);
 }

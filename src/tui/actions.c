@@ -44,21 +44,12 @@ ACTION(toggle_fold)
 	return NULL;
 }
 
-static struct perch_error *open_all(struct outline *outline)
-{
-	return outline_set_all(outline, true);
-}
-
-static struct perch_error *close_all(struct outline *outline)
-{
-	return outline_set_all(outline, false);
-}
-
 ACTION(fold_all)
 {
 	struct browser *browser = context;
 
-	TRY(browser_update(browser, key == 'E' ? open_all : close_all));
+	browser->outline.is_all_open = key == 'E';
+	TRY(browser_update(browser, outline_reset_folds));
 	if (browser->outline.left_some_closed)
 		browser_say(browser, "Rows past the limit of %d lines stay closed; e opens one",
 			    MOST_OPENED_LINES);

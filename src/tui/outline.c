@@ -106,7 +106,7 @@ static bool is_listed(const struct outline *outline, uint32_t level, uint32_t po
 	const struct row *row = row_at(outline, level, position).row;
 
 	return report_row_is_large(&outline->layout, row) &&
-	       row->totals[0].of[MEASURE_SAMPLES] >= outline->least_samples &&
+	       row->totals[0].of[MEASURE_SAMPLES] >= outline->limits.least_samples &&
 	       (!*outline->search || row_matches(outline, level, position));
 }
 
@@ -167,7 +167,7 @@ static struct perch_error *list_row(struct outline *outline, uint32_t level, uin
 static struct perch_error *list_rows(struct outline *outline, uint32_t level,
 				     struct row_range range, bool is_deep, outline_lines *out)
 {
-	uint64_t left = outline->most_rows ?: UINT64_MAX;
+	uint64_t left = outline->limits.most_rows ?: UINT64_MAX;
 
 	for (uint32_t i = range.first; left && i < range.first + range.count; i++) {
 		uint32_t position = position_at(outline, level, i);
@@ -232,13 +232,13 @@ struct perch_error *outline_toggle(struct outline *outline, size_t line, bool is
 	return want_paths(outline) ? outline_build(outline) : relist_row(outline, line);
 }
 
-struct perch_error *outline_set_all(struct outline *outline, bool is_open)
+struct perch_error *outline_reset_folds(struct outline *outline)
 {
 	map_release(&outline->folds);
-	outline->is_all_open = is_open;
 	outline->left_some_closed = false;
 	outline->wants_paths = false;
-	return is_open && want_paths(outline) ? outline_build(outline) : outline_list(outline);
+	return outline->is_all_open && want_paths(outline) ? outline_build(outline)
+							   : outline_list(outline);
 }
 
 struct perch_error *outline_site(const struct outline *outline, const struct outline_line *line,

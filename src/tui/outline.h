@@ -48,7 +48,7 @@ struct outline {
 	/* For these, outline_list() is enough: */
 	struct report_style style;
 	char search[SEARCH_SIZE];
-	uint64_t most_rows, least_samples; /* or 0 */
+	struct row_limits limits;
 
 	/* What is made from them: */
 	struct rows rows;
@@ -69,7 +69,8 @@ void outline_release(struct outline *outline);
 
 /* Opens or closes a line's fold. @is_deep opens all the large branches in it too. */
 MUST_USE struct perch_error *outline_toggle(struct outline *outline, size_t line, bool is_deep);
-MUST_USE struct perch_error *outline_set_all(struct outline *outline, bool is_open);
+/* Forgets the folds that the user set, so that is_all_open decides. */
+MUST_USE struct perch_error *outline_reset_folds(struct outline *outline);
 
 struct report_line outline_row(const struct outline *outline, const struct outline_line *line);
 /*

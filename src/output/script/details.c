@@ -1,6 +1,7 @@
 #include "output/script/details.h"
 
 #include "abi/sample_text.h"
+#include "output/raw_dump.h"
 
 enum {
 	COLUMN_WIDTH = 16,
@@ -153,34 +154,17 @@ static struct perch_error *print_branches(const struct details *details, struct 
 	return NULL;
 }
 
-static bool is_printable(uint8_t byte)
-{
-	return byte >= ' ' && byte <= '~';
-}
-
-static void print_bpf_line(struct output *out, struct span bytes, size_t start)
-{
-	size_t end = MIN(start + BPF_BYTES_PER_LINE, bytes.size);
-	ptrdiff_t missing = start + BPF_BYTES_PER_LINE - end;
-
-	output_printf(out, "%17s %04zx:", start ? "" : "BPF output:", start);
-	for (size_t i = start; i < end; i++)
-		output_printf(out, " %02x", bytes.data[i]);
-	output_repeat(out, ' ', 3 * missing + 2);
-	for (size_t i = start; i < end; i++)
-		output_char(out, is_printable(bytes.data[i]) ? (char)bytes.data[i] : '.');
-	output_repeat(out, ' ', missing);
-	output_char(out, '\n');
-}
-
 static void print_bpf_output(struct output *out, struct span bytes)
 {
 	size_t printable = 0, padded;
 
 	output_char(out, '\n');
-	for (size_t start = 0; start < bytes.size; start += BPF_BYTES_PER_LINE)
-		print_bpf_line(out, bytes, start);
-	while (printable < bytes.size && is_printable(bytes.data[printable]))
+	for (size_t start = 0; start < bytes.size; start += BPF_BYTES_PER_LINE) {
+		output_printf(out, "%17s %04zx:", start ? "" : "BPF output:", start);
+		raw_dump_line(out, bytes, start, BPF_BYTES_PER_LINE);
+	}
+	while (printable < bytes.size && bytes.data[printable] >= ' ' &&
+	       bytes.data[printable] <= '~')
 		printable++;
 	for (padded = printable; padded < bytes.size && !bytes.data[padded];)
 		padded++;

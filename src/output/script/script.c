@@ -105,22 +105,26 @@ static struct perch_error *make_label(struct script *script, const struct record
 	return output_flush(label);
 }
 
+static struct heading heading_of(const struct event_layout *layout, const struct record *record,
+				 const char *comm)
+{
+	return (struct heading){ .fields = layout->fields,
+				 .above_stack = layout->has_stack,
+				 .comm = comm,
+				 .pid = record->sample.pid,
+				 .tid = record->sample.tid,
+				 .cpu = record->sample.cpu,
+				 .time = record->sample.time,
+				 .record = record };
+}
+
 static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
 					const struct resolved_sample *sample)
 {
 	struct output *out =
 		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
-	const struct record *record = sample->record;
-	const struct sample *values = &record->sample;
 	const field_set fields = layout->fields;
-	struct heading heading = { .fields = fields,
-				   .above_stack = layout->has_stack,
-				   .comm = sample->task->comm,
-				   .pid = values->pid,
-				   .tid = values->tid,
-				   .cpu = values->cpu,
-				   .time = values->time,
-				   .record = record };
+	struct heading heading = heading_of(layout, sample->record, sample->task->comm);
 
 	TRY(heading_print(&script->headings, out, &heading));
 	if (fields & SHOW(PERIOD)) {
@@ -195,18 +199,10 @@ static bool is_shown(const struct shown_records *shown, uint32_t type)
 static struct perch_error *print_record_heading(struct script *script, const struct record *record,
 						const struct task *task)
 {
-	const struct sample *trailer = &record->sample;
 	struct event_layout *layout;
 
 	TRY(layout_of(script, record->event, &layout));
-	struct heading heading = { .fields = layout->fields,
-				   .above_stack = layout->has_stack,
-				   .comm = task ? task->comm : ":-1",
-				   .pid = trailer->pid,
-				   .tid = trailer->tid,
-				   .cpu = trailer->cpu,
-				   .time = trailer->time,
-				   .record = record };
+	struct heading heading = heading_of(layout, record, task ? task->comm : ":-1");
 
 	if (!record->event->attr.sample_id_all) {
 		bool has_time =
