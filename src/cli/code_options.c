@@ -12,14 +12,8 @@ static struct perch_error *set_syntax(void *args, const char *value, UNUSED bool
 	return error_new(NULL, "--disassembler-style is att or intel, not '%s'", value);
 }
 
-static struct perch_error *set_source(void *args, UNUSED const char *value, bool negated)
-{
-	((ARGS *)args)->without_source = negated;
-	return NULL;
-}
-
 const struct option code_options[] = {
-	{ 0, "source", CALL(set_source),
+	{ 0, "source", OPPOSITE(without_source),
 	  .help = "annotate with source as well as instructions (default)" },
 	{ 0, "prefix", FIELD(roots.prefix), .value_name = "DIR",
 	  .help = "look for source files under DIR" },

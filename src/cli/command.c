@@ -15,6 +15,13 @@ bool command_may_colour(const struct invocation *invocation)
 	       !terminal_is_dumb();
 }
 
+const char *command_default_recording(int standard_fd)
+{
+	struct stat status;
+
+	return fstat(standard_fd, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
+}
+
 struct perch_error *command_page(struct invocation *invocation)
 {
 	return !invocation->no_pager && isatty(STDOUT_FILENO) ? pager_start(&invocation->pager)
@@ -68,7 +75,7 @@ static struct perch_error *check_missing_input_flag(const struct option *table, 
 
 	if (!*operands)
 		return NULL;
-	TRY(options_list(table, &options));
+	TRY(options_list(table, false, &options));
 	vec_for_each(option, &options)
 		has_input |= option->name && text_equals(option->name, "input");
 	for (; has_input && *operands; operands++)

@@ -45,6 +45,8 @@ struct command {
 MUST_USE struct perch_error *command_page(struct invocation *invocation);
 /* Whether standard output is read on a terminal whose user wants colour. */
 bool command_may_colour(const struct invocation *invocation);
+/* "-" if @standard_fd is a pipe, so that `record | script` works as in perf; else perf.data. */
+const char *command_default_recording(int standard_fd);
 /* Fills @args, which holds the defaults, from invocation->argv. Exits after --help. */
 MUST_USE struct perch_error *command_parse(struct invocation *invocation, void *args);
 /* Returns @error. Unless it is NULL, blames the command line: the exit status will be 129. */

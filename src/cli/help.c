@@ -61,7 +61,7 @@ struct perch_error *help_print(struct output *out, const struct command *command
 {
 	AUTO(vec_release) option_list options = {};
 
-	TRY(options_list(command->options, &options));
+	TRY(options_list(command->options, false, &options));
 	output_printf(out, "perch %s: %s\n\n", command->name, command->summary);
 	for (const char *line = command->examples, *end; (end = strchr(line, '\n'));
 	     line = end + 1) {
@@ -73,8 +73,6 @@ struct perch_error *help_print(struct output *out, const struct command *command
 		struct spelling spelling = spell(option);
 		int indent = option->letter ? 2 : 6;
 
-		if (option->kind == OPTION_REFUSED)
-			continue;
 		output_printf(out, "%*s%-*s", indent, "", HELP_COLUMN - indent, spelling.text);
 		if (indent + strlen(spelling.text) >= HELP_COLUMN)
 			output_printf(out, "\n%*s", HELP_COLUMN, "");
@@ -123,7 +121,7 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 {
 	AUTO(vec_release) option_list options = {};
 
-	TRY(options_list(command->options, &options));
+	TRY(options_list(command->options, false, &options));
 	output_text(out, ".TH PERCH-");
 	for (const char *letter = command->name; *letter; letter++)
 		output_char(out, (char)toupper(*letter));
@@ -136,8 +134,6 @@ struct perch_error *help_print_man_page(struct output *out, const struct command
 	if (options.count)
 		output_text(out, ".SH OPTIONS\n");
 	vec_for_each(option, &options) {
-		if (option->kind == OPTION_REFUSED)
-			continue;
 		print_roff(out, ".TP\n\\fB", spell(option).text, "\\fR\n");
 		print_roff(out, "", option->help, "\n");
 	}
@@ -163,21 +159,17 @@ struct perch_error *help_print_refused(struct output *out, const struct command 
 		    "Each of these commands and flags of perf 7.3 is an error that gives its row.\n"
 		    "`perch help --refused` prints this page.\n\n"
 		    "## Commands\n\n| Command | Instead |\n|---|---|\n");
-	for (const struct absent_command *absent = registry_absent; absent->name; absent++)
-		print_refused_row(out, absent->name, absent->instead);
+	for (const struct unsupported *absent = registry_absent; absent->names; absent++)
+		print_refused_row(out, absent->names, absent->instead);
 	for (const struct command *const *command = commands; *command; command++) {
 		AUTO(vec_release) option_list options = {};
-		size_t count = 0;
 
-		TRY(options_list((*command)->options, &options));
-		vec_for_each(option, &options) {
-			if (option->kind != OPTION_REFUSED)
-				continue;
-			if (!count++)
-				output_printf(out, "\n## %s\n\n| Flag | Instead |\n|---|---|\n",
-					      (*command)->name);
+		TRY(options_list((*command)->options, true, &options));
+		if (options.count)
+			output_printf(out, "\n## %s\n\n| Flag | Instead |\n|---|---|\n",
+				      (*command)->name);
+		vec_for_each(option, &options)
 			print_refused_row(out, spell(option).text, option->help);
-		}
 	}
 	return NULL;
 }

@@ -24,18 +24,6 @@ const struct option input_options[] = {
 #undef ARGS
 
 #define ARGS struct naming_args
-static struct perch_error *set_demangling(void *args, const char *value UNUSED, bool negated)
-{
-	((ARGS *)args)->no_demangle = negated;
-	return NULL;
-}
-
-static struct perch_error *set_merging(void *args, const char *value UNUSED, bool negated)
-{
-	((ARGS *)args)->kinds_apart = negated;
-	return NULL;
-}
-
 const struct option naming_options[] = {
 	{ 0, "symfs", FIELD(symfs), .value_name = "DIR",
 	  .help = "look for binaries and debug files under DIR; with DIR,flat by base name" },
@@ -43,19 +31,12 @@ const struct option naming_options[] = {
 	  .help = "name the kernel's functions from this copy of /proc/kallsyms" },
 	{ 'k', "vmlinux", FIELD(vmlinux), .value_name = "FILE",
 	  .help = "name the kernel's functions from this image" },
-	{ 0, "demangle", CALL(set_demangling),
+	{ 0, "demangle", OPPOSITE(no_demangle),
 	  .help = "show C++, Rust and D names as in the source (default)" },
-	{ 0, "hybrid-merge", CALL(set_merging),
+	{ 0, "hybrid-merge", OPPOSITE(kinds_apart),
 	  .help = "show an event's kinds of core as one event (default, except in script)" },
 	{},
 };
-
-static const char *default_path(void)
-{
-	struct stat status;
-
-	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
-}
 
 /* A recording names files to open, so one that another user could have planted is not trusted. */
 static struct perch_error *check_owner(const char *path)
@@ -115,7 +96,8 @@ struct perch_error *input_open(struct input *input, struct invocation *invocatio
 	tune_malloc();
 	command_set_verbosity(invocation, &args->verbosity);
 	input->invocation = invocation;
-	input->path = args->path && *args->path ? args->path : default_path();
+	input->path =
+		args->path && *args->path ? args->path : command_default_recording(STDIN_FILENO);
 	input->is_forced = args->force;
 	if (!args->force && !text_equals(input->path, "-"))
 		TRY(check_owner(input->path));

@@ -147,6 +147,9 @@ static struct perch_error *store(const struct bound_option *bound, const char *v
 	case OPTION_FLAG:
 		*(bool *)field = on;
 		return NULL;
+	case OPTION_OPPOSITE:
+		*(bool *)field = !on;
+		return NULL;
 	case OPTION_TOGGLE:
 		*(struct toggle *)field = (struct toggle){ .given = true, .on = on };
 		return NULL;
@@ -273,20 +276,20 @@ struct perch_error *options_parse(const struct option *table, void *args, char *
 	return NULL;
 }
 
-struct perch_error *options_list(const struct option *table, option_list *list)
+struct perch_error *options_list(const struct option *table, bool refused, option_list *list)
 {
 	AUTO(vec_release) option_list all = {};
 
 	TRY(flatten(table, 0, &all));
 	vec_for_each(option, &all) {
-		vec_for_each(earlier, list) {
+		for (const struct option *earlier = all.items; earlier < option; earlier++) {
 			if (earlier->letter == option->letter)
 				option->letter = 0;
 			if (earlier->name && option->name &&
 			    text_equals(earlier->name, option->name))
 				option->name = NULL;
 		}
-		if (option->letter || option->name)
+		if ((option->letter || option->name) && refused == (option->kind == OPTION_REFUSED))
 			TRY(vec_push(list, *option));
 	}
 	return NULL;

@@ -21,6 +21,7 @@ struct text_list { /* keeps repeats. The command vec_release()s it. */
 enum option_kind {
 	OPTION_END,
 	OPTION_FLAG,
+	OPTION_OPPOSITE,
 	OPTION_TOGGLE,
 	OPTION_LEVEL,
 	OPTION_UNSIGNED,
@@ -34,6 +35,9 @@ enum option_kind {
 	OPTION_REFUSED,
 };
 
+/* @args is the struct of the option's table, or the field of CALL_ON(). @value may be NULL. */
+typedef struct perch_error *option_handler(void *args, const char *value, bool negated);
+
 /*
  * A row of an option table. An option that needs no value can be undone with --no-NAME or, if its
  * name starts with "no-", with the rest of the name.
@@ -43,8 +47,7 @@ struct option {
 	const char *name; /* or NULL */
 	enum option_kind kind;
 	size_t offset;
-	/* @args is the struct of the table that holds the option. @value may be NULL. */
-	struct perch_error *(*call)(void *args, const char *value, bool negated);
+	option_handler *call;
 	const struct option *group;
 	const char *value_name; /* set if it takes a value */
 	const char *choices;	/* words that a shell may offer as the value, with spaces between */
@@ -69,7 +72,11 @@ static inline bool option_needs_value(const struct option *option)
 		uint64_t: OPTION_UNSIGNED, int64_t: OPTION_SIGNED, double: OPTION_REAL, \
 		const char *: OPTION_TEXT, struct text_list: OPTION_TEXT_LIST)
 /* clang-format on */
+/* A flag that is on by default: --no-NAME sets the bool @field. */
+#define OPPOSITE(field) .kind = OPTION_OPPOSITE, .offset = offsetof(ARGS, field)
 #define CALL(function) .kind = OPTION_CALL, .call = (function)
+/* Gives @function only @field, so that several options or tables can share it. */
+#define CALL_ON(field, function) CALL(function), .offset = offsetof(ARGS, field)
 /* Takes in the options of @table, which fill the struct @field. The earlier of two letters wins. */
 #define GROUP(field, table) .kind = OPTION_GROUP, .offset = offsetof(ARGS, field), .group = (table)
 /*
@@ -98,7 +105,8 @@ MUST_USE struct perch_error *options_parse(const struct option *table, void *arg
 typedef VEC(struct option) option_list;
 
 /*
- * Appends the options of @table, with its groups expanded. A letter or name that an earlier option
- * has taken is removed from the later one.
+ * Lists the options of @table that work or, with @refused, those that do not. Groups are expanded.
+ * A letter or name that an earlier option has taken is removed from the later one.
  */
-MUST_USE struct perch_error *options_list(const struct option *table, option_list *list);
+MUST_USE struct perch_error *options_list(const struct option *table, bool refused,
+					  option_list *list);

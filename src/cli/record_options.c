@@ -41,36 +41,32 @@ static struct sampling_options *sampling_of(void *args)
 	return &((struct record_args *)args)->live.session.sampling;
 }
 
-static struct event_list *events_of(void *args)
+struct perch_error *option_add_events(void *events, const char *value, bool negated UNUSED)
 {
-	return &((struct record_args *)args)->events;
+	return event_list_parse(events, value);
+}
+
+struct perch_error *option_set_filter(void *events, const char *value, bool negated UNUSED)
+{
+	return event_list_set_filter(events, value);
+}
+
+struct perch_error *option_set_cgroups(void *events, const char *value, bool negated UNUSED)
+{
+	return target_assign_cgroups(events, value);
 }
 
 /* Defines a function for CALL(). */
 #define HANDLER(name) \
 	static struct perch_error *name(void *args, const char *value UNUSED, bool negated UNUSED)
 
-HANDLER(add_events)
-{
-	return event_list_parse(events_of(args), value);
-}
-
-HANDLER(set_filter)
-{
-	return event_list_set_filter(events_of(args), value);
-}
-
 HANDLER(exclude_ourselves)
 {
 	char filter[32];
 
 	snprintf(filter, sizeof(filter), "common_pid != %d", getpid());
-	return negated ? NULL : event_list_set_filter(events_of(args), filter);
-}
-
-HANDLER(set_cgroups)
-{
-	return target_assign_cgroups(events_of(args), value);
+	return negated ? NULL
+		       : event_list_set_filter(&((struct record_args *)args)->events, filter);
 }
 
 HANDLER(set_frequency)
@@ -109,16 +105,10 @@ HANDLER(set_branch_filter)
 				   &sampling_of(args)->branch_filter);
 }
 
-HANDLER(set_user_registers)
+static struct perch_error *set_registers(void *mask, const char *value, bool negated)
 {
-	sampling_of(args)->user_registers = 0;
-	return negated ? NULL : register_list_parse(value, &sampling_of(args)->user_registers);
-}
-
-HANDLER(set_interrupt_registers)
-{
-	sampling_of(args)->interrupt_registers = 0;
-	return negated ? NULL : register_list_parse(value, &sampling_of(args)->interrupt_registers);
+	*(uint64_t *)mask = 0;
+	return negated ? NULL : register_list_parse(value, mask);
 }
 
 HANDLER(set_clock)
@@ -133,16 +123,12 @@ HANDLER(set_no_inherit)
 	return NULL;
 }
 
-/* Defines one for a flag that sets an enum choice, whose default depends on other options. */
-#define CHOICE_HANDLER(field) \
-	HANDLER(set_##field) \
-	{ \
-		sampling_of(args)->field = negated ? CHOICE_OFF : CHOICE_ON; \
-		return NULL; \
-	}
-CHOICE_HANDLER(with_time)
-CHOICE_HANDLER(with_period)
-CHOICE_HANDLER(data_maps)
+/* For a flag whose default depends on other options. */
+static struct perch_error *set_choice(void *choice, const char *value UNUSED, bool negated)
+{
+	*(enum choice *)choice = negated ? CHOICE_OFF : CHOICE_ON;
+	return NULL;
+}
 
 /* What follows a comma is for AUX areas, of which perch maps none. */
 HANDLER(set_buffer_size)
@@ -203,9 +189,9 @@ HANDLER(set_synthesis)
 #define TARGET(field) FIELD(live.session.target.field)
 #define SAMPLING(field) FIELD(live.session.sampling.field)
 const struct option record_options[] = {
-	{ 'e', "event", CALL(add_events), .value_name = "EVENTS",
+	{ 'e', "event", CALL_ON(events, option_add_events), .value_name = "EVENTS",
 	  .help = "what to sample; 'perch list' shows the names (default: cycles, or a clock)" },
-	{ 0, "filter", CALL(set_filter), .value_name = "EXPRESSION",
+	{ 0, "filter", CALL_ON(events, option_set_filter), .value_name = "EXPRESSION",
 	  .help = "keep only the hits of the last -e's tracepoints that match" },
 	{ 0, "exclude-perf", CALL(exclude_ourselves),
 	  .help = "drop perch's own hits of the last -e's tracepoints" },
@@ -219,7 +205,7 @@ const struct option record_options[] = {
 	{ 'a', "all-cpus", TARGET(all_cpus), .help = "sample everything on every CPU" },
 	{ 'C', "cpu", TARGET(cpus), .value_name = "CPUS",
 	  .help = "sample everything on these CPUs, as in 0,2-3" },
-	{ 'G', "cgroup", CALL(set_cgroups), .value_name = "NAMES",
+	{ 'G', "cgroup", CALL_ON(events, option_set_cgroups), .value_name = "NAMES",
 	  .help = "keep the events so far to one cgroup, or each to its own" },
 	{ 'i', "no-inherit", CALL(set_no_inherit),
 	  .help = "do not follow new threads and child processes" },
@@ -250,10 +236,11 @@ const struct option record_options[] = {
 	{ 'b', "branch-any", CALL(set_branch_filter), .help = "add the last branches taken" },
 	{ 'j', "branch-filter", CALL(set_branch_filter), .value_name = "KINDS",
 	  .help = "add the last branches of some kinds, as in any_call,u" },
-	{ 'I', "intr-regs", CALL(set_interrupt_registers), .value_name = "NAMES", .implied = "",
+	{ 'I', "intr-regs", CALL_ON(live.session.sampling.interrupt_registers, set_registers),
+	  .value_name = "NAMES", .implied = "",
 	  .help = "add the registers at the moment of the sample" },
-	{ 0, "user-regs", CALL(set_user_registers), .value_name = "NAMES", .implied = "",
-	  .help = "add the registers of user space" },
+	{ 0, "user-regs", CALL_ON(live.session.sampling.user_registers, set_registers),
+	  .value_name = "NAMES", .implied = "", .help = "add the registers of user space" },
 	{ 'd', "data", SAMPLING(with_address), .help = "add the data address and its source" },
 	{ 0, "sample-mem-info", SAMPLING(with_data_source),
 	  .help = "add where the data came from" },
@@ -263,11 +250,13 @@ const struct option record_options[] = {
 	{ 0, "code-page-size", SAMPLING(with_code_page_size), .help = "add the code's page size" },
 	{ 'W', "weight", SAMPLING(with_weight), .help = "add the cost that the PMU measured" },
 	{ 0, "transaction", SAMPLING(with_transaction), .help = "add why a transaction aborted" },
-	{ 'T', "timestamp", CALL(set_with_time), .help = "add the time (the default)" },
+	{ 'T', "timestamp", CALL_ON(live.session.sampling.with_time, set_choice),
+	  .help = "add the time (the default)" },
 	{ 'k', "clockid", CALL(set_clock), .value_name = "CLOCK",
 	  .choices = "mono raw real boot tai",
 	  .help = "take times from mono, raw, real, boot or tai" },
-	{ 'P', "period", CALL(set_with_period), .help = "add the period even if it is fixed" },
+	{ 'P', "period", CALL_ON(live.session.sampling.with_period, set_choice),
+	  .help = "add the period even if it is fixed" },
 	{ 'R', "raw-samples", SAMPLING(with_raw), .help = "add the raw data of every event" },
 	{ 0, "sample-cpu", SAMPLING(with_cpu), .help = "add the CPU's number" },
 	{ 0, "sample-identifier", SAMPLING(with_identifier),
@@ -281,7 +270,7 @@ const struct option record_options[] = {
 	{ 0, "latency", FIELD(for_latency),
 	  .help = "record what 'report --latency' needs: the switches" },
 	{ 0, "namespaces", SAMPLING(namespace_records), .help = "record each thread's namespaces" },
-	{ 0, "data-mmap", CALL(set_data_maps),
+	{ 0, "data-mmap", CALL_ON(live.session.sampling.data_maps, set_choice),
 	  .help = "record maps of data as well as of code (default with -d)" },
 	{ 0, "no-buildid-mmap", SAMPLING(no_build_ids_in_maps),
 	  .help = "put inodes in the records of maps, in place of build ids" },

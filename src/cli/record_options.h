@@ -13,6 +13,8 @@ struct record_args {
 };
 
 extern const struct option record_options[];
+/* -e, --filter and -G, for CALL_ON() with a struct event_list. */
+option_handler option_add_events, option_set_filter, option_set_cgroups;
 
 /* Call it before parsing, so that -e can print notes. */
 void record_args_begin(struct record_args *args, struct invocation *invocation);

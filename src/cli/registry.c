@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-const struct absent_command registry_absent[] = {
+const struct unsupported registry_absent[] = {
 	{ "archive", "a recording carries its own names, so copy the file alone" },
 	{ "bench", "'perch stat --compare' times commands of your own" },
 	{ "buildid-cache",
@@ -39,10 +39,9 @@ struct perch_error *registry_find(const struct command *const *commands, const c
 			return NULL;
 		suggestion_offer(&near, (*each)->name);
 	}
-	for (const struct absent_command *absent = registry_absent; absent->name; absent++)
-		if (text_equals(name, absent->name))
-			return error_new(absent->instead, "perf's command '%s' is not supported",
-					 name);
+	const char *instead = unsupported_find(registry_absent, name);
+	if (instead)
+		return error_new(instead, "perf's command '%s' is not supported", name);
 	if (near.best)
 		return error_new(NULL, "unknown command '%s'; did you mean '%s'?", name, near.best);
 	return error_new("'perch help' lists the commands", "unknown command '%s'", name);

@@ -2,6 +2,7 @@
 #include "cli/stat_options.h"
 
 #include "base/text.h"
+#include "cli/record_options.h"
 
 const struct display_args display_defaults = { .style.big_numbers = true, .log_fd = -1 };
 
@@ -84,21 +85,6 @@ static const struct option display_options[] = {
 #undef ARGS
 
 #define ARGS struct stat_args
-static struct perch_error *add_events(void *args, const char *value, bool negated UNUSED)
-{
-	return event_list_parse(&((ARGS *)args)->events, value);
-}
-
-static struct perch_error *add_filter(void *args, const char *value, bool negated UNUSED)
-{
-	return event_list_set_filter(&((ARGS *)args)->events, value);
-}
-
-static struct perch_error *add_cgroups(void *args, const char *value, bool negated UNUSED)
-{
-	return target_assign_cgroups(&((ARGS *)args)->events, value);
-}
-
 static struct perch_error *set_repeat(void *args, const char *value, bool negated UNUSED)
 {
 	int64_t *repeat = &((ARGS *)args)->repeat;
@@ -112,9 +98,9 @@ static struct perch_error *set_repeat(void *args, const char *value, bool negate
 #define NO_TPEBS "sample the event's latency with 'perch record -W'"
 
 const struct option stat_options[] = {
-	{ 'e', "event", CALL(add_events), .value_name = "EVENT,...",
+	{ 'e', "event", CALL_ON(events, option_add_events), .value_name = "EVENT,...",
 	  .help = "count these events; 'perch list' shows them" },
-	{ 0, "filter", CALL(add_filter), .value_name = "TEST",
+	{ 0, "filter", CALL_ON(events, option_set_filter), .value_name = "TEST",
 	  .help = "count only the hits of the last -e's tracepoints that pass TEST" },
 	{ 'd', "detailed", FIELD(detail),
 	  .help = "add data cache events; twice, instruction cache and TLB; thrice, prefetch" },
@@ -138,7 +124,7 @@ const struct option stat_options[] = {
 	  .help = "count everything, on every CPU" },
 	{ 'C', "cpu", FIELD(session.target.cpus), .value_name = "LIST",
 	  .help = "count everything on these CPUs" },
-	{ 'G', "cgroup", CALL(add_cgroups), .value_name = "LIST",
+	{ 'G', "cgroup", CALL_ON(events, option_set_cgroups), .value_name = "LIST",
 	  .help = "count the events so far in this cgroup, or each in its own" },
 	{ 0, "for-each-cgroup", FIELD(plan.cgroups), .value_name = "LIST",
 	  .help = "count every event in each cgroup that is named or matched" },
@@ -173,9 +159,8 @@ const struct option stat_options[] = {
 	  .help = "do not make a group of each metric's events" },
 	{ 0, "metric-no-merge", FIELD(plan.metric_no_merge),
 	  .help = "do not let metrics share events" },
-	{ 0, "metric-no-threshold", FIELD(tuning),
-	  .help = "changes nothing: no event is ever added for a threshold" },
-	{ 0, "affinity", FIELD(tuning), .help = "changes nothing: perch stays on its own CPU" },
+	{ 0, "metric-no-threshold", NO_EFFECT("no event is ever added for a threshold") },
+	{ 0, "affinity", NO_EFFECT("perch stays on its own CPU") },
 	{ 'q', "quiet", FIELD(verbosity.quiet), .help = "print no counts, as when recording them" },
 	{ 'v', "verbose", FIELD(verbosity.verbose),
 	  .help = "show raw readings and why an event is unsupported; twice, each attr" },

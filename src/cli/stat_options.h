@@ -28,7 +28,7 @@ struct stat_args {
 	struct level detail;
 	const char *control;
 	int64_t repeat; /* negative if it is not given */
-	bool table, compare, tuning;
+	bool table, compare;
 	struct toggle descendants;
 	struct text_list gates;
 	struct input_args input;

@@ -170,13 +170,9 @@ static struct perch_error *print_script(struct output *out, const struct shell *
 		output_printf(out, " %s", (*command)->name);
 	output_text(out, shell->middle ?: "");
 	for (const struct command *const *command = commands; *command; command++) {
-		AUTO(vec_release) option_list all = {};
 		AUTO(vec_release) option_list offered = {};
 
-		TRY(options_list((*command)->options, &all));
-		vec_for_each(option, &all)
-			if (option->kind != OPTION_REFUSED)
-				TRY(vec_push(&offered, *option));
+		TRY(options_list((*command)->options, false, &offered));
 		shell->print_command(out, *command, &offered);
 	}
 	output_text(out, shell->end);

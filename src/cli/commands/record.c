@@ -99,12 +99,8 @@ static void args_release(struct record_command_args *args)
 static struct perch_error *choose_output(struct record_command_args *args)
 {
 	struct live_file_options *file = &args->run.file;
-	struct stat output;
 
-	if (!file->path) /* as in perf, so that `perch record ... | perch script` works */
-		file->path = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)
-				     ? "-"
-				     : "perf.data";
+	file->path = file->path ?: command_default_recording(STDOUT_FILENO);
 	if (file->most_parts && !file->dated_names)
 		return error_new(NULL, "--switch-max-files needs --switch-output");
 	file->compression_level = (int)MIN(args->compression_level, INT16_MAX);

@@ -161,14 +161,11 @@ static struct perch_error *compare(struct counting *c)
 static struct perch_error *start_recording(struct counting *c, const char *path,
 					   const struct output_inputs *inputs)
 {
-	struct stat output;
-
 	if (c->args->compare || (c->args->repeat >= 0 && c->args->repeat != 1))
 		return command_misused(c->invocation, error_new("leave out -r and --compare",
 								"a recording holds one run"));
 	if (!*path)
-		path = fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) ? "-"
-										      : "perf.data";
+		path = command_default_recording(STDOUT_FILENO);
 	c->session.options.output_to_stderr = path_is_standard_output(path);
 	c->display.is_silent |= path_is_standard_output(path);
 	TRY(output_claim_take(path, OUTPUT_RECORDING, inputs, &c->claim));
