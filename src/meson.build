@@ -224,7 +224,6 @@ library_sources = files(
   'output/export/gzip.c',
   'output/export/pprof.c',
   'output/export/speedscope.c',
-  'output/fields.c',
   'output/findings.c',
   'output/flame/boxes.c',
   'output/flame/packing.c',

@@ -1,7 +1,5 @@
 #include "output/header_section.h"
 
-#include <stdio.h>
-
 void header_line(struct header_section *section, const char *format, ...)
 {
 	va_list args;

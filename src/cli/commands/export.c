@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/filter_options.h"
-#include "output/export/gzip.h"
+#include "output/export/formats.h"
 #include "output/output_file.h"
 
 #define FORMAT_NAMES "folded, pprof, firefox or speedscope"

@@ -1,4 +1,5 @@
-#include "output/export/gzip.h"
+/* output/export/gzip.c: gzip, around any of the formats. */
+#include "output/export/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -201,14 +201,13 @@ static struct perch_error *check_recorded(const struct field_choices *choices, s
 static bool warn_of_lone_field(const struct field_choices *choices, const struct attr *attr,
 			       const struct notes *notes)
 {
-	const field_set branches = SHOW(BRSTACK) | SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF);
 	const struct {
 		enum script_field field, usual;
 		field_set others;
 	} needs[] = {
 		{ FIELD_SYM, FIELD_IP, SHOW(ADDR) | SHOW(BRSTACKSYM) },
-		{ FIELD_DSO, FIELD_IP, SHOW(ADDR) | branches },
-		{ FIELD_DSOFF, FIELD_IP, SHOW(ADDR) | branches },
+		{ FIELD_DSO, FIELD_IP, SHOW(ADDR) | BRANCH_FIELDS },
+		{ FIELD_DSOFF, FIELD_IP, SHOW(ADDR) | BRANCH_FIELDS },
 		{ FIELD_SYMOFF, FIELD_SYM, SHOW(BRSTACKSYM) },
 		{ FIELD_SRCLINE, FIELD_IP },
 	};

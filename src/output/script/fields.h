@@ -42,11 +42,11 @@ enum script_field {
 #define FIELD_ID(id, ...) FIELD_##id,
 	SCRIPT_FIELDS(FIELD_ID)
 #undef FIELD_ID
-	SCRIPT_FIELD_COUNT
 };
 
 typedef uint64_t field_set;
 #define SHOW(id) ((field_set)1 << FIELD_##id)
+#define BRANCH_FIELDS (SHOW(BRSTACK) | SHOW(BRSTACKSYM) | SHOW(BRSTACKOFF))
 
 /* The KIND of -F KIND:FIELD,... */
 enum event_kind {
