@@ -4,19 +4,25 @@
 #include <stddef.h>
 
 /*
- * How many leading items of a VEC meet @condition, an expression of the pointer @item. The VEC must
- * be partitioned: every item that meets it comes before those that do not.
+ * How many of the indexes from 0 to @count meet @condition, an expression of @index. Every index
+ * that meets it must come before those that do not.
  */
-#define vec_count_leading(item, vec, condition) \
+#define count_leading(index, count, condition) \
 	({ \
 		size_t low_ = 0; \
-		for (size_t high_ = (vec)->count; low_ < high_;) { \
-			size_t middle_ = (low_ + high_) / 2; \
-			__auto_type item = &(vec)->items[middle_]; \
+		for (size_t high_ = (count); low_ < high_;) { \
+			size_t index = (low_ + high_) / 2; \
 			if (condition) \
-				low_ = middle_ + 1; \
+				low_ = (index) + 1; \
 			else \
-				high_ = middle_; \
+				high_ = (index); \
 		} \
 		low_; \
 	})
+
+/* The same for the items of a VEC, with an expression of the pointer @item. */
+#define vec_count_leading(item, vec, condition) \
+	count_leading(middle_, (vec)->count, ({ \
+			      __auto_type item = &(vec)->items[middle_]; \
+			      condition; \
+		      }))

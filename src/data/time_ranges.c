@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/search.h"
 #include "base/text.h"
 
 enum {
@@ -161,17 +162,9 @@ struct perch_error *time_parts_check(const struct time_parts *parts)
 /* The first that ends after @time, or NULL. */
 static const struct time_range *range_after(const struct time_ranges *times, uint64_t time)
 {
-	size_t low = 0, high = times->ranges.count;
+	size_t before = vec_count_leading(range, &times->ranges, range->end <= time);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (times->ranges.items[middle].end > time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low < times->ranges.count ? &times->ranges.items[low] : NULL;
+	return before < times->ranges.count ? &times->ranges.items[before] : NULL;
 }
 
 bool time_parts_next(struct time_parts *parts, uint64_t *time, uint64_t *length)

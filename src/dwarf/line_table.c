@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/leb128.h"
+#include "base/search.h"
 
 struct line_program {
 	struct line_table *table;
@@ -272,15 +273,9 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
 	if (!range)
 		return NULL;
 	struct line_sequence rows = table->sequences.items[range->item];
-	while (rows.end - rows.first > 1) {
-		size_t middle = (rows.first + rows.end) / 2;
+	const struct line_row *first = &table->rows.items[rows.first];
 
-		if (table->rows.items[middle].address <= address)
-			rows.first = middle;
-		else
-			rows.end = middle;
-	}
-	return &table->rows.items[rows.first];
+	return first + count_leading(i, rows.end - rows.first - 1, first[i + 1].address <= address);
 }
 
 static const char *join(struct arena *arena, const char *folder, const char *path)

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "elf/limits.h"
 #include "symbol/demangle.h"
@@ -109,16 +110,8 @@ static bool is_no_worse(const struct table_entry *a, const struct table_entry *b
 const struct table_entry *table_find(const struct table *table, uint64_t address)
 {
 	const struct table_entry *entries = table->entries.items, *best = NULL;
-	size_t after = 0;
+	size_t after = vec_count_leading(entry, &table->entries, entry->start <= address);
 
-	for (size_t end = table->entries.count; after < end;) {
-		size_t middle = (after + end) / 2;
-
-		if (entries[middle].start <= address)
-			after = middle + 1;
-		else
-			end = middle;
-	}
 	for (size_t seen = 0; seen < after && seen < (best ? MOST_ALIASES : MOST_NESTED); seen++) {
 		const struct table_entry *entry = &entries[after - 1 - seen];
 

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "base/leb128.h"
+#include "base/search.h"
 
 enum {
 	POINTER_FORMAT_MASK = 0x0f,
@@ -217,17 +218,10 @@ static struct cfi_start start_at(const struct cfi_table *table, size_t i)
 
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-	size_t low = 0, high = table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
+	size_t count = table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
+	size_t after = count_leading(i, count, start_at(table, i).address <= address);
 	struct cfi_header piece;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (start_at(table, middle).address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && read_piece(table, start_at(table, low - 1).entry_offset, &piece) &&
+	return after && read_piece(table, start_at(table, after - 1).entry_offset, &piece) &&
 	       read_fde(table, &piece, entry) && address - entry->start < entry->size;
 }

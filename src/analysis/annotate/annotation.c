@@ -1,4 +1,5 @@
 #include "analysis/annotate/annotator.h"
+#include "base/search.h"
 
 struct perch_error *annotator_new(const struct annotator_options *options,
 				  struct annotator **annotator)
@@ -23,17 +24,9 @@ void annotator_free(struct annotator *annotator)
 /* The last line that does not start after @offset: an instruction, as source comes before it. */
 static size_t line_at(const struct annotation *annotation, uint64_t offset)
 {
-	size_t low = 0, high = annotation->lines.count;
+	size_t after = vec_count_leading(line, &annotation->lines, line->offset <= offset);
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (annotation->lines.items[middle].offset <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return after ? after - 1 : 0;
 }
 
 static void link_jumps(struct annotation *annotation)
