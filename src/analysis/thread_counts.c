@@ -85,10 +85,9 @@ void thread_counts_warn(const struct thread_counts *counts, const struct notes *
 
 void thread_counts_release(struct thread_counts *counts)
 {
-	vec_for_each(thread, &counts->threads.entries) {
-		if (thread->pointer)
-			map_release(thread->pointer);
-		free(thread->pointer);
+	map_for_each_pointer(struct map, of_event, &counts->threads) {
+		map_release(of_event);
+		free(of_event);
 	}
 	map_release(&counts->threads);
 	map_release(&counts->events);

@@ -96,6 +96,19 @@ static inline struct map_entry *map_find(const struct map *map, uint64_t key)
 	return NULL;
 }
 
+/* The pointer that @key leads to; NULL if absent. */
+static inline void *map_pointer(const struct map *map, uint64_t key)
+{
+	const struct map_entry *entry = map_find(map, key);
+
+	return entry ? entry->pointer : NULL;
+}
+
+/* @value, a @type *, is each of the map's pointers in turn, except NULL. Do not break out of it. */
+#define map_for_each_pointer(type, value, map) \
+	vec_for_each(entry_, &(map)->entries) \
+		for (type *value = entry_->pointer; value; value = NULL)
+
 /* Finds the entry, or adds it with a zero value. NULL when memory runs out. */
 struct map_entry *map_entry(struct map *map, uint64_t key);
 /* The last entry moves into the position of @entry. */

@@ -23,14 +23,13 @@ static struct perch_error *name_tracepoints(struct recording *recording)
 
 	vec_for_each(each, &recording->events) {
 		struct recorded_event *event = *each;
-		const struct map_entry *old =
-			map_find(&recording->name_of_config, event->attr.config);
+		const char *old = map_pointer(&recording->name_of_config, event->attr.config);
 
 		if (event->attr.type != PERF_TYPE_TRACEPOINT ||
 		    !text_equals(event->name, UNKNOWN_TRACEPOINT))
 			continue;
-		if (old && old->pointer) {
-			event->name = old->pointer;
+		if (old) {
+			event->name = old;
 			continue;
 		}
 		/* Damage is reported by whoever needs the formats for more than a name. */

@@ -66,9 +66,7 @@ struct perch_error *recording_add_id(struct recording *recording, struct recorde
 
 struct recorded_event *recording_event_of_id(const struct recording *recording, uint64_t id)
 {
-	const struct map_entry *entry = map_find(&recording->event_of_id, id);
-
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&recording->event_of_id, id);
 }
 
 void recording_release(struct recording *recording)

@@ -272,10 +272,9 @@ void elf_file_free(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
-	vec_for_each(entry, &file->unpacked.entries) {
-		if (entry->pointer)
-			bytes_release(entry->pointer);
-		free(entry->pointer);
+	map_for_each_pointer(struct bytes, contents, &file->unpacked) {
+		bytes_release(contents);
+		free(contents);
 	}
 	map_release(&file->unpacked);
 	vec_release(&file->segments);

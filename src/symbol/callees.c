@@ -8,9 +8,8 @@
 /* NULL unless @address is in folded code whose name was handed out. */
 static const struct symbol *shown_as_folded(const struct dso_state *state, uint64_t address)
 {
-	const struct map_entry *known =
-		map_find(&state->shown, (uintptr_t)table_find(state->table, address));
-	const struct shown_symbol *shown = known ? known->pointer : NULL;
+	const struct shown_symbol *shown =
+		map_pointer(&state->shown, (uintptr_t)table_find(state->table, address));
 
 	return shown && is_folded_name(shown->entry.name) ? &shown->symbol : NULL;
 }
@@ -69,7 +68,7 @@ bool dso_knows_callees(struct dso *dso)
 const struct symbol *dso_callee(struct dso *dso, uint64_t offset)
 {
 	HOLD(&dso->state->lock);
-	const struct map_entry *call = map_find(&dso->state->callees, offset);
+	const struct shown_symbol *callee = map_pointer(&dso->state->callees, offset);
 
-	return call ? &((const struct shown_symbol *)call->pointer)->symbol : NULL;
+	return callee ? &callee->symbol : NULL;
 }

@@ -27,12 +27,8 @@ static struct perch_error *put_symbols(struct bytes *b, const struct dso_state *
 	AUTO(table_release) struct table table = {};
 	uint64_t previous = 0;
 
-	vec_for_each(entry, &state->shown.entries) {
-		const struct shown_symbol *shown = entry->pointer;
-
-		if (shown)
-			TRY(vec_push(&table.entries, shown->entry));
-	}
+	map_for_each_pointer(const struct shown_symbol, shown, &state->shown)
+		TRY(vec_push(&table.entries, shown->entry));
 	TRY(table_finish(&table));
 
 	size_t part = stored_begin(b, STORED_SYMBOLS);

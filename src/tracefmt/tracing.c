@@ -175,21 +175,14 @@ struct perch_error *tracing_convert(struct span tracing_data, struct bytes *out)
 	return bytes_check(out);
 }
 
-static const void *find(const struct map *map, uint64_t key)
-{
-	const struct map_entry *entry = map_find(map, key);
-
-	return entry ? entry->pointer : NULL;
-}
-
 const struct trace_format *tracing_find(const struct tracing *tracing, uint64_t id)
 {
-	return find(&tracing->formats, id);
+	return map_pointer(&tracing->formats, id);
 }
 
 const char *tracing_string(const struct tracing *tracing, uint64_t address)
 {
-	return find(&tracing->strings, address);
+	return map_pointer(&tracing->strings, address);
 }
 
 void tracing_release(struct tracing *tracing)

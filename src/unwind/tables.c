@@ -210,11 +210,7 @@ struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct a
 
 void unwind_tables_release(struct unwind_tables *all)
 {
-	vec_for_each(entry, &all->by_dso.entries) {
-		struct dso_tables *tables = entry->pointer;
-
-		if (!tables)
-			continue;
+	map_for_each_pointer(struct dso_tables, tables, &all->by_dso) {
 		cfi_table_release(&tables->eh_frame);
 		cfi_table_release(&tables->debug_frame);
 		free(tables);

@@ -177,11 +177,7 @@ struct perch_error *referents_print(struct referents *referents, const struct fu
 
 void referents_release(struct referents *referents)
 {
-	vec_for_each(entry, &referents->files.entries) {
-		struct file_names *names = entry->pointer;
-
-		if (!names)
-			continue;
+	map_for_each_pointer(struct file_names, names, &referents->files) {
 		map_release(&names->slots);
 		table_release(&names->variables);
 		arena_release(&names->arena);

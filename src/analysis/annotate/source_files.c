@@ -111,13 +111,9 @@ struct perch_error *source_files_get(struct source_files *files, const char *pat
 
 void source_files_release(struct source_files *files)
 {
-	vec_for_each(entry, &files->files.entries) {
-		struct source_file *file = entry->pointer;
-
-		if (file) {
-			bytes_release(&file->text);
-			vec_release(&file->starts);
-		}
+	map_for_each_pointer(struct source_file, file, &files->files) {
+		bytes_release(&file->text);
+		vec_release(&file->starts);
 	}
 	map_release(&files->files);
 	string_pool_release(&files->paths);

@@ -276,12 +276,9 @@ static struct perch_error *add_caveat(struct weave *weave, enum doubt doubt)
 	size_t count = 0;
 	char others[48] = "";
 
-	vec_for_each(entry, &weave->files.entries) {
-		const struct judged_file *judged = entry->pointer;
-
+	map_for_each_pointer(const struct judged_file, judged, &weave->files)
 		if (judged->doubt == doubt && !count++)
 			first = judged->file;
-	}
 	if (!first)
 		return NULL;
 	if (count > 1)

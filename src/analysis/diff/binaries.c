@@ -151,9 +151,7 @@ struct perch_error *lineages_find(struct lineages *lineages, const struct diff_s
 
 const struct dso_builds *lineage_of(const struct lineages *lineages, const struct dso *dso)
 {
-	const struct map_entry *entry = map_find(&lineages->of_dso, (uintptr_t)dso);
-
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&lineages->of_dso, (uintptr_t)dso);
 }
 
 void lineages_release(struct lineages *lineages)

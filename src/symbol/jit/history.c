@@ -117,11 +117,8 @@ struct perch_error *history_hits(const struct history *history, const struct map
 
 void history_release(struct history *history)
 {
-	vec_for_each(entry, &history->blocks.entries) {
-		struct ranges *block = entry->pointer;
-
-		if (block)
-			vec_release(&block->all);
+	map_for_each_pointer(struct ranges, block, &history->blocks) {
+		vec_release(&block->all);
 		free(block);
 	}
 	map_release(&history->blocks);
