@@ -152,7 +152,7 @@ static void put_pairs(struct bytes *out, const struct attr *attr UNUSED, const s
 
 static void get_tag(struct cursor *c, const struct attr *attr UNUSED, struct span *tag)
 {
-	*tag = span_take(c, BPF_TAG_SIZE);
+	*tag = cursor_span(c, BPF_TAG_SIZE);
 }
 
 static void put_tag(struct bytes *out, const struct attr *attr UNUSED, const struct span *tag)
@@ -163,7 +163,7 @@ static void put_tag(struct bytes *out, const struct attr *attr UNUSED, const str
 static void get_code(struct cursor *c, const struct attr *attr UNUSED,
 		     struct record_text_poke *poke)
 {
-	poke->bytes = span_take(c, poke->old_size + poke->new_size);
+	poke->bytes = cursor_span(c, poke->old_size + poke->new_size);
 }
 
 static void put_code(struct bytes *out, const struct attr *attr UNUSED,
@@ -259,7 +259,7 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 	trailer_size = sample_id_size(attr);
 	body = cursor_split(&c, cursor_left(&c) - MIN(trailer_size, cursor_left(&c)));
 	get_body(&body, attr, record);
-	record->rest = span_take(&body, cursor_left(&body));
+	record->rest = cursor_span(&body, cursor_left(&body));
 	sample_id_parse(&c, attr, &record->sample);
 	return !body.overrun && !c.overrun;
 }

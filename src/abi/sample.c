@@ -88,7 +88,7 @@ static size_t size_callchain(const struct attr *attr UNUSED, const struct words 
 	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
 				      struct span *span) \
 	{ \
-		*span = span_take(c, cursor_u##bits(c)); \
+		*span = cursor_span(c, cursor_u##bits(c)); \
 	} \
 	static void put_##kind(struct bytes *out, const struct attr *attr UNUSED, \
 			       const struct span *span) \
@@ -255,7 +255,7 @@ static ALWAYS_INLINE void get_fields(struct cursor *c, const struct attr *attr, 
 				     struct sample *sample)
 {
 	SAMPLE_FIELDS(GET)
-	sample->rest = span_take(c, cursor_left(c));
+	sample->rest = cursor_span(c, cursor_left(c));
 }
 
 static bool fits_exactly(const struct cursor *c, const struct sample *sample)

@@ -28,13 +28,6 @@ WIRE_NUMBER(i32, int32_t, 32)
 WIRE_NUMBER(u64, uint64_t, 64)
 #undef WIRE_NUMBER
 
-static inline struct span span_take(struct cursor *c, uint64_t size)
-{
-	const void *data = cursor_take(c, size, 1);
-
-	return (struct span){ data, data ? size : 0 };
-}
-
 /* A count, then that many addresses. */
 static inline void get_callchain(struct cursor *c, const struct attr *attr UNUSED,
 				 struct words *callchain)

@@ -65,6 +65,23 @@ static inline const void *cursor_take(struct cursor *c, uint64_t count, size_t s
 	return start;
 }
 
+/* The next @size bytes; empty if they are not all there. */
+static inline struct span cursor_span(struct cursor *c, uint64_t size)
+{
+	const uint8_t *data = cursor_take(c, size, 1);
+
+	return (struct span){ data, data ? size : 0 };
+}
+
+/* From byte @offset of @bytes to their end. It has overrun if they are shorter. */
+static inline struct cursor cursor_at(struct span bytes, uint64_t offset, bool swap)
+{
+	struct cursor c = cursor_over(bytes.data, bytes.size, swap);
+
+	cursor_take(&c, offset, 1);
+	return c;
+}
+
 /* A cursor over the next @size bytes. */
 static inline struct cursor cursor_split(struct cursor *c, uint64_t size)
 {

@@ -15,9 +15,7 @@ struct perch_error *features_set_default_clock(struct features *features, uint64
 
 static struct cursor own_section(const struct features *features)
 {
-	struct span own = features_span(features, FEATURE_PERCH_CLOCK);
-
-	return cursor_over(own.data, own.size, HOST_IS_BIG_ENDIAN);
+	return cursor_at(features_span(features, FEATURE_PERCH_CLOCK), 0, HOST_IS_BIG_ENDIAN);
 }
 
 void features_monotonic_clock(const struct features *features, uint64_t *sample_ns,

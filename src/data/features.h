@@ -80,9 +80,7 @@ static inline struct cursor features_cursor(const struct features *features, enu
 
 static inline struct span features_span(const struct features *features, enum feature feature)
 {
-	const struct bytes *bytes = &features->sections[feature].bytes;
-
-	return bytes_span(bytes);
+	return bytes_span(&features->sections[feature].bytes);
 }
 
 /* Whether the section is a mere flag: empty, and meaningful by its presence. */

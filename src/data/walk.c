@@ -137,14 +137,10 @@ void walk_skip(struct record_walk *walk, size_t size)
 static struct perch_error *open_container(struct record_walk *walk, uint32_t type,
 					  const struct raw_record *record)
 {
-	struct cursor c =
-		cursor_over(record->bytes.data, record->bytes.size, walk->recording->is_foreign);
-	size_t size;
-	const void *packed;
+	struct cursor c = cursor_at(record->bytes, RECORD_HEADER_SIZE, walk->recording->is_foreign);
+	size_t size = type == PERF_RECORD_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
+	const void *packed = cursor_take(&c, size, 1);
 
-	cursor_take(&c, RECORD_HEADER_SIZE, 1);
-	size = type == PERF_RECORD_COMPRESSED2 ? cursor_u64(&c) : cursor_left(&c);
-	packed = cursor_take(&c, size, 1);
 	if (c.overrun) {
 		end_at_damage(walk, record->offset, "compressed data overruns its record");
 		return NULL;

@@ -64,9 +64,5 @@ static inline bool dwarf_file_number(Dwarf_Die *die, unsigned name, Dwarf_Word *
 static inline struct cursor dwarf_file_cursor(const struct dwarf_file *opened,
 					      enum debug_section which, uint64_t offset)
 {
-	struct span bytes = opened->sections[which];
-	struct cursor c = cursor_over(bytes.data, bytes.size, opened->file->swap);
-
-	cursor_take(&c, offset, 1);
-	return c;
+	return cursor_at(opened->sections[which], offset, opened->file->swap);
 }

@@ -50,8 +50,8 @@ static bool take_share(struct dwarf_file *package, struct span index, uint64_t i
 			struct cursor share = dwarf_file_cursor(package, shared[n].section,
 								index_word(c, row * columns + i));
 
-			share = cursor_split(&share, index_word(c, (rows + row) * columns + i));
-			package->sections[shared[n].section] = cursor_rest(&share);
+			package->sections[shared[n].section] =
+				cursor_span(&share, index_word(c, (rows + row) * columns + i));
 		}
 	return row;
 }

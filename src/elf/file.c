@@ -255,11 +255,10 @@ struct perch_error *elf_file_shared_link(struct elf_file *file, struct shared_li
 	TRY(elf_file_section(file, ".gnu_debugaltlink", &gnu));
 	TRY(elf_file_section(file, ".debug_sup", &standard));
 	struct span bytes = gnu.bytes.size ? gnu.bytes : standard.bytes;
-	struct cursor c = cursor_over(bytes.data, bytes.size, file->swap);
+	struct cursor c = cursor_at(bytes, gnu.bytes.size ? 0 : 3, file->swap);
 
 	if (!bytes.size)
 		return NULL;
-	cursor_take(&c, gnu.bytes.size ? 0 : 3, 1);
 	link->path = cursor_string(&c);
 	if (!gnu.bytes.size)
 		cursor_uleb(&c);

@@ -178,17 +178,9 @@ uint64_t integer_read(struct cursor *c, struct integer_type type)
 						   : cursor_u64(c));
 }
 
-static struct cursor from_offset(struct span payload, bool swap, uint64_t offset)
-{
-	struct cursor c = cursor_over(payload.data, payload.size, swap);
-
-	cursor_take(&c, offset, 1);
-	return c;
-}
-
 struct cursor trace_field_bytes(const struct trace_field *field, struct span payload)
 {
-	struct cursor c = from_offset(payload, field->machine.swap, field->offset);
+	struct cursor c = cursor_at(payload, field->offset, field->machine.swap);
 
 	if (!field->is_dynamic)
 		return field->size ? cursor_split(&c, field->size) : c;
@@ -196,7 +188,7 @@ struct cursor trace_field_bytes(const struct trace_field *field, struct span pay
 	uint64_t base = field->is_relative ? field->offset + sizeof(data_loc) : 0;
 
 	if (!c.overrun)
-		c = from_offset(payload, c.swap, base + (data_loc & UINT16_MAX));
+		c = cursor_at(payload, base + (data_loc & UINT16_MAX), c.swap);
 	return cursor_split(&c, data_loc >> 16);
 }
 
@@ -204,7 +196,7 @@ bool trace_field_number(const struct trace_field *field, struct span payload, ui
 {
 	if (!field || !trace_field_is_number(field))
 		return false;
-	struct cursor c = from_offset(payload, field->machine.swap, field->offset);
+	struct cursor c = cursor_at(payload, field->offset, field->machine.swap);
 
 	*value = integer_read(&c, field->type);
 	return !c.overrun;

@@ -16,8 +16,7 @@ struct tracing_walk {
 
 static struct span walk_bytes(struct tracing_walk *walk, uint64_t size)
 {
-	const uint8_t *data = cursor_take(&walk->c, size, 1);
-	struct span bytes = { data, data ? size : 0 };
+	struct span bytes = cursor_span(&walk->c, size);
 
 	if (walk->copy)
 		bytes_put(walk->copy, bytes.data, bytes.size);

@@ -66,9 +66,7 @@ struct cfi_header {
 static bool read_piece(const struct cfi_table *table, uint64_t offset, struct cfi_header *piece)
 {
 	const uint8_t *base = table->frames.bytes.data;
-	struct cursor c = cfi_cursor(table->frames.bytes);
-
-	cursor_take(&c, offset, 1);
+	struct cursor c = cursor_at(table->frames.bytes, offset, HOST_IS_BIG_ENDIAN);
 	uint64_t length = cursor_u32(&c);
 	bool is_wide = length == UINT32_MAX;
 

@@ -47,9 +47,7 @@ static void restore_column(struct interpreter *in, uint64_t column)
 
 static struct recovery read_expression(struct cursor *c, enum recovery_kind kind)
 {
-	struct cursor block = cursor_split(c, cursor_uleb(c));
-
-	return (struct recovery){ .kind = kind, .expression = cursor_rest(&block) };
+	return (struct recovery){ .kind = kind, .expression = cursor_span(c, cursor_uleb(c)) };
 }
 
 static uint32_t read_column(struct cursor *c)

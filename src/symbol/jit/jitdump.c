@@ -36,13 +36,6 @@ bool jitdump_parse_header(struct cursor *c, struct jitdump_header *header)
 	return !c->overrun && (magic == MAGIC || header->swap);
 }
 
-static struct span take_span(struct cursor *c, uint64_t size)
-{
-	struct cursor part = cursor_split(c, size);
-
-	return cursor_rest(&part);
-}
-
 static void parse_code(struct cursor *c, struct jitdump_record *record)
 {
 	/* The pid and tid, the address again, and where it has moved from. */
@@ -71,13 +64,13 @@ static void parse_body(struct cursor *c, struct jitdump_record *record)
 	case JITDUMP_LINES:
 		record->address = cursor_u64(c);
 		record->line_count = cursor_u64(c);
-		record->bytes = take_span(c, cursor_left(c));
+		record->bytes = cursor_span(c, cursor_left(c));
 		break;
 	case JITDUMP_UNWINDING:
 		size = cursor_u64(c);
 		record->eh_frame_header_size = cursor_u64(c);
 		cursor_u64(c); /* how much of it is mapped */
-		record->bytes = take_span(c, size);
+		record->bytes = cursor_span(c, size);
 		c->overrun |= record->eh_frame_header_size > size;
 		break;
 	default:
