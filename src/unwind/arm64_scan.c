@@ -1,5 +1,6 @@
 /* unwind/arm64_scan.c: follows arm64 instructions to a return. */
 #include "unwind/scanner.h"
+#include "unwind/stubs.h"
 
 enum {
 	WORD = 8,
@@ -150,10 +151,7 @@ bool arm64_scan_row(const struct machine_code *code, uint64_t offset, UNUSED boo
 
 	if (!find_return(&search, &path))
 		return false;
-	*row = (struct cfi_row){
-		.cfa = { .kind = RECOVER_REGISTER, .column = SP, .offset = path.sp },
-		.return_column = LR
-	};
+	stub_frame_row(&arch_arm64, SP, path.sp, row);
 	for (unsigned i = 0; i < COUNT_OF(path.fates); i++)
 		if (path.fates[i].is_loaded)
 			row->columns[FP + i] =

@@ -38,7 +38,7 @@ static uint64_t read_pointer_value(struct cursor *c, uint8_t encoding)
 	}
 }
 
-uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_section *section)
+uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct elf_section *section)
 {
 	uint64_t here = section->address + (c->pos - section->bytes.data);
 	uint64_t value = read_pointer_value(c, encoding);
@@ -147,7 +147,7 @@ static bool read_fde(const struct cfi_table *table, struct cfi_header *fde, stru
 }
 
 /* Gives the address of .eh_frame, and the rows if they are the usual pairs of 32-bit offsets. */
-static uint64_t read_header(const struct cfi_section *header, struct span *rows)
+static uint64_t read_header(const struct elf_section *header, struct span *rows)
 {
 	struct cursor c = cfi_cursor(header->bytes);
 	uint8_t version = cursor_u8(&c), target_encoding = cursor_u8(&c);
@@ -167,7 +167,7 @@ static uint64_t read_header(const struct cfi_section *header, struct span *rows)
 	return target;
 }
 
-uint64_t cfi_header_target(const struct cfi_section *header)
+uint64_t cfi_header_target(const struct elf_section *header)
 {
 	return read_header(header, &(struct span){});
 }

@@ -6,16 +6,12 @@
 
 #include "base/cursor.h"
 #include "base/vec.h"
-
-struct cfi_section {
-	struct span bytes;
-	uint64_t address;
-};
+#include "elf/file.h"
 
 /* Set @frames, @header and @is_debug_frame, zero the rest, and call cfi_table_index(). */
 struct cfi_table {
-	struct cfi_section frames;
-	struct cfi_section header; /* .eh_frame_hdr; may be empty */
+	struct elf_section frames;
+	struct elf_section header; /* .eh_frame_hdr; may be empty */
 	bool is_debug_frame;
 
 	struct span header_rows; /* the header's sorted table, if it can be searched as it is */
@@ -40,9 +36,9 @@ void cfi_table_release(struct cfi_table *table);
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
 
 /* Reads a DW_EH_PE pointer that lies in @section. */
-uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct cfi_section *section);
+uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct elf_section *section);
 /* The address of the .eh_frame that a header describes, or 0. */
-uint64_t cfi_header_target(const struct cfi_section *header);
+uint64_t cfi_header_target(const struct elf_section *header);
 
 static inline struct cursor cfi_cursor(struct span bytes)
 {

@@ -5,22 +5,22 @@ enum {
 	WORD = 8
 };
 
-static void start_row(const struct arch *arch, uint64_t frame_size, struct cfi_row *row)
+void stub_frame_row(const struct arch *arch, unsigned column, uint64_t size, struct cfi_row *row)
 {
-	*row = (struct cfi_row){ .cfa = { .kind = RECOVER_REGISTER,
-					  .column = arch->unwind.sp,
-					  .offset = frame_size },
-				 .return_column = arch->unwind.return_column };
-}
-
-void stub_plt_row(const struct arch *arch, struct span plt, uint64_t offset, struct cfi_row *row)
-{
-	start_row(arch, arch->unwind.pushed_in_plt(plt, offset), row);
+	*row = (struct cfi_row){
+		.cfa = { .kind = RECOVER_REGISTER, .column = column, .offset = size },
+		.return_column = arch->unwind.return_column
+	};
 	if (arch_has_link_register(arch))
 		return;
 	row->cfa.offset += WORD;
 	row->columns[arch->unwind.pc] =
 		(struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
+}
+
+void stub_plt_row(const struct arch *arch, struct span plt, uint64_t offset, struct cfi_row *row)
+{
+	stub_frame_row(arch, arch->unwind.sp, arch->unwind.pushed_in_plt(plt, offset), row);
 }
 
 bool stub_is_signal_return(const struct arch *arch, struct image *code, uint64_t offset)
@@ -34,9 +34,9 @@ bool stub_is_signal_return(const struct arch *arch, struct image *code, uint64_t
 
 void stub_signal_row(const struct arch *arch, struct cfi_row *row)
 {
-	start_row(arch, 0, row);
-	row->is_signal_frame = true;
-	row->return_column = arch->unwind.pc;
+	*row = (struct cfi_row){ .cfa = { .kind = RECOVER_REGISTER, .column = arch->unwind.sp },
+				 .return_column = arch->unwind.pc,
+				 .is_signal_frame = true };
 	for (unsigned column = 0; column <= arch->unwind.pc; column++)
 		row->columns[column] =
 			(struct recovery){ .kind = RECOVER_AT_OFFSET,

@@ -4,6 +4,8 @@
 #include "elf/image.h"
 #include "unwind/state.h"
 
+/* For a frame that ends @size bytes above register @column, before any pushed return address. */
+void stub_frame_row(const struct arch *arch, unsigned column, uint64_t size, struct cfi_row *row);
 /* @offset is in @plt, the contents of a section. */
 void stub_plt_row(const struct arch *arch, struct span plt, uint64_t offset, struct cfi_row *row);
 

@@ -17,18 +17,17 @@ static const char *const plt_names[] = { PLT_SECTIONS };
 static struct perch_error *load_eh_frame(struct elf_file *binary, struct cfi_table *table)
 {
 	const struct elf_segment *header = elf_file_segment(binary, PT_GNU_EH_FRAME);
-	struct elf_section section;
+	struct elf_section *frames = &table->frames;
 
-	if (header)
-		table->header = (struct cfi_section){ elf_file_bytes_at(binary, header->address,
-									header->file_size),
-						      header->address };
-	TRY(elf_file_section(binary, ".eh_frame", &section));
-	if (!section.bytes.size && header) {
-		section.address = cfi_header_target(&table->header);
-		section.bytes = elf_file_bytes_at(binary, section.address, UINT64_MAX);
+	if (header) {
+		table->header.address = header->address;
+		table->header.bytes = elf_file_bytes_at(binary, header->address, header->file_size);
 	}
-	table->frames = (struct cfi_section){ section.bytes, section.address };
+	TRY(elf_file_section(binary, ".eh_frame", frames));
+	if (!frames->bytes.size && header) {
+		frames->address = cfi_header_target(&table->header);
+		frames->bytes = elf_file_bytes_at(binary, frames->address, UINT64_MAX);
+	}
 	return cfi_table_index(table);
 }
 

@@ -1,6 +1,7 @@
 /* unwind/x86_scan.c: follows x86-64 instructions to a return. */
 #include "arch/x86_decode.h"
 #include "unwind/scanner.h"
+#include "unwind/stubs.h"
 
 enum {
 	WORD = 8
@@ -211,19 +212,11 @@ bool x86_scan_row(const struct machine_code *code, uint64_t offset, bool is_call
 	if (path.sp.base == FROM_SP && has_followed_fp(&path))
 		path.sp = (struct value){ FROM_FP, WORD };
 
-	int64_t cfa = path.sp.offset + WORD;
-
-	*row = (struct cfi_row){
-		.cfa = { .kind = RECOVER_REGISTER,
-			 .column = path.sp.base == FROM_SP ? arch->unwind.sp : arch->unwind.fp,
-			 .offset = cfa },
-		.return_column = arch->unwind.pc,
-	};
-	row->columns[arch->unwind.pc] =
-		(struct recovery){ .kind = RECOVER_AT_OFFSET, .offset = -WORD };
+	stub_frame_row(arch, path.sp.base == FROM_SP ? arch->unwind.sp : arch->unwind.fp,
+		       path.sp.offset, row);
 	if (path.fp_slot.base)
 		row->columns[arch->unwind.fp] =
 			(struct recovery){ .kind = RECOVER_AT_OFFSET,
-					   .offset = path.fp_slot.offset - cfa };
+					   .offset = path.fp_slot.offset - row->cfa.offset };
 	return true;
 }
