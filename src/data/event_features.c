@@ -100,23 +100,20 @@ size_t event_group_size(const struct recording *recording, size_t leader)
 static struct perch_error *store_groups(struct recording *recording)
 {
 	AUTO(bytes_release) struct bytes section = {};
-	uint32_t count = 0;
 
-	bytes_put_u32(&section, count);
 	for (size_t i = 0; i < recording->events.count; i++) {
 		const char *name = recording->events.items[i]->group_name ?: UNNAMED_GROUP;
 		size_t size = event_group_size(recording, i);
 
 		if (size < 2)
 			continue;
-		feature_string_emit(&section,
+		feature_string_emit(feature_list_add(&section),
 				    text_equals(name, UNNAMED_GROUP) ? STORED_UNNAMED_GROUP : name);
 		bytes_put_u32(&section, i);
 		bytes_put_u32(&section, size);
-		bytes_set_u32(&section, 0, ++count);
 	}
 	features_remove(&recording->features, FEATURE_GROUP_DESC);
-	return count ? features_take(&recording->features, FEATURE_GROUP_DESC, &section) : NULL;
+	return features_take_list(&recording->features, FEATURE_GROUP_DESC, &section);
 }
 
 struct perch_error *event_features_store(struct recording *recording)

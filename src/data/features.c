@@ -87,6 +87,23 @@ void feature_string_emit(struct bytes *out, const char *text)
 	bytes_put_zeros(out, size - length);
 }
 
+struct bytes *feature_list_add(struct bytes *list)
+{
+	struct cursor count = cursor_at(bytes_span(list), 0, list->swap);
+	uint32_t before = cursor_u32(&count);
+
+	if (!before)
+		bytes_put_u32(list, 0);
+	bytes_set_u32(list, 0, before + 1);
+	return list;
+}
+
+struct perch_error *features_take_list(struct features *features, enum feature feature,
+				       struct bytes *list)
+{
+	return list->size ? features_take(features, feature, list) : bytes_check(list);
+}
+
 const char *features_text(const struct features *features, enum feature feature)
 {
 	struct cursor c = features_cursor(features, feature);

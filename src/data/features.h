@@ -104,6 +104,12 @@ void features_release(struct features *features);
 const char *feature_string_parse(struct cursor *c);
 void feature_string_emit(struct bytes *out, const char *text);
 
+/* Counts one more entry in @list, which starts with a 32-bit count. Returns @list. */
+struct bytes *feature_list_add(struct bytes *list);
+/* features_take(), except that a list with no entry is left out. */
+MUST_USE struct perch_error *features_take_list(struct features *features, enum feature feature,
+						struct bytes *list);
+
 /* A section that is one string, as HOSTNAME, OSRELEASE and ARCH are; NULL if absent. */
 const char *features_text(const struct features *features, enum feature feature);
 MUST_USE struct perch_error *features_set_text(struct features *features, enum feature feature,

@@ -11,6 +11,8 @@
 enum {
 	WORD = sizeof(uint64_t),
 	MISC_PROMISES_END = 1 << 8, /* on an ATTR record, whose flags other tools ignore */
+	UPDATE_FIXED_SIZE = RECORD_HEADER_SIZE + 2 * WORD,
+	LARGEST_UPDATE_VALUE = (RECORD_MAX_SIZE - UPDATE_FIXED_SIZE) / WORD * WORD,
 };
 
 static void put_extent(struct bytes *out, struct extent extent)
@@ -142,21 +144,23 @@ static void put_feature_record(struct bytes *out, int feature, const struct byte
 	bytes_put_zeros(out, padding);
 }
 
-static void put_own_section(struct bytes *out, int feature, struct span rest)
+/* An EVENT_UPDATE. An @id of 0 stands for the first event. */
+static void put_update(struct bytes *out, uint64_t kind, uint64_t id, const void *value,
+		       size_t size)
 {
-	const size_t fixed_size = RECORD_HEADER_SIZE + 2 * WORD;
+	record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0,
+			   UPDATE_FIXED_SIZE + ROUND_UP(size, WORD));
+	bytes_put_u64(out, kind);
+	bytes_put_u64(out, id);
+	bytes_put(out, value, size);
+	bytes_put_zeros(out, -size % WORD);
+}
 
-	while (rest.size) {
-		size_t piece = MIN(rest.size, (RECORD_MAX_SIZE - fixed_size) / WORD * WORD);
-
-		record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0,
-				   fixed_size + ROUND_UP(piece, WORD));
-		bytes_put_u64(out, OWN_SECTION_UPDATE + feature);
-		bytes_put_u64(out, 0); /* as an id, the first event */
-		bytes_put(out, rest.data, piece);
-		bytes_put_zeros(out, -piece % WORD);
-		rest = (struct span){ rest.data + piece, rest.size - piece };
-	}
+static void put_own_section(struct bytes *out, int feature, struct span section)
+{
+	for (size_t at = 0; at < section.size; at += LARGEST_UPDATE_VALUE)
+		put_update(out, OWN_SECTION_UPDATE + feature, 0, section.data + at,
+			   MIN(section.size - at, LARGEST_UPDATE_VALUE));
 }
 
 bool framing_own_section_parse(const struct record *record, enum feature *feature,
@@ -177,16 +181,10 @@ static void put_name_records(struct bytes *out, const struct recording *recordin
 {
 	vec_for_each(each, &recording->events) {
 		const struct recorded_event *event = *each;
-		size_t length = strlen(event->name), padded = ROUND_UP(length + 1, WORD);
-		size_t size = RECORD_HEADER_SIZE + 2 * WORD + padded;
+		size_t size = strlen(event->name) + 1;
 
-		if (!event->ids.count || size > RECORD_MAX_SIZE)
-			continue;
-		record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0, size);
-		bytes_put_u64(out, EVENT_UPDATE_NAME);
-		bytes_put_u64(out, event->ids.items[0]);
-		bytes_put(out, event->name, length);
-		bytes_put_zeros(out, padded - length);
+		if (event->ids.count && size <= LARGEST_UPDATE_VALUE)
+			put_update(out, EVENT_UPDATE_NAME, event->ids.items[0], event->name, size);
 	}
 }
 
@@ -227,9 +225,7 @@ struct perch_error *framing_stream_start(struct bytes *out, const struct recordi
 
 void framing_stream_end(struct bytes *out)
 {
-	record_header_emit(out, PERF_RECORD_EVENT_UPDATE, 0, RECORD_HEADER_SIZE + 2 * WORD);
-	bytes_put_u64(out, END_MARK_UPDATE);
-	bytes_put_u64(out, 0); /* as an id, the first event */
+	put_update(out, END_MARK_UPDATE, 0, NULL, 0);
 }
 
 bool framing_promises_end(const struct record *record)

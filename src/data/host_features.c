@@ -89,32 +89,6 @@ static struct perch_error *describe_cpu(struct features *features)
 	return describe_cpu_id(features, cpuinfo);
 }
 
-/* A count, then that many entries. */
-struct list {
-	struct bytes bytes;
-	uint32_t count;
-};
-
-static void list_release(struct list *list)
-{
-	bytes_release(&list->bytes);
-}
-
-/* Where to write one more entry. */
-static struct bytes *list_add(struct list *list)
-{
-	if (!list->count)
-		bytes_put_u32(&list->bytes, 0);
-	bytes_set_u32(&list->bytes, 0, ++list->count);
-	return &list->bytes;
-}
-
-static struct perch_error *list_store(struct list *list, struct features *features,
-				      enum feature feature)
-{
-	return list->count ? features_take(features, feature, &list->bytes) : NULL;
-}
-
 /* @part is a folder below that of the PMUs. */
 static struct perch_error *open_pmu_folder(const char *part, DIR **folder)
 {
@@ -128,7 +102,7 @@ static struct perch_error *open_pmu_folder(const char *part, DIR **folder)
 static struct perch_error *describe_core_capabilities(struct features *features)
 {
 	AUTO(dir_release) DIR *folder = NULL;
-	AUTO(list_release) struct list capabilities = {};
+	AUTO(bytes_release) struct bytes capabilities = {};
 
 	TRY(open_pmu_folder("cpu/caps", &folder));
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -138,17 +112,18 @@ static struct perch_error *describe_core_capabilities(struct features *features)
 						   entry->d_name)));
 		if (!value)
 			continue;
-		feature_string_emit(list_add(&capabilities), entry->d_name);
-		feature_string_emit(&capabilities.bytes, value);
+		feature_string_emit(feature_list_add(&capabilities), entry->d_name);
+		feature_string_emit(&capabilities, value);
 	}
-	return list_store(&capabilities, features, FEATURE_CPU_PMU_CAPS);
+	return features_take_list(features, FEATURE_CPU_PMU_CAPS, &capabilities);
 }
 
 static struct perch_error *describe_pmus(struct features *features)
 {
 	AUTO(dir_release) DIR *folder = NULL;
-	AUTO(list_release) struct list types = {};
-	AUTO(list_release) struct list cores = {};
+	AUTO(bytes_release) struct bytes types = {};
+	AUTO(bytes_release) struct bytes cores = {};
+	size_t core_count = 0;
 
 	TRY(open_pmu_folder("", &folder));
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -158,18 +133,19 @@ static struct perch_error *describe_pmus(struct features *features)
 
 		if (type < 0)
 			continue;
-		bytes_put_u32(list_add(&types), type);
-		feature_string_emit(&types.bytes, name);
+		bytes_put_u32(feature_list_add(&types), type);
+		feature_string_emit(&types, name);
 		TRY(error_pass_over(
 			file_read_text(&cpus, SYSFS_PMUS "/%s/cpus", sysfs_root(), name)));
 		if (!cpus)
 			continue;
-		feature_string_emit(list_add(&cores), name);
-		feature_string_emit(&cores.bytes, cpus);
+		feature_string_emit(feature_list_add(&cores), name);
+		feature_string_emit(&cores, cpus);
+		core_count++;
 	}
-	if (cores.count > 1)
-		TRY(list_store(&cores, features, FEATURE_HYBRID_TOPOLOGY));
-	return list_store(&types, features, FEATURE_PMU_MAPPINGS);
+	if (core_count > 1)
+		TRY(features_take_list(features, FEATURE_HYBRID_TOPOLOGY, &cores));
+	return features_take_list(features, FEATURE_PMU_MAPPINGS, &types);
 }
 
 struct perch_error *features_describe_host(struct features *features, char *const *argv)

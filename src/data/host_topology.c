@@ -10,8 +10,7 @@
 /* The sockets, the dies or the cores. */
 struct topology_level {
 	const char *list_file, *id_file;
-	struct bytes lists; /* the CPUs of each, as strings */
-	uint32_t count;
+	struct bytes lists; /* a count, then the CPUs of each, as strings */
 	struct cpu_position *of_cpu;
 	size_t cpu_count;
 };
@@ -43,8 +42,7 @@ static struct perch_error *level_add(struct topology_level *level, int cpu)
 		if ((size_t)*sibling < level->cpu_count)
 			level->of_cpu[*sibling] =
 				(struct cpu_position){ .is_known = true, .id = id };
-	feature_string_emit(&level->lists, list);
-	level->count++;
+	feature_string_emit(feature_list_add(&level->lists), list);
 	return bytes_check(&level->lists);
 }
 
@@ -57,12 +55,6 @@ static struct perch_error *level_read(struct topology_level *level, const id_lis
 		if (!level->of_cpu[*cpu].is_known)
 			TRY(level_add(level, *cpu));
 	return NULL;
-}
-
-static void put_lists(struct bytes *out, const struct topology_level *level)
-{
-	bytes_put_u32(out, level->count);
-	bytes_put(out, level->lists.data, level->lists.size);
 }
 
 static void put_id(struct bytes *out, const struct topology_level *level, size_t cpu)
@@ -87,16 +79,16 @@ static struct perch_error *describe_cpus(struct features *features, const id_lis
 	TRY(level_read(&sockets, online, cpu_count));
 	TRY(level_read(&cores, online, cpu_count));
 	TRY(level_read(&dies, online, cpu_count));
-	if (!sockets.count || !cores.count)
+	if (!sockets.lists.size || !cores.lists.size)
 		return NULL;
-	put_lists(&section, &sockets);
-	put_lists(&section, &cores);
+	bytes_put(&section, sockets.lists.data, sockets.lists.size);
+	bytes_put(&section, cores.lists.data, cores.lists.size);
 	for (size_t cpu = 0; cpu < cpu_count; cpu++) {
 		put_id(&section, &cores, cpu);
 		put_id(&section, &sockets, cpu);
 	}
-	if (dies.count) {
-		put_lists(&section, &dies);
+	if (dies.lists.size) {
+		bytes_put(&section, dies.lists.data, dies.lists.size);
 		for (size_t cpu = 0; cpu < cpu_count; cpu++)
 			put_id(&section, &dies, cpu);
 	}
