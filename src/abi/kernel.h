@@ -26,30 +26,41 @@
 #define PERF_SAMPLE_WEIGHT_TYPE (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 #endif
 
-/* Records that perf and perch write themselves (tool records). They have no sample_id trailer. */
+/*
+ * X(name, layout): the records that perf and perch write themselves (tool records), in the order
+ * of their numbers. They have no sample_id trailer. In a layout, each digit is a number of that
+ * many bytes, and 't' is 16 bytes of text. What follows a '*' repeats. Bytes after the layout are
+ * text or padding. It is NULL if it is unknown.
+ */
+#define TOOL_RECORDS(X) \
+	X(HEADER_ATTR, "*8") /* after the attr */ \
+	X(HEADER_EVENT_TYPE, "8") \
+	X(HEADER_TRACING_DATA, "4") \
+	X(HEADER_BUILD_ID, "4") \
+	X(FINISHED_ROUND, "") \
+	X(ID_INDEX, "*8") \
+	X(AUXTRACE_INFO, "44*8") \
+	X(AUXTRACE, "8884444") \
+	X(AUXTRACE_ERROR, "44444488tttt44") \
+	X(THREAD_MAP, "8*8t") \
+	X(CPU_MAP, "") /* see convert_cpu_map() */ \
+	X(STAT_CONFIG, "*8") \
+	X(STAT, "844888") \
+	X(STAT_ROUND, "88") \
+	X(EVENT_UPDATE, "88") \
+	X(TIME_CONV, "88888") \
+	X(HEADER_FEATURE, "8") \
+	X(COMPRESSED, "") \
+	X(FINISHED_INIT, "") \
+	X(COMPRESSED2, "8") \
+	X(BPF_METADATA, NULL) \
+	X(SCHEDSTAT_CPU, NULL) \
+	X(SCHEDSTAT_DOMAIN, NULL)
+
 enum {
 	PERF_RECORD_TOOL_FIRST = 64,
-	PERF_RECORD_HEADER_ATTR = PERF_RECORD_TOOL_FIRST,
-	PERF_RECORD_HEADER_EVENT_TYPE,
-	PERF_RECORD_HEADER_TRACING_DATA,
-	PERF_RECORD_HEADER_BUILD_ID,
-	PERF_RECORD_FINISHED_ROUND,
-	PERF_RECORD_ID_INDEX,
-	PERF_RECORD_AUXTRACE_INFO,
-	PERF_RECORD_AUXTRACE,
-	PERF_RECORD_AUXTRACE_ERROR,
-	PERF_RECORD_THREAD_MAP,
-	PERF_RECORD_CPU_MAP,
-	PERF_RECORD_STAT_CONFIG,
-	PERF_RECORD_STAT,
-	PERF_RECORD_STAT_ROUND,
-	PERF_RECORD_EVENT_UPDATE,
-	PERF_RECORD_TIME_CONV,
-	PERF_RECORD_HEADER_FEATURE,
-	PERF_RECORD_COMPRESSED,
-	PERF_RECORD_FINISHED_INIT,
-	PERF_RECORD_COMPRESSED2,
-	PERF_RECORD_BPF_METADATA,
-	PERF_RECORD_SCHEDSTAT_CPU,
-	PERF_RECORD_SCHEDSTAT_DOMAIN,
+	PERF_RECORD_BEFORE_TOOL = PERF_RECORD_TOOL_FIRST - 1,
+#define TOOL_RECORD_TYPE(name, layout) PERF_RECORD_##name,
+	TOOL_RECORDS(TOOL_RECORD_TYPE)
+#undef TOOL_RECORD_TYPE
 };

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "abi/wire.h"
+#include "base/text.h"
 
 /* X(kind, member), in wire order. */
 #define MAPPING(X) \
@@ -286,18 +287,8 @@ void record_emit(struct bytes *out, const struct attr *attr, const struct record
 const char *record_type_name(uint32_t type)
 {
 #define NAME(name, ...) [PERF_RECORD_##name] = #name,
-#define HEADER_NAME(name) [PERF_RECORD_HEADER_##name] = #name,
-	/* clang-format off */
-	static const char *const names[] = {
-		KERNEL_RECORDS(NAME) NAME(SAMPLE)
-		HEADER_NAME(ATTR) HEADER_NAME(EVENT_TYPE) HEADER_NAME(TRACING_DATA)
-		HEADER_NAME(BUILD_ID) NAME(FINISHED_ROUND) NAME(ID_INDEX) NAME(AUXTRACE_INFO)
-		NAME(AUXTRACE) NAME(AUXTRACE_ERROR) NAME(THREAD_MAP) NAME(CPU_MAP)
-		NAME(STAT_CONFIG) NAME(STAT) NAME(STAT_ROUND) NAME(EVENT_UPDATE) NAME(TIME_CONV)
-		HEADER_NAME(FEATURE) NAME(COMPRESSED) NAME(FINISHED_INIT) NAME(COMPRESSED2)
-		NAME(BPF_METADATA) NAME(SCHEDSTAT_CPU) NAME(SCHEDSTAT_DOMAIN)
-	};
-	/* clang-format on */
+	static const char *const names[] = { KERNEL_RECORDS(NAME) NAME(SAMPLE) TOOL_RECORDS(NAME) };
+	const char *name = type < COUNT_OF(names) ? names[type] : NULL;
 
-	return type < COUNT_OF(names) ? names[type] : NULL;
+	return name && type >= PERF_RECORD_TOOL_FIRST ? text_after(name, "HEADER_") ?: name : name;
 }

@@ -1,36 +1,12 @@
-/* abi/tool_record.c: the widths of the numbers in each tool record. */
+/* abi/tool_record.c: swaps the numbers in tool records, by the layouts in abi/kernel.h. */
 #include "abi/tool_record.h"
 
 enum {
 	AUXTRACE_SIZE = 48
 };
 
-/*
- * Each digit is a number of that many bytes, and 't' is 16 bytes of text. What follows a '*'
- * repeats. Bytes after the layout are text or padding.
- */
-static const char *const layouts[] = {
-	[PERF_RECORD_HEADER_ATTR] = "*8", /* after the attr */
-	[PERF_RECORD_HEADER_EVENT_TYPE] = "8",
-	[PERF_RECORD_HEADER_TRACING_DATA] = "4",
-	[PERF_RECORD_HEADER_BUILD_ID] = "4",
-	[PERF_RECORD_FINISHED_ROUND] = "",
-	[PERF_RECORD_ID_INDEX] = "*8",
-	[PERF_RECORD_AUXTRACE_INFO] = "44*8",
-	[PERF_RECORD_AUXTRACE] = "8884444",
-	[PERF_RECORD_AUXTRACE_ERROR] = "44444488tttt44",
-	[PERF_RECORD_THREAD_MAP] = "8*8t",
-	[PERF_RECORD_CPU_MAP] = "", /* see convert_cpu_map() */
-	[PERF_RECORD_STAT_CONFIG] = "*8",
-	[PERF_RECORD_STAT] = "844888",
-	[PERF_RECORD_STAT_ROUND] = "88",
-	[PERF_RECORD_EVENT_UPDATE] = "88",
-	[PERF_RECORD_TIME_CONV] = "88888",
-	[PERF_RECORD_HEADER_FEATURE] = "8",
-	[PERF_RECORD_COMPRESSED] = "",
-	[PERF_RECORD_FINISHED_INIT] = "",
-	[PERF_RECORD_COMPRESSED2] = "8",
-};
+#define LAYOUT(name, layout) [PERF_RECORD_##name] = (layout),
+static const char *const layouts[] = { TOOL_RECORDS(LAYOUT) };
 
 static void convert(struct cursor *c, const char *layout, struct bytes *out)
 {
