@@ -190,12 +190,7 @@ static struct perch_error *read_data(struct key_scope *scope, const struct key_s
 	return read_frame(scope, from, from->sample->record->sample.addr, number);
 }
 
-static struct perch_error *read_leaf(UNUSED struct key_scope *scope, const struct key_sample *from,
-				     uint64_t *number)
-{
-	*number = from->sample->leaf;
-	return NULL;
-}
+KEY_READER(read_leaf, from->sample->leaf)
 
 #define DSO .identify = identify_dso, .describe = describe_dso
 #define NAMED(identifier, describer) \

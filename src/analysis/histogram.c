@@ -13,10 +13,6 @@ struct task_memo {
 	uint8_t admission;
 };
 
-/* Makes items[@index] exist. */
-#define COVER(vec, index) \
-	(likely((index) < (vec)->count) ? NULL : vec_resize(vec, (size_t)(index) + 1))
-
 struct perch_error *histogram_init(struct histogram *histogram,
 				   const struct histogram_options *options, struct key_scope *scope)
 {
@@ -44,7 +40,7 @@ static struct perch_error *judge_frame(struct histogram *histogram,
 	const struct filter *filter = histogram->options.filter;
 	struct machine *machine = histogram->scope->machine;
 
-	TRY(COVER(&histogram->frame_admissions, sample->leaf));
+	TRY(vec_cover(&histogram->frame_admissions, sample->leaf));
 	*admission = histogram->frame_admissions.items[sample->leaf];
 	if (*admission)
 		return NULL;
@@ -207,7 +203,7 @@ struct perch_error *histogram_settle(struct histogram *histogram)
 	for (size_t i = 0; i < count; i++) {
 		uint32_t slot = slot_of(histogram, &histogram->waiting[i]);
 
-		TRY(COVER(&histogram->first_entries, slot));
+		TRY(vec_cover(&histogram->first_entries, slot));
 		__builtin_prefetch(&histogram->first_entries.items[slot]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -275,7 +271,7 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 	uint64_t parallelism = histogram->options.with_parallelism ? sample->parallelism : 1;
 	const id_list *levels = histogram->options.parallelisms;
 
-	TRY(COVER(&histogram->tasks, sample->task->number));
+	TRY(vec_cover(&histogram->tasks, sample->task->number));
 	struct task_memo *memo = &histogram->tasks.items[sample->task->number];
 
 	if (histogram->options.filter || histogram->options.without_nameless)
@@ -285,7 +281,7 @@ static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
 	if (histogram->options.by_branch)
 		period = sample->record->sample.branches.count;
 	if (admission != ADMISSION_DROPPED) {
-		TRY(COVER(&histogram->totals, sample->event->index));
+		TRY(vec_cover(&histogram->totals, sample->event->index));
 		add_to_total(histogram, sample, period, parallelism);
 	}
 	if (admission != ADMISSION_ADMITTED) {

@@ -1,5 +1,6 @@
 #include "analysis/journal.h"
 
+#include "base/lock.h"
 #include "base/text.h"
 
 enum {
@@ -11,8 +12,10 @@ static void pass_on(const struct journal *journal, enum note_level level, const 
 	journal->original.show(journal->original.context, level, text);
 }
 
-static void keep(struct journal *journal, enum note_level level, const char *text)
+static void take_note(void *context, enum note_level level, const char *text)
 {
+	struct journal *journal = context;
+	HOLD(&journal->lock);
 	bool is_health =
 		journal->is_in_health && pthread_equal(journal->health_thread, pthread_self());
 	struct journal_entry entry = { .text = NULL,
@@ -35,15 +38,6 @@ static void keep(struct journal *journal, enum note_level level, const char *tex
 	free(entry.text);
 	if (!entry.was_shown) /* a spoilt screen is better than a lost warning */
 		pass_on(journal, level, text);
-}
-
-static void take_note(void *context, enum note_level level, const char *text)
-{
-	struct journal *journal = context;
-
-	pthread_mutex_lock(&journal->lock);
-	keep(journal, level, text);
-	pthread_mutex_unlock(&journal->lock);
 }
 
 void journal_open(struct journal *journal, struct notes *notes)
@@ -75,16 +69,15 @@ void journal_release(struct journal *journal)
 
 void journal_hold(struct journal *journal)
 {
-	pthread_mutex_lock(&journal->lock);
+	HOLD(&journal->lock);
 	journal->is_holding = true;
-	pthread_mutex_unlock(&journal->lock);
 }
 
 void journal_begin_health(struct journal *journal)
 {
+	HOLD(&journal->lock);
 	size_t kept = 0;
 
-	pthread_mutex_lock(&journal->lock);
 	vec_for_each(entry, &journal->entries) {
 		if (entry->is_health)
 			free(entry->text);
@@ -94,14 +87,12 @@ void journal_begin_health(struct journal *journal)
 	journal->entries.count = kept;
 	journal->is_in_health = true;
 	journal->health_thread = pthread_self();
-	pthread_mutex_unlock(&journal->lock);
 }
 
 void journal_end_health(struct journal *journal)
 {
-	pthread_mutex_lock(&journal->lock);
+	HOLD(&journal->lock);
 	journal->is_in_health = false;
-	pthread_mutex_unlock(&journal->lock);
 }
 
 static int rank_of(const struct journal_entry *entry)
@@ -112,10 +103,9 @@ static int rank_of(const struct journal_entry *entry)
 void journal_visit(struct journal *journal,
 		   void (*visit)(void *context, const struct journal_entry *entry), void *context)
 {
-	pthread_mutex_lock(&journal->lock);
+	HOLD(&journal->lock);
 	for (int rank = 0; rank <= 2; rank++)
 		vec_for_each(entry, &journal->entries)
 			if (rank_of(entry) == rank)
 				visit(context, entry);
-	pthread_mutex_unlock(&journal->lock);
 }

@@ -3,8 +3,7 @@
 static struct perch_error *add_to_event(struct record_counts *counts, size_t index,
 					struct event_counts more)
 {
-	if (index >= counts->of_event.count)
-		TRY(vec_resize(&counts->of_event, index + 1));
+	TRY(vec_cover(&counts->of_event, index));
 	counts->of_event.items[index].samples += more.samples;
 	counts->of_event.items[index].lost_samples += more.lost_samples;
 	return NULL;

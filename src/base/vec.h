@@ -44,6 +44,10 @@ MUST_USE struct perch_error *vec_grow(void *items_variable, size_t *capacity, si
 		failure_; \
 	})
 
+/* Makes items[@index] exist, zeroing any new items. Gives an error. */
+#define vec_cover(vec, index) \
+	(likely((index) < (vec)->count) ? NULL : vec_resize(vec, (size_t)(index) + 1))
+
 /* @item points at each item in turn. */
 #define vec_for_each(item, vec) \
 	for (__auto_type item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)

@@ -2,30 +2,17 @@
 
 #include "machine/placeholder.h"
 
-/* What only hits_collect() needs. */
-struct gathering {
-	struct hits *hits;
-	struct machine *machine;
-	struct map frames; /* a frame to its counts */
-};
-
-static void gathering_release(struct gathering *gathering)
-{
-	map_release(&gathering->frames);
-}
-
 static struct hit_count *new_counts(struct hits *hits)
 {
 	return arena_new(&hits->arena, struct hit_count, hits->event_count);
 }
 
-static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
+static struct perch_error *add_frame(struct hits *hits, struct machine *machine, frame_id id,
 				     struct hit_count *counts)
 {
-	struct hits *hits = gathering->hits;
 
-	TRY(machine_name_frame(gathering->machine, id, FRAME_SYMBOL));
-	const struct frame *frame = machine_frame(gathering->machine, id);
+	TRY(machine_name_frame(machine, id, FRAME_SYMBOL));
+	const struct frame *frame = machine_frame(machine, id);
 
 	if (placeholder_explanation(frame))
 		return NULL;
@@ -49,13 +36,13 @@ static struct perch_error *add_frame(struct gathering *gathering, frame_id id,
 	return vec_push(&function->spots, (struct hit_spot){ frame->offset, counts });
 }
 
-static struct perch_error *add_entry(struct gathering *gathering,
+static struct perch_error *add_entry(struct hits *hits, struct map *frames,
 				     const struct histogram_entry *entry, size_t event)
 {
-	struct map_entry *frame = NEED(map_entry(&gathering->frames, entry->leaf));
+	struct map_entry *frame = NEED(map_entry(frames, entry->leaf));
 
 	if (!frame->pointer)
-		frame->pointer = NEED(new_counts(gathering->hits));
+		frame->pointer = NEED(new_counts(hits));
 	hit_counts_add((struct hit_count *)frame->pointer + event,
 		       &(struct hit_count){ entry->period, entry->samples }, 1);
 	return NULL;
@@ -89,8 +76,7 @@ static int compare_spots(const void *left, const void *right)
 struct perch_error *hits_collect(struct hits *hits, const struct hits_options *options,
 				 const struct histogram *histogram)
 {
-	AUTO(gathering_release)
-	struct gathering gathering = { .hits = hits, .machine = histogram->scope->machine };
+	AUTO(map_release) struct map frames = {}; /* a frame to its counts */
 
 	*hits = (struct hits){ .event_count = options->event_count };
 	hits->totals = NEED(new_counts(hits));
@@ -102,10 +88,10 @@ struct perch_error *hits_collect(struct hits *hits, const struct hits_options *o
 		vec_for_each(entry, &histogram->entries)
 			if (histogram->contexts.items[entry->context].event == options->events[i] &&
 			    (!options->admits || options->admits(options->context, entry)))
-				TRY(add_entry(&gathering, entry, i));
+				TRY(add_entry(hits, &frames, entry, i));
 	}
-	vec_for_each(frame, &gathering.frames.entries)
-		TRY(add_frame(&gathering, frame->key, frame->pointer));
+	vec_for_each(frame, &frames.entries)
+		TRY(add_frame(hits, histogram->scope->machine, frame->key, frame->pointer));
 	vec_for_each(function, &hits->functions)
 		vec_sort(&function->spots, compare_spots);
 	if (hits->functions.count)

@@ -10,8 +10,7 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	struct diff_side *side = state;
 
 	resolved_for_each(sample, batch) {
-		if (unlikely(sample->event->index >= side->periods.count))
-			TRY(vec_resize(&side->periods, sample->event->index + 1ULL));
+		TRY(vec_cover(&side->periods, sample->event->index));
 		struct period_sums *sums = &side->periods.items[sample->event->index];
 
 		period_sums_add(sums, sample->period);

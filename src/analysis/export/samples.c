@@ -33,7 +33,7 @@ static struct perch_error *find_track(struct export_samples *samples,
 	*number = known - samples->track_numbers.entries.items;
 	if (likely(*number < samples->tracks.count))
 		return NULL;
-	TRY(vec_resize(&samples->events, MAX(samples->events.count, event->index + 1ULL)));
+	TRY(vec_cover(&samples->events, event->index));
 	samples->events.items[event->index].recorded = event;
 	return vec_push(&samples->tracks,
 			(struct export_track){ .task = task, .event = event->index });

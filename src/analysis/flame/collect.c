@@ -36,8 +36,7 @@ static struct perch_error *find_series(struct flame_collector *collector,
 	if (*number < collector->series.count)
 		return NULL;
 	met.sample_count = 0;
-	TRY(vec_resize(&collector->periods,
-		       MAX(collector->periods.count, met.event->index + 1ULL)));
+	TRY(vec_cover(&collector->periods, met.event->index));
 	return vec_push(&collector->series, met);
 }
 
@@ -52,7 +51,7 @@ static NEVER_INLINE struct perch_error *meet_task(struct flame_collector *collec
 					.process = process ?: task->comm,
 					.first_weight = sample->period };
 
-	TRY(vec_resize(&collector->tasks, MAX(collector->tasks.count, task->number + 1ULL)));
+	TRY(vec_cover(&collector->tasks, task->number));
 	struct flame_task_memo *memo = &collector->tasks.items[task->number];
 
 	*memo = (struct flame_task_memo){ sample->event, NOT_DRAWN };

@@ -32,12 +32,6 @@ const char *flame_text(struct flame_graph *graph, const char *text)
 	return string_pool_intern(&graph->names, text ?: "", SIZE_MAX);
 }
 
-/* A rebuild may rename the binary, and may inline what was a call. */
-static enum flame_kind matched_kind(const struct flame_graph *graph, enum flame_kind kind)
-{
-	return graph->is_comparison && kind == FLAME_INLINED ? FLAME_USER : kind;
-}
-
 struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_function function,
 				      uint32_t *id)
 {
@@ -45,7 +39,9 @@ struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_fu
 
 	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
 	function.dso = NEED(flame_text(graph, function.dso));
-	function.kind = matched_kind(graph, function.kind);
+	/* A rebuild may rename the binary, and may inline what was a call. */
+	if (graph->is_comparison && function.kind == FLAME_INLINED)
+		function.kind = FLAME_USER;
 
 	const char *dso = graph->is_comparison ? NULL : function.dso;
 	uint64_t hash = hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)dso);

@@ -124,7 +124,7 @@ static struct perch_error *name_threads(struct grower *grower, const struct map 
 							       : task->comm,
 					       .kind = FLAME_THREAD };
 
-		TRY(vec_resize(&grower->threads, MAX(grower->threads.count, entry->key + 1)));
+		TRY(vec_cover(&grower->threads, entry->key));
 		TRY(flame_function_of(grower->graph, name, &grower->threads.items[entry->key]));
 	}
 	return NULL;
