@@ -15,9 +15,7 @@ struct home {
 	uint64_t end;
 };
 
-struct homes {
-	VEC(struct home) of;
-};
+typedef VEC(struct home) home_list;
 
 /* The kernel puts a module's code first, section after section, and its start-up code apart. */
 static void place_in_module(struct home *home, const GElf_Shdr *header, const char *name,
@@ -30,11 +28,11 @@ static void place_in_module(struct home *home, const GElf_Shdr *header, const ch
 	home->end = *code_size = home->base + header->sh_size;
 }
 
-static struct perch_error *read_homes(const struct elf_file *file, struct homes *homes)
+static struct perch_error *read_homes(const struct elf_file *file, home_list *homes)
 {
 	uint64_t code_size = 0;
 
-	TRY(vec_resize(&homes->of, 1));
+	TRY(vec_resize(homes, 1));
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		GElf_Shdr header = {};
 
@@ -47,7 +45,7 @@ static struct perch_error *read_homes(const struct elf_file *file, struct homes 
 		};
 		if (file->type == ET_REL)
 			place_in_module(&home, &header, name, &code_size);
-		TRY(vec_push(&homes->of, home));
+		TRY(vec_push(homes, home));
 	}
 	return NULL;
 }
@@ -147,7 +145,7 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 {
 	HOLD(&file->lock);
 	const struct arch *arch = arch_from_elf(file->machine);
-	AUTO(vec_release) struct homes homes = {};
+	AUTO(vec_release) home_list homes = {};
 	struct elf_symtab symtab;
 	GElf_Sym symbol;
 	bool linker_can_fold, in_source_file = false;
@@ -172,10 +170,9 @@ struct perch_error *elf_symbols_add(struct elf_file *file, uint32_t section_type
 			in_source_file = has_name || i < last_file;
 			linker_can_fold |= !has_name && i < last_file;
 		}
-		if (!symbol.st_name || !name ||
-		    symbol.st_shndx >= MIN(homes.of.count, SHN_LORESERVE))
+		if (!symbol.st_name || !name || symbol.st_shndx >= MIN(homes.count, SHN_LORESERVE))
 			continue;
-		const struct home *home = &homes.of.items[symbol.st_shndx];
+		const struct home *home = &homes.items[symbol.st_shndx];
 
 		if (!is_wanted(&symbol, home) ||
 		    (GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE && is_mapping_symbol(arch, name)))

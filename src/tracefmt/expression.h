@@ -83,8 +83,6 @@ struct expr_parser {
 /* Consumes @token if it comes next. */
 bool expr_parser_accept(struct expr_parser *parser, const char *token);
 void expr_parser_fail(struct expr_parser *parser);
-/* Zeroed, or NULL after failing. */
-void *expr_parser_allocate(struct expr_parser *parser, size_t size);
 const struct trace_expr *expr_parse(struct expr_parser *parser);
 
 /* Evaluation for one payload. Failure sticks: a division by 0, or bytes that the payload lacks. */

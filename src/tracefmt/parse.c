@@ -31,7 +31,8 @@ static const struct trace_expr *fail_too_deep(struct expr_parser *parser)
 	return fail(parser);
 }
 
-void *expr_parser_allocate(struct expr_parser *parser, size_t size)
+/* Zeroed, or NULL after failing. */
+static void *allocate(struct expr_parser *parser, size_t size)
 {
 	void *room = arena_alloc(parser->arena, 1, size);
 
@@ -64,7 +65,7 @@ static void expect(struct expr_parser *parser, const char *token)
 static const char *take_name(struct expr_parser *parser)
 {
 	size_t length = peek(parser) ? strspn(parser->rest, NAME_CHARACTERS) : 0;
-	char *name = expr_parser_allocate(parser, length + 1);
+	char *name = allocate(parser, length + 1);
 
 	if (!name)
 		return "";
@@ -97,12 +98,19 @@ static const struct trace_expr *make(struct expr_parser *parser, struct trace_ex
 					    .type = expr.type,
 					    .is_guessed = expr.is_guessed,
 					    .number = number };
-	struct trace_expr *made = expr_parser_allocate(parser, sizeof(expr));
+	struct trace_expr *made = allocate(parser, sizeof(expr));
 
 	if (!made || parser->has_failed)
 		return &zero;
 	*made = expr;
 	return made;
+}
+
+static const struct trace_expr *make_number(struct expr_parser *parser, struct integer_type type,
+					    uint64_t number)
+{
+	return make(parser,
+		    (struct trace_expr){ .kind = EXPR_NUMBER, .type = type, .number = number });
 }
 
 static const struct trace_expr *make_operation(struct expr_parser *parser,
@@ -149,7 +157,7 @@ static size_t take_strings(struct expr_parser *parser, char *text)
 static const struct trace_expr *parse_text(struct expr_parser *parser)
 {
 	struct expr_parser ahead = *parser;
-	char *text = expr_parser_allocate(parser, take_strings(&ahead, NULL) + 1);
+	char *text = allocate(parser, take_strings(&ahead, NULL) + 1);
 
 	take_strings(parser, text);
 	return make(parser, (struct trace_expr){ .kind = EXPR_TEXT, .text = text });
@@ -171,8 +179,7 @@ static const struct trace_expr *parse_number(struct expr_parser *parser)
 		type.size = sizeof(uint64_t);
 	type.is_signed = !is_unsigned && !(number >> (8 * type.size - 1));
 	parser->rest = suffix + length;
-	return make(parser,
-		    (struct trace_expr){ .kind = EXPR_NUMBER, .type = type, .number = number });
+	return make_number(parser, type, number);
 }
 
 static const struct trace_expr *parse_field(struct expr_parser *parser)
@@ -181,14 +188,13 @@ static const struct trace_expr *parse_field(struct expr_parser *parser)
 
 	if (!field)
 		return fail(parser);
-	if (!field->is_array)
-		return make(parser, (struct trace_expr){ .kind = EXPR_FIELD,
-							 .type = field->type,
-							 .field = field });
-	return make(parser, (struct trace_expr){ .kind = EXPR_FIELD,
-						 .type = pointer_type(parser),
-						 .element = field->type,
-						 .field = field });
+	struct trace_expr expr = { .kind = EXPR_FIELD, .type = field->type, .field = field };
+
+	if (field->is_array) {
+		expr.element = field->type;
+		expr.type = pointer_type(parser);
+	}
+	return make(parser, expr);
 }
 
 /* ", { VALUE, "NAME" }, ...". One with no name ends the kernel's list. */
@@ -207,7 +213,7 @@ static struct expr_label *parse_labels(struct expr_parser *parser)
 		expect(parser, "}");
 		if (value->kind != EXPR_NUMBER || value->is_guessed || name->kind != EXPR_TEXT)
 			continue;
-		*end = expr_parser_allocate(parser, sizeof(**end));
+		*end = allocate(parser, sizeof(**end));
 		if (!*end)
 			break;
 		**end = (struct expr_label){ .value = value->number, .name = name->text };
@@ -293,10 +299,7 @@ static const struct trace_expr *parse_size(struct expr_parser *parser)
 		size = of->kind == EXPR_FIELD ? of->field->size : of->type.size;
 		expect(parser, ")");
 	}
-	return size ? make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
-							.type = pointer_type(parser),
-							.number = size })
-		    : fail(parser);
+	return size ? make_number(parser, pointer_type(parser), size) : fail(parser);
 }
 
 /* Before Linux 4.1, formats name enumerators without giving their values. */
@@ -308,13 +311,9 @@ static const struct trace_expr *make_constant(struct expr_parser *parser, const 
 
 	for (size_t i = 0; i < COUNT_OF(softirqs); i++)
 		if (text_equals(text_after(name, softirqs[i]) ?: "", "_SOFTIRQ"))
-			return make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
-								 .type = INT,
-								 .number = i });
+			return make_number(parser, INT, i);
 	if (text_equals(name, "true") || text_equals(name, "false"))
-		return make(parser, (struct trace_expr){ .kind = EXPR_NUMBER,
-							 .type = INT,
-							 .number = *name == 't' });
+		return make_number(parser, INT, *name == 't');
 	return make(parser,
 		    (struct trace_expr){ .kind = EXPR_NUMBER, .type = INT, .is_guessed = true });
 }
@@ -347,10 +346,7 @@ static const struct trace_expr *parse_primary(struct expr_parser *parser)
 	if (expr_parser_accept(parser, "(REC)->"))
 		return parse_field(parser);
 	if (expr_parser_accept(parser, "'")) {
-		expr = make(parser,
-			    (struct trace_expr){ .kind = EXPR_NUMBER,
-						 .type = INT,
-						 .number = (uint8_t)take_character(parser) });
+		expr = make_number(parser, INT, (uint8_t)take_character(parser));
 		expect(parser, "'");
 	} else if (expr_parser_accept(parser, "(")) {
 		expr = expr_parse(parser);
