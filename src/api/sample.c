@@ -93,8 +93,7 @@ static struct perch_error *show_frame(struct perch_sample *sample, frame_id id,
 
 static struct perch_error *add_frame(struct perch_sample *sample, frame_id id)
 {
-	if (id >= sample->shown.count)
-		TRY(vec_resize(&sample->shown, (size_t)id + 1));
+	TRY(vec_cover(&sample->shown, id));
 	struct shown_frame *shown = &sample->shown.items[id];
 
 	if (unlikely(!shown->first))

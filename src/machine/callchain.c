@@ -157,8 +157,7 @@ static enum cut_cause check_depth(const struct attr *attr, const struct words *w
 
 static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id)
 {
-	if (unlikely(id >= unwinder->lone_hits.count))
-		TRY(vec_resize(&unwinder->lone_hits, (size_t)id + 1));
+	TRY(vec_cover(&unwinder->lone_hits, id));
 	unwinder->lone_hits.items[id]++;
 	return NULL;
 }

@@ -33,9 +33,7 @@ struct perch_error *deferred_hold(struct deferred *deferred, const struct record
 
 waiting_samples *deferred_of(const struct deferred *deferred, int32_t tid)
 {
-	const struct map_entry *entry = map_find(&deferred->by_tid, (uint32_t)tid);
-
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&deferred->by_tid, (uint32_t)tid);
 }
 
 void waiting_samples_clear(waiting_samples *waiting)

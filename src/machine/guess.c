@@ -253,8 +253,7 @@ static struct perch_error *leave_generated(const struct guess *guess, enum step_
 	const struct unwind_state *state = guess->state;
 	uint32_t number = frame_of(guess, guess->frame)->dso->number;
 
-	if (number >= guess->unwinder->habits.count)
-		TRY(vec_resize(&guess->unwinder->habits, number + 1));
+	TRY(vec_cover(&guess->unwinder->habits, number));
 
 	struct jit_habits *habits = &guess->unwinder->habits.items[number];
 

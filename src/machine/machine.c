@@ -307,9 +307,7 @@ const char *machine_last_name(const struct machine *machine, int32_t tid)
 
 const char *machine_cgroup_path(const struct machine *machine, uint64_t id)
 {
-	const struct map_entry *entry = map_find(&machine->cgroup_paths, id);
-
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&machine->cgroup_paths, id);
 }
 
 const struct scheduler *machine_scheduler(const struct machine *machine)

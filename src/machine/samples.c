@@ -104,7 +104,7 @@ static NEVER_INLINE struct perch_error *meet_period(struct machine *machine,
 	const struct sample *sample = &record->sample;
 	size_t index = record->event->index;
 
-	TRY(vec_resize(&machine->periods, MAX(machine->periods.count, index + 1)));
+	TRY(vec_cover(&machine->periods, index));
 	if (sample->pid == PLACEHOLDER_PID)
 		machine->periods.items[index]
 			.unsampled[MIN(sample->ip - PLACEHOLDER_ADDRESS, UNSAMPLED_CAUSES)] +=

@@ -182,8 +182,7 @@ const char *threads_last_name(const struct threads *threads, int32_t tid)
 
 	if (entry && entry->pointer)
 		return ((const struct thread *)entry->pointer)->comm;
-	entry = map_find(&threads->last_names, (uint32_t)tid);
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&threads->last_names, (uint32_t)tid);
 }
 
 struct perch_error *threads_fork(struct threads *threads, const struct record *record)

@@ -130,8 +130,8 @@ static struct perch_error *put_identity(struct json *json, struct firefox_writer
 {
 	const struct export_samples *samples = writer->profile.samples;
 	const struct task *task = track->task;
-	const struct map_entry *entry = map_find(&writer->main_tracks, (uint32_t)task->pid);
-	const struct export_track *main_track = entry ? entry->pointer : NULL;
+	const struct export_track *main_track =
+		map_pointer(&writer->main_tracks, (uint32_t)task->pid);
 	uint64_t uses = NEED(map_entry(&writer->tid_uses, (uint32_t)task->tid))->number++;
 	const char *name = task->comm;
 

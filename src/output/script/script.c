@@ -4,9 +4,9 @@
 #include "arch/arch.h"
 #include "data/core_kinds.h"
 #include "output/record_text.h"
-#include "output/script/backlog.h"
 #include "output/script/details.h"
 #include "output/script/event_files.h"
+#include "output/script/held_lines.h"
 
 /* All that is decided once for an event. */
 struct event_layout {
@@ -21,7 +21,7 @@ struct script {
 	const struct script_options *options;
 	const struct recording *recording;
 	struct machine *machine;
-	struct backlog backlog;
+	struct held_lines held;
 	VEC(struct event_layout) layouts;
 	VEC(struct frame_texts *) frame_layouts;
 	struct headings headings;
@@ -122,7 +122,7 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 					const struct resolved_sample *sample)
 {
 	struct output *out =
-		layout->file ? &layout->file->output.out : backlog_output(&script->backlog);
+		layout->file ? &layout->file->output.out : held_lines_output(&script->held);
 	const field_set fields = layout->fields;
 	struct heading heading = heading_of(layout, sample->record, sample->task->comm);
 
@@ -143,8 +143,8 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	if (layout->has_stack)
 		output_char(out, '\n');
 	if (fields & SHOW(IP))
-		TRY(script->backlog.awaited
-			    ? backlog_add_frames(&script->backlog, layout->frames, sample)
+		TRY(script->held.awaited
+			    ? held_lines_add_frames(&script->held, layout->frames, sample)
 			    : frame_texts_print(layout->frames, out, sample));
 	if (fields & DETAILS_AFTER_FRAMES)
 		TRY(details_print_after_frames(&script->details, out, fields, sample));
@@ -161,7 +161,7 @@ static struct perch_error *show_sample(struct script *script, const struct resol
 		return NULL;
 	if (layout->file)
 		layout->file->samples++;
-	TRY(backlog_review(&script->backlog));
+	TRY(held_lines_review(&script->held));
 	return print_sample(script, layout, sample);
 }
 
@@ -213,7 +213,7 @@ static struct perch_error *print_record_heading(struct script *script, const str
 		heading.cpu = 0;
 		heading.time = has_time ? record->task.time : 0;
 	}
-	return heading_print(&script->headings, backlog_output(&script->backlog), &heading);
+	return heading_print(&script->headings, held_lines_output(&script->held), &heading);
 }
 
 /* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
@@ -226,8 +226,8 @@ static struct perch_error *show_record(struct script *script, const struct recor
 	if (!is_shown(&script->options->shown, record->type) ||
 	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
 		return NULL;
-	TRY(backlog_review(&script->backlog));
-	struct output *out = backlog_output(&script->backlog);
+	TRY(held_lines_review(&script->held));
+	struct output *out = held_lines_output(&script->held);
 
 	if (record->event)
 		TRY(print_record_heading(script, record, task));
@@ -244,7 +244,7 @@ struct perch_error *script_new(const struct script_options *options,
 	script->options = options;
 	script->recording = recording;
 	script->machine = machine;
-	script->backlog = backlog_start(machine, out, !options->is_live && !options->file_prefix);
+	script->held = held_lines_start(machine, out, !options->is_live && !options->file_prefix);
 	script->headings.options = options->heading;
 	script->details = (struct details){ .machine = machine,
 					    .frames = &options->frames,
@@ -270,8 +270,8 @@ static struct perch_error *finish(void *state)
 	struct script *script = state;
 
 	TRY(lay_out_new_events(script));
-	TRY(backlog_print(&script->backlog));
-	return output_flush(script->backlog.out);
+	TRY(held_lines_print(&script->held));
+	return output_flush(script->held.out);
 }
 
 struct analysis script_analysis(struct script *script)
@@ -296,7 +296,7 @@ void script_free(struct script *script)
 	}
 	vec_release(&script->layouts);
 	vec_release(&script->frame_layouts);
-	backlog_release(&script->backlog);
+	held_lines_release(&script->held);
 	headings_release(&script->headings);
 	payloads_release(&script->payloads);
 	event_files_release(&script->files);

@@ -338,8 +338,7 @@ static struct perch_error *take_wakeup(struct off_cpu *off_cpu, const struct sam
 	struct cursor payload = cursor_over(sample->raw.data, sample->raw.size, false);
 
 	cursor_take(&payload, off_cpu->woken_tid_offset, 1);
-	const struct map_entry *entry = map_find(&off_cpu->threads, cursor_u32(&payload));
-	struct waiter *woken = entry ? entry->pointer : NULL;
+	struct waiter *woken = map_pointer(&off_cpu->threads, cursor_u32(&payload));
 
 	if (!woken || woken->state != SLEEPING)
 		return NULL;

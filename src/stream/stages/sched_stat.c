@@ -50,9 +50,7 @@ static struct perch_error *start(struct stage *stage)
 
 static struct saved_switch *saved_switch_of(const struct sched_stat *state, uint32_t tid)
 {
-	const struct map_entry *entry = map_find(&state->last_switches, tid);
-
-	return entry ? entry->pointer : NULL;
+	return map_pointer(&state->last_switches, tid);
 }
 
 static struct perch_error *save_switch(struct sched_stat *state, const struct record *record)

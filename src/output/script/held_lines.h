@@ -1,5 +1,6 @@
 /*
- * output/script/backlog.h: lets script read on while the kernel's symbols load on another thread.
+ * output/script/held_lines.h: lets script read on while the kernel's symbols load on another
+ * thread.
  *
  * From the first kernel frame until the symbols are loaded, lines are kept here, with frame ids in
  * place of the frames' text. It is bounded: once it is full, script waits for the symbols.
@@ -8,7 +9,7 @@
 
 #include "output/script/frames.h"
 
-struct backlog {
+struct held_lines {
 	struct machine *machine;
 	struct output *out;
 	bool may_begin; /* no kernel frame has been met yet */
@@ -19,19 +20,20 @@ struct backlog {
 	VEC(struct kept_stack) stacks;
 };
 
-struct backlog backlog_start(struct machine *machine, struct output *out, bool may_begin);
+struct held_lines held_lines_start(struct machine *machine, struct output *out, bool may_begin);
 /* Starts keeping lines, or prints those kept, as need be. Call it before each line. */
-MUST_USE struct perch_error *backlog_review(struct backlog *backlog);
+MUST_USE struct perch_error *held_lines_review(struct held_lines *held);
 
 /* Where to print the next line. */
-static inline struct output *backlog_output(struct backlog *backlog)
+static inline struct output *held_lines_output(struct held_lines *held)
 {
-	return backlog->awaited ? &backlog->text : backlog->out;
+	return held->awaited ? &held->text : held->out;
 }
 
 /* In place of frame_texts_print(), while lines are kept. */
-MUST_USE struct perch_error *backlog_add_frames(struct backlog *backlog, struct frame_texts *texts,
-						const struct resolved_sample *sample);
+MUST_USE struct perch_error *held_lines_add_frames(struct held_lines *held,
+						   struct frame_texts *texts,
+						   const struct resolved_sample *sample);
 /* Prints what was kept, and keeps no more. */
-MUST_USE struct perch_error *backlog_print(struct backlog *backlog);
-void backlog_release(struct backlog *backlog);
+MUST_USE struct perch_error *held_lines_print(struct held_lines *held);
+void held_lines_release(struct held_lines *held);
