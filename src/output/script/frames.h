@@ -43,7 +43,7 @@ MUST_USE struct perch_error *frame_texts_print(struct frame_texts *texts, struct
 typedef VEC(uint32_t) frame_codes;
 
 /*
- * frame_texts_print() in two steps, for the held: encoding needs no kernel symbols. Whatever was
+ * frame_texts_print() in two steps, for held lines: encoding needs no kernel symbols. Whatever was
  * encoded must be printed, in order, before frame_texts_print() is used again.
  */
 MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,

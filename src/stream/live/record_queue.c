@@ -229,13 +229,15 @@ static struct perch_error *pack(struct record_queue *queue, const struct live_re
 
 	if (event && has_stack)
 		put_trimmed(&queue->filling.records, event, &record);
-	else
+	else if (queue->copies_stacks)
 		bytes_put(&queue->filling.records, live->bytes.data, live->bytes.size);
 	return event && is_map ? mapped_files_hold(&queue->files, &record.mmap) : NULL;
 }
 
 struct perch_error *record_queue_add(struct record_queue *queue, struct span records)
 {
+	if (!queue->copies_stacks) /* so pack() has none to trim */
+		bytes_put(&queue->filling.records, records.data, records.size);
 	for (struct live_record live; live_record_next(&records, &live);) {
 		TRY(pack(queue, &live));
 		if (queue->early.stages)

@@ -34,17 +34,26 @@ static struct perch_error *start(struct stage *stage)
 	return writer_begin(file->writer, output);
 }
 
-static struct perch_error *write_sample(struct live_file *file, const struct record *record)
+static struct perch_error *write_samples(struct live_file *file, struct batch batch)
 {
 	struct part_contents *part = &file->part;
-	uint64_t time = record->sample.time;
+	struct span run = {
+		.data = batch.records->bytes.data
+	}; /* of samples that lie side by side */
 
-	part->samples++;
-	if (time) {
-		part->first_time = MIN(part->first_time ?: UINT64_MAX, time);
-		part->last_time = MAX(part->last_time, time);
+	part->samples += batch.count;
+	batch_for_each(record, batch) {
+		if (record->sample.time) {
+			part->first_time = MIN(part->first_time ?: UINT64_MAX, record->sample.time);
+			part->last_time = MAX(part->last_time, record->sample.time);
+		}
+		if (record->bytes.data != run.data + run.size) {
+			TRY(writer_add(file->writer, run));
+			run = (struct span){ .data = record->bytes.data };
+		}
+		run.size += record->bytes.size;
 	}
-	return writer_add(file->writer, record->bytes);
+	return writer_add(file->writer, run);
 }
 
 static struct perch_error *add_build_id(struct live_file *file, const struct record *map)
@@ -64,11 +73,8 @@ static struct perch_error *feed(struct stage *stage, struct batch batch)
 	const struct record *first = batch.records;
 	struct live_file *file = stage->context;
 
-	if (batch_has_samples(batch)) {
-		batch_for_each(record, batch)
-			TRY(write_sample(file, record));
-		return NULL;
-	}
+	if (batch_has_samples(batch))
+		return write_samples(file, batch);
 	if (first->type == PERF_RECORD_FINISHED_ROUND)
 		return writer_end_round(file->writer);
 	if (record_maps_code(first->type, first->misc) && !file->options.without_build_ids)
