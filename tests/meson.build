@@ -12,6 +12,7 @@ unit_tests = [
   'percent',
   'queue',
   'reader',
+  'source_args',
   'sums',
   'symbol_search',
   'tracing',
@@ -23,6 +24,7 @@ unit_tests = [
 cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : unit_tests
   test(name, executable(name, 'unit' / name + '.c', dependencies: [core_dep, cmocka],
+                        link_with: name == 'source_args' ? commands : [],
                         c_args: '-DPROJECT_ROOT="@0@"'.format(meson.project_source_root()),
                         build_by_default: false, override_options: ['werror=false']),
        timeout: 300)

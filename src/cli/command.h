@@ -32,8 +32,7 @@ struct command {
 	const char *examples; /* lines that open the help */
 	const struct option *options;
 	bool takes_operands; /* and options may follow them */
-	bool runs_operands; /* or else: they are another program's command line, and end the options
-			     */
+	bool runs_operands;  /* or else: they are a command to run, and end the options */
 	/* main() prints the error, unless it is a closed pipe. */
 	struct perch_error *(*run)(struct invocation *invocation);
 };
