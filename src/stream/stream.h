@@ -38,8 +38,7 @@ struct stream {
 	const struct notes *notes;
 	struct stage *stages, *early_stages;
 	_Atomic enum stream_request request;
-	/* If set, a live source's second thread holds it while it uses the stages or the machine.
-	 */
+	/* If set, a live source's second thread holds it to use the stages or the machine. */
 	pthread_mutex_t *lock;
 };
 
