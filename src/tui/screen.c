@@ -72,8 +72,8 @@ static void remember_terminal(const struct screen *screen)
 {
 	static const char *const capabilities[] = { "sgr0", "op", "cnorm", "rmkx", "rmcup" };
 
-	tcdrain(STDOUT_FILENO); /* in the background it stops here, as the settings are the shell's
-				 */
+	/* In the background it stops here, as the settings are the shell's. */
+	tcdrain(STDOUT_FILENO);
 	tcgetattr(STDOUT_FILENO, &before.settings);
 	before.size = 0;
 	for (size_t i = 0; i < COUNT_OF(capabilities); i++)
@@ -232,7 +232,8 @@ static void suspend(struct screen *screen)
 	set_handlers(&screen->loop.signals, SIG_DFL);
 	loop_pause_signals(&screen->loop, true);
 	raise(SIGTSTP);
-	tcdrain(STDOUT_FILENO); /* in the background, this stops it again */
+	/* In the background it stops here, as the settings are the shell's. */
+	tcdrain(STDOUT_FILENO);
 	loop_pause_signals(&screen->loop, false);
 	set_handlers(&screen->loop.signals, do_nothing);
 	rescue_set(restore_terminal);
