@@ -1,4 +1,5 @@
-/* analysis/diff/changes.h: how much a row differs from the baseline's, and the order that follows. */
+/* analysis/diff/changes.h: how much a row differs from the baseline's, and the order that follows.
+ */
 #pragma once
 
 #include "analysis/diff/pairs.h"
