@@ -34,12 +34,12 @@ static struct perch_error *deal(void *state, const struct resolved_batch *batch)
 	struct trial *trial = state;
 
 	for (size_t i = 0; i < MAX(batch->count, 1); i++) {
+		size_t piece = trial->seen++ / trial->per_piece;
 		struct resolved_batch one = *batch;
 
 		if (batch->count)
 			one = (struct resolved_batch){ .samples = batch->samples + i, .count = 1 };
-		TRY(analysis_add(
-			&trial->analyses[MIN(trial->seen++ / trial->per_piece, PIECES - 1)], &one));
+		TRY(analysis_add(&trial->analyses[MIN(piece, PIECES - 1)], &one));
 	}
 	return analysis_add(&trial->analyses[WHOLE], batch);
 }

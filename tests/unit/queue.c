@@ -142,7 +142,7 @@ TEST(an_error_stops_the_consumer_and_comes_back_from_every_later_call)
 	assert_full(error);
 	assert_full(queue_flush(&queue));
 	assert_full(push(&queue, &parcel, 99));
-	assert_int_equal(*parcel.number, 99);
+	assert_true(parcel.number && *parcel.number == 99);
 	assert_int_equal(consumer.count, 7);
 	assert_all_freed(&queue, &parcel);
 }

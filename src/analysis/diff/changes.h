@@ -1,5 +1,4 @@
-/* analysis/diff/changes.h: how much a row differs from the baseline's, and the order that follows.
- */
+/* analysis/diff/changes.h: how much a row differs from the baseline's, and the resulting order. */
 #pragma once
 
 #include "analysis/diff/pairs.h"
