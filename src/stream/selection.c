@@ -16,6 +16,17 @@ static struct perch_error *hand_on(struct selection *selection)
 	return analysis_add(selection->next, &batch);
 }
 
+/* Names are compared only when the event changes. */
+static bool is_of_chosen_event(struct selection *selection, const struct resolved_sample *sample)
+{
+	if (sample->event != selection->last_event) {
+		selection->last_event = sample->event;
+		selection->is_last_chosen =
+			event_is_called(sample->event, selection->options.event);
+	}
+	return selection->is_last_chosen;
+}
+
 static struct perch_error *keep(struct selection *selection, const struct resolved_sample *sample)
 {
 	const struct selection_options *options = &selection->options;
@@ -23,7 +34,7 @@ static struct perch_error *keep(struct selection *selection, const struct resolv
 
 	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
 	    (options->hides_user && mode == PERF_RECORD_MISC_USER) ||
-	    (options->event && !event_is_called(sample->event, options->event)))
+	    (options->event && !is_of_chosen_event(selection, sample)))
 		return NULL;
 	selection->kept[selection->kept_count++] = *sample;
 	return selection->kept_count == BATCH_LIMIT ? hand_on(selection) : NULL;

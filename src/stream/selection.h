@@ -32,6 +32,8 @@ struct selection {
 	struct analysis self;
 	const struct time_ranges *times; /* or NULL */
 	bool is_off, has_met_undated;
+	const struct recorded_event *last_event;
+	bool is_last_chosen; /* by options.event */
 	struct resolved_sample kept[BATCH_LIMIT];
 	size_t kept_count;
 };

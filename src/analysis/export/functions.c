@@ -61,11 +61,9 @@ static struct perch_error *add_site(struct export_functions *functions, const st
 }
 
 struct perch_error *export_functions_build(struct export_functions *functions,
-					   const struct export_samples *samples,
+					   const struct sites *sites,
 					   enum function_identity identity)
 {
-	const struct sites *sites = &samples->sites;
-
 	TRY(vec_resize(&functions->of_site, sites->all.count));
 	vec_for_each(number, &functions->of_site)
 		*number = EXPORT_UNUSED;

@@ -1,8 +1,8 @@
 /* analysis/export/functions.h: the distinct functions that exported stacks pass through. */
 #pragma once
 
-#include "analysis/export/samples.h"
 #include "base/output.h"
+#include "machine/sites.h"
 
 /* Equal texts are equal pointers. */
 struct export_function {
@@ -32,7 +32,7 @@ enum {
 };
 
 MUST_USE struct perch_error *export_functions_build(struct export_functions *functions,
-						    const struct export_samples *samples,
+						    const struct sites *sites,
 						    enum function_identity identity);
 void export_functions_release(struct export_functions *functions);
 

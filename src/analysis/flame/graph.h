@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/trie.h"
+#include "machine/waits.h"
 #include "metric/noise.h"
 
 enum flame_kind {
@@ -96,7 +97,7 @@ static inline uint64_t flame_start_of(const struct flame_graph *graph,
 {
 	bool lasts = graph->series.items[sample->series].lasts;
 
-	return sample->time - (lasts ? MIN(sample->weight, sample->time) : 0);
+	return lasts ? wait_start(sample->time, sample->weight) : sample->time;
 }
 
 /* Adds the root. Release @graph even after a failure. */

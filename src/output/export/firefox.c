@@ -197,7 +197,7 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 						      .interval_ns = interval_of(samples) } };
 	struct json json = { .out = out, .spacing = JSON_COMPACT };
 
-	TRY(export_functions_build(&writer.profile.functions, samples, FUNCTION_BY_FILE));
+	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));
 	TRY(vec_resize(&writer.profile.ends, samples->sites.paths.count));
 	TRY(choose_main_tracks(&writer));

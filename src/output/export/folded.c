@@ -117,7 +117,7 @@ struct perch_error *export_folded(struct output *out, const struct export_sample
 {
 	AUTO(folder_release) struct folder folder = {};
 
-	TRY(export_functions_build(&folder.functions, samples, FUNCTION_BY_NAME));
+	TRY(export_functions_build(&folder.functions, &samples->sites, FUNCTION_BY_NAME));
 	TRY(vec_resize(&folder.label_of_function, folder.functions.all.count));
 	for (size_t i = 0; i < folder.functions.all.count; i++)
 		TRY(find_label(&folder, folder.functions.all.items[i].name,

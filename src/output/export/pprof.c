@@ -328,7 +328,7 @@ struct perch_error *export_pprof(struct output *out, const struct export_samples
 		.samples = samples, .out = out, .message = empty, .part = empty, .text = empty
 	};
 
-	TRY(export_functions_build(&encoder.functions, samples, FUNCTION_BY_FILE));
+	TRY(export_functions_build(&encoder.functions, &samples->sites, FUNCTION_BY_FILE));
 	TRY(put_string(&encoder, out, 0, "")); /* must be the table's first */
 	TRY(put_sample_types(&encoder));
 	put_times(&encoder);

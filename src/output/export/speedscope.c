@@ -64,7 +64,7 @@ struct perch_error *export_speedscope(struct output *out, const struct export_sa
 	AUTO(export_functions_release) struct export_functions functions = {};
 	struct json json = { .out = out, .spacing = JSON_COMPACT };
 
-	TRY(export_functions_build(&functions, samples, FUNCTION_BY_DSO));
+	TRY(export_functions_build(&functions, &samples->sites, FUNCTION_BY_DSO));
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
 	json_put_string(&json, "exporter", "perch@" PERCH_VERSION);

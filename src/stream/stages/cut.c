@@ -78,7 +78,6 @@ static struct perch_error *keep_wait(struct stage *stage, const struct record *r
 	const struct sample *wait = &record->sample;
 	struct cut_state *cut = stage->state;
 	struct time_parts parts = { .times = &cut->filter.times,
-				    .quantum = 0,
 				    .start = wait_start(wait->time, wait->period),
 				    .end = wait->time };
 	struct record part = *record;

@@ -69,11 +69,9 @@ void hit_dsos_release(struct hit_dsos *hit)
 	vec_release(&hit->found);
 }
 
-static struct perch_error *feed(struct stage *stage, struct batch batch)
+static struct perch_error *take(struct stage *stage, const struct record *record)
 {
-	batch_for_each(record, batch)
-		TRY(hit_dsos_feed(stage->context, record));
-	return NULL;
+	return hit_dsos_feed(stage->context, record);
 }
 
 static struct perch_error *finish(struct stage *stage)
@@ -81,4 +79,6 @@ static struct perch_error *finish(struct stage *stage)
 	return hit_dsos_feed(stage->context, NULL);
 }
 
-const struct stage_type hit_dsos_stage = { .feed = feed, .finish = finish };
+const struct stage_type hit_dsos_stage = { .feed = stage_feed_each,
+					   .take = take,
+					   .finish = finish };
