@@ -83,6 +83,7 @@ library_sources = files(
   'base/vec.c',
   'capture/boost.c',
   'capture/clock_probe.c',
+  'capture/clone_wait.c',
   'capture/control.c',
   'capture/counters.c',
   'capture/cpu_set.c',

@@ -293,9 +293,22 @@ static int open_beside(struct opener *opener, const struct counter *counter,
 }
 
 /*
- * The kernel swaps the counters of a thread and its child when they are alike, and the child then
- * ends with no READ record. An anchor, one idle counter that is not inherited, keeps them unlike.
+ * The kernel swaps the counters of a thread and its child when they are alike. The child then ends
+ * with no READ record, and the thread can start a child that an ioctl() misses, and leaves off for
+ * good. An anchor, one idle counter that is not inherited, keeps them unlike. Before Linux 6.2 that
+ * holds only for counters of the anchor's PMU.
  */
+static bool needs_anchors(const struct opener *opener, size_t index)
+{
+	const struct event *events = opener->list->events.items;
+	bool is_attached = opener->target->pids.count;
+
+	for (size_t i = 0; i < index; i++)
+		is_attached &= events[i].tool || events[i].leader != i || !events[i].attr.inherit ||
+			       events[i].attr.type != events[index].attr.type;
+	return events[index].attr.inherit && (events[index].attr.inherit_stat || is_attached);
+}
+
 static struct perch_error *open_anchors(struct opener *opener, size_t index)
 {
 	const struct opened_event *opened = &opener->counters->events.items[index];
@@ -355,7 +368,7 @@ static struct perch_error *open_event(struct opener *opener, size_t index)
 	TRY(open_leader(opener, index, cgroup));
 	if (event->attr.pinned && !opener->options->sampling)
 		TRY(open_witnesses(opener, index));
-	return event->attr.inherit && event->attr.inherit_stat ? open_anchors(opener, index) : NULL;
+	return needs_anchors(opener, index) ? open_anchors(opener, index) : NULL;
 }
 
 /* Opens the counters of the threads from opener->first on, which a fallback may set back to 0. */

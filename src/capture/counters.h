@@ -21,7 +21,7 @@ struct counter {
 	/* If the recording lists it under another id, that id; or 0. See capture/replug.h. */
 	uint64_t listed_id;
 	int witness; /* a descriptor from witness_open(); or -1 */
-	/* An idle descriptor without which inherit_stat loses READ records; or -1. */
+	/* An idle descriptor that keeps the thread's counters from being swapped; or -1. */
 	int anchor;
 };
 

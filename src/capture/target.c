@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/loop.h"
 #include "base/text.h"
+#include "capture/clone_wait.h"
 #include "capture/privilege.h"
 #include "capture/proc.h"
 
@@ -177,6 +178,7 @@ struct perch_error *target_find_restless(struct target *target, size_t first, ui
 	AUTO(vec_release) descendant_list newborn = {};
 	AUTO(vec_release) id_list pids = {};
 	AUTO(vec_release) id_list tids = {};
+	uint64_t clone_deadline_ns = clock_ns(CLOCK_MONOTONIC) + 100 * NS_PER_MS;
 	bool has_new;
 
 	TRY(known_tids(target, &tids));
@@ -184,8 +186,10 @@ struct perch_error *target_find_restless(struct target *target, size_t first, ui
 		const struct target_thread *thread = &target->threads.items[i];
 
 		if (id_list_find(&target->pids, thread->pid) >= 0 &&
-		    id_list_find(&target->denied, thread->pid) < 0)
+		    id_list_find(&target->denied, thread->pid) < 0) {
+			clone_wait(thread->tid, clone_deadline_ns);
 			TRY(id_list_add(&pids, thread->pid));
+		}
 	}
 	vec_for_each(pid, &pids) {
 		TRY(has_new_thread(*pid, &tids, &has_new));
