@@ -176,6 +176,7 @@ library_sources = files(
   'machine/deltas.c',
   'machine/filter.c',
   'machine/folds.c',
+  'machine/frame_names.c',
   'machine/frameless.c',
   'machine/frames.c',
   'machine/guess.c',

@@ -1,21 +1,29 @@
 #include "base/pool.h"
 
+#include <limits.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
+#include <sys/syscall.h>
 
-enum {
-	MOST_WORKERS = 16
-};
+#include "base/clock.h"
+#include "base/lock.h"
+#include "base/text.h"
 
-size_t pool_cpu_count(void)
+/* Most waits are shorter than it takes to sleep and be woken. */
+#define SPIN_NS (100 * NS_PER_US)
+
+size_t pool_worker_count(void)
 {
+	uint64_t count;
 	cpu_set_t allowed;
 
+	if (text_to_u64(getenv("PERCH_WORKERS") ?: "", &count) && count)
+		return MIN(count, POOL_MOST_WORKERS);
 	/* It fails only where there are more CPUs than the set holds. */
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
-		return CPU_SETSIZE;
-	return CPU_COUNT(&allowed);
+		return POOL_MOST_WORKERS;
+	return MIN(CPU_COUNT(&allowed), POOL_MOST_WORKERS);
 }
 
 static void *job_main(void *argument)
@@ -62,59 +70,180 @@ struct perch_error *job_wait(struct job *job)
 	return TAKE(job->result);
 }
 
-struct index_range {
-	size_t count;
-	atomic_size_t next;
-	struct perch_error *(*run)(void *context, size_t i);
-	void *context;
+void ticket_wait_past(struct ticket *ticket, unsigned number)
+{
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+
+	while (ticket->number == number) {
+		if (clock_ns(CLOCK_MONOTONIC) - start < SPIN_NS) {
+			sched_yield();
+			continue;
+		}
+		ticket->sleepers++;
+		syscall(SYS_futex, &ticket->number, FUTEX_WAIT_PRIVATE, number, NULL);
+		ticket->sleepers--;
+	}
+}
+
+void ticket_advance(struct ticket *ticket)
+{
+	ticket->number++;
+	if (ticket->sleepers)
+		syscall(SYS_futex, &ticket->number, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+struct pool {
+	pthread_mutex_t lock;
+	struct calls *queue; /* those with calls that have not begun */
+	bool is_closing;
+	struct ticket work,
+		news; /* for the workers; for the owner, who also waits for calls to end */
+	size_t worker_count, most_workers;
+	struct worker {
+		struct pool *pool;
+		struct job job;
+	} workers[POOL_MOST_WORKERS];
 };
 
-struct worker {
-	struct index_range *range;
-	struct job job;
-	size_t last_index;
-};
+/* A worker holds the lock for a moment only, so sleeping for it would cost more than the wait. */
+static void lock_pool(struct pool *pool)
+{
+	for (int tries = 0; tries < 100; tries++)
+		if (!pthread_mutex_trylock(&pool->lock))
+			return;
+	pthread_mutex_lock(&pool->lock);
+}
+
+static void begin_no_more(struct pool *pool, struct calls *calls)
+{
+	struct calls **link = &pool->queue;
+
+	while (*link && *link != calls)
+		link = &(*link)->next;
+	if (*link)
+		*link = calls->next;
+	calls->count = calls->begun;
+}
+
+/* Lets go of the lock meanwhile. Never inlined, so that a profile shows what is parallel. */
+static NEVER_INLINE void pool_make_call(struct pool *pool, struct calls *calls, size_t worker)
+{
+	size_t i = calls->begun++;
+
+	if (calls->begun == calls->count)
+		begin_no_more(pool, calls);
+	pthread_mutex_unlock(&pool->lock);
+	struct perch_error *error = calls->run(calls->context, i, worker);
+
+	lock_pool(pool);
+	if (error && (!calls->error || i < calls->failed_at)) {
+		error_free(calls->error);
+		calls->error = TAKE(error);
+		calls->failed_at = i;
+		begin_no_more(pool, calls);
+	}
+	error_free(error);
+	if (++calls->ended == calls->count)
+		ticket_advance(&pool->news);
+}
+
+/* Lets go of the lock meanwhile. */
+static void idle(struct pool *pool, struct ticket *ticket)
+{
+	unsigned number = ticket->number;
+
+	pthread_mutex_unlock(&pool->lock);
+	ticket_wait_past(ticket, number);
+	lock_pool(pool);
+}
 
 static struct perch_error *worker_main(void *context)
 {
 	struct worker *worker = context;
-	struct index_range *range = worker->range;
+	struct pool *pool = worker->pool;
+	HOLD(&pool->lock);
 
-	while ((worker->last_index = range->next++) < range->count) {
-		struct perch_error *error = range->run(range->context, worker->last_index);
-
-		if (error) {
-			range->next = range->count;
-			return error;
-		}
+	while (!pool->is_closing) {
+		if (pool->queue)
+			pool_make_call(pool, pool->queue, worker - pool->workers);
+		else
+			idle(pool, &pool->work);
 	}
 	return NULL;
 }
 
-struct perch_error *pool_for_each(size_t count, struct perch_error *(*run)(void *context, size_t i),
-				  void *context)
+struct perch_error *pool_new(struct pool **pool)
 {
-	struct index_range range = { .count = count, .next = 0, .run = run, .context = context };
-	struct worker workers[MOST_WORKERS] = { { .range = &range } };
-	size_t worker_count = count > 1 ? pool_cpu_count() : 1;
+	*pool = NEED(malloc(sizeof(**pool)));
+	**pool = (struct pool){ .lock = PTHREAD_MUTEX_INITIALIZER,
+				.worker_count = 1,
+				.most_workers = pool_worker_count() };
+	return NULL;
+}
 
-	worker_count = MIN(worker_count, MIN(count, MOST_WORKERS));
-	for (size_t i = 1; i < worker_count; i++) {
-		workers[i].range = &range;
+void pool_free(struct pool *pool)
+{
+	lock_pool(pool);
+	pool->is_closing = true;
+	pthread_mutex_unlock(&pool->lock);
+	ticket_advance(&pool->work);
+	for (size_t i = 1; i < pool->worker_count; i++)
+		error_free(job_wait(&pool->workers[i].job));
+	free(pool);
+}
+
+void pool_start(struct pool *pool, struct calls *calls, bool is_urgent)
+{
+	struct calls **link = &pool->queue;
+	size_t waiting = calls->count;
+
+	if (!waiting)
+		return;
+	lock_pool(pool);
+	for (const struct calls *queued = pool->queue; queued; queued = queued->next)
+		waiting += queued->count - queued->begun;
+	while (*link && !is_urgent)
+		link = &(*link)->next;
+	calls->next = *link;
+	*link = calls;
+	pthread_mutex_unlock(&pool->lock);
+	ticket_advance(&pool->work);
+	while (pool->worker_count < MIN(waiting, pool->most_workers)) {
+		struct worker *worker = &pool->workers[pool->worker_count++];
+
+		worker->pool = pool;
 		/* The others take over the share of one that cannot start. */
-		error_free(job_start(&workers[i].job, worker_main, &workers[i]));
+		error_free(job_start(&worker->job, worker_main, worker));
 	}
-	struct perch_error *first = worker_main(&workers[0]);
-	size_t first_index = workers[0].last_index;
+}
 
-	for (size_t i = 1; i < worker_count; i++) {
-		AUTO(error_release) struct perch_error *error = job_wait(&workers[i].job);
-
-		if (error && (!first || workers[i].last_index < first_index)) {
-			error_free(first);
-			first = TAKE(error);
-			first_index = workers[i].last_index;
-		}
+struct perch_error *pool_wait(struct pool *pool, struct calls *calls)
+{
+	lock_pool(pool);
+	while (calls->ended < calls->count) {
+		if (pool->queue)
+			pool_make_call(pool, calls->begun < calls->count ? calls : pool->queue, 0);
+		else
+			idle(pool, &pool->news);
 	}
-	return first;
+	pthread_mutex_unlock(&pool->lock);
+	return TAKE(calls->error);
+}
+
+void pool_cancel(struct pool *pool, struct calls *calls)
+{
+	lock_pool(pool);
+	begin_no_more(pool, calls);
+	pthread_mutex_unlock(&pool->lock);
+	error_free(pool_wait(pool, calls));
+}
+
+struct perch_error *pool_for_each(size_t count, pool_call *run, void *context)
+{
+	struct calls calls = { .count = count, .run = run, .context = context };
+	AUTO(pool_release) struct pool *pool = NULL;
+
+	TRY(pool_new(&pool));
+	pool_start(pool, &calls, false);
+	return pool_wait(pool, &calls);
 }

@@ -133,7 +133,7 @@ static void stop_reading_ahead(struct byte_stream *input)
 
 struct perch_error *byte_stream_read_ahead(struct byte_stream *input)
 {
-	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || pool_cpu_count() < 2)
+	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || pool_worker_count() < 2)
 		return NULL;
 	input->ahead = (struct queue){ .item_size = sizeof(struct read_request),
 				       .consume = serve_request,

@@ -1,5 +1,6 @@
 #include "machine/folds.h"
 
+#include "machine/frame_names.h"
 #include "symbol/callees.h"
 #include "symbol/folded.h"
 

@@ -48,7 +48,3 @@ static inline void frames_hit_all(struct frames *frames, const frame_id *ids, si
 }
 
 void frames_release(struct frames *frames);
-
-/* Finds the symbol, or the source too: of one frame, or of all, with the dsos in parallel. */
-MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail);
-MUST_USE struct perch_error *frames_look_up(struct frames *frames, enum frame_detail detail);

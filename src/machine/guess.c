@@ -1,6 +1,7 @@
 #include "machine/guess.h"
 
 #include "base/text.h"
+#include "machine/frame_names.h"
 #include "unwind/runtimes.h"
 
 enum {

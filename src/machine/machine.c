@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "data/clock_reference.h"
+#include "machine/frame_names.h"
 #include "machine/frameless.h"
 #include "machine/health.h"
 #include "machine/samples.h"
@@ -357,7 +358,9 @@ struct perch_error *machine_name_frame(struct machine *machine, frame_id id,
 
 struct perch_error *machine_name_frames(struct machine *machine, enum frame_detail detail)
 {
-	return frames_look_up(&machine->resolver.frames, detail);
+	frames_count_hits(&machine->resolver.frames);
+	return frames_look_up(&machine->resolver.frames, NULL, machine_frame_count(machine),
+			      detail);
 }
 
 struct perch_error *machine_store_names(struct machine *machine, enum frame_detail detail,

@@ -1,5 +1,7 @@
 #include "machine/preload.h"
 
+#include "machine/frame_names.h"
+
 enum {
 	FRAMES_WORTH_A_THREAD = 256
 };

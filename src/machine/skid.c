@@ -1,5 +1,6 @@
 #include "machine/skid.h"
 
+#include "machine/frame_names.h"
 #include "machine/unwinder.h"
 #include "unwind/call_sites.h"
 

@@ -80,7 +80,7 @@ static struct perch_error *draw_lines(struct output *out, const struct report_la
 	return NULL;
 }
 
-static struct perch_error *draw_batch(void *context, size_t i)
+static struct perch_error *draw_batch(void *context, size_t i, size_t worker UNUSED)
 {
 	struct body *body = context;
 	struct line_batch *batch = &body->batches[i];

@@ -210,7 +210,7 @@ static void put_node(struct output *out, const struct flame_graph *graph, uint32
 		put_cell(out, graph, &cells[i], i + 1 < count);
 }
 
-static struct perch_error *pack_part(void *context, size_t i)
+static struct perch_error *pack_part(void *context, size_t i, size_t worker UNUSED)
 {
 	struct packer *packer = context;
 	struct packed_part part = packer->parts[i];
@@ -236,7 +236,7 @@ struct perch_error *flame_pack(struct flame_packing *packing, const struct flame
 			       uint32_t most_slices)
 {
 	AUTO(packer_release) struct packer packer = { .graph = graph, .packing = packing };
-	size_t part_count = MIN(pool_cpu_count(), FLAME_MOST_PARTS);
+	size_t part_count = MIN(pool_worker_count(), FLAME_MOST_PARTS);
 
 	flame_packing_release(packing);
 	*packing = (struct flame_packing){ .slices = choose_slices(graph, most_slices) };
