@@ -7,7 +7,6 @@ unit_tests = [
   'json_and_tables',
   'layouts',
   'maps',
-  'merging',
   'metric',
   'percent',
   'queue',

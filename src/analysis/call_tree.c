@@ -52,10 +52,10 @@ struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *r
 	TRY(vec_reserve(&tree->moved, root.path_count));
 	for (size_t i = 0; i < root.path_count; i++) {
 		if (i + LOOKAHEAD < root.path_count)
-			__builtin_prefetch(
-				&rows->histogram->entries.items[row->paths[i + LOOKAHEAD].entry]);
+			__builtin_prefetch(&rows->histogram->table.entries
+						    .items[row->paths[i + LOOKAHEAD].entry]);
 		const struct histogram_entry *entry =
-			&rows->histogram->entries.items[row->paths[i].entry];
+			&rows->histogram->table.entries.items[row->paths[i].entry];
 		const struct site_path *whole = &rows->sites->paths.items[entry->stack];
 		uint32_t start = row->paths[i].start, length = whole->depth - start;
 

@@ -1,5 +1,8 @@
 #include "analysis/histogram.h"
 
+#include "base/pool.h"
+#include "machine/shards.h"
+
 enum admission {
 	ADMISSION_UNKNOWN,
 	ADMISSION_ADMITTED,
@@ -13,15 +16,63 @@ struct task_memo {
 	uint8_t admission;
 };
 
+struct histogram_part {
+	struct shard_slots slots;
+	struct part_entry {
+		struct stack_hash hash;
+		uint64_t period;
+		uint32_t context;
+		frame_id leaf;
+		uint32_t first_frame, depth;
+	} entries[PART_LIMIT];
+	VEC(frame_id) frames;
+};
+
+struct histogram_shards {
+	struct entry_table tables[SHARDS]; /* finish() joins them to the histogram's own */
+	struct histogram_share {
+		_Alignas(64) struct histogram_sums sums;
+		stack_factors factors;
+	} of_worker[POOL_MOST_WORKERS];
+};
+
+/* One call of add(). */
+struct adding {
+	struct histogram *histogram;
+	const struct resolved_batch *batch;
+	struct histogram_sums *sums;
+	stack_factors *factors;
+	struct entry_batch *waiting; /* if there is no part */
+};
+
+static struct perch_error *make_shards(struct histogram *histogram)
+{
+	struct histogram_shards *shards = histogram->shards =
+		NEED(aligned_alloc(_Alignof(struct histogram_shards), sizeof(*shards)));
+
+	for (size_t i = 0; i < SHARDS; i++)
+		shards->tables[i] = (struct entry_table){ .has_stacks = histogram->table.has_stacks,
+							  .leaf_shift = __builtin_ctz(SHARDS) };
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		shards->of_worker[i] = (struct histogram_share){ .sums.first_time = UINT64_MAX };
+	return NULL;
+}
+
 struct perch_error *histogram_init(struct histogram *histogram,
 				   const struct histogram_options *options, struct key_scope *scope)
 {
-	*histogram =
-		(struct histogram){ .options = *options, .scope = scope, .first_time = UINT64_MAX };
+	const uint64_t addresses = PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_RAW;
+
+	*histogram = (struct histogram){ .options = *options,
+					 .scope = scope,
+					 .table.has_stacks = options->with_stacks,
+					 .sums.first_time = UINT64_MAX,
+					 .reads_addresses = options->by_branch };
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct key *key = options->keys.keys[i];
 
 		histogram->options.by_thread |= key->basis == KEY_OF_THREAD;
+		histogram->reads_addresses |= !!(key->needs_field & addresses);
 		if (key->read)
 			TRY(vec_push(&histogram->readers, key));
 	}
@@ -30,20 +81,26 @@ struct perch_error *histogram_init(struct histogram *histogram,
 	histogram->is_plain = !histogram->samples_differ && !options->filter &&
 			      !options->without_nameless && !options->by_branch &&
 			      !options->by_weight;
-	return vec_resize(&histogram->numbers, histogram->readers.count);
+	return make_shards(histogram);
 }
 
-static struct perch_error *judge_frame(struct histogram *histogram,
+static struct perch_error *judge_frame(const struct adding *call,
 				       const struct resolved_sample *sample,
 				       enum admission *admission)
 {
+	struct histogram *histogram = call->histogram;
 	const struct filter *filter = histogram->options.filter;
 	struct machine *machine = histogram->scope->machine;
+	/* A frame has another address in each process. */
+	bool is_memoized = !filter || !filter->addresses.count;
 
-	TRY(vec_cover(&histogram->frame_admissions, sample->leaf));
-	*admission = histogram->frame_admissions.items[sample->leaf];
+	*admission = sample->leaf < histogram->frame_admissions.count
+			     ? histogram->frame_admissions.items[sample->leaf]
+			     : ADMISSION_UNKNOWN;
 	if (*admission)
 		return NULL;
+	if (is_memoized)
+		TRY(batch_check_alone(call->batch));
 	if (histogram->options.without_nameless || (filter && filter_needs_symbols(filter)))
 		TRY(machine_name_frame(machine, sample->leaf, FRAME_SYMBOL));
 	const struct frame *frame = machine_frame(machine, sample->leaf);
@@ -54,25 +111,28 @@ static struct perch_error *judge_frame(struct histogram *histogram,
 		*admission = ADMISSION_FILTERED;
 	else
 		*admission = ADMISSION_ADMITTED;
-	/* A frame has another address in each process. */
-	if (!filter || !filter->addresses.count)
-		histogram->frame_admissions.items[sample->leaf] = *admission;
+	if (!is_memoized)
+		return NULL;
+	TRY(vec_cover(&histogram->frame_admissions, sample->leaf));
+	histogram->frame_admissions.items[sample->leaf] = *admission;
 	return NULL;
 }
 
-static struct perch_error *judge(struct histogram *histogram, const struct resolved_sample *sample,
+static struct perch_error *judge(const struct adding *call, const struct resolved_sample *sample,
 				 struct task_memo *memo, enum admission *admission)
 {
-	const struct filter *filter = histogram->options.filter;
+	const struct filter *filter = call->histogram->options.filter;
 
 	*admission = ADMISSION_DROPPED;
 	if (filter && !filter_admits_moment(filter, &sample->record->sample))
 		return NULL;
-	if (!memo->admission)
+	if (!memo->admission) {
+		TRY(batch_check_alone(call->batch));
 		memo->admission = !filter || filter_admits_task(filter, sample->task)
 					  ? ADMISSION_ADMITTED
 					  : ADMISSION_FILTERED;
-	TRY(judge_frame(histogram, sample, admission));
+	}
+	TRY(judge_frame(call, sample, admission));
 	*admission = MAX(*admission, memo->admission);
 	return NULL;
 }
@@ -82,9 +142,10 @@ static const void *task_identity(const struct histogram *histogram, const struct
 	return histogram->options.by_thread ? (const void *)task : task->comm;
 }
 
-static struct perch_error *intern_context(struct histogram *histogram,
+static struct perch_error *intern_context(const struct adding *call,
 					  struct histogram_context context, uint32_t *id)
 {
+	struct histogram *histogram = call->histogram;
 	const void *task = task_identity(histogram, context.task);
 	uint64_t hash = hash_mix(hash_mix(0, context.event->index), (uintptr_t)task);
 	size_t size = histogram->readers.count * sizeof(*context.numbers);
@@ -104,288 +165,312 @@ static struct perch_error *intern_context(struct histogram *histogram,
 		    (!size || memcmp(known->numbers, context.numbers, size) == 0))
 			return NULL;
 	}
+	TRY(batch_check_alone(call->batch));
 	context.numbers = NEED(arena_copy(&histogram->arena, context.numbers, size));
 	*id = histogram->contexts.count;
 	TRY(vec_push(&histogram->contexts, context));
 	return hash_index_add(&histogram->context_index, hash, *id);
 }
 
-static struct perch_error *find_context(struct histogram *histogram, struct key_sample from,
+static struct perch_error *find_context(const struct adding *call, struct key_sample from,
 					uint32_t *id)
 {
+	const struct histogram *histogram = call->histogram;
 	const struct resolved_sample *sample = from.sample;
+	uint64_t numbers[histogram->readers.count + 1];
 	struct histogram_context context = { .event = sample->event,
 					     .task = sample->task,
 					     .traits = { .parallelism = from.parallelism },
-					     .numbers = histogram->numbers.items };
+					     .numbers = numbers };
 
+	if (histogram->reads_addresses)
+		TRY(batch_check_alone(call->batch));
 	for (size_t i = 0; histogram->options.with_weights && i < WEIGHT_COUNT; i++)
 		context.traits.weights[i] = sample_weight(sample, i);
 	for (size_t i = 0; i < histogram->readers.count; i++) {
 		from.key = histogram->readers.items[i];
-		TRY(from.key->read(histogram->scope, &from, &histogram->numbers.items[i]));
+		TRY(from.key->read(histogram->scope, &from, &numbers[i]));
 	}
-	return intern_context(histogram, context, id);
+	return intern_context(call, context, id);
 }
 
-static bool same_entry(const struct histogram_entry *a, const struct histogram_entry *b)
+static struct perch_error *post_to_table(const struct adding *call, struct histogram_entry entry,
+					 struct stack stack)
 {
-	return a->context == b->context && a->leaf == b->leaf && a->stack == b->stack;
+	struct entry_batch *waiting = call->waiting;
+	size_t i = waiting->count++;
+
+	waiting->entries[i] = entry;
+	waiting->stacks[i] = stack;
+	if (call->histogram->table.has_stacks)
+		TRY(stack_hash_of(call->factors, stack, &waiting->hashes[i]));
+	return waiting->count == BATCH_LIMIT ? entries_add(&call->histogram->table, waiting) : NULL;
 }
 
-static struct perch_error *add_entry(struct histogram *histogram, struct histogram_entry entry)
+static ALWAYS_INLINE struct perch_error *post(const struct adding *call,
+					      const struct resolved_sample *sample,
+					      uint32_t context, uint64_t period)
 {
-	struct histogram_total *total =
-		&histogram->totals.items[histogram->contexts.items[entry.context].event->index];
+	struct histogram_part *part = call->batch->part;
+	struct stack stack = { sample->frames, sample->depth };
+	uint64_t shard = sample->leaf % SHARDS;
 
-	entry.next = 0;
-	TRY(vec_push(&histogram->entries, entry));
-	if (total->last_entry)
-		histogram->entries.items[total->last_entry - 1].next = histogram->entries.count;
-	else
-		total->first_entry = histogram->entries.count;
-	total->last_entry = histogram->entries.count;
+	if (!part)
+		return post_to_table(call,
+				     (struct histogram_entry){ .context = context,
+							       .leaf = sample->leaf,
+							       .period = period,
+							       .samples = 1 },
+				     stack);
+	struct part_entry *entry = &part->entries[sample->slot];
+
+	entry->period = period;
+	entry->context = context;
+	entry->leaf = sample->leaf;
+	if (call->histogram->table.has_stacks) {
+		TRY(stack_hash_of(call->factors, stack, &entry->hash));
+		TRY(vec_reserve(&part->frames, part->frames.count + stack.depth + 1));
+		entry->first_frame = part->frames.count;
+		entry->depth = stack.depth;
+		if (stack.depth)
+			memcpy(part->frames.items + part->frames.count, stack.frames,
+			       stack.depth * sizeof(frame_id));
+		part->frames.count += stack.depth;
+		shard = entry->hash.check / (UINT64_MAX / SHARDS + 1);
+	}
+	slots_add(&part->slots.of[shard], sample->slot);
 	return NULL;
 }
 
-static struct perch_error *add_to_later_entry(struct histogram *histogram,
-					      const struct histogram_entry *entry)
-{
-	uint64_t hash =
-		hash_mix(hash_mix(0, (uint64_t)entry->context << 32 | entry->leaf), entry->stack);
-	struct hash_search search = hash_search_start(&histogram->entry_index, hash);
-
-	for (uint32_t i; hash_search_next(&search, &i);) {
-		struct histogram_entry *known = &histogram->entries.items[i];
-
-		if (same_entry(known, entry)) {
-			known->period += entry->period;
-			known->samples += entry->samples;
-			return NULL;
-		}
-	}
-	TRY(add_entry(histogram, *entry));
-	return hash_index_add(&histogram->entry_index, hash, histogram->entries.count - 1);
-}
-
-static uint32_t slot_of(const struct histogram *histogram, const struct histogram_entry *entry)
-{
-	return histogram->options.with_stacks ? entry->stack : entry->leaf;
-}
-
-/* Most stacks, or leaves, have one entry, which is found by their number with no hashing. */
-static inline struct perch_error *add_to_entry(struct histogram *histogram,
-					       const struct histogram_entry *entry)
-{
-	uint32_t *first = &histogram->first_entries.items[slot_of(histogram, entry)]; /* plus one */
-
-	if (unlikely(!*first)) {
-		TRY(add_entry(histogram, *entry));
-		*first = histogram->entries.count;
-		return NULL;
-	}
-	struct histogram_entry *known = &histogram->entries.items[*first - 1];
-
-	if (!same_entry(known, entry))
-		return add_to_later_entry(histogram, entry);
-	known->period += entry->period;
-	known->samples += entry->samples;
-	return NULL;
-}
-
-/* The recording streams through the cache, so entries are fetched for a whole batch at once. */
-struct perch_error *histogram_settle(struct histogram *histogram)
-{
-	size_t count = histogram->waiting_count;
-
-	histogram->waiting_count = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint32_t slot = slot_of(histogram, &histogram->waiting[i]);
-
-		TRY(vec_cover(&histogram->first_entries, slot));
-		__builtin_prefetch(&histogram->first_entries.items[slot]);
-	}
-	for (size_t i = 0; i < count; i++) {
-		uint32_t slot = slot_of(histogram, &histogram->waiting[i]);
-
-		if (histogram->first_entries.items[slot])
-			__builtin_prefetch(
-				&histogram->entries
-					 .items[histogram->first_entries.items[slot] - 1]);
-	}
-	for (size_t i = 0; i < count; i++)
-		TRY(add_to_entry(histogram, &histogram->waiting[i]));
-	return NULL;
-}
-
-static ALWAYS_INLINE struct perch_error *post(struct histogram *histogram,
-					      struct histogram_entry entry)
-{
-	histogram->waiting[histogram->waiting_count++] = entry;
-	return unlikely(histogram->waiting_count == BATCH_LIMIT) ? histogram_settle(histogram)
-								 : NULL;
-}
-
-static struct perch_error *add_branches(struct histogram *histogram,
-					const struct resolved_sample *sample, uint64_t parallelism,
-					struct histogram_entry entry)
+static struct perch_error *add_branches(const struct adding *call,
+					const struct resolved_sample *sample, uint64_t parallelism)
 {
 	const struct branch_stack *branches = &sample->record->sample.branches;
+	uint32_t context;
 
-	entry.period = 1;
 	for (size_t i = 0; i < branches->count; i++) {
 		struct branch branch = branch_at(branches, i);
 
-		TRY(find_context(histogram,
+		TRY(find_context(call,
 				 (struct key_sample){ .sample = sample,
 						      .branch = &branch,
 						      .parallelism = parallelism },
-				 &entry.context));
-		TRY(post(histogram, entry));
+				 &context));
+		TRY(post(call, sample, context, 1));
 	}
 	return NULL;
 }
 
-static inline void add_to_total(struct histogram *histogram, const struct resolved_sample *sample,
-				uint64_t period, uint64_t parallelism)
+static inline struct perch_error *add_to_total(struct histogram_sums *sums,
+					       const struct resolved_sample *sample,
+					       uint64_t period, uint64_t parallelism)
 {
-	struct histogram_total *total = &histogram->totals.items[sample->event->index];
+	TRY(vec_cover(&sums->totals, sample->event->index));
+	struct histogram_total *total = &sums->totals.items[sample->event->index];
 	uint64_t time = sample->record->sample.time;
 
 	total->period += period;
 	total->latency += latency_of(period, parallelism);
 	total->samples++;
-	histogram->sample_count++;
-	histogram->parallel_count += parallelism > 1;
-	histogram->first_time = MIN(histogram->first_time, time);
-	histogram->last_time = MAX(histogram->last_time, time);
+	sums->sample_count++;
+	sums->parallel_count += parallelism > 1;
+	sums->first_time = MIN(sums->first_time, time);
+	sums->last_time = MAX(sums->last_time, time);
+	return NULL;
 }
 
-static NEVER_INLINE struct perch_error *add_any(struct histogram *histogram,
+static struct perch_error *add_admitted(const struct adding *call,
+					const struct resolved_sample *sample,
+					struct task_memo *memo, uint64_t period,
+					uint64_t parallelism)
+{
+	uint32_t context = memo->context;
+
+	if (call->histogram->options.by_branch)
+		return add_branches(call, sample, parallelism);
+	if (memo->event != sample->event || call->histogram->samples_differ) {
+		if (!memo->event)
+			TRY(batch_check_alone(call->batch));
+		TRY(find_context(
+			call, (struct key_sample){ .sample = sample, .parallelism = parallelism },
+			&context));
+	}
+	if (!call->batch->declined) {
+		memo->event = sample->event;
+		memo->context = context;
+	}
+	return post(call, sample, context, period);
+}
+
+static NEVER_INLINE struct perch_error *add_any(const struct adding *call,
 						const struct resolved_sample *sample)
 {
+	struct histogram *histogram = call->histogram;
 	uint64_t period =
 		histogram->options.by_weight ? sample_weight(sample, 0) ?: 1 : sample->period;
 	enum admission admission = ADMISSION_ADMITTED;
 	uint64_t parallelism = histogram->options.with_parallelism ? sample->parallelism : 1;
 	const id_list *levels = histogram->options.parallelisms;
 
+	if (sample->task->number >= histogram->tasks.count)
+		TRY(batch_check_alone(call->batch));
 	TRY(vec_cover(&histogram->tasks, sample->task->number));
 	struct task_memo *memo = &histogram->tasks.items[sample->task->number];
 
 	if (histogram->options.filter || histogram->options.without_nameless)
-		TRY(judge(histogram, sample, memo, &admission));
+		TRY(judge(call, sample, memo, &admission));
 	if (levels && id_list_find(levels, (int)parallelism) < 0)
 		admission = MAX(admission, ADMISSION_FILTERED);
 	if (histogram->options.by_branch)
 		period = sample->record->sample.branches.count;
-	if (admission != ADMISSION_DROPPED) {
-		TRY(vec_cover(&histogram->totals, sample->event->index));
-		add_to_total(histogram, sample, period, parallelism);
-	}
-	if (admission != ADMISSION_ADMITTED) {
-		histogram->has_refused = true;
-		return NULL;
-	}
-	struct histogram_entry entry = {
-		.leaf = sample->leaf, .stack = sample->stack, .period = period, .samples = 1
-	};
-
-	if (histogram->options.by_branch)
-		return add_branches(histogram, sample, parallelism, entry);
-	if (unlikely(memo->event != sample->event || histogram->samples_differ)) {
-		TRY(find_context(histogram,
-				 (struct key_sample){ .sample = sample,
-						      .branch = NULL,
-						      .parallelism = parallelism },
-				 &memo->context));
-		memo->event = sample->event;
-	}
-	entry.context = memo->context;
-	return post(histogram, entry);
+	if (admission == ADMISSION_ADMITTED)
+		TRY(add_admitted(call, sample, memo, period, parallelism));
+	else
+		call->sums->has_refused = true;
+	return admission == ADMISSION_DROPPED
+		       ? NULL
+		       : add_to_total(call->sums, sample, period, parallelism);
 }
 
 /* Most often nothing is filtered, and the task's last sample had the same context. */
-static inline struct perch_error *add_sample(struct histogram *histogram,
+static inline struct perch_error *add_sample(const struct adding *call,
 					     const struct resolved_sample *sample)
 {
+	const struct histogram *histogram = call->histogram;
 	uint32_t task = sample->task->number;
 
 	if (unlikely(!histogram->is_plain || task >= histogram->tasks.count ||
 		     histogram->tasks.items[task].event != sample->event))
-		return add_any(histogram, sample);
-	add_to_total(histogram, sample, sample->period, 1);
-	return post(histogram,
-		    (struct histogram_entry){ .context = histogram->tasks.items[task].context,
-					      .leaf = sample->leaf,
-					      .stack = sample->stack,
-					      .period = sample->period,
-					      .samples = 1 });
+		return batch_or_decline(call->batch, sample, add_any(call, sample));
+	TRY(add_to_total(call->sums, sample, sample->period, 1));
+	return post(call, sample, histogram->tasks.items[task].context, sample->period);
 }
 
-static struct perch_error *add(void *histogram, const struct resolved_batch *batch)
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
+	struct histogram *histogram = state;
+	struct histogram_share *share = &histogram->shards->of_worker[batch->worker];
+	struct entry_batch waiting;
+	struct adding call = { .histogram = histogram,
+			       .batch = batch,
+			       .sums = batch->part ? &share->sums : &histogram->sums,
+			       .factors = &share->factors,
+			       .waiting = &waiting };
+
+	waiting.count = 0;
 	resolved_for_each(sample, batch)
-		TRY(add_sample(histogram, sample));
+		TRY(add_sample(&call, sample));
+	return entries_add(&histogram->table, &waiting);
+}
+
+static void empty_part(void *state)
+{
+	struct histogram_part *part = state;
+
+	part->slots = (struct shard_slots){};
+	part->frames.count = 0;
+}
+
+static void release_part(void *part)
+{
+	vec_release(&((struct histogram_part *)part)->frames);
+}
+
+static struct perch_error *merge_some(void *table, const struct part_slot *slots, size_t count)
+{
+	bool has_stacks = ((struct entry_table *)table)->has_stacks;
+	struct entry_batch batch;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct histogram_part *part = slots[i].part;
+		const struct part_entry *entry = &part->entries[slots[i].slot];
+
+		batch.entries[i] = (struct histogram_entry){ .context = entry->context,
+							     .leaf = entry->leaf,
+							     .period = entry->period,
+							     .samples = 1 };
+		if (!has_stacks)
+			continue;
+		batch.hashes[i] = entry->hash;
+		batch.stacks[i] =
+			(struct stack){ part->frames.items + entry->first_frame, entry->depth };
+	}
+	batch.count = count;
+	return entries_add(table, &batch);
+}
+
+static struct perch_error *merge(void *state, struct part_list parts, size_t shard)
+{
+	struct histogram *histogram = state;
+
+	return shard_gather(parts, sizeof(struct histogram_part), shard, merge_some,
+			    &histogram->shards->tables[shard]);
+}
+
+static struct perch_error *add_sums(struct histogram_sums *sums, const struct histogram_sums *more)
+{
+	TRY(vec_resize(&sums->totals, MAX(sums->totals.count, more->totals.count)));
+	for (size_t i = 0; i < more->totals.count; i++) {
+		sums->totals.items[i].period += more->totals.items[i].period;
+		sums->totals.items[i].samples += more->totals.items[i].samples;
+		sums->totals.items[i].latency += more->totals.items[i].latency;
+	}
+	sums->sample_count += more->sample_count;
+	sums->parallel_count += more->parallel_count;
+	sums->first_time = MIN(sums->first_time, more->first_time);
+	sums->last_time = MAX(sums->last_time, more->last_time);
+	sums->has_refused |= more->has_refused;
 	return NULL;
+}
+
+static struct perch_error *finish(void *state)
+{
+	struct histogram *histogram = state;
+	uint64_t before = histogram->sums.sample_count;
+
+	entries_seal(&histogram->table);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		TRY(add_sums(&histogram->sums, &histogram->shards->of_worker[i].sums));
+	return histogram->sums.sample_count == before
+		       ? NULL
+		       : entries_join(&histogram->table, histogram->shards->tables, SHARDS);
+}
+
+struct analysis histogram_analysis(struct histogram *histogram)
+{
+	static const struct analysis_type type = { .add = add,
+						   .finish = finish,
+						   .part_size = sizeof(struct histogram_part),
+						   .empty_part = empty_part,
+						   .release_part = release_part,
+						   .seal = shards_seal,
+						   .merge = merge };
+
+	return (struct analysis){ .type = &type,
+				  .state = histogram,
+				  .refuses_parts = histogram->options.by_branch,
+				  .reads_addresses = histogram->reads_addresses };
 }
 
 /* Adds @entries, whose contexts and stacks are those of @from. The totals are left alone. */
 static struct perch_error *import_entries(struct histogram *histogram, const struct histogram *from,
 					  const struct histogram_entry *entries, size_t count)
 {
+	struct entry_batch waiting = {};
+	struct adding call = { .histogram = histogram,
+			       .batch = &(struct resolved_batch){},
+			       .factors = &histogram->shards->of_worker->factors,
+			       .waiting = &waiting };
+
 	for (size_t i = 0; i < count; i++) {
 		struct histogram_entry entry = entries[i];
 
-		TRY(intern_context(histogram, from->contexts.items[entry.context], &entry.context));
-		if (histogram->options.with_stacks)
-			TRY(stacks_intern(&histogram->stacks, &from->stacks.all.items[entry.stack],
-					  1, &entry.stack));
-		TRY(post(histogram, entry));
+		TRY(intern_context(&call, from->contexts.items[entry.context], &entry.context));
+		TRY(post_to_table(&call, entry,
+				  from->table.has_stacks ? from->table.stacks.all.items[entry.stack]
+							 : (struct stack){}));
 	}
-	return histogram_settle(histogram);
-}
-
-/* The two must share a key scope, which gives the numbers of some keys their meaning. */
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct histogram *histogram = state, *later = later_state;
-
-	TRY(histogram_settle(later));
-	TRY(vec_resize(&histogram->totals, MAX(histogram->totals.count, later->totals.count)));
-	for (size_t i = 0; i < later->totals.count; i++) {
-		histogram->totals.items[i].period += later->totals.items[i].period;
-		histogram->totals.items[i].samples += later->totals.items[i].samples;
-		histogram->totals.items[i].latency += later->totals.items[i].latency;
-	}
-	histogram->sample_count += later->sample_count;
-	histogram->parallel_count += later->parallel_count;
-	histogram->first_time = MIN(histogram->first_time, later->first_time);
-	histogram->last_time = MAX(histogram->last_time, later->last_time);
-	histogram->has_refused |= later->has_refused;
-	return import_entries(histogram, later, later->entries.items, later->entries.count);
-}
-
-static struct perch_error *finish(void *state)
-{
-	struct histogram *histogram = state;
-
-	TRY(histogram_settle(histogram));
-	stacks_seal(&histogram->stacks);
-	hash_index_release(&histogram->entry_index);
-	vec_release(&histogram->first_entries);
-	return NULL;
-}
-
-struct analysis histogram_analysis(struct histogram *histogram)
-{
-	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
-
-	return (struct analysis){ .type = &type,
-				  .state = histogram,
-				  .stacks = histogram->options.with_stacks ? &histogram->stacks
-									   : NULL };
+	return entries_add(&histogram->table, &waiting);
 }
 
 static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)
@@ -394,19 +479,18 @@ static uint64_t part_of(uint64_t whole, uint64_t part, uint64_t out_of)
 }
 
 /* Most entries have a sample or two. Rounding down would drop them all, so the rest carries. */
-struct perch_error *histogram_copy_part(struct histogram *histogram, struct histogram *from,
+struct perch_error *histogram_copy_part(struct histogram *histogram, const struct histogram *from,
 					unsigned eighths)
 {
 	AUTO(vec_release) VEC(struct histogram_total) in_entries = {};
 	AUTO(vec_release) VEC(struct histogram_entry) entries = {};
 	uint64_t carried = 0;
 
-	TRY(histogram_settle(from));
-	if (!from->totals.count)
+	if (!from->sums.totals.count)
 		return NULL;
-	TRY(vec_resize(&histogram->totals, from->totals.count));
-	TRY(vec_resize(&in_entries, from->totals.count));
-	vec_for_each(entry, &from->entries) {
+	TRY(vec_resize(&histogram->sums.totals, from->sums.totals.count));
+	TRY(vec_resize(&in_entries, from->sums.totals.count));
+	vec_for_each(entry, &from->table.entries) {
 		size_t event = from->contexts.items[entry->context].event->index;
 		struct histogram_entry kept = *entry;
 
@@ -416,14 +500,14 @@ struct perch_error *histogram_copy_part(struct histogram *histogram, struct hist
 		carried %= 8;
 		in_entries.items[event].period += entry->period;
 		in_entries.items[event].samples += entry->samples;
-		histogram->totals.items[event].period += kept.period;
-		histogram->totals.items[event].samples += kept.samples;
+		histogram->sums.totals.items[event].period += kept.period;
+		histogram->sums.totals.items[event].samples += kept.samples;
 		if (kept.samples)
 			TRY(vec_push(&entries, kept));
 	}
-	for (size_t i = 0; i < from->totals.count; i++) {
-		const struct histogram_total *all = &from->totals.items[i];
-		struct histogram_total *total = &histogram->totals.items[i];
+	for (size_t i = 0; i < from->sums.totals.count; i++) {
+		const struct histogram_total *all = &from->sums.totals.items[i];
+		struct histogram_total *total = &histogram->sums.totals.items[i];
 		uint64_t filtered = all->samples - MIN(all->samples, in_entries.items[i].samples);
 
 		if (histogram->options.by_branch) { /* its entries count branches, not samples */
@@ -442,8 +526,8 @@ struct perch_error *histogram_copy_part(struct histogram *histogram, struct hist
 struct histogram_total histogram_total(const struct histogram *histogram,
 				       const struct recorded_event *event)
 {
-	if (event->index < histogram->totals.count)
-		return histogram->totals.items[event->index];
+	if (event->index < histogram->sums.totals.count)
+		return histogram->sums.totals.items[event->index];
 	return (struct histogram_total){};
 }
 
@@ -456,18 +540,71 @@ uint64_t histogram_number(const struct histogram *histogram,
 	return 0;
 }
 
+static uint32_t event_of(const struct histogram *histogram, const struct histogram_entry *entry)
+{
+	return histogram->contexts.items[entry->context].event->index;
+}
+
+struct perch_error *histogram_list_events(struct histogram *histogram)
+{
+	bool has_several = false;
+	uint32_t end = 0;
+
+	histogram->event_ends.count = 0;
+	vec_for_each(context, &histogram->contexts)
+		has_several |= context->event != histogram->contexts.items->event;
+	if (!has_several)
+		return NULL;
+	TRY(vec_resize(&histogram->by_event, histogram->table.entries.count));
+	TRY(vec_resize(&histogram->event_ends, histogram->sums.totals.count));
+	uint32_t *ends = histogram->event_ends.items;
+
+	vec_for_each(entry, &histogram->table.entries)
+		ends[event_of(histogram, entry)]++;
+	vec_for_each(count, &histogram->event_ends) {
+		end += *count;
+		*count = end - *count;
+	}
+	vec_for_each(entry, &histogram->table.entries)
+		histogram->by_event.items[ends[event_of(histogram, entry)]++] =
+			entry - histogram->table.entries.items;
+	return NULL;
+}
+
+struct entry_list histogram_entries_of(const struct histogram *histogram,
+				       const struct recorded_event *event)
+{
+	const uint32_t *ends = histogram->event_ends.items;
+
+	if (event->index < histogram->event_ends.count) {
+		uint32_t first = event->index ? ends[event->index - 1] : 0;
+
+		return (struct entry_list){ histogram->by_event.items + first,
+					    ends[event->index] - first };
+	}
+	bool has_all = histogram->contexts.count &&
+		       histogram->contexts.items->event->index == event->index;
+
+	return (struct entry_list){ .count = has_all ? histogram->table.entries.count : 0 };
+}
+
 void histogram_release(struct histogram *histogram)
 {
+	for (size_t i = 0; histogram->shards && i < SHARDS; i++)
+		entries_release(&histogram->shards->tables[i]);
+	for (size_t i = 0; histogram->shards && i < POOL_MOST_WORKERS; i++) {
+		vec_release(&histogram->shards->of_worker[i].sums.totals);
+		vec_release(&histogram->shards->of_worker[i].factors);
+	}
+	free(TAKE(histogram->shards));
+	entries_release(&histogram->table);
 	vec_release(&histogram->contexts);
-	vec_release(&histogram->entries);
-	stacks_release(&histogram->stacks);
-	vec_release(&histogram->totals);
+	vec_release(&histogram->sums.totals);
+	vec_release(&histogram->by_event);
+	vec_release(&histogram->event_ends);
 	vec_release(&histogram->readers);
-	vec_release(&histogram->numbers);
 	vec_release(&histogram->tasks);
 	vec_release(&histogram->frame_admissions);
-	vec_release(&histogram->first_entries);
 	hash_index_release(&histogram->context_index);
-	hash_index_release(&histogram->entry_index);
 	arena_release(&histogram->arena);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analysis/entries.h"
 #include "analysis/keys.h"
 #include "machine/analysis.h"
 #include "machine/filter.h"
@@ -32,14 +33,6 @@ struct histogram_context {
 	const uint64_t *numbers; /* see histogram_number() */
 };
 
-struct histogram_entry {
-	uint32_t context;
-	frame_id leaf;
-	stack_id stack; /* 0 without stacks */
-	uint32_t next;	/* the event's next entry, plus one; or 0 */
-	uint64_t period, samples;
-};
-
 /*
  * The denominator of an event's percentages. --time and -C shrink it; --comms, --dsos and --symbols
  * do not.
@@ -47,7 +40,14 @@ struct histogram_entry {
 struct histogram_total {
 	uint64_t period, samples;
 	uint64_t latency; /* each period, divided by the number of threads that were running */
-	uint32_t first_entry, last_entry; /* each plus one */
+};
+
+/* Over all samples that count towards a total. */
+struct histogram_sums {
+	VEC(struct histogram_total) totals; /* by event: see histogram_total() */
+	uint64_t first_time, last_time;
+	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
+	bool has_refused;		       /* some sample was filtered out or dropped */
 };
 
 struct histogram_options {
@@ -65,24 +65,20 @@ struct histogram {
 	struct histogram_options options;
 	struct key_scope *scope;
 	VEC(struct histogram_context) contexts;
-	VEC(struct histogram_entry) entries;
-	struct stacks stacks;
-	VEC(struct histogram_total) totals; /* see histogram_total() */
-	uint64_t first_time, last_time;
-	uint64_t sample_count, parallel_count; /* all, and those with other threads running */
-	bool has_refused;		       /* some sample was filtered out or dropped */
+	struct entry_table table;
+	struct histogram_sums sums;
+	/* If several events have entries, their numbers by event, and where each event's end. */
+	VEC(uint32_t) by_event, event_ends;
 
-	/* The rest finds contexts and entries. */
-	struct histogram_entry waiting[BATCH_LIMIT]; /* see histogram_settle() */
-	size_t waiting_count;
+	/* The rest is for adding samples. */
+	struct histogram_shards *shards;
+	bool reads_addresses;
 	bool samples_differ; /* in more than their task, event and frames */
 	bool is_plain;	     /* nor is any filtered, or weighed by anything but its period */
 	VEC(const struct key *) readers;
-	VEC(uint64_t) numbers;
 	VEC(struct task_memo) tasks;
 	VEC(uint8_t) frame_admissions;
-	VEC(uint32_t) first_entries;
-	struct hash_index context_index, entry_index;
+	struct hash_index context_index;
 	struct arena arena;
 };
 
@@ -92,14 +88,14 @@ MUST_USE struct perch_error *histogram_init(struct histogram *histogram,
 					    struct key_scope *scope);
 /* Its finish() frees what only finds entries and stacks. */
 struct analysis histogram_analysis(struct histogram *histogram);
-/* Brings the entries up to date with the samples so far, for a look before the end. */
-MUST_USE struct perch_error *histogram_settle(struct histogram *histogram);
+/* Call it before histogram_entries_of(), once there are no more samples. */
+MUST_USE struct perch_error *histogram_list_events(struct histogram *histogram);
 /*
  * Fills an empty histogram with @eighths / 8 of the samples of one that has the same options, which
  * is how top's samples fade. Latency is left behind, as is whatever then has no sample.
  */
 MUST_USE struct perch_error *histogram_copy_part(struct histogram *histogram,
-						 struct histogram *from, unsigned eighths);
+						 const struct histogram *from, unsigned eighths);
 void histogram_release(struct histogram *histogram);
 
 struct histogram_total histogram_total(const struct histogram *histogram,
@@ -107,3 +103,12 @@ struct histogram_total histogram_total(const struct histogram *histogram,
 /* What @key read from the samples of @context; 0 if it is not one of the histogram's keys. */
 uint64_t histogram_number(const struct histogram *histogram,
 			  const struct histogram_context *context, const struct key *key);
+
+/* Some of a histogram's entries, in its order. */
+struct entry_list {
+	const uint32_t *numbers; /* NULL if they count up from 0 */
+	size_t count;
+};
+
+struct entry_list histogram_entries_of(const struct histogram *histogram,
+				       const struct recorded_event *event);

@@ -26,17 +26,6 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 			    (struct event_counts){ .lost_samples = record->lost.count });
 }
 
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct record_counts *counts = state, *later = later_state;
-
-	for (size_t type = 0; type < COUNT_OF(counts->of_type); type++)
-		counts->of_type[type] += later->of_type[type];
-	for (size_t i = 0; i < later->of_event.count; i++)
-		TRY(add_to_event(counts, i, later->of_event.items[i]));
-	return NULL;
-}
-
 static struct perch_error *finish(void *state)
 {
 	struct record_counts *counts = state;
@@ -50,7 +39,7 @@ static struct perch_error *finish(void *state)
 
 struct analysis record_counts_analysis(struct record_counts *counts)
 {
-	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+	static const struct analysis_type type = { .add = add, .finish = finish };
 
 	return (struct analysis){ .type = &type, .state = counts, .wants_records = true };
 }

@@ -309,7 +309,7 @@ static struct perch_error *settle_latency(struct report *report)
 
 	/* With so little in parallel, it would only repeat the overhead. */
 	if (!asks_for_latency(report) &&
-	    report->histogram.parallel_count <= report->histogram.sample_count / 100)
+	    report->histogram.sums.parallel_count <= report->histogram.sums.sample_count / 100)
 		columns_drop_latency(&report->columns);
 	if (!columns_show_latency(&report->columns))
 		return NULL;
@@ -330,14 +330,14 @@ struct perch_error *report_name(struct report *report)
 	};
 
 	forget_names(report);
-	TRY(histogram_settle(&report->histogram));
+	TRY(histogram_list_events(&report->histogram));
 	TRY(list_tables(report));
 	TRY(settle_latency(report));
 	if (report->needs_symbols)
 		TRY(machine_name_frames(machine,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
 	TRY(sites_build(&report->sites, &sites, machine));
-	TRY(sites_add_paths(&report->sites, &report->histogram.stacks,
+	TRY(sites_add_paths(&report->sites, &report->histogram.table.stacks,
 			    report->has_ignore_callees ? &report->ignore_callees : NULL));
 	if (!report->with_trees)
 		return NULL;

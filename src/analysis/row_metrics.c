@@ -75,8 +75,8 @@ struct row_estimate row_metric_value(const struct row_metrics *metrics,
 	for (size_t i = 0; i < metrics->event_count; i++)
 		totals[i] = (double)row->totals[i].of[MEASURE_SELF];
 	totals[metrics->event_count] =
-		histogram->last_time > histogram->first_time
-			? (double)(histogram->last_time - histogram->first_time)
+		histogram->sums.last_time > histogram->sums.first_time
+			? (double)(histogram->sums.last_time - histogram->sums.first_time)
 			: NAN;
 	estimate.value = metric_value(metric->metric, metric->positions, totals);
 	for (size_t i = 0; i < metric->metric->operand_count; i++)

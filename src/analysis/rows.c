@@ -261,7 +261,8 @@ static inline void give(struct rows_builder *builder, const struct share *share,
 
 	if (builder->fills_paths && is_first && rows->all.items[number].paths)
 		rows->all.items[number].paths[state->path_count] =
-			(struct row_path){ share->entry - rows->histogram->entries.items, skipped };
+			(struct row_path){ share->entry - rows->histogram->table.entries.items,
+					   skipped };
 	/* With no branch, as recursion is hard to predict. */
 	state->last_visit = builder->visit;
 	state->children += is_first * share->entry->period;
@@ -333,12 +334,12 @@ static struct perch_error *walk_entries(struct rows_builder *builder)
 
 	for (size_t member = 0; member < (builder->fills_paths ? 1 : options->event_count);
 	     member++) {
-		for (uint32_t next =
-			     histogram_total(histogram, options->events[member]).first_entry;
-		     next;) {
-			const struct histogram_entry *entry = &histogram->entries.items[next - 1];
+		struct entry_list list = histogram_entries_of(histogram, options->events[member]);
 
-			next = entry->next;
+		for (size_t i = 0; i < list.count; i++) {
+			const struct histogram_entry *entry =
+				&histogram->table.entries.items[list.numbers ? list.numbers[i] : i];
+
 			if (!options->admits || options->admits(options->context, entry))
 				TRY(walk_entry(builder, entry, member));
 		}

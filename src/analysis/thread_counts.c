@@ -43,23 +43,9 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	return NULL;
 }
 
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct thread_counts *counts = state, *later = later_state;
-
-	vec_for_each(thread, &later->sampled.entries)
-		NEED(map_entry(&counts->sampled, thread->key));
-	vec_for_each(event, &later->events.entries)
-		NEED(map_entry(&counts->events, event->key));
-	vec_for_each(thread, &later->threads.entries)
-		vec_for_each(count, &((struct map *)thread->pointer)->entries)
-			TRY(add_count(counts, thread->key, count->key, count->number));
-	return NULL;
-}
-
 struct analysis thread_counts_analysis(struct thread_counts *counts)
 {
-	static const struct analysis_type type = { .add = add, .merge = merge };
+	static const struct analysis_type type = { .add = add };
 
 	return (struct analysis){ .type = &type, .state = counts, .wants_records = true };
 }

@@ -8,6 +8,7 @@
 #include "base/message.h"
 
 const struct perch_error error_out_of_memory = { .os_code = ENOMEM, .message = "out of memory" };
+const struct perch_error error_would_change = { .message = "shared state cannot change now" };
 
 PRINTF(4, 0)
 static struct perch_error *compose(int os_code, const char *cause, const char *remedy,
@@ -63,7 +64,7 @@ struct perch_error *error_wrap(struct perch_error *cause, const char *format, ..
 
 struct perch_error *error_with_code(int os_code, struct perch_error *error)
 {
-	if (error != &error_out_of_memory)
+	if (error != &error_out_of_memory && error != &error_would_change)
 		error->os_code = os_code;
 	return error;
 }

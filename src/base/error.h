@@ -34,11 +34,17 @@ void error_free(struct perch_error *error);
 MUST_USE struct perch_error *error_pass_over(struct perch_error *error);
 DEFINE_RELEASE(error_release, struct perch_error *, error_free)
 
-extern const struct perch_error error_out_of_memory;
+extern const struct perch_error error_out_of_memory, error_would_change;
 
 NEW_ERROR static inline struct perch_error *error_no_memory(void)
 {
 	return (struct perch_error *)&error_out_of_memory;
+}
+
+/* The call would have to change what other threads are reading. Make it again once they stop. */
+NEW_ERROR static inline struct perch_error *error_frozen(void)
+{
+	return (struct perch_error *)&error_would_change;
 }
 
 #define TRY(call) \

@@ -58,25 +58,37 @@ static struct perch_error *check_standard_output(const char *input)
 				 &claim);
 }
 
-static struct perch_error *show_progress(struct stage *stage, struct batch batch)
+static void count_progress(struct input *input, size_t records)
 {
-	struct input *input = stage->context;
-
-	input->records_since_progress += batch.count;
+	input->records_since_progress += records;
 	if (input->records_since_progress >= RECORDS_PER_PROGRESS_UPDATE) {
 		input->records_since_progress = 0;
 		progress_update(&input->progress, reader_progress(input->file.reader));
 	}
+}
+
+static struct perch_error *show_progress(struct stage *stage, struct batch batch)
+{
+	count_progress(stage->context, batch.count);
 	return stage_pass(stage, batch);
+}
+
+static struct perch_error *show_stored_progress(struct stage *stage, struct stored_batch batch)
+{
+	count_progress(stage->context, batch.count);
+	return stage->next->type->feed_stored(stage->next, batch);
 }
 
 /* What a pipe has brought so far is shown at once. */
 static struct perch_error *flush_output(struct stage *stage)
 {
+	TRY(stages_idle(stage->next));
 	return output_flush(&((struct input *)stage->context)->invocation->out);
 }
 
-static const struct stage_type progress_stage = { .feed = show_progress, .idle = flush_output };
+static const struct stage_type progress_stage = { .feed = show_progress,
+						  .feed_stored = show_stored_progress,
+						  .idle = flush_output };
 
 static void tune_malloc(void)
 {
@@ -152,13 +164,18 @@ struct perch_error *input_run(struct input *input, const char *activity)
 
 struct perch_error *input_analyze(struct input *input, struct analysis analysis)
 {
-	struct analyzer analyzer = { analysis, &input->selection };
+	struct analyzer analyzer = { .analysis = analysis,
+				     .selection = &input->selection,
+				     .reader = input->file.reader };
 
 	if (!input->machine)
 		TRY(input_start_machine(input, &(struct naming_args){},
 					(struct machine_options){ .without_names = true }));
 	TRY(stream_add(&input->stream, &analyze_stage, &analyzer));
-	return input_run(input, "reading");
+	struct perch_error *error = input_run(input, "reading");
+
+	spread_release(&analyzer.spread);
+	return error;
 }
 
 void input_warn(const struct input *input)

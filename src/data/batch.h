@@ -30,6 +30,23 @@ static inline bool batch_has_samples(struct batch batch)
 	return batch.count && batch.records->type == PERF_RECORD_SAMPLE;
 }
 
+/* A record of a file, as it was stored. */
+struct stored_record {
+	const uint8_t *start;
+	uint64_t offset;
+	struct block *block; /* that holds it */
+	int32_t pid, tid;
+	uint16_t size;
+	uint8_t cpumode;
+	bool is_sample; /* one in the host's byte order; otherwise pid, tid and cpumode are unset */
+};
+
+/* Samples that are left for workers to parse. Their blocks last while someone is a user. */
+struct stored_batch {
+	const struct stored_record *samples;
+	size_t count;
+};
+
 /* Where a source parses its batches. Zero it once, and set the count to 0 for each batch. */
 struct batch_buffer {
 	struct record records[BATCH_LIMIT];

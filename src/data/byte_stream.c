@@ -6,20 +6,32 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
-#include "base/pool.h"
 #include "base/text.h"
 
 enum {
-	BLOCKS_AHEAD = 6,
-	WORTH_A_THREAD = 16 * BLOCK_SIZE,
+	MOST_AHEAD = 24,
+	AHEAD_PER_WORKER = 8, /* besides the one that the reader reads itself */
+	WORTH_READING_AHEAD = 4 * BLOCK_SIZE,
+	PIPE_SIZE = 1 << 20, /* the most that needs no privilege */
 };
 
-struct read_request {
-	struct block *block;
-	uint64_t offset;
-	ssize_t size; /* wanted, then got */
+/* Too short to see, but long enough that a writer which keeps up is not taken for idle. */
+#define PATIENCE_NS (20 * NS_PER_MS)
+
+struct read_ahead {
+	struct pool *workers;
+	struct index_layout layout;
+	size_t count, oldest;
+	struct read_request {
+		const struct byte_stream *input;
+		struct calls call;
+		struct block *block;
+		uint64_t offset;
+		ssize_t size; /* wanted, then got */
+	} requests[MOST_AHEAD];
 };
 
 static struct perch_error *cannot_read(const struct byte_stream *input, int os_code)
@@ -40,6 +52,8 @@ static struct perch_error *examine(struct byte_stream *input)
 	input->size = status.st_size;
 	if (input->is_file)
 		input->modified = status.st_mtim;
+	else
+		fcntl(input->fd, F_SETPIPE_SZ, PIPE_SIZE);
 	return NULL;
 }
 
@@ -95,67 +109,89 @@ struct perch_error *byte_stream_spool(struct byte_stream *input, struct span sta
 	return examine(input);
 }
 
-static struct perch_error *serve_request(void *context, void *item)
+static struct perch_error *serve_request(void *context, size_t i UNUSED, size_t worker UNUSED)
 {
-	const struct byte_stream *input = context;
-	struct read_request *request = item;
+	struct read_request *request = context;
+	const struct byte_stream *input = request->input;
+	struct block *block = request->block;
 
-	request->size = fd_read_at(input->fd, request->block->data, request->size, request->offset);
-	return request->size < 0 ? cannot_read(input, errno) : NULL;
+	request->size = fd_read_at(input->fd, block->data, request->size, request->offset);
+	if (request->size < 0)
+		return cannot_read(input, errno);
+	return record_index_guess(&block->index, input->ahead->layout,
+				  (struct span){ block->data, request->size });
 }
 
-static void drop_request(void *context, void *item)
-{
-	const struct byte_stream *input = context;
-	struct read_request *request = item;
-
-	block_drop(input->pool, request->block);
-}
-
-static struct perch_error *request_block(struct byte_stream *input, uint64_t offset)
+static struct perch_error *request_block(struct byte_stream *input, struct read_request *request,
+					 uint64_t offset)
 {
 	uint64_t start = MIN(offset, input->end);
-	struct read_request request = { .block = NEED(block_take(input->pool)),
-					.offset = start,
-					.size = MIN(BLOCK_SIZE, input->end - start) };
-	struct perch_error *error = queue_push(&input->ahead, &request, 0);
 
-	if (error)
-		drop_request(input, &request);
-	return error;
+	*request = (struct read_request){
+		.input = input,
+		.call = { .count = 1, .run = serve_request, .context = request },
+		.block = NEED(block_take(input->pool)),
+		.offset = start,
+		.size = MIN(BLOCK_SIZE, input->end - start),
+	};
+	input->pool->ahead++;
+	pool_start(input->ahead->workers, &request->call, false);
+	return NULL;
 }
 
 static void stop_reading_ahead(struct byte_stream *input)
 {
-	queue_release(&input->ahead);
-	input->ahead = (struct queue){};
+	struct read_ahead *ahead = input->ahead;
+
+	for (size_t i = 0; ahead && i < ahead->count; i++) {
+		pool_cancel(ahead->workers, &ahead->requests[i].call);
+		input->pool->ahead -= !!ahead->requests[i].block;
+		block_drop(input->pool, ahead->requests[i].block);
+	}
+	free(TAKE(input->ahead));
 }
 
-struct perch_error *byte_stream_read_ahead(struct byte_stream *input)
+struct perch_error *byte_stream_read_ahead(struct byte_stream *input, struct pool *workers,
+					   struct index_layout layout)
 {
-	if (!input->is_file || input->end - input->next < WORTH_A_THREAD || pool_worker_count() < 2)
+	if (!input->is_file || input->end - input->next < WORTH_READING_AHEAD)
 		return NULL;
-	input->ahead = (struct queue){ .item_size = sizeof(struct read_request),
-				       .consume = serve_request,
-				       .release = drop_request,
-				       .context = input,
-				       .keeps_results = true };
-	for (size_t i = 0; i < BLOCKS_AHEAD; i++)
-		TRY(request_block(input, input->next + i * BLOCK_SIZE));
+	struct read_ahead *ahead = input->ahead = NEED(calloc(1, sizeof(*ahead)));
+
+	ahead->workers = workers;
+	ahead->layout = layout;
+	ahead->count = MIN(1 + AHEAD_PER_WORKER * (pool_worker_count() - 1), MOST_AHEAD);
+	for (size_t i = 0; i < ahead->count; i++)
+		TRY(request_block(input, &ahead->requests[i], input->next + i * BLOCK_SIZE));
 	return NULL;
 }
 
 static struct perch_error *feed_from_ahead(struct byte_stream *input, struct feed *feed)
 {
-	struct read_request request;
+	struct read_ahead *ahead = input->ahead;
+	struct read_request *request = &ahead->requests[ahead->oldest++ % ahead->count];
 
-	TRY(queue_pop(&input->ahead, &request));
-	feed_continue_in(feed, input->pool, request.block, request.size);
-	input->next += request.size;
-	if (request.size == BLOCK_SIZE)
-		return request_block(input, request.offset + (uint64_t)BLOCKS_AHEAD * BLOCK_SIZE);
+	TRY(pool_wait(ahead->workers, &request->call));
+	feed_continue_in(feed, input->pool, TAKE(request->block), request->size);
+	input->pool->ahead--;
+	input->next += request->size;
+	if (request->size == BLOCK_SIZE)
+		return request_block(input, request, request->offset + ahead->count * BLOCK_SIZE);
 	stop_reading_ahead(input);
 	return NULL;
+}
+
+static struct perch_error *await_pipe(struct byte_stream *input)
+{
+	uint64_t start = clock_ns(CLOCK_MONOTONIC);
+	bool has_input =
+		loop_wait_for_input(input->fd, (int)((PATIENCE_NS - input->waited_ns) / NS_PER_MS));
+
+	input->waited_ns += clock_ns(CLOCK_MONOTONIC) - start;
+	if (has_input && input->waited_ns < PATIENCE_NS)
+		return NULL;
+	input->waited_ns = 0;
+	return input->before_wait(input->context);
 }
 
 void byte_stream_select(struct byte_stream *input, uint64_t start, uint64_t end)
@@ -169,10 +205,10 @@ struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *fee
 	size_t wanted;
 	ssize_t got;
 
-	if (input->ahead.consume)
+	if (input->ahead)
 		return feed_from_ahead(input, feed);
 	if (input->before_wait && !input->is_file && !loop_wait_for_input(input->fd, 0))
-		TRY(input->before_wait(input->context));
+		TRY(await_pipe(input));
 	TRY(feed_make_room(feed, input->pool));
 	wanted = MIN(feed_room(feed), input->end - input->next);
 	got = input->is_file ? fd_read_at(input->fd, feed->end, wanted, input->next)

@@ -1,14 +1,14 @@
 /*
  * data/byte_stream.h: the bytes of a recording, from a file or a pipe.
  *
- * Files are read and not mapped, so one that shrinks meanwhile merely ends early. A second thread
- * reads ahead in a large one, which hides the cost of the copy.
+ * Files are read and not mapped, so one that shrinks meanwhile merely ends early. Workers read
+ * ahead in a large one, and index each block while it is in their cache.
  */
 #pragma once
 
 #include <time.h>
 
-#include "base/queue.h"
+#include "base/pool.h"
 #include "data/feed.h"
 
 struct byte_stream {
@@ -19,9 +19,11 @@ struct byte_stream {
 	struct timespec modified; /* of a file */
 	uint64_t next, end;	  /* the offsets of the bytes that are still to be fed */
 	struct block_pool *pool;
-	struct queue ahead; /* of blocks to read; zeroed unless the second thread runs */
-	struct perch_error *(*before_wait)(void *context); /* for a pipe; may be NULL */
+	struct read_ahead *ahead; /* or NULL */
+	/* Called once a pipe has kept its reader waiting for a while; may be NULL. */
+	struct perch_error *(*before_wait)(void *context);
 	void *context;
+	uint64_t waited_ns; /* since the last such call */
 };
 
 /* Call byte_stream_close() even if this fails. */
@@ -37,8 +39,8 @@ MUST_USE struct perch_error *byte_stream_spool(struct byte_stream *input, struct
 
 /* Chooses what byte_stream_feed() gives. */
 void byte_stream_select(struct byte_stream *input, uint64_t start, uint64_t end);
-/* Starts the second thread, if it is worth it. Call it before the first byte_stream_feed(), and do
- * not move @input afterwards. */
-MUST_USE struct perch_error *byte_stream_read_ahead(struct byte_stream *input);
+/* If it is worth it. @input must not move afterwards, and @workers must outlive it. */
+MUST_USE struct perch_error *byte_stream_read_ahead(struct byte_stream *input, struct pool *workers,
+						    struct index_layout layout);
 /* Adds bytes to @feed, waiting for some but not for many; none at the end. */
 MUST_USE struct perch_error *byte_stream_feed(struct byte_stream *input, struct feed *feed);

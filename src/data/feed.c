@@ -7,11 +7,12 @@ struct block *block_take(struct block_pool *pool)
 
 	if (block)
 		pool->free = block->next_free;
+	else if ((block = malloc(sizeof(*block))))
+		block->index = (struct record_index){ .base = (uint8_t *)block };
 	else
-		block = malloc(sizeof(*block));
-	if (!block)
 		return NULL;
 	block->users = 1;
+	block->pinned_for = block->index.records.count = block->index.next = 0;
 	pool->in_use++;
 	return block;
 }
@@ -31,6 +32,7 @@ void block_pool_release(struct block_pool *pool)
 		struct block *block = pool->free;
 
 		pool->free = block->next_free;
+		vec_release(&block->index.records);
 		free(block);
 	}
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "abi/record.h"
+#include "data/record_index.h"
 
 enum {
 	BLOCK_SIZE = 256 * 1024
@@ -13,6 +13,8 @@ enum {
 struct block {
 	struct block *next_free;
 	size_t users;
+	uint64_t pinned_for; /* for a user to note that it has taken the block already */
+	struct record_index index;
 	/* Room right before @data for the start of a record that began in the previous block. */
 	uint8_t carried[RECORD_MAX_SIZE + 1];
 	uint8_t data[BLOCK_SIZE];
@@ -21,10 +23,10 @@ struct block {
 /* A zeroed pool is empty. */
 struct block_pool {
 	struct block *free;
-	size_t in_use;
+	size_t in_use, ahead; /* how many have users; how many of those are not fed yet */
 };
 
-/* A block with one user. NULL when memory runs out. */
+/* A block with one user and an empty index. NULL when memory runs out. */
 struct block *block_take(struct block_pool *pool);
 /* Drops one user of @block, which may be NULL. Its bytes stay valid until the next block_take(). */
 void block_drop(struct block_pool *pool, struct block *block);

@@ -16,6 +16,7 @@ struct locator {
 	struct field_offsets time;	 /* the first event's */
 	VEC(struct field_offsets) times; /* each event's */
 	bool times_differ;
+	struct index_layout layout;
 	/* The events' samples lack an id at a common offset, so they cannot be told apart. */
 	bool is_ambiguous;
 };

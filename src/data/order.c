@@ -1,15 +1,14 @@
 /* data/order.c: finding the sorted runs, and a heap of them. */
 #include "data/order.h"
 
-enum {
-	/* Each record says where the next is, so the CPU cannot run ahead by itself. */
-	PREFETCH_DISTANCE = 1024
-};
-
 /* Records that lie side by side, in order. */
 struct sorted_run {
 	uint64_t number;
-	struct window records;
+	struct block *block;
+	size_t next, end;   /* in the block's index */
+	uint64_t offset;    /* in the file, of the index's base or else of the container */
+	uint32_t file_mask; /* all ones for the first kind of offset */
+	struct sorted_run *next_spent;
 };
 
 static inline bool is_before(struct run_head a, struct run_head b)
@@ -17,15 +16,16 @@ static inline bool is_before(struct run_head a, struct run_head b)
 	return a.time < b.time || (unlikely(a.time == b.time) && a.run->number < b.run->number);
 }
 
-static struct perch_error *push(struct order *order, uint64_t time, struct window records)
+static struct perch_error *push(struct order *order, uint64_t time, struct sorted_run run)
 {
 	size_t at = order->heap.count;
 
 	TRY(vec_reserve(&order->heap, at + 1));
-	struct run_head *heap = order->heap.items, head = { time, NEED(malloc(sizeof(*head.run))) };
+	struct run_head *heap = order->heap.items, head = { time, NEED(malloc(sizeof(run))) };
 
-	*head.run = (struct sorted_run){ order->runs_made++, records };
-	records.block->users++;
+	run.number = order->runs_made++;
+	run.block->users++;
+	*head.run = run;
 	for (order->heap.count++; at && is_before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
 	heap[at] = head;
@@ -47,67 +47,59 @@ static inline void replace_first(struct run_head *heap, size_t count, struct run
 
 static void free_run(struct order *order, struct sorted_run *run)
 {
-	block_drop(order->pool, run->records.block);
+	block_drop(order->pool, run->block);
 	free(run);
 }
 
-/* With @is_plain, the compiler may leave out all that only foreign or mixed recordings need. */
-static ALWAYS_INLINE uint64_t time_at(const struct locator *locator, bool is_plain,
-				      const uint8_t *record)
+/* Completes the record's entry, and gives its time. */
+static inline uint64_t time_of(const struct locator *locator, const struct record_index *index,
+			       struct indexed_record *record)
 {
-	struct perf_event_header header = record_header_at(record, !is_plain && locator->swap);
-	struct span bytes = { record, header.size };
+	/* A stream may have added an event since the block was indexed. */
+	if (likely(record->is_sample && locator->layout.time))
+		return record->time == UINT64_MAX ? 0 : record->time;
 
-	if (is_plain && likely(header.type == PERF_RECORD_SAMPLE))
-		return locator_time(&(struct locator){ .time = locator->time }, PERF_RECORD_SAMPLE,
-				    bytes);
-	return locator_time(locator, header.type, bytes);
+	struct span bytes = { index->base + record->at, record->size };
+
+	record->is_sample = false;
+	return record->time = locator_time(locator,
+					   record_header_at(bytes.data, locator->swap).type, bytes);
 }
 
-static bool has_plain_times(const struct locator *locator)
+struct perch_error *order_add(struct order *order, const struct window *window, size_t *size)
 {
-	return !locator->swap && !locator->times_differ;
-}
+	const struct locator locator = *order->locator;
+	struct record_index *index = &window->block->index;
+	size_t start = window->pos - index->base;
 
-/* Cuts @records down to their sorted start, and gives its last time. */
-static ALWAYS_INLINE uint64_t find_run(const struct locator *locator, bool is_plain,
-				       struct window *records)
-{
-	const uint8_t *pos = records->pos, *end = records->end;
-	bool swap = !is_plain && locator->swap;
-	uint64_t newest = 1;
+	*size = 0;
+	if (!locator_time(
+		    &locator, record_header_at(window->pos, locator.swap).type,
+		    (struct span){ window->pos, record_header_at(window->pos, locator.swap).size }))
+		return NULL;
+	TRY(record_index_seek(index, locator.layout,
+			      (struct span){ window->pos, window->end - window->pos }));
+	for (struct indexed_record *records = index->records.items;;) {
+		struct sorted_run run = {
+			.block = window->block,
+			.next = index->next,
+			.offset = window->offset - (window->is_unpacked ? 0 : start),
+			.file_mask = window->is_unpacked ? 0 : UINT32_MAX,
+		};
+		uint64_t newest = 1, time;
 
-	for (size_t size; (size = whole_record_size(pos, end - pos, swap)); pos += size) {
-		uint64_t time = time_at(locator, is_plain, pos);
-
-		__builtin_prefetch(pos + PREFETCH_DISTANCE);
-		if (time < newest)
-			break;
-		newest = time;
-	}
-	records->end = pos;
-	return newest;
-}
-
-__attribute__((flatten)) struct perch_error *order_add(struct order *order,
-						       const struct window *window, size_t *size)
-{
-	const struct locator *locator = order->locator;
-
-	for (*size = 0;;) {
-		struct window records = *window;
-
-		records.pos += *size;
-		records.offset += window->is_unpacked ? 0 : *size;
-		uint64_t newest = has_plain_times(locator) ? find_run(locator, true, &records)
-							   : find_run(locator, false, &records);
-
-		if (records.end == records.pos)
+		for (run.end = run.next;
+		     run.end < index->records.count &&
+		     (time = time_of(&locator, index, &records[run.end])) >= newest;
+		     run.end++)
+			newest = time;
+		if (run.end == run.next)
 			return NULL;
 		order->last_added = newest;
 		order->newest = MAX(order->newest, newest);
-		TRY(push(order, time_at(locator, false, records.pos), records));
-		*size = records.end - window->pos;
+		TRY(push(order, records[run.next].time, run));
+		index->next = run.end;
+		*size = records[run.end - 1].at + records[run.end - 1].size - start;
 	}
 }
 
@@ -122,57 +114,63 @@ void order_end(struct order *order)
 	order->safe_until = order->newest_of_last_round = order->newest = UINT64_MAX;
 }
 
-static ALWAYS_INLINE size_t merge(struct order *order, bool is_plain)
+static void free_spent(struct order *order)
 {
-	const struct locator locator = *order->locator;
+	for (struct sorted_run *run; (run = order->spent);) {
+		order->spent = run->next_spent;
+		free_run(order, run);
+	}
+}
+
+bool order_merge(struct order *order)
+{
 	struct run_head *heap = order->heap.items;
 	uint64_t last_given = order->last_given;
 	size_t given = 0, count = order->heap.count;
 
-	for (; given < ORDER_BATCH && count; given++) {
-		struct run_head head = heap[0];
-		struct window *records = &head.run->records;
-		const uint8_t *start = records->pos;
+	free_spent(order);
+	bool is_overfull = order->pool->in_use - order->pool->ahead > ORDER_MAX_BLOCKS ||
+			   count > ORDER_MAX_RUNS;
+	uint64_t until = is_overfull ? UINT64_MAX : order->safe_until;
 
-		if (head.time > order->safe_until && order->pool->in_use <= ORDER_MAX_BLOCKS &&
-		    count <= ORDER_MAX_RUNS)
-			break;
+	for (; given < ORDER_BATCH && count && heap[0].time <= until; given++) {
+		struct run_head head = heap[0];
+		struct sorted_run *run = head.run;
+		const struct indexed_record *record = &run->block->index.records.items[run->next++];
+
 		if (unlikely(head.time < last_given))
 			order->late++;
 		else
 			last_given = head.time;
-		size_t size = record_header_at(start, !is_plain && locator.swap).size;
-		size_t following = records->end - start - size;
-
-		order->batch[given] = (struct ordered_record){ .start = start,
-							       .offset = records->offset,
-							       .size = size };
-		__builtin_prefetch(start + PREFETCH_DISTANCE);
-		records->pos = start + size;
-		records->offset += records->is_unpacked ? 0 : size;
-		if (likely(following)) {
-			head.time = time_at(&locator, is_plain, start + size);
+		order->batch[given] = (struct stored_record){
+			.start = (const uint8_t *)run->block + record->at,
+			.offset = run->offset + (record->at & run->file_mask),
+			.block = run->block,
+			.pid = record->pid,
+			.tid = record->tid,
+			.size = record->size,
+			.cpumode = record->cpumode,
+			.is_sample = record->is_sample,
+		};
+		if (likely(run->next < run->end)) {
+			head.time = record[1].time;
 		} else {
-			free_run(order, head.run);
+			run->next_spent = order->spent;
+			order->spent = run;
 			head = heap[--count];
 		}
 		replace_first(heap, count, head);
 	}
 	order->heap.count = count;
 	order->last_given = last_given;
-	return given;
-}
-
-__attribute__((flatten)) bool order_merge(struct order *order)
-{
 	order->batch_given = 0;
-	order->batch_size =
-		has_plain_times(order->locator) ? merge(order, true) : merge(order, false);
-	return order->batch_size;
+	order->batch_size = given;
+	return given;
 }
 
 void order_release(struct order *order)
 {
+	free_spent(order);
 	vec_for_each(head, &order->heap)
 		free_run(order, head->run);
 	vec_release(&order->heap);

@@ -11,11 +11,11 @@
  */
 #pragma once
 
-#include "data/locator.h"
+#include "data/batch.h"
 #include "data/walk.h"
 
 enum {
-	ORDER_BATCH = 64,
+	ORDER_BATCH = 256,
 	/* With more than either waiting, the oldest records go without waiting for a round. */
 	ORDER_MAX_BLOCKS = (1 << 30) / sizeof(struct block),
 	ORDER_MAX_RUNS = 1000000,
@@ -38,11 +38,8 @@ struct order {
 	uint64_t last_given;
 	uint64_t late; /* how many records came after newer ones had gone */
 	size_t batch_size, batch_given;
-	struct ordered_record {
-		const uint8_t *start;
-		uint64_t offset;
-		uint32_t size;
-	} batch[ORDER_BATCH];
+	struct stored_record batch[ORDER_BATCH];
+	struct sorted_run *spent; /* a list of those whose last records are in the batch */
 };
 
 /* Takes in the leading records of @window that have a time, and tells their @size. */
@@ -56,20 +53,13 @@ void order_release(struct order *order);
 /* Refills the batch; false if no record can go. */
 bool order_merge(struct order *order);
 
-/* The oldest record, if it can go. Take no block from the pool until this has given false. */
-static inline bool order_next(struct order *order, struct raw_record *record)
+/*
+ * The oldest record, if it can go, or else NULL. Add to batch_given to move on. The block of a
+ * record that was given may be reused once the batch has been refilled.
+ */
+static inline const struct stored_record *order_peek(struct order *order)
 {
 	if (unlikely(order->batch_given == order->batch_size) && !order_merge(order))
-		return false;
-	const struct ordered_record *next = &order->batch[order->batch_given++];
-
-	*record =
-		(struct raw_record){ .bytes = { next->start, next->size }, .offset = next->offset };
-	return true;
-}
-
-/* Makes order_next() give again the record that it has just given. */
-static inline void order_put_back(struct order *order)
-{
-	order->batch_given--;
+		return NULL;
+	return &order->batch[order->batch_given];
 }

@@ -84,7 +84,7 @@ struct perch_error *parts_open(struct parts *parts, const char *path, const stru
 		     "%s is one file of a recording, whose other files may hold the samples; name "
 		     "its directory instead",
 		     first->input.name);
-	return parts->list.count == 1 ? byte_stream_read_ahead(&first->input) : NULL;
+	return NULL;
 }
 
 struct part *parts_next(const struct parts *parts)

@@ -27,6 +27,9 @@ struct reader {
 	struct order order;
 	struct locator locator;
 	struct parts parts;
+	struct pool *workers;
+	struct perch_error *(*catch_up)(void *context);
+	void *context;
 	struct bytes converted;
 	bool keeps_file_order, has_ended, has_warned;
 	bool awaits_end_mark;
@@ -55,9 +58,9 @@ static bool has_usual_meaning(const struct reader *reader, uint32_t type)
 }
 
 /* Gives the record in the host's order; nothing if it is damaged. */
-static struct perch_error *convert(struct reader *reader, uint32_t type, struct span *bytes)
+static struct perch_error *convert(struct reader *reader, uint32_t type, struct span *bytes,
+				   struct record *record)
 {
-	struct record *record = reader->batch.records;
 	struct bytes *out = &reader->converted;
 
 	out->size = 0;
@@ -79,18 +82,25 @@ static const char *name_of(const struct reader *reader)
 	return reader->parts.list.items[0]->input.name;
 }
 
-static struct perch_error *leave_out(struct reader *reader, struct left_out *kind)
+static struct perch_error *leave_out(struct reader *reader, struct left_out *kind, uint64_t offset)
 {
-	if (!kind->count++)
-		kind->first_offset = reader->batch.records->offset;
+	kind->first_offset = kind->count++ ? MIN(kind->first_offset, offset) : offset;
 	recording_worsen(&reader->recording, RECORDING_DAMAGED);
 	return NULL;
+}
+
+static bool only_frames_others(uint32_t type)
+{
+	return type == PERF_RECORD_FINISHED_ROUND || type == PERF_RECORD_COMPRESSED ||
+	       type == PERF_RECORD_COMPRESSED2;
 }
 
 static struct perch_error *apply(struct reader *reader, const struct record *record)
 {
 	uint32_t type = record->type;
 
+	if (reader->catch_up && !only_frames_others(type))
+		TRY(reader->catch_up(reader->context));
 	/* A round of one file says nothing of the others. */
 	if (type == PERF_RECORD_FINISHED_ROUND && reader->parts.list.count == 1)
 		order_end_round(&reader->order);
@@ -118,10 +128,10 @@ static bool has_swallowed_records(const struct reader *reader, const struct reco
 	       !(record->event->attr.sample_type & ~sample_known_fields());
 }
 
-/* Makes it a batch of its own, unless it has to be left out. */
-static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw)
+/* Leaves *@is_usable alone if it has to be left out. */
+static struct perch_error *parse_into(struct reader *reader, const struct raw_record *raw,
+				      struct record *record, bool *is_usable)
 {
-	struct record *record = reader->batch.records;
 	struct span bytes = raw->bytes;
 	uint32_t type = record_header_at(bytes.data, reader->recording.is_foreign).type;
 	bool is_sample = type == PERF_RECORD_SAMPLE;
@@ -134,18 +144,36 @@ static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struc
 	if (type < PERF_RECORD_TOOL_FIRST) {
 		record->event = locator_event(&reader->locator, type, bytes);
 		if (!record->event)
-			return leave_out(reader, &reader->losses.orphaned);
+			return leave_out(reader, &reader->losses.orphaned, raw->offset);
 	}
 	if (reader->recording.is_foreign)
-		TRY(convert(reader, type, &bytes));
+		TRY(convert(reader, type, &bytes, record));
 	if (!record_parse(bytes, false, record->event ? &record->event->attr : NULL, record))
-		return leave_out(reader, &reader->losses.damaged);
+		return leave_out(reader, &reader->losses.damaged, raw->offset);
 	if (is_sample && has_swallowed_records(reader, record))
-		TRY(leave_out(reader, &reader->losses.swallowed));
+		TRY(leave_out(reader, &reader->losses.swallowed, raw->offset));
 	reader->losses.ambiguous += is_sample && reader->locator.is_ambiguous;
 	reader->losses.trace_bytes += record->sample.aux.size;
-	reader->batch.count = 1;
+	*is_usable = true;
 	return is_kernel_type(type) ? NULL : apply(reader, record);
+}
+
+/* Makes it a batch of its own, unless it has to be left out. */
+static NEVER_INLINE struct perch_error *parse(struct reader *reader, const struct raw_record *raw)
+{
+	bool is_usable = false;
+
+	TRY(parse_into(reader, raw, reader->batch.records, &is_usable));
+	reader->batch.count = is_usable;
+	return NULL;
+}
+
+struct perch_error *reader_parse_sample(struct reader *reader, struct span bytes, uint64_t offset,
+					struct record *record, bool *is_usable)
+{
+	*is_usable = false;
+	return parse_into(reader, &(struct raw_record){ .bytes = bytes, .offset = offset }, record,
+			  is_usable);
 }
 
 static void warn_of_left_out(const struct reader *reader, struct left_out kind, const char *what)
@@ -225,13 +253,32 @@ static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct ra
 	return NULL;
 }
 
-static struct perch_error *fill_batch(struct reader *reader)
+static struct stored_batch take_stored(struct order *order)
+{
+	size_t first = order->batch_given;
+
+	while (order->batch_given < order->batch_size && order->batch[order->batch_given].is_sample)
+		order->batch_given++;
+	return (struct stored_batch){ order->batch + first, order->batch_given - first };
+}
+
+static struct perch_error *fill_batch(struct reader *reader, struct stored_batch *stored)
 {
 	struct batch_buffer *batch = &reader->batch;
 	struct raw_record raw;
 
 	for (batch->count = 0;;) {
-		if (!order_next(&reader->order, &raw)) {
+		const struct stored_record *next = order_peek(&reader->order);
+
+		if (next && stored && next->is_sample && !batch->count &&
+		    reader->locator.layout.time) {
+			*stored = take_stored(&reader->order);
+			return NULL;
+		}
+		if (next) {
+			raw = (struct raw_record){ .bytes = { next->start, next->size },
+						   .offset = next->offset };
+		} else {
 			/* Reading on may reuse the memory that the batch points into. */
 			if (batch->count || reader->has_ended)
 				return NULL;
@@ -239,34 +286,45 @@ static struct perch_error *fill_batch(struct reader *reader)
 			if (!raw.bytes.size)
 				continue;
 		}
-		if (likely(!reader->recording.is_foreign && !reader->locator.is_ambiguous &&
-			   batch_add_sample(batch, &reader->locator, raw.bytes, raw.offset)))
-			continue;
-		if (batch->count) {
-			order_put_back(&reader->order);
+		bool is_added = !reader->recording.is_foreign && !reader->locator.is_ambiguous &&
+				batch_add_sample(batch, &reader->locator, raw.bytes, raw.offset);
+
+		if (unlikely(!is_added) && batch->count)
 			return NULL;
-		}
+		reader->order.batch_given += !!next;
+		if (likely(is_added))
+			continue;
 		TRY(parse(reader, &raw));
 		if (batch->count)
 			return NULL;
 	}
 }
 
-struct perch_error *reader_next(struct reader *reader, struct batch *batch)
+struct perch_error *reader_next_stored(struct reader *reader, struct batch *batch,
+				       struct stored_batch *stored)
 {
+	if (stored)
+		stored->count = 0;
 	if (unlikely(reader->leading_given < reader->leading.count)) {
 		*batch = batch_of(&reader->leading.items[reader->leading_given++]);
 		return NULL;
 	}
-	TRY(fill_batch(reader));
+	TRY(fill_batch(reader, stored));
 	*batch = (struct batch){ reader->batch.records, reader->batch.count };
-	if (unlikely(!batch->count) && !reader->has_warned) {
-		reader->has_warned = true;
-		check_end_mark(reader);
-		warn_of_losses(reader);
-		block_pool_release(&reader->parts.pool);
-	}
+	if (likely(batch->count || (stored && stored->count)) || reader->has_warned)
+		return NULL;
+	if (reader->catch_up)
+		TRY(reader->catch_up(reader->context));
+	reader->has_warned = true;
+	check_end_mark(reader);
+	warn_of_losses(reader);
+	block_pool_release(&reader->parts.pool);
 	return NULL;
+}
+
+struct perch_error *reader_next(struct reader *reader, struct batch *batch)
+{
+	return reader_next_stored(reader, batch, NULL);
 }
 
 static struct perch_error *keep_span(struct arena *arena, struct span *span)
@@ -338,8 +396,8 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	TRY(parts_open(&reader->parts, options->path, options->notes, recording));
 	first = reader->parts.list.items[0];
 	TRY(read_leading(reader, &first->walk));
-	first->input.before_wait = options->before_wait;
-	first->input.context = options->context;
+	first->input.before_wait = reader->catch_up = options->catch_up;
+	first->input.context = reader->context = options->context;
 	if (!recording->events.count)
 		return error_new(
 			NULL,
@@ -349,6 +407,11 @@ struct perch_error *reader_open(const struct reader_options *options, struct rea
 	TRY(header_name_events(recording));
 	/* If only samples have times, sorting would part them from the names and maps they need. */
 	reader->keeps_file_order = options->in_file_order || !reader->locator.time.in_trailer;
+	TRY(pool_new(&reader->workers));
+	if (reader->parts.list.count == 1)
+		TRY(byte_stream_read_ahead(&first->input, reader->workers,
+					   reader->keeps_file_order ? (struct index_layout){}
+								    : reader->locator.layout));
 	*out = TAKE(reader);
 	return NULL;
 }
@@ -359,6 +422,7 @@ void reader_close(struct reader *reader)
 		return;
 	order_release(&reader->order);
 	parts_release(&reader->parts);
+	pool_release(&reader->workers);
 	vec_release(&reader->locator.times);
 	bytes_release(&reader->converted);
 	vec_release(&reader->leading);
@@ -375,6 +439,13 @@ struct recording *reader_recording(struct reader *reader)
 const char *reader_path(const struct reader *reader)
 {
 	return reader->path;
+}
+
+struct reader_tools reader_tools(struct reader *reader)
+{
+	return (struct reader_tools){ .locator = &reader->locator,
+				      .blocks = &reader->parts.pool,
+				      .workers = reader->workers };
 }
 
 double reader_progress(const struct reader *reader)

@@ -10,8 +10,8 @@ struct reader_options {
 	const char *path; /* a file, a directory that perf wrote, or "-" for standard input */
 	bool in_file_order;
 	const struct notes *notes; /* is warned, once each, of whatever could not be read */
-	/* Called when reader_next() is about to wait for a pipe; may be NULL. */
-	struct perch_error *(*before_wait)(void *context);
+	/* Called before a long wait for a pipe, and before the recording changes; may be NULL. */
+	struct perch_error *(*catch_up)(void *context);
 	void *context;
 };
 
@@ -31,5 +31,21 @@ const char *reader_path(const struct reader *reader);
  * tail is a warning and an end, not an error.
  */
 MUST_USE struct perch_error *reader_next(struct reader *reader, struct batch *batch);
+/* The same, except that ordinary samples come in @stored, and leave @batch empty. */
+MUST_USE struct perch_error *reader_next_stored(struct reader *reader, struct batch *batch,
+						struct stored_batch *stored);
+/* For a stored sample that batch_add_sample() refused. Unless *@is_usable, it is left out. */
+MUST_USE struct perch_error *reader_parse_sample(struct reader *reader, struct span bytes,
+						 uint64_t offset, struct record *record,
+						 bool *is_usable);
+
+/* What it takes to work on stored samples. They last as long as the reader. */
+struct reader_tools {
+	const struct locator *locator;
+	struct block_pool *blocks;
+	struct pool *workers;
+};
+
+struct reader_tools reader_tools(struct reader *reader);
 /* The share of the input that is done, from 0 to 1; negative for a pipe. */
 double reader_progress(const struct reader *reader);

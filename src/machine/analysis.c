@@ -41,3 +41,10 @@ bool analysis_wants_records(const struct analysis *analysis)
 		analysis = analysis->next;
 	return analysis;
 }
+
+bool analysis_reads_addresses(const struct analysis *analysis)
+{
+	while (analysis && !analysis->reads_addresses)
+		analysis = analysis->next;
+	return analysis;
+}

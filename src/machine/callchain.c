@@ -62,7 +62,7 @@ static struct perch_error *add_words(struct callchain *callchain, struct resolve
 			tag = resolver_tag(resolver, sampled.process, cpumode_of_marker(address));
 			continue;
 		}
-		TRY(resolver_caller_frame(resolver, sampled.process, tag, address, &frames[depth]));
+		TRY(resolver_tagged_frame(resolver, sampled.process, tag, address, &frames[depth]));
 		addresses[depth++] = address;
 		tag |= TAG_RETURN;
 	}
@@ -119,6 +119,15 @@ static struct perch_error *add_unwound(struct callchain *callchain, struct resol
 	return NULL;
 }
 
+static struct perch_error *raise_flag(const struct unwinder *unwinder, bool *flag)
+{
+	if (likely(*flag))
+		return NULL;
+	TRY(unwinder_check_thawed(unwinder));
+	*flag = true;
+	return NULL;
+}
+
 /* The marker and the user addresses of a chain that the kernel found by frame pointers. */
 static struct perch_error *add_followed(struct callchain *callchain, struct unwinder *unwinder,
 					struct sampled_address user, const struct sample *sample,
@@ -128,7 +137,7 @@ static struct perch_error *add_followed(struct callchain *callchain, struct unwi
 
 	if (!sample->user_registers.abi || count < 2 || words[1] >= PERF_CONTEXT_MAX)
 		return add_words(callchain, unwinder->resolver, user, words, count);
-	unwinder->has_link_registers = true;
+	TRY(raise_flag(unwinder, &unwinder->has_link_registers));
 	TRY(add_words(callchain, unwinder->resolver, user, words, 2));
 	TRY(unwinder_leaf_caller(unwinder, callchain->frames.items[callchain->frames.count - 1],
 				 sample, &caller));
@@ -153,13 +162,6 @@ static enum cut_cause check_depth(const struct attr *attr, const struct words *w
 
 	return words->count >= limit && count_addresses(words) == limit ? CUT_DEPTH_LIMIT
 									: CUT_NONE;
-}
-
-static struct perch_error *count_lone_hit(struct unwinder *unwinder, frame_id id)
-{
-	TRY(vec_cover(&unwinder->lone_hits, id));
-	unwinder->lone_hits.items[id]++;
-	return NULL;
 }
 
 struct perch_error *callchain_resolve(struct callchain *callchain, struct unwinder *unwinder,
@@ -187,9 +189,10 @@ struct perch_error *callchain_resolve(struct callchain *callchain, struct unwind
 
 	callchain->cut = CUT_NONE;
 	TRY(add_words(callchain, resolver, start, words->items, inner));
-	unwinder->has_other_chains |= attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ||
-				      attr->sample_type & PERF_SAMPLE_STACK_USER ||
-				      attr->sample_max_stack == UNWOUND_MAX_STACK;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK ||
+	    attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	    attr->sample_max_stack == UNWOUND_MAX_STACK)
+		TRY(raise_flag(unwinder, &unwinder->has_other_chains));
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
 		return add_branches(callchain, resolver, user, user_ip(record), &sample->branches);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
@@ -202,13 +205,8 @@ struct perch_error *callchain_resolve(struct callchain *callchain, struct unwind
 	if (attr->sample_max_stack == UNWOUND_MAX_STACK)
 		return add_unwound(callchain, resolver, user, words->items + inner, outer);
 	callchain->lacks_callers = outer == 2 && !callchain->cut;
-
-	size_t first = callchain->frames.count;
-
-	TRY(add_followed(callchain, unwinder, user, sample, words->items + inner, outer));
-	return callchain->lacks_callers && callchain->frames.count > first
-		       ? count_lone_hit(unwinder, callchain->frames.items[first])
-		       : NULL;
+	callchain->first_user = callchain->frames.count;
+	return add_followed(callchain, unwinder, user, sample, words->items + inner, outer);
 }
 
 struct perch_error *callchain_splice(struct callchain *callchain, size_t at, size_t replaced,

@@ -6,12 +6,14 @@
 
 struct unwinder;
 
-/* Reused from sample to sample. A zeroed one is empty. */
+/* Reused from sample to sample, by one thread. Set @recent, and zero the rest. */
 struct callchain {
+	struct recent_callers *recent;
 	VEC(frame_id) frames; /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
 	bool lacks_callers;  /* frame pointers led nowhere from its first user frame */
+	size_t first_user;   /* the index of that frame */
 	VEC(uint64_t) words; /* see callchain_store() */
 };
 

@@ -11,70 +11,73 @@ static bool has_ip(const struct record *record)
 	return record->event->attr.sample_type & PERF_SAMPLE_IP;
 }
 
-/* If the chain is cut, *@mark is the frame that says why. */
-static inline struct perch_error *resolve_and_count(struct callchain_builder *builder,
-						    struct callchain *callchain,
-						    const struct process *process,
-						    const struct record *record,
-						    const struct words *late_frames, frame_id *mark)
+/* What a chain adds to the counts, once it is sure to be finished. */
+struct uncounted {
+	const frame_id *frames; /* as they were recorded */
+	size_t depth;
+	struct cut *cut; /* or NULL */
+};
+
+static inline struct perch_error *resolve(struct callchain_builder *builder,
+					  struct callchain *callchain,
+					  const struct process *process,
+					  const struct record *record,
+					  const struct words *late_frames, struct uncounted *chain)
 {
 	struct frames *frames = &builder->unwinder.resolver->frames;
 
 	TRY(callchain_resolve(callchain, &builder->unwinder, process, record, late_frames));
-	const frame_id *ids = callchain->frames.items;
-	size_t depth = callchain->frames.count;
-
-	frames_hit_all(frames, ids, depth);
-	for (size_t i = MAX(depth, ROOT_FRAMES + 1) - ROOT_FRAMES; i < depth; i++)
-		frames->root_hits.items[ids[i]]++;
-	builder->count += depth || callchain->cut;
-	builder->callerless_count += callchain->lacks_callers;
+	*chain = (struct uncounted){ callchain->frames.items, callchain->frames.count };
 	if (likely(!callchain->cut))
 		return NULL;
-	return cuts_count(&builder->cuts, frames, callchain->cut,
-			  depth ? frames->all.items[ids[depth - 1]].dso : NULL, 1, mark);
+	return cuts_find(&builder->cuts, frames, callchain->cut,
+			 chain->depth ? frames->all.items[chain->frames[chain->depth - 1]].dso
+				      : NULL,
+			 &chain->cut);
+}
+
+static inline struct perch_error *count(struct callchain_counts *counts, struct frames *frames,
+					const struct callchain *callchain, struct uncounted chain)
+{
+	size_t near_root = MIN(MAX(chain.depth, 1) - 1, ROOT_FRAMES);
+
+	TRY(hits_cover(&counts->hits, frames));
+	counts->all += chain.depth || callchain->cut;
+	counts->callerless += callchain->lacks_callers;
+	if (unlikely(chain.cut))
+		chain.cut->count++;
+	if (!chain.depth)
+		return NULL;
+	hits_count(&counts->hits, frames, HIT_ANYWHERE, chain.frames, chain.depth);
+	hits_count(&counts->hits, frames, HIT_NEAR_ROOT, chain.frames + chain.depth - near_root,
+		   near_root);
+	if (callchain->lacks_callers && chain.depth > callchain->first_user)
+		hits_count(&counts->hits, frames, HIT_ALONE, chain.frames + callchain->first_user,
+			   1);
+	return NULL;
 }
 
 static NEVER_INLINE struct perch_error *undo_skid(struct callchain_builder *builder,
 						  struct callchain *callchain,
-						  const struct resolved_sample *sample)
+						  const struct resolved_sample *sample,
+						  struct uncounted *chain)
 {
 	bool has_gap = false;
-	frame_id mark;
+	struct cut *gap;
 
 	TRY(skid_undo(callchain, &builder->unwinder, sample->leaf, sample->record->sample.ip,
 		      &has_gap));
 	if (!has_gap)
 		return NULL;
-	TRY(cuts_count(&builder->cuts, &builder->unwinder.resolver->frames, CUT_SKID, NULL,
-		       !callchain->cut, &mark));
-	return callchain_splice(callchain, 1, 0, mark, 0);
+	TRY(cuts_find(&builder->cuts, &builder->unwinder.resolver->frames, CUT_SKID, NULL, &gap));
+	chain->cut = chain->cut ?: gap;
+	return callchain_splice(callchain, 1, 0, gap->frame, 0);
 }
 
 static struct perch_error *add_leaf(struct callchain *callchain,
 				    const struct resolved_sample *sample)
 {
 	return callchain_splice(callchain, 0, 0, sample->leaf, sample->record->sample.ip);
-}
-
-static struct perch_error *add_recorded(struct callchain_builder *builder,
-					struct callchain *callchain, const struct process *process,
-					const struct words *late_frames,
-					struct resolved_sample *sample)
-{
-	bool marks = builder->form >= CALLCHAIN_MARKED;
-	frame_id mark = 0;
-
-	TRY(resolve_and_count(builder, callchain, process, sample->record, late_frames, &mark));
-	if (callchain->frames.count && unlikely(callchain->frames.items[0] != sample->leaf) &&
-	    marks && has_ip(sample->record))
-		TRY(undo_skid(builder, callchain, sample));
-	sample->lacks_callers = callchain->lacks_callers;
-	if (likely(!callchain->cut))
-		return NULL;
-	if (!callchain->frames.count)
-		TRY(add_leaf(callchain, sample));
-	return marks ? callchain_splice(callchain, callchain->frames.count, 0, mark, 0) : NULL;
 }
 
 /* The leaf is the same with call chains and without, so one may be resolved just for it. */
@@ -111,31 +114,75 @@ static NEVER_INLINE struct perch_error *add_runnable_frame(struct callchain_buil
 			       .is_named = true,
 			       .is_located = true };
 
-	if (!builder->has_runnable_frame)
+	if (!builder->has_runnable_frame) {
 		TRY(frames_add(&builder->unwinder.resolver->frames, &frame,
 			       &builder->runnable_frame));
-	builder->has_runnable_frame = true;
+		builder->has_runnable_frame = true;
+	}
 	sample->leaf = builder->runnable_frame;
 	return builder->form ? callchain_splice(callchain, 0, 0, sample->leaf, 0) : NULL;
 }
 
-struct perch_error *callchain_build(struct callchain_builder *builder, struct callchain *callchain,
+static bool has_skid(const struct callchain_builder *builder, const struct callchain *callchain,
+		     const struct resolved_sample *sample)
+{
+	return builder->form >= CALLCHAIN_MARKED && callchain->frames.count &&
+	       callchain->frames.items[0] != sample->leaf && has_ip(sample->record);
+}
+
+static bool is_runnable(const struct record *record)
+{
+	return record->misc & MISC_RUNNABLE && record->event->is_wait;
+}
+
+static NEVER_INLINE struct perch_error *correct(struct callchain_builder *builder,
+						struct callchain_counts *counts,
+						struct callchain *callchain,
+						const struct process *process,
+						struct resolved_sample *sample,
+						struct uncounted *chain)
+{
+	const struct cut *cut = chain->cut;
+
+	if (chain->depth) {
+		TRY(vec_reserve(&counts->recorded, chain->depth));
+		chain->frames = memcpy(counts->recorded.items, chain->frames,
+				       chain->depth * sizeof(frame_id));
+	}
+	if (has_skid(builder, callchain, sample))
+		TRY(undo_skid(builder, callchain, sample, chain));
+	if (cut && !callchain->frames.count)
+		TRY(add_leaf(callchain, sample));
+	if (cut && builder->form >= CALLCHAIN_MARKED)
+		TRY(callchain_splice(callchain, callchain->frames.count, 0, cut->frame, 0));
+	if (builder->folds.are_known)
+		TRY(decide_folds(builder, callchain, process, sample));
+	return is_runnable(sample->record) ? add_runnable_frame(builder, callchain, sample) : NULL;
+}
+
+struct perch_error *callchain_build(struct callchain_builder *builder,
+				    struct callchain_counts *counts, struct callchain *callchain,
 				    const struct process *process, const struct words *late_frames,
 				    struct resolved_sample *sample)
 {
+	struct frames *frames = &builder->unwinder.resolver->frames;
 	const struct record *record = sample->record;
+	struct uncounted chain = {};
 
 	if (builder->form)
-		TRY(add_recorded(builder, callchain, process, late_frames, sample));
-	if (unlikely(builder->folds.are_known))
-		TRY(decide_folds(builder, callchain, process, sample));
-	if (unlikely(record->misc & MISC_RUNNABLE) && record->event->is_wait)
-		TRY(add_runnable_frame(builder, callchain, sample));
+		TRY(resolve(builder, callchain, process, record, late_frames, &chain));
+	if (unlikely(chain.cut || builder->folds.are_known || is_runnable(record) ||
+		     has_skid(builder, callchain, sample)))
+		TRY(correct(builder, counts, callchain, process, sample, &chain));
 	sample->has_callchain = builder->form && callchain->frames.count;
-	if (!sample->has_callchain && has_ip(record))
-		frames_hit(&builder->unwinder.resolver->frames, sample->leaf);
+	if (!sample->has_callchain && has_ip(record)) {
+		TRY(hits_cover(&counts->hits, frames));
+		hits_count(&counts->hits, frames, HIT_ANYWHERE, &sample->leaf, 1);
+	}
 	if (!builder->form)
 		return NULL;
+	TRY(count(counts, frames, callchain, chain));
+	sample->lacks_callers = callchain->lacks_callers;
 	sample->depth = MIN(callchain->frames.count, builder->max_depth);
 	if (builder->form == CALLCHAIN_FROM_LEAF &&
 	    unlikely(!sample->depth ||
@@ -149,14 +196,17 @@ struct perch_error *callchain_build(struct callchain_builder *builder, struct ca
 }
 
 struct perch_error *callchain_build_stored(struct callchain_builder *builder,
+					   struct callchain_counts *counts,
 					   struct callchain *callchain,
 					   const struct process *process,
 					   const struct record *record)
 {
-	frame_id mark;
+	struct frames *frames = &builder->unwinder.resolver->frames;
+	struct uncounted chain;
 
-	TRY(resolve_and_count(builder, callchain, process, record, NULL, &mark));
-	return callchain_store(callchain, &builder->unwinder.resolver->frames);
+	TRY(resolve(builder, callchain, process, record, NULL, &chain));
+	TRY(count(counts, frames, callchain, chain));
+	return callchain_store(callchain, frames);
 }
 
 void callchain_builder_release(struct callchain_builder *builder)

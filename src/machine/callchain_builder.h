@@ -18,22 +18,31 @@ struct callchain_builder {
 	struct unwinder unwinder;
 	struct cuts cuts;
 	struct folds folds;
-	uint64_t count, callerless_count; /* of all chains, and of those that lack callers */
 	bool has_runnable_frame;
 	frame_id runnable_frame;
+};
+
+/* One thread's counts. A zeroed one is empty. */
+struct callchain_counts {
+	uint64_t all, callerless; /* chains; those that lack callers */
+	struct hit_counter hits;
+	VEC(frame_id) recorded; /* room for a chain as it was before it was corrected */
 };
 
 /*
  * Sets the call chain of @sample, which has its record and leaf, and may change that leaf. The
  * frames are kept in @callchain. @late_frames are the user frames of a deferred chain, or NULL.
+ * If the machine is frozen and would have to change, nothing is counted.
  */
 MUST_USE struct perch_error *callchain_build(struct callchain_builder *builder,
+					     struct callchain_counts *counts,
 					     struct callchain *callchain,
 					     const struct process *process,
 					     const struct words *late_frames,
 					     struct resolved_sample *sample);
 /* Sets callchain->words to the chain that a recording is to store for @record. */
 MUST_USE struct perch_error *callchain_build_stored(struct callchain_builder *builder,
+						    struct callchain_counts *counts,
 						    struct callchain *callchain,
 						    const struct process *process,
 						    const struct record *record);

@@ -58,21 +58,20 @@ static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, st
 	return frames_add(frames, &mark, &cut->frame);
 }
 
-struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
-			       struct dso *last_dso, uint64_t chains, frame_id *mark)
+struct perch_error *cuts_find(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
+			      struct dso *last_dso, struct cut **cut)
 {
 	struct dso *dso = causes[cause].blames_dso ? last_dso : NULL;
 	uint64_t key = (dso ? dso->number + 1ULL : 0) * CUT_CAUSES + cause;
-	const struct map_entry *known = map_find(&cuts->all, key);
-	struct cut *cut = known ? known->pointer : NEED(arena_new(&cuts->arena, struct cut, 1));
 
-	if (!known) {
-		*cut = (struct cut){ .cause = cause, .dso = dso };
-		TRY(add_mark(cuts, frames, cut));
-		NEED(map_entry(&cuts->all, key))->pointer = cut;
-	}
-	cut->count += chains;
-	*mark = cut->frame;
+	*cut = map_pointer(&cuts->all, key);
+	if (*cut)
+		return NULL;
+	TRY(frames_check_thawed(frames));
+	*cut = NEED(arena_new(&cuts->arena, struct cut, 1));
+	**cut = (struct cut){ .cause = cause, .dso = dso };
+	TRY(add_mark(cuts, frames, *cut));
+	NEED(map_entry(&cuts->all, key))->pointer = *cut;
 	return NULL;
 }
 

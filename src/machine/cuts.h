@@ -22,7 +22,7 @@ enum cut_cause {
 struct cut {
 	enum cut_cause cause;
 	struct dso *dso; /* the one to blame, or NULL */
-	uint64_t count;
+	_Atomic uint64_t count;
 	frame_id frame; /* "[cut: CAUSE]" */
 };
 
@@ -32,10 +32,10 @@ struct cuts {
 	struct arena arena;
 };
 
-/* Counts @chains that stop in @last_dso (or NULL), and gives the frame that marks them. */
-MUST_USE struct perch_error *cuts_count(struct cuts *cuts, struct frames *frames,
-					enum cut_cause cause, struct dso *last_dso, uint64_t chains,
-					frame_id *mark);
+/* Finds or adds the one for chains that stop in @last_dso, which may be NULL. */
+MUST_USE struct perch_error *cuts_find(struct cuts *cuts, struct frames *frames,
+				       enum cut_cause cause, struct dso *last_dso,
+				       struct cut **cut);
 uint64_t cuts_total(const struct cuts *cuts);
 /* The cause and, after a semicolon, the remedy. */
 const char *cut_explanation(const struct cut *cut);

@@ -10,6 +10,7 @@ struct perch_error *folds_meet_frames(struct folds *folds, struct frames *frames
 		struct frame *frame = &frames->all.items[folds->is_folded.count];
 		bool matters = frame->dso && dso_knows_callees(frame->dso);
 
+		TRY(frames_check_thawed(frames));
 		if (matters)
 			TRY(frame_look_up(frame, FRAME_SYMBOL));
 		TRY(vec_push(&folds->is_folded,
@@ -38,14 +39,16 @@ struct perch_error *folds_decide(struct folds *folds, struct frames *frames, fra
 	for (size_t i = 0; i + 1 < depth; i++) {
 		if (likely(!folds->is_folded.items[callchain[i]]))
 			continue;
-		struct map_entry *known = NEED(map_entry(
-			&folds->decided, (uint64_t)callchain[i] << 32 | callchain[i + 1]));
+		uint64_t key = (uint64_t)callchain[i] << 32 | callchain[i + 1];
+		const struct map_entry *known = map_find(&folds->decided, key);
 
-		if (!known->number) {
-			TRY(decide(frames, &callchain[i], &frames->all.items[callchain[i + 1]]));
-			known->number = callchain[i] + 1ULL;
+		if (known) {
+			callchain[i] = known->number;
+			continue;
 		}
-		callchain[i] = known->number - 1;
+		TRY(frames_check_thawed(frames));
+		TRY(decide(frames, &callchain[i], &frames->all.items[callchain[i + 1]]));
+		NEED(map_entry(&folds->decided, key))->number = callchain[i];
 	}
 	return NULL;
 }

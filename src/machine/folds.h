@@ -8,9 +8,9 @@
 
 /* A zeroed one is empty. */
 struct folds {
-	bool are_known;	     /* the recording names such callees in a mapped dso */
-	VEC(bool) is_folded; /* by frame */
-	struct map decided;  /* by a frame and its caller's: the frame to show, plus one */
+	_Atomic bool are_known; /* the recording names such callees in a mapped dso */
+	VEC(bool) is_folded;	/* by frame */
+	struct map decided;	/* by a frame and its caller's: the frame to show */
 };
 
 /* Brings @folds->is_folded up to date. */

@@ -7,3 +7,14 @@ MUST_USE struct perch_error *frame_look_up(struct frame *frame, enum frame_detai
 /* In parallel: the @count distinct frames of @ids or, if that is NULL, the first @count. */
 MUST_USE struct perch_error *frames_look_up(struct frames *frames, const frame_id *ids,
 					    size_t count, enum frame_detail detail);
+
+/* frame_look_up() for one of @frames, which may be frozen. */
+MUST_USE static inline struct perch_error *frames_look_up_one(const struct frames *frames,
+							      struct frame *frame,
+							      enum frame_detail detail)
+{
+	if (detail == FRAME_SOURCE ? frame->is_located : frame->is_named)
+		return NULL;
+	TRY(frames_check_thawed(frames));
+	return frame_look_up(frame, detail);
+}

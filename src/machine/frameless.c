@@ -21,9 +21,8 @@ static uint64_t chains_at_stake(const struct unwinder *unwinder, frame_id id,
 	if (frame->cpumode != PERF_RECORD_MISC_USER || !frame->dso ||
 	    !(frame->is_return || options->with_leaves))
 		return 0;
-	if (options->callerless_count && id < unwinder->lone_hits.count)
-		return frames->hits.items[id] - unwinder->lone_hits.items[id];
-	return frames->hits.items[id];
+	return frames->hits[HIT_ANYWHERE].items[id] -
+	       (options->callerless_count ? frames->hits[HIT_ALONE].items[id] : 0);
 }
 
 /* Reduces *@chains to the number that did lose a caller at the frame. */
@@ -58,7 +57,7 @@ static struct perch_error *count_lost_callers(struct unwinder *unwinder, frame_i
 		return NULL;
 	/* A chain's end may be a thread's root, but not in code that restores rbp and returns. */
 	if (has_table)
-		*chains = at_stake - (frame->is_return ? frames->root_hits.items[id] : 0);
+		*chains = at_stake - (frame->is_return ? frames->hits[HIT_NEAR_ROOT].items[id] : 0);
 	else if (rule.fp_offset)
 		*chains = at_stake;
 	return NULL;
@@ -91,7 +90,7 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 		uint64_t chains = chains_at_stake(unwinder, id, options);
 		struct dso *dso = frames->all.items[id].dso;
 		const struct map_entry *lost = chains ? map_find(&lost_callers, dso->number) : NULL;
-		frame_id mark;
+		struct cut *cut;
 
 		if (!lost || lost->number * NOTABLE_ONE_IN < options->callchain_count)
 			continue;
@@ -100,8 +99,9 @@ struct perch_error *frameless_find(struct unwinder *unwinder,
 			continue;
 		chains = MIN(chains, uncut); /* one chain may have several such frames */
 		uncut -= chains;
-		TRY(cuts_count(cuts, frames, CUT_FRAMELESS, dso, chains, &mark));
-		NEED(map_entry(marks, id))->number = mark;
+		TRY(cuts_find(cuts, frames, CUT_FRAMELESS, dso, &cut));
+		cut->count += chains;
+		NEED(map_entry(marks, id))->number = cut->frame;
 	}
 	return NULL;
 }

@@ -2,9 +2,10 @@
 
 struct perch_error *frames_add(struct frames *frames, const struct frame *frame, frame_id *id)
 {
+	TRY(frames_check_thawed(frames));
 	*id = frames->all.count;
-	TRY(vec_push(&frames->hits, 0));
-	TRY(vec_push(&frames->root_hits, 0));
+	for (size_t kind = 0; kind < HIT_KINDS; kind++)
+		TRY(vec_push(&frames->hits[kind], 0));
 	return vec_push(&frames->all, *frame);
 }
 
@@ -24,19 +25,19 @@ struct perch_error *frames_intern(struct frames *frames, const struct frame *fra
 	return hash_index_add(&frames->index, hash, *id);
 }
 
-void frames_count_hits(struct frames *frames)
+void hits_empty(struct hit_counter *counter, struct frames *frames)
 {
-	uint64_t *hits = frames->hits.items;
-
-	for (size_t i = 0, count = frames->uncounted_count; i < count; i++)
-		hits[frames->uncounted[i]]++;
-	frames->uncounted_count = 0;
+	for (size_t kind = 0; kind < HIT_KINDS; kind++) {
+		for (size_t id = 0; id < counter->hits[kind].count; id++)
+			frames->hits[kind].items[id] += counter->hits[kind].items[id];
+		vec_release(&counter->hits[kind]);
+	}
 }
 
 void frames_release(struct frames *frames)
 {
 	vec_release(&frames->all);
-	vec_release(&frames->hits);
-	vec_release(&frames->root_hits);
+	for (size_t kind = 0; kind < HIT_KINDS; kind++)
+		vec_release(&frames->hits[kind]);
 	hash_index_release(&frames->index);
 }

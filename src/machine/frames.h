@@ -1,21 +1,29 @@
-/* machine/frames.h: one number for each distinct frame, and their names. Zeroed is empty. */
+/* machine/frames.h: one number for each distinct frame, and how often it was hit. Zeroed is empty.
+ */
 #pragma once
 
 #include "base/hash.h"
 #include "machine/frame.h"
 
-enum {
-	HITS_BATCH = 1024
+enum hit_kind {
+	HIT_ANYWHERE,
+	HIT_NEAR_ROOT, /* as one of the last callers */
+	HIT_ALONE,     /* as the only user frame that frame pointers gave */
+	HIT_KINDS
 };
 
 struct frames {
 	VEC(struct frame) all;
-	VEC(uint64_t) hits;	 /* how often each was in a sample */
-	VEC(uint64_t) root_hits; /* of those, as one of the last callers */
+	VEC(uint64_t) hits[HIT_KINDS]; /* in how many samples, once the counters are emptied */
 	struct hash_index index;
-	frame_id uncounted[HITS_BATCH];
-	size_t uncounted_count;
+	bool is_frozen; /* as is the rest of the machine: see machine/lanes.h */
 };
+
+/* For whatever is about to change the machine. */
+MUST_USE static inline struct perch_error *frames_check_thawed(const struct frames *frames)
+{
+	return unlikely(frames->is_frozen) ? error_frozen() : NULL;
+}
 
 /* Only the dso, offset, cpumode and is_return of @frame tell it from another. */
 MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct frame *frame,
@@ -23,28 +31,32 @@ MUST_USE struct perch_error *frames_intern(struct frames *frames, const struct f
 /* Adds a frame that frames_intern() will not find, such as a cut mark. */
 MUST_USE struct perch_error *frames_add(struct frames *frames, const struct frame *frame,
 					frame_id *id);
-void frames_count_hits(struct frames *frames);
-
-/* Counts a hit, which shows after frames_count_hits(). Batching overlaps the cache misses. */
-static inline void frames_hit(struct frames *frames, frame_id id)
-{
-	frames->uncounted[frames->uncounted_count++] = id;
-	if (unlikely(frames->uncounted_count == HITS_BATCH))
-		frames_count_hits(frames);
-}
-
-static inline void frames_hit_all(struct frames *frames, const frame_id *ids, size_t count)
-{
-	while (count) {
-		size_t taken = MIN(count, HITS_BATCH - frames->uncounted_count);
-
-		memcpy(frames->uncounted + frames->uncounted_count, ids, taken * sizeof(*ids));
-		frames->uncounted_count += taken;
-		ids += taken;
-		count -= taken;
-		if (frames->uncounted_count == HITS_BATCH)
-			frames_count_hits(frames);
-	}
-}
-
 void frames_release(struct frames *frames);
+
+/* One thread's hits. A byte for each frame fits in its cache; what overflows goes to the frames. */
+struct hit_counter {
+	VEC(uint8_t) hits[HIT_KINDS];
+};
+
+/* Call it before hits_count(), if frames may have been added. */
+MUST_USE static inline struct perch_error *hits_cover(struct hit_counter *counter,
+						      const struct frames *frames)
+{
+	for (size_t kind = 0; unlikely(counter->hits[HIT_KINDS - 1].count < frames->all.count);)
+		TRY(vec_resize(&counter->hits[kind++], frames->all.count));
+	return NULL;
+}
+
+static inline void hits_count(struct hit_counter *counter, struct frames *frames,
+			      enum hit_kind kind, const frame_id *ids, size_t count)
+{
+	uint8_t *hits = counter->hits[kind].items;
+
+	for (size_t i = 0; i < count; i++)
+		if (unlikely(!++hits[ids[i]]))
+			__atomic_add_fetch(&frames->hits[kind].items[ids[i]], UINT8_MAX + 1,
+					   __ATOMIC_RELAXED);
+}
+
+/* Moves the rest of its hits to @frames, and frees it. */
+void hits_empty(struct hit_counter *counter, struct frames *frames);

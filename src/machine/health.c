@@ -30,7 +30,7 @@ static struct perch_error *examine_losses(const struct machine *machine,
 {
 	uint64_t count = health_lost_samples(machine), in_hardware = machine->losses.in_hardware;
 
-	lost->out_of = machine->sample_count + count;
+	lost->out_of = machine->lane.sample_count + count;
 	TRY(add_cause(lost, (struct health_cause){
 				    .text = "a ring buffer overflowed, or the kernel fell behind; "
 					    "record with a larger -m or a lower -F",
@@ -54,7 +54,7 @@ const char *health_explain_mark(const struct machine *machine, frame_id mark)
 const char *health_explain_callerless(const struct machine *machine)
 {
 	/* A program's entry point has no caller either, so it takes many to show a fault. */
-	if (machine->builder.callerless_count < MAX(2 * HANDFUL, machine->builder.count / 10))
+	if (machine->lane.chains.callerless < MAX(2 * HANDFUL, machine->lane.chains.all / 10))
 		return NULL;
 	return "they end at their first user frame, as when code has no frame pointers; record "
 	       "with --call-graph dwarf, or build with -fno-omit-frame-pointer";
@@ -63,7 +63,7 @@ const char *health_explain_callerless(const struct machine *machine)
 static struct perch_error *examine_cuts(const struct machine *machine,
 					struct health_finding *finding)
 {
-	finding->out_of = machine->builder.count;
+	finding->out_of = machine->lane.chains.all;
 	vec_for_each(entry, &machine->builder.cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
 		const char *subject = cut->dso ? cut->dso->long_name : NULL;
@@ -73,7 +73,7 @@ static struct perch_error *examine_cuts(const struct machine *machine,
 							      .count = cut->count }));
 	}
 	struct health_cause callerless = { .text = health_explain_callerless(machine),
-					   .count = machine->builder.callerless_count };
+					   .count = machine->lane.chains.callerless };
 
 	return callerless.text ? add_cause(finding, callerless) : NULL;
 }
@@ -120,13 +120,13 @@ static struct event_periods periods_as_shown(const struct machine *machine, size
 {
 	struct event_periods sum = {};
 
-	for (size_t i = index; i < MIN(machine->periods.count, machine->recording->events.count);
-	     i++) {
+	for (size_t i = index;
+	     i < MIN(machine->lane.periods.count, machine->recording->events.count); i++) {
 		if (event_as_shown(machine->recording->events.items[i])->index != index)
 			continue;
-		sum.all += machine->periods.items[i].all;
+		sum.all += machine->lane.periods.items[i].all;
 		for (size_t cause = 0; cause < COUNT_OF(sum.unsampled); cause++)
-			sum.unsampled[cause] += machine->periods.items[i].unsampled[cause];
+			sum.unsampled[cause] += machine->lane.periods.items[i].unsampled[cause];
 	}
 	return sum;
 }
@@ -137,7 +137,7 @@ static struct perch_error *examine_placeholders(const struct machine *machine,
 	struct event_periods worst = periods_as_shown(machine, 0);
 	double worst_share = 0;
 
-	for (size_t i = 0; i < machine->periods.count; i++) {
+	for (size_t i = 0; i < machine->lane.periods.count; i++) {
 		struct event_periods periods = periods_as_shown(machine, i);
 		double share = 0;
 
@@ -176,7 +176,7 @@ static struct perch_error *examine_names(const struct resolver *resolver,
 	for (size_t i = 0; i < frames->all.count; i++) {
 		const struct frame *frame = &frames->all.items[i];
 		struct dso *dso = frame->dso;
-		uint64_t hits = frame->is_named ? frames->hits.items[i] : 0;
+		uint64_t hits = frame->is_named ? frames->hits[HIT_ANYWHERE].items[i] : 0;
 
 		unnamed->out_of += hits;
 		if (!hits || frame->symbol)
@@ -190,7 +190,7 @@ static struct perch_error *examine_names(const struct resolver *resolver,
 						       .count = hits };
 		/* A stripped C library leaves the start of every thread nameless. */
 		if (dso && text_after(dso->short_name, "libc.so"))
-			cause.ordinary = frames->root_hits.items[i];
+			cause.ordinary = frames->hits[HIT_NEAR_ROOT].items[i];
 		TRY(merge_cause(unnamed, &positions, cause));
 	}
 	return NULL;
@@ -204,7 +204,7 @@ static struct perch_error *examine_lines(const struct frames *frames,
 	for (size_t i = 0; i < frames->all.count; i++) {
 		const struct frame *frame = &frames->all.items[i];
 		struct dso *dso = frame->dso;
-		uint64_t hits = frames->hits.items[i];
+		uint64_t hits = frames->hits[HIT_ANYWHERE].items[i];
 		struct elf_file *binary;
 
 		if (!hits || !frame->is_located || !frame->symbol || !dso ||
@@ -233,11 +233,12 @@ static int compare_causes(const void *left, const void *right)
 	return COMPARE(b->count, a->count) ?: strcmp(a->subject ?: a->text, b->subject ?: b->text);
 }
 
-struct perch_error *health_examine(const struct machine *machine, struct health *health)
+struct perch_error *health_examine(struct machine *machine, struct health *health)
 {
+	lanes_gather(machine);
 	health->is_live = machine->options.is_live;
 	health->recording = machine->recording->state;
-	health->samples = machine->sample_count;
+	health->samples = machine->lane.sample_count;
 	health->throttles = machine->losses.throttles;
 	TRY(examine_losses(machine, &health->findings[AILMENT_LOST]));
 	TRY(examine_placeholders(machine, &health->findings[AILMENT_UNSAMPLED]));
@@ -305,7 +306,7 @@ static void warn_of(const struct machine_options *options, enum ailment ailment,
 	}
 }
 
-void health_warn(const struct machine *machine)
+void health_warn(struct machine *machine)
 {
 	const struct notes *notes = machine->options.notes;
 	AUTO(health_release) struct health health = {};
@@ -331,7 +332,7 @@ void health_warn(const struct machine *machine)
 		     "the kernel throttled sampling %" PRIu64
 		     " time%s, so busy moments are under-counted; record with a lower -F",
 		     health.throttles, health.throttles == 1 ? "" : "s");
-	if (machine->periods_overflow)
+	if (machine->lane.periods_overflow)
 		note(notes, NOTE_WARNING,
 		     "the periods add up to more than 2^64, so totals and shares may be wrong; the "
 		     "recording is probably damaged");

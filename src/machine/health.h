@@ -35,10 +35,10 @@ struct health {
 		omissions; /* see enum omission; their size is unknown, so out_of is 0 */
 };
 
-MUST_USE struct perch_error *health_examine(const struct machine *machine, struct health *health);
+MUST_USE struct perch_error *health_examine(struct machine *machine, struct health *health);
 void health_release(struct health *health);
 /* Once the frames are named: warns of no samples, and of each finding that is serious. */
-void health_warn(const struct machine *machine);
+void health_warn(struct machine *machine);
 /* How many samples the kernel dropped. */
 uint64_t health_lost_samples(const struct machine *machine);
 

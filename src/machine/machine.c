@@ -46,6 +46,7 @@ struct perch_error *machine_new(const struct machine_options *options,
 
 	memory_populate(machine, sizeof(*machine));
 	memset(machine, 0, sizeof(*machine));
+	lane_init(machine->lanes[0] = &machine->lane);
 	machine->options = *options;
 	/* A stream may tell of a dso after its samples. */
 	machine->options.loads_lines_ahead &= !recording->is_stream && !options->is_live;
@@ -73,11 +74,9 @@ void machine_free(struct machine *machine)
 	deferred_release(&machine->deferred);
 	scheduler_release(&machine->scheduler);
 	callchain_builder_release(&machine->builder);
-	for (size_t i = 0; i < BATCH_LIMIT; i++)
-		callchain_release(&machine->resolved.callchains[i]);
+	lanes_release(machine);
 	map_release(&machine->gap_marks);
 	map_release(&machine->cgroup_paths);
-	vec_release(&machine->periods);
 	arena_release(&machine->arena);
 	resolver_release(&machine->resolver);
 	symbols_release(&machine->resolver.symbols);
@@ -127,7 +126,8 @@ static struct perch_error *take_map(struct machine *machine, const struct record
 	TRY(resolver_map(resolver, record));
 	struct dso *dso = resolver->last_mapped;
 
-	machine->builder.folds.are_known |= dso && dso_knows_callees(dso);
+	if (dso && dso_knows_callees(dso))
+		machine->builder.folds.are_known = true;
 	if (!machine->options.is_live || !dso || dso->number < machine->dso_count ||
 	    !record_maps_user_code(record->type, record->misc))
 		return NULL;
@@ -212,6 +212,8 @@ static NEVER_INLINE struct perch_error *feed_other(struct machine *machine,
 	struct record_thread subject = subject_of(record);
 	struct resolved_batch batch = { .record = record };
 
+	if (unlikely(resolver_runs_out_of_layouts(&machine->resolver)))
+		resolver_renumber_layouts(&machine->resolver);
 	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_MMAP2)
 		symbols_note_time(machine->resolver.symbols, record->sample.time);
 	TRY(apply(machine, record, analysis));
@@ -234,14 +236,14 @@ struct perch_error *machine_feed(struct machine *machine, struct batch batch,
 static struct perch_error *find_gaps(struct machine *machine)
 {
 	struct frameless_options options = {
-		.callchain_count = machine->builder.count,
+		.callchain_count = machine->lane.chains.all,
 		.callerless_count =
-			health_explain_callerless(machine) ? machine->builder.callerless_count : 0,
+			health_explain_callerless(machine) ? machine->lane.chains.callerless : 0,
 		.with_leaves = !machine->builder.unwinder.has_other_chains &&
-			       machine->builder.count >= machine->sample_count,
+			       machine->lane.chains.all >= machine->lane.sample_count,
 	};
 
-	if (!machine->builder.count || machine->options.without_names)
+	if (!machine->lane.chains.all || machine->options.without_names)
 		return NULL;
 	return frameless_find(&machine->builder.unwinder, &options, &machine->builder.cuts,
 			      &machine->gap_marks);
@@ -251,7 +253,7 @@ struct perch_error *machine_finish(struct machine *machine, const struct analysi
 {
 	vec_for_each(entry, &machine->deferred.by_tid.entries)
 		TRY(samples_stop_waiting(machine, entry->pointer, NULL, analysis));
-	frames_count_hits(&machine->resolver.frames);
+	lanes_gather(machine);
 	TRY(find_gaps(machine));
 	memory_discard(machine->resolver.cache, sizeof(machine->resolver.cache));
 	return preload_finish(&machine->preload, &machine->resolver.frames);
@@ -318,7 +320,7 @@ const struct scheduler *machine_scheduler(const struct machine *machine)
 
 uint64_t machine_sample_count(const struct machine *machine)
 {
-	return machine->sample_count;
+	return machine->lane.sample_count;
 }
 
 size_t machine_task_count(const struct machine *machine)
@@ -353,14 +355,21 @@ bool machine_gap_above(const struct machine *machine, frame_id id, frame_id *mar
 struct perch_error *machine_name_frame(struct machine *machine, frame_id id,
 				       enum frame_detail detail)
 {
-	return frame_look_up(&machine->resolver.frames.all.items[id], detail);
+	struct frames *frames = &machine->resolver.frames;
+
+	return frames_look_up_one(frames, &frames->all.items[id], detail);
 }
 
 struct perch_error *machine_name_frames(struct machine *machine, enum frame_detail detail)
 {
-	frames_count_hits(&machine->resolver.frames);
 	return frames_look_up(&machine->resolver.frames, NULL, machine_frame_count(machine),
 			      detail);
+}
+
+struct perch_error *machine_name_these(struct machine *machine, const frame_id *ids, size_t count,
+				       enum frame_detail detail)
+{
+	return count ? frames_look_up(&machine->resolver.frames, ids, count, detail) : NULL;
 }
 
 struct perch_error *machine_store_names(struct machine *machine, enum frame_detail detail,

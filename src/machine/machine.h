@@ -82,8 +82,11 @@ bool machine_gap_above(const struct machine *machine, frame_id id, frame_id *mar
 /* Looks one frame up now, for an output that prints as it goes. */
 MUST_USE struct perch_error *machine_name_frame(struct machine *machine, frame_id id,
 						enum frame_detail detail);
-/* Looks up every frame so far, dsos in parallel. */
+/* Looks up every frame so far, in parallel. */
 MUST_USE struct perch_error *machine_name_frames(struct machine *machine, enum frame_detail detail);
+/* The same for @count distinct frames. */
+MUST_USE struct perch_error *machine_name_these(struct machine *machine, const frame_id *ids,
+						size_t count, enum frame_detail detail);
 /* Looks up every frame, and puts the answers in @features, where a later machine finds them. */
 MUST_USE struct perch_error *machine_store_names(struct machine *machine, enum frame_detail detail,
 						 struct features *features);

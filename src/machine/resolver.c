@@ -65,6 +65,13 @@ static struct mapping range_of(uint64_t start, uint64_t size)
 				 .last = is_endless ? UINT64_MAX : start + size - 1 };
 }
 
+bool resolver_widens_addresses(const struct resolver *resolver, const struct record_mmap *mmap)
+{
+	uint64_t last = range_of(mmap->start, mmap->size).last;
+
+	return !(last >> 63) && last > resolver->user_address_mask;
+}
+
 static struct perch_error *map_in_kernel(struct resolver *resolver, const struct record *record)
 {
 	const struct record_mmap *mmap = &record->mmap;
@@ -228,8 +235,8 @@ static struct perch_error *map_in_process(struct resolver *resolver, const struc
 	if (!mmap->size)
 		return NULL;
 	mapping.is_data = !is_executable(record);
-	if (!(mapping.last >> 63))
-		resolver->highest_user_address = MAX(resolver->highest_user_address, mapping.last);
+	if (resolver_widens_addresses(resolver, mmap))
+		resolver->user_address_mask = UINT64_MAX >> __builtin_clzll(mapping.last);
 	/* A 32-bit process has another vdso under the same name. */
 	if (key.kind == DSO_VDSO && resolver->is_64_bit && mapping.last <= UINT32_MAX)
 		key.path = "[vdso32]";
@@ -331,12 +338,12 @@ struct perch_error *resolver_locate(struct resolver *resolver,
 		.is_return = sampled->is_return,
 	};
 	*expiry = UINT64_MAX;
-	return mapping && mapping->dso->key.kind == DSO_JIT
-		       ? resolver_locate_jit(resolver, sampled->process, frame, expiry)
-		       : NULL;
+	if (!mapping || mapping->dso->key.kind != DSO_JIT)
+		return NULL;
+	TRY(frames_check_thawed(&resolver->frames));
+	return resolver_locate_jit(resolver, sampled->process, frame, expiry);
 }
 
-/* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */
 void resolver_renumber_layouts(struct resolver *resolver)
 {
 	struct threads *threads = &resolver->threads;
@@ -352,9 +359,15 @@ void resolver_renumber_layouts(struct resolver *resolver)
 void resolver_forget_expiring(struct resolver *resolver)
 {
 	vec_for_each(set, &resolver->expiring)
-		(*set)[0].tag = (*set)[1].tag = 0;
+		(*set)[0] = (*set)[1] = (struct cached_frame){};
 	resolver->expiring.count = 0;
 	resolver->cache_version++;
+}
+
+static void store(struct cached_frame *cached, struct cached_frame value)
+{
+	__atomic_store_n(&cached->tag_and_id, value.tag_and_id, __ATOMIC_RELAXED);
+	__atomic_store_n(&cached->check, value.check, __ATOMIC_RELAXED);
 }
 
 struct perch_error *resolver_find_frame(struct resolver *resolver, const struct process *process,
@@ -384,12 +397,16 @@ struct perch_error *resolver_find_frame(struct resolver *resolver, const struct 
 	else if (resolver->merges_unmapped && (!frame.dso || frame.dso->key.kind == DSO_NAMELESS))
 		frame.offset = 0;
 	if (resolver->prefetches_kernel && frame.dso && frame.dso == resolver->kernel.dso) {
+		TRY(frames_check_thawed(&resolver->frames));
 		resolver->prefetches_kernel = false;
 		TRY(dso_prefetch(frame.dso));
 	}
 	TRY(frames_intern(&resolver->frames, &frame, id));
-	set[1] = set[0];
-	set[0] = (struct cached_frame){ .address = address, .tag = tag, .id = *id };
+	uint64_t tag_and_id = (uint64_t)tag << 32 | *id;
+
+	store(&set[1], cached_frame_load(&set[0]));
+	store(&set[0],
+	      (struct cached_frame){ tag_and_id, address + tag_and_id * CACHE_CHECK_FACTOR });
 	return NULL;
 }
 

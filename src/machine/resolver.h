@@ -19,6 +19,26 @@ enum {
 	TAG_FLAG_BITS = 5
 };
 
+/* Workers write these with no lock. Half of one entry and half of another match no address. */
+struct cached_frame {
+	uint64_t tag_and_id; /* no tag is 0 */
+	uint64_t check;	     /* the address, plus a hash of the other half */
+};
+
+#define CACHE_CHECK_FACTOR 0xd6e8feb86659fd93ULL
+
+static inline struct cached_frame cached_frame_load(const struct cached_frame *cached)
+{
+	return (struct cached_frame){ __atomic_load_n(&cached->tag_and_id, __ATOMIC_RELAXED),
+				      __atomic_load_n(&cached->check, __ATOMIC_RELAXED) };
+}
+
+static inline bool cached_frame_is(struct cached_frame cached, uint64_t address, uint32_t tag)
+{
+	return !((cached.check - cached.tag_and_id * CACHE_CHECK_FACTOR - address) |
+		 (cached.tag_and_id >> 32 ^ tag));
+}
+
 /* Set symbols, prefetches_kernel, merges_unmapped, is_64_bit and jit_clock, and zero the rest. */
 struct resolver {
 	struct symbols *symbols;
@@ -31,7 +51,8 @@ struct resolver {
 	struct mapping kernel;
 	struct maps
 		*kernel_extras; /* modules and BPF programs, which win over the kernel's range */
-	uint64_t kernel_layout, highest_user_address;
+	uint64_t kernel_layout;
+	uint64_t user_address_mask; /* of the bits that the maps so far need; or 0 */
 	struct string_pool paths;
 	struct map build_ids; /* by pooled path */
 	struct map jits;      /* by pid, the generated code of the last program that had any */
@@ -43,11 +64,7 @@ struct resolver {
 	uint64_t first_expiry;
 	uint64_t cache_version; /* changes when answers in the cache cease to hold */
 	/* Two entries share a set, the newer first. No set lies in two cache lines. */
-	struct cached_frame {
-		uint64_t address;
-		uint32_t tag; /* no tag is 0 */
-		frame_id id;
-	} cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(32)));
+	struct cached_frame cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(64)));
 };
 
 void resolver_release(struct resolver *resolver);
@@ -57,6 +74,8 @@ MUST_USE struct perch_error *resolver_add_build_ids(struct resolver *resolver,
 						    struct cursor entries);
 /* Applies an MMAP or MMAP2 record. */
 MUST_USE struct perch_error *resolver_map(struct resolver *resolver, const struct record *record);
+/* Whether that would change user_address_mask, for a map in a process. */
+bool resolver_widens_addresses(const struct resolver *resolver, const struct record_mmap *mmap);
 /* Finds or adds the dso of the code that @process has generated since its last exec. */
 MUST_USE struct perch_error *resolver_jit_dso(struct resolver *resolver,
 					      const struct process *process, struct dso **dso);
@@ -85,18 +104,26 @@ struct sampled_address {
 	bool is_return;
 };
 
+/* A tag has only the low bits of a layout, so two that far apart must not meet in the cache. */
+static inline bool resolver_runs_out_of_layouts(const struct resolver *resolver)
+{
+	return (resolver->threads.last_layout | resolver->kernel_layout) >> (31 - TAG_FLAG_BITS);
+}
+
 void resolver_renumber_layouts(struct resolver *resolver);
 void resolver_forget_expiring(struct resolver *resolver);
 
 /* Call it before asking for a sample's frames. */
-static inline void resolver_set_time(struct resolver *resolver, uint64_t time)
+MUST_USE static inline struct perch_error *resolver_set_time(struct resolver *resolver,
+							     uint64_t time)
 {
-	resolver->time = time;
-	if (unlikely((resolver->threads.last_layout | resolver->kernel_layout) >>
-		     (31 - TAG_FLAG_BITS)))
-		resolver_renumber_layouts(resolver);
-	if (unlikely(resolver->expiring.count) && time >= resolver->first_expiry)
+	if (unlikely(resolver->expiring.count) && time >= resolver->first_expiry) {
+		TRY(frames_check_thawed(&resolver->frames));
 		resolver_forget_expiring(resolver);
+	}
+	if (!resolver->frames.is_frozen)
+		resolver->time = time;
+	return NULL;
 }
 
 /* The answer holds for samples before *@expiry. */
@@ -130,33 +157,14 @@ MUST_USE static inline struct perch_error *resolver_tagged_frame(struct resolver
 								 uint32_t tag, uint64_t address,
 								 frame_id *id)
 {
-	const struct cached_frame *cached = resolver_set(resolver, address, tag);
+	const struct cached_frame *set = resolver_set(resolver, address, tag);
+	struct cached_frame cached =
+		cached_frame_load(set + !cached_frame_is(cached_frame_load(set), address, tag));
 
-	cached += (cached->address != address) | (cached->tag != tag);
-	if (unlikely(cached->address != address || cached->tag != tag))
-		return resolver_find_frame(resolver, process, tag, address, id);
-	*id = cached->id;
-	return NULL;
-}
-
-/* The same for addresses that are few and come often: each moves to the front of its set. */
-MUST_USE static inline struct perch_error *resolver_caller_frame(struct resolver *resolver,
-								 const struct process *process,
-								 uint32_t tag, uint64_t address,
-								 frame_id *id)
-{
-	struct cached_frame *set = resolver_set(resolver, address, tag);
-
-	if (unlikely(set->address != address || set->tag != tag)) {
-		struct cached_frame second = set[1];
-
-		if (second.address != address || second.tag != tag)
-			return resolver_find_frame(resolver, process, tag, address, id);
-		set[1] = set[0];
-		set[0] = second;
-	}
-	*id = set->id;
-	return NULL;
+	*id = cached.tag_and_id;
+	return likely(cached_frame_is(cached, address, tag))
+		       ? NULL
+		       : resolver_find_frame(resolver, process, tag, address, id);
 }
 
 static inline uint32_t resolver_address_tag(const struct resolver *resolver,

@@ -9,8 +9,9 @@
 /* A thread under one name: a rename makes another task. It lasts as long as the machine. */
 struct task {
 	int32_t pid, tid;
-	const char *comm;     /* ":TID" if unknown. Equal names are equal pointers. */
-	uint32_t number;      /* from 0, in the order of their first use */
+	const char *comm;    /* ":TID" if unknown. Equal names are equal pointers. */
+	const char *process; /* its main thread's name when the task was first used, or else comm */
+	uint32_t number;     /* from 0, in the order of their first use */
 	uint32_t comm_number; /* the same for all tasks of one name */
 };
 
@@ -28,6 +29,7 @@ struct resolved_sample {
 	uint32_t depth;
 	bool has_callchain; /* one was recorded; otherwise this has at most the leaf */
 	bool lacks_callers; /* frame pointers led nowhere from its first user frame */
+	uint16_t slot;	    /* in its part, if the batch has one */
 
 	uint32_t parallelism; /* with machine_options.with_scheduler: see scheduler_parallelism() */
 };

@@ -19,11 +19,7 @@ static struct perch_error *hand_on(struct machine *machine, const struct analysi
 static inline struct perch_error *set_period(struct machine *machine,
 					     struct resolved_sample *sample, struct delta delta)
 {
-	sample->event = delta.event;
-	sample->period = delta.period;
-	if (unlikely(__builtin_add_overflow(machine->period_sum, delta.period,
-					    &machine->period_sum)))
-		machine->periods_overflow = true;
+	samples_set_period(&machine->lane, sample, delta);
 	return unlikely(machine->options.with_scheduler)
 		       ? scheduler_parallelism(&machine->scheduler, sample)
 		       : NULL;
@@ -38,7 +34,6 @@ static ALWAYS_INLINE struct perch_error *resolve(struct machine *machine,
 						 const struct analysis *analysis)
 {
 	struct resolved_buffer *resolved = &machine->resolved;
-	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(record));
 
 	if (unlikely(resolved->count == BATCH_LIMIT))
 		TRY(hand_on(machine, analysis));
@@ -46,10 +41,8 @@ static ALWAYS_INLINE struct perch_error *resolve(struct machine *machine,
 
 	sample->record = record;
 	sample->task = task;
-	TRY(resolver_tagged_frame(&machine->resolver, process, tag, record->sample.ip,
-				  &sample->leaf));
-	return callchain_build(&machine->builder, &resolved->callchains[resolved->count++], process,
-			       late_frames, sample);
+	return samples_resolve(machine, &machine->lane, resolved->count++, process, late_frames,
+			       sample);
 }
 
 /* Makes the batch's last sample into one for each of @deltas. They share its call chain. */
@@ -97,52 +90,35 @@ struct perch_error *samples_stop_waiting(struct machine *machine, waiting_sample
 	return NULL;
 }
 
-/* For an event's first sample, and for placeholders. */
-static NEVER_INLINE struct perch_error *meet_period(struct machine *machine,
-						    const struct record *record)
+static inline struct perch_error *preload_now_and_then(struct machine *machine)
 {
-	const struct sample *sample = &record->sample;
-	size_t index = record->event->index;
-
-	TRY(vec_cover(&machine->periods, index));
-	if (sample->pid == PLACEHOLDER_PID)
-		machine->periods.items[index]
-			.unsampled[MIN(sample->ip - PLACEHOLDER_ADDRESS, UNSAMPLED_CAUSES)] +=
-			sample->period;
-	return NULL;
+	if (!machine->options.loads_lines_ahead ||
+	    (machine->lane.sample_count + 1) % SAMPLES_PER_PRELOAD)
+		return NULL;
+	return preload_more(&machine->preload, &machine->resolver.frames);
 }
 
-static ALWAYS_INLINE struct perch_error *meet_sample(struct machine *machine,
-						     const struct record *record,
-						     struct thread **thread)
+struct perch_error *samples_unwind(struct machine *machine, struct lane *lane, size_t room,
+				   const struct process *process, const struct record *record,
+				   struct words *callchain)
 {
-	struct threads *threads = &machine->resolver.threads;
+	struct callchain *unwound = &lane->callchains[room];
 
-	if (unlikely(record->event->index >= machine->periods.count ||
-		     record->sample.pid == PLACEHOLDER_PID))
-		TRY(meet_period(machine, record));
-	machine->periods.items[record->event->index].all += record->sample.period;
-	if (++machine->sample_count % SAMPLES_PER_PRELOAD == 0 &&
-	    machine->options.loads_lines_ahead)
-		TRY(preload_more(&machine->preload, &machine->resolver.frames));
-	resolver_set_time(&machine->resolver, record->sample.time);
-	TRY(threads_get(threads, record->sample.pid, record->sample.tid, thread));
-	if (unlikely((*thread)->process->may_be_in_exec) &&
-	    record_cpumode(record) == PERF_RECORD_MISC_USER)
-		threads_end_exec(threads, (*thread)->process);
-	return NULL;
+	TRY(resolver_set_time(&machine->resolver, record->sample.time));
+	TRY(callchain_build_stored(&machine->builder, &lane->chains, unwound, process, record));
+	*callchain = (struct words){ unwound->words.items, unwound->words.count };
+	return samples_count(lane, record);
 }
 
 struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
 				   struct words *callchain)
 {
-	struct callchain *unwound = machine->resolved.callchains;
 	struct thread *thread;
 
-	TRY(meet_sample(machine, record, &thread));
-	TRY(callchain_build_stored(&machine->builder, unwound, thread->process, record));
-	*callchain = (struct words){ unwound->words.items, unwound->words.count };
-	return NULL;
+	TRY(samples_find_thread(machine, record->sample.pid, record->sample.tid,
+				record_cpumode(record), &thread));
+	TRY(preload_now_and_then(machine));
+	return samples_unwind(machine, &machine->lane, 0, thread->process, record, callchain);
 }
 
 static bool must_wait(const struct machine *machine, const struct record *record)
@@ -193,7 +169,11 @@ struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 		struct delta own = { record->event, record->sample.period };
 		struct thread *thread;
 
-		TRY(meet_sample(machine, record, &thread));
+		TRY(preload_now_and_then(machine));
+		TRY(samples_count(&machine->lane, record));
+		TRY(resolver_set_time(&machine->resolver, record->sample.time));
+		TRY(samples_find_thread(machine, record->sample.pid, record->sample.tid,
+					record_cpumode(record), &thread));
 		if (batch.records + batch.count - record > PREFETCH_DISTANCE)
 			prefetch_leaf(&machine->resolver, thread->process,
 				      record + PREFETCH_DISTANCE);

@@ -1,4 +1,4 @@
-/* machine/samples.h: the machine's work for each sample. For machine/machine.c alone. */
+/* machine/samples.h: the machine's work for each sample. For this folder alone. */
 #pragma once
 
 #include "machine/state.h"
@@ -10,3 +10,61 @@ MUST_USE struct perch_error *samples_feed(struct machine *machine, struct batch 
 MUST_USE struct perch_error *samples_stop_waiting(struct machine *machine, waiting_samples *waiting,
 						  const struct record_deferred *late,
 						  const struct analysis *analysis);
+
+/* The steps that machine/lanes.c shares. */
+
+MUST_USE static inline struct perch_error *samples_find_thread(struct machine *machine, int32_t pid,
+							       int32_t tid, unsigned cpumode,
+							       struct thread **thread)
+{
+	struct threads *threads = &machine->resolver.threads;
+
+	TRY(threads_get(threads, pid, tid, thread));
+	if (unlikely((*thread)->process->may_be_in_exec) && cpumode == PERF_RECORD_MISC_USER)
+		threads_end_exec(threads, (*thread)->process);
+	return NULL;
+}
+
+MUST_USE static inline struct perch_error *samples_count(struct lane *lane,
+							 const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+
+	TRY(vec_cover(&lane->periods, record->event->index));
+	struct event_periods *periods = &lane->periods.items[record->event->index];
+
+	lane->sample_count++;
+	periods->all += sample->period;
+	if (unlikely(sample->pid == PLACEHOLDER_PID))
+		periods->unsampled[MIN(sample->ip - PLACEHOLDER_ADDRESS, UNSAMPLED_CAUSES)] +=
+			sample->period;
+	return NULL;
+}
+
+/* Gives @sample, which has its record, a leaf and a call chain. */
+MUST_USE static inline struct perch_error *samples_resolve(struct machine *machine,
+							   struct lane *lane, size_t room,
+							   const struct process *process,
+							   const struct words *late_frames,
+							   struct resolved_sample *sample)
+{
+	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(sample->record));
+
+	TRY(resolver_tagged_frame(&machine->resolver, process, tag, sample->record->sample.ip,
+				  &sample->leaf));
+	return callchain_build(&machine->builder, &lane->chains, &lane->callchains[room], process,
+			       late_frames, sample);
+}
+
+static inline void samples_set_period(struct lane *lane, struct resolved_sample *sample,
+				      struct delta delta)
+{
+	sample->event = delta.event;
+	sample->period = delta.period;
+	if (unlikely(__builtin_add_overflow(lane->period_sum, delta.period, &lane->period_sum)))
+		lane->periods_overflow = true;
+}
+
+MUST_USE struct perch_error *samples_unwind(struct machine *machine, struct lane *lane, size_t room,
+					    const struct process *process,
+					    const struct record *record, struct words *callchain);

@@ -28,18 +28,20 @@ static struct perch_error *calls_function_of(struct unwinder *unwinder, struct f
 	*calls = false;
 	if (!arch_can_unwind(arch) || !leaf->symbol || caller->dso != leaf->dso)
 		return NULL;
-	TRY(unwind_tables_of(&unwinder->tables, arch, leaf->dso, &tables));
-	if (tables)
-		TRY(frame_look_up(caller, FRAME_SYMBOL));
-	if (!tables || !caller->symbol)
+	TRY(frames_look_up_one(&unwinder->resolver->frames, caller, FRAME_SYMBOL));
+	if (!caller->symbol)
 		return NULL;
 
 	uint64_t key = hash_mix(hash_mix(0, (uintptr_t)caller->symbol), (uintptr_t)leaf->symbol);
-	struct map_entry *known = NEED(map_entry(&unwinder->callers, key));
+	struct map_entry *known = map_find(&unwinder->callers, key);
 
-	if (!known->number)
-		known->number = 1 + call_is_in(tables, arch, caller->symbol, leaf->symbol);
-	*calls = known->number - 1;
+	if (!known) {
+		TRY(unwinder_check_thawed(unwinder));
+		TRY(unwind_tables_of(&unwinder->tables, arch, leaf->dso, &tables));
+		known = NEED(map_entry(&unwinder->callers, key));
+		known->number = tables && call_is_in(tables, arch, caller->symbol, leaf->symbol);
+	}
+	*calls = known->number;
 	return NULL;
 }
 
@@ -59,7 +61,7 @@ struct perch_error *skid_undo(struct callchain *callchain, struct unwinder *unwi
 
 	size_t end = MIN(callchain->frames.count, first + 1 + MOST_CALLS);
 
-	TRY(frame_look_up(&all[leaf], FRAME_SYMBOL));
+	TRY(frames_look_up_one(&unwinder->resolver->frames, &all[leaf], FRAME_SYMBOL));
 	for (size_t i = first; i < end; i++)
 		if (is_in_function_of(&all[leaf], &all[ids[i]]))
 			return callchain_splice(callchain, 0, i + 1, leaf, ip);

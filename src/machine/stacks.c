@@ -1,13 +1,5 @@
 #include "machine/stacks.h"
 
-/*
- * Each half is the sum of the frames times random factors. That is a universal hash, and a caller's
- * follows from it by a subtraction.
- */
-struct stack_hash {
-	uint64_t key, check;
-};
-
 /* A search for the outer @depth frames of a stack. */
 struct stack_search {
 	struct stack_hash hash;
@@ -19,11 +11,25 @@ static uint64_t scramble(uint64_t number)
 	return hash_mix(hash_mix(hash_mix(UINT64_MAX, number), 1), 2);
 }
 
-static struct perch_error *add_factors(struct stacks *stacks, size_t depth)
+static struct perch_error *add_factors(stack_factors *factors, size_t depth)
 {
-	for (size_t i = stacks->factors.count; i < depth; i++)
-		TRY(vec_push(&stacks->factors,
-			     (struct stack_hash){ scramble(2 * i), scramble(2 * i + 1) }));
+	for (size_t i = factors->count; i < depth; i++)
+		TRY(vec_push(factors, (struct stack_hash){ scramble(2 * i), scramble(2 * i + 1) }));
+	return NULL;
+}
+
+struct perch_error *stack_hash_of(stack_factors *factors, struct stack stack,
+				  struct stack_hash *hash)
+{
+	uint64_t key = 0, check = 0;
+
+	if (unlikely(stack.depth > factors->count))
+		TRY(add_factors(factors, stack.depth));
+	for (size_t i = 0; i < stack.depth; i++) {
+		key += (stack.frames[stack.depth - 1 - i] + 1ULL) * factors->items[i].key;
+		check += (stack.frames[stack.depth - 1 - i] + 1ULL) * factors->items[i].check;
+	}
+	*hash = (struct stack_hash){ key, check };
 	return NULL;
 }
 
@@ -139,20 +145,17 @@ static void prefetch(const struct stacks *stacks, const struct stack *batch,
 	}
 }
 
-struct perch_error *stacks_intern(struct stacks *stacks, const struct stack *batch, size_t count,
-				  stack_id *ids)
+struct perch_error *stacks_intern_hashed(struct stacks *stacks, const struct stack *batch,
+					 const struct stack_hash *hashes, size_t count,
+					 stack_id *ids)
 {
 	struct stack_search searches[BATCH_LIMIT];
 
 	for (size_t i = 0; i < count; i++) {
-		struct stack_search search = {};
-
-		if (unlikely(batch[i].depth > stacks->factors.count))
-			TRY(add_factors(stacks, batch[i].depth));
-		for (size_t left = batch[i].depth; left--;)
-			search = go_in(stacks, search, batch[i].frames[left]);
-		hash_index_prefetch(&stacks->index, index_hash(search));
-		searches[i] = search;
+		if (stacks->is_tree && unlikely(batch[i].depth > stacks->factors.count))
+			TRY(add_factors(&stacks->factors, batch[i].depth));
+		searches[i] = (struct stack_search){ hashes[i], batch[i].depth };
+		hash_index_prefetch(&stacks->index, index_hash(searches[i]));
 	}
 	prefetch(stacks, batch, searches, count);
 	for (size_t i = 0; i < count; i++)
@@ -162,31 +165,14 @@ struct perch_error *stacks_intern(struct stacks *stacks, const struct stack *bat
 	return NULL;
 }
 
-struct perch_error *stacks_merge(struct stacks *stacks, const struct stacks *from,
-				 stack_id **new_ids)
+struct perch_error *stacks_intern(struct stacks *stacks, const struct stack *batch, size_t count,
+				  stack_id *ids)
 {
-	stack_id *ids = *new_ids =
-		NEED(calloc(from->all.count + from->links.count + 1, sizeof(*ids)));
-	AUTO(memory_release)
-	struct stack_search *searches = NEED(calloc(from->links.count + 1, sizeof(*searches)));
+	struct stack_hash hashes[BATCH_LIMIT];
 
-	TRY(add_factors(stacks, from->factors.count));
-	for (size_t i = 0; i < from->all.count; i++)
-		TRY(stacks_intern(stacks, &from->all.items[i], 1, &ids[i]));
-	for (size_t i = 0; i < from->links.count; i++) {
-		struct stack_link link = from->links.items[i];
-
-		if (link.caller != NO_CALLER) {
-			searches[i] = searches[link.caller];
-			link.caller = ids[link.caller];
-		}
-		searches[i] = go_in(stacks, searches[i], link.frame);
-		if (find(stacks, searches[i], &ids[i]))
-			continue;
-		TRY(vec_push(&stacks->links, link));
-		TRY(add_number(stacks, searches[i], &ids[i]));
-	}
-	return NULL;
+	for (size_t i = 0; i < count; i++)
+		TRY(stack_hash_of(&stacks->factors, batch[i], &hashes[i]));
+	return count ? stacks_intern_hashed(stacks, batch, hashes, count, ids) : NULL;
 }
 
 void stacks_seal(struct stacks *stacks)

@@ -26,6 +26,20 @@ struct stack_link {
 	frame_id frame;
 };
 
+/*
+ * Each half is the sum of the frames times random factors. That is a universal hash, and a caller's
+ * follows from it by a subtraction.
+ */
+struct stack_hash {
+	uint64_t key, check;
+};
+
+/* By distance from the root. They are the same in every list, and a zeroed one is ready. */
+typedef VEC(struct stack_hash) stack_factors;
+
+MUST_USE struct perch_error *stack_hash_of(stack_factors *factors, struct stack stack,
+					   struct stack_hash *hash);
+
 /* A zeroed table is empty, and keeps arrays. */
 struct stacks {
 	bool is_tree;	       /* a stack's callers are stacks too, and none may be empty */
@@ -34,16 +48,17 @@ struct stacks {
 
 	VEC(uint64_t) checks; /* by stack_id: the 64 bits of the hash that the index lacks */
 	struct hash_index index;
-	VEC(struct stack_hash) factors; /* of the hash, by distance from the root */
+	stack_factors factors;
 	struct arena arena;
 };
 
 /* Finds or adds up to BATCH_LIMIT stacks. More at once is faster: their cache misses overlap. */
 MUST_USE struct perch_error *stacks_intern(struct stacks *stacks, const struct stack *batch,
 					   size_t count, stack_id *ids);
-/* Finds or adds every stack of @from, a table of the same kind. Free *@ids, their new numbers. */
-MUST_USE struct perch_error *stacks_merge(struct stacks *stacks, const struct stacks *from,
-					  stack_id **ids);
+/* The same, given their hashes. */
+MUST_USE struct perch_error *stacks_intern_hashed(struct stacks *stacks, const struct stack *batch,
+						  const struct stack_hash *hashes, size_t count,
+						  stack_id *ids);
 /* Frees what only finds stacks, once no more will be added. */
 void stacks_seal(struct stacks *stacks);
 void stacks_release(struct stacks *stacks);

@@ -21,12 +21,27 @@ struct event_periods {
 	uint64_t unsampled[UNSAMPLED_CAUSES + 1]; /* the last is for causes that we do not know */
 };
 
-/* The batch that is being resolved, with room for its call chains. */
+/* The batch that machine_feed() is resolving. */
 struct resolved_buffer {
 	struct resolved_sample samples[BATCH_LIMIT];
-	struct callchain callchains[BATCH_LIMIT];
 	size_t count;
 };
+
+/* What one thread needs to resolve samples, and what it has counted: see machine/lanes.h. */
+struct lane {
+	uint64_t sample_count;
+	uint64_t period_sum; /* of all events, so no total can overflow unless this does */
+	bool periods_overflow;
+	VEC(struct event_periods) periods; /* by the index of the event */
+	struct callchain_counts chains;
+	struct callchain callchains[BATCH_LIMIT];
+	struct recent_callers recent;
+};
+
+void lane_init(struct lane *lane);
+/* Moves all that the lanes have counted to the frames and to machine->lane. */
+void lanes_gather(struct machine *machine);
+void lanes_release(struct machine *machine);
 
 struct machine {
 	struct machine_options options;
@@ -39,13 +54,13 @@ struct machine {
 	struct map gap_marks; /* see frameless_find() */
 	struct map cgroup_paths;
 	struct arena arena;
-	uint64_t sample_count;
-	uint64_t period_sum; /* of all events, so no total can overflow unless this does */
-	bool periods_overflow;
 	uint32_t dso_count;
 	struct preload preload;
 	struct recorded_losses losses;
-	VEC(struct event_periods) periods; /* by the index of the event */
 	uint64_t omissions[OMISSIONS];
+	uint64_t snapshot_sets;
+	struct lane
+		*lanes[POOL_MOST_WORKERS]; /* by worker, once they are used; the first is @lane */
+	_Alignas(64) struct lane lane;
 	struct resolver resolver;
 };

@@ -170,6 +170,7 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 				?: NEED(string_pool_intern(&threads->names, stand_in, SIZE_MAX)),
 		.number = threads->task_count++,
 	};
+	task->process = threads_last_name(threads, task->pid) ?: task->comm;
 	task->comm_number = NEED(map_entry(&threads->comm_numbers, (uintptr_t)task->comm)) -
 			    threads->comm_numbers.entries.items;
 	thread->task = task;

@@ -19,6 +19,8 @@ struct process {
 	size_t thread_count;	     /* live or not */
 	uint64_t burst_start;	     /* the time of the first of @burst_size maps in a second */
 	uint32_t burst_size;
+	const struct process *snapshot; /* the last copy for workers: see machine/lanes.h */
+	uint64_t snapshot_set;		/* which it lasts as long as */
 };
 
 struct thread {

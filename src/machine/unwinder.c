@@ -18,6 +18,7 @@ struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id, boo
 	struct rule rule = { .kind = RULE_NONE };
 	struct dso_tables *tables;
 
+	TRY(unwinder_check_thawed(unwinder));
 	TRY(vec_resize(&unwinder->rules, unwinder->resolver->frames.all.count));
 	if (frame->dso)
 		TRY(unwind_tables_find(&unwinder->tables, arch, &position, &rule, row));
@@ -77,7 +78,6 @@ void unwinder_release(struct unwinder *unwinder)
 	unwind_tables_release(&unwinder->tables);
 	vec_release(&unwinder->rules);
 	vec_release(&unwinder->habits);
-	vec_release(&unwinder->lone_hits);
 	map_release(&unwinder->scanned_sizes);
 	map_release(&unwinder->callers);
 	map_release(&unwinder->relations);

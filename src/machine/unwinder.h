@@ -15,10 +15,15 @@ enum {
 	RECENT_CALLER_BITS = 10
 };
 
-/* Caches a return address's frame and rule, which otherwise take two loads from large tables. */
-struct recent_caller {
-	struct cached_frame frame;
-	struct rule rule;
+/* One thread's cache of return addresses' frames and rules, which are in two large tables. */
+struct recent_callers {
+	uint64_t cache_version; /* the resolver's, when they were found */
+	struct recent_caller {
+		uint64_t address;
+		uint32_t tag;
+		frame_id id;
+		struct rule rule;
+	} all[1 << RECENT_CALLER_BITS];
 };
 
 /* Set @resolver and @arch, and zero the rest. */
@@ -26,18 +31,20 @@ struct unwinder {
 	struct resolver *resolver;
 	const struct arch *arch;
 	struct unwind_tables tables;
-	VEC(struct rule) rules;	  /* by frame */
-	struct map relations;	  /* an enum relation, by a caller's and a callee's frame */
-	struct map callers;	  /* by two symbols: 2 if the first calls the second, and else 1 */
-	struct map scanned_sizes; /* by frame: its size by its instructions, for roots.c */
-	VEC(uint64_t) lone_hits;  /* by frame: callchains with no other user frame */
+	VEC(struct rule) rules;	       /* by frame */
+	struct map relations;	       /* an enum relation, by a caller's and a callee's frame */
+	struct map callers;	       /* by two symbols: whether the first calls the second */
+	struct map scanned_sizes;      /* by frame: its size by its instructions, for roots.c */
 	VEC(struct jit_habits) habits; /* by dso */
 	bool has_link_registers;       /* samples with frame-pointer callchains have it */
 	bool has_other_chains;	       /* some callchains are not from frame pointers */
 	uint8_t vector_words;	       /* the SVE vector size that last gave a whole stack */
-	uint64_t cache_version;	       /* the resolver's, when @recent was filled */
-	struct recent_caller recent[1 << RECENT_CALLER_BITS];
 };
+
+MUST_USE static inline struct perch_error *unwinder_check_thawed(const struct unwinder *unwinder)
+{
+	return frames_check_thawed(&unwinder->resolver->frames);
+}
 
 /* Sets rules[@id], and @row as unwind_tables_find() does. */
 MUST_USE struct perch_error *unwinder_look_up(struct unwinder *unwinder, frame_id id,

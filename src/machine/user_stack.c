@@ -22,11 +22,9 @@ static bool can_unwind(const struct unwinder *unwinder, const struct sample *sam
 /* An arm64 return address may be signed, in the bits that no user address needs. */
 static uint64_t address_mask(const struct unwinder *unwinder)
 {
-	uint64_t highest = unwinder->resolver->highest_user_address;
+	uint64_t mask = unwinder->resolver->user_address_mask;
 
-	return unwinder->arch->unwind.signs_return_addresses && highest
-		       ? UINT64_MAX >> __builtin_clzll(highest)
-		       : UINT64_MAX;
+	return unwinder->arch->unwind.signs_return_addresses && mask ? mask : UINT64_MAX;
 }
 
 static bool start_state(const struct unwinder *unwinder, const struct sample *sample,
@@ -114,6 +112,7 @@ static struct perch_error *take_step(struct stack_walk *walk, const struct guess
 
 	if (!has_doubt || rule.kind == RULE_ROOT || rule.kind == RULE_NONE || rule.kind > RULE_ROW)
 		return follow_rule(walk, state, guess->frame, guess->callee, step);
+	TRY(unwinder_check_thawed(walk->unwinder));
 	if (rule.kind != RULE_FRAME_POINTER) {
 		struct unwind_state caller = *state;
 
@@ -174,6 +173,7 @@ static struct perch_error *check_root(struct stack_walk *walk, const frame_id *p
 			       .frame = callchain->frames.items[callchain->frames.count - 1] };
 	bool is_root;
 
+	TRY(unwinder_check_thawed(walk->unwinder));
 	TRY(root_check(&guess, planted, &is_root));
 	callchain->cut = is_root ? CUT_NONE : CUT_NO_INFORMATION;
 	return NULL;
@@ -206,16 +206,16 @@ static NEVER_INLINE struct perch_error *meet_uncalled(struct stack_walk *walk,
 
 /* This lookup is on every step's critical path. Callers are few, so their cache fits in L1. */
 static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
+						 struct recent_callers *callers,
 						 const struct sampled_address *sampled,
 						 uint32_t tag, bool is_caller, frame_id *id,
 						 struct rule *rule)
 {
 	struct recent_caller *recent =
-		&unwinder->recent[hash_mix(0, sampled->address) >> (64 - RECENT_CALLER_BITS)];
+		&callers->all[hash_mix(0, sampled->address) >> (64 - RECENT_CALLER_BITS)];
 
-	if (likely(is_caller && recent->frame.address == sampled->address &&
-		   recent->frame.tag == tag)) {
-		*id = recent->frame.id;
+	if (likely(is_caller && recent->address == sampled->address && recent->tag == tag)) {
+		*id = recent->id;
 		*rule = recent->rule;
 		return NULL;
 	}
@@ -224,7 +224,7 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 	*rule = unwinder->rules.items[*id];
 	if (is_caller)
 		*recent = (struct recent_caller){
-			{ .address = sampled->address, .tag = tag, .id = *id }, *rule
+			.address = sampled->address, .tag = tag, .id = *id, .rule = *rule
 		};
 	return NULL;
 }
@@ -239,17 +239,17 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 	uint32_t tag = resolver_address_tag(unwinder->resolver, sampled);
 	bool is_caller = false;
 
-	if (unwinder->cache_version != unwinder->resolver->cache_version) {
-		unwinder->cache_version = unwinder->resolver->cache_version;
-		memset(unwinder->recent, 0, sizeof(unwinder->recent));
-	}
+	if (callchain->recent->cache_version != unwinder->resolver->cache_version)
+		*callchain->recent =
+			(struct recent_callers){ .cache_version =
+							 unwinder->resolver->cache_version };
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
 		enum step_result step = STEP_ROOT;
 		struct rule rule;
 		frame_id id;
 
 		sampled.address = state->registers[state->arch->unwind.pc] - is_caller;
-		TRY(rule_at(unwinder, &sampled, tag, is_caller, &id, &rule));
+		TRY(rule_at(unwinder, callchain->recent, &sampled, tag, is_caller, &id, &rule));
 		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
 		    is_caller) {
 			TRY(meet_uncalled(walk, &sampled, &id, &rule, callchain));
@@ -322,6 +322,7 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
 {
 	uint8_t first = walk->unwinder->vector_words ?: FEWEST_VECTOR_WORDS;
 
+	TRY(unwinder_check_thawed(walk->unwinder));
 	walk->vector_words = first;
 	do {
 		TRY(attempt(walk, kept, callchain));

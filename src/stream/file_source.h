@@ -11,7 +11,7 @@ struct file_source {
 	struct stream *stream; /* while it runs */
 };
 
-/* Reads the header. The options' before_wait() is the source's own. */
+/* Reads the header. The options' catch_up() is the source's own. */
 MUST_USE struct perch_error *file_source_open(struct file_source *file,
 					      struct reader_options options);
 void file_source_release(struct file_source *file);

@@ -4,44 +4,51 @@
 #include "data/event_choice.h"
 #include "machine/waits.h"
 
-typedef struct perch_error *sample_step(struct selection *selection,
+/* One batch on its way through. */
+struct selecting {
+	struct selection *selection;
+	struct resolved_batch kept;
+	const struct recorded_event *last_event;
+	bool is_last_chosen; /* by options.event */
+};
+
+typedef struct perch_error *sample_step(struct selecting *call,
 					const struct resolved_sample *sample);
 
-static struct perch_error *hand_on(struct selection *selection)
+static struct perch_error *hand_on(struct selecting *call)
 {
-	struct resolved_batch batch = { .samples = selection->kept,
-					.count = selection->kept_count };
+	struct resolved_batch batch = call->kept;
 
-	selection->kept_count = 0;
-	return analysis_add(selection->next, &batch);
+	call->kept.count = 0;
+	return analysis_add(call->selection->next, &batch);
 }
 
 /* Names are compared only when the event changes. */
-static bool is_of_chosen_event(struct selection *selection, const struct resolved_sample *sample)
+static bool is_of_chosen_event(struct selecting *call, const struct resolved_sample *sample)
 {
-	if (sample->event != selection->last_event) {
-		selection->last_event = sample->event;
-		selection->is_last_chosen =
-			event_is_called(sample->event, selection->options.event);
+	if (sample->event != call->last_event) {
+		call->last_event = sample->event;
+		call->is_last_chosen =
+			event_is_called(sample->event, call->selection->options.event);
 	}
-	return selection->is_last_chosen;
+	return call->is_last_chosen;
 }
 
-static struct perch_error *keep(struct selection *selection, const struct resolved_sample *sample)
+static struct perch_error *keep(struct selecting *call, const struct resolved_sample *sample)
 {
-	const struct selection_options *options = &selection->options;
+	const struct selection_options *options = &call->selection->options;
 	unsigned mode = record_cpumode(sample->record);
 
 	if ((options->hides_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
 	    (options->hides_user && mode == PERF_RECORD_MISC_USER) ||
-	    (options->event && !is_of_chosen_event(selection, sample)))
+	    (options->event && !is_of_chosen_event(call, sample)))
 		return NULL;
-	selection->kept[selection->kept_count++] = *sample;
-	return selection->kept_count == BATCH_LIMIT ? hand_on(selection) : NULL;
+	call->kept.samples[call->kept.count++] = *sample;
+	return call->kept.count == BATCH_LIMIT ? hand_on(call) : NULL;
 }
 
 /* Gives @next each part of @wait that lies in @times, which may be NULL, and in one quantum. */
-static struct perch_error *cut_wait(struct selection *selection, const struct resolved_sample *wait,
+static struct perch_error *cut_wait(struct selecting *call, const struct resolved_sample *wait,
 				    const struct time_ranges *times, uint64_t quantum,
 				    sample_step *next)
 {
@@ -54,13 +61,13 @@ static struct perch_error *cut_wait(struct selection *selection, const struct re
 				    .end = fields->time };
 
 	if (wait_is_undated(fields))
-		return times ? NULL : next(selection, wait);
+		return times ? NULL : next(call, wait);
 	TRY(time_parts_check(&parts));
 	part.record = &record;
 	while (time_parts_next(&parts, &fields->time, &fields->period)) {
 		part.period = fields->period;
-		TRY(next(selection, &part));
-		TRY(hand_on(selection)); /* while the record is still this part's */
+		TRY(next(call, &part));
+		TRY(hand_on(call)); /* while the record is still this part's */
 	}
 	return NULL;
 }
@@ -80,9 +87,10 @@ static struct perch_error *flip_switch(struct selection *selection, uint64_t tim
 	return NULL;
 }
 
-static struct perch_error *apply_switch(struct selection *selection,
+static struct perch_error *apply_switch(struct selecting *call,
 					const struct resolved_sample *sample)
 {
+	struct selection *selection = call->selection;
 	const struct selection_options *options = &selection->options;
 	bool passes = !selection->is_off;
 
@@ -91,52 +99,58 @@ static struct perch_error *apply_switch(struct selection *selection,
 		TRY(flip_switch(selection, sample->record->sample.time));
 		passes = options->passes_switching_samples;
 	} else if (sample->event->is_wait && options->keeps_switch_times) {
-		return cut_wait(selection, sample, &selection->switched_on, 0, keep);
+		return cut_wait(call, sample, &selection->switched_on, 0, keep);
 	}
-	return passes ? keep(selection, sample) : NULL;
+	return passes ? keep(call, sample) : NULL;
 }
 
-static struct perch_error *apply_filter(struct selection *selection,
+static struct perch_error *apply_filter(struct selecting *call,
 					const struct resolved_sample *sample)
 {
+	struct selection *selection = call->selection;
 	const struct selection_options *options = &selection->options;
 	bool is_admitted = true;
 
 	if (options->filter && !options->only_cuts_waits)
 		TRY(filter_sample(options->filter, selection->machine, sample, &is_admitted));
-	selection->has_met_samples = true;
+	if (!selection->has_met_samples)
+		selection->has_met_samples = true;
 	if (!is_admitted)
 		return NULL;
-	selection->has_admitted = true;
-	return selection_switches(options) ? apply_switch(selection, sample)
-					   : keep(selection, sample);
+	if (!selection->has_admitted)
+		selection->has_admitted = true;
+	return selection_switches(options) ? apply_switch(call, sample) : keep(call, sample);
 }
 
-static struct perch_error *select_sample(struct selection *selection, struct resolved_sample sample)
+static struct perch_error *select_sample(struct selecting *call, struct resolved_sample sample)
 {
+	struct selection *selection = call->selection;
 	uint64_t quantum = selection->options.quantum_ns;
 
 	if (!sample.event->is_wait || (!selection->times && !quantum)) {
 		sample.event = event_as_shown(sample.event);
-		return apply_filter(selection, &sample);
+		return apply_filter(call, &sample);
 	}
 	if (selection->times && wait_is_undated(&sample.record->sample) &&
 	    !selection->has_met_undated) {
 		selection->has_met_undated = true;
 		wait_warn_of_undated(selection->notes);
 	}
-	return cut_wait(selection, &sample, selection->times, quantum, apply_filter);
+	return cut_wait(call, &sample, selection->times, quantum, apply_filter);
 }
 
 static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
-	struct selection *selection = state;
+	struct selecting call = { .selection = state, .kept = *batch };
+	struct resolved_sample kept[BATCH_LIMIT];
 
 	if (batch->record)
-		return analysis_add(selection->next, batch);
+		return analysis_add(call.selection->next, batch);
+	call.kept.samples = kept;
+	call.kept.count = 0;
 	resolved_for_each(sample, batch)
-		TRY(select_sample(selection, *sample));
-	return hand_on(selection);
+		TRY(batch_or_decline(batch, sample, select_sample(&call, *sample)));
+	return hand_on(&call);
 }
 
 static struct perch_error *check_event(const struct recording *recording, const char *name)
@@ -162,6 +176,11 @@ static bool may_have_waits(const struct recording *recording)
 	return recording->is_stream || recording_has_waits(recording);
 }
 
+static bool cuts_waits(const struct selection *selection, const struct recording *recording)
+{
+	return (selection->times || selection->options.quantum_ns) && may_have_waits(recording);
+}
+
 static bool has_work(const struct selection *selection, const struct recording *recording)
 {
 	const struct selection_options *options = &selection->options;
@@ -171,7 +190,7 @@ static bool has_work(const struct selection *selection, const struct recording *
 			return true;
 	return (options->filter && !options->only_cuts_waits) || selection_switches(options) ||
 	       options->event || options->hides_kernel || options->hides_user ||
-	       ((selection->times || options->quantum_ns) && may_have_waits(recording));
+	       cuts_waits(selection, recording);
 }
 
 struct perch_error *selection_start(struct selection *selection, const struct recording *recording,
@@ -190,9 +209,13 @@ struct perch_error *selection_start(struct selection *selection, const struct re
 	selection->machine = machine;
 	selection->notes = notes;
 	selection->next = *analysis;
-	selection->self = (struct analysis){ .type = &type,
-					     .state = selection,
-					     .wants_records = analysis_wants_records(*analysis) };
+	selection->self =
+		(struct analysis){ .type = &type,
+				   .state = selection,
+				   .refuses_parts = selection_switches(options) ||
+						    cuts_waits(selection, recording),
+				   .wants_records = analysis_wants_records(*analysis),
+				   .reads_addresses = analysis_reads_addresses(*analysis) };
 	*analysis = &selection->self;
 	selection->is_off = true;
 	return options->switch_on ? NULL : flip_switch(selection, 0);

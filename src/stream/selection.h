@@ -23,8 +23,8 @@ struct selection_options {
 /* Set the options, and zero the rest. It must not move once it is started. */
 struct selection {
 	struct selection_options options;
-	struct time_ranges switched_on;	    /* with keeps_switch_times */
-	bool has_met_samples, has_admitted; /* by the filter */
+	struct time_ranges switched_on;		    /* with keeps_switch_times */
+	_Atomic bool has_met_samples, has_admitted; /* by the filter */
 
 	struct machine *machine;
 	const struct notes *notes;
@@ -32,10 +32,6 @@ struct selection {
 	struct analysis self;
 	const struct time_ranges *times; /* or NULL */
 	bool is_off, has_met_undated;
-	const struct recorded_event *last_event;
-	bool is_last_chosen; /* by options.event */
-	struct resolved_sample kept[BATCH_LIMIT];
-	size_t kept_count;
 };
 
 static inline bool selection_switches(const struct selection_options *options)

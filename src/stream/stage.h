@@ -26,9 +26,12 @@ struct stage_type {
 	/* May edit the output's attrs. Its features may be edited until finish(). */
 	struct perch_error *(*start)(struct stage *stage);
 	struct perch_error *(*feed)(struct stage *stage, struct batch batch);
+	/* In place of feed(), for ordinary samples, while stream->takes_stored is set. */
+	struct perch_error *(*feed_stored)(struct stage *stage, struct stored_batch batch);
 	/* One record at a time, if feed() is stage_feed_each(). */
 	struct perch_error *(*take)(struct stage *stage, const struct record *record);
-	/* The source has nothing more for now: a pipe is empty, or the rings have been drained. */
+	/* Nothing may be left pending: a pipe or the rings are empty, or the header is to change.
+	 */
 	struct perch_error *(*idle)(struct stage *stage);
 	struct perch_error *(*finish)(struct stage *stage);
 	void (*release)(struct stage *stage); /* even if start() failed or never ran */

@@ -37,6 +37,7 @@ struct stream {
 	struct machine *machine; /* NULL until stream_open_machine() */
 	const struct notes *notes;
 	struct stage *stages, *early_stages;
+	bool takes_stored; /* every stage has feed_stored(), and the last one wants it used */
 	_Atomic enum stream_request request;
 	/* If set, a live source's second thread holds it to use the stages or the machine. */
 	pthread_mutex_t *lock;

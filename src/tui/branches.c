@@ -97,7 +97,7 @@ static struct perch_error *find_path(struct branch_walk *walk, size_t i, struct 
 	const struct rows *rows = walk->row.rows;
 	struct row_path known = walk->row.row->paths[i];
 	const struct site_path *path =
-		&rows->sites->paths.items[rows->histogram->entries.items[known.entry].stack];
+		&rows->sites->paths.items[rows->histogram->table.entries.items[known.entry].stack];
 
 	*found = (struct row_path){ known.entry, walk->starts_at_row ? known.start : 0 };
 	/* known.start holds only in the rows' own direction, and is 0 for the sampled ip. */

@@ -29,7 +29,7 @@ struct perch_error *bindings_run(struct browser *browser, const struct binding *
 	if (!binding)
 		return NULL;
 	if (binding->flags & IS_SLOW &&
-	    browser->outline.report->histogram.entries.count > many_entries)
+	    browser->outline.report->histogram.table.entries.count > many_entries)
 		show_busy(browser);
 	return binding->run(context, key);
 }

@@ -86,6 +86,6 @@ struct perch_error *browser_tick(struct browser *browser, bool needs_names, bool
 	browser->outline.report = top->report;
 	if (!browser->has_settled_on_event)
 		browser->outline.table = report_main_table(top->report);
-	browser->has_settled_on_event |= top->report->histogram.entries.count > 0;
+	browser->has_settled_on_event |= top->report->histogram.table.entries.count > 0;
 	return browser_update(browser, outline_build);
 }

@@ -33,7 +33,7 @@ static int compare_threads(const void *left, const void *right)
 static struct perch_error *sum_threads(struct thread_menu *menu, const struct histogram *histogram,
 				       const struct recorded_event *event)
 {
-	vec_for_each(entry, &histogram->entries) {
+	vec_for_each(entry, &histogram->table.entries) {
 		const struct histogram_context *context =
 			&histogram->contexts.items[entry->context];
 

@@ -85,7 +85,7 @@ struct perch_error *hits_collect(struct hits *hits, const struct hits_options *o
 		struct histogram_total total = histogram_total(histogram, options->events[i]);
 
 		hits->totals[i] = (struct hit_count){ total.period, total.samples };
-		vec_for_each(entry, &histogram->entries)
+		vec_for_each(entry, &histogram->table.entries)
 			if (histogram->contexts.items[entry->context].event == options->events[i] &&
 			    (!options->admits || options->admits(options->context, entry)))
 				TRY(add_entry(hits, &frames, entry, i));

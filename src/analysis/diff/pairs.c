@@ -19,22 +19,9 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	return NULL;
 }
 
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct diff_side *side = state, *later = later_state;
-
-	TRY(vec_resize(&side->periods, MAX(side->periods.count, later->periods.count)));
-	for (size_t i = 0; i < later->periods.count; i++) {
-		period_sums_merge(&side->periods.items[i], &later->periods.items[i]);
-		TRY(weight_check(side->periods.items[i].periods,
-				 side->report.recording->events.items[i]->name));
-	}
-	return NULL;
-}
-
 struct analysis diff_analysis(struct diff_side *side)
 {
-	static const struct analysis_type type = { .add = add, .merge = merge };
+	static const struct analysis_type type = { .add = add };
 
 	side->histogram = histogram_analysis(&side->report.histogram);
 	return (struct analysis){ .type = &type, .state = side, .next = &side->histogram };

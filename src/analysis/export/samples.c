@@ -60,22 +60,20 @@ static struct perch_error *add_entry(struct export_samples *samples, uint32_t tr
 	return NULL;
 }
 
-/* Adds @more samples of an event, taken from @first_time to @last_time, to the totals. */
 static struct perch_error *add_to_totals(struct export_samples *samples,
-					 const struct export_event *more, uint64_t first_time,
-					 uint64_t last_time)
+					 const struct recorded_event *recorded,
+					 const struct export_entry *entry)
 {
-	struct export_event *event = &samples->events.items[more->recorded->index];
+	struct export_event *event = &samples->events.items[recorded->index];
 
-	TRY(weight_check((double)event->weight + (double)more->weight, event->recorded->name));
-	if (!event->samples)
-		event->first_weight = more->first_weight;
-	event->is_uneven |= more->is_uneven || more->first_weight != event->first_weight;
-	event->weight += more->weight;
-	event->samples += more->samples;
-	if (first_time && (!samples->first_time || first_time < samples->first_time))
-		samples->first_time = first_time;
-	samples->last_time = MAX(samples->last_time, last_time);
+	TRY(weight_check((double)event->weight + (double)entry->weight, recorded->name));
+	if (!event->samples++)
+		event->first_weight = entry->weight;
+	event->is_uneven |= entry->weight != event->first_weight;
+	event->weight += entry->weight;
+	if (entry->time && (!samples->first_time || entry->time < samples->first_time))
+		samples->first_time = entry->time;
+	samples->last_time = MAX(samples->last_time, entry->time);
 	return NULL;
 }
 
@@ -90,37 +88,12 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 								: sample->period,
 					      .samples = 1,
 					      .stack = sample->stack };
-		struct export_event one = { .recorded = sample->event,
-					    .first_weight = entry.weight,
-					    .weight = entry.weight,
-					    .samples = 1 };
 		uint32_t track;
 
 		TRY(find_track(samples, sample->event, sample->task, &track));
-		TRY(add_to_totals(samples, &one, entry.time, entry.time));
+		TRY(add_to_totals(samples, sample->event, &entry));
 		TRY(add_entry(samples, track, &entry));
 	}
-	return NULL;
-}
-
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct export_samples *samples = state, *later = later_state;
-	AUTO(memory_release) stack_id *stacks = NULL;
-	uint32_t number;
-
-	TRY(stacks_merge(&samples->stacks, &later->stacks, &stacks));
-	vec_for_each(track, &later->tracks) {
-		TRY(find_track(samples, later->events.items[track->event].recorded, track->task,
-			       &number));
-		vec_for_each(entry, &track->entries) {
-			entry->stack = stacks[entry->stack];
-			TRY(add_entry(samples, number, entry));
-		}
-	}
-	vec_for_each(event, &later->events)
-		if (event->samples)
-			TRY(add_to_totals(samples, event, later->first_time, later->last_time));
 	return NULL;
 }
 
@@ -211,7 +184,7 @@ static struct perch_error *finish(void *state)
 
 struct analysis export_analysis(struct export_samples *samples)
 {
-	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+	static const struct analysis_type type = { .add = add, .finish = finish };
 
 	return (struct analysis){ .type = &type, .state = samples, .stacks = &samples->stacks };
 }

@@ -12,7 +12,6 @@ enum {
 struct collected_series {
 	const struct recorded_event *event;
 	const struct task *task;
-	const char *process; /* the name of its main thread, at its first sample */
 	uint64_t first_weight, sample_count;
 };
 
@@ -44,11 +43,8 @@ static NEVER_INLINE struct perch_error *meet_task(struct flame_collector *collec
 						  const struct resolved_sample *sample)
 {
 	const struct task *task = sample->task;
-	const char *process =
-		task->pid == task->tid ? NULL : machine_last_name(collector->machine, task->pid);
 	struct collected_series met = { .event = sample->event,
 					.task = task,
-					.process = process ?: task->comm,
 					.first_weight = sample->period };
 
 	TRY(vec_cover(&collector->tasks, task->number));
@@ -95,31 +91,6 @@ static struct perch_error *add(void *collector, const struct resolved_batch *bat
 	resolved_for_each(sample, batch)
 		TRY(add_sample(collector, sample));
 	return NULL;
-}
-
-static struct perch_error *merge(void *state, void *later_state)
-{
-	struct flame_collector *collector = state, *later = later_state;
-	AUTO(vec_release) VEC(uint32_t) numbers = {};
-	uint32_t number;
-
-	collector->wall_event = collector->wall_event ?: later->wall_event;
-	if (collector->graph->is_wall && later->wall_event &&
-	    later->wall_event != collector->wall_event)
-		return error_new("record with one clock", "both %s and %s measure time on the CPU",
-				 collector->wall_event->name, later->wall_event->name);
-	vec_for_each(series, &later->series) {
-		TRY(find_series(collector, *series, &number));
-		collector->series.items[number].sample_count += series->sample_count;
-		TRY(vec_push(&numbers, number));
-	}
-	for (size_t i = 0; i < later->periods.count; i++)
-		period_sums_merge(&collector->periods.items[i], &later->periods.items[i]);
-	collector->first_time = MIN(collector->first_time, later->first_time);
-	collector->last_time = MAX(collector->last_time, later->last_time);
-	collector->met_call_chain |= later->met_call_chain;
-	collector->met_other_event |= later->met_other_event;
-	return flame_samples_merge(&collector->samples, &later->samples, numbers.items);
 }
 
 /* The events of one recording stay apart; those of a base join their namesakes. */
@@ -180,7 +151,7 @@ static struct perch_error *give_thread(struct flame_graph *graph, struct map *id
 	struct flame_thread thread = { .name = NEED(flame_text(graph, task->comm)),
 				       .pid = graph->is_summed ? 0 : task->pid,
 				       .tid = graph->is_summed ? 0 : task->tid,
-				       .process = NEED(flame_text(graph, collected->process)) };
+				       .process = NEED(flame_text(graph, task->process)) };
 
 	if (!known->number) {
 		TRY(vec_push(&graph->threads, thread));
@@ -230,7 +201,7 @@ static struct perch_error *finish(void *state)
 
 struct analysis flame_analysis(struct flame_collector *collector)
 {
-	static const struct analysis_type type = { .add = add, .merge = merge, .finish = finish };
+	static const struct analysis_type type = { .add = add, .finish = finish };
 
 	collector->first_time = UINT64_MAX;
 	flame_samples_init(&collector->samples, collector->graph->is_summed);

@@ -90,22 +90,6 @@ struct perch_error *flame_samples_settle(struct flame_samples *samples)
 	return intern_chunk(samples, &samples->filling);
 }
 
-struct perch_error *flame_samples_merge(struct flame_samples *samples, struct flame_samples *later,
-					const uint32_t *series)
-{
-	AUTO(memory_release) stack_id *stacks = NULL;
-
-	TRY(flame_samples_settle(samples));
-	TRY(flame_samples_settle(later));
-	TRY(stacks_merge(&samples->stacks, &later->stacks, &stacks));
-	vec_for_each(sample, &later->all) {
-		sample->node = stacks[sample->node];
-		sample->series = series[sample->series];
-		TRY(store(samples, *sample));
-	}
-	return NULL;
-}
-
 void flame_samples_release(struct flame_samples *samples)
 {
 	queue_release(&samples->queue);

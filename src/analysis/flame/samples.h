@@ -39,8 +39,4 @@ MUST_USE struct perch_error *flame_samples_add(struct flame_samples *samples,
 					       struct flame_sample taken,
 					       const struct resolved_sample *sample);
 MUST_USE struct perch_error *flame_samples_settle(struct flame_samples *samples);
-/* Appends those of @later. @series has the new number for each of their series. */
-MUST_USE struct perch_error *flame_samples_merge(struct flame_samples *samples,
-						 struct flame_samples *later,
-						 const uint32_t *series);
 void flame_samples_release(struct flame_samples *samples);

@@ -175,7 +175,7 @@ static void warn_of_gaps(const struct annotate_run *run, const struct notes *not
 		note(notes, NOTE_WARNING,
 		     "%zu of %zu listings have caveats: see their lines marked '!'",
 		     run->with_caveats, run->chosen);
-	if (!run->chosen && run->report.histogram.sample_count)
+	if (!run->chosen && run->report.histogram.sums.sample_count)
 		note(notes, NOTE_WARNING,
 		     "no named function has samples that pass the filters and --percent-limit");
 	input_warn(&run->input);

@@ -105,7 +105,7 @@ static struct perch_error *keep_command(struct drawing *drawing, const struct re
 	return keep_text(drawing, &text, &drawing->graph.command);
 }
 
-static struct perch_error *keep_health(struct drawing *drawing, const struct machine *machine)
+static struct perch_error *keep_health(struct drawing *drawing, struct machine *machine)
 {
 	AUTO(output_release) struct output text = output_to(OUTPUT_TO_MEMORY);
 	AUTO(health_release) struct health health = {};

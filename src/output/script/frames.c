@@ -7,13 +7,20 @@ enum {
 	BLOCKS_AT_ONCE = 128,
 };
 
-/* In frame_codes a frame is its id. If its address changes, this mark and two halves come first. */
-#define NEW_ADDRESS UINT32_MAX
+/* A frame's code is its id. With this bit, two halves of an address follow, to replace the text's.
+ */
+#define OTHER_ADDRESS (1U << 31)
 
 struct frame_text {
 	uint64_t address; /* the one in the text: each process has its own */
 	uint32_t start;	  /* in the store */
-	uint32_t size : 31, ends_stack : 1;
+	uint32_t size : 30, ends_stack : 1, is_wanted : 1;
+};
+
+struct frame_wish {
+	struct frame_texts *texts;
+	uint64_t address;
+	frame_id id;
 };
 
 static void print_offset(struct output *out, uint64_t offset)
@@ -106,36 +113,103 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 	return name && name_list_has_function(&texts->options->last_symbols, name);
 }
 
-static struct perch_error *look_up(struct frame_texts *texts, frame_id id)
+static struct perch_error *look_up(struct frame_texts *texts, const frame_id *ids, size_t count)
 {
 	if (texts->fields & SHOW(SRCLINE) || shows_inlines(texts))
-		return machine_name_frame(texts->machine, id, FRAME_SOURCE);
+		return machine_name_these(texts->machine, ids, count, FRAME_SOURCE);
 	if (texts->fields & SHOW(SYM) || texts->options->last_symbols.names.strings.count)
-		return machine_name_frame(texts->machine, id, FRAME_SYMBOL);
+		return machine_name_these(texts->machine, ids, count, FRAME_SYMBOL);
 	return NULL;
 }
 
-static struct perch_error *make_text(struct frame_texts *texts, frame_id id, uint64_t address)
+static struct perch_error *make_text(struct frame_texts *texts, frame_id id)
 {
-	AUTO(output_release) struct output made = output_to(OUTPUT_TO_MEMORY);
-	size_t start = texts->store.count;
-	bool ends_stack = false;
-
-	TRY(look_up(texts, id));
 	const struct frame *frame = machine_frame(texts->machine, id);
 	size_t levels = shows_inlines(texts) ? MAX(frame->source.count, 1) : 1;
+	struct frame_text *text = &texts->of_frame.items[id];
 
-	for (size_t i = 0; i < levels && !ends_stack; i++)
-		ends_stack = print_level(texts, &made, frame, address, i, i + 1 < levels);
-	TRY(output_flush(&made));
-	if (start + made.size > INT32_MAX)
-		return error_new(NULL, "the frames' names pass the limit of 2 GiB");
-	TRY(vec_reserve(&texts->store, start + made.size + TEXT_BLOCK_SIZE));
-	memcpy(texts->store.items + start, made.data, made.size);
-	texts->store.count += made.size;
-	texts->of_frame.items[id] = (struct frame_text){
-		.address = address, .start = start, .size = made.size, .ends_stack = ends_stack
-	};
+	text->start = texts->store.size;
+	for (size_t i = 0; i < levels && !text->ends_stack; i++)
+		text->ends_stack =
+			print_level(texts, &texts->store, frame, text->address, i, i + 1 < levels);
+	text->size = texts->store.size - text->start;
+	if (texts->store.size >> 30)
+		return error_new(NULL, "the frames' names pass the limit of 1 GiB");
+	return NULL;
+}
+
+struct perch_error *frame_texts_make(struct frame_texts *texts, bool with_kernel)
+{
+	if (with_kernel) {
+		vec_for_each(id, &texts->wanted_in_kernel)
+			TRY(vec_push(&texts->wanted, *id));
+		texts->wanted_in_kernel.count = 0;
+	}
+	TRY(look_up(texts, texts->wanted.items, texts->wanted.count));
+	vec_for_each(id, &texts->wanted)
+		TRY(make_text(texts, *id));
+	texts->wanted.count = 0;
+	output_reserve(&texts->store, TEXT_BLOCK_SIZE);
+	return output_flush(&texts->store);
+}
+
+bool frame_texts_await_kernel(const struct frame_texts *texts)
+{
+	vec_for_each(id, &texts->wanted_in_kernel) {
+		struct dso *dso = machine_frame(texts->machine, *id)->dso;
+
+		if (dso && dso->key.kind == DSO_KERNEL)
+			return dso_is_loading(dso);
+	}
+	return false;
+}
+
+struct perch_error *frame_codes_want(struct frame_codes *codes)
+{
+	vec_for_each(wish, &codes->wishes) {
+		struct frame_texts *texts = wish->texts;
+
+		TRY(vec_cover(&texts->of_frame, wish->id));
+		if (texts->of_frame.items[wish->id].is_wanted)
+			continue;
+		texts->of_frame.items[wish->id] =
+			(struct frame_text){ .address = wish->address, .is_wanted = true };
+		if (machine_frame(texts->machine, wish->id)->cpumode == PERF_RECORD_MISC_KERNEL)
+			TRY(vec_push(&texts->wanted_in_kernel, wish->id));
+		else
+			TRY(vec_push(&texts->wanted, wish->id));
+	}
+	codes->wishes.count = 0;
+	return NULL;
+}
+
+struct perch_error *frame_texts_encode(struct frame_texts *texts, struct frame_codes *codes,
+				       const struct resolved_sample *sample)
+{
+	const frame_id *ids = texts->as_stack ? sample->frames : &sample->leaf;
+	const uint64_t *addresses =
+		texts->as_stack ? sample->addresses : &sample->record->sample.ip;
+	size_t count = texts->as_stack ? sample->depth : 1, known = texts->of_frame.count;
+	const struct frame_text *all = texts->of_frame.items;
+
+	TRY(vec_reserve(&codes->all, codes->all.count + 3 * count + 1));
+	uint32_t *next = codes->all.items + codes->all.count;
+
+	for (size_t i = 0; i < count; i++) {
+		bool is_wanted = ids[i] < known && all[ids[i]].is_wanted;
+
+		if (likely(is_wanted && all[ids[i]].address == addresses[i])) {
+			*next++ = ids[i];
+			continue;
+		}
+		*next++ = ids[i] | OTHER_ADDRESS;
+		*next++ = addresses[i] >> 32;
+		*next++ = addresses[i];
+		if (!is_wanted)
+			TRY(vec_push(&codes->wishes,
+				     (struct frame_wish){ texts, addresses[i], ids[i] }));
+	}
+	codes->all.count = next - codes->all.items;
 	return NULL;
 }
 
@@ -150,45 +224,28 @@ static void overwrite_address(char *field, uint64_t address)
 }
 
 /* An address follows the first character, and each tab: names cannot hold one. */
-static void change_address(struct frame_texts *texts, struct frame_text *text, uint64_t address)
+static void change_address(char *text, size_t size, uint64_t address)
 {
-	char *at = texts->store.items + text->start, *end = at + text->size;
-
-	for (; at; at = memchr(at + 1, '\t', end - at - 1))
+	for (char *at = text; at; at = memchr(at + 1, '\t', text + size - at - 1))
 		overwrite_address(at + 1, address);
-	text->address = address;
 }
 
-/* Makes the text of frame @id show @address. */
-static struct perch_error *prepare(struct frame_texts *texts, frame_id id, uint64_t address)
-{
-	struct frame_text *text = &texts->of_frame.items[id];
-
-	if (!text->size)
-		return make_text(texts, id, address);
-	change_address(texts, text, address);
-	return NULL;
-}
-
-/*
- * Copies frames while they are ready and short, which soon is nearly all of them. Gives how many.
- * With no @addresses, each text's own address is right.
- */
-static inline size_t copy_ready(const struct frame_texts *texts, struct output *out,
-				const frame_id *ids, const uint64_t *addresses, size_t count)
+/* Copies frames while they are ordinary and short, as nearly all are. Gives how many. */
+static inline size_t copy_ordinary(const struct frame_texts *texts, struct output *out,
+				   const uint32_t *codes, size_t count)
 {
 	const struct frame_text *all = texts->of_frame.items;
-	const char *store = texts->store.items;
+	const char *store = texts->store.data;
 	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * TEXT_BLOCK_SIZE);
 	size_t done = 0;
 
 	if (!end)
 		return 0;
-	for (; done < MIN(count, BLOCKS_AT_ONCE) && likely(ids[done] != NEW_ADDRESS); done++) {
-		struct frame_text text = all[ids[done]];
+	for (; done < MIN(count, BLOCKS_AT_ONCE) && likely(!(codes[done] & OTHER_ADDRESS));
+	     done++) {
+		struct frame_text text = all[codes[done]];
 
-		if (unlikely((addresses && text.address != addresses[done]) ||
-			     text.size - 1U >= TEXT_BLOCK_SIZE || text.ends_stack))
+		if (unlikely(text.size > TEXT_BLOCK_SIZE || text.ends_stack))
 			break;
 		memcpy(end, store + text.start, TEXT_BLOCK_SIZE);
 		end += text.size;
@@ -197,101 +254,29 @@ static inline size_t copy_ready(const struct frame_texts *texts, struct output *
 	return done;
 }
 
-/* Gives whether the stack ends with it. */
-static bool copy_one(const struct frame_texts *texts, struct output *out, frame_id id)
+void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
+		       size_t count)
 {
-	const struct frame_text *text = &texts->of_frame.items[id];
+	for (size_t i = 0; (i += copy_ordinary(texts, out, codes + i, count - i)) < count; i++) {
+		const struct frame_text *text = &texts->of_frame.items[codes[i] & ~OTHER_ADDRESS];
+		uint64_t address = text->address;
 
-	output_bytes(out, texts->store.items + text->start, text->size);
-	return text->ends_stack;
-}
-
-struct shown_frames {
-	const frame_id *ids;
-	const uint64_t *addresses;
-	size_t count;
-};
-
-static struct shown_frames frames_of(const struct frame_texts *texts,
-				     const struct resolved_sample *sample)
-{
-	if (texts->as_stack)
-		return (struct shown_frames){ .ids = sample->frames,
-					      .addresses = sample->addresses,
-					      .count = sample->depth };
-	return (struct shown_frames){ .ids = &sample->leaf,
-				      .addresses = &sample->record->sample.ip,
-				      .count = 1 };
-}
-
-struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
-				      const struct resolved_sample *sample)
-{
-	struct shown_frames frames = frames_of(texts, sample);
-
-	TRY(vec_resize(&texts->of_frame, machine_frame_count(texts->machine)));
-	for (size_t i = 0; i < frames.count; i++) {
-		i += copy_ready(texts, out, frames.ids + i, frames.addresses + i, frames.count - i);
-		if (i == frames.count)
-			break;
-		const struct frame_text *text = &texts->of_frame.items[frames.ids[i]];
-
-		if (!text->size || text->address != frames.addresses[i])
-			TRY(prepare(texts, frames.ids[i], frames.addresses[i]));
-		if (copy_one(texts, out, frames.ids[i]))
-			break;
-	}
-	return NULL;
-}
-
-struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
-				       const struct resolved_sample *sample)
-{
-	struct shown_frames frames = frames_of(texts, sample);
-
-	TRY(vec_resize(&texts->of_frame, machine_frame_count(texts->machine)));
-	TRY(vec_reserve(codes, codes->count + 4 * frames.count));
-	for (size_t i = 0; i < frames.count; i++) {
-		frame_id id = frames.ids[i];
-		uint64_t address = frames.addresses[i];
-		struct frame_text *text = &texts->of_frame.items[id];
-
-		if (unlikely(!text->size) &&
-		    machine_frame(texts->machine, id)->cpumode != PERF_RECORD_MISC_KERNEL)
-			TRY(make_text(texts, id, address));
-		if (unlikely(!text->size || text->address != address)) {
-			text->address = address;
-			codes->items[codes->count++] = NEW_ADDRESS;
-			codes->items[codes->count++] = address >> 32;
-			codes->items[codes->count++] = address;
+		output_bytes(out, texts->store.data + text->start, text->size);
+		if (codes[i] & OTHER_ADDRESS) {
+			address = (uint64_t)codes[i + 1] << 32 | codes[i + 2];
+			i += 2;
 		}
-		codes->items[codes->count++] = id;
-	}
-	return NULL;
-}
-
-struct perch_error *frame_texts_print_codes(struct frame_texts *texts, struct output *out,
-					    const uint32_t *codes, size_t count)
-{
-	bool has_ended = false;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!has_ended)
-			i += copy_ready(texts, out, codes + i, NULL, count - i);
-		if (i == count)
+		if (address != text->address && !out->os_code)
+			change_address(out->data + out->size - text->size, text->size, address);
+		if (text->ends_stack)
 			break;
-		if (codes[i] == NEW_ADDRESS) {
-			TRY(prepare(texts, codes[i + 3],
-				    (uint64_t)codes[i + 1] << 32 | codes[i + 2]));
-			i += 3;
-		}
-		has_ended = has_ended || copy_one(texts, out, codes[i]);
 	}
-	return NULL;
 }
 
 void frame_texts_release(struct frame_texts *texts)
 {
 	vec_release(&texts->of_frame);
-	vec_release(&texts->store);
+	output_release(&texts->store);
+	vec_release(&texts->wanted);
+	vec_release(&texts->wanted_in_kernel);
 }

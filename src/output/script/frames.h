@@ -29,25 +29,31 @@ void frame_print_dso(struct output *out, const struct frame *frame, field_set fi
 struct frame_texts {
 	struct machine *machine;
 	const struct frame_options *options;
-	field_set fields; /* of FRAME_FIELDS */
-	bool as_stack;	  /* a line for each frame, or else the leaf on the sample's own line */
+	field_set fields;    /* of FRAME_FIELDS */
+	bool as_stack;	     /* a line for each frame, or else the leaf on the sample's own line */
+	struct output store; /* to memory */
 	/* Private. */
 	VEC(struct frame_text) of_frame;
-	VEC(char) store;
+	VEC(frame_id) wanted, wanted_in_kernel; /* whose texts are still to be made */
 };
 
-MUST_USE struct perch_error *frame_texts_print(struct frame_texts *texts, struct output *out,
-					       const struct resolved_sample *sample);
+/* Frames in few bytes, to be printed later. */
+struct frame_codes {
+	VEC(uint32_t) all;
+	VEC(struct frame_wish) wishes; /* for texts that did not exist */
+};
 
-/* A sample's frames in few bytes, to be printed later. */
-typedef VEC(uint32_t) frame_codes;
-
-/*
- * frame_texts_print() in two steps, for held lines: encoding needs no kernel symbols. Whatever was
- * encoded must be printed, in order, before frame_texts_print() is used again.
- */
-MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts, frame_codes *codes,
+/* Appends the frames of @sample. It needs no names, and does not change @texts. */
+MUST_USE struct perch_error *frame_texts_encode(struct frame_texts *texts,
+						struct frame_codes *codes,
 						const struct resolved_sample *sample);
-MUST_USE struct perch_error *frame_texts_print_codes(struct frame_texts *texts, struct output *out,
-						     const uint32_t *codes, size_t count);
+/* Makes each text that @codes need wanted by its frame_texts. */
+MUST_USE struct perch_error *frame_codes_want(struct frame_codes *codes);
+/* Whether a text is wanted whose symbols are still loading on another thread. */
+bool frame_texts_await_kernel(const struct frame_texts *texts);
+/* Makes the texts that are wanted; the kernel's only @with_kernel. */
+MUST_USE struct perch_error *frame_texts_make(struct frame_texts *texts, bool with_kernel);
+/* One sample's @count codes, once their texts are made. */
+void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
+		       size_t count);
 void frame_texts_release(struct frame_texts *texts);

@@ -3,15 +3,14 @@
 #include <stdio.h>
 #include <time.h>
 
-struct perch_error *headings_use_wall_clock(struct headings *headings,
-					    const struct features *features)
+struct perch_error *heading_wall_clock_offset(const struct features *features, uint64_t *offset)
 {
 	struct clock_reference reference;
 
 	if (!features_clock(features, &reference))
 		return error_new("record with -k monotonic",
 				 "this recording does not tell the time of day");
-	headings->wall_clock_offset = reference.wall_ns - reference.clock_ns;
+	*offset = reference.wall_ns - reference.clock_ns;
 	tzset();
 	return NULL;
 }

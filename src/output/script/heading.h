@@ -20,7 +20,7 @@ struct heading {
 	const struct record *record;
 };
 
-/* What lasts from line to line. Set the options; the rest starts zeroed. */
+/* What lasts from line to line. Set the options and any offset; the rest starts zeroed. */
 struct headings {
 	struct heading_options options;
 	uint64_t origin;	    /* the time that relative ones count from */
@@ -33,8 +33,8 @@ struct headings {
 };
 
 /* Needed for the field "tod". */
-MUST_USE struct perch_error *headings_use_wall_clock(struct headings *headings,
-						     const struct features *features);
+MUST_USE struct perch_error *heading_wall_clock_offset(const struct features *features,
+						       uint64_t *offset);
 MUST_USE struct perch_error *heading_print(struct headings *headings, struct output *out,
 					   const struct heading *heading);
 void headings_release(struct headings *headings);

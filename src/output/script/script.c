@@ -6,7 +6,11 @@
 #include "output/record_text.h"
 #include "output/script/details.h"
 #include "output/script/event_files.h"
-#include "output/script/held_lines.h"
+#include "output/script/lines.h"
+
+enum {
+	HELD_LIMIT = 12 << 20 /* bytes of lines; then script waits for the kernel's symbols */
+};
 
 /* All that is decided once for an event. */
 struct event_layout {
@@ -21,10 +25,13 @@ struct script {
 	const struct script_options *options;
 	const struct recording *recording;
 	struct machine *machine;
-	struct held_lines held;
+	struct output *out;
+	struct line_queue queue;
+	struct lines newest; /* of batches that have no part; they follow the queue's */
 	VEC(struct event_layout) layouts;
 	VEC(struct frame_texts *) frame_layouts;
-	struct headings headings;
+	struct headings *headings[POOL_MOST_WORKERS]; /* by worker, once they are used */
+	uint64_t wall_clock_offset;
 	struct details details;
 	struct payloads *payloads;
 	struct event_files files;
@@ -37,7 +44,8 @@ static struct perch_error *find_frame_texts(struct script *script, struct event_
 	struct frame_texts wanted = { .machine = script->machine,
 				      .options = &script->options->frames,
 				      .fields = layout->fields & FRAME_FIELDS,
-				      .as_stack = layout->has_stack };
+				      .as_stack = layout->has_stack,
+				      .store = output_to(OUTPUT_TO_MEMORY) };
 
 	vec_for_each(known, &script->frame_layouts) {
 		layout->frames = *known;
@@ -118,24 +126,38 @@ static struct heading heading_of(const struct event_layout *layout, const struct
 				 .record = record };
 }
 
-static struct perch_error *print_sample(struct script *script, struct event_layout *layout,
+static inline struct perch_error *headings_of(struct script *script, size_t worker,
+					      struct headings **headings)
+{
+	if (unlikely(!script->headings[worker])) {
+		script->headings[worker] = NEED(calloc(1, sizeof(**headings)));
+		script->headings[worker]->options = script->options->heading;
+		script->headings[worker]->wall_clock_offset = script->wall_clock_offset;
+	}
+	*headings = script->headings[worker];
+	return NULL;
+}
+
+static struct perch_error *print_sample(struct script *script, const struct resolved_batch *batch,
+					struct event_layout *layout,
 					const struct resolved_sample *sample)
 {
-	struct output *out =
-		layout->file ? &layout->file->output.out : held_lines_output(&script->held);
+	struct lines *lines = batch->part ?: &script->newest;
+	struct output *out = &lines->text;
 	const field_set fields = layout->fields;
 	struct heading heading = heading_of(layout, sample->record, sample->task->comm);
+	struct headings *headings;
+	struct line *line;
 
-	TRY(heading_print(&script->headings, out, &heading));
+	TRY(headings_of(script, batch->worker, &headings));
+	TRY(lines_begin(lines, batch->part ? sample->slot : lines->all.count, &line));
+	TRY(heading_print(headings, out, &heading));
 	if (fields & SHOW(PERIOD)) {
 		output_decimal(out, sample->period, 10, ' ');
 		output_char(out, ' ');
 	}
-	if (fields & SHOW(EVENT)) {
-		if (unlikely(!layout->label.size))
-			TRY(make_label(script, sample->event, &layout->label));
+	if (fields & SHOW(EVENT))
 		output_bytes(out, layout->label.data, layout->label.size);
-	}
 	if (fields & SHOW(TRACE))
 		TRY(payload_print(script->payloads, out, sample));
 	if (fields & DETAILS_BEFORE_FRAMES)
@@ -143,26 +165,72 @@ static struct perch_error *print_sample(struct script *script, struct event_layo
 	if (layout->has_stack)
 		output_char(out, '\n');
 	if (fields & SHOW(IP))
-		TRY(script->held.awaited
-			    ? held_lines_add_frames(&script->held, layout->frames, sample)
-			    : frame_texts_print(layout->frames, out, sample));
+		TRY(lines_add_frames(lines, line, layout->frames, sample));
 	if (fields & DETAILS_AFTER_FRAMES)
 		TRY(details_print_after_frames(&script->details, out, fields, sample));
 	output_char(out, '\n');
+	return lines_end(lines, line);
+}
+
+/* Makes the texts that the lines so far need. Unless *@are_ready, the kernel's are still missing.
+ */
+static struct perch_error *make_texts(struct script *script, bool may_hold, bool *are_ready)
+{
+	bool holds = may_hold && !script->options->is_live &&
+		     script->queue.size + lines_size(&script->newest) < HELD_LIMIT;
+
+	*are_ready = true;
+	TRY(frame_codes_want(&script->newest.codes));
+	vec_for_each(texts, &script->frame_layouts) {
+		bool waits = holds && frame_texts_await_kernel(*texts);
+
+		*are_ready &= !waits;
+		TRY(frame_texts_make(*texts, !waits));
+	}
+	return NULL;
+}
+
+/* On this thread alone. */
+static struct perch_error *print_lines(struct script *script, struct output *out, bool may_hold)
+{
+	bool are_ready;
+
+	line_queue_drop_printed(&script->queue);
+	TRY(make_texts(script, may_hold, &are_ready));
+	if (!are_ready)
+		return NULL;
+	if (script->queue.count) {
+		TRY(output_flush(out));
+		TRY(line_queue_print(&script->queue, 0, out->fd));
+	}
+	lines_print(&script->newest, out);
+	lines_empty(&script->newest);
 	return unlikely(out->os_code) ? output_flush(out) : NULL;
 }
 
-static struct perch_error *show_sample(struct script *script, const struct resolved_sample *sample)
+static struct perch_error *show_sample(struct script *script, const struct resolved_batch *batch,
+				       const struct resolved_sample *sample)
 {
+	const field_set stateful = SHOW(TRACE) | DETAILS_BEFORE_FRAMES | DETAILS_AFTER_FRAMES;
 	struct event_layout *layout;
 
+	if (unlikely(sample->event->index >= script->layouts.count))
+		TRY(batch_check_alone(batch));
 	TRY(layout_of(script, sample->event, &layout));
+	bool needs_label = layout->fields & SHOW(EVENT) && !layout->label.size;
+
 	if (!layout->fields)
 		return NULL;
-	if (layout->file)
-		layout->file->samples++;
-	TRY(held_lines_review(&script->held));
-	return print_sample(script, layout, sample);
+	if (needs_label || layout->fields & stateful)
+		TRY(batch_check_alone(batch));
+	if (unlikely(needs_label))
+		TRY(make_label(script, sample->event, &layout->label));
+	if (!layout->file)
+		return print_sample(script, batch, layout, sample);
+	layout->file->samples++;
+	TRY(print_lines(script, script->out, false));
+	TRY(print_sample(script, batch, layout, sample));
+	return print_lines(script, &layout->file->output.out, false);
 }
 
 static bool is_shown(const struct shown_records *shown, uint32_t type)
@@ -200,7 +268,9 @@ static struct perch_error *print_record_heading(struct script *script, const str
 						const struct task *task)
 {
 	struct event_layout *layout;
+	struct headings *headings;
 
+	TRY(headings_of(script, 0, &headings));
 	TRY(layout_of(script, record->event, &layout));
 	struct heading heading = heading_of(layout, record, task ? task->comm : ":-1");
 
@@ -213,7 +283,7 @@ static struct perch_error *print_record_heading(struct script *script, const str
 		heading.cpu = 0;
 		heading.time = has_time ? record->task.time : 0;
 	}
-	return heading_print(&script->headings, held_lines_output(&script->held), &heading);
+	return heading_print(headings, &script->newest.text, &heading);
 }
 
 /* Only -C applies: whoever reads the samples that the other filters keep needs the earlier maps. */
@@ -222,17 +292,16 @@ static struct perch_error *show_record(struct script *script, const struct recor
 {
 	const id_list *cpus = script->options->cpus;
 	int32_t cpu = record->event ? record->sample.cpu : -1;
+	struct line *line;
 
 	if (!is_shown(&script->options->shown, record->type) ||
 	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
 		return NULL;
-	TRY(held_lines_review(&script->held));
-	struct output *out = held_lines_output(&script->held);
-
+	TRY(lines_begin(&script->newest, script->newest.all.count, &line));
 	if (record->event)
 		TRY(print_record_heading(script, record, task));
-	record_text_print(out, record);
-	return out->os_code ? output_flush(out) : NULL;
+	record_text_print(&script->newest.text, record);
+	return lines_end(&script->newest, line);
 }
 
 struct perch_error *script_new(const struct script_options *options,
@@ -244,25 +313,59 @@ struct perch_error *script_new(const struct script_options *options,
 	script->options = options;
 	script->recording = recording;
 	script->machine = machine;
-	script->held = held_lines_start(machine, out, !options->is_live && !options->file_prefix);
-	script->headings.options = options->heading;
+	script->out = out;
 	script->details = (struct details){ .machine = machine,
 					    .frames = &options->frames,
 					    .arch = arch_from_name(features_text(
 						    &recording->features, FEATURE_ARCH)) };
 	TRY(field_choices_check(&options->fields, recording, options->notes));
 	if (field_choices_allow(&options->fields, SHOW(TOD)))
-		TRY(headings_use_wall_clock(&script->headings, &recording->features));
+		TRY(heading_wall_clock_offset(&recording->features, &script->wall_clock_offset));
 	TRY(payloads_new(recording, machine, options->notes, &script->payloads));
 	*made = TAKE(script);
 	return NULL;
 }
 
-static struct perch_error *add(void *script, const struct resolved_batch *batch)
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
+	struct script *script = state;
+
 	resolved_for_each(sample, batch)
-		TRY(show_sample(script, sample));
-	return batch->record ? show_record(script, batch->record, batch->task) : NULL;
+		TRY(batch_or_decline(batch, sample, show_sample(script, batch, sample)));
+	if (batch->record)
+		TRY(show_record(script, batch->record, batch->task));
+	return batch->part ? NULL : print_lines(script, script->out, true);
+}
+
+static void empty_part(void *lines)
+{
+	lines_empty(lines);
+}
+
+static void release_part(void *lines)
+{
+	lines_release(lines);
+}
+
+static struct perch_error *seal(void *state, struct part_list parts, size_t *count)
+{
+	struct script *script = state;
+	bool are_ready;
+
+	line_queue_drop_printed(&script->queue);
+	TRY(line_queue_push(&script->queue, &script->newest));
+	for (size_t i = 0; i < parts.count; i++)
+		TRY(line_queue_push(&script->queue, (struct lines *)parts.items + i));
+	TRY(make_texts(script, true, &are_ready));
+	*count = are_ready ? MIN(script->queue.count, MOST_PRINTERS) : 0;
+	return output_flush(script->out);
+}
+
+static struct perch_error *merge(void *state, struct part_list parts UNUSED, size_t i)
+{
+	struct script *script = state;
+
+	return line_queue_print(&script->queue, i, script->out->fd);
 }
 
 static struct perch_error *finish(void *state)
@@ -270,15 +373,30 @@ static struct perch_error *finish(void *state)
 	struct script *script = state;
 
 	TRY(lay_out_new_events(script));
-	TRY(held_lines_print(&script->held));
-	return output_flush(script->held.out);
+	TRY(print_lines(script, script->out, false));
+	return output_flush(script->out);
 }
 
 struct analysis script_analysis(struct script *script)
 {
-	static const struct analysis_type type = { .add = add, .finish = finish };
+	static const struct analysis_type type = { .add = add,
+						   .finish = finish,
+						   .part_size = sizeof(struct lines),
+						   .empty_part = empty_part,
+						   .release_part = release_part,
+						   .seal = seal,
+						   .merge = merge };
+	const struct script_options *options = script->options;
 
-	return (struct analysis){ .type = &type, .state = script, .wants_records = true };
+	return (struct analysis){
+		.type = &type,
+		.state = script,
+		.refuses_parts = options->file_prefix || options->heading.since_first ||
+				 options->heading.since_previous,
+		.wants_records = memcmp(&options->shown, &(struct shown_records){},
+					sizeof(options->shown)) != 0,
+		.reads_addresses = true,
+	};
 }
 
 struct perch_error *script_close_files(struct script *script)
@@ -296,8 +414,13 @@ void script_free(struct script *script)
 	}
 	vec_release(&script->layouts);
 	vec_release(&script->frame_layouts);
-	held_lines_release(&script->held);
-	headings_release(&script->headings);
+	line_queue_release(&script->queue);
+	lines_release(&script->newest);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++) {
+		if (script->headings[i])
+			headings_release(script->headings[i]);
+		free(script->headings[i]);
+	}
 	payloads_release(&script->payloads);
 	event_files_release(&script->files);
 	free(script);

@@ -31,7 +31,7 @@ MUST_USE struct perch_error *script_new(const struct script_options *options,
 void script_free(struct script *script);
 DEFINE_RELEASE(script_release, struct script *, script_free)
 
-/* Prints each batch, and so cannot be merged. A failed write ends the reading at once. */
+/* Prints as it goes, to an output that has a descriptor. A failed write ends the reading. */
 struct analysis script_analysis(struct script *script);
 /* Once that has finished: completes the files of --per-event-dump. */
 MUST_USE struct perch_error *script_close_files(struct script *script);

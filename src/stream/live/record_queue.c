@@ -144,8 +144,9 @@ static struct perch_error *deliver(struct record_queue *queue, struct record_chu
 		order_end(&queue->order);
 	else if (chunk->ends_round)
 		order_end_round(&queue->order);
-	for (struct raw_record raw; order_next(&queue->order, &raw);)
-		TRY(add_to_batch(&queue->ordered, raw.bytes));
+	for (const struct stored_record *next; (next = order_peek(&queue->order));
+	     queue->order.batch_given++)
+		TRY(add_to_batch(&queue->ordered, (struct span){ next->start, next->size }));
 	TRY(feed_batch(&queue->ordered));
 	chunk->records.size = 0;
 	if (chunk->records.capacity > KEPT_CAPACITY)

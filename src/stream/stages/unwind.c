@@ -1,6 +1,17 @@
 #include "stream/stages/unwind.h"
 
 #include "machine/callchain.h"
+#include "machine/lanes.h"
+
+enum {
+	/* Workers would take CPUs from what is being sampled, so they help only with a backlog. */
+	BACKLOG = 8 * BATCH_LIMIT
+};
+
+struct unwinding_stage {
+	struct pool *workers;
+	size_t samples_since_idle;
+};
 
 bool unwind_has_work(const struct recording *recording)
 {
@@ -20,16 +31,47 @@ static struct perch_error *start(struct stage *stage)
 	return NULL;
 }
 
-static struct perch_error *unwind_sample(struct stage *stage, struct record sample)
+static struct perch_error *pass_unwound(struct stage *stage, struct record sample,
+					struct words callchain)
 {
 	const struct unwind_options *options = stage->context;
 
-	TRY(machine_unwind(stage->stream->machine, &sample, &sample.sample.callchain));
 	sample.event = stage->stream->output.events.items[sample.event->index];
+	sample.sample.callchain = callchain;
 	sample.sample.user_stack = (struct user_stack){};
 	if (!options->keeps_registers)
 		sample.sample.user_registers = (struct registers){};
 	return stage_pass_changed(stage, &sample);
+}
+
+static struct perch_error *unwind_sample(struct stage *stage, const struct record *sample)
+{
+	struct words callchain;
+
+	TRY(machine_unwind(stage->stream->machine, sample, &callchain));
+	return pass_unwound(stage, *sample, callchain);
+}
+
+static bool is_for_workers(struct unwinding_stage *state, struct batch batch)
+{
+	batch_for_each(record, batch)
+		if (!callchain_can_unwind(&record->event->attr))
+			return false;
+	state->samples_since_idle += batch.count;
+	return state->samples_since_idle > BACKLOG && batch.count > BATCH_LIMIT / 4;
+}
+
+static struct perch_error *unwind_on_workers(struct stage *stage, struct batch batch)
+{
+	struct pool **workers = &((struct unwinding_stage *)stage->state)->workers;
+	struct words callchains[BATCH_LIMIT];
+
+	if (!*workers)
+		TRY(pool_new(workers));
+	TRY(machine_unwind_batch(stage->stream->machine, *workers, batch, callchains));
+	for (size_t i = 0; i < batch.count; i++)
+		TRY(pass_unwound(stage, batch.records[i], callchains[i]));
+	return NULL;
 }
 
 static struct perch_error *feed_machine(struct stage *stage, struct batch batch)
@@ -50,10 +92,18 @@ static struct perch_error *feed(struct stage *stage, struct batch batch)
 		return stage_pass(stage, batch);
 	if (options->keeps_copies)
 		return feed_machine(stage, batch);
+	if (is_for_workers(stage->state, batch))
+		return unwind_on_workers(stage, batch);
 	batch_for_each(record, batch)
 		TRY(callchain_can_unwind(&record->event->attr)
-			    ? unwind_sample(stage, *record)
+			    ? unwind_sample(stage, record)
 			    : feed_machine(stage, batch_of(record)));
+	return NULL;
+}
+
+static struct perch_error *idle(struct stage *stage)
+{
+	((struct unwinding_stage *)stage->state)->samples_since_idle = 0;
 	return NULL;
 }
 
@@ -62,4 +112,16 @@ static struct perch_error *finish(struct stage *stage)
 	return machine_finish(stage->stream->machine, NULL);
 }
 
-const struct stage_type unwind_stage = { .start = start, .feed = feed, .finish = finish };
+static void release(struct stage *stage)
+{
+	pool_release(&((struct unwinding_stage *)stage->state)->workers);
+}
+
+const struct stage_type unwind_stage = {
+	.state_size = sizeof(struct unwinding_stage),
+	.start = start,
+	.feed = feed,
+	.idle = idle,
+	.finish = finish,
+	.release = release,
+};

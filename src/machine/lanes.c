@@ -1,0 +1,293 @@
+#include "machine/lanes.h"
+
+#include "machine/samples.h"
+
+enum {
+	SAMPLES_PER_CALL = 8 /* to unwind; each takes about a microsecond */
+};
+
+struct snapshot {
+	struct process process; /* only its pid, maps and layout may be used */
+	struct snapshot *next;
+};
+
+void snapshots_release(struct snapshots *snapshots)
+{
+	for (struct snapshot *snapshot = snapshots->list; snapshot; snapshot = snapshot->next) {
+		maps_release(&snapshot->process.maps);
+		maps_release(&snapshot->process.maps_before_exec);
+		maps_release(&snapshot->process.recovered_maps);
+	}
+	arena_release(&snapshots->arena);
+	*snapshots = (struct snapshots){};
+}
+
+static NEVER_INLINE struct perch_error *take_snapshot(struct snapshots *snapshots,
+						      struct process *process)
+{
+	struct snapshot *snapshot = NEED(arena_new(&snapshots->arena, struct snapshot, 1));
+
+	*snapshot = (struct snapshot){ *process, snapshots->list };
+	snapshots->list = snapshot;
+	maps_share(process->maps);
+	maps_share(process->maps_before_exec);
+	maps_share(process->recovered_maps);
+	process->snapshot = &snapshot->process;
+	process->snapshot_set = snapshots->number;
+	return NULL;
+}
+
+static inline struct perch_error *snapshot_of(struct snapshots *snapshots, struct process *process,
+					      const struct process **snapshot)
+{
+	if (unlikely(process->snapshot_set != snapshots->number ||
+		     process->snapshot->layout != process->layout ||
+		     process->snapshot->may_be_in_exec != process->may_be_in_exec))
+		TRY(take_snapshot(snapshots, process));
+	*snapshot = process->snapshot;
+	return NULL;
+}
+
+struct perch_error *machine_bind(struct machine *machine, struct snapshots *snapshots,
+				 struct stored_batch batch, struct sample_origin *origins)
+{
+	struct threads *threads = &machine->resolver.threads;
+
+	snapshots->number = snapshots->number ?: ++machine->snapshot_sets;
+	for (size_t i = 0; i < batch.count; i++) {
+		const struct stored_record *sample = &batch.samples[i];
+		struct thread *thread;
+
+		TRY(samples_find_thread(machine, sample->pid, sample->tid, sample->cpumode,
+					&thread));
+		if (unlikely(!thread->task))
+			TRY(threads_make_task(threads, thread));
+		origins[i].task = thread->task;
+		TRY(snapshot_of(snapshots, thread->process, &origins[i].process));
+	}
+	return NULL;
+}
+
+bool machine_may_lag(const struct machine *machine, const struct recorded_event *event,
+		     const struct analysis *analysis)
+{
+	uint64_t in_step = PERF_SAMPLE_READ | PERF_SAMPLE_AUX;
+
+	if (analysis_reads_addresses(analysis))
+		in_step |= PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_RAW;
+	return !(event->attr.sample_type & in_step) && !machine->options.with_scheduler &&
+	       !(event->attr.defer_callchain && machine->builder.form) &&
+	       !analysis_wants_records(analysis);
+}
+
+/* Which code was at an address depends on what is known of the process when that is asked. */
+static bool generates_code(const struct resolver *resolver, int32_t pid)
+{
+	if (!resolver->jits.entries.count)
+		return false;
+	const struct process *process = map_pointer(&resolver->threads.processes, (uint32_t)pid);
+
+	return map_find(&resolver->jits, (uint32_t)pid) || (process && process->has_generated_code);
+}
+
+bool machine_must_catch_up(const struct machine *machine, const struct record *record)
+{
+	const struct resolver *resolver = &machine->resolver;
+
+	if (resolver_runs_out_of_layouts(resolver))
+		return true;
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return record_cpumode(record) == PERF_RECORD_MISC_KERNEL ||
+		       resolver_widens_addresses(resolver, &record->mmap) ||
+		       generates_code(resolver, record->mmap.pid);
+	case PERF_RECORD_COMM:
+		return record->misc & PERF_RECORD_MISC_COMM_EXEC &&
+		       generates_code(resolver, record->comm.pid);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return record->task.pid == record->task.tid &&
+		       generates_code(resolver, record->task.pid);
+	case PERF_RECORD_KSYMBOL:
+	case PERF_RECORD_CGROUP:
+	case PERF_RECORD_HEADER_BUILD_ID:
+		return true;
+	default:
+		return false;
+	}
+}
+
+struct perch_error *machine_freeze(struct machine *machine)
+{
+	struct frames *frames = &machine->resolver.frames;
+
+	if (machine->builder.folds.are_known)
+		TRY(folds_meet_frames(&machine->builder.folds, frames));
+	if (machine->options.loads_lines_ahead)
+		TRY(preload_more(&machine->preload, frames));
+	frames->is_frozen = true;
+	return NULL;
+}
+
+void machine_thaw(struct machine *machine)
+{
+	machine->resolver.frames.is_frozen = false;
+}
+
+void lane_init(struct lane *lane)
+{
+	for (size_t i = 0; i < BATCH_LIMIT; i++)
+		lane->callchains[i].recent = &lane->recent;
+}
+
+static inline struct perch_error *lane_of(struct machine *machine, size_t worker,
+					  struct lane **lane)
+{
+	if (unlikely(!machine->lanes[worker]))
+		lane_init(machine->lanes[worker] = NEED(calloc(1, sizeof(**lane))));
+	*lane = machine->lanes[worker];
+	return NULL;
+}
+
+void machine_prefetch(struct machine *machine, const struct record *record,
+		      struct sample_origin origin)
+{
+	struct resolver *resolver = &machine->resolver;
+
+	__builtin_prefetch(
+		resolver_set(resolver, record->sample.ip,
+			     resolver_tag(resolver, origin.process, record_cpumode(record))));
+}
+
+struct perch_error *machine_resolve(struct machine *machine, size_t worker, size_t room,
+				    const struct record *record, struct sample_origin origin,
+				    struct resolved_sample *sample)
+{
+	struct lane *lane;
+
+	TRY(lane_of(machine, worker, &lane));
+	TRY(resolver_set_time(&machine->resolver, record->sample.time));
+	*sample = (struct resolved_sample){ .record = record, .task = origin.task };
+	TRY(samples_resolve(machine, lane, room, origin.process, NULL, sample));
+	samples_set_period(lane, sample, (struct delta){ record->event, record->sample.period });
+	return samples_count(lane, record);
+}
+
+struct unwinding {
+	struct machine *machine;
+	struct batch batch;
+	const struct process *processes[BATCH_LIMIT]; /* NULL for those that are done */
+	struct words *callchains;
+};
+
+/* Every lane keeps the chain of a batch's sample in the same room, so none overwrites another. */
+static struct perch_error *unwind_one(struct unwinding *unwinding, size_t worker, size_t i)
+{
+	struct lane *lane;
+
+	if (!unwinding->processes[i])
+		return NULL;
+	TRY(lane_of(unwinding->machine, worker, &lane));
+	TRY(samples_unwind(unwinding->machine, lane, i, unwinding->processes[i],
+			   &unwinding->batch.records[i], &unwinding->callchains[i]));
+	unwinding->processes[i] = NULL;
+	return NULL;
+}
+
+static struct perch_error *unwind_some(void *context, size_t call, size_t worker)
+{
+	struct unwinding *unwinding = context;
+	size_t end = MIN((call + 1) * SAMPLES_PER_CALL, unwinding->batch.count);
+
+	for (size_t i = call * SAMPLES_PER_CALL; i < end; i++) {
+		struct perch_error *error = unwind_one(unwinding, worker, i);
+
+		TRY(error == error_frozen() ? NULL : error);
+	}
+	return NULL;
+}
+
+struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *workers,
+					 struct batch batch, struct words *callchains)
+{
+	struct unwinding unwinding = { .machine = machine,
+				       .batch = batch,
+				       .callchains = callchains };
+	struct calls calls = { .count = ROUND_UP(batch.count, SAMPLES_PER_CALL) / SAMPLES_PER_CALL,
+			       .run = unwind_some,
+			       .context = &unwinding };
+	AUTO(snapshots_release) struct snapshots snapshots = { .number = ++machine->snapshot_sets };
+
+	for (size_t i = 0; i < batch.count; i++) {
+		const struct record *record = &batch.records[i];
+		struct thread *thread;
+
+		TRY(samples_find_thread(machine, record->sample.pid, record->sample.tid,
+					record_cpumode(record), &thread));
+		TRY(snapshot_of(&snapshots, thread->process, &unwinding.processes[i]));
+	}
+	TRY(machine_freeze(machine));
+	pool_start(workers, &calls, true);
+	struct perch_error *error = pool_wait(workers, &calls);
+
+	machine_thaw(machine);
+	TRY(error);
+	for (size_t i = 0; i < batch.count; i++)
+		TRY(unwind_one(&unwinding, 0, i));
+	return NULL;
+}
+
+static void add_periods(struct event_periods *sum, const struct event_periods *more)
+{
+	sum->all += more->all;
+	for (size_t cause = 0; cause < COUNT_OF(sum->unsampled); cause++)
+		sum->unsampled[cause] += more->unsampled[cause];
+}
+
+static void move_counts(struct lane *sum, struct lane *lane)
+{
+	sum->sample_count += lane->sample_count;
+	sum->periods_overflow |=
+		lane->periods_overflow |
+		__builtin_add_overflow(sum->period_sum, lane->period_sum, &sum->period_sum);
+	sum->chains.all += lane->chains.all;
+	sum->chains.callerless += lane->chains.callerless;
+	lane->sample_count = lane->period_sum = lane->chains.all = lane->chains.callerless = 0;
+	if (lane->periods.count > sum->periods.count) {
+		__auto_type shorter = sum->periods;
+
+		sum->periods = lane->periods;
+		lane->periods = shorter;
+	}
+	for (size_t i = 0; i < lane->periods.count; i++)
+		add_periods(&sum->periods.items[i], &lane->periods.items[i]);
+	lane->periods.count = 0;
+}
+
+void lanes_gather(struct machine *machine)
+{
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++) {
+		if (machine->lanes[i])
+			hits_empty(&machine->lanes[i]->chains.hits, &machine->resolver.frames);
+		if (machine->lanes[i] && i)
+			move_counts(&machine->lane, machine->lanes[i]);
+	}
+}
+
+void lanes_release(struct machine *machine)
+{
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++) {
+		struct lane *lane = machine->lanes[i];
+
+		if (!lane)
+			continue;
+		for (size_t kind = 0; kind < HIT_KINDS; kind++)
+			vec_release(&lane->chains.hits.hits[kind]);
+		for (size_t room = 0; room < BATCH_LIMIT; room++)
+			callchain_release(&lane->callchains[room]);
+		vec_release(&lane->chains.recorded);
+		vec_release(&lane->periods);
+		free(i ? lane : NULL);
+	}
+}

@@ -1,0 +1,52 @@
+/*
+ * machine/lanes.h: resolving samples on many threads at once.
+ *
+ * The thread that feeds the machine binds each sample to its task and to a snapshot of its process,
+ * and goes on feeding. Workers resolve the samples later, each in a lane of its own, while the
+ * machine is frozen: its frames and rules are then only read. A sample that needs a new one gets
+ * error_frozen(), and is resolved again, in order, once the machine has thawed. So frames have the
+ * same numbers for any number of workers.
+ */
+#pragma once
+
+#include "base/pool.h"
+#include "machine/machine.h"
+
+struct sample_origin {
+	const struct task *task;
+	const struct process *process;
+};
+
+/* The processes that some samples are bound to. A zeroed set is empty. */
+struct snapshots {
+	uint64_t number;
+	struct snapshot *list;
+	struct arena arena;
+};
+
+void snapshots_release(struct snapshots *snapshots);
+
+/* Whether samples of @event may be resolved, and given to @analysis, after later records. */
+bool machine_may_lag(const struct machine *machine, const struct recorded_event *event,
+		     const struct analysis *analysis);
+/* Whether bound samples must all be resolved before @record, which is no sample, is fed. */
+bool machine_must_catch_up(const struct machine *machine, const struct record *record);
+/* In place of machine_feed(). Sets an origin for each sample, which lasts as long as @snapshots. */
+MUST_USE struct perch_error *machine_bind(struct machine *machine, struct snapshots *snapshots,
+					  struct stored_batch batch, struct sample_origin *origins);
+
+MUST_USE struct perch_error *machine_freeze(struct machine *machine);
+void machine_thaw(struct machine *machine);
+
+/* The call chain of @sample lasts until @worker's next with that @room, below BATCH_LIMIT. */
+MUST_USE struct perch_error *machine_resolve(struct machine *machine, size_t worker, size_t room,
+					     const struct record *record,
+					     struct sample_origin origin,
+					     struct resolved_sample *sample);
+/* Starts to fetch what machine_resolve() will first look at. */
+void machine_prefetch(struct machine *machine, const struct record *record,
+		      struct sample_origin origin);
+
+/* machine_unwind() for each sample of @batch, on @workers. */
+MUST_USE struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *workers,
+						  struct batch batch, struct words *callchains);

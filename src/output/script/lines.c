@@ -1,0 +1,120 @@
+#include "output/script/lines.h"
+
+struct perch_error *lines_begin(struct lines *lines, size_t number, struct line **line)
+{
+	TRY(vec_cover(&lines->all, number));
+	lines->text.fd = OUTPUT_TO_MEMORY;
+	*line = &lines->all.items[number];
+	**line = (struct line){ .start = lines->text.size };
+	return NULL;
+}
+
+struct perch_error *lines_add_frames(struct lines *lines, struct line *line,
+				     struct frame_texts *texts,
+				     const struct resolved_sample *sample)
+{
+	line->frames = texts;
+	line->middle = lines->text.size;
+	line->first_code = lines->codes.all.count;
+	TRY(frame_texts_encode(texts, &lines->codes, sample));
+	line->code_count = lines->codes.all.count - line->first_code;
+	return NULL;
+}
+
+struct perch_error *lines_end(struct lines *lines, struct line *line)
+{
+	line->end = lines->text.size;
+	if (!line->frames)
+		line->middle = line->end;
+	if (unlikely(lines->text.size > INT32_MAX))
+		return error_new(NULL, "some lines pass the limit of 2 GiB");
+	return unlikely(lines->text.os_code) ? output_flush(&lines->text) : NULL;
+}
+
+void lines_print(const struct lines *lines, struct output *out)
+{
+	vec_for_each(line, &lines->all) {
+		if (line->middle > line->start)
+			output_bytes(out, lines->text.data + line->start,
+				     line->middle - line->start);
+		if (line->frames)
+			frame_texts_print(line->frames, out,
+					  lines->codes.all.items + line->first_code,
+					  line->code_count);
+		if (line->end > line->middle)
+			output_bytes(out, lines->text.data + line->middle,
+				     line->end - line->middle);
+	}
+}
+
+size_t lines_size(const struct lines *lines)
+{
+	return lines->all.count * sizeof(struct line) + lines->text.size +
+	       lines->codes.all.count * sizeof(uint32_t);
+}
+
+void lines_empty(struct lines *lines)
+{
+	lines->all.count = lines->text.size = lines->codes.all.count = lines->codes.wishes.count =
+		0;
+}
+
+void lines_release(struct lines *lines)
+{
+	vec_release(&lines->all);
+	output_release(&lines->text);
+	vec_release(&lines->codes.all);
+	vec_release(&lines->codes.wishes);
+}
+
+struct perch_error *line_queue_push(struct line_queue *queue, struct lines *lines)
+{
+	if (!lines->all.count)
+		return NULL;
+	TRY(frame_codes_want(&lines->codes));
+	TRY(vec_cover(&queue->lists, queue->count));
+	struct lines spare = queue->lists.items[queue->count];
+
+	queue->lists.items[queue->count++] = *lines;
+	queue->size += lines_size(lines);
+	*lines = spare;
+	lines_empty(lines);
+	return NULL;
+}
+
+/* A printer keeps taking turns after a failure, or the others would wait for ever. */
+struct perch_error *line_queue_print(struct line_queue *queue, size_t printer, int fd)
+{
+	struct output buffer = queue->buffers[printer]; /* not in a cache line with another's */
+	struct perch_error *error = NULL;
+
+	for (unsigned i; !queue->has_failed && (i = queue->next++) < queue->count;) {
+		buffer.fd = OUTPUT_TO_MEMORY;
+		lines_print(&queue->lists.items[i], &buffer);
+		for (unsigned turn; (turn = queue->turn.number) != queue->first_turn + i;)
+			ticket_wait_past(&queue->turn, turn);
+		buffer.fd = fd;
+		if (!queue->has_failed && (error = output_flush(&buffer)))
+			queue->has_failed = true;
+		ticket_advance(&queue->turn);
+	}
+	queue->buffers[printer] = buffer;
+	return error;
+}
+
+void line_queue_drop_printed(struct line_queue *queue)
+{
+	if (!queue->next)
+		return;
+	queue->count = queue->size = queue->next = 0;
+	queue->first_turn = queue->turn.number;
+}
+
+void line_queue_release(struct line_queue *queue)
+{
+	vec_for_each(lines, &queue->lists)
+		lines_release(lines);
+	vec_release(&queue->lists);
+	for (size_t i = 0; i < MOST_PRINTERS; i++)
+		output_release(&queue->buffers[i]);
+}

@@ -1,0 +1,405 @@
+#include "stream/spread.h"
+
+#include "machine/lanes.h"
+
+enum {
+	WAVE_PARTS = 32,
+	PART_BYTES = 96 << 10, /* samples with a copy of the stack are large, and slow */
+	WAVE_BLOCKS = 16,      /* in case few of the records are samples */
+	PREFETCH_DISTANCE = 8, /* in samples */
+};
+
+struct spread_part {
+	size_t count, bytes;
+	struct part_sample {
+		const uint8_t *start;
+		uint64_t offset;
+	} samples[PART_LIMIT];
+	struct sample_origin origins[PART_LIMIT];
+
+	/* Those that a worker has declined; of those, the ones that it did resolve. */
+	struct slot_set declined, kept;
+	VEC(struct resolved_sample) results; /* of the kept ones, in order */
+	VEC(frame_id) frames;		     /* likewise */
+	VEC(uint64_t) addresses;
+};
+
+struct wave {
+	size_t count;
+	struct spread_part parts[WAVE_PARTS];
+	struct snapshots snapshots;
+	VEC(struct block *) blocks;
+	uint64_t number; /* from 1 */
+};
+
+/* Where one worker parses and resolves. */
+struct bench {
+	struct batch_buffer parsed;
+	struct resolved_sample samples[BATCH_LIMIT];
+};
+
+struct spread {
+	struct reader *reader;
+	struct reader_tools tools;
+	struct machine *machine;
+	const struct analysis *first, *last;
+	size_t events_checked;
+	struct wave *filling, *adding;
+	/* The analysis's parts; their items are NULL if it takes none. */
+	struct part_list added, merged;
+	struct calls adds, merges;
+	struct bench *benches[POOL_MOST_WORKERS];
+	struct wave waves[2];
+};
+
+static void *part_at(const struct spread *spread, struct part_list list, size_t i)
+{
+	return list.items ? (char *)list.items + i * spread->last->type->part_size : NULL;
+}
+
+static struct span bytes_of(const struct part_sample *sample)
+{
+	return (struct span){ sample->start, record_header_at(sample->start, false).size };
+}
+
+static struct perch_error *bench_of(struct spread *spread, size_t worker, struct bench **bench)
+{
+	if (!spread->benches[worker])
+		spread->benches[worker] = NEED(calloc(1, sizeof(**bench)));
+	*bench = spread->benches[worker];
+	(*bench)->parsed.count = 0;
+	return NULL;
+}
+
+static struct perch_error *keep(struct spread_part *part, const struct resolved_sample *sample)
+{
+	size_t first = part->frames.count;
+
+	slots_add(&part->kept, sample->slot);
+	TRY(vec_push(&part->results, *sample));
+	if (!sample->depth)
+		return NULL;
+	TRY(vec_reserve(&part->frames, first + sample->depth));
+	TRY(vec_reserve(&part->addresses, first + sample->depth));
+	memcpy(part->frames.items + first, sample->frames, sample->depth * sizeof(frame_id));
+	memcpy(part->addresses.items + first, sample->addresses, sample->depth * sizeof(uint64_t));
+	part->frames.count += sample->depth;
+	return NULL;
+}
+
+/* Parses the part's samples from *@next on, until the bench is full. Sets each one's slot. */
+static void parse_some(struct spread *spread, struct spread_part *part, struct bench *bench,
+		       size_t *next, uint16_t *slots)
+{
+	for (; *next < part->count && bench->parsed.count < BATCH_LIMIT; ++*next) {
+		const struct part_sample *sample = &part->samples[*next];
+		size_t position = bench->parsed.count;
+
+		if (*next + PREFETCH_DISTANCE < part->count)
+			for (size_t line = 0; line < 3; line++)
+				__builtin_prefetch(sample[PREFETCH_DISTANCE].start + 64 * line);
+		if (unlikely(!batch_add_sample(&bench->parsed, spread->tools.locator,
+					       bytes_of(sample), sample->offset))) {
+			slots_add(&part->declined, *next);
+			continue;
+		}
+		slots[position] = *next;
+		machine_prefetch(spread->machine, &bench->parsed.records[position],
+				 part->origins[*next]);
+	}
+}
+
+static struct perch_error *add_some(struct spread *spread, size_t i, size_t worker, size_t *next)
+{
+	struct spread_part *part = &spread->adding->parts[i];
+	uint16_t slots[BATCH_LIMIT];
+	struct bench *bench;
+
+	TRY(bench_of(spread, worker, &bench));
+	struct resolved_batch batch = { .samples = bench->samples,
+					.part = part_at(spread, spread->added, i),
+					.worker = worker,
+					.declined = &part->declined };
+
+	parse_some(spread, part, bench, next, slots);
+	for (size_t k = 0; k < bench->parsed.count; k++) {
+		struct perch_error *error =
+			machine_resolve(spread->machine, worker, k, &bench->parsed.records[k],
+					part->origins[slots[k]], &batch.samples[batch.count]);
+
+		batch.samples[batch.count].slot = slots[k];
+		TRY(batch_or_decline(&batch, &batch.samples[batch.count], error));
+		batch.count += !error;
+	}
+	if (batch.part)
+		TRY(analysis_add(spread->first, &batch));
+	resolved_for_each(sample, &batch) {
+		if (!batch.part)
+			slots_add(&part->declined, sample->slot);
+		if (unlikely(slots_have(&part->declined, sample->slot)))
+			TRY(keep(part, sample));
+	}
+	return NULL;
+}
+
+static struct perch_error *add_part(void *context, size_t i, size_t worker)
+{
+	struct spread *spread = context;
+	struct spread_part *part = &spread->adding->parts[i];
+
+	part->declined = part->kept = (struct slot_set){};
+	part->results.count = part->frames.count = 0;
+	if (spread->added.items)
+		spread->last->type->empty_part(part_at(spread, spread->added, i));
+	for (size_t next = 0; next < part->count;)
+		TRY(add_some(spread, i, worker, &next));
+	return NULL;
+}
+
+/* Parses it onto the bench, unless it is damaged. */
+static struct perch_error *parse_alone(struct spread *spread, struct batch_buffer *parsed,
+				       const struct part_sample *sample)
+{
+	bool is_usable;
+
+	if (batch_add_sample(parsed, spread->tools.locator, bytes_of(sample), sample->offset))
+		return NULL;
+	TRY(reader_parse_sample(spread->reader, bytes_of(sample), sample->offset,
+				&parsed->records[parsed->count], &is_usable));
+	parsed->count += is_usable;
+	return NULL;
+}
+
+static struct perch_error *add_declined(struct spread *spread, size_t i)
+{
+	const struct spread_part *part = &spread->adding->parts[i];
+	size_t results = 0, frames = 0;
+	struct bench *bench;
+
+	TRY(bench_of(spread, 0, &bench));
+	struct resolved_batch batch = { .samples = bench->samples,
+					.part = part_at(spread, spread->added, i) };
+
+	slots_for_each(slot, &part->declined) {
+		struct resolved_sample *sample = &batch.samples[batch.count];
+		const struct record *record = &bench->parsed.records[batch.count];
+
+		TRY(parse_alone(spread, &bench->parsed, &part->samples[slot]));
+		if (bench->parsed.count == batch.count)
+			continue;
+		if (slots_have(&part->kept, slot)) {
+			*sample = part->results.items[results++];
+			sample->record = record;
+			sample->frames = sample->depth ? part->frames.items + frames : NULL;
+			sample->addresses = sample->depth ? part->addresses.items + frames : NULL;
+			frames += sample->depth;
+		} else {
+			TRY(machine_resolve(spread->machine, 0, batch.count, record,
+					    part->origins[slot], sample));
+			sample->slot = slot;
+		}
+		if (++batch.count == BATCH_LIMIT) {
+			TRY(analysis_add(spread->first, &batch));
+			batch.count = bench->parsed.count = 0;
+		}
+	}
+	return analysis_add(spread->first, &batch);
+}
+
+static struct perch_error *merge(void *context, size_t i, size_t worker UNUSED)
+{
+	const struct spread *spread = context;
+
+	return spread->last->type->merge(spread->last->state, spread->merged, i);
+}
+
+static void empty_wave(struct spread *spread, struct wave *wave)
+{
+	vec_for_each(block, &wave->blocks)
+		block_drop(spread->tools.blocks, *block);
+	snapshots_release(&wave->snapshots);
+	wave->count = wave->blocks.count = 0;
+}
+
+/* Completes the wave that the workers are adding, and starts to merge it. */
+static struct perch_error *complete_wave(struct spread *spread)
+{
+	struct part_list whole = { spread->added.items, spread->adding->count };
+	size_t count;
+
+	if (!whole.count)
+		return NULL;
+	TRY(pool_wait(spread->tools.workers, &spread->adds));
+	machine_thaw(spread->machine);
+	for (size_t i = 0; i < whole.count; i++)
+		TRY(add_declined(spread, i));
+	empty_wave(spread, spread->adding);
+	if (!whole.items)
+		return NULL;
+	TRY(pool_wait(spread->tools.workers, &spread->merges));
+	TRY(spread->last->type->seal(spread->last->state, whole, &count));
+	spread->added = spread->merged;
+	spread->merged = whole;
+	spread->merges = (struct calls){ .count = count, .run = merge, .context = spread };
+	pool_start(spread->tools.workers, &spread->merges, false);
+	return NULL;
+}
+
+static struct perch_error *send_wave(struct spread *spread)
+{
+	struct wave *full = spread->filling;
+
+	TRY(complete_wave(spread));
+	if (!full->count)
+		return NULL;
+	spread->filling = spread->adding;
+	spread->filling->number = full->number + 1;
+	spread->adding = full;
+	TRY(machine_freeze(spread->machine));
+	spread->adds = (struct calls){ .count = full->count, .run = add_part, .context = spread };
+	pool_start(spread->tools.workers, &spread->adds, true);
+	return NULL;
+}
+
+static void stop(struct spread *spread)
+{
+	pool_cancel(spread->tools.workers, &spread->adds);
+	pool_cancel(spread->tools.workers, &spread->merges);
+	machine_thaw(spread->machine);
+	empty_wave(spread, spread->filling);
+	empty_wave(spread, spread->adding);
+}
+
+/* After an error, no call is under way, and no wave is left to repeat it. */
+static struct perch_error *stop_at(struct spread *spread, struct perch_error *error)
+{
+	if (unlikely(error))
+		stop(spread);
+	return error;
+}
+
+struct perch_error *spread_catch_up(struct spread *spread)
+{
+	if (!spread->filling->count && !spread->adding->count)
+		return NULL;
+	return stop_at(spread, send_wave(spread)
+				       ?: complete_wave(spread)
+				       ?: pool_wait(spread->tools.workers, &spread->merges));
+}
+
+static bool is_full(const struct spread_part *part)
+{
+	return part->count == PART_LIMIT || part->bytes >= PART_BYTES;
+}
+
+static struct perch_error *find_room(struct spread *spread, struct spread_part **part)
+{
+	struct wave *wave = spread->filling;
+	bool needs_part = !wave->count || is_full(&wave->parts[wave->count - 1]);
+
+	if ((needs_part && wave->count == WAVE_PARTS) || wave->blocks.count >= WAVE_BLOCKS) {
+		TRY(send_wave(spread));
+		wave = spread->filling;
+		needs_part = true;
+	}
+	wave->count += needs_part;
+	*part = &wave->parts[wave->count - 1];
+	if (needs_part)
+		(*part)->count = (*part)->bytes = 0;
+	return NULL;
+}
+
+/* Takes the first samples of @batch, and moves it past them. */
+static struct perch_error *fill_part(struct spread *spread, struct stored_batch *batch)
+{
+	struct spread_part *part;
+
+	TRY(find_room(spread, &part));
+	struct wave *wave = spread->filling;
+	struct stored_batch taken = { batch->samples, 0 };
+	size_t first = part->count, bytes = part->bytes;
+
+	for (; taken.count < MIN(batch->count, PART_LIMIT - first) && bytes < PART_BYTES;
+	     taken.count++) {
+		const struct stored_record *sample = &taken.samples[taken.count];
+
+		if (unlikely(sample->block->pinned_for != wave->number)) {
+			TRY(vec_push(&wave->blocks, sample->block));
+			sample->block->pinned_for = wave->number;
+			sample->block->users++;
+		}
+		part->samples[first + taken.count] =
+			(struct part_sample){ sample->start, sample->offset };
+		bytes += sample->size;
+	}
+	part->count += taken.count;
+	part->bytes = bytes;
+	batch->samples += taken.count;
+	batch->count -= taken.count;
+	return machine_bind(spread->machine, &wave->snapshots, taken, part->origins + first);
+}
+
+struct perch_error *spread_add(struct spread *spread, struct stored_batch batch)
+{
+	while (batch.count)
+		TRY(stop_at(spread, fill_part(spread, &batch)));
+	return NULL;
+}
+
+bool spread_is_possible(struct spread *spread)
+{
+	const struct recording *recording = spread->tools.locator->recording;
+
+	while (spread->events_checked < recording->events.count &&
+	       machine_may_lag(spread->machine, recording->events.items[spread->events_checked],
+			       spread->first))
+		spread->events_checked++;
+	return spread->events_checked == recording->events.count;
+}
+
+struct perch_error *spread_new(struct reader *reader, struct machine *machine,
+			       const struct analysis *first, const struct analysis *last,
+			       struct spread **made)
+{
+	struct spread *spread = *made = NEED(calloc(1, sizeof(*spread)));
+
+	spread->reader = reader;
+	spread->tools = reader_tools(reader);
+	spread->machine = machine;
+	spread->first = first;
+	spread->last = last;
+	spread->filling = &spread->waves[0];
+	spread->filling->number = 1;
+	spread->adding = &spread->waves[1];
+	if (!analysis_takes_parts(last) || first->refuses_parts)
+		return NULL;
+	spread->added.items = NEED(calloc(WAVE_PARTS, last->type->part_size));
+	spread->merged.items = NEED(calloc(WAVE_PARTS, last->type->part_size));
+	return NULL;
+}
+
+static void release_parts(struct spread *spread, struct part_list list)
+{
+	for (size_t i = 0; list.items && i < WAVE_PARTS; i++)
+		spread->last->type->release_part(part_at(spread, list, i));
+	free(list.items);
+}
+
+void spread_free(struct spread *spread)
+{
+	stop(spread);
+	for (struct wave *wave = spread->waves; wave < spread->waves + COUNT_OF(spread->waves);
+	     wave++) {
+		for (size_t i = 0; i < WAVE_PARTS; i++) {
+			vec_release(&wave->parts[i].results);
+			vec_release(&wave->parts[i].frames);
+			vec_release(&wave->parts[i].addresses);
+		}
+		vec_release(&wave->blocks);
+	}
+	release_parts(spread, spread->added);
+	release_parts(spread, spread->merged);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		free(spread->benches[i]);
+	free(spread);
+}
