@@ -27,10 +27,7 @@ static struct perch_error *add_to_later_entry(struct entry_table *table,
 	return hash_index_add(&table->index, hash, table->entries.count - 1);
 }
 
-/*
- * Most stacks, or leaves, have one entry, which is found by their number with no hashing. The
- * recording streams through the cache, so entries are fetched for a whole batch at once.
- */
+/* The recording streams through the cache, so entries are fetched for a whole batch at once. */
 struct perch_error *entries_add(struct entry_table *table, struct entry_batch *batch)
 {
 	size_t count = batch->count;
@@ -45,31 +42,20 @@ struct perch_error *entries_add(struct entry_table *table, struct entry_batch *b
 			batch->entries[i].stack = keys[i];
 		else
 			keys[i] = batch->entries[i].leaf >> table->leaf_shift;
-		TRY(vec_cover(&table->first_entries, keys[i]));
-		__builtin_prefetch(&table->first_entries.items[keys[i]]);
+		TRY(vec_cover(&table->firsts, keys[i]));
+		__builtin_prefetch(&table->firsts.items[keys[i]].period);
 	}
-	for (size_t i = 0; i < count; i++)
-		if (table->first_entries.items[keys[i]])
-			__builtin_prefetch(
-				&table->entries.items[table->first_entries.items[keys[i]] - 1]);
 	for (size_t i = 0; i < count; i++) {
-		uint32_t *first = &table->first_entries.items[keys[i]];
+		struct histogram_entry *first = &table->firsts.items[keys[i]];
 
-		if (unlikely(!*first)) {
-			TRY(vec_push(&table->entries, batch->entries[i]));
-			*first = table->entries.count;
-		} else if (!add_if_same(&table->entries.items[*first - 1], &batch->entries[i])) {
+		if (unlikely(!first->samples)) {
+			*first = batch->entries[i];
+			table->first_count++;
+		} else if (!add_if_same(first, &batch->entries[i])) {
 			TRY(add_to_later_entry(table, &batch->entries[i]));
 		}
 	}
 	return NULL;
-}
-
-void entries_seal(struct entry_table *table)
-{
-	stacks_seal(&table->stacks);
-	hash_index_release(&table->index);
-	vec_release(&table->first_entries);
 }
 
 struct entry_move {
@@ -77,53 +63,71 @@ struct entry_move {
 	size_t first_entry, first_stack;
 };
 
-static struct perch_error *seal_one(void *moves, size_t i, size_t worker UNUSED)
+static struct perch_error *free_indexes(void *moves, size_t i, size_t worker UNUSED)
 {
-	entries_seal(((struct entry_move *)moves)[i].from);
+	struct entry_table *table = ((struct entry_move *)moves)[i].from;
+
+	stacks_seal(&table->stacks);
+	hash_index_release(&table->index);
 	return NULL;
 }
 
-static struct perch_error *move_one(void *moves, size_t i, size_t worker UNUSED)
+static struct histogram_entry *move_used(struct histogram_entry *to, histogram_entries *from,
+					 size_t first_stack)
+{
+	vec_for_each(entry, from) {
+		entry->stack += first_stack;
+		if (entry->samples)
+			*to++ = *entry;
+	}
+	vec_release(from);
+	return to;
+}
+
+static struct perch_error *move_table(void *moves, size_t i, size_t worker UNUSED)
 {
 	struct entry_move move = ((struct entry_move *)moves)[i];
 	struct histogram_entry *entries = move.to->entries.items + move.first_entry;
 	struct stack *stacks = move.to->stacks.all.items + move.first_stack;
+	struct entry_table *from = move.from;
 
-	memory_populate(entries, move.from->entries.count * sizeof(*entries));
-	vec_for_each(entry, &move.from->entries) {
-		entry->stack += move.first_stack;
-		*entries++ = *entry;
-	}
-	vec_release(&move.from->entries);
-	memory_populate(stacks, move.from->stacks.all.count * sizeof(*stacks));
-	vec_for_each(stack, &move.from->stacks.all)
+	memory_populate(entries, from->first_count * sizeof(*entries));
+	entries = move_used(entries, &from->firsts, move.first_stack);
+	if (from == move.to)
+		return NULL;
+	move_used(entries, &from->entries, move.first_stack);
+	memory_populate(stacks, from->stacks.all.count * sizeof(*stacks));
+	vec_for_each(stack, &from->stacks.all)
 		*stacks++ = *stack;
-	vec_release(&move.from->stacks.all);
+	vec_release(&from->stacks.all);
 	return NULL;
 }
 
-struct perch_error *entries_join(struct entry_table *table, struct entry_table *others,
+struct perch_error *entries_seal(struct entry_table *table, struct entry_table *others,
 				 size_t count)
 {
-	size_t entries = table->entries.count, stacks = table->stacks.all.count;
-	struct entry_move moves[count];
+	size_t entries = table->entries.count + table->first_count,
+	       stacks = table->stacks.all.count;
+	struct entry_move moves[count + 1];
 
+	moves[count] = (struct entry_move){ table, table, table->entries.count, 0 };
 	for (size_t i = 0; i < count; i++) {
 		moves[i] = (struct entry_move){ table, &others[i], entries, stacks };
-		entries += others[i].entries.count;
+		entries += others[i].entries.count + others[i].first_count;
 		stacks += others[i].stacks.all.count;
 	}
 	TRY(vec_reserve(&table->entries, entries + 1));
 	TRY(vec_reserve(&table->stacks.all, stacks + 1));
 	table->entries.count = entries;
 	table->stacks.all.count = stacks;
-	TRY(pool_for_each(count, seal_one, moves));
-	return pool_for_each(count, move_one, moves);
+	TRY(pool_for_each(count + 1, free_indexes, moves));
+	return pool_for_each(count + 1, move_table, moves);
 }
 
 void entries_release(struct entry_table *table)
 {
-	entries_seal(table);
+	hash_index_release(&table->index);
+	vec_release(&table->firsts);
 	stacks_release(&table->stacks);
 	vec_release(&table->entries);
 }

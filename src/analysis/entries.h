@@ -10,15 +10,22 @@ struct histogram_entry {
 	uint64_t period, samples;
 };
 
+typedef VEC(struct histogram_entry) histogram_entries;
+
 /* Set has_stacks and any leaf_shift, and zero the rest. */
 struct entry_table {
 	bool has_stacks;
 	uint8_t leaf_shift; /* so many low bits are the same in all of its leaves */
-	VEC(struct histogram_entry) entries;
+	histogram_entries entries;
 	struct stacks stacks;
 
-	VEC(uint32_t) first_entries; /* by stack, or else by leaf; each plus one */
-	struct hash_index index;     /* of the others */
+	/*
+	 * Most stacks, or else leaves, have one entry, which is here at their number until the
+	 * table is sealed. One with no samples is unused.
+	 */
+	histogram_entries firsts;
+	size_t first_count;
+	struct hash_index index; /* of the others */
 };
 
 /* Up to BATCH_LIMIT entries to add, whose stacks have no numbers yet. */
@@ -31,9 +38,10 @@ struct entry_batch {
 
 /* Empties @batch. */
 MUST_USE struct perch_error *entries_add(struct entry_table *table, struct entry_batch *batch);
-/* Frees what only finds entries and stacks, once no more will be added. */
-void entries_seal(struct entry_table *table);
-/* Moves the entries of @count tables to the end of a sealed one. Those keep the stacks' frames. */
-MUST_USE struct perch_error *entries_join(struct entry_table *table, struct entry_table *others,
+/*
+ * Once no more will be added: completes table->entries, and frees what only finds them. The entries
+ * of @count other tables are moved there too, but those still hold the stacks' frames.
+ */
+MUST_USE struct perch_error *entries_seal(struct entry_table *table, struct entry_table *others,
 					  size_t count);
 void entries_release(struct entry_table *table);

@@ -228,13 +228,11 @@ static ALWAYS_INLINE struct perch_error *post(const struct adding *call,
 	entry->context = context;
 	entry->leaf = sample->leaf;
 	if (call->histogram->table.has_stacks) {
-		TRY(stack_hash_of(call->factors, stack, &entry->hash));
 		TRY(vec_reserve(&part->frames, part->frames.count + stack.depth + 1));
 		entry->first_frame = part->frames.count;
 		entry->depth = stack.depth;
-		if (stack.depth)
-			memcpy(part->frames.items + part->frames.count, stack.frames,
-			       stack.depth * sizeof(frame_id));
+		TRY(stack_hash_and_copy(call->factors, stack, &entry->hash,
+					part->frames.items + part->frames.count));
 		part->frames.count += stack.depth;
 		shard = entry->hash.check / (UINT64_MAX / SHARDS + 1);
 	}
@@ -381,6 +379,10 @@ static struct perch_error *merge_some(void *table, const struct part_slot *slots
 	bool has_stacks = ((struct entry_table *)table)->has_stacks;
 	struct entry_batch batch;
 
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&((const struct histogram_part *)slots[i].part)
+					    ->entries[slots[i].slot]
+					    .period);
 	for (size_t i = 0; i < count; i++) {
 		const struct histogram_part *part = slots[i].part;
 		const struct part_entry *entry = &part->entries[slots[i].slot];
@@ -423,17 +425,19 @@ static struct perch_error *add_sums(struct histogram_sums *sums, const struct hi
 	return NULL;
 }
 
-static struct perch_error *finish(void *state)
+struct perch_error *histogram_finish(struct histogram *histogram)
 {
-	struct histogram *histogram = state;
 	uint64_t before = histogram->sums.sample_count;
 
-	entries_seal(&histogram->table);
 	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
 		TRY(add_sums(&histogram->sums, &histogram->shards->of_worker[i].sums));
-	return histogram->sums.sample_count == before
-		       ? NULL
-		       : entries_join(&histogram->table, histogram->shards->tables, SHARDS);
+	return entries_seal(&histogram->table, histogram->shards->tables,
+			    histogram->sums.sample_count == before ? 0 : SHARDS);
+}
+
+static struct perch_error *finish(void *histogram)
+{
+	return histogram_finish(histogram);
 }
 
 struct analysis histogram_analysis(struct histogram *histogram)
@@ -490,7 +494,14 @@ struct perch_error *histogram_copy_part(struct histogram *histogram, const struc
 		return NULL;
 	TRY(vec_resize(&histogram->sums.totals, from->sums.totals.count));
 	TRY(vec_resize(&in_entries, from->sums.totals.count));
-	vec_for_each(entry, &from->table.entries) {
+	for (size_t i = 0, firsts = from->table.firsts.count;
+	     i < firsts + from->table.entries.count; i++) {
+		const struct histogram_entry *entry =
+			i < firsts ? &from->table.firsts.items[i]
+				   : &from->table.entries.items[i - firsts];
+
+		if (!entry->samples)
+			continue;
 		size_t event = from->contexts.items[entry->context].event->index;
 		struct histogram_entry kept = *entry;
 

@@ -86,8 +86,9 @@ struct histogram {
 MUST_USE struct perch_error *histogram_init(struct histogram *histogram,
 					    const struct histogram_options *options,
 					    struct key_scope *scope);
-/* Its finish() frees what only finds entries and stacks. */
 struct analysis histogram_analysis(struct histogram *histogram);
+/* The finish() of that: completes table.entries and the sums. No sample may follow. */
+MUST_USE struct perch_error *histogram_finish(struct histogram *histogram);
 /* Call it before histogram_entries_of(), once there are no more samples. */
 MUST_USE struct perch_error *histogram_list_events(struct histogram *histogram);
 /*

@@ -172,6 +172,7 @@ static struct perch_error *refresh(struct top *top, struct era *era)
 	top->shown = era;
 	top->report = &era->report;
 	TRY(replace_histogram(&era->report.histogram, &era->gathered, 8));
+	TRY(histogram_finish(&era->report.histogram));
 	TRY(report_name(&era->report));
 	health_warn(era->stream.machine);
 	return sites_pin(&era->report.sites);

@@ -6,10 +6,13 @@
 #include "base/arena.h"
 #include "base/vec.h"
 
+/* The high bits of a product with it are well mixed. */
+#define HASH_FACTOR 0x9e3779b97f4a7c15ULL
+
 /* Folds @value into @hash. Start from 0. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {
-	uint64_t product = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	uint64_t product = (hash ^ value) * HASH_FACTOR;
 
 	return product ^ (product >> 32);
 }

@@ -32,6 +32,17 @@ static inline void memory_use_huge_pages(void *start, size_t size)
 		memory_advise(start, size, MADV_HUGEPAGE);
 }
 
+/* Like malloc(), for such a table of a megabyte or more that will be used at once. */
+static inline void *memory_new_huge(size_t size)
+{
+	const size_t huge_page = 2 << 20;
+	void *start = aligned_alloc(huge_page, size = ROUND_UP(size, huge_page));
+
+	if (start)
+		memory_advise(start, size, MADV_HUGEPAGE);
+	return start;
+}
+
 /* Gives the pages back. Afterwards each of them is zero, or as it was. */
 static inline void memory_discard(void *start, size_t size)
 {

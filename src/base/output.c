@@ -8,7 +8,8 @@
 #include "base/vec.h"
 
 enum {
-	BUFFER_SIZE = 64 << 10
+	BUFFER_SIZE = 64 << 10,
+	NUMBER_ROOM = 32
 };
 
 static void drain(struct output *out)
@@ -54,26 +55,46 @@ void output_repeat(struct output *out, char c, ptrdiff_t count)
 	}
 }
 
-static inline void put_number(struct output *out, uint64_t value, unsigned base, int width,
-			      char pad)
+/* Pads a number of @digits, and gives where it is to end; NULL on failure. */
+static inline char *place_number(struct output *out, int digits, int width, char pad)
 {
-	char digits[20], *end = digits + sizeof(digits), *first = end;
+	if (unlikely(width > NUMBER_ROOM)) {
+		output_repeat(out, pad, width - NUMBER_ROOM);
+		width = NUMBER_ROOM;
+	}
+	char *room = output_reserve(out, NUMBER_ROOM);
 
-	do
-		*--first = "0123456789abcdef"[value % base];
-	while (value /= base);
-	output_repeat(out, pad, width - (end - first));
-	output_bytes(out, first, end - first);
+	if (!room)
+		return NULL;
+	memset(room, pad, NUMBER_ROOM);
+	out->size += MAX(width, digits);
+	return room + MAX(width, digits);
 }
 
 void output_decimal(struct output *out, uint64_t value, int width, char pad)
 {
-	put_number(out, value, 10, width, pad);
+	int digits = 1;
+
+	for (uint64_t limit = 10; digits < 20 && value >= limit; limit *= 10)
+		digits++;
+	char *end = place_number(out, digits, width, pad);
+
+	for (; end && digits > 1; digits -= 2, value /= 100) {
+		unsigned pair = value % 100;
+
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	if (end && digits)
+		*--end = (char)('0' + value);
 }
 
 void output_hex(struct output *out, uint64_t value, int width, char pad)
 {
-	put_number(out, value, 16, width, pad);
+	int digits = (67 - __builtin_clzll(value | 1)) / 4;
+
+	for (char *end = place_number(out, digits, width, pad); end && digits--; value /= 16)
+		*--end = "0123456789abcdef"[value % 16];
 }
 
 size_t output_vprintf(struct output *out, const char *format, va_list args)

@@ -44,30 +44,81 @@ static struct perch_error *make_room(struct callchain *callchain, size_t more)
 	return vec_reserve(&callchain->addresses, callchain->frames.count + more);
 }
 
-/* The first address after each marker is where the CPU was; the others are return addresses. */
+static NEVER_INLINE struct perch_error *find_caller(struct resolver *resolver,
+						    const struct process *process, uint32_t tag,
+						    uint64_t address, struct recent_frame *recent)
+{
+	frame_id id;
+
+	TRY(resolver_tagged_frame(resolver, process, tag, address, &id));
+	*recent = (struct recent_frame){ address, tag, id };
+	return NULL;
+}
+
+/* Adds the addresses from *@word up to a marker or @end, and moves *@word there. */
+static ALWAYS_INLINE struct perch_error *add_callers(struct callchain *callchain,
+						     struct resolver *resolver,
+						     const struct process *process, uint32_t tag,
+						     const unaligned_u64 **word,
+						     const unaligned_u64 *end)
+{
+	struct recent_frame *recents = callchain->recent->frames;
+	frame_id *frames = callchain->frames.items + callchain->frames.count;
+	uint64_t *addresses = callchain->addresses.items + callchain->frames.count;
+	const unaligned_u64 *words = *word;
+	size_t i = 0;
+
+	for (size_t count = end - words; i < count; i++) {
+		uint64_t address = words[i];
+		struct recent_frame *recent = &recents[recent_place(address, RECENT_FRAME_BITS)];
+
+		if (unlikely(!recent_frame_is(recent, address, tag))) {
+			if (address >= PERF_CONTEXT_MAX)
+				break;
+			TRY(find_caller(resolver, process, tag, address, recent));
+		}
+		frames[i] = recent->id;
+		addresses[i] = address;
+	}
+	callchain->addresses.count = callchain->frames.count += i;
+	*word += i;
+	return NULL;
+}
+
+/*
+ * The first address after each marker is where the CPU was. The others are callers: return
+ * addresses or, if they are @within_calls, the byte before.
+ */
+static struct perch_error *add_chain(struct callchain *callchain, struct resolver *resolver,
+				     struct sampled_address sampled, const unaligned_u64 *word,
+				     size_t count, bool within_calls)
+{
+	if (!count)
+		return NULL;
+	TRY(make_room(callchain, count));
+	for (const unaligned_u64 *end = word + count; word < end;) {
+		if (*word >= PERF_CONTEXT_MAX) {
+			sampled.cpumode = cpumode_of_marker(*word++);
+			sampled.is_return = false;
+			continue;
+		}
+		uint32_t tag = resolver_address_tag(resolver, sampled);
+		size_t depth = callchain->frames.count++;
+
+		callchain->addresses.items[depth] = *word;
+		TRY(resolver_tagged_frame(resolver, sampled.process, tag, *word++,
+					  &callchain->frames.items[depth]));
+		TRY(add_callers(callchain, resolver, sampled.process,
+				within_calls ? tag : tag | TAG_RETURN, &word, end));
+	}
+	return NULL;
+}
+
 static struct perch_error *add_words(struct callchain *callchain, struct resolver *resolver,
 				     struct sampled_address sampled, const unaligned_u64 *words,
 				     size_t count)
 {
-	TRY(make_room(callchain, count));
-	frame_id *frames = callchain->frames.items;
-	uint64_t *addresses = callchain->addresses.items;
-	size_t depth = callchain->frames.count;
-	uint32_t tag = resolver_address_tag(resolver, sampled);
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t address = words[i];
-
-		if (unlikely(address >= PERF_CONTEXT_MAX)) {
-			tag = resolver_tag(resolver, sampled.process, cpumode_of_marker(address));
-			continue;
-		}
-		TRY(resolver_tagged_frame(resolver, sampled.process, tag, address, &frames[depth]));
-		addresses[depth++] = address;
-		tag |= TAG_RETURN;
-	}
-	callchain->frames.count = callchain->addresses.count = depth;
-	return NULL;
+	return add_chain(callchain, resolver, sampled, words, count, false);
 }
 
 /* The hardware's record of calls that have not returned: each one's source is a caller. */
@@ -114,9 +165,7 @@ static struct perch_error *add_unwound(struct callchain *callchain, struct resol
 	while (markers < count && words[count - 1 - markers] == CUT_MARKER)
 		markers++;
 	callchain->cut = markers < CUT_CAUSES ? markers : CUT_NO_INFORMATION;
-	for (size_t i = 0; i < count - markers; i++)
-		TRY(add_words(callchain, resolver, user, &words[i], 1));
-	return NULL;
+	return add_chain(callchain, resolver, user, words, count - markers, true);
 }
 
 static struct perch_error *raise_flag(const struct unwinder *unwinder, bool *flag)
@@ -175,6 +224,7 @@ struct perch_error *callchain_resolve(struct callchain *callchain, struct unwind
 	struct sampled_address start = { .process = process, .cpumode = record_cpumode(record) };
 	struct sampled_address user = { .process = process, .cpumode = PERF_RECORD_MISC_USER };
 
+	recent_check(callchain->recent, resolver);
 	callchain->frames.count = callchain->addresses.count = 0;
 	callchain->lacks_callers = false;
 	if (callchain_is_deferred(words)) {

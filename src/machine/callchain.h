@@ -2,7 +2,7 @@
 #pragma once
 
 #include "machine/cuts.h"
-#include "machine/resolver.h"
+#include "machine/recent.h"
 
 struct unwinder;
 

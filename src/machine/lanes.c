@@ -135,17 +135,19 @@ void machine_thaw(struct machine *machine)
 	machine->resolver.frames.is_frozen = false;
 }
 
-void lane_init(struct lane *lane)
+struct perch_error *lane_init(struct lane *lane)
 {
+	lane->recent = NEED(calloc(1, sizeof(*lane->recent)));
 	for (size_t i = 0; i < BATCH_LIMIT; i++)
-		lane->callchains[i].recent = &lane->recent;
+		lane->callchains[i].recent = lane->recent;
+	return NULL;
 }
 
 static inline struct perch_error *lane_of(struct machine *machine, size_t worker,
 					  struct lane **lane)
 {
 	if (unlikely(!machine->lanes[worker]))
-		lane_init(machine->lanes[worker] = NEED(calloc(1, sizeof(**lane))));
+		TRY(lane_init(machine->lanes[worker] = NEED(calloc(1, sizeof(**lane)))));
 	*lane = machine->lanes[worker];
 	return NULL;
 }
@@ -288,6 +290,7 @@ void lanes_release(struct machine *machine)
 			callchain_release(&lane->callchains[room]);
 		vec_release(&lane->chains.recorded);
 		vec_release(&lane->periods);
+		free(lane->recent);
 		free(i ? lane : NULL);
 	}
 }

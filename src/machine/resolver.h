@@ -143,7 +143,8 @@ static inline uint32_t resolver_tag(const struct resolver *resolver, const struc
 static inline struct cached_frame *resolver_set(struct resolver *resolver, uint64_t address,
 						uint32_t tag)
 {
-	return resolver->cache[hash_mix(address, (uint64_t)tag << 32) >> (64 - FRAME_CACHE_BITS)];
+	return resolver
+		->cache[(address ^ (uint64_t)tag << 32) * HASH_FACTOR >> (64 - FRAME_CACHE_BITS)];
 }
 
 /* resolver_tagged_frame() where the cache lacks the answer, which this adds. */

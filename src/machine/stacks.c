@@ -18,19 +18,38 @@ static struct perch_error *add_factors(stack_factors *factors, size_t depth)
 	return NULL;
 }
 
-struct perch_error *stack_hash_of(stack_factors *factors, struct stack stack,
-				  struct stack_hash *hash)
+static ALWAYS_INLINE struct perch_error *hash_frames(stack_factors *factors, struct stack stack,
+						     struct stack_hash *hash, frame_id *copy,
+						     bool copies)
 {
 	uint64_t key = 0, check = 0;
 
 	if (unlikely(stack.depth > factors->count))
 		TRY(add_factors(factors, stack.depth));
-	for (size_t i = 0; i < stack.depth; i++) {
-		key += (stack.frames[stack.depth - 1 - i] + 1ULL) * factors->items[i].key;
-		check += (stack.frames[stack.depth - 1 - i] + 1ULL) * factors->items[i].check;
+	const struct stack_hash *factor = factors->items;
+
+	for (size_t left = stack.depth; left--; factor++) {
+		frame_id frame = stack.frames[left];
+
+		if (copies)
+			copy[left] = frame;
+		key += (frame + 1ULL) * factor->key;
+		check += (frame + 1ULL) * factor->check;
 	}
 	*hash = (struct stack_hash){ key, check };
 	return NULL;
+}
+
+struct perch_error *stack_hash_of(stack_factors *factors, struct stack stack,
+				  struct stack_hash *hash)
+{
+	return hash_frames(factors, stack, hash, NULL, false);
+}
+
+struct perch_error *stack_hash_and_copy(stack_factors *factors, struct stack stack,
+					struct stack_hash *hash, frame_id *copy)
+{
+	return hash_frames(factors, stack, hash, copy, true);
 }
 
 static inline struct stack_search go_in(const struct stacks *stacks, struct stack_search search,
@@ -129,7 +148,11 @@ static void prefetch(const struct stacks *stacks, const struct stack *batch,
 	size_t miss_count = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (!seems_known(stacks, searches[i]) && stacks->is_tree) {
+		if (seems_known(stacks, searches[i]))
+			continue;
+		__builtin_prefetch(batch[i].frames);
+		__builtin_prefetch(batch[i].frames + batch[i].depth);
+		if (stacks->is_tree) {
 			misses[miss_count].search = searches[i];
 			misses[miss_count++].stack = &batch[i];
 		}

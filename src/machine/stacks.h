@@ -40,6 +40,10 @@ typedef VEC(struct stack_hash) stack_factors;
 MUST_USE struct perch_error *stack_hash_of(stack_factors *factors, struct stack stack,
 					   struct stack_hash *hash);
 
+/* The same, and puts the frames in @copy. One loop is faster than two whose ends are unforeseen. */
+MUST_USE struct perch_error *stack_hash_and_copy(stack_factors *factors, struct stack stack,
+						 struct stack_hash *hash, frame_id *copy);
+
 /* A zeroed table is empty, and keeps arrays. */
 struct stacks {
 	bool is_tree;	       /* a stack's callers are stacks too, and none may be empty */

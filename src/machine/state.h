@@ -35,10 +35,10 @@ struct lane {
 	VEC(struct event_periods) periods; /* by the index of the event */
 	struct callchain_counts chains;
 	struct callchain callchains[BATCH_LIMIT];
-	struct recent_callers recent;
+	struct recent_callers *recent; /* on its own, as it is used only for call chains */
 };
 
-void lane_init(struct lane *lane);
+MUST_USE struct perch_error *lane_init(struct lane *lane);
 /* Moves all that the lanes have counted to the frames and to machine->lane. */
 void lanes_gather(struct machine *machine);
 void lanes_release(struct machine *machine);

@@ -11,21 +11,6 @@ struct jit_habits {
 	bool sets_frame_pointer;
 };
 
-enum {
-	RECENT_CALLER_BITS = 10
-};
-
-/* One thread's cache of return addresses' frames and rules, which are in two large tables. */
-struct recent_callers {
-	uint64_t cache_version; /* the resolver's, when they were found */
-	struct recent_caller {
-		uint64_t address;
-		uint32_t tag;
-		frame_id id;
-		struct rule rule;
-	} all[1 << RECENT_CALLER_BITS];
-};
-
 /* Set @resolver and @arch, and zero the rest. */
 struct unwinder {
 	struct resolver *resolver;

@@ -211,11 +211,11 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 						 uint32_t tag, bool is_caller, frame_id *id,
 						 struct rule *rule)
 {
-	struct recent_caller *recent =
-		&callers->all[hash_mix(0, sampled->address) >> (64 - RECENT_CALLER_BITS)];
+	struct recent_rule *recent =
+		&callers->rules[recent_place(sampled->address, RECENT_RULE_BITS)];
 
-	if (likely(is_caller && recent->address == sampled->address && recent->tag == tag)) {
-		*id = recent->id;
+	if (likely(is_caller && recent_frame_is(&recent->frame, sampled->address, tag))) {
+		*id = recent->frame.id;
 		*rule = recent->rule;
 		return NULL;
 	}
@@ -223,9 +223,7 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 	TRY(unwinder_know(unwinder, *id, is_caller));
 	*rule = unwinder->rules.items[*id];
 	if (is_caller)
-		*recent = (struct recent_caller){
-			.address = sampled->address, .tag = tag, .id = *id, .rule = *rule
-		};
+		*recent = (struct recent_rule){ { sampled->address, tag, *id }, *rule };
 	return NULL;
 }
 
@@ -239,10 +237,6 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 	uint32_t tag = resolver_address_tag(unwinder->resolver, sampled);
 	bool is_caller = false;
 
-	if (callchain->recent->cache_version != unwinder->resolver->cache_version)
-		*callchain->recent =
-			(struct recent_callers){ .cache_version =
-							 unwinder->resolver->cache_version };
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
 		enum step_result step = STEP_ROOT;
 		struct rule rule;

@@ -230,13 +230,19 @@ static void change_address(char *text, size_t size, uint64_t address)
 		overwrite_address(at + 1, address);
 }
 
-/* Copies frames while they are ordinary and short, as nearly all are. Gives how many. */
+/*
+ * Copies frames while they are ordinary and short, as nearly all are, and gives how many. They are
+ * all found first: where store bypass is turned off, no load passes a store to an unknown address.
+ */
 static inline size_t copy_ordinary(const struct frame_texts *texts, struct output *out,
 				   const uint32_t *codes, size_t count)
 {
 	const struct frame_text *all = texts->of_frame.items;
-	const char *store = texts->store.data;
 	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * TEXT_BLOCK_SIZE);
+	struct {
+		const char *from;
+		char *to;
+	} copies[BLOCKS_AT_ONCE];
 	size_t done = 0;
 
 	if (!end)
@@ -247,11 +253,31 @@ static inline size_t copy_ordinary(const struct frame_texts *texts, struct outpu
 
 		if (unlikely(text.size > TEXT_BLOCK_SIZE || text.ends_stack))
 			break;
-		memcpy(end, store + text.start, TEXT_BLOCK_SIZE);
+		copies[done].from = texts->store.data + text.start;
+		copies[done].to = end;
 		end += text.size;
 	}
+	for (size_t i = 0; i < done; i++)
+		memcpy(copies[i].to, copies[i].from, TEXT_BLOCK_SIZE);
 	out->size = end - out->data;
 	return done;
+}
+
+void frame_texts_prefetch(const struct frame_texts *texts, uint32_t code, bool with_text)
+{
+	frame_id id = code & ~OTHER_ADDRESS;
+
+	if (id >= texts->of_frame.count)
+		return;
+	if (!with_text) {
+		__builtin_prefetch(&texts->of_frame.items[id]);
+		return;
+	}
+	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start);
+	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start +
+			   TEXT_BLOCK_SIZE / 2);
+	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start + TEXT_BLOCK_SIZE -
+			   1);
 }
 
 void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,

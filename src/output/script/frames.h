@@ -53,6 +53,8 @@ MUST_USE struct perch_error *frame_codes_want(struct frame_codes *codes);
 bool frame_texts_await_kernel(const struct frame_texts *texts);
 /* Makes the texts that are wanted; the kernel's only @with_kernel. */
 MUST_USE struct perch_error *frame_texts_make(struct frame_texts *texts, bool with_kernel);
+/* For a leaf, as there are too many to stay in the cache. @code may be the frame's id. */
+void frame_texts_prefetch(const struct frame_texts *texts, uint32_t code, bool with_text);
 /* One sample's @count codes, once their texts are made. */
 void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
 		       size_t count);

@@ -31,9 +31,19 @@ struct perch_error *lines_end(struct lines *lines, struct line *line)
 	return unlikely(lines->text.os_code) ? output_flush(&lines->text) : NULL;
 }
 
+static inline void prefetch_leaf(const struct lines *lines, size_t number, bool with_text)
+{
+	if (number < lines->all.count && lines->all.items[number].code_count)
+		frame_texts_prefetch(lines->all.items[number].frames,
+				     lines->codes.all.items[lines->all.items[number].first_code],
+				     with_text);
+}
+
 void lines_print(const struct lines *lines, struct output *out)
 {
 	vec_for_each(line, &lines->all) {
+		prefetch_leaf(lines, line - lines->all.items + 8, false);
+		prefetch_leaf(lines, line - lines->all.items + 4, true);
 		if (line->middle > line->start)
 			output_bytes(out, lines->text.data + line->start,
 				     line->middle - line->start);
@@ -89,7 +99,10 @@ struct perch_error *line_queue_print(struct line_queue *queue, size_t printer, i
 	struct perch_error *error = NULL;
 
 	for (unsigned i; !queue->has_failed && (i = queue->next++) < queue->count;) {
-		buffer.fd = OUTPUT_TO_MEMORY;
+		/* In its turn, it writes whenever its buffer is full, which then need not grow. */
+		bool has_turn = queue->turn.number == queue->first_turn + i && !queue->has_failed;
+
+		buffer.fd = has_turn ? fd : OUTPUT_TO_MEMORY;
 		lines_print(&queue->lists.items[i], &buffer);
 		for (unsigned turn; (turn = queue->turn.number) != queue->first_turn + i;)
 			ticket_wait_past(&queue->turn, turn);

@@ -330,6 +330,9 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 {
 	struct script *script = state;
 
+	if (script->frame_layouts.count)
+		resolved_for_each(sample, batch)
+			frame_texts_prefetch(script->frame_layouts.items[0], sample->leaf, false);
 	resolved_for_each(sample, batch)
 		TRY(batch_or_decline(batch, sample, show_sample(script, batch, sample)));
 	if (batch->record)
