@@ -10,7 +10,7 @@ GUEST_TESTS ?= guest
 PREFIX ?= /usr/local
 VERSION := $(shell awk -F "'" '/^project/ { print $$6 }' meson.build)
 
-.PHONY: all demo test check kernels portable coverage fuzz bench scale live install static deb dist clean
+.PHONY: all demo test check kernels portable coverage fuzz bench cores scale live install static deb dist clean
 
 all: $(BUILD)/build.ninja
 	@ninja -C $(BUILD) perch
@@ -61,6 +61,9 @@ bench:
 	@scripts/packages build bench
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) bench/compare.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
+
+cores: all
+	$(PYTHON) bench/cores.py $(BUILD)/perch $(BUILD)/bench $(ROWS)
 
 scale: all
 	$(PYTHON) bench/scale.py $(BUILD)/perch $(BUILD)/bench $(ROWS)

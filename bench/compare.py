@@ -20,6 +20,7 @@ import workload
 SECONDS_PER_ROW = 10
 FLAT = "report --stdio --no-children -g none --no-inline"
 RECORDINGS = {
+    "huge.data": "-g -F 20000 ./workload 100".split(),
     "large.data": "-g -F 20000 ./workload 25".split(),
     "medium.data": "-g -F 20000 ./workload 5".split(),
     "dwarf.data": "--call-graph dwarf -F 2000 ./workload 5".split(),

@@ -9,6 +9,7 @@ unit_tests = [
   'maps',
   'metric',
   'percent',
+  'pool',
   'queue',
   'reader',
   'source_args',

@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 
@@ -62,7 +63,7 @@ static inline char *place_number(struct output *out, int digits, int width, char
 		output_repeat(out, pad, width - NUMBER_ROOM);
 		width = NUMBER_ROOM;
 	}
-	char *room = output_reserve(out, NUMBER_ROOM);
+	char *room = output_reserve(out, NUMBER_ROOM + sizeof(uint64_t));
 
 	if (!room)
 		return NULL;
@@ -71,22 +72,33 @@ static inline char *place_number(struct output *out, int digits, int width, char
 	return room + MAX(width, digits);
 }
 
+/* The eight digits of @value, a byte each, the first lowest: it is split in halves three times. */
+static inline uint64_t split_digits(uint32_t value)
+{
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+
+	return tens | (twos - 10 * tens) << 8;
+}
+
 void output_decimal(struct output *out, uint64_t value, int width, char pad)
 {
-	int digits = 1;
+	const uint32_t limit = 100000000;
 
-	for (uint64_t limit = 10; digits < 20 && value >= limit; limit *= 10)
-		digits++;
-	char *end = place_number(out, digits, width, pad);
-
-	for (; end && digits > 1; digits -= 2, value /= 100) {
-		unsigned pair = value % 100;
-
-		*--end = (char)('0' + pair % 10);
-		*--end = (char)('0' + pair / 10);
+	if (unlikely(value >= limit)) {
+		output_decimal(out, value / limit, width - 8, pad);
+		output_decimal(out, value % limit, 8, '0');
+		return;
 	}
-	if (end && digits)
-		*--end = (char)('0' + value);
+	uint64_t digits = split_digits(value);
+	int zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
+	char *end = place_number(out, 8 - zeros, width, pad);
+
+	digits = htole64((digits | 0x3030303030303030) >> 8 * zeros);
+	if (end)
+		memcpy(end - (8 - zeros), &digits, sizeof(digits));
 }
 
 void output_hex(struct output *out, uint64_t value, int width, char pad)

@@ -114,7 +114,7 @@ static struct perch_error *recycle(const struct queue *queue, bool waits_for_all
 {
 	struct queue_state *state = queue->state;
 
-	while (!queue->keeps_results && !state->error && state->oldest != state->unfilled) {
+	while (!state->error && state->oldest != state->unfilled) {
 		if (waits_for_all || state->weight > queue->max_weight)
 			TEMP_FAILURE_RETRY(sem_wait(&state->consumed));
 		else if (sem_trywait(&state->consumed) < 0)
@@ -150,20 +150,6 @@ struct perch_error *queue_push(struct queue *queue, void *item, uint64_t weight)
 struct perch_error *queue_flush(struct queue *queue)
 {
 	return queue->state ? recycle(queue, true) : NULL;
-}
-
-struct perch_error *queue_pop(struct queue *queue, void *item)
-{
-	struct queue_state *state = queue->state;
-
-	TRY(error_copy(state->error));
-	TEMP_FAILURE_RETRY(sem_wait(&state->consumed));
-	if (!state->oldest->error) {
-		memcpy(item, state->oldest->item, queue->item_size);
-		memset(state->oldest->item, 0, queue->item_size);
-	}
-	recycle_oldest(queue);
-	return error_copy(state->error);
 }
 
 void queue_release(struct queue *queue)

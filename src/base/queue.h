@@ -25,8 +25,6 @@ struct queue {
 	 * producer fills one item while the consumer works on another.
 	 */
 	uint64_t max_weight;
-	/* Consumed items hold results: they are kept for queue_pop(), and nothing else waits. */
-	bool keeps_results;
 	struct queue_state *state;
 };
 
@@ -37,7 +35,5 @@ struct queue {
 MUST_USE struct perch_error *queue_push(struct queue *queue, void *item, uint64_t weight);
 /* Waits until all items are consumed. The consumer is then idle until the next queue_push(). */
 MUST_USE struct perch_error *queue_flush(struct queue *queue);
-/* With keeps_results: waits for the oldest item, which must exist, and moves it to *@item. */
-MUST_USE struct perch_error *queue_pop(struct queue *queue, void *item);
 /* Waits for the call of consume() that is under way, drops the other items, and ends the thread. */
 void queue_release(struct queue *queue);

@@ -40,6 +40,25 @@ MUST_USE struct perch_error *callchain_build(struct callchain_builder *builder,
 					     const struct process *process,
 					     const struct words *late_frames,
 					     struct resolved_sample *sample);
+/* callchain_build(), with a short way for samples that are to have no call chain. */
+MUST_USE static inline struct perch_error *callchain_build_any(struct callchain_builder *builder,
+							       struct callchain_counts *counts,
+							       struct callchain *callchain,
+							       const struct process *process,
+							       const struct words *late_frames,
+							       struct resolved_sample *sample)
+{
+	const struct record *record = sample->record;
+	struct frames *frames = &builder->unwinder.resolver->frames;
+
+	if (builder->form || builder->folds.are_known || record->event->is_wait ||
+	    !(record->event->attr.sample_type & PERF_SAMPLE_IP))
+		return callchain_build(builder, counts, callchain, process, late_frames, sample);
+	TRY(hits_cover(&counts->hits, frames));
+	hits_count(&counts->hits, frames, HIT_ANYWHERE, &sample->leaf, 1);
+	return NULL;
+}
+
 /* Sets callchain->words to the chain that a recording is to store for @record. */
 MUST_USE struct perch_error *callchain_build_stored(struct callchain_builder *builder,
 						    struct callchain_counts *counts,

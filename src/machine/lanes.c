@@ -3,7 +3,8 @@
 #include "machine/samples.h"
 
 enum {
-	SAMPLES_PER_CALL = 8 /* to unwind; each takes about a microsecond */
+	PREFETCH_DISTANCE = 8, /* in samples */
+	SAMPLES_PER_CALL = 8   /* to unwind; each takes about a microsecond */
 };
 
 struct snapshot {
@@ -152,28 +153,49 @@ static inline struct perch_error *lane_of(struct machine *machine, size_t worker
 	return NULL;
 }
 
-void machine_prefetch(struct machine *machine, const struct record *record,
-		      struct sample_origin origin)
+static inline struct perch_error *resolve_one(struct machine *machine, struct lane *lane,
+					      size_t room, const struct process *process,
+					      struct resolved_sample *sample)
 {
-	struct resolver *resolver = &machine->resolver;
+	const struct record *record = sample->record;
 
-	__builtin_prefetch(
-		resolver_set(resolver, record->sample.ip,
-			     resolver_tag(resolver, origin.process, record_cpumode(record))));
-}
-
-struct perch_error *machine_resolve(struct machine *machine, size_t worker, size_t room,
-				    const struct record *record, struct sample_origin origin,
-				    struct resolved_sample *sample)
-{
-	struct lane *lane;
-
-	TRY(lane_of(machine, worker, &lane));
 	TRY(resolver_set_time(&machine->resolver, record->sample.time));
-	*sample = (struct resolved_sample){ .record = record, .task = origin.task };
-	TRY(samples_resolve(machine, lane, room, origin.process, NULL, sample));
+	TRY(samples_resolve(machine, lane, room, process, NULL, sample));
 	samples_set_period(lane, sample, (struct delta){ record->event, record->sample.period });
 	return samples_count(lane, record);
+}
+
+struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
+				    struct resolved_batch *batch)
+{
+	const struct record *records = bound.parsed.records;
+	size_t count = batch->count;
+	struct lane *lane;
+
+	TRY(lane_of(machine, batch->worker, &lane));
+	for (size_t i = 0; i < bound.parsed.count + PREFETCH_DISTANCE; i++) {
+		if (i < bound.parsed.count)
+			samples_prefetch_leaf(machine, bound.origins[bound.slots[i]].process,
+					      &records[i]);
+		if (i < PREFETCH_DISTANCE)
+			continue;
+		size_t k = i - PREFETCH_DISTANCE;
+		struct sample_origin origin = bound.origins[bound.slots[k]];
+		struct resolved_sample *sample = &batch->samples[count];
+
+		*sample = (struct resolved_sample){ .record = &records[k],
+						    .task = origin.task,
+						    .slot = bound.slots[k] };
+		struct perch_error *error =
+			resolve_one(machine, lane, count, origin.process, sample);
+
+		if (likely(!error))
+			count++;
+		else
+			TRY(batch_or_decline(batch, sample, error));
+	}
+	batch->count = count;
+	return NULL;
 }
 
 struct unwinding {

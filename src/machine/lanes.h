@@ -38,14 +38,19 @@ MUST_USE struct perch_error *machine_bind(struct machine *machine, struct snapsh
 MUST_USE struct perch_error *machine_freeze(struct machine *machine);
 void machine_thaw(struct machine *machine);
 
-/* The call chain of @sample lasts until @worker's next with that @room, below BATCH_LIMIT. */
-MUST_USE struct perch_error *machine_resolve(struct machine *machine, size_t worker, size_t room,
-					     const struct record *record,
-					     struct sample_origin origin,
-					     struct resolved_sample *sample);
-/* Starts to fetch what machine_resolve() will first look at. */
-void machine_prefetch(struct machine *machine, const struct record *record,
-		      struct sample_origin origin);
+/* Parsed samples of one part. Their slots are positions in @origins. */
+struct bound_batch {
+	struct batch parsed;
+	const uint16_t *slots;
+	const struct sample_origin *origins;
+};
+
+/*
+ * Appends the samples to @batch, or declines them. Their call chains last until the worker's next
+ * batch.
+ */
+MUST_USE struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
+					     struct resolved_batch *batch);
 
 /* machine_unwind() for each sample of @batch, on @workers. */
 MUST_USE struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *workers,

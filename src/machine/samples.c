@@ -154,14 +154,6 @@ static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 	return deferred_hold(&machine->deferred, record, thread->task, deltas, delta_count);
 }
 
-/* A guess: the sample to come may be of another process, or in the kernel. */
-static inline void prefetch_leaf(struct resolver *resolver, const struct process *process,
-				 const struct record *coming)
-{
-	__builtin_prefetch(resolver_set(resolver, coming->sample.ip,
-					resolver_tag(resolver, process, PERF_RECORD_MISC_USER)));
-}
-
 struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 				 const struct analysis *analysis)
 {
@@ -174,9 +166,9 @@ struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 		TRY(resolver_set_time(&machine->resolver, record->sample.time));
 		TRY(samples_find_thread(machine, record->sample.pid, record->sample.tid,
 					record_cpumode(record), &thread));
+		/* A guess: the sample to come may be of another process. */
 		if (batch.records + batch.count - record > PREFETCH_DISTANCE)
-			prefetch_leaf(&machine->resolver, thread->process,
-				      record + PREFETCH_DISTANCE);
+			samples_prefetch_leaf(machine, thread->process, record + PREFETCH_DISTANCE);
 		if (unlikely(!thread->task) && analysis)
 			TRY(threads_make_task(&machine->resolver.threads, thread));
 		if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||

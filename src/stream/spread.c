@@ -35,6 +35,7 @@ struct wave {
 /* Where one worker parses and resolves. */
 struct bench {
 	struct batch_buffer parsed;
+	uint16_t slots[BATCH_LIMIT];
 	struct resolved_sample samples[BATCH_LIMIT];
 };
 
@@ -87,32 +88,43 @@ static struct perch_error *keep(struct spread_part *part, const struct resolved_
 	return NULL;
 }
 
-/* Parses the part's samples from *@next on, until the bench is full. Sets each one's slot. */
-static void parse_some(struct spread *spread, struct spread_part *part, struct bench *bench,
-		       size_t *next, uint16_t *slots)
+/* Parses the part's samples from @next on, until the bench is full. Gives where it stopped. */
+static size_t parse_some(const struct spread *spread, struct spread_part *part, struct bench *bench,
+			 size_t next)
 {
-	for (; *next < part->count && bench->parsed.count < BATCH_LIMIT; ++*next) {
-		const struct part_sample *sample = &part->samples[*next];
-		size_t position = bench->parsed.count;
+	const struct locator *locator = spread->tools.locator;
 
-		if (*next + PREFETCH_DISTANCE < part->count)
+	for (size_t count = part->count; next < count && bench->parsed.count < BATCH_LIMIT;
+	     next++) {
+		const struct part_sample *sample = &part->samples[next];
+
+		if (next + PREFETCH_DISTANCE < count)
 			for (size_t line = 0; line < 3; line++)
 				__builtin_prefetch(sample[PREFETCH_DISTANCE].start + 64 * line);
-		if (unlikely(!batch_add_sample(&bench->parsed, spread->tools.locator,
-					       bytes_of(sample), sample->offset))) {
-			slots_add(&part->declined, *next);
-			continue;
-		}
-		slots[position] = *next;
-		machine_prefetch(spread->machine, &bench->parsed.records[position],
-				 part->origins[*next]);
+		bench->slots[bench->parsed.count] = next;
+		if (unlikely(!batch_add_sample(&bench->parsed, locator, bytes_of(sample),
+					       sample->offset)))
+			slots_add(&part->declined, next);
 	}
+	return next;
+}
+
+/* Resolves @count of the bench's samples, from @first on. */
+static struct perch_error *resolve(const struct spread *spread, const struct spread_part *part,
+				   const struct bench *bench, size_t first, size_t count,
+				   struct resolved_batch *batch)
+{
+	return machine_resolve(
+		spread->machine,
+		(struct bound_batch){ .parsed = { bench->parsed.records + first, count },
+				      .slots = bench->slots + first,
+				      .origins = part->origins },
+		batch);
 }
 
 static struct perch_error *add_some(struct spread *spread, size_t i, size_t worker, size_t *next)
 {
 	struct spread_part *part = &spread->adding->parts[i];
-	uint16_t slots[BATCH_LIMIT];
 	struct bench *bench;
 
 	TRY(bench_of(spread, worker, &bench));
@@ -121,18 +133,12 @@ static struct perch_error *add_some(struct spread *spread, size_t i, size_t work
 					.worker = worker,
 					.declined = &part->declined };
 
-	parse_some(spread, part, bench, next, slots);
-	for (size_t k = 0; k < bench->parsed.count; k++) {
-		struct perch_error *error =
-			machine_resolve(spread->machine, worker, k, &bench->parsed.records[k],
-					part->origins[slots[k]], &batch.samples[batch.count]);
-
-		batch.samples[batch.count].slot = slots[k];
-		TRY(batch_or_decline(&batch, &batch.samples[batch.count], error));
-		batch.count += !error;
-	}
+	*next = parse_some(spread, part, bench, *next);
+	TRY(resolve(spread, part, bench, 0, bench->parsed.count, &batch));
 	if (batch.part)
 		TRY(analysis_add(spread->first, &batch));
+	if (batch.part && !memcmp(&part->declined, &(struct slot_set){}, sizeof(part->declined)))
+		return NULL;
 	resolved_for_each(sample, &batch) {
 		if (!batch.part)
 			slots_add(&part->declined, sample->slot);
@@ -193,12 +199,12 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 			sample->frames = sample->depth ? part->frames.items + frames : NULL;
 			sample->addresses = sample->depth ? part->addresses.items + frames : NULL;
 			frames += sample->depth;
+			batch.count++;
 		} else {
-			TRY(machine_resolve(spread->machine, 0, batch.count, record,
-					    part->origins[slot], sample));
-			sample->slot = slot;
+			bench->slots[batch.count] = slot;
+			TRY(resolve(spread, part, bench, batch.count, 1, &batch));
 		}
-		if (++batch.count == BATCH_LIMIT) {
+		if (batch.count == BATCH_LIMIT) {
 			TRY(analysis_add(spread->first, &batch));
 			batch.count = bench->parsed.count = 0;
 		}

@@ -18,7 +18,7 @@ struct consumer {
 	size_t allocated, freed;
 };
 
-/* Expects 1, 2, 3..., and leaves each number's square. */
+/* Expects 1, 2, 3... */
 static struct perch_error *consume(void *context, void *item)
 {
 	struct consumer *consumer = context;
@@ -30,7 +30,6 @@ static struct perch_error *consume(void *context, void *item)
 		return error_new(NULL, "out of order");
 	if (*number == consumer->fails_at)
 		return error_with_code(ENOSPC, error_new(NULL, "full"));
-	*number *= *number;
 	return NULL;
 }
 
@@ -147,25 +146,6 @@ TEST(an_error_stops_the_consumer_and_comes_back_from_every_later_call)
 	assert_all_freed(&queue, &parcel);
 }
 
-TEST(results_come_back_in_order_up_to_the_first_error)
-{
-	struct consumer consumer = { .fails_at = 20 };
-	struct queue queue = queue_for(&consumer, 0);
-	struct parcel parcel = {};
-
-	queue.keeps_results = true;
-	for (uint64_t number = 1; number <= 6; number++)
-		assert_ok(push(&queue, &parcel, number));
-	for (uint64_t number = 1; number < 20; number++) {
-		assert_ok(queue_pop(&queue, &parcel));
-		assert_int_equal(*parcel.number, number * number);
-		assert_ok(push(&queue, &parcel, number + 6));
-	}
-	assert_full(queue_pop(&queue, &parcel));
-	assert_full(queue_pop(&queue, &parcel));
-	assert_all_freed(&queue, &parcel);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -175,7 +155,6 @@ int main(void)
 		cmocka_unit_test(
 			a_stalled_consumer_does_not_block_below_the_bound_and_the_pile_is_freed_after),
 		cmocka_unit_test(an_error_stops_the_consumer_and_comes_back_from_every_later_call),
-		cmocka_unit_test(results_come_back_in_order_up_to_the_first_error),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

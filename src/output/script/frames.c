@@ -2,9 +2,6 @@
 
 enum {
 	ADDRESS_WIDTH = 16,
-	/* A text up to this size is copied as one fixed block: no call, and no branch. */
-	TEXT_BLOCK_SIZE = 96,
-	BLOCKS_AT_ONCE = 128,
 };
 
 /* A frame's code is its id. With this bit, two halves of an address follow, to replace the text's.
@@ -149,7 +146,6 @@ struct perch_error *frame_texts_make(struct frame_texts *texts, bool with_kernel
 	vec_for_each(id, &texts->wanted)
 		TRY(make_text(texts, *id));
 	texts->wanted.count = 0;
-	output_reserve(&texts->store, TEXT_BLOCK_SIZE);
 	return output_flush(&texts->store);
 }
 
@@ -230,71 +226,41 @@ static void change_address(char *text, size_t size, uint64_t address)
 		overwrite_address(at + 1, address);
 }
 
-/*
- * Copies frames while they are ordinary and short, as nearly all are, and gives how many. They are
- * all found first: where store bypass is turned off, no load passes a store to an unknown address.
- */
-static inline size_t copy_ordinary(const struct frame_texts *texts, struct output *out,
-				   const uint32_t *codes, size_t count)
-{
-	const struct frame_text *all = texts->of_frame.items;
-	char *end = output_reserve(out, MIN(count, BLOCKS_AT_ONCE) * TEXT_BLOCK_SIZE);
-	struct {
-		const char *from;
-		char *to;
-	} copies[BLOCKS_AT_ONCE];
-	size_t done = 0;
-
-	if (!end)
-		return 0;
-	for (; done < MIN(count, BLOCKS_AT_ONCE) && likely(!(codes[done] & OTHER_ADDRESS));
-	     done++) {
-		struct frame_text text = all[codes[done]];
-
-		if (unlikely(text.size > TEXT_BLOCK_SIZE || text.ends_stack))
-			break;
-		copies[done].from = texts->store.data + text.start;
-		copies[done].to = end;
-		end += text.size;
-	}
-	for (size_t i = 0; i < done; i++)
-		memcpy(copies[i].to, copies[i].from, TEXT_BLOCK_SIZE);
-	out->size = end - out->data;
-	return done;
-}
-
 void frame_texts_prefetch(const struct frame_texts *texts, uint32_t code, bool with_text)
 {
 	frame_id id = code & ~OTHER_ADDRESS;
 
 	if (id >= texts->of_frame.count)
 		return;
+	const struct frame_text *text = &texts->of_frame.items[id];
+
 	if (!with_text) {
-		__builtin_prefetch(&texts->of_frame.items[id]);
+		__builtin_prefetch(text);
 		return;
 	}
-	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start);
-	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start +
-			   TEXT_BLOCK_SIZE / 2);
-	__builtin_prefetch(texts->store.data + texts->of_frame.items[id].start + TEXT_BLOCK_SIZE -
-			   1);
+	__builtin_prefetch(texts->store.data + text->start);
+	__builtin_prefetch(texts->store.data + text->start + text->size);
 }
 
 void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
 		       size_t count)
 {
-	for (size_t i = 0; (i += copy_ordinary(texts, out, codes + i, count - i)) < count; i++) {
-		const struct frame_text *text = &texts->of_frame.items[codes[i] & ~OTHER_ADDRESS];
-		uint64_t address = text->address;
+	const struct frame_text *all = texts->of_frame.items;
+	const char *store = texts->store.data;
 
-		output_bytes(out, texts->store.data + text->start, text->size);
-		if (codes[i] & OTHER_ADDRESS) {
-			address = (uint64_t)codes[i + 1] << 32 | codes[i + 2];
-			i += 2;
+	for (const uint32_t *code = codes; code < codes + count; code++) {
+		struct frame_text text = all[*code & ~OTHER_ADDRESS];
+
+		output_bytes(out, store + text.start, text.size);
+		if (unlikely(*code & OTHER_ADDRESS)) {
+			uint64_t address = (uint64_t)code[1] << 32 | code[2];
+
+			code += 2;
+			if (address != text.address && !out->os_code)
+				change_address(out->data + out->size - text.size, text.size,
+					       address);
 		}
-		if (address != text->address && !out->os_code)
-			change_address(out->data + out->size - text->size, text->size, address);
-		if (text->ends_stack)
+		if (unlikely(text.ends_stack))
 			break;
 	}
 }
