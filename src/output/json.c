@@ -1,5 +1,6 @@
 #include "output/json.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -139,6 +140,80 @@ void json_put_signed(struct json *json, const char *key, int64_t value)
 {
 	json_begin_value(json, key);
 	output_printf(json->out, "%" PRId64, value);
+}
+
+/* The eight digits of @value, one to a byte, the first lowest. Each step halves every lane. */
+static inline uint64_t spread_digits(uint32_t value)
+{
+	uint64_t lanes = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t high = lanes * 10486 >> 20 & 0x0000007f0000007f; /* each divided by 100 */
+
+	lanes = high | (lanes - 100 * high) << 16;
+	high = lanes * 103 >> 10 & 0x000f000f000f000f; /* by 10 */
+	return high | (lanes - 10 * high) << 8;
+}
+
+/* An item and its comma, in one word so that it is stored at once. */
+struct short_item {
+	uint64_t text;
+	size_t size;
+};
+
+/* @value has up to seven digits. No branch depends on how many, which a CPU could not predict. */
+static inline struct short_item short_number(uint32_t value)
+{
+	uint64_t digits = spread_digits(value) >> 8;
+	unsigned zeros = __builtin_ctzll(digits | 1ULL << 48) / 8;
+
+	return (struct short_item){ htole64((digits | 0x2c30303030303030) >> 8 * zeros),
+				    8 - zeros };
+}
+
+static void put_short_items(struct json *json, const struct short_item *items, size_t count)
+{
+	json_begin_value(json, NULL);
+	char *start = output_reserve(json->out, count * sizeof(items->text)), *at = start;
+
+	if (!start)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		size_t size = items[i].size;
+
+		memcpy(at, &items[i].text, sizeof(items->text));
+		at += size;
+	}
+	json->out->size += at - start - 1;
+}
+
+void json_put_numbers(struct json *json, const uint32_t *first, size_t stride, size_t count,
+		      const char *none)
+{
+	struct short_item items[64], missing = {};
+	uint32_t value = 0;
+
+	for (; none[missing.size]; missing.size++)
+		missing.text |= (uint64_t)(uint8_t)none[missing.size] << 8 * missing.size;
+	missing.text = htole64(missing.text | (uint64_t)',' << 8 * missing.size);
+	missing.size++;
+	for (size_t i = 0; i < count;) {
+		size_t ready = 0;
+
+		for (; i < count && ready < COUNT_OF(items); i++) {
+			value = *(const uint32_t *)((const char *)first + i * stride);
+			if (likely(value < 10000000))
+				items[ready++] = short_number(value);
+			else if (value == UINT32_MAX)
+				items[ready++] = missing;
+			else
+				break;
+		}
+		if (ready) {
+			put_short_items(json, items, ready);
+		} else {
+			json_put_unsigned(json, NULL, value);
+			i++;
+		}
+	}
 }
 
 void json_put_fixed(struct json *json, const char *key, double value, int decimals)

@@ -30,6 +30,12 @@ struct json {
 	const char *next_indent;
 };
 
+/* For printing a compact array in pieces: a writer of its items from number @first on. */
+static inline struct json json_items_from(struct output *out, size_t first)
+{
+	return (struct json){ .out = out, .spacing = JSON_COMPACT, .needs_comma = first };
+}
+
 void json_begin_object(struct json *json, const char *key);
 void json_end_object(struct json *json);
 void json_begin_array(struct json *json, const char *key);
@@ -42,6 +48,12 @@ void json_put_string(struct json *json, const char *key, const char *text);
 void json_put_bool(struct json *json, const char *key, bool value);
 void json_put_unsigned(struct json *json, const char *key, uint64_t value);
 void json_put_signed(struct json *json, const char *key, int64_t value);
+/*
+ * Puts @count items in a compact array, several times faster than one by one. They are @stride
+ * bytes apart. UINT32_MAX gives @none, which is JSON of at most seven bytes, such as "null".
+ */
+void json_put_numbers(struct json *json, const uint32_t *first, size_t stride, size_t count,
+		      const char *none);
 /* As %.*f and as %.*g. JSON has no NaN or infinity, so those give null. */
 void json_put_fixed(struct json *json, const char *key, double value, int decimals);
 void json_put_double(struct json *json, const char *key, double value, int digits);

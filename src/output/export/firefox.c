@@ -1,13 +1,17 @@
 /* output/export/firefox.c: the Firefox Profiler's processed format. Each track is a thread. */
 #include <inttypes.h>
 
-#include "output/export/firefox_tables.h"
+#include "output/export/firefox_columns.h"
 #include "output/export/formats.h"
 
 /* The viewer upgrades older versions as it loads them. */
 enum {
 	PROCESSED_VERSION = 55,
 	GECKO_VERSION = 31
+};
+
+enum {
+	MOST_TRACKS_AT_ONCE = 16
 };
 
 static const struct {
@@ -19,7 +23,9 @@ static const struct {
 };
 
 struct firefox_writer {
+	struct firefox_tables tables[MOST_TRACKS_AT_ONCE];
 	struct firefox_profile profile;
+	struct pieces pieces;
 	struct map main_tracks; /* by pid */
 	struct map tid_uses;
 	struct arena arena;
@@ -27,10 +33,12 @@ struct firefox_writer {
 
 static void writer_release(struct firefox_writer *writer)
 {
+	pieces_release(&writer->pieces);
+	for (size_t i = 0; i < MOST_TRACKS_AT_ONCE; i++)
+		firefox_tables_release(&writer->tables[i]);
 	export_functions_release(&writer->profile.functions);
 	map_release(&writer->profile.libraries);
-	vec_release(&writer->profile.frame_rows);
-	vec_release(&writer->profile.ends);
+	free(writer->profile.ends);
 	map_release(&writer->main_tracks);
 	map_release(&writer->tid_uses);
 	arena_release(&writer->arena);
@@ -152,12 +160,13 @@ static struct perch_error *put_identity(struct json *json, struct firefox_writer
 }
 
 static struct perch_error *put_thread(struct json *json, struct firefox_writer *writer,
-				      const struct export_track *track)
+				      struct firefox_tables *tables)
 {
+	TRY(firefox_tables_link(tables));
 	json_break_line(json, "");
 	json_begin_object(json, NULL);
-	TRY(put_identity(json, writer, track));
-	TRY(firefox_put_tables(json, &writer->profile, track));
+	TRY(put_identity(json, writer, tables->track));
+	firefox_put_tables(json, &writer->pieces, tables);
 	json_break_line(json, "");
 	json_put_raw(json, "markers",
 		     "{\"length\":0,\"data\":[],\"name\":[],\"startTime\":[],"
@@ -169,6 +178,52 @@ static struct perch_error *put_thread(struct json *json, struct firefox_writer *
 	json_put_unsigned(json, "registerTime", 0);
 	json_put_raw(json, "unregisterTime", "null");
 	json_end_object(json);
+	return NULL;
+}
+
+static struct perch_error *build_tables(void *tables, size_t i, UNUSED size_t worker)
+{
+	return firefox_tables_build((struct firefox_tables *)tables + i);
+}
+
+/*
+ * How many tracks, from @first on, to build at once. Tables are large, so beyond two tracks they
+ * may hold only a quarter of all samples.
+ */
+static size_t count_at_once(const struct export_samples *samples, size_t first, uint64_t total)
+{
+	size_t most = MIN(samples->tracks.count - first, MOST_TRACKS_AT_ONCE), count = 0;
+
+	for (uint64_t sum = 0; count < most; count++) {
+		sum += samples->tracks.items[first + count].samples;
+		if (count >= 2 && sum > total / 4)
+			break;
+	}
+	return count;
+}
+
+static struct perch_error *put_threads(struct json *json, struct firefox_writer *writer)
+{
+	const struct export_samples *samples = writer->profile.samples;
+	uint64_t total = 0;
+
+	vec_for_each(track, &samples->tracks)
+		total += track->samples;
+	for (size_t first = 0, count; first < samples->tracks.count; first += count) {
+		count = writer->pieces.count ? count_at_once(samples, first, total) : 1;
+		struct calls calls = { .count = count,
+				       .run = build_tables,
+				       .context = writer->tables };
+
+		for (size_t i = 0; i < count; i++) {
+			writer->tables[i].profile = &writer->profile;
+			writer->tables[i].track = &samples->tracks.items[first + i];
+		}
+		pool_start(writer->pieces.pool, &calls, false);
+		TRY(pool_wait(writer->pieces.pool, &calls));
+		for (size_t i = 0; i < count; i++)
+			TRY(put_thread(json, writer, &writer->tables[i]));
+	}
 	return NULL;
 }
 
@@ -198,14 +253,13 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 	struct json json = { .out = out, .spacing = JSON_COMPACT };
 
 	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
-	TRY(vec_resize(&writer.profile.frame_rows, samples->sites.all.count));
-	TRY(vec_resize(&writer.profile.ends, samples->sites.paths.count));
+	writer.profile.ends = NEED(calloc(samples->sites.paths.count + 1, sizeof(uint64_t)));
+	TRY(pieces_init(&writer.pieces));
 	TRY(choose_main_tracks(&writer));
 	json_begin_object(&json, NULL);
 	put_meta(&json, &writer.profile);
 	json_begin_array(&json, "threads");
-	vec_for_each(track, &samples->tracks)
-		TRY(put_thread(&json, &writer, track));
+	TRY(put_threads(&json, &writer));
 	json_end_array(&json);
 	json_begin_array(&json, "libs");
 	vec_for_each(library, &writer.profile.libraries.entries)

@@ -1,5 +1,6 @@
 /* output/export/pprof.c: the message perftools.profiles.Profile, which pprof reads. */
 #include "analysis/export/functions.h"
+#include "output/export/entries.h"
 #include "output/export/formats.h"
 #include "output/export/protobuf.h"
 
@@ -15,7 +16,8 @@ enum {
 	PROFILE_DURATION,
 	PROFILE_PERIOD_TYPE,
 	PROFILE_PERIOD,
-	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+	PROFILE_COMMENT = 13,
+	PROFILE_DEFAULT_SAMPLE_TYPE,
 
 	VALUE_TYPE_NAME = 1,
 	VALUE_TYPE_UNIT,
@@ -55,6 +57,21 @@ enum {
 enum {
 	MAPPING_BITS = 40
 };
+
+/*
+ * Each sample must have a value for every sample type, so a pair of types for each event would make
+ * the size quadratic. With more events than this, all but the main one share a pair.
+ */
+enum {
+	MOST_TYPED_EVENTS = 128
+};
+
+#define OTHER_EVENTS "other_events"
+
+static bool shares_types(const struct export_samples *samples)
+{
+	return samples->events.count > MOST_TYPED_EVENTS;
+}
 
 struct pprof_mapping {
 	const struct dso *dso;
@@ -114,24 +131,35 @@ static struct perch_error *put_value_type(struct encoder *encoder, unsigned fiel
 	return NULL;
 }
 
-/* Each event has two values: its samples, and their weight. */
+/* An event has two values: its samples, and their weight. */
+static struct perch_error *put_type_pair(struct encoder *encoder, const char *event, bool is_time)
+{
+	const char *name = "samples";
+
+	if (encoder->samples->events.count > 1)
+		name = NEED(arena_printf(&encoder->texts.arena, "%s_samples", event));
+	TRY(put_value_type(encoder, PROFILE_SAMPLE_TYPE, name, false));
+	return put_value_type(encoder, PROFILE_SAMPLE_TYPE, event, is_time);
+}
+
 static struct perch_error *put_sample_types(struct encoder *encoder)
 {
-	const struct export_event *first = encoder->samples->events.items;
-	size_t count = encoder->samples->events.count;
+	const struct export_samples *samples = encoder->samples;
 
-	if (!count)
+	if (!samples->events.count)
 		return put_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", false);
-	for (const struct export_event *event = first; event < first + count; event++) {
-		const char *name = "samples";
+	const struct export_event *shown = &samples->events.items[samples->main_event];
 
-		if (count > 1)
-			name = NEED(arena_printf(&encoder->texts.arena, "%s_samples", event->name));
-		TRY(put_value_type(encoder, PROFILE_SAMPLE_TYPE, name, false));
-		TRY(put_value_type(encoder, PROFILE_SAMPLE_TYPE, event->name, event->is_time));
+	if (shares_types(samples)) {
+		TRY(put_type_pair(encoder, shown->name, shown->is_time));
+		TRY(put_type_pair(encoder, OTHER_EVENTS, false));
+		TRY(put_string(encoder, encoder->out, PROFILE_COMMENT,
+			       "The sample type " OTHER_EVENTS " adds up unlike events; "
+			       "pick one with -tagfocus 'event=^NAME$'"));
+	} else {
+		vec_for_each(event, &samples->events)
+			TRY(put_type_pair(encoder, event->name, event->is_time));
 	}
-	const struct export_event *shown = first + encoder->samples->main_event;
-
 	TRY(put_value_type(encoder, PROFILE_PERIOD_TYPE, shown->name, shown->is_time));
 	protobuf_number(encoder->out, PROFILE_PERIOD, shown->weight / shown->samples);
 	return put_string(encoder, encoder->out, PROFILE_DEFAULT_SAMPLE_TYPE, shown->name);
@@ -298,21 +326,29 @@ static struct perch_error *put_samples(struct encoder *encoder, const struct exp
 	AUTO(output_release) struct output labels = output_to(OUTPUT_TO_MEMORY);
 	const struct export_samples *samples = encoder->samples;
 	struct output *message = &encoder->message, *part = &encoder->part;
+	size_t pair = track->event, pair_count = samples->events.count;
 
+	if (shares_types(samples)) {
+		pair = track->event != samples->main_event;
+		pair_count = 2;
+		TRY(put_label(encoder, &labels, "event", samples->events.items[track->event].name,
+			      0));
+	}
 	TRY(put_label(encoder, &labels, "comm", track->task->comm, 0));
 	TRY(put_label(encoder, &labels, "pid", NULL, track->task->pid));
 	TRY(put_label(encoder, &labels, "tid", NULL, track->task->tid));
 	vec_for_each(entry, &track->entries) {
 		const struct site_path *path = &samples->sites.paths.items[entry->stack];
 
+		export_prefetch_path(samples, track, entry - track->entries.items);
 		for (uint32_t i = 0; i < path->depth; i++)
 			if (encoder->locations.items[path->sites[i]])
 				protobuf_varint(part, encoder->locations.items[path->sites[i]]);
 		protobuf_enclose(message, SAMPLE_LOCATIONS, part);
-		for (uint32_t event = 0; event < samples->events.count; event++) {
-			protobuf_varint(part, event == track->event ? entry->samples : 0);
-			protobuf_varint(part, event == track->event ? entry->weight : 0);
-		}
+		output_repeat(part, 0, 2 * pair);
+		protobuf_varint(part, entry->samples);
+		protobuf_varint(part, entry->weight);
+		output_repeat(part, 0, 2 * (pair_count - pair - 1));
 		protobuf_enclose(message, SAMPLE_VALUES, part);
 		output_bytes(message, labels.data, labels.size);
 		protobuf_enclose(encoder->out, PROFILE_SAMPLE, message);
