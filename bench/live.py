@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Measures `record` and `top` on a live process: with many threads, with many mappings, and as it forks.
+"""Measures `record` and `top` on a live process: with many threads or mappings, as it forks, and as it renames.
 
 usage: live.py PERCH FOLDER [ROW...]
 
-The row `forks` takes ten minutes. `threads` needs a hard limit of over 8,000 open files for each CPU.
+`forks` and `renames` take a minute each. `threads` needs a hard limit of over 8,000 open files for each CPU.
 """
 import re
 import subprocess
@@ -14,8 +14,9 @@ from pathlib import Path
 from compare import parse_arguments, run
 
 CROWD = Path(__file__).resolve().parent.parent / "tests/programs/crowd.c"
-MINUTES, FORKS_PER_SECOND = 10, 500
-WATCHERS = ["record -g -o /dev/null", "record --call-graph dwarf -o /dev/null", "top --stdio -g"]
+SECONDS, STEPS_PER_SECOND, READINGS = 60, 20, 10
+WATCHERS = ["record -g -o /dev/null", "record --call-graph dwarf -o /dev/null", "record --off-cpu -o /dev/null",
+            "top --stdio -g"]
 
 
 def start_crowd(*arguments: str) -> "subprocess.Popen[bytes]":
@@ -44,25 +45,33 @@ def resident_mib(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def forks(perch: str) -> None:
-    print("Resident MiB after each minute, of: " + "; ".join(WATCHERS))
+def watch(perch: str, load: str, per_second: int) -> None:
+    print(f"Resident MiB after so many {load}, of: " + "; ".join(WATCHERS))
     with ExitStack() as stack:
-        crowd = stack.enter_context(start_crowd("forks"))
+        crowd = stack.enter_context(start_crowd(load))
         assert crowd.stdin and crowd.stdout
         watchers = [stack.enter_context(subprocess.Popen([perch, *words.split(), "-p", str(crowd.pid)],
                                                          stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
                     for words in WATCHERS]
         stack.callback(crowd.stdin.close)
-        start = time.monotonic()
-        for second in range(1, 60 * MINUTES + 1):
-            crowd.stdin.write(b"%d\n" % FORKS_PER_SECOND)
+        start, steps, each = time.monotonic(), SECONDS * STEPS_PER_SECOND, per_second // STEPS_PER_SECOND
+        for step in range(1, steps + 1):
+            crowd.stdin.write(b"%d\n" % each)
             crowd.stdout.readline()
-            time.sleep(max(0, start + second - time.monotonic()))
-            if second % 60 == 0:
-                print(*(f"{resident_mib(watcher.pid):7.1f}" for watcher in watchers), flush=True)
+            time.sleep(max(0, start + step / STEPS_PER_SECOND - time.monotonic()))
+            if step % (steps // READINGS) == 0:
+                print(f"{step * each:10}", *(f"{resident_mib(one.pid):7.1f}" for one in watchers), flush=True)
 
 
-ROWS = {"threads": threads, "mappings": mappings, "forks": forks}
+def forks(perch: str) -> None:
+    watch(perch, "forks", 5000)
+
+
+def renames(perch: str) -> None:
+    watch(perch, "renames", 20000)
+
+
+ROWS = {"threads": threads, "mappings": mappings, "forks": forks, "renames": renames}
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ unit_tests = [
   'comparing',
   'dwarf_expressions',
   'event',
+  'growth',
   'json_and_tables',
   'layouts',
   'maps',

@@ -55,6 +55,25 @@ static void leave_process(struct threads *threads, struct thread *thread)
 	free(process);
 }
 
+/* Moves its name to where it lasts as long as the table. */
+static struct perch_error *keep_comm(struct threads *threads, struct thread *thread)
+{
+	if (thread && thread->comm == thread->own_comm)
+		thread->comm = NEED(string_pool_intern(&threads->names, thread->comm, SIZE_MAX));
+	return NULL;
+}
+
+static struct perch_error *keep_last_name(struct threads *threads, struct thread *thread)
+{
+	struct map_entry *entry = map_find(&threads->last_names, (uint32_t)thread->tid);
+
+	if (!entry)
+		return NULL;
+	TRY(keep_comm(threads, thread));
+	entry->pointer = (void *)thread->comm;
+	return NULL;
+}
+
 static void forget(struct threads *threads, struct map_entry *entry)
 {
 	struct thread *thread = entry->pointer;
@@ -62,8 +81,6 @@ static void forget(struct threads *threads, struct map_entry *entry)
 	map_remove(&threads->by_tid, entry);
 	if (!thread)
 		return;
-	if ((entry = map_find(&threads->last_names, (uint32_t)thread->tid)))
-		entry->pointer = (void *)thread->comm;
 	threads->recent[(uint32_t)thread->tid % RECENT_THREADS] = NULL;
 	leave_process(threads, thread);
 	map_release(&thread->totals);
@@ -87,13 +104,13 @@ static struct map_entry *exited(const struct threads *threads, uint64_t age)
 }
 
 /* Counts an exit, if there is such a thread, and lets go of what earlier ones left. */
-static void retire(struct threads *threads, uint64_t key)
+static struct perch_error *retire(struct threads *threads, uint64_t key)
 {
 	struct map_entry *entry = map_find(&threads->by_tid, key);
 	struct thread *thread = entry ? entry->pointer : NULL;
 
 	if (!thread)
-		return;
+		return NULL;
 	thread->exit_number = ++threads->exit_count;
 	if ((entry = exited(threads, EXITS_WITH_MAPS))) {
 		thread = entry->pointer;
@@ -103,20 +120,28 @@ static void retire(struct threads *threads, uint64_t key)
 	if ((entry = exited(threads, RECENT_EXITS))) {
 		thread = entry->pointer;
 		/* A main thread comes back if another calls exec. */
-		if (thread->tid != thread->process->pid || !thread->process->live_threads)
+		if (thread->tid != thread->process->pid || !thread->process->live_threads) {
+			TRY(keep_last_name(threads, thread));
 			forget(threads, entry);
+		}
 	}
 	threads->recent_exits[threads->exit_count % RECENT_EXITS] = key;
+	return NULL;
 }
 
+/* A thread may take new names without end, so a name is interned only once a task leads to it. */
 static struct perch_error *set_comm(struct threads *threads, struct thread *thread,
 				    const char *name)
 {
-	const char *comm = NEED(string_pool_intern(&threads->names, name, COMM_LIMIT));
+	size_t length = strnlen(name, COMM_LIMIT);
 
-	if (comm != thread->comm)
+	if (!thread->comm || strncmp(thread->comm, name, COMM_LIMIT) != 0)
 		thread->task = NULL;
-	thread->comm = comm;
+	if (length < sizeof(thread->own_comm) &&
+	    !map_find(&threads->last_names, (uint32_t)thread->tid))
+		thread->comm = memcpy(thread->own_comm, name, length + 1);
+	else
+		thread->comm = NEED(string_pool_intern(&threads->names, name, length));
 	return NULL;
 }
 
@@ -161,6 +186,8 @@ struct perch_error *threads_make_task(struct threads *threads, struct thread *th
 
 	NEED(map_entry(&threads->last_names, (uint32_t)thread->tid));
 	NEED(map_entry(&threads->last_names, (uint32_t)thread->process->pid));
+	TRY(keep_comm(threads, thread));
+	TRY(keep_comm(threads, map_pointer(&threads->by_tid, (uint32_t)thread->process->pid)));
 	if (!thread->comm)
 		snprintf(stand_in, sizeof(stand_in), ":%d", thread->tid);
 	*task = (struct task){
@@ -197,7 +224,10 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 		return NULL;
 	set_live(child, true);
 	map_release(&child->totals);
-	child->comm = parent->comm;
+	if (parent->comm == parent->own_comm)
+		TRY(set_comm(threads, child, parent->comm));
+	else
+		child->comm = parent->comm;
 	child->task = NULL;
 
 	struct process *from = parent->process, *to = child->process;
@@ -321,11 +351,11 @@ struct perch_error *threads_exit(struct threads *threads, const struct record *r
 	int32_t pid = thread->process->pid, tid = thread->tid;
 	bool ends_process = !thread->process->live_threads;
 
-	retire(threads, key_of(pid, tid));
+	TRY(retire(threads, key_of(pid, tid)));
 	if (ends_process && tid != pid)
-		retire(threads, key_of(pid, pid));
+		TRY(retire(threads, key_of(pid, pid)));
 	if (ends_process && pid != NO_ID)
-		retire(threads, key_of(pid, NO_ID));
+		TRY(retire(threads, key_of(pid, NO_ID)));
 	return NULL;
 }
 

@@ -26,7 +26,8 @@ struct process {
 struct thread {
 	int32_t tid;
 	struct process *process;
-	const char *comm;	 /* NULL if unknown */
+	const char *comm;	 /* NULL if unknown; else own_comm, or one of threads.names */
+	char own_comm[16];	 /* as long as the kernel's names get */
 	const struct task *task; /* made when it is first asked for */
 	bool is_live;
 	uint64_t exit_number;		       /* the value of exit_count at its exit */

@@ -5,6 +5,7 @@
  *   maps N FILE    maps the code of FILE N times; a %d in FILE stands for 0 to N - 1
  *   forks          for each number on standard input, starts that many processes, of which a few
  *                  exec, and replies with a line
+ *   renames        the same, but two threads share that many renames, each to a new name
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,6 +104,34 @@ static int forks(void)
 	return 0;
 }
 
+static void *take_names(void *count)
+{
+	static _Atomic unsigned long taken;
+	char name[16];
+
+	for (int i = *(int *)count / 2; i--;) {
+		snprintf(name, sizeof(name), "job %011lu", taken++ % 100000000000);
+		prctl(PR_SET_NAME, name);
+		for (volatile int work = 0; work < 2000; work++) /* or the rings would overflow */
+			;
+	}
+	return NULL;
+}
+
+static int renames(void)
+{
+	pthread_t other;
+
+	say("ready");
+	for (int count; scanf("%d", &count) == 1; say("done")) {
+		if (pthread_create(&other, NULL, take_names, &count))
+			return 1;
+		take_names(&count);
+		pthread_join(other, NULL);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc > 2 && !strcmp(argv[1], "threads"))
@@ -110,5 +140,7 @@ int main(int argc, char **argv)
 		return maps(atoi(argv[2]), argv[3]);
 	if (argc > 1 && !strcmp(argv[1], "forks"))
 		return forks();
+	if (argc > 1 && !strcmp(argv[1], "renames"))
+		return renames();
 	return 0;
 }

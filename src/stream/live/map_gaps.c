@@ -1,6 +1,13 @@
 #include "stream/live/map_gaps.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "stream/live/synthesize.h"
+
+enum {
+	LEAST_SWEPT = 1024
+};
 
 static const struct attr *attr_of(const struct map_gaps *gaps)
 {
@@ -103,6 +110,7 @@ struct perch_error *map_gaps_close(struct map_gaps *gaps, const id_list *pids, s
 				      .sample = { .pid = -1, .tid = -1, .time = gaps->start } });
 	gaps->start = gaps->lost = 0;
 	map_release(&gaps->changed);
+	gaps->known_alive = 0;
 	vec_for_each(pid, pids)
 		TRY(want(gaps, *pid, gaps->end));
 	return bytes_check(out);
@@ -123,6 +131,22 @@ static void add_dated(const struct map_gaps *gaps, struct span records, uint64_t
 		record.sample.time = time;
 		record_emit(out, attr_of(gaps), &record);
 	}
+}
+
+/*
+ * Each fork adds a process. This asks the kernel which have ended, as an EXIT may be lost. A late
+ * sample of one costs only a vain look at /proc.
+ */
+static void forget_ended(struct map_gaps *gaps)
+{
+	__auto_type entries = &gaps->changed.entries;
+
+	if (entries->count < 2 * gaps->known_alive + LEAST_SWEPT)
+		return;
+	for (size_t i = entries->count; i--;)
+		if (kill((pid_t)entries->items[i].key, 0) < 0 && errno == ESRCH)
+			map_remove(&gaps->changed, &entries->items[i]);
+	gaps->known_alive = entries->count;
 }
 
 /*
@@ -149,6 +173,7 @@ struct perch_error *map_gaps_recover(struct map_gaps *gaps, const struct gap_dra
 		add_dated(gaps, bytes_span(&synthesizer.records),
 			  MAX(gaps->end, MAX(next.number - 1, changed + 1)), out);
 	}
+	forget_ended(gaps);
 	return bytes_check(out);
 }
 

@@ -22,6 +22,7 @@ struct map_gaps {
 	uint64_t newest;       /* of all records since the first gap began */
 	struct map changed;    /* each pid that is known again, to its last change of maps */
 	struct map wanted;     /* each pid that is to be read, to when it was first needed */
+	size_t known_alive;    /* the size of changed when it last held no process that had ended */
 	struct bytes edited;
 };
 
