@@ -11,13 +11,16 @@ import perf_file as pf  # noqa: E402
 BASE = 0x7f0000000000
 ROUND_SIZE = 256 << 10  # bytes of call chains
 LEVELS = 13
+RAW = 4  # a type of event, whose name is made from its config
 EXIT, FORK = pf.EXIT, pf.FORK
 CPU_CLOCK = pf.Event("ip tid time callchain", "sample_id_all mmap2", period=1000)
-BUILDER = pf.Recording(CPU_CLOCK)
 CHAIN_AT = pf.HEADER.size + CPU_CLOCK.sample.offset("callchain")
 # Samples and maps come by the million, so each is a copy of a model with these fields set.
-stamp_sample = CPU_CLOCK.sample.setter("pid", "tid", "time", at=pf.HEADER.size)
 stamp_map = pf.RECORDS[pf.MMAP2].setter("pid", "tid", "start", at=pf.HEADER.size)
+
+
+def numbered_event(number: int) -> pf.Event:
+    return pf.Event("identifier ip tid time callchain", "sample_id_all mmap2", id=number + 1, type=RAW, config=number)
 
 
 def code_offsets(binary: Path, count: int) -> list[int]:
@@ -33,6 +36,11 @@ def chain_of(*addresses: int) -> bytes:
     return pf.framed(pf.SAMPLE, CPU_CLOCK.sample(pf.NATIVE, fields), pf.USER)
 
 
+def chain_of_event(chain: bytes, number: int) -> bytes:
+    """The same for one of several events: its identifier comes first."""
+    return pf.framed(pf.SAMPLE, pf.words(pf.NATIVE, [number + 1]) + chain[pf.HEADER.size:], pf.USER)
+
+
 def chains(offsets: list[int], count: int, depth: int = LEVELS + 1) -> list[bytes]:
     """Distinct call chains that share their callers: the nth spells n in base 4. Deep ones recurse."""
     chance = random.Random(2)
@@ -44,18 +52,22 @@ def chains(offsets: list[int], count: int, depth: int = LEVELS + 1) -> list[byte
 class Recording:
     """Goes straight to a file, as it may be larger than memory."""
 
-    def __init__(self, file: BinaryIO, binary: Path) -> None:
+    def __init__(self, file: BinaryIO, binary: Path, events: int = 1) -> None:
+        """With several events, a sample is made by chain_of_event()."""
         self.file, self.binary, self.time = file, binary.resolve(), 10**9
-        self.mapping = BUILDER.encode(pf.MMAP2, pf.USER, size=binary.stat().st_size, prot=5, flags=2, path=self.binary)
-        self.stamp_trailer = CPU_CLOCK.trailer.setter("pid", "tid", "time",
-                                                      at=len(self.mapping) - CPU_CLOCK.trailer.size)
+        self.builder = pf.Recording(*map(numbered_event, range(events)) if events > 1 else [CPU_CLOCK])
+        first = self.builder.events[0]
+        self.mapping = self.builder.encode(pf.MMAP2, pf.USER, size=binary.stat().st_size, prot=5, flags=2,
+                                           path=self.binary)
+        self.stamp_sample = first.sample.setter("pid", "tid", "time", at=pf.HEADER.size)
+        self.stamp_trailer = first.trailer.setter("pid", "tid", "time", at=len(self.mapping) - first.trailer.size)
         self.in_round = 0
-        self.data_at = file.write(BUILDER.before_data(0))
+        self.data_at = file.write(self.builder.before_data(0))
 
     def add(self, kind: int, misc: int, pid: int, tid: int, **fields: Any) -> None:
         self.time += 1000
-        self.file.write(BUILDER.encode(kind, misc, pid=pid, tid=tid, **fields,
-                                       trailer={"pid": pid, "tid": tid, "time": self.time}))
+        self.file.write(self.builder.encode(kind, misc, pid=pid, tid=tid, **fields,
+                                            trailer={"pid": pid, "tid": tid, "time": self.time}))
 
     def task(self, kind: int, pid: int, tid: int, parent: int) -> None:
         self.add(kind, 0, pid, tid, ppid=parent, ptid=parent, time=self.time)
@@ -71,7 +83,7 @@ class Recording:
     def sample(self, pid: int, tid: int, chain: bytes) -> None:
         self.time += 1000
         self.in_round += len(chain) - CHAIN_AT
-        self.file.write(stamp_sample(chain, pid, tid, self.time))
+        self.file.write(self.stamp_sample(chain, pid, tid, self.time))
         if self.in_round >= ROUND_SIZE:
             self.in_round = 0
             self.file.write(pf.framed(pf.FINISHED_ROUND))
@@ -79,4 +91,4 @@ class Recording:
     def finish(self) -> None:
         size = self.file.tell() - self.data_at
         self.file.seek(0)
-        self.file.write(BUILDER.before_data(size))
+        self.file.write(self.builder.before_data(size))

@@ -109,8 +109,8 @@ def read_pprof(data, profile_class):
         places = tuple((text[functions[line.function_id].filename], line.line) for line in lines)
         assert len(sample.value) == len(profile.sample_type)
         at, = (i for i in range(0, len(sample.value), 2) if sample.value[i])
-        entries.append(Entry(text[profile.sample_type[at + 1].type], labels.get("comm"), labels.get("tid", 0), names,
-                             places, sample.value[at], sample.value[at + 1]))
+        event = labels.get("event", text[profile.sample_type[at + 1].type])
+        entries.append(Entry(event, labels.get("comm"), labels.get("tid", 0), names, places, *sample.value[at:at + 2]))
     return entries
 
 

@@ -9,6 +9,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import perf_file as pf
 import pytest
 from export_support import pprof_class, read_export, read_folded, totals
 from flame_support import own_samples, record_faults, record_hostile
@@ -145,6 +146,40 @@ def test_an_event_recorded_twice_stays_two(perch, export, program):
     perch("record", "-m", "512", "-e", "page-faults:u", *EVERY_FAULT, "-o", "twice.data", program)
     entries = export("folded", "twice.data", "-S", "touch", has_events=True)
     assert totals(entries, lambda entry: entry.event) == {"page-faults:u": 820, "page-faults:u #2": 820}
+
+
+@pytest.mark.parametrize("count, types", [(128, 256), (129, 4), (5000, 4)])
+def test_pprof_keeps_any_number_of_events_apart(perch, export, profile_message, count, types):
+    recording = pf.Recording(*(pf.Event("identifier ip tid period", id=n + 1) for n in range(count)), pid=7)
+    for n in range(count):
+        recording.add(pf.SAMPLE, pf.USER, event=n, ip=0x1000, period=n + 1)
+    recording.name_events(*(f"e{n}" for n in range(count))).write()
+    assert totals(export("pprof", "perf.data"), lambda entry: entry.event) == {f"e{n}": n + 1 for n in range(count)}
+
+    profile = profile_message.FromString(gzip.decompress(perch("export", "--format", "pprof", binary=True).stdout))
+    shown = [each.type for each in profile.sample_type].index(profile.default_sample_type)
+    assert len(profile.sample_type) == types
+    assert sum(sample.value[shown] for sample in profile.sample) == 1, "the view that opens mixes no events"
+    assert any("-tagfocus" in profile.string_table[each] for each in profile.comment) == (types == 4)
+
+
+@pytest.mark.threaded
+@each_format
+def test_long_and_short_tracks_are_whole_with_any_number_of_workers(perch, export, monkeypatch, form):
+    recording, expected = pf.Recording(pf.Event("ip tid time period callchain", config=2), pid=7), Counter()
+    for n in range(36000):  # two long tracks, of several pieces each, among forty short ones
+        tid, depth = 10 + (n // 18 % 40 if n % 18 == 0 else 40 + n % 2), 1 + n % 5
+        chain = [0x1000 + n * 7 % 4999 + level for level in range(depth)]
+        recording.add(pf.SAMPLE, pf.USER, tid=tid, time=1000 + n, ip=chain[0], period=1 + n,
+                      callchain=(pf.CONTEXT_USER, *chain))
+        expected[f":{tid}"] += 1 + n
+    recording.write()
+    outputs = set()
+    for workers in "1", "2", "7", "64":
+        monkeypatch.setenv("PERCH_WORKERS", workers)
+        outputs.add(perch("export", "--format", form, binary=True).stdout)
+    assert len(outputs) == 1
+    assert totals(export(form, "perf.data"), lambda entry: entry.comm) == expected
 
 
 @each_format

@@ -38,6 +38,29 @@ TEST(commas_go_between_values_in_each_spacing)
 	assert_text(&out, "{\"a\":[],\"b\":[18446744073709551615,-1,\n  null]\n}");
 }
 
+TEST(numbers_in_bulk_are_as_printf_has_them)
+{
+	AUTO(output_release) struct output out = output_to(OUTPUT_TO_MEMORY), expected = out;
+	struct json json = json_items_from(&out, 0);
+	uint32_t pairs[1000][2];
+	uint64_t seed = 1;
+
+	for (uint32_t round = 0; round < 300; round++) {
+		for (uint32_t i = 0, power = 1; i < COUNT_OF(pairs); i++) {
+			uint32_t value = random_next(&seed) >> (32 + random_next(&seed) % 32);
+
+			if (i < 20) /* 0, 1, 9, 10, 99, 100... */
+				value = i % 2 ? power : (power *= i ? 10 : 1) - 1;
+			pairs[i][0] = i % 97 == 96 ? UINT32_MAX : value;
+			output_printf(&expected, pairs[i][0] == UINT32_MAX ? ",null" : ",%u",
+				      value);
+		}
+		json_put_numbers(&json, pairs[0], sizeof(*pairs), COUNT_OF(pairs), "null");
+	}
+	output_char(&expected, '\0');
+	assert_text(&out, expected.data + 1);
+}
+
 TEST(no_name_or_number_makes_invalid_json)
 {
 	AUTO(output_release) struct output out = output_to(OUTPUT_TO_MEMORY);
@@ -112,6 +135,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(commas_go_between_values_in_each_spacing),
+		cmocka_unit_test(numbers_in_bulk_are_as_printf_has_them),
 		cmocka_unit_test(no_name_or_number_makes_invalid_json),
 		cmocka_unit_test(columns_fit_their_cells_within_their_limits),
 		cmocka_unit_test(a_name_cannot_add_a_separator),
