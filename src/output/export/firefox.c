@@ -181,9 +181,46 @@ static struct perch_error *put_thread(struct json *json, struct firefox_writer *
 	return NULL;
 }
 
-static struct perch_error *build_tables(void *tables, size_t i, UNUSED size_t worker)
+static struct perch_error *add_stacks(void *tables, size_t i, UNUSED size_t worker)
 {
-	return firefox_tables_build((struct firefox_tables *)tables + i);
+	return firefox_tables_add_stacks((struct firefox_tables *)tables + i);
+}
+
+static struct perch_error *add_frames(void *tables, size_t i, UNUSED size_t worker)
+{
+	return firefox_tables_add_frames((struct firefox_tables *)tables + i);
+}
+
+static struct perch_error *find_functions(void *context, UNUSED size_t i, UNUSED size_t worker)
+{
+	struct firefox_profile *profile = context;
+
+	return export_functions_build(&profile->functions, &profile->samples->sites,
+				      FUNCTION_BY_FILE);
+}
+
+static struct perch_error *build_tables(struct firefox_writer *writer, size_t first, size_t count)
+{
+	struct calls stacks = { .count = count, .run = add_stacks, .context = writer->tables };
+	struct calls frames = { .count = count, .run = add_frames, .context = writer->tables };
+	/* Once, beside the first tracks' stacks. */
+	struct calls functions = { .count = !first,
+				   .run = find_functions,
+				   .context = &writer->profile };
+	struct pool *pool = writer->pieces.pool;
+
+	for (size_t i = 0; i < count; i++) {
+		writer->tables[i].profile = &writer->profile;
+		writer->tables[i].track = &writer->profile.samples->tracks.items[first + i];
+	}
+	pool_start(pool, &functions, false);
+	pool_start(pool, &stacks, false);
+	AUTO(error_release) struct perch_error *failure = pool_wait(pool, &stacks);
+
+	TRY(pool_wait(pool, &functions));
+	TRY(TAKE(failure));
+	pool_start(pool, &frames, false);
+	return pool_wait(pool, &frames);
 }
 
 /*
@@ -211,16 +248,7 @@ static struct perch_error *put_threads(struct json *json, struct firefox_writer 
 		total += track->samples;
 	for (size_t first = 0, count; first < samples->tracks.count; first += count) {
 		count = writer->pieces.count ? count_at_once(samples, first, total) : 1;
-		struct calls calls = { .count = count,
-				       .run = build_tables,
-				       .context = writer->tables };
-
-		for (size_t i = 0; i < count; i++) {
-			writer->tables[i].profile = &writer->profile;
-			writer->tables[i].track = &samples->tracks.items[first + i];
-		}
-		pool_start(writer->pieces.pool, &calls, false);
-		TRY(pool_wait(writer->pieces.pool, &calls));
+		TRY(build_tables(writer, first, count));
 		for (size_t i = 0; i < count; i++)
 			TRY(put_thread(json, writer, &writer->tables[i]));
 	}
@@ -252,7 +280,6 @@ struct perch_error *export_firefox(struct output *out, const struct export_sampl
 						      .interval_ns = interval_of(samples) } };
 	struct json json = { .out = out, .spacing = JSON_COMPACT };
 
-	TRY(export_functions_build(&writer.profile.functions, &samples->sites, FUNCTION_BY_FILE));
 	writer.profile.ends = NEED(calloc(samples->sites.paths.count + 1, sizeof(uint64_t)));
 	TRY(pieces_init(&writer.pieces));
 	TRY(choose_main_tracks(&writer));

@@ -123,7 +123,7 @@ static struct perch_error *add_frame(struct firefox_tables *tables, site_id id)
 }
 
 /* Turns the nodes, whose labels are sites, into rows. */
-static struct perch_error *add_frames(struct firefox_tables *tables)
+struct perch_error *firefox_tables_add_frames(struct firefox_tables *tables)
 {
 	TRY(vec_resize(&tables->frame_of_site, tables->profile->samples->sites.all.count));
 	for (size_t i = 1; i < tables->stacks.nodes.count; i++) {
@@ -188,7 +188,7 @@ static struct perch_error *add_samples(struct firefox_tables *tables)
 	return NULL;
 }
 
-struct perch_error *firefox_tables_build(struct firefox_tables *tables)
+struct perch_error *firefox_tables_add_stacks(struct firefox_tables *tables)
 {
 	release_indexes(tables);
 	tables->stacks.nodes.count = tables->frame_rows.count = tables->function_rows.count = 0;
@@ -196,7 +196,7 @@ struct perch_error *firefox_tables_build(struct firefox_tables *tables)
 	TRY(trie_init(&tables->stacks));
 	TRY(add_samples(tables));
 	hash_index_release(&tables->stacks.index);
-	return add_frames(tables);
+	return NULL;
 }
 
 struct perch_error *firefox_tables_link(struct firefox_tables *tables)

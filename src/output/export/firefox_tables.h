@@ -68,8 +68,9 @@ struct firefox_tables {
 	VEC(uint32_t) last_nodes; /* along it, from the root */
 };
 
-/* Several tracks may be built at once. */
-MUST_USE struct perch_error *firefox_tables_build(struct firefox_tables *tables);
+/* Two steps, of which only the second needs the profile's functions. Tracks may run at once. */
+MUST_USE struct perch_error *firefox_tables_add_stacks(struct firefox_tables *tables);
+MUST_USE struct perch_error *firefox_tables_add_frames(struct firefox_tables *tables);
 /* Afterwards, for one track at a time and in their order: numbers the libraries. */
 MUST_USE struct perch_error *firefox_tables_link(struct firefox_tables *tables);
 void firefox_tables_release(struct firefox_tables *tables);
