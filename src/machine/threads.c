@@ -129,7 +129,7 @@ static struct perch_error *retire(struct threads *threads, uint64_t key)
 	return NULL;
 }
 
-/* A thread may take new names without end, so a name is interned only once a task leads to it. */
+/* A thread may take new names without end, so a name is interned only once a task needs it. */
 static struct perch_error *set_comm(struct threads *threads, struct thread *thread,
 				    const char *name)
 {
@@ -137,8 +137,7 @@ static struct perch_error *set_comm(struct threads *threads, struct thread *thre
 
 	if (!thread->comm || strncmp(thread->comm, name, COMM_LIMIT) != 0)
 		thread->task = NULL;
-	if (length < sizeof(thread->own_comm) &&
-	    !map_find(&threads->last_names, (uint32_t)thread->tid))
+	if (length < sizeof(thread->own_comm))
 		thread->comm = memcpy(thread->own_comm, name, length + 1);
 	else
 		thread->comm = NEED(string_pool_intern(&threads->names, name, length));
@@ -225,7 +224,7 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 	set_live(child, true);
 	map_release(&child->totals);
 	if (parent->comm == parent->own_comm)
-		TRY(set_comm(threads, child, parent->comm));
+		child->comm = memcpy(child->own_comm, parent->own_comm, sizeof(child->own_comm));
 	else
 		child->comm = parent->comm;
 	child->task = NULL;

@@ -74,7 +74,7 @@ MUST_USE static inline struct perch_error *threads_get(struct threads *threads, 
 	return threads_look_up(threads, pid, tid, thread);
 }
 
-/* The last name of the thread @tid, which a task's tid or pid gave; NULL if it had none. */
+/* The last name of a task's tid or pid, good until the next record; NULL if it had none. */
 const char *threads_last_name(const struct threads *threads, int32_t tid);
 /* Sets thread->task. */
 MUST_USE struct perch_error *threads_make_task(struct threads *threads, struct thread *thread);

@@ -90,7 +90,9 @@ TEST(a_task_keeps_its_name_and_its_thread_the_last_one)
 	end_process(&threads, PID + 1);
 	churn(&threads);
 	assert_string_equal(parent->comm, "first 1");
+	assert_ptr_equal(parent->process, parent->comm);
 	assert_string_equal(threads_last_name(&threads, PID + 1), "last 3");
+	assert_int_equal(threads.names.strings.count, 3);
 }
 
 static struct perch_error *drain_nothing(UNUSED void *context)
