@@ -6,7 +6,7 @@
 #include "output/export/formats.h"
 #include "output/export/pieces.h"
 
-struct line {
+struct folded_line {
 	struct stack steps; /* positions among the labels, the root last */
 	uint64_t weight;
 	uint64_t key; /* while they are sorted: see key_of() */
@@ -21,8 +21,8 @@ struct folder {
 	VEC(uint32_t) ranks; /* by label: its place in their sorted order, from 1 */
 	unsigned rank_bits;
 	VEC(uint32_t) steps;
-	struct stacks stacks;	/* of labels */
-	VEC(struct line) lines; /* by stack, until they are sorted */
+	struct stacks stacks;	       /* of labels */
+	VEC(struct folded_line) lines; /* by stack, until they are sorted */
 };
 
 static void folder_release(struct folder *folder)
@@ -100,8 +100,9 @@ static struct perch_error *fold_batch(struct folder *folder, const struct export
 	TRY(stacks_intern(&folder->stacks, batch, count, ids));
 	for (size_t i = 0; i < count; i++) {
 		if (ids[i] == folder->lines.count)
-			TRY(vec_push(&folder->lines,
-				     (struct line){ .steps = folder->stacks.all.items[ids[i]] }));
+			TRY(vec_push(
+				&folder->lines,
+				(struct folded_line){ .steps = folder->stacks.all.items[ids[i]] }));
 		folder->lines.items[ids[i]].weight += entries[i].weight;
 	}
 	return NULL;
@@ -159,12 +160,13 @@ static uint64_t key_of(const struct folder *folder, struct stack steps, size_t l
 
 static int compare_keys(const void *left, const void *right)
 {
-	return COMPARE(((const struct line *)left)->key, ((const struct line *)right)->key);
+	return COMPARE(((const struct folded_line *)left)->key,
+		       ((const struct folded_line *)right)->key);
 }
 
 /* Lines that are alike above @level. */
 struct line_group {
-	struct line *lines;
+	struct folded_line *lines;
 	size_t count, level;
 };
 
@@ -174,16 +176,16 @@ typedef VEC(struct line_group) line_groups;
 static struct perch_error *split_group(const struct folder *folder, struct line_group group,
 				       line_groups *unsorted)
 {
-	struct line *end = group.lines + group.count;
+	struct folded_line *end = group.lines + group.count;
 	bool are_alike = true;
 
-	for (struct line *line = group.lines; line < end; line++) {
+	for (struct folded_line *line = group.lines; line < end; line++) {
 		line->key = key_of(folder, line->steps, group.level);
 		are_alike &= line->key == group.lines->key;
 	}
 	if (!are_alike)
-		qsort(group.lines, group.count, sizeof(struct line), compare_keys);
-	for (struct line *first = group.lines, *next; first < end; first = next) {
+		qsort(group.lines, group.count, sizeof(struct folded_line), compare_keys);
+	for (struct folded_line *first = group.lines, *next; first < end; first = next) {
 		for (next = first + 1; next < end && next->key == first->key;)
 			next++;
 		if (next - first > 1)
@@ -213,7 +215,7 @@ static void print_lines(struct output *out, const void *list, size_t first, size
 	const struct folder *folder = list;
 
 	for (size_t i = first; i < end; i++) {
-		const struct line *line = &folder->lines.items[i];
+		const struct folded_line *line = &folder->lines.items[i];
 
 		__builtin_prefetch(folder->lines.items[MIN(i + 8, end - 1)].steps.frames);
 		for (size_t k = line->steps.depth; k--;) {
