@@ -43,7 +43,7 @@ struct perch_error *entries_add(struct entry_table *table, struct entry_batch *b
 		else
 			keys[i] = batch->entries[i].leaf >> table->leaf_shift;
 		TRY(vec_cover(&table->firsts, keys[i]));
-		__builtin_prefetch(&table->firsts.items[keys[i]].period);
+		PREFETCH(&table->firsts.items[keys[i]].period);
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct histogram_entry *first = &table->firsts.items[keys[i]];

@@ -380,9 +380,9 @@ static struct perch_error *merge_some(void *table, const struct part_slot *slots
 	struct entry_batch batch;
 
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&((const struct histogram_part *)slots[i].part)
-					    ->entries[slots[i].slot]
-					    .period);
+		PREFETCH(&((const struct histogram_part *)slots[i].part)
+				  ->entries[slots[i].slot]
+				  .period);
 	for (size_t i = 0; i < count; i++) {
 		const struct histogram_part *part = slots[i].part;
 		const struct part_entry *entry = &part->entries[slots[i].slot];

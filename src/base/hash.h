@@ -67,7 +67,7 @@ static inline bool hash_search_next(struct hash_search *search, uint32_t *positi
 static inline void hash_index_prefetch(const struct hash_index *index, uint64_t hash)
 {
 	if (index->slots)
-		__builtin_prefetch(&index->slots[hash & index->mask]);
+		PREFETCH(&index->slots[hash & index->mask]);
 }
 
 MUST_USE struct perch_error *hash_index_add(struct hash_index *index, uint64_t hash,

@@ -63,3 +63,10 @@ static inline int fd_take(int *fd)
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+
+/* With the builtin alone, GCC drops the calls of any function that only prefetches. */
+#define PREFETCH(address) \
+	({ \
+		__builtin_prefetch(address); \
+		__asm__ volatile(""); \
+	})

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/loop.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 enum {
@@ -115,6 +116,8 @@ static struct perch_error *serve_request(void *context, size_t i UNUSED, size_t 
 	const struct byte_stream *input = request->input;
 	struct block *block = request->block;
 
+	if (block->is_new)
+		memory_populate(block->data, request->size);
 	request->size = fd_read_at(input->fd, block->data, request->size, request->offset);
 	if (request->size < 0)
 		return cannot_read(input, errno);

@@ -3,14 +3,15 @@
 
 struct block *block_take(struct block_pool *pool)
 {
-	struct block *block = pool->free;
+	struct block *block = pool->free ?: malloc(sizeof(*block));
 
-	if (block)
-		pool->free = block->next_free;
-	else if ((block = malloc(sizeof(*block))))
+	if (!block)
+		return NULL;
+	block->is_new = block != pool->free;
+	if (block->is_new)
 		block->index = (struct record_index){ .base = (uint8_t *)block };
 	else
-		return NULL;
+		pool->free = block->next_free;
 	block->users = 1;
 	block->pinned_for = block->index.records.count = block->index.next = 0;
 	pool->in_use++;

@@ -13,6 +13,7 @@ enum {
 struct block {
 	struct block *next_free;
 	size_t users;
+	bool is_new;	     /* never used before, so it has no pages yet */
 	uint64_t pinned_for; /* for a user to note that it has taken the block already */
 	struct record_index index;
 	/* Room right before @data for the start of a record that began in the previous block. */

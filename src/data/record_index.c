@@ -38,7 +38,7 @@ static struct perch_error *scan(struct record_index *index, struct index_layout 
 	const uint8_t *pos = bytes.data, *end = pos + bytes.size;
 
 	for (size_t size; (size = whole_record_size(pos, end - pos, layout.swap)); pos += size) {
-		__builtin_prefetch(pos + PREFETCH_DISTANCE);
+		PREFETCH(pos + PREFETCH_DISTANCE);
 		TRY(vec_push(&index->records, describe(index, layout, pos)));
 		if (!leads_on(record_header_at(pos, layout.swap).type))
 			break;

@@ -115,30 +115,23 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 	return NULL;
 }
 
-/* Of the event at @index as it is shown: with those of the other kinds of core. */
-static struct event_periods periods_as_shown(const struct machine *machine, size_t index)
-{
-	struct event_periods sum = {};
-
-	for (size_t i = index;
-	     i < MIN(machine->lane.periods.count, machine->recording->events.count); i++) {
-		if (event_as_shown(machine->recording->events.items[i])->index != index)
-			continue;
-		sum.all += machine->lane.periods.items[i].all;
-		for (size_t cause = 0; cause < COUNT_OF(sum.unsampled); cause++)
-			sum.unsampled[cause] += machine->lane.periods.items[i].unsampled[cause];
-	}
-	return sum;
-}
-
 static struct perch_error *examine_placeholders(const struct machine *machine,
 						struct health_finding *unsampled)
 {
-	struct event_periods worst = periods_as_shown(machine, 0);
+	/* Of each event as it is shown: with those of the other kinds of core. */
+	AUTO(vec_release) VEC(struct event_periods) shown = {};
+	size_t count = MIN(machine->lane.periods.count, machine->recording->events.count);
+
+	TRY(vec_resize(&shown, count + 1));
+	for (size_t i = 0; i < count; i++)
+		event_periods_add(
+			&shown.items[event_as_shown(machine->recording->events.items[i])->index],
+			&machine->lane.periods.items[i]);
+	struct event_periods worst = shown.items[0];
 	double worst_share = 0;
 
-	for (size_t i = 0; i < machine->lane.periods.count; i++) {
-		struct event_periods periods = periods_as_shown(machine, i);
+	for (size_t i = 0; i < count; i++) {
+		struct event_periods periods = shown.items[i];
 		double share = 0;
 
 		for (size_t cause = 0; cause < COUNT_OF(periods.unsampled); cause++)

@@ -262,13 +262,6 @@ struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *w
 	return NULL;
 }
 
-static void add_periods(struct event_periods *sum, const struct event_periods *more)
-{
-	sum->all += more->all;
-	for (size_t cause = 0; cause < COUNT_OF(sum->unsampled); cause++)
-		sum->unsampled[cause] += more->unsampled[cause];
-}
-
 static void move_counts(struct lane *sum, struct lane *lane)
 {
 	sum->sample_count += lane->sample_count;
@@ -285,7 +278,7 @@ static void move_counts(struct lane *sum, struct lane *lane)
 		lane->periods = shorter;
 	}
 	for (size_t i = 0; i < lane->periods.count; i++)
-		add_periods(&sum->periods.items[i], &lane->periods.items[i]);
+		event_periods_add(&sum->periods.items[i], &lane->periods.items[i]);
 	lane->periods.count = 0;
 }
 

@@ -61,7 +61,7 @@ MUST_USE struct perch_error *machine_frame_at(struct machine *machine, const str
 /* The same frame, named but not kept, for addresses that are too many to keep. */
 MUST_USE struct perch_error *machine_peek(struct machine *machine, const struct task *task,
 					  uint64_t address, struct frame *named);
-/* The last name of the thread that a task's tid or pid gives; NULL if it had none. */
+/* The last name of a task's tid or pid, good until the next record; NULL if it had none. */
 const char *machine_last_name(const struct machine *machine, int32_t tid);
 /* NULL if no CGROUP record gave it. */
 const char *machine_cgroup_path(const struct machine *machine, uint64_t id);

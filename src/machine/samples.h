@@ -46,8 +46,8 @@ static inline void samples_prefetch_leaf(struct machine *machine, const struct p
 {
 	struct resolver *resolver = &machine->resolver;
 
-	__builtin_prefetch(resolver_set(resolver, coming->sample.ip,
-					resolver_tag(resolver, process, record_cpumode(coming))));
+	PREFETCH(resolver_set(resolver, coming->sample.ip,
+			      resolver_tag(resolver, process, record_cpumode(coming))));
 }
 
 /* Gives @sample, which has its record, a leaf and a call chain. */

@@ -25,8 +25,7 @@ struct perch_error *shard_gather(struct part_list parts, size_t part_size, size_
 	struct part_slot gathered[BATCH_LIMIT + PART_LIMIT + 1], *next = gathered;
 
 	for (size_t i = 0; i < parts.count; i++)
-		__builtin_prefetch((char *)parts.items + i * part_size +
-				   shard * sizeof(struct slot_set));
+		PREFETCH((char *)parts.items + i * part_size + shard * sizeof(struct slot_set));
 	for (size_t i = 0; i < parts.count; i++) {
 		const struct shard_slots *part = (void *)((char *)parts.items + i * part_size);
 

@@ -21,6 +21,13 @@ struct event_periods {
 	uint64_t unsampled[UNSAMPLED_CAUSES + 1]; /* the last is for causes that we do not know */
 };
 
+static inline void event_periods_add(struct event_periods *sum, const struct event_periods *more)
+{
+	sum->all += more->all;
+	for (size_t cause = 0; cause < COUNT_OF(sum->unsampled); cause++)
+		sum->unsampled[cause] += more->unsampled[cause];
+}
+
 /* The batch that machine_feed() is resolving. */
 struct resolved_buffer {
 	struct resolved_sample samples[BATCH_LIMIT];

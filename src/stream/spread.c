@@ -100,7 +100,7 @@ static size_t parse_some(const struct spread *spread, struct spread_part *part, 
 
 		if (next + PREFETCH_DISTANCE < count)
 			for (size_t line = 0; line < 3; line++)
-				__builtin_prefetch(sample[PREFETCH_DISTANCE].start + 64 * line);
+				PREFETCH(sample[PREFETCH_DISTANCE].start + 64 * line);
 		bench->slots[bench->parsed.count] = next;
 		if (unlikely(!batch_add_sample(&bench->parsed, locator, bytes_of(sample),
 					       sample->offset)))

@@ -80,7 +80,7 @@ def peak_kib(*arguments):
 
 
 @pytest.mark.parametrize("command", ["report --stdio", "export --format folded -o out"])
-@pytest.mark.parametrize("fill, count", [(repeated, 50000), (scale.mappings, 2000)])
+@pytest.mark.parametrize("fill, count", [(repeated, 50000), (scale.mappings, 6000)])
 def test_memory_does_not_follow_the_file(perch, binary, command, fill, count):
     if SANITIZED:
         pytest.skip("the sanitizer holds on to freed memory")

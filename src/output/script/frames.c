@@ -235,11 +235,11 @@ void frame_texts_prefetch(const struct frame_texts *texts, uint32_t code, bool w
 	const struct frame_text *text = &texts->of_frame.items[id];
 
 	if (!with_text) {
-		__builtin_prefetch(text);
+		PREFETCH(text);
 		return;
 	}
-	__builtin_prefetch(texts->store.data + text->start);
-	__builtin_prefetch(texts->store.data + text->start + text->size);
+	PREFETCH(texts->store.data + text->start);
+	PREFETCH(texts->store.data + text->start + text->size);
 }
 
 void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
