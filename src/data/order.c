@@ -138,6 +138,7 @@ bool order_merge(struct order *order)
 		struct sorted_run *run = head.run;
 		const struct indexed_record *record = &run->block->index.records.items[run->next++];
 
+		PREFETCH(record + 16); /* a worker wrote it */
 		if (unlikely(head.time < last_given))
 			order->late++;
 		else
