@@ -10,6 +10,11 @@
 const struct perch_error error_out_of_memory = { .os_code = ENOMEM, .message = "out of memory" };
 const struct perch_error error_would_change = { .message = "shared state cannot change now" };
 
+static bool is_constant(const struct perch_error *error)
+{
+	return error == &error_out_of_memory || error == &error_would_change;
+}
+
 PRINTF(4, 0)
 static struct perch_error *compose(int os_code, const char *cause, const char *remedy,
 				   const char *format, va_list args)
@@ -64,21 +69,21 @@ struct perch_error *error_wrap(struct perch_error *cause, const char *format, ..
 
 struct perch_error *error_with_code(int os_code, struct perch_error *error)
 {
-	if (error != &error_out_of_memory && error != &error_would_change)
+	if (!is_constant(error))
 		error->os_code = os_code;
 	return error;
 }
 
 struct perch_error *error_copy(const struct perch_error *error)
 {
-	if (!error || error == &error_out_of_memory)
+	if (!error || is_constant(error))
 		return (struct perch_error *)error;
 	return error_with_code(error->os_code, error_new(NULL, "%s", error->message));
 }
 
 void error_free(struct perch_error *error)
 {
-	if (!error || error == &error_out_of_memory)
+	if (!error || is_constant(error))
 		return;
 	free((char *)error->message);
 	free(error);

@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -12,8 +13,9 @@
 
 /* Most waits are shorter than it takes to sleep and be woken. */
 #define SPIN_NS (100 * NS_PER_US)
+#define ADDRESSES_PER_WORKER (128 << 20)
 
-size_t pool_worker_count(void)
+static size_t workers_wanted(void)
 {
 	uint64_t count;
 	cpu_set_t allowed;
@@ -23,7 +25,18 @@ size_t pool_worker_count(void)
 	/* It fails only where there are more CPUs than the set holds. */
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
 		return POOL_MOST_WORKERS;
-	return MIN(CPU_COUNT(&allowed), POOL_MOST_WORKERS);
+	return CPU_COUNT(&allowed);
+}
+
+/* Under ulimit -v, the workers' stacks must leave room for the work. */
+size_t pool_worker_count(void)
+{
+	size_t wanted = workers_wanted(), most = POOL_MOST_WORKERS;
+	struct rlimit space;
+
+	if (wanted > 1 && getrlimit(RLIMIT_AS, &space) == 0)
+		most = MIN(most, 1 + space.rlim_cur / ADDRESSES_PER_WORKER);
+	return MIN(wanted, most);
 }
 
 static void *job_main(void *argument)

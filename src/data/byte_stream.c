@@ -137,7 +137,6 @@ static struct perch_error *request_block(struct byte_stream *input, struct read_
 		.offset = start,
 		.size = MIN(BLOCK_SIZE, input->end - start),
 	};
-	input->pool->ahead++;
 	pool_start(input->ahead->workers, &request->call, false);
 	return NULL;
 }
@@ -148,7 +147,6 @@ static void stop_reading_ahead(struct byte_stream *input)
 
 	for (size_t i = 0; ahead && i < ahead->count; i++) {
 		pool_cancel(ahead->workers, &ahead->requests[i].call);
-		input->pool->ahead -= !!ahead->requests[i].block;
 		block_drop(input->pool, ahead->requests[i].block);
 	}
 	free(TAKE(input->ahead));
@@ -176,7 +174,6 @@ static struct perch_error *feed_from_ahead(struct byte_stream *input, struct fee
 
 	TRY(pool_wait(ahead->workers, &request->call));
 	feed_continue_in(feed, input->pool, TAKE(request->block), request->size);
-	input->pool->ahead--;
 	input->next += request->size;
 	if (request->size == BLOCK_SIZE)
 		return request_block(input, request, request->offset + ahead->count * BLOCK_SIZE);

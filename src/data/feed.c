@@ -13,8 +13,7 @@ struct block *block_take(struct block_pool *pool)
 	else
 		pool->free = block->next_free;
 	block->users = 1;
-	block->pinned_for = block->index.records.count = block->index.next = 0;
-	pool->in_use++;
+	block->runs = block->pinned_for = block->index.records.count = block->index.next = 0;
 	return block;
 }
 
@@ -24,7 +23,6 @@ void block_drop(struct block_pool *pool, struct block *block)
 		return;
 	block->next_free = pool->free;
 	pool->free = block;
-	pool->in_use--;
 }
 
 void block_pool_release(struct block_pool *pool)

@@ -12,7 +12,7 @@ enum {
 
 struct block {
 	struct block *next_free;
-	size_t users;
+	size_t users, runs;  /* the second are those users that are sorted runs */
 	bool is_new;	     /* never used before, so it has no pages yet */
 	uint64_t pinned_for; /* for a user to note that it has taken the block already */
 	struct record_index index;
@@ -24,7 +24,6 @@ struct block {
 /* A zeroed pool is empty. */
 struct block_pool {
 	struct block *free;
-	size_t in_use, ahead; /* how many have users; how many of those are not fed yet */
 };
 
 /* A block with one user and an empty index. NULL when memory runs out. */

@@ -25,6 +25,7 @@ static struct perch_error *push(struct order *order, uint64_t time, struct sorte
 
 	run.number = order->runs_made++;
 	run.block->users++;
+	order->block_count += !run.block->runs++;
 	*head.run = run;
 	for (order->heap.count++; at && is_before(head, heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
@@ -47,6 +48,7 @@ static inline void replace_first(struct run_head *heap, size_t count, struct run
 
 static void free_run(struct order *order, struct sorted_run *run)
 {
+	order->block_count -= !--run->block->runs;
 	block_drop(order->pool, run->block);
 	free(run);
 }
@@ -129,8 +131,7 @@ bool order_merge(struct order *order)
 	size_t given = 0, count = order->heap.count;
 
 	free_spent(order);
-	bool is_overfull = order->pool->in_use - order->pool->ahead > ORDER_MAX_BLOCKS ||
-			   count > ORDER_MAX_RUNS;
+	bool is_overfull = order->block_count > ORDER_MAX_BLOCKS || count > ORDER_MAX_RUNS;
 	uint64_t until = is_overfull ? UINT64_MAX : order->safe_until;
 
 	for (; given < ORDER_BATCH && count && heap[0].time <= until; given++) {

@@ -33,6 +33,7 @@ struct order {
 
 	VEC(struct run_head) heap;
 	uint64_t runs_made;
+	size_t block_count;				   /* that the runs are in */
 	uint64_t last_added, newest, newest_of_last_round; /* times */
 	uint64_t safe_until;
 	uint64_t last_given;

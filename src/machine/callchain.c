@@ -87,7 +87,7 @@ static ALWAYS_INLINE struct perch_error *add_callers(struct callchain *callchain
 
 /*
  * The first address after each marker is where the CPU was. The others are callers: return
- * addresses or, if they are @within_calls, the byte before.
+ * addresses or, if they are @within_calls, the byte before. Such a chain has one mode throughout.
  */
 static struct perch_error *add_chain(struct callchain *callchain, struct resolver *resolver,
 				     struct sampled_address sampled, const unaligned_u64 *word,
@@ -98,8 +98,9 @@ static struct perch_error *add_chain(struct callchain *callchain, struct resolve
 	TRY(make_room(callchain, count));
 	for (const unaligned_u64 *end = word + count; word < end;) {
 		if (*word >= PERF_CONTEXT_MAX) {
-			sampled.cpumode = cpumode_of_marker(*word++);
+			sampled.cpumode = within_calls ? sampled.cpumode : cpumode_of_marker(*word);
 			sampled.is_return = false;
+			word++;
 			continue;
 		}
 		uint32_t tag = resolver_address_tag(resolver, sampled);

@@ -49,20 +49,35 @@ static inline struct perch_error *snapshot_of(struct snapshots *snapshots, struc
 	return NULL;
 }
 
-struct perch_error *machine_bind(struct machine *machine, struct snapshots *snapshots,
-				 struct stored_batch batch, struct sample_origin *origins)
+static bool is_intact(const struct locator *locator, const struct stored_record *sample)
+{
+	struct span bytes = { sample->start, sample->size };
+	const struct recorded_event *event = locator_event(locator, PERF_RECORD_SAMPLE, bytes);
+	struct record record;
+
+	return event && record_parse(bytes, false, &event->attr, &record);
+}
+
+struct perch_error *machine_bind(struct machine *machine, const struct locator *locator,
+				 struct snapshots *snapshots, struct stored_batch batch,
+				 struct sample_origin *origins)
 {
 	struct threads *threads = &machine->resolver.threads;
 
 	snapshots->number = snapshots->number ?: ++machine->snapshot_sets;
 	for (size_t i = 0; i < batch.count; i++) {
 		const struct stored_record *sample = &batch.samples[i];
-		struct thread *thread;
+		struct thread *thread = threads_find(threads, sample->pid, sample->tid);
 
-		TRY(samples_find_thread(machine, sample->pid, sample->tid, sample->cpumode,
-					&thread));
-		if (unlikely(!thread->task))
-			TRY(threads_make_task(threads, thread));
+		/* One that is to be left out must not change the machine. */
+		if (unlikely(!thread || !thread->task || thread->process->may_be_in_exec)) {
+			if (!is_intact(locator, sample))
+				continue;
+			TRY(samples_find_thread(machine, sample->pid, sample->tid, sample->cpumode,
+						&thread));
+			if (!thread->task)
+				TRY(threads_make_task(threads, thread));
+		}
 		origins[i].task = thread->task;
 		TRY(snapshot_of(snapshots, thread->process, &origins[i].process));
 	}
@@ -108,8 +123,10 @@ bool machine_must_catch_up(const struct machine *machine, const struct record *r
 		       generates_code(resolver, record->comm.pid);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		return record->task.pid == record->task.tid &&
-		       generates_code(resolver, record->task.pid);
+		return deferred_of(&machine->deferred, record->task.tid) ||
+		       (record->task.pid == record->task.tid &&
+			generates_code(resolver, record->task.pid));
+	case PERF_RECORD_CALLCHAIN_DEFERRED:
 	case PERF_RECORD_KSYMBOL:
 	case PERF_RECORD_CGROUP:
 	case PERF_RECORD_HEADER_BUILD_ID:
@@ -165,6 +182,16 @@ static inline struct perch_error *resolve_one(struct machine *machine, struct la
 	return samples_count(lane, record);
 }
 
+/* Only a recording whose attrs do not tell of deferred chains comes here. */
+static NEVER_INLINE struct perch_error *hold(struct machine *machine, const struct record *record,
+					     const struct task *task)
+{
+	TRY(frames_check_thawed(&machine->resolver.frames));
+	TRY(samples_count(&machine->lane, record));
+	return deferred_hold(&machine->deferred, record, task,
+			     &(struct delta){ record->event, record->sample.period }, 1);
+}
+
 struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
 				    struct resolved_batch *batch)
 {
@@ -186,6 +213,11 @@ struct perch_error *machine_resolve(struct machine *machine, struct bound_batch 
 		*sample = (struct resolved_sample){ .record = &records[k],
 						    .task = origin.task,
 						    .slot = bound.slots[k] };
+		if (unlikely(samples_must_wait(machine, &records[k]))) {
+			TRY(batch_or_decline(batch, sample,
+					     hold(machine, &records[k], origin.task)));
+			continue;
+		}
 		struct perch_error *error =
 			resolve_one(machine, lane, count, origin.process, sample);
 

@@ -31,9 +31,11 @@ bool machine_may_lag(const struct machine *machine, const struct recorded_event 
 		     const struct analysis *analysis);
 /* Whether bound samples must all be resolved before @record, which is no sample, is fed. */
 bool machine_must_catch_up(const struct machine *machine, const struct record *record);
-/* In place of machine_feed(). Sets an origin for each sample, which lasts as long as @snapshots. */
-MUST_USE struct perch_error *machine_bind(struct machine *machine, struct snapshots *snapshots,
-					  struct stored_batch batch, struct sample_origin *origins);
+/* In place of machine_feed(). Gives each intact sample an origin, which lasts as long as
+ * @snapshots. */
+MUST_USE struct perch_error *machine_bind(struct machine *machine, const struct locator *locator,
+					  struct snapshots *snapshots, struct stored_batch batch,
+					  struct sample_origin *origins);
 
 MUST_USE struct perch_error *machine_freeze(struct machine *machine);
 void machine_thaw(struct machine *machine);
@@ -46,8 +48,8 @@ struct bound_batch {
 };
 
 /*
- * Appends the samples to @batch, or declines them. Their call chains last until the worker's next
- * batch.
+ * Appends the samples to @batch, unless they are declined or must wait for their user frames. Their
+ * call chains last until the worker's next batch.
  */
 MUST_USE struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
 					     struct resolved_batch *batch);

@@ -155,7 +155,7 @@ static struct perch_error *apply(struct machine *machine, const struct record *r
 		machine->omissions[omission_of(record)]++;
 		return NULL;
 	case PERF_RECORD_FORK:
-		return threads_fork(&resolver->threads, record);
+		return resolver_fork(resolver, record);
 	case PERF_RECORD_EXIT:
 		TRY(samples_stop_waiting(machine, deferred_of(&machine->deferred, record->task.tid),
 					 NULL, analysis));

@@ -174,6 +174,7 @@ static struct perch_error *add_jitdump(struct resolver *resolver, const struct p
 	struct dso *code;
 
 	TRY(resolver_jit_dso(resolver, process, &code));
+	resolver_forget_jit(resolver);
 	return dso_add_jitdump(code, &sighting);
 }
 
@@ -341,15 +342,24 @@ struct perch_error *resolver_locate(struct resolver *resolver,
 	if (!mapping || mapping->dso->key.kind != DSO_JIT)
 		return NULL;
 	TRY(frames_check_thawed(&resolver->frames));
+	resolver->caches_jit = true;
+	resolver->last_jit_time = resolver->time;
 	return resolver_locate_jit(resolver, sampled->process, frame, expiry);
+}
+
+void resolver_forget_all(struct resolver *resolver)
+{
+	memset(resolver->cache, 0, sizeof(resolver->cache));
+	resolver->expiring.count = resolver->last_jit_time = 0;
+	resolver->caches_jit = false;
+	resolver->cache_version++;
 }
 
 void resolver_renumber_layouts(struct resolver *resolver)
 {
 	struct threads *threads = &resolver->threads;
 
-	memset(resolver->cache, 0, sizeof(resolver->cache));
-	resolver->cache_version++;
+	resolver_forget_all(resolver);
 	resolver->kernel_layout = threads->last_layout = 0;
 	vec_for_each(entry, &threads->processes.entries)
 		if (entry->pointer)

@@ -62,6 +62,8 @@ struct resolver {
 	/* The cache's sets that hold JIT code which is replaced later, and when the first is. */
 	VEC(struct cached_frame *) expiring;
 	uint64_t first_expiry;
+	bool caches_jit;
+	uint64_t last_jit_time; /* the cache's answers for generated code may not hold before it */
 	uint64_t cache_version; /* changes when answers in the cache cease to hold */
 	/* Two entries share a set, the newer first. No set lies in two cache lines. */
 	struct cached_frame cache[1 << FRAME_CACHE_BITS][2] __attribute__((aligned(64)));
@@ -83,6 +85,8 @@ MUST_USE struct perch_error *resolver_jit_dso(struct resolver *resolver,
 MUST_USE struct perch_error *resolver_locate_jit(struct resolver *resolver,
 						 const struct process *process, struct frame *frame,
 						 uint64_t *expiry);
+/* Applies a FORK record. */
+MUST_USE struct perch_error *resolver_fork(struct resolver *resolver, const struct record *record);
 /* Applies an EXIT record. */
 MUST_USE struct perch_error *resolver_exit(struct resolver *resolver, const struct record *record);
 /* Finds or adds an MMAP record's dso, and maps nothing. Leaves *@dso alone if it is no file. */
@@ -112,6 +116,9 @@ static inline bool resolver_runs_out_of_layouts(const struct resolver *resolver)
 
 void resolver_renumber_layouts(struct resolver *resolver);
 void resolver_forget_expiring(struct resolver *resolver);
+void resolver_forget_all(struct resolver *resolver);
+/* When news of generated code may have changed what was found of it. */
+void resolver_forget_jit(struct resolver *resolver);
 
 /* Call it before asking for a sample's frames. */
 MUST_USE static inline struct perch_error *resolver_set_time(struct resolver *resolver,
@@ -120,6 +127,10 @@ MUST_USE static inline struct perch_error *resolver_set_time(struct resolver *re
 	if (unlikely(resolver->expiring.count) && time >= resolver->first_expiry) {
 		TRY(frames_check_thawed(&resolver->frames));
 		resolver_forget_expiring(resolver);
+	}
+	if (unlikely(time < resolver->last_jit_time)) {
+		TRY(frames_check_thawed(&resolver->frames));
+		resolver_forget_all(resolver);
 	}
 	if (!resolver->frames.is_frozen)
 		resolver->time = time;

@@ -2,6 +2,12 @@
 #include "machine/resolver.h"
 #include "symbol/jit/jit.h"
 
+void resolver_forget_jit(struct resolver *resolver)
+{
+	if (resolver->caches_jit)
+		resolver_forget_all(resolver);
+}
+
 struct perch_error *resolver_jit_dso(struct resolver *resolver, const struct process *process,
 				     struct dso **dso)
 {
@@ -13,8 +19,10 @@ struct perch_error *resolver_jit_dso(struct resolver *resolver, const struct pro
 	TRY(symbols_dso(resolver->symbols, &key, dso));
 	if (last->pointer == *dso)
 		return NULL;
-	if (last->pointer)
+	if (last->pointer) {
 		dso_end_jit(last->pointer, process->started, true);
+		resolver_forget_jit(resolver);
+	}
 	dso_begin_jit(*dso, process->started, last->pointer);
 	last->pointer = *dso;
 	return NULL;
@@ -44,6 +52,22 @@ struct perch_error *resolver_locate_jit(struct resolver *resolver, const struct 
 	return NULL;
 }
 
+/* The code of an earlier process with the pid ends here, and not when the child is first sampled.
+ */
+struct perch_error *resolver_fork(struct resolver *resolver, const struct record *record)
+{
+	const struct record_task *fork = &record->task;
+	struct thread *child;
+	struct dso *own;
+
+	TRY(threads_fork(&resolver->threads, record));
+	if (fork->pid != fork->tid || !map_pointer(&resolver->jits, (uint32_t)fork->pid))
+		return NULL;
+	TRY(threads_get(&resolver->threads, fork->pid, fork->tid, &child));
+	return child->process->has_generated_code ? resolver_jit_dso(resolver, child->process, &own)
+						  : NULL;
+}
+
 struct perch_error *resolver_exit(struct resolver *resolver, const struct record *record)
 {
 	const struct record_task *exit = &record->task;
@@ -54,7 +78,9 @@ struct perch_error *resolver_exit(struct resolver *resolver, const struct record
 	if (!last || !last->pointer || exit->tid != exit->pid)
 		return NULL;
 	TRY(threads_get(&resolver->threads, exit->pid, exit->tid, &thread));
-	if (!thread->process->live_threads)
-		dso_end_jit(last->pointer, exit->time, false);
+	if (thread->process->live_threads)
+		return NULL;
+	dso_end_jit(last->pointer, exit->time, false);
+	resolver_forget_jit(resolver);
 	return NULL;
 }

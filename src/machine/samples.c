@@ -121,11 +121,6 @@ struct perch_error *machine_unwind(struct machine *machine, const struct record 
 	return samples_unwind(machine, &machine->lane, 0, thread->process, record, callchain);
 }
 
-static bool must_wait(const struct machine *machine, const struct record *record)
-{
-	return machine->builder.form && callchain_is_deferred(&record->sample.callchain);
-}
-
 /* One that has counter values (:S), or must wait for its user frames. */
 static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 						     const struct record *record,
@@ -142,14 +137,14 @@ static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 		if (!delta_count)
 			return NULL;
 	}
-	if (!must_wait(machine, record)) {
+	if (!samples_must_wait(machine, record)) {
 		TRY(resolve(machine, record, thread->task, thread->process, NULL, analysis));
 		return add_periods(machine, deltas, delta_count, analysis);
 	}
 
 	waiting_samples *waiting = deferred_of(&machine->deferred, record->sample.tid);
 
-	if (waiting && waiting->count == DEFERRED_LIMIT)
+	if (waiting && waiting->count >= DEFERRED_LIMIT)
 		TRY(samples_stop_waiting(machine, waiting, NULL, analysis));
 	return deferred_hold(&machine->deferred, record, thread->task, deltas, delta_count);
 }
@@ -172,7 +167,7 @@ struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 		if (unlikely(!thread->task) && analysis)
 			TRY(threads_make_task(&machine->resolver.threads, thread));
 		if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||
-			     must_wait(machine, record))) {
+			     samples_must_wait(machine, record))) {
 			TRY(feed_unusual(machine, record, thread, analysis));
 			continue;
 		}

@@ -41,6 +41,11 @@ MUST_USE static inline struct perch_error *samples_count(struct lane *lane,
 	return NULL;
 }
 
+static inline bool samples_must_wait(const struct machine *machine, const struct record *record)
+{
+	return machine->builder.form && callchain_is_deferred(&record->sample.callchain);
+}
+
 static inline void samples_prefetch_leaf(struct machine *machine, const struct process *process,
 					 const struct record *coming)
 {

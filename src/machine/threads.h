@@ -64,14 +64,22 @@ void threads_release(struct threads *threads);
 MUST_USE struct perch_error *threads_look_up(struct threads *threads, int32_t pid, int32_t tid,
 					     struct thread **thread);
 
-/* Finds the thread, or adds a nameless one. It lasts until the next threads_exit(). */
+/* NULL unless that process is known to have that thread. It lasts until the next threads_exit(). */
+static inline struct thread *threads_find(struct threads *threads, int32_t pid, int32_t tid)
+{
+	struct thread **recent = &threads->recent[(uint32_t)tid % RECENT_THREADS];
+
+	if (unlikely(!*recent || (*recent)->tid != tid))
+		*recent = map_pointer(&threads->by_tid, (uint32_t)tid);
+	return *recent && (*recent)->process->pid == pid ? *recent : NULL;
+}
+
+/* The same, but adds a nameless thread, or moves one to that process, if need be. */
 MUST_USE static inline struct perch_error *threads_get(struct threads *threads, int32_t pid,
 						       int32_t tid, struct thread **thread)
 {
-	*thread = threads->recent[(uint32_t)tid % RECENT_THREADS];
-	if (*thread && (*thread)->tid == tid && (*thread)->process->pid == pid)
-		return NULL;
-	return threads_look_up(threads, pid, tid, thread);
+	*thread = threads_find(threads, pid, tid);
+	return *thread ? NULL : threads_look_up(threads, pid, tid, thread);
 }
 
 /* The last name of a task's tid or pid, good until the next record; NULL if it had none. */

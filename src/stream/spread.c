@@ -203,6 +203,7 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 		} else {
 			bench->slots[batch.count] = slot;
 			TRY(resolve(spread, part, bench, batch.count, 1, &batch));
+			bench->parsed.count = batch.count;
 		}
 		if (batch.count == BATCH_LIMIT) {
 			TRY(analysis_add(spread->first, &batch));
@@ -342,7 +343,8 @@ static struct perch_error *fill_part(struct spread *spread, struct stored_batch 
 	part->bytes = bytes;
 	batch->samples += taken.count;
 	batch->count -= taken.count;
-	return machine_bind(spread->machine, &wave->snapshots, taken, part->origins + first);
+	return machine_bind(spread->machine, spread->tools.locator, &wave->snapshots, taken,
+			    part->origins + first);
 }
 
 struct perch_error *spread_add(struct spread *spread, struct stored_batch batch)

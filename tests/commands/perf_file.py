@@ -114,7 +114,8 @@ BUILD_ID_SIZE = 1 << 15
 
 ATTR = Layout(type="I", size="I", config="Q", period="Q", sample_type="Q", read_format="Q", flags="Q", wakeup="I",
               bp_type="I", config1="Q", config2="Q", branch_sample_type="Q", sample_regs_user="Q",
-              sample_stack_user="I", clockid="i", sample_regs_intr="Q")
+              sample_stack_user="I", clockid="i", sample_regs_intr="Q", aux_watermark="I",
+              sample_max_stack="H")
 FLAGS = {"inherit": 1 << 1, "exclude_user": 1 << 4, "exclude_kernel": 1 << 5, "exclude_hv": 1 << 6,
          "precise_ip": 3 << 15, "sample_id_all": 1 << 18, "mmap2": 1 << 23, "use_clockid": 1 << 25,
          "context_switch": 1 << 26}

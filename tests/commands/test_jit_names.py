@@ -115,6 +115,12 @@ def test_code_that_is_replaced_or_moves(perch, order):
         ["old+0x14", "old+0x14", "new+0x4", "new+0x4", "newest+0x4"], "")
 
 
+def test_a_sample_that_was_stored_late_has_the_name_of_its_own_time(perch):
+    placed = Dump().load(10 * MS, CODE, 64, "old", 1).load(20 * MS, CODE, 64, "new", 2).recording()
+    placed.sample(CODE, time=30 * MS).end_round().end_round().sample(CODE, time=15 * MS).sample(CODE, time=40 * MS)
+    assert names(perch, placed.write())[0] == ["new", "old", "new"]
+
+
 def test_a_random_history_with_and_without_the_dump(perch):
     chance, dump, owners, samples = random.Random(3), Dump(), {}, []
     for step in range(1, 400):

@@ -190,3 +190,37 @@ def test_copies_of_the_stack_unwind_alike_when_read_converted_or_recorded(perch,
     assert perch(*frames, input=unwound, binary=True).stdout == direct
     perch(*record, "-o", "live", *program, env={"PERCH_WORKERS": "7"})
     assert whole_stacks(perch(*frames, "-i", "live", binary=True).stdout)
+
+
+def mapped_once(fields="ip tid time period callchain", **attr):
+    made = pf.Recording(pf.Event(fields, "sample_id_all", **attr), pid=7)
+    return made.map("/absent/lib", PAGE, PAGE, time=1)
+
+
+def dsos_shown(perch, made):
+    return Counter(same_for_all(perch, "script", "-F", "ip,dso", "-i", made.write()).stdout.decode().split()[1::2])
+
+
+def test_a_sample_that_is_left_out_moves_no_thread(perch):
+    made = mapped_once()
+    for made.time in range(2, 102):
+        made.add(pf.SAMPLE, pf.USER, pid=8 if made.time == 50 else 7, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE])
+        if made.time == 50:
+            made.records[-1] = pf.framed(pf.SAMPLE, made.records[-1][pf.HEADER.size:-8], pf.USER)
+    assert dsos_shown(perch, made) == {"(/absent/lib)": 99}
+
+
+def test_deferred_frames_are_joined_though_the_attr_does_not_tell_of_them(perch):
+    made = mapped_once()
+    for made.time in range(2, 20002):
+        made.add(pf.SAMPLE, pf.USER, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE])
+        if made.time % 5000 == 0:
+            made.add(pf.SAMPLE, pf.KERNEL, tid=made.time, time=made.time % 10000, callchain=[pf.CONTEXT_DEFERRED, 9])
+            made.add(pf.DEFERRED, trailer={"tid": made.time}, cookie=9, callchain=[PAGE, PAGE + 8])
+    assert dsos_shown(perch, made) == {"(/absent/lib)": 20008}
+
+
+def test_junk_that_looks_like_a_marker_does_not_change_the_mode_of_an_unwound_chain(perch):
+    made = mapped_once(sample_max_stack=65535)
+    made.add(pf.SAMPLE, pf.USER, time=2, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE, 2**64 - 1, PAGE + 8])
+    assert dsos_shown(perch, made) == {"(/absent/lib)": 2}
