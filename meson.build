@@ -21,12 +21,15 @@ if not cc.compiles(recent_glibc, args: '-D_GNU_SOURCE', name: 'a recent glibc')
   add_project_link_arguments('-Wl,-z,stack-size=8388608', language: 'c')
 endif
 
+# Only for the constants in <dwarf.h>, and as an oracle in the tests.
+libdw = dependency('libdw', include_type: 'system')
 # These are loaded on first use, so only their headers are needed.
 capstone = dependency('capstone', include_type: 'system')
 ncurses = dependency('ncursesw', include_type: 'system')
 add_project_arguments('-DPERCH_CAPSTONE_MAJOR="@0@"'.format(capstone.version().split('.')[0]), language: 'c')
 
 common = [
+  libdw.partial_dependency(compile_args: true),
   capstone.partial_dependency(compile_args: true),
   ncurses.partial_dependency(compile_args: true),
   dependency('threads'),
@@ -35,8 +38,12 @@ common = [
   cc.find_library('dl'),
 ]
 # Each pkg-config name, and the library's own.
-linked = {'jansson': 'jansson', 'libdw': 'dw', 'libelf': 'elf', 'liblzma': 'lzma',
-          'libzstd': 'zstd', 'zlib': 'z'}
+linked = {'jansson': 'jansson', 'libelf': 'elf', 'liblzma': 'lzma', 'libzstd': 'zstd', 'zlib': 'z'}
+# Without it, zlib inflates debug sections, at under half the speed.
+if dependency('libdeflate', required: false).found()
+  add_project_arguments('-DPERCH_LIBDEFLATE', language: 'c')
+  linked += {'libdeflate': 'deflate'}
+endif
 headers = common
 libraries = common
 archives = common

@@ -24,7 +24,7 @@ unit_tests = [
 
 cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : unit_tests
-  test(name, executable(name, 'unit' / name + '.c', dependencies: [core_dep, cmocka],
+  test(name, executable(name, 'unit' / name + '.c', dependencies: [core_dep, cmocka, libdw],
                         link_with: name == 'source_args' ? commands : [],
                         c_args: '-DPROJECT_ROOT="@0@"'.format(meson.project_source_root()),
                         build_by_default: false, override_options: ['werror=false']),

@@ -1,13 +1,12 @@
 /*
- * dwarf/file.h: an ELF file's debug sections, and libdw's handle on them.
+ * dwarf/file.h: an ELF file's debug sections, and the units in them.
  *
- * The large sections are read from disk piece by piece (see elf/image.h). libdw knows nothing of
- * that, so fetch a unit, entry or string before libdw is asked to look at it.
+ * Once it is open, any number of threads may read it, which libdw does not allow. The large
+ * sections are read from disk piece by piece: see elf/image.h.
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
+#include "dwarf/abbreviations.h"
 #include "elf/file.h"
 
 enum debug_section {
@@ -24,41 +23,43 @@ enum debug_section {
 	DEBUG_SECTION_COUNT
 };
 
-/* A zeroed one is closed. */
+/* A debugging information entry, or DIE. */
+struct dwarf_entry {
+	const struct dwarf_unit *unit;
+	const struct abbreviation *layout; /* NULL if there is no entry */
+	const uint8_t *values;
+};
+
+struct dwarf_unit {
+	const struct dwarf_file *file;
+	struct span bytes; /* from the start of its header */
+	struct dwarf_encoding encoding;
+	struct abbreviations *abbreviations;
+	struct dwarf_entry root;
+	uint64_t id;   /* that a skeleton and its split unit share */
+	uint64_t base; /* the address that its range lists count from */
+	uint64_t addresses_at, lists_at, strings_at; /* its tables, which DW_FORM_*x index */
+};
+
+/* A zeroed one is closed. An open one must not move. */
 struct dwarf_file {
 	struct elf_file *file;
 	struct span sections[DEBUG_SECTION_COUNT];
 	const struct dwarf_file *shared; /* the file to which dwz moved common parts, or NULL */
-	struct stand_in *stand_in;
-	Elf *elf;
-	Dwarf *dwarf; /* NULL if there is no DWARF that can be read */
+	VEC(struct dwarf_unit *) units;	 /* in the file's order */
+	struct map abbreviations;	 /* by offset and encoding */
+	struct arena arena;
 };
 
 /* Finds the sections whose names end in @suffix. @file must outlive @opened. */
 MUST_USE struct perch_error *dwarf_file_find_sections(struct dwarf_file *opened,
 						      struct elf_file *file, const char *suffix);
-/* Hands the sections to libdw, with the root entry of each unit fetched. */
-MUST_USE struct perch_error *dwarf_file_start(struct dwarf_file *opened);
 void dwarf_file_release(struct dwarf_file *opened);
 
-/*
- * Call the first before visiting @root's children, and the second before using an entry that lies
- * in a unit which has not been fetched.
- */
-void dwarf_file_fetch_unit(const struct dwarf_file *opened, Dwarf_Die *root);
-void dwarf_file_fetch_entry(const struct dwarf_file *opened, const Dwarf_Die *die);
 /* Fetches a string from any section. NULL if the file has changed, or if @text is NULL. */
 const char *dwarf_file_fetch_text(const struct dwarf_file *opened, const char *text);
-
-/* An attribute's value; NULL or false if it has none. */
-const char *dwarf_file_text(const struct dwarf_file *opened, Dwarf_Die *die, unsigned name);
-
-static inline bool dwarf_file_number(Dwarf_Die *die, unsigned name, Dwarf_Word *number)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
-}
+/* The string that @value holds or gives the offset of, not yet fetched; or NULL. */
+const char *dwarf_file_string(const struct dwarf_file *opened, struct dwarf_value value);
 
 /* From byte @offset of a section to its end. */
 static inline struct cursor dwarf_file_cursor(const struct dwarf_file *opened,
@@ -66,3 +67,7 @@ static inline struct cursor dwarf_file_cursor(const struct dwarf_file *opened,
 {
 	return cursor_at(opened->sections[which], offset, opened->file->swap);
 }
+
+/* Number @index of the words of @size bytes that start at @offset; false if there is none. */
+bool dwarf_file_word(const struct dwarf_file *opened, enum debug_section which, uint64_t offset,
+		     uint64_t index, uint8_t size, uint64_t *word);

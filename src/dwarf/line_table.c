@@ -1,16 +1,13 @@
 /* dwarf/line_table.c: the header and the state machine of line programs, DWARF 2 to 5. */
 #include "dwarf/line_table.h"
 
-#include <dwarf.h>
 #include <limits.h>
 
-#include "base/leb128.h"
 #include "base/search.h"
 
 struct line_program {
 	struct line_table *table;
-	bool has_long_offsets;
-	uint16_t version;
+	struct dwarf_encoding encoding;
 	uint8_t instruction_size, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts; /* of each standard opcode, from 1 */
@@ -18,61 +15,6 @@ struct line_program {
 	struct line_row row;
 	size_t sequence_start;
 };
-
-static uint64_t read_offset(const struct line_program *p, struct cursor *c)
-{
-	return p->has_long_offsets ? cursor_u64(c) : cursor_u32(c);
-}
-
-static const char *string_at(const struct dwarf_file *file, enum debug_section which,
-			     uint64_t offset)
-{
-	return (file ? elf_text_at(file->sections[which], offset) : NULL) ?: "";
-}
-
-/* A string goes to *@text, and a number is returned. */
-static uint64_t read_value(const struct line_program *p, struct cursor *c, uint64_t form,
-			   const char **text)
-{
-	switch (form) {
-	case DW_FORM_string:
-		*text = cursor_string(c);
-		return 0;
-	case DW_FORM_line_strp:
-		*text = string_at(p->table->home, DEBUG_LINE_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_strp:
-		*text = string_at(p->table->home, DEBUG_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_strp_sup:
-	case DW_FORM_GNU_strp_alt:
-		*text = string_at(p->table->home->shared, DEBUG_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_sec_offset:
-		return read_offset(p, c);
-	case DW_FORM_udata:
-	case DW_FORM_sdata:
-		return cursor_leb128(c, form == DW_FORM_sdata);
-	case DW_FORM_data1:
-	case DW_FORM_flag:
-		return cursor_u8(c);
-	case DW_FORM_data2:
-		return cursor_u16(c);
-	case DW_FORM_data4:
-		return cursor_u32(c);
-	case DW_FORM_data8:
-		return cursor_u64(c);
-	case DW_FORM_data16:
-		*text = cursor_take(c, 16, 1) ?: "";
-		return 0;
-	case DW_FORM_block:
-		cursor_take(c, cursor_uleb(c), 1);
-		return 0;
-	default:
-		cursor_fail(c);
-		return 0;
-	}
-}
 
 /* DWARF 5 describes the columns of its folders and files first. */
 static struct perch_error *read_described_paths(struct line_program *p, struct cursor *c,
@@ -86,22 +28,22 @@ static struct perch_error *read_described_paths(struct line_program *p, struct c
 	for (uint64_t left = cursor_uleb(c); left && column_count && !c->overrun; left--) {
 		struct cursor columns = all_columns;
 		struct line_file file = { .name = "" };
+		const uint8_t *start = c->pos;
 
 		for (int i = 0; i < column_count; i++) {
-			const char *text = "";
 			uint64_t meaning = cursor_uleb(&columns);
-			uint64_t form = cursor_uleb(&columns),
-				 number = read_value(p, c, form, &text);
+			struct dwarf_value value = form_read(c, cursor_uleb(&columns), p->encoding);
 
-			if (form == DW_FORM_data16)
-				file.md5 = meaning == DW_LNCT_MD5 && !c->overrun
-						   ? (const uint8_t *)text
-						   : file.md5;
+			if (meaning == DW_LNCT_MD5 && value.form == DW_FORM_data16)
+				file.md5 = value.bytes;
 			else if (meaning == DW_LNCT_path)
-				file.name = text;
+				file.name = dwarf_file_string(p->table->home, value) ?: "";
 			else if (meaning == DW_LNCT_directory_index)
-				file.folder = number;
+				file.folder = value.number;
 		}
+		/* Columns that take no room would let a damaged count fill the memory. */
+		if (c->pos == start)
+			cursor_fail(c);
 		TRY(vec_push(folders ? &p->table->folders : &p->table->files, file));
 	}
 	return NULL;
@@ -135,32 +77,29 @@ static struct perch_error *read_header(struct line_program *p, struct cursor *c)
 	struct image *image = p->table->home->file->image;
 
 	image_fetch(image, (struct span){ c->pos, sizeof(uint32_t) + sizeof(uint64_t) });
-	uint64_t size = cursor_u32(c);
-
-	p->has_long_offsets = size == UINT32_MAX;
-	*c = cursor_split(c, p->has_long_offsets ? cursor_u64(c) : size);
+	*c = cursor_split(c, cursor_initial_length(c, &p->encoding));
 	if (!image_fetch(image, cursor_rest(c)).size)
 		cursor_fail(c);
-	p->version = cursor_u16(c);
-	if (p->version >= 5)
+	p->encoding.version = cursor_u16(c);
+	if (p->encoding.version >= 5)
 		cursor_u16(c); /* the sizes of addresses and segments */
 
-	struct cursor header = cursor_split(c, read_offset(p, c));
+	struct cursor header = cursor_split(c, cursor_word(c, p->encoding.offset_size));
 	p->instruction_size = cursor_u8(&header);
-	if (p->version >= 4)
+	if (p->encoding.version >= 4)
 		cursor_u8(&header); /* operations in an instruction: 1 but for VLIW */
 	cursor_u8(&header);	    /* whether rows start as statements */
 	p->line_base = (int8_t)cursor_u8(&header);
 	p->line_range = cursor_u8(&header);
 	p->first_special = cursor_u8(&header);
 	p->operand_counts = cursor_take(&header, p->first_special - 1ULL, 1);
-	if (p->version >= 5) {
+	if (p->encoding.version >= 5) {
 		TRY(read_described_paths(p, &header, true));
 		TRY(read_described_paths(p, &header, false));
 	} else {
 		TRY(read_old_paths(p->table, &header));
 	}
-	if (header.overrun || !p->line_range || p->version < 2 || p->version > 5)
+	if (header.overrun || !p->line_range || p->encoding.version < 2 || p->encoding.version > 5)
 		cursor_fail(c);
 	return NULL;
 }

@@ -1,9 +1,4 @@
-/*
- * dwarf/line_table.h: one unit's DWARF line program, run into a table.
- *
- * libdw has this too, but is several times slower, and mixes the lines of functions that the linker
- * dropped, which start at address 0, with those of a small program's real code.
- */
+/* dwarf/line_table.h: one unit's DWARF line program, run into a table. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,27 +1,25 @@
 /* dwarf/scopes.c: walks as little of a unit's tree as an address needs. */
 #include "dwarf/scopes.h"
 
-#include <dwarf.h>
-
 #include "elf/limits.h"
 
-static bool goes_forward(struct scopes *scopes, const Dwarf_Die *die, unsigned depth)
+/* dwarf_walk_next(), but a list of children at too great a @depth counts as empty. */
+static bool next_child(struct scopes *scopes, struct dwarf_walk *walk, struct dwarf_entry *entry,
+		       unsigned depth)
 {
-	if ((uintptr_t)die->addr <= (uintptr_t)scopes->last_entry)
-		return false;
-	scopes->last_entry = die->addr;
-	scopes->met_limit |= depth >= DEEPEST_TREE;
-	return depth < DEEPEST_TREE;
+	while (dwarf_walk_next(walk, entry)) {
+		if (depth < DEEPEST_TREE)
+			return true;
+		scopes->met_limit = true;
+		dwarf_walk_skip(walk, entry);
+	}
+	return false;
 }
 
-#define for_each_child(child, parent) \
-	for (int end_ = dwarf_child(parent, &child); !end_ && goes_forward(scopes, &child, depth); \
-	     end_ = dwarf_siblingof(&child, &child))
-
-struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die, struct ranges *ranges,
-				      size_t item)
+struct perch_error *scopes_add_ranges(struct scopes *scopes, const struct dwarf_entry *entry,
+				      struct ranges *ranges, size_t item)
 {
-	struct range_list list = range_list_of(&scopes->lists, die);
+	struct range_list list = range_list_of(entry);
 
 	for (uint64_t start, end; range_list_next(&list, &start, &end);) {
 		if (++scopes->range_count > MOST_RANGES) {
@@ -34,60 +32,61 @@ struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die, str
 	return NULL;
 }
 
-static struct perch_error *add_function(struct scopes *scopes, Dwarf_Die *die)
+static struct perch_error *add_function(struct scopes *scopes, const struct dwarf_entry *entry)
 {
 	size_t before = scopes->ranges.all.count;
 
-	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
-		return NULL;
-	TRY(scopes_add_ranges(scopes, die, &scopes->ranges, scopes->functions.count));
+	TRY(scopes_add_ranges(scopes, entry, &scopes->ranges, scopes->functions.count));
 	if (scopes->ranges.all.count == before)
 		return NULL;
-	return vec_push(&scopes->functions, (struct function){ .die = *die });
+	return vec_push(&scopes->functions, (struct function){ .entry = *entry });
 }
 
 /*
  * Nearly all functions lie directly in the unit or a namespace. Those inside a type or another
  * function, such as lambdas, are sought in a second, slower walk.
  */
-static struct perch_error *find_functions(struct scopes *scopes, Dwarf_Die *parent, bool is_nested,
-					  unsigned depth)
+static struct perch_error *find_functions(struct scopes *scopes, struct dwarf_walk *walk,
+					  bool is_nested, unsigned depth)
 {
 	bool seeks_nested = scopes->sought == SOUGHT_NESTED;
-	Dwarf_Die die;
 
-	for_each_child(die, parent) {
-		int tag = dwarf_tag(&die);
+	for (struct dwarf_entry entry; next_child(scopes, walk, &entry, depth);) {
+		unsigned tag = entry.layout->tag;
+		bool is_namespace = tag == DW_TAG_namespace || tag == DW_TAG_module;
 
-		if (tag == DW_TAG_subprogram && is_nested == seeks_nested)
-			TRY(add_function(scopes, &die));
-		if (tag == DW_TAG_namespace || tag == DW_TAG_module)
-			TRY(find_functions(scopes, &die, is_nested, depth + 1));
-		else if (seeks_nested)
-			TRY(find_functions(scopes, &die, true, depth + 1));
+		if (tag == DW_TAG_subprogram && entry.layout->has_code && is_nested == seeks_nested)
+			TRY(add_function(scopes, &entry));
+		if (!entry.layout->has_children)
+			continue;
+		if (is_namespace || seeks_nested)
+			TRY(find_functions(scopes, walk, is_nested || !is_namespace, depth + 1));
+		else
+			dwarf_walk_skip(walk, &entry);
 	}
 	return NULL;
 }
 
 static struct perch_error *find_calls(struct scopes *scopes, struct function *function,
-				      Dwarf_Die *parent, size_t caller, unsigned depth)
+				      struct dwarf_walk *walk, size_t caller, unsigned depth)
 {
-	Dwarf_Die die;
-
-	for_each_child(die, parent) {
-		int tag = dwarf_tag(&die);
-		size_t index = function->scopes.count;
+	for (struct dwarf_entry entry; next_child(scopes, walk, &entry, depth);) {
+		unsigned tag = entry.layout->tag;
+		size_t inner = caller;
 
 		if (tag == DW_TAG_inlined_subroutine) {
-			TRY(vec_push(
-				&function->scopes,
-				(struct dwarf_scope){ .die = die, .distance = index - caller }));
-			TRY(scopes_add_ranges(scopes, &die, &function->ranges, index));
-			TRY(find_calls(scopes, function, &die, index, depth + 1));
-		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
-			   tag == DW_TAG_catch_block) {
-			TRY(find_calls(scopes, function, &die, caller, depth + 1));
+			inner = function->scopes.count;
+			TRY(vec_push(&function->scopes,
+				     (struct dwarf_scope){ .entry = entry,
+							   .distance = inner - caller }));
+			TRY(scopes_add_ranges(scopes, &entry, &function->ranges, inner));
+		} else if (tag != DW_TAG_lexical_block && tag != DW_TAG_try_block &&
+			   tag != DW_TAG_catch_block) {
+			dwarf_walk_skip(walk, &entry);
+			continue;
 		}
+		if (entry.layout->has_children)
+			TRY(find_calls(scopes, function, walk, inner, depth + 1));
 	}
 	return NULL;
 }
@@ -100,17 +99,20 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 	while (!(range = ranges_find(&scopes->ranges, address))) {
 		if (scopes->sought == SOUGHT_NESTED)
 			return NULL;
+		TRY(dwarf_unit_fetch(scopes->unit));
+		struct dwarf_walk walk = dwarf_walk_into(&scopes->unit->root);
+
 		scopes->sought++;
-		scopes->last_entry = NULL;
-		TRY(find_functions(scopes, &scopes->unit, false, 0));
+		TRY(find_functions(scopes, &walk, false, 0));
 		ranges_sort(&scopes->ranges);
 	}
 
 	struct function *function = &scopes->functions.items[range->item];
 	if (!function->scopes.count) {
-		TRY(vec_push(&function->scopes, (struct dwarf_scope){ .die = function->die }));
-		scopes->last_entry = NULL;
-		TRY(find_calls(scopes, function, &function->die, 0, 0));
+		struct dwarf_walk walk = dwarf_walk_into(&function->entry);
+
+		TRY(vec_push(&function->scopes, (struct dwarf_scope){ .entry = function->entry }));
+		TRY(find_calls(scopes, function, &walk, 0, 0));
 		ranges_sort(&function->ranges);
 	}
 
@@ -122,41 +124,38 @@ struct perch_error *scopes_find(struct scopes *scopes, uint64_t address, struct 
 	return NULL;
 }
 
-static bool find_call(struct scopes *scopes, Dwarf_Die *parent, uint64_t return_address,
-		      Dwarf_Die *callee, unsigned depth)
+static bool find_call(struct scopes *scopes, struct dwarf_walk *walk, uint64_t return_address,
+		      struct dwarf_entry *call, unsigned depth)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Addr address;
-	Dwarf_Die die;
+	while (next_child(scopes, walk, call, depth)) {
+		bool is_gnu = call->layout->tag == DW_TAG_GNU_call_site;
+		uint64_t address;
 
-	for_each_child(die, parent) {
-		int tag = dwarf_tag(&die);
-		bool is_gnu = tag == DW_TAG_GNU_call_site;
-
-		if (!is_gnu && tag != DW_TAG_call_site) {
-			if (find_call(scopes, &die, return_address, callee, depth + 1))
-				return true;
-		} else if (dwarf_formaddr(dwarf_attr(&die,
-						     is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc,
-						     &attribute),
-					  &address) == 0 &&
-			   address == return_address) {
-			return dwarf_formref_die(
-				dwarf_attr(&die, is_gnu ? DW_AT_abstract_origin : DW_AT_call_origin,
-					   &attribute),
-				callee);
-		}
+		if ((is_gnu || call->layout->tag == DW_TAG_call_site) &&
+		    dwarf_entry_address(call, is_gnu ? DW_AT_low_pc : DW_AT_call_return_pc,
+					&address) &&
+		    address == return_address)
+			return true;
+		if (call->layout->has_children &&
+		    find_call(scopes, walk, return_address, call, depth + 1))
+			return true;
 	}
 	return false;
 }
 
-bool scopes_find_callee(struct scopes *scopes, struct dwarf_scope *scope, uint64_t return_address,
-			Dwarf_Die *callee)
+struct perch_error *scopes_find_callee(struct scopes *scopes, const struct dwarf_scope *scope,
+				       uint64_t return_address, struct dwarf_entry *callee)
 {
 	while (scope->distance)
 		scope -= scope->distance;
-	scopes->last_entry = NULL;
-	return find_call(scopes, &scope->die, return_address, callee, 0);
+	struct dwarf_walk walk = dwarf_walk_into(&scope->entry);
+
+	if (find_call(scopes, &walk, return_address, callee, 0))
+		return dwarf_entry_follow(callee, callee->layout->tag == DW_TAG_call_site
+							  ? DW_AT_call_origin
+							  : DW_AT_abstract_origin);
+	callee->layout = NULL;
+	return NULL;
 }
 
 void scopes_release(struct scopes *scopes)

@@ -10,25 +10,23 @@ enum {
 
 /* A function, or one inlined call. */
 struct dwarf_scope {
-	Dwarf_Die die;
+	struct dwarf_entry entry;
 	uint32_t distance; /* scopes back to the one it was inlined in; 0 for a function */
 	bool is_named;
 	const char *name; /* for the caller to fill in */
 };
 
 struct function {
-	Dwarf_Die die;
+	struct dwarf_entry entry;
 	VEC(struct dwarf_scope) scopes; /* itself first, and each before those inside it */
 	struct ranges ranges;		/* of the inlined ones */
 };
 
-/* Set @unit, @code_start and @lists, and zero the rest. */
+/* Set @unit and @code_start, and zero the rest. */
 struct scopes {
-	Dwarf_Die unit;
+	const struct dwarf_unit *unit;
 	uint64_t code_start; /* code below this address was dropped by the linker */
-	struct range_unit lists;
 
-	const void *last_entry; /* visited; keeps a walk of damaged data from looping */
 	size_t range_count;
 	bool met_limit; /* DEEPEST_TREE or MOST_RANGES */
 	enum {
@@ -45,11 +43,14 @@ MUST_USE struct perch_error *scopes_find(struct scopes *scopes, uint64_t address
 					 struct dwarf_scope **scope);
 /*
  * Finds the function that the source names in the call which returns to @return_address. The call
- * is sought in the function that contains @scope.
+ * is sought in the function that contains @scope. *@callee has no layout if it is not found.
  */
-bool scopes_find_callee(struct scopes *scopes, struct dwarf_scope *scope, uint64_t return_address,
-			Dwarf_Die *callee);
-/* Adds each of @die's ranges that is not below @scopes->code_start. */
-MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes, Dwarf_Die *die,
+MUST_USE struct perch_error *scopes_find_callee(struct scopes *scopes,
+						const struct dwarf_scope *scope,
+						uint64_t return_address,
+						struct dwarf_entry *callee);
+/* Adds each of @entry's ranges that is not below @scopes->code_start. */
+MUST_USE struct perch_error *scopes_add_ranges(struct scopes *scopes,
+					       const struct dwarf_entry *entry,
 					       struct ranges *ranges, size_t item);
 void scopes_release(struct scopes *scopes);

@@ -1,7 +1,8 @@
 /* dwarf/split_unit.c: joins a split unit to its skeleton. */
 #include "dwarf/split_unit.h"
 
-#include <dwarf.h>
+#include "dwarf/entry.h"
+#include "dwarf/units.h"
 
 static uint32_t index_word(struct cursor c, uint64_t position)
 {
@@ -56,49 +57,35 @@ static bool take_share(struct dwarf_file *package, struct span index, uint64_t i
 	return row;
 }
 
-/* The part of one of @home's sections that starts where either attribute of @skeleton says. */
-static struct span lent(const struct dwarf_file *home, enum debug_section which,
-			Dwarf_Die *skeleton, unsigned standard, unsigned gnu)
+/* One of the sections of @skeleton's file, from @offset on. */
+static struct span lent(const struct dwarf_unit *skeleton, enum debug_section which,
+			uint64_t offset)
 {
-	Dwarf_Word offset = 0;
-
-	if (!dwarf_file_number(skeleton, standard, &offset))
-		dwarf_file_number(skeleton, gnu, &offset);
-	struct cursor c = dwarf_file_cursor(home, which, offset);
+	struct cursor c = dwarf_file_cursor(skeleton->file, which, offset);
 
 	return cursor_rest(&c);
 }
 
-static bool find_root(struct split_unit *split, uint64_t wanted)
-{
-	uint64_t id;
-	uint8_t type;
-
-	for (Dwarf_CU *unit = NULL;
-	     !dwarf_get_units(split->file.dwarf, unit, &unit, NULL, NULL, NULL, NULL);)
-		if (!dwarf_cu_info(unit, NULL, &type, &split->root, NULL, &id, NULL, NULL) &&
-		    type == DW_UT_split_compile && id == wanted)
-			return true;
-	return false;
-}
-
 struct perch_error *split_unit_open(struct split_unit *split, struct elf_file *file,
-				    const struct dwarf_file *home, Dwarf_Die *skeleton)
+				    const struct dwarf_unit *skeleton)
 {
 	struct span *sections = split->file.sections;
 	struct elf_section index;
-	uint64_t id = 0;
+	uint64_t ranges_at = 0;
 
-	dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
 	TRY(elf_file_section(file, ".debug_cu_index", &index));
 	TRY(dwarf_file_find_sections(&split->file, file, ".dwo"));
-	sections[DEBUG_ADDR] =
-		lent(home, DEBUG_ADDR, skeleton, DW_AT_addr_base, DW_AT_GNU_addr_base);
-	sections[DEBUG_RANGES] =
-		lent(home, DEBUG_RANGES, skeleton, DW_AT_GNU_ranges_base, DW_AT_GNU_ranges_base);
-	if (!index.bytes.size || take_share(&split->file, index.bytes, id))
-		TRY(dwarf_file_start(&split->file));
-	if (!split->file.dwarf || !find_root(split, id))
-		dwarf_file_release(&split->file);
+	dwarf_entry_number(&skeleton->root, DW_AT_GNU_ranges_base, &ranges_at);
+	sections[DEBUG_ADDR] = lent(skeleton, DEBUG_ADDR, skeleton->addresses_at);
+	sections[DEBUG_RANGES] = lent(skeleton, DEBUG_RANGES, ranges_at);
+	if (!index.bytes.size || take_share(&split->file, index.bytes, skeleton->id))
+		TRY(dwarf_units_read(&split->file));
+	vec_for_each(unit, &split->file.units)
+		if (dwarf_unit_is_compiled(*unit) && (*unit)->id == skeleton->id) {
+			(*unit)->base = skeleton->base;
+			split->unit = *unit;
+			return NULL;
+		}
+	dwarf_file_release(&split->file);
 	return NULL;
 }

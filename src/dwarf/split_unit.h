@@ -6,12 +6,9 @@
 /* A zeroed one is closed. */
 struct split_unit {
 	struct dwarf_file file; /* with its skeleton's addresses, and before DWARF 5 its ranges */
-	Dwarf_Die root;
+	const struct dwarf_unit *unit; /* NULL if it is closed */
 };
 
-/*
- * @skeleton is the root of the part that stayed in @home. @split stays closed if @file does not
- * hold the other part.
- */
+/* @split stays closed if @file does not hold the part that belongs to @skeleton. */
 MUST_USE struct perch_error *split_unit_open(struct split_unit *split, struct elf_file *file,
-					     const struct dwarf_file *home, Dwarf_Die *skeleton);
+					     const struct dwarf_unit *skeleton);

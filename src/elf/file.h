@@ -55,9 +55,12 @@ DEFINE_RELEASE(elf_file_release, struct elf_file *, elf_file_free)
 /* Decompressed if need be, and lasting as long as @file. Safe on any thread. */
 MUST_USE struct perch_error *elf_file_section(struct elf_file *file, const char *name,
 					      struct elf_section *section);
-/* For large sections: *@bytes may not be in memory yet, so image_fetch() each part before use. */
-MUST_USE struct perch_error *elf_file_lazy_section(struct elf_file *file, const char *name,
-						   struct span *bytes);
+/*
+ * For a few large sections, which are decompressed in parallel. @bytes may not be in memory yet, so
+ * image_fetch() each part before use.
+ */
+MUST_USE struct perch_error *elf_file_lazy_sections(struct elf_file *file, const char *const *names,
+						    size_t count, struct span *bytes);
 bool elf_file_has_section(struct elf_file *file, const char *name);
 
 /* The file to which dwz moved some of a file's DWARF. */

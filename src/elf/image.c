@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "elf/limits.h"
@@ -14,6 +13,12 @@
 enum {
 	BLOCK = 4096,
 	SMALL_FILE = 64 << 10 /* bytes; such a file is read whole */
+};
+
+enum block_state {
+	ON_DISK,
+	BEING_READ,
+	IN_MEMORY
 };
 
 /* Whether @status is of the image's file, unchanged since it was opened. */
@@ -56,7 +61,6 @@ static struct perch_error *new_image(const char *path, struct image **image)
 {
 	*image = NEED(calloc(1, sizeof(**image)));
 	(*image)->fd = -1;
-	pthread_mutex_init(&(*image)->lock, NULL);
 	(*image)->path = NEED(strdup(path));
 	return NULL;
 }
@@ -72,7 +76,7 @@ static struct perch_error *read_whole(struct image *image, int fd, size_t size)
 	return NULL;
 }
 
-/* The bytes, their NUL, and a flag for each block. */
+/* The bytes, their NUL, and a state for each block. */
 static size_t room_for(size_t size)
 {
 	return size + 1 + size / BLOCK + 1;
@@ -87,7 +91,7 @@ static struct perch_error *set_room_aside(struct image *image, int fd, size_t si
 		return error_os(errno, NULL, "cannot make room for '%s'", image->path);
 	madvise(room, room_for(size), MADV_NOHUGEPAGE);
 	image->bytes = (struct span){ room, size };
-	image->has_block = (bool *)room + size + 1;
+	image->blocks = (atomic_uchar *)room + size + 1;
 	image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (!fd_is_spare(image->fd))
 		fd_release(&image->fd);
@@ -125,12 +129,11 @@ void image_free(struct image *image)
 {
 	if (!image)
 		return;
-	if (image->has_block)
+	if (image->blocks)
 		munmap((void *)image->bytes.data, room_for(image->bytes.size));
 	else
 		free((void *)image->bytes.data);
 	fd_release(&image->fd);
-	pthread_mutex_destroy(&image->lock);
 	free(image->path);
 	free(image);
 }
@@ -146,7 +149,39 @@ struct span image_span(const struct image *image, uint64_t offset, uint64_t size
 static bool is_on_disk(const struct image *image, const void *pointer, size_t *offset)
 {
 	*offset = (uintptr_t)pointer - (uintptr_t)image->bytes.data;
-	return image->has_block && *offset < image->bytes.size;
+	return image->blocks && *offset < image->bytes.size;
+}
+
+static bool claim_block(struct image *image, size_t block)
+{
+	return atomic_compare_exchange_strong(&image->blocks[block], &(unsigned char){ ON_DISK },
+					      BEING_READ);
+}
+
+/* Reads from block @first, as far as no other thread does, or waits for the one that reads it. */
+static bool read_blocks(struct image *image, size_t first, size_t end)
+{
+	unsigned reads = image->reads.number;
+	size_t next = first;
+
+	while (next < end && claim_block(image, next))
+		next++;
+	if (next == first) {
+		if (image->blocks[first] == BEING_READ)
+			ticket_wait_past(&image->reads, reads);
+		return true;
+	}
+	uint8_t *to = (uint8_t *)image->bytes.data + first * BLOCK;
+	size_t size = MIN(next * BLOCK, image->bytes.size) - first * BLOCK;
+
+	memory_populate(to, size);
+	bool is_read = read_part(image, to, size, first * BLOCK);
+
+	while (next > first)
+		atomic_store_explicit(&image->blocks[--next], is_read ? IN_MEMORY : ON_DISK,
+				      memory_order_release);
+	ticket_advance(&image->reads);
+	return is_read;
 }
 
 struct span image_fetch(struct image *image, struct span part)
@@ -155,22 +190,12 @@ struct span image_fetch(struct image *image, struct span part)
 
 	if (!is_on_disk(image, part.data, &offset))
 		return part;
-	HOLD(&image->lock);
 	size_t end = ROUND_UP(MIN(offset + part.size, image->bytes.size), BLOCK) / BLOCK;
 
-	for (size_t first = offset / BLOCK, next; first < end; first = next + 1) {
-		for (next = first; next < end && !image->has_block[next];)
-			next++;
-		if (next == first)
-			continue;
-		uint8_t *to = (uint8_t *)image->bytes.data + first * BLOCK;
-		size_t size = MIN(next * BLOCK, image->bytes.size) - first * BLOCK;
-
-		memory_populate(to, size);
-		if (!read_part(image, to, size, first * BLOCK))
-			return (struct span){};
-		memset(image->has_block + first, true, next - first);
-	}
+	for (size_t block = offset / BLOCK; block < end; block++)
+		while (image->blocks[block] != IN_MEMORY)
+			if (!read_blocks(image, block, end))
+				return (struct span){};
 	return part;
 }
 

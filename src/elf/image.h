@@ -7,12 +7,12 @@
  */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/bytes.h"
 #include "base/notes.h"
+#include "base/pool.h"
 
 /* Safe on any thread. */
 struct image {
@@ -22,9 +22,9 @@ struct image {
 	const struct notes *notes;
 	atomic_bool is_lost; /* the file has changed, so no more of it can be read */
 
-	bool *has_block; /* NULL if all of it is in memory */
+	atomic_uchar *blocks; /* the state of each; NULL if all of it is in memory */
+	struct ticket reads;  /* advances as each read of blocks ends */
 	int fd;
-	pthread_mutex_t lock;
 };
 
 /* With @is_whole, all is read now. @fd stays the caller's. */

@@ -6,7 +6,11 @@
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
+#ifdef PERCH_LIBDEFLATE
+#include <libdeflate.h>
+#endif
 
+#include "base/memory.h"
 #include "elf/limits.h"
 
 enum {
@@ -110,6 +114,27 @@ static enum unpack_progress decoder_fill(struct decompressor *d, uint8_t *out, s
 	}
 }
 
+#ifdef PERCH_LIBDEFLATE
+DEFINE_RELEASE(inflater_release, struct libdeflate_decompressor *, libdeflate_free_decompressor)
+
+/* Over twice as fast as zlib, but only into a buffer of the whole size. Failure leaves it empty. */
+static struct perch_error *inflate_whole(struct span packed, size_t size, struct bytes *plain)
+{
+	AUTO(inflater_release)
+	struct libdeflate_decompressor *inflater = NEED(libdeflate_alloc_decompressor());
+	uint8_t *out = NEED(bytes_extend(plain, size + 1));
+
+	memory_use_huge_pages(out, size);
+	memory_populate(out, size);
+	out[size] = '\0';
+	plain->size = libdeflate_zlib_decompress(inflater, packed.data, packed.size, out, size,
+						 NULL) == LIBDEFLATE_SUCCESS
+			      ? size
+			      : 0;
+	return NULL;
+}
+#endif
+
 struct perch_error *unpack(enum packing packing, struct span packed, uint64_t claimed_size,
 			   struct bytes *plain)
 {
@@ -119,6 +144,12 @@ struct perch_error *unpack(enum packing packing, struct span packed, uint64_t cl
 
 	if (!packed.size || MAX(packed.size, claimed_size) >= LARGEST_CONTENTS - 1)
 		return NULL;
+#ifdef PERCH_LIBDEFLATE
+	if (packing == PACKING_DEFLATE && claimed_size && claimed_size <= packed.size * USUAL_RATIO)
+		TRY(inflate_whole(packed, claimed_size, plain));
+	if (plain->size)
+		return NULL;
+#endif
 	NEED(decoder_start(&decoder, packed));
 	while (progress == MORE && plain->size < limit) {
 		size_t room = MIN(MAX(plain->size, packed.size * USUAL_RATIO), limit - plain->size);

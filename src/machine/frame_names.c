@@ -1,6 +1,11 @@
 #include "machine/frame_names.h"
 
 #include "base/pool.h"
+#include "base/radix_sort.h"
+
+enum {
+	FRAMES_PER_TASK = 1024 /* of a file whose symbols are sought */
+};
 
 /*
  * A call that never returns can be its function's last instruction, and then the return address
@@ -21,12 +26,12 @@ static struct perch_error *find_symbol(struct frame *frame)
 	return NULL;
 }
 
-static struct perch_error *find_source(struct frame *frame)
+static uint64_t source_offset(const struct frame *frame)
 {
 	bool follows_call = frame->is_return && frame->offset &&
 			    !(frame->symbol && frame->symbol->start == frame->offset);
 
-	return dso_source(frame->dso, frame->offset - follows_call, &frame->source);
+	return frame->offset - follows_call;
 }
 
 static bool is_looked_up(const struct frame *frame, enum frame_detail detail)
@@ -42,63 +47,176 @@ struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 		TRY(find_symbol(frame));
 	frame->is_named = true;
 	if (detail == FRAME_SOURCE && frame->dso)
-		TRY(find_source(frame));
+		TRY(dso_source(frame->dso, source_offset(frame), &frame->source));
 	frame->is_located = detail == FRAME_SOURCE;
 	return NULL;
 }
 
-typedef VEC(struct frame *) dso_frames;
-
-/* The frames to look up, in a list for each dso. */
-struct lookup_lists {
-	enum frame_detail detail;
-	VEC(dso_frames) lists;
-	struct map list_of_dso; /* its position, from 1 */
+struct lookup {
+	uint64_t key; /* the frame's offset, and later the number of its source_part */
+	struct frame *frame;
+	bool is_unread; /* that part is */
 };
 
-static void lookup_lists_release(struct lookup_lists *lookups)
+/* A run of one dso's lookups. */
+struct task {
+	struct lookup *first, *end;
+};
+
+typedef VEC(struct lookup) lookups;
+
+/*
+ * Lookups go in steps, and the tasks of a step run in parallel: for each dso, load the symbols;
+ * for each run of its frames, find them; for each dso, open the debug information; for each unit
+ * of that, find the lines.
+ */
+struct naming {
+	VEC(lookups) lists;	/* one for each dso */
+	struct map list_of_dso; /* its position, from 1 */
+	size_t frame_count;
+	VEC(struct task) tasks;
+	size_t slow_tasks; /* those that have a file to read */
+	struct pool *pool;
+};
+
+static void naming_release(struct naming *naming)
 {
-	vec_for_each(list, &lookups->lists)
+	vec_for_each(list, &naming->lists)
 		vec_release(list);
-	vec_release(&lookups->lists);
-	map_release(&lookups->list_of_dso);
+	vec_release(&naming->lists);
+	map_release(&naming->list_of_dso);
+	vec_release(&naming->tasks);
+	pool_release(&naming->pool);
 }
 
-static struct perch_error *lookup_lists_add(struct lookup_lists *lookups, struct frame *frame)
+static struct perch_error *add_frame(struct naming *naming, struct frame *frame)
 {
-	struct map_entry *position = NEED(map_entry(&lookups->list_of_dso, frame->dso->number));
+	struct map_entry *position = NEED(map_entry(&naming->list_of_dso, frame->dso->number));
 
 	if (!position->number) {
-		TRY(vec_push(&lookups->lists, (dso_frames){}));
-		position->number = lookups->lists.count;
+		TRY(vec_push(&naming->lists, (lookups){}));
+		position->number = naming->lists.count;
 	}
-	return vec_push(&lookups->lists.items[position->number - 1], frame);
+	naming->frame_count++;
+	return vec_push(&naming->lists.items[position->number - 1],
+			(struct lookup){ .key = frame->offset, .frame = frame });
 }
 
-static int compare_offsets(const void *left, const void *right)
+static struct perch_error *add_task(struct naming *naming, struct lookup *first, size_t count,
+				    bool is_slow)
 {
-	return COMPARE((*(struct frame *const *)left)->offset,
-		       (*(struct frame *const *)right)->offset);
+	naming->slow_tasks += is_slow;
+	return vec_push(&naming->tasks, (struct task){ first, first + count });
 }
 
-static struct perch_error *look_up_dso(void *context, size_t position, size_t worker UNUSED)
+static struct perch_error *run_tasks(struct naming *naming, pool_call *run)
 {
-	const struct lookup_lists *lookups = context;
-	dso_frames *list = &lookups->lists.items[position];
+	struct calls calls = { .count = naming->tasks.count,
+			       .run = run,
+			       .context = naming->tasks.items };
+	bool is_worth_threads = naming->slow_tasks > 1 || naming->frame_count > FRAMES_PER_TASK;
 
-	vec_sort(list, compare_offsets);
-	vec_for_each(frame, list)
-		TRY(frame_look_up(*frame, lookups->detail));
+	naming->tasks.count = naming->slow_tasks = 0;
+	if (is_worth_threads && !naming->pool)
+		TRY(pool_new(&naming->pool));
+	if (naming->pool) {
+		pool_start(naming->pool, &calls, false);
+		return pool_wait(naming->pool, &calls);
+	}
+	for (size_t i = 0; i < calls.count; i++)
+		TRY(run(calls.context, i, 0));
 	return NULL;
+}
+
+/* Neighbours then share their symbol, and what the CPU has cached. */
+static struct perch_error *sort_task(const struct task *task)
+{
+	return radix_sort(task->first, task->end - task->first, sizeof(*task->first));
+}
+
+static struct perch_error *load_symbols(void *tasks, size_t i, size_t worker UNUSED)
+{
+	const struct task *task = (struct task *)tasks + i;
+
+	TRY(sort_task(task));
+	return frame_look_up(task->first->frame, FRAME_SYMBOL);
+}
+
+static struct perch_error *look_up_all(const struct task *task, enum frame_detail detail)
+{
+	const int ahead = 8;
+
+	for (const struct lookup *lookup = task->first; lookup < task->end; lookup++) {
+		if (task->end - lookup > ahead)
+			__builtin_prefetch(lookup[ahead].frame);
+		TRY(frame_look_up(lookup->frame, detail));
+	}
+	return NULL;
+}
+
+static struct perch_error *find_symbols(void *tasks, size_t i, size_t worker UNUSED)
+{
+	return look_up_all((struct task *)tasks + i, FRAME_SYMBOL);
+}
+
+static struct perch_error *find_parts(void *tasks, size_t i, size_t worker UNUSED)
+{
+	const struct task *task = (struct task *)tasks + i;
+
+	for (struct lookup *lookup = task->first; lookup < task->end; lookup++) {
+		struct source_part part;
+
+		TRY(dso_source_part(lookup->frame->dso, source_offset(lookup->frame), &part));
+		lookup->key = part.number;
+		lookup->is_unread = part.is_unread;
+	}
+	return sort_task(task);
+}
+
+static struct perch_error *find_sources(void *tasks, size_t i, size_t worker UNUSED)
+{
+	return look_up_all((struct task *)tasks + i, FRAME_SOURCE);
+}
+
+static struct perch_error *name_all(struct naming *naming)
+{
+	vec_for_each(list, &naming->lists)
+		TRY(add_task(naming, list->items, list->count,
+			     dso_symbols_are_unread(list->items->frame->dso)));
+	TRY(run_tasks(naming, load_symbols));
+	vec_for_each(list, &naming->lists) {
+		/* The other kinds are looked up under a lock. */
+		size_t step = list->items->frame->dso->key.kind == DSO_FILE ? FRAMES_PER_TASK
+									    : list->count;
+
+		for (size_t i = 0; i < list->count; i += step)
+			TRY(add_task(naming, list->items + i, MIN(step, list->count - i), false));
+	}
+	return run_tasks(naming, find_symbols);
+}
+
+static struct perch_error *locate_all(struct naming *naming)
+{
+	vec_for_each(list, &naming->lists)
+		TRY(add_task(naming, list->items, list->count,
+			     dso_source_is_unread(list->items->frame->dso)));
+	TRY(run_tasks(naming, find_parts));
+	vec_for_each(list, &naming->lists)
+		for (size_t i = 0, end = 0; i < list->count; i = end) {
+			while (end < list->count && list->items[end].key == list->items[i].key)
+				end++;
+			TRY(add_task(naming, list->items + i, end - i, list->items[i].is_unread));
+		}
+	return run_tasks(naming, find_sources);
 }
 
 struct perch_error *frames_look_up(struct frames *frames, const frame_id *ids, size_t count,
 				   enum frame_detail detail)
 {
-	AUTO(lookup_lists_release) struct lookup_lists lookups = { .detail = detail };
-
 	/* The kernel comes last, as its symbols are already loading. */
 	for (int is_kernel = 0; is_kernel < 2; is_kernel++) {
+		AUTO(naming_release) struct naming naming = {};
+
 		for (size_t i = 0; i < count; i++) {
 			struct frame *frame = &frames->all.items[ids ? ids[i] : i];
 
@@ -106,8 +224,11 @@ struct perch_error *frames_look_up(struct frames *frames, const frame_id *ids, s
 				TRY(frame_look_up(frame, detail));
 			else if (!is_looked_up(frame, detail) &&
 				 (frame->cpumode == PERF_RECORD_MISC_KERNEL) == is_kernel)
-				TRY(lookup_lists_add(&lookups, frame));
+				TRY(add_frame(&naming, frame));
 		}
+		TRY(name_all(&naming));
+		if (detail == FRAME_SOURCE)
+			TRY(locate_all(&naming));
 	}
-	return pool_for_each(lookups.lists.count, look_up_dso, &lookups);
+	return NULL;
 }

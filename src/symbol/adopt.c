@@ -91,7 +91,7 @@ struct perch_error *dso_adopt(struct dso *dso, int fd, int32_t pid)
 		return jit_adopt(dso);
 	if (state->is_adopted || dso->key.kind != DSO_FILE)
 		return NULL;
-	TRY(job_wait(&state->prefetch));
+	TRY(dso_await_prefetch(dso));
 	TRY(hold_root(dso, pid));
 	if (fd >= 0 && !located_layout(dso)) {
 		TRY(adopt_file(dso, fd));

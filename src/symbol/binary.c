@@ -7,7 +7,7 @@ struct perch_error *dso_binary(struct dso *dso, struct elf_file **file)
 {
 	HOLD(&dso->state->lock);
 
-	TRY(job_wait(&dso->state->prefetch));
+	TRY(dso_await_prefetch(dso));
 	TRY(locate_binary(dso));
 	*file = dso->state->files.binary;
 	return NULL;
@@ -24,39 +24,43 @@ struct perch_error *dso_debug_file(struct dso *dso, struct elf_file **file)
 {
 	HOLD(&dso->state->lock);
 
-	TRY(job_wait(&dso->state->prefetch));
+	TRY(dso_await_prefetch(dso));
 	TRY(locate_separate(dso));
 	*file = located_dwarf(dso);
 	return NULL;
 }
 
-struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
-				     bool *found)
+struct perch_error *dso_locate_addresses(struct dso *dso)
 {
 	struct files *files = &dso->state->files;
 
-	TRY(job_wait(&dso->state->prefetch));
 	TRY(locate_binary(dso));
 	if (!files->binary)
 		TRY(locate_separate(dso));
-	*found = located_layout(dso);
-	if (!*found)
+	if (!located_layout(dso) || !dso_is_in_kernel(dso) || files->sought_shift)
 		return NULL;
-	if (!dso_is_in_kernel(dso)) {
-		*found = elf_file_address_of(located_layout(dso), offset, address);
-		return NULL;
-	}
-	if (!files->sought_shift)
-		TRY(kernel_file_shift(dso, &files->shift, &files->has_shift));
+	TRY(kernel_file_shift(dso, &files->shift, &files->has_shift));
 	files->sought_shift = true;
-	*address = offset + files->shift;
-	*found = files->has_shift;
 	return NULL;
+}
+
+bool dso_located_address(const struct dso *dso, uint64_t offset, uint64_t *address)
+{
+	const struct files *files = &dso->state->files;
+
+	if (!dso_is_in_kernel(dso))
+		return located_layout(dso) &&
+		       elf_file_address_of(located_layout(dso), offset, address);
+	*address = offset + files->shift;
+	return files->has_shift;
 }
 
 struct perch_error *dso_address(struct dso *dso, uint64_t offset, uint64_t *address, bool *found)
 {
 	HOLD(&dso->state->lock);
 
-	return dso_find_address(dso, offset, address, found);
+	TRY(dso_await_prefetch(dso));
+	TRY(dso_locate_addresses(dso));
+	*found = dso_located_address(dso, offset, address);
+	return NULL;
 }

@@ -6,10 +6,9 @@
 #include "symbol/state.h"
 
 /* NULL unless @address is in folded code whose name was handed out. */
-static const struct symbol *shown_as_folded(const struct dso_state *state, uint64_t address)
+static const struct symbol *shown_as_folded(struct dso *dso, uint64_t address)
 {
-	const struct shown_symbol *shown =
-		map_pointer(&state->shown, (uintptr_t)table_find(state->table, address));
+	const struct shown_symbol *shown = shown_find(dso, table_find(dso->state->table, address));
 
 	return shown && is_folded_name(shown->entry.name) ? &shown->symbol : NULL;
 }
@@ -28,7 +27,7 @@ struct perch_error *callees_add(struct dso *dso, uint64_t offset, const struct s
 		*made = (struct shown_symbol){
 			*code, { .start = code->start, .name = mangled, .size = code->size }
 		};
-		TRY(dso_shown_name(dso, mangled, &made->symbol.name));
+		TRY(dso_shown_name(dso, &state->arena, mangled, &made->symbol.name));
 		function->pointer = made;
 	}
 	NEED(map_entry(&state->callees, offset))->pointer = function->pointer;
@@ -38,23 +37,24 @@ struct perch_error *callees_add(struct dso *dso, uint64_t offset, const struct s
 struct perch_error *dso_study_call(struct dso *dso, uint64_t offset)
 {
 	struct dso_state *state = dso->state;
-	HOLD(&state->lock);
 	const char *called;
 	uint64_t address;
 
 	/* A call that is itself in folded code could belong to any of its functions. */
-	if (!state->has_folded_code || !state->table || !state->files.binary ||
+	if (!state->has_folded_code || !state->is_settled || !state->files.binary ||
 	    !elf_file_address_of(state->files.binary, offset, &address) ||
-	    shown_as_folded(state, address))
+	    shown_as_folded(dso, address))
 		return NULL;
 	uint64_t target = elf_branch_target(state->files.binary, address + 1, FLOW_CALL);
-	const struct symbol *code = shown_as_folded(state, target);
+	const struct symbol *code = shown_as_folded(dso, target);
 
 	if (!code)
 		return NULL;
 	TRY(source_find_callee(dso, offset, &called));
 	if (!called || !folded_includes(state->table, table_find(state->table, target), called))
 		return NULL;
+	HOLD(&state->lock);
+
 	return callees_add(dso, offset, code, called);
 }
 

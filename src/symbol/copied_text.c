@@ -45,7 +45,7 @@ struct perch_error *dso_is_copied(struct dso *dso, const struct text_copy *copy,
 	HOLD(&state->lock);
 	uint64_t key = copy->address ^ (uint64_t)copy->pid << 42;
 
-	TRY(job_wait(&state->prefetch));
+	TRY(dso_await_prefetch(dso));
 	if (state->is_adopted && state->files.binary) {
 		enum copy_match seen = text_copy_compare(copy, state->files.binary);
 

@@ -17,7 +17,13 @@ static struct perch_error *load_symbols(struct dso *dso)
 
 static struct perch_error *prefetch(void *dso)
 {
-	return load_symbols(dso);
+	TRY(load_symbols(dso));
+	return kernel_read_ahead(dso);
+}
+
+static bool needs_loading(const struct dso_state *state)
+{
+	return !state->is_loaded && !state->jit && !state->stored.table.entries.count;
 }
 
 struct perch_error *dso_prefetch(struct dso *dso)
@@ -25,7 +31,7 @@ struct perch_error *dso_prefetch(struct dso *dso)
 	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
-	if (state->is_loaded || state->jit || state->stored.table.entries.count)
+	if (!needs_loading(state))
 		return NULL;
 	/* If no thread can start, the first lookup does the work. */
 	AUTO(error_release)
@@ -59,43 +65,10 @@ static const struct symbol *find_added(const struct dso_state *state, uint64_t o
 	return NULL;
 }
 
-/* @start is where @entry of @table is, as an offset into the dso. */
-static struct perch_error *symbol_of(struct dso *dso, const struct table *table,
-				     const struct table_entry *entry, uint64_t start,
-				     const struct symbol **symbol)
-{
-	struct dso_state *state = dso->state;
-	struct map_entry *known = NEED(map_entry(&state->shown, (uintptr_t)entry));
-
-	if (!known->pointer) {
-		struct shown_symbol *made = NEED(arena_new(&state->arena, struct shown_symbol, 1));
-		const char *name = entry->name;
-
-		if (dso->key.kind == DSO_FILE)
-			TRY(folded_name(dso, table, entry, &name));
-		state->has_folded_code |= name != entry->name;
-		TRY(dso_cut_name(dso, &name));
-		made->entry = (struct table_entry){ .start = start,
-						    .name = name,
-						    .size = entry->size,
-						    .rank = entry->rank,
-						    .is_stub = entry->is_stub };
-		TRY(dso_shown_name(dso, name, &name));
-		if (entry->is_stub)
-			name = NEED(arena_printf(&state->arena, "%s@plt", name));
-		made->symbol = (struct symbol){ .name = name,
-						.start = start,
-						.size = entry->size,
-						.is_label = !(entry->rank & RANK_TYPED) };
-		known->pointer = made;
-	}
-	*symbol = &((struct shown_symbol *)known->pointer)->symbol;
-	return NULL;
-}
-
 /* Once a file has changed, any other reason that was found may be untrue. */
-static void blame_any_change(const struct dso_state *state, const char **why)
+static void blame_any_change(struct dso_state *state, const char **why)
 {
+	HOLD(&state->lock);
 	const struct elf_file *files[] = { state->files.binary, state->files.separate };
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -104,39 +77,70 @@ static void blame_any_change(const struct dso_state *state, const char **why)
 			       "remove it before copying another there";
 }
 
+/* A symbol, or else an entry of @table that is at offset @start, or else nothing. */
+struct hit {
+	const struct symbol *symbol;
+	const struct table *table;
+	const struct table_entry *entry;
+	uint64_t start;
+};
+
+static bool find_stored(const struct dso_state *state, uint64_t offset, struct hit *hit)
+{
+	hit->table = &state->stored.table;
+	hit->entry = table_find(hit->table, offset);
+	hit->start = hit->entry ? hit->entry->start : 0;
+	return hit->entry;
+}
+
+static struct perch_error *find_loaded(struct dso *dso, uint64_t offset, struct hit *hit)
+{
+	uint64_t address = offset + dso->state->shift;
+
+	hit->table = dso->state->table;
+	if (hit->table && dso_is_in_kernel(dso))
+		TRY(kernel_find(dso, address, &hit->entry));
+	else if (hit->table && elf_file_address_of(located_layout(dso), offset, &address))
+		hit->entry = table_find(hit->table, address);
+	hit->start = hit->entry ? offset - (address - hit->entry->start) : 0;
+	return NULL;
+}
+
+static struct perch_error *find_under_lock(struct dso *dso, uint64_t offset, struct hit *hit)
+{
+	struct dso_state *state = dso->state;
+	HOLD(&state->lock);
+
+	hit->symbol = find_added(state, offset);
+	if (hit->symbol)
+		return NULL;
+	if (state->jit)
+		return jit_symbol(dso, offset, &hit->symbol);
+	if (find_stored(state, offset, hit))
+		return NULL;
+	TRY(dso_load_once(dso, load_symbols));
+	state->is_settled = dso->key.kind == DSO_FILE && state->table;
+	return find_loaded(dso, offset, hit);
+}
+
 static struct perch_error *find_symbol(struct dso *dso, uint64_t offset,
 				       const struct symbol **symbol)
 {
-	struct dso_state *state = dso->state;
+	struct hit hit = {};
 
-	*symbol = find_added(state, offset);
-	if (*symbol)
-		return NULL;
-	if (state->jit)
-		return jit_symbol(dso, offset, symbol);
-	const struct table_entry *entry = table_find(&state->stored.table, offset);
-	if (entry)
-		return symbol_of(dso, &state->stored.table, entry, entry->start, symbol);
-	TRY(dso_load_once(dso, load_symbols));
-
-	uint64_t address = offset + state->shift;
-	if (!state->table ||
-	    (!dso_is_in_kernel(dso) && !elf_file_address_of(located_layout(dso), offset, &address)))
-		return NULL;
-	entry = table_find(state->table, address);
-	if (!entry || (dso_is_in_kernel(dso) && !kernel_owns(dso, entry)))
-		return NULL;
-	return symbol_of(dso, state->table, entry, offset - (address - entry->start), symbol);
+	if (dso->key.kind != DSO_FILE || !find_stored(dso->state, offset, &hit))
+		TRY((dso->state->is_settled ? find_loaded : find_under_lock)(dso, offset, &hit));
+	*symbol = hit.symbol;
+	return hit.entry ? shown_get(dso, hit.table, hit.entry, hit.start, symbol) : NULL;
 }
 
 struct perch_error *dso_symbol(struct dso *dso, uint64_t offset, const struct symbol **symbol)
 {
-	HOLD(&dso->state->lock);
-
 	TRY(find_symbol(dso, offset, symbol));
-	dso->state->has_misses |= !*symbol;
-	if (!*symbol)
-		blame_any_change(dso->state, &dso->state->why_nameless);
+	if (*symbol)
+		return NULL;
+	dso->state->has_misses = true;
+	blame_any_change(dso->state, &dso->state->why_nameless);
 	return NULL;
 }
 
@@ -148,7 +152,11 @@ static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool 
 	if (dso->key.kind == DSO_FILE)
 		TRY(find_symbol(dso, offset, &symbol));
 	*is_folded = symbol && is_folded_name(symbol->name);
-	if (*is_folded && !dso->state->why_no_lines)
+	if (!*is_folded)
+		return NULL;
+	HOLD(&dso->state->lock);
+
+	if (!dso->state->why_no_lines)
 		dso->state->why_no_lines =
 			"identical functions were folded into one, which has no lines of its own; "
 			"build with -fno-ipa-icf, and link without --icf";
@@ -158,14 +166,14 @@ static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool 
 struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_locations *locations)
 {
 	struct dso_state *state = dso->state;
-	HOLD(&state->lock);
-
 	bool is_folded;
 
 	*locations = (struct source_locations){};
-	if (state->jit)
+	if (state->jit) {
+		HOLD(&state->lock);
+
 		return jit_source(dso, offset, locations);
-	TRY(job_wait(&state->prefetch));
+	}
 	TRY(check_folding(dso, offset, &is_folded));
 	if (is_folded)
 		return NULL;
@@ -175,8 +183,34 @@ struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_l
 	TRY(source_find(dso, offset, locations));
 	if (!locations->count)
 		blame_any_change(state, &state->why_no_lines);
-	return locations->count ? vec_push(&state->answers, (struct answer){ offset, *locations })
-				: NULL;
+	return NULL;
+}
+
+struct perch_error *dso_source_part(struct dso *dso, uint64_t offset, struct source_part *part)
+{
+	bool is_folded = false;
+
+	*part = (struct source_part){};
+	if (dso->state->jit || map_find(&dso->state->stored.lines, offset))
+		return NULL;
+	if (dso->state->has_folded_code)
+		TRY(check_folding(dso, offset, &is_folded));
+	return is_folded ? NULL : source_find_part(dso, offset, part);
+}
+
+bool dso_symbols_are_unread(struct dso *dso)
+{
+	struct dso_state *state = dso->state;
+	HOLD(&state->lock);
+
+	return needs_loading(state);
+}
+
+bool dso_source_is_unread(const struct dso *dso)
+{
+	const struct dso_state *state = dso->state;
+
+	return !state->has_source && !state->jit && !state->stored.lines.entries.count;
 }
 
 const char *dso_why_nameless(const struct dso *dso)
@@ -184,7 +218,7 @@ const char *dso_why_nameless(const struct dso *dso)
 	struct dso_state *state = dso->state;
 	HOLD(&state->lock);
 
-	error_free(job_wait(&state->prefetch));
+	error_free(dso_await_prefetch(dso));
 	/* With no file to look in now, what the recorder found is the better reason. */
 	if (state->stored.why_nameless && !state->table)
 		return state->stored.why_nameless;

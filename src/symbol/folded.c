@@ -159,10 +159,9 @@ static struct perch_error *check_definitions(struct dso *dso, uint64_t address, 
 }
 
 struct perch_error *folded_name(struct dso *dso, const struct table *table,
-				const struct table_entry *entry, const char **name)
+				const struct table_entry *entry, char **name)
 {
 	AUTO(members_release) members all = {};
-	struct arena *arena = &dso->state->arena;
 	const struct member *shown[MOST_SHOWN];
 
 	TRY(gather(table, entry, &all));
@@ -182,8 +181,11 @@ struct perch_error *folded_name(struct dso *dso, const struct table *table,
 
 	if (count > MOST_SHOWN)
 		snprintf(more, sizeof(more), FOLDED_SEPARATOR "%zu more", count - MOST_SHOWN);
-	*name = NEED(arena_printf(arena, "%s" FOLDED_SEPARATOR "%s%s%s%s" FOLDED_MARK,
-				  shown[0]->name, shown[1]->name, count > 2 ? FOLDED_SEPARATOR : "",
-				  count > 2 ? shown[2]->name : "", more));
+	char *joined;
+
+	NEED(asprintf(&joined, "%s" FOLDED_SEPARATOR "%s%s%s%s" FOLDED_MARK, shown[0]->name,
+		      shown[1]->name, count > 2 ? FOLDED_SEPARATOR : "",
+		      count > 2 ? shown[2]->name : "", more) >= 0);
+	*name = joined;
 	return NULL;
 }

@@ -13,11 +13,11 @@
 #define FOLDED_MARK " [folded]"
 
 /*
- * Sets *@name, with its functions still mangled, if @entry's code is folded. Leaves it alone if
- * the other symbols there are only aliases. The caller holds @dso's lock.
+ * Sets *@name, with its functions still mangled, if @entry's code is folded: free() it. Leaves it
+ * alone if the other symbols there are only aliases. The caller does not hold @dso's lock.
  */
 MUST_USE struct perch_error *folded_name(struct dso *dso, const struct table *table,
-					 const struct table_entry *entry, const char **name);
+					 const struct table_entry *entry, char **name);
 /* Whether the function @mangled is one of those at @entry's address. */
 bool folded_includes(const struct table *table, const struct table_entry *entry,
 		     const char *mangled);

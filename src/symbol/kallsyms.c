@@ -14,7 +14,7 @@ enum {
 	LARGEST_TEXT = 1 << 30
 };
 
-static bool is_wanted(char type, const char *name)
+bool kallsyms_is_wanted(char type, const char *name)
 {
 	char lower = type | 0x20;
 
@@ -53,9 +53,10 @@ static void end_before_gaps(struct table *table)
 	}
 }
 
-static struct perch_error *add_lines(struct kallsyms *kallsyms, struct symbol_text scanner,
-				     bool *has_zeros)
+struct perch_error *kallsyms_add_lines(struct kallsyms *kallsyms, char *text, size_t size)
 {
+	struct symbol_text scanner = symbol_text_over(text, size);
+
 	for (char *line; (line = symbol_text_line(&scanner));) {
 		uint64_t address;
 
@@ -64,24 +65,20 @@ static struct perch_error *add_lines(struct kallsyms *kallsyms, struct symbol_te
 			continue;
 		char *name = symbol_text_skip_blanks(line + 1);
 
-		*has_zeros |= !address;
+		kallsyms->has_zeros |= !address;
 		/* No code is at 0, so the addresses are hidden and the rest is of no use. */
 		kallsyms->is_hidden |= !address && text_equals(name, "_stext");
-		if (address && is_wanted(line[0], name))
-			TRY(vec_push(&kallsyms->table.entries,
-				     (struct table_entry){
-					     .start = address,
-					     .name = NEED(keep_name(&kallsyms->names, name)),
-					     .size = UINT32_MAX,
-					     .rank = RANK_TYPED,
-					     .is_open_ended = true }));
+		if (address && kallsyms_is_wanted(line[0], name))
+			TRY(vec_push(
+				&kallsyms->table.entries,
+				kallsyms_entry(address, NEED(keep_name(&kallsyms->names, name)))));
 	}
 	return NULL;
 }
 
 /* Reads it in pieces, as half of the text is not worth keeping. */
 static struct perch_error *add_file(struct kallsyms *kallsyms, int fd, const char *path,
-				    const atomic_bool *stop, bool *has_zeros)
+				    const atomic_bool *stop)
 {
 	AUTO(memory_release) char *text = NEED(malloc(READ_STEP + 1));
 
@@ -102,7 +99,7 @@ static struct perch_error *add_file(struct kallsyms *kallsyms, int fd, const cha
 					 "at most %d MiB, with lines under %d KiB",
 					 path, LARGEST_TEXT >> 20, READ_STEP >> 10);
 		*end = '\0';
-		TRY(add_lines(kallsyms, symbol_text_over(text, end - text), has_zeros));
+		TRY(kallsyms_add_lines(kallsyms, text, end - text));
 		if (is_last)
 			break;
 		size -= end + 1 - text;
@@ -115,14 +112,18 @@ struct perch_error *kallsyms_read(struct kallsyms *kallsyms, const char *path, b
 				  const atomic_bool *stop)
 {
 	AUTO(fd_release) int fd = -1;
-	bool has_zeros = false;
 
 	if (!may_be_pipe)
 		TRY(file_open_regular(path, &fd));
 	else if ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0)
 		return error_os(errno, NULL, "cannot open '%s'", path);
-	TRY(add_file(kallsyms, fd, path, stop, &has_zeros));
-	kallsyms->is_hidden = has_zeros && !kallsyms->table.entries.count;
+	TRY(add_file(kallsyms, fd, path, stop));
+	return kallsyms_finish(kallsyms);
+}
+
+struct perch_error *kallsyms_finish(struct kallsyms *kallsyms)
+{
+	kallsyms->is_hidden = kallsyms->has_zeros && !kallsyms->table.entries.count;
 	TRY(table_finish(&kallsyms->table));
 	end_before_gaps(&kallsyms->table);
 	return NULL;
@@ -132,5 +133,5 @@ void kallsyms_release(struct kallsyms *kallsyms)
 {
 	arena_release(&kallsyms->names);
 	table_release(&kallsyms->table);
-	kallsyms->is_hidden = false;
+	*kallsyms = (struct kallsyms){};
 }

@@ -6,8 +6,9 @@
 #include "symbol/identity.h"
 #include "symbol/state.h"
 
-#define LIVE_KALLSYMS "/proc/kallsyms"
 #define GIVE_KALLSYMS "give --kallsyms a copy of its /proc/kallsyms, or --vmlinux"
+
+static const char live_path[] = "/proc/kallsyms";
 
 static bool is_running_here(const struct dso *kernel)
 {
@@ -50,8 +51,11 @@ static struct perch_error *try_kallsyms(struct dso *kernel, const char *path)
 
 	kallsyms_release(kallsyms);
 	struct perch_error *error =
-		kallsyms_read(kallsyms, path, path == state->symbols->options.kallsyms,
-			      &state->symbols->is_closing);
+		path == live_path
+			? live_kallsyms_open(path, kernel->key.anchor, kallsyms,
+					     &state->live_kallsyms)
+			: kallsyms_read(kallsyms, path, path == state->symbols->options.kallsyms,
+					&state->symbols->is_closing);
 	if (error == error_no_memory())
 		return error;
 	AUTO(error_release) struct perch_error *unreadable = error;
@@ -80,14 +84,14 @@ static struct perch_error *try_live_kallsyms(struct dso *kernel)
 	bool is_unproven = !kernel->key.build_id.size && !state->symbols->options.kernel_release;
 
 	if (is_running_here(kernel)) {
-		TRY(try_kallsyms(kernel, LIVE_KALLSYMS));
+		TRY(try_kallsyms(kernel, live_path));
 		if (is_unproven && state->shift)
 			state->table = NULL;
 	}
-	state->kallsyms_is_live = state->table;
-	return state->table
-		       ? NULL
-		       : explain(kernel, "the recording", "is of another kernel; " GIVE_KALLSYMS);
+	if (state->table)
+		return NULL;
+	live_kallsyms_free(TAKE(state->live_kallsyms));
+	return explain(kernel, "the recording", "is of another kernel; " GIVE_KALLSYMS);
 }
 
 static struct perch_error *try_cached_kallsyms(struct dso *kernel)
@@ -137,6 +141,16 @@ struct perch_error *kernel_load(struct dso *dso)
 	return NULL;
 }
 
+struct perch_error *kernel_read_ahead(struct dso *dso)
+{
+	struct dso_state *state = dso->state;
+
+	while (state->live_kallsyms && !state->is_awaited &&
+	       live_kallsyms_has_more(state->live_kallsyms, state->symbols->has_modules))
+		TRY(live_kallsyms_read_more(state->live_kallsyms));
+	return NULL;
+}
+
 /* Where the module is now, by /proc/modules; 0 if it is not loaded, or is another build. */
 static uint64_t live_start(const struct dso *module)
 {
@@ -176,9 +190,11 @@ static struct perch_error *borrow_kallsyms(struct dso *module, struct dso *kerne
 
 	HOLD(&kernel->state->lock);
 	TRY(dso_load_once(kernel, kernel_load));
+	if (kernel->state->live_kallsyms)
+		TRY(live_kallsyms_finish(kernel->state->live_kallsyms));
 	if (kernel->state->table != table || !has_module(table, module->short_name))
 		return NULL;
-	if (kernel->state->kallsyms_is_live) {
+	if (kernel->state->live_kallsyms) {
 		uint64_t start = live_start(module);
 
 		if (!start)
@@ -207,7 +223,8 @@ struct perch_error *module_load(struct dso *dso)
 	return explain(dso, "the recording", "is of another kernel; " GIVE_KALLSYMS);
 }
 
-bool kernel_owns(const struct dso *dso, const struct table_entry *entry)
+/* kallsyms has the kernel's and all modules' symbols: whether @entry is this dso's. */
+static bool owns(const struct dso *dso, const struct table_entry *entry)
 {
 	if (dso->state->table == &dso->state->own_table)
 		return true;
@@ -217,6 +234,17 @@ bool kernel_owns(const struct dso *dso, const struct table_entry *entry)
 	if (dso->key.kind == DSO_KERNEL)
 		return !*module || !dso->state->shift;
 	return text_equals(module, dso->short_name);
+}
+
+struct perch_error *kernel_find(struct dso *dso, uint64_t address, const struct table_entry **entry)
+{
+	if (dso->state->live_kallsyms)
+		TRY(live_kallsyms_find(dso->state->live_kallsyms, address, entry));
+	else
+		*entry = table_find(dso->state->table, address);
+	if (*entry && !owns(dso, *entry))
+		*entry = NULL;
+	return NULL;
 }
 
 struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found)

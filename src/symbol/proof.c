@@ -164,7 +164,7 @@ struct perch_error *proof_take(struct dso *dso)
 	if (!binary->build_id.size)
 		state->fingerprint = (struct fingerprint){ binary->image->bytes.size,
 							   image_checksum(binary->image) };
-	else if (!binary->image->has_block) /* the user's own builds, which are in memory */
+	else if (!binary->image->blocks) /* the user's own builds, which are in memory */
 		TRY(sum_code(binary, &state->code));
 	return NULL;
 }

@@ -1,11 +1,13 @@
-/* symbol/state.h: private to src/symbol. The functions' callers hold the dso's lock. */
+/* symbol/state.h: private to src/symbol. Unless a comment says otherwise, callers hold the dso's
+ * lock. */
 #pragma once
 
 #include "base/pool.h"
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
 #include "symbol/jit/file.h"
-#include "symbol/kallsyms.h"
+#include "symbol/live_kallsyms.h"
+#include "symbol/shown.h"
 #include "symbol/stored.h"
 
 #define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
@@ -20,7 +22,7 @@ struct symbols {
 	struct hash_index index;
 	struct arena arena;
 	struct dso *_Atomic kernel; /* whose kallsyms the modules use */
-	atomic_bool is_closing;
+	atomic_bool is_closing, has_modules;
 	_Atomic uint64_t latest_time; /* by the samples' clock */
 	struct debuginfod debuginfod;
 	struct stored stored;
@@ -45,33 +47,31 @@ struct files {
 	uint64_t shift; /* as kernel_file_shift() gives it */
 };
 
-/* A symbol that has been handed out, with what symbols_store() needs of it. */
-struct shown_symbol {
-	struct symbol symbol;
-	struct table_entry entry; /* by offset, with a name of its own */
-};
-
 /* A result of dso_source(), kept for symbols_store(). */
 struct answer {
 	uint64_t offset;
 	struct source_locations locations;
 };
 
+typedef VEC(struct answer) answers;
+
 struct dso_state {
 	struct symbols *symbols;
 	pthread_mutex_t lock;
-	struct job prefetch; /* runs without @lock, so job_wait() before using the rest */
+	struct job prefetch; /* runs without @lock, so dso_await_prefetch() before using the rest */
+	atomic_bool is_awaited;
 	struct arena arena;
 	struct files files;
 
 	bool is_loaded;
+	atomic_bool is_settled;	   /* it is a file, whose @table may now be read without @lock */
 	const struct table *table; /* NULL if there is none */
 	struct table own_table;
 	struct kallsyms kallsyms;
-	bool kallsyms_is_live;
+	struct live_kallsyms *live_kallsyms; /* which fills @kallsyms; or NULL */
 	/* For the kernel and modules: an address in @table, less the recorded one. */
 	uint64_t shift;
-	struct map shown;	    /* a table entry's address to its struct shown_symbol */
+	struct shown_symbols shown;
 	VEC(struct symbol *) added; /* by dso_add_symbol() */
 	struct arena added_arena;   /* its own, as adding does not wait for @prefetch */
 	struct stored_names stored;
@@ -79,13 +79,13 @@ struct dso_state {
 	struct fingerprint code;	/* likewise if it has a build id; sums only .text */
 	atomic_bool id_is_doubtful;	/* a different file has the same build id */
 	bool is_adopted;		/* see dso_adopt() */
-	bool has_misses;		/* a lookup found no symbol */
-	bool was_overwritten, has_cut_name;
-	bool is_program, has_folded_code;
-	struct map callees;	    /* a call's offset to a struct shown_symbol: see callees.h */
-	struct map callee_symbols;  /* each of those once, by a hash of name and start */
-	struct map copies;	    /* by pid and address: an enum copy_match */
-	VEC(struct answer) answers; /* of dso_source() */
+	atomic_bool has_misses;		/* a lookup found no symbol */
+	bool was_overwritten, is_program;
+	atomic_bool has_cut_name, has_folded_code;
+	struct map callees;	   /* a call's offset to a struct shown_symbol: see callees.h */
+	struct map callee_symbols; /* each of those once, by a hash of name and start */
+	struct map copies;	   /* by pid and address: an enum copy_match */
+	atomic_bool has_source;	   /* @source is complete */
 	struct dwarf_source *source;
 	struct jit *jit; /* of DSO_JIT */
 	uid_t owner;	 /* of the process, or of the file that it ran, as the recorder saw; or 0 */
@@ -97,12 +97,19 @@ static inline bool dso_is_in_kernel(const struct dso *dso)
 	return dso->key.kind == DSO_KERNEL || dso->key.kind == DSO_MODULE;
 }
 
+/* The job then stops reading ahead. */
+MUST_USE static inline struct perch_error *dso_await_prefetch(const struct dso *dso)
+{
+	dso->state->is_awaited = dso->state->prefetch.running;
+	return job_wait(&dso->state->prefetch);
+}
+
 /* Runs @load the first time, unless dso_prefetch() has started it: then waits for that. */
 MUST_USE static inline struct perch_error *dso_load_once(
 	struct dso *dso, struct perch_error *(*load)(struct dso *dso))
 {
 	if (dso->state->is_loaded)
-		return job_wait(&dso->state->prefetch);
+		return dso_await_prefetch(dso);
 	dso->state->is_loaded = true;
 	return load(dso);
 }
@@ -168,7 +175,9 @@ MUST_USE struct perch_error *file_symbols_load(struct dso *dso);
 MUST_USE struct perch_error *callees_add(struct dso *dso, uint64_t offset,
 					 const struct symbol *code, const char *mangled);
 
-/* source.c */
+/* source*.c. The callers of the next four do not hold the dso's lock. */
+MUST_USE struct perch_error *source_find_part(struct dso *dso, uint64_t offset,
+					      struct source_part *part);
 MUST_USE struct perch_error *source_find(struct dso *dso, uint64_t offset,
 					 struct source_locations *locations);
 /* The mangled name of what the call whose last byte is at @offset was meant for, or NULL. */
@@ -183,6 +192,8 @@ enum dwarf_definition {
 MUST_USE struct perch_error *source_find_definition(struct dso *dso, uint64_t address,
 						    const char *name,
 						    enum dwarf_definition *definition);
+/* Adds all that source_find() has given, by offset. */
+MUST_USE struct perch_error *source_list_answers(struct dso *dso, answers *all);
 void source_free(struct dwarf_source *source);
 
 /* jit/jit.c, jit/dumps.c and jit/stored.c */
@@ -201,17 +212,21 @@ MUST_USE struct perch_error *jit_source(struct dso *dso, uint64_t offset,
 /* kernel.c */
 MUST_USE struct perch_error *kernel_load(struct dso *dso);
 MUST_USE struct perch_error *module_load(struct dso *dso);
-/* kallsyms has the kernel's and all modules' symbols: whether @entry is this dso's. */
-bool kernel_owns(const struct dso *dso, const struct table_entry *entry);
+/* Goes on with /proc/kallsyms after kernel_load(), until the prefetch is awaited. */
+MUST_USE struct perch_error *kernel_read_ahead(struct dso *dso);
+/* table_find() for the kernel or a module, which has a table. */
+MUST_USE struct perch_error *kernel_find(struct dso *dso, uint64_t address,
+					 const struct table_entry **entry);
 /* The address in vmlinux or in a module's file, less the recorded one. */
 MUST_USE struct perch_error *kernel_file_shift(struct dso *dso, uint64_t *shift, bool *found);
 
-/* names.c */
+/* names.c. These need no lock but that of @arena. */
 /* Truncates a name that is longer than LONGEST_NAME, with one warning for each dso. */
-MUST_USE struct perch_error *dso_cut_name(struct dso *dso, const char **name);
+MUST_USE struct perch_error *dso_cut_name(struct dso *dso, struct arena *arena, const char **name);
 /* Also demangles it, unless the options say not to. @name must last as long as the dso. */
-MUST_USE struct perch_error *dso_shown_name(struct dso *dso, const char *name, const char **shown);
+MUST_USE struct perch_error *dso_shown_name(struct dso *dso, struct arena *arena, const char *name,
+					    const char **shown);
 
-/* binary.c: dso_address(), for a caller that has the lock. */
-MUST_USE struct perch_error *dso_find_address(struct dso *dso, uint64_t offset, uint64_t *address,
-					      bool *found);
+/* binary.c: dso_address() in two steps. The second needs no lock once the first found a file. */
+MUST_USE struct perch_error *dso_locate_addresses(struct dso *dso);
+bool dso_located_address(const struct dso *dso, uint64_t offset, uint64_t *address);

@@ -22,17 +22,12 @@ static void put_key(struct bytes *b, const struct dso *dso)
 	bytes_put_u64(b, key->anchor_address);
 }
 
-static struct perch_error *put_symbols(struct bytes *b, const struct dso_state *state)
+static void put_symbols(struct bytes *b, const struct table *table)
 {
-	AUTO(table_release) struct table table = {};
+	size_t part = stored_begin(b, STORED_SYMBOLS);
 	uint64_t previous = 0;
 
-	map_for_each_pointer(const struct shown_symbol, shown, &state->shown)
-		TRY(vec_push(&table.entries, shown->entry));
-	TRY(table_finish(&table));
-
-	size_t part = stored_begin(b, STORED_SYMBOLS);
-	vec_for_each(entry, &table.entries) {
+	vec_for_each(entry, &table->entries) {
 		bytes_put_u64(b, entry->start - previous);
 		bytes_put_u32(b, entry->size);
 		bytes_put_u8(b, (entry->rank & STORED_RANK_BITS) | entry->is_stub * STORED_IS_STUB);
@@ -40,11 +35,10 @@ static struct perch_error *put_symbols(struct bytes *b, const struct dso_state *
 		previous = entry->start;
 	}
 	stored_end(b, part);
-	return NULL;
 }
 
 /* Those that came from the recording itself are carried over. */
-static void put_lines(struct bytes *b, const struct dso_state *state, bool with_answers)
+static void put_lines(struct bytes *b, const struct dso_state *state, const answers *found)
 {
 	size_t part = stored_begin(b, STORED_LINES);
 
@@ -55,9 +49,7 @@ static void put_lines(struct bytes *b, const struct dso_state *state, bool with_
 		bytes_put_u32(b, cursor_left(locations));
 		bytes_put(b, locations->pos, cursor_left(locations));
 	}
-	for (size_t n = 0; with_answers && n < state->answers.count; n++) {
-		const struct answer *answer = &state->answers.items[n];
-
+	vec_for_each(answer, found) {
 		bytes_put_u64(b, answer->offset);
 		size_t size_at = b->size;
 
@@ -110,10 +102,15 @@ static void put_callees(struct bytes *b, const struct dso_state *state)
 static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_lines)
 {
 	struct dso_state *state = dso->state;
+	AUTO(table_release) struct table shown = {};
+	AUTO(vec_release) answers found = {};
 	HOLD(&state->lock);
 
-	TRY(job_wait(&state->prefetch));
-	if (!state->shown.entries.count && !state->has_misses && !state->is_adopted && !state->jit)
+	TRY(dso_await_prefetch(dso));
+	TRY(shown_list(&state->shown, &shown));
+	if (with_lines)
+		TRY(source_list_answers(dso, &found));
+	if (!shown.entries.count && !state->has_misses && !state->is_adopted && !state->jit)
 		return NULL;
 	put_key(b, dso);
 	size_t size_at = b->size;
@@ -123,8 +120,8 @@ static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_l
 		put_stamp(b, dso);
 	if (state->jit)
 		TRY(jit_store(dso, b));
-	if (state->shown.entries.count)
-		TRY(put_symbols(b, state));
+	if (shown.entries.count)
+		put_symbols(b, &shown);
 	if (state->has_misses && state->why_nameless) {
 		size_t part = stored_begin(b, STORED_WHY_NAMELESS);
 
@@ -150,7 +147,7 @@ static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_l
 	}
 	put_callees(b, state);
 	if (with_lines || state->stored.lines.entries.count)
-		put_lines(b, state, with_lines);
+		put_lines(b, state, &found);
 	stored_end(b, size_at);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* symbol/stored.c: reads the section that store.c writes, and hands each dso its share. */
 #include "symbol/stored.h"
 
+#include "base/lock.h"
 #include "base/text.h"
 #include "elf/unpack.h"
 #include "symbol/state.h"
@@ -165,13 +166,17 @@ struct perch_error *stored_find_lines(struct dso *dso, uint64_t offset,
 
 	if (!entry)
 		return NULL;
+	HOLD(&dso->state->lock);
+
+	TRY(dso_await_prefetch(dso));
 	for (struct cursor c = *(const struct cursor *)entry->pointer; cursor_left(&c);) {
 		struct source_location location = { .function = text_or_null(&c) };
 
 		location.file = text_or_null(&c);
 		location.line = cursor_u32(&c);
 		if (location.function)
-			TRY(dso_shown_name(dso, location.function, &location.function));
+			TRY(dso_shown_name(dso, &dso->state->arena, location.function,
+					   &location.function));
 		if (!c.overrun)
 			TRY(vec_push(&found, location));
 	}

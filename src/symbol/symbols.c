@@ -84,7 +84,6 @@ static void state_release(struct dso_state *state)
 {
 	table_release(&state->stored.table);
 	map_release(&state->stored.lines);
-	vec_release(&state->answers);
 	map_release(&state->copies);
 	map_release(&state->callees);
 	map_release(&state->callee_symbols);
@@ -92,7 +91,8 @@ static void state_release(struct dso_state *state)
 	source_free(state->source);
 	vec_release(&state->added);
 	arena_release(&state->added_arena);
-	map_release(&state->shown);
+	shown_release(&state->shown);
+	live_kallsyms_free(state->live_kallsyms);
 	kallsyms_release(&state->kallsyms);
 	table_release(&state->own_table);
 	files_release(&state->files);
@@ -108,9 +108,9 @@ void symbols_free(struct symbols *symbols)
 	/* Modules go first, as their jobs wait for the kernel's. */
 	vec_for_each(dso, &symbols->dsos)
 		if ((*dso)->key.kind == DSO_MODULE)
-			error_free(job_wait(&(*dso)->state->prefetch));
+			error_free(dso_await_prefetch(*dso));
 	vec_for_each(dso, &symbols->dsos) {
-		error_free(job_wait(&(*dso)->state->prefetch));
+		error_free(dso_await_prefetch(*dso));
 		state_release((*dso)->state);
 	}
 	debuginfod_release(&symbols->debuginfod);
@@ -190,11 +190,14 @@ static struct perch_error *add_dso(struct symbols *symbols, const struct dso_key
 	made->state = NEED(arena_new(&symbols->arena, struct dso_state, 1));
 	made->state->symbols = symbols;
 	pthread_mutex_init(&made->state->lock, NULL);
+	pthread_mutex_init(&made->state->shown.other.lock, NULL);
 	TRY(vec_push(&symbols->dsos, made));
 	if (key->kind == DSO_JIT)
 		made->state->jit = NEED(jit_new());
 	if (key->kind == DSO_KERNEL && text_equals(key->path, "[kernel.kallsyms]"))
 		symbols->kernel = made;
+	if (key->kind == DSO_MODULE)
+		symbols->has_modules = true;
 	*dso = made;
 	return stored_attach(&symbols->stored, made);
 }

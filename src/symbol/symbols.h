@@ -2,8 +2,8 @@
  * symbol/symbols.h: from an offset in a dso to its function, inline frames and source line.
  *
  * A dso is anything that holds code: a program, a library, the kernel, a module, or one process's
- * generated code. Its files are read on first use. Different threads may use different dsos at
- * once. Whatever is handed out lasts until symbols_free().
+ * generated code. Its files are read on first use. Any number of threads may look up at
+ * once, in one dso too. Whatever is handed out lasts until symbols_free().
  */
 #pragma once
 
@@ -100,7 +100,7 @@ void symbols_note_time(struct symbols *symbols, uint64_t time);
 /* Finds or adds the dso, and reads no file. One thread at a time. */
 MUST_USE struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,
 					 struct dso **dso);
-/* Starts to load its symbols on another thread: the kernel's take 60 ms. */
+/* Starts to load its symbols on another thread: the kernel's take 50 ms. */
 MUST_USE struct perch_error *dso_prefetch(struct dso *dso);
 /* Whether a lookup would have to wait for dso_prefetch(). */
 bool dso_is_loading(struct dso *dso);
@@ -112,6 +112,20 @@ MUST_USE struct perch_error *dso_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
 MUST_USE struct perch_error *dso_source(struct dso *dso, uint64_t offset,
 					struct source_locations *locations);
+
+/* For a caller that spreads lookups over threads. */
+struct source_part {
+	uint32_t number; /* calls of dso_source() in different parts do not wait for each other */
+	bool is_unread;	 /* so the first of them is slow */
+};
+
+/* Opens the files that dso_source() will need for @offset. */
+MUST_USE struct perch_error *dso_source_part(struct dso *dso, uint64_t offset,
+					     struct source_part *part);
+/* Whether no file has yet been searched for the dso's symbols, or for its debug information. */
+bool dso_symbols_are_unread(struct dso *dso);
+bool dso_source_is_unread(const struct dso *dso);
+
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
 const char *dso_why_nameless(const struct dso *dso);
 /* Likewise for dso_source(); NULL unless one of its lookups gave no line. */

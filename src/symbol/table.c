@@ -3,66 +3,19 @@
 
 #include <ctype.h>
 
+#include "base/radix_sort.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "elf/limits.h"
 #include "symbol/demangle.h"
 
 enum {
-	DIGIT_BITS = 11,
-	DIGIT_VALUES = 1 << DIGIT_BITS,
 	MOST_NESTED = 64, /* symbols inside another that a lookup passes over */
 };
 
-static void sort_by_digit(const struct table_entry *from, struct table_entry *to, size_t count,
-			  unsigned shift)
-{
-	uint32_t positions[DIGIT_VALUES] = {};
-	uint32_t total = 0;
-
-	for (size_t i = 0; i < count; i++)
-		positions[(from[i].start >> shift) % DIGIT_VALUES]++;
-	for (size_t digit = 0; digit < DIGIT_VALUES; digit++) {
-		total += positions[digit];
-		positions[digit] = total - positions[digit];
-	}
-	for (size_t i = 0; i < count; i++)
-		to[positions[(from[i].start >> shift) % DIGIT_VALUES]++] = from[i];
-}
-
-/* A radix sort: several times faster than qsort(), and aliases keep their order. */
-static struct perch_error *sort(struct table *table)
-{
-	size_t count = table->entries.count;
-	uint64_t varying_bits = 0;
-	bool is_sorted = true;
-
-	for (size_t i = 1; i < count; i++) {
-		const struct table_entry *entry = &table->entries.items[i];
-
-		varying_bits |= entry->start ^ entry[-1].start;
-		is_sorted &= entry->start >= entry[-1].start;
-	}
-	if (is_sorted)
-		return NULL;
-
-	AUTO(memory_release) struct table_entry *spare = NEED(calloc(count, sizeof(*spare)));
-	table->entries.capacity = count;
-	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-		struct table_entry *unsorted = table->entries.items;
-
-		if (!((varying_bits >> shift) % DIGIT_VALUES))
-			continue;
-		sort_by_digit(unsorted, spare, count, shift);
-		table->entries.items = spare;
-		spare = unsorted;
-	}
-	return NULL;
-}
-
 struct perch_error *table_finish(struct table *table)
 {
-	TRY(sort(table));
+	TRY(vec_radix_sort(&table->entries, start));
 	/* Of sizeless aliases only the last is left with a size, so it wins, as it does in perf. */
 	for (size_t i = 0; i + 1 < table->entries.count; i++) {
 		struct table_entry *entry = &table->entries.items[i];

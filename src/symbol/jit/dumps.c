@@ -223,7 +223,8 @@ static struct perch_error *demangle_piece(struct dso *dso, struct jit_piece *pie
 	if (piece->is_demangled)
 		return NULL;
 	piece->is_demangled = true;
-	return dso_shown_name(dso, piece->code.symbol.name, &piece->code.symbol.name);
+	return dso_shown_name(dso, &dso->state->arena, piece->code.symbol.name,
+			      &piece->code.symbol.name);
 }
 
 /* A runtime buffers its jitdump, so a recorder can meet code before the file tells of it. */
@@ -275,7 +276,7 @@ struct perch_error *jit_source(struct dso *dso, uint64_t offset, struct source_l
 	if (piece)
 		jit_log_line(log, piece, offset, &location);
 	if (location.file)
-		TRY(dso_cut_name(dso, &location.file));
+		TRY(dso_cut_name(dso, &dso->state->arena, &location.file));
 	if (location.file)
 		*locations = (struct source_locations){
 			NEED(arena_copy(&state->arena, &location, sizeof(location))), 1

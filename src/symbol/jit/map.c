@@ -90,7 +90,7 @@ static struct perch_error *begin_batch(struct jit_map *map, int64_t after,
 
 static struct perch_error *add_line(struct jit_map *map, struct dso *dso, struct symbol symbol)
 {
-	TRY(dso_cut_name(dso, &symbol.name));
+	TRY(dso_cut_name(dso, &dso->state->arena, &symbol.name));
 	struct symbol *unended =
 		map->ends_in_mid_line ? &map->lines.items[map->lines.count - 1]->symbol : NULL;
 

@@ -1,0 +1,41 @@
+/* symbol/shown.h: the symbols of a dso that have been handed out. Safe on any thread. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/hash.h"
+#include "symbol/symbols.h"
+#include "symbol/table.h"
+
+/* With what symbols_store() needs of it. */
+struct shown_symbol {
+	struct symbol symbol;
+	struct table_entry entry; /* by offset, with a name of its own */
+};
+
+/* Those of a run of table entries. Threads that name different parts of a file share none. */
+struct shown_shard {
+	pthread_mutex_t lock;
+	struct map by_entry; /* a table entry's address to its struct shown_symbol */
+	struct arena arena;
+};
+
+struct shown_symbols {
+	VEC(struct shown_shard) own; /* for the dso's own table */
+	struct shown_shard other;    /* for stored names and kallsyms */
+};
+
+/* Call it once the dso's own table is complete. */
+MUST_USE struct perch_error *shown_cover_own_table(struct dso *dso);
+/* NULL unless it has been handed out. */
+const struct shown_symbol *shown_find(struct dso *dso, const struct table_entry *entry);
+/*
+ * Finds or makes the symbol for @entry of @table, which is at offset @start into the dso. The
+ * caller does not hold the dso's lock.
+ */
+MUST_USE struct perch_error *shown_get(struct dso *dso, const struct table *table,
+				       const struct table_entry *entry, uint64_t start,
+				       const struct symbol **symbol);
+/* Adds all of them to @table, and finishes it. */
+MUST_USE struct perch_error *shown_list(struct shown_symbols *shown, struct table *table);
+void shown_release(struct shown_symbols *shown);
