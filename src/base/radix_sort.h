@@ -7,8 +7,8 @@
 #include "base/memory.h"
 
 enum {
-	RADIX_BITS = 11,
-	RADIX_VALUES = 1 << RADIX_BITS
+	RADIX_MOST_BITS = 11,
+	RADIX_FEW_ITEMS = 32 /* too few to pay for a pass */
 };
 
 static inline uint64_t radix_key(const char *item)
@@ -17,21 +17,37 @@ static inline uint64_t radix_key(const char *item)
 }
 
 static ALWAYS_INLINE void radix_pass(const char *from, char *to, size_t bytes, size_t size,
-				     unsigned shift)
+				     unsigned shift, size_t mask)
 {
-	size_t positions[RADIX_VALUES] = {}, total = 0;
+	size_t positions[1 << RADIX_MOST_BITS], total = 0;
 
+	memset(positions, 0, (mask + 1) * sizeof(*positions));
 	for (size_t at = 0; at < bytes; at += size)
-		positions[(radix_key(from + at) >> shift) % RADIX_VALUES] += size;
-	for (size_t digit = 0; digit < RADIX_VALUES; digit++) {
+		positions[(radix_key(from + at) >> shift) & mask] += size;
+	for (size_t digit = 0; digit <= mask; digit++) {
 		total += positions[digit];
 		positions[digit] = total - positions[digit];
 	}
 	for (size_t at = 0; at < bytes; at += size) {
-		size_t *position = &positions[(radix_key(from + at) >> shift) % RADIX_VALUES];
+		size_t *position = &positions[(radix_key(from + at) >> shift) & mask];
 
 		memcpy(to + *position, from + at, size);
 		*position += size;
+	}
+}
+
+static ALWAYS_INLINE void radix_sort_few(char *items, size_t bytes, size_t size)
+{
+	char item[size];
+
+	for (size_t at = size; at < bytes; at += size) {
+		uint64_t key = radix_key(items + at);
+		char *to = items + at;
+
+		memcpy(item, to, size);
+		for (; to > items && radix_key(to - size) > key; to -= size)
+			memcpy(to, to - size, size);
+		memcpy(to, item, size);
 	}
 }
 
@@ -49,6 +65,11 @@ MUST_USE static ALWAYS_INLINE struct perch_error *radix_sort(void *items, size_t
 	}
 	if (is_sorted)
 		return NULL;
+	if (count <= RADIX_FEW_ITEMS) {
+		radix_sort_few(items, bytes, size);
+		return NULL;
+	}
+	size_t mask = count >> RADIX_MOST_BITS ? (1 << RADIX_MOST_BITS) - 1 : UINT8_MAX;
 	AUTO(memory_release) char *spare = NEED(malloc(bytes));
 
 	memory_use_huge_pages(spare, bytes);
@@ -57,8 +78,8 @@ MUST_USE static ALWAYS_INLINE struct perch_error *radix_sort(void *items, size_t
 		unsigned shift = __builtin_ctzll(varying_bits);
 		char *to = from == spare ? items : spare;
 
-		radix_pass(from, to, bytes, size, shift);
-		varying_bits &= ~((RADIX_VALUES - 1ULL) << shift);
+		radix_pass(from, to, bytes, size, shift, mask);
+		varying_bits &= ~((uint64_t)mask << shift);
 		from = to;
 	}
 	if (from == spare)

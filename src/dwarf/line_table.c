@@ -11,9 +11,19 @@ struct line_program {
 	uint8_t instruction_size, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts; /* of each standard opcode, from 1 */
-
-	struct line_row row;
 	size_t sequence_start;
+};
+
+/* What a special opcode adds. */
+struct line_step {
+	uint16_t address;
+	int16_t line;
+};
+
+/* The state machine's, as plain numbers that stay in the CPU's own. */
+struct line_registers {
+	uint64_t address;
+	uint32_t line, file, column;
 };
 
 /* DWARF 5 describes the columns of its folders and files first. */
@@ -105,23 +115,24 @@ static struct perch_error *read_header(struct line_program *p, struct cursor *c)
 }
 
 /* Of rows at one address, only the last covers any code. */
-static inline struct perch_error *add_row(struct line_program *p)
+static inline struct perch_error *add_row(struct line_program *p, struct line_registers now)
 {
 	struct line_table *table = p->table;
+	size_t count = table->rows.count;
 
-	if (table->rows.count > p->sequence_start &&
-	    table->rows.items[table->rows.count - 1].address == p->row.address)
-		table->rows.count--;
-	return vec_push(&table->rows, p->row);
+	TRY(vec_reserve(&table->rows, count + 1));
+	if (likely(count > p->sequence_start))
+		count -= table->rows.items[count - 1].address == now.address;
+	table->rows.items[count] = (struct line_row){ now.address, now.line, now.file, now.column };
+	table->rows.count = count + 1;
+	return NULL;
 }
 
-static struct perch_error *end_sequence(struct line_program *p)
+static struct perch_error *end_sequence(struct line_program *p, uint64_t end)
 {
 	struct line_table *table = p->table;
 	struct line_sequence sequence = { p->sequence_start, table->rows.count };
-	uint64_t end = p->row.address;
 
-	p->row = (struct line_row){ .file = 1, .line = 1 };
 	if (sequence.first == sequence.end)
 		return NULL;
 	uint64_t start = table->rows.items[sequence.first].address;
@@ -134,13 +145,18 @@ static struct perch_error *end_sequence(struct line_program *p)
 	return ranges_add(&table->ranges, start, end, table->sequences.count - 1);
 }
 
-static struct perch_error *run_extended(struct line_program *p, struct cursor c)
+static const struct line_registers at_start = { .file = 1, .line = 1 };
+
+static inline struct perch_error *run_extended(struct line_program *p, struct line_registers *now,
+					       struct cursor c)
 {
 	switch (cursor_u8(&c)) {
 	case DW_LNE_end_sequence:
-		return end_sequence(p);
+		TRY(end_sequence(p, now->address));
+		*now = at_start;
+		return NULL;
 	case DW_LNE_set_address:
-		p->row.address = cursor_left(&c) == 8 ? cursor_u64(&c) : cursor_u32(&c);
+		now->address = cursor_left(&c) == 8 ? cursor_u64(&c) : cursor_u32(&c);
 		return NULL;
 	case DW_LNE_define_file:
 		return read_old_file(p->table, cursor_string(&c), &c);
@@ -149,42 +165,36 @@ static struct perch_error *run_extended(struct line_program *p, struct cursor c)
 	}
 }
 
-static inline struct perch_error *run_opcode(struct line_program *p, struct cursor *c)
+static inline struct perch_error *run_standard(struct line_program *p, struct line_registers *now,
+					       unsigned opcode, struct cursor *c)
 {
-	unsigned opcode = cursor_u8(c);
 	uint64_t number;
 
-	if (opcode >= p->first_special) {
-		opcode -= p->first_special;
-		p->row.address += opcode / p->line_range * p->instruction_size;
-		p->row.line += p->line_base + opcode % p->line_range;
-		return add_row(p);
-	}
 	switch (opcode) {
 	case 0:
-		return run_extended(p, cursor_split(c, cursor_uleb(c)));
+		return run_extended(p, now, cursor_split(c, cursor_uleb(c)));
 	case DW_LNS_copy:
-		return add_row(p);
+		return add_row(p, *now);
 	case DW_LNS_advance_pc:
-		p->row.address += cursor_uleb(c) * p->instruction_size;
+		now->address += cursor_uleb(c) * p->instruction_size;
 		break;
 	case DW_LNS_advance_line:
-		p->row.line += cursor_sleb(c);
+		now->line += cursor_sleb(c);
 		break;
 	case DW_LNS_set_file:
 		number = cursor_uleb(c);
-		p->row.file = MIN(number, (1U << LINE_FILE_BITS) - 1);
+		now->file = MIN(number, (1U << LINE_FILE_BITS) - 1);
 		break;
 	case DW_LNS_set_column:
 		number = cursor_uleb(c);
-		p->row.column = number >> LINE_COLUMN_BITS ? 0 : number;
+		now->column = number >> LINE_COLUMN_BITS ? 0 : number;
 		break;
 	case DW_LNS_const_add_pc:
-		p->row.address +=
+		now->address +=
 			(UINT8_MAX - p->first_special) / p->line_range * p->instruction_size;
 		break;
 	case DW_LNS_fixed_advance_pc:
-		p->row.address += cursor_u16(c);
+		now->address += cursor_u16(c);
 		break;
 	default:
 		for (int i = 0; i < p->operand_counts[opcode - 1]; i++)
@@ -193,14 +203,39 @@ static inline struct perch_error *run_opcode(struct line_program *p, struct curs
 	return NULL;
 }
 
+/* Large programs have millions of opcodes, most of them special. */
+static struct perch_error *run(struct line_program *p, struct cursor c)
+{
+	struct line_registers now = at_start;
+	struct line_step steps[UINT8_MAX + 1];
+	unsigned first_special = p->first_special;
+
+	for (unsigned i = 0; first_special + i < COUNT_OF(steps); i++)
+		steps[first_special + i] =
+			(struct line_step){ i / p->line_range * p->instruction_size,
+					    p->line_base + i % p->line_range };
+	while (cursor_left(&c)) {
+		unsigned opcode = cursor_u8(&c);
+
+		if (opcode < first_special) {
+			TRY(run_standard(p, &now, opcode, &c));
+			continue;
+		}
+		now.address += steps[opcode].address;
+		now.line += steps[opcode].line;
+		TRY(add_row(p, now));
+	}
+	return NULL;
+}
+
 struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
 {
 	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
-	struct line_program program = { .table = table, .row = { .file = 1, .line = 1 } };
+	struct line_program program = { .table = table };
 
 	TRY(read_header(&program, &c));
-	while (cursor_left(&c))
-		TRY(run_opcode(&program, &c));
+	if (cursor_left(&c))
+		TRY(run(&program, c));
 	ranges_sort(&table->ranges);
 	return NULL;
 }

@@ -8,26 +8,20 @@ enum {
 
 static struct perch_error *look_up(void *context)
 {
-	struct preload *preload = context;
+	struct frames *copies = context;
 
-	for (size_t i = 0; i < preload->copies.count && !preload->stops; i++) {
-		struct frame *frame = &preload->copies.items[i];
-
-		if (frame->dso)
-			TRY(frame_look_up(frame, FRAME_SOURCE));
-	}
-	return NULL;
+	return frames_look_up(copies, NULL, copies->all.count, FRAME_SOURCE);
 }
 
 static struct perch_error *take_answers(struct preload *preload, struct frames *frames)
 {
 	TRY(job_wait(&preload->job));
-	vec_for_each(copy, &preload->copies) {
-		if (copy->is_located)
+	vec_for_each(copy, &preload->copies.all) {
+		if (copy->dso)
 			frames->all.items[preload->first] = *copy;
 		preload->first++;
 	}
-	preload->copies.count = 0;
+	preload->copies.all.count = 0;
 	return NULL;
 }
 
@@ -42,20 +36,18 @@ struct perch_error *preload_more(struct preload *preload, struct frames *frames)
 		const struct frame *frame = &frames->all.items[id];
 		bool is_in_file = frame->dso && frame->dso->key.kind == DSO_FILE;
 
-		TRY(vec_push(&preload->copies, is_in_file ? *frame : (struct frame){}));
+		TRY(vec_push(&preload->copies.all, is_in_file ? *frame : (struct frame){}));
 	}
-	return job_start(&preload->job, look_up, preload);
+	return job_start(&preload->job, look_up, &preload->copies);
 }
 
 struct perch_error *preload_finish(struct preload *preload, struct frames *frames)
 {
-	preload->stops = true;
 	return take_answers(preload, frames);
 }
 
 void preload_release(struct preload *preload)
 {
-	preload->stops = true;
 	error_free(job_wait(&preload->job));
-	vec_release(&preload->copies);
+	vec_release(&preload->copies.all);
 }

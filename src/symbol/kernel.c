@@ -44,6 +44,42 @@ static struct perch_error *explain(struct dso *dso, const char *path, const char
 	return NULL;
 }
 
+static struct perch_error *read_early(void *context)
+{
+	struct early_kallsyms *early = context;
+
+	TRY(live_kallsyms_open(live_path, &early->live));
+	return live_kallsyms_read_ahead(early->live, false, &early->is_awaited);
+}
+
+void kernel_read_early(struct early_kallsyms *early)
+{
+	/* On one CPU it would only hold up what is being recorded. */
+	if (pool_worker_count() > 1)
+		error_free(job_start(&early->job, read_early, early));
+}
+
+struct perch_error *kernel_take_early(struct early_kallsyms *early, struct live_kallsyms **live)
+{
+	HOLD(&early->lock);
+
+	early->is_awaited = true;
+	struct perch_error *error = job_wait(&early->job);
+
+	*live = TAKE(early->live);
+	return error;
+}
+
+static struct perch_error *start_live(struct dso *kernel)
+{
+	struct dso_state *state = kernel->state;
+
+	TRY(kernel_take_early(&state->symbols->early_kallsyms, &state->live_kallsyms));
+	if (!state->live_kallsyms)
+		TRY(live_kallsyms_open(live_path, &state->live_kallsyms));
+	return live_kallsyms_start(state->live_kallsyms, kernel->key.anchor, &state->kallsyms);
+}
+
 static struct perch_error *try_kallsyms(struct dso *kernel, const char *path)
 {
 	struct dso_state *state = kernel->state;
@@ -52,8 +88,7 @@ static struct perch_error *try_kallsyms(struct dso *kernel, const char *path)
 	kallsyms_release(kallsyms);
 	struct perch_error *error =
 		path == live_path
-			? live_kallsyms_open(path, kernel->key.anchor, kallsyms,
-					     &state->live_kallsyms)
+			? start_live(kernel)
 			: kallsyms_read(kallsyms, path, path == state->symbols->options.kallsyms,
 					&state->symbols->is_closing);
 	if (error == error_no_memory())
@@ -145,10 +180,11 @@ struct perch_error *kernel_read_ahead(struct dso *dso)
 {
 	struct dso_state *state = dso->state;
 
-	while (state->live_kallsyms && !state->is_awaited &&
-	       live_kallsyms_has_more(state->live_kallsyms, state->symbols->has_modules))
-		TRY(live_kallsyms_read_more(state->live_kallsyms));
-	return NULL;
+	/* Whether a module was hit is not known yet, and its symbols come last. */
+	return state->live_kallsyms
+		       ? live_kallsyms_read_ahead(state->live_kallsyms, state->symbols->has_modules,
+						  &state->is_awaited)
+		       : NULL;
 }
 
 /* Where the module is now, by /proc/modules; 0 if it is not loaded, or is another build. */

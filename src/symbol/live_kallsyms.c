@@ -12,7 +12,7 @@
 
 enum {
 	READ_STEP = 16 << 10,
-	USUAL_SIZE = 16 << 20
+	USUAL_SIZE = 8 << 20
 };
 
 struct live_kallsyms {
@@ -22,8 +22,8 @@ struct live_kallsyms {
 	struct bytes text;
 	size_t size;	/* of the whole lines in @text */
 	size_t parsed;	/* bytes of it that @kallsyms has seen */
-	uint64_t start; /* the address of _stext, from which on @text is searched */
-	bool has_code;	/* @text reaches _etext */
+	uint64_t start; /* the address of _stext, from which on @text is searched; or 0 */
+	bool has_code;	/* see ends_code() */
 	bool is_finished;
 	struct map found; /* from a line's position to its table entry */
 	const struct table_entry *latest;
@@ -67,9 +67,8 @@ static struct kallsyms_line wanted_near(const struct live_kallsyms *live, size_t
 	return line;
 }
 
-struct perch_error *live_kallsyms_read_more(struct live_kallsyms *live)
+static struct perch_error *read_more(struct live_kallsyms *live)
 {
-	static const char code_end[] = " _etext\n";
 	char *room = NEED(bytes_extend(&live->text, READ_STEP + 1));
 	ssize_t got = fd_read_all(live->fd, room, READ_STEP);
 	size_t filled = MAX(got, 0);
@@ -82,28 +81,43 @@ struct perch_error *live_kallsyms_read_more(struct live_kallsyms *live)
 		return error_new(NULL, "'%s' is not text", live->path);
 	if (got < READ_STEP)
 		fd_release(&live->fd);
-	const char *added = (char *)live->text.data + live->size;
 	const char *last = memrchr(room, '\n', filled);
 
-	live->has_code = live->has_code || strstr(added, code_end);
 	if (last)
-		live->size += last + 1 - added;
+		live->size = last + 1 - (char *)live->text.data;
 	return NULL;
 }
 
-bool live_kallsyms_has_more(const struct live_kallsyms *live, bool wants_all)
+/* Whether the text from @position on has the end of the kernel's code, or hides its start. */
+static bool ends_code(const struct live_kallsyms *live, size_t position)
 {
-	return live->fd >= 0 && (wants_all || !live->has_code);
+	const char *text = (char *)live->text.data + position;
+	const char *start = *text == '0' ? strstr(text, " _stext\n") : NULL;
+
+	return strstr(text, " _etext\n") ||
+	       (start && !line_at(live, position + (start - text)).address);
 }
 
-/* Parses the lines that have been read, from @position on. */
-static struct perch_error *parse_from(struct live_kallsyms *live, size_t position)
+struct perch_error *live_kallsyms_read_ahead(struct live_kallsyms *live, bool wants_all,
+					     const atomic_bool *stop)
 {
-	size_t size = live->size - position;
-	AUTO(memory_release) char *copy = NEED(strndup((char *)live->text.data + position, size));
+	while (live->fd >= 0 && !*stop && (wants_all || !live->has_code)) {
+		size_t before = live->size;
 
-	live->parsed = live->size;
-	return kallsyms_add_lines(live->kallsyms, copy, size);
+		TRY(read_more(live));
+		live->has_code = live->has_code || ends_code(live, before);
+	}
+	return NULL;
+}
+
+/* Parses the whole lines between two positions. */
+static struct perch_error *parse(struct live_kallsyms *live, size_t start, size_t end)
+{
+	AUTO(memory_release)
+	char *copy = NEED(strndup((char *)live->text.data + start, end - start));
+
+	live->parsed = end;
+	return kallsyms_add_lines(live->kallsyms, copy, end - start);
 }
 
 struct perch_error *live_kallsyms_finish(struct live_kallsyms *live)
@@ -111,44 +125,52 @@ struct perch_error *live_kallsyms_finish(struct live_kallsyms *live)
 	if (live->is_finished)
 		return NULL;
 	while (live->fd >= 0)
-		TRY(live_kallsyms_read_more(live));
+		TRY(read_more(live));
 	/* Where the kernel's last symbol ends depends on the modules, so the table has that too. */
 	size_t last = wanted_near(live, seek_past(live, UINT64_MAX - 1), true).start;
 
-	TRY(parse_from(live, MAX(live->parsed, last)));
+	TRY(parse(live, MAX(live->parsed, last), live->size));
 	live->is_finished = true;
 	return kallsyms_finish(live->kallsyms);
 }
 
-struct perch_error *live_kallsyms_open(const char *path, const char *anchor,
-				       struct kallsyms *kallsyms, struct live_kallsyms **opened)
+struct perch_error *live_kallsyms_open(const char *path, struct live_kallsyms **opened)
 {
-	struct live_kallsyms *live = *opened = NEED(malloc(sizeof(*live)));
-	bool has_anchor = !anchor || !*anchor;
+	AUTO(live_kallsyms_release) struct live_kallsyms *live = NEED(malloc(sizeof(*live)));
 
-	*live = (struct live_kallsyms){
-		.kallsyms = kallsyms, .path = path, .fd = -1, .start = UINT64_MAX
-	};
+	*live = (struct live_kallsyms){ .path = path, .fd = -1 };
 	TRY(file_open_regular(path, &live->fd));
 	memory_use_huge_pages(NEED(bytes_extend(&live->text, USUAL_SIZE)), USUAL_SIZE);
 	live->text.size = 0;
-	while (live->fd >= 0 && !kallsyms->is_hidden &&
-	       !(has_anchor && live->start != UINT64_MAX)) {
-		size_t seen = kallsyms->table.entries.count;
+	*opened = TAKE(live);
+	return NULL;
+}
 
-		TRY(live_kallsyms_read_more(live));
-		TRY(parse_from(live, live->parsed));
-		for (; seen < kallsyms->table.entries.count; seen++) {
-			const struct table_entry *entry = &kallsyms->table.entries.items[seen];
+struct perch_error *live_kallsyms_start(struct live_kallsyms *live, const char *anchor,
+					struct kallsyms *kallsyms)
+{
+	bool has_anchor = !anchor || !*anchor;
 
-			has_anchor = has_anchor || text_equals(entry->name, anchor);
-			if (text_equals(entry->name, "_stext"))
-				live->start = entry->start;
-		}
+	live->kallsyms = kallsyms;
+	while (!has_anchor || !live->start) {
+		size_t before = kallsyms->table.entries.count;
+
+		if (kallsyms->is_hidden)
+			return kallsyms_finish(kallsyms);
+		while (live->parsed == live->size && live->fd >= 0)
+			TRY(read_more(live));
+		if (live->parsed == live->size)
+			return live_kallsyms_finish(live);
+		TRY(parse(live, live->parsed, line_at(live, live->parsed).end));
+		if (kallsyms->table.entries.count == before)
+			continue;
+		const struct table_entry *entry = &kallsyms->table.entries.items[before];
+
+		has_anchor = has_anchor || text_equals(entry->name, anchor);
+		if (text_equals(entry->name, "_stext"))
+			live->start = entry->start;
 	}
-	if (kallsyms->is_hidden)
-		fd_release(&live->fd);
-	return live->fd < 0 ? live_kallsyms_finish(live) : NULL;
+	return NULL;
 }
 
 /* Of the aliases before @next, the last is the one that has a size. */
@@ -183,7 +205,7 @@ struct perch_error *live_kallsyms_find(struct live_kallsyms *live, uint64_t addr
 	*entry = live->latest;
 	if (covers(*entry, address))
 		return NULL;
-	while (address >= live->start && live->start != UINT64_MAX) {
+	while (live->start && address >= live->start) {
 		struct kallsyms_line next = wanted_near(live, seek_past(live, address), false);
 
 		if (next.name && next.address != UINT64_MAX) {
@@ -193,7 +215,7 @@ struct perch_error *live_kallsyms_find(struct live_kallsyms *live, uint64_t addr
 		}
 		if (next.name || live->fd < 0)
 			break;
-		TRY(live_kallsyms_read_more(live));
+		TRY(read_more(live));
 	}
 	TRY(live_kallsyms_finish(live));
 	*entry = table_find(&live->kallsyms->table, address);

@@ -12,6 +12,14 @@
 
 #define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
 
+/* /proc/kallsyms, as it is read before there is a dso for the kernel. */
+struct early_kallsyms {
+	pthread_mutex_t lock;
+	struct job job;
+	atomic_bool is_awaited;
+	struct live_kallsyms *live;
+};
+
 struct symbols {
 	struct symbols_options options;
 	bool is_this_release; /* recorded on a kernel of the release and machine that runs here */
@@ -24,6 +32,7 @@ struct symbols {
 	struct dso *_Atomic kernel; /* whose kallsyms the modules use */
 	atomic_bool is_closing, has_modules;
 	_Atomic uint64_t latest_time; /* by the samples' clock */
+	struct early_kallsyms early_kallsyms;
 	struct debuginfod debuginfod;
 	struct stored stored;
 
@@ -210,6 +219,10 @@ MUST_USE struct perch_error *jit_source(struct dso *dso, uint64_t offset,
 					struct source_locations *locations);
 
 /* kernel.c */
+void kernel_read_early(struct early_kallsyms *early);
+/* Stops that. *@live is what was read, or NULL, and is the caller's even on failure. */
+MUST_USE struct perch_error *kernel_take_early(struct early_kallsyms *early,
+					       struct live_kallsyms **live);
 MUST_USE struct perch_error *kernel_load(struct dso *dso);
 MUST_USE struct perch_error *module_load(struct dso *dso);
 /* Goes on with /proc/kallsyms after kernel_load(), until the prefetch is awaited. */

@@ -61,6 +61,7 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 
 	*own = *options;
 	pthread_mutex_init(&made->debuginfod.lock, NULL);
+	pthread_mutex_init(&made->early_kallsyms.lock, NULL);
 	for (size_t i = 0; i < COUNT_OF(texts); i++) {
 		if (*texts[i] && !**texts[i])
 			*texts[i] = NULL;
@@ -76,6 +77,8 @@ struct perch_error *symbols_new(const struct symbols_options *options, struct sy
 	if (!made->perf_cache && home)
 		made->perf_cache = NEED(arena_printf(&made->arena, "%s/.debug", home));
 	TRY(stored_read(&made->stored, options->embedded, options->notes));
+	if (own->expects_kernel && !own->kallsyms && !own->vmlinux)
+		kernel_read_early(&made->early_kallsyms);
 	*symbols = TAKE(made);
 	return NULL;
 }
@@ -104,7 +107,10 @@ void symbols_free(struct symbols *symbols)
 {
 	if (!symbols)
 		return;
+	AUTO(live_kallsyms_release) struct live_kallsyms *unused = NULL;
+
 	symbols->is_closing = true;
+	error_free(kernel_take_early(&symbols->early_kallsyms, &unused));
 	/* Modules go first, as their jobs wait for the kernel's. */
 	vec_for_each(dso, &symbols->dsos)
 		if ((*dso)->key.kind == DSO_MODULE)

@@ -22,6 +22,7 @@ struct symbols_options {
 	bool keep_mangled;
 	bool trusts_any_owner; /* of a JIT's files, and of binaries in /tmp */
 	bool offline;	       /* never ask debuginfod, which can take minutes */
+	bool expects_kernel;   /* the running one will be named, so start to read its symbols now */
 	const char *kernel_release, *machine, *hostname; /* of the recording; NULL if unknown */
 	struct timespec ended_by; /* a time of day by which the recording had ended; or 0 */
 	struct {
