@@ -40,7 +40,7 @@ common = [
 # Each pkg-config name, and the library's own.
 linked = {'jansson': 'jansson', 'libelf': 'elf', 'liblzma': 'lzma', 'libzstd': 'zstd', 'zlib': 'z'}
 # Without it, zlib inflates debug sections, at under half the speed.
-if dependency('libdeflate', required: false).found()
+if dependency('libdeflate', method: 'pkg-config', required: false).found()
   add_project_arguments('-DPERCH_LIBDEFLATE', language: 'c')
   linked += {'libdeflate': 'deflate'}
 endif

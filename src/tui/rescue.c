@@ -20,7 +20,7 @@ static void repair_once(void)
 		repair();
 }
 
-/* libdw, ncurses and capstone use some allocations unchecked. */
+/* ncurses and capstone use some allocations unchecked. */
 static void repair_and_die(int number)
 {
 	static const char excuse[] = "perch: crashed just after running out of memory\n";

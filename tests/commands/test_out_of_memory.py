@@ -20,9 +20,6 @@ LEAF = "faults::touch_all"
 
 # What other libraries do when their own allocations fail, and docs/limits.md owns up to.
 BEYOND_OUR_REACH = re.compile("|".join([
-    r"(crashed|leaked) .*: (\w+ < )?(Dwarf_Abbrev_Hash_|__libdw_|__tsearch|libdw\.so)",
-    r"leaked .*libdw: Cannot allocate memory",
-    r"SIGSEGV '': libdw\.so",
     r"(crashed|leaked) .*\b(lib(capstone|ncursesw|tinfo)\.so|_nc_|start_color_sp)",
     r"leaked .*(libpfm\.so|< regcomp <)",
 ]))

@@ -130,6 +130,28 @@ def test_a_package_of_split_dwarf(perch, compiler, version):
     assert check(perch, "program", "whole") == ""
 
 
+@pytest.mark.threaded
+@pytest.mark.parametrize("flags", ["-g", "-g -gz", "-g -gsplit-dwarf"])
+def test_the_units_of_one_binary_on_many_workers(perch, flags):
+    """Enough addresses that threads start, and enough DWARF that it is read in blocks."""
+    units = [f"unit{n}" for n in range(12)]
+    for unit in units:
+        Path(f"{unit}.c").write_text("".join(
+            f"static inline long {unit}_inner{n}(volatile long *at) {{ return *at += {n}; }}\n"
+            f"long {unit}_work{n}(long *at) {{ return {unit}_inner{n}(at) * {n + 2}; }}\n" for n in range(100)))
+    build = ["gcc", "-O1", "-fPIC", *(f"{unit}.c" for unit in units)]
+    run(*build, "-g", "-shared", "-o", "whole")
+    run(*build, *flags.split(), "-c")
+    run("gcc", *flags.split(), "-shared", *(f"{unit}.o" for unit in units), "-o", "library")
+    for workers in "1", "2", "7", "64":
+        assert check(perch, "library", "whole", env={"PERCH_WORKERS": workers}) == ""
+    if "split" in flags:
+        for unit in units[3:]:
+            os.remove(f"{unit}.dwo")
+        _, errors = places(perch, sampled("library", addresses_of("whole")), env={"PERCH_WORKERS": "7"})
+        assert re.findall(r"unit\d+\.dwo", errors) == ["unit3.dwo"]
+
+
 @pytest.mark.parametrize("link", [("-r",), ("-M", "{}/common"), ("-r", "-5")])
 def test_dwz(perch, build, tmp_path, link):
     program = build("inlines.cc", "-O2", "-g", compiler="g++")

@@ -41,7 +41,7 @@ def test_make_install_heeds_prefix_and_destdir(clone, tmp_path):
 def test_the_debian_package_works_and_leaves_perf_alone(clone, tmp_path):
     run("make", "deb", cwd=clone)
     package, = (clone / "build").glob("perch_*.deb")
-    assert "libdw1" in run("dpkg-deb", "--field", package, "Depends")
+    assert "libelf1" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     assert not (tmp_path / "root/usr/bin/perf").exists()
     assert_it_profiles(tmp_path / "root/usr/bin/perch", tmp_path)

@@ -1,9 +1,13 @@
 /* The searches of src/symbol against a look at every item, and its decompression. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/radix_sort.h"
 #include "elf/unpack.h"
 #include "symbol/jit/history.h"
+#include "symbol/live_kallsyms.h"
 #include "symbol/table.h"
 #include "unit.h"
 
@@ -139,6 +143,116 @@ TEST(a_claimed_size_is_believed_only_if_it_is_true)
 	}
 }
 
+TEST(a_radix_sort_keeps_equal_keys_in_their_order)
+{
+	static const uint64_t masks[] = { 0, 7, 0x8000000000ff0001, UINT64_MAX };
+	uint64_t seed = 1;
+
+	for (size_t count = 0; count < 10000; count = count * 2 + 1)
+		for (size_t n = 0; n < COUNT_OF(masks); n++) {
+			AUTO(vec_release) VEC(struct range) all = {};
+			uint64_t sum = 0;
+
+			for (size_t i = 0; i < count; i++) {
+				assert_ok(vec_push(
+					&all,
+					(struct range){ .start = random_next(&seed) & masks[n],
+							.item = i }));
+				sum += all.items[i].start * (i + 1);
+			}
+			assert_ok(vec_radix_sort(&all, start));
+			vec_for_each(at, &all) {
+				sum -= at->start * (at->item + 1);
+				assert_true(at == all.items ||
+					    (COMPARE(at[-1].start, at->start)
+						     ?: COMPARE(at[-1].item, at->item)) < 0);
+			}
+			assert_int_equal(sum, 0);
+		}
+}
+
+/* Returns how many of the addresses, which are around each symbol of @path, have a name. */
+static size_t compare_with_whole_kallsyms(const char *path, const char *anchor)
+{
+	AUTO(kallsyms_release) struct kallsyms whole = {}, part = {};
+	AUTO(live_kallsyms_release) struct live_kallsyms *live = NULL;
+	const atomic_bool stop = false;
+	size_t named = 0;
+
+	assert_ok(kallsyms_read(&whole, path, false, &stop));
+	assert_ok(live_kallsyms_open(path, &live));
+	assert_ok(live_kallsyms_start(live, anchor, &part));
+	assert_int_equal(part.is_hidden, whole.is_hidden);
+	/* From the middle, so that lookups come both before and after the file's end is reached. */
+	for (size_t i = 0, count = whole.table.entries.count; i < count; i++) {
+		const struct table_entry *at = &whole.table.entries.items[(i + count / 2) % count];
+		const uint64_t addresses[] = { at->start - 1, at->start, at->start + at->size };
+
+		for (size_t n = 0; n < COUNT_OF(addresses); n++) {
+			const struct table_entry *expected = table_find(&whole.table, addresses[n]),
+						 *found;
+
+			assert_ok(live_kallsyms_find(live, addresses[n], &found));
+			assert_int_equal(!found, !expected);
+			if (!found || !expected)
+				continue;
+			assert_string_equal(found->name, expected->name);
+			assert_string_equal(kallsyms_module_of(found),
+					    kallsyms_module_of(expected));
+			assert_int_equal(found->start, expected->start);
+			assert_int_equal(found->size, expected->size);
+			named++;
+		}
+	}
+	return named;
+}
+
+TEST(kallsyms_read_as_needed_names_what_the_whole_does)
+{
+	const uint64_t text = 0xffffffff81000000,
+		       modules[] = { 0xffffffffc0000000, 0xffff800000000000 };
+	FILE *file = tmpfile();
+	uint64_t seed = 1, address = text;
+	char path[40];
+
+	fprintf(file, "0000000000000000 D per_cpu_start\n0000000000001000 d per_cpu\n");
+	fprintf(file, "%" PRIx64 " T _stext\n%" PRIx64 " T _text\n", text, text);
+	for (int i = 0; i < SPAN; i++) {
+		address += random_next(&seed) % 3 * 16;
+		fprintf(file, "%" PRIx64 " %c %s%d\n", address, "tTWdRr"[random_next(&seed) % 6],
+			i % 9 ? "name" : "$x", i);
+	}
+	for (int i = 0; i < ITEMS; i++)
+		fprintf(file, "%" PRIx64 " t name%d\t[module%d]\n",
+			modules[i % 2] + random_next(&seed) % (1 << 20), i, i % 2);
+	fflush(file);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(file));
+	assert_true(compare_with_whole_kallsyms(path, "_text") > SPAN);
+	assert_true(compare_with_whole_kallsyms(path, "absent") > SPAN);
+	fclose(file);
+}
+
+TEST(the_running_kernel_lists_its_own_symbols_first_and_in_order)
+{
+	FILE *from = fopen("/proc/kallsyms", "r"), *to = tmpfile();
+	char path[40];
+
+	/* A copy, as modules and BPF programs may come and go meanwhile. */
+	for (int c; from && (c = getc(from)) != EOF;)
+		putc(c, to);
+	fflush(to);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(to));
+	size_t named = compare_with_whole_kallsyms(path, NULL);
+
+	fclose(to);
+	if (from)
+		fclose(from);
+	if (!named) {
+		print_message("kallsyms is hidden from this user\n");
+		skip();
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -147,6 +261,9 @@ int main(void)
 		cmocka_unit_test(symbols_in_any_order_are_found_at_their_ends_and_not_beyond),
 		cmocka_unit_test(the_innermost_symbol_wins_and_a_sizeless_one_ends_at_the_next),
 		cmocka_unit_test(a_claimed_size_is_believed_only_if_it_is_true),
+		cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_their_order),
+		cmocka_unit_test(kallsyms_read_as_needed_names_what_the_whole_does),
+		cmocka_unit_test(the_running_kernel_lists_its_own_symbols_first_and_in_order),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
