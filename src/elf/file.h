@@ -94,9 +94,3 @@ MUST_USE struct perch_error *elf_file_contents(struct elf_file *file, Elf_Scn *s
 					       struct span *contents);
 /* For a table of symbols or relocations; NULL if it cannot be read. */
 Elf_Data *elf_file_table(struct elf_file *file, Elf_Scn *section);
-
-/* The string at @offset in a section, or NULL. It always ends: a NUL comes after every section. */
-static inline const char *elf_text_at(struct span texts, uint64_t offset)
-{
-	return offset < texts.size ? (const char *)texts.data + offset : NULL;
-}

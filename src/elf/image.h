@@ -52,3 +52,9 @@ uint32_t image_checksum(struct image *image);
 
 void image_free(struct image *image);
 DEFINE_RELEASE(image_release, struct image *, image_free)
+
+/* The string at @offset in a section, or NULL. It always ends: a NUL comes after every section. */
+static inline const char *elf_text_at(struct span texts, uint64_t offset)
+{
+	return offset < texts.size ? (const char *)texts.data + offset : NULL;
+}

@@ -59,7 +59,7 @@ struct lookup {
 };
 
 /* A run of one dso's lookups. */
-struct task {
+struct lookup_task {
 	struct lookup *first, *end;
 };
 
@@ -74,7 +74,7 @@ struct naming {
 	VEC(lookups) lists;	/* one for each dso */
 	struct map list_of_dso; /* its position, from 1 */
 	size_t frame_count;
-	VEC(struct task) tasks;
+	VEC(struct lookup_task) tasks;
 	size_t slow_tasks; /* those that have a file to read */
 	struct pool *pool;
 };
@@ -106,7 +106,7 @@ static struct perch_error *add_task(struct naming *naming, struct lookup *first,
 				    bool is_slow)
 {
 	naming->slow_tasks += is_slow;
-	return vec_push(&naming->tasks, (struct task){ first, first + count });
+	return vec_push(&naming->tasks, (struct lookup_task){ first, first + count });
 }
 
 static struct perch_error *run_tasks(struct naming *naming, pool_call *run)
@@ -129,20 +129,20 @@ static struct perch_error *run_tasks(struct naming *naming, pool_call *run)
 }
 
 /* Neighbours then share their symbol, and what the CPU has cached. */
-static struct perch_error *sort_task(const struct task *task)
+static struct perch_error *sort_task(const struct lookup_task *task)
 {
 	return radix_sort(task->first, task->end - task->first, sizeof(*task->first));
 }
 
 static struct perch_error *load_symbols(void *tasks, size_t i, size_t worker UNUSED)
 {
-	const struct task *task = (struct task *)tasks + i;
+	const struct lookup_task *task = (struct lookup_task *)tasks + i;
 
 	TRY(sort_task(task));
 	return frame_look_up(task->first->frame, FRAME_SYMBOL);
 }
 
-static struct perch_error *look_up_all(const struct task *task, enum frame_detail detail)
+static struct perch_error *look_up_all(const struct lookup_task *task, enum frame_detail detail)
 {
 	const int ahead = 8;
 
@@ -156,12 +156,12 @@ static struct perch_error *look_up_all(const struct task *task, enum frame_detai
 
 static struct perch_error *find_symbols(void *tasks, size_t i, size_t worker UNUSED)
 {
-	return look_up_all((struct task *)tasks + i, FRAME_SYMBOL);
+	return look_up_all((struct lookup_task *)tasks + i, FRAME_SYMBOL);
 }
 
 static struct perch_error *find_parts(void *tasks, size_t i, size_t worker UNUSED)
 {
-	const struct task *task = (struct task *)tasks + i;
+	const struct lookup_task *task = (struct lookup_task *)tasks + i;
 
 	for (struct lookup *lookup = task->first; lookup < task->end; lookup++) {
 		struct source_part part;
@@ -175,7 +175,7 @@ static struct perch_error *find_parts(void *tasks, size_t i, size_t worker UNUSE
 
 static struct perch_error *find_sources(void *tasks, size_t i, size_t worker UNUSED)
 {
-	return look_up_all((struct task *)tasks + i, FRAME_SOURCE);
+	return look_up_all((struct lookup_task *)tasks + i, FRAME_SOURCE);
 }
 
 static struct perch_error *name_all(struct naming *naming)

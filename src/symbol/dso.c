@@ -11,7 +11,8 @@ static struct perch_error *load_symbols(struct dso *dso)
 	case DSO_MODULE:
 		return module_load(dso);
 	default:
-		return file_symbols_load(dso);
+		TRY(file_symbols_load(dso));
+		return dso->state->table ? shown_cover_own_table(dso) : NULL;
 	}
 }
 

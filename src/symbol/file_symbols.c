@@ -76,7 +76,6 @@ struct perch_error *file_symbols_load(struct dso *dso)
 		state->why_nameless = "the kernel leaves the vdso's inner functions unnamed; "
 				      "install the kernel's debug symbols";
 	}
-	TRY(shown_cover_own_table(dso));
 	state->table = table;
 	return NULL;
 }

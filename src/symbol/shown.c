@@ -21,7 +21,7 @@ struct perch_error *shown_cover_own_table(struct dso *dso)
 static struct shown_shard *shard_of(struct dso_state *state, const struct table *table,
 				    const struct table_entry *entry)
 {
-	if (table != &state->own_table)
+	if (table != &state->own_table || !state->shown.own.count)
 		return &state->shown.other;
 	return &state->shown.own.items[(entry - table->entries.items) / ENTRIES_PER_SHARD];
 }

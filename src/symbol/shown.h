@@ -21,11 +21,11 @@ struct shown_shard {
 };
 
 struct shown_symbols {
-	VEC(struct shown_shard) own; /* for the dso's own table */
-	struct shown_shard other;    /* for stored names and kallsyms */
+	VEC(struct shown_shard) own; /* for a file's own table */
+	struct shown_shard other;    /* for stored names, and the kernel */
 };
 
-/* Call it once the dso's own table is complete. */
+/* Call it once a file's own table is complete. */
 MUST_USE struct perch_error *shown_cover_own_table(struct dso *dso);
 /* NULL unless it has been handed out. */
 const struct shown_symbol *shown_find(struct dso *dso, const struct table_entry *entry);
