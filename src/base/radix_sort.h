@@ -42,12 +42,12 @@ static ALWAYS_INLINE void radix_sort_few(char *items, size_t bytes, size_t size)
 
 	for (size_t at = size; at < bytes; at += size) {
 		uint64_t key = radix_key(items + at);
-		char *to = items + at;
+		size_t to = at;
 
-		memcpy(item, to, size);
-		for (; to > items && radix_key(to - size) > key; to -= size)
-			memcpy(to, to - size, size);
-		memcpy(to, item, size);
+		memcpy(item, items + at, size);
+		for (; to && radix_key(items + to - size) > key; to -= size)
+			memcpy(items + to, items + to - size, size);
+		memcpy(items + to, item, size);
 	}
 }
 
