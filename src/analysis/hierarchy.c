@@ -80,7 +80,7 @@ struct perch_error *hierarchy_build(struct hierarchy *hierarchy, const struct ro
 
 			options.keys.count = i + 1;
 			TRY(rows_build(rows, &options, leaves->histogram, leaves->sites));
-			rows_sort(rows, criteria, count, first_event);
+			TRY(rows_sort(rows, criteria, count, first_event));
 			level->rows = rows;
 		}
 		level->order = NEED(arena_new(&hierarchy->arena, uint32_t, level->rows->all.count));

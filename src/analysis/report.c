@@ -399,9 +399,8 @@ struct perch_error *report_rows(const struct report *report, const struct rows_o
 				struct rows *rows)
 {
 	TRY(rows_build(rows, options, &report->histogram, &report->sites));
-	rows_sort(rows, report->columns.order.items, report->columns.order.count,
-		  report->options.sort_event);
-	return NULL;
+	return rows_sort(rows, report->columns.order.items, report->columns.order.count,
+			 report->options.sort_event);
 }
 
 struct histogram_total report_total(const struct report *report, const struct rows *rows,

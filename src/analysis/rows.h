@@ -83,7 +83,7 @@ struct row_criterion {
 };
 
 /* Measures are those of event @first_event, then of the others. The keys break any tie. */
-void rows_sort(struct rows *rows, const struct row_criterion *criteria, size_t count,
-	       size_t first_event);
+MUST_USE struct perch_error *rows_sort(struct rows *rows, const struct row_criterion *criteria,
+				       size_t count, size_t first_event);
 /* The position of @key among the rows' values, or -1. */
 ptrdiff_t rows_key_position(const struct rows *rows, const struct key *key);
