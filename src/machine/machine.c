@@ -26,6 +26,9 @@ static struct perch_error *open_symbols(struct machine *machine)
 		naming.machine = here.machine;
 		naming.hostname = here.nodename;
 		naming.offline = true;
+		vec_for_each(event, &machine->recording->events)
+			naming.expects_kernel |=
+				!(*event)->attr.exclude_kernel && !machine->options.without_names;
 	} else {
 		naming.kernel_release = features_text(features, FEATURE_OSRELEASE);
 		naming.machine = features_text(features, FEATURE_ARCH);
