@@ -1,78 +1,30 @@
 /* dwarf/line_table.c: the header and the state machine of line programs, DWARF 2 to 5. */
 #include "dwarf/line_table.h"
 
-#include <dwarf.h>
 #include <limits.h>
 
-#include "base/leb128.h"
 #include "base/search.h"
 
 struct line_program {
 	struct line_table *table;
-	bool has_long_offsets;
-	uint16_t version;
+	struct dwarf_encoding encoding;
 	uint8_t instruction_size, line_range, first_special;
 	int8_t line_base;
 	const uint8_t *operand_counts; /* of each standard opcode, from 1 */
-
-	struct line_row row;
 	size_t sequence_start;
 };
 
-static uint64_t read_offset(const struct line_program *p, struct cursor *c)
-{
-	return p->has_long_offsets ? cursor_u64(c) : cursor_u32(c);
-}
+/* What a special opcode adds. */
+struct line_step {
+	uint16_t address;
+	int16_t line;
+};
 
-static const char *string_at(const struct dwarf_file *file, enum debug_section which,
-			     uint64_t offset)
-{
-	return (file ? elf_text_at(file->sections[which], offset) : NULL) ?: "";
-}
-
-/* A string goes to *@text, and a number is returned. */
-static uint64_t read_value(const struct line_program *p, struct cursor *c, uint64_t form,
-			   const char **text)
-{
-	switch (form) {
-	case DW_FORM_string:
-		*text = cursor_string(c);
-		return 0;
-	case DW_FORM_line_strp:
-		*text = string_at(p->table->home, DEBUG_LINE_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_strp:
-		*text = string_at(p->table->home, DEBUG_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_strp_sup:
-	case DW_FORM_GNU_strp_alt:
-		*text = string_at(p->table->home->shared, DEBUG_STR, read_offset(p, c));
-		return 0;
-	case DW_FORM_sec_offset:
-		return read_offset(p, c);
-	case DW_FORM_udata:
-	case DW_FORM_sdata:
-		return cursor_leb128(c, form == DW_FORM_sdata);
-	case DW_FORM_data1:
-	case DW_FORM_flag:
-		return cursor_u8(c);
-	case DW_FORM_data2:
-		return cursor_u16(c);
-	case DW_FORM_data4:
-		return cursor_u32(c);
-	case DW_FORM_data8:
-		return cursor_u64(c);
-	case DW_FORM_data16:
-		*text = cursor_take(c, 16, 1) ?: "";
-		return 0;
-	case DW_FORM_block:
-		cursor_take(c, cursor_uleb(c), 1);
-		return 0;
-	default:
-		cursor_fail(c);
-		return 0;
-	}
-}
+/* The state machine's, as plain numbers that stay in the CPU's own. */
+struct line_registers {
+	uint64_t address;
+	uint32_t line, file, column;
+};
 
 /* DWARF 5 describes the columns of its folders and files first. */
 static struct perch_error *read_described_paths(struct line_program *p, struct cursor *c,
@@ -86,22 +38,22 @@ static struct perch_error *read_described_paths(struct line_program *p, struct c
 	for (uint64_t left = cursor_uleb(c); left && column_count && !c->overrun; left--) {
 		struct cursor columns = all_columns;
 		struct line_file file = { .name = "" };
+		const uint8_t *start = c->pos;
 
 		for (int i = 0; i < column_count; i++) {
-			const char *text = "";
 			uint64_t meaning = cursor_uleb(&columns);
-			uint64_t form = cursor_uleb(&columns),
-				 number = read_value(p, c, form, &text);
+			struct dwarf_value value = form_read(c, cursor_uleb(&columns), p->encoding);
 
-			if (form == DW_FORM_data16)
-				file.md5 = meaning == DW_LNCT_MD5 && !c->overrun
-						   ? (const uint8_t *)text
-						   : file.md5;
+			if (meaning == DW_LNCT_MD5 && value.form == DW_FORM_data16)
+				file.md5 = value.bytes;
 			else if (meaning == DW_LNCT_path)
-				file.name = text;
+				file.name = dwarf_file_string(p->table->home, value) ?: "";
 			else if (meaning == DW_LNCT_directory_index)
-				file.folder = number;
+				file.folder = value.number;
 		}
+		/* Columns that take no room would let a damaged count fill the memory. */
+		if (c->pos == start)
+			cursor_fail(c);
 		TRY(vec_push(folders ? &p->table->folders : &p->table->files, file));
 	}
 	return NULL;
@@ -135,54 +87,52 @@ static struct perch_error *read_header(struct line_program *p, struct cursor *c)
 	struct image *image = p->table->home->file->image;
 
 	image_fetch(image, (struct span){ c->pos, sizeof(uint32_t) + sizeof(uint64_t) });
-	uint64_t size = cursor_u32(c);
-
-	p->has_long_offsets = size == UINT32_MAX;
-	*c = cursor_split(c, p->has_long_offsets ? cursor_u64(c) : size);
+	*c = cursor_split(c, cursor_initial_length(c, &p->encoding));
 	if (!image_fetch(image, cursor_rest(c)).size)
 		cursor_fail(c);
-	p->version = cursor_u16(c);
-	if (p->version >= 5)
+	p->encoding.version = cursor_u16(c);
+	if (p->encoding.version >= 5)
 		cursor_u16(c); /* the sizes of addresses and segments */
 
-	struct cursor header = cursor_split(c, read_offset(p, c));
+	struct cursor header = cursor_split(c, cursor_word(c, p->encoding.offset_size));
 	p->instruction_size = cursor_u8(&header);
-	if (p->version >= 4)
+	if (p->encoding.version >= 4)
 		cursor_u8(&header); /* operations in an instruction: 1 but for VLIW */
 	cursor_u8(&header);	    /* whether rows start as statements */
 	p->line_base = (int8_t)cursor_u8(&header);
 	p->line_range = cursor_u8(&header);
 	p->first_special = cursor_u8(&header);
 	p->operand_counts = cursor_take(&header, p->first_special - 1ULL, 1);
-	if (p->version >= 5) {
+	if (p->encoding.version >= 5) {
 		TRY(read_described_paths(p, &header, true));
 		TRY(read_described_paths(p, &header, false));
 	} else {
 		TRY(read_old_paths(p->table, &header));
 	}
-	if (header.overrun || !p->line_range || p->version < 2 || p->version > 5)
+	if (header.overrun || !p->line_range || p->encoding.version < 2 || p->encoding.version > 5)
 		cursor_fail(c);
 	return NULL;
 }
 
 /* Of rows at one address, only the last covers any code. */
-static inline struct perch_error *add_row(struct line_program *p)
+static inline struct perch_error *add_row(struct line_program *p, struct line_registers now)
 {
 	struct line_table *table = p->table;
+	size_t count = table->rows.count;
 
-	if (table->rows.count > p->sequence_start &&
-	    table->rows.items[table->rows.count - 1].address == p->row.address)
-		table->rows.count--;
-	return vec_push(&table->rows, p->row);
+	TRY(vec_reserve(&table->rows, count + 1));
+	if (likely(count > p->sequence_start))
+		count -= table->rows.items[count - 1].address == now.address;
+	table->rows.items[count] = (struct line_row){ now.address, now.line, now.file, now.column };
+	table->rows.count = count + 1;
+	return NULL;
 }
 
-static struct perch_error *end_sequence(struct line_program *p)
+static struct perch_error *end_sequence(struct line_program *p, uint64_t end)
 {
 	struct line_table *table = p->table;
 	struct line_sequence sequence = { p->sequence_start, table->rows.count };
-	uint64_t end = p->row.address;
 
-	p->row = (struct line_row){ .file = 1, .line = 1 };
 	if (sequence.first == sequence.end)
 		return NULL;
 	uint64_t start = table->rows.items[sequence.first].address;
@@ -195,13 +145,18 @@ static struct perch_error *end_sequence(struct line_program *p)
 	return ranges_add(&table->ranges, start, end, table->sequences.count - 1);
 }
 
-static struct perch_error *run_extended(struct line_program *p, struct cursor c)
+static const struct line_registers at_start = { .file = 1, .line = 1 };
+
+static inline struct perch_error *run_extended(struct line_program *p, struct line_registers *now,
+					       struct cursor c)
 {
 	switch (cursor_u8(&c)) {
 	case DW_LNE_end_sequence:
-		return end_sequence(p);
+		TRY(end_sequence(p, now->address));
+		*now = at_start;
+		return NULL;
 	case DW_LNE_set_address:
-		p->row.address = cursor_left(&c) == 8 ? cursor_u64(&c) : cursor_u32(&c);
+		now->address = cursor_left(&c) == 8 ? cursor_u64(&c) : cursor_u32(&c);
 		return NULL;
 	case DW_LNE_define_file:
 		return read_old_file(p->table, cursor_string(&c), &c);
@@ -210,42 +165,36 @@ static struct perch_error *run_extended(struct line_program *p, struct cursor c)
 	}
 }
 
-static inline struct perch_error *run_opcode(struct line_program *p, struct cursor *c)
+static inline struct perch_error *run_standard(struct line_program *p, struct line_registers *now,
+					       unsigned opcode, struct cursor *c)
 {
-	unsigned opcode = cursor_u8(c);
 	uint64_t number;
 
-	if (opcode >= p->first_special) {
-		opcode -= p->first_special;
-		p->row.address += opcode / p->line_range * p->instruction_size;
-		p->row.line += p->line_base + opcode % p->line_range;
-		return add_row(p);
-	}
 	switch (opcode) {
 	case 0:
-		return run_extended(p, cursor_split(c, cursor_uleb(c)));
+		return run_extended(p, now, cursor_split(c, cursor_uleb(c)));
 	case DW_LNS_copy:
-		return add_row(p);
+		return add_row(p, *now);
 	case DW_LNS_advance_pc:
-		p->row.address += cursor_uleb(c) * p->instruction_size;
+		now->address += cursor_uleb(c) * p->instruction_size;
 		break;
 	case DW_LNS_advance_line:
-		p->row.line += cursor_sleb(c);
+		now->line += cursor_sleb(c);
 		break;
 	case DW_LNS_set_file:
 		number = cursor_uleb(c);
-		p->row.file = MIN(number, (1U << LINE_FILE_BITS) - 1);
+		now->file = MIN(number, (1U << LINE_FILE_BITS) - 1);
 		break;
 	case DW_LNS_set_column:
 		number = cursor_uleb(c);
-		p->row.column = number >> LINE_COLUMN_BITS ? 0 : number;
+		now->column = number >> LINE_COLUMN_BITS ? 0 : number;
 		break;
 	case DW_LNS_const_add_pc:
-		p->row.address +=
+		now->address +=
 			(UINT8_MAX - p->first_special) / p->line_range * p->instruction_size;
 		break;
 	case DW_LNS_fixed_advance_pc:
-		p->row.address += cursor_u16(c);
+		now->address += cursor_u16(c);
 		break;
 	default:
 		for (int i = 0; i < p->operand_counts[opcode - 1]; i++)
@@ -254,14 +203,39 @@ static inline struct perch_error *run_opcode(struct line_program *p, struct curs
 	return NULL;
 }
 
+/* Large programs have millions of opcodes, most of them special. */
+static struct perch_error *run(struct line_program *p, struct cursor c)
+{
+	struct line_registers now = at_start;
+	struct line_step steps[UINT8_MAX + 1];
+	unsigned first_special = p->first_special;
+
+	for (unsigned i = 0; first_special + i < COUNT_OF(steps); i++)
+		steps[first_special + i] =
+			(struct line_step){ i / p->line_range * p->instruction_size,
+					    p->line_base + i % p->line_range };
+	while (cursor_left(&c)) {
+		unsigned opcode = cursor_u8(&c);
+
+		if (opcode < first_special) {
+			TRY(run_standard(p, &now, opcode, &c));
+			continue;
+		}
+		now.address += steps[opcode].address;
+		now.line += steps[opcode].line;
+		TRY(add_row(p, now));
+	}
+	return NULL;
+}
+
 struct perch_error *line_table_read(struct line_table *table, uint64_t offset)
 {
 	struct cursor c = dwarf_file_cursor(table->home, DEBUG_LINE, offset);
-	struct line_program program = { .table = table, .row = { .file = 1, .line = 1 } };
+	struct line_program program = { .table = table };
 
 	TRY(read_header(&program, &c));
-	while (cursor_left(&c))
-		TRY(run_opcode(&program, &c));
+	if (cursor_left(&c))
+		TRY(run(&program, c));
 	ranges_sort(&table->ranges);
 	return NULL;
 }
