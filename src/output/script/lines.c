@@ -1,15 +1,15 @@
 #include "output/script/lines.h"
 
-struct perch_error *lines_begin(struct lines *lines, size_t number, struct line **line)
+struct perch_error *lines_begin(struct lines *lines, size_t number, struct script_line **line)
 {
 	TRY(vec_cover(&lines->all, number));
 	lines->text.fd = OUTPUT_TO_MEMORY;
 	*line = &lines->all.items[number];
-	**line = (struct line){ .start = lines->text.size };
+	**line = (struct script_line){ .start = lines->text.size };
 	return NULL;
 }
 
-struct perch_error *lines_add_frames(struct lines *lines, struct line *line,
+struct perch_error *lines_add_frames(struct lines *lines, struct script_line *line,
 				     struct frame_texts *texts,
 				     const struct resolved_sample *sample)
 {
@@ -21,7 +21,7 @@ struct perch_error *lines_add_frames(struct lines *lines, struct line *line,
 	return NULL;
 }
 
-struct perch_error *lines_end(struct lines *lines, struct line *line)
+struct perch_error *lines_end(struct lines *lines, struct script_line *line)
 {
 	line->end = lines->text.size;
 	if (!line->frames)
@@ -59,7 +59,7 @@ void lines_print(const struct lines *lines, struct output *out)
 
 size_t lines_size(const struct lines *lines)
 {
-	return lines->all.count * sizeof(struct line) + lines->text.size +
+	return lines->all.count * sizeof(struct script_line) + lines->text.size +
 	       lines->codes.all.count * sizeof(uint32_t);
 }
 

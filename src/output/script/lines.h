@@ -11,24 +11,25 @@
 
 /* Some lines, in order. A zeroed list is empty. */
 struct lines {
-	VEC(struct line) all;
+	VEC(struct script_line) all;
 	struct output text;
 	struct frame_codes codes;
 };
 
 /* Its text is in two pieces, around its frames. A zeroed one prints nothing. */
-struct line {
+struct script_line {
 	const struct frame_texts *frames; /* or NULL */
 	uint32_t start, middle, end;
 	uint32_t first_code, code_count;
 };
 
 /* Makes line @number exist and start here. Print it to lines->text; this moves when lines grow. */
-MUST_USE struct perch_error *lines_begin(struct lines *lines, size_t number, struct line **line);
-MUST_USE struct perch_error *lines_add_frames(struct lines *lines, struct line *line,
+MUST_USE struct perch_error *lines_begin(struct lines *lines, size_t number,
+					 struct script_line **line);
+MUST_USE struct perch_error *lines_add_frames(struct lines *lines, struct script_line *line,
 					      struct frame_texts *texts,
 					      const struct resolved_sample *sample);
-MUST_USE struct perch_error *lines_end(struct lines *lines, struct line *line);
+MUST_USE struct perch_error *lines_end(struct lines *lines, struct script_line *line);
 /* Once their frames' texts are made. */
 void lines_print(const struct lines *lines, struct output *out);
 size_t lines_size(const struct lines *lines); /* in memory */

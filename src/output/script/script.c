@@ -147,7 +147,7 @@ static struct perch_error *print_sample(struct script *script, const struct reso
 	const field_set fields = layout->fields;
 	struct heading heading = heading_of(layout, sample->record, sample->task->comm);
 	struct headings *headings;
-	struct line *line;
+	struct script_line *line;
 
 	TRY(headings_of(script, batch->worker, &headings));
 	TRY(lines_begin(lines, batch->part ? sample->slot : lines->all.count, &line));
@@ -292,7 +292,7 @@ static struct perch_error *show_record(struct script *script, const struct recor
 {
 	const id_list *cpus = script->options->cpus;
 	int32_t cpu = record->event ? record->sample.cpu : -1;
-	struct line *line;
+	struct script_line *line;
 
 	if (!is_shown(&script->options->shown, record->type) ||
 	    (cpus->count && cpu >= 0 && id_list_find(cpus, cpu) < 0))
