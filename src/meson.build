@@ -44,6 +44,7 @@ library_sources = files(
   'analysis/report.c',
   'analysis/row_metrics.c',
   'analysis/row_order.c',
+  'analysis/row_plan.c',
   'analysis/rows.c',
   'analysis/sample_keys.c',
   'analysis/text_keys.c',

@@ -3,12 +3,19 @@
 struct call_path {
 	const site_id *sites; /* at the root's child; tree->direction leads on */
 	uint32_t length;
-	uint32_t step; /* at the depth being split */
+	uint32_t group; /* at the depth being split */
+	uint64_t period;
+};
+
+/* The paths of a node that take the same step next. */
+struct call_group {
 	uint64_t period, samples;
+	uint32_t step, path_count;
+	uint32_t next, end; /* of its range of the node's paths; 0 if it is not kept */
 };
 
 enum {
-	ENDED = UINT32_MAX,
+	ENDED = 0, /* the group of the paths that have no next step */
 	LONG_RUN = 32,
 	LOOKAHEAD = 12 /* paths lie all over memory, so each is fetched this much before its turn */
 };
@@ -40,91 +47,125 @@ void call_steps_release(struct call_steps *steps)
 	vec_release(&steps->of_site);
 }
 
-struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *rows,
-				    const struct row *row)
+struct perch_error *call_tree_start(struct call_tree *tree, size_t path_count, bool callers_first)
 {
-	struct call_node root = { .path_count = row->paths ? row->path_count : 0 };
-	bool callers_first = rows->options.callers_first;
-
 	tree->direction = callers_first ? -1 : 1;
 	TRY(vec_resize(&tree->group_of_step, tree->steps->all.count));
-	TRY(vec_reserve(&tree->paths, root.path_count));
-	TRY(vec_reserve(&tree->moved, root.path_count));
-	for (size_t i = 0; i < root.path_count; i++) {
-		if (i + LOOKAHEAD < root.path_count)
-			__builtin_prefetch(&rows->histogram->table.entries
-						    .items[row->paths[i + LOOKAHEAD].entry]);
-		const struct histogram_entry *entry =
-			&rows->histogram->table.entries.items[row->paths[i].entry];
-		const struct site_path *whole = &rows->sites->paths.items[entry->stack];
-		uint32_t start = row->paths[i].start, length = whole->depth - start;
-
-		tree->paths.items[i] = (struct call_path){
-			.sites =
-				length ? whole->sites + (callers_first ? length - 1 : start) : NULL,
-			.length = length,
-			.period = entry->period,
-			.samples = entry->samples,
-		};
-		root.period += entry->period;
-		root.samples += entry->samples;
-	}
+	TRY(vec_reserve(&tree->paths, path_count + 1));
+	TRY(vec_reserve(&tree->samples, tree->counts_samples ? path_count + 1 : 0));
 	tree->nodes.count = 0;
-	return vec_push(&tree->nodes, root);
+	return vec_resize(&tree->nodes, 1);
 }
 
-static void find_steps(struct call_tree *tree, const struct call_node *node)
+void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct row_path *paths,
+		   size_t count)
+{
+	const struct histogram_entry *entries = rows->histogram->table.entries.items;
+	struct call_node root = tree->nodes.items[0];
+
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&entries[paths[i].entry]);
+	for (size_t i = 0; i < count; i++)
+		rows_prefetch_path(rows, &entries[paths[i].entry]);
+	for (size_t i = 0; i < count; i++, root.path_count++) {
+		const struct histogram_entry *entry = &entries[paths[i].entry];
+		struct site_path whole = rows_path_of(rows, entry);
+		uint32_t start = paths[i].start, length = whole.depth - start;
+
+		tree->paths.items[root.path_count] = (struct call_path){
+			.sites = length ? whole.sites + (tree->direction < 0 ? length - 1 : start)
+					: NULL,
+			.length = length,
+			.period = entry->period,
+		};
+		root.period += entry->period;
+		if (tree->counts_samples)
+			root.samples += tree->samples.items[root.path_count] = entry->samples;
+	}
+	tree->nodes.items[0] = root;
+}
+
+/* Totals the node's paths by their next step. */
+static struct perch_error *find_groups(struct call_tree *tree, const struct call_node *node)
 {
 	struct call_path *paths = tree->paths.items + node->first_path;
 	const uint32_t *step_of_site = tree->steps->of_site.items;
-	uint32_t depth = node->depth, count = node->path_count;
+	uint32_t *group_of_step = tree->group_of_step.items;
+	uint32_t depth = node->depth, count = node->path_count, group_count = 1;
 	ptrdiff_t next = tree->direction * (ptrdiff_t)depth;
 
+	TRY(vec_reserve(&tree->groups, MIN(count, tree->steps->all.count) + 1));
+	struct call_group *groups = tree->groups.items;
+
+	groups[ENDED] = (struct call_group){};
 	for (uint32_t i = 0; i < count; i++) {
+		uint32_t group = ENDED;
+
 		if (i + LOOKAHEAD < count && paths[i + LOOKAHEAD].length > depth)
 			__builtin_prefetch(paths[i + LOOKAHEAD].sites + next);
-		paths[i].step =
-			paths[i].length > depth ? step_of_site[paths[i].sites[next]] : ENDED;
-	}
-}
+		if (paths[i].length > depth) {
+			uint32_t step = step_of_site[paths[i].sites[next]];
 
-/* Totals the node's paths by their next step. A group keeps its step's number in first_child. */
-static struct perch_error *find_groups(struct call_tree *tree, struct call_node *node)
-{
-	struct call_path *paths = tree->paths.items + node->first_path;
-
-	tree->groups.count = 0;
-	TRY(vec_reserve(&tree->groups, MIN(node->path_count, tree->steps->all.count)));
-	for (struct call_path *path = paths; path < paths + node->path_count; path++) {
-		if (path->step == ENDED) {
-			node->own_period += path->period;
-			node->own_samples += path->samples;
-			continue;
+			if (unlikely(!group_of_step[step])) {
+				groups[group_count] = (struct call_group){ .step = step };
+				group_of_step[step] = group_count++;
+			}
+			group = group_of_step[step];
 		}
-		uint32_t *position = &tree->group_of_step.items[path->step]; /* plus one */
-
-		if (!*position) {
-			tree->groups.items[tree->groups.count] =
-				(struct call_node){ .step = tree->steps->all.items[path->step],
-						    .first_child = path->step };
-			*position = ++tree->groups.count;
-		}
-		struct call_node *group = &tree->groups.items[*position - 1];
-
-		group->period += path->period;
-		group->samples += path->samples;
-		group->path_count++;
+		paths[i].group = group;
+		groups[group].period += paths[i].period;
+		groups[group].path_count++;
 	}
+	for (uint32_t i = 0; tree->counts_samples && i < count; i++)
+		groups[paths[i].group].samples += tree->samples.items[node->first_path + i];
+	for (uint32_t i = 1; i < group_count; i++)
+		group_of_step[groups[i].step] = 0;
+	tree->groups.count = group_count;
 	return NULL;
 }
 
-static void keep_only(struct call_path *paths, uint32_t count, uint32_t step)
+/* Moves the paths of the groups that are kept to the front. */
+static void drop_paths(struct call_path *paths, uint64_t *samples, uint32_t count,
+		       const struct call_group *groups)
 {
 	for (uint32_t i = 0, kept = 0; i < count; i++) {
 		struct call_path path = paths[i];
 
 		paths[kept] = path;
-		kept += path.step == step;
+		if (samples)
+			samples[kept] = samples[i];
+		kept += groups[path.group].end != 0;
+	}
+}
+
+static inline void swap_paths(struct call_path *paths, uint64_t *samples, uint32_t a, uint32_t b)
+{
+	struct call_path path = paths[a];
+
+	paths[a] = paths[b];
+	paths[b] = path;
+	if (samples) {
+		uint64_t count = samples[a];
+
+		samples[a] = samples[b];
+		samples[b] = count;
+	}
+}
+
+/*
+ * Each swap puts one path in its group's range for good. The path that it gets in return waits for
+ * the next sweep, so that no swap depends on the one before. A sweep places at least half.
+ */
+static void sort_paths(struct call_path *paths, uint64_t *samples, struct call_group *groups,
+		       size_t group_count)
+{
+	for (bool has_more = true; has_more;) {
+		has_more = false;
+		for (struct call_group *group = groups; group < groups + group_count; group++) {
+			for (uint32_t i = group->next, end = group->end; i < end; i++)
+				swap_paths(paths, samples, i, groups[paths[i].group].next++);
+			has_more |= group->next < group->end;
+		}
 	}
 }
 
@@ -132,33 +173,21 @@ static void keep_only(struct call_path *paths, uint32_t count, uint32_t step)
 static void split_paths(struct call_tree *tree, const struct call_node *node, uint64_t least)
 {
 	struct call_path *paths = tree->paths.items + node->first_path;
-	uint32_t kept = 0;
+	uint64_t *samples = tree->counts_samples ? tree->samples.items + node->first_path : NULL;
+	struct call_group *groups = tree->groups.items;
+	uint32_t kept_paths = 0, kept_groups = 0;
 
-	vec_for_each(group, &tree->groups) {
-		group->first_path = node->first_path + kept;
-		if (group->path_count == node->path_count)
-			return;
-		group->child_count = kept; /* where its next path goes */
-		kept += group->period >= least ? group->path_count : 0;
-	}
-	if (!kept)
-		return;
-	vec_for_each(group, &tree->groups) {
-		if (group->period >= least && group->path_count == kept) {
-			keep_only(paths, node->path_count, group->first_child);
-			return;
+	for (size_t i = ENDED + 1; i < tree->groups.count; i++) {
+		if (groups[i].period >= least) {
+			groups[i].next = kept_paths;
+			groups[i].end = kept_paths += groups[i].path_count;
+			kept_groups++;
 		}
 	}
-	for (struct call_path *path = paths; path < paths + node->path_count; path++) {
-		if (path->step == ENDED)
-			continue;
-		struct call_node *group =
-			&tree->groups.items[tree->group_of_step.items[path->step] - 1];
-
-		if (group->period >= least)
-			tree->moved.items[group->child_count++] = *path;
-	}
-	memcpy(paths, tree->moved.items, kept * sizeof(*paths));
+	if (kept_groups && kept_paths < node->path_count)
+		drop_paths(paths, samples, node->path_count, groups);
+	if (kept_groups > 1)
+		sort_paths(paths, samples, groups, tree->groups.count);
 }
 
 static int compare_nodes(const void *a_node, const void *b_node)
@@ -222,8 +251,9 @@ struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 		return open_run(tree, number);
 	TRY(vec_reserve(&tree->nodes,
 			tree->nodes.count + MIN(node.path_count, tree->steps->all.count)));
-	find_steps(tree, &node);
 	TRY(find_groups(tree, &node));
+	node.own_period = tree->groups.items[ENDED].period;
+	node.own_samples = tree->groups.items[ENDED].samples;
 	double share =
 		(double)(node.period - node.own_period) * threshold->percent_of_siblings / 100;
 	uint64_t least = MAX(threshold->period, share < 0x1p64 ? (uint64_t)share : UINT64_MAX);
@@ -232,15 +262,14 @@ struct perch_error *call_tree_open(struct call_tree *tree, uint32_t number,
 	node.is_open = true;
 	node.first_child = tree->nodes.count;
 	vec_for_each(group, &tree->groups) {
-		tree->group_of_step.items[group->first_child] = 0;
-		if (group->period >= least)
+		if (group->end)
 			tree->nodes.items[tree->nodes.count++] = (struct call_node){
-				.step = group->step,
+				.step = tree->steps->all.items[group->step],
 				.period = group->period,
 				.samples = group->samples,
 				.parent = number,
 				.depth = node.depth + 1,
-				.first_path = group->first_path,
+				.first_path = node.first_path + group->end - group->path_count,
 				.path_count = group->path_count,
 			};
 	}
@@ -256,7 +285,7 @@ void call_tree_release(struct call_tree *tree)
 {
 	vec_release(&tree->nodes);
 	vec_release(&tree->paths);
-	vec_release(&tree->moved);
+	vec_release(&tree->samples);
 	vec_release(&tree->groups);
 	vec_release(&tree->group_of_step);
 }

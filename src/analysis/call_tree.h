@@ -30,13 +30,15 @@ struct call_node {
 	bool is_open;
 };
 
-/* Set steps, and zero the rest. One thread may use it for many rows in turn. */
+/* Set the first two members, and zero the rest. One thread may use it for many rows in turn. */
 struct call_tree {
 	const struct call_steps *steps;
+	bool counts_samples;	     /* or else the nodes have none, which saves memory */
 	VEC(struct call_node) nodes; /* the root is 0; they move when one is opened */
 	ptrdiff_t direction;
-	VEC(struct call_path) paths, moved;
-	VEC(struct call_node) groups;
+	VEC(struct call_path) paths;
+	VEC(uint64_t) samples; /* of each path */
+	VEC(struct call_group) groups;
 	VEC(uint32_t) group_of_step;
 };
 
@@ -46,9 +48,12 @@ struct call_threshold {
 	double percent_of_siblings;
 };
 
-/* Leaves just the root of @row's tree. */
-MUST_USE struct perch_error *call_tree_start(struct call_tree *tree, const struct rows *rows,
-					     const struct row *row);
+/* Leaves just a root, with room for @path_count paths. */
+MUST_USE struct perch_error *call_tree_start(struct call_tree *tree, size_t path_count,
+					     bool callers_first);
+/* Gives the root more paths, before it is opened. */
+void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct row_path *paths,
+		   size_t count);
 /* Adds the node's children, unless it is open already. */
 MUST_USE struct perch_error *call_tree_open(struct call_tree *tree, uint32_t node,
 					    const struct call_threshold *threshold);

@@ -337,8 +337,9 @@ struct perch_error *report_name(struct report *report)
 		TRY(machine_name_frames(machine,
 					report->needs_lines ? FRAME_SOURCE : FRAME_SYMBOL));
 	TRY(sites_build(&report->sites, &sites, machine));
-	TRY(sites_add_paths(&report->sites, &report->histogram.table.stacks,
-			    report->has_ignore_callees ? &report->ignore_callees : NULL));
+	if (report->has_ignore_callees || report->sites.changes_frames)
+		TRY(sites_add_paths(&report->sites, &report->histogram.table.stacks,
+				    report->has_ignore_callees ? &report->ignore_callees : NULL));
 	if (!report->with_trees)
 		return NULL;
 	return call_steps_build(&report->steps, report->options.graph.detail, &report->scope,

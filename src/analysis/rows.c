@@ -1,235 +1,149 @@
 #include "analysis/rows.h"
 
-#include "base/trie.h"
+#include "analysis/row_plan.h"
+#include "base/memory.h"
+#include "base/pool.h"
 
 /*
- * A row is found by two tuples of key values. Its "head" has the keys that are the same all along
- * a stack, such as comm, and its "spot" those that look at a site, such as dso and symbol. Each
- * tuple is a node in a trie of value numbers. Numbers in the builder's arrays are kept plus one, so
- * that zero means "not yet".
+ * Each worker walks one part of the plan's entries, and makes rows of its own. Parts share a head
+ * only where they meet, and those rows are then added up. A second walk lists the rows' paths.
  */
 enum {
-	LEFT_OUT = UINT32_MAX
+	LEAST_STEPS = 1 << 16, /* that are worth a thread */
+	STEPS_PER_SPOT = 64,   /* a part's rows then take less memory than its stacks */
+	LOOKAHEAD = 4	       /* entries, for each pointer that leads to a stack's sites */
 };
 
-/* All that a step along a path touches of its row, in one place. */
-struct row_state {
-	uint32_t head;
-	uint32_t last_visit; /* so that a function that recurses counts once */
-	/* So far in this walk over an event's entries. */
+/* All that a step along a path touches of its row. It is zero between runs. */
+struct spot_state {
+	uint32_t after; /* the last entry plus one, so that a function that recurses counts once */
 	uint32_t path_count, depth;
 	uint64_t children, latency;
+	union {
+		size_t path_bytes;
+		uint8_t *next_path; /* in the second walk; NULL if the row gets none */
+	};
 };
 
-/* A site's row under the head that it was last met with. */
-struct site_memo {
-	uint32_t head, row; /* the head plus one */
+struct part_row {
+	struct row row;
+	uint32_t head, spot;
+	uint32_t whole; /* the position of the row that it is added to */
+	size_t path_bytes;
+};
+
+/* Finds the rows of one head after another. A zeroed one has none, and needs of_spot. */
+struct row_finder {
+	uint32_t head, first_of_head;
+	uint32_t *of_spot; /* the position of its latest row, plus one */
+};
+
+struct rows_part {
+	_Alignas(64) size_t first, end; /* in the plan's entries */
+	VEC(struct part_row) rows;
+	struct row_finder finder;
+	struct spot_state *states;
+	VEC(uint32_t) met; /* the spots of this run */
+	struct row_totals *sums;
+	struct arena arena;
 };
 
 struct rows_builder {
 	struct rows *rows;
-	struct key_scope *scope;
-	struct trie heads, spots;
-	uint32_t *head_of_context, *spot_of_site, *first_row_of_spot;
-	struct site_memo *memo_of_site;
-	uint8_t *parent_match_of_site;
-	struct map later_rows;
-	VEC(struct row_state) states;
-	uint32_t visit;
-	bool fills_paths; /* the second walk over the entries */
+	struct row_plan plan;
+	struct row_finder finder;
+	size_t part_count;
+	struct rows_part parts[POOL_MOST_WORKERS];
 };
 
 static void builder_release(struct rows_builder *builder)
 {
-	trie_release(&builder->heads);
-	trie_release(&builder->spots);
-	map_release(&builder->later_rows);
-	vec_release(&builder->states);
-	free(builder->head_of_context);
-	free(builder->spot_of_site);
-	free(builder->memo_of_site);
-	free(builder->first_row_of_spot);
-	free(builder->parent_match_of_site);
-}
+	for (size_t i = 0; i < builder->part_count; i++) {
+		struct rows_part *part = &builder->parts[i];
 
-static const struct site *find_parent(struct rows_builder *builder, const struct site_path *path)
-{
-	const struct rows *rows = builder->rows;
-
-	for (uint32_t i = 0; i < path->depth; i++) {
-		site_id id = path->sites[rows->options.callers_first ? path->depth - 1 - i : i];
-		const struct site *site = &rows->sites->all.items[id];
-		uint8_t *match = &builder->parent_match_of_site[id];
-
-		if (!*match)
-			*match = 1 + site_matches(site, rows->options.parent);
-		if (*match - 1)
-			return site;
+		vec_release(&part->rows);
+		vec_release(&part->met);
+		free(part->finder.of_spot);
+		free(part->states);
+		builder->rows->arenas.items[i] = part->arena;
 	}
-	return NULL;
+	free(builder->finder.of_spot);
+	row_plan_release(&builder->plan);
 }
 
-static struct perch_error *find_head(struct rows_builder *builder,
-				     const struct histogram_context *context,
-				     const struct site *parent, uint32_t *head)
+/* Gives @count, the number of rows so far, if the caller has to add it. */
+static uint32_t find_row(struct row_finder *finder, uint32_t head, uint32_t spot, uint32_t count)
 {
-	const struct rows *rows = builder->rows;
-
-	*head = 0;
-	for (size_t i = 0; i < rows->options.keys.count; i++) {
-		const struct key *key = rows->options.keys.keys[i];
-		struct key_subject subject = { .task = context->task,
-					       .number = histogram_number(rows->histogram, context,
-									  key),
-					       .site = parent };
-		const struct key_value *value;
-
-		if (key->basis == KEY_OF_SITE)
-			continue;
-		if (key->basis == KEY_OF_FRAME)
-			subject.site = &rows->sites->all.items[subject.number];
-		TRY(key_value_of(builder->scope, key, &subject, &value));
-		TRY(trie_descend(&builder->heads, head, value->number));
+	if (finder->head != head) {
+		finder->head = head;
+		finder->first_of_head = count;
 	}
-	return NULL;
+	if (finder->of_spot[spot] <= finder->first_of_head)
+		finder->of_spot[spot] = count + 1;
+	return finder->of_spot[spot] - 1;
 }
 
-static struct perch_error *head_of_entry(struct rows_builder *builder,
-					 const struct histogram_entry *entry,
-					 const struct site_path *path, uint32_t *head)
+static struct perch_error *new_row(const struct rows *rows, struct arena *arena, struct row *row)
 {
-	const struct rows *rows = builder->rows;
-	const struct histogram_context *context = &rows->histogram->contexts.items[entry->context];
-	uint32_t *known = &builder->head_of_context[entry->context];
-
-	if (rows->options.parent) {
-		const struct site *parent = find_parent(builder, path);
-
-		*head = LEFT_OUT;
-		if (!parent && rows->options.only_with_parent)
-			return NULL;
-		return find_head(builder, context, parent, head);
-	}
-	if (!*known) {
-		TRY(find_head(builder, context, NULL, head));
-		*known = *head + 1;
-	}
-	*head = *known - 1;
-	return NULL;
-}
-
-/* The mark of a cut stack has a name, but no dso or line. */
-static bool shows_functions(const struct key_list *keys)
-{
-	for (size_t i = 0; i < keys->count; i++)
-		if (keys->keys[i]->basis == KEY_OF_SITE && keys->keys[i]->needs_symbols &&
-		    !keys->keys[i]->needs_lines)
-			return true;
-	return false;
-}
-
-static struct perch_error *find_spot(struct rows_builder *builder, site_id id)
-{
-	const struct rows_options *options = &builder->rows->options;
-	struct key_subject subject = { .site = &builder->rows->sites->all.items[id] };
-	uint32_t spot = 0;
-
-	builder->spot_of_site[id] = LEFT_OUT;
-	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
-		return NULL;
-	if (options->function_part &&
-	    !strstr(site_function(subject.site) ?: "", options->function_part))
-		return NULL;
-	for (size_t i = 0; i < options->keys.count; i++) {
-		const struct key_value *value;
-
-		if (options->keys.keys[i]->basis != KEY_OF_SITE)
-			continue;
-		TRY(key_value_of(builder->scope, options->keys.keys[i], &subject, &value));
-		TRY(trie_descend(&builder->spots, &spot, value->number));
-	}
-	builder->spot_of_site[id] = spot + 1;
-	return NULL;
-}
-
-static struct perch_error *add_row(struct rows_builder *builder, uint32_t head, uint32_t spot)
-{
-	struct rows *rows = builder->rows;
-	const struct key_list *keys = &rows->options.keys;
-	struct row row = {
-		.values = NEED(arena_new(&rows->arena, const struct key_value *, keys->count)),
-		.totals =
-			NEED(arena_new(&rows->arena, struct row_totals, rows->options.event_count)),
+	*row = (struct row){
+		.values =
+			NEED(arena_new(arena, const struct key_value *, rows->options.keys.count)),
+		.totals = NEED(arena_new(arena, struct row_totals, rows->options.event_count)),
 	};
-
-	TRY(vec_push(&builder->states, (struct row_state){ .head = head }));
-	for (size_t i = keys->count; i--;) {
-		bool is_of_site = keys->keys[i]->basis == KEY_OF_SITE;
-		struct trie_node last = is_of_site ? builder->spots.nodes.items[spot]
-						   : builder->heads.nodes.items[head];
-
-		row.values[i] = builder->scope->values.items[last.label];
-		*(is_of_site ? &spot : &head) = last.parent;
-	}
-	return vec_push(&rows->all, row);
-}
-
-static struct perch_error *find_later_row(struct rows_builder *builder, uint32_t head,
-					  uint32_t spot, uint32_t *row)
-{
-	uint64_t key = (uint64_t)head << 32 | spot;
-	struct map_entry *entry = map_find(&builder->later_rows, key);
-
-	if (!entry) {
-		entry = NEED(map_entry(&builder->later_rows, key));
-		entry->number = builder->states.count;
-		TRY(add_row(builder, head, spot));
-	}
-	*row = entry->number;
 	return NULL;
 }
 
-/* Most spots have one row, which is found with no hashing. */
-static inline struct perch_error *find_row_of_spot(struct rows_builder *builder, uint32_t head,
-						   uint32_t spot, uint32_t *row)
+/* The first time in a run. */
+static NEVER_INLINE struct perch_error *meet_spot(const struct rows_builder *builder,
+						  struct rows_part *part, uint32_t head,
+						  uint32_t spot)
 {
-	uint32_t *first = &builder->first_row_of_spot[spot];
+	struct part_row added = { .head = head, .spot = spot };
 
-	if (unlikely(!*first)) {
-		TRY(add_row(builder, head, spot));
-		*first = builder->states.count;
-	}
-	*row = *first - 1;
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the row has been added */
-	if (builder->states.items[*row].head == head)
+	TRY(vec_push(&part->met, spot));
+	if (find_row(&part->finder, head, spot, part->rows.count) < part->rows.count)
 		return NULL;
-	return find_later_row(builder, head, spot, row);
+	TRY(new_row(builder->rows, &part->arena, &added.row));
+	row_plan_values(&builder->plan, builder->rows, head, spot, added.row.values);
+	return vec_push(&part->rows, added);
 }
 
-static inline struct perch_error *find_row(struct rows_builder *builder, uint32_t head,
-					   site_id site, uint32_t *row)
+static struct part_row *row_of_spot(const struct rows_part *part, uint32_t spot)
 {
-	struct site_memo *memo = &builder->memo_of_site[site];
-
-	if (unlikely(memo->head != head + 1)) {
-		if (!builder->spot_of_site[site])
-			TRY(find_spot(builder, site));
-		*memo = (struct site_memo){ head + 1, LEFT_OUT };
-		if (builder->spot_of_site[site] != LEFT_OUT)
-			TRY(find_row_of_spot(builder, head, builder->spot_of_site[site] - 1,
-					     &memo->row));
-	}
-	*row = memo->row;
-	return NULL;
+	return &part->rows.items[part->finder.of_spot[spot] - 1];
 }
 
 /* One entry on its way to its rows. */
 struct share {
 	const struct histogram_entry *entry;
+	uint32_t number;
+	struct site_path path;
 	const struct histogram_traits *traits;
-	uint64_t latency;
-	uint32_t depth;
+	uint64_t period, latency;
 };
+
+/* Those of one head lie apart, so it also starts to fetch the next few. */
+static inline struct share share_at(const struct rows_builder *builder, size_t i)
+{
+	const struct rows *rows = builder->rows;
+	const struct histogram_entry *entries = rows->histogram->table.entries.items;
+	struct entry_list list = builder->plan.entries;
+	uint32_t number = entry_list_at(list, i);
+	const struct histogram_traits *traits =
+		&rows->histogram->contexts.items[entries[number].context].traits;
+
+	if (list.numbers && i + 3 * LOOKAHEAD < list.count) {
+		__builtin_prefetch(&entries[list.numbers[i + 3 * LOOKAHEAD]]);
+		rows_prefetch_path(rows, &entries[list.numbers[i + 2 * LOOKAHEAD]]);
+		__builtin_prefetch(rows_path_of(rows, &entries[list.numbers[i + LOOKAHEAD]]).sites);
+	}
+	return (struct share){ .entry = &entries[number],
+			       .number = number,
+			       .path = rows_path_of(rows, &entries[number]),
+			       .traits = traits,
+			       .period = entries[number].period,
+			       .latency = latency_of(entries[number].period, traits->parallelism) };
+}
 
 static void add_self(struct row_totals *totals, const struct share *share, unsigned cpumode)
 {
@@ -251,186 +165,271 @@ static void add_self(struct row_totals *totals, const struct share *share, unsig
 		totals->of[by_mode] += entry->period;
 }
 
+void row_totals_add(struct row_totals *totals, const struct row_totals *more)
+{
+	for (size_t i = 0; i < MEASURE_COUNT; i++)
+		totals->of[i] += more->of[i];
+}
+
+enum walk {
+	WALK_TOTALS,
+	WALK_MEASURES_PATHS, /* as well as totals */
+	WALK_LISTS_PATHS
+};
+
 /* @skipped steps of the path, in the tree's order, come before the row's. */
-static inline void give(struct rows_builder *builder, const struct share *share, uint32_t number,
-			uint32_t skipped)
+static inline void give(struct spot_state *state, const struct share *share, uint32_t skipped,
+			enum walk walk)
 {
-	struct rows *rows = builder->rows;
-	struct row_state *state = &builder->states.items[number];
-	bool is_first = state->last_visit != builder->visit;
+	struct row_path path = { share->number, skipped };
+	uint32_t after = state->after;
 
-	if (builder->fills_paths && is_first && rows->all.items[number].paths)
-		rows->all.items[number].paths[state->path_count] =
-			(struct row_path){ share->entry - rows->histogram->table.entries.items,
-					   skipped };
-	/* With no branch, as recursion is hard to predict. */
-	state->last_visit = builder->visit;
-	state->children += is_first * share->entry->period;
-	state->latency += is_first * share->latency;
-	state->path_count += is_first;
-	state->depth = MAX(state->depth, share->depth - skipped);
+	if (after == share->number + 1)
+		return;
+	state->after = share->number + 1;
+	if (walk == WALK_LISTS_PATHS) {
+		if (state->next_path)
+			state->next_path = row_path_put(state->next_path, path, after);
+		return;
+	}
+	state->children += share->period;
+	state->latency += share->latency;
+	if (walk == WALK_MEASURES_PATHS) {
+		state->path_count++;
+		state->path_bytes += row_path_size(path, after);
+		state->depth = MAX(state->depth, share->path.depth - skipped);
+	}
 }
 
-/* After the entries of the event at position @member. */
-static void end_walk(struct rows_builder *builder, size_t member)
+/* Inlined, so that each kind of walk has a loop of its own. */
+static ALWAYS_INLINE struct perch_error *walk_run(const struct rows_builder *builder,
+						  struct rows_part *part,
+						  const struct entry_run *run, enum walk walk)
 {
-	vec_for_each(state, &builder->states) {
-		struct row *row = &builder->rows->all.items[state - builder->states.items];
+	const struct rows *rows = builder->rows;
+	const uint32_t *spot_of_site = builder->plan.spot_of_site;
+	ptrdiff_t direction = rows->options.callers_first ? -1 : 1;
+	size_t end = MIN(run->first + run->count, part->end);
+	struct spot_state *states = part->states;
 
-		row->totals[member].of[MEASURE_CHILDREN] = state->children;
-		row->totals[member].of[MEASURE_CHILDREN_LATENCY] = state->latency;
-		if (builder->rows->options.with_paths && !member) {
-			row->path_count = state->path_count;
-			row->depth = state->depth;
+	for (size_t i = MAX(run->first, part->first); i < end; i++) {
+		struct share share = share_at(builder, i);
+		uint32_t depth = rows->options.with_children ? share.path.depth : 0;
+		uint32_t spot = spot_of_site[own_site(rows, share.entry)] - 1;
+		ptrdiff_t at = direction < 0 ? (ptrdiff_t)depth - 1 : 0;
+
+		if (spot != LEFT_OUT - 1) {
+			if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].after))
+				TRY(meet_spot(builder, part, run->head, spot));
+			give(&states[spot], &share, 0, walk);
+			if (walk != WALK_LISTS_PATHS)
+				add_self(&row_of_spot(part, spot)->row.totals[run->member], &share,
+					 rows->sites->all.items[share.entry->leaf].frame->cpumode);
 		}
-		*state = (struct row_state){ .head = state->head };
-	}
-}
-
-static struct perch_error *walk_entry(struct rows_builder *builder,
-				      const struct histogram_entry *entry, uint32_t member)
-{
-	struct rows *rows = builder->rows;
-	struct site_path path = {};
-	uint32_t head, row;
-
-	if (rows->histogram->options.with_stacks)
-		path = rows->sites->paths.items[entry->stack];
-	TRY(head_of_entry(builder, entry, &path, &head));
-	if (head == LEFT_OUT)
-		return NULL;
-	const struct histogram_traits *traits =
-		&rows->histogram->contexts.items[entry->context].traits;
-	struct share share = { .entry = entry,
-			       .traits = traits,
-			       .latency = latency_of(entry->period, traits->parallelism),
-
-			       .depth = path.depth };
-
-	builder->visit++;
-	TRY(find_row(builder, head, path.is_trimmed ? path.sites[0] : entry->leaf, &row));
-	if (row != LEFT_OUT)
-		give(builder, &share, row, 0);
-	if (row != LEFT_OUT && !builder->fills_paths) {
-		unsigned cpumode = rows->sites->all.items[entry->leaf].frame->cpumode;
-
-		add_self(&rows->all.items[row].totals[member], &share, cpumode);
-		add_self(&rows->sums[member], &share, cpumode);
-	}
-	for (uint32_t i = 0; rows->options.with_children && i < path.depth; i++) {
-		TRY(find_row(builder, head,
-			     path.sites[rows->options.callers_first ? path.depth - 1 - i : i],
-			     &row));
-		if (row != LEFT_OUT)
-			give(builder, &share, row, i);
+		for (uint32_t skipped = 0; skipped < depth; skipped++, at += direction) {
+			spot = spot_of_site[share.path.sites[at]] - 1;
+			if (spot == LEFT_OUT - 1)
+				continue;
+			if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].after))
+				TRY(meet_spot(builder, part, run->head, spot));
+			give(&states[spot], &share, skipped, walk);
+		}
 	}
 	return NULL;
 }
 
-static struct perch_error *walk_entries(struct rows_builder *builder)
+static void end_run(struct rows_part *part, uint32_t member)
 {
-	const struct rows_options *options = &builder->rows->options;
-	const struct histogram *histogram = builder->rows->histogram;
+	vec_for_each(spot, &part->met) {
+		struct spot_state *state = &part->states[*spot];
+		struct part_row *own = row_of_spot(part, *spot);
 
-	for (size_t member = 0; member < (builder->fills_paths ? 1 : options->event_count);
-	     member++) {
-		struct entry_list list = histogram_entries_of(histogram, options->events[member]);
-
-		for (size_t i = 0; i < list.count; i++) {
-			const struct histogram_entry *entry =
-				&histogram->table.entries.items[list.numbers ? list.numbers[i] : i];
-
-			if (!options->admits || options->admits(options->context, entry))
-				TRY(walk_entry(builder, entry, member));
+		row_totals_add(&part->sums[member], &own->row.totals[member]);
+		own->row.totals[member].of[MEASURE_CHILDREN] = state->children;
+		own->row.totals[member].of[MEASURE_CHILDREN_LATENCY] = state->latency;
+		if (!member) {
+			own->row.path_count = state->path_count;
+			own->row.depth = state->depth;
+			own->path_bytes = state->path_bytes;
 		}
-		if (!builder->fills_paths)
-			end_walk(builder, member);
+		*state = (struct spot_state){};
+	}
+	part->met.count = 0;
+}
+
+static bool is_in_part(const struct entry_run *run, const struct rows_part *part)
+{
+	return run->first < part->end && run->first + run->count > part->first;
+}
+
+static struct perch_error *total_part(void *context, size_t i, size_t worker UNUSED)
+{
+	struct rows_builder *builder = context;
+	const struct rows_options *options = &builder->rows->options;
+	size_t spot_count = builder->plan.spots.nodes.count;
+	struct rows_part *part = &builder->parts[i];
+
+	part->states = NEED(malloc(spot_count * sizeof(*part->states)));
+	memory_populate(part->states, spot_count * sizeof(*part->states));
+	memset(part->states, 0, spot_count * sizeof(*part->states));
+	part->finder.of_spot = NEED(calloc(spot_count, sizeof(uint32_t)));
+	part->sums = NEED(arena_new(&part->arena, struct row_totals, options->event_count));
+	vec_for_each(run, &builder->plan.runs) {
+		if (!is_in_part(run, part))
+			continue;
+		TRY(options->with_paths && !run->member
+			    ? walk_run(builder, part, run, WALK_MEASURES_PATHS)
+			    : walk_run(builder, part, run, WALK_TOTALS));
+		end_run(part, run->member);
 	}
 	return NULL;
 }
 
-/* The idle row's spot, or else its head. */
-static struct perch_error *find_idle_half(struct rows_builder *builder, bool is_spot, uint64_t time,
-					  uint32_t *half)
+static struct perch_error *add_part(struct rows_builder *builder, struct rows_part *part)
 {
-	const struct rows_options *options = &builder->rows->options;
+	struct rows *rows = builder->rows;
 
-	*half = 0;
+	for (size_t i = 0; i < rows->options.event_count; i++)
+		row_totals_add(&rows->sums[i], &part->sums[i]);
+	vec_for_each(own, &part->rows) {
+		own->whole = find_row(&builder->finder, own->head, own->spot, rows->all.count);
+		if (own->whole == rows->all.count) {
+			TRY(vec_push(&rows->all, own->row));
+			continue;
+		}
+		struct row *row = &rows->all.items[own->whole];
+
+		for (size_t i = 0; i < rows->options.event_count; i++)
+			row_totals_add(&row->totals[i], &own->row.totals[i]);
+		row->path_count += own->row.path_count;
+		row->depth = MAX(row->depth, own->row.depth);
+	}
+	return NULL;
+}
+
+static struct perch_error *list_paths_of_part(void *context, size_t i, size_t worker UNUSED)
+{
+	struct rows_builder *builder = context;
+	struct rows_part *part = &builder->parts[i];
+	const struct part_row *own = part->rows.items, *end = own + part->rows.count;
+
+	vec_for_each(run, &builder->plan.runs) {
+		if (!is_in_part(run, part) || run->member)
+			continue;
+		for (; own < end && own->head <= run->head; own++)
+			part->states[own->spot] =
+				(struct spot_state){ .next_path = own->row.paths };
+		TRY(walk_run(builder, part, run, WALK_LISTS_PATHS));
+	}
+	return NULL;
+}
+
+/* A row's list is those of its parts, one after the other. */
+static struct perch_error *list_paths(struct rows_builder *builder)
+{
+	struct rows_part *parts = builder->parts, *end = parts + builder->part_count;
+	struct rows *rows = builder->rows;
+	AUTO(vec_release) VEC(size_t) offsets = {};
+	size_t size = 0;
+
+	TRY(vec_resize(&offsets, rows->all.count + 1));
+	for (struct rows_part *part = parts; part < end; part++)
+		vec_for_each(own, &part->rows)
+			offsets.items[own->whole] += own->path_bytes;
+	for (size_t i = 0; i < rows->all.count; i++) {
+		bool is_listed = rows->all.items[i].totals[0].of[MEASURE_CHILDREN] >=
+				 rows->options.least_for_paths;
+
+		offsets.items[i] = is_listed ? size += offsets.items[i] : SIZE_MAX;
+	}
+	rows->paths = NEED(malloc(size + 1));
+	for (struct rows_part *part = end; part-- > parts;)
+		vec_for_each(own, &part->rows)
+			if (offsets.items[own->whole] != SIZE_MAX)
+				rows->all.items[own->whole].paths = own->row.paths =
+					rows->paths +
+					(offsets.items[own->whole] -= own->path_bytes);
+	return size ? pool_for_each(builder->part_count, list_paths_of_part, builder) : NULL;
+}
+
+/* Parts that have the same values, as they do unless rows are by time, share a row. */
+static struct perch_error *add_idle(struct rows *rows, const struct idle_part *part)
+{
+	const struct rows_options *options = &rows->options;
+	struct key_scope *scope = rows->histogram->scope;
+	struct row row;
+
+	TRY(new_row(rows, &rows->arena, &row));
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct key *key = options->keys.keys[i];
-		const struct key_value *value;
 
-		if ((key->basis == KEY_OF_SITE) != is_spot)
-			continue;
 		TRY(key == key_of_time && options->is_idle_by_time
-			    ? key_value_of(builder->scope, key,
-					   &(struct key_subject){ .number = time }, &value)
-			    : key_value_of_idle(builder->scope, key, &value));
-		TRY(trie_descend(is_spot ? &builder->spots : &builder->heads, half, value->number));
+			    ? key_value_of(scope, key,
+					   &(struct key_subject){ .number = part->time },
+					   &row.values[i])
+			    : key_value_of_idle(scope, key, &row.values[i]));
 	}
-	return NULL;
-}
+	if (!rows->all.count || memcmp(rows->all.items[rows->all.count - 1].values, row.values,
+				       options->keys.count * sizeof(void *)) != 0)
+		TRY(vec_push(&rows->all, row));
+	struct row_totals *totals = rows->all.items[rows->all.count - 1].totals;
 
-static struct perch_error *add_idle(struct rows_builder *builder, const struct idle_part *part)
-{
-	struct rows *rows = builder->rows;
-	uint32_t head, spot, row;
+	for (size_t i = 0; i < options->event_count; i++) {
+		uint64_t latency =
+			idle_latency(options->idle, part->length,
+				     histogram_total(rows->histogram, options->events[i]).latency);
 
-	TRY(find_idle_half(builder, false, part->time, &head));
-	TRY(find_idle_half(builder, true, part->time, &spot));
-	TRY(find_row_of_spot(builder, head, spot, &row));
-	for (size_t i = 0; i < rows->options.event_count; i++) {
-		uint64_t latency = idle_latency(
-			rows->options.idle, part->length,
-			histogram_total(rows->histogram, rows->options.events[i]).latency);
-
-		rows->all.items[row].totals[i].of[MEASURE_LATENCY] += latency;
-		rows->all.items[row].totals[i].of[MEASURE_CHILDREN_LATENCY] += latency;
+		totals[i].of[MEASURE_LATENCY] += latency;
+		totals[i].of[MEASURE_CHILDREN_LATENCY] += latency;
 		rows->sums[i].of[MEASURE_LATENCY] += latency;
 	}
 	return NULL;
 }
 
-static struct perch_error *collect_paths(struct rows_builder *builder)
+static struct perch_error *cut_parts(struct rows_builder *builder)
 {
-	struct rows *rows = builder->rows;
+	const struct row_plan *plan = &builder->plan;
+	uint64_t least = LEAST_STEPS + STEPS_PER_SPOT * plan->spots.nodes.count *
+					       builder->rows->options.event_count;
+	size_t count = plan->step_count / least;
 
-	vec_for_each(row, &rows->all)
-		if (row->totals[0].of[MEASURE_CHILDREN] >= rows->options.least_for_paths)
-			row->paths =
-				NEED(arena_new(&rows->arena, struct row_path, row->path_count));
-	builder->fills_paths = true;
-	return walk_entries(builder);
+	count = count > 1 ? MIN(count, pool_worker_count()) : 1;
+	TRY(vec_resize(&builder->rows->arenas, count));
+	builder->part_count = count;
+	for (size_t i = 0; i < count; i++)
+		builder->parts[i] =
+			(struct rows_part){ .first = plan->entries.count * i / count,
+					    .end = plan->entries.count * (i + 1) / count };
+	return NULL;
 }
 
 struct perch_error *rows_build(struct rows *rows, const struct rows_options *options,
 			       const struct histogram *histogram, const struct sites *sites)
 {
-	AUTO(builder_release)
-	struct rows_builder builder = { .rows = rows, .scope = histogram->scope };
+	AUTO(builder_release) struct rows_builder builder = { .rows = rows };
 
 	*rows = (struct rows){ .options = *options, .histogram = histogram, .sites = sites };
 	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
-	/* calloc() costs only the pages that are used, and one event of many uses few. */
-	builder.head_of_context = NEED(calloc(histogram->contexts.count + 1, sizeof(uint32_t)));
-	builder.spot_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint32_t)));
-	builder.first_row_of_spot =
-		NEED(calloc((sites->all.count + 1) * options->keys.count + 1, sizeof(uint32_t)));
-	builder.memo_of_site = NEED(calloc(sites->all.count + 1, sizeof(struct site_memo)));
-	builder.parent_match_of_site = NEED(calloc(sites->all.count + 1, sizeof(uint8_t)));
-	TRY(trie_init(&builder.heads));
-	TRY(trie_init(&builder.spots));
-	TRY(walk_entries(&builder));
+	TRY(row_plan_make(&builder.plan, rows));
+	TRY(cut_parts(&builder));
+	TRY(pool_for_each(builder.part_count, total_part, &builder));
+	builder.finder.of_spot = NEED(calloc(builder.plan.spots.nodes.count, sizeof(uint32_t)));
+	for (size_t i = 0; i < builder.part_count; i++)
+		TRY(add_part(&builder, &builder.parts[i]));
+	if (options->with_paths && options->least_for_paths != UINT64_MAX)
+		TRY(list_paths(&builder));
 	if (options->idle && !options->admits)
 		vec_for_each(part, &options->idle->parts)
-			TRY(add_idle(&builder, part));
-	if (!options->with_paths || options->least_for_paths == UINT64_MAX)
-		return NULL;
-	return collect_paths(&builder);
+			TRY(add_idle(rows, part));
+	return NULL;
 }
 
 void rows_release(struct rows *rows)
 {
 	vec_release(&rows->all);
+	free(TAKE(rows->paths));
+	vec_for_each(arena, &rows->arenas)
+		arena_release(arena);
+	vec_release(&rows->arenas);
 	arena_release(&rows->arena);
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/histogram.h"
 #include "analysis/idle.h"
+#include "analysis/row_paths.h"
 
 /* All are sums of periods, except the samples and the weights. */
 enum measure {
@@ -23,20 +24,17 @@ struct row_totals {
 	uint64_t of[MEASURE_COUNT];
 };
 
+void row_totals_add(struct row_totals *totals, const struct row_totals *more);
+
 static inline double row_average(const struct row_totals *totals, enum measure measure)
 {
 	return (double)totals->of[measure] / (double)MAX(totals->of[MEASURE_SAMPLES], 1);
 }
 
-/* One entry's part in a row's call tree: its path, from position @start on, in the tree's order. */
-struct row_path {
-	uint32_t entry, start;
-};
-
 struct row {
 	const struct key_value **values; /* for each key */
 	struct row_totals *totals;	 /* for each event */
-	struct row_path *paths;		 /* of the first event; NULL if they were not asked for */
+	uint8_t *paths; /* of the first event, packed; NULL if they were not asked for */
 	uint32_t path_count;
 	uint32_t depth; /* of the longest */
 };
@@ -67,7 +65,9 @@ struct rows {
 	const struct sites *sites;
 	VEC(struct row) all;	 /* in no order, until they are sorted */
 	struct row_totals *sums; /* over all rows, for each event */
+	uint8_t *paths;
 	struct arena arena;
+	VEC(struct arena) arenas; /* one for each worker */
 };
 
 /* Everything that is passed must outlive @rows. Release them even after a failure. */
@@ -75,6 +75,25 @@ MUST_USE struct perch_error *rows_build(struct rows *rows, const struct rows_opt
 					const struct histogram *histogram,
 					const struct sites *sites);
 void rows_release(struct rows *rows);
+
+/* Empty if the histogram has no stacks. */
+static inline struct site_path rows_path_of(const struct rows *rows,
+					    const struct histogram_entry *entry)
+{
+	if (rows->sites->paths.count)
+		return rows->sites->paths.items[entry->stack];
+	if (!rows->histogram->options.with_stacks)
+		return (struct site_path){};
+	return site_path_of_frames(&rows->histogram->table.stacks.all.items[entry->stack]);
+}
+
+static inline void rows_prefetch_path(const struct rows *rows, const struct histogram_entry *entry)
+{
+	if (rows->sites->paths.count)
+		__builtin_prefetch(&rows->sites->paths.items[entry->stack]);
+	else if (rows->histogram->options.with_stacks)
+		__builtin_prefetch(&rows->histogram->table.stacks.all.items[entry->stack]);
+}
 
 /* A key's values, rising, or with no key a measure, falling. */
 struct row_criterion {

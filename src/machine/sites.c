@@ -1,5 +1,11 @@
 #include "machine/sites.h"
 
+#include "base/pool.h"
+
+enum {
+	STACKS_PER_CALL = 4096
+};
+
 bool site_matches(const struct site *site, const regex_t *pattern)
 {
 	const char *name = site_function(site);
@@ -25,6 +31,7 @@ static struct perch_error *expand_frame(struct sites *sites, const struct sites_
 		}
 		range.count = sites->all.count - range.first;
 	}
+	sites->changes_frames |= range.first != id || !range.count;
 	return vec_push(&sites->of_frame, range);
 }
 
@@ -47,15 +54,20 @@ struct perch_error *sites_build(struct sites *sites, const struct sites_options 
 	return NULL;
 }
 
-static struct perch_error *expand_stack(struct sites *sites, const struct stack *stack,
-					struct site_path *path)
+/* Leaves @path as it is if all of the stack's frames are. */
+static struct perch_error *expand_stack(const struct site_range *ranges, const struct stack *stack,
+					struct arena *arena, struct site_path *path)
 {
-	const struct site_range *ranges = sites->of_frame.items;
+	bool is_changed = false;
 	size_t depth = 0;
 
-	for (size_t i = 0; i < stack->depth; i++)
+	for (size_t i = 0; i < stack->depth; i++) {
 		depth += ranges[stack->frames[i]].count;
-	site_id *next = NEED(arena_new(&sites->arena, site_id, depth));
+		is_changed |= ranges[stack->frames[i]].first != stack->frames[i];
+	}
+	if (!is_changed && depth == stack->depth)
+		return NULL;
+	site_id *next = NEED(arena_new(arena, site_id, depth));
 
 	*path = (struct site_path){ .sites = next, .depth = depth };
 	for (size_t i = 0; i < stack->depth; i++)
@@ -74,29 +86,49 @@ static void trim_callees(struct site_path *path, const bool *matches)
 						    .is_trimmed = true };
 }
 
+struct path_layout {
+	struct sites *sites;
+	const struct stacks *stacks;
+	const bool *matches; /* by site; or NULL */
+};
+
+static struct perch_error *add_some_paths(void *context, size_t call, size_t worker)
+{
+	const struct path_layout *layout = context;
+	struct sites *sites = layout->sites;
+	/* A copy, as those of other workers share its cache line. */
+	struct arena arena = sites->path_arenas.items[worker];
+	size_t end = MIN((call + 1) * STACKS_PER_CALL, sites->paths.count);
+	struct perch_error *error = NULL;
+
+	for (size_t i = call * STACKS_PER_CALL; !error && i < end; i++) {
+		const struct stack *stack = &layout->stacks->all.items[i];
+		struct site_path *path = &sites->paths.items[i];
+
+		*path = site_path_of_frames(stack);
+		if (sites->changes_frames)
+			error = expand_stack(sites->of_frame.items, stack, &arena, path);
+		if (layout->matches)
+			trim_callees(path, layout->matches);
+	}
+	sites->path_arenas.items[worker] = arena;
+	return error;
+}
+
 struct perch_error *sites_add_paths(struct sites *sites, const struct stacks *stacks,
 				    const regex_t *ignore_callees)
 {
 	AUTO(vec_release) VEC(bool) matches = {};
-	bool changes_frames = false;
 
-	for (frame_id id = 0; id < sites->of_frame.count; id++)
-		changes_frames |=
-			sites->of_frame.items[id].first != id || !sites->of_frame.items[id].count;
 	for (size_t i = 0; ignore_callees && i < sites->all.count; i++)
 		TRY(vec_push(&matches, !sites->all.items[i].frame->marks_cut &&
 					       site_matches(&sites->all.items[i], ignore_callees)));
+	TRY(vec_resize(&sites->path_arenas, POOL_MOST_WORKERS));
 	TRY(vec_reserve(&sites->paths, stacks->all.count));
-	vec_for_each(stack, &stacks->all) {
-		struct site_path path = { .sites = stack->frames, .depth = stack->depth };
-
-		if (changes_frames)
-			TRY(expand_stack(sites, stack, &path));
-		if (matches.count)
-			trim_callees(&path, matches.items);
-		TRY(vec_push(&sites->paths, path));
-	}
-	return NULL;
+	sites->paths.count = stacks->all.count;
+	sites->has_trimmed_paths = matches.count;
+	return pool_for_each((stacks->all.count + STACKS_PER_CALL - 1) / STACKS_PER_CALL,
+			     add_some_paths, &(struct path_layout){ sites, stacks, matches.items });
 }
 
 struct perch_error *sites_pin(struct sites *sites)
@@ -112,4 +144,8 @@ void sites_release(struct sites *sites)
 	vec_release(&sites->of_frame);
 	vec_release(&sites->paths);
 	arena_release(&sites->arena);
+	vec_for_each(arena, &sites->path_arenas)
+		arena_release(arena);
+	vec_release(&sites->path_arenas);
+	*sites = (struct sites){};
 }

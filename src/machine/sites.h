@@ -43,7 +43,10 @@ struct sites {
 	VEC(struct site) all;
 	VEC(struct site_range) of_frame;
 	VEC(struct site_path) paths; /* by stack_id: see sites_add_paths() */
+	bool changes_frames;	     /* some frame is not shown as the site with its number */
+	bool has_trimmed_paths;
 	struct arena arena;
+	VEC(struct arena) path_arenas; /* one for each worker */
 };
 
 MUST_USE struct perch_error *sites_build(struct sites *sites, const struct sites_options *options,
@@ -54,6 +57,12 @@ MUST_USE struct perch_error *sites_add_paths(struct sites *sites, const struct s
 /* Gives each site a copy of its frame, so that they stay good while frames are added. */
 MUST_USE struct perch_error *sites_pin(struct sites *sites);
 void sites_release(struct sites *sites);
+
+/* The path of a stack, unless the sites change frames or it is trimmed. */
+static inline struct site_path site_path_of_frames(const struct stack *stack)
+{
+	return (struct site_path){ .sites = stack->frames, .depth = stack->depth };
+}
 
 /* The name of its function; NULL if it has none. */
 static inline const char *site_function(const struct site *site)

@@ -253,7 +253,11 @@ struct perch_error *graph_print(struct graph_printer *printer, struct output *ou
 	printer->out = out;
 	printer->margin.fd = OUTPUT_TO_MEMORY;
 	printer->threshold = graph_threshold(printer->options, printer->total);
-	TRY(call_tree_start(&printer->tree, rows, row));
+	printer->tree.counts_samples = printer->options->value == GRAPH_COUNT;
+	TRY(call_tree_start(&printer->tree, row->path_count, rows->options.callers_first));
+	for (struct row_path_reader reader = { row->paths, row->path_count };
+	     row_paths_read(&reader);)
+		call_tree_add(&printer->tree, rows, reader.paths, reader.count);
 	if (printer->options->style != GRAPH_FLAT && printer->options->style != GRAPH_FOLDED)
 		return print_tree(printer, row);
 	TRY(find_ends(printer));

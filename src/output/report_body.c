@@ -7,32 +7,47 @@
 
 /* The batches of a round are formatted in parallel, and written before the next round starts. */
 enum {
-	BATCHES_PER_ROUND = 16,
+	BATCHES_PER_ROUND = 4 * POOL_MOST_WORKERS,
 	BATCH_COST = 1 << 14, /* in call paths */
-	LINE_COST = 4,
+	LINE_COST = 32,
 	ROUND_SIZE = 8 << 20, /* a guess at the bytes that wait in memory */
-	STEP_SIZE = 32
+	STEP_SIZE = 32,
+	LEAST_PATH_BUDGET = 1 << 19
 };
 
 struct line_batch {
 	const struct report_line *first, *end;
-	struct graph_printer printer;
+	uint32_t most_paths; /* of one line */
 	struct output text;
+};
+
+struct body_worker {
+	_Alignas(64) struct graph_printer printer;
 };
 
 struct body {
 	const struct report_layout *layout;
 	struct hierarchy hierarchy;
 	VEC(struct report_line) lines;
+	/*
+	 * A tree needs memory for each of its paths. A worker keeps that for its share of the
+	 * budget. Larger trees are freed once they are drawn, and those of one round fit the budget
+	 * together.
+	 */
+	uint64_t path_budget, path_share;
+	struct pool *pool;
+	size_t worker_count, batch_count;
+	struct body_worker workers[POOL_MOST_WORKERS];
 	struct line_batch batches[BATCHES_PER_ROUND];
 };
 
 static void body_release(struct body *body)
 {
-	for (size_t i = 0; i < BATCHES_PER_ROUND; i++) {
-		graph_printer_release(&body->batches[i].printer);
+	pool_release(&body->pool);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		graph_printer_release(&body->workers[i].printer);
+	for (size_t i = 0; i < body->batch_count; i++)
 		output_release(&body->batches[i].text);
-	}
 	vec_release(&body->lines);
 	hierarchy_release(&body->hierarchy);
 }
@@ -70,24 +85,35 @@ static struct perch_error *list_lines(struct body *body, const struct rows *rows
 	return NULL;
 }
 
-static struct perch_error *draw_lines(struct output *out, const struct report_layout *layout,
-				      struct line_batch *batch)
+static uint32_t paths_to_draw(const struct row *row)
 {
-	for (const struct report_line *line = batch->first; line < batch->end; line++) {
-		report_print_line(out, layout, line);
-		TRY(graph_print(&batch->printer, out, line->rows, line->row));
+	return row->paths ? row->path_count : 0;
+}
+
+static struct perch_error *draw_lines(struct output *out, struct body *body,
+				      const struct line_batch *batch, size_t worker)
+{
+	struct graph_printer *printer = &body->workers[worker].printer;
+
+	for (const struct report_line *line = batch->first; line < batch->end && !out->os_code;
+	     line++) {
+		report_print_line(out, body->layout, line);
+		TRY(graph_print(printer, out, line->rows, line->row));
 	}
+	if (batch->most_paths > body->path_share)
+		call_tree_release(&printer->tree);
 	return NULL;
 }
 
-static struct perch_error *draw_batch(void *context, size_t i, size_t worker UNUSED)
+static struct perch_error *draw_batch(void *context, size_t i, size_t worker)
 {
 	struct body *body = context;
-	struct line_batch *batch = &body->batches[i];
+	/* A copy, as its neighbours share its cache line. */
+	struct output text = body->batches[i].text;
+	struct perch_error *error = draw_lines(&text, body, &body->batches[i], worker);
 
-	batch->text.size = 0;
-	TRY(draw_lines(&batch->text, body->layout, batch));
-	return output_flush(&batch->text);
+	body->batches[i].text = text;
+	return error ?: output_flush(&body->batches[i].text);
 }
 
 /* A graph has a line for each step of its longest path, and each fork widens its margin. */
@@ -104,34 +130,64 @@ static uint64_t guess_size(const struct report_layout *layout, const struct row 
 /* Shares out the lines from *@next on, and gives the number of batches. A huge line is alone. */
 static size_t plan_round(struct body *body, size_t *next)
 {
-	uint64_t size = 0, cost = BATCH_COST;
+	uint64_t size = 0, cost = BATCH_COST, large_paths = 0;
 	size_t count = 0;
 
 	for (; *next < body->lines.count; ++*next) {
 		const struct report_line *line = &body->lines.items[*next];
+		uint32_t paths = paths_to_draw(line->row);
 
 		size += guess_size(body->layout, line->row);
-		if ((count && size > ROUND_SIZE) ||
+		large_paths += paths > body->path_share ? paths : 0;
+		if ((count && (size > ROUND_SIZE || large_paths > body->path_budget)) ||
 		    (count == BATCHES_PER_ROUND && cost >= BATCH_COST))
 			break;
 		if (cost >= BATCH_COST) {
-			body->batches[count++].first = line;
+			body->batches[count++] =
+				(struct line_batch){ .first = line,
+						     .text = output_to(OUTPUT_TO_MEMORY) };
 			cost = 0;
 		}
-		body->batches[count - 1].end = line + 1;
-		cost += LINE_COST +
-			(line->row->paths ? line->row->path_count + line->row->depth : 0);
+		struct line_batch *batch = &body->batches[count - 1];
+
+		batch->end = line + 1;
+		batch->most_paths = MAX(batch->most_paths, paths);
+		cost += LINE_COST + (paths ? paths + line->row->depth : 0);
 	}
 	return count;
 }
 
-static void start_batches(struct body *body, const struct key_list *keys)
+static struct perch_error *draw_round(struct output *out, struct body *body)
+{
+	struct calls calls = { .count = body->batch_count, .run = draw_batch, .context = body };
+
+	if (body->batch_count == 1 || body->worker_count == 1) {
+		for (size_t i = 0; i < body->batch_count; i++)
+			TRY(draw_lines(out, body, &body->batches[i], 0));
+		return NULL;
+	}
+	if (!body->pool)
+		TRY(pool_new(&body->pool));
+	pool_start(body->pool, &calls, false);
+	TRY(pool_wait(body->pool, &calls));
+	for (size_t i = 0; i < body->batch_count; i++) {
+		output_bytes(out, body->batches[i].text.data, body->batches[i].text.size);
+		output_release(&body->batches[i].text);
+	}
+	return NULL;
+}
+
+static void start_workers(struct body *body, const struct key_list *keys)
 {
 	const struct report *report = body->layout->report;
 
-	for (size_t i = 0; i < BATCHES_PER_ROUND; i++) {
-		body->batches[i].text = output_to(OUTPUT_TO_MEMORY);
-		body->batches[i].printer = (struct graph_printer){
+	body->worker_count = pool_worker_count();
+	body->path_budget = LEAST_PATH_BUDGET;
+	vec_for_each(line, &body->lines)
+		body->path_budget = MAX(body->path_budget, paths_to_draw(line->row));
+	body->path_share = body->path_budget / body->worker_count;
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		body->workers[i].printer = (struct graph_printer){
 			.options = &report->options.graph,
 			.total = body->layout->totals.items[0].period,
 			.in_colour = body->layout->style->in_colour,
@@ -139,7 +195,6 @@ static void start_batches(struct body *body, const struct key_list *keys)
 					      text_equals(keys->keys[0]->name, "symbol"),
 			.tree.steps = &report->steps,
 		};
-	}
 }
 
 struct perch_error *report_print_body(struct output *out, const struct report_layout *layout,
@@ -148,17 +203,10 @@ struct perch_error *report_print_body(struct output *out, const struct report_la
 	AUTO(body_release) struct body body = { .layout = layout };
 
 	TRY(list_lines(&body, rows));
-	start_batches(&body, &rows->options.keys);
+	start_workers(&body, &rows->options.keys);
 	for (size_t next = 0; next < body.lines.count && !out->os_code;) {
-		size_t count = plan_round(&body, &next);
-
-		if (count == 1) {
-			TRY(draw_lines(out, layout, body.batches));
-			continue;
-		}
-		TRY(pool_for_each(count, draw_batch, &body));
-		for (size_t i = 0; i < count; i++)
-			output_bytes(out, body.batches[i].text.data, body.batches[i].text.size);
+		body.batch_count = plan_round(&body, &next);
+		TRY(draw_round(out, &body));
 	}
 	return NULL;
 }

@@ -20,15 +20,13 @@ struct branch_walk {
 	uint64_t total;
 	struct call_threshold threshold;
 	bool downwards, skips_own;
-	bool starts_at_row; /* otherwise the tree has whole stacks */
-	VEC(struct row_path) paths;
+	bool starts_at_row;	     /* otherwise the tree has whole stacks */
 	VEC(struct open_fork) forks; /* from the heading to the line being listed */
 };
 
 static void walk_release(struct branch_walk *walk)
 {
 	vec_release(&walk->forks);
-	vec_release(&walk->paths);
 }
 
 bool rows_have_site_key(const struct rows *rows, bool names_function)
@@ -90,48 +88,51 @@ static struct perch_error *find_row_on_path(struct branch_walk *walk, const stru
 	return NULL;
 }
 
-/* Cuts the row's path @i down to what lies beyond the row. *@is_empty if nothing does. */
-static struct perch_error *find_path(struct branch_walk *walk, size_t i, struct row_path *found,
-				     bool *is_empty)
+/* Cuts one of the row's paths down to what lies beyond the row. *@is_empty if nothing does. */
+static struct perch_error *cut_path(struct branch_walk *walk, struct row_path *cut, bool *is_empty)
 {
 	const struct rows *rows = walk->row.rows;
-	struct row_path known = walk->row.row->paths[i];
-	const struct site_path *path =
-		&rows->sites->paths.items[rows->histogram->table.entries.items[known.entry].stack];
+	struct site_path path =
+		rows_path_of(rows, &rows->histogram->table.entries.items[cut->entry]);
 
-	*found = (struct row_path){ known.entry, walk->starts_at_row ? known.start : 0 };
-	/* known.start holds only in the rows' own direction, and is 0 for the sampled ip. */
-	if (walk->starts_at_row && (!known.start || walk->downwards != rows->options.callers_first))
-		TRY(find_row_on_path(walk, path, &found->start));
-	if (walk->starts_at_row && found->start < path->depth)
-		found->start += walk->skips_own;
+	/* Its start holds only in the rows' own direction, and is 0 for the sampled ip. */
+	if (!walk->starts_at_row)
+		cut->start = 0;
+	else if (!cut->start || walk->downwards != rows->options.callers_first)
+		TRY(find_row_on_path(walk, &path, &cut->start));
+	if (walk->starts_at_row && cut->start < path.depth)
+		cut->start += walk->skips_own;
 	else if (!walk->downwards)
-		found->start = 0;
-	*is_empty = found->start == path->depth;
+		cut->start = 0;
+	*is_empty = cut->start == path.depth;
 	return NULL;
 }
 
 static struct perch_error *check_empty(struct branch_walk *walk, bool *is_empty)
 {
+	struct row_path_reader reader = { walk->row.row->paths, walk->row.row->path_count };
+
 	*is_empty = true;
-	for (size_t i = 0; *is_empty && i < walk->row.row->path_count; i++)
-		TRY(find_path(walk, i, &(struct row_path){}, is_empty));
+	while (*is_empty && row_paths_read(&reader))
+		for (size_t i = 0; *is_empty && i < reader.count; i++)
+			TRY(cut_path(walk, &reader.paths[i], is_empty));
 	return NULL;
 }
 
 static struct perch_error *start_tree(struct branch_walk *walk)
 {
-	struct rows rows = *walk->row.rows;
-	struct row row = *walk->row.row;
+	struct row_path_reader reader = { walk->row.row->paths, walk->row.row->path_count };
+	struct call_tree *tree = &walk->outline->tree;
 
-	TRY(vec_resize(&walk->paths, row.path_count));
-	for (size_t i = 0; i < row.path_count; i++)
-		TRY(find_path(walk, i, &walk->paths.items[i], &(bool){ false }));
-	rows.options.callers_first = walk->downwards;
-	row.paths = walk->paths.items;
-	walk->outline->tree.steps = &walk->outline->report->steps;
-	TRY(call_tree_start(&walk->outline->tree, &rows, &row));
-	return call_tree_open(&walk->outline->tree, 0, &walk->threshold);
+	tree->steps = &walk->outline->report->steps;
+	tree->counts_samples = true;
+	TRY(call_tree_start(tree, reader.left, walk->downwards));
+	while (row_paths_read(&reader)) {
+		for (size_t i = 0; i < reader.count; i++)
+			TRY(cut_path(walk, &reader.paths[i], &(bool){ false }));
+		call_tree_add(tree, walk->row.rows, reader.paths, reader.count);
+	}
+	return call_tree_open(tree, 0, &walk->threshold);
 }
 
 static const struct call_node *node_at(const struct branch_walk *walk, uint32_t number)

@@ -115,8 +115,7 @@ static void keep_rows_of_dso(struct rows *rows, size_t position, const char *nam
 		if (!text_equals(text, name) && !text_equals(basename(text), name))
 			continue;
 		for (size_t event = 0; event < rows->options.event_count; event++)
-			for (size_t i = 0; i < MEASURE_COUNT; i++)
-				rows->sums[event].of[i] += row->totals[event].of[i];
+			row_totals_add(&rows->sums[event], &row->totals[event]);
 		rows->all.items[kept++] = *row;
 	}
 	rows->all.count = kept;
