@@ -17,7 +17,7 @@ struct call_group {
 enum {
 	ENDED = 0, /* the group of the paths that have no next step */
 	LONG_RUN = 32,
-	LOOKAHEAD = 12 /* paths lie all over memory, so each is fetched this much before its turn */
+	LOOKAHEAD = 32 /* paths lie all over memory, so each is fetched this much before its turn */
 };
 
 struct perch_error *call_steps_build(struct call_steps *steps, enum step_detail detail,
@@ -85,6 +85,13 @@ void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct
 	tree->nodes.items[0] = root;
 }
 
+/* The path may have ended, as a prefetch never faults. */
+static inline void prefetch_step(const struct call_path *path, ptrdiff_t position)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	__builtin_prefetch((void *)((uintptr_t)path->sites + position * sizeof(site_id)));
+}
+
 /* Totals the node's paths by their next step. */
 static struct perch_error *find_groups(struct call_tree *tree, const struct call_node *node)
 {
@@ -98,11 +105,13 @@ static struct perch_error *find_groups(struct call_tree *tree, const struct call
 	struct call_group *groups = tree->groups.items;
 
 	groups[ENDED] = (struct call_group){};
+	for (uint32_t i = 0; i < MIN(count, LOOKAHEAD); i++)
+		prefetch_step(&paths[i], next);
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t group = ENDED;
 
-		if (i + LOOKAHEAD < count && paths[i + LOOKAHEAD].length > depth)
-			__builtin_prefetch(paths[i + LOOKAHEAD].sites + next);
+		if (i + LOOKAHEAD < count)
+			prefetch_step(&paths[i + LOOKAHEAD], next);
 		if (paths[i].length > depth) {
 			uint32_t step = step_of_site[paths[i].sites[next]];
 
@@ -197,21 +206,17 @@ static int compare_nodes(const void *a_node, const void *b_node)
 	return COMPARE(b->period, a->period) ?: key_value_compare(a->step, b->step);
 }
 
-/*
- * How many steps past @node's own all its paths share. It looks no further ahead than the node is
- * deep, so that a fork close by wastes little.
- */
-static uint32_t count_shared(const struct call_tree *tree, const struct call_node *node)
+/* How many of the @count steps from @depth on all of @node's paths share, or at least half. */
+static uint32_t count_shared_from(const struct call_tree *tree, const struct call_node *node,
+				  uint32_t depth, uint32_t count)
 {
 	const struct call_path *paths = tree->paths.items + node->first_path;
-	uint32_t count = node->depth;
 
 	for (uint32_t i = 0; count && i < node->path_count; i++) {
-		count = MIN(count, paths[i].length - node->depth);
+		count = MIN(count, paths[i].length - depth);
 		for (; count; count /= 2) {
-			ptrdiff_t lowest = tree->direction > 0
-						   ? node->depth
-						   : 1 - (ptrdiff_t)(node->depth + count);
+			ptrdiff_t lowest =
+				tree->direction > 0 ? depth : 1 - (ptrdiff_t)(depth + count);
 
 			if (!memcmp(paths[i].sites + lowest, paths->sites + lowest,
 				    count * sizeof(site_id)))
@@ -219,6 +224,18 @@ static uint32_t count_shared(const struct call_tree *tree, const struct call_nod
 		}
 	}
 	return count;
+}
+
+/* Past the node's own step. It looks twice as far each time, so a fork close by wastes little. */
+static uint32_t count_shared(const struct call_tree *tree, const struct call_node *node)
+{
+	for (uint32_t shared = 0, tried = LONG_RUN;; tried *= 2) {
+		uint32_t more = count_shared_from(tree, node, node->depth + shared, tried);
+
+		shared += more;
+		if (more < tried)
+			return shared;
+	}
 }
 
 /* A long run with no fork is opened without a look at each path for each step. */

@@ -1,9 +1,12 @@
 /*
  * analysis/row_paths.h: the list of the paths in a row's call tree.
  *
- * A stack is in the list of each of its callers, so a path is packed into about two bytes: the
- * distance from the entry before it, then its start, both as LEB128. The start's lowest bit says
- * that there is no entry before it, so that lists which were written apart can follow each other.
+ * A stack is in the list of each of its callers, so a path is packed into a byte or two of LEB128:
+ *
+ *	the entries skipped since the path before, times 2, plus 1 if a start follows
+ *	the start, times 2, plus 1 if there is no path before
+ *
+ * Without a start, it has that of the path before. Lists that were written apart can be joined.
  */
 #pragma once
 
@@ -14,12 +17,12 @@ struct row_path {
 	uint32_t entry, start;
 };
 
-static inline size_t leb128_size(uint32_t number)
+static inline size_t leb128_size(uint64_t number)
 {
-	return (38 - __builtin_clz(number | 1)) * 37 / 256; /* its bits / 7, rounded up */
+	return (70 - __builtin_clzll(number | 1)) * 37 / 256; /* its bits / 7, rounded up */
 }
 
-static inline uint8_t *leb128_put(uint8_t *next, uint32_t number)
+static inline uint8_t *leb128_put(uint8_t *next, uint64_t number)
 {
 	for (; unlikely(number > 0x7f); number >>= 7)
 		*next++ = number | 0x80;
@@ -27,34 +30,48 @@ static inline uint8_t *leb128_put(uint8_t *next, uint32_t number)
 	return next + 1;
 }
 
-static inline uint32_t leb128_take(const uint8_t **next)
+static inline uint64_t leb128_take(const uint8_t **next)
 {
-	uint32_t number = 0;
+	uint64_t number = 0;
 
 	for (unsigned shift = 0;; shift += 7) {
 		uint8_t byte = *(*next)++;
 
-		number |= (uint32_t)(byte & 0x7f) << shift;
+		number |= (uint64_t)(byte & 0x7f) << shift;
 		if (likely(byte <= 0x7f))
 			return number;
 	}
 }
 
-/* In both, @after is the entry before plus one, or 0 if there is none. */
-static inline size_t row_path_size(struct row_path path, uint32_t after)
+/* The end of a list. It is zero while that is empty. */
+struct row_path_tail {
+	uint32_t next_entry, start;
+};
+
+static inline bool row_path_needs_start(struct row_path path, struct row_path_tail tail)
 {
-	return leb128_size(path.entry - after) + leb128_size(path.start * 2);
+	return (path.start != tail.start) | !tail.next_entry;
 }
 
-static inline uint8_t *row_path_put(uint8_t *next, struct row_path path, uint32_t after)
+static inline size_t row_path_size(struct row_path path, struct row_path_tail tail)
 {
-	return leb128_put(leb128_put(next, path.entry - after), path.start * 2 + !after);
+	return leb128_size((path.entry - tail.next_entry) * 2ULL) +
+	       row_path_needs_start(path, tail) * leb128_size(path.start * 2ULL);
+}
+
+static inline uint8_t *row_path_put(uint8_t *next, struct row_path path, struct row_path_tail tail)
+{
+	bool needs_start = row_path_needs_start(path, tail);
+
+	next = leb128_put(next, (path.entry - tail.next_entry) * 2ULL + needs_start);
+	return needs_start ? leb128_put(next, path.start * 2ULL + !tail.next_entry) : next;
 }
 
 /* Set next and left, and zero the rest. */
 struct row_path_reader {
 	const uint8_t *next;
-	uint32_t left, after;
+	uint32_t left;
+	struct row_path_tail tail;
 	uint32_t count; /* of the paths that were just read */
 	struct row_path paths[128];
 };
@@ -62,17 +79,23 @@ struct row_path_reader {
 /* Reads some more, unless none is left. */
 static inline bool row_paths_read(struct row_path_reader *reader)
 {
-	uint32_t count = MIN(reader->left, COUNT_OF(reader->paths)), after = reader->after;
+	uint32_t count = MIN(reader->left, COUNT_OF(reader->paths));
+	struct row_path_tail tail = reader->tail;
 	const uint8_t *next = reader->next;
 
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t distance = leb128_take(&next), start = leb128_take(&next);
+		uint64_t skipped = leb128_take(&next);
 
-		after = (start % 2 ? 0 : after) + distance + 1;
-		reader->paths[i] = (struct row_path){ after - 1, start / 2 };
+		if (skipped % 2) {
+			uint64_t start = leb128_take(&next);
+
+			tail = (struct row_path_tail){ start % 2 ? 0 : tail.next_entry, start / 2 };
+		}
+		tail.next_entry += skipped / 2;
+		reader->paths[i] = (struct row_path){ tail.next_entry++, tail.start };
 	}
 	reader->next = next;
-	reader->after = after;
+	reader->tail = tail;
 	reader->left -= count;
 	return (reader->count = count);
 }

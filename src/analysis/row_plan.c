@@ -1,5 +1,7 @@
 #include "analysis/row_plan.h"
 
+#define LEFT_OUT UINT32_MAX
+
 enum {
 	DEPTH_SAMPLING = 64, /* one entry in so many tells how deep stacks are */
 	STEPS_PER_SITE = 4 /* with more, to name every site is quicker than to see which are met */
@@ -105,9 +107,9 @@ static struct perch_error *find_spot(struct planner *planner, site_id id)
 {
 	const struct rows_options *options = &planner->rows->options;
 	struct key_subject subject = { .site = &planner->rows->sites->all.items[id] };
-	uint32_t spot = 0;
+	uint32_t spot = ROOT_SPOT;
 
-	planner->plan->spot_of_site[id] = LEFT_OUT;
+	planner->plan->spot_of_site[id] = NO_SPOT;
 	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
 		return NULL;
 	if (options->function_part &&
@@ -122,7 +124,7 @@ static struct perch_error *find_spot(struct planner *planner, site_id id)
 				 &value));
 		TRY(trie_descend(&planner->plan->spots, &spot, value->number));
 	}
-	planner->plan->spot_of_site[id] = spot + 1;
+	planner->plan->spot_of_site[id] = spot;
 	return NULL;
 }
 
@@ -256,7 +258,7 @@ struct perch_error *row_plan_make(struct row_plan *plan, const struct rows *rows
 	planner.parent_match_of_site = NEED(calloc(rows->options.parent ? site_count + 1 : 1, 1));
 	plan->spot_of_site = NEED(calloc(site_count + 1, sizeof(uint32_t)));
 	TRY(trie_init(&plan->heads));
-	TRY(trie_init(&plan->spots));
+	TRY(vec_resize(&plan->spots.nodes, ROOT_SPOT + 1));
 	for (size_t member = 0; member < rows->options.event_count; member++)
 		TRY(survey_event(&planner, member));
 	TRY(sort_entries(&planner));

@@ -11,7 +11,10 @@
 #include "analysis/rows.h"
 #include "base/trie.h"
 
-#define LEFT_OUT UINT32_MAX
+enum {
+	NO_SPOT = 1, /* of a site that gets no row */
+	ROOT_SPOT    /* the tuple of no values, from which all others descend */
+};
 
 /* Entries with one head and event, in the histogram's order. */
 struct entry_run {
@@ -22,7 +25,7 @@ struct entry_run {
 /* A zeroed one is empty. */
 struct row_plan {
 	struct trie heads, spots;
-	uint32_t *spot_of_site;	    /* plus one, or LEFT_OUT; 0 if no entry needs it */
+	uint32_t *spot_of_site;	    /* 0 if no entry needs it */
 	struct entry_list entries;  /* those that get a row */
 	VEC(struct entry_run) runs; /* by head, then by member */
 	uint64_t step_count;	    /* about how many sites the entries have in all */

@@ -11,12 +11,12 @@
 enum {
 	LEAST_STEPS = 1 << 16, /* that are worth a thread */
 	STEPS_PER_SPOT = 64,   /* a part's rows then take less memory than its stacks */
-	LOOKAHEAD = 4	       /* entries, for each pointer that leads to a stack's sites */
+	SHARES_AT_ONCE = 32
 };
 
 /* All that a step along a path touches of its row. It is zero between runs. */
 struct spot_state {
-	uint32_t after; /* the last entry plus one, so that a function that recurses counts once */
+	struct row_path_tail tail; /* also so that a function that recurses counts once */
 	uint32_t path_count, depth;
 	uint64_t children, latency;
 	union {
@@ -100,6 +100,8 @@ static NEVER_INLINE struct perch_error *meet_spot(const struct rows_builder *bui
 {
 	struct part_row added = { .head = head, .spot = spot };
 
+	if (spot == NO_SPOT)
+		return NULL;
 	TRY(vec_push(&part->met, spot));
 	if (find_row(&part->finder, head, spot, part->rows.count) < part->rows.count)
 		return NULL;
@@ -116,36 +118,41 @@ static struct part_row *row_of_spot(const struct rows_part *part, uint32_t spot)
 /* One entry on its way to its rows. */
 struct share {
 	const struct histogram_entry *entry;
-	uint32_t number;
+	uint32_t number, own_spot;
+	unsigned cpumode;
 	struct site_path path;
 	const struct histogram_traits *traits;
 	uint64_t period, latency;
 };
 
-/* Those of one head lie apart, so it also starts to fetch the next few. */
-static inline struct share share_at(const struct rows_builder *builder, size_t i)
+/* In short loops, so that their cache misses overlap. */
+static void find_shares(const struct rows_builder *builder, const struct rows_part *part,
+			size_t first, size_t count, struct share *shares)
 {
 	const struct rows *rows = builder->rows;
-	const struct histogram_entry *entries = rows->histogram->table.entries.items;
-	struct entry_list list = builder->plan.entries;
-	uint32_t number = entry_list_at(list, i);
-	const struct histogram_traits *traits =
-		&rows->histogram->contexts.items[entries[number].context].traits;
+	const struct histogram *histogram = rows->histogram;
 
-	if (list.numbers && i + 3 * LOOKAHEAD < list.count) {
-		__builtin_prefetch(&entries[list.numbers[i + 3 * LOOKAHEAD]]);
-		rows_prefetch_path(rows, &entries[list.numbers[i + 2 * LOOKAHEAD]]);
-		__builtin_prefetch(rows_path_of(rows, &entries[list.numbers[i + LOOKAHEAD]]).sites);
+	for (size_t i = 0; i < count; i++) {
+		shares[i].number = entry_list_at(builder->plan.entries, first + i);
+		shares[i].entry = &histogram->table.entries.items[shares[i].number];
+		__builtin_prefetch(shares[i].entry);
 	}
-	return (struct share){ .entry = &entries[number],
-			       .number = number,
-			       .path = rows_path_of(rows, &entries[number]),
-			       .traits = traits,
-			       .period = entries[number].period,
-			       .latency = latency_of(entries[number].period, traits->parallelism) };
+	for (struct share *share = shares; share < shares + count; share++) {
+		share->path = rows_path_of(rows, share->entry);
+		share->own_spot = builder->plan.spot_of_site[own_site(rows, share->entry)];
+		__builtin_prefetch(&rows->sites->all.items[share->entry->leaf]);
+	}
+	for (struct share *share = shares; share < shares + count; share++) {
+		__builtin_prefetch(share->path.sites);
+		__builtin_prefetch(&part->states[share->own_spot]);
+		share->cpumode = rows->sites->all.items[share->entry->leaf].frame->cpumode;
+		share->traits = &histogram->contexts.items[share->entry->context].traits;
+		share->period = share->entry->period;
+		share->latency = latency_of(share->period, share->traits->parallelism);
+	}
 }
 
-static void add_self(struct row_totals *totals, const struct share *share, unsigned cpumode)
+static void add_self(struct row_totals *totals, const struct share *share)
 {
 	static const enum measure measure_of_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
 		[PERF_RECORD_MISC_KERNEL] = MEASURE_KERNEL,
@@ -154,7 +161,7 @@ static void add_self(struct row_totals *totals, const struct share *share, unsig
 		[PERF_RECORD_MISC_GUEST_USER] = MEASURE_GUEST_USER,
 	};
 	const struct histogram_entry *entry = share->entry;
-	enum measure by_mode = measure_of_mode[cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
+	enum measure by_mode = measure_of_mode[share->cpumode & PERF_RECORD_MISC_CPUMODE_MASK];
 
 	totals->of[MEASURE_SELF] += entry->period;
 	totals->of[MEASURE_SAMPLES] += entry->samples;
@@ -163,6 +170,22 @@ static void add_self(struct row_totals *totals, const struct share *share, unsig
 		totals->of[MEASURE_WEIGHTS + i] += share->traits->weights[i] * entry->samples;
 	if (by_mode != MEASURE_SELF)
 		totals->of[by_mode] += entry->period;
+}
+
+static void add_selves(struct rows_part *part, uint32_t member, const struct share *shares,
+		       size_t count)
+{
+	struct row_totals *totals[SHARES_AT_ONCE], nowhere = {};
+
+	for (size_t i = 0; i < count; i++) {
+		totals[i] = shares[i].own_spot == NO_SPOT
+				    ? &nowhere
+				    : &row_of_spot(part, shares[i].own_spot)->row.totals[member];
+		__builtin_prefetch(totals[i]);
+		__builtin_prefetch(&totals[i]->of[MEASURE_COUNT - 1]);
+	}
+	for (size_t i = 0; i < count; i++)
+		add_self(totals[i], &shares[i]);
 }
 
 void row_totals_add(struct row_totals *totals, const struct row_totals *more)
@@ -182,58 +205,66 @@ static inline void give(struct spot_state *state, const struct share *share, uin
 			enum walk walk)
 {
 	struct row_path path = { share->number, skipped };
-	uint32_t after = state->after;
+	struct row_path_tail tail = state->tail;
 
-	if (after == share->number + 1)
+	if (tail.next_entry == share->number + 1)
 		return;
-	state->after = share->number + 1;
+	state->tail = (struct row_path_tail){ share->number + 1, skipped };
 	if (walk == WALK_LISTS_PATHS) {
 		if (state->next_path)
-			state->next_path = row_path_put(state->next_path, path, after);
+			state->next_path = row_path_put(state->next_path, path, tail);
 		return;
 	}
 	state->children += share->period;
 	state->latency += share->latency;
 	if (walk == WALK_MEASURES_PATHS) {
 		state->path_count++;
-		state->path_bytes += row_path_size(path, after);
+		state->path_bytes += row_path_size(path, tail);
 		state->depth = MAX(state->depth, share->path.depth - skipped);
 	}
 }
 
-/* Inlined, so that each kind of walk has a loop of its own. */
+/* These are inlined, so that each kind of walk has a loop of its own. */
+static ALWAYS_INLINE struct perch_error *walk_path(const struct rows_builder *builder,
+						   struct rows_part *part, uint32_t head,
+						   struct share share, enum walk walk)
+{
+	const struct rows_options *options = &builder->rows->options;
+	const uint32_t *spot_of_site = builder->plan.spot_of_site;
+	uint32_t depth = options->with_children ? share.path.depth : 0;
+	ptrdiff_t direction = options->callers_first ? -1 : 1;
+	ptrdiff_t at = options->callers_first ? (ptrdiff_t)depth - 1 : 0;
+	struct spot_state *states = part->states;
+
+	uint32_t spot = share.own_spot;
+
+	if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].tail.next_entry))
+		TRY(meet_spot(builder, part, head, spot));
+	give(&states[spot], &share, 0, walk);
+	for (uint32_t skipped = 0; skipped < depth; skipped++, at += direction) {
+		spot = spot_of_site[share.path.sites[at]];
+		if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].tail.next_entry))
+			TRY(meet_spot(builder, part, head, spot));
+		give(&states[spot], &share, skipped, walk);
+	}
+	return NULL;
+}
+
 static ALWAYS_INLINE struct perch_error *walk_run(const struct rows_builder *builder,
 						  struct rows_part *part,
 						  const struct entry_run *run, enum walk walk)
 {
-	const struct rows *rows = builder->rows;
-	const uint32_t *spot_of_site = builder->plan.spot_of_site;
-	ptrdiff_t direction = rows->options.callers_first ? -1 : 1;
 	size_t end = MIN(run->first + run->count, part->end);
-	struct spot_state *states = part->states;
+	struct share shares[SHARES_AT_ONCE];
 
-	for (size_t i = MAX(run->first, part->first); i < end; i++) {
-		struct share share = share_at(builder, i);
-		uint32_t depth = rows->options.with_children ? share.path.depth : 0;
-		uint32_t spot = spot_of_site[own_site(rows, share.entry)] - 1;
-		ptrdiff_t at = direction < 0 ? (ptrdiff_t)depth - 1 : 0;
+	for (size_t first = MAX(run->first, part->first); first < end; first += SHARES_AT_ONCE) {
+		size_t count = MIN(end - first, SHARES_AT_ONCE);
 
-		if (spot != LEFT_OUT - 1) {
-			if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].after))
-				TRY(meet_spot(builder, part, run->head, spot));
-			give(&states[spot], &share, 0, walk);
-			if (walk != WALK_LISTS_PATHS)
-				add_self(&row_of_spot(part, spot)->row.totals[run->member], &share,
-					 rows->sites->all.items[share.entry->leaf].frame->cpumode);
-		}
-		for (uint32_t skipped = 0; skipped < depth; skipped++, at += direction) {
-			spot = spot_of_site[share.path.sites[at]] - 1;
-			if (spot == LEFT_OUT - 1)
-				continue;
-			if (walk != WALK_LISTS_PATHS && unlikely(!states[spot].after))
-				TRY(meet_spot(builder, part, run->head, spot));
-			give(&states[spot], &share, skipped, walk);
-		}
+		find_shares(builder, part, first, count, shares);
+		for (size_t i = 0; i < count; i++)
+			TRY(walk_path(builder, part, run->head, shares[i], walk));
+		if (walk != WALK_LISTS_PATHS)
+			add_selves(part, run->member, shares, count);
 	}
 	return NULL;
 }
@@ -311,14 +342,16 @@ static struct perch_error *list_paths_of_part(void *context, size_t i, size_t wo
 {
 	struct rows_builder *builder = context;
 	struct rows_part *part = &builder->parts[i];
-	const struct part_row *own = part->rows.items, *end = own + part->rows.count;
+	size_t next = 0;
 
+	part->states[NO_SPOT].next_path = NULL;
 	vec_for_each(run, &builder->plan.runs) {
 		if (!is_in_part(run, part) || run->member)
 			continue;
-		for (; own < end && own->head <= run->head; own++)
-			part->states[own->spot] =
-				(struct spot_state){ .next_path = own->row.paths };
+		for (; next < part->rows.count && part->rows.items[next].head <= run->head; next++)
+			part->states[part->rows.items[next].spot] =
+				(struct spot_state){ .next_path =
+							     part->rows.items[next].row.paths };
 		TRY(walk_run(builder, part, run, WALK_LISTS_PATHS));
 	}
 	return NULL;

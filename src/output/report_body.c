@@ -31,8 +31,8 @@ struct body {
 	VEC(struct report_line) lines;
 	/*
 	 * A tree needs memory for each of its paths. A worker keeps that for its share of the
-	 * budget. Larger trees are freed once they are drawn, and those of one round fit the budget
-	 * together.
+	 * budget. A larger tree is freed once it is drawn, and all the trees of its round fit the
+	 * budget.
 	 */
 	uint64_t path_budget, path_share;
 	struct pool *pool;
@@ -130,7 +130,7 @@ static uint64_t guess_size(const struct report_layout *layout, const struct row 
 /* Shares out the lines from *@next on, and gives the number of batches. A huge line is alone. */
 static size_t plan_round(struct body *body, size_t *next)
 {
-	uint64_t size = 0, cost = BATCH_COST, large_paths = 0;
+	uint64_t size = 0, cost = BATCH_COST, all_paths = 0, most_paths = 0;
 	size_t count = 0;
 
 	for (; *next < body->lines.count; ++*next) {
@@ -138,8 +138,12 @@ static size_t plan_round(struct body *body, size_t *next)
 		uint32_t paths = paths_to_draw(line->row);
 
 		size += guess_size(body->layout, line->row);
-		large_paths += paths > body->path_share ? paths : 0;
-		if ((count && (size > ROUND_SIZE || large_paths > body->path_budget)) ||
+		all_paths += paths;
+		most_paths = MAX(most_paths, paths);
+		bool is_over_budget =
+			most_paths > body->path_share && all_paths > body->path_budget;
+
+		if ((count && (size > ROUND_SIZE || is_over_budget)) ||
 		    (count == BATCHES_PER_ROUND && cost >= BATCH_COST))
 			break;
 		if (cost >= BATCH_COST) {
