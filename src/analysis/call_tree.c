@@ -23,20 +23,26 @@ enum {
 struct perch_error *call_steps_build(struct call_steps *steps, enum step_detail detail,
 				     struct key_scope *scope, const struct sites *sites)
 {
-	AUTO(map_release) struct map positions = {};
+	AUTO(vec_release) VEC(uint32_t) step_of_value = {}; /* plus one */
+	const struct key_value *values[BATCH_LIMIT];
+	const struct site *batch[BATCH_LIMIT];
 
-	vec_for_each(site, &sites->all) {
-		const struct key_value *value;
+	for (size_t first = 0; first < sites->all.count; first += BATCH_LIMIT) {
+		size_t count = MIN(sites->all.count - first, BATCH_LIMIT);
 
-		TRY(key_value_of(scope, &step_keys[detail], &(struct key_subject){ .site = site },
-				 &value));
-		struct map_entry *position = NEED(map_entry(&positions, value->number));
+		for (size_t i = 0; i < count; i++)
+			batch[i] = &sites->all.items[first + i];
+		TRY(key_values_of_sites(scope, &step_keys[detail], batch, count, values));
+		TRY(vec_resize(&step_of_value, scope->values.count));
+		for (size_t i = 0; i < count; i++) {
+			uint32_t *step = &step_of_value.items[values[i]->number];
 
-		if (!position->number) {
-			TRY(vec_push(&steps->all, value));
-			position->number = steps->all.count;
+			if (!*step) {
+				TRY(vec_push(&steps->all, values[i]));
+				*step = steps->all.count;
+			}
+			TRY(vec_push(&steps->of_site, *step - 1));
 		}
-		TRY(vec_push(&steps->of_site, position->number - 1));
 	}
 	return NULL;
 }
@@ -78,6 +84,7 @@ void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct
 			.length = length,
 			.period = entry->period,
 		};
+		__builtin_prefetch(tree->paths.items[root.path_count].sites);
 		root.period += entry->period;
 		if (tree->counts_samples)
 			root.samples += tree->samples.items[root.path_count] = entry->samples;

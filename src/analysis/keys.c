@@ -17,12 +17,18 @@ static const char *describe(struct key_scope *scope, const struct key_value *val
 		       ?: arena_printf(&scope->arena, "%" PRIu64, value->identity.number);
 }
 
+static uint64_t hash_of(const struct key *key, struct key_identity identity)
+{
+	uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)key), (uintptr_t)identity.owner);
+
+	return hash_mix(hash_mix(hash, (uintptr_t)identity.name), identity.number);
+}
+
 static struct perch_error *intern(struct key_scope *scope, const struct key *key,
 				  const struct key_subject *subject, struct key_identity identity,
 				  const struct key_value **value)
 {
-	uint64_t hash = hash_mix(hash_mix(0, (uintptr_t)key), (uintptr_t)identity.owner);
-	hash = hash_mix(hash_mix(hash, (uintptr_t)identity.name), identity.number);
+	uint64_t hash = hash_of(key, identity);
 	struct hash_search search = hash_search_start(&scope->index, hash);
 
 	for (uint32_t i; hash_search_next(&search, &i);) {
@@ -50,6 +56,26 @@ struct perch_error *key_value_of(struct key_scope *scope, const struct key *key,
 	if (key->identify)
 		TRY(key->identify(scope, subject, &identity));
 	return intern(scope, key, subject, identity, value);
+}
+
+struct perch_error *key_values_of_sites(struct key_scope *scope, const struct key *key,
+					const struct site *const *sites, size_t count,
+					const struct key_value **values)
+{
+	struct key_identity identities[BATCH_LIMIT] = {};
+
+	for (size_t i = 0; key->needs_symbols && i < count; i++)
+		__builtin_prefetch(sites[i]->frame->symbol);
+	for (size_t i = 0; i < count; i++) {
+		TRY(key->identify(scope, &(struct key_subject){ .site = sites[i] },
+				  &identities[i]));
+		hash_index_prefetch(&scope->index, hash_of(key, identities[i]));
+		__builtin_prefetch(identities[i].name);
+	}
+	for (size_t i = 0; i < count; i++)
+		TRY(intern(scope, key, &(struct key_subject){ .site = sites[i] }, identities[i],
+			   &values[i]));
+	return NULL;
 }
 
 struct perch_error *key_value_of_idle(struct key_scope *scope, const struct key *key,

@@ -101,10 +101,14 @@ struct key_list {
 MUST_USE struct perch_error *key_value_of(struct key_scope *scope, const struct key *key,
 					  const struct key_subject *subject,
 					  const struct key_value **value);
+/* The same for up to BATCH_LIMIT sites. It is faster, as their cache misses overlap. */
+MUST_USE struct perch_error *key_values_of_sites(struct key_scope *scope, const struct key *key,
+						 const struct site *const *sites, size_t count,
+						 const struct key_value **values);
 /* The value of the row for the time in which nothing ran. */
 MUST_USE struct perch_error *key_value_of_idle(struct key_scope *scope, const struct key *key,
 					       const struct key_value **value);
-/* A total order on the values of one key. */
+/* A total order on the values of one key, which rows_sort() follows too. */
 int key_value_compare(const struct key_value *a, const struct key_value *b);
 void key_scope_release(struct key_scope *scope);
 

@@ -8,6 +8,7 @@
 #include "base/radix_sort.h"
 
 enum {
+	LOOKAHEAD = 16,
 	NAME_PIECE = 7 /* bytes, which leaves one to say that there is no name */
 };
 
@@ -29,6 +30,7 @@ struct row_digit {
 struct ranked_row {
 	uint64_t rank;
 	const struct row *row;
+	const char *name; /* of the key whose name is being sorted by */
 };
 
 /* Rows that are equal in all digits before this one, and in @offset bytes of it if it is a name. */
@@ -105,16 +107,18 @@ static uint64_t rank_of_name(const char *name, size_t offset)
 	return rank;
 }
 
-static inline uint64_t rank_of(const struct rows *rows, const struct row *row,
+static inline uint64_t rank_of(const struct rows *rows, const struct ranked_row *ranked,
 			       struct row_digit digit, size_t offset)
 {
+	const struct row *row = ranked->row;
+
 	switch (digit.kind) {
 	case DIGIT_MEASURE:
 		return rank_of_measure(&row->totals[digit.position], digit.measure);
 	case DIGIT_DEPTH: /* a caller comes before the function that has all of its time */
 		return rows->options.callers_first ? ~row->depth : row->depth;
 	case DIGIT_NAME:
-		return rank_of_name(row->values[digit.position]->identity.name, offset);
+		return rank_of_name(ranked->name, offset);
 	case DIGIT_IDENTITY_NUMBER:
 		return row->values[digit.position]->identity.number;
 	default:
@@ -122,12 +126,16 @@ static inline uint64_t rank_of(const struct rows *rows, const struct row *row,
 	}
 }
 
-static bool share_value(const struct ranked_row *ranked, size_t count, size_t position)
+/* Gives whether they all have the same value. */
+static bool find_names(struct ranked_row *ranked, size_t count, size_t position)
 {
-	for (size_t i = 1; i < count; i++)
-		if (ranked[i].row->values[position] != ranked->row->values[position])
-			return false;
-	return true;
+	bool are_same = true;
+
+	for (size_t i = 0; i < count; i++) {
+		ranked[i].name = ranked[i].row->values[position]->identity.name;
+		are_same &= ranked[i].row->values[position] == ranked->row->values[position];
+	}
+	return are_same;
 }
 
 static struct perch_error *break_tie(struct row_sorter *sorter, struct row_tie tie)
@@ -135,12 +143,16 @@ static struct perch_error *break_tie(struct row_sorter *sorter, struct row_tie t
 	struct ranked_row *ranked = sorter->ranked.items + tie.first;
 	struct row_digit digit = sorter->digits.items[tie.digit];
 
-	if (digit.kind == DIGIT_NAME && share_value(ranked, tie.count, digit.position))
+	if (digit.kind == DIGIT_NAME && !tie.offset &&
+	    find_names(ranked, tie.count, digit.position))
 		return vec_push(&sorter->ties, (struct row_tie){ tie.first, tie.count,
 								 tie.digit + DIGIT_VALUE_NUMBER -
 									 DIGIT_NAME + 1 });
-	for (size_t i = 0; i < tie.count; i++)
-		ranked[i].rank = rank_of(sorter->rows, ranked[i].row, digit, tie.offset);
+	for (size_t i = 0; i < tie.count; i++) {
+		if (digit.kind == DIGIT_NAME && i + LOOKAHEAD < tie.count)
+			__builtin_prefetch(ranked[i + LOOKAHEAD].name);
+		ranked[i].rank = rank_of(sorter->rows, &ranked[i], digit, tie.offset);
+	}
 	TRY(radix_sort(ranked, tie.count, sizeof(*ranked)));
 	for (size_t first = 0, end = 0; first < tie.count; first = end) {
 		bool goes_on = digit.kind == DIGIT_NAME && (uint8_t)ranked[first].rank;

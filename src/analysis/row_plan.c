@@ -1,5 +1,7 @@
 #include "analysis/row_plan.h"
 
+#include "base/radix_sort.h"
+
 #define LEFT_OUT UINT32_MAX
 
 enum {
@@ -16,6 +18,7 @@ struct planner {
 	VEC(uint32_t) run_of_head; /* the latest */
 	uint32_t *run_of_entry;	   /* for each event's entries in turn: its position, or LEFT_OUT */
 	size_t entry_count;
+	VEC(uint64_t) wanted; /* the sites whose spots are yet to be found */
 };
 
 static void planner_release(struct planner *planner)
@@ -24,6 +27,7 @@ static void planner_release(struct planner *planner)
 	free(planner->parent_match_of_site);
 	vec_release(&planner->run_of_head);
 	free(planner->run_of_entry);
+	vec_release(&planner->wanted);
 }
 
 static const struct site *find_parent(struct planner *planner, struct site_path path)
@@ -103,34 +107,61 @@ static bool shows_functions(const struct key_list *keys)
 	return false;
 }
 
-static struct perch_error *find_spot(struct planner *planner, site_id id)
+static bool gets_row(const struct rows_options *options, const struct site *site)
 {
-	const struct rows_options *options = &planner->rows->options;
-	struct key_subject subject = { .site = &planner->rows->sites->all.items[id] };
-	uint32_t spot = ROOT_SPOT;
+	if (site->frame->marks_cut && !shows_functions(&options->keys))
+		return false;
+	return !options->function_part || strstr(site_function(site) ?: "", options->function_part);
+}
 
-	planner->plan->spot_of_site[id] = NO_SPOT;
-	if (subject.site->frame->marks_cut && !shows_functions(&options->keys))
-		return NULL;
-	if (options->function_part &&
-	    !strstr(site_function(subject.site) ?: "", options->function_part))
-		return NULL;
-	for (size_t i = 0; i < options->keys.count; i++) {
-		const struct key_value *value;
+/* Up to BATCH_LIMIT. */
+static struct perch_error *find_spots(struct planner *planner, const uint64_t *ids, size_t id_count)
+{
+	const struct rows *rows = planner->rows;
+	struct trie *trie = &planner->plan->spots;
+	const struct key_value *values[BATCH_LIMIT];
+	const struct site *sites[BATCH_LIMIT];
+	uint32_t *spots[BATCH_LIMIT];
+	size_t count = 0;
 
-		if (options->keys.keys[i]->basis != KEY_OF_SITE)
-			continue;
-		TRY(key_value_of(planner->rows->histogram->scope, options->keys.keys[i], &subject,
-				 &value));
-		TRY(trie_descend(&planner->plan->spots, &spot, value->number));
+	for (size_t i = 0; i < id_count; i++) {
+		sites[count] = &rows->sites->all.items[ids[i]];
+		spots[count] = &planner->plan->spot_of_site[ids[i]];
+		if (gets_row(&rows->options, sites[count]))
+			*spots[count++] = ROOT_SPOT;
 	}
-	planner->plan->spot_of_site[id] = spot;
+	for (size_t k = 0; k < rows->options.keys.count; k++) {
+		const struct key *key = rows->options.keys.keys[k];
+
+		if (key->basis != KEY_OF_SITE)
+			continue;
+		TRY(key_values_of_sites(rows->histogram->scope, key, sites, count, values));
+		for (size_t i = 0; i < count; i++)
+			hash_index_prefetch(&trie->index, trie_hash(*spots[i], values[i]->number));
+		for (size_t i = 0; i < count; i++)
+			TRY(trie_descend(trie, spots[i], values[i]->number));
+	}
 	return NULL;
 }
 
-static inline struct perch_error *need_spot(struct planner *planner, site_id id)
+/* In the order of the sites, which is the order of their frames in memory. */
+static struct perch_error *find_wanted_spots(struct planner *planner)
 {
-	return likely(planner->plan->spot_of_site[id]) ? NULL : find_spot(planner, id);
+	size_t count = planner->wanted.count;
+
+	TRY(radix_sort(planner->wanted.items, count, sizeof(uint64_t)));
+	planner->wanted.count = 0;
+	for (size_t i = 0; i < count; i += BATCH_LIMIT)
+		TRY(find_spots(planner, planner->wanted.items + i, MIN(count - i, BATCH_LIMIT)));
+	return NULL;
+}
+
+static inline struct perch_error *want_spot(struct planner *planner, site_id id)
+{
+	if (likely(planner->plan->spot_of_site[id]))
+		return NULL;
+	planner->plan->spot_of_site[id] = NO_SPOT;
+	return vec_push(&planner->wanted, id);
 }
 
 static struct perch_error *find_run(struct planner *planner, uint32_t head, uint32_t member,
@@ -173,7 +204,7 @@ static struct perch_error *survey_event(struct planner *planner, uint32_t member
 		if (run) /* if there is but one, no page is touched */
 			run_of_entry[i] = run;
 		plan->runs.items[run].count++;
-		TRY(need_spot(planner, own_site(rows, entry)));
+		TRY(want_spot(planner, own_site(rows, entry)));
 	}
 	planner->entry_count += list.count;
 	plan->step_count += list.count;
@@ -222,7 +253,7 @@ static struct perch_error *sort_entries(struct planner *planner)
 	return NULL;
 }
 
-static struct perch_error *find_spots_of_callers(struct planner *planner)
+static struct perch_error *want_spots_of_callers(struct planner *planner)
 {
 	const struct row_plan *plan = planner->plan;
 	const struct rows *rows = planner->rows;
@@ -230,7 +261,7 @@ static struct perch_error *find_spots_of_callers(struct planner *planner)
 	if (plan->step_count / STEPS_PER_SITE >= rows->sites->all.count) {
 		vec_for_each(range, &rows->sites->of_frame)
 			for (uint32_t i = 0; i < range->count; i++)
-				TRY(need_spot(planner, range->first + i));
+				TRY(want_spot(planner, range->first + i));
 		return NULL;
 	}
 	for (size_t i = 0; i < plan->entries.count; i++) {
@@ -239,7 +270,7 @@ static struct perch_error *find_spots_of_callers(struct planner *planner)
 			&rows->histogram->table.entries.items[entry_list_at(plan->entries, i)]);
 
 		for (uint32_t k = 0; k < path.depth; k++)
-			TRY(need_spot(planner, path.sites[k]));
+			TRY(want_spot(planner, path.sites[k]));
 	}
 	return NULL;
 }
@@ -262,7 +293,11 @@ struct perch_error *row_plan_make(struct row_plan *plan, const struct rows *rows
 	for (size_t member = 0; member < rows->options.event_count; member++)
 		TRY(survey_event(&planner, member));
 	TRY(sort_entries(&planner));
-	return rows->options.with_children ? find_spots_of_callers(&planner) : NULL;
+	/* A value is described by the first site to have it, and these are sure to be shown. */
+	TRY(find_wanted_spots(&planner));
+	if (rows->options.with_children)
+		TRY(want_spots_of_callers(&planner));
+	return find_wanted_spots(&planner);
 }
 
 void row_plan_values(const struct row_plan *plan, const struct rows *rows, uint32_t head,

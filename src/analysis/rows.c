@@ -316,7 +316,7 @@ static struct perch_error *total_part(void *context, size_t i, size_t worker UNU
 	return NULL;
 }
 
-static struct perch_error *add_part(struct rows_builder *builder, struct rows_part *part)
+static struct perch_error *add_rows_of_part(struct rows_builder *builder, struct rows_part *part)
 {
 	struct rows *rows = builder->rows;
 
@@ -448,7 +448,7 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	TRY(pool_for_each(builder.part_count, total_part, &builder));
 	builder.finder.of_spot = NEED(calloc(builder.plan.spots.nodes.count, sizeof(uint32_t)));
 	for (size_t i = 0; i < builder.part_count; i++)
-		TRY(add_part(&builder, &builder.parts[i]));
+		TRY(add_rows_of_part(&builder, &builder.parts[i]));
 	if (options->with_paths && options->least_for_paths != UINT64_MAX)
 		TRY(list_paths(&builder));
 	if (options->idle && !options->admits)

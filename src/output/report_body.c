@@ -90,11 +90,22 @@ static uint32_t paths_to_draw(const struct row *row)
 	return row->paths ? row->path_count : 0;
 }
 
+/* Sorted rows lie all over memory. */
+static void prefetch_lines(const struct report_line *first, const struct report_line *end)
+{
+	for (const struct report_line *line = first; line < end; line++) {
+		__builtin_prefetch(line->row->totals);
+		for (size_t i = 0; i < line->rows->options.keys.count; i++)
+			__builtin_prefetch(line->row->values[i]->text);
+	}
+}
+
 static struct perch_error *draw_lines(struct output *out, struct body *body,
 				      const struct line_batch *batch, size_t worker)
 {
 	struct graph_printer *printer = &body->workers[worker].printer;
 
+	prefetch_lines(batch->first, batch->end);
 	for (const struct report_line *line = batch->first; line < batch->end && !out->os_code;
 	     line++) {
 		report_print_line(out, body->layout, line);
