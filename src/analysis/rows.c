@@ -39,7 +39,7 @@ struct row_finder {
 };
 
 struct rows_part {
-	_Alignas(64) size_t first, end; /* in the plan's entries */
+	size_t first, end; /* in the plan's entries */
 	VEC(struct part_row) rows;
 	struct row_finder finder;
 	struct spot_state *states;
@@ -52,21 +52,19 @@ struct rows_builder {
 	struct rows *rows;
 	struct row_plan plan;
 	struct row_finder finder;
-	size_t part_count;
-	struct rows_part parts[POOL_MOST_WORKERS];
+	VEC(struct rows_part) parts;
 };
 
 static void builder_release(struct rows_builder *builder)
 {
-	for (size_t i = 0; i < builder->part_count; i++) {
-		struct rows_part *part = &builder->parts[i];
-
+	vec_for_each(part, &builder->parts) {
 		vec_release(&part->rows);
 		vec_release(&part->met);
 		free(part->finder.of_spot);
 		free(part->states);
-		builder->rows->arenas.items[i] = part->arena;
+		builder->rows->arenas.items[part - builder->parts.items] = part->arena;
 	}
+	vec_release(&builder->parts);
 	free(builder->finder.of_spot);
 	row_plan_release(&builder->plan);
 }
@@ -106,7 +104,6 @@ static NEVER_INLINE struct perch_error *meet_spot(const struct rows_builder *bui
 	if (find_row(&part->finder, head, spot, part->rows.count) < part->rows.count)
 		return NULL;
 	TRY(new_row(builder->rows, &part->arena, &added.row));
-	row_plan_values(&builder->plan, builder->rows, head, spot, added.row.values);
 	return vec_push(&part->rows, added);
 }
 
@@ -298,7 +295,7 @@ static struct perch_error *total_part(void *context, size_t i, size_t worker UNU
 	struct rows_builder *builder = context;
 	const struct rows_options *options = &builder->rows->options;
 	size_t spot_count = builder->plan.spots.nodes.count;
-	struct rows_part *part = &builder->parts[i];
+	struct rows_part *part = &builder->parts.items[i];
 
 	part->states = NEED(malloc(spot_count * sizeof(*part->states)));
 	memory_populate(part->states, spot_count * sizeof(*part->states));
@@ -313,6 +310,9 @@ static struct perch_error *total_part(void *context, size_t i, size_t worker UNU
 			    : walk_run(builder, part, run, WALK_TOTALS));
 		end_run(part, run->member);
 	}
+	vec_for_each(own, &part->rows)
+		row_plan_values(&builder->plan, builder->rows, own->head, own->spot,
+				own->row.values);
 	return NULL;
 }
 
@@ -341,7 +341,7 @@ static struct perch_error *add_rows_of_part(struct rows_builder *builder, struct
 static struct perch_error *list_paths_of_part(void *context, size_t i, size_t worker UNUSED)
 {
 	struct rows_builder *builder = context;
-	struct rows_part *part = &builder->parts[i];
+	struct rows_part *part = &builder->parts.items[i];
 	size_t next = 0;
 
 	part->states[NO_SPOT].next_path = NULL;
@@ -360,13 +360,12 @@ static struct perch_error *list_paths_of_part(void *context, size_t i, size_t wo
 /* A row's list is those of its parts, one after the other. */
 static struct perch_error *list_paths(struct rows_builder *builder)
 {
-	struct rows_part *parts = builder->parts, *end = parts + builder->part_count;
 	struct rows *rows = builder->rows;
 	AUTO(vec_release) VEC(size_t) offsets = {};
 	size_t size = 0;
 
 	TRY(vec_resize(&offsets, rows->all.count + 1));
-	for (struct rows_part *part = parts; part < end; part++)
+	vec_for_each(part, &builder->parts)
 		vec_for_each(own, &part->rows)
 			offsets.items[own->whole] += own->path_bytes;
 	for (size_t i = 0; i < rows->all.count; i++) {
@@ -376,13 +375,14 @@ static struct perch_error *list_paths(struct rows_builder *builder)
 		offsets.items[i] = is_listed ? size += offsets.items[i] : SIZE_MAX;
 	}
 	rows->paths = NEED(malloc(size + 1));
-	for (struct rows_part *part = end; part-- > parts;)
-		vec_for_each(own, &part->rows)
+	/* Each offset goes back from the end of its list to the start. */
+	for (size_t i = builder->parts.count; i--;)
+		vec_for_each(own, &builder->parts.items[i].rows)
 			if (offsets.items[own->whole] != SIZE_MAX)
 				rows->all.items[own->whole].paths = own->row.paths =
 					rows->paths +
 					(offsets.items[own->whole] -= own->path_bytes);
-	return size ? pool_for_each(builder->part_count, list_paths_of_part, builder) : NULL;
+	return size ? pool_for_each(builder->parts.count, list_paths_of_part, builder) : NULL;
 }
 
 /* Parts that have the same values, as they do unless rows are by time, share a row. */
@@ -428,9 +428,9 @@ static struct perch_error *cut_parts(struct rows_builder *builder)
 
 	count = count > 1 ? MIN(count, pool_worker_count()) : 1;
 	TRY(vec_resize(&builder->rows->arenas, count));
-	builder->part_count = count;
+	TRY(vec_resize(&builder->parts, count));
 	for (size_t i = 0; i < count; i++)
-		builder->parts[i] =
+		builder->parts.items[i] =
 			(struct rows_part){ .first = plan->entries.count * i / count,
 					    .end = plan->entries.count * (i + 1) / count };
 	return NULL;
@@ -445,10 +445,10 @@ struct perch_error *rows_build(struct rows *rows, const struct rows_options *opt
 	rows->sums = NEED(arena_new(&rows->arena, struct row_totals, options->event_count));
 	TRY(row_plan_make(&builder.plan, rows));
 	TRY(cut_parts(&builder));
-	TRY(pool_for_each(builder.part_count, total_part, &builder));
+	TRY(pool_for_each(builder.parts.count, total_part, &builder));
 	builder.finder.of_spot = NEED(calloc(builder.plan.spots.nodes.count, sizeof(uint32_t)));
-	for (size_t i = 0; i < builder.part_count; i++)
-		TRY(add_rows_of_part(&builder, &builder.parts[i]));
+	vec_for_each(part, &builder.parts)
+		TRY(add_rows_of_part(&builder, part));
 	if (options->with_paths && options->least_for_paths != UINT64_MAX)
 		TRY(list_paths(&builder));
 	if (options->idle && !options->admits)

@@ -7,7 +7,6 @@
 
 /* The batches of a round are formatted in parallel, and written before the next round starts. */
 enum {
-	BATCHES_PER_ROUND = 4 * POOL_MOST_WORKERS,
 	BATCH_COST = 1 << 14, /* in call paths */
 	LINE_COST = 32,
 	ROUND_SIZE = 8 << 20, /* a guess at the bytes that wait in memory */
@@ -21,10 +20,6 @@ struct line_batch {
 	struct output text;
 };
 
-struct body_worker {
-	_Alignas(64) struct graph_printer printer;
-};
-
 struct body {
 	const struct report_layout *layout;
 	struct hierarchy hierarchy;
@@ -36,18 +31,20 @@ struct body {
 	 */
 	uint64_t path_budget, path_share;
 	struct pool *pool;
-	size_t worker_count, batch_count;
-	struct body_worker workers[POOL_MOST_WORKERS];
-	struct line_batch batches[BATCHES_PER_ROUND];
+	struct graph_printer new_printer;
+	VEC(struct graph_printer) printers; /* by worker */
+	VEC(struct line_batch) batches;	    /* of this round */
 };
 
 static void body_release(struct body *body)
 {
 	pool_release(&body->pool);
-	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
-		graph_printer_release(&body->workers[i].printer);
-	for (size_t i = 0; i < body->batch_count; i++)
-		output_release(&body->batches[i].text);
+	vec_for_each(printer, &body->printers)
+		graph_printer_release(printer);
+	vec_release(&body->printers);
+	vec_for_each(batch, &body->batches)
+		output_release(&batch->text);
+	vec_release(&body->batches);
 	vec_release(&body->lines);
 	hierarchy_release(&body->hierarchy);
 }
@@ -103,7 +100,7 @@ static void prefetch_lines(const struct report_line *first, const struct report_
 static struct perch_error *draw_lines(struct output *out, struct body *body,
 				      const struct line_batch *batch, size_t worker)
 {
-	struct graph_printer *printer = &body->workers[worker].printer;
+	struct graph_printer *printer = &body->printers.items[worker];
 
 	prefetch_lines(batch->first, batch->end);
 	for (const struct report_line *line = batch->first; line < batch->end && !out->os_code;
@@ -120,11 +117,11 @@ static struct perch_error *draw_batch(void *context, size_t i, size_t worker)
 {
 	struct body *body = context;
 	/* A copy, as its neighbours share its cache line. */
-	struct output text = body->batches[i].text;
-	struct perch_error *error = draw_lines(&text, body, &body->batches[i], worker);
+	struct output text = body->batches.items[i].text;
+	struct perch_error *error = draw_lines(&text, body, &body->batches.items[i], worker);
 
-	body->batches[i].text = text;
-	return error ?: output_flush(&body->batches[i].text);
+	body->batches.items[i].text = text;
+	return error ?: output_flush(&body->batches.items[i].text);
 }
 
 /* A graph has a line for each step of its longest path, and each fork widens its margin. */
@@ -138,13 +135,12 @@ static uint64_t guess_size(const struct report_layout *layout, const struct row 
 	return size;
 }
 
-/* Shares out the lines from *@next on, and gives the number of batches. A huge line is alone. */
-static size_t plan_round(struct body *body, size_t *next)
+/* Shares out the lines from *@next on. A huge line is alone. */
+static struct perch_error *plan_round(struct body *body, size_t *next)
 {
 	uint64_t size = 0, cost = BATCH_COST, all_paths = 0, most_paths = 0;
-	size_t count = 0;
 
-	for (; *next < body->lines.count; ++*next) {
+	for (body->batches.count = 0; *next < body->lines.count; ++*next) {
 		const struct report_line *line = &body->lines.items[*next];
 		uint32_t paths = paths_to_draw(line->row);
 
@@ -154,62 +150,63 @@ static size_t plan_round(struct body *body, size_t *next)
 		bool is_over_budget =
 			most_paths > body->path_share && all_paths > body->path_budget;
 
-		if ((count && (size > ROUND_SIZE || is_over_budget)) ||
-		    (count == BATCHES_PER_ROUND && cost >= BATCH_COST))
+		if (body->batches.count && (size > ROUND_SIZE || is_over_budget))
 			break;
 		if (cost >= BATCH_COST) {
-			body->batches[count++] =
-				(struct line_batch){ .first = line,
-						     .text = output_to(OUTPUT_TO_MEMORY) };
+			TRY(vec_push(&body->batches,
+				     (struct line_batch){ .first = line,
+							  .text = output_to(OUTPUT_TO_MEMORY) }));
 			cost = 0;
 		}
-		struct line_batch *batch = &body->batches[count - 1];
+		struct line_batch *batch = &body->batches.items[body->batches.count - 1];
 
 		batch->end = line + 1;
 		batch->most_paths = MAX(batch->most_paths, paths);
 		cost += LINE_COST + (paths ? paths + line->row->depth : 0);
 	}
-	return count;
+	return NULL;
 }
 
 static struct perch_error *draw_round(struct output *out, struct body *body)
 {
-	struct calls calls = { .count = body->batch_count, .run = draw_batch, .context = body };
+	struct calls calls = { .count = body->batches.count, .run = draw_batch, .context = body };
 
-	if (body->batch_count == 1 || body->worker_count == 1) {
-		for (size_t i = 0; i < body->batch_count; i++)
-			TRY(draw_lines(out, body, &body->batches[i], 0));
+	if (body->batches.count == 1 || pool_worker_count() == 1) {
+		vec_for_each(batch, &body->batches)
+			TRY(draw_lines(out, body, batch, 0));
 		return NULL;
 	}
 	if (!body->pool)
 		TRY(pool_new(&body->pool));
+	while (body->printers.count < POOL_MOST_WORKERS)
+		TRY(vec_push(&body->printers, body->new_printer));
 	pool_start(body->pool, &calls, false);
 	TRY(pool_wait(body->pool, &calls));
-	for (size_t i = 0; i < body->batch_count; i++) {
-		output_bytes(out, body->batches[i].text.data, body->batches[i].text.size);
-		output_release(&body->batches[i].text);
+	vec_for_each(batch, &body->batches) {
+		output_bytes(out, batch->text.data, batch->text.size);
+		output_release(&batch->text);
 	}
 	return NULL;
 }
 
-static void start_workers(struct body *body, const struct key_list *keys)
+static struct perch_error *start_printers(struct body *body, const struct key_list *keys)
 {
 	const struct report *report = body->layout->report;
 
-	body->worker_count = pool_worker_count();
+	body->new_printer = (struct graph_printer){
+		.options = &report->options.graph,
+		.total = body->layout->totals.items[0].period,
+		.in_colour = body->layout->style->in_colour,
+		.omits_own_function = !report->options.columns.fields && keys->count &&
+				      text_equals(keys->keys[0]->name, "symbol"),
+		.tree.steps = &report->steps,
+	};
+
 	body->path_budget = LEAST_PATH_BUDGET;
 	vec_for_each(line, &body->lines)
 		body->path_budget = MAX(body->path_budget, paths_to_draw(line->row));
-	body->path_share = body->path_budget / body->worker_count;
-	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
-		body->workers[i].printer = (struct graph_printer){
-			.options = &report->options.graph,
-			.total = body->layout->totals.items[0].period,
-			.in_colour = body->layout->style->in_colour,
-			.omits_own_function = !report->options.columns.fields && keys->count &&
-					      text_equals(keys->keys[0]->name, "symbol"),
-			.tree.steps = &report->steps,
-		};
+	body->path_share = body->path_budget / pool_worker_count();
+	return vec_push(&body->printers, body->new_printer);
 }
 
 struct perch_error *report_print_body(struct output *out, const struct report_layout *layout,
@@ -218,9 +215,9 @@ struct perch_error *report_print_body(struct output *out, const struct report_la
 	AUTO(body_release) struct body body = { .layout = layout };
 
 	TRY(list_lines(&body, rows));
-	start_workers(&body, &rows->options.keys);
+	TRY(start_printers(&body, &rows->options.keys));
 	for (size_t next = 0; next < body.lines.count && !out->os_code;) {
-		body.batch_count = plan_round(&body, &next);
+		TRY(plan_round(&body, &next));
 		TRY(draw_round(out, &body));
 	}
 	return NULL;
