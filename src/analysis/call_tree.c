@@ -70,7 +70,7 @@ void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct
 	struct call_node root = tree->nodes.items[0];
 
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&entries[paths[i].entry]);
+		PREFETCH(&entries[paths[i].entry]);
 	for (size_t i = 0; i < count; i++)
 		rows_prefetch_path(rows, &entries[paths[i].entry]);
 	for (size_t i = 0; i < count; i++, root.path_count++) {
@@ -84,7 +84,7 @@ void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct
 			.length = length,
 			.period = entry->period,
 		};
-		__builtin_prefetch(tree->paths.items[root.path_count].sites);
+		PREFETCH(tree->paths.items[root.path_count].sites);
 		root.period += entry->period;
 		if (tree->counts_samples)
 			root.samples += tree->samples.items[root.path_count] = entry->samples;
@@ -96,7 +96,7 @@ void call_tree_add(struct call_tree *tree, const struct rows *rows, const struct
 static inline void prefetch_step(const struct call_path *path, ptrdiff_t position)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	__builtin_prefetch((void *)((uintptr_t)path->sites + position * sizeof(site_id)));
+	PREFETCH((void *)((uintptr_t)path->sites + position * sizeof(site_id)));
 }
 
 /* Totals the node's paths by their next step. */

@@ -65,12 +65,12 @@ struct perch_error *key_values_of_sites(struct key_scope *scope, const struct ke
 	struct key_identity identities[BATCH_LIMIT] = {};
 
 	for (size_t i = 0; key->needs_symbols && i < count; i++)
-		__builtin_prefetch(sites[i]->frame->symbol);
+		PREFETCH(sites[i]->frame->symbol);
 	for (size_t i = 0; i < count; i++) {
 		TRY(key->identify(scope, &(struct key_subject){ .site = sites[i] },
 				  &identities[i]));
 		hash_index_prefetch(&scope->index, hash_of(key, identities[i]));
-		__builtin_prefetch(identities[i].name);
+		PREFETCH(identities[i].name);
 	}
 	for (size_t i = 0; i < count; i++)
 		TRY(intern(scope, key, &(struct key_subject){ .site = sites[i] }, identities[i],

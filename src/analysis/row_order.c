@@ -150,7 +150,7 @@ static struct perch_error *break_tie(struct row_sorter *sorter, struct row_tie t
 									 DIGIT_NAME + 1 });
 	for (size_t i = 0; i < tie.count; i++) {
 		if (digit.kind == DIGIT_NAME && i + LOOKAHEAD < tie.count)
-			__builtin_prefetch(ranked[i + LOOKAHEAD].name);
+			PREFETCH(ranked[i + LOOKAHEAD].name);
 		ranked[i].rank = rank_of(sorter->rows, &ranked[i], digit, tie.offset);
 	}
 	TRY(radix_sort(ranked, tie.count, sizeof(*ranked)));

@@ -132,16 +132,16 @@ static void find_shares(const struct rows_builder *builder, const struct rows_pa
 	for (size_t i = 0; i < count; i++) {
 		shares[i].number = entry_list_at(builder->plan.entries, first + i);
 		shares[i].entry = &histogram->table.entries.items[shares[i].number];
-		__builtin_prefetch(shares[i].entry);
+		PREFETCH(shares[i].entry);
 	}
 	for (struct share *share = shares; share < shares + count; share++) {
 		share->path = rows_path_of(rows, share->entry);
 		share->own_spot = builder->plan.spot_of_site[own_site(rows, share->entry)];
-		__builtin_prefetch(&rows->sites->all.items[share->entry->leaf]);
+		PREFETCH(&rows->sites->all.items[share->entry->leaf]);
 	}
 	for (struct share *share = shares; share < shares + count; share++) {
-		__builtin_prefetch(share->path.sites);
-		__builtin_prefetch(&part->states[share->own_spot]);
+		PREFETCH(share->path.sites);
+		PREFETCH(&part->states[share->own_spot]);
 		share->cpumode = rows->sites->all.items[share->entry->leaf].frame->cpumode;
 		share->traits = &histogram->contexts.items[share->entry->context].traits;
 		share->period = share->entry->period;
@@ -178,8 +178,8 @@ static void add_selves(struct rows_part *part, uint32_t member, const struct sha
 		totals[i] = shares[i].own_spot == NO_SPOT
 				    ? &nowhere
 				    : &row_of_spot(part, shares[i].own_spot)->row.totals[member];
-		__builtin_prefetch(totals[i]);
-		__builtin_prefetch(&totals[i]->of[MEASURE_COUNT - 1]);
+		PREFETCH(totals[i]);
+		PREFETCH(&totals[i]->of[MEASURE_COUNT - 1]);
 	}
 	for (size_t i = 0; i < count; i++)
 		add_self(totals[i], &shares[i]);

@@ -90,9 +90,9 @@ static inline struct site_path rows_path_of(const struct rows *rows,
 static inline void rows_prefetch_path(const struct rows *rows, const struct histogram_entry *entry)
 {
 	if (rows->sites->paths.count)
-		__builtin_prefetch(&rows->sites->paths.items[entry->stack]);
+		PREFETCH(&rows->sites->paths.items[entry->stack]);
 	else if (rows->histogram->options.with_stacks)
-		__builtin_prefetch(&rows->histogram->table.stacks.all.items[entry->stack]);
+		PREFETCH(&rows->histogram->table.stacks.all.items[entry->stack]);
 }
 
 /* A key's values, rising, or with no key a measure, falling. */

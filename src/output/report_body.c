@@ -91,9 +91,9 @@ static uint32_t paths_to_draw(const struct row *row)
 static void prefetch_lines(const struct report_line *first, const struct report_line *end)
 {
 	for (const struct report_line *line = first; line < end; line++) {
-		__builtin_prefetch(line->row->totals);
+		PREFETCH(line->row->totals);
 		for (size_t i = 0; i < line->rows->options.keys.count; i++)
-			__builtin_prefetch(line->row->values[i]->text);
+			PREFETCH(line->row->values[i]->text);
 	}
 }
 
