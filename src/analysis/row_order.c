@@ -1,56 +1,35 @@
 /*
  * analysis/row_order.c: sorting rows.
  *
- * The order is a list of digits, each of which gives a row a number. Rows are sorted by the first,
- * then those that tie by the next, and so on. To compare rows would miss the cache each time.
+ * The order is a list of terms, each of which gives a row a number. Rows are radix-sorted by the
+ * first, and those that tie by the next. Comparing them would miss the cache n log n times.
  */
 #include "analysis/rows.h"
 #include "base/radix_sort.h"
 
-enum {
-	LOOKAHEAD = 16,
-	NAME_PIECE = 7 /* bytes, which leaves one to say that there is no name */
-};
-
-/* Those of a key are in the order of key_value_compare(). */
-enum digit_kind {
-	DIGIT_MEASURE,
-	DIGIT_DEPTH,
-	DIGIT_NAME,
-	DIGIT_IDENTITY_NUMBER,
-	DIGIT_VALUE_NUMBER
-};
-
-struct row_digit {
-	enum digit_kind kind;
+struct term {
+	enum {
+		BY_MEASURE,
+		BY_DEPTH,
+		/* These four are the order of key_value_compare(). */
+		BY_LACK_OF_NAME,
+		BY_NAME, /* eight bytes at a time */
+		BY_IDENTITY,
+		BY_VALUE_NUMBER,
+	} by;
+	size_t position; /* of the event, or of the key */
 	enum measure measure;
-	size_t position; /* of the event or the key */
 };
 
 struct ranked_row {
 	uint64_t rank;
 	const struct row *row;
-	const char *name; /* of the key whose name is being sorted by */
-};
-
-/* Rows that are equal in all digits before this one, and in @offset bytes of it if it is a name. */
-struct row_tie {
-	size_t first, count, digit, offset;
 };
 
 struct row_sorter {
 	const struct rows *rows;
-	VEC(struct row_digit) digits;
-	VEC(struct ranked_row) ranked;
-	VEC(struct row_tie) ties; /* yet to be broken */
+	VEC(struct term) terms;
 };
-
-static void sorter_release(struct row_sorter *sorter)
-{
-	vec_release(&sorter->digits);
-	vec_release(&sorter->ranked);
-	vec_release(&sorter->ties);
-}
 
 ptrdiff_t rows_key_position(const struct rows *rows, const struct key *key)
 {
@@ -60,144 +39,122 @@ ptrdiff_t rows_key_position(const struct rows *rows, const struct key *key)
 	return -1;
 }
 
+/* Weights are shown as averages, and sort so. A positive double is in the order of its bits. */
+static uint64_t measure_rank(const struct row_totals *totals, enum measure measure)
+{
+	uint64_t bits = totals->of[measure];
+
+	if (measure >= MEASURE_WEIGHTS)
+		memcpy(&bits, &(double){ row_average(totals, measure) }, sizeof(bits));
+	return ~bits;
+}
+
+/* Its low byte is 0 if the text ends within it. */
+static uint64_t text_rank(const char *text)
+{
+	uint64_t rank = 0;
+
+	for (int shift = 56; shift >= 0 && *text; shift -= 8)
+		rank |= (uint64_t)(uint8_t)*text++ << shift;
+	return rank;
+}
+
+static uint64_t rank_of(const struct rows *rows, const struct row *row, const struct term *term,
+			size_t skipped)
+{
+	if (term->by == BY_MEASURE)
+		return measure_rank(&row->totals[term->position], term->measure);
+	/* A caller comes before the function that has all of its time. */
+	if (term->by == BY_DEPTH)
+		return rows->options.callers_first ? ~row->depth : row->depth;
+	const struct key_value *value = row->values[term->position];
+	const char *name = value->identity.name;
+
+	if (term->by == BY_LACK_OF_NAME)
+		return !name;
+	if (term->by == BY_NAME)
+		return name ? text_rank(name + skipped) : 0;
+	return term->by == BY_IDENTITY ? value->identity.number : value->number;
+}
+
+/* Not inlined, as its large frame would be part of each level of the recursion. */
+static NEVER_INLINE struct perch_error *sort_by(const struct rows *rows, struct ranked_row *first,
+						size_t count, const struct term *term,
+						size_t skipped)
+{
+	for (size_t i = 0; i < count; i++)
+		first[i].rank = rank_of(rows, first[i].row, term, skipped);
+	return radix_sort(first, count, sizeof(*first));
+}
+
+/* Sorts rows that tie before @term, and in the first @skipped bytes of its name. */
+static struct perch_error *sort_ties(const struct row_sorter *sorter, struct ranked_row *first,
+				     size_t count, const struct term *term, size_t skipped)
+{
+	if (count < 2 || term == sorter->terms.items + sorter->terms.count)
+		return NULL;
+	TRY(sort_by(sorter->rows, first, count, term, skipped));
+	for (size_t i = 0, end = 0; i < count; i = end) {
+		bool name_goes_on = term->by == BY_NAME && (uint8_t)first[i].rank;
+
+		while (end < count && first[end].rank == first[i].rank)
+			end++;
+		TRY(sort_ties(sorter, first + i, end - i, term + !name_goes_on,
+			      name_goes_on ? skipped + sizeof(first->rank) : 0));
+	}
+	return NULL;
+}
+
 static struct perch_error *add_measure(struct row_sorter *sorter, enum measure measure,
 				       size_t first_event)
 {
-	size_t count = sorter->rows->options.event_count,
-	       first = first_event < count ? first_event : 0;
+	size_t event_count = sorter->rows->options.event_count;
 
-	TRY(vec_push(&sorter->digits, (struct row_digit){ DIGIT_MEASURE, measure, first }));
-	for (size_t i = 0; i < count; i++)
-		if (i != first)
-			TRY(vec_push(&sorter->digits,
-				     (struct row_digit){ DIGIT_MEASURE, measure, i }));
-	if (measure != MEASURE_CHILDREN)
-		return NULL;
-	return vec_push(&sorter->digits, (struct row_digit){ DIGIT_DEPTH });
+	if (first_event && first_event < event_count)
+		TRY(vec_push(&sorter->terms, (struct term){ BY_MEASURE, first_event, measure }));
+	for (size_t i = 0; i < event_count; i++)
+		TRY(vec_push(&sorter->terms, (struct term){ BY_MEASURE, i, measure }));
+	return measure == MEASURE_CHILDREN ? vec_push(&sorter->terms, (struct term){ BY_DEPTH })
+					   : NULL;
 }
 
 static struct perch_error *add_key(struct row_sorter *sorter, ptrdiff_t position)
 {
-	for (enum digit_kind kind = DIGIT_NAME; position >= 0 && kind <= DIGIT_VALUE_NUMBER; kind++)
-		TRY(vec_push(&sorter->digits, (struct row_digit){ kind, .position = position }));
+	for (int by = BY_LACK_OF_NAME; position >= 0 && by <= BY_VALUE_NUMBER; by++)
+		TRY(vec_push(&sorter->terms, (struct term){ by, position }));
 	return NULL;
 }
 
-/* Weights are shown as averages, and sort so. The bits of a positive double rise as it does. */
-static uint64_t rank_of_measure(const struct row_totals *totals, enum measure measure)
+static void sorter_release(struct row_sorter *sorter)
 {
-	if (measure < MEASURE_WEIGHTS)
-		return ~totals->of[measure];
-	double average = row_average(totals, measure);
-	uint64_t bits;
-
-	memcpy(&bits, &average, sizeof(bits));
-	return ~bits;
-}
-
-/* Its lowest byte is zero if the name ends within the piece. */
-static uint64_t rank_of_name(const char *name, size_t offset)
-{
-	uint64_t rank = 0;
-
-	if (!name)
-		return 1ULL << 8 * NAME_PIECE;
-	for (size_t i = 0; i < NAME_PIECE && name[offset + i]; i++)
-		rank |= (uint64_t)(uint8_t)name[offset + i] << 8 * (NAME_PIECE - 1 - i);
-	return rank;
-}
-
-static inline uint64_t rank_of(const struct rows *rows, const struct ranked_row *ranked,
-			       struct row_digit digit, size_t offset)
-{
-	const struct row *row = ranked->row;
-
-	switch (digit.kind) {
-	case DIGIT_MEASURE:
-		return rank_of_measure(&row->totals[digit.position], digit.measure);
-	case DIGIT_DEPTH: /* a caller comes before the function that has all of its time */
-		return rows->options.callers_first ? ~row->depth : row->depth;
-	case DIGIT_NAME:
-		return rank_of_name(ranked->name, offset);
-	case DIGIT_IDENTITY_NUMBER:
-		return row->values[digit.position]->identity.number;
-	default:
-		return row->values[digit.position]->number;
-	}
-}
-
-/* Gives whether they all have the same value. */
-static bool find_names(struct ranked_row *ranked, size_t count, size_t position)
-{
-	bool are_same = true;
-
-	for (size_t i = 0; i < count; i++) {
-		ranked[i].name = ranked[i].row->values[position]->identity.name;
-		are_same &= ranked[i].row->values[position] == ranked->row->values[position];
-	}
-	return are_same;
-}
-
-static struct perch_error *break_tie(struct row_sorter *sorter, struct row_tie tie)
-{
-	struct ranked_row *ranked = sorter->ranked.items + tie.first;
-	struct row_digit digit = sorter->digits.items[tie.digit];
-
-	if (digit.kind == DIGIT_NAME && !tie.offset &&
-	    find_names(ranked, tie.count, digit.position))
-		return vec_push(&sorter->ties, (struct row_tie){ tie.first, tie.count,
-								 tie.digit + DIGIT_VALUE_NUMBER -
-									 DIGIT_NAME + 1 });
-	for (size_t i = 0; i < tie.count; i++) {
-		if (digit.kind == DIGIT_NAME && i + LOOKAHEAD < tie.count)
-			PREFETCH(ranked[i + LOOKAHEAD].name);
-		ranked[i].rank = rank_of(sorter->rows, &ranked[i], digit, tie.offset);
-	}
-	TRY(radix_sort(ranked, tie.count, sizeof(*ranked)));
-	for (size_t first = 0, end = 0; first < tie.count; first = end) {
-		bool goes_on = digit.kind == DIGIT_NAME && (uint8_t)ranked[first].rank;
-
-		while (end < tie.count && ranked[end].rank == ranked[first].rank)
-			end++;
-		if (end - first > 1)
-			TRY(vec_push(&sorter->ties,
-				     (struct row_tie){ .first = tie.first + first,
-						       .count = end - first,
-						       .digit = tie.digit + !goes_on,
-						       .offset = goes_on ? tie.offset + NAME_PIECE
-									 : 0 }));
-	}
-	return NULL;
+	vec_release(&sorter->terms);
 }
 
 struct perch_error *rows_sort(struct rows *rows, const struct row_criterion *criteria, size_t count,
 			      size_t first_event)
 {
 	AUTO(sorter_release) struct row_sorter sorter = { .rows = rows };
+	size_t row_count = rows->all.count;
 
-	if (rows->all.count < 2)
+	if (row_count < 2)
 		return NULL;
-	for (size_t i = 0; i < count; i++)
-		TRY(criteria[i].key ? add_key(&sorter, rows_key_position(rows, criteria[i].key))
-				    : add_measure(&sorter, criteria[i].measure, first_event));
+	for (const struct row_criterion *by = criteria; by < criteria + count; by++)
+		TRY(by->key ? add_key(&sorter, rows_key_position(rows, by->key))
+			    : add_measure(&sorter, by->measure, first_event));
 	for (size_t i = 0; i < rows->options.keys.count; i++)
 		TRY(add_key(&sorter, i));
-	TRY(vec_reserve(&sorter.ranked, rows->all.count));
-	vec_for_each(row, &rows->all)
-		sorter.ranked.items[sorter.ranked.count++].row = row;
-	TRY(vec_push(&sorter.ties, (struct row_tie){ .count = rows->all.count }));
-	while (sorter.ties.count) {
-		struct row_tie tie = sorter.ties.items[--sorter.ties.count];
 
-		if (tie.digit < sorter.digits.count)
-			TRY(break_tie(&sorter, tie));
-	}
-	struct row *sorted = NEED(reallocarray(NULL, rows->all.count, sizeof(*sorted)));
+	AUTO(memory_release) struct ranked_row *order = NEED(calloc(row_count, sizeof(*order)));
 
-	for (size_t i = 0; i < rows->all.count; i++)
-		sorted[i] = *sorter.ranked.items[i].row;
+	for (size_t i = 0; i < row_count; i++)
+		order[i].row = &rows->all.items[i];
+	TRY(sort_ties(&sorter, order, row_count, sorter.terms.items, 0));
+	struct row *sorted = NEED(calloc(row_count, sizeof(*sorted)));
+
+	for (size_t i = 0; i < row_count; i++)
+		sorted[i] = *order[i].row;
 	free(rows->all.items);
 	rows->all.items = sorted;
-	rows->all.capacity = rows->all.count;
+	rows->all.capacity = row_count;
 	return NULL;
 }
