@@ -5,6 +5,7 @@
 #define LEFT_OUT UINT32_MAX
 
 enum {
+	CONTEXTS_PER_ENTRY = 64,
 	DEPTH_SAMPLING = 64, /* one entry in so many tells how deep stacks are */
 	STEPS_PER_SITE = 4 /* with more, to name every site is quicker than to see which are met */
 };
@@ -13,7 +14,7 @@ enum {
 struct planner {
 	struct row_plan *plan;
 	const struct rows *rows;
-	uint32_t *head_of_context;
+	uint32_t *head_of_context; /* NULL if the entries are too few to pay for it */
 	uint8_t *parent_match_of_site;
 	VEC(uint32_t) run_of_head; /* the latest */
 	uint32_t *run_of_entry;	   /* for each event's entries in turn: its position, or LEFT_OUT */
@@ -77,7 +78,6 @@ static inline struct perch_error *head_of_entry(struct planner *planner,
 {
 	const struct rows *rows = planner->rows;
 	const struct histogram_context *context = &rows->histogram->contexts.items[entry->context];
-	uint32_t *known = &planner->head_of_context[entry->context];
 
 	*head = LEFT_OUT;
 	if (rows->options.admits && !rows->options.admits(rows->options.context, entry))
@@ -89,6 +89,10 @@ static inline struct perch_error *head_of_entry(struct planner *planner,
 			return NULL;
 		return find_head(planner, context, parent, head);
 	}
+	if (unlikely(!planner->head_of_context))
+		return find_head(planner, context, NULL, head);
+	uint32_t *known = &planner->head_of_context[entry->context];
+
 	if (unlikely(!*known)) {
 		TRY(find_head(planner, context, NULL, head));
 		*known = *head + 1;
@@ -282,9 +286,9 @@ struct perch_error *row_plan_make(struct row_plan *plan, const struct rows *rows
 
 	for (size_t i = 0; i < rows->options.event_count; i++)
 		entry_count += histogram_entries_of(rows->histogram, rows->options.events[i]).count;
-	/* calloc() costs only the pages that are used, and one event of many uses few. */
-	planner.head_of_context =
-		NEED(calloc(rows->histogram->contexts.count + 1, sizeof(uint32_t)));
+	if (entry_count >= rows->histogram->contexts.count / CONTEXTS_PER_ENTRY)
+		planner.head_of_context =
+			NEED(calloc(rows->histogram->contexts.count + 1, sizeof(uint32_t)));
 	planner.run_of_entry = NEED(calloc(entry_count + 1, sizeof(uint32_t)));
 	planner.parent_match_of_site = NEED(calloc(rows->options.parent ? site_count + 1 : 1, 1));
 	plan->spot_of_site = NEED(calloc(site_count + 1, sizeof(uint32_t)));

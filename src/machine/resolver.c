@@ -347,14 +347,6 @@ struct perch_error *resolver_locate(struct resolver *resolver,
 	return resolver_locate_jit(resolver, sampled->process, frame, expiry);
 }
 
-void resolver_forget_all(struct resolver *resolver)
-{
-	memset(resolver->cache, 0, sizeof(resolver->cache));
-	resolver->expiring.count = resolver->last_jit_time = 0;
-	resolver->caches_jit = false;
-	resolver->cache_version++;
-}
-
 void resolver_renumber_layouts(struct resolver *resolver)
 {
 	struct threads *threads = &resolver->threads;

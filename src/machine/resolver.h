@@ -116,9 +116,21 @@ static inline bool resolver_runs_out_of_layouts(const struct resolver *resolver)
 
 void resolver_renumber_layouts(struct resolver *resolver);
 void resolver_forget_expiring(struct resolver *resolver);
-void resolver_forget_all(struct resolver *resolver);
+
+static inline void resolver_forget_all(struct resolver *resolver)
+{
+	memset(resolver->cache, 0, sizeof(resolver->cache));
+	resolver->expiring.count = resolver->last_jit_time = 0;
+	resolver->caches_jit = false;
+	resolver->cache_version++;
+}
+
 /* When news of generated code may have changed what was found of it. */
-void resolver_forget_jit(struct resolver *resolver);
+static inline void resolver_forget_jit(struct resolver *resolver)
+{
+	if (resolver->caches_jit)
+		resolver_forget_all(resolver);
+}
 
 /* Call it before asking for a sample's frames. */
 MUST_USE static inline struct perch_error *resolver_set_time(struct resolver *resolver,

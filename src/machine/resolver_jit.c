@@ -2,12 +2,6 @@
 #include "machine/resolver.h"
 #include "symbol/jit/jit.h"
 
-void resolver_forget_jit(struct resolver *resolver)
-{
-	if (resolver->caches_jit)
-		resolver_forget_all(resolver);
-}
-
 struct perch_error *resolver_jit_dso(struct resolver *resolver, const struct process *process,
 				     struct dso **dso)
 {
