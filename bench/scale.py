@@ -126,10 +126,13 @@ def is_too_slow(small: Run, large: Run) -> bool:
 
 
 def best_runs(command: list[str], paths: list[Path]) -> tuple[Run, Run]:
-    """The sizes alternate, so that a busy moment slows both. A miss must hold over more runs."""
+    """The sizes alternate, so that a busy moment slows both. A miss must hold over more runs.
+
+    By their made-up times, the recordings may seem older than their binaries, which --symfs vouches for.
+    """
     rounds: list[list[Run]] = []
     while True:
-        rounds.append([run([*command, "-i", str(path)]) for path in paths])
+        rounds.append([run([*command, "--symfs", "/", "-i", str(path)]) for path in paths])
         small, large = (min(runs[size] for runs in rounds) for size in (0, 1))
         if len(rounds) >= (MOST_RUNS if is_too_slow(small, large) else LEAST_RUNS):
             return small, large

@@ -1,5 +1,7 @@
 #include "analysis/call_tree.h"
 
+#include "analysis/row_plan.h"
+
 struct call_path {
 	const site_id *sites; /* at the root's child; tree->direction leads on */
 	uint32_t length;

@@ -11,7 +11,7 @@ enum {
 };
 
 /* Numbers in its arrays are kept plus one, so that zero means "not yet". */
-struct planner {
+struct row_planner {
 	struct row_plan *plan;
 	const struct rows *rows;
 	uint32_t *head_of_context; /* NULL if the entries are too few to pay for it */
@@ -22,7 +22,7 @@ struct planner {
 	VEC(uint64_t) wanted; /* the sites whose spots are yet to be found */
 };
 
-static void planner_release(struct planner *planner)
+static void planner_release(struct row_planner *planner)
 {
 	free(planner->head_of_context);
 	free(planner->parent_match_of_site);
@@ -31,7 +31,7 @@ static void planner_release(struct planner *planner)
 	vec_release(&planner->wanted);
 }
 
-static const struct site *find_parent(struct planner *planner, struct site_path path)
+static const struct site *find_parent(struct row_planner *planner, struct site_path path)
 {
 	const struct rows *rows = planner->rows;
 
@@ -48,7 +48,7 @@ static const struct site *find_parent(struct planner *planner, struct site_path 
 	return NULL;
 }
 
-static struct perch_error *find_head(struct planner *planner,
+static struct perch_error *find_head(struct row_planner *planner,
 				     const struct histogram_context *context,
 				     const struct site *parent, uint32_t *head)
 {
@@ -73,7 +73,7 @@ static struct perch_error *find_head(struct planner *planner,
 	return NULL;
 }
 
-static inline struct perch_error *head_of_entry(struct planner *planner,
+static inline struct perch_error *head_of_entry(struct row_planner *planner,
 						const struct histogram_entry *entry, uint32_t *head)
 {
 	const struct rows *rows = planner->rows;
@@ -119,7 +119,8 @@ static bool gets_row(const struct rows_options *options, const struct site *site
 }
 
 /* Up to BATCH_LIMIT. */
-static struct perch_error *find_spots(struct planner *planner, const uint64_t *ids, size_t id_count)
+static struct perch_error *find_spots(struct row_planner *planner, const uint64_t *ids,
+				      size_t id_count)
 {
 	const struct rows *rows = planner->rows;
 	struct trie *trie = &planner->plan->spots;
@@ -149,7 +150,7 @@ static struct perch_error *find_spots(struct planner *planner, const uint64_t *i
 }
 
 /* In the order of the sites, which is the order of their frames in memory. */
-static struct perch_error *find_wanted_spots(struct planner *planner)
+static struct perch_error *find_wanted_spots(struct row_planner *planner)
 {
 	size_t count = planner->wanted.count;
 
@@ -160,7 +161,7 @@ static struct perch_error *find_wanted_spots(struct planner *planner)
 	return NULL;
 }
 
-static inline struct perch_error *want_spot(struct planner *planner, site_id id)
+static inline struct perch_error *want_spot(struct row_planner *planner, site_id id)
 {
 	if (likely(planner->plan->spot_of_site[id]))
 		return NULL;
@@ -168,7 +169,7 @@ static inline struct perch_error *want_spot(struct planner *planner, site_id id)
 	return vec_push(&planner->wanted, id);
 }
 
-static struct perch_error *find_run(struct planner *planner, uint32_t head, uint32_t member,
+static struct perch_error *find_run(struct row_planner *planner, uint32_t head, uint32_t member,
 				    uint32_t *run)
 {
 	struct row_plan *plan = planner->plan;
@@ -185,7 +186,7 @@ static struct perch_error *find_run(struct planner *planner, uint32_t head, uint
 	return NULL;
 }
 
-static struct perch_error *survey_event(struct planner *planner, uint32_t member)
+static struct perch_error *survey_event(struct row_planner *planner, uint32_t member)
 {
 	const struct rows *rows = planner->rows;
 	struct entry_list list =
@@ -225,7 +226,7 @@ static int compare_runs(const void *a_run, const void *b_run)
 	return COMPARE(a->head, b->head) ?: COMPARE(a->member, b->member);
 }
 
-static struct perch_error *sort_entries(struct planner *planner)
+static struct perch_error *sort_entries(struct row_planner *planner)
 {
 	const struct rows *rows = planner->rows;
 	const uint32_t *run = planner->run_of_entry;
@@ -257,7 +258,7 @@ static struct perch_error *sort_entries(struct planner *planner)
 	return NULL;
 }
 
-static struct perch_error *want_spots_of_callers(struct planner *planner)
+static struct perch_error *want_spots_of_callers(struct row_planner *planner)
 {
 	const struct row_plan *plan = planner->plan;
 	const struct rows *rows = planner->rows;
@@ -281,7 +282,7 @@ static struct perch_error *want_spots_of_callers(struct planner *planner)
 
 struct perch_error *row_plan_make(struct row_plan *plan, const struct rows *rows)
 {
-	AUTO(planner_release) struct planner planner = { .plan = plan, .rows = rows };
+	AUTO(planner_release) struct row_planner planner = { .plan = plan, .rows = rows };
 	size_t site_count = rows->sites->all.count, entry_count = 0;
 
 	for (size_t i = 0; i < rows->options.event_count; i++)

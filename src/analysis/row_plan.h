@@ -40,6 +40,17 @@ void row_plan_release(struct row_plan *plan);
 void row_plan_values(const struct row_plan *plan, const struct rows *rows, uint32_t head,
 		     uint32_t spot, const struct key_value **values);
 
+/* Empty if the histogram has no stacks. */
+static inline struct site_path rows_path_of(const struct rows *rows,
+					    const struct histogram_entry *entry)
+{
+	if (rows->sites->paths.count)
+		return rows->sites->paths.items[entry->stack];
+	if (!rows->histogram->options.with_stacks)
+		return (struct site_path){};
+	return site_path_of_frames(&rows->histogram->table.stacks.all.items[entry->stack]);
+}
+
 static inline uint32_t entry_list_at(struct entry_list list, size_t i)
 {
 	return list.numbers ? list.numbers[i] : i;

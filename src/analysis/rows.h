@@ -76,17 +76,6 @@ MUST_USE struct perch_error *rows_build(struct rows *rows, const struct rows_opt
 					const struct sites *sites);
 void rows_release(struct rows *rows);
 
-/* Empty if the histogram has no stacks. */
-static inline struct site_path rows_path_of(const struct rows *rows,
-					    const struct histogram_entry *entry)
-{
-	if (rows->sites->paths.count)
-		return rows->sites->paths.items[entry->stack];
-	if (!rows->histogram->options.with_stacks)
-		return (struct site_path){};
-	return site_path_of_frames(&rows->histogram->table.stacks.all.items[entry->stack]);
-}
-
 static inline void rows_prefetch_path(const struct rows *rows, const struct histogram_entry *entry)
 {
 	if (rows->sites->paths.count)

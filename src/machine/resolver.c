@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
+#include "machine/expiry.h"
 #include "machine/placeholder.h"
 #include "symbol/copied_text.h"
 #include "symbol/identity.h"
@@ -356,14 +357,6 @@ void resolver_renumber_layouts(struct resolver *resolver)
 	vec_for_each(entry, &threads->processes.entries)
 		if (entry->pointer)
 			((struct process *)entry->pointer)->layout = ++threads->last_layout;
-}
-
-void resolver_forget_expiring(struct resolver *resolver)
-{
-	vec_for_each(set, &resolver->expiring)
-		(*set)[0] = (*set)[1] = (struct cached_frame){};
-	resolver->expiring.count = 0;
-	resolver->cache_version++;
 }
 
 static void store(struct cached_frame *cached, struct cached_frame value)

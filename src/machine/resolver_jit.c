@@ -1,4 +1,5 @@
 /* machine/resolver_jit.c: a dso for the generated code of each program that a pid has run. */
+#include "machine/expiry.h"
 #include "machine/resolver.h"
 #include "symbol/jit/jit.h"
 

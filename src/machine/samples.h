@@ -1,6 +1,7 @@
 /* machine/samples.h: the machine's work for each sample. For this folder alone. */
 #pragma once
 
+#include "machine/expiry.h"
 #include "machine/state.h"
 
 /* Resolves a batch of samples, and hands all on but those that must wait for their user frames. */

@@ -1,5 +1,6 @@
 #include "tui/branches.h"
 
+#include "analysis/row_plan.h"
 #include "base/text.h"
 #include "output/percent.h"
 
