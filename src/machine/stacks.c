@@ -1,11 +1,5 @@
 #include "machine/stacks.h"
 
-/* A search for the outer @depth frames of a stack. */
-struct stack_search {
-	struct stack_hash hash;
-	size_t depth;
-};
-
 static uint64_t scramble(uint64_t number)
 {
 	return hash_mix(hash_mix(hash_mix(UINT64_MAX, number), 1), 2);
@@ -52,139 +46,58 @@ struct perch_error *stack_hash_and_copy(stack_factors *factors, struct stack sta
 	return hash_frames(factors, stack, hash, copy, true);
 }
 
-static inline struct stack_search go_in(const struct stacks *stacks, struct stack_search search,
-					frame_id frame)
-{
-	struct stack_hash factor = stacks->factors.items[search.depth++];
-
-	search.hash.key += (frame + 1ULL) * factor.key;
-	search.hash.check += (frame + 1ULL) * factor.check;
-	return search;
-}
-
-static inline struct stack_search go_out(const struct stacks *stacks, struct stack_search search,
-					 const struct stack *stack)
-{
-	frame_id frame = stack->frames[stack->depth - search.depth];
-	struct stack_hash factor = stacks->factors.items[--search.depth];
-
-	search.hash.key -= (frame + 1ULL) * factor.key;
-	search.hash.check -= (frame + 1ULL) * factor.check;
-	return search;
-}
-
 /* The high bits of a product are the well mixed ones. */
-static inline uint64_t index_hash(struct stack_search search)
+static inline uint64_t index_hash(struct stack_hash hash)
 {
-	return search.hash.key >> 32;
+	return hash.key >> 32;
 }
 
-/* Whether the index alone says that it is known. If so, starts to fetch the rest of its hash. */
-static inline bool seems_known(const struct stacks *stacks, struct stack_search search)
+/* If the index has a likely match, starts to fetch the rest of its hash; if not, the frames. */
+static inline void prefetch(const struct stacks *stacks, struct stack stack, struct stack_hash hash)
 {
-	struct hash_search slots = hash_search_start(&stacks->index, index_hash(search));
+	struct hash_search slots = hash_search_start(&stacks->index, index_hash(hash));
 	stack_id id;
 
-	if (!hash_search_next(&slots, &id))
-		return false;
-	__builtin_prefetch(&stacks->checks.items[id]);
-	return true;
+	if (hash_search_next(&slots, &id)) {
+		__builtin_prefetch(&stacks->checks.items[id]);
+	} else {
+		__builtin_prefetch(stack.frames);
+		__builtin_prefetch(stack.frames + stack.depth);
+	}
 }
 
-static inline bool find(const struct stacks *stacks, struct stack_search search, stack_id *id)
+static inline bool find(const struct stacks *stacks, struct stack_hash hash, stack_id *id)
 {
-	struct hash_search slots = hash_search_start(&stacks->index, index_hash(search));
+	struct hash_search slots = hash_search_start(&stacks->index, index_hash(hash));
 
 	while (hash_search_next(&slots, id))
-		if (stacks->checks.items[*id] == search.hash.check)
+		if (stacks->checks.items[*id] == hash.check)
 			return true;
 	return false;
 }
 
-static struct perch_error *add_number(struct stacks *stacks, struct stack_search search,
-				      stack_id *id)
-{
-	*id = stacks->checks.count;
-	TRY(vec_push(&stacks->checks, search.hash.check));
-	return hash_index_add(&stacks->index, index_hash(search), *id);
-}
-
-static struct perch_error *add_array(struct stacks *stacks, struct stack stack,
-				     struct stack_search search, stack_id *id)
+static struct perch_error *add(struct stacks *stacks, struct stack stack, struct stack_hash hash,
+			       stack_id *id)
 {
 	stack.frames =
 		NEED(arena_copy(&stacks->arena, stack.frames, stack.depth * sizeof(frame_id)));
+	*id = stacks->checks.count;
 	TRY(vec_push(&stacks->all, stack));
-	return add_number(stacks, search, id);
-}
-
-/* Goes out to the first caller that is known, and adds the stacks on the way back in. */
-static struct perch_error *add_links(struct stacks *stacks, const struct stack *stack,
-				     struct stack_search search, stack_id *id)
-{
-	do
-		search = go_out(stacks, search, stack);
-	while (search.depth && !find(stacks, search, id));
-	if (!search.depth)
-		*id = NO_CALLER;
-	while (search.depth < stack->depth) {
-		frame_id frame = stack->frames[stack->depth - 1 - search.depth];
-
-		search = go_in(stacks, search, frame);
-		TRY(vec_push(&stacks->links, (struct stack_link){ *id, frame }));
-		TRY(add_number(stacks, search, id));
-	}
-	return NULL;
-}
-
-/* Goes where the searches will, all in step, so that their cache misses overlap. */
-static void prefetch(const struct stacks *stacks, const struct stack *batch,
-		     const struct stack_search *searches, size_t count)
-{
-	struct {
-		struct stack_search search;
-		const struct stack *stack;
-	} misses[BATCH_LIMIT];
-	size_t miss_count = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		if (seems_known(stacks, searches[i]))
-			continue;
-		__builtin_prefetch(batch[i].frames);
-		__builtin_prefetch(batch[i].frames + batch[i].depth);
-		if (stacks->is_tree) {
-			misses[miss_count].search = searches[i];
-			misses[miss_count++].stack = &batch[i];
-		}
-	}
-	for (size_t kept = 0; miss_count; miss_count = kept, kept = 0) {
-		for (size_t i = 0; i < miss_count; i++) {
-			misses[i].search = go_out(stacks, misses[i].search, misses[i].stack);
-			hash_index_prefetch(&stacks->index, index_hash(misses[i].search));
-		}
-		for (size_t i = 0; i < miss_count; i++)
-			if (misses[i].search.depth && !seems_known(stacks, misses[i].search))
-				misses[kept++] = misses[i];
-	}
+	TRY(vec_push(&stacks->checks, hash.check));
+	return hash_index_add(&stacks->index, index_hash(hash), *id);
 }
 
 struct perch_error *stacks_intern_hashed(struct stacks *stacks, const struct stack *batch,
 					 const struct stack_hash *hashes, size_t count,
 					 stack_id *ids)
 {
-	struct stack_search searches[BATCH_LIMIT];
-
-	for (size_t i = 0; i < count; i++) {
-		if (stacks->is_tree && unlikely(batch[i].depth > stacks->factors.count))
-			TRY(add_factors(&stacks->factors, batch[i].depth));
-		searches[i] = (struct stack_search){ hashes[i], batch[i].depth };
-		hash_index_prefetch(&stacks->index, index_hash(searches[i]));
-	}
-	prefetch(stacks, batch, searches, count);
 	for (size_t i = 0; i < count; i++)
-		if (!find(stacks, searches[i], &ids[i]))
-			TRY(stacks->is_tree ? add_links(stacks, &batch[i], searches[i], &ids[i])
-					    : add_array(stacks, batch[i], searches[i], &ids[i]));
+		hash_index_prefetch(&stacks->index, index_hash(hashes[i]));
+	for (size_t i = 0; i < count; i++)
+		prefetch(stacks, batch[i], hashes[i]);
+	for (size_t i = 0; i < count; i++)
+		if (!find(stacks, hashes[i], &ids[i]))
+			TRY(add(stacks, batch[i], hashes[i], &ids[i]));
 	return NULL;
 }
 
@@ -208,7 +121,6 @@ void stacks_release(struct stacks *stacks)
 {
 	stacks_seal(stacks);
 	vec_release(&stacks->all);
-	vec_release(&stacks->links);
 	vec_release(&stacks->factors);
 	arena_release(&stacks->arena);
 }

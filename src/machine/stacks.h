@@ -2,8 +2,7 @@
  * machine/stacks.h: the stack table, which gives each distinct call chain a number.
  *
  * A stack is known by a 96-bit hash of its frames, which are never compared, so a lookup costs two
- * cache misses at any depth. The frames are kept as arrays, which are quick to walk, or as a tree,
- * in which depth costs no memory.
+ * cache misses at any depth.
  */
 #pragma once
 
@@ -19,17 +18,7 @@ struct stack {
 	size_t depth;
 };
 
-#define NO_CALLER UINT32_MAX
-
-struct stack_link {
-	stack_id caller; /* the stack less its innermost frame: an earlier one, or NO_CALLER */
-	frame_id frame;
-};
-
-/*
- * Each half is the sum of the frames times random factors. That is a universal hash, and a caller's
- * follows from it by a subtraction.
- */
+/* Each half is the sum of the frames times random factors, which is a universal hash. */
 struct stack_hash {
 	uint64_t key, check;
 };
@@ -44,11 +33,9 @@ MUST_USE struct perch_error *stack_hash_of(stack_factors *factors, struct stack 
 MUST_USE struct perch_error *stack_hash_and_copy(stack_factors *factors, struct stack stack,
 						 struct stack_hash *hash, frame_id *copy);
 
-/* A zeroed table is empty, and keeps arrays. */
+/* A zeroed table is empty. */
 struct stacks {
-	bool is_tree;	       /* a stack's callers are stacks too, and none may be empty */
-	VEC(struct stack) all; /* by stack_id, unless it is a tree. Their frames never move. */
-	VEC(struct stack_link) links; /* by stack_id, if it is */
+	VEC(struct stack) all; /* by stack_id. Their frames never move. */
 
 	VEC(uint64_t) checks; /* by stack_id: the 64 bits of the hash that the index lacks */
 	struct hash_index index;

@@ -1,6 +1,6 @@
 #include "analysis/flame/collect.h"
 
-#include "analysis/flame/tree.h"
+#include "analysis/flame/paths.h"
 #include "analysis/weight_limit.h"
 #include "machine/waits.h"
 
@@ -12,13 +12,24 @@ enum {
 struct collected_series {
 	const struct recorded_event *event;
 	const struct task *task;
-	uint64_t first_weight, sample_count;
+	struct flame_series drawn; /* give_series() completes it */
 };
 
-struct flame_task_memo {
-	const struct recorded_event *event; /* of the task's last sample */
-	uint32_t series;		    /* likewise */
+struct flame_part {
+	struct shard_slots slots;
+	struct flame_entry {
+		struct stack_hash hash;
+		struct flame_sample sample;
+		struct flame_origin origin; /* a copy, as merge() runs while series are added */
+		uint32_t event, first_frame, depth;
+	} entries[PART_LIMIT];
+	VEC(frame_id) frames;
 };
+
+static uint64_t key_of(const struct recorded_event *event, const struct task *task)
+{
+	return (uint64_t)event->index << 32 | task->number;
+}
 
 /* Finds the series that @met belongs to, or adds it with no samples. */
 static struct perch_error *find_series(struct flame_collector *collector,
@@ -29,67 +40,189 @@ static struct perch_error *find_series(struct flame_collector *collector,
 	namesake->pointer = namesake->pointer ?: (void *)met.task;
 	if (collector->graph->is_summed)
 		met.task = namesake->pointer;
-	*number = NEED(map_entry(&collector->series_numbers,
-				 (uint64_t)met.event->index << 32 | met.task->number)) -
+	*number = NEED(map_entry(&collector->series_numbers, key_of(met.event, met.task))) -
 		  collector->series_numbers.entries.items;
-	if (*number < collector->series.count)
-		return NULL;
-	met.sample_count = 0;
-	TRY(vec_cover(&collector->periods, met.event->index));
-	return vec_push(&collector->series, met);
+	return *number < collector->series.count ? NULL : vec_push(&collector->series, met);
 }
 
 static NEVER_INLINE struct perch_error *meet_task(struct flame_collector *collector,
-						  const struct resolved_sample *sample)
+						  const struct resolved_sample *sample,
+						  uint32_t *number)
 {
-	const struct task *task = sample->task;
-	struct collected_series met = { .event = sample->event,
-					.task = task,
-					.first_weight = sample->period };
+	const struct flame_graph *graph = collector->graph;
+	struct collected_series met = {
+		.event = sample->event,
+		.task = sample->task,
+		.drawn.origin = { .weight = sample->period,
+				  .time = graph->is_summed ? 0 : sample->record->sample.time },
+	};
 
-	TRY(vec_cover(&collector->tasks, task->number));
-	struct flame_task_memo *memo = &collector->tasks.items[task->number];
-
-	*memo = (struct flame_task_memo){ sample->event, NOT_DRAWN };
 	if (!collector->wall_event && attr_is_clock(&sample->event->attr))
 		collector->wall_event = sample->event;
-	if (!collector->graph->is_wall || sample->event->is_wait ||
-	    sample->event == collector->wall_event)
-		return find_series(collector, met, &memo->series);
-	collector->met_other_event = true;
+	if (!graph->is_wall || sample->event->is_wait || sample->event == collector->wall_event)
+		TRY(find_series(collector, met, number));
+	else
+		collector->met_other_event = true;
+	NEED(map_entry(&collector->task_series, key_of(sample->event, sample->task)))->number =
+		*number;
 	return NULL;
 }
 
-static struct perch_error *add_sample(struct flame_collector *collector,
-				      const struct resolved_sample *sample)
+static inline struct perch_error *count_sample(struct flame_collector *collector,
+					       struct flame_tally *tally,
+					       const struct resolved_sample *sample,
+					       uint32_t series)
 {
-	uint32_t task = sample->task->number;
+	uint64_t time = sample->record->sample.time;
 
-	if (unlikely(task >= collector->tasks.count ||
-		     collector->tasks.items[task].event != sample->event))
-		TRY(meet_task(collector, sample));
-	struct flame_sample taken = { .series = collector->tasks.items[task].series,
-				      .weight = sample->period,
-				      .time = sample->record->sample.time };
-
-	if (taken.series == NOT_DRAWN)
-		return NULL;
-	struct collected_series *series = &collector->series.items[taken.series];
-
-	series->sample_count++;
-	period_sums_add(&collector->periods.items[sample->event->index], sample->period);
-	collector->first_time =
-		MIN(collector->first_time,
-		    sample->event->is_wait ? wait_start(taken.time, taken.weight) : taken.time);
-	collector->last_time = MAX(collector->last_time, taken.time);
-	collector->met_call_chain |= sample->has_callchain;
-	return flame_samples_add(&collector->samples, taken, sample);
+	TRY(vec_cover(&tally->counts, series));
+	if (unlikely(!++tally->counts.items[series]))
+		__atomic_add_fetch(&collector->series.items[series].drawn.sample_count,
+				   UINT8_MAX + 1, __ATOMIC_RELAXED);
+	tally->first_time = MIN(tally->first_time,
+				sample->event->is_wait ? wait_start(time, sample->period) : time);
+	tally->last_time = MAX(tally->last_time, time);
+	tally->met_call_chain |= sample->has_callchain;
+	return NULL;
 }
 
-static struct perch_error *add(void *collector, const struct resolved_batch *batch)
+/* Gives the entry in @slot its stack, and so its shard. */
+static inline struct perch_error *post_stack(struct flame_part *part, unsigned slot,
+					     const struct resolved_sample *sample,
+					     stack_factors *factors)
 {
+	struct flame_entry *entry = &part->entries[slot];
+
+	entry->first_frame = part->frames.count;
+	entry->depth = sample->depth + 1;
+	TRY(vec_reserve(&part->frames, part->frames.count + entry->depth));
+	frame_id *frames = part->frames.items + part->frames.count;
+	frame_id thread =
+		sample->task->comm_number | (sample->lacks_callers ? FLAME_LACKS_CALLERS : 0);
+	struct stack_hash hash;
+
+	TRY(stack_hash_and_copy(factors, (struct stack){ sample->frames, sample->depth }, &hash,
+				frames));
+	frames[sample->depth] = thread;
+	part->frames.count += entry->depth;
+	entry->hash =
+		(struct stack_hash){ hash_mix(hash.key, thread), hash_mix(hash.check, thread) };
+	slots_add(&part->slots.of[entry->hash.check / (UINT64_MAX / SHARDS + 1)], slot);
+	return NULL;
+}
+
+static inline struct perch_error *add_sample(struct flame_collector *collector,
+					     const struct resolved_batch *batch,
+					     const struct resolved_sample *sample)
+{
+	const struct map_entry *known =
+		map_find(&collector->task_series, key_of(sample->event, sample->task));
+	struct flame_tally *tally = &collector->of_worker[batch->worker];
+	uint32_t series = known ? known->number : NOT_DRAWN;
+
+	if (unlikely(!known)) {
+		TRY(batch_check_alone(batch));
+		TRY(meet_task(collector, sample, &series));
+	}
+	if (series == NOT_DRAWN)
+		return NULL;
+	struct flame_part *part = batch->part ?: collector->waiting;
+	unsigned slot = batch->part ? sample->slot : collector->waiting_count++;
+	struct flame_entry *entry = &part->entries[slot];
+
+	entry->sample = (struct flame_sample){ .series = collector->graph->series.count + series,
+					       .weight = sample->period,
+					       .time = sample->record->sample.time };
+	entry->origin = collector->series.items[series].drawn.origin;
+	entry->event = sample->event->index;
+	TRY(count_sample(collector, tally, sample, series));
+	return post_stack(part, slot, sample, &tally->factors);
+}
+
+/* One call of merge(). */
+struct merging {
+	struct flame_collector *collector;
+	size_t shard;
+};
+
+static struct perch_error *merge_some(void *context, const struct part_slot *slots, size_t count)
+{
+	const struct merging *call = context;
+	struct flame_graph *graph = call->collector->graph;
+	struct flame_shard *shard = &graph->shards[call->collector->is_base * SHARDS + call->shard];
+	__auto_type periods = &call->collector->periods[call->shard];
+	const struct flame_entry *entries[BATCH_LIMIT];
+	struct stack_hash hashes[BATCH_LIMIT];
+	struct stack stacks[BATCH_LIMIT];
+	stack_id ids[BATCH_LIMIT];
+
+	if (!count)
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		entries[i] = &((const struct flame_part *)slots[i].part)->entries[slots[i].slot];
+		__builtin_prefetch(&entries[i]->hash);
+		__builtin_prefetch(&entries[i]->depth);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct flame_part *part = slots[i].part;
+
+		hashes[i] = entries[i]->hash;
+		stacks[i] = (struct stack){ part->frames.items + entries[i]->first_frame,
+					    entries[i]->depth };
+	}
+	TRY(stacks_intern_hashed(&shard->stacks, stacks, hashes, count, ids));
+	for (size_t i = 0; i < count; i++) {
+		struct flame_sample sample = entries[i]->sample;
+
+		sample.stack = ids[i];
+		TRY(vec_cover(periods, entries[i]->event));
+		period_sums_add(&periods->items[entries[i]->event], sample.weight);
+		TRY(graph->is_summed ? flame_shard_sum(shard, &sample)
+				     : flame_shard_log(shard, &sample, entries[i]->origin));
+	}
+	return NULL;
+}
+
+static struct perch_error *merge(void *state, struct part_list parts, size_t shard)
+{
+	return shard_gather(parts, sizeof(struct flame_part), shard, merge_some,
+			    &(struct merging){ .collector = state, .shard = shard });
+}
+
+static void empty_part(void *state)
+{
+	struct flame_part *part = state;
+
+	part->slots = (struct shard_slots){};
+	part->frames.count = 0;
+}
+
+static void release_part(void *part)
+{
+	vec_release(&((struct flame_part *)part)->frames);
+}
+
+static struct perch_error *merge_waiting(struct flame_collector *collector)
+{
+	if (!collector->waiting_count)
+		return NULL;
+	for (size_t shard = 0; shard < SHARDS; shard++)
+		TRY(merge(collector, (struct part_list){ collector->waiting, 1 }, shard));
+	empty_part(collector->waiting);
+	collector->waiting_count = 0;
+	return NULL;
+}
+
+static struct perch_error *add(void *state, const struct resolved_batch *batch)
+{
+	struct flame_collector *collector = state;
+
+	if (!batch->part && !collector->waiting)
+		collector->waiting = NEED(calloc(1, sizeof(*collector->waiting)));
+	if (!batch->part && collector->waiting_count + batch->count > PART_LIMIT)
+		TRY(merge_waiting(collector));
 	resolved_for_each(sample, batch)
-		TRY(add_sample(collector, sample));
+		TRY(batch_or_decline(batch, sample, add_sample(collector, batch, sample)));
 	return NULL;
 }
 
@@ -138,7 +271,10 @@ static struct perch_error *give_event(struct flame_collector *collector, struct 
 		event->excludes_kernel[series->side] = recorded->attr.exclude_kernel;
 		event->excludes_user[series->side] = recorded->attr.exclude_user;
 	}
-	period_sums_merge(&event->sides[series->side], &collector->periods.items[recorded->index]);
+	for (size_t shard = 0; shard < SHARDS; shard++)
+		if (recorded->index < collector->periods[shard].count)
+			period_sums_merge(&event->sides[series->side],
+					  &collector->periods[shard].items[recorded->index]);
 	return weight_check(event->sides[series->side].periods, event->name);
 }
 
@@ -167,16 +303,11 @@ static struct perch_error *give_series(struct flame_collector *collector)
 	AUTO(map_release) struct map events = {};
 	AUTO(map_release) struct map threads = {};
 
-	vec_for_each(sample, &collector->samples.all)
-		sample->series += graph->series.count;
 	vec_for_each(collected, &collector->series) {
-		bool lasts = collected->event->is_wait;
-		struct flame_series series = { .side = graph->is_comparison ? collector->is_base
-									    : lasts,
-					       .lasts = lasts,
-					       .usual_weight = collected->first_weight,
-					       .sample_count = collected->sample_count };
+		struct flame_series series = collected->drawn;
 
+		series.lasts = collected->event->is_wait;
+		series.side = graph->is_comparison ? collector->is_base : series.lasts;
 		TRY(give_event(collector, &events, collected->event, &series));
 		TRY(give_thread(graph, &threads, collected, &series.thread));
 		TRY(vec_push(&graph->series, series));
@@ -185,35 +316,70 @@ static struct perch_error *give_series(struct flame_collector *collector)
 	return NULL;
 }
 
+static void give_tally(struct flame_collector *collector, const struct flame_tally *tally)
+{
+	struct flame_graph *graph = collector->graph;
+
+	for (size_t i = 0; i < tally->counts.count; i++)
+		collector->series.items[i].drawn.sample_count += tally->counts.items[i];
+	graph->first_time = MIN(graph->first_time, tally->first_time);
+	graph->last_time = MAX(graph->last_time, tally->last_time);
+	collector->met_call_chain |= tally->met_call_chain;
+}
+
+static struct perch_error *seal_shard(void *shards, size_t i, size_t worker UNUSED)
+{
+	struct flame_shard *shard = (struct flame_shard *)shards + i;
+
+	stacks_seal(&shard->stacks);
+	map_release(&shard->sum_positions);
+	return NULL;
+}
+
 static struct perch_error *finish(void *state)
 {
 	struct flame_collector *collector = state;
 	struct flame_graph *graph = collector->graph;
 
-	TRY(flame_samples_settle(&collector->samples));
+	TRY(merge_waiting(collector));
+	TRY(pool_for_each(SHARDS, seal_shard, &graph->shards[collector->is_base ? SHARDS : 0]));
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		give_tally(collector, &collector->of_worker[i]);
 	TRY(give_series(collector));
 	graph->sample_count += collector->sample_count;
-	graph->first_time = MIN(graph->first_time, collector->first_time);
-	graph->last_time = MAX(graph->last_time, collector->last_time);
-	return flame_grow_tree(graph, &collector->samples, &collector->namesakes,
-			       collector->machine, collector->with_inlines);
+	return flame_name_frames(&graph->frame_names[collector->is_base], graph,
+				 &collector->namesakes, collector->machine,
+				 collector->with_inlines);
 }
 
 struct analysis flame_analysis(struct flame_collector *collector)
 {
-	static const struct analysis_type type = { .add = add, .finish = finish };
+	static const struct analysis_type type = { .add = add,
+						   .finish = finish,
+						   .part_size = sizeof(struct flame_part),
+						   .empty_part = empty_part,
+						   .release_part = release_part,
+						   .seal = shards_seal,
+						   .merge = merge };
 
-	collector->first_time = UINT64_MAX;
-	flame_samples_init(&collector->samples, collector->graph->is_summed);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+		collector->of_worker[i].first_time = UINT64_MAX;
 	return (struct analysis){ .type = &type, .state = collector };
 }
 
 void flame_collector_release(struct flame_collector *collector)
 {
-	flame_samples_release(&collector->samples);
 	vec_release(&collector->series);
-	vec_release(&collector->periods);
-	vec_release(&collector->tasks);
 	map_release(&collector->series_numbers);
+	map_release(&collector->task_series);
 	map_release(&collector->namesakes);
+	for (size_t i = 0; i < POOL_MOST_WORKERS; i++) {
+		vec_release(&collector->of_worker[i].counts);
+		vec_release(&collector->of_worker[i].factors);
+	}
+	for (size_t i = 0; i < SHARDS; i++)
+		vec_release(&collector->periods[i]);
+	if (collector->waiting)
+		release_part(collector->waiting);
+	free(collector->waiting);
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "analysis/flame/paths.h"
+
 enum {
 	FUNCTIONS_POLLED = 20,
 	FEWEST_POLLED = 3,
@@ -13,26 +15,23 @@ struct self_weight {
 	double sides[2];
 };
 
-static bool is_in_kernel(const struct flame_graph *graph, const struct flame_sample *sample)
+/* Counts in @dropped the samples that it drops, in user space and in the kernel. */
+static void keep_in_shard(struct flame_graph *graph, size_t i, uint64_t dropped[2])
 {
-	return graph->functions.items[graph->tree.nodes.items[sample->node].label].kind ==
-	       FLAME_KERNEL;
-}
-
-void flame_keep_common_modes(struct flame_graph *graph, const struct notes *notes)
-{
-	uint64_t dropped[2] = {};
+	struct flame_shard *shard = &graph->shards[i];
 	size_t kept = 0;
 
-	vec_for_each(sample, &graph->samples) {
+	vec_for_each(sample, &shard->sums) {
 		struct flame_series *series = &graph->series.items[sample->series];
 		struct flame_event *event = &graph->events.items[series->event];
 		struct period_sums *sums = &event->sides[series->side];
-		bool in_kernel = is_in_kernel(graph, sample);
+		bool in_kernel =
+			graph->functions.items[flame_leaf_of(graph, i, sample->stack)].kind ==
+			FLAME_KERNEL;
 		const bool *excludes = in_kernel ? event->excludes_kernel : event->excludes_user;
 
 		if (series->lasts || excludes[series->side] || !excludes[!series->side]) {
-			graph->samples.items[kept++] = *sample;
+			shard->sums.items[kept++] = *sample;
 			continue;
 		}
 		sums->squares -= (double)sample->weight * (period_sums_grain(sums) + 1);
@@ -41,7 +40,15 @@ void flame_keep_common_modes(struct flame_graph *graph, const struct notes *note
 		graph->sample_count -= sample->count;
 		dropped[in_kernel] += sample->count;
 	}
-	graph->samples.count = kept;
+	shard->sums.count = kept;
+}
+
+void flame_keep_common_modes(struct flame_graph *graph, const struct notes *notes)
+{
+	uint64_t dropped[2] = {};
+
+	for (size_t shard = 0; shard < FLAME_SHARDS; shard++)
+		keep_in_shard(graph, shard, dropped);
 	for (size_t in_kernel = 0; in_kernel < 2; in_kernel++)
 		if (dropped[in_kernel])
 			note(notes, NOTE_WARNING,
@@ -60,6 +67,19 @@ static int compare_weights(const void *left, const void *right)
 	return COMPARE(MIN(b[0], b[1]), MIN(a[0], a[1])) ?: COMPARE(b[0] + b[1], a[0] + a[1]);
 }
 
+static void weigh_shard(const struct flame_graph *graph, size_t shard,
+			struct self_weight *functions)
+{
+	vec_for_each(sample, &graph->shards[shard].sums) {
+		const struct flame_series *series = &graph->series.items[sample->series];
+		uint32_t function = flame_leaf_of(graph, shard, sample->stack);
+
+		if (series->event == graph->shown_event)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the root is one */
+			functions[function].sides[series->side] += (double)sample->weight;
+	}
+}
+
 /* A regression moves a few of the heaviest functions; a longer run moves nearly all of them. */
 struct perch_error *flame_choose_measure(struct flame_graph *graph)
 {
@@ -71,14 +91,8 @@ struct perch_error *flame_choose_measure(struct flame_graph *graph)
 	if (totals[longer].periods < least_ratio * totals[!longer].periods)
 		return NULL;
 	TRY(vec_resize(&functions, graph->functions.count));
-	vec_for_each(sample, &graph->samples) {
-		const struct flame_series *series = &graph->series.items[sample->series];
-		uint32_t function = graph->tree.nodes.items[sample->node].label;
-
-		if (series->event == graph->shown_event)
-			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the root is one */
-			functions.items[function].sides[series->side] += (double)sample->weight;
-	}
+	for (size_t shard = 0; shard < FLAME_SHARDS; shard++)
+		weigh_shard(graph, shard, functions.items);
 	vec_sort(&functions, compare_weights);
 	vec_for_each(function, &functions) {
 		if (polled == FUNCTIONS_POLLED || !MIN(function->sides[0], function->sides[1]))

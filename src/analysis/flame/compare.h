@@ -1,4 +1,4 @@
-/* analysis/flame/compare.h: puts the two sides of a comparison on an equal footing. */
+/* analysis/flame/compare.h: puts the sides of a comparison on an equal footing, before its tree. */
 #pragma once
 
 #include "analysis/flame/graph.h"

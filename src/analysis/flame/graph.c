@@ -1,17 +1,22 @@
 #include "analysis/flame/graph.h"
 
 #include "base/output.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "data/event_choice.h"
 #include "symbol/stem.h"
+
+enum {
+	WORK_IN_A_PART = 8192, /* in nodes and samples */
+	MOST_PARTS = 1024,
+};
 
 struct perch_error *flame_graph_init(struct flame_graph *graph)
 {
 	uint32_t root;
 
 	graph->first_time = UINT64_MAX;
-	TRY(flame_function_of(graph, (struct flame_function){ .name = "all" }, &root));
-	return trie_init(&graph->tree);
+	return flame_function_of(graph, (struct flame_function){ .name = "all" }, &root);
 }
 
 void flame_graph_release(struct flame_graph *graph)
@@ -21,10 +26,43 @@ void flame_graph_release(struct flame_graph *graph)
 	vec_release(&graph->events);
 	vec_release(&graph->threads);
 	vec_release(&graph->series);
-	vec_release(&graph->samples);
-	trie_release(&graph->tree);
 	hash_index_release(&graph->function_index);
 	string_pool_release(&graph->names);
+	for (size_t i = 0; i < FLAME_SHARDS; i++)
+		flame_shard_release(&graph->shards[i]);
+	for (size_t i = 0; i < COUNT_OF(graph->frame_names); i++) {
+		vec_release(&graph->frame_names[i].functions);
+		vec_release(&graph->frame_names[i].starts);
+		vec_release(&graph->frame_names[i].threads);
+	}
+	free(graph->nodes);
+	free(graph->runs);
+}
+
+size_t flame_part_count(const struct flame_graph *graph)
+{
+	return MIN(1 + (graph->node_count + graph->sample_count) / WORK_IN_A_PART, MOST_PARTS);
+}
+
+/* The first node that has @fraction of the work before it. Shares stand in for samples. */
+static uint32_t node_at(const struct flame_graph *graph, double fraction)
+{
+	double samples = (double)(graph->is_summed ? graph->run_count : graph->sample_count);
+	double samples_in_a_share = samples / (double)flame_share_before(graph, graph->node_count);
+	double before = fraction * (graph->node_count + samples);
+
+	return count_leading(
+		id, graph->node_count,
+		(double)id + (double)flame_share_before(graph, id) * samples_in_a_share < before);
+}
+
+struct flame_range flame_part(const struct flame_graph *graph, size_t i, size_t count)
+{
+	return (struct flame_range){
+		.first = node_at(graph, (double)i / (double)count),
+		.end = i + 1 == count ? graph->node_count
+				      : node_at(graph, (double)(i + 1) / (double)count)
+	};
 }
 
 const char *flame_text(struct flame_graph *graph, const char *text)

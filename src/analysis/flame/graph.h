@@ -1,11 +1,12 @@
 /*
- * analysis/flame/graph.h: what a flame graph is drawn from: a call tree, and each sample's node.
+ * analysis/flame/graph.h: what a flame graph is drawn from: a call tree, and each node's samples.
  *
  * It holds its own names, so it outlives the one or two machines that it was made from.
  */
 #pragma once
 
-#include "base/trie.h"
+#include "analysis/flame/samples.h"
+#include "machine/shards.h"
 #include "machine/waits.h"
 #include "metric/noise.h"
 
@@ -42,26 +43,30 @@ struct flame_thread {
 	const char *process; /* the name of its main thread */
 };
 
-/* The samples of one event in one thread. */
-struct flame_series {
-	uint32_t event, thread;
-	bool side;	       /* set for the base of a comparison, or else for time off the CPU */
-	bool lasts;	       /* each sample stands for the nanoseconds that end at its time */
-	uint64_t usual_weight; /* that of its first sample */
-	uint64_t sample_count;
+/* The functions that one recording's frames stand for: see paths.h. */
+struct flame_names {
+	VEC(uint32_t) functions;  /* of each frame in turn, outermost first */
+	VEC(uint32_t) starts;	  /* of each frame's functions, and then the end */
+	size_t most_functions;	  /* of one frame */
+	VEC(uint32_t) threads;	  /* by comm_number, the function that stands for it */
+	uint32_t callerless_mark; /* a function; 0 if such chains do not count as cut */
 };
 
-/* In a summed graph, all of a series' samples that have one stack. */
-struct flame_sample {
-	uint32_t node, series;
-	uint64_t weight;
-	union {
-		uint64_t time;
-		uint64_t count; /* if summed */
-	};
+/* Nodes are in depth-first order. Node 0 is the root, and its function is function 0. */
+struct flame_node {
+	uint32_t function, parent, depth;
+	uint32_t end;	    /* the first node after its subtree */
+	uint32_t first_run; /* its own samples are the runs from there up to the next node's */
 };
 
-typedef VEC(struct flame_sample) flame_sample_list;
+struct flame_run {
+	const uint8_t *samples;
+	uint64_t share_before; /* of all earlier runs: see flame_whole_share() */
+};
+
+enum {
+	FLAME_SHARDS = 2 * SHARDS /* the second half is for the base of a comparison */
+};
 
 /* Set any of title, is_comparison, is_summed, is_wall and is_inverted, and zero the rest. */
 struct flame_graph {
@@ -79,12 +84,50 @@ struct flame_graph {
 	VEC(struct flame_event) events;
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
-	flame_sample_list samples;
 	uint64_t sample_count, first_time, last_time;
-	struct trie tree; /* its labels are functions, and function 0 is the root's */
 	struct hash_index function_index;
 	struct string_pool names;
+
+	struct flame_shard shards[FLAME_SHARDS];
+	struct flame_names frame_names[2]; /* for each half of the shards */
+	/* Once the tree is grown. Each array has one more item, which only ends the last. */
+	struct flame_node *nodes;
+	struct flame_run *runs;
+	uint32_t node_count, run_count;
 };
+
+static inline const struct flame_names *flame_names_of(const struct flame_graph *graph,
+						       size_t shard)
+{
+	return &graph->frame_names[shard / SHARDS];
+}
+
+/* What stands for all of one side of an event. Shares are integers, so that their sums are exact.
+ */
+static inline double flame_whole_share(const struct flame_graph *graph)
+{
+	return 0x1p56 / (double)graph->events.count;
+}
+
+static inline uint64_t flame_share_before(const struct flame_graph *graph, uint32_t node)
+{
+	return graph->runs[graph->nodes[node].first_run].share_before;
+}
+
+/* Runs are scattered over the shards, and are mostly read in order. */
+static inline const uint8_t *flame_open_run(const struct flame_graph *graph, uint32_t run)
+{
+	__builtin_prefetch(graph->runs[MIN(run + 12, graph->run_count)].samples);
+	return graph->runs[run].samples;
+}
+
+/* @sample, a struct flame_sample, is each of the node's own in turn. Do not break out of it. */
+#define flame_for_each_sample(sample, graph, node) \
+	for (uint32_t run_ = (graph)->nodes[node].first_run; \
+	     run_ < (graph)->nodes[(node) + 1].first_run; run_++) \
+		for (const uint8_t *next_ = flame_open_run(graph, run_); next_; next_ = NULL) \
+			for (struct flame_sample sample; \
+			     flame_take_sample(&next_, (graph)->series.items, &sample);)
 
 static inline uint64_t flame_count(const struct flame_graph *graph,
 				   const struct flame_sample *sample)
@@ -100,7 +143,17 @@ static inline uint64_t flame_start_of(const struct flame_graph *graph,
 	return lasts ? wait_start(sample->time, sample->weight) : sample->time;
 }
 
-/* Adds the root. Release @graph even after a failure. */
+/* Consecutive nodes. */
+struct flame_range {
+	uint32_t first, end;
+};
+
+/* Into how many parts to divide the nodes for the workers. It does not depend on their number. */
+size_t flame_part_count(const struct flame_graph *graph);
+/* Part @i of @count. Each has about as many nodes and samples, taken together. */
+struct flame_range flame_part(const struct flame_graph *graph, size_t i, size_t count);
+
+/* Adds the root's function. Release @graph even after a failure. */
 MUST_USE struct perch_error *flame_graph_init(struct flame_graph *graph);
 void flame_graph_release(struct flame_graph *graph);
 

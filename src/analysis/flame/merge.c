@@ -1,178 +1,178 @@
 #include "analysis/flame/merge.h"
 
-#define NONE SIZE_MAX
+#include "base/trie.h"
 
-struct merge_weight {
-	uint64_t weight, samples;
-	uint32_t last_node; /* of a function: so that recursion counts once */
+struct remnant {
+	uint32_t last_child, previous_sibling, last_link; /* 0 for none */
 };
 
-struct summer {
+/* In a remnant's list of the nodes whose samples it has. */
+struct source_link {
+	uint32_t source, previous;
+};
+
+struct walker {
 	const struct flame_graph *graph;
-	VEC(struct merge_weight) by_node, by_function; /* all zero between sides */
-	VEC(size_t) lasts, earlier;		       /* lists of samples, by event and side */
+	const struct flame_merging *merging;
+	flame_visit *visit;
+	void *context;
+
+	/* What is left of narrow callees. Each child of its root stands for a wide node. */
+	struct trie remains;
+	VEC(struct remnant) remnants;  /* by node of that trie */
+	VEC(struct source_link) links; /* numbered from 1 */
+	VEC(uint32_t) anchors;	       /* by depth: the remnant of the nearest caller that stays */
+	VEC(uint32_t) sources;
 };
 
-static void summer_release(struct summer *summer)
+static void walker_release(struct walker *walker)
 {
-	vec_release(&summer->by_node);
-	vec_release(&summer->by_function);
-	vec_release(&summer->lasts);
-	vec_release(&summer->earlier);
+	trie_release(&walker->remains);
+	vec_release(&walker->remnants);
+	vec_release(&walker->links);
+	vec_release(&walker->anchors);
+	vec_release(&walker->sources);
 }
 
-/* Moves what @leaf has to the functions above it. One that is new is listed as @total. */
-static struct perch_error *credit_callers(struct summer *summer, uint32_t leaf,
-					  struct flame_total total, flame_totals *totals)
+struct perch_error *flame_merging_init(struct flame_merging *merging, struct flame_graph *graph,
+				       double share)
 {
-	const struct trie_node *nodes = summer->graph->tree.nodes.items;
-	struct merge_weight own = summer->by_node.items[leaf];
-
-	summer->by_node.items[leaf] = (struct merge_weight){};
-	for (uint32_t node = own.samples ? leaf : 0; node; node = nodes[node].parent) {
-		struct merge_weight *sum = &summer->by_function.items[nodes[node].label];
-
-		total.function = nodes[node].label;
-		if (!sum->samples)
-			TRY(vec_push(totals, total));
-		if (sum->last_node != leaf)
-			*sum = (struct merge_weight){ .weight = sum->weight + own.weight,
-						      .samples = sum->samples + own.samples,
-						      .last_node = leaf };
-	}
-	return NULL;
+	merging->least_share = (uint64_t)(share * flame_whole_share(graph));
+	return flame_function_of(
+		graph, (struct flame_function){ .name = "[merged]", .kind = FLAME_MERGED },
+		&merging->function);
 }
 
-static struct perch_error *sum_side(struct summer *summer, size_t list, flame_totals *totals)
+static inline bool is_narrow(const struct walker *walker, uint32_t id)
 {
-	const struct flame_sample *samples = summer->graph->samples.items;
-	size_t first = totals->count;
+	const struct flame_graph *graph = walker->graph;
 
-	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i]) {
-		struct merge_weight *own = &summer->by_node.items[samples[i].node];
-
-		own->weight += samples[i].weight;
-		own->samples += flame_count(summer->graph, &samples[i]);
-	}
-	for (size_t i = summer->lasts.items[list]; i != NONE; i = summer->earlier.items[i])
-		TRY(credit_callers(summer, samples[i].node,
-				   (struct flame_total){ .event = list / 2, .side = list % 2 },
-				   totals));
-	for (size_t i = first; i < totals->count; i++) {
-		struct merge_weight *sum = &summer->by_function.items[totals->items[i].function];
-
-		totals->items[i].weight = sum->weight;
-		totals->items[i].samples = sum->samples;
-		*sum = (struct merge_weight){};
-	}
-	return NULL;
+	return graph->nodes[id].depth > 1 &&
+	       flame_share_before(graph, graph->nodes[id].end) - flame_share_before(graph, id) <
+		       walker->merging->least_share;
 }
 
-struct perch_error *flame_sum_functions(const struct flame_graph *graph, flame_totals *totals)
+static inline bool is_cut(const struct flame_graph *graph, uint32_t id)
 {
-	AUTO(summer_release) struct summer summer = { .graph = graph };
-
-	TRY(vec_resize(&summer.by_node, graph->tree.nodes.count));
-	TRY(vec_resize(&summer.by_function, graph->functions.count));
-	while (summer.lasts.count < 2 * graph->events.count)
-		TRY(vec_push(&summer.lasts, NONE));
-	vec_for_each(sample, &graph->samples) {
-		const struct flame_series *series = &graph->series.items[sample->series];
-		size_t *last = &summer.lasts.items[2ULL * series->event + series->side];
-
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a sample has an event */
-		TRY(vec_push(&summer.earlier, *last));
-		*last = sample - graph->samples.items;
-	}
-	for (size_t list = 0; list < summer.lasts.count; list++)
-		TRY(sum_side(&summer, list, totals));
-	return NULL;
+	return graph->functions.items[graph->nodes[id].function].kind == FLAME_CUT;
 }
 
-struct old_node {
-	double share;	 /* summed over the events, so that a node is kept if any one needs it */
-	uint32_t anchor; /* in the new tree: itself, or else its nearest caller that is kept */
-	uint32_t leaf;	 /* where its own samples go; 0 until one does */
-	bool is_kept;
-};
-
-struct merger {
-	struct flame_graph *graph;
-	struct trie tree;
-	VEC(struct old_node) old;
-	uint32_t merged; /* the function */
-};
-
-static void merger_release(struct merger *merger)
+static inline struct perch_error *descend(struct walker *walker, uint32_t *remnant, uint32_t label)
 {
-	trie_release(&merger->tree);
-	vec_release(&merger->old);
-}
+	uint32_t parent = *remnant;
 
-static void weigh_nodes(struct merger *merger)
-{
-	const struct flame_graph *graph = merger->graph;
-	struct old_node *old = merger->old.items;
-
-	vec_for_each(sample, &graph->samples) {
-		const struct flame_series *series = &graph->series.items[sample->series];
-		double whole = graph->events.items[series->event].sides[series->side].periods;
-
-		old[sample->node].share += whole ? (double)sample->weight / whole : 0;
-	}
-	for (size_t id = merger->old.count - 1; id; id--)
-		old[graph->tree.nodes.items[id].parent].share += old[id].share;
-}
-
-static struct perch_error *keep_wide_nodes(struct merger *merger, double share)
-{
-	const struct flame_graph *graph = merger->graph;
-	struct old_node *old = merger->old.items;
-
-	TRY(trie_init(&merger->tree));
-	for (uint32_t id = 1; id < merger->old.count; id++) {
-		struct trie_node node = graph->tree.nodes.items[id];
-
-		old[id].anchor = old[node.parent].anchor;
-		old[id].is_kept = old[id].share >= share || !node.parent ||
-				  graph->functions.items[node.label].kind == FLAME_CUT;
-		if (old[id].is_kept)
-			TRY(trie_descend(&merger->tree, &old[id].anchor, node.label));
-	}
-	return NULL;
-}
-
-static struct perch_error *find_leaf(struct merger *merger, uint32_t id)
-{
-	struct trie_node node = merger->graph->tree.nodes.items[id];
-	struct old_node *old = &merger->old.items[id];
-
-	old->leaf = old->anchor;
-	if (old->is_kept)
+	TRY(trie_descend(&walker->remains, remnant, label));
+	if (*remnant < walker->remnants.count)
 		return NULL;
-	if (!merger->old.items[node.parent].is_kept &&
-	    merger->tree.nodes.items[old->leaf].label != merger->merged)
-		TRY(trie_descend(&merger->tree, &old->leaf, merger->merged));
-	return trie_descend(&merger->tree, &old->leaf, node.label);
+	struct remnant made = { .previous_sibling = walker->remnants.items[parent].last_child };
+
+	walker->remnants.items[parent].last_child = *remnant;
+	return vec_push(&walker->remnants, made);
 }
 
-struct perch_error *flame_merge(struct flame_graph *graph, double share)
+/* Merges the subtree of @first, a narrow callee of the wide node that @anchor stands for. */
+static struct perch_error *merge_callee(struct walker *walker, uint32_t anchor, uint32_t first)
 {
-	AUTO(merger_release) struct merger merger = { .graph = graph };
-	struct trie old_tree = graph->tree;
+	const struct flame_graph *graph = walker->graph;
+	const struct flame_node *nodes = graph->nodes;
 
-	TRY(flame_function_of(graph,
-			      (struct flame_function){ .name = "[merged]", .kind = FLAME_MERGED },
-			      &merger.merged));
-	TRY(vec_resize(&merger.old, graph->tree.nodes.count));
-	weigh_nodes(&merger);
-	TRY(keep_wide_nodes(&merger, share));
-	vec_for_each(sample, &graph->samples) {
-		if (!merger.old.items[sample->node].leaf)
-			TRY(find_leaf(&merger, sample->node));
-		sample->node = merger.old.items[sample->node].leaf;
+	TRY(vec_cover(&walker->anchors, 0));
+	walker->anchors.items[0] = anchor;
+	for (uint32_t id = first; id < nodes[first].end; id++) {
+		uint32_t depth = nodes[id].depth - nodes[first].depth;
+		uint32_t remnant = walker->anchors.items[depth];
+		bool stays = is_cut(graph, id);
+
+		if (stays)
+			TRY(descend(walker, &remnant, nodes[id].function));
+		TRY(vec_cover(&walker->anchors, depth + 1));
+		walker->anchors.items[depth + 1] = remnant;
+		if (nodes[id].first_run == nodes[id + 1].first_run)
+			continue;
+		if (!stays && id != first && !is_cut(graph, nodes[id].parent))
+			TRY(descend(walker, &remnant, walker->merging->function));
+		if (!stays)
+			TRY(descend(walker, &remnant, nodes[id].function));
+		uint32_t *last = &walker->remnants.items[remnant].last_link;
+
+		__builtin_prefetch(graph->runs[nodes[id].first_run].samples);
+		TRY(vec_push(&walker->links, (struct source_link){ id, *last }));
+		*last = walker->links.count;
 	}
-	graph->tree = merger.tree;
-	merger.tree = old_tree;
+	return NULL;
+}
+
+static struct perch_error *visit_remnant(struct walker *walker, uint32_t remnant, uint32_t depth)
+{
+	walker->sources.count = 0;
+	for (uint32_t link = walker->remnants.items[remnant].last_link; link;
+	     link = walker->links.items[link - 1].previous)
+		TRY(vec_push(&walker->sources, walker->links.items[link - 1].source));
+	return walker->visit(
+		walker->context,
+		&(struct flame_shown_node){ .function = walker->remains.nodes.items[remnant].label,
+					    .depth = depth,
+					    .sources = walker->sources.items,
+					    .source_count = walker->sources.count });
+}
+
+/* All that are under @anchor, which is at @depth. */
+static struct perch_error *visit_remnants(struct walker *walker, uint32_t anchor, uint32_t depth)
+{
+	const struct remnant *remnants = walker->remnants.items;
+
+	for (uint32_t at = anchor;;) {
+		uint32_t next = remnants[at].last_child;
+
+		for (; !next && at != anchor; at = walker->remains.nodes.items[at].parent, depth--)
+			next = remnants[at].previous_sibling;
+		if (!next)
+			return NULL;
+		at = next;
+		TRY(visit_remnant(walker, at, ++depth));
+	}
+}
+
+static struct perch_error *merge_callees(struct walker *walker, uint32_t id)
+{
+	const struct flame_node *nodes = walker->graph->nodes;
+	uint32_t anchor = 0, callee = id + 1;
+
+	while (callee < nodes[id].end && !is_narrow(walker, callee))
+		callee = nodes[callee].end;
+	if (callee == nodes[id].end)
+		return NULL;
+	TRY(descend(walker, &anchor, id));
+	for (; callee < nodes[id].end; callee = nodes[callee].end)
+		if (is_narrow(walker, callee))
+			TRY(merge_callee(walker, anchor, callee));
+	return visit_remnants(walker, anchor, nodes[id].depth);
+}
+
+struct perch_error *flame_walk(const struct flame_graph *graph, const struct flame_merging *merging,
+			       struct flame_range part, flame_visit *visit, void *context)
+{
+	AUTO(walker_release)
+	struct walker walker = {
+		.graph = graph, .merging = merging, .visit = visit, .context = context
+	};
+
+	TRY(trie_init(&walker.remains));
+	TRY(vec_resize(&walker.remnants, 1));
+	for (uint32_t id = part.first; id < part.end;) {
+		const struct flame_node *node = &graph->nodes[id];
+
+		if (merging->least_share && is_narrow(&walker, id)) {
+			id = node->end;
+			continue;
+		}
+		TRY(visit(context, &(struct flame_shown_node){ .function = node->function,
+							       .depth = node->depth,
+							       .sources = &id,
+							       .source_count = 1 }));
+		if (merging->least_share)
+			TRY(merge_callees(&walker, id));
+		id++;
+	}
 	return NULL;
 }

@@ -1,23 +1,36 @@
-/* analysis/flame/merge.h: makes a flame graph smaller, at the cost of calls too narrow to see. */
+/*
+ * analysis/flame/merge.h: a smaller view of a flame graph, at the cost of calls too narrow to see.
+ *
+ * In each stack, the run of callers that are each narrow becomes one "[merged]". Threads, cut marks
+ * and the sampled function stay, so every box that is left keeps its width, and every function its
+ * own samples.
+ */
 #pragma once
 
 #include "analysis/flame/graph.h"
 
-/* What one side of an event had under a function, before any merging. */
-struct flame_total {
-	uint32_t event, function;
-	bool side;
-	uint64_t weight, samples;
+struct flame_merging {
+	uint64_t least_share; /* of a node that is not narrow. Zeroed, nothing is merged. */
+	uint32_t function;    /* "[merged]" */
 };
 
-typedef VEC(struct flame_total) flame_totals;
+/* A node is narrow if it holds less than @share, summed over the events. */
+MUST_USE struct perch_error *flame_merging_init(struct flame_merging *merging,
+						struct flame_graph *graph, double share);
 
-MUST_USE struct perch_error *flame_sum_functions(const struct flame_graph *graph,
-						 flame_totals *totals);
+/* A node of the view. */
+struct flame_shown_node {
+	uint32_t function, depth;
+	const uint32_t *sources; /* the graph's nodes whose own samples it has */
+	size_t source_count;
+};
+
+typedef struct perch_error *flame_visit(void *context, const struct flame_shown_node *node);
 
 /*
- * In each stack, the run of callers that each hold less than @share of their event becomes one
- * "[merged]". The sampled function stays, so every box that is left keeps its width, and every
- * function its own samples.
+ * Visits, depth first, each node of @part that is not narrow, and what is left of its narrow
+ * callees. A cut mark may come twice under one caller: once as wide, and once from narrow callees.
  */
-MUST_USE struct perch_error *flame_merge(struct flame_graph *graph, double share);
+MUST_USE struct perch_error *flame_walk(const struct flame_graph *graph,
+					const struct flame_merging *merging,
+					struct flame_range part, flame_visit *visit, void *context);

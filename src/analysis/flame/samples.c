@@ -1,100 +1,110 @@
 #include "analysis/flame/samples.h"
 
+#include "base/memory.h"
+
 enum {
-	FRAMES_IN_A_CHUNK = 256 << 10
+	LONGEST_NUMBER = 9,
+	END_OF_RUN = 1, /* the number 0 */
 };
 
-/* If they are summed, @sample has a count in place of a time. */
-static struct perch_error *store(struct flame_samples *samples, struct flame_sample sample)
+static inline uint8_t *put_number(uint8_t *next, uint64_t number)
 {
-	if (!samples->is_summed)
-		return vec_push(&samples->all, sample);
+	unsigned size = (63 - __builtin_clzll(number | 1)) / 7 + 1;
 
-	size_t position =
-		NEED(map_entry(&samples->sums, (uint64_t)sample.series << 32 | sample.node)) -
-		samples->sums.entries.items;
-
-	if (position == samples->all.count)
-		return vec_push(&samples->all, sample);
-	samples->all.items[position].weight += sample.weight;
-	samples->all.items[position].count += sample.count;
-	return NULL;
-}
-
-static struct perch_error *intern_chunk(void *context, void *item)
-{
-	struct flame_samples *samples = context;
-	struct flame_chunk *chunk = item;
-	const frame_id *frames = chunk->frames.items;
-
-	for (size_t first = 0; first < chunk->samples.count; first += BATCH_LIMIT) {
-		size_t count = MIN(chunk->samples.count - first, BATCH_LIMIT);
-		struct flame_sample *batch = chunk->samples.items + first;
-		struct stack lists[BATCH_LIMIT];
-		stack_id ids[BATCH_LIMIT];
-
-		for (size_t i = 0; i < count; frames += lists[i++].depth)
-			lists[i] = (struct stack){ frames, batch[i].node };
-		TRY(stacks_intern(&samples->stacks, lists, count, ids));
-		for (size_t i = 0; i < count; i++) {
-			struct flame_sample sample = batch[i];
-
-			sample.node = ids[i];
-			TRY(store(samples, sample));
-		}
+	if (unlikely(size > sizeof(number))) {
+		*next++ = 0;
+		return mempcpy(next, &number, sizeof(number));
 	}
-	chunk->samples.count = chunk->frames.count = 0;
+	uint64_t word = htole64((number * 2 + 1) << (size - 1));
+
+	memcpy(next, &word, sizeof(word));
+	return next + size;
+}
+
+struct perch_error *flame_shard_log(struct flame_shard *shard, const struct flame_sample *sample,
+				    struct flame_origin origin)
+{
+	bool has_weight = sample->weight != origin.weight;
+
+	TRY(vec_reserve(&shard->log, shard->log.count + 5UL * LONGEST_NUMBER));
+	uint8_t *next = put_number(shard->log.items + shard->log.count, sample->stack);
+
+	next = put_number(next, (sample->series + 1ULL) * 2 + has_weight);
+	next = put_number(next, sample->time - origin.time);
+	if (has_weight)
+		next = put_number(next, sample->weight);
+	shard->log.count = next - shard->log.items;
 	return NULL;
 }
 
-static void release_chunk(void *context UNUSED, void *item)
+struct perch_error *flame_shard_sum(struct flame_shard *shard, const struct flame_sample *sample)
 {
-	struct flame_chunk *chunk = item;
+	uint64_t key = (uint64_t)sample->series << 32 | sample->stack;
+	size_t position =
+		NEED(map_entry(&shard->sum_positions, key)) - shard->sum_positions.entries.items;
 
-	vec_release(&chunk->samples);
-	vec_release(&chunk->frames);
+	if (position == shard->sums.count)
+		TRY(vec_push(&shard->sums, (struct flame_sample){ .series = sample->series,
+								  .stack = sample->stack }));
+	shard->sums.items[position].weight += sample->weight;
+	shard->sums.items[position].count++;
+	return NULL;
 }
 
-void flame_samples_init(struct flame_samples *samples, bool is_summed)
+/* Reads a sample of the log, and gives the bytes that a run keeps of it. */
+static inline struct span take_logged(const uint8_t **next, const struct flame_series *all_series,
+				      struct flame_sample *sample)
 {
-	samples->is_summed = is_summed;
-	samples->stacks.is_tree = true;
-	samples->queue = (struct queue){ .item_size = sizeof(struct flame_chunk),
-					 .consume = intern_chunk,
-					 .release = release_chunk,
-					 .context = samples };
+	*sample = (struct flame_sample){ .stack = flame_take_number(next) };
+	const uint8_t *start = *next;
+
+	flame_take_sample(next, all_series, sample);
+	return (struct span){ start, *next - start };
 }
 
-struct perch_error *flame_samples_add(struct flame_samples *samples, struct flame_sample taken,
-				      const struct resolved_sample *sample)
+static void release_samples(struct flame_shard *shard)
 {
-	struct flame_chunk *chunk = &samples->filling;
-
-	if (unlikely(chunk->frames.count >= FRAMES_IN_A_CHUNK))
-		TRY(queue_push(&samples->queue, chunk, 1));
-	TRY(vec_reserve(&chunk->frames, chunk->frames.count + sample->depth + 1));
-	frame_id *end = mempcpy(chunk->frames.items + chunk->frames.count, sample->frames,
-				sample->depth * sizeof(frame_id));
-
-	*end = sample->task->comm_number | (sample->lacks_callers ? FLAME_LACKS_CALLERS : 0);
-	taken.node = sample->depth + 1;
-	chunk->frames.count += taken.node;
-	if (samples->is_summed)
-		taken.count = 1;
-	return vec_push(&chunk->samples, taken);
+	vec_release(&shard->log);
+	vec_release(&shard->sums);
 }
 
-struct perch_error *flame_samples_settle(struct flame_samples *samples)
+/* A counting sort, which fills each run from its end. */
+struct perch_error *flame_shard_group(struct flame_shard *shard, const stack_id *order,
+				      size_t count, const struct flame_series *all_series,
+				      const double *scales, struct flame_stack_run *of_stack)
 {
-	TRY(queue_flush(&samples->queue));
-	return intern_chunk(samples, &samples->filling);
+	struct flame_sample sample;
+	size_t size = 0;
+
+	vec_for_each(sum, &shard->sums)
+		TRY(flame_shard_log(shard, sum, all_series[sum->series].origin));
+	const uint8_t *log = shard->log.items, *end = log ? log + shard->log.count : NULL;
+
+	for (const uint8_t *next = log; next != end;) {
+		size_t length = take_logged(&next, all_series, &sample).size;
+
+		of_stack[sample.stack].start += length;
+		of_stack[sample.stack].share += (double)sample.weight * scales[sample.series];
+	}
+	for (size_t i = 0; i < count; i++, size++)
+		size = of_stack[order[i]].start += size;
+	shard->runs = NEED(malloc(size + sizeof(uint64_t)));
+	memory_populate(shard->runs, size);
+	memset(shard->runs, END_OF_RUN, size + sizeof(uint64_t));
+	for (const uint8_t *next = log; next != end;) {
+		struct span bytes = take_logged(&next, all_series, &sample);
+
+		of_stack[sample.stack].start -= bytes.size;
+		memcpy(shard->runs + of_stack[sample.stack].start, bytes.data, bytes.size);
+	}
+	release_samples(shard);
+	return NULL;
 }
 
-void flame_samples_release(struct flame_samples *samples)
+void flame_shard_release(struct flame_shard *shard)
 {
-	queue_release(&samples->queue);
-	release_chunk(NULL, &samples->filling);
-	vec_release(&samples->all);
-	map_release(&samples->sums);
-	stacks_release(&samples->stacks);
+	stacks_release(&shard->stacks);
+	release_samples(shard);
+	map_release(&shard->sum_positions);
+	free(TAKE(shard->runs));
 }

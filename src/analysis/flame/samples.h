@@ -1,42 +1,108 @@
 /*
- * analysis/flame/samples.h: a flame graph's samples, each with its stack, before frames have names.
+ * analysis/flame/samples.h: a flame graph's samples, each with its stack, in a few bytes apiece.
  *
- * Stacks are interned on a second thread while more samples are read. That thread owns the results
- * until flame_samples_settle().
+ * The slices of the timeline are known only after the last sample, so each keeps its exact time. A
+ * sample is stored as these numbers:
+ *
+ *	(its series + 1) * 2, plus 1 unless it has the weight of the series' origin
+ *	its time, less that of the origin
+ *	with that 1: its weight
+ *
+ * A run is the samples of one stack, one after another, and then a 0.
+ *
+ * A number of N bytes, up to 8, is little-endian: N - 1 zero bits, a one, and 7 * N bits of value.
+ * A longer one is a zero byte and then all 64 bits. Unlike LEB128, that takes no branch for a byte.
  */
 #pragma once
 
-#include "analysis/flame/graph.h"
-#include "base/queue.h"
-#include "machine/sample.h"
+#include <endian.h>
+
+#include "machine/stacks.h"
+
+/* Of a series' first sample, against which the others are stored. If summed, the time is 0. */
+struct flame_origin {
+	uint64_t weight, time;
+};
+
+/* The samples of one event in one thread. */
+struct flame_series {
+	uint32_t event, thread;
+	bool side;  /* set for the base of a comparison, or else for time off the CPU */
+	bool lasts; /* each sample stands for the nanoseconds that end at its time */
+	struct flame_origin origin;
+	uint64_t sample_count;
+};
+
+/* In a summed graph, all of a series' samples that have one stack. */
+struct flame_sample {
+	uint32_t series;
+	stack_id stack; /* in its shard. A run does not keep it. */
+	uint64_t weight;
+	union {
+		uint64_t time;
+		uint64_t count; /* if summed */
+	};
+};
+
+/* The stacks whose hash is in one range, and their samples. A zeroed one is empty. */
+struct flame_shard {
+	_Alignas(64) struct stacks stacks;
+	VEC(uint8_t) log;	       /* for each sample in turn, its stack and then the sample */
+	VEC(struct flame_sample) sums; /* in place of the log, if the graph is summed */
+	struct map sum_positions;      /* by series and stack */
+	uint8_t *runs;
+};
+
+MUST_USE struct perch_error *flame_shard_log(struct flame_shard *shard,
+					     const struct flame_sample *sample,
+					     struct flame_origin origin);
+MUST_USE struct perch_error *flame_shard_sum(struct flame_shard *shard,
+					     const struct flame_sample *sample);
+
+struct flame_stack_run {
+	size_t start; /* in the shard's runs */
+	double share; /* the sum of its weights, each times the scale of its series */
+};
 
 /*
- * The outermost "frame" of each stack is the comm_number of the sample's task, plus this if the
- * sample lacks callers. Whether those count as cut is known only once all are read.
+ * Replaces the log or the sums with runs. @order has each of the shard's @count stacks once, in the
+ * order that the runs are to have. Fills @of_stack, which is zeroed.
  */
-#define FLAME_LACKS_CALLERS (1U << 31)
+MUST_USE struct perch_error *flame_shard_group(struct flame_shard *shard, const stack_id *order,
+					       size_t count, const struct flame_series *all_series,
+					       const double *scales,
+					       struct flame_stack_run *of_stack);
+void flame_shard_release(struct flame_shard *shard);
 
-/* The queue's item. */
-struct flame_chunk {
-	flame_sample_list samples; /* with their depth in place of a node */
-	VEC(frame_id) frames;
-};
+/* The bytes are perch's own, and eight more follow the last, so this needs no cursor. */
+static inline uint64_t flame_take_number(const uint8_t **next)
+{
+	uint64_t word;
 
-/* It must not move after flame_samples_init(). */
-struct flame_samples {
-	flame_sample_list all; /* with a stack_id in place of a node */
-	struct stacks stacks;
+	if (unlikely(!**next)) {
+		memcpy(&word, *next + 1, sizeof(word));
+		*next += 1 + sizeof(word);
+		return word;
+	}
+	memcpy(&word, *next, sizeof(word));
+	word = le64toh(word);
+	unsigned size = __builtin_ctzll(word) + 1;
 
-	bool is_summed;	 /* as the graph is */
-	struct map sums; /* then the positions of the samples, by series and stack */
-	struct flame_chunk filling;
-	struct queue queue;
-};
+	*next += size;
+	return word << (64 - 8 * size) >> (64 - 7 * size);
+}
 
-void flame_samples_init(struct flame_samples *samples, bool is_summed);
-/* Adds @taken, with the call chain of @sample. */
-MUST_USE struct perch_error *flame_samples_add(struct flame_samples *samples,
-					       struct flame_sample taken,
-					       const struct resolved_sample *sample);
-MUST_USE struct perch_error *flame_samples_settle(struct flame_samples *samples);
-void flame_samples_release(struct flame_samples *samples);
+/* Reads the sample at *@next, and moves past it. False at the end of a run. */
+static inline bool flame_take_sample(const uint8_t **next, const struct flame_series *all_series,
+				     struct flame_sample *sample)
+{
+	uint64_t head = flame_take_number(next);
+
+	if (!head)
+		return false;
+	sample->series = head / 2 - 1;
+	sample->time = all_series[sample->series].origin.time + flame_take_number(next);
+	sample->weight =
+		head & 1 ? flame_take_number(next) : all_series[sample->series].origin.weight;
+	return true;
+}

@@ -7,6 +7,7 @@
 
 #include "analysis/flame/collect.h"
 #include "analysis/flame/compare.h"
+#include "analysis/flame/tree.h"
 #include "base/text.h"
 #include "cli/flame_options.h"
 #include "cli/record_run.h"
@@ -190,6 +191,7 @@ static struct perch_error *draw(struct drawing *drawing)
 	drawing->graph.compares_shares = args->shares.on;
 	if (args->base && !args->shares.given)
 		TRY(flame_choose_measure(&drawing->graph));
+	TRY(flame_grow_tree(&drawing->graph));
 	TRY(output_file_open(file, 0666));
 	TRY(args->is_svg ? flame_write_svg(&file->out, &drawing->graph)
 			 : flame_write_page(&file->out, &drawing->graph, args->page_limit, notes));

@@ -1,5 +1,7 @@
 #include "output/flame/boxes.h"
 
+#include "base/trie.h"
+
 struct box_sum {
 	struct flame_box box;
 	uint32_t parent;
@@ -19,18 +21,21 @@ static void add_box(struct flame_box *sum, const struct flame_box *box)
 
 static struct perch_error *sum_samples(const struct flame_graph *graph, sums *own)
 {
-	size_t count = graph->tree.nodes.count;
+	size_t count = graph->node_count;
 
 	*own = (sums){ .items = NEED(calloc(count, sizeof(*own->items))),
 		       .count = count,
 		       .capacity = count };
-	vec_for_each(sample, &graph->samples) {
-		const struct flame_series *series = &graph->series.items[sample->series];
-		struct flame_box *box = &own->items[sample->node].box;
+	for (uint32_t id = 0; id < count; id++) {
+		struct flame_box *box = &own->items[id].box;
 
-		if (series->event == graph->shown_event) {
-			box->weights[series->side] += sample->weight;
-			box->samples[series->side] += flame_count(graph, sample);
+		flame_for_each_sample(sample, graph, id) {
+			const struct flame_series *series = &graph->series.items[sample.series];
+
+			if (series->event == graph->shown_event) {
+				box->weights[series->side] += sample.weight;
+				box->samples[series->side] += flame_count(graph, &sample);
+			}
 		}
 	}
 	return NULL;
@@ -46,7 +51,7 @@ struct climber {
  * are too narrow or too many to draw: the whole tree would have a node for nearly every frame of
  * every stack.
  */
-static struct perch_error *invert(const struct trie *tree, struct trie *inverted, sums *own,
+static struct perch_error *invert(const struct flame_node *nodes, struct trie *inverted, sums *own,
 				  double least_share)
 {
 	AUTO(vec_release) sums upright = *own;
@@ -66,9 +71,9 @@ static struct perch_error *invert(const struct trie *tree, struct trie *inverted
 		size_t kept = 0, id = own->count;
 
 		vec_for_each(climber, &climbers) {
-			const struct trie_node *node = &tree->nodes.items[climber->next];
+			const struct flame_node *node = &nodes[climber->next];
 
-			TRY(trie_descend(inverted, &climber->inverted, node->label));
+			TRY(trie_descend(inverted, &climber->inverted, node->function));
 			TRY(vec_resize(own, inverted->nodes.count));
 			add_box(&own->items[climber->inverted].box,
 				&upright.items[climber->origin].box);
@@ -92,7 +97,7 @@ static int compare_sums(const void *left, const void *right)
 			     *b = *(struct box_sum *const *)right;
 
 	return COMPARE(a->parent, b->parent) ?: COMPARE(b->rank, a->rank)
-		       ?: strcmp(a->box.function->name, b->box.function->name) ?: COMPARE(a, b);
+		       ?: strcmp(a->box.function->name, b->box.function->name) ?: COMPARE(a->box.function, b->box.function);
 }
 
 /* Makes no rows if there are too many boxes. */
@@ -131,16 +136,18 @@ static struct perch_error *try_layout(struct flame_boxes *boxes, const struct fl
 {
 	AUTO(trie_release) struct trie inverted = {};
 	AUTO(vec_release) sums all = {};
-	const struct trie *tree = graph->is_inverted ? &inverted : &graph->tree;
 
 	TRY(sum_samples(graph, &all));
 	if (graph->is_inverted)
-		TRY(invert(&graph->tree, &inverted, &all, least_share));
+		TRY(invert(graph->nodes, &inverted, &all, least_share));
 	for (size_t id = all.count; id--;) {
 		struct box_sum *sum = &all.items[id];
+		uint32_t function = graph->is_inverted ? inverted.nodes.items[id].label
+						       : graph->nodes[id].function;
 
-		sum->parent = tree->nodes.items[id].parent;
-		sum->box.function = &graph->functions.items[tree->nodes.items[id].label];
+		sum->parent = graph->is_inverted ? inverted.nodes.items[id].parent
+						 : graph->nodes[id].parent;
+		sum->box.function = &graph->functions.items[function];
 		sum->rank = graph->is_inverted ? flame_box_weight(&sum->box) : 0;
 		if (id && !graph->is_inverted)
 			add_box(&all.items[sum->parent].box, &sum->box);

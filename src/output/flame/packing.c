@@ -1,6 +1,6 @@
 #include "output/flame/packing.h"
 
-#include "base/memory.h"
+#include "analysis/flame/cells.h"
 #include "base/pool.h"
 
 enum {
@@ -10,31 +10,23 @@ enum {
 	MOST_KEYS = 1 << 22,
 	/* With fewer, the timeline would show the sampling, not the program. */
 	FEWEST_SAMPLES_IN_A_SLICE = 4,
-	PICKED_AT_ONCE = 256,
-};
-
-struct packed_slice {
-	uint32_t key, samples;
-	uint64_t weight;
 };
 
 struct packer {
 	const struct flame_graph *graph;
+	const struct flame_packing_options *options;
 	struct flame_packing *packing;
-	size_t *ends;		    /* of each node's cells; their starts, until they are filled */
-	struct packed_slice *cells; /* by node */
-	/* The nodes that one thread packs. Its text does not depend on where the others' start. */
-	struct packed_part {
-		uint32_t first, end;
-		size_t first_cell, end_cell, kept_cells;
-	} parts[FLAME_MOST_PARTS];
 };
 
-static void packer_release(struct packer *packer)
-{
-	free(packer->ends);
-	free(packer->cells);
-}
+/* Its text does not depend on those of the other parts. */
+struct part_packer {
+	const struct flame_graph *graph;
+	struct flame_slices slices;
+	struct flame_cells cells; /* of the node at hand */
+	struct output text;
+	size_t node_count, cell_count;
+	uint32_t last_depth;
+};
 
 /* The width is 1, 2 or 5 times a power of ten. Samples that last span at most MOST_KEYS slices. */
 static struct flame_slices choose_slices(const struct flame_graph *graph, uint64_t most)
@@ -42,7 +34,7 @@ static struct flame_slices choose_slices(const struct flame_graph *graph, uint64
 	uint64_t first = graph->first_time, last = graph->last_time, width = 1, least_width = 0;
 
 	if (!graph->is_wall)
-		most = MIN(most, graph->samples.count / FEWEST_SAMPLES_IN_A_SLICE);
+		most = MIN(most, graph->sample_count / FEWEST_SAMPLES_IN_A_SLICE);
 	most = MIN(most, MOST_KEYS / graph->series.count);
 	if (most <= 1 || graph->is_summed)
 		return (struct flame_slices){ .start = 0, .width = UINT64_MAX, .count = 1 };
@@ -61,112 +53,27 @@ static uint32_t slice_at(const struct flame_slices *slices, uint64_t time)
 }
 
 /* A sample that lasts gives each slice its part, and counts as a sample in the last. */
-static void spread(struct packer *packer, const struct flame_sample *sample)
+static inline struct perch_error *add_cells(struct part_packer *part,
+					    const struct flame_sample *sample)
 {
-	const struct flame_slices *slices = &packer->packing->slices;
-	uint64_t from = flame_start_of(packer->graph, sample), left = sample->weight;
-	uint32_t last = slice_at(slices, sample->time), series_count = packer->graph->series.count;
-	size_t *end = &packer->ends[sample->node];
+	const struct flame_slices *slices = &part->slices;
+	uint64_t from = flame_start_of(part->graph, sample), left = sample->weight;
+	uint32_t last = slice_at(slices, sample->time), series_count = part->graph->series.count;
 
 	for (uint32_t slice = from == sample->time ? last : slice_at(slices, from); slice < last;
 	     slice++) {
-		uint64_t part = slices->start + (slice + 1) * slices->width - from;
+		uint64_t weight = slices->start + (slice + 1) * slices->width - from;
 
-		packer->cells[(*end)++] = (struct packed_slice){
-			.key = slice * series_count + sample->series, .samples = 0, .weight = part
-		};
-		from += part;
-		left -= part;
+		TRY(flame_cells_add(&part->cells, (struct flame_cell){ .key = slice * series_count +
+									      sample->series,
+								       .weight = weight }));
+		from += weight;
+		left -= weight;
 	}
-	packer->cells[(*end)++] = (struct packed_slice){
-		.key = last * series_count + sample->series, .samples = 1, .weight = left
-	};
-}
-
-/* Finds where each node's cells start, and gives how many there are. */
-static size_t count_cells(struct packer *packer)
-{
-	const struct flame_graph *graph = packer->graph;
-	const struct flame_slices *slices = &packer->packing->slices;
-	size_t total = 0, *ends = packer->ends;
-
-	vec_for_each(sample, &graph->samples) {
-		uint64_t from = flame_start_of(graph, sample);
-
-		ends[sample->node] += from == sample->time ? 1
-							   : 1 + slice_at(slices, sample->time) -
-								     slice_at(slices, from);
-	}
-	for (size_t id = 0; id < graph->tree.nodes.count; id++) {
-		size_t count = ends[id];
-
-		ends[id] = total;
-		total += count;
-	}
-	return total;
-}
-
-/* So that each has about as many nodes and cells, taken together. */
-static void divide(struct packer *packer, size_t part_count, size_t cell_count)
-{
-	size_t node_count = packer->graph->tree.nodes.count, id = 0;
-
-	for (size_t i = 0; i < part_count; i++) {
-		struct packed_part *part = &packer->parts[i];
-
-		*part = (struct packed_part){ .first = id,
-					      .first_cell = i ? part[-1].end_cell : 0 };
-		while (id < node_count &&
-		       (id + packer->ends[id]) * part_count < (i + 1) * (node_count + cell_count))
-			id++;
-		part->end = id;
-		part->end_cell = id < node_count ? packer->ends[id] : cell_count;
-	}
-}
-
-/* Samples are picked with no branch, and in batches, so that their cache misses overlap. */
-static void fill_cells(struct packer *packer, const struct packed_part *part)
-{
-	const flame_sample_list *samples = &packer->graph->samples;
-	const struct flame_sample *next = samples->items, *end = next + samples->count;
-	uint32_t first = part->first, node_count = part->end - first;
-
-	memory_populate(packer->cells + part->first_cell,
-			(part->end_cell - part->first_cell) * sizeof(struct packed_slice));
-	while (next < end) {
-		const struct flame_sample *picked[PICKED_AT_ONCE];
-		size_t count = 0;
-
-		for (; next < end && count < PICKED_AT_ONCE; next++) {
-			picked[count] = next;
-			count += next->node - first < node_count;
-		}
-		for (size_t i = 0; i < count; i++)
-			__builtin_prefetch(&packer->cells[packer->ends[picked[i]->node]], 1);
-		for (size_t i = 0; i < count; i++)
-			spread(packer, picked[i]);
-	}
-}
-
-/* Gives how many are left. @positions has, by key, where among a node's cells it was last seen. */
-static size_t merge_cells(uint32_t *positions, struct packed_slice *cells, size_t count)
-{
-	size_t kept = 0;
-
-	if (count <= 1)
-		return count;
-	for (size_t i = 0; i < count; i++) {
-		uint32_t *position = &positions[cells[i].key];
-
-		if (*position < kept && cells[*position].key == cells[i].key) {
-			cells[*position].samples += cells[i].samples;
-			cells[*position].weight += cells[i].weight;
-		} else {
-			*position = kept;
-			cells[kept++] = cells[i];
-		}
-	}
-	return kept;
+	return flame_cells_add(&part->cells,
+			       (struct flame_cell){ .key = last * series_count + sample->series,
+						    .samples = flame_count(part->graph, sample),
+						    .weight = left });
 }
 
 static inline void put_number(struct output *out, uint64_t number)
@@ -182,10 +89,10 @@ static inline void put_number(struct output *out, uint64_t number)
 }
 
 static void put_cell(struct output *out, const struct flame_graph *graph,
-		     const struct packed_slice *cell, bool has_next)
+		     const struct flame_cell *cell, bool has_next)
 {
 	uint64_t usual =
-		graph->series.items[cell->key % (uint32_t)graph->series.count].usual_weight;
+		graph->series.items[cell->key % (uint32_t)graph->series.count].origin.weight;
 	bool has_weight =
 		__builtin_mul_overflow(usual, cell->samples, &usual) || cell->weight != usual;
 	bool has_count = has_weight || cell->samples != 1;
@@ -197,65 +104,64 @@ static void put_cell(struct output *out, const struct flame_graph *graph,
 		put_number(out, cell->weight);
 }
 
-static void put_node(struct output *out, const struct flame_graph *graph, uint32_t id,
-		     const struct packed_slice *cells, size_t count)
+static struct perch_error *put_node(void *context, const struct flame_shown_node *node)
 {
-	const struct trie_node *node = &graph->tree.nodes.items[id];
-	uint32_t distance = id - node->parent;
+	struct part_packer *part = context;
+	bool has_depth = !part->node_count++ || node->depth != part->last_depth + 1;
 
-	put_number(out, node->label * 4ULL + (count ? 2 : 0) + (distance != 1));
-	if (distance != 1)
-		put_number(out, distance);
+	part->last_depth = node->depth;
+	part->cells.all.count = 0;
+	for (size_t i = 0; i < node->source_count; i++)
+		flame_for_each_sample(sample, part->graph, node->sources[i])
+			TRY(add_cells(part, &sample));
+	TRY(flame_cells_sum(&part->cells));
+	size_t count = part->cells.all.count;
+
+	put_number(&part->text, node->function * 4ULL + (count ? 2 : 0) + has_depth);
+	if (has_depth)
+		put_number(&part->text, node->depth);
 	for (size_t i = 0; i < count; i++)
-		put_cell(out, graph, &cells[i], i + 1 < count);
+		put_cell(&part->text, part->graph, &part->cells.all.items[i], i + 1 < count);
+	part->cell_count += count;
+	return NULL;
 }
 
 static struct perch_error *pack_part(void *context, size_t i, size_t worker UNUSED)
 {
-	struct packer *packer = context;
-	struct packed_part part = packer->parts[i];
-	size_t key_count = packer->packing->slices.count * packer->graph->series.count;
-	AUTO(memory_release) uint32_t *positions = NEED(calloc(key_count, sizeof(*positions)));
-	struct output text = output_to(OUTPUT_TO_MEMORY); /* not in a line with another thread's */
+	const struct packer *packer = context;
+	struct flame_packing *packing = packer->packing;
+	struct part_packer part = { .graph = packer->graph,
+				    .slices = packing->slices,
+				    .text = output_to(OUTPUT_TO_MEMORY) };
 
-	fill_cells(packer, &part);
-	for (size_t id = part.first, start = part.first_cell; id < part.end;
-	     start = packer->ends[id++]) {
-		size_t count =
-			merge_cells(positions, packer->cells + start, packer->ends[id] - start);
+	if (packing->text_size > packer->options->size_limit)
+		return NULL;
+	struct perch_error *error =
+		flame_walk(part.graph, &packer->options->merging,
+			   flame_part(part.graph, i, packing->texts.count), put_node, &part);
 
-		put_node(&text, packer->graph, id, packer->cells + start, count);
-		part.kept_cells += count;
-	}
-	packer->parts[i] = part;
-	packer->packing->texts[i] = text;
-	return output_flush(&text);
+	flame_cells_release(&part.cells);
+	packing->texts.items[i] = part.text;
+	packing->node_count += part.node_count;
+	packing->cell_count += part.cell_count;
+	packing->text_size += part.text.size;
+	return error ?: output_flush(&part.text);
 }
 
 struct perch_error *flame_pack(struct flame_packing *packing, const struct flame_graph *graph,
-			       uint32_t most_slices)
+			       const struct flame_packing_options *options)
 {
-	AUTO(packer_release) struct packer packer = { .graph = graph, .packing = packing };
-	size_t part_count = MIN(pool_worker_count(), FLAME_MOST_PARTS);
-
 	flame_packing_release(packing);
-	*packing = (struct flame_packing){ .slices = choose_slices(graph, most_slices) };
-	packer.ends = NEED(calloc(graph->tree.nodes.count, sizeof(*packer.ends)));
-	memory_populate(packer.ends, graph->tree.nodes.count * sizeof(*packer.ends));
-	size_t cell_count = count_cells(&packer);
-
-	packer.cells = NEED(calloc(cell_count + 1, sizeof(*packer.cells)));
-	divide(&packer, part_count, cell_count);
-	TRY(pool_for_each(part_count, pack_part, &packer));
-	for (size_t i = 0; i < part_count; i++) {
-		packing->cell_count += packer.parts[i].kept_cells;
-		packing->text_size += packing->texts[i].size;
-	}
-	return NULL;
+	*packing = (struct flame_packing){ .slices = choose_slices(graph, options->most_slices) };
+	TRY(vec_resize(&packing->texts, flame_part_count(graph)));
+	return pool_for_each(
+		packing->texts.count, pack_part,
+		&(struct packer){ .graph = graph, .options = options, .packing = packing });
 }
 
 void flame_packing_release(struct flame_packing *packing)
 {
-	for (size_t i = 0; i < FLAME_MOST_PARTS; i++)
-		output_release(&packing->texts[i]);
+	vec_for_each(text, &packing->texts)
+		output_release(text);
+	vec_release(&packing->texts);
 }

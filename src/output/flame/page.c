@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "analysis/flame/merge.h"
+#include "analysis/flame/totals.h"
 #include "output/flame/packing.h"
 #include "output/flame/paints.h"
 #include "output/json.h"
@@ -118,7 +118,7 @@ static void put_description(struct json *json, const struct flame_page_parts *pa
 	json_put_unsigned(json, "isInverted", graph->is_inverted);
 	json_put_unsigned(json, "shownEvent", graph->shown_event);
 	json_put_double(json, "mergedShare", page->step->share, ROUGH_DIGITS);
-	json_put_unsigned(json, "nodeCount", graph->tree.nodes.count);
+	json_put_unsigned(json, "nodeCount", page->packing.node_count);
 	json_put_unsigned(json, "cellCount", page->packing.cell_count);
 	json_put_unsigned(json, "sliceCount", page->packing.slices.count);
 	json_put_unsigned(json, "comparesShares", graph->compares_shares);
@@ -129,7 +129,7 @@ static void put_description(struct json *json, const struct flame_page_parts *pa
 	PUT_LIST(json, "events", &graph->events, put_event(json, item));
 	PUT_LIST(json, "threads", &graph->threads, put_thread(json, item));
 	PUT_LIST(json, "series", &graph->series,
-		 PUT_NUMBERS(json, item->event, item->thread, item->side, item->usual_weight));
+		 PUT_NUMBERS(json, item->event, item->thread, item->side, item->origin.weight));
 	PUT_LIST(json, "totals", &page->totals,
 		 PUT_NUMBERS(json, item->event, item->function, item->side, item->weight,
 			     item->samples));
@@ -164,20 +164,28 @@ static size_t size_of(const struct flame_page_parts *page)
 	return size;
 }
 
+/* A step that does not fit is given up at the limit, so it costs little however large the graph. */
 static struct perch_error *fit(struct flame_page_parts *page, uint64_t size_limit)
 {
 	for (page->step = steps;; page->step++) {
-		if (page->step != steps && page->step->share != page->step[-1].share)
-			TRY(flame_merge(page->graph, page->step->share));
-		TRY(flame_pack(&page->packing, page->graph, page->step->slices));
+		bool is_last = page->step == &steps[COUNT_OF(steps) - 1];
+		struct flame_packing_options options = { .most_slices = page->step->slices,
+							 .size_limit = is_last ? UINT64_MAX
+									       : size_limit };
+
+		if (page->step->share)
+			TRY(flame_merging_init(&options.merging, page->graph, page->step->share));
+		TRY(flame_pack(&page->packing, page->graph, &options));
+		if (page->packing.text_size > options.size_limit)
+			continue;
+		if (page->step->share && !page->totals.count)
+			TRY(flame_sum_functions(page->graph, &page->totals));
 		page->json.size = 0;
 		put_description(&(struct json){ .out = &page->json, .spacing = JSON_COMPACT },
 				page);
 		TRY(output_flush(&page->json));
-		if (size_of(page) <= size_limit || page->step == &steps[COUNT_OF(steps) - 1])
+		if (size_of(page) <= size_limit || is_last)
 			return NULL;
-		if (page->step == steps)
-			TRY(flame_sum_functions(page->graph, &page->totals));
 	}
 }
 
@@ -200,8 +208,8 @@ struct perch_error *flame_write_page(struct output *out, struct flame_graph *gra
 	output_text(out, json_start);
 	put_inert_json(out, &page.json);
 	output_text(out, text_start);
-	for (size_t i = 0; i < FLAME_MOST_PARTS; i++)
-		output_bytes(out, page.packing.texts[i].data, page.packing.texts[i].size);
+	vec_for_each(text, &page.packing.texts)
+		output_bytes(out, text->data, text->size);
 	output_text(out, text_end);
 	output_text(out, flame_page_tail);
 	return NULL;

@@ -74,8 +74,12 @@ class Profile {
 
 	/** @param {NumberReader} numbers */
 	readNodes(numbers) {
-		for (let node = 0, cell = 0; node < this.about.nodeCount; node++) {
-			const head = numbers.next(), parent = node - (head & 1 ? numbers.next() : 1);
+		const parents = [0]; // by depth
+		for (let node = 0, cell = 0, depth = 0; node < this.about.nodeCount; node++) {
+			const head = numbers.next();
+			depth = head & 1 ? numbers.next() : depth + 1;
+			const parent = parents[depth];
+			parents[depth + 1] = node;
 			this.functionOf[node] = head >>> 2;
 			this.parentOf[node] = parent;
 			if (node) {
