@@ -10,10 +10,18 @@ enum admission {
 	ADMISSION_DROPPED
 };
 
+enum {
+	MEMOS = 256
+};
+
+#define NO_CONTEXT UINT32_MAX
+
+/* What a worker found for the last sample of a task and event. */
 struct task_memo {
-	const struct recorded_event *event; /* of the task's last sample */
-	uint32_t context;		    /* likewise */
-	uint8_t admission;
+	const struct task *task;
+	const struct recorded_event *event;
+	uint32_t context; /* NO_CONTEXT if it is not known, or differs between samples */
+	bool is_admitted; /* the task, by the filter */
 };
 
 struct histogram_part {
@@ -33,6 +41,7 @@ struct histogram_shards {
 	struct histogram_share {
 		_Alignas(64) struct histogram_sums sums;
 		stack_factors factors;
+		struct task_memo *memos; /* MEMOS of them, once they are used */
 	} of_worker[POOL_MOST_WORKERS];
 };
 
@@ -42,6 +51,7 @@ struct adding {
 	const struct resolved_batch *batch;
 	struct histogram_sums *sums;
 	stack_factors *factors;
+	struct task_memo *memos;
 	struct entry_batch *waiting; /* if there is no part */
 };
 
@@ -63,16 +73,18 @@ struct perch_error *histogram_init(struct histogram *histogram,
 {
 	const uint64_t addresses = PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_RAW;
 
-	*histogram = (struct histogram){ .options = *options,
-					 .scope = scope,
-					 .table.has_stacks = options->with_stacks,
-					 .sums.first_time = UINT64_MAX,
-					 .reads_addresses = options->by_branch };
+	*histogram =
+		(struct histogram){ .options = *options,
+				    .scope = scope,
+				    .table.has_stacks = options->with_stacks,
+				    .sums.first_time = UINT64_MAX,
+				    .address_fields =
+					    options->by_branch ? PERF_SAMPLE_BRANCH_STACK : 0 };
 	for (size_t i = 0; i < options->keys.count; i++) {
 		const struct key *key = options->keys.keys[i];
 
 		histogram->options.by_thread |= key->basis == KEY_OF_THREAD;
-		histogram->reads_addresses |= !!(key->needs_field & addresses);
+		histogram->address_fields |= key->needs_field & addresses;
 		if (key->read)
 			TRY(vec_push(&histogram->readers, key));
 	}
@@ -119,21 +131,16 @@ static struct perch_error *judge_frame(const struct adding *call,
 }
 
 static struct perch_error *judge(const struct adding *call, const struct resolved_sample *sample,
-				 struct task_memo *memo, enum admission *admission)
+				 const struct task_memo *memo, enum admission *admission)
 {
 	const struct filter *filter = call->histogram->options.filter;
 
 	*admission = ADMISSION_DROPPED;
 	if (filter && !filter_admits_moment(filter, &sample->record->sample))
 		return NULL;
-	if (!memo->admission) {
-		TRY(batch_check_alone(call->batch));
-		memo->admission = !filter || filter_admits_task(filter, sample->task)
-					  ? ADMISSION_ADMITTED
-					  : ADMISSION_FILTERED;
-	}
 	TRY(judge_frame(call, sample, admission));
-	*admission = MAX(*admission, memo->admission);
+	if (!memo->is_admitted)
+		*admission = MAX(*admission, ADMISSION_FILTERED);
 	return NULL;
 }
 
@@ -183,7 +190,7 @@ static struct perch_error *find_context(const struct adding *call, struct key_sa
 					     .traits = { .parallelism = from.parallelism },
 					     .numbers = numbers };
 
-	if (histogram->reads_addresses)
+	if (histogram->address_fields)
 		TRY(batch_check_alone(call->batch));
 	for (size_t i = 0; histogram->options.with_weights && i < WEIGHT_COUNT; i++)
 		context.traits.weights[i] = sample_weight(sample, i);
@@ -286,22 +293,18 @@ static struct perch_error *add_admitted(const struct adding *call,
 
 	if (call->histogram->options.by_branch)
 		return add_branches(call, sample, parallelism);
-	if (memo->event != sample->event || call->histogram->samples_differ) {
-		if (!memo->event)
-			TRY(batch_check_alone(call->batch));
+	if (context == NO_CONTEXT)
 		TRY(find_context(
 			call, (struct key_sample){ .sample = sample, .parallelism = parallelism },
 			&context));
-	}
-	if (!call->batch->declined) {
-		memo->event = sample->event;
+	if (!call->histogram->samples_differ)
 		memo->context = context;
-	}
 	return post(call, sample, context, period);
 }
 
 static NEVER_INLINE struct perch_error *add_any(const struct adding *call,
-						const struct resolved_sample *sample)
+						const struct resolved_sample *sample,
+						struct task_memo *memo)
 {
 	struct histogram *histogram = call->histogram;
 	uint64_t period =
@@ -309,13 +312,16 @@ static NEVER_INLINE struct perch_error *add_any(const struct adding *call,
 	enum admission admission = ADMISSION_ADMITTED;
 	uint64_t parallelism = histogram->options.with_parallelism ? sample->parallelism : 1;
 	const id_list *levels = histogram->options.parallelisms;
+	const struct filter *filter = histogram->options.filter;
 
-	if (sample->task->number >= histogram->tasks.count)
-		TRY(batch_check_alone(call->batch));
-	TRY(vec_cover(&histogram->tasks, sample->task->number));
-	struct task_memo *memo = &histogram->tasks.items[sample->task->number];
-
-	if (histogram->options.filter || histogram->options.without_nameless)
+	if (memo->task != sample->task || memo->event != sample->event)
+		*memo = (struct task_memo){
+			.task = sample->task,
+			.event = sample->event,
+			.context = NO_CONTEXT,
+			.is_admitted = !filter || filter_admits_task(filter, sample->task)
+		};
+	if (filter || histogram->options.without_nameless)
 		TRY(judge(call, sample, memo, &admission));
 	if (levels && id_list_find(levels, (int)parallelism) < 0)
 		admission = MAX(admission, ADMISSION_FILTERED);
@@ -334,14 +340,14 @@ static NEVER_INLINE struct perch_error *add_any(const struct adding *call,
 static inline struct perch_error *add_sample(const struct adding *call,
 					     const struct resolved_sample *sample)
 {
-	const struct histogram *histogram = call->histogram;
-	uint32_t task = sample->task->number;
+	struct task_memo *memo =
+		&call->memos[(sample->task->number + 37 * sample->event->index) % MEMOS];
 
-	if (unlikely(!histogram->is_plain || task >= histogram->tasks.count ||
-		     histogram->tasks.items[task].event != sample->event))
-		return batch_or_decline(call->batch, sample, add_any(call, sample));
+	if (unlikely(!call->histogram->is_plain || memo->task != sample->task ||
+		     memo->event != sample->event || memo->context == NO_CONTEXT))
+		return batch_or_decline(call->batch, sample, add_any(call, sample, memo));
 	TRY(add_to_total(call->sums, sample, sample->period, 1));
-	return post(call, sample, histogram->tasks.items[task].context, sample->period);
+	return post(call, sample, memo->context, sample->period);
 }
 
 static struct perch_error *add(void *state, const struct resolved_batch *batch)
@@ -349,7 +355,11 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	struct histogram *histogram = state;
 	struct histogram_share *share = &histogram->shards->of_worker[batch->worker];
 	struct entry_batch waiting;
+
+	if (!share->memos)
+		share->memos = NEED(calloc(MEMOS, sizeof(*share->memos)));
 	struct adding call = { .histogram = histogram,
+			       .memos = share->memos,
 			       .batch = batch,
 			       .sums = batch->part ? &share->sums : &histogram->sums,
 			       .factors = &share->factors,
@@ -359,6 +369,11 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	resolved_for_each(sample, batch)
 		TRY(add_sample(&call, sample));
 	return entries_add(&histogram->table, &waiting);
+}
+
+static bool reads_addresses(const void *histogram, const struct recorded_event *event)
+{
+	return event->attr.sample_type & ((const struct histogram *)histogram)->address_fields;
 }
 
 static void empty_part(void *state)
@@ -444,6 +459,7 @@ struct analysis histogram_analysis(struct histogram *histogram)
 {
 	static const struct analysis_type type = { .add = add,
 						   .finish = finish,
+						   .reads_addresses = reads_addresses,
 						   .part_size = sizeof(struct histogram_part),
 						   .empty_part = empty_part,
 						   .release_part = release_part,
@@ -452,8 +468,7 @@ struct analysis histogram_analysis(struct histogram *histogram)
 
 	return (struct analysis){ .type = &type,
 				  .state = histogram,
-				  .refuses_parts = histogram->options.by_branch,
-				  .reads_addresses = histogram->reads_addresses };
+				  .refuses_parts = histogram->options.by_branch };
 }
 
 /* Adds @entries, whose contexts and stacks are those of @from. The totals are left alone. */
@@ -606,6 +621,7 @@ void histogram_release(struct histogram *histogram)
 	for (size_t i = 0; histogram->shards && i < POOL_MOST_WORKERS; i++) {
 		vec_release(&histogram->shards->of_worker[i].sums.totals);
 		vec_release(&histogram->shards->of_worker[i].factors);
+		free(histogram->shards->of_worker[i].memos);
 	}
 	free(TAKE(histogram->shards));
 	entries_release(&histogram->table);
@@ -614,7 +630,6 @@ void histogram_release(struct histogram *histogram)
 	vec_release(&histogram->by_event);
 	vec_release(&histogram->event_ends);
 	vec_release(&histogram->readers);
-	vec_release(&histogram->tasks);
 	vec_release(&histogram->frame_admissions);
 	hash_index_release(&histogram->context_index);
 	arena_release(&histogram->arena);

@@ -72,11 +72,10 @@ struct histogram {
 
 	/* The rest is for adding samples. */
 	struct histogram_shards *shards;
-	bool reads_addresses;
-	bool samples_differ; /* in more than their task, event and frames */
-	bool is_plain;	     /* nor is any filtered, or weighed by anything but its period */
+	uint64_t address_fields; /* the PERF_SAMPLE bits of those that keys ask the machine about */
+	bool samples_differ;	 /* in more than their task, event and frames */
+	bool is_plain;		 /* nor is any filtered, or weighed by anything but its period */
 	VEC(const struct key *) readers;
-	VEC(struct task_memo) tasks;
 	VEC(uint8_t) frame_admissions;
 	struct hash_index context_index;
 	struct arena arena;

@@ -42,9 +42,11 @@ bool analysis_wants_records(const struct analysis *analysis)
 	return analysis;
 }
 
-bool analysis_reads_addresses(const struct analysis *analysis)
+bool analysis_reads_addresses(const struct analysis *analysis, const struct recorded_event *event)
 {
-	while (analysis && !analysis->reads_addresses)
-		analysis = analysis->next;
-	return analysis;
+	for (; analysis; analysis = analysis->next)
+		if (analysis->type->reads_addresses &&
+		    analysis->type->reads_addresses(analysis->state, event))
+			return true;
+	return false;
 }

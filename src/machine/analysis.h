@@ -87,6 +87,13 @@ struct analysis_type {
 	/* After the last batch and merge. May be NULL. */
 	struct perch_error *(*finish)(void *state);
 
+	/*
+	 * Whether add() asks the machine about other addresses in samples of @event: data, branches
+	 * or payloads. The machine may then not run ahead of it, so workers cannot help. May be
+	 * NULL.
+	 */
+	bool (*reads_addresses)(const void *state, const struct recorded_event *event);
+
 	size_t part_size; /* 0 if it takes no parts. A zeroed part is empty. */
 	void (*empty_part)(void *part);
 	void (*release_part)(void *part);
@@ -102,9 +109,7 @@ struct analysis {
 	void *state;
 	struct stacks *stacks; /* if set, each sample comes with its number in this table */
 	bool refuses_parts;    /* though its type has them */
-	/* These two keep the machine from running ahead of add(), and so leave workers idle. */
-	bool wants_records;	     /* those that are not samples */
-	bool reads_addresses;	     /* asks the machine about data, branches or payloads, if any */
+	bool wants_records;    /* those that are not samples. It then gets no help from workers. */
 	const struct analysis *next; /* another that is to get the same batches, or NULL */
 };
 
@@ -113,7 +118,7 @@ MUST_USE struct perch_error *analysis_add(const struct analysis *analysis,
 					  const struct resolved_batch *batch);
 MUST_USE struct perch_error *analysis_finish(const struct analysis *analysis);
 bool analysis_wants_records(const struct analysis *analysis);
-bool analysis_reads_addresses(const struct analysis *analysis);
+bool analysis_reads_addresses(const struct analysis *analysis, const struct recorded_event *event);
 
 static inline bool analysis_takes_parts(const struct analysis *analysis)
 {

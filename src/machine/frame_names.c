@@ -148,7 +148,7 @@ static struct perch_error *look_up_all(const struct lookup_task *task, enum fram
 
 	for (const struct lookup *lookup = task->first; lookup < task->end; lookup++) {
 		if (task->end - lookup > ahead)
-			__builtin_prefetch(lookup[ahead].frame);
+			PREFETCH(lookup[ahead].frame);
 		TRY(frame_look_up(lookup->frame, detail));
 	}
 	return NULL;

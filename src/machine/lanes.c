@@ -62,6 +62,7 @@ struct perch_error *machine_bind(struct machine *machine, const struct locator *
 				 struct snapshots *snapshots, struct stored_batch batch,
 				 struct sample_origin *origins)
 {
+	static const struct process no_maps;
 	struct threads *threads = &machine->resolver.threads;
 
 	snapshots->number = snapshots->number ?: ++machine->snapshot_sets;
@@ -79,7 +80,12 @@ struct perch_error *machine_bind(struct machine *machine, const struct locator *
 				TRY(threads_make_task(threads, thread));
 		}
 		origins[i].task = thread->task;
-		TRY(snapshot_of(snapshots, thread->process, &origins[i].process));
+		origins[i].process = &no_maps;
+		/* A process that starts is sampled between most of its maps, and each would be
+		 * copied. */
+		if (machine->builder.form || sample->cpumode != PERF_RECORD_MISC_KERNEL ||
+		    sample->pid == PLACEHOLDER_PID)
+			TRY(snapshot_of(snapshots, thread->process, &origins[i].process));
 	}
 	return NULL;
 }
@@ -87,13 +93,10 @@ struct perch_error *machine_bind(struct machine *machine, const struct locator *
 bool machine_may_lag(const struct machine *machine, const struct recorded_event *event,
 		     const struct analysis *analysis)
 {
-	uint64_t in_step = PERF_SAMPLE_READ | PERF_SAMPLE_AUX;
-
-	if (analysis_reads_addresses(analysis))
-		in_step |= PERF_SAMPLE_ADDR | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_RAW;
-	return !(event->attr.sample_type & in_step) && !machine->options.with_scheduler &&
+	return !(event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_AUX)) &&
 	       !(event->attr.defer_callchain && machine->builder.form) &&
-	       !analysis_wants_records(analysis);
+	       !machine->options.with_scheduler && !analysis_wants_records(analysis) &&
+	       !analysis_reads_addresses(analysis, event);
 }
 
 /* Which code was at an address depends on what is known of the process when that is asked. */

@@ -59,10 +59,10 @@ static inline void prefetch(const struct stacks *stacks, struct stack stack, str
 	stack_id id;
 
 	if (hash_search_next(&slots, &id)) {
-		__builtin_prefetch(&stacks->checks.items[id]);
+		PREFETCH(&stacks->checks.items[id]);
 	} else {
-		__builtin_prefetch(stack.frames);
-		__builtin_prefetch(stack.frames + stack.depth);
+		PREFETCH(stack.frames);
+		PREFETCH(stack.frames + stack.depth);
 	}
 }
 

@@ -8,6 +8,7 @@ enum {
 	DEPTH_LIMIT = 7000,
 	/* x86-64 code may use this much below the stack pointer, where the copy starts. */
 	RED_ZONE = 128,
+	PREFETCHED_BYTES = 8 << 10,
 	/* SVE vectors have a power of two of words. */
 	FEWEST_VECTOR_WORDS = 2,
 	MOST_VECTOR_WORDS = 32,
@@ -342,6 +343,7 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 				  const struct record *record, uint64_t interrupted,
 				  struct callchain *callchain)
 {
+	const struct user_stack *stack = &record->sample.user_stack;
 	size_t kept = callchain->frames.count;
 	struct stack_walk walk = {
 		.unwinder = unwinder,
@@ -353,6 +355,9 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 				  record_cpumode(record) == PERF_RECORD_MISC_USER,
 	};
 
+	/* Each step finds the next, so they would otherwise miss the cache one after another. */
+	for (size_t at = 0; at < MIN(stack->used, PREFETCHED_BYTES); at += 64)
+		PREFETCH(stack->copy.data + at);
 	TRY(attempt(&walk, kept, callchain));
 	if (interrupted && (callchain->cut == CUT_SKID ||
 			    (callchain->cut && callchain->frames.count == kept + 1))) {

@@ -153,6 +153,11 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	return hand_on(&call);
 }
 
+static bool reads_addresses(const void *selection, const struct recorded_event *event)
+{
+	return analysis_reads_addresses(((const struct selection *)selection)->next, event);
+}
+
 static struct perch_error *check_event(const struct recording *recording, const char *name)
 {
 	if (!name)
@@ -197,7 +202,7 @@ struct perch_error *selection_start(struct selection *selection, const struct re
 				    struct machine *machine, const struct notes *notes,
 				    const struct analysis **analysis)
 {
-	static const struct analysis_type type = { .add = add };
+	static const struct analysis_type type = { .add = add, .reads_addresses = reads_addresses };
 	struct selection_options *options = &selection->options;
 
 	TRY(selection_check(options, recording));
@@ -209,13 +214,11 @@ struct perch_error *selection_start(struct selection *selection, const struct re
 	selection->machine = machine;
 	selection->notes = notes;
 	selection->next = *analysis;
-	selection->self =
-		(struct analysis){ .type = &type,
-				   .state = selection,
-				   .refuses_parts = selection_switches(options) ||
-						    cuts_waits(selection, recording),
-				   .wants_records = analysis_wants_records(*analysis),
-				   .reads_addresses = analysis_reads_addresses(*analysis) };
+	selection->self = (struct analysis){ .type = &type,
+					     .state = selection,
+					     .refuses_parts = selection_switches(options) ||
+							      cuts_waits(selection, recording),
+					     .wants_records = analysis_wants_records(*analysis) };
 	*analysis = &selection->self;
 	selection->is_off = true;
 	return options->switch_on ? NULL : flip_switch(selection, 0);

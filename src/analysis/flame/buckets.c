@@ -163,8 +163,8 @@ static struct perch_error *deal_shard(void *context, size_t i, size_t worker)
 		if (dealer->order.items + dealer->order.count - id > PREFETCH_DISTANCE) {
 			const size_t *ahead = &dealer->starts.items[id[PREFETCH_DISTANCE]];
 
-			__builtin_prefetch(dealer->functions.items + ahead[0]);
-			__builtin_prefetch(dealer->functions.items + ahead[1]);
+			PREFETCH(dealer->functions.items + ahead[0]);
+			PREFETCH(dealer->functions.items + ahead[1]);
 		}
 		TRY(add_path(&dealt->paths, &dealt->arena, head, dealer->functions.items + *start));
 	}
@@ -199,7 +199,7 @@ struct perch_error *flame_sort_bucket(const struct flame_buckets *buckets, size_
 
 		*first += dealt->starts.items[i];
 		for (size_t k = dealt->starts.items[i]; k < dealt->starts.items[i + 1]; k++) {
-			__builtin_prefetch(dealt->paths.items[k]->functions);
+			PREFETCH(dealt->paths.items[k]->functions);
 			TRY(vec_push(paths,
 				     (struct flame_sorted_path){ .path = dealt->paths.items[k] }));
 		}

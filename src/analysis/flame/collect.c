@@ -160,8 +160,8 @@ static struct perch_error *merge_some(void *context, const struct part_slot *slo
 		return NULL;
 	for (size_t i = 0; i < count; i++) {
 		entries[i] = &((const struct flame_part *)slots[i].part)->entries[slots[i].slot];
-		__builtin_prefetch(&entries[i]->hash);
-		__builtin_prefetch(&entries[i]->depth);
+		PREFETCH(&entries[i]->hash);
+		PREFETCH(&entries[i]->depth);
 	}
 	for (size_t i = 0; i < count; i++) {
 		const struct flame_part *part = slots[i].part;

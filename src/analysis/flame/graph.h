@@ -117,7 +117,7 @@ static inline uint64_t flame_share_before(const struct flame_graph *graph, uint3
 /* Runs are scattered over the shards, and are mostly read in order. */
 static inline const uint8_t *flame_open_run(const struct flame_graph *graph, uint32_t run)
 {
-	__builtin_prefetch(graph->runs[MIN(run + 12, graph->run_count)].samples);
+	PREFETCH(graph->runs[MIN(run + 12, graph->run_count)].samples);
 	return graph->runs[run].samples;
 }
 

@@ -95,7 +95,7 @@ static struct perch_error *merge_callee(struct walker *walker, uint32_t anchor, 
 			TRY(descend(walker, &remnant, nodes[id].function));
 		uint32_t *last = &walker->remnants.items[remnant].last_link;
 
-		__builtin_prefetch(graph->runs[nodes[id].first_run].samples);
+		PREFETCH(graph->runs[nodes[id].first_run].samples);
 		TRY(vec_push(&walker->links, (struct source_link){ id, *last }));
 		*last = walker->links.count;
 	}

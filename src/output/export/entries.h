@@ -17,9 +17,9 @@ static ALWAYS_INLINE stack_id export_prefetch_path(const struct export_samples *
 		&paths[track->entries.items[MIN(entry + distance, last)].stack];
 	stack_id far = track->entries.items[MIN(entry + 2 * distance, last)].stack;
 
-	__builtin_prefetch(&paths[far]);
-	__builtin_prefetch(near->sites);
-	__builtin_prefetch(near->sites + near->depth - 1);
+	PREFETCH(&paths[far]);
+	PREFETCH(near->sites);
+	PREFETCH(near->sites + near->depth - 1);
 	return far;
 }
 

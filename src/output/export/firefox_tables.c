@@ -176,7 +176,7 @@ static struct perch_error *add_samples(struct firefox_tables *tables)
 		uint64_t end = atomic_load_explicit(&ends[stack], memory_order_relaxed);
 		uint32_t node = end;
 
-		__builtin_prefetch(&ends[export_prefetch_path(samples, track, i)]);
+		PREFETCH(&ends[export_prefetch_path(samples, track, i)]);
 		if (end >> 32 != number) {
 			TRY(add_stack(tables, stack, &node));
 			atomic_store_explicit(&ends[stack], number << 32 | node,

@@ -217,7 +217,7 @@ static void print_lines(struct output *out, const void *list, size_t first, size
 	for (size_t i = first; i < end; i++) {
 		const struct folded_line *line = &folder->lines.items[i];
 
-		__builtin_prefetch(folder->lines.items[MIN(i + 8, end - 1)].steps.frames);
+		PREFETCH(folder->lines.items[MIN(i + 8, end - 1)].steps.frames);
 		for (size_t k = line->steps.depth; k--;) {
 			const struct span *label = &folder->labels.items[line->steps.frames[k]];
 

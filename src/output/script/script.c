@@ -340,6 +340,15 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 	return batch->part ? NULL : print_lines(script, script->out, true);
 }
 
+static bool reads_addresses(const void *state, const struct recorded_event *event)
+{
+	const struct script_options *options = ((const struct script *)state)->options;
+
+	return fields_of_event(&options->fields, &event_as_shown(event)->attr,
+			       !options->without_stacks) &
+	       (SHOW(TRACE) | SHOW(ADDR) | BRANCH_FIELDS);
+}
+
 static void empty_part(void *lines)
 {
 	lines_empty(lines);
@@ -384,6 +393,7 @@ struct analysis script_analysis(struct script *script)
 {
 	static const struct analysis_type type = { .add = add,
 						   .finish = finish,
+						   .reads_addresses = reads_addresses,
 						   .part_size = sizeof(struct lines),
 						   .empty_part = empty_part,
 						   .release_part = release_part,
@@ -398,7 +408,6 @@ struct analysis script_analysis(struct script *script)
 				 options->heading.since_previous,
 		.wants_records = memcmp(&options->shown, &(struct shown_records){},
 					sizeof(options->shown)) != 0,
-		.reads_addresses = true,
 	};
 }
 
