@@ -24,13 +24,13 @@ ROWS = {
 def kind_of(functions: set[str]) -> str:
     if "ticket_wait_past" in functions:
         return "waiting"
-    if "kallsyms_read" in functions:
+    if any("kallsyms" in name for name in functions) and "main" not in functions:
         return "kallsyms"
     return "parallel" if "pool_make_call" in functions and "fd_write_all" not in functions else "serial"
 
 
 def shares(perch: str, command: list[str]) -> dict[str, float]:
-    run([perch, *"record -e cpu-clock -F 5000 --call-graph dwarf,8192 -o self.data taskset -c 0,1".split(), *command])
+    run([perch, *"record -e cpu-clock -F 5000 --call-graph dwarf -o self.data taskset -c 0,1".split(), *command])
     folded = subprocess.check_output([perch, *"export --format folded -o - -i self.data".split()], text=True,
                                      stderr=subprocess.DEVNULL)
     weights: Counter[str] = Counter()

@@ -5,7 +5,7 @@
 struct sorted_run {
 	uint64_t number;
 	struct block *block;
-	size_t next, end;   /* in the block's index */
+	const struct indexed_record *next, *end;
 	uint64_t offset;    /* in the file, of the index's base or else of the container */
 	uint32_t file_mask; /* all ones for the first kind of offset */
 	struct sorted_run *next_spent;
@@ -68,6 +68,29 @@ static inline uint64_t time_of(const struct locator *locator, const struct recor
 					   record_header_at(bytes.data, locator->swap).type, bytes);
 }
 
+/* The index may move as it grows, and the runs that are in it must then follow. */
+static struct perch_error *seek(struct order *order, const struct window *window)
+{
+	struct record_index *index = &window->block->index;
+	uintptr_t before = (uintptr_t)index->records.items;
+	struct perch_error *error =
+		record_index_seek(index, order->locator->layout,
+				  (struct span){ window->pos, window->end - window->pos });
+
+	if (!window->block->runs || before == (uintptr_t)index->records.items)
+		return error;
+	vec_for_each(head, &order->heap) {
+		struct sorted_run *run = head->run;
+		size_t first = ((uintptr_t)run->next - before) / sizeof(*run->next);
+
+		if (run->block != window->block)
+			continue;
+		run->end = index->records.items + first + (run->end - run->next);
+		run->next = index->records.items + first;
+	}
+	return error;
+}
+
 struct perch_error *order_add(struct order *order, const struct window *window, size_t *size)
 {
 	const struct locator locator = *order->locator;
@@ -79,29 +102,29 @@ struct perch_error *order_add(struct order *order, const struct window *window, 
 		    &locator, record_header_at(window->pos, locator.swap).type,
 		    (struct span){ window->pos, record_header_at(window->pos, locator.swap).size }))
 		return NULL;
-	TRY(record_index_seek(index, locator.layout,
-			      (struct span){ window->pos, window->end - window->pos }));
-	for (struct indexed_record *records = index->records.items;;) {
-		struct sorted_run run = {
-			.block = window->block,
-			.next = index->next,
-			.offset = window->offset - (window->is_unpacked ? 0 : start),
-			.file_mask = window->is_unpacked ? 0 : UINT32_MAX,
-		};
-		uint64_t newest = 1, time;
+	TRY(seek(order, window));
+	for (struct indexed_record *end = index->records.items + index->records.count;;) {
+		struct indexed_record *first = index->records.items + index->next, *next = first;
+		uint64_t newest = 1;
 
-		for (run.end = run.next;
-		     run.end < index->records.count &&
-		     (time = time_of(&locator, index, &records[run.end])) >= newest;
-		     run.end++)
-			newest = time;
-		if (run.end == run.next)
+		while (next < end && time_of(&locator, index, next) >= newest) {
+			next += locator.layout.time ? next->followers : 0;
+			newest = next++->time;
+		}
+		if (next == first)
 			return NULL;
 		order->last_added = newest;
 		order->newest = MAX(order->newest, newest);
-		TRY(push(order, records[run.next].time, run));
-		index->next = run.end;
-		*size = records[run.end - 1].at + records[run.end - 1].size - start;
+		TRY(push(order, first->time,
+			 (struct sorted_run){
+				 .block = window->block,
+				 .next = first,
+				 .end = next,
+				 .offset = window->offset - (window->is_unpacked ? 0 : start),
+				 .file_mask = window->is_unpacked ? 0 : UINT32_MAX,
+			 }));
+		index->next += next - first;
+		*size = next[-1].at + next[-1].size - start;
 	}
 }
 
@@ -137,7 +160,7 @@ bool order_merge(struct order *order)
 	for (; given < ORDER_BATCH && count && heap[0].time <= until; given++) {
 		struct run_head head = heap[0];
 		struct sorted_run *run = head.run;
-		const struct indexed_record *record = &run->block->index.records.items[run->next++];
+		const struct indexed_record *record = run->next++;
 
 		PREFETCH(record + 16); /* a worker wrote it */
 		if (unlikely(head.time < last_given))

@@ -36,10 +36,21 @@ static struct perch_error *scan(struct record_index *index, struct index_layout 
 				struct span bytes)
 {
 	const uint8_t *pos = bytes.data, *end = pos + bytes.size;
+	size_t leader = index->records.count;
+	uint64_t last_time = 0; /* 0 unless the record before is a sample with a time */
 
 	for (size_t size; (size = whole_record_size(pos, end - pos, layout.swap)); pos += size) {
+		struct indexed_record record = describe(index, layout, pos);
+		uint64_t time = record.time == UINT64_MAX ? 0 : record.time;
+		size_t distance = index->records.count - leader;
+
 		PREFETCH(pos + PREFETCH_DISTANCE);
-		TRY(vec_push(&index->records, describe(index, layout, pos)));
+		if (likely(last_time && time >= last_time && distance <= UINT8_MAX))
+			index->records.items[leader].followers = distance;
+		else
+			leader = index->records.count;
+		last_time = time;
+		TRY(vec_push(&index->records, record));
 		if (!leads_on(record_header_at(pos, layout.swap).type))
 			break;
 	}

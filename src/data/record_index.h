@@ -20,8 +20,10 @@ struct indexed_record {
 	int32_t pid, tid;
 	uint32_t at; /* its offset from the index's base */
 	uint16_t size;
-	uint8_t cpumode;
-	bool is_sample; /* and has the layout's fields; if not, only @at and @size are set */
+	uint8_t cpumode : 3;
+	bool is_sample : 1; /* and has the layout's fields; if not, only @at and @size are set */
+	uint8_t followers; /* at least so many of the next records are samples that continue its run
+			    */
 };
 
 /* Set the base, and zero the rest. The records from @next on lie side by side. */
