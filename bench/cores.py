@@ -44,7 +44,7 @@ def shares(perch: str, command: list[str]) -> dict[str, float]:
 def measure(perch: str, row: str) -> str:
     command = [perch, *ROWS[row].split()]
     rounds = [[run(["taskset", "-c", cpus, *command]).seconds for cpus in ("0", "0,1")] for _ in range(RUNS)]
-    one, two = map(statistics.median, zip(*rounds))
+    one, two = (statistics.median(pair[cpus] for pair in rounds) for cpus in (0, 1))
     share = shares(perch, command)
     predicted = 1 / max(share["serial"] + (1 - share["serial"]) / PREDICTED_CPUS, share["kallsyms"])
     return (f"{row:8}{one * 1000:8.0f} ms{two * 1000:8.0f} ms{one / two:8.2f}x"
@@ -54,7 +54,7 @@ def measure(perch: str, row: str) -> str:
 def main() -> None:
     perch, rows = parse_arguments(__doc__, list(ROWS))
     prepare(["huge.data"])
-    print(f"{'':8}{'one CPU':>11}{'two':>11}{'gain':>9}{'serial':>9}{'kallsyms':>10}{f'{PREDICTED_CPUS}, predicted':>15}")
+    print(f"{'one CPU':>19}{'two':>11}{'gain':>9}{'serial':>9}{'kallsyms':>10}  {PREDICTED_CPUS}, predicted")
     for row in rows:
         print(measure(perch, row), flush=True)
 

@@ -214,6 +214,7 @@ bool dwarf_walk_next(struct dwarf_walk *walk, struct dwarf_entry *entry)
 		skip_values(&walk->c, entry, layout->end);
 	else
 		cursor_take(&walk->c, layout->size, 1);
+	walk->met_damage |= walk->c.overrun;
 	return layout;
 }
 

@@ -30,6 +30,7 @@ MUST_USE struct perch_error *dwarf_unit_fetch(const struct dwarf_unit *unit);
 struct dwarf_walk {
 	const struct dwarf_unit *unit;
 	struct cursor c;
+	bool met_damage;
 };
 
 /* At the first child of @parent, if it has any. */

@@ -13,6 +13,7 @@ static bool next_child(struct scopes *scopes, struct dwarf_walk *walk, struct dw
 		scopes->met_limit = true;
 		dwarf_walk_skip(walk, entry);
 	}
+	scopes->met_damage |= walk->met_damage;
 	return false;
 }
 

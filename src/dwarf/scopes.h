@@ -29,6 +29,7 @@ struct scopes {
 
 	size_t range_count;
 	bool met_limit; /* DEEPEST_TREE or MOST_RANGES */
+	bool met_damage;
 	enum {
 		SOUGHT_NOTHING,
 		SOUGHT_OUTER,

@@ -204,7 +204,7 @@ static struct perch_error *examine_lines(const struct frames *frames,
 		    dso->key.kind != DSO_FILE)
 			continue;
 		unlocated->out_of += hits;
-		if (frame->source.count ||
+		if ((frame->source.count && frame->source.items->file) ||
 		    text_equals(frame->symbol->name, "_start")) /* never has any */
 			continue;
 		TRY(dso_binary(dso, &binary));

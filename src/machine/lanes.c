@@ -71,7 +71,9 @@ struct perch_error *machine_bind(struct machine *machine, const struct locator *
 		struct thread *thread = threads_find(threads, sample->pid, sample->tid);
 
 		/* One that is to be left out must not change the machine. */
-		if (unlikely(!thread || !thread->task || thread->process->may_be_in_exec)) {
+		if (unlikely(!thread || !thread->task ||
+			     (thread->process->may_be_in_exec &&
+			      sample->cpumode == PERF_RECORD_MISC_USER))) {
 			if (!is_intact(locator, sample))
 				continue;
 			TRY(samples_find_thread(machine, sample->pid, sample->tid, sample->cpumode,

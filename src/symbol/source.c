@@ -12,6 +12,8 @@ static struct perch_error *name_scope(struct dso *dso, struct source_unit *unit,
 	if (scope->is_named)
 		return NULL;
 	TRY(dwarf_function_name(scope->entry, &name));
+	if (name && !*name)
+		source_mention_damage(dso);
 	if (name) {
 		struct map_entry *known = NEED(map_entry(&unit->shown_names, (uintptr_t)name));
 

@@ -57,6 +57,15 @@ static void mention_limit(struct dso *dso, const struct scopes *scopes)
 	     dso->long_name, DEEPEST_TREE, MOST_RANGES);
 }
 
+void source_mention_damage(struct dso *dso)
+{
+	if (!atomic_exchange(&dso->state->source->has_met_damage, true))
+		note(dso->state->symbols->options.notes, NOTE_WARNING,
+		     "%s lacks lines or inline frames where its debug information is damaged or "
+		     "partly removed; build it again, or install its debug symbols again",
+		     dso->long_name);
+}
+
 static void warn_once(struct dso *dso, const char *what, const char *name, const char *remedy)
 {
 	struct dso_state *state = dso->state;
@@ -250,6 +259,9 @@ static struct perch_error *search_unit(struct dso *dso, struct source_unit *unit
 	if (!source->lacks_shared)
 		TRY(scopes_find(&unit->scopes, spot->address, &spot->scope));
 	mention_limit(dso, &unit->scopes);
+	if (unit->scopes.met_damage ||
+	    (!unit->lines.rows.count && dwarf_entry_has(&unit->dwarf->root, DW_AT_stmt_list)))
+		source_mention_damage(dso);
 	spot->row = line_table_find(&unit->lines, spot->address);
 	spot->unit = spot->row || spot->scope ? unit : NULL;
 	return NULL;

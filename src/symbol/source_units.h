@@ -34,7 +34,7 @@ struct dwarf_source {
 	bool lacks_shared; /* so the names of functions are out of reach */
 	VEC(struct source_unit) units;
 	struct ranges ranges; /* of the units */
-	atomic_bool has_met_limit;
+	atomic_bool has_met_limit, has_met_damage;
 
 	/* Under the dso's lock. */
 	bool has_warned, is_all_listed, omits_functions;
@@ -55,3 +55,5 @@ MUST_USE struct perch_error *source_open(struct dso *dso);
 MUST_USE struct perch_error *source_find_spot(struct dso *dso, uint64_t offset, struct spot *spot);
 /* The file that has a skeleton's functions; NULL if @unit is no skeleton. */
 const char *source_split_name(const struct dwarf_unit *unit);
+/* Warns, the first time. */
+void source_mention_damage(struct dso *dso);

@@ -168,7 +168,7 @@ def test_memory_does_not_grow_with_a_pipe(perch):
     assert late - early < 10000  # of the 100 MB that went through
 
 
-@pytest.mark.parametrize("count", [60000, 400000], ids=["small", "read ahead"])
+@pytest.mark.parametrize("count", [40000, 400000], ids=["small", "read ahead"])
 def test_a_file_that_is_truncated_while_it_is_read(perch, count):
     start = stream_of()
     rounds = (b"".join(map(sample, range(first, first + 100))) + framed(FINISHED_ROUND)

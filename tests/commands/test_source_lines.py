@@ -212,3 +212,14 @@ def test_a_wrong_file_from_debuginfod_is_not_used(perch, build, program, server)
     serve(build("inlines.c", "-O2", "-g", "-Wl,--build-id", "-DLEAF=other"), build_id(program))
     found, errors = places(perch, sampled("program", [functions(program)["leaf"][0]]), env=server)
     assert found[0][0][0] == "[unknown]" and "stripped" in errors
+
+
+@pytest.mark.parametrize("section, fill", [(".debug_line", None), (".debug_line", b"\xff"), (".debug_str", b"\0"),
+                                           (".debug_info", b"\x7f")])
+def test_debug_information_that_is_damaged_or_partly_removed_is_mentioned(perch, program, section, fill):
+    run("objcopy", "--dump-section", f"{section}=bytes", program, "unused")
+    whole = Path("bytes").read_bytes()
+    kept = 64 if section == ".debug_info" else 0  # the unit's header and root
+    Path("bytes").write_bytes(whole[:kept] + (fill or b"") * (len(whole) - kept))
+    run("objcopy", *(["--update-section", f"{section}=bytes"] if fill else ["-R", section]), program, "damaged")
+    assert "is damaged or partly removed" in places(perch, sampled("damaged", addresses_of(program)))[1]

@@ -150,7 +150,7 @@ def test_damaged_samples_among_many_are_left_out_and_counted(perch):
     done = same_for_all(perch, "script", "-F", "period", "-i", made.write())
     assert len(done.stdout.split()) == 19980
     first = pf.PerfFile("perf.data").data_at + 999 * len(made.records[0])
-    assert f"at byte {first}: records that are too short for their type are left out (20 in all)" in done.stderr.decode()
+    assert b"at byte %d: records that are too short for their type are left out (20 in all)" % first in done.stderr
 
 
 def test_samples_before_a_fatal_record_are_all_shown(perch):
