@@ -35,8 +35,8 @@ struct perch_error *call_steps_build(struct call_steps *steps, enum step_detail 
 		for (size_t i = 0; i < count; i++)
 			batch[i] = &sites->all.items[first + i];
 		TRY(key_values_of_sites(scope, &step_keys[detail], batch, count, values));
-		TRY(vec_resize(&step_of_value, scope->values.count));
 		for (size_t i = 0; i < count; i++) {
+			TRY(vec_cover(&step_of_value, values[i]->number));
 			uint32_t *step = &step_of_value.items[values[i]->number];
 
 			if (!*step) {

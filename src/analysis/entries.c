@@ -31,14 +31,15 @@ static struct perch_error *add_to_later_entry(struct entry_table *table,
 struct perch_error *entries_add(struct entry_table *table, struct entry_batch *batch)
 {
 	size_t count = batch->count;
+	bool has_stacks = table->has_stacks;
 	uint32_t keys[BATCH_LIMIT];
 
 	batch->count = 0;
-	if (table->has_stacks)
+	if (has_stacks)
 		TRY(stacks_intern_hashed(&table->stacks, batch->stacks, batch->hashes, count,
 					 keys));
 	for (size_t i = 0; i < count; i++) {
-		if (table->has_stacks)
+		if (has_stacks)
 			batch->entries[i].stack = keys[i];
 		else
 			keys[i] = batch->entries[i].leaf >> table->leaf_shift;

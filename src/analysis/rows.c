@@ -361,27 +361,25 @@ static struct perch_error *list_paths_of_part(void *context, size_t i, size_t wo
 static struct perch_error *list_paths(struct rows_builder *builder)
 {
 	struct rows *rows = builder->rows;
-	AUTO(vec_release) VEC(size_t) offsets = {};
+	AUTO(memory_release) size_t *offsets = NEED(calloc(rows->all.count + 1, sizeof(*offsets)));
 	size_t size = 0;
 
-	TRY(vec_resize(&offsets, rows->all.count + 1));
 	vec_for_each(part, &builder->parts)
 		vec_for_each(own, &part->rows)
-			offsets.items[own->whole] += own->path_bytes;
+			offsets[own->whole] += own->path_bytes;
 	for (size_t i = 0; i < rows->all.count; i++) {
 		bool is_listed = rows->all.items[i].totals[0].of[MEASURE_CHILDREN] >=
 				 rows->options.least_for_paths;
 
-		offsets.items[i] = is_listed ? size += offsets.items[i] : SIZE_MAX;
+		offsets[i] = is_listed ? size += offsets[i] : SIZE_MAX;
 	}
 	rows->paths = NEED(malloc(size + 1));
 	/* Each offset goes back from the end of its list to the start. */
-	for (size_t i = builder->parts.count; i--;)
+	for (size_t i = builder->parts.count; builder->parts.items && i--;)
 		vec_for_each(own, &builder->parts.items[i].rows)
-			if (offsets.items[own->whole] != SIZE_MAX)
+			if (offsets[own->whole] != SIZE_MAX)
 				rows->all.items[own->whole].paths = own->row.paths =
-					rows->paths +
-					(offsets.items[own->whole] -= own->path_bytes);
+					rows->paths + (offsets[own->whole] -= own->path_bytes);
 	return size ? pool_for_each(builder->parts.count, list_paths_of_part, builder) : NULL;
 }
 

@@ -118,20 +118,19 @@ static struct perch_error *merge_cause(struct health_finding *finding, struct ma
 static struct perch_error *examine_placeholders(const struct machine *machine,
 						struct health_finding *unsampled)
 {
-	/* Of each event as it is shown: with those of the other kinds of core. */
-	AUTO(vec_release) VEC(struct event_periods) shown = {};
 	size_t count = MIN(machine->lane.periods.count, machine->recording->events.count);
+	/* Of each event as it is shown: with those of the other kinds of core. */
+	AUTO(memory_release) struct event_periods *shown = NEED(calloc(count + 1, sizeof(*shown)));
 
-	TRY(vec_resize(&shown, count + 1));
 	for (size_t i = 0; i < count; i++)
 		event_periods_add(
-			&shown.items[event_as_shown(machine->recording->events.items[i])->index],
+			&shown[event_as_shown(machine->recording->events.items[i])->index],
 			&machine->lane.periods.items[i]);
-	struct event_periods worst = shown.items[0];
+	struct event_periods worst = shown[0];
 	double worst_share = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct event_periods periods = shown.items[i];
+		struct event_periods periods = shown[i];
 		double share = 0;
 
 		for (size_t cause = 0; cause < COUNT_OF(periods.unsampled); cause++)

@@ -119,7 +119,8 @@ void line_queue_drop_printed(struct line_queue *queue)
 {
 	if (!queue->next)
 		return;
-	queue->count = queue->size = queue->next = 0;
+	queue->count = queue->size = 0;
+	queue->next = 0;
 	queue->first_turn = queue->turn.number;
 }
 
