@@ -52,12 +52,12 @@ static int compare_pointed(const void *left, const void *right)
 }
 
 static inline struct perch_error *add_path(flame_path_pointers *paths, struct arena *arena,
-					   struct flame_path head, const uint32_t *functions)
+					   const struct flame_path *head, const uint32_t *functions)
 {
-	size_t size = head.depth * sizeof(*functions);
-	struct flame_path *path = NEED(arena_alloc(arena, 1, sizeof(head) + size));
+	size_t size = head->depth * sizeof(*functions);
+	struct flame_path *path = NEED(arena_alloc(arena, 1, sizeof(*head) + size));
 
-	*path = head;
+	*path = *head;
 	memcpy(path->functions, functions, size);
 	return vec_push(paths, path);
 }
@@ -95,7 +95,7 @@ static struct perch_error *choose_splitters(struct flame_buckets *buckets,
 		for (; id < graph->shards[shard].stacks.all.count; id += stride) {
 			functions.count = 0;
 			TRY(expand(graph, shard, id, &functions, &head));
-			TRY(add_path(&candidates, &buckets->candidates, head, functions.items));
+			TRY(add_path(&candidates, &buckets->candidates, &head, functions.items));
 		}
 	vec_sort(&candidates, compare_pointed);
 	for (size_t i = CANDIDATES_FOR_A_SPLITTER; i < candidates.count;
@@ -166,7 +166,8 @@ static struct perch_error *deal_shard(void *context, size_t i, size_t worker)
 			PREFETCH(dealer->functions.items + ahead[0]);
 			PREFETCH(dealer->functions.items + ahead[1]);
 		}
-		TRY(add_path(&dealt->paths, &dealt->arena, head, dealer->functions.items + *start));
+		TRY(add_path(&dealt->paths, &dealt->arena, &head,
+			     dealer->functions.items + *start));
 	}
 	return NULL;
 }
