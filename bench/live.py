@@ -3,7 +3,7 @@
 
 usage: live.py PERCH FOLDER [ROW...]
 
-`forks` and `renames` take a minute each. `threads` needs a hard limit of over 8,000 open files for each CPU.
+`forks` and `renames` take a minute each. `threads` needs a hard limit of over 9,000 open files for each CPU.
 """
 import re
 import subprocess
@@ -32,7 +32,7 @@ def attach(perch: str, *arguments: str) -> None:
 
 
 def threads(perch: str) -> None:
-    for count in "400", "4000":
+    for count in "300", "3000":
         attach(perch, "threads", count)
 
 

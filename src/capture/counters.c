@@ -49,20 +49,38 @@ static bool raise_file_limit(struct opener *opener)
 	return true;
 }
 
+/*
+ * The kernel swaps the counters of a thread and its child when they are alike. The child then ends
+ * with no READ record, and the thread can start a child that an ioctl() misses, and leaves off for
+ * good. An anchor, one idle counter that is not inherited, keeps them unlike. Before Linux 6.2 that
+ * holds only for counters of the anchor's PMU.
+ */
+static bool needs_anchors(const struct opener *opener, size_t index)
+{
+	const struct event *events = opener->list->events.items;
+	bool is_attached = opener->target->pids.count;
+
+	for (size_t i = 0; i < index; i++)
+		is_attached &= events[i].tool || events[i].leader != i || !events[i].attr.inherit ||
+			       events[i].attr.type != events[index].attr.type;
+	return events[index].attr.inherit && (events[index].attr.inherit_stat || is_attached);
+}
+
 static struct perch_error *too_few_files(const struct opener *opener)
 {
 	const struct target *target = opener->target;
 	bool per_cpu = opener->options->per_cpu || target->cpus_given || target->is_cpu_wide;
-	size_t set = (per_cpu ? target->cpus.count : 1) *
-		     MAX(target->threads.count - opener->gone.count, 1);
+	size_t threads = MAX(target->threads.count - opener->gone.count, 1), files = 0;
 
+	for (size_t i = 0; i < opener->list->events.count; i++)
+		files += ((per_cpu ? target->cpus.count : 1) + needs_anchors(opener, i)) * threads;
 	return error_new(
 		target->pids.count > target->named.count && target->named.count
 			? "raise it with 'ulimit -n' as root, or give --no-descendants"
 			: "raise it with 'ulimit -n' as root, or measure fewer events or threads",
-		"the events take %zu files, one for each CPU and thread, which is too many "
+		"the events take %zu files, one or more for each CPU and thread, which is too many "
 		"for the limit of %llu open files",
-		set * opener->list->events.count, (unsigned long long)opener->files.rlim_cur);
+		files, (unsigned long long)opener->files.rlim_cur);
 }
 
 static void show_field(void *notes, const char *field, const char *value)
@@ -290,23 +308,6 @@ static int open_beside(struct opener *opener, const struct counter *counter,
 	int fd = event_site_open(&site, attr, -1);
 
 	return fd == -EMFILE && raise_file_limit(opener) ? event_site_open(&site, attr, -1) : fd;
-}
-
-/*
- * The kernel swaps the counters of a thread and its child when they are alike. The child then ends
- * with no READ record, and the thread can start a child that an ioctl() misses, and leaves off for
- * good. An anchor, one idle counter that is not inherited, keeps them unlike. Before Linux 6.2 that
- * holds only for counters of the anchor's PMU.
- */
-static bool needs_anchors(const struct opener *opener, size_t index)
-{
-	const struct event *events = opener->list->events.items;
-	bool is_attached = opener->target->pids.count;
-
-	for (size_t i = 0; i < index; i++)
-		is_attached &= events[i].tool || events[i].leader != i || !events[i].attr.inherit ||
-			       events[i].attr.type != events[index].attr.type;
-	return events[index].attr.inherit && (events[index].attr.inherit_stat || is_attached);
 }
 
 static struct perch_error *open_anchors(struct opener *opener, size_t index)
