@@ -241,7 +241,7 @@ static ALWAYS_INLINE struct perch_error *post(const struct adding *call,
 		TRY(stack_hash_and_copy(call->factors, stack, &entry->hash,
 					part->frames.items + part->frames.count));
 		part->frames.count += stack.depth;
-		shard = entry->hash.check / (UINT64_MAX / SHARDS + 1);
+		shard = shard_of_hash(entry->hash.check);
 	}
 	slots_add(&part->slots.of[shard], sample->slot);
 	return NULL;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "base/digits.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -70,17 +71,6 @@ static inline char *place_number(struct output *out, int digits, int width, char
 	memset(room, pad, NUMBER_ROOM);
 	out->size += MAX(width, digits);
 	return room + MAX(width, digits);
-}
-
-/* The eight digits of @value, a byte each, the first lowest: it is split in halves three times. */
-static inline uint64_t split_digits(uint32_t value)
-{
-	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
-	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-	uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
-
-	return tens | (twos - 10 * tens) << 8;
 }
 
 void output_decimal(struct output *out, uint64_t value, int width, char pad)

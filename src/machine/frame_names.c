@@ -34,14 +34,9 @@ static uint64_t source_offset(const struct frame *frame)
 	return frame->offset - follows_call;
 }
 
-static bool is_looked_up(const struct frame *frame, enum frame_detail detail)
-{
-	return detail == FRAME_SOURCE ? frame->is_located : frame->is_named;
-}
-
 struct perch_error *frame_look_up(struct frame *frame, enum frame_detail detail)
 {
-	if (is_looked_up(frame, detail))
+	if (frame_is_looked_up(frame, detail))
 		return NULL;
 	if (!frame->is_named && frame->dso)
 		TRY(find_symbol(frame));
@@ -222,7 +217,7 @@ struct perch_error *frames_look_up(struct frames *frames, const frame_id *ids, s
 
 			if (!frame->dso)
 				TRY(frame_look_up(frame, detail));
-			else if (!is_looked_up(frame, detail) &&
+			else if (!frame_is_looked_up(frame, detail) &&
 				 (frame->cpumode == PERF_RECORD_MISC_KERNEL) == is_kernel)
 				TRY(add_frame(&naming, frame));
 		}

@@ -11,6 +11,11 @@ enum {
 	SHARDS = 32
 };
 
+static inline size_t shard_of_hash(uint64_t hash)
+{
+	return hash / (UINT64_MAX / SHARDS + 1);
+}
+
 /* The first member of a part. */
 struct shard_slots {
 	struct slot_set of[SHARDS];

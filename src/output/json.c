@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/text.h"
 
 static bool is_plain_ascii(char c)
@@ -142,17 +143,6 @@ void json_put_signed(struct json *json, const char *key, int64_t value)
 	output_printf(json->out, "%" PRId64, value);
 }
 
-/* The eight digits of @value, one to a byte, the first lowest. Each step halves every lane. */
-static inline uint64_t spread_digits(uint32_t value)
-{
-	uint64_t lanes = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t high = lanes * 10486 >> 20 & 0x0000007f0000007f; /* each divided by 100 */
-
-	lanes = high | (lanes - 100 * high) << 16;
-	high = lanes * 103 >> 10 & 0x000f000f000f000f; /* by 10 */
-	return high | (lanes - 10 * high) << 8;
-}
-
 /* An item and its comma, in one word so that it is stored at once. */
 struct short_item {
 	uint64_t text;
@@ -162,7 +152,7 @@ struct short_item {
 /* @value has up to seven digits. No branch depends on how many, which a CPU could not predict. */
 static inline struct short_item short_number(uint32_t value)
 {
-	uint64_t digits = spread_digits(value) >> 8;
+	uint64_t digits = split_digits(value) >> 8;
 	unsigned zeros = __builtin_ctzll(digits | 1ULL << 48) / 8;
 
 	return (struct short_item){ htole64((digits | 0x2c30303030303030) >> 8 * zeros),

@@ -107,7 +107,7 @@ static inline struct perch_error *post_stack(struct flame_part *part, unsigned s
 	part->frames.count += entry->depth;
 	entry->hash =
 		(struct stack_hash){ hash_mix(hash.key, thread), hash_mix(hash.check, thread) };
-	slots_add(&part->slots.of[entry->hash.check / (UINT64_MAX / SHARDS + 1)], slot);
+	slots_add(&part->slots.of[shard_of_hash(entry->hash.check)], slot);
 	return NULL;
 }
 
