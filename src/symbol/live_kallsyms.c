@@ -38,8 +38,12 @@ struct kallsyms_line {
 /* The one that holds the byte at @position. */
 static struct kallsyms_line line_at(const struct live_kallsyms *live, size_t position)
 {
-	char *text = (char *)live->text.data, *before = memrchr(text, '\n', position);
-	char *rest = before ? before + 1 : text, *end = strchr(text + position, '\n');
+	char *text = (char *)live->text.data, *rest = text + position;
+	char *end = memchr(rest, '\n', live->size - position);
+
+	/* Not memrchr(), for which a sanitizer checks all the megabytes before. */
+	while (rest > text && rest[-1] != '\n')
+		rest--;
 	struct kallsyms_line line = { .start = rest - text, .end = end + 1 - text };
 
 	if (symbol_text_number(&rest, &line.address) && end - rest > 2 &&
