@@ -111,6 +111,7 @@ library_sources = files(
   'capture/target.c',
   'capture/witness.c',
   'capture/workload.c',
+  'data/batch.c',
   'data/byte_stream.c',
   'data/clock_reference.c',
   'data/contents.c',

@@ -254,7 +254,7 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 		record->rest = (struct span){ .data = c.pos };
 		return !c.overrun;
 	}
-	memset(&record->mmap, 0, offsetof(struct record, rest) - offsetof(struct record, mmap));
+	memset(&record->mmap, 0, sizeof(*record) - offsetof(struct record, mmap));
 	if (!record_type_has_trailer(record->type))
 		attr = &no_attr;
 	trailer_size = sample_id_size(attr);

@@ -96,11 +96,20 @@ struct record_deferred {
 
 struct recorded_event;
 
-/* Strings and arrays point into the bytes that were parsed. */
+/* Strings and arrays point into the bytes that were parsed. What most samples use comes first. */
 struct record {
 	uint32_t type;
 	uint16_t misc;
 	struct span bytes; /* all of it, header included; emitting does not need it */
+	struct span rest;  /* the body's unparsed end: padding, or all of a tool's record */
+
+	/* What the source of the record adds. record_parse() leaves these alone. */
+	const struct recorded_event *event; /* NULL for a tool's record */
+	uint64_t offset;       /* in the file; for a compressed record, that of its container */
+	struct span payload;   /* what follows TRACING_DATA and AUXTRACE outside their size */
+	bool is_still_foreign; /* a body of unknown layout, from a foreign recording */
+
+	struct sample sample; /* a SAMPLE's body, or another kernel record's trailer */
 	union {
 		struct record_mmap mmap;
 		struct record_comm comm;
@@ -118,14 +127,6 @@ struct record {
 		struct record_deferred deferred;
 		uint64_t aux_hardware_id;
 	};
-	struct span rest;     /* the body's unparsed end: padding, or all of a tool's record */
-	struct sample sample; /* a SAMPLE's body, or another kernel record's trailer */
-
-	/* What the source of the record adds. record_parse() leaves these alone. */
-	const struct recorded_event *event; /* NULL for a tool's record */
-	struct span payload;   /* what follows TRACING_DATA and AUXTRACE outside their size */
-	uint64_t offset;       /* in the file; for a compressed record, that of its container */
-	bool is_still_foreign; /* a body of unknown layout, from a foreign recording */
 };
 
 /* These two take a header's fields, so that they also serve for a record that is not parsed. */

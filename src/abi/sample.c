@@ -6,17 +6,7 @@
 
 /* X(sample_type bit, kind, member), in wire order, which is not the order of the bits. */
 #define SAMPLE_FIELDS(X) \
-	X(IDENTIFIER, u64, id) \
-	X(IP, u64, ip) \
-	X(TID, i32, pid) \
-	X(TID, i32, tid) \
-	X(TIME, u64, time) \
-	X(ADDR, u64, addr) \
-	X(ID, u64, id) \
-	X(STREAM_ID, u64, stream_id) \
-	X(CPU, i32, cpu) \
-	X(CPU, u32, cpu_reserved) \
-	X(PERIOD, u64, period) \
+	SAMPLE_NUMBERS(X) \
 	X(READ, reading, reading) \
 	X(CALLCHAIN, callchain, callchain) \
 	X(RAW, raw, raw) \
@@ -83,25 +73,6 @@ static size_t size_callchain(const struct attr *attr UNUSED, const struct words 
 {
 	return (1 + callchain->count) * WORD;
 }
-
-#define SIZED_BYTES(kind, bits) \
-	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
-				      struct span *span) \
-	{ \
-		*span = cursor_span(c, cursor_u##bits(c)); \
-	} \
-	static void put_##kind(struct bytes *out, const struct attr *attr UNUSED, \
-			       const struct span *span) \
-	{ \
-		bytes_put_u##bits(out, span->size); \
-		bytes_put(out, span->data, span->size); \
-	} \
-	static size_t size_##kind(const struct attr *attr UNUSED, const struct span *span) \
-	{ \
-		return (bits) / 8 + span->size; \
-	}
-SIZED_BYTES(raw, 32)
-SIZED_BYTES(blob, 64)
 
 struct branch branch_at(const struct branch_stack *stack, size_t i)
 {
@@ -250,10 +221,10 @@ void sample_clear(const struct attr *attr, struct sample *sample)
 	sample->period = attr ? attr->sample_period : 0;
 }
 
-/* Inlined so that bits which are known to be clear in @type cost nothing. */
-static ALWAYS_INLINE void get_fields(struct cursor *c, const struct attr *attr, uint64_t type,
-				     struct sample *sample)
+static void get_fields(struct cursor *c, const struct attr *attr, struct sample *sample)
 {
+	uint64_t type = attr->sample_type;
+
 	SAMPLE_FIELDS(GET)
 	sample->rest = cursor_span(c, cursor_left(c));
 }
@@ -271,39 +242,21 @@ static void retry_without_index(struct cursor *c, struct cursor start, const str
 	struct sample other = *sample;
 
 	plain.branch_sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_HW_INDEX;
-	get_fields(&start, &plain, attr->sample_type, &other);
+	get_fields(&start, &plain, &other);
 	if (fits_exactly(&start, &other) && !other.branches.count) {
 		*sample = other;
 		*c = start;
 	}
 }
 
-static NEVER_INLINE void get_any_fields(struct cursor *c, const struct attr *attr,
-					struct sample *sample)
+void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample)
 {
 	struct cursor start = *c;
 
-	get_fields(c, attr, attr->sample_type, sample);
+	get_fields(c, attr, sample);
 	if (sample->branches.has_hardware_index && !sample->branches.count &&
 	    !fits_exactly(c, sample))
 		retry_without_index(c, start, attr, sample);
-}
-
-void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample)
-{
-	const uint64_t common = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-				PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU |
-				PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
-	struct cursor native = {
-		.pos = c->pos, .end = c->end, .swap = false, .overrun = c->overrun
-	};
-
-	if (unlikely(c->swap || (attr->sample_type & ~common))) {
-		get_any_fields(c, attr, sample);
-		return;
-	}
-	get_fields(&native, attr, attr->sample_type & common, sample);
-	*c = native;
 }
 
 void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample)

@@ -60,6 +60,7 @@ struct sample {
 	uint32_t cpu_reserved;
 	uint64_t period;
 	struct words callchain;
+	struct span rest; /* bytes after the last field that we know */
 	struct reading reading;
 	struct span raw; /* padding included; always in the recording's byte order */
 	struct branch_stack branches;
@@ -70,7 +71,6 @@ struct sample {
 	struct registers interrupt_registers;
 	uint64_t phys_addr, cgroup, data_page_size, code_page_size;
 	struct span aux;
-	struct span rest; /* bytes after the last field that we know */
 };
 
 /* A sample with no fields. @attr may be NULL. */

@@ -44,7 +44,8 @@ struct perch_error *entries_add(struct entry_table *table, struct entry_batch *b
 		else
 			keys[i] = batch->entries[i].leaf >> table->leaf_shift;
 		TRY(vec_cover(&table->firsts, keys[i]));
-		PREFETCH(&table->firsts.items[keys[i]].period);
+		PREFETCH(&table->firsts.items[keys[i]].context);
+		PREFETCH(&table->firsts.items[keys[i]].samples);
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct histogram_entry *first = &table->firsts.items[keys[i]];

@@ -27,12 +27,14 @@ struct task_memo {
 struct histogram_part {
 	struct shard_slots slots;
 	struct part_entry {
-		struct stack_hash hash;
 		uint64_t period;
 		uint32_t context;
 		frame_id leaf;
-		uint32_t first_frame, depth;
 	} entries[PART_LIMIT];
+	struct part_stack {
+		struct stack_hash hash;
+		uint32_t first_frame, depth;
+	} stacks[PART_LIMIT];
 	VEC(frame_id) frames;
 };
 
@@ -235,13 +237,15 @@ static ALWAYS_INLINE struct perch_error *post(const struct adding *call,
 	entry->context = context;
 	entry->leaf = sample->leaf;
 	if (call->histogram->table.has_stacks) {
+		struct part_stack *kept = &part->stacks[sample->slot];
+
 		TRY(vec_reserve(&part->frames, part->frames.count + stack.depth + 1));
-		entry->first_frame = part->frames.count;
-		entry->depth = stack.depth;
-		TRY(stack_hash_and_copy(call->factors, stack, &entry->hash,
+		kept->first_frame = part->frames.count;
+		kept->depth = stack.depth;
+		TRY(stack_hash_and_copy(call->factors, stack, &kept->hash,
 					part->frames.items + part->frames.count));
 		part->frames.count += stack.depth;
-		shard = shard_of_hash(entry->hash.check);
+		shard = shard_of_hash(kept->hash.check);
 	}
 	slots_add(&part->slots.of[shard], sample->slot);
 	return NULL;
@@ -394,10 +398,14 @@ static struct perch_error *merge_some(void *table, const struct part_slot *slots
 	bool has_stacks = ((struct entry_table *)table)->has_stacks;
 	struct entry_batch batch;
 
-	for (size_t i = 0; i < count; i++)
-		PREFETCH(&((const struct histogram_part *)slots[i].part)
-				  ->entries[slots[i].slot]
-				  .period);
+	for (size_t i = 0; has_stacks && i < count; i++) {
+		const struct histogram_part *part = slots[i].part;
+		const struct part_stack *kept = &part->stacks[slots[i].slot];
+
+		batch.hashes[i] = kept->hash;
+		batch.stacks[i] =
+			(struct stack){ part->frames.items + kept->first_frame, kept->depth };
+	}
 	for (size_t i = 0; i < count; i++) {
 		const struct histogram_part *part = slots[i].part;
 		const struct part_entry *entry = &part->entries[slots[i].slot];
@@ -406,11 +414,6 @@ static struct perch_error *merge_some(void *table, const struct part_slot *slots
 							     .leaf = entry->leaf,
 							     .period = entry->period,
 							     .samples = 1 };
-		if (!has_stacks)
-			continue;
-		batch.hashes[i] = entry->hash;
-		batch.stacks[i] =
-			(struct stack){ part->frames.items + entry->first_frame, entry->depth };
 	}
 	batch.count = count;
 	return entries_add(table, &batch);

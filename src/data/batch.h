@@ -1,6 +1,7 @@
 /* data/batch.h: parsed records, as they travel from a source through the stages. */
 #pragma once
 
+#include "abi/plain_sample.h"
 #include "data/locator.h"
 
 enum {
@@ -32,14 +33,16 @@ static inline bool batch_has_samples(struct batch batch)
 
 /* A record of a file, as it was stored. */
 struct stored_record {
-	const uint8_t *start;
-	uint64_t offset;
+	struct record_outline outline;
 	struct block *block; /* that holds it */
-	int32_t pid, tid;
-	uint16_t size;
-	uint8_t cpumode;
-	bool is_sample; /* one in the host's byte order; otherwise pid, tid and cpumode are unset */
+	uint64_t offset;
 };
+
+static inline struct span stored_bytes(const struct stored_record *record)
+{
+	return (struct span){ (const uint8_t *)record->block + record->outline.at,
+			      record->outline.size };
+}
 
 /* Samples that are left for workers to parse. Their blocks last while someone is a user. */
 struct stored_batch {
@@ -51,43 +54,46 @@ struct stored_batch {
 struct batch_buffer {
 	struct record records[BATCH_LIMIT];
 	size_t count;
+	uint64_t type;	/* the last sample's sample_type */
+	size_t numbers; /* plain_sample_numbers() of that */
 };
+
+/* Parses the body of @record, a sample of @event, whatever was in it before. */
+bool batch_parse_body(struct batch_buffer *buffer, struct record *record,
+		      const struct recorded_event *event, struct cursor body);
 
 /*
  * Parses @bytes, a record in the host's byte order, onto the end of @buffer. Returns false if that
  * is full, or for anything but an intact sample with no AUX data: use record_parse() then.
  */
-static inline bool batch_add_sample(struct batch_buffer *buffer, const struct locator *locator,
-				    struct span bytes, uint64_t offset)
+static ALWAYS_INLINE bool batch_add_sample(struct batch_buffer *buffer,
+					   const struct locator *locator, struct span bytes,
+					   uint64_t offset)
 {
 	struct perf_event_header header = record_header_at(bytes.data, false);
+	size_t count = buffer->count;
 
-	if (header.type != PERF_RECORD_SAMPLE || buffer->count == BATCH_LIMIT)
+	if (unlikely(header.type != PERF_RECORD_SAMPLE || count == BATCH_LIMIT))
 		return false;
 
 	const struct recorded_event *event = locator_event(locator, PERF_RECORD_SAMPLE, bytes);
-	struct cursor c = { .pos = bytes.data + RECORD_HEADER_SIZE,
-			    .end = bytes.data + bytes.size };
-	struct record *record = &buffer->records[buffer->count];
+	struct cursor body = { .pos = bytes.data + RECORD_HEADER_SIZE,
+			       .end = bytes.data + bytes.size };
+	struct record *record = &buffer->records[count];
 
-	if (!event)
+	if (unlikely(!event))
 		return false;
-	/* After a sample of the same event, the fields that it lacks are zero already. */
-	if (unlikely(record->type != PERF_RECORD_SAMPLE || record->event != event)) {
-		record->type = PERF_RECORD_SAMPLE;
-		record->event = event;
-		record->rest = record->payload = (struct span){};
-		record->is_still_foreign = false;
-		sample_parse(&c, &event->attr, &record->sample);
-	} else {
-		sample_parse_again(&c, &event->attr, &record->sample);
-	}
+	bool is_plain = record->type == PERF_RECORD_SAMPLE && record->event == event &&
+			event->attr.sample_type == buffer->type && buffer->numbers;
+
+	if (unlikely(!(is_plain ? plain_sample_parse(body, buffer->type, buffer->numbers,
+						     &record->sample)
+				: batch_parse_body(buffer, record, event, body))))
+		return false;
 	record->misc = header.misc;
 	record->bytes = bytes;
-	record->rest.data = c.end;
+	record->rest.data = body.end;
 	record->offset = offset;
-	if (c.overrun || record->sample.rest.size || event->attr.sample_type & PERF_SAMPLE_AUX)
-		return false;
-	buffer->count++;
+	buffer->count = count + 1;
 	return true;
 }

@@ -37,7 +37,7 @@ static inline void replace_first(struct run_head *heap, size_t count, struct run
 {
 	size_t at = 0;
 
-	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+	for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
 		child += child + 1 < count && is_before(heap[child + 1], heap[child]);
 		if (!is_before(heap[child], head))
 			break;
@@ -58,12 +58,12 @@ static inline uint64_t time_of(const struct locator *locator, const struct recor
 			       struct indexed_record *record)
 {
 	/* A stream may have added an event since the block was indexed. */
-	if (likely(record->is_sample && locator->layout.time))
+	if (likely(outline_is_sample(&record->outline) && locator->layout.time))
 		return record->time == UINT64_MAX ? 0 : record->time;
 
-	struct span bytes = { index->base + record->at, record->size };
+	struct span bytes = { index->base + record->outline.at, record->outline.size };
 
-	record->is_sample = false;
+	record->outline.mode = 0;
 	return record->time = locator_time(locator,
 					   record_header_at(bytes.data, locator->swap).type, bytes);
 }
@@ -108,7 +108,7 @@ struct perch_error *order_add(struct order *order, const struct window *window, 
 		uint64_t newest = 1;
 
 		while (next < end && time_of(&locator, index, next) >= newest) {
-			next += locator.layout.time ? next->followers : 0;
+			next += locator.layout.time ? next->outline.followers : 0;
 			newest = next++->time;
 		}
 		if (next == first)
@@ -124,7 +124,7 @@ struct perch_error *order_add(struct order *order, const struct window *window, 
 				 .file_mask = window->is_unpacked ? 0 : UINT32_MAX,
 			 }));
 		index->next += next - first;
-		*size = next[-1].at + next[-1].size - start;
+		*size = next[-1].outline.at + next[-1].outline.size - start;
 	}
 }
 
@@ -147,37 +147,44 @@ static void free_spent(struct order *order)
 	}
 }
 
+static inline void give(struct stored_record *to, const struct sorted_run *run,
+			const struct indexed_record *record)
+{
+	PREFETCH(record + 16); /* a worker wrote it */
+	to->outline = record->outline;
+	to->block = run->block;
+	to->offset = run->offset + (record->outline.at & run->file_mask);
+	if (likely(outline_is_sample(&record->outline)))
+		return;
+	/* This thread is about to parse it. */
+	PREFETCH(stored_bytes(to).data);
+	PREFETCH(stored_bytes(to).data + 64);
+	PREFETCH(stored_bytes(to).data + record->outline.size - 1);
+}
+
 bool order_merge(struct order *order)
 {
+	struct stored_record *next = order->batch;
 	struct run_head *heap = order->heap.items;
-	uint64_t last_given = order->last_given;
-	size_t given = 0, count = order->heap.count;
+	size_t count = order->heap.count;
 
 	free_spent(order);
 	bool is_overfull = order->block_count > ORDER_MAX_BLOCKS || count > ORDER_MAX_RUNS;
 	uint64_t until = is_overfull ? UINT64_MAX : order->safe_until;
 
-	for (; given < ORDER_BATCH && count && heap[0].time <= until; given++) {
+	/* The times that come off the heap only grow, so the late ones come first. */
+	bool is_late = count && heap[0].time < order->last_given;
+	uint64_t last = order->last_given;
+
+	until = is_late ? MIN(until, last - 1) : until;
+	while (count && next < order->batch + ORDER_BATCH && heap[0].time <= until) {
 		struct run_head head = heap[0];
 		struct sorted_run *run = head.run;
 		const struct indexed_record *record = run->next++;
 
-		PREFETCH(record + 16); /* a worker wrote it */
-		if (unlikely(head.time < last_given))
-			order->late++;
-		else
-			last_given = head.time;
-		order->batch[given] = (struct stored_record){
-			.start = (const uint8_t *)run->block + record->at,
-			.offset = run->offset + (record->at & run->file_mask),
-			.block = run->block,
-			.pid = record->pid,
-			.tid = record->tid,
-			.size = record->size,
-			.cpumode = record->cpumode,
-			.is_sample = record->is_sample,
-		};
-		if (likely(run->next < run->end)) {
+		last = head.time;
+		give(next++, run, record);
+		if (likely(record + 1 < run->end)) {
 			head.time = record[1].time;
 		} else {
 			run->next_spent = order->spent;
@@ -187,10 +194,11 @@ bool order_merge(struct order *order)
 		replace_first(heap, count, head);
 	}
 	order->heap.count = count;
-	order->last_given = last_given;
+	order->last_given = MAX(order->last_given, last);
 	order->batch_given = 0;
-	order->batch_size = given;
-	return given;
+	order->batch_size = next - order->batch;
+	order->late += is_late ? order->batch_size : 0;
+	return order->batch_size;
 }
 
 void order_release(struct order *order)

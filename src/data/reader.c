@@ -255,11 +255,12 @@ static NEVER_INLINE struct perch_error *advance(struct reader *reader, struct ra
 
 static struct stored_batch take_stored(struct order *order)
 {
-	size_t first = order->batch_given;
+	const struct stored_record *first = order->batch + order->batch_given, *next = first;
 
-	while (order->batch_given < order->batch_size && order->batch[order->batch_given].is_sample)
-		order->batch_given++;
-	return (struct stored_batch){ order->batch + first, order->batch_given - first };
+	while (next < order->batch + order->batch_size && outline_is_sample(&next->outline))
+		next++;
+	order->batch_given = next - order->batch;
+	return (struct stored_batch){ first, next - first };
 }
 
 static struct perch_error *fill_batch(struct reader *reader, struct stored_batch *stored)
@@ -270,13 +271,13 @@ static struct perch_error *fill_batch(struct reader *reader, struct stored_batch
 	for (batch->count = 0;;) {
 		const struct stored_record *next = order_peek(&reader->order);
 
-		if (next && stored && next->is_sample && !batch->count &&
+		if (next && stored && outline_is_sample(&next->outline) && !batch->count &&
 		    reader->locator.layout.time) {
 			*stored = take_stored(&reader->order);
 			return NULL;
 		}
 		if (next) {
-			raw = (struct raw_record){ .bytes = { next->start, next->size },
+			raw = (struct raw_record){ .bytes = stored_bytes(next),
 						   .offset = next->offset };
 		} else {
 			/* Reading on may reuse the memory that the batch points into. */

@@ -15,15 +15,32 @@ struct index_layout {
 	bool swap; /* the offsets are then 0 */
 };
 
-struct indexed_record {
-	uint64_t time;
+struct record_outline {
 	int32_t pid, tid;
 	uint32_t at; /* its offset from the index's base */
 	uint16_t size;
-	uint8_t cpumode : 3;
-	bool is_sample : 1; /* and has the layout's fields; if not, only @at and @size are set */
-	uint8_t followers; /* at least so many of the next records are samples that continue its run
-			    */
+	uint8_t mode;	   /* see outline_is_sample() and outline_cpumode() */
+	uint8_t followers; /* so many of the next records are known to be samples in time order */
+};
+
+enum {
+	OUTLINE_SAMPLE = PERF_RECORD_MISC_CPUMODE_MASK + 1
+};
+
+/* One that has the layout's fields. Of any other record, only @at and @size are set. */
+static inline bool outline_is_sample(const struct record_outline *outline)
+{
+	return outline->mode;
+}
+
+static inline unsigned outline_cpumode(const struct record_outline *outline)
+{
+	return outline->mode & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+struct indexed_record {
+	uint64_t time;
+	struct record_outline outline;
 };
 
 /* Set the base, and zero the rest. The records from @next on lie side by side. */

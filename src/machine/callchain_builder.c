@@ -175,10 +175,8 @@ struct perch_error *callchain_build(struct callchain_builder *builder,
 		     has_skid(builder, callchain, sample)))
 		TRY(correct(builder, counts, callchain, process, sample, &chain));
 	sample->has_callchain = builder->form && callchain->frames.count;
-	if (!sample->has_callchain && has_ip(record)) {
-		TRY(hits_cover(&counts->hits, frames));
-		hits_count(&counts->hits, frames, HIT_ANYWHERE, &sample->leaf, 1);
-	}
+	if (!sample->has_callchain && has_ip(record))
+		TRY(callchain_count_leaves(counts, frames, &sample->leaf, 1));
 	if (!builder->form)
 		return NULL;
 	TRY(count(counts, frames, callchain, chain));

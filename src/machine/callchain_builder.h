@@ -40,22 +40,22 @@ MUST_USE struct perch_error *callchain_build(struct callchain_builder *builder,
 					     const struct process *process,
 					     const struct words *late_frames,
 					     struct resolved_sample *sample);
-/* callchain_build(), with a short way for samples that are to have no call chain. */
-MUST_USE static inline struct perch_error *callchain_build_any(struct callchain_builder *builder,
-							       struct callchain_counts *counts,
-							       struct callchain *callchain,
-							       const struct process *process,
-							       const struct words *late_frames,
-							       struct resolved_sample *sample)
-{
-	const struct record *record = sample->record;
-	struct frames *frames = &builder->unwinder.resolver->frames;
 
-	if (builder->form || builder->folds.are_known || record->event->is_wait ||
-	    !(record->event->attr.sample_type & PERF_SAMPLE_IP))
-		return callchain_build(builder, counts, callchain, process, late_frames, sample);
+/* Whether all that callchain_build() would do for samples of @event is to count their leaves. */
+static inline bool callchain_is_needless(const struct callchain_builder *builder,
+					 const struct recorded_event *event)
+{
+	return !builder->form && !builder->folds.are_known && !event->is_wait &&
+	       event->attr.sample_type & PERF_SAMPLE_IP;
+}
+
+MUST_USE static inline struct perch_error *callchain_count_leaves(struct callchain_counts *counts,
+								  struct frames *frames,
+								  const frame_id *leaves,
+								  size_t count)
+{
 	TRY(hits_cover(&counts->hits, frames));
-	hits_count(&counts->hits, frames, HIT_ANYWHERE, &sample->leaf, 1);
+	hits_count(&counts->hits, frames, HIT_ANYWHERE, leaves, count);
 	return NULL;
 }
 

@@ -3,8 +3,7 @@
 #include "machine/samples.h"
 
 enum {
-	PREFETCH_DISTANCE = 8, /* in samples */
-	SAMPLES_PER_CALL = 8   /* to unwind; each takes about a microsecond */
+	SAMPLES_PER_CALL = 8 /* to unwind; each takes about a microsecond */
 };
 
 struct snapshot {
@@ -51,43 +50,74 @@ static inline struct perch_error *snapshot_of(struct snapshots *snapshots, struc
 
 static bool is_intact(const struct locator *locator, const struct stored_record *sample)
 {
-	struct span bytes = { sample->start, sample->size };
+	struct span bytes = stored_bytes(sample);
 	const struct recorded_event *event = locator_event(locator, PERF_RECORD_SAMPLE, bytes);
 	struct record record;
 
 	return event && record_parse(bytes, false, &event->attr, &record);
 }
 
+static inline uint64_t ids_of(const struct record_outline *sample)
+{
+	uint64_t ids;
+
+	memcpy(&ids, sample, sizeof(ids));
+	return ids;
+}
+
+static inline struct binding *binding_of(struct machine *machine,
+					 const struct record_outline *sample)
+{
+	return &machine->bindings[outline_cpumode(sample)][(uint32_t)sample->tid % BINDINGS];
+}
+
+static NEVER_INLINE struct perch_error *bind_one(struct machine *machine,
+						 const struct locator *locator,
+						 struct snapshots *snapshots,
+						 const struct stored_record *stored,
+						 struct sample_origin *origin)
+{
+	static const struct process no_maps;
+	struct threads *threads = &machine->resolver.threads;
+	const struct record_outline *sample = &stored->outline;
+	struct thread *thread = threads_find(threads, sample->pid, sample->tid);
+	unsigned cpumode = outline_cpumode(sample);
+
+	/* One that is to be left out must not change the machine. */
+	if (unlikely(!thread || !thread->task ||
+		     (thread->process->may_be_in_exec && cpumode == PERF_RECORD_MISC_USER))) {
+		if (!is_intact(locator, stored))
+			return NULL;
+		TRY(samples_find_thread(machine, sample->pid, sample->tid, cpumode, &thread));
+		if (!thread->task)
+			TRY(threads_make_task(threads, thread));
+		machine->binding_epoch++;
+	}
+	*origin = (struct sample_origin){ thread->task, &no_maps };
+	/* A process that starts is sampled between most of its maps, and each would be copied. */
+	if (machine->builder.form || cpumode != PERF_RECORD_MISC_KERNEL ||
+	    sample->pid == PLACEHOLDER_PID)
+		TRY(snapshot_of(snapshots, thread->process, &origin->process));
+	*binding_of(machine, sample) = (struct binding){ .ids = ids_of(sample),
+							 .epoch = machine->binding_epoch,
+							 .origin = *origin };
+	return NULL;
+}
+
 struct perch_error *machine_bind(struct machine *machine, const struct locator *locator,
 				 struct snapshots *snapshots, struct stored_batch batch,
 				 struct sample_origin *origins)
 {
-	static const struct process no_maps;
-	struct threads *threads = &machine->resolver.threads;
-
 	snapshots->number = snapshots->number ?: ++machine->snapshot_sets;
+	machine->binding_epoch++;
 	for (size_t i = 0; i < batch.count; i++) {
-		const struct stored_record *sample = &batch.samples[i];
-		struct thread *thread = threads_find(threads, sample->pid, sample->tid);
+		const struct record_outline *sample = &batch.samples[i].outline;
+		const struct binding *last = binding_of(machine, sample);
 
-		/* One that is to be left out must not change the machine. */
-		if (unlikely(!thread || !thread->task ||
-			     (thread->process->may_be_in_exec &&
-			      sample->cpumode == PERF_RECORD_MISC_USER))) {
-			if (!is_intact(locator, sample))
-				continue;
-			TRY(samples_find_thread(machine, sample->pid, sample->tid, sample->cpumode,
-						&thread));
-			if (!thread->task)
-				TRY(threads_make_task(threads, thread));
-		}
-		origins[i].task = thread->task;
-		origins[i].process = &no_maps;
-		/* A process that starts is sampled between most of its maps, and each would be
-		 * copied. */
-		if (machine->builder.form || sample->cpumode != PERF_RECORD_MISC_KERNEL ||
-		    sample->pid == PLACEHOLDER_PID)
-			TRY(snapshot_of(snapshots, thread->process, &origins[i].process));
+		if (likely(last->ids == ids_of(sample) && last->epoch == machine->binding_epoch))
+			origins[i] = last->origin;
+		else
+			TRY(bind_one(machine, locator, snapshots, &batch.samples[i], &origins[i]));
 	}
 	return NULL;
 }
@@ -175,18 +205,6 @@ static inline struct perch_error *lane_of(struct machine *machine, size_t worker
 	return NULL;
 }
 
-static inline struct perch_error *resolve_one(struct machine *machine, struct lane *lane,
-					      size_t room, const struct process *process,
-					      struct resolved_sample *sample)
-{
-	const struct record *record = sample->record;
-
-	TRY(resolver_set_time(&machine->resolver, record->sample.time));
-	TRY(samples_resolve(machine, lane, room, process, NULL, sample));
-	samples_set_period(lane, sample, (struct delta){ record->event, record->sample.period });
-	return samples_count(lane, record);
-}
-
 /* Only a recording whose attrs do not tell of deferred chains comes here. */
 static NEVER_INLINE struct perch_error *hold(struct machine *machine, const struct record *record,
 					     const struct task *task)
@@ -197,42 +215,73 @@ static NEVER_INLINE struct perch_error *hold(struct machine *machine, const stru
 			     &(struct delta){ record->event, record->sample.period }, 1);
 }
 
+/* Unless the sample is declined, or has to wait, sets *@is_resolved. */
+static NEVER_INLINE struct perch_error *resolve_any(struct machine *machine, struct lane *lane,
+						    const struct resolved_batch *batch,
+						    const struct process *process,
+						    struct resolved_sample *sample,
+						    bool *is_resolved)
+{
+	const struct record *record = sample->record;
+
+	if (unlikely(samples_must_wait(machine, record)))
+		return batch_or_decline(batch, sample, hold(machine, record, sample->task));
+	struct perch_error *error =
+		resolver_set_time(&machine->resolver, record->sample.time)
+			?: samples_resolve(machine, lane, sample - batch->samples, process, NULL,
+					   sample);
+
+	*is_resolved = !error;
+	return batch_or_decline(batch, sample, error);
+}
+
 struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
 				    struct resolved_batch *batch)
 {
-	const struct record *records = bound.parsed.records;
-	size_t count = batch->count;
+	struct resolved_sample *sample = batch->samples + batch->count;
+	struct resolver *resolver = &machine->resolver;
+	const struct recorded_event *leaves_only = NULL; /* one whose samples need nothing else */
+	frame_id leaves[BATCH_LIMIT];
+	uint32_t tags[BATCH_LIMIT];
+	size_t leaf_count = 0;
 	struct lane *lane;
 
 	TRY(lane_of(machine, batch->worker, &lane));
-	for (size_t i = 0; i < bound.parsed.count + PREFETCH_DISTANCE; i++) {
-		if (i < bound.parsed.count)
-			samples_prefetch_leaf(machine, bound.origins[bound.slots[i]].process,
-					      &records[i]);
-		if (i < PREFETCH_DISTANCE)
-			continue;
-		size_t k = i - PREFETCH_DISTANCE;
-		struct sample_origin origin = bound.origins[bound.slots[k]];
-		struct resolved_sample *sample = &batch->samples[count];
+	for (size_t i = 0; i < bound.parsed.count; i++) {
+		const struct record *record = &bound.parsed.records[i];
 
-		*sample = (struct resolved_sample){ .record = &records[k],
-						    .task = origin.task,
-						    .slot = bound.slots[k] };
-		if (unlikely(samples_must_wait(machine, &records[k]))) {
-			TRY(batch_or_decline(batch, sample,
-					     hold(machine, &records[k], origin.task)));
-			continue;
-		}
-		struct perch_error *error =
-			resolve_one(machine, lane, count, origin.process, sample);
-
-		if (likely(!error))
-			count++;
-		else
-			TRY(batch_or_decline(batch, sample, error));
+		tags[i] = resolver_tag(resolver, bound.origins[bound.slots[i]].process,
+				       record_cpumode(record));
+		PREFETCH(resolver_set(resolver, record->sample.ip, tags[i]));
 	}
-	batch->count = count;
-	return NULL;
+	for (size_t i = 0; i < bound.parsed.count; i++) {
+		const struct record *record = &bound.parsed.records[i];
+		const struct sample_origin *origin = &bound.origins[bound.slots[i]];
+
+		*sample = (struct resolved_sample){ .record = record,
+						    .task = origin->task,
+						    .slot = bound.slots[i] };
+		if (record->event != leaves_only && !resolver_heeds_time(resolver) &&
+		    callchain_is_needless(&machine->builder, record->event))
+			leaves_only = record->event;
+		if (record->event == leaves_only &&
+		    likely(resolver_cached_frame(resolver, tags[i], record->sample.ip,
+						 &sample->leaf))) {
+			leaves[leaf_count++] = sample->leaf;
+		} else {
+			bool is_resolved = false;
+
+			TRY(resolve_any(machine, lane, batch, origin->process, sample,
+					&is_resolved));
+			if (unlikely(!is_resolved))
+				continue;
+		}
+		samples_set_period(lane, sample++,
+				   (struct delta){ record->event, record->sample.period });
+		TRY(samples_count(lane, record));
+	}
+	batch->count = sample - batch->samples;
+	return callchain_count_leaves(&lane->chains, &resolver->frames, leaves, leaf_count);
 }
 
 struct unwinding {

@@ -149,6 +149,15 @@ static NEVER_INLINE struct perch_error *feed_unusual(struct machine *machine,
 	return deferred_hold(&machine->deferred, record, thread->task, deltas, delta_count);
 }
 
+static inline void prefetch_leaf(struct machine *machine, const struct process *process,
+				 const struct record *coming)
+{
+	struct resolver *resolver = &machine->resolver;
+
+	PREFETCH(resolver_set(resolver, coming->sample.ip,
+			      resolver_tag(resolver, process, record_cpumode(coming))));
+}
+
 struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 				 const struct analysis *analysis)
 {
@@ -163,7 +172,7 @@ struct perch_error *samples_feed(struct machine *machine, struct batch batch,
 					record_cpumode(record), &thread));
 		/* A guess: the sample to come may be of another process. */
 		if (batch.records + batch.count - record > PREFETCH_DISTANCE)
-			samples_prefetch_leaf(machine, thread->process, record + PREFETCH_DISTANCE);
+			prefetch_leaf(machine, thread->process, record + PREFETCH_DISTANCE);
 		if (unlikely(!thread->task) && analysis)
 			TRY(threads_make_task(&machine->resolver.threads, thread));
 		if (unlikely(record->event->attr.sample_type & PERF_SAMPLE_READ ||

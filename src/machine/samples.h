@@ -47,15 +47,6 @@ static inline bool samples_must_wait(const struct machine *machine, const struct
 	return machine->builder.form && callchain_is_deferred(&record->sample.callchain);
 }
 
-static inline void samples_prefetch_leaf(struct machine *machine, const struct process *process,
-					 const struct record *coming)
-{
-	struct resolver *resolver = &machine->resolver;
-
-	PREFETCH(resolver_set(resolver, coming->sample.ip,
-			      resolver_tag(resolver, process, record_cpumode(coming))));
-}
-
 /* Gives @sample, which has its record, a leaf and a call chain. */
 MUST_USE static inline struct perch_error *samples_resolve(struct machine *machine,
 							   struct lane *lane, size_t room,
@@ -67,8 +58,8 @@ MUST_USE static inline struct perch_error *samples_resolve(struct machine *machi
 
 	TRY(resolver_tagged_frame(&machine->resolver, process, tag, sample->record->sample.ip,
 				  &sample->leaf));
-	return callchain_build_any(&machine->builder, &lane->chains, &lane->callchains[room],
-				   process, late_frames, sample);
+	return callchain_build(&machine->builder, &lane->chains, &lane->callchains[room], process,
+			       late_frames, sample);
 }
 
 static inline void samples_set_period(struct lane *lane, struct resolved_sample *sample,

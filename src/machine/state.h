@@ -3,6 +3,7 @@
 
 #include "machine/callchain_builder.h"
 #include "machine/deferred.h"
+#include "machine/lanes.h"
 #include "machine/placeholder.h"
 #include "machine/preload.h"
 #include "machine/scheduler.h"
@@ -50,6 +51,17 @@ MUST_USE struct perch_error *lane_init(struct lane *lane);
 void lanes_gather(struct machine *machine);
 void lanes_release(struct machine *machine);
 
+enum {
+	BINDINGS = 64
+};
+
+/* What machine_bind() last gave a thread's sample. */
+struct binding {
+	uint64_t ids; /* the pid and tid */
+	uint64_t epoch;
+	struct sample_origin origin;
+};
+
 struct machine {
 	struct machine_options options;
 	const struct recording *recording;
@@ -66,6 +78,9 @@ struct machine {
 	struct recorded_losses losses;
 	uint64_t omissions[OMISSIONS];
 	uint64_t snapshot_sets;
+	struct binding bindings[PERF_RECORD_MISC_CPUMODE_MASK + 1]
+			       [BINDINGS]; /* by cpumode and tid */
+	uint64_t binding_epoch;		   /* moves on whenever a thread may have changed */
 	struct lane
 		*lanes[POOL_MOST_WORKERS]; /* by worker, once they are used; the first is @lane */
 	_Alignas(64) struct lane lane;

@@ -4,9 +4,9 @@
 
 enum {
 	WAVE_PARTS = 32,
-	PART_BYTES = 96 << 10, /* samples with a copy of the stack are large, and slow */
-	WAVE_BLOCKS = 16,      /* in case few of the records are samples */
-	PREFETCH_DISTANCE = 8, /* in samples */
+	PART_BYTES = 96 << 10,	/* samples with a copy of the stack are large, and slow */
+	WAVE_BLOCKS = 16,	/* in case few of the records are samples */
+	PREFETCH_DISTANCE = 12, /* in samples */
 };
 
 struct spread_part {
@@ -88,21 +88,28 @@ static struct perch_error *keep(struct spread_part *part, const struct resolved_
 	return NULL;
 }
 
+static inline void prefetch_sample(const uint8_t *start)
+{
+	for (size_t line = 0; line < 3; line++)
+		PREFETCH(start + 64 * line);
+}
+
 /* Parses the part's samples from @next on, until the bench is full. Gives where it stopped. */
 static size_t parse_some(const struct spread *spread, struct spread_part *part, struct bench *bench,
 			 size_t next)
 {
-	const struct locator *locator = spread->tools.locator;
+	const struct locator locator = *spread->tools.locator;
+	const size_t count = part->count;
 
-	for (size_t count = part->count; next < count && bench->parsed.count < BATCH_LIMIT;
-	     next++) {
+	for (size_t i = next; i < MIN(PREFETCH_DISTANCE, count); i++)
+		prefetch_sample(part->samples[i].start);
+	for (; next < count && bench->parsed.count < BATCH_LIMIT; next++) {
 		const struct part_sample *sample = &part->samples[next];
 
 		if (next + PREFETCH_DISTANCE < count)
-			for (size_t line = 0; line < 3; line++)
-				PREFETCH(sample[PREFETCH_DISTANCE].start + 64 * line);
+			prefetch_sample(sample[PREFETCH_DISTANCE].start);
 		bench->slots[bench->parsed.count] = next;
-		if (unlikely(!batch_add_sample(&bench->parsed, locator, bytes_of(sample),
+		if (unlikely(!batch_add_sample(&bench->parsed, &locator, bytes_of(sample),
 					       sample->offset)))
 			slots_add(&part->declined, next);
 	}
@@ -323,22 +330,23 @@ static struct perch_error *fill_part(struct spread *spread, struct stored_batch 
 
 	TRY(find_room(spread, &part));
 	struct wave *wave = spread->filling;
-	struct stored_batch taken = { batch->samples, 0 };
 	size_t first = part->count, bytes = part->bytes;
+	const struct stored_record *sample = batch->samples,
+				   *end = sample + MIN(batch->count, PART_LIMIT - first);
+	const uint64_t number = wave->number;
 
-	for (; taken.count < MIN(batch->count, PART_LIMIT - first) && bytes < PART_BYTES;
-	     taken.count++) {
-		const struct stored_record *sample = &taken.samples[taken.count];
-
-		if (unlikely(sample->block->pinned_for != wave->number)) {
+	for (struct part_sample *to = part->samples + first; sample < end && bytes < PART_BYTES;
+	     sample++, to++) {
+		if (unlikely(sample->block->pinned_for != number)) {
 			TRY(vec_push(&wave->blocks, sample->block));
-			sample->block->pinned_for = wave->number;
+			sample->block->pinned_for = number;
 			sample->block->users++;
 		}
-		part->samples[first + taken.count] =
-			(struct part_sample){ sample->start, sample->offset };
-		bytes += sample->size;
+		*to = (struct part_sample){ stored_bytes(sample).data, sample->offset };
+		bytes += sample->outline.size;
 	}
+	struct stored_batch taken = { batch->samples, sample - batch->samples };
+
 	part->count += taken.count;
 	part->bytes = bytes;
 	batch->samples += taken.count;

@@ -146,7 +146,7 @@ static struct perch_error *deliver(struct record_queue *queue, struct record_chu
 		order_end_round(&queue->order);
 	for (const struct stored_record *next; (next = order_peek(&queue->order));
 	     queue->order.batch_given++)
-		TRY(add_to_batch(&queue->ordered, (struct span){ next->start, next->size }));
+		TRY(add_to_batch(&queue->ordered, stored_bytes(next)));
 	TRY(feed_batch(&queue->ordered));
 	chunk->records.size = 0;
 	if (chunk->records.capacity > KEPT_CAPACITY)
