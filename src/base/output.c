@@ -1,10 +1,8 @@
 #include "base/output.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <stdio.h>
 
-#include "base/digits.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vec.h"
@@ -27,9 +25,13 @@ bool output_make_room(struct output *out, size_t size)
 {
 	drain(out);
 	size_t wanted = MAX(out->size + size + 1, out->fd == OUTPUT_TO_MEMORY ? 0 : BUFFER_SIZE);
-	if (!out->os_code && wanted > out->capacity &&
-	    vec_grow(&out->data, &out->capacity, wanted, 1))
+
+	if (out->os_code || wanted <= out->capacity)
+		return !out->os_code;
+	if (vec_grow(&out->data, &out->capacity, wanted + OUTPUT_SLACK, 1))
 		out->os_code = ENOMEM;
+	else
+		out->capacity -= OUTPUT_SLACK;
 	return !out->os_code;
 }
 
@@ -64,7 +66,7 @@ static inline char *place_number(struct output *out, int digits, int width, char
 		output_repeat(out, pad, width - NUMBER_ROOM);
 		width = NUMBER_ROOM;
 	}
-	char *room = output_reserve(out, NUMBER_ROOM + sizeof(uint64_t));
+	char *room = output_reserve(out, NUMBER_ROOM);
 
 	if (!room)
 		return NULL;
@@ -75,20 +77,17 @@ static inline char *place_number(struct output *out, int digits, int width, char
 
 void output_decimal(struct output *out, uint64_t value, int width, char pad)
 {
-	const uint32_t limit = 100000000;
-
-	if (unlikely(value >= limit)) {
-		output_decimal(out, value / limit, width - 8, pad);
-		output_decimal(out, value % limit, 8, '0');
+	if (unlikely(value >= DIGITS_LIMIT)) {
+		output_decimal(out, value / DIGITS_LIMIT, width - 8, pad);
+		output_decimal(out, value % DIGITS_LIMIT, 8, '0');
 		return;
 	}
-	uint64_t digits = split_digits(value);
-	int zeros = __builtin_ctzll(digits | 1ULL << 56) / 8;
-	char *end = place_number(out, 8 - zeros, width, pad);
+	int count;
+	uint64_t text = digits_text(value, &count);
+	char *end = place_number(out, count, width, pad);
 
-	digits = htole64((digits | 0x3030303030303030) >> 8 * zeros);
 	if (end)
-		memcpy(end - (8 - zeros), &digits, sizeof(digits));
+		memcpy(end - count, &text, sizeof(text));
 }
 
 void output_hex(struct output *out, uint64_t value, int width, char pad)

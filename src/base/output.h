@@ -8,10 +8,12 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "base/error.h"
 
 enum {
-	OUTPUT_TO_MEMORY = -1
+	OUTPUT_TO_MEMORY = -1,
+	OUTPUT_SLACK = 128 /* bytes that are allocated beyond the capacity */
 };
 
 struct output {
@@ -52,6 +54,28 @@ static inline void output_bytes(struct output *out, const void *bytes, size_t si
 	}
 }
 
+/*
+ * Copies @size bytes from the text of one output to room in another, and gives their end. At least
+ * @usual bytes are moved, a constant up to OUTPUT_SLACK: that beats a memcpy() of a varying size.
+ */
+static ALWAYS_INLINE char *output_move(char *room, const char *text, size_t size, size_t usual)
+{
+	memcpy(room, text, usual);
+	if (unlikely(size > usual))
+		memcpy(room + usual, text + usual, size - usual);
+	return room + size;
+}
+
+/* Appends part of the text of @from, by output_move(). */
+static ALWAYS_INLINE void output_excerpt(struct output *out, const struct output *from,
+					 size_t start, size_t size, size_t usual)
+{
+	char *room = size ? output_reserve(out, size) : NULL;
+
+	if (likely(room))
+		out->size = output_move(room, from->data + start, size, usual) - out->data;
+}
+
 static inline void output_char(struct output *out, char c)
 {
 	output_bytes(out, &c, 1);
@@ -67,6 +91,26 @@ void output_repeat(struct output *out, char c, ptrdiff_t count);
 /* As %*llu and %*llx, with @pad (' ' or '0') on the left. */
 void output_decimal(struct output *out, uint64_t value, int width, char pad);
 void output_hex(struct output *out, uint64_t value, int width, char pad);
+
+/* output_decimal() for the hottest loops, with a constant @width of up to 16. */
+static ALWAYS_INLINE void output_short_decimal(struct output *out, uint64_t value, int width,
+					       char pad)
+{
+	char *room = value < DIGITS_LIMIT ? output_reserve(out, 16) : NULL;
+
+	if (unlikely(!room)) {
+		output_decimal(out, value, width, pad);
+		return;
+	}
+	int count;
+	uint64_t text = digits_text(value, &count);
+	size_t size = MAX(width, count);
+
+	memset(room, pad, 16);
+	memcpy(room + size - count, &text, sizeof(text));
+	out->size += size;
+}
+
 PRINTF(2, 3) void output_printf(struct output *out, const char *format, ...);
 /* Gives the length of the text, or 0 on failure. */
 PRINTF(2, 0) size_t output_vprintf(struct output *out, const char *format, va_list args);

@@ -94,6 +94,10 @@ bool text_is_control(const char *character, size_t length)
 void text_mask_controls(char *text, size_t length)
 {
 	for (char *end = text + length; text < end;) {
+		if (likely(*text >= ' ' && *text < 0x7f)) {
+			text++;
+			continue;
+		}
 		size_t size = text_utf8_length(text, end - text) ?: 1;
 
 		if (text_is_control(text, size))

@@ -38,7 +38,7 @@ static uint64_t marker_of_cpumode(unsigned cpumode)
 	return PERF_CONTEXT_GUEST;
 }
 
-static struct perch_error *make_room(struct callchain *callchain, size_t more)
+static inline struct perch_error *make_room(struct callchain *callchain, size_t more)
 {
 	TRY(vec_reserve(&callchain->frames, callchain->frames.count + more));
 	return vec_reserve(&callchain->addresses, callchain->frames.count + more);
@@ -90,11 +90,13 @@ static ALWAYS_INLINE struct perch_error *add_callers(struct callchain *callchain
  * addresses or, if they are @within_calls, the byte before. Such a chain has one mode throughout.
  */
 static struct perch_error *add_chain(struct callchain *callchain, struct resolver *resolver,
-				     struct sampled_address sampled, const unaligned_u64 *word,
+				     const struct sampled_address *start, const unaligned_u64 *word,
 				     size_t count, bool within_calls)
 {
-	if (!count)
-		return NULL;
+	struct sampled_address sampled = { .process = start->process,
+					   .cpumode = start->cpumode,
+					   .is_return = start->is_return };
+
 	TRY(make_room(callchain, count));
 	for (const unaligned_u64 *end = word + count; word < end;) {
 		if (*word >= PERF_CONTEXT_MAX) {
@@ -115,11 +117,12 @@ static struct perch_error *add_chain(struct callchain *callchain, struct resolve
 	return NULL;
 }
 
-static struct perch_error *add_words(struct callchain *callchain, struct resolver *resolver,
-				     struct sampled_address sampled, const unaligned_u64 *words,
-				     size_t count)
+static ALWAYS_INLINE struct perch_error *add_words(struct callchain *callchain,
+						   struct resolver *resolver,
+						   struct sampled_address sampled,
+						   const unaligned_u64 *words, size_t count)
 {
-	return add_chain(callchain, resolver, sampled, words, count, false);
+	return count ? add_chain(callchain, resolver, &sampled, words, count, false) : NULL;
 }
 
 /* The hardware's record of calls that have not returned: each one's source is a caller. */
@@ -166,7 +169,7 @@ static struct perch_error *add_unwound(struct callchain *callchain, struct resol
 	while (markers < count && words[count - 1 - markers] == CUT_MARKER)
 		markers++;
 	callchain->cut = markers < CUT_CAUSES ? markers : CUT_NO_INFORMATION;
-	return add_chain(callchain, resolver, user, words, count - markers, true);
+	return add_chain(callchain, resolver, &user, words, count - markers, true);
 }
 
 static struct perch_error *raise_flag(const struct unwinder *unwinder, bool *flag)
@@ -179,9 +182,11 @@ static struct perch_error *raise_flag(const struct unwinder *unwinder, bool *fla
 }
 
 /* The marker and the user addresses of a chain that the kernel found by frame pointers. */
-static struct perch_error *add_followed(struct callchain *callchain, struct unwinder *unwinder,
-					struct sampled_address user, const struct sample *sample,
-					const unaligned_u64 *words, size_t count)
+static ALWAYS_INLINE struct perch_error *add_followed(struct callchain *callchain,
+						      struct unwinder *unwinder,
+						      struct sampled_address user,
+						      const struct sample *sample,
+						      const unaligned_u64 *words, size_t count)
 {
 	uint64_t caller;
 

@@ -36,8 +36,10 @@ static inline struct perch_error *resolve(struct callchain_builder *builder,
 			 &chain->cut);
 }
 
-static inline struct perch_error *count(struct callchain_counts *counts, struct frames *frames,
-					const struct callchain *callchain, struct uncounted chain)
+static ALWAYS_INLINE struct perch_error *count(struct callchain_counts *counts,
+					       struct frames *frames,
+					       const struct callchain *callchain,
+					       struct uncounted chain)
 {
 	size_t near_root = MIN(MAX(chain.depth, 1) - 1, ROOT_FRAMES);
 

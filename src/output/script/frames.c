@@ -238,8 +238,8 @@ void frame_texts_prefetch(const struct frame_texts *texts, uint32_t code, bool w
 		PREFETCH(text);
 		return;
 	}
-	PREFETCH(texts->store.data + text->start);
-	PREFETCH(texts->store.data + text->start + text->size);
+	for (size_t at = 0; at <= OUTPUT_SLACK; at += 64)
+		PREFETCH(texts->store.data + text->start + at);
 }
 
 void frame_texts_print(const struct frame_texts *texts, struct output *out, const uint32_t *codes,
@@ -247,22 +247,31 @@ void frame_texts_print(const struct frame_texts *texts, struct output *out, cons
 {
 	const struct frame_text *all = texts->of_frame.items;
 	const char *store = texts->store.data;
+	size_t size = out->size; /* not in memory, where each copy might change it */
 
 	for (const uint32_t *code = codes; code < codes + count; code++) {
-		struct frame_text text = all[*code & ~OTHER_ADDRESS];
+		const struct frame_text *text = &all[*code & ~OTHER_ADDRESS];
+		size_t length = text->size;
 
-		output_bytes(out, store + text.start, text.size);
+		if (unlikely(size + length >= out->capacity)) {
+			out->size = size;
+			if (!output_make_room(out, length))
+				return;
+			size = out->size;
+		}
+		output_move(out->data + size, store + text->start, length, OUTPUT_SLACK);
 		if (unlikely(*code & OTHER_ADDRESS)) {
 			uint64_t address = (uint64_t)code[1] << 32 | code[2];
 
 			code += 2;
-			if (address != text.address && !out->os_code)
-				change_address(out->data + out->size - text.size, text.size,
-					       address);
+			if (address != text->address)
+				change_address(out->data + size, length, address);
 		}
-		if (unlikely(text.ends_stack))
+		size += length;
+		if (unlikely(text->ends_stack))
 			break;
 	}
+	out->size = size;
 }
 
 void frame_texts_release(struct frame_texts *texts)

@@ -50,7 +50,7 @@ static struct perch_error *copy_thread(struct headings *headings, struct output 
 		print_thread(&slot->text, heading, headings->options.narrow);
 		TRY(output_flush(&slot->text));
 	}
-	output_bytes(out, slot->text.data, slot->text.size);
+	output_excerpt(out, &slot->text, 0, slot->text.size, 32);
 	return NULL;
 }
 
@@ -61,7 +61,7 @@ static void print_cpu(struct output *out, int32_t cpu, bool narrow)
 		return;
 	}
 	output_char(out, '[');
-	output_decimal(out, cpu, 3, '0');
+	output_short_decimal(out, cpu, 3, '0');
 	output_text(out, "] ");
 }
 
@@ -94,13 +94,13 @@ static void print_misc(struct output *out, const struct record *record)
 	output_name(out, flag_letters(record), (int)strlen(mode) - 6);
 }
 
-static void print_fraction(struct output *out, uint64_t time, bool nanoseconds)
+static inline void print_fraction(struct output *out, uint64_t time, bool nanoseconds)
 {
 	output_char(out, '.');
 	if (nanoseconds)
 		output_decimal(out, time % NS_PER_SEC, 9, '0');
 	else
-		output_decimal(out, time % NS_PER_SEC / NS_PER_US, 6, '0');
+		output_short_decimal(out, time % NS_PER_SEC / NS_PER_US, 6, '0');
 }
 
 static void print_time_of_day(const struct headings *headings, struct output *out, uint64_t time)
@@ -132,7 +132,7 @@ static void print_time(struct headings *headings, struct output *out, uint64_t t
 	if (unlikely(is_negative))
 		output_printf(out, "%4s%llu", "-", time / NS_PER_SEC);
 	else
-		output_decimal(out, time / NS_PER_SEC, 5, ' ');
+		output_short_decimal(out, time / NS_PER_SEC, 5, ' ');
 	print_fraction(out, time, options->nanoseconds);
 	output_text(out, ": ");
 }

@@ -2,6 +2,8 @@
 
 struct perch_error *lines_begin(struct lines *lines, size_t number, struct script_line **line)
 {
+	if (likely(number == lines->all.count))
+		TRY(vec_push(&lines->all, (struct script_line){}));
 	TRY(vec_cover(&lines->all, number));
 	lines->text.fd = OUTPUT_TO_MEMORY;
 	*line = &lines->all.items[number];
@@ -44,16 +46,12 @@ void lines_print(const struct lines *lines, struct output *out)
 	vec_for_each(line, &lines->all) {
 		prefetch_leaf(lines, line - lines->all.items + 8, false);
 		prefetch_leaf(lines, line - lines->all.items + 4, true);
-		if (line->middle > line->start)
-			output_bytes(out, lines->text.data + line->start,
-				     line->middle - line->start);
+		output_excerpt(out, &lines->text, line->start, line->middle - line->start, 80);
 		if (line->frames)
 			frame_texts_print(line->frames, out,
 					  lines->codes.all.items + line->first_code,
 					  line->code_count);
-		if (line->end > line->middle)
-			output_bytes(out, lines->text.data + line->middle,
-				     line->end - line->middle);
+		output_excerpt(out, &lines->text, line->middle, line->end - line->middle, 16);
 	}
 }
 

@@ -153,11 +153,11 @@ static struct perch_error *print_sample(struct script *script, const struct reso
 	TRY(lines_begin(lines, batch->part ? sample->slot : lines->all.count, &line));
 	TRY(heading_print(headings, out, &heading));
 	if (fields & SHOW(PERIOD)) {
-		output_decimal(out, sample->period, 10, ' ');
+		output_short_decimal(out, sample->period, 10, ' ');
 		output_char(out, ' ');
 	}
 	if (fields & SHOW(EVENT))
-		output_bytes(out, layout->label.data, layout->label.size);
+		output_excerpt(out, &layout->label, 0, layout->label.size, 32);
 	if (fields & SHOW(TRACE))
 		TRY(payload_print(script->payloads, out, sample));
 	if (fields & DETAILS_BEFORE_FRAMES)
