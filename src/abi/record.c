@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "abi/wire.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 /* X(kind, member), in wire order. */
@@ -254,7 +255,7 @@ bool record_parse(struct span bytes, bool swap, const struct attr *attr, struct 
 		record->rest = (struct span){ .data = c.pos };
 		return !c.overrun;
 	}
-	memset(&record->mmap, 0, sizeof(*record) - offsetof(struct record, mmap));
+	memory_clear(&record->mmap, sizeof(*record) - offsetof(struct record, mmap));
 	if (!record_type_has_trailer(record->type))
 		attr = &no_attr;
 	trailer_size = sample_id_size(attr);

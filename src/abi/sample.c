@@ -3,6 +3,7 @@
 
 #include "abi/bit_fields.h"
 #include "abi/wire.h"
+#include "base/memory.h"
 
 /* X(sample_type bit, kind, member), in wire order, which is not the order of the bits. */
 #define SAMPLE_FIELDS(X) \
@@ -217,7 +218,8 @@ static size_t size_stack(const struct attr *attr, const struct user_stack *stack
 
 void sample_clear(const struct attr *attr, struct sample *sample)
 {
-	*sample = (struct sample){ .pid = -1, .tid = -1, .cpu = -1 };
+	memory_clear(sample, sizeof(*sample));
+	sample->pid = sample->tid = sample->cpu = -1;
 	sample->period = attr ? attr->sample_period : 0;
 }
 

@@ -1,6 +1,7 @@
-/* base/memory.h: hints to the kernel about large allocations. */
+/* base/memory.h: hints to the kernel about large allocations, and clearing. */
 #pragma once
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/macros.h"
@@ -32,15 +33,12 @@ static inline void memory_use_huge_pages(void *start, size_t size)
 		memory_advise(start, size, MADV_HUGEPAGE);
 }
 
-/* Like malloc(), for such a table of a megabyte or more that will be used at once. */
-static inline void *memory_new_huge(size_t size)
+/* memset() to zero, by the library. For a few hundred bytes gcc has "rep stos", at thrice the cost.
+ */
+static inline void memory_clear(void *start, size_t size)
 {
-	const size_t huge_page = 2 << 20;
-	void *start = aligned_alloc(huge_page, size = ROUND_UP(size, huge_page));
-
-	if (start)
-		memory_advise(start, size, MADV_HUGEPAGE);
-	return start;
+	__asm__("" : "+r"(size));
+	memset(start, 0, size);
 }
 
 /* Gives the pages back. Afterwards each of them is zero, or as it was. */

@@ -3,7 +3,8 @@
 #include "machine/samples.h"
 
 enum {
-	SAMPLES_PER_CALL = 8 /* to unwind; each takes about a microsecond */
+	PREFETCH_DISTANCE = 12, /* in samples */
+	SAMPLES_PER_CALL = 8	/* to unwind; each takes about a microsecond */
 };
 
 struct snapshot {
@@ -11,22 +12,34 @@ struct snapshot {
 	struct snapshot *next;
 };
 
-void snapshots_release(struct snapshots *snapshots)
+void snapshots_empty(struct snapshots *snapshots)
 {
-	for (struct snapshot *snapshot = snapshots->list; snapshot; snapshot = snapshot->next) {
+	for (struct snapshot *snapshot; (snapshot = snapshots->list);) {
+		PREFETCH(snapshot->next);
 		maps_release(&snapshot->process.maps);
 		maps_release(&snapshot->process.maps_before_exec);
 		maps_release(&snapshot->process.recovered_maps);
+		snapshots->list = snapshot->next;
+		snapshot->next = snapshots->spare;
+		snapshots->spare = snapshot;
 	}
+	snapshots->number = 0;
+}
+
+void snapshots_release(struct snapshots *snapshots)
+{
+	snapshots_empty(snapshots);
 	arena_release(&snapshots->arena);
-	*snapshots = (struct snapshots){};
+	snapshots->spare = NULL;
 }
 
 static NEVER_INLINE struct perch_error *take_snapshot(struct snapshots *snapshots,
 						      struct process *process)
 {
-	struct snapshot *snapshot = NEED(arena_new(&snapshots->arena, struct snapshot, 1));
+	struct snapshot *snapshot =
+		snapshots->spare ?: NEED(arena_new(&snapshots->arena, struct snapshot, 1));
 
+	snapshots->spare = snapshot->next;
 	*snapshot = (struct snapshot){ *process, snapshots->list };
 	snapshots->list = snapshot;
 	maps_share(process->maps);
@@ -252,12 +265,16 @@ struct perch_error *machine_resolve(struct machine *machine, struct bound_batch 
 
 		tags[i] = resolver_tag(resolver, bound.origins[bound.slots[i]].process,
 				       record_cpumode(record));
-		PREFETCH(resolver_set(resolver, record->sample.ip, tags[i]));
 	}
+	for (size_t i = 0; i < MIN(bound.parsed.count, PREFETCH_DISTANCE); i++)
+		PREFETCH(resolver_set(resolver, bound.parsed.records[i].sample.ip, tags[i]));
 	for (size_t i = 0; i < bound.parsed.count; i++) {
 		const struct record *record = &bound.parsed.records[i];
 		const struct sample_origin *origin = &bound.origins[bound.slots[i]];
 
+		if (i + PREFETCH_DISTANCE < bound.parsed.count)
+			PREFETCH(resolver_set(resolver, record[PREFETCH_DISTANCE].sample.ip,
+					      tags[i + PREFETCH_DISTANCE]));
 		*sample = (struct resolved_sample){ .record = record,
 						    .task = origin->task,
 						    .slot = bound.slots[i] };

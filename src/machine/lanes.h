@@ -20,10 +20,11 @@ struct sample_origin {
 /* The processes that some samples are bound to. A zeroed set is empty. */
 struct snapshots {
 	uint64_t number;
-	struct snapshot *list;
+	struct snapshot *list, *spare;
 	struct arena arena;
 };
 
+void snapshots_empty(struct snapshots *snapshots);
 void snapshots_release(struct snapshots *snapshots);
 
 /* Whether samples of @event may be resolved, and given to @analysis, after later records. */

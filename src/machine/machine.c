@@ -43,9 +43,11 @@ static struct perch_error *open_symbols(struct machine *machine)
 struct perch_error *machine_new(const struct machine_options *options,
 				const struct recording *recording, struct machine **made)
 {
-	AUTO(machine_release) struct machine *machine = NEED(memory_new_huge(sizeof(*machine)));
+	AUTO(machine_release)
+	struct machine *machine = NEED(aligned_alloc(_Alignof(struct machine), sizeof(*machine)));
 	const char *machine_name = features_text(&recording->features, FEATURE_ARCH);
 
+	memory_populate(machine, sizeof(*machine));
 	memset(machine, 0, sizeof(*machine));
 	TRY(lane_init(machine->lanes[0] = &machine->lane));
 	machine->options = *options;

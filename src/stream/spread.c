@@ -193,6 +193,8 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 	struct resolved_batch batch = { .samples = bench->samples,
 					.part = part_at(spread, spread->added, i) };
 
+	slots_for_each(slot, &part->declined)
+		prefetch_sample(part->samples[slot].start);
 	slots_for_each(slot, &part->declined) {
 		struct resolved_sample *sample = &batch.samples[batch.count];
 		const struct record *record = &bench->parsed.records[batch.count];
@@ -231,7 +233,7 @@ static void empty_wave(struct spread *spread, struct wave *wave)
 {
 	vec_for_each(block, &wave->blocks)
 		block_drop(spread->tools.blocks, *block);
-	snapshots_release(&wave->snapshots);
+	snapshots_empty(&wave->snapshots);
 	wave->count = wave->blocks.count = 0;
 }
 
@@ -412,6 +414,7 @@ void spread_free(struct spread *spread)
 			vec_release(&wave->parts[i].addresses);
 		}
 		vec_release(&wave->blocks);
+		snapshots_release(&wave->snapshots);
 	}
 	release_parts(spread, spread->added);
 	release_parts(spread, spread->merged);

@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/memory.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "symbol/symbol_text.h"
@@ -144,7 +143,7 @@ struct perch_error *live_kallsyms_open(const char *path, struct live_kallsyms **
 
 	*live = (struct live_kallsyms){ .path = path, .fd = -1 };
 	TRY(file_open_regular(path, &live->fd));
-	memory_use_huge_pages(NEED(bytes_extend(&live->text, USUAL_SIZE)), USUAL_SIZE);
+	NEED(bytes_extend(&live->text, USUAL_SIZE));
 	live->text.size = 0;
 	*opened = TAKE(live);
 	return NULL;
