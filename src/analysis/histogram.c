@@ -25,7 +25,7 @@ struct task_memo {
 };
 
 struct histogram_part {
-	struct shard_slots slots;
+	struct sharded_part sharded;
 	struct part_entry {
 		uint64_t period;
 		uint32_t context;
@@ -35,7 +35,6 @@ struct histogram_part {
 		struct stack_hash hash;
 		uint32_t first_frame, depth;
 	} stacks[PART_LIMIT];
-	VEC(frame_id) frames;
 };
 
 struct histogram_shards {
@@ -239,15 +238,16 @@ static ALWAYS_INLINE struct perch_error *post(const struct adding *call,
 	if (call->histogram->table.has_stacks) {
 		struct part_stack *kept = &part->stacks[sample->slot];
 
-		TRY(vec_reserve(&part->frames, part->frames.count + stack.depth + 1));
-		kept->first_frame = part->frames.count;
+		TRY(vec_reserve(&part->sharded.frames,
+				part->sharded.frames.count + stack.depth + 1));
+		kept->first_frame = part->sharded.frames.count;
 		kept->depth = stack.depth;
 		TRY(stack_hash_and_copy(call->factors, stack, &kept->hash,
-					part->frames.items + part->frames.count));
-		part->frames.count += stack.depth;
+					part->sharded.frames.items + part->sharded.frames.count));
+		part->sharded.frames.count += stack.depth;
 		shard = shard_of_hash(kept->hash.check);
 	}
-	slots_add(&part->slots.of[shard], sample->slot);
+	shards_note(&part->sharded, sample->slot, shard);
 	return NULL;
 }
 
@@ -380,35 +380,33 @@ static bool reads_addresses(const void *histogram, const struct recorded_event *
 	return event->attr.sample_type & ((const struct histogram *)histogram)->address_fields;
 }
 
-static void empty_part(void *state)
+static void close_part(void *state)
 {
 	struct histogram_part *part = state;
+	uint8_t order[PART_LIMIT];
 
-	part->slots = (struct shard_slots){};
-	part->frames.count = 0;
+	shards_order(&part->sharded, order);
+	shards_arrange(&part->sharded, part->entries, order);
+	if (part->sharded.frames.items)
+		shards_arrange(&part->sharded, part->stacks, order);
 }
 
-static void release_part(void *part)
-{
-	vec_release(&((struct histogram_part *)part)->frames);
-}
-
-static struct perch_error *merge_some(void *table, const struct part_slot *slots, size_t count)
+static struct perch_error *merge_some(void *table, const struct part_item *items, size_t count)
 {
 	bool has_stacks = ((struct entry_table *)table)->has_stacks;
 	struct entry_batch batch;
 
 	for (size_t i = 0; has_stacks && i < count; i++) {
-		const struct histogram_part *part = slots[i].part;
-		const struct part_stack *kept = &part->stacks[slots[i].slot];
+		const struct histogram_part *part = items[i].part;
+		const struct part_stack *kept = &part->stacks[items[i].position];
 
 		batch.hashes[i] = kept->hash;
-		batch.stacks[i] =
-			(struct stack){ part->frames.items + kept->first_frame, kept->depth };
+		batch.stacks[i] = (struct stack){ part->sharded.frames.items + kept->first_frame,
+						  kept->depth };
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct histogram_part *part = slots[i].part;
-		const struct part_entry *entry = &part->entries[slots[i].slot];
+		const struct histogram_part *part = items[i].part;
+		const struct part_entry *entry = &part->entries[items[i].position];
 
 		batch.entries[i] = (struct histogram_entry){ .context = entry->context,
 							     .leaf = entry->leaf,
@@ -464,8 +462,9 @@ struct analysis histogram_analysis(struct histogram *histogram)
 						   .finish = finish,
 						   .reads_addresses = reads_addresses,
 						   .part_size = sizeof(struct histogram_part),
-						   .empty_part = empty_part,
-						   .release_part = release_part,
+						   .empty_part = shards_empty_part,
+						   .close_part = close_part,
+						   .release_part = shards_release_part,
 						   .seal = shards_seal,
 						   .merge = merge };
 

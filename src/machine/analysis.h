@@ -30,6 +30,11 @@ static inline bool slots_have(const struct slot_set *set, unsigned slot)
 	return set->words[slot / 64] >> slot % 64 & 1;
 }
 
+static inline bool slots_are_empty(const struct slot_set *set)
+{
+	return memcmp(set, &(struct slot_set){}, sizeof(*set)) == 0;
+}
+
 /* Lowest first. Do not break out of it. */
 #define slots_for_each(slot, set) \
 	for (unsigned word_ = 0, slot; word_ < COUNT_OF((set)->words); word_++) \
@@ -96,6 +101,7 @@ struct analysis_type {
 
 	size_t part_size; /* 0 if it takes no parts. A zeroed part is empty. */
 	void (*empty_part)(void *part);
+	void (*close_part)(void *part); /* after its last add(), on any thread. May be NULL. */
 	void (*release_part)(void *part);
 	/* Once @parts are whole, while nothing else runs: says how many calls of merge() they need.
 	 */

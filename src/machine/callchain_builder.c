@@ -26,6 +26,7 @@ static inline struct perch_error *resolve(struct callchain_builder *builder,
 {
 	struct frames *frames = &builder->unwinder.resolver->frames;
 
+	TRY(vec_reserve(&callchain->frames, HIT_USUAL_DEPTH));
 	TRY(callchain_resolve(callchain, &builder->unwinder, process, record, late_frames));
 	*chain = (struct uncounted){ callchain->frames.items, callchain->frames.count };
 	if (likely(!callchain->cut))
@@ -43,20 +44,18 @@ static ALWAYS_INLINE struct perch_error *count(struct callchain_counts *counts,
 {
 	size_t near_root = MIN(MAX(chain.depth, 1) - 1, ROOT_FRAMES);
 
-	TRY(hits_cover(&counts->hits, frames));
 	counts->all += chain.depth || callchain->cut;
 	counts->callerless += callchain->lacks_callers;
 	if (unlikely(chain.cut))
 		chain.cut->count++;
 	if (!chain.depth)
 		return NULL;
-	hits_count(&counts->hits, frames, HIT_ANYWHERE, chain.frames, chain.depth);
-	hits_count(&counts->hits, frames, HIT_NEAR_ROOT, chain.frames + chain.depth - near_root,
-		   near_root);
 	if (callchain->lacks_callers && chain.depth > callchain->first_user)
-		hits_count(&counts->hits, frames, HIT_ALONE, chain.frames + callchain->first_user,
-			   1);
-	return NULL;
+		TRY(hits_count(&counts->hits, frames, HIT_ALONE,
+			       chain.frames + callchain->first_user, 1));
+	TRY(hits_count(&counts->hits, frames, HIT_NEAR_ROOT, chain.frames + chain.depth - near_root,
+		       near_root));
+	return hits_count_chain(&counts->hits, frames, chain.frames, chain.depth);
 }
 
 static NEVER_INLINE struct perch_error *undo_skid(struct callchain_builder *builder,
@@ -147,7 +146,7 @@ static NEVER_INLINE struct perch_error *correct(struct callchain_builder *builde
 	const struct cut *cut = chain->cut;
 
 	if (chain->depth) {
-		TRY(vec_reserve(&counts->recorded, chain->depth));
+		TRY(vec_reserve(&counts->recorded, MAX(chain->depth, HIT_USUAL_DEPTH)));
 		chain->frames = memcpy(counts->recorded.items, chain->frames,
 				       chain->depth * sizeof(frame_id));
 	}
@@ -178,7 +177,7 @@ struct perch_error *callchain_build(struct callchain_builder *builder,
 		TRY(correct(builder, counts, callchain, process, sample, &chain));
 	sample->has_callchain = builder->form && callchain->frames.count;
 	if (!sample->has_callchain && has_ip(record))
-		TRY(callchain_count_leaves(counts, frames, &sample->leaf, 1));
+		TRY(hits_count(&counts->hits, frames, HIT_ANYWHERE, &sample->leaf, 1));
 	if (!builder->form)
 		return NULL;
 	TRY(count(counts, frames, callchain, chain));

@@ -49,16 +49,6 @@ static inline bool callchain_is_needless(const struct callchain_builder *builder
 	       event->attr.sample_type & PERF_SAMPLE_IP;
 }
 
-MUST_USE static inline struct perch_error *callchain_count_leaves(struct callchain_counts *counts,
-								  struct frames *frames,
-								  const frame_id *leaves,
-								  size_t count)
-{
-	TRY(hits_cover(&counts->hits, frames));
-	hits_count(&counts->hits, frames, HIT_ANYWHERE, leaves, count);
-	return NULL;
-}
-
 /* Sets callchain->words to the chain that a recording is to store for @record. */
 MUST_USE struct perch_error *callchain_build_stored(struct callchain_builder *builder,
 						    struct callchain_counts *counts,

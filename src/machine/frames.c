@@ -27,6 +27,8 @@ struct perch_error *frames_intern(struct frames *frames, const struct frame *fra
 
 void hits_empty(struct hit_counter *counter, struct frames *frames)
 {
+	while (counter->logged)
+		frames->hits[HIT_ANYWHERE].items[counter->log[--counter->logged]]++;
 	for (size_t kind = 0; kind < HIT_KINDS; kind++) {
 		for (size_t id = 0; id < counter->hits[kind].count; id++)
 			frames->hits[kind].items[id] += counter->hits[kind].items[id];

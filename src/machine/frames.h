@@ -33,29 +33,50 @@ MUST_USE struct perch_error *frames_add(struct frames *frames, const struct fram
 					frame_id *id);
 void frames_release(struct frames *frames);
 
+enum {
+	HIT_LOG_SIZE = 1024,
+	HIT_USUAL_DEPTH = 32
+};
+
 /* One thread's hits. A byte for each frame fits in its cache; what overflows goes to the frames. */
 struct hit_counter {
 	VEC(uint8_t) hits[HIT_KINDS];
+	size_t logged;
+	frame_id log[HIT_LOG_SIZE + HIT_USUAL_DEPTH]; /* hits anywhere, yet to be counted */
 };
 
-/* Call it before hits_count(), if frames may have been added. */
-MUST_USE static inline struct perch_error *hits_cover(struct hit_counter *counter,
-						      const struct frames *frames)
+MUST_USE static inline struct perch_error *hits_count(struct hit_counter *counter,
+						      struct frames *frames, enum hit_kind kind,
+						      const frame_id *ids, size_t count)
 {
-	for (size_t kind = 0; unlikely(counter->hits[HIT_KINDS - 1].count < frames->all.count);)
-		TRY(vec_resize(&counter->hits[kind++], frames->all.count));
-	return NULL;
-}
-
-static inline void hits_count(struct hit_counter *counter, struct frames *frames,
-			      enum hit_kind kind, const frame_id *ids, size_t count)
-{
+	if (unlikely(counter->hits[kind].count < frames->all.count))
+		TRY(vec_resize(&counter->hits[kind], frames->all.count));
 	uint8_t *hits = counter->hits[kind].items;
 
 	for (size_t i = 0; i < count; i++)
 		if (unlikely(!++hits[ids[i]]))
 			__atomic_add_fetch(&frames->hits[kind].items[ids[i]], UINT8_MAX + 1,
 					   __ATOMIC_RELAXED);
+	return NULL;
+}
+
+/*
+ * hits_count() for a call chain, of which HIT_USUAL_DEPTH frames must be readable. It counts many
+ * chains in one loop, as the CPU would mispredict where each of them ends.
+ */
+MUST_USE static inline struct perch_error *hits_count_chain(struct hit_counter *counter,
+							    struct frames *frames,
+							    const frame_id *ids, size_t count)
+{
+	if (unlikely(count > HIT_USUAL_DEPTH))
+		return hits_count(counter, frames, HIT_ANYWHERE, ids, count);
+	memcpy(counter->log + counter->logged, ids, HIT_USUAL_DEPTH * sizeof(*ids));
+	counter->logged += count;
+	if (likely(counter->logged <= HIT_LOG_SIZE))
+		return NULL;
+	count = counter->logged;
+	counter->logged = 0;
+	return hits_count(counter, frames, HIT_ANYWHERE, counter->log, count);
 }
 
 /* Moves the rest of its hits to @frames, and frees it. */

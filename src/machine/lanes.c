@@ -298,7 +298,7 @@ struct perch_error *machine_resolve(struct machine *machine, struct bound_batch 
 		TRY(samples_count(lane, record));
 	}
 	batch->count = sample - batch->samples;
-	return callchain_count_leaves(&lane->chains, &resolver->frames, leaves, leaf_count);
+	return hits_count(&lane->chains.hits, &resolver->frames, HIT_ANYWHERE, leaves, leaf_count);
 }
 
 struct unwinding {

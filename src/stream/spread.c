@@ -58,6 +58,12 @@ static void *part_at(const struct spread *spread, struct part_list list, size_t 
 	return list.items ? (char *)list.items + i * spread->last->type->part_size : NULL;
 }
 
+static void close_part(const struct spread *spread, size_t i)
+{
+	if (spread->added.items && spread->last->type->close_part)
+		spread->last->type->close_part(part_at(spread, spread->added, i));
+}
+
 static struct span bytes_of(const struct part_sample *sample)
 {
 	return (struct span){ sample->start, record_header_at(sample->start, false).size };
@@ -144,7 +150,7 @@ static struct perch_error *add_some(struct spread *spread, size_t i, size_t work
 	TRY(resolve(spread, part, bench, 0, bench->parsed.count, &batch));
 	if (batch.part)
 		TRY(analysis_add(spread->first, &batch));
-	if (batch.part && !memcmp(&part->declined, &(struct slot_set){}, sizeof(part->declined)))
+	if (batch.part && slots_are_empty(&part->declined))
 		return NULL;
 	resolved_for_each(sample, &batch) {
 		if (!batch.part)
@@ -166,6 +172,8 @@ static struct perch_error *add_part(void *context, size_t i, size_t worker)
 		spread->last->type->empty_part(part_at(spread, spread->added, i));
 	for (size_t next = 0; next < part->count;)
 		TRY(add_some(spread, i, worker, &next));
+	if (slots_are_empty(&part->declined))
+		close_part(spread, i);
 	return NULL;
 }
 
@@ -189,6 +197,8 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 	size_t results = 0, frames = 0;
 	struct bench *bench;
 
+	if (slots_are_empty(&part->declined))
+		return NULL;
 	TRY(bench_of(spread, 0, &bench));
 	struct resolved_batch batch = { .samples = bench->samples,
 					.part = part_at(spread, spread->added, i) };
@@ -219,7 +229,9 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 			batch.count = bench->parsed.count = 0;
 		}
 	}
-	return analysis_add(spread->first, &batch);
+	TRY(analysis_add(spread->first, &batch));
+	close_part(spread, i);
+	return NULL;
 }
 
 static struct perch_error *merge(void *context, size_t i, size_t worker UNUSED)

@@ -16,14 +16,13 @@ struct collected_series {
 };
 
 struct flame_part {
-	struct shard_slots slots;
+	struct sharded_part sharded;
 	struct flame_entry {
 		struct stack_hash hash;
 		struct flame_sample sample;
 		struct flame_origin origin; /* a copy, as merge() runs while series are added */
 		uint32_t event, first_frame, depth;
 	} entries[PART_LIMIT];
-	VEC(frame_id) frames;
 };
 
 static uint64_t key_of(const struct recorded_event *event, const struct task *task)
@@ -93,10 +92,10 @@ static inline struct perch_error *post_stack(struct flame_part *part, unsigned s
 {
 	struct flame_entry *entry = &part->entries[slot];
 
-	entry->first_frame = part->frames.count;
+	entry->first_frame = part->sharded.frames.count;
 	entry->depth = sample->depth + 1;
-	TRY(vec_reserve(&part->frames, part->frames.count + entry->depth));
-	frame_id *frames = part->frames.items + part->frames.count;
+	TRY(vec_reserve(&part->sharded.frames, part->sharded.frames.count + entry->depth));
+	frame_id *frames = part->sharded.frames.items + part->sharded.frames.count;
 	frame_id thread =
 		sample->task->comm_number | (sample->lacks_callers ? FLAME_LACKS_CALLERS : 0);
 	struct stack_hash hash;
@@ -104,10 +103,10 @@ static inline struct perch_error *post_stack(struct flame_part *part, unsigned s
 	TRY(stack_hash_and_copy(factors, (struct stack){ sample->frames, sample->depth }, &hash,
 				frames));
 	frames[sample->depth] = thread;
-	part->frames.count += entry->depth;
+	part->sharded.frames.count += entry->depth;
 	entry->hash =
 		(struct stack_hash){ hash_mix(hash.key, thread), hash_mix(hash.check, thread) };
-	slots_add(&part->slots.of[shard_of_hash(entry->hash.check)], slot);
+	shards_note(&part->sharded, slot, shard_of_hash(entry->hash.check));
 	return NULL;
 }
 
@@ -145,7 +144,7 @@ struct merging {
 	size_t shard;
 };
 
-static struct perch_error *merge_some(void *context, const struct part_slot *slots, size_t count)
+static struct perch_error *merge_some(void *context, const struct part_item *items, size_t count)
 {
 	const struct merging *call = context;
 	struct flame_graph *graph = call->collector->graph;
@@ -159,15 +158,16 @@ static struct perch_error *merge_some(void *context, const struct part_slot *slo
 	if (!count)
 		return NULL;
 	for (size_t i = 0; i < count; i++) {
-		entries[i] = &((const struct flame_part *)slots[i].part)->entries[slots[i].slot];
+		entries[i] =
+			&((const struct flame_part *)items[i].part)->entries[items[i].position];
 		PREFETCH(&entries[i]->hash);
 		PREFETCH(&entries[i]->depth);
 	}
 	for (size_t i = 0; i < count; i++) {
-		const struct flame_part *part = slots[i].part;
+		const struct flame_part *part = items[i].part;
 
 		hashes[i] = entries[i]->hash;
-		stacks[i] = (struct stack){ part->frames.items + entries[i]->first_frame,
+		stacks[i] = (struct stack){ part->sharded.frames.items + entries[i]->first_frame,
 					    entries[i]->depth };
 	}
 	TRY(stacks_intern_hashed(&shard->stacks, stacks, hashes, count, ids));
@@ -189,26 +189,23 @@ static struct perch_error *merge(void *state, struct part_list parts, size_t sha
 			    &(struct merging){ .collector = state, .shard = shard });
 }
 
-static void empty_part(void *state)
+static void close_part(void *state)
 {
 	struct flame_part *part = state;
+	uint8_t order[PART_LIMIT];
 
-	part->slots = (struct shard_slots){};
-	part->frames.count = 0;
-}
-
-static void release_part(void *part)
-{
-	vec_release(&((struct flame_part *)part)->frames);
+	shards_order(&part->sharded, order);
+	shards_arrange(&part->sharded, part->entries, order);
 }
 
 static struct perch_error *merge_waiting(struct flame_collector *collector)
 {
 	if (!collector->waiting_count)
 		return NULL;
+	close_part(collector->waiting);
 	for (size_t shard = 0; shard < SHARDS; shard++)
 		TRY(merge(collector, (struct part_list){ collector->waiting, 1 }, shard));
-	empty_part(collector->waiting);
+	shards_empty_part(collector->waiting);
 	collector->waiting_count = 0;
 	return NULL;
 }
@@ -357,8 +354,9 @@ struct analysis flame_analysis(struct flame_collector *collector)
 	static const struct analysis_type type = { .add = add,
 						   .finish = finish,
 						   .part_size = sizeof(struct flame_part),
-						   .empty_part = empty_part,
-						   .release_part = release_part,
+						   .empty_part = shards_empty_part,
+						   .close_part = close_part,
+						   .release_part = shards_release_part,
 						   .seal = shards_seal,
 						   .merge = merge };
 
@@ -380,6 +378,6 @@ void flame_collector_release(struct flame_collector *collector)
 	for (size_t i = 0; i < SHARDS; i++)
 		vec_release(&collector->periods[i]);
 	if (collector->waiting)
-		release_part(collector->waiting);
+		shards_release_part(collector->waiting);
 	free(collector->waiting);
 }
