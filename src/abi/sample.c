@@ -6,6 +6,18 @@
 #include "base/memory.h"
 
 /* X(sample_type bit, kind, member), in wire order, which is not the order of the bits. */
+#define SAMPLE_NUMBERS(X) \
+	X(IDENTIFIER, u64, id) \
+	X(IP, u64, ip) \
+	X(TID, i32, pid) \
+	X(TID, i32, tid) \
+	X(TIME, u64, time) \
+	X(ADDR, u64, addr) \
+	X(ID, u64, id) \
+	X(STREAM_ID, u64, stream_id) \
+	X(CPU, i32, cpu) \
+	X(CPU, u32, cpu_reserved) \
+	X(PERIOD, u64, period)
 #define SAMPLE_FIELDS(X) \
 	SAMPLE_NUMBERS(X) \
 	X(READ, reading, reading) \
@@ -74,6 +86,25 @@ static size_t size_callchain(const struct attr *attr UNUSED, const struct words 
 {
 	return (1 + callchain->count) * WORD;
 }
+
+#define SIZED_BYTES(kind, bits) \
+	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
+				      struct span *span) \
+	{ \
+		*span = cursor_span(c, cursor_u##bits(c)); \
+	} \
+	static void put_##kind(struct bytes *out, const struct attr *attr UNUSED, \
+			       const struct span *span) \
+	{ \
+		bytes_put_u##bits(out, span->size); \
+		bytes_put(out, span->data, span->size); \
+	} \
+	static size_t size_##kind(const struct attr *attr UNUSED, const struct span *span) \
+	{ \
+		return (bits) / 8 + span->size; \
+	}
+SIZED_BYTES(raw, 32)
+SIZED_BYTES(blob, 64)
 
 struct branch branch_at(const struct branch_stack *stack, size_t i)
 {
@@ -259,6 +290,42 @@ void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample
 	if (sample->branches.has_hardware_index && !sample->branches.count &&
 	    !fits_exactly(c, sample))
 		retry_without_index(c, start, attr, sample);
+}
+
+size_t sample_plain_size(const struct attr *attr)
+{
+	static const struct sample any;
+	const struct sample *sample = &any;
+	uint64_t type = attr->sample_type;
+
+	if (type & ~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW SAMPLE_NUMBERS(OR_BIT)))
+		return 0;
+	return 0 SAMPLE_NUMBERS(PLUS_SIZE);
+}
+
+#define COPY(bit, kind, member) \
+	if (type & PERF_SAMPLE_##bit) { \
+		memcpy(&sample->member, next, sizeof(sample->member)); \
+		next += sizeof(sample->member); \
+	}
+
+/* Inlined, it would run out of registers. */
+NEVER_INLINE bool sample_parse_plain(struct span body, uint64_t type, size_t plain_size,
+				     struct sample *sample)
+{
+	const uint8_t *next = body.data;
+
+	if (unlikely(body.size < plain_size))
+		return false;
+	SAMPLE_NUMBERS(COPY)
+	struct cursor c = { .pos = next, .end = body.data + body.size };
+
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		get_callchain(&c, NULL, &sample->callchain);
+	if (type & PERF_SAMPLE_RAW)
+		get_raw(&c, NULL, &sample->raw);
+	sample->rest = cursor_rest(&c);
+	return fits_exactly(&c, sample);
 }
 
 void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample)

@@ -80,6 +80,13 @@ void sample_clear(const struct attr *attr, struct sample *sample);
 void sample_parse(struct cursor *c, const struct attr *attr, struct sample *sample);
 /* A quicker sample_parse(), for a @sample that was last cleared or parsed with the same attr. */
 void sample_parse_again(struct cursor *c, const struct attr *attr, struct sample *sample);
+/*
+ * Most samples are plain: they have only numbers, a call chain and a payload. This gives the bytes
+ * that the numbers take, or 0 for any other kind.
+ */
+size_t sample_plain_size(const struct attr *attr);
+/* Quicker still, for a plain one in the host's byte order. False unless it fills @body exactly. */
+bool sample_parse_plain(struct span body, uint64_t type, size_t plain_size, struct sample *sample);
 void sample_emit(struct bytes *out, const struct attr *attr, const struct sample *sample);
 size_t sample_size(const struct attr *attr, const struct sample *sample);
 /* The bits of sample_type that sample_parse() understands. */

@@ -7,20 +7,6 @@
 
 #include "abi/sample.h"
 
-/* X(sample_type bit, kind, member): the first fields of a sample, which have fixed sizes. */
-#define SAMPLE_NUMBERS(X) \
-	X(IDENTIFIER, u64, id) \
-	X(IP, u64, ip) \
-	X(TID, i32, pid) \
-	X(TID, i32, tid) \
-	X(TIME, u64, time) \
-	X(ADDR, u64, addr) \
-	X(ID, u64, id) \
-	X(STREAM_ID, u64, stream_id) \
-	X(CPU, i32, cpu) \
-	X(CPU, u32, cpu_reserved) \
-	X(PERIOD, u64, period)
-
 #define WIRE_NUMBER(kind, type, bits) \
 	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
 				      type *field) \
@@ -41,26 +27,6 @@ WIRE_NUMBER(u32, uint32_t, 32)
 WIRE_NUMBER(i32, int32_t, 32)
 WIRE_NUMBER(u64, uint64_t, 64)
 #undef WIRE_NUMBER
-
-#define SIZED_BYTES(kind, bits) \
-	static inline void get_##kind(struct cursor *c, const struct attr *attr UNUSED, \
-				      struct span *span) \
-	{ \
-		*span = cursor_span(c, cursor_u##bits(c)); \
-	} \
-	static inline void put_##kind(struct bytes *out, const struct attr *attr UNUSED, \
-				      const struct span *span) \
-	{ \
-		bytes_put_u##bits(out, span->size); \
-		bytes_put(out, span->data, span->size); \
-	} \
-	static inline size_t size_##kind(const struct attr *attr UNUSED, const struct span *span) \
-	{ \
-		return (bits) / 8 + span->size; \
-	}
-SIZED_BYTES(raw, 32)
-SIZED_BYTES(blob, 64)
-#undef SIZED_BYTES
 
 /* A count, then that many addresses. */
 static inline void get_callchain(struct cursor *c, const struct attr *attr UNUSED,

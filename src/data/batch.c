@@ -10,23 +10,23 @@ static bool is_cleared_for(const struct record *record, const struct attr *attr)
 }
 
 bool batch_parse_body(struct batch_buffer *buffer, struct record *record,
-		      const struct recorded_event *event, struct cursor body)
+		      const struct recorded_event *event, struct span body)
 {
-	uint64_t type = event->attr.sample_type;
+	const struct attr *attr = &event->attr;
+	struct cursor c = cursor_over(body.data, body.size, false);
 
-	if (!is_cleared_for(record, &event->attr)) {
+	if (!is_cleared_for(record, attr)) {
 		record->type = PERF_RECORD_SAMPLE;
-		record->rest = record->payload = (struct span){};
+		record->payload = (struct span){};
 		record->is_still_foreign = false;
-		sample_clear(&event->attr, &record->sample);
+		sample_clear(attr, &record->sample);
 	}
-	record->event = event;
-	if (type != buffer->type) {
-		buffer->type = type;
-		buffer->numbers = plain_sample_numbers(type);
-	}
-	if (buffer->numbers)
-		return plain_sample_parse(body, type, buffer->numbers, &record->sample);
-	sample_parse_again(&body, &event->attr, &record->sample);
-	return !body.overrun && !record->sample.rest.size && !(type & PERF_SAMPLE_AUX);
+	if (!buffer->event || buffer->event->attr.sample_type != attr->sample_type)
+		buffer->plain_size = sample_plain_size(attr);
+	buffer->event = record->event = event;
+	if (buffer->plain_size)
+		return sample_parse_plain(body, attr->sample_type, buffer->plain_size,
+					  &record->sample);
+	sample_parse_again(&c, attr, &record->sample);
+	return !c.overrun && !record->sample.rest.size && !(attr->sample_type & PERF_SAMPLE_AUX);
 }

@@ -1,7 +1,6 @@
 /* data/batch.h: parsed records, as they travel from a source through the stages. */
 #pragma once
 
-#include "abi/plain_sample.h"
 #include "data/locator.h"
 
 enum {
@@ -54,13 +53,13 @@ struct stored_batch {
 struct batch_buffer {
 	struct record records[BATCH_LIMIT];
 	size_t count;
-	uint64_t type;	/* the last sample's sample_type */
-	size_t numbers; /* plain_sample_numbers() of that */
+	const struct recorded_event *event; /* of the last sample */
+	size_t plain_size;		    /* sample_plain_size() for that */
 };
 
 /* Parses the body of @record, a sample of @event, whatever was in it before. */
 bool batch_parse_body(struct batch_buffer *buffer, struct record *record,
-		      const struct recorded_event *event, struct cursor body);
+		      const struct recorded_event *event, struct span body);
 
 /*
  * Parses @bytes, a record in the host's byte order, onto the end of @buffer. Returns false if that
@@ -70,30 +69,26 @@ static ALWAYS_INLINE bool batch_add_sample(struct batch_buffer *buffer,
 					   const struct locator *locator, struct span bytes,
 					   uint64_t offset)
 {
-	struct perf_event_header header = record_header_at(bytes.data, false);
-	size_t count = buffer->count;
-
-	if (unlikely(header.type != PERF_RECORD_SAMPLE || count == BATCH_LIMIT))
+	if (unlikely(record_header_at(bytes.data, false).type != PERF_RECORD_SAMPLE ||
+		     buffer->count == BATCH_LIMIT))
 		return false;
 
 	const struct recorded_event *event = locator_event(locator, PERF_RECORD_SAMPLE, bytes);
-	struct cursor body = { .pos = bytes.data + RECORD_HEADER_SIZE,
-			       .end = bytes.data + bytes.size };
-	struct record *record = &buffer->records[count];
+	struct span body = { bytes.data + RECORD_HEADER_SIZE, bytes.size - RECORD_HEADER_SIZE };
+	struct record *record = &buffer->records[buffer->count];
 
 	if (unlikely(!event))
 		return false;
-	bool is_plain = record->type == PERF_RECORD_SAMPLE && record->event == event &&
-			event->attr.sample_type == buffer->type && buffer->numbers;
-
-	if (unlikely(!(is_plain ? plain_sample_parse(body, buffer->type, buffer->numbers,
-						     &record->sample)
-				: batch_parse_body(buffer, record, event, body))))
-		return false;
-	record->misc = header.misc;
+	record->misc = record_header_at(bytes.data, false).misc;
 	record->bytes = bytes;
-	record->rest.data = body.end;
+	record->rest = (struct span){ .data = bytes.data + bytes.size };
 	record->offset = offset;
-	buffer->count = count + 1;
-	return true;
+	bool is_usual = record->type == PERF_RECORD_SAMPLE && record->event == event &&
+			buffer->event == event && buffer->plain_size;
+	bool is_added = likely(is_usual) ? sample_parse_plain(body, event->attr.sample_type,
+							      buffer->plain_size, &record->sample)
+					 : batch_parse_body(buffer, record, event, body);
+
+	buffer->count += is_added;
+	return is_added;
 }

@@ -109,8 +109,11 @@ static struct perch_error *add_chain(struct callchain *callchain, struct resolve
 		size_t depth = callchain->frames.count++;
 
 		callchain->addresses.items[depth] = *word;
-		TRY(resolver_tagged_frame(resolver, sampled.process, tag, *word++,
-					  &callchain->frames.items[depth]));
+		callchain->frames.items[depth] = callchain->leaf.id;
+		if (!recent_frame_is(&callchain->leaf, *word, tag))
+			TRY(resolver_tagged_frame(resolver, sampled.process, tag, *word,
+						  &callchain->frames.items[depth]));
+		word++;
 		TRY(add_callers(callchain, resolver, sampled.process,
 				within_calls ? tag : tag | TAG_RETURN, &word, end));
 	}

@@ -55,7 +55,7 @@ static ALWAYS_INLINE struct perch_error *count(struct callchain_counts *counts,
 			       chain.frames + callchain->first_user, 1));
 	TRY(hits_count(&counts->hits, frames, HIT_NEAR_ROOT, chain.frames + chain.depth - near_root,
 		       near_root));
-	return hits_count_chain(&counts->hits, frames, chain.frames, chain.depth);
+	return hits_log(&counts->hits, frames, chain.frames, chain.depth, HIT_USUAL_DEPTH);
 }
 
 static NEVER_INLINE struct perch_error *undo_skid(struct callchain_builder *builder,

@@ -26,12 +26,6 @@ static inline void resolver_forget_expiring(struct resolver *resolver)
 	resolver->cache_version++;
 }
 
-/* Whether resolver_set_time() may have anything to do. */
-static inline bool resolver_heeds_time(const struct resolver *resolver)
-{
-	return resolver->expiring.count || resolver->last_jit_time || !resolver->frames.is_frozen;
-}
-
 /* Call it before asking for a sample's frames. */
 MUST_USE static inline struct perch_error *resolver_set_time(struct resolver *resolver,
 							     uint64_t time)

@@ -61,20 +61,21 @@ MUST_USE static inline struct perch_error *hits_count(struct hit_counter *counte
 }
 
 /*
- * hits_count() for a call chain, of which HIT_USUAL_DEPTH frames must be readable. It counts many
- * chains in one loop, as the CPU would mispredict where each of them ends.
+ * hits_count() for HIT_ANYWHERE, where @readable of the @ids can be read: a constant, of up to
+ * HIT_USUAL_DEPTH. It counts many chains in one loop, as the CPU would mispredict where each ends.
  */
-MUST_USE static inline struct perch_error *hits_count_chain(struct hit_counter *counter,
-							    struct frames *frames,
-							    const frame_id *ids, size_t count)
+MUST_USE static ALWAYS_INLINE struct perch_error *hits_log(struct hit_counter *counter,
+							   struct frames *frames,
+							   const frame_id *ids, size_t count,
+							   size_t readable)
 {
-	if (unlikely(count > HIT_USUAL_DEPTH))
+	if (unlikely(count > readable))
 		return hits_count(counter, frames, HIT_ANYWHERE, ids, count);
-	memcpy(counter->log + counter->logged, ids, HIT_USUAL_DEPTH * sizeof(*ids));
-	counter->logged += count;
-	if (likely(counter->logged <= HIT_LOG_SIZE))
+	count += counter->logged;
+	memcpy(counter->log + counter->logged, ids, readable * sizeof(*ids));
+	counter->logged = count;
+	if (likely(count <= HIT_LOG_SIZE))
 		return NULL;
-	count = counter->logged;
 	counter->logged = 0;
 	return hits_count(counter, frames, HIT_ANYWHERE, counter->log, count);
 }

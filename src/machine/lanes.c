@@ -228,77 +228,58 @@ static NEVER_INLINE struct perch_error *hold(struct machine *machine, const stru
 			     &(struct delta){ record->event, record->sample.period }, 1);
 }
 
-/* Unless the sample is declined, or has to wait, sets *@is_resolved. */
-static NEVER_INLINE struct perch_error *resolve_any(struct machine *machine, struct lane *lane,
-						    const struct resolved_batch *batch,
-						    const struct process *process,
-						    struct resolved_sample *sample,
-						    bool *is_resolved)
+static ALWAYS_INLINE struct perch_error *resolve_one(struct machine *machine, struct lane *lane,
+						     size_t room, const struct process *process,
+						     uint32_t tag, struct resolved_sample *sample)
 {
 	const struct record *record = sample->record;
 
-	if (unlikely(samples_must_wait(machine, record)))
-		return batch_or_decline(batch, sample, hold(machine, record, sample->task));
-	struct perch_error *error =
-		resolver_set_time(&machine->resolver, record->sample.time)
-			?: samples_resolve(machine, lane, sample - batch->samples, process, NULL,
-					   sample);
-
-	*is_resolved = !error;
-	return batch_or_decline(batch, sample, error);
+	TRY(resolver_set_time(&machine->resolver, record->sample.time));
+	TRY(samples_resolve(machine, lane, room, process, tag, NULL, sample));
+	samples_set_period(lane, sample, (struct delta){ record->event, record->sample.period });
+	return samples_count(lane, record);
 }
 
 struct perch_error *machine_resolve(struct machine *machine, struct bound_batch bound,
 				    struct resolved_batch *batch)
 {
-	struct resolved_sample *sample = batch->samples + batch->count;
+	const struct record *records = bound.parsed.records;
 	struct resolver *resolver = &machine->resolver;
-	const struct recorded_event *leaves_only = NULL; /* one whose samples need nothing else */
-	frame_id leaves[BATCH_LIMIT];
+	size_t count = batch->count;
 	uint32_t tags[BATCH_LIMIT];
-	size_t leaf_count = 0;
 	struct lane *lane;
 
 	TRY(lane_of(machine, batch->worker, &lane));
-	for (size_t i = 0; i < bound.parsed.count; i++) {
-		const struct record *record = &bound.parsed.records[i];
-
+	for (size_t i = 0; i < bound.parsed.count; i++)
 		tags[i] = resolver_tag(resolver, bound.origins[bound.slots[i]].process,
-				       record_cpumode(record));
-	}
+				       record_cpumode(&records[i]));
 	for (size_t i = 0; i < MIN(bound.parsed.count, PREFETCH_DISTANCE); i++)
-		PREFETCH(resolver_set(resolver, bound.parsed.records[i].sample.ip, tags[i]));
+		PREFETCH(resolver_set(resolver, records[i].sample.ip, tags[i]));
 	for (size_t i = 0; i < bound.parsed.count; i++) {
-		const struct record *record = &bound.parsed.records[i];
 		const struct sample_origin *origin = &bound.origins[bound.slots[i]];
+		struct resolved_sample *sample = &batch->samples[count];
+		size_t ahead = i + PREFETCH_DISTANCE;
 
-		if (i + PREFETCH_DISTANCE < bound.parsed.count)
-			PREFETCH(resolver_set(resolver, record[PREFETCH_DISTANCE].sample.ip,
-					      tags[i + PREFETCH_DISTANCE]));
-		*sample = (struct resolved_sample){ .record = record,
+		if (ahead < bound.parsed.count)
+			PREFETCH(resolver_set(resolver, records[ahead].sample.ip, tags[ahead]));
+		*sample = (struct resolved_sample){ .record = &records[i],
 						    .task = origin->task,
 						    .slot = bound.slots[i] };
-		if (record->event != leaves_only && !resolver_heeds_time(resolver) &&
-		    callchain_is_needless(&machine->builder, record->event))
-			leaves_only = record->event;
-		if (record->event == leaves_only &&
-		    likely(resolver_cached_frame(resolver, tags[i], record->sample.ip,
-						 &sample->leaf))) {
-			leaves[leaf_count++] = sample->leaf;
-		} else {
-			bool is_resolved = false;
-
-			TRY(resolve_any(machine, lane, batch, origin->process, sample,
-					&is_resolved));
-			if (unlikely(!is_resolved))
-				continue;
+		if (unlikely(samples_must_wait(machine, &records[i]))) {
+			TRY(batch_or_decline(batch, sample,
+					     hold(machine, &records[i], origin->task)));
+			continue;
 		}
-		samples_set_period(lane, sample++,
-				   (struct delta){ record->event, record->sample.period });
-		TRY(samples_count(lane, record));
+		struct perch_error *error =
+			resolve_one(machine, lane, count, origin->process, tags[i], sample);
+
+		if (likely(!error))
+			count++;
+		else
+			TRY(batch_or_decline(batch, sample, error));
 	}
-	batch->count = sample - batch->samples;
-	return hits_count(&lane->chains.hits, &resolver->frames, HIT_ANYWHERE, leaves, leaf_count);
+	batch->count = count;
+	return NULL;
 }
 
 struct unwinding {

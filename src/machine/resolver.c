@@ -46,7 +46,7 @@ static struct perch_error *identify(struct resolver *resolver, const struct reco
 		key->generation = mmap->inode_generation;
 	}
 	key->stamp = mmap->stamp;
-	if (key->build_id.size || key->stamp == STAMP_UNKNOWN)
+	if (key->build_id.size || key->stamp == STAMP_UNKNOWN || !resolver->build_ids.entries.count)
 		return NULL;
 	const char *path = NEED(string_pool_intern(&resolver->paths, key->path, SIZE_MAX));
 	const struct map_entry *listed = map_find(&resolver->build_ids, (uintptr_t)path);

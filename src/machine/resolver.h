@@ -142,24 +142,18 @@ MUST_USE struct perch_error *resolver_find_frame(struct resolver *resolver,
 						 const struct process *process, uint32_t tag,
 						 uint64_t address, frame_id *id);
 
-static inline bool resolver_cached_frame(struct resolver *resolver, uint32_t tag, uint64_t address,
-					 frame_id *id)
-{
-	const struct cached_frame *set = resolver_set(resolver, address, tag);
-	struct cached_frame cached =
-		cached_frame_load(set + !cached_frame_is(cached_frame_load(set), address, tag));
-
-	*id = cached.tag_and_id;
-	return cached_frame_is(cached, address, tag);
-}
-
 /* This runs for every frame of every sample, and nearly always ends in the cache. */
 MUST_USE static inline struct perch_error *resolver_tagged_frame(struct resolver *resolver,
 								 const struct process *process,
 								 uint32_t tag, uint64_t address,
 								 frame_id *id)
 {
-	return likely(resolver_cached_frame(resolver, tag, address, id))
+	const struct cached_frame *set = resolver_set(resolver, address, tag);
+	struct cached_frame cached =
+		cached_frame_load(set + !cached_frame_is(cached_frame_load(set), address, tag));
+
+	*id = cached.tag_and_id;
+	return likely(cached_frame_is(cached, address, tag))
 		       ? NULL
 		       : resolver_find_frame(resolver, process, tag, address, id);
 }

@@ -41,8 +41,9 @@ static ALWAYS_INLINE struct perch_error *resolve(struct machine *machine,
 
 	sample->record = record;
 	sample->task = task;
-	return samples_resolve(machine, &machine->lane, resolved->count++, process, late_frames,
-			       sample);
+	return samples_resolve(machine, &machine->lane, resolved->count++, process,
+			       resolver_tag(&machine->resolver, process, record_cpumode(record)),
+			       late_frames, sample);
 }
 
 /* Makes the batch's last sample into one for each of @deltas. They share its call chain. */
@@ -105,6 +106,7 @@ struct perch_error *samples_unwind(struct machine *machine, struct lane *lane, s
 	struct callchain *unwound = &lane->callchains[room];
 
 	TRY(resolver_set_time(&machine->resolver, record->sample.time));
+	unwound->leaf = (struct recent_frame){};
 	TRY(callchain_build_stored(&machine->builder, &lane->chains, unwound, process, record));
 	*callchain = (struct words){ unwound->words.items, unwound->words.count };
 	return samples_count(lane, record);

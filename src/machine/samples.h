@@ -47,19 +47,20 @@ static inline bool samples_must_wait(const struct machine *machine, const struct
 	return machine->builder.form && callchain_is_deferred(&record->sample.callchain);
 }
 
-/* Gives @sample, which has its record, a leaf and a call chain. */
-MUST_USE static inline struct perch_error *samples_resolve(struct machine *machine,
-							   struct lane *lane, size_t room,
-							   const struct process *process,
-							   const struct words *late_frames,
-							   struct resolved_sample *sample)
+/* Gives @sample, which has its record, a leaf and a call chain. @tag is that of its ip. */
+MUST_USE static ALWAYS_INLINE struct perch_error *samples_resolve(
+	struct machine *machine, struct lane *lane, size_t room, const struct process *process,
+	uint32_t tag, const struct words *late_frames, struct resolved_sample *sample)
 {
-	uint32_t tag = resolver_tag(&machine->resolver, process, record_cpumode(sample->record));
+	struct callchain *callchain = &lane->callchains[room];
+	uint64_t ip = sample->record->sample.ip;
 
-	TRY(resolver_tagged_frame(&machine->resolver, process, tag, sample->record->sample.ip,
-				  &sample->leaf));
-	return callchain_build(&machine->builder, &lane->chains, &lane->callchains[room], process,
-			       late_frames, sample);
+	TRY(resolver_tagged_frame(&machine->resolver, process, tag, ip, &sample->leaf));
+	if (callchain_is_needless(&machine->builder, sample->record->event))
+		return hits_log(&lane->chains.hits, &machine->resolver.frames, &sample->leaf, 1, 1);
+	callchain->leaf = (struct recent_frame){ ip, tag, sample->leaf };
+	return callchain_build(&machine->builder, &lane->chains, callchain, process, late_frames,
+			       sample);
 }
 
 static inline void samples_set_period(struct lane *lane, struct resolved_sample *sample,
