@@ -387,7 +387,7 @@ static void close_part(void *state)
 
 	shards_order(&part->sharded, order);
 	shards_arrange(&part->sharded, part->entries, order);
-	if (part->sharded.frames.items)
+	if (part->sharded.frames.items) /* only a table with stacks reserves any */
 		shards_arrange(&part->sharded, part->stacks, order);
 }
 

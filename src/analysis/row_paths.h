@@ -10,38 +10,12 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "base/leb128.h"
 
 /* One entry's part in a row's call tree: its path, from position @start on, in the tree's order. */
 struct row_path {
 	uint32_t entry, start;
 };
-
-static inline size_t leb128_size(uint64_t number)
-{
-	return (70 - __builtin_clzll(number | 1)) * 37 / 256; /* its bits / 7, rounded up */
-}
-
-static inline uint8_t *leb128_put(uint8_t *next, uint64_t number)
-{
-	for (; unlikely(number > 0x7f); number >>= 7)
-		*next++ = number | 0x80;
-	*next = number;
-	return next + 1;
-}
-
-static inline uint64_t leb128_take(const uint8_t **next)
-{
-	uint64_t number = 0;
-
-	for (unsigned shift = 0;; shift += 7) {
-		uint8_t byte = *(*next)++;
-
-		number |= (uint64_t)(byte & 0x7f) << shift;
-		if (likely(byte <= 0x7f))
-			return number;
-	}
-}
 
 /* The end of a list. It is zero while that is empty. */
 struct row_path_tail {

@@ -98,6 +98,12 @@ void ticket_wait_past(struct ticket *ticket, unsigned number)
 	}
 }
 
+void ticket_wait_for(struct ticket *ticket, unsigned number)
+{
+	for (unsigned now; (now = ticket->number) != number;)
+		ticket_wait_past(ticket, now);
+}
+
 void ticket_advance(struct ticket *ticket)
 {
 	ticket->number++;

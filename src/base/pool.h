@@ -78,5 +78,7 @@ struct ticket {
 
 /* Returns once the number is no longer @number. */
 void ticket_wait_past(struct ticket *ticket, unsigned number);
+/* Returns once the number is @number, where it must then stay. */
+void ticket_wait_for(struct ticket *ticket, unsigned number);
 /* Adds one to the number. */
 void ticket_advance(struct ticket *ticket);

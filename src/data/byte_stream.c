@@ -13,7 +13,7 @@
 #include "base/text.h"
 
 enum {
-	MOST_AHEAD = 24,
+	MOST_AHEAD = 16,
 	AHEAD_PER_WORKER = 8, /* besides the one that the reader reads itself */
 	WORTH_READING_AHEAD = 4 * BLOCK_SIZE,
 	PIPE_SIZE = 1 << 20, /* the most that needs no privilege */

@@ -49,8 +49,9 @@ struct resolved_batch {
 	const struct record *record; /* it has taken effect already */
 	const struct task *task;     /* that the record is about, or NULL */
 
-	void *part; /* to add the samples to, each in its slot; or NULL for the totals */
-	size_t worker;
+	void *part;    /* to add the samples to, each in its slot; or NULL for the totals */
+	size_t worker; /* below POOL_MOST_WORKERS; no two calls of add() have the same one at once
+			*/
 	/*
 	 * Set if other workers are adding too. add() may then change only the part and what it
 	 * keeps for this worker. It lists here the samples that need more, and gets those again,
@@ -101,11 +102,11 @@ struct analysis_type {
 
 	size_t part_size; /* 0 if it takes no parts. A zeroed part is empty. */
 	void (*empty_part)(void *part);
-	void (*close_part)(void *part); /* after its last add(), on any thread. May be NULL. */
 	void (*release_part)(void *part);
 	/* Once @parts are whole, while nothing else runs: says how many calls of merge() they need.
 	 */
 	struct perch_error *(*seal)(void *state, struct part_list parts, size_t *count);
+	void (*close_part)(void *part); /* after that, and before any merge(). May be NULL. */
 	/* These run together, and beside add() for later parts. They must not use the machine. */
 	struct perch_error *(*merge)(void *state, struct part_list parts, size_t i);
 };

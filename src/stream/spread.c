@@ -49,19 +49,17 @@ struct spread {
 	/* The analysis's parts; their items are NULL if it takes none. */
 	struct part_list added, merged;
 	struct calls adds, merges;
-	struct bench *benches[POOL_MOST_WORKERS];
+	size_t closes;			  /* of the merges, those that close a part */
+	struct ticket closed;		  /* counts such calls */
+	unsigned all_closed;		  /* its number once the last has ended */
+	atomic_bool is_taken[WAVE_PARTS]; /* see take_seat() */
+	struct bench *benches[WAVE_PARTS];
 	struct wave waves[2];
 };
 
 static void *part_at(const struct spread *spread, struct part_list list, size_t i)
 {
 	return list.items ? (char *)list.items + i * spread->last->type->part_size : NULL;
-}
-
-static void close_part(const struct spread *spread, size_t i)
-{
-	if (spread->added.items && spread->last->type->close_part)
-		spread->last->type->close_part(part_at(spread, spread->added, i));
 }
 
 static struct span bytes_of(const struct part_sample *sample)
@@ -161,20 +159,29 @@ static struct perch_error *add_some(struct spread *spread, size_t i, size_t work
 	return NULL;
 }
 
+/* No more than a wave's parts are added at once, so workers beyond that many share their memory. */
+static size_t take_seat(struct spread *spread, size_t worker)
+{
+	while (atomic_exchange(&spread->is_taken[worker % WAVE_PARTS], true))
+		worker++;
+	return worker % WAVE_PARTS;
+}
+
 static struct perch_error *add_part(void *context, size_t i, size_t worker)
 {
 	struct spread *spread = context;
 	struct spread_part *part = &spread->adding->parts[i];
+	size_t seat = take_seat(spread, worker);
+	struct perch_error *error = NULL;
 
 	part->declined = part->kept = (struct slot_set){};
 	part->results.count = part->frames.count = 0;
 	if (spread->added.items)
 		spread->last->type->empty_part(part_at(spread, spread->added, i));
-	for (size_t next = 0; next < part->count;)
-		TRY(add_some(spread, i, worker, &next));
-	if (slots_are_empty(&part->declined))
-		close_part(spread, i);
-	return NULL;
+	for (size_t next = 0; !error && next < part->count;)
+		error = add_some(spread, i, seat, &next);
+	spread->is_taken[seat] = false;
+	return error;
 }
 
 /* Parses it onto the bench, unless it is damaged. */
@@ -229,16 +236,22 @@ static struct perch_error *add_declined(struct spread *spread, size_t i)
 			batch.count = bench->parsed.count = 0;
 		}
 	}
-	TRY(analysis_add(spread->first, &batch));
-	close_part(spread, i);
-	return NULL;
+	return analysis_add(spread->first, &batch);
 }
 
+/* The first calls close a part each. They have all begun before any other does. */
 static struct perch_error *merge(void *context, size_t i, size_t worker UNUSED)
 {
-	const struct spread *spread = context;
+	struct spread *spread = context;
+	const struct analysis *analysis = spread->last;
 
-	return spread->last->type->merge(spread->last->state, spread->merged, i);
+	if (i < spread->closes) {
+		analysis->type->close_part(part_at(spread, spread->merged, i));
+		ticket_advance(&spread->closed);
+		return NULL;
+	}
+	ticket_wait_for(&spread->closed, spread->all_closed);
+	return analysis->type->merge(analysis->state, spread->merged, i - spread->closes);
 }
 
 static void empty_wave(struct spread *spread, struct wave *wave)
@@ -268,7 +281,10 @@ static struct perch_error *complete_wave(struct spread *spread)
 	TRY(spread->last->type->seal(spread->last->state, whole, &count));
 	spread->added = spread->merged;
 	spread->merged = whole;
-	spread->merges = (struct calls){ .count = count, .run = merge, .context = spread };
+	spread->closes = spread->last->type->close_part ? whole.count : 0;
+	spread->all_closed = spread->closed.number + spread->closes;
+	spread->merges =
+		(struct calls){ .count = spread->closes + count, .run = merge, .context = spread };
 	pool_start(spread->tools.workers, &spread->merges, false);
 	return NULL;
 }
@@ -430,7 +446,7 @@ void spread_free(struct spread *spread)
 	}
 	release_parts(spread, spread->added);
 	release_parts(spread, spread->merged);
-	for (size_t i = 0; i < POOL_MOST_WORKERS; i++)
+	for (size_t i = 0; i < WAVE_PARTS; i++)
 		free(spread->benches[i]);
 	free(spread);
 }

@@ -31,8 +31,7 @@ static struct perch_error *take_turn(void *context, size_t i, size_t worker UNUS
 {
 	struct tally *tally = context;
 
-	for (unsigned turn; (turn = tally->turn.number) != i;)
-		ticket_wait_past(&tally->turn, turn);
+	ticket_wait_for(&tally->turn, i);
 	tally->order[tally->turns_taken++] = i;
 	ticket_advance(&tally->turn);
 	return NULL;

@@ -2,14 +2,15 @@
 #include <ctype.h>
 
 #include "analysis/export/functions.h"
+#include "base/radix_sort.h"
 #include "output/export/entries.h"
 #include "output/export/formats.h"
 #include "output/export/pieces.h"
 
 struct folded_line {
+	uint64_t key;	    /* while they are sorted: see key_of() */
 	struct stack steps; /* positions among the labels, the root last */
 	uint64_t weight;
-	uint64_t key; /* while they are sorted: see key_of() */
 };
 
 struct folder {
@@ -158,12 +159,6 @@ static uint64_t key_of(const struct folder *folder, struct stack steps, size_t l
 	return key;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	return COMPARE(((const struct folded_line *)left)->key,
-		       ((const struct folded_line *)right)->key);
-}
-
 /* Lines that are alike above @level. */
 struct line_group {
 	struct folded_line *lines;
@@ -177,14 +172,10 @@ static struct perch_error *split_group(const struct folder *folder, struct line_
 				       line_groups *unsorted)
 {
 	struct folded_line *end = group.lines + group.count;
-	bool are_alike = true;
 
-	for (struct folded_line *line = group.lines; line < end; line++) {
+	for (struct folded_line *line = group.lines; line < end; line++)
 		line->key = key_of(folder, line->steps, group.level);
-		are_alike &= line->key == group.lines->key;
-	}
-	if (!are_alike)
-		qsort(group.lines, group.count, sizeof(struct folded_line), compare_keys);
+	TRY(radix_sort(group.lines, group.count, sizeof(*group.lines)));
 	for (struct folded_line *first = group.lines, *next; first < end; first = next) {
 		for (next = first + 1; next < end && next->key == first->key;)
 			next++;

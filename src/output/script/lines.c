@@ -102,8 +102,7 @@ struct perch_error *line_queue_print(struct line_queue *queue, size_t printer, i
 
 		buffer.fd = has_turn ? fd : OUTPUT_TO_MEMORY;
 		lines_print(&queue->lists.items[i], &buffer);
-		for (unsigned turn; (turn = queue->turn.number) != queue->first_turn + i;)
-			ticket_wait_past(&queue->turn, turn);
+		ticket_wait_for(&queue->turn, queue->first_turn + i);
 		buffer.fd = fd;
 		if (!queue->has_failed && (error = output_flush(&buffer)))
 			queue->has_failed = true;
