@@ -5,7 +5,7 @@
 #include "symbol/state.h"
 
 enum {
-	ENTRIES_PER_SHARD = 1024
+	ENTRIES_PER_SHARD = 256
 };
 
 struct perch_error *shown_cover_own_table(struct dso *dso)
@@ -29,9 +29,14 @@ static struct shown_shard *shard_of(struct dso_state *state, const struct table 
 static const struct shown_symbol *find_in(struct shown_shard *shard,
 					  const struct table_entry *entry)
 {
+	size_t place = (uintptr_t)entry / sizeof(*entry) % COUNT_OF(shard->recent);
+	const struct shown_symbol *shown = shard->recent[place];
+
+	if (shown && shown->origin == entry)
+		return shown;
 	HOLD(&shard->lock);
 
-	return map_pointer(&shard->by_entry, (uintptr_t)entry);
+	return shard->recent[place] = map_pointer(&shard->by_entry, (uintptr_t)entry);
 }
 
 const struct shown_symbol *shown_find(struct dso *dso, const struct table_entry *entry)
@@ -53,6 +58,7 @@ static struct perch_error *add(struct dso *dso, struct shown_shard *shard,
 	const char *name = folded ? NEED(arena_strdup(&shard->arena, folded)) : entry->name;
 
 	TRY(dso_cut_name(dso, &shard->arena, &name));
+	made->origin = entry;
 	made->entry = (struct table_entry){ .start = start,
 					    .name = name,
 					    .size = entry->size,

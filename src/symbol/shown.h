@@ -10,7 +10,8 @@
 /* With what symbols_store() needs of it. */
 struct shown_symbol {
 	struct symbol symbol;
-	struct table_entry entry; /* by offset, with a name of its own */
+	struct table_entry entry;	  /* by offset, with a name of its own */
+	const struct table_entry *origin; /* that it was made from */
 };
 
 /* Those of a run of table entries. Threads that name different parts of a file share none. */
@@ -18,6 +19,7 @@ struct shown_shard {
 	pthread_mutex_t lock;
 	struct map by_entry; /* a table entry's address to its struct shown_symbol */
 	struct arena arena;
+	const struct shown_symbol *_Atomic recent[16]; /* of those; read without the lock */
 };
 
 struct shown_symbols {
