@@ -50,8 +50,8 @@ struct rows_options {
 	const regex_t *parent;
 	bool only_with_parent;
 	const char *function_part; /* only rows whose function's name holds this; or NULL */
-	const struct idle
-		*idle; /* gets rows, which have only latency, unless there is admits(); or NULL */
+	/* Gets rows, which have only latency, unless there is admits(). May be NULL. */
+	const struct idle *idle;
 	bool is_idle_by_time; /* and not one row */
 	/* Only the entries that this admits; or NULL. */
 	bool (*admits)(void *context, const struct histogram_entry *entry);

@@ -33,8 +33,7 @@ static inline void memory_use_huge_pages(void *start, size_t size)
 		memory_advise(start, size, MADV_HUGEPAGE);
 }
 
-/* memset() to zero, by the library. For a few hundred bytes gcc has "rep stos", at thrice the cost.
- */
+/* Calls libc's memset(): for a few hundred bytes, gcc's inline "rep stos" costs thrice as much. */
 static inline void memory_clear(void *start, size_t size)
 {
 	__asm__("" : "+r"(size));

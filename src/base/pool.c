@@ -115,8 +115,8 @@ struct pool {
 	pthread_mutex_t lock;
 	struct calls *queue; /* those with calls that have not begun */
 	bool is_closing;
-	struct ticket work,
-		news; /* for the workers; for the owner, who also waits for calls to end */
+	struct ticket work; /* for the workers */
+	struct ticket news; /* for the owner, who also waits for calls to end */
 	size_t worker_count, most_workers;
 	struct worker {
 		struct pool *pool;

@@ -43,8 +43,7 @@ MUST_USE struct perch_error *pool_new(struct pool **pool);
 void pool_free(struct pool *pool);
 DEFINE_RELEASE(pool_release, struct pool *, pool_free)
 
-/* Queues @calls behind all others, or with @is_urgent ahead. They must not move until waited for.
- */
+/* Queues @calls last, or first if @is_urgent. They must not move until waited for. */
 void pool_start(struct pool *pool, struct calls *calls, bool is_urgent);
 /* Works until all of @calls, which may be zeroed, have ended. Gives the error of the lowest i. */
 MUST_USE struct perch_error *pool_wait(struct pool *pool, struct calls *calls);

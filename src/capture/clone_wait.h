@@ -9,6 +9,5 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Returns once @tid has been in user mode or asleep, or has gone, or at @deadline_ns (monotonic).
- */
+/* Returns once @tid has been in user mode, slept or gone, or at @deadline_ns (monotonic). */
 void clone_wait(pid_t tid, uint64_t deadline_ns);

@@ -50,8 +50,7 @@ struct resolved_batch {
 	const struct task *task;     /* that the record is about, or NULL */
 
 	void *part;    /* to add the samples to, each in its slot; or NULL for the totals */
-	size_t worker; /* below POOL_MOST_WORKERS; no two calls of add() have the same one at once
-			*/
+	size_t worker; /* below POOL_MOST_WORKERS; no two add() calls share one at once */
 	/*
 	 * Set if other workers are adding too. add() may then change only the part and what it
 	 * keeps for this worker. It lists here the samples that need more, and gets those again,
@@ -103,8 +102,7 @@ struct analysis_type {
 	size_t part_size; /* 0 if it takes no parts. A zeroed part is empty. */
 	void (*empty_part)(void *part);
 	void (*release_part)(void *part);
-	/* Once @parts are whole, while nothing else runs: says how many calls of merge() they need.
-	 */
+	/* Once @parts are whole, while nothing else runs: says how many merge() calls they need. */
 	struct perch_error *(*seal)(void *state, struct part_list parts, size_t *count);
 	void (*close_part)(void *part); /* after that, and before any merge(). May be NULL. */
 	/* These run together, and beside add() for later parts. They must not use the machine. */

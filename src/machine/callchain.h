@@ -9,9 +9,8 @@ struct unwinder;
 /* Reused from sample to sample, by one thread. Set @recent, and zero the rest. */
 struct callchain {
 	struct recent_callers *recent;
-	struct recent_frame
-		leaf; /* the frame at the sample's ip, which need not be sought again; or zero */
-	VEC(frame_id) frames; /* innermost first */
+	struct recent_frame leaf; /* at the sample's ip, to spare a lookup; or zero */
+	VEC(frame_id) frames;	  /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
 	bool lacks_callers;  /* frame pointers led nowhere from its first user frame */

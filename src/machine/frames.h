@@ -1,5 +1,4 @@
-/* machine/frames.h: one number for each distinct frame, and how often it was hit. Zeroed is empty.
- */
+/* machine/frames.h: a number for each distinct frame, and its hits. Zeroed is empty. */
 #pragma once
 
 #include "base/hash.h"

@@ -31,8 +31,7 @@ struct health {
 	enum recording_state recording;
 	uint64_t samples, throttles;
 	struct health_finding findings[AILMENTS];
-	struct health_finding
-		omissions; /* see enum omission; their size is unknown, so out_of is 0 */
+	struct health_finding omissions; /* see enum omission; of unknown size: out_of is 0 */
 };
 
 MUST_USE struct perch_error *health_examine(struct machine *machine, struct health *health);

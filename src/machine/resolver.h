@@ -49,8 +49,8 @@ struct resolver {
 	struct frames frames;
 	struct dso *last_mapped;
 	struct mapping kernel;
-	struct maps
-		*kernel_extras; /* modules and BPF programs, which win over the kernel's range */
+	/* Modules and BPF programs, which win over the kernel's range. */
+	struct maps *kernel_extras;
 	uint64_t kernel_layout;
 	uint64_t user_address_mask; /* of the bits that the maps so far need; or 0 */
 	struct string_pool paths;

@@ -47,8 +47,7 @@ struct perch_error *resolver_locate_jit(struct resolver *resolver, const struct 
 	return NULL;
 }
 
-/* The code of an earlier process with the pid ends here, and not when the child is first sampled.
- */
+/* The code of an earlier process with the pid ends here, not at the child's first sample. */
 struct perch_error *resolver_fork(struct resolver *resolver, const struct record *record)
 {
 	const struct record_task *fork = &record->task;

@@ -20,10 +20,9 @@ static inline size_t shard_of_hash(uint64_t hash)
 
 /* The first member of a part, which has an item of its own kind for each slot. */
 struct sharded_part {
-	uint16_t
-		starts[SHARDS + 1]; /* once it is closed: of each shard's items, and then the end */
-	uint8_t shards[PART_LIMIT]; /* by slot: one more than its shard, or 0 if it is unused */
-	VEC(frame_id) frames;	    /* of the items' stacks */
+	uint16_t starts[SHARDS + 1]; /* once closed: of each shard's items, and then the end */
+	uint8_t shards[PART_LIMIT];  /* by slot: one more than its shard, or 0 if it is unused */
+	VEC(frame_id) frames;	     /* of the items' stacks */
 };
 
 static inline void shards_note(struct sharded_part *part, unsigned slot, size_t shard)

@@ -78,11 +78,10 @@ struct machine {
 	struct recorded_losses losses;
 	uint64_t omissions[OMISSIONS];
 	uint64_t snapshot_sets;
-	struct binding bindings[PERF_RECORD_MISC_CPUMODE_MASK + 1]
-			       [BINDINGS]; /* by cpumode and tid */
-	uint64_t binding_epoch;		   /* moves on whenever a thread may have changed */
-	struct lane
-		*lanes[POOL_MOST_WORKERS]; /* by worker, once they are used; the first is @lane */
+	/* By cpumode and tid. */
+	struct binding bindings[PERF_RECORD_MISC_CPUMODE_MASK + 1][BINDINGS];
+	uint64_t binding_epoch;		       /* moves on whenever a thread may have changed */
+	struct lane *lanes[POOL_MOST_WORKERS]; /* by worker, once used; the first is @lane */
 	_Alignas(64) struct lane lane;
 	struct resolver resolver;
 };

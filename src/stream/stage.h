@@ -30,8 +30,7 @@ struct stage_type {
 	struct perch_error *(*feed_stored)(struct stage *stage, struct stored_batch batch);
 	/* One record at a time, if feed() is stage_feed_each(). */
 	struct perch_error *(*take)(struct stage *stage, const struct record *record);
-	/* Nothing may be left pending: a pipe or the rings are empty, or the header is to change.
-	 */
+	/* Nothing may be left pending: a pipe or the rings are empty, or the header changes. */
 	struct perch_error *(*idle)(struct stage *stage);
 	struct perch_error *(*finish)(struct stage *stage);
 	void (*release)(struct stage *stage); /* even if start() failed or never ran */

@@ -14,8 +14,8 @@ struct flame_collector {
 
 	bool met_call_chain;
 	bool met_other_event; /* than those that make up wall-clock time */
-	const struct recorded_event
-		*wall_event; /* the first clock with a sample: time on the CPU */
+	/* The first clock with a sample: time on the CPU. */
+	const struct recorded_event *wall_event;
 	size_t sample_count;
 
 	VEC(struct collected_series) series;

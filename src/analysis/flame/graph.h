@@ -102,8 +102,7 @@ static inline const struct flame_names *flame_names_of(const struct flame_graph 
 	return &graph->frame_names[shard / SHARDS];
 }
 
-/* What stands for all of one side of an event. Shares are integers, so that their sums are exact.
- */
+/* What stands for all of one side of an event. Shares are integers, so their sums are exact. */
 static inline double flame_whole_share(const struct flame_graph *graph)
 {
 	return 0x1p56 / (double)graph->events.count;

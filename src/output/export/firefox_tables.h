@@ -23,8 +23,7 @@ struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
 	struct map libraries; /* in order; each entry's pointer is a dso */
-	/* By stack, a cache: a track's number << 32 | the node where the stack ends in that track.
-	 */
+	/* By stack, a cache: a track's number << 32 | the stack's last node in that track. */
 	_Atomic uint64_t *ends;
 	uint64_t interval_ns;
 };

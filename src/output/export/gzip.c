@@ -19,8 +19,7 @@ struct compressor {
 	struct output *out;
 	z_stream stream;
 	int pipe[2];
-	atomic_bool
-		is_whole; /* without it, the result gets no trailer, so that no reader trusts it */
+	atomic_bool is_whole; /* if not, there is no trailer, so that no reader trusts it */
 };
 
 static void compressor_release(struct compressor *compressor)

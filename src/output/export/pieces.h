@@ -1,5 +1,4 @@
-/* output/export/pieces.h: prints a long list in pieces, on all workers, and writes them in order.
- */
+/* output/export/pieces.h: prints a long list in pieces on all workers, and writes it in order. */
 #pragma once
 
 #include "base/output.h"

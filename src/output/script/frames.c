@@ -4,8 +4,7 @@ enum {
 	ADDRESS_WIDTH = 16,
 };
 
-/* A frame's code is its id. With this bit, two halves of an address follow, to replace the text's.
- */
+/* A frame's code is its id. With this bit, the address to print follows, in two halves. */
 #define OTHER_ADDRESS (1U << 31)
 
 struct frame_text {

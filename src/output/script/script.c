@@ -172,8 +172,7 @@ static struct perch_error *print_sample(struct script *script, const struct reso
 	return lines_end(lines, line);
 }
 
-/* Makes the texts that the lines so far need. Unless *@are_ready, the kernel's are still missing.
- */
+/* Makes the texts that the lines so far need. Unless *@are_ready, the kernel's are missing. */
 static struct perch_error *make_texts(struct script *script, bool may_hold, bool *are_ready)
 {
 	bool holds = may_hold && !script->options->is_live &&

@@ -243,8 +243,7 @@ void session_release(struct session *session)
 
 struct delivery {
 	struct session *session;
-	struct record_queue
-		*queue; /* or NULL, before there is one, to keep them in session->early_records */
+	struct record_queue *queue; /* until there is one, session->early_records has them */
 };
 
 static struct perch_error *append(struct bytes *bytes, struct span records)
