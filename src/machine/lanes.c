@@ -78,8 +78,8 @@ static inline uint64_t ids_of(const struct record_outline *sample)
 	return ids;
 }
 
-static inline struct binding *binding_of(struct machine *machine,
-					 const struct record_outline *sample)
+static inline struct bound_thread *binding_of(struct machine *machine,
+					      const struct record_outline *sample)
 {
 	return &machine->bindings[outline_cpumode(sample)][(uint32_t)sample->tid % BINDINGS];
 }
@@ -111,9 +111,9 @@ static NEVER_INLINE struct perch_error *bind_one(struct machine *machine,
 	if (machine->builder.form || cpumode != PERF_RECORD_MISC_KERNEL ||
 	    sample->pid == PLACEHOLDER_PID)
 		TRY(snapshot_of(snapshots, thread->process, &origin->process));
-	*binding_of(machine, sample) = (struct binding){ .ids = ids_of(sample),
-							 .epoch = machine->binding_epoch,
-							 .origin = *origin };
+	*binding_of(machine, sample) = (struct bound_thread){ .ids = ids_of(sample),
+							      .epoch = machine->binding_epoch,
+							      .origin = *origin };
 	return NULL;
 }
 
@@ -125,7 +125,7 @@ struct perch_error *machine_bind(struct machine *machine, const struct locator *
 	machine->binding_epoch++;
 	for (size_t i = 0; i < batch.count; i++) {
 		const struct record_outline *sample = &batch.samples[i].outline;
-		const struct binding *last = binding_of(machine, sample);
+		const struct bound_thread *last = binding_of(machine, sample);
 
 		if (likely(last->ids == ids_of(sample) && last->epoch == machine->binding_epoch))
 			origins[i] = last->origin;

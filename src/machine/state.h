@@ -56,7 +56,7 @@ enum {
 };
 
 /* What machine_bind() last gave a thread's sample. */
-struct binding {
+struct bound_thread {
 	uint64_t ids; /* the pid and tid */
 	uint64_t epoch;
 	struct sample_origin origin;
@@ -79,7 +79,7 @@ struct machine {
 	uint64_t omissions[OMISSIONS];
 	uint64_t snapshot_sets;
 	/* By cpumode and tid. */
-	struct binding bindings[PERF_RECORD_MISC_CPUMODE_MASK + 1][BINDINGS];
+	struct bound_thread bindings[PERF_RECORD_MISC_CPUMODE_MASK + 1][BINDINGS];
 	uint64_t binding_epoch;		       /* moves on whenever a thread may have changed */
 	struct lane *lanes[POOL_MOST_WORKERS]; /* by worker, once used; the first is @lane */
 	_Alignas(64) struct lane lane;
