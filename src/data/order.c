@@ -198,6 +198,9 @@ bool order_merge(struct order *order)
 	order->batch_given = 0;
 	order->batch_size = next - order->batch;
 	order->late += is_late ? order->batch_size : 0;
+	/* Late ones wait for their round's end too, or their order would depend on the reads. */
+	if (!order->batch_size)
+		order->safe_until = 0;
 	return order->batch_size;
 }
 
