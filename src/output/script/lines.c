@@ -1,5 +1,9 @@
 #include "output/script/lines.h"
 
+enum {
+	MOST_TEXT_AHEAD = 768 << 10 /* what a printer formats before its turn */
+};
+
 struct perch_error *lines_begin(struct lines *lines, size_t number, struct script_line **line)
 {
 	if (likely(number == lines->all.count))
@@ -41,11 +45,14 @@ static inline void prefetch_leaf(const struct lines *lines, size_t number, bool 
 				     with_text);
 }
 
-void lines_print(const struct lines *lines, struct output *out)
+/* From line @next on, while @out holds less than @limit. Gives the first line that is left. */
+static size_t print_some(const struct lines *lines, size_t next, struct output *out, size_t limit)
 {
-	vec_for_each(line, &lines->all) {
-		prefetch_leaf(lines, line - lines->all.items + 8, false);
-		prefetch_leaf(lines, line - lines->all.items + 4, true);
+	for (; next < lines->all.count && out->size < limit; next++) {
+		const struct script_line *line = &lines->all.items[next];
+
+		prefetch_leaf(lines, next + 8, false);
+		prefetch_leaf(lines, next + 4, true);
 		output_excerpt(out, &lines->text, line->start, line->middle - line->start, 80);
 		if (line->frames)
 			frame_texts_print(line->frames, out,
@@ -53,6 +60,12 @@ void lines_print(const struct lines *lines, struct output *out)
 					  line->code_count);
 		output_excerpt(out, &lines->text, line->middle, line->end - line->middle, 16);
 	}
+	return next;
+}
+
+void lines_print(const struct lines *lines, struct output *out)
+{
+	print_some(lines, 0, out, SIZE_MAX);
 }
 
 size_t lines_size(const struct lines *lines)
@@ -97,15 +110,20 @@ struct perch_error *line_queue_print(struct line_queue *queue, size_t printer, i
 	struct perch_error *error = NULL;
 
 	for (unsigned i; !queue->has_failed && (i = queue->next++) < queue->count;) {
-		/* In its turn, it writes whenever its buffer is full, which then need not grow. */
-		bool has_turn = queue->turn.number == queue->first_turn + i && !queue->has_failed;
+		const struct lines *lines = &queue->lists.items[i];
+		bool has_turn = queue->turn.number == queue->first_turn + i;
 
-		buffer.fd = has_turn ? fd : OUTPUT_TO_MEMORY;
-		lines_print(&queue->lists.items[i], &buffer);
+		buffer.fd = OUTPUT_TO_MEMORY;
+		size_t next = has_turn ? 0 : print_some(lines, 0, &buffer, MOST_TEXT_AHEAD);
+
+		/* In its turn, it writes whenever its buffer is full, which then need not grow. */
 		ticket_wait_for(&queue->turn, queue->first_turn + i);
 		buffer.fd = fd;
-		if (!queue->has_failed && (error = output_flush(&buffer)))
-			queue->has_failed = true;
+		if (!queue->has_failed) {
+			print_some(lines, next, &buffer, SIZE_MAX);
+			error = output_flush(&buffer);
+			queue->has_failed = error;
+		}
 		ticket_advance(&queue->turn);
 	}
 	queue->buffers[printer] = buffer;
