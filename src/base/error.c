@@ -7,7 +7,9 @@
 
 #include "base/message.h"
 
-const struct perch_error error_out_of_memory = { .os_code = ENOMEM, .message = "out of memory" };
+const struct perch_error error_out_of_memory = {
+	.os_code = ENOMEM, .message = "out of memory; check 'ulimit -v' and 'free'"
+};
 const struct perch_error error_would_change = { .message = "shared state cannot change now" };
 
 static bool is_constant(const struct perch_error *error)

@@ -14,29 +14,37 @@
 /* Most waits are shorter than it takes to sleep and be woken. */
 #define SPIN_NS (100 * NS_PER_US)
 #define ADDRESSES_PER_WORKER (128 << 20)
+#define TASKS_PER_WORKER 32
 
-static size_t workers_wanted(void)
+static uint64_t workers_wanted(void)
 {
 	uint64_t count;
 	cpu_set_t allowed;
 
 	if (text_to_u64(getenv("PERCH_WORKERS") ?: "", &count) && count)
-		return MIN(count, POOL_MOST_WORKERS);
+		return count;
 	/* It fails only where there are more CPUs than the set holds. */
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
 		return POOL_MOST_WORKERS;
 	return CPU_COUNT(&allowed);
 }
 
-/* Under ulimit -v, the workers' stacks must leave room for the work. */
+static size_t within_limit(size_t count, int resource, rlim_t per_worker)
+{
+	struct rlimit limit;
+
+	if (count == 1 || getrlimit(resource, &limit) < 0)
+		return count;
+	return MIN(count, 1 + limit.rlim_cur / per_worker);
+}
+
+/* Workers must leave room for the work, and tasks for a program that is being recorded. */
 size_t pool_worker_count(void)
 {
-	size_t wanted = workers_wanted(), most = POOL_MOST_WORKERS;
-	struct rlimit space;
+	size_t count = MIN(workers_wanted(), POOL_MOST_WORKERS);
 
-	if (wanted > 1 && getrlimit(RLIMIT_AS, &space) == 0)
-		most = MIN(most, 1 + space.rlim_cur / ADDRESSES_PER_WORKER);
-	return MIN(wanted, most);
+	count = within_limit(count, RLIMIT_AS, ADDRESSES_PER_WORKER);
+	return within_limit(count, RLIMIT_NPROC, TASKS_PER_WORKER);
 }
 
 static void *job_main(void *argument)

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/pool.h"
 #include "base/text.h"
 #include "data/core_kinds.h"
 #include "data/output_claim.h"
@@ -97,9 +98,9 @@ static void tune_malloc(void)
 	/* Fixed, so that large arrays grow without a copy, and go back to the system when freed. */
 	mallopt(M_MMAP_THRESHOLD, 160 << 10);
 	mallopt(M_TOP_PAD, 1 << 20);
-	/* Each arena reserves 64 MiB of addresses, so one a thread would use up ulimit -v. */
+	/* Each further arena reserves 64 MiB of addresses, so allow one a GiB of ulimit -v. */
 	if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
-		mallopt(M_ARENA_MAX, 2);
+		mallopt(M_ARENA_MAX, 1 + MIN(space.rlim_cur >> 30, POOL_MOST_WORKERS));
 }
 
 struct perch_error *input_open(struct input *input, struct invocation *invocation,

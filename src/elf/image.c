@@ -88,7 +88,8 @@ static struct perch_error *set_room_aside(struct image *image, int fd, size_t si
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (room == MAP_FAILED)
-		return error_os(errno, NULL, "cannot make room for '%s'", image->path);
+		return error_os(errno, "check 'ulimit -v'", "cannot make room for '%s'",
+				image->path);
 	madvise(room, room_for(size), MADV_NOHUGEPAGE);
 	image->bytes = (struct span){ room, size };
 	image->blocks = (atomic_uchar *)room + size + 1;

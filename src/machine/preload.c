@@ -38,7 +38,10 @@ struct perch_error *preload_more(struct preload *preload, struct frames *frames)
 
 		TRY(vec_push(&preload->copies.all, is_in_file ? *frame : (struct frame){}));
 	}
-	return job_start(&preload->job, look_up, &preload->copies);
+	AUTO(error_release)
+	struct perch_error *no_thread = job_start(&preload->job, look_up, &preload->copies);
+
+	return no_thread ? look_up(&preload->copies) : NULL;
 }
 
 struct perch_error *preload_finish(struct preload *preload, struct frames *frames)

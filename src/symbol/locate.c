@@ -71,9 +71,11 @@ static struct perch_error *pass_over(struct file_search *search, struct perch_er
 	AUTO(error_release) struct perch_error *owned UNUSED = error;
 	note(state->symbols->options.notes, error->os_code == ENOENT ? NOTE_DEBUG : NOTE_DETAIL,
 	     "%s", error->message);
+	bool needs_remedy = error->os_code && error->os_code != ENOMEM;
+
 	if (!search->why_not)
 		search->why_not = NEED(arena_printf(&state->arena, "%s%s", error->message,
-						    error->os_code ? "; " GIVE_SYMFS : ""));
+						    needs_remedy ? "; " GIVE_SYMFS : ""));
 	return NULL;
 }
 
