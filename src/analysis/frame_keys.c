@@ -33,6 +33,7 @@ static struct perch_error *identify_function(struct key_scope *scope,
 					     const struct key_subject *subject,
 					     struct key_identity *identity)
 {
+	static const char unmapped[PERF_RECORD_MISC_CPUMODE_MASK + 1]; /* an owner for each mode */
 	const struct site *site = subject->site;
 	const struct frame *frame = site->frame;
 
@@ -40,7 +41,8 @@ static struct perch_error *identify_function(struct key_scope *scope,
 		*identity = (struct key_identity){ .owner = frame->symbol,
 						   .name = frame->symbol->name };
 	else
-		*identity = (struct key_identity){ .owner = frame->dso,
+		*identity = (struct key_identity){ .owner = (const void *)frame->dso
+								    ?: &unmapped[frame->cpumode],
 						   .name = NULL,
 						   .number = frame->offset };
 	return site->is_inlined ? set_name(scope, site_function(site), identity) : NULL;

@@ -171,6 +171,10 @@ bool machine_must_catch_up(const struct machine *machine, const struct record *r
 		       generates_code(resolver, record->comm.pid);
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
+		/* A sample of the tid's last thread may yet turn out to wait for its callers. */
+		if (record->type == PERF_RECORD_FORK &&
+		    map_find(&resolver->threads.by_tid, (uint32_t)record->task.tid))
+			return true;
 		return deferred_of(&machine->deferred, record->task.tid) ||
 		       (record->task.pid == record->task.tid &&
 			generates_code(resolver, record->task.pid));

@@ -160,12 +160,12 @@ static struct perch_error *apply(struct machine *machine, const struct record *r
 		machine->omissions[omission_of(record)]++;
 		return NULL;
 	case PERF_RECORD_FORK:
-		return resolver_fork(resolver, record);
 	case PERF_RECORD_EXIT:
 		TRY(samples_stop_waiting(machine, deferred_of(&machine->deferred, record->task.tid),
 					 NULL, analysis));
 		deferred_forget(&machine->deferred, record->task.tid);
-		return resolver_exit(resolver, record);
+		return (record->type == PERF_RECORD_FORK ? resolver_fork : resolver_exit)(resolver,
+											  record);
 	case PERF_RECORD_CALLCHAIN_DEFERRED:
 		return samples_stop_waiting(machine,
 					    deferred_of(&machine->deferred, record->sample.tid),

@@ -105,7 +105,7 @@ FILE_HEADER = Layout(**PIPE_HEADER.fields, attr_size="Q", attrs_at="Q", attrs_si
                      types_at="Q", types_size="Q", features="32s")
 EXTENT = Layout(at="Q", size="Q")
 HEADER = Layout(type="I", misc="H", size="H")
-KERNEL, USER = 1, 2  # in misc, as are the next
+KERNEL, USER, GUEST_USER = 1, 2, 5  # in misc, as are the next
 COMM_EXEC = SWITCH_OUT = 1 << 13
 MMAP_BUILD_ID = PREEMPTED = 1 << 14
 BUILD_ID_SIZE = 1 << 15

@@ -224,3 +224,38 @@ def test_junk_that_looks_like_a_marker_does_not_change_the_mode_of_an_unwound_ch
     made = mapped_once(sample_max_stack=65535)
     made.add(pf.SAMPLE, pf.USER, time=2, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE, 2**64 - 1, PAGE + 8])
     assert dsos_shown(perch, made) == {"(/absent/lib)": 2}
+
+
+def test_a_sample_that_waits_in_vain_keeps_its_maps_when_its_pid_is_reused(perch):
+    made = mapped_once()
+    made.add(pf.SAMPLE, pf.USER, time=2, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE, pf.CONTEXT_DEFERRED, 9])
+    for made.time, kind in (3, pf.EXIT), (4, pf.FORK):
+        made.add(kind, ppid=1, ptid=1)
+    made.map("/absent/next", PAGE, PAGE, time=5)
+    made.add(pf.SAMPLE, pf.USER, time=6, ip=PAGE, callchain=[pf.CONTEXT_USER, PAGE])
+    assert list(dsos_shown(perch, made))[:2] == ["(/absent/lib)", "(/absent/next)"]
+
+
+def test_late_records_are_in_order_among_themselves_however_they_are_read(perch):
+    made = pf.Recording(pf.Event("ip tid time period", "sample_id_all"), pid=7)
+    made.add(pf.SAMPLE, pf.USER, time=10**9, ip=PAGE, period=10**9).end_round().end_round()
+    for time in range(30000, 0, -1):
+        made.add(pf.SAMPLE, pf.USER, time=time, ip=PAGE, period=time)
+    done = same_for_all(perch, "script", "-F", "period", input=made.stream())
+    assert list(map(int, done.stdout.split())) == [10**9, *range(1, 30001)]
+    assert b"too late to be put in time order (30000 records)" in done.stderr
+
+
+def test_an_unmapped_address_has_a_row_for_each_mode(perch):
+    made = pf.Recording(pf.Event("ip tid time period", "sample_id_all"), pid=7, time=1)
+    made.add(pf.SAMPLE, pf.USER, ip=PAGE, period=3).add(pf.SAMPLE, pf.GUEST_USER, ip=PAGE, period=2)
+    text = same_for_all(perch, "report", "--stdio", "-F", "period,sym", "-i", made.write()).stdout.decode()
+    assert re.findall(r"(\d+) +\[(.)\] 0x", text) == [("3", "."), ("2", "u")]
+
+
+def test_lines_that_are_longer_than_a_printer_holds_are_whole_and_in_order(perch):
+    made = mapped_once().map("/absent/" + "x" * 200, 2 * PAGE, PAGE, time=1)
+    for made.time in range(2, 1002):
+        made.add(pf.SAMPLE, pf.USER, ip=2 * PAGE, period=made.time, callchain=[pf.CONTEXT_USER, *[2 * PAGE] * 40])
+    words = same_for_all(perch, "script", "-F", "period,ip,dso", "-i", made.write()).stdout.split()
+    assert list(map(int, words[::81])) == list(range(2, 1002))
