@@ -44,7 +44,7 @@ void shards_order(struct sharded_part *part, uint8_t order[PART_LIMIT]);
 	})
 
 /* For a struct analysis_type. */
-void shards_empty_part(void *part);
+void shards_empty_part(void *state);
 void shards_release_part(void *part);
 MUST_USE struct perch_error *shards_seal(void *state, struct part_list parts, size_t *count);
 
