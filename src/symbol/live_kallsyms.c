@@ -181,10 +181,10 @@ static struct perch_error *entry_before(struct live_kallsyms *live, struct kalls
 					const struct table_entry **entry)
 {
 	struct map_entry *known = NEED(map_entry(&live->found, next.start));
+	struct kallsyms_line line;
 
-	if (!known->pointer) {
+	if (!known->pointer && (line = wanted_near(live, next.start, true)).name) {
 		struct arena *arena = &live->kallsyms->names;
-		struct kallsyms_line line = wanted_near(live, next.start, true);
 		size_t length = strcspn(line.name, " \t\n");
 		char *name = NEED(arena_new(arena, char, length + 2));
 		struct table_entry made =

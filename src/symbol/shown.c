@@ -36,7 +36,9 @@ static const struct shown_symbol *find_in(struct shown_shard *shard,
 		return shown;
 	HOLD(&shard->lock);
 
-	return shard->recent[place] = map_pointer(&shard->by_entry, (uintptr_t)entry);
+	shown = map_pointer(&shard->by_entry, (uintptr_t)entry);
+	shard->recent[place] = shown;
+	return shown;
 }
 
 const struct shown_symbol *shown_find(struct dso *dso, const struct table_entry *entry)
