@@ -21,55 +21,53 @@ enum {
 	HELD
 };
 
-struct mapped_path {
-	char text[PATH_MAX + 64];
-};
-
-static struct file_identity identify(const char *path)
+static bool is_mapped_file(const struct record_mmap *map, int fd)
 {
 	AUTO(elf_file_release) struct elf_file *file = NULL;
+	struct stat status;
 
-	error_free(elf_file_open(path, &file));
-	return file ? (struct file_identity){ file->build_id, identity_stamp(file) }
-		    : (struct file_identity){};
+	if (!map->build_id.size)
+		return fstat(fd, &status) == 0 && status.st_ino == map->inode;
+	error_free(elf_file_from_fd(map->path, fd, false, &file));
+	return file && build_id_equals(&file->build_id, &map->build_id);
 }
 
+/* Opens first and checks afterwards, as a path in /proc goes the moment that its process ends. */
 PRINTF(3, 4)
-static bool try_path(const struct record_mmap *map, struct mapped_path *path, const char *format,
-		     ...)
+static bool try_path(const struct record_mmap *map, int *fd, const char *format, ...)
 {
-	struct stat status;
+	char path[PATH_MAX + 64];
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(path->text, sizeof(path->text), format, arguments);
+	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
-	if (!map->build_id.size)
-		return stat(path->text, &status) == 0 && status.st_ino == map->inode;
-
-	struct build_id found = identity_of_file(path->text);
-
-	return build_id_equals(&found, &map->build_id);
+	error_free(file_open_regular(path, fd));
+	if (*fd >= 0 && !is_mapped_file(map, *fd))
+		close(fd_take(fd));
+	return *fd >= 0;
 }
 
 /* Another file may have taken the path, with the same id or inode number, so /proc comes first. */
-static bool find_path(const struct record_mmap *map, struct mapped_path *path)
+static bool try_paths(const struct record_mmap *map, int *fd)
 {
-	uint64_t end = map->start + map->size;
-
-	return try_path(map, path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start,
-			end) ||
-	       try_path(map, path, "/proc/%d/root%s", map->tid, map->path) ||
-	       try_path(map, path, "/proc/%d/root%s", map->pid, map->path) ||
-	       try_path(map, path, "/proc/%d/exe", map->pid) ||
-	       try_path(map, path, "%s", map->path);
+	return try_path(map, fd, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, map->tid, map->start,
+			map->start + map->size) ||
+	       try_path(map, fd, "/proc/%d/root%s", map->tid, map->path) ||
+	       try_path(map, fd, "/proc/%d/root%s", map->pid, map->path) ||
+	       try_path(map, fd, "/proc/%d/exe", map->pid) || try_path(map, fd, "%s", map->path);
 }
 
 struct file_identity mapped_file_identify(const struct record_mmap *map)
 {
-	struct mapped_path path;
-	struct file_identity none = {}, found = find_path(map, &path) ? identify(path.text) : none;
+	AUTO(elf_file_release) struct elf_file *file = NULL;
+	AUTO(fd_release) int fd = -1;
+	struct file_identity none = {}, found = none;
 
+	if (try_paths(map, &fd))
+		error_free(elf_file_from_fd(map->path, fd, false, &file));
+	if (file)
+		found = (struct file_identity){ file->build_id, identity_stamp(file) };
 	return !map->stamp || map->stamp == found.stamp ? found : none;
 }
 
@@ -108,12 +106,10 @@ static uint64_t get_state(struct mapped_files *files, uint64_t key)
 
 int mapped_file_open(const struct record_mmap *map)
 {
-	struct mapped_path path;
+	bool is_file = map->path[0] == '/' && (map->inode || map->build_id.size);
 	int fd = -1;
 
-	if (map->path[0] == '/' && (map->inode || map->build_id.size) && find_path(map, &path))
-		error_free(file_open_regular(path.text, &fd));
-	return fd;
+	return is_file && try_paths(map, &fd) ? fd : -1;
 }
 
 static bool leaves_spare_files(int fd)
