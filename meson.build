@@ -37,6 +37,15 @@ common = [
   cc.find_library('m'),
   cc.find_library('dl'),
 ]
+# Without these two, Python's frames are read only from outside.
+libbpf = dependency('libbpf', version: '>= 1.0', method: 'pkg-config', include_type: 'system', required: false)
+clang = find_program('clang', native: true, required: false)
+ip_registers = {'x86_64': 16, 'aarch64': 32} # the ip's place in the registers that a BPF program gets
+has_bpf = libbpf.found() and clang.found() and host_machine.cpu_family() in ip_registers
+if has_bpf
+  add_project_arguments('-DPERCH_BPF', language: 'c')
+  common += libbpf.partial_dependency(compile_args: true)
+endif
 # Each pkg-config name, and the library's own.
 linked = {'jansson': 'jansson', 'libelf': 'elf', 'liblzma': 'lzma', 'libzstd': 'zstd', 'zlib': 'z'}
 # Without it, zlib inflates debug sections, at under half the speed.
@@ -47,6 +56,9 @@ endif
 headers = common
 libraries = common
 archives = common
+if has_bpf and get_option('static')
+  archives += cc.find_library('bpf', static: true)
+endif
 foreach package, name : linked
   found = dependency(package, include_type: 'system')
   # Not through pkg-config, which would add the private libraries of parts that perch does not use.

@@ -55,7 +55,7 @@ def object_files(src: Path, code: Sources, build: Path) -> dict[str, Path]:
         if source.is_relative_to(src) and output.exists() and output.stat().st_mtime >= source.stat().st_mtime:
             built[source.relative_to(src)] = str(output)
     for path in code:
-        if path.suffix == ".c" and path not in built:
+        if path.suffixes == [".c"] and path not in built:
             sys.exit(f"{build} has no up-to-date object file for src/{path}: build first")
     return {output: source for source, output in built.items()}
 

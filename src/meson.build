@@ -89,6 +89,7 @@ library_sources = files(
   'base/text.c',
   'base/vec.c',
   'capture/boost.c',
+  'capture/bpf_program.c',
   'capture/clock_probe.c',
   'capture/clone_wait.c',
   'capture/control.c',
@@ -106,6 +107,7 @@ library_sources = files(
   'capture/replug.c',
   'capture/ring_fit.c',
   'capture/rings.c',
+  'capture/sample_hook.c',
   'capture/sampling.c',
   'capture/sampling_parse.c',
   'capture/target.c',
@@ -156,6 +158,7 @@ library_sources = files(
   'dwarf/split_unit.c',
   'dwarf/units.c',
   'elf/build_id.c',
+  'elf/exports.c',
   'elf/file.c',
   'elf/image.c',
   'elf/sections.c',
@@ -203,6 +206,9 @@ library_sources = files(
   'machine/resolver.c',
   'machine/resolver_jit.c',
   'machine/roots.c',
+  'machine/runtime_frames.c',
+  'machine/runtime_records.c',
+  'machine/runtime_stacks.c',
   'machine/samples.c',
   'machine/scheduler.c',
   'machine/shards.c',
@@ -275,6 +281,13 @@ library_sources = files(
   'output/table.c',
   'output/thread_counts.c',
   'output/top_text.c',
+  'runtime/memory.c',
+  'runtime/python/bpf.c',
+  'runtime/python/codes.c',
+  'runtime/python/layout.c',
+  'runtime/python/outside.c',
+  'runtime/python/python.c',
+  'runtime/runtimes.c',
   'stat/bare_exec.c',
   'stat/compare.c',
   'stat/compare_results.c',
@@ -315,6 +328,7 @@ library_sources = files(
   'stream/stages/build_ids.c',
   'stream/stages/compat.c',
   'stream/stages/cut.c',
+  'stream/stages/define_stacks.c',
   'stream/stages/edit.c',
   'stream/stages/embed_symbols.c',
   'stream/stages/feature_order.c',
@@ -464,6 +478,9 @@ command_sources = files(
 
 subdir('output/flame/page')
 library_sources += flame_page
+if has_bpf
+  subdir('runtime/python')
+endif
 
 source_root = include_directories('.', '../include')
 core = static_library('core', library_sources, dependencies: headers,

@@ -77,6 +77,20 @@ enum {
 	REGISTERS_HAVE_VECTORS = 4, /* a bit of the ABI word */
 };
 
+/* In the high half of the word that holds a runtime stack. No record's header looks like it. */
+#define RUNTIME_STACK_TAG 0xfff3524cULL
+
+static inline void get_rest(struct cursor *c, struct sample *sample)
+{
+	struct cursor ahead = *c;
+	uint64_t word = cursor_left(c) == WORD ? cursor_u64(&ahead) : 0;
+
+	sample->runtime_stack = word >> 32 == RUNTIME_STACK_TAG ? word : 0;
+	if (sample->runtime_stack)
+		*c = ahead;
+	sample->rest = cursor_span(c, cursor_left(c));
+}
+
 static size_t size_reading(const struct attr *attr UNUSED, const struct reading *reading)
 {
 	return reading_size(reading->format, reading->count);
@@ -259,7 +273,7 @@ static void get_fields(struct cursor *c, const struct attr *attr, struct sample 
 	uint64_t type = attr->sample_type;
 
 	SAMPLE_FIELDS(GET)
-	sample->rest = cursor_span(c, cursor_left(c));
+	get_rest(c, sample);
 }
 
 static bool fits_exactly(const struct cursor *c, const struct sample *sample)
@@ -324,7 +338,7 @@ NEVER_INLINE bool sample_parse_plain(struct span body, uint64_t type, size_t pla
 		get_callchain(&c, NULL, &sample->callchain);
 	if (type & PERF_SAMPLE_RAW)
 		get_raw(&c, NULL, &sample->raw);
-	sample->rest = cursor_rest(&c);
+	get_rest(&c, sample);
 	return fits_exactly(&c, sample);
 }
 
@@ -339,6 +353,8 @@ void sample_emit(struct bytes *out, const struct attr *attr, const struct sample
 	uint64_t type = attr->sample_type;
 
 	SAMPLE_FIELDS(PUT)
+	if (sample->runtime_stack)
+		bytes_put_u64(out, RUNTIME_STACK_TAG << 32 | sample->runtime_stack);
 	bytes_put(out, sample->rest.data, sample->rest.size);
 }
 
@@ -346,7 +362,7 @@ size_t sample_size(const struct attr *attr, const struct sample *sample)
 {
 	uint64_t type = attr->sample_type;
 
-	return sample->rest.size SAMPLE_FIELDS(PLUS_SIZE);
+	return (sample->runtime_stack ? WORD : 0) + sample->rest.size SAMPLE_FIELDS(PLUS_SIZE);
 }
 
 static uint64_t trailer_type(const struct attr *attr)

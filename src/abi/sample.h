@@ -60,6 +60,9 @@ struct sample {
 	uint32_t cpu_reserved;
 	uint64_t period;
 	struct words callchain;
+	/* perch's own last word, which perf passes over: see machine/runtime_stacks.h. 0 for none.
+	 */
+	uint32_t runtime_stack;
 	struct span rest; /* bytes after the last field that we know */
 	struct reading reading;
 	struct span raw; /* padding included; always in the recording's byte order */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "machine/health.h"
+#include "machine/runtime_stacks.h"
 #include "stream/stages/analyze.h"
 
 enum {
@@ -11,7 +12,8 @@ enum {
 	/* An era ends once it has met this many of any one. */
 	ERA_TASKS = 50000,
 	ERA_DSOS = 20000,
-	ERA_FRAMES = 500000
+	ERA_FRAMES = 500000,
+	ERA_RUNTIME_STACKS = 2000000
 };
 
 /*
@@ -47,6 +49,7 @@ static struct perch_error *set_up_era(struct top *top, struct era *era)
 
 	options.merges_unmapped = true; /* each process has its own, without end */
 	options.max_stack = top->options.max_stack;
+	options.hides_interpreter = top->options.hides_interpreter;
 	options.naming = top->options.naming;
 	era->stream = stream_from(&top->live.source, top->live.session.options.notes);
 	era->stream.lock = &top->lock;
@@ -141,9 +144,11 @@ void top_resume(struct top *top)
 static struct perch_error *tend_session(struct top *top, struct era *era)
 {
 	set_locked(top, true);
-	bool is_old = machine_task_count(era->stream.machine) >= ERA_TASKS ||
-		      machine_dso_count(era->stream.machine) >= ERA_DSOS ||
-		      machine_frame_count(era->stream.machine) >= ERA_FRAMES;
+	bool is_old =
+		machine_task_count(era->stream.machine) >= ERA_TASKS ||
+		machine_dso_count(era->stream.machine) >= ERA_DSOS ||
+		machine_frame_count(era->stream.machine) >= ERA_FRAMES ||
+		machine_runtime_stacks(era->stream.machine)->trie.nodes.count >= ERA_RUNTIME_STACKS;
 
 	set_locked(top, false);
 	if (top->live.has_ended)

@@ -15,6 +15,7 @@ struct top_options {
 	const struct report_options *report;
 	struct symbols_options naming; /* only what the user chose */
 	uint64_t interval_ns, max_stack;
+	bool hides_interpreter;
 	bool forgets; /* each refresh has only the samples since the last */
 	struct journal *journal;
 };

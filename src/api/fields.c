@@ -161,13 +161,15 @@ static size_t padded_size(const struct sample *fields, enum perch_data number, s
 
 static void point_at(struct sample *fields, enum perch_data number, struct span padded, size_t size)
 {
-	if (number == PERCH_DATA_CALLCHAIN)
+	if (number == PERCH_DATA_CALLCHAIN) {
 		fields->callchain = (struct words){ .items = (const void *)padded.data,
 						    .count = size / sizeof(uint64_t) };
-	else if (number == PERCH_DATA_RAW)
+		fields->runtime_stack = 0; /* its frames had their places in the old chain */
+	} else if (number == PERCH_DATA_RAW) {
 		fields->raw = padded;
-	else
+	} else {
 		fields->user_stack = (struct user_stack){ padded, size };
+	}
 }
 
 struct perch_error *perch_sample_set_data(struct perch_sample *sample, enum perch_data number,

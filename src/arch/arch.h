@@ -28,6 +28,7 @@ struct arch_unwinding {
 	uint8_t sp, fp, pc;    /* @pc must be the highest, and below CFI_COLUMNS */
 	uint8_t return_column; /* the link register; @pc if a call pushes its return address */
 	uint8_t vector_length; /* the register with the size of a scalable vector; or 0 */
+	uint64_t preserved;    /* a bit for each register that a call leaves as it was, but sp */
 	const uint8_t *sampled_numbers; /* the kernel's number for each; NULL if they agree */
 	bool signs_return_addresses;	/* in the bits that no user address needs */
 	bool has_late_precise_stacks; /* a precise event's stack is copied after its ip is taken */

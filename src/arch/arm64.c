@@ -111,6 +111,7 @@ const struct arch arch_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.unwind = {
 		.sp = 31, .fp = 29, .pc = 32, .return_column = 30,
+		.preserved = 0x3ff80000, /* x19 to x29 */
 		.vector_length = 46, /* SVE's VG, to DWARF and to the kernel */
 		.signs_return_addresses = true,
 		.pushed_in_plt = pushed_in_plt,

@@ -112,6 +112,7 @@ const struct arch arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.unwind = {
 		.sp = 7, .fp = 6, .pc = 16, .return_column = 16,
+		.preserved = 0xf048, /* rbx, rbp, r12 to r15 */
 		.sampled_numbers = (const uint8_t[]){ 0, 3, 2, 1, 4, 5, 6, 7,
 						      16, 17, 18, 19, 20, 21, 22, 23, 8 },
 		.has_late_precise_stacks = true, /* PEBS and IBS */

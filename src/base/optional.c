@@ -9,6 +9,7 @@ static const struct {
 	[OPTIONAL_CAPSTONE] = { "libcapstone.so." PERCH_CAPSTONE_MAJOR,
 				"libcapstone" PERCH_CAPSTONE_MAJOR },
 	[OPTIONAL_DEBUGINFOD] = { "libdebuginfod.so.1", "libdebuginfod1" },
+	[OPTIONAL_LIBBPF] = { "libbpf.so.1", "libbpf1" },
 	[OPTIONAL_LIBPFM] = { "libpfm.so.4", "libpfm4" },
 	[OPTIONAL_NCURSES] = { "libncursesw.so.6", "libncursesw6" },
 };

@@ -147,3 +147,16 @@ void suggestion_offer(struct suggestion *suggestion, const char *word)
 		suggestion->distance = distance;
 	}
 }
+
+char *text_put_utf8(char *to, uint32_t code_point)
+{
+	if (code_point > 0x10ffff || code_point >> 11 == 0xd800 >> 11)
+		code_point = 0xfffd;
+
+	int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+
+	*to++ = (char)(more ? 0xff80 >> more | code_point >> 6 * more : code_point);
+	while (more--)
+		*to++ = (char)(0x80 | (code_point >> 6 * more & 63));
+	return to;
+}

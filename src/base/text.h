@@ -32,6 +32,8 @@ bool text_to_double(const char *text, double *value);
 
 /* The size of the UTF-8 character that starts @text, or 0 if it is not one. */
 size_t text_utf8_length(const char *text, size_t left);
+/* Writes up to 4 bytes, and gives their end. What is no character becomes U+FFFD. */
+char *text_put_utf8(char *to, uint32_t code_point);
 /* Whether this UTF-8 character is a C0 or C1 control, or DEL. */
 bool text_is_control(const char *character, size_t length);
 /* Overwrites control characters with '?'. */

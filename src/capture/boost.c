@@ -39,6 +39,7 @@ static struct perch_error *open_on_cpu(struct boost *boost, const struct attr *a
 		    boost->fds.count == MOST_COUNTERS ||
 		    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output->fd) < 0)
 			return error_new(NULL, "cannot open a faster clock");
+		sample_hook_attach(boost->hook, attr, fd);
 		TRY(vec_push(&boost->fds, fd));
 		fd_take(&fd);
 	}
@@ -62,7 +63,7 @@ static struct perch_error *open_all(struct boost *boost, const struct opened_eve
 struct perch_error *boost_renew(struct boost *boost, const struct opened_event *usual,
 				const struct attr *attr, const id_list *tids)
 {
-	AUTO(boost_release) struct boost next = {};
+	AUTO(boost_release) struct boost next = { .hook = boost->hook };
 
 	TRY(error_pass_over(open_all(&next, usual, *attr, tids)));
 	if (!next.period_ns)

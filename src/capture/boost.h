@@ -17,7 +17,8 @@ enum {
 /* A zeroed one is off. */
 struct boost {
 	VEC(int) fds;
-	uint64_t period_ns; /* 0 while it is off */
+	uint64_t period_ns;		/* 0 while it is off */
+	const struct sample_hook *hook; /* as the usual event has it; or NULL */
 };
 
 /* Whether kernel.perf_event_max_sample_rate is high enough for a boost. */

@@ -205,8 +205,10 @@ static struct perch_error *open_counter(struct opener *opener, size_t index, str
 	    id_list_find(&opener->gone, counter.thread) >= 0)
 		return NULL;
 	TRY(open_with_fallbacks(opener, index, counter.thread, &site, counter.fd, &counter.fd));
-	if (counter.fd >= 0)
+	if (counter.fd >= 0) {
+		sample_hook_attach(opener->options->hook, &event->attr, counter.fd);
 		return keep_counter(opened, event, counter);
+	}
 	if (opener->must_restart)
 		return NULL;
 	/* A thread that ends in the middle of the fallbacks makes them all seem to fail. */
@@ -502,6 +504,7 @@ struct perch_error *counters_open(struct counters *counters, struct event_list *
 
 	TRY(vec_resize(&counters->events, list->events.count));
 	counters->last_tracks_tasks = options->last_tracks_tasks;
+	counters->hook = options->hook;
 	getrlimit(RLIMIT_NOFILE, &opener.files);
 	vec_for_each(event, &list->events)
 		if (event->most_precise)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "capture/sample_hook.h"
 #include "capture/target.h"
 
 enum {
@@ -43,7 +44,8 @@ struct counters_options {
 	bool last_tracks_tasks;
 	/* Never raise RLIMIT_NOFILE, as in a program that uses libperch. */
 	bool keeps_file_limit;
-	const struct notes *notes; /* gets each fallback, and at NOTE_DEBUG each attr */
+	const struct sample_hook *hook; /* for each event that records stacks; or NULL */
+	const struct notes *notes;	/* gets each fallback, and at NOTE_DEBUG each attr */
 };
 
 /* A zeroed set is empty. */
@@ -51,6 +53,7 @@ struct counters {
 	VEC(struct opened_event) events; /* in the list's order */
 	struct map listed_of_id;	 /* from id to listed_id, where there is one */
 	bool last_tracks_tasks;
+	const struct sample_hook *hook; /* as in the options */
 	uint64_t old_file_limit; /* RLIMIT_NOFILE to restore on release; 0 if it was not raised */
 };
 

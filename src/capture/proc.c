@@ -62,8 +62,19 @@ struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread)
 		.has_seccomp_filter = status_number(status, "\nSeccomp:") != 0,
 		.capabilities = strtoull(status_field(status, "\nCapEff:"), NULL, 16),
 	};
+	for (char *next = (char *)status_field(status, "\nNSpid:"); *next == '\t';)
+		thread->own_tid = strtol(next, &next, 10);
 	unescape_name(status_field(status, "Name:\t"), thread->name, sizeof(thread->name));
 	return NULL;
+}
+
+bool proc_has_own_pid_namespace(pid_t pid, struct stat *status)
+{
+	const ino_t first = 0xeffffffc;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/pid", pid);
+	return stat(path, status) == 0 && status->st_ino != first;
 }
 
 struct perch_error *proc_read_parent(pid_t pid, pid_t *parent)

@@ -1,13 +1,14 @@
 /* capture/proc.h: what /proc says of running processes. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "base/id_list.h"
 
 struct proc_thread {
 	pid_t pid, parent_pid;
-	uid_t uid; /* the real one */
+	pid_t own_tid; /* as its own namespace has it */
+	uid_t uid;     /* the real one */
 	char name[16];
 	bool is_zombie;
 	bool is_asleep;	   /* or stopped; never true in the middle of a fork or clone */
@@ -23,6 +24,8 @@ MUST_USE struct perch_error *proc_unless_absent(struct perch_error *error);
 MUST_USE struct perch_error *proc_read_thread(pid_t tid, struct proc_thread *thread);
 /* Quicker than proc_read_thread(). Sets *@parent to 0 if there is no such process. */
 MUST_USE struct perch_error *proc_read_parent(pid_t pid, pid_t *parent);
+/* False for the first pid namespace, whose numbers tracepoints and BPF see, and if it has gone. */
+bool proc_has_own_pid_namespace(pid_t pid, struct stat *status);
 /* Also true if it has gone. */
 bool proc_is_exiting(pid_t tid);
 /* Adds the threads of @pid: none if it has gone. */

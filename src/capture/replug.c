@@ -3,7 +3,7 @@
 
 /* On copies of the events, since a fallback would change them for every CPU. */
 static struct perch_error *open_alike(struct counters *fresh, const struct event_list *list,
-				      int cpu)
+				      int cpu, const struct sample_hook *hook)
 {
 	AUTO(target_release) struct target target = { .is_cpu_wide = true, .cpus_given = true };
 	AUTO(event_list_release) struct event_list copy = {};
@@ -22,7 +22,7 @@ static struct perch_error *open_alike(struct counters *fresh, const struct event
 			TRY(id_list_add(&copy.events.items[copy.events.count - 1].cpus, *each));
 	}
 	TRY(counters_open(fresh, &copy, &target,
-			  &(struct counters_options){ .keeps_file_limit = true }));
+			  &(struct counters_options){ .keeps_file_limit = true, .hook = hook }));
 	for (size_t i = 0; i < list->events.count; i++) {
 		struct opened_event *event = &fresh->events.items[i];
 
@@ -41,7 +41,7 @@ struct perch_error *replug_cpu(struct counters *counters, struct rings *rings,
 {
 	AUTO(counters_release) struct counters fresh = {};
 
-	TRY(open_alike(&fresh, list, cpu));
+	TRY(open_alike(&fresh, list, cpu, counters->hook));
 	for (size_t i = 0; i < fresh.events.count; i++) {
 		struct opened_event *old = &counters->events.items[i],
 				    *new = &fresh.events.items[i];

@@ -53,7 +53,7 @@ const struct option annotate_options[] = {
 	{ 'P', "full-paths", FIELD(style.with_folders), .help = "show files with their folders" },
 	{ 0, "asm-raw", FIELD(style.with_bytes), .help = "show each instruction's bytes" },
 	{ GROUP(report.filter, filter_options) },
-	{ GROUP(naming, naming_options) },
+	{ GROUP(naming, code_naming_options) },
 	{ 0, "stdio2", REFUSED("use --stdio, with --context to fold what is cold") },
 	{ 'D', "dump-raw-trace", REFUSED("use 'perch report -D'") },
 	{ 'm', "modules", REFUSED("kernel modules are named without it, but not disassembled") },

@@ -25,7 +25,7 @@ const struct option input_options[] = {
 #undef ARGS
 
 #define ARGS struct naming_args
-const struct option naming_options[] = {
+const struct option code_naming_options[] = {
 	{ 0, "symfs", FIELD(symfs), .value_name = "DIR",
 	  .help = "look for binaries and debug files under DIR; with DIR,flat by base name" },
 	{ 0, "kallsyms", FIELD(kallsyms), .value_name = "FILE",
@@ -36,6 +36,13 @@ const struct option naming_options[] = {
 	  .help = "show C++, Rust and D names as in the source (default)" },
 	{ 0, "hybrid-merge", OPPOSITE(kinds_apart),
 	  .help = "show an event's kinds of core as one event (default, except in script)" },
+	{},
+};
+
+const struct option naming_options[] = {
+	{ .kind = OPTION_GROUP, .group = code_naming_options },
+	{ 0, "hide-interpreter", FIELD(hides_interpreter),
+	  .help = "in stacks of Python, Java or JavaScript, leave out the runtime's own C frames" },
 	{},
 };
 
@@ -144,6 +151,8 @@ struct perch_error *input_start_machine(struct input *input, const struct naming
 {
 	options.naming = naming_for_symbols(naming);
 	options.naming.trusts_any_owner = input->is_forced;
+	options.hides_interpreter = naming->hides_interpreter;
+	options.is_native_only = naming->is_native_only;
 	if (!naming->kinds_apart)
 		TRY(core_kinds_join(input->recording));
 	TRY(stream_open_machine(&input->stream, options));

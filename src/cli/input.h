@@ -24,7 +24,8 @@ struct input_args {
 struct naming_args {
 	const char *symfs, *kallsyms, *vmlinux;
 	bool no_demangle;
-	bool kinds_apart; /* do not join an event's P-core and E-core parts */
+	bool hides_interpreter, is_native_only; /* as in struct machine_options */
+	bool kinds_apart;			/* do not join an event's P-core and E-core parts */
 };
 
 static inline struct symbols_options naming_for_symbols(const struct naming_args *naming)
@@ -37,6 +38,7 @@ static inline struct symbols_options naming_for_symbols(const struct naming_args
 
 extern const struct option input_options[]; /* -i, -f, -q, -v */
 extern const struct option naming_options[];
+extern const struct option code_naming_options[]; /* those that matter for machine code alone */
 
 /* It must not move once it is open. A zeroed one is closed. */
 struct input {

@@ -229,6 +229,8 @@ const struct option record_options[] = {
 	  .help = "record call stacks, by frame pointers unless --call-graph says otherwise" },
 	{ 0, "call-graph", CALL(set_call_graph), .value_name = "HOW", .choices = "fp dwarf lbr",
 	  .help = "record call stacks by fp[,DEPTH][,defer], dwarf[,BYTES] or lbr" },
+	{ 0, "runtimes", FIELD(live.session.with_runtimes),
+	  .help = "give stacks the functions of Python, Java and JavaScript (default)" },
 	{ 0, "user-callchains", SAMPLING(user_frames_only),
 	  .help = "leave out the kernel's frames" },
 	{ 0, "kernel-callchains", SAMPLING(kernel_frames_only),
@@ -298,6 +300,7 @@ const struct option record_options[] = {
 void record_args_begin(struct record_args *args, struct invocation *invocation)
 {
 	args->events.notes = args->live.session.notes = &invocation->notes;
+	args->live.session.with_runtimes = true;
 }
 
 /* By default, existing child processes are sampled if new ones are: that is, with inherit. */

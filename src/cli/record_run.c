@@ -7,6 +7,7 @@
 #include "cli/input.h"
 #include "machine/health.h"
 #include "stream/live/off_cpu_plan.h"
+#include "stream/stages/define_stacks.h"
 #include "stream/stages/embed_symbols.h"
 #include "stream/stages/off_cpu.h"
 #include "stream/stages/unwind.h"
@@ -65,11 +66,13 @@ static struct perch_error *record(const struct record_run *run, struct record_ar
 	if (run->times_waits)
 		TRY(stream_add(stream, &off_cpu_stage, &off_cpu));
 	TRY(stream_add(stream, &unwind_stage, &unwinding));
+	if (stream->runtimes)
+		TRY(stream_add(stream, &define_stacks_stage, NULL));
 	if (run->embeds_symbols)
 		TRY(stream_add(stream, &embed_symbols_stage, &embedding));
 	/* Records that no stage changes are written at once, so a recorder that dies loses few. */
-	TRY((unwinds || run->times_waits ? stream_add : stream_add_early)(stream, &write_live_stage,
-									  file));
+	TRY((unwinds || run->times_waits || stream->runtimes ? stream_add : stream_add_early)(
+		stream, &write_live_stage, file));
 	TRY(input_run(input, NULL));
 	session_report_gaps(&input->live.session, file->samples);
 	if (run->times_waits)

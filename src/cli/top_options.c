@@ -142,6 +142,7 @@ struct perch_error *top_args_parse(struct top_args *args, struct invocation *inv
 			    code_options_complete(&args->annotator, &args->naming, false)));
 	args->top.interval_ns = (uint64_t)(args->delay * NS_PER_SEC);
 	args->top.naming = naming_for_symbols(&args->naming);
+	args->top.hides_interpreter = args->naming.hides_interpreter;
 	sampling->with_cpu = true;
 	args->report.skips_empty = false; /* so that the tables stay as they are */
 	report->with_inlines = false;	  /* debug information takes too long to load */

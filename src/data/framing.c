@@ -7,6 +7,7 @@
 #define MAGIC 0x32454c4946524550ULL		 /* "PERFILE2", when little-endian */
 #define OWN_SECTION_UPDATE 0x5045524348000000ULL /* "PERCH", plus the feature's number */
 #define END_MARK_UPDATE (OWN_SECTION_UPDATE + FEATURE_LIMIT)
+#define RUNTIME_UPDATE 0x5045524348000300ULL
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -174,6 +175,22 @@ bool framing_own_section_parse(const struct record *record, enum feature *featur
 	*piece = (struct span){ c.pos, cursor_left(&c) };
 	return record->type == PERF_RECORD_EVENT_UPDATE && !c.overrun && number >= FEATURE_PERCH &&
 	       number < FEATURE_LIMIT;
+}
+
+void framing_runtime_record(struct bytes *out, struct span definitions)
+{
+	put_update(out, RUNTIME_UPDATE, 0, definitions.data, definitions.size);
+}
+
+bool framing_runtime_parse(const struct record *record, struct span *definitions)
+{
+	struct cursor c = cursor_at(record->rest, 0, false);
+
+	if (record->type != PERF_RECORD_EVENT_UPDATE || cursor_u64(&c) != RUNTIME_UPDATE)
+		return false;
+	cursor_u64(&c);
+	*definitions = cursor_rest(&c);
+	return true;
 }
 
 /* Some of perf's commands take a stream's names from these records alone. */

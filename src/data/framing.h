@@ -49,6 +49,10 @@ MUST_USE struct perch_error *framing_stream_start(struct bytes *out,
 bool framing_own_section_parse(const struct record *record, enum feature *feature,
 			       struct span *piece);
 
+/* The same trick carries the definitions of machine/runtime_records.h, in a file too. */
+void framing_runtime_record(struct bytes *out, struct span definitions);
+bool framing_runtime_parse(const struct record *record, struct span *definitions);
+
 /*
  * A stream that is cut between two records looks like one that ended. So perch flags its ATTR
  * records to promise an end mark, and writes that mark only when it finishes. Other tools' streams

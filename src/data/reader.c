@@ -99,6 +99,8 @@ static struct perch_error *apply(struct reader *reader, const struct record *rec
 {
 	uint32_t type = record->type;
 
+	if (framing_runtime_parse(record, &(struct span){}))
+		return NULL;
 	if (reader->catch_up && !only_frames_others(type))
 		TRY(reader->catch_up(reader->context));
 	/* A round of one file says nothing of the others. */

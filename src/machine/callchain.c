@@ -199,8 +199,10 @@ static ALWAYS_INLINE struct perch_error *add_followed(struct callchain *callchai
 	TRY(add_words(callchain, unwinder->resolver, user, words, 2));
 	TRY(unwinder_leaf_caller(unwinder, callchain->frames.items[callchain->frames.count - 1],
 				 sample, &caller));
-	if (caller && (count == 2 || caller != words[2]))
+	if (caller && (count == 2 || caller != words[2])) {
+		callchain->link_index = callchain->frames.count;
 		TRY(add_words(callchain, unwinder->resolver, user, &(uint64_t){ caller - 1 }, 1));
+	}
 	user.is_return = true;
 	return add_words(callchain, unwinder->resolver, user, words + 2, count - 2);
 }
@@ -234,7 +236,7 @@ struct perch_error *callchain_resolve(struct callchain *callchain, struct unwind
 	struct sampled_address user = { .process = process, .cpumode = PERF_RECORD_MISC_USER };
 
 	recent_check(callchain->recent, resolver);
-	callchain->frames.count = callchain->addresses.count = 0;
+	callchain->frames.count = callchain->addresses.count = callchain->link_index = 0;
 	callchain->lacks_callers = false;
 	if (callchain_is_deferred(words)) {
 		callchain->cut = late_frames ? check_depth(attr, late_frames) : CUT_NEVER_SENT;

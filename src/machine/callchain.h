@@ -13,9 +13,11 @@ struct callchain {
 	VEC(frame_id) frames;	  /* innermost first */
 	VEC(uint64_t) addresses;
 	enum cut_cause cut;
-	bool lacks_callers;  /* frame pointers led nowhere from its first user frame */
-	size_t first_user;   /* the index of that frame */
-	VEC(uint64_t) words; /* see callchain_store() */
+	bool lacks_callers;	/* frame pointers led nowhere from its first user frame */
+	size_t first_user;	/* the index of that frame */
+	size_t link_index;	/* of the caller that the link register gave; or 0 */
+	uint32_t runtime_stack; /* for a recording to store, from callchain_build_stored() */
+	VEC(uint64_t) words;	/* see callchain_store() */
 };
 
 /* @late_frames are the user frames of a deferred chain, or NULL. */

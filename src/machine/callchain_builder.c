@@ -15,7 +15,9 @@ static bool has_ip(const struct record *record)
 struct uncounted {
 	const frame_id *frames; /* as they were recorded */
 	size_t depth;
-	struct cut *cut; /* or NULL */
+	struct cut *cut;	/* or NULL */
+	struct cut *gap;	/* among a runtime's frames; or NULL */
+	uint32_t runtime_stack; /* yet to be put in */
 };
 
 static inline struct perch_error *resolve(struct callchain_builder *builder,
@@ -27,14 +29,42 @@ static inline struct perch_error *resolve(struct callchain_builder *builder,
 	struct frames *frames = &builder->unwinder.resolver->frames;
 
 	TRY(vec_reserve(&callchain->frames, HIT_USUAL_DEPTH));
-	TRY(callchain_resolve(callchain, &builder->unwinder, process, record, late_frames));
-	*chain = (struct uncounted){ callchain->frames.items, callchain->frames.count };
+	*chain = (struct uncounted){};
+	if (unlikely(runtime_frames_may_have(&builder->runtime, record)))
+		TRY(runtime_frames_resolve(&builder->runtime, callchain, &builder->unwinder,
+					   process, record, late_frames, &chain->runtime_stack));
+	else
+		TRY(callchain_resolve(callchain, &builder->unwinder, process, record, late_frames));
+	chain->frames = callchain->frames.items;
+	chain->depth = callchain->frames.count;
 	if (likely(!callchain->cut))
 		return NULL;
 	return cuts_find(&builder->cuts, frames, callchain->cut,
 			 chain->depth ? frames->all.items[chain->frames[chain->depth - 1]].dso
 				      : NULL,
 			 &chain->cut);
+}
+
+/* A sample in user space then belongs to the innermost frame that is left. @leaf may be NULL. */
+static NEVER_INLINE struct perch_error *add_runtime_frames(struct callchain_builder *builder,
+							   struct callchain *callchain,
+							   struct uncounted *chain, frame_id *leaf)
+{
+	struct resolver *resolver = builder->unwinder.resolver;
+	frame_id first = chain->depth ? chain->frames[0] : 0;
+
+	TRY(runtime_stacks_apply(&builder->runtime.stacks, chain->runtime_stack, resolver,
+				 &builder->cuts, callchain, &chain->gap));
+	if (builder->runtime.hides_interpreter || chain->gap)
+		runtime_frames_trim(&builder->runtime, &resolver->frames, callchain,
+				    builder->form >= CALLCHAIN_MARKED);
+	chain->frames = callchain->frames.items;
+	chain->depth = callchain->frames.count;
+	callchain->lacks_callers = false;
+	if (leaf && chain->depth && chain->frames[0] != first &&
+	    resolver->frames.all.items[*leaf].cpumode == PERF_RECORD_MISC_USER)
+		*leaf = chain->frames[0];
+	return NULL;
 }
 
 static ALWAYS_INLINE struct perch_error *count(struct callchain_counts *counts,
@@ -46,8 +76,8 @@ static ALWAYS_INLINE struct perch_error *count(struct callchain_counts *counts,
 
 	counts->all += chain.depth || callchain->cut;
 	counts->callerless += callchain->lacks_callers;
-	if (unlikely(chain.cut))
-		chain.cut->count++;
+	if (unlikely(chain.cut || chain.gap))
+		(chain.gap ?: chain.cut)->count++;
 	if (!chain.depth)
 		return NULL;
 	if (callchain->lacks_callers && chain.depth > callchain->first_user)
@@ -170,8 +200,10 @@ struct perch_error *callchain_build(struct callchain_builder *builder,
 	const struct record *record = sample->record;
 	struct uncounted chain = {};
 
-	if (builder->form)
+	if (builder->form || runtime_frames_may_have(&builder->runtime, record))
 		TRY(resolve(builder, callchain, process, record, late_frames, &chain));
+	if (unlikely(chain.runtime_stack))
+		TRY(add_runtime_frames(builder, callchain, &chain, &sample->leaf));
 	if (unlikely(chain.cut || builder->folds.are_known || is_runnable(record) ||
 		     has_skid(builder, callchain, sample)))
 		TRY(correct(builder, counts, callchain, process, sample, &chain));
@@ -204,8 +236,11 @@ struct perch_error *callchain_build_stored(struct callchain_builder *builder,
 	struct uncounted chain;
 
 	TRY(resolve(builder, callchain, process, record, NULL, &chain));
-	TRY(count(counts, frames, callchain, chain));
-	return callchain_store(callchain, frames);
+	TRY(callchain_store(callchain, frames));
+	callchain->runtime_stack = record->sample.runtime_stack ?: chain.runtime_stack;
+	if (unlikely(chain.runtime_stack))
+		TRY(add_runtime_frames(builder, callchain, &chain, NULL));
+	return count(counts, frames, callchain, chain);
 }
 
 void callchain_builder_release(struct callchain_builder *builder)
@@ -213,4 +248,5 @@ void callchain_builder_release(struct callchain_builder *builder)
 	unwinder_release(&builder->unwinder);
 	cuts_release(&builder->cuts);
 	folds_release(&builder->folds);
+	runtime_frames_release(&builder->runtime);
 }

@@ -2,14 +2,15 @@
  * machine/callchain_builder.h: the one place where a sample gets its call chain.
  *
  * It starts from what was recorded (machine/callchain.h), and decides all the rest: skid, cut
- * marks, folded functions, the leaf. It also counts what the health of the profile is judged by.
+ * marks, folded functions, the frames of runtimes, the leaf. It also counts what the health of the
+ * profile is judged by.
  */
 #pragma once
 
 #include "machine/callchain.h"
 #include "machine/folds.h"
 #include "machine/machine.h"
-#include "machine/unwinder.h"
+#include "machine/runtime_frames.h"
 
 /* Set form, max_depth and the unwinder's resolver and arch, and zero the rest. */
 struct callchain_builder {
@@ -18,6 +19,7 @@ struct callchain_builder {
 	struct unwinder unwinder;
 	struct cuts cuts;
 	struct folds folds;
+	struct runtime_frames runtime;
 	bool has_runnable_frame;
 	frame_id runnable_frame;
 };
@@ -41,15 +43,16 @@ MUST_USE struct perch_error *callchain_build(struct callchain_builder *builder,
 					     const struct words *late_frames,
 					     struct resolved_sample *sample);
 
-/* Whether all that callchain_build() would do for samples of @event is to count their leaves. */
+/* Whether all that callchain_build() would do for @record is to count its leaf. */
 static inline bool callchain_is_needless(const struct callchain_builder *builder,
-					 const struct recorded_event *event)
+					 const struct record *record)
 {
-	return !builder->form && !builder->folds.are_known && !event->is_wait &&
-	       event->attr.sample_type & PERF_SAMPLE_IP;
+	return !builder->form && !builder->folds.are_known && !record->event->is_wait &&
+	       record->event->attr.sample_type & PERF_SAMPLE_IP &&
+	       !runtime_frames_may_have(&builder->runtime, record);
 }
 
-/* Sets callchain->words to the chain that a recording is to store for @record. */
+/* Sets callchain->words and ->runtime_stack to what a recording is to store for @record. */
 MUST_USE struct perch_error *callchain_build_stored(struct callchain_builder *builder,
 						    struct callchain_counts *counts,
 						    struct callchain *callchain,

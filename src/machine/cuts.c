@@ -41,8 +41,16 @@ static const struct {
 			    .blames_dso = true },
 };
 
-static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, struct cut *cut)
+static struct perch_error *find(struct cuts *cuts, struct frames *frames, uint64_t key,
+				const char *label, const struct cut *wanted, struct cut **cut)
 {
+	const struct dso *dso = wanted->dso;
+
+	*cut = map_pointer(&cuts->all, key);
+	if (*cut)
+		return NULL;
+	TRY(frames_check_thawed(frames));
+
 	struct symbol *symbol = NEED(arena_new(&cuts->arena, struct symbol, 1));
 	struct frame mark = {
 		.symbol = symbol,
@@ -52,27 +60,34 @@ static struct perch_error *add_mark(struct cuts *cuts, struct frames *frames, st
 		.marks_cut = true,
 	};
 
-	symbol->name =
-		NEED(arena_printf(&cuts->arena, "[cut: %s%s%s]", causes[cut->cause].label,
-				  cut->dso ? " in " : "", cut->dso ? cut->dso->short_name : ""));
-	return frames_add(frames, &mark, &cut->frame);
+	symbol->name = NEED(arena_printf(&cuts->arena, "[cut: %s%s%s]", label, dso ? " in " : "",
+					 dso ? dso->short_name : ""));
+	*cut = NEED(arena_copy(&cuts->arena, wanted, sizeof(*wanted)));
+	TRY(frames_add(frames, &mark, &(*cut)->frame));
+	NEED(map_entry(&cuts->all, key))->pointer = *cut;
+	return NULL;
 }
 
 struct perch_error *cuts_find(struct cuts *cuts, struct frames *frames, enum cut_cause cause,
 			      struct dso *last_dso, struct cut **cut)
 {
 	struct dso *dso = causes[cause].blames_dso ? last_dso : NULL;
-	uint64_t key = (dso ? dso->number + 1ULL : 0) * CUT_CAUSES + cause;
+	struct cut wanted = { .cause = cause,
+			      .dso = dso,
+			      .explanation = causes[cause].explanation };
 
-	*cut = map_pointer(&cuts->all, key);
-	if (*cut)
-		return NULL;
-	TRY(frames_check_thawed(frames));
-	*cut = NEED(arena_new(&cuts->arena, struct cut, 1));
-	**cut = (struct cut){ .cause = cause, .dso = dso };
-	TRY(add_mark(cuts, frames, *cut));
-	NEED(map_entry(&cuts->all, key))->pointer = *cut;
-	return NULL;
+	if (causes[cause].blames_dso && !dso)
+		wanted.explanation =
+			"they lead to an address that the recording has no mapping for";
+	return find(cuts, frames, (dso ? dso->number + 1ULL : 0) * CUT_CAUSES + cause,
+		    causes[cause].label, &wanted, cut);
+}
+
+struct perch_error *cuts_find_told(struct cuts *cuts, struct frames *frames, const char *label,
+				   const char *explanation, struct cut **cut)
+{
+	return find(cuts, frames, ~(uint64_t)(uintptr_t)explanation, label,
+		    &(struct cut){ .cause = CUT_TOLD, .explanation = explanation }, cut);
 }
 
 uint64_t cuts_total(const struct cuts *cuts)
@@ -86,12 +101,10 @@ uint64_t cuts_total(const struct cuts *cuts)
 
 const char *cut_explanation(const struct cut *cut)
 {
-	if (causes[cut->cause].blames_dso && !cut->dso)
-		return "they lead to an address that the recording has no mapping for";
 	if (cut->dso && cut->dso->key.kind == DSO_JIT)
 		return "the generated code has no unwind information or frame pointers; run java "
 		       "with -XX:+PreserveFramePointer, or node with --perf-prof";
-	return causes[cut->cause].explanation;
+	return cut->explanation;
 }
 
 void cuts_release(struct cuts *cuts)

@@ -16,12 +16,14 @@ enum cut_cause {
 	CUT_NEVER_SENT, /* deferred user frames */
 	CUT_SKID,
 	CUT_FRAMELESS, /* a gap in a chain of frame pointers, which no recording stores */
-	CUT_CAUSES
+	CUT_CAUSES,
+	CUT_TOLD = CUT_CAUSES /* a gap among a runtime's frames, which brings its own texts */
 };
 
 struct cut {
 	enum cut_cause cause;
 	struct dso *dso; /* the one to blame, or NULL */
+	const char *explanation;
 	_Atomic uint64_t count;
 	frame_id frame; /* "[cut: CAUSE]" */
 };
@@ -36,6 +38,10 @@ struct cuts {
 MUST_USE struct perch_error *cuts_find(struct cuts *cuts, struct frames *frames,
 				       enum cut_cause cause, struct dso *last_dso,
 				       struct cut **cut);
+/* Likewise for CUT_TOLD. The address of @explanation, which must last, tells one from another. */
+MUST_USE struct perch_error *cuts_find_told(struct cuts *cuts, struct frames *frames,
+					    const char *label, const char *explanation,
+					    struct cut **cut);
 uint64_t cuts_total(const struct cuts *cuts);
 /* The cause and, after a semicolon, the remedy. */
 const char *cut_explanation(const struct cut *cut);

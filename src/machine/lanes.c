@@ -290,7 +290,7 @@ struct unwinding {
 	struct machine *machine;
 	struct batch batch;
 	const struct process *processes[BATCH_LIMIT]; /* NULL for those that are done */
-	struct words *callchains;
+	struct unwound *results;
 };
 
 /* Every lane keeps the chain of a batch's sample in the same room, so none overwrites another. */
@@ -302,7 +302,7 @@ static struct perch_error *unwind_one(struct unwinding *unwinding, size_t worker
 		return NULL;
 	TRY(lane_of(unwinding->machine, worker, &lane));
 	TRY(samples_unwind(unwinding->machine, lane, i, unwinding->processes[i],
-			   &unwinding->batch.records[i], &unwinding->callchains[i]));
+			   &unwinding->batch.records[i], &unwinding->results[i]));
 	unwinding->processes[i] = NULL;
 	return NULL;
 }
@@ -321,11 +321,9 @@ static struct perch_error *unwind_some(void *context, size_t call, size_t worker
 }
 
 struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *workers,
-					 struct batch batch, struct words *callchains)
+					 struct batch batch, struct unwound *results)
 {
-	struct unwinding unwinding = { .machine = machine,
-				       .batch = batch,
-				       .callchains = callchains };
+	struct unwinding unwinding = { .machine = machine, .batch = batch, .results = results };
 	struct calls calls = { .count = ROUND_UP(batch.count, SAMPLES_PER_CALL) / SAMPLES_PER_CALL,
 			       .run = unwind_some,
 			       .context = &unwinding };

@@ -57,4 +57,4 @@ MUST_USE struct perch_error *machine_resolve(struct machine *machine, struct bou
 
 /* machine_unwind() for each sample of @batch, on @workers. */
 MUST_USE struct perch_error *machine_unwind_batch(struct machine *machine, struct pool *workers,
-						  struct batch batch, struct words *callchains);
+						  struct batch batch, struct unwound *results);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "data/clock_reference.h"
+#include "data/framing.h"
 #include "machine/frame_names.h"
 #include "machine/frameless.h"
 #include "machine/health.h"
@@ -56,6 +57,10 @@ struct perch_error *machine_new(const struct machine_options *options,
 	machine->recording = recording;
 	TRY(open_symbols(machine));
 	machine->builder.form = options->callchains;
+	machine->builder.runtime =
+		(struct runtime_frames){ .reader = options->runtimes,
+					 .hides_interpreter = options->hides_interpreter,
+					 .is_off = options->is_native_only };
 	machine->builder.max_depth = options->max_stack ?: SIZE_MAX;
 	machine->resolver.is_64_bit = machine_name && strstr(machine_name, "64");
 	machine->resolver.prefetches_kernel = !options->without_names && !options->is_live;
@@ -143,8 +148,14 @@ static struct perch_error *apply(struct machine *machine, const struct record *r
 				 const struct analysis *analysis)
 {
 	struct resolver *resolver = &machine->resolver;
+	struct span value;
 
 	switch (record->type) {
+	case PERF_RECORD_EVENT_UPDATE:
+		return framing_runtime_parse(record, &value) && !machine->options.is_native_only
+			       ? runtime_definitions_take(&machine->builder.runtime.definitions,
+							  value)
+			       : NULL;
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return take_map(machine, record);
@@ -207,6 +218,19 @@ static struct record_thread subject_of(const struct record *record)
 	}
 }
 
+static struct perch_error *tell_runtimes(struct machine *machine, const struct record *record)
+{
+	struct runtime_reader *runtimes = machine->options.runtimes;
+	const struct process *ending = record->type == PERF_RECORD_EXIT
+					       ? map_pointer(&machine->resolver.threads.processes,
+							     (uint32_t)record->task.pid)
+					       : NULL;
+
+	return ending && ending->live_threads
+		       ? NULL
+		       : runtimes->take(runtimes, record, machine->resolver.last_mapped);
+}
+
 static NEVER_INLINE struct perch_error *feed_other(struct machine *machine,
 						   const struct record *record,
 						   const struct analysis *analysis)
@@ -220,6 +244,8 @@ static NEVER_INLINE struct perch_error *feed_other(struct machine *machine,
 	if (record->type == PERF_RECORD_EXIT || record->type == PERF_RECORD_MMAP2)
 		symbols_note_time(machine->resolver.symbols, record->sample.time);
 	TRY(apply(machine, record, analysis));
+	if (machine->options.runtimes)
+		TRY(tell_runtimes(machine, record));
 	if (machine->options.with_scheduler)
 		TRY(scheduler_take(&machine->scheduler, record));
 	if (!analysis_wants_records(analysis))
@@ -304,6 +330,21 @@ struct perch_error *machine_adopt_file(struct machine *machine, const struct rec
 
 	TRY(resolver_file_of(&machine->resolver, record, &dso));
 	return dso ? dso_adopt(dso, fd, record->mmap.pid) : NULL;
+}
+
+bool machine_has_runtime(const struct machine *machine, const struct record *sample)
+{
+	return runtime_frames_may_have(&machine->builder.runtime, sample);
+}
+
+const struct runtime_stacks *machine_runtime_stacks(const struct machine *machine)
+{
+	return &machine->builder.runtime.stacks;
+}
+
+bool machine_is_interpreter(const struct machine *machine, const struct frame *frame)
+{
+	return runtime_stacks_is_interpreter(&machine->builder.runtime.stacks, frame);
 }
 
 const char *machine_last_name(const struct machine *machine, int32_t tid)

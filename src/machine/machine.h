@@ -9,6 +9,8 @@
 #include "machine/analysis.h"
 
 struct machine;
+struct runtime_reader;
+struct runtime_stacks;
 
 enum callchain_form {
 	CALLCHAIN_NONE,	       /* every depth is 0, which is much faster */
@@ -29,7 +31,16 @@ struct machine_options {
 	bool loads_lines_ahead; /* they will be looked up at the end, so start on that meanwhile */
 	bool merges_unmapped;	/* one frame stands for all addresses that are in no code */
 	bool with_scheduler;	/* follow context switches: see machine/scheduler.h */
+	bool hides_interpreter; /* stacks with a runtime's frames lose those of its own binary */
+	bool is_native_only;	/* the frames of runtimes are left out */
+	struct runtime_reader *runtimes; /* for a live one; or NULL */
 	const struct notes *notes;
+};
+
+/* What a recording stores in place of a copy of the stack. */
+struct unwound {
+	struct words callchain;
+	uint32_t runtime_stack; /* live, a node of machine_runtime_stacks() */
 };
 
 /* @recording must outlive the machine. */
@@ -46,11 +57,15 @@ MUST_USE struct perch_error *machine_feed(struct machine *machine, struct batch 
 MUST_USE struct perch_error *machine_finish(struct machine *machine,
 					    const struct analysis *analysis);
 /*
- * In place of machine_feed(), for a sample with a copy of the stack: gives the call chain to store
- * instead of the copy. It lasts until the next sample.
+ * In place of machine_feed(), for a sample with a copy of the stack, or one for which
+ * machine_has_runtime() holds. The result lasts until the next sample.
  */
 MUST_USE struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
-					    struct words *callchain);
+					    struct unwound *unwound);
+bool machine_has_runtime(const struct machine *machine, const struct record *sample);
+const struct runtime_stacks *machine_runtime_stacks(const struct machine *machine);
+/* Whether @frame is in the binary of a runtime that has named frames. Only once those are met. */
+bool machine_is_interpreter(const struct machine *machine, const struct frame *frame);
 /* Live: gives @fd, the open file of an MMAP record that is yet to be fed, to its dso. */
 MUST_USE struct perch_error *machine_adopt_file(struct machine *machine,
 						const struct record *record, int fd);

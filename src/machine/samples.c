@@ -101,26 +101,27 @@ static inline struct perch_error *preload_now_and_then(struct machine *machine)
 
 struct perch_error *samples_unwind(struct machine *machine, struct lane *lane, size_t room,
 				   const struct process *process, const struct record *record,
-				   struct words *callchain)
+				   struct unwound *result)
 {
 	struct callchain *unwound = &lane->callchains[room];
 
 	TRY(resolver_set_time(&machine->resolver, record->sample.time));
 	unwound->leaf = (struct recent_frame){};
 	TRY(callchain_build_stored(&machine->builder, &lane->chains, unwound, process, record));
-	*callchain = (struct words){ unwound->words.items, unwound->words.count };
+	*result = (struct unwound){ .callchain = { unwound->words.items, unwound->words.count },
+				    .runtime_stack = unwound->runtime_stack };
 	return samples_count(lane, record);
 }
 
 struct perch_error *machine_unwind(struct machine *machine, const struct record *record,
-				   struct words *callchain)
+				   struct unwound *unwound)
 {
 	struct thread *thread;
 
 	TRY(samples_find_thread(machine, record->sample.pid, record->sample.tid,
 				record_cpumode(record), &thread));
 	TRY(preload_now_and_then(machine));
-	return samples_unwind(machine, &machine->lane, 0, thread->process, record, callchain);
+	return samples_unwind(machine, &machine->lane, 0, thread->process, record, unwound);
 }
 
 /* One that has counter values (:S), or must wait for its user frames. */

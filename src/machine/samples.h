@@ -56,7 +56,7 @@ MUST_USE static ALWAYS_INLINE struct perch_error *samples_resolve(
 	uint64_t ip = sample->record->sample.ip;
 
 	TRY(resolver_tagged_frame(&machine->resolver, process, tag, ip, &sample->leaf));
-	if (callchain_is_needless(&machine->builder, sample->record->event))
+	if (callchain_is_needless(&machine->builder, sample->record))
 		return hits_log(&lane->chains.hits, &machine->resolver.frames, &sample->leaf, 1, 1);
 	callchain->leaf = (struct recent_frame){ ip, tag, sample->leaf };
 	return callchain_build(&machine->builder, &lane->chains, callchain, process, late_frames,
@@ -74,4 +74,4 @@ static inline void samples_set_period(struct lane *lane, struct resolved_sample 
 
 MUST_USE struct perch_error *samples_unwind(struct machine *machine, struct lane *lane, size_t room,
 					    const struct process *process,
-					    const struct record *record, struct words *callchain);
+					    const struct record *record, struct unwound *result);

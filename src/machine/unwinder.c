@@ -78,6 +78,7 @@ void unwinder_release(struct unwinder *unwinder)
 	unwind_tables_release(&unwinder->tables);
 	vec_release(&unwinder->rules);
 	vec_release(&unwinder->habits);
+	vec_release(&unwinder->trail);
 	map_release(&unwinder->scanned_sizes);
 	map_release(&unwinder->callers);
 	map_release(&unwinder->relations);

@@ -3,6 +3,7 @@
 
 #include "arch/arch.h"
 #include "machine/resolver.h"
+#include "machine/runtime_reader.h"
 #include "unwind/tables.h"
 
 /* What earlier stacks have shown of one process's generated code. */
@@ -24,6 +25,10 @@ struct unwinder {
 	bool has_link_registers;       /* samples with frame-pointer callchains have it */
 	bool has_other_chains;	       /* some callchains are not from frame pointers */
 	uint8_t vector_words;	       /* the SVE vector size that last gave a whole stack */
+	/* Unless @runtime_need is 0, @runtime gets the first try at each step of this sample. */
+	enum runtime_need runtime_need;
+	struct runtime_reader *runtime;
+	VEC(struct unwind_state) trail; /* then, the state in each of its user frames */
 };
 
 MUST_USE static inline struct perch_error *unwinder_check_thawed(const struct unwinder *unwinder)

@@ -228,6 +228,23 @@ static ALWAYS_INLINE struct perch_error *rule_at(struct unwinder *unwinder,
 	return NULL;
 }
 
+static NEVER_INLINE struct perch_error *ask_runtime(struct stack_walk *walk, frame_id id,
+						    bool is_caller, enum step_result *step,
+						    bool *is_own)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct unwind_state *state = &walk->state;
+
+	TRY(vec_push(&unwinder->trail, *state));
+
+	struct native_frame frame = { .frame = &unwinder->resolver->frames.all.items[id],
+				      .pc = state->registers[state->arch->unwind.pc],
+				      .is_caller = is_caller,
+				      .state = &unwinder->trail.items[unwinder->trail.count - 1] };
+
+	return unwinder->runtime->step(unwinder->runtime, &frame, state, step, is_own);
+}
+
 static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *callchain)
 {
 	struct unwinder *unwinder = walk->unwinder;
@@ -240,13 +257,18 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 
 	for (size_t depth = 0; depth < DEPTH_LIMIT; depth++) {
 		enum step_result step = STEP_ROOT;
+		bool is_runtime = false;
 		struct rule rule;
 		frame_id id;
 
 		sampled.address = state->registers[state->arch->unwind.pc] - is_caller;
 		TRY(rule_at(unwinder, callchain->recent, &sampled, tag, is_caller, &id, &rule));
-		if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
-		    is_caller) {
+		if (unlikely(unwinder->runtime_need))
+			TRY(ask_runtime(walk, id, is_caller, &step, &is_runtime));
+		if (unlikely(is_runtime)) {
+			rule = (struct rule){ .kind = RULE_FRAME_POINTER };
+		} else if (unlikely(rule.call <= CALL_PLANTED || rule.kind == RULE_SIGNAL_ROW) &&
+			   is_caller) {
 			TRY(meet_uncalled(walk, &sampled, &id, &rule, callchain));
 			if (callchain->cut)
 				return NULL;
@@ -256,7 +278,7 @@ static struct perch_error *walk_up(struct stack_walk *walk, struct callchain *ca
 		TRY(vec_push(&callchain->addresses, sampled.address));
 		if (likely(is_simple(&rule) && rule.trust == TRUST_FULL && !is_careful)) {
 			step = step_by_rule(state, &rule);
-		} else if (rule.kind != RULE_ROOT) {
+		} else if (rule.kind != RULE_ROOT && !is_runtime) {
 			struct guess guess = {
 				.unwinder = unwinder,
 				.process = walk->process,
@@ -292,8 +314,11 @@ static struct perch_error *attempt(struct stack_walk *walk, size_t kept,
 {
 	struct unwind_state *state = &walk->state;
 
-	for (walk->tracks_all = false;; walk->tracks_all = true) {
+	for (walk->tracks_all = walk->unwinder->runtime_need == NEEDS_REGISTERS;;
+	     walk->tracks_all = true) {
 		callchain->frames.count = callchain->addresses.count = kept;
+		if (walk->unwinder->runtime_need)
+			walk->unwinder->trail.count = 0;
 		if (!start_state(walk->unwinder, walk->sample, state)) {
 			callchain->cut = CUT_ARCHITECTURE;
 			return NULL;

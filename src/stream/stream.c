@@ -26,6 +26,7 @@ void stream_release(struct stream *stream)
 {
 	release_stages(stream->stages);
 	release_stages(stream->early_stages);
+	runtimes_free(stream->runtimes);
 	machine_release(&stream->machine);
 	recording_release(&stream->output);
 	*stream = (struct stream){};
@@ -35,6 +36,10 @@ struct perch_error *stream_open_machine(struct stream *stream, struct machine_op
 {
 	options.is_live = !stream->source->path;
 	options.notes = stream->notes;
+	if (stream->source->hook && !options.is_native_only) {
+		TRY(runtimes_new(stream->source->hook, stream->notes, &stream->runtimes));
+		options.runtimes = runtimes_reader(stream->runtimes);
+	}
 	return machine_new(&options, stream->input, &stream->machine);
 }
 

@@ -12,12 +12,14 @@
 #include <pthread.h>
 
 #include "machine/machine.h"
+#include "runtime/runtimes.h"
 #include "stream/stage.h"
 
 /* Records in time order, from a file (stream/file_source.h) or live (stream/live/source.h). */
 struct source {
 	struct recording *recording;
-	const char *path; /* "-" for standard input; NULL if it is live */
+	const char *path;	  /* "-" for standard input; NULL if it is live */
+	struct sample_hook *hook; /* set if the frames of runtimes are to be read, which is live */
 	/* Starts the stages, feeds them to the end, and finishes them. */
 	struct perch_error *(*run)(struct source *source, struct stream *stream);
 };
@@ -33,8 +35,9 @@ enum stream_request {
 struct stream {
 	struct source *source;
 	struct recording *input;
-	struct recording output; /* empty until stream_copy_input() */
-	struct machine *machine; /* NULL until stream_open_machine() */
+	struct recording output;   /* empty until stream_copy_input() */
+	struct machine *machine;   /* NULL until stream_open_machine() */
+	struct runtimes *runtimes; /* that machine's, if the source has a hook */
 	const struct notes *notes;
 	struct stage *stages, *early_stages;
 	bool takes_stored; /* every stage has feed_stored(), and the last one wants it used */
@@ -47,7 +50,7 @@ struct stream {
 struct stream stream_from(struct source *source, const struct notes *notes);
 void stream_release(struct stream *stream);
 
-/* One stage must then feed it: analyze_stage or unwind_stage. Sets options.notes and is_live. */
+/* One stage must then feed it: analyze_stage or unwind_stage. Sets what the source decides. */
 MUST_USE struct perch_error *stream_open_machine(struct stream *stream,
 						 struct machine_options options);
 /* For a stream that writes a recording: starts the output as a copy of the input. */

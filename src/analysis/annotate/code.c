@@ -55,6 +55,9 @@ struct perch_error *code_find(struct function_code *code, struct dso *dso,
 	};
 	if (dso->key.kind == DSO_JIT)
 		find_jit_code(code);
+	else if (dso->key.kind == DSO_NAMELESS)
+		code->why_not =
+			"it is no machine code; 'perch report --sort srcline' gives its lines";
 	else if (dso->key.kind == DSO_MODULE)
 		code->why_not = "kernel modules are not disassembled";
 	else

@@ -69,6 +69,7 @@ static struct perch_error *read_hits(struct annotate_run *run)
 	args->report.columns.sort = "dso,sym";
 	args->report.graph.style = GRAPH_NONE;
 	args->children = args->branches = (struct toggle){ .given = true };
+	run->args.naming.is_native_only = true;
 	TRY(report_open(&run->report, args, &run->input, &run->args.naming));
 	run->args.style.in_colour = args->style.in_colour;
 	TRY(input_analyze(&run->input, histogram_analysis(&run->report.histogram)));

@@ -384,6 +384,7 @@ static struct perch_error *tend_boost(struct session *session)
 		     "sampling faster, as tasks run for only %llu us on average",
 		     (unsigned long long)(ran_ns / exits / 1000));
 	TRY(list_followed_threads(session, &tids));
+	coverage->boost.hook = &session->hook;
 	return boost_renew(&coverage->boost, usual, session_attr(session, 0), &tids);
 }
 

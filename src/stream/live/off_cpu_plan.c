@@ -11,14 +11,13 @@
 /* The tracepoint's payload takes privileges, and has the tids of the first pid namespace. */
 static struct perch_error *add_wakeups(struct event_list *list)
 {
-	const ino_t first_pid_namespace = 0xeffffffc;
 	const uint64_t cap_perfmon = 38;
 	struct proc_thread us;
 	struct stat status;
 
 	TRY(proc_read_thread(getpid(), &us));
 	if (!(us.capabilities & (1ULL << CAP_SYS_ADMIN | 1ULL << cap_perfmon)) ||
-	    stat("/proc/self/ns/pid", &status) < 0 || status.st_ino != first_pid_namespace)
+	    proc_has_own_pid_namespace(getpid(), &status))
 		return NULL;
 	return event_list_parse(list, WAKEUP_EVENT_NAME
 				"/period=1,call-graph=no,name='" WAKEUP_EVENT_NAME "'/");

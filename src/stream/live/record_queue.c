@@ -138,6 +138,8 @@ static void empty_order(struct record_queue *queue)
 
 static struct perch_error *deliver(struct record_queue *queue, struct record_chunk *chunk)
 {
+	if (queue->stream->runtimes)
+		TRY(runtimes_begin_round(queue->stream->runtimes));
 	TRY(adopt_files(queue, bytes_span(&chunk->records)));
 	TRY(order_records(queue, bytes_span(&chunk->records)));
 	if (chunk->is_last)

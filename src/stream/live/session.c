@@ -149,6 +149,7 @@ static struct perch_error *open_counters(struct session *session, bool default_e
 		.default_event = default_event,
 		.last_tracks_tasks = true,
 		.keeps_file_limit = session->options.keeps_file_limit,
+		.hook = &session->hook,
 		.notes = session->options.notes,
 	};
 
@@ -188,6 +189,27 @@ static struct perch_error *open_rings(struct session *session, bool default_even
 	return rings_open(rings, &session->counters, session->list, options->buffer_size, NULL);
 }
 
+static bool has_user_stacks(const struct attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user);
+}
+
+/* A runtime can be read only as it runs, and its frames go in a chain that is final. */
+static bool can_read_runtimes(const struct session *session)
+{
+	const struct sampling_options *sampling = &session->options.sampling;
+	bool has_stacks = false;
+
+	vec_for_each(event, &session->list->events) {
+		if (event->attr.write_backward || event->attr.defer_callchain ||
+		    event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+			return false;
+		has_stacks |= has_user_stacks(&event->attr);
+	}
+	return has_stacks && !sampling->keeps_raw_stacks && sampling->with_time != CHOICE_OFF;
+}
+
 struct perch_error *session_open(struct session *session, struct event_list *list,
 				 const struct session_options *options)
 {
@@ -204,6 +226,9 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 		TRY(workload_prepare(&session->workload, options->command));
 	TRY(target_resolve(&options->target, session->workload.pid, &session->target));
 	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
+	session->reads_runtimes = options->with_runtimes && can_read_runtimes(session);
+	if (session->reads_runtimes)
+		sample_hook_open(&session->hook, &list->events.items[0].attr);
 	TRY(open_counters(session, default_event));
 	TRY(add_clock(session));
 	TRY(open_rings(session, default_event));
@@ -231,6 +256,7 @@ void session_release(struct session *session)
 	escapes_release(&session->escapes);
 	rings_release(&session->rings);
 	counters_release(&session->counters);
+	sample_hook_release(&session->hook);
 	target_release(&session->target);
 	recording_release(&session->recording);
 	loss_counts_release(&session->loss_counts);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "capture/hotplug.h"
+#include "capture/sample_hook.h"
 #include "capture/sampling.h"
 #include "capture/workload.h"
 #include "stream/live/coverage.h"
@@ -27,6 +28,7 @@ struct session_options {
 		bool tasks, maps, cgroups;
 	} omit;
 	bool keeps_file_limit; /* see counters_options */
+	bool with_runtimes;    /* stacks get the frames of Python, Java and JavaScript */
 	const struct notes *notes;
 };
 
@@ -39,6 +41,8 @@ struct session {
 	struct counters counters;
 	struct rings rings;
 	struct recording recording; /* the events as they were opened, and their formats */
+	struct sample_hook hook;
+	bool reads_runtimes; /* that was asked for, and the events allow it */
 	struct hotplug hotplug;
 	struct loss_counts loss_counts;
 	struct map_gaps gaps;

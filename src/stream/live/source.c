@@ -11,6 +11,8 @@
 
 enum {
 	DEFAULT_TICK_MS = 80,
+	/* What a runtime's frames refer to may soon be freed or moved, or end with its process. */
+	RUNTIME_TICK_MS = 4,
 	INTERRUPT_GRACE_MS = 1000, /* for a command to act on a Ctrl-C that it got too */
 };
 
@@ -54,9 +56,14 @@ static struct perch_error *heed_control(struct live_source *live)
 static struct perch_error *heed_timers(struct live_source *live, int *timeout_ms)
 {
 	const struct live_options *options = live->options;
+	const struct runtimes *runtimes = live->stream->runtimes;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), passed_ms = (now - live->start_ns) / NS_PER_MS;
 
 	*timeout_ms = options->tick_ms ?: DEFAULT_TICK_MS;
+	/* A new map may be a runtime's, and takes a few rounds to get through. */
+	if (runtimes && (runtimes_are_busy(runtimes) ||
+			 now < live->session.rings.rest_end_ns + 4 * NS_PER_MS * RUNTIME_TICK_MS))
+		*timeout_ms = MIN(*timeout_ms, RUNTIME_TICK_MS);
 	for (; live->toggles_done < options->toggles_ms.count; live->toggles_done++) {
 		uint64_t due_ms = options->toggles_ms.items[live->toggles_done];
 
@@ -213,7 +220,9 @@ struct perch_error *live_open(struct live_source *live, struct event_list *list,
 	} else if ((live->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
 		return error_os(errno, NULL, "cannot start sampling");
 	}
-	return session_open(&live->session, list, &options->session);
+	TRY(session_open(&live->session, list, &options->session));
+	live->source.hook = live->session.reads_runtimes ? &live->session.hook : NULL;
+	return NULL;
 }
 
 void live_release(struct live_source *live)

@@ -34,8 +34,6 @@ static enum blocked_state read_registers(struct blocked_stack *stack, int32_t pi
 struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid, int32_t tid,
 				       enum blocked_state *state)
 {
-	struct blocked_stack after;
-
 	*state = read_registers(stack, pid, tid);
 	if (*state != BLOCKED_THERE)
 		return NULL;
@@ -47,10 +45,15 @@ struct perch_error *blocked_stack_read(struct blocked_stack *stack, int32_t pid,
 	ssize_t size = process_vm_readv(tid, &here, 1, &there, 1, 0);
 
 	stack->copy.size = MAX(size, 0);
-	if (read_registers(&after, pid, tid) != BLOCKED_THERE || after.pc != stack->pc ||
-	    after.sp != stack->sp)
-		*state = BLOCKED_NOT;
 	return NULL;
+}
+
+bool blocked_stack_holds(const struct blocked_stack *stack, int32_t pid, int32_t tid)
+{
+	struct blocked_stack now;
+
+	return read_registers(&now, pid, tid) == BLOCKED_THERE && now.pc == stack->pc &&
+	       now.sp == stack->sp;
 }
 
 void blocked_stack_lend(struct blocked_stack *stack, struct sample *sample)

@@ -20,3 +20,5 @@ MUST_USE struct perch_error *blocked_stack_read(struct blocked_stack *stack, int
 						int32_t tid, enum blocked_state *state);
 /* Points @sample at these registers and this copy of the stack. */
 void blocked_stack_lend(struct blocked_stack *stack, struct sample *sample);
+/* Whether the thread is still where it was read. If not, it may have run during the read. */
+bool blocked_stack_holds(const struct blocked_stack *stack, int32_t pid, int32_t tid);

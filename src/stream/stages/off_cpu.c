@@ -22,6 +22,7 @@ struct whereabouts {
 	uint64_t ip;
 	unsigned cpumode;
 	VEC(uint64_t) callchain;
+	uint32_t runtime_stack;
 };
 
 struct waiter {
@@ -156,13 +157,14 @@ static struct perch_error *locate(struct off_cpu *off_cpu, const struct record *
 				  struct whereabouts *where)
 {
 	struct record weightless = *record;
-	struct words callchain;
+	struct unwound unwound;
 
 	weightless.sample.period = 0; /* the machine may meet this sample again */
-	TRY(machine_unwind(off_cpu->stage->stream->machine, &weightless, &callchain));
-	TRY(vec_resize(&where->callchain, callchain.count));
-	for (size_t i = 0; i < callchain.count; i++)
-		where->callchain.items[i] = callchain.items[i];
+	TRY(machine_unwind(off_cpu->stage->stream->machine, &weightless, &unwound));
+	TRY(vec_resize(&where->callchain, unwound.callchain.count));
+	for (size_t i = 0; i < unwound.callchain.count; i++)
+		where->callchain.items[i] = unwound.callchain.items[i];
+	where->runtime_stack = unwound.runtime_stack;
 	where->ip = record->sample.ip;
 	where->cpumode = record_cpumode(record);
 	return NULL;
@@ -229,6 +231,7 @@ static struct perch_error *store(struct off_cpu *off_cpu, struct waiter *waiter,
 		.cpu = waiter->cpu,
 		.period = time - waiter->since,
 		.callchain = { .items = where->callchain.items, .count = where->callchain.count },
+		.runtime_stack = where->runtime_stack,
 	};
 	off_cpu->report->total_ns += record.sample.period;
 	if (!waiter->has_exact_stack && where->ip)
@@ -249,7 +252,7 @@ static struct perch_error *store_kernel_time(struct off_cpu *off_cpu, const stru
 	struct record record = { .type = PERF_RECORD_SAMPLE,
 				 .misc = PERF_RECORD_MISC_KERNEL,
 				 .event = &plain };
-	struct words unused;
+	struct unwound unused;
 
 	record.sample = (struct sample){
 		.ip = KERNEL_TIME_ADDRESS,
@@ -433,9 +436,15 @@ static struct perch_error *feed(struct stage *stage, struct batch batch)
 
 static struct perch_error *look_at(struct off_cpu *off_cpu, struct waiter *waiter)
 {
+	struct runtimes *runtimes = off_cpu->stage->stream->runtimes;
 	enum blocked_state state;
 
 	TRY(blocked_stack_read(&waiter->looked, waiter->pid, waiter->tid, &state));
+	if (state == BLOCKED_THERE && runtimes)
+		TRY(runtimes_look(runtimes, waiter->pid, waiter->tid));
+	if (state == BLOCKED_THERE &&
+	    !blocked_stack_holds(&waiter->looked, waiter->pid, waiter->tid))
+		state = BLOCKED_NOT;
 	waiter->look_time = state == BLOCKED_THERE ? now(off_cpu) : 0;
 	waiter->wants_look = false;
 	waiter->is_presumed &= state != BLOCKED_THERE;

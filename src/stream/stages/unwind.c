@@ -1,6 +1,7 @@
 #include "stream/stages/unwind.h"
 
 #include "machine/callchain.h"
+#include "machine/deferred.h"
 #include "machine/lanes.h"
 
 enum {
@@ -32,24 +33,37 @@ static struct perch_error *start(struct stage *stage)
 }
 
 static struct perch_error *pass_unwound(struct stage *stage, struct record sample,
-					struct words callchain)
+					struct unwound unwound)
 {
 	const struct unwind_options *options = stage->context;
 
+	if (callchain_can_unwind(&sample.event->attr)) {
+		sample.sample.callchain = unwound.callchain;
+		sample.sample.user_stack = (struct user_stack){};
+		if (!options->keeps_registers)
+			sample.sample.user_registers = (struct registers){};
+	}
 	sample.event = stage->stream->output.events.items[sample.event->index];
-	sample.sample.callchain = callchain;
-	sample.sample.user_stack = (struct user_stack){};
-	if (!options->keeps_registers)
-		sample.sample.user_registers = (struct registers){};
+	sample.sample.runtime_stack = unwound.runtime_stack;
 	return stage_pass_changed(stage, &sample);
 }
 
 static struct perch_error *unwind_sample(struct stage *stage, const struct record *sample)
 {
-	struct words callchain;
+	struct unwound unwound;
 
-	TRY(machine_unwind(stage->stream->machine, sample, &callchain));
-	return pass_unwound(stage, *sample, callchain);
+	TRY(machine_unwind(stage->stream->machine, sample, &unwound));
+	return pass_unwound(stage, *sample, unwound);
+}
+
+static bool will_change(const struct stage *stage, const struct record *sample)
+{
+	const struct unwind_options *options = stage->context;
+
+	if (callchain_can_unwind(&sample->event->attr))
+		return !options->keeps_copies;
+	return stage->stream->runtimes && machine_has_runtime(stage->stream->machine, sample) &&
+	       !callchain_is_deferred(&sample->sample.callchain);
 }
 
 static bool is_for_workers(struct unwinding_stage *state, struct batch batch)
@@ -64,18 +78,20 @@ static bool is_for_workers(struct unwinding_stage *state, struct batch batch)
 static struct perch_error *unwind_on_workers(struct stage *stage, struct batch batch)
 {
 	struct pool **workers = &((struct unwinding_stage *)stage->state)->workers;
-	struct words callchains[BATCH_LIMIT];
+	struct unwound results[BATCH_LIMIT];
 
 	if (!*workers)
 		TRY(pool_new(workers));
-	TRY(machine_unwind_batch(stage->stream->machine, *workers, batch, callchains));
+	TRY(machine_unwind_batch(stage->stream->machine, *workers, batch, results));
 	for (size_t i = 0; i < batch.count; i++)
-		TRY(pass_unwound(stage, batch.records[i], callchains[i]));
+		TRY(pass_unwound(stage, batch.records[i], results[i]));
 	return NULL;
 }
 
 static struct perch_error *feed_machine(struct stage *stage, struct batch batch)
 {
+	if (!batch.count)
+		return NULL;
 	TRY(machine_feed(stage->stream->machine, batch, NULL));
 	return stage_pass(stage, batch);
 }
@@ -90,15 +106,21 @@ static struct perch_error *feed(struct stage *stage, struct batch batch)
 	/* A sample of an output event comes from off_cpu_stage, which has unwound it already. */
 	if (event != stage->stream->input->events.items[event->index])
 		return stage_pass(stage, batch);
-	if (options->keeps_copies)
-		return feed_machine(stage, batch);
-	if (is_for_workers(stage->state, batch))
+	if (!options->keeps_copies && is_for_workers(stage->state, batch))
 		return unwind_on_workers(stage, batch);
-	batch_for_each(record, batch)
-		TRY(callchain_can_unwind(&record->event->attr)
-			    ? unwind_sample(stage, record)
-			    : feed_machine(stage, batch_of(record)));
-	return NULL;
+
+	struct batch same = { .records = batch.records }; /* a run of those that do not change */
+
+	batch_for_each(record, batch) {
+		if (!will_change(stage, record)) {
+			same.count++;
+			continue;
+		}
+		TRY(feed_machine(stage, same));
+		TRY(unwind_sample(stage, record));
+		same = (struct batch){ .records = record + 1 };
+	}
+	return feed_machine(stage, same);
 }
 
 static struct perch_error *idle(struct stage *stage)

@@ -1,6 +1,7 @@
 /*
  * stream/stages/unwind.h: feeds the stream's machine, and turns each sample's copy of the stack
- * into a call chain, which is far smaller and needs no binaries to be read.
+ * into a call chain, which is far smaller and needs no binaries to be read. Live, it also gives
+ * samples their runtime stacks.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 
 /* The stage's context. */
 struct unwind_options {
-	bool keeps_copies;    /* then it only feeds the machine */
+	bool keeps_copies;    /* those samples stay as they are */
 	bool keeps_registers; /* the user asked for them, and not only the unwinder */
 };
 

@@ -1,0 +1,13 @@
+/* elf/exports.h: finds one of a binary's symbols by its name. Safe on any thread. */
+#pragma once
+
+#include "elf/file.h"
+
+/*
+ * Sets *@address to the link-time address at which @file defines @name in .dynsym, or to 0. With a
+ * GNU hash table this reads a few words, so it can be asked of every binary.
+ */
+MUST_USE struct perch_error *elf_export(struct elf_file *file, const char *name, uint64_t *address);
+/* The same, but then searches all of .symtab. */
+MUST_USE struct perch_error *elf_definition(struct elf_file *file, const char *name,
+					    uint64_t *address);

@@ -1,0 +1,13 @@
+/* runtime/python/layout.h: which CPython a binary holds, and where its structs have what. */
+#pragma once
+
+#include "runtime/python/walk_types.h"
+#include "runtime/runtime.h"
+
+struct python_build {
+	struct python_layout layout;
+	uint64_t runtime; /* the link-time address of _PyRuntime */
+};
+
+/* runtime_type.study, for a binary whose layout is a struct python_build. */
+MUST_USE struct perch_error *python_study(struct runtime_binary *binary);

@@ -1,0 +1,358 @@
+#include "runtime/python/outside.h"
+
+#include "base/search.h"
+#include "capture/proc.h"
+#include "runtime/python/walk.h"
+
+enum {
+	WORD = sizeof(uint64_t),
+	SEARCHED_BYTES = 16 << 10, /* before an instruction, for the head of its code object */
+	EVALUATOR_SLOTS = 64,
+	/* A caller is believed after this many reads, if it changed in under one of so many. */
+	LEAST_READS = 8,
+	READS_PER_CHANGE = 200,
+	MOST_LINKS = 1 << 16,
+	MOST_THREADS = 1 << 14
+};
+
+struct bytecode_range {
+	uint64_t start, end;
+	uint64_t code, id;
+	uint64_t since; /* the time from which it holds, if it replaced another; or 0 */
+};
+
+/* What the reads have shown of one frame's caller. */
+struct python_link {
+	struct python_frame caller; /* a mark if it is the evaluator's first frame */
+	uint64_t since;
+	uint32_t reads, changes;
+	bool has_one_offset;
+};
+
+struct python_thread {
+	uint32_t own_tid; /* in its namespace */
+	uint64_t state, round;
+};
+
+struct python_outside {
+	struct python_walk walk; /* first */
+	struct runtime *runtime;
+	struct python_codes *codes;
+	struct perch_error *error; /* from within the walk */
+	bool reads_now;
+	uint64_t code_type;
+	VEC(struct bytecode_range) ranges; /* in order, and apart */
+	struct map links, threads;
+	struct arena link_arena, thread_arena;
+	struct python_code_text text;
+};
+
+static bool python_read(struct python_walk *walk, uint64_t address, void *to, uint32_t size)
+{
+	struct python_outside *outside = (struct python_outside *)walk;
+
+	return (outside->reads_now ? memory_read_now : memory_read)(&outside->runtime->memory,
+								    address, to, size);
+}
+
+static bool python_knows_code(struct python_walk *walk, uint64_t id)
+{
+	return map_find(&((struct python_outside *)walk)->codes->by_id, id);
+}
+
+static bool python_learn_code(struct python_walk *walk)
+{
+	struct python_outside *outside = (struct python_outside *)walk;
+
+	if (outside->error || !python_copy_code(walk, &outside->text))
+		return false;
+	outside->error = python_codes_add(outside->codes, &outside->text);
+	return !outside->error;
+}
+
+struct perch_error *python_outside_new(const struct python_target *target, struct runtime *runtime,
+				       struct python_codes *codes, struct python_outside **made)
+{
+	struct python_outside *outside = *made = NEED(calloc(1, sizeof(*outside)));
+
+	outside->walk.target = *target;
+	outside->runtime = runtime;
+	outside->codes = codes;
+	return NULL;
+}
+
+void python_outside_free(struct python_outside *outside)
+{
+	if (!outside)
+		return;
+	vec_release(&outside->ranges);
+	map_release(&outside->links);
+	map_release(&outside->threads);
+	arena_release(&outside->link_arena);
+	arena_release(&outside->thread_arena);
+	free(outside);
+}
+
+/* Notes where the bytecode of the walk's last code object is. */
+static struct perch_error *add_range(struct python_outside *outside)
+{
+	struct python_walk *walk = &outside->walk;
+	const struct python_layout *layout = &walk->target.layout;
+	uint64_t size = layout->minor < 11
+				? python_word(walk, walk->bytecode - layout->bytes_head +
+							    layout->object_size)
+				: 2 * PYTHON_FIELD(uint64_t, walk->code_head, layout->object_size);
+	struct bytecode_range range = { .start = walk->bytecode,
+					.end = walk->bytecode + (uint32_t)size,
+					.code = walk->code,
+					.id = walk->code_id };
+	__auto_type ranges = &outside->ranges;
+	size_t first = vec_count_leading(at, ranges, at->end <= range.start);
+	size_t end = vec_count_leading(at, ranges, at->start < range.end);
+
+	outside->code_type = PYTHON_FIELD(uint64_t, walk->code_head, layout->object_type);
+	if (range.end <= range.start || (first < end && ranges->items[first].id == range.id))
+		return NULL;
+	range.since = first < end ? runtime_now(outside->runtime) : 0;
+	TRY(vec_reserve(ranges, ranges->count + 1));
+	memmove(ranges->items + first + 1, ranges->items + end,
+		(ranges->count - end) * sizeof(range));
+	ranges->items[first] = range;
+	ranges->count += 1 - (end - first);
+	return NULL;
+}
+
+/* Finds or adds an entry of @size bytes. A map that has grown to @most starts again. */
+static struct perch_error *entry_of(struct map *map, struct arena *arena, size_t most, uint64_t key,
+				    size_t size, void *pointer)
+{
+	if (map->entries.count == most) {
+		map_release(map);
+		arena_release(arena);
+	}
+
+	struct map_entry *entry = NEED(map_entry(map, key));
+
+	*(void **)pointer = entry->pointer = entry->pointer ?: NEED(arena_alloc(arena, 1, size));
+	return NULL;
+}
+
+static struct perch_error *walk_thread(struct python_outside *outside, int32_t tid,
+				       struct python_thread *thread)
+{
+	struct python_walk *walk = &outside->walk;
+	struct proc_thread status;
+	bool goes_on = true;
+
+	if (!thread->state) {
+		TRY(proc_read_thread(tid, &status));
+		thread->own_tid = status.own_tid;
+	}
+	walk->tid = thread->own_tid ?: UINT32_MAX;
+	python_begin(walk, thread->state);
+	for (size_t i = 0; goes_on && i < PYTHON_MOST_STEPS; i++) {
+		uint64_t last_code = walk->code;
+
+		goes_on = python_step(walk);
+		TRY(TAKE(outside->error));
+		if (walk->code != last_code && walk->stack.end != PYTHON_BROKEN)
+			TRY(add_range(outside));
+	}
+	thread->state = walk->thread;
+	return NULL;
+}
+
+static struct perch_error *thread_of(struct python_outside *outside, int32_t tid,
+				     struct python_thread **thread)
+{
+	return entry_of(&outside->threads, &outside->thread_arena, MOST_THREADS, (uint32_t)tid,
+			sizeof(**thread), thread);
+}
+
+struct perch_error *python_outside_read(struct python_outside *outside, int32_t tid,
+					const struct python_stack **stack)
+{
+	struct python_thread *thread;
+
+	*stack = &outside->walk.stack;
+	TRY(thread_of(outside, tid, &thread));
+	outside->reads_now = true;
+
+	struct perch_error *error = walk_thread(outside, tid, thread);
+
+	outside->reads_now = false;
+	return error;
+}
+
+/* A frame's address tells its depth, and so the levels of a recursion apart. It may be 0. */
+static uint64_t link_key(uint64_t code, uint64_t address)
+{
+	return hash_mix(code, address);
+}
+
+static struct perch_error *add_link(struct python_outside *outside, uint64_t key,
+				    struct python_frame caller)
+{
+	struct python_link *link;
+
+	TRY(entry_of(&outside->links, &outside->link_arena, MOST_LINKS, key, sizeof(*link), &link));
+	if (!link->reads || link->caller.code != caller.code) {
+		link->changes += link->reads != 0;
+		link->since = runtime_now(outside->runtime);
+		link->has_one_offset = true;
+		link->caller = caller;
+	}
+	link->has_one_offset &= link->caller.offset == caller.offset;
+	link->caller.address = caller.address;
+	link->reads++;
+	return NULL;
+}
+
+/* Once in a round, as reads that are closer together say nothing new. */
+static struct perch_error *watch_thread(struct python_outside *outside, int32_t tid)
+{
+	const struct python_stack *stack = &outside->walk.stack;
+	struct python_thread *thread;
+
+	TRY(thread_of(outside, tid, &thread));
+	if (thread->round == outside->runtime->memory.cache->round)
+		return NULL;
+	thread->round = outside->runtime->memory.cache->round;
+	TRY(walk_thread(outside, tid, thread));
+	for (size_t i = 0; stack->end != PYTHON_BROKEN && i + 1 < stack->count; i++) {
+		const struct python_frame *frame = &stack->frames[i];
+
+		if (!frame->code || outside->walk.target.layout.minor < 11)
+			continue;
+		TRY(add_link(outside, link_key(frame->code, frame->address), frame[1]));
+		TRY(add_link(outside, link_key(frame->code, 0), frame[1]));
+	}
+	return NULL;
+}
+
+static struct perch_error *try_code(struct python_outside *outside, uint64_t code)
+{
+	struct python_walk *walk = &outside->walk;
+
+	if (!outside->code_type ||
+	    python_word(walk, code + walk->target.layout.object_type) != outside->code_type ||
+	    !python_identify_code(walk, code))
+		return NULL;
+	if (!python_knows_code(walk, walk->code_id) && !python_learn_code(walk))
+		return TAKE(outside->error);
+	return add_range(outside);
+}
+
+/* From 3.11 the bytecode ends its code object. Before, the evaluator keeps that in a variable. */
+static struct perch_error *seek_code(struct python_outside *outside, struct unwind_state state,
+				     const uint64_t *values, size_t count)
+{
+	const struct python_layout *layout = &outside->walk.target.layout;
+	uint64_t sp = state.registers[state.arch->unwind.sp], word;
+
+	for (size_t i = 0; layout->minor < 11 && i < EVALUATOR_SLOTS; i++)
+		if (unwind_read(&state, sp + i * WORD, WORD, &word))
+			TRY(try_code(outside, word));
+	for (size_t i = 0; i < count; i++) {
+		uint64_t at = values[i] / WORD * WORD;
+
+		while (layout->minor >= 11 && values[i] - at < SEARCHED_BYTES &&
+		       memory_read(&outside->runtime->memory, at + layout->object_type, &word,
+				   WORD) &&
+		       word != outside->code_type)
+			at -= WORD;
+		TRY(try_code(outside, at));
+	}
+	return NULL;
+}
+
+/* The one code object that @values point into, if it is still there. Otherwise frame->code is 0. */
+static void find_running(struct python_outside *outside, const uint64_t *values, size_t count,
+			 uint64_t time, struct python_frame *frame)
+{
+	struct python_walk *walk = &outside->walk;
+	const struct bytecode_range *found = NULL;
+
+	*frame = (struct python_frame){};
+	for (size_t i = 0; i < count; i++) {
+		/* The pointer is to the next instruction, so it may be just past the last. */
+		size_t index = vec_count_leading(at, &outside->ranges, at->end < values[i]);
+		const struct bytecode_range *range =
+			index < outside->ranges.count ? &outside->ranges.items[index] : NULL;
+
+		if (!range || values[i] < range->start)
+			continue;
+		if (found && found->id != range->id)
+			return;
+		found = range;
+		frame->offset = MAX(frame->offset, values[i] - range->start);
+	}
+	if (!found || found->since > time)
+		return;
+	if (python_identify_code(walk, found->code) ? walk->code_id == found->id
+						    : outside->runtime->memory.is_gone)
+		frame->code = found->id;
+	frame->offset = frame->offset ? frame->offset - 2 : PYTHON_NO_OFFSET;
+}
+
+static const struct python_link *sure_link(const struct python_outside *outside, uint64_t code,
+					   uint64_t address, uint64_t time)
+{
+	const struct python_link *link = map_pointer(&outside->links, link_key(code, address));
+
+	return link && link->reads >= LEAST_READS && link->since <= time &&
+			       link->changes <= link->reads / READS_PER_CHANGE
+		       ? link
+		       : NULL;
+}
+
+/* Goes outward while each frame has been seen with one caller only. */
+static void add_callers(struct python_outside *outside, struct python_frame frame, uint64_t time)
+{
+	struct python_walk *walk = &outside->walk;
+
+	while (python_add(walk, frame.code, frame.address, frame.offset)) {
+		const struct python_link *link =
+			sure_link(outside, frame.code, frame.address, time);
+		bool is_placed = link && frame.address;
+
+		link = link ?: sure_link(outside, frame.code, 0, time);
+		if (walk->target.layout.minor < 11 || (link && !link->caller.code))
+			walk->stack.end = PYTHON_WHOLE;
+		if (!link || !link->caller.code || (!is_placed && link->caller.code == frame.code))
+			return;
+		frame = link->caller;
+		frame.address = is_placed ? frame.address : 0;
+		frame.offset = link->has_one_offset ? frame.offset : PYTHON_NO_OFFSET;
+	}
+}
+
+struct perch_error *python_outside_prove(struct python_outside *outside,
+					 const struct sample *sample,
+					 const struct native_frame *native,
+					 const struct python_stack **stack)
+{
+	const struct unwind_state *state = native->state;
+	uint64_t values[CFI_COLUMNS];
+	struct python_frame frame;
+	size_t count = 0;
+
+	for (unsigned column = 0; column < CFI_COLUMNS; column++)
+		if (state->arch->unwind.preserved >> column & 1)
+			count += unwind_get(state, column, &values[count]);
+	TRY(watch_thread(outside, sample->tid));
+	find_running(outside, values, count, sample->time, &frame);
+	if (!frame.code) {
+		TRY(seek_code(outside, *state, values, count));
+		find_running(outside, values, count, sample->time, &frame);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (values[i] && map_find(&outside->links, link_key(frame.code, values[i])))
+			frame.address = values[i];
+	*stack = &outside->walk.stack;
+	outside->walk.stack.count = 0;
+	outside->walk.stack.end = PYTHON_BROKEN;
+	if (frame.code)
+		add_callers(outside, frame, sample->time);
+	return NULL;
+}
