@@ -38,6 +38,11 @@ struct bpf_program_run {
 	struct perch_error *error; /* from take() */
 };
 
+bool bpf_program_is_possible(void)
+{
+	return optional_open(OPTIONAL_LIBBPF);
+}
+
 static int take_message(void *context, void *data, size_t size)
 {
 	struct bpf_program_run *run = context;
@@ -121,6 +126,11 @@ struct perch_error *bpf_program_drain(struct bpf_program_run *run)
 	return TAKE(run->error);
 }
 #else
+bool bpf_program_is_possible(void)
+{
+	return false;
+}
+
 struct perch_error *bpf_program_load(struct span object UNUSED, bpf_message_taker *take UNUSED,
 				     void *context UNUSED, struct bpf_program_run **run UNUSED)
 {

@@ -8,6 +8,8 @@ struct bpf_program_run;
 
 typedef struct perch_error *bpf_message_taker(void *context, struct span message);
 
+/* Whether the build has BPF programs, and libbpf is installed. */
+bool bpf_program_is_possible(void);
 /* @object has one program. An error's message is a remedy. Free *@run even after a failure. */
 MUST_USE struct perch_error *bpf_program_load(struct span object, bpf_message_taker *take,
 					      void *context, struct bpf_program_run **run);

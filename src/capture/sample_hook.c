@@ -77,18 +77,24 @@ struct perch_error *sample_hook_set(const struct sample_hook *hook, int program)
 		       : NULL;
 }
 
-bool sample_hook_clock_offset(const struct sample_hook *hook, uint64_t *offset_ns)
+/* Each try reads the samples' clock first, so a delay only makes it smaller. */
+void sample_hook_clock_offset(const struct sample_hook *hook, uint64_t *offset_ns)
 {
-	uint64_t sample_ns, wall_ns;
+	const int tries = 4;
 
-	if (hook->has_clock) {
-		*offset_ns = clock_ns(hook->clock) - clock_ns(CLOCK_MONOTONIC);
-		return true;
+	for (int i = 0; i < tries; i++) {
+		uint64_t sample_ns = hook->has_clock ? clock_ns(hook->clock) : 0, wall_ns;
+
+		if (!hook->has_clock && !clock_probe(&sample_ns, &wall_ns))
+			return;
+		if (!hook->has_clock)
+			sample_ns += clock_ns(CLOCK_REALTIME) - wall_ns;
+
+		uint64_t offset = sample_ns - clock_ns(CLOCK_MONOTONIC);
+
+		if (!i || (int64_t)(offset - *offset_ns) > 0)
+			*offset_ns = offset;
 	}
-	if (!clock_probe(&sample_ns, &wall_ns))
-		return false;
-	*offset_ns = sample_ns - wall_ns + clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
-	return true;
 }
 
 void sample_hook_release(struct sample_hook *hook)

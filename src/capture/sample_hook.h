@@ -24,6 +24,6 @@ void sample_hook_open(struct sample_hook *hook, const struct attr *attr);
 void sample_hook_attach(const struct sample_hook *hook, const struct attr *attr, int counter);
 /* @program is of BPF_PROG_TYPE_PERF_EVENT, and must return 1, or the sample is dropped. */
 MUST_USE struct perch_error *sample_hook_set(const struct sample_hook *hook, int program);
-/* The samples' clock less CLOCK_MONOTONIC, which BPF reads. False if that cannot be had. */
-bool sample_hook_clock_offset(const struct sample_hook *hook, uint64_t *offset_ns);
+/* The samples' clock less CLOCK_MONOTONIC, which BPF reads. Left alone if it cannot be had. */
+void sample_hook_clock_offset(const struct sample_hook *hook, uint64_t *offset_ns);
 void sample_hook_release(struct sample_hook *hook);

@@ -1,6 +1,7 @@
 /* perch version */
 #include "base/optional.h"
 #include "base/text.h"
+#include "capture/bpf_program.h"
 #include "cli/command.h"
 
 /* The perf whose command lines and output perch follows. Wrappers scan for it. */
@@ -25,10 +26,12 @@ static void print_features(struct output *out)
 		const char *meaning;
 	} features[] = {
 		{ "aio", true, "--aio is accepted, and changes nothing" },
-		{ "bpf", false, "nothing in perch uses it" },
+		{ "bpf", false, "programs as events or filters" },
 		{ "debuginfod", optional_open(OPTIONAL_DEBUGINFOD), "debug files from a server" },
 		{ "dwarf", true, "inline frames and source lines" },
 		{ "dwarf-unwind", true, "x86-64 and arm64" },
+		{ "libbpf", bpf_program_is_possible(),
+		  "Python's frames at the moment of a sample" },
 		{ "libcapstone", optional_open(OPTIONAL_CAPSTONE), "annotate" },
 		{ "libelf", true, "symbols" },
 		{ "libpfm4", optional_open(OPTIONAL_LIBPFM), "vendor event names" },

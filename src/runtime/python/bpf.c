@@ -15,14 +15,17 @@ static const unsigned char python_object[1];
 static const unsigned long python_object_size;
 #endif
 
-/* How far apart a sample and its stack may be stamped, and how long the clocks stay that close. */
-static const int64_t tolerance_ns = 100 * NS_PER_US, drift_time_ns = 100 * NS_PER_MS;
+/* How far apart a sample and its stack are stamped, as a rule and at most. */
+static const int64_t usual_lead_ns = 100 * NS_PER_US, longest_lead_ns = 50 * NS_PER_MS;
+static const int64_t drift_time_ns = 100 * NS_PER_MS; /* for which the clocks stay that close */
 
 /* One thread's stacks, oldest first. */
 struct sent_stacks {
 	struct bytes all;
 	size_t passed; /* bytes of those that are older than its last sample */
 	uint64_t last_time;
+	uint64_t lost;			   /* as the last stack gave it */
+	uint64_t claimed_time, claimed_by; /* the times of the last stack and sample that matched */
 };
 
 struct python_bpf {
@@ -51,9 +54,13 @@ static struct perch_error *take_message(void *context, struct span bytes)
 	struct sent_stacks *sent = entry->pointer =
 		entry->pointer ?: NEED(calloc(1, sizeof(*sent)));
 
+	size_t size = python_stack_size(stack->count);
+	struct python_stack *copy = memcpy(NEED(bytes_extend(&sent->all, size)), stack, size);
+
+	copy->lost -= sent->lost; /* from here on, it counts from the thread's stack before it */
+	sent->lost = stack->lost;
 	sent->last_time = stack->time;
-	bytes_put(&sent->all, stack, python_stack_size(stack->count));
-	return bytes_check(&sent->all);
+	return NULL;
 }
 
 /* Zero for the first namespace, and for a process that has gone. */
@@ -70,7 +77,7 @@ static struct python_namespace namespace_of(int32_t pid)
 
 static struct perch_error *load(struct python_bpf *bpf)
 {
-	struct python_namespace ours = namespace_of(getpid());
+	struct python_globals globals = { .pids = namespace_of(getpid()) };
 	const uint32_t first = 0;
 
 	if (bpf->hook->os_code == EPERM || bpf->hook->os_code == EACCES)
@@ -79,7 +86,7 @@ static struct perch_error *load(struct python_bpf *bpf)
 		return error_new(NULL, "use a kernel that has BPF");
 	TRY(bpf_program_load((struct span){ python_object, python_object_size }, take_message, bpf,
 			     &bpf->program));
-	TRY(bpf_program_put(bpf->program, "own_namespace", &first, &ours));
+	TRY(bpf_program_put(bpf->program, "globals", &first, &globals));
 	return sample_hook_set(bpf->hook, bpf_program_fd(bpf->program));
 }
 
@@ -131,7 +138,9 @@ struct perch_error *python_bpf_follow(struct python_bpf *bpf, int32_t pid,
 	target->pids = namespace_of(pid);
 	NEED(map_entry(&bpf->codes_by_serial, target->serial))->pointer = codes;
 	/* If the map is full, the process is read from outside. */
-	return error_pass_over(bpf_program_put(bpf->program, "targets", &pid, target));
+	TRY(error_pass_over(bpf_program_put(bpf->program, "targets", &pid, target)));
+	target->followed_since = clock_ns(CLOCK_MONOTONIC);
+	return NULL;
 }
 
 void python_bpf_unfollow(struct python_bpf *bpf, int32_t pid, const struct python_target *target)
@@ -165,10 +174,29 @@ struct perch_error *python_bpf_begin_round(struct python_bpf *bpf)
 	return bpf_program_drain(bpf->program);
 }
 
+/* How much later than @sample the stack is stamped. */
+static int64_t lead_of(const struct python_bpf *bpf, const struct python_stack *stack,
+		       const struct sample *sample)
+{
+	return (int64_t)(stack->time + bpf->clock_offset - sample->time);
+}
+
+/* An interrupt may have come between the two stamps, but then no other sample can have. */
+static bool may_belong(const struct python_bpf *bpf, const struct python_target *target,
+		       const struct sent_stacks *sent, const struct python_stack *stack,
+		       const struct sample *sample)
+{
+	bool is_unclaimed = stack->time != sent->claimed_time || sample->time == sent->claimed_by;
+
+	return stack->ip == sample->ip && stack->head.serial == target->serial &&
+	       (llabs(lead_of(bpf, stack, sample)) <= usual_lead_ns ||
+		(is_unclaimed && !stack->lost &&
+		 sample->time - bpf->clock_offset > target->followed_since));
+}
+
 /*
  * A program can neither add to a sample nor read the clock that stamps it. So a sample's stack is
- * the nearest in time with its thread and ip, and each sure match corrects the offset of the
- * clocks.
+ * the nearest in time with its thread and ip, and each sure match corrects the clocks' offset.
  */
 const struct python_stack *python_bpf_stack(struct python_bpf *bpf,
 					    const struct python_target *target,
@@ -176,8 +204,8 @@ const struct python_stack *python_bpf_stack(struct python_bpf *bpf,
 {
 	struct sent_stacks *sent = map_pointer(&bpf->sent_by_tid, (uint32_t)sample->tid);
 	const struct python_stack *nearest = NULL, *stack;
-	int64_t error = 0;
-	size_t matches = 0;
+	int64_t error = longest_lead_ns;
+	size_t close_count = 0;
 
 	if (!sent)
 		return NULL;
@@ -189,21 +217,26 @@ const struct python_stack *python_bpf_stack(struct python_bpf *bpf,
 	for (size_t at = sent->passed; at < sent->all.size; at += python_stack_size(stack->count)) {
 		stack = (const void *)(sent->all.data + at);
 
-		int64_t lead = (int64_t)(stack->time + bpf->clock_offset - sample->time);
+		int64_t lead = lead_of(bpf, stack, sample);
 
-		if (lead > tolerance_ns)
+		if (lead > MAX(llabs(error), usual_lead_ns))
 			break;
-		if (lead < -tolerance_ns) {
-			sent->passed = at + python_stack_size(stack->count);
-		} else if (stack->ip == sample->ip && stack->head.serial == target->serial &&
-			   (!matches++ || llabs(lead) < llabs(error))) {
+		if (lead < -longest_lead_ns)
+			sent->passed = at;
+		if (!may_belong(bpf, target, sent, stack, sample))
+			continue;
+		close_count += llabs(lead) <= usual_lead_ns;
+		if (llabs(lead) < llabs(error)) {
 			nearest = stack;
 			error = lead;
+			sent->passed = at;
 		}
 	}
-	if (matches == 1) {
+	if (close_count == 1) {
 		bpf->clock_offset -= error / 8;
 		bpf->offset_time = sample->time;
 	}
+	sent->claimed_time = nearest ? nearest->time : sent->claimed_time;
+	sent->claimed_by = nearest ? sample->time : sent->claimed_by;
 	return nearest;
 }

@@ -14,10 +14,10 @@
 		__uint(value_size, sizeof(value_type)); \
 	} name SEC(".maps")
 
-MAP(own_namespace, ARRAY, 1, uint32_t, struct python_namespace); /* zero for the first one */
-MAP(targets, HASH, 8192, uint32_t, struct python_target);	 /* by pid */
-MAP(threads, LRU_HASH, 4096, uint32_t, uint64_t);		 /* by tid, its last state */
-MAP(sent_codes, LRU_HASH, 32768, uint64_t, uint8_t);
+MAP(globals, ARRAY, 1, uint32_t, struct python_globals);
+MAP(targets, HASH, 2048, uint32_t, struct python_target); /* by pid */
+MAP(threads, LRU_HASH, 2048, uint32_t, uint64_t);	  /* by tid, its last state */
+MAP(sent_codes, LRU_HASH, 16384, uint64_t, uint8_t);
 MAP(walks, PERCPU_ARRAY, 1, uint32_t, struct python_walk);
 MAP(texts, PERCPU_ARRAY, 1, uint32_t, struct python_code_text);
 
@@ -103,13 +103,13 @@ SEC("perf_event") int perch_python(const uint64_t *registers);
 
 int perch_python(const uint64_t *registers)
 {
-	const struct python_namespace *ours = only_entry(&own_namespace);
+	struct python_globals *ours = only_entry(&globals);
 	struct python_walk *walk = only_entry(&walks);
 
 	if (!ours || !walk)
 		return 1;
 
-	struct bpf_pidns_info ids = ids_in(ours);
+	struct bpf_pidns_info ids = ids_in(&ours->pids);
 	const struct python_target *target = bpf_map_lookup_elem(&targets, &ids.tgid);
 
 	if (!target)
@@ -121,6 +121,7 @@ int perch_python(const uint64_t *registers)
 	walk->stack.time = bpf_ktime_get_ns();
 	walk->stack.head = (struct python_message){ .serial = target->serial };
 	walk->stack.ip = registers[IP_REGISTER];
+	walk->stack.lost = ours->lost;
 	walk->stack.tid = ids.pid;
 	walk->target = *target;
 	walk->tid = ids_in(&target->pids).pid;
@@ -132,9 +133,11 @@ int perch_python(const uint64_t *registers)
 			break;
 	if (walk->thread != last_thread)
 		bpf_map_update_elem(&threads, &ids.pid, &walk->thread, BPF_ANY);
-	bpf_ringbuf_output(&messages, &walk->stack,
-			   python_stack_size(PYTHON_AT_MOST(walk->stack.count, PYTHON_MOST_FRAMES)),
-			   BPF_RB_NO_WAKEUP);
+	if (bpf_ringbuf_output(
+		    &messages, &walk->stack,
+		    python_stack_size(PYTHON_AT_MOST(walk->stack.count, PYTHON_MOST_FRAMES)),
+		    BPF_RB_NO_WAKEUP))
+		__sync_fetch_and_add(&ours->lost, 1);
 	return 1;
 }
 

@@ -37,9 +37,15 @@ struct python_namespace {
 	uint64_t device, inode;
 };
 
+struct python_globals {
+	struct python_namespace pids; /* perch's own; zero for the first */
+	uint64_t lost;		      /* stacks for which the ring had no room */
+};
+
 struct python_target {
-	uint64_t runtime; /* the address of _PyRuntime */
-	uint64_t serial;  /* unlike a pid, it is never used again */
+	uint64_t runtime;	 /* the address of _PyRuntime */
+	uint64_t serial;	 /* unlike a pid, it is never used again */
+	uint64_t followed_since; /* by CLOCK_MONOTONIC; only perch uses it */
 	struct python_namespace pids;
 	struct python_layout layout;
 };
@@ -64,6 +70,7 @@ enum python_end {
 struct python_stack {
 	struct python_message head;
 	uint64_t time, ip; /* by CLOCK_MONOTONIC; of the sample */
+	uint64_t lost;	   /* so far, of any thread */
 	uint32_t tid;
 	uint16_t count, end;				/* enum python_end */
 	struct python_frame frames[PYTHON_MOST_FRAMES]; /* innermost first; only @count are sent */
