@@ -150,7 +150,7 @@ static const char *describe_line(struct key_scope *scope, const struct key_subje
 
 	if (shown_file(scope, subject->site))
 		return arena_printf(&scope->arena, "%s:%" PRIu64, identity->name, identity->number);
-	if (frame->symbol)
+	if (symbol_is_named(frame->symbol))
 		return arena_printf(&scope->arena, "%s+%" PRIu64, frame->symbol->name,
 				    offset_in_symbol(frame));
 	return arena_printf(&scope->arena, "%s[%" PRIx64 "]",

@@ -118,7 +118,7 @@ static struct perch_error *judge_frame(const struct adding *call,
 		TRY(machine_name_frame(machine, sample->leaf, FRAME_SYMBOL));
 	const struct frame *frame = machine_frame(machine, sample->leaf);
 
-	if (histogram->options.without_nameless && !frame->symbol)
+	if (histogram->options.without_nameless && !symbol_is_named(frame->symbol))
 		*admission = ADMISSION_DROPPED;
 	else if (filter && !filter_admits_frame(filter, frame, sample->record->sample.ip))
 		*admission = ADMISSION_FILTERED;

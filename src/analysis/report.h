@@ -95,3 +95,10 @@ MUST_USE struct perch_error *report_rows(const struct report *report,
 /* The 100% of event @position of @rows, and its number of samples. */
 struct histogram_total report_total(const struct report *report, const struct rows *rows,
 				    size_t position);
+
+/* Whether the totals that @report has for @event are nanoseconds. */
+static inline bool report_counts_time(const struct report *report,
+				      const struct recorded_event *event)
+{
+	return event_is_time(event) && !report->options.by_branch && !report->options.by_weight;
+}

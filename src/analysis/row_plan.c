@@ -115,7 +115,7 @@ static bool gets_row(const struct rows_options *options, const struct site *site
 {
 	if (site->frame->marks_cut && !shows_functions(&options->keys))
 		return false;
-	return !options->function_part || strstr(site_function(site) ?: "", options->function_part);
+	return !options->function_part || site_name_has(site, options->function_part);
 }
 
 /* Up to BATCH_LIMIT. */

@@ -57,7 +57,7 @@ static struct perch_frame outermost_of(const struct frame *frame)
 {
 	return (struct perch_frame){
 		.size = sizeof(struct perch_frame),
-		.function = frame->symbol ? frame->symbol->name : NULL,
+		.function = symbol_exact_name(frame->symbol),
 		.object = frame->dso ? frame->dso->long_name : NULL,
 		.offset = frame->offset,
 		.flags = frame->marks_cut	     ? PERCH_FRAME_CUT
@@ -83,7 +83,7 @@ static struct perch_error *show_frame(struct perch_sample *sample, frame_id id,
 		frames[i].file = location->file;
 		frames[i].line = location->line;
 		if (i + 1 < count) {
-			frames[i].function = location->function;
+			frames[i].function = location_exact_function(location);
 			frames[i].flags |= PERCH_FRAME_INLINED;
 		}
 	}

@@ -37,6 +37,12 @@ struct recorded_event {
 	const struct recorded_event *joined; /* see core_kinds.h; or NULL */
 };
 
+/* Whether its periods are nanoseconds. */
+static inline bool event_is_time(const struct recorded_event *event)
+{
+	return attr_is_clock(&event->attr) || event->is_wait;
+}
+
 /* A zeroed one is empty. In pipe mode, events and features arrive as the records are read. */
 struct recording {
 	VEC(struct recorded_event *) events;

@@ -199,6 +199,13 @@ static bool admits_dso(const struct filter *filter, const struct dso *dso)
 		       name_list_has(&filter->dsos, dso->long_name));
 }
 
+static bool admits_function(const struct filter *filter, const char *name)
+{
+	return name && (name_list_has_function(&filter->symbols, name) ||
+			(filter->takes_copies &&
+			 has_text(&filter->symbols, name, symbol_stem_length(name))));
+}
+
 bool filter_admits_frame(const struct filter *filter, const struct frame *frame, uint64_t address)
 {
 	if (!admits_dso(filter, frame->dso))
@@ -208,12 +215,8 @@ bool filter_admits_frame(const struct filter *filter, const struct frame *frame,
 	vec_for_each(start, &filter->addresses)
 		if (address && address - *start < filter->address_range)
 			return true;
-	if (!frame->symbol)
-		return false;
-	const char *name = frame->symbol->name;
-
-	return name_list_has_function(&filter->symbols, name) ||
-	       (filter->takes_copies && has_text(&filter->symbols, name, symbol_stem_length(name)));
+	return frame->symbol && (admits_function(filter, frame->symbol->name) ||
+				 admits_function(filter, frame->symbol->exact_name));
 }
 
 bool filter_goes_by_names(const struct filter *filter)

@@ -30,7 +30,7 @@ static inline const char *language_dso_name(enum language language)
 struct frame {
 	struct dso *dso;		/* NULL if nothing was mapped there */
 	uint64_t offset;		/* into the dso; with none, the address */
-	const struct symbol *symbol;	/* if is_named; NULL if it has no name */
+	const struct symbol *symbol;	/* if is_named; NULL if it is in no known function */
 	struct source_locations source; /* its lines and inlined functions, if is_located */
 	uint8_t cpumode;		/* PERF_RECORD_MISC_KERNEL, _USER... */
 	uint8_t language;		/* enum language */

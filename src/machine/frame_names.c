@@ -16,12 +16,13 @@ static struct perch_error *find_symbol(struct frame *frame)
 {
 	const struct symbol *before;
 
-	TRY(dso_symbol(frame->dso, frame->offset, &frame->symbol));
+	TRY(dso_function(frame->dso, frame->offset, &frame->symbol));
 	if (!frame->is_return || frame->cpumode != PERF_RECORD_MISC_USER || !frame->offset ||
-	    (frame->symbol && (frame->symbol->start != frame->offset || frame->symbol->is_label)))
+	    (symbol_is_named(frame->symbol) &&
+	     (frame->symbol->start != frame->offset || frame->symbol->is_label)))
 		return NULL;
-	TRY(dso_symbol(frame->dso, frame->offset - 1, &before));
-	if (before)
+	TRY(dso_function(frame->dso, frame->offset - 1, &before));
+	if (before || !symbol_is_named(frame->symbol))
 		frame->symbol = before;
 	return NULL;
 }

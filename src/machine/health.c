@@ -171,7 +171,7 @@ static struct perch_error *examine_names(const struct resolver *resolver,
 		uint64_t hits = frame->is_named ? frames->hits[HIT_ANYWHERE].items[i] : 0;
 
 		unnamed->out_of += hits;
-		if (!hits || frame->symbol)
+		if (!hits || symbol_is_named(frame->symbol))
 			continue;
 		struct health_cause cause = { .text = why_unmapped(resolver, frame),
 					      .count = hits };
@@ -199,7 +199,7 @@ static struct perch_error *examine_lines(const struct frames *frames,
 		uint64_t hits = frames->hits[HIT_ANYWHERE].items[i];
 		struct elf_file *binary;
 
-		if (!hits || !frame->is_located || !frame->symbol || !dso ||
+		if (!hits || !frame->is_located || !symbol_is_named(frame->symbol) || !dso ||
 		    dso->key.kind != DSO_FILE)
 			continue;
 		unlocated->out_of += hits;

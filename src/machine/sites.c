@@ -6,18 +6,33 @@ enum {
 	STACKS_PER_CALL = 4096
 };
 
+/* NULL unless it differs from site_function(). */
+static const char *exact_spelling(const struct site *site)
+{
+	if (site->is_inlined)
+		return site->location->exact_function;
+	return site->frame->symbol ? site->frame->symbol->exact_name : NULL;
+}
+
 bool site_matches(const struct site *site, const regex_t *pattern)
 {
-	const char *name = site_function(site);
+	const char *name = site_function(site), *exact = exact_spelling(site);
 
-	return name && regexec(pattern, name, 0, NULL, 0) == 0;
+	return (name && regexec(pattern, name, 0, NULL, 0) == 0) ||
+	       (exact && regexec(pattern, exact, 0, NULL, 0) == 0);
+}
+
+bool site_name_has(const struct site *site, const char *part)
+{
+	return strstr(site_function(site) ?: "", part) || strstr(exact_spelling(site) ?: "", part);
 }
 
 static struct perch_error *expand_frame(struct sites *sites, const struct sites_options *options,
 					frame_id id)
 {
 	const struct frame *frame = sites->all.items[id].frame;
-	struct site_range range = { id, frame->symbol || !options->without_nameless };
+	struct site_range range = { id,
+				    symbol_is_named(frame->symbol) || !options->without_nameless };
 
 	if (options->with_inlines && frame->source.count > 1 && range.count) {
 		range.first = sites->all.count;

@@ -64,7 +64,7 @@ static inline struct site_path site_path_of_frames(const struct stack *stack)
 	return (struct site_path){ .sites = stack->frames, .depth = stack->depth };
 }
 
-/* The name of its function; NULL if it has none. */
+/* The name of its function, which may be made up; NULL if it has none. */
 static inline const char *site_function(const struct site *site)
 {
 	if (site->is_inlined)
@@ -72,4 +72,11 @@ static inline const char *site_function(const struct site *site)
 	return site->frame->symbol ? site->frame->symbol->name : NULL;
 }
 
+static inline bool site_is_named(const struct site *site)
+{
+	return site->is_inlined || symbol_is_named(site->frame->symbol);
+}
+
+/* Both try its function's familiar name and its exact one. */
 bool site_matches(const struct site *site, const regex_t *pattern);
+bool site_name_has(const struct site *site, const char *part);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "data/event_features.h"
 #include "machine/health.h"
+#include "output/duration.h"
 #include "output/report_body.h"
 
 void report_print_fixed_values(struct output *out, const struct report *report)
@@ -40,6 +41,14 @@ void report_print_events(struct output *out, const struct report_table *table)
 	output_text(out, is_group ? " }" : "");
 }
 
+void report_print_time(struct output *out, const struct report *report,
+		       const struct recorded_event *event, uint64_t total)
+{
+	if (report_counts_time(report, event))
+		output_line(out, "# Time (approx.): %s of %s", duration_text(total, " ").text,
+			    event->name);
+}
+
 static void print_title(struct output *out, const struct report *report,
 			const struct report_style *style, const struct report_table *table,
 			const struct rows *rows)
@@ -67,6 +76,9 @@ static void print_title(struct output *out, const struct report *report,
 			      report->options.columns.sort ?: report->options.columns.default_sort);
 	else
 		output_printf(out, "\n# Event count (approx.): %" PRIu64 "\n", sum.period);
+	for (size_t i = 0; i < table->event_count; i++)
+		report_print_time(out, report, table->events[i],
+				  report_total(report, rows, i).period);
 	if (report->metrics.all.count)
 		output_printf(out, "# A metric marked * rests on fewer than %d samples.\n",
 			      METRIC_ENOUGH_SAMPLES);

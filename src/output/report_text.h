@@ -27,3 +27,6 @@ MUST_USE struct perch_error *report_print(struct output *out, const struct repor
 					  const struct report_style *style);
 /* "cycles", or "anon group { cycles, instructions }". */
 void report_print_events(struct output *out, const struct report_table *table);
+/* A comment that gives an event's @total with a unit, if it is one of time. */
+void report_print_time(struct output *out, const struct report *report,
+		       const struct recorded_event *event, uint64_t total);

@@ -38,6 +38,8 @@ static struct perch_error *print_table(struct output *out, const struct report *
 			    "# Samples: %" PRIu64 " of event '%s', event count (approx.): %" PRIu64,
 			    layout.totals.items[i].samples, table->events[i]->name,
 			    layout.totals.items[i].period);
+	for (size_t i = 0; i < table->event_count; i++)
+		report_print_time(out, report, table->events[i], layout.totals.items[i].period);
 	report_print_fixed_values(out, report);
 	report_print_headings(out, &layout);
 	TRY(report_print_body(out, &layout, &rows));

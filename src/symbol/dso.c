@@ -1,5 +1,6 @@
 /* symbol/dso.c: one dso's lookups, each of which loads what it needs on first use. */
 #include "base/lock.h"
+#include "symbol/familiar.h"
 #include "symbol/folded.h"
 #include "symbol/state.h"
 
@@ -14,6 +15,11 @@ static struct perch_error *load_symbols(struct dso *dso)
 		TRY(file_symbols_load(dso));
 		return dso->state->table ? shown_cover_own_table(dso) : NULL;
 	}
+}
+
+struct perch_error *dso_load_table(struct dso *dso)
+{
+	return dso_load_once(dso, load_symbols);
 }
 
 static struct perch_error *prefetch(void *dso)
@@ -180,11 +186,11 @@ struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_l
 		return NULL;
 	TRY(stored_find_lines(dso, offset, locations));
 	if (locations->count)
-		return NULL;
+		return familiar_locations(dso, locations);
 	TRY(source_find(dso, offset, locations));
 	if (!locations->count)
 		blame_any_change(state, &state->why_no_lines);
-	return NULL;
+	return familiar_locations(dso, locations);
 }
 
 struct perch_error *dso_source_part(struct dso *dso, uint64_t offset, struct source_part *part)

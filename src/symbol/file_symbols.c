@@ -69,6 +69,7 @@ struct perch_error *file_symbols_load(struct dso *dso)
 	if (binary && (!full || full != state->files.separate))
 		TRY(elf_symbols_add(binary, SHT_DYNSYM, table));
 	TRY(table_finish(table));
+	TRY(unnamed_end_sizeless(dso, table));
 	if (binary && (dso->key.kind == DSO_FILE))
 		TRY(elf_symbols_add_plt(binary, &state->arena, table));
 	if (dso->key.kind == DSO_VDSO && !full) {

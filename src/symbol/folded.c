@@ -54,23 +54,6 @@ static bool is_alias(const struct member *longer, const struct member *shorter)
 			   : text_equals(longer->name + 1, core);
 }
 
-/* Gives the first of the entries that start where @entry does. */
-static const struct table_entry *find_group(const struct table *table,
-					    const struct table_entry *entry,
-					    const struct table_entry **end)
-{
-	const struct table_entry *first = entry,
-				 *last = &table->entries.items[table->entries.count - 1];
-
-	while (first > table->entries.items && first[-1].start == entry->start &&
-	       entry - first < MOST_ALIASES)
-		first--;
-	for (*end = entry + 1;
-	     *end <= last && (*end)->start == entry->start && *end - first < MOST_ALIASES;)
-		++*end;
-	return first;
-}
-
 static size_t function_length(const char *name)
 {
 	return MIN(symbol_stem_length(name), strcspn(name, "@"));
@@ -81,7 +64,7 @@ bool folded_includes(const struct table *table, const struct table_entry *entry,
 {
 	const struct table_entry *end;
 
-	for (entry = find_group(table, entry, &end); entry < end; entry++)
+	for (entry = table_aliases(table, entry, &end); entry < end; entry++)
 		if (text_after(entry->name, mangled) &&
 		    function_length(entry->name) == strlen(mangled))
 			return true;
@@ -91,7 +74,7 @@ bool folded_includes(const struct table *table, const struct table_entry *entry,
 static struct perch_error *gather(const struct table *table, const struct table_entry *chosen,
 				  members *all)
 {
-	const struct table_entry *end, *first = find_group(table, chosen, &end);
+	const struct table_entry *end, *first = table_aliases(table, chosen, &end);
 	bool has_c_function = false;
 
 	for (const struct table_entry *entry = first; entry < end; entry++)

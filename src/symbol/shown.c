@@ -1,6 +1,8 @@
 #include "symbol/shown.h"
 
 #include "base/lock.h"
+#include "base/text.h"
+#include "symbol/familiar.h"
 #include "symbol/folded.h"
 #include "symbol/state.h"
 
@@ -46,8 +48,32 @@ const struct shown_symbol *shown_find(struct dso *dso, const struct table_entry 
 	return entry ? find_in(shard_of(dso->state, dso->state->table, entry), entry) : NULL;
 }
 
+static struct perch_error *add_stub_mark(struct arena *arena, const char **name)
+{
+	if (*name)
+		*name = NEED(arena_printf(arena, "%s@plt", *name));
+	return NULL;
+}
+
+static struct perch_error *name_symbol(struct dso *dso, struct arena *arena,
+				       struct shown_symbol *shown)
+{
+	const char *own = shown->entry.name, *exact, *familiar = NULL;
+
+	TRY(dso_shown_name(dso, arena, own, &exact));
+	TRY(familiar_name(dso, arena, shown->alias ?: own, own, &familiar));
+	if (shown->entry.is_stub) {
+		TRY(add_stub_mark(arena, &exact));
+		TRY(add_stub_mark(arena, &familiar));
+	}
+	shown->symbol.name = familiar ?: exact;
+	shown->symbol.exact_name = familiar ? exact : NULL;
+	return NULL;
+}
+
 static struct perch_error *add(struct dso *dso, struct shown_shard *shard,
-			       const struct table_entry *entry, uint64_t start, const char *folded,
+			       const struct table *table, const struct table_entry *entry,
+			       uint64_t start, const char *folded,
 			       const struct shown_symbol **shown)
 {
 	HOLD(&shard->lock);
@@ -66,13 +92,18 @@ static struct perch_error *add(struct dso *dso, struct shown_shard *shard,
 					    .size = entry->size,
 					    .rank = entry->rank,
 					    .is_stub = entry->is_stub };
-	TRY(dso_shown_name(dso, &shard->arena, name, &name));
-	if (entry->is_stub)
-		name = NEED(arena_printf(&shard->arena, "%s@plt", name));
-	made->symbol = (struct symbol){ .name = name,
-					.start = start,
+	const char *alias = dso->key.kind == DSO_FILE && !folded
+				    ? familiar_alias(table, entry)->name
+				    : entry->name;
+
+	if (alias != entry->name) {
+		TRY(dso_cut_name(dso, &shard->arena, &alias));
+		made->alias = text_equals(alias, name) ? NULL : alias;
+	}
+	made->symbol = (struct symbol){ .start = start,
 					.size = entry->size,
 					.is_label = !(entry->rank & RANK_TYPED) };
+	TRY(name_symbol(dso, &shard->arena, made));
 	*shown = known->pointer = made;
 	return NULL;
 }
@@ -90,7 +121,7 @@ struct perch_error *shown_get(struct dso *dso, const struct table *table,
 	if (folded)
 		dso->state->has_folded_code = true;
 	if (!shown)
-		TRY(add(dso, shard, entry, start, folded, &shown));
+		TRY(add(dso, shard, table, entry, start, folded, &shown));
 	*symbol = &shown->symbol;
 	return NULL;
 }
@@ -99,8 +130,17 @@ static struct perch_error *list_shard(struct shown_shard *shard, struct table *t
 {
 	HOLD(&shard->lock);
 
-	map_for_each_pointer(const struct shown_symbol, shown, &shard->by_entry)
+	map_for_each_pointer(const struct shown_symbol, shown, &shard->by_entry) {
+		/* With no rank, it loses to the exact name in table_find(). */
+		struct table_entry alias = { .start = shown->entry.start,
+					     .name = shown->alias,
+					     .size = shown->entry.size,
+					     .is_familiar = true };
+
 		TRY(vec_push(&table->entries, shown->entry));
+		if (alias.name)
+			TRY(vec_push(&table->entries, alias));
+	}
 	return NULL;
 }
 

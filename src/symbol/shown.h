@@ -12,6 +12,7 @@ struct shown_symbol {
 	struct symbol symbol;
 	struct table_entry entry;	  /* by offset, with a name of its own */
 	const struct table_entry *origin; /* that it was made from */
+	const char *alias; /* the familiar one's name in the table, if it is another's */
 };
 
 /* Those of a run of table entries. Threads that name different parts of a file share none. */

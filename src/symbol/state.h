@@ -9,6 +9,7 @@
 #include "symbol/live_kallsyms.h"
 #include "symbol/shown.h"
 #include "symbol/stored.h"
+#include "symbol/unnamed.h"
 
 #define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
 
@@ -81,6 +82,8 @@ struct dso_state {
 	/* For the kernel and modules: an address in @table, less the recorded one. */
 	uint64_t shift;
 	struct shown_symbols shown;
+	struct unnamed_functions unnamed;
+	struct map inlined_names;   /* a hash of an exact name to the familiar one */
 	VEC(struct symbol *) added; /* by dso_add_symbol() */
 	struct arena added_arena;   /* its own, as adding does not wait for @prefetch */
 	struct stored_names stored;
@@ -136,6 +139,9 @@ static inline bool dso_keys_share_only_id(const struct dso_key *a, const struct 
 	return a->stamp && b->stamp && a->stamp != b->stamp && a->build_id.size &&
 	       build_id_equals(&a->build_id, &b->build_id);
 }
+
+/* dso.c: sets @table, if it can, although stored names may have made that needless so far. */
+MUST_USE struct perch_error *dso_load_table(struct dso *dso);
 
 /* hold.c. *@held is a path that keeps leading to what is now at @path; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,

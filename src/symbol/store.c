@@ -22,15 +22,16 @@ static void put_key(struct bytes *b, const struct dso *dso)
 	bytes_put_u64(b, key->anchor_address);
 }
 
-static void put_symbols(struct bytes *b, const struct table *table)
+static void put_symbols(struct bytes *b, enum stored_part tag, const struct table *table)
 {
-	size_t part = stored_begin(b, STORED_SYMBOLS);
+	size_t part = stored_begin(b, tag);
 	uint64_t previous = 0;
 
 	vec_for_each(entry, &table->entries) {
 		bytes_put_u64(b, entry->start - previous);
 		bytes_put_u32(b, entry->size);
-		bytes_put_u8(b, (entry->rank & STORED_RANK_BITS) | entry->is_stub * STORED_IS_STUB);
+		bytes_put_u8(b, (entry->rank & STORED_RANK_BITS) | entry->is_stub * STORED_IS_STUB |
+					entry->is_familiar * STORED_IS_FAMILIAR);
 		stored_put_text(b, entry->name);
 		previous = entry->start;
 	}
@@ -103,11 +104,13 @@ static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_l
 {
 	struct dso_state *state = dso->state;
 	AUTO(table_release) struct table shown = {};
+	AUTO(table_release) struct table unnamed = {};
 	AUTO(vec_release) answers found = {};
 	HOLD(&state->lock);
 
 	TRY(dso_await_prefetch(dso));
 	TRY(shown_list(&state->shown, &shown));
+	TRY(unnamed_list(&state->unnamed, &unnamed));
 	if (with_lines)
 		TRY(source_list_answers(dso, &found));
 	if (!shown.entries.count && !state->has_misses && !state->is_adopted && !state->jit)
@@ -121,7 +124,9 @@ static struct perch_error *put_dso(struct bytes *b, struct dso *dso, bool with_l
 	if (state->jit)
 		TRY(jit_store(dso, b));
 	if (shown.entries.count)
-		put_symbols(b, &shown);
+		put_symbols(b, STORED_SYMBOLS, &shown);
+	if (unnamed.entries.count)
+		put_symbols(b, STORED_UNNAMED, &unnamed);
 	if (state->has_misses && state->why_nameless) {
 		size_t part = stored_begin(b, STORED_WHY_NAMELESS);
 

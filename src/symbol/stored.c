@@ -130,6 +130,7 @@ static struct perch_error *read_symbols(struct cursor *c, struct table *table)
 		uint8_t flags = cursor_u8(c);
 		entry.rank = flags & STORED_RANK_BITS;
 		entry.is_stub = flags & STORED_IS_STUB;
+		entry.is_familiar = flags & STORED_IS_FAMILIAR;
 		entry.name = cursor_string(c);
 		if (!c->overrun)
 			TRY(vec_push(&table->entries, entry));
@@ -212,6 +213,8 @@ static struct perch_error *read_part(struct dso *dso, enum stored_part part, str
 	switch (part) {
 	case STORED_SYMBOLS:
 		return read_symbols(&c, &names->table);
+	case STORED_UNNAMED:
+		return read_symbols(&c, &dso->state->unnamed.stored);
 	case STORED_WHY_NAMELESS:
 		names->why_nameless = text_or_null(&c);
 		return NULL;

@@ -19,15 +19,17 @@ enum stored_part {
 	STORED_JITDUMP,	    /* one for each */
 	STORED_OVERWRITTEN, /* from 0.1.0, which kept the first names */
 	STORED_OWNER,
-	STORED_COPY,  /* one for each */
-	STORED_STAMP, /* comes first, as it is part of the key */
-	STORED_CALLEE /* one for each */
+	STORED_COPY,   /* one for each */
+	STORED_STAMP,  /* comes first, as it is part of the key */
+	STORED_CALLEE, /* one for each */
+	STORED_UNNAMED
 };
 
 /* A symbol's flags, above the bits of its rank. */
 enum {
 	STORED_RANK_BITS = 7,
-	STORED_IS_STUB = 8
+	STORED_IS_STUB = 8,
+	STORED_IS_FAMILIAR = 16
 };
 
 /* Numbers in the section are little-endian on any machine. */

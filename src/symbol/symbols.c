@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "symbol/identity.h"
 #include "symbol/state.h"
 
 static struct perch_error *keep(struct symbols *symbols, const char **text)
@@ -87,6 +88,8 @@ static void state_release(struct dso_state *state)
 {
 	table_release(&state->stored.table);
 	map_release(&state->stored.lines);
+	unnamed_release(&state->unnamed);
+	map_release(&state->inlined_names);
 	map_release(&state->copies);
 	map_release(&state->callees);
 	map_release(&state->callee_symbols);
@@ -206,6 +209,16 @@ static struct perch_error *add_dso(struct symbols *symbols, const struct dso_key
 		symbols->has_modules = true;
 	*dso = made;
 	return stored_attach(&symbols->stored, made);
+}
+
+uint64_t dso_build(const struct dso *dso)
+{
+	const struct dso_key *key = &dso->key;
+
+	if (key->build_id.size)
+		return hash_bytes(key->build_id.bytes, key->build_id.size) | 1;
+	/* An inode alone would not show that the file was written over. */
+	return key->stamp > STAMP_UNKNOWN ? hash_mix(key->stamp, key->inode) | 1 : 0;
 }
 
 void symbols_note_time(struct symbols *symbols, uint64_t time)

@@ -72,15 +72,35 @@ struct dso {
 
 /* Each exists once, so equal symbols are equal pointers. */
 struct symbol {
-	const char *name;
-	uint64_t start, size; /* as offsets into the dso */
-	bool is_label;	      /* a label in assembly, which the code before it may run into */
+	const char *name;	/* the one that programmers know: getdents64 */
+	const char *exact_name; /* perf's, where that differs: __GI___getdents64; else NULL */
+	uint64_t start, size;	/* as offsets into the dso */
+	bool is_label;		/* a label in assembly, which the code before it may run into */
+	bool is_unnamed; /* only its bounds are known, and @name is made up: libz.so.1+0x3a40 */
 };
+
+/* Whether @symbol, which may be NULL, has a name that is not made up. */
+static inline bool symbol_is_named(const struct symbol *symbol)
+{
+	return symbol && !symbol->is_unnamed;
+}
+
+/* The name as perf gives it, for output that programs read; NULL unless symbol_is_named(). */
+static inline const char *symbol_exact_name(const struct symbol *symbol)
+{
+	return symbol_is_named(symbol) ? symbol->exact_name ?: symbol->name : NULL;
+}
 
 struct source_location {
 	const char *function, *file; /* NULL if unknown */
 	uint32_t line;
+	const char *exact_function; /* as a symbol's exact_name */
 };
+
+static inline const char *location_exact_function(const struct source_location *location)
+{
+	return location->exact_function ?: location->function;
+}
 
 /* The functions at one address, innermost first: all but the last were inlined. */
 struct source_locations {
@@ -101,6 +121,8 @@ void symbols_note_time(struct symbols *symbols, uint64_t time);
 /* Finds or adds the dso, and reads no file. One thread at a time. */
 MUST_USE struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,
 					 struct dso **dso);
+/* Equal for dsos in which an offset is known to mean the same code; 0 if nothing tells. */
+uint64_t dso_build(const struct dso *dso);
 /* Starts to load its symbols on another thread: the kernel's take 50 ms. */
 MUST_USE struct perch_error *dso_prefetch(struct dso *dso);
 /* Whether a lookup would have to wait for dso_prefetch(). */
@@ -111,6 +133,9 @@ MUST_USE struct perch_error *dso_add_symbol(struct dso *dso, const struct symbol
 /* *@symbol is NULL if there is none. A file that is missing or wrong is no error. */
 MUST_USE struct perch_error *dso_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
+/* dso_symbol() or, failing that, an unnamed function with the bounds that .eh_frame gives. */
+MUST_USE struct perch_error *dso_function(struct dso *dso, uint64_t offset,
+					  const struct symbol **function);
 MUST_USE struct perch_error *dso_source(struct dso *dso, uint64_t offset,
 					struct source_locations *locations);
 

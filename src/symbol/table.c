@@ -76,6 +76,21 @@ const struct table_entry *table_find(const struct table *table, uint64_t address
 	return best;
 }
 
+const struct table_entry *table_aliases(const struct table *table, const struct table_entry *entry,
+					const struct table_entry **end)
+{
+	const struct table_entry *first = entry,
+				 *last = &table->entries.items[table->entries.count - 1];
+
+	while (first > table->entries.items && first[-1].start == entry->start &&
+	       entry - first < MOST_ALIASES)
+		first--;
+	for (*end = entry + 1;
+	     *end <= last && (*end)->start == entry->start && *end - first < MOST_ALIASES;)
+		++*end;
+	return first;
+}
+
 const struct table_entry *table_find_name(const struct table *table, const char *name)
 {
 	vec_for_each(entry, &table->entries)

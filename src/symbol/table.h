@@ -27,9 +27,10 @@ struct table_entry {
 	const char *name; /* as the file has it; someone else owns it */
 	uint32_t size;
 	uint8_t rank;
-	bool is_open_ended; /* it ends at the next symbol, if that comes before its size does */
-	bool is_stub;	    /* a PLT entry, which leads to @name */
-	uint8_t folding;    /* an enum folding */
+	bool is_open_ended;   /* it ends at the next symbol, if that comes before its size does */
+	bool is_stub : 1;     /* a PLT entry, which leads to @name */
+	bool is_familiar : 1; /* a stored alias that the recorder chose: see familiar.h */
+	uint8_t folding;      /* an enum folding */
 };
 
 /* A zeroed one is empty. Push the entries in the file's order, then call table_finish(). */
@@ -40,6 +41,9 @@ struct table {
 MUST_USE struct perch_error *table_finish(struct table *table);
 /* The best of the innermost symbols that cover @address, or NULL. */
 const struct table_entry *table_find(const struct table *table, uint64_t address);
+/* The first of the entries that start where @entry does. *@end follows the last. */
+const struct table_entry *table_aliases(const struct table *table, const struct table_entry *entry,
+					const struct table_entry **end);
 /* The first that is called @name, or NULL. It looks at each in turn. */
 const struct table_entry *table_find_name(const struct table *table, const char *name);
 void table_release(struct table *table);

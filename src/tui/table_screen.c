@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "output/duration.h"
 #include "output/percent.h"
 #include "tui/footer.h"
 
@@ -200,7 +201,10 @@ static void draw_title(const struct browser *browser, struct pen pen)
 	const struct rows_options *options = &outline->rows.options;
 	struct histogram_total sum = {};
 	char number[GROUPED_SIZE];
+	bool is_time = true;
 
+	for (size_t i = 0; i < options->event_count; i++)
+		is_time &= report_counts_time(outline->report, options->events[i]);
 	vec_for_each(total, &outline->layout.totals) {
 		sum.period += total->period;
 		sum.samples += total->samples;
@@ -213,9 +217,12 @@ static void draw_title(const struct browser *browser, struct pen pen)
 	pen_printf(&pen, LOOK_BAR, " %s samples of ", text_grouped(sum.samples, number));
 	for (size_t i = 0; i < options->event_count; i++)
 		pen_printf(&pen, LOOK_BAR, "%s%s", i ? ", " : "", options->events[i]->name);
-	pen_printf(&pen, LOOK_BAR, "   %s %s",
-		   outline->report->options.by_weight ? "weight" : "count",
-		   text_grouped(sum.period, number));
+	if (is_time)
+		pen_printf(&pen, LOOK_BAR, "   time %s", duration_text(sum.period, " ").text);
+	else
+		pen_printf(&pen, LOOK_BAR, "   %s %s",
+			   outline->report->options.by_weight ? "weight" : "count",
+			   text_grouped(sum.period, number));
 	pen_finish(&pen, LOOK_BAR);
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "unwind/cfi.h"
+#include "dwarf/cfi.h"
 
 enum {
 	/* Enough for the general registers and pc of every architecture that is unwound. */

@@ -13,24 +13,6 @@ enum {
 
 static const char *const plt_names[] = { PLT_SECTIONS };
 
-/* Segments, unlike sections, survive any stripping. */
-static struct perch_error *load_eh_frame(struct elf_file *binary, struct cfi_table *table)
-{
-	const struct elf_segment *header = elf_file_segment(binary, PT_GNU_EH_FRAME);
-	struct elf_section *frames = &table->frames;
-
-	if (header) {
-		table->header.address = header->address;
-		table->header.bytes = elf_file_bytes_at(binary, header->address, header->file_size);
-	}
-	TRY(elf_file_section(binary, ".eh_frame", frames));
-	if (!frames->bytes.size && header) {
-		frames->address = cfi_header_target(&table->header);
-		frames->bytes = elf_file_bytes_at(binary, frames->address, UINT64_MAX);
-	}
-	return cfi_table_index(table);
-}
-
 static struct perch_error *load_debug_frame(struct dso_tables *tables, struct dso *dso)
 {
 	struct elf_section section;
@@ -61,7 +43,7 @@ static struct perch_error *load(struct dso_tables *tables, const struct arch *ar
 	tables->is_go = elf_file_has_section(binary, ".go.buildinfo");
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++)
 		TRY(elf_file_section(binary, plt_names[i], &tables->plts[i]));
-	return load_eh_frame(binary, &tables->eh_frame);
+	return cfi_table_load_eh_frame(&tables->eh_frame, binary);
 }
 
 static bool find_plt_row(const struct dso_tables *tables, const struct arch *arch, uint64_t address,

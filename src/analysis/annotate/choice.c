@@ -1,8 +1,10 @@
 #include "analysis/annotate/choice.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/text.h"
+#include "symbol/binary.h"
 #include "symbol/folded.h"
 #include "symbol/stem.h"
 
@@ -46,7 +48,7 @@ static enum fit fit_of_function(const char *typed, const char *name)
 	return !before || strchr(": .", bare[before - 1]) ? FIT_SHORT : FIT_NONE;
 }
 
-enum fit choice_fit(const char *typed, const char *name)
+static enum fit fit_of_name(const char *typed, const char *name)
 {
 	if (!is_folded_name(name) || text_equals(typed, name))
 		return fit_of_function(typed, name);
@@ -63,12 +65,63 @@ enum fit choice_fit(const char *typed, const char *name)
 	return best;
 }
 
+/* Gives where the address starts in "ADDRESS" or "BINARY+ADDRESS"; NULL if it is neither. */
+static const char *parse_address(const char *typed, uint64_t *address)
+{
+	const char *plus = strrchr(typed, '+'), *digits = plus ? plus + 1 : typed;
+	char *end;
+
+	*address = strtoull(digits, &end, 16);
+	return isxdigit((uint8_t)*digits) && !*end ? digits : NULL;
+}
+
+static bool holds_address(const char *typed, const struct hit_function *function)
+{
+	uint64_t address;
+	const char *digits = parse_address(typed, &address), *binary = function->dso->short_name;
+
+	if (!digits || address - function->address >= function->symbol->size)
+		return false;
+	/* Without 0x, "add" or "face" is more likely a function that has no samples. */
+	if (digits == typed)
+		return isdigit((uint8_t)*typed) || strlen(typed) >= 2 * sizeof(address);
+	return text_after(typed, binary) == digits - 1;
+}
+
+struct perch_error *choice_prepare(const char *typed, struct hits *hits)
+{
+	uint64_t address;
+	bool has_address;
+
+	if (!parse_address(typed, &address))
+		return NULL;
+	vec_for_each(function, &hits->functions) {
+		TRY(dso_address(function->dso, function->symbol->start, &address, &has_address));
+		/* With no binary, a made-up name still tells its address. */
+		if (!has_address && function->symbol->is_unnamed)
+			has_address = parse_address(function->symbol->name, &address);
+		function->address = has_address ? address : function->symbol->start;
+	}
+	return NULL;
+}
+
+enum fit choice_fit(const char *typed, const struct hit_function *function)
+{
+	const struct symbol *symbol = function->symbol;
+	enum fit fit = symbol->is_unnamed ? FIT_NONE : fit_of_name(typed, symbol->name);
+	enum fit exact = symbol->exact_name ? fit_of_name(typed, symbol->exact_name) : FIT_NONE;
+
+	if (text_equals(typed, symbol->name))
+		return FIT_WHOLE;
+	return MAX(fit, exact) ?: holds_address(typed, function) ? FIT_ADDRESS : FIT_NONE;
+}
+
 enum fit choice_best_fit(const char *typed, const struct hits *hits)
 {
 	enum fit best = FIT_NONE;
 
 	vec_for_each(function, &hits->functions) {
-		enum fit fit = choice_fit(typed, function->symbol->name);
+		enum fit fit = choice_fit(typed, function);
 
 		best = MAX(best, fit);
 	}

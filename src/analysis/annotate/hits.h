@@ -16,6 +16,7 @@ struct hit_spot {
 struct hit_function {
 	struct dso *dso;
 	const struct symbol *symbol;
+	uint64_t address; /* as its listing shows it; set by choice_prepare() */
 	struct hit_count *counts;
 	VEC(struct hit_spot) spots; /* by offset */
 };

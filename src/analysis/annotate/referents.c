@@ -86,7 +86,7 @@ static struct perch_error *symbol_at(const struct function_code *code, uint64_t 
 		referent->symbol = code->symbol;
 	else if (code->dso->key.kind == DSO_KERNEL ||
 		 (code->file && elf_file_offset_of(code->file, address, &offset)))
-		TRY(dso_symbol(code->dso, offset, &referent->symbol));
+		TRY(dso_function(code->dso, offset, &referent->symbol));
 	if (referent->symbol)
 		referent->offset = offset - referent->symbol->start;
 	return NULL;
@@ -166,7 +166,8 @@ struct perch_error *referents_print(struct referents *referents, const struct fu
 	if (names && is_in_got(names, address))
 		return print_slot(names, code, address, out, referent);
 	TRY(symbol_at(code, address, referent));
-	if (referent->symbol == code->symbol && strlen(code->symbol->name) > LONGEST_REPEATED_NAME)
+	if (referent->symbol == code->symbol &&
+	    (code->symbol->is_unnamed || strlen(code->symbol->name) > LONGEST_REPEATED_NAME))
 		output_printf(out, " <+0x%" PRIx64 ">", referent->offset);
 	else if (referent->symbol)
 		print_name(out, referent->symbol->name, referent->offset, "");

@@ -1,5 +1,6 @@
 #include "analysis/diff/binaries.h"
 
+#include "analysis/unmatched_builds.h"
 #include "symbol/stem.h"
 
 /* The dsos of one name in one recording. */
@@ -7,6 +8,7 @@ struct binary {
 	const char *name;
 	VEC(const struct dso *) dsos;
 	struct map functions; /* the hashes of the stems of those that were hit */
+	bool has_unnamed;     /* a function that is known only by its address */
 	bool is_matched;      /* in the baseline: with a binary of the recording at hand */
 };
 
@@ -60,14 +62,24 @@ static struct perch_error *list_binaries(const struct diff_side *side,
 
 		if (!known->number)
 			TRY(add_dso(binaries, side, dso, &known->number));
-		if (function && dso->key.kind == DSO_FILE)
+		binaries->all.items[known->number - 1].has_unnamed |=
+			function && !site_is_named(site);
+		if (site_is_named(site) && dso->key.kind == DSO_FILE)
 			NEED(map_entry(&binaries->all.items[known->number - 1].functions,
 				       hash_bytes(function, symbol_stem_length(function))));
 	}
 	return NULL;
 }
 
-/* The unmatched binary of @base that shares the most functions, if most of either's; or NULL. */
+static bool is_same_build(const struct dso *a, const struct dso *b)
+{
+	return dso_build(a) && dso_build(a) == dso_build(b);
+}
+
+/*
+ * The unmatched binary of @base that is the same build, or else shares the most functions, if most
+ * of either's; or NULL.
+ */
 static struct binary *find_renamed(const struct binary_index *base, const struct binary *binary)
 {
 	struct binary *best = NULL;
@@ -79,6 +91,8 @@ static struct binary *find_renamed(const struct binary_index *base, const struct
 
 		if (other->is_matched)
 			continue;
+		if (is_same_build(binary->dsos.items[0], other->dsos.items[0]))
+			return other;
 		vec_for_each(function, &binary->functions.entries)
 			shared += map_find(&other->functions, function->key) != NULL;
 		if (shared > most && 2 * shared > fewer) {
@@ -87,12 +101,6 @@ static struct binary *find_renamed(const struct binary_index *base, const struct
 		}
 	}
 	return best;
-}
-
-/* Without a build id, a file that was written over looks as it did. */
-static bool is_same_build(const struct dso *a, const struct dso *b)
-{
-	return a->key.build_id.size && build_id_equals(&a->key.build_id, &b->key.build_id);
 }
 
 static struct perch_error *join(struct lineages *lineages, const struct binary *binary,
@@ -105,6 +113,7 @@ static struct perch_error *join(struct lineages *lineages, const struct binary *
 		lineage = named->pointer = NEED(arena_new(&lineages->arena, struct dso_builds, 1));
 		*lineage = (struct dso_builds){ .name = name, .build = binary->dsos.items[0] };
 	}
+	lineage->has_unnamed |= binary->has_unnamed;
 	vec_for_each(dso, &binary->dsos) {
 		lineage->is_rebuilt |=
 			*dso != lineage->build && !is_same_build(*dso, lineage->build);
@@ -146,6 +155,9 @@ struct perch_error *lineages_find(struct lineages *lineages, const struct diff_s
 		TRY(join(lineages, binary, binary->name));
 	for (size_t i = 1; i < side_count; i++)
 		TRY(add_side(lineages, &base, &sides[i], notes));
+	map_for_each_pointer(const struct dso_builds, lineage, &lineages->of_name)
+		if (lineage->is_rebuilt && lineage->has_unnamed)
+			note_unmatched_builds(notes, lineage->name);
 	return NULL;
 }
 

@@ -8,6 +8,7 @@ struct dso_builds {
 	const char *name;	 /* in the first recording that has it */
 	const struct dso *build; /* one of them */
 	bool is_rebuilt;	 /* they may differ, so an offset need not mean the same code */
+	bool has_unnamed;	 /* some function that was hit is known only by its address */
 };
 
 /* A zeroed one is empty. */

@@ -40,7 +40,8 @@ static size_t stem_length(const struct key_value *value)
 
 	if (dso && dso->key.kind == DSO_JIT && text_equals(value->text, dso->short_name))
 		return strcspn(value->text, " "); /* a process id follows */
-	if (site && site->frame->symbol && text_ends_with(value->text, site->frame->symbol->name)) {
+	if (site && symbol_is_named(site->frame->symbol) &&
+	    text_ends_with(value->text, site->frame->symbol->name)) {
 		const char *name = site->frame->symbol->name;
 
 		return value->length - strlen(name) + symbol_stem_length(name);
@@ -71,40 +72,61 @@ static struct perch_error *find_row(struct diff_table *table, const char **stems
 	return hash_index_add(&table->index, hash, table->rows.count - 1);
 }
 
-/* What stands for @value in every recording, if its own text does not; else NULL. */
-static const char *common_text(const struct lineages *lineages, const struct key_value *value)
+/* Whether @value, of a site with no name, is spelled with an address. */
+static bool shows_address(const struct key_value *value)
+{
+	return value->key->needs_symbols && strpbrk(value->text, "[+");
+}
+
+/* *@text is what stands for @value in every recording, if its own text does not; else NULL. */
+static struct perch_error *find_common_text(struct diff_table *table,
+					    const struct lineages *lineages,
+					    const struct key_value *value, const char **text)
 {
 	const struct site *site = value->first.site;
 	const struct dso_builds *lineage = site ? lineage_of(lineages, site->frame->dso) : NULL;
 
-	if (lineage && text_equals(value->key->name, "dso"))
-		return text_equals(value->text, lineage->name) ? NULL : lineage->name;
-	if (lineage && lineage->is_rebuilt && !site_function(site) &&
-	    text_equals(value->key->name, "symbol"))
-		return site->frame->cpumode == PERF_RECORD_MISC_KERNEL ? "[k] [unknown]"
-								       : "[.] [unknown]";
+	*text = NULL;
+	if (!lineage)
+		return NULL;
+	if (text_equals(value->key->name, "dso") && !text_equals(value->text, lineage->name))
+		*text = lineage->name;
+	if (site_is_named(site) || !shows_address(value))
+		return NULL;
+	const char *own = site->frame->dso->short_name, *common = lineage->build->short_name;
+	const char *mode = *value->text == '[' ? strstr(value->text, "] ") : NULL;
+	int mode_length = mode ? (int)(mode + 2 - value->text) : 0;
+	const char *rest = text_after(value->text + mode_length, own);
+
+	if (lineage->is_rebuilt)
+		*text = NEED(
+			arena_printf(&table->arena, "%.*s[unknown]", mode_length, value->text));
+	else if (rest && !text_equals(own, common))
+		*text = NEED(arena_printf(&table->arena, "%.*s%s%s", mode_length, value->text,
+					  common, rest));
 	return NULL;
 }
 
+/* @stems is room for two texts for each key. */
 static struct perch_error *add_row(struct diff_table *table, const struct lineages *lineages,
 				   size_t side, const struct row *from, const char **stems)
 {
+	const char **texts = stems + table->keys.count;
 	struct diff_row *row;
 
 	for (size_t i = 0; i < table->keys.count; i++) {
 		const struct key_value *value = from->values[i];
-		const char *common = common_text(lineages, value);
+		const char *common;
 
-		stems[i] = NEED(string_pool_intern(&table->texts, common ?: value->text,
+		TRY(find_common_text(table, lineages, value, &common));
+		texts[i] = common ?: value->text;
+		stems[i] = NEED(string_pool_intern(&table->texts, texts[i],
 						   common ? SIZE_MAX : stem_length(value)));
 	}
 	TRY(find_row(table, stems, &row));
-	for (size_t i = 0; i < table->keys.count; i++) {
-		const char *text = common_text(lineages, from->values[i]) ?: from->values[i]->text;
-
-		row->texts[i] =
-			!row->texts[i] || text_equals(row->texts[i], text) ? text : stems[i];
-	}
+	for (size_t i = 0; i < table->keys.count; i++)
+		row->texts[i] = !row->texts[i] || text_equals(row->texts[i], texts[i]) ? texts[i]
+										       : stems[i];
 	row->counts[side].period += from->totals->of[MEASURE_SELF];
 	row->counts[side].samples += from->totals->of[MEASURE_SAMPLES];
 	return NULL;
@@ -123,7 +145,7 @@ static struct perch_error *add_side(struct diff_table *table, const struct linea
 				    const struct report_table *from)
 {
 	struct rows_options options = report_rows_options(&side->report, from);
-	const char **stems = NEED(arena_new(&table->arena, const char *, table->keys.count));
+	const char **stems = NEED(arena_new(&table->arena, const char *, 2 * table->keys.count));
 	AUTO(rows_release) struct rows rows = {};
 	uint32_t event = from->events[0]->index;
 
@@ -250,6 +272,8 @@ struct perch_error *diff_tables_build(diff_tables *tables, const struct diff_sid
 	TRY(lineages_find(&lineages, sides, side_count, notes));
 	vec_for_each(from, &sides->report.tables) {
 		TRY(vec_push(tables, (struct diff_table){ .event_name = from->events[0]->name,
+							  .is_time = report_counts_time(
+								  &sides->report, from->events[0]),
 							  .keys = from->keys,
 							  .side_count = side_count }));
 		struct diff_table *table = &tables->items[tables->count - 1];

@@ -36,6 +36,7 @@ struct diff_total {
 /* One event of the baseline. A zeroed one is empty. */
 struct diff_table {
 	const char *event_name;
+	bool is_time; /* its periods are nanoseconds */
 	struct key_list keys;
 	size_t side_count;
 	struct diff_total *totals; /* for each side */

@@ -6,7 +6,7 @@
 
 /* Equal texts are equal pointers. */
 struct export_function {
-	const char *name; /* all nameless frames of a dso are one function */
+	const char *name; /* a dso's frames that are in no known function make up one */
 	const char *file; /* or NULL */
 	struct dso *dso;  /* or NULL */
 	uint32_t line;	  /* the lowest that was met in that file, or 0 */

@@ -100,7 +100,7 @@ static struct perch_error *add(void *state, const struct resolved_batch *batch)
 static void choose_unit(struct export_event *event)
 {
 	event->is_cpu_time = attr_is_clock(&event->recorded->attr);
-	event->is_time = event->is_cpu_time || event->recorded->is_wait;
+	event->is_time = event_is_time(event->recorded);
 }
 
 /* Until now, events were at their index in the recording, with holes. */

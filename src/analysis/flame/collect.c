@@ -231,7 +231,7 @@ static struct perch_error *add_event(struct flame_collector *collector,
 	struct flame_event event = { .name = NEED(flame_text(graph, graph->is_wall
 									    ? "wall-clock time"
 									    : recorded->name)),
-				     .is_time = attr_is_clock(&recorded->attr) || recorded->is_wait,
+				     .is_time = event_is_time(recorded),
 				     .index = recorded->index };
 
 	*id = graph->events.count;

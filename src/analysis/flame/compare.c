@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/flame/paths.h"
+#include "analysis/unmatched_builds.h"
 
 enum {
 	FUNCTIONS_POLLED = 20,
@@ -56,6 +57,30 @@ void flame_keep_common_modes(struct flame_graph *graph, const struct notes *note
 			     " samples there are left out; record both with the same -e and "
 			     "privileges",
 			     in_kernel ? "the kernel" : "user space", dropped[in_kernel]);
+}
+
+struct perch_error *flame_join_unmatched(struct flame_graph *graph, const struct notes *notes)
+{
+	AUTO(map_release) struct map warned = {};
+
+	for (size_t side = 0; side < COUNT_OF(graph->frame_names); side++) {
+		vec_for_each(id, &graph->frame_names[side].functions) {
+			struct flame_function function = graph->functions.items[*id];
+			const struct map_entry *build =
+				function.kind == FLAME_UNKNOWN
+					? map_find(&graph->builds, (uintptr_t)function.dso)
+					: NULL;
+			uint32_t own = *id;
+
+			if (!build || build->number != FLAME_SEVERAL_BUILDS)
+				continue;
+			function.name = NULL;
+			TRY(flame_function_of(graph, function, id));
+			if (*id != own && !NEED(map_entry(&warned, *id))->number++)
+				note_unmatched_builds(notes, function.dso);
+		}
+	}
+	return NULL;
 }
 
 /* By the side that has less, so that functions which are new or gone come last. */

@@ -26,6 +26,7 @@ void flame_graph_release(struct flame_graph *graph)
 	vec_release(&graph->events);
 	vec_release(&graph->threads);
 	vec_release(&graph->series);
+	map_release(&graph->builds);
 	hash_index_release(&graph->function_index);
 	string_pool_release(&graph->names);
 	for (size_t i = 0; i < FLAME_SHARDS; i++)
@@ -73,7 +74,13 @@ const char *flame_text(struct flame_graph *graph, const char *text)
 struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_function function,
 				      uint32_t *id)
 {
-	size_t length = graph->is_comparison ? symbol_stem_length(function.name) : SIZE_MAX;
+	if (!function.name)
+		function.name = function.dso ? NEED(arena_printf(&graph->names.arena,
+								 "[unknown in %s]", function.dso))
+					     : "[unknown]";
+	size_t length = graph->is_comparison && function.kind != FLAME_UNKNOWN
+				? symbol_stem_length(function.name)
+				: SIZE_MAX;
 
 	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
 	function.dso = NEED(flame_text(graph, function.dso));

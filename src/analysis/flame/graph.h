@@ -65,7 +65,8 @@ struct flame_run {
 };
 
 enum {
-	FLAME_SHARDS = 2 * SHARDS /* the second half is for the base of a comparison */
+	FLAME_SHARDS = 2 * SHARDS, /* the second half is for the base of a comparison */
+	FLAME_SEVERAL_BUILDS = 2   /* dso_build() is odd */
 };
 
 /* Set any of title, is_comparison, is_summed, is_wall and is_inverted, and zero the rest. */
@@ -85,6 +86,8 @@ struct flame_graph {
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
 	uint64_t sample_count, first_time, last_time;
+	struct map builds; /* in a comparison: by a dso's name, the dso_build() of its nameless
+ code, or FLAME_SEVERAL_BUILDS */
 	struct hash_index function_index;
 	struct string_pool names;
 
@@ -158,7 +161,7 @@ void flame_graph_release(struct flame_graph *graph);
 
 /* The graph's own copy of @text, where NULL is "". NULL when memory runs out. */
 const char *flame_text(struct flame_graph *graph, const char *text);
-/* Finds or adds it. The texts are copied. */
+/* Finds or adds it. The texts are copied. With no name, it is all the nameless code of its dso. */
 MUST_USE struct perch_error *flame_function_of(struct flame_graph *graph,
 					       struct flame_function function, uint32_t *id);
 

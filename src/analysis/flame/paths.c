@@ -22,14 +22,25 @@ static enum flame_kind kind_of(const struct site *site)
 		return FLAME_CUT;
 	if (frame_is_in_kernel(frame))
 		return FLAME_KERNEL;
-	if (!site_function(site))
+	if (!site_is_named(site))
 		return FLAME_UNKNOWN;
 	if (site->is_inlined)
 		return FLAME_INLINED;
 	return frame->dso && frame->dso->key.kind == DSO_JIT ? FLAME_JIT : FLAME_USER;
 }
 
-/* All nameless frames of a dso make up one function. */
+/* For flame_join_unmatched(). */
+static struct perch_error *note_build(const struct namer *namer, const struct dso *dso)
+{
+	struct flame_graph *graph = namer->graph;
+	uint64_t build = dso_build(dso) ?: hash_mix((uintptr_t)namer->names, dso->number) | 1;
+	struct map_entry *known = NEED(
+		map_entry(&graph->builds, (uintptr_t)NEED(flame_text(graph, dso->short_name))));
+
+	known->number = !known->number || known->number == build ? build : FLAME_SEVERAL_BUILDS;
+	return NULL;
+}
+
 static struct perch_error *identify(const struct namer *namer, const struct site *site,
 				    frame_id frame, uint32_t *id)
 {
@@ -42,10 +53,8 @@ static struct perch_error *identify(const struct namer *namer, const struct site
 
 	if (function.kind == FLAME_CUT)
 		function.detail = health_explain_mark(namer->machine, frame);
-	if (!function.name)
-		function.name = dso ? NEED(arena_printf(&graph->names.arena, "[unknown in %s]",
-							dso->short_name))
-				    : "[unknown]";
+	if (graph->is_comparison && function.kind == FLAME_UNKNOWN && dso)
+		TRY(note_build(namer, dso));
 	return flame_function_of(graph, function, id);
 }
 

@@ -99,6 +99,8 @@ static struct perch_error *choose_function(struct annotate_run *run)
 {
 	const char *typed = run->args.function, *meant = NULL;
 
+	vec_for_each(hits, &run->hits)
+		TRY(choice_prepare(typed, hits));
 	find_fit(run);
 	if (!run->fit)
 		TRY(demangle_or_fail(typed, &run->demangled));
@@ -127,8 +129,7 @@ static bool is_chosen(const struct annotate_run *run, const struct hits *hits,
 	for (size_t i = 0; i < hits->event_count; i++)
 		share = MAX(share, percent_of(function->counts[i].period, hits->totals[i].period));
 	return share >= run->args.report.style.percent_limit &&
-	       (!run->args.function ||
-		choice_fit(run->args.function, function->symbol->name) == run->fit);
+	       (!run->args.function || choice_fit(run->args.function, function) == run->fit);
 }
 
 static struct perch_error *explain_no_code(struct annotate_run *run,
@@ -214,7 +215,7 @@ static struct perch_error *browse(struct annotate_run *run, struct screen *scree
 	if (run->args.function && count == 1 && only) {
 		options.only_dso = only->dso;
 		options.only_symbol = only->symbol;
-	} else if (run->args.function) {
+	} else if (run->args.function && run->fit != FIT_ADDRESS) {
 		run->report.options.function_part = choice_sure_part(run->args.function, run->fit);
 	}
 	journal_begin_health(&run->journal);
@@ -249,7 +250,7 @@ static struct perch_error *run_annotate(struct invocation *invocation)
 const struct command annotate_command = {
 	.name = "annotate",
 	.summary = "show which lines and instructions of a function were sampled",
-	.usage = "[OPTION...] [FUNCTION]",
+	.usage = "[OPTION...] [FUNCTION | ADDRESS]",
 	.examples = "perch annotate parse_line\n"
 		    "perch annotate --stdio -l --context 3 parse_line\n"
 		    "perch annotate --stdio --percent-limit 5 -M intel\n",

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/flame_options.h"
 #include "cli/record_run.h"
+#include "output/duration.h"
 #include "output/flame/page.h"
 #include "output/flame/svg.h"
 #include "output/health.h"
@@ -176,6 +177,18 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	return keep_health(drawing, input.machine);
 }
 
+static void announce(const struct flame_graph *graph, const char *path, const struct notes *notes)
+{
+	const struct flame_event *event = &graph->events.items[graph->shown_event];
+	uint64_t total = (uint64_t)(event->sides[0].periods + event->sides[1].periods);
+
+	if (event->is_time && !graph->is_comparison)
+		note(notes, NOTE_INFO, "wrote %s (%" PRIu64 " samples, %s of %s)", path,
+		     graph->sample_count, duration_text(total, " ").text, event->name);
+	else
+		note(notes, NOTE_INFO, "wrote %s (%" PRIu64 " samples)", path, graph->sample_count);
+}
+
 static struct perch_error *draw(struct drawing *drawing)
 {
 	const struct notes *notes = &drawing->invocation->notes;
@@ -183,8 +196,10 @@ static struct perch_error *draw(struct drawing *drawing)
 	struct output_file *file = &drawing->file;
 
 	drawing->subject = "";
-	if (args->base)
+	if (args->base) {
 		flame_keep_common_modes(&drawing->graph, notes);
+		TRY(flame_join_unmatched(&drawing->graph, notes));
+	}
 	TRY(TAKE(drawing->lost_warning));
 	TRY(flame_choose_event(&drawing->graph, args->event));
 	TRY(flame_choose_title(&drawing->graph));
@@ -200,8 +215,7 @@ static struct perch_error *draw(struct drawing *drawing)
 		note(notes, NOTE_INFO, "a picture has one event, here %s; --show chooses another",
 		     drawing->graph.events.items[drawing->graph.shown_event].name);
 	if (!text_equals(args->output, "-"))
-		note(notes, NOTE_INFO, "wrote %s (%" PRIu64 " samples)", args->output,
-		     drawing->graph.sample_count);
+		announce(&drawing->graph, args->output, notes);
 	return NULL;
 }
 

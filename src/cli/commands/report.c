@@ -125,7 +125,7 @@ static void warn_of_unmatched_function(const struct report *report, const struct
 	if (!part)
 		return;
 	vec_for_each(site, &report->sites.all)
-		if (strstr(site_function(site) ?: "", part))
+		if (site_name_has(site, part))
 			return;
 	note(notes, NOTE_WARNING, "no sampled function has '%s' in its name", part);
 }

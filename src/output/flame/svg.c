@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "output/duration.h"
 #include "output/flame/boxes.h"
 #include "output/flame/paints.h"
 
@@ -66,14 +67,10 @@ static void put_text(struct output *out, const char *text, size_t room)
 
 static void put_amount(const struct picture *picture, uint64_t weight)
 {
-	double amount = (double)weight;
-
-	if (!picture->event->is_time)
-		output_printf(picture->out, "%" PRIu64, weight);
-	else if (weight < NS_PER_SEC)
-		output_printf(picture->out, "%.4g ms", amount / NS_PER_MS);
+	if (picture->event->is_time)
+		output_text(picture->out, duration_text(weight, " ").text);
 	else
-		output_printf(picture->out, "%.2f s", amount / NS_PER_SEC);
+		output_printf(picture->out, "%" PRIu64, weight);
 }
 
 static void put_amounts(const struct picture *picture, const struct flame_box *box)

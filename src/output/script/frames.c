@@ -1,5 +1,7 @@
 #include "output/script/frames.h"
 
+#include "machine/sites.h"
+
 enum {
 	ADDRESS_WIDTH = 16,
 };
@@ -29,13 +31,13 @@ static void print_function(struct output *out, const struct frame *frame, const 
 			   bool with_offset)
 {
 	output_name(out, name ?: "[unknown]", 0);
-	if (with_offset && frame->symbol)
+	if (with_offset && symbol_is_named(frame->symbol))
 		print_offset(out, frame->offset - frame->symbol->start);
 }
 
 void frame_print_symbol(struct output *out, const struct frame *frame, bool with_offset)
 {
-	print_function(out, frame, frame->symbol ? frame->symbol->name : NULL, with_offset);
+	print_function(out, frame, symbol_exact_name(frame->symbol), with_offset);
 }
 
 static const char *dso_text(const struct dso *dso, const struct frame_options *options)
@@ -85,15 +87,21 @@ static bool shows_inlines(const struct frame_texts *texts)
 	return texts->as_stack && !texts->options->without_inlines;
 }
 
+static bool ends_stack(const struct frame_texts *texts, const char *name)
+{
+	return name && name_list_has_function(&texts->options->last_symbols, name);
+}
+
 /* The function at @level of those that are inlined there. Gives whether the stack ends with it. */
 static bool print_level(const struct frame_texts *texts, struct output *out,
 			const struct frame *frame, uint64_t address, size_t level, bool is_inlined)
 {
 	const struct source_location *location =
 		frame->source.count ? &frame->source.items[level] : NULL;
-	const char *name = is_inlined	   ? location->function
-			   : frame->symbol ? frame->symbol->name
-					   : NULL;
+	const char *name =
+		is_inlined ? location_exact_function(location) : symbol_exact_name(frame->symbol);
+	const char *familiar = site_function(
+		&(struct site){ .frame = frame, .location = location, .is_inlined = is_inlined });
 
 	output_char(out, texts->as_stack ? '\t' : ' ');
 	output_hex(out, address, ADDRESS_WIDTH, ' ');
@@ -106,7 +114,7 @@ static bool print_level(const struct frame_texts *texts, struct output *out,
 	if (texts->fields & SHOW(SRCLINE))
 		print_source_line(out, frame, address, location, texts->options->full_source_paths);
 	output_text(out, is_inlined ? " (inlined)\n" : texts->as_stack ? "\n" : "");
-	return name && name_list_has_function(&texts->options->last_symbols, name);
+	return ends_stack(texts, name) || (familiar != name && ends_stack(texts, familiar));
 }
 
 static struct perch_error *look_up(struct frame_texts *texts, const frame_id *ids, size_t count)

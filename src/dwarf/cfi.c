@@ -1,5 +1,5 @@
-/* unwind/cfi.c: parses CIEs, FDEs and .eh_frame_hdr. */
-#include "unwind/cfi.h"
+/* dwarf/cfi.c: parses CIEs, FDEs and .eh_frame_hdr. */
+#include "dwarf/cfi.h"
 
 #include <dwarf.h>
 
@@ -167,11 +167,6 @@ static uint64_t read_header(const struct elf_section *header, struct span *rows)
 	return target;
 }
 
-uint64_t cfi_header_target(const struct elf_section *header)
-{
-	return read_header(header, &(struct span){});
-}
-
 static int compare_starts(const void *left, const void *right)
 {
 	const struct cfi_start *a = left, *b = right;
@@ -197,6 +192,24 @@ struct perch_error *cfi_table_index(struct cfi_table *table)
 	return NULL;
 }
 
+/* Segments, unlike sections, survive any stripping. */
+struct perch_error *cfi_table_load_eh_frame(struct cfi_table *table, struct elf_file *binary)
+{
+	const struct elf_segment *header = elf_file_segment(binary, PT_GNU_EH_FRAME);
+	struct elf_section *frames = &table->frames;
+
+	if (header) {
+		table->header.address = header->address;
+		table->header.bytes = elf_file_bytes_at(binary, header->address, header->file_size);
+	}
+	TRY(elf_file_section(binary, ".eh_frame", frames));
+	if (!frames->bytes.size && header) {
+		frames->address = read_header(&table->header, &(struct span){});
+		frames->bytes = elf_file_bytes_at(binary, frames->address, UINT64_MAX);
+	}
+	return cfi_table_index(table);
+}
+
 void cfi_table_release(struct cfi_table *table)
 {
 	vec_release(&table->starts);
@@ -214,10 +227,26 @@ static struct cfi_start start_at(const struct cfi_table *table, size_t i)
 	return (struct cfi_start){ address, entry - table->frames.address };
 }
 
+static size_t start_count(const struct cfi_table *table)
+{
+	return table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
+}
+
+static size_t count_starts_up_to(const struct cfi_table *table, uint64_t address)
+{
+	return count_leading(i, start_count(table), start_at(table, i).address <= address);
+}
+
+uint64_t cfi_next_start(const struct cfi_table *table, uint64_t address)
+{
+	size_t next = count_starts_up_to(table, address);
+
+	return next < start_count(table) ? start_at(table, next).address : UINT64_MAX;
+}
+
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry)
 {
-	size_t count = table->header_rows.size / HEADER_ROW_SIZE ?: table->starts.count;
-	size_t after = count_leading(i, count, start_at(table, i).address <= address);
+	size_t after = count_starts_up_to(table, address);
 	struct cfi_header piece;
 
 	return after && read_piece(table, start_at(table, after - 1).entry_offset, &piece) &&

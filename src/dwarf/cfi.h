@@ -1,6 +1,6 @@
 /*
- * unwind/cfi.h: finds the call frame information (CFI) for an address, in a 64-bit little-endian
- * .eh_frame or .debug_frame.
+ * dwarf/cfi.h: finds the call frame information (CFI) for an address, in a little-endian .eh_frame
+ * or .debug_frame. An absolute pointer is taken to have 64 bits; compilers put none in .eh_frame.
  */
 #pragma once
 
@@ -32,13 +32,16 @@ struct cfi_entry {
 };
 
 MUST_USE struct perch_error *cfi_table_index(struct cfi_table *table);
+/* Fills and indexes a zeroed @table. */
+MUST_USE struct perch_error *cfi_table_load_eh_frame(struct cfi_table *table,
+						     struct elf_file *binary);
 void cfi_table_release(struct cfi_table *table);
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry);
+/* Where the first FDE after @address starts; UINT64_MAX if none does. */
+uint64_t cfi_next_start(const struct cfi_table *table, uint64_t address);
 
 /* Reads a DW_EH_PE pointer that lies in @section. */
 uint64_t cfi_pointer(struct cursor *c, uint8_t encoding, const struct elf_section *section);
-/* The address of the .eh_frame that a header describes, or 0. */
-uint64_t cfi_header_target(const struct elf_section *header);
 
 static inline struct cursor cfi_cursor(struct span bytes)
 {
