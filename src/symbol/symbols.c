@@ -211,14 +211,16 @@ static struct perch_error *add_dso(struct symbols *symbols, const struct dso_key
 	return stored_attach(&symbols->stored, made);
 }
 
-uint64_t dso_build(const struct dso *dso)
+struct dso_build dso_build(const struct dso *dso)
 {
 	const struct dso_key *key = &dso->key;
+	struct dso_build build = { .code_checksum = dso->state->code.checksum };
 
 	if (key->build_id.size)
-		return hash_bytes(key->build_id.bytes, key->build_id.size) | 1;
-	/* An inode alone would not show that the file was written over. */
-	return key->stamp > STAMP_UNKNOWN ? hash_mix(key->stamp, key->inode) | 1 : 0;
+		build.id = hash_bytes(key->build_id.bytes, key->build_id.size);
+	else if (key->stamp > STAMP_UNKNOWN) /* an inode alone would not show an overwrite */
+		build.id = hash_mix(key->stamp, key->inode);
+	return build;
 }
 
 void symbols_note_time(struct symbols *symbols, uint64_t time)

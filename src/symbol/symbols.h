@@ -121,8 +121,6 @@ void symbols_note_time(struct symbols *symbols, uint64_t time);
 /* Finds or adds the dso, and reads no file. One thread at a time. */
 MUST_USE struct perch_error *symbols_dso(struct symbols *symbols, const struct dso_key *key,
 					 struct dso **dso);
-/* Equal for dsos in which an offset is known to mean the same code; 0 if nothing tells. */
-uint64_t dso_build(const struct dso *dso);
 /* Starts to load its symbols on another thread: the kernel's take 50 ms. */
 MUST_USE struct perch_error *dso_prefetch(struct dso *dso);
 /* Whether a lookup would have to wait for dso_prefetch(). */
@@ -151,6 +149,21 @@ MUST_USE struct perch_error *dso_source_part(struct dso *dso, uint64_t offset,
 /* Whether no file has yet been searched for the dso's symbols, or for its debug information. */
 bool dso_symbols_are_unread(struct dso *dso);
 bool dso_source_is_unread(const struct dso *dso);
+
+/* What tells the builds of a binary apart. It outlives the dso. */
+struct dso_build {
+	uint64_t id;		/* a hash of its build id, or else of its stamp; 0 with neither */
+	uint32_t code_checksum; /* 0 if unknown. Two builds may have been given one id */
+};
+
+struct dso_build dso_build(const struct dso *dso);
+
+/* Whether an offset is known to mean the same code in both. */
+static inline bool dso_builds_agree(struct dso_build a, struct dso_build b)
+{
+	return a.id && a.id == b.id &&
+	       (a.code_checksum == b.code_checksum || !a.code_checksum || !b.code_checksum);
+}
 
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
 const char *dso_why_nameless(const struct dso *dso);

@@ -24,8 +24,9 @@ def cells(text):
 
 
 def comments(text):
-    """Without the lines in which perch and perf each give their own advice."""
-    return [line for line in text.splitlines() if line.startswith("#") and not re.search(r"Tip:|--header", line)]
+    """Without the lines in which perch and perf each give their own advice, and perch's total as a time."""
+    return [line for line in text.splitlines()
+            if line.startswith("#") and not re.search(r"Tip:|--header|^# Time \(approx", line)]
 
 
 def blocks(text):

@@ -73,7 +73,7 @@ static struct perch_error *list_binaries(const struct diff_side *side,
 
 static bool is_same_build(const struct dso *a, const struct dso *b)
 {
-	return dso_build(a) && dso_build(a) == dso_build(b);
+	return dso_builds_agree(dso_build(a), dso_build(b));
 }
 
 /*

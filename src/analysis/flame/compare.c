@@ -66,13 +66,13 @@ struct perch_error *flame_join_unmatched(struct flame_graph *graph, const struct
 	for (size_t side = 0; side < COUNT_OF(graph->frame_names); side++) {
 		vec_for_each(id, &graph->frame_names[side].functions) {
 			struct flame_function function = graph->functions.items[*id];
-			const struct map_entry *build =
+			const struct flame_build *build =
 				function.kind == FLAME_UNKNOWN
-					? map_find(&graph->builds, (uintptr_t)function.dso)
+					? map_pointer(&graph->builds, (uintptr_t)function.dso)
 					: NULL;
 			uint32_t own = *id;
 
-			if (!build || build->number != FLAME_SEVERAL_BUILDS)
+			if (!build || !build->has_others)
 				continue;
 			function.name = NULL;
 			TRY(flame_function_of(graph, function, id));

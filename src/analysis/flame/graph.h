@@ -9,6 +9,7 @@
 #include "machine/shards.h"
 #include "machine/waits.h"
 #include "metric/noise.h"
+#include "symbol/symbols.h"
 
 enum flame_kind {
 	FLAME_ROOT,
@@ -27,6 +28,12 @@ struct flame_function {
 	const char *name, *dso; /* the dso may be "" */
 	const char *detail;	/* its source file, or the cause and remedy of a cut; may be "" */
 	enum flame_kind kind;
+};
+
+/* Of the dsos of one name that have nameless code. */
+struct flame_build {
+	struct dso_build first;
+	bool has_others;
 };
 
 struct flame_event {
@@ -65,8 +72,7 @@ struct flame_run {
 };
 
 enum {
-	FLAME_SHARDS = 2 * SHARDS, /* the second half is for the base of a comparison */
-	FLAME_SEVERAL_BUILDS = 2   /* dso_build() is odd */
+	FLAME_SHARDS = 2 * SHARDS /* the second half is for the base of a comparison */
 };
 
 /* Set any of title, is_comparison, is_summed, is_wall and is_inverted, and zero the rest. */
@@ -86,8 +92,7 @@ struct flame_graph {
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
 	uint64_t sample_count, first_time, last_time;
-	struct map builds; /* in a comparison: by a dso's name, the dso_build() of its nameless
- code, or FLAME_SEVERAL_BUILDS */
+	struct map builds; /* in a comparison: a dso's name to its struct flame_build */
 	struct hash_index function_index;
 	struct string_pool names;
 

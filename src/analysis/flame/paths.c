@@ -33,11 +33,17 @@ static enum flame_kind kind_of(const struct site *site)
 static struct perch_error *note_build(const struct namer *namer, const struct dso *dso)
 {
 	struct flame_graph *graph = namer->graph;
-	uint64_t build = dso_build(dso) ?: hash_mix((uintptr_t)namer->names, dso->number) | 1;
-	struct map_entry *known = NEED(
-		map_entry(&graph->builds, (uintptr_t)NEED(flame_text(graph, dso->short_name))));
+	const char *name = NEED(flame_text(graph, dso->short_name));
+	struct map_entry *entry = NEED(map_entry(&graph->builds, (uintptr_t)name));
+	struct flame_build own = { .first = dso_build(dso) };
 
-	known->number = !known->number || known->number == build ? build : FLAME_SEVERAL_BUILDS;
+	if (!own.first.id) /* it then agrees with itself alone */
+		own.first.id = hash_mix((uintptr_t)namer->names, dso->number);
+	if (!entry->pointer)
+		entry->pointer = NEED(arena_copy(&graph->names.arena, &own, sizeof(own)));
+	struct flame_build *known = entry->pointer;
+
+	known->has_others |= !dso_builds_agree(known->first, own.first);
 	return NULL;
 }
 
