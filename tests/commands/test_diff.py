@@ -194,7 +194,7 @@ def test_without_the_changes_it_is_perfs_text(perch, new_perf, perfs_files, flag
         return [line for line in text.splitlines()
                 if line.startswith("#") or "[.]" not in line or line.endswith(NAMES)]
 
-    assert lines(perch, "--no-changes") == lines(new_perf)
+    assert lines(perch, "--no-changes", "--no-demangle") == lines(new_perf)  # names set the last width
 
 
 @pytest.fixture(scope="module")
