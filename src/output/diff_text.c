@@ -107,19 +107,14 @@ static void fill_formula(struct diff_figure *figure)
 		    after, totals[figure->side].count.period, before, totals[0].count.period);
 }
 
-/* Output with a separator is for programs, which get plain nanoseconds. */
-static bool shows_time(const struct diff_style *style, const struct diff_table *table)
-{
-	return table->is_time && !style->separator;
-}
-
 static void fill_change(struct diff_figure *figure)
 {
 	uint64_t before = before_of(figure).period, after = after_of(figure).period;
 	uint64_t size = after < before ? before - after : after - before;
 	char sign = after < before ? '-' : '+';
 
-	if (shows_time(figure->style, figure->table))
+	/* Output with a separator is for programs. */
+	if (figure->table->is_time && !figure->style->separator)
 		PUT(figure, "%c%s", sign, duration_text(size, "").text);
 	else
 		PUT(figure, "%c%" PRIu64, sign, size);
@@ -240,18 +235,14 @@ static struct perch_error *add_changes(struct diff_layout *layout)
 	return NULL;
 }
 
-static void print_total(struct output *out, const struct diff_style *style,
-			const struct diff_table *table, size_t side)
+static void print_total(struct output *out, const struct diff_table *table, size_t side)
 {
 	struct diff_row row = { .counts = (struct diff_count[]){ table->totals[0].count,
 								 table->totals[side].count } };
 	struct diff_figure figure = { .row = &row, .side = 1 };
 
-	if (shows_time(style, table))
-		output_text(out, duration_text(after_of(&figure).period, " ").text);
-	else
-		output_printf(out, "%" PRIu64, after_of(&figure).period);
-	output_printf(out, " in %" PRIu64 " samples", after_of(&figure).samples);
+	output_printf(out, "%" PRIu64 " in %" PRIu64 " samples", after_of(&figure).period,
+		      after_of(&figure).samples);
 	if (!side)
 		return;
 	fill_growth(&figure);
@@ -261,8 +252,8 @@ static void print_total(struct output *out, const struct diff_style *style,
 	output_printf(out, " (%s%s)", figure.text, is_noise ? ", within noise" : "");
 }
 
-static void print_totals(struct output *out, const struct diff_style *style,
-			 const struct diff_table *table, const struct diff_side *sides)
+static void print_totals(struct output *out, const struct diff_table *table,
+			 const struct diff_side *sides)
 {
 	bool is_sampled = false;
 
@@ -270,10 +261,14 @@ static void print_totals(struct output *out, const struct diff_style *style,
 		if (!table->totals[i].has_event)
 			continue;
 		output_masked(out, "# Event count of %s: ", sides[i].path);
-		print_total(out, style, table, i);
+		print_total(out, table, i);
 		output_char(out, '\n');
 		is_sampled |= table->totals[i].grain != 0;
 	}
+	for (size_t i = 0; table->is_time && i < table->side_count; i++)
+		if (table->totals[i].has_event)
+			output_line(out, "# Time of %s: %s", sides[i].path,
+				    duration_text(table->totals[i].count.period, " ").text);
 	output_text(out,
 		    is_sampled ? "# Noise: ~ where sampling could explain the change in count, "
 				 "in share or both (95% level).\n#\n"
@@ -292,7 +287,7 @@ static void print_title(struct output *out, const struct diff_layout *layout,
 		output_text(out, "#\n");
 	}
 	if (layout->style->with_changes)
-		print_totals(out, layout->style, layout->table, sides);
+		print_totals(out, layout->table, sides);
 }
 
 /* Red for more, and green for less. */

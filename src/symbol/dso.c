@@ -17,11 +17,6 @@ static struct perch_error *load_symbols(struct dso *dso)
 	}
 }
 
-struct perch_error *dso_load_table(struct dso *dso)
-{
-	return dso_load_once(dso, load_symbols);
-}
-
 static struct perch_error *prefetch(void *dso)
 {
 	TRY(load_symbols(dso));
@@ -151,6 +146,12 @@ struct perch_error *dso_symbol(struct dso *dso, uint64_t offset, const struct sy
 	return NULL;
 }
 
+struct perch_error *dso_function(struct dso *dso, uint64_t offset, const struct symbol **function)
+{
+	TRY(dso_symbol(dso, offset, function));
+	return *function ? NULL : unnamed_find(dso, offset, function);
+}
+
 /* The lines and inlined calls of folded code are those of any one of its functions. */
 static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool *is_folded)
 {
@@ -170,6 +171,17 @@ static struct perch_error *check_folding(struct dso *dso, uint64_t offset, bool 
 	return NULL;
 }
 
+static struct perch_error *respell(struct dso *dso, struct source_locations *locations)
+{
+	if (!familiar_locations_differ(dso, locations))
+		return NULL;
+	HOLD(&dso->state->lock);
+
+	/* The recording has no symbol for a function that was only hit where it is inlined. */
+	TRY(dso->state->has_source ? dso_load_once(dso, load_symbols) : dso_await_prefetch(dso));
+	return familiar_locations(dso, locations);
+}
+
 struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_locations *locations)
 {
 	struct dso_state *state = dso->state;
@@ -186,11 +198,11 @@ struct perch_error *dso_source(struct dso *dso, uint64_t offset, struct source_l
 		return NULL;
 	TRY(stored_find_lines(dso, offset, locations));
 	if (locations->count)
-		return familiar_locations(dso, locations);
+		return respell(dso, locations);
 	TRY(source_find(dso, offset, locations));
 	if (!locations->count)
 		blame_any_change(state, &state->why_no_lines);
-	return familiar_locations(dso, locations);
+	return respell(dso, locations);
 }
 
 struct perch_error *dso_source_part(struct dso *dso, uint64_t offset, struct source_part *part)

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/lock.h"
 #include "base/text.h"
 #include "elf/limits.h"
 #include "symbol/demangle.h"
@@ -136,8 +135,6 @@ static struct perch_error *name_inlined(struct dso *dso, const char *exact, cons
 	*name = known->pointer;
 	if (*name)
 		return NULL;
-	if (state->has_source)
-		TRY(dso_load_table(dso));
 	const struct table *table = state->table ?: &state->stored.table;
 	const struct table_entry *entry = table_find_name(table, exact);
 
@@ -152,22 +149,21 @@ static bool is_internal(const struct source_location *location)
 	return location->function && text_after(location->function, INTERNAL_PREFIX);
 }
 
+bool familiar_locations_differ(const struct dso *dso, const struct source_locations *locations)
+{
+	for (size_t i = 0; i + 1 < locations->count; i++) /* the last is not inlined */
+		if (is_internal(&locations->items[i]))
+			return !keeps_names(dso);
+	return false;
+}
+
 struct perch_error *familiar_locations(struct dso *dso, struct source_locations *locations)
 {
-	size_t i = 0;
-
-	while (i < locations->count && !is_internal(&locations->items[i]))
-		i++;
-	if (i + 1 >= locations->count || keeps_names(dso)) /* the last is not inlined */
-		return NULL;
-	HOLD(&dso->state->lock);
-
-	TRY(dso_await_prefetch(dso));
 	/* The originals are kept for symbols_store(). */
 	struct source_location *items = NEED(arena_copy(&dso->state->arena, locations->items,
 							locations->count * sizeof(*items)));
 
-	for (; i < locations->count; i++) {
+	for (size_t i = 0; i < locations->count; i++) {
 		if (!is_internal(&items[i]))
 			continue;
 		items[i].exact_function = items[i].function;

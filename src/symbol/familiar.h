@@ -19,6 +19,7 @@ const struct table_entry *familiar_alias(const struct table *table,
  */
 MUST_USE struct perch_error *familiar_name(struct dso *dso, struct arena *arena, const char *name,
 					   const char *exact, const char **shown);
-/* Gives inlined functions their familiar names. The caller does not hold the dso's lock. */
+bool familiar_locations_differ(const struct dso *dso, const struct source_locations *locations);
+/* If they do, gives inlined functions their familiar names. The caller holds the dso's lock. */
 MUST_USE struct perch_error *familiar_locations(struct dso *dso,
 						struct source_locations *locations);

@@ -140,9 +140,6 @@ static inline bool dso_keys_share_only_id(const struct dso_key *a, const struct 
 	       build_id_equals(&a->build_id, &b->build_id);
 }
 
-/* dso.c: sets @table, if it can, although stored names may have made that needless so far. */
-MUST_USE struct perch_error *dso_load_table(struct dso *dso);
-
 /* hold.c. *@held is a path that keeps leading to what is now at @path; NULL if nothing is there. */
 MUST_USE struct perch_error *symbols_hold(struct symbols *symbols, const char *path,
 					  const char **held);

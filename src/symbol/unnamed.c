@@ -66,14 +66,13 @@ static struct perch_error *hand_out(struct dso *dso, const struct table_entry *b
 	return NULL;
 }
 
-struct perch_error *dso_function(struct dso *dso, uint64_t offset, const struct symbol **function)
+struct perch_error *unnamed_find(struct dso *dso, uint64_t offset, const struct symbol **function)
 {
 	struct dso_state *state = dso->state;
 	struct cfi_entry fde;
 	uint64_t address;
 
-	TRY(dso_symbol(dso, offset, function));
-	if (*function || (dso->key.kind != DSO_FILE && dso->key.kind != DSO_VDSO))
+	if (dso->key.kind != DSO_FILE && dso->key.kind != DSO_VDSO)
 		return NULL;
 	HOLD(&state->lock);
 	const struct table_entry *stored = table_find(&state->unnamed.stored, offset);

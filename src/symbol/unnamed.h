@@ -22,6 +22,10 @@ struct unnamed_functions {
  * functions later, so this ends it with its own. @table is finished, and by address.
  */
 MUST_USE struct perch_error *unnamed_end_sizeless(struct dso *dso, struct table *table);
+/* After dso_symbol() found none. Takes the lock itself. Leaves *@function alone if no FDE has it.
+ */
+MUST_USE struct perch_error *unnamed_find(struct dso *dso, uint64_t offset,
+					  const struct symbol **function);
 /* Adds those that were handed out to @table, by offset, and finishes it. */
 MUST_USE struct perch_error *unnamed_list(const struct unnamed_functions *unnamed,
 					  struct table *table);

@@ -82,7 +82,7 @@ def test_clock_totals_have_a_unit(perch, library):
     before, after = timed(library, 2, "before.data"), timed(library, 5, "after.data")
     assert "\n# Event count (approx.): 1250000000\n# Time (approx.): 1.25 s of cpu-clock" in report(perch, after)
     assert "(5 samples, 1.25 s of cpu-clock" in perch("flame", "-i", after).stderr
-    assert re.search(r"500 ms in 2 samples\n.*1.25 s in 5 samples(?s:.*) take +\+750ms ",
+    assert re.search(r"before.data: 500 ms\n# Time of after.data: 1.25 s\n(?s:.*) take +\+750ms ",
                      perch("diff", before, after).stdout)
     assert re.search(r"take *\|\+750000000 *\|", perch("diff", "-t", "|", before, after).stdout)
     assert "# Time" not in report(perch, timed(library, 5, "faults.data", config=2))

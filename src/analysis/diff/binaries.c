@@ -62,10 +62,13 @@ static struct perch_error *list_binaries(const struct diff_side *side,
 
 		if (!known->number)
 			TRY(add_dso(binaries, side, dso, &known->number));
-		binaries->all.items[known->number - 1].has_unnamed |=
-			function && !site_is_named(site);
-		if (site_is_named(site) && dso->key.kind == DSO_FILE)
-			NEED(map_entry(&binaries->all.items[known->number - 1].functions,
+		struct binary *binary = &binaries->all.items[known->number - 1];
+
+		if (function && !site_is_named(site))
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it was added */
+			binary->has_unnamed = true;
+		else if (function && dso->key.kind == DSO_FILE)
+			NEED(map_entry(&binary->functions,
 				       hash_bytes(function, symbol_stem_length(function))));
 	}
 	return NULL;
