@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "output/duration.h"
 #include "output/report_layout.h"
 #include "output/table.h"
 
@@ -108,7 +109,15 @@ static void fill_formula(struct diff_figure *figure)
 
 static void fill_change(struct diff_figure *figure)
 {
-	PUT(figure, "%+.0Lf", (long double)after_of(figure).period - before_of(figure).period);
+	uint64_t before = before_of(figure).period, after = after_of(figure).period;
+	uint64_t size = after < before ? before - after : after - before;
+	char sign = after < before ? '-' : '+';
+
+	/* Output with a separator is for programs. */
+	if (figure->table->is_time && !figure->style->separator)
+		PUT(figure, "%c%s", sign, duration_text(size, "").text);
+	else
+		PUT(figure, "%c%" PRIu64, sign, size);
 }
 
 static void fill_growth(struct diff_figure *figure)
@@ -256,6 +265,10 @@ static void print_totals(struct output *out, const struct diff_table *table,
 		output_char(out, '\n');
 		is_sampled |= table->totals[i].grain != 0;
 	}
+	for (size_t i = 0; table->is_time && i < table->side_count; i++)
+		if (table->totals[i].has_event)
+			output_line(out, "# Time of %s: %s", sides[i].path,
+				    duration_text(table->totals[i].count.period, " ").text);
 	output_text(out,
 		    is_sampled ? "# Noise: ~ where sampling could explain the change in count, "
 				 "in share or both (95% level).\n#\n"

@@ -9,6 +9,7 @@
 #include "symbol/live_kallsyms.h"
 #include "symbol/shown.h"
 #include "symbol/stored.h"
+#include "symbol/unnamed.h"
 
 #define GIVE_SYMFS "give --symfs a folder that holds the recorded one"
 
@@ -81,6 +82,8 @@ struct dso_state {
 	/* For the kernel and modules: an address in @table, less the recorded one. */
 	uint64_t shift;
 	struct shown_symbols shown;
+	struct unnamed_functions unnamed;
+	struct map inlined_names;   /* a hash of an exact name to the familiar one */
 	VEC(struct symbol *) added; /* by dso_add_symbol() */
 	struct arena added_arena;   /* its own, as adding does not wait for @prefetch */
 	struct stored_names stored;

@@ -72,15 +72,35 @@ struct dso {
 
 /* Each exists once, so equal symbols are equal pointers. */
 struct symbol {
-	const char *name;
-	uint64_t start, size; /* as offsets into the dso */
-	bool is_label;	      /* a label in assembly, which the code before it may run into */
+	const char *name;	/* the one that programmers know: getdents64 */
+	const char *exact_name; /* perf's, where that differs: __GI___getdents64; else NULL */
+	uint64_t start, size;	/* as offsets into the dso */
+	bool is_label;		/* a label in assembly, which the code before it may run into */
+	bool is_unnamed; /* only its bounds are known, and @name is made up: libz.so.1+0x3a40 */
 };
+
+/* Whether @symbol, which may be NULL, has a name that is not made up. */
+static inline bool symbol_is_named(const struct symbol *symbol)
+{
+	return symbol && !symbol->is_unnamed;
+}
+
+/* The name as perf gives it, for output that programs read; NULL unless symbol_is_named(). */
+static inline const char *symbol_exact_name(const struct symbol *symbol)
+{
+	return symbol_is_named(symbol) ? symbol->exact_name ?: symbol->name : NULL;
+}
 
 struct source_location {
 	const char *function, *file; /* NULL if unknown */
 	uint32_t line;
+	const char *exact_function; /* as a symbol's exact_name */
 };
+
+static inline const char *location_exact_function(const struct source_location *location)
+{
+	return location->exact_function ?: location->function;
+}
 
 /* The functions at one address, innermost first: all but the last were inlined. */
 struct source_locations {
@@ -111,6 +131,9 @@ MUST_USE struct perch_error *dso_add_symbol(struct dso *dso, const struct symbol
 /* *@symbol is NULL if there is none. A file that is missing or wrong is no error. */
 MUST_USE struct perch_error *dso_symbol(struct dso *dso, uint64_t offset,
 					const struct symbol **symbol);
+/* dso_symbol() or, failing that, an unnamed function with the bounds that .eh_frame gives. */
+MUST_USE struct perch_error *dso_function(struct dso *dso, uint64_t offset,
+					  const struct symbol **function);
 MUST_USE struct perch_error *dso_source(struct dso *dso, uint64_t offset,
 					struct source_locations *locations);
 
@@ -126,6 +149,21 @@ MUST_USE struct perch_error *dso_source_part(struct dso *dso, uint64_t offset,
 /* Whether no file has yet been searched for the dso's symbols, or for its debug information. */
 bool dso_symbols_are_unread(struct dso *dso);
 bool dso_source_is_unread(const struct dso *dso);
+
+/* What tells the builds of a binary apart. It outlives the dso. */
+struct dso_build {
+	uint64_t id;		/* a hash of its build id, or else of its stamp; 0 with neither */
+	uint32_t code_checksum; /* 0 if unknown. Two builds may have been given one id */
+};
+
+struct dso_build dso_build(const struct dso *dso);
+
+/* Whether an offset is known to mean the same code in both. */
+static inline bool dso_builds_agree(struct dso_build a, struct dso_build b)
+{
+	return a.id && a.id == b.id &&
+	       (a.code_checksum == b.code_checksum || !a.code_checksum || !b.code_checksum);
+}
 
 /* Why a lookup in it found no symbol, and the remedy: "it is not there; give --symfs"... */
 const char *dso_why_nameless(const struct dso *dso);

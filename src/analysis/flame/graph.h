@@ -9,6 +9,7 @@
 #include "machine/shards.h"
 #include "machine/waits.h"
 #include "metric/noise.h"
+#include "symbol/symbols.h"
 
 enum flame_kind {
 	FLAME_ROOT,
@@ -27,6 +28,12 @@ struct flame_function {
 	const char *name, *dso; /* the dso may be "" */
 	const char *detail;	/* its source file, or the cause and remedy of a cut; may be "" */
 	enum flame_kind kind;
+};
+
+/* Of the dsos of one name that have nameless code. */
+struct flame_build {
+	struct dso_build first;
+	bool has_others;
 };
 
 struct flame_event {
@@ -85,6 +92,7 @@ struct flame_graph {
 	VEC(struct flame_thread) threads;
 	VEC(struct flame_series) series;
 	uint64_t sample_count, first_time, last_time;
+	struct map builds; /* in a comparison: a dso's name to its struct flame_build */
 	struct hash_index function_index;
 	struct string_pool names;
 
@@ -158,7 +166,7 @@ void flame_graph_release(struct flame_graph *graph);
 
 /* The graph's own copy of @text, where NULL is "". NULL when memory runs out. */
 const char *flame_text(struct flame_graph *graph, const char *text);
-/* Finds or adds it. The texts are copied. */
+/* Finds or adds it. The texts are copied. With no name, it is all the nameless code of its dso. */
 MUST_USE struct perch_error *flame_function_of(struct flame_graph *graph,
 					       struct flame_function function, uint32_t *id);
 
