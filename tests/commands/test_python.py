@@ -87,13 +87,13 @@ def test_every_fault_has_the_frames_that_made_it(perch, with_bpf, build):
     line = next(i for i, text in enumerate(SCRIPT.read_text().splitlines(), 1) if "# the fault" in text)
     text = perch("script", "-i", "r.data", "-F", "ip,sym,srcline").stdout
     assert len(re.findall(rf"py::touch:\S+\s+known_frames.py:{line}\n", text)) >= 6 * PAGES
-    # sorted() calls key() through C, so the evaluator is entered again between the two.
-    for stack in stacks_of(perch):
+    # sorted() calls key() through C, so one call of the evaluator lies between the two.
+    for stack in stacks_of(perch, "--no-inline"):
         if own(stack)[-3:] == ("callback", "key", "touch"):
             inner = stack.index(f"py::key:{SCRIPT}")
             between = stack[stack.index(f"py::callback:{SCRIPT}") + 1:inner]
             assert sum(name.startswith("_PyEval_EvalFrameDefault") for name in between) == 1 and len(between) > 2
-            assert not stack[-1].startswith("py::") or stack[-1] == f"py::touch:{SCRIPT}"
+            assert between[0].startswith("_PyEval_EvalFrameDefault")
 
 
 @pytest.mark.parametrize("build", ["py3.12", "py3.15"])

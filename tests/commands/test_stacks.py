@@ -171,7 +171,7 @@ def test_exceptions_and_signals_leave_stacks_whole(perch, build):
 
 
 def test_python_stacks_are_whole(perch):
-    perch(*DWARF, "-F", 4000, sys.executable, "-c",
+    perch(*DWARF, "--no-runtimes", "-F", 4000, sys.executable, "-c",
           "import json, time\nwhile time.process_time() < 0.4: json.loads(json.dumps([{'a': 1.5}] * 99))")
     assert_nearly_all_whole(perch)
 

@@ -153,9 +153,14 @@ void python_bpf_unfollow(struct python_bpf *bpf, int32_t pid, const struct pytho
 	bpf_program_remove(bpf->program, "targets", &pid);
 }
 
+struct perch_error *python_bpf_drain(struct python_bpf *bpf)
+{
+	return bpf->program ? bpf_program_drain(bpf->program) : NULL;
+}
+
 struct perch_error *python_bpf_begin_round(struct python_bpf *bpf)
 {
-	if (!bpf || !bpf->program)
+	if (!bpf)
 		return NULL;
 	for (size_t i = bpf->sent_by_tid.entries.count; i--;) {
 		struct map_entry *entry = &bpf->sent_by_tid.entries.items[i];
@@ -171,7 +176,7 @@ struct perch_error *python_bpf_begin_round(struct python_bpf *bpf)
 			sent->passed = 0;
 		}
 	}
-	return bpf_program_drain(bpf->program);
+	return python_bpf_drain(bpf);
 }
 
 /* How much later than @sample the stack is stamped. */

@@ -21,9 +21,11 @@ MUST_USE struct perch_error *python_bpf_follow(struct python_bpf *bpf, int32_t p
 					       struct python_codes *codes);
 void python_bpf_unfollow(struct python_bpf *bpf, int32_t pid, const struct python_target *target);
 
-/* Takes in all that has been sent. @bpf may be NULL. */
+/* Takes in all that has been sent. It is cheap, and the ring is small, so call it often. */
+MUST_USE struct perch_error *python_bpf_drain(struct python_bpf *bpf);
+/* That, and forgets the stacks that no sample can claim any more. @bpf may be NULL. */
 MUST_USE struct perch_error *python_bpf_begin_round(struct python_bpf *bpf);
-/* Samples must come in time order. NULL if none was sent; otherwise good for this round. */
+/* Samples must come in time order. NULL if none was sent; otherwise good until a drain. */
 const struct python_stack *python_bpf_stack(struct python_bpf *bpf,
 					    const struct python_target *target,
 					    const struct sample *sample);

@@ -7,6 +7,7 @@
 enum {
 	WORD = sizeof(uint64_t),
 	SEARCHED_BYTES = 16 << 10, /* before an instruction, for the head of its code object */
+	SEEKS_IN_A_ROUND = 16, /* each can take 100 us, and a reader that falls behind sees less */
 	EVALUATOR_SLOTS = 64,
 	/* A caller is believed after this many reads, if it changed in under one of so many. */
 	LEAST_READS = 8,
@@ -15,9 +16,13 @@ enum {
 	MOST_THREADS = 1 << 14
 };
 
-struct bytecode_range {
+/*
+ * A code object, and the addresses that point to it. From 3.11 those are its bytecode's. Before,
+ * functions with equal bytecode share it, so only the object's own address will do.
+ */
+struct code_range {
 	uint64_t start, end;
-	uint64_t code, id;
+	uint64_t code, id, bytecode, size;
 	uint64_t since; /* the time from which it holds, if it replaced another; or 0 */
 };
 
@@ -40,8 +45,9 @@ struct python_outside {
 	struct python_codes *codes;
 	struct perch_error *error; /* from within the walk */
 	bool reads_now;
-	uint64_t code_type;
-	VEC(struct bytecode_range) ranges; /* in order, and apart */
+	uint64_t code_type; /* the address of PyCode_Type, once a walk has shown it */
+	uint64_t seek_round, seek_count;
+	VEC(struct code_range) ranges; /* in order, and apart */
 	struct map links, threads;
 	struct arena link_arena, thread_arena;
 	struct python_code_text text;
@@ -102,10 +108,13 @@ static struct perch_error *add_range(struct python_outside *outside)
 				? python_word(walk, walk->bytecode - layout->bytes_head +
 							    layout->object_size)
 				: 2 * PYTHON_FIELD(uint64_t, walk->code_head, layout->object_size);
-	struct bytecode_range range = { .start = walk->bytecode,
-					.end = walk->bytecode + (uint32_t)size,
-					.code = walk->code,
-					.id = walk->code_id };
+	uint64_t start = layout->minor < 11 ? walk->code : walk->bytecode;
+	struct code_range range = { .start = start,
+				    .end = start + (layout->minor < 11 ? 1 : (uint32_t)size),
+				    .code = walk->code,
+				    .id = walk->code_id,
+				    .bytecode = walk->bytecode,
+				    .size = (uint32_t)size };
 	__auto_type ranges = &outside->ranges;
 	size_t first = vec_count_leading(at, ranges, at->end <= range.start);
 	size_t end = vec_count_leading(at, ranges, at->start < range.end);
@@ -234,8 +243,7 @@ static struct perch_error *try_code(struct python_outside *outside, uint64_t cod
 {
 	struct python_walk *walk = &outside->walk;
 
-	if (!outside->code_type ||
-	    python_word(walk, code + walk->target.layout.object_type) != outside->code_type ||
+	if (python_word(walk, code + walk->target.layout.object_type) != outside->code_type ||
 	    !python_identify_code(walk, code))
 		return NULL;
 	if (!python_knows_code(walk, walk->code_id) && !python_learn_code(walk))
@@ -243,56 +251,99 @@ static struct perch_error *try_code(struct python_outside *outside, uint64_t cod
 	return add_range(outside);
 }
 
-/* From 3.11 the bytecode ends its code object. Before, the evaluator keeps that in a variable. */
-static struct perch_error *seek_code(struct python_outside *outside, struct unwind_state state,
-				     const uint64_t *values, size_t count)
+/* What one call of the evaluator held at the sample. */
+struct evaluator_words {
+	uint64_t all[CFI_COLUMNS + EVALUATOR_SLOTS]; /* its registers, and then its stack frame */
+	size_t register_count, count;
+};
+
+static void gather_words(const struct mixed_stack *mixed, uint32_t position, bool with_slots,
+			 struct evaluator_words *words)
+{
+	struct unwind_state state = *mixed->native.items[position].state;
+	const struct arch_unwinding *arch = &state.arch->unwind;
+	uint64_t at = state.registers[arch->sp];
+	uint64_t end = position + 1 < mixed->native.count
+			       ? mixed->native.items[position + 1].state->registers[arch->sp]
+			       : at;
+
+	words->count = 0;
+	for (unsigned column = 0; column < CFI_COLUMNS; column++)
+		if (arch->preserved >> column & 1)
+			words->count += unwind_get(&state, column, &words->all[words->count]);
+	words->register_count = words->count;
+	for (; with_slots && at < end && words->count < COUNT_OF(words->all); at += WORD)
+		words->count += unwind_read(&state, at, WORD, &words->all[words->count]);
+}
+
+/* From 3.11, a code object's head comes before its bytecode. */
+static struct perch_error *seek_code(struct python_outside *outside,
+				     const struct evaluator_words *words)
 {
 	const struct python_layout *layout = &outside->walk.target.layout;
-	uint64_t sp = state.registers[state.arch->unwind.sp], word;
+	uint64_t round = outside->runtime->memory.cache->round;
 
-	for (size_t i = 0; layout->minor < 11 && i < EVALUATOR_SLOTS; i++)
-		if (unwind_read(&state, sp + i * WORD, WORD, &word))
-			TRY(try_code(outside, word));
-	for (size_t i = 0; i < count; i++) {
-		uint64_t at = values[i] / WORD * WORD;
+	outside->seek_count = outside->seek_round == round ? outside->seek_count + 1 : 0;
+	outside->seek_round = round;
+	if (!outside->code_type || outside->seek_count >= SEEKS_IN_A_ROUND)
+		return NULL;
+	for (size_t i = 0; i < words->count; i++) {
+		uint64_t at = words->all[i] / WORD * WORD, type;
 
-		while (layout->minor >= 11 && values[i] - at < SEARCHED_BYTES &&
-		       memory_read(&outside->runtime->memory, at + layout->object_type, &word,
+		while (layout->minor >= 11 && words->all[i] - at < SEARCHED_BYTES &&
+		       memory_read(&outside->runtime->memory, at + layout->object_type, &type,
 				   WORD) &&
-		       word != outside->code_type)
+		       type != outside->code_type)
 			at -= WORD;
 		TRY(try_code(outside, at));
 	}
 	return NULL;
 }
 
-/* The one code object that @values point into, if it is still there. Otherwise frame->code is 0. */
-static void find_running(struct python_outside *outside, const uint64_t *values, size_t count,
-			 uint64_t time, struct python_frame *frame)
+/* A register points to the next instruction, which may be past the last. 0 if none is in @range. */
+static uint64_t next_instruction(const struct evaluator_words *words,
+				 const struct code_range *range)
 {
-	struct python_walk *walk = &outside->walk;
-	const struct bytecode_range *found = NULL;
+	uint64_t next = 0;
 
-	*frame = (struct python_frame){};
-	for (size_t i = 0; i < count; i++) {
-		/* The pointer is to the next instruction, so it may be just past the last. */
-		size_t index = vec_count_leading(at, &outside->ranges, at->end < values[i]);
-		const struct bytecode_range *range =
+	for (size_t i = 0; i < words->register_count; i++)
+		if (words->all[i] - range->bytecode <= range->size)
+			next = MAX(next, words->all[i]);
+	return next;
+}
+
+static bool is_still_there(struct python_outside *outside, const struct code_range *range)
+{
+	return python_identify_code(&outside->walk, range->code)
+		       ? outside->walk.code_id == range->id
+		       : outside->runtime->memory.is_gone;
+}
+
+/* The one code object that the evaluator was running; otherwise a frame with no code. */
+static struct python_frame find_running(struct python_outside *outside,
+					const struct evaluator_words *words, uint64_t time)
+{
+	const struct code_range *found = NULL;
+
+	for (size_t i = 0; i < words->count; i++) {
+		size_t index = vec_count_leading(at, &outside->ranges, at->end < words->all[i]);
+		const struct code_range *range =
 			index < outside->ranges.count ? &outside->ranges.items[index] : NULL;
 
-		if (!range || values[i] < range->start)
+		if (!range || words->all[i] < range->start || !next_instruction(words, range) ||
+		    !is_still_there(outside, range))
 			continue;
 		if (found && found->id != range->id)
-			return;
+			return (struct python_frame){};
 		found = range;
-		frame->offset = MAX(frame->offset, values[i] - range->start);
 	}
 	if (!found || found->since > time)
-		return;
-	if (python_identify_code(walk, found->code) ? walk->code_id == found->id
-						    : outside->runtime->memory.is_gone)
-		frame->code = found->id;
-	frame->offset = frame->offset ? frame->offset - 2 : PYTHON_NO_OFFSET;
+		return (struct python_frame){};
+
+	uint32_t offset = next_instruction(words, found) - found->bytecode;
+
+	return (struct python_frame){ .code = found->id,
+				      .offset = offset ? offset - 2 : PYTHON_NO_OFFSET };
 }
 
 static const struct python_link *sure_link(const struct python_outside *outside, uint64_t code,
@@ -328,27 +379,24 @@ static void add_callers(struct python_outside *outside, struct python_frame fram
 }
 
 struct perch_error *python_outside_prove(struct python_outside *outside,
-					 const struct sample *sample,
-					 const struct native_frame *native,
+					 const struct mixed_stack *mixed, uint32_t position,
 					 const struct python_stack **stack)
 {
-	const struct unwind_state *state = native->state;
-	uint64_t values[CFI_COLUMNS];
-	struct python_frame frame;
-	size_t count = 0;
+	const struct sample *sample = &mixed->record->sample;
+	struct evaluator_words words;
 
-	for (unsigned column = 0; column < CFI_COLUMNS; column++)
-		if (state->arch->unwind.preserved >> column & 1)
-			count += unwind_get(state, column, &values[count]);
+	gather_words(mixed, position, outside->walk.target.layout.minor < 11, &words);
 	TRY(watch_thread(outside, sample->tid));
-	find_running(outside, values, count, sample->time, &frame);
+
+	struct python_frame frame = find_running(outside, &words, sample->time);
+
 	if (!frame.code) {
-		TRY(seek_code(outside, *state, values, count));
-		find_running(outside, values, count, sample->time, &frame);
+		TRY(seek_code(outside, &words));
+		frame = find_running(outside, &words, sample->time);
 	}
-	for (size_t i = 0; i < count; i++)
-		if (values[i] && map_find(&outside->links, link_key(frame.code, values[i])))
-			frame.address = values[i];
+	for (size_t i = 0; i < words.register_count; i++)
+		if (words.all[i] && map_find(&outside->links, link_key(frame.code, words.all[i])))
+			frame.address = words.all[i];
 	*stack = &outside->walk.stack;
 	outside->walk.stack.count = 0;
 	outside->walk.stack.end = PYTHON_BROKEN;

@@ -22,10 +22,11 @@ void python_outside_free(struct python_outside *outside);
 MUST_USE struct perch_error *python_outside_read(struct python_outside *outside, int32_t tid,
 						 const struct python_stack **stack);
 /*
- * The frames of one call of the evaluator, which is @native in @sample, that can be shown to belong
- * to it. They have no mark, and stack->end is PYTHON_WHOLE if they are all that the call has.
+ * The frames of one call of the evaluator, which is at @position in @mixed, that can be shown to
+ * belong to it. They have no mark, and stack->end is PYTHON_WHOLE if they are all that the call
+ * has.
  */
 MUST_USE struct perch_error *python_outside_prove(struct python_outside *outside,
-						  const struct sample *sample,
-						  const struct native_frame *native,
+						  const struct mixed_stack *mixed,
+						  uint32_t position,
 						  const struct python_stack **stack);

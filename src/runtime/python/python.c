@@ -1,4 +1,9 @@
-/* runtime/python/python.c: puts CPython's frames among a sample's native ones. */
+/*
+ * runtime/python/python.c: puts CPython's frames among a sample's native ones.
+ *
+ * One call of the evaluator, _PyEval_EvalFrameDefault(), has a run of Python frames: one before
+ * 3.11, and since then any number. They are shown as its callers, where `-X perf` has them.
+ */
 #include "runtime/python/bpf.h"
 #include "runtime/python/layout.h"
 #include "runtime/python/outside.h"
@@ -77,6 +82,7 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 	struct python_process *process = runtime->state;
 	const struct sample *sample = &record->sample;
 
+	TRY(python_bpf_drain(runtime->host->python_bpf));
 	process->stack =
 		sample->time ? python_bpf_stack(runtime->host->python_bpf, &process->target, sample)
 			     : map_pointer(&process->looks, (uint32_t)sample->tid);
@@ -132,14 +138,14 @@ static struct perch_error *add_run(struct runtime *runtime, struct mixed_stack *
 	return NULL;
 }
 
-/* The native frame that holds @address on the stack; one past the last if that is cut off. */
-static uint32_t holder_of(const struct mixed_stack *mixed, uint64_t address, uint32_t from)
+/* The caller of the native frame that holds @address on the stack, from position @from on. */
+static uint32_t caller_at(const struct mixed_stack *mixed, uint64_t address, uint32_t from)
 {
-	for (uint32_t i = from + 1; i < mixed->native.count; i++) {
+	for (uint32_t i = from; i < mixed->native.count; i++) {
 		const struct unwind_state *state = mixed->native.items[i].state;
 
 		if (state->registers[state->arch->unwind.sp] > address)
-			return i - 1;
+			return i;
 	}
 	return mixed->native.count;
 }
@@ -166,10 +172,10 @@ static uint32_t pair_run(const struct python_process *process, const struct mixe
 
 	if (!mixed->is_cut && process->stack->end == PYTHON_WHOLE && count <= runs + 1) {
 		if (run + count < runs)
-			return count ? MIN(process->evaluators.items[0], 1) : mixed->native.count;
+			return count ? 1 : mixed->native.count;
 		run += count - runs;
 	}
-	return run < count ? process->evaluators.items[run] : mixed->native.count;
+	return run < count ? process->evaluators.items[run] + 1 : mixed->native.count;
 }
 
 static struct perch_error *add_whole(struct runtime *runtime, struct mixed_stack *mixed)
@@ -177,7 +183,7 @@ static struct perch_error *add_whole(struct runtime *runtime, struct mixed_stack
 	const struct python_process *process = runtime->state;
 	const struct python_stack *stack = process->stack;
 	size_t runs = count_runs(stack), run = 0;
-	uint32_t position = 0;
+	uint32_t position = 1;
 
 	for (size_t next = 0, mark; next < stack->count; next++) {
 		for (mark = next; mark < stack->count && stack->frames[mark].code;)
@@ -187,7 +193,7 @@ static struct perch_error *add_whole(struct runtime *runtime, struct mixed_stack
 
 		uint64_t address = mark < stack->count ? stack->frames[mark].address : 0;
 		uint32_t place = address && mixed->native.items->state
-					 ? holder_of(mixed, address, position)
+					 ? caller_at(mixed, address, position)
 					 : pair_run(process, mixed, run, runs);
 
 		position = MAX(position, place);
@@ -199,9 +205,9 @@ static struct perch_error *add_whole(struct runtime *runtime, struct mixed_stack
 				       "they have more Python frames than perch reads, which is "
 				       "over a thousand, or 640 before Python 3.11");
 	vec_for_each(evaluator, &process->evaluators)
-		if (*evaluator > position)
+		if (*evaluator >= position)
 			return runtime_add_gap(
-				runtime, mixed, *evaluator, MISSING,
+				runtime, mixed, *evaluator + 1, MISSING,
 				"their outer Python frames belong to another greenlet "
 				"or interpreter");
 	return NULL;
@@ -239,18 +245,15 @@ static struct perch_error *add_proven(struct runtime *runtime, struct mixed_stac
 	TRY(open_outside(runtime));
 	TRY(explain_drops(runtime, mixed, &why));
 	vec_for_each(position, &process->evaluators) {
-		const struct native_frame *native = &mixed->native.items[*position];
 		const struct python_stack *stack = NULL;
 		size_t next = 0;
 
-		if (native->state) {
-			TRY(python_outside_prove(process->outside, &mixed->record->sample, native,
-						 &stack));
-			TRY(add_run(runtime, mixed, stack, &next, *position));
+		if (mixed->native.items[*position].state) {
+			TRY(python_outside_prove(process->outside, mixed, *position, &stack));
+			TRY(add_run(runtime, mixed, stack, &next, *position + 1));
 		}
 		if (!stack || stack->end != PYTHON_WHOLE)
-			TRY(runtime_add_gap(runtime, mixed, *position + !(*position || next),
-					    MISSING, why));
+			TRY(runtime_add_gap(runtime, mixed, *position + 1, MISSING, why));
 	}
 	return NULL;
 }

@@ -161,7 +161,8 @@ PYTHON_STEP uint64_t python_copy_code(struct python_walk *walk, struct python_co
 	text->name_size = name_size;
 	text->file_size = file_size;
 	text->table_size = table_size;
-	if (!python_read(walk, name, text->data, name_size) ||
+	if (!text->name_width || !text->file_width ||
+	    !python_read(walk, name, text->data, name_size) ||
 	    !python_read(walk, file, text->data + name_size, file_size) ||
 	    !python_read(walk, table + layout->bytes_head, text->data + name_size + file_size,
 			 table_size))
