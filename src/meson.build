@@ -200,6 +200,7 @@ library_sources = files(
   'machine/guess.c',
   'machine/health.c',
   'machine/lanes.c',
+  'machine/languages.c',
   'machine/machine.c',
   'machine/maps.c',
   'machine/placeholder.c',

@@ -99,14 +99,6 @@ uint64_t cuts_total(const struct cuts *cuts)
 	return total;
 }
 
-const char *cut_explanation(const struct cut *cut)
-{
-	if (cut->dso && cut->dso->key.kind == DSO_JIT)
-		return "the generated code has no unwind information or frame pointers; run java "
-		       "with -XX:+PreserveFramePointer, or node with --perf-prof";
-	return cut->explanation;
-}
-
 void cuts_release(struct cuts *cuts)
 {
 	map_release(&cuts->all);

@@ -22,8 +22,8 @@ enum cut_cause {
 
 struct cut {
 	enum cut_cause cause;
-	struct dso *dso; /* the one to blame, or NULL */
-	const char *explanation;
+	struct dso *dso;	 /* the one to blame, or NULL */
+	const char *explanation; /* the cause and, after a semicolon, the remedy */
 	_Atomic uint64_t count;
 	frame_id frame; /* "[cut: CAUSE]" */
 };
@@ -43,6 +43,4 @@ MUST_USE struct perch_error *cuts_find_told(struct cuts *cuts, struct frames *fr
 					    const char *label, const char *explanation,
 					    struct cut **cut);
 uint64_t cuts_total(const struct cuts *cuts);
-/* The cause and, after a semicolon, the remedy. */
-const char *cut_explanation(const struct cut *cut);
 void cuts_release(struct cuts *cuts);

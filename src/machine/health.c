@@ -4,8 +4,11 @@
 
 #include "base/text.h"
 #include "data/core_kinds.h"
+#include "machine/languages.h"
 #include "machine/state.h"
 #include "symbol/binary.h"
+#include "symbol/jit/jit.h"
+#include "unwind/runtimes.h"
 
 enum {
 	CAUSES_SHOWN = 4,
@@ -40,13 +43,31 @@ static struct perch_error *examine_losses(const struct machine *machine,
 					     .count = in_hardware });
 }
 
+/* Whether perch recorded stacks, and so asked the runtimes, unless it was told not to. */
+static bool were_runtimes_read(const struct machine *machine)
+{
+	if (machine->options.is_live || !features_has(&machine->recording->features, FEATURE_PERCH))
+		return machine->options.runtimes || machine->builder.runtime.stacks.functions.count;
+	vec_for_each(event, &machine->recording->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return true;
+	return false;
+}
+
+static const char *explain_cut(const struct machine *machine, const struct cut *cut)
+{
+	return cut->dso && cut->dso->key.kind == DSO_JIT
+		       ? language_why_cut(cut->dso, were_runtimes_read(machine))
+		       : cut->explanation;
+}
+
 const char *health_explain_mark(const struct machine *machine, frame_id mark)
 {
 	vec_for_each(entry, &machine->builder.cuts.all.entries) {
 		const struct cut *cut = entry->pointer;
 
 		if (cut->frame == mark)
-			return cut_explanation(cut);
+			return explain_cut(machine, cut);
 	}
 	return NULL;
 }
@@ -69,7 +90,7 @@ static struct perch_error *examine_cuts(const struct machine *machine,
 		const char *subject = cut->dso ? cut->dso->long_name : NULL;
 
 		TRY(add_cause(finding, (struct health_cause){ .subject = subject,
-							      .text = cut_explanation(cut),
+							      .text = explain_cut(machine, cut),
 							      .count = cut->count }));
 	}
 	struct health_cause callerless = { .text = health_explain_callerless(machine),
@@ -159,9 +180,10 @@ static struct perch_error *examine_omissions(const struct machine *machine,
 	return NULL;
 }
 
-static struct perch_error *examine_names(const struct resolver *resolver,
+static struct perch_error *examine_names(const struct machine *machine,
 					 struct health_finding *unnamed)
 {
+	const struct resolver *resolver = &machine->resolver;
 	const struct frames *frames = &resolver->frames;
 	AUTO(map_release) struct map positions = {};
 
@@ -180,6 +202,8 @@ static struct perch_error *examine_names(const struct resolver *resolver,
 			cause = (struct health_cause){ .subject = dso->long_name,
 						       .text = dso_why_nameless(dso),
 						       .count = hits };
+		if (dso && cause.text == jit_unlisted)
+			cause.text = language_why_nameless(dso, were_runtimes_read(machine));
 		/* A stripped C library leaves the start of every thread nameless. */
 		if (dso && text_after(dso->short_name, "libc.so"))
 			cause.ordinary = frames->hits[HIT_NEAR_ROOT].items[i];
@@ -236,7 +260,7 @@ struct perch_error *health_examine(struct machine *machine, struct health *healt
 	TRY(examine_placeholders(machine, &health->findings[AILMENT_UNSAMPLED]));
 	TRY(examine_omissions(machine, &health->omissions));
 	TRY(examine_cuts(machine, &health->findings[AILMENT_CUT]));
-	TRY(examine_names(&machine->resolver, &health->findings[AILMENT_UNNAMED]));
+	TRY(examine_names(machine, &health->findings[AILMENT_UNNAMED]));
 	TRY(examine_lines(&machine->resolver.frames, &health->findings[AILMENT_UNLOCATED]));
 	for (size_t i = 0; i < AILMENTS; i++)
 		vec_sort(&health->findings[i].causes, compare_causes);
@@ -298,6 +322,26 @@ static void warn_of(const struct machine_options *options, enum ailment ailment,
 	}
 }
 
+/* The evaluator's name is right, and says nothing of the program. */
+static void hint_at_python(const struct machine *machine)
+{
+	const struct frames *frames = &machine->resolver.frames;
+	uint64_t hits = 0;
+
+	if (were_runtimes_read(machine) || machine->options.is_native_only ||
+	    machine->resolver.jits.entries.count)
+		return;
+	for (size_t i = 0; i < frames->all.count; i++)
+		if (frames->hits[HIT_ANYWHERE].items[i] && frames->all.items[i].symbol &&
+		    runtime_is_python_evaluator(frames->all.items[i].symbol->name))
+			hits += frames->hits[HIT_ANYWHERE].items[i];
+	if (hits >= HANDFUL && hits * 20 >= machine->lane.sample_count)
+		note(machine->options.notes, NOTE_INFO,
+		     "the profile shows Python's interpreter, but not the functions that it ran; "
+		     "to get "
+		     "those, record with 'perch record --call-graph dwarf'");
+}
+
 void health_warn(struct machine *machine)
 {
 	const struct notes *notes = machine->options.notes;
@@ -310,6 +354,7 @@ void health_warn(struct machine *machine)
 	}
 	for (size_t i = AILMENT_LOST + machine->options.is_live; i < AILMENTS; i++)
 		warn_of(&machine->options, i, &health.findings[i]);
+	hint_at_python(machine);
 	/* A live session counts the processes that it lost by itself. */
 	vec_for_each(cause, &health.omissions.causes)
 		if (!machine->options.is_live ||

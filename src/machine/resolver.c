@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "machine/expiry.h"
+#include "machine/languages.h"
 #include "machine/placeholder.h"
 #include "symbol/copied_text.h"
 #include "symbol/identity.h"
@@ -252,6 +253,8 @@ static struct perch_error *map_in_process(struct resolver *resolver, const struc
 	TRY(key.kind == DSO_JIT ? resolver_jit_dso(resolver, thread->process, &mapping.dso)
 				: symbols_dso(resolver->symbols, &key, &mapping.dso));
 	thread->process->has_generated_code |= key.kind == DSO_JIT;
+	if (key.kind == DSO_FILE && !mapping.is_data && !thread->process->language)
+		thread->process->language = language_of_binary(key.path);
 	resolver->last_mapped = mapping.dso;
 	if (threads_is_in_gap(&resolver->threads, record))
 		return NULL;

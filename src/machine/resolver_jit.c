@@ -44,6 +44,7 @@ struct perch_error *resolver_locate_jit(struct resolver *resolver, const struct 
 	if (time != resolver->time)
 		*expiry = own_expiry;
 	frame->offset += frame->is_return;
+	frame->dso->language = process->language;
 	return NULL;
 }
 

@@ -242,6 +242,7 @@ struct perch_error *threads_fork(struct threads *threads, const struct record *r
 		to->may_be_in_exec = from->may_be_in_exec;
 		/* Each may list other code at the same addresses from here on. */
 		to->has_generated_code = from->has_generated_code;
+		to->language = from->language;
 		to->layout = to->has_generated_code ? ++threads->last_layout : from->layout;
 		to->started = fork->time;
 	}
@@ -324,6 +325,7 @@ struct perch_error *threads_rename(struct threads *threads, const struct record 
 		process->may_be_in_exec = !threads_is_in_gap(threads, record);
 		process->started = record->sample.time;
 		process->has_generated_code = false;
+		process->language = LANGUAGE_NATIVE;
 		process->maps_before_exec = TAKE(process->maps);
 		process->layout = ++threads->last_layout;
 	}

@@ -14,7 +14,8 @@ struct process {
 	struct maps *recovered_maps; /* read from /proc after a gap: see MISC_MAP_GAP */
 	uint64_t layout;	     /* see machine/resolver.h */
 	bool has_generated_code;
-	uint64_t started;	     /* when its program did, by a fork or an exec; 0 if unknown */
+	uint8_t language; /* of the runtime that it has mapped: see machine/languages.h */
+	uint64_t started; /* when its program did, by a fork or an exec; 0 if unknown */
 	struct thread *live_threads; /* the first of a list */
 	size_t thread_count;	     /* live or not */
 	uint64_t burst_start;	     /* the time of the first of @burst_size maps in a second */

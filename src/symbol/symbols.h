@@ -67,6 +67,7 @@ struct dso {
 	struct dso_key key;
 	const char *long_name, *short_name; /* as script and report show it */
 	uint32_t number;		    /* from 0, in the order of first mention */
+	uint8_t language; /* of DSO_JIT, for the machine: see machine/languages.h */
 	struct dso_state *state;
 };
 

@@ -91,9 +91,11 @@ def test_the_names_of_a_map_are_not_demangled(perch):
     assert names(perch, placed.sample(*range(CODE, CODE + len(listed))).write(), "--symfs", "root")[0] == listed
 
 
-def test_no_map_gives_the_remedy(perch):
-    found, errors = names(perch, Placed().map("//anon", CODE, 4096).sample(CODE).write())
-    assert found == ["[unknown]"] and "--perf-prof" in errors
+@pytest.mark.parametrize("binary, named", [("/usr/bin/node", {"node"}), ("/jdk/libjvm.so", {"java"}), ("/lua", set())])
+def test_no_map_gives_a_remedy_for_that_runtime_alone(perch, binary, named):
+    found, errors = names(perch, Placed().map("//anon", CODE, 4096).map(binary, 2 * CODE, 4096).sample(CODE).write())
+    assert found == ["[unknown]"] and set(re.findall("java|node|python", errors.lower())) == named
+    assert ("--call-graph dwarf" if named else "perf-PID.map") in errors
 
 
 def test_the_map_of_another_user_needs_force(perch, privileged):

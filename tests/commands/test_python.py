@@ -252,3 +252,8 @@ def test_an_unknown_version_gets_one_line(perch, python):
     messages = record(perch, ["./python3.99", SCRIPT], "method")
     assert len(re.findall(r"CPython 3.99 .* native frames", messages)) == 1
     assert not any(name.startswith("py::") for stack in stacks_of(perch) for name in stack)
+
+
+def test_a_recording_without_stacks_says_how_to_get_the_functions(perch, python):
+    record(perch, [python, SCRIPT], "split", flags=("-e", "cpu-clock"))
+    assert "not the functions that it ran" in perch("report", "-i", "r.data", "--stdio").stderr

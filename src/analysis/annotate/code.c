@@ -15,8 +15,7 @@ static void find_jit_code(struct function_code *code)
 		code->bytes = piece->bytes;
 	}
 	if (!code->bytes.size)
-		code->why_not = "no jitdump has its bytes; have the runtime write one, as "
-				"'node --perf-prof' and 'python -X perf_jit' do";
+		code->why_not = "no jitdump has its bytes; have the runtime write one";
 }
 
 static struct perch_error *find_file_code(struct function_code *code)

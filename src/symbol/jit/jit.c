@@ -9,6 +9,9 @@
 #define FIRST_OFFSET (1ULL << 60)
 #define IF_IT_IS_A_COPY "if it is a copy of the right one, give --symfs /"
 
+const char jit_unlisted[] = "it is generated code with no map or jitdump; have the program write "
+			    "/tmp/perf-PID.map";
+
 void jit_free(struct jit *jit)
 {
 	if (!jit)
@@ -226,7 +229,7 @@ static struct perch_error *explain(struct dso *dso, bool is_ambiguous)
 
 	if (is_ambiguous)
 		why = "the map gives those addresses several names, and does not say when each "
-		      "held; have the runtime write a jitdump (node --perf-prof)";
+		      "held; have the runtime write a jitdump";
 	if (!why && jit->close_call)
 		why = NEED(arena_printf(&state->arena,
 					"its code was replaced at about the time of the sample, "
@@ -237,11 +240,7 @@ static struct perch_error *explain(struct dso *dso, bool is_ambiguous)
 		why = NEED(arena_printf(&state->arena, "'%s' %s", jit->map.file.path, fault));
 	if (!why && (jit->map.file.was_found || jit->stored.map.size || jit->dumps.count))
 		why = "the runtime listed no code at those addresses";
-	state->why_nameless =
-		why
-			?: "it is generated code with no map or jitdump; run node with "
-			   "--perf-prof, java with -XX:+UnlockDiagnosticVMOptions "
-			   "-XX:+DumpPerfMapAtExit, or python with -X perf";
+	state->why_nameless = why ?: jit_unlisted;
 	return NULL;
 }
 

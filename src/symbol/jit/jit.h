@@ -10,6 +10,9 @@
 #include "base/cursor.h"
 #include "symbol/symbols.h"
 
+/* What dso_why_nameless() gives, as this very pointer, if the process wrote neither file. */
+extern const char jit_unlisted[];
+
 /* How the samples' clock relates to CLOCK_MONOTONIC, which is that of most jitdumps. */
 struct jit_clock {
 	bool is_monotonic;
