@@ -38,13 +38,12 @@ common = [
   cc.find_library('dl'),
 ]
 # Without these two, Python's frames are read only from outside.
-libbpf = dependency('libbpf', version: '>= 1.0', method: 'pkg-config', include_type: 'system', required: false)
+has_libbpf = cc.has_header_symbol('bpf/libbpf.h', 'bpf_object__next_program')
 clang = find_program('clang', native: true, required: false)
 ip_registers = {'x86_64': 16, 'aarch64': 32} # the ip's place in the registers that a BPF program gets
-has_bpf = libbpf.found() and clang.found() and host_machine.cpu_family() in ip_registers
+has_bpf = has_libbpf and clang.found() and host_machine.cpu_family() in ip_registers
 if has_bpf
   add_project_arguments('-DPERCH_BPF', language: 'c')
-  common += libbpf.partial_dependency(compile_args: true)
 endif
 # Each pkg-config name, and the library's own.
 linked = {'jansson': 'jansson', 'libelf': 'elf', 'liblzma': 'lzma', 'libzstd': 'zstd', 'zlib': 'z'}

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/bpf.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
@@ -38,7 +39,7 @@ static int load_stub(int slot)
 	return bpf(BPF_PROG_LOAD, &attr);
 }
 
-void sample_hook_open(struct sample_hook *hook, const struct attr *attr)
+static void open_stub(struct sample_hook *hook)
 {
 	union bpf_attr array;
 
@@ -46,14 +47,23 @@ void sample_hook_open(struct sample_hook *hook, const struct attr *attr)
 	array.map_type = BPF_MAP_TYPE_PROG_ARRAY;
 	array.key_size = array.value_size = sizeof(uint32_t);
 	array.max_entries = 1;
-	hook->has_clock = attr->use_clockid;
-	hook->clock = attr->clockid;
 	hook->slot = bpf(BPF_MAP_CREATE, &array);
 	hook->stub = hook->slot < 0 ? -1 : load_stub(hook->slot);
 	hook->is_open = hook->stub >= 0;
 	hook->os_code = hook->is_open ? 0 : errno;
 	if (!hook->is_open)
 		fd_release(&hook->slot);
+}
+
+void sample_hook_open(struct sample_hook *hook, const struct attr *attr)
+{
+	hook->has_clock = attr->use_clockid;
+	hook->clock = attr->clockid;
+	open_stub(hook);
+	/* Before Linux 5.11, BPF's memory counts as locked, even for root. */
+	if (hook->os_code == EPERM &&
+	    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }) == 0)
+		open_stub(hook);
 }
 
 /* A tracepoint takes another type of program, and so refuses. Its samples then do without. */

@@ -1,4 +1,5 @@
 """CPython's frames, against a program whose stacks are known."""
+import fcntl
 import json
 import math
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 from recorded import PIPES, parts, serve, wait_for_recording, wait_until
 from runtimes import program_of, stacks_of
-from support import PROGRAMS
+from support import PROGRAMS, ROOT
 
 BUILDS = ["system", "py3.9", "py3.10", "py3.11", "py3.12", "py3.13", "py3.13t", "py3.14", "py3.14t", "py3.15"]
 SCRIPT = PROGRAMS / "known_frames.py"
@@ -257,3 +258,34 @@ def test_an_unknown_version_gets_one_line(perch, python):
 def test_a_recording_without_stacks_says_how_to_get_the_functions(perch, python):
     record(perch, [python, SCRIPT], "split", flags=("-e", "cpu-clock"))
     assert "not the functions that it ran" in perch("report", "-i", "r.data", "--stdio").stderr
+
+
+@pytest.fixture(scope="session")
+def arm64_python(arm64_perch):
+    root = arm64_perch.parent / "python"
+    with open(arm64_perch.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (root / "usr/bin/python3.11").exists():
+            subprocess.run([ROOT / "scripts/fetch-debian", "bookworm", "arm64", root, "python3.11-minimal",
+                            "libpython3.11-minimal", "libexpat1", "libbpf1"], check=True)
+    return root
+
+
+@pytest.mark.every_kernel
+def test_arm64_with_cycles(perch, guest, arm64_python):
+    """The guest's clock counts instructions, so perch is ready long before the work starts."""
+    shutil.copytree(arm64_python, guest.dir / "root", symlinks=True)
+    (guest.dir / "known_frames.py").write_text(
+        "import time\ndef spin(turns):\n for turn in range(turns): pass\ndef three(): spin(30000)\n"
+        "def one(): sorted([10000], key=spin)\ntime.sleep(3)\nfor _ in range(20): three(), one()\n")
+    guest("""
+        export LD_LIBRARY_PATH=/dir/root/lib/aarch64-linux-gnu:/dir/root/usr/lib/aarch64-linux-gnu
+        for how in dwarf fp; do
+            perch record -a -e cycles -c 250000 --call-graph $how -o $OUT/$how root/usr/bin/python3.11 -S known_frames.py
+        done""")
+    for how in "dwarf", "fp":
+        totals = Counter()
+        for stack, period in stacks_of(perch, data=guest.out / how).items():
+            totals[own(stack)] += period * ("spin" in own(stack))
+        assert set(+totals) == {("<module>", "three", "spin"), ("<module>", "one", "spin")}
+        assert 2 < totals["<module>", "three", "spin"] / totals["<module>", "one", "spin"] < 4.5

@@ -7,7 +7,7 @@ python_object = custom_target(
   # -g gives the BTF by which libbpf knows the maps and functions.
   command: [clang, '-target', 'bpfel', '-ffreestanding', '-O2', '-g', '-Wall', '-MD', '-MF', '@DEPFILE@',
             '-DIP_REGISTER=@0@'.format(ip_registers[host_machine.cpu_family()]),
-            '-I', meson.project_source_root() / 'src', '-idirafter', libbpf.get_variable('includedir'),
+            '-I', meson.project_source_root() / 'src',
             '-idirafter', '/usr/include' / native_triplet, '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 library_sources += custom_target(
