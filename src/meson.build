@@ -310,6 +310,7 @@ library_sources = files(
   'stream/live/coverage.c',
   'stream/live/escapes.c',
   'stream/live/file_stamps.c',
+  'stream/live/hook_plan.c',
   'stream/live/loss_counts.c',
   'stream/live/map_gaps.c',
   'stream/live/mapped_file.c',

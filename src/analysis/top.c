@@ -180,6 +180,8 @@ static struct perch_error *refresh(struct top *top, struct era *era)
 	TRY(histogram_finish(&era->report.histogram));
 	TRY(report_name(&era->report));
 	health_warn(era->stream.machine);
+	if (top->live.session.hook.attached_ns)
+		health_warn_of_hook(era->stream.machine);
 	return sites_pin(&era->report.sites);
 }
 

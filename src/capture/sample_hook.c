@@ -69,7 +69,7 @@ void sample_hook_open(struct sample_hook *hook, const struct attr *attr)
 /* A tracepoint takes another type of program, and so refuses. Its samples then do without. */
 void sample_hook_attach(const struct sample_hook *hook, const struct attr *attr, int counter)
 {
-	if (hook && hook->is_open && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+	if (hook && hook->attached_ns && attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		ioctl(counter, PERF_EVENT_IOC_SET_BPF, hook->stub);
 }
 

@@ -292,7 +292,7 @@ const struct option record_options[] = {
 	  .value_name = "HOW", .implied = "" },
 	{ 0, "aux-sample", REFUSED("perch records no AUX traces; -b gives the last branches"),
 	  .value_name = "HOW", .implied = "" },
-	{ 0, "setup-filter", REFUSED("perch uses no BPF; --filter works on tracepoints"),
+	{ 0, "setup-filter", REFUSED("perch has no BPF filters; --filter works on tracepoints"),
 	  .value_name = "ACTION" },
 	{},
 };

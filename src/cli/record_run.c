@@ -75,6 +75,8 @@ static struct perch_error *record(const struct record_run *run, struct record_ar
 		stream, &write_live_stage, file));
 	TRY(input_run(input, NULL));
 	session_report_gaps(&input->live.session, file->samples);
+	if (input->live.session.hook.attached_ns)
+		health_warn_of_hook(stream->machine);
 	if (run->times_waits)
 		off_cpu_warn(&off_cpu, stream->notes);
 	return NULL;

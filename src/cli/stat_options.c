@@ -94,7 +94,7 @@ static struct perch_error *set_repeat(void *args, const char *value, bool negate
 	return error_new(NULL, "-r needs a whole number from 0 up, not '%s'", value);
 }
 
-#define NO_BPF "perch uses no BPF; count with -p, -G or --for-each-cgroup"
+#define NO_BPF "perch does not count with BPF; count with -p, -G or --for-each-cgroup"
 #define NO_TPEBS "sample the event's latency with 'perch record -W'"
 
 const struct option stat_options[] = {

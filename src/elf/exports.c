@@ -77,3 +77,19 @@ struct perch_error *elf_definition(struct elf_file *file, const char *name, uint
 	TRY(elf_export(file, name, address));
 	return *address ? NULL : search(file, SHT_SYMTAB, name, address);
 }
+
+struct perch_error *elf_imports_any(struct elf_file *file, const char *const *prefixes,
+				    bool *imports)
+{
+	HOLD(&file->lock);
+	struct elf_symtab symtab;
+	GElf_Sym symbol;
+
+	*imports = false;
+	TRY(elf_symtab_open(&symtab, file, SHT_DYNSYM));
+	for (int i = 0; gelf_getsym(symtab.data, i, &symbol); i++)
+		for (const char *const *prefix = prefixes; *prefix && !symbol.st_shndx; prefix++)
+			*imports |= !!text_after(elf_text_at(symtab.names, symbol.st_name) ?: "",
+						 *prefix);
+	return NULL;
+}

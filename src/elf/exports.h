@@ -11,3 +11,7 @@ MUST_USE struct perch_error *elf_export(struct elf_file *file, const char *name,
 /* The same, but then searches all of .symtab. */
 MUST_USE struct perch_error *elf_definition(struct elf_file *file, const char *name,
 					    uint64_t *address);
+/* Whether it takes from a library a symbol that starts with one of @prefixes, which end with NULL.
+ */
+MUST_USE struct perch_error *elf_imports_any(struct elf_file *file, const char *const *prefixes,
+					     bool *imports);

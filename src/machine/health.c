@@ -379,3 +379,27 @@ void health_warn(struct machine *machine)
 		     "periods may be wrong; records were probably lost",
 		     machine->deltas.unusable);
 }
+
+/* The samples themselves leave no trace, but those taken just beside them do. */
+void health_warn_of_hook(struct machine *machine)
+{
+	static const char *const neighbours[] = { "__sys_bpf", "__do_sys_bpf", "trace_call_bpf",
+						  "kprobe_perf_func", "perf_trace_run_bpf_submit" };
+	const struct frames *frames = &machine->resolver.frames;
+	uint64_t hits = 0;
+
+	lanes_gather(machine);
+	for (size_t i = 0; i < frames->all.count; i++) {
+		const struct frame *frame = &frames->all.items[i];
+
+		for (size_t k = 0;
+		     frame_is_in_kernel(frame) && frame->symbol && k < COUNT_OF(neighbours); k++)
+			if (text_equals(frame->symbol->name, neighbours[k]))
+				hits += frames->hits[HIT_ANYWHERE].items[i];
+	}
+	if (hits >= HANDFUL && hits * 500 >= machine->lane.sample_count)
+		note(machine->options.notes, NOTE_WARNING,
+		     "the time in BPF maps and kprobe programs is missing, as the kernel drops "
+		     "those "
+		     "samples while perch is ready to read Python's frames; give --no-runtimes");
+}

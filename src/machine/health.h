@@ -45,3 +45,5 @@ uint64_t health_lost_samples(const struct machine *machine);
 const char *health_explain_mark(const struct machine *machine, frame_id mark);
 /* The same for samples that lack callers; NULL if they are too few to count as cut. */
 const char *health_explain_callerless(const struct machine *machine);
+/* For a live machine whose events have a BPF program. The frames must have been named. */
+void health_warn_of_hook(struct machine *machine);

@@ -80,6 +80,7 @@ static struct perch_error *add_runtime(struct runtimes *runtimes, int32_t pid,
 	if (old && old->binary == binary && old->bias == bias)
 		return NULL;
 	runtime_free(TAKE(process->runtimes[index]));
+	runtimes->was_sampled = true; /* as it soon will be */
 
 	struct runtime *runtime = process->runtimes[index] =
 		NEED(calloc(1, sizeof(*runtime) + binary->type->state_size));

@@ -32,13 +32,16 @@ def python():
     return program_of("system", "python3")
 
 
-def has_written(perch, pattern):
-    """A record gets to the file only once the runtimes have taken it in."""
-    done = perch("script", "-i", "r.data", "--show-mmap-events", "--show-task-events", "-F", "event", status=None)
-    return re.search(pattern, done.stdout)
+def warm_up(perch, target, call):
+    """Repeats the call until the recording has it with its callers, so BPF is reading that process."""
+    def is_whole():
+        serve(target, call)
+        folded = perch("export", "--format", "folded", "-i", "r.data", status=None).stdout
+        return any(own(line.split(";"))[:3] == OUTER + (call,) for line in folded.splitlines())
+    wait_until(is_whole)
 
 
-def record(perch, command, *calls, flags=FAULTS, is_attached=False):
+def record(perch, command, *calls, flags=FAULTS, is_attached=False, warms_up=True):
     """Has known_frames.py make those calls, once perch is ready for them. Gives what perch printed."""
     if is_attached:
         target = subprocess.Popen(command, **PIPES)
@@ -47,11 +50,12 @@ def record(perch, command, *calls, flags=FAULTS, is_attached=False):
     else:
         recorder = target = perch.start("record", "-o", "r.data", *flags, *command, **PIPES)
     wait_for_recording()
-    wait_until(lambda: has_written(perch, r"r-xp \S+/(lib)?python3[^/\n]*\n"))
+    if warms_up:
+        warm_up(perch, target, "warm")
     for call in calls:
         serve(target, call)
         if call == "fork":
-            wait_until(lambda: has_written(perch, r"FORK\((\d+):\1\):\((?!\1:)[1-9]"))
+            warm_up(perch, target, "warm_child")
     messages = target.communicate()[1]
     messages = recorder.communicate()[1] if is_attached else messages
     assert recorder.returncode == 0, messages
@@ -102,7 +106,8 @@ def test_names_are_those_of_the_interpreters_own_trampolines(perch, with_bpf, bu
     names = []
     for flags in (), ("-X", "perf"):
         Path("r.data").unlink(missing_ok=True)
-        record(perch, [program_of(build, "python3"), *flags, SCRIPT], "method", "größe_数")
+        record(perch, [program_of(build, "python3"), *flags, SCRIPT], "method", "größe_数",
+               warms_up=not flags)
         names.append({tuple(name for name in stack if name.startswith("py::"))
                       for stack in stacks_of(perch) if own(stack)[-1:] == ("touch",)})
     assert names[0] == names[1] and any(f"py::Shape.__init__:{SCRIPT}" in stack for stack in names[0])
@@ -168,7 +173,7 @@ def test_a_planted_split_and_no_impossible_stack(perch, with_bpf, build):
 
 @pytest.mark.parametrize("build", BUILDS)
 def test_without_bpf_only_what_the_sample_shows(perch, unprivileged_perch, build):
-    record(unprivileged_perch, [program_of(build, "python3"), SCRIPT], "split", flags=CLOCK)
+    record(unprivileged_perch, [program_of(build, "python3"), SCRIPT], "split", flags=CLOCK, warms_up=False)
     stacks = stacks_of(perch)
     named = sum(period for stack, period in stacks.items() if own(stack)[-1:] == ("spin",))
     assert named > sum(stacks.values()) / 2
@@ -183,7 +188,7 @@ def test_without_bpf_only_what_the_sample_shows(perch, unprivileged_perch, build
 
 
 def test_without_bpf_callers_that_never_change_are_kept(perch, unprivileged_perch, python):
-    record(unprivileged_perch, [python, SCRIPT], "steady", "steady", flags=CLOCK)
+    record(unprivileged_perch, [python, SCRIPT], "steady", "steady", flags=CLOCK, warms_up=False)
     assert any(own(stack) == OUTER + ("steady", "left", "spin") for stack in stacks_of(perch))
 
 
@@ -220,7 +225,7 @@ def test_other_readers_and_copies(perch, with_bpf, python, each_perf):
 def test_each_part_of_a_recording_stands_alone(perch, with_bpf, python):
     recorder = perch.start("record", "-o", "r.data", *FAULTS, "--switch-output", python, SCRIPT, **PIPES)
     wait_for_recording()
-    wait_until(lambda: has_written(perch, "r-xp .*libc"))
+    warm_up(perch, recorder, "warm")
     serve(recorder, "method")
     recorder.send_signal(12)
     wait_until(parts)
@@ -238,7 +243,7 @@ def test_lost_definitions_are_a_gap(perch, with_bpf, python):
 
 
 def test_the_flag_turns_it_off(perch, python):
-    record(perch, [python, SCRIPT], "method", flags=(*FAULTS, "--no-runtimes"))
+    record(perch, [python, SCRIPT], "method", flags=(*FAULTS, "--no-runtimes"), warms_up=False)
     assert not any("py::" in name or "Python frames" in name for stack in stacks_of(perch) for name in stack)
 
 
@@ -250,13 +255,13 @@ def test_an_unknown_version_gets_one_line(perch, python):
     shutil.copy(python, "python3.99")
     Path("python3.99").write_bytes(Path(python).read_bytes().replace(version.to_bytes(8, "little"),
                                                                      (0x036300f0).to_bytes(8, "little")))
-    messages = record(perch, ["./python3.99", SCRIPT], "method")
+    messages = record(perch, ["./python3.99", SCRIPT], "method", warms_up=False)
     assert len(re.findall(r"CPython 3.99 .* native frames", messages)) == 1
     assert not any(name.startswith("py::") for stack in stacks_of(perch) for name in stack)
 
 
 def test_a_recording_without_stacks_says_how_to_get_the_functions(perch, python):
-    record(perch, [python, SCRIPT], "split", flags=("-e", "cpu-clock"))
+    record(perch, [python, SCRIPT], "split", flags=("-e", "cpu-clock"), warms_up=False)
     assert "not the functions that it ran" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
@@ -289,3 +294,17 @@ def test_arm64_with_cycles(perch, guest, arm64_python):
             totals[own(stack)] += period * ("spin" in own(stack))
         assert set(+totals) == {("<module>", "three", "spin"), ("<module>", "one", "spin")}
         assert 2 < totals["<module>", "three", "spin"] / totals["<module>", "one", "spin"] < 4.5
+
+
+def test_a_program_that_uses_bpf_keeps_its_samples_or_is_told(perch, with_bpf, build):
+    def share_in_maps(*command):
+        messages = perch("record", "-g", "-e", "cpu-clock", "-o", "r.data", *command).stderr
+        stacks = stacks_of(perch)
+        inside = sum(period for stack, period in stacks.items() if "htab_map_update_elem" in stack)
+        return inside / sum(stacks.values()), "--no-runtimes" in messages
+
+    program = build("bpf_map_user.c", "-O1")
+    share, is_told = share_in_maps(program)
+    assert share > 0.02 and not is_told
+    share, is_told = share_in_maps("env", program)
+    assert share > 0.02 or is_told

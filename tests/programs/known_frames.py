@@ -135,6 +135,15 @@ def steady():
         left(100000)
 
 
+def warm():
+    """Makes faults, and takes a few milliseconds."""
+    bytes(bytearray(1 << 16)), mmap.mmap(-1, 4096).write_byte(1), sum(range(200000))
+
+
+def warm_child():
+    warm()
+
+
 def nap():
     time.sleep(0.3)
 

@@ -29,7 +29,7 @@ struct sent_stacks {
 };
 
 struct python_bpf {
-	const struct sample_hook *hook;
+	struct sample_hook *hook;
 	struct bpf_program_run *program; /* NULL if it cannot run */
 	struct perch_error *why_not;
 	uint64_t last_serial;
@@ -90,7 +90,7 @@ static struct perch_error *load(struct python_bpf *bpf)
 	return sample_hook_set(bpf->hook, bpf_program_fd(bpf->program));
 }
 
-struct perch_error *python_bpf_new(const struct sample_hook *hook, const struct notes *notes,
+struct perch_error *python_bpf_new(struct sample_hook *hook, const struct notes *notes,
 				   struct python_bpf **made)
 {
 	struct python_bpf *bpf = *made = NEED(calloc(1, sizeof(*bpf)));
@@ -135,6 +135,9 @@ struct perch_error *python_bpf_follow(struct python_bpf *bpf, int32_t pid,
 	target->serial = ++bpf->last_serial;
 	if (!bpf->program)
 		return NULL;
+	/* Most machines have some Python that sleeps, so on whole CPUs it takes a sample. */
+	if (!bpf->hook->is_cpu_wide)
+		bpf->hook->is_wanted = true;
 	target->pids = namespace_of(pid);
 	NEED(map_entry(&bpf->codes_by_serial, target->serial))->pointer = codes;
 	/* If the map is full, the process is read from outside. */
@@ -196,7 +199,8 @@ static bool may_belong(const struct python_bpf *bpf, const struct python_target 
 	return stack->ip == sample->ip && stack->head.serial == target->serial &&
 	       (llabs(lead_of(bpf, stack, sample)) <= usual_lead_ns ||
 		(is_unclaimed && !stack->lost &&
-		 sample->time - bpf->clock_offset > target->followed_since));
+		 sample->time - bpf->clock_offset >
+			 MAX(target->followed_since, bpf->hook->attached_ns)));
 }
 
 /*
@@ -212,6 +216,7 @@ const struct python_stack *python_bpf_stack(struct python_bpf *bpf,
 	int64_t error = longest_lead_ns;
 	size_t close_count = 0;
 
+	bpf->hook->is_wanted = bpf->program;
 	if (!sent)
 		return NULL;
 	if (!bpf->offset_time || (int64_t)(sample->time - bpf->offset_time) > drift_time_ns) {

@@ -9,8 +9,8 @@
 struct python_bpf;
 
 /* If it cannot run, it follows nothing, and python_bpf_why_not() gives the remedy. */
-MUST_USE struct perch_error *python_bpf_new(const struct sample_hook *hook,
-					    const struct notes *notes, struct python_bpf **bpf);
+MUST_USE struct perch_error *python_bpf_new(struct sample_hook *hook, const struct notes *notes,
+					    struct python_bpf **bpf);
 void python_bpf_free(struct python_bpf *bpf);
 /* NULL if it runs. */
 const char *python_bpf_why_not(const struct python_bpf *bpf);

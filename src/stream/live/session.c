@@ -10,6 +10,7 @@
 #include "capture/ring_fit.h"
 #include "data/clock_reference.h"
 #include "event/tracing_data.h"
+#include "stream/live/hook_plan.h"
 #include "stream/live/session_attrs.h"
 #include "stream/live/synthesize.h"
 
@@ -189,27 +190,6 @@ static struct perch_error *open_rings(struct session *session, bool default_even
 	return rings_open(rings, &session->counters, session->list, options->buffer_size, NULL);
 }
 
-static bool has_user_stacks(const struct attr *attr)
-{
-	return attr->sample_type & PERF_SAMPLE_STACK_USER ||
-	       (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user);
-}
-
-/* A runtime can be read only as it runs, and its frames go in a chain that is final. */
-static bool can_read_runtimes(const struct session *session)
-{
-	const struct sampling_options *sampling = &session->options.sampling;
-	bool has_stacks = false;
-
-	vec_for_each(event, &session->list->events) {
-		if (event->attr.write_backward || event->attr.defer_callchain ||
-		    event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
-			return false;
-		has_stacks |= has_user_stacks(&event->attr);
-	}
-	return has_stacks && !sampling->keeps_raw_stacks && sampling->with_time != CHOICE_OFF;
-}
-
 struct perch_error *session_open(struct session *session, struct event_list *list,
 				 const struct session_options *options)
 {
@@ -226,9 +206,7 @@ struct perch_error *session_open(struct session *session, struct event_list *lis
 		TRY(workload_prepare(&session->workload, options->command));
 	TRY(target_resolve(&options->target, session->workload.pid, &session->target));
 	TRY(sampling_configure(list, &session->target, &options->sampling, options->notes));
-	session->reads_runtimes = options->with_runtimes && can_read_runtimes(session);
-	if (session->reads_runtimes)
-		sample_hook_open(&session->hook, &list->events.items[0].attr);
+	TRY(hook_plan_open(session));
 	TRY(open_counters(session, default_event));
 	TRY(add_clock(session));
 	TRY(open_rings(session, default_event));
@@ -390,6 +368,7 @@ static struct perch_error *drain_forward(struct session *session, struct record_
 
 struct perch_error *session_drain(struct session *session, struct record_queue *queue)
 {
+	hook_plan_tend(session);
 	TRY(hotplug_check(&session->hotplug, false, session->options.notes));
 	TRY(coverage_read(session, false));
 	TRY(drain_forward(session, queue));
