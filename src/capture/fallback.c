@@ -222,13 +222,6 @@ static bool leave_out_guests(const struct fallback *fallback, struct event *even
 	return true;
 }
 
-/* With a copy of the user stack, only a precise event needs the kernel's user callchain. */
-static void set_precision(struct attr *attr, unsigned precision)
-{
-	attr->precise_ip = precision;
-	attr->exclude_callchain_user |= !precision && attr->sample_stack_user;
-}
-
 static struct perch_error *use_software_clock(struct fallback *fallback, struct event *event)
 {
 	const struct counters_options *options = fallback->options;
@@ -237,7 +230,7 @@ static struct perch_error *use_software_clock(struct fallback *fallback, struct 
 
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = of_cpu ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_TASK_CLOCK;
-	set_precision(attr, 0);
+	attr->precise_ip = 0;
 	event->most_precise = false;
 	event->pmu = "software";
 	event->name = NEED(arena_printf(&fallback->list->arena, "%s%s",
@@ -306,7 +299,7 @@ struct perch_error *fallback_step(struct fallback *fallback, size_t index,
 	}
 	if (event->most_precise && event->attr.precise_ip) {
 		/* AMD hands precise events to IBS, to which all but cycles and uops are absent. */
-		set_precision(&event->attr, is_absent ? 0 : event->attr.precise_ip - 1);
+		event->attr.precise_ip = is_absent ? 0 : event->attr.precise_ip - 1;
 		note(fallback->options->notes, NOTE_DETAIL, "%s: lowering the precision to %d",
 		     event->name, event->attr.precise_ip);
 		return NULL;

@@ -206,9 +206,12 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 		sample_user_registers(attr, host->general_registers);
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = graph.stack_size ?: CALL_GRAPH_DEFAULT_STACK_SIZE;
-		/* Only the kernel's chain has the ip that goes with a precise event's stack. */
-		attr->exclude_callchain_user = !(attr->precise_ip || event->most_precise) ||
-					       plan->options->keeps_raw_stacks;
+		/*
+		 * Only the kernel's chain has the ip that goes with a precise event's stack, and the
+		 * way back to a goroutine's. perf would show it as well as the frames that it unwinds.
+		 */
+		attr->exclude_callchain_user =
+			plan->options->keeps_raw_stacks || !arch_can_unwind(host);
 		attr->wakeup_events = wakes_cheaply(plan) ? STACKS_PER_WAKEUP : 0;
 	} else if (attr->branch_sample_type) {
 		return error_new("leave one out", "lbr call graphs cannot be had with -b or -j");

@@ -257,9 +257,14 @@ struct perch_error *callchain_resolve(struct callchain *callchain, struct unwind
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.count)
 		return add_branches(callchain, resolver, user, user_ip(record), &sample->branches);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER && sample->user_registers.abi &&
-	    (outer < 2 || attr->precise_ip))
-		return unwinder_walk(unwinder, process, record,
-				     outer < 2 ? 0 : words->items[inner + 1], callchain);
+	    (outer < 2 || arch_can_unwind(unwinder->arch))) {
+		struct kernel_chain chain = { .is_at_limit = check_depth(attr, words) };
+
+		if (outer > 1)
+			chain.words = (struct words){ .items = words->items + inner + 1,
+						      .count = outer - 1 };
+		return unwinder_walk(unwinder, process, record, &chain, callchain);
+	}
 	callchain->cut = check_depth(attr, words);
 	if (!outer)
 		return NULL;

@@ -6,6 +6,12 @@
 
 struct unwinder;
 
+/* The user addresses that the kernel found by frame pointers, from the ip on. */
+struct kernel_chain {
+	struct words words;
+	bool is_at_limit;
+};
+
 /* Reused from sample to sample, by one thread. Set @recent, and zero the rest. */
 struct callchain {
 	struct recent_callers *recent;

@@ -39,6 +39,16 @@ static const struct {
 			    "functions there set no frame pointer, so their callers are missing; "
 			    "record with --call-graph dwarf",
 			    .blames_dso = true },
+	[CUT_GO_TOO_DEEP] = { "goroutine too deep",
+			      "the goroutine's stack goes beyond both the copy and the kernel's "
+			      "depth limit; raise kernel.perf_event_max_stack" },
+	[CUT_GO_NO_INFORMATION] = { "no unwind information",
+				    "perch finds no frame sizes for that part of a Go program; "
+				    "record with -g, which follows Go's frame pointers",
+				    .blames_dso = true },
+	[CUT_GO_SWITCH] = { "off the goroutine's stack",
+			    "no frame pointers led back to the goroutine, as while its stack grows "
+			    "or in C code that does not keep them" },
 };
 
 static struct perch_error *find(struct cuts *cuts, struct frames *frames, uint64_t key,

@@ -16,6 +16,9 @@ enum cut_cause {
 	CUT_NEVER_SENT, /* deferred user frames */
 	CUT_SKID,
 	CUT_FRAMELESS, /* a gap in a chain of frame pointers, which no recording stores */
+	CUT_GO_TOO_DEEP,
+	CUT_GO_NO_INFORMATION,
+	CUT_GO_SWITCH,
 	CUT_CAUSES,
 	CUT_TOLD = CUT_CAUSES /* a gap among a runtime's frames, which brings its own texts */
 };

@@ -80,6 +80,7 @@ void unwinder_release(struct unwinder *unwinder)
 	vec_release(&unwinder->habits);
 	vec_release(&unwinder->trail);
 	map_release(&unwinder->scanned_sizes);
+	map_release(&unwinder->go_gaps);
 	map_release(&unwinder->callers);
 	map_release(&unwinder->relations);
 }

@@ -21,6 +21,7 @@ struct unwinder {
 	struct map relations;	       /* an enum relation, by a caller's and a callee's frame */
 	struct map callers;	       /* by two symbols: whether the first calls the second */
 	struct map scanned_sizes;      /* by frame: its size by its instructions, for roots.c */
+	struct map go_gaps;	       /* by three frames: 1 + go_fill_gap() */
 	VEC(struct jit_habits) habits; /* by dso */
 	bool has_link_registers;       /* samples with frame-pointer callchains have it */
 	bool has_other_chains;	       /* some callchains are not from frame pointers */

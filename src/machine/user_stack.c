@@ -1,5 +1,6 @@
 #include "machine/user_stack.h"
 
+#include "machine/goroutine.h"
 #include "machine/guess.h"
 #include "machine/roots.h"
 
@@ -358,6 +359,23 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
 	return attempt(walk, kept, callchain);
 }
 
+static NEVER_INLINE struct perch_error *continue_by_chain(const struct stack_walk *walk, size_t kept,
+							  const struct kernel_chain *chain,
+							  struct callchain *callchain)
+{
+	struct unwind_state first;
+	struct goroutine_join join = { .unwinder = walk->unwinder,
+				       .process = walk->process,
+				       .first = &first,
+				       .last = &walk->state,
+				       .first_user = kept,
+				       .chain = chain };
+
+	return start_state(walk->unwinder, walk->sample, &first)
+		       ? goroutine_continue(&join, callchain)
+		       : NULL;
+}
+
 /*
  * With PEBS and IBS, the kernel puts the event's ip among the registers of the interrupt, which
  * came later; only the kernel's callchain has the interrupt's ip. In newer kernels, PEBS gives all
@@ -365,11 +383,13 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
  * step is checked.
  */
 struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
-				  const struct record *record, uint64_t interrupted,
+				  const struct record *record, const struct kernel_chain *chain,
 				  struct callchain *callchain)
 {
 	const struct user_stack *stack = &record->sample.user_stack;
 	size_t kept = callchain->frames.count;
+	uint64_t interrupted =
+		record->event->attr.precise_ip && chain->words.count ? chain->words.items[0] : 0;
 	struct stack_walk walk = {
 		.unwinder = unwinder,
 		.process = process,
@@ -390,8 +410,8 @@ struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct proces
 		TRY(attempt(&walk, kept, callchain));
 	}
 	if (callchain->cut && walk.state.needs_vector_words && !walk.state.vector_words)
-		return try_vector_sizes(&walk, kept, callchain);
-	return NULL;
+		TRY(try_vector_sizes(&walk, kept, callchain));
+	return callchain->cut ? continue_by_chain(&walk, kept, chain, callchain) : NULL;
 }
 
 struct perch_error *unwinder_leaf_caller(struct unwinder *unwinder, frame_id leaf,

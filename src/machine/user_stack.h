@@ -7,10 +7,10 @@
 /*
  * Appends the user frames to @callchain, and sets its @cut if they stop short of the root. A
  * caller's address is the byte before its return address, as in perf, so that it lies in the call.
- * @interrupted is the first user address in the kernel's own callchain, or 0.
+ * @chain may be empty.
  */
 MUST_USE struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
-					   const struct record *record, uint64_t interrupted,
+					   const struct record *record, const struct kernel_chain *chain,
 					   struct callchain *callchain);
 /*
  * A frame-pointer callchain lacks the caller of a function that has not saved its link register.

@@ -72,6 +72,8 @@ struct perch_error *file_symbols_load(struct dso *dso)
 	TRY(unnamed_end_sizeless(dso, table));
 	if (binary && (dso->key.kind == DSO_FILE))
 		TRY(elf_symbols_add_plt(binary, &state->arena, table));
+	if (dso->key.kind == DSO_FILE)
+		TRY(go_symbols_add(dso, table));
 	if (dso->key.kind == DSO_VDSO && !full) {
 		TRY(elf_symbols_add_vdso_bodies(binary, table));
 		state->why_nameless = "the kernel leaves the vdso's inner functions unnamed; "

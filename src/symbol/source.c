@@ -64,7 +64,9 @@ struct perch_error *source_find(struct dso *dso, uint64_t offset,
 {
 	struct spot spot = {};
 
-	TRY(source_find_spot(dso, offset, &spot));
+	TRY(go_source_find(dso, offset, locations));
+	if (!locations->count)
+		TRY(source_find_spot(dso, offset, &spot));
 	if (!spot.unit)
 		return NULL;
 	HOLD(&spot.unit->lock);
@@ -75,8 +77,10 @@ struct perch_error *source_find(struct dso *dso, uint64_t offset,
 
 struct perch_error *source_list_answers(struct dso *dso, answers *all)
 {
+	vec_for_each(answer, &dso->state->go.answers)
+		TRY(vec_push(all, *answer));
 	if (!dso->state->has_source)
-		return NULL;
+		return vec_radix_sort(all, offset);
 	vec_for_each(unit, &dso->state->source->units) {
 		HOLD(&unit->lock);
 

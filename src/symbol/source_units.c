@@ -3,6 +3,7 @@
 #include "base/lock.h"
 #include "dwarf/units.h"
 #include "elf/limits.h"
+#include "symbol/go.h"
 
 void source_free(struct dwarf_source *source)
 {
@@ -149,7 +150,7 @@ static struct perch_error *read_source(struct dso *dso)
 	}
 	if (source->units.count)
 		return dso_locate_addresses(dso);
-	state->why_no_lines = why_no_dwarf(dso, file);
+	state->why_no_lines = go_why_no_lines(dso) ?: why_no_dwarf(dso, file);
 	return NULL;
 }
 
@@ -279,8 +280,13 @@ static const struct range *first_range(const struct dso *dso, uint64_t offset, u
 
 struct perch_error *source_find_part(struct dso *dso, uint64_t offset, struct source_part *part)
 {
+	const struct go_table *go;
 	uint64_t address;
 
+	/* Only the C in a Go program needs its DWARF, which is slow to unpack. */
+	TRY(dso_go_table(dso, &go));
+	if (go->count)
+		return NULL;
 	TRY(source_open(dso));
 	const struct range *range = first_range(dso, offset, &address);
 
@@ -304,7 +310,9 @@ struct perch_error *source_find_spot(struct dso *dso, uint64_t offset, struct sp
 		return NULL;
 	HOLD(&dso->state->lock);
 
-	dso->state->why_no_lines = "its debug information does not cover those addresses; "
-				   "build all of it with -g";
+	dso->state->why_no_lines = dso->state->go.table.status
+					   ? "its debug information does not cover those addresses"
+					   : "its debug information does not cover those addresses; "
+					     "build all of it with -g";
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "gotable/table.h"
 #include "symbol/binary.h"
 #include "symbol/debuginfod.h"
 #include "symbol/jit/file.h"
@@ -99,6 +100,11 @@ struct dso_state {
 	struct map copies;	   /* by pid and address: an enum copy_match */
 	atomic_bool has_source;	   /* @source is complete */
 	struct dwarf_source *source;
+	struct {
+		atomic_bool is_sought; /* so @table may be read without @lock */
+		struct go_table table;
+		answers answers;
+	} go;
 	struct jit *jit; /* of DSO_JIT */
 	uid_t owner;	 /* of the process, or of the file that it ran, as the recorder saw; or 0 */
 	const char *why_nameless, *why_no_lines;
@@ -182,6 +188,13 @@ MUST_USE struct perch_error *trust_jit_file(const struct dso *dso, const struct 
 
 /* file_symbols.c: fills @own_table from the dso's ELF files. */
 MUST_USE struct perch_error *file_symbols_load(struct dso *dso);
+
+/* go.c. The first adds to the finished @table. The second's callers do not hold the dso's lock. */
+MUST_USE struct perch_error *go_symbols_add(struct dso *dso, struct table *table);
+MUST_USE struct perch_error *go_source_find(struct dso *dso, uint64_t offset,
+					    struct source_locations *locations);
+/* NULL unless it is a Go program. */
+const char *go_why_no_lines(const struct dso *dso);
 
 /* callees.c: says that the call at @offset is to the function @mangled, whose code is @code's. */
 MUST_USE struct perch_error *callees_add(struct dso *dso, uint64_t offset,

@@ -95,6 +95,7 @@ static void state_release(struct dso_state *state)
 	map_release(&state->callee_symbols);
 	jit_free(state->jit);
 	source_free(state->source);
+	vec_release(&state->go.answers);
 	vec_release(&state->added);
 	arena_release(&state->added_arena);
 	shown_release(&state->shown);

@@ -16,7 +16,6 @@ static const struct {
 	{ "rt0_go", TRUST_STARTS, RULE_ROOT },
 	{ "gogo", TRUST_STARTS },
 	{ "asmcgocall", TRUST_SWITCHES },
-	{ "cgocallback", TRUST_SWITCHES },
 	{ "nanotime1", TRUST_SWITCHES },
 	{ "time.now", TRUST_SWITCHES },
 	{ "vgetrandom1", TRUST_SWITCHES },
@@ -27,6 +26,8 @@ static const struct {
 	{ "sigfwd", TRUST_GUESS },
 	{ "asyncPreempt", TRUST_INTERRUPTS },
 	{ "sigpanic", TRUST_INTERRUPTS },
+	/* It plants the address at which the goroutine stopped as its own return address. */
+	{ "cgocallback", TRUST_INTERRUPTS },
 };
 
 /* A function in assembly has a suffix. */

@@ -3,6 +3,7 @@
 
 #include "symbol/jit/jit.h"
 #include "unwind/calls.h"
+#include "unwind/go.h"
 #include "unwind/runtimes.h"
 #include "unwind/scan.h"
 #include "unwind/stubs.h"
@@ -38,9 +39,9 @@ static struct perch_error *load(struct dso_tables *tables, const struct arch *ar
 	if (!binary || binary->machine != arch->elf_machine || !binary->is_64_bit ||
 	    binary->swap != HOST_IS_BIG_ENDIAN)
 		return NULL;
+	TRY(dso_go_table(dso, &tables->go));
 	tables->binary = binary;
 	tables->code = code_of_image(binary->image);
-	tables->is_go = elf_file_has_section(binary, ".go.buildinfo");
 	for (size_t i = 0; i < COUNT_OF(plt_names); i++)
 		TRY(elf_file_section(binary, plt_names[i], &tables->plts[i]));
 	return cfi_table_load_eh_frame(&tables->eh_frame, binary);
@@ -105,6 +106,8 @@ static struct perch_error *find_rule(struct dso_tables *tables, const struct arc
 		stub_signal_row(arch, row);
 		found = true;
 	}
+	if (!found && go_rule_find(tables, arch, position, address, rule, row))
+		return NULL;
 	if (!found && find_clone_row(tables, arch, offset, address, row)) {
 		*rule = (struct rule){ .kind = RULE_CLONE_ROW };
 		return NULL;
@@ -182,7 +185,7 @@ struct perch_error *unwind_tables_find(struct unwind_tables *all, const struct a
 		return NULL;
 	}
 	TRY(find_rule(tables, arch, position, rule, row));
-	if (tables->is_go)
+	if (tables->go->status == GO_TABLE_UNREADABLE)
 		TRY(dso_symbol(position->dso, position->offset, &function));
 	if (function && rule->kind != RULE_SIGNAL_ROW)
 		runtime_amend_go(function->name, position->is_caller, rule);

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "symbol/binary.h"
+#include "symbol/go.h"
 #include "unwind/code.h"
 #include "unwind/step.h"
 
@@ -16,7 +17,7 @@ struct dso_tables {
 	struct machine_code code; /* all of the binary, by offset */
 	struct cfi_table eh_frame, debug_frame;
 	bool has_sought_debug_frame, has_lost_debug_file;
-	bool is_go;
+	const struct go_table *go;
 	struct elf_section plts[COUNT_OF(((const char *[]){ PLT_SECTIONS }))];
 };
 
