@@ -39,14 +39,15 @@ static const struct {
 			    "functions there set no frame pointer, so their callers are missing; "
 			    "record with --call-graph dwarf",
 			    .blames_dso = true },
-	[CUT_GO_TOO_DEEP] = { "goroutine too deep",
+	[CUT_GO_TOO_DEEP] = { "copy too small",
 			      "the goroutine's stack goes beyond both the copy and the kernel's "
-			      "depth limit; raise kernel.perf_event_max_stack" },
+			      "chain; record with --call-graph dwarf,65528, or raise "
+			      "kernel.perf_event_max_stack" },
 	[CUT_GO_NO_INFORMATION] = { "no unwind information",
 				    "perch finds no frame sizes for that part of a Go program; "
 				    "record with -g, which follows Go's frame pointers",
 				    .blames_dso = true },
-	[CUT_GO_SWITCH] = { "off the goroutine's stack",
+	[CUT_GO_SWITCH] = { "on another stack",
 			    "no frame pointers led back to the goroutine, as while its stack grows "
 			    "or in C code that does not keep them" },
 };

@@ -187,7 +187,11 @@ struct perch_error *goroutine_continue(const struct goroutine_join *join,
 			return NULL;
 		}
 	}
-	if (is_taken && chain->is_at_limit)
+	const struct unwind_state *last = join->last;
+	bool filled_copy = callchain->cut == CUT_COPY_TOO_SMALL &&
+			   last->registers[last->arch->unwind.sp] - last->stack_start <= last->stack.size;
+
+	if (filled_copy || (is_taken && chain->is_at_limit))
 		callchain->cut = CUT_GO_TOO_DEEP;
 	else if (callchain->cut != CUT_NOT_COPIED)
 		callchain->cut = CUT_GO_SWITCH;

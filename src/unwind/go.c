@@ -10,6 +10,7 @@ enum {
 	WORD = 8,
 	/* To divert a thread on arm64, the runtime pushes this much, with the link register. */
 	DIVERSION_SIZE = 16,
+	LEA_SIZE = 7,
 };
 
 static struct recovery saved_at(int64_t offset)
@@ -115,46 +116,50 @@ static bool find_enclosing(const struct go_table *go, const struct go_function *
 	return false;
 }
 
-/* systemstack(func() { ... }) is called on the line where that function starts. */
-static bool passes(const struct go_table *go, const struct go_function *caller, uint64_t call,
-		   const struct go_function *literal)
+/* Whether the instruction is an x86-64 lea of @function, or of a func value that holds it. */
+static bool loads(const struct dso_tables *tables, uint64_t address, uint64_t function)
 {
-	struct go_location at[GO_DEEPEST_INLINING], defined[GO_DEEPEST_INLINING];
+	struct cursor c = cursor_at(elf_file_bytes_at(tables->binary, address, LEA_SIZE), 0,
+				    tables->binary->swap);
 
-	return go_locations(go, caller, call, at) &&
-	       go_locations(go, literal, literal->start, defined) && at->file == defined->file &&
-	       at->line == defined->line;
+	if ((cursor_u8(&c) & 0xfb) != 0x48 || cursor_u8(&c) != 0x8d || (cursor_u8(&c) & 0xc7) != 5)
+		return false;
+	uint64_t target = address + LEA_SIZE + (int32_t)cursor_u32(&c);
+
+	c = cursor_at(elf_file_bytes_at(tables->binary, target, WORD), 0, c.swap);
+	return target == function || cursor_u64(&c) == function;
 }
 
+/* Of several calls to systemstack, it is the one that is given the inner function. */
 uint64_t go_fill_gap(const struct dso_tables *tables, const struct arch *arch,
 		     const struct go_gap *gap)
 {
 	struct call_site outer = call_site_before(tables, arch, gap->outer + 1);
-	struct go_function missing, frameless, literal;
-	bool has_literal = gap->inner && go_function_of(tables, gap->inner, &literal);
-	bool is_direct = outer.kind == CALL_DIRECT;
+	struct go_function missing, frameless, inner;
+	bool has_inner = gap->inner && go_function_of(tables, gap->inner, &inner);
+	bool is_direct = outer.kind == CALL_DIRECT, is_passed = false;
 	uint64_t start, any = 0, passing = 0;
 	size_t calls = 0, passing_calls = 0;
-	struct shape next = { .size = 1 };
+	struct shape next;
 
 	if (!go_function_of(tables, gap->frameless, &frameless) ||
 	    !(is_direct ? go_function_of(tables, outer.target, &missing)
-			: has_literal && find_enclosing(tables->go, &literal, &missing)) ||
+			: has_inner && find_enclosing(tables->go, &inner, &missing)) ||
 	    !elf_file_offset_of(tables->binary, missing.start, &start))
 		return 0;
 	for (uint64_t at = 0; at < missing.size; at += next.size) {
 		next = shape_at(arch, &tables->code, start + at);
 		if (!next.size)
 			return 0;
+		is_passed |= has_inner && loads(tables, missing.start + at, inner.start);
 		if (next.flow != FLOW_CALL || shape_is_indirect(next) ||
 		    missing.start + at + next.distance != frameless.start)
 			continue;
 		any = start + at + next.size - 1;
+		passing = is_passed ? any : passing;
 		calls++;
-		if (has_literal && passes(tables->go, &missing, missing.start + at, &literal)) {
-			passing = any;
-			passing_calls++;
-		}
+		passing_calls += is_passed;
+		is_passed = false;
 	}
 	return passing_calls == 1 ? passing : is_direct && calls == 1 ? any : 0;
 }

@@ -74,7 +74,7 @@ def test_without_that_ip_a_caller_is_true_or_the_stack_is_cut(perch, program, at
 
 
 @pytest.mark.parametrize("arguments, name, has_user_chain", [
-    ("-g", "cycles:P", True), ("--call-graph dwarf", "cycles", False),
+    ("-g", "cycles:P", True), ("--call-graph dwarf", "cycles", True),
     ("--call-graph dwarf -e cycles:pp", "cycles:pp", True), ("--call-graph dwarf -e cycles:P", "cycles:P", True),
     ("--call-graph dwarf -e cycles:pp --raw-stacks", "cycles:pp", False),
 ])

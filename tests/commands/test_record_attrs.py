@@ -34,7 +34,7 @@ ATTRS = [
     ("-e cpu-clock --call-graph fp,20", {"sample_max_stack": "20"}),
     ("-e cpu-clock --call-graph fp,defer", {"defer_callchain": "1", "defer_output": "1"}),
     ("-e cpu-clock --call-graph dwarf",
-     fields("CALLCHAIN|PERIOD|REGS_USER|STACK_USER", sample_stack_user="32768", exclude_callchain_user="1")),
+     fields("CALLCHAIN|PERIOD|REGS_USER|STACK_USER", sample_stack_user="32768", exclude_callchain_user=None)),
     ("-e cpu-clock --call-graph dwarf,64000 -g", {"sample_stack_user": "64000"}),
     ("-e cpu-clock -g --call-graph dwarf,1001", {"sample_stack_user": "1008"}),
     ("-e cpu-clock --call-graph lbr", {"branch_sample_type": "USER|CALL_STACK|NO_FLAGS|NO_CYCLES|HW_INDEX"}),

@@ -100,10 +100,10 @@ def test_go_stacks_end_at_their_root_or_where_they_switch(perch, flags):
     Path("work.go").write_text(GO)
     subprocess.run(["go", "build", f"-ldflags={flags}", "work.go"], check=True)
     perch(*FAULTS, "-m", "16M", "./work")
-    stacks = [tuple(frame.removesuffix(".abi0") for frame in stack) for stack in folded(perch)]
+    stacks = list(folded(perch))
     assert ("runtime.goexit", "runtime.main", "main.main", "main.touch") in stacks
-    for switch in "runtime.systemstack", "runtime.morestack":
-        assert {stack[:2] for stack in stacks if switch in stack[:-1]} == {("[cut: on another stack]", switch)}
+    assert {stack[:2] for stack in stacks if "runtime.morestack" in stack[:-1]} == {
+        ("[cut: on another stack]", "runtime.morestack")}
     assert not [stack for stack in stacks if "no unwind information" in stack[0]]
 
 

@@ -1,10 +1,12 @@
-/* An ELF file's symbols, PLT, compressed sections, lines and inline frames. */
+/* An ELF file's symbols, PLT, compressed sections, Go table, lines and inline frames. */
 #include "elf_input.h"
 #include "fuzz.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
 {
-	return mutate_section(data, size, room, seed, seed % 2 ? "debug" : "");
+	static const char *const words[] = { "debug", "", "debug", "", "gopclntab" };
+
+	return mutate_section(data, size, room, seed, words[seed % COUNT_OF(words)]);
 }
 
 static void name(struct dso *dso, uint64_t offset, void *context UNUSED)
