@@ -207,8 +207,9 @@ static struct perch_error *set_call_graph(const struct plan *plan, struct event 
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 		attr->sample_stack_user = graph.stack_size ?: CALL_GRAPH_DEFAULT_STACK_SIZE;
 		/*
-		 * Only the kernel's chain has the ip that goes with a precise event's stack, and the
-		 * way back to a goroutine's. perf would show it as well as the frames that it unwinds.
+		 * Only the kernel's chain has the ip that goes with a precise event's stack, and
+		 * the way back to a goroutine's. perf would show it as well as the frames that it
+		 * unwinds.
 		 */
 		attr->exclude_callchain_user =
 			plan->options->keeps_raw_stacks || !arch_can_unwind(host);

@@ -7,8 +7,14 @@
 #include "gotable/table.h"
 
 static const struct go_layout layouts[] = {
-	{ .magic = 0xfffffff0, .flags_at = 37, .inlined_size = 20, .inlined_name_at = 12 }, /* 1.18 */
-	{ .magic = 0xfffffff1, .flags_at = 41, .inlined_size = 16, .inlined_name_at = 4 },  /* 1.20 */
+	{ .magic = 0xfffffff0,
+	  .flags_at = 37,
+	  .inlined_size = 20,
+	  .inlined_name_at = 12 }, /* 1.18 */
+	{ .magic = 0xfffffff1,
+	  .flags_at = 41,
+	  .inlined_size = 16,
+	  .inlined_name_at = 4 }, /* 1.20 */
 };
 
 enum {
@@ -21,7 +27,7 @@ enum {
 	MODULE_FIRST_FUNCDATA = 38,
 	MODULE_LAST_FUNCDATA = 48,
 	/* A program may embed other Go programs, whose tables look as good as its own. */
-	MOST_CANDIDATES = 64,
+	MOST_TRIES = 256,
 };
 
 struct search {
@@ -115,14 +121,15 @@ static bool find_module(struct search *search, struct go_table *table)
 	struct cursor c = cursor_at(search->relocations, 0, search->file->swap);
 	uint64_t place, value;
 
-	while (search->tries < MOST_CANDIDATES && take_relocation(search, &c, &place, &value))
+	while (search->tries < MOST_TRIES && take_relocation(search, &c, &place, &value))
 		if (value == search->header && read_module(search, place, table))
 			return true;
 	vec_for_each(segment, &search->file->segments) {
-		if (segment->type != PT_LOAD || !(segment->flags & PF_W))
+		if (segment->type != PT_LOAD || !(segment->flags & PF_W) ||
+		    ++search->tries >= MOST_TRIES)
 			continue;
 		c = cursor_from(search, segment->address, segment->file_size);
-		for (place = segment->address; cursor_left(&c) && search->tries < MOST_CANDIDATES;
+		for (place = segment->address; cursor_left(&c) && search->tries < MOST_TRIES;
 		     place += search->word_size)
 			if (take_word(search, &c) == search->header &&
 			    read_module(search, place, table))
@@ -145,7 +152,8 @@ static bool read_header(struct search *search, struct cursor c, struct go_table 
 	if (!table->pc_unit || cursor_u8(&c) != search->word_size)
 		return false;
 	table->count = take_word(search, &c);
-	cursor_take(&c, 2, search->word_size); /* the number of files, and once the text's address */
+	cursor_take(&c, 2,
+		    search->word_size); /* the number of files, and once the text's address */
 	for (size_t i = 0; i < PARTS; i++)
 		search->offsets[i] = take_word(search, &c);
 	search->tries++;
@@ -157,7 +165,7 @@ static bool search_range(struct search *search, uint64_t address, uint64_t size,
 {
 	struct cursor c = cursor_from(search, address, size);
 
-	for (search->header = address; cursor_left(&c) && search->tries < MOST_CANDIDATES;
+	for (search->header = address; cursor_left(&c) && search->tries < MOST_TRIES;
 	     search->header += search->word_size, take_word(search, &c))
 		if (read_header(search, c, table) && find_module(search, table))
 			return true;
@@ -186,7 +194,8 @@ void go_table_open(struct go_table *table, struct elf_file *file)
 	struct search search = { .file = file, .word_size = file->is_64_bit ? 8 : 4 };
 
 	*table = (struct go_table){ .status = GO_TABLE_READ, .file = file };
-	if (!elf_file_has_section(file, ".go.buildinfo") && !elf_file_has_section(file, ".gopclntab"))
+	if (!elf_file_has_section(file, ".go.buildinfo") &&
+	    !elf_file_has_section(file, ".gopclntab"))
 		*table = (struct go_table){ .status = GO_NOT_GO };
 	else if (!find_table(&search, table))
 		*table = (struct go_table){ .status = GO_TABLE_UNREADABLE };

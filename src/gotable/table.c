@@ -8,6 +8,7 @@ enum {
 	ENTRY_SIZE = 8, /* the offsets of a function's code and of its record */
 	PCDATA_INLINED_CALL = 2,
 	FUNCDATA_INLINED_TREE = 3,
+	LONGEST_RUN = 10, /* bytes of its two numbers */
 	TREES_CHECKED = 16,
 };
 
@@ -32,12 +33,15 @@ struct run {
 	uint64_t end;
 };
 
-/* Runs are coded as a zigzag change of value and a length. Gives the one at @within, or the last. */
+/* Runs are coded as a zigzag change of value and a length. Gives the one at @within, or the last.
+ */
 static struct run find_run(const struct go_table *table, uint32_t offset, uint64_t within)
 {
 	struct cursor c = cursor_at(table->values, offset, false);
 	struct run run = { .value = -1 };
 
+	/* A number may otherwise be padded to any length. */
+	c = cursor_split(&c, MIN(cursor_left(&c), (within + 1) * LONGEST_RUN));
 	while (offset && run.end <= within) {
 		uint32_t change = cursor_uleb(&c);
 		uint32_t length = change || !run.end ? cursor_uleb(&c) : 0;
@@ -147,9 +151,9 @@ size_t go_locations(const struct go_table *table, const struct go_function *func
 		int32_t file = value_at(table, function->files, within);
 		int32_t line = value_at(table, function->lines, within);
 		int32_t call = value_at(table, function->inlined_calls, within);
-		uint32_t path =
-			file < 0 ? ABSENT
-				 : u32_at(table, table->units, ((uint64_t)function->unit + file) * 4);
+		uint32_t path = file < 0 ? ABSENT
+					 : u32_at(table, table->units,
+						  ((uint64_t)function->unit + file) * 4);
 
 		locations[i] = (struct go_location){
 			.function = call < 0 ? function->name

@@ -9,7 +9,7 @@ struct climb {
 	struct callchain *callchain;
 	const struct dso_tables *tables; /* of that frame */
 	size_t next;			 /* in the kernel's chain */
-	bool owns_record;		 /* that word is sure to be the frame's own return address */
+	bool owns_record; /* that word is sure to be the frame's own return address */
 };
 
 static const struct frame *frame_of(const struct unwinder *unwinder, frame_id id)
@@ -46,17 +46,18 @@ static void pass_unwound(struct climb *climb)
 		const struct rule *callee = &rules[callchain->frames.items[i - 1]];
 
 		/* Only an interrupted frame's address is not the byte before the kernel's. */
-		is_in_chain = climb->next < words->count &&
-			      words->items[climb->next] - callchain->addresses.items[i] <= 1 &&
-			      (i > join->first_user + 1 || callee->trust >= TRUST_GUESS ||
-			       callee->kind >= RULE_ROW || points_at_own_record(join->first, callee));
+		is_in_chain =
+			climb->next < words->count &&
+			words->items[climb->next] - callchain->addresses.items[i] <= 1 &&
+			(i > join->first_user + 1 || callee->trust >= TRUST_GUESS ||
+			 callee->kind >= RULE_ROW || points_at_own_record(join->first, callee));
 		climb->next += is_in_chain;
 		/* For a signal, an arm64 kernel makes a record of the link register. */
 		if (callee->kind == RULE_SIGNAL_ROW && arch_has_link_register(join->first->arch))
 			climb->next++;
 	}
-	climb->owns_record = is_in_chain ||
-			     points_at_own_record(join->last, &rules[from_top(callchain, 0)]);
+	climb->owns_record =
+		is_in_chain || points_at_own_record(join->last, &rules[from_top(callchain, 0)]);
 }
 
 static struct perch_error *resolve(const struct climb *climb, uint64_t address, bool is_caller,
@@ -88,8 +89,8 @@ static struct perch_error *fill_gap(const struct climb *climb, frame_id outer, b
 	const struct frame *frameless = frame_of(unwinder, top);
 	struct go_gap gap = { .frameless = frameless->offset,
 			      .outer = frame_of(unwinder, outer)->offset };
-	struct map_entry *known = NEED(
-		map_entry(&unwinder->go_gaps, hash_mix(hash_mix(0, (uint64_t)outer << 32 | top), inner)));
+	struct map_entry *known = NEED(map_entry(
+		&unwinder->go_gaps, hash_mix(hash_mix(0, (uint64_t)outer << 32 | top), inner)));
 
 	if (inner != top && frame_of(unwinder, inner)->dso == frameless->dso)
 		gap.inner = frame_of(unwinder, inner)->offset;
@@ -98,7 +99,8 @@ static struct perch_error *fill_gap(const struct climb *climb, frame_id outer, b
 	*is_filled = known->number > 1;
 	if (!*is_filled)
 		return NULL;
-	uint64_t address = callchain->addresses.items[count - 1] - gap.frameless + known->number - 1;
+	uint64_t address =
+		callchain->addresses.items[count - 1] - gap.frameless + known->number - 1;
 
 	TRY(resolve(climb, address, true, &id));
 	return push(climb, id, address);
@@ -110,8 +112,9 @@ static struct perch_error *fill_gap(const struct climb *climb, frame_id outer, b
  */
 static bool ends_chain(const struct go_function *function)
 {
-	return function->flags & GO_WRITES_SP && (text_equals(function->name, "runtime.morestack") ||
-						  text_equals(function->name, "runtime.cgocallback"));
+	return function->flags & GO_WRITES_SP &&
+	       (text_equals(function->name, "runtime.morestack") ||
+		text_equals(function->name, "runtime.cgocallback"));
 }
 
 /* Adds the kernel's next address, if the code shows that it belongs there. */
@@ -138,11 +141,12 @@ static struct perch_error *take_next(struct climb *climb, bool *is_taken)
 	if (!go_has_frame(climb->tables, frame.offset)) {
 		if (is_caller)
 			TRY(fill_gap(climb, id, is_taken));
-	} else if (climb->owns_record && rule.trust < TRUST_SWITCHES) {
-		*is_taken = true;
-	} else if (is_caller) {
-		TRY(unwinder_relate(unwinder, id, top, &relation));
-		*is_taken = relation == RELATION_CALLS;
+	} else {
+		if (is_caller)
+			TRY(unwinder_relate(unwinder, id, top, &relation));
+		*is_taken = relation == RELATION_CALLS ||
+			    (relation == RELATION_POSSIBLE && climb->owns_record &&
+			     rule.trust < TRUST_SWITCHES);
 	}
 	climb->owns_record = true;
 	return *is_taken ? push(climb, id, address) : NULL;
@@ -188,8 +192,9 @@ struct perch_error *goroutine_continue(const struct goroutine_join *join,
 		}
 	}
 	const struct unwind_state *last = join->last;
-	bool filled_copy = callchain->cut == CUT_COPY_TOO_SMALL &&
-			   last->registers[last->arch->unwind.sp] - last->stack_start <= last->stack.size;
+	bool filled_copy =
+		callchain->cut == CUT_COPY_TOO_SMALL &&
+		last->registers[last->arch->unwind.sp] - last->stack_start <= last->stack.size;
 
 	if (filled_copy || (is_taken && chain->is_at_limit))
 		callchain->cut = CUT_GO_TOO_DEEP;

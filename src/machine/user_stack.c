@@ -359,7 +359,8 @@ static struct perch_error *try_vector_sizes(struct stack_walk *walk, size_t kept
 	return attempt(walk, kept, callchain);
 }
 
-static NEVER_INLINE struct perch_error *continue_by_chain(const struct stack_walk *walk, size_t kept,
+static NEVER_INLINE struct perch_error *continue_by_chain(const struct stack_walk *walk,
+							  size_t kept,
 							  const struct kernel_chain *chain,
 							  struct callchain *callchain)
 {

@@ -10,7 +10,8 @@
  * @chain may be empty.
  */
 MUST_USE struct perch_error *unwinder_walk(struct unwinder *unwinder, const struct process *process,
-					   const struct record *record, const struct kernel_chain *chain,
+					   const struct record *record,
+					   const struct kernel_chain *chain,
 					   struct callchain *callchain);
 /*
  * A frame-pointer callchain lacks the caller of a function that has not saved its link register.

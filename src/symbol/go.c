@@ -53,11 +53,11 @@ struct perch_error *go_symbols_add(struct dso *dso, struct table *table)
 	for (uint32_t i = 0; i < go->count; i++)
 		if (go_function_at(go, i, &function))
 			TRY(vec_push(&table->entries,
-				     (struct table_entry){
-					     .start = function.start,
-					     .name = function.name,
-					     .size = function.size,
-					     .rank = RANK_TYPED | RANK_NOT_WEAK | RANK_GLOBAL }));
+				     (struct table_entry){ .start = function.start,
+							   .name = function.name,
+							   .size = function.size,
+							   .rank = RANK_TYPED | RANK_NOT_WEAK |
+								   RANK_GLOBAL }));
 	return table_finish(table);
 }
 

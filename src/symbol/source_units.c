@@ -310,9 +310,10 @@ struct perch_error *source_find_spot(struct dso *dso, uint64_t offset, struct sp
 		return NULL;
 	HOLD(&dso->state->lock);
 
-	dso->state->why_no_lines = dso->state->go.table.status
-					   ? "its debug information does not cover those addresses"
-					   : "its debug information does not cover those addresses; "
-					     "build all of it with -g";
+	dso->state->why_no_lines =
+		dso->state->go.table.status
+			? "its debug information does not cover those addresses"
+			: "its debug information does not cover those addresses; "
+			  "build all of it with -g";
 	return NULL;
 }

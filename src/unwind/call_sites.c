@@ -9,18 +9,26 @@ enum {
 	LARGEST_FUNCTION = 64 << 10,
 };
 
-/* The code that one entry of call frame information covers. */
+/* The code that one entry of call frame information, or of Go's table, covers. */
 struct fde_extent {
-	const struct cfi_table *table;
+	const struct cfi_table *table; /* NULL for Go's */
 	uint64_t address, offset, size;
 };
 
 static bool find_extent(const struct dso_tables *tables, uint64_t offset, struct fde_extent *extent)
 {
 	const struct cfi_table *both[] = { &tables->eh_frame, &tables->debug_frame };
+	struct go_function function;
 	struct cfi_entry entry;
 	uint64_t address;
 
+	if (elf_file_address_of(tables->binary, offset, &address) &&
+	    go_function_find(tables->go, address, &function)) {
+		*extent = (struct fde_extent){ .address = function.start,
+					       .offset = offset - (address - function.start),
+					       .size = function.size };
+		return true;
+	}
 	for (size_t i = 0; i < COUNT_OF(both); i++)
 		if (elf_file_address_of(tables->binary, offset, &address) &&
 		    cfi_find(both[i], address, &entry)) {
@@ -70,7 +78,7 @@ static bool may_be_tail_call(const struct arch *arch, const struct fde_extent *e
 {
 	struct cfi_row row;
 
-	return !cfi_row_find(extent->table, extent->address + within, &row) ||
+	return !extent->table || !cfi_row_find(extent->table, extent->address + within, &row) ||
 	       row.cfa.kind != RECOVER_REGISTER ||
 	       (row.cfa.column == arch->unwind.sp && row.cfa.offset <= sizeof(uint64_t));
 }

@@ -2,6 +2,7 @@
 
 #include "arch/table.h"
 #include "base/text.h"
+#include "elf/limits.h"
 #include "unwind/call_sites.h"
 #include "unwind/runtimes.h"
 #include "unwind/stubs.h"
@@ -78,6 +79,10 @@ bool go_rule_find(const struct dso_tables *tables, const struct arch *arch,
 	/* A function in assembly may have a wrapper of the same name, which is an ordinary one. */
 	if (function.flags & GO_ASSEMBLY || text_equals(function.name, "runtime.sigpanic"))
 		runtime_amend_go(function.name, position->is_caller, rule);
+	/* The other stack is full of old return addresses, so sp must not lead to one. */
+	if (rule->trust == TRUST_SWITCHES && rule->kind == RULE_FROM_SP &&
+	    (size || position->is_caller))
+		rule->kind = size ? RULE_FRAME_POINTER : RULE_NONE;
 	if (has_link && rule->trust == TRUST_INTERRUPTS && !(function.flags & GO_WRITES_SP)) {
 		undo_diversion(arch, size, row);
 		rule->kind = RULE_ROW;
@@ -107,11 +112,12 @@ bool go_has_frame(const struct dso_tables *tables, uint64_t offset)
 static bool find_enclosing(const struct go_table *go, const struct go_function *literal,
 			   struct go_function *function)
 {
-	const char *suffix = strrchr(literal->name, '.');
+	const char *suffix = memrchr(literal->name, '.', strnlen(literal->name, LONGEST_NAME));
 
 	for (uint32_t i = 0; suffix && text_after(suffix, ".func") && i < go->count; i++)
 		if (go_function_at(go, i, function) &&
-		    text_after(literal->name, function->name) == suffix)
+		    !strncmp(literal->name, function->name, suffix - literal->name) &&
+		    !function->name[suffix - literal->name])
 			return true;
 	return false;
 }

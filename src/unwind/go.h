@@ -10,7 +10,8 @@ bool go_rule_find(const struct dso_tables *tables, const struct arch *arch,
 
 /* The function at a file offset. */
 bool go_function_of(const struct dso_tables *tables, uint64_t offset, struct go_function *function);
-/* Whether the function at @offset has a frame there, and so a record in the frame pointers' chain. */
+/* Whether the function at @offset has a frame there, and so a record in the frame pointers' chain.
+ */
 bool go_has_frame(const struct dso_tables *tables, uint64_t offset);
 
 /* Three frames of a stack, by file offset, that leave out the caller of @frameless. */

@@ -172,6 +172,6 @@ def test_arm64(perch, guest):
     go_build("system", STRIPPED, output=guest.dir / "faults", GOARCH="arm64")
     guest("perch record -e page-faults:u -c 1 -m 32M --call-graph dwarf,65528 --embed-lines -o $OUT/r.data ./faults"
           " 2>$OUT/printed")
-    # Go before 1.21 leaves no frame pointer from the system stack to the goroutine's.
+    # An arm64 kernel follows no frame pointer to a lower address, where a goroutine's stack may be.
     printed = re.sub(r"(?m)^main.onSystemStack .*", "", (guest.out / "printed").read_text())
     check_against_runtime(perch, printed, guest.out / "r.data", count=3)

@@ -1,4 +1,4 @@
-//go:build cgo
+// go:build cgo
 
 #include <signal.h>
 
@@ -25,5 +25,6 @@ static void c_handler(int signal)
 void catch_signal(char *page)
 {
 	signal_page = page;
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = c_handler, .sa_flags = SA_ONSTACK }, 0);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = c_handler, .sa_flags = SA_ONSTACK },
+		  0);
 }
