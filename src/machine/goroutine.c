@@ -32,6 +32,16 @@ static bool points_at_own_record(const struct unwind_state *state, const struct 
 		fp == sp + rule->cfa_offset + rule->fp_offset);
 }
 
+/* Around a call of duffzero or duffcopy, x86-64 code makes an extra record just below sp. */
+static bool has_extra_record(const struct unwind_state *state)
+{
+	uint64_t sp = state->registers[state->arch->unwind.sp], fp;
+
+	return !arch_has_link_register(state->arch) &&
+	       unwind_get(state, state->arch->unwind.fp, &fp) && fp < sp &&
+	       sp - fp <= 2 * sizeof(fp);
+}
+
 /* Passes over the kernel's addresses that were unwound too. It lacks those of frameless code. */
 static void pass_unwound(struct climb *climb)
 {
@@ -39,9 +49,9 @@ static void pass_unwound(struct climb *climb)
 	const struct callchain *callchain = climb->callchain;
 	const struct words *words = &join->chain->words;
 	const struct rule *rules = join->unwinder->rules.items;
-	bool is_in_chain = false;
+	bool has_extra = has_extra_record(join->first), is_in_chain = false;
 
-	climb->next = 1;
+	climb->next = 1 + has_extra;
 	for (size_t i = join->first_user + 1; i < callchain->frames.count; i++) {
 		const struct rule *callee = &rules[callchain->frames.items[i - 1]];
 
@@ -49,7 +59,7 @@ static void pass_unwound(struct climb *climb)
 		is_in_chain =
 			climb->next < words->count &&
 			words->items[climb->next] - callchain->addresses.items[i] <= 1 &&
-			(i > join->first_user + 1 || callee->trust >= TRUST_GUESS ||
+			(i > join->first_user + 1 || has_extra || callee->trust >= TRUST_GUESS ||
 			 callee->kind >= RULE_ROW || points_at_own_record(join->first, callee));
 		climb->next += is_in_chain;
 		/* For a signal, an arm64 kernel makes a record of the link register. */
@@ -75,7 +85,8 @@ static struct perch_error *resolve(const struct climb *climb, uint64_t address, 
 
 static struct perch_error *push(const struct climb *climb, frame_id id, uint64_t address)
 {
-	return callchain_splice(climb->callchain, climb->callchain->frames.count, 0, id, address);
+	TRY(vec_push(&climb->callchain->frames, id));
+	return vec_push(&climb->callchain->addresses, address);
 }
 
 /* The kernel passes over the caller of a function with no frame, as systemstack before Go 1.21. */

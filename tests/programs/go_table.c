@@ -26,7 +26,7 @@ struct table {
 };
 
 #define AT(part) offsetof(struct table, part)
-#define SLICE(part) &table.part, (void *)sizeof(table.part), 0
+#define SLICE(part) &table.part, (char *)0 + sizeof(table.part), 0
 
 /* clang-format off */
 static const struct table table __attribute__((section(".gopclntab"))) = {
