@@ -89,12 +89,15 @@ static uint64_t offset_in_symbol(const struct frame *frame)
 	return frame->offset - (frame->symbol ? frame->symbol->start : 0);
 }
 
+/* A runtime's frame has no machine code, so its line stands for its address. */
 static struct perch_error *identify_address(struct key_scope *scope,
 					    const struct key_subject *subject,
 					    struct key_identity *identity)
 {
+	const struct frame *frame = subject->site->frame;
+
 	TRY(identify_function(scope, subject, identity));
-	identity->number = subject->site->frame->offset;
+	identity->number = frame->language ? frame->source.items->line : frame->offset;
 	return NULL;
 }
 
@@ -105,6 +108,9 @@ static const char *describe_address(struct key_scope *scope, const struct key_su
 
 	if (!site->frame->symbol)
 		return describe_function(scope, subject, identity);
+	if (site->frame->language)
+		return arena_printf(&scope->arena, "[.] %s:%" PRIu64, identity->name,
+				    identity->number);
 	return arena_printf(&scope->arena, "[%c] %s+0x%" PRIx64 "%s", mode_letter(site->frame),
 			    site_function(site), offset_in_symbol(site->frame), inline_mark(site));
 }
@@ -113,7 +119,8 @@ static struct perch_error *identify_size(UNUSED struct key_scope *scope,
 					 const struct key_subject *subject,
 					 struct key_identity *identity)
 {
-	const struct symbol *symbol = subject->site->frame->symbol;
+	const struct frame *frame = subject->site->frame;
+	const struct symbol *symbol = frame->language ? NULL : frame->symbol;
 
 	identity->name = symbol ? NULL : "unknown";
 	identity->number = symbol ? symbol->size : 0;
@@ -149,6 +156,8 @@ static const char *describe_line(struct key_scope *scope, const struct key_subje
 	const struct frame *frame = subject->site->frame;
 
 	if (shown_file(scope, subject->site))
+		return arena_printf(&scope->arena, "%s:%" PRIu64, identity->name, identity->number);
+	if (frame->language)
 		return arena_printf(&scope->arena, "%s:%" PRIu64, identity->name, identity->number);
 	if (symbol_is_named(frame->symbol))
 		return arena_printf(&scope->arena, "%s+%" PRIu64, frame->symbol->name,
@@ -273,6 +282,8 @@ static const char *describe_step_address(struct key_scope *scope, const struct k
 	if (file)
 		return arena_printf(&scope->arena, "%s %s:%" PRIu32 "%s", name, file,
 				    site->location->line, inline_mark(site));
+	if (site->frame->language)
+		return arena_printf(&scope->arena, "%s:%" PRIu32, name, site->location->line);
 	return arena_printf(&scope->arena, "%s +%" PRIu64 "%s", name, offset_in_symbol(site->frame),
 			    inline_mark(site));
 }

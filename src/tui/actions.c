@@ -64,9 +64,13 @@ ACTION(annotate)
 
 	if (line)
 		TRY(outline_site(&browser->outline, line, true, &site));
-	if (site && site->frame->symbol && site->frame->dso && !site->frame->marks_cut)
+	if (site && site->frame->language)
+		browser_say(browser,
+			    "This function has no machine code; --sort srcline shows its lines");
+	else if (site && site->frame->symbol && site->frame->dso && !site->frame->marks_cut)
 		return code_screen_run(browser, site->frame->dso, site->frame->symbol);
-	browser_say(browser, "There is no named function on this line");
+	else
+		browser_say(browser, "There is no named function on this line");
 	return NULL;
 }
 

@@ -12,7 +12,7 @@ import struct
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Callable, Iterator
+from typing import TYPE_CHECKING, Any, Callable, Iterator, NamedTuple
 
 if TYPE_CHECKING:
     from typing import Self  # Python 3.11
@@ -221,6 +221,25 @@ STAT_ROUND = record_type(77, is_final="Q", time="Q")
 EVENT_UPDATE, UPDATE_UNIT, UPDATE_NAME = record_type(78, what="Q", id="Q", text=text), 0, 2
 COMPRESSED, COMPRESSED2 = 81, 83  # unpadded zstd, in the second after its size
 
+# Frames of language runtimes. An EVENT_UPDATE defines stacks, and a word after a sample's fields names one.
+
+UPDATE_RUNTIME, RUNTIME_STACK_TAG = 0x5045524348000300, 0xfff3524c
+PYTHON, JAVA, JAVASCRIPT, GAP = 1, 2, 3, 0x80  # a gap's name is its cause, and its file the remedy
+DEFINES_FUNCTION, DEFINES_INTERPRETER, DEFINES_STACK = 1, 2, 3
+
+
+def leb128(*numbers: int) -> bytes:
+    return b"".join(bytes([n]) if n < 128 else bytes([n % 128 + 128]) + leb128(n // 128) for n in numbers)
+
+
+class RuntimeCall(NamedTuple):
+    language: int
+    name: str | bytes
+    file: str | bytes = ""
+    line: int = 0
+    replaces: bool = False  # the native frame that is next inward
+    height: int = 0  # how many native frames lie between it and the root
+
 
 def framed(kind: int, body: bytes = b"", misc: int = 0, order: str = NATIVE) -> bytes:
     """Any bytes as a record, with no padding or trailer."""
@@ -368,9 +387,11 @@ class Recording(PerfFile):
         self.events, self.pid, self.time, self.order = events, pid, time, order
         self.attrs, self.ids = [event.attr(order) for event in events], [words(order, event.ids) for event in events]
         self.records, self.features = [], {}
+        self.runtime_functions: dict[Any, int] = {}
+        self.runtime_stacks: dict[Any, int] = {}  # by its parent's number and its last call
 
     def encode(self, kind: int, misc: int = 0, /, event: int = 0, trailer: dict[str, int] | None = None,
-               **fields: Any) -> bytes:
+               runtime_stack: int = 0, **fields: Any) -> bytes:
         """event is a position. The keywords fill the record's layout, and trailer its sample_id."""
         def filled(layout: Layout, values: dict[str, Any]) -> bytes:
             return layout(self.order, {name: usual[name] for name in usual if name in layout.fields} | values)
@@ -380,6 +401,8 @@ class Recording(PerfFile):
         usual = {"pid": self.pid, "tid": self.pid, "time": self.time, "id": number, "stream_id": number,
                  "identifier": number}
         body = padded(filled(source.sample if kind == SAMPLE else RECORDS.get(kind, UNKNOWN), fields))
+        if runtime_stack:
+            body += words(self.order, [RUNTIME_STACK_TAG << 32 | runtime_stack])
         if kind != SAMPLE and kind < FIRST_USER_TYPE:
             body += filled(source.trailer, trailer or {})
         return framed(kind, body, misc, self.order)
@@ -401,6 +424,31 @@ class Recording(PerfFile):
             fields["identity"] = BY_INODE(self.order, (os.major(device), os.minor(device), identity.st_ino))
         return self.add(MMAP2, mode, pid=pid, tid=pid, start=start, size=size, offset=offset, path=path,
                         **{"prot": 5, "flags": 2, **fields})
+
+    def define(self, definitions: bytes, counts: tuple[int, int] | None = None) -> Self:
+        """counts are those of the runtime functions and stacks that earlier records defined."""
+        counts = counts or (len(self.runtime_functions), len(self.runtime_stacks))
+        return self.add(EVENT_UPDATE, what=UPDATE_RUNTIME, id=0, text=leb128(*counts) + definitions)
+
+    def interpreter(self, path: str | Path) -> Self:
+        return self.define(leb128(DEFINES_INTERPRETER) + terminated(self.order, path))
+
+    def runtime_stack(self, *calls: RuntimeCall) -> int:
+        """Defines what is new of it, from the root on, and gives the number for its samples."""
+        functions, stacks = self.runtime_functions, self.runtime_stacks
+        counts, new, number = (len(functions), len(stacks)), b"", 0
+        for call in calls:
+            if call[:3] not in functions:
+                functions[call[:3]] = len(functions) + 1
+                new += leb128(DEFINES_FUNCTION) + bytes([call.language]) + array(terminated)(self.order, call[1:3])
+            if (number, call) not in stacks:
+                new += leb128(DEFINES_STACK + len(stacks) - number, functions[call[:3]], call.line,
+                              2 * call.height + call.replaces)
+                stacks[number, call] = len(stacks) + 1
+            number = stacks[number, call]
+        if new:
+            self.define(new, counts)
+        return number
 
     def end_round(self) -> Self:
         return self.add(FINISHED_ROUND)

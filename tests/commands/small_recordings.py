@@ -62,6 +62,18 @@ def every_field():
     return made
 
 
+def runtimes():
+    """Frames of each language, one of them in place of a native frame, and a gap."""
+    made = pf.Recording(pf.Event("ip tid time period callchain", "sample_id_all"), pid=7, time=1)
+    made.map("/absent", CODE, 4096).interpreter("/absent")
+    calls = [pf.RuntimeCall(pf.PYTHON, "py::f:/f.py", "/f.py", 300, height=1), pf.RuntimeCall(pf.GAP, "why", "how"),
+             pf.RuntimeCall(pf.JAVA, "p.C.m", "C.java", 2, True, 1), pf.RuntimeCall(pf.JAVASCRIPT, "js::", height=2)]
+    for made.time in range(2, 7):
+        made.add(pf.SAMPLE, pf.USER, ip=CODE, period=1, callchain=[pf.CONTEXT_USER, CODE, CODE + 8, CODE + 64],
+                 runtime_stack=made.runtime_stack(*calls[:made.time - 2]))
+    return made
+
+
 def sleeps():
     formats = {number: format_of(number, [("pid_t pid", 8, 4, 1)], '"%d", REC->pid').replace(f"t{number}", name, 1)
                for number, name in enumerate(["sched_switch", "sched_stat_sleep", "sched_process_exit"], 1)}
@@ -96,7 +108,8 @@ def make_all(perch, perf, program, folder):
     perch("stat", "record", "-o", folder / "counts", "-e", "task-clock:u,page-faults:u", *run)
     thin(folder / "counts")
     made = every_field()
-    for name, stream in ("fields", made.stream()), ("traced", example_stream(EXAMPLES[4::6])), ("sleeps", sleeps()):
+    for name, stream in [("fields", made.stream()), ("traced", example_stream(EXAMPLES[4::6])), ("sleeps", sleeps()),
+                         ("runtimes", runtimes().stream())]:
         perch("inject", "-o", folder / name, input=stream, binary=True)
     packed = pf.PerfFile(folder / "fields")
     frame = zstd_frame(b"".join(packed.records))

@@ -28,7 +28,7 @@ def unpack(path):
             event, _, _, usual = about["series"][series]
             weight = next(numbers) if count & 1 else count // 2 * usual
             weights[about["events"][event][0], tuple(names[1:]), number] += weight
-    assert len(nodes) == about["nodeCount"]
+    assert len(nodes) == about["trees"][0]["nodeCount"]
     return about, weights
 
 
@@ -80,7 +80,7 @@ def test_narrow_callers_are_merged_and_totals_kept(perch, planted, limit):
 
     assert about["mergedShare"] and weights == sliced(samples, about, shown)
     assert {(about["events"][event][0], about["functions"][function][0]): weight
-            for event, function, _, weight, _ in about["totals"]} == totals
+            for event, function, _, weight, _ in about["trees"][0]["totals"]} == totals
 
 
 @pytest.mark.parametrize("limit", ["9M", "450K"])

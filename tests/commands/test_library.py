@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from library_support import EXAMPLES, Library, output_of
+from mixed_samples import FOLDER, Mixed, python
 from mock_machine import Machine
 from perf_file import DEFERRED, NATIVE, SAMPLE, WEIGHTS, PerfFile
 from placed_samples import functions, sampled
@@ -122,6 +123,14 @@ def test_the_walking_example_gives_inlined_functions_and_lines(request, library,
     assert Counter(tuple(stack[:4]) for stack in stacks)[
         f"poke {place('the faulting line')} (inlined)", f"touch {place('poke(memory')}",
         f"through {place('touch(pages)')} (inlined)", f"alpha {place('through(pages)')}"] == 400
+
+
+def test_the_walking_example_gives_the_frames_of_runtimes(library, faults):
+    made = Mixed(faults).usual_stacks()
+    stacks = walked(library, made.write())
+    assert f"{python('parse').name} {FOLDER}/jobs.py:21" in stacks[1]
+    assert [line.replace("[cut:", "[cut: frames unread]") for line in folded(stacks)] == [
+        ";".join(names) for names in made.expected()]
 
 
 @pytest.mark.parametrize("event", ["page-faults/period=3/u", "{page-faults/period=50/,minor-faults}:Su"])

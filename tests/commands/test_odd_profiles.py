@@ -138,7 +138,7 @@ def test_times_may_be_absent_backwards_or_far_apart(perch, export, program, time
         unit = 10**6 if (form, event) == ("firefox", "offcpu-time") else 1
         assert {path: weight * unit for path, weight in paths(export(form)).items()} == shaped.expected
     about = described(perch("flame", "-o", "-", "-i", "shaped.data").stdout)
-    assert 1 <= about["sliceCount"] <= 400 and 2 <= about["cellCount"] <= 2 * about["sliceCount"]
+    assert 1 <= about["sliceCount"] <= 400 and 2 <= about["trees"][0]["cellCount"] <= 2 * about["sliceCount"]
 
 
 def test_waits_that_all_overlap_take_bounded_memory(perch, program):

@@ -40,7 +40,7 @@ static size_t stem_length(const struct key_value *value)
 
 	if (dso && dso->key.kind == DSO_JIT && text_equals(value->text, dso->short_name))
 		return strcspn(value->text, " "); /* a process id follows */
-	if (site && symbol_is_named(site->frame->symbol) &&
+	if (site && !site->frame->language && symbol_is_named(site->frame->symbol) &&
 	    text_ends_with(value->text, site->frame->symbol->name)) {
 		const char *name = site->frame->symbol->name;
 

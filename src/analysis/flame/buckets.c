@@ -15,12 +15,13 @@ struct dealer {
 	_Alignas(64) flame_numbers functions; /* of each stack in turn */
 	VEC(size_t) starts;		      /* of each stack's functions, and then the end */
 	flame_numbers buckets, order;
-	VEC(struct flame_stack_run) runs;
+	flame_stack_runs runs;
 };
 
 struct dealing {
 	struct flame_buckets *buckets;
 	struct flame_graph *graph;
+	bool is_last;
 	VEC(double) scales; /* by series: the share that a weight of 1 has */
 	struct dealer dealers[POOL_MOST_WORKERS];
 };
@@ -68,8 +69,7 @@ static inline struct perch_error *expand(const struct flame_graph *graph, size_t
 {
 	size_t start = functions->count;
 
-	TRY(flame_append_path(functions, flame_names_of(graph, shard),
-			      graph->shards[shard].stacks.all.items[id]));
+	TRY(flame_append_path(functions, graph, shard, id));
 	*head = (struct flame_path){ .stack = id * FLAME_SHARDS + shard,
 				     .depth = functions->count - start };
 	return NULL;
@@ -142,18 +142,22 @@ static struct perch_error *deal_shard(void *context, size_t i, size_t worker)
 	struct flame_shard *shard = &dealing->graph->shards[i];
 	struct flame_dealt_shard *dealt = &dealing->buckets->dealt[i];
 	struct dealer *dealer = &dealing->dealers[worker];
+	flame_stack_runs *runs = dealing->graph->has_two_trees ? &shard->kept_runs : &dealer->runs;
 
 	TRY(find_buckets(dealing, i, dealer));
-	stacks_release(&shard->stacks);
-	dealer->runs.count = 0;
-	TRY(vec_resize(&dealer->runs, dealer->order.count));
-	TRY(flame_shard_group(shard, dealer->order.items, dealer->order.count,
-			      dealing->graph->series.items, dealing->scales.items,
-			      dealer->runs.items));
+	if (dealing->is_last)
+		stacks_release(&shard->stacks);
+	if (!shard->runs) {
+		runs->count = 0;
+		TRY(vec_resize(runs, dealer->order.count));
+		TRY(flame_shard_group(shard, dealer->order.items, dealer->order.count,
+				      dealing->graph->series.items, dealing->scales.items,
+				      runs->items));
+	}
 	TRY(vec_reserve(&dealt->paths, dealer->order.count));
 	vec_for_each(id, &dealer->order) {
 		const size_t *start = &dealer->starts.items[*id];
-		struct flame_stack_run run = dealer->runs.items[*id];
+		struct flame_stack_run run = runs->items[*id];
 		uint64_t share = (uint64_t)run.share + 1; /* so that a tie is not merged */
 		struct flame_path head = { .run = shard->runs + run.start,
 					   .share = share,
@@ -172,9 +176,11 @@ static struct perch_error *deal_shard(void *context, size_t i, size_t worker)
 	return NULL;
 }
 
-struct perch_error *flame_deal(struct flame_buckets *buckets, struct flame_graph *graph)
+struct perch_error *flame_deal(struct flame_buckets *buckets, struct flame_graph *graph,
+			       bool is_last)
 {
-	AUTO(dealing_release) struct dealing dealing = { .buckets = buckets, .graph = graph };
+	AUTO(dealing_release)
+	struct dealing dealing = { .buckets = buckets, .graph = graph, .is_last = is_last };
 
 	vec_for_each(series, &graph->series) {
 		double whole = graph->events.items[series->event].sides[series->side].periods;

@@ -24,8 +24,12 @@ struct flame_buckets {
 	} dealt[FLAME_SHARDS];
 };
 
-/* Replaces the stacks of @graph with paths, and groups the samples of each into a run. */
-MUST_USE struct perch_error *flame_deal(struct flame_buckets *buckets, struct flame_graph *graph);
+/*
+ * Makes a path of each stack of @graph. The first call groups the samples of each into a run, and
+ * the call that @is_last frees the stacks.
+ */
+MUST_USE struct perch_error *flame_deal(struct flame_buckets *buckets, struct flame_graph *graph,
+					bool is_last);
 /* Fills @paths, which is empty, and adds the number in all earlier buckets to *@first. */
 MUST_USE struct perch_error *flame_sort_bucket(const struct flame_buckets *buckets, size_t i,
 					       flame_path_list *paths, size_t *first);

@@ -34,26 +34,30 @@ void flame_graph_release(struct flame_graph *graph)
 	for (size_t i = 0; i < COUNT_OF(graph->frame_names); i++) {
 		vec_release(&graph->frame_names[i].functions);
 		vec_release(&graph->frame_names[i].starts);
+		vec_release(&graph->frame_names[i].roles);
 		vec_release(&graph->frame_names[i].threads);
 	}
-	free(graph->nodes);
-	free(graph->runs);
+	free(graph->tree.nodes);
+	free(graph->tree.runs);
+	free(graph->other_tree.nodes);
+	free(graph->other_tree.runs);
 }
 
 size_t flame_part_count(const struct flame_graph *graph)
 {
-	return MIN(1 + (graph->node_count + graph->sample_count) / WORK_IN_A_PART, MOST_PARTS);
+	return MIN(1 + (graph->tree.node_count + graph->sample_count) / WORK_IN_A_PART, MOST_PARTS);
 }
 
 /* The first node that has @fraction of the work before it. Shares stand in for samples. */
 static uint32_t node_at(const struct flame_graph *graph, double fraction)
 {
-	double samples = (double)(graph->is_summed ? graph->run_count : graph->sample_count);
-	double samples_in_a_share = samples / (double)flame_share_before(graph, graph->node_count);
-	double before = fraction * (graph->node_count + samples);
+	double samples = (double)(graph->is_summed ? graph->tree.run_count : graph->sample_count);
+	double samples_in_a_share =
+		samples / (double)flame_share_before(graph, graph->tree.node_count);
+	double before = fraction * (graph->tree.node_count + samples);
 
 	return count_leading(
-		id, graph->node_count,
+		id, graph->tree.node_count,
 		(double)id + (double)flame_share_before(graph, id) * samples_in_a_share < before);
 }
 
@@ -61,7 +65,7 @@ struct flame_range flame_part(const struct flame_graph *graph, size_t i, size_t 
 {
 	return (struct flame_range){
 		.first = node_at(graph, (double)i / (double)count),
-		.end = i + 1 == count ? graph->node_count
+		.end = i + 1 == count ? graph->tree.node_count
 				      : node_at(graph, (double)(i + 1) / (double)count)
 	};
 }
@@ -78,26 +82,29 @@ struct perch_error *flame_function_of(struct flame_graph *graph, struct flame_fu
 		function.name = function.dso ? NEED(arena_printf(&graph->names.arena,
 								 "[unknown in %s]", function.dso))
 					     : "[unknown]";
-	size_t length = graph->is_comparison && function.kind != FLAME_UNKNOWN
+	/* A rebuild may rename the binary, and may inline what was a call. */
+	if (graph->is_comparison && (function.kind == FLAME_INLINED || function.kind == FLAME_GO))
+		function.kind = FLAME_USER;
+	size_t length = graph->is_comparison && function.kind != FLAME_UNKNOWN &&
+					!flame_kind_is_language(function.kind)
 				? symbol_stem_length(function.name)
 				: SIZE_MAX;
 
 	function.name = NEED(string_pool_intern(&graph->names, function.name, length));
 	function.dso = NEED(flame_text(graph, function.dso));
-	/* A rebuild may rename the binary, and may inline what was a call. */
-	if (graph->is_comparison && function.kind == FLAME_INLINED)
-		function.kind = FLAME_USER;
 
 	const char *dso = graph->is_comparison ? NULL : function.dso;
 	uint64_t hash = hash_mix(hash_mix(function.kind, (uintptr_t)function.name), (uintptr_t)dso);
 	struct hash_search search = hash_search_start(&graph->function_index, hash);
 
 	while (hash_search_next(&search, id)) {
-		const struct flame_function *known = &graph->functions.items[*id];
+		struct flame_function *known = &graph->functions.items[*id];
 
 		if (known->name == function.name && known->kind == function.kind &&
-		    (!dso || known->dso == dso))
+		    (!dso || known->dso == dso)) {
+			known->is_interpreter |= function.is_interpreter;
 			return NULL;
+		}
 	}
 	function.detail = NEED(flame_text(graph, function.detail));
 	*id = graph->functions.count;

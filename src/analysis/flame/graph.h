@@ -18,16 +18,26 @@ enum flame_kind {
 	FLAME_INLINED,
 	FLAME_KERNEL,
 	FLAME_JIT,
+	FLAME_PYTHON,
+	FLAME_JAVA,
+	FLAME_JAVASCRIPT,
+	FLAME_GO,
 	FLAME_UNKNOWN,
 	FLAME_CUT,
 	FLAME_MERGED, /* stands for calls that were too narrow to keep */
 	FLAME_KINDS
 };
 
+static inline bool flame_kind_is_language(enum flame_kind kind)
+{
+	return kind >= FLAME_PYTHON && kind <= FLAME_GO;
+}
+
 struct flame_function {
 	const char *name, *dso; /* the dso may be "" */
 	const char *detail;	/* its source file, or the cause and remedy of a cut; may be "" */
 	enum flame_kind kind;
+	bool is_interpreter; /* some of its frames are FRAME_OF_INTERPRETER */
 };
 
 /* Of the dsos of one name that have nameless code. */
@@ -50,10 +60,17 @@ struct flame_thread {
 	const char *process; /* the name of its main thread */
 };
 
+/* A stack that has both loses the second when the interpreter is hidden. */
+enum {
+	FRAME_OF_RUNTIME = 1,
+	FRAME_OF_INTERPRETER = 2
+};
+
 /* The functions that one recording's frames stand for: see paths.h. */
 struct flame_names {
 	VEC(uint32_t) functions;  /* of each frame in turn, outermost first */
 	VEC(uint32_t) starts;	  /* of each frame's functions, and then the end */
+	VEC(uint8_t) roles;	  /* by frame: one of those, or 0. Empty if none has any. */
 	size_t most_functions;	  /* of one frame */
 	VEC(uint32_t) threads;	  /* by comm_number, the function that stands for it */
 	uint32_t callerless_mark; /* a function; 0 if such chains do not count as cut */
@@ -71,21 +88,30 @@ struct flame_run {
 	uint64_t share_before; /* of all earlier runs: see flame_whole_share() */
 };
 
+/* Each array has one more item, which only ends the last. */
+struct flame_tree {
+	struct flame_node *nodes;
+	struct flame_run *runs;
+	uint32_t node_count, run_count;
+};
+
 enum {
 	FLAME_SHARDS = 2 * SHARDS /* the second half is for the base of a comparison */
 };
 
-/* Set any of title, is_comparison, is_summed, is_wall and is_inverted, and zero the rest. */
+/* Set any of the members from title to hides_interpreter, and zero the rest. */
 struct flame_graph {
-	const char *title;    /* NULL for the name of the busiest processes */
-	bool is_comparison;   /* functions match by name alone */
-	bool is_summed;	      /* it has no times, and knows threads by name alone */
-	bool is_wall;	      /* time on and off the CPU make up one event */
-	bool is_inverted;     /* when the page opens */
-	uint32_t shown_event; /* likewise */
-	bool compares_shares; /* likewise: a change is one of share, not of amount */
-	const char *command;  /* that made the recording; or NULL */
-	const char *health;   /* as `report --health` gives it */
+	const char *title;	/* NULL for the name of the busiest processes */
+	bool is_comparison;	/* functions match by name alone */
+	bool is_summed;		/* it has no times, and knows threads by name alone */
+	bool is_wall;		/* time on and off the CPU make up one event */
+	bool is_inverted;	/* when the page opens */
+	uint32_t shown_event;	/* likewise */
+	bool compares_shares;	/* likewise: a change is one of share, not of amount */
+	bool hides_interpreter; /* likewise, and in @tree */
+	bool has_two_trees;	/* some stack has frames to hide, so the page has a switch */
+	const char *command;	/* that made the recording; or NULL */
+	const char *health;	/* as `report --health` gives it */
 	VEC(const char *) warnings;
 	VEC(struct flame_function) functions;
 	VEC(struct flame_event) events;
@@ -98,11 +124,18 @@ struct flame_graph {
 
 	struct flame_shard shards[FLAME_SHARDS];
 	struct flame_names frame_names[2]; /* for each half of the shards */
-	/* Once the tree is grown. Each array has one more item, which only ends the last. */
-	struct flame_node *nodes;
-	struct flame_run *runs;
-	uint32_t node_count, run_count;
+	/* Once grown. Only with has_two_trees is there another, in which hiding is the opposite. */
+	struct flame_tree tree, other_tree;
 };
+
+static inline void flame_swap_trees(struct flame_graph *graph)
+{
+	struct flame_tree tree = graph->tree;
+
+	graph->tree = graph->other_tree;
+	graph->other_tree = tree;
+	graph->hides_interpreter = !graph->hides_interpreter;
+}
 
 static inline const struct flame_names *flame_names_of(const struct flame_graph *graph,
 						       size_t shard)
@@ -118,20 +151,20 @@ static inline double flame_whole_share(const struct flame_graph *graph)
 
 static inline uint64_t flame_share_before(const struct flame_graph *graph, uint32_t node)
 {
-	return graph->runs[graph->nodes[node].first_run].share_before;
+	return graph->tree.runs[graph->tree.nodes[node].first_run].share_before;
 }
 
 /* Runs are scattered over the shards, and are mostly read in order. */
 static inline const uint8_t *flame_open_run(const struct flame_graph *graph, uint32_t run)
 {
-	PREFETCH(graph->runs[MIN(run + 12, graph->run_count)].samples);
-	return graph->runs[run].samples;
+	PREFETCH(graph->tree.runs[MIN(run + 12, graph->tree.run_count)].samples);
+	return graph->tree.runs[run].samples;
 }
 
 /* @sample, a struct flame_sample, is each of the node's own in turn. Do not break out of it. */
 #define flame_for_each_sample(sample, graph, node) \
-	for (uint32_t run_ = (graph)->nodes[node].first_run; \
-	     run_ < (graph)->nodes[(node) + 1].first_run; run_++) \
+	for (uint32_t run_ = (graph)->tree.nodes[node].first_run; \
+	     run_ < (graph)->tree.nodes[(node) + 1].first_run; run_++) \
 		for (const uint8_t *next_ = flame_open_run(graph, run_); next_; next_ = NULL) \
 			for (struct flame_sample sample; \
 			     flame_take_sample(&next_, (graph)->series.items, &sample);)

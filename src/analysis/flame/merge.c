@@ -47,14 +47,15 @@ static inline bool is_narrow(const struct walker *walker, uint32_t id)
 {
 	const struct flame_graph *graph = walker->graph;
 
-	return graph->nodes[id].depth > 1 &&
-	       flame_share_before(graph, graph->nodes[id].end) - flame_share_before(graph, id) <
+	return graph->tree.nodes[id].depth > 1 &&
+	       flame_share_before(graph, graph->tree.nodes[id].end) -
+			       flame_share_before(graph, id) <
 		       walker->merging->least_share;
 }
 
 static inline bool is_cut(const struct flame_graph *graph, uint32_t id)
 {
-	return graph->functions.items[graph->nodes[id].function].kind == FLAME_CUT;
+	return graph->functions.items[graph->tree.nodes[id].function].kind == FLAME_CUT;
 }
 
 static inline struct perch_error *descend(struct walker *walker, uint32_t *remnant, uint32_t label)
@@ -74,7 +75,7 @@ static inline struct perch_error *descend(struct walker *walker, uint32_t *remna
 static struct perch_error *merge_callee(struct walker *walker, uint32_t anchor, uint32_t first)
 {
 	const struct flame_graph *graph = walker->graph;
-	const struct flame_node *nodes = graph->nodes;
+	const struct flame_node *nodes = graph->tree.nodes;
 
 	TRY(vec_cover(&walker->anchors, 0));
 	walker->anchors.items[0] = anchor;
@@ -95,7 +96,7 @@ static struct perch_error *merge_callee(struct walker *walker, uint32_t anchor, 
 			TRY(descend(walker, &remnant, nodes[id].function));
 		uint32_t *last = &walker->remnants.items[remnant].last_link;
 
-		PREFETCH(graph->runs[nodes[id].first_run].samples);
+		PREFETCH(graph->tree.runs[nodes[id].first_run].samples);
 		TRY(vec_push(&walker->links, (struct source_link){ id, *last }));
 		*last = walker->links.count;
 	}
@@ -135,7 +136,7 @@ static struct perch_error *visit_remnants(struct walker *walker, uint32_t anchor
 
 static struct perch_error *merge_callees(struct walker *walker, uint32_t id)
 {
-	const struct flame_node *nodes = walker->graph->nodes;
+	const struct flame_node *nodes = walker->graph->tree.nodes;
 	uint32_t anchor = 0, callee = id + 1;
 
 	while (callee < nodes[id].end && !is_narrow(walker, callee))
@@ -160,7 +161,7 @@ struct perch_error *flame_walk(const struct flame_graph *graph, const struct fla
 	TRY(trie_init(&walker.remains));
 	TRY(vec_resize(&walker.remnants, 1));
 	for (uint32_t id = part.first; id < part.end;) {
-		const struct flame_node *node = &graph->nodes[id];
+		const struct flame_node *node = &graph->tree.nodes[id];
 
 		if (merging->least_share && is_narrow(&walker, id)) {
 			id = node->end;

@@ -1,5 +1,6 @@
 #include "analysis/flame/paths.h"
 
+#include "analysis/go_code.h"
 #include "machine/health.h"
 #include "machine/sites.h"
 
@@ -12,20 +13,29 @@ struct namer {
 	struct flame_names *names;
 	struct flame_graph *graph;
 	const struct machine *machine;
+	const struct map *go_dsos;
 };
 
-static enum flame_kind kind_of(const struct site *site)
+static enum flame_kind kind_of(const struct namer *namer, const struct site *site)
 {
+	static const enum flame_kind of_language[] = { [LANGUAGE_PYTHON] = FLAME_PYTHON,
+						       [LANGUAGE_JAVA] = FLAME_JAVA,
+						       [LANGUAGE_JAVASCRIPT] = FLAME_JAVASCRIPT,
+						       [LANGUAGE_OTHER] = FLAME_USER };
 	const struct frame *frame = site->frame;
 
 	if (frame->marks_cut)
 		return FLAME_CUT;
+	if (frame->language)
+		return of_language[frame->language];
 	if (frame_is_in_kernel(frame))
 		return FLAME_KERNEL;
 	if (!site_is_named(site))
 		return FLAME_UNKNOWN;
 	if (site->is_inlined)
 		return FLAME_INLINED;
+	if (go_code_has(namer->go_dsos, frame))
+		return FLAME_GO;
 	return frame->dso && frame->dso->key.kind == DSO_JIT ? FLAME_JIT : FLAME_USER;
 }
 
@@ -55,13 +65,26 @@ static struct perch_error *identify(const struct namer *namer, const struct site
 	struct flame_function function = { .name = site_function(site),
 					   .dso = dso ? dso->short_name : NULL,
 					   .detail = site->location ? site->location->file : NULL,
-					   .kind = kind_of(site) };
+					   .kind = kind_of(namer, site),
+					   .is_interpreter = machine_is_interpreter(namer->machine,
+										    site->frame) };
 
 	if (function.kind == FLAME_CUT)
 		function.detail = health_explain_mark(namer->machine, frame);
 	if (graph->is_comparison && function.kind == FLAME_UNKNOWN && dso)
 		TRY(note_build(namer, dso));
 	return flame_function_of(graph, function, id);
+}
+
+static struct perch_error *note_role(const struct namer *namer, frame_id id)
+{
+	const struct frame *frame = machine_frame(namer->machine, id);
+
+	if (!frame->language && !machine_is_interpreter(namer->machine, frame))
+		return NULL;
+	TRY(vec_resize(&namer->names->roles, machine_frame_count(namer->machine)));
+	namer->names->roles.items[id] = frame->language ? FRAME_OF_RUNTIME : FRAME_OF_INTERPRETER;
+	return NULL;
 }
 
 static struct perch_error *expand_frames(const struct namer *namer, const struct sites *sites)
@@ -73,6 +96,7 @@ static struct perch_error *expand_frames(const struct namer *namer, const struct
 		frame_id frame = range - sites->of_frame.items, mark;
 
 		TRY(vec_push(&names->starts, names->functions.count));
+		TRY(note_role(namer, frame));
 		if (machine_gap_above(namer->machine, frame, &mark)) {
 			TRY(identify(namer, &sites->all.items[mark], mark, &function));
 			TRY(vec_push(&names->functions, function));
@@ -109,7 +133,10 @@ struct perch_error *flame_name_frames(struct flame_names *names, struct flame_gr
 				      bool with_inlines)
 {
 	AUTO(sites_release) struct sites sites = {};
-	struct namer namer = { .names = names, .graph = graph, .machine = machine };
+	AUTO(map_release) struct map go_dsos = {};
+	struct namer namer = {
+		.names = names, .graph = graph, .machine = machine, .go_dsos = &go_dsos
+	};
 	struct flame_function mark = { .name = "[cut: no frame pointers]",
 				       .detail = health_explain_callerless(machine),
 				       .kind = FLAME_CUT };
@@ -119,12 +146,39 @@ struct perch_error *flame_name_frames(struct flame_names *names, struct flame_gr
 		TRY(flame_function_of(graph, mark, &names->callerless_mark));
 	TRY(machine_name_frames(machine, with_inlines ? FRAME_SOURCE : FRAME_SYMBOL));
 	TRY(sites_build(&sites, &(struct sites_options){ .with_inlines = with_inlines }, machine));
+	TRY(go_code_find(&go_dsos, &sites));
 	return expand_frames(&namer, &sites);
 }
 
-struct perch_error *flame_append_path(flame_numbers *path, const struct flame_names *names,
-				      struct stack stack)
+static bool has_frames_to_hide(const struct flame_names *names, struct stack stack)
 {
+	unsigned roles = 0;
+
+	for (size_t i = 0; names->roles.count && i + 1 < stack.depth; i++)
+		roles |= names->roles.items[stack.frames[i]];
+	return roles == (FRAME_OF_RUNTIME | FRAME_OF_INTERPRETER);
+}
+
+bool flame_has_interpreter(const struct flame_graph *graph)
+{
+	for (size_t shard = 0; shard < FLAME_SHARDS; shard++) {
+		const struct flame_names *names = flame_names_of(graph, shard);
+
+		if (!names->roles.count)
+			continue;
+		vec_for_each(stack, &graph->shards[shard].stacks.all)
+			if (has_frames_to_hide(names, *stack))
+				return true;
+	}
+	return false;
+}
+
+struct perch_error *flame_append_path(flame_numbers *path, const struct flame_graph *graph,
+				      size_t shard, stack_id id)
+{
+	const struct flame_names *names = flame_names_of(graph, shard);
+	struct stack stack = graph->shards[shard].stacks.all.items[id];
+	bool hides = graph->hides_interpreter && has_frames_to_hide(names, stack);
 	const uint32_t *starts = names->starts.items, *functions = names->functions.items;
 	frame_id thread = stack.frames[--stack.depth];
 
@@ -139,6 +193,8 @@ struct perch_error *flame_append_path(flame_numbers *path, const struct flame_na
 		frame_id frame = stack.frames[stack.depth];
 		uint32_t start = starts[frame], count = starts[frame + 1] - start;
 
+		if (hides && names->roles.items[frame] == FRAME_OF_INTERPRETER)
+			continue;
 		memcpy(next, functions + start, COPIED_AT_ONCE * sizeof(*next));
 		if (unlikely(count > COPIED_AT_ONCE))
 			memcpy(next, functions + start, count * sizeof(*next));
@@ -152,6 +208,10 @@ uint32_t flame_leaf_of(const struct flame_graph *graph, size_t shard, stack_id i
 {
 	const struct flame_names *names = flame_names_of(graph, shard);
 	struct stack stack = graph->shards[shard].stacks.all.items[id];
+
+	if (graph->hides_interpreter && has_frames_to_hide(names, stack))
+		while (names->roles.items[*stack.frames] == FRAME_OF_INTERPRETER)
+			stack.frames++;
 	frame_id leaf = stack.frames[0];
 
 	if (stack.depth > 1)

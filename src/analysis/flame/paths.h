@@ -20,8 +20,10 @@ MUST_USE struct perch_error *flame_name_frames(struct flame_names *names, struct
 					       const struct map *namesakes, struct machine *machine,
 					       bool with_inlines);
 
-/* Appends the functions of @stack, of which there is at least one. */
-MUST_USE struct perch_error *flame_append_path(flame_numbers *path, const struct flame_names *names,
-					       struct stack stack);
+/* Whether hiding the interpreter would change any stack. */
+bool flame_has_interpreter(const struct flame_graph *graph);
+/* Appends the functions of a stack, of which there is at least one. */
+MUST_USE struct perch_error *flame_append_path(flame_numbers *path, const struct flame_graph *graph,
+					       size_t shard, stack_id id);
 /* The last function of that path. */
 uint32_t flame_leaf_of(const struct flame_graph *graph, size_t shard, stack_id id);

@@ -106,5 +106,6 @@ void flame_shard_release(struct flame_shard *shard)
 	stacks_release(&shard->stacks);
 	release_samples(shard);
 	map_release(&shard->sum_positions);
+	vec_release(&shard->kept_runs);
 	free(TAKE(shard->runs));
 }

@@ -44,6 +44,13 @@ struct flame_sample {
 	};
 };
 
+struct flame_stack_run {
+	size_t start; /* in the shard's runs */
+	double share; /* the sum of its weights, each times the scale of its series */
+};
+
+typedef VEC(struct flame_stack_run) flame_stack_runs;
+
 /* The stacks whose hash is in one range, and their samples. A zeroed one is empty. */
 struct flame_shard {
 	_Alignas(64) struct stacks stacks;
@@ -51,6 +58,7 @@ struct flame_shard {
 	VEC(struct flame_sample) sums; /* in place of the log, if the graph is summed */
 	struct map sum_positions;      /* by series and stack */
 	uint8_t *runs;
+	flame_stack_runs kept_runs; /* by stack, while a second tree is yet to grow */
 };
 
 MUST_USE struct perch_error *flame_shard_log(struct flame_shard *shard,
@@ -58,11 +66,6 @@ MUST_USE struct perch_error *flame_shard_log(struct flame_shard *shard,
 					     struct flame_origin origin);
 MUST_USE struct perch_error *flame_shard_sum(struct flame_shard *shard,
 					     const struct flame_sample *sample);
-
-struct flame_stack_run {
-	size_t start; /* in the shard's runs */
-	double share; /* the sum of its weights, each times the scale of its series */
-};
 
 /*
  * Replaces the log or the sums with runs. @order has each of the shard's @count stacks once, in the

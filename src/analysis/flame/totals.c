@@ -124,14 +124,14 @@ static struct perch_error *sum_part(void *context, size_t i, size_t worker UNUSE
 		TRY(sum_by_side(graph, id, &sides));
 		vec_for_each(side, &sides.all) {
 			TRY(find_sum(&walks, side->key, &walk));
-			TRY(move(graph->nodes, side->key, walk, id, &functions));
+			TRY(move(graph->tree.nodes, side->key, walk, id, &functions));
 			walk->weight += side->weight;
 			walk->samples += side->samples;
 		}
 	}
 	for (size_t k = 0; k < walks.all.count; k++)
-		TRY(move(graph->nodes, walks.positions.entries.items[k].key, &walks.all.items[k], 0,
-			 &functions));
+		TRY(move(graph->tree.nodes, walks.positions.entries.items[k].key,
+			 &walks.all.items[k], 0, &functions));
 	return hand_in(summer, &functions);
 }
 

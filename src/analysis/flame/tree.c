@@ -55,7 +55,7 @@ static struct perch_error *sprout_bucket(void *context, size_t i, size_t worker 
 			TRY(vec_push(&sprouts, (struct sprout){ .function = path->functions[depth],
 								.depth = depth + 1,
 								.first_run = run }));
-		graph->runs[run++] = (struct flame_run){ path->run, share };
+		graph->tree.runs[run++] = (struct flame_run){ path->run, share };
 		share += path->share;
 		previous = path;
 	}
@@ -86,23 +86,23 @@ static struct perch_error *plant_bucket(void *context, size_t i, size_t worker U
 	struct grower *grower = context;
 	struct flame_graph *graph = grower->graph;
 	struct tree_bucket *bucket = &grower->buckets.items[i];
-	struct flame_node *node = graph->nodes + bucket->first_node;
+	struct flame_node *node = graph->tree.nodes + bucket->first_node;
 
 	vec_for_each(sprout, &bucket->sprouts)
 		*node++ = (struct flame_node){ .function = sprout->function,
 					       .depth = sprout->depth,
 					       .first_run = sprout->first_run };
 	vec_release(&bucket->sprouts);
-	link_nodes(graph->nodes, bucket->first_node, node - graph->nodes);
+	link_nodes(graph->tree.nodes, bucket->first_node, node - graph->tree.nodes);
 	for (size_t run = bucket->first_run; run < bucket->end_run; run++)
-		graph->runs[run].share_before += bucket->share_before;
+		graph->tree.runs[run].share_before += bucket->share_before;
 	return NULL;
 }
 
 static struct perch_error *plant(struct grower *grower)
 {
 	struct flame_graph *graph = grower->graph;
-	uint64_t *share = &graph->runs[graph->run_count].share_before;
+	uint64_t *share = &graph->tree.runs[graph->tree.run_count].share_before;
 	size_t count = 1;
 
 	vec_for_each(bucket, &grower->buckets) {
@@ -113,25 +113,37 @@ static struct perch_error *plant(struct grower *grower)
 	}
 	if (count >= UINT32_MAX)
 		return error_no_memory();
-	graph->node_count = count;
-	graph->nodes = NEED(reallocarray(NULL, count + 1, sizeof(*graph->nodes)));
-	memory_use_huge_pages(graph->nodes, count * sizeof(*graph->nodes));
-	graph->nodes[0] = (struct flame_node){ .end = count };
-	graph->nodes[count] = (struct flame_node){ .first_run = graph->run_count };
+	graph->tree.node_count = count;
+	graph->tree.nodes = NEED(reallocarray(NULL, count + 1, sizeof(*graph->tree.nodes)));
+	memory_use_huge_pages(graph->tree.nodes, count * sizeof(*graph->tree.nodes));
+	graph->tree.nodes[0] = (struct flame_node){ .end = count };
+	graph->tree.nodes[count] = (struct flame_node){ .first_run = graph->tree.run_count };
 	TRY(pool_for_each(grower->buckets.count, plant_bucket, grower));
-	link_nodes(graph->nodes, 1, count + 1);
+	link_nodes(graph->tree.nodes, 1, count + 1);
 	return NULL;
 }
 
-struct perch_error *flame_grow_tree(struct flame_graph *graph)
+static struct perch_error *grow(struct flame_graph *graph, bool is_last)
 {
 	AUTO(grower_release) struct grower grower = { .graph = graph };
 
-	TRY(flame_deal(&grower.sorted, graph));
-	graph->run_count = grower.sorted.path_count;
-	graph->runs = NEED(calloc(graph->run_count + 1, sizeof(*graph->runs)));
+	TRY(flame_deal(&grower.sorted, graph, is_last));
+	graph->tree.run_count = grower.sorted.path_count;
+	graph->tree.runs = NEED(calloc(graph->tree.run_count + 1, sizeof(*graph->tree.runs)));
 	TRY(vec_resize(&grower.buckets, grower.sorted.count));
 	TRY(pool_for_each(grower.buckets.count, sprout_bucket, &grower));
 	TRY(flame_drop_paths(&grower.sorted));
 	return plant(&grower);
+}
+
+/* The page cannot hide frames by itself: once callers are merged, it no longer has the stacks. */
+struct perch_error *flame_grow_tree(struct flame_graph *graph, bool with_switch)
+{
+	graph->has_two_trees = with_switch && flame_has_interpreter(graph);
+	if (graph->has_two_trees) {
+		flame_swap_trees(graph);
+		TRY(grow(graph, false));
+		flame_swap_trees(graph);
+	}
+	return grow(graph, true);
 }

@@ -3,5 +3,8 @@
 
 #include "analysis/flame/graph.h"
 
-/* Once every recording is collected: replaces the stacks of @graph with its nodes and runs. */
-MUST_USE struct perch_error *flame_grow_tree(struct flame_graph *graph);
+/*
+ * Once every recording is collected: replaces the stacks of @graph with its nodes and runs.
+ * @with_switch grows the other tree too, if it would differ.
+ */
+MUST_USE struct perch_error *flame_grow_tree(struct flame_graph *graph, bool with_switch);

@@ -149,6 +149,7 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 	const struct flame_args *args = &drawing->args;
 	const struct filter_args *chosen = &args->filter;
 	struct input_args input_args = args->source.input;
+	struct naming_args naming = args->naming;
 	AUTO(input_release) struct input input = {};
 	AUTO(filter_release) struct filter filter = {};
 	AUTO(flame_collector_release)
@@ -164,8 +165,11 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 		TRY(filter_init(&filter, chosen, input.recording));
 		input.selection.options.filter = &filter;
 	}
+	/* A page keeps the frames for its switch, unless a filter goes by the innermost. */
+	naming.hides_interpreter &=
+		args->is_svg || filter.dsos.names.strings.count || filter_needs_symbols(&filter);
 	TRY(input_start_machine(
-		&input, &args->naming,
+		&input, &naming,
 		(struct machine_options){ .callchains = CALLCHAIN_FROM_LEAF,
 					  .loads_lines_ahead = collector.with_inlines }));
 	collector.machine = input.machine;
@@ -206,7 +210,7 @@ static struct perch_error *draw(struct drawing *drawing)
 	drawing->graph.compares_shares = args->shares.on;
 	if (args->base && !args->shares.given)
 		TRY(flame_choose_measure(&drawing->graph));
-	TRY(flame_grow_tree(&drawing->graph));
+	TRY(flame_grow_tree(&drawing->graph, !args->is_svg));
 	TRY(output_file_open(file, 0666));
 	TRY(args->is_svg ? flame_write_svg(&file->out, &drawing->graph)
 			 : flame_write_page(&file->out, &drawing->graph, args->page_limit, notes));
@@ -255,6 +259,7 @@ static struct perch_error *run_flame(struct invocation *invocation)
 	drawing.graph.is_summed = args->base || args->is_svg;
 	drawing.graph.is_wall = args->is_wall;
 	drawing.graph.is_inverted = args->is_inverted;
+	drawing.graph.hides_interpreter = args->naming.hides_interpreter;
 	TRY(flame_graph_init(&drawing.graph));
 	if (args->source.is_live)
 		TRY(record(&drawing));

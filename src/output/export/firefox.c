@@ -1,6 +1,7 @@
 /* output/export/firefox.c: the Firefox Profiler's processed format. Each track is a thread. */
 #include <inttypes.h>
 
+#include "analysis/go_code.h"
 #include "output/export/firefox_columns.h"
 #include "output/export/formats.h"
 
@@ -17,9 +18,15 @@ enum {
 static const struct {
 	const char *name, *colour;
 } categories[FIREFOX_CATEGORIES] = {
-	[FIREFOX_OTHER] = { "Other", "grey" },	   [FIREFOX_USER] = { "User", "yellow" },
-	[FIREFOX_KERNEL] = { "Kernel", "orange" }, [FIREFOX_JIT] = { "JIT", "green" },
+	[FIREFOX_OTHER] = { "Other", "grey" },
+	[FIREFOX_USER] = { "User", "yellow" },
+	[FIREFOX_KERNEL] = { "Kernel", "orange" },
+	[FIREFOX_JIT] = { "JIT", "green" },
 	[FIREFOX_CUT] = { "Cut stack", "red" },
+	[FIREFOX_PYTHON] = { "Python", "blue" },
+	[FIREFOX_JAVA] = { "Java", "brown" },
+	[FIREFOX_JAVASCRIPT] = { "JavaScript", "purple" },
+	[FIREFOX_GO] = { "Go", "lightblue" },
 };
 
 struct firefox_writer {
@@ -38,6 +45,7 @@ static void writer_release(struct firefox_writer *writer)
 		firefox_tables_release(&writer->tables[i]);
 	export_functions_release(&writer->profile.functions);
 	map_release(&writer->profile.libraries);
+	map_release(&writer->profile.go_dsos);
 	free(writer->profile.ends);
 	map_release(&writer->main_tracks);
 	map_release(&writer->tid_uses);
@@ -195,6 +203,7 @@ static struct perch_error *find_functions(void *context, UNUSED size_t i, UNUSED
 {
 	struct firefox_profile *profile = context;
 
+	TRY(go_code_find(&profile->go_dsos, &profile->samples->sites));
 	return export_functions_build(&profile->functions, &profile->samples->sites,
 				      FUNCTION_BY_FILE);
 }

@@ -147,13 +147,22 @@ static void put_frames(struct table_printer *table, const struct firefox_tables 
 	json_end_object(table->json);
 }
 
+static void print_is_script(struct output *out, const void *list, size_t first, size_t end)
+{
+	const struct firefox_function *rows = list;
+	struct json json = json_items_from(out, first);
+
+	for (size_t i = first; i < end; i++)
+		json_put_raw(&json, NULL, rows[i].is_script ? "true" : "false");
+}
+
 static void put_functions(struct table_printer *table, const struct firefox_tables *tables)
 {
 	const struct firefox_function *rows = tables->function_rows.items;
 
 	begin_table(table, "funcTable", tables->function_rows.count);
 	COLUMN("name", rows, name);
-	put_constant(table, "isJS", "false");
+	put_column(table, "isJS", print_is_script, rows);
 	put_constant(table, "relevantForJS", "false");
 	COLUMN_OR("-1", "resource", rows, resource);
 	COLUMN("fileName", rows, file);

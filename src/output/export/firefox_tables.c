@@ -1,5 +1,6 @@
 #include "output/export/firefox_tables.h"
 
+#include "analysis/go_code.h"
 #include "output/export/entries.h"
 
 static void release_indexes(struct firefox_tables *tables)
@@ -56,10 +57,10 @@ static struct perch_error *add_resource(struct firefox_tables *tables, const str
 }
 
 static struct perch_error *add_function(struct firefox_tables *tables, uint32_t number,
-					uint32_t *row)
+					bool is_script, uint32_t *row)
 {
 	const struct export_function *function = &tables->profile->functions.all.items[number];
-	struct firefox_function added;
+	struct firefox_function added = { .is_script = is_script };
 
 	TRY(row_of(&tables->functions, number, row));
 	if (*row != tables->function_rows.count)
@@ -79,7 +80,7 @@ static bool has_address(const struct frame *frame)
 static struct perch_error *add_symbol(struct firefox_tables *tables, const struct frame *frame,
 				      uint32_t *row)
 {
-	const struct symbol *symbol = frame->dso ? frame->symbol : NULL;
+	const struct symbol *symbol = frame->dso && !frame->language ? frame->symbol : NULL;
 
 	TRY(row_of_pointer(&tables->symbols, symbol, row));
 	if (!symbol || *row != tables->symbol_rows.count)
@@ -92,8 +93,19 @@ static struct perch_error *add_symbol(struct firefox_tables *tables, const struc
 	return vec_push(&tables->symbol_rows, added);
 }
 
-static enum firefox_category category_of(const struct frame *frame)
+static enum firefox_category category_of(const struct firefox_profile *profile,
+					 const struct frame *frame)
 {
+	static const enum firefox_category of_language[] = { [LANGUAGE_PYTHON] = FIREFOX_PYTHON,
+							     [LANGUAGE_JAVA] = FIREFOX_JAVA,
+							     [LANGUAGE_JAVASCRIPT] =
+								     FIREFOX_JAVASCRIPT,
+							     [LANGUAGE_OTHER] = FIREFOX_OTHER };
+
+	if (frame->language)
+		return of_language[frame->language];
+	if (go_code_has(&profile->go_dsos, frame))
+		return FIREFOX_GO;
 	if (frame->marks_cut)
 		return FIREFOX_CUT;
 	if (frame_is_in_kernel(frame))
@@ -111,13 +123,14 @@ static struct perch_error *add_frame(struct firefox_tables *tables, site_id id)
 	struct firefox_frame added = {
 		.site = id,
 		.address = has_address(frame) ? frame->offset - frame->is_return : FIREFOX_NONE,
-		.category = category_of(frame),
+		.category = category_of(tables->profile, frame),
 		.line = location && location->line ? location->line : FIREFOX_NONE,
 	};
 
 	while (site[added.inline_depth].is_inlined)
 		added.inline_depth++;
-	TRY(add_function(tables, tables->profile->functions.of_site.items[id], &added.function));
+	TRY(add_function(tables, tables->profile->functions.of_site.items[id], frame->language,
+			 &added.function));
 	TRY(add_symbol(tables, frame, &added.symbol));
 	return vec_push(&tables->frame_rows, added);
 }

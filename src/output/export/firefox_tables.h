@@ -13,6 +13,10 @@ enum firefox_category {
 	FIREFOX_KERNEL,
 	FIREFOX_JIT,
 	FIREFOX_CUT,
+	FIREFOX_PYTHON,
+	FIREFOX_JAVA,
+	FIREFOX_JAVASCRIPT,
+	FIREFOX_GO,
 	FIREFOX_CATEGORIES
 };
 
@@ -22,6 +26,7 @@ enum firefox_category {
 struct firefox_profile {
 	const struct export_samples *samples;
 	struct export_functions functions;
+	struct map go_dsos;
 	struct map libraries; /* in order; each entry's pointer is a dso */
 	/* By stack, a cache: a track's number << 32 | the stack's last node in that track. */
 	_Atomic uint64_t *ends;
@@ -35,6 +40,7 @@ struct firefox_frame {
 
 struct firefox_function {
 	uint32_t name, resource, file;
+	bool is_script; /* of any runtime: the viewer can then show these alone */
 };
 
 struct firefox_symbol {

@@ -21,7 +21,7 @@ static void add_box(struct flame_box *sum, const struct flame_box *box)
 
 static struct perch_error *sum_samples(const struct flame_graph *graph, sums *own)
 {
-	size_t count = graph->node_count;
+	size_t count = graph->tree.node_count;
 
 	*own = (sums){ .items = NEED(calloc(count, sizeof(*own->items))),
 		       .count = count,
@@ -139,14 +139,14 @@ static struct perch_error *try_layout(struct flame_boxes *boxes, const struct fl
 
 	TRY(sum_samples(graph, &all));
 	if (graph->is_inverted)
-		TRY(invert(graph->nodes, &inverted, &all, least_share));
+		TRY(invert(graph->tree.nodes, &inverted, &all, least_share));
 	for (size_t id = all.count; id--;) {
 		struct box_sum *sum = &all.items[id];
 		uint32_t function = graph->is_inverted ? inverted.nodes.items[id].label
-						       : graph->nodes[id].function;
+						       : graph->tree.nodes[id].function;
 
 		sum->parent = graph->is_inverted ? inverted.nodes.items[id].parent
-						 : graph->nodes[id].parent;
+						 : graph->tree.nodes[id].parent;
 		sum->box.function = &graph->functions.items[function];
 		sum->rank = graph->is_inverted ? flame_box_weight(&sum->box) : 0;
 		if (id && !graph->is_inverted)

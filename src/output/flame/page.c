@@ -21,15 +21,19 @@ static const struct merge_level {
 struct flame_page_parts {
 	struct flame_graph *graph;
 	const struct merge_level *step;
-	flame_totals totals; /* once it is merged */
-	struct flame_packing packing;
+	struct packed_tree {
+		flame_totals totals; /* once it is merged */
+		struct flame_packing packing;
+	} trees[2]; /* the graph's tree, and then any other */
 	struct output json;
 };
 
 static void page_release(struct flame_page_parts *page)
 {
-	vec_release(&page->totals);
-	flame_packing_release(&page->packing);
+	for (size_t i = 0; i < COUNT_OF(page->trees); i++) {
+		vec_release(&page->trees[i].totals);
+		flame_packing_release(&page->trees[i].packing);
+	}
 	output_release(&page->json);
 }
 
@@ -64,6 +68,7 @@ static void put_function(struct json *json, const struct flame_function *functio
 	json_put_unsigned(json, NULL, function->kind);
 	json_put_signed(json, NULL, shade.hue);
 	json_put_signed(json, NULL, shade.lightness);
+	json_put_unsigned(json, NULL, function->is_interpreter);
 	json_end_array(json);
 }
 
@@ -104,6 +109,17 @@ static void put_thread(struct json *json, const struct flame_thread *thread)
 	json_end_array(json);
 }
 
+static void put_tree(struct json *json, const struct packed_tree *tree)
+{
+	json_begin_object(json, NULL);
+	json_put_unsigned(json, "nodeCount", tree->packing.node_count);
+	json_put_unsigned(json, "cellCount", tree->packing.cell_count);
+	PUT_LIST(json, "totals", &tree->totals,
+		 PUT_NUMBERS(json, item->event, item->function, item->side, item->weight,
+			     item->samples));
+	json_end_object(json);
+}
+
 /* The type Description in profile.js gives the layout. */
 static void put_description(struct json *json, const struct flame_page_parts *page)
 {
@@ -116,13 +132,12 @@ static void put_description(struct json *json, const struct flame_page_parts *pa
 	json_put_unsigned(json, "isComparison", graph->is_comparison);
 	json_put_unsigned(json, "isWall", graph->is_wall);
 	json_put_unsigned(json, "isInverted", graph->is_inverted);
+	json_put_unsigned(json, "hidesInterpreter", graph->hides_interpreter);
 	json_put_unsigned(json, "shownEvent", graph->shown_event);
 	json_put_double(json, "mergedShare", page->step->share, ROUGH_DIGITS);
-	json_put_unsigned(json, "nodeCount", page->packing.node_count);
-	json_put_unsigned(json, "cellCount", page->packing.cell_count);
-	json_put_unsigned(json, "sliceCount", page->packing.slices.count);
+	json_put_unsigned(json, "sliceCount", page->trees->packing.slices.count);
 	json_put_unsigned(json, "comparesShares", graph->compares_shares);
-	json_put_unsigned(json, "sliceWidth", page->packing.slices.width);
+	json_put_unsigned(json, "sliceWidth", page->trees->packing.slices.width);
 	put_paints(json);
 	PUT_LIST(json, "warnings", &graph->warnings, json_put_string(json, NULL, *item));
 	PUT_LIST(json, "functions", &graph->functions, put_function(json, item));
@@ -130,9 +145,10 @@ static void put_description(struct json *json, const struct flame_page_parts *pa
 	PUT_LIST(json, "threads", &graph->threads, put_thread(json, item));
 	PUT_LIST(json, "series", &graph->series,
 		 PUT_NUMBERS(json, item->event, item->thread, item->side, item->origin.weight));
-	PUT_LIST(json, "totals", &page->totals,
-		 PUT_NUMBERS(json, item->event, item->function, item->side, item->weight,
-			     item->samples));
+	json_begin_array(json, "trees");
+	for (size_t i = 0; i <= graph->has_two_trees; i++)
+		put_tree(json, &page->trees[i]);
+	json_end_array(json);
 	json_end_object(json);
 }
 
@@ -154,14 +170,28 @@ static const char json_start[] = "<script id=\"description\" type=\"application/
 		  text_start[] = "</script>\n<script id=\"packed\" type=\"text/plain\">",
 		  text_end[] = "</script>";
 
+/* A space parts the two trees. */
+static size_t text_size_of(const struct flame_page_parts *page)
+{
+	return page->trees[0].packing.text_size + page->graph->has_two_trees +
+	       page->trees[1].packing.text_size;
+}
+
 static size_t size_of(const struct flame_page_parts *page)
 {
 	size_t size = strlen(flame_page_head) + strlen(json_start) + strlen(text_start) +
-		      strlen(text_end) + strlen(flame_page_tail) + page->packing.text_size;
+		      strlen(text_end) + strlen(flame_page_tail) + text_size_of(page);
 
 	for (size_t i = 0; i < page->json.size; i++)
 		size += page->json.data[i] == '<' ? strlen("\\u003c") : 1;
 	return size;
+}
+
+/* Makes the graph's other tree its tree, if it has two. */
+static void next_tree(struct flame_graph *graph)
+{
+	if (graph->has_two_trees)
+		flame_swap_trees(graph);
 }
 
 /* A step that does not fit is given up at the limit, so it costs little however large the graph. */
@@ -175,11 +205,13 @@ static struct perch_error *fit(struct flame_page_parts *page, uint64_t size_limi
 
 		if (page->step->share)
 			TRY(flame_merging_init(&options.merging, page->graph, page->step->share));
-		TRY(flame_pack(&page->packing, page->graph, &options));
-		if (page->packing.text_size > options.size_limit)
+		for (size_t i = 0; i <= page->graph->has_two_trees; i++, next_tree(page->graph))
+			TRY(flame_pack(&page->trees[i].packing, page->graph, &options));
+		if (text_size_of(page) > options.size_limit)
 			continue;
-		if (page->step->share && !page->totals.count)
-			TRY(flame_sum_functions(page->graph, &page->totals));
+		for (size_t i = 0; i <= page->graph->has_two_trees; i++, next_tree(page->graph))
+			if (page->step->share && !page->trees[i].totals.count)
+				TRY(flame_sum_functions(page->graph, &page->trees[i].totals));
 		page->json.size = 0;
 		put_description(&(struct json){ .out = &page->json, .spacing = JSON_COMPACT },
 				page);
@@ -208,8 +240,11 @@ struct perch_error *flame_write_page(struct output *out, struct flame_graph *gra
 	output_text(out, json_start);
 	put_inert_json(out, &page.json);
 	output_text(out, text_start);
-	vec_for_each(text, &page.packing.texts)
-		output_bytes(out, text->data, text->size);
+	for (size_t i = 0; i <= graph->has_two_trees; i++) {
+		output_text(out, i ? " " : "");
+		vec_for_each(text, &page.trees[i].packing.texts)
+			output_bytes(out, text->data, text->size);
+	}
 	output_text(out, text_end);
 	output_text(out, flame_page_tail);
 	return NULL;

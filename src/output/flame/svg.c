@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "output/duration.h"
 #include "output/flame/boxes.h"
+#include "output/flame/labels.h"
 #include "output/flame/paints.h"
 
 enum { /* in pixels */
@@ -178,8 +179,10 @@ static void put_box(struct picture *picture, const struct flame_box *box)
 		output_text(out, "/>");
 	}
 	if (room >= 3) {
+		char label[FLAME_LABEL_SIZE];
+
 		output_printf(out, "<text x=\"%.0f\" y=\"%u\">", x + PADDING, y + ROW - 5);
-		put_text(out, box->function->name, room);
+		put_text(out, flame_label(box->function, room, label), room);
 		output_text(out, "</text>");
 	}
 	output_char(out, '\n');

@@ -6,7 +6,7 @@
 /** @type {[parameter: string, choice: Switch][]} */
 const ADDRESS_SWITCHES = [
 	["inverted", "isInverted"], ["widest", "bySize"], ["merged", "mergesThreads"], ["shares", "asShares"],
-	["table", "showsTable"], ["reversed", "isReversed"], ["dark", "isDark"],
+	["table", "showsTable"], ["reversed", "isReversed"], ["dark", "isDark"], ["hide-interpreter", "hidesInterpreter"],
 ];
 /** @type {[parameter: string, choice: "search" | "sortedBy"][]} */
 const ADDRESS_TEXTS = [["search", "search"], ["sort", "sortedBy"]];

@@ -206,6 +206,30 @@ class BoxTree {
 	}
 
 	/**
+	 * The widest box at the end of as much of a path as there is, if the interpreter's functions count in neither.
+	 * @param {number[]} path
+	 */
+	counterpartOf(path) {
+		const {functions} = this.profile, scale = this.scale;
+		let boxes = [this.root];
+		for (const fn of path.filter(each => !functions[each].isInterpreter)) {
+			const found = [], open = [...boxes];
+			for (const box of open) { // which grows
+				for (const child of this.childrenOf(box)) {
+					if (child.fn === fn)
+						found.push(child);
+					else if (functions[child.fn].isInterpreter)
+						open.push(child);
+				}
+			}
+			if (!found.length)
+				break;
+			boxes = found;
+		}
+		return boxes.reduce((widest, box) => scale.widthOf(box.amount) > scale.widthOf(widest.amount) ? box : widest);
+	}
+
+	/**
 	 * The box at the end of as much of a path as there is.
 	 * @param {number[]} path
 	 */

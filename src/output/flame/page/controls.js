@@ -9,7 +9,6 @@ class Controls {
 	/** @param {Page} page */
 	constructor(page) {
 		this.page = page;
-		this.kinds = new Set([...page.profile.functions.map(fn => fn.kind), page.profile.hasSides ? "offCpu" : ""]);
 		this.describeProfile();
 		this.connectButtons();
 		document.addEventListener("pointerdown", event => this.closeMenus(/** @type {Node} */ (event.target)));
@@ -21,6 +20,7 @@ class Controls {
 		document.body.classList.toggle("comparison", Boolean(about.isComparison));
 		byId("title").textContent = about.title;
 		byId("command").textContent = byId("command").title = about.command;
+		byId("hide-interpreter").hidden = inputById("hide-interpreter").disabled = about.trees.length < 2;
 		byId("event").append(...about.events.map(([name], event) => new Option(name, String(event))));
 	}
 
@@ -32,6 +32,7 @@ class Controls {
 				page.choose(choice === "isInverted" ? {isInverted: isOn, bySize: isOn, zoom: []} : {[choice]: isOn});
 			};
 		}
+		byId("hide-interpreter").onclick = () => page.switchInterpreter();
 		byId("event").onchange = () => page.choose({event: Number(inputById("event").value)});
 		byId("widths").onchange = () => page.choose({widths: inputById("widths").value});
 		byId("clear-zoom").onclick = singleClick(() => page.choose({zoom: []}));
@@ -63,9 +64,9 @@ class Controls {
 	}
 
 	drawLegend() {
-		const {scale, paints} = this.page;
+		const {scale, paints, profile} = this.page;
 		const names = scale.isComparison ? ["more", "less", "same"] :
-			Object.keys(paints.legends).filter(name => paints.legends[name] && this.kinds.has(name));
+			Object.keys(paints.legends).filter(name => paints.legends[name] && profile.kinds.has(name));
 		byId("legend").replaceChildren(scale.isComparison ? `Change in ${scale.measure}:` : "", ...names.flatMap(name => {
 			const swatch = make("i", "");
 			swatch.style.background = paints.plain(name);
@@ -81,6 +82,7 @@ class Controls {
 		inputById("widths").value = choices.widths;
 		for (const [id, choice] of SWITCHES)
 			byId(id).setAttribute("aria-pressed", String(choices[choice]));
+		byId("hide-interpreter").setAttribute("aria-pressed", String(choices.hidesInterpreter));
 		this.drawChip("clear-range", choices.range ? timeline.describe(choices.range) : "");
 		this.drawChip("clear-focus", choices.focus ? `${relatives} of ${functions[choices.focus].name}` : "");
 		this.drawChip("clear-zoom", zoomed.depth ? `Zoom: ${functions[zoomed.fn].name}` : "");

@@ -12,10 +12,30 @@ const BOXES_IN_BUDGET = 50000;
  */
 
 /**
- * The telling part of a C++ or Rust name is its end, so parameters and outer scopes go first.
- * @param {string} name @param {number} room in characters
+ * As labels.h has it for the picture; a test holds the two together.
+ * @param {string} whole @param {number} room in characters
  */
-function shorten(name, room) {
+function shortenDotted(whole, room) {
+	const [, name = whole, file] = /^(?:py|js)::([^:]*)(?::(.*))?/s.exec(whole) || [];
+	const withFile = file && `${name}:${file.slice(file.lastIndexOf("/") + 1)}`;
+	if (withFile && withFile.length <= room)
+		return withFile;
+	let start = 0;
+	for (let at = 0, depth = 0; at + 1 < name.length && name.length - start > room; at++) {
+		depth += Number("[(".includes(name[at])) - Number(depth > 0 && "])".includes(name[at]));
+		if (!depth && "./".includes(name[at]))
+			start = at + 1;
+	}
+	return name.slice(start);
+}
+
+/**
+ * The telling part of a name is the function's own, so paths, parameters and outer scopes go first.
+ * @param {{name: string, kind: string}} fn @param {number} room in characters
+ */
+function shorten({name, kind}, room) {
+	if (name.length > room && ["python", "java", "javascript", "go"].includes(kind))
+		return clipped(shortenDotted(name, room), room);
 	if (name.length > room && name.includes("::") && !name.includes("operator")) {
 		let depth = 0, bare = "";
 		for (const character of name) {
@@ -147,7 +167,7 @@ class Graph {
 			pen.fillRect(x, y, offCpuWidth, height);
 		}
 		pen.globalAlpha = isFaded ? 0.75 : 1;
-		this.drawLabel(pen, profile.functions[box.fn].name, x, y, width - 1.5 * LABEL_PADDING, characterWidth);
+		this.drawLabel(pen, profile.functions[box.fn], x, y, width - 1.5 * LABEL_PADDING, characterWidth);
 		if (cursor.fn && box.fn === cursor.fn) {
 			pen.globalAlpha = cursor.box ? 0.45 : 1; // so that the cursor stands out in a recursion
 			pen.strokeStyle = paints.text;
@@ -171,15 +191,15 @@ class Graph {
 	}
 
 	/**
-	 * @param {CanvasRenderingContext2D} pen @param {string} name
+	 * @param {CanvasRenderingContext2D} pen @param {{name: string, kind: string}} fn
 	 * @param {number} x @param {number} y @param {number} room @param {number} characterWidth
 	 */
-	drawLabel(pen, name, x, y, room, characterWidth) {
+	drawLabel(pen, fn, x, y, room, characterWidth) {
 		const fitting = Math.floor(room / characterWidth);
-		if (fitting < Math.min(3, name.length))
+		if (fitting < Math.min(3, fn.name.length))
 			return;
 		pen.fillStyle = this.page.paints.label;
-		pen.fillText(shorten(name, fitting), x + LABEL_PADDING, y + ROW_HEIGHT - 5, room);
+		pen.fillText(shorten(fn, fitting), x + LABEL_PADDING, y + ROW_HEIGHT - 5, room);
 	}
 
 	/** @param {MouseEvent} event */

@@ -42,7 +42,7 @@ class Health {
 		const {selected, scale, profile} = this.page, whole = scale.widthOf(scale.whole);
 		const causes = this.cutMarks.map(fn => ({fn, width: scale.widthOf(selected.totalByFunction.at(fn))}))
 			.filter(cause => cause.width).sort((a, b) => b.width - a.width);
-		const cut = causes.reduce((sum, {width}) => sum + width, 0);
+		const cut = scale.widthOf(profile.firstCuts.reduce((sum, node) => sum.add(selected.total, node), new Amount()));
 		if (!cut || 100 * cut < NOTABLE_SHARE * whole)
 			return "";
 		const {name, detail} = profile.functions[causes[0].fn];

@@ -5,7 +5,7 @@
 /** @type {Record<string, string>} The id of the button that each key presses. */
 const BUTTON_KEYS = {
 	"i": "invert", "s": "by-size", "t": "show-table", "d": "theme", "?": "show-help",
-	"c": "copy", "n": "next-match", "N": "previous-match",
+	"h": "hide-interpreter", "c": "copy", "n": "next-match", "N": "previous-match",
 };
 
 class Keys {

@@ -10,6 +10,7 @@
  * @property {boolean} isInverted
  * @property {boolean} bySize
  * @property {boolean} mergesThreads
+ * @property {boolean} hidesInterpreter
  * @property {number} focus the function at the root; 0 for the whole profile
  * @property {number[]} zoom the functions from the root to the box that fills the width
  * @property {string} search
@@ -20,10 +21,11 @@
  * @property {boolean} isReversed
  * @property {boolean} isDark
  *
- * @typedef {"isInverted" | "bySize" | "mergesThreads" | "asShares" | "showsTable" | "isReversed" | "isDark"} Switch
+ * @typedef {"isInverted" | "bySize" | "mergesThreads" | "hidesInterpreter" | "asShares" | "showsTable" | "isReversed" |
+ *           "isDark"} Switch
  */
 
-const SELECTING = ["event", "hiddenThreads", "range"];
+const SELECTING = ["event", "hiddenThreads", "range", "hidesInterpreter"];
 const SCALING = [...SELECTING, "widths", "asShares"];
 const ARRANGING = [...SCALING, "isInverted", "bySize", "mergesThreads", "focus"];
 
@@ -33,20 +35,23 @@ function textOfChoice(choice) {
 }
 
 class Page {
-	/** @param {Profile} profile */
-	constructor(profile) {
-		const darkness = matchMedia("(prefers-color-scheme: dark)"), about = profile.about;
-		this.profile = profile;
-		this.address = new Address(profile, {
+	/** @param {Description} about @param {string[]} packed the text of each tree */
+	constructor(about, packed) {
+		const darkness = matchMedia("(prefers-color-scheme: dark)");
+		this.packed = packed;
+		/** By tree, once it has been shown. */
+		this.profiles = [new Profile(about, about.trees[0], packed[0])];
+		this.address = new Address(this.profiles[0], {
 			event: about.shownEvent, hiddenThreads: new Set(), range: null, focus: 0, zoom: [], search: "",
 			isInverted: Boolean(about.isInverted), bySize: Boolean(about.isInverted), mergesThreads: Boolean(about.isComparison),
-			widths: "both", asShares: Boolean(about.comparesShares),
+			widths: "both", asShares: Boolean(about.comparesShares), hidesInterpreter: Boolean(about.hidesInterpreter),
 			showsTable: true, sortedBy: "", isReversed: false, isDark: darkness.matches,
 		});
 		this.choices = this.address.read();
+		this.profile = this.takeProfile();
 		this.paints = this.takeTheme();
-		this.selected = new Selected(profile, this.choices);
-		this.scale = new Scale(profile, this.choices, this.selected.total.at(0));
+		this.selected = new Selected(this.profile, this.choices);
+		this.scale = new Scale(this.profile, this.choices, this.selected.total.at(0));
 		this.boxes = new BoxTree(this.selected, this.scale, this.choices);
 		this.zoomed = this.boxes.root;
 		/** @type {Matches | null} */
@@ -67,6 +72,21 @@ class Page {
 			this.address.defaults.isDark = darkness.matches;
 			this.take({isDark: this.address.read().isDark}, "");
 		};
+	}
+
+	takeProfile() {
+		const about = this.profiles[0].about;
+		const tree = this.choices.hidesInterpreter === Boolean(about.hidesInterpreter) ? 0 : about.trees.length - 1;
+		this.profiles[tree] = this.profiles[tree] || new Profile(about, about.trees[tree], this.packed[tree]);
+		return this.profiles[tree];
+	}
+
+	/** The zoom and the focus stay, as far as they are not the interpreter's. */
+	switchInterpreter() {
+		const {hidesInterpreter, focus} = this.choices, path = this.zoomed.path();
+		const losesFocus = !hidesInterpreter && this.profile.functions[focus].isInterpreter;
+		this.take({hidesInterpreter: !hidesInterpreter, focus: losesFocus ? 0 : focus, zoom: []}, "");
+		this.choose({zoom: losesFocus ? [] : this.boxes.counterpartOf(path).path()});
 	}
 
 	takeTheme() {
@@ -101,6 +121,8 @@ class Page {
 		const changed = (...names) => names.some(name => changes.includes(name)), choices = this.choices;
 		if (changed("isDark"))
 			this.paints = this.takeTheme();
+		if (changed("hidesInterpreter"))
+			this.profile = this.takeProfile();
 		if (changed(...SELECTING))
 			this.selected = new Selected(this.profile, choices);
 		if (changed(...SCALING))
@@ -127,4 +149,4 @@ class Page {
 	}
 }
 
-const page = new Page(new Profile(JSON.parse(byId("description").textContent || ""), byId("packed").textContent || ""));
+const page = new Page(JSON.parse(byId("description").textContent || ""), (byId("packed").textContent || "").split(" "));

@@ -5,7 +5,7 @@
 class Selected {
 	/** @param {Profile} profile @param {Choices} choices */
 	constructor(profile, choices) {
-		const {nodeCount, sliceCount, threads} = profile.about;
+		const {sliceCount, threads} = profile.about, nodeCount = profile.tree.nodeCount;
 		this.profile = profile;
 		this.range = choices.range || [0, sliceCount - 1];
 		/** Whether the totals of functions may lack what is merged. */
@@ -57,7 +57,7 @@ class Selected {
 
 	takeUnmergedTotals() {
 		this.totalByFunction.values.fill(0);
-		for (const [event, fn, side, weight, samples] of this.profile.about.totals) {
+		for (const [event, fn, side, weight, samples] of this.profile.tree.totals) {
 			if (event === this.event)
 				this.totalByFunction.count(fn, side, weight, samples);
 		}
