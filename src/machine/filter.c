@@ -242,7 +242,18 @@ struct perch_error *filter_sample(const struct filter *filter, struct machine *m
 	return NULL;
 }
 
-void filter_warn_none_passed(const struct notes *notes)
+static bool asks_for_python(const struct filter *filter)
 {
-	note(notes, NOTE_WARNING, "no sample passed the filters");
+	vec_for_each(name, &filter->symbols.names.strings)
+		if (text_after(*name, "py::"))
+			return true;
+	return name_list_has(&filter->dsos, language_dso_name(LANGUAGE_PYTHON));
+}
+
+void filter_warn_none_passed(const struct filter *filter, const struct notes *notes)
+{
+	note(notes, NOTE_WARNING, "no sample passed the filters%s",
+	     filter && asks_for_python(filter) ? "; they go by the innermost frame, which is "
+						 "Python's only with --hide-interpreter"
+					       : "");
 }

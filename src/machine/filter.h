@@ -61,4 +61,5 @@ bool filter_goes_by_names(const struct filter *filter); /* of tasks or of frames
 MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct machine *machine,
 					   const struct resolved_sample *sample, bool *admitted);
 /* For when there were samples and none passed, so that a mistyped name is noticed. */
-void filter_warn_none_passed(const struct notes *notes);
+/* @filter may be NULL. */
+void filter_warn_none_passed(const struct filter *filter, const struct notes *notes);

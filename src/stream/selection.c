@@ -227,7 +227,7 @@ struct perch_error *selection_start(struct selection *selection, const struct re
 void selection_warn_if_empty(const struct selection *selection)
 {
 	if (selection->has_met_samples && !selection->has_admitted)
-		filter_warn_none_passed(selection->notes);
+		filter_warn_none_passed(selection->options.filter, selection->notes);
 }
 
 void selection_release(struct selection *selection)

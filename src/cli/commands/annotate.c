@@ -117,7 +117,9 @@ static struct perch_error *choose_function(struct annotate_run *run)
 		return error_new(NULL, "no sample is in a function '%s'; did you mean '%s'?", typed,
 				 meant);
 	return error_new("'perch report --no-children' lists those that have some, and an inlined "
-			 "function's are its caller's",
+			 "function's are its caller's. One of Python, Java or JavaScript has no "
+			 "machine code, but "
+			 "'report --hide-interpreter --sort srcline' gives its lines",
 			 "no sample is in a function '%s'", typed);
 }
 

@@ -167,7 +167,7 @@ static struct perch_error *show_report(struct report_run *run, struct invocation
 	if (error && !pager_was_left(&invocation->pager, error))
 		return error;
 	if (run->report.histogram.sums.has_refused && !run->report.histogram.table.entries.count)
-		filter_warn_none_passed(&invocation->notes);
+		filter_warn_none_passed(run->report.options.filter, &invocation->notes);
 	if (args->thread_counts)
 		thread_counts_warn(&run->thread_counts, &invocation->notes);
 	input_warn(&run->input);
