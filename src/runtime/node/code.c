@@ -1,0 +1,318 @@
+#include "runtime/node/code.h"
+
+/*
+ * Code gives way to other code only once a full collection has found it dead and swept it up. One
+ * sighting is taken to speak for this long before and after it, unless another contradicts it.
+ */
+#define SIGHTING_REACH_NS (200 * NS_PER_MS)
+
+enum {
+	CODE_ALIGNMENT = 32,
+	LARGEST_CODE = 1 << 20,
+	MOST_INLININGS = 4096,
+	INLINING_SIZE = 16,
+	WEAK_TAG = 2,
+};
+
+static struct v8_sighting sighting_now(const struct v8_codes *codes, uint64_t identity)
+{
+	return (struct v8_sighting){ .identity = identity,
+				     .first = codes->now,
+				     .last = codes->now,
+				     .round = codes->heap.memory->cache->round,
+				     .is_there = true };
+}
+
+static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen)
+{
+	return seen->round != codes->heap.memory->cache->round;
+}
+
+static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, bool is_there)
+{
+	seen->round = codes->heap.memory->cache->round;
+	seen->is_there = is_there;
+	if (is_there)
+		seen->last = codes->now;
+}
+
+/* For what has gone by now, perhaps with its process. */
+static bool was_there(const struct v8_codes *codes, const struct v8_sighting *seen,
+		      const struct v8_slots *slots)
+{
+	return codes->sample_time < seen->last + SIGHTING_REACH_NS ||
+	       (codes->heap.memory->is_gone && slots->closure && slots->closure == seen->closure);
+}
+
+/* A young closure may have moved, but its feedback vector is old. It has none in its first calls. */
+static uint64_t find_owner(const struct v8_heap *heap, const struct v8_slots *slots)
+{
+	uint64_t candidates[] = {
+		v8_field(heap, slots->closure, heap->layout->closure_shared),
+		v8_field(heap, slots->feedback, V8_FEEDBACK_SHARED),
+		v8_field(heap, slots->bytecode_offset, V8_FEEDBACK_SHARED), /* Node 20's baseline */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++)
+		if (v8_bytecode_of(heap, candidates[i]) == slots->bytecode)
+			return candidates[i];
+	return 0;
+}
+
+static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
+					 struct v8_bytecode **made)
+{
+	struct v8_heap *heap = &codes->heap;
+	const struct v8_layout *layout = heap->layout;
+	uint64_t address = slots->bytecode;
+	struct v8_bytecode read = { .shared = find_owner(heap, slots) };
+
+	TRY(v8_read_function(heap, read.shared, &read.function));
+	if (!read.function)
+		return NULL;
+	read.seen = sighting_now(codes, v8_identity_of(heap, read.shared));
+	TRY(v8_copy(heap, address - 1 + layout->bytecode_data,
+		    v8_smi(v8_field(heap, address, layout->array_length)), &read.bytes));
+	TRY(v8_copy_array(heap, v8_field(heap, address, layout->release.bytecode_positions),
+			  &read.positions));
+	*made = NEED(arena_copy(&heap->arena, &read, sizeof(read)));
+	NEED(map_entry(&codes->bytecodes, address))->pointer = *made;
+	return NULL;
+}
+
+struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
+				     const struct v8_bytecode **found)
+{
+	struct v8_bytecode *known = map_pointer(&codes->bytecodes, slots->bytecode);
+	const struct v8_heap *heap = &codes->heap;
+
+	*found = NULL;
+	if (!v8_is_object(slots->bytecode))
+		return NULL;
+	if (known && needs_check(codes, &known->seen))
+		note_check(codes, &known->seen,
+			   v8_bytecode_of(heap, known->shared) == slots->bytecode &&
+				   v8_identity_of(heap, known->shared) == known->seen.identity);
+	if (!known || !known->seen.is_there)
+		TRY(read_bytecode(codes, slots, &known));
+	if (known && (known->seen.is_there || was_there(codes, &known->seen, slots))) {
+		known->seen.closure = slots->closure;
+		*found = known;
+	}
+	return NULL;
+}
+
+/* The Code whose instructions begin at @start, or 0. They follow a header that points at it. */
+static uint64_t code_at(const struct v8_heap *heap, uint64_t start)
+{
+	const struct v8_layout *layout = heap->layout;
+	uint64_t stream = start - layout->stream_header + 1;
+	uint64_t code = v8_field(heap, stream, V8_STREAM_CODE);
+
+	return v8_is_object(code) && v8_type(heap, stream) == layout->stream_type &&
+			       v8_field(heap, code, V8_CODE_START) == start &&
+			       v8_type(heap, code) == layout->code_type
+		       ? code
+		       : 0;
+}
+
+static uint32_t size_of(const struct v8_heap *heap, uint64_t code)
+{
+	return memory_u32(heap->memory, code - 1 + heap->layout->release.code_size);
+}
+
+static enum v8_tier tier_of(const struct v8_heap *heap, uint64_t code)
+{
+	const struct v8_layout *layout = heap->layout;
+	int32_t kind = memory_u8(heap->memory, code - 1 + layout->release.code_flags) &
+		       layout->kind_mask;
+
+	return kind > layout->baseline_kind	     ? V8_OPTIMIZED
+	       : kind == layout->baseline_kind	     ? V8_BASELINE
+	       : kind == layout->release.regexp_kind ? V8_REGEXP
+						     : V8_STUB;
+}
+
+/* Each optimization has a number of its own. */
+static uint64_t identity_of(const struct v8_heap *heap, uint64_t code)
+{
+	uint64_t data = v8_field(heap, code, heap->layout->release.code_data);
+	enum v8_tier tier = tier_of(heap, code);
+
+	return hash_mix(hash_mix(tier, size_of(heap, code)),
+			tier == V8_OPTIMIZED ? v8_element(heap, data, heap->layout->deopt_id)
+					     : data);
+}
+
+static struct perch_error *read_inlinings(struct v8_heap *heap, uint64_t data, struct v8_code *code)
+{
+	uint64_t literals = v8_element(heap, data, heap->layout->deopt_literals);
+	struct span table;
+
+	TRY(v8_copy_array(heap, v8_element(heap, data, heap->layout->deopt_inlinings), &table));
+	code->inlining_count = MIN(table.size / INLINING_SIZE, MOST_INLININGS);
+	code->inlinings =
+		NEED(arena_new(&heap->arena, struct v8_inlining, code->inlining_count + 1));
+	for (size_t i = 0; i < code->inlining_count; i++) {
+		struct cursor c = cursor_at(table, i * INLINING_SIZE, false);
+		struct v8_inlining *inlining = &code->inlinings[i];
+
+		inlining->position = cursor_u64(&c);
+
+		int32_t literal = (int32_t)cursor_u32(&c);
+
+		inlining->callee = code->function;
+		if (literal >= 0)
+			TRY(v8_read_function(heap, v8_element(heap, literals, literal) & ~WEAK_TAG,
+					     &inlining->callee));
+	}
+	return NULL;
+}
+
+/* @data is what the deoptimizer would need. */
+static struct perch_error *read_optimized(struct v8_heap *heap, uint64_t data, struct v8_code *code)
+{
+	const struct v8_layout *layout = heap->layout;
+
+	code->shared = v8_element(heap, data, layout->deopt_shared);
+	if (v8_type(heap, code->shared) != layout->shared_type)
+		code->shared = v8_field(heap, code->shared, V8_WRAPPER_SHARED);
+	code->exits = v8_smi(v8_element(heap, data, layout->deopt_inlinings + 1));
+	TRY(v8_read_function(heap, code->shared, &code->function));
+	return code->function ? read_inlinings(heap, data, code) : NULL;
+}
+
+static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uint64_t address,
+				     struct v8_code **made)
+{
+	struct v8_heap *heap = &codes->heap;
+	const struct v8_release *release = &heap->layout->release;
+	uint64_t data = v8_field(heap, address, release->code_data);
+	struct v8_code code = { .seen = sighting_now(codes, identity_of(heap, address)),
+				.tier = tier_of(heap, address),
+				.start = start };
+
+	if (code.tier == V8_OPTIMIZED) {
+		TRY(read_optimized(heap, data, &code));
+		if (!code.function)
+			return NULL;
+	} else if (code.tier == V8_BASELINE) {
+		code.bytecode = v8_type(heap, data) == heap->layout->interpreter_data_type
+					? v8_field(heap, data, V8_INTERPRETER_DATA_BYTECODE)
+					: data;
+	}
+	TRY(v8_copy(heap, start, size_of(heap, address), &code.text));
+	TRY(v8_copy_array(heap, v8_field(heap, address, release->code_positions), &code.positions));
+	if (heap->memory->is_gone)
+		return NULL;
+	*made = NEED(arena_copy(&heap->arena, &code, sizeof(code)));
+	NEED(map_entry(&codes->by_start, start))->pointer = *made;
+	return NULL;
+}
+
+static bool is_there(const struct v8_codes *codes, struct v8_code *code)
+{
+	if (needs_check(codes, &code->seen)) {
+		uint64_t address = code_at(&codes->heap, code->start);
+
+		note_check(codes, &code->seen,
+			   address && identity_of(&codes->heap, address) == code->seen.identity);
+	}
+	return code->seen.is_there;
+}
+
+/* Goes back from @pc to a header. Finds the code that is there now, and any that was before. */
+static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8_code **present,
+				  struct v8_code **past)
+{
+	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
+
+	if (barren && codes->now < barren->number)
+		return NULL;
+	for (uint64_t start = pc - pc % CODE_ALIGNMENT; pc - start < LARGEST_CODE;
+	     start -= CODE_ALIGNMENT) {
+		struct v8_code *known = map_pointer(&codes->by_start, start);
+
+		if (known && pc - start < known->text.size) {
+			if (is_there(codes, known)) {
+				*present = known;
+				return NULL;
+			}
+			if (!*past || (*past)->seen.last < known->seen.last)
+				*past = known;
+		}
+
+		uint64_t address = code_at(&codes->heap, start);
+
+		if (address)
+			return pc - start < size_of(&codes->heap, address)
+				       ? read_code(codes, start, address, present)
+				       : NULL;
+		if (*past && codes->heap.memory->is_gone)
+			break;
+	}
+	if (!*past)
+		NEED(map_entry(&codes->barren_pages, pc / CACHED_PAGE_SIZE))->number =
+			codes->now + SIGHTING_REACH_NS;
+	return NULL;
+}
+
+static bool bears_out(const struct v8_codes *codes, const struct v8_code *code,
+		      const struct v8_slots *slots)
+{
+	const struct v8_heap *heap = &codes->heap;
+
+	if (code->tier == V8_BASELINE)
+		return slots->bytecode == code->bytecode;
+	return code->tier == V8_OPTIMIZED &&
+	       v8_field(heap, slots->closure, heap->layout->closure_shared) == code->shared;
+}
+
+struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots,
+				 const struct v8_code **found)
+{
+	struct v8_code *known = map_pointer(&codes->by_pc, pc), *present = NULL, *past = NULL;
+
+	if (known && is_there(codes, known)) {
+		present = known;
+	} else {
+		past = known;
+		TRY(search(codes, pc, &present, &past));
+	}
+	if (past && !was_there(codes, &past->seen, slots))
+		past = NULL;
+	if (present && codes->sample_time < present->seen.first) {
+		if (bears_out(codes, present, slots))
+			present->seen.first = codes->sample_time;
+		else if (past || codes->sample_time + SIGHTING_REACH_NS < present->seen.first)
+			present = NULL;
+		if (!present && past && codes->sample_time > past->seen.last &&
+		    !bears_out(codes, past, slots))
+			past = NULL;
+	}
+
+	struct v8_code *code = present ?: past;
+
+	*found = code;
+	if (code && slots->closure)
+		code->seen.closure = slots->closure;
+	if (code && code != known)
+		NEED(map_entry(&codes->by_pc, pc))->pointer = code;
+	return NULL;
+}
+
+size_t v8_codes_size(const struct v8_codes *codes)
+{
+	return codes->heap.arena.total_size +
+	       (codes->by_pc.entries.count + codes->barren_pages.entries.count) * 2 *
+		       sizeof(struct map_entry);
+}
+
+void v8_codes_release(struct v8_codes *codes)
+{
+	map_release(&codes->bytecodes);
+	map_release(&codes->by_start);
+	map_release(&codes->by_pc);
+	map_release(&codes->barren_pages);
+	v8_heap_release(&codes->heap);
+}

@@ -1,0 +1,74 @@
+/*
+ * runtime/node/code.h: finds the bytecode or machine code that a sampled frame was running.
+ *
+ * It is read after the sample, when the collector may have moved it or given its place to other
+ * code. So it is copied when first met, checked once a round, and accepted for a frame only if that
+ * frame's own slots bear it out, or it was seen there at about the time of the sample.
+ */
+#pragma once
+
+#include "runtime/node/heap.h"
+
+/* From the sample's copy of a frame. Each is 0 if that lacks it. Some may be left-overs. */
+struct v8_slots {
+	uint64_t marker, closure, bytecode, bytecode_offset, feedback;
+};
+
+struct v8_sighting {
+	uint64_t identity;
+	uint64_t first, last; /* times when it was in its place */
+	uint64_t round;	      /* in which @is_there was checked */
+	uint64_t closure;     /* of the last frame that ran it */
+	bool is_there;
+};
+
+struct v8_bytecode {
+	struct v8_sighting seen;
+	uint64_t shared;
+	const struct v8_function *function;
+	struct span bytes, positions;
+};
+
+/* A call that was inlined. */
+struct v8_inlining {
+	const struct v8_function *callee; /* NULL if it could not be read */
+	uint64_t position;		  /* for v8_position_from_bits() */
+};
+
+struct v8_code {
+	struct v8_sighting seen;
+	enum v8_tier {
+		V8_STUB,
+		V8_REGEXP,
+		V8_BASELINE,
+		V8_OPTIMIZED /* by Maglev or TurboFan */
+	} tier;
+	uint64_t start;
+	struct span text, positions;
+	uint64_t bytecode; /* of baseline code */
+
+	/* Of optimized code. */
+	uint64_t shared;
+	const struct v8_function *function;
+	struct v8_inlining *inlinings;
+	uint32_t inlining_count;
+	uint32_t exits; /* the offset of its calls of the deoptimizer, which are at its end */
+};
+
+struct v8_codes {
+	struct v8_heap heap;
+	uint64_t sample_time, now;
+	struct map bytecodes, by_start, by_pc;
+	struct map barren_pages; /* with no Code before them: until when that is believed */
+};
+
+/* These give NULL if the answer is unknown. */
+MUST_USE struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
+					      const struct v8_bytecode **found);
+MUST_USE struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc,
+					  const struct v8_slots *slots,
+					  const struct v8_code **found);
+/* In bytes, roughly. */
+size_t v8_codes_size(const struct v8_codes *codes);
+/* It can be used again afterwards. */
+void v8_codes_release(struct v8_codes *codes);

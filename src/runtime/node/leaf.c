@@ -1,0 +1,191 @@
+#include "runtime/node/leaf.h"
+
+#include "base/hash.h"
+
+enum {
+	MOST_INSTRUCTIONS = 400,
+	MOST_FORKS = 16,
+	SLOTS = 64,
+	FIRST_TOP = 24, /* the index in those of the word at the sampled stack pointer */
+	REGISTERS = 16,
+	MET_BITS = 1024,
+};
+
+/* One way through the code. Each word of the stack and register says where its value was at first. */
+struct path {
+	uint64_t pc;
+	int64_t top;
+	struct v8_return stack[SLOTS], registers[REGISTERS];
+};
+
+enum finding {
+	NOTHING_YET,
+	HAS_FRAME,
+	MAKES_FRAME
+};
+
+static const struct v8_return lost = { .place = V8_RETURN_LOST };
+
+#define STARTS_WITH(code, bytes) \
+	((code).size >= sizeof(bytes) - 1 && !memcmp((code).data, bytes, sizeof(bytes) - 1))
+
+static struct v8_return word_at(const struct path *path, int64_t index)
+{
+	return index >= 0 && index < SLOTS ? path->stack[index] : lost;
+}
+
+static void push(struct path *path, struct v8_return value)
+{
+	if (--path->top >= 0 && path->top < SLOTS)
+		path->stack[path->top] = value;
+}
+
+/* The constant that ends an instruction, from byte @from on, in words. */
+static int64_t words_in(struct span code, size_t from)
+{
+	struct cursor c = cursor_at(code, from, false);
+
+	return (cursor_left(&c) == 1 ? (int8_t)cursor_u8(&c) : (int32_t)cursor_u32(&c)) / 8;
+}
+
+static void move_x86_stack(struct path *path, struct span code)
+{
+	if (STARTS_WITH(code, "\x48\x83\xc4") || STARTS_WITH(code, "\x48\x81\xc4")) { /* add */
+		path->top += words_in(code, 3);
+	} else if (STARTS_WITH(code, "\x48\x83\xec") || STARTS_WITH(code, "\x48\x81\xec")) {
+		path->top -= words_in(code, 3);
+	} else if (STARTS_WITH(code, "\x48\x8d\x64\x24") || STARTS_WITH(code, "\x48\x8d\xa4\x24")) {
+		path->top += words_in(code, 4); /* lea */
+	}
+}
+
+/* @code is one instruction. A move between registers has two encodings. */
+static enum finding run_x86(struct path *path, struct span code)
+{
+	bool has_rex = code.size > 1 && code.data[0] >> 4 == 4;
+	uint8_t opcode = code.data[has_rex];
+	unsigned number = (opcode & 7) + (has_rex && code.data[0] & 1 ? 8 : 0);
+
+	/* leave; pop %rbp; mov %rbp,%rsp; and, before a tail call, mov (%rbp),%rbp */
+	if (STARTS_WITH(code, "\xc9") || STARTS_WITH(code, "\x5d") ||
+	    STARTS_WITH(code, "\x48\x89\xec") || STARTS_WITH(code, "\x48\x8b\xe5") ||
+	    STARTS_WITH(code, "\x48\x8b\x6d\x00"))
+		return HAS_FRAME;
+	if (STARTS_WITH(code, "\x48\x89\xe5") || STARTS_WITH(code, "\x48\x8b\xec")) {
+		path->top++; /* mov %rsp,%rbp follows the push of %rbp */
+		return MAKES_FRAME;
+	}
+	if (opcode >> 3 == 0x50 >> 3)
+		push(path, path->registers[number]);
+	else if (opcode >> 3 == 0x58 >> 3)
+		path->registers[number] = word_at(path, path->top++);
+	else if (opcode == 0x68 || opcode == 0x6a ||
+		 (opcode == 0xff && code.size > 1U + has_rex &&
+		  (code.data[has_rex + 1] >> 3 & 7) == 6))
+		push(path, lost); /* a constant, or from memory */
+	else if (opcode == 0x8f)
+		path->top++; /* a pop into memory */
+	else
+		move_x86_stack(path, code);
+	return NOTHING_YET;
+}
+
+static enum finding run_arm64(struct span code)
+{
+	struct cursor c = cursor_at(code, 0, false);
+	uint32_t instruction = cursor_u32(&c);
+
+	if ((instruction & 0xffc003ff) == 0x910003fd) /* add x29, sp, #N */
+		return MAKES_FRAME;
+	/* ldp x29, x30, [...] or ldp x30, x29, [...] */
+	if ((instruction & 0xfe407c1f) == 0xa840781d || (instruction & 0xfe407c1f) == 0xa840741e)
+		return HAS_FRAME;
+	return NOTHING_YET;
+}
+
+bool v8_precedes_prologue(const struct arch *arch, struct span code)
+{
+	return !arch_has_link_register(arch) &&
+	       (STARTS_WITH(code, "\x55\x48\x89\xe5") || STARTS_WITH(code, "\x55\x48\x8b\xec"));
+}
+
+static struct v8_return return_of(const struct arch *arch, const struct path *path)
+{
+	if (arch_has_link_register(arch))
+		return (struct v8_return){ V8_RETURN_IN_REGISTER,
+					   (int8_t)arch->unwind.return_column };
+	return word_at(path, path->top);
+}
+
+static void start_path(struct path *path, uint64_t pc)
+{
+	/* DWARF's number for each of x86's */
+	static const int8_t numbers[REGISTERS] = { 0, 2, 1,  3,	 7,  6,	 4,  5,
+						   8, 9, 10, 11, 12, 13, 14, 15 };
+
+	path->pc = pc;
+	path->top = FIRST_TOP;
+	for (int i = 0; i < SLOTS; i++)
+		path->stack[i] = i < FIRST_TOP ? lost
+					       : (struct v8_return){ V8_RETURN_ON_STACK,
+								     (int8_t)(i - FIRST_TOP) };
+	for (int i = 0; i < REGISTERS; i++)
+		path->registers[i] = (struct v8_return){ V8_RETURN_IN_REGISTER, numbers[i] };
+}
+
+/* Whether a jump to @target has been met before, and so perhaps closes a loop. */
+static bool meet(uint64_t *met, uint64_t target)
+{
+	uint64_t bit = hash_mix(0, target) % MET_BITS;
+	bool was_met = met[bit / 64] >> bit % 64 & 1;
+
+	met[bit / 64] |= 1ULL << bit % 64;
+	return was_met;
+}
+
+struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, uint64_t pc)
+{
+	const struct v8_return in_frame = { .place = V8_RETURN_IN_FRAME };
+	struct v8_return likeliest = in_frame;
+	struct path paths[MOST_FORKS], *path = paths;
+	uint64_t met[MET_BITS / 64] = {};
+
+	start_path(path, pc);
+	for (int i = 0; i < MOST_INSTRUCTIONS; i++) {
+		struct span code = text->at(text, path->pc);
+		struct shape shape = code.size ? arch->shape(code) : NO_INSTRUCTION;
+		uint64_t target = path->pc + shape.distance;
+		enum finding finding = NOTHING_YET;
+		bool ends = shape.flow == FLOW_TRAP;
+
+		code.size = shape.size;
+		path->pc += shape.size;
+		if (shape.flow == FLOW_NEXT) {
+			finding = arch_has_link_register(arch) ? run_arm64(code)
+							       : run_x86(path, code);
+		} else if (shape.flow == FLOW_CALL) {
+			if (!v8_precedes_prologue(arch, text->at(text, path->pc)))
+				finding = HAS_FRAME;
+		} else if (flow_is_jump(shape.flow) && shape_is_indirect(shape)) {
+			/* It may also be a switch, so the other paths decide if they can. */
+			if (text->has_tail_calls && likeliest.place == V8_RETURN_IN_FRAME)
+				likeliest = return_of(arch, path);
+			ends = true;
+		} else if (shape.flow == FLOW_JUMP) {
+			ends = meet(met, target);
+			path->pc = target;
+		} else if (shape.flow == FLOW_BRANCH && path + 1 < paths + MOST_FORKS &&
+			   !meet(met, target)) {
+			path[1] = path[0];
+			path++->pc = target;
+		}
+		if (finding == HAS_FRAME)
+			return in_frame;
+		if (finding == MAKES_FRAME || shape.flow == FLOW_RETURN)
+			return return_of(arch, path);
+		if (ends && path == paths)
+			break;
+		path -= ends;
+	}
+	return likeliest;
+}

@@ -1,0 +1,361 @@
+/* runtime/node/node.c: names the JavaScript functions among a sample's native frames. */
+#include "base/text.h"
+#include "runtime/node/frames.h"
+#include "runtime/node/positions.h"
+
+#define MISSING	     "JavaScript frames"
+#define WHY_NO_STACK "only a copy of the stack shows some JavaScript frames; use --call-graph dwarf"
+#define WHY_GONE \
+	"their JavaScript functions were collected, or their process ended, before perch could " \
+	"read them; run node with --perf-prof --interpreted-frames-native-stack"
+#define WHY_DEOPTIMIZED "V8 was discarding optimized code, which hides the functions in its frame"
+
+enum {
+	LARGEST_CACHE = 64 << 20
+};
+
+/* What a builtin has to do with the frames of JavaScript. */
+enum role {
+	ROLE_UNKNOWN,
+	ROLE_NONE,
+	ROLE_UNNAMED,	  /* in a stripped binary, until it is seen to interpret */
+	ROLE_INTERPRETS,  /* its frame is that of a function that has bytecode */
+	ROLE_DEOPTIMIZES, /* it runs in its caller's frame */
+};
+
+struct node_process {
+	struct v8_frames frames;
+	struct map roles;     /* by offset among the builtins */
+	struct map positions; /* by table and offset, as decoding one is slow */
+	uint64_t round;
+};
+
+/* One native frame, to be named. */
+struct naming {
+	struct runtime *runtime;
+	struct node_process *process;
+	struct mixed_stack *stack;
+	uint32_t position;
+	const struct native_frame *native;
+	struct v8_frame frame;
+};
+
+static struct perch_error *open_process(struct runtime *runtime)
+{
+	struct v8_frames *frames = &((struct node_process *)runtime->state)->frames;
+
+	frames->binary = runtime->binary->dso;
+	frames->codes.heap.layout = runtime->binary->layout;
+	frames->codes.heap.memory = &runtime->memory;
+	return NULL;
+}
+
+static void forget_code(struct node_process *process)
+{
+	map_release(&process->positions);
+	v8_frames_release(&process->frames);
+}
+
+static void close_process(struct runtime *runtime)
+{
+	struct node_process *process = runtime->state;
+
+	forget_code(process);
+	map_release(&process->roles);
+}
+
+static struct perch_error *begin(struct runtime *runtime, const struct record *record,
+				 enum runtime_need *need)
+{
+	struct node_process *process = runtime->state;
+	struct v8_codes *codes = &process->frames.codes;
+
+	if (process->round != runtime->host->cache.round || !codes->now)
+		codes->now = runtime_now(runtime);
+	process->round = runtime->host->cache.round;
+	codes->sample_time = record->sample.time ?: codes->now;
+	*need = NEEDS_STACK;
+	if (v8_codes_size(codes) + process->positions.entries.count * 2 * sizeof(struct map_entry) >
+	    LARGEST_CACHE)
+		forget_code(process);
+	return NULL;
+}
+
+static struct perch_error *step(struct runtime *runtime, const struct native_frame *native,
+				struct unwind_state *state, enum step_result *result, bool *is_own)
+{
+	struct v8_frames *frames = &((struct node_process *)runtime->state)->frames;
+	struct v8_frame frame;
+
+	TRY(v8_examine(frames, native, &frame));
+	*is_own = frame.kind != V8_NOT_OURS;
+	return *is_own ? v8_step(frames, &frame, state, result) : NULL;
+}
+
+static struct perch_error *add_name(const struct naming *naming, const char *name, const char *file,
+				    uint32_t line)
+{
+	return runtime_add_frame(naming->runtime, naming->stack,
+				 (struct runtime_frame){ .position = naming->position,
+							 .replaces = true,
+							 .function = name,
+							 .file = file,
+							 .line = line });
+}
+
+static struct perch_error *add_function(const struct naming *naming,
+					const struct v8_function *function, int32_t character)
+{
+	return add_name(naming, function->name, function->script->file,
+			v8_line_at(function->script, character) ?: function->line);
+}
+
+/* Between this native frame and its caller. Adjacent frames share one mark, at the outermost. */
+static struct perch_error *add_gap(const struct naming *naming, const char *why)
+{
+	struct mixed_stack *stack = naming->stack;
+	struct runtime_frame *last =
+		stack->frames.count ? &stack->frames.items[stack->frames.count - 1] : NULL;
+
+	if (last && last->is_gap && last->file == why && last->position == naming->position) {
+		last->position++;
+		return NULL;
+	}
+	return runtime_add_gap(naming->runtime, stack, naming->position + 1, MISSING, why);
+}
+
+static struct perch_error *add_unnamed(const struct naming *naming)
+{
+	if (naming->runtime->memory.is_denied)
+		return add_gap(naming, "the memory of their process could not be read");
+	return add_gap(naming, naming->native->state ? WHY_GONE : WHY_NO_STACK);
+}
+
+/* @bytecode is NULL unless the table is of its machine code. */
+static struct perch_error *position_at(const struct naming *naming, struct span table,
+				       const struct v8_bytecode *bytecode, uint32_t offset,
+				       struct v8_position *position)
+{
+	const struct v8_layout *layout = naming->runtime->binary->layout;
+	struct map_entry *known = NEED(map_entry(&naming->process->positions,
+						 hash_mix(hash_mix(0, (uintptr_t)table.data), offset)));
+
+	if (!known->number) {
+		*position = bytecode ? v8_position_at(layout, bytecode->positions,
+						      v8_baseline_bytecode_at(layout, table,
+									      bytecode->bytes, offset))
+				     : v8_position_at(layout, table, offset);
+		known->number = (position->character + 2ULL) << 32 | (uint32_t)position->inlining;
+	}
+	*position = (struct v8_position){ (int32_t)(known->number >> 32) - 2, (int32_t)known->number };
+	return NULL;
+}
+
+static uint32_t code_offset(const struct naming *naming)
+{
+	return naming->native->pc - naming->native->is_caller - naming->frame.code->start;
+}
+
+static struct perch_error *add_optimized(const struct naming *naming)
+{
+	const struct v8_code *code = naming->frame.code;
+	struct v8_position position = { -1, -1 };
+
+	/* A frame whose code was discarded during a call returns to an exit instead. */
+	if (code->exits && code_offset(naming) + naming->native->is_caller >= code->exits) {
+		if (code->inlining_count && naming->position)
+			TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING,
+					    WHY_DEOPTIMIZED));
+	} else {
+		TRY(position_at(naming, code->positions, NULL, code_offset(naming), &position));
+	}
+	for (uint32_t depth = 0;
+	     (uint32_t)position.inlining < code->inlining_count && depth < code->inlining_count;
+	     depth++) {
+		const struct v8_inlining *inlining = &code->inlinings[position.inlining];
+
+		if (inlining->callee)
+			TRY(add_function(naming, inlining->callee, position.character));
+		else
+			TRY(add_name(naming, "js::(unknown)", NULL, 0));
+		position = v8_position_from_bits(inlining->position);
+	}
+	return add_function(naming, code->function, position.inlining < 0 ? position.character : -1);
+}
+
+static struct perch_error *add_baseline(const struct naming *naming)
+{
+	const struct v8_code *code = naming->frame.code;
+	const struct unwind_state *state = naming->native->state;
+	struct v8_slots slots = naming->frame.slots;
+	const struct v8_bytecode *bytecode;
+	struct v8_position position;
+
+	/* While its frame is being made, its closure is in the sampled register for that. */
+	if (state && slots.bytecode != code->bytecode) {
+		state = naming->stack->native.items->state;
+		unwind_get(state, arch_has_link_register(state->arch) ? 1 : 5, &slots.closure);
+	}
+	slots.bytecode = code->bytecode;
+	TRY(v8_find_bytecode(&naming->process->frames.codes, &slots, &bytecode));
+	if (!bytecode)
+		return add_unnamed(naming);
+	TRY(position_at(naming, code->positions, bytecode, code_offset(naming), &position));
+	return add_function(naming, bytecode->function, position.character);
+}
+
+/*
+ * A bytecode's handler stores its offset in the frame only before it calls. Until then, that is in
+ * a register: r9 beside the bytecode in r12, or x19 beside x20.
+ */
+static uint32_t interpreted_offset(const struct naming *naming)
+{
+	const struct v8_layout *layout = naming->runtime->binary->layout;
+	const struct unwind_state *state = naming->stack->native.items->state;
+	bool is_arm64 = arch_has_link_register(state->arch);
+	uint64_t offset = v8_smi(naming->frame.slots.bytecode_offset), bytecode, in_register;
+
+	if (naming->position == 1 && unwind_get(state, is_arm64 ? 20 : 12, &bytecode) &&
+	    bytecode == naming->frame.slots.bytecode &&
+	    unwind_get(state, is_arm64 ? 19 : 9, &in_register) &&
+	    in_register - layout->bytecode_data + 1 < UINT16_MAX)
+		offset = in_register;
+	return offset - layout->bytecode_data + 1;
+}
+
+static struct perch_error *add_interpreted(const struct naming *naming, bool *is_named)
+{
+	const struct v8_slots *slots = &naming->frame.slots;
+	struct v8_position position = { -1, -1 };
+	const struct v8_bytecode *bytecode;
+
+	TRY(v8_find_bytecode(&naming->process->frames.codes, slots, &bytecode));
+	*is_named = bytecode;
+	if (!bytecode)
+		return NULL;
+	/* Baseline code ends in a builtin, and its frame has no offset. */
+	if (!(uint32_t)slots->bytecode_offset && interpreted_offset(naming) < bytecode->bytes.size)
+		TRY(position_at(naming, bytecode->positions, NULL, interpreted_offset(naming),
+				&position));
+	return add_function(naming, bytecode->function, position.character);
+}
+
+static struct perch_error *symbol_of(const struct naming *naming, const char **name)
+{
+	const struct runtime_binary *binary = naming->runtime->binary;
+	const struct v8_layout *layout = binary->layout;
+	const struct symbol *symbol;
+
+	TRY(dso_symbol(binary->dso, layout->builtins_offset + naming->frame.builtin, &symbol));
+	*name = symbol && text_after(symbol->name, "Builtins_") ? symbol->name : NULL;
+	return NULL;
+}
+
+static enum role role_of(const char *name)
+{
+	if (!name)
+		return ROLE_UNNAMED;
+	if (text_after(name, "Builtins_InterpreterEntryTrampoline") ||
+	    text_after(name, "Builtins_InterpreterEnterAt") ||
+	    text_after(name, "Builtins_BaselineOrInterpreterEnterAt") ||
+	    text_equals(name, "Builtins_BaselineLeaveFrame"))
+		return ROLE_INTERPRETS;
+	return text_after(name, "Builtins_DeoptimizationEntry") ? ROLE_DEOPTIMIZES : ROLE_NONE;
+}
+
+static struct perch_error *add_builtin(const struct naming *naming)
+{
+	struct map_entry *role = NEED(map_entry(&naming->process->roles, naming->frame.builtin));
+	const struct v8_heap *heap = &naming->process->frames.codes.heap;
+	const struct v8_slots *slots = &naming->frame.slots;
+	bool has_frame = naming->frame.return_address.place == V8_RETURN_IN_FRAME;
+	bool is_named = false;
+	const char *name;
+
+	if (!role->number) {
+		TRY(symbol_of(naming, &name));
+		role->number = role_of(name);
+	}
+	/* The slot for bytecode may hold a left-over, but a builtin's own closure has none. */
+	if (role->number == ROLE_UNNAMED && has_frame && slots->bytecode &&
+	    v8_bytecode_of(heap, v8_field(heap, slots->closure, heap->layout->closure_shared)) ==
+		    slots->bytecode)
+		role->number = ROLE_INTERPRETS;
+	if (role->number == ROLE_INTERPRETS && has_frame)
+		TRY(add_interpreted(naming, &is_named));
+	if (is_named)
+		return NULL;
+	if (naming->native->frame->dso != naming->runtime->binary->dso) {
+		TRY(symbol_of(naming, &name));
+		TRY(add_name(naming, name ?: "js::(builtin)", NULL, 0));
+	}
+	if (role->number == ROLE_DEOPTIMIZES && has_frame)
+		return add_gap(naming, WHY_DEOPTIMIZED);
+	/* With no such slot, the function has yet to start, or has ended. */
+	if (role->number == ROLE_INTERPRETS && has_frame &&
+	    (slots->bytecode || !naming->native->state))
+		return add_unnamed(naming);
+	return NULL;
+}
+
+/* Wasm is outside V8's heap, and has no header. Its frames have their types, doubled. */
+static bool is_wasm(const struct naming *naming)
+{
+	const struct v8_layout *layout = naming->runtime->binary->layout;
+	uint64_t type = naming->frame.slots.marker / 2;
+
+	return type == (uint64_t)layout->wasm_frame || type == (uint64_t)layout->wasm_to_js_frame ||
+	       type == (uint64_t)layout->js_to_wasm_frame;
+}
+
+static struct perch_error *add_generated(const struct naming *naming)
+{
+	const struct v8_code *code = naming->frame.code;
+	bool is_named = false;
+
+	if (!code)
+		return is_wasm(naming) ? add_name(naming, "js::(wasm)", NULL, 0)
+				       : add_unnamed(naming);
+	if (code->tier == V8_OPTIMIZED)
+		return add_optimized(naming);
+	if (code->tier == V8_BASELINE)
+		return add_baseline(naming);
+	if (code->tier == V8_REGEXP)
+		return add_name(naming, "js::(regexp)", NULL, 0);
+	/* With --interpreted-frames-native-stack, each function has its copy of the interpreter. */
+	if (naming->frame.return_address.place == V8_RETURN_IN_FRAME)
+		TRY(add_interpreted(naming, &is_named));
+	return is_named ? NULL : add_name(naming, "js::(stub)", NULL, 0);
+}
+
+static struct perch_error *describe(struct runtime *runtime, struct mixed_stack *stack)
+{
+	struct naming naming = { .runtime = runtime, .process = runtime->state, .stack = stack };
+
+	for (; naming.position < stack->native.count; naming.position++) {
+		naming.native = &stack->native.items[naming.position];
+		TRY(v8_examine(&naming.process->frames, naming.native, &naming.frame));
+		if (naming.frame.kind == V8_NOT_OURS)
+			continue;
+		TRY(naming.frame.kind == V8_BUILTIN ? add_builtin(&naming) : add_generated(&naming));
+		/* A chain of frame pointers passes over the caller of code that has no frame. */
+		if (!naming.native->state && naming.frame.return_address.place != V8_RETURN_IN_FRAME)
+			TRY(add_gap(&naming, WHY_NO_STACK));
+	}
+	return NULL;
+}
+
+const struct runtime_type node_runtime = {
+	.name = "Node",
+	.language = LANGUAGE_JAVASCRIPT,
+	.telltale = "v8dbg_SmiTag",
+	.yields_to_jit_files = true,
+	.layout_size = sizeof(struct v8_layout),
+	.state_size = sizeof(struct node_process),
+	.study = v8_study,
+	.open = open_process,
+	.begin = begin,
+	.step = step,
+	.describe = describe,
+	.close = close_process,
+};
