@@ -296,6 +296,7 @@ library_sources = files(
   'runtime/node/layout.c',
   'runtime/node/leaf.c',
   'runtime/node/node.c',
+  'runtime/node/owners.c',
   'runtime/node/positions.c',
   'runtime/node/strings.c',
   'runtime/python/bpf.c',

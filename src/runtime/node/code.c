@@ -5,20 +5,21 @@
  * sighting is taken to speak for this long before and after it, unless another contradicts it.
  */
 #define SIGHTING_REACH_NS (200 * NS_PER_MS)
+/* A file's bytecode lasts longer: it is dropped only after many collections without a run. */
+#define FILE_REACH_NS (5 * NS_PER_SEC)
 
 enum {
 	CODE_ALIGNMENT = 32,
 	LARGEST_CODE = 1 << 20,
 	MOST_INLININGS = 4096,
 	INLINING_SIZE = 16,
-	WEAK_TAG = 2,
 };
 
 static struct v8_sighting sighting_now(const struct v8_codes *codes, uint64_t identity)
 {
 	return (struct v8_sighting){ .identity = identity,
-				     .first = codes->now,
-				     .last = codes->now,
+				     .first = codes->heap.now,
+				     .last = codes->heap.now,
 				     .round = codes->heap.memory->cache->round,
 				     .is_there = true };
 }
@@ -33,19 +34,19 @@ static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, b
 	seen->round = codes->heap.memory->cache->round;
 	seen->is_there = is_there;
 	if (is_there)
-		seen->last = codes->now;
+		seen->last = codes->heap.now;
 }
 
 /* For what has gone by now, perhaps with its process. */
 static bool was_there(const struct v8_codes *codes, const struct v8_sighting *seen,
 		      const struct v8_slots *slots)
 {
-	return codes->sample_time < seen->last + SIGHTING_REACH_NS ||
+	return codes->heap.sample_time < seen->last + SIGHTING_REACH_NS ||
 	       (codes->heap.memory->is_gone && slots->closure && slots->closure == seen->closure);
 }
 
 /* A young closure may have moved, but its feedback vector is old. It has none in its first calls. */
-static uint64_t find_owner(const struct v8_heap *heap, const struct v8_slots *slots)
+static uint64_t owner_in_frame(const struct v8_heap *heap, const struct v8_slots *slots)
 {
 	uint64_t candidates[] = {
 		v8_field(heap, slots->closure, heap->layout->closure_shared),
@@ -59,16 +60,23 @@ static uint64_t find_owner(const struct v8_heap *heap, const struct v8_slots *sl
 	return 0;
 }
 
+/* *@made is any other bytecode that was lately at that address. It stays if this fails. */
 static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
 					 struct v8_bytecode **made)
 {
 	struct v8_heap *heap = &codes->heap;
 	const struct v8_layout *layout = heap->layout;
 	uint64_t address = slots->bytecode;
-	struct v8_bytecode read = { .shared = find_owner(heap, slots) };
+	struct v8_bytecode read = { .shared = owner_in_frame(heap, slots) };
+	uint64_t delay = heap->now - MIN(heap->sample_time, heap->now);
+	bool is_borne_out = read.shared;
 
+	/* Otherwise only the address speaks for it, so what the sample ran must not have made way. */
+	if (!is_borne_out && !*made && delay < FILE_REACH_NS)
+		TRY(v8_find_owner(&codes->owners, heap, address, &read.shared));
 	TRY(v8_read_function(heap, read.shared, &read.function));
-	if (!read.function)
+	if (!read.function ||
+	    (!is_borne_out && read.function->script->is_eval && delay > SIGHTING_REACH_NS))
 		return NULL;
 	read.seen = sighting_now(codes, v8_identity_of(heap, read.shared));
 	TRY(v8_copy(heap, address - 1 + layout->bytecode_data,
@@ -93,12 +101,13 @@ struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slo
 		note_check(codes, &known->seen,
 			   v8_bytecode_of(heap, known->shared) == slots->bytecode &&
 				   v8_identity_of(heap, known->shared) == known->seen.identity);
+	if (known && !known->seen.is_there && !was_there(codes, &known->seen, slots))
+		known = NULL;
 	if (!known || !known->seen.is_there)
 		TRY(read_bytecode(codes, slots, &known));
-	if (known && (known->seen.is_there || was_there(codes, &known->seen, slots))) {
+	if (known)
 		known->seen.closure = slots->closure;
-		*found = known;
-	}
+	*found = known;
 	return NULL;
 }
 
@@ -150,6 +159,8 @@ static struct perch_error *read_inlinings(struct v8_heap *heap, uint64_t data, s
 	struct span table;
 
 	TRY(v8_copy_array(heap, v8_element(heap, data, heap->layout->deopt_inlinings), &table));
+	if (!table.data)
+		return NULL;
 	code->inlining_count = MIN(table.size / INLINING_SIZE, MOST_INLININGS);
 	code->inlinings =
 		NEED(arena_new(&heap->arena, struct v8_inlining, code->inlining_count + 1));
@@ -163,7 +174,7 @@ static struct perch_error *read_inlinings(struct v8_heap *heap, uint64_t data, s
 
 		inlining->callee = code->function;
 		if (literal >= 0)
-			TRY(v8_read_function(heap, v8_element(heap, literals, literal) & ~WEAK_TAG,
+			TRY(v8_read_function(heap, v8_strong(v8_element(heap, literals, literal)),
 					     &inlining->callee));
 	}
 	return NULL;
@@ -203,7 +214,8 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 	}
 	TRY(v8_copy(heap, start, size_of(heap, address), &code.text));
 	TRY(v8_copy_array(heap, v8_field(heap, address, release->code_positions), &code.positions));
-	if (heap->memory->is_gone)
+	if (!code.text.data ||
+	    (code.tier == V8_OPTIMIZED && (!code.positions.data || !code.inlinings)))
 		return NULL;
 	*made = NEED(arena_copy(&heap->arena, &code, sizeof(code)));
 	NEED(map_entry(&codes->by_start, start))->pointer = *made;
@@ -227,7 +239,7 @@ static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8
 {
 	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
 
-	if (barren && codes->now < barren->number)
+	if (barren && codes->heap.now < barren->number)
 		return NULL;
 	for (uint64_t start = pc - pc % CODE_ALIGNMENT; pc - start < LARGEST_CODE;
 	     start -= CODE_ALIGNMENT) {
@@ -253,7 +265,7 @@ static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8
 	}
 	if (!*past)
 		NEED(map_entry(&codes->barren_pages, pc / CACHED_PAGE_SIZE))->number =
-			codes->now + SIGHTING_REACH_NS;
+			codes->heap.now + SIGHTING_REACH_NS;
 	return NULL;
 }
 
@@ -281,12 +293,12 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, const stru
 	}
 	if (past && !was_there(codes, &past->seen, slots))
 		past = NULL;
-	if (present && codes->sample_time < present->seen.first) {
+	if (present && codes->heap.sample_time < present->seen.first) {
 		if (bears_out(codes, present, slots))
-			present->seen.first = codes->sample_time;
-		else if (past || codes->sample_time + SIGHTING_REACH_NS < present->seen.first)
+			present->seen.first = codes->heap.sample_time;
+		else if (past || codes->heap.sample_time + SIGHTING_REACH_NS < present->seen.first)
 			present = NULL;
-		if (!present && past && codes->sample_time > past->seen.last &&
+		if (!present && past && codes->heap.sample_time > past->seen.last &&
 		    !bears_out(codes, past, slots))
 			past = NULL;
 	}
@@ -313,6 +325,7 @@ void v8_codes_release(struct v8_codes *codes)
 	map_release(&codes->bytecodes);
 	map_release(&codes->by_start);
 	map_release(&codes->by_pc);
+	v8_owners_release(&codes->owners);
 	map_release(&codes->barren_pages);
 	v8_heap_release(&codes->heap);
 }

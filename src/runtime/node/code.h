@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "runtime/node/heap.h"
+#include "runtime/node/owners.h"
 
 /* From the sample's copy of a frame. Each is 0 if that lacks it. Some may be left-overs. */
 struct v8_slots {
@@ -57,7 +57,7 @@ struct v8_code {
 
 struct v8_codes {
 	struct v8_heap heap;
-	uint64_t sample_time, now;
+	struct v8_owners owners;
 	struct map bytecodes, by_start, by_pc;
 	struct map barren_pages; /* with no Code before them: until when that is believed */
 };

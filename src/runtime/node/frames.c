@@ -63,9 +63,9 @@ static struct perch_error *find_copy(struct v8_frames *frames, uint64_t address,
 
 	struct copied_page *page = entry->pointer;
 
-	if (frames->codes.now >= page->expiry &&
+	if (frames->codes.heap.now >= page->expiry &&
 	    memory_read(heap->memory, address - address % PAGE, bytes, PAGE)) {
-		*page = (struct copied_page){ NOT_BUILTIN, frames->codes.now + COPY_CHECK_NS };
+		*page = (struct copied_page){ NOT_BUILTIN, frames->codes.heap.now + COPY_CHECK_NS };
 		for (size_t at = 0; at < builtins.size && page->offset == NOT_BUILTIN; at += PAGE)
 			if (!memcmp(builtins.data + at, bytes, MIN(PAGE, builtins.size - at)))
 				page->offset = at;

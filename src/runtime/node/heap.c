@@ -137,6 +137,7 @@ static struct perch_error *read_script(struct v8_heap *heap, uint64_t address,
 	struct v8_script *script = NEED(arena_new(&heap->arena, struct v8_script, 1));
 
 	script->file = *file ? NEED(arena_strdup(&heap->arena, path_of(file))) : "(eval)";
+	script->is_eval = !*file;
 	script->first_line = 1LL + v8_smi(v8_field(heap, address, V8_SCRIPT_FIRST_LINE));
 	TRY(v8_read_lines(heap, v8_field(heap, address, layout->script_source), script));
 	*found = NEED(map_entry(&heap->scripts, key))->pointer = script;

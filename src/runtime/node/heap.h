@@ -9,12 +9,14 @@
 struct v8_heap {
 	const struct v8_layout *layout;
 	struct target_memory *memory;
+	uint64_t sample_time, now; /* by the samples' clock */
 	struct arena arena; /* of everything that has been read */
 	struct map scripts;
 };
 
 struct v8_script {
 	const char *file;
+	bool is_eval; /* it has no name */
 	int64_t first_line;
 	uint32_t line_count, *line_ends; /* none if its source cannot be read */
 };
@@ -39,6 +41,12 @@ static inline uint64_t v8_field(const struct v8_heap *heap, uint64_t object, uin
 static inline uint64_t v8_element(const struct v8_heap *heap, uint64_t array, uint64_t index)
 {
 	return v8_field(heap, array, heap->layout->array_data + index * V8_WORD);
+}
+
+/* A weak reference has one more bit set. */
+static inline uint64_t v8_strong(uint64_t word)
+{
+	return word & ~2ULL;
 }
 
 /* A small integer is kept in the upper half of a word. */

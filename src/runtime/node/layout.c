@@ -7,7 +7,7 @@
 /* Each was checked on a real build. A major version of Node stays with one release of V8. */
 static const struct v8_release releases[] = {
 	{ 20, 11, 3, 16, 24, 48, 56, 32, 3, 198, 1 }, { 22, 12, 4, 8, 16, 48, 52, 24, 3, 203, 1 },
-	{ 24, 13, 6, 8, 16, 52, 56, 24, 3, 208, 1 },  { 25, 14, 1, 8, 16, 52, 56, 24, 4, 212, 2 },
+	{ 24, 13, 6, 8, 16, 52, 56, 24, 3, 208, 1 },  { 25, 14, 1, 8, 16, 52, 56, 24, 3, 212, 2 },
 	{ 26, 14, 6, 8, 16, 52, 56, 24, 4, 212, 2 },
 };
 
@@ -121,6 +121,8 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 		return NULL;
 	}
 	binary->version = NEED(arena_printf(&binary->arena, "Node %u", layout->release.node));
+	layout->registers = file->machine == EM_X86_64 ? (struct v8_registers){ 13, 5, 12, 9 }
+						       : (struct v8_registers){ 26, 1, 20, 19 };
 	TRY(read_constants(file, layout, &has_all));
 	TRY(find_tables(file, layout));
 	if (!has_all || layout->tagged_size != V8_WORD)

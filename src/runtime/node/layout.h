@@ -18,6 +18,7 @@
 	X(scope_type, "type_ScopeInfo__SCOPE_INFO_TYPE") \
 	X(script_type, "type_Script__SCRIPT_TYPE") \
 	X(shared_type, "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE") \
+	X(weak_list_type, "type_WeakArrayList__WEAK_ARRAY_LIST_TYPE") \
 	X(byte_array_type, "type_ByteArray__BYTE_ARRAY_TYPE") \
 	X(trusted_byte_array_type, "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE", \
 	  "type_ByteArray__BYTE_ARRAY_TYPE") \
@@ -77,11 +78,19 @@ enum {
 	V8_CODE_START = 40,
 };
 
+/* By DWARF's numbers. */
+struct v8_registers {
+	uint8_t root;	 /* points into the isolate */
+	uint8_t closure; /* as a function is entered */
+	uint8_t bytecode, bytecode_offset; /* in the interpreter */
+};
+
 struct v8_layout {
 #define V8_FIELD(field, ...) int32_t field;
 	V8_CONSTANTS(V8_FIELD)
 #undef V8_FIELD
 	struct v8_release release;
+	struct v8_registers registers;
 	struct span bytecode_sizes; /* by operand scale, then opcode; empty if it is stripped */
 	struct span builtins;	    /* the machine code that V8 embeds, which has no CFI */
 	uint64_t builtins_offset;   /* in the file */

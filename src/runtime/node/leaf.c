@@ -34,10 +34,15 @@ static struct v8_return word_at(const struct path *path, int64_t index)
 	return index >= 0 && index < SLOTS ? path->stack[index] : lost;
 }
 
+static void store(struct path *path, int64_t index, struct v8_return value)
+{
+	if (index >= 0 && index < SLOTS)
+		path->stack[index] = value;
+}
+
 static void push(struct path *path, struct v8_return value)
 {
-	if (--path->top >= 0 && path->top < SLOTS)
-		path->stack[path->top] = value;
+	store(path, --path->top, value);
 }
 
 /* The constant that ends an instruction, from byte @from on, in words. */
@@ -57,6 +62,39 @@ static void move_x86_stack(struct path *path, struct span code)
 	} else if (STARTS_WITH(code, "\x48\x8d\x64\x24") || STARTS_WITH(code, "\x48\x8d\xa4\x24")) {
 		path->top += words_in(code, 4); /* lea */
 	}
+}
+
+/* The index of the word that the operand at byte @at refers to, if it is N(%rsp); else -1. */
+static int64_t stack_operand(const struct path *path, struct span code, size_t at)
+{
+	if (code.size < at + 2 || code.data[at] >> 6 == 3 || (code.data[at] & 7) != 4 ||
+	    code.data[at + 1] != 0x24 || (at > 1 && code.data[0] & 3))
+		return -1;
+	return path->top + words_in(code, at + 2);
+}
+
+static void pop_x86_word(struct path *path, struct span code, size_t at)
+{
+	struct v8_return value = word_at(path, path->top++);
+
+	store(path, stack_operand(path, code, at), value);
+}
+
+/* A 64-bit mov. Tail calls use it to shift the return address over their arguments. */
+static void move_x86_word(struct path *path, struct span code)
+{
+	uint8_t rex = code.data[0], operands = code.data[2];
+	struct v8_return *named = &path->registers[(operands >> 3 & 7) | (rex & 4) << 1];
+	struct v8_return *other =
+		operands >> 6 == 3 ? &path->registers[(operands & 7) | (rex & 1) << 3] : NULL;
+	int64_t index = stack_operand(path, code, 2);
+
+	if (code.data[1] == 0x8b)
+		*named = other ? *other : word_at(path, index);
+	else if (other)
+		*other = *named;
+	else
+		store(path, index, *named);
 }
 
 /* @code is one instruction. A move between registers has two encodings. */
@@ -79,12 +117,15 @@ static enum finding run_x86(struct path *path, struct span code)
 		push(path, path->registers[number]);
 	else if (opcode >> 3 == 0x58 >> 3)
 		path->registers[number] = word_at(path, path->top++);
-	else if (opcode == 0x68 || opcode == 0x6a ||
-		 (opcode == 0xff && code.size > 1U + has_rex &&
-		  (code.data[has_rex + 1] >> 3 & 7) == 6))
-		push(path, lost); /* a constant, or from memory */
+	else if (opcode == 0x68 || opcode == 0x6a)
+		push(path, lost); /* a constant */
+	else if (opcode == 0xff && code.size > 1U + has_rex &&
+		 (code.data[has_rex + 1] >> 3 & 7) == 6)
+		push(path, word_at(path, stack_operand(path, code, has_rex + 1)));
+	else if (code.size > 2 && code.data[0] >> 3 == 0x48 >> 3 && (opcode | 2) == 0x8b)
+		move_x86_word(path, code);
 	else if (opcode == 0x8f)
-		path->top++; /* a pop into memory */
+		pop_x86_word(path, code, has_rex + 1);
 	else
 		move_x86_stack(path, code);
 	return NOTHING_YET;
@@ -168,7 +209,8 @@ struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, u
 				finding = HAS_FRAME;
 		} else if (flow_is_jump(shape.flow) && shape_is_indirect(shape)) {
 			/* It may also be a switch, so the other paths decide if they can. */
-			if (text->has_tail_calls && likeliest.place == V8_RETURN_IN_FRAME)
+			if (text->has_tail_calls && 
+(likeliest.place == V8_RETURN_IN_FRAME || likeliest.place == V8_RETURN_LOST))
 				likeliest = return_of(arch, path);
 			ends = true;
 		} else if (shape.flow == FLOW_JUMP) {
@@ -181,8 +223,12 @@ struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, u
 		}
 		if (finding == HAS_FRAME)
 			return in_frame;
-		if (finding == MAKES_FRAME || shape.flow == FLOW_RETURN)
-			return return_of(arch, path);
+		if (finding == MAKES_FRAME || shape.flow == FLOW_RETURN) {
+			likeliest = return_of(arch, path);
+			ends = true;
+			if (likeliest.place != V8_RETURN_LOST)
+				break;
+		}
 		if (ends && path == paths)
 			break;
 		path -= ends;

@@ -70,11 +70,12 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 	struct node_process *process = runtime->state;
 	struct v8_codes *codes = &process->frames.codes;
 
-	if (process->round != runtime->host->cache.round || !codes->now)
-		codes->now = runtime_now(runtime);
+	if (process->round != runtime->host->cache.round || !codes->heap.now)
+		codes->heap.now = runtime_now(runtime);
 	process->round = runtime->host->cache.round;
-	codes->sample_time = record->sample.time ?: codes->now;
-	*need = NEEDS_STACK;
+	codes->heap.sample_time = record->sample.time ?: codes->heap.now;
+	if (v8_lacks_isolate(&codes->owners, &record->sample))
+		*need = NEEDS_REGISTERS;
 	if (v8_codes_size(codes) + process->positions.entries.count * 2 * sizeof(struct map_entry) >
 	    LARGEST_CACHE)
 		forget_code(process);
@@ -89,7 +90,10 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 
 	TRY(v8_examine(frames, native, &frame));
 	*is_own = frame.kind != V8_NOT_OURS;
-	return *is_own ? v8_step(frames, &frame, state, result) : NULL;
+	if (!*is_own)
+		return NULL;
+	TRY(v8_note_isolate(&frames->codes.owners, &frames->codes.heap, runtime->memory.tid, state));
+	return v8_step(frames, &frame, state, result);
 }
 
 static struct perch_error *add_name(const struct naming *naming, const char *name, const char *file,
@@ -186,16 +190,15 @@ static struct perch_error *add_optimized(const struct naming *naming)
 static struct perch_error *add_baseline(const struct naming *naming)
 {
 	const struct v8_code *code = naming->frame.code;
-	const struct unwind_state *state = naming->native->state;
+	const struct v8_layout *layout = naming->runtime->binary->layout;
+	const struct unwind_state *state = naming->stack->native.items->state;
 	struct v8_slots slots = naming->frame.slots;
 	const struct v8_bytecode *bytecode;
 	struct v8_position position;
 
 	/* While its frame is being made, its closure is in the sampled register for that. */
-	if (state && slots.bytecode != code->bytecode) {
-		state = naming->stack->native.items->state;
-		unwind_get(state, arch_has_link_register(state->arch) ? 1 : 5, &slots.closure);
-	}
+	if (state && slots.bytecode != code->bytecode)
+		unwind_get(state, layout->registers.closure, &slots.closure);
 	slots.bytecode = code->bytecode;
 	TRY(v8_find_bytecode(&naming->process->frames.codes, &slots, &bytecode));
 	if (!bytecode)
@@ -204,20 +207,16 @@ static struct perch_error *add_baseline(const struct naming *naming)
 	return add_function(naming, bytecode->function, position.character);
 }
 
-/*
- * A bytecode's handler stores its offset in the frame only before it calls. Until then, that is in
- * a register: r9 beside the bytecode in r12, or x19 beside x20.
- */
+/* A bytecode's handler has its offset in a register, and stores it only before it calls. */
 static uint32_t interpreted_offset(const struct naming *naming)
 {
 	const struct v8_layout *layout = naming->runtime->binary->layout;
 	const struct unwind_state *state = naming->stack->native.items->state;
-	bool is_arm64 = arch_has_link_register(state->arch);
 	uint64_t offset = v8_smi(naming->frame.slots.bytecode_offset), bytecode, in_register;
 
-	if (naming->position == 1 && unwind_get(state, is_arm64 ? 20 : 12, &bytecode) &&
+	if (naming->position == 1 && unwind_get(state, layout->registers.bytecode, &bytecode) &&
 	    bytecode == naming->frame.slots.bytecode &&
-	    unwind_get(state, is_arm64 ? 19 : 9, &in_register) &&
+	    unwind_get(state, layout->registers.bytecode_offset, &in_register) &&
 	    in_register - layout->bytecode_data + 1 < UINT16_MAX)
 		offset = in_register;
 	return offset - layout->bytecode_data + 1;

@@ -1,0 +1,119 @@
+#include "runtime/node/owners.h"
+
+enum {
+	ROOTS_SIZE = 16 << 10, /* the table of an isolate's roots ends within this of its register */
+	LIST_LENGTH = 16,
+	LIST_DATA = 24,
+	SCRIPT_FUNCTIONS = 88,
+	MOST_STEPS = 200000,
+	REST_FACTOR = 20, /* walks take at most one part in this many of the time */
+};
+
+static uint64_t script_in(const struct v8_heap *heap, uint64_t list, uint64_t index)
+{
+	uint64_t script = v8_strong(v8_field(heap, list, LIST_DATA + index * V8_WORD));
+
+	return v8_type(heap, script) == heap->layout->script_type ? script : 0;
+}
+
+/* 0 unless @slot holds the list of scripts, the first few of which V8 and Node keep for good. */
+static uint64_t list_at(const struct v8_heap *heap, uint64_t slot)
+{
+	uint64_t list = memory_u64(heap->memory, slot);
+
+	if (v8_type(heap, list) != heap->layout->weak_list_type)
+		return 0;
+	for (int32_t i = 0; i < MIN(v8_smi(v8_field(heap, list, LIST_LENGTH)), 16); i++)
+		if (script_in(heap, list, i))
+			return list;
+	return 0;
+}
+
+bool v8_lacks_isolate(const struct v8_owners *owners, const struct sample *sample)
+{
+	const struct map_entry *entry = map_find(&owners->isolates, (uint32_t)sample->tid);
+
+	return entry ? !entry->number : sample->tid == sample->pid;
+}
+
+struct perch_error *v8_note_isolate(struct v8_owners *owners, const struct v8_heap *heap,
+				    int32_t tid, const struct unwind_state *state)
+{
+	struct map_entry *entry = NEED(map_entry(&owners->isolates, (uint32_t)tid));
+	uint64_t root;
+
+	if (!unwind_get(state, heap->layout->registers.root, &root) || root == entry->number)
+		return NULL;
+	for (uint64_t at = V8_WORD; at < ROOTS_SIZE && !owners->list_offset; at += V8_WORD)
+		if (list_at(heap, root + at))
+			owners->list_offset = at;
+	if (list_at(heap, root + owners->list_offset))
+		entry->number = root;
+	return NULL;
+}
+
+/* The newest scripts come first, as the steps may run out. */
+static struct perch_error *walk_list(struct v8_owners *owners, const struct v8_heap *heap,
+				     uint64_t list, size_t *steps)
+{
+	for (int32_t i = v8_smi(v8_field(heap, list, LIST_LENGTH)); i > 0 && *steps < MOST_STEPS;
+	     i--, ++*steps) {
+		uint64_t functions = v8_field(heap, script_in(heap, list, i - 1), SCRIPT_FUNCTIONS);
+		int32_t count = v8_smi(v8_field(heap, functions, heap->layout->array_length));
+
+		for (int32_t j = 0; j < count && *steps < MOST_STEPS; j++, ++*steps) {
+			uint64_t shared = v8_strong(v8_element(heap, functions, j));
+			uint64_t bytecode = v8_bytecode_of(heap, shared);
+
+			if (bytecode)
+				NEED(map_entry(&owners->by_bytecode, bytecode))->number = shared;
+		}
+	}
+	return NULL;
+}
+
+static struct perch_error *walk(struct v8_owners *owners, const struct v8_heap *heap)
+{
+	uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	size_t steps = 0;
+
+	map_release(&owners->by_bytecode);
+	for (size_t i = owners->isolates.entries.count; i--;) {
+		struct map_entry *isolate = &owners->isolates.entries.items[i];
+		uint64_t list = list_at(heap, isolate->number + owners->list_offset);
+
+		if (list)
+			TRY(walk_list(owners, heap, list, &steps));
+		else if (isolate->number) /* a worker has ended */
+			map_remove(&owners->isolates, isolate);
+	}
+	owners->walked_at = heap->now;
+	owners->next_walk = heap->now + REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+	return NULL;
+}
+
+static uint64_t look_up(const struct v8_owners *owners, const struct v8_heap *heap,
+			uint64_t bytecode)
+{
+	const struct map_entry *entry = map_find(&owners->by_bytecode, bytecode);
+
+	return entry && v8_bytecode_of(heap, entry->number) == bytecode ? entry->number : 0;
+}
+
+struct perch_error *v8_find_owner(struct v8_owners *owners, const struct v8_heap *heap,
+				  uint64_t bytecode, uint64_t *shared)
+{
+	*shared = look_up(owners, heap, bytecode);
+	if (*shared || heap->sample_time < owners->walked_at || heap->now < owners->next_walk ||
+	    !owners->list_offset || v8_type(heap, bytecode) != heap->layout->bytecode_type)
+		return NULL;
+	TRY(walk(owners, heap));
+	*shared = look_up(owners, heap, bytecode);
+	return NULL;
+}
+
+void v8_owners_release(struct v8_owners *owners)
+{
+	map_release(&owners->isolates);
+	map_release(&owners->by_bytecode);
+}
