@@ -81,8 +81,6 @@ static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8
 	read.seen = sighting_now(codes, v8_identity_of(heap, read.shared));
 	TRY(v8_copy(heap, address - 1 + layout->bytecode_data,
 		    v8_smi(v8_field(heap, address, layout->array_length)), &read.bytes));
-	TRY(v8_copy_array(heap, v8_field(heap, address, layout->release.bytecode_positions),
-			  &read.positions));
 	*made = NEED(arena_copy(&heap->arena, &read, sizeof(read)));
 	NEED(map_entry(&codes->bytecodes, address))->pointer = *made;
 	return NULL;
@@ -130,11 +128,17 @@ static uint32_t size_of(const struct v8_heap *heap, uint64_t code)
 	return memory_u32(heap->memory, code - 1 + heap->layout->release.code_size);
 }
 
+/* Maglev's follows that of baseline code, and TurboFan's is the last. */
+static int32_t kind_of(const struct v8_heap *heap, uint64_t code)
+{
+	return memory_u8(heap->memory, code - 1 + heap->layout->release.code_flags) &
+	       heap->layout->kind_mask;
+}
+
 static enum v8_tier tier_of(const struct v8_heap *heap, uint64_t code)
 {
 	const struct v8_layout *layout = heap->layout;
-	int32_t kind = memory_u8(heap->memory, code - 1 + layout->release.code_flags) &
-		       layout->kind_mask;
+	int32_t kind = kind_of(heap, code);
 
 	return kind > layout->baseline_kind	     ? V8_OPTIMIZED
 	       : kind == layout->baseline_kind	     ? V8_BASELINE
@@ -170,7 +174,7 @@ static struct perch_error *read_inlinings(struct v8_heap *heap, uint64_t data, s
 
 		inlining->position = cursor_u64(&c);
 
-		int32_t literal = (int32_t)cursor_u32(&c);
+		int32_t literal = inlining->literal = (int32_t)cursor_u32(&c);
 
 		inlining->callee = code->function;
 		if (literal >= 0)
@@ -214,8 +218,12 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 	}
 	TRY(v8_copy(heap, start, size_of(heap, address), &code.text));
 	TRY(v8_copy_array(heap, v8_field(heap, address, release->code_positions), &code.positions));
-	if (!code.text.data ||
-	    (code.tier == V8_OPTIMIZED && (!code.positions.data || !code.inlinings)))
+
+	bool is_read = code.tier != V8_OPTIMIZED || (code.positions.data && code.inlinings);
+
+	if (is_read && release->node == 24 && kind_of(heap, address) == heap->layout->baseline_kind + 1)
+		TRY(v8_maglev_read(heap, start + code.text.size, data, &code.maglev, &is_read));
+	if (!is_read || !code.text.data)
 		return NULL;
 	*made = NEED(arena_copy(&heap->arena, &code, sizeof(code)));
 	NEED(map_entry(&codes->by_start, start))->pointer = *made;
@@ -316,7 +324,7 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, const stru
 size_t v8_codes_size(const struct v8_codes *codes)
 {
 	return codes->heap.arena.total_size +
-	       (codes->by_pc.entries.count + codes->barren_pages.entries.count) * 2 *
+	       (codes->by_pc.entries.count + codes->places.entries.count + codes->barren_pages.entries.count) * 2 *
 		       sizeof(struct map_entry);
 }
 
@@ -325,6 +333,7 @@ void v8_codes_release(struct v8_codes *codes)
 	map_release(&codes->bytecodes);
 	map_release(&codes->by_start);
 	map_release(&codes->by_pc);
+	map_release(&codes->places);
 	v8_owners_release(&codes->owners);
 	map_release(&codes->barren_pages);
 	v8_heap_release(&codes->heap);

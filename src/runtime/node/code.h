@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "runtime/node/maglev.h"
 #include "runtime/node/owners.h"
 
 /* From the sample's copy of a frame. Each is 0 if that lacks it. Some may be left-overs. */
@@ -26,12 +27,13 @@ struct v8_bytecode {
 	struct v8_sighting seen;
 	uint64_t shared;
 	const struct v8_function *function;
-	struct span bytes, positions;
+	struct span bytes;
 };
 
 /* A call that was inlined. */
 struct v8_inlining {
 	const struct v8_function *callee; /* NULL if it could not be read */
+	int32_t literal; /* the index of @callee among the code's constants */
 	uint64_t position;		  /* for v8_position_from_bits() */
 };
 
@@ -53,12 +55,14 @@ struct v8_code {
 	struct v8_inlining *inlinings;
 	uint32_t inlining_count;
 	uint32_t exits; /* the offset of its calls of the deoptimizer, which are at its end */
+	struct v8_maglev maglev; /* empty unless it stands in for @positions */
 };
 
 struct v8_codes {
 	struct v8_heap heap;
 	struct v8_owners owners;
 	struct map bytecodes, by_start, by_pc;
+	struct map places; /* see places.h */
 	struct map barren_pages; /* with no Code before them: until when that is believed */
 };
 

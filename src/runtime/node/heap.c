@@ -204,7 +204,7 @@ struct perch_error *v8_read_function(struct v8_heap *heap, uint64_t shared,
 				: arena_printf(&heap->arena, "js::(anonymous):%s:%u", script->file,
 					       made->line));
 	*function = made;
-	return NULL;
+	return v8_copy_array(heap, v8_field(heap, v8_bytecode_of(heap, shared), layout->release.bytecode_positions), &made->positions);
 }
 
 void v8_heap_release(struct v8_heap *heap)

@@ -26,6 +26,7 @@ struct v8_function {
 	const char *name; /* js::NAME:FILE */
 	const struct v8_script *script;
 	uint32_t line; /* of its definition */
+	struct span positions; /* of its bytecode */
 };
 
 static inline bool v8_is_object(uint64_t word)

@@ -1,7 +1,7 @@
 /* runtime/node/node.c: names the JavaScript functions among a sample's native frames. */
 #include "base/text.h"
 #include "runtime/node/frames.h"
-#include "runtime/node/positions.h"
+#include "runtime/node/places.h"
 
 #define MISSING	     "JavaScript frames"
 #define WHY_NO_STACK "only a copy of the stack shows some JavaScript frames; use --call-graph dwarf"
@@ -26,7 +26,6 @@ enum role {
 struct node_process {
 	struct v8_frames frames;
 	struct map roles;     /* by offset among the builtins */
-	struct map positions; /* by table and offset, as decoding one is slow */
 	uint64_t round;
 };
 
@@ -50,17 +49,11 @@ static struct perch_error *open_process(struct runtime *runtime)
 	return NULL;
 }
 
-static void forget_code(struct node_process *process)
-{
-	map_release(&process->positions);
-	v8_frames_release(&process->frames);
-}
-
 static void close_process(struct runtime *runtime)
 {
 	struct node_process *process = runtime->state;
 
-	forget_code(process);
+	v8_frames_release(&process->frames);
 	map_release(&process->roles);
 }
 
@@ -76,9 +69,8 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 	codes->heap.sample_time = record->sample.time ?: codes->heap.now;
 	if (v8_lacks_isolate(&codes->owners, &record->sample))
 		*need = NEEDS_REGISTERS;
-	if (v8_codes_size(codes) + process->positions.entries.count * 2 * sizeof(struct map_entry) >
-	    LARGEST_CACHE)
-		forget_code(process);
+	if (v8_codes_size(codes) > LARGEST_CACHE)
+		v8_frames_release(&process->frames);
 	return NULL;
 }
 
@@ -107,11 +99,14 @@ static struct perch_error *add_name(const struct naming *naming, const char *nam
 							 .line = line });
 }
 
-static struct perch_error *add_function(const struct naming *naming,
-					const struct v8_function *function, int32_t character)
+static struct perch_error *add_place(const struct naming *naming, const struct v8_place *place)
 {
-	return add_name(naming, function->name, function->script->file,
-			v8_line_at(function->script, character) ?: function->line);
+	if (place->hides_callees && naming->position)
+		TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING, WHY_DEOPTIMIZED));
+	for (const struct v8_call *call = place->calls; call < place->calls + place->count; call++)
+		TRY(call->function ? add_name(naming, call->function->name, call->function->script->file, call->line)
+				   : add_name(naming, "js::(unknown)", NULL, 0));
+	return NULL;
 }
 
 /* Between this native frame and its caller. Adjacent frames share one mark, at the outermost. */
@@ -135,56 +130,12 @@ static struct perch_error *add_unnamed(const struct naming *naming)
 	return add_gap(naming, naming->native->state ? WHY_GONE : WHY_NO_STACK);
 }
 
-/* @bytecode is NULL unless the table is of its machine code. */
-static struct perch_error *position_at(const struct naming *naming, struct span table,
-				       const struct v8_bytecode *bytecode, uint32_t offset,
-				       struct v8_position *position)
+static struct perch_error *add_compiled(const struct naming *naming, const struct v8_bytecode *bytecode)
 {
-	const struct v8_layout *layout = naming->runtime->binary->layout;
-	struct map_entry *known = NEED(map_entry(&naming->process->positions,
-						 hash_mix(hash_mix(0, (uintptr_t)table.data), offset)));
+	const struct v8_place *place;
 
-	if (!known->number) {
-		*position = bytecode ? v8_position_at(layout, bytecode->positions,
-						      v8_baseline_bytecode_at(layout, table,
-									      bytecode->bytes, offset))
-				     : v8_position_at(layout, table, offset);
-		known->number = (position->character + 2ULL) << 32 | (uint32_t)position->inlining;
-	}
-	*position = (struct v8_position){ (int32_t)(known->number >> 32) - 2, (int32_t)known->number };
-	return NULL;
-}
-
-static uint32_t code_offset(const struct naming *naming)
-{
-	return naming->native->pc - naming->native->is_caller - naming->frame.code->start;
-}
-
-static struct perch_error *add_optimized(const struct naming *naming)
-{
-	const struct v8_code *code = naming->frame.code;
-	struct v8_position position = { -1, -1 };
-
-	/* A frame whose code was discarded during a call returns to an exit instead. */
-	if (code->exits && code_offset(naming) + naming->native->is_caller >= code->exits) {
-		if (code->inlining_count && naming->position)
-			TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING,
-					    WHY_DEOPTIMIZED));
-	} else {
-		TRY(position_at(naming, code->positions, NULL, code_offset(naming), &position));
-	}
-	for (uint32_t depth = 0;
-	     (uint32_t)position.inlining < code->inlining_count && depth < code->inlining_count;
-	     depth++) {
-		const struct v8_inlining *inlining = &code->inlinings[position.inlining];
-
-		if (inlining->callee)
-			TRY(add_function(naming, inlining->callee, position.character));
-		else
-			TRY(add_name(naming, "js::(unknown)", NULL, 0));
-		position = v8_position_from_bits(inlining->position);
-	}
-	return add_function(naming, code->function, position.inlining < 0 ? position.character : -1);
+	TRY(v8_compiled_place(&naming->process->frames.codes, naming->frame.code, bytecode, naming->native->pc, naming->native->is_caller, &place));
+	return add_place(naming, place);
 }
 
 static struct perch_error *add_baseline(const struct naming *naming)
@@ -194,26 +145,25 @@ static struct perch_error *add_baseline(const struct naming *naming)
 	const struct unwind_state *state = naming->stack->native.items->state;
 	struct v8_slots slots = naming->frame.slots;
 	const struct v8_bytecode *bytecode;
-	struct v8_position position;
 
 	/* While its frame is being made, its closure is in the sampled register for that. */
 	if (state && slots.bytecode != code->bytecode)
 		unwind_get(state, layout->registers.closure, &slots.closure);
 	slots.bytecode = code->bytecode;
 	TRY(v8_find_bytecode(&naming->process->frames.codes, &slots, &bytecode));
-	if (!bytecode)
-		return add_unnamed(naming);
-	TRY(position_at(naming, code->positions, bytecode, code_offset(naming), &position));
-	return add_function(naming, bytecode->function, position.character);
+	return bytecode ? add_compiled(naming, bytecode) : add_unnamed(naming);
 }
 
 /* A bytecode's handler has its offset in a register, and stores it only before it calls. */
-static uint32_t interpreted_offset(const struct naming *naming)
+static uint64_t interpreted_offset(const struct naming *naming)
 {
 	const struct v8_layout *layout = naming->runtime->binary->layout;
 	const struct unwind_state *state = naming->stack->native.items->state;
 	uint64_t offset = v8_smi(naming->frame.slots.bytecode_offset), bytecode, in_register;
 
+	/* Baseline code ends in a builtin, and its frame has an object there. */
+	if ((uint32_t)naming->frame.slots.bytecode_offset)
+		return UINT64_MAX;
 	if (naming->position == 1 && unwind_get(state, layout->registers.bytecode, &bytecode) &&
 	    bytecode == naming->frame.slots.bytecode &&
 	    unwind_get(state, layout->registers.bytecode_offset, &in_register) &&
@@ -225,18 +175,15 @@ static uint32_t interpreted_offset(const struct naming *naming)
 static struct perch_error *add_interpreted(const struct naming *naming, bool *is_named)
 {
 	const struct v8_slots *slots = &naming->frame.slots;
-	struct v8_position position = { -1, -1 };
+	const struct v8_place *place;
 	const struct v8_bytecode *bytecode;
 
 	TRY(v8_find_bytecode(&naming->process->frames.codes, slots, &bytecode));
 	*is_named = bytecode;
 	if (!bytecode)
 		return NULL;
-	/* Baseline code ends in a builtin, and its frame has no offset. */
-	if (!(uint32_t)slots->bytecode_offset && interpreted_offset(naming) < bytecode->bytes.size)
-		TRY(position_at(naming, bytecode->positions, NULL, interpreted_offset(naming),
-				&position));
-	return add_function(naming, bytecode->function, position.character);
+	TRY(v8_interpreted_place(&naming->process->frames.codes, bytecode, interpreted_offset(naming), &place));
+	return add_place(naming, place);
 }
 
 static struct perch_error *symbol_of(const struct naming *naming, const char **name)
@@ -316,7 +263,7 @@ static struct perch_error *add_generated(const struct naming *naming)
 		return is_wasm(naming) ? add_name(naming, "js::(wasm)", NULL, 0)
 				       : add_unnamed(naming);
 	if (code->tier == V8_OPTIMIZED)
-		return add_optimized(naming);
+		return add_compiled(naming, NULL);
 	if (code->tier == V8_BASELINE)
 		return add_baseline(naming);
 	if (code->tier == V8_REGEXP)

@@ -15,14 +15,14 @@ struct v8_position v8_position_from_bits(uint64_t bits)
 struct v8_position v8_position_at(const struct v8_layout *layout, struct span table, int64_t offset)
 {
 	struct cursor c = cursor_at(table, 0, false);
-	uint64_t at = 0, bits = 0;
+	uint64_t at = 0, bits = 0; /* offsets count from -1, the function's entry */
 
 	while (offset >= 0 && cursor_left(&c)) {
 		at += cursor_uleb(&c) >> layout->release.position_shift;
 
 		uint64_t zigzag = cursor_uleb(&c);
 
-		if (at > (uint64_t)offset || c.overrun)
+		if (at > offset + 1ULL || c.overrun)
 			break;
 		bits += zigzag >> 1 ^ -(zigzag & 1);
 	}
