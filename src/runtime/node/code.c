@@ -1,11 +1,13 @@
 #include "runtime/node/code.h"
 
+#include "runtime/node/leaf.h"
+
 /*
  * Code gives way to other code only once a full collection has found it dead and swept it up. One
  * sighting is taken to speak for this long before and after it, unless another contradicts it.
  */
 #define SIGHTING_REACH_NS (200 * NS_PER_MS)
-/* A file's bytecode lasts longer: it is dropped only after many collections without a run. */
+/* A file's code is replaced far less often than what eval() makes. */
 #define FILE_REACH_NS (5 * NS_PER_SEC)
 
 enum {
@@ -24,9 +26,13 @@ static struct v8_sighting sighting_now(const struct v8_codes *codes, uint64_t id
 				     .is_there = true };
 }
 
-static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen)
+/* Not if it has been seen since the sample, or was seen lately and still has the same closure. */
+static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen, const struct v8_slots *slots)
 {
-	return seen->round != codes->heap.memory->cache->round;
+	bool is_same = slots->closure && slots->closure == seen->closure;
+
+	return seen->round != codes->heap.memory->cache->round &&
+	       !(seen->is_there && codes->heap.sample_time < seen->last + (is_same ? SIGHTING_REACH_NS / 2 : 0));
 }
 
 static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, bool is_there)
@@ -95,7 +101,7 @@ struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slo
 	*found = NULL;
 	if (!v8_is_object(slots->bytecode))
 		return NULL;
-	if (known && needs_check(codes, &known->seen))
+	if (known && needs_check(codes, &known->seen, slots))
 		note_check(codes, &known->seen,
 			   v8_bytecode_of(heap, known->shared) == slots->bytecode &&
 				   v8_identity_of(heap, known->shared) == known->seen.identity);
@@ -230,9 +236,9 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 	return NULL;
 }
 
-static bool is_there(const struct v8_codes *codes, struct v8_code *code)
+static bool is_there(const struct v8_codes *codes, struct v8_code *code, const struct v8_slots *slots)
 {
-	if (needs_check(codes, &code->seen)) {
+	if (needs_check(codes, &code->seen, slots)) {
 		uint64_t address = code_at(&codes->heap, code->start);
 
 		note_check(codes, &code->seen,
@@ -242,7 +248,7 @@ static bool is_there(const struct v8_codes *codes, struct v8_code *code)
 }
 
 /* Goes back from @pc to a header. Finds the code that is there now, and any that was before. */
-static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8_code **present,
+static struct perch_error *search(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots, struct v8_code **present,
 				  struct v8_code **past)
 {
 	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
@@ -254,7 +260,7 @@ static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8
 		struct v8_code *known = map_pointer(&codes->by_start, start);
 
 		if (known && pc - start < known->text.size) {
-			if (is_there(codes, known)) {
+			if (is_there(codes, known, slots)) {
 				*present = known;
 				return NULL;
 			}
@@ -284,27 +290,37 @@ static bool bears_out(const struct v8_codes *codes, const struct v8_code *code,
 
 	if (code->tier == V8_BASELINE)
 		return slots->bytecode == code->bytecode;
+	if (code->tier == V8_REGEXP)
+		return slots->marker == 2ULL * heap->layout->regexp_frame;
 	return code->tier == V8_OPTIMIZED &&
 	       v8_field(heap, slots->closure, heap->layout->closure_shared) == code->shared;
 }
 
-struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots,
+/* How long before its first sighting @code is taken to have been at @pc, with no other proof. */
+static uint64_t reach_of(const struct v8_codes *codes, const struct v8_code *code, uint64_t pc, bool is_return)
+{
+	if (is_return && !v8_ends_with_call(codes->heap.layout->arch, code->text, pc - code->start))
+		return 0;
+	return is_return && code->function && !code->function->script->is_eval ? FILE_REACH_NS : SIGHTING_REACH_NS;
+}
+
+struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_return, const struct v8_slots *slots,
 				 const struct v8_code **found)
 {
-	struct v8_code *known = map_pointer(&codes->by_pc, pc), *present = NULL, *past = NULL;
+	struct v8_code *known = map_pointer(&codes->by_pc, pc - is_return), *present = NULL, *past = NULL;
 
-	if (known && is_there(codes, known)) {
+	if (known && is_there(codes, known, slots)) {
 		present = known;
 	} else {
 		past = known;
-		TRY(search(codes, pc, &present, &past));
+		TRY(search(codes, pc - is_return, slots, &present, &past));
 	}
 	if (past && !was_there(codes, &past->seen, slots))
 		past = NULL;
 	if (present && codes->heap.sample_time < present->seen.first) {
 		if (bears_out(codes, present, slots))
 			present->seen.first = codes->heap.sample_time;
-		else if (past || codes->heap.sample_time + SIGHTING_REACH_NS < present->seen.first)
+		else if (past || codes->heap.sample_time + reach_of(codes, present, pc, is_return) < present->seen.first)
 			present = NULL;
 		if (!present && past && codes->heap.sample_time > past->seen.last &&
 		    !bears_out(codes, past, slots))
@@ -317,7 +333,7 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, const stru
 	if (code && slots->closure)
 		code->seen.closure = slots->closure;
 	if (code && code != known)
-		NEED(map_entry(&codes->by_pc, pc))->pointer = code;
+		NEED(map_entry(&codes->by_pc, pc - is_return))->pointer = code;
 	return NULL;
 }
 

@@ -69,7 +69,7 @@ struct v8_codes {
 /* These give NULL if the answer is unknown. */
 MUST_USE struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
 					      const struct v8_bytecode **found);
-MUST_USE struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc,
+MUST_USE struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_return,
 					  const struct v8_slots *slots,
 					  const struct v8_code **found);
 /* In bytes, roughly. */

@@ -116,7 +116,7 @@ static bool is_before_baseline_frame(const struct arch *arch, const struct v8_co
 static struct v8_return find_return(const struct v8_frames *frames,
 				    const struct native_frame *native, const struct v8_frame *frame)
 {
-	const struct arch *arch = arch_of_host();
+	const struct arch *arch = frames->codes.heap.layout->arch;
 	struct text_reader reader = { .text = { text_at, frame->kind == V8_BUILTIN },
 				      .frames = frames,
 				      .code = frame->code };
@@ -153,7 +153,7 @@ struct perch_error *v8_examine(struct v8_frames *frames, const struct native_fra
 	}
 	frame->slots = slots_of(layout, native->state);
 	if (dso != frames->binary) {
-		TRY(v8_find_code(&frames->codes, address, &frame->slots, &frame->code));
+		TRY(v8_find_code(&frames->codes, native->pc, native->is_caller, &frame->slots, &frame->code));
 		if (!frame->code)
 			TRY(find_copy(frames, address, &frame->builtin));
 	}
@@ -170,18 +170,12 @@ static struct perch_error *follows_call(struct v8_frames *frames, const struct u
 	const struct arch *arch = state->arch;
 	struct text_reader reader = { .frames = frames };
 
-	*follows = false;
 	if (!text_at(&reader.text, address - 1).size && frames->codes.heap.memory->is_gone) {
 		struct v8_slots slots = slots_of(frames->codes.heap.layout, state);
 
-		TRY(v8_find_code(&frames->codes, address - 1, &slots, &reader.code));
+		TRY(v8_find_code(&frames->codes, address, true, &slots, &reader.code));
 	}
-	for (const uint8_t *size = arch->call_sizes; *size && !*follows; size++) {
-		struct span code = text_at(&reader.text, address - *size);
-		struct shape shape = code.size ? arch->shape(code) : NO_INSTRUCTION;
-
-		*follows = shape.flow == FLOW_CALL && shape.size == *size;
-	}
+	*follows = v8_ends_with_call(arch, text_at(&reader.text, address - V8_LONGEST_CALL), V8_LONGEST_CALL);
 	return NULL;
 }
 

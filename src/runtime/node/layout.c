@@ -121,6 +121,7 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 		return NULL;
 	}
 	binary->version = NEED(arena_printf(&binary->arena, "Node %u", layout->release.node));
+	layout->arch = arch_from_elf(file->machine);
 	layout->registers = file->machine == EM_X86_64 ? (struct v8_registers){ 13, 5, 12, 9 }
 						       : (struct v8_registers){ 26, 1, 20, 19 };
 	TRY(read_constants(file, layout, &has_all));

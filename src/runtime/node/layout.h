@@ -50,6 +50,7 @@
 	X(fp_closure, "off_fp_function") \
 	X(fp_bytecode, "off_fp_bytecode_array") \
 	X(fp_bytecode_offset, "off_fp_bytecode_offset") \
+	X(regexp_frame, "frametype_IrregexpFrame") \
 	X(wasm_frame, "frametype_WasmFrame") \
 	X(js_to_wasm_frame, "frametype_JsToWasmFrame") \
 	X(wasm_to_js_frame, "frametype_WasmToJsFrame")
@@ -89,6 +90,7 @@ struct v8_layout {
 #define V8_FIELD(field, ...) int32_t field;
 	V8_CONSTANTS(V8_FIELD)
 #undef V8_FIELD
+	const struct arch *arch;
 	struct v8_release release;
 	struct v8_registers registers;
 	struct span bytecode_sizes; /* by operand scale, then opcode; empty if it is stripped */

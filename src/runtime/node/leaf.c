@@ -144,6 +144,17 @@ static enum finding run_arm64(struct span code)
 	return NOTHING_YET;
 }
 
+bool v8_ends_with_call(const struct arch *arch, struct span code, size_t end)
+{
+	for (const uint8_t *size = arch->call_sizes; *size && end <= code.size; size++) {
+		struct shape shape = *size <= end ? arch->shape((struct span){ code.data + end - *size, *size }) : NO_INSTRUCTION;
+
+		if (shape.flow == FLOW_CALL && shape.size == *size)
+			return true;
+	}
+	return false;
+}
+
 bool v8_precedes_prologue(const struct arch *arch, struct span code)
 {
 	return !arch_has_link_register(arch) &&

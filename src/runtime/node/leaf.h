@@ -9,6 +9,10 @@
 
 #include "arch/arch.h"
 
+enum {
+	V8_LONGEST_CALL = 8
+};
+
 struct v8_return {
 	enum {
 		V8_RETURN_IN_FRAME, /* the frame pointer is its own. Otherwise, it is its caller's */
@@ -26,5 +30,7 @@ struct v8_text {
 };
 
 struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, uint64_t pc);
+/* Whether a call ends at byte @end of @code. */
+bool v8_ends_with_call(const struct arch *arch, struct span code, size_t end);
 /* Whether the call that returns to @code came before its caller's prologue. */
 bool v8_precedes_prologue(const struct arch *arch, struct span code);

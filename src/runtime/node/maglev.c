@@ -1,6 +1,5 @@
 #include "runtime/node/maglev.h"
 
-#include "arch/arch.h"
 #include "base/leb128.h"
 
 enum {
@@ -41,6 +40,7 @@ struct perch_error *v8_maglev_read(struct v8_heap *heap, uint64_t end, uint64_t 
 	uint64_t first = layout->deopt_inlinings + FIRST_EXIT;
 	uint64_t length = v8_smi(v8_field(heap, data, layout->array_length));
 
+	maglev->arch = layout->arch;
 	TRY(v8_copy(heap, end, SAFEPOINT_HEADER, &maglev->safepoints));
 
 	struct safepoint_format format = format_of(maglev->safepoints);
@@ -101,7 +101,7 @@ static int64_t next_exit(const struct v8_maglev *maglev, struct span text, uint6
 
 	for (int i = 0; i < MOST_INSTRUCTIONS && index < 0 && offset < text.size; i++) {
 		struct shape shape =
-			arch_of_host()->shape((struct span){ text.data + offset, text.size - offset });
+			maglev->arch->shape((struct span){ text.data + offset, text.size - offset });
 		uint64_t target = offset + shape.distance;
 
 		if (shape.flow == FLOW_RETURN || shape.flow == FLOW_TRAP ||

@@ -12,6 +12,7 @@ enum {
 };
 
 struct v8_maglev {
+	const struct arch *arch;
 	struct span safepoints, exits, translations;
 };
 
