@@ -64,6 +64,7 @@ function match(text) { return /(a|b)*c\d+$/.test(text); }
 function lasts(since, ms) { return process.cpuUsage(since).user < ms * 1000; }
 const jobs = {
   ready() {},
+  mark() { process.title = 'marked'; },
   baseline() { for (const f of [touch, middle, outer]) natives('%CompileBaseline(f)')(f); },
   maglev() { prepare('%OptimizeMaglevOnNextCall(f)'); },
   turbofan() { prepare('%OptimizeFunctionOnNextCall(f)'); },
