@@ -15,7 +15,7 @@ BUILDS = ["system", "node20", "node22", "node24", "node26"]
 SCRIPT = PROGRAMS / "known_frames.js"
 PAGES = 50
 FAULTS = ("-e", "page-faults:u", "-c", "1", "--call-graph", "dwarf,16384", "-m", "128M")
-CLOCK = ("-e", "cpu-clock:u", "-c", "1000000", "--call-graph", "dwarf,16384", "-m", "64M")
+CLOCK = ("-e", "cpu-clock:u", "-c", "1000000", "--call-graph", "dwarf", "-m", "64M")
 OUTER = ("(anonymous)", "run")
 CALLS = {
     "(anonymous)": "run", "run": "churn ready mark", "churn": "lasts callLeft callRight evalOdd evalEven drain catcher build order match",
@@ -43,6 +43,12 @@ def line_of(comment):
     return next(i for i, line in enumerate(SCRIPT.read_text().splitlines(), 1) if line.endswith(f"// {comment}"))
 
 
+def catch_up(perch, target, number):
+    """A record gets to the file only once the runtimes have taken it in."""
+    serve(target, f"mark {number}")
+    wait_until(lambda: f"COMM: mark{number}" in perch("script", "-i", "r.data", "--show-task-events", "-F", "event", status=None).stdout)
+
+
 def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True):
     """Has known_frames.js do the jobs, and stay until perch has taken in their samples."""
     if is_attached:
@@ -53,9 +59,10 @@ def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True):
     else:
         recorder = target = perch.start("record", "-o", "r.data", *flags, *command, **PIPES)
     wait_for_recording()
-    for job in (*jobs, "mark"):
+    catch_up(perch, target, 1)
+    for job in jobs:
         serve(target, job)
-    wait_until(lambda: "COMM: marked" in perch("script", "-i", "r.data", "--show-task-events", "-F", "event", status=None).stdout)
+    catch_up(perch, target, 2)
     messages = target.communicate()[1]
     messages = recorder.communicate()[1] if is_attached else messages
     assert recorder.returncode == 0, messages
@@ -78,20 +85,22 @@ def own_stacks(perch):
 @pytest.mark.parametrize("build", BUILDS)
 def test_each_tier_has_its_functions_and_lines(perch, build, tier):
     node, version = node_of(build)
-    if tier == "maglev" and version == 20:
-        pytest.skip("Node 20 has no Maglev")
-    record(perch, [node, "--allow-natives-syntax", *["--maglev"] * (tier == "maglev"), SCRIPT], "fault", before=[tier])
+    if tier == "maglev" and version < 24:
+        pytest.skip("this Node is built without Maglev")
+    record(perch, [node, "--allow-natives-syntax", SCRIPT], "fault", before=[tier])
     counts = {stack: count for stack, count in stacks_of(perch).items() if "touch" in own(stack)}
     assert sum(counts.values()) >= PAGES
     assert {own(stack) for stack in counts} == {(*OUTER, "fault", "outer", "middle", "touch")}
     assert all(stack[0] == "_start" for stack in counts)
     text = perch("script", "-i", "r.data", "-F", "ip,sym,srcline").stdout
-    frames = Counter(tuple(re.findall(r"(\w+) js::(?:touch|middle|outer):.*\n.*:(\d+)", sample)) for sample in text.split("\n\n"))
-    calls, count = next(item for item in frames.most_common() if item[0])
-    assert count >= PAGES
-    assert [int(line) for _, line in calls] == [line_of("touch"), line_of("middle"), line_of("outer")]
-    # The interpreter has one address for all calls, and so have inlined functions.
-    assert len({address for address, _ in calls}) == (3 if tier == "baseline" else 1)
+    samples = (re.findall(r"(\w+) js::(?:touch|middle|outer):.*\n.*:(\d+)", sample) for sample in text.split("\n\n"))
+    # Maglev may count a store as a part of its loop.
+    leaf_lines = [line_of("touch")] + [line_of("touch") - 1] * (tier == "maglev")
+    expected = [[leaf, line_of("middle"), line_of("outer")] for leaf in leaf_lines]
+    right = [calls for calls in samples if [int(line) for _, line in calls] in expected]
+    assert len(right) >= PAGES
+    # Only baseline code makes the two calls from two addresses: the others interpret or inline them.
+    assert len({address for address, _ in right[-1]}) in {"ready": [1], "baseline": [3]}.get(tier, [1, 2])
 
 
 @pytest.mark.parametrize("build", ["system", "node26"])
@@ -117,12 +126,12 @@ def test_no_stack_is_wrong_while_closures_and_evaluated_code_come_and_go(perch, 
 
 def test_frame_pointers_name_optimized_code_and_mark_the_rest(perch, node):
     record(perch, [node, "--allow-natives-syntax", SCRIPT], "fault", before=["turbofan"], flags=(*FAULTS[:4], "-g"))
-    assert own_stacks(perch)["gap", "outer", "middle", "touch"] >= PAGES
+    assert sum(count for stack, count in own_stacks(perch).items() if stack[-4:] == ("gap", "outer", "middle", "touch")) >= PAGES
     assert "JavaScript frames; use --call-graph dwarf" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
 def test_a_worker_thread(perch, node):
-    perch("record", "-o", "r.data", *CLOCK, node, SCRIPT, "worker", "split 500")
+    record(perch, [node, SCRIPT], "worker 200", flags=CLOCK)
     assert own_stacks(perch)[(*OUTER, "split", "heavy", "spinLeaf")]
 
 

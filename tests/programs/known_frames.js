@@ -1,7 +1,7 @@
 // Every stack that this can have is known. Each line of input names a job; it answers "done".
 'use strict';
 const fs = require('fs');
-const { Worker, isMainThread } = require('worker_threads');
+const { Worker, isMainThread, workerData } = require('worker_threads');
 
 const PAGE = 4096, PAGES = 50;
 const warm = new Uint8Array(PAGES * PAGE);
@@ -64,7 +64,7 @@ function match(text) { return /(a|b)*c\d+$/.test(text); }
 function lasts(since, ms) { return process.cpuUsage(since).user < ms * 1000; }
 const jobs = {
   ready() {},
-  mark() { process.title = 'marked'; },
+  mark(number) { process.title = `mark${number}`; },
   baseline() { for (const f of [touch, middle, outer]) natives('%CompileBaseline(f)')(f); },
   maglev() { prepare('%OptimizeMaglevOnNextCall(f)'); },
   turbofan() { prepare('%OptimizeFunctionOnNextCall(f)'); },
@@ -76,6 +76,11 @@ const jobs = {
       if (i % 32 === 0) evalOdd(i) + evalEven(i);
       drain(9) + catcher(i) + build(i).sum + order(i).length + match('abababababababababab');
     }
+  },
+  worker(ms) {
+    const done = new Int32Array(new SharedArrayBuffer(4));
+    new Worker(__filename, { workerData: { line: `split ${ms}`, done } }).unref();
+    Atomics.wait(done, 0, 0);
   },
   wasm(ms) {
     // (func (export "f") (param i32) (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1))))))
@@ -91,9 +96,10 @@ function run(line) {
   jobs[name](Number(ms));
 }
 if (!isMainThread) {
-  run(process.argv[2]);
-} else if (process.argv[2] === 'worker') {
-  new Worker(__filename, { argv: process.argv.slice(3) });
+  run(workerData.line);
+  Atomics.store(workerData.done, 0, 1);
+  Atomics.notify(workerData.done, 0);
+  setInterval(() => {}, 1e6);
 } else if (process.argv[2]) {
   run(process.argv[2]);
 } else {

@@ -27,12 +27,14 @@ static struct v8_sighting sighting_now(const struct v8_codes *codes, uint64_t id
 }
 
 /* Not if it has been seen since the sample, or was seen lately and still has the same closure. */
-static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen, const struct v8_slots *slots)
+static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen,
+			const struct v8_slots *slots)
 {
 	bool is_same = slots->closure && slots->closure == seen->closure;
 
 	return seen->round != codes->heap.memory->cache->round &&
-	       !(seen->is_there && codes->heap.sample_time < seen->last + (is_same ? SIGHTING_REACH_NS / 2 : 0));
+	       !(seen->is_there &&
+		 codes->heap.sample_time < seen->last + (is_same ? SIGHTING_REACH_NS / 2 : 0));
 }
 
 static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, bool is_there)
@@ -51,7 +53,8 @@ static bool was_there(const struct v8_codes *codes, const struct v8_sighting *se
 	       (codes->heap.memory->is_gone && slots->closure && slots->closure == seen->closure);
 }
 
-/* A young closure may have moved, but its feedback vector is old. It has none in its first calls. */
+/* A young closure may have moved, but its feedback vector is old. It has none in its first calls.
+ */
 static uint64_t owner_in_frame(const struct v8_heap *heap, const struct v8_slots *slots)
 {
 	uint64_t candidates[] = {
@@ -77,7 +80,8 @@ static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8
 	uint64_t delay = heap->now - MIN(heap->sample_time, heap->now);
 	bool is_borne_out = read.shared;
 
-	/* Otherwise only the address speaks for it, so what the sample ran must not have made way. */
+	/* Otherwise only the address speaks for it, so what the sample ran must not have made way.
+	 */
 	if (!is_borne_out && !*made && delay < FILE_REACH_NS)
 		TRY(v8_find_owner(&codes->owners, heap, address, &read.shared));
 	TRY(v8_read_function(heap, read.shared, &read.function));
@@ -227,7 +231,8 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 
 	bool is_read = code.tier != V8_OPTIMIZED || (code.positions.data && code.inlinings);
 
-	if (is_read && release->node == 24 && kind_of(heap, address) == heap->layout->baseline_kind + 1)
+	if (is_read && release->node == 24 &&
+	    kind_of(heap, address) == heap->layout->baseline_kind + 1)
 		TRY(v8_maglev_read(heap, start + code.text.size, data, &code.maglev, &is_read));
 	if (!is_read || !code.text.data)
 		return NULL;
@@ -236,7 +241,8 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 	return NULL;
 }
 
-static bool is_there(const struct v8_codes *codes, struct v8_code *code, const struct v8_slots *slots)
+static bool is_there(const struct v8_codes *codes, struct v8_code *code,
+		     const struct v8_slots *slots)
 {
 	if (needs_check(codes, &code->seen, slots)) {
 		uint64_t address = code_at(&codes->heap, code->start);
@@ -248,8 +254,8 @@ static bool is_there(const struct v8_codes *codes, struct v8_code *code, const s
 }
 
 /* Goes back from @pc to a header. Finds the code that is there now, and any that was before. */
-static struct perch_error *search(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots, struct v8_code **present,
-				  struct v8_code **past)
+static struct perch_error *search(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots,
+				  struct v8_code **present, struct v8_code **past)
 {
 	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
 
@@ -297,17 +303,21 @@ static bool bears_out(const struct v8_codes *codes, const struct v8_code *code,
 }
 
 /* How long before its first sighting @code is taken to have been at @pc, with no other proof. */
-static uint64_t reach_of(const struct v8_codes *codes, const struct v8_code *code, uint64_t pc, bool is_return)
+static uint64_t reach_of(const struct v8_codes *codes, const struct v8_code *code, uint64_t pc,
+			 bool is_return)
 {
 	if (is_return && !v8_ends_with_call(codes->heap.layout->arch, code->text, pc - code->start))
 		return 0;
-	return is_return && code->function && !code->function->script->is_eval ? FILE_REACH_NS : SIGHTING_REACH_NS;
+	if (!code->function || code->function->script->is_eval)
+		return SIGHTING_REACH_NS;
+	return is_return ? FILE_REACH_NS : FILE_REACH_NS / 5;
 }
 
-struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_return, const struct v8_slots *slots,
-				 const struct v8_code **found)
+struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_return,
+				 const struct v8_slots *slots, const struct v8_code **found)
 {
-	struct v8_code *known = map_pointer(&codes->by_pc, pc - is_return), *present = NULL, *past = NULL;
+	struct v8_code *known = map_pointer(&codes->by_pc, pc - is_return), *present = NULL,
+		       *past = NULL;
 
 	if (known && is_there(codes, known, slots)) {
 		present = known;
@@ -320,7 +330,8 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_re
 	if (present && codes->heap.sample_time < present->seen.first) {
 		if (bears_out(codes, present, slots))
 			present->seen.first = codes->heap.sample_time;
-		else if (past || codes->heap.sample_time + reach_of(codes, present, pc, is_return) < present->seen.first)
+		else if (past || codes->heap.sample_time + reach_of(codes, present, pc, is_return) <
+					 present->seen.first)
 			present = NULL;
 		if (!present && past && codes->heap.sample_time > past->seen.last &&
 		    !bears_out(codes, past, slots))
@@ -340,8 +351,9 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_re
 size_t v8_codes_size(const struct v8_codes *codes)
 {
 	return codes->heap.arena.total_size +
-	       (codes->by_pc.entries.count + codes->places.entries.count + codes->barren_pages.entries.count) * 2 *
-		       sizeof(struct map_entry);
+	       (codes->by_pc.entries.count + codes->places.entries.count +
+		codes->barren_pages.entries.count) *
+		       2 * sizeof(struct map_entry);
 }
 
 void v8_codes_release(struct v8_codes *codes)

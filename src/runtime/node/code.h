@@ -33,7 +33,7 @@ struct v8_bytecode {
 /* A call that was inlined. */
 struct v8_inlining {
 	const struct v8_function *callee; /* NULL if it could not be read */
-	int32_t literal; /* the index of @callee among the code's constants */
+	int32_t literal;		  /* the index of @callee among the code's constants */
 	uint64_t position;		  /* for v8_position_from_bits() */
 };
 
@@ -62,7 +62,7 @@ struct v8_codes {
 	struct v8_heap heap;
 	struct v8_owners owners;
 	struct map bytecodes, by_start, by_pc;
-	struct map places; /* see places.h */
+	struct map places;	 /* see places.h */
 	struct map barren_pages; /* with no Code before them: until when that is believed */
 };
 

@@ -1,7 +1,7 @@
 #include "runtime/node/frames.h"
 
 #define COPY_CHECK_NS (100 * NS_PER_MS)
-#define NOT_BUILTIN   UINT64_MAX
+#define NOT_BUILTIN UINT64_MAX
 
 enum {
 	PAGE = CACHED_PAGE_SIZE
@@ -58,8 +58,9 @@ static struct perch_error *find_copy(struct v8_frames *frames, uint64_t address,
 	uint8_t bytes[PAGE];
 
 	if (!entry->pointer)
-		entry->pointer = NEED(arena_copy(&heap->arena, &(struct copied_page){ NOT_BUILTIN, 0 },
-						 sizeof(struct copied_page)));
+		entry->pointer =
+			NEED(arena_copy(&heap->arena, &(struct copied_page){ NOT_BUILTIN, 0 },
+					sizeof(struct copied_page)));
 
 	struct copied_page *page = entry->pointer;
 
@@ -153,7 +154,8 @@ struct perch_error *v8_examine(struct v8_frames *frames, const struct native_fra
 	}
 	frame->slots = slots_of(layout, native->state);
 	if (dso != frames->binary) {
-		TRY(v8_find_code(&frames->codes, native->pc, native->is_caller, &frame->slots, &frame->code));
+		TRY(v8_find_code(&frames->codes, native->pc, native->is_caller, &frame->slots,
+				 &frame->code));
 		if (!frame->code)
 			TRY(find_copy(frames, address, &frame->builtin));
 	}
@@ -175,7 +177,8 @@ static struct perch_error *follows_call(struct v8_frames *frames, const struct u
 
 		TRY(v8_find_code(&frames->codes, address, true, &slots, &reader.code));
 	}
-	*follows = v8_ends_with_call(arch, text_at(&reader.text, address - V8_LONGEST_CALL), V8_LONGEST_CALL);
+	*follows = v8_ends_with_call(arch, text_at(&reader.text, address - V8_LONGEST_CALL),
+				     V8_LONGEST_CALL);
 	return NULL;
 }
 

@@ -111,8 +111,8 @@ static const char *path_of(char *name)
 	if (!from)
 		return name;
 	while (*from) {
-		bool is_escape = *from == '%' && isxdigit((uint8_t)from[1]) &&
-				 isxdigit((uint8_t)from[2]);
+		bool is_escape =
+			*from == '%' && isxdigit((uint8_t)from[1]) && isxdigit((uint8_t)from[2]);
 
 		*to++ = is_escape ? strtol((char[]){ from[1], from[2], 0 }, NULL, 16) : *from;
 		from += is_escape ? 3 : 1;
@@ -172,8 +172,8 @@ static int32_t read_scope(const struct v8_heap *heap, uint64_t scope, char *name
 			v8_read_text(heap, scope_slot(heap, scope, next), name, LONGEST_NAME);
 		next++;
 	}
-	return v8_smi(
-		scope_slot(heap, scope, has_fixed_position ? layout->scope_local_count + 1U : next));
+	return v8_smi(scope_slot(heap, scope,
+				 has_fixed_position ? layout->scope_local_count + 1U : next));
 }
 
 struct perch_error *v8_read_function(struct v8_heap *heap, uint64_t shared,
@@ -204,7 +204,10 @@ struct perch_error *v8_read_function(struct v8_heap *heap, uint64_t shared,
 				: arena_printf(&heap->arena, "js::(anonymous):%s:%u", script->file,
 					       made->line));
 	*function = made;
-	return v8_copy_array(heap, v8_field(heap, v8_bytecode_of(heap, shared), layout->release.bytecode_positions), &made->positions);
+	return v8_copy_array(
+		heap,
+		v8_field(heap, v8_bytecode_of(heap, shared), layout->release.bytecode_positions),
+		&made->positions);
 }
 
 void v8_heap_release(struct v8_heap *heap)

@@ -10,7 +10,7 @@ struct v8_heap {
 	const struct v8_layout *layout;
 	struct target_memory *memory;
 	uint64_t sample_time, now; /* by the samples' clock */
-	struct arena arena; /* of everything that has been read */
+	struct arena arena;	   /* of everything that has been read */
 	struct map scripts;
 };
 
@@ -25,7 +25,7 @@ struct v8_script {
 struct v8_function {
 	const char *name; /* js::NAME:FILE */
 	const struct v8_script *script;
-	uint32_t line; /* of its definition */
+	uint32_t line;	       /* of its definition */
 	struct span positions; /* of its bytecode */
 };
 

@@ -68,7 +68,7 @@ struct v8_release {
 /* What V8 does not export, and is the same in all those releases. */
 enum {
 	V8_WORD = 8,
-	V8_SHARED_DATA = 8,	       /* a BytecodeArray, an InterpreterData or baseline Code */
+	V8_SHARED_DATA = 8, /* a BytecodeArray, an InterpreterData or baseline Code */
 	V8_INTERPRETER_DATA_BYTECODE = 8,
 	V8_WRAPPER_SHARED = 8,
 	V8_DEBUG_INFO_SCRIPT = 24,
@@ -81,8 +81,8 @@ enum {
 
 /* By DWARF's numbers. */
 struct v8_registers {
-	uint8_t root;	 /* points into the isolate */
-	uint8_t closure; /* as a function is entered */
+	uint8_t root;			   /* points into the isolate */
+	uint8_t closure;		   /* as a function is entered */
 	uint8_t bytecode, bytecode_offset; /* in the interpreter */
 };
 

@@ -11,7 +11,8 @@ enum {
 	MET_BITS = 1024,
 };
 
-/* One way through the code. Each word of the stack and register says where its value was at first. */
+/* One way through the code. Each word of the stack and register says where its value was at first.
+ */
 struct path {
 	uint64_t pc;
 	int64_t top;
@@ -147,7 +148,9 @@ static enum finding run_arm64(struct span code)
 bool v8_ends_with_call(const struct arch *arch, struct span code, size_t end)
 {
 	for (const uint8_t *size = arch->call_sizes; *size && end <= code.size; size++) {
-		struct shape shape = *size <= end ? arch->shape((struct span){ code.data + end - *size, *size }) : NO_INSTRUCTION;
+		struct shape shape =
+			*size <= end ? arch->shape((struct span){ code.data + end - *size, *size })
+				     : NO_INSTRUCTION;
 
 		if (shape.flow == FLOW_CALL && shape.size == *size)
 			return true;
@@ -220,8 +223,8 @@ struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, u
 				finding = HAS_FRAME;
 		} else if (flow_is_jump(shape.flow) && shape_is_indirect(shape)) {
 			/* It may also be a switch, so the other paths decide if they can. */
-			if (text->has_tail_calls && 
-(likeliest.place == V8_RETURN_IN_FRAME || likeliest.place == V8_RETURN_LOST))
+			if (text->has_tail_calls && (likeliest.place == V8_RETURN_IN_FRAME ||
+						     likeliest.place == V8_RETURN_LOST))
 				likeliest = return_of(arch, path);
 			ends = true;
 		} else if (shape.flow == FLOW_JUMP) {

@@ -15,7 +15,8 @@ enum {
 
 struct v8_return {
 	enum {
-		V8_RETURN_IN_FRAME, /* the frame pointer is its own. Otherwise, it is its caller's */
+		V8_RETURN_IN_FRAME, /* the frame pointer is its own. Otherwise, it is its caller's
+				     */
 		V8_RETURN_ON_STACK, /* at @index words from the stack pointer */
 		V8_RETURN_IN_REGISTER, /* that DWARF numbers @index */
 		V8_RETURN_LOST,

@@ -10,7 +10,8 @@ enum {
 	MOST_INSTRUCTIONS = 500,
 	MOST_OPERATIONS = 100000,
 
-	/* The opcodes of a translation. Those above the last are that one, with its operand added. */
+	/* The opcodes of a translation. Those above the last are that one, with its operand added.
+	 */
 	LAST_INTERPRETED_FRAME = 1,
 	LAST_JAVASCRIPT_FRAME = 3,
 	REPEAT = 44,
@@ -27,10 +28,9 @@ static struct safepoint_format format_of(struct span header)
 	uint32_t count = cursor_u32(&c), bits = cursor_u32(&c);
 	uint8_t pc_size = bits >> 4 & 7, exit_size = bits & 1 ? bits >> 7 & 7 : 0;
 
-	return (struct safepoint_format){
-		count, pc_size, exit_size,
-		pc_size + (bits & 1 ? exit_size + pc_size : 0) + 1 + (bits >> 1 & 7)
-	};
+	return (struct safepoint_format){ count, pc_size, exit_size,
+					  pc_size + (bits & 1 ? exit_size + pc_size : 0) + 1 +
+						  (bits >> 1 & 7) };
 }
 
 struct perch_error *v8_maglev_read(struct v8_heap *heap, uint64_t end, uint64_t data,
@@ -100,8 +100,8 @@ static int64_t next_exit(const struct v8_maglev *maglev, struct span text, uint6
 	int64_t index = exit_at(maglev, offset);
 
 	for (int i = 0; i < MOST_INSTRUCTIONS && index < 0 && offset < text.size; i++) {
-		struct shape shape =
-			maglev->arch->shape((struct span){ text.data + offset, text.size - offset });
+		struct shape shape = maglev->arch->shape(
+			(struct span){ text.data + offset, text.size - offset });
 		uint64_t target = offset + shape.distance;
 
 		if (shape.flow == FLOW_RETURN || shape.flow == FLOW_TRAP ||
@@ -123,7 +123,8 @@ struct operation {
 
 static struct operation take_operation(struct cursor *c)
 {
-	static const char operand_counts[REPEAT + 2] = "643321343331003311101111111111111111101111121";
+	static const char operand_counts[REPEAT + 2] =
+		"643321343331003311101111111111111111101111121";
 	struct operation operation = { .opcode = cursor_u8(c) };
 
 	if (operation.opcode > REPEAT)
@@ -163,9 +164,9 @@ static size_t list_frames(struct span translations, uint64_t start, struct v8_ma
 		repeats -= repeats > 0;
 		left -= operation.opcode <= LAST_JAVASCRIPT_FRAME;
 		if (operation.opcode <= LAST_INTERPRETED_FRAME)
-			frames[count++] = (struct v8_maglev_frame){
-				signed_from(operation.operands[1]), signed_from(operation.operands[0])
-			};
+			frames[count++] =
+				(struct v8_maglev_frame){ signed_from(operation.operands[1]),
+							  signed_from(operation.operands[0]) };
 	}
 	return count;
 }
@@ -177,5 +178,6 @@ size_t v8_maglev_frames(const struct v8_maglev *maglev, struct span text, uint64
 
 	if (index < 0)
 		index = next_exit(maglev, text, offset);
-	return index < 0 ? 0 : list_frames(maglev->translations, exit_field(maglev, index, 1), frames);
+	return index < 0 ? 0
+			 : list_frames(maglev->translations, exit_field(maglev, index, 1), frames);
 }

@@ -3,7 +3,7 @@
 #include "runtime/node/frames.h"
 #include "runtime/node/places.h"
 
-#define MISSING	     "JavaScript frames"
+#define MISSING "JavaScript frames"
 #define WHY_NO_STACK "only a copy of the stack shows some JavaScript frames; use --call-graph dwarf"
 #define WHY_GONE \
 	"their JavaScript functions were collected, or their process ended, before perch could " \
@@ -25,7 +25,7 @@ enum role {
 
 struct node_process {
 	struct v8_frames frames;
-	struct map roles;     /* by offset among the builtins */
+	struct map roles; /* by offset among the builtins */
 	uint64_t round;
 };
 
@@ -84,7 +84,8 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 	*is_own = frame.kind != V8_NOT_OURS;
 	if (!*is_own)
 		return NULL;
-	TRY(v8_note_isolate(&frames->codes.owners, &frames->codes.heap, runtime->memory.tid, state));
+	TRY(v8_note_isolate(&frames->codes.owners, &frames->codes.heap, runtime->memory.tid,
+			    state));
 	return v8_step(frames, &frame, state, result);
 }
 
@@ -102,9 +103,11 @@ static struct perch_error *add_name(const struct naming *naming, const char *nam
 static struct perch_error *add_place(const struct naming *naming, const struct v8_place *place)
 {
 	if (place->hides_callees && naming->position)
-		TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING, WHY_DEOPTIMIZED));
+		TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING,
+				    WHY_DEOPTIMIZED));
 	for (const struct v8_call *call = place->calls; call < place->calls + place->count; call++)
-		TRY(call->function ? add_name(naming, call->function->name, call->function->script->file, call->line)
+		TRY(call->function ? add_name(naming, call->function->name,
+					      call->function->script->file, call->line)
 				   : add_name(naming, "js::(unknown)", NULL, 0));
 	return NULL;
 }
@@ -130,11 +133,13 @@ static struct perch_error *add_unnamed(const struct naming *naming)
 	return add_gap(naming, naming->native->state ? WHY_GONE : WHY_NO_STACK);
 }
 
-static struct perch_error *add_compiled(const struct naming *naming, const struct v8_bytecode *bytecode)
+static struct perch_error *add_compiled(const struct naming *naming,
+					const struct v8_bytecode *bytecode)
 {
 	const struct v8_place *place;
 
-	TRY(v8_compiled_place(&naming->process->frames.codes, naming->frame.code, bytecode, naming->native->pc, naming->native->is_caller, &place));
+	TRY(v8_compiled_place(&naming->process->frames.codes, naming->frame.code, bytecode,
+			      naming->native->pc, naming->native->is_caller, &place));
 	return add_place(naming, place);
 }
 
@@ -182,7 +187,8 @@ static struct perch_error *add_interpreted(const struct naming *naming, bool *is
 	*is_named = bytecode;
 	if (!bytecode)
 		return NULL;
-	TRY(v8_interpreted_place(&naming->process->frames.codes, bytecode, interpreted_offset(naming), &place));
+	TRY(v8_interpreted_place(&naming->process->frames.codes, bytecode,
+				 interpreted_offset(naming), &place));
 	return add_place(naming, place);
 }
 
@@ -193,7 +199,7 @@ static struct perch_error *symbol_of(const struct naming *naming, const char **n
 	const struct symbol *symbol;
 
 	TRY(dso_symbol(binary->dso, layout->builtins_offset + naming->frame.builtin, &symbol));
-	*name = symbol && text_after(symbol->name, "Builtins_") ? symbol->name : NULL;
+	*name = symbol_is_named(symbol) ? symbol->name : NULL;
 	return NULL;
 }
 
@@ -283,9 +289,11 @@ static struct perch_error *describe(struct runtime *runtime, struct mixed_stack 
 		TRY(v8_examine(&naming.process->frames, naming.native, &naming.frame));
 		if (naming.frame.kind == V8_NOT_OURS)
 			continue;
-		TRY(naming.frame.kind == V8_BUILTIN ? add_builtin(&naming) : add_generated(&naming));
+		TRY(naming.frame.kind == V8_BUILTIN ? add_builtin(&naming)
+						    : add_generated(&naming));
 		/* A chain of frame pointers passes over the caller of code that has no frame. */
-		if (!naming.native->state && naming.frame.return_address.place != V8_RETURN_IN_FRAME)
+		if (!naming.native->state &&
+		    naming.frame.return_address.place != V8_RETURN_IN_FRAME)
 			TRY(add_gap(&naming, WHY_NO_STACK));
 	}
 	return NULL;

@@ -1,7 +1,8 @@
 #include "runtime/node/owners.h"
 
 enum {
-	ROOTS_SIZE = 16 << 10, /* the table of an isolate's roots ends within this of its register */
+	ROOTS_SIZE =
+		16 << 10, /* the table of an isolate's roots ends within this of its register */
 	LIST_LENGTH = 16,
 	LIST_DATA = 24,
 	SCRIPT_FUNCTIONS = 88,
@@ -47,8 +48,10 @@ struct perch_error *v8_note_isolate(struct v8_owners *owners, const struct v8_he
 	for (uint64_t at = V8_WORD; at < ROOTS_SIZE && !owners->list_offset; at += V8_WORD)
 		if (list_at(heap, root + at))
 			owners->list_offset = at;
-	if (list_at(heap, root + owners->list_offset))
+	if (list_at(heap, root + owners->list_offset)) {
 		entry->number = root;
+		owners->walked_at = owners->next_walk = 0;
+	}
 	return NULL;
 }
 

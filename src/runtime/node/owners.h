@@ -7,7 +7,8 @@
 #include "runtime/node/heap.h"
 
 struct v8_owners {
-	struct map isolates; /* by tid: its root register; 0 if it runs JavaScript, but that is unknown */
+	struct map isolates;  /* by tid: its root register; 0 if it runs JavaScript, but that is
+				 unknown */
 	uint64_t list_offset; /* from that register to the list of scripts; 0 until it is found */
 	struct map by_bytecode;
 	uint64_t walked_at, next_walk;

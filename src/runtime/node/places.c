@@ -70,8 +70,9 @@ static void add_optimized(struct draft *draft, const struct v8_layout *layout,
 		add_call(draft, code->function, -1);
 	} else {
 		draft->hides_callees = code->inlining_count && !code->positions.size;
-		add_by_positions(draft, code,
-				 v8_position_at(layout, code->positions, (int64_t)offset - is_return));
+		add_by_positions(
+			draft, code,
+			v8_position_at(layout, code->positions, (int64_t)offset - is_return));
 	}
 }
 

@@ -11,7 +11,8 @@ struct v8_position v8_position_from_bits(uint64_t bits)
 	};
 }
 
-/* An entry has two differences from the last: the offset's, above some flags, and the position's. */
+/* An entry has two differences from the last: the offset's, above some flags, and the position's.
+ */
 struct v8_position v8_position_at(const struct v8_layout *layout, struct span table, int64_t offset)
 {
 	struct cursor c = cursor_at(table, 0, false);
@@ -29,7 +30,8 @@ struct v8_position v8_position_at(const struct v8_layout *layout, struct span ta
 	return v8_position_from_bits(bits);
 }
 
-/* The first four opcodes are prefixes, which make the next one's operands twice or 4 times as wide. */
+/* The first four opcodes are prefixes, which make the next one's operands twice or 4 times as wide.
+ */
 static size_t bytecode_size(const struct v8_layout *layout, struct span bytecode, size_t at)
 {
 	struct cursor c = cursor_at(bytecode, at, false);

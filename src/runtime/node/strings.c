@@ -91,8 +91,8 @@ bool v8_read_text(const struct v8_heap *heap, uint64_t string, char *text, size_
 		for (uint64_t i = 0; i < piece->length && next < end && is_read; i++) {
 			uint32_t unit = 0;
 
-			is_read = memory_read(heap->memory, piece->address + i * piece->width, &unit,
-					      piece->width);
+			is_read = memory_read(heap->memory, piece->address + i * piece->width,
+					      &unit, piece->width);
 			if (high && unit >> 10 == 0xdc00 >> 10)
 				unit = 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff));
 			high = unit >> 10 == 0xd800 >> 10 ? unit : 0;
