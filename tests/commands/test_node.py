@@ -18,10 +18,12 @@ FAULTS = ("-e", "page-faults:u", "-c", "1", "--call-graph", "dwarf,16384", "-m",
 CLOCK = ("-e", "cpu-clock:u", "-c", "1000000", "--call-graph", "dwarf", "-m", "64M")
 OUTER = ("(anonymous)", "run")
 CALLS = {
-    "(anonymous)": "run", "run": "churn ready mark", "churn": "lasts callLeft callRight evalOdd evalEven drain catcher build order match",
+    "(anonymous)": "run", "run": "churn",
+    "churn": "lasts callLeft callRight evalOdd evalEven drain catcher build order match",
     "callLeft": "makeLeft left", "left": "leftLeaf", "leftLeaf": "leftEach", "evalOdd": "(anonymous) odd",
     "callRight": "makeRight right", "right": "rightLeaf", "rightLeaf": "rightEach", "evalEven": "(anonymous) even",
-    "drain": "numbers", "numbers": "spinLeaf", "catcher": "thrower", "build": "Point", "Point": "spinLeaf", "order": "compare",
+    "drain": "numbers", "numbers": "spinLeaf", "catcher": "thrower", "build": "Point", "Point": "spinLeaf",
+    "order": "compare",
 }
 
 
@@ -46,7 +48,8 @@ def line_of(comment):
 def catch_up(perch, target, number):
     """A record gets to the file only once the runtimes have taken it in."""
     serve(target, f"mark {number}")
-    wait_until(lambda: f"COMM: mark{number}" in perch("script", "-i", "r.data", "--show-task-events", "-F", "event", status=None).stdout)
+    tasks = ("script", "-i", "r.data", "--show-task-events", "-F", "event")
+    wait_until(lambda: f"COMM: mark{number}" in perch(*tasks, status=None).stdout)
 
 
 def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True):
@@ -126,7 +129,8 @@ def test_no_stack_is_wrong_while_closures_and_evaluated_code_come_and_go(perch, 
 
 def test_frame_pointers_name_optimized_code_and_mark_the_rest(perch, node):
     record(perch, [node, "--allow-natives-syntax", SCRIPT], "fault", before=["turbofan"], flags=(*FAULTS[:4], "-g"))
-    assert sum(count for stack, count in own_stacks(perch).items() if stack[-4:] == ("gap", "outer", "middle", "touch")) >= PAGES
+    tail = ("gap", "outer", "middle", "touch")
+    assert sum(count for stack, count in own_stacks(perch).items() if stack[-4:] == tail) >= PAGES
     assert "JavaScript frames; use --call-graph dwarf" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
@@ -138,19 +142,22 @@ def test_a_worker_thread(perch, node):
 def test_names_of_anonymous_and_unicode_functions_regexps_and_wasm(perch, node):
     record(perch, [node, SCRIPT], "größe😀 100", "wasm 100", "churn 300", flags=CLOCK)
     names = {name for stack in stacks_of(perch) for name in stack}
-    assert {f"js::größe😀:{SCRIPT}", f"js::(anonymous):{SCRIPT}:{line_of('anonymous')}", "js::(wasm)", "js::(regexp)"} <= names
+    assert {f"js::größe😀:{SCRIPT}", f"js::(anonymous):{SCRIPT}:{line_of('anonymous')}"} <= names
+    assert {"js::(wasm)", "js::(regexp)"} <= names
 
 
 def test_a_module_is_named_by_its_path(perch, node):
     path = Path("known frames.mjs").absolute()
-    path.write_text("import { createRequire } from 'module'; const require = createRequire(import.meta.url);" + SCRIPT.read_text())
+    path.write_text("import { createRequire } from 'module'; const require = createRequire(import.meta.url);"
+                    + SCRIPT.read_text())
     record(perch, [node, path], "fault")
     assert any(f"js::touch:{path}" in stack for stack in stacks_of(perch))
 
 
 def test_a_stripped_build(perch):
     library = next(Path(node_of("node20")[0]).parent.parent.glob("lib/libnode.so.*"))
-    subprocess.run([shutil.which("strip") or pytest.skip("strip is not installed"), "-o", library.name, library], check=True)
+    strip = shutil.which("strip") or pytest.skip("strip is not installed")
+    subprocess.run([strip, "-o", library.name, library], check=True)
     record(perch, ["env", f"LD_PRELOAD={Path(library.name).absolute()}", node_of("node20")[0], SCRIPT], "fault")
     assert own_stacks(perch)[(*OUTER, "fault", "outer", "middle", "touch")] >= PAGES
     assert not any(name.startswith("Builtins_") for stack in stacks_of(perch) for name in stack)
@@ -163,8 +170,8 @@ def test_one_flag_turns_it_off(perch, node):
 
 
 def test_an_unknown_version_gets_native_frames_and_one_line(perch):
-    Path("future.c").write_text("int v8dbg_SmiTag, _ZN2v88internal7Version6major_E = 99, _ZN2v88internal7Version6minor_E = 1;"
-                                "int main(void) { return 0; }")
+    Path("future.c").write_text("int v8dbg_SmiTag, _ZN2v88internal7Version6major_E = 99,"
+                                "_ZN2v88internal7Version6minor_E = 1; int main(void) { return 0; }")
     subprocess.run(["cc", "-rdynamic", "-o", "future", "future.c"], check=True)
     done = perch("record", "-o", "r.data", *FAULTS, "./future")
     assert len(re.findall(r"Node with V8 99\.1 .* only native frames: perch knows Node 20", done.stderr)) == 1

@@ -191,6 +191,13 @@ struct perch_error *v8_step(struct v8_frames *frames, const struct v8_frame *fra
 
 	if (where.place == V8_RETURN_IN_FRAME) {
 		*step = step_by_frame_pointer(state);
+		/* A builtin may make one of these frames with no return address above it. */
+		if (*step != STEP_DONE ||
+		    frame->slots.marker != 2ULL * frames->codes.heap.layout->internal_frame)
+			return NULL;
+		TRY(follows_call(frames, state, state->registers[state->arch->unwind.pc],
+				 &is_sound));
+		*step = is_sound ? STEP_DONE : STEP_FAILED;
 		return NULL;
 	}
 	if (where.place == V8_RETURN_IN_REGISTER) {

@@ -50,6 +50,7 @@
 	X(fp_closure, "off_fp_function") \
 	X(fp_bytecode, "off_fp_bytecode_array") \
 	X(fp_bytecode_offset, "off_fp_bytecode_offset") \
+	X(internal_frame, "frametype_InternalFrame") \
 	X(regexp_frame, "frametype_IrregexpFrame") \
 	X(wasm_frame, "frametype_WasmFrame") \
 	X(js_to_wasm_frame, "frametype_JsToWasmFrame") \

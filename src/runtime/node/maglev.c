@@ -123,6 +123,7 @@ struct operation {
 
 static struct operation take_operation(struct cursor *c)
 {
+	/* A digit for each opcode. */
 	static const char operand_counts[REPEAT + 2] =
 		"643321343331003311101111111111111111101111121";
 	struct operation operation = { .opcode = cursor_u8(c) };
