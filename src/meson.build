@@ -292,6 +292,7 @@ library_sources = files(
   'runtime/memory.c',
   'runtime/node/code.c',
   'runtime/node/frames.c',
+  'runtime/node/functions.c',
   'runtime/node/heap.c',
   'runtime/node/layout.c',
   'runtime/node/leaf.c',

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "runtime/node/functions.h"
 #include "runtime/node/maglev.h"
 #include "runtime/node/owners.h"
 

@@ -14,21 +14,6 @@ struct v8_heap {
 	struct map scripts;
 };
 
-struct v8_script {
-	const char *file;
-	bool is_eval; /* it has no name */
-	int64_t first_line;
-	uint32_t line_count, *line_ends; /* none if its source cannot be read */
-};
-
-/* A SharedFunctionInfo: what all closures of one function have in common. */
-struct v8_function {
-	const char *name; /* js::NAME:FILE */
-	const struct v8_script *script;
-	uint32_t line;	       /* of its definition */
-	struct span positions; /* of its bytecode */
-};
-
 static inline bool v8_is_object(uint64_t word)
 {
 	return (word & 7) == 1 && word >> 16 && !(word >> 48);
@@ -60,17 +45,10 @@ static inline int32_t v8_smi(uint64_t word)
 int32_t v8_type(const struct v8_heap *heap, uint64_t object);
 /* The BytecodeArray of a SharedFunctionInfo; 0 if @shared is none, or has none. */
 uint64_t v8_bytecode_of(const struct v8_heap *heap, uint64_t shared);
-/* Tells a SharedFunctionInfo from any other that has had its address. */
-uint64_t v8_identity_of(const struct v8_heap *heap, uint64_t shared);
-/* *@function is NULL if it cannot be read. */
-MUST_USE struct perch_error *v8_read_function(struct v8_heap *heap, uint64_t shared,
-					      const struct v8_function **function);
 /* Copies into the arena. *@copy has no data if they cannot be read, or are implausibly many. */
 MUST_USE struct perch_error *v8_copy(struct v8_heap *heap, uint64_t address, uint32_t size,
 				     struct span *copy);
 /* Likewise, the contents of a ByteArray. */
 MUST_USE struct perch_error *v8_copy_array(struct v8_heap *heap, uint64_t array, struct span *copy);
-/* The line of the character at @position; 0 if that is unknown, or @position is negative. */
-uint32_t v8_line_at(const struct v8_script *script, int32_t position);
 /* It can be used again afterwards. */
 void v8_heap_release(struct v8_heap *heap);

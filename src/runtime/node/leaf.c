@@ -19,7 +19,7 @@ struct path {
 	struct v8_return stack[SLOTS], registers[REGISTERS];
 };
 
-enum finding {
+enum frame_clue {
 	NOTHING_YET,
 	HAS_FRAME,
 	MAKES_FRAME
@@ -99,7 +99,7 @@ static void move_x86_word(struct path *path, struct span code)
 }
 
 /* @code is one instruction. A move between registers has two encodings. */
-static enum finding run_x86(struct path *path, struct span code)
+static enum frame_clue run_x86(struct path *path, struct span code)
 {
 	bool has_rex = code.size > 1 && code.data[0] >> 4 == 4;
 	uint8_t opcode = code.data[has_rex];
@@ -132,7 +132,7 @@ static enum finding run_x86(struct path *path, struct span code)
 	return NOTHING_YET;
 }
 
-static enum finding run_arm64(struct span code)
+static enum frame_clue run_arm64(struct span code)
 {
 	struct cursor c = cursor_at(code, 0, false);
 	uint32_t instruction = cursor_u32(&c);
@@ -210,17 +210,16 @@ struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, u
 		struct span code = text->at(text, path->pc);
 		struct shape shape = code.size ? arch->shape(code) : NO_INSTRUCTION;
 		uint64_t target = path->pc + shape.distance;
-		enum finding finding = NOTHING_YET;
+		enum frame_clue clue = NOTHING_YET;
 		bool ends = shape.flow == FLOW_TRAP;
 
 		code.size = shape.size;
 		path->pc += shape.size;
 		if (shape.flow == FLOW_NEXT) {
-			finding = arch_has_link_register(arch) ? run_arm64(code)
-							       : run_x86(path, code);
+			clue = arch_has_link_register(arch) ? run_arm64(code) : run_x86(path, code);
 		} else if (shape.flow == FLOW_CALL) {
 			if (!v8_precedes_prologue(arch, text->at(text, path->pc)))
-				finding = HAS_FRAME;
+				clue = HAS_FRAME;
 		} else if (flow_is_jump(shape.flow) && shape_is_indirect(shape)) {
 			/* It may also be a switch, so the other paths decide if they can. */
 			if (text->has_tail_calls && (likeliest.place == V8_RETURN_IN_FRAME ||
@@ -235,9 +234,9 @@ struct v8_return v8_find_return(const struct arch *arch, struct v8_text *text, u
 			path[1] = path[0];
 			path++->pc = target;
 		}
-		if (finding == HAS_FRAME)
+		if (clue == HAS_FRAME)
 			return in_frame;
-		if (finding == MAKES_FRAME || shape.flow == FLOW_RETURN) {
+		if (clue == MAKES_FRAME || shape.flow == FLOW_RETURN) {
 			likeliest = return_of(arch, path);
 			ends = true;
 			if (likeliest.place != V8_RETURN_LOST)

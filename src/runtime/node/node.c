@@ -30,7 +30,7 @@ struct node_process {
 };
 
 /* One native frame, to be named. */
-struct naming {
+struct v8_naming {
 	struct runtime *runtime;
 	struct node_process *process;
 	struct mixed_stack *stack;
@@ -89,8 +89,8 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 	return v8_step(frames, &frame, state, result);
 }
 
-static struct perch_error *add_name(const struct naming *naming, const char *name, const char *file,
-				    uint32_t line)
+static struct perch_error *add_name(const struct v8_naming *naming, const char *name,
+				    const char *file, uint32_t line)
 {
 	return runtime_add_frame(naming->runtime, naming->stack,
 				 (struct runtime_frame){ .position = naming->position,
@@ -100,7 +100,7 @@ static struct perch_error *add_name(const struct naming *naming, const char *nam
 							 .line = line });
 }
 
-static struct perch_error *add_place(const struct naming *naming, const struct v8_place *place)
+static struct perch_error *add_place(const struct v8_naming *naming, const struct v8_place *place)
 {
 	if (place->hides_callees && naming->position)
 		TRY(runtime_add_gap(naming->runtime, naming->stack, naming->position, MISSING,
@@ -113,27 +113,29 @@ static struct perch_error *add_place(const struct naming *naming, const struct v
 }
 
 /* Between this native frame and its caller. Adjacent frames share one mark, at the outermost. */
-static struct perch_error *add_gap(const struct naming *naming, const char *why)
+static struct perch_error *add_gap(const struct v8_naming *naming, const char *why)
 {
 	struct mixed_stack *stack = naming->stack;
-	struct runtime_frame *last =
-		stack->frames.count ? &stack->frames.items[stack->frames.count - 1] : NULL;
 
-	if (last && last->is_gap && last->file == why && last->position == naming->position) {
-		last->position++;
-		return NULL;
+	if (stack->frames.count) {
+		struct runtime_frame *last = &stack->frames.items[stack->frames.count - 1];
+
+		if (last->is_gap && last->file == why && last->position == naming->position) {
+			last->position++;
+			return NULL;
+		}
 	}
 	return runtime_add_gap(naming->runtime, stack, naming->position + 1, MISSING, why);
 }
 
-static struct perch_error *add_unnamed(const struct naming *naming)
+static struct perch_error *add_unnamed(const struct v8_naming *naming)
 {
 	if (naming->runtime->memory.is_denied)
 		return add_gap(naming, "the memory of their process could not be read");
 	return add_gap(naming, naming->native->state ? WHY_GONE : WHY_NO_STACK);
 }
 
-static struct perch_error *add_compiled(const struct naming *naming,
+static struct perch_error *add_compiled(const struct v8_naming *naming,
 					const struct v8_bytecode *bytecode)
 {
 	const struct v8_place *place;
@@ -143,7 +145,7 @@ static struct perch_error *add_compiled(const struct naming *naming,
 	return add_place(naming, place);
 }
 
-static struct perch_error *add_baseline(const struct naming *naming)
+static struct perch_error *add_baseline(const struct v8_naming *naming)
 {
 	const struct v8_code *code = naming->frame.code;
 	const struct v8_layout *layout = naming->runtime->binary->layout;
@@ -160,7 +162,7 @@ static struct perch_error *add_baseline(const struct naming *naming)
 }
 
 /* A bytecode's handler has its offset in a register, and stores it only before it calls. */
-static uint64_t interpreted_offset(const struct naming *naming)
+static uint64_t interpreted_offset(const struct v8_naming *naming)
 {
 	const struct v8_layout *layout = naming->runtime->binary->layout;
 	const struct unwind_state *state = naming->stack->native.items->state;
@@ -177,7 +179,7 @@ static uint64_t interpreted_offset(const struct naming *naming)
 	return offset - layout->bytecode_data + 1;
 }
 
-static struct perch_error *add_interpreted(const struct naming *naming, bool *is_named)
+static struct perch_error *add_interpreted(const struct v8_naming *naming, bool *is_named)
 {
 	const struct v8_slots *slots = &naming->frame.slots;
 	const struct v8_place *place;
@@ -192,7 +194,7 @@ static struct perch_error *add_interpreted(const struct naming *naming, bool *is
 	return add_place(naming, place);
 }
 
-static struct perch_error *symbol_of(const struct naming *naming, const char **name)
+static struct perch_error *symbol_of(const struct v8_naming *naming, const char **name)
 {
 	const struct runtime_binary *binary = naming->runtime->binary;
 	const struct v8_layout *layout = binary->layout;
@@ -215,7 +217,7 @@ static enum role role_of(const char *name)
 	return text_after(name, "Builtins_DeoptimizationEntry") ? ROLE_DEOPTIMIZES : ROLE_NONE;
 }
 
-static struct perch_error *add_builtin(const struct naming *naming)
+static struct perch_error *add_builtin(const struct v8_naming *naming)
 {
 	struct map_entry *role = NEED(map_entry(&naming->process->roles, naming->frame.builtin));
 	const struct v8_heap *heap = &naming->process->frames.codes.heap;
@@ -251,7 +253,7 @@ static struct perch_error *add_builtin(const struct naming *naming)
 }
 
 /* Wasm is outside V8's heap, and has no header. Its frames have their types, doubled. */
-static bool is_wasm(const struct naming *naming)
+static bool is_wasm(const struct v8_naming *naming)
 {
 	const struct v8_layout *layout = naming->runtime->binary->layout;
 	uint64_t type = naming->frame.slots.marker / 2;
@@ -260,7 +262,7 @@ static bool is_wasm(const struct naming *naming)
 	       type == (uint64_t)layout->js_to_wasm_frame;
 }
 
-static struct perch_error *add_generated(const struct naming *naming)
+static struct perch_error *add_generated(const struct v8_naming *naming)
 {
 	const struct v8_code *code = naming->frame.code;
 	bool is_named = false;
@@ -282,7 +284,7 @@ static struct perch_error *add_generated(const struct naming *naming)
 
 static struct perch_error *describe(struct runtime *runtime, struct mixed_stack *stack)
 {
-	struct naming naming = { .runtime = runtime, .process = runtime->state, .stack = stack };
+	struct v8_naming naming = { .runtime = runtime, .process = runtime->state, .stack = stack };
 
 	for (; naming.position < stack->native.count; naming.position++) {
 		naming.native = &stack->native.items[naming.position];

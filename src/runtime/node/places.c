@@ -2,27 +2,28 @@
 
 #include "runtime/node/positions.h"
 
-struct draft {
+struct place_draft {
 	bool hides_callees;
 	uint32_t count;
 	struct v8_call calls[V8_DEEPEST_INLINING + 1];
 };
 
-static void add_call(struct draft *draft, const struct v8_function *function, int32_t character)
+static void add_call(struct place_draft *draft, const struct v8_function *function,
+		     int32_t character)
 {
 	draft->calls[draft->count++] = (struct v8_call){
 		function, function ? v8_line_at(function->script, character) ?: function->line : 0
 	};
 }
 
-static void add_bytecode(struct draft *draft, const struct v8_layout *layout,
+static void add_bytecode(struct place_draft *draft, const struct v8_layout *layout,
 			 const struct v8_function *function, int64_t offset)
 {
 	add_call(draft, function,
 		 function ? v8_position_at(layout, function->positions, offset).character : -1);
 }
 
-static void add_by_positions(struct draft *draft, const struct v8_code *code,
+static void add_by_positions(struct place_draft *draft, const struct v8_code *code,
 			     struct v8_position position)
 {
 	while ((uint32_t)position.inlining < code->inlining_count &&
@@ -45,7 +46,7 @@ static const struct v8_function *function_of(const struct v8_code *code, int32_t
 	return literal == outermost ? code->function : NULL;
 }
 
-static void add_by_maglev(struct draft *draft, const struct v8_layout *layout,
+static void add_by_maglev(struct place_draft *draft, const struct v8_layout *layout,
 			  const struct v8_code *code, uint64_t offset, bool is_return)
 {
 	struct v8_maglev_frame frames[V8_DEEPEST_INLINING];
@@ -59,7 +60,7 @@ static void add_by_maglev(struct draft *draft, const struct v8_layout *layout,
 			     frames[count].bytecode_offset);
 }
 
-static void add_optimized(struct draft *draft, const struct v8_layout *layout,
+static void add_optimized(struct place_draft *draft, const struct v8_layout *layout,
 			  const struct v8_code *code, uint64_t offset, bool is_return)
 {
 	if (code->maglev.exits.data) {
@@ -76,8 +77,8 @@ static void add_optimized(struct draft *draft, const struct v8_layout *layout,
 	}
 }
 
-static struct perch_error *keep(struct v8_codes *codes, uint64_t key, const struct draft *draft,
-				const struct v8_place **kept)
+static struct perch_error *keep(struct v8_codes *codes, uint64_t key,
+				const struct place_draft *draft, const struct v8_place **kept)
 {
 	size_t size = draft->count * sizeof(struct v8_call);
 	struct v8_place *place = NEED(arena_alloc(&codes->heap.arena, sizeof(*place) + size, 1));
@@ -103,7 +104,7 @@ struct perch_error *v8_interpreted_place(struct v8_codes *codes, const struct v8
 	if (*place)
 		return NULL;
 
-	struct draft draft = {};
+	struct place_draft draft = {};
 
 	add_bytecode(&draft, codes->heap.layout, bytecode->function, at);
 	return keep(codes, key_of(bytecode, at), &draft, place);
@@ -120,7 +121,7 @@ struct perch_error *v8_compiled_place(struct v8_codes *codes, const struct v8_co
 	if (*place)
 		return NULL;
 
-	struct draft draft = {};
+	struct place_draft draft = {};
 
 	if (bytecode)
 		add_bytecode(&draft, layout, bytecode->function,

@@ -20,8 +20,8 @@ enum {
 	CHUNK_SIZE = 32 << 10,
 };
 
-struct pieces {
-	struct piece {
+struct string_pieces {
+	struct string_piece {
 		uint64_t address;
 		uint32_t length, width;
 	} items[MOST_PIECES];
@@ -31,7 +31,7 @@ struct pieces {
 /* Lists the runs of characters of @string from index @from up to @to, or to its end. */
 /* NOLINTNEXTLINE(misc-no-recursion): MOST_STEPS bounds it */
 static bool list_pieces(const struct v8_heap *heap, uint64_t string, uint64_t from, uint64_t to,
-			struct pieces *pieces)
+			struct string_pieces *pieces)
 {
 	const struct v8_layout *layout = heap->layout;
 	uint64_t map = v8_field(heap, string, 0);
@@ -73,7 +73,8 @@ static bool list_pieces(const struct v8_heap *heap, uint64_t string, uint64_t fr
 	}
 	if (!address || pieces->count == MOST_PIECES)
 		return false;
-	pieces->items[pieces->count++] = (struct piece){ address + from * width, to - from, width };
+	pieces->items[pieces->count++] =
+		(struct string_piece){ address + from * width, to - from, width };
 	return true;
 }
 
@@ -82,12 +83,13 @@ bool v8_read_text(const struct v8_heap *heap, uint64_t string, char *text, size_
 	enum {
 		LONGEST_CHARACTER = 4
 	};
-	struct pieces pieces = {};
+	struct string_pieces pieces = {};
 	bool is_read = list_pieces(heap, string, 0, size, &pieces);
 	char *next = text, *end = text + size - LONGEST_CHARACTER;
 	uint32_t high = 0; /* the first of a surrogate pair */
 
-	for (struct piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+	for (struct string_piece *piece = pieces.items; piece < pieces.items + pieces.count;
+	     piece++) {
 		for (uint64_t i = 0; i < piece->length && next < end && is_read; i++) {
 			uint32_t unit = 0;
 
@@ -136,15 +138,17 @@ static struct perch_error *scan_chunk(struct line_scan *scan, const uint8_t *chu
 	return NULL;
 }
 
-struct perch_error *v8_read_lines(struct v8_heap *heap, uint64_t source, struct v8_script *script)
+struct perch_error *v8_read_lines(struct v8_heap *heap, uint64_t source, uint32_t **ends,
+				  uint32_t *count)
 {
 	AUTO(line_scan_release) struct line_scan scan = {};
-	struct pieces pieces = {};
+	struct string_pieces pieces = {};
 	uint8_t chunk[CHUNK_SIZE];
 
 	if (!list_pieces(heap, source, 0, LONGEST_SOURCE, &pieces))
 		return NULL;
-	for (struct piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+	for (struct string_piece *piece = pieces.items; piece < pieces.items + pieces.count;
+	     piece++) {
 		for (size_t done = 0, part; done < piece->length && scan.ends.count < MOST_LINES;
 		     done += part) {
 			part = MIN(piece->length - done, CHUNK_SIZE / piece->width);
@@ -155,8 +159,7 @@ struct perch_error *v8_read_lines(struct v8_heap *heap, uint64_t source, struct 
 		}
 	}
 	TRY(vec_push(&scan.ends, scan.position));
-	script->line_count = scan.ends.count;
-	script->line_ends =
-		NEED(arena_copy(&heap->arena, scan.ends.items, scan.ends.count * sizeof(uint32_t)));
+	*count = scan.ends.count;
+	*ends = NEED(arena_copy(&heap->arena, scan.ends.items, scan.ends.count * sizeof(uint32_t)));
 	return NULL;
 }

@@ -5,6 +5,6 @@
 
 /* As UTF-8, cut short to fit. False, with @text empty, if it is no string or cannot be read. */
 bool v8_read_text(const struct v8_heap *heap, uint64_t string, char *text, size_t size);
-/* Finds the ends of the lines of @source. script->line_ends stays NULL if it cannot be read. */
-MUST_USE struct perch_error *v8_read_lines(struct v8_heap *heap, uint64_t source,
-					   struct v8_script *script);
+/* Finds where the lines of @source end. Sets neither if it cannot be read. */
+MUST_USE struct perch_error *v8_read_lines(struct v8_heap *heap, uint64_t source, uint32_t **ends,
+					   uint32_t *count);
