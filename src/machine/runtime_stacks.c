@@ -173,6 +173,7 @@ struct perch_error *runtime_stacks_apply(struct runtime_stacks *stacks, uint32_t
 					 struct callchain *callchain, struct cut **gap)
 {
 	size_t count = callchain->frames.count;
+	uint64_t address = 0;
 	struct mixer mixer = { .callchain = callchain,
 			       .end = count,
 			       .link = callchain->link_index ?: count };
@@ -181,7 +182,7 @@ struct perch_error *runtime_stacks_apply(struct runtime_stacks *stacks, uint32_t
 		const struct trie_node *last = &stacks->trie.nodes.items[node];
 		const struct runtime_call *call = &stacks->calls.items[last->label];
 		const struct runtime_function *function = &stacks->functions.items[call->function];
-		uint64_t address = 0;
+		size_t before = mixer.next;
 		frame_id id;
 
 		TRY(copy_inner(&mixer, (size_t)call->height + call->replaces, call->replaces));
@@ -191,10 +192,14 @@ struct perch_error *runtime_stacks_apply(struct runtime_stacks *stacks, uint32_t
 			id = (*gap)->frame;
 		} else {
 			TRY(frame_of_call(stacks, resolver, last->label, &id));
-			address = mixer.next < count ? callchain->addresses.items[mixer.next] : 0;
 		}
+		/* That of the native frame which it replaces or, if it is an outer one, calls. */
+		if (call->replaces && mixer.next < count)
+			address = callchain->addresses.items[mixer.next];
+		else if (mixer.next != before)
+			address = callchain->addresses.items[mixer.next - 1];
 		mixer.next += call->replaces && mixer.next < count;
-		TRY(push(callchain, id, address));
+		TRY(push(callchain, id, function->is_gap ? 0 : address));
 		node = last->parent;
 	}
 	TRY(copy_inner(&mixer, 0, true));

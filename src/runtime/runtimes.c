@@ -143,11 +143,11 @@ static struct perch_error *take_map(struct runtimes *runtimes, const struct reco
 
 	if (!binary || binary->why_not)
 		return NULL;
-	/* A loader may first map all of a file, as its first segment. */
+	/* V8 maps a part of its code a second time, so only the map of its start places a binary.
+	 */
 	vec_for_each(segment, &binary->file->segments)
 		if (segment->type == PT_LOAD && segment->flags & PF_X &&
-		    segment->offset < map->file_offset + map->size &&
-		    map->file_offset < segment->offset + segment->file_size)
+		    segment->offset - map->file_offset < map->size)
 			return add_runtime(runtimes, map->pid, binary,
 					   map->start - map->file_offset + segment->offset -
 						   segment->address);
