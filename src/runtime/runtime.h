@@ -13,7 +13,7 @@
 #include "machine/runtime_reader.h"
 #include "runtime/memory.h"
 
-#define RUNTIMES(X) X(python) X(node)
+#define RUNTIMES(X) X(python) X(java) X(node)
 
 /* One file that holds a runtime. It lasts as long as any process that has it. */
 struct runtime_binary {
