@@ -52,6 +52,13 @@ MUST_USE struct perch_error *blob_at(struct jvm *jvm, uint64_t address,
 const struct blob_part *blob_part_at(const struct code_blob *blob, uint64_t address);
 bool blob_follows_call(const struct code_blob *blob, uint64_t pc);
 
+static inline const char *blob_name_at(const struct code_blob *blob, uint64_t address)
+{
+	const struct blob_part *part = blob_part_at(blob, address);
+
+	return part ? part->name : blob->name;
+}
+
 static inline bool blob_is_deopt_handler(const struct code_blob *blob, uint64_t pc)
 {
 	return pc == blob->deopt_handlers[0] || pc == blob->deopt_handlers[1];

@@ -102,7 +102,7 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 	/* describe() marks such an end with its cause. */
 	*result = STEP_ROOT;
 	if (!blob || (frame->is_caller && !java_can_return_to(jvm, blob, frame->pc) &&
-		      !java_is_return_barrier(jvm, blob, frame->pc))) {
+		      !java_is_return_barrier(blob, frame->pc))) {
 		process->last_step = blob && blob->kind != BLOB_METHOD ? GAP_BETWEEN_FRAMES
 								       : why_unknown(jvm);
 		return NULL;
@@ -200,21 +200,28 @@ static struct perch_error *name_compiled(struct naming *naming)
 static struct perch_error *name_interpreted(struct naming *naming)
 {
 	const struct native_frame *native = naming->native;
-	const struct blob_part *part = blob_part_at(naming->blob, native->pc);
+	const char *codelet = blob_name_at(naming->blob, native->pc);
 	struct interpreted_frame frame = {};
+	struct jvm *jvm = naming->jvm;
 
 	if (native->state) {
 		struct unwind_state state = *native->state;
 
-		TRY(interpreter_frame(naming->jvm, naming->blob, &state, native->is_caller, &frame));
+		TRY(interpreter_frame(jvm, naming->blob, &state, native->is_caller, &frame));
 	} else {
 		naming->gap = GAP_NEEDS_COPY;
 	}
-	if (frame.status == FRAME_FOUND)
+	if (frame.method)
 		return add_method(naming, frame.method, frame.index);
+	/* If no class has been unloaded, deoptimization has not filled the frame in yet. */
+	if (frame.status == FRAME_FOUND)
+		naming->gap = jvm->layout.memory->is_gone || !jvm->layout.unload_counter ||
+					      MAX(jvm->change_time, jvm->unload_time) > jvm->sample_time
+				      ? why_unknown(jvm)
+				      : GAP_BETWEEN_FRAMES;
 	return add_name(naming,
-			native->state && part && text_after(part->name, "method entry point")
-				? part->name
+			native->state && text_after(codelet, "method entry point")
+				? codelet
 				: naming->blob->name,
 			NULL, 0);
 }
@@ -226,7 +233,7 @@ static enum gap gap_in_chain(const struct naming *naming)
 	struct jvm *jvm = naming->jvm;
 	uint64_t pc = naming->native->pc;
 
-	if (java_is_return_barrier(jvm, blob, pc))
+	if (java_is_return_barrier(blob, pc))
 		return GAP_PARKED;
 	if (pc == jvm->call_stub_return || blob->kind == BLOB_INTERPRETER)
 		return GAP_NONE;
@@ -250,12 +257,9 @@ static struct perch_error *name_frame(struct naming *naming)
 		return name_compiled(naming);
 	if (blob->kind == BLOB_INTERPRETER)
 		return name_interpreted(naming);
-
-	const struct blob_part *part = blob_part_at(blob, native->pc);
-
 	if (native->pc == naming->jvm->call_stub_return)
 		return add_name(naming, "call_stub", NULL, 0);
-	return add_name(naming, part ? part->name : blob->name, NULL, 0);
+	return add_name(naming, blob_name_at(blob, native->pc), NULL, 0);
 }
 
 static struct perch_error *describe(struct runtime *runtime, struct mixed_stack *stack)

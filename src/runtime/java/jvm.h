@@ -25,6 +25,7 @@ struct jvm {
 	uint64_t round, round_time; /* nothing that is read in the round is older than that */
 	uint64_t unload_count, unload_time; /* no class is known to have been unloaded later */
 	bool has_unload_count;
+	uint64_t change_time; /* the latest start of a lease */
 	uint64_t call_stub_return;
 
 	struct arena arena;	      /* the copies, which outlast their places in these: */
@@ -50,12 +51,18 @@ static inline void jvm_count_unloads(struct jvm *jvm)
 	jvm->has_unload_count = true;
 }
 
-/* For what has just been read. It may have taken the place of a class that was never seen. */
-static inline struct lease lease_new(struct jvm *jvm, bool replaces_another)
+/*
+ * For what has just been read. It may have taken the place of a class that was never seen, or, if
+ * it @is_newcomer, of something that went at an unknown time.
+ */
+static inline struct lease lease_new(struct jvm *jvm, bool is_newcomer)
 {
 	jvm_count_unloads(jvm);
-	return (struct lease){ replaces_another ? runtime_now(jvm->runtime) : jvm->unload_time,
-			       jvm->round_time };
+
+	uint64_t start = is_newcomer ? runtime_now(jvm->runtime) : jvm->unload_time;
+
+	jvm->change_time = MAX(jvm->change_time, start);
+	return (struct lease){ start, jvm->round_time };
 }
 
 /* Once the JVM has ended no lease can be renewed, so a recent one stands. */

@@ -138,7 +138,7 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 	found.code = constant + jvm_offset(layout, JVM_CONST_SIZE);
 	found.code_size = jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
 	TRY(read_lines(jvm, constant, &found));
-	found.lease = lease_new(jvm, old);
+	found.lease = lease_new(jvm, old && old->lease.end >= jvm->unload_time);
 	*method = NEED(arena_copy(&jvm->arena, &found, sizeof(found)));
 	NEED(map_entry(&jvm->methods, address))->pointer = *method;
 	return NULL;

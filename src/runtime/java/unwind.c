@@ -50,15 +50,16 @@ bool java_can_return_to(const struct jvm *jvm, const struct code_blob *blob, uin
 	       scopes_describe(jvm, blob, pc) || blob_follows_call(blob, pc);
 }
 
-bool java_is_return_barrier(const struct jvm *jvm, const struct code_blob *blob, uint64_t pc)
+bool java_is_return_barrier(const struct code_blob *blob, uint64_t pc)
 {
-	const struct blob_part *part = blob_part_at(blob, pc);
-
-	if (blob->kind != BLOB_STUB || jvm->layout.version < 19)
+	if (blob->kind != BLOB_STUB)
 		return false;
-	return part ? strcasestr(part->name, "cont") && (strcasestr(part->name, "barrier") ||
-							 strcasestr(part->name, "thaw"))
-		    : strstr(blob->name, "continuation") != NULL;
+
+	const char *name = blob_name_at(blob, pc);
+
+	/* With no symbols in libjvm, only the name of the whole blob is known. */
+	return !strncasecmp(name, "cont", strlen("cont")) ? strcasestr(name, "barrier") || strcasestr(name, "thaw")
+							  : strstr(name, "(continuation") != NULL;
 }
 
 static struct rule frame_rule(uint32_t size)
@@ -115,7 +116,7 @@ static struct perch_error *check(const struct attempt *attempt, struct unwind_st
 {
 	struct jvm *jvm = attempt->jvm;
 
-	for (;; is_guess = false) {
+	for (bool may_leave_java = attempt->may_leave_java;; is_guess = may_leave_java = false) {
 		uint64_t pc = caller.registers[caller.arch->unwind.pc];
 		uint64_t sp = caller.registers[caller.arch->unwind.sp];
 		const struct code_blob *blob;
@@ -123,15 +124,16 @@ static struct perch_error *check(const struct attempt *attempt, struct unwind_st
 		TRY(blob_at(jvm, pc, &blob));
 		caller.left_the_copy = false;
 		if (!blob)
-			*is_sound = !is_guess && (jvm_has_code_at(jvm, pc) ||
-						  (attempt->may_leave_java && is_in_libjvm(jvm, pc)));
+			*is_sound = jvm_has_code_at(jvm, pc)
+					    ? !is_guess || jvm->layout.memory->is_gone
+					    : may_leave_java && is_in_libjvm(jvm, pc);
 		else if (blob->kind == BLOB_INTERPRETER)
 			*is_sound = interpreter_frame_is_at_fp(&caller) || caller.left_the_copy;
 		else
-			*is_sound = java_is_return_barrier(jvm, blob, pc) ||
+			*is_sound = java_is_return_barrier(blob, pc) ||
 				    (java_can_return_to(jvm, blob, pc) &&
 				     (blob->kind != BLOB_METHOD || sp % PAIR == 0));
-		if (!*is_sound || !is_guess || blob->kind != BLOB_METHOD)
+		if (!*is_sound || !is_guess || !blob || blob->kind != BLOB_METHOD)
 			return NULL;
 
 		struct rule rule = frame_rule(blob->frame_size);
@@ -214,6 +216,22 @@ static struct perch_error *try_frame_pointer(struct attempt *attempt)
 	return try_state(attempt, &caller, true);
 }
 
+/*
+ * To find the handler of an exception, x86-64 code leaves the frame, and calls the JVM with the
+ * return address on top of the stack, or under a word of padding. @size includes that address.
+ */
+static struct perch_error *leave_thrower(struct attempt *attempt, int32_t size)
+{
+	for (int32_t padding = 0; padding <= JVM_WORD && !arch_has_link_register(attempt->state->arch);
+	     padding += JVM_WORD)
+		TRY(try_rule(attempt,
+			     (struct rule){ .kind = RULE_FROM_SP,
+					    .cfa_offset = size + padding,
+					    .return_offset = -size },
+			     true));
+	return NULL;
+}
+
 /* For adapters, and entries of the interpreter that compute a function such as sqrt at once. */
 static struct perch_error *leave_adapter(struct attempt *attempt)
 {
@@ -272,6 +290,8 @@ static struct perch_error *leave_interpreter(struct attempt *attempt)
 			TRY(try_handover(attempt, is_x86 ? x86_exits[i] : arm64_exits[i]));
 	if (!attempt->is_caller)
 		TRY(leave_adapter(attempt));
+	if (strstr(blob_name_at(attempt->blob, attempt->pc), "exception handling"))
+		TRY(leave_thrower(attempt, PAIR));
 	if (is_open(attempt) && frame.status == FRAME_NOT_COPIED) {
 		attempt->state->missed_address = caller.missed_address;
 		attempt->step = JAVA_NOT_COPIED;
@@ -291,7 +311,7 @@ static struct perch_error *leave_code(struct attempt *attempt)
 	if (!is_open(attempt))
 		return NULL;
 	attempt->may_leave_java = !is_method;
-	TRY(try_rule(attempt, scan(attempt->jvm, blob, attempt->pc, attempt->is_caller), false));
+	TRY(try_rule(attempt, scan(attempt->jvm, blob, attempt->pc, attempt->is_caller), !is_method));
 	attempt->may_leave_java = false;
 	if (is_whole && !attempt->is_caller)
 		TRY(try_rule(attempt, frame_rule(blob->frame_size), !is_method));
@@ -303,6 +323,19 @@ static struct perch_error *leave_code(struct attempt *attempt)
 		unsaved.fp_offset = 0;
 		TRY(try_rule(attempt, unsaved, true));
 	}
+
+	const char *name = blob_name_at(blob, attempt->pc);
+
+	/* On x86-64 it has one more word under its return address. */
+	if (strstr(name, "entry_barrier"))
+		TRY(try_rule(attempt,
+			     (struct rule){ .kind = RULE_FROM_FP,
+					    .cfa_offset = PAIR + JVM_WORD,
+					    .fp_offset = -PAIR - JVM_WORD,
+					    .return_offset = -JVM_WORD },
+			     true));
+	if (strstr(name, "unwind_exception") || strcasestr(name, "forward"))
+		TRY(leave_thrower(attempt, JVM_WORD));
 	return try_frame_pointer(attempt);
 }
 
@@ -326,7 +359,7 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 				   .is_caller = is_caller,
 				   .step = JAVA_BETWEEN_FRAMES };
 
-	if (java_is_return_barrier(jvm, blob, attempt.pc))
+	if (java_is_return_barrier(blob, attempt.pc))
 		attempt.step = JAVA_PARKED;
 	else if (attempt.pc == jvm->call_stub_return || (blob->kind == BLOB_UPCALL && is_caller))
 		attempt.step = leave_java(state);

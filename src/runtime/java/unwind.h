@@ -17,6 +17,6 @@ MUST_USE struct perch_error *java_step(struct jvm *jvm, const struct code_blob *
 /* Whether a call can return to @pc, in @blob. */
 bool java_can_return_to(const struct jvm *jvm, const struct code_blob *blob, uint64_t pc);
 /* Whether @pc, in @blob, stands in for the frames of a virtual thread that are on the heap. */
-bool java_is_return_barrier(const struct jvm *jvm, const struct code_blob *blob, uint64_t pc);
+bool java_is_return_barrier(const struct code_blob *blob, uint64_t pc);
 /* Whether the code at @pc, which is not a caller, has set the frame pointer if it ever does. */
 bool java_has_frame(struct jvm *jvm, const struct code_blob *blob, uint64_t pc);
