@@ -101,6 +101,19 @@ bool java_has_frame(struct jvm *jvm, const struct code_blob *blob, uint64_t pc)
 	return rule.fp_offset && (blob->kind != BLOB_METHOD || pc >= blob->frame_complete);
 }
 
+/* Around a call that the JVM never walks through, a compiled method may push registers. */
+static struct rule rule_at_call(struct jvm *jvm, const struct code_blob *blob, uint64_t pc)
+{
+	if (blob->kind == BLOB_METHOD && !scopes_describe(jvm, blob, pc) &&
+	    !blob_is_deopt_handler(blob, pc)) {
+		struct rule rule = scan(jvm, blob, pc, true);
+
+		if (rule.kind == RULE_FROM_SP && rule.cfa_offset > (int64_t)blob->frame_size)
+			return rule;
+	}
+	return frame_rule(blob->frame_size);
+}
+
 static bool is_in_libjvm(const struct jvm *jvm, uint64_t address)
 {
 	vec_for_each(segment, &jvm->runtime->binary->file->segments)
@@ -132,11 +145,11 @@ static struct perch_error *check(const struct attempt *attempt, struct unwind_st
 		else
 			*is_sound = java_is_return_barrier(blob, pc) ||
 				    (java_can_return_to(jvm, blob, pc) &&
-				     (blob->kind != BLOB_METHOD || sp % PAIR == 0));
+				     (sp % PAIR == 0 || !scopes_describe(jvm, blob, pc)));
 		if (!*is_sound || !is_guess || !blob || blob->kind != BLOB_METHOD)
 			return NULL;
 
-		struct rule rule = frame_rule(blob->frame_size);
+		struct rule rule = rule_at_call(jvm, blob, pc);
 
 		if (step_by_rule(&caller, &rule) != STEP_DONE) {
 			*is_sound = caller.left_the_copy;
@@ -307,7 +320,7 @@ static struct perch_error *leave_code(struct attempt *attempt)
 	bool is_whole = blob->frame_size && (attempt->is_caller || attempt->pc >= blob->frame_complete);
 
 	if (is_whole && attempt->is_caller)
-		TRY(try_rule(attempt, frame_rule(blob->frame_size), !is_method));
+		TRY(try_rule(attempt, rule_at_call(attempt->jvm, blob, attempt->pc), !is_method));
 	if (!is_open(attempt))
 		return NULL;
 	attempt->may_leave_java = !is_method;
