@@ -292,6 +292,7 @@ library_sources = files(
   'runtime/java/blobs.c',
   'runtime/java/interpreter.c',
   'runtime/java/java.c',
+  'runtime/java/jvm.c',
   'runtime/java/layout.c',
   'runtime/java/methods.c',
   'runtime/java/scopes.c',

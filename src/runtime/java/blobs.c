@@ -191,7 +191,8 @@ static struct perch_error *read_blob(struct jvm *jvm, uint64_t address, struct c
 	blob->end = start + jvm_get(layout, start, JVM_BLOB_SIZE);
 	blob->code_start = layout->version < 23 ? jvm_get(layout, start, JVM_BLOB_CODE)
 						: start + jvm_get(layout, start, JVM_BLOB_CODE_OFFSET);
-	if (address < blob->code_start || address >= code_end || !identity_of(layout, blob))
+	if (address < blob->code_start || address >= code_end || !identity_of(layout, blob) ||
+	    jvm_is_full(jvm))
 		return NULL;
 	TRY(read_name(jvm, jvm_get(layout, start, JVM_BLOB_NAME), &blob->name));
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
@@ -218,7 +219,7 @@ static struct perch_error *read_blob(struct jvm *jvm, uint64_t address, struct c
 static struct perch_error *add_blob(struct jvm *jvm, uint64_t address, struct code_blob **added)
 {
 	struct code_blob blob = {};
-	bool replaces_another = false;
+	const struct lease *replaced = NULL;
 
 	TRY(read_blob(jvm, address, &blob));
 	if (!blob.code.size)
@@ -228,10 +229,12 @@ static struct perch_error *add_blob(struct jvm *jvm, uint64_t address, struct co
 	size_t end = vec_count_leading(old, &jvm->blobs, (*old)->start < blob.end);
 
 	for (size_t i = first; i < end; i++)
-		replaces_another |= jvm->blobs.items[i]->identity != blob.identity;
-	blob.lease = lease_new(jvm, replaces_another);
-	if (blob.kind != BLOB_METHOD && !replaces_another)
-		blob.lease.start = 0;
+		if (jvm->blobs.items[i]->identity != blob.identity &&
+		    (!replaced || replaced->end < jvm->blobs.items[i]->lease.end))
+			replaced = &jvm->blobs.items[i]->lease;
+	/* Stubs are not freed, so one that takes no place has always been there. */
+	blob.lease = blob.kind == BLOB_METHOD || replaced ? lease_new(jvm, PURGE_CODE, replaced)
+							  : (struct lease){ .end = jvm->round_time };
 	*added = NEED(arena_copy(&jvm->arena, &blob, sizeof(blob)));
 	TRY(vec_reserve(&jvm->blobs, jvm->blobs.count + 1));
 	memmove(jvm->blobs.items + first + 1, jvm->blobs.items + end,
@@ -263,9 +266,8 @@ struct perch_error *blob_at(struct jvm *jvm, uint64_t address, const struct code
 		blob->lease.end = jvm->round_time;
 	if (!blob || blob->lease.end < time || lacks_stub(jvm, blob, address))
 		TRY(add_blob(jvm, address, &blob));
-	if (blob && blob->lease.start <= time && address - blob->code_start < blob->code.size &&
-	    (time <= blob->lease.end || lease_outlasts_jvm(jvm, blob->lease) ||
-	     (jvm->layout.memory->is_gone && blob->kind != BLOB_METHOD)))
+	if (blob && address - blob->code_start < blob->code.size &&
+	    lease_holds(jvm, PURGE_CODE, blob->lease, blob->kind == BLOB_METHOD ? time : 0))
 		*found = blob;
 	return NULL;
 }

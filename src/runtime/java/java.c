@@ -40,17 +40,9 @@ struct java_process {
 	enum gap last_step;   /* why it ended the stack */
 };
 
-static void drop_copies(struct jvm *jvm)
-{
-	vec_release(&jvm->blobs);
-	map_release(&jvm->methods);
-	arena_release(&jvm->arena);
-	memset(jvm->scans, 0, sizeof(jvm->scans));
-}
-
 static void close_process(struct runtime *runtime)
 {
-	drop_copies(&((struct java_process *)runtime->state)->jvm);
+	jvm_drop_copies(&((struct java_process *)runtime->state)->jvm);
 }
 
 static struct perch_error *begin(struct runtime *runtime, const struct record *record,
@@ -59,20 +51,7 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 	struct java_process *process = runtime->state;
 	struct jvm *jvm = &process->jvm;
 
-	jvm->runtime = runtime;
-	if (jvm->round != runtime->host->cache.round || !jvm->round_time ||
-	    jvm->round_time < record->sample.time) {
-		jvm->round = runtime->host->cache.round;
-		jvm->round_time = MAX(runtime_now(runtime), record->sample.time);
-		if (!jvm->layout.code_high && !jvm->layout.is_refused) {
-			TRY(jvm_layout_read(&jvm->layout, runtime));
-			jvm->call_stub_return = jvm_get(&jvm->layout, 0, JVM_CALL_STUB_RETURN);
-		}
-		jvm_count_unloads(jvm);
-	}
-	if (jvm->arena.total_size > JVM_MOST_COPIED)
-		drop_copies(jvm);
-	jvm->sample_time = record->sample.time ?: jvm->round_time;
+	TRY(jvm_begin(jvm, runtime, record->sample.time));
 	process->last_step = GAP_NONE;
 	*need = jvm->layout.code_high ? NEEDS_STACK : NEEDS_NOTHING;
 	return NULL;
@@ -215,8 +194,8 @@ static struct perch_error *name_interpreted(struct naming *naming)
 		return add_method(naming, frame.method, frame.index);
 	/* If no class has been unloaded, deoptimization has not filled the frame in yet. */
 	if (frame.status == FRAME_FOUND)
-		naming->gap = jvm->layout.memory->is_gone || !jvm->layout.unload_counter ||
-					      MAX(jvm->change_time, jvm->unload_time) > jvm->sample_time
+		naming->gap = jvm->layout.memory->is_gone || !jvm->purges[PURGE_CLASSES].has_count ||
+					      jvm->change_time > jvm->sample_time
 				      ? why_unknown(jvm)
 				      : GAP_BETWEEN_FRAMES;
 	return add_name(naming,
@@ -235,7 +214,7 @@ static enum gap gap_in_chain(const struct naming *naming)
 
 	if (java_is_return_barrier(blob, pc))
 		return GAP_PARKED;
-	if (pc == jvm->call_stub_return || blob->kind == BLOB_INTERPRETER)
+	if (pc == jvm->layout.call_stub_return || blob->kind == BLOB_INTERPRETER)
 		return GAP_NONE;
 	if (!jvm->layout.keeps_frame_pointer)
 		return GAP_NO_FRAME_POINTER;
@@ -257,7 +236,7 @@ static struct perch_error *name_frame(struct naming *naming)
 		return name_compiled(naming);
 	if (blob->kind == BLOB_INTERPRETER)
 		return name_interpreted(naming);
-	if (native->pc == naming->jvm->call_stub_return)
+	if (native->pc == naming->jvm->layout.call_stub_return)
 		return add_name(naming, "call_stub", NULL, 0);
 	return add_name(naming, blob_name_at(blob, native->pc), NULL, 0);
 }

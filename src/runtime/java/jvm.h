@@ -18,15 +18,19 @@ struct lease {
 	uint64_t start, end;
 };
 
+/* When the JVM last freed things of one kind, as far as its counters show. */
+struct purge {
+	uint64_t count, time; /* it was no later than @time */
+	bool has_count;
+};
+
 struct jvm {
 	struct jvm_layout layout;
 	struct runtime *runtime;
 	uint64_t sample_time;
 	uint64_t round, round_time; /* nothing that is read in the round is older than that */
-	uint64_t unload_count, unload_time; /* no class is known to have been unloaded later */
-	bool has_unload_count;
-	uint64_t change_time; /* the latest start of a lease */
-	uint64_t call_stub_return;
+	struct purge purges[PURGE_KINDS];
+	uint64_t change_time; /* of the latest purge or replacement that is known */
 
 	struct arena arena;	      /* the copies, which outlast their places in these: */
 	VEC(struct code_blob *) blobs; /* by address */
@@ -38,54 +42,20 @@ struct jvm {
 	} scans[JVM_SCANS];
 };
 
-static inline void jvm_count_unloads(struct jvm *jvm)
+/* Copies are dropped only between samples, so this bounds what one sample can add. */
+static inline bool jvm_is_full(const struct jvm *jvm)
 {
-	uint64_t count;
-
-	if (!jvm->layout.unload_counter ||
-	    !memory_read_now(jvm->layout.memory, jvm->layout.unload_counter, &count, sizeof(count)))
-		return;
-	if (jvm->has_unload_count && count != jvm->unload_count)
-		jvm->unload_time = runtime_now(jvm->runtime);
-	jvm->unload_count = count;
-	jvm->has_unload_count = true;
+	return jvm->arena.total_size > 2ULL * JVM_MOST_COPIED;
 }
 
-/*
- * For what has just been read. It may have taken the place of a class that was never seen, or, if
- * it @is_newcomer, of something that went at an unknown time.
- */
-static inline struct lease lease_new(struct jvm *jvm, bool is_newcomer)
-{
-	jvm_count_unloads(jvm);
-
-	uint64_t start = is_newcomer ? runtime_now(jvm->runtime) : jvm->unload_time;
-
-	jvm->change_time = MAX(jvm->change_time, start);
-	return (struct lease){ start, jvm->round_time };
-}
-
-/* Once the JVM has ended no lease can be renewed, so a recent one stands. */
-static inline bool lease_outlasts_jvm(const struct jvm *jvm, struct lease lease)
-{
-	return jvm->layout.memory->is_gone && jvm->unload_time <= lease.end &&
-	       jvm->sample_time <= lease.end + NS_PER_SEC;
-}
-
+/* Before each sample. @jvm->layout.code_high stays 0 while the JVM cannot be read. */
+MUST_USE struct perch_error *jvm_begin(struct jvm *jvm, struct runtime *runtime, uint64_t time);
+void jvm_drop_copies(struct jvm *jvm);
 /* Sets *@copy to @size of the process's bytes, or to nothing. */
-MUST_USE static inline struct perch_error *jvm_copy(struct jvm *jvm, uint64_t address,
-						    uint64_t size, struct span *copy)
-{
-	const uint64_t largest = 16 << 20;
+MUST_USE struct perch_error *jvm_copy(struct jvm *jvm, uint64_t address, uint64_t size,
+				      struct span *copy);
 
-	*copy = (struct span){};
-	if (!size || size > largest || jvm->arena.total_size > JVM_MOST_COPIED + largest)
-		return NULL;
-
-	void *bytes = NEED(arena_alloc(&jvm->arena, size, 1));
-
-	if (size < CACHED_PAGE_SIZE ? memory_read(jvm->layout.memory, address, bytes, size)
-				    : memory_read_now(jvm->layout.memory, address, bytes, size))
-		*copy = (struct span){ bytes, size };
-	return NULL;
-}
+/* For what has just been read, in the place of @old; or NULL. */
+struct lease lease_new(struct jvm *jvm, enum purge_kind kind, const struct lease *old);
+/* Whether it stands for the sample, if what it is for cannot have changed since @time. */
+bool lease_holds(const struct jvm *jvm, enum purge_kind kind, struct lease lease, uint64_t time);

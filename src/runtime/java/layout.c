@@ -137,25 +137,36 @@ static void read_flags(struct jvm_layout *layout)
 			is_on = &layout->keeps_frame_pointer;
 		else if (text_equals(name, "DebugNonSafepoints"))
 			is_on = &layout->describes_every_pc;
+		else if (text_equals(name, "UseShenandoahGC"))
+			is_on = &layout->uses_shenandoah;
 		if (is_on)
 			*is_on = memory_u8(layout->memory, jvm_get(layout, flag, JVM_FLAG_VALUE));
 	}
 }
 
-/* One of those that jstat shows. */
-static uint64_t find_counter(const struct jvm_layout *layout, const char *wanted_name)
+/* A collector frees code in its full collections and concurrent cycles, but not in young ones. */
+static void find_counters(struct jvm_layout *layout)
 {
 	uint64_t all = jvm_get(layout, 0, JVM_COUNTERS);
 	uint64_t counter = all + jvm_get(layout, all, JVM_COUNTERS_FIRST);
+	uint64_t *code = layout->purge_counters[PURGE_CODE];
+	size_t code_count = 0;
 	char name[JVM_LONGEST_NAME];
 
 	for (size_t left = MIN(jvm_get(layout, all, JVM_COUNTERS_COUNT), MOST_ROWS); left--;
 	     counter += jvm_get(layout, counter, JVM_COUNTER_SIZE)) {
-		jvm_string(layout, counter + jvm_get(layout, counter, JVM_COUNTER_NAME), name);
-		if (text_equals(name, wanted_name))
-			return counter + jvm_get(layout, counter, JVM_COUNTER_VALUE);
+		uint64_t value = counter + jvm_get(layout, counter, JVM_COUNTER_VALUE);
+		const char *collector = text_after(
+			jvm_string(layout, counter + jvm_get(layout, counter, JVM_COUNTER_NAME), name),
+			"sun.gc.collector.");
+
+		if (text_equals(name, "java.cls.unloadedClasses"))
+			layout->purge_counters[PURGE_CLASSES][0] = value;
+		else if (collector && text_ends_with(collector, ".invocations") &&
+			 (*collector != '0' || layout->uses_shenandoah) &&
+			 code_count + 1 < COUNT_OF(layout->purge_counters[PURGE_CODE]))
+			code[code_count++] = value;
 	}
-	return 0;
 }
 
 /* Sets *@why unless perch knows this layout. */
@@ -199,10 +210,12 @@ struct perch_error *jvm_layout_read(struct jvm_layout *layout, struct runtime *r
 		build->has_warned = true;
 		return NULL;
 	}
-	if (!jvm_get(layout, 0, JVM_CALL_STUB_RETURN))
+	layout->call_stub_return = jvm_get(layout, 0, JVM_CALL_STUB_RETURN);
+	/* The JVM makes its interpreter after its counters, and before it runs any Java. */
+	if (!layout->call_stub_return || !jvm_get(layout, 0, JVM_INTERPRETER))
 		return NULL;
 	read_flags(layout);
-	layout->unload_counter = find_counter(layout, "java.cls.unloadedClasses");
+	find_counters(layout);
 	layout->stub_list = build->stub_list ? runtime->bias + build->stub_list : 0;
 	layout->code_low = jvm_get(layout, 0, JVM_CODE_LOW);
 	layout->code_high = jvm_get(layout, 0, JVM_CODE_HIGH);

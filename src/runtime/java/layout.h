@@ -90,6 +90,12 @@ enum {
 	JVM_LONGEST_NAME = 128 /* of a type, a field, a flag or a stub */
 };
 
+enum purge_kind {
+	PURGE_CLASSES,
+	PURGE_CODE,
+	PURGE_KINDS
+};
+
 /* A zeroed one is not read yet. */
 struct jvm_layout {
 	struct target_memory *memory;
@@ -101,8 +107,10 @@ struct jvm_layout {
 	} fields[JVM_FIELD_COUNT];
 	uint64_t code_low, code_high; /* of the code cache; 0 until all of this is known */
 	uint64_t stub_list;	      /* 0 if libjvm is stripped */
-	uint64_t unload_counter;      /* of classes; 0 with -XX:-UsePerfData */
-	bool keeps_frame_pointer, describes_every_pc;
+	uint64_t call_stub_return;
+	/* The addresses of jstat's counters, and then 0. None with -XX:-UsePerfData. */
+	uint64_t purge_counters[PURGE_KINDS][4];
+	bool keeps_frame_pointer, describes_every_pc, uses_shenandoah;
 };
 
 /* What libjvm's symbols give, as its own addresses. */

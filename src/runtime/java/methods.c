@@ -120,12 +120,13 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 	const struct jvm_layout *layout = &jvm->layout;
 	uint64_t constant = jvm_get(layout, address, JVM_METHOD_CONST);
 	struct java_method found = { .identity = identity_of(layout, constant) }, *old = *method;
+	const struct purge *unloads = &jvm->purges[PURGE_CLASSES];
 	bool is_same = old && old->identity == found.identity;
 
-	if (!found.identity || jvm->arena.total_size > 2 * JVM_MOST_COPIED)
+	if (!found.identity || jvm_is_full(jvm))
 		return NULL;
 	/* A class with the shape of an unloaded one may get all of its addresses. */
-	if (!is_same || !layout->unload_counter || old->lease.end < jvm->unload_time) {
+	if (!is_same || !unloads->has_count || old->lease.end < unloads->time) {
 		TRY(read_names(jvm, constant, &found));
 		if (!found.name)
 			return NULL;
@@ -138,7 +139,7 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 	found.code = constant + jvm_offset(layout, JVM_CONST_SIZE);
 	found.code_size = jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
 	TRY(read_lines(jvm, constant, &found));
-	found.lease = lease_new(jvm, old && old->lease.end >= jvm->unload_time);
+	found.lease = lease_new(jvm, PURGE_CLASSES, old ? &old->lease : NULL);
 	*method = NEED(arena_copy(&jvm->arena, &found, sizeof(found)));
 	NEED(map_entry(&jvm->methods, address))->pointer = *method;
 	return NULL;
@@ -152,10 +153,7 @@ struct perch_error *java_method_at(struct jvm *jvm, uint64_t address, uint64_t a
 
 	if ((!known || known->lease.end < time) && address && address % JVM_WORD == 0)
 		TRY(read_method(jvm, address, &known));
-	*method = known && known->lease.start <= jvm->sample_time &&
-				  (time <= known->lease.end || lease_outlasts_jvm(jvm, known->lease))
-			  ? known
-			  : NULL;
+	*method = known && lease_holds(jvm, PURGE_CLASSES, known->lease, time) ? known : NULL;
 	return NULL;
 }
 
