@@ -126,23 +126,31 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 	if (!found.identity || jvm_is_full(jvm))
 		return NULL;
 	/* A class with the shape of an unloaded one may get all of its addresses. */
-	if (!is_same || !unloads->has_count || old->lease.end < unloads->time) {
+	if (!is_same || !unloads->has_count || old->read_time < unloads->time) {
 		TRY(read_names(jvm, constant, &found));
 		if (!found.name)
 			return NULL;
 		is_same = is_same && text_equals(old->name, found.name);
 	}
 	if (is_same) {
-		old->lease.end = jvm->round_time;
+		old->lease.end = old->read_time = jvm->round_time;
 		return NULL;
 	}
 	found.code = constant + jvm_offset(layout, JVM_CONST_SIZE);
 	found.code_size = jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
 	TRY(read_lines(jvm, constant, &found));
+	found.read_time = jvm->round_time;
 	found.lease = lease_new(jvm, PURGE_CLASSES, old ? &old->lease : NULL);
 	*method = NEED(arena_copy(&jvm->arena, &found, sizeof(found)));
 	NEED(map_entry(&jvm->methods, address))->pointer = *method;
 	return NULL;
+}
+
+/* A Method goes with its class or, once it is redefined, some time after a collection. */
+static bool is_undisturbed(const struct jvm *jvm, const struct java_method *method)
+{
+	return jvm->purges[PURGE_CLASSES].has_count && !jvm->layout.memory->is_gone &&
+	       jvm->change_time < method->read_time && jvm->round_time - method->read_time < NS_PER_SEC;
 }
 
 struct perch_error *java_method_at(struct jvm *jvm, uint64_t address, uint64_t alive_since,
@@ -151,6 +159,8 @@ struct perch_error *java_method_at(struct jvm *jvm, uint64_t address, uint64_t a
 	struct java_method *known = map_pointer(&jvm->methods, address);
 	uint64_t time = MIN(alive_since, jvm->sample_time);
 
+	if (known && is_undisturbed(jvm, known))
+		known->lease.end = jvm->round_time;
 	if ((!known || known->lease.end < time) && address && address % JVM_WORD == 0)
 		TRY(read_method(jvm, address, &known));
 	*method = known && lease_holds(jvm, PURGE_CLASSES, known->lease, time) ? known : NULL;

@@ -11,6 +11,7 @@ struct java_method {
 	struct span lines;
 	uint64_t identity; /* differs for most other methods at its address */
 	struct lease lease;
+	uint64_t read_time;
 };
 
 /*
