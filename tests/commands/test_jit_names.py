@@ -216,7 +216,8 @@ def test_stacks_are_unwound_through_the_code_of_node(perch):
 
 def test_java(perch):
     run("javac", "-d", ".", PROGRAMS / "Hot.java")
-    record_runtime(perch, "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Hot")
+    record_runtime(perch, "java", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Hot",
+                   flags=["-g", "--no-runtimes"])
     assert share_of(perch, r"Hot\.(spin|main)") > 0.5
 
 

@@ -5,6 +5,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.function.LongUnaryOperator;
 
 // Takes the JVM off its straight paths. Usage: Hard MODE ROUNDS
+// It reads a byte before its work and after, so that it can be attached to.
 public class Hard {
     static long sink;
     static volatile int[] array = new int[1];
@@ -25,8 +26,8 @@ public class Hard {
         try { sink += load(round % 4 == 0 ? null : array); } catch (NullPointerException e) { sink++; }
     }
 
-    // Each copy of this class has the same shape, another name and its own loader. test_java.py has
-    // each called by a caller of its own, so a name that is out of date shows.
+    // Each copy of this class has the same shape, another name and its own loader. Each name has a
+    // caller of its own, so one that is out of date shows.
     public static class PluginA implements LongUnaryOperator {
         public long applyAsLong(long x) {
             for (int i = 0; i < 4000000; i++) x = x * 31 + (x >> 7);
@@ -78,6 +79,8 @@ public class Hard {
     }
 
     public static void main(String[] arguments) throws Exception {
+        System.out.println("ready");
+        System.in.read();
         for (int round = Integer.parseInt(arguments[1]); round-- > 0;)
             switch (arguments[0]) {
                 case "exceptions" -> exceptions(round);
@@ -85,5 +88,7 @@ public class Hard {
                 case "deoptimized" -> deoptimized(round == 0);
                 default -> virtual();
             }
+        System.out.println("done");
+        System.in.read();
     }
 }

@@ -1,6 +1,7 @@
 import java.util.function.LongUnaryOperator;
 
-// Has few possible stacks, which test_java.py lists. Runs for some milliseconds of its own CPU time.
+// Has few possible stacks, which test_java.py lists. Usage: Known MILLISECONDS_OF_CPU_TIME
+// It reads a byte before its work and after, so that it can be attached to.
 public class Known {
     interface Shape { long area(long x); }
     static class Square implements Shape { public long area(long x) { return x * x + 1; } }
@@ -42,11 +43,14 @@ public class Known {
         return 𝛑é(x);
     }
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws Exception {
         var threads = java.lang.management.ManagementFactory.getThreadMXBean();
         long end = threads.getCurrentThreadCpuTime() + Long.parseLong(arguments[0]) * 1000000;
         System.out.println("ready");
+        System.in.read();
         while (threads.getCurrentThreadCpuTime() < end)
             for (int i = 0; i < 10; i++) sink = round(sink);
+        System.out.println("done");
+        System.in.read();
     }
 }
