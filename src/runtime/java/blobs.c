@@ -8,6 +8,7 @@ enum {
 	MOST_HEAPS = 8,
 	MOST_HOPS = 2048,
 	MOST_PARTS = 1024,
+	MOST_COPIES = 4,
 	FREE_SEGMENT = 0xff,
 	LARGEST_FRAME_WORDS = 1 << 17
 };
@@ -189,8 +190,9 @@ static struct perch_error *read_blob(struct jvm *jvm, uint64_t address, struct c
 	struct span whole;
 
 	blob->end = start + jvm_get(layout, start, JVM_BLOB_SIZE);
-	blob->code_start = layout->version < 23 ? jvm_get(layout, start, JVM_BLOB_CODE)
-						: start + jvm_get(layout, start, JVM_BLOB_CODE_OFFSET);
+	blob->code_start = layout->version < 23
+				   ? jvm_get(layout, start, JVM_BLOB_CODE)
+				   : start + jvm_get(layout, start, JVM_BLOB_CODE_OFFSET);
 	if (address < blob->code_start || address >= code_end || !identity_of(layout, blob) ||
 	    jvm_is_full(jvm))
 		return NULL;
@@ -228,13 +230,18 @@ static struct perch_error *add_blob(struct jvm *jvm, uint64_t address, struct co
 	size_t first = vec_count_leading(old, &jvm->blobs, (*old)->end <= blob.start);
 	size_t end = vec_count_leading(old, &jvm->blobs, (*old)->start < blob.end);
 
-	for (size_t i = first; i < end; i++)
-		if (jvm->blobs.items[i]->identity != blob.identity &&
-		    (!replaced || replaced->end < jvm->blobs.items[i]->lease.end))
-			replaced = &jvm->blobs.items[i]->lease;
+	for (size_t i = first; i < end; i++) {
+		const struct code_blob *old = jvm->blobs.items[i];
+
+		if (old->identity == blob.identity && old->start == blob.start)
+			blob.earlier_copies = old->earlier_copies + 1;
+		else if (!replaced || replaced->end < old->lease.end)
+			replaced = &old->lease;
+	}
 	/* Stubs are not freed, so one that takes no place has always been there. */
-	blob.lease = blob.kind == BLOB_METHOD || replaced ? lease_new(jvm, PURGE_CODE, replaced)
-							  : (struct lease){ .end = jvm->round_time };
+	blob.lease = blob.kind == BLOB_METHOD || replaced
+			     ? lease_new(jvm, PURGE_CODE, replaced)
+			     : (struct lease){ .end = jvm->round_time };
 	*added = NEED(arena_copy(&jvm->arena, &blob, sizeof(blob)));
 	TRY(vec_reserve(&jvm->blobs, jvm->blobs.count + 1));
 	memmove(jvm->blobs.items + first + 1, jvm->blobs.items + end,
@@ -248,7 +255,7 @@ static struct perch_error *add_blob(struct jvm *jvm, uint64_t address, struct co
 static bool lacks_stub(const struct jvm *jvm, const struct code_blob *blob, uint64_t address)
 {
 	return blob->part_count && blob->copy_time < jvm->sample_time &&
-	       jvm->sample_time < blob->copy_time + NS_PER_SEC && !blob_part_at(blob, address);
+	       blob->earlier_copies < MOST_COPIES && !blob_part_at(blob, address);
 }
 
 struct perch_error *blob_at(struct jvm *jvm, uint64_t address, const struct code_blob **found)

@@ -26,6 +26,7 @@ struct code_blob {
 	uint64_t identity;
 	struct lease lease;
 	uint64_t copy_time;
+	unsigned earlier_copies;
 
 	uint64_t code_start;
 	struct span code;

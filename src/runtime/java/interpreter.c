@@ -55,7 +55,6 @@ bool interpreter_frame_is_at_fp(struct unwind_state *state)
 
 	uint64_t method = word_at(state, fp + METHOD);
 
-	/* The arguments of a call may have been popped before the caller's sp was noted. */
 	return word_at(state, fp + SENDER_SP) - fp < LARGEST_AREA && method &&
 	       method % JVM_WORD == 0 && word_at(state, fp + RETURN_ADDRESS);
 }
@@ -100,9 +99,10 @@ static bool enters_on_x86(const struct code_blob *blob, const struct blob_part *
 	else if (frame->caller_fp != sp)
 		leave_by_fp(state, frame);
 	else
-		*frame = (struct interpreted_frame){ .caller_fp = word_at(state, sp),
-						     .return_address = word_at(state, sp + JVM_WORD),
-						     .caller_sp = frame->caller_sp };
+		*frame =
+			(struct interpreted_frame){ .caller_fp = word_at(state, sp),
+						    .return_address = word_at(state, sp + JVM_WORD),
+						    .caller_sp = frame->caller_sp };
 	return true;
 }
 

@@ -21,7 +21,6 @@ enum {
 	ARM64_X20 = 20,
 	ARM64_X22 = 22,
 	ARM64_LR = 30,
-	ARM64_SP = 31,
 };
 
 struct interpreted_frame {

@@ -17,12 +17,14 @@ enum gap {
 static const struct {
 	const char *label, *explanation;
 } gaps[] = {
-	[GAP_REPLACED] = { "Java code replaced",
-			   "the JVM freed code or unloaded classes between the sample and the moment "
-			   "when perch read them" },
-	[GAP_ENDED] = { "JVM ended", "the JVM ended before perch could read the code that they ran" },
+	[GAP_REPLACED] = { "Java code replaced", "the JVM freed code or unloaded classes between "
+						 "the sample and the moment "
+						 "when perch read them" },
+	[GAP_ENDED] = { "JVM ended",
+			"the JVM ended before perch could read the code that they ran" },
 	[GAP_BETWEEN_FRAMES] = { "between Java frames",
-				 "the JVM was rewriting the stack, as it does to throw an exception "
+				 "the JVM was rewriting the stack, as it does to throw an "
+				 "exception "
 				 "or to leave compiled code for the interpreter" },
 	[GAP_PARKED] = { "virtual thread",
 			 "a virtual thread that has been parked keeps its outer frames on the heap "
@@ -31,13 +33,14 @@ static const struct {
 				   "compiled Java methods keep no frame pointer; record with "
 				   "--call-graph dwarf" },
 	[GAP_NEEDS_COPY] = { "Java frames",
-			     "frame pointers do not show which Java method is being interpreted, nor "
+			     "frame pointers do not show which Java method is being interpreted, "
+			     "nor "
 			     "the caller of code with no frame; record with --call-graph dwarf" },
 };
 
 struct java_process {
 	struct jvm jvm;
-	enum gap last_step;   /* why it ended the stack */
+	enum gap last_step; /* why it ended the stack */
 };
 
 static void close_process(struct runtime *runtime)
@@ -82,8 +85,8 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 	*result = STEP_ROOT;
 	if (!blob || (frame->is_caller && !java_can_return_to(jvm, blob, frame->pc) &&
 		      !java_is_return_barrier(blob, frame->pc))) {
-		process->last_step = blob && blob->kind != BLOB_METHOD ? GAP_BETWEEN_FRAMES
-								       : why_unknown(jvm);
+		process->last_step =
+			blob && blob->kind != BLOB_METHOD ? GAP_BETWEEN_FRAMES : why_unknown(jvm);
 		return NULL;
 	}
 	TRY(java_step(jvm, blob, state, frame->is_caller, &done));
@@ -121,7 +124,8 @@ static struct perch_error *add_method(struct naming *naming, const struct java_m
 {
 	if (method)
 		return add_name(naming, method->name, method->file,
-				index == NO_INDEX ? 0 : java_method_line(naming->jvm, method, index));
+				index == NO_INDEX ? 0
+						  : java_method_line(naming->jvm, method, index));
 	naming->gap = why_unknown(naming->jvm);
 	return add_name(naming, "[unknown Java code]", NULL, 0);
 }
@@ -136,7 +140,8 @@ static void tell_of_safepoints(const struct jvm *jvm)
 	build->has_told_of_safepoints = true;
 	note(runtime->host->notes, NOTE_INFO,
 	     "%s records lines and inlined methods only at calls and safepoints, so those between "
-	     "are estimated or left out; for exact ones, run java with -XX:+UnlockDiagnosticVMOptions "
+	     "are estimated or left out; for exact ones, run java with "
+	     "-XX:+UnlockDiagnosticVMOptions "
 	     "-XX:+DebugNonSafepoints",
 	     runtime->binary->version);
 }
@@ -158,7 +163,9 @@ static uint64_t place_in_body(struct naming *naming)
 	struct unwind_state state = *native->state;
 	uint64_t slot = state.registers[state.arch->unwind.sp] + blob->original_pc;
 
-	return unwind_read(&state, slot, JVM_WORD, &pc) && scopes_describe(naming->jvm, blob, pc) ? pc : 0;
+	return unwind_read(&state, slot, JVM_WORD, &pc) && scopes_describe(naming->jvm, blob, pc)
+		       ? pc
+		       : 0;
 }
 
 static struct perch_error *name_compiled(struct naming *naming)
@@ -166,11 +173,15 @@ static struct perch_error *name_compiled(struct naming *naming)
 	const struct java_method *method;
 	struct java_scopes scopes;
 
-	scopes_at(naming->jvm, naming->blob, place_in_body(naming), naming->native->is_caller, &scopes);
+	scopes_at(naming->jvm, naming->blob, place_in_body(naming),
+		  naming->native->is_caller ||
+			  blob_is_deopt_handler(naming->blob, naming->native->pc),
+		  &scopes);
 	if (scopes.is_estimate)
 		tell_of_safepoints(naming->jvm);
 	for (size_t i = scopes.first; i < scopes.end; i++) {
-		TRY(java_method_at(naming->jvm, scopes.items[i].method, naming->blob->copy_time, &method));
+		TRY(java_method_at(naming->jvm, scopes.items[i].method, naming->blob->copy_time,
+				   &method));
 		TRY(add_method(naming, method, scopes.items[i].index));
 	}
 	return NULL;
@@ -187,14 +198,16 @@ static struct perch_error *name_interpreted(struct naming *naming)
 		struct unwind_state state = *native->state;
 
 		TRY(interpreter_frame(jvm, naming->blob, &state, native->is_caller, &frame));
-	} else {
-		naming->gap = GAP_NEEDS_COPY;
+	} else if (naming->position + 1 == naming->stack->native.count ||
+		   !blob_part_at(naming->blob, native[1].pc)) {
+		naming->gap = GAP_NEEDS_COPY; /* one for each run of such frames */
 	}
 	if (frame.method)
 		return add_method(naming, frame.method, frame.index);
 	/* If no class has been unloaded, deoptimization has not filled the frame in yet. */
 	if (frame.status == FRAME_FOUND)
-		naming->gap = jvm->layout.memory->is_gone || !jvm->purges[PURGE_CLASSES].has_count ||
+		naming->gap = jvm->layout.memory->is_gone ||
+					      !jvm->purges[PURGE_CLASSES].has_count ||
 					      jvm->change_time > jvm->sample_time
 				      ? why_unknown(jvm)
 				      : GAP_BETWEEN_FRAMES;
@@ -218,7 +231,8 @@ static enum gap gap_in_chain(const struct naming *naming)
 		return GAP_NONE;
 	if (!jvm->layout.keeps_frame_pointer)
 		return GAP_NO_FRAME_POINTER;
-	return naming->native->is_caller || java_has_frame(jvm, blob, pc) ? GAP_NONE : GAP_NEEDS_COPY;
+	return naming->native->is_caller || java_has_frame(jvm, blob, pc) ? GAP_NONE
+									  : GAP_NEEDS_COPY;
 }
 
 static struct perch_error *name_frame(struct naming *naming)

@@ -77,6 +77,7 @@ bool lease_holds(const struct jvm *jvm, enum purge_kind kind, struct lease lease
 {
 	/* Once the JVM has ended no lease can be renewed, so a recent one stands. */
 	return lease.start <= jvm->sample_time &&
-	       (time <= lease.end || (jvm->layout.memory->is_gone && jvm->purges[kind].time <= lease.end &&
-				      time <= lease.end + NS_PER_SEC));
+	       (time <= lease.end ||
+		(jvm->layout.memory->is_gone && jvm->purges[kind].time <= lease.end &&
+		 time <= lease.end + NS_PER_SEC));
 }

@@ -32,9 +32,9 @@ struct jvm {
 	struct purge purges[PURGE_KINDS];
 	uint64_t change_time; /* of the latest purge or replacement that is known */
 
-	struct arena arena;	      /* the copies, which outlast their places in these: */
+	struct arena arena;	       /* the copies, which outlast their places in these: */
 	VEC(struct code_blob *) blobs; /* by address */
-	struct map methods;	      /* by address */
+	struct map methods;	       /* by address */
 	struct scanned_rule {
 		const struct code_blob *blob;
 		uint64_t pc;

@@ -157,7 +157,8 @@ static void find_counters(struct jvm_layout *layout)
 	     counter += jvm_get(layout, counter, JVM_COUNTER_SIZE)) {
 		uint64_t value = counter + jvm_get(layout, counter, JVM_COUNTER_VALUE);
 		const char *collector = text_after(
-			jvm_string(layout, counter + jvm_get(layout, counter, JVM_COUNTER_NAME), name),
+			jvm_string(layout, counter + jvm_get(layout, counter, JVM_COUNTER_NAME),
+				   name),
 			"sun.gc.collector.");
 
 		if (text_equals(name, "java.cls.unloadedClasses"))

@@ -82,7 +82,7 @@ enum jvm_field {
 #define FIELD_NAME(name, ...) JVM_##name,
 	JVM_FIELDS(FIELD_NAME)
 #undef FIELD_NAME
-		JVM_FIELD_COUNT
+	JVM_FIELD_COUNT
 };
 
 enum {
@@ -102,7 +102,7 @@ struct jvm_layout {
 	unsigned version;
 	bool is_refused;
 	struct {
-		uint64_t at; /* an offset, a static field's address or a type's size */
+		uint64_t at;  /* an offset, a static field's address or a type's size */
 		uint8_t size; /* 0 if the JVM lacks it */
 	} fields[JVM_FIELD_COUNT];
 	uint64_t code_low, code_high; /* of the code cache; 0 until all of this is known */

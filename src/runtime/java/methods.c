@@ -17,7 +17,8 @@ static uint32_t surrogate_pair(const uint8_t *at, size_t left)
 {
 	if (left < 6 || at[0] != 0xed || at[1] >> 4 != 0xa || at[3] != 0xed || at[4] >> 4 != 0xb)
 		return 0;
-	return 0x10000 + ((at[1] & 15) << 16 | (at[2] & 63) << 10 | (at[4] & 15) << 6 | (at[5] & 63));
+	return 0x10000 +
+	       ((at[1] & 15) << 16 | (at[2] & 63) << 10 | (at[4] & 15) << 6 | (at[5] & 63));
 }
 
 /* As UTF-8; empty if it cannot be read. */
@@ -65,7 +66,8 @@ static void drop_what_varies(char *class)
 		serial[strlen("$$Lambda")] = '\0';
 }
 
-static struct perch_error *read_names(struct jvm *jvm, uint64_t constant, struct java_method *method)
+static struct perch_error *read_names(struct jvm *jvm, uint64_t constant,
+				      struct java_method *method)
 {
 	const struct jvm_layout *layout = &jvm->layout;
 	uint64_t pool = jvm_get(layout, constant, JVM_CONST_POOL);
@@ -80,8 +82,8 @@ static struct perch_error *read_names(struct jvm *jvm, uint64_t constant, struct
 	const char *slash = strrchr(class, '/');
 
 	if (*read_constant(layout, pool, jvm_get(layout, pool, JVM_POOL_FILE), file))
-		method->file = NEED(arena_printf(&jvm->arena, "%.*s%s",
-						 slash ? (int)(slash + 1 - class) : 0, class, file));
+		method->file = NEED(arena_printf(
+			&jvm->arena, "%.*s%s", slash ? (int)(slash + 1 - class) : 0, class, file));
 	for (char *at = class; (at = strchr(at, '/'));)
 		*at = '.';
 	method->name = NEED(arena_printf(&jvm->arena, "%s.%s", class, name));
@@ -89,7 +91,8 @@ static struct perch_error *read_names(struct jvm *jvm, uint64_t constant, struct
 }
 
 /* The table follows the bytecode. Its size is not kept, so other tables are copied with it. */
-static struct perch_error *read_lines(struct jvm *jvm, uint64_t constant, struct java_method *method)
+static struct perch_error *read_lines(struct jvm *jvm, uint64_t constant,
+				      struct java_method *method)
 {
 	const struct jvm_layout *layout = &jvm->layout;
 	uint64_t start = method->code + method->code_size;
@@ -109,8 +112,9 @@ static uint64_t identity_of(const struct jvm_layout *layout, uint64_t constant)
 
 	if (!pool || (pool | constant) % JVM_WORD)
 		return 0;
-	return hash_mix(hash_mix(hash_mix(constant, jvm_get(layout, constant, JVM_CONST_NAME)), pool),
-			jvm_get(layout, constant, JVM_CONST_CODE_SIZE));
+	return hash_mix(
+		hash_mix(hash_mix(constant, jvm_get(layout, constant, JVM_CONST_NAME)), pool),
+		jvm_get(layout, constant, JVM_CONST_CODE_SIZE));
 }
 
 /* Renews the lease of *@method, or puts the present Method in its place, if there is one. */
@@ -150,7 +154,8 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 static bool is_undisturbed(const struct jvm *jvm, const struct java_method *method)
 {
 	return jvm->purges[PURGE_CLASSES].has_count && !jvm->layout.memory->is_gone &&
-	       jvm->change_time < method->read_time && jvm->round_time - method->read_time < NS_PER_SEC;
+	       jvm->change_time < method->read_time &&
+	       jvm->round_time - method->read_time < NS_PER_SEC;
 }
 
 struct perch_error *java_method_at(struct jvm *jvm, uint64_t address, uint64_t alive_since,

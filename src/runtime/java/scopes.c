@@ -16,7 +16,8 @@ static int32_t pc_field(const struct jvm_layout *layout, const struct code_blob 
 			enum jvm_field field)
 {
 	struct cursor c = cursor_at(
-		blob->pcs, index * jvm_offset(layout, JVM_PC_SIZE) + jvm_offset(layout, field), false);
+		blob->pcs, index * jvm_offset(layout, JVM_PC_SIZE) + jvm_offset(layout, field),
+		false);
 
 	return (int32_t)cursor_u32(&c);
 }
@@ -116,7 +117,8 @@ void scopes_at(const struct jvm *jvm, const struct code_blob *blob, uint64_t pc,
 	uint64_t described = pc_of(layout, blob, index -= is_at_poll);
 
 	decode(layout, blob, pc ? index : 0, scopes);
-	scopes->is_estimate = pc && described != pc && !layout->describes_every_pc && blob->scopes.size;
+	scopes->is_estimate =
+		pc && described != pc && !layout->describes_every_pc && blob->scopes.size;
 	if (scopes->is_estimate && (is_caller || !leads_to(blob, pc, described))) {
 		struct java_scopes before;
 

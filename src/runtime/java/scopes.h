@@ -13,9 +13,9 @@ struct java_scopes {
 	struct java_scope {
 		uint64_t method;
 		uint32_t index; /* of its bytecode, or NO_INDEX */
-	} items[MOST_SCOPES]; /* the innermost first */
-	size_t first, end;    /* those that hold; at least one */
-	bool is_estimate;     /* the JVM has no record of this very pc */
+	} items[MOST_SCOPES];	/* the innermost first */
+	size_t first, end;	/* those that hold; at least one */
+	bool is_estimate;	/* the JVM has no record of this very pc */
 };
 
 /* Whether @pc is a safepoint, or where a call of Java or the JVM returns. */

@@ -24,8 +24,8 @@ struct handover {
 
 /* As the interpreter returns from a method, from a native one, and into code compiled by OSR. */
 static const struct handover x86_exits[] = {
-	{ X86_R13, X86_RBX }, { ON_STACK, X86_RBX }, { X86_RDI, X86_R11 },
-	{ ON_STACK, X86_R11 }, { X86_RCX, X86_RDX }, { ON_STACK, X86_RDX },
+	{ X86_R13, X86_RBX },  { ON_STACK, X86_RBX }, { X86_RDI, X86_R11 },
+	{ ON_STACK, X86_R11 }, { X86_RCX, X86_RDX },  { ON_STACK, X86_RDX },
 };
 static const struct handover arm64_exits[] = { { ARM64_LR, ARM64_X9 }, { ARM64_LR, ARM64_X20 } };
 
@@ -58,8 +58,9 @@ bool java_is_return_barrier(const struct code_blob *blob, uint64_t pc)
 	const char *name = blob_name_at(blob, pc);
 
 	/* With no symbols in libjvm, only the name of the whole blob is known. */
-	return !strncasecmp(name, "cont", strlen("cont")) ? strcasestr(name, "barrier") || strcasestr(name, "thaw")
-							  : strstr(name, "(continuation") != NULL;
+	return !strncasecmp(name, "cont", strlen("cont"))
+		       ? strcasestr(name, "barrier") || strcasestr(name, "thaw")
+		       : strstr(name, "(continuation") != NULL;
 }
 
 static struct rule frame_rule(uint32_t size)
@@ -164,7 +165,7 @@ static struct perch_error *try_state(struct attempt *attempt, const struct unwin
 	uint64_t sp = caller->registers[caller->arch->unwind.sp];
 	bool is_sound = false;
 
-	/* An adapter has sp below its caller's, but the interpreter may be above its own. */
+	/* Only the innermost frame can be empty. */
 	if (sp >= attempt->sp + attempt->is_caller)
 		TRY(check(attempt, *caller, is_guess, &is_sound));
 	if (is_sound) {
@@ -211,11 +212,12 @@ static struct perch_error *try_frameless(struct attempt *attempt, int pushed)
 {
 	bool has_link = arch_has_link_register(attempt->state->arch);
 
-	return try_rule(attempt,
-			(struct rule){ .kind = RULE_FROM_SP,
-				       .cfa_offset = (has_link ? 2 * pushed : pushed + 1) * JVM_WORD,
-				       .return_offset = has_link ? 0 : -JVM_WORD },
-			true);
+	return try_rule(
+		attempt,
+		(struct rule){ .kind = RULE_FROM_SP,
+			       .cfa_offset = (has_link ? 2 * pushed : pushed + 1) * JVM_WORD,
+			       .return_offset = has_link ? 0 : -JVM_WORD },
+		true);
 }
 
 static struct perch_error *try_frame_pointer(struct attempt *attempt)
@@ -235,7 +237,8 @@ static struct perch_error *try_frame_pointer(struct attempt *attempt)
  */
 static struct perch_error *leave_thrower(struct attempt *attempt, int32_t size)
 {
-	for (int32_t padding = 0; padding <= JVM_WORD && !arch_has_link_register(attempt->state->arch);
+	for (int32_t padding = 0;
+	     padding <= JVM_WORD && !arch_has_link_register(attempt->state->arch);
 	     padding += JVM_WORD)
 		TRY(try_rule(attempt,
 			     (struct rule){ .kind = RULE_FROM_SP,
@@ -317,14 +320,16 @@ static struct perch_error *leave_code(struct attempt *attempt)
 {
 	const struct code_blob *blob = attempt->blob;
 	bool is_method = blob->kind == BLOB_METHOD;
-	bool is_whole = blob->frame_size && (attempt->is_caller || attempt->pc >= blob->frame_complete);
+	bool is_whole =
+		blob->frame_size && (attempt->is_caller || attempt->pc >= blob->frame_complete);
 
 	if (is_whole && attempt->is_caller)
 		TRY(try_rule(attempt, rule_at_call(attempt->jvm, blob, attempt->pc), !is_method));
 	if (!is_open(attempt))
 		return NULL;
 	attempt->may_leave_java = !is_method;
-	TRY(try_rule(attempt, scan(attempt->jvm, blob, attempt->pc, attempt->is_caller), !is_method));
+	TRY(try_rule(attempt, scan(attempt->jvm, blob, attempt->pc, attempt->is_caller),
+		     !is_method));
 	attempt->may_leave_java = false;
 	if (is_whole && !attempt->is_caller)
 		TRY(try_rule(attempt, frame_rule(blob->frame_size), !is_method));
@@ -374,7 +379,8 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 
 	if (java_is_return_barrier(blob, attempt.pc))
 		attempt.step = JAVA_PARKED;
-	else if (attempt.pc == jvm->layout.call_stub_return || (blob->kind == BLOB_UPCALL && is_caller))
+	else if (attempt.pc == jvm->layout.call_stub_return ||
+		 (blob->kind == BLOB_UPCALL && is_caller))
 		attempt.step = leave_java(state);
 	else if (blob->kind == BLOB_INTERPRETER)
 		TRY(leave_interpreter(&attempt));
@@ -385,6 +391,12 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 	if (blob->kind == BLOB_ADAPTER && is_open(&attempt))
 		TRY(arch_has_link_register(state->arch) ? try_frame_pointer(&attempt)
 							: leave_patching_adapter(&attempt));
+	uint64_t frame_end = attempt.sp + MAX(blob->frame_size, JVM_WORD);
+
+	if (is_open(&attempt) && frame_end - state->stack_start > state->stack.size) {
+		state->missed_address = frame_end;
+		attempt.step = JAVA_NOT_COPIED;
+	}
 	*step = attempt.step;
 	return NULL;
 }
