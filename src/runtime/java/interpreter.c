@@ -54,8 +54,10 @@ bool interpreter_frame_is_at_fp(struct unwind_state *state)
 		return false;
 
 	uint64_t method = word_at(state, fp + METHOD);
+	/* On arm64, a frame may lie in the unused part of an interpreted caller's operand stack. */
+	uint64_t overlap = is_x86(state) ? 0 : LARGEST_AREA;
 
-	return word_at(state, fp + SENDER_SP) - fp < LARGEST_AREA && method &&
+	return word_at(state, fp + SENDER_SP) - fp + overlap < LARGEST_AREA + overlap && method &&
 	       method % JVM_WORD == 0 && word_at(state, fp + RETURN_ADDRESS);
 }
 
@@ -65,7 +67,7 @@ static void leave_by_fp(struct unwind_state *state, struct interpreted_frame *fr
 
 	frame->caller_fp = word_at(state, fp);
 	frame->return_address = word_at(state, fp + RETURN_ADDRESS);
-	frame->caller_sp = word_at(state, fp + SENDER_SP);
+	frame->caller_sp = MAX(word_at(state, fp + SENDER_SP), fp + RETURN_ADDRESS + JVM_WORD);
 }
 
 /* The address of the first of these bytes in @part; or 0. */
@@ -121,6 +123,7 @@ static bool enters_on_arm64(const struct code_blob *blob, const struct blob_part
 	if (at >= part->end || pc > at + rest_of_frame)
 		return false;
 	frame->return_address = value_of(state, ARM64_LR);
+	frame->caller_sp = MAX(frame->caller_sp, value_of(state, state->arch->unwind.sp));
 	if (pc > at)
 		frame->caller_fp = word_at(state, frame->caller_fp);
 	return true;

@@ -380,7 +380,8 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 	if (java_is_return_barrier(blob, attempt.pc))
 		attempt.step = JAVA_PARKED;
 	else if (attempt.pc == jvm->layout.call_stub_return ||
-		 (blob->kind == BLOB_UPCALL && is_caller))
+		 (blob->kind == BLOB_UPCALL &&
+		  (is_caller || scan(jvm, blob, attempt.pc, false).kind == RULE_FROM_FP)))
 		attempt.step = leave_java(state);
 	else if (blob->kind == BLOB_INTERPRETER)
 		TRY(leave_interpreter(&attempt));
