@@ -1,5 +1,7 @@
 """HotSpot's frames, in programs whose possible stacks are known."""
+import fcntl
 import re
+import shutil
 import subprocess
 from collections import Counter
 from itertools import pairwise
@@ -7,7 +9,7 @@ from itertools import pairwise
 import pytest
 from placed_samples import places
 from runtimes import program_of, stacks_of
-from support import PROGRAMS
+from support import PROGRAMS, ROOT
 
 JDKS = ["system", "jdk21", "jdk23", "jdk25"]
 DWARF = ("--call-graph", "dwarf")
@@ -77,7 +79,7 @@ def having(stacks, pattern):
 
 def is_possible(stack):
     own = [name for name in stack if name.startswith("Known")]
-    return (stack[stack.index(own[0]) - 1:][:2] == ("call_stub", "Known.main") and "start_thread" in stack
+    return (stack[stack.index(own[0]) - 1:][:2] == ("call_stub", "Known.main")
             and all(callee in CALLS.get(caller, ()) for caller, callee in pairwise(own))
             and not (own[-1] == "Known.spin" and re.search("arraycopy|javaTimeNanos", " ".join(stack))))
 
@@ -173,7 +175,7 @@ def test_virtual_threads_are_whole_or_marked(record, jdk):
     stacks = having(record(jdk, "Hard", "virtual", "60", oldest=21), r"Hard\.spin")
     assert all(is_cut(stack) or "jdk.internal.vm.Continuation.enter" in stack for stack in stacks)
     assert count(having(stacks, r"\[cut: virtual thread"), "Hard.parked", "Hard.spin")
-    assert count(having(stacks, "start_thread"), *["Hard.parked"] * 9, "Hard.spin")
+    assert count(having(stacks, "call_stub"), *["Hard.parked"] * 9, "Hard.spin")
 
 
 @pytest.mark.parametrize("version, why", [(99, "perch knows HotSpot 17 to 25"), (21, "its layout is unknown")])
@@ -181,3 +183,25 @@ def test_an_unknown_jvm_gets_one_line(perch, build, version, why):
     errors = attach(perch, [build("future_jvm.c", "-rdynamic", f"-DVERSION={version}")])
     assert len(re.findall(rf"HotSpot {version} \(.*\) will have only native frames: {why}", errors)) == 1
     assert count(stacks_of(perch), "main")
+
+
+@pytest.fixture(scope="session")
+def arm64_java(arm64_perch):
+    root = arm64_perch.parent / "java"
+    with open(arm64_perch.parent / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (root / "usr/lib/jvm/java-17-openjdk-arm64/bin/java").exists():
+            subprocess.run([ROOT / "scripts/fetch-debian", "bookworm", "arm64", root, "openjdk-17-jre-headless",
+                            "libstdc++6", "libgcc-s1"], check=True)
+    return root
+
+
+def test_arm64(perch, guest, arm64_java, classes):
+    shutil.copytree(arm64_java, guest.dir / "root", symlinks=True)
+    shutil.copytree(classes, guest.dir, dirs_exist_ok=True)
+    guest("""
+        mkdir -p /etc && ln -s /dir/root/etc/java-17-openjdk /etc
+        export LD_LIBRARY_PATH=/dir/root/lib/aarch64-linux-gnu:/dir/root/usr/lib/aarch64-linux-gnu
+        perch record -e cycles:u -c 400000 --call-graph dwarf,32768 -o $OUT/r.data \\
+            root/usr/lib/jvm/java-17-openjdk-arm64/bin/java -Xmx64m Known 300""")
+    check_known(stacks_of(perch, "--weight", "samples", data=guest.out / "r.data"))

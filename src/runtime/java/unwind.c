@@ -210,8 +210,15 @@ static struct perch_error *try_handover(struct attempt *attempt, struct handover
 /* The return address is where the call left it, under @pushed words. */
 static struct perch_error *try_frameless(struct attempt *attempt, int pushed)
 {
+	const struct code_blob *blob = attempt->blob;
 	bool has_link = arch_has_link_register(attempt->state->arch);
+	uint64_t link;
 
+	/* The link register may be left from a call that this code made. */
+	if (has_link && unwind_get(attempt->state, ARM64_LR, &link) &&
+	    link - blob->code_start < blob->code.size &&
+	    blob_part_at(blob, link) == blob_part_at(blob, attempt->pc))
+		return NULL;
 	return try_rule(
 		attempt,
 		(struct rule){ .kind = RULE_FROM_SP,
@@ -228,7 +235,18 @@ static struct perch_error *try_frame_pointer(struct attempt *attempt)
 	if (!is_open(attempt) || interpreter_frame_is_at_fp(&caller) ||
 	    step_by_frame_pointer(&caller) != STEP_DONE)
 		return NULL;
+	caller.is_sp_exact = true; /* HotSpot keeps the pair at the top of a frame */
 	return try_state(attempt, &caller, true);
+}
+
+/* Whether the frame pointer leads to a copy of the link register, and so is this frame's own. */
+static bool has_saved_link(struct unwind_state state)
+{
+	uint64_t link, fp, saved;
+
+	return arch_has_link_register(state.arch) && unwind_get(&state, ARM64_LR, &link) &&
+	       unwind_get(&state, state.arch->unwind.fp, &fp) &&
+	       unwind_read(&state, fp + JVM_WORD, JVM_WORD, &saved) && saved == link;
 }
 
 /*
@@ -333,6 +351,8 @@ static struct perch_error *leave_code(struct attempt *attempt)
 	attempt->may_leave_java = false;
 	if (is_whole && !attempt->is_caller)
 		TRY(try_rule(attempt, frame_rule(blob->frame_size), !is_method));
+	if (has_saved_link(*attempt->state))
+		TRY(try_frame_pointer(attempt));
 	for (int pushed = 0; !attempt->is_caller && pushed < 2; pushed++)
 		TRY(try_frameless(attempt, pushed));
 	if (!is_whole && blob->frame_size) {
@@ -392,6 +412,7 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 	if (blob->kind == BLOB_ADAPTER && is_open(&attempt))
 		TRY(arch_has_link_register(state->arch) ? try_frame_pointer(&attempt)
 							: leave_patching_adapter(&attempt));
+
 	uint64_t frame_end = attempt.sp + MAX(blob->frame_size, JVM_WORD);
 
 	if (is_open(&attempt) && frame_end - state->stack_start > state->stack.size) {
