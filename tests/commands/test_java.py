@@ -85,7 +85,7 @@ def is_possible(stack):
 
 
 def check_known(stacks):
-    stacks = having(stacks, r"Known\.(?!main)|Known\$")
+    stacks = having(stacks, "|".join(re.escape(name) + "$" for name in set().union(*CALLS.values())))
     whole = Counter({stack: n for stack, n in stacks.items() if not is_cut(stack)})
     assert whole.total() > max(300, 0.97 * stacks.total())
     assert [stack for stack in whole if not is_possible(stack)] == []
