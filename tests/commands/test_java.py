@@ -116,6 +116,13 @@ def test_lines(perch, record, jdk, tier):
         assert seen[f"Known.{name}", line_of("Known.java", text)] > 30
 
 
+@pytest.mark.parametrize("jdk", ["system", "jdk25"])
+def test_calls_between_compiled_and_interpreted_methods(record, jdk):
+    excluded = [f"-XX:CompileCommand=exclude,Known*::{name}" for name in ("area", "round")]
+    whole = check_known(record(jdk, "-XX:CompileCommand=quiet", *excluded, "Known", "400"))
+    assert count(whole, "Known.dispatch", "Known$Line.area")
+
+
 def test_a_jvm_that_perch_starts(perch, classes):
     done = perch("record", "-o", "r.data", "-e", "cpu-clock:u", "-F", 500, *DWARF, tool_of("system"), "-cp", classes,
                  "Known", 2000)

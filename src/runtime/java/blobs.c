@@ -90,6 +90,8 @@ static struct perch_error *read_nmethod(struct jvm *jvm, struct code_blob *blob,
 	uint64_t metadata = jvm_get(layout, start, JVM_NMETHOD_METADATA), scopes;
 	struct span apart;
 
+	blob->stubs_start = start + jvm_get(layout, start, JVM_NMETHOD_STUBS);
+	blob->stubs_end = start + jvm_get(layout, start, JVM_NMETHOD_HANDLER);
 	blob->original_pc = jvm_get(layout, start, JVM_NMETHOD_ORIGINAL_PC);
 	if (layout->version < 23) {
 		scopes = jvm_get(layout, start, JVM_COMPILED_SCOPES) - start;
@@ -220,7 +222,7 @@ static struct perch_error *read_blob(struct jvm *jvm, uint64_t address, struct c
 /* Copies the blob that is at @address now, in place of the copies that it overlaps. */
 static struct perch_error *add_blob(struct jvm *jvm, uint64_t address, struct code_blob **added)
 {
-	struct code_blob blob = {};
+	struct code_blob blob = { .arch = jvm->arch };
 	const struct lease *replaced = NULL;
 
 	TRY(read_blob(jvm, address, &blob));
@@ -288,7 +290,7 @@ const struct blob_part *blob_part_at(const struct code_blob *blob, uint64_t addr
 
 bool blob_follows_call(const struct code_blob *blob, uint64_t pc)
 {
-	const struct arch *arch = arch_of_host();
+	const struct arch *arch = blob->arch;
 	struct machine_code code = { .bytes = blob->code };
 
 	for (const uint8_t *size = arch->call_sizes; *size; size++) {

@@ -28,6 +28,7 @@ struct code_blob {
 	uint64_t copy_time;
 	unsigned earlier_copies;
 
+	const struct arch *arch;
 	uint64_t code_start;
 	struct span code;
 	uint32_t frame_size;	 /* in bytes, with the return address; 0 if it varies */
@@ -37,6 +38,7 @@ struct code_blob {
 
 	/* The rest is for BLOB_METHOD. */
 	uint64_t method;
+	uint64_t stubs_start, stubs_end;
 	uint64_t deopt_handlers[2]; /* a deoptimized frame returns to one of these... */
 	uint32_t original_pc;	    /* and has its true return address this far above its sp */
 	struct span pcs, scopes, metadata;
@@ -58,6 +60,12 @@ static inline const char *blob_name_at(const struct code_blob *blob, uint64_t ad
 	const struct blob_part *part = blob_part_at(blob, address);
 
 	return part ? part->name : blob->name;
+}
+
+/* A compiled method calls some others, such as interpreted ones, through stubs after its code. */
+static inline bool blob_is_call_stub(const struct code_blob *blob, uint64_t pc)
+{
+	return blob->stubs_start <= pc && pc < blob->stubs_end;
 }
 
 static inline bool blob_is_deopt_handler(const struct code_blob *blob, uint64_t pc)

@@ -246,6 +246,8 @@ static struct perch_error *name_frame(struct naming *naming)
 		return add_method(naming, NULL, 0);
 	naming->blob = blob;
 	naming->gap = native->state ? GAP_NONE : gap_in_chain(naming);
+	if (!native->is_caller && blob_is_call_stub(blob, native->pc))
+		return add_name(naming, "static_stub", NULL, 0);
 	if (blob->kind == BLOB_METHOD)
 		return name_compiled(naming);
 	if (blob->kind == BLOB_INTERPRETER)

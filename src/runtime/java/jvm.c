@@ -24,6 +24,7 @@ static void count_purges(struct jvm *jvm, enum purge_kind kind)
 struct perch_error *jvm_begin(struct jvm *jvm, struct runtime *runtime, uint64_t time)
 {
 	jvm->runtime = runtime;
+	jvm->arch = jvm->arch ?: arch_of_host();
 	if (jvm->round != runtime->host->cache.round || jvm->round_time < (time ?: 1)) {
 		jvm->round = runtime->host->cache.round;
 		jvm->round_time = MAX(runtime_now(runtime), time);

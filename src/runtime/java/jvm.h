@@ -27,6 +27,7 @@ struct purge {
 struct jvm {
 	struct jvm_layout layout;
 	struct runtime *runtime;
+	const struct arch *arch;
 	uint64_t sample_time;
 	uint64_t round, round_time; /* nothing that is read in the round is older than that */
 	struct purge purges[PURGE_KINDS];

@@ -46,6 +46,8 @@
 	X(NMETHOD_METHOD, "nmethod", "_method", 23, 25) \
 	X(NMETHOD_ID, "nmethod", "_compile_id", 17, 25) \
 	X(NMETHOD_ORIGINAL_PC, "nmethod", "_orig_pc_offset", 17, 25) \
+	X(NMETHOD_STUBS, "nmethod", "_stub_offset", 17, 25) \
+	X(NMETHOD_HANDLER, "nmethod", "_exception_offset", 17, 25) \
 	X(NMETHOD_DEOPT, "nmethod", "_deopt_handler_offset", 23, 25) \
 	X(NMETHOD_HANDLE_DEOPT, "nmethod", "_deopt_mh_handler_offset", 23, 25) \
 	X(NMETHOD_METADATA, "nmethod", "_metadata_offset", 17, 24) \

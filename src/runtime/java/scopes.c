@@ -74,7 +74,7 @@ static bool leads_to(const struct code_blob *blob, uint64_t pc, uint64_t describ
 	if (described - pc > LONGEST_RUN)
 		return false;
 	for (uint64_t at = pc; at < described; at += shape.size) {
-		shape = shape_at(arch_of_host(), &code, at - blob->code_start);
+		shape = shape_at(blob->arch, &code, at - blob->code_start);
 
 		uint64_t target = shape_is_indirect(shape) ? 0 : at + shape.distance;
 

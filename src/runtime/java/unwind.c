@@ -81,8 +81,8 @@ static struct rule scan(struct jvm *jvm, const struct code_blob *blob, uint64_t 
 	if (known->blob == blob && known->pc == pc)
 		return known->rule;
 	*known = (struct scanned_rule){ blob, pc, { .kind = RULE_NONE } };
-	if (scan_row(arch_of_host(), &code, pc - blob->code_start - is_caller, is_caller, &row)) {
-		struct rule rule = rule_from_row(arch_of_host(), &row);
+	if (scan_row(blob->arch, &code, pc - blob->code_start - is_caller, is_caller, &row)) {
+		struct rule rule = rule_from_row(blob->arch, &row);
 
 		if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP)
 			known->rule = rule;
@@ -92,7 +92,7 @@ static struct rule scan(struct jvm *jvm, const struct code_blob *blob, uint64_t 
 
 bool java_has_frame(struct jvm *jvm, const struct code_blob *blob, uint64_t pc)
 {
-	if (blob->kind != BLOB_METHOD && blob->kind != BLOB_STUB)
+	if ((blob->kind != BLOB_METHOD && blob->kind != BLOB_STUB) || blob_is_call_stub(blob, pc))
 		return false;
 
 	struct rule rule = scan(jvm, blob, pc, false);
@@ -216,7 +216,7 @@ static struct perch_error *try_frameless(struct attempt *attempt, int pushed)
 
 	/* The link register may be left from a call that this code made. */
 	if (has_link && unwind_get(attempt->state, ARM64_LR, &link) &&
-	    link - blob->code_start < blob->code.size &&
+	    link - blob->code_start < blob->code.size && !blob_is_call_stub(blob, attempt->pc) &&
 	    blob_part_at(blob, link) == blob_part_at(blob, attempt->pc))
 		return NULL;
 	return try_rule(
@@ -266,20 +266,49 @@ static struct perch_error *leave_thrower(struct attempt *attempt, int32_t size)
 	return NULL;
 }
 
-/* For adapters, and entries of the interpreter that compute a function such as sqrt at once. */
-static struct perch_error *leave_adapter(struct attempt *attempt)
+/* For code that was entered as the interpreter is, such as its entry that computes sqrt at once. */
+static struct perch_error *leave_for_sender(struct attempt *attempt)
 {
 	const struct arch *arch = attempt->state->arch;
-	uint8_t sender = interpreter_sender_register(attempt->jvm, arch);
+	uint8_t link = arch_has_link_register(arch) ? ARM64_LR : ON_STACK;
 
-	if (arch_has_link_register(arch)) {
-		TRY(try_handover(attempt, (struct handover){ ARM64_LR, sender }));
-		return try_frameless(attempt, 0);
+	return try_handover(attempt, (struct handover){ link, interpreter_sender_register(
+								      attempt->jvm, arch) });
+}
+
+/*
+ * An x86-64 adapter notes its caller's sp in r13, pops the return address into rax, makes room for
+ * arguments and pushes it again. The next of those instructions shows how far it has got.
+ */
+static struct perch_error *leave_x86_adapter(struct attempt *attempt)
+{
+	struct machine_code code = { .bytes = attempt->blob->code };
+	uint64_t start = attempt->pc - attempt->blob->code_start;
+	struct shape shape;
+
+#define IS(at, bytes) \
+	code_has(&code, at, (struct span){ (const uint8_t *)(bytes), sizeof(bytes) - 1 })
+	if (IS(start - 1, "\x58\x4c\x8b\xec")) /* pop %rax; mov %rsp, %r13 */
+		return try_handover(attempt, (struct handover){ X86_RAX, X86_SP });
+	for (uint64_t at = start; at - start < LARGEST_ARGUMENTS; at += shape.size) {
+		shape = shape_at(&arch_x86_64, &code, at);
+
+		bool is_in_rax = IS(at, "\x50") || IS(at, "\x48\x89\x04\x24"); /* push, or store */
+
+		if (is_in_rax || (shape.flow == FLOW_JUMP && shape_is_indirect(shape))) {
+			TRY(try_handover(attempt, (struct handover){ is_in_rax ? X86_RAX : ON_STACK,
+								     X86_R13 }));
+			/* On the way to compiled code, r13 may be used to move arguments. */
+			return try_frameless(attempt, 0);
+		}
+		if (!shape.size || IS(at, "\x49\x8b\xe5")) /* mov %r13, %rsp, after patching */
+			break;
+		if (shape.flow == FLOW_JUMP || IS(at, "\x58") || IS(at, "\x4c\x8b\xec") ||
+		    IS(at, "\x4c\x8d\x6c\x24")) /* lea N(%rsp), %r13 */
+			return try_frameless(attempt, 0);
 	}
-	TRY(try_frameless(attempt, 0));
-	TRY(try_handover(attempt, (struct handover){ ON_STACK, sender }));
-	TRY(try_handover(attempt, (struct handover){ X86_RAX, sender }));
-	return try_handover(attempt, (struct handover){ X86_RAX, X86_SP });
+#undef IS
+	return NULL;
 }
 
 /*
@@ -307,6 +336,20 @@ static struct perch_error *leave_patching_adapter(struct attempt *attempt)
 	return NULL;
 }
 
+static struct perch_error *leave_adapter(struct attempt *attempt)
+{
+	if (!arch_has_link_register(attempt->state->arch)) {
+		if (!attempt->is_caller)
+			TRY(leave_x86_adapter(attempt));
+		return leave_patching_adapter(attempt);
+	}
+	if (!attempt->is_caller) {
+		TRY(leave_for_sender(attempt));
+		TRY(try_frameless(attempt, 0));
+	}
+	return try_frame_pointer(attempt);
+}
+
 static struct perch_error *leave_interpreter(struct attempt *attempt)
 {
 	struct unwind_state caller = *attempt->state;
@@ -323,7 +366,7 @@ static struct perch_error *leave_interpreter(struct attempt *attempt)
 		if (!attempt->is_caller)
 			TRY(try_handover(attempt, is_x86 ? x86_exits[i] : arm64_exits[i]));
 	if (!attempt->is_caller)
-		TRY(leave_adapter(attempt));
+		TRY(leave_for_sender(attempt));
 	if (strstr(blob_name_at(attempt->blob, attempt->pc), "exception handling"))
 		TRY(leave_thrower(attempt, PAIR));
 	if (is_open(attempt) && frame.status == FRAME_NOT_COPIED) {
@@ -405,13 +448,14 @@ struct perch_error *java_step(struct jvm *jvm, const struct code_blob *blob,
 		attempt.step = leave_java(state);
 	else if (blob->kind == BLOB_INTERPRETER)
 		TRY(leave_interpreter(&attempt));
+	else if (!is_caller && blob_is_call_stub(blob, attempt.pc))
+		TRY(try_frameless(&attempt, 0));
 	else if (blob->kind == BLOB_METHOD || blob->kind == BLOB_STUB)
 		TRY(leave_code(&attempt));
-	else if (!is_caller)
+	else if (blob->kind == BLOB_ADAPTER)
 		TRY(leave_adapter(&attempt));
-	if (blob->kind == BLOB_ADAPTER && is_open(&attempt))
-		TRY(arch_has_link_register(state->arch) ? try_frame_pointer(&attempt)
-							: leave_patching_adapter(&attempt));
+	else if (!is_caller)
+		TRY(try_frameless(&attempt, 0));
 
 	uint64_t frame_end = attempt.sp + MAX(blob->frame_size, JVM_WORD);
 
