@@ -28,7 +28,7 @@ struct perch_error *jvm_begin(struct jvm *jvm, struct runtime *runtime, uint64_t
 	if (jvm->round != runtime->host->cache.round || jvm->round_time < (time ?: 1)) {
 		jvm->round = runtime->host->cache.round;
 		jvm->round_time = MAX(runtime_now(runtime), time);
-		if (!jvm->layout.code_high && !jvm->layout.is_refused)
+		if (!jvm->layout.is_final)
 			TRY(jvm_layout_read(&jvm->layout, runtime));
 		for (int kind = 0; kind < PURGE_KINDS; kind++)
 			count_purges(jvm, kind);

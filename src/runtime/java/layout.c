@@ -185,40 +185,50 @@ static struct perch_error *check(const struct jvm_layout *layout, struct arena *
 	return NULL;
 }
 
-struct perch_error *jvm_layout_read(struct jvm_layout *layout, struct runtime *runtime)
+/* The tables may be half filled until the JVM has a code cache. Then they are read again. */
+static struct perch_error *read_fields(struct jvm_layout *layout, struct runtime *runtime)
 {
 	struct runtime_binary *binary = runtime->binary;
 	struct jvm_build *build = binary->layout;
 	const char *why;
 
-	layout->memory = &runtime->memory;
-	/* The tables may be half filled until the JVM starts, and sets its version. */
-	if (!jvm_offset(layout, JVM_VERSION))
+	if (!jvm_get(layout, 0, JVM_VERSION) || !jvm_offset(layout, JVM_CODE_HIGH))
 		read_tables(layout, runtime);
-	if (!layout->version && (layout->version = jvm_get(layout, 0, JVM_VERSION)))
-		read_tables(layout, runtime);
-	if (!layout->version || runtime->memory.is_gone)
+	layout->version = jvm_get(layout, 0, JVM_VERSION);
+	if (!layout->version ||
+	    (layout->fields[JVM_CODE_HIGH].size && !jvm_get(layout, 0, JVM_CODE_HIGH)))
+		return NULL;
+	read_tables(layout, runtime);
+	if (runtime->memory.is_gone)
 		return NULL;
 	if (binary->version == binary->type->name)
 		binary->version = NEED(arena_printf(&binary->arena, "HotSpot %u", layout->version));
 	TRY(check(layout, &binary->arena, &why));
-	layout->is_refused = why;
-	if (why) {
-		if (!build->has_warned)
-			note(runtime->host->notes, NOTE_WARNING,
-			     "%s (%s) will have only native frames: %s", binary->version,
-			     binary->dso->key.path, why);
-		build->has_warned = true;
+	if (!why) {
+		read_flags(layout);
+		layout->stub_list = build->stub_list ? runtime->bias + build->stub_list : 0;
+		layout->code_low = jvm_get(layout, 0, JVM_CODE_LOW);
+		layout->code_high = jvm_get(layout, 0, JVM_CODE_HIGH);
 		return NULL;
 	}
-	layout->call_stub_return = jvm_get(layout, 0, JVM_CALL_STUB_RETURN);
-	/* The JVM makes its interpreter after its counters, and before it runs any Java. */
-	if (!layout->call_stub_return || !jvm_get(layout, 0, JVM_INTERPRETER))
-		return NULL;
-	read_flags(layout);
-	find_counters(layout);
-	layout->stub_list = build->stub_list ? runtime->bias + build->stub_list : 0;
-	layout->code_low = jvm_get(layout, 0, JVM_CODE_LOW);
-	layout->code_high = jvm_get(layout, 0, JVM_CODE_HIGH);
+	if (!build->has_warned)
+		note(runtime->host->notes, NOTE_WARNING, "%s (%s) will have only native frames: %s",
+		     binary->version, binary->dso->key.path, why);
+	layout->is_final = build->has_warned = true;
+	return NULL;
+}
+
+struct perch_error *jvm_layout_read(struct jvm_layout *layout, struct runtime *runtime)
+{
+	layout->memory = &runtime->memory;
+	if (!layout->code_high)
+		TRY(read_fields(layout, runtime));
+	/* The JVM makes its interpreter after these, and before it runs any Java. */
+	if (layout->code_high && jvm_get(layout, 0, JVM_INTERPRETER)) {
+		memory_read_now(layout->memory, jvm_offset(layout, JVM_CALL_STUB_RETURN),
+				&layout->call_stub_return, sizeof(layout->call_stub_return));
+		find_counters(layout);
+		layout->is_final = true;
+	}
 	return NULL;
 }

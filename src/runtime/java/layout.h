@@ -102,12 +102,12 @@ enum purge_kind {
 struct jvm_layout {
 	struct target_memory *memory;
 	unsigned version;
-	bool is_refused;
+	bool is_final; /* all has been read, or the JVM is refused */
 	struct {
 		uint64_t at;  /* an offset, a static field's address or a type's size */
 		uint8_t size; /* 0 if the JVM lacks it */
 	} fields[JVM_FIELD_COUNT];
-	uint64_t code_low, code_high; /* of the code cache; 0 until all of this is known */
+	uint64_t code_low, code_high; /* of the code cache; 0 until the fields are known */
 	uint64_t stub_list;	      /* 0 if libjvm is stripped */
 	uint64_t call_stub_return;
 	/* The addresses of jstat's counters, and then 0. None with -XX:-UsePerfData. */
