@@ -141,7 +141,7 @@ def test_frame_pointers_alone_mark_missing_callers(perch, record):
 def test_preserved_frame_pointers_give_whole_stacks(record):
     stacks = record("system", "-XX:+PreserveFramePointer", "-Xcomp", "-XX:TieredStopAtLevel=1",
                     "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Known*::*", "Known", "400",
-                   flags=["-g"])
+                    flags=["-g"])
     stacks = having(stacks, r"Known\.heavy")
     assert all(is_cut(stack) or "Known.main" in stack for stack in stacks)
     assert count(stacks, "call_stub", "Known.main", "Known.round", "Known.heavy", "Known.spin") > 50

@@ -99,7 +99,7 @@ static struct perch_error *step(struct runtime *runtime, const struct native_fra
 }
 
 /* One native frame that is being named. */
-struct naming {
+struct java_naming {
 	struct jvm *jvm;
 	struct mixed_stack *stack;
 	uint32_t position;
@@ -108,8 +108,8 @@ struct naming {
 	enum gap gap; /* what may be missing between it and its caller */
 };
 
-static struct perch_error *add_name(const struct naming *naming, const char *name, const char *file,
-				    uint32_t line)
+static struct perch_error *add_name(const struct java_naming *naming, const char *name,
+				    const char *file, uint32_t line)
 {
 	return runtime_add_frame(naming->jvm->runtime, naming->stack,
 				 (struct runtime_frame){ .position = naming->position,
@@ -119,7 +119,7 @@ static struct perch_error *add_name(const struct naming *naming, const char *nam
 							 .line = line });
 }
 
-static struct perch_error *add_method(struct naming *naming, const struct java_method *method,
+static struct perch_error *add_method(struct java_naming *naming, const struct java_method *method,
 				      uint32_t index)
 {
 	if (method)
@@ -147,7 +147,7 @@ static void tell_of_safepoints(const struct jvm *jvm)
 }
 
 /* Where a compiled frame is in its code; 0 if that is unknown, or is outside its body. */
-static uint64_t place_in_body(struct naming *naming)
+static uint64_t place_in_body(struct java_naming *naming)
 {
 	const struct native_frame *native = naming->native;
 	const struct code_blob *blob = naming->blob;
@@ -168,7 +168,7 @@ static uint64_t place_in_body(struct naming *naming)
 		       : 0;
 }
 
-static struct perch_error *name_compiled(struct naming *naming)
+static struct perch_error *name_compiled(struct java_naming *naming)
 {
 	const struct java_method *method;
 	struct java_scopes scopes;
@@ -187,7 +187,7 @@ static struct perch_error *name_compiled(struct naming *naming)
 	return NULL;
 }
 
-static struct perch_error *name_interpreted(struct naming *naming)
+static struct perch_error *name_interpreted(struct java_naming *naming)
 {
 	const struct native_frame *native = naming->native;
 	const char *codelet = blob_name_at(naming->blob, native->pc);
@@ -219,7 +219,7 @@ static struct perch_error *name_interpreted(struct naming *naming)
 }
 
 /* What a chain of frame pointers may have passed over, after this frame. */
-static enum gap gap_in_chain(const struct naming *naming)
+static enum gap gap_in_chain(const struct java_naming *naming)
 {
 	const struct code_blob *blob = naming->blob;
 	struct jvm *jvm = naming->jvm;
@@ -235,7 +235,7 @@ static enum gap gap_in_chain(const struct naming *naming)
 									  : GAP_NEEDS_COPY;
 }
 
-static struct perch_error *name_frame(struct naming *naming)
+static struct perch_error *name_frame(struct java_naming *naming)
 {
 	const struct native_frame *native = naming->native;
 	const struct code_blob *blob;
@@ -262,10 +262,10 @@ static struct perch_error *describe(struct runtime *runtime, struct mixed_stack 
 	struct java_process *process = runtime->state;
 
 	for (uint32_t i = 0; i < stack->native.count; i++) {
-		struct naming naming = { .jvm = &process->jvm,
-					 .stack = stack,
-					 .position = i,
-					 .native = &stack->native.items[i] };
+		struct java_naming naming = { .jvm = &process->jvm,
+					      .stack = stack,
+					      .position = i,
+					      .native = &stack->native.items[i] };
 
 		if (!jvm_has_code_at(naming.jvm, naming.native->pc))
 			continue;

@@ -10,7 +10,7 @@ enum {
 	MOST_ROWS = 4096
 };
 
-enum column {
+enum {
 	FIELD_STRIDE,
 	FIELD_TYPE,
 	FIELD_NAME,
