@@ -142,6 +142,7 @@ library_sources = files(
   'data/writer.c',
   'doctor/doctor.c',
   'doctor/doctor_facts.c',
+  'doctor/doctor_runtimes.c',
   'doctor/findings.c',
   'doctor/known_work.c',
   'doctor/self_test.c',

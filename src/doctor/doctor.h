@@ -7,3 +7,5 @@
 MUST_USE struct perch_error *doctor_describe(struct findings *findings);
 /* Tries each kind of measurement, and adds a finding for each. */
 MUST_USE struct perch_error *doctor_try(struct findings *findings);
+/* Likewise for each language's runtime. */
+MUST_USE struct perch_error *doctor_try_runtimes(struct findings *findings);

@@ -22,7 +22,8 @@ static struct perch_error *try_reading(struct findings *findings, const char *ve
 	if (!scope || (scope < 3 && us.capabilities >> CAP_SYS_PTRACE & 1))
 		return findings_conclude(findings, FINDING_WORKS, NULL, "%s", versions);
 	return findings_conclude(findings, scope == 1 ? FINDING_LIMITED : FINDING_FAILS,
-				 scope < 3 ? PRIVILEGE_REMEDY("SYS_PTRACE") : NULL,
+				 scope < 3 ? PRIVILEGE_REMEDY("SYS_PTRACE")
+					   : "reboot with a lower setting",
 				 "%s, as kernel.yama.ptrace_scope is %d",
 				 scope == 1 ? "only a command that perch starts can be read"
 					    : "no process's memory can be read",

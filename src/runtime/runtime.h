@@ -48,6 +48,7 @@ struct runtime {
 /* Only study() and describe() are required. */
 struct runtime_type {
 	const char *name;
+	const char *versions; /* those that it reads, with the name */
 	enum language language;
 	const char *telltale; /* a symbol that only its binary exports */
 	/* It stands back in a process that lists its generated code in a map or jitdump. */

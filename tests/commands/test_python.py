@@ -308,3 +308,9 @@ def test_a_program_that_uses_bpf_keeps_its_samples_or_is_told(perch, with_bpf, b
     assert share > 0.02 and not is_told
     share, is_told = share_in_maps("env", program)
     assert share > 0.02 or is_told
+
+
+def test_the_doctor_knows_whether_there_is_bpf(perch, with_bpf, unprivileged_perch):
+    answers = [next(found for found in json.loads(tool("doctor", "-j").stdout) if found["name"] == "python")
+               for tool in (perch, unprivileged_perch)]
+    assert [answer["status"] for answer in answers] == ["yes", "limited"] and "CAP_BPF" in answers[1]["fix"]

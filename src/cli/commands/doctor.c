@@ -32,6 +32,7 @@ static struct perch_error *run_doctor(struct invocation *invocation)
 	size_t fact_count = findings.all.count;
 
 	TRY(doctor_try(&findings));
+	TRY(doctor_try_runtimes(&findings));
 	if (args.json) {
 		findings_print_json(&invocation->out, &findings, &style);
 		return NULL;

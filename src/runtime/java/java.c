@@ -281,6 +281,7 @@ static struct perch_error *describe(struct runtime *runtime, struct mixed_stack 
 
 const struct runtime_type java_runtime = {
 	.name = "HotSpot",
+	.versions = "HotSpot 17 to 25",
 	.language = LANGUAGE_JAVA,
 	.telltale = "gHotSpotVMStructs",
 	.layout_size = sizeof(struct jvm_build),

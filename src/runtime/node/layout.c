@@ -117,8 +117,7 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 		if (releases[i].major == major && releases[i].minor == minor)
 			layout->release = releases[i];
 	if (!layout->release.node) {
-		binary->why_not =
-			"perch knows Node 20, 22, 24, 25 and 26; run node with --perf-prof";
+		binary->why_not = "perch knows " NODE_VERSIONS "; run node with --perf-prof";
 		return NULL;
 	}
 	binary->version = NEED(arena_printf(&binary->arena, "Node %u", layout->release.node));

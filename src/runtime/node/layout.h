@@ -3,6 +3,8 @@
 
 #include "runtime/runtime.h"
 
+#define NODE_VERSIONS "Node 20, 22, 24, 25 and 26"
+
 /*
  * X(field, the names that V8 has exported it under, each after "v8dbg_"). Offsets in an object are
  * from its untagged address.

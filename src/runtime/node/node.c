@@ -303,6 +303,7 @@ static struct perch_error *describe(struct runtime *runtime, struct mixed_stack 
 
 const struct runtime_type node_runtime = {
 	.name = "Node",
+	.versions = NODE_VERSIONS,
 	.language = LANGUAGE_JAVASCRIPT,
 	.telltale = "v8dbg_SmiTag",
 	.yields_to_jit_files = true,

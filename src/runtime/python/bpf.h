@@ -12,6 +12,7 @@ struct python_bpf;
 MUST_USE struct perch_error *python_bpf_new(struct sample_hook *hook, const struct notes *notes,
 					    struct python_bpf **bpf);
 void python_bpf_free(struct python_bpf *bpf);
+DEFINE_RELEASE(python_bpf_release, struct python_bpf *, python_bpf_free)
 /* NULL if it runs. */
 const char *python_bpf_why_not(const struct python_bpf *bpf);
 

@@ -106,9 +106,7 @@ struct perch_error *python_study(struct runtime_binary *binary)
 		binary->version = NEED(arena_printf(&binary->arena, "CPython %u.%u", version >> 24,
 						    build->layout.minor));
 	if (version >> 24 != 3 || build->layout.minor < OLDEST || build->layout.minor > NEWEST)
-		binary->why_not = NEED(arena_printf(&binary->arena,
-						    "perch knows the versions from 3.%d to 3.%d",
-						    OLDEST, NEWEST));
+		binary->why_not = "perch knows " PYTHON_VERSIONS;
 	else if ((version & 0xff) < FINAL_RELEASE)
 		binary->why_not =
 			"it is an alpha or beta, whose structs may differ from the release's";

@@ -4,6 +4,8 @@
 #include "runtime/python/walk_types.h"
 #include "runtime/runtime.h"
 
+#define PYTHON_VERSIONS "CPython 3.9 to 3.15"
+
 struct python_build {
 	struct python_layout layout;
 	uint64_t runtime; /* the link-time address of _PyRuntime */

@@ -270,6 +270,7 @@ static struct perch_error *describe(struct runtime *runtime, struct mixed_stack 
 
 const struct runtime_type python_runtime = {
 	.name = "CPython",
+	.versions = PYTHON_VERSIONS,
 	.language = LANGUAGE_PYTHON,
 	.telltale = "_PyEval_EvalFrameDefault",
 	.yields_to_jit_files = true,
