@@ -49,6 +49,12 @@ static struct perch_error *start_compressor(struct writer *writer)
 				 ZSTD_maxCLevel());
 	writer->compressor = NEED(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level);
+	/* A call chain recurs only thousands of samples later, beyond what the fast levels look at.
+	 */
+	if (level < 3) {
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, 21);
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, 16);
+	}
 	return NULL;
 }
 

@@ -30,7 +30,7 @@ static void put_text(struct bytes *out, const char *text)
 	bytes_put(out, text, strlen(text) + 1);
 }
 
-static struct perch_error *end_record(struct runtime_writer *writer, struct bytes *records)
+struct perch_error *runtime_writer_flush(struct runtime_writer *writer, struct bytes *records)
 {
 	TRY(bytes_check(&writer->value));
 	if (writer->value.size)
@@ -44,7 +44,7 @@ static struct perch_error *begin_definition(struct runtime_writer *writer, struc
 					    uint64_t what)
 {
 	if (writer->value.size > FULL_VALUE)
-		TRY(end_record(writer, records));
+		TRY(runtime_writer_flush(writer, records));
 	if (!writer->value.size) {
 		put_number(&writer->value, writer->function_count);
 		put_number(&writer->value, writer->node_count);
@@ -97,7 +97,7 @@ struct perch_error *runtime_writer_define(struct runtime_writer *writer,
 	while (writer->path.count)
 		TRY(define_node(writer, stacks, writer->path.items[--writer->path.count], records));
 	*number = writer->node_numbers.items[node];
-	return end_record(writer, records);
+	return bytes_check(&writer->value);
 }
 
 void runtime_writer_release(struct runtime_writer *writer)

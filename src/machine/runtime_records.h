@@ -17,11 +17,14 @@ struct runtime_writer {
 	struct bytes value;
 };
 
-/* Appends to @records those that @node still needs, and gives its number in the file. */
+/* Defines what @node still needs, and gives its number. Records that are full go to @records. */
 MUST_USE struct perch_error *runtime_writer_define(struct runtime_writer *writer,
 						   const struct runtime_stacks *stacks,
 						   uint32_t node, struct bytes *records,
 						   uint32_t *number);
+/* Appends the record that is being filled, if any. */
+MUST_USE struct perch_error *runtime_writer_flush(struct runtime_writer *writer,
+						  struct bytes *records);
 void runtime_writer_release(struct runtime_writer *writer);
 
 /* A zeroed one has read nothing. */

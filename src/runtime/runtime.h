@@ -42,7 +42,8 @@ struct runtime {
 	struct runtime_host *host;
 	uint64_t bias; /* from the binary's addresses to the process's */
 	struct target_memory memory;
-	void *state; /* type->state_size bytes, zeroed at first */
+	bool is_patient; /* begin() sets it if the sample needed no read of the process */
+	void *state;	 /* type->state_size bytes, zeroed at first */
 };
 
 /* Only study() and describe() are required. */

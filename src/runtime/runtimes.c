@@ -29,7 +29,7 @@ struct runtimes {
 	struct map processes;	      /* by pid */
 	struct runtime *active[COUNT_OF(types)]; /* for the sample at hand */
 	struct runtime_process *process;	 /* likewise */
-	bool was_sampled;			 /* in this round */
+	bool needs_haste;			 /* in this round */
 	_Atomic uint64_t busy_until_ns;
 	bool has_warned_of_denial;
 	struct runtime_host host;
@@ -80,7 +80,7 @@ static struct perch_error *add_runtime(struct runtimes *runtimes, int32_t pid,
 	if (old && old->binary == binary && old->bias == bias)
 		return NULL;
 	runtime_free(TAKE(process->runtimes[index]));
-	runtimes->was_sampled = true; /* as it soon will be */
+	runtimes->needs_haste = true; /* its first samples will */
 
 	struct runtime *runtime = process->runtimes[index] =
 		NEED(calloc(1, sizeof(*runtime) + binary->type->state_size));
@@ -195,7 +195,6 @@ static struct perch_error *begin(struct runtime_reader *reader, const struct rec
 	struct runtimes *runtimes = (struct runtimes *)reader;
 
 	runtimes->process = map_pointer(&runtimes->processes, (uint32_t)record->sample.pid);
-	runtimes->was_sampled = true;
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		struct runtime *runtime = runtimes->process->runtimes[i];
 		enum runtime_need own = NEEDS_STACK;
@@ -206,6 +205,7 @@ static struct perch_error *begin(struct runtime_reader *reader, const struct rec
 		runtime->memory.tid = record->sample.tid;
 		if (types[i]->begin)
 			TRY(types[i]->begin(runtime, record, &own));
+		runtimes->needs_haste |= !runtime->is_patient;
 		runtimes->active[i] = own ? runtime : NULL;
 		*need = MAX(*need, own);
 	}
@@ -320,9 +320,9 @@ struct runtime_reader *runtimes_reader(struct runtimes *runtimes)
 
 struct perch_error *runtimes_begin_round(struct runtimes *runtimes)
 {
-	if (runtimes->was_sampled)
-		runtimes->busy_until_ns = clock_ns(CLOCK_MONOTONIC) + NS_PER_SEC;
-	runtimes->was_sampled = false;
+	if (runtimes->needs_haste)
+		runtimes->busy_until_ns = clock_ns(CLOCK_MONOTONIC) + NS_PER_SEC / 4;
+	runtimes->needs_haste = false;
 	runtimes->host.cache.round++;
 	return python_bpf_begin_round(runtimes->host.python_bpf);
 }

@@ -88,6 +88,7 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 			     : map_pointer(&process->looks, (uint32_t)sample->tid);
 	if (process->stack && process->stack->end == PYTHON_BROKEN)
 		process->stack = NULL;
+	runtime->is_patient = process->stack;
 	*need = process->stack ? NEEDS_STACK : NEEDS_REGISTERS;
 	return NULL;
 }
