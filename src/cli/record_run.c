@@ -54,6 +54,9 @@ static struct perch_error *record(const struct record_run *run, struct record_ar
 		       arch_can_unwind(arch_of_host());
 	struct off_cpu_report off_cpu = { .keeps_switch_records = run->keeps_switch_records };
 	struct unwind_options unwinding = { .keeps_copies = !unwinds,
+					    .drops_heap_maps = unwinds &&
+							       sampling->data_maps != CHOICE_ON &&
+							       !sampling->with_address,
 					    .keeps_registers = sampling->user_registers };
 	struct embed_options embedding = { .detail = run->embeds_lines ? FRAME_SOURCE
 								       : FRAME_SYMBOL };

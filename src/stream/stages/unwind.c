@@ -1,5 +1,6 @@
 #include "stream/stages/unwind.h"
 
+#include "base/text.h"
 #include "machine/callchain.h"
 #include "machine/deferred.h"
 #include "machine/lanes.h"
@@ -96,11 +97,19 @@ static struct perch_error *feed_machine(struct stage *stage, struct batch batch)
 	return stage_pass(stage, batch);
 }
 
+static bool is_heap_map(const struct record *record)
+{
+	return record->type == PERF_RECORD_MMAP2 && !record_maps_code(record->type, record->misc) &&
+	       text_equals(record->mmap.path, "//anon");
+}
+
 static struct perch_error *feed(struct stage *stage, struct batch batch)
 {
 	const struct unwind_options *options = stage->context;
 	const struct recorded_event *event = batch.records->event;
 
+	if (options->drops_heap_maps && is_heap_map(batch.records))
+		return machine_feed(stage->stream->machine, batch, NULL);
 	if (!batch_has_samples(batch))
 		return feed_machine(stage, batch);
 	/* A sample of an output event comes from off_cpu_stage, which has unwound it already. */

@@ -10,6 +10,7 @@
 /* The stage's context. */
 struct unwind_options {
 	bool keeps_copies;    /* those samples stay as they are */
+	bool drops_heap_maps; /* anonymous data was reported only because stacks are copied */
 	bool keeps_registers; /* the user asked for them, and not only the unwinder */
 };
 
