@@ -52,8 +52,8 @@ static struct perch_error *start_compressor(struct writer *writer)
 	/* A call chain recurs only thousands of samples later, beyond what the fast levels look at.
 	 */
 	if (level < 3) {
-		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, 21);
-		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, 16);
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_windowLog, 22);
+		ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_hashLog, 17);
 	}
 	return NULL;
 }

@@ -69,6 +69,8 @@ static struct perch_error *read_whole(struct image *image, int fd, size_t size)
 {
 	uint8_t *copy = NEED(malloc(size + 1));
 
+	memory_use_huge_pages(copy, size);
+	memory_populate(copy, size);
 	copy[size] = '\0';
 	image->bytes = (struct span){ copy, size };
 	if (!read_unchanged(image, fd, copy, size, 0))
