@@ -242,7 +242,7 @@ struct perch_error *filter_sample(const struct filter *filter, struct machine *m
 	return NULL;
 }
 
-static bool asks_for_python(const struct filter *filter)
+bool filter_asks_for_python(const struct filter *filter)
 {
 	vec_for_each(name, &filter->symbols.names.strings)
 		if (text_after(*name, "py::"))
@@ -253,7 +253,8 @@ static bool asks_for_python(const struct filter *filter)
 void filter_warn_none_passed(const struct filter *filter, const struct notes *notes)
 {
 	note(notes, NOTE_WARNING, "no sample passed the filters%s",
-	     filter && asks_for_python(filter) ? "; they go by the innermost frame, which is "
-						 "Python's only with --hide-interpreter"
-					       : "");
+	     filter && filter_asks_for_python(filter)
+		     ? "; they go by the innermost frame, which is "
+		       "Python's only with --hide-interpreter"
+		     : "");
 }

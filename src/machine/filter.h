@@ -63,3 +63,5 @@ MUST_USE struct perch_error *filter_sample(const struct filter *filter, struct m
 /* For when there were samples and none passed, so that a mistyped name is noticed. */
 /* @filter may be NULL. */
 void filter_warn_none_passed(const struct filter *filter, const struct notes *notes);
+/* Whether it names a function or the dso of Python, which are not the leaves of samples. */
+bool filter_asks_for_python(const struct filter *filter);

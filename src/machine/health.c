@@ -43,11 +43,17 @@ static struct perch_error *examine_losses(const struct machine *machine,
 					     .count = in_hardware });
 }
 
-/* Whether perch recorded stacks, and so asked the runtimes, unless it was told not to. */
 static bool were_runtimes_read(const struct machine *machine)
 {
-	if (machine->options.is_live || !features_has(&machine->recording->features, FEATURE_PERCH))
-		return machine->options.runtimes || machine->builder.runtime.stacks.functions.count;
+	return machine->options.runtimes || machine->builder.runtime.definitions.unread.capacity;
+}
+
+/* Then it has asked the runtimes and told of any failure, unless it was told not to ask. */
+static bool has_stacks_by_perch(const struct machine *machine)
+{
+	if (!machine->options.is_live &&
+	    !features_has(&machine->recording->features, FEATURE_PERCH))
+		return false;
 	vec_for_each(event, &machine->recording->events)
 		if ((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 			return true;
@@ -204,6 +210,10 @@ static struct perch_error *examine_names(const struct machine *machine,
 						       .count = hits };
 		if (dso && cause.text == jit_unlisted)
 			cause.text = language_why_nameless(dso, were_runtimes_read(machine));
+		if (dso && dso->key.kind == DSO_JIT && machine->options.is_native_only &&
+		    were_runtimes_read(machine))
+			cause.text = "the recording has the names of this generated code, but not "
+				     "its instructions; 'perch report' shows them";
 		/* A stripped C library leaves the start of every thread nameless. */
 		if (dso && text_after(dso->short_name, "libc.so"))
 			cause.ordinary = frames->hits[HIT_NEAR_ROOT].items[i];
@@ -328,18 +338,17 @@ static void hint_at_python(const struct machine *machine)
 	const struct frames *frames = &machine->resolver.frames;
 	uint64_t hits = 0;
 
-	if (were_runtimes_read(machine) || machine->options.is_native_only ||
-	    machine->resolver.jits.entries.count)
+	if (were_runtimes_read(machine) || has_stacks_by_perch(machine) ||
+	    machine->options.is_native_only || machine->resolver.jits.entries.count)
 		return;
 	for (size_t i = 0; i < frames->all.count; i++)
 		if (frames->hits[HIT_ANYWHERE].items[i] && frames->all.items[i].symbol &&
 		    runtime_is_python_evaluator(frames->all.items[i].symbol->name))
 			hits += frames->hits[HIT_ANYWHERE].items[i];
 	if (hits >= HANDFUL && hits * 20 >= machine->lane.sample_count)
-		note(machine->options.notes, NOTE_INFO,
+		note(machine->options.notes, machine->options.is_live ? NOTE_WARNING : NOTE_INFO,
 		     "the profile shows Python's interpreter, but not the functions that it ran; "
-		     "to get "
-		     "those, record with 'perch record --call-graph dwarf'");
+		     "to get those, have perch take stacks with --call-graph dwarf");
 }
 
 void health_warn(struct machine *machine)

@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 
-#define READ_IT "record with 'perch record --call-graph dwarf'"
+#define READ_IT "have perch take stacks with --call-graph dwarf, and without --no-runtimes"
 
+/* Where Node was read, the mark in the stack has the remedy. */
 static const struct {
 	const char *nameless[2], *cut[2]; /* by was_read */
 } advice[] = {
@@ -16,9 +17,9 @@ static const struct {
 	},
 	[LANGUAGE_JAVASCRIPT] = {
 		{ "it is Node's code, which is named only as perch records stacks; " READ_IT,
-		  "Node's functions there could not be read; run node with --perf-prof" },
+		  "Node's functions there could not be read" },
 		{ "Node's code has no unwind information; " READ_IT,
-		  "Node's frames there could not be read; run node with --perf-prof" },
+		  "Node's frames there could not be read" },
 	},
 	[LANGUAGE_OTHER] = {},
 };

@@ -152,7 +152,7 @@ static struct perch_error *apply(struct machine *machine, const struct record *r
 
 	switch (record->type) {
 	case PERF_RECORD_EVENT_UPDATE:
-		return framing_runtime_parse(record, &value) && !machine->options.is_native_only
+		return framing_runtime_parse(record, &value)
 			       ? runtime_definitions_take(&machine->builder.runtime.definitions,
 							  value)
 			       : NULL;

@@ -1,6 +1,7 @@
 #include "runtime/runtimes.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "capture/privilege.h"
@@ -14,7 +15,8 @@
 static const struct runtime_type *const types[] = { RUNTIMES(TYPE_OF) };
 
 enum {
-	ROUNDS_BETWEEN_JIT_CHECKS = 64
+	ROUNDS_BETWEEN_JIT_CHECKS = 64,
+	HASTY_NICE = -10
 };
 
 struct runtime_process {
@@ -320,6 +322,9 @@ struct runtime_reader *runtimes_reader(struct runtimes *runtimes)
 
 struct perch_error *runtimes_begin_round(struct runtimes *runtimes)
 {
+	/* On a busy machine this thread would fall behind. Only a privileged one may overtake. */
+	if (runtimes->needs_haste && !runtimes->busy_until_ns)
+		setpriority(PRIO_PROCESS, gettid(), HASTY_NICE);
 	if (runtimes->needs_haste)
 		runtimes->busy_until_ns = clock_ns(CLOCK_MONOTONIC) + NS_PER_SEC / 4;
 	runtimes->needs_haste = false;

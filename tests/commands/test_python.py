@@ -129,6 +129,16 @@ def test_code_that_is_freed_and_replaced(perch, with_bpf, build):
                for number in (100, 199))
 
 
+@pytest.mark.parametrize("build", ["system", "py3.9", "py3.12", "py3.14t"])
+def test_files_that_take_each_others_place(perch, with_bpf, build):
+    record(perch, [program_of(build, "python3"), SCRIPT], "files")
+    faults = Counter()
+    for stack, count in stacks_of(perch).items():
+        for number in re.findall(r"py::<module>:file(\d+)/[^;]*;(?:.*;)?py::touch", ";".join(stack)):
+            faults[int(number)] += count
+    assert set(faults) == set(range(100, 120)) and all(PAGES <= count < 2 * PAGES for count in faults.values())
+
+
 def test_a_stack_that_is_too_deep_says_so(perch, with_bpf, python):
     assert "more Python frames than perch reads" in record(perch, [python, SCRIPT], "too_deep")
     assert all(callers[0] == "gap" and set(callers[1:]) == {"recurse"} for callers in faults_by_callers(perch))

@@ -91,6 +91,12 @@ def generated():
         names.pop(f"made{number}")()
 
 
+def files():
+    """The same, for files whose names differ only at their start."""
+    for number in range(100, 120):
+        exec(compile("\n" * (number % 2) + "touch()", f"file{number}/of/a/long/path/known_frames.py", "exec"))
+
+
 def fork():
     """The child takes over the input."""
     if os.fork():

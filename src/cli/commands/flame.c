@@ -174,6 +174,9 @@ static struct perch_error *collect(struct drawing *drawing, const char *path, bo
 					  .loads_lines_ahead = collector.with_inlines }));
 	collector.machine = input.machine;
 	TRY(input_analyze(&input, flame_analysis(&collector)));
+	if (!collector.sample_count && filter_args_choose(chosen) &&
+	    filter_asks_for_python(&filter))
+		filter_warn_none_passed(&filter, &drawing->invocation->notes);
 	TRY(check_samples(drawing, &collector, input.recording));
 	input_warn(&input);
 	if (!is_base)

@@ -81,6 +81,7 @@ static bool fill_offsets(struct python_build *build, const struct elf_file *file
 	bool is_free_threaded =
 		layout->minor >= FIRST_WITH_OFFSETS && word_at(file, build->runtime + 16);
 
+	layout->code_version = layout->code_first_line + 24;
 	layout->kind_shift = is_free_threaded && layout->minor >= 14 ? 8 : 2;
 	layout->compact_head = layout->ascii_head + (layout->minor < 12 ? 24 : 16);
 	layout->frame_size = MAX(MAX(layout->frame_instruction + 8, layout->frame_flag + 1),

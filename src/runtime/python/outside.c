@@ -49,6 +49,7 @@ struct python_outside {
 	uint64_t seek_round, seek_count;
 	VEC(struct code_range) ranges; /* in order, and apart */
 	struct map links, threads;
+	struct map stale_slots; /* by return address: those that are not the instruction pointer */
 	struct arena link_arena, thread_arena;
 	struct python_code_text text;
 };
@@ -92,6 +93,7 @@ void python_outside_free(struct python_outside *outside)
 	if (!outside)
 		return;
 	vec_release(&outside->ranges);
+	map_release(&outside->stale_slots);
 	map_release(&outside->links);
 	map_release(&outside->threads);
 	arena_release(&outside->link_arena);
@@ -255,6 +257,7 @@ static struct perch_error *try_code(struct python_outside *outside, uint64_t cod
 struct evaluator_words {
 	uint64_t all[CFI_COLUMNS + EVALUATOR_SLOTS]; /* its registers, and then its stack frame */
 	size_t register_count, count;
+	size_t pointer_count; /* of those that may be its instruction pointer */
 };
 
 static void gather_words(const struct mixed_stack *mixed, uint32_t position, bool with_slots,
@@ -271,7 +274,7 @@ static void gather_words(const struct mixed_stack *mixed, uint32_t position, boo
 	for (unsigned column = 0; column < CFI_COLUMNS; column++)
 		if (arch->preserved >> column & 1)
 			words->count += unwind_get(&state, column, &words->all[words->count]);
-	words->register_count = words->count;
+	words->pointer_count = words->register_count = words->count;
 	for (; with_slots && at < end && words->count < COUNT_OF(words->all); at += WORD)
 		words->count += unwind_read(&state, at, WORD, &words->all[words->count]);
 }
@@ -306,10 +309,19 @@ static uint64_t next_instruction(const struct evaluator_words *words,
 {
 	uint64_t next = 0;
 
-	for (size_t i = 0; i < words->register_count; i++)
+	for (size_t i = 0; i < words->pointer_count; i++)
 		if (words->all[i] - range->bytecode <= range->size)
 			next = MAX(next, words->all[i]);
 	return next;
+}
+
+static const struct code_range *range_of(const struct python_outside *outside, uint64_t address)
+{
+	size_t index = vec_count_leading(at, &outside->ranges, at->end < address);
+
+	return index < outside->ranges.count && outside->ranges.items[index].start <= address
+		       ? &outside->ranges.items[index]
+		       : NULL;
 }
 
 static bool is_still_there(struct python_outside *outside, const struct code_range *range)
@@ -326,12 +338,9 @@ static struct python_frame find_running(struct python_outside *outside,
 	const struct code_range *found = NULL;
 
 	for (size_t i = 0; i < words->count; i++) {
-		size_t index = vec_count_leading(at, &outside->ranges, at->end < words->all[i]);
-		const struct code_range *range =
-			index < outside->ranges.count ? &outside->ranges.items[index] : NULL;
+		const struct code_range *range = range_of(outside, words->all[i]);
 
-		if (!range || words->all[i] < range->start || !next_instruction(words, range) ||
-		    !is_still_there(outside, range))
+		if (!range || !next_instruction(words, range) || !is_still_there(outside, range))
 			continue;
 		if (found && found->id != range->id)
 			return (struct python_frame){};
@@ -378,6 +387,37 @@ static void add_callers(struct python_outside *outside, struct python_frame fram
 	}
 }
 
+/*
+ * Around some calls the instruction pointer is on the stack, among words that are left from earlier
+ * functions. When only one function is there, that shows which slots to ignore for this call.
+ */
+static struct perch_error *find_spilled(struct python_outside *outside,
+					const struct mixed_stack *mixed, uint32_t position,
+					struct evaluator_words *words, struct python_frame *frame)
+{
+	struct map_entry *stale =
+		NEED(map_entry(&outside->stale_slots, mixed->native.items[position].pc));
+	struct evaluator_words kept;
+
+	gather_words(mixed, position, true, words);
+	words->pointer_count = words->count;
+	kept = *words;
+	uint64_t *slots = kept.all + kept.register_count;
+	size_t count = MIN(kept.count - kept.register_count, EVALUATOR_SLOTS);
+
+	for (size_t i = 0; i < count; i++)
+		slots[i] = stale->number >> i & 1 ? 0 : slots[i];
+	*frame = find_running(outside, &kept, mixed->record->sample.time);
+	if (!frame->code)
+		return seek_code(outside, &kept);
+	for (size_t i = 0; i < count; i++)
+		stale->number |= (uint64_t)!range_of(outside, slots[i]) << i;
+	/* With several left, none is known to be of the present instruction. */
+	if (__builtin_popcountll(stale->number) + 1U < count)
+		frame->offset = PYTHON_NO_OFFSET;
+	return NULL;
+}
+
 struct perch_error *python_outside_prove(struct python_outside *outside,
 					 const struct mixed_stack *mixed, uint32_t position,
 					 const struct python_stack **stack)
@@ -394,7 +434,9 @@ struct perch_error *python_outside_prove(struct python_outside *outside,
 		TRY(seek_code(outside, &words));
 		frame = find_running(outside, &words, sample->time);
 	}
-	for (size_t i = 0; i < words.register_count; i++)
+	if (!frame.code && position && outside->walk.target.layout.minor >= 11)
+		TRY(find_spilled(outside, mixed, position, &words, &frame));
+	for (size_t i = 0; i < words.pointer_count; i++)
 		if (words.all[i] && map_find(&outside->links, link_key(frame.code, words.all[i])))
 			frame.address = words.all[i];
 	*stack = &outside->walk.stack;

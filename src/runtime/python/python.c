@@ -118,6 +118,21 @@ static struct perch_error *list_evaluators(struct runtime *runtime, const struct
 	return NULL;
 }
 
+/* Under `-X perf`, a trampoline at @position has the name of the function already. */
+static bool is_trampoline(const struct runtime *runtime, const struct mixed_stack *mixed,
+			  uint32_t position)
+{
+	const struct python_process *process = runtime->state;
+	const struct dso *dso =
+		position < mixed->native.count ? mixed->native.items[position].frame->dso : NULL;
+
+	if (process->codes.minor >= 12 && dso && dso->key.kind == DSO_JIT)
+		vec_for_each(evaluator, &process->evaluators)
+			if (*evaluator + 1 == position)
+				return true;
+	return false;
+}
+
 /* Adds the frames from index *@next up to a mark or the end, and moves *@next there. */
 static struct perch_error *add_run(struct runtime *runtime, struct mixed_stack *mixed,
 				   const struct python_stack *stack, size_t *next,
@@ -128,8 +143,9 @@ static struct perch_error *add_run(struct runtime *runtime, struct mixed_stack *
 	for (; *next < stack->count && stack->frames[*next].code; ++*next) {
 		struct python_code *code = map_pointer(&codes->by_id, stack->frames[*next].code);
 		struct runtime_frame frame = { .position = position };
+		bool is_first = *next + 1 == stack->count || !stack->frames[*next + 1].code;
 
-		if (!code || !code->name)
+		if (!code || !code->name || (is_first && is_trampoline(runtime, mixed, position)))
 			continue;
 		frame.function = code->name;
 		frame.file = code->file;
@@ -206,7 +222,7 @@ static struct perch_error *add_whole(struct runtime *runtime, struct mixed_stack
 				       "they have more Python frames than perch reads, which is "
 				       "over a thousand, or 640 before Python 3.11");
 	vec_for_each(evaluator, &process->evaluators)
-		if (*evaluator >= position)
+		if (*evaluator >= position && !is_trampoline(runtime, mixed, *evaluator + 1))
 			return runtime_add_gap(
 				runtime, mixed, *evaluator + 1, MISSING,
 				"their outer Python frames belong to another greenlet "
@@ -221,9 +237,9 @@ static struct perch_error *explain_drops(struct runtime *runtime, const struct m
 	struct python_process *process = runtime->state;
 
 	if (!remedy) {
-		*why = "BPF did not read their Python frames, as at a tracepoint, in a process's "
-		       "first milliseconds or when perch falls behind, so only those that the "
-		       "sample itself shows are kept";
+		*why = "BPF was not yet reading their process, or they are a tracepoint's, so only "
+		       "the Python frames that the sample itself shows are kept; for a start that "
+		       "matters, begin with a short sleep";
 		return NULL;
 	}
 	if (!process->why_dropped)
@@ -249,6 +265,8 @@ static struct perch_error *add_proven(struct runtime *runtime, struct mixed_stac
 		const struct python_stack *stack = NULL;
 		size_t next = 0;
 
+		if (is_trampoline(runtime, mixed, *position + 1))
+			continue;
 		if (mixed->native.items[*position].state) {
 			TRY(python_outside_prove(process->outside, mixed, *position, &stack));
 			TRY(add_run(runtime, mixed, stack, &next, *position + 1));
@@ -274,7 +292,6 @@ const struct runtime_type python_runtime = {
 	.versions = PYTHON_VERSIONS,
 	.language = LANGUAGE_PYTHON,
 	.telltale = "_PyEval_EvalFrameDefault",
-	.yields_to_jit_files = true,
 	.layout_size = sizeof(struct python_build),
 	.state_size = sizeof(struct python_process),
 	.study = python_study,

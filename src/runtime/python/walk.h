@@ -2,7 +2,7 @@
  * runtime/python/walk.h: reads a thread's Python frames, one step to a call.
  *
  * It is compiled twice: into the BPF program that runs at each sample, and into perch, which reads
- * from outside. So it has no loops, and its bounds are plain enough for the kernel's verifier.
+ * from outside. So its loops and bounds are plain enough for the kernel's verifier.
  */
 #pragma once
 
@@ -102,9 +102,22 @@ PYTHON_STEP uint64_t python_text(struct python_walk *walk, uint64_t string, uint
 	return string + (state & is_ascii ? layout->ascii_head : layout->compact_head);
 }
 
+/* Mixes in the last of @size bytes that end at @end. */
+PYTHON_STEP uint64_t python_mix_bytes(struct python_walk *walk, uint64_t hash, uint64_t end,
+				      uint64_t size)
+{
+	uint64_t taken = PYTHON_AT_MOST(size, sizeof(walk->hashed));
+
+	__builtin_memset(walk->hashed, 0, sizeof(walk->hashed));
+	python_read(walk, end - taken, walk->hashed, taken);
+	for (unsigned i = 0; i < sizeof(walk->hashed) / sizeof(*walk->hashed); i++)
+		hash = python_mix(hash, walk->hashed[i]);
+	return python_mix(hash, size);
+}
+
 /*
- * A freed code object's address is soon used again, and so are those of its strings. So its id
- * covers what they hold too: the name's hash, and the end of the file's name.
+ * A freed code object's address is soon used again, and so are those of its strings. From 3.12 each
+ * has a serial number. Before, its id must cover what those strings hold.
  */
 PYTHON_STEP bool python_identify_code(struct python_walk *walk, uint64_t code)
 {
@@ -118,13 +131,24 @@ PYTHON_STEP bool python_identify_code(struct python_walk *walk, uint64_t code)
 
 	uint64_t name = PYTHON_FIELD(uint64_t, walk->code_head, layout->code_name);
 	uint64_t file = PYTHON_FIELD(uint64_t, walk->code_head, layout->code_file);
-	uint64_t end = python_text(walk, file, &size, &width) + size;
+	uint64_t table = PYTHON_FIELD(uint64_t, walk->code_head, layout->code_lines);
 
-	id = python_mix(id, PYTHON_FIELD(uint64_t, walk->code_head, layout->code_lines));
+	id = python_mix(python_mix(python_mix(id, name), file), table);
 	id = python_mix(id, PYTHON_FIELD(uint32_t, walk->code_head, layout->code_first_line));
-	id = python_mix(python_mix(id, name), python_word(walk, name + layout->string_length + 8));
-	id = python_mix(python_mix(id, file), python_word(walk, end - 8));
-	walk->code_id = python_mix(id, size) | 1;
+	if (layout->minor >= 12) {
+		id = python_mix(id, PYTHON_FIELD(uint32_t, walk->code_head, layout->code_version));
+	} else {
+		name = python_text(walk, name, &size, &width);
+		id = python_mix_bytes(walk, id, name + size, size);
+		file = python_text(walk, file, &size, &width);
+		id = python_mix_bytes(walk, id, file + size, size);
+		size = python_word(walk, table + layout->object_size);
+		id = python_mix(id, size);
+		size = PYTHON_AT_MOST(size,
+				      sizeof(walk->hashed)); /* a change shows near its start */
+		id = python_mix_bytes(walk, id, table + layout->bytes_head + size, size);
+	}
+	walk->code_id = id | 1;
 	walk->code = code;
 	walk->bytecode = code + layout->code_bytecode;
 	if (layout->minor < 11)

@@ -25,9 +25,10 @@ struct python_layout {
 	uint8_t frame_previous, frame_code, frame_instruction, frame_copy;
 	uint8_t frame_flag; /* is_entry in 3.11, and later the owner */
 	uint8_t code_name, code_file, code_first_line, code_lines, code_bytecode, code_copies;
+	uint8_t code_version;
 	uint8_t frame_size, code_size; /* as far as those fields go */
 	uint8_t object_type, object_size, type_name, bytes_head;
-	uint8_t string_length; /* the hash follows it, and then the state */
+	uint8_t string_length; /* the state is two words on */
 	uint8_t kind_shift, ascii_head, compact_head;
 	uint8_t minor; /* of the version */
 };
@@ -99,6 +100,7 @@ struct python_walk {
 	uint64_t interpreter, candidate; /* where the search for the thread has got to */
 	uint64_t thread, cframe, frame;
 	uint64_t code, code_id, bytecode; /* of the last frame */
+	uint64_t hashed[24];
 	uint8_t frame_head[PYTHON_HEAD_ROOM], code_head[PYTHON_HEAD_ROOM];
 	struct python_stack stack;
 };
