@@ -208,7 +208,7 @@ static struct perch_error *examine_names(const struct machine *machine,
 			cause = (struct health_cause){ .subject = dso->long_name,
 						       .text = dso_why_nameless(dso),
 						       .count = hits };
-		if (dso && cause.text == jit_unlisted)
+		if (dso && text_equals(cause.text, jit_unlisted))
 			cause.text = language_why_nameless(dso, were_runtimes_read(machine));
 		if (dso && dso->key.kind == DSO_JIT && machine->options.is_native_only &&
 		    were_runtimes_read(machine))

@@ -10,7 +10,7 @@
 #include "base/cursor.h"
 #include "symbol/symbols.h"
 
-/* What dso_why_nameless() gives, as this very pointer, if the process wrote neither file. */
+/* What dso_why_nameless() gives if the process wrote neither file. */
 extern const char jit_unlisted[];
 
 /* How the samples' clock relates to CLOCK_MONOTONIC, which is that of most jitdumps. */
