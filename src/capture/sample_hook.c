@@ -18,7 +18,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attr)
 static int load_stub(int slot)
 {
 	const struct bpf_insn code[] = {
-		{ .code = BPF_LD | BPF_DW | BPF_IMM,
+		{ .code = BPF_LD | BPF_DW,
 		  .dst_reg = BPF_REG_2,
 		  .src_reg = BPF_PSEUDO_MAP_FD,
 		  .imm = slot },

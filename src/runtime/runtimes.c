@@ -73,7 +73,7 @@ static struct perch_error *add_runtime(struct runtimes *runtimes, int32_t pid,
 		entry->pointer ?: NEED(calloc(1, sizeof(*process)));
 	size_t index = 0;
 
-	while (types[index] != binary->type)
+	while (index + 1 < COUNT_OF(types) && types[index] != binary->type)
 		index++;
 
 	struct runtime *old = process->runtimes[index];

@@ -46,4 +46,5 @@ def test_a_pipeline_of_all_four(perch, java):
                     "Planted.main;Planted.plantedJava", "js::plantedNode:[^;]*script.js",
                     "^runtime.goexit;.*main.plantedGo"):
         assert share_under(stacks, pattern) > 0.03, pattern
-    assert all(name in Path("f.svg").read_text() for name in ("planted_python", "plantedJava", "plantedNode", "plantedGo"))
+    picture = Path("f.svg").read_text()
+    assert all(name in picture for name in ("planted_python", "plantedJava", "plantedNode", "plantedGo"))

@@ -296,7 +296,8 @@ def test_arm64_with_cycles(perch, guest, arm64_python):
     guest("""
         export LD_LIBRARY_PATH=/dir/root/lib/aarch64-linux-gnu:/dir/root/usr/lib/aarch64-linux-gnu
         for how in dwarf fp; do
-            perch record -a -e cycles -c 250000 --call-graph $how -o $OUT/$how root/usr/bin/python3.11 -S known_frames.py
+            perch record -a -e cycles -c 250000 --call-graph $how -o $OUT/$how \\
+                root/usr/bin/python3.11 -S known_frames.py
         done""")
     for how in "dwarf", "fp":
         totals = Counter()

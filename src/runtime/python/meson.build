@@ -14,5 +14,5 @@ library_sources += custom_target(
   'python-bpf-array',
   input: python_object,
   output: 'python_object.c',
-  command: [find_program('embed.py'), '@INPUT@', '@OUTPUT@'],
+  command: [find_program('embed_object.py'), '@INPUT@', '@OUTPUT@'],
 )

@@ -6,6 +6,7 @@
 
 #include "runtime/python/walk.h"
 
+#define UNUSED __attribute__((unused))
 #define MAP(name, kind, entries, key_type, value_type) \
 	struct { \
 		__uint(type, BPF_MAP_TYPE_##kind); \
@@ -32,13 +33,14 @@ PYTHON_STEP void *only_entry(void *map)
 	return bpf_map_lookup_elem(map, &first);
 }
 
-PYTHON_STEP bool python_read(struct python_walk *walk, uint64_t address, void *to, uint32_t size)
+PYTHON_STEP bool python_read(struct python_walk *walk UNUSED, uint64_t address, void *to,
+			     uint32_t size)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the sampled process */
 	return !bpf_probe_read_user(to, size, (const void *)address);
 }
 
-PYTHON_STEP bool python_knows_code(struct python_walk *walk, uint64_t id)
+PYTHON_STEP bool python_knows_code(struct python_walk *walk UNUSED, uint64_t id)
 {
 	return bpf_map_lookup_elem(&sent_codes, &id);
 }
@@ -64,7 +66,7 @@ int send_code(void)
 	return true;
 }
 
-PYTHON_STEP bool python_learn_code(struct python_walk *walk)
+PYTHON_STEP bool python_learn_code(struct python_walk *walk UNUSED)
 {
 	return send_code();
 }

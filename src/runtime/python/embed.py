@@ -1,8 +1,0 @@
-#!/usr/bin/env python3
-"""usage: embed.py OBJECT OUTPUT. Writes a BPF object as the C array that bpf.c loads."""
-import sys
-from pathlib import Path
-
-contents = Path(sys.argv[1]).read_bytes()
-Path(sys.argv[2]).write_text(f"const unsigned long python_object_size = {len(contents)};\n"
-                             f"_Alignas(8) const unsigned char python_object[] = {{{', '.join(map(str, contents))}}};\n")
