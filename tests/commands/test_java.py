@@ -1,5 +1,6 @@
 """HotSpot's frames, in programs whose possible stacks are known."""
 import fcntl
+import os
 import re
 import shutil
 import subprocess
@@ -9,10 +10,13 @@ from itertools import pairwise
 import pytest
 from placed_samples import places
 from runtimes import program_of, stacks_of
-from support import PROGRAMS, ROOT
+from support import PERCH, PROGRAMS, ROOT
 
 JDKS = ["system", "jdk21", "jdk23", "jdk25"]
 DWARF = ("--call-graph", "dwarf")
+WORK = "echo; read done"
+STUTTER = ("echo; for i in 1 2 3 4 5 6 7 8; do sleep 0.02; kill -STOP $PPID; sleep 0.06; kill -CONT $PPID; done; "
+           "read done")
 LAMBDA = "Known.lambda$𝛑é$0"
 CALLS = {
     "Known.main": {"Known.round"},
@@ -44,12 +48,20 @@ def classes(tmp_path_factory):
     return folder
 
 
-def attach(perch, command, flags=DWARF):
+def outliving_perch(flags, command):
+    """A script that records a JVM from its start. The JVM stays readable, however far perch falls behind."""
+    return f"""
+        mkfifo hold said && exec 3<>hold && echo >&3
+        trap 'echo >&3' EXIT
+        $PERCH record {flags} sh -c '"$@" <hold >said 2>&1 & head -n 2 said' sh {command}"""
+
+
+def attach(perch, command, flags=DWARF, script=WORK):
     """Records the program's work, which ends before the program does. Gives standard error."""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
         assert program.stdout.readline() == b"ready\n"
         done = perch("record", "-o", "r.data", "-e", "cpu-clock:u", "-F", 2000, *flags, "-p", program.pid,
-                     "sh", "-c", "echo; read done", stdin=program.stdout, stdout=program.stdin)
+                     "sh", "-c", script, stdin=program.stdout, stdout=program.stdin)
         assert program.communicate()[0] == b""
     assert program.returncode == 0
     return done.stderr
@@ -57,8 +69,8 @@ def attach(perch, command, flags=DWARF):
 
 @pytest.fixture
 def record(perch, classes):
-    def record_java(jdk, *arguments, flags=DWARF, oldest=17):
-        attach(perch, [tool_of(jdk, oldest=oldest), "-cp", classes, *arguments], flags)
+    def record_java(jdk, *arguments, flags=DWARF, oldest=17, script=WORK):
+        attach(perch, [tool_of(jdk, oldest=oldest), "-cp", classes, *arguments], flags, script)
         return stacks_of(perch, "--weight", "samples")
 
     return record_java
@@ -124,9 +136,10 @@ def test_calls_between_compiled_and_interpreted_methods(record, jdk):
 
 
 def test_a_jvm_that_perch_starts(perch, classes):
-    done = perch("record", "-o", "r.data", "-e", "cpu-clock:u", "-F", 500, *DWARF, tool_of("system"), "-cp", classes,
-                 "Known", 2000)
-    assert done.stdout == "ready\ndone\n"
+    script = outliving_perch("-o r.data -e cpu-clock:u -F 500 --call-graph dwarf", '"$@"')
+    said = subprocess.check_output(["sh", "-ec", script, "sh", tool_of("system"), "-cp", classes, "Known", "1000"],
+                                   env={**os.environ, "PERCH": str(PERCH)})
+    assert said == b"ready\ndone\n"
     stacks = having(stacks_of(perch, "--weight", "samples"), r"Known\.round")
     assert count(stacks, "call_stub", "Known.main", "Known.round", "Known.heavy", "Known.spin") > 10
     assert all(is_cut(stack) or is_possible(stack) for stack in stacks)
@@ -161,11 +174,26 @@ def test_exceptions_and_signal_handlers(record, jdk):
 
 
 @pytest.mark.parametrize("jdk", ["system", "jdk25"])
-def test_classes_that_take_the_place_of_unloaded_ones(record, jdk):
-    stacks = record(jdk, "Hard", "unloading", "40")
+def test_classes_of_other_loaders(record, jdk):
+    stacks = record(jdk, "Hard", "loading", "20")
+    assert all(count(stacks, f"Hard.call{own}", f"Hard$Plugin{own}.applyAsLong") for own in "BC")
+
+
+@pytest.mark.parametrize("jdk", ["system", "jdk25"])
+@pytest.mark.parametrize("script", [WORK, STUTTER], ids=["prompt", "lagging"])
+def test_classes_that_take_the_place_of_unloaded_ones(record, jdk, script):
+    stacks = record(jdk, "-XX:+UseSerialGC", "Hard", "unloading", "64", script=script)
+    # How many have names depends on how far behind perch is.
+    assert having(stacks, r"Hard\$Plugin|\[unknown Java code")
+    assert all(is_cut(stack) for stack in having(stacks, r"\[unknown Java code"))
     for own, other in "BC", "CB":
-        assert count(stacks, f"Hard.call{own}", f"Hard$Plugin{own}.applyAsLong")
         assert not count(stacks, f"Hard.call{own}", f"Hard$Plugin{other}.applyAsLong")
+
+
+def test_a_recorder_that_falls_behind_says_so(perch, record):
+    stacks = record("system", "Hard", "unloading", "8", script=f"kill -STOP $PPID; {WORK}; sleep 0.1; kill -CONT $PPID")
+    assert having(stacks, r"\[cut: perch fell behind") and not having(stacks, r"Hard\$Plugin")
+    assert "record with a lower -F" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
 @pytest.mark.parametrize("jdk", ["system", "jdk25"])
@@ -209,6 +237,7 @@ def test_arm64(perch, guest, arm64_java, classes):
     guest("""
         mkdir -p /etc && ln -s /dir/root/etc/java-17-openjdk /etc
         export LD_LIBRARY_PATH=/dir/root/lib/aarch64-linux-gnu:/dir/root/usr/lib/aarch64-linux-gnu
-        perch record -e cycles:u -c 400000 --call-graph dwarf,32768 -o $OUT/r.data \\
-            root/usr/lib/jvm/java-17-openjdk-arm64/bin/java -Xmx64m Known 300""")
+        PERCH=perch; cd /etc""" + outliving_perch(
+        "-e cycles:u -c 400000 --call-graph dwarf,32768 -o $OUT/r.data",
+        "/dir/root/usr/lib/jvm/java-17-openjdk-arm64/bin/java -Xmx64m -cp /dir Known 300"))
     check_known(stacks_of(perch, "--weight", "samples", data=guest.out / "r.data"))

@@ -45,8 +45,9 @@ public class Hard {
     }
     static void callB() throws Exception { sink = new Loader().make("PluginB").applyAsLong(sink); }
     static void callC() throws Exception { sink = new Loader().make("PluginC").applyAsLong(sink); }
+    static void loading(int round) throws Exception { if (round % 2 == 0) callB(); else callC(); }
     static void unloading(int round) throws Exception {
-        if (round % 2 == 0) callB(); else callC();
+        loading(round);
         if (round % 16 < 8 || round % 16 == 15) System.gc();
     }
 
@@ -84,6 +85,7 @@ public class Hard {
         for (int round = Integer.parseInt(arguments[1]); round-- > 0;)
             switch (arguments[0]) {
                 case "exceptions" -> exceptions(round);
+                case "loading" -> loading(round);
                 case "unloading" -> unloading(round);
                 case "deoptimized" -> deoptimized(round == 0);
                 default -> virtual();

@@ -214,6 +214,7 @@ static struct perch_error *read_blob(struct jvm *jvm, uint64_t address, struct c
 		TRY(read_codelets(jvm, blob));
 	else if (text_after(blob->name, "StubRoutines") && layout->stub_list)
 		TRY(read_stubs(jvm, blob));
+	blob->copied_time = runtime_now(jvm->runtime);
 	if (!layout->memory->is_gone && *blob->name)
 		blob->code = span_between(whole, blob->code_start - start, code_end - start);
 	return NULL;
@@ -276,7 +277,7 @@ struct perch_error *blob_at(struct jvm *jvm, uint64_t address, const struct code
 	if (!blob || blob->lease.end < time || lacks_stub(jvm, blob, address))
 		TRY(add_blob(jvm, address, &blob));
 	if (blob && address - blob->code_start < blob->code.size &&
-	    lease_holds(jvm, PURGE_CODE, blob->lease, blob->kind == BLOB_METHOD ? time : 0))
+	    lease_holds(jvm, blob->lease, blob->kind == BLOB_METHOD ? time : 0))
 		*found = blob;
 	return NULL;
 }

@@ -25,7 +25,7 @@ struct code_blob {
 	const char *name;
 	uint64_t identity;
 	struct lease lease;
-	uint64_t copy_time;
+	uint64_t copy_time, copied_time; /* before it was read, and after */
 	unsigned earlier_copies;
 
 	const struct arch *arch;

@@ -8,6 +8,7 @@ enum gap {
 	GAP_NONE,
 	GAP_REPLACED,
 	GAP_ENDED,
+	GAP_BEHIND,
 	GAP_BETWEEN_FRAMES,
 	GAP_PARKED,
 	GAP_NO_FRAME_POINTER,
@@ -17,11 +18,14 @@ enum gap {
 static const struct {
 	const char *label, *explanation;
 } gaps[] = {
-	[GAP_REPLACED] = { "Java code replaced", "the JVM freed code or unloaded classes between "
-						 "the sample and the moment "
-						 "when perch read them" },
+	[GAP_REPLACED] = { "Java code replaced",
+			   "the JVM may have freed code or unloaded classes between the sample and "
+			   "the moment when perch read them" },
 	[GAP_ENDED] = { "JVM ended",
 			"the JVM ended before perch could read the code that they ran" },
+	[GAP_BEHIND] = { "perch fell behind",
+			 "perch got to these samples so late that the JVM had ended, or may have "
+			 "replaced their code; record with a lower -F" },
 	[GAP_BETWEEN_FRAMES] = { "between Java frames",
 				 "the JVM was rewriting the stack, as it does to throw an "
 				 "exception "
@@ -62,6 +66,10 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 
 static enum gap why_unknown(const struct jvm *jvm)
 {
+	const uint64_t far_behind = NS_PER_SEC / 10; /* ten times the usual delay */
+
+	if (runtime_now(jvm->runtime) > jvm->sample_time + far_behind)
+		return GAP_BEHIND;
 	return jvm->layout.memory->is_gone ? GAP_ENDED : GAP_REPLACED;
 }
 
@@ -180,7 +188,7 @@ static struct perch_error *name_compiled(struct java_naming *naming)
 	if (scopes.is_estimate)
 		tell_of_safepoints(naming->jvm);
 	for (size_t i = scopes.first; i < scopes.end; i++) {
-		TRY(java_method_at(naming->jvm, scopes.items[i].method, naming->blob->copy_time,
+		TRY(java_method_at(naming->jvm, scopes.items[i].method, naming->blob->copied_time,
 				   &method));
 		TRY(add_method(naming, method, scopes.items[i].index));
 	}

@@ -4,21 +4,29 @@ enum {
 	LARGEST_COPY = 16 << 20
 };
 
-static void count_purges(struct jvm *jvm, enum purge_kind kind)
+uint64_t jvm_last_purge(struct jvm *jvm, enum purge_kind kind)
 {
 	struct purge *purge = &jvm->purges[kind];
 	uint64_t sum = 0, count;
+	bool is_read = true;
 
 	for (const uint64_t *counter = jvm->layout.purge_counters[kind]; *counter; counter++) {
-		if (!memory_read_now(jvm->layout.memory, *counter, &count, sizeof(count)))
-			return;
+		is_read &= memory_read_now(jvm->layout.memory, *counter, &count, sizeof(count));
 		sum += count;
 	}
-	if (purge->has_count && sum != purge->count)
+	/* What the first reading counts may also have come after the samples that wait. */
+	if (!is_read || sum != purge->count)
 		purge->time = runtime_now(jvm->runtime);
 	purge->has_count = *jvm->layout.purge_counters[kind];
 	purge->count = sum;
 	jvm->change_time = MAX(jvm->change_time, purge->time);
+	return purge->time;
+}
+
+static void count_purges(struct jvm *jvm)
+{
+	for (int kind = 0; kind < PURGE_KINDS; kind++)
+		jvm_last_purge(jvm, kind);
 }
 
 struct perch_error *jvm_begin(struct jvm *jvm, struct runtime *runtime, uint64_t time)
@@ -27,11 +35,12 @@ struct perch_error *jvm_begin(struct jvm *jvm, struct runtime *runtime, uint64_t
 	jvm->arch = jvm->arch ?: arch_of_host();
 	if (jvm->round != runtime->host->cache.round || jvm->round_time < (time ?: 1)) {
 		jvm->round = runtime->host->cache.round;
-		jvm->round_time = MAX(runtime_now(runtime), time);
-		if (!jvm->layout.is_final)
+		if (!jvm->layout.is_final) {
 			TRY(jvm_layout_read(&jvm->layout, runtime));
-		for (int kind = 0; kind < PURGE_KINDS; kind++)
-			count_purges(jvm, kind);
+			count_purges(jvm); /* so that a sample with no time comes after them */
+		}
+		jvm->round_time = MAX(runtime_now(runtime), time);
+		count_purges(jvm);
 	}
 	if (jvm->arena.total_size > JVM_MOST_COPIED)
 		jvm_drop_copies(jvm);
@@ -55,8 +64,8 @@ struct perch_error *jvm_copy(struct jvm *jvm, uint64_t address, uint64_t size, s
 
 	void *bytes = NEED(arena_alloc(&jvm->arena, size, 1));
 
-	if (size < CACHED_PAGE_SIZE ? memory_read(jvm->layout.memory, address, bytes, size)
-				    : memory_read_now(jvm->layout.memory, address, bytes, size))
+	/* A cached page may be older than the header that led here. */
+	if (memory_read_now(jvm->layout.memory, address, bytes, size))
 		*copy = (struct span){ bytes, size };
 	return NULL;
 }
@@ -64,21 +73,10 @@ struct perch_error *jvm_copy(struct jvm *jvm, uint64_t address, uint64_t size, s
 /* Whatever had the address before, seen or not, was gone by the last purge. */
 struct lease lease_new(struct jvm *jvm, enum purge_kind kind, const struct lease *old)
 {
-	count_purges(jvm, kind);
-
-	struct lease lease = { jvm->purges[kind].time, jvm->round_time };
+	struct lease lease = { jvm_last_purge(jvm, kind), jvm->round_time };
 
 	/* Until version 20 a thread of its own frees code, and no counter shows that. */
 	if (old && (old->end >= lease.start || (kind == PURGE_CODE && jvm->layout.version < 20)))
 		jvm->change_time = lease.start = runtime_now(jvm->runtime);
 	return lease;
-}
-
-bool lease_holds(const struct jvm *jvm, enum purge_kind kind, struct lease lease, uint64_t time)
-{
-	/* Once the JVM has ended no lease can be renewed, so a recent one stands. */
-	return lease.start <= jvm->sample_time &&
-	       (time <= lease.end ||
-		(jvm->layout.memory->is_gone && jvm->purges[kind].time <= lease.end &&
-		 time <= lease.end + NS_PER_SEC));
 }

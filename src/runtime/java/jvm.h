@@ -56,7 +56,14 @@ void jvm_drop_copies(struct jvm *jvm);
 MUST_USE struct perch_error *jvm_copy(struct jvm *jvm, uint64_t address, uint64_t size,
 				      struct span *copy);
 
+/* Reads the counters, and gives a time since which nothing of that kind has been freed. */
+uint64_t jvm_last_purge(struct jvm *jvm, enum purge_kind kind);
+
 /* For what has just been read, in the place of @old; or NULL. */
 struct lease lease_new(struct jvm *jvm, enum purge_kind kind, const struct lease *old);
+
 /* Whether it stands for the sample, if what it is for cannot have changed since @time. */
-bool lease_holds(const struct jvm *jvm, enum purge_kind kind, struct lease lease, uint64_t time);
+static inline bool lease_holds(const struct jvm *jvm, struct lease lease, uint64_t time)
+{
+	return lease.start <= jvm->sample_time && time <= lease.end;
+}

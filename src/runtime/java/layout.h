@@ -77,6 +77,8 @@
 	X(POOL_CLASS, "ConstantPool", "_pool_holder", 17, 25) \
 	X(POOL_FILE, "ConstantPool", "_source_file_name_index", 17, 25) \
 	X(CLASS_NAME, "Klass", "_name", 17, 25) \
+	X(CLASS_LOADER, "Klass", "_class_loader_data", 17, 25) \
+	X(LOADER_SIZE, "ClassLoaderData", "", 17, 25) \
 	X(SYMBOL_LENGTH, "Symbol", "_length", 17, 25) \
 	X(SYMBOL_BODY, "Symbol", "_body", 17, 25)
 

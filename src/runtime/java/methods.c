@@ -105,16 +105,28 @@ static struct perch_error *read_lines(struct jvm *jvm, uint64_t constant,
 		       : NULL;
 }
 
-/* 0 if it is no Method. */
-static uint64_t identity_of(const struct jvm_layout *layout, uint64_t constant)
+/*
+ * A number that no other class loader of this JVM has had; or 0. The flight recorder keeps it in
+ * the last word of a ClassLoaderData, above 16 bits of flags that are 0 while it is off. Anything
+ * else there is not trusted: the loader may have been freed, or the JVM built with no recorder. A
+ * hidden class that can be unloaded by itself has 0.
+ */
+static uint64_t loader_serial(const struct jvm_layout *layout, uint64_t pool)
 {
-	uint64_t pool = constant ? jvm_get(layout, constant, JVM_CONST_POOL) : 0;
+	uint64_t loader = jvm_get(layout, jvm_get(layout, pool, JVM_POOL_CLASS), JVM_CLASS_LOADER);
+	uint64_t word =
+		memory_u64(layout->memory, loader + jvm_offset(layout, JVM_LOADER_SIZE) - JVM_WORD);
 
-	if (!pool || (pool | constant) % JVM_WORD)
-		return 0;
-	return hash_mix(
-		hash_mix(hash_mix(constant, jvm_get(layout, constant, JVM_CONST_NAME)), pool),
-		jvm_get(layout, constant, JVM_CONST_CODE_SIZE));
+	return word & ~0xffff0000ULL ? 0 : word >> 16;
+}
+
+static uint64_t identity_of(const struct jvm_layout *layout, uint64_t constant, uint64_t pool,
+			    uint64_t serial)
+{
+	uint64_t shape = jvm_get(layout, constant, JVM_CONST_NAME) << 32 |
+			 jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
+
+	return hash_mix(hash_mix(hash_mix(constant, shape), pool), serial);
 }
 
 /* Renews the lease of *@method, or puts the present Method in its place, if there is one. */
@@ -123,38 +135,51 @@ static struct perch_error *read_method(struct jvm *jvm, uint64_t address,
 {
 	const struct jvm_layout *layout = &jvm->layout;
 	uint64_t constant = jvm_get(layout, address, JVM_METHOD_CONST);
-	struct java_method found = { .identity = identity_of(layout, constant) }, *old = *method;
-	const struct purge *unloads = &jvm->purges[PURGE_CLASSES];
+	uint64_t pool = constant ? jvm_get(layout, constant, JVM_CONST_POOL) : 0;
+
+	if (!pool || (pool | constant) % JVM_WORD || jvm_is_full(jvm))
+		return NULL;
+
+	uint64_t serial = loader_serial(layout, pool);
+	struct java_method found = { .identity = identity_of(layout, constant, pool, serial) };
+	struct java_method *old = *method;
 	bool is_same = old && old->identity == found.identity;
 
-	if (!found.identity || jvm_is_full(jvm))
-		return NULL;
-	/* A class with the shape of an unloaded one may get all of its addresses. */
-	if (!is_same || !unloads->has_count || old->read_time < unloads->time) {
+	/*
+	 * A class with the shape of an unloaded one may get all of its addresses. Even its name may
+	 * be the same, with a third class there in between. Only the serial number rules that out.
+	 */
+	if (!is_same || !serial || !old->is_sound) {
 		TRY(read_names(jvm, constant, &found));
 		if (!found.name)
 			return NULL;
-		is_same = is_same && text_equals(old->name, found.name);
+		is_same = is_same && text_equals(old->name, found.name) &&
+			  (serial || jvm_last_purge(jvm, PURGE_CLASSES) <= old->lease.start);
 	}
 	if (is_same) {
-		old->lease.end = old->read_time = jvm->round_time;
-		return NULL;
+		old->lease.end = jvm->round_time;
+		old->is_sound = true;
+	} else {
+		found.code = constant + jvm_offset(layout, JVM_CONST_SIZE);
+		found.code_size = jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
+		TRY(read_lines(jvm, constant, &found));
+		found.lease = lease_new(jvm, PURGE_CLASSES, old ? &old->lease : NULL);
+		found.is_sound = found.lease.start <= jvm->sample_time;
+		*method = NEED(arena_copy(&jvm->arena, &found, sizeof(found)));
+		NEED(map_entry(&jvm->methods, address))->pointer = *method;
 	}
-	found.code = constant + jvm_offset(layout, JVM_CONST_SIZE);
-	found.code_size = jvm_get(layout, constant, JVM_CONST_CODE_SIZE);
-	TRY(read_lines(jvm, constant, &found));
-	found.read_time = jvm->round_time;
-	found.lease = lease_new(jvm, PURGE_CLASSES, old ? &old->lease : NULL);
-	*method = NEED(arena_copy(&jvm->arena, &found, sizeof(found)));
-	NEED(map_entry(&jvm->methods, address))->pointer = *method;
+	(*method)->read_time = jvm->round_time;
+	(*method)->seen_time = jvm->sample_time;
 	return NULL;
 }
 
-/* A Method goes with its class or, once it is redefined, some time after a collection. */
+/*
+ * A Method goes with its class or, once it is redefined, some time after a collection. It can still
+ * be read until its place is taken, which no counter shows. So a sample must have shown it alive.
+ */
 static bool is_undisturbed(const struct jvm *jvm, const struct java_method *method)
 {
-	return jvm->purges[PURGE_CLASSES].has_count && !jvm->layout.memory->is_gone &&
-	       jvm->change_time < method->read_time &&
+	return jvm->purges[PURGE_CLASSES].has_count && jvm->change_time < method->seen_time &&
 	       jvm->round_time - method->read_time < NS_PER_SEC;
 }
 
@@ -168,7 +193,7 @@ struct perch_error *java_method_at(struct jvm *jvm, uint64_t address, uint64_t a
 		known->lease.end = jvm->round_time;
 	if ((!known || known->lease.end < time) && address && address % JVM_WORD == 0)
 		TRY(read_method(jvm, address, &known));
-	*method = known && lease_holds(jvm, PURGE_CLASSES, known->lease, time) ? known : NULL;
+	*method = known && lease_holds(jvm, known->lease, time) ? known : NULL;
 	return NULL;
 }
 

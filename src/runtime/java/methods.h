@@ -12,6 +12,8 @@ struct java_method {
 	uint64_t identity; /* differs for most other methods at its address */
 	struct lease lease;
 	uint64_t read_time;
+	uint64_t seen_time; /* of the sample for which it was last read */
+	bool is_sound;	    /* its name was not read while another class took its place */
 };
 
 /*
