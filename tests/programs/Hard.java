@@ -65,18 +65,19 @@ public class Hard {
     static long middle(boolean isLast) throws Exception { return inner(isLast) + base.get(); }
     static void deoptimized(boolean isLast) throws Exception { sink += middle(isLast); }
 
-    static void parked(int depth) {
+    static void parked(int depth, int spins) {
         if (depth > 0) {
-            parked(depth - 1);
+            parked(depth - 1, spins);
         } else {
-            sink = spin(sink);
+            while (spins-- > 0) sink = spin(sink);
             Thread.yield();
         }
         sink = spin(sink);
     }
     static void virtual() throws Exception {
         var threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        threads.submit(() -> { for (int i = 0; i < 10; i++) parked(8); }).get();
+        // Only until it first yields is the whole stack in place.
+        threads.submit(() -> { for (int i = 0; i < 10; i++) parked(8, i == 0 ? 50 : 1); }).get();
     }
 
     public static void main(String[] arguments) throws Exception {
