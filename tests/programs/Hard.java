@@ -45,8 +45,9 @@ public class Hard {
     }
     static void callB() throws Exception { sink = new Loader().make("PluginB").applyAsLong(sink); }
     static void callC() throws Exception { sink = new Loader().make("PluginC").applyAsLong(sink); }
+    static void loading(int round) throws Exception { if (round % 2 == 0) callB(); else callC(); }
     static void unloading(int round) throws Exception {
-        if (round % 2 == 0) callB(); else callC();
+        loading(round);
         if (round % 16 < 8 || round % 16 == 15) System.gc();
     }
 
@@ -64,18 +65,19 @@ public class Hard {
     static long middle(boolean isLast) throws Exception { return inner(isLast) + base.get(); }
     static void deoptimized(boolean isLast) throws Exception { sink += middle(isLast); }
 
-    static void parked(int depth) {
+    static void parked(int depth, int spins) {
         if (depth > 0) {
-            parked(depth - 1);
+            parked(depth - 1, spins);
         } else {
-            sink = spin(sink);
+            while (spins-- > 0) sink = spin(sink);
             Thread.yield();
         }
         sink = spin(sink);
     }
     static void virtual() throws Exception {
         var threads = (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
-        threads.submit(() -> { for (int i = 0; i < 10; i++) parked(8); }).get();
+        // Only until it first yields is the whole stack in place.
+        threads.submit(() -> { for (int i = 0; i < 10; i++) parked(8, i == 0 ? 50 : 1); }).get();
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -84,6 +86,7 @@ public class Hard {
         for (int round = Integer.parseInt(arguments[1]); round-- > 0;)
             switch (arguments[0]) {
                 case "exceptions" -> exceptions(round);
+                case "loading" -> loading(round);
                 case "unloading" -> unloading(round);
                 case "deoptimized" -> deoptimized(round == 0);
                 default -> virtual();
