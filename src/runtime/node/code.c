@@ -3,8 +3,8 @@
 #include "runtime/node/leaf.h"
 
 /*
- * Code gives way to other code only once a full collection has found it dead and swept it up. One
- * sighting is taken to speak for this long before and after it, unless another contradicts it.
+ * Code gives way to other code only once a full collection has found it dead. A sighting never
+ * speaks for longer than this before or after it, unless the frame bears it out.
  */
 #define SIGHTING_REACH_NS (200 * NS_PER_MS)
 /* A file's code is replaced far less often than what eval() makes. */
@@ -20,21 +20,17 @@ enum {
 static struct v8_sighting sighting_now(const struct v8_codes *codes, uint64_t identity)
 {
 	return (struct v8_sighting){ .identity = identity,
-				     .first = codes->heap.now,
+				     .first = runtime_now(codes->heap.runtime),
 				     .last = codes->heap.now,
 				     .round = codes->heap.memory->cache->round,
 				     .is_there = true };
 }
 
-/* Not if it has been seen since the sample, or was seen lately and still has the same closure. */
-static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen,
-			const struct v8_slots *slots)
+/* Not if it has been seen since the sample. */
+static bool needs_check(const struct v8_codes *codes, const struct v8_sighting *seen)
 {
-	bool is_same = slots->closure && slots->closure == seen->closure;
-
-	return seen->round != codes->heap.memory->cache->round &&
-	       !(seen->is_there &&
-		 codes->heap.sample_time < seen->last + (is_same ? SIGHTING_REACH_NS / 2 : 0));
+	return seen->round != codes->heap.memory->cache->round && seen->is_there &&
+	       codes->heap.sample_time >= seen->last;
 }
 
 static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, bool is_there)
@@ -45,12 +41,43 @@ static void note_check(const struct v8_codes *codes, struct v8_sighting *seen, b
 		seen->last = codes->heap.now;
 }
 
-/* For what has gone by now, perhaps with its process. */
-static bool was_there(const struct v8_codes *codes, const struct v8_sighting *seen,
-		      const struct v8_slots *slots)
+static bool is_proved(const struct v8_codes *codes, const struct v8_sighting *seen)
 {
-	return codes->heap.sample_time < seen->last + SIGHTING_REACH_NS ||
-	       (codes->heap.memory->is_gone && slots->closure && slots->closure == seen->closure);
+	return seen->first <= codes->heap.sample_time && codes->heap.sample_time <= seen->last;
+}
+
+/*
+ * Whether @function may have come after one that the sample ran. A frame cannot tell: a program
+ * that makes and drops scripts puts their closures at the same addresses too.
+ */
+static bool may_be_successor(struct v8_codes *codes, const struct v8_function *function)
+{
+	return function && codes->heap.sample_time < function->script->read_at &&
+	       v8_has_lost_script(&codes->owners, &codes->heap, function->script->id);
+}
+
+/* For what has gone by now, perhaps with its process. @function may be NULL. */
+static bool was_there(struct v8_codes *codes, const struct v8_sighting *seen,
+		      const struct v8_function *function, const struct v8_slots *slots)
+{
+	bool is_same = slots->closure && slots->closure == seen->closure;
+
+	if (codes->heap.sample_time <= seen->last)
+		return is_proved(codes, seen) ||
+		       (!may_be_successor(codes, function) &&
+			(is_same || (!codes->reuses_addresses &&
+				     codes->heap.sample_time + FILE_REACH_NS > seen->first)));
+	if (function && v8_has_lost_script(&codes->owners, &codes->heap, function->script->id))
+		return false;
+	if (codes->heap.sample_time >= seen->last + SIGHTING_REACH_NS)
+		return is_same && codes->heap.memory->is_gone;
+	return is_same || !codes->reuses_addresses;
+}
+
+static void note_successor(struct v8_codes *codes, const struct v8_function *past,
+			   const struct v8_function *present)
+{
+	codes->reuses_addresses |= past && present && past->script->id != present->script->id;
 }
 
 /* A young closure may have moved, but its feedback vector is old. It has none in its first calls.
@@ -69,7 +96,7 @@ static uint64_t owner_in_frame(const struct v8_heap *heap, const struct v8_slots
 	return 0;
 }
 
-/* *@made is any other bytecode that was lately at that address. It stays if this fails. */
+/* *@made stays as it is if this fails. */
 static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
 					 struct v8_bytecode **made)
 {
@@ -77,16 +104,11 @@ static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8
 	const struct v8_layout *layout = heap->layout;
 	uint64_t address = slots->bytecode;
 	struct v8_bytecode read = { .shared = owner_in_frame(heap, slots) };
-	uint64_t delay = heap->now - MIN(heap->sample_time, heap->now);
-	bool is_borne_out = read.shared;
 
-	/* Otherwise only the address speaks for it, so what the sample ran must not have made way.
-	 */
-	if (!is_borne_out && !*made && delay < FILE_REACH_NS)
+	if (!read.shared)
 		TRY(v8_find_owner(&codes->owners, heap, address, &read.shared));
 	TRY(v8_read_function(heap, read.shared, &read.function));
-	if (!read.function ||
-	    (!is_borne_out && read.function->script->is_eval && delay > SIGHTING_REACH_NS))
+	if (!read.function)
 		return NULL;
 	read.seen = sighting_now(codes, v8_identity_of(heap, read.shared));
 	TRY(v8_copy(heap, address - 1 + layout->bytecode_data,
@@ -96,26 +118,57 @@ static struct perch_error *read_bytecode(struct v8_codes *codes, const struct v8
 	return NULL;
 }
 
+/* A dead function points at its bytecode's address until it is swept, so the frame has a say. */
+static bool has_bytecode(const struct v8_heap *heap, const struct v8_bytecode *known,
+			 const struct v8_slots *slots)
+{
+	return v8_bytecode_of(heap, known->shared) == slots->bytecode &&
+	       v8_identity_of(heap, known->shared) == known->seen.identity &&
+	       (owner_in_frame(heap, slots) ?: known->shared) == known->shared;
+}
+
+/* For a sample from before @bytecode was first read. */
+static bool was_there_already(struct v8_codes *codes, struct v8_bytecode *bytecode,
+			      const struct v8_slots *slots)
+{
+	struct v8_sighting *seen = &bytecode->seen;
+	uint64_t reach = bytecode->function->script->is_eval ? SIGHTING_REACH_NS : FILE_REACH_NS;
+
+	if (may_be_successor(codes, bytecode->function))
+		return false;
+	seen->is_borne_out =
+		seen->is_borne_out || owner_in_frame(&codes->heap, slots) == bytecode->shared;
+	return seen->is_borne_out || (!codes->reuses_addresses && !bytecode->past &&
+				      codes->heap.sample_time + reach > seen->first);
+}
+
 struct perch_error *v8_find_bytecode(struct v8_codes *codes, const struct v8_slots *slots,
 				     const struct v8_bytecode **found)
 {
-	struct v8_bytecode *known = map_pointer(&codes->bytecodes, slots->bytecode);
-	const struct v8_heap *heap = &codes->heap;
+	struct v8_bytecode *present = map_pointer(&codes->bytecodes, slots->bytecode);
+	struct v8_bytecode *past = present ? present->past : NULL;
 
 	*found = NULL;
 	if (!v8_is_object(slots->bytecode))
 		return NULL;
-	if (known && needs_check(codes, &known->seen, slots))
-		note_check(codes, &known->seen,
-			   v8_bytecode_of(heap, known->shared) == slots->bytecode &&
-				   v8_identity_of(heap, known->shared) == known->seen.identity);
-	if (known && !known->seen.is_there && !was_there(codes, &known->seen, slots))
-		known = NULL;
-	if (!known || !known->seen.is_there)
-		TRY(read_bytecode(codes, slots, &known));
-	if (known)
-		known->seen.closure = slots->closure;
-	*found = known;
+	if (present && needs_check(codes, &present->seen))
+		note_check(codes, &present->seen, has_bytecode(&codes->heap, present, slots));
+	if (!present || !present->seen.is_there) {
+		past = TAKE(present);
+		TRY(read_bytecode(codes, slots, &present));
+		if (present && past) {
+			present->past = past;
+			note_successor(codes, past->function, present->function);
+		}
+	}
+	if (present && codes->heap.sample_time < present->seen.first &&
+	    !was_there_already(codes, present, slots))
+		present = NULL;
+	if (!present && past && was_there(codes, &past->seen, past->function, slots))
+		present = past;
+	if (present)
+		present->seen.closure = slots->closure;
+	*found = present;
 	return NULL;
 }
 
@@ -241,10 +294,9 @@ static struct perch_error *read_code(struct v8_codes *codes, uint64_t start, uin
 	return NULL;
 }
 
-static bool is_there(const struct v8_codes *codes, struct v8_code *code,
-		     const struct v8_slots *slots)
+static bool is_there(const struct v8_codes *codes, struct v8_code *code)
 {
-	if (needs_check(codes, &code->seen, slots)) {
+	if (needs_check(codes, &code->seen)) {
 		uint64_t address = code_at(&codes->heap, code->start);
 
 		note_check(codes, &code->seen,
@@ -254,7 +306,7 @@ static bool is_there(const struct v8_codes *codes, struct v8_code *code,
 }
 
 /* Goes back from @pc to a header. Finds the code that is there now, and any that was before. */
-static struct perch_error *search(struct v8_codes *codes, uint64_t pc, const struct v8_slots *slots,
+static struct perch_error *search(struct v8_codes *codes, uint64_t pc,
 				  struct v8_code **present, struct v8_code **past)
 {
 	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
@@ -266,7 +318,7 @@ static struct perch_error *search(struct v8_codes *codes, uint64_t pc, const str
 		struct v8_code *known = map_pointer(&codes->by_start, start);
 
 		if (known && pc - start < known->text.size) {
-			if (is_there(codes, known, slots)) {
+			if (is_there(codes, known)) {
 				*present = known;
 				return NULL;
 			}
@@ -308,6 +360,8 @@ static uint64_t reach_of(const struct v8_codes *codes, const struct v8_code *cod
 {
 	if (is_return && !v8_ends_with_call(codes->heap.layout->arch, code->text, pc - code->start))
 		return 0;
+	if (code->tier >= V8_BASELINE && codes->reuses_addresses)
+		return 0;
 	if (!code->function || code->function->script->is_eval)
 		return SIGHTING_REACH_NS;
 	return is_return ? FILE_REACH_NS : FILE_REACH_NS / 5;
@@ -319,17 +373,21 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_re
 	struct v8_code *known = map_pointer(&codes->by_pc, pc - is_return), *present = NULL,
 		       *past = NULL;
 
-	if (known && is_there(codes, known, slots)) {
+	if (known && is_there(codes, known)) {
 		present = known;
 	} else {
 		past = known;
-		TRY(search(codes, pc - is_return, slots, &present, &past));
+		TRY(search(codes, pc - is_return, &present, &past));
 	}
-	if (past && !was_there(codes, &past->seen, slots))
+	if (past && present)
+		note_successor(codes, past->function, present->function);
+	if (past && !was_there(codes, &past->seen, past->function, slots))
 		past = NULL;
 	if (present && codes->heap.sample_time < present->seen.first) {
-		if (bears_out(codes, present, slots))
-			present->seen.first = codes->heap.sample_time;
+		if (may_be_successor(codes, present->function))
+			present = NULL;
+		else if (present->seen.is_borne_out || bears_out(codes, present, slots))
+			present->seen.is_borne_out = true;
 		else if (past || codes->heap.sample_time + reach_of(codes, present, pc, is_return) <
 					 present->seen.first)
 			present = NULL;

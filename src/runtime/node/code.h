@@ -2,8 +2,8 @@
  * runtime/node/code.h: finds the bytecode or machine code that a sampled frame was running.
  *
  * It is read after the sample, when the collector may have moved it or given its place to other
- * code. So it is copied when first met, checked once a round, and accepted for a frame only if that
- * frame's own slots bear it out, or it was seen there at about the time of the sample.
+ * code. So it is copied when first met and checked once a round. Two reads that agree prove it for
+ * the samples between them. For any other sample, there must be no sign that it had a rival.
  */
 #pragma once
 
@@ -18,10 +18,11 @@ struct v8_slots {
 
 struct v8_sighting {
 	uint64_t identity;
-	uint64_t first, last; /* times when it was in its place */
+	uint64_t first, last; /* times when it was read in its place */
 	uint64_t round;	      /* in which @is_there was checked */
 	uint64_t closure;     /* of the last frame that ran it */
 	bool is_there;
+	bool is_borne_out; /* by a frame, for a sample before @first */
 };
 
 struct v8_bytecode {
@@ -29,6 +30,7 @@ struct v8_bytecode {
 	uint64_t shared;
 	const struct v8_function *function;
 	struct span bytes;
+	struct v8_bytecode *past; /* what was last read at its address; may be NULL */
 };
 
 /* A call that was inlined. */
@@ -65,6 +67,7 @@ struct v8_codes {
 	struct map bytecodes, by_start, by_pc;
 	struct map places;	 /* see places.h */
 	struct map barren_pages; /* with no Code before them: until when that is believed */
+	bool reuses_addresses; /* one script's code has been seen where another's was */
 };
 
 /* These give NULL if the answer is unknown. */

@@ -72,7 +72,7 @@ static struct perch_error *read_script(struct v8_heap *heap, uint64_t address,
 				       const struct v8_script **found)
 {
 	const struct v8_layout *layout = heap->layout;
-	uint64_t key = hash_mix(address, v8_field(heap, address, V8_SCRIPT_ID));
+	uint64_t key = hash_mix(address, v8_script_id(heap, address));
 	uint64_t name = v8_field(heap, address, layout->script_name);
 	char file[LONGEST_FILE];
 
@@ -85,6 +85,8 @@ static struct perch_error *read_script(struct v8_heap *heap, uint64_t address,
 
 	script->file = *file ? NEED(arena_strdup(&heap->arena, path_of(file))) : "(eval)";
 	script->is_eval = !*file;
+	script->id = v8_script_id(heap, address);
+	script->read_at = runtime_now(heap->runtime);
 	script->first_line = 1LL + v8_smi(v8_field(heap, address, V8_SCRIPT_FIRST_LINE));
 	TRY(v8_read_lines(heap, v8_field(heap, address, layout->script_source), &script->line_ends,
 			  &script->line_count));

@@ -9,7 +9,8 @@
 struct v8_heap {
 	const struct v8_layout *layout;
 	struct target_memory *memory;
-	uint64_t sample_time, now; /* by the samples' clock */
+	const struct runtime *runtime;
+	uint64_t sample_time, now; /* by the samples' clock. @now precedes this round's reads */
 	struct arena arena;	   /* of everything that has been read */
 	struct map scripts;
 };
@@ -39,6 +40,11 @@ static inline uint64_t v8_strong(uint64_t word)
 static inline int32_t v8_smi(uint64_t word)
 {
 	return (int32_t)(word >> 32);
+}
+
+static inline int32_t v8_script_id(const struct v8_heap *heap, uint64_t script)
+{
+	return v8_smi(v8_field(heap, script, V8_SCRIPT_ID));
 }
 
 /* Its instance type; -1 if it is no object. */

@@ -3,6 +3,7 @@
 #include "elf/exports.h"
 
 #define INTERNAL(name) "_ZN2v88internal" name
+#define USE_PERF_PROF "run node with --perf-prof, which leaves files in the current folder"
 
 /* Each was checked on a real build. A major version of Node stays with one release of V8. */
 static const struct v8_release releases[] = {
@@ -117,7 +118,7 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 		if (releases[i].major == major && releases[i].minor == minor)
 			layout->release = releases[i];
 	if (!layout->release.node) {
-		binary->why_not = "perch knows " NODE_VERSIONS "; run node with --perf-prof";
+		binary->why_not = "perch knows " NODE_VERSIONS "; " USE_PERF_PROF;
 		return NULL;
 	}
 	binary->version = NEED(arena_printf(&binary->arena, "Node %u", layout->release.node));
@@ -127,10 +128,8 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 	TRY(read_constants(file, layout, &has_all));
 	TRY(find_tables(file, layout));
 	if (!has_all || layout->tagged_size != V8_WORD)
-		binary->why_not = "it is built in a way that changes or hides V8's objects; run "
-				  "node with --perf-prof";
+		binary->why_not = "it is built in a way that changes or hides V8's objects; " USE_PERF_PROF;
 	else if (!layout->builtins.size)
-		binary->why_not = "it is stripped of the symbols of V8's builtins; run node with "
-				  "--perf-prof";
+		binary->why_not = "it is stripped of the symbols of V8's builtins; " USE_PERF_PROF;
 	return NULL;
 }

@@ -6,9 +6,15 @@
 #define MISSING "JavaScript frames"
 #define WHY_NO_STACK "only a copy of the stack shows some JavaScript frames; use --call-graph dwarf"
 #define WHY_GONE \
-	"their JavaScript functions were collected, or their process ended, before perch could " \
-	"read them; run node with --perf-prof --interpreted-frames-native-stack"
+	"their JavaScript code was too short-lived for perch to be sure of its name; run node " \
+	"with --perf-prof --interpreted-frames-native-stack, which leaves files in the current folder"
+#define WHY_BEHIND \
+	"perch fell behind, and read their JavaScript code too late to be sure of its name; " \
+	"use a lower -F"
 #define WHY_DEOPTIMIZED "V8 was discarding optimized code, which hides the functions in its frame"
+
+/* A recorder that keeps up reads a sample well within this. */
+#define BEHIND_NS (100 * NS_PER_MS)
 
 enum {
 	LARGEST_CACHE = 64 << 20
@@ -27,6 +33,7 @@ struct node_process {
 	struct v8_frames frames;
 	struct map roles; /* by offset among the builtins */
 	uint64_t round;
+	bool is_behind; /* with the sample at hand */
 };
 
 /* One native frame, to be named. */
@@ -45,6 +52,7 @@ static struct perch_error *open_process(struct runtime *runtime)
 
 	frames->binary = runtime->binary->dso;
 	frames->codes.heap.layout = runtime->binary->layout;
+	frames->codes.heap.runtime = runtime;
 	frames->codes.heap.memory = &runtime->memory;
 	return NULL;
 }
@@ -67,6 +75,7 @@ static struct perch_error *begin(struct runtime *runtime, const struct record *r
 		codes->heap.now = runtime_now(runtime);
 	process->round = runtime->host->cache.round;
 	codes->heap.sample_time = record->sample.time ?: codes->heap.now;
+	process->is_behind = runtime_now(runtime) > codes->heap.sample_time + BEHIND_NS;
 	if (v8_lacks_isolate(&codes->owners, &record->sample))
 		*need = NEEDS_REGISTERS;
 	if (v8_codes_size(codes) > LARGEST_CACHE)
@@ -132,7 +141,9 @@ static struct perch_error *add_unnamed(const struct v8_naming *naming)
 {
 	if (naming->runtime->memory.is_denied)
 		return add_gap(naming, "the memory of their process could not be read");
-	return add_gap(naming, naming->native->state ? WHY_GONE : WHY_NO_STACK);
+	if (!naming->native->state)
+		return add_gap(naming, WHY_NO_STACK);
+	return add_gap(naming, naming->process->is_behind ? WHY_BEHIND : WHY_GONE);
 }
 
 static struct perch_error *add_compiled(const struct v8_naming *naming,

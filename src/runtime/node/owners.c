@@ -1,5 +1,8 @@
 #include "runtime/node/owners.h"
 
+#include "base/text.h"
+#include "runtime/node/strings.h"
+
 enum {
 	ROOTS_SIZE =
 		16 << 10, /* the table of an isolate's roots ends within this of its register */
@@ -7,6 +10,7 @@ enum {
 	LIST_DATA = 24,
 	SCRIPT_FUNCTIONS = 88,
 	MOST_STEPS = 200000,
+	MOST_NODE_SCRIPTS = 1000,
 	REST_FACTOR = 20, /* walks take at most one part in this many of the time */
 };
 
@@ -113,6 +117,69 @@ struct perch_error *v8_find_owner(struct v8_owners *owners, const struct v8_heap
 	TRY(walk(owners, heap));
 	*shared = look_up(owners, heap, bytecode);
 	return NULL;
+}
+
+/* Node's start leaves holes among the ids of its own scripts, so only later ones count. */
+static bool find_first_own(struct v8_owners *owners, const struct v8_heap *heap, uint64_t list,
+			   int32_t count)
+{
+	if (owners->first_own_id && owners->first_own < count &&
+	    v8_script_id(heap, script_in(heap, list, owners->first_own)) == owners->first_own_id)
+		return true;
+	for (int32_t i = 0; i < MIN(count, MOST_NODE_SCRIPTS); i++) {
+		uint64_t script = script_in(heap, list, i);
+		char name[16] = "";
+
+		v8_read_text(heap, v8_field(heap, script, heap->layout->script_name), name,
+			     sizeof(name));
+		if (*name && !text_after(name, "node:")) {
+			owners->first_own = i;
+			owners->first_own_id = v8_script_id(heap, script);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The list is in order of ids. A dead script's entry is cleared at once, and removed later. */
+static void find_dead(struct v8_owners *owners, const struct v8_heap *heap, uint64_t list)
+{
+	int32_t count = MIN(v8_smi(v8_field(heap, list, LIST_LENGTH)), MOST_STEPS);
+
+	if (!find_first_own(owners, heap, list, count))
+		return;
+
+	int32_t low = owners->first_own, high = low;
+	int64_t first_id = (int64_t)owners->first_own_id - low;
+
+	while (high < count &&
+	       v8_is_object(v8_strong(v8_field(heap, list, LIST_DATA + (uint64_t)high * V8_WORD))))
+		high++;
+	while (low < high) {
+		int32_t middle = (low + high) / 2;
+
+		if (v8_script_id(heap, script_in(heap, list, middle)) == first_id + middle)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low < count && !heap->memory->is_gone &&
+	    (!owners->oldest_dead || first_id + low < owners->oldest_dead))
+		owners->oldest_dead = (int32_t)(first_id + low);
+}
+
+bool v8_has_lost_script(struct v8_owners *owners, const struct v8_heap *heap, int32_t id)
+{
+	const struct map_entry *isolate = map_find(&owners->isolates, (uint32_t)heap->memory->tid);
+	uint64_t check = hash_mix(heap->now, heap->memory->tid);
+
+	if (owners->oldest_dead && owners->oldest_dead <= id)
+		return true;
+	if (isolate && isolate->number && owners->last_check != check) {
+		owners->last_check = check;
+		find_dead(owners, heap, list_at(heap, isolate->number + owners->list_offset));
+	}
+	return owners->oldest_dead && owners->oldest_dead <= id;
 }
 
 void v8_owners_release(struct v8_owners *owners)

@@ -117,6 +117,9 @@ struct perch_error *v8_compiled_place(struct v8_codes *codes, const struct v8_co
 	const struct v8_layout *layout = codes->heap.layout;
 	uint64_t offset = pc - code->start, key = key_of(code, 2 * offset + is_return);
 
+	/* Two functions in turn may have the same baseline code at the same address. */
+	key = key_of(bytecode, key);
+
 	*place = map_pointer(&codes->places, key);
 	if (*place)
 		return NULL;
