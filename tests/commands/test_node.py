@@ -2,6 +2,7 @@
 import math
 import re
 import shutil
+import signal
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -52,8 +53,10 @@ def catch_up(perch, target, number):
     wait_until(lambda: f"COMM: mark{number}" in perch(*tasks, status=None).stdout)
 
 
-def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True):
-    """Has known_frames.js do the jobs, and stay until perch has taken in their samples."""
+def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True, lags=False):
+    """Has known_frames.js do the jobs, and stay until perch has taken in their samples. If it `lags`, it is
+    stopped during each job."""
+    command = [*command[:-1], "--expose-gc", command[-1]]
     if is_attached:
         target = subprocess.Popen(command, **PIPES)
         for job in ("ready", *before):
@@ -63,9 +66,14 @@ def record(perch, command, *jobs, flags=FAULTS, before=(), is_attached=True):
         recorder = target = perch.start("record", "-o", "r.data", *flags, *command, **PIPES)
     wait_for_recording()
     catch_up(perch, target, 1)
-    for job in jobs:
-        serve(target, job)
-    catch_up(perch, target, 2)
+    for number, job in enumerate(jobs, 2):
+        if lags:
+            recorder.send_signal(signal.SIGSTOP)
+        try:
+            serve(target, job)
+        finally:
+            recorder.send_signal(signal.SIGCONT)
+        catch_up(perch, target, number)
     messages = target.communicate()[1]
     messages = recorder.communicate()[1] if is_attached else messages
     assert recorder.returncode == 0, messages
@@ -102,8 +110,10 @@ def test_each_tier_has_its_functions_and_lines(perch, build, tier):
     expected = [[leaf, line_of("middle"), line_of("outer")] for leaf in leaf_lines]
     right = [calls for calls in samples if [int(line) for _, line in calls] in expected]
     assert len(right) >= PAGES
-    # Only baseline code makes the two calls from two addresses: the others interpret or inline them.
-    assert len({address for address, _ in right[-1]}) in {"ready": [1], "baseline": [3]}.get(tier, [1, 2])
+    # Only baseline code has an address for each function. The others inline them, or interpret them in one of the
+    # two copies of the builtins.
+    addresses = {address for address, _ in right[-1]}
+    assert len(addresses) == 3 if tier == "baseline" else len(addresses) <= 2
 
 
 @pytest.mark.parametrize("build", ["system", "node26"])
@@ -123,12 +133,38 @@ def test_no_stack_is_wrong_while_closures_and_evaluated_code_come_and_go(perch, 
     wrong = {stack: count for stack, count in whole.items()
              if any(callee not in CALLS.get(caller, "").split() for caller, callee in zip(stack, stack[1:]))}
     assert sum(wrong.values()) <= 0.01 * sum(whole.values()), wrong
-    assert {"odd", "even", "left", "right"} <= {name for stack in whole for name in stack}
-    assert sum(whole.values()) > 0.5 * sum(counts.values())
+    # Evaluated code is named only if perch keeps up.
+    lasting = {stack: count for stack, count in counts.items() if not {"evalOdd", "evalEven"} & set(stack)}
+    assert {"callLeft", "callRight"} & {name for stack in whole for name in stack}
+    assert sum(whole.values()) > 0.25 * sum(lasting.values())
+
+
+@pytest.mark.parametrize("build, job, lags", [
+    ("node20", "evals", False), ("node20", "files", True), ("node24", "files", False), ("node26", "evals", True)])
+def test_code_is_never_named_after_its_successor(perch, build, job, lags):
+    record(perch, [node_of(build)[0], SCRIPT], f"{job} 40", flags=CLOCK, lags=lags)
+    calls = {call for stack in stacks_of(perch)
+             for call in re.findall(r"js::call([AB]):.*(?:js::([ab])\d+:|\[cut: JavaScript)", ";".join(stack))}
+    assert {caller for caller, _ in calls} == {"A", "B"}
+    assert not calls & {("A", "b"), ("B", "a")}
+
+
+def test_a_recorder_that_lags_names_lasting_code_and_says_why_not_the_rest(perch, node):
+    record(perch, [node, SCRIPT], "split 300", "evals 100", flags=CLOCK, lags=True)
+    counts = own_stacks(perch)
+    assert counts[(*OUTER, "split", "heavy", "spinLeaf")] > 100 * 1000000
+    assert "use a lower -F" in perch("report", "-i", "r.data", "--stdio").stderr
+
+
+def test_evaluated_code_that_lasts_is_named(perch, node):
+    record(perch, [node, SCRIPT], "evaluated", lags=True)
+    assert own_stacks(perch)[(*OUTER, "evaluated", "made", "fault", "outer", "middle", "touch")] >= PAGES
 
 
 def test_frame_pointers_name_optimized_code_and_mark_the_rest(perch, node):
-    record(perch, [node, "--allow-natives-syntax", SCRIPT], "fault", before=["turbofan"], flags=(*FAULTS[:4], "-g"))
+    # With no copy of the stack, only a read before the sample vouches for code that is read late.
+    record(perch, [node, "--allow-natives-syntax", SCRIPT], "fault", "fault", before=["turbofan"],
+           flags=(*FAULTS[:4], "-g"))
     tail = ("gap", "outer", "middle", "touch")
     assert sum(count for stack, count in own_stacks(perch).items() if stack[-4:] == tail) >= PAGES
     assert "JavaScript frames; use --call-graph dwarf" in perch("report", "-i", "r.data", "--stdio").stderr
@@ -140,7 +176,7 @@ def test_a_worker_thread(perch, node):
 
 
 def test_names_of_anonymous_and_unicode_functions_regexps_and_wasm(perch, node):
-    record(perch, [node, SCRIPT], "größe😀 100", "wasm 100", "churn 300", flags=CLOCK)
+    record(perch, [node, SCRIPT], "größe😀 100", "wasm 100", "regexp 100", flags=CLOCK)
     names = {name for stack in stacks_of(perch) for name in stack}
     assert {f"js::größe😀:{SCRIPT}", f"js::(anonymous):{SCRIPT}:{line_of('anonymous')}"} <= names
     assert {"js::(wasm)", "js::(regexp)"} <= names

@@ -1,6 +1,7 @@
 // Every stack that this can have is known. Each line of input names a job; it answers "done".
 'use strict';
 const fs = require('fs');
+const vm = require('vm');
 const { Worker, isMainThread, workerData } = require('worker_threads');
 
 const PAGE = 4096, PAGES = 50;
@@ -61,6 +62,16 @@ function build(i) { return new Point(...[i, i, i]); }
 function order(i) { return [5, i % 9, 3, 8, 1].sort(function compare(a, b) { return a - b; }); }
 function match(text) { return /(a|b)*c\d+$/.test(text); }
 
+// Each function is new, runs once and is collected, so the next gets its addresses.
+const source = (name) => `(function ${name}() { let x = 1; for (let i = 0; i < 400000; i++) x = (x * 31 + i) | 0; return x; })`;
+function make(name, hasFile) {
+  return hasFile ? vm.runInThisContext(source(name), { filename: `/app/${name}.js` }) : new Function(`return ${source(name)}`)();
+}
+function callA(i, hasFile) { make(`a${i}`, hasFile)(); gc(); }
+function callB(i, hasFile) { make(`b${i}`, hasFile)(); gc(); }
+function succeed(count, hasFile) { for (let i = 0; i < count; i++) callA(i, hasFile) + callB(i, hasFile); }
+
+const unnamed = Array.of((ms) => jobs.split(ms)); // anonymous
 function lasts(since, ms) { return process.cpuUsage(since).user < ms * 1000; }
 const jobs = {
   ready() {},
@@ -88,13 +99,19 @@ const jobs = {
     const { f } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
     for (const since = process.cpuUsage(); lasts(since, ms);) f(1e6);
   },
-  'größe😀'(ms) { [ms].forEach((x) => jobs.split(x)); }, // anonymous
+  regexp(ms) { for (const since = process.cpuUsage(), text = 'ab'.repeat(200); lasts(since, ms);) match(text); },
+  evaluated() { kept.push(new Function('f', 'return function made() { f(); }')(jobs.fault)); gc(); kept.at(-1)(); },
+  evals(count) { succeed(count, false); },
+  files(count) { succeed(count, true); },
+  'größe😀'(ms) { unnamed[0](ms); },
 };
 
 function run(line) {
   const [name, ms] = line.split(' ');
   jobs[name](Number(ms));
 }
+// Old closures stay in place, so they bear their frames out however late perch reads them.
+if (globalThis.gc) gc() + gc();
 if (!isMainThread) {
   run(workerData.line);
   Atomics.store(workerData.done, 0, 1);
