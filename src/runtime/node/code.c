@@ -306,8 +306,8 @@ static bool is_there(const struct v8_codes *codes, struct v8_code *code)
 }
 
 /* Goes back from @pc to a header. Finds the code that is there now, and any that was before. */
-static struct perch_error *search(struct v8_codes *codes, uint64_t pc,
-				  struct v8_code **present, struct v8_code **past)
+static struct perch_error *search(struct v8_codes *codes, uint64_t pc, struct v8_code **present,
+				  struct v8_code **past)
 {
 	const struct map_entry *barren = map_find(&codes->barren_pages, pc / CACHED_PAGE_SIZE);
 

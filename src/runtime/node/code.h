@@ -67,7 +67,7 @@ struct v8_codes {
 	struct map bytecodes, by_start, by_pc;
 	struct map places;	 /* see places.h */
 	struct map barren_pages; /* with no Code before them: until when that is believed */
-	bool reuses_addresses; /* one script's code has been seen where another's was */
+	bool reuses_addresses;	 /* one script's code has been seen where another's was */
 };
 
 /* These give NULL if the answer is unknown. */

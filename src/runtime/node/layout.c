@@ -128,7 +128,8 @@ struct perch_error *v8_study(struct runtime_binary *binary)
 	TRY(read_constants(file, layout, &has_all));
 	TRY(find_tables(file, layout));
 	if (!has_all || layout->tagged_size != V8_WORD)
-		binary->why_not = "it is built in a way that changes or hides V8's objects; " USE_PERF_PROF;
+		binary->why_not =
+			"it is built in a way that changes or hides V8's objects; " USE_PERF_PROF;
 	else if (!layout->builtins.size)
 		binary->why_not = "it is stripped of the symbols of V8's builtins; " USE_PERF_PROF;
 	return NULL;

@@ -7,7 +7,8 @@
 #define WHY_NO_STACK "only a copy of the stack shows some JavaScript frames; use --call-graph dwarf"
 #define WHY_GONE \
 	"their JavaScript code was too short-lived for perch to be sure of its name; run node " \
-	"with --perf-prof --interpreted-frames-native-stack, which leaves files in the current folder"
+	"with --perf-prof --interpreted-frames-native-stack, which leaves files in the current " \
+	"folder"
 #define WHY_BEHIND \
 	"perch fell behind, and read their JavaScript code too late to be sure of its name; " \
 	"use a lower -F"

@@ -132,7 +132,8 @@ static bool find_first_own(struct v8_owners *owners, const struct v8_heap *heap,
 
 		v8_read_text(heap, v8_field(heap, script, heap->layout->script_name), name,
 			     sizeof(name));
-		if (*name && !text_after(name, "node:")) {
+		/* A path, a URL, or a name such as [eval]. */
+		if (*name == '/' || text_after(name, "file:") || *name == '[') {
 			owners->first_own = i;
 			owners->first_own_id = v8_script_id(heap, script);
 			return true;
