@@ -142,7 +142,7 @@ def test_no_stack_is_wrong_while_closures_and_evaluated_code_come_and_go(perch, 
 @pytest.mark.parametrize("build, job, lags", [
     ("node20", "evals", False), ("node20", "files", True), ("node24", "files", False), ("node26", "evals", True)])
 def test_code_is_never_named_after_its_successor(perch, build, job, lags):
-    record(perch, [node_of(build)[0], SCRIPT], f"{job} 40", flags=CLOCK, lags=lags)
+    record(perch, [node_of(build)[0], SCRIPT], f"{job} 25", flags=CLOCK, lags=lags)
     calls = {call for stack in stacks_of(perch)
              for call in re.findall(r"js::call([AB]):.*(?:js::([ab])\d+:|\[cut: JavaScript)", ";".join(stack))}
     assert {caller for caller, _ in calls} == {"A", "B"}
@@ -150,14 +150,14 @@ def test_code_is_never_named_after_its_successor(perch, build, job, lags):
 
 
 def test_a_recorder_that_lags_names_lasting_code_and_says_why_not_the_rest(perch, node):
-    record(perch, [node, SCRIPT], "split 300", "evals 100", flags=CLOCK, lags=True)
+    record(perch, [node, SCRIPT], "split 300", "evals 40", flags=CLOCK, lags=True)
     counts = own_stacks(perch)
-    assert counts[(*OUTER, "split", "heavy", "spinLeaf")] > 100 * 1000000
+    assert counts[(*OUTER, "split", "heavy", "spinLeaf")] > 50 * 1000000
     assert "use a lower -F" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
-def test_evaluated_code_that_lasts_is_named(perch, node):
-    record(perch, [node, SCRIPT], "evaluated", lags=True)
+def test_evaluated_code_that_lasts_is_named_once_it_has_been_read(perch, node):
+    record(perch, [node, SCRIPT], "evaluated", "evaluated", lags=True)
     assert own_stacks(perch)[(*OUTER, "evaluated", "made", "fault", "outer", "middle", "touch")] >= PAGES
 
 

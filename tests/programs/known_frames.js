@@ -71,6 +71,7 @@ function callA(i, hasFile) { make(`a${i}`, hasFile)(); gc(); }
 function callB(i, hasFile) { make(`b${i}`, hasFile)(); gc(); }
 function succeed(count, hasFile) { for (let i = 0; i < count; i++) callA(i, hasFile) + callB(i, hasFile); }
 
+const made = new Function('return function made(f) { f(); }')();
 const unnamed = Array.of((ms) => jobs.split(ms)); // anonymous
 function lasts(since, ms) { return process.cpuUsage(since).user < ms * 1000; }
 const jobs = {
@@ -100,7 +101,7 @@ const jobs = {
     for (const since = process.cpuUsage(); lasts(since, ms);) f(1e6);
   },
   regexp(ms) { for (const since = process.cpuUsage(), text = 'ab'.repeat(200); lasts(since, ms);) match(text); },
-  evaluated() { kept.push(new Function('f', 'return function made() { f(); }')(jobs.fault)); gc(); kept.at(-1)(); },
+  evaluated() { made(jobs.fault); },
   evals(count) { succeed(count, false); },
   files(count) { succeed(count, true); },
   'größe😀'(ms) { unnamed[0](ms); },

@@ -48,12 +48,14 @@ static bool is_proved(const struct v8_codes *codes, const struct v8_sighting *se
 
 /*
  * Whether @function may have come after one that the sample ran. A frame cannot tell: a program
- * that makes and drops scripts puts their closures at the same addresses too.
+ * that makes and drops scripts puts their closures at the same addresses too. Only a module is
+ * given the benefit of the doubt, as it is loaded once and kept.
  */
 static bool may_be_successor(struct v8_codes *codes, const struct v8_function *function)
 {
 	return function && codes->heap.sample_time < function->script->read_at &&
-	       v8_has_lost_script(&codes->owners, &codes->heap, function->script->id);
+	       (!function->script->is_module || codes->reuses_addresses ||
+		v8_has_lost_script(&codes->owners, &codes->heap, function->script->id));
 }
 
 /* For what has gone by now, perhaps with its process. @function may be NULL. */

@@ -83,6 +83,9 @@ static struct perch_error *read_script(struct v8_heap *heap, uint64_t address,
 
 	struct v8_script *script = NEED(arena_new(&heap->arena, struct v8_script, 1));
 
+	script->is_module =
+		text_after(file, "file:") ||
+		v8_type(heap, v8_field(heap, address, V8_SCRIPT_PARAMETERS)) == layout->array_type;
 	script->file = *file ? NEED(arena_strdup(&heap->arena, path_of(file))) : "(eval)";
 	script->is_eval = !*file;
 	script->id = v8_script_id(heap, address);

@@ -6,6 +6,7 @@
 struct v8_script {
 	const char *file;
 	bool is_eval;	  /* it has no name */
+	bool is_module;	  /* as against what eval() or vm.Script makes */
 	int32_t id;	  /* an isolate numbers its scripts as it makes them */
 	uint64_t read_at; /* by the samples' clock */
 	int64_t first_line;

@@ -20,6 +20,7 @@
 	X(scope_type, "type_ScopeInfo__SCOPE_INFO_TYPE") \
 	X(script_type, "type_Script__SCRIPT_TYPE") \
 	X(shared_type, "type_SharedFunctionInfo__SHARED_FUNCTION_INFO_TYPE") \
+	X(array_type, "type_FixedArray__FIXED_ARRAY_TYPE") \
 	X(weak_list_type, "type_WeakArrayList__WEAK_ARRAY_LIST_TYPE") \
 	X(byte_array_type, "type_ByteArray__BYTE_ARRAY_TYPE") \
 	X(trusted_byte_array_type, "type_TrustedByteArray__TRUSTED_BYTE_ARRAY_TYPE", \
@@ -78,6 +79,7 @@ enum {
 	V8_FEEDBACK_SHARED = 24,
 	V8_SCRIPT_FIRST_LINE = 24,
 	V8_SCRIPT_ID = 64,
+	V8_SCRIPT_PARAMETERS = 72, /* an array if it is the body of a function, as in CommonJS */
 	V8_STREAM_CODE = 8,
 	V8_CODE_START = 40,
 };
