@@ -386,12 +386,14 @@ struct perch_error *v8_find_code(struct v8_codes *codes, uint64_t pc, bool is_re
 	if (past && !was_there(codes, &past->seen, past->function, slots))
 		past = NULL;
 	if (present && codes->heap.sample_time < present->seen.first) {
-		if (may_be_successor(codes, present->function))
-			present = NULL;
-		else if (present->seen.is_borne_out || bears_out(codes, present, slots))
-			present->seen.is_borne_out = true;
-		else if (past || codes->heap.sample_time + reach_of(codes, present, pc, is_return) <
-					 present->seen.first)
+		struct v8_sighting *seen = &present->seen;
+		bool is_doubtful = may_be_successor(codes, present->function);
+
+		if (!is_doubtful && (seen->is_borne_out || bears_out(codes, present, slots)))
+			seen->is_borne_out = true;
+		else if (is_doubtful || past ||
+			 codes->heap.sample_time + reach_of(codes, present, pc, is_return) <
+				 seen->first)
 			present = NULL;
 		if (!present && past && codes->heap.sample_time > past->seen.last &&
 		    !bears_out(codes, past, slots))
