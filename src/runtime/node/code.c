@@ -69,7 +69,8 @@ static bool was_there(struct v8_codes *codes, const struct v8_sighting *seen,
 		       (!may_be_successor(codes, function) &&
 			(is_same || (!codes->reuses_addresses &&
 				     codes->heap.sample_time + FILE_REACH_NS > seen->first)));
-	if (function && v8_has_lost_script(&codes->owners, &codes->heap, function->script->id))
+	if (function && (!function->script->is_module ||
+			 v8_has_lost_script(&codes->owners, &codes->heap, function->script->id)))
 		return false;
 	if (codes->heap.sample_time >= seen->last + SIGHTING_REACH_NS)
 		return is_same && codes->heap.memory->is_gone;

@@ -1,6 +1,5 @@
 /* runtime/node/node.c: names the JavaScript functions among a sample's native frames. */
 #include "base/text.h"
-#include "capture/privilege.h"
 #include "runtime/node/frames.h"
 #include "runtime/node/places.h"
 
@@ -13,7 +12,6 @@
 #define WHY_BEHIND \
 	"perch fell behind, and read their JavaScript code too late to be sure of its name; " \
 	"use a lower -F"
-#define WHY_DENIED "the memory of their process could not be read; " PRIVILEGE_REMEDY("SYS_PTRACE")
 #define WHY_DEOPTIMIZED "V8 was discarding optimized code, which hides the functions in its frame"
 
 /* A recorder that keeps up reads a sample well within this. */
@@ -143,7 +141,7 @@ static struct perch_error *add_gap(const struct v8_naming *naming, const char *w
 static struct perch_error *add_unnamed(const struct v8_naming *naming)
 {
 	if (naming->runtime->memory.is_denied)
-		return add_gap(naming, WHY_DENIED);
+		return add_gap(naming, "the memory of their process could not be read");
 	if (!naming->native->state)
 		return add_gap(naming, WHY_NO_STACK);
 	return add_gap(naming, naming->process->is_behind ? WHY_BEHIND : WHY_GONE);
