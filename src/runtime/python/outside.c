@@ -46,7 +46,7 @@ struct python_outside {
 	struct perch_error *error; /* from within the walk */
 	bool reads_now;
 	uint64_t code_type; /* the address of PyCode_Type, once a walk has shown it */
-	uint64_t seek_round, seek_count;
+	uint64_t seek_round, seek_count, study_round;
 	VEC(struct code_range) ranges; /* in order, and apart */
 	struct map links, threads;
 	struct map stale_slots; /* by return address: those that are not the instruction pointer */
@@ -397,10 +397,19 @@ static struct perch_error *find_spilled(struct python_outside *outside,
 {
 	struct map_entry *stale =
 		NEED(map_entry(&outside->stale_slots, mixed->native.items[position].pc));
+	uint64_t round = outside->runtime->memory.cache->round;
 	struct evaluator_words kept;
 
+	if (!stale->number && outside->study_round == round)
+		return NULL;
 	gather_words(mixed, position, true, words);
 	words->pointer_count = words->count;
+	/* A function that is alone proves nothing until all the others have been sought. */
+	if (!stale->number) {
+		outside->study_round = round;
+		outside->seek_count = 0;
+		TRY(seek_code(outside, words));
+	}
 	kept = *words;
 	uint64_t *slots = kept.all + kept.register_count;
 	size_t count = MIN(kept.count - kept.register_count, EVALUATOR_SLOTS);
@@ -409,7 +418,7 @@ static struct perch_error *find_spilled(struct python_outside *outside,
 		slots[i] = stale->number >> i & 1 ? 0 : slots[i];
 	*frame = find_running(outside, &kept, mixed->record->sample.time);
 	if (!frame->code)
-		return seek_code(outside, &kept);
+		return stale->number ? seek_code(outside, &kept) : NULL;
 	for (size_t i = 0; i < count; i++)
 		stale->number |= (uint64_t)!range_of(outside, slots[i]) << i;
 	/* With several left, none is known to be of the present instruction. */
