@@ -173,7 +173,7 @@ static struct words unwind(struct subject *subject, size_t copy_size)
 		pread(subject->memory, copy, copy_size, read_registers(subject->pid, values));
 	struct record record = { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
 				 .event = subject->event };
-	struct words chain;
+	struct unwound unwound;
 
 	record.sample = (struct sample){
 		.pid = subject->pid,
@@ -181,9 +181,9 @@ static struct words unwind(struct subject *subject, size_t copy_size)
 		.user_registers = { PERF_SAMPLE_REGS_ABI_64, (1ULL << 33) - 1, { values, 33 } },
 		.user_stack = { { copy, copy_size }, used },
 	};
-	assert_ok(machine_unwind(subject->machine, &record, &chain));
-	assert_int_equal(chain.items[0], PERF_CONTEXT_USER);
-	return (struct words){ chain.items + 1, chain.count - 1 };
+	assert_ok(machine_unwind(subject->machine, &record, &unwound));
+	assert_int_equal(unwound.callchain.items[0], PERF_CONTEXT_USER);
+	return (struct words){ unwound.callchain.items + 1, unwound.callchain.count - 1 };
 }
 
 static void compare_with_oracle(struct subject *subject, size_t *agreed, size_t *cut)
