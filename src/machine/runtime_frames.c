@@ -1,7 +1,5 @@
 #include "machine/runtime_frames.h"
 
-#include "machine/deferred.h"
-
 static struct perch_error *list_native(struct mixed_stack *mixed, const struct callchain *callchain,
 				       const struct unwinder *unwinder)
 {
@@ -28,13 +26,6 @@ static struct perch_error *list_native(struct mixed_stack *mixed, const struct c
 	return NULL;
 }
 
-/* A runtime's frames have their places only in a chain that is complete when it is written. */
-static bool has_final_chain(const struct record *record)
-{
-	return !callchain_is_deferred(&record->sample.callchain) &&
-	       !(record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-}
-
 struct perch_error *runtime_frames_resolve(struct runtime_frames *runtime,
 					   struct callchain *callchain, struct unwinder *unwinder,
 					   const struct process *process,
@@ -49,7 +40,7 @@ struct perch_error *runtime_frames_resolve(struct runtime_frames *runtime,
 		TRY(runtime_definitions_find(&runtime->definitions, &runtime->stacks,
 					     &unwinder->resolver->frames,
 					     record->sample.runtime_stack, node));
-	} else if (has_final_chain(record)) {
+	} else {
 		TRY(unwinder_check_thawed(unwinder));
 		TRY(reader->begin(reader, record, &need));
 	}

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "machine/callchain.h"
-#include "machine/deferred.h"
 #include "machine/lanes.h"
 
 enum {
@@ -63,8 +62,7 @@ static bool will_change(const struct stage *stage, const struct record *sample)
 
 	if (callchain_can_unwind(&sample->event->attr))
 		return !options->keeps_copies;
-	return stage->stream->runtimes && machine_has_runtime(stage->stream->machine, sample) &&
-	       !callchain_is_deferred(&sample->sample.callchain);
+	return stage->stream->runtimes && machine_has_runtime(stage->stream->machine, sample);
 }
 
 static bool is_for_workers(struct unwinding_stage *state, struct batch batch)
