@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <time.h>
 
+#ifndef VERSION
+#define VERSION 99
+#endif
+
 struct row {
 	const char *type, *name, *c_type;
 	int32_t is_static;
