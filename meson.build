@@ -39,6 +39,10 @@ common = [
 ]
 # Without these two, Python's frames are read only from outside.
 has_libbpf = cc.has_header_symbol('bpf/libbpf.h', 'bpf_object__next_program')
+if get_option('static')
+  libbpf_archive = cc.find_library('bpf', static: true, required: false)
+  has_libbpf = has_libbpf and libbpf_archive.found()
+endif
 clang = find_program('clang', native: true, required: false)
 ip_registers = {'x86_64': 16, 'aarch64': 32} # the ip's place in the registers that a BPF program gets
 has_bpf = has_libbpf and clang.found() and host_machine.cpu_family() in ip_registers
@@ -56,7 +60,7 @@ headers = common
 libraries = common
 archives = common
 if has_bpf and get_option('static')
-  archives += cc.find_library('bpf', static: true)
+  archives += libbpf_archive
 endif
 foreach package, name : linked
   found = dependency(package, include_type: 'system')
