@@ -1,19 +1,12 @@
 #include "capture/sample_hook.h"
 
 #include <errno.h>
-#include <linux/bpf.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "capture/bpf_call.h"
 #include "capture/clock_probe.h"
-
-/* libbpf would do this, but every recording would then wait for it to load. */
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	return (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
-}
 
 static int load_stub(int slot)
 {

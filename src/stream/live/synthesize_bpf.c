@@ -1,8 +1,7 @@
 /* stream/live/synthesize_bpf.c: KSYMBOL records for the BPF programs that are already loaded. */
-#include <linux/bpf.h>
 #include <linux/btf.h>
-#include <sys/syscall.h>
 
+#include "capture/bpf_call.h"
 #include "stream/live/synthesize.h"
 
 enum {
@@ -28,11 +27,6 @@ struct btf {
 static void btf_release(struct btf *btf)
 {
 	bytes_release(&btf->bytes);
-}
-
-static int bpf(enum bpf_cmd command, union bpf_attr *attr)
-{
-	return (int)syscall(SYS_bpf, command, attr, sizeof(*attr));
 }
 
 /* A union's initializer need not clear it all, and the kernel refuses stray bytes. */
