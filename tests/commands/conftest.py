@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from library_support import Library
+from mixed_samples import Mixed
+from report_support import FRAME_POINTERS
 from support import PERCH, PROGRAMS, ROOT, SHARED, Guest, Tool, lacks, needs_tracepoint
 
 
@@ -135,6 +137,40 @@ def arm64_perch(arm64_sysroot):
 def guest(request, shared, arm64_perch, tmp_path):
     """An emulated arm64 machine with a hardware PMU, once for each kernel in GUEST_KERNEL."""
     return Guest(shared / "tools/arm64-guest", request.param, arm64_perch, tmp_path)
+
+
+@pytest.fixture
+def add_packages(guest, arm64_perch):
+    """add_packages("libbpf1") unpacks those of Debian's packages in that machine's /dir/root."""
+    def add(*packages):
+        root = arm64_perch.parent / packages[0]
+        with open(arm64_perch.parent / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (root / "usr/share/doc" / packages[0]).exists():
+                subprocess.run([ROOT / "scripts/fetch-debian", "bookworm", "arm64", root, *packages], check=True)
+        shutil.copytree(root, guest.dir / "root", symlinks=True)
+
+    return add
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from flame_browser import start_chromium  # only these tests need selenium
+    started = start_chromium()
+    yield started
+    started.quit()
+
+
+@pytest.fixture
+def mixed(build):
+    """A synthetic recording with the frames of runtimes."""
+    return Mixed(build("fault_paths.c", *FRAME_POINTERS))
+
+
+@pytest.fixture
+def usual(mixed):
+    mixed.usual_stacks().write()
+    return mixed
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 
 import pytest
-from flame_browser import ALT, Page, start_chromium
+from flame_browser import ALT, Page
 from flame_support import SVG, Picture
 from mixed_samples import MISSING, Mixed, java, javascript, python
 from report_support import FRAME_POINTERS
@@ -13,13 +13,6 @@ from report_support import FRAME_POINTERS
 HIDE, BUTTON = "--hide-interpreter", "#hide-interpreter"
 RUN, PARSE = python("Job.run").name, python("parse").name
 LANGUAGES = "python", "java", "javascript", "go"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    started = start_chromium()
-    yield started
-    started.quit()
 
 
 @pytest.fixture
@@ -30,17 +23,6 @@ def show(perch, browser):
 
     yield open_page
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
-
-
-@pytest.fixture
-def mixed(build):
-    return Mixed(build("fault_paths.c", *FRAME_POINTERS))
-
-
-@pytest.fixture
-def usual(mixed):
-    mixed.usual_stacks().write()
-    return mixed
 
 
 def stacks(page, side="weight"):

@@ -4,7 +4,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from flame_browser import ALT, Keys, Page, start_chromium
+from flame_browser import ALT, Keys, Page
 from flame_support import (HOSTILE_FUNCTION, Picture, own_samples, rebuilt, record_faults, record_hostile,
                            record_two_builds)
 from perf_file import LOST
@@ -12,13 +12,6 @@ from report_support import FRAME_POINTERS, cells, report
 from shaped_samples import NAMES, Shaped
 
 NEW = "operator new(unsigned long)"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    started = start_chromium()
-    yield started
-    started.quit()
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 """HotSpot's frames, in programs whose possible stacks are known."""
-import fcntl
 import os
 import re
 import shutil
@@ -10,7 +9,7 @@ from itertools import pairwise
 import pytest
 from placed_samples import places
 from runtimes import program_of, stacks_of
-from support import PERCH, PROGRAMS, ROOT
+from support import PERCH, PROGRAMS
 
 JDKS = ["system", "jdk21", "jdk23", "jdk25"]
 DWARF = ("--call-graph", "dwarf")
@@ -220,19 +219,8 @@ def test_an_unknown_jvm_gets_one_line(perch, build, version, why):
     assert count(stacks_of(perch), "main")
 
 
-@pytest.fixture(scope="session")
-def arm64_java(arm64_perch):
-    root = arm64_perch.parent / "java"
-    with open(arm64_perch.parent / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (root / "usr/lib/jvm/java-17-openjdk-arm64/bin/java").exists():
-            subprocess.run([ROOT / "scripts/fetch-debian", "bookworm", "arm64", root, "openjdk-17-jre-headless",
-                            "libstdc++6", "libgcc-s1"], check=True)
-    return root
-
-
-def test_arm64(perch, guest, arm64_java, classes):
-    shutil.copytree(arm64_java, guest.dir / "root", symlinks=True)
+def test_arm64(perch, guest, add_packages, classes):
+    add_packages("openjdk-17-jre-headless", "libstdc++6", "libgcc-s1")
     shutil.copytree(classes, guest.dir, dirs_exist_ok=True)
     guest("""
         mkdir -p /etc && ln -s /dir/root/etc/java-17-openjdk /etc

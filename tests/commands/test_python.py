@@ -1,5 +1,4 @@
 """CPython's frames, against a program whose stacks are known."""
-import fcntl
 import json
 import math
 import re
@@ -11,7 +10,7 @@ from pathlib import Path
 import pytest
 from recorded import PIPES, parts, serve, wait_for_recording, wait_until
 from runtimes import program_of, stacks_of
-from support import PROGRAMS, ROOT
+from support import PROGRAMS
 
 BUILDS = ["system", "py3.9", "py3.10", "py3.11", "py3.12", "py3.13", "py3.13t", "py3.14", "py3.14t", "py3.15"]
 SCRIPT = PROGRAMS / "known_frames.py"
@@ -275,21 +274,10 @@ def test_a_recording_without_stacks_says_how_to_get_the_functions(perch, python)
     assert "not the functions that it ran" in perch("report", "-i", "r.data", "--stdio").stderr
 
 
-@pytest.fixture(scope="session")
-def arm64_python(arm64_perch):
-    root = arm64_perch.parent / "python"
-    with open(arm64_perch.parent / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (root / "usr/bin/python3.11").exists():
-            subprocess.run([ROOT / "scripts/fetch-debian", "bookworm", "arm64", root, "python3.11-minimal",
-                            "libpython3.11-minimal", "libexpat1", "libbpf1"], check=True)
-    return root
-
-
 @pytest.mark.every_kernel
-def test_arm64_with_cycles(perch, guest, arm64_python):
+def test_arm64_with_cycles(perch, guest, add_packages):
     """The guest's clock counts instructions, so perch is ready long before the work starts."""
-    shutil.copytree(arm64_python, guest.dir / "root", symlinks=True)
+    add_packages("python3.11-minimal", "libpython3.11-minimal", "libexpat1", "libbpf1")
     (guest.dir / "known_frames.py").write_text(
         "import time\ndef spin(turns):\n for turn in range(turns): pass\ndef three(): spin(30000)\n"
         "def one(): sorted([10000], key=spin)\ntime.sleep(3)\nfor _ in range(20): three(), one()\n")

@@ -20,17 +20,6 @@ PARSE = python("parse").name
 UNDEFINED = "[cut: runtime frames missing]"
 
 
-@pytest.fixture
-def mixed(build):
-    return Mixed(build("fault_paths.c", *FRAME_POINTERS))
-
-
-@pytest.fixture
-def usual(mixed):
-    mixed.usual_stacks().write()
-    return mixed
-
-
 @pytest.fixture(scope="module")
 def profile_message(tmp_path_factory):
     return pprof_class(tmp_path_factory.mktemp("pprof"))
